@@ -1,0 +1,228 @@
+package colltune.algorithms;
+
+import java.util.EnumMap;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+import static colltune.algorithms.Algorithm.Kind.*;
+import static colltune.algorithms.Parameter.*;
+
+/** Every algorithm of coll/tuned from Open MPI 4.0 to 6, under the names of its MCA variables. */
+public final class Catalog {
+    private static final Map<Collective, List<Algorithm>> ALGORITHMS = new EnumMap<>(Collective.class);
+
+    static {
+        for (Collective collective : Collective.values()) {
+            ALGORITHMS.put(collective, define(collective));
+        }
+    }
+
+    private Catalog() {}
+
+    private static List<Algorithm> define(Collective collective) {
+        return switch (collective) {
+            case ALLGATHER ->
+                List.of(
+                        safe(1, "linear"),
+                        safe(2, "bruck"),
+                        safe(3, "recursive_doubling"),
+                        safe(4, "ring"),
+                        safe(5, "neighbor"),
+                        of(6, "two_proc", 40, TWO_RANKS),
+                        of(7, "sparbit", 50, SAFE),
+                        of(8, "direct-messaging", 60, SAFE));
+            case ALLGATHERV ->
+                List.of(
+                        safe(1, "default"),
+                        safe(2, "bruck"),
+                        safe(3, "ring"),
+                        safe(4, "neighbor"),
+                        of(5, "two_proc", 40, TWO_RANKS),
+                        of(6, "sparbit", 50, SAFE));
+            case ALLREDUCE ->
+                List.of(
+                        safe(1, "basic_linear"),
+                        safe(2, "nonoverlapping"),
+                        safe(3, "recursive_doubling"),
+                        of(4, "ring", 40, BREAKS_ORDER),
+                        of(5, "segmented_ring", 40, BREAKS_ORDER, SEGSIZE),
+                        safe(6, "rabenseifner"),
+                        of(7, "allgather_reduce", 60, BREAKS_ORDER));
+            case ALLTOALL ->
+                List.of(
+                        safe(1, "linear"),
+                        safe(2, "pairwise"),
+                        safe(3, "modified_bruck"),
+                        safe(4, "linear_sync", MAX_REQUESTS),
+                        of(5, "two_proc", 40, TWO_RANKS));
+            case ALLTOALLV -> List.of(safe(1, "basic_linear"), safe(2, "pairwise"));
+            case BARRIER ->
+                List.of(
+                        safe(1, "linear"),
+                        safe(2, "double_ring"),
+                        safe(3, "recursive_doubling"),
+                        safe(4, "bruck"),
+                        of(5, "two_proc", 40, TWO_RANKS),
+                        safe(6, "tree"));
+            case BCAST ->
+                List.of(
+                        safe(1, "basic_linear"),
+                        safe(2, "chain", SEGSIZE, FANOUT),
+                        safe(3, "pipeline", SEGSIZE),
+                        of(4, "split_binary_tree", 40, SPLITS_BUFFER, SEGSIZE),
+                        safe(5, "binary_tree", SEGSIZE),
+                        safe(6, "binomial", SEGSIZE),
+                        safe(7, "knomial", SEGSIZE, RADIX),
+                        of(8, "scatter_allgather", 40, SPLITS_BUFFER),
+                        of(9, "scatter_allgather_ring", 40, SPLITS_BUFFER));
+            case EXSCAN, SCAN -> List.of(safe(1, "linear"), safe(2, "recursive_doubling"));
+            case GATHER -> List.of(safe(1, "basic_linear"), safe(2, "binomial"), safe(3, "linear_sync", SEGSIZE));
+            case REDUCE ->
+                List.of(
+                        safe(1, "linear"),
+                        of(2, "chain", 40, BREAKS_ORDER, SEGSIZE, FANOUT, MAX_REQUESTS),
+                        of(3, "pipeline", 40, BREAKS_ORDER, SEGSIZE, MAX_REQUESTS),
+                        of(4, "binary", 40, BREAKS_ORDER, SEGSIZE, MAX_REQUESTS),
+                        of(5, "binomial", 40, BREAKS_ORDER, SEGSIZE, MAX_REQUESTS),
+                        safe(6, "in-order_binary", SEGSIZE, MAX_REQUESTS),
+                        safe(7, "rabenseifner"),
+                        of(8, "knomial", 60, BREAKS_ORDER, SEGSIZE, FANOUT, MAX_REQUESTS));
+            case REDUCE_SCATTER ->
+                List.of(
+                        safe(1, "non-overlapping"), of(2, "recursive_halving", 40, BREAKS_ORDER),
+                        of(3, "ring", 40, BREAKS_ORDER), safe(4, "butterfly"));
+            case REDUCE_SCATTER_BLOCK ->
+                List.of(
+                        safe(1, "basic_linear"),
+                        safe(2, "recursive_doubling"),
+                        safe(3, "recursive_halving"),
+                        safe(4, "butterfly"));
+            case SCATTER ->
+                List.of(safe(1, "basic_linear"), safe(2, "binomial"), of(3, "linear_nb", 41, SAFE, SEND_INTERVAL));
+        };
+    }
+
+    private static Algorithm safe(int id, String name, Parameter... parameters) {
+        return of(id, name, 40, SAFE, parameters);
+    }
+
+    private static Algorithm of(int id, String name, int since, Algorithm.Kind kind, Parameter... parameters) {
+        return new Algorithm(id, name, since, kind, List.of(parameters));
+    }
+
+    /** The algorithms of any version, by ID. */
+    public static List<Algorithm> all(Collective collective) {
+        return requireNonNull(ALGORITHMS.get(collective));
+    }
+
+    public static List<Algorithm> in(Version version, Collective collective) {
+        return all(collective).stream()
+                .filter(algorithm -> algorithm.existsIn(version))
+                .toList();
+    }
+
+    public static Optional<Algorithm> find(Collective collective, int id) {
+        List<Algorithm> algorithms = all(collective);
+        return id >= 1 && id <= algorithms.size() ? Optional.of(algorithms.get(id - 1)) : Optional.empty();
+    }
+
+    public static boolean exists(Version version, Collective collective, Choice choice) {
+        return choice.isDefault()
+                || find(collective, choice.algorithm())
+                        .filter(a -> a.existsIn(version))
+                        .isPresent();
+    }
+
+    public static List<Parameter> parameters(Collective collective, Choice choice) {
+        Optional<Algorithm> algorithm = find(collective, choice.algorithm());
+        return algorithm.isPresent() ? algorithm.get().parameters() : List.of();
+    }
+
+    /** Whether a rule's third number is an unchecked radix: below 2 the call hangs or crashes. */
+    public static boolean takesRadixFromRule(Version version, Collective collective, Choice choice) {
+        return version.atLeast(6, 0)
+                && ((collective == Collective.ALLGATHER && choice.algorithm() == 2)
+                        || (collective == Collective.REDUCE && choice.algorithm() == 8));
+    }
+
+    /** The name that a version's variables and JSON files know. */
+    public static String name(Version version, Collective collective, int id) {
+        boolean renamed = collective == Collective.ALLGATHER && takesRadixFromRule(version, collective, Choice.of(id));
+        return renamed ? "bruck-k-fanout" : name(collective, id);
+    }
+
+    public static String name(Collective collective, int id) {
+        return id == 0 ? "default" : find(collective, id).map(Algorithm::name).orElse("algorithm " + id);
+    }
+
+    /** The name with the parameters that matter, such as {@code segmented_ring segsize=65536}. */
+    public static String describe(Collective collective, Choice choice) {
+        return label(collective, choice.algorithm())
+                + parameters(collective, choice).stream()
+                        .filter(parameter -> parameter.of(choice) != 0)
+                        .map(parameter -> " " + parameter + "=" + parameter.of(choice))
+                        .collect(joining());
+    }
+
+    /** A name that {@link #parse} reads back. Open MPI calls allgatherv's algorithm 1 "default", which is not 0. */
+    public static String label(Collective collective, int id) {
+        return collective == Collective.ALLGATHERV && id == 1 ? "basic_default" : name(collective, id);
+    }
+
+    /** Reads a number or a name, whatever its case and separators. {@code default} and {@code ignore} are 0. */
+    public static int parse(Collective collective, String text) {
+        String wanted = letters(text);
+        if (Set.of("0", "default", "ignore").contains(wanted) && !text.strip().startsWith("-")) {
+            return 0;
+        }
+        for (Algorithm algorithm : all(collective)) {
+            String name = letters(label(collective, algorithm.id()));
+            if (text.strip().equals(Integer.toString(algorithm.id()))
+                    || name.equals(wanted)
+                    || name.equals("basic" + wanted)
+                    || wanted.equals(name + "tree")
+                    || wanted.equals(name + "kfanout")) {
+                return algorithm.id();
+            }
+        }
+        throw new IllegalArgumentException(collective + " has no algorithm '" + text + "': use default, "
+                + all(collective).stream().map(a -> label(collective, a.id())).collect(joining(", "))
+                + ", or a number");
+    }
+
+    private static String letters(String text) {
+        return text.toLowerCase(Locale.ROOT).replaceAll("[\\s_-]", "");
+    }
+
+    /** What must hold of the jobs for this choice to give right results. */
+    public static Set<Assumption> needs(Collective collective, Choice choice) {
+        Set<Assumption> needs = EnumSet.noneOf(Assumption.class);
+        Algorithm.Kind kind =
+                find(collective, choice.algorithm()).map(Algorithm::kind).orElse(SAFE);
+        if (kind == BREAKS_ORDER) {
+            needs.add(Assumption.COMMUTATIVE);
+        }
+        // Reductions are exempt: MPI requires one count and datatype of all their ranks.
+        boolean segmented = choice.segsize() > 0
+                && parameters(collective, choice).contains(SEGSIZE)
+                && !collective.has(Collective.Trait.REDUCES);
+        if (kind == SPLITS_BUFFER || segmented) {
+            needs.add(Assumption.UNIFORM_CALLS);
+        }
+        return needs;
+    }
+
+    /** The same for a rule that is fenced to a range of sizes. */
+    public static Set<Assumption> needsInRange(Collective collective, Choice choice) {
+        Set<Assumption> needs = needs(collective, choice);
+        if (!choice.isDefault() && collective.has(Collective.Trait.LOOKUP_MAY_DIFFER)) {
+            needs.add(Assumption.UNIFORM_CALLS);
+        }
+        return needs;
+    }
+}

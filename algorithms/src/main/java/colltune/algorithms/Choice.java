@@ -1,0 +1,36 @@
+package colltune.algorithms;
+
+import java.util.Arrays;
+/** An algorithm with its parameters. Algorithm 0 leaves the decision to Open MPI. */
+public record Choice(int algorithm, int fanout, int segsize, int maxRequests, int radix) implements Comparable<Choice> {
+    public static final Choice DEFAULT = of(0);
+
+    /** No collective has this algorithm, so a call that reaches it returns MPI_ERR_ARG. */
+    public static final Choice CANARY = of(99);
+
+    public static Choice of(int algorithm) {
+        return new Choice(algorithm, 0, 0, 0, 0);
+    }
+
+    public boolean isDefault() {
+        return algorithm == 0;
+    }
+
+    public Choice with(Parameter parameter, int value) {
+        return switch (parameter) {
+            case SEGSIZE -> new Choice(algorithm, fanout, value, maxRequests, radix);
+            case FANOUT -> new Choice(algorithm, value, segsize, maxRequests, radix);
+            case MAX_REQUESTS, SEND_INTERVAL -> new Choice(algorithm, fanout, segsize, value, radix);
+            case RADIX -> new Choice(algorithm, fanout, segsize, maxRequests, value);
+        };
+    }
+
+    @Override
+    public int compareTo(Choice other) {
+        return Arrays.compare(numbers(), other.numbers());
+    }
+
+    private int[] numbers() {
+        return new int[] {algorithm, segsize, fanout, maxRequests, radix};
+    }
+}

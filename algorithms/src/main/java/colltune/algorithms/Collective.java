@@ -1,0 +1,173 @@
+package colltune.algorithms;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import java.util.TreeSet;
+import static colltune.algorithms.Collective.Trait.*;
+
+/** The collectives that coll/tuned implements. A size is always one rank's block, in bytes. */
+public enum Collective {
+    ALLGATHER(0, Lookup.ALL_BLOCKS, RECEIVES_ALL, LOOKUP_MAY_DIFFER, HAN),
+    ALLGATHERV(1, Lookup.BLOCK, RECEIVES_ALL, LOOKUP_MAY_DIFFER),
+    ALLREDUCE(2, Lookup.BLOCK, REDUCES, HAN),
+    ALLTOALL(3, Lookup.ALL_BLOCKS, SENDS_ALL, RECEIVES_ALL),
+    ALLTOALLV(4, Lookup.ZERO, SENDS_ALL, RECEIVES_ALL),
+    BARRIER(6, Lookup.ZERO, NO_DATA, HAN),
+    BCAST(7, Lookup.BLOCK, OVERLAPS, HAN),
+    EXSCAN(8, Lookup.ELEMENTS, REDUCES, OVERLAPS),
+    GATHER(9, Lookup.ALL_BLOCKS, RECEIVES_ALL, OVERLAPS, LOOKUP_MAY_DIFFER, HAN),
+    REDUCE(11, Lookup.BLOCK, REDUCES, OVERLAPS, HAN),
+    REDUCE_SCATTER(12, Lookup.ALL_BLOCKS, REDUCES, SENDS_ALL),
+    REDUCE_SCATTER_BLOCK(13, Lookup.ALL_BLOCKS, REDUCES, SENDS_ALL),
+    SCAN(14, Lookup.ELEMENTS, REDUCES, OVERLAPS),
+    SCATTER(15, Lookup.ALL_BLOCKS, SENDS_ALL, OVERLAPS, LOOKUP_MAY_DIFFER, HAN);
+
+    /** IDs below this are valid in a rules file, although tuned implements only some. */
+    public static final int ID_LIMIT = 22;
+
+    /** What sets a collective apart. */
+    public enum Trait {
+        REDUCES,
+        NO_DATA,
+        /** The send buffer holds a block for each rank. */
+        SENDS_ALL,
+        /** The receive buffer holds a block for each rank. */
+        RECEIVES_ALL,
+        /** Some ranks finish early, so back-to-back calls pipeline. */
+        OVERLAPS,
+        /** The ranks of one legal call can look up different sizes, and so pick different algorithms. */
+        LOOKUP_MAY_DIFFER,
+        /** coll/han implements it for multi-node communicators. */
+        HAN
+    }
+
+    private enum Lookup {
+        BLOCK,
+        ALL_BLOCKS,
+        ZERO,
+        ELEMENTS
+    }
+
+    private final int id;
+    private final Lookup lookup;
+    private final int traits;
+
+    Collective(int id, Lookup lookup, Trait... traits) {
+        this.id = id;
+        this.lookup = lookup;
+        int bits = 0;
+        for (Trait trait : traits) {
+            bits |= bit(trait);
+        }
+        this.traits = bits;
+    }
+
+    @SuppressWarnings("EnumOrdinal")
+    private static int bit(Trait trait) {
+        return 1 << trait.ordinal();
+    }
+
+    public int id() {
+        return id;
+    }
+
+    public boolean has(Trait trait) {
+        return (traits & bit(trait)) != 0;
+    }
+
+    /** The number that tuned compares with a rule's size. */
+    public long lookupSize(Version version, int ranks, long bytes, Datatype type) {
+        return switch (lookup(version)) {
+            case BLOCK -> bytes;
+            case ALL_BLOCKS -> bytes * ranks;
+            case ZERO -> 0;
+            case ELEMENTS -> (long) ranks * type.bytes();
+        };
+    }
+
+    /** Whether rules can tell message sizes apart. */
+    public boolean looksUpSize(Version version) {
+        return lookup(version) == Lookup.BLOCK || lookup(version) == Lookup.ALL_BLOCKS;
+    }
+
+    /** The smallest block whose lookup size reaches a rule's threshold. */
+    public long blockSize(Version version, int ranks, long threshold) {
+        return lookup(version) == Lookup.ALL_BLOCKS && threshold != Long.MAX_VALUE
+                ? Math.ceilDiv(threshold, ranks)
+                : threshold;
+    }
+
+    private Lookup lookup(Version version) {
+        if (version.atLeast(4, 1)) {
+            return lookup;
+        }
+        return switch (this) {
+            case GATHER, SCATTER -> Lookup.ELEMENTS;
+            case ALLGATHERV -> Lookup.ALL_BLOCKS;
+            default -> lookup;
+        };
+    }
+
+    /** The collectives that some of its algorithms call, and whose rules they therefore obey. */
+    public Set<Collective> inner() {
+        return switch (this) {
+            case ALLGATHER -> EnumSet.of(GATHER, BCAST);
+            case ALLGATHERV -> EnumSet.of(BCAST);
+            case ALLREDUCE -> EnumSet.of(REDUCE, BCAST);
+            case REDUCE_SCATTER -> EnumSet.of(REDUCE);
+            case REDUCE_SCATTER_BLOCK -> EnumSet.of(REDUCE, SCATTER);
+            default -> EnumSet.noneOf(Collective.class);
+        };
+    }
+
+    /** Splits collectives into the order of tuning: those that others among them call, then the rest. */
+    public static List<List<Collective>> stages(Collection<Collective> collectives) {
+        List<Collective> inner = new ArrayList<>();
+        List<Collective> outer = new ArrayList<>();
+        for (Collective collective : new TreeSet<>(collectives)) {
+            boolean called =
+                    collectives.stream().anyMatch(other -> other.inner().contains(collective));
+            (called ? inner : outer).add(collective);
+        }
+        return Stream.of(inner, outer).filter(stage -> !stage.isEmpty()).toList();
+    }
+
+    public long sendBytes(int ranks, long bytes) {
+        return has(SENDS_ALL) ? bytes * ranks : bytes;
+    }
+
+    public long receiveBytes(int ranks, long bytes) {
+        return has(RECEIVES_ALL) ? bytes * ranks : bytes;
+    }
+
+    public static Optional<Collective> withId(long id) {
+        return Arrays.stream(values()).filter(collective -> collective.id == id).findFirst();
+    }
+
+    public static Optional<Collective> named(String text) {
+        String name = text.strip().toUpperCase(Locale.ROOT).replace('-', '_').replaceFirst("^MPI_", "");
+        String known = name.equals("BROADCAST") ? "BCAST" : name;
+        return Arrays.stream(values())
+                .filter(collective -> collective.name().equals(known))
+                .findFirst();
+    }
+
+    public static Collective parse(String text) {
+        return named(text)
+                .orElseThrow(() -> new IllegalArgumentException(
+                        "coll/tuned has no collective '" + text + "': use one of " + Arrays.toString(values())));
+    }
+
+    /** Open MPI's spelling. */
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

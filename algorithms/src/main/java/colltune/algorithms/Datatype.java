@@ -1,0 +1,55 @@
+package colltune.algorithms;
+
+import java.util.Arrays;
+import java.util.Locale;
+/** Element types. Fallbacks count elements while rules count bytes, so the width matters. */
+public enum Datatype {
+    CHAR(1),
+    SHORT(2),
+    INT(4),
+    FLOAT(4),
+    LONG(8),
+    DOUBLE(8),
+    DOUBLE_COMPLEX(16);
+
+    private final int bytes;
+
+    Datatype(int bytes) {
+        this.bytes = bytes;
+    }
+
+    public int bytes() {
+        return bytes;
+    }
+
+    /** Whether sums of the test pattern are exact in this type, so that results can be checked. */
+    public boolean measurable() {
+        return bytes == 4 || bytes == 8;
+    }
+
+    /** The nearest size of whole elements, one at least. */
+    public long round(double size) {
+        return Math.max(1, Math.round(size / bytes)) * bytes;
+    }
+
+    public static Datatype parse(String text) {
+        String name =
+                text.strip().toUpperCase(Locale.ROOT).replaceFirst("^MPI_", "").replace('-', '_');
+        return switch (name) {
+            case "BYTE", "SIGNED_CHAR", "UNSIGNED_CHAR" -> CHAR;
+            case "INT32", "INT32_T", "INTEGER", "UNSIGNED" -> INT;
+            case "INT64", "INT64_T", "LONG_LONG" -> LONG;
+            default ->
+                Arrays.stream(values())
+                        .filter(type -> type.name().equals(name))
+                        .findFirst()
+                        .orElseThrow(() -> new IllegalArgumentException(
+                                "unknown datatype '" + text + "': use one of " + Arrays.toString(values())));
+        };
+    }
+
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

@@ -1,0 +1,91 @@
+package colltune.algorithms;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+/** An algorithm silently passing a call on to another. */
+public record Fallback(Choice to, String reason) {
+
+    /** The choice whose code really runs. Parameters that cannot matter for this call are cleared. */
+    public static Choice effective(Call call, Choice choice) {
+        List<Fallback> chain = chain(call, choice);
+        Choice last = chain.isEmpty() ? choice : chain.getLast().to();
+        if (last.segsize() >= call.bytes()) {
+            last = last.with(Parameter.SEGSIZE, 0);
+        }
+        boolean unlimited =
+                call.collective() == Collective.REDUCE ? last.segsize() == 0 : last.maxRequests() >= call.ranks() - 1;
+        return unlimited ? last.with(Parameter.MAX_REQUESTS, 0) : last;
+    }
+
+    public static List<Fallback> chain(Call call, Choice choice) {
+        List<Fallback> chain = new ArrayList<>();
+        for (Fallback step = next(call, choice); step != null; step = next(call, step.to())) {
+            chain.add(step);
+        }
+        return chain;
+    }
+
+    private static @Nullable Fallback next(Call call, Choice choice) {
+        int algorithm = choice.algorithm();
+        int ranks = call.ranks();
+        return switch (call.collective()) {
+            case ALLREDUCE ->
+                switch (algorithm) {
+                    case 4 -> when(call.count() < ranks, 3, "there are fewer elements than ranks");
+                    case 5 ->
+                        when(
+                                call.count() < ranks * segmentCount(call, choice),
+                                4,
+                                choice.segsize() == 0
+                                        ? "the segment size is 0"
+                                        : "there is less than one segment for each rank");
+                    case 6 -> rabenseifner(call, !call.version().atLeast(6, 0));
+                    default -> null;
+                };
+            case REDUCE -> algorithm == 7 ? rabenseifner(call, true) : null;
+            case REDUCE_SCATTER_BLOCK ->
+                when(algorithm == 3 && !call.commutative(), 1, "the operation does not commute");
+            case ALLGATHER ->
+                algorithm == 3
+                        ? when(Integer.bitCount(ranks) != 1, 2, "the rank count is no power of two")
+                        : when(algorithm == 5 && ranks % 2 == 1, 4, "the rank count is odd");
+            case ALLGATHERV -> when(algorithm == 4 && ranks % 2 == 1, 3, "the rank count is odd");
+            case BCAST ->
+                switch (algorithm) {
+                    case 4 ->
+                        call.count() < 2
+                                        || choice.segsize()
+                                                > call.count() / 2 * call.type().bytes()
+                                ? new Fallback(
+                                        Choice.of(3).with(Parameter.SEGSIZE, choice.segsize()),
+                                        "half of the message is empty or smaller than a segment")
+                                : null;
+                    case 8, 9 -> when(call.count() < ranks, 1, "there are fewer elements than ranks");
+                    default -> null;
+                };
+            default -> null;
+        };
+    }
+
+    private static @Nullable Fallback rabenseifner(Call call, boolean checksCount) {
+        if (!call.commutative()) {
+            return new Fallback(Choice.of(1), "the operation does not commute");
+        }
+        int power = Integer.highestOneBit(call.ranks());
+        return when(checksCount && call.count() < power, 1, "there are fewer than " + power + " elements");
+    }
+
+    /** Elements in a segment, rounded to the nearest with halves down. Without segments, the whole message. */
+    private static long segmentCount(Call call, Choice choice) {
+        int width = call.type().bytes();
+        if (choice.segsize() < width || choice.segsize() >= call.bytes()) {
+            return Math.max(1, call.count());
+        }
+        return choice.segsize() / width + (choice.segsize() % width > width / 2 ? 1 : 0);
+    }
+
+    private static @Nullable Fallback when(boolean applies, int algorithm, String reason) {
+        return applies ? new Fallback(Choice.of(algorithm), reason) : null;
+    }
+}

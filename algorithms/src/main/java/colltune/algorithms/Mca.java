@@ -1,0 +1,56 @@
+package colltune.algorithms;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+/** Names of the MCA variables that steer collectives. */
+public final class Mca {
+    public static final String USE_RULES = "coll_tuned_use_dynamic_rules";
+    public static final String RULES_FILE = "coll_tuned_dynamic_rules_filename";
+    public static final String USE_HAN_RULES = "coll_han_use_dynamic_file_rules";
+    public static final String HAN_RULES_FILE = "coll_han_dynamic_rules_filename";
+    public static final String ENVIRONMENT_PREFIX = "OMPI_MCA_";
+
+    /** The built-in priority of coll/tuned. */
+    public static final int TUNED_PRIORITY = 30;
+
+    /** coll/tuned in han's numbering of components. */
+    public static final int HAN_TO_TUNED = 3;
+
+    private Mca() {}
+
+    public static String forcedAlgorithm(Collective collective) {
+        return "coll_tuned_" + collective + "_algorithm";
+    }
+
+    /** Names the component to which han passes this collective, at every size. */
+    public static String hanModule(Collective collective) {
+        return "coll_han_" + collective + "_dynamic_global_communicator_module";
+    }
+
+    /** Whether Open MPI reads a boolean variable with this text as true. */
+    public static boolean isTrue(String value) {
+        String text = value.strip().toLowerCase(Locale.ROOT);
+        return Set.of("true", "t", "yes", "y", "enabled").contains(text) || text.matches("-?0*[1-9]\\d*");
+    }
+
+    /** Whether a selection such as {@code self,tcp} or {@code ^openib} lets a component in. */
+    public static boolean selects(String selection, String component) {
+        boolean listed = listed(selection).contains(canonical(component));
+        return selection.isBlank() || listed != selection.strip().startsWith("^");
+    }
+
+    /** The components that a selection names. */
+    public static List<String> listed(String selection) {
+        return Arrays.stream(selection.replace("^", "").split(",", -1))
+                .map(name -> canonical(name.strip()))
+                .filter(name -> !name.isEmpty())
+                .toList();
+    }
+
+    /** 5.0 calls the shared-memory btl sm; both versions accept vader. */
+    private static String canonical(String component) {
+        return component.equals("sm") ? "vader" : component;
+    }
+}

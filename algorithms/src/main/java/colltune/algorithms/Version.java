@@ -1,0 +1,58 @@
+package colltune.algorithms;
+
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+/** An Open MPI release, and the behaviour that depends on it. */
+public record Version(int major, int minor, int patch) {
+    private static final Pattern FORM =
+            Pattern.compile("v?(\\d{1,3})(?:\\.(\\d{1,3}))?(?:\\.(?:x|(\\d{1,3})))?(?:[a-z][\\w.-]*)?");
+
+    /** Reads {@code 4.1.4}, {@code 5.0.0rc2} or {@code 4.1}. A missing part counts as 0. */
+    public static Version parse(String text) {
+        Matcher parts = FORM.matcher(text.strip().toLowerCase(Locale.ROOT));
+        if (!parts.matches()) {
+            throw new IllegalArgumentException("'" + text + "' is not an Open MPI version such as 4.1.4");
+        }
+        Version version = new Version(part(parts, 1), part(parts, 2), part(parts, 3));
+        if (version.major < 4 || version.major > 6) {
+            throw new IllegalArgumentException("Open MPI " + text + " is not supported: colltune knows 4.0 to 6");
+        }
+        return version;
+    }
+
+    private static int part(Matcher parts, int group) {
+        return parts.group(group) == null ? 0 : Integer.parseInt(parts.group(group));
+    }
+
+    public boolean atLeast(int otherMajor, int otherMinor) {
+        return major != otherMajor ? major > otherMajor : minor >= otherMinor;
+    }
+
+    public boolean readsClassicVersion2() {
+        return atLeast(5, 1) || (atLeast(5, 0) ? patch >= 7 : atLeast(4, 1) && patch >= 8);
+    }
+
+    public boolean readsJson() {
+        return atLeast(6, 0);
+    }
+
+    /** Open MPI 6 takes a classic block's rank count as its exclusive upper bound instead of its start. */
+    public boolean shiftsClassicBlocks() {
+        return atLeast(6, 0);
+    }
+
+    public boolean forcedBeatsRules() {
+        return atLeast(5, 0);
+    }
+
+    /** The built-in priority of coll/han. Above tuned's it takes multi-node communicators. */
+    public int hanPriority() {
+        return atLeast(5, 0) ? 35 : 0;
+    }
+
+    @Override
+    public String toString() {
+        return major + "." + minor + "." + patch;
+    }
+}

@@ -1,0 +1,260 @@
+package colltune.rules;
+
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Mca;
+import colltune.algorithms.Steps;
+import colltune.algorithms.Version;
+import colltune.rules.NumberScanner.Token;
+import colltune.rules.RulesFile.Block;
+import colltune.rules.RulesFile.Distribution;
+import colltune.rules.RulesFile.Format;
+import colltune.rules.RulesFile.Rule;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Reads a classic file, version 1 or 2, to the same result as the target's own parser. */
+final class ClassicParser {
+    private static final Pattern HEADER =
+            Pattern.compile("^[^#\\n]{0,8}rule-file-version-(\\d{1,9})", Pattern.MULTILINE);
+    private static final Pattern HAN_RULE = Pattern.compile(
+            "^[ \\t]*+(\\d++[ \\t]++(han|tuned|libnbc|adapt|basic)\\b|global_communicator|intra_node|inter_node)",
+            Pattern.MULTILINE);
+
+    /** The parser gives up, and Open MPI goes on without the file. */
+    private static final class Dropped extends Exception {
+        private static final long serialVersionUID = 1;
+    }
+
+    private record Entry<T>(long key, int line, T content) {}
+
+    private final String text;
+    private final Version target;
+    private final List<Finding> findings = new ArrayList<>();
+    private final NumberScanner scanner;
+    private final Map<Collective, List<Block>> blocks = new EnumMap<>(Collective.class);
+    private Format format = Format.V1;
+    private boolean aligned;
+    private boolean shifted;
+
+    ClassicParser(String text, Version target) {
+        this.text = text;
+        this.target = target;
+        this.scanner = new NumberScanner(text, findings);
+    }
+
+    RulesFile parse() {
+        long version = target.readsClassicVersion2() ? scanner.header() : 1;
+        format = version > 1 ? Format.V2 : Format.V1;
+        if (version > 2) {
+            findings.add(Finding.error(
+                    1, "the header names version " + version + ", which is too new: it is read as version 2"));
+        }
+        RulesFile file;
+        try {
+            collectives();
+            file = new RulesFile(format, false, blocks, findings);
+        } catch (Dropped _) {
+            file = RulesFile.dropped(format, findings);
+        }
+        Optional<Finding> cause = rootCause(file.dropped());
+        return cause.isEmpty() ? file : new RulesFile(format, file.dropped(), file.blocks(), List.of(cause.get()));
+    }
+
+    /** A cause that makes the parser's own complaints beside the point. */
+    private Optional<Finding> rootCause(boolean dropped) {
+        String outcome = dropped ? "; Open MPI drops the whole file" : "; Open MPI takes its digits for other rules";
+        Matcher han = HAN_RULE.matcher(text);
+        Matcher header = HEADER.matcher(text);
+        if (han.find() && Finding.anyError(findings)) {
+            return Optional.of(Finding.error(
+                    lineAt(han.start()),
+                    "this is a coll/han rules file, which belongs in " + Mca.HAN_RULES_FILE
+                            + ". As a tuned file it is misread" + outcome));
+        }
+        if (dropped && format == Format.V1 && header.find()) {
+            String cause = target.readsClassicVersion2()
+                    ? "the version header must be the very first bytes of the file"
+                    : "the version header is too new for " + target + " (it needs 4.1.8 or 5.0.7), which reads it as -"
+                            + header.group(1);
+            return Optional.of(Finding.error(lineAt(header.start()), cause + outcome));
+        }
+        if (text.startsWith("\u00ff\u00fe") || text.startsWith("\u00fe\u00ff")) {
+            return Optional.of(Finding.error(
+                    1,
+                    "the file is saved as UTF-16, so each digit is a number of its own; save it as UTF-8" + outcome));
+        }
+        return Optional.empty();
+    }
+
+    private int lineAt(int position) {
+        return 1
+                + (int) text.substring(0, position)
+                        .chars()
+                        .filter(c -> c == '\n')
+                        .count();
+    }
+
+    private void collectives() throws Dropped {
+        Token count = count("the number of collectives");
+        if (count.value() > Collective.ID_LIMIT) {
+            throw drop(count.line(), count.value() + " collectives are declared, but MPI has " + Collective.ID_LIMIT);
+        }
+        for (int i = 0; i < count.value(); i++) {
+            Token id = take("the ID of collective " + (i + 1) + " of the " + count.value() + " declared on line "
+                    + count.line());
+            if (id.value() >= Collective.ID_LIMIT) {
+                throw drop(id.line(), id.value() + " is no collective ID");
+            }
+            List<Block> read = blocks();
+            Optional<Collective> collective = Collective.withId(id.value());
+            if (collective.isEmpty()) {
+                findings.add(Finding.warning(
+                        id.line(),
+                        "coll/tuned does not implement collective " + id.value() + ", so its rules have no effect"));
+            } else if (blocks.put(collective.get(), read) != null) {
+                findings.add(Finding.error(
+                        id.line(), collective.get() + " comes twice: this section replaces the earlier one"));
+            }
+        }
+        Token extra = scanner.next();
+        if (extra != null) {
+            findings.add(Finding.error(
+                    extra.line(), "the declared counts end before here, so the rest of the file is ignored"));
+        }
+    }
+
+    private List<Block> blocks() throws Dropped {
+        Token count = count("the number of blocks");
+        List<Entry<List<Rule>>> entries = new ArrayList<>();
+        for (int i = 0; i < count.value(); i++) {
+            Token ranks = take("the rank count of block " + (i + 1) + " of the " + count.value() + " declared on line "
+                    + count.line());
+            entries.add(new Entry<>(narrow(ranks), ranks.line(), rules()));
+        }
+        checkOrder(entries, "block", "ranks");
+        List<Block> read = new ArrayList<>();
+        long from = 0;
+        for (int i = 0; i < entries.size(); i++) {
+            Entry<List<Rule>> entry = entries.get(i);
+            long to = Steps.END;
+            if (i + 1 < entries.size()) {
+                to = target.shiftsClassicBlocks()
+                        ? Math.max(0, entry.key())
+                        : Math.max(
+                                from, Math.max(entry.key(), entries.get(i + 1).key()));
+            }
+            read.add(new Block(from, to, entry.key(), Distribution.ANY, entry.content(), entry.line()));
+            from = to;
+        }
+        return read;
+    }
+
+    private List<Rule> rules() throws Dropped {
+        Token count = count("the number of rules");
+        List<Entry<Choice>> entries = new ArrayList<>();
+        for (int i = 0; i < count.value(); i++) {
+            String rule = " of rule " + (i + 1) + " of the " + count.value() + " declared on line " + count.line();
+            Token size = take("the size" + rule);
+            Token algorithm = take("the algorithm" + rule);
+            int fanout = narrow(take("the fan-out" + rule));
+            Token segsize = take("the segment size" + rule);
+            int requests = format == Format.V2 && scanner.digitFollows() ? narrow(take("the request limit" + rule)) : 0;
+            checkAlignment(size, segsize, count);
+            if (i == 0 && size.value() != 0) {
+                throw drop(size.line(), "a block's first rule must start at 0 bytes, not at " + size.value());
+            }
+            entries.add(new Entry<>(
+                    size.value(), size.line(), new Choice(narrow(algorithm), fanout, narrow(segsize), requests, 0)));
+        }
+        checkOrder(entries, "rule", "bytes");
+        List<Rule> read = new ArrayList<>();
+        long from = 0;
+        for (int i = 0; i < entries.size(); i++) {
+            long to = i + 1 < entries.size() ? entries.get(i + 1).key() : Steps.END;
+            if (target.shiftsClassicBlocks()) {
+                // 6 keeps each rule's own start, and an end of 0 - 1 wraps around to no limit.
+                from = entries.get(i).key();
+                to = to == 0 ? Steps.END : to;
+            }
+            read.add(new Rule(
+                    from,
+                    Math.max(from, to),
+                    entries.get(i).content(),
+                    entries.get(i).line()));
+            from = Math.max(from, to);
+        }
+        return read;
+    }
+
+    /** In a file with one rule a line, a rule that is not one line shows where the fields slipped. */
+    private void checkAlignment(Token first, Token last, Token count) {
+        boolean oneLine = first.startsLine() && first.line() == last.line();
+        if (aligned && !oneLine && !shifted && first.line() != last.line()) {
+            shifted = true;
+            findings.add(Finding.error(
+                    first.line(),
+                    "a rule is read across lines " + first.line() + " to " + last.line()
+                            + ", which shifts every later field: the count on line " + count.line()
+                            + " is wrong, or a rule does not have four numbers (five need the version 2 header)"));
+        }
+        aligned |= oneLine;
+    }
+
+    private <T> void checkOrder(List<Entry<T>> entries, String kind, String unit) {
+        for (int i = 1; i < entries.size(); i++) {
+            Entry<T> before = entries.get(i - 1);
+            Entry<T> entry = entries.get(i);
+            String start = "the " + kind + " for " + entry.key() + " " + unit;
+            if (entry.key() < before.key()) {
+                findings.add(Finding.error(
+                        entry.line(),
+                        start + " is unsorted: it follows " + before.key()
+                                + ", so the two do not cover the ranges that they name"));
+            } else if (entry.key() == before.key()) {
+                findings.add(Finding.warning(entry.line(), start + " comes twice, and only one of the two is used"));
+            }
+        }
+    }
+
+    private int narrow(Token token) {
+        int value = (int) token.value();
+        if (value != token.value()) {
+            findings.add(
+                    Finding.error(token.line(), token.value() + " does not fit this field and is read as " + value));
+        }
+        return value;
+    }
+
+    private Token count(String what) throws Dropped {
+        Token count = take(what);
+        if (count.value() > RulesFile.MAX_COUNT) {
+            throw drop(
+                    count.line(),
+                    what + " is declared as " + count.value() + ", over colltune's limit of " + RulesFile.MAX_COUNT
+                            + ". Unless that many follow");
+        }
+        return count;
+    }
+
+    private Token take(String what) throws Dropped {
+        Token token = scanner.next();
+        if (token == null) {
+            throw drop(scanner.line(), "the file ends before " + what);
+        }
+        if (token.value() < 0) {
+            throw drop(token.line(), what + " is negative (" + token.value() + ")");
+        }
+        return token;
+    }
+
+    private Dropped drop(int line, String cause) {
+        findings.add(Finding.error(line, cause + ": Open MPI drops the whole file without a word"));
+        return new Dropped();
+    }
+}

@@ -1,0 +1,106 @@
+package colltune.rules;
+
+import static java.util.Objects.requireNonNull;
+
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Steps;
+import colltune.rules.RulesFile.Distribution;
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.util.DefaultIndenter;
+import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/** Writes tables as a JSON rules file, for Open MPI 6. */
+public final class JsonRulesWriter {
+    private JsonRulesWriter() {}
+
+    /** Writes the table of each distribution. Those that equal the general one add nothing. */
+    public static String write(Function<Distribution, RuleTable> tables) {
+        StringWriter text = new StringWriter();
+        try (JsonGenerator json = new JsonFactory().createGenerator(text)) {
+            json.setPrettyPrinter(new DefaultPrettyPrinter().withArrayIndenter(new DefaultIndenter()));
+            json.writeStartObject();
+            json.writeNumberField("rule_file_version", 3);
+            json.writeStringField("module", "tuned");
+            json.writeObjectFieldStart("collectives");
+            Map<Distribution, RuleTable> all = new EnumMap<>(Distribution.class);
+            Arrays.stream(Distribution.values())
+                    .forEach(each -> all.put(each, tables.apply(each).inFile()));
+            for (Collective collective : Collective.values()) {
+                if (all.values().stream().anyMatch(table -> table.collectives().containsKey(collective))) {
+                    collective(json, collective, all);
+                }
+            }
+            json.writeEndObject();
+            json.writeEndObject();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return text + "\n";
+    }
+
+    private static void collective(JsonGenerator json, Collective collective, Map<Distribution, RuleTable> all)
+            throws IOException {
+        json.writeArrayFieldStart(collective.toString());
+        Steps<Steps<Choice>> general = requireNonNull(all.get(Distribution.ANY)).blocks(collective);
+        // The first match wins, so the special cases come first.
+        for (Distribution distribution : List.of(Distribution.values()).reversed()) {
+            Steps<Steps<Choice>> blocks = requireNonNull(all.get(distribution)).blocks(collective);
+            boolean special = distribution != Distribution.ANY;
+            for (Steps.Step<Steps<Choice>> block : blocks.steps()) {
+                if (special ? !blocks.equals(general) : !block.value().equals(RuleTable.FENCE)) {
+                    block(json, collective, block, distribution);
+                }
+            }
+        }
+        json.writeEndArray();
+    }
+
+    private static void block(
+            JsonGenerator json, Collective collective, Steps.Step<Steps<Choice>> block, Distribution distribution)
+            throws IOException {
+        json.writeStartObject();
+        range(json, "comm_size", block);
+        if (distribution != Distribution.ANY) {
+            json.writeStringField("comm_rank_distribution", distribution.toString());
+        }
+        json.writeArrayFieldStart("rules");
+        for (Steps.Step<Choice> rule : block.value().steps()) {
+            Choice choice = rule.value();
+            if (!choice.isDefault()) {
+                json.writeStartObject();
+                range(json, "msg_size", rule);
+                json.writeNumberField("alg", choice.algorithm());
+                optional(json, "faninout", choice.fanout());
+                optional(json, "seg_size", choice.segsize());
+                optional(json, "reqs", choice.maxRequests());
+                json.writeEndObject();
+            }
+        }
+        json.writeEndArray();
+        json.writeEndObject();
+    }
+
+    /** An open end is left out: "inf" would overflow the int that holds a rank count. */
+    private static void range(JsonGenerator json, String prefix, Steps.Step<?> step) throws IOException {
+        json.writeNumberField(prefix + "_min", step.from());
+        if (step.to() != Steps.END) {
+            json.writeNumberField(prefix + "_max", step.to() - 1);
+        }
+    }
+
+    private static void optional(JsonGenerator json, String key, int value) throws IOException {
+        if (value != 0) {
+            json.writeNumberField(key, value);
+        }
+    }
+}

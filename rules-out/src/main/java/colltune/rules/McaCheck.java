@@ -1,0 +1,191 @@
+package colltune.rules;
+
+import colltune.algorithms.Algorithm;
+import colltune.algorithms.Assumption;
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Mca;
+import colltune.algorithms.Parameter;
+import colltune.algorithms.Version;
+import colltune.rules.McaFile.Setting;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Judges whether a parameter file's collective settings will take effect, and checks the rules file that it names. */
+public final class McaCheck {
+    private final McaFile file;
+    private final Version target;
+    private final Set<Assumption> assumed;
+    private final List<Finding> findings;
+
+    private McaCheck(McaFile file, Version target, Set<Assumption> assumed) {
+        this.file = file;
+        this.target = target;
+        this.assumed = assumed;
+        this.findings = new ArrayList<>(file.findings());
+    }
+
+    public static List<Finding> check(McaFile file, Version target, Set<Assumption> assumed) throws IOException {
+        McaCheck check = new McaCheck(file, target, assumed);
+        check.duplicates();
+        check.rulesFile();
+        Arrays.stream(Collective.values()).forEach(check::forced);
+        check.owner();
+        return check.findings.stream()
+                .sorted(Comparator.comparingInt(Finding::line))
+                .toList();
+    }
+
+    private void duplicates() {
+        Map<String, Setting> seen = new HashMap<>();
+        for (Setting setting : file.settings()) {
+            Setting earlier = seen.put(setting.name(), setting);
+            if (earlier != null && !earlier.value().equals(setting.value())) {
+                String message = setting.name() + " has another value on line " + earlier.line();
+                findings.add(
+                        target.atLeast(5, 0)
+                                ? Finding.error(setting.line(), message + ", which aborts mpirun --tune on Open MPI 5")
+                                : Finding.warning(setting.line(), message + "; this one wins"));
+            }
+        }
+    }
+
+    private void rulesFile() throws IOException {
+        Optional<Setting> rules = rules();
+        if (rules.isEmpty()) {
+            return;
+        }
+        Setting setting = rules.get();
+        needsDynamicRules(setting);
+        if (setting.value().contains("\0") || !Files.isRegularFile(Path.of(setting.value()))) {
+            findings.add(Finding.error(
+                    setting.line(),
+                    "the rules file " + setting.value().strip()
+                            + " does not exist; Open MPI goes on without it and says nothing"));
+            return;
+        }
+        Path path = Path.of(setting.value());
+        if (!path.isAbsolute()) {
+            findings.add(Finding.warning(
+                    setting.line(),
+                    "the path is relative to each job's working folder; ranks that find different files hang"));
+        }
+        for (Finding inner : RulesCheck.check(RulesFile.read(path, target), target, assumed)) {
+            findings.add(
+                    new Finding(inner.severity(), setting.line(), path + ":" + inner.line() + ": " + inner.message()));
+        }
+    }
+
+    private Optional<Setting> rules() {
+        return file.get(Mca.RULES_FILE).filter(setting -> !setting.value().isEmpty());
+    }
+
+    private void needsDynamicRules(Setting setting) {
+        if (file.get(Mca.USE_RULES).filter(use -> Mca.isTrue(use.value())).isEmpty()) {
+            findings.add(
+                    Finding.error(setting.line(), setting.name() + " has no effect without " + Mca.USE_RULES + "=1"));
+        }
+    }
+
+    private void forced(Collective collective) {
+        Optional<Setting> found = file.get(Mca.forcedAlgorithm(collective));
+        if (found.isEmpty()) {
+            return;
+        }
+        Setting setting = found.get();
+        int line = setting.line();
+        String value = setting.value().strip();
+        if (value.equals("0") || value.equalsIgnoreCase("ignore")) {
+            return;
+        }
+        Optional<Algorithm> algorithm = Catalog.in(target, collective).stream()
+                .filter(known -> value.equals(Integer.toString(known.id()))
+                        || value.equalsIgnoreCase(Catalog.name(target, collective, known.id())))
+                .findFirst();
+        if (algorithm.isEmpty()) {
+            findings.add(Finding.error(
+                    line,
+                    "unknown algorithm '" + value + "' for " + collective + " in Open MPI " + target
+                            + ": the built-in choice runs instead"));
+            return;
+        }
+        needsDynamicRules(setting);
+        String name = collective + " " + algorithm.get().name();
+        int segsize = number(Parameter.SEGSIZE.variable(collective), 0);
+        for (Assumption needed :
+                Catalog.needs(collective, algorithm.get().forced().with(Parameter.SEGSIZE, segsize))) {
+            if (!assumed.contains(needed)) {
+                findings.add(Finding.error(
+                        line,
+                        name
+                                + (needed == Assumption.COMMUTATIVE
+                                        ? " silently corrupts non-commutative reductions"
+                                        : " fails when ranks use different datatypes")
+                                + " (--assume " + needed + " if no job does that)"));
+            }
+        }
+        if (!algorithm.get().runsOn(3)) {
+            findings.add(Finding.error(line, name + " fails beyond two ranks"));
+        }
+        if (rules().isPresent()) {
+            findings.add(
+                    target.forcedBeatsRules()
+                            ? Finding.error(
+                                    line,
+                                    "the forced algorithm beats the rules file on Open MPI " + target + ", so its "
+                                            + collective + " rules do nothing")
+                            : Finding.warning(
+                                    line,
+                                    "the rules file beats the forced algorithm on Open MPI " + target
+                                            + ", which runs only where the file says 0; from 5.0 it is the other way round"));
+        }
+    }
+
+    private void owner() {
+        boolean steers = rules().isPresent()
+                || Arrays.stream(Collective.values())
+                        .anyMatch(each -> file.get(Mca.forcedAlgorithm(each)).isPresent());
+        String selection = file.get("coll").map(Setting::value).orElse("");
+        if (steers && !Mca.selects(selection, "tuned")) {
+            findings.add(Finding.error(
+                    file.get("coll").orElseThrow().line(), "coll leaves out tuned, so its settings do nothing"));
+        }
+        int han = number("coll_han_priority", target.hanPriority());
+        int tuned = number("coll_tuned_priority", Mca.TUNED_PRIORITY);
+        Optional<Setting> cause = file.get("coll_han_priority").or(() -> file.get("coll_tuned_priority"));
+        boolean handsOver = file.get(Mca.HAN_RULES_FILE).isPresent()
+                || file.get(Mca.hanModule(Collective.ALLREDUCE)).isPresent();
+        if (han > tuned
+                && target.atLeast(4, 1)
+                && Mca.selects(selection, "han")
+                && !handsOver
+                && (steers || cause.isPresent())) {
+            findings.add(
+                    Finding.warning(
+                            cause.or(this::rules).map(Setting::line).orElse(0),
+                            "han (priority " + han + ") outranks tuned (" + tuned
+                                    + "): on several nodes with more than one rank on any, tuned's rules for the collectives that han takes, Allreduce among them, do nothing"));
+        }
+        file.get(Mca.HAN_RULES_FILE)
+                .filter(setting -> setting.value().contains("\0") || !Files.isRegularFile(Path.of(setting.value())))
+                .ifPresent(setting -> findings.add(Finding.error(
+                        setting.line(), "the han rules file " + setting.value().strip() + " does not exist")));
+    }
+
+    private int number(String name, int absent) {
+        return file.get(name)
+                .map(setting -> setting.value().strip())
+                .filter(value -> value.matches("-?\\d{1,9}"))
+                .map(Integer::parseInt)
+                .orElse(absent);
+    }
+}

@@ -1,0 +1,10 @@
+package colltune.rules;
+
+/** A file that cannot be taken, or a table that a format cannot express. The message is for the user. */
+public final class RulesException extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    public RulesException(String message) {
+        super(message);
+    }
+}
