@@ -1,0 +1,5 @@
+/** What to measure next, within the budget. */
+@NullMarked
+package colltune.campaign;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,24 @@
+package colltune.cli;
+
+import colltune.store.Json;
+import java.util.Map;
+import java.io.PrintWriter;
+import colltune.report.TerminalProgress;
+/**
+ * What a command gets from outside, so that tests can run it in process. Results go to {@code out}; progress and
+ * messages to {@code err}.
+ *
+ * @param terminal whether {@code err} is one
+ * @param start the {@link System#nanoTime} at which the command began
+ */
+public record Console(PrintWriter out, PrintWriter err, Map<String, String> environment, boolean terminal, long start) {
+
+    TerminalProgress progress(double budget) {
+        return new TerminalProgress(err, terminal, budget);
+    }
+
+    /** Prints an object as JSON, or its text. */
+    void result(boolean json, Object value, String text) {
+        out.print(json ? Json.pretty(value) : text);
+    }
+}

@@ -1,0 +1,137 @@
+package colltune.cli;
+
+import java.nio.file.AccessDeniedException;
+import java.util.Arrays;
+import colltune.algorithms.Assumption;
+import colltune.algorithms.Collective;
+import picocli.CommandLine.Command;
+import picocli.CommandLine;
+import colltune.algorithms.Datatype;
+import java.time.Duration;
+import colltune.measure.Failure;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.nio.file.Files;
+import java.util.function.Function;
+import java.io.IOException;
+import java.nio.file.InvalidPathException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.NotDirectoryException;
+import picocli.CommandLine.ParameterException;
+import java.nio.file.Path;
+import java.io.PrintWriter;
+import colltune.rules.RulesException;
+import colltune.store.RunInfo;
+import java.io.UncheckedIOException;
+import colltune.algorithms.Version;
+import java.io.Writer;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.lang.management.ManagementFactory;
+import picocli.CommandLine.HelpCommand;
+import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.TypeConversionException;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** The entry point. */
+@Command(name = "colltune", mixinStandardHelpOptions = true, scope = ScopeType.INHERIT, versionProvider = Main.Release.class, sortOptions = false, sortSynopsis = false,
+        abbreviateSynopsis = true, usageHelpWidth = 100, synopsisSubcommandLabel = "COMMAND",
+        description = "Tunes Open MPI's collective algorithms for your cluster.",
+        exitCodeListHeading = "%nExit codes:%n",
+        exitCodeList = {"0:done", "1:a check found an error, or verification failed", "2:bad usage or input", "3:MPI or the machine failed"},
+        subcommands = {TuneCommand.class, HelpCommand.class})
+public final class Main {
+    private final Console console;
+
+    static final class Release implements IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            return new String[] {"colltune " + RunInfo.release()};
+        }
+    }
+
+    /** For the generators of shell completion and manual pages, which only read the options. */
+    public Main() {
+        this(new Console(new PrintWriter(Writer.nullWriter()), new PrintWriter(Writer.nullWriter()), Map.of(), false, 0));
+    }
+
+    private Main(Console console) {
+        this.console = console;
+    }
+
+    Console console() {
+        return console;
+    }
+
+    public static void main(String[] arguments) throws IOException {
+        Locale.setDefault(Locale.ROOT);
+        long start = System.nanoTime() - ManagementFactory.getRuntimeMXBean().getUptime() * 1_000_000;
+        Path stderr = Path.of("/proc/self/fd/2");
+        boolean terminal = Files.isSymbolicLink(stderr) && Files.readSymbolicLink(stderr).toString().matches("/dev/(pts/|tty).*") && !"dumb".equals(System.getenv("TERM"));
+        System.exit(run(List.of(arguments), new Console(new PrintWriter(new FileOutputStream(FileDescriptor.out), false, UTF_8),
+                new PrintWriter(System.err, true, UTF_8), System.getenv(), terminal, start)));
+    }
+
+    public static int run(List<String> arguments, Console console) {
+        CommandLine commands = commands(console);
+        int code;
+        try {
+            code = commands.execute(ConfigFile.expand(commands, arguments).toArray(String[]::new));
+        } catch (IOException | Failure | RulesException e) {
+            code = fail(console, e);
+        } catch (OutOfMemoryError _) {
+            code = fail(console, Failure.machine("out of memory. Give Java more with JAVA_TOOL_OPTIONS=-Xmx4g"));
+        }
+        return console.out().checkError() && code == 0 ? fail(console, Failure.machine("cannot write to standard output")) : code;
+    }
+
+    static CommandLine commands(Console console) {
+        return new CommandLine(new Main(console))
+                .setOut(console.out())
+                .setErr(console.err())
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setExpandAtFiles(false)
+                .setPosixClusteredShortOptionsAllowed(false)
+                .registerConverter(Version.class, text -> convert(text, Version::parse))
+                .registerConverter(Datatype.class, text -> convert(text, Datatype::parse))
+                .registerConverter(Assumption.class, text -> convert(text, Assumption::parse))
+                .registerConverter(Collective.class, text -> convert(text, Collective::parse))
+                .registerConverter(Duration.class, text -> convert(text, Values::duration))
+                .registerConverter(Values.Size.class, text -> convert(text, Values.Size::parse))
+                .registerConverter(Values.Span.class, text -> convert(text, Values.Span::parse))
+                .setParameterExceptionHandler((e, _) -> misuse(console, e))
+                .setExecutionExceptionHandler((e, _, _) -> fail(console, e));
+    }
+
+    private static <T> T convert(String text, Function<String, T> parse) {
+        try {
+            return parse.apply(text);
+        } catch (IllegalArgumentException e) {
+            throw new TypeConversionException(String.valueOf(e.getMessage()));
+        }
+    }
+
+    private static int misuse(Console console, ParameterException e) {
+        console.err().println("colltune: " + e.getMessage());
+        UnmatchedArgumentException.printSuggestions(e, console.err());
+        console.err().println("See '" + e.getCommandLine().getCommandSpec().qualifiedName() + " --help'.");
+        return Failure.USAGE;
+    }
+
+    private static int fail(Console console, Exception exception) {
+        Failure failure = switch (exception instanceof UncheckedIOException unchecked ? unchecked.getCause() : exception) {
+            case Failure known -> known;
+            case RulesException rules -> Failure.usage(String.valueOf(rules.getMessage()));
+            case InvalidPathException path -> Failure.usage("not a path: " + path.getMessage());
+            case IOException e when e instanceof NoSuchFileException || e instanceof AccessDeniedException || e instanceof NotDirectoryException -> Failure.usage(Failure.describe(e));
+            case IOException e -> Failure.machine(Failure.describe(e));
+            case null, default -> Failure.machine("internal error, please report it: " + exception + " at " + Arrays.stream(exception.getStackTrace())
+                    .filter(frame -> frame.getClassName().startsWith("colltune")).findFirst().map(String::valueOf).orElse(""));
+        };
+        console.err().println("colltune: " + failure.getMessage());
+        return failure.exitCode();
+    }
+}

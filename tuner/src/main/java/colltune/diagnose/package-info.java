@@ -1,0 +1,5 @@
+/** The quick checks before tuning, the doctor, and explanations of choices and spikes. */
+@NullMarked
+package colltune.diagnose;
+
+import org.jspecify.annotations.NullMarked;

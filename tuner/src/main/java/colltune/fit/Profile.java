@@ -1,0 +1,151 @@
+package colltune.fit;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import colltune.algorithms.BuiltInTable;
+import colltune.algorithms.Call;
+import colltune.algorithms.Choice;
+import java.util.Collections;
+import colltune.algorithms.Fallback;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import colltune.measure.Series;
+import java.util.Set;
+import java.util.stream.Stream;
+import java.util.TreeMap;
+import colltune.algorithms.Version;
+/** How each choice of a series compares with the default, size by size. */
+public final class Profile {
+    /** The noise assumed of single launches. It is the wider margin that they must clear. */
+    private static final double UNKNOWN_NOISE = 0.10;
+    /** Noise is pooled over the sizes within this factor. */
+    private static final int NEIGHBOURHOOD = 4;
+    /** A choice that was skipped at a size is judged by its neighbours if they lie within this factor of each other. */
+    private static final double BRIDGE = 2.05;
+
+    private static final int MAX_NEIGHBOURS = 12;
+
+    private final Curves curves;
+    private final Version version;
+    private final boolean tunedIsDefault;
+    private final NavigableSet<Long> sizes;
+    private final Map<Long, Double> noise = new HashMap<>();
+    private final Map<Choice, NavigableMap<Long, Estimate>> estimates = new TreeMap<>();
+
+    /** @param tunedIsDefault whether the default times are those of tuned's built-in table, rather than han's */
+    public Profile(Curves curves, Version version, boolean tunedIsDefault) {
+        this.curves = curves;
+        this.version = version;
+        this.tunedIsDefault = tunedIsDefault;
+        this.sizes = curves.sizes();
+        NavigableMap<Long, double[]> deviations = new TreeMap<>();
+        for (long size : sizes) {
+            deviations.put(size, rivals(size).map(choice -> curves.pairs(size, choice, Choice.DEFAULT).logRatios())
+                    .filter(ratios -> ratios.length >= 3).mapToDouble(Estimate::deviation).toArray());
+        }
+        double overall = Estimate.typical(deviations.values().stream().flatMapToDouble(Arrays::stream).toArray()).orElse(UNKNOWN_NOISE);
+        for (long size : sizes) {
+            double[] near = Stream.of(deviations.subMap(size / NEIGHBOURHOOD, true, size, true).descendingMap(), deviations.subMap(size, false, size * NEIGHBOURHOOD, true))
+                    .flatMap(side -> firstValues(side).stream())
+                    .flatMapToDouble(Arrays::stream)
+                    .toArray();
+            noise.put(size, near.length < 3 ? overall : Estimate.typical(near).orElseThrow());
+            rivals(size).forEach(choice -> estimates.computeIfAbsent(choice, _ -> new TreeMap<>()).put(size, compare(size, choice, Choice.DEFAULT).orElseThrow()));
+        }
+    }
+
+    private static List<double[]> firstValues(Map<Long, double[]> side) {
+        List<double[]> values = new ArrayList<>();
+        for (Iterator<double[]> next = side.values().iterator(); next.hasNext() && values.size() < MAX_NEIGHBOURS; ) {
+            values.add(next.next());
+        }
+        return values;
+    }
+
+    private Stream<Choice> rivals(long size) {
+        return curves.choices(size).stream().filter(choice -> !choice.isDefault());
+    }
+
+    public Curves curves() {
+        return curves;
+    }
+
+    public Series series() {
+        return curves.series();
+    }
+
+    public NavigableSet<Long> sizes() {
+        return Collections.unmodifiableNavigableSet(sizes);
+    }
+
+    /** Every choice but the default that has a time somewhere. */
+    public Set<Choice> choices() {
+        return Collections.unmodifiableSet(estimates.keySet());
+    }
+
+    public Call call(long size) {
+        return series().call(version, size, curves.type());
+    }
+
+    public double noise(long size) {
+        return noise.getOrDefault(size, UNKNOWN_NOISE);
+    }
+
+    /** What the default runs for a call, where that is known. */
+    public Optional<Choice> builtIn(Call call) {
+        return tunedIsDefault ? BuiltInTable.effective(call) : Optional.empty();
+    }
+
+    /** The sizes at which the default is known to change its algorithm. */
+    public List<Long> switches() {
+        return tunedIsDefault ? BuiltInTable.switches(call(0)) : List.of();
+    }
+
+    public boolean isDefaultAt(long size, Choice choice) {
+        return choice.isDefault() || builtIn(call(size)).filter(Fallback.effective(call(size), choice)::equals).isPresent();
+    }
+
+    /** One choice against another, from the launches that ran both. */
+    public Optional<Estimate> compare(long size, Choice choice, Choice reference) {
+        double[] ratios = curves.pairs(size, choice, reference).logRatios();
+        return ratios.length == 0 ? Optional.empty() : Optional.of(Estimate.of(ratios, noise(size)));
+    }
+
+    /** A choice against the default, as measured at exactly this size. */
+    public Optional<Estimate> measured(long size, Choice choice) {
+        return isDefaultAt(size, choice) ? Optional.of(Estimate.SAME) : Optional.ofNullable(curve(choice).get(size));
+    }
+
+    /** The same, but a size that was skipped between two close ones gets the worse of them. */
+    public Optional<Estimate> estimate(long size, Choice choice) {
+        if (curves.failed(size, choice)) {
+            return Optional.empty();
+        }
+        return measured(size, choice).or(() -> {
+            Map.Entry<Long, Estimate> below = curve(choice).lowerEntry(size);
+            Map.Entry<Long, Estimate> above = curve(choice).higherEntry(size);
+            return below == null || above == null || above.getKey() > BRIDGE * below.getKey()
+                    ? Optional.empty()
+                    : Optional.of(below.getValue().value() > above.getValue().value() ? below.getValue() : above.getValue());
+        });
+    }
+
+    private NavigableMap<Long, Estimate> curve(Choice choice) {
+        return estimates.getOrDefault(choice, Collections.emptyNavigableMap());
+    }
+
+    /** The octaves that a size stands for: half the way to each neighbour, and one at most each side. */
+    public static double weight(NavigableSet<Long> sizes, long size) {
+        return reach(size, sizes.lower(size)) + reach(size, sizes.higher(size));
+    }
+
+    private static double reach(long size, @Nullable Long neighbour) {
+        return neighbour == null || neighbour == 0 || size == 0 ? 0.5 : Math.min(1, Math.abs(Math.log((double) neighbour / size)) / Math.log(2) / 2);
+    }
+}

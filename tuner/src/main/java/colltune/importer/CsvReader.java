@@ -1,0 +1,193 @@
+package colltune.importer;
+
+import colltune.algorithms.Algorithm;
+import java.util.ArrayList;
+import java.util.Arrays;
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import java.util.function.Consumer;
+import java.util.EnumMap;
+import colltune.measure.Failure;
+import java.util.HashMap;
+import java.io.IOException;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import colltune.measure.Measurement;
+import java.util.Optional;
+import colltune.algorithms.Parameter;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import colltune.measure.Series;
+import colltune.measure.Shape;
+import colltune.algorithms.Sizes;
+import colltune.probe.Status;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.dataformat.csv.CsvFactory;
+import com.fasterxml.jackson.dataformat.csv.CsvSchema;
+
+/** Reads our CSV, also as a spreadsheet saves it: any separator and letter case, titles above the header, empty rows. */
+public final class CsvReader {
+    private static final List<String> REQUIRED = List.of("collective", "ranks", "bytes", "algorithm", "usec");
+    private static final int MAX_TITLE_LINES = 200;
+    private static final int MAX_COLUMNS = 1000;
+    private static final int MAX_RANKS = 1 << 24;
+    private static final CsvFactory CSV = CsvFactory.builder()
+            .streamReadConstraints(StreamReadConstraints.builder().maxStringLength(Lines.MAX_LENGTH).build())
+            .build();
+
+    private final Map<String, Integer> columns = new HashMap<>();
+    private final List<String> cells = new ArrayList<>();
+    private final Numbers numbers;
+    private final Map<String, Collective> collectives = new HashMap<>();
+    private final Map<Collective, Map<String, Choice>> algorithms = new EnumMap<>(Collective.class);
+    private final Map<Measurement, Integer> repeats = new HashMap<>();
+    private final int width;
+
+    private CsvReader(List<String> header, char separator) {
+        numbers = new Numbers(separator);
+        width = header.size();
+        for (int i = 0; i < width; i++) {
+            if (columns.put(header.get(i), i) != null && Row.HEADER.contains(header.get(i) + ",") && !header.get(i).isEmpty()) {
+                throw new IllegalArgumentException("the column '" + header.get(i) + "' comes twice");
+            }
+        }
+    }
+
+    /** Passes on each row. An exception of the sink that names a cause gets the file and line put before it. */
+    public static void read(Path file, Consumer<Row> sink) throws IOException {
+        try (Lines lines = new Lines(file, Lines.MAX_FILE_BYTES)) {
+            List<String> missing = REQUIRED;
+            for (String line = lines.next(); line != null && lines.number() <= MAX_TITLE_LINES; line = lines.next()) {
+                for (char separator : new char[] {',', ';', '\t', '|'}) {
+                    List<String> header = Arrays.stream(line.split(Pattern.quote(String.valueOf(separator)), -1)).map(CsvReader::columnName).toList();
+                    List<String> absent = REQUIRED.stream().filter(name -> !header.contains(name)).toList();
+                    if (absent.isEmpty()) {
+                        rows(file, lines, header, separator, sink);
+                        return;
+                    }
+                    missing = absent.size() < missing.size() ? absent : missing;
+                }
+            }
+            throw Failure.usage(file + (missing.size() < REQUIRED.size() - 1
+                    ? ": the header lacks the column " + String.join(" and ", missing)
+                    : " has no header with the columns " + String.join(",", REQUIRED) + ". OSU and IMB output goes through 'colltune import' first"));
+        }
+    }
+
+    private static String columnName(String cell) {
+        return cell.replaceAll("[\"#\ufeff]", "").replace('\u00a0', ' ').strip().toLowerCase(Locale.ROOT).replaceAll("[ -]", "_");
+    }
+
+    private static void rows(Path file, Lines lines, List<String> header, char separator, Consumer<Row> sink) throws IOException {
+        int line = lines.number();
+        try (JsonParser parser = CSV.createParser(lines.rest())) {
+            CsvReader reader = new CsvReader(header, separator);
+            parser.setSchema(CsvSchema.emptySchema().withColumnSeparator(separator));
+            for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
+                if (token == JsonToken.VALUE_STRING) {
+                    line = reader.cells.isEmpty() ? lines.number() + parser.currentTokenLocation().getLineNr() : line;
+                    reader.add(parser.getText());
+                } else if (token == JsonToken.END_ARRAY) {
+                    reader.row().ifPresent(sink);
+                    reader.cells.clear();
+                }
+            }
+        } catch (IllegalArgumentException e) {
+            throw Failure.usage(file + ":" + line + ": " + e.getMessage());
+        } catch (JsonProcessingException e) {
+            throw Failure.usage(file + ":" + line + ": not valid CSV: " + e.getOriginalMessage());
+        }
+    }
+
+    private void add(String cell) {
+        if (cells.size() >= MAX_COLUMNS) {
+            throw new IllegalArgumentException("the row is over the limit of " + MAX_COLUMNS + " columns");
+        }
+        cells.add(cell.replace('\u00a0', ' ').strip());
+    }
+
+    private Optional<Row> row() {
+        // Empty rows, comments, and the header again where files were joined.
+        if (cells.stream().allMatch(String::isEmpty) || cells.getFirst().startsWith("#") || cell("ranks").equalsIgnoreCase("ranks")) {
+            return Optional.empty();
+        }
+        if (cells.size() > width && !cells.subList(width, cells.size()).stream().allMatch(String::isEmpty)) {
+            throw new IllegalArgumentException("the row has " + cells.size() + " cells but the header has " + width + ". Is there an unquoted decimal comma?");
+        }
+        Collective collective = collectives.computeIfAbsent(required("collective"), Collective::parse);
+        Series series = new Series(collective, new Shape(integer("ranks", 2, MAX_RANKS), cell("ppn").isEmpty() ? 0 : integer("ppn", 0, MAX_RANKS)));
+        long bytes = bytes();
+        Choice choice = choice(collective);
+        Status status = status();
+        double usec = status == Status.OK ? numbers.decimal(required("usec")) : Double.NaN;
+        if (usec <= 0 || Double.isInfinite(usec)) {
+            throw new IllegalArgumentException("usec must be above 0, not " + cell("usec"));
+        }
+        int launch = cell("launch").isEmpty() ? repeat(series, bytes, choice) : integer("launch", 0, Integer.MAX_VALUE / 2);
+        return Optional.of(new Row(new Measurement(series, bytes, choice, launch, status, usec), cell("mca_set"), cell("datatype"), cell("statistic").toLowerCase(Locale.ROOT)));
+    }
+
+    /** Without a launch column, the nth row of a point belongs to the nth launch. */
+    private int repeat(Series series, long bytes, Choice choice) {
+        return repeats.merge(new Measurement(series, bytes, choice, 0, Status.OK, 0), 1, Integer::sum) - 1;
+    }
+
+    private long bytes() {
+        String text = required("bytes");
+        long bytes = Character.isLetter(text.charAt(text.length() - 1)) ? Sizes.parse(text) : Numbers.whole(text);
+        if (bytes > 1L << 38) {
+            throw new IllegalArgumentException("bytes is over the limit of " + Sizes.format(1L << 38));
+        }
+        return bytes;
+    }
+
+    /** An empty parameter has the value that forcing gives it; one that the algorithm does not use is dropped. */
+    private Choice choice(Collective collective) {
+        Choice choice = algorithms.computeIfAbsent(collective, _ -> new HashMap<>()).computeIfAbsent(required("algorithm"),
+                name -> Catalog.find(collective, Catalog.parse(collective, name.replaceFirst("^(\\d+)[.,]0+$", "$1"))).map(Algorithm::forced).orElse(Choice.DEFAULT));
+        for (Parameter parameter : Catalog.parameters(collective, choice)) {
+            String column = (parameter == Parameter.SEND_INTERVAL ? Parameter.MAX_REQUESTS : parameter).toString();
+            int value = cell(column).isEmpty() ? parameter.builtIn() : integer(column, 0, Integer.MAX_VALUE);
+            choice = choice.with(parameter, parameter == Parameter.RADIX && value < 2 ? parameter.builtIn() : value);
+        }
+        return choice;
+    }
+
+    private Status status() {
+        return switch (cell("status").toLowerCase(Locale.ROOT)) {
+            case "", "ok", "pass" -> Status.OK;
+            case "wrong" -> Status.WRONG;
+            case "error" -> Status.ERROR;
+            case "hung" -> Status.HUNG;
+            case "crashed" -> Status.CRASHED;
+            case "failed", "fail", "timeout" -> Status.FAILED;
+            default -> throw new IllegalArgumentException("status '" + cell("status") + "' is none of " + Arrays.toString(Status.values()));
+        };
+    }
+
+    private int integer(String column, int min, int max) {
+        long value = Numbers.whole(required(column));
+        if (value < min || value > max) {
+            throw new IllegalArgumentException(column + " must be from " + min + " to " + max + ", not " + value);
+        }
+        return (int) value;
+    }
+
+    private String required(String column) {
+        String text = cell(column);
+        if (text.isEmpty()) {
+            throw new IllegalArgumentException("the row has no " + column);
+        }
+        return text;
+    }
+
+    private String cell(String column) {
+        int index = columns.getOrDefault(column, cells.size());
+        return index < cells.size() ? cells.get(index) : "";
+    }
+}

@@ -1,0 +1,185 @@
+package colltune.launch;
+
+import colltune.algorithms.Algorithm;
+import java.util.Arrays;
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Collective;
+import java.util.stream.Collectors;
+import java.util.Comparator;
+import java.util.EnumMap;
+import colltune.measure.Failure;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import colltune.algorithms.Mca;
+import colltune.rules.McaSet;
+import java.util.Optional;
+import colltune.algorithms.Parameter;
+import java.nio.file.Path;
+import colltune.measure.Platform;
+import java.util.Set;
+import java.util.stream.Stream;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import colltune.algorithms.Version;
+import static java.util.Objects.requireNonNull;
+/**
+ * An Open MPI on this machine, as its own ompi_info describes it under the user's parameters.
+ *
+ * @param release the version as Open MPI prints it
+ * @param components each as {@code framework:name}
+ */
+public record Installation(Path bin, Path prefix, Path libdir, String release, Map<String, Variable> variables,
+        Set<String> components, Map<Collective, Set<Integer>> algorithmIds) {
+
+    /** An MCA variable's value, and where it comes from in ompi_info's words. */
+    public record Variable(String value, String source) {
+        public boolean isSet() {
+            return !source.equals("default");
+        }
+    }
+
+    public static Installation find(LaunchOptions options) {
+        return find(options.prefix(), options.rankEnvironment(McaSet.EMPTY));
+    }
+
+    public static Installation find(String prefix, Map<String, String> environment) {
+        Path mpirun = prefix.isEmpty()
+                ? Programs.find("mpirun", environment).orElseThrow(() -> Failure.machine(
+                        "no Open MPI found: there is no mpirun on PATH. Load its module, or give --mpi PREFIX"))
+                : Path.of(prefix, "bin", "mpirun").toAbsolutePath().normalize();
+        if (!Files.isExecutable(mpirun)) {
+            throw Failure.usage("no Open MPI at --mpi " + prefix + ": " + mpirun + " does not exist");
+        }
+        Programs.Output banner = Programs.run(List.of(mpirun.toString(), "--version"), environment);
+        if (banner.code() == 0 && !banner.text().contains("Open MPI") && !banner.text().contains("OpenRTE")) {
+            throw Failure.machine(mpirun + " is another MPI, not Open MPI (it says \"" + banner.firstLine().strip() + "\"). Give Open MPI's prefix with --mpi");
+        }
+        Path info = mpirun.resolveSibling("ompi_info");
+        if (!Files.isExecutable(info)) {
+            throw Failure.machine(mpirun + " has no ompi_info beside it, so it is not Open MPI. Give Open MPI's prefix with --mpi");
+        }
+        Programs.Output output = Programs.run(List.of(info.toString(), "--all", "--parsable"), environment);
+        if (!output.text().contains("ompi:version:full:")) {
+            throw Failure.machine(info + " failed: " + output.firstLine());
+        }
+        return parse(requireNonNull(mpirun.getParent()), output.text());
+    }
+
+    static Installation parse(Path bin, String text) {
+        Map<String, String> facts = new HashMap<>();
+        Map<String, Variable> variables = new TreeMap<>();
+        Set<String> components = new TreeSet<>();
+        Map<Collective, Set<Integer>> ids = new EnumMap<>(Collective.class);
+        Map<String, Collective> forcing = Arrays.stream(Collective.values()).collect(Collectors.toMap(Mca::forcedAlgorithm, each -> each));
+        for (String line : text.lines().toList()) {
+            String[] f = line.split(":", line.startsWith("path:") ? 3 : 7);
+            if (f.length == 3 && f[0].equals("path")) {
+                facts.put(f[1], f[2]);
+            } else if (line.startsWith("ompi:version:full:")) {
+                facts.put("release", f[3]);
+            } else if (f.length >= 6 && f[0].equals("mca") && f[3].equals("version")) {
+                components.add(f[1] + ":" + f[2]);
+            } else if (f.length == 7 && f[0].equals("mca") && f[3].equals("param")) {
+                Collective forced = forcing.get(f[4]);
+                String value = f[6].replaceAll("^\"(.*)\"$", "$1");
+                if (f[5].equals("value")) {
+                    variables.put(f[4], new Variable(value, "default"));
+                } else if (f[5].equals("source")) {
+                    variables.computeIfPresent(f[4], (_, known) -> new Variable(known.value(), value));
+                } else if (f[5].equals("enumerator") && forced != null) {
+                    ids.computeIfAbsent(forced, _ -> new TreeSet<>()).add(Integer.valueOf(value.split(":", -1)[1]));
+                }
+            }
+        }
+        Installation installation = new Installation(bin, Path.of(facts.getOrDefault("prefix", "")), Path.of(facts.getOrDefault("libdir", "")),
+                facts.getOrDefault("release", ""), variables, components, ids);
+        try {
+            var _ = installation.version();
+        } catch (IllegalArgumentException e) {
+            throw Failure.machine(String.valueOf(e.getMessage()));
+        }
+        return installation;
+    }
+
+    public Version version() {
+        return Version.parse(release);
+    }
+
+    /** A variable's value, or nothing if this build has no such variable. */
+    public String value(String name) {
+        Variable variable = variables.get(name);
+        return variable == null ? "" : variable.value();
+    }
+
+    public String source(String name) {
+        Variable variable = variables.get(name);
+        return variable == null ? "default" : variable.source();
+    }
+
+    public int number(String name, int absent) {
+        return value(name).matches("-?\\d{1,9}") ? Integer.parseInt(value(name)) : absent;
+    }
+
+    public boolean has(String framework, String component) {
+        return components.contains(framework + ":" + component);
+    }
+
+    /** Whether a component is built and not excluded. */
+    public boolean enables(String framework, String component) {
+        return has(framework, component) && Mca.selects(value(framework), component);
+    }
+
+    /** What this version calls the shared-memory btl. */
+    public String sharedMemory() {
+        return version().atLeast(5, 0) ? "sm" : "vader";
+    }
+
+    /** The coll components that implement Allreduce, come before tuned and are not mere wrappers, strongest first. */
+    public List<String> outrankingTuned() {
+        int tuned = enables("coll", "tuned") ? number("coll_tuned_priority", Mca.TUNED_PRIORITY) : Integer.MIN_VALUE;
+        return Stream.of("hcoll", "ucc", "han", "sm", "xhc", "acoll", "portals4", "fca", "basic")
+                .filter(name -> enables("coll", name) && !Set.of("0", "false").contains(value("coll_" + name + "_enable")))
+                .filter(name -> priority(name) > Math.max(0, tuned))
+                .sorted(Comparator.comparingInt(this::priority).reversed())
+                .toList();
+    }
+
+    public int priority(String component) {
+        return number("coll_" + component + "_priority", 0);
+    }
+
+    /** An algorithm that the catalog does not know is left out, since nothing says that it is safe. */
+    public Platform platform() {
+        Map<Collective, List<Algorithm>> algorithms = new EnumMap<>(Collective.class);
+        Map<String, Integer> stock = new TreeMap<>();
+        algorithmIds.forEach((collective, ids) -> {
+            List<Algorithm> known = Catalog.in(version(), collective).stream().filter(algorithm -> ids.contains(algorithm.id())).toList();
+            algorithms.put(collective, known);
+            known.stream().flatMap(algorithm -> algorithm.parameters().stream()).filter(Parameter::processWide)
+                    .forEach(parameter -> stock.put(parameter.variable(collective), number(parameter.variable(collective), parameter.builtIn())));
+        });
+        return new Platform(version(), algorithms, stock, outrankingTuned().contains("han"));
+    }
+
+    public Path libmpi() {
+        return Stream.of("libmpi.so.40", "libmpi.so.80", "libmpi.so")
+                .flatMap(name -> Stream.of(libdir.resolve(name), libdir.resolve("../..").normalize().resolve(name)))
+                .filter(Files::exists)
+                .min(Comparator.comparing(path -> !path.startsWith(libdir)))
+                .orElseThrow(() -> Failure.machine("Open MPI " + release + " has no shared libmpi in " + libdir));
+    }
+
+    /** The Java bindings: the installation's own, or those that bin/quickstart made for it. */
+    public Optional<Path> mpiJar(Path cache) {
+        return Stream.of(libdir.resolve("mpi.jar"), cache.resolve("mpi-" + release + ".jar"))
+                .filter(jar -> Files.isReadable(jar) && Files.exists(libdir.resolve("libmpi_java.so")))
+                .findFirst();
+    }
+
+    @Override
+    public String toString() {
+        return "Open MPI " + release + " in " + prefix;
+    }
+}

@@ -1,0 +1,93 @@
+package colltune.launch;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import colltune.algorithms.Mca;
+import colltune.rules.McaSet;
+import java.util.Optional;
+/**
+ * How the user wants ranks started. An empty string means that an option was not given.
+ *
+ * @param prefix of the Open MPI to use, instead of the one on PATH
+ * @param exports the {@code -x} arguments
+ * @param timeout a launch that reports nothing for this long has hung
+ * @param environment that of the command
+ */
+public record LaunchOptions(String prefix, Optional<RankBinding> binding, Launcher launcher, McaSet mca, List<String> exports,
+        String host, String hostfile, String mapBy, String bindTo, boolean oversubscribe, boolean allowRoot,
+        List<String> extra, Duration timeout, Map<String, String> environment) {
+
+    /** How ranks reach MPI. */
+    public enum RankBinding {
+        JAVA,
+        NATIVE;
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    /** What starts the ranks. */
+    public enum Launcher {
+        MPIRUN,
+        SRUN;
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    public LaunchOptions withPrefix(String other) {
+        return new LaunchOptions(other, Optional.empty(), launcher, mca, exports, host, hostfile, mapBy, bindTo, oversubscribe, allowRoot, extra, timeout, environment);
+    }
+
+    /** Where colltune keeps what it can make again. */
+    public Path cache() {
+        return Path.of(environment.getOrDefault("XDG_CACHE_HOME", environment.getOrDefault("HOME", "") + "/.cache"), "colltune").toAbsolutePath();
+    }
+
+    /** The environment in which a rank finds its parameters. */
+    public Map<String, String> rankEnvironment(McaSet more) {
+        Map<String, String> merged = new HashMap<>(environment);
+        for (String export : exports) {
+            int equals = export.indexOf('=');
+            if (equals > 0) {
+                merged.put(export.substring(0, equals), export.substring(equals + 1));
+            }
+        }
+        mca.with(more).values().forEach((name, value) -> merged.put(Mca.ENVIRONMENT_PREFIX + name, value));
+        return merged;
+    }
+
+    /** The options that place and configure ranks, as mpirun takes them. */
+    public List<String> mpirunArguments(McaSet more) {
+        List<String> arguments = new ArrayList<>();
+        option(arguments, "--host", host);
+        option(arguments, "--hostfile", hostfile);
+        option(arguments, "--map-by", mapBy);
+        option(arguments, "--bind-to", bindTo);
+        if (oversubscribe) {
+            arguments.add("--oversubscribe");
+        }
+        if (allowRoot) {
+            arguments.add("--allow-run-as-root");
+        }
+        exports.forEach(export -> option(arguments, "-x", export));
+        arguments.addAll(mca.with(more).arguments());
+        arguments.addAll(extra);
+        return arguments;
+    }
+
+    private static void option(List<String> arguments, String name, String value) {
+        if (!value.isEmpty()) {
+            arguments.addAll(List.of(name, value));
+        }
+    }
+}

@@ -1,0 +1,145 @@
+package colltune.launch;
+
+import java.util.ArrayList;
+import colltune.measure.Cluster;
+import java.util.function.Consumer;
+import colltune.measure.Failure;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import colltune.algorithms.Mca;
+import java.util.Optional;
+import java.nio.file.Path;
+import colltune.probe.Report;
+import colltune.measure.Shape;
+import java.util.stream.Stream;
+import colltune.probe.Wire;
+import colltune.launch.LaunchOptions.Launcher;
+import colltune.launch.LaunchOptions.RankBinding;
+
+/** Real launches, through mpirun or srun. */
+public final class MpiCluster implements Cluster {
+    private static final int MAX_LOG_LINES = 20_000;
+
+    private final Installation installation;
+    private final LaunchOptions options;
+    private final boolean local;
+    private final RankCommand rank;
+    private final long start;
+
+    /**
+     * @param local whether all ranks run on this machine, outside any scheduler
+     * @param start the {@link System#nanoTime} at which the command began
+     */
+    public MpiCluster(Installation installation, LaunchOptions options, boolean local, long start) throws IOException {
+        this.installation = installation;
+        this.options = options;
+        this.local = local;
+        this.start = start;
+        this.rank = new RankCommand(installation, options);
+        Map<String, String> environment = options.environment();
+        boolean root = Files.getAttribute(Path.of("/proc/self"), "unix:uid").equals(0);
+        boolean allowed = options.allowRoot() || options.extra().contains("--allow-run-as-root")
+                || Stream.of("OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM").allMatch(name -> "1".equals(environment.get(name)));
+        if (options.launcher() == Launcher.MPIRUN && root && !allowed) {
+            throw Failure.usage("mpirun refuses to run as root. Run as an ordinary user, or give --allow-run-as-root");
+        }
+        if (options.launcher() == Launcher.SRUN && Programs.find("srun", environment).isEmpty()) {
+            throw Failure.machine("--launcher srun, but there is no srun on PATH");
+        }
+    }
+
+    public RankBinding binding() {
+        return rank.binding();
+    }
+
+    @Override
+    public double now() {
+        return (System.nanoTime() - start) / 1e9;
+    }
+
+    @Override
+    public Outcome run(Launch launch, Consumer<Report> reports) {
+        try {
+            Path shared = Path.of("/dev/shm");
+            Path scratch = Files.isWritable(shared) ? Files.createTempDirectory(shared, "colltune-") : Files.createTempDirectory("colltune-");
+            try (Job job = new Job(command(launch), environment(launch, scratch), scratch)) {
+                Outcome outcome = watch(job, launch.deadline(), reports);
+                rank.finished(outcome.ending() == Ending.FINISHED);
+                return outcome;
+            }
+        } catch (IOException e) {
+            throw Failure.machine("cannot start " + options.launcher() + ": " + Failure.describe(e));
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+            throw Failure.machine("interrupted");
+        }
+    }
+
+    private Outcome watch(Job job, double deadline, Consumer<Report> reports) throws InterruptedException {
+        List<String> log = new ArrayList<>();
+        double patience = options.timeout().toMillis() / 1e3;
+        double lastReport = now();
+        boolean ended = false;
+        while (true) {
+            double wait = Math.min(lastReport + patience, deadline) - now();
+            Optional<String> line = wait > 0 ? job.next(wait) : null;
+            if (line == null || line.isEmpty()) {
+                Ending fault = line != null ? Ending.CRASHED : deadline < lastReport + patience ? Ending.OUT_OF_TIME : Ending.HUNG;
+                return new Outcome(ended ? Ending.FINISHED : fault, log);
+            }
+            Optional<Report> report = Wire.report(line.get());
+            if (report.isPresent()) {
+                lastReport = now();
+                ended |= report.get() instanceof Report.End;
+                reports.accept(report.get());
+            } else if (log.size() < MAX_LOG_LINES) {
+                log.add(line.get());
+            }
+        }
+    }
+
+    private List<String> command(Launch launch) {
+        Shape shape = launch.shape();
+        List<String> command = new ArrayList<>();
+        if (options.launcher() == Launcher.SRUN) {
+            command.addAll(srun(shape));
+        } else {
+            // By its full path, mpirun also finds its own daemons on other hosts.
+            command.addAll(List.of(installation.bin().resolve("mpirun").toString(), "-np", Integer.toString(shape.ranks())));
+            if (shape.ppn() > 0) {
+                command.addAll(List.of("--map-by", "ppr:" + shape.ppn() + ":node"));
+            }
+            command.addAll(options.mpirunArguments(launch.mca()));
+        }
+        command.addAll(rank.of(launch));
+        return command;
+    }
+
+    private List<String> srun(Shape shape) {
+        List<String> command = new ArrayList<>(List.of("srun", "--mpi=pmix", "--kill-on-bad-exit=1", "--export=ALL", "--unbuffered", "--ntasks=" + shape.ranks()));
+        if (shape.ppn() > 0) {
+            command.addAll(List.of("--nodes=" + Math.ceilDiv(shape.ranks(), shape.ppn()), "--ntasks-per-node=" + Math.min(shape.ranks(), shape.ppn()), "--distribution=block"));
+        }
+        if (options.oversubscribe()) {
+            command.add("--overcommit");
+        }
+        command.addAll(options.extra());
+        return command;
+    }
+
+    /** On this machine, a launch's files go to the scratch folder, which is removed even if mpirun is killed. */
+    private Map<String, String> environment(Launch launch, Path scratch) {
+        Map<String, String> environment = new HashMap<>(options.launcher() == Launcher.SRUN ? options.rankEnvironment(launch.mca()) : options.environment());
+        if (local) {
+            environment.put("TMPDIR", scratch.toString());
+            String backing = "btl_" + installation.sharedMemory() + "_backing_directory";
+            if (installation.source(backing).equals("default")) {
+                environment.put(Mca.ENVIRONMENT_PREFIX + backing, scratch.toString());
+            }
+        }
+        return environment;
+    }
+}

@@ -1,0 +1,62 @@
+package colltune.launch;
+
+import java.util.Arrays;
+import java.util.concurrent.CompletableFuture;
+import colltune.measure.Failure;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.concurrent.TimeUnit;
+import static java.nio.charset.StandardCharsets.UTF_8;
+/** Finds and runs short helper programs. */
+public final class Programs {
+    private static final int TIMEOUT_SECONDS = 60;
+
+    /** A program's exit code, and both of its streams. */
+    public record Output(int code, String text) {
+        public String firstLine() {
+            return text.lines().filter(line -> !line.isBlank() && !line.startsWith("---")).findFirst().orElse("");
+        }
+    }
+
+    private Programs() {}
+
+    public static Optional<Path> find(String name, Map<String, String> environment) {
+        return Arrays.stream(environment.getOrDefault("PATH", "").split(":", -1))
+                .map(folder -> Path.of(folder).resolve(name).toAbsolutePath())
+                .filter(path -> Files.isRegularFile(path) && Files.isExecutable(path))
+                .findFirst();
+    }
+
+    static ProcessBuilder builder(List<String> command, Map<String, String> environment) {
+        ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
+        builder.environment().clear();
+        builder.environment().putAll(environment);
+        return builder;
+    }
+
+    public static Output run(List<String> command, Map<String, String> environment) {
+        return run(command, environment, "");
+    }
+
+    public static Output run(List<String> command, Map<String, String> environment, String input) {
+        try {
+            Process process = builder(command, environment).start();
+            var _ = CompletableFuture.runAsync(process::destroyForcibly, CompletableFuture.delayedExecutor(TIMEOUT_SECONDS, TimeUnit.SECONDS));
+            try (OutputStream in = process.getOutputStream()) {
+                in.write(input.getBytes(UTF_8));
+            }
+            String text = new String(process.getInputStream().readAllBytes(), UTF_8);
+            return new Output(process.waitFor(), text);
+        } catch (IOException e) {
+            throw Failure.machine("cannot run " + command.getFirst() + ": " + e.getMessage());
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+            throw Failure.machine("interrupted");
+        }
+    }
+}

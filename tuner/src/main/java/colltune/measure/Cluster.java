@@ -1,0 +1,37 @@
+package colltune.measure;
+
+import java.util.function.Consumer;
+import java.util.List;
+import colltune.rules.McaSet;
+import colltune.probe.Plan;
+import colltune.probe.Report;
+/** Runs plans: real launches, or a simulation of them. */
+public interface Cluster {
+
+    /**
+     * One start of the ranks.
+     *
+     * @param mca set on top of the user's own parameters
+     * @param verbose rank 0 logs which transports it selects
+     * @param deadline the launch is stopped when the cluster's clock passes this
+     */
+    record Launch(Shape shape, McaSet mca, Plan plan, boolean verbose, double deadline) {}
+
+    /** How a launch ended. */
+    enum Ending {
+        FINISHED,
+        /** It made no progress for too long. */
+        HUNG,
+        CRASHED,
+        OUT_OF_TIME
+    }
+
+    /** The ending, and all output that was no report. */
+    record Outcome(Ending ending, List<String> log) {}
+
+    /** Passes on each report as it arrives, and returns when no process of the launch is left. */
+    Outcome run(Launch launch, Consumer<Report> reports);
+
+    /** The clock, in seconds since the command began. */
+    double now();
+}

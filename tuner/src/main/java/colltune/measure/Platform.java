@@ -1,0 +1,69 @@
+package colltune.measure;
+
+import colltune.algorithms.Algorithm;
+import java.util.Arrays;
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.probe.Contender;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import colltune.algorithms.Mca;
+import colltune.rules.McaSet;
+import colltune.algorithms.Parameter;
+import java.util.TreeMap;
+import colltune.algorithms.Version;
+/**
+ * What tuning needs to know about the Open MPI under test.
+ *
+ * @param algorithms those that the installation lists
+ * @param variables the values of its process-wide parameters, where they are not the built-in ones
+ * @param hanOutranksTuned whether han takes communicators that span hosts and share one
+ */
+public record Platform(Version version, Map<Collective, List<Algorithm>> algorithms, Map<String, Integer> variables, boolean hanOutranksTuned) {
+
+    /** An installation of which only the version is known. */
+    public static Platform assumed(Version version) {
+        Map<Collective, List<Algorithm>> algorithms = new EnumMap<>(Collective.class);
+        Arrays.stream(Collective.values()).forEach(collective -> algorithms.put(collective, Catalog.in(version, collective)));
+        return new Platform(version, algorithms, Map.of(), version.hanPriority() > Mca.TUNED_PRIORITY);
+    }
+
+    public List<Algorithm> algorithms(Collective collective) {
+        return algorithms.getOrDefault(collective, List.of());
+    }
+
+    /** A parameter's value when colltune sets nothing. */
+    public int stock(Collective collective, Parameter parameter) {
+        return parameter.processWide() ? variables.getOrDefault(parameter.variable(collective), parameter.builtIn()) : parameter.builtIn();
+    }
+
+    /** An algorithm with the stock value of each parameter. */
+    public Choice forced(Collective collective, Algorithm algorithm) {
+        Choice choice = algorithm.forced();
+        for (Parameter parameter : algorithm.parameters()) {
+            choice = choice.with(parameter, stock(collective, parameter));
+        }
+        return choice;
+    }
+
+    /** Open MPI's own decision, for a launch that has loaded a set. */
+    public Contender stock() {
+        Map<String, Integer> stock = new TreeMap<>();
+        algorithms.forEach((collective, known) -> known.stream()
+                .flatMap(algorithm -> algorithm.parameters().stream())
+                .filter(Parameter::processWide)
+                .forEach(parameter -> stock.put(parameter.variable(collective), stock(collective, parameter))));
+        return new Contender.Stock(stock);
+    }
+
+    /** Parameters that undo inherited rules and forced algorithms, and let a rank force its own. */
+    public McaSet neutral() {
+        McaSet set = McaSet.EMPTY.with(Mca.USE_RULES, "1").with(Mca.RULES_FILE, "/dev/null").with(Mca.USE_HAN_RULES, "0");
+        for (Collective collective : Collective.values()) {
+            set = set.with(Mca.forcedAlgorithm(collective), "0");
+        }
+        return set;
+    }
+}

@@ -1,0 +1,42 @@
+package colltune.measure;
+
+import java.util.Collection;
+import java.util.Locale;
+import colltune.algorithms.Sizes;
+import static java.util.stream.Collectors.joining;
+/** Numbers as people read them, the same in every locale. */
+public final class Texts {
+    private Texts() {}
+
+    public static String decimal(double value, int places) {
+        return String.format(Locale.ROOT, "%." + places + "f", value);
+    }
+
+    public static String factor(double ratio) {
+        return decimal(ratio, ratio < 9.995 ? 2 : 1) + "x";
+    }
+
+    public static String time(double usec) {
+        return usec >= 1e6 ? digits(usec / 1e6) + " s" : usec >= 1e3 ? digits(usec / 1e3) + " ms" : digits(usec) + " us";
+    }
+
+    /** Exact for small and round sizes, else to three digits. */
+    public static String size(long bytes) {
+        if (bytes < 10_000 || (bytes % 1024 == 0 && bytes < 1 << 20) || bytes % (1 << 20) == 0) {
+            return Sizes.format(bytes);
+        }
+        return bytes < 1 << 20 ? digits(bytes / 1024.0) + " KiB" : digits(bytes / (double) (1 << 20)) + " MiB";
+    }
+
+    public static String count(long number, String noun) {
+        return number + " " + noun + (number == 1 ? "" : noun.endsWith("ch") ? "es" : "s");
+    }
+
+    public static String list(Collection<?> items) {
+        return items.stream().map(String::valueOf).collect(joining(", "));
+    }
+
+    private static String digits(double value) {
+        return decimal(value, value < 10 ? 2 : value < 100 ? 1 : 0);
+    }
+}

@@ -1,0 +1,48 @@
+package colltune.probe;
+
+import colltune.algorithms.Collective;
+/** The buffer sizes that a plan's timed tasks need, or its other tasks. */
+final class Footprint {
+    private long send = Long.BYTES;
+    private long receive = Long.BYTES;
+
+    Footprint(Plan plan, boolean timed) {
+        for (Task task : plan.tasks()) {
+            if (timed) {
+                addTimed(task, plan.ranks());
+            } else if (task instanceof Task.Canary canary) {
+                add(canary.collective(), canary.ranks(), canary.bytes());
+            } else if (task instanceof Task.Witness witness) {
+                add(witness.collective(), witness.ranks(), witness.bytes());
+            } else if (task instanceof Task.OrderCheck check) {
+                add(check.collective(), check.ranks(), check.bytes());
+            }
+        }
+    }
+
+    private void addTimed(Task task, int ranks) {
+        if (task instanceof Task.Timing timing) {
+            add(timing.collective(), ranks, timing.bytes());
+            for (Contender contender : timing.contenders()) {
+                add(timing.collective(), ranks, contender instanceof Contender.Resized resized ? resized.bytes() : 0);
+            }
+        } else if (task instanceof Task.Tail tail) {
+            add(tail.collective(), ranks, tail.bytes());
+        } else if (task instanceof Task.PingPong ping) {
+            add(Collective.BCAST, ranks, ping.bytes());
+        }
+    }
+
+    private void add(Collective collective, int ranks, long bytes) {
+        send = Math.max(send, collective.sendBytes(ranks, bytes));
+        receive = Math.max(receive, collective.receiveBytes(ranks, bytes));
+    }
+
+    long send() {
+        return send;
+    }
+
+    long receive() {
+        return receive;
+    }
+}

@@ -1,0 +1,72 @@
+package colltune.probe;
+
+import java.util.BitSet;
+import java.util.zip.CRC32;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import java.io.FileInputStream;
+
+/** What a rank can find out about where it runs. */
+public final class Host {
+    private Host() {}
+
+    static Report.Rank describe(Communicator world, List<String> files) {
+        BitSet cores = new BitSet();
+        for (String range : status("Cpus_allowed_list").split(",", -1)) {
+            int dash = range.indexOf('-');
+            for (int cpu = leadingNumber(range); cpu <= leadingNumber(range.substring(dash + 1)); cpu++) {
+                cores.set(core(cpu));
+            }
+        }
+        return new Report.Rank(world.rank(), world.size(), text("/proc/sys/kernel/hostname"), cores, checksum(files));
+    }
+
+    /** The physical core of a hardware thread, named by its first thread. */
+    public static int core(int cpu) {
+        String siblings = text("/sys/devices/system/cpu/cpu" + cpu + "/topology/thread_siblings_list");
+        return siblings.isEmpty() ? cpu : leadingNumber(siblings);
+    }
+
+    /** A checksum of files, to which an unreadable one adds 0. */
+    public static long checksum(List<String> files) {
+        long sum = 0;
+        for (String file : files) {
+            try (InputStream in = new FileInputStream(file)) {
+                CRC32 crc = new CRC32();
+                crc.update(in.readAllBytes());
+                sum += crc.getValue() + 1;
+            } catch (IOException _) {
+                // The controller names the hosts whose sums differ from its own.
+            }
+        }
+        return sum;
+    }
+
+    static long peakResidentKib() {
+        return leadingNumber(status("VmHWM"));
+    }
+
+    private static String status(String key) {
+        String status = text("/proc/self/status");
+        int start = status.indexOf(key + ":") + key.length() + 1;
+        return status.substring(start, status.indexOf('\n', start)).strip();
+    }
+
+    private static int leadingNumber(String text) {
+        int end = 0;
+        while (end < text.length() && Character.isDigit(text.charAt(end))) {
+            end++;
+        }
+        return Integer.parseInt(text, 0, end, 10);
+    }
+
+    private static String text(String file) {
+        try (InputStream in = new FileInputStream(file)) {
+            return new String(in.readAllBytes(), ISO_8859_1).strip();
+        } catch (IOException _) {
+            return "";
+        }
+    }
+}

@@ -1,0 +1,150 @@
+package colltune.probe;
+
+import java.lang.foreign.Arena;
+import java.util.Arrays;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import java.lang.foreign.FunctionDescriptor;
+import java.nio.IntBuffer;
+import java.lang.foreign.Linker;
+import java.util.List;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.foreign.ValueLayout;
+/** The tasks that show what Open MPI did rather than how fast: canaries, witnesses and order checks. */
+final class Inspector {
+    private static final int MPI_ERR_ARG = 13;
+    private static final int SLICE = 1 << 14;
+    /** A fingerprint has to fit the 53 bits of a double. */
+    private static final long FINGERPRINT_MASK = (1L << 48) - 1;
+
+    private final Native mpi;
+    private final NativeBinding binding;
+    private final Control control;
+    private final Lanes lanes;
+    private final Memory send;
+    private final Memory receive;
+    private final Memory scratch = Memory.allocate(Long.BYTES);
+    private final int[] earlier = new int[SLICE];
+    private final int[] later = new int[SLICE];
+    private long callback;
+    private boolean composing;
+    private long trace;
+
+    Inspector(Native mpi, Control control, Lanes lanes, long sendBytes, long receiveBytes) {
+        this.mpi = mpi;
+        this.binding = new NativeBinding(mpi);
+        this.control = control;
+        this.lanes = lanes;
+        send = Memory.allocate(sendBytes);
+        receive = Memory.allocate(receiveBytes);
+    }
+
+    void canary(int task, Task.Canary canary, Datatype type) {
+        Lanes.Lane lane = lanes.of(canary.collective(), canary.ranks(), canary.contender());
+        int code = lanes.runOnce(lane, binding.prepare(operands(canary.collective(), lane, canary.bytes() / type.bytes()), type));
+        double sang = control.max(code == MPI_ERR_ARG ? 1 : 0, code != 0 && code != MPI_ERR_ARG ? 1 : 0);
+        control.report(new Report.Result(task, 0, control.second() > 0 ? Status.ERROR : Status.OK, List.of(sang)));
+    }
+
+    void witness(int task, Task.Witness witness) {
+        Lanes.Lane lane = lanes.of(witness.collective(), witness.ranks(), witness.contender());
+        mpi.require("MPI_Type_contiguous", witness.type().bytes(), mpi.handle("ompi_mpi_byte"), scratch.address());
+        mpi.require("MPI_Type_commit", scratch.address());
+        long type = scratch.buffer().getLong(0);
+        composing = false;
+        trace = 0;
+        Operands operands = operands(witness.collective(), lane, witness.bytes() / witness.type().bytes());
+        int code = lanes.runOnce(lane, binding.prepare(operands, type, operation(witness.commutative())));
+        long fingerprint = control.sum(mix(trace * (2L * control.world().rank() + 1)) >>> 20) & FINGERPRINT_MASK;
+        Status status = control.max(Math.abs(code)) == 0 ? Status.OK : Status.ERROR;
+        control.report(new Report.Result(task, 0, status, List.of((double) fingerprint)));
+    }
+
+    void order(int task, Task.OrderCheck check) {
+        Lanes.Lane lane = lanes.of(check.collective(), check.ranks(), Contender.CONFIGURED);
+        Operands operands = operands(check.collective(), lane, check.bytes() / Integer.BYTES);
+        fill(send, check.collective().sendBytes(check.ranks(), operands.count()), input(control.world().rank()));
+        fill(receive, operands.count(), 0);
+        composing = true;
+        int code = lanes.runOnce(lane, binding.prepare(operands, mpi.handle("ompi_mpi_int"), operation(false)));
+        double verdict = control.max(code != 0 ? 2 : lane.communicator().member() && !inOrder(operands) ? 1 : 0);
+        control.report(new Report.Result(task, 0, verdict == 0 ? Status.OK : verdict == 1 ? Status.WRONG : Status.ERROR, List.of()));
+    }
+
+    private boolean inOrder(Operands operands) {
+        int contributors = Payload.contributors(operands);
+        int expected = input(0);
+        for (int rank = 1; rank < contributors; rank++) {
+            expected = compose(expected, input(rank));
+        }
+        IntBuffer result = receive.buffer().asIntBuffer();
+        for (int done = 0; contributors > 0 && done < operands.count(); done += SLICE) {
+            int length = Math.min(SLICE, operands.count() - done);
+            result.get(done, later, 0, length);
+            for (int i = 0; i < length; i++) {
+                if (later[i] != expected) {
+                    return false;
+                }
+            }
+        }
+        return true;
+    }
+
+    private Operands operands(Collective collective, Lanes.Lane lane, long count) {
+        return new Operands(collective, lane.communicator(), send, receive, (int) count);
+    }
+
+    private void fill(Memory memory, long count, int value) {
+        Arrays.fill(earlier, value);
+        for (int done = 0; done < count; done += SLICE) {
+            memory.buffer().asIntBuffer().put(done, earlier, 0, (int) Math.min(SLICE, count - done));
+        }
+    }
+
+    /** The map x -> a x + b modulo 2^16, with a in the high half. Composing such maps does not commute. */
+    private static int input(int rank) {
+        return ((2 * rank + 3) << 16) | ((rank * rank + 7) & 0xffff);
+    }
+
+    private static int compose(int first, int second) {
+        int factor = second >>> 16;
+        return ((factor * (first >>> 16)) << 16) | ((factor * first + second) & 0xffff);
+    }
+
+    private static long mix(long value) {
+        long mixed = (value ^ (value >>> 31)) * 0x9e3779b97f4a7c15L;
+        return mixed ^ (mixed >>> 29);
+    }
+
+    private long operation(boolean commutative) {
+        if (callback == 0) {
+            FunctionDescriptor signature = FunctionDescriptor.ofVoid(ValueLayout.JAVA_LONG, ValueLayout.JAVA_LONG, ValueLayout.JAVA_LONG);
+            try {
+                MethodHandle target = MethodHandles.lookup().bind(this, "reduce", signature.toMethodType());
+                callback = Linker.nativeLinker().upcallStub(target, signature, Arena.global()).address();
+            } catch (ReflectiveOperationException e) {
+                throw new LinkageError(e.getMessage(), e);
+            }
+        }
+        mpi.require("MPI_Op_create", callback, commutative ? 1 : 0, scratch.address());
+        return scratch.buffer().getLong(0);
+    }
+
+    /** The user operation that MPI calls. Its trace does not depend on the order of the calls, which can vary. */
+    void reduce(long in, long inOut, long countAddress) {
+        int count = Memory.at(countAddress, Integer.BYTES).buffer().getInt(0);
+        trace += mix(count + 1L);
+        for (int done = 0; composing && done < count; done += SLICE) {
+            int length = Math.min(SLICE, count - done);
+            long offset = (long) done * Integer.BYTES;
+            IntBuffer target = Memory.at(inOut + offset, (long) length * Integer.BYTES).buffer().asIntBuffer();
+            Memory.at(in + offset, (long) length * Integer.BYTES).buffer().asIntBuffer().get(0, earlier, 0, length);
+            target.get(0, later, 0, length);
+            for (int i = 0; i < length; i++) {
+                later[i] = compose(earlier[i], later[i]);
+            }
+            target.put(0, later, 0, length);
+        }
+    }
+}

@@ -1,0 +1,85 @@
+package colltune.probe;
+
+import java.lang.foreign.Arena;
+import java.util.Arrays;
+import java.lang.foreign.FunctionDescriptor;
+import java.util.HashMap;
+import java.lang.foreign.Linker;
+import java.util.Map;
+import java.lang.foreign.MemoryLayout;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+import java.nio.file.Path;
+import java.lang.foreign.SymbolLookup;
+import java.lang.foreign.ValueLayout;
+/**
+ * Calls into libmpi and libc. Linking a foreign signature costs every rank tens of milliseconds, so there is just one:
+ * on 64-bit Linux each integer or pointer argument takes one register or stack slot, and spare ones are ignored.
+ */
+final class Native {
+    static final int MAX_ARGUMENTS = 9;
+
+    private static final MethodHandle CALL = Linker.nativeLinker().downcallHandle(signature());
+
+    private final SymbolLookup library;
+    private final Map<String, MemorySegment> symbols = new HashMap<>();
+
+    Native(String libmpi) {
+        library = SymbolLookup.libraryLookup(Path.of(libmpi), Arena.global());
+    }
+
+    private static FunctionDescriptor signature() {
+        MemoryLayout[] arguments = new MemoryLayout[MAX_ARGUMENTS];
+        Arrays.fill(arguments, ValueLayout.JAVA_LONG);
+        return FunctionDescriptor.of(ValueLayout.JAVA_INT, arguments);
+    }
+
+    /** A call whose arguments are fixed, so that running it allocates nothing. */
+    static final class Bound implements Binding.Operation {
+        private final MemorySegment function;
+        private final long[] a;
+
+        private Bound(MemorySegment function, long[] arguments) {
+            this.function = function;
+            this.a = Arrays.copyOf(arguments, MAX_ARGUMENTS);
+        }
+
+        @Override
+        public int run() {
+            try {
+                return (int) CALL.invokeExact(function, a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8]);
+            } catch (Throwable e) {
+                throw new IllegalStateException(e);
+            }
+        }
+    }
+
+    Bound bind(String function, long... arguments) {
+        return new Bound(symbol(function), arguments);
+    }
+
+    int call(String function, long... arguments) {
+        return bind(function, arguments).run();
+    }
+
+    void require(String function, long... arguments) {
+        int code = call(function, arguments);
+        if (code != 0) {
+            throw new IllegalStateException(function + " failed with code " + code);
+        }
+    }
+
+    /** Open MPI's predefined handles are the addresses of exported symbols. */
+    long handle(String name) {
+        return symbol(name).address();
+    }
+
+    private MemorySegment symbol(String name) {
+        MemorySegment symbol = symbols.get(name);
+        if (symbol == null) {
+            symbol = library.findOrThrow(name);
+            symbols.put(name, symbol);
+        }
+        return symbol;
+    }
+}

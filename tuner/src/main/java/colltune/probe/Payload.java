@@ -1,0 +1,112 @@
+package colltune.probe;
+
+import java.nio.ByteBuffer;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+/**
+ * The buffers of a rank, and what each collective must make of them. Element i of rank r is
+ * {@code i % PERIOD + r % SPREAD}, so every sum is exact in a float and has a closed form.
+ */
+final class Payload {
+    private static final int PERIOD = 251;
+    private static final int SPREAD = 127;
+    private static final int CHUNK = 4 * PERIOD;
+
+    private final Native mpi;
+    private final Datatype type;
+    private final Memory send;
+    private final Memory receive;
+    private final Memory expected;
+
+    /** Fills both buffers: pages that were never written all map to one, which makes large messages look too fast. */
+    Payload(Native mpi, Datatype type, int rank, long sendBytes, long receiveBytes) {
+        this.mpi = mpi;
+        this.type = type;
+        send = Memory.allocate(sendBytes);
+        receive = Memory.allocate(receiveBytes);
+        expected = Memory.allocate((long) CHUNK * type.bytes());
+        pattern(CHUNK, 1, 0, rank % SPREAD);
+        for (long done = 0; done < sendBytes; done += expected.buffer().capacity()) {
+            send.buffer().put((int) done, expected.buffer(), 0, (int) Math.min(expected.buffer().capacity(), sendBytes - done));
+        }
+        mpi.call("memset", receive.address(), -1, receiveBytes);
+    }
+
+    Operands operands(Collective collective, Communicator communicator, long bytes) {
+        return new Operands(collective, communicator, send, receive, (int) (bytes / type.bytes()));
+    }
+
+    void clear(Operands operands) {
+        long bytes = (long) operands.count() * type.bytes();
+        mpi.call("memset", receive.address(), -1, operands.collective().receiveBytes(operands.communicator().size(), bytes));
+    }
+
+    /** Whether this rank has received what it should. */
+    boolean isRight(Operands operands) {
+        int rank = operands.communicator().rank();
+        int size = operands.communicator().size();
+        long count = operands.count();
+        return switch (operands.collective()) {
+            case BARRIER -> true;
+            case BCAST -> rank == 0 || holds(0, count, 1, 0, 0);
+            case SCATTER -> holds(0, count, 1, rank * count, 0);
+            case GATHER -> rank != 0 || holdsBlocks(size, count, 0);
+            case ALLGATHER, ALLGATHERV -> holdsBlocks(size, count, 0);
+            case ALLTOALL, ALLTOALLV -> holdsBlocks(size, count, rank * count);
+            case REDUCE, ALLREDUCE, SCAN, EXSCAN -> holdsSum(contributors(operands), count, 0);
+            case REDUCE_SCATTER, REDUCE_SCATTER_BLOCK -> holdsSum(size, count, rank * count);
+        };
+    }
+
+    /** How many of the first ranks go into this rank's result of a reduction. */
+    static int contributors(Operands operands) {
+        int rank = operands.communicator().rank();
+        return switch (operands.collective()) {
+            case SCAN -> rank + 1;
+            case EXSCAN -> rank;
+            case REDUCE -> rank == 0 ? operands.communicator().size() : 0;
+            default -> operands.communicator().size();
+        };
+    }
+
+    private boolean holdsBlocks(int ranks, long count, long offset) {
+        for (int source = 0; source < ranks; source++) {
+            if (!holds(source * count, count, 1, offset, source % SPREAD)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private boolean holdsSum(int ranks, long count, long offset) {
+        long shift = 0;
+        for (int source = 0; source < ranks; source++) {
+            shift += source % SPREAD;
+        }
+        return ranks == 0 || holds(0, count, ranks, offset, shift);
+    }
+
+    private boolean holds(long start, long count, int scale, long offset, long shift) {
+        pattern((int) Math.min(count, CHUNK), scale, offset, shift);
+        for (long done = 0; done < count; done += CHUNK) {
+            int length = (int) Math.min(CHUNK, count - done) * type.bytes();
+            if (receive.buffer().slice((int) (start + done) * type.bytes(), length).mismatch(expected.buffer().slice(0, length)) >= 0) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private void pattern(int count, int scale, long offset, long shift) {
+        ByteBuffer buffer = expected.buffer();
+        for (int i = 0; i < count; i++) {
+            long value = scale * ((offset + i) % PERIOD) + shift;
+            switch (type) {
+                case INT -> buffer.putInt(i * Integer.BYTES, (int) value);
+                case FLOAT -> buffer.putFloat(i * Float.BYTES, (float) value);
+                case LONG -> buffer.putLong(i * Long.BYTES, value);
+                default -> buffer.putDouble(i * Double.BYTES, (double) value);
+            }
+        }
+    }
+}

@@ -1,0 +1,26 @@
+package colltune.probe;
+
+import java.util.BitSet;
+import java.util.List;
+/** A line that a rank prints for the controller. */
+public sealed interface Report {
+
+    /**
+     * Where a rank runs.
+     *
+     * @param cores the physical cores that it may use
+     * @param checksum of the plan's files; 0 for each that cannot be read
+     */
+    record Rank(int rank, int worldSize, String host, BitSet cores, long checksum) implements Report {}
+
+    /** Work on a contender starts. Contender -1 stands for all of them, in the timed rounds. */
+    record Begin(int task, int contender) implements Report {}
+
+    record Result(int task, int contender, Status status, List<Double> values) implements Report {}
+
+    /** The plan is done, or its time is up. */
+    record End(long residentKib) implements Report {}
+
+    /** The plan cannot run. */
+    record Abort(String message) implements Report {}
+}

@@ -1,0 +1,25 @@
+package colltune.probe;
+
+import java.util.Locale;
+/** How a measurement ended. */
+public enum Status {
+    OK,
+    /** The call succeeded with wrong data. */
+    WRONG,
+    /** The call returned an error code. */
+    ERROR,
+    HUNG,
+    CRASHED,
+    /** A benchmark gave no time for this size, which says nothing about other sizes. */
+    FAILED;
+
+    /** Whether the choice must never be deployed. */
+    public boolean disqualifies() {
+        return this != OK && this != FAILED;
+    }
+
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

@@ -1,0 +1,244 @@
+package colltune.probe;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import colltune.algorithms.Collective;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+/** Times contenders. A time is the slowest rank's mean over a batch, and a contender's is the median of its batches. */
+final class Stopwatch {
+    private static final double BATCH_NANOS = 1.2e6;
+    private static final int ROUNDS = 3;
+    private static final int MAX_CALLS = 400;
+    /** A call this long is not repeated just to warm it up. */
+    private static final double LONG_CALL_NANOS = 4e6;
+    /** A contender this far behind the baseline needs no better figure. */
+    private static final double HOPELESS = 1.7;
+    /** Long batches are announced, so that the controller sees progress. */
+    private static final double HEARTBEAT_NANOS = 2e8;
+
+    private static final double TAIL_NANOS = 1e9;
+    private static final int TAIL_CALLS = 2000;
+    /** Enough for the JIT to compile the timed loop and all that it calls. */
+    private static final int WARM_UP_BATCHES = 300;
+
+    private static final double SETTLE_NANOS = 3e7;
+
+    private final Plan plan;
+    private final Native mpi;
+    private final Binding binding;
+    private final Control control;
+    private final Lanes lanes;
+    private final Payload payload;
+    private final Random random;
+    private final Set<Collective> warm = new HashSet<>();
+
+    Stopwatch(Plan plan, Native mpi, Binding binding, Control control, Lanes lanes, Payload payload) {
+        this.plan = plan;
+        this.mpi = mpi;
+        this.binding = binding;
+        this.control = control;
+        this.lanes = lanes;
+        this.payload = payload;
+        this.random = new Random(plan.seed());
+    }
+
+    /** A contender at one size. */
+    private static final class Entry {
+        final int index;
+        final Lanes.Lane lane;
+        final Operands operands;
+        final Binding.Operation operation;
+        final int pieces;
+        final List<Double> samples = new ArrayList<>();
+        /** The wall time of a call, with its barrier if it has one. */
+        double pace;
+
+        Entry(int index, Lanes.Lane lane, Operands operands, Binding.Operation operation, int pieces) {
+            this.index = index;
+            this.lane = lane;
+            this.operands = operands;
+            this.operation = operation;
+            this.pieces = pieces;
+        }
+
+        double median() {
+            List<Double> sorted = new ArrayList<>(samples);
+            Collections.sort(sorted);
+            return (sorted.get((sorted.size() - 1) / 2) + sorted.get(sorted.size() / 2)) / 2;
+        }
+    }
+
+    void time(int task, Task.Timing timing) {
+        List<Entry> entries = new ArrayList<>();
+        for (int i = 0; i < timing.contenders().size() && !control.expired(); i++) {
+            control.begin(task, i);
+            Entry entry = entry(i, timing.collective(), timing.bytes(), timing.contenders().get(i));
+            Status status = check(entry);
+            if (status == Status.OK) {
+                entries.add(entry);
+            } else {
+                control.report(new Report.Result(task, i, status, List.of()));
+            }
+        }
+        control.begin(task, -1);
+        List<Entry> order = new ArrayList<>(entries);
+        for (int round = 0; round < ROUNDS; round++) {
+            Collections.shuffle(order, random);
+            for (Entry entry : order) {
+                if (control.expired()) {
+                    return;
+                }
+                if (round > 0 && hopeless(entry, entries.getFirst())) {
+                    continue;
+                }
+                if (plan.careful() || entry.pace > HEARTBEAT_NANOS) {
+                    control.begin(task, entry.index);
+                }
+                entry.samples.add(batch(entry, Math.clamp(Math.round(BATCH_NANOS / entry.pace), 1, MAX_CALLS), entry.pace < LONG_CALL_NANOS));
+            }
+        }
+        for (Entry entry : entries) {
+            control.report(new Report.Result(task, entry.index, Status.OK, List.of(entry.median() / 1000)));
+        }
+    }
+
+    private static boolean hopeless(Entry entry, Entry baseline) {
+        return entry.pieces == 1
+                && entry.operands.count() == baseline.operands.count()
+                && entry.pace > HOPELESS * baseline.pace
+                && Collections.min(entry.samples) > HOPELESS * baseline.median();
+    }
+
+    private Entry entry(int index, Collective collective, long bytes, Contender contender) {
+        warmUp(collective);
+        Lanes.Lane lane = lanes.of(collective, control.world().size(), contender);
+        Contender.Resized calls = contender instanceof Contender.Resized resized ? resized : new Contender.Resized(bytes, 1);
+        Operands operands = payload.operands(collective, lane.communicator(), calls.bytes());
+        return new Entry(index, lane, operands, binding.prepare(operands, plan.type()), calls.calls());
+    }
+
+    /** Checks the result of a first call, and finds the pace. */
+    private Status check(Entry entry) {
+        payload.clear(entry.operands);
+        long start = System.nanoTime();
+        int code = lanes.runOnce(entry.lane, entry.operation);
+        double nanos = (double) (System.nanoTime() - start) * entry.pieces;
+        double verdict = control.max(code != 0 ? 2 : payload.isRight(entry.operands) ? 0 : 1, nanos);
+        if (verdict > 0) {
+            return verdict == 1 ? Status.WRONG : Status.ERROR;
+        }
+        entry.pace = control.second();
+        if (entry.pace < LONG_CALL_NANOS) {
+            batch(entry, entry.pace < BATCH_NANOS / 10 ? 3 : 1, false);
+        }
+        return Status.OK;
+    }
+
+    /** Nanoseconds for a call. */
+    private double batch(Entry entry, int calls, boolean warmUp) {
+        Map<String, Integer> old = lanes.enter(entry.lane);
+        if (warmUp) {
+            entry.operation.run();
+        }
+        control.barrier();
+        long start = System.nanoTime();
+        long nanos = entry.operands.collective().has(Collective.Trait.OVERLAPS)
+                ? oneByOne(entry.operation, calls * entry.pieces)
+                : backToBack(entry.operation, calls * entry.pieces);
+        long wall = System.nanoTime() - start;
+        lanes.leave(old);
+        double slowest = control.max((double) nanos, (double) wall);
+        entry.pace = Math.min(entry.pace, control.second() / calls);
+        return slowest / calls;
+    }
+
+    private static long backToBack(Binding.Operation operation, int calls) {
+        int codes = 0;
+        long start = System.nanoTime();
+        for (int i = 0; i < calls; i++) {
+            codes |= operation.run();
+        }
+        long nanos = System.nanoTime() - start;
+        if (codes != 0) {
+            throw new IllegalStateException("a timed call returned an error");
+        }
+        return nanos;
+    }
+
+    /** The barrier keeps a rank that finishes early from starting the next call. */
+    private long oneByOne(Binding.Operation operation, int calls) {
+        long nanos = backToBack(operation, 1);
+        for (int i = 1; i < calls; i++) {
+            control.barrier();
+            nanos += backToBack(operation, 1);
+        }
+        return nanos;
+    }
+
+    /** Runs the timed loop on MPI_COMM_SELF, which costs no traffic. */
+    private void warmUp(Collective collective) {
+        if (warm.add(collective)) {
+            Communicator self = new Communicator(mpi.handle("ompi_mpi_comm_self"), 0, 1);
+            Binding.Operation operation = binding.prepare(payload.operands(collective, self, plan.type().bytes()), plan.type());
+            for (int i = 0; i < WARM_UP_BATCHES; i++) {
+                backToBack(operation, 4);
+            }
+            // The JIT works in the background, and would otherwise take its time from the first batches.
+            long start = System.nanoTime();
+            while (warm.size() == 1 && control.max((double) (System.nanoTime() - start)) < SETTLE_NANOS) {
+                backToBack(operation, 4);
+            }
+        }
+    }
+
+    void tail(int task, Task.Tail tail) {
+        Entry entry = entry(0, tail.collective(), tail.bytes(), Contender.CONFIGURED);
+        Status status = check(entry);
+        double total = 0;
+        List<Double> micros = new ArrayList<>();
+        while (status == Status.OK && micros.size() < TAIL_CALLS && (total < TAIL_NANOS || micros.size() < ROUNDS)) {
+            double nanos = batch(entry, 1, false);
+            total += nanos;
+            micros.add(nanos / 1000);
+        }
+        Collections.sort(micros);
+        int n = micros.size();
+        control.report(new Report.Result(task, 0, status,
+                n == 0 ? List.of() : List.of(micros.get(n / 2), micros.get(n * 99 / 100), micros.getLast(), total / n / 1000)));
+    }
+
+    void pingPong(int task, Task.PingPong ping) {
+        Communicator world = control.world();
+        Operands operands = payload.operands(Collective.BCAST, world, ping.bytes());
+        int other = world.rank() == 0 ? ping.peer() : 0;
+        long bytes = mpi.handle("ompi_mpi_byte");
+        Binding.Operation send = mpi.bind("MPI_Send", operands.send().address(), ping.bytes(), bytes, other, 0, world.handle());
+        Binding.Operation receive = mpi.bind("MPI_Recv", operands.receive().address(), ping.bytes(), bytes, other, 0, world.handle(), 0);
+        warmUp(Collective.BARRIER);
+        List<Double> samples = new ArrayList<>();
+        int trips = 1;
+        for (int round = 0; round < 3 * ROUNDS; round++) {
+            control.barrier();
+            long nanos = world.rank() == 0 ? exchange(send, receive, trips) : world.rank() == ping.peer() ? exchange(receive, send, trips) : 0;
+            double trip = control.max(world.rank() == 0 ? (double) nanos : 0) / trips;
+            samples.add(trip / 2000);
+            trips = Math.clamp(Math.round(BATCH_NANOS / trip), 1, MAX_CALLS);
+        }
+        Collections.sort(samples);
+        control.report(new Report.Result(task, 0, Status.OK, List.of(samples.get(ROUNDS))));
+    }
+
+    private static long exchange(Binding.Operation first, Binding.Operation second, int trips) {
+        long start = System.nanoTime();
+        for (int i = 0; i < trips; i++) {
+            if (first.run() != 0 || second.run() != 0) {
+                throw new IllegalStateException("a ping-pong message failed");
+            }
+        }
+        return System.nanoTime() - start;
+    }
+}

@@ -1,0 +1,168 @@
+package colltune.probe;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import static java.nio.charset.StandardCharsets.UTF_8;
+/** The text between controller and ranks: a plan as arguments, reports as marked lines. */
+public final class Wire {
+    public static final String MARK = "@colltune ";
+
+    private Wire() {}
+
+    public static List<String> encode(Plan plan) {
+        List<String> arguments = new ArrayList<>();
+        arguments.add(join(',', plan.ranks(), plan.type().name(), plan.seed(), plan.seconds(), plan.careful(), plan.files().size()));
+        for (String file : plan.files()) {
+            // Launchers and their remote shells treat some characters specially.
+            arguments.add(HexFormat.of().formatHex(file.getBytes(UTF_8)));
+        }
+        for (Task task : plan.tasks()) {
+            arguments.add(encode(task));
+        }
+        return arguments;
+    }
+
+    public static String encode(Task task) {
+        return switch (task) {
+            case Task.Timing t -> {
+                StringBuilder text = new StringBuilder(join(',', "time", t.collective().name(), t.bytes()));
+                for (Contender contender : t.contenders()) {
+                    text.append(',').append(encode(contender));
+                }
+                yield text.toString();
+            }
+            case Task.Tail t -> join(',', "tail", t.collective().name(), t.bytes());
+            case Task.Canary t -> join(',', "canary", t.collective().name(), t.bytes(), t.ranks(), encode(t.contender()));
+            case Task.Witness t -> join(',', "witness", t.collective().name(), t.bytes(), t.ranks(), t.type().name(), t.commutative(), encode(t.contender()));
+            case Task.OrderCheck t -> join(',', "order", t.collective().name(), t.bytes(), t.ranks());
+            case Task.PingPong t -> join(',', "ping", t.peer(), t.bytes());
+        };
+    }
+
+    static String encode(Contender contender) {
+        if (contender instanceof Contender.Forced(Choice c)) {
+            return join('/', "f", c.algorithm(), c.fanout(), c.segsize(), c.maxRequests(), c.radix());
+        }
+        if (contender instanceof Contender.Resized(long bytes, int calls)) {
+            return join('/', "r", bytes, calls);
+        }
+        StringBuilder text = new StringBuilder("s");
+        for (Map.Entry<String, Integer> variable : ((Contender.Stock) contender).variables().entrySet()) {
+            text.append('/').append(variable.getKey()).append('/').append(variable.getValue());
+        }
+        return text.toString();
+    }
+
+    public static Plan plan(List<String> arguments) {
+        String[] head = arguments.getFirst().split(",", -1);
+        int firstTask = 1 + number(head[5]);
+        List<String> files = new ArrayList<>();
+        for (String file : arguments.subList(1, firstTask)) {
+            files.add(new String(HexFormat.of().parseHex(file), UTF_8));
+        }
+        List<Task> tasks = new ArrayList<>();
+        for (String task : arguments.subList(firstTask, arguments.size())) {
+            tasks.add(task(task.split(",", -1)));
+        }
+        return new Plan(number(head[0]), Datatype.valueOf(head[1]), Long.parseLong(head[2]), Double.parseDouble(head[3]),
+                Boolean.parseBoolean(head[4]), files, tasks);
+    }
+
+    private static Task task(String[] f) {
+        long bytes = Long.parseLong(f[2]);
+        if (f[0].equals("ping")) {
+            return new Task.PingPong(number(f[1]), bytes);
+        }
+        Collective collective = Collective.valueOf(f[1]);
+        return switch (f[0]) {
+            case "tail" -> new Task.Tail(collective, bytes);
+            case "canary" -> new Task.Canary(collective, number(f[3]), bytes, contender(f[4]));
+            case "witness" -> new Task.Witness(collective, number(f[3]), bytes, Datatype.valueOf(f[4]), Boolean.parseBoolean(f[5]), contender(f[6]));
+            case "order" -> new Task.OrderCheck(collective, number(f[3]), bytes);
+            default -> {
+                List<Contender> contenders = new ArrayList<>();
+                for (int i = 3; i < f.length; i++) {
+                    contenders.add(contender(f[i]));
+                }
+                yield new Task.Timing(collective, bytes, contenders);
+            }
+        };
+    }
+
+    private static Contender contender(String text) {
+        String[] f = text.split("/", -1);
+        if (f[0].equals("f")) {
+            return new Contender.Forced(new Choice(number(f[1]), number(f[2]), number(f[3]), number(f[4]), number(f[5])));
+        }
+        if (f[0].equals("r")) {
+            return new Contender.Resized(Long.parseLong(f[1]), number(f[2]));
+        }
+        Map<String, Integer> variables = new TreeMap<>();
+        for (int i = 1; i < f.length; i += 2) {
+            variables.put(f[i], number(f[i + 1]));
+        }
+        return new Contender.Stock(variables);
+    }
+
+    public static String line(Report report) {
+        if (report instanceof Report.Begin begin) {
+            return MARK + join(' ', "begin", begin.task(), begin.contender());
+        }
+        if (report instanceof Report.Result result) {
+            StringBuilder text = new StringBuilder(join(' ', "result", result.task(), result.contender(), result.status().name()));
+            for (double value : result.values()) {
+                text.append(' ').append(value);
+            }
+            return MARK + text;
+        }
+        if (report instanceof Report.Rank rank) {
+            return MARK + join(' ', "rank", rank.rank(), rank.worldSize(), rank.host(),
+                    "x" + HexFormat.of().formatHex(rank.cores().toByteArray()), rank.checksum());
+        }
+        return MARK + (report instanceof Report.End end ? "end " + end.residentKib() : "abort " + ((Report.Abort) report).message());
+    }
+
+    /** The report in a line of a launch's output, if there is a whole one. Launchers may put a tag before it. */
+    public static Optional<Report> report(String line) {
+        int mark = line.indexOf(MARK);
+        if (mark < 0) {
+            return Optional.empty();
+        }
+        String[] f = line.substring(mark + MARK.length()).split(" ", -1);
+        try {
+            return Optional.ofNullable(switch (f[0]) {
+                case "begin" -> new Report.Begin(number(f[1]), number(f[2]));
+                case "result" -> new Report.Result(number(f[1]), number(f[2]), Status.valueOf(f[3]),
+                        Arrays.stream(f, 4, f.length).map(Double::valueOf).toList());
+                case "rank" -> new Report.Rank(number(f[1]), number(f[2]), f[3],
+                        BitSet.valueOf(HexFormat.of().parseHex(f[4].substring(1))), Long.parseLong(f[5]));
+                case "end" -> new Report.End(Long.parseLong(f[1]));
+                case "abort" -> new Report.Abort(line.substring(mark + MARK.length() + "abort ".length()));
+                default -> null;
+            });
+        } catch (IllegalArgumentException | IndexOutOfBoundsException _) {
+            return Optional.empty(); // Cut short by a rank that died.
+        }
+    }
+
+    private static int number(String text) {
+        return Integer.parseInt(text);
+    }
+
+    private static String join(char separator, Object... fields) {
+        StringBuilder text = new StringBuilder();
+        for (Object field : fields) {
+            text.append(field).append(separator);
+        }
+        return text.substring(0, text.length() - 1);
+    }
+}

@@ -1,0 +1,42 @@
+package colltune.report;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Map;
+import static java.util.stream.Collectors.joining;
+/** Columns of text, aligned for a terminal. */
+public final class Table {
+    private final List<List<String>> rows = new ArrayList<>();
+
+    public Table add(Object... cells) {
+        rows.add(Arrays.stream(cells).map(String::valueOf).toList());
+        return this;
+    }
+
+    /** Names and values, leaving out those that are empty. */
+    public static Table of(Map<String, String> facts) {
+        Table table = new Table();
+        facts.forEach((name, value) -> {
+            if (!value.isEmpty()) {
+                table.add(name, value);
+            }
+        });
+        return table;
+    }
+
+    /** Indented by two blanks. */
+    @Override
+    public String toString() {
+        Map<Integer, Integer> widths = new HashMap<>();
+        rows.forEach(row -> IntStream.range(0, row.size()).forEach(i -> widths.merge(i, row.get(i).length(), Math::max)));
+        StringBuilder text = new StringBuilder();
+        for (List<String> row : rows) {
+            String line = IntStream.range(0, row.size()).mapToObj(i -> row.get(i) + " ".repeat(widths.getOrDefault(i, 0) - row.get(i).length())).collect(joining("  ", "  ", ""));
+            text.append(line.stripTrailing()).append('\n');
+        }
+        return text.toString();
+    }
+}

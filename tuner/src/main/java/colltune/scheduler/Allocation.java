@@ -1,0 +1,156 @@
+package colltune.scheduler;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import colltune.measure.Failure;
+import java.util.HashSet;
+import colltune.probe.Host;
+import java.io.IOException;
+import java.util.stream.IntStream;
+import colltune.launch.LaunchOptions;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import colltune.rules.RulesFile;
+import java.util.Set;
+/**
+ * The hosts that ranks may run on, with their slots.
+ *
+ * @param local whether that is just this machine, with no scheduler or host list
+ */
+public record Allocation(Map<String, Integer> slots, boolean local) {
+    private static final int MAX_HOSTS = 100_000;
+    private static final Pattern HOSTFILE_SLOTS = Pattern.compile("(?i)(?<![\\w-])(?:slots|cpu|count)\\s*=\\s*(\\S*)");
+    private static final Pattern REPEATED = Pattern.compile("(\\d{1,6})(?:\\(x(\\d{1,6})\\))?");
+
+    /** Takes {@code --host}, {@code --hostfile}, a Slurm job or a PBS job, in this order, or else this machine. */
+    public static Allocation find(LaunchOptions options) throws IOException {
+        Map<String, String> environment = options.environment();
+        if (!options.host().isEmpty()) {
+            return new Allocation(hostList(options.host()), false);
+        }
+        if (!options.hostfile().isEmpty()) {
+            return new Allocation(hostfile(Path.of(options.hostfile()), localCores()), false);
+        }
+        String nodes = environment.get("SLURM_JOB_NODELIST");
+        if (nodes != null) {
+            return new Allocation(slurm(nodes, environment), false);
+        }
+        if (options.launcher() == LaunchOptions.Launcher.SRUN) {
+            throw Failure.usage("--launcher srun needs a Slurm allocation: run under sbatch or salloc, or use 'colltune job'");
+        }
+        String nodefile = environment.get("PBS_NODEFILE");
+        return nodefile != null
+                ? new Allocation(hostfile(Path.of(nodefile), 1), false)
+                : new Allocation(Map.of("localhost", localCores()), true);
+    }
+
+    public int total() {
+        return (int) Math.min(Integer.MAX_VALUE, slots.values().stream().mapToLong(Integer::longValue).sum());
+    }
+
+    public int hosts() {
+        return slots.size();
+    }
+
+    /** The slots that every host has. */
+    public int perHost() {
+        return Collections.min(slots.values());
+    }
+
+    /** Open MPI gives a host one slot for each physical core. */
+    private static int localCores() {
+        return (int) IntStream.range(0, Runtime.getRuntime().availableProcessors()).map(Host::core).distinct().count();
+    }
+
+    private static Map<String, Integer> hostList(String list) {
+        Map<String, Integer> slots = new LinkedHashMap<>();
+        for (String entry : list.split(",", -1)) {
+            String[] parts = entry.strip().split(":", -1);
+            if (parts[0].isEmpty() || parts.length > 2) {
+                throw Failure.usage("--host takes NAME[:SLOTS],..., not '" + entry + "'");
+            }
+            slots.merge(parts[0], parts.length == 1 ? 1 : slotCount(parts[1], "--host " + entry), Integer::sum);
+        }
+        return slots;
+    }
+
+    /** A host named once without slots gets {@code unstated}; one named again gets a slot for each line. */
+    private static Map<String, Integer> hostfile(Path file, int unstated) throws IOException {
+        Map<String, Integer> slots = new LinkedHashMap<>();
+        Set<String> bare = new HashSet<>();
+        int number = 0;
+        for (String raw : RulesFile.text(file).lines().toList()) {
+            number++;
+            String line = raw.replaceFirst("#.*", "").strip();
+            if (!line.isEmpty()) {
+                String host = line.split("\\s+", 2)[0];
+                Matcher stated = HOSTFILE_SLOTS.matcher(line);
+                boolean given = stated.find();
+                if (given || slots.containsKey(host)) {
+                    bare.remove(host);
+                } else {
+                    bare.add(host);
+                }
+                slots.merge(host, given ? slotCount(stated.group(1), file + ":" + number) : 1, Integer::sum);
+            }
+        }
+        if (slots.isEmpty()) {
+            throw Failure.usage(file + " names no host");
+        }
+        bare.forEach(host -> slots.put(host, unstated));
+        return slots;
+    }
+
+    private static int slotCount(String text, String where) {
+        if (!text.matches("0*[1-9]\\d{0,5}")) {
+            throw Failure.usage(where + ": '" + text + "' is not a number of slots");
+        }
+        return Integer.parseInt(text);
+    }
+
+    /** mpirun takes a node's slots from the job's tasks, which are a list such as {@code 2(x3),1}. */
+    private static Map<String, Integer> slurm(String nodes, Map<String, String> environment) {
+        String tasks = environment.getOrDefault("SLURM_TASKS_PER_NODE", environment.getOrDefault("SLURM_JOB_CPUS_PER_NODE", "1"));
+        List<Integer> counts = new ArrayList<>();
+        for (Matcher part = REPEATED.matcher(tasks); part.find(); ) {
+            counts.addAll(Collections.nCopies(part.group(2) == null ? 1 : Integer.parseInt(part.group(2)), Integer.valueOf(part.group(1))));
+        }
+        Map<String, Integer> slots = new LinkedHashMap<>();
+        for (String pattern : nodes.split(",(?![^\\[]*\\])", -1)) {
+            for (String host : expand(pattern)) {
+                slots.put(host, counts.isEmpty() ? 1 : counts.get(Math.min(slots.size(), counts.size() - 1)));
+            }
+        }
+        return slots;
+    }
+
+    /** Expands one name of a Slurm node list, such as {@code rack[1-2]n[08-10,15]}. */
+    private static List<String> expand(String pattern) {
+        int open = pattern.indexOf('[');
+        if (open < 0) {
+            return List.of(pattern);
+        }
+        int close = pattern.indexOf(']', open);
+        if (close < 0 || !pattern.substring(open + 1, close).matches("\\d{1,9}+(?:[-,]\\d{1,9}+)*+")) {
+            throw Failure.machine("SLURM_JOB_NODELIST holds '" + pattern + "', which is no node list");
+        }
+        List<String> hosts = new ArrayList<>();
+        List<String> endings = expand(pattern.substring(close + 1));
+        for (String range : pattern.substring(open + 1, close).split(",", -1)) {
+            String[] ends = range.split("-", -1);
+            for (int i = Integer.parseInt(ends[0]); i <= Integer.parseInt(ends[ends.length - 1]); i++) {
+                String stem = pattern.substring(0, open) + String.format(Locale.ROOT, "%0" + ends[0].length() + "d", i);
+                endings.forEach(ending -> hosts.add(stem + ending));
+                if (hosts.size() > MAX_HOSTS) {
+                    throw Failure.usage("the allocation is over the limit of " + MAX_HOSTS + " hosts");
+                }
+            }
+        }
+        return hosts;
+    }
+}

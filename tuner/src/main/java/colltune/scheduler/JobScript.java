@@ -1,0 +1,84 @@
+package colltune.scheduler;
+
+import java.util.ArrayList;
+import java.time.Duration;
+import colltune.measure.Failure;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.nio.file.Path;
+import colltune.launch.Programs;
+import colltune.rules.Shell;
+/**
+ * A batch script that runs one command.
+ *
+ * @param queue the partition or queue; like the account, empty for the site's default
+ */
+public record JobScript(Scheduler scheduler, int nodes, int tasksPerNode, Duration time, String queue, String account, Path folder, List<String> command) {
+
+    /** The batch systems, with the programs that submit to them. */
+    public enum Scheduler {
+        SLURM("sbatch"),
+        PBS("qsub");
+
+        private final String submitter;
+
+        Scheduler(String submitter) {
+            this.submitter = submitter;
+        }
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    public JobScript {
+        // Directives are not shell, so there is no quoting that would keep other characters as text.
+        for (String name : List.of(queue, account)) {
+            if (!name.matches("[\\w.,@:/+-]*")) {
+                throw Failure.usage("'" + name + "' is not the name of a partition, queue or account");
+            }
+        }
+        if (nodes < 1 || tasksPerNode < 1) {
+            throw Failure.usage("--nodes and --ntasks-per-node must be at least 1");
+        }
+    }
+
+    public String text() {
+        String clock = String.format(Locale.ROOT, "%02d:%02d:%02d", time.toHours(), time.toMinutesPart(), time.toSecondsPart());
+        List<String> lines = new ArrayList<>(List.of("#!/bin/sh"));
+        if (scheduler == Scheduler.SLURM) {
+            directives(lines, "#SBATCH ", "--job-name=", "colltune", "--nodes=", nodes, "--ntasks-per-node=", tasksPerNode,
+                    "--time=", clock, "--partition=", queue, "--account=", account, "--output=", "colltune-%j.log");
+            lines.add("#SBATCH --exclusive");
+        } else {
+            directives(lines, "#PBS ", "-N ", "colltune", "-l select=", nodes + ":ncpus=" + tasksPerNode + ":mpiprocs=" + tasksPerNode,
+                    "-l place=", "scatter:excl", "-l walltime=", clock, "-q ", queue, "-A ", account, "-j ", "oe");
+            lines.add("#PBS -V");
+            lines.add("export " + TimeLimit.END_VARIABLE + "=$(($(date +%s) + " + time.toSeconds() + "))");
+        }
+        lines.add("cd " + Shell.quote(folder.toString()) + " || exit 3");
+        lines.add("exec " + Shell.join(command));
+        return String.join("\n", lines) + "\n";
+    }
+
+    private static void directives(List<String> lines, String prefix, Object... optionsAndValues) {
+        for (int i = 0; i < optionsAndValues.length; i += 2) {
+            if (!optionsAndValues[i + 1].toString().isEmpty()) {
+                lines.add(prefix + optionsAndValues[i] + optionsAndValues[i + 1]);
+            }
+        }
+    }
+
+    /** Submits the script and returns the scheduler's answer. */
+    public String submit(Map<String, String> environment) {
+        Path program = Programs.find(scheduler.submitter, environment)
+                .orElseThrow(() -> Failure.machine("--submit needs " + scheduler.submitter + ", which is not on PATH"));
+        Programs.Output output = Programs.run(List.of(program.toString()), environment, text());
+        if (output.code() != 0) {
+            throw Failure.machine(scheduler.submitter + " refused the job: " + output.text().strip());
+        }
+        return output.text().strip();
+    }
+}

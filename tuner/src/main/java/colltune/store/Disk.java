@@ -1,0 +1,129 @@
+package colltune.store;
+
+import java.io.BufferedReader;
+import colltune.measure.Failure;
+import java.nio.channels.FileChannel;
+import java.io.FileOutputStream;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.nio.file.LinkOption;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.stream.Stream;
+import static java.util.Objects.requireNonNull;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import org.apache.commons.io.file.PathUtils;
+import org.apache.commons.io.input.XmlStreamReader;
+
+/** Files that appear whole or not at all, and that other users can read whatever the umask. */
+public final class Disk {
+    private static final String DRAFT = ".part";
+
+    private Disk() {}
+
+    public static void write(Path file, String text) throws IOException {
+        Path draft = draft(file);
+        try {
+            try (FileOutputStream out = new FileOutputStream(draft.toFile())) {
+                out.write(text.getBytes(UTF_8));
+                out.getFD().sync();
+            }
+            publish(draft, file);
+        } finally {
+            Files.deleteIfExists(draft);
+        }
+    }
+
+    public static void write(Path folder, Map<String, String> files) throws IOException {
+        createFolder(folder);
+        for (Map.Entry<String, String> file : files.entrySet()) {
+            write(folder.resolve(file.getKey()), file.getValue());
+        }
+    }
+
+    /** Where a file or folder is made before it gets its name. */
+    public static Path draft(Path path) {
+        return path.resolveSibling("." + path.getFileName() + DRAFT);
+    }
+
+    /** Gives a finished draft its name. */
+    public static void publish(Path draft, Path path) throws IOException {
+        share(draft);
+        replace(draft, path);
+    }
+
+    /** Renames in one step, and makes that last. */
+    public static void replace(Path from, Path to) throws IOException {
+        Files.move(from, to, StandardCopyOption.ATOMIC_MOVE);
+        try (FileChannel folder = FileChannel.open(requireNonNull(to.toAbsolutePath().getParent()))) {
+            folder.force(true);
+        }
+    }
+
+    public static void createFolder(Path folder) throws IOException {
+        if (!Files.isDirectory(folder)) {
+            createFolder(requireNonNull(folder.toAbsolutePath().getParent()));
+            Files.createDirectories(folder);
+            share(folder);
+        }
+    }
+
+    private static void share(Path path) throws IOException {
+        Files.setPosixFilePermissions(path, PosixFilePermissions.fromString(Files.isDirectory(path) ? "rwxr-xr-x" : "rw-r--r--"));
+    }
+
+    /** The first folder on the way to this one that other users may not enter. */
+    public static Optional<Path> closedToOthers(Path folder) throws IOException {
+        for (Path step = folder.toRealPath(); step != null; step = step.getParent()) {
+            if (!Files.getPosixFilePermissions(step).contains(PosixFilePermission.OTHERS_EXECUTE)) {
+                return Optional.of(step);
+            }
+        }
+        return Optional.empty();
+    }
+
+    public static void delete(Path tree) throws IOException {
+        if (Files.exists(tree, LinkOption.NOFOLLOW_LINKS)) {
+            PathUtils.delete(tree);
+        }
+    }
+
+    /** A folder's entries by name, without drafts; none if it does not exist. */
+    public static List<Path> list(Path folder) throws IOException {
+        if (!Files.isDirectory(folder)) {
+            return List.of();
+        }
+        try (Stream<Path> entries = Files.list(folder)) {
+            return entries.filter(entry -> !entry.toString().endsWith(DRAFT)).sorted().toList();
+        }
+    }
+
+    /** Opens a user's text file: UTF-8, or what its byte-order mark says. */
+    public static BufferedReader read(Path file) throws IOException {
+        if (Files.isDirectory(file)) {
+            throw Failure.usage(file + " is a folder, not a file");
+        }
+        return new BufferedReader(XmlStreamReader.builder().setInputStream(Files.newInputStream(file)).get(), 1 << 16);
+    }
+
+    /** Takes a lock that ends with the process, or returns nothing if another holds it. Closing the channel frees it. */
+    public static Optional<FileChannel> lock(Path file) throws IOException {
+        FileChannel channel = FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+        try {
+            if (channel.tryLock() != null) {
+                return Optional.of(channel);
+            }
+        } catch (OverlappingFileLockException _) {
+            // Another thread of this process holds it.
+        }
+        channel.close();
+        return Optional.empty();
+    }
+}

@@ -1,0 +1,54 @@
+package colltune.store;
+
+import colltune.measure.Failure;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.io.InputStream;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.nio.file.Path;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import com.fasterxml.jackson.databind.SerializationFeature;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+
+/** Records to and from JSON. Every stored object carries a format version. */
+public final class Json {
+    /** The version of run folders and sites that this release writes. */
+    public static final int FORMAT = 1;
+
+    private static final ObjectMapper MAPPER = JsonMapper.builder()
+            .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
+            .enable(SerializationFeature.WRITE_ENUMS_USING_TO_STRING)
+            .enable(DeserializationFeature.READ_ENUMS_USING_TO_STRING, DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES,
+                    DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES)
+            .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+            .build();
+
+    private Json() {}
+
+    public static String pretty(Object value) {
+        return MAPPER.valueToTree(value).toPrettyString() + "\n";
+    }
+
+    public static String compact(Object value) {
+        return MAPPER.valueToTree(value).toString();
+    }
+
+    public static <T> T read(Path file, Class<T> type) throws IOException {
+        try (InputStream in = Files.newInputStream(file)) {
+            JsonNode tree = MAPPER.readTree(in);
+            int format = tree.path("format").asInt();
+            if (format > FORMAT) {
+                throw Failure.usage(file + " has format " + format + ", which is newer than this colltune's " + FORMAT + ". Upgrade colltune");
+            }
+            if (format < 1) {
+                throw Failure.usage(file + " is damaged, or is not colltune's: it has no format version");
+            }
+            return MAPPER.treeToValue(tree, type);
+        } catch (JsonProcessingException e) {
+            throw Failure.usage(file + " is damaged: " + e.getOriginalMessage().lines().findFirst().orElse(""));
+        }
+    }
+}

@@ -1,0 +1,43 @@
+package colltune.store;
+
+import java.time.temporal.ChronoUnit;
+import colltune.algorithms.Collective;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import colltune.measure.Series;
+import colltune.measure.Shape;
+import java.util.stream.Stream;
+/**
+ * How a run was made: run.json.
+ *
+ * @param installation what must not change while a run is resumed or its rules are deployed
+ * @param settings the options that decide what is measured, and the launch's own parameters
+ * @param underHan the shapes in which han is the default
+ */
+public record RunInfo(int format, String colltune, String created, String openMpi, Map<String, String> installation, List<String> hosts,
+        List<Shape> shapes, List<Shape> underHan, Map<String, String> settings, long seed) {
+
+    /** The version of this program. */
+    public static String release() {
+        return Objects.requireNonNullElse(RunInfo.class.getPackage().getImplementationVersion(), "unreleased");
+    }
+
+    public static String now() {
+        return Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
+    }
+
+    /** Names each entry that differs, as "key was X and is now Y". */
+    public static List<String> differences(Map<String, String> before, Map<String, String> after) {
+        return Stream.concat(before.keySet().stream(), after.keySet().stream())
+                .distinct()
+                .filter(key -> !before.getOrDefault(key, "").equals(after.getOrDefault(key, "")))
+                .map(key -> key + " was '" + before.getOrDefault(key, "") + "' and is now '" + after.getOrDefault(key, "") + "'")
+                .toList();
+    }
+
+    public boolean underHan(Series series) {
+        return series.collective().has(Collective.Trait.HAN) && underHan.contains(series.shape());
+    }
+}

@@ -1,0 +1,36 @@
+package colltune.store;
+
+import colltune.algorithms.Collective;
+import java.util.List;
+import colltune.measure.Series;
+import colltune.measure.Shape;
+/**
+ * What a run found: summary.json. A speed-up is the default's time over ours, as a geometric mean over sizes.
+ *
+ * @param deploy the line that puts the rules to use
+ * @param worst the lowest speed-up that any rule showed at one size
+ * @param checks what the verification showed
+ * @param extras sets that are not in the top-level files
+ */
+public record Summary(int format, boolean verified, String openMpi, String deploy, int rules, double speedup, double worst,
+        List<String> checks, List<Result> results, List<Extra> extras, List<String> notes, Cost cost) {
+
+    /** One collective in one shape. */
+    public record Result(String collective, int ranks, int ppn, double speedup, List<Range> ranges, List<Crossing> crossovers) {
+        public Series series() {
+            return new Series(Collective.parse(collective), new Shape(ranks, ppn));
+        }
+    }
+
+    /** Sizes from and to, inclusive. {@code before} is what Open MPI runs; {@code algorithm} 0 means that stays. */
+    public record Range(long from, long to, String before, String after, int algorithm, double speedup) {}
+
+    /** A crossover, with its interval. */
+    public record Crossing(String below, String above, long bytes, long low, long high, String kind) {}
+
+    /** What a set adds to the top-level one: overall, and at its best point. It is written if it has a {@code deploy} line. */
+    public record Extra(String name, String condition, int rules, double speedup, double best, String bestAt, String deploy) {}
+
+    /** What the run took. The memory is a rank's peak, buffers included. */
+    public record Cost(double seconds, int launches, long rankMemoryKib) {}
+}

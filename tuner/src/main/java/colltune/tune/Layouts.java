@@ -1,0 +1,79 @@
+package colltune.tune;
+
+import colltune.scheduler.Allocation;
+import java.util.Collections;
+import colltune.measure.Failure;
+import colltune.launch.LaunchOptions;
+import java.util.List;
+import colltune.measure.Shape;
+import colltune.measure.Texts;
+import java.util.TreeSet;
+/**
+ * How rank counts are spread over an allocation.
+ *
+ * @param ppn the layouts that the user asked for; none to get packed and spread
+ * @param mapped whether the user's own mapping decides instead
+ */
+public record Layouts(Allocation allocation, List<Integer> ppn, boolean mapped, boolean oversubscribe) {
+    /** Sums of the test pattern stay exact in a float up to here. */
+    public static final int MAX_RANKS = 32_768;
+
+    public static Layouts of(Allocation allocation, List<Integer> ppn, LaunchOptions options) {
+        boolean mapped = !options.mapBy().isEmpty() || options.extra().stream().anyMatch(word -> word.matches("--?(map-by|rankfile|rf|npernode|N|distribution|ntasks-per-node)(=.*)?"));
+        if (mapped && !ppn.isEmpty()) {
+            throw Failure.usage("--ppn and a mapping such as --map-by both place the ranks; give one of them");
+        }
+        return new Layouts(allocation, ppn, mapped, options.oversubscribe());
+    }
+
+    /** Powers of two, the counts half-way between them, and all slots. */
+    public List<Integer> defaultRanks() {
+        int slots = Math.min(MAX_RANKS, ppn.isEmpty() ? allocation.total() : Collections.max(ppn) * allocation.hosts());
+        if (slots < 2 && !oversubscribe) {
+            throw Failure.usage("there is only 1 slot, and tuning needs 2 ranks. Add hosts, or give --oversubscribe");
+        }
+        TreeSet<Integer> ranks = new TreeSet<>(List.of(2, Math.max(2, slots)));
+        for (int power = 2; power <= slots; power *= 2) {
+            ranks.add(power);
+            ranks.add(Math.min(slots, power * 3 / 2));
+        }
+        if (oversubscribe) {
+            ranks.addAll(List.of(3, 4));
+        }
+        return List.copyOf(ranks);
+    }
+
+    public List<Shape> shapes(List<Integer> rankCounts) {
+        for (int perHost : ppn) {
+            if (perHost < 1 || (perHost > allocation.perHost() && !oversubscribe)) {
+                throw Failure.usage("--ppn " + perHost + " does not fit: a host has " + Texts.count(allocation.perHost(), "slot") + ". Ask for 1 to that many, or give --oversubscribe");
+            }
+        }
+        for (int ranks : rankCounts) {
+            if (ranks < 2 || ranks > MAX_RANKS) {
+                throw Failure.usage("--ranks must be from 2 to " + MAX_RANKS + ", not " + ranks);
+            }
+            if (ranks > allocation.total() && !oversubscribe) {
+                throw Failure.usage("too few slots: " + ranks + " ranks, but " + Texts.count(allocation.total(), "slot") + ". Ask for fewer, add hosts, or give --oversubscribe");
+            }
+            if (of(ranks).isEmpty()) {
+                throw Failure.usage("too few slots: " + ranks + " ranks do not fit on " + Texts.count(allocation.hosts(), "host") + " with --ppn " + Collections.max(ppn));
+            }
+        }
+        return rankCounts.stream().distinct().flatMap(ranks -> of(ranks).stream()).sorted().toList();
+    }
+
+    /** The shapes of one rank count. */
+    public List<Shape> of(int ranks) {
+        int hosts = allocation.hosts();
+        if (!ppn.isEmpty()) {
+            return ppn.stream().distinct().filter(perHost -> (long) perHost * hosts >= ranks).map(perHost -> new Shape(ranks, perHost)).toList();
+        }
+        int spread = Math.ceilDiv(ranks, hosts);
+        if (mapped || hosts == 1 || (spread > allocation.perHost() && ranks <= allocation.total())) {
+            return List.of(new Shape(ranks, 0));
+        }
+        int packed = Math.max(spread, allocation.perHost());
+        return spread == Math.min(packed, ranks) ? List.of(new Shape(ranks, packed)) : List.of(new Shape(ranks, spread), new Shape(ranks, packed));
+    }
+}

@@ -1,0 +1,203 @@
+package colltune.tune;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import colltune.algorithms.Assumption;
+import colltune.campaign.Campaign;
+import colltune.algorithms.Choice;
+import java.util.Collection;
+import java.util.Collections;
+import colltune.algorithms.Collective;
+import java.util.stream.Collectors;
+import java.util.Comparator;
+import java.util.function.Consumer;
+import colltune.fit.Coverage;
+import colltune.fit.Crossover;
+import colltune.rules.Deployment;
+import colltune.fit.Fit;
+import java.util.HashMap;
+import colltune.verify.Ledger;
+import java.util.List;
+import java.util.Map;
+import colltune.rules.McaSet;
+import colltune.measure.Measurement;
+import colltune.fit.Measurements;
+import java.util.Optional;
+import colltune.measure.Progress;
+import colltune.verify.Proof;
+import colltune.rules.RuleTable;
+import colltune.measure.Series;
+import java.util.Set;
+import colltune.measure.Shape;
+import java.util.SortedMap;
+import colltune.algorithms.Steps;
+import colltune.measure.Testbed;
+import colltune.measure.Texts;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import colltune.verify.Verifier;
+import colltune.verify.Workbench;
+/** Measures, fits and verifies. Inner collectives go through all of that first, so the others are tuned on top of them. */
+public final class Tuning {
+    /** The share of a stage's time that measuring may take; verifying gets the rest. */
+    private static final double MEASURING = 0.58;
+    /** The share of the progress bar that the top-level set takes. */
+    private static final double MAIN_PART = 0.85;
+
+    private final Testbed testbed;
+    private final Settings settings;
+    private final Workbench workbench;
+    private final Verifier verifier;
+    private final Schedule schedule;
+    private final Progress progress;
+    private final List<Verifier.Evidence> evidence = new ArrayList<>();
+    private final List<String> checks = new ArrayList<>();
+    private final List<String> notes = new ArrayList<>();
+
+    public Tuning(Testbed testbed, Settings settings, Workbench workbench, Ledger ledger, long seed, Progress progress) {
+        this.testbed = testbed;
+        this.settings = settings;
+        this.workbench = workbench;
+        this.verifier = new Verifier(testbed, settings.grid(), workbench, ledger, seed);
+        this.schedule = new Schedule(testbed, settings);
+        this.progress = progress;
+    }
+
+    /** What the verification showed, in words. */
+    public List<String> checks() {
+        return checks;
+    }
+
+    /** What was left out, and why. */
+    public List<String> notes() {
+        return notes;
+    }
+
+    /**
+     * @param data what was measured before the run was resumed
+     * @param transport the winner of a race of MCA sets, which the testbed already uses
+     */
+    public Sets run(Measurements data, Consumer<Measurement> log, McaSet transport) {
+        List<Shape> shapes = schedule.shapes();
+        List<Integer> skipped = settings.rankCounts().stream().filter(ranks -> shapes.stream().noneMatch(shape -> shape.ranks() == ranks)).toList();
+        if (!skipped.isEmpty()) {
+            notes.add("The budget was too short to measure and verify " + Texts.list(skipped) + " ranks, so they keep the default.");
+        }
+        Set<Integer> hanRanks = shapes.stream().filter(testbed::underHan).map(Shape::ranks).collect(Collectors.toCollection(TreeSet::new));
+        Deployment top = new Deployment(RuleTable.EMPTY, testbed.platform().version(), hanRanks, transport);
+        Campaign campaign = new Campaign(testbed, settings.grid(), settings.assumed(), data, log);
+        Map<Series, List<Crossover>> crossovers = new TreeMap<>();
+        int proposedRules = 0;
+        int done = 0;
+        int all = settings.collectives().size();
+        for (List<Collective> stage : Collective.stages(settings.collectives())) {
+            Progress part = progress.part(MAIN_PART * done / all, MAIN_PART * (done + stage.size()) / all);
+            double share = done + stage.size() == all ? 1 : 0.5;
+            campaign.run(stage, shapes, workbench.stage(top), schedule.deadline(share * MEASURING), part.part(0, 0.7));
+            Fit.Result fitted = fit(data).rules(settings.assumed(), series -> stage.contains(series.collective()) && shapes.contains(series.shape()));
+            Verifier.Result verified = verifier.verify(top, fitted.table(), shapes, schedule.deadline(share < 1 ? 0.3 : 1), part.part(0.7, 1));
+            top = top.with(top.table().overlay(verified.kept()));
+            crossovers.putAll(fitted.crossovers());
+            evidence.addAll(verified.evidence());
+            proposedRules += fitted.table().ruleCount();
+            done += stage.size();
+        }
+        if (proposedRules > 0) {
+            checks.add(Texts.count(proposedRules, "fitted rule") + " ran against the default in fresh launches, at " + evidence.size() + " points; what did not win was taken out");
+        }
+        if (top.table().isEmpty() && testbed.runner().now() + schedule.reserve(shapes) > 0.9 * settings.budget()) {
+            notes.add("The budget was too short to verify any rule. A longer one may find some.");
+        }
+        Deployment measured = top;
+        top = top.with(top.table().overlay(coverGaps(top, shapes)));
+        Fit fit = fit(data);
+        SortedMap<String, Deployment> optIn = optIn(fit, measured, top);
+
+        progress.step("proving that the rules are in effect", 0.96);
+        Set<Collective> ordered = Arrays.stream(Collective.values())
+                .filter(each -> settings.collectives().contains(each) || !Collections.disjoint(each.inner(), settings.collectives()))
+                .collect(Collectors.toCollection(TreeSet::new));
+        Proof.Result proof = prove(top, shapes, ordered);
+        if (proof.obeyed() > 0) {
+            checks.add("Open MPI loads the file and obeys it, at " + proof.obeyed() + " points on both sides of its boundaries");
+        }
+        if (proof.ordered() > 0) {
+            checks.add("a non-commutative operation is right at " + Texts.count(proof.ordered(), "point"));
+        }
+        return new Sets(fit, settings.assumed(), top, optIn, crossovers, evidence);
+    }
+
+    private Fit fit(Measurements data) {
+        return new Fit(data, testbed.platform(), testbed::underHan);
+    }
+
+    private Proof.Result prove(Deployment deployment, List<Shape> shapes, Collection<Collective> ordered) {
+        return new Proof(testbed, settings.grid(), workbench).prove(deployment, workbench.stage(deployment), shapes, ordered);
+    }
+
+    /** Rules for unmeasured rank counts: those of the count with the most are verified, and only what held there is kept. */
+    private RuleTable coverGaps(Deployment top, List<Shape> shapes) {
+        RuleTable gaps = Coverage.between(top.table(), shapes.stream().map(Shape::ranks).collect(Collectors.toCollection(TreeSet::new)), top.target());
+        Optional<Integer> chosen = gaps.collectives().values().stream().flatMap(blocks -> blocks.steps().stream())
+                .filter(block -> !block.value().equals(RuleTable.FENCE))
+                .map(block -> (int) Math.min(block.to() - 1, (block.from() + block.to() - 1) / 2 | 1))
+                .filter(ranks -> settings.layouts().of(ranks).stream().anyMatch(shape -> !testbed.underHan(shape)))
+                .max(Comparator.<Integer>comparingDouble(ranks -> octaves(gaps, ranks)).thenComparing(Comparator.reverseOrder()));
+        List<Shape> tried = chosen.map(settings.layouts()::of).orElse(List.of());
+        if (tried.isEmpty() || !schedule.affords(tried)) {
+            return RuleTable.EMPTY;
+        }
+        int ranks = chosen.orElseThrow();
+        RuleTable held = verifier.verify(top, gaps, tried, schedule.deadline(0.5), progress.part(MAIN_PART, 0.9)).kept();
+        Map<Collective, Steps<Steps<Choice>>> kept = new HashMap<>();
+        gaps.collectives().forEach((collective, blocks) -> kept.put(collective,
+                blocks.map(block -> block.zip(held.block(collective, ranks), (choice, verified) -> choice.equals(verified) ? choice : Choice.DEFAULT))));
+        RuleTable covered = new RuleTable(kept);
+        if (!covered.isEmpty()) {
+            checks.add("rules for the rank counts between the measured ones also won on " + ranks + " ranks");
+        }
+        return covered;
+    }
+
+    private static double octaves(RuleTable table, int ranks) {
+        return table.collectives().keySet().stream().flatMap(collective -> table.block(collective, ranks).steps().stream())
+                .filter(rule -> !rule.value().isDefault())
+                .mapToDouble(rule -> Math.min(20, Math.rint(Math.log(rule.to() / (rule.from() + 1.0)))))
+                .sum();
+    }
+
+    /** Each opt-in set is the top-level one, plus what holds under its condition. */
+    private SortedMap<String, Deployment> optIn(Fit fit, Deployment measured, Deployment top) {
+        SortedMap<String, Deployment> sets = new TreeMap<>();
+        List<Shape> shapes = schedule.shapes();
+        sets.put(Sets.COMMUTATIVE, extend(Sets.COMMUTATIVE, top, fit.needing(Assumption.COMMUTATIVE, settings.assumed()), shapes, List.of()));
+        for (int ppn : Sets.layouts(shapes)) {
+            List<Shape> layout = shapes.stream().filter(shape -> shape.ppn() == ppn).toList();
+            // Where a rank count has just this layout, the top-level set has already had its try.
+            RuleTable own = fit.rules(settings.assumed(), series -> layout.contains(series.shape())
+                    && shapes.stream().filter(shape -> shape.ranks() == series.shape().ranks()).count() > 1).table();
+            sets.put(Sets.folder(ppn), extend(Sets.folder(ppn), top, own.except(measured.table()), layout, settings.collectives()));
+        }
+        return sets;
+    }
+
+    private Deployment extend(String name, Deployment top, RuleTable more, List<Shape> shapes, List<Collective> ordered) {
+        List<Shape> touched = shapes.stream()
+                .filter(shape -> more.collectives().keySet().stream().anyMatch(collective -> !more.block(collective, shape.ranks()).equals(RuleTable.FENCE)))
+                .toList();
+        if (touched.isEmpty()) {
+            return top;
+        }
+        if (!schedule.affords(touched)) {
+            notes.add("The budget was too short to verify more rules for " + name + "/, so it equals the top-level set.");
+            return top;
+        }
+        double deadline = schedule.deadline(1) - schedule.reserve(touched);
+        RuleTable held = verifier.verify(top, more, touched, deadline, progress.part(0.9, 0.96)).kept();
+        Deployment extended = top.with(top.table().overlay(held));
+        if (!held.isEmpty()) {
+            var _ = prove(extended, touched, ordered);
+        }
+        return extended;
+    }
+}

@@ -1,0 +1,122 @@
+package colltune.tune;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import colltune.launch.Installation;
+import java.util.stream.IntStream;
+import java.util.List;
+import colltune.diagnose.Machine;
+import java.util.Map;
+import colltune.algorithms.Mca;
+import colltune.rules.McaSet;
+import colltune.measure.Placement;
+import java.util.function.Predicate;
+import colltune.diagnose.Preflight;
+import java.util.Set;
+import java.util.stream.Stream;
+import colltune.measure.Transport;
+import static java.util.stream.Collectors.joining;
+/** The MCA sets worth racing on an installation, in order: transports first, then their limits, then coll components. */
+final class Variants {
+    private static final Set<String> NETWORK_BTLS = Set.of("tcp", "openib", "ofi", "uct", "usnic", "portals4", "ugni");
+
+    /**
+     * A set to race.
+     *
+     * @param veto why it is only reported, never exported; empty if nothing speaks against it
+     * @param fits whether it can matter on top of the winners so far
+     */
+    record Variant(String name, McaSet set, String veto, Predicate<McaSet> fits) {}
+
+    private final Installation installation;
+    private final Installation site;
+    private final Transport transport;
+    private final Placement placement;
+    private final List<Variant> variants = new ArrayList<>();
+
+    Variants(Machine machine, Preflight preflight) {
+        installation = machine.installation();
+        // Without the environment's parameters, what is left comes from the site's files.
+        Map<String, String> plain = new HashMap<>(machine.options().environment());
+        plain.keySet().removeIf(name -> name.startsWith(Mca.ENVIRONMENT_PREFIX) && !name.endsWith("param_files"));
+        site = Installation.find(machine.options().prefix(), plain);
+        transport = preflight.transport();
+        placement = preflight.testbed().survey();
+    }
+
+    List<Variant> all() {
+        String sm = installation.sharedMemory();
+        boolean shared = placement.mostOnOneHost() > 1;
+        Predicate<McaSet> ob1 = best -> (best.get("pml").isEmpty() ? transport.pml() : best.get("pml")).equals("ob1");
+        Predicate<McaSet> sharedMemory = ob1.and(best -> shared && (!best.get("btl").isEmpty() || Mca.selects(installation.value("btl"), sm)));
+        if (!transport.pml().equals("ob1") && installation.has("pml", "ob1")) {
+            add("pml ob1", excluded("pml", "ob1"), _ -> true, "pml", "ob1");
+        }
+        if (shared && installation.has("btl", sm) && !installation.enables("btl", sm)) {
+            add("shared memory within a host", excluded("btl", sm), ob1, "btl", withSharedMemory(installation.value("btl"), site.value("btl"), sm));
+        }
+        if (!transport.pml().equals("ucx") && installation.has("pml", "ucx")) {
+            add("pml ucx", excluded("pml", "ucx"), _ -> true, "pml", "ucx", "opal_common_ucx_tls", "any", "opal_common_ucx_devices", "any");
+        }
+        eagerLimit(sm, sharedMemory);
+        eagerLimit("tcp", ob1.and(_ -> transport.between().equals("tcp")));
+        String mechanism = "btl_vader_single_copy_mechanism";
+        if (installation.version().atLeast(5, 0) ? !transport.singleCopy().isEmpty() || installation.enables("smsc", "cma") : !installation.value(mechanism).equals("none")) {
+            String[] setting = installation.version().atLeast(5, 0) ? new String[] {"smsc", "^cma,knem,xpmem"} : new String[] {mechanism, "none"};
+            add("no single-copy mechanism", "", sharedMemory, setting);
+        }
+        if (placement.hierarchical() && installation.enables("coll", "han")) {
+            boolean han = installation.platform().hanOutranksTuned();
+            add(han ? "coll without han" : "coll han", "it would change every collective, also where nothing was measured", _ -> true, "coll_han_priority", han ? "0" : "100");
+        }
+        for (String component : List.of("sm", "basic")) {
+            if (installation.enables("coll", component) && (component.equals("basic") || placement.hosts().size() == 1)) {
+                add("coll " + component, "it would take every collective from tuned, also where nothing was measured", _ -> true, "coll_" + component + "_priority", "100");
+            }
+        }
+        return variants;
+    }
+
+    /** An eager message must fit one fragment. */
+    private void eagerLimit(String btl, Predicate<McaSet> fits) {
+        String name = "btl_" + btl + "_eager_limit";
+        // A btl that the user's selection leaves out lists no variables.
+        Installation listing = installation.value(name).isEmpty() ? site : installation;
+        int limit = listing.number(name, 0);
+        int most = listing.number("btl_" + btl + "_max_send_size", 0);
+        IntStream.of(limit * 4, most).filter(value -> limit > 0 && value > limit && value <= most).distinct()
+                .forEach(value -> add(btl + " eager limit " + value, "", fits, name, Integer.toString(value)));
+    }
+
+    private String excluded(String framework, String component) {
+        return Mca.selects(site.value(framework), component) ? "" : "the site excludes it in " + site.source(framework);
+    }
+
+    /** The user's btl selection plus shared memory. It keeps the site's exclusions, and a way between hosts. */
+    static String withSharedMemory(String selection, String siteSelection, String sm) {
+        List<String> names = new ArrayList<>(Mca.listed(selection));
+        if (!selection.strip().startsWith("^")) {
+            names.add(sm);
+            names.removeIf(name -> !Mca.selects(siteSelection, name));
+            if (names.stream().anyMatch(NETWORK_BTLS::contains) || !Mca.selects(siteSelection, sm)) {
+                return Stream.concat(names.stream(), Stream.of("self", sm)).distinct().collect(joining(","));
+            }
+            return siteSelection.isBlank() ? String.join(",", names) + ",tcp" : siteSelection;
+        }
+        if (!siteSelection.isBlank() && !siteSelection.strip().startsWith("^")) {
+            return withSharedMemory(Mca.listed(siteSelection).stream().filter(name -> !names.contains(name)).collect(joining(",")), siteSelection, sm);
+        }
+        names.addAll(Mca.listed(siteSelection));
+        names.removeAll(Mca.listed(sm));
+        // An empty value would not survive a parameter file, so exclude a btl that no longer exists.
+        return "^" + (names.isEmpty() ? "scif" : names.stream().distinct().collect(joining(",")));
+    }
+
+    private void add(String name, String veto, Predicate<McaSet> fits, String... settings) {
+        McaSet set = McaSet.EMPTY;
+        for (int i = 0; i < settings.length; i += 2) {
+            set = set.with(settings[i], settings[i + 1]);
+        }
+        variants.add(new Variant(name, set, veto, fits));
+    }
+}

@@ -1,0 +1,24 @@
+package colltune.verify;
+
+import colltune.probe.Contender;
+import java.util.List;
+import colltune.measure.Series;
+import colltune.measure.Shape;
+import colltune.probe.Task;
+import colltune.measure.Texts;
+/** One point at which two setups are compared: a collective or a ping-pong, at one size, in one shape. */
+public record Trial(Shape shape, Task task) {
+
+    public static Trial of(Series series, long bytes) {
+        return new Trial(series.shape(), new Task.Timing(series.collective(), bytes, List.of(Contender.CONFIGURED)));
+    }
+
+    public long bytes() {
+        return task instanceof Task.Timing timing ? timing.bytes() : ((Task.PingPong) task).bytes();
+    }
+
+    @Override
+    public String toString() {
+        return (task instanceof Task.Timing timing ? timing.collective() : "ping-pong") + " of " + Texts.size(bytes()) + " on " + shape;
+    }
+}

@@ -1,0 +1,142 @@
+package colltune.verify;
+
+import java.util.ArrayList;
+import colltune.algorithms.Call;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import java.util.stream.Collectors;
+import java.util.Comparator;
+import colltune.rules.Deployment;
+import colltune.fit.Estimate;
+import colltune.measure.Grid;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.nio.file.Path;
+import colltune.measure.Progress;
+import java.util.Random;
+import colltune.rules.RuleTable;
+import colltune.measure.Runner;
+import colltune.measure.Series;
+import java.util.Set;
+import colltune.measure.Shape;
+import colltune.algorithms.Steps;
+import java.util.stream.Stream;
+import colltune.measure.Testbed;
+import java.util.function.ToDoubleFunction;
+import java.util.TreeMap;
+/** Loads proposed rules in fresh launches, times them against the default at new sizes, and takes out what does not win. */
+public final class Verifier {
+    /** The launches that a shape usually takes. */
+    public static final int USUAL_LAUNCHES = Claim.MIN_PAIRS + 1;
+
+    private static final int MAX_ROUNDS = 6;
+
+    /** A rule against the default at one size, in fresh launches. */
+    public record Evidence(Series series, long bytes, Choice choice, Estimate estimate) {}
+
+    /** The proposed rules that held, and how they did. */
+    public record Result(RuleTable kept, List<Evidence> evidence) {}
+
+    private final Testbed testbed;
+    private final Grid grid;
+    private final Workbench workbench;
+    private final Ledger ledger;
+    private final long seed;
+
+    public Verifier(Testbed testbed, Grid grid, Workbench workbench, Ledger ledger, long seed) {
+        this.testbed = testbed;
+        this.grid = grid;
+        this.workbench = workbench;
+        this.ledger = ledger;
+        this.seed = seed;
+    }
+
+    /** Tries rules on top of a deployment that is already verified. A rule must win in some layout and lose in none. */
+    public Result verify(Deployment trusted, RuleTable proposed, List<Shape> shapes, double deadline, Progress progress) {
+        Deployment whole = trusted.with(trusted.table().overlay(proposed));
+        String name = "verify-" + Integer.toHexString(Objects.hash(whole.files(Path.of("/")).toString(), shapes.toString()));
+        Duel duel = new Duel(testbed, workbench.stage(whole).filter(key -> trusted.transport().get(key).isEmpty()), ledger, name);
+        Random random = new Random(seed + name.hashCode());
+        List<Claim> claims = new ArrayList<>();
+        List<Bystander> bystanders = new ArrayList<>();
+        for (Shape shape : shapes) {
+            claims.addAll(claims(proposed, shape, trusted.hanRanks(), random));
+            bystanders.addAll(Bystander.of(testbed, grid, shape, proposed, random));
+        }
+        measure(duel, claims, bystanders, deadline, progress);
+
+        RuleTable kept = RuleTable.EMPTY;
+        for (Claim claim : claims) {
+            kept = claim.wins(duel) ? paint(kept, claim, claim.rule(), claim.rule().value()) : kept;
+        }
+        for (Claim claim : claims) {
+            for (Steps.Step<Choice> loss : claim.losses(duel, claim.series().collective().looksUpSize(whole.target()))) {
+                kept = paint(kept, claim, loss, Choice.DEFAULT);
+            }
+        }
+        for (Bystander bystander : bystanders) {
+            kept = bystander.protect(testbed, duel, kept);
+        }
+        List<Evidence> evidence = new ArrayList<>();
+        for (Claim claim : claims) {
+            claim.trials().stream().filter(trial -> duel.pairs(trial) > 0)
+                    .forEach(trial -> evidence.add(new Evidence(claim.series(), trial.bytes(), claim.rule().value(), duel.estimate(trial))));
+        }
+        return new Result(withoutSlivers(kept, claims), evidence);
+    }
+
+    private List<Claim> claims(RuleTable proposed, Shape shape, Set<Integer> hanRanks, Random random) {
+        List<Claim> claims = new ArrayList<>();
+        for (Collective collective : proposed.collectives().keySet()) {
+            Series series = new Series(collective, shape);
+            if (testbed.underHan(series) && !hanRanks.contains(shape.ranks())) {
+                continue;
+            }
+            for (Steps.Step<Choice> rule : proposed.bySize(testbed.call(series, 0)).steps()) {
+                List<Trial> trials = grid.sample(collective, rule, 1, random).stream().map(size -> Trial.of(series, size)).toList();
+                if (!rule.value().isDefault() && !trials.isEmpty()) {
+                    claims.add(new Claim(series, rule, trials));
+                }
+            }
+        }
+        return claims;
+    }
+
+    private void measure(Duel duel, List<Claim> claims, List<Bystander> bystanders, double deadline, Progress progress) {
+        Runner runner = testbed.runner();
+        for (int round = 0; round < MAX_ROUNDS; round++) {
+            Map<Shape, List<Trial>> open = Stream.concat(claims.stream().flatMap(claim -> claim.open(duel).stream()), bystanders.stream().flatMap(each -> each.open(duel).stream()))
+                    .filter(trial -> duel.pairs(trial) < MAX_ROUNDS)
+                    .distinct()
+                    .sorted(Comparator.comparingLong(Trial::bytes))
+                    .collect(Collectors.groupingBy(Trial::shape, TreeMap::new, Collectors.toList()));
+            ToDoubleFunction<Shape> weight = shape -> (0.01 + runner.overhead(shape)) * duel.launchesPerRound(shape);
+            double whole = open.keySet().stream().mapToDouble(weight).sum();
+            double left = whole;
+            for (Map.Entry<Shape, List<Trial>> turn : open.entrySet()) {
+                progress.step("verifying " + turn.getKey() + ", launch " + (round + 1), (round + 1 - left / whole) / Math.max(USUAL_LAUNCHES, round + 1.2));
+                double ahead = left + Math.max(0, Claim.MIN_PAIRS - 1 - round) * whole;
+                duel.round(turn.getValue(), runner.now() + (deadline - runner.now()) * weight.applyAsDouble(turn.getKey()) / ahead, deadline);
+                left -= weight.applyAsDouble(turn.getKey());
+            }
+        }
+    }
+
+    private RuleTable paint(RuleTable table, Claim claim, Steps.Step<?> range, Choice choice) {
+        Call call = testbed.call(claim.series(), 0);
+        return table.withBySize(call, table.bySize(call).with(range.from(), range.to(), choice));
+    }
+
+    /** What cuts leave of a rule around a single trial has not been shown to win. */
+    private RuleTable withoutSlivers(RuleTable table, List<Claim> claims) {
+        RuleTable kept = table;
+        for (Claim claim : claims) {
+            for (Steps.Step<Choice> piece : table.bySize(testbed.call(claim.series(), 0)).steps()) {
+                boolean remnant = claim.rule().contains(piece.from()) && piece.to() - piece.from() <= grid.type().bytes() && claim.trials().size() > 1;
+                kept = remnant ? paint(kept, claim, piece, Choice.DEFAULT) : kept;
+            }
+        }
+        return kept;
+    }
+}
