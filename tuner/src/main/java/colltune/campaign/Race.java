@@ -36,7 +36,9 @@ final class Race {
 
     static final int MAX_LAUNCHES = 8;
 
-    /** A rival stays in while it could be this much better than the leader, at two standard errors. */
+    /** A choice stays in while knowing it better is expected to save this share of the time. */
+    private static final double WORTH = 0.008;
+    /** Other parameters are tried for a choice that is within this of the leader. */
     private static final double INDIFFERENCE = 0.03;
     /** The least doubt about a result of one launch; it shrinks with each further one. */
     private static final double FIRST_DOUBT = 0.22;
@@ -44,7 +46,7 @@ final class Race {
     private static final double REGRET = 0.012;
     /** A crossing is measured until its interval is no wider than this factor. */
     private static final double TIGHT = 1.25;
-    /** A boundary at which the two choices differ by less than this in all is not worth a launch of its own. */
+    /** A boundary at which the two choices differ by less than this in all is not worth placing exactly. */
     private static final double STAKE = 0.2;
 
     private static final NormalDistribution NORMAL = new NormalDistribution(null, 0, 1);
@@ -150,13 +152,14 @@ final class Race {
             }
             // The leader's rival is the default.
             Estimate gap = doubted(profile.compare(size, choice, choice.equals(leader) ? Choice.DEFAULT : leader).orElseThrow());
-            boolean open = choice.equals(leader) ? gap.bound(2.5) > -INDIFFERENCE : gap.bound(-2) < -INDIFFERENCE;
-            needed |= unsettled && choice.equals(leader) && profile.curves().launches() <= MIN_LAUNCHES;
-            wantIf(open || (unsettled && (choice.equals(leader) || nextDoor.contains(choice))), size, choice, leader);
-            if (open) {
-                double z = -Math.abs(gap.value()) / gap.error();
-                gain = Math.max(gain, gap.error() * (NORMAL.density(z) + z * NORMAL.cumulativeProbability(z)));
-            }
+            double z = -Math.abs(gap.value()) / gap.error();
+            double expected = gap.error() * (NORMAL.density(z) + z * NORMAL.cumulativeProbability(z));
+            boolean open = expected > (count == 1 ? WORTH / 4 : WORTH);
+            // A clear win needs no third launch here, as the verification will give it three more.
+            unsettled &= count < 2 || gap.bound(3) > 0;
+            needed |= unsettled && choice.equals(leader) && gap.value() < -INDIFFERENCE && profile.curves().launches() < MIN_LAUNCHES;
+            wantIf(open || (unsettled && (choice.equals(leader) || (nextDoor.contains(choice) && gap.bound(-2) < 0))), size, choice, leader);
+            gain = Math.max(gain, open ? expected : 0);
         }
         return gain;
     }
@@ -205,6 +208,9 @@ final class Race {
         }
         double stake = LongStream.of(left, right)
                 .mapToDouble(size -> profile.compare(size, crossover.below(), crossover.above()).map(gap -> Math.abs(gap.value())).orElse(0.0)).sum();
+        if (stake < STAKE) {
+            return;
+        }
         boolean crossing = crossover.kind() == Crossover.Kind.CROSSING;
         boolean loose = crossing && crossover.high() > TIGHT * crossover.low();
         double ratio = (double) right / left;
@@ -214,7 +220,7 @@ final class Race {
                 int count = count(profile, size, choice);
                 if (!choice.isDefault() && isDistinct(size, choice) && (count < MIN_LAUNCHES || loose)) {
                     want(size, choice);
-                    needed |= stake > STAKE && profile.curves().launches() < MIN_LAUNCHES + 1;
+                    needed |= profile.curves().launches() < MIN_LAUNCHES + 1;
                     regret += loose ? stake * Math.log((double) crossover.high() / Math.max(1, crossover.low())) / 20 : 0;
                 }
             }

@@ -19,7 +19,7 @@ final class Partition {
     /** A rule must save as much as this over one octave. */
     private static final double PRICE = 0.04;
     /** A choice that needs a promise from its users must beat the safe ones by this much more. */
-    private static final double SURCHARGE = 0.04;
+    private static final double SURCHARGE = 0.08;
 
     private static final double FORBIDDEN = Double.POSITIVE_INFINITY;
 

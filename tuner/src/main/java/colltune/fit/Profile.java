@@ -122,18 +122,22 @@ public final class Profile {
         return isDefaultAt(size, choice) ? Optional.of(Estimate.SAME) : Optional.ofNullable(curve(choice).get(size));
     }
 
-    /** The same, but a size that was skipped between two close ones gets the worse of them. */
+    /**
+     * The same, helped by close neighbours: a size that was skipped gets the worse of the two, and so does a size whose
+     * own win is less sure than that.
+     */
     public Optional<Estimate> estimate(long size, Choice choice) {
         if (curves.failed(size, choice)) {
             return Optional.empty();
         }
-        return measured(size, choice).or(() -> {
-            Map.Entry<Long, Estimate> below = curve(choice).lowerEntry(size);
-            Map.Entry<Long, Estimate> above = curve(choice).higherEntry(size);
-            return below == null || above == null || above.getKey() > BRIDGE * below.getKey()
-                    ? Optional.empty()
-                    : Optional.of(below.getValue().value() > above.getValue().value() ? below.getValue() : above.getValue());
-        });
+        Optional<Estimate> own = measured(size, choice);
+        Map.Entry<Long, Estimate> below = curve(choice).lowerEntry(size);
+        Map.Entry<Long, Estimate> above = curve(choice).higherEntry(size);
+        if (below == null || above == null || above.getKey() > BRIDGE * below.getKey()) {
+            return own;
+        }
+        Estimate worse = below.getValue().bound(1) > above.getValue().bound(1) ? below.getValue() : above.getValue();
+        return own.filter(estimate -> estimate.value() >= 0 || estimate.bound(1) < Math.max(0, worse.bound(1))).or(() -> Optional.of(worse));
     }
 
     private NavigableMap<Long, Estimate> curve(Choice choice) {

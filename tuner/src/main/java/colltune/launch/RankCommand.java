@@ -29,8 +29,16 @@ final class RankCommand {
             + " colltune and its Java must be at one path on every host\"; exit 1; fi; shift; done; shift; "
             + "PARENT=$PPID; export PARENT; exec \"$@\"";
 
-    private static final List<String> JVM_OPTIONS = List.of("-XX:+UseSerialGC", "-Xms8m", "-Xmx48m", "-XX:-UsePerfData", "-XX:TieredStopAtLevel=1",
+    private static final List<String> JVM_OPTIONS = List.of("-XX:+UseSerialGC", "-Xms8m", "-Xmx48m", "-XX:-UsePerfData", "-XX:TieredStopAtLevel=1", "-Xbatch", "-XX:CompileThresholdScaling=100", "-XX:CompileCommand=quiet",
             "-XX:+SuppressFatalErrorMessage", "-XX:-CreateCoredumpOnCrash", "-Xlog:disable", "--enable-native-access=ALL-UNNAMED");
+
+    /**
+     * Where ranks share cores, each compilation stalls them all for milliseconds. So the JIT takes these methods at its
+     * usual threshold, during the warm-up, and anything else only when it is a hundred times hotter.
+     */
+    private static final List<String> COMPILED_EARLY = List.of("colltune.probe.*::run", "colltune.probe.Stopwatch::backToBack", "colltune.probe.Stopwatch::exchange", 
+            "colltune.probe.Inspector::*", "mpi.*::*", "java.lang.invoke.LambdaForm$MH*::*", "java.lang.invoke.LambdaForm$DMH*::*", "*$Holder::*", "jdk.internal.foreign.abi.DowncallStub*::*",
+            "jdk.internal.reflect.DirectMethodHandleAccessor::*", "java.lang.reflect.Method::invoke");
 
     private final RankBinding binding;
     private final List<String> classPath = new ArrayList<>();
@@ -76,6 +84,7 @@ final class RankCommand {
         command.addAll(classPath);
         command.addAll(List.of("run", java));
         command.addAll(JVM_OPTIONS);
+        COMPILED_EARLY.forEach(methods -> command.add("-XX:CompileCommand=CompileThresholdScaling," + methods + ",0.01"));
         archive.useOption().ifPresent(command::add);
         command.addAll(List.of("-Djava.library.path=" + installation.libdir(), "-cp", String.join(":", classPath), Probe.class.getName(),
                 binding.toString(), installation.libmpi().toString()));

@@ -179,7 +179,7 @@ public final class Runner {
             List<String> files = Stream.of(Mca.RULES_FILE, Mca.HAN_RULES_FILE).map(mca::get).filter(file -> !file.isEmpty()).toList();
             double start = now();
             Plan plan = new Plan(shape.ranks(), type, seeds.nextInt(), Math.min(1e9, finish - start - overhead(shape)), careful, files, tasks);
-            launches++;
+            launches++; 
             Cluster.Outcome outcome = cluster.run(new Cluster.Launch(shape, mca, plan, verbose, deadline), this::accept);
             checkRanks(files);
             if (outcome.ending() == Cluster.Ending.FINISHED) {

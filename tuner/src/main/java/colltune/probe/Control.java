@@ -50,6 +50,10 @@ final class Control {
         return new Communicator(world.rank() < ranks ? in.buffer().getLong(0) : 0, world.rank(), ranks);
     }
 
+    Binding.Operation barrierOperation() {
+        return barrier;
+    }
+
     void barrier() {
         check(barrier.run());
     }

@@ -1,5 +1,7 @@
 package colltune.probe;
 
+import java.util.HashMap;
+import java.util.Map;
 import java.nio.ByteBuffer;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
@@ -10,13 +12,12 @@ import colltune.algorithms.Datatype;
 final class Payload {
     private static final int PERIOD = 251;
     private static final int SPREAD = 127;
-    private static final int CHUNK = 4 * PERIOD;
-
+    
     private final Native mpi;
     private final Datatype type;
     private final Memory send;
     private final Memory receive;
-    private final Memory expected;
+    private final Map<String, Memory> patterns = new HashMap<>();
 
     /** Fills both buffers: pages that were never written all map to one, which makes large messages look too fast. */
     Payload(Native mpi, Datatype type, int rank, long sendBytes, long receiveBytes) {
@@ -24,10 +25,10 @@ final class Payload {
         this.type = type;
         send = Memory.allocate(sendBytes);
         receive = Memory.allocate(receiveBytes);
-        expected = Memory.allocate((long) CHUNK * type.bytes());
-        pattern(CHUNK, 1, 0, rank % SPREAD);
-        for (long done = 0; done < sendBytes; done += expected.buffer().capacity()) {
-            send.buffer().put((int) done, expected.buffer(), 0, (int) Math.min(expected.buffer().capacity(), sendBytes - done));
+        long filled = Math.min(sendBytes, (long) PERIOD * type.bytes());
+        mpi.call("memcpy", send.address(), pattern(1, 0, rank % SPREAD).address(), filled);
+        for (; filled < sendBytes; filled *= 2) {
+            mpi.call("memcpy", send.address() + filled, send.address(), Math.min(filled, sendBytes - filled));
         }
         mpi.call("memset", receive.address(), -1, receiveBytes);
     }
@@ -86,21 +87,28 @@ final class Payload {
         return ranks == 0 || holds(0, count, ranks, offset, shift);
     }
 
+    /** The first period must match the pattern, and the rest must repeat it. */
     private boolean holds(long start, long count, int scale, long offset, long shift) {
-        pattern((int) Math.min(count, CHUNK), scale, offset, shift);
-        for (long done = 0; done < count; done += CHUNK) {
-            int length = (int) Math.min(CHUNK, count - done) * type.bytes();
-            if (receive.buffer().slice((int) (start + done) * type.bytes(), length).mismatch(expected.buffer().slice(0, length)) >= 0) {
-                return false;
-            }
-        }
-        return true;
+        long first = receive.address() + start * type.bytes();
+        long period = Math.min(count, PERIOD) * type.bytes();
+        return mpi.call("memcmp", first, pattern(scale, offset % PERIOD, shift).address(), period) == 0
+                && mpi.call("memcmp", first, first + period, count * type.bytes() - period) == 0;
     }
 
-    private void pattern(int count, int scale, long offset, long shift) {
-        ByteBuffer buffer = expected.buffer();
-        for (int i = 0; i < count; i++) {
-            long value = scale * ((offset + i) % PERIOD) + shift;
+    /** One period of {@code scale * ((offset + i) % PERIOD) + shift}. */
+    private Memory pattern(int scale, long offset, long shift) {
+        String key = scale + " " + offset + " " + shift;
+        Memory pattern = patterns.get(key);
+        if (pattern == null) {
+            pattern = Memory.allocate((long) PERIOD * type.bytes());
+            fill(pattern.buffer(), scale, offset, shift);
+            patterns.put(key, pattern);
+        }
+        return pattern;
+    }
+
+    private void fill(ByteBuffer buffer, int scale, long offset, long shift) {
+        for (int i = 0; i < PERIOD; i++) { long value = scale * ((offset + i) % PERIOD) + shift;
             switch (type) {
                 case INT -> buffer.putInt(i * Integer.BYTES, (int) value);
                 case FLOAT -> buffer.putFloat(i * Float.BYTES, (float) value);

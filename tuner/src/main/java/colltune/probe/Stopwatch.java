@@ -14,18 +14,20 @@ final class Stopwatch {
     private static final int ROUNDS = 3;
     private static final int MAX_CALLS = 400;
     /** A call this long is not repeated just to warm it up. */
-    private static final double LONG_CALL_NANOS = 4e6;
+    private static final double LONG_CALL_NANOS = 2e6;
     /** A contender this far behind the baseline needs no better figure. */
-    private static final double HOPELESS = 1.7;
+    private static final double HOPELESS = 1.6;
+
+    private static final double STEADY = 1.12;
     /** Long batches are announced, so that the controller sees progress. */
     private static final double HEARTBEAT_NANOS = 2e8;
 
     private static final double TAIL_NANOS = 1e9;
     private static final int TAIL_CALLS = 2000;
-    /** Enough for the JIT to compile the timed loop and all that it calls. */
-    private static final int WARM_UP_BATCHES = 300;
-
-    private static final double SETTLE_NANOS = 3e7;
+    /** Enough for the JIT to compile the timed loop and all that it calls, at the thresholds that ranks start with. */
+    private static final int FIRST_WARM_UP_BATCHES = 4000;
+    /** Another collective adds only a method of the Java bindings. */
+    private static final int WARM_UP_BATCHES = 150;
 
     private final Plan plan;
     private final Native mpi;
@@ -35,6 +37,7 @@ final class Stopwatch {
     private final Payload payload;
     private final Random random;
     private final Set<Collective> warm = new HashSet<>();
+    private long wallNanos;
 
     Stopwatch(Plan plan, Native mpi, Binding binding, Control control, Lanes lanes, Payload payload) {
         this.plan = plan;
@@ -92,7 +95,7 @@ final class Stopwatch {
                 if (control.expired()) {
                     return;
                 }
-                if (round > 0 && hopeless(entry, entries.getFirst())) {
+                if (round > 0 && (hopeless(entry, entries.getFirst()) || (round == ROUNDS - 1 && steady(entry)))) {
                     continue;
                 }
                 if (plan.careful() || entry.pace > HEARTBEAT_NANOS) {
@@ -104,6 +107,11 @@ final class Stopwatch {
         for (Entry entry : entries) {
             control.report(new Report.Result(task, entry.index, Status.OK, List.of(entry.median() / 1000)));
         }
+    }
+
+    /** Two long batches that agree need no third to choose between them. */
+    private static boolean steady(Entry entry) {
+        return entry.pace > BATCH_NANOS && Collections.max(entry.samples) < STEADY * Collections.min(entry.samples);
     }
 
     private static boolean hopeless(Entry entry, Entry baseline) {
@@ -141,19 +149,31 @@ final class Stopwatch {
     /** Nanoseconds for a call. */
     private double batch(Entry entry, int calls, boolean warmUp) {
         Map<String, Integer> old = lanes.enter(entry.lane);
-        if (warmUp) {
-            entry.operation.run();
-        }
-        control.barrier();
-        long start = System.nanoTime();
-        long nanos = entry.operands.collective().has(Collective.Trait.OVERLAPS)
-                ? oneByOne(entry.operation, calls * entry.pieces)
-                : backToBack(entry.operation, calls * entry.pieces);
-        long wall = System.nanoTime() - start;
+        long nanos = run(entry.operation, control.barrierOperation(), warmUp, calls * entry.pieces, entry.operands.collective().has(Collective.Trait.OVERLAPS));
         lanes.leave(old);
-        double slowest = control.max((double) nanos, (double) wall);
+        double slowest = control.max((double) nanos, (double) wallNanos);
         entry.pace = Math.min(entry.pace, control.second() / calls);
         return slowest / calls;
+    }
+
+    /**
+     * The timed loop. Barriers fence it on both sides: where ranks share cores, whatever else one of them does while
+     * another is still being timed would count. Calls that can overlap get a barrier between them too.
+     */
+    private long run(Binding.Operation operation, Binding.Operation barrier, boolean warmUp, int calls, boolean apart) {
+        barrier.run();
+        if (warmUp) {
+            operation.run();
+            barrier.run();
+        }
+        long start = System.nanoTime();
+        long nanos = 0;
+        for (int done = 0; done < calls; done += apart ? 1 : calls) {
+            nanos += backToBack(operation, apart ? 1 : calls);
+            barrier.run();
+        }
+        wallNanos = System.nanoTime() - start;
+        return nanos;
     }
 
     private static long backToBack(Binding.Operation operation, int calls) {
@@ -169,29 +189,14 @@ final class Stopwatch {
         return nanos;
     }
 
-    /** The barrier keeps a rank that finishes early from starting the next call. */
-    private long oneByOne(Binding.Operation operation, int calls) {
-        long nanos = backToBack(operation, 1);
-        for (int i = 1; i < calls; i++) {
-            control.barrier();
-            nanos += backToBack(operation, 1);
-        }
-        return nanos;
-    }
-
     /** Runs the timed loop on MPI_COMM_SELF, which costs no traffic. */
     private void warmUp(Collective collective) {
         if (warm.add(collective)) {
             Communicator self = new Communicator(mpi.handle("ompi_mpi_comm_self"), 0, 1);
             Binding.Operation operation = binding.prepare(payload.operands(collective, self, plan.type().bytes()), plan.type());
-            for (int i = 0; i < WARM_UP_BATCHES; i++) {
-                backToBack(operation, 4);
-            }
-            // The JIT works in the background, and would otherwise take its time from the first batches.
-            long start = System.nanoTime();
-            while (warm.size() == 1 && control.max((double) (System.nanoTime() - start)) < SETTLE_NANOS) {
-                backToBack(operation, 4);
-            }
+            int batches = warm.size() == 1 ? FIRST_WARM_UP_BATCHES : WARM_UP_BATCHES;
+            for (int i = 0; i < batches; i++) {
+                run(operation, operation, true, 2, i % 2 == 0); }
         }
     }
 
@@ -224,6 +229,7 @@ final class Stopwatch {
         for (int round = 0; round < 3 * ROUNDS; round++) {
             control.barrier();
             long nanos = world.rank() == 0 ? exchange(send, receive, trips) : world.rank() == ping.peer() ? exchange(receive, send, trips) : 0;
+            control.barrier();
             double trip = control.max(world.rank() == 0 ? (double) nanos : 0) / trips;
             samples.add(trip / 2000);
             trips = Math.clamp(Math.round(BATCH_NANOS / trip), 1, MAX_CALLS);

@@ -9,7 +9,6 @@ import java.util.Collection;
 import java.util.Collections;
 import colltune.algorithms.Collective;
 import java.util.stream.Collectors;
-import java.util.Comparator;
 import java.util.function.Consumer;
 import colltune.fit.Coverage;
 import colltune.fit.Crossover;
@@ -135,14 +134,17 @@ public final class Tuning {
         return new Proof(testbed, settings.grid(), workbench).prove(deployment, workbench.stage(deployment), shapes, ordered);
     }
 
-    /** Rules for unmeasured rank counts: those of the count with the most are verified, and only what held there is kept. */
+    /** Rules for unmeasured rank counts: those of the smallest count that has many are verified, and only what held there is kept. */
     private RuleTable coverGaps(Deployment top, List<Shape> shapes) {
         RuleTable gaps = Coverage.between(top.table(), shapes.stream().map(Shape::ranks).collect(Collectors.toCollection(TreeSet::new)), top.target());
-        Optional<Integer> chosen = gaps.collectives().values().stream().flatMap(blocks -> blocks.steps().stream())
+        List<Integer> counts = gaps.collectives().values().stream().flatMap(blocks -> blocks.steps().stream())
                 .filter(block -> !block.value().equals(RuleTable.FENCE))
-                .map(block -> (int) Math.min(block.to() - 1, (block.from() + block.to() - 1) / 2 | 1))
+                .map(block -> (int) Math.min(block.to() - 1, ((block.from() + block.to() - 1) / 2) | 1))
                 .filter(ranks -> settings.layouts().of(ranks).stream().anyMatch(shape -> !testbed.underHan(shape)))
-                .max(Comparator.<Integer>comparingDouble(ranks -> octaves(gaps, ranks)).thenComparing(Comparator.reverseOrder()));
+                .sorted()
+                .toList();
+        double most = counts.stream().mapToDouble(ranks -> reach(gaps, ranks)).max().orElse(0);
+        Optional<Integer> chosen = counts.stream().filter(ranks -> reach(gaps, ranks) >= most / 2).findFirst();
         List<Shape> tried = chosen.map(settings.layouts()::of).orElse(List.of());
         if (tried.isEmpty() || !schedule.affords(tried)) {
             return RuleTable.EMPTY;
@@ -159,10 +161,11 @@ public final class Tuning {
         return covered;
     }
 
-    private static double octaves(RuleTable table, int ranks) {
+    /** How far the rules of a rank count reach, over the logarithm of size. */
+    private static double reach(RuleTable table, int ranks) {
         return table.collectives().keySet().stream().flatMap(collective -> table.block(collective, ranks).steps().stream())
                 .filter(rule -> !rule.value().isDefault())
-                .mapToDouble(rule -> Math.min(20, Math.rint(Math.log(rule.to() / (rule.from() + 1.0)))))
+                .mapToDouble(rule -> Math.min(20, Math.log1p(rule.to() / (rule.from() + 1.0))))
                 .sum();
     }
 

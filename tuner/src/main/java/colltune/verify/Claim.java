@@ -21,8 +21,11 @@ record Claim(Series series, Steps.Step<Choice> rule, List<Trial> trials) {
 
     /** The trials that need another pair. */
     List<Trial> open(Duel duel) {
-        List<Trial> unfinished = trials.stream().filter(trial -> duel.pairs(trial) < MIN_PAIRS && !duel.broke(trial)).toList();
-        if (!unfinished.isEmpty() || trials.stream().anyMatch(duel::broke)) {
+        List<Trial> unfinished = trials.stream().filter(trial -> duel.pairs(trial) < MIN_PAIRS).toList();
+        if (trials.stream().anyMatch(duel::broke) || (trials.stream().allMatch(trial -> duel.pairs(trial) == MIN_PAIRS - 1 && duel.estimate(trial).value() > -TIE))) {
+            return List.of();
+        }
+        if (!unfinished.isEmpty()) {
             return unfinished;
         }
         if (!wins(duel)) {
