@@ -11,6 +11,7 @@
     <module>algorithms</module>
     <module>rules-out</module>
     <module>tuner</module>
+    <module>bench</module>
   </modules>
 
   <properties>

@@ -30,11 +30,11 @@ find_maven() {
 
 # Builds the jar if it is missing or older than the source.
 build_jar() {
-  local sources=("$root"/pom.xml "$root"/*/pom.xml "$root"/*/src/main)
+  local sources=("$root"/pom.xml "$root"/{algorithms,rules-out,tuner}/{pom.xml,src/main})
   [[ ! -f $jar || -n $(find "${sources[@]}" -newer "$jar" -print -quit) ]] || return 0
   find_maven || die "building needs Maven 3.8 or later. Install it, or run $root/bin/quickstart"
   say "building $jar"
-  mvn --batch-mode --quiet --file "$root/pom.xml" -Dquick -Dmaven.test.skip package >&2 || die "the build failed"
+  mvn --batch-mode --quiet --file "$root/pom.xml" --projects tuner --also-make -Dquick -Dmaven.test.skip package >&2 || die "the build failed"
 }
 
 # Installs Debian packages, where this is Debian and we may.

@@ -42,7 +42,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
         description = "Tunes Open MPI's collective algorithms for your cluster.",
         exitCodeListHeading = "%nExit codes:%n",
         exitCodeList = {"0:done", "1:a check found an error, or verification failed", "2:bad usage or input", "3:MPI or the machine failed"},
-        subcommands = {TuneCommand.class, HelpCommand.class})
+        subcommands = {TuneCommand.class, FitCommand.class, ImportCommand.class, ExportCommand.class, CheckCommand.class, ExplainCommand.class, InvestigateCommand.class,
+            DoctorCommand.class, NightlyCommand.class, HistoryCommand.class, RollbackCommand.class, JobCommand.class, ReportCommand.class, HelpCommand.class})
 public final class Main {
     private final Console console;
 
@@ -124,6 +125,7 @@ public final class Main {
     private static int fail(Console console, Exception exception) {
         Failure failure = switch (exception instanceof UncheckedIOException unchecked ? unchecked.getCause() : exception) {
             case Failure known -> known;
+            case ParameterException misuse -> Failure.usage(String.valueOf(misuse.getMessage()));
             case RulesException rules -> Failure.usage(String.valueOf(rules.getMessage()));
             case InvalidPathException path -> Failure.usage("not a path: " + path.getMessage());
             case IOException e when e instanceof NoSuchFileException || e instanceof AccessDeniedException || e instanceof NotDirectoryException -> Failure.usage(Failure.describe(e));

@@ -1,10 +1,7 @@
 package colltune.cli;
 
 import picocli.CommandLine.Command;
-import java.time.format.DateTimeFormatter;
 import java.io.IOException;
-import java.time.LocalDateTime;
-import java.util.Locale;
 import colltune.diagnose.Machine;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -16,13 +13,12 @@ import colltune.store.Summary;
 import colltune.report.SummaryText;
 import colltune.report.TerminalProgress;
 import colltune.measure.Texts;
-import java.time.ZoneOffset;
 @Command(name = "tune", header = "Measure, fit and verify, and write a run folder.",
         description = "Times every coll/tuned algorithm against Open MPI's own choice, and writes rules only where they win again in fresh launches.",
         footer = "%nExample:%n  colltune tune --ranks 2,4,6,8 --sizes 4:4M --out run1")
 final class TuneCommand extends Subcommand {
     @Option(names = "--out", paramLabel = "DIR", order = 1, description = "The run folder, which every host must see. Default: colltune-DATE-TIME.")
-    Path out = Path.of("colltune-" + DateTimeFormatter.ofPattern("yyyyMMdd-HHmmss", Locale.ROOT).format(LocalDateTime.now(ZoneOffset.UTC)));
+    Path out = Values.newFolder();
 
     @Option(names = "--resume", order = 2, description = "Go on with the unfinished run in --out, if there is one. Give its other options again.")
     boolean resume;

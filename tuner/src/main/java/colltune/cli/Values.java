@@ -1,5 +1,9 @@
 package colltune.cli;
 
+import java.time.format.DateTimeFormatter;
+import java.time.LocalDateTime;
+import java.nio.file.Path;
+import java.time.ZoneOffset;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Datatype;
 import java.time.Duration;
@@ -52,6 +56,11 @@ final class Values {
             }
             return new Grid(first, last, measurable(type));
         }
+    }
+
+    /** A folder name from the time in UTC. */
+    static Path newFolder() {
+        return Path.of("colltune-" + DateTimeFormatter.ofPattern("yyyyMMdd-HHmmss", Locale.ROOT).format(LocalDateTime.now(ZoneOffset.UTC)));
     }
 
     static Datatype measurable(Datatype type) {

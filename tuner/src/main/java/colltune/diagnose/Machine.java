@@ -1,5 +1,12 @@
 package colltune.diagnose;
 
+import colltune.algorithms.Collective;
+import colltune.measure.Failure;
+import java.util.List;
+import colltune.measure.Shape;
+import com.sun.management.OperatingSystemMXBean;
+import java.lang.management.ManagementFactory;
+
 import colltune.scheduler.Allocation;
 import java.io.IOException;
 import colltune.launch.Installation;
@@ -14,11 +21,49 @@ import static java.util.stream.Collectors.joining;
 /** An installation, the hosts that it may use, and the means to launch on them. */
 public record Machine(LaunchOptions options, Installation installation, Allocation allocation, MpiCluster cluster) {
 
+    /** Counts are ints, and so are the offsets of the Java bindings. */
+    private static final long MAX_BUFFER = Integer.MAX_VALUE - 64;
+
+    private static final long RANK_BYTES = 80L << 20;
+
     /** @param start the {@link System#nanoTime} at which the command began */
     public static Machine open(LaunchOptions options, long start) throws IOException {
         Installation installation = Installation.find(options);
         Allocation allocation = Allocation.find(options);
         return new Machine(options, installation, allocation, new MpiCluster(installation, options, allocation.local(), start));
+    }
+
+    /** Refuses sizes that a call cannot carry or a host cannot hold. Other hosts are taken to be like this one. */
+    public void checkMemory(List<Collective> collectives, List<Shape> shapes, long bytes) {
+        long hostMemory = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
+        for (Collective collective : collectives.stream().filter(each -> !each.has(Collective.Trait.NO_DATA)).toList()) {
+            for (Shape shape : shapes) {
+                double send = (double) collective.sendBytes(shape.ranks(), 1) * bytes;
+                double receive = (double) collective.receiveBytes(shape.ranks(), 1) * bytes;
+                int perHost = Math.min(shape.ranks(), shape.ppn() > 0 ? shape.ppn() : Math.max(allocation.perHost(), Math.ceilDiv(shape.ranks(), allocation.hosts())));
+                // Algorithms take about one more buffer of the larger kind.
+                double needed = perHost * (send + receive + Math.max(send, receive) + RANK_BYTES);
+                String what = collective + " of " + Texts.size(bytes) + " on " + shape;
+                if (needed > 0.9 * hostMemory) {
+                    throw Failure.usage("sizes beyond memory: " + what + " needs about " + gib(needed) + " on a host, and this one has " + gib((double) hostMemory) + ". Ask for smaller sizes");
+                }
+                if (Math.max(send, receive) > MAX_BUFFER) {
+                    throw Failure.usage(what + " needs a buffer beyond the limit of 2 GiB of memory for one call. Ask for smaller sizes");
+                }
+            }
+        }
+    }
+
+    private static String gib(double bytes) {
+        return Texts.decimal(bytes / (1 << 30), 1) + " GiB";
+    }
+
+    /** What rules are tied to, as far as no launch is needed to know it. */
+    public Map<String, String> identity() {
+        Map<String, String> identity = new LinkedHashMap<>();
+        identity.put("version", installation.release());
+        identity.put("prefix", installation.prefix().toString());
+        return identity;
     }
 
     /** How ranks are started, apart from the names of their hosts, which may differ in the next allocation. */

@@ -65,6 +65,10 @@ public record Preflight(Testbed unpinned, Transport transport, List<String> host
 
     /** Naming the pml that is selected anyway spares each launch the start-up of the others. */
     public Testbed testbed() {
-        return transport.pml().equals("ob1") ? unpinned.with(McaSet.EMPTY.with("pml", "ob1")) : unpinned;
+        return unpinned.with(pinning(transport));
+    }
+
+    static McaSet pinning(Transport transport) {
+        return transport.pml().equals("ob1") ? McaSet.EMPTY.with("pml", "ob1") : McaSet.EMPTY;
     }
 }

@@ -46,7 +46,7 @@ public final class Profile {
         this.sizes = curves.sizes();
         NavigableMap<Long, double[]> deviations = new TreeMap<>();
         for (long size : sizes) {
-            deviations.put(size, rivals(size).map(choice -> curves.pairs(size, choice, Choice.DEFAULT).logRatios())
+            deviations.put(size, rivals(size).map(choice -> logRatios(size, choice))
                     .filter(ratios -> ratios.length >= 3).mapToDouble(Estimate::deviation).toArray());
         }
         double overall = Estimate.typical(deviations.values().stream().flatMapToDouble(Arrays::stream).toArray()).orElse(UNKNOWN_NOISE);
@@ -109,6 +109,11 @@ public final class Profile {
 
     public boolean isDefaultAt(long size, Choice choice) {
         return choice.isDefault() || builtIn(call(size)).filter(Fallback.effective(call(size), choice)::equals).isPresent();
+    }
+
+    /** A choice's time over the default's, for each launch that ran both. */
+    public double[] logRatios(long size, Choice choice) {
+        return curves.pairs(size, choice, Choice.DEFAULT).logRatios();
     }
 
     /** One choice against another, from the launches that ran both. */

@@ -67,7 +67,21 @@ public record Installation(Path bin, Path prefix, Path libdir, String release, M
         return parse(requireNonNull(mpirun.getParent()), output.text());
     }
 
-    static Installation parse(Path bin, String text) {
+    /** A stock build of a version, under the parameters in an environment. It can be explained but not launched. */
+    public static Installation assumed(Version version, Map<String, String> environment) {
+        Map<String, Variable> variables = new TreeMap<>();
+        Map.of("tuned", Mca.TUNED_PRIORITY, "han", version.hanPriority(), "basic", 10, "sm", 0)
+                .forEach((name, priority) -> variables.put("coll_" + name + "_priority", new Variable(priority.toString(), "default")));
+        environment.forEach((name, value) -> {
+            if (name.startsWith(Mca.ENVIRONMENT_PREFIX)) {
+                variables.put(name.substring(Mca.ENVIRONMENT_PREFIX.length()), new Variable(value, "environment"));
+            }
+        });
+        Path none = Path.of("");
+        return new Installation(none, none, none, version.toString(), variables, Set.of("coll:tuned", "coll:han", "coll:basic", "coll:sm"), Map.of());
+    }
+
+    private static Installation parse(Path bin, String text) {
         Map<String, String> facts = new HashMap<>();
         Map<String, Variable> variables = new TreeMap<>();
         Set<String> components = new TreeSet<>();

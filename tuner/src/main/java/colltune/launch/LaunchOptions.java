@@ -48,6 +48,18 @@ public record LaunchOptions(String prefix, Optional<RankBinding> binding, Launch
         return new LaunchOptions(other, Optional.empty(), launcher, mca, exports, host, hostfile, mapBy, bindTo, oversubscribe, allowRoot, extra, timeout, environment);
     }
 
+    /** With more parameters, which beat the user's. */
+    public LaunchOptions with(McaSet more) {
+        return new LaunchOptions(prefix, binding, launcher, mca.with(more), exports, host, hostfile, mapBy, bindTo, oversubscribe, allowRoot, extra, timeout, environment);
+    }
+
+    /** Without the environment variables that carry these very parameters. */
+    public LaunchOptions without(McaSet set) {
+        Map<String, String> rest = new HashMap<>(environment);
+        set.values().forEach((name, value) -> rest.remove(Mca.ENVIRONMENT_PREFIX + name, value));
+        return new LaunchOptions(prefix, binding, launcher, mca, exports, host, hostfile, mapBy, bindTo, oversubscribe, allowRoot, extra, timeout, rest);
+    }
+
     /** Where colltune keeps what it can make again. */
     public Path cache() {
         return Path.of(environment.getOrDefault("XDG_CACHE_HOME", environment.getOrDefault("HOME", "") + "/.cache"), "colltune").toAbsolutePath();

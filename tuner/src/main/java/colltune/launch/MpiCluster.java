@@ -1,5 +1,6 @@
 package colltune.launch;
 
+import colltune.rules.McaSet;
 import java.util.ArrayList;
 import colltune.measure.Cluster;
 import java.util.function.Consumer;
@@ -102,19 +103,27 @@ public final class MpiCluster implements Cluster {
     }
 
     private List<String> command(Launch launch) {
-        Shape shape = launch.shape();
-        List<String> command = new ArrayList<>();
+        return Stream.concat(launcher(launch.shape(), launch.mca()).stream(), rank.of(launch).stream()).toList();
+    }
+
+    /** What a user would type before a program to launch it like this. srun takes parameters from the environment. */
+    public List<String> launcherLine(Shape shape, McaSet mca) {
+        Stream<String> exports = options.launcher() == Launcher.SRUN
+                ? Stream.concat(Stream.of("env"), options.mca().with(mca).values().entrySet().stream().map(entry -> Mca.ENVIRONMENT_PREFIX + entry))
+                : Stream.empty();
+        return Stream.concat(exports, launcher(shape, mca).stream()).toList();
+    }
+
+    private List<String> launcher(Shape shape, McaSet mca) {
         if (options.launcher() == Launcher.SRUN) {
-            command.addAll(srun(shape));
-        } else {
-            // By its full path, mpirun also finds its own daemons on other hosts.
-            command.addAll(List.of(installation.bin().resolve("mpirun").toString(), "-np", Integer.toString(shape.ranks())));
-            if (shape.ppn() > 0) {
-                command.addAll(List.of("--map-by", "ppr:" + shape.ppn() + ":node"));
-            }
-            command.addAll(options.mpirunArguments(launch.mca()));
+            return srun(shape);
         }
-        command.addAll(rank.of(launch));
+        // By its full path, mpirun also finds its own daemons on other hosts.
+        List<String> command = new ArrayList<>(List.of(installation.bin().resolve("mpirun").toString(), "-np", Integer.toString(shape.ranks())));
+        if (shape.ppn() > 0) {
+            command.addAll(List.of("--map-by", "ppr:" + shape.ppn() + ":node"));
+        }
+        command.addAll(options.mpirunArguments(mca));
         return command;
     }
 

@@ -1,5 +1,6 @@
 package colltune.launch;
 
+import java.net.URISyntaxException;
 import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import colltune.measure.Failure;
@@ -30,6 +31,25 @@ public final class Programs {
                 .map(folder -> Path.of(folder).resolve(name).toAbsolutePath())
                 .filter(path -> Files.isRegularFile(path) && Files.isExecutable(path))
                 .findFirst();
+    }
+
+    /** The java that runs this program. */
+    static String java() {
+        return Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    }
+
+    /** The jar or folder that holds a class. */
+    static String location(Class<?> type) {
+        try {
+            return Path.of(type.getProtectionDomain().getCodeSource().getLocation().toURI()).toString();
+        } catch (URISyntaxException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    /** The command that runs this very colltune. */
+    public static List<String> self() {
+        return List.of(java(), "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-jar", location(Programs.class));
     }
 
     static ProcessBuilder builder(List<String> command, Map<String, String> environment) {

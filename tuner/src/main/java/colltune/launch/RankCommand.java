@@ -12,7 +12,6 @@ import java.nio.file.Path;
 import colltune.probe.Probe;
 import java.util.stream.Stream;
 import colltune.measure.Transport;
-import java.net.URISyntaxException;
 import colltune.probe.Wire;
 import static java.util.stream.Collectors.joining;
 import colltune.launch.LaunchOptions.RankBinding;
@@ -42,7 +41,7 @@ final class RankCommand {
 
     private final RankBinding binding;
     private final List<String> classPath = new ArrayList<>();
-    private final String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    private final String java = Programs.java();
     private final Installation installation;
     private final ClassArchive archive;
 
@@ -50,20 +49,12 @@ final class RankCommand {
         this.installation = installation;
         Optional<Path> jar = installation.mpiJar(options.cache());
         binding = options.binding().orElse(jar.isPresent() ? RankBinding.JAVA : RankBinding.NATIVE);
-        Stream.of(Probe.class, Collective.class).map(RankCommand::location).distinct().forEach(classPath::add);
+        Stream.of(Probe.class, Collective.class).map(Programs::location).distinct().forEach(classPath::add);
         if (binding == RankBinding.JAVA) {
             classPath.add(jar.orElseThrow(() -> Failure.usage(installation + " has no Java bindings (mpi.jar and libmpi_java.so in "
                     + installation.libdir() + "). Use --binding native; on Debian, bin/quickstart makes the missing mpi.jar")).toString());
         }
         archive = new ClassArchive(options.cache(), java, classPath);
-    }
-
-    private static String location(Class<?> type) {
-        try {
-            return Path.of(type.getProtectionDomain().getCodeSource().getLocation().toURI()).toString();
-        } catch (URISyntaxException e) {
-            throw new IllegalStateException(e);
-        }
     }
 
     RankBinding binding() {

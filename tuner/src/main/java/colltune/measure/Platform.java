@@ -1,5 +1,6 @@
 package colltune.measure;
 
+import colltune.rules.RuleTable;
 import colltune.algorithms.Algorithm;
 import java.util.Arrays;
 import colltune.algorithms.Catalog;
@@ -46,6 +47,18 @@ public record Platform(Version version, Map<Collective, List<Algorithm>> algorit
             choice = choice.with(parameter, stock(collective, parameter));
         }
         return choice;
+    }
+
+    /** Gives a table that was read from a file the process-wide parameters that come with it. */
+    public RuleTable complete(RuleTable table, McaSet parameters) {
+        return table.map((collective, choice) -> {
+            Choice complete = choice;
+            for (Parameter parameter : Catalog.parameters(collective, choice).stream().filter(Parameter::processWide).toList()) {
+                String value = parameters.get(parameter.variable(collective));
+                complete = complete.with(parameter, value.matches("\\d{1,9}") ? Integer.parseInt(value) : stock(collective, parameter));
+            }
+            return complete;
+        });
     }
 
     /** Open MPI's own decision, for a launch that has loaded a set. */

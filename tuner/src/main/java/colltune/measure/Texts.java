@@ -1,5 +1,7 @@
 package colltune.measure;
 
+import colltune.rules.Finding;
+import java.util.List;
 import java.util.Collection;
 import java.util.Locale;
 import colltune.algorithms.Sizes;
@@ -30,6 +32,12 @@ public final class Texts {
 
     public static String count(long number, String noun) {
         return number + " " + noun + (number == 1 ? "" : noun.endsWith("ch") ? "es" : "s");
+    }
+
+    /** Such as "1 error, 2 warnings". */
+    public static String findings(List<Finding> findings) {
+        long errors = findings.stream().filter(finding -> finding.severity() == Finding.Severity.ERROR).count();
+        return count(errors, "error") + ", " + count(findings.size() - errors, "warning");
     }
 
     public static String list(Collection<?> items) {

@@ -1,5 +1,7 @@
 package colltune.tune;
 
+import java.util.LinkedHashMap;
+import colltune.rules.RulesFile;
 import java.util.ArrayList;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Choice;
@@ -93,6 +95,23 @@ public final class Refit {
         } finally {
             Files.deleteIfExists(copy);
         }
+    }
+
+    /** The report of a finished run, from its files. */
+    public static String page(Path folder) throws IOException {
+        if (!Files.exists(folder.resolve(RunFolder.SUMMARY))) {
+            throw Failure.usage(folder + (Files.exists(folder.resolve(RunFolder.INFO)) ? " is an unfinished run. Finish it with --resume, or fit what it has with 'colltune fit'"
+                    : " is not a run folder, an investigation or a site"));
+        }
+        RunInfo info = Json.read(folder.resolve(RunFolder.INFO), RunInfo.class);
+        Map<String, String> files = new LinkedHashMap<>();
+        for (String name : List.of(Deployment.RULES, Deployment.HAN_RULES)) {
+            if (Files.exists(folder.resolve(name))) {
+                files.put(name, RulesFile.text(folder.resolve(name)));
+            }
+        }
+        Fit fit = new Fit(Pool.read(folder.resolve(RunFolder.MEASUREMENTS), Datatype.INT), Platform.assumed(Version.parse(info.openMpi())), info::underHan);
+        return RunPage.html(info, Json.read(folder.resolve(RunFolder.SUMMARY), Summary.class), fit, files);
     }
 
     private static Measurements gather(List<Path> inputs, Datatype type, Path copy) throws IOException {

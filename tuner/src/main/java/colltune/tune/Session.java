@@ -1,15 +1,11 @@
 package colltune.tune;
 
-import colltune.scheduler.Allocation;
 import java.util.ArrayList;
-import colltune.algorithms.Collective;
 import java.util.function.Consumer;
-import colltune.rules.Deployment;
 import colltune.store.Disk;
 import java.io.IOException;
 import colltune.store.Json;
 import colltune.verify.Ledger;
-import java.util.LinkedHashMap;
 import java.util.List;
 import colltune.diagnose.Machine;
 import java.util.Map;
@@ -23,14 +19,11 @@ import colltune.store.RunFolder;
 import colltune.store.RunInfo;
 import colltune.report.RunPage;
 import colltune.measure.Runner;
-import colltune.measure.Shape;
 import colltune.store.Summary;
 import colltune.measure.Testbed;
 import colltune.measure.Texts;
 import colltune.verify.Workbench;
 import static java.util.stream.Collectors.joining;
-import com.sun.management.OperatingSystemMXBean;
-import java.lang.management.ManagementFactory;
 
 /** One run on a real cluster: the quick checks, then tuning into a folder. */
 public final class Session {
@@ -41,7 +34,7 @@ public final class Session {
     private final Preflight preflight;
 
     /** A finished run. */
-    public record Outcome(RunInfo info, Summary summary, Deployment deployment) {}
+    public record Outcome(Summary summary, Sets sets) {}
 
     /** Runs the quick checks, and throws if the cluster cannot be tuned. */
     public Session(Machine machine, Settings settings, Workbench workbench, long seed, Progress progress) {
@@ -49,26 +42,22 @@ public final class Session {
         this.settings = settings;
         this.progress = progress;
         this.seed = seed;
-        checkMemory(settings.collectives(), settings.shapes(), settings.grid().max(), machine.allocation());
+        machine.checkMemory(settings.collectives(), settings.shapes(), settings.grid().max());
         progress.step("checking the installation", 0);
         preflight = Preflight.run(machine, new Runner(machine.cluster(), settings.grid().type(), seed), settings.shapes(), settings.collectives(), workbench, settings.budget());
         preflight.warnings().forEach(warning -> progress.note("warning: " + warning.message()));
     }
 
-    public static void checkMemory(List<Collective> collectives, List<Shape> shapes, long bytes, Allocation allocation) {
-        Settings.checkMemory(collectives, shapes, bytes, allocation, ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize());
-    }
-
-    public Testbed testbed() {
-        return preflight.testbed();
+    public Preflight preflight() {
+        return preflight;
     }
 
     /** What rules are tied to: a change in any of it makes them void. */
     public Map<String, String> installation() {
-        Map<String, String> installation = new LinkedHashMap<>();
-        installation.put("version", machine.installation().release());
-        installation.put("prefix", machine.installation().prefix().toString());
-        installation.put("transport", preflight.transport().toString());
+        Map<String, String> installation = machine.identity();
+        installation.put("pml", preflight.transport().pml());
+        installation.put("btl within a host", preflight.transport().within());
+        installation.put("btl between hosts", preflight.transport().between());
         return installation;
     }
 
@@ -76,7 +65,7 @@ public final class Session {
         Map<String, String> described = settings.describe();
         described.putAll(machine.describe());
         RunInfo info = folder.begin(new RunInfo(Json.FORMAT, RunInfo.release(), RunInfo.now(), machine.installation().release(), installation(), preflight.hosts(),
-                settings.shapes(), settings.shapes().stream().filter(testbed()::underHan).toList(), described, seed));
+                settings.shapes(), settings.shapes().stream().filter(preflight.testbed()::underHan).toList(), described, seed));
         Consumer<String> log = folder.measurementLog(Row.HEADER);
         Ledger ledger = folder.ledger();
         Measurements data = Pool.read(folder.path().resolve(RunFolder.MEASUREMENTS), settings.grid().type());
@@ -87,7 +76,7 @@ public final class Session {
         double exploring = settings.explore() ? 0.4 : 0;
         Exploration exploration = new Exploration(machine, preflight, settings.withBudget(budget), ledger);
         McaSet transport = settings.explore() ? exploration.run(progress.part(0, exploring)) : McaSet.EMPTY;
-        Testbed testbed = transport.isEmpty() ? testbed() : preflight.unpinned().with(transport);
+        Testbed testbed = transport.isEmpty() ? preflight.testbed() : preflight.unpinned().with(transport);
         Tuning tuning = new Tuning(testbed, settings.withBudget(budget), folder, ledger, info.seed(), progress.part(exploring, 1));
         String set = transport.values().entrySet().stream().map(String::valueOf).collect(joining(" "));
         Sets sets = tuning.run(data, measurement -> log.accept(new Row(measurement, set, settings.grid().type().toString(), Row.SLOWEST).csv()), transport);
@@ -100,6 +89,6 @@ public final class Session {
                 .of(true, info.openMpi(), tuning.checks(), notes, new Summary.Cost(Math.rint(runner.now() * 10) / 10, runner.launches(), runner.peakResidentKib()));
         sets.write(folder);
         folder.finish(summary, RunPage.html(info, summary, sets.fit(), sets.top().ruleFiles()));
-        return new Outcome(info, summary, sets.top());
+        return new Outcome(summary, sets);
     }
 }

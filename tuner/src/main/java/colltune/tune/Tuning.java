@@ -116,13 +116,7 @@ public final class Tuning {
         Set<Collective> ordered = Arrays.stream(Collective.values())
                 .filter(each -> settings.collectives().contains(each) || !Collections.disjoint(each.inner(), settings.collectives()))
                 .collect(Collectors.toCollection(TreeSet::new));
-        Proof.Result proof = prove(top, shapes, ordered);
-        if (proof.obeyed() > 0) {
-            checks.add("Open MPI loads the file and obeys it, at " + proof.obeyed() + " points on both sides of its boundaries");
-        }
-        if (proof.ordered() > 0) {
-            checks.add("a non-commutative operation is right at " + Texts.count(proof.ordered(), "point"));
-        }
+        checks.addAll(prove(top, shapes, ordered).describe());
         return new Sets(fit, settings.assumed(), top, optIn, crossovers, evidence);
     }
 

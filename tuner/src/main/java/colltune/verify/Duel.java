@@ -105,7 +105,9 @@ public final class Duel {
     private boolean sharesLaunch(Shape shape) {
         return challenger.values().entrySet().stream().allMatch(setting -> setting.getKey().startsWith("coll_tuned_")
                 || (setting.getKey().startsWith("coll_han_") && !setting.getKey().endsWith("_priority") && !testbed.underHan(shape)))
-                && !challenger.get(Mca.USE_RULES).isEmpty();
+                && !challenger.get(Mca.USE_RULES).isEmpty()
+                // A base that does not set this may have rules of its own, which a stock communicator would lack.
+                && !testbed.base().get(Mca.USE_RULES).isEmpty();
     }
 
     private static double time(Reading reading) {
@@ -134,12 +136,6 @@ public final class Duel {
     /** The challenger's time over the baseline's, for each pair in order. */
     public double[] logRatios(Trial trial) {
         return entries(trial).stream().mapToDouble(entry -> Double.isInfinite(entry.challenger()) ? BROKEN : Math.log(entry.challenger() / entry.baseline())).toArray();
-    }
-
-    /** The median times of the baseline and the challenger, in microseconds. */
-    public Ledger.Entry times(Trial trial) {
-        return new Ledger.Entry(key(trial), Estimate.median(entries(trial).stream().mapToDouble(Ledger.Entry::baseline).toArray()),
-                Estimate.median(entries(trial).stream().mapToDouble(Ledger.Entry::challenger).toArray()));
     }
 
     /** For a trial that has a pair. */

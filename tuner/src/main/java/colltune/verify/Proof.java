@@ -1,5 +1,6 @@
 package colltune.verify;
 
+import colltune.measure.Texts;
 import java.util.ArrayList;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
@@ -44,7 +45,12 @@ public final class Proof {
     public static final int USUAL_LAUNCHES = 2;
 
     /** What was shown: at how many points the rules were obeyed, and at how many a non-commutative operation was right. */
-    public record Result(int obeyed, int ordered) {}
+    public record Result(int obeyed, int ordered) {
+        public List<String> describe() {
+            return Stream.of(obeyed == 0 ? "" : "Open MPI loads the file and obeys it, at " + obeyed + " points on both sides of its boundaries",
+                    ordered == 0 ? "" : "a non-commutative operation is right at " + Texts.count(ordered, "point")).filter(text -> !text.isEmpty()).toList();
+        }
+    }
 
     private record Point(Collective collective, int ranks, long bytes, Choice choice) {
         Task witness(Datatype type, Contender contender) {

@@ -13,6 +13,11 @@ public record Trial(Shape shape, Task task) {
         return new Trial(series.shape(), new Task.Timing(series.collective(), bytes, List.of(Contender.CONFIGURED)));
     }
 
+    /** For a trial of a collective. */
+    public Series series() {
+        return new Series(((Task.Timing) task).collective(), shape);
+    }
+
     public long bytes() {
         return task instanceof Task.Timing timing ? timing.bytes() : ((Task.PingPong) task).bytes();
     }

@@ -1,0 +1,87 @@
+package colltune.bench;
+
+import java.util.Arrays;
+import java.util.concurrent.Callable;
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import picocli.CommandLine.Command;
+import colltune.rules.Deployment;
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import colltune.rules.McaFile;
+import picocli.CommandLine.Mixin;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import java.nio.file.Path;
+import java.util.Random;
+import colltune.rules.RuleTable;
+import colltune.rules.RulesFile;
+import java.util.Set;
+import java.util.stream.Stream;
+import colltune.report.Table;
+import colltune.measure.Texts;
+import colltune.algorithms.Version;
+import colltune.bench.Rig.Point;
+
+@Command(name = "collectives", mixinStandardHelpOptions = true, description = "Tunes all fourteen collectives, and times the written set against the default from C.")
+final class AllCollectives implements Callable<Integer> {
+    private static final List<Integer> RANKS = List.of(2, 3, 4, 8);
+    private static final long LARGEST = 1 << 20;
+    private static final int JUDGING_LAUNCHES = 9;
+    private static final double LOSS = 1.10;
+
+    @Option(names = "--run", paramLabel = "DIR", description = "Judge this run instead of tuning.")
+    @Nullable Path given;
+
+    @Mixin
+    Rig.Options options = new Rig.Options();
+
+    @Override
+    public Integer call() throws IOException {
+        try (Rig rig = new Rig(options)) {
+            Path folder = given;
+            if (folder == null) {
+                double alone = rig.tune(RANKS, LARGEST).seconds();
+                Rig.Run all = rig.tune(RANKS, LARGEST, "--collectives", "all");
+                System.out.println("All collectives on " + rig.installation + ": " + Texts.decimal(all.seconds(), 0) + " s, "
+                        + Texts.factor(all.seconds() / alone) + " the " + Texts.decimal(alone, 0) + " s of Allreduce alone");
+                folder = all.folder();
+            }
+            judge(rig, folder);
+        }
+        return 0;
+    }
+
+    private static void judge(Rig rig, Path folder) throws IOException {
+        Version version = rig.installation.version();
+        RuleTable table = rig.table(folder.resolve(Deployment.RULES));
+        List<Long> sizes = Rig.freshSizes(LARGEST, new Random());
+        Map<Point, Set<Choice>> wanted = new LinkedHashMap<>();
+        for (Collective collective : Collective.values()) {
+            for (int ranks : RANKS) {
+                // Where no rule reaches a collective, both communicators run the same code.
+                boolean reached = Stream.concat(Stream.of(collective), collective.inner().stream()).anyMatch(each -> !table.block(each, ranks).equals(RuleTable.FENCE));
+                (collective.has(Collective.Trait.NO_DATA) ? List.of(0L) : sizes).stream().filter(_ -> reached)
+                        .forEach(size -> wanted.put(new Point(collective, ranks, size), Set.of(Rig.STOCK, Choice.DEFAULT)));
+            }
+        }
+        Map<Point, Double> ratios = new LinkedHashMap<>();
+        rig.time(wanted, McaFile.parse(RulesFile.text(folder.resolve(Deployment.PARAMETERS)), version).set(), JUDGING_LAUNCHES)
+                .forEach((point, cell) -> ratios.put(point, Rig.ratio(cell, Choice.DEFAULT, Rig.STOCK, _ -> true)));
+        Table out = new Table().add("collective", "rules", "speed-up", "worst over default");
+        for (Collective collective : Collective.values()) {
+            double[] own = ratios.entrySet().stream().filter(entry -> entry.getKey().collective() == collective).mapToDouble(Map.Entry::getValue).toArray();
+            int points = RANKS.size() * (collective.has(Collective.Trait.NO_DATA) ? 1 : sizes.size());
+            out.add(collective, table.choices(collective).count(), Texts.factor(Math.exp(-Arrays.stream(own).map(Math::log).sum() / points)), Texts.factor(Arrays.stream(own).max().orElse(1)));
+        }
+        System.out.print("The written set against the default, from C, at " + ratios.size() + " fresh points that rules can reach\n" + out);
+        ratios.forEach((point, ratio) -> {
+            if (ratio > LOSS) {
+                System.out.println("  loses at " + point + " with " + Catalog.describe(point.collective(), table.lookup(point.call(version))) + ": " + Texts.factor(ratio));
+            }
+        });
+    }
+}

@@ -1,0 +1,155 @@
+package colltune.bench;
+
+import java.util.ArrayList;
+import colltune.algorithms.Call;
+import colltune.algorithms.Choice;
+import java.io.Closeable;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.store.Disk;
+import java.util.stream.DoubleStream;
+import colltune.fit.Estimate;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.io.IOException;
+import java.io.InputStream;
+import colltune.launch.Installation;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.stream.LongStream;
+import java.util.Map;
+import colltune.rules.McaSet;
+import picocli.CommandLine.Option;
+import colltune.algorithms.Parameter;
+import picocli.CommandLine.Parameters;
+import java.nio.file.Path;
+import colltune.launch.Programs;
+import java.util.Random;
+import colltune.rules.RuleTable;
+import colltune.rules.RulesFile;
+import java.util.Set;
+import colltune.measure.Texts;
+import colltune.algorithms.Version;
+import static java.util.Objects.requireNonNull;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+/** The Open MPI under test, and a scratch folder. Runs colltune, and times from C. */
+final class Rig implements Closeable {
+    /** The candidate that stands for Open MPI's own choice in a launch with rules. */
+    static final Choice STOCK = Choice.of(-1);
+
+    /** A collective at one size on one rank count. */
+    record Point(Collective collective, int ranks, long bytes) {
+        Call call(Version version) {
+            return new Call(version, collective, ranks, bytes, Datatype.INT, true);
+        }
+
+        @Override
+        public String toString() {
+            return collective + " " + ranks + " ranks " + bytes + " B";
+        }
+    }
+
+    /** The options that choose the Open MPI and its transport. */
+    static final class Options {
+        @Option(names = "--mpi", paramLabel = "PREFIX", description = "Default: the one on PATH.")
+        String prefix = "";
+
+        @Parameters(paramLabel = "ARG", description = "After --: options for every launch. Default: --mca btl self,vader.")
+        List<String> launch = new ArrayList<>();
+    }
+
+    final Installation installation;
+    final Path scratch = Files.createTempDirectory("colltune-bench-");
+    final List<String> launch = new ArrayList<>(List.of("--oversubscribe"));
+    private final String prefix;
+    private final Path timer = scratch.resolve("times");
+    private int runs;
+
+    Rig(Options options) throws IOException {
+        prefix = options.prefix;
+        installation = Installation.find(prefix, System.getenv());
+        launch.addAll(options.launch.isEmpty() ? List.of("--mca", "btl", "self,vader") : options.launch);
+        try (InputStream source = requireNonNull(Rig.class.getResourceAsStream("times.c"))) {
+            Files.copy(source, scratch.resolve("times.c"));
+        }
+        var _ = run(List.of("env", "OMPI_CC=gcc", installation.bin().resolve("mpicc").toString(), "-O2", "times.c", "-o", "times", "-lopen-pal"), scratch);
+    }
+
+    static String run(List<String> command, Path folder) throws IOException {
+        Process process = new ProcessBuilder(command).directory(folder.toFile()).redirectErrorStream(true).start();
+        String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+        if (process.onExit().join().exitValue() != 0) {
+            throw new IOException(command.getFirst() + " failed:\n" + output);
+        }
+        return output;
+    }
+
+    static double secondsSince(long start) {
+        return (System.nanoTime() - start) / 1e9;
+    }
+
+    /** A run folder, and the wall time that it took. */
+    record Run(Path folder, double seconds) {}
+
+    Run tune(List<Integer> ranks, long largest, String... more) throws IOException {
+        Path out = scratch.resolve("run" + ++runs);
+        List<String> command = new ArrayList<>(Programs.self());
+        command.addAll(List.of("tune", "--ranks", Texts.list(ranks).replace(" ", ""), "--sizes", "4:" + largest, "--out", out.toString(), "--mpi=" + prefix));
+        command.addAll(launch);
+        command.addAll(List.of(more));
+        long start = System.nanoTime();
+        var _ = run(command, scratch);
+        return new Run(out, secondsSince(start));
+    }
+
+    RuleTable table(Path rules) throws IOException {
+        return RulesFile.read(rules, installation.version()).table();
+    }
+
+    /** Launches the C timer so often for each rank count, and returns each candidate's time in each launch. */
+    Map<Point, Map<Choice, List<Double>>> time(Map<Point, Set<Choice>> wanted, McaSet mca, int launches) throws IOException {
+        Map<Point, Map<Choice, List<Double>>> times = new LinkedHashMap<>();
+        for (int launchNumber = 0; launchNumber < launches; launchNumber++) {
+            for (int ranks : wanted.keySet().stream().map(Point::ranks).distinct().toList()) {
+                List<String> command = new ArrayList<>(List.of(installation.bin().resolve("mpirun").toString(), "-np", Integer.toString(ranks)));
+                command.addAll(launch);
+                command.addAll(mca.arguments());
+                command.addAll(List.of(timer.toString(), Integer.toString(launchNumber)));
+                wanted.forEach((point, choices) -> {
+                    if (point.ranks() == ranks) {
+                        command.add(point.collective() + ":" + point.bytes() + ":" + choices.stream().map(choice -> choice.algorithm() + "/" + choice.segsize()).collect(joining(",")));
+                    }
+                });
+                for (String[] f : run(command, scratch).lines().filter(line -> line.startsWith("time ")).map(line -> line.split(" ", -1)).toList()) {
+                    times.computeIfAbsent(new Point(Collective.parse(f[1]), ranks, Long.parseLong(f[2])), _ -> new HashMap<>())
+                            .computeIfAbsent(Choice.of(Integer.parseInt(f[3])).with(Parameter.SEGSIZE, Integer.parseInt(f[4])), _ -> new ArrayList<>()).add(Double.valueOf(f[5]));
+                }
+            }
+        }
+        return times;
+    }
+
+    /** The median over the chosen launches of one candidate's time over another's. */
+    static double ratio(Map<Choice, List<Double>> cell, Choice choice, Choice reference, IntPredicate launches) {
+        List<Double> first = requireNonNull(cell.get(choice));
+        List<Double> second = requireNonNull(cell.get(reference));
+        return Estimate.median(IntStream.range(0, first.size()).filter(launches).mapToDouble(i -> first.get(i) / second.get(i)).toArray());
+    }
+
+    /** One size in each octave, off the grid that tuners measure. */
+    static List<Long> freshSizes(long largest, Random random) {
+        return LongStream.iterate(8, size -> size < largest, size -> size * 2).map(size -> Datatype.INT.round(size * Math.pow(2, random.nextDouble()))).boxed().toList();
+    }
+
+    static double geometricMean(DoubleStream values) {
+        return Math.exp(values.map(Math::log).average().orElseThrow());
+    }
+
+    @Override
+    public void close() throws IOException {
+        Disk.delete(scratch);
+    }
+}

@@ -1,0 +1,37 @@
+package colltune.simulation;
+
+import colltune.algorithms.Call;
+import colltune.algorithms.Choice;
+import java.util.stream.IntStream;
+/** The true time of a choice, in microseconds. It is asked only about choices that run as themselves. */
+public interface Costs {
+    double usec(Call call, Choice choice);
+
+    /** All algorithms take the same time, so any rule is a false one. */
+    Costs EQUAL = (call, _) -> 20 + call.bytes() / 1000.0;
+
+    /**
+     * Allreduce on a network where a message takes latency + size x cost per byte, and two more latencies once it is
+     * past the eager limit.
+     */
+    record Network(double latency, double perByte, long eagerLimit) implements Costs {
+        @Override
+        public double usec(Call call, Choice choice) {
+            int ranks = call.ranks();
+            double bytes = (double) call.bytes();
+            int steps = Integer.SIZE - Integer.numberOfLeadingZeros(ranks - 1);
+            return switch (choice.algorithm()) {
+                case 1 -> 2 * (ranks - 1) * message(bytes);
+                case 2 -> 2.4 * steps * message(bytes);
+                case 3 -> steps * message(bytes);
+                case 4 -> 2 * (ranks - 1) * message(bytes / ranks) * 0.7;
+                case 5 -> 2 * (ranks - 1) * Math.ceil(bytes / ranks / choice.segsize()) * message(choice.segsize()) * 0.7;
+                default -> 2 * IntStream.rangeClosed(1, steps).mapToDouble(step -> message(bytes / (1 << step))).sum();
+            };
+        }
+
+        private double message(double bytes) {
+            return latency * (bytes > eagerLimit ? 3 : 1) + perByte * bytes;
+        }
+    }
+}

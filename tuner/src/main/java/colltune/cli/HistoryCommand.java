@@ -1,0 +1,34 @@
+package colltune.cli;
+
+import picocli.CommandLine.Command;
+import colltune.store.Event;
+import java.io.IOException;
+import java.util.List;
+import picocli.CommandLine.Mixin;
+import colltune.site.Release;
+import colltune.site.Site;
+import colltune.report.SitePage;
+import colltune.report.Table;
+import colltune.measure.Texts;
+@Command(name = "history", header = "Show what changed at a site, when and why.")
+final class HistoryCommand extends Subcommand {
+    @Mixin
+    SiteOptions options = new SiteOptions();
+
+    private record Result(Release current, List<Event> events) {}
+
+    @Override
+    int run(Console console) throws IOException {
+        try (Site site = Site.read(options.folder)) {
+            Result result = new Result(site.current(), site.history());
+            Table table = new Table().add("time", "event", "release", "why");
+            for (Event event : result.events()) {
+                table.add(event.time(), event.kind(), SitePage.change(event), event.reason());
+                event.drift().forEach(drift -> table.add("", "drift", "", drift));
+            }
+            console.result(options.json, result, table + "Release " + result.current().id() + " is current, with " + Texts.count(result.current().rules(), "rule")
+                    + " for Open MPI " + result.current().openMpi() + ".\n");
+        }
+        return 0;
+    }
+}

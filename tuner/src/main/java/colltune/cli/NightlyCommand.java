@@ -1,0 +1,49 @@
+package colltune.cli;
+
+import picocli.CommandLine.Command;
+import colltune.measure.Failure;
+import java.io.IOException;
+import colltune.diagnose.Machine;
+import picocli.CommandLine.Mixin;
+import colltune.site.Nightly;
+import picocli.CommandLine.Option;
+import colltune.tune.Settings;
+import colltune.site.Site;
+import colltune.report.TerminalProgress;
+import static java.util.stream.Collectors.joining;
+@Command(name = "nightly", header = "Tune, and publish the new rules to a site only if they are significantly better.",
+        description = "Also withdraws deployed rules that now lose or belong to another installation, and reports drift.",
+        footer = "%nExample:%n  colltune nightly --site /shared/colltune --config site.toml")
+final class NightlyCommand extends Subcommand {
+    @Mixin
+    SiteOptions options = new SiteOptions();
+
+    @Option(names = "--keep", paramLabel = "N", order = 3, description = "Keep this many recent runs, beside those that were promoted. Default: 30.")
+    int keep = 30;
+
+    @Mixin
+    TuneOptions tune = new TuneOptions();
+
+    @Mixin
+    MpiOptions mpi = new MpiOptions();
+
+    @Override
+    int run(Console console) throws IOException {
+        if (keep < 1) {
+            throw Failure.usage("--keep must be 1 or more");
+        }
+        Nightly.Result result;
+        try (Site site = Site.lock(options.folder)) {
+            Machine machine = Machine.open(Nightly.withoutDeployed(site, mpi.options(console)), console.start());
+            Settings settings = tune.settings(machine);
+            TuneOptions.announce(console, machine, settings, "site", site.path());
+            try (TerminalProgress progress = console.progress(settings.budget())) {
+                result = new Nightly(site, machine, settings, progress).run(tune.seed, keep);
+            }
+        }
+        console.result(options.json, result, result.withdrawn().stream().map(text -> "Withdrawn: " + text + "\n").collect(joining())
+                + result.drift().stream().map(text -> "Drift: " + text + "\n").collect(joining())
+                + "Decision: " + result.decision() + " (" + result.reason() + ")\nRelease " + result.release() + " is current. Jobs get it with:\n  " + result.deploy() + "\n");
+        return 0;
+    }
+}

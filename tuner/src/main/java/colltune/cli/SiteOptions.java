@@ -1,0 +1,12 @@
+package colltune.cli;
+
+import picocli.CommandLine.Option;
+import java.nio.file.Path;
+/** The options that the commands of the site service share. */
+final class SiteOptions {
+    @Option(names = "--site", required = true, paramLabel = "DIR", order = 1, description = "The site folder, which every host and user must see.")
+    Path folder = Path.of("");
+
+    @Option(names = "--json", order = 2, description = "Print the result as JSON.")
+    boolean json;
+}

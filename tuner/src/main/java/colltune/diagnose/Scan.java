@@ -1,0 +1,195 @@
+package colltune.diagnose;
+
+import java.util.ArrayList;
+import colltune.algorithms.Choice;
+import java.util.Collection;
+import java.util.Comparator;
+import colltune.probe.Contender;
+import colltune.fit.Estimate;
+import colltune.measure.Failure;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Map;
+import colltune.rules.McaSet;
+import colltune.measure.Measurement;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import colltune.measure.Progress;
+import colltune.measure.Reading;
+import colltune.measure.Runner;
+import colltune.measure.Series;
+import colltune.probe.Task;
+import colltune.measure.Texts;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import static java.util.Objects.requireNonNull;
+/** The times of the user's own configuration around one size, and the sharpest jump among them. */
+final class Scan {
+    private static final int LAUNCHES = 3;
+    /** Half-octave steps on each side. */
+    private static final int STEPS = 4;
+    /** A change of this factor from one element to the next is a jump. */
+    private static final double JUMP = 1.4;
+    /** Between scanned sizes, and at a known switch point, a smaller one is worth a closer look. */
+    private static final double HINT = 1.25;
+
+    private static final double QUICK_USEC = 2000;
+
+    /** Two neighbouring sizes and their times. */
+    record Edge(long below, long above, double timeBelow, double timeAbove) {
+        boolean rises() {
+            return timeAbove > timeBelow;
+        }
+
+        /** How much more the time changes than the size can explain. */
+        double jump() {
+            return rises() ? timeAbove / timeBelow / ((double) above / below) : timeBelow / timeAbove;
+        }
+
+        long slowSide() {
+            return rises() ? above : below;
+        }
+
+        double octavesFrom(long size) {
+            return Math.abs(Math.log((double) size / Math.clamp(size, below, above))) / Math.log(2);
+        }
+    }
+
+    private final Runner runner;
+    private final Series series;
+    private final McaSet base;
+    private final long size;
+    private final int width;
+    private final NavigableMap<Long, List<Double>> times = new TreeMap<>();
+    private final List<Double> halves = new ArrayList<>();
+    private final List<Long> switches;
+
+    Scan(Runner runner, Series series, McaSet base, long size, List<Long> allSwitches) {
+        this.runner = runner;
+        this.series = series;
+        this.base = base;
+        this.size = size;
+        this.width = runner.type().bytes();
+        this.switches = allSwitches.stream().map(at -> Math.ceilDiv(at, width) * width).filter(at -> at > width && at >= size / 4 && at <= reach(size)).toList();
+    }
+
+    /** The largest size that a scan times. */
+    static long reach(long size) {
+        return size << (STEPS / 2);
+    }
+
+    void run(Progress progress) {
+        TreeSet<Long> sizes = new TreeSet<>(List.of(size));
+        for (int step = -STEPS; step <= STEPS && size > 0; step++) {
+            sizes.add(runner.type().round(size * Math.pow(2, step / 2.0)));
+        }
+        switches.forEach(at -> sizes.addAll(List.of(at - width, at)));
+        for (int launch = 0; launch < LAUNCHES; launch++) {
+            progress.step("scanning the sizes around " + Texts.size(size), (double) launch / LAUNCHES);
+            measure(sizes, size >= 2L * width).forEach((bytes, usec) -> times.computeIfAbsent(bytes, _ -> new ArrayList<>()).add(usec));
+        }
+    }
+
+    /** One launch times all sizes in turn, so that they share its luck. */
+    private NavigableMap<Long, Double> measure(Collection<Long> sizes, boolean withHalves) {
+        List<Contender> contenders = new ArrayList<>();
+        sizes.forEach(bytes -> contenders.add(new Contender.Resized(bytes, 1)));
+        if (withHalves) {
+            contenders.add(new Contender.Resized(size / 2 / width * width, 2));
+        }
+        NavigableMap<Long, Double> measured = new TreeMap<>();
+        for (Reading reading : runner.run(series.shape(), base, List.of(new Task.Timing(series.collective(), size, contenders)), Runner.NO_DEADLINE)) {
+            Contender.Resized calls = (Contender.Resized) reading.contender();
+            if (!reading.ok()) {
+                throw Failure.machine("in your environment, " + new Measurement(series, calls.bytes(), Choice.DEFAULT, 0, reading.status(), 0).fault() + ". 'colltune doctor' may say why");
+            }
+            if (calls.calls() == 2) {
+                halves.add(reading.value());
+            } else {
+                measured.put(calls.bytes(), reading.value());
+            }
+        }
+        return measured;
+    }
+
+    NavigableMap<Long, Double> curve() {
+        NavigableMap<Long, Double> curve = new TreeMap<>();
+        times.forEach((bytes, all) -> curve.put(bytes, median(all)));
+        return curve;
+    }
+
+    /** The time of two calls of half the size. */
+    OptionalDouble halves() {
+        return halves.isEmpty() ? OptionalDouble.empty() : OptionalDouble.of(median(halves));
+    }
+
+    /** The known switch points within the scan. */
+    List<Long> switches() {
+        return switches;
+    }
+
+    /** The jump that best explains a slow call of this size, to one element. */
+    Optional<Edge> edge(Progress progress) {
+        List<Long> sizes = List.copyOf(times.keySet());
+        List<Edge> hints = IntStream.range(1, sizes.size())
+                .mapToObj(i -> paired(sizes.get(i - 1), sizes.get(i), requireNonNull(times.get(sizes.get(i - 1))), requireNonNull(times.get(sizes.get(i)))))
+                .filter(edge -> edge.jump() >= HINT)
+                .sorted(Comparator.comparingDouble(this::relevance).reversed())
+                .limit(2)
+                .toList();
+        for (Edge hint : hints) {
+            Edge edge = hint.above() - hint.below() > width ? bisect(hint, progress) : hint;
+            if (edge.rises() == hint.rises() && edge.jump() >= (switches.contains(edge.above()) ? HINT : JUMP)) {
+                return Optional.of(edge);
+            }
+        }
+        return Optional.empty();
+    }
+
+    private double relevance(Edge edge) {
+        boolean onSlowSide = edge.rises() ? size >= edge.above() : size <= edge.below();
+        return Math.log(edge.jump()) - 0.5 * edge.octavesFrom(size) + (onSlowSide ? 0.2 : 0) + (switches.contains(edge.above()) ? 0.2 : 0);
+    }
+
+    /** Each launch cuts the gap into 8 or 16, and keeps the cut that best parts the fast sizes from the slow. */
+    private Edge bisect(Edge hint, Progress progress) {
+        long below = hint.below();
+        long above = hint.above();
+        int parts = Math.max(hint.timeBelow(), hint.timeAbove()) < QUICK_USEC ? 16 : 8;
+        while (above - below > width) {
+            progress.step("bisecting " + below + " to " + above + " bytes", 0.5);
+            TreeSet<Long> sizes = new TreeSet<>();
+            for (int i = 0; i <= parts; i++) {
+                sizes.add(runner.type().round(below + (above - below) * (double) i / parts));
+            }
+            List<Map.Entry<Long, Double>> points = List.copyOf(measure(sizes, false).entrySet());
+            int cut = IntStream.range(1, points.size()).boxed()
+                    .min(Comparator.comparingDouble(i -> scatter(points.subList(0, i)) + scatter(points.subList(i, points.size())))).orElseThrow();
+            below = points.get(cut - 1).getKey();
+            above = points.get(cut).getKey();
+        }
+        List<Double> lower = new ArrayList<>();
+        List<Double> upper = new ArrayList<>();
+        for (int launch = 0; launch < LAUNCHES; launch++) {
+            NavigableMap<Long, Double> pair = measure(List.of(below, above), false);
+            lower.add(pair.firstEntry().getValue());
+            upper.add(pair.lastEntry().getValue());
+        }
+        return paired(below, above, lower, upper);
+    }
+
+    private static Edge paired(long below, long above, List<Double> lower, List<Double> upper) {
+        double ratio = median(IntStream.range(0, lower.size()).mapToObj(i -> upper.get(i) / lower.get(i)).toList());
+        return new Edge(below, above, median(lower), median(lower) * ratio);
+    }
+
+    private static double scatter(List<Map.Entry<Long, Double>> points) {
+        double centre = median(points.stream().map(Map.Entry::getValue).toList());
+        return points.stream().mapToDouble(point -> Math.abs(Math.log(point.getValue() / centre))).sum();
+    }
+
+    static double median(List<Double> values) {
+        return Estimate.median(values.stream().mapToDouble(Double::doubleValue).toArray());
+    }
+}

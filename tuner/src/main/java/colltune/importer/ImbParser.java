@@ -1,0 +1,92 @@
+package colltune.importer;
+
+import java.util.ArrayList;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import java.util.List;
+import java.util.regex.Matcher;
+import org.jspecify.annotations.Nullable;
+import java.util.regex.Pattern;
+import colltune.probe.Status;
+import java.util.stream.Stream;
+import java.util.function.ToDoubleFunction;
+/** Picks the blocking collectives out of the output of the Intel MPI Benchmarks. */
+final class ImbParser {
+    private static final Pattern TITLE = Pattern.compile("#\\s*Benchmarking (\\S+).*");
+    private static final Pattern PROCESSES = Pattern.compile("#\\s*#processes = (\\d{1,8})\\b.*");
+    private static final Pattern DATATYPE = Pattern.compile("#\\s*MPI_Datatype( for reductions)?\\s*:\\s*(MPI_\\w+)");
+    private static final Pattern UNTIL_2018 = Pattern.compile("#.*MPI Benchmark(s| Suite) (V?[2-4]\\.|201[78]).*");
+    private static final Pattern NUMBER = Pattern.compile("\\d{1,12}(\\.\\d{1,12})?");
+
+    private final Section.Found found;
+    private @Nullable Collective collective;
+    private Datatype plainType = Datatype.CHAR;
+    private Datatype reductionType = Datatype.FLOAT;
+    private boolean old;
+    private Origin origin = Origin.UNKNOWN;
+    private List<String> columns = List.of();
+    private List<Section.Line> lines = new ArrayList<>();
+
+    ImbParser(Section.Found found) {
+        this.found = found;
+    }
+
+    void stop() {
+        collective = null;
+    }
+
+    /** Returns whether the line is the title of a benchmark. */
+    boolean title(String line, Origin command) {
+        Matcher title = TITLE.matcher(line);
+        if (!title.matches()) {
+            return false;
+        }
+        String name = title.group(1);
+        collective = Collective.named(name).orElse(null);
+        if (collective == null) {
+            found.skip("IMB " + name, name.startsWith("Multi-") ? "several groups ran at once and disturb each other"
+                    : name.matches("I[a-z].*") ? "non-blocking" : "no collective of coll/tuned");
+        }
+        // One launch runs several rank counts, each on some of its ranks, so only the algorithm carries over.
+        origin = new Origin(0, 0, command.algorithm(), command.segsize(), command.fanout());
+        columns = List.of();
+        return true;
+    }
+
+    void accept(String line) {
+        Matcher datatype = DATATYPE.matcher(line);
+        Matcher processes = PROCESSES.matcher(line);
+        old |= UNTIL_2018.matcher(line).matches();
+        if (datatype.matches() && datatype.group(1) == null) {
+            plainType = Datatype.parse(datatype.group(2));
+        } else if (datatype.matches()) {
+            reductionType = Datatype.parse(datatype.group(2));
+        } else if (processes.matches()) {
+            origin = new Origin(Integer.parseInt(processes.group(1)), 0, "", 0, 0).or(origin);
+        } else if (collective != null && line.contains("#repetitions") && line.contains("t_max[usec]")) {
+            columns = List.of(line.split("\\s+", -1));
+            lines = new ArrayList<>();
+            // Until 2018 Reduce_scatter cut the given size into blocks; since then that is the size of one.
+            found.sections.add(new Section(collective, collective.has(Collective.Trait.REDUCES) ? reductionType : plainType, origin, old && collective == Collective.REDUCE_SCATTER, lines));
+        } else if (collective != null && !columns.isEmpty()) {
+            row(line, List.of(line.split("\\s+", -1)));
+        }
+    }
+
+    private void row(String line, List<String> cells) {
+        boolean sized = columns.getFirst().equals("#bytes");
+        if (!cells.getFirst().matches("\\d{1,12}")) {
+            return;
+        }
+        long bytes = sized ? Long.parseLong(cells.getFirst()) : 0;
+        if (!lines.isEmpty() && bytes <= lines.getLast().bytes()) {
+            return;
+        }
+        if (Stream.of("time-out", "out-of-mem", "int-overflow").anyMatch(line::contains)) {
+            lines.add(new Section.Line(bytes, Double.NaN, Double.NaN, Status.FAILED));
+        } else if (cells.size() == columns.size() && cells.stream().allMatch(cell -> NUMBER.matcher(cell).matches())) {
+            ToDoubleFunction<String> cell = name -> columns.contains(name) ? Double.parseDouble(cells.get(columns.indexOf(name))) : Double.NaN;
+            lines.add(new Section.Line(bytes, cell.applyAsDouble("t_avg[usec]"), cell.applyAsDouble("t_max[usec]"), cell.applyAsDouble("defects") > 0 ? Status.WRONG : Status.OK));
+        }
+    }
+}

@@ -1,0 +1,87 @@
+package colltune.importer;
+
+import java.util.ArrayList;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import java.util.function.Function;
+import java.util.List;
+import java.util.regex.Matcher;
+import org.jspecify.annotations.Nullable;
+import java.util.regex.Pattern;
+import colltune.probe.Status;
+/** Picks the blocking collectives out of the output of the OSU micro-benchmarks, versions 5 to 7. */
+final class OsuParser {
+    private static final Pattern TITLE = Pattern.compile("#\\s*OSU (\\S+) (.{1,120}?) Test\\b.*");
+    private static final Pattern DATATYPE = Pattern.compile("#\\s*Datatype: (MPI_\\w+).*");
+    private static final Pattern COLUMN = Pattern.compile("(?:Avg|Min|Max) Latency ?\\(us\\)|P\\d+ Tail Lat ?\\(us\\)|Transmit Size|[^\\s#]+");
+    private static final Pattern TIME = Pattern.compile("\\d{1,12}\\.\\d{1,12}");
+
+    private final Section.Found found;
+    private @Nullable Collective collective;
+    private Datatype type = Datatype.CHAR;
+    private List<String> columns = List.of();
+    private List<Section.Line> lines = new ArrayList<>();
+    private Origin origin = Origin.UNKNOWN;
+
+    OsuParser(Section.Found found) {
+        this.found = found;
+    }
+
+    /** Another benchmark or command has begun. */
+    void stop() {
+        collective = null;
+    }
+
+    /** Returns whether the line is the title of a benchmark. */
+    boolean title(String line, Origin command) {
+        Matcher title = TITLE.matcher(line);
+        if (!title.matches()) {
+            return false;
+        }
+        String name = title.group(2).replaceAll(" (Latency|Personalized Exchange)", "");
+        String reason = name.contains("Non-blocking") ? "non-blocking" : name.contains("Persistent") ? "persistent"
+                : title.group(1).equals("MPI") ? "no collective of coll/tuned" : "not MPI on host memory";
+        collective = title.group(1).equals("MPI") ? Collective.named(name.replace("-to-", "to")).orElse(null) : null;
+        if (collective == null) {
+            found.skip("OSU " + name, reason);
+        } else {
+            // Before 7.1 the title has no datatype line.
+            type = collective.has(Collective.Trait.REDUCES) ? Datatype.FLOAT : Datatype.CHAR;
+        }
+        columns = List.of();
+        origin = command;
+        return true;
+    }
+
+    void accept(String line) {
+        if (collective == null) {
+            return;
+        }
+        Matcher datatype = DATATYPE.matcher(line);
+        if (datatype.matches()) {
+            type = Datatype.parse(datatype.group(1));
+        } else if (line.startsWith("#") && line.contains("Avg Latency")) {
+            columns = COLUMN.matcher(line).results().map(column -> column.group().replace(" (", "(")).toList();
+            lines = new ArrayList<>();
+            // OSU gives reduce_scatter the whole vector, and cuts it into blocks.
+            found.sections.add(new Section(collective, type, origin, collective.has(Collective.Trait.REDUCES) && collective.has(Collective.Trait.SENDS_ALL), lines));
+        } else if (!columns.isEmpty()) {
+            row(List.of(line.split("\\s+", -1)));
+        }
+    }
+
+    /** Job logs are full of other lines, so a row must have every column and a size above the last. */
+    private void row(List<String> cells) {
+        Function<String, String> cell = name -> columns.contains(name) ? cells.get(columns.indexOf(name)) : "";
+        if (cells.size() != columns.size() || !TIME.matcher(cell.apply("Avg Latency(us)")).matches() || !cell.apply("Size").matches("\\d{0,12}")) {
+            return;
+        }
+        long bytes = Long.parseLong("0" + cell.apply("Size"));
+        if (lines.isEmpty() || bytes > lines.getLast().bytes()) {
+            boolean wrong = cell.apply("Validation").equalsIgnoreCase("Fail") || !cell.apply("Errors").matches("0*");
+            String slowest = cell.apply("Max Latency(us)");
+            lines.add(new Section.Line(bytes, Double.parseDouble(cell.apply("Avg Latency(us)")),
+                    TIME.matcher(slowest).matches() ? Double.parseDouble(slowest) : Double.NaN, wrong ? Status.WRONG : Status.OK));
+        }
+    }
+}

@@ -1,0 +1,34 @@
+package colltune.report;
+
+import java.math.BigDecimal;
+import colltune.store.Json;
+import java.util.List;
+import java.math.MathContext;
+import org.jspecify.annotations.Nullable;
+/**
+ * What page.js draws.
+ *
+ * @param kind {@code latency}: microseconds over bytes, both logarithmic; {@code trend}: a factor over nights
+ * @param marks crossovers or jumps, each with its interval
+ */
+public record Chart(String title, String kind, List<Long> x, List<Line> lines, List<Mark> marks) {
+
+    /** A curve and its spread. A missing value is null. */
+    public record Line(String label, String colour, boolean dashed, List<@Nullable Double> y, List<@Nullable Double> low, List<@Nullable Double> high) {
+        static Line plain(String label, String colour, List<@Nullable Double> y) {
+            return new Line(label, colour, false, y, List.of(), List.of());
+        }
+    }
+
+    /** A vertical line in a band. */
+    public record Mark(long at, long low, long high) {}
+
+    public String json() {
+        return Json.compact(this);
+    }
+
+    /** Four digits are all that a chart can show, and they keep the page small. */
+    static double rounded(double value) {
+        return new BigDecimal(value).round(new MathContext(4)).doubleValue();
+    }
+}

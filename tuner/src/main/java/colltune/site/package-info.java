@@ -1,0 +1,5 @@
+/** Nightly promotion, releases and history. */
+@NullMarked
+package colltune.site;
+
+import org.jspecify.annotations.NullMarked;
