@@ -18,7 +18,6 @@ import picocli.CommandLine.Option;
 import java.nio.file.Path;
 import java.util.Random;
 import colltune.rules.RuleTable;
-import colltune.rules.RulesFile;
 import java.util.Set;
 import java.util.stream.Stream;
 import colltune.report.Table;
@@ -69,7 +68,7 @@ final class AllCollectives implements Callable<Integer> {
             }
         }
         Map<Point, Double> ratios = new LinkedHashMap<>();
-        rig.time(wanted, McaFile.parse(RulesFile.text(folder.resolve(Deployment.PARAMETERS)), version).set(), JUDGING_LAUNCHES)
+        rig.time(wanted, McaFile.read(folder.resolve(Deployment.PARAMETERS)), JUDGING_LAUNCHES)
                 .forEach((point, cell) -> ratios.put(point, Rig.ratio(cell, Choice.DEFAULT, Rig.STOCK, _ -> true)));
         Table out = new Table().add("collective", "rules", "speed-up", "worst over default");
         for (Collective collective : Collective.values()) {

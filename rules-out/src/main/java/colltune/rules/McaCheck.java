@@ -1,5 +1,7 @@
 package colltune.rules;
 
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import colltune.algorithms.Algorithm;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Catalog;
@@ -22,6 +24,9 @@ import java.util.Set;
 
 /** Judges whether a parameter file's collective settings will take effect, and checks the rules file that it names. */
 public final class McaCheck {
+    private static final Pattern FORCED_PARAMETER = Pattern.compile("coll_tuned_(\\w+)_algorithm_(segmentsize|tree_fanout|chain_fanout|max_requests)");
+    private static final Pattern OLD_THRESHOLD = Pattern.compile("coll_tuned_(alltoall|scatter)_((small|intermediate|large)_msg|min_procs)");
+
     private final McaFile file;
     private final Version target;
     private final Set<Assumption> assumed;
@@ -39,6 +44,7 @@ public final class McaCheck {
         check.duplicates();
         check.rulesFile();
         Arrays.stream(Collective.values()).forEach(check::forced);
+        check.idleParameters();
         check.owner();
         return check.findings.stream()
                 .sorted(Comparator.comparingInt(Finding::line))
@@ -51,9 +57,7 @@ public final class McaCheck {
             Setting earlier = seen.put(setting.name(), setting);
             if (earlier != null && !earlier.value().equals(setting.value())) {
                 String message = setting.name() + " has another value on line " + earlier.line();
-                findings.add(
-                        target.atLeast(5, 0)
-                                ? Finding.error(setting.line(), message + ", which aborts mpirun --tune on Open MPI 5")
+                findings.add(file.strict() ? Finding.error(setting.line(), message + ", which aborts mpirun --tune on Open MPI 5")
                                 : Finding.warning(setting.line(), message + "; this one wins"));
             }
         }
@@ -147,6 +151,18 @@ public final class McaCheck {
                                     line,
                                     "the rules file beats the forced algorithm on Open MPI " + target
                                             + ", which runs only where the file says 0; from 5.0 it is the other way round"));
+        }
+    }
+
+    /** The built-in table reads the process-wide parameters and alltoall's request limit; the others need a forced algorithm. */
+    private void idleParameters() {
+        for (Setting setting : file.settings()) {
+            Matcher parameter = FORCED_PARAMETER.matcher(setting.name());
+            if (parameter.matches() && file.get("coll_tuned_" + parameter.group(1) + "_algorithm").isEmpty() && !setting.name().matches("coll_tuned_(alltoall|scatter)_algorithm_max_requests")) {
+                findings.add(Finding.warning(setting.line(), setting.name() + " has no effect unless " + Mca.USE_RULES + "=1 and an algorithm is forced for " + parameter.group(1)));
+            } else if (target.atLeast(4, 1) && OLD_THRESHOLD.matcher(setting.name()).matches()) {
+                findings.add(Finding.warning(setting.line(), setting.name() + " has no effect: the built-in table has not read it since 4.1. Use a rules file, with " + Mca.USE_RULES + "=1"));
+            }
         }
     }
 

@@ -1,9 +1,10 @@
 package colltune.rules;
 
+import java.io.IOException;
+import java.nio.file.Path;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import colltune.algorithms.Version;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -13,7 +14,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** An MCA parameter file, as given to {@code mpirun --tune} or installed for a site or a user. */
-public record McaFile(List<Setting> settings, List<Finding> findings) {
+public record McaFile(boolean strict, List<Setting> settings, List<Finding> findings) {
     private static final Pattern ASSIGNMENT =
             Pattern.compile("[ \\t]*+([\\w.-]++)([ \\t]*+=[ \\t]*+)(.*)", Pattern.DOTALL);
     private static final Pattern OPTION =
@@ -30,14 +31,28 @@ public record McaFile(List<Setting> settings, List<Finding> findings) {
         return !RulesFile.isJson(text) && LOOKS_LIKE.matcher(text).find();
     }
 
-    /** Parses the text that {@link RulesFile#text} gives. */
-    public static McaFile parse(String bytes, Version target) {
+    /** Whether Open MPI finds a file of this name by itself, so that it never meets the stricter parser of --tune. */
+    public static boolean isInstalled(Path file) {
+        return file.toAbsolutePath().toString().matches(".*/(openmpi-mca-params(-override)?|\\.openmpi/mca-params)\\.conf");
+    }
+
+    /** The parameters of one of our own files. */
+    public static McaSet read(Path file) throws IOException {
+        return parse(RulesFile.text(file), false).set();
+    }
+
+    /**
+     * Parses the text that {@link RulesFile#text} gives.
+     *
+     * @param strict whether it must also pass {@code mpirun --tune} of Open MPI 5
+     */
+    public static McaFile parse(String bytes, boolean strict) {
         String text = new String(bytes.getBytes(ISO_8859_1), UTF_8);
-        McaFile file = new McaFile(new ArrayList<>(), new ArrayList<>());
-        boolean strict = target.atLeast(5, 0);
+        McaFile file = new McaFile(strict, new ArrayList<>(), new ArrayList<>());
+        
         String[] lines = text.split("\n", -1);
         for (int i = 0; i < lines.length; i++) {
-            file.line(lines[i], i + 1, strict);
+            file.line(lines[i], i + 1);
         }
         if (strict && !file.settings.isEmpty() && file.settings.getLast().line() == lines.length) {
             file.findings.add(
@@ -46,7 +61,7 @@ public record McaFile(List<Setting> settings, List<Finding> findings) {
         return file;
     }
 
-    private void line(String text, int line, boolean strict) {
+    private void line(String text, int line) {
         if (text.isBlank() || text.strip().startsWith("#") || text.strip().startsWith("-x")) {
             return;
         }

@@ -45,7 +45,11 @@ final class Race {
     /** The race ends when more launches are expected to make the rules faster by less than this, on average. */
     private static final double REGRET = 0.012;
     /** A crossing is measured until its interval is no wider than this factor. */
-    private static final double TIGHT = 1.25;
+    private static final double TIGHT = 1.15;
+
+    private static final double CLEAR = 0.3;
+    /** Sizes in an octave around a clear crossing. */
+    private static final int LATTICE = 6;
     /** A boundary at which the two choices differ by less than this in all is not worth placing exactly. */
     private static final double STAKE = 0.2;
 
@@ -206,25 +210,38 @@ final class Race {
         if (crossover.kind() == Crossover.Kind.SWITCH || right == null) {
             return;
         }
-        double stake = LongStream.of(left, right)
-                .mapToDouble(size -> profile.compare(size, crossover.below(), crossover.above()).map(gap -> Math.abs(gap.value())).orElse(0.0)).sum();
-        if (stake < STAKE) {
-            return;
+        double stake = lead(profile, left, crossover.below(), crossover.above()) + lead(profile, right, crossover.above(), crossover.below());
+        List<Choice> both = List.of(crossover.below(), crossover.above());
+        if (isClearCrossing(profile, crossover, left, right) && (crossover.kind() != Crossover.Kind.CROSSING || crossover.high() > TIGHT * crossover.low())) {
+            // Every size near a smooth crossing tells where it is, and more sizes cost less than more launches.
+            needed |= crossover.kind() != Crossover.Kind.STEP || profile.curves().launches() <= MIN_LAUNCHES + 1;
+            double centre = Math.rint(LATTICE * Math.log((double) crossover.bytes()) / Math.log(2));
+            for (int step = -LATTICE; step <= LATTICE; step++) {
+                long size = Math.clamp(testbed.runner().type().round(Math.pow(2, (centre + step) / LATTICE)), grid.first(), grid.last());
+                both.stream().filter(choice -> isDistinct(size, choice)).forEach(choice -> want(size, choice));
+            }
         }
-        boolean crossing = crossover.kind() == Crossover.Kind.CROSSING;
-        boolean loose = crossing && crossover.high() > TIGHT * crossover.low();
         double ratio = (double) right / left;
         for (double target : new double[] {left, left * Math.cbrt(ratio), right / Math.cbrt(ratio), right * 31.0 / 32, right}) {
             long size = Math.clamp(testbed.runner().type().round(target), left, right);
-            for (Choice choice : List.of(crossover.below(), crossover.above())) {
-                int count = count(profile, size, choice);
-                if (!choice.isDefault() && isDistinct(size, choice) && (count < MIN_LAUNCHES || loose)) {
+            for (Choice choice : both) {
+                if (stake > STAKE && !choice.isDefault() && isDistinct(size, choice) && count(profile, size, choice) < MIN_LAUNCHES) {
                     want(size, choice);
-                    needed |= profile.curves().launches() < MIN_LAUNCHES + 1;
-                    regret += loose ? stake * Math.log((double) crossover.high() / Math.max(1, crossover.low())) / 20 : 0;
+                    needed |= profile.curves().launches() <= MIN_LAUNCHES;
                 }
             }
         }
+    }
+
+    /** Two algorithms that both beat the default, and of which each is well ahead within a few octaves on its side. */
+    private boolean isClearCrossing(Profile profile, Crossover crossover, long left, long right) {
+        return !crossover.below().isDefault() && !crossover.above().isDefault()
+                && grid.subSet(left / 8, true, left, true).stream().anyMatch(size -> lead(profile, size, crossover.below(), crossover.above()) > CLEAR)
+                && grid.subSet(right, true, right * 8, true).stream().anyMatch(size -> lead(profile, size, crossover.above(), crossover.below()) > CLEAR);
+    }
+
+    private static double lead(Profile profile, long size, Choice winner, Choice loser) {
+        return profile.compare(size, winner, loser).map(gap -> Math.max(0, -gap.value())).orElse(0.0);
     }
 
     private static Estimate doubted(Estimate estimate) {

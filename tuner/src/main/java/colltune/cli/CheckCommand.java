@@ -75,7 +75,7 @@ final class CheckCommand extends Subcommand {
         target.refuseIfLive(live);
         String text = RulesFile.text(file);
         Version version = target.or(mpi.prefix, console);
-        Optional<McaFile> parameters = McaFile.recognises(text) ? Optional.of(McaFile.parse(text, version)) : Optional.empty();
+        Optional<McaFile> parameters = McaFile.recognises(text) ? Optional.of(McaFile.parse(text, version.atLeast(5, 0) && !McaFile.isInstalled(file))) : Optional.empty();
         List<Finding> findings = new ArrayList<>(parameters.isPresent()
                 ? McaCheck.check(parameters.get(), version, Set.copyOf(assumed))
                 : RulesCheck.check(RulesFile.parse(text, version), version, Set.copyOf(assumed)));

@@ -60,11 +60,11 @@ public final class Block {
                     end = Math.clamp(crossovers.getFirst().bytes(), next, end);
                     next = end;
                 }
-                steps.set(start, end, below);
+                steps.set(start, below.isDefault() ? start : end, below);
                 start = next;
             }
         }
-        return steps.set(start, sizes.getLast() + 1, labels.getLast()).build();
+        return steps.set(start, labels.getLast().isDefault() ? start : sizes.getLast() + 1, labels.getLast()).build();
     }
 
     /** Near a crossing of two winners single sizes are mostly noise, so the fitted curves decide their side. */

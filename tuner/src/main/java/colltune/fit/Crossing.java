@@ -1,5 +1,8 @@
 package colltune.fit;
 
+import java.util.Collection;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 import java.util.ArrayList;
 import java.util.Arrays;
 import colltune.algorithms.Choice;
@@ -24,8 +27,10 @@ final class Crossing {
     /** How far beyond the two sizes the fit looks: first widely, and if a jump spoils that, closely. */
     private static final double[] REACHES = {2.6, 1.45};
 
-    private static final int MAX_POINTS = 24;
+    private static final int MAX_POINTS = 40;
     private static final int GROUPS = 10;
+    private static final int FEW = 3;
+    private static final double CLOSE = 1.3;
     private static final double CLIP = 2.5;
     private static final double LEVEL = 0.90;
 
@@ -84,22 +89,29 @@ final class Crossing {
         Map<Integer, Integer> groups = new HashMap<>();
         List<Long> near = Stream.concat(nearest(profile.sizes().subSet(Math.min(from, centre), true, centre, true).descendingSet()),
                         nearest(profile.sizes().subSet(centre, false, to, true))).filter(size -> size > 0).sorted().toList();
-        List<Point> points = new ArrayList<>();
+        NavigableMap<Long, Samples.Pairs> measured = new TreeMap<>();
         for (long size : near) {
             Samples.Pairs pairs = profile.curves().pairs(size, timed(profile, size, below), timed(profile, size, above));
-            double[] ratios = pairs.logRatios();
-            if (ratios.length > 0 && Stream.of(below, above).allMatch(choice -> Fallback.chain(profile.call(size), choice).isEmpty())) {
-                double median = Estimate.median(ratios);
-                double noise = profile.noise(size);
-                Point point = new Point((double) size, Math.exp(Estimate.median(pairs.second())), noise, new double[GROUPS], new int[GROUPS]);
-                for (int i = 0; i < ratios.length; i++) {
-                    int group = groups.computeIfAbsent(pairs.launches()[i], _ -> groups.size() % GROUPS);
-                    point.sums()[group] += Math.clamp(ratios[i], median - CLIP * noise, median + CLIP * noise);
-                    point.counts()[group]++;
-                }
-                points.add(point);
+            if (pairs.launches().length > 0 && Stream.of(below, above).allMatch(choice -> Fallback.chain(profile.call(size), choice).isEmpty())) {
+                measured.put(size, pairs);
             }
         }
+        List<Point> points = new ArrayList<>();
+        measured.forEach((size, pairs) -> {
+            double[] ratios = pairs.logRatios();
+            // An outlier among one or two times only shows beside those of close sizes.
+            Collection<Samples.Pairs> around = ratios.length >= FEW ? List.of(pairs) : measured.subMap((long) (size / CLOSE), true, (long) (size * CLOSE), true).values();
+            double median = Estimate.median(around.stream().map(Samples.Pairs::logRatios).flatMapToDouble(Arrays::stream).toArray());
+            double usec = Math.exp(Estimate.median(around.stream().map(Samples.Pairs::second).flatMapToDouble(Arrays::stream).toArray()));
+            double noise = profile.noise(size);
+            Point point = new Point((double) size, usec, noise, new double[GROUPS], new int[GROUPS]);
+            for (int i = 0; i < ratios.length; i++) {
+                int group = groups.computeIfAbsent(pairs.launches()[i], _ -> groups.size() % GROUPS);
+                point.sums()[group] += Math.clamp(ratios[i], median - CLIP * noise, median + CLIP * noise);
+                point.counts()[group]++;
+            }
+            points.add(point);
+        });
         return points;
     }
 
@@ -135,9 +147,12 @@ final class Crossing {
         if (n < 3) {
             // No spread to judge by: go half the way from each measured size.
             double low = Math.min(at, Math.sqrt(at * left));
-            return Optional.of(new Crossover(below, above, Math.round(at), Math.round(low), Math.round(Math.max(at, Math.sqrt(at * right))), Crossover.Kind.CROSSING));
+            return Optional.of(new Crossover(below, above, Math.round(at), Math.round(low), Math.round(Math.max(at, Math.sqrt(at * right))), Crossover.Kind.ROUGH));
         }
-        double error = Estimate.deviation(without) * (n - 1) / Math.sqrt(n);
+        // A few launches can agree by luck, but not better than the noise of single times allows.
+        double slope = Math.abs(logRatio(costs, at * 1.01) - logRatio(costs, at)) / Math.log(1.01);
+        double least = 1 / (slope * Math.sqrt(points.stream().mapToDouble(point -> point.count(-1) / (point.noise() * point.noise())).sum()));
+        double error = Math.max(Double.isFinite(least) ? least : 0, Estimate.deviation(without) * (n - 1) / Math.sqrt(n));
         double width = Math.exp(Math.min(3, error * new TDistribution(null, n - 1).inverseCumulativeProbability((1 + LEVEL) / 2)));
         return Optional.of(new Crossover(below, above, Math.round(at), (long) (at / width), (long) Math.ceil(at * width), Crossover.Kind.CROSSING));
     }
@@ -167,8 +182,11 @@ final class Crossing {
                 : OptionalDouble.empty();
     }
 
+    private double logRatio(Costs costs, double size) {
+        return Math.log(costs.first().value(size / scale) / costs.second().value(size / scale));
+    }
+
     private boolean fits(Costs costs, Point point) {
-        double ratio = costs.first().value(point.size() / scale) / costs.second().value(point.size() / scale);
-        return ratio > 0 && Math.abs(Math.log(ratio) - point.logRatio(-1)) <= 0.03 + 3 * point.noise() / Math.sqrt(point.count(-1));
+        return Math.abs(logRatio(costs, point.size()) - point.logRatio(-1)) <= 0.03 + 4 * point.noise() / Math.sqrt(point.count(-1));
     }
 }

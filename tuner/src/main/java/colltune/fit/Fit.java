@@ -1,5 +1,6 @@
 package colltune.fit;
 
+import java.util.Optional;
 import colltune.algorithms.Algorithm;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Call;
@@ -47,6 +48,10 @@ public final class Fit {
 
     public Collection<Profile> profiles() {
         return profiles.values();
+    }
+
+    public Optional<Profile> profile(Series series) {
+        return Optional.ofNullable(profiles.get(series));
     }
 
     public Measurements data() {

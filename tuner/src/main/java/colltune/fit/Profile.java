@@ -7,7 +7,6 @@ import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
 import java.util.Collections;
 import colltune.algorithms.Fallback;
-import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -35,7 +34,7 @@ public final class Profile {
     private final Version version;
     private final boolean tunedIsDefault;
     private final NavigableSet<Long> sizes;
-    private final Map<Long, Double> noise = new HashMap<>();
+    private final NavigableMap<Long, Double> noise = new TreeMap<>();
     private final Map<Choice, NavigableMap<Long, Estimate>> estimates = new TreeMap<>();
 
     /** @param tunedIsDefault whether the default times are those of tuned's built-in table, rather than han's */
@@ -94,7 +93,8 @@ public final class Profile {
     }
 
     public double noise(long size) {
-        return noise.getOrDefault(size, UNKNOWN_NOISE);
+        Map.Entry<Long, Double> known = noise.floorEntry(size);
+        return known == null ? UNKNOWN_NOISE : known.getValue();
     }
 
     /** What the default runs for a call, where that is known. */

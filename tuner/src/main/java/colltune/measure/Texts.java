@@ -22,9 +22,10 @@ public final class Texts {
         return usec >= 1e6 ? digits(usec / 1e6) + " s" : usec >= 1e3 ? digits(usec / 1e3) + " ms" : digits(usec) + " us";
     }
 
-    /** Exact for small and round sizes, else to three digits. */
+    /** To three digits, but exact where that would hide on which side of a power of two it lies. */
     public static String size(long bytes) {
-        if (bytes < 10_000 || (bytes % 1024 == 0 && bytes < 1 << 20) || bytes % (1 << 20) == 0) {
+        boolean nearPower = Math.abs(Math.IEEEremainder(Math.log((double) bytes), Math.log(2))) < 0.006;
+        if (bytes < 10_000 || nearPower || (bytes % 1024 == 0 && bytes < 1 << 20) || bytes % (1 << 20) == 0) {
             return Sizes.format(bytes);
         }
         return bytes < 1 << 20 ? digits(bytes / 1024.0) + " KiB" : digits(bytes / (double) (1 << 20)) + " MiB";

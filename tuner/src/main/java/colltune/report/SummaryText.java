@@ -57,6 +57,7 @@ public final class SummaryText {
         String interval = switch (crossing.kind()) {
             case "switch" -> "the default's own switch point";
             case "step" -> "a step within " + span;
+            case "rough" -> "roughly " + span + "; too few launches for an interval";
             default -> "90% interval " + span;
         };
         return "at " + Texts.size(crossing.bytes()) + " (" + interval + "): " + crossing.below() + " to " + crossing.above();

@@ -135,7 +135,7 @@ public final class Site implements Closeable {
 
     /** The parameters that a release gives jobs. */
     McaSet parameters(Release release) throws IOException {
-        return McaFile.parse(RulesFile.text(folder(release.id()).resolve(Deployment.PARAMETERS)), Version.parse(release.openMpi())).set();
+        return McaFile.read(folder(release.id()).resolve(Deployment.PARAMETERS));
     }
 
     Deployment deployment(Release release, Platform platform) throws IOException {

@@ -61,7 +61,7 @@ public final class Export {
         });
         // The real path, since a link such as a site's current can change while a job starts.
         McaSet loading = McaSet.loading(rules.toRealPath());
-        McaSet own = folder ? McaFile.parse(RulesFile.text(input.resolve(Deployment.PARAMETERS)), source).set() : McaSet.EMPTY;
+        McaSet own = folder ? McaFile.read(input.resolve(Deployment.PARAMETERS)) : McaSet.EMPTY;
         parameters = own.with(own.get(Mca.HAN_RULES_FILE).isEmpty() ? loading : loading.with(Mca.HAN_RULES_FILE, input.resolve(Deployment.HAN_RULES).toRealPath().toString()));
     }
 

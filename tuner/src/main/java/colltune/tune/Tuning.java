@@ -93,8 +93,9 @@ public final class Tuning {
             Progress part = progress.part(MAIN_PART * done / all, MAIN_PART * (done + stage.size()) / all);
             double share = done + stage.size() == all ? 1 : 0.5;
             campaign.run(stage, shapes, workbench.stage(top), schedule.deadline(share * MEASURING), part.part(0, 0.7));
-            Fit.Result fitted = fit(data).rules(settings.assumed(), series -> stage.contains(series.collective()) && shapes.contains(series.shape()));
-            Verifier.Result verified = verifier.verify(top, fitted.table(), shapes, schedule.deadline(share < 1 ? 0.3 : 1), part.part(0.7, 1));
+            Fit fit = fit(data);
+            Fit.Result fitted = fit.rules(settings.assumed(), series -> stage.contains(series.collective()) && shapes.contains(series.shape()));
+            Verifier.Result verified = verifier.verify(fit, top, fitted.table(), shapes, schedule.deadline(share < 1 ? 0.3 : 1), part.part(0.7, 1));
             top = top.with(top.table().overlay(verified.kept()));
             crossovers.putAll(fitted.crossovers());
             evidence.addAll(verified.evidence());
@@ -108,8 +109,8 @@ public final class Tuning {
             notes.add("The budget was too short to verify any rule. A longer one may find some.");
         }
         Deployment measured = top;
-        top = top.with(top.table().overlay(coverGaps(top, shapes)));
         Fit fit = fit(data);
+        top = top.with(top.table().overlay(coverGaps(fit, top, shapes)));
         SortedMap<String, Deployment> optIn = optIn(fit, measured, top);
 
         progress.step("proving that the rules are in effect", 0.96);
@@ -129,7 +130,7 @@ public final class Tuning {
     }
 
     /** Rules for unmeasured rank counts: those of the smallest count that has many are verified, and only what held there is kept. */
-    private RuleTable coverGaps(Deployment top, List<Shape> shapes) {
+    private RuleTable coverGaps(Fit fit, Deployment top, List<Shape> shapes) {
         RuleTable gaps = Coverage.between(top.table(), shapes.stream().map(Shape::ranks).collect(Collectors.toCollection(TreeSet::new)), top.target());
         List<Integer> counts = gaps.collectives().values().stream().flatMap(blocks -> blocks.steps().stream())
                 .filter(block -> !block.value().equals(RuleTable.FENCE))
@@ -144,7 +145,7 @@ public final class Tuning {
             return RuleTable.EMPTY;
         }
         int ranks = chosen.orElseThrow();
-        RuleTable held = verifier.verify(top, gaps, tried, schedule.deadline(0.5), progress.part(MAIN_PART, 0.9)).kept();
+        RuleTable held = verifier.verify(fit, top, gaps, tried, schedule.deadline(0.5), progress.part(MAIN_PART, 0.9)).kept();
         Map<Collective, Steps<Steps<Choice>>> kept = new HashMap<>();
         gaps.collectives().forEach((collective, blocks) -> kept.put(collective,
                 blocks.map(block -> block.zip(held.block(collective, ranks), (choice, verified) -> choice.equals(verified) ? choice : Choice.DEFAULT))));
@@ -167,18 +168,18 @@ public final class Tuning {
     private SortedMap<String, Deployment> optIn(Fit fit, Deployment measured, Deployment top) {
         SortedMap<String, Deployment> sets = new TreeMap<>();
         List<Shape> shapes = schedule.shapes();
-        sets.put(Sets.COMMUTATIVE, extend(Sets.COMMUTATIVE, top, fit.needing(Assumption.COMMUTATIVE, settings.assumed()), shapes, List.of()));
+        sets.put(Sets.COMMUTATIVE, extend(fit, Sets.COMMUTATIVE, top, fit.needing(Assumption.COMMUTATIVE, settings.assumed()), shapes, List.of()));
         for (int ppn : Sets.layouts(shapes)) {
             List<Shape> layout = shapes.stream().filter(shape -> shape.ppn() == ppn).toList();
             // Where a rank count has just this layout, the top-level set has already had its try.
             RuleTable own = fit.rules(settings.assumed(), series -> layout.contains(series.shape())
                     && shapes.stream().filter(shape -> shape.ranks() == series.shape().ranks()).count() > 1).table();
-            sets.put(Sets.folder(ppn), extend(Sets.folder(ppn), top, own.except(measured.table()), layout, settings.collectives()));
+            sets.put(Sets.folder(ppn), extend(fit, Sets.folder(ppn), top, own.except(measured.table()), layout, settings.collectives()));
         }
         return sets;
     }
 
-    private Deployment extend(String name, Deployment top, RuleTable more, List<Shape> shapes, List<Collective> ordered) {
+    private Deployment extend(Fit fit, String name, Deployment top, RuleTable more, List<Shape> shapes, List<Collective> ordered) {
         List<Shape> touched = shapes.stream()
                 .filter(shape -> more.collectives().keySet().stream().anyMatch(collective -> !more.block(collective, shape.ranks()).equals(RuleTable.FENCE)))
                 .toList();
@@ -190,7 +191,7 @@ public final class Tuning {
             return top;
         }
         double deadline = schedule.deadline(1) - schedule.reserve(touched);
-        RuleTable held = verifier.verify(top, more, touched, deadline, progress.part(0.9, 0.96)).kept();
+        RuleTable held = verifier.verify(fit, top, more, touched, deadline, progress.part(0.9, 0.96)).kept();
         Deployment extended = top.with(top.table().overlay(held));
         if (!held.isEmpty()) {
             var _ = prove(extended, touched, ordered);

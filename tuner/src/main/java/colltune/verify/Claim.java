@@ -13,9 +13,9 @@ record Claim(Series series, Steps.Step<Choice> rule, List<Trial> trials) {
     /** A point above this has lost. */
     private static final double TIE = 0.02;
     /** A rule has won if its gain exceeds this by {@link #SURE} standard errors. */
-    private static final double LEAST_GAIN = 0.01;
+    private static final double LEAST_GAIN = 0.02;
 
-    private static final double SURE = 2.5;
+    private static final double SURE = 3;
     /** A rule in doubt gets more launches only if it might save this much, in logarithms times octaves. */
     private static final double STAKE = 0.12;
 

@@ -1,5 +1,7 @@
 package colltune.verify;
 
+import colltune.fit.Fit;
+import java.util.function.ToDoubleFunction;
 import java.util.Collection;
 import java.util.stream.Collectors;
 import colltune.probe.Contender;
@@ -27,8 +29,10 @@ import static java.util.Objects.requireNonNull;
  * communicator, and the noise between launches cancels. Otherwise the two take turns, a launch each.
  */
 public final class Duel {
-    /** The noise assumed until some trial has three pairs. */
-    private static final double UNKNOWN_NOISE = 0.15;
+    /** The noise expected where nothing was measured before. */
+    private static final double UNKNOWN_NOISE = 0.10;
+    /** The expected noise counts as this many trials beside the duel's own. */
+    private static final int EXPECTED_WEIGHT = 6;
     /** The log ratio that stands for a challenger that failed. */
     private static final double BROKEN = 10;
 
@@ -37,6 +41,7 @@ public final class Duel {
     private final Ledger ledger;
     private final String name;
     private final Map<Shape, NavigableMap<Long, Set<Trial>>> seen = new HashMap<>();
+    private ToDoubleFunction<Trial> expectedNoise = _ -> UNKNOWN_NOISE;
     private int turn;
 
     /**
@@ -48,6 +53,12 @@ public final class Duel {
         this.challenger = challenger;
         this.ledger = ledger;
         this.name = name;
+    }
+
+    /** Takes the noise that a campaign saw, which knows it better than a few trials can. */
+    Duel expecting(Fit fit) {
+        expectedNoise = trial -> fit.profile(trial.series()).map(profile -> profile.noise(trial.bytes())).orElse(UNKNOWN_NOISE);
+        return this;
     }
 
     /** Takes one more pair of each trial. All must have one shape. */
@@ -160,6 +171,7 @@ public final class Duel {
     public double noise(Trial trial) {
         var _ = entries(trial);
         List<Trial> near = requireNonNull(seen.get(trial.shape())).subMap(trial.bytes() / 8, true, trial.bytes() * 8, true).values().stream().flatMap(Set::stream).toList();
-        return Estimate.noise(near.stream().map(this::logRatios)).orElse(UNKNOWN_NOISE);
+        List<double[]> groups = near.stream().map(this::logRatios).filter(ratios -> ratios.length >= Claim.MIN_PAIRS).toList();
+        return (groups.size() * Estimate.noise(groups.stream()).orElse(0) + EXPECTED_WEIGHT * expectedNoise.applyAsDouble(trial)) / (groups.size() + EXPECTED_WEIGHT);
     }
 }

@@ -1,5 +1,6 @@
 package colltune.verify;
 
+import colltune.fit.Fit;
 import java.util.ArrayList;
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
@@ -53,10 +54,10 @@ public final class Verifier {
     }
 
     /** Tries rules on top of a deployment that is already verified. A rule must win in some layout and lose in none. */
-    public Result verify(Deployment trusted, RuleTable proposed, List<Shape> shapes, double deadline, Progress progress) {
+    public Result verify(Fit fit, Deployment trusted, RuleTable proposed, List<Shape> shapes, double deadline, Progress progress) {
         Deployment whole = trusted.with(trusted.table().overlay(proposed));
         String name = "verify-" + Integer.toHexString(Objects.hash(whole.files(Path.of("/")).toString(), shapes.toString()));
-        Duel duel = new Duel(testbed, workbench.stage(whole).filter(key -> trusted.transport().get(key).isEmpty()), ledger, name);
+        Duel duel = new Duel(testbed, workbench.stage(whole).filter(key -> trusted.transport().get(key).isEmpty()), ledger, name).expecting(fit);
         Random random = new Random(seed + name.hashCode());
         List<Claim> claims = new ArrayList<>();
         List<Bystander> bystanders = new ArrayList<>();
