@@ -44,7 +44,7 @@ public final class Investigation {
     /** A jump within this many octaves is the reported one. */
     private static final double NEAR = 0.8;
     /** Further from a jump, the call is a spike only if an algorithm is this much faster. */
-    private static final double FAR_GAIN = 1.6;
+    private static final double FAR_GAIN = 1.5;
 
     private static final double PLACEMENT_GAIN = 2.5;
     private static final double LONG_TAIL = 5;

@@ -44,7 +44,7 @@ public final class LiveCheck {
         try (Staging staging = Staging.temporary(machine.allocation().local())) {
             Preflight preflight = Preflight.run(machine, new Runner(machine.cluster(), grid.type(), seed), shapes, collectives, staging, Runner.NO_DEADLINE);
             findings.addAll(preflight.warnings());
-            Testbed testbed = loading.get("pml").isEmpty() ? preflight.testbed() : preflight.unpinned();
+            Testbed testbed = preflight.testbed();
             RuleTable table = testbed.platform().complete(inFile, loading);
             Set<Integer> hanRanks = new TreeSet<>();
             for (Shape shape : shapes.stream().filter(testbed::underHan).toList()) {

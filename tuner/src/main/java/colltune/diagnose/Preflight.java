@@ -27,10 +27,8 @@ import colltune.verify.Workbench;
 /**
  * The quick checks before measuring: one launch in each layout shows the transport, the placement, that all hosts
  * see the files, and that tuned owns each collective.
- *
- * @param unpinned a testbed that still lets Open MPI select the pml
  */
-public record Preflight(Testbed unpinned, Transport transport, List<String> hosts, List<Finding> warnings) {
+public record Preflight(Testbed testbed, Transport transport, List<String> hosts, List<Finding> warnings) {
 
     public static Preflight run(Machine machine, Runner runner, List<Shape> shapes, List<Collective> collectives, Workbench workbench, double deadline) {
         Installation installation = machine.installation();
@@ -60,13 +58,11 @@ public record Preflight(Testbed unpinned, Transport transport, List<String> host
         }
         warnings.addAll(Ownership.inherited(installation, collectives));
         Placement largest = shapes.stream().sorted(Comparator.reverseOrder()).flatMap(shape -> runner.placement(shape).stream()).findFirst().orElseThrow();
-        return new Preflight(new Testbed(runner, platform, platform.neutral(), largest), transport, List.copyOf(hosts), List.copyOf(warnings));
+        return new Preflight(new Testbed(runner, platform, platform.neutral().with(pinning(transport)), largest), transport, List.copyOf(hosts), List.copyOf(warnings));
     }
 
     /** Naming the pml that is selected anyway spares each launch the start-up of the others. */
-    public Testbed testbed() {
-        return unpinned.with(pinning(transport));
-    }
+    
 
     static McaSet pinning(Transport transport) {
         return transport.pml().equals("ob1") ? McaSet.EMPTY.with("pml", "ob1") : McaSet.EMPTY;

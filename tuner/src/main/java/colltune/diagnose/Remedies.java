@@ -41,7 +41,7 @@ final class Remedies {
     /** A gain below this is not worth telling a user to change a job. */
     static final double HELPS = 1.2;
 
-    private static final int LAUNCHES = 2;
+    private static final int LAUNCHES = 3;
     private static final int CONFIRMING_PAIRS = 3;
     /** A fix that is safe for every program is preferred if it has this share of the best gain. */
     private static final double NEARLY = 0.8;

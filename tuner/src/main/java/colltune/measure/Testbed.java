@@ -2,7 +2,6 @@ package colltune.measure;
 
 import colltune.algorithms.Call;
 import colltune.algorithms.Collective;
-import colltune.algorithms.Mca;
 import colltune.rules.McaSet;
 /**
  * A cluster that is ready for measuring.
@@ -13,8 +12,7 @@ import colltune.rules.McaSet;
 public record Testbed(Runner runner, Platform platform, McaSet base, Placement survey) {
 
     public Testbed with(McaSet more) {
-        boolean han = more.get("coll_han_priority").isEmpty() ? platform.hanOutranksTuned() : Integer.parseInt(more.get("coll_han_priority")) > Mca.TUNED_PRIORITY;
-        return new Testbed(runner, new Platform(platform.version(), platform.algorithms(), platform.variables(), han), base.with(more), survey);
+        return new Testbed(runner, platform, base.with(more), survey);
     }
 
     /** Whether han, not tuned, is the default for the collectives that it implements. */

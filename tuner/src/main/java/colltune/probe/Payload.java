@@ -113,7 +113,8 @@ final class Payload {
                 case INT -> buffer.putInt(i * Integer.BYTES, (int) value);
                 case FLOAT -> buffer.putFloat(i * Float.BYTES, (float) value);
                 case LONG -> buffer.putLong(i * Long.BYTES, value);
-                default -> buffer.putDouble(i * Double.BYTES, (double) value);
+                case DOUBLE -> buffer.putDouble(i * Double.BYTES, (double) value);
+                default -> buffer.put(i, (byte) value); // Plans of other types time nothing.
             }
         }
     }

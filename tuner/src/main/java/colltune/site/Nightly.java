@@ -132,7 +132,7 @@ public final class Nightly {
     private Event decide(Session session, Session.Outcome outcome, Path run, Site.Night night, Staging staging) throws IOException {
         Deployment top = outcome.sets().top();
         Release current = site.current();
-        Testbed testbed = top.transport().isEmpty() && current.transport().isEmpty() ? session.preflight().testbed() : session.preflight().unpinned();
+        Testbed testbed = session.preflight().testbed();
         Contest contest = new Contest(testbed, settings, settings.budget() - 1);
         Entrant tonight = new Entrant("tonight's rules", top, top.parameters(run));
         Entrant deployed = entrant(current, testbed);

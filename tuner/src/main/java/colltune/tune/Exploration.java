@@ -60,7 +60,7 @@ final class Exploration {
             Variants.Variant variant = variants.get(i);
             if (variant.fits().test(best)) {
                 Progress part = progress.part((double) i / variants.size(), (i + 1.0) / variants.size());
-                Verdict verdict = race(preflight.unpinned().with(best), variant, deadline, part);
+                Verdict verdict = race(preflight.testbed().with(best), variant, deadline, part);
                 notes.add("Explored " + variant.name() + ": " + verdict.text() + ".");
                 best = verdict.taken() ? best.with(variant.set()) : best;
             }

@@ -76,7 +76,7 @@ public final class Session {
         double exploring = settings.explore() ? 0.4 : 0;
         Exploration exploration = new Exploration(machine, preflight, settings.withBudget(budget), ledger);
         McaSet transport = settings.explore() ? exploration.run(progress.part(0, exploring)) : McaSet.EMPTY;
-        Testbed testbed = transport.isEmpty() ? preflight.testbed() : preflight.unpinned().with(transport);
+        Testbed testbed = preflight.testbed().with(transport);
         Tuning tuning = new Tuning(testbed, settings.withBudget(budget), folder, ledger, info.seed(), progress.part(exploring, 1));
         String set = transport.values().entrySet().stream().map(String::valueOf).collect(joining(" "));
         Sets sets = tuning.run(data, measurement -> log.accept(new Row(measurement, set, settings.grid().type().toString(), Row.SLOWEST).csv()), transport);

@@ -1,5 +1,6 @@
 package colltune.verify;
 
+import colltune.algorithms.BuiltInTable;
 import colltune.fit.Fit;
 import java.util.ArrayList;
 import colltune.algorithms.Call;
@@ -95,7 +96,10 @@ public final class Verifier {
                 continue;
             }
             for (Steps.Step<Choice> rule : proposed.bySize(testbed.call(series, 0)).steps()) {
-                List<Trial> trials = grid.sample(collective, rule, 1, random).stream().map(size -> Trial.of(series, size)).toList();
+                List<Trial> trials = grid.sample(collective, rule, 1, random).stream()
+                        // A rule that wins in another layout may name just what the default runs in this one.
+                        .filter(size -> testbed.underHan(series) || BuiltInTable.effective(testbed.call(series, size)).filter(rule.value()::equals).isEmpty())
+                        .map(size -> Trial.of(series, size)).toList();
                 if (!rule.value().isDefault() && !trials.isEmpty()) {
                     claims.add(new Claim(series, rule, trials));
                 }
