@@ -1,6 +1,7 @@
 package colltune.algorithms;
 
 import java.util.List;
+
 /**
  * One of a collective's algorithms.
  *

@@ -2,6 +2,7 @@ package colltune.algorithms;
 
 import java.util.Arrays;
 import java.util.Locale;
+
 /** A promise about the jobs that a rule will steer. MPI itself requires neither. */
 public enum Assumption {
     /** Every reduction operation commutes, as the built-in ones do. */

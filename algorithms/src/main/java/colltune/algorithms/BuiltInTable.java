@@ -2,6 +2,7 @@ package colltune.algorithms;
 
 import java.util.List;
 import java.util.Optional;
+
 /** Open MPI's own Allreduce decision. 4.1, 5.0 and 6 share one table; 4.0 has an older rule. */
 public final class BuiltInTable {
     // A row: the first rank count, then pairs of first size in bytes and algorithm.

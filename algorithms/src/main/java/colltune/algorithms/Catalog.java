@@ -1,5 +1,10 @@
 package colltune.algorithms;
 
+import static colltune.algorithms.Algorithm.Kind.*;
+import static colltune.algorithms.Parameter.*;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
 import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.List;
@@ -7,10 +12,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
-import static colltune.algorithms.Algorithm.Kind.*;
-import static colltune.algorithms.Parameter.*;
 
 /** Every algorithm of coll/tuned from Open MPI 4.0 to 6, under the names of its MCA variables. */
 public final class Catalog {

@@ -1,6 +1,7 @@
 package colltune.algorithms;
 
 import java.util.Arrays;
+
 /** An algorithm with its parameters. Algorithm 0 leaves the decision to Open MPI. */
 public record Choice(int algorithm, int fanout, int segsize, int maxRequests, int radix) implements Comparable<Choice> {
     public static final Choice DEFAULT = of(0);

@@ -1,5 +1,7 @@
 package colltune.algorithms;
 
+import static colltune.algorithms.Collective.Trait.*;
+
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -8,9 +10,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 import java.util.TreeSet;
-import static colltune.algorithms.Collective.Trait.*;
+import java.util.stream.Stream;
 
 /** The collectives that coll/tuned implements. A size is always one rank's block, in bytes. */
 public enum Collective {

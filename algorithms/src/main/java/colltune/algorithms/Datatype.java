@@ -2,6 +2,7 @@ package colltune.algorithms;
 
 import java.util.Arrays;
 import java.util.Locale;
+
 /** Element types. Fallbacks count elements while rules count bytes, so the width matters. */
 public enum Datatype {
     CHAR(1),

@@ -3,6 +3,7 @@ package colltune.algorithms;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+
 /** An algorithm silently passing a call on to another. */
 public record Fallback(Choice to, String reason) {
 

@@ -4,6 +4,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+
 /** Names of the MCA variables that steer collectives. */
 public final class Mca {
     public static final String USE_RULES = "coll_tuned_use_dynamic_rules";

@@ -1,6 +1,7 @@
 package colltune.algorithms;
 
 import java.util.Locale;
+
 /** A number that shapes an algorithm. */
 public enum Parameter {
     SEGSIZE("segmentsize", 0),

@@ -1,16 +1,18 @@
 package colltune.algorithms;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.function.Function;
-import java.util.List;
 import java.util.function.LongUnaryOperator;
-import java.util.NavigableMap;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import java.util.stream.Stream;
-import java.util.TreeMap;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
+
 /** An immutable step function from 0 upward: choices over sizes, or blocks of them over rank counts. */
 public final class Steps<V> {
     /** The exclusive end of the last step. */

@@ -3,6 +3,7 @@ package colltune.algorithms;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+
 /** An Open MPI release, and the behaviour that depends on it. */
 public record Version(int major, int minor, int patch) {
     private static final Pattern FORM =

@@ -1,31 +1,34 @@
 package colltune.bench;
 
-import java.util.Arrays;
-import java.util.concurrent.Callable;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
-import picocli.CommandLine.Command;
+import colltune.algorithms.Version;
+import colltune.bench.Rig.Point;
+import colltune.measure.Texts;
+import colltune.report.Table;
 import colltune.rules.Deployment;
+import colltune.rules.McaFile;
+import colltune.rules.RuleTable;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import colltune.rules.McaFile;
-import picocli.CommandLine.Mixin;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
-import java.nio.file.Path;
 import java.util.Random;
-import colltune.rules.RuleTable;
 import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.stream.Stream;
-import colltune.report.Table;
-import colltune.measure.Texts;
-import colltune.algorithms.Version;
-import colltune.bench.Rig.Point;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
-@Command(name = "collectives", mixinStandardHelpOptions = true, description = "Tunes all fourteen collectives, and times the written set against the default from C.")
+@Command(
+        name = "collectives",
+        mixinStandardHelpOptions = true,
+        description = "Tunes all fourteen collectives, and times the written set against the default from C.")
 final class AllCollectives implements Callable<Integer> {
     private static final List<Integer> RANKS = List.of(2, 3, 4, 8);
     private static final long LARGEST = 1 << 20;
@@ -33,7 +36,8 @@ final class AllCollectives implements Callable<Integer> {
     private static final double LOSS = 1.10;
 
     @Option(names = "--run", paramLabel = "DIR", description = "Judge this run instead of tuning.")
-    @Nullable Path given;
+    @Nullable
+    Path given;
 
     @Mixin
     Rig.Options options = new Rig.Options();
@@ -45,8 +49,9 @@ final class AllCollectives implements Callable<Integer> {
             if (folder == null) {
                 double alone = rig.tune(RANKS, LARGEST).seconds();
                 Rig.Run all = rig.tune(RANKS, LARGEST, "--collectives", "all");
-                System.out.println("All collectives on " + rig.installation + ": " + Texts.decimal(all.seconds(), 0) + " s, "
-                        + Texts.factor(all.seconds() / alone) + " the " + Texts.decimal(alone, 0) + " s of Allreduce alone");
+                System.out.println("All collectives on " + rig.installation + ": " + Texts.decimal(all.seconds(), 0)
+                        + " s, " + Texts.factor(all.seconds() / alone) + " the " + Texts.decimal(alone, 0)
+                        + " s of Allreduce alone");
                 folder = all.folder();
             }
             judge(rig, folder);
@@ -62,9 +67,13 @@ final class AllCollectives implements Callable<Integer> {
         for (Collective collective : Collective.values()) {
             for (int ranks : RANKS) {
                 // Where no rule reaches a collective, both communicators run the same code.
-                boolean reached = Stream.concat(Stream.of(collective), collective.inner().stream()).anyMatch(each -> !table.block(each, ranks).equals(RuleTable.FENCE));
-                (collective.has(Collective.Trait.NO_DATA) ? List.of(0L) : sizes).stream().filter(_ -> reached)
-                        .forEach(size -> wanted.put(new Point(collective, ranks, size), Set.of(Rig.STOCK, Choice.DEFAULT)));
+                boolean reached = Stream.concat(Stream.of(collective), collective.inner().stream())
+                        .anyMatch(each -> !table.block(each, ranks).equals(RuleTable.FENCE));
+                (collective.has(Collective.Trait.NO_DATA) ? List.of(0L) : sizes)
+                        .stream()
+                                .filter(_ -> reached)
+                                .forEach(size -> wanted.put(
+                                        new Point(collective, ranks, size), Set.of(Rig.STOCK, Choice.DEFAULT)));
             }
         }
         Map<Point, Double> ratios = new LinkedHashMap<>();
@@ -72,14 +81,24 @@ final class AllCollectives implements Callable<Integer> {
                 .forEach((point, cell) -> ratios.put(point, Rig.ratio(cell, Choice.DEFAULT, Rig.STOCK, _ -> true)));
         Table out = new Table().add("collective", "rules", "speed-up", "worst over default");
         for (Collective collective : Collective.values()) {
-            double[] own = ratios.entrySet().stream().filter(entry -> entry.getKey().collective() == collective).mapToDouble(Map.Entry::getValue).toArray();
+            double[] own = ratios.entrySet().stream()
+                    .filter(entry -> entry.getKey().collective() == collective)
+                    .mapToDouble(Map.Entry::getValue)
+                    .toArray();
             int points = RANKS.size() * (collective.has(Collective.Trait.NO_DATA) ? 1 : sizes.size());
-            out.add(collective, table.choices(collective).count(), Texts.factor(Math.exp(-Arrays.stream(own).map(Math::log).sum() / points)), Texts.factor(Arrays.stream(own).max().orElse(1)));
+            out.add(
+                    collective,
+                    table.choices(collective).count(),
+                    Texts.factor(Math.exp(-Arrays.stream(own).map(Math::log).sum() / points)),
+                    Texts.factor(Arrays.stream(own).max().orElse(1)));
         }
-        System.out.print("The written set against the default, from C, at " + ratios.size() + " fresh points that rules can reach\n" + out);
+        System.out.print("The written set against the default, from C, at " + ratios.size()
+                + " fresh points that rules can reach\n" + out);
         ratios.forEach((point, ratio) -> {
             if (ratio > LOSS) {
-                System.out.println("  loses at " + point + " with " + Catalog.describe(point.collective(), table.lookup(point.call(version))) + ": " + Texts.factor(ratio));
+                System.out.println("  loses at " + point + " with "
+                        + Catalog.describe(point.collective(), table.lookup(point.call(version))) + ": "
+                        + Texts.factor(ratio));
             }
         });
     }

@@ -1,15 +1,23 @@
 package colltune.bench;
 
 import java.util.concurrent.Callable;
-import picocli.CommandLine.Command;
 import picocli.CommandLine;
+import picocli.CommandLine.Command;
+
 /** The entry point of bench/run. */
-@Command(name = "bench/run", mixinStandardHelpOptions = true, description = "With no command, runs all benchmarks with their defaults.",
+@Command(
+        name = "bench/run",
+        mixinStandardHelpOptions = true,
+        description = "With no command, runs all benchmarks with their defaults.",
         subcommands = {Quality.class, Overhead.class, AllCollectives.class, Simulation.class, Scale.class})
 public final class Bench implements Callable<Integer> {
     @Override
     public Integer call() {
-        return new CommandLine(new Bench()).getSubcommands().keySet().stream().mapToInt(name -> new CommandLine(new Bench()).execute(name)).max().orElse(0);
+        return new CommandLine(new Bench())
+                .getSubcommands().keySet().stream()
+                        .mapToInt(name -> new CommandLine(new Bench()).execute(name))
+                        .max()
+                        .orElse(0);
     }
 
     public static void main(String[] arguments) {

@@ -1,42 +1,46 @@
 package colltune.bench;
 
-import java.util.ArrayList;
-import java.util.function.BiConsumer;
-import java.util.function.BiFunction;
-import java.util.concurrent.Callable;
+import static java.util.Objects.requireNonNull;
+
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
-import picocli.CommandLine.Command;
 import colltune.algorithms.Datatype;
-import java.time.Duration;
-import colltune.fit.Estimate;
-import java.util.function.Function;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import colltune.launch.LaunchOptions;
-import java.util.LinkedHashMap;
-import java.util.List;
+import colltune.algorithms.Sizes;
+import colltune.bench.Rig.Point;
 import colltune.diagnose.Machine;
-import java.util.Map;
-import colltune.rules.McaSet;
-import picocli.CommandLine.Option;
-import java.util.Optional;
+import colltune.fit.Estimate;
+import colltune.launch.LaunchOptions;
+import colltune.launch.LaunchOptions.RankBinding;
 import colltune.measure.Runner;
 import colltune.measure.Series;
-import java.util.Set;
 import colltune.measure.Shape;
-import colltune.algorithms.Sizes;
-import java.util.stream.Stream;
-import colltune.report.Table;
-import colltune.probe.Task;
 import colltune.measure.Texts;
-import java.util.TreeMap;
+import colltune.probe.Task;
+import colltune.report.Table;
+import colltune.rules.McaSet;
 import colltune.verify.Trial;
-import static java.util.Objects.requireNonNull;
-import colltune.bench.Rig.Point;
-import colltune.launch.LaunchOptions.RankBinding;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.Callable;
+import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
-@Command(name = "overhead", mixinStandardHelpOptions = true, description = "Our Allreduce times beside C's, in alternating launches of two ranks, and a rank's memory.")
+@Command(
+        name = "overhead",
+        mixinStandardHelpOptions = true,
+        description = "Our Allreduce times beside C's, in alternating launches of two ranks, and a rank's memory.")
 final class Overhead implements Callable<Integer> {
     private static final List<Long> SIZES = List.of(4L, 4L << 10, 16L << 10, 64L << 10, 256L << 10, 1L << 20, 4L << 20);
 
@@ -53,10 +57,26 @@ final class Overhead implements Callable<Integer> {
         try (Rig rig = new Rig(shared)) {
             Map<String, Runner> runners = new LinkedHashMap<>();
             for (RankBinding binding : List.of(RankBinding.NATIVE, RankBinding.JAVA)) {
-                LaunchOptions options = new LaunchOptions(prefix, Optional.of(binding), LaunchOptions.Launcher.MPIRUN, McaSet.EMPTY.with("btl", "self,vader"),
-                        List.of(), "", "", "", "", true, false, List.of(), Duration.ofMinutes(1), System.getenv());
-                if (binding == RankBinding.NATIVE || rig.installation.mpiJar(options.cache()).isPresent()) {
-                    runners.put(binding.toString(), new Runner(Machine.open(options, System.nanoTime()).cluster(), Datatype.INT, 1));
+                LaunchOptions options = new LaunchOptions(
+                        prefix,
+                        Optional.of(binding),
+                        LaunchOptions.Launcher.MPIRUN,
+                        McaSet.EMPTY.with("btl", "self,vader"),
+                        List.of(),
+                        "",
+                        "",
+                        "",
+                        "",
+                        true,
+                        false,
+                        List.of(),
+                        Duration.ofMinutes(1),
+                        System.getenv());
+                if (binding == RankBinding.NATIVE
+                        || rig.installation.mpiJar(options.cache()).isPresent()) {
+                    runners.put(
+                            binding.toString(),
+                            new Runner(Machine.open(options, System.nanoTime()).cluster(), Datatype.INT, 1));
                 }
             }
             print(measure(rig, runners), runners);
@@ -66,34 +86,66 @@ final class Overhead implements Callable<Integer> {
 
     private Map<String, Map<Long, List<Double>>> measure(Rig rig, Map<String, Runner> runners) throws IOException {
         Map<String, Map<Long, List<Double>>> times = new LinkedHashMap<>();
-        Function<String, BiConsumer<Long, Double>> log = name -> (size, usec) ->
-                times.computeIfAbsent(name, _ -> new TreeMap<>()).computeIfAbsent(size, _ -> new ArrayList<>()).add(usec);
+        Function<String, BiConsumer<Long, Double>> log =
+                name -> (size, usec) -> times.computeIfAbsent(name, _ -> new TreeMap<>())
+                        .computeIfAbsent(size, _ -> new ArrayList<>())
+                        .add(usec);
         Map<Point, Set<Choice>> wanted = new LinkedHashMap<>();
         SIZES.forEach(size -> wanted.put(new Point(Collective.ALLREDUCE, 2, size), Set.of(Choice.DEFAULT)));
         Series series = new Series(Collective.ALLREDUCE, new Shape(2, 0));
         for (int launch = 0; launch < launches; launch++) {
-            rig.time(wanted, McaSet.EMPTY, 1).forEach((point, cell) -> log.apply("C").accept(point.bytes(), requireNonNull(cell.get(Choice.DEFAULT)).getFirst()));
-            runners.forEach((name, runner) -> runner.run(series.shape(), McaSet.EMPTY, SIZES.stream().map(size -> Trial.of(series, size).task()).toList(), Runner.NO_DEADLINE)
-                    .forEach(reading -> log.apply(name).accept(((Task.Timing) reading.task()).bytes(), reading.value())));
+            rig.time(wanted, McaSet.EMPTY, 1)
+                    .forEach((point, cell) -> log.apply("C")
+                            .accept(
+                                    point.bytes(),
+                                    requireNonNull(cell.get(Choice.DEFAULT)).getFirst()));
+            runners.forEach((name, runner) -> runner.run(
+                            series.shape(),
+                            McaSet.EMPTY,
+                            SIZES.stream()
+                                    .map(size -> Trial.of(series, size).task())
+                                    .toList(),
+                            Runner.NO_DEADLINE)
+                    .forEach(reading ->
+                            log.apply(name).accept(((Task.Timing) reading.task()).bytes(), reading.value())));
         }
         return times;
     }
 
     private void print(Map<String, Map<Long, List<Double>>> times, Map<String, Runner> runners) {
-        BiFunction<String, Long, List<Double>> of = (name, size) -> requireNonNull(requireNonNull(times.get(name)).get(size));
-        Table table = new Table().add(Stream.concat(Stream.of("size", "C"), runners.keySet().stream().map(name -> name + " against C")).toArray());
+        BiFunction<String, Long, List<Double>> of =
+                (name, size) -> requireNonNull(requireNonNull(times.get(name)).get(size));
+        Table table = new Table()
+                .add(Stream.concat(
+                                Stream.of("size", "C"),
+                                runners.keySet().stream().map(name -> name + " against C"))
+                        .toArray());
         for (long size : SIZES) {
             List<Double> c = of.apply("C", size);
-            List<String> row = new ArrayList<>(List.of(Sizes.format(size), Texts.time(Estimate.median(c.stream().mapToDouble(Double::doubleValue).toArray()))));
+            List<String> row = new ArrayList<>(List.of(
+                    Sizes.format(size),
+                    Texts.time(Estimate.median(
+                            c.stream().mapToDouble(Double::doubleValue).toArray()))));
             for (String name : runners.keySet()) {
                 List<Double> ours = of.apply(name, size);
-                row.add(Texts.factor(Estimate.median(IntStream.range(0, launches).mapToDouble(i -> ours.get(i) / c.get(i)).toArray()))
-                        + (size > 4 ? "" : ", " + Texts.decimal(Estimate.median(IntStream.range(0, launches).mapToDouble(i -> ours.get(i) - c.get(i)).toArray()), 2) + " us more"));
+                row.add(Texts.factor(Estimate.median(IntStream.range(0, launches)
+                                .mapToDouble(i -> ours.get(i) / c.get(i))
+                                .toArray()))
+                        + (size > 4
+                                ? ""
+                                : ", "
+                                        + Texts.decimal(
+                                                Estimate.median(IntStream.range(0, launches)
+                                                        .mapToDouble(i -> ours.get(i) - c.get(i))
+                                                        .toArray()),
+                                                2)
+                                        + " us more"));
             }
             table.add(row.toArray());
         }
         System.out.print("Allreduce on 2 ranks, medians over " + launches + " neighbouring launches\n" + table);
-        runners.forEach((name, runner) -> System.out.println("  peak memory of a " + name + " rank, less its two buffers: "
-                + Texts.decimal((runner.peakResidentKib() * 1024.0 - 2 * SIZES.getLast()) / 1e6, 0) + " MB"));
+        runners.forEach((name, runner) ->
+                System.out.println("  peak memory of a " + name + " rank, less its two buffers: "
+                        + Texts.decimal((runner.peakResidentKib() * 1024.0 - 2 * SIZES.getLast()) / 1e6, 0) + " MB"));
     }
 }

@@ -1,39 +1,43 @@
 package colltune.bench;
 
+import static java.util.Objects.requireNonNull;
+
 import colltune.algorithms.Algorithm;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.concurrent.Callable;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
-import java.util.Collections;
 import colltune.algorithms.Collective;
-import java.util.stream.Collectors;
-import picocli.CommandLine.Command;
-import java.util.Comparator;
+import colltune.algorithms.Sizes;
+import colltune.algorithms.Version;
+import colltune.bench.Rig.Point;
+import colltune.measure.Texts;
+import colltune.report.Table;
 import colltune.rules.Deployment;
+import colltune.rules.RuleTable;
 import java.io.IOException;
-import java.util.stream.IntStream;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import picocli.CommandLine.Mixin;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
-import java.nio.file.Path;
 import java.util.Random;
-import colltune.rules.RuleTable;
 import java.util.Set;
-import colltune.algorithms.Sizes;
-import java.util.stream.Stream;
-import colltune.report.Table;
-import colltune.measure.Texts;
 import java.util.TreeSet;
-import colltune.algorithms.Version;
-import static java.util.Objects.requireNonNull;
-import colltune.bench.Rig.Point;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
-@Command(name = "quality", mixinStandardHelpOptions = true, description = "Tuning time and rule quality for Allreduce, beside a baseline or ompi-collectives-tuning.")
+@Command(
+        name = "quality",
+        mixinStandardHelpOptions = true,
+        description = "Tuning time and rule quality for Allreduce, beside a baseline or ompi-collectives-tuning.")
 final class Quality implements Callable<Integer> {
     private static final int JUDGING_LAUNCHES = 8;
     private static final double LOSS = 1.10;
@@ -53,10 +57,17 @@ final class Quality implements Callable<Integer> {
     @Option(names = "--rules", split = ",", paramLabel = "FILE", description = "Judge these files instead of tuning.")
     List<Path> given = new ArrayList<>();
 
-    @Option(names = "--incumbent", paramLabel = "DIR", description = "A checkout of ompi-collectives-tuning, to run instead of the baseline.")
-    @Nullable Path incumbent;
+    @Option(
+            names = "--incumbent",
+            paramLabel = "DIR",
+            description = "A checkout of ompi-collectives-tuning, to run instead of the baseline.")
+    @Nullable
+    Path incumbent;
 
-    @Option(names = "--osu", paramLabel = "DIR", description = "The folder of osu_allreduce, version 7.1 or later, for the incumbent.")
+    @Option(
+            names = "--osu",
+            paramLabel = "DIR",
+            description = "The folder of osu_allreduce, version 7.1 or later, for the incumbent.")
     Path osu = Path.of("");
 
     @Mixin
@@ -75,20 +86,35 @@ final class Quality implements Callable<Integer> {
             }
             for (int i = 1; i <= runs && given.isEmpty(); i++) {
                 Rig.Run run = rig.tune(ranks, bytes);
-                entries.add(new Entry("colltune " + i, rig.table(run.folder().resolve(Deployment.RULES)), run.seconds()));
+                entries.add(
+                        new Entry("colltune " + i, rig.table(run.folder().resolve(Deployment.RULES)), run.seconds()));
             }
             List<Entry> ours = List.copyOf(entries);
             if (given.isEmpty()) {
-                entries.add(incumbent == null ? Rivals.baseline(rig, ranks, bytes) : Rivals.incumbent(rig, ranks, bytes, incumbent, osu));
+                entries.add(
+                        incumbent == null
+                                ? Rivals.baseline(rig, ranks, bytes)
+                                : Rivals.incumbent(rig, ranks, bytes, incumbent, osu));
             }
             entries.add(new Entry("default", RuleTable.EMPTY, 0));
             Judge judge = new Judge(rig, entries, bytes);
-            Table table = new Table().add("", "seconds", "speed-up", "over best safe", "worst over default", "losing points", "unsafe rules");
+            Table table = new Table()
+                    .add(
+                            "",
+                            "seconds",
+                            "speed-up",
+                            "over best safe",
+                            "worst over default",
+                            "losing points",
+                            "unsafe rules");
             entries.forEach(entry -> judge.score(entry, table));
-            System.out.print("Allreduce on " + rig.installation + ", ranks " + Texts.list(ranks) + ", judged from C at " + judge.times.size() + " fresh points\n" + table);
+            System.out.print("Allreduce on " + rig.installation + ", ranks " + Texts.list(ranks) + ", judged from C at "
+                    + judge.times.size() + " fresh points\n" + table);
             for (int i = 0; i < ours.size(); i++) {
                 for (int j = i + 1; j < ours.size(); j++) {
-                    System.out.println("  " + ours.get(i).name() + " and " + ours.get(j).name() + " differ by over 10% at " + judge.disagreements(ours.get(i), ours.get(j)) + " points");
+                    System.out.println(
+                            "  " + ours.get(i).name() + " and " + ours.get(j).name() + " differ by over 10% at "
+                                    + judge.disagreements(ours.get(i), ours.get(j)) + " points");
                 }
                 judge.losses(ours.get(i)).forEach(loss -> System.out.println("  " + loss));
             }
@@ -104,16 +130,26 @@ final class Quality implements Callable<Integer> {
 
         Judge(Rig rig, List<Entry> entries, long bytes) throws IOException {
             version = rig.installation.version();
-            Catalog.in(version, Collective.ALLREDUCE).stream().map(Algorithm::forced).filter(choice -> Catalog.needs(Collective.ALLREDUCE, choice).isEmpty()).forEach(safe::add);
+            Catalog.in(version, Collective.ALLREDUCE).stream()
+                    .map(Algorithm::forced)
+                    .filter(choice ->
+                            Catalog.needs(Collective.ALLREDUCE, choice).isEmpty())
+                    .forEach(safe::add);
             List<Long> fresh = Rig.freshSizes(bytes, new Random());
             Map<Point, Set<Choice>> wanted = new LinkedHashMap<>();
             for (int count : ranks) {
                 TreeSet<Long> sizes = new TreeSet<>(fresh);
-                entries.stream().filter(_ -> edges).flatMap(entry -> entry.table().block(Collective.ALLREDUCE, count).switches().stream())
-                        .map(start -> Math.ceilDiv(start, 4) * 4).forEach(start -> sizes.addAll(List.of(start - 4, start)));
+                entries.stream()
+                        .filter(_ -> edges)
+                        .flatMap(entry -> entry.table().block(Collective.ALLREDUCE, count).switches().stream())
+                        .map(start -> Math.ceilDiv(start, 4) * 4)
+                        .forEach(start -> sizes.addAll(List.of(start - 4, start)));
                 for (long size : sizes.subSet(4L, bytes + 1)) {
                     Point point = new Point(Collective.ALLREDUCE, count, size);
-                    wanted.put(point, Stream.concat(safe.stream(), entries.stream().map(entry -> chosen(entry, point))).collect(Collectors.toCollection(TreeSet::new)));
+                    wanted.put(
+                            point,
+                            Stream.concat(safe.stream(), entries.stream().map(entry -> chosen(entry, point)))
+                                    .collect(Collectors.toCollection(TreeSet::new)));
                 }
             }
             times = rig.time(wanted, rig.installation.platform().neutral(), JUDGING_LAUNCHES);
@@ -129,25 +165,50 @@ final class Quality implements Callable<Integer> {
 
         /** The winner is picked on half of the launches and timed on the rest, so luck earns nothing. */
         double best(Map<Choice, List<Double>> cell) {
-            return Rig.geometricMean(IntStream.of(0, 1).mapToDouble(half -> Rig.ratio(cell,
-                    Collections.min(safe, Comparator.comparingDouble(choice -> Rig.ratio(cell, choice, Choice.DEFAULT, i -> i % 2 == half))), Choice.DEFAULT, i -> i % 2 != half)));
+            return Rig.geometricMean(IntStream.of(0, 1)
+                    .mapToDouble(half -> Rig.ratio(
+                            cell,
+                            Collections.min(
+                                    safe,
+                                    Comparator.comparingDouble(
+                                            choice -> Rig.ratio(cell, choice, Choice.DEFAULT, i -> i % 2 == half))),
+                            Choice.DEFAULT,
+                            i -> i % 2 != half)));
         }
 
         void score(Entry entry, Table table) {
-            double[] overDefault = times.keySet().stream().mapToDouble(point -> ratio(point, chosen(entry, point), Choice.DEFAULT)).toArray();
+            double[] overDefault = times.keySet().stream()
+                    .mapToDouble(point -> ratio(point, chosen(entry, point), Choice.DEFAULT))
+                    .toArray();
             double mean = Rig.geometricMean(Arrays.stream(overDefault));
-            table.add(entry.name(), Texts.decimal(entry.seconds(), 0), Texts.decimal(1 / mean, 3), Texts.decimal(mean / Rig.geometricMean(times.values().stream().mapToDouble(this::best)), 3),
-                    Texts.decimal(Arrays.stream(overDefault).max().orElseThrow(), 3), losses(entry).size(),
-                    entry.table().choices(Collective.ALLREDUCE).filter(choice -> !Catalog.needs(Collective.ALLREDUCE, choice).isEmpty()).count());
+            table.add(
+                    entry.name(),
+                    Texts.decimal(entry.seconds(), 0),
+                    Texts.decimal(1 / mean, 3),
+                    Texts.decimal(
+                            mean / Rig.geometricMean(times.values().stream().mapToDouble(this::best)), 3),
+                    Texts.decimal(Arrays.stream(overDefault).max().orElseThrow(), 3),
+                    losses(entry).size(),
+                    entry.table()
+                            .choices(Collective.ALLREDUCE)
+                            .filter(choice ->
+                                    !Catalog.needs(Collective.ALLREDUCE, choice).isEmpty())
+                            .count());
         }
 
         List<String> losses(Entry entry) {
-            return times.keySet().stream().filter(point -> ratio(point, chosen(entry, point), Choice.DEFAULT) > LOSS)
-                    .map(point -> entry.name() + " loses at " + point + ": " + Texts.factor(ratio(point, chosen(entry, point), Choice.DEFAULT))).toList();
+            return times.keySet().stream()
+                    .filter(point -> ratio(point, chosen(entry, point), Choice.DEFAULT) > LOSS)
+                    .map(point -> entry.name() + " loses at " + point + ": "
+                            + Texts.factor(ratio(point, chosen(entry, point), Choice.DEFAULT)))
+                    .toList();
         }
 
         long disagreements(Entry first, Entry second) {
-            return times.keySet().stream().mapToDouble(point -> ratio(point, chosen(first, point), chosen(second, point))).filter(ratio -> Math.max(ratio, 1 / ratio) > LOSS).count();
+            return times.keySet().stream()
+                    .mapToDouble(point -> ratio(point, chosen(first, point), chosen(second, point)))
+                    .filter(ratio -> Math.max(ratio, 1 / ratio) > LOSS)
+                    .count();
         }
     }
 }

@@ -1,40 +1,42 @@
 package colltune.bench;
 
-import java.util.ArrayList;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
-import java.io.Closeable;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
-import colltune.store.Disk;
-import java.util.stream.DoubleStream;
-import colltune.fit.Estimate;
-import java.nio.file.Files;
-import java.util.HashMap;
-import java.io.IOException;
-import java.io.InputStream;
-import colltune.launch.Installation;
-import java.util.function.IntPredicate;
-import java.util.stream.IntStream;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.stream.LongStream;
-import java.util.Map;
-import colltune.rules.McaSet;
-import picocli.CommandLine.Option;
 import colltune.algorithms.Parameter;
-import picocli.CommandLine.Parameters;
-import java.nio.file.Path;
+import colltune.algorithms.Version;
+import colltune.fit.Estimate;
+import colltune.launch.Installation;
 import colltune.launch.Programs;
-import java.util.Random;
+import colltune.measure.Texts;
+import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import colltune.rules.RulesFile;
+import colltune.store.Disk;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
 import java.util.Set;
-import colltune.measure.Texts;
-import colltune.algorithms.Version;
-import static java.util.Objects.requireNonNull;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
+import java.util.function.IntPredicate;
+import java.util.stream.DoubleStream;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
 /** The Open MPI under test, and a scratch folder. Runs colltune, and times from C. */
 final class Rig implements Closeable {
     /** The candidate that stands for Open MPI's own choice in a launch with rules. */
@@ -57,7 +59,9 @@ final class Rig implements Closeable {
         @Option(names = "--mpi", paramLabel = "PREFIX", description = "Default: the one on PATH.")
         String prefix = "";
 
-        @Parameters(paramLabel = "ARG", description = "After --: options for every launch. Default: --mca btl self,vader.")
+        @Parameters(
+                paramLabel = "ARG",
+                description = "After --: options for every launch. Default: --mca btl self,vader.")
         List<String> launch = new ArrayList<>();
     }
 
@@ -75,11 +79,24 @@ final class Rig implements Closeable {
         try (InputStream source = requireNonNull(Rig.class.getResourceAsStream("times.c"))) {
             Files.copy(source, scratch.resolve("times.c"));
         }
-        var _ = run(List.of("env", "OMPI_CC=gcc", installation.bin().resolve("mpicc").toString(), "-O2", "times.c", "-o", "times", "-lopen-pal"), scratch);
+        var _ = run(
+                List.of(
+                        "env",
+                        "OMPI_CC=gcc",
+                        installation.bin().resolve("mpicc").toString(),
+                        "-O2",
+                        "times.c",
+                        "-o",
+                        "times",
+                        "-lopen-pal"),
+                scratch);
     }
 
     static String run(List<String> command, Path folder) throws IOException {
-        Process process = new ProcessBuilder(command).directory(folder.toFile()).redirectErrorStream(true).start();
+        Process process = new ProcessBuilder(command)
+                .directory(folder.toFile())
+                .redirectErrorStream(true)
+                .start();
         String output = new String(process.getInputStream().readAllBytes(), UTF_8);
         if (process.onExit().join().exitValue() != 0) {
             throw new IOException(command.getFirst() + " failed:\n" + output);
@@ -97,7 +114,15 @@ final class Rig implements Closeable {
     Run tune(List<Integer> ranks, long largest, String... more) throws IOException {
         Path out = scratch.resolve("run" + ++runs);
         List<String> command = new ArrayList<>(Programs.self());
-        command.addAll(List.of("tune", "--ranks", Texts.list(ranks).replace(" ", ""), "--sizes", "4:" + largest, "--out", out.toString(), "--mpi=" + prefix));
+        command.addAll(List.of(
+                "tune",
+                "--ranks",
+                Texts.list(ranks).replace(" ", ""),
+                "--sizes",
+                "4:" + largest,
+                "--out",
+                out.toString(),
+                "--mpi=" + prefix));
         command.addAll(launch);
         command.addAll(List.of(more));
         long start = System.nanoTime();
@@ -110,22 +135,37 @@ final class Rig implements Closeable {
     }
 
     /** Launches the C timer so often for each rank count, and returns each candidate's time in each launch. */
-    Map<Point, Map<Choice, List<Double>>> time(Map<Point, Set<Choice>> wanted, McaSet mca, int launches) throws IOException {
+    Map<Point, Map<Choice, List<Double>>> time(Map<Point, Set<Choice>> wanted, McaSet mca, int launches)
+            throws IOException {
         Map<Point, Map<Choice, List<Double>>> times = new LinkedHashMap<>();
         for (int launchNumber = 0; launchNumber < launches; launchNumber++) {
-            for (int ranks : wanted.keySet().stream().map(Point::ranks).distinct().toList()) {
-                List<String> command = new ArrayList<>(List.of(installation.bin().resolve("mpirun").toString(), "-np", Integer.toString(ranks)));
+            for (int ranks :
+                    wanted.keySet().stream().map(Point::ranks).distinct().toList()) {
+                List<String> command = new ArrayList<>(
+                        List.of(installation.bin().resolve("mpirun").toString(), "-np", Integer.toString(ranks)));
                 command.addAll(launch);
                 command.addAll(mca.arguments());
                 command.addAll(List.of(timer.toString(), Integer.toString(launchNumber)));
                 wanted.forEach((point, choices) -> {
                     if (point.ranks() == ranks) {
-                        command.add(point.collective() + ":" + point.bytes() + ":" + choices.stream().map(choice -> choice.algorithm() + "/" + choice.segsize()).collect(joining(",")));
+                        command.add(point.collective() + ":" + point.bytes() + ":"
+                                + choices.stream()
+                                        .map(choice -> choice.algorithm() + "/" + choice.segsize())
+                                        .collect(joining(",")));
                     }
                 });
-                for (String[] f : run(command, scratch).lines().filter(line -> line.startsWith("time ")).map(line -> line.split(" ", -1)).toList()) {
-                    times.computeIfAbsent(new Point(Collective.parse(f[1]), ranks, Long.parseLong(f[2])), _ -> new HashMap<>())
-                            .computeIfAbsent(Choice.of(Integer.parseInt(f[3])).with(Parameter.SEGSIZE, Integer.parseInt(f[4])), _ -> new ArrayList<>()).add(Double.valueOf(f[5]));
+                for (String[] f : run(command, scratch)
+                        .lines()
+                        .filter(line -> line.startsWith("time "))
+                        .map(line -> line.split(" ", -1))
+                        .toList()) {
+                    times.computeIfAbsent(
+                                    new Point(Collective.parse(f[1]), ranks, Long.parseLong(f[2])),
+                                    _ -> new HashMap<>())
+                            .computeIfAbsent(
+                                    Choice.of(Integer.parseInt(f[3])).with(Parameter.SEGSIZE, Integer.parseInt(f[4])),
+                                    _ -> new ArrayList<>())
+                            .add(Double.valueOf(f[5]));
                 }
             }
         }
@@ -136,12 +176,18 @@ final class Rig implements Closeable {
     static double ratio(Map<Choice, List<Double>> cell, Choice choice, Choice reference, IntPredicate launches) {
         List<Double> first = requireNonNull(cell.get(choice));
         List<Double> second = requireNonNull(cell.get(reference));
-        return Estimate.median(IntStream.range(0, first.size()).filter(launches).mapToDouble(i -> first.get(i) / second.get(i)).toArray());
+        return Estimate.median(IntStream.range(0, first.size())
+                .filter(launches)
+                .mapToDouble(i -> first.get(i) / second.get(i))
+                .toArray());
     }
 
     /** One size in each octave, off the grid that tuners measure. */
     static List<Long> freshSizes(long largest, Random random) {
-        return LongStream.iterate(8, size -> size < largest, size -> size * 2).map(size -> Datatype.INT.round(size * Math.pow(2, random.nextDouble()))).boxed().toList();
+        return LongStream.iterate(8, size -> size < largest, size -> size * 2)
+                .map(size -> Datatype.INT.round(size * Math.pow(2, random.nextDouble())))
+                .boxed()
+                .toList();
     }
 
     static double geometricMean(DoubleStream values) {

@@ -1,26 +1,30 @@
 package colltune.bench;
 
-import java.util.ArrayList;
 import colltune.algorithms.Call;
-import java.util.concurrent.Callable;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
-import picocli.CommandLine.Command;
-import colltune.simulation.Costs;
 import colltune.algorithms.Datatype;
-import colltune.store.Disk;
-import java.nio.file.Files;
-import colltune.measure.Grid;
-import java.io.IOException;
-import java.util.List;
-import colltune.simulation.Noise;
-import java.nio.file.Path;
 import colltune.launch.Programs;
-import java.util.Random;
-import colltune.simulation.SimulatedCluster;
+import colltune.measure.Grid;
 import colltune.measure.Texts;
+import colltune.simulation.Costs;
+import colltune.simulation.Noise;
+import colltune.simulation.SimulatedCluster;
+import colltune.store.Disk;
+import java.io.IOException;
 import java.io.Writer;
-@Command(name = "scale", mixinStandardHelpOptions = true, description = "The time of 'colltune fit' on one and ten million simulated measurements, in a 512 MB heap.")
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+
+@Command(
+        name = "scale",
+        mixinStandardHelpOptions = true,
+        description = "The time of 'colltune fit' on one and ten million simulated measurements, in a 512 MB heap.")
 final class Scale implements Callable<Integer> {
     private static final int RANK_COUNTS = 50;
 
@@ -30,8 +34,9 @@ final class Scale implements Callable<Integer> {
         try {
             double million = fit(scratch, 1_000_000);
             double more = fit(scratch, 10_000_000);
-            System.out.println("Fitting SIMULATED measurements from CSV, report included: " + Texts.decimal(million, 1) + " s for a million, "
-                    + Texts.decimal(more, 1) + " s for ten million (" + Texts.factor(more / million) + ")");
+            System.out.println("Fitting SIMULATED measurements from CSV, report included: " + Texts.decimal(million, 1)
+                    + " s for a million, " + Texts.decimal(more, 1) + " s for ten million ("
+                    + Texts.factor(more / million) + ")");
         } finally {
             Disk.delete(scratch);
         }
@@ -48,14 +53,27 @@ final class Scale implements Callable<Integer> {
             for (int row = 0; row < rows; row++) {
                 int algorithm = row % 7;
                 int launch = row / 7 / sizes.size();
-                Call call = new Call(SimulatedCluster.VERSION, Collective.ALLREDUCE, 4096 - 80 * (launch % RANK_COUNTS), sizes.get(row / 7 % sizes.size()), Datatype.INT, true);
+                Call call = new Call(
+                        SimulatedCluster.VERSION,
+                        Collective.ALLREDUCE,
+                        4096 - 80 * (launch % RANK_COUNTS),
+                        sizes.get(row / 7 % sizes.size()),
+                        Datatype.INT,
+                        true);
                 out.write("allreduce," + call.ranks() + "," + call.bytes() + "," + algorithm + ","
-                        + (float) (cluster.truth(call, Choice.of(algorithm)) * Math.exp(0.1 * random.nextGaussian())) + "," + launch + "\n");
+                        + (float) (cluster.truth(call, Choice.of(algorithm)) * Math.exp(0.1 * random.nextGaussian()))
+                        + "," + launch + "\n");
             }
         }
         List<String> command = new ArrayList<>(Programs.self());
         command.add(1, "-Xmx512m");
-        command.addAll(List.of("fit", csv.toString(), "--target", "4.1.4", "--out", scratch.resolve("fit" + rows).toString()));
+        command.addAll(List.of(
+                "fit",
+                csv.toString(),
+                "--target",
+                "4.1.4",
+                "--out",
+                scratch.resolve("fit" + rows).toString()));
         long start = System.nanoTime();
         var _ = Rig.run(command, scratch);
         return Rig.secondsSince(start);

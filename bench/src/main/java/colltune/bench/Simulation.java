@@ -1,28 +1,52 @@
 package colltune.bench;
 
+import colltune.measure.Texts;
+import colltune.report.Table;
 import colltune.simulation.Accuracy;
 import java.util.Arrays;
-import java.util.concurrent.Callable;
-import picocli.CommandLine.Command;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.stream.LongStream;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import colltune.report.Table;
-import colltune.measure.Texts;
-@Command(name = "simulation", mixinStandardHelpOptions = true, description = "Crossover accuracy and false rules, on the simulated cluster with 10%% noise.")
+
+@Command(
+        name = "simulation",
+        mixinStandardHelpOptions = true,
+        description = "Crossover accuracy and false rules, on the simulated cluster with 10%% noise.")
 final class Simulation implements Callable<Integer> {
     @Option(names = "--seeds", description = "Default: 200.")
     int seeds = 200;
 
     @Override
     public Integer call() {
-        List<Accuracy.Miss> misses = LongStream.range(0, seeds).parallel().mapToObj(Accuracy::crossover).toList();
-        double[] errors = misses.stream().mapToDouble(Accuracy.Miss::error).sorted().toArray();
-        System.out.print("SIMULATED, " + seeds + " seeds\n" + new Table()
-                .add("crossovers within 15% of the true size", share(Arrays.stream(errors).filter(error -> error <= 0.15).count()))
-                .add("their error: median, 95th percentile", percent(errors[seeds / 2]) + ", " + percent(errors[seeds * 95 / 100]))
-                .add("90% intervals that hold the true size", share(misses.stream().filter(Accuracy.Miss::inInterval).count()))
-                .add("runs with a rule when all algorithms are equal", share(LongStream.range(0, seeds).parallel().filter(Accuracy::inventsRule).count())));
+        List<Accuracy.Miss> misses = LongStream.range(0, seeds)
+                .parallel()
+                .mapToObj(Accuracy::crossover)
+                .toList();
+        double[] errors =
+                misses.stream().mapToDouble(Accuracy.Miss::error).sorted().toArray();
+        System.out.print("SIMULATED, " + seeds + " seeds\n"
+                + new Table()
+                        .add(
+                                "crossovers within 15% of the true size",
+                                share(Arrays.stream(errors)
+                                        .filter(error -> error <= 0.15)
+                                        .count()))
+                        .add(
+                                "their error: median, 95th percentile",
+                                percent(errors[seeds / 2]) + ", " + percent(errors[seeds * 95 / 100]))
+                        .add(
+                                "90% intervals that hold the true size",
+                                share(misses.stream()
+                                        .filter(Accuracy.Miss::inInterval)
+                                        .count()))
+                        .add(
+                                "runs with a rule when all algorithms are equal",
+                                share(LongStream.range(0, seeds)
+                                        .parallel()
+                                        .filter(Accuracy::inventsRule)
+                                        .count())));
         return 0;
     }
 

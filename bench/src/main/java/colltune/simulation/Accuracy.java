@@ -5,13 +5,14 @@ import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.measure.Grid;
-import java.util.List;
-import java.util.stream.LongStream;
-import java.util.Random;
 import colltune.measure.Runner;
 import colltune.tune.Sets;
+import java.util.List;
+import java.util.Random;
 import java.util.SplittableRandom;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
+
 /** How well runs under 10% noise find a known crossover, and how often they invent a rule. */
 public final class Accuracy {
     private static final Grid GRID = new Grid(4, 4 << 20, Datatype.INT);
@@ -27,21 +28,41 @@ public final class Accuracy {
     public static Miss crossover(long seed) {
         Random draw = new Random(new SplittableRandom(seed).nextLong());
         int ranks = draw.nextInt(130, 256);
-        SimulatedCluster cluster = new SimulatedCluster(new Costs.Network(draw.nextDouble(1, 3), draw.nextDouble(1.4e-4, 6e-4), 1 << 17), Noise.TEN_PERCENT, draw.nextLong());
-        long truth = LongStream.iterate(4, size -> size + 4).filter(size -> {
-            Call call = new Call(SimulatedCluster.VERSION, Collective.ALLREDUCE, ranks, size, Datatype.INT, true);
-            return cluster.truth(call, RABENSEIFNER) < cluster.truth(call, DOUBLING);
-        }).findFirst().orElseThrow();
-        return SimulatedRun.of(cluster, List.of(ranks), GRID, Runner.NO_DEADLINE, seed).sets().crossovers().values().stream().flatMap(List::stream)
+        SimulatedCluster cluster = new SimulatedCluster(
+                new Costs.Network(draw.nextDouble(1, 3), draw.nextDouble(1.4e-4, 6e-4), 1 << 17),
+                Noise.TEN_PERCENT,
+                draw.nextLong());
+        long truth = LongStream.iterate(4, size -> size + 4)
+                .filter(size -> {
+                    Call call =
+                            new Call(SimulatedCluster.VERSION, Collective.ALLREDUCE, ranks, size, Datatype.INT, true);
+                    return cluster.truth(call, RABENSEIFNER) < cluster.truth(call, DOUBLING);
+                })
+                .findFirst()
+                .orElseThrow();
+        return SimulatedRun.of(cluster, List.of(ranks), GRID, Runner.NO_DEADLINE, seed)
+                .sets()
+                .crossovers()
+                .values()
+                .stream()
+                .flatMap(List::stream)
                 .filter(found -> found.below().equals(DOUBLING) && found.above().equals(RABENSEIFNER))
                 .findFirst()
-                .map(found -> new Miss(Math.abs((double) found.bytes() / truth - 1), found.low() <= truth && truth <= found.high()))
+                .map(found -> new Miss(
+                        Math.abs((double) found.bytes() / truth - 1), found.low() <= truth && truth <= found.high()))
                 .orElse(new Miss(Double.POSITIVE_INFINITY, false));
     }
 
     /** Whether any set gets a rule although all algorithms are equal. */
     public static boolean inventsRule(long seed) {
-        Sets sets = SimulatedRun.of(new SimulatedCluster(Costs.EQUAL, Noise.TEN_PERCENT, new SplittableRandom(seed).nextLong()), List.of(2, 4, 6, 8), GRID, Runner.NO_DEADLINE, seed).sets();
-        return Stream.concat(Stream.of(sets.top()), sets.optIn().values().stream()).anyMatch(set -> !set.table().isEmpty());
+        Sets sets = SimulatedRun.of(
+                        new SimulatedCluster(Costs.EQUAL, Noise.TEN_PERCENT, new SplittableRandom(seed).nextLong()),
+                        List.of(2, 4, 6, 8),
+                        GRID,
+                        Runner.NO_DEADLINE,
+                        seed)
+                .sets();
+        return Stream.concat(Stream.of(sets.top()), sets.optIn().values().stream())
+                .anyMatch(set -> !set.table().isEmpty());
     }
 }

@@ -3,6 +3,7 @@ package colltune.simulation;
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
 import java.util.stream.IntStream;
+
 /** The true time of a choice, in microseconds. It is asked only about choices that run as themselves. */
 public interface Costs {
     double usec(Call call, Choice choice);
@@ -25,8 +26,13 @@ public interface Costs {
                 case 2 -> 2.4 * steps * message(bytes);
                 case 3 -> steps * message(bytes);
                 case 4 -> 2 * (ranks - 1) * message(bytes / ranks) * 0.7;
-                case 5 -> 2 * (ranks - 1) * Math.ceil(bytes / ranks / choice.segsize()) * message(choice.segsize()) * 0.7;
-                default -> 2 * IntStream.rangeClosed(1, steps).mapToDouble(step -> message(bytes / (1 << step))).sum();
+                case 5 ->
+                    2 * (ranks - 1) * Math.ceil(bytes / ranks / choice.segsize()) * message(choice.segsize()) * 0.7;
+                default ->
+                    2
+                            * IntStream.rangeClosed(1, steps)
+                                    .mapToDouble(step -> message(bytes / (1 << step)))
+                                    .sum();
             };
         }
 

@@ -1,32 +1,33 @@
 package colltune.simulation;
 
 import colltune.algorithms.Assumption;
-import java.util.BitSet;
 import colltune.algorithms.BuiltInTable;
 import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
-import colltune.measure.Cluster;
 import colltune.algorithms.Collective;
-import java.util.function.Consumer;
-import colltune.probe.Contender;
 import colltune.algorithms.Fallback;
-import java.util.HashMap;
-import colltune.probe.Host;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
 import colltune.algorithms.Mca;
-import java.nio.file.Path;
+import colltune.algorithms.Version;
+import colltune.measure.Cluster;
+import colltune.probe.Contender;
+import colltune.probe.Host;
 import colltune.probe.Plan;
-import java.util.Random;
 import colltune.probe.Report;
-import colltune.rules.RuleTable;
-import colltune.rules.RulesFile;
 import colltune.probe.Status;
 import colltune.probe.Task;
+import colltune.rules.RuleTable;
+import colltune.rules.RulesFile;
+import java.io.IOException;
 import java.io.UncheckedIOException;
-import colltune.algorithms.Version;
+import java.nio.file.Path;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.function.Consumer;
+
 /** Answers plans as Open MPI 4.1 would, from known costs and on a clock of its own. It loads real rules files. */
 public final class SimulatedCluster implements Cluster {
     public static final Version VERSION = Version.parse("4.1.4");
@@ -96,7 +97,8 @@ public final class SimulatedCluster implements Cluster {
             this.plan = launch.plan();
             this.reports = reports;
             try {
-                rules = RulesFile.read(Path.of(launch.mca().get(Mca.RULES_FILE)), VERSION).table();
+                rules = RulesFile.read(Path.of(launch.mca().get(Mca.RULES_FILE)), VERSION)
+                        .table();
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
@@ -107,13 +109,39 @@ public final class SimulatedCluster implements Cluster {
                 case Task.Timing timing -> {
                     Call call = call(timing.collective(), plan.ranks(), timing.bytes());
                     for (int i = 0; i < timing.contenders().size(); i++) {
-                        reports.accept(new Report.Result(index, i, Status.OK, List.of(time(call, chosen(call, timing.contenders().get(i))))));
+                        reports.accept(new Report.Result(
+                                index,
+                                i,
+                                Status.OK,
+                                List.of(time(
+                                        call, chosen(call, timing.contenders().get(i))))));
                     }
                 }
-                case Task.Witness witness -> answer(index, Status.OK, chosen(call(witness.collective(), witness.ranks(), witness.bytes()), witness.contender()).hashCode());
-                case Task.Canary canary -> answer(index, Status.OK, chosen(call(canary.collective(), canary.ranks(), canary.bytes()), canary.contender()).equals(Choice.CANARY) ? 1 : 0);
-                case Task.OrderCheck check -> answer(index, Catalog.needs(check.collective(), rules.lookup(call(check.collective(), check.ranks(), check.bytes())))
-                        .contains(Assumption.COMMUTATIVE) ? Status.WRONG : Status.OK, 0);
+                case Task.Witness witness ->
+                    answer(
+                            index,
+                            Status.OK,
+                            chosen(call(witness.collective(), witness.ranks(), witness.bytes()), witness.contender())
+                                    .hashCode());
+                case Task.Canary canary ->
+                    answer(
+                            index,
+                            Status.OK,
+                            chosen(call(canary.collective(), canary.ranks(), canary.bytes()), canary.contender())
+                                            .equals(Choice.CANARY)
+                                    ? 1
+                                    : 0);
+                case Task.OrderCheck check ->
+                    answer(
+                            index,
+                            Catalog.needs(
+                                                    check.collective(),
+                                                    rules.lookup(
+                                                            call(check.collective(), check.ranks(), check.bytes())))
+                                            .contains(Assumption.COMMUTATIVE)
+                                    ? Status.WRONG
+                                    : Status.OK,
+                            0);
                 default -> throw new IllegalArgumentException("not simulated: " + task);
             }
         }
@@ -125,14 +153,18 @@ public final class SimulatedCluster implements Cluster {
         /** As on 4.1, a rule beats a forced algorithm. */
         private Choice chosen(Call call, Contender contender) {
             Choice ruled = contender instanceof Contender.Stock ? Choice.DEFAULT : rules.lookup(call);
-            return effective(call, ruled.isDefault() && contender instanceof Contender.Forced(Choice forced) ? forced : ruled);
+            return effective(
+                    call, ruled.isDefault() && contender instanceof Contender.Forced(Choice forced) ? forced : ruled);
         }
 
         private double time(Call call, Choice choice) {
             double usec = costs.usec(call, choice);
             clock += BATCHES * Math.max(BATCH_USEC, usec) / 1e6;
-            double shared = luck + algorithmLuck.computeIfAbsent(choice.algorithm(), _ -> noise.algorithm() * random.nextGaussian());
-            return usec * Math.exp(shared + noise.single() * random.nextGaussian()) * (random.nextDouble() < noise.outliers() ? random.nextDouble(1.5, 4) : 1);
+            double shared = luck
+                    + algorithmLuck.computeIfAbsent(choice.algorithm(), _ -> noise.algorithm() * random.nextGaussian());
+            return usec
+                    * Math.exp(shared + noise.single() * random.nextGaussian())
+                    * (random.nextDouble() < noise.outliers() ? random.nextDouble(1.5, 4) : 1);
         }
 
         private void answer(int index, Status status, double value) {

@@ -1,33 +1,34 @@
 package colltune.simulation;
 
-import colltune.scheduler.Allocation;
-import colltune.measure.Cluster;
-import java.util.Collections;
 import colltune.algorithms.Collective;
-import java.util.function.Consumer;
-import java.nio.file.Files;
-import colltune.measure.Grid;
-import java.io.IOException;
-import colltune.tune.Layouts;
-import colltune.verify.Ledger;
-import java.util.List;
-import java.util.Map;
-import colltune.rules.McaSet;
-import colltune.measure.Measurement;
 import colltune.fit.Measurements;
-import java.nio.file.Path;
+import colltune.measure.Cluster;
+import colltune.measure.Grid;
+import colltune.measure.Measurement;
 import colltune.measure.Platform;
 import colltune.measure.Progress;
-import colltune.rules.RuleTable;
 import colltune.measure.Runner;
-import java.util.Set;
+import colltune.measure.Shape;
+import colltune.measure.Testbed;
+import colltune.rules.McaSet;
+import colltune.rules.RuleTable;
+import colltune.scheduler.Allocation;
+import colltune.store.Staging;
+import colltune.tune.Layouts;
 import colltune.tune.Sets;
 import colltune.tune.Settings;
-import colltune.measure.Shape;
-import colltune.store.Staging;
-import colltune.measure.Testbed;
 import colltune.tune.Tuning;
+import colltune.verify.Ledger;
+import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+
 /** A whole tuning of Allreduce, verification included, on a simulated cluster. */
 public record SimulatedRun(Sets sets, List<String> notes, double seconds, int launches) {
 
@@ -36,15 +37,35 @@ public record SimulatedRun(Sets sets, List<String> notes, double seconds, int la
         return of(cluster, ranks, grid, budget, seed, new Measurements(), _ -> {}, Ledger.inMemory());
     }
 
-    public static SimulatedRun of(Cluster cluster, List<Integer> ranks, Grid grid, double budget, long seed, Measurements earlier, Consumer<Measurement> log, Ledger ledger) {
-        Layouts layouts = new Layouts(new Allocation(Map.of("simulated", Collections.max(ranks)), true), List.of(), false, false);
-        Settings settings = new Settings(List.of(Collective.ALLREDUCE), layouts.shapes(ranks), layouts, grid, Set.of(), false, budget);
+    public static SimulatedRun of(
+            Cluster cluster,
+            List<Integer> ranks,
+            Grid grid,
+            double budget,
+            long seed,
+            Measurements earlier,
+            Consumer<Measurement> log,
+            Ledger ledger) {
+        Layouts layouts =
+                new Layouts(new Allocation(Map.of("simulated", Collections.max(ranks)), true), List.of(), false, false);
+        Settings settings = new Settings(
+                List.of(Collective.ALLREDUCE), layouts.shapes(ranks), layouts, grid, Set.of(), false, budget);
         Platform platform = Platform.assumed(SimulatedCluster.VERSION);
         Runner runner = new Runner(cluster, grid.type(), seed);
         Shape largest = settings.shapes().getLast();
         var _ = runner.survey(largest, platform.neutral(), List.of(), Runner.NO_DEADLINE, _ -> {});
         try (Staging staging = new Staging(Files.createTempDirectory(Path.of("/dev/shm"), "colltune-simulated-"))) {
-            Tuning tuning = new Tuning(new Testbed(runner, platform, platform.neutral(), runner.placement(largest).orElseThrow()), settings, staging, ledger, seed, Progress.SILENT);
+            Tuning tuning = new Tuning(
+                    new Testbed(
+                            runner,
+                            platform,
+                            platform.neutral(),
+                            runner.placement(largest).orElseThrow()),
+                    settings,
+                    staging,
+                    ledger,
+                    seed,
+                    Progress.SILENT);
             Sets sets = tuning.run(earlier, log, McaSet.EMPTY);
             return new SimulatedRun(sets, tuning.notes(), cluster.now(), runner.launches());
         } catch (IOException e) {

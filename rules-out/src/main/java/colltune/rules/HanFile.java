@@ -1,10 +1,11 @@
 package colltune.rules;
 
-import java.util.ArrayDeque;
 import colltune.algorithms.Call;
-import java.util.Deque;
 import colltune.algorithms.Mca;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.Set;
+
 /** Reads which component a coll/han rules file names for a whole communicator. */
 public final class HanFile {
     private final Deque<String> words = new ArrayDeque<>();
@@ -30,7 +31,10 @@ public final class HanFile {
     private String owner(Call call) {
         String owner = "han";
         for (long collectives = number(); collectives > 0; collectives--) {
-            boolean ours = Set.of(call.collective().toString(), Integer.toString(call.collective().id())).contains(word());
+            boolean ours = Set.of(
+                            call.collective().toString(),
+                            Integer.toString(call.collective().id()))
+                    .contains(word());
             for (long levels = number(); levels > 0; levels--) {
                 boolean global = Set.of("2", "global_communicator").contains(word());
                 for (long blocks = number(); blocks > 0; blocks--) {

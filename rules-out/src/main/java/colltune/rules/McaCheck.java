@@ -1,7 +1,5 @@
 package colltune.rules;
 
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import colltune.algorithms.Algorithm;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Catalog;
@@ -21,11 +19,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Judges whether a parameter file's collective settings will take effect, and checks the rules file that it names. */
 public final class McaCheck {
-    private static final Pattern FORCED_PARAMETER = Pattern.compile("coll_tuned_(\\w+)_algorithm_(segmentsize|tree_fanout|chain_fanout|max_requests)");
-    private static final Pattern OLD_THRESHOLD = Pattern.compile("coll_tuned_(alltoall|scatter)_((small|intermediate|large)_msg|min_procs)");
+    private static final Pattern FORCED_PARAMETER =
+            Pattern.compile("coll_tuned_(\\w+)_algorithm_(segmentsize|tree_fanout|chain_fanout|max_requests)");
+    private static final Pattern OLD_THRESHOLD =
+            Pattern.compile("coll_tuned_(alltoall|scatter)_((small|intermediate|large)_msg|min_procs)");
 
     private final McaFile file;
     private final Version target;
@@ -57,7 +59,9 @@ public final class McaCheck {
             Setting earlier = seen.put(setting.name(), setting);
             if (earlier != null && !earlier.value().equals(setting.value())) {
                 String message = setting.name() + " has another value on line " + earlier.line();
-                findings.add(file.strict() ? Finding.error(setting.line(), message + ", which aborts mpirun --tune on Open MPI 5")
+                findings.add(
+                        file.strict()
+                                ? Finding.error(setting.line(), message + ", which aborts mpirun --tune on Open MPI 5")
                                 : Finding.warning(setting.line(), message + "; this one wins"));
             }
         }
@@ -158,10 +162,21 @@ public final class McaCheck {
     private void idleParameters() {
         for (Setting setting : file.settings()) {
             Matcher parameter = FORCED_PARAMETER.matcher(setting.name());
-            if (parameter.matches() && file.get("coll_tuned_" + parameter.group(1) + "_algorithm").isEmpty() && !setting.name().matches("coll_tuned_(alltoall|scatter)_algorithm_max_requests")) {
-                findings.add(Finding.warning(setting.line(), setting.name() + " has no effect unless " + Mca.USE_RULES + "=1 and an algorithm is forced for " + parameter.group(1)));
-            } else if (target.atLeast(4, 1) && OLD_THRESHOLD.matcher(setting.name()).matches()) {
-                findings.add(Finding.warning(setting.line(), setting.name() + " has no effect: the built-in table has not read it since 4.1. Use a rules file, with " + Mca.USE_RULES + "=1"));
+            if (parameter.matches()
+                    && file.get("coll_tuned_" + parameter.group(1) + "_algorithm")
+                            .isEmpty()
+                    && !setting.name().matches("coll_tuned_(alltoall|scatter)_algorithm_max_requests")) {
+                findings.add(Finding.warning(
+                        setting.line(),
+                        setting.name() + " has no effect unless " + Mca.USE_RULES + "=1 and an algorithm is forced for "
+                                + parameter.group(1)));
+            } else if (target.atLeast(4, 1)
+                    && OLD_THRESHOLD.matcher(setting.name()).matches()) {
+                findings.add(Finding.warning(
+                        setting.line(),
+                        setting.name()
+                                + " has no effect: the built-in table has not read it since 4.1. Use a rules file, with "
+                                + Mca.USE_RULES + "=1"));
             }
         }
     }

@@ -1,10 +1,10 @@
 package colltune.rules;
 
-import java.io.IOException;
-import java.nio.file.Path;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -33,7 +33,9 @@ public record McaFile(boolean strict, List<Setting> settings, List<Finding> find
 
     /** Whether Open MPI finds a file of this name by itself, so that it never meets the stricter parser of --tune. */
     public static boolean isInstalled(Path file) {
-        return file.toAbsolutePath().toString().matches(".*/(openmpi-mca-params(-override)?|\\.openmpi/mca-params)\\.conf");
+        return file.toAbsolutePath()
+                .toString()
+                .matches(".*/(openmpi-mca-params(-override)?|\\.openmpi/mca-params)\\.conf");
     }
 
     /** The parameters of one of our own files. */
@@ -49,7 +51,7 @@ public record McaFile(boolean strict, List<Setting> settings, List<Finding> find
     public static McaFile parse(String bytes, boolean strict) {
         String text = new String(bytes.getBytes(ISO_8859_1), UTF_8);
         McaFile file = new McaFile(strict, new ArrayList<>(), new ArrayList<>());
-        
+
         String[] lines = text.split("\n", -1);
         for (int i = 0; i < lines.length; i++) {
             file.line(lines[i], i + 1);

@@ -96,8 +96,11 @@ public record RuleTable(Map<Collective, Steps<Steps<Choice>>> collectives) {
     /** This table, without the choices that the other has too. */
     public RuleTable except(RuleTable other) {
         Map<Collective, Steps<Steps<Choice>>> rest = new HashMap<>();
-        collectives.forEach((collective, blocks) -> rest.put(collective,
-                blocks.zip(other.blocks(collective), (ours, theirs) -> ours.zip(theirs, (a, b) -> a.equals(b) ? Choice.DEFAULT : a))));
+        collectives.forEach((collective, blocks) -> rest.put(
+                collective,
+                blocks.zip(
+                        other.blocks(collective),
+                        (ours, theirs) -> ours.zip(theirs, (a, b) -> a.equals(b) ? Choice.DEFAULT : a))));
         return new RuleTable(rest);
     }
 

@@ -1,27 +1,28 @@
 package colltune.campaign;
 
-import java.util.ArrayList;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
-import java.util.Comparator;
-import java.util.function.Consumer;
-import colltune.probe.Contender;
-import java.util.EnumSet;
-import colltune.measure.Grid;
-import java.util.List;
-import colltune.rules.McaSet;
-import colltune.measure.Measurement;
 import colltune.fit.Measurements;
 import colltune.fit.Policy;
+import colltune.measure.Grid;
+import colltune.measure.Measurement;
 import colltune.measure.Progress;
 import colltune.measure.Reading;
 import colltune.measure.Runner;
 import colltune.measure.Series;
-import java.util.Set;
 import colltune.measure.Shape;
-import colltune.probe.Task;
 import colltune.measure.Testbed;
+import colltune.probe.Contender;
+import colltune.probe.Task;
+import colltune.rules.McaSet;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+
 /** Measures series in rounds of one launch for each shape, until they are settled or the time is up. */
 public final class Campaign {
     /** The launches that a shape usually takes. */
@@ -48,13 +49,16 @@ public final class Campaign {
             Set<Assumption> wider = EnumSet.of(extra);
             wider.addAll(assumed);
             if (!wider.equals(assumed)) {
-                tiers.add(new Race.Tier(new Policy(testbed.platform(), data, wider), extra == Assumption.COMMUTATIVE ? OPT_IN_LAUNCHES : ESTIMATE_LAUNCHES));
+                tiers.add(new Race.Tier(
+                        new Policy(testbed.platform(), data, wider),
+                        extra == Assumption.COMMUTATIVE ? OPT_IN_LAUNCHES : ESTIMATE_LAUNCHES));
             }
         }
     }
 
     /** @param inner loads the rules of the collectives that these call */
-    public void run(List<Collective> collectives, List<Shape> shapes, McaSet inner, double deadline, Progress progress) {
+    public void run(
+            List<Collective> collectives, List<Shape> shapes, McaSet inner, double deadline, Progress progress) {
         Runner runner = testbed.runner();
         List<Shape> open = new ArrayList<>(shapes);
         for (int round = 0; round < Race.MAX_LAUNCHES && !open.isEmpty(); round++) {
@@ -63,22 +67,33 @@ public final class Campaign {
                 Shape shape = turn.get(i);
                 List<Task.Timing> timings = timings(collectives, shape);
                 // Short of time, each launch leaves the large sizes out rather than taking the others' share.
-                double ahead = Math.max(0, Race.MIN_LAUNCHES - 1 - round) * weight(open) + weight(turn.subList(i, turn.size()));
+                double ahead = Math.max(0, Race.MIN_LAUNCHES - 1 - round) * weight(open)
+                        + weight(turn.subList(i, turn.size()));
                 double finish = runner.now() + (deadline - runner.now()) * weight(List.of(shape)) / ahead;
                 if (timings.isEmpty()) {
                     open.remove(shape);
                 } else {
                     double done = round + 1 - weight(turn.subList(i, turn.size())) / weight(turn);
-                    progress.step("measuring " + shape + ", launch " + (round + 1), done / Math.max(USUAL_LAUNCHES, round + 1.5));
+                    progress.step(
+                            "measuring " + shape + ", launch " + (round + 1),
+                            done / Math.max(USUAL_LAUNCHES, round + 1.5));
                     int launch = data.nextLaunch();
-                    runner.run(shape, testbed.base().with(inner), timings, finish, deadline, reading -> record(shape, launch, reading, progress));
+                    runner.run(
+                            shape,
+                            testbed.base().with(inner),
+                            timings,
+                            finish,
+                            deadline,
+                            reading -> record(shape, launch, reading, progress));
                 }
             }
         }
     }
 
     private double weight(List<Shape> shapes) {
-        return shapes.stream().mapToDouble(shape -> 0.01 + testbed.runner().overhead(shape)).sum();
+        return shapes.stream()
+                .mapToDouble(shape -> 0.01 + testbed.runner().overhead(shape))
+                .sum();
     }
 
     private List<Task.Timing> timings(List<Collective> collectives, Shape shape) {
@@ -93,7 +108,8 @@ public final class Campaign {
         Task.Timing timing = (Task.Timing) reading.task();
         Choice choice = ((Contender.Forced) reading.contender()).choice();
         Series series = new Series(timing.collective(), shape);
-        Measurement measurement = new Measurement(series, timing.bytes(), choice, launch, reading.status(), reading.ok() ? reading.value() : Double.NaN);
+        Measurement measurement = new Measurement(
+                series, timing.bytes(), choice, launch, reading.status(), reading.ok() ? reading.value() : Double.NaN);
         if (!reading.ok() && !data.banned(timing.collective(), choice)) {
             progress.note("leaving out " + measurement.fault());
         }

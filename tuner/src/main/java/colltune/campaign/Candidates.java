@@ -1,17 +1,18 @@
 package colltune.campaign;
 
 import colltune.algorithms.Algorithm;
-import java.util.ArrayList;
 import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Fallback;
-import java.util.List;
 import colltune.algorithms.Parameter;
 import colltune.measure.Platform;
 import colltune.measure.Series;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.stream.Stream;
+
 /** The choices worth trying: a few for each algorithm at first, then the neighbours of those that do well. */
 public final class Candidates {
     private static final int KIB = 1024;
@@ -54,8 +55,14 @@ public final class Candidates {
     private static List<Integer> ladder(Parameter parameter, int ranks) {
         return switch (parameter) {
             case SEGSIZE -> List.of(KIB, 4 * KIB, 16 * KIB, 64 * KIB, 256 * KIB, 1024 * KIB, 0);
-            case FANOUT, RADIX -> Stream.of(2, 4, 8, 16, 32).filter(width -> width == 4 || (ranks > 3 && width < 2 * ranks - 2)).toList();
-            case MAX_REQUESTS, SEND_INTERVAL -> Stream.of(2, 4, 16, 64, 0).filter(limit -> limit < Math.max(3, ranks - 1)).toList();
+            case FANOUT, RADIX ->
+                Stream.of(2, 4, 8, 16, 32)
+                        .filter(width -> width == 4 || (ranks > 3 && width < 2 * ranks - 2))
+                        .toList();
+            case MAX_REQUESTS, SEND_INTERVAL ->
+                Stream.of(2, 4, 16, 64, 0)
+                        .filter(limit -> limit < Math.max(3, ranks - 1))
+                        .toList();
         };
     }
 }

@@ -1,32 +1,33 @@
 package colltune.campaign;
 
-import java.util.ArrayList;
-import colltune.fit.Block;
+import static java.util.Objects.requireNonNull;
+
 import colltune.algorithms.BuiltInTable;
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
-import colltune.probe.Contender;
+import colltune.algorithms.Fallback;
+import colltune.fit.Block;
 import colltune.fit.Crossover;
 import colltune.fit.Curves;
 import colltune.fit.Estimate;
-import colltune.algorithms.Fallback;
+import colltune.fit.Policy;
+import colltune.fit.Profile;
 import colltune.measure.Grid;
+import colltune.measure.Series;
+import colltune.measure.Testbed;
+import colltune.probe.Contender;
+import colltune.probe.Task;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.LongStream;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Optional;
-import colltune.fit.Policy;
-import colltune.fit.Profile;
-import colltune.measure.Series;
 import java.util.Set;
-import java.util.stream.Stream;
-import colltune.probe.Task;
-import colltune.measure.Testbed;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import static java.util.Objects.requireNonNull;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.apache.commons.math3.distribution.NormalDistribution;
 
 /** Decides what the next launch measures of one series. It depends on the data alone, so a resumed run just goes on. */
@@ -77,7 +78,9 @@ final class Race {
         if (!testbed.underHan(series)) {
             // The default jumps at its own switch points, so look on both sides.
             for (long at : BuiltInTable.switches(testbed.call(series, 0))) {
-                LongStream.of(at - sizes.type().bytes(), at).filter(size -> size >= sizes.min() && size <= sizes.max()).forEach(grid::add);
+                LongStream.of(at - sizes.type().bytes(), at)
+                        .filter(size -> size >= sizes.min() && size <= sizes.max())
+                        .forEach(grid::add);
             }
         }
     }
@@ -90,47 +93,75 @@ final class Race {
             Profile profile = new Profile(curves.get(), testbed.platform().version(), !testbed.underHan(series));
             for (long size : grid) {
                 if (!curves.get().failed(size, Choice.DEFAULT)) {
-                    regret += Profile.weight(grid, size) * tiers.stream().mapToDouble(tier -> race(profile, size, tier)).max().orElse(0);
+                    regret += Profile.weight(grid, size)
+                            * tiers.stream()
+                                    .mapToDouble(tier -> race(profile, size, tier))
+                                    .max()
+                                    .orElse(0);
                 }
             }
             if (curves.get().launches() >= 2 && !profile.sizes().isEmpty()) {
-                new Block(List.of(profile), tiers.getFirst().policy()).boundaries().forEach(boundary -> refine(profile, boundary));
+                new Block(List.of(profile), tiers.getFirst().policy())
+                        .boundaries()
+                        .forEach(boundary -> refine(profile, boundary));
             }
         }
         List<Task.Timing> timings = new ArrayList<>();
-        wanted.forEach((size, choices) -> timings.add(new Task.Timing(series.collective(), size,
-                Stream.concat(Stream.of(Choice.DEFAULT), choices.stream()).distinct().<Contender>map(Contender.Forced::new).toList())));
-        return needed || regret > REGRET * grid.stream().mapToDouble(size -> Profile.weight(grid, size)).sum() ? timings : List.of();
+        wanted.forEach((size, choices) -> timings.add(new Task.Timing(
+                series.collective(),
+                size,
+                Stream.concat(Stream.of(Choice.DEFAULT), choices.stream())
+                        .distinct()
+                        .<Contender>map(Contender.Forced::new)
+                        .toList())));
+        return needed
+                        || regret
+                                > REGRET
+                                        * grid.stream()
+                                                .mapToDouble(size -> Profile.weight(grid, size))
+                                                .sum()
+                ? timings
+                : List.of();
     }
 
     /** Every other octave. An algorithm that would run nowhere as itself is still timed once. */
     private void coarse() {
         needed = true;
-        List<Long> sizes = grid.stream().filter(size -> size.equals(grid.first()) || (Long.bitCount(size) == 1 && Long.numberOfTrailingZeros(size) % 2 == 0)).toList();
+        List<Long> sizes = grid.stream()
+                .filter(size -> size.equals(grid.first())
+                        || (Long.bitCount(size) == 1 && Long.numberOfTrailingZeros(size) % 2 == 0))
+                .toList();
         for (long size : sizes) {
             want(size, Choice.DEFAULT);
             starting.stream().filter(choice -> isDistinct(size, choice)).forEach(choice -> want(size, choice));
         }
         for (Choice choice : starting) {
-            if (wanted.values().stream().flatMap(Set::stream).noneMatch(other -> other.algorithm() == choice.algorithm())) {
+            if (wanted.values().stream()
+                    .flatMap(Set::stream)
+                    .noneMatch(other -> other.algorithm() == choice.algorithm())) {
                 want(sizes.get(sizes.size() / 2), choice);
             }
         }
-        wanted.values().forEach(choices -> choices.removeIf(choice -> tiers.getFirst().policy().data().banned(series.collective(), choice)));
+        wanted.values()
+                .forEach(choices -> choices.removeIf(
+                        choice -> tiers.getFirst().policy().data().banned(series.collective(), choice)));
     }
 
     /** Whether a choice runs as itself at this size, and is not simply what the default runs. */
     private boolean isDistinct(long size, Choice choice) {
         Call call = testbed.call(series, size);
         return Fallback.effective(call, choice).equals(choice)
-                && (testbed.underHan(series) || BuiltInTable.effective(call).filter(choice::equals).isEmpty());
+                && (testbed.underHan(series)
+                        || BuiltInTable.effective(call).filter(choice::equals).isEmpty());
     }
 
     /** Picks the choices that are still in at one size, and returns the gain expected from knowing them better. */
     private double race(Profile profile, long size, Tier tier) {
         Choice leader = leader(profile, size, tier);
         Set<Choice> nextDoor = new TreeSet<>();
-        Stream.of(grid.lower(size), grid.higher(size)).filter(Objects::nonNull).forEach(other -> nextDoor.add(leader(profile, other, tier)));
+        Stream.of(grid.lower(size), grid.higher(size))
+                .filter(Objects::nonNull)
+                .forEach(other -> nextDoor.add(leader(profile, other, tier)));
         Set<Choice> pool = new TreeSet<>(starting);
         pool.addAll(profile.curves().choices(size));
         pool.addAll(nextDoor);
@@ -155,14 +186,22 @@ final class Race {
                 continue;
             }
             // The leader's rival is the default.
-            Estimate gap = doubted(profile.compare(size, choice, choice.equals(leader) ? Choice.DEFAULT : leader).orElseThrow());
+            Estimate gap = doubted(profile.compare(size, choice, choice.equals(leader) ? Choice.DEFAULT : leader)
+                    .orElseThrow());
             double z = -Math.abs(gap.value()) / gap.error();
             double expected = gap.error() * (NORMAL.density(z) + z * NORMAL.cumulativeProbability(z));
             boolean open = expected > (count == 1 ? WORTH / 4 : WORTH);
             // A clear win needs no third launch here, as the verification will give it three more.
             unsettled &= count < 2 || gap.bound(3) > 0;
-            needed |= unsettled && choice.equals(leader) && gap.value() < -INDIFFERENCE && profile.curves().launches() < MIN_LAUNCHES;
-            wantIf(open || (unsettled && (choice.equals(leader) || (nextDoor.contains(choice) && gap.bound(-2) < 0))), size, choice, leader);
+            needed |= unsettled
+                    && choice.equals(leader)
+                    && gap.value() < -INDIFFERENCE
+                    && profile.curves().launches() < MIN_LAUNCHES;
+            wantIf(
+                    open || (unsettled && (choice.equals(leader) || (nextDoor.contains(choice) && gap.bound(-2) < 0))),
+                    size,
+                    choice,
+                    leader);
             gain = Math.max(gain, open ? expected : 0);
         }
         return gain;
@@ -173,8 +212,12 @@ final class Race {
         Set<Choice> variations = new TreeSet<>();
         if (count(profile, size, Choice.DEFAULT) >= 1 && profile.curves().launches() <= MIN_LAUNCHES) {
             profile.curves().choices(size).stream()
-                    .filter(choice -> !choice.isDefault() && tier.policy().allows(series, choice) && tier.launches() > MIN_LAUNCHES)
-                    .filter(choice -> profile.compare(size, choice, leader).filter(gap -> gap.value() < INDIFFERENCE).isPresent())
+                    .filter(choice -> !choice.isDefault()
+                            && tier.policy().allows(series, choice)
+                            && tier.launches() > MIN_LAUNCHES)
+                    .filter(choice -> profile.compare(size, choice, leader)
+                            .filter(gap -> gap.value() < INDIFFERENCE)
+                            .isPresent())
                     .forEach(choice -> variations.addAll(Candidates.neighbours(series, choice)));
         }
         return variations;
@@ -184,7 +227,9 @@ final class Race {
         Choice leader = Choice.DEFAULT;
         double best = 0;
         for (Choice choice : profile.curves().choices(size)) {
-            double cost = profile.measured(size, choice).map(estimate -> estimate.bound(0.5)).orElse(0.0);
+            double cost = profile.measured(size, choice)
+                    .map(estimate -> estimate.bound(0.5))
+                    .orElse(0.0);
             if (cost < best && tier.policy().allows(series, choice) && isDistinct(size, choice)) {
                 leader = choice;
                 best = cost;
@@ -195,11 +240,18 @@ final class Race {
 
     /** Whether a choice clearly lost at the nearest sizes that have it, on both sides where there are two. */
     private boolean losesAllAround(Profile profile, long size, Choice choice, Tier tier) {
-        List<Long> around = Stream.of(grid.subSet(size / 4, true, size, false).descendingSet(), grid.subSet(size, false, size * 4, true))
-                .flatMap(side -> side.stream().filter(other -> count(profile, other, choice) > 0).limit(1))
+        List<Long> around = Stream.of(
+                        grid.subSet(size / 4, true, size, false).descendingSet(),
+                        grid.subSet(size, false, size * 4, true))
+                .flatMap(side -> side.stream()
+                        .filter(other -> count(profile, other, choice) > 0)
+                        .limit(1))
                 .toList();
-        return !around.isEmpty() && around.stream().allMatch(other ->
-                profile.compare(other, choice, leader(profile, other, tier)).filter(gap -> doubted(gap).bound(-2) > 0).isPresent());
+        return !around.isEmpty()
+                && around.stream()
+                        .allMatch(other -> profile.compare(other, choice, leader(profile, other, tier))
+                                .filter(gap -> doubted(gap).bound(-2) > 0)
+                                .isPresent());
     }
 
     /** Measures inside the octave that holds a boundary. Protocol limits lie just below a power of two. */
@@ -210,22 +262,32 @@ final class Race {
         if (crossover.kind() == Crossover.Kind.SWITCH || right == null) {
             return;
         }
-        double stake = lead(profile, left, crossover.below(), crossover.above()) + lead(profile, right, crossover.above(), crossover.below());
+        double stake = lead(profile, left, crossover.below(), crossover.above())
+                + lead(profile, right, crossover.above(), crossover.below());
         List<Choice> both = List.of(crossover.below(), crossover.above());
-        if (isClearCrossing(profile, crossover, left, right) && (crossover.kind() != Crossover.Kind.CROSSING || crossover.high() > TIGHT * crossover.low())) {
+        if (isClearCrossing(profile, crossover, left, right)
+                && (crossover.kind() != Crossover.Kind.CROSSING || crossover.high() > TIGHT * crossover.low())) {
             // Every size near a smooth crossing tells where it is, and more sizes cost less than more launches.
-            needed |= crossover.kind() != Crossover.Kind.STEP || profile.curves().launches() <= MIN_LAUNCHES + 1;
+            needed |=
+                    crossover.kind() != Crossover.Kind.STEP || profile.curves().launches() <= MIN_LAUNCHES + 1;
             double centre = Math.rint(LATTICE * Math.log((double) crossover.bytes()) / Math.log(2));
             for (int step = -LATTICE; step <= LATTICE; step++) {
-                long size = Math.clamp(testbed.runner().type().round(Math.pow(2, (centre + step) / LATTICE)), grid.first(), grid.last());
+                long size = Math.clamp(
+                        testbed.runner().type().round(Math.pow(2, (centre + step) / LATTICE)),
+                        grid.first(),
+                        grid.last());
                 both.stream().filter(choice -> isDistinct(size, choice)).forEach(choice -> want(size, choice));
             }
         }
         double ratio = (double) right / left;
-        for (double target : new double[] {left, left * Math.cbrt(ratio), right / Math.cbrt(ratio), right * 31.0 / 32, right}) {
+        for (double target :
+                new double[] {left, left * Math.cbrt(ratio), right / Math.cbrt(ratio), right * 31.0 / 32, right}) {
             long size = Math.clamp(testbed.runner().type().round(target), left, right);
             for (Choice choice : both) {
-                if (stake > STAKE && !choice.isDefault() && isDistinct(size, choice) && count(profile, size, choice) < MIN_LAUNCHES) {
+                if (stake > STAKE
+                        && !choice.isDefault()
+                        && isDistinct(size, choice)
+                        && count(profile, size, choice) < MIN_LAUNCHES) {
                     want(size, choice);
                     needed |= profile.curves().launches() <= MIN_LAUNCHES;
                 }
@@ -235,17 +297,25 @@ final class Race {
 
     /** Two algorithms that both beat the default, and of which each is well ahead within a few octaves on its side. */
     private boolean isClearCrossing(Profile profile, Crossover crossover, long left, long right) {
-        return !crossover.below().isDefault() && !crossover.above().isDefault()
-                && grid.subSet(left / 8, true, left, true).stream().anyMatch(size -> lead(profile, size, crossover.below(), crossover.above()) > CLEAR)
-                && grid.subSet(right, true, right * 8, true).stream().anyMatch(size -> lead(profile, size, crossover.above(), crossover.below()) > CLEAR);
+        return !crossover.below().isDefault()
+                && !crossover.above().isDefault()
+                && grid.subSet(left / 8, true, left, true).stream()
+                        .anyMatch(size -> lead(profile, size, crossover.below(), crossover.above()) > CLEAR)
+                && grid.subSet(right, true, right * 8, true).stream()
+                        .anyMatch(size -> lead(profile, size, crossover.above(), crossover.below()) > CLEAR);
     }
 
     private static double lead(Profile profile, long size, Choice winner, Choice loser) {
-        return profile.compare(size, winner, loser).map(gap -> Math.max(0, -gap.value())).orElse(0.0);
+        return profile.compare(size, winner, loser)
+                .map(gap -> Math.max(0, -gap.value()))
+                .orElse(0.0);
     }
 
     private static Estimate doubted(Estimate estimate) {
-        return new Estimate(estimate.value(), Math.max(estimate.error(), FIRST_DOUBT / (estimate.launches() * Math.sqrt(estimate.launches()))), estimate.launches());
+        return new Estimate(
+                estimate.value(),
+                Math.max(estimate.error(), FIRST_DOUBT / (estimate.launches() * Math.sqrt(estimate.launches()))),
+                estimate.launches());
     }
 
     private static int count(Profile profile, long size, Choice choice) {

@@ -2,33 +2,60 @@ package colltune.cli;
 
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
+import colltune.diagnose.Machine;
 import colltune.measure.Failure;
+import colltune.measure.Shape;
 import colltune.tune.Layouts;
 import java.util.List;
-import colltune.diagnose.Machine;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
-import colltune.measure.Shape;
+
 /** One call of a collective: the options that {@code explain} and {@code investigate} share. */
 final class CallOptions {
-    @Option(names = "--ranks", required = true, paramLabel = "N", order = 1, description = "The size of the communicator.")
+    @Option(
+            names = "--ranks",
+            required = true,
+            paramLabel = "N",
+            order = 1,
+            description = "The size of the communicator.")
     int ranks;
 
-    @Option(names = "--size", paramLabel = "S", order = 2, description = "Bytes of one rank's block, such as 8K. Only barrier needs none.")
+    @Option(
+            names = "--size",
+            paramLabel = "S",
+            order = 2,
+            description = "Bytes of one rank's block, such as 8K. Only barrier needs none.")
     Values.@Nullable Size size;
 
     @Option(names = "--ppn", paramLabel = "N", order = 3, description = "Ranks on a host.")
     int ppn;
 
-    @Option(names = {"--collectives", "--collective"}, paramLabel = "NAME", order = 4, description = "One collective. Default: allreduce.")
+    @Option(
+            names = {"--collectives", "--collective"},
+            paramLabel = "NAME",
+            order = 4,
+            description = "One collective. Default: allreduce.")
     Collective collective = Collective.ALLREDUCE;
 
-    @Option(names = "--datatype", paramLabel = "TYPE", order = 5, description = "Such as int, double or char. Default: int.")
-    Datatype type = Datatype.INT;
+    @Option(
+            names = "--datatype",
+            paramLabel = "TYPE",
+            order = 5,
+            description =
+                    "Such as int, double or char. Default: int, or char for a size that is no whole number of ints.")
+    @Nullable
+    Datatype type;
+
+    Datatype type() {
+        return type != null
+                ? type
+                : size == null || size.bytes() % Datatype.INT.bytes() == 0 ? Datatype.INT : Datatype.CHAR;
+    }
 
     long bytes() {
         if (ranks < 2 || ppn < 0) {
-            throw Failure.usage("--ranks must be 2 or more, since tuned does not serve a single rank, and --ppn cannot be negative");
+            throw Failure.usage(
+                    "--ranks must be 2 or more, since tuned does not serve a single rank, and --ppn cannot be negative");
         }
         if (collective.has(Collective.Trait.NO_DATA)) {
             return 0;
@@ -36,12 +63,13 @@ final class CallOptions {
         if (size == null || size.bytes() == 0 || size.bytes() > Long.MAX_VALUE / 8 / ranks) {
             throw Failure.usage(collective + " needs a --size above 0, such as 8K, that all ranks together can hold");
         }
-        return size.of(type);
+        return size.of(type());
     }
 
     /** The shape in which a job would run: the launcher's own, unless --ppn is given. */
     Shape shape(Machine machine) {
-        var _ = Layouts.of(machine.allocation(), ppn == 0 ? List.of() : List.of(ppn), machine.options()).shapes(List.of(ranks));
+        var _ = Layouts.of(machine.allocation(), ppn == 0 ? List.of() : List.of(ppn), machine.options())
+                .shapes(List.of(ranks));
         return new Shape(ranks, ppn);
     }
 }

@@ -1,37 +1,42 @@
 package colltune.cli;
 
-import java.util.ArrayList;
 import colltune.algorithms.Assumption;
-import picocli.CommandLine.Command;
 import colltune.algorithms.Datatype;
-import colltune.measure.Failure;
-import colltune.rules.Finding;
-import java.io.IOException;
-import colltune.tune.Layouts;
-import java.util.List;
+import colltune.algorithms.Mca;
+import colltune.algorithms.Version;
 import colltune.diagnose.LiveCheck;
 import colltune.diagnose.Machine;
-import colltune.algorithms.Mca;
+import colltune.measure.Failure;
+import colltune.measure.Runner;
+import colltune.measure.Texts;
+import colltune.report.Table;
+import colltune.report.TerminalProgress;
+import colltune.rules.Finding;
 import colltune.rules.McaCheck;
 import colltune.rules.McaFile;
 import colltune.rules.McaSet;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
-import java.util.Optional;
-import picocli.CommandLine.Parameters;
-import java.nio.file.Path;
 import colltune.rules.RuleTable;
 import colltune.rules.RulesCheck;
 import colltune.rules.RulesFile;
-import colltune.measure.Runner;
+import colltune.tune.Layouts;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 import java.util.Set;
-import colltune.report.Table;
-import colltune.report.TerminalProgress;
-import colltune.measure.Texts;
-import colltune.algorithms.Version;
-@Command(name = "check", header = "Find what is wrong with a rules file or an MCA parameter file.",
-        description = "Reads the file as the target's own parser does, and says what Open MPI will really do. Exits with 1 if there is an error.",
-        footer = "%nExamples:%n  colltune check site.rules --target 4.1.4%n  colltune check run1/mca-params.conf --live --ranks 4,8")
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "check",
+        header = "Find what is wrong with a rules file or an MCA parameter file.",
+        description =
+                "Reads the file as the target's own parser does, and says what Open MPI will really do. Exits with 1 if there is an error.",
+        footer =
+                "%nExamples:%n  colltune check site.rules --target 4.1.4%n  colltune check run1/mca-params.conf --live --ranks 4,8")
 final class CheckCommand extends Subcommand {
     /** A broken file can have a finding on every line, and the first ones are the cause. */
     private static final int MAX_FINDINGS = 200;
@@ -39,16 +44,29 @@ final class CheckCommand extends Subcommand {
     @Parameters(paramLabel = "FILE", description = "Classic or JSON rules, or MCA parameters.")
     Path file = Path.of("");
 
-    @Option(names = "--assume", split = ",", paramLabel = "WHAT", order = 1, description = "commutative, uniform-calls: what holds of every job that will get the file.")
+    @Option(
+            names = "--assume",
+            split = ",",
+            paramLabel = "WHAT",
+            order = 1,
+            description = "commutative, uniform-calls: what holds of every job that will get the file.")
     List<Assumption> assumed = new ArrayList<>();
 
     @Option(names = "--json", order = 2, description = "Print the findings as JSON.")
     boolean json;
 
-    @Option(names = "--live", order = 41, description = "Also prove that the file is in effect, and time it against the default.")
+    @Option(
+            names = "--live",
+            order = 41,
+            description = "Also prove that the file is in effect, and time it against the default.")
     boolean live;
 
-    @Option(names = "--ranks", split = ",", paramLabel = "N", order = 42, description = "With --live: rank counts. Default: as for tune.")
+    @Option(
+            names = "--ranks",
+            split = ",",
+            paramLabel = "N",
+            order = 42,
+            description = "With --live: rank counts. Default: as for tune.")
     List<Integer> ranks = new ArrayList<>();
 
     @Option(names = "--ppn", split = ",", paramLabel = "N", order = 43, description = "With --live: layouts.")
@@ -57,7 +75,11 @@ final class CheckCommand extends Subcommand {
     @Option(names = "--sizes", paramLabel = "MIN:MAX", order = 44, description = "With --live: sizes. Default: 4:4M.")
     Values.Span sizes = new Values.Span(4, 4 << 20);
 
-    @Option(names = "--datatype", paramLabel = "TYPE", order = 45, description = "With --live: int, long, float or double. Default: int.")
+    @Option(
+            names = "--datatype",
+            paramLabel = "TYPE",
+            order = 45,
+            description = "With --live: int, long, float or double. Default: int.")
     Datatype type = Datatype.INT;
 
     @Mixin
@@ -68,17 +90,21 @@ final class CheckCommand extends Subcommand {
 
     private record Timed(String rule, double speedup, double worst) {}
 
-    private record Result(String file, String target, List<Finding> findings, List<String> checks, List<Timed> timings) {}
+    private record Result(
+            String file, String target, List<Finding> findings, List<String> checks, List<Timed> timings) {}
 
     @Override
     int run(Console console) throws IOException {
         target.refuseIfLive(live);
         String text = RulesFile.text(file);
         Version version = target.or(mpi.prefix, console);
-        Optional<McaFile> parameters = McaFile.recognises(text) ? Optional.of(McaFile.parse(text, version.atLeast(5, 0) && !McaFile.isInstalled(file))) : Optional.empty();
-        List<Finding> findings = new ArrayList<>(parameters.isPresent()
-                ? McaCheck.check(parameters.get(), version, Set.copyOf(assumed))
-                : RulesCheck.check(RulesFile.parse(text, version), version, Set.copyOf(assumed)));
+        Optional<McaFile> parameters = McaFile.recognises(text)
+                ? Optional.of(McaFile.parse(text, version.atLeast(5, 0) && !McaFile.isInstalled(file)))
+                : Optional.empty();
+        List<Finding> findings = new ArrayList<>(
+                parameters.isPresent()
+                        ? McaCheck.check(parameters.get(), version, Set.copyOf(assumed))
+                        : RulesCheck.check(RulesFile.parse(text, version), version, Set.copyOf(assumed)));
         LiveCheck.Result launched = new LiveCheck.Result(List.of(), List.of(), List.of());
         if (live && Finding.anyError(findings)) {
             console.err().println("Not launching: mend the errors first.");
@@ -86,8 +112,17 @@ final class CheckCommand extends Subcommand {
             launched = launch(console, parameters.map(McaFile::set).orElseGet(() -> McaSet.loading(file)), version);
         }
         findings.addAll(launched.findings());
-        Result result = new Result(file.toString(), version.toString(), findings, launched.checks(),
-                launched.audits().stream().map(audit -> new Timed(audit.name(), audit.overall().speedup(), audit.worst().speedup())).toList());
+        Result result = new Result(
+                file.toString(),
+                version.toString(),
+                findings,
+                launched.checks(),
+                launched.audits().stream()
+                        .map(audit -> new Timed(
+                                audit.name(),
+                                audit.overall().speedup(),
+                                audit.worst().speedup()))
+                        .toList());
         console.result(json, result, text(result));
         return Finding.anyError(findings) ? Failure.CHECK : 0;
     }
@@ -98,20 +133,37 @@ final class CheckCommand extends Subcommand {
         }
         Machine machine = mpi.machine(console);
         Layouts layouts = Layouts.of(machine.allocation(), ppn, machine.options());
-        RuleTable table = RulesFile.read(Path.of(loading.get(Mca.RULES_FILE)), version).table();
+        RuleTable table =
+                RulesFile.read(Path.of(loading.get(Mca.RULES_FILE)), version).table();
         try (TerminalProgress progress = console.progress(Runner.NO_DEADLINE)) {
-            return LiveCheck.run(machine, table, loading, layouts.shapes(ranks.isEmpty() ? layouts.defaultRanks() : ranks), sizes.of(type), Set.copyOf(assumed), progress);
+            return LiveCheck.run(
+                    machine,
+                    table,
+                    loading,
+                    layouts.shapes(ranks.isEmpty() ? layouts.defaultRanks() : ranks),
+                    sizes.of(type),
+                    Set.copyOf(assumed),
+                    progress);
         }
     }
 
     private static String text(Result result) {
         StringBuilder text = new StringBuilder();
-        result.findings().stream().limit(MAX_FINDINGS).forEach(finding ->
-                text.append(result.file() + (finding.line() == 0 ? "" : ":" + finding.line()) + ": " + finding.severity() + ": " + finding.message() + "\n"));
-        text.append(result.findings().size() > MAX_FINDINGS ? "... and " + (result.findings().size() - MAX_FINDINGS) + " more\n" : "");
+        result.findings().stream()
+                .limit(MAX_FINDINGS)
+                .forEach(finding -> text.append(result.file() + (finding.line() == 0 ? "" : ":" + finding.line()) + ": "
+                        + finding.severity() + ": " + finding.message() + "\n"));
+        text.append(
+                result.findings().size() > MAX_FINDINGS
+                        ? "... and " + (result.findings().size() - MAX_FINDINGS) + " more\n"
+                        : "");
         result.checks().forEach(check -> text.append("In effect: " + check + "\n"));
         Table table = new Table();
-        result.timings().forEach(timed -> table.add(timed.rule(), Texts.factor(timed.speedup()) + " the default's speed", "worst " + Texts.factor(timed.worst())));
+        result.timings()
+                .forEach(timed -> table.add(
+                        timed.rule(),
+                        Texts.factor(timed.speedup()) + " the default's speed",
+                        "worst " + Texts.factor(timed.worst())));
         return text + table.toString() + Texts.findings(result.findings()) + " for Open MPI " + result.target() + "\n";
     }
 }

@@ -1,24 +1,25 @@
 package colltune.cli;
 
-import java.util.ArrayList;
-import picocli.CommandLine;
-import colltune.store.Disk;
+import static java.util.stream.Collectors.joining;
+
+import colltune.algorithms.Sizes;
 import colltune.measure.Failure;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import com.fasterxml.jackson.databind.JsonNode;
+import colltune.rules.Shell;
+import colltune.store.Disk;
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.dataformat.toml.TomlMapper;
+import java.io.IOException;
+import java.io.Reader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.nio.file.Path;
-import java.io.Reader;
 import java.util.Set;
-import colltune.rules.Shell;
-import colltune.algorithms.Sizes;
-import static java.util.stream.Collectors.joining;
-import com.fasterxml.jackson.dataformat.toml.TomlMapper;
+import java.util.stream.IntStream;
+import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 
@@ -30,22 +31,39 @@ final class ConfigFile {
     private ConfigFile() {}
 
     static List<String> expand(CommandLine commands, List<String> arguments) throws IOException {
-        CommandLine command = arguments.isEmpty() ? null : commands.getSubcommands().get(arguments.getFirst());
-        int at = IntStream.range(0, arguments.size()).filter(i -> names(arguments.get(i), OPTION)).findFirst().orElse(-1);
-        if (command == null || at < 0 || command.getCommandSpec().findOption(OPTION) == null || (arguments.get(at).equals(OPTION) && at + 1 == arguments.size())) {
+        CommandLine command =
+                arguments.isEmpty() ? null : commands.getSubcommands().get(arguments.getFirst());
+        int at = IntStream.range(0, arguments.size())
+                .filter(i -> names(arguments.get(i), OPTION))
+                .findFirst()
+                .orElse(-1);
+        if (command == null
+                || at < 0
+                || command.getCommandSpec().findOption(OPTION) == null
+                || (arguments.get(at).equals(OPTION) && at + 1 == arguments.size())) {
             return arguments;
         }
-        Path file = Path.of(arguments.get(at).equals(OPTION) ? arguments.get(at + 1) : arguments.get(at).substring(OPTION.length() + 1));
+        Path file = Path.of(
+                arguments.get(at).equals(OPTION)
+                        ? arguments.get(at + 1)
+                        : arguments.get(at).substring(OPTION.length() + 1));
         List<String> expanded = new ArrayList<>(List.of(arguments.getFirst()));
         for (Map.Entry<String, JsonNode> entry : read(file).properties()) {
             String key = entry.getKey().strip().toLowerCase(Locale.ROOT).replace('_', '-');
             String name = key.length() == 1 ? "-" + key : "--" + key;
             OptionSpec option = command.getCommandSpec().findOption(name);
             // One file serves several commands, so a key that only others take is passed over.
-            if (name.equals(OPTION) || commands.getSubcommands().values().stream().map(CommandLine::getCommandSpec).allMatch(other -> other.findOption(name) == null)) {
-                throw Failure.usage(file + ": unknown key '" + entry.getKey() + "'. Keys are the options of '" + qualified(command.getCommandSpec()) + "' without their dashes");
+            if (name.equals(OPTION)
+                    || commands.getSubcommands().values().stream()
+                            .map(CommandLine::getCommandSpec)
+                            .allMatch(other -> other.findOption(name) == null)) {
+                throw Failure.usage(file + ": unknown key '" + entry.getKey() + "'. Keys are the options of '"
+                        + qualified(command.getCommandSpec()) + "' without their dashes");
             }
-            if (option != null && (name.equals("--mca") || name.equals("-x") || arguments.stream().noneMatch(argument -> names(argument, name)))) {
+            if (option != null
+                    && (name.equals("--mca")
+                            || name.equals("-x")
+                            || arguments.stream().noneMatch(argument -> names(argument, name)))) {
                 expanded.addAll(options(file, name, option, entry.getValue()));
             }
         }
@@ -63,25 +81,32 @@ final class ConfigFile {
 
     private static JsonNode read(Path file) throws IOException {
         if (Files.size(file) > MAX_BYTES) {
-            throw Failure.usage(file + " is over the limit of " + Sizes.format(MAX_BYTES) + " for a configuration file");
+            throw Failure.usage(
+                    file + " is over the limit of " + Sizes.format(MAX_BYTES) + " for a configuration file");
         }
         try (Reader reader = Disk.read(file)) {
             return new TomlMapper().readTree(reader);
         } catch (JsonProcessingException e) {
-            throw Failure.usage(file + (e.getLocation() == null ? "" : ":" + e.getLocation().getLineNr()) + ": not valid TOML: " + e.getOriginalMessage()
-                    + ". Text such as 4:16M or 90s needs straight quotes");
+            throw Failure.usage(
+                    file + (e.getLocation() == null ? "" : ":" + e.getLocation().getLineNr()) + ": not valid TOML: "
+                            + e.getOriginalMessage() + ". Text such as 4:16M or 90s needs straight quotes");
         }
     }
 
     private static List<String> options(Path file, String name, OptionSpec option, JsonNode value) {
         List<String> options = new ArrayList<>();
         if (name.equals("--mca") != value.isObject() && !name.equals("-x")) {
-            throw Failure.usage(file + ": " + name.substring(2) + (value.isObject() ? " takes a value, not a table" : " must be a table: a line [mca], then name = \"value\" lines"));
+            throw Failure.usage(file + ": " + name.substring(2)
+                    + (value.isObject()
+                            ? " takes a value, not a table"
+                            : " must be a table: a line [mca], then name = \"value\" lines"));
         }
         if (value.isObject()) {
-            value.properties().forEach(entry -> options.addAll(name.equals("-x")
-                    ? List.of(name, entry.getKey() + "=" + text(entry.getValue()))
-                    : List.of(name, entry.getKey(), text(entry.getValue()))));
+            value.properties()
+                    .forEach(entry -> options.addAll(
+                            name.equals("-x")
+                                    ? List.of(name, entry.getKey() + "=" + text(entry.getValue()))
+                                    : List.of(name, entry.getKey(), text(entry.getValue()))));
         } else if (option.typeInfo().isBoolean()) {
             if (!Set.of("true", "false").contains(value.asText().toLowerCase(Locale.ROOT))) {
                 throw Failure.usage(file + ": " + name.substring(2) + " must be true or false");
@@ -90,7 +115,11 @@ final class ConfigFile {
         } else if (value.isArray() && name.equals("-x")) {
             value.forEach(item -> options.addAll(List.of(name, item.asText())));
         } else {
-            options.add(name + "=" + (value.isArray() && name.equals("--launcher-args") ? Shell.join(value.valueStream().map(JsonNode::asText).toList()) : text(value)));
+            options.add(name + "="
+                    + (value.isArray() && name.equals("--launcher-args")
+                            ? Shell.join(
+                                    value.valueStream().map(JsonNode::asText).toList())
+                            : text(value)));
         }
         return options;
     }

@@ -1,9 +1,10 @@
 package colltune.cli;
 
-import colltune.store.Json;
-import java.util.Map;
-import java.io.PrintWriter;
 import colltune.report.TerminalProgress;
+import colltune.store.Json;
+import java.io.PrintWriter;
+import java.util.Map;
+
 /**
  * What a command gets from outside, so that tests can run it in process. Results go to {@code out}; progress and
  * messages to {@code err}.

@@ -1,44 +1,64 @@
 package colltune.cli;
 
-import java.util.ArrayList;
+import static java.util.stream.Collectors.joining;
+
 import colltune.diagnose.Checkup;
-import picocli.CommandLine.Command;
 import colltune.diagnose.Doctor;
-import colltune.measure.Failure;
-import colltune.rules.Finding;
-import java.util.function.Function;
-import java.io.IOException;
+import colltune.diagnose.Doctor.Diagnosis;
 import colltune.diagnose.LaunchLine;
-import colltune.launch.LaunchOptions;
-import colltune.tune.Layouts;
-import java.util.List;
 import colltune.diagnose.Machine;
+import colltune.launch.LaunchOptions;
+import colltune.measure.Failure;
+import colltune.measure.Shape;
+import colltune.measure.Texts;
+import colltune.report.Table;
+import colltune.rules.Finding;
+import colltune.tune.Layouts;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import java.util.Optional;
-import java.nio.file.Path;
-import colltune.measure.Shape;
-import java.util.stream.Stream;
-import colltune.report.Table;
-import colltune.measure.Texts;
-import static java.util.stream.Collectors.joining;
-import colltune.diagnose.Doctor.Diagnosis;
 
-@Command(name = "doctor", header = "Show the transports, binding and settings really in use, and what is wrong with them.",
+@Command(
+        name = "doctor",
+        header = "Show the transports, binding and settings really in use, and what is wrong with them.",
         description = "Each finding says what to do. Exits with 1 if there is an error.",
-        footer = "%nExamples:%n  colltune doctor --compare /opt/openmpi-new%n  colltune doctor --command \"mpirun -np 4 ./app --mca btl self,vader\"")
+        footer =
+                "%nExamples:%n  colltune doctor --compare /opt/openmpi-new%n  colltune doctor --command \"mpirun -np 4 ./app --mca btl self,vader\"")
 final class DoctorCommand extends Subcommand {
-    @Option(names = "--ranks", paramLabel = "N", order = 1, description = "Check the binding of this many ranks. Default: two on each of two hosts.")
+    @Option(
+            names = "--ranks",
+            paramLabel = "N",
+            order = 1,
+            description = "Check the binding of this many ranks. Default: two on each of two hosts.")
     int ranks;
 
-    @Option(names = "--compare", paramLabel = "PREFIX", order = 2, description = "Set another installation beside this one.")
+    @Option(
+            names = "--compare",
+            paramLabel = "PREFIX",
+            order = 2,
+            description = "Set another installation beside this one.")
     String other = "";
 
-    @Option(names = "--command", paramLabel = "\"mpirun ...\"", order = 3, description = "Also read a user's launch line, without running it.")
+    @Option(
+            names = "--command",
+            paramLabel = "\"mpirun ...\"",
+            order = 3,
+            description = "Also read a user's launch line, without running it.")
     String command = "";
 
-    @Option(names = "--sysfs", paramLabel = "DIR", order = 4, description = "Look for InfiniBand ports in this copy of /sys.")
+    @Option(
+            names = "--sysfs",
+            paramLabel = "DIR",
+            order = 4,
+            description = "Look for InfiniBand ports in this copy of /sys.")
     Path sysfs = Checkup.SYSFS;
 
     @Option(names = "--json", order = 5, description = "Print the result as JSON.")
@@ -60,31 +80,64 @@ final class DoctorCommand extends Subcommand {
         if (!other.isEmpty()) {
             machines.add(Machine.open(options.withPrefix(other), console.start()));
         }
-        List<Finding> findings = new ArrayList<>(line.isPresent() ? line.get().check(machines.getFirst().installation(), console.environment()) : List.of());
+        List<Finding> findings = new ArrayList<>(
+                line.isPresent()
+                        ? line.get().check(machines.getFirst().installation(), console.environment())
+                        : List.of());
         List<Diagnosis> diagnoses = new ArrayList<>();
         for (Machine machine : machines) {
             if (ranks != 0) {
                 var _ = Layouts.of(machine.allocation(), List.of(), options).shapes(List.of(ranks));
             }
-            Diagnosis diagnosis = new Doctor(machine, sysfs).examine(ranks == 0 ? Doctor.smallest(machine) : new Shape(ranks, 0));
+            Diagnosis diagnosis =
+                    new Doctor(machine, sysfs).examine(ranks == 0 ? Doctor.smallest(machine) : new Shape(ranks, 0));
             diagnoses.add(diagnosis);
-            diagnosis.findings().forEach(finding -> findings.add(other.isEmpty() ? finding : new Finding(finding.severity(), 0, diagnosis.installation() + ": " + finding.message())));
+            diagnosis
+                    .findings()
+                    .forEach(finding -> findings.add(
+                            other.isEmpty()
+                                    ? finding
+                                    : new Finding(
+                                            finding.severity(),
+                                            0,
+                                            diagnosis.installation() + ": " + finding.message())));
         }
         findings.addAll(Doctor.compare(diagnoses.getFirst(), diagnoses.getLast()));
-        console.result(json, new Result(diagnoses.getFirst().pml(), diagnoses.getFirst().btl(), findings, diagnoses), text(diagnoses, findings));
+        console.result(
+                json,
+                new Result(diagnoses.getFirst().pml(), diagnoses.getFirst().btl(), findings, diagnoses),
+                text(diagnoses, findings));
         return Finding.anyError(findings) ? Failure.CHECK : 0;
     }
 
     private static String text(List<Diagnosis> diagnoses, List<Finding> findings) {
-        String settings = sideBySide(diagnoses, Diagnosis::settings, new Table()).toString();
-        return sideBySide(diagnoses, Diagnosis::facts, new Table().add(Stream.concat(Stream.of("installation"), diagnoses.stream().map(Diagnosis::installation)).toArray()))
+        String settings =
+                sideBySide(diagnoses, Diagnosis::settings, new Table()).toString();
+        return sideBySide(
+                        diagnoses,
+                        Diagnosis::facts,
+                        new Table()
+                                .add(Stream.concat(
+                                                Stream.of("installation"),
+                                                diagnoses.stream().map(Diagnosis::installation))
+                                        .toArray()))
                 + (settings.isEmpty() ? "" : "\nSettings:\n" + settings) + "\n"
-                + findings.stream().map(finding -> finding.severity() + ": " + finding.message() + "\n").collect(joining()) + Texts.findings(findings) + "\n";
+                + findings.stream()
+                        .map(finding -> finding.severity() + ": " + finding.message() + "\n")
+                        .collect(joining())
+                + Texts.findings(findings) + "\n";
     }
 
-    private static Table sideBySide(List<Diagnosis> diagnoses, Function<Diagnosis, Map<String, String>> rows, Table table) {
-        diagnoses.stream().flatMap(diagnosis -> rows.apply(diagnosis).keySet().stream()).distinct().forEach(name ->
-                table.add(Stream.concat(Stream.of(name), diagnoses.stream().map(diagnosis -> rows.apply(diagnosis).getOrDefault(name, "-"))).toArray()));
+    private static Table sideBySide(
+            List<Diagnosis> diagnoses, Function<Diagnosis, Map<String, String>> rows, Table table) {
+        diagnoses.stream()
+                .flatMap(diagnosis -> rows.apply(diagnosis).keySet().stream())
+                .distinct()
+                .forEach(name -> table.add(Stream.concat(
+                                Stream.of(name),
+                                diagnoses.stream()
+                                        .map(diagnosis -> rows.apply(diagnosis).getOrDefault(name, "-")))
+                        .toArray()));
         return table;
     }
 }

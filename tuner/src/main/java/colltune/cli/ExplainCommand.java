@@ -1,27 +1,32 @@
 package colltune.cli;
 
+import static java.util.stream.Collectors.joining;
+
 import colltune.algorithms.Call;
-import picocli.CommandLine.Command;
+import colltune.algorithms.Sizes;
+import colltune.algorithms.Version;
 import colltune.diagnose.Explainer;
 import colltune.diagnose.Explanation;
-import colltune.measure.Failure;
-import java.nio.file.Files;
-import java.io.IOException;
-import colltune.launch.Installation;
-import colltune.launch.LaunchOptions;
 import colltune.diagnose.LiveExplanation;
 import colltune.diagnose.Machine;
-import colltune.rules.McaSet;
-import picocli.CommandLine.Mixin;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
-import java.nio.file.Path;
-import colltune.algorithms.Sizes;
+import colltune.launch.Installation;
+import colltune.launch.LaunchOptions;
+import colltune.measure.Failure;
 import colltune.report.Table;
-import colltune.algorithms.Version;
-import static java.util.stream.Collectors.joining;
-@Command(name = "explain", header = "Say which algorithm a call runs, and why.",
-        description = "Takes the installation's parameters and your environment into account. With --target it needs no MPI.",
+import colltune.rules.McaSet;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "explain",
+        header = "Say which algorithm a call runs, and why.",
+        description =
+                "Takes the installation's parameters and your environment into account. With --target it needs no MPI.",
         footer = "%nExample:%n  colltune explain --ranks 96 --size 8M --target 4.1.4")
 final class ExplainCommand extends Subcommand {
     @Mixin
@@ -31,7 +36,8 @@ final class ExplainCommand extends Subcommand {
     boolean ordered;
 
     @Option(names = "--rules", paramLabel = "FILE", order = 7, description = "As if this rules file were loaded.")
-    @Nullable Path rules;
+    @Nullable
+    Path rules;
 
     @Option(names = "--live", order = 8, description = "Confirm it in a real launch.")
     boolean live;
@@ -54,13 +60,15 @@ final class ExplainCommand extends Subcommand {
         }
         LaunchOptions launch = mpi.options(console).with(rules == null ? McaSet.EMPTY : McaSet.loading(rules));
         Version version = target.or(mpi.prefix, console);
-        Call call = new Call(version, options.collective, options.ranks, bytes, options.type, !ordered);
+        Call call = new Call(version, options.collective, options.ranks, bytes, options.type(), !ordered);
         Explanation explanation;
         if (live) {
             Machine machine = Machine.open(launch, console.start());
             explanation = LiveExplanation.confirm(machine, options.shape(machine), call);
         } else {
-            Installation installation = target.given().isPresent() ? Installation.assumed(version, launch.rankEnvironment(McaSet.EMPTY)) : Installation.find(launch);
+            Installation installation = target.given().isPresent()
+                    ? Installation.assumed(version, launch.rankEnvironment(McaSet.EMPTY))
+                    : Installation.find(launch);
             explanation = new Explainer(installation, call, options.ppn).explain();
         }
         console.result(json, explanation, text(call, explanation));
@@ -70,15 +78,25 @@ final class ExplainCommand extends Subcommand {
     private static String text(Call call, Explanation explanation) {
         Table table = new Table().add("component", explanation.component());
         if (explanation.component().equals("tuned")) {
-            table.add("algorithm", explanation.algorithmId() == 0 ? "not known" : explanation.algorithm() + " (" + explanation.algorithmId() + ") " + explanation.parameters());
+            table.add(
+                    "algorithm",
+                    explanation.algorithmId() == 0
+                            ? "not known"
+                            : explanation.algorithm() + " (" + explanation.algorithmId() + ") "
+                                    + explanation.parameters());
         }
         table.add("chosen by", explanation.source());
         explanation.fallbacks().forEach(fallback -> table.add("falls back", fallback));
-        explanation.switches().forEach(at -> table.add("switch point", Sizes.format(at.bytes()) + ": " + at.below() + " below, " + at.above() + " from there"));
+        explanation
+                .switches()
+                .forEach(at -> table.add(
+                        "switch point",
+                        Sizes.format(at.bytes()) + ": " + at.below() + " below, " + at.above() + " from there"));
         if (!explanation.live().isEmpty()) {
             table.add(explanation.confirmed() ? "confirmed" : "NOT CONFIRMED", explanation.live());
         }
-        return call.collective() + " of " + Sizes.format(call.bytes()) + " (" + call.count() + " x " + call.type() + ") on " + call.ranks() + " ranks, Open MPI " + explanation.openMpi() + "\n"
-                + table + explanation.notes().stream().map(note -> note + "\n").collect(joining());
+        return call.collective() + " of " + Sizes.format(call.bytes()) + " (" + call.count() + " x " + call.type()
+                + ") on " + call.ranks() + " ranks, Open MPI " + explanation.openMpi() + "\n" + table
+                + explanation.notes().stream().map(note -> note + "\n").collect(joining());
     }
 }

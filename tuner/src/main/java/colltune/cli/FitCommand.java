@@ -1,38 +1,55 @@
 package colltune.cli;
 
-import java.util.ArrayList;
 import colltune.algorithms.Assumption;
-import picocli.CommandLine.Command;
 import colltune.algorithms.Datatype;
-import java.io.IOException;
-import java.util.List;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
-import java.util.Optional;
-import picocli.CommandLine.Parameters;
-import java.nio.file.Path;
-import colltune.tune.Refit;
+import colltune.algorithms.Version;
+import colltune.report.SummaryText;
 import colltune.store.RunFolder;
 import colltune.store.Summary;
-import colltune.report.SummaryText;
-import colltune.algorithms.Version;
-@Command(name = "fit", header = "Fit rules to run folders or CSV files, with no MPI.",
+import colltune.tune.Refit;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "fit",
+        header = "Fit rules to run folders or CSV files, with no MPI.",
         description = "Writes a run folder that is marked as not verified. The input needs times for the default.",
         footer = "%nExample:%n  colltune fit times.csv --target 4.1.6 --out fitted")
 final class FitCommand extends Subcommand {
-    @Parameters(arity = "1..*", paramLabel = "INPUT", description = "Run folders, and CSV files with the columns collective,ranks,bytes,algorithm,usec.")
+    @Parameters(
+            arity = "1..*",
+            paramLabel = "INPUT",
+            description = "Run folders, and CSV files with the columns collective,ranks,bytes,algorithm,usec.")
     List<Path> inputs = new ArrayList<>();
 
     @Option(names = "--out", required = true, paramLabel = "DIR", description = "The run folder to write.")
     Path out = Path.of("");
 
-    @Option(names = "--datatype", paramLabel = "TYPE", description = "The datatype of rows that name none. Default: int.")
+    @Option(
+            names = "--datatype",
+            paramLabel = "TYPE",
+            description = "The datatype of rows that name none. Default: int.")
     Datatype type = Datatype.INT;
 
-    @Option(names = "--assume", split = ",", paramLabel = "uniform-calls", hideParamSyntax = true, description = "As for tune.")
+    @Option(
+            names = "--assume",
+            split = ",",
+            paramLabel = "uniform-calls",
+            hideParamSyntax = true,
+            description = "As for tune.")
     List<Assumption> assumed = new ArrayList<>();
 
-    @Option(names = "--mpi", paramLabel = "PREFIX", description = "Take the version from this Open MPI. Default: that of a run folder, or the one on PATH.")
+    @Option(
+            names = "--mpi",
+            paramLabel = "PREFIX",
+            description = "Take the version from this Open MPI. Default: that of a run folder, or the one on PATH.")
     String prefix = "";
 
     @Option(names = "--json", description = "Print the summary as JSON.")
@@ -43,7 +60,8 @@ final class FitCommand extends Subcommand {
 
     @Override
     int run(Console console) throws IOException {
-        Optional<Version> measured = prefix.isEmpty() && target.given().isEmpty() ? Refit.version(inputs) : Optional.empty();
+        Optional<Version> measured =
+                prefix.isEmpty() && target.given().isEmpty() ? Refit.version(inputs) : Optional.empty();
         Version version = measured.orElseGet(() -> target.or(prefix, console));
         try (RunFolder folder = RunFolder.open(out, false)) {
             Summary summary = Refit.run(inputs, version, type, Values.forTopLevel(assumed), folder);

@@ -1,15 +1,16 @@
 package colltune.cli;
 
-import picocli.CommandLine.Command;
+import colltune.measure.Texts;
+import colltune.report.SitePage;
+import colltune.report.Table;
+import colltune.site.Release;
+import colltune.site.Site;
 import colltune.store.Event;
 import java.io.IOException;
 import java.util.List;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import colltune.site.Release;
-import colltune.site.Site;
-import colltune.report.SitePage;
-import colltune.report.Table;
-import colltune.measure.Texts;
+
 @Command(name = "history", header = "Show what changed at a site, when and why.")
 final class HistoryCommand extends Subcommand {
     @Mixin
@@ -26,8 +27,12 @@ final class HistoryCommand extends Subcommand {
                 table.add(event.time(), event.kind(), SitePage.change(event), event.reason());
                 event.drift().forEach(drift -> table.add("", "drift", "", drift));
             }
-            console.result(options.json, result, table + "Release " + result.current().id() + " is current, with " + Texts.count(result.current().rules(), "rule")
-                    + " for Open MPI " + result.current().openMpi() + ".\n");
+            console.result(
+                    options.json,
+                    result,
+                    table + "Release " + result.current().id() + " is current, with "
+                            + Texts.count(result.current().rules(), "rule") + " for Open MPI "
+                            + result.current().openMpi() + ".\n");
         }
         return 0;
     }

@@ -1,53 +1,75 @@
 package colltune.cli;
 
-import java.util.ArrayList;
-import colltune.importer.BenchmarkImport;
-import picocli.CommandLine.Command;
 import colltune.algorithms.Datatype;
+import colltune.importer.BenchmarkImport;
+import colltune.importer.NamePattern;
+import colltune.importer.Origin;
+import colltune.importer.Row;
 import colltune.measure.Failure;
 import java.io.IOException;
-import java.util.List;
-import colltune.importer.NamePattern;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
-import java.util.Optional;
-import colltune.importer.Origin;
-import picocli.CommandLine.Parameters;
 import java.nio.file.Path;
-import colltune.importer.Row;
-@Command(name = "import", header = "Turn OSU or IMB output into CSV for fit.",
-        description = "Prints the CSV. Ranks and algorithm come from the options, from a file's name, or from the file itself.",
-        footer = "%nExample:%n  colltune import --ranks 8 --pattern 'osu-*-{algorithm}.txt' osu-allreduce-*.txt > times.csv")
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "import",
+        header = "Turn OSU or IMB output into CSV for fit.",
+        description =
+                "Prints the CSV. Ranks and algorithm come from the options, from a file's name, or from the file itself.",
+        footer =
+                "%nExample:%n  colltune import --ranks 8 --pattern 'osu-*-{algorithm}.txt' osu-allreduce-*.txt > times.csv")
 final class ImportCommand extends Subcommand {
     @Parameters(arity = "1..*", paramLabel = "FILE", description = "Output of OSU 5 to 7 or of IMB-MPI1; job logs too.")
     List<Path> files = new ArrayList<>();
 
-    @Option(names = "--ranks", paramLabel = "N", description = "How many ranks ran. In a file with several counts, the one to take.")
+    @Option(
+            names = "--ranks",
+            paramLabel = "N",
+            description = "How many ranks ran. In a file with several counts, the one to take.")
     int ranks;
 
     @Option(names = "--ppn", paramLabel = "N", description = "How many ranks ran on a host.")
     int ppn;
 
-    @Option(names = "--algorithm", paramLabel = "NAME", description = "The forced algorithm, by name or number, or 'default'.")
+    @Option(
+            names = "--algorithm",
+            paramLabel = "NAME",
+            description = "The forced algorithm, by name or number, or 'default'.")
     String algorithm = "";
 
     @Option(names = "--segsize", paramLabel = "SIZE", description = "The segment size that it was forced with.")
     Values.Size segsize = new Values.Size(0);
 
-    @Option(names = "--pattern", paramLabel = "PATTERN", description = "The form of the files' names, with {algorithm}, {ranks}, {ppn}, {segsize}, {fanout}, {collective}, {run} and *."
-            + " Default: {algorithm}_{ranks}ranks_run{run}.out, as ompi-collectives-tuning names them.")
+    @Option(
+            names = "--pattern",
+            paramLabel = "PATTERN",
+            description =
+                    "The form of the files' names, with {algorithm}, {ranks}, {ppn}, {segsize}, {fanout}, {collective}, {run} and *."
+                            + " Default: {algorithm}_{ranks}ranks_run{run}.out, as ompi-collectives-tuning names them.")
     String pattern = "";
 
-    @Option(names = "--datatype", paramLabel = "TYPE", description = "Take only this datatype from files that have several.")
-    @Nullable Datatype type;
+    @Option(
+            names = "--datatype",
+            paramLabel = "TYPE",
+            description = "Take only this datatype from files that have several.")
+    @Nullable
+    Datatype type;
 
     @Override
     int run(Console console) throws IOException {
         if (ranks < 0 || ppn < 0 || segsize.bytes() > Integer.MAX_VALUE) {
             throw Failure.usage("--ranks and --ppn cannot be negative, and --segsize must be below 2 GiB");
         }
-        BenchmarkImport importer = new BenchmarkImport(new Origin(ranks, ppn, algorithm, (int) segsize.bytes(), 0),
-                Optional.of(pattern).filter(text -> !text.isEmpty()).map(NamePattern::new), Optional.ofNullable(type), console.err()::println);
+        BenchmarkImport importer = new BenchmarkImport(
+                new Origin(ranks, ppn, algorithm, (int) segsize.bytes(), 0),
+                Optional.of(pattern).filter(text -> !text.isEmpty()).map(NamePattern::new),
+                Optional.ofNullable(type),
+                console.err()::println);
         for (Path file : files) {
             importer.add(file);
         }

@@ -1,31 +1,40 @@
 package colltune.cli;
 
-import picocli.CommandLine.Command;
-import colltune.store.Disk;
-import java.io.IOException;
+import colltune.algorithms.Datatype;
 import colltune.diagnose.Investigation;
-import colltune.store.Json;
 import colltune.diagnose.Machine;
-import java.util.Map;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
-import java.nio.file.Path;
-import colltune.store.RunFolder;
 import colltune.measure.Runner;
 import colltune.measure.Series;
-import colltune.store.Spike;
+import colltune.measure.Texts;
 import colltune.report.SpikePage;
 import colltune.report.SpikeText;
 import colltune.report.TerminalProgress;
-import colltune.measure.Texts;
-@Command(name = "investigate", header = "Reproduce a spike, name its cause and measure the fix.",
-        description = "Runs in your own MCA environment, so give it the job's options. Prints a text to paste into the ticket.",
+import colltune.store.Disk;
+import colltune.store.Json;
+import colltune.store.RunFolder;
+import colltune.store.Spike;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Map;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "investigate",
+        header = "Reproduce a spike, name its cause and measure the fix.",
+        description =
+                "Runs in your own MCA environment, so give it the job's options. Prints a text to paste into the ticket.",
         footer = "%nExample:%n  colltune investigate --ranks 96 --size 8M")
 final class InvestigateCommand extends Subcommand {
     @Mixin
     CallOptions options = new CallOptions();
 
-    @Option(names = "--out", paramLabel = "DIR", order = 6, description = "The folder for the report and the ticket text. Default: colltune-DATE-TIME.")
+    @Option(
+            names = "--out",
+            paramLabel = "DIR",
+            order = 6,
+            description = "The folder for the report and the ticket text. Default: colltune-DATE-TIME.")
     Path out = Values.newFolder();
 
     @Option(names = "--json", order = 7, description = "Print the result as JSON.")
@@ -36,16 +45,28 @@ final class InvestigateCommand extends Subcommand {
 
     @Override
     int run(Console console) throws IOException {
-        long bytes = options.bytes();
+        // Results are checked by summing, which takes ints at least.
+        Datatype type = options.type == null ? Datatype.INT : Values.measurable(options.type);
+        long bytes = options.bytes() == 0 ? 0 : Math.max(1, options.bytes() / type.bytes()) * type.bytes();
         Machine machine = mpi.machine(console);
         Series series = new Series(options.collective, options.shape(machine));
         Spike spike;
         try (RunFolder folder = RunFolder.open(out, false)) {
             try (TerminalProgress progress = console.progress(Runner.NO_DEADLINE)) {
-                spike = new Investigation(machine, series, bytes, Values.measurable(options.type), progress).run();
+                spike = new Investigation(machine, series, bytes, type, progress).run();
             }
-            Disk.write(folder.path(), Map.of("ticket.txt", SpikeText.of(spike), RunFolder.REPORT, SpikePage.html(spike), Spike.FILE, Json.pretty(spike)));
-            console.err().println("Done in " + Texts.decimal(machine.cluster().now(), 0) + " s. The report and ticket.txt are in " + folder.path() + "\n");
+            Disk.write(
+                    folder.path(),
+                    Map.of(
+                            "ticket.txt",
+                            SpikeText.of(spike),
+                            RunFolder.REPORT,
+                            SpikePage.html(spike),
+                            Spike.FILE,
+                            Json.pretty(spike)));
+            console.err()
+                    .println("Done in " + Texts.decimal(machine.cluster().now(), 0)
+                            + " s. The report and ticket.txt are in " + folder.path() + "\n");
         }
         console.result(json, spike, SpikeText.of(spike));
         return 0;

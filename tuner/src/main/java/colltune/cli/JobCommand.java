@@ -1,37 +1,55 @@
 package colltune.cli;
 
-import java.util.ArrayList;
-import picocli.CommandLine.Command;
-import picocli.CommandLine;
-import java.time.Duration;
-import colltune.measure.Failure;
-import java.io.IOException;
-import colltune.scheduler.JobScript;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
-import java.util.Optional;
-import picocli.CommandLine.Parameters;
-import java.nio.file.Path;
 import colltune.launch.Programs;
+import colltune.measure.Failure;
+import colltune.scheduler.JobScript;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
-@Command(name = "job", header = "Print a Slurm or PBS script that runs a colltune command, or submit it.",
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "job",
+        header = "Print a Slurm or PBS script that runs a colltune command, or submit it.",
         description = "The command keeps inside the job's time limit by itself.",
-        footer = "%nExample:%n  colltune job --scheduler slurm --nodes 4 --ntasks-per-node 32 --submit -- tune --out run1")
+        footer =
+                "%nExample:%n  colltune job --scheduler slurm --nodes 4 --ntasks-per-node 32 --submit -- tune --out run1")
 final class JobCommand extends Subcommand {
     @Option(names = "--scheduler", required = true, paramLabel = "slurm|pbs", description = "The batch system.")
     JobScript.Scheduler scheduler = JobScript.Scheduler.SLURM;
 
-    @Option(names = "--nodes", paramLabel = "N", description = "Whole nodes to ask for. Default: as many as the command's --ranks and --ppn need, or 1.")
+    @Option(
+            names = "--nodes",
+            paramLabel = "N",
+            description = "Whole nodes to ask for. Default: as many as the command's --ranks and --ppn need, or 1.")
     int nodes;
 
-    @Option(names = "--ntasks-per-node", paramLabel = "N", description = "Slots on each. Default: the command's largest --ppn, or its --ranks over the nodes.")
+    @Option(
+            names = "--ntasks-per-node",
+            paramLabel = "N",
+            description = "Slots on each. Default: the command's largest --ppn, or its --ranks over the nodes.")
     int tasks;
 
-    @Option(names = "--time", paramLabel = "TIME", description = "The time limit, such as 2h or 02:00:00. Default: a little over the command's --budget, or 1h.")
-    @Nullable Duration time;
+    @Option(
+            names = "--time",
+            paramLabel = "TIME",
+            description =
+                    "The time limit, such as 2h or 02:00:00. Default: a little over the command's --budget, or 1h.")
+    @Nullable
+    Duration time;
 
-    @Option(names = {"--partition", "--queue"}, paramLabel = "NAME", description = "Where to run.")
+    @Option(
+            names = {"--partition", "--queue"},
+            paramLabel = "NAME",
+            description = "Where to run.")
     String queue = "";
 
     @Option(names = "--account", paramLabel = "NAME", description = "Whom to charge.")
@@ -48,7 +66,9 @@ final class JobCommand extends Subcommand {
         List<String> arguments = words.getFirst().matches("(.*/)?colltune") ? words.subList(1, words.size()) : words;
         // A mistake in the command should show now, not when the job starts.
         CommandLine commands = Main.commands(console);
-        CommandLine.ParseResult parsed = commands.parseArgs(ConfigFile.expand(commands, arguments).toArray(String[]::new)).subcommand();
+        CommandLine.ParseResult parsed = commands.parseArgs(
+                        ConfigFile.expand(commands, arguments).toArray(String[]::new))
+                .subcommand();
         if (parsed == null) {
             throw Failure.usage("give a colltune command after --, such as: -- tune --out run1");
         }
@@ -56,11 +76,22 @@ final class JobCommand extends Subcommand {
         int ppn = tasks != 0 ? tasks : largest(parsed, "--ppn");
         int hosts = nodes != 0 ? nodes : ppn > 0 && ranks > 0 ? Math.ceilDiv(ranks, ppn) : 1;
         if (ppn == 0 && ranks == 0) {
-            throw Failure.usage("say how many slots a node should have: give --ntasks-per-node, or --ranks in the command");
+            throw Failure.usage(
+                    "say how many slots a node should have: give --ntasks-per-node, or --ranks in the command");
         }
-        Duration limit = time != null ? time : Optional.ofNullable(parsed.<@Nullable Duration>matchedOptionValue("--budget", null))
-                .map(budget -> budget.multipliedBy(5).dividedBy(4).plusMinutes(1)).orElse(Duration.ofHours(1));
-        JobScript script = new JobScript(scheduler, hosts, ppn != 0 ? ppn : Math.ceilDiv(ranks, hosts), limit, queue, account, Path.of("").toAbsolutePath(),
+        Duration limit = time != null
+                ? time
+                : Optional.ofNullable(parsed.<@Nullable Duration>matchedOptionValue("--budget", null))
+                        .map(budget -> budget.multipliedBy(5).dividedBy(4).plusMinutes(1))
+                        .orElse(Duration.ofHours(1));
+        JobScript script = new JobScript(
+                scheduler,
+                hosts,
+                ppn != 0 ? ppn : Math.ceilDiv(ranks, hosts),
+                limit,
+                queue,
+                account,
+                Path.of("").toAbsolutePath(),
                 Stream.concat(Programs.self().stream(), arguments.stream()).toList());
         console.out().print(submit ? script.submit(console.environment()) + "\n" : script.text());
         return 0;
@@ -68,6 +99,9 @@ final class JobCommand extends Subcommand {
 
     private static int largest(CommandLine.ParseResult parsed, String option) {
         Object value = parsed.matchedOptionValue(option, (Object) 0);
-        return (value instanceof List<?> several ? several.stream() : Stream.of(value)).mapToInt(each -> (Integer) each).max().orElse(0);
+        return (value instanceof List<?> several ? several.stream() : Stream.of(value))
+                .mapToInt(each -> (Integer) each)
+                .max()
+                .orElse(0);
     }
 }

@@ -1,49 +1,77 @@
 package colltune.cli;
 
-import java.nio.file.AccessDeniedException;
-import java.util.Arrays;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Collective;
-import picocli.CommandLine.Command;
-import picocli.CommandLine;
 import colltune.algorithms.Datatype;
-import java.time.Duration;
+import colltune.algorithms.Version;
 import colltune.measure.Failure;
+import colltune.rules.RulesException;
+import colltune.store.RunInfo;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
-import java.nio.file.Files;
-import java.util.function.Function;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.UncheckedIOException;
+import java.io.Writer;
+import java.lang.management.ManagementFactory;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.NotDirectoryException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.nio.file.NoSuchFileException;
-import java.nio.file.NotDirectoryException;
-import picocli.CommandLine.ParameterException;
-import java.nio.file.Path;
-import java.io.PrintWriter;
-import colltune.rules.RulesException;
-import colltune.store.RunInfo;
-import java.io.UncheckedIOException;
-import colltune.algorithms.Version;
-import java.io.Writer;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.lang.management.ManagementFactory;
+import java.util.function.Function;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.HelpCommand;
 import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.TypeConversionException;
 import picocli.CommandLine.UnmatchedArgumentException;
 
 /** The entry point. */
-@Command(name = "colltune", mixinStandardHelpOptions = true, scope = ScopeType.INHERIT, versionProvider = Main.Release.class, sortOptions = false, sortSynopsis = false,
-        abbreviateSynopsis = true, usageHelpWidth = 100, synopsisSubcommandLabel = "COMMAND",
+@Command(
+        name = "colltune",
+        mixinStandardHelpOptions = true,
+        scope = ScopeType.INHERIT,
+        versionProvider = Main.Release.class,
+        sortOptions = false,
+        sortSynopsis = false,
+        abbreviateSynopsis = true,
+        usageHelpWidth = 100,
+        synopsisSubcommandLabel = "COMMAND",
         description = "Tunes Open MPI's collective algorithms for your cluster.",
         exitCodeListHeading = "%nExit codes:%n",
-        exitCodeList = {"0:done", "1:a check found an error, or verification failed", "2:bad usage or input", "3:MPI or the machine failed"},
-        subcommands = {TuneCommand.class, FitCommand.class, ImportCommand.class, ExportCommand.class, CheckCommand.class, ExplainCommand.class, InvestigateCommand.class,
-            DoctorCommand.class, NightlyCommand.class, HistoryCommand.class, RollbackCommand.class, JobCommand.class, ReportCommand.class, HelpCommand.class})
+        exitCodeList = {
+            "0:done",
+            "1:a check found an error, or verification failed",
+            "2:bad usage or input",
+            "3:MPI or the machine failed"
+        },
+        subcommands = {
+            TuneCommand.class,
+            FitCommand.class,
+            ImportCommand.class,
+            ExportCommand.class,
+            CheckCommand.class,
+            ExplainCommand.class,
+            InvestigateCommand.class,
+            DoctorCommand.class,
+            NightlyCommand.class,
+            HistoryCommand.class,
+            RollbackCommand.class,
+            JobCommand.class,
+            ReportCommand.class,
+            HelpCommand.class
+        })
 public final class Main {
     private final Console console;
 
@@ -56,7 +84,8 @@ public final class Main {
 
     /** For the generators of shell completion and manual pages, which only read the options. */
     public Main() {
-        this(new Console(new PrintWriter(Writer.nullWriter()), new PrintWriter(Writer.nullWriter()), Map.of(), false, 0));
+        this(new Console(
+                new PrintWriter(Writer.nullWriter()), new PrintWriter(Writer.nullWriter()), Map.of(), false, 0));
     }
 
     private Main(Console console) {
@@ -71,9 +100,17 @@ public final class Main {
         Locale.setDefault(Locale.ROOT);
         long start = System.nanoTime() - ManagementFactory.getRuntimeMXBean().getUptime() * 1_000_000;
         Path stderr = Path.of("/proc/self/fd/2");
-        boolean terminal = Files.isSymbolicLink(stderr) && Files.readSymbolicLink(stderr).toString().matches("/dev/(pts/|tty).*") && !"dumb".equals(System.getenv("TERM"));
-        System.exit(run(List.of(arguments), new Console(new PrintWriter(new FileOutputStream(FileDescriptor.out), false, UTF_8),
-                new PrintWriter(System.err, true, UTF_8), System.getenv(), terminal, start)));
+        boolean terminal = Files.isSymbolicLink(stderr)
+                && Files.readSymbolicLink(stderr).toString().matches("/dev/(pts/|tty).*")
+                && !"dumb".equals(System.getenv("TERM"));
+        System.exit(run(
+                List.of(arguments),
+                new Console(
+                        new PrintWriter(new FileOutputStream(FileDescriptor.out), false, UTF_8),
+                        new PrintWriter(System.err, true, UTF_8),
+                        System.getenv(),
+                        terminal,
+                        start)));
     }
 
     public static int run(List<String> arguments, Console console) {
@@ -86,7 +123,9 @@ public final class Main {
         } catch (OutOfMemoryError _) {
             code = fail(console, Failure.machine("out of memory. Give Java more with JAVA_TOOL_OPTIONS=-Xmx4g"));
         }
-        return console.out().checkError() && code == 0 ? fail(console, Failure.machine("cannot write to standard output")) : code;
+        return console.out().checkError() && code == 0
+                ? fail(console, Failure.machine("cannot write to standard output"))
+                : code;
     }
 
     static CommandLine commands(Console console) {
@@ -123,16 +162,25 @@ public final class Main {
     }
 
     private static int fail(Console console, Exception exception) {
-        Failure failure = switch (exception instanceof UncheckedIOException unchecked ? unchecked.getCause() : exception) {
-            case Failure known -> known;
-            case ParameterException misuse -> Failure.usage(String.valueOf(misuse.getMessage()));
-            case RulesException rules -> Failure.usage(String.valueOf(rules.getMessage()));
-            case InvalidPathException path -> Failure.usage("not a path: " + path.getMessage());
-            case IOException e when e instanceof NoSuchFileException || e instanceof AccessDeniedException || e instanceof NotDirectoryException -> Failure.usage(Failure.describe(e));
-            case IOException e -> Failure.machine(Failure.describe(e));
-            case null, default -> Failure.machine("internal error, please report it: " + exception + " at " + Arrays.stream(exception.getStackTrace())
-                    .filter(frame -> frame.getClassName().startsWith("colltune")).findFirst().map(String::valueOf).orElse(""));
-        };
+        Failure failure =
+                switch (exception instanceof UncheckedIOException unchecked ? unchecked.getCause() : exception) {
+                    case Failure known -> known;
+                    case ParameterException misuse -> Failure.usage(String.valueOf(misuse.getMessage()));
+                    case RulesException rules -> Failure.usage(String.valueOf(rules.getMessage()));
+                    case InvalidPathException path -> Failure.usage("not a path: " + path.getMessage());
+                    case IOException e
+                    when e instanceof NoSuchFileException
+                            || e instanceof AccessDeniedException
+                            || e instanceof NotDirectoryException -> Failure.usage(Failure.describe(e));
+                    case IOException e -> Failure.machine(Failure.describe(e));
+                    case null, default ->
+                        Failure.machine("internal error, please report it: " + exception + " at "
+                                + Arrays.stream(exception.getStackTrace())
+                                        .filter(frame -> frame.getClassName().startsWith("colltune"))
+                                        .findFirst()
+                                        .map(String::valueOf)
+                                        .orElse(""));
+                };
         console.err().println("colltune: " + failure.getMessage());
         return failure.exitCode();
     }

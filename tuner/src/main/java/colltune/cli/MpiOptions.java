@@ -1,41 +1,68 @@
 package colltune.cli;
 
-import java.util.ArrayList;
-import java.time.Duration;
-import colltune.measure.Failure;
-import java.io.IOException;
-import java.util.Iterator;
-import colltune.launch.LaunchOptions;
-import java.util.List;
-import java.util.Locale;
-import colltune.diagnose.Machine;
 import colltune.algorithms.Mca;
-import colltune.rules.McaSet;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
-import java.util.Optional;
-import colltune.rules.Shell;
+import colltune.diagnose.Machine;
+import colltune.launch.LaunchOptions;
 import colltune.launch.LaunchOptions.Launcher;
 import colltune.launch.LaunchOptions.RankBinding;
+import colltune.measure.Failure;
+import colltune.rules.McaSet;
+import colltune.rules.Shell;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
 
 /** The options of every command that can start ranks. */
 final class MpiOptions {
-    @Option(names = "--mpi", paramLabel = "PREFIX", order = 50, description = "The Open MPI to use. Default: the one on PATH.")
+    @Option(
+            names = "--mpi",
+            paramLabel = "PREFIX",
+            order = 50,
+            description = "The Open MPI to use. Default: the one on PATH.")
     String prefix = "";
 
-    @Option(names = "--binding", paramLabel = "java|native", order = 51, description = "How ranks call MPI. Default: Open MPI's Java bindings where they exist.")
-    @Nullable RankBinding binding;
+    @Option(
+            names = "--binding",
+            paramLabel = "java|native",
+            order = 51,
+            description = "How ranks call MPI. Default: Open MPI's Java bindings where they exist.")
+    @Nullable
+    RankBinding binding;
 
-    @Option(names = "--launcher", paramLabel = "mpirun|srun", order = 52, description = "What starts the ranks. Default: mpirun.")
+    @Option(
+            names = "--launcher",
+            paramLabel = "mpirun|srun",
+            order = 52,
+            description = "What starts the ranks. Default: mpirun.")
     Launcher launcher = Launcher.MPIRUN;
 
-    @Option(names = "--mca", arity = "2", paramLabel = "NAME VALUE", hideParamSyntax = true, order = 53, description = "An MCA parameter for every launch. It is never exported.")
+    @Option(
+            names = "--mca",
+            arity = "2",
+            paramLabel = "NAME VALUE",
+            hideParamSyntax = true,
+            order = 53,
+            description = "An MCA parameter for every launch. It is never exported.")
     List<String> mca = new ArrayList<>();
 
-    @Option(names = "-x", paramLabel = "NAME[=VALUE]", order = 54, description = "Pass an environment variable to the ranks.")
+    @Option(
+            names = "-x",
+            paramLabel = "NAME[=VALUE]",
+            order = 54,
+            description = "Pass an environment variable to the ranks.")
     List<String> exports = new ArrayList<>();
 
-    @Option(names = {"-H", "--host"}, paramLabel = "HOST[:SLOTS],...", order = 55, description = "The hosts. Default: the Slurm or PBS allocation, or this machine.")
+    @Option(
+            names = {"-H", "--host"},
+            paramLabel = "HOST[:SLOTS],...",
+            order = 55,
+            description = "The hosts. Default: the Slurm or PBS allocation, or this machine.")
     String host = "";
 
     @Option(names = "--hostfile", paramLabel = "FILE", order = 56, description = "The hosts, in mpirun's file format.")
@@ -47,24 +74,41 @@ final class MpiOptions {
     @Option(names = "--bind-to", paramLabel = "POLICY", order = 58, description = "As for mpirun.")
     String bindTo = "";
 
-    @Option(names = "--oversubscribe", order = 59, description = "Allow more ranks than slots, and ranks that share a core.")
+    @Option(
+            names = "--oversubscribe",
+            order = 59,
+            description = "Allow more ranks than slots, and ranks that share a core.")
     boolean oversubscribe;
 
     @Option(names = "--allow-run-as-root", order = 60, description = "As for mpirun.")
     boolean allowRoot;
 
-    @Option(names = "--launcher-args", paramLabel = "\"ARGS\"", order = 61, preprocessor = TakesAnyValue.class, description = "Anything else for mpirun or srun.")
+    @Option(
+            names = "--launcher-args",
+            paramLabel = "\"ARGS\"",
+            order = 61,
+            preprocessor = TakesAnyValue.class,
+            description = "Anything else for mpirun or srun.")
     String launcherArguments = "";
 
-    @Option(names = "--timeout", paramLabel = "TIME", order = 62, description = "A launch that makes no progress for this long has hung. Default: 60s.")
+    @Option(
+            names = "--timeout",
+            paramLabel = "TIME",
+            order = 62,
+            description = "A launch that makes no progress for this long has hung. Default: 60s.")
     Duration timeout = Duration.ofSeconds(60);
 
-    @Option(names = "--config", paramLabel = "FILE.toml", order = 63, description = "Read options from a file whose keys are their names. The command line wins.")
+    @Option(
+            names = "--config",
+            paramLabel = "FILE.toml",
+            order = 63,
+            description = "Read options from a file whose keys are their names. The command line wins.")
     String config = "";
 
     LaunchOptions options(Console console) {
         if (launcher == Launcher.SRUN && !(host + hostfile + mapBy + bindTo).isEmpty()) {
-            throw Failure.usage("--host, --hostfile, --map-by and --bind-to are mpirun's. With srun, give its own options in --launcher-args");
+            throw Failure.usage(
+                    "--host, --hostfile, --map-by and --bind-to are mpirun's. With srun, give its own options in --launcher-args");
         }
         // All parameters end up in one set, because mpirun aborts on a name that comes twice.
         McaSet parameters = McaSet.EMPTY;
@@ -80,7 +124,9 @@ final class MpiOptions {
         List<String> plain = new ArrayList<>();
         for (String export : exports) {
             if (export.startsWith(Mca.ENVIRONMENT_PREFIX) && export.contains("=")) {
-                parameters = parameters.with(export.substring(Mca.ENVIRONMENT_PREFIX.length(), export.indexOf('=')), export.substring(export.indexOf('=') + 1));
+                parameters = parameters.with(
+                        export.substring(Mca.ENVIRONMENT_PREFIX.length(), export.indexOf('=')),
+                        export.substring(export.indexOf('=') + 1));
             } else {
                 plain.add(export);
             }
@@ -88,9 +134,24 @@ final class MpiOptions {
         for (int i = 0; i < mca.size(); i += 2) {
             parameters = parameters.with(mca.get(i), mca.get(i + 1));
         }
-        boolean over = oversubscribe || (mapBy + launcherArguments).toLowerCase(Locale.ROOT).matches(".*[-:]oversubscribe.*");
+        boolean over = oversubscribe
+                || (mapBy + launcherArguments).toLowerCase(Locale.ROOT).matches(".*[-:]oversubscribe.*");
         extra.removeIf(word -> launcher == Launcher.MPIRUN && word.matches("--?oversubscribe"));
-        return new LaunchOptions(prefix, Optional.ofNullable(binding), launcher, parameters, plain, host, hostfile, mapBy, bindTo, over, allowRoot, extra, timeout, console.environment());
+        return new LaunchOptions(
+                prefix,
+                Optional.ofNullable(binding),
+                launcher,
+                parameters,
+                plain,
+                host,
+                hostfile,
+                mapBy,
+                bindTo,
+                over,
+                allowRoot,
+                extra,
+                timeout,
+                console.environment());
     }
 
     private static String value(Iterator<String> words, String option) {

@@ -1,24 +1,33 @@
 package colltune.cli;
 
-import picocli.CommandLine.Command;
-import colltune.measure.Failure;
-import java.io.IOException;
-import colltune.diagnose.Machine;
-import picocli.CommandLine.Mixin;
-import colltune.site.Nightly;
-import picocli.CommandLine.Option;
-import colltune.tune.Settings;
-import colltune.site.Site;
-import colltune.report.TerminalProgress;
 import static java.util.stream.Collectors.joining;
-@Command(name = "nightly", header = "Tune, and publish the new rules to a site only if they are significantly better.",
-        description = "Also withdraws deployed rules that now lose or belong to another installation, and reports drift.",
+
+import colltune.diagnose.Machine;
+import colltune.measure.Failure;
+import colltune.report.TerminalProgress;
+import colltune.site.Nightly;
+import colltune.site.Site;
+import colltune.tune.Settings;
+import java.io.IOException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "nightly",
+        header = "Tune, and publish the new rules to a site only if they are significantly better.",
+        description =
+                "Also withdraws deployed rules that now lose or belong to another installation, and reports drift.",
         footer = "%nExample:%n  colltune nightly --site /shared/colltune --config site.toml")
 final class NightlyCommand extends Subcommand {
     @Mixin
     SiteOptions options = new SiteOptions();
 
-    @Option(names = "--keep", paramLabel = "N", order = 3, description = "Keep this many recent runs, beside those that were promoted. Default: 30.")
+    @Option(
+            names = "--keep",
+            paramLabel = "N",
+            order = 3,
+            description = "Keep this many recent runs, beside those that were promoted. Default: 30.")
     int keep = 30;
 
     @Mixin
@@ -41,9 +50,17 @@ final class NightlyCommand extends Subcommand {
                 result = new Nightly(site, machine, settings, progress).run(tune.seed, keep);
             }
         }
-        console.result(options.json, result, result.withdrawn().stream().map(text -> "Withdrawn: " + text + "\n").collect(joining())
-                + result.drift().stream().map(text -> "Drift: " + text + "\n").collect(joining())
-                + "Decision: " + result.decision() + " (" + result.reason() + ")\nRelease " + result.release() + " is current. Jobs get it with:\n  " + result.deploy() + "\n");
+        console.result(
+                options.json,
+                result,
+                result.withdrawn().stream()
+                                .map(text -> "Withdrawn: " + text + "\n")
+                                .collect(joining())
+                        + result.drift().stream()
+                                .map(text -> "Drift: " + text + "\n")
+                                .collect(joining())
+                        + "Decision: " + result.decision() + " (" + result.reason() + ")\nRelease " + result.release()
+                        + " is current. Jobs get it with:\n  " + result.deploy() + "\n");
         return 0;
     }
 }

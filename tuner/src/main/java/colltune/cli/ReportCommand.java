@@ -1,26 +1,34 @@
 package colltune.cli;
 
-import picocli.CommandLine.Command;
-import colltune.store.Disk;
+import static java.util.Objects.requireNonNull;
+
 import colltune.measure.Failure;
-import java.nio.file.Files;
-import java.io.IOException;
+import colltune.report.SpikePage;
+import colltune.site.Site;
+import colltune.store.Disk;
 import colltune.store.Json;
+import colltune.store.Spike;
+import colltune.tune.Refit;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import java.nio.file.Path;
-import colltune.tune.Refit;
-import colltune.site.Site;
-import colltune.store.Spike;
-import colltune.report.SpikePage;
-import static java.util.Objects.requireNonNull;
-@Command(name = "report", header = "Write the HTML page of a run, an investigation or a site again.",
+
+@Command(
+        name = "report",
+        header = "Write the HTML page of a run, an investigation or a site again.",
         footer = "%nExample:%n  colltune report samples/run --out report.html")
 final class ReportCommand extends Subcommand {
     @Parameters(paramLabel = "DIR", description = "A finished run, an investigation, or a site.")
     Path folder = Path.of("");
 
-    @Option(names = "--out", required = true, paramLabel = "FILE", description = "The page to write. It works offline, as one file.")
+    @Option(
+            names = "--out",
+            required = true,
+            paramLabel = "FILE",
+            description = "The page to write. It works offline, as one file.")
     Path out = Path.of("");
 
     @Override

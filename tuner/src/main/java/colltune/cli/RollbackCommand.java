@@ -1,19 +1,26 @@
 package colltune.cli;
 
-import picocli.CommandLine.Command;
-import colltune.store.Event;
-import java.io.IOException;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 import colltune.site.Rollback;
 import colltune.site.Site;
-@Command(name = "rollback", header = "Make a site's previous release current again.",
+import colltune.store.Event;
+import java.io.IOException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "rollback",
+        header = "Make a site's previous release current again.",
         description = "Later nights promote only rules that significantly beat the release that was rolled back.")
 final class RollbackCommand extends Subcommand {
     @Mixin
     SiteOptions options = new SiteOptions();
 
-    @Option(names = "--to", paramLabel = "RELEASE", order = 3, description = "Go to this release instead, as history lists it.")
+    @Option(
+            names = "--to",
+            paramLabel = "RELEASE",
+            order = 3,
+            description = "Go to this release instead, as history lists it.")
     String release = "";
 
     @Override
@@ -21,7 +28,11 @@ final class RollbackCommand extends Subcommand {
         Site.read(options.folder).close();
         try (Site site = Site.lock(options.folder)) {
             Event event = Rollback.run(site, release);
-            console.result(options.json, event, "Rolled back from release " + event.previous() + " to " + event.release() + ". Running jobs keep the one that they started with.\n");
+            console.result(
+                    options.json,
+                    event,
+                    "Rolled back from release " + event.previous() + " to " + event.release()
+                            + ". Running jobs keep the one that they started with.\n");
         }
         return 0;
     }

@@ -1,14 +1,17 @@
 package colltune.cli;
 
-import java.util.concurrent.Callable;
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
+import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ParentCommand;
-import static java.util.Objects.requireNonNull;
+
 /** A command of colltune. */
 abstract class Subcommand implements Callable<Integer> {
     @ParentCommand
-    @Nullable Main parent;
+    @Nullable
+    Main parent;
 
     /** Returns the exit code. */
     abstract int run(Console console) throws IOException;

@@ -1,16 +1,22 @@
 package colltune.cli;
 
-import colltune.measure.Failure;
+import colltune.algorithms.Version;
 import colltune.launch.Installation;
+import colltune.launch.Programs;
+import colltune.measure.Failure;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
-import java.util.Optional;
-import colltune.launch.Programs;
-import colltune.algorithms.Version;
+
 /** The version of Open MPI that an offline command assumes. */
 final class Target {
-    @Option(names = "--target", paramLabel = "VERSION", order = 40, description = "The Open MPI version to assume, such as 4.1.4. With it, no MPI is needed.")
-    @Nullable Version version;
+    @Option(
+            names = "--target",
+            paramLabel = "VERSION",
+            order = 40,
+            description = "The Open MPI version to assume, such as 4.1.4. With it, no MPI is needed.")
+    @Nullable
+    Version version;
 
     Optional<Version> given() {
         return Optional.ofNullable(version);
@@ -22,14 +28,16 @@ final class Target {
             return version;
         }
         if (prefix.isEmpty() && Programs.find("mpirun", console.environment()).isEmpty()) {
-            throw Failure.usage("there is no Open MPI on PATH to take the version from. Give --target, such as --target 4.1.4");
+            throw Failure.usage(
+                    "there is no Open MPI on PATH to take the version from. Give --target, such as --target 4.1.4");
         }
         return Installation.find(prefix, console.environment()).version();
     }
 
     void refuseIfLive(boolean live) {
         if (live && version != null) {
-            throw Failure.usage("--live runs the installed Open MPI, so it takes no --target. Choose an installation with --mpi");
+            throw Failure.usage(
+                    "--live runs the installed Open MPI, so it takes no --target. Choose an installation with --mpi");
         }
     }
 }

@@ -1,26 +1,37 @@
 package colltune.cli;
 
-import picocli.CommandLine.Command;
-import java.io.IOException;
 import colltune.diagnose.Machine;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
-import java.nio.file.Path;
-import colltune.store.RunFolder;
-import colltune.tune.Session;
-import colltune.tune.Settings;
-import colltune.store.Summary;
+import colltune.measure.Texts;
 import colltune.report.SummaryText;
 import colltune.report.TerminalProgress;
-import colltune.measure.Texts;
-@Command(name = "tune", header = "Measure, fit and verify, and write a run folder.",
-        description = "Times every coll/tuned algorithm against Open MPI's own choice, and writes rules only where they win again in fresh launches.",
+import colltune.store.RunFolder;
+import colltune.store.Summary;
+import colltune.tune.Session;
+import colltune.tune.Settings;
+import java.io.IOException;
+import java.nio.file.Path;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "tune",
+        header = "Measure, fit and verify, and write a run folder.",
+        description =
+                "Times every coll/tuned algorithm against Open MPI's own choice, and writes rules only where they win again in fresh launches.",
         footer = "%nExample:%n  colltune tune --ranks 2,4,6,8 --sizes 4:4M --out run1")
 final class TuneCommand extends Subcommand {
-    @Option(names = "--out", paramLabel = "DIR", order = 1, description = "The run folder, which every host must see. Default: colltune-DATE-TIME.")
+    @Option(
+            names = "--out",
+            paramLabel = "DIR",
+            order = 1,
+            description = "The run folder, which every host must see. Default: colltune-DATE-TIME.")
     Path out = Values.newFolder();
 
-    @Option(names = "--resume", order = 2, description = "Go on with the unfinished run in --out, if there is one. Give its other options again.")
+    @Option(
+            names = "--resume",
+            order = 2,
+            description = "Go on with the unfinished run in --out, if there is one. Give its other options again.")
     boolean resume;
 
     @Option(names = "--json", order = 3, description = "Print the summary as JSON.")
@@ -40,10 +51,14 @@ final class TuneCommand extends Subcommand {
         try (RunFolder folder = RunFolder.open(out, resume)) {
             TuneOptions.announce(console, machine, settings, "out", folder.path());
             try (TerminalProgress progress = console.progress(settings.budget())) {
-                summary = new Session(machine, settings, folder, tune.seed, progress).tune(folder, settings.budget()).summary();
+                summary = new Session(machine, settings, folder, tune.seed, progress)
+                        .tune(folder, settings.budget())
+                        .summary();
             }
-            console.err().println("Done in " + Texts.decimal(machine.cluster().now(), 0) + " s and " + Texts.count(summary.cost().launches(), "launch")
-                    + ". The report is " + folder.path().resolve(RunFolder.REPORT) + "\n");
+            console.err()
+                    .println("Done in " + Texts.decimal(machine.cluster().now(), 0) + " s and "
+                            + Texts.count(summary.cost().launches(), "launch") + ". The report is "
+                            + folder.path().resolve(RunFolder.REPORT) + "\n");
         }
         console.result(json, summary, SummaryText.of(summary));
         return 0;

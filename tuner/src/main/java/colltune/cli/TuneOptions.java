@@ -1,25 +1,26 @@
 package colltune.cli;
 
-import java.util.ArrayList;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
-import java.time.Duration;
-import colltune.measure.Failure;
-import colltune.tune.Layouts;
-import java.util.List;
 import colltune.diagnose.Machine;
+import colltune.measure.Failure;
+import colltune.measure.Runner;
+import colltune.measure.Shape;
+import colltune.measure.Texts;
+import colltune.report.Table;
+import colltune.scheduler.TimeLimit;
+import colltune.tune.Layouts;
+import colltune.tune.Settings;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
-import java.nio.file.Path;
-import java.util.Random;
-import colltune.measure.Runner;
-import colltune.tune.Settings;
-import colltune.measure.Shape;
-import colltune.report.Table;
-import colltune.measure.Texts;
-import colltune.scheduler.TimeLimit;
+
 /** What to tune: the options that {@code tune} and {@code nightly} share. */
 final class TuneOptions {
     private static final long DEFAULT_LARGEST = 16 << 20;
@@ -28,32 +29,72 @@ final class TuneOptions {
     /** What is left of an allocation's time for the scheduler's own slack. */
     private static final double ALLOCATION_SHARE = 0.88;
 
-    @Option(names = "--ranks", split = ",", paramLabel = "N", order = 10, description = "Rank counts. Default: powers of two, the counts half-way between, and all slots.")
+    @Option(
+            names = "--ranks",
+            split = ",",
+            paramLabel = "N",
+            order = 10,
+            description = "Rank counts. Default: powers of two, the counts half-way between, and all slots.")
     List<Integer> ranks = new ArrayList<>();
 
-    @Option(names = "--ppn", split = ",", paramLabel = "N", order = 11, description = "Layouts, as ranks on a host. Default on several hosts: packed and spread.")
+    @Option(
+            names = "--ppn",
+            split = ",",
+            paramLabel = "N",
+            order = 11,
+            description = "Layouts, as ranks on a host. Default on several hosts: packed and spread.")
     List<Integer> ppn = new ArrayList<>();
 
-    @Option(names = "--sizes", paramLabel = "MIN:MAX", order = 12, description = "Bytes of one rank's block; K, M and G are binary. Default: 4:16M.")
+    @Option(
+            names = "--sizes",
+            paramLabel = "MIN:MAX",
+            order = 12,
+            description = "Bytes of one rank's block; K, M and G are binary. Default: 4:16M.")
     Values.@Nullable Span sizes;
 
-    @Option(names = "--collectives", split = ",", paramLabel = "NAME", order = 13, description = "Such as bcast,reduce, or all. Default: allreduce.")
+    @Option(
+            names = "--collectives",
+            split = ",",
+            paramLabel = "NAME",
+            order = 13,
+            description = "Such as bcast,reduce, or all. Default: allreduce.")
     List<String> collectives = new ArrayList<>();
 
-    @Option(names = "--datatype", paramLabel = "TYPE", order = 14, description = "int, long, float or double. Default: int.")
+    @Option(
+            names = "--datatype",
+            paramLabel = "TYPE",
+            order = 14,
+            description = "int, long, float or double. Default: int.")
     Datatype type = Datatype.INT;
 
-    @Option(names = "--assume", split = ",", paramLabel = "uniform-calls", hideParamSyntax = true, order = 15,
+    @Option(
+            names = "--assume",
+            split = ",",
+            paramLabel = "uniform-calls",
+            hideParamSyntax = true,
+            order = 15,
             description = "Also write rules that need all ranks of a call to pass the same counts and datatypes.")
     List<Assumption> assumed = new ArrayList<>();
 
-    @Option(names = "--budget", paramLabel = "TIME", order = 16, description = "Finish within this time, such as 90s or 2h. A short budget gives fewer rules.")
-    @Nullable Duration budget;
+    @Option(
+            names = "--budget",
+            paramLabel = "TIME",
+            order = 16,
+            description = "Finish within this time, such as 90s or 2h. A short budget gives fewer rules.")
+    @Nullable
+    Duration budget;
 
-    @Option(names = "--explore", order = 17, description = "First race transports, eager limits and coll components, then tune under the winner.")
+    @Option(
+            names = "--explore",
+            order = 17,
+            description = "First race transports, eager limits and coll components, then tune under the winner.")
     boolean explore;
 
-    @Option(names = "--seed", paramLabel = "N", order = 18, description = "Decides the order of timings and the sizes of the verification. Default: random.")
+    @Option(
+            names = "--seed",
+            paramLabel = "N",
+            order = 18,
+            description = "Decides the order of timings and the sizes of the verification. Default: random.")
     long seed = new Random().nextInt(1_000_000);
 
     Settings settings(Machine machine) {
@@ -61,11 +102,25 @@ final class TuneOptions {
         List<Shape> shapes = layouts.shapes(ranks.isEmpty() ? layouts.defaultRanks() : ranks);
         List<Collective> chosen = collectives();
         int most = shapes.getLast().ranks();
-        long blocks = chosen.stream().mapToLong(each -> Math.max(each.sendBytes(most, 1), each.receiveBytes(most, 1))).max().orElseThrow();
-        Values.Span span = sizes != null ? sizes : new Values.Span(4, Math.min(DEFAULT_LARGEST, Long.highestOneBit(DEFAULT_BUFFER / blocks)));
+        long blocks = chosen.stream()
+                .mapToLong(each -> Math.max(each.sendBytes(most, 1), each.receiveBytes(most, 1)))
+                .max()
+                .orElseThrow();
+        Values.Span span = sizes != null
+                ? sizes
+                : new Values.Span(4, Math.min(DEFAULT_LARGEST, Long.highestOneBit(DEFAULT_BUFFER / blocks)));
         double seconds = budget == null ? Runner.NO_DEADLINE : budget.toMillis() / 1e3;
-        double allocated = TimeLimit.left(machine.options().environment()).map(left -> machine.cluster().now() + ALLOCATION_SHARE * left.toSeconds()).orElse(Runner.NO_DEADLINE);
-        return new Settings(chosen, shapes, layouts, span.of(type), Values.forTopLevel(assumed), explore, Math.min(seconds, allocated));
+        double allocated = TimeLimit.left(machine.options().environment())
+                .map(left -> machine.cluster().now() + ALLOCATION_SHARE * left.toSeconds())
+                .orElse(Runner.NO_DEADLINE);
+        return new Settings(
+                chosen,
+                shapes,
+                layouts,
+                span.of(type),
+                Values.forTopLevel(assumed),
+                explore,
+                Math.min(seconds, allocated));
     }
 
     private List<Collective> collectives() {
@@ -73,7 +128,13 @@ final class TuneOptions {
             return List.of(Collective.values());
         }
         try {
-            return collectives.isEmpty() ? List.of(Collective.ALLREDUCE) : collectives.stream().map(Collective::parse).distinct().sorted().toList();
+            return collectives.isEmpty()
+                    ? List.of(Collective.ALLREDUCE)
+                    : collectives.stream()
+                            .map(Collective::parse)
+                            .distinct()
+                            .sorted()
+                            .toList();
         } catch (IllegalArgumentException e) {
             throw Failure.usage("--collectives: " + e.getMessage() + ", or all");
         }

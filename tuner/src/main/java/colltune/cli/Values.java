@@ -1,21 +1,22 @@
 package colltune.cli;
 
-import java.time.format.DateTimeFormatter;
-import java.time.LocalDateTime;
-import java.nio.file.Path;
-import java.time.ZoneOffset;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Datatype;
-import java.time.Duration;
+import colltune.algorithms.Sizes;
 import colltune.measure.Failure;
 import colltune.measure.Grid;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.Set;
-import colltune.algorithms.Sizes;
-import java.util.TreeSet;
+
 /** Option values that have a form of their own. */
 final class Values {
     private static final Pattern DURATION = Pattern.compile("(\\d{1,7}(?:\\.\\d{1,3})?) ?(s|sec|m|min|h|)");
@@ -31,7 +32,8 @@ final class Values {
 
         long of(Datatype type) {
             if (bytes % type.bytes() != 0) {
-                throw Failure.usage(bytes + " bytes is not a whole number of " + type + " elements, which have " + type.bytes() + " bytes");
+                throw Failure.usage(bytes + " bytes is not a whole number of " + type + " elements, which have "
+                        + type.bytes() + " bytes");
             }
             return bytes;
         }
@@ -43,7 +45,8 @@ final class Values {
             String[] ends = text.split(":", -1);
             Span span = new Span(Sizes.parse(ends[0]), Sizes.parse(ends[ends.length - 1]));
             if (ends.length > 2 || span.min > span.max || span.max == 0) {
-                throw new IllegalArgumentException("'" + text + "' is not a range from a smaller to a larger size, such as 4:16M");
+                throw new IllegalArgumentException(
+                        "'" + text + "' is not a range from a smaller to a larger size, such as 4:16M");
             }
             return span;
         }
@@ -52,7 +55,8 @@ final class Values {
             long first = Math.max(1, Math.ceilDiv(min, type.bytes())) * type.bytes();
             long last = max / type.bytes() * type.bytes();
             if (first > last) {
-                throw Failure.usage("--sizes holds no whole number of " + type + " elements, which have " + type.bytes() + " bytes");
+                throw Failure.usage("--sizes holds no whole number of " + type + " elements, which have " + type.bytes()
+                        + " bytes");
             }
             return new Grid(first, last, measurable(type));
         }
@@ -60,7 +64,9 @@ final class Values {
 
     /** A folder name from the time in UTC. */
     static Path newFolder() {
-        return Path.of("colltune-" + DateTimeFormatter.ofPattern("yyyyMMdd-HHmmss", Locale.ROOT).format(LocalDateTime.now(ZoneOffset.UTC)));
+        return Path.of("colltune-"
+                + DateTimeFormatter.ofPattern("yyyyMMdd-HHmmss", Locale.ROOT)
+                        .format(LocalDateTime.now(ZoneOffset.UTC)));
     }
 
     static Datatype measurable(Datatype type) {
@@ -76,12 +82,16 @@ final class Values {
         Matcher plain = DURATION.matcher(text);
         double seconds = 0;
         if (clock.matches()) {
-            seconds = 3600.0 * Integer.parseInt(clock.group(1)) + 60 * Integer.parseInt(clock.group(2)) + Integer.parseInt(clock.group(3));
+            seconds = 3600.0 * Integer.parseInt(clock.group(1))
+                    + 60 * Integer.parseInt(clock.group(2))
+                    + Integer.parseInt(clock.group(3));
         } else if (plain.matches()) {
-            seconds = Double.parseDouble(plain.group(1)) * (plain.group(2).startsWith("h") ? 3600 : plain.group(2).startsWith("m") ? 60 : 1);
+            seconds = Double.parseDouble(plain.group(1))
+                    * (plain.group(2).startsWith("h") ? 3600 : plain.group(2).startsWith("m") ? 60 : 1);
         }
         if (seconds <= 0) {
-            throw new IllegalArgumentException("'" + given + "' is not a time above 0, such as 90s, 20m, 2h or 01:30:00");
+            throw new IllegalArgumentException(
+                    "'" + given + "' is not a time above 0, such as 90s, 20m, 2h or 01:30:00");
         }
         return Duration.ofMillis(Math.round(seconds * 1000));
     }
@@ -89,7 +99,8 @@ final class Values {
     /** What a set of rules may assume. Order-breaking rules always go to commutative/ instead. */
     static Set<Assumption> forTopLevel(List<Assumption> assumed) {
         if (assumed.contains(Assumption.COMMUTATIVE)) {
-            throw Failure.usage("--assume commutative is not needed: those rules are always written, to commutative/, and never to the top-level set");
+            throw Failure.usage(
+                    "--assume commutative is not needed: those rules are always written, to commutative/, and never to the top-level set");
         }
         return new TreeSet<>(assumed);
     }

@@ -1,18 +1,19 @@
 package colltune.diagnose;
 
-import java.util.ArrayList;
-import colltune.store.Disk;
-import java.nio.file.Files;
-import colltune.rules.Finding;
-import java.io.IOException;
-import colltune.launch.Installation;
-import java.util.List;
 import colltune.algorithms.Mca;
-import java.util.Optional;
+import colltune.launch.Installation;
+import colltune.measure.Transport;
+import colltune.rules.Finding;
+import colltune.store.Disk;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import colltune.measure.Transport;
+
 /** The findings about transports that need no timing. Each says what to do. */
 public record Checkup(Installation installation, Path sysfs) {
     public static final Path SYSFS = Path.of("/sys");
@@ -29,9 +30,13 @@ public record Checkup(Installation installation, Path sysfs) {
         List<Finding> findings = new ArrayList<>();
         if (transport.within().equals("tcp")) {
             String sm = installation.sharedMemory();
-            findings.add(Finding.warning(0, "TCP is used inside a node, instead of shared memory: " + (installation.enables("btl", sm)
-                    ? "btl " + sm + " did not start. Check that " + backingFolder() + " exists, is writable and has room"
-                    : setting("btl") + " leaves out " + sm + ". Add it, or remove that setting")));
+            findings.add(Finding.warning(
+                    0,
+                    "TCP is used inside a node, instead of shared memory: "
+                            + (installation.enables("btl", sm)
+                                    ? "btl " + sm + " did not start. Check that " + backingFolder()
+                                            + " exists, is writable and has room"
+                                    : setting("btl") + " leaves out " + sm + ". Add it, or remove that setting")));
         }
         unusedInfiniBand(transport).ifPresent(findings::add);
         return findings;
@@ -53,7 +58,8 @@ public record Checkup(Installation installation, Path sysfs) {
             for (Path device : Disk.list(sysfs.resolve("class/infiniband"))) {
                 for (Path port : Disk.list(device.resolve("ports"))) {
                     Path layer = port.resolve("link_layer");
-                    if (Files.readString(port.resolve("state")).contains(": ACTIVE") && (!Files.exists(layer) || Files.readString(layer).contains("InfiniBand"))) {
+                    if (Files.readString(port.resolve("state")).contains(": ACTIVE")
+                            && (!Files.exists(layer) || Files.readString(layer).contains("InfiniBand"))) {
                         ports.add(device.getFileName() + ":" + port.getFileName());
                     }
                 }
@@ -66,7 +72,10 @@ public record Checkup(Installation installation, Path sysfs) {
 
     private Optional<Finding> unusedInfiniBand(Transport transport) {
         List<String> ports = activePorts();
-        boolean verbs = Stream.of("openib", "uct", "ofi").anyMatch(btl -> transport.between().isEmpty() ? btl.equals("openib") && installation.enables("btl", btl) : transport.between().equals(btl));
+        boolean verbs = Stream.of("openib", "uct", "ofi")
+                .anyMatch(btl -> transport.between().isEmpty()
+                        ? btl.equals("openib") && installation.enables("btl", btl)
+                        : transport.between().equals(btl));
         if (ports.isEmpty() || !transport.pml().equals("ob1") || verbs) {
             return Optional.empty();
         }
@@ -75,7 +84,10 @@ public record Checkup(Installation installation, Path sysfs) {
                 : !Mca.selects(installation.value("pml"), "ucx")
                         ? setting("pml") + " leaves out ucx: remove that setting"
                         : "ucx withdrew: check with 'ucx_info -d' that UCX was built with verbs and sees the port";
-        return Optional.of(Finding.warning(0, "the InfiniBand port " + String.join(", ", ports) + " is active but not used: traffic between hosts goes over "
-                + (transport.between().isEmpty() ? "TCP" : transport.between()) + ". " + cure));
+        return Optional.of(Finding.warning(
+                0,
+                "the InfiniBand port " + String.join(", ", ports)
+                        + " is active but not used: traffic between hosts goes over "
+                        + (transport.between().isEmpty() ? "TCP" : transport.between()) + ". " + cure));
     }
 }

@@ -1,35 +1,37 @@
 package colltune.diagnose;
 
-import java.util.ArrayList;
+import static java.util.stream.Collectors.joining;
+
 import colltune.algorithms.Call;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
-import colltune.measure.Failure;
-import java.nio.file.Files;
-import colltune.rules.Finding;
-import java.io.IOException;
+import colltune.algorithms.Mca;
 import colltune.launch.Installation;
-import java.util.stream.IntStream;
+import colltune.measure.Failure;
+import colltune.measure.Placement;
+import colltune.measure.Reading;
+import colltune.measure.Runner;
+import colltune.measure.Shape;
+import colltune.measure.Texts;
+import colltune.measure.Transport;
+import colltune.probe.Task;
+import colltune.rules.Finding;
+import colltune.rules.McaSet;
+import colltune.rules.RulesCheck;
+import colltune.rules.RulesFile;
+import colltune.rules.Shell;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import colltune.algorithms.Mca;
-import colltune.rules.McaSet;
-import java.nio.file.Path;
-import colltune.measure.Placement;
-import colltune.measure.Reading;
-import colltune.rules.RulesCheck;
-import colltune.rules.RulesFile;
-import colltune.measure.Runner;
 import java.util.Set;
-import colltune.measure.Shape;
-import colltune.rules.Shell;
-import java.util.stream.Stream;
-import colltune.probe.Task;
-import colltune.measure.Texts;
-import colltune.measure.Transport;
 import java.util.TreeMap;
-import static java.util.stream.Collectors.joining;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
 /** Is this installation fit to tune? One launch in the user's own environment, and one that tests forcing. */
 public final class Doctor {
     private static final long LARGE = 1 << 20;
@@ -45,7 +47,14 @@ public final class Doctor {
      * @param btl that within a host, or else that between hosts
      * @param latency one way, in microseconds, to the nearest rank; 0 if it could not be measured
      */
-    public record Diagnosis(String installation, String pml, String btl, double latency, Map<String, String> facts, Map<String, String> settings, List<Finding> findings) {}
+    public record Diagnosis(
+            String installation,
+            String pml,
+            String btl,
+            double latency,
+            Map<String, String> facts,
+            Map<String, String> settings,
+            List<Finding> findings) {}
 
     private final Machine machine;
     private final Installation installation;
@@ -65,17 +74,23 @@ public final class Doctor {
     /** Two ranks on each of two hosts, as far as there are any. */
     public static Shape smallest(Machine machine) {
         int ppn = Math.min(2, machine.allocation().perHost());
-        return machine.allocation().hosts() == 1 || !machine.options().mapBy().isEmpty() ? new Shape(2, 0) : new Shape(2 * ppn, ppn);
+        return machine.allocation().hosts() == 1 || !machine.options().mapBy().isEmpty()
+                ? new Shape(2, 0)
+                : new Shape(2 * ppn, ppn);
     }
 
     public Diagnosis examine(Shape shape) throws IOException {
         Transport transport = new Transport("", "", "", "", "");
         List<Reading> pings = new ArrayList<>();
-        List<Task> tasks = IntStream.of(1, shape.ranks() - 1).distinct().boxed()
-                .flatMap(peer -> Stream.<Task>of(new Task.PingPong(peer, 8), new Task.PingPong(peer, LARGE))).toList();
+        List<Task> tasks = IntStream.of(1, shape.ranks() - 1)
+                .distinct()
+                .boxed()
+                .flatMap(peer -> Stream.<Task>of(new Task.PingPong(peer, 8), new Task.PingPong(peer, LARGE)))
+                .toList();
         try {
             List<String> log = runner.survey(shape, McaSet.EMPTY, tasks, Runner.NO_DEADLINE, pings::add);
-            Placement placement = runner.placement(shape).orElseThrow(() -> Failure.machine("not every rank reported back"));
+            Placement placement =
+                    runner.placement(shape).orElseThrow(() -> Failure.machine("not every rank reported back"));
             transport = Transport.from(log, placement);
             transports(transport, placement);
             binding(placement);
@@ -91,16 +106,30 @@ public final class Doctor {
                 settings.put(name, variable.value() + " (from " + variable.source() + ")");
             }
         });
-        return new Diagnosis(installation.toString(), transport.pml(), transport.btls().stream().findFirst().orElse(""), latency, facts, settings, findings);
+        return new Diagnosis(
+                installation.toString(),
+                transport.pml(),
+                transport.btls().stream().findFirst().orElse(""),
+                latency,
+                facts,
+                settings,
+                findings);
     }
 
     private String launchFailure(Failure failure) {
         List<String> pmls = Mca.listed(installation.value("pml"));
-        if (!installation.value("pml").startsWith("^") && !pmls.isEmpty() && pmls.getFirst().equals("ucx") && !installation.value("opal_common_ucx_tls").equals("any")) {
-            return checkup.setting("pml") + " aborts the job: " + (installation.has("pml", "ucx")
-                    ? "ucx withdraws unless it finds InfiniBand or a GPU, " + (checkup.activePorts().isEmpty() ? "and this host has no active InfiniBand port" : "and it found none that it can use")
-                            + ". Remove the setting, or try ucx over shared memory with --mca opal_common_ucx_tls any --mca opal_common_ucx_devices any"
-                    : "this build has no pml ucx. Remove the setting, or rebuild with --with-ucx");
+        if (!installation.value("pml").startsWith("^")
+                && !pmls.isEmpty()
+                && pmls.getFirst().equals("ucx")
+                && !installation.value("opal_common_ucx_tls").equals("any")) {
+            return checkup.setting("pml") + " aborts the job: "
+                    + (installation.has("pml", "ucx")
+                            ? "ucx withdraws unless it finds InfiniBand or a GPU, "
+                                    + (checkup.activePorts().isEmpty()
+                                            ? "and this host has no active InfiniBand port"
+                                            : "and it found none that it can use")
+                                    + ". Remove the setting, or try ucx over shared memory with --mca opal_common_ucx_tls any --mca opal_common_ucx_devices any"
+                            : "this build has no pml ucx. Remove the setting, or rebuild with --with-ucx");
         }
         return String.valueOf(failure.getMessage());
     }
@@ -108,15 +137,33 @@ public final class Doctor {
     private void transports(Transport transport, Placement placement) throws IOException {
         facts.put("pml", transport.pml());
         String byPml = "chosen inside pml " + transport.pml();
-        facts.put("within a host", placement.peer(true).isEmpty() ? "not tried" : transport.within().isEmpty() ? byPml : "btl " + transport.within());
-        facts.put("between hosts", placement.peer(false).isEmpty() ? "not tried" : transport.between().isEmpty() ? byPml : "btl " + transport.between());
-        facts.put("InfiniBand", checkup.activePorts().isEmpty() ? "no active port" : "active: " + Texts.list(checkup.activePorts()));
-        facts.put("ucx", transport.pml().equals("ucx") ? "selected"
-                : !Mca.selects(installation.value("pml"), "ucx") ? "left out by " + checkup.setting("pml")
-                : !installation.has("pml", "ucx") ? "not built"
-                : transport.ucx().startsWith("none") ? "withdrew: it found none of its InfiniBand or GPU transports (pml_ucx_tls)"
-                : transport.ucx().isEmpty() ? "withdrew before it looked for transports"
-                : "lost to " + transport.pml() + ": it found no Mellanox device (pml_ucx_devices), so it lowered its priority");
+        facts.put(
+                "within a host",
+                placement.peer(true).isEmpty()
+                        ? "not tried"
+                        : transport.within().isEmpty() ? byPml : "btl " + transport.within());
+        facts.put(
+                "between hosts",
+                placement.peer(false).isEmpty()
+                        ? "not tried"
+                        : transport.between().isEmpty() ? byPml : "btl " + transport.between());
+        facts.put(
+                "InfiniBand",
+                checkup.activePorts().isEmpty() ? "no active port" : "active: " + Texts.list(checkup.activePorts()));
+        facts.put(
+                "ucx",
+                transport.pml().equals("ucx")
+                        ? "selected"
+                        : !Mca.selects(installation.value("pml"), "ucx")
+                                ? "left out by " + checkup.setting("pml")
+                                : !installation.has("pml", "ucx")
+                                        ? "not built"
+                                        : transport.ucx().startsWith("none")
+                                                ? "withdrew: it found none of its InfiniBand or GPU transports (pml_ucx_tls)"
+                                                : transport.ucx().isEmpty()
+                                                        ? "withdrew before it looked for transports"
+                                                        : "lost to " + transport.pml()
+                                                                + ": it found no Mellanox device (pml_ucx_devices), so it lowered its priority");
         findings.addAll(checkup.quick(transport));
         if (Set.of("vader", "sm").contains(transport.within())) {
             sharedMemory(transport);
@@ -130,28 +177,51 @@ public final class Doctor {
         String type = Files.isDirectory(folder) ? Files.getFileStore(folder).type() : "missing";
         facts.put("shared memory", "in use: files mapped from " + folder + " (" + type + "), which ipcs never lists");
         if (!Set.of("tmpfs", "ramfs").contains(type)) {
-            findings.add(Finding.warning(0, "shared memory is backed by " + folder + ", which is " + type + " rather than memory. Set btl_"
-                    + installation.sharedMemory() + "_backing_directory to /dev/shm"));
+            findings.add(Finding.warning(
+                    0,
+                    "shared memory is backed by " + folder + ", which is " + type + " rather than memory. Set btl_"
+                            + installation.sharedMemory() + "_backing_directory to /dev/shm"));
         }
-        String mechanism = installation.version().atLeast(5, 0) ? transport.singleCopy() : installation.value("btl_vader_single_copy_mechanism");
+        String mechanism = installation.version().atLeast(5, 0)
+                ? transport.singleCopy()
+                : installation.value("btl_vader_single_copy_mechanism");
         facts.put("single copy", mechanism.isEmpty() ? "none" : mechanism);
         if (Set.of("", "none", "emulated").contains(mechanism)) {
-            findings.add(Finding.warning(0, "large messages inside a node are copied twice, as no single-copy mechanism is in use. Allow cma, or see what 'tune --explore' measures"));
+            findings.add(
+                    Finding.warning(
+                            0,
+                            "large messages inside a node are copied twice, as no single-copy mechanism is in use. Allow cma, or see what 'tune --explore' measures"));
         }
     }
 
     private void binding(Placement placement) {
-        facts.put("binding", placement.ranks().stream().limit(4).map(rank -> "rank " + rank.rank() + " on " + rank.host() + " "
-                + (rank.cores().cardinality() > 4 ? rank.cores().cardinality() + " cores" : "cores " + rank.cores())).collect(joining("; ")));
-        placement.sharedCores().ifPresent(shared -> findings.add(new Finding(machine.options().oversubscribe() ? Finding.Severity.WARNING : Finding.Severity.ERROR, 0,
-                shared + ", so each waits for the other's time slice. Bind one rank to a core (--map-by core --bind-to core), and check the job's CPU set;"
-                        + " where sharing is meant, set mpi_yield_when_idle=1")));
+        facts.put(
+                "binding",
+                placement.ranks().stream()
+                        .limit(4)
+                        .map(rank -> "rank " + rank.rank() + " on " + rank.host() + " "
+                                + (rank.cores().cardinality() > 4
+                                        ? rank.cores().cardinality() + " cores"
+                                        : "cores " + rank.cores()))
+                        .collect(joining("; ")));
+        placement
+                .sharedCores()
+                .ifPresent(shared -> findings.add(new Finding(
+                        machine.options().oversubscribe() ? Finding.Severity.WARNING : Finding.Severity.ERROR,
+                        0,
+                        shared
+                                + ", so each waits for the other's time slice. Bind one rank to a core (--map-by core --bind-to core), and check the job's CPU set;"
+                                + " where sharing is meant, set mpi_yield_when_idle=1")));
     }
 
     private void pings(List<Reading> pings, Placement placement) {
         for (Reading reading : pings.stream().filter(Reading::ok).toList()) {
             Task.PingPong ping = (Task.PingPong) reading.task();
-            boolean within = placement.ranks().get(ping.peer()).host().equals(placement.ranks().getFirst().host());
+            boolean within = placement
+                    .ranks()
+                    .get(ping.peer())
+                    .host()
+                    .equals(placement.ranks().getFirst().host());
             String where = within ? "within a host" : "between hosts";
             if (ping.bytes() == LARGE) {
                 facts.put("bandwidth " + where, Texts.decimal(LARGE / reading.value(), 0) + " MB/s");
@@ -160,9 +230,12 @@ public final class Doctor {
             facts.put("latency " + where, Texts.time(reading.value()));
             latency = latency == 0 ? reading.value() : latency;
             if (reading.value() > (within ? SLOW_WITHIN : SLOW_BETWEEN)) {
-                findings.add(Finding.warning(0, "the ping-pong latency " + where + " is " + Texts.time(reading.value()) + ". " + (placement.sharedCores().isPresent()
-                        ? "Ranks that share a core explain that; fix the binding first"
-                        : "Check the transport above, and whether other work runs on these cores")));
+                findings.add(Finding.warning(
+                        0,
+                        "the ping-pong latency " + where + " is " + Texts.time(reading.value()) + ". "
+                                + (placement.sharedCores().isPresent()
+                                        ? "Ranks that share a core explain that; fix the binding first"
+                                        : "Check the transport above, and whether other work runs on these cores")));
             }
         }
     }
@@ -170,10 +243,18 @@ public final class Doctor {
     private void owner(Shape shape, Placement placement) throws IOException {
         Call call = new Call(installation.version(), Collective.ALLREDUCE, shape.ranks(), 64, Datatype.INT, true);
         String component = new Explainer(installation, call, placement.mostOnOneHost()).component(call.bytes());
-        boolean forcible = Ownership.sang(runner.run(shape, installation.platform().neutral(),
-                List.of(Ownership.canary(call.collective(), shape.ranks(), Datatype.INT)), Runner.NO_DEADLINE).getFirst());
-        boolean hanElsewhere = component.equals("tuned") && installation.outrankingTuned().contains("han");
-        facts.put("Allreduce", (forcible || !component.equals("tuned") ? component : "not tuned") + (hanElsewhere ? " here; han on several hosts with more than one rank on any" : ""));
+        boolean forcible = Ownership.sang(runner.run(
+                        shape,
+                        installation.platform().neutral(),
+                        List.of(Ownership.canary(call.collective(), shape.ranks(), Datatype.INT)),
+                        Runner.NO_DEADLINE)
+                .getFirst());
+        boolean hanElsewhere =
+                component.equals("tuned") && installation.outrankingTuned().contains("han");
+        facts.put(
+                "Allreduce",
+                (forcible || !component.equals("tuned") ? component : "not tuned")
+                        + (hanElsewhere ? " here; han on several hosts with more than one rank on any" : ""));
         if (!forcible) {
             findings.add(Finding.error(0, "forcing an algorithm has no effect: " + Ownership.cause(installation)));
         }
@@ -186,10 +267,15 @@ public final class Doctor {
             return;
         }
         if (!Mca.isTrue(installation.value(Mca.USE_RULES))) {
-            findings.add(Finding.error(0, checkup.setting(Mca.RULES_FILE) + " has no effect. Set " + Mca.USE_RULES + "=1"));
+            findings.add(
+                    Finding.error(0, checkup.setting(Mca.RULES_FILE) + " has no effect. Set " + Mca.USE_RULES + "=1"));
         } else if (!Files.isReadable(Path.of(name))) {
-            findings.add(Finding.error(0, checkup.setting(Mca.RULES_FILE) + " cannot be read, and Open MPI goes on without it. Mend the path"));
-        } else if (Finding.anyError(RulesCheck.check(RulesFile.read(Path.of(name), installation.version()), installation.version(), Set.of()))) {
+            findings.add(Finding.error(
+                    0,
+                    checkup.setting(Mca.RULES_FILE)
+                            + " cannot be read, and Open MPI goes on without it. Mend the path"));
+        } else if (Finding.anyError(RulesCheck.check(
+                RulesFile.read(Path.of(name), installation.version()), installation.version(), Set.of()))) {
             findings.add(Finding.error(0, "the rules file has errors. Run: colltune check " + Shell.quote(name)));
         }
     }
@@ -201,7 +287,10 @@ public final class Doctor {
         if (fast.latency() == 0 || slow.latency() < MUCH_SLOWER * fast.latency()) {
             return List.of();
         }
-        return List.of(Finding.warning(0, slow.installation() + " has " + Texts.factor(slow.latency() / fast.latency()) + " the ping-pong latency of " + fast.installation()
-                + ". Look at the rows in which they differ: transport and binding first"));
+        return List.of(Finding.warning(
+                0,
+                slow.installation() + " has " + Texts.factor(slow.latency() / fast.latency())
+                        + " the ping-pong latency of " + fast.installation()
+                        + ". Look at the rows in which they differ: transport and binding first"));
     }
 }

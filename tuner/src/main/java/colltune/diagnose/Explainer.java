@@ -1,7 +1,6 @@
 package colltune.diagnose;
 
 import colltune.algorithms.Algorithm;
-import java.util.ArrayList;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.BuiltInTable;
 import colltune.algorithms.Call;
@@ -9,23 +8,24 @@ import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Fallback;
-import java.nio.file.Files;
+import colltune.algorithms.Mca;
+import colltune.algorithms.Parameter;
+import colltune.algorithms.Steps;
+import colltune.algorithms.Version;
+import colltune.launch.Installation;
 import colltune.rules.Finding;
 import colltune.rules.HanFile;
-import java.io.IOException;
-import colltune.launch.Installation;
-import java.util.List;
-import colltune.algorithms.Mca;
-import java.util.Optional;
-import colltune.algorithms.Parameter;
-import java.nio.file.Path;
 import colltune.rules.RuleTable;
 import colltune.rules.RulesFile;
-import java.util.Set;
-import colltune.algorithms.Steps;
-import java.util.stream.Stream;
-import colltune.algorithms.Version;
 import colltune.rules.RulesFile.Distribution;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /** Follows Open MPI's decision for calls of one kind: the component, then forced variable, rules file and built-in table. */
 public final class Explainer {
@@ -48,13 +48,19 @@ public final class Explainer {
         String release = version.major() + "." + version.minor();
         Steps<Decision> builtIn = BuiltInTable.bySize(call)
                 .map(steps -> steps.map(choice -> new Decision(choice, "the built-in table of Open MPI " + release)))
-                .orElse(Steps.of(new Decision(Choice.DEFAULT, "Open MPI's built-in table; colltune has no built-in table for " + call.collective())));
+                .orElse(Steps.of(new Decision(
+                        Choice.DEFAULT,
+                        "Open MPI's built-in table; colltune has no built-in table for " + call.collective())));
         Steps<Decision> forced = Steps.of(forced());
         boolean dynamic = Mca.isTrue(installation.value(Mca.USE_RULES));
-        if (!dynamic && !(installation.value(Mca.RULES_FILE).isEmpty() && forced.at(0).choice().isDefault())) {
+        if (!dynamic
+                && !(installation.value(Mca.RULES_FILE).isEmpty()
+                        && forced.at(0).choice().isDefault())) {
             notes.add("Rules files and forced algorithms have no effect, because " + Mca.USE_RULES + " is off.");
         }
-        decisions = !dynamic ? builtIn : first(version.forcedBeatsRules() ? first(forced, rules()) : first(rules(), forced), builtIn);
+        decisions = !dynamic
+                ? builtIn
+                : first(version.forcedBeatsRules() ? first(forced, rules()) : first(rules(), forced), builtIn);
     }
 
     private static Steps<Decision> first(Steps<Decision> stronger, Steps<Decision> weaker) {
@@ -66,12 +72,15 @@ public final class Explainer {
         String name = Mca.forcedAlgorithm(collective);
         String value = installation.value(name);
         for (Algorithm algorithm : Catalog.in(call.version(), collective)) {
-            if (value.equals(Integer.toString(algorithm.id())) || value.equalsIgnoreCase(Catalog.name(call.version(), collective, algorithm.id()))) {
+            if (value.equals(Integer.toString(algorithm.id()))
+                    || value.equalsIgnoreCase(Catalog.name(call.version(), collective, algorithm.id()))) {
                 Choice choice = algorithm.forced();
                 for (Parameter parameter : algorithm.parameters()) {
-                    choice = choice.with(parameter, installation.number(parameter.variable(collective), parameter.builtIn()));
+                    choice = choice.with(
+                            parameter, installation.number(parameter.variable(collective), parameter.builtIn()));
                 }
-                return new Decision(choice, "the forced variable " + name + " (from " + installation.source(name) + ")");
+                return new Decision(
+                        choice, "the forced variable " + name + " (from " + installation.source(name) + ")");
             }
         }
         if (!Set.of("", "0", "ignore").contains(value)) {
@@ -91,14 +100,20 @@ public final class Explainer {
             return none;
         }
         RulesFile file = RulesFile.read(Path.of(name), call.version());
-        file.findings().stream().filter(finding -> finding.severity() == Finding.Severity.ERROR).reduce((_, last) -> last)
+        file.findings().stream()
+                .filter(finding -> finding.severity() == Finding.Severity.ERROR)
+                .reduce((_, last) -> last)
                 .ifPresent(finding -> notes.add(name + ":" + finding.line() + ": " + finding.message() + "."));
-        Distribution distribution = ppn == 1 ? Distribution.ONE_PER_NODE : ppn >= call.ranks() ? Distribution.SINGLE_NODE : Distribution.ANY;
+        Distribution distribution = ppn == 1
+                ? Distribution.ONE_PER_NODE
+                : ppn >= call.ranks() ? Distribution.SINGLE_NODE : Distribution.ANY;
         table = file.table(distribution);
-        Steps<RulesFile.Rule> block = file.rules(call.collective(), distribution).at(call.ranks());
+        Steps<RulesFile.Rule> block =
+                file.rules(call.collective(), distribution).at(call.ranks());
         RulesFile.Rule hit = block.at(call.lookupSize());
         if (hit.line() > 0 && hit.choice().isDefault()) {
-            notes.add("The rule on line " + hit.line() + " of " + name + " says algorithm 0, which leaves the choice open.");
+            notes.add("The rule on line " + hit.line() + " of " + name
+                    + " says algorithm 0, which leaves the choice open.");
         }
         Steps<RulesFile.Rule> bySize = call.collective().looksUpSize(call.version())
                 ? block.rescale(size -> call.collective().blockSize(call.version(), call.ranks(), size))
@@ -143,36 +158,71 @@ public final class Explainer {
         }
         Path rules = Path.of(installation.value(Mca.HAN_RULES_FILE));
         return !(installation.number(Mca.hanModule(sized.collective()), 0) == Mca.HAN_TO_TUNED
-                || (Mca.isTrue(installation.value(Mca.USE_HAN_RULES)) && Files.isRegularFile(rules) && HanFile.handsToTuned(RulesFile.text(rules), sized)));
+                || (Mca.isTrue(installation.value(Mca.USE_HAN_RULES))
+                        && Files.isRegularFile(rules)
+                        && HanFile.handsToTuned(RulesFile.text(rules), sized)));
     }
 
     public Explanation explain() throws IOException {
         Collective collective = call.collective();
         String component = component(call.bytes());
         if (!component.equals("tuned")) {
-            return new Explanation(installation.release(), component, component, 0, component, "",
-                    "coll/" + component + " outranks tuned, so tuned's rules and forced algorithms do not apply", List.of(), List.of(), notes, "", false);
+            return new Explanation(
+                    installation.release(),
+                    component,
+                    component,
+                    0,
+                    component,
+                    "",
+                    "coll/" + component + " outranks tuned, so tuned's rules and forced algorithms do not apply",
+                    List.of(),
+                    List.of(),
+                    notes,
+                    "",
+                    false);
         }
         List<String> all = new ArrayList<>(notes);
         if (ppn == 0 && installation.outrankingTuned().contains("han") && collective.has(Collective.Trait.HAN)) {
-            all.add("On several hosts with more than one rank on any, han takes this call instead. Give --ppn to see that.");
+            all.add(
+                    "On several hosts with more than one rank on any, han takes this call instead. Give --ppn to see that.");
         }
         Choice choice = decision(call.bytes()).choice();
         if (!Catalog.exists(call.version(), collective, choice)) {
             all.add("There is no such algorithm, so the call fails with MPI_ERR_ARG.");
-        } else if (Catalog.find(collective, choice.algorithm()).filter(algorithm -> !algorithm.runsOn(call.ranks())).isPresent()) {
+        } else if (Catalog.find(collective, choice.algorithm())
+                .filter(algorithm -> !algorithm.runsOn(call.ranks()))
+                .isPresent()) {
             all.add("This algorithm needs exactly two ranks, so the call fails.");
-        } else if (!call.commutative() && Catalog.needs(collective, effective(call.bytes())).contains(Assumption.COMMUTATIVE)) {
+        } else if (!call.commutative()
+                && Catalog.needs(collective, effective(call.bytes())).contains(Assumption.COMMUTATIVE)) {
             all.add("This algorithm gives a wrong result for an operation that does not commute.");
         }
         List<String> fallbacks = Fallback.chain(call, choice).stream()
-                .map(fallback -> "to " + Catalog.label(collective, fallback.to().algorithm()) + ", because " + fallback.reason()).toList();
-        List<Explanation.Switch> nearest = Stream.of(switches().stream().filter(at -> at <= call.bytes()).max(Long::compare), switches().stream().filter(at -> at > call.bytes()).findFirst())
+                .map(fallback ->
+                        "to " + Catalog.label(collective, fallback.to().algorithm()) + ", because " + fallback.reason())
+                .toList();
+        List<Explanation.Switch> nearest = Stream.of(
+                        switches().stream().filter(at -> at <= call.bytes()).max(Long::compare),
+                        switches().stream().filter(at -> at > call.bytes()).findFirst())
                 .flatMap(Optional::stream)
-                .map(at -> new Explanation.Switch(at, Catalog.describe(collective, decision(at - 1).choice()), Catalog.describe(collective, decision(at).choice())))
+                .map(at -> new Explanation.Switch(
+                        at,
+                        Catalog.describe(collective, decision(at - 1).choice()),
+                        Catalog.describe(collective, decision(at).choice())))
                 .toList();
         String name = Catalog.label(collective, choice.algorithm());
-        return new Explanation(installation.release(), component, name, choice.algorithm(), Catalog.label(collective, effective(call.bytes()).algorithm()),
-                Catalog.describe(collective, choice).substring(name.length()).strip(), decision(call.bytes()).source(), fallbacks, nearest, all, "", false);
+        return new Explanation(
+                installation.release(),
+                component,
+                name,
+                choice.algorithm(),
+                Catalog.label(collective, effective(call.bytes()).algorithm()),
+                Catalog.describe(collective, choice).substring(name.length()).strip(),
+                decision(call.bytes()).source(),
+                fallbacks,
+                nearest,
+                all,
+                "",
+                false);
     }
 }

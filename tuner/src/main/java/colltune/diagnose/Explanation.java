@@ -1,6 +1,7 @@
 package colltune.diagnose;
 
 import java.util.List;
+
 /**
  * Which algorithm a call runs, and why.
  *
@@ -10,13 +11,36 @@ import java.util.List;
  * @param live what a real launch showed; empty if there was none
  * @param confirmed whether that agrees
  */
-public record Explanation(String openMpi, String component, String algorithm, int algorithmId, String effectiveAlgorithm, String parameters, String source,
-        List<String> fallbacks, List<Switch> switches, List<String> notes, String live, boolean confirmed) {
+public record Explanation(
+        String openMpi,
+        String component,
+        String algorithm,
+        int algorithmId,
+        String effectiveAlgorithm,
+        String parameters,
+        String source,
+        List<String> fallbacks,
+        List<Switch> switches,
+        List<String> notes,
+        String live,
+        boolean confirmed) {
 
     /** From this size on, another algorithm is chosen. */
     public record Switch(long bytes, String below, String above) {}
 
     Explanation withLive(String observed, boolean agrees) {
-        return new Explanation(openMpi, component, algorithm, algorithmId, effectiveAlgorithm, parameters, source, fallbacks, switches, notes, observed, agrees);
+        return new Explanation(
+                openMpi,
+                component,
+                algorithm,
+                algorithmId,
+                effectiveAlgorithm,
+                parameters,
+                source,
+                fallbacks,
+                switches,
+                notes,
+                observed,
+                agrees);
     }
 }

@@ -1,32 +1,33 @@
 package colltune.diagnose;
 
-import java.util.ArrayList;
 import colltune.algorithms.Assumption;
-import colltune.verify.Audit;
 import colltune.algorithms.Collective;
-import colltune.rules.Deployment;
-import colltune.verify.Duel;
-import colltune.measure.Failure;
-import colltune.rules.Finding;
-import colltune.measure.Grid;
-import java.io.IOException;
-import colltune.verify.Ledger;
-import java.util.List;
 import colltune.algorithms.Mca;
-import colltune.rules.McaSet;
+import colltune.measure.Failure;
+import colltune.measure.Grid;
 import colltune.measure.Progress;
-import colltune.verify.Proof;
-import java.util.Random;
-import colltune.rules.RuleTable;
 import colltune.measure.Runner;
-import java.util.Set;
 import colltune.measure.Shape;
-import colltune.store.Staging;
-import java.util.stream.Stream;
 import colltune.measure.Testbed;
 import colltune.measure.Texts;
-import java.util.TreeSet;
+import colltune.rules.Deployment;
+import colltune.rules.Finding;
+import colltune.rules.McaSet;
+import colltune.rules.RuleTable;
+import colltune.store.Staging;
+import colltune.verify.Audit;
+import colltune.verify.Duel;
+import colltune.verify.Ledger;
+import colltune.verify.Proof;
 import colltune.verify.Trial;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
 /** Proves that a rules file is in effect, and times it against the default. */
 public final class LiveCheck {
     /** What the launches showed. */
@@ -35,31 +36,58 @@ public final class LiveCheck {
     private LiveCheck() {}
 
     /** @param loading the parameters that load the file, as jobs would get them */
-    public static Result run(Machine machine, RuleTable inFile, McaSet loading, List<Shape> shapes, Grid grid, Set<Assumption> assumed, Progress progress) throws IOException {
-        List<Collective> collectives = inFile.isEmpty() ? List.of(Collective.ALLREDUCE) : List.copyOf(inFile.collectives().keySet());
+    public static Result run(
+            Machine machine,
+            RuleTable inFile,
+            McaSet loading,
+            List<Shape> shapes,
+            Grid grid,
+            Set<Assumption> assumed,
+            Progress progress)
+            throws IOException {
+        List<Collective> collectives = inFile.isEmpty()
+                ? List.of(Collective.ALLREDUCE)
+                : List.copyOf(inFile.collectives().keySet());
         machine.checkMemory(collectives, shapes, grid.max());
         List<String> checks = new ArrayList<>();
         List<Finding> findings = new ArrayList<>();
         long seed = new Random().nextLong();
         try (Staging staging = Staging.temporary(machine.allocation().local())) {
-            Preflight preflight = Preflight.run(machine, new Runner(machine.cluster(), grid.type(), seed), shapes, collectives, staging, Runner.NO_DEADLINE);
+            Preflight preflight = Preflight.run(
+                    machine,
+                    new Runner(machine.cluster(), grid.type(), seed),
+                    shapes,
+                    collectives,
+                    staging,
+                    Runner.NO_DEADLINE);
             findings.addAll(preflight.warnings());
             Testbed testbed = preflight.testbed();
             RuleTable table = testbed.platform().complete(inFile, loading);
             Set<Integer> hanRanks = new TreeSet<>();
             for (Shape shape : shapes.stream().filter(testbed::underHan).toList()) {
-                List<Collective> taken = collectives.stream().filter(each -> each.has(Collective.Trait.HAN) && !table.block(each, shape.ranks()).equals(RuleTable.FENCE)).toList();
-                if (Stream.concat(Stream.of(Mca.HAN_RULES_FILE), taken.stream().map(Mca::hanModule)).anyMatch(name -> !loading.get(name).isEmpty())) {
+                List<Collective> taken = collectives.stream()
+                        .filter(each -> each.has(Collective.Trait.HAN)
+                                && !table.block(each, shape.ranks()).equals(RuleTable.FENCE))
+                        .toList();
+                if (Stream.concat(Stream.of(Mca.HAN_RULES_FILE), taken.stream().map(Mca::hanModule))
+                        .anyMatch(name -> !loading.get(name).isEmpty())) {
                     hanRanks.add(shape.ranks());
                 } else if (!taken.isEmpty()) {
-                    findings.add(Finding.error(0, "the rules are not in effect on " + shape + ": han takes " + Texts.list(taken) + " there. Use the parameter file of a run, which hands the ranges over"));
+                    findings.add(Finding.error(
+                            0,
+                            "the rules are not in effect on " + shape + ": han takes " + Texts.list(taken)
+                                    + " there. Use the parameter file of a run, which hands the ranges over"));
                 }
             }
             progress.step("proving that the rules are in effect", 0.1);
             Proof.Result proof;
             try {
-                proof = new Proof(testbed, grid, staging).prove(new Deployment(table, testbed.platform().version(), hanRanks, McaSet.EMPTY), loading, shapes,
-                        assumed.contains(Assumption.COMMUTATIVE) ? List.of() : collectives);
+                proof = new Proof(testbed, grid, staging)
+                        .prove(
+                                new Deployment(table, testbed.platform().version(), hanRanks, McaSet.EMPTY),
+                                loading,
+                                shapes,
+                                assumed.contains(Assumption.COMMUTATIVE) ? List.of() : collectives);
             } catch (Failure e) {
                 if (e.exitCode() != Failure.CHECK) {
                     throw e;
@@ -69,11 +97,21 @@ public final class LiveCheck {
             }
             List<Trial> trials = Audit.trials(testbed, grid, table, shapes, new Random(seed));
             if (trials.isEmpty()) {
-                findings.add(Finding.warning(0, "no rule applies to the rank counts and sizes that were tried, so nothing shows that the file is loaded. See --ranks and --sizes"));
+                findings.add(
+                        Finding.warning(
+                                0,
+                                "no rule applies to the rank counts and sizes that were tried, so nothing shows that the file is loaded. See --ranks and --sizes"));
             } else if (!Finding.anyError(findings)) {
                 checks.addAll(proof.describe());
             }
-            List<Audit> audits = Audit.run(testbed, new Duel(testbed, loading, Ledger.inMemory(), "check"), table, trials, Runner.NO_DEADLINE, progress.part(0.25, 1), "timing the rules");
+            List<Audit> audits = Audit.run(
+                    testbed,
+                    new Duel(testbed, loading, Ledger.inMemory(), "check"),
+                    table,
+                    trials,
+                    Runner.NO_DEADLINE,
+                    progress.part(0.25, 1),
+                    "timing the rules");
             audits.stream().filter(Audit::loses).forEach(audit -> findings.add(Finding.error(0, audit.loss())));
             return new Result(checks, audits, findings);
         }

@@ -5,24 +5,25 @@ import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
-import colltune.probe.Contender;
 import colltune.algorithms.Datatype;
-import colltune.rules.Deployment;
 import colltune.algorithms.Fallback;
-import java.io.IOException;
-import java.util.List;
-import colltune.rules.McaSet;
 import colltune.measure.Placement;
 import colltune.measure.Platform;
 import colltune.measure.Reading;
-import colltune.rules.RuleTable;
 import colltune.measure.Runner;
-import java.util.Set;
 import colltune.measure.Shape;
-import colltune.store.Staging;
-import java.util.stream.Stream;
+import colltune.probe.Contender;
 import colltune.probe.Task;
+import colltune.rules.Deployment;
+import colltune.rules.McaSet;
+import colltune.rules.RuleTable;
+import colltune.store.Staging;
 import colltune.verify.Workbench;
+import java.io.IOException;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
 /** Checks an explanation against a real launch. */
 public final class LiveExplanation {
     private final Machine machine;
@@ -49,47 +50,89 @@ public final class LiveExplanation {
 
     /** A reduction's fingerprint is compared with that of each forced algorithm. */
     private Explanation byWitness(Workbench workbench) throws IOException {
-        Reading real = runner.run(shape, McaSet.EMPTY, List.of(witness(Choice.DEFAULT)), Runner.NO_DEADLINE).getFirst();
+        Reading real = runner.run(shape, McaSet.EMPTY, List.of(witness(Choice.DEFAULT)), Runner.NO_DEADLINE)
+                .getFirst();
         Explainer explainer = explainer();
         Explanation explanation = explainer.explain();
         Choice chosen = explainer.decision(call.bytes()).choice();
         if (!real.ok()) {
-            return explanation.withLive("the call ended as " + real.status(), !Catalog.exists(call.version(), call.collective(), chosen));
+            return explanation.withLive(
+                    "the call ended as " + real.status(), !Catalog.exists(call.version(), call.collective(), chosen));
         }
-        List<Choice> choices = Stream.concat(Stream.of(chosen), platform.algorithms(call.collective()).stream().map(Algorithm::forced))
-                .filter(choice -> !choice.isDefault() && Catalog.exists(call.version(), call.collective(), choice)).distinct().toList();
-        RuleTable inner = platform.complete(explainer.table().only(call.collective().inner()), McaSet.EMPTY);
-        McaSet neutral = platform.neutral().with(workbench.stage(new Deployment(inner, call.version(), Set.of(), McaSet.EMPTY)));
-        List<String> alike = runner.run(shape, neutral, choices.stream().map(this::witness).toList(), Runner.NO_DEADLINE).stream()
-                .filter(reading -> reading.ok() && reading.values().equals(real.values()))
-                .map(reading -> Fallback.effective(call, ((Contender.Forced) ((Task.Witness) reading.task()).contender()).choice()))
-                .map(choice -> Catalog.label(call.collective(), choice.algorithm()))
+        List<Choice> choices = Stream.concat(
+                        Stream.of(chosen),
+                        platform.algorithms(call.collective()).stream().map(Algorithm::forced))
+                .filter(choice -> !choice.isDefault() && Catalog.exists(call.version(), call.collective(), choice))
                 .distinct()
                 .toList();
-        return explanation.withLive("its reductions match " + (alike.isEmpty() ? "none of tuned's algorithms" : "those of " + String.join(" and ", alike)),
-                !explanation.component().equals("tuned") || (chosen.isDefault() ? !alike.isEmpty() : alike.contains(explanation.effectiveAlgorithm())));
+        RuleTable inner =
+                platform.complete(explainer.table().only(call.collective().inner()), McaSet.EMPTY);
+        McaSet neutral =
+                platform.neutral().with(workbench.stage(new Deployment(inner, call.version(), Set.of(), McaSet.EMPTY)));
+        List<String> alike =
+                runner.run(shape, neutral, choices.stream().map(this::witness).toList(), Runner.NO_DEADLINE).stream()
+                        .filter(reading -> reading.ok() && reading.values().equals(real.values()))
+                        .map(reading -> Fallback.effective(
+                                call, ((Contender.Forced) ((Task.Witness) reading.task()).contender()).choice()))
+                        .map(choice -> Catalog.label(call.collective(), choice.algorithm()))
+                        .distinct()
+                        .toList();
+        return explanation.withLive(
+                "its reductions match "
+                        + (alike.isEmpty() ? "none of tuned's algorithms" : "those of " + String.join(" and ", alike)),
+                !explanation.component().equals("tuned")
+                        || (chosen.isDefault() ? !alike.isEmpty() : alike.contains(explanation.effectiveAlgorithm())));
     }
 
     /** Other collectives leave no fingerprint, but a canary shows whether tuned looks where the explanation says. */
     private Explanation byCanary(Workbench workbench) throws IOException {
-        boolean owned = Ownership.sang(runner.run(shape, platform.neutral(), List.of(Ownership.canary(call.collective(), call.ranks(), Datatype.CHAR)), Runner.NO_DEADLINE).getFirst());
+        boolean owned = Ownership.sang(runner.run(
+                        shape,
+                        platform.neutral(),
+                        List.of(Ownership.canary(call.collective(), call.ranks(), Datatype.CHAR)),
+                        Runner.NO_DEADLINE)
+                .getFirst());
         Explainer explainer = explainer();
         Explanation explanation = explainer.explain();
         Choice ruled = explainer.table().lookup(call);
-        if (!owned || !explanation.component().equals("tuned") || ruled.isDefault() || !ruled.equals(explainer.decision(call.bytes()).choice())) {
-            return explanation.withLive(owned ? "tuned can be reached; only reductions show which algorithm runs" : "tuned does not get the call", owned || !explanation.component().equals("tuned"));
+        if (!owned
+                || !explanation.component().equals("tuned")
+                || ruled.isDefault()
+                || !ruled.equals(explainer.decision(call.bytes()).choice())) {
+            return explanation.withLive(
+                    owned
+                            ? "tuned can be reached; only reductions show which algorithm runs"
+                            : "tuned does not get the call",
+                    owned || !explanation.component().equals("tuned"));
         }
-        RuleTable twin = explainer.table().only(List.of(call.collective())).map((_, choice) -> choice.equals(ruled) ? Choice.CANARY : Choice.DEFAULT);
+        RuleTable twin = explainer
+                .table()
+                .only(List.of(call.collective()))
+                .map((_, choice) -> choice.equals(ruled) ? Choice.CANARY : Choice.DEFAULT);
         Task canary = new Task.Canary(call.collective(), call.ranks(), call.bytes(), Contender.CONFIGURED);
-        boolean sang = Ownership.sang(runner.run(shape, workbench.stage(new Deployment(twin, call.version(), Set.of(), McaSet.EMPTY)), List.of(canary), Runner.NO_DEADLINE).getFirst());
+        boolean sang = Ownership.sang(runner.run(
+                        shape,
+                        workbench.stage(new Deployment(twin, call.version(), Set.of(), McaSet.EMPTY)),
+                        List.of(canary),
+                        Runner.NO_DEADLINE)
+                .getFirst());
         return explanation.withLive("a canary in place of that rule " + (sang ? "is" : "is not") + " reached", sang);
     }
 
     private Explainer explainer() throws IOException {
-        return new Explainer(machine.installation(), call, runner.placement(shape).map(Placement::mostOnOneHost).orElse(shape.ppn()));
+        return new Explainer(
+                machine.installation(),
+                call,
+                runner.placement(shape).map(Placement::mostOnOneHost).orElse(shape.ppn()));
     }
 
     private Task witness(Choice choice) {
-        return new Task.Witness(call.collective(), call.ranks(), call.bytes(), call.type(), call.commutative(), new Contender.Forced(choice));
+        return new Task.Witness(
+                call.collective(),
+                call.ranks(),
+                call.bytes(),
+                call.type(),
+                call.commutative(),
+                new Contender.Forced(choice));
     }
 }

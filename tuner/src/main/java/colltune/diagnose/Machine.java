@@ -1,23 +1,24 @@
 package colltune.diagnose;
 
-import colltune.algorithms.Collective;
-import colltune.measure.Failure;
-import java.util.List;
-import colltune.measure.Shape;
-import com.sun.management.OperatingSystemMXBean;
-import java.lang.management.ManagementFactory;
+import static java.util.stream.Collectors.joining;
 
-import colltune.scheduler.Allocation;
-import java.io.IOException;
+import colltune.algorithms.Collective;
 import colltune.launch.Installation;
 import colltune.launch.LaunchOptions;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import colltune.launch.MpiCluster;
-import colltune.rules.Shell;
+import colltune.measure.Failure;
+import colltune.measure.Shape;
 import colltune.measure.Texts;
+import colltune.rules.Shell;
+import colltune.scheduler.Allocation;
+import com.sun.management.OperatingSystemMXBean;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
-import static java.util.stream.Collectors.joining;
+
 /** An installation, the hosts that it may use, and the means to launch on them. */
 public record Machine(LaunchOptions options, Installation installation, Allocation allocation, MpiCluster cluster) {
 
@@ -30,25 +31,36 @@ public record Machine(LaunchOptions options, Installation installation, Allocati
     public static Machine open(LaunchOptions options, long start) throws IOException {
         Installation installation = Installation.find(options);
         Allocation allocation = Allocation.find(options);
-        return new Machine(options, installation, allocation, new MpiCluster(installation, options, allocation.local(), start));
+        return new Machine(
+                options, installation, allocation, new MpiCluster(installation, options, allocation.local(), start));
     }
 
     /** Refuses sizes that a call cannot carry or a host cannot hold. Other hosts are taken to be like this one. */
     public void checkMemory(List<Collective> collectives, List<Shape> shapes, long bytes) {
-        long hostMemory = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
-        for (Collective collective : collectives.stream().filter(each -> !each.has(Collective.Trait.NO_DATA)).toList()) {
+        long hostMemory =
+                ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
+        for (Collective collective : collectives.stream()
+                .filter(each -> !each.has(Collective.Trait.NO_DATA))
+                .toList()) {
             for (Shape shape : shapes) {
                 double send = (double) collective.sendBytes(shape.ranks(), 1) * bytes;
                 double receive = (double) collective.receiveBytes(shape.ranks(), 1) * bytes;
-                int perHost = Math.min(shape.ranks(), shape.ppn() > 0 ? shape.ppn() : Math.max(allocation.perHost(), Math.ceilDiv(shape.ranks(), allocation.hosts())));
+                int perHost = Math.min(
+                        shape.ranks(),
+                        shape.ppn() > 0
+                                ? shape.ppn()
+                                : Math.max(allocation.perHost(), Math.ceilDiv(shape.ranks(), allocation.hosts())));
                 // Algorithms take about one more buffer of the larger kind.
                 double needed = perHost * (send + receive + Math.max(send, receive) + RANK_BYTES);
                 String what = collective + " of " + Texts.size(bytes) + " on " + shape;
                 if (needed > 0.9 * hostMemory) {
-                    throw Failure.usage("sizes beyond memory: " + what + " needs about " + gib(needed) + " on a host, and this one has " + gib((double) hostMemory) + ". Ask for smaller sizes");
+                    throw Failure.usage("sizes beyond memory: " + what + " needs about " + gib(needed)
+                            + " on a host, and this one has " + gib((double) hostMemory) + ". Ask for smaller sizes");
                 }
                 if (Math.max(send, receive) > MAX_BUFFER) {
-                    throw Failure.usage(what + " needs a buffer beyond the limit of 2 GiB of memory for one call. Ask for smaller sizes");
+                    throw Failure.usage(
+                            what
+                                    + " needs a buffer beyond the limit of 2 GiB of memory for one call. Ask for smaller sizes");
                 }
             }
         }
@@ -71,15 +83,25 @@ public record Machine(LaunchOptions options, Installation installation, Allocati
         Map<String, String> settings = new LinkedHashMap<>();
         settings.put("binding", cluster.binding().toString());
         settings.put("launcher", options.launcher().toString());
-        settings.put("hosts", Texts.count(allocation.hosts(), "host") + ", " + Texts.count(allocation.total(), "slot") + (options.oversubscribe() ? ", oversubscribed" : ""));
+        settings.put(
+                "hosts",
+                Texts.count(allocation.hosts(), "host") + ", " + Texts.count(allocation.total(), "slot")
+                        + (options.oversubscribe() ? ", oversubscribed" : ""));
         settings.put("map-by", options.mapBy());
         settings.put("bind-to", options.bindTo());
         settings.put("launcher-args", Shell.join(options.extra()));
         // Values of exported variables can be secrets, and every user may read a run folder.
-        settings.put("exported", Texts.list(options.exports().stream().map(export -> export.split("=", 2)[0]).toList()));
+        settings.put(
+                "exported",
+                Texts.list(options.exports().stream()
+                        .map(export -> export.split("=", 2)[0])
+                        .toList()));
         Map<String, String> mca = new TreeMap<>(options.mca().values());
         installation.variables().forEach((name, variable) -> {
-            if (variable.isSet() && Checkup.isRelevant(name) && !name.startsWith("coll_tuned_") && !name.contains("_rules")) {
+            if (variable.isSet()
+                    && Checkup.isRelevant(name)
+                    && !name.startsWith("coll_tuned_")
+                    && !name.contains("_rules")) {
                 mca.putIfAbsent(name, variable.value());
             }
         });

@@ -1,19 +1,20 @@
 package colltune.diagnose;
 
-import java.util.ArrayList;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
-import colltune.probe.Contender;
 import colltune.algorithms.Datatype;
-import colltune.measure.Failure;
-import colltune.rules.Finding;
-import colltune.launch.Installation;
-import java.util.List;
 import colltune.algorithms.Mca;
+import colltune.launch.Installation;
+import colltune.measure.Failure;
 import colltune.measure.Reading;
+import colltune.probe.Contender;
+import colltune.probe.Task;
+import colltune.rules.Finding;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
-import colltune.probe.Task;
+
 /** Whether coll/tuned really gets a call, and if not, why. */
 final class Ownership {
     private Ownership() {}
@@ -31,15 +32,22 @@ final class Ownership {
         if (!installation.enables("coll", "tuned")) {
             return installation.value("coll").isEmpty()
                     ? "this Open MPI was built without coll/tuned"
-                    : "coll=" + installation.value("coll") + " (from " + installation.source("coll") + ") leaves out tuned. Remove that setting";
+                    : "coll=" + installation.value("coll") + " (from " + installation.source("coll")
+                            + ") leaves out tuned. Remove that setting";
         }
         for (String component : installation.outrankingTuned()) {
             if (!component.equals("han")) {
                 String variable = "coll_" + component + "_priority";
-                String cause = installation.source(variable).equals("default") && !installation.source("coll_tuned_priority").equals("default") ? "coll_tuned_priority" : variable;
-                return "coll/" + component + " outranks tuned (priority " + installation.priority(component) + " against " + installation.priority("tuned") + "; " + cause
+                String cause = installation.source(variable).equals("default")
+                                && !installation.source("coll_tuned_priority").equals("default")
+                        ? "coll_tuned_priority"
+                        : variable;
+                return "coll/" + component + " outranks tuned (priority " + installation.priority(component)
+                        + " against " + installation.priority("tuned") + "; " + cause
                         + " is from " + installation.source(cause) + "). Jobs would ignore the rules too, so "
-                        + (Set.of("hcoll", "ucc").contains(component) ? "set coll_" + component + "_enable=0 for both" : "lower its priority");
+                        + (Set.of("hcoll", "ucc").contains(component)
+                                ? "set coll_" + component + "_enable=0 for both"
+                                : "lower its priority");
             }
         }
         return "another coll component takes the call. '--mca coll_base_verbose 10' lists them with their priorities";
@@ -47,11 +55,17 @@ final class Ownership {
 
     /** Nothing on a command line beats the override file, so what it says about tuned cannot be neutralised. */
     static void refuseOverrides(Installation installation, List<Collective> collectives) {
-        for (String name : Stream.concat(Stream.of(Mca.USE_RULES, Mca.RULES_FILE), collectives.stream().map(Mca::forcedAlgorithm)).toList()) {
-            boolean harmless = name.equals(Mca.USE_RULES) ? Mca.isTrue(installation.value(name)) : installation.value(name).equals("ignore");
+        for (String name : Stream.concat(
+                        Stream.of(Mca.USE_RULES, Mca.RULES_FILE),
+                        collectives.stream().map(Mca::forcedAlgorithm))
+                .toList()) {
+            boolean harmless = name.equals(Mca.USE_RULES)
+                    ? Mca.isTrue(installation.value(name))
+                    : installation.value(name).equals("ignore");
             if (installation.source(name).contains("override") && !harmless) {
-                throw Failure.machine("forcing an algorithm and loading rules have no effect: " + name + "=" + installation.value(name) + " comes from the "
-                        + installation.source(name) + ", which beats every other setting. Remove it there");
+                throw Failure.machine("forcing an algorithm and loading rules have no effect: " + name + "="
+                        + installation.value(name) + " comes from the " + installation.source(name)
+                        + ", which beats every other setting. Remove it there");
             }
         }
     }
@@ -62,8 +76,14 @@ final class Ownership {
         for (Collective collective : collectives) {
             String name = Mca.forcedAlgorithm(collective);
             if (!Set.of("", "ignore", "0").contains(installation.value(name))) {
-                findings.add(Finding.warning(0, name + "=" + installation.value(name) + " (from " + installation.source(name) + ") is ignored while measuring. In jobs it "
-                        + (installation.version().forcedBeatsRules() ? "beats the rules" : "runs wherever the rules keep the default") + ", so remove it"));
+                findings.add(Finding.warning(
+                        0,
+                        name + "=" + installation.value(name) + " (from " + installation.source(name)
+                                + ") is ignored while measuring. In jobs it "
+                                + (installation.version().forcedBeatsRules()
+                                        ? "beats the rules"
+                                        : "runs wherever the rules keep the default")
+                                + ", so remove it"));
             }
         }
         return findings;

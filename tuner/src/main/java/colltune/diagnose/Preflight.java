@@ -1,69 +1,94 @@
 package colltune.diagnose;
 
-import java.util.ArrayList;
 import colltune.algorithms.Collective;
-import java.util.stream.Collectors;
-import java.util.Comparator;
-import colltune.rules.Deployment;
-import colltune.measure.Failure;
-import colltune.rules.Finding;
 import colltune.launch.Installation;
-import java.util.LinkedHashSet;
-import java.util.List;
-import colltune.rules.McaSet;
-import java.util.Optional;
+import colltune.measure.Failure;
 import colltune.measure.Placement;
 import colltune.measure.Platform;
 import colltune.measure.Reading;
-import colltune.rules.RuleTable;
 import colltune.measure.Runner;
-import java.util.Set;
 import colltune.measure.Shape;
-import colltune.probe.Task;
 import colltune.measure.Testbed;
 import colltune.measure.Transport;
-import java.util.TreeMap;
+import colltune.probe.Task;
+import colltune.rules.Deployment;
+import colltune.rules.Finding;
+import colltune.rules.McaSet;
+import colltune.rules.RuleTable;
 import colltune.verify.Workbench;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
 /**
  * The quick checks before measuring: one launch in each layout shows the transport, the placement, that all hosts
  * see the files, and that tuned owns each collective.
  */
 public record Preflight(Testbed testbed, Transport transport, List<String> hosts, List<Finding> warnings) {
 
-    public static Preflight run(Machine machine, Runner runner, List<Shape> shapes, List<Collective> collectives, Workbench workbench, double deadline) {
+    public static Preflight run(
+            Machine machine,
+            Runner runner,
+            List<Shape> shapes,
+            List<Collective> collectives,
+            Workbench workbench,
+            double deadline) {
         Installation installation = machine.installation();
         Platform platform = installation.platform();
         Ownership.refuseOverrides(installation, collectives);
-        McaSet probe = platform.neutral().with(workbench.stage(new Deployment(RuleTable.EMPTY, platform.version(), Set.of(), McaSet.EMPTY)));
+        McaSet probe = platform.neutral()
+                .with(workbench.stage(new Deployment(RuleTable.EMPTY, platform.version(), Set.of(), McaSet.EMPTY)));
         List<Task> canaries = new ArrayList<>();
         Set<Finding> warnings = new LinkedHashSet<>();
         Set<String> hosts = new LinkedHashSet<>();
         Transport transport = new Transport("", "", "", "", "");
-        for (Shape shape : shapes.stream().sorted().collect(Collectors.toMap(Shape::ppn, each -> each, (_, larger) -> larger, TreeMap::new)).values()) {
+        for (Shape shape : shapes.stream()
+                .sorted()
+                .collect(Collectors.toMap(Shape::ppn, each -> each, (_, larger) -> larger, TreeMap::new))
+                .values()) {
             canaries.clear();
             collectives.forEach(collective -> canaries.add(Ownership.canary(collective, shape.ranks(), runner.type())));
             List<Reading> readings = new ArrayList<>();
             List<String> log = runner.survey(shape, probe, canaries, deadline, readings::add);
-            Placement placement = runner.placement(shape).orElseThrow(() -> Failure.machine("not every rank of " + shape + " reported back; the launcher must forward their output"));
+            Placement placement = runner.placement(shape)
+                    .orElseThrow(() -> Failure.machine(
+                            "not every rank of " + shape + " reported back; the launcher must forward their output"));
             Optional<String> shared = placement.sharedCores();
             if (shared.isPresent() && !machine.options().oversubscribe()) {
-                throw Failure.usage(shared.get() + ", so the times would not be those of real jobs. Fix the binding, or give --oversubscribe if that is meant");
+                throw Failure.usage(
+                        shared.get()
+                                + ", so the times would not be those of real jobs. Fix the binding, or give --oversubscribe if that is meant");
             }
-            readings.stream().filter(reading -> !Ownership.sang(reading)).findFirst().ifPresent(reading -> {
-                throw Failure.machine("forcing an algorithm has no effect on " + ((Task.Canary) reading.task()).collective() + ": " + Ownership.cause(installation));
-            });
+            readings.stream()
+                    .filter(reading -> !Ownership.sang(reading))
+                    .findFirst()
+                    .ifPresent(reading -> {
+                        throw Failure.machine("forcing an algorithm has no effect on "
+                                + ((Task.Canary) reading.task()).collective() + ": " + Ownership.cause(installation));
+                    });
             transport = transport.merge(Transport.from(log, placement));
             hosts.addAll(placement.hosts());
             warnings.addAll(new Checkup(installation, Checkup.SYSFS).quick(transport));
         }
         warnings.addAll(Ownership.inherited(installation, collectives));
-        Placement largest = shapes.stream().sorted(Comparator.reverseOrder()).flatMap(shape -> runner.placement(shape).stream()).findFirst().orElseThrow();
-        return new Preflight(new Testbed(runner, platform, platform.neutral().with(pinning(transport)), largest), transport, List.copyOf(hosts), List.copyOf(warnings));
+        Placement largest = shapes.stream()
+                .sorted(Comparator.reverseOrder())
+                .flatMap(shape -> runner.placement(shape).stream())
+                .findFirst()
+                .orElseThrow();
+        return new Preflight(
+                new Testbed(runner, platform, platform.neutral().with(pinning(transport)), largest),
+                transport,
+                List.copyOf(hosts),
+                List.copyOf(warnings));
     }
 
     /** Naming the pml that is selected anyway spares each launch the start-up of the others. */
-    
-
     static McaSet pinning(Transport transport) {
         return transport.pml().equals("ob1") ? McaSet.EMPTY.with("pml", "ob1") : McaSet.EMPTY;
     }

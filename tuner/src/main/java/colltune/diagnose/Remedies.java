@@ -1,41 +1,43 @@
 package colltune.diagnose;
 
-import java.util.ArrayList;
-import java.util.Arrays;
+import static java.util.Objects.requireNonNull;
+
 import colltune.algorithms.Assumption;
-import colltune.campaign.Candidates;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
-import java.util.Comparator;
-import colltune.probe.Contender;
-import colltune.verify.Duel;
-import colltune.measure.Failure;
 import colltune.algorithms.Fallback;
-import java.util.HashMap;
-import colltune.launch.Installation;
-import java.util.stream.IntStream;
-import colltune.verify.Ledger;
-import java.util.List;
-import java.util.Map;
 import colltune.algorithms.Mca;
-import colltune.rules.McaSet;
-import java.util.Optional;
 import colltune.algorithms.Parameter;
+import colltune.campaign.Candidates;
+import colltune.launch.Installation;
+import colltune.measure.Failure;
 import colltune.measure.Placement;
 import colltune.measure.Progress;
 import colltune.measure.Reading;
 import colltune.measure.Runner;
 import colltune.measure.Series;
-import java.util.Set;
+import colltune.measure.Testbed;
+import colltune.probe.Contender;
+import colltune.probe.Task;
+import colltune.rules.McaSet;
 import colltune.rules.Shell;
 import colltune.store.Spike;
-import java.util.stream.Stream;
-import colltune.probe.Task;
-import colltune.measure.Testbed;
-import java.util.TreeMap;
+import colltune.verify.Duel;
+import colltune.verify.Ledger;
 import colltune.verify.Trial;
-import static java.util.Objects.requireNonNull;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
 /** Times the alternatives at a slow size and at the other side of its jump, and confirms the best in fresh launches. */
 final class Remedies {
     /** A gain below this is not worth telling a user to change a job. */
@@ -85,44 +87,68 @@ final class Remedies {
     /** Forcing needs a launch without the user's rules. Where the user has none, times are paired with its default. */
     void algorithms(Progress progress) {
         Collective collective = series.collective();
-        List<Contender> contenders = Stream.concat(Stream.of(Choice.DEFAULT), Candidates.starting(user.platform(), series).stream()
-                        .filter(choice -> choice.segsize() == 0 || Fallback.effective(user.call(series, slow), choice).equals(choice)))
-                .<Contender>map(Contender.Forced::new).toList();
+        List<Contender> contenders = Stream.concat(
+                        Stream.of(Choice.DEFAULT),
+                        Candidates.starting(user.platform(), series).stream()
+                                .filter(choice -> choice.segsize() == 0
+                                        || Fallback.effective(user.call(series, slow), choice)
+                                                .equals(choice)))
+                .<Contender>map(Contender.Forced::new)
+                .toList();
         Map<Choice, Map<Long, List<Double>>> times = new TreeMap<>();
         for (int launch = 0; launch < LAUNCHES; launch++) {
             progress.step("timing every algorithm", (double) launch / LAUNCHES);
             Map<Long, Double> scale = new HashMap<>();
-            for (Reading reading : user.runner().run(series.shape(), user.base().with(user.platform().neutral()), timings(contenders), Runner.NO_DEADLINE)) {
+            for (Reading reading : user.runner()
+                    .run(
+                            series.shape(),
+                            user.base().with(user.platform().neutral()),
+                            timings(contenders),
+                            Runner.NO_DEADLINE)) {
                 long bytes = ((Task.Timing) reading.task()).bytes();
                 Choice choice = ((Contender.Forced) reading.contender()).choice();
                 if (reading.ok() && choice.isDefault()) {
                     scale.put(bytes, hasRules() ? 1 : requireNonNull(current.get(bytes)) / reading.value());
                 } else if (reading.ok()) {
-                    times.computeIfAbsent(choice, _ -> new TreeMap<>()).computeIfAbsent(bytes, _ -> new ArrayList<>()).add(reading.value() * scale.getOrDefault(bytes, 1.0));
+                    times.computeIfAbsent(choice, _ -> new TreeMap<>())
+                            .computeIfAbsent(bytes, _ -> new ArrayList<>())
+                            .add(reading.value() * scale.getOrDefault(bytes, 1.0));
                 }
             }
         }
         times.forEach((choice, bySize) -> {
             Map<Long, Double> usec = new TreeMap<>();
             bySize.forEach((bytes, all) -> usec.put(bytes, Scan.median(all)));
-            if (Catalog.find(collective, choice.algorithm()).filter(algorithm -> algorithm.runsOn(3)).isPresent()) {
-                remedies.add(new Remedy(Catalog.describe(collective, choice), forcing(choice), Catalog.needs(collective, choice), true, usec));
+            if (Catalog.find(collective, choice.algorithm())
+                    .filter(algorithm -> algorithm.runsOn(3))
+                    .isPresent()) {
+                remedies.add(new Remedy(
+                        Catalog.describe(collective, choice),
+                        forcing(choice),
+                        Catalog.needs(collective, choice),
+                        true,
+                        usec));
             }
         });
     }
 
     private boolean hasRules() {
-        return Mca.isTrue(machine.installation().value(Mca.USE_RULES)) && !(machine.installation().value(Mca.RULES_FILE).isEmpty()
-                && Ownership.inherited(machine.installation(), List.of(Collective.values())).isEmpty());
+        return Mca.isTrue(machine.installation().value(Mca.USE_RULES))
+                && !(machine.installation().value(Mca.RULES_FILE).isEmpty()
+                        && Ownership.inherited(machine.installation(), List.of(Collective.values()))
+                                .isEmpty());
     }
 
     private McaSet forcing(Choice choice) {
         Collective collective = series.collective();
-        McaSet set = McaSet.EMPTY.with(Mca.USE_RULES, "1").with(Mca.forcedAlgorithm(collective), Integer.toString(choice.algorithm()));
+        McaSet set = McaSet.EMPTY
+                .with(Mca.USE_RULES, "1")
+                .with(Mca.forcedAlgorithm(collective), Integer.toString(choice.algorithm()));
         if (choice.segsize() > 0) {
             set = set.with(Parameter.SEGSIZE.variable(collective), Integer.toString(choice.segsize()));
         }
-        if (!machine.installation().value(Mca.RULES_FILE).isEmpty() && !user.platform().version().forcedBeatsRules()) {
+        if (!machine.installation().value(Mca.RULES_FILE).isEmpty()
+                && !user.platform().version().forcedBeatsRules()) {
             set = set.with(Mca.RULES_FILE, "/dev/null");
         }
         return user.underHan(series) ? set.with(Mca.hanModule(collective), Integer.toString(Mca.HAN_TO_TUNED)) : set;
@@ -131,15 +157,28 @@ final class Remedies {
     void components(Progress progress) {
         Installation installation = machine.installation();
         Placement placement = user.survey();
-        List<String> others = Stream.of("basic", placement.hosts().size() == 1 ? "sm" : "", placement.hierarchical() && !user.underHan(series) ? "han" : "",
+        List<String> others = Stream.of(
+                        "basic",
+                        placement.hosts().size() == 1 ? "sm" : "",
+                        placement.hierarchical() && !user.underHan(series) ? "han" : "",
                         Set.of(Collective.BCAST, Collective.REDUCE).contains(series.collective()) ? "adapt" : "")
-                .filter(name -> installation.enables("coll", name)).toList();
+                .filter(name -> installation.enables("coll", name))
+                .toList();
         for (String name : others) {
             progress.step("timing coll/" + name, (double) others.indexOf(name) / others.size());
             var _ = setting("coll/" + name, McaSet.EMPTY.with("coll_" + name + "_priority", "100"));
         }
+        if (!Mca.selects(installation.value("coll"), "tuned")) {
+            List<String> listed = new ArrayList<>(Mca.listed(installation.value("coll")));
+            String selection = listed.remove("tuned")
+                    ? "^" + (listed.isEmpty() ? "monitoring" : String.join(",", listed))
+                    : installation.value("coll") + ",tuned";
+            var _ = setting("coll/tuned", McaSet.EMPTY.with("coll", selection));
+        }
         if (user.underHan(series)) {
-            var _ = setting("coll/tuned instead of han", McaSet.EMPTY.with(Mca.hanModule(series.collective()), Integer.toString(Mca.HAN_TO_TUNED)));
+            var _ = setting(
+                    "coll/tuned instead of han",
+                    McaSet.EMPTY.with(Mca.hanModule(series.collective()), Integer.toString(Mca.HAN_TO_TUNED)));
         }
     }
 
@@ -147,8 +186,16 @@ final class Remedies {
     Remedy setting(String name, McaSet set) {
         Map<Long, Double> usec = new TreeMap<>();
         try {
-            user.runner().run(series.shape(), user.base().with(set), timings(List.of(Contender.CONFIGURED)), Runner.NO_DEADLINE).stream()
-                    .filter(Reading::ok).forEach(reading -> usec.put(((Task.Timing) reading.task()).bytes(), reading.value()));
+            user
+                    .runner()
+                    .run(
+                            series.shape(),
+                            user.base().with(set),
+                            timings(List.of(Contender.CONFIGURED)),
+                            Runner.NO_DEADLINE)
+                    .stream()
+                    .filter(Reading::ok)
+                    .forEach(reading -> usec.put(((Task.Timing) reading.task()).bytes(), reading.value()));
         } catch (Failure _) {
             usec.clear();
         }
@@ -157,15 +204,19 @@ final class Remedies {
     }
 
     private List<Task.Timing> timings(List<Contender> contenders) {
-        return sizes.stream().map(bytes -> new Task.Timing(series.collective(), bytes, contenders)).toList();
+        return sizes.stream()
+                .map(bytes -> new Task.Timing(series.collective(), bytes, contenders))
+                .toList();
     }
 
     /** The fix that holds up in fresh launches with the very parameters of its command line, if one does. */
     Optional<Spike.Fix> confirm(Progress progress) {
         double best = remedies.stream().mapToDouble(this::gain).max().orElse(0);
         // A forced algorithm changes one collective, while another component changes all; and one launch can be lucky.
-        List<Remedy> shortlist = remedies.stream().filter(remedy -> gain(remedy) >= HELPS)
-                .sorted(Comparator.comparingDouble(remedy -> -gain(remedy) * (remedy.needs().isEmpty() ? 1 : NEARLY) * (remedy.forced() ? 1 : NEARLY)))
+        List<Remedy> shortlist = remedies.stream()
+                .filter(remedy -> gain(remedy) >= HELPS)
+                .sorted(Comparator.comparingDouble(remedy ->
+                        -gain(remedy) * (remedy.needs().isEmpty() ? 1 : NEARLY) * (remedy.forced() ? 1 : NEARLY)))
                 .filter(remedy -> gain(remedy) >= best / 2)
                 .limit(2)
                 .toList();
@@ -173,9 +224,18 @@ final class Remedies {
         Trial trial = Trial.of(series, slow);
         for (Remedy remedy : shortlist) {
             Duel duel = new Duel(baseline, remedy.set(), Ledger.inMemory(), remedy.name());
-            duel.complete(List.of(trial), CONFIRMING_PAIRS, Runner.NO_DEADLINE, progress, "confirming " + remedy.name());
-            if (duel.pairs(trial) == CONFIRMING_PAIRS && duel.estimate(trial).speedup() >= HELPS && Arrays.stream(duel.logRatios(trial)).allMatch(ratio -> ratio < 0)) {
-                return Optional.of(new Spike.Fix(remedy.name(), command(remedy.set()), slow, duel.estimate(trial).speedup(), remedy.needs().contains(Assumption.COMMUTATIVE), caveat(remedy)));
+            duel.complete(
+                    List.of(trial), CONFIRMING_PAIRS, Runner.NO_DEADLINE, progress, "confirming " + remedy.name());
+            if (duel.pairs(trial) == CONFIRMING_PAIRS
+                    && duel.estimate(trial).speedup() >= HELPS
+                    && Arrays.stream(duel.logRatios(trial)).allMatch(ratio -> ratio < 0)) {
+                return Optional.of(new Spike.Fix(
+                        remedy.name(),
+                        command(remedy.set()),
+                        slow,
+                        duel.estimate(trial).speedup(),
+                        remedy.needs().contains(Assumption.COMMUTATIVE),
+                        caveat(remedy)));
             }
         }
         return Optional.empty();
@@ -184,19 +244,27 @@ final class Remedies {
     /** Values of exported variables stay out, because the text goes into a ticket. */
     private String command(McaSet set) {
         List<String> words = new ArrayList<>(machine.cluster().launcherLine(series.shape(), set));
-        IntStream.range(1, words.size()).filter(i -> words.get(i - 1).equals("-x")).forEach(i -> words.set(i, words.get(i).split("=", 2)[0]));
+        IntStream.range(1, words.size())
+                .filter(i -> words.get(i - 1).equals("-x"))
+                .forEach(i -> words.set(i, words.get(i).split("=", 2)[0]));
         return Shell.join(words) + " ./your_program";
     }
 
     private String caveat(Remedy remedy) {
-        String reach = remedy.forced() ? "It forces the algorithm at every size; 'colltune tune' writes rules that apply only where they win." : "It affects other calls too, so time the whole job.";
+        String reach = remedy.forced()
+                ? "It forces the algorithm at every size; 'colltune tune' writes rules that apply only where they win."
+                : "It affects other calls too, so time the whole job.";
         if (remedy.needs().isEmpty()) {
             return reach;
         }
-        boolean safeHelps = remedies.stream().anyMatch(other -> other.needs().isEmpty() && gain(other) >= 1 + (gain(remedy) - 1) / 3 && gain(other) >= HELPS);
+        boolean safeHelps = remedies.stream()
+                .anyMatch(other ->
+                        other.needs().isEmpty() && gain(other) >= 1 + (gain(remedy) - 1) / 3 && gain(other) >= HELPS);
         String only = safeHelps ? "" : "Only " + remedy.name().split(" ", 2)[0].replace("segmented_", "") + " helps. ";
-        return only + (remedy.needs().contains(Assumption.COMMUTATIVE)
-                ? "The fix holds only for commutative operations, such as the built-in ones: it silently corrupts the others. "
-                : "The fix holds only if all ranks pass the same counts and datatypes. ") + reach;
+        return only
+                + (remedy.needs().contains(Assumption.COMMUTATIVE)
+                        ? "The fix holds only for commutative operations, such as the built-in ones: it silently corrupts the others. "
+                        : "The fix holds only if all ranks pass the same counts and datatypes. ")
+                + reach;
     }
 }

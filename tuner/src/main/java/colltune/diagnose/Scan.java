@@ -1,29 +1,31 @@
 package colltune.diagnose;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
 import colltune.algorithms.Choice;
-import java.util.Collection;
-import java.util.Comparator;
-import colltune.probe.Contender;
 import colltune.fit.Estimate;
 import colltune.measure.Failure;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
-import colltune.rules.McaSet;
 import colltune.measure.Measurement;
-import java.util.NavigableMap;
-import java.util.Optional;
-import java.util.OptionalDouble;
 import colltune.measure.Progress;
 import colltune.measure.Reading;
 import colltune.measure.Runner;
 import colltune.measure.Series;
-import colltune.probe.Task;
 import colltune.measure.Texts;
+import colltune.probe.Contender;
+import colltune.probe.Task;
+import colltune.rules.McaSet;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import static java.util.Objects.requireNonNull;
+import java.util.stream.IntStream;
+
 /** The times of the user's own configuration around one size, and the sharpest jump among them. */
 final class Scan {
     private static final int LAUNCHES = 3;
@@ -71,7 +73,10 @@ final class Scan {
         this.base = base;
         this.size = size;
         this.width = runner.type().bytes();
-        this.switches = allSwitches.stream().map(at -> Math.ceilDiv(at, width) * width).filter(at -> at > width && at >= size / 4 && at <= reach(size)).toList();
+        this.switches = allSwitches.stream()
+                .map(at -> Math.ceilDiv(at, width) * width)
+                .filter(at -> at > width && at >= size / 4 && at <= reach(size))
+                .toList();
     }
 
     /** The largest size that a scan times. */
@@ -87,7 +92,9 @@ final class Scan {
         switches.forEach(at -> sizes.addAll(List.of(at - width, at)));
         for (int launch = 0; launch < LAUNCHES; launch++) {
             progress.step("scanning the sizes around " + Texts.size(size), (double) launch / LAUNCHES);
-            measure(sizes, size >= 2L * width).forEach((bytes, usec) -> times.computeIfAbsent(bytes, _ -> new ArrayList<>()).add(usec));
+            measure(sizes, size >= 2L * width)
+                    .forEach((bytes, usec) ->
+                            times.computeIfAbsent(bytes, _ -> new ArrayList<>()).add(usec));
         }
     }
 
@@ -99,10 +106,16 @@ final class Scan {
             contenders.add(new Contender.Resized(size / 2 / width * width, 2));
         }
         NavigableMap<Long, Double> measured = new TreeMap<>();
-        for (Reading reading : runner.run(series.shape(), base, List.of(new Task.Timing(series.collective(), size, contenders)), Runner.NO_DEADLINE)) {
+        for (Reading reading : runner.run(
+                series.shape(),
+                base,
+                List.of(new Task.Timing(series.collective(), size, contenders)),
+                Runner.NO_DEADLINE)) {
             Contender.Resized calls = (Contender.Resized) reading.contender();
             if (!reading.ok()) {
-                throw Failure.machine("in your environment, " + new Measurement(series, calls.bytes(), Choice.DEFAULT, 0, reading.status(), 0).fault() + ". 'colltune doctor' may say why");
+                throw Failure.machine("in your environment, "
+                        + new Measurement(series, calls.bytes(), Choice.DEFAULT, 0, reading.status(), 0).fault()
+                        + ". 'colltune doctor' may say why");
             }
             if (calls.calls() == 2) {
                 halves.add(reading.value());
@@ -133,7 +146,11 @@ final class Scan {
     Optional<Edge> edge(Progress progress) {
         List<Long> sizes = List.copyOf(times.keySet());
         List<Edge> hints = IntStream.range(1, sizes.size())
-                .mapToObj(i -> paired(sizes.get(i - 1), sizes.get(i), requireNonNull(times.get(sizes.get(i - 1))), requireNonNull(times.get(sizes.get(i)))))
+                .mapToObj(i -> paired(
+                        sizes.get(i - 1),
+                        sizes.get(i),
+                        requireNonNull(times.get(sizes.get(i - 1))),
+                        requireNonNull(times.get(sizes.get(i)))))
                 .filter(edge -> edge.jump() >= HINT)
                 .sorted(Comparator.comparingDouble(this::relevance).reversed())
                 .limit(2)
@@ -149,7 +166,10 @@ final class Scan {
 
     private double relevance(Edge edge) {
         boolean onSlowSide = edge.rises() ? size >= edge.above() : size <= edge.below();
-        return Math.log(edge.jump()) - 0.5 * edge.octavesFrom(size) + (onSlowSide ? 0.2 : 0) + (switches.contains(edge.above()) ? 0.2 : 0);
+        return Math.log(edge.jump())
+                - 0.5 * edge.octavesFrom(size)
+                + (onSlowSide ? 0.2 : 0)
+                + (switches.contains(edge.above()) ? 0.2 : 0);
     }
 
     /** Each launch cuts the gap into 8 or 16, and keeps the cut that best parts the fast sizes from the slow. */
@@ -163,9 +183,13 @@ final class Scan {
             for (int i = 0; i <= parts; i++) {
                 sizes.add(runner.type().round(below + (above - below) * (double) i / parts));
             }
-            List<Map.Entry<Long, Double>> points = List.copyOf(measure(sizes, false).entrySet());
-            int cut = IntStream.range(1, points.size()).boxed()
-                    .min(Comparator.comparingDouble(i -> scatter(points.subList(0, i)) + scatter(points.subList(i, points.size())))).orElseThrow();
+            List<Map.Entry<Long, Double>> points =
+                    List.copyOf(measure(sizes, false).entrySet());
+            int cut = IntStream.range(1, points.size())
+                    .boxed()
+                    .min(Comparator.comparingDouble(
+                            i -> scatter(points.subList(0, i)) + scatter(points.subList(i, points.size()))))
+                    .orElseThrow();
             below = points.get(cut - 1).getKey();
             above = points.get(cut).getKey();
         }
@@ -180,13 +204,17 @@ final class Scan {
     }
 
     private static Edge paired(long below, long above, List<Double> lower, List<Double> upper) {
-        double ratio = median(IntStream.range(0, lower.size()).mapToObj(i -> upper.get(i) / lower.get(i)).toList());
+        double ratio = median(IntStream.range(0, lower.size())
+                .mapToObj(i -> upper.get(i) / lower.get(i))
+                .toList());
         return new Edge(below, above, median(lower), median(lower) * ratio);
     }
 
     private static double scatter(List<Map.Entry<Long, Double>> points) {
         double centre = median(points.stream().map(Map.Entry::getValue).toList());
-        return points.stream().mapToDouble(point -> Math.abs(Math.log(point.getValue() / centre))).sum();
+        return points.stream()
+                .mapToDouble(point -> Math.abs(Math.log(point.getValue() / centre)))
+                .sum();
     }
 
     static double median(List<Double> values) {

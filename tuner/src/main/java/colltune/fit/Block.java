@@ -1,11 +1,12 @@
 package colltune.fit;
 
-import java.util.ArrayList;
 import colltune.algorithms.Choice;
+import colltune.algorithms.Steps;
+import colltune.rules.RuleTable;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.LongStream;
-import colltune.rules.RuleTable;
-import colltune.algorithms.Steps;
+
 /** The rules of one collective at one rank count, over one rank's block size. */
 public final class Block {
     private final List<Profile> layouts;
@@ -23,7 +24,10 @@ public final class Block {
         partition = new Partition(layouts, policy);
         sizes = partition.sizes();
         labels = new ArrayList<>(partition.labels());
-        boolean bySize = layouts.getFirst().series().collective().looksUpSize(policy.platform().version());
+        boolean bySize = layouts.getFirst()
+                .series()
+                .collective()
+                .looksUpSize(policy.platform().version());
         choices = sizes.isEmpty() ? RuleTable.FENCE : bySize ? place() : Steps.of(labels.getFirst());
     }
 
@@ -64,7 +68,8 @@ public final class Block {
                 start = next;
             }
         }
-        return steps.set(start, labels.getLast().isDefault() ? start : sizes.getLast() + 1, labels.getLast()).build();
+        return steps.set(start, labels.getLast().isDefault() ? start : sizes.getLast() + 1, labels.getLast())
+                .build();
     }
 
     /** Near a crossing of two winners single sizes are mostly noise, so the fitted curves decide their side. */
@@ -75,11 +80,21 @@ public final class Block {
             if (below.equals(above) || below.isDefault() || above.isDefault()) {
                 continue;
             }
-            long at = crossovers(below, above, sizes.get(i), sizes.get(i + 1)).getFirst().bytes();
-            for (int j = i; j > 0 && sizes.get(j) >= at && labels.get(j - 1).equals(below) && partition.allows(sizes.get(j), above); j--) {
+            long at = crossovers(below, above, sizes.get(i), sizes.get(i + 1))
+                    .getFirst()
+                    .bytes();
+            for (int j = i;
+                    j > 0
+                            && sizes.get(j) >= at
+                            && labels.get(j - 1).equals(below)
+                            && partition.allows(sizes.get(j), above);
+                    j--) {
                 labels.set(j, above);
             }
-            while (i + 2 < sizes.size() && sizes.get(i + 1) < at && labels.get(i + 2).equals(above) && partition.allows(sizes.get(i + 1), below)) {
+            while (i + 2 < sizes.size()
+                    && sizes.get(i + 1) < at
+                    && labels.get(i + 2).equals(above)
+                    && partition.allows(sizes.get(i + 1), below)) {
                 labels.set(++i, below);
             }
         }
@@ -90,22 +105,42 @@ public final class Block {
         if (choice.isDefault() || winsAcross(choice, left, right)) {
             return right;
         }
-        return Math.clamp(crossovers(choice, Choice.DEFAULT, left, right).stream().mapToLong(Crossover::low).min().orElseThrow(), left + 1, right);
+        return Math.clamp(
+                crossovers(choice, Choice.DEFAULT, left, right).stream()
+                        .mapToLong(Crossover::low)
+                        .min()
+                        .orElseThrow(),
+                left + 1,
+                right);
     }
 
     private long safeFrom(Choice choice, long left, long right) {
         if (choice.isDefault() || winsAcross(choice, left, right)) {
             return left + 1;
         }
-        return Math.clamp(crossovers(Choice.DEFAULT, choice, left, right).stream().mapToLong(Crossover::high).max().orElseThrow(), left + 1, right);
+        return Math.clamp(
+                crossovers(Choice.DEFAULT, choice, left, right).stream()
+                        .mapToLong(Crossover::high)
+                        .max()
+                        .orElseThrow(),
+                left + 1,
+                right);
     }
 
     private boolean winsAcross(Choice choice, long left, long right) {
-        return partition.allows(left, choice) && partition.allows(right, choice)
-                && layouts.stream().allMatch(layout -> LongStream.of(left, right).allMatch(size -> layout.estimate(size, choice).orElseThrow().bound(1) <= 0));
+        return partition.allows(left, choice)
+                && partition.allows(right, choice)
+                && layouts.stream()
+                        .allMatch(layout -> LongStream.of(left, right)
+                                .allMatch(size -> layout.estimate(size, choice)
+                                                .orElseThrow()
+                                                .bound(1)
+                                        <= 0));
     }
 
     private List<Crossover> crossovers(Choice below, Choice above, long left, long right) {
-        return layouts.stream().map(layout -> Crossing.locate(layout, below, above, left, right)).toList();
+        return layouts.stream()
+                .map(layout -> Crossing.locate(layout, below, above, left, right))
+                .toList();
     }
 }

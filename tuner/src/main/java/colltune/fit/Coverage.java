@@ -1,16 +1,18 @@
 package colltune.fit;
 
+import static java.util.Objects.requireNonNull;
+
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Fallback;
-import java.util.stream.IntStream;
-import java.util.NavigableSet;
-import colltune.rules.RuleTable;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
-import static java.util.Objects.requireNonNull;
+import colltune.rules.RuleTable;
+import java.util.NavigableSet;
+import java.util.stream.IntStream;
+
 /** Extends rules to unmeasured rank counts, where the measured ones around them agree. */
 public final class Coverage {
     private Coverage() {}
@@ -29,8 +31,12 @@ public final class Coverage {
                     int from = Math.max(below, band) + 1;
                     int to = Math.min(above, 2 * band);
                     if (from < to && !measured.subSet(band + 1, 2 * band).isEmpty()) {
-                        int witness = below > band ? below : measured.subSet(band + 1, 2 * band).first();
-                        Steps<Choice> agreed = agree(agree(table.block(collective, below), table.block(collective, above)), table.block(collective, witness));
+                        int witness = below > band
+                                ? below
+                                : measured.subSet(band + 1, 2 * band).first();
+                        Steps<Choice> agreed = agree(
+                                agree(table.block(collective, below), table.block(collective, above)),
+                                table.block(collective, witness));
                         gaps = gaps.with(collective, from, to, withoutFallbacks(agreed, collective, from, to, version));
                     }
                 }
@@ -44,11 +50,21 @@ public final class Coverage {
     }
 
     /** Some algorithms fall back on odd counts, or when a rule's first size is too few elements for more ranks. */
-    private static Steps<Choice> withoutFallbacks(Steps<Choice> block, Collective collective, int from, int to, Version version) {
+    private static Steps<Choice> withoutFallbacks(
+            Steps<Choice> block, Collective collective, int from, int to, Version version) {
         Steps<Choice> kept = block;
         for (Steps.Step<Choice> rule : block.steps()) {
-            boolean fallsBack = IntStream.of(from, Math.min(from + 1, to - 1), to - 1).anyMatch(ranks -> !Fallback.chain(
-                    new Call(version, collective, ranks, collective.blockSize(version, ranks, rule.from()), Datatype.INT, true), rule.value()).isEmpty());
+            boolean fallsBack = IntStream.of(from, Math.min(from + 1, to - 1), to - 1)
+                    .anyMatch(ranks -> !Fallback.chain(
+                                    new Call(
+                                            version,
+                                            collective,
+                                            ranks,
+                                            collective.blockSize(version, ranks, rule.from()),
+                                            Datatype.INT,
+                                            true),
+                                    rule.value())
+                            .isEmpty());
             kept = fallsBack ? kept.with(rule.from(), rule.to(), Choice.DEFAULT) : kept;
         }
         return kept;

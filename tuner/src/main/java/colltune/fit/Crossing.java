@@ -1,20 +1,20 @@
 package colltune.fit;
 
-import java.util.Collection;
-import java.util.NavigableMap;
-import java.util.TreeMap;
-import java.util.ArrayList;
-import java.util.Arrays;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Fallback;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
 import java.util.HashMap;
-import java.util.stream.IntStream;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.commons.math3.analysis.polynomials.PolynomialFunction;
 import org.apache.commons.math3.analysis.solvers.BrentSolver;
@@ -64,14 +64,24 @@ final class Crossing {
             if (at > left && at <= right) {
                 boolean exact = at - left <= profile.curves().type().bytes()
                         || profile.isDefaultAt(below.isDefault() ? left : right, below.isDefault() ? above : below);
-                return exact ? new Crossover(below, above, at, at, at, Crossover.Kind.SWITCH) : step(below, above, left, right);
+                return exact
+                        ? new Crossover(below, above, at, at, at, Crossover.Kind.SWITCH)
+                        : step(below, above, left, right);
             }
             floor = at <= left ? at : floor;
             ceiling = at > right ? Math.min(at, ceiling) : ceiling;
         }
         for (double reach : REACHES) {
-            List<Point> points = points(profile, below, above, Math.max(floor, (long) (left / reach)), Math.min(ceiling - 1, (long) (right * reach)), left);
-            if (points.size() >= 2 && points.getFirst().size() <= left && points.getLast().size() >= right) {
+            List<Point> points = points(
+                    profile,
+                    below,
+                    above,
+                    Math.max(floor, (long) (left / reach)),
+                    Math.min(ceiling - 1, (long) (right * reach)),
+                    left);
+            if (points.size() >= 2
+                    && points.getFirst().size() <= left
+                    && points.getLast().size() >= right) {
                 Optional<Crossover> found = new Crossing(points, (double) right).solve(below, above, left, right);
                 if (found.isPresent()) {
                     return found.get();
@@ -82,17 +92,33 @@ final class Crossing {
     }
 
     private static Crossover step(Choice below, Choice above, long left, long right) {
-        return new Crossover(below, above, below.isDefault() || !above.isDefault() ? right : left + 1, left + 1, right, Crossover.Kind.STEP);
+        return new Crossover(
+                below,
+                above,
+                below.isDefault() || !above.isDefault() ? right : left + 1,
+                left + 1,
+                right,
+                Crossover.Kind.STEP);
     }
 
     private static List<Point> points(Profile profile, Choice below, Choice above, long from, long to, long centre) {
         Map<Integer, Integer> groups = new HashMap<>();
-        List<Long> near = Stream.concat(nearest(profile.sizes().subSet(Math.min(from, centre), true, centre, true).descendingSet()),
-                        nearest(profile.sizes().subSet(centre, false, to, true))).filter(size -> size > 0).sorted().toList();
+        List<Long> near = Stream.concat(
+                        nearest(profile.sizes()
+                                .subSet(Math.min(from, centre), true, centre, true)
+                                .descendingSet()),
+                        nearest(profile.sizes().subSet(centre, false, to, true)))
+                .filter(size -> size > 0)
+                .sorted()
+                .toList();
         NavigableMap<Long, Samples.Pairs> measured = new TreeMap<>();
         for (long size : near) {
-            Samples.Pairs pairs = profile.curves().pairs(size, timed(profile, size, below), timed(profile, size, above));
-            if (pairs.launches().length > 0 && Stream.of(below, above).allMatch(choice -> Fallback.chain(profile.call(size), choice).isEmpty())) {
+            Samples.Pairs pairs =
+                    profile.curves().pairs(size, timed(profile, size, below), timed(profile, size, above));
+            if (pairs.launches().length > 0
+                    && Stream.of(below, above)
+                            .allMatch(choice ->
+                                    Fallback.chain(profile.call(size), choice).isEmpty())) {
                 measured.put(size, pairs);
             }
         }
@@ -100,9 +126,18 @@ final class Crossing {
         measured.forEach((size, pairs) -> {
             double[] ratios = pairs.logRatios();
             // An outlier among one or two times only shows beside those of close sizes.
-            Collection<Samples.Pairs> around = ratios.length >= FEW ? List.of(pairs) : measured.subMap((long) (size / CLOSE), true, (long) (size * CLOSE), true).values();
-            double median = Estimate.median(around.stream().map(Samples.Pairs::logRatios).flatMapToDouble(Arrays::stream).toArray());
-            double usec = Math.exp(Estimate.median(around.stream().map(Samples.Pairs::second).flatMapToDouble(Arrays::stream).toArray()));
+            Collection<Samples.Pairs> around = ratios.length >= FEW
+                    ? List.of(pairs)
+                    : measured.subMap((long) (size / CLOSE), true, (long) (size * CLOSE), true)
+                            .values();
+            double median = Estimate.median(around.stream()
+                    .map(Samples.Pairs::logRatios)
+                    .flatMapToDouble(Arrays::stream)
+                    .toArray());
+            double usec = Math.exp(Estimate.median(around.stream()
+                    .map(Samples.Pairs::second)
+                    .flatMapToDouble(Arrays::stream)
+                    .toArray()));
             double noise = profile.noise(size);
             Point point = new Point((double) size, usec, noise, new double[GROUPS], new int[GROUPS]);
             for (int i = 0; i < ratios.length; i++) {
@@ -140,21 +175,41 @@ final class Crossing {
         // The jackknife leaves out whole launches, because the times within one are not independent.
         double[] without = IntStream.range(0, GROUPS)
                 .filter(group -> points.stream().anyMatch(point -> point.counts()[group] > 0))
-                .filter(group -> points.stream().filter(point -> point.count(group) > 0).count() >= 2)
-                .mapToDouble(group -> Math.log(root(fit(group), from / 4, to * 4).orElse(to * 4)))
+                .filter(group ->
+                        points.stream().filter(point -> point.count(group) > 0).count() >= 2)
+                .mapToDouble(
+                        group -> Math.log(root(fit(group), from / 4, to * 4).orElse(to * 4)))
                 .toArray();
         int n = without.length;
         if (n < 3) {
             // No spread to judge by: go half the way from each measured size.
             double low = Math.min(at, Math.sqrt(at * left));
-            return Optional.of(new Crossover(below, above, Math.round(at), Math.round(low), Math.round(Math.max(at, Math.sqrt(at * right))), Crossover.Kind.ROUGH));
+            return Optional.of(new Crossover(
+                    below,
+                    above,
+                    Math.round(at),
+                    Math.round(low),
+                    Math.round(Math.max(at, Math.sqrt(at * right))),
+                    Crossover.Kind.ROUGH));
         }
         // A few launches can agree by luck, but not better than the noise of single times allows.
         double slope = Math.abs(logRatio(costs, at * 1.01) - logRatio(costs, at)) / Math.log(1.01);
-        double least = 1 / (slope * Math.sqrt(points.stream().mapToDouble(point -> point.count(-1) / (point.noise() * point.noise())).sum()));
-        double error = Math.max(Double.isFinite(least) ? least : 0, Estimate.deviation(without) * (n - 1) / Math.sqrt(n));
-        double width = Math.exp(Math.min(3, error * new TDistribution(null, n - 1).inverseCumulativeProbability((1 + LEVEL) / 2)));
-        return Optional.of(new Crossover(below, above, Math.round(at), (long) (at / width), (long) Math.ceil(at * width), Crossover.Kind.CROSSING));
+        double least = 1
+                / (slope
+                        * Math.sqrt(points.stream()
+                                .mapToDouble(point -> point.count(-1) / (point.noise() * point.noise()))
+                                .sum()));
+        double error =
+                Math.max(Double.isFinite(least) ? least : 0, Estimate.deviation(without) * (n - 1) / Math.sqrt(n));
+        double width = Math.exp(
+                Math.min(3, error * new TDistribution(null, n - 1).inverseCumulativeProbability((1 + LEVEL) / 2)));
+        return Optional.of(new Crossover(
+                below,
+                above,
+                Math.round(at),
+                (long) (at / width),
+                (long) Math.ceil(at * width),
+                Crossover.Kind.CROSSING));
     }
 
     private Costs fit(int without) {
@@ -172,7 +227,9 @@ final class Crossing {
             }
         }
         PolynomialCurveFitter fitter = PolynomialCurveFitter.create(1);
-        return new Costs(new PolynomialFunction(fitter.fit(first.toList())), new PolynomialFunction(fitter.fit(second.toList())));
+        return new Costs(
+                new PolynomialFunction(fitter.fit(first.toList())),
+                new PolynomialFunction(fitter.fit(second.toList())));
     }
 
     private OptionalDouble root(Costs costs, double from, double to) {
@@ -187,6 +244,7 @@ final class Crossing {
     }
 
     private boolean fits(Costs costs, Point point) {
-        return Math.abs(logRatio(costs, point.size()) - point.logRatio(-1)) <= 0.03 + 4 * point.noise() / Math.sqrt(point.count(-1));
+        return Math.abs(logRatio(costs, point.size()) - point.logRatio(-1))
+                <= 0.03 + 4 * point.noise() / Math.sqrt(point.count(-1));
     }
 }

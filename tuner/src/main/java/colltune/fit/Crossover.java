@@ -2,6 +2,7 @@ package colltune.fit;
 
 import colltune.algorithms.Choice;
 import java.util.Locale;
+
 /**
  * The size from which {@code above} is the better choice instead of {@code below}.
  *

@@ -2,18 +2,19 @@ package colltune.fit;
 
 import colltune.algorithms.Choice;
 import colltune.algorithms.Datatype;
+import colltune.measure.Measurement;
+import colltune.measure.Series;
+import colltune.probe.Status;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
-import colltune.measure.Measurement;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
-import colltune.measure.Series;
 import java.util.Set;
 import java.util.SortedSet;
-import colltune.probe.Status;
 import java.util.TreeMap;
 import java.util.TreeSet;
+
 /** All times of one series, by size and choice. */
 public final class Curves {
     private final Series series;
@@ -33,9 +34,11 @@ public final class Curves {
         launches += measurement.launch() == lastLaunch ? 0 : 1;
         lastLaunch = measurement.launch();
         if (measurement.status() != Status.OK) {
-            return failed.computeIfAbsent(measurement.bytes(), _ -> new HashSet<>()).add(measurement.choice());
+            return failed.computeIfAbsent(measurement.bytes(), _ -> new HashSet<>())
+                    .add(measurement.choice());
         }
-        Samples samples = cells.computeIfAbsent(measurement.bytes(), _ -> new HashMap<>()).computeIfAbsent(measurement.choice(), _ -> new Samples());
+        Samples samples = cells.computeIfAbsent(measurement.bytes(), _ -> new HashMap<>())
+                .computeIfAbsent(measurement.choice(), _ -> new Samples());
         samples.add(measurement.launch(), measurement.usec());
         return samples.count() == 1;
     }

@@ -39,12 +39,16 @@ public record Estimate(double value, double error, int launches) {
 
     /** The typical standard deviation within groups of repeated values, if some group has three. */
     public static OptionalDouble noise(Stream<double[]> groups) {
-        return typical(groups.filter(group -> group.length >= 3).mapToDouble(Estimate::deviation).toArray());
+        return typical(groups.filter(group -> group.length >= 3)
+                .mapToDouble(Estimate::deviation)
+                .toArray());
     }
 
     static OptionalDouble typical(double[] deviations) {
         // The median of a few small-sample deviations runs about a sixth low, and no clock is better than 1%.
-        return deviations.length == 0 ? OptionalDouble.empty() : OptionalDouble.of(Math.max(0.01, 1.15 * median(deviations)));
+        return deviations.length == 0
+                ? OptionalDouble.empty()
+                : OptionalDouble.of(Math.max(0.01, 1.15 * median(deviations)));
     }
 
     static double deviation(double[] values) {

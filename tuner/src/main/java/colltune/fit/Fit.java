@@ -1,30 +1,31 @@
 package colltune.fit;
 
-import java.util.Optional;
 import colltune.algorithms.Algorithm;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
-import java.util.Collection;
 import colltune.algorithms.Collective;
-import java.util.stream.Collectors;
+import colltune.algorithms.Parameter;
+import colltune.algorithms.Steps;
+import colltune.measure.Platform;
+import colltune.measure.Series;
+import colltune.rules.RuleTable;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
-import colltune.algorithms.Parameter;
-import colltune.measure.Platform;
-import java.util.function.Predicate;
-import colltune.rules.RuleTable;
-import colltune.measure.Series;
+import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
-import colltune.algorithms.Steps;
-import java.util.stream.Stream;
-import java.util.function.ToDoubleFunction;
 import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
 /** Fits rule tables to measurements. Only measured rank counts get rules; {@link Coverage} widens that. */
 public final class Fit {
     /** What another value of a process-wide parameter must save, as it also moves the built-in table. */
@@ -42,7 +43,8 @@ public final class Fit {
         this.data = data;
         this.platform = platform;
         for (Series series : data.series()) {
-            profiles.put(series, new Profile(data.curves(series).orElseThrow(), platform.version(), !underHan.test(series)));
+            profiles.put(
+                    series, new Profile(data.curves(series).orElseThrow(), platform.version(), !underHan.test(series)));
         }
     }
 
@@ -69,17 +71,25 @@ public final class Fit {
         for (Collective collective : Collective.values()) {
             Collection<List<Profile>> byRanks = profiles.values().stream()
                     .filter(profile -> profile.series().collective() == collective && chosen.test(profile.series()))
-                    .collect(Collectors.groupingBy(profile -> profile.series().shape().ranks(), TreeMap::new, Collectors.toList()))
+                    .collect(Collectors.groupingBy(
+                            profile -> profile.series().shape().ranks(), TreeMap::new, Collectors.toList()))
                     .values();
             Policy policy = policy(collective, byRanks, assumed);
             Steps.Builder<Steps<Choice>> blocks = new Steps.Builder<>(RuleTable.FENCE);
             for (List<Profile> layouts : byRanks) {
                 Block block = new Block(layouts, policy);
                 Call call = layouts.getFirst().call(0);
-                blocks.set(call.ranks(), call.ranks() + 1L, block.choices().rescale(size -> call.withBytes(size).lookupSize()));
+                blocks.set(
+                        call.ranks(),
+                        call.ranks() + 1L,
+                        block.choices().rescale(size -> call.withBytes(size).lookupSize()));
                 for (int i = 0; i < layouts.size(); i++) {
                     int layout = i;
-                    crossovers.put(layouts.get(i).series(), block.boundaries().stream().map(boundary -> boundary.crossovers().get(layout)).toList());
+                    crossovers.put(
+                            layouts.get(i).series(),
+                            block.boundaries().stream()
+                                    .map(boundary -> boundary.crossovers().get(layout))
+                                    .toList());
                 }
             }
             table = table.overlay(new RuleTable(Map.of(collective, blocks.build())));
@@ -91,32 +101,51 @@ public final class Fit {
     public RuleTable needing(Assumption extra, Set<Assumption> assumed) {
         Set<Assumption> wider = EnumSet.of(extra);
         wider.addAll(assumed);
-        return rules(wider, _ -> true).table()
-                .map((collective, choice) -> Catalog.needsInRange(collective, choice).contains(extra) ? choice : Choice.DEFAULT);
+        return rules(wider, _ -> true)
+                .table()
+                .map((collective, choice) ->
+                        Catalog.needsInRange(collective, choice).contains(extra) ? choice : Choice.DEFAULT);
     }
 
     /** A process-wide parameter keeps its stock value, unless one other value pays well and loses to it nowhere. */
     private Policy policy(Collective collective, Collection<List<Profile>> byRanks, Set<Assumption> assumed) {
         Map<Parameter, Integer> values = new EnumMap<>(Parameter.class);
         for (Algorithm algorithm : platform.algorithms(collective)) {
-            for (Parameter parameter : algorithm.parameters().stream().filter(Parameter::processWide).toList()) {
+            for (Parameter parameter : algorithm.parameters().stream()
+                    .filter(Parameter::processWide)
+                    .toList()) {
                 int stock = platform.stock(collective, parameter);
                 List<Profile> all = byRanks.stream().flatMap(List::stream).toList();
-                Stream<Integer> others = all.stream().flatMap(profile -> profile.choices().stream())
-                        .filter(choice -> choice.algorithm() == algorithm.id()).map(parameter::of).distinct()
-                        .filter(value -> all.stream().noneMatch(profile -> losesToStock(profile, algorithm, parameter, value, stock)));
-                ToDoubleFunction<Integer> cost = value -> (value == stock ? 0 : PROCESS_WIDE_PRICE) + byRanks.stream()
-                        .mapToDouble(layouts -> new Partition(layouts, new Policy(platform, data, assumed, Map.of(parameter, value))).cost()).sum();
-                values.put(parameter, Stream.concat(Stream.of(stock), others).min(Comparator.comparingDouble(cost)).orElseThrow());
+                Stream<Integer> others = all.stream()
+                        .flatMap(profile -> profile.choices().stream())
+                        .filter(choice -> choice.algorithm() == algorithm.id())
+                        .map(parameter::of)
+                        .distinct()
+                        .filter(value -> all.stream()
+                                .noneMatch(profile -> losesToStock(profile, algorithm, parameter, value, stock)));
+                ToDoubleFunction<Integer> cost = value -> (value == stock ? 0 : PROCESS_WIDE_PRICE)
+                        + byRanks.stream()
+                                .mapToDouble(layouts -> new Partition(
+                                                layouts, new Policy(platform, data, assumed, Map.of(parameter, value)))
+                                        .cost())
+                                .sum();
+                values.put(
+                        parameter,
+                        Stream.concat(Stream.of(stock), others)
+                                .min(Comparator.comparingDouble(cost))
+                                .orElseThrow());
             }
         }
         return new Policy(platform, data, assumed, values);
     }
 
-    private static boolean losesToStock(Profile profile, Algorithm algorithm, Parameter parameter, int value, int stock) {
+    private static boolean losesToStock(
+            Profile profile, Algorithm algorithm, Parameter parameter, int value, int stock) {
         return profile.choices().stream()
                 .filter(choice -> choice.algorithm() == algorithm.id() && parameter.of(choice) == value)
-                .anyMatch(choice -> profile.sizes().stream().anyMatch(size ->
-                        profile.compare(size, choice, choice.with(parameter, stock)).filter(estimate -> estimate.bound(-2) > 0).isPresent()));
+                .anyMatch(choice -> profile.sizes().stream()
+                        .anyMatch(size -> profile.compare(size, choice, choice.with(parameter, stock))
+                                .filter(estimate -> estimate.bound(-2) > 0)
+                                .isPresent()));
     }
 }

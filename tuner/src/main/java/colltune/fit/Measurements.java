@@ -3,17 +3,18 @@ package colltune.fit;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
-import java.util.EnumMap;
 import colltune.measure.Failure;
+import colltune.measure.Measurement;
+import colltune.measure.Series;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import colltune.measure.Measurement;
 import java.util.Optional;
-import colltune.measure.Series;
 import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
+
 /** Everything that a fit starts from. */
 public final class Measurements {
     /** All fourteen collectives at fifty rank counts have about 200,000 combinations of size and choice. */
@@ -29,14 +30,18 @@ public final class Measurements {
     private int cells;
 
     public void add(Measurement measurement, Datatype type) {
-        cells += curves.computeIfAbsent(measurement.series(), series -> new Curves(series, type)).add(measurement) ? 1 : 0;
+        cells += curves.computeIfAbsent(measurement.series(), series -> new Curves(series, type))
+                        .add(measurement)
+                ? 1
+                : 0;
         if (++rows > MAX_ROWS || cells > MAX_CELLS || curves.size() > MAX_SERIES) {
-            throw Failure.usage("the input is over a limit: " + MAX_ROWS + " rows, " + MAX_CELLS + " distinct points, or "
-                    + MAX_SERIES + " combinations of collective, rank count and layout");
+            throw Failure.usage("the input is over a limit: " + MAX_ROWS + " rows, " + MAX_CELLS
+                    + " distinct points, or " + MAX_SERIES + " combinations of collective, rank count and layout");
         }
         nextLaunch = Math.max(nextLaunch, measurement.launch() + 1);
         if (measurement.status().disqualifies()) {
-            faults.computeIfAbsent(measurement.series().collective(), _ -> new TreeMap<>()).putIfAbsent(measurement.choice(), measurement);
+            faults.computeIfAbsent(measurement.series().collective(), _ -> new TreeMap<>())
+                    .putIfAbsent(measurement.choice(), measurement);
         }
     }
 
@@ -56,11 +61,14 @@ public final class Measurements {
     /** A choice that hung, crashed or was wrong anywhere is used nowhere, and neither are its algorithm's other parameters. */
     public boolean banned(Collective collective, Choice choice) {
         return !choice.isDefault()
-                && faults.getOrDefault(collective, Map.of()).keySet().stream().anyMatch(other -> other.algorithm() == choice.algorithm());
+                && faults.getOrDefault(collective, Map.of()).keySet().stream()
+                        .anyMatch(other -> other.algorithm() == choice.algorithm());
     }
 
     /** The first fault of each choice. */
     public List<Measurement> faults() {
-        return faults.values().stream().flatMap(byChoice -> byChoice.values().stream()).toList();
+        return faults.values().stream()
+                .flatMap(byChoice -> byChoice.values().stream())
+                .toList();
     }
 }

@@ -1,14 +1,15 @@
 package colltune.fit;
 
-import java.util.ArrayList;
-import java.util.Arrays;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.TreeSet;
+
 /**
  * Gives each measured size of one rank count a choice, for the least total time plus a price for each rule.
  * Costs are logarithms of time over the default's, times octaves. With several layouts, a choice must lose in none.
@@ -36,8 +37,12 @@ final class Partition {
         layouts.forEach(layout -> common.retainAll(layout.sizes()));
         sizes = List.copyOf(common);
         List<Choice> choices = new ArrayList<>(List.of(Choice.DEFAULT));
-        layouts.stream().flatMap(layout -> layout.choices().stream()).distinct().sorted()
-                .filter(choice -> policy.allows(first.series(), choice)).forEach(choices::add);
+        layouts.stream()
+                .flatMap(layout -> layout.choices().stream())
+                .distinct()
+                .sorted()
+                .filter(choice -> policy.allows(first.series(), choice))
+                .forEach(choices::add);
         solve(choices, first.series().collective().looksUpSize(policy.platform().version()));
     }
 
@@ -98,13 +103,16 @@ final class Partition {
         for (Profile layout : layouts) {
             Optional<Estimate> estimate = Policy.usable(layout, size, choice);
             // In one layout of several a tie is enough, and a tie can come out a little above 0.
-            if (estimate.isEmpty() || estimate.get().value() > (layouts.size() > 1 && estimate.get().launches() > 1 ? MARGIN : 0)) {
+            if (estimate.isEmpty()
+                    || estimate.get().value()
+                            > (layouts.size() > 1 && estimate.get().launches() > 1 ? MARGIN : 0)) {
                 return FORBIDDEN;
             }
             differs |= !layout.isDefaultAt(size, choice);
             sum += estimate.get().bound(1);
         }
-        double surcharge = Catalog.needs(layouts.getFirst().series().collective(), choice).isEmpty() ? 0 : SURCHARGE;
+        double surcharge =
+                Catalog.needs(layouts.getFirst().series().collective(), choice).isEmpty() ? 0 : SURCHARGE;
         return differs ? (sum / layouts.size() + MARGIN + surcharge) * Profile.weight(common, size) : FORBIDDEN;
     }
 }

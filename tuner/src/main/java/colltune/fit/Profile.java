@@ -1,24 +1,25 @@
 package colltune.fit;
 
-import java.util.ArrayList;
-import java.util.Arrays;
 import colltune.algorithms.BuiltInTable;
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
-import java.util.Collections;
 import colltune.algorithms.Fallback;
+import colltune.algorithms.Version;
+import colltune.measure.Series;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import colltune.measure.Series;
 import java.util.Set;
-import java.util.stream.Stream;
 import java.util.TreeMap;
-import colltune.algorithms.Version;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /** How each choice of a series compares with the default, size by size. */
 public final class Profile {
     /** The noise assumed of single launches. It is the wider margin that they must clear. */
@@ -45,17 +46,32 @@ public final class Profile {
         this.sizes = curves.sizes();
         NavigableMap<Long, double[]> deviations = new TreeMap<>();
         for (long size : sizes) {
-            deviations.put(size, rivals(size).map(choice -> logRatios(size, choice))
-                    .filter(ratios -> ratios.length >= 3).mapToDouble(Estimate::deviation).toArray());
+            deviations.put(
+                    size,
+                    rivals(size)
+                            .map(choice -> logRatios(size, choice))
+                            .filter(ratios -> ratios.length >= 3)
+                            .mapToDouble(Estimate::deviation)
+                            .toArray());
         }
-        double overall = Estimate.typical(deviations.values().stream().flatMapToDouble(Arrays::stream).toArray()).orElse(UNKNOWN_NOISE);
+        double overall = Estimate.typical(deviations.values().stream()
+                        .flatMapToDouble(Arrays::stream)
+                        .toArray())
+                .orElse(UNKNOWN_NOISE);
         for (long size : sizes) {
-            double[] near = Stream.of(deviations.subMap(size / NEIGHBOURHOOD, true, size, true).descendingMap(), deviations.subMap(size, false, size * NEIGHBOURHOOD, true))
+            double[] near = Stream.of(
+                            deviations
+                                    .subMap(size / NEIGHBOURHOOD, true, size, true)
+                                    .descendingMap(),
+                            deviations.subMap(size, false, size * NEIGHBOURHOOD, true))
                     .flatMap(side -> firstValues(side).stream())
                     .flatMapToDouble(Arrays::stream)
                     .toArray();
             noise.put(size, near.length < 3 ? overall : Estimate.typical(near).orElseThrow());
-            rivals(size).forEach(choice -> estimates.computeIfAbsent(choice, _ -> new TreeMap<>()).put(size, compare(size, choice, Choice.DEFAULT).orElseThrow()));
+            rivals(size)
+                    .forEach(choice -> estimates
+                            .computeIfAbsent(choice, _ -> new TreeMap<>())
+                            .put(size, compare(size, choice, Choice.DEFAULT).orElseThrow()));
         }
     }
 
@@ -108,7 +124,10 @@ public final class Profile {
     }
 
     public boolean isDefaultAt(long size, Choice choice) {
-        return choice.isDefault() || builtIn(call(size)).filter(Fallback.effective(call(size), choice)::equals).isPresent();
+        return choice.isDefault()
+                || builtIn(call(size))
+                        .filter(Fallback.effective(call(size), choice)::equals)
+                        .isPresent();
     }
 
     /** A choice's time over the default's, for each launch that ran both. */
@@ -124,7 +143,9 @@ public final class Profile {
 
     /** A choice against the default, as measured at exactly this size. */
     public Optional<Estimate> measured(long size, Choice choice) {
-        return isDefaultAt(size, choice) ? Optional.of(Estimate.SAME) : Optional.ofNullable(curve(choice).get(size));
+        return isDefaultAt(size, choice)
+                ? Optional.of(Estimate.SAME)
+                : Optional.ofNullable(curve(choice).get(size));
     }
 
     /**
@@ -142,7 +163,8 @@ public final class Profile {
             return own;
         }
         Estimate worse = below.getValue().bound(1) > above.getValue().bound(1) ? below.getValue() : above.getValue();
-        return own.filter(estimate -> estimate.value() >= 0 || estimate.bound(1) < Math.max(0, worse.bound(1))).or(() -> Optional.of(worse));
+        return own.filter(estimate -> estimate.value() >= 0 || estimate.bound(1) < Math.max(0, worse.bound(1)))
+                .or(() -> Optional.of(worse));
     }
 
     private NavigableMap<Long, Estimate> curve(Choice choice) {
@@ -155,6 +177,8 @@ public final class Profile {
     }
 
     private static double reach(long size, @Nullable Long neighbour) {
-        return neighbour == null || neighbour == 0 || size == 0 ? 0.5 : Math.min(1, Math.abs(Math.log((double) neighbour / size)) / Math.log(2) / 2);
+        return neighbour == null || neighbour == 0 || size == 0
+                ? 0.5
+                : Math.min(1, Math.abs(Math.log((double) neighbour / size)) / Math.log(2) / 2);
     }
 }

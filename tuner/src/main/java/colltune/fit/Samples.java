@@ -2,6 +2,7 @@ package colltune.fit;
 
 import java.util.Arrays;
 import java.util.stream.IntStream;
+
 /** The times of one choice at one size, at eight bytes each: the launch, then the logarithm of the time as a float. */
 public final class Samples {
     static final Samples NONE = new Samples();
@@ -33,7 +34,10 @@ public final class Samples {
 
     /** Microseconds, in ascending order. */
     public double[] times() {
-        return IntStream.range(0, count).mapToDouble(i -> Math.exp(log(i))).sorted().toArray();
+        return IntStream.range(0, count)
+                .mapToDouble(i -> Math.exp(log(i)))
+                .sorted()
+                .toArray();
     }
 
     /** Pairs by launch. Files that never ran the two together are paired in order instead. */

@@ -1,29 +1,30 @@
 package colltune.importer;
 
 import colltune.algorithms.Algorithm;
-import java.util.ArrayList;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
-import java.util.function.Consumer;
 import colltune.algorithms.Datatype;
-import colltune.measure.Failure;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import colltune.measure.Measurement;
-import java.util.Optional;
 import colltune.algorithms.Parameter;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
+import colltune.measure.Failure;
+import colltune.measure.Measurement;
 import colltune.measure.Series;
-import java.util.Set;
 import colltune.measure.Shape;
 import colltune.probe.Status;
-import java.util.stream.Stream;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
 /** Turns OSU and IMB output into rows of our CSV. */
 public final class BenchmarkImport {
     private static final long MAX_FILE_BYTES = 256 << 20;
@@ -42,7 +43,8 @@ public final class BenchmarkImport {
      * @param given what the user says, which beats a file's name and a launch line in it
      * @param only the datatype to take from files that have several
      */
-    public BenchmarkImport(Origin given, Optional<NamePattern> pattern, Optional<Datatype> only, Consumer<String> notes) {
+    public BenchmarkImport(
+            Origin given, Optional<NamePattern> pattern, Optional<Datatype> only, Consumer<String> notes) {
         this.given = given;
         this.pattern = pattern;
         this.only = only;
@@ -51,12 +53,17 @@ public final class BenchmarkImport {
 
     public void add(Path file) throws IOException {
         Section.Found found = parse(file);
-        List<Section> sections = found.sections.stream().filter(section -> !section.lines().isEmpty() && only.orElse(section.type()) == section.type()).toList();
+        List<Section> sections = found.sections.stream()
+                .filter(section -> !section.lines().isEmpty() && only.orElse(section.type()) == section.type())
+                .toList();
         String skipped = String.join(", ", found.skipped);
         if (sections.isEmpty()) {
-            throw Failure.usage(file + (found.sections.isEmpty() && skipped.isEmpty()
-                    ? " holds no OSU or IMB results"
-                    : " has no times of a blocking collective" + only.map(type -> " in " + type).orElse("") + (skipped.isEmpty() ? "" : ". It holds " + skipped)));
+            throw Failure.usage(file
+                    + (found.sections.isEmpty() && skipped.isEmpty()
+                            ? " holds no OSU or IMB results"
+                            : " has no times of a blocking collective"
+                                    + only.map(type -> " in " + type).orElse("")
+                                    + (skipped.isEmpty() ? "" : ". It holds " + skipped)));
         }
         if (!skipped.isEmpty()) {
             notes.accept(file + ": skipped " + skipped);
@@ -66,12 +73,18 @@ public final class BenchmarkImport {
             throw Failure.usage(file + " does not match --pattern " + pattern.get());
         }
         Origin outer = given.or(named.orElse(Origin.UNKNOWN));
-        boolean severalCounts = sections.stream().map(section -> section.origin().ranks()).filter(ranks -> ranks > 0).distinct().count() > 1;
+        boolean severalCounts = sections.stream()
+                        .map(section -> section.origin().ranks())
+                        .filter(ranks -> ranks > 0)
+                        .distinct()
+                        .count()
+                > 1;
         int before = runs.size();
         for (Section section : sections) {
             int stated = section.origin().ranks();
             if (stated > 0 && outer.ranks() > 0 && stated != outer.ranks() && !severalCounts) {
-                throw Failure.usage(file + " says that it ran on " + stated + " ranks, not " + outer.ranks() + ". Leave out --ranks");
+                throw Failure.usage(file + " says that it ran on " + stated + " ranks, not " + outer.ranks()
+                        + ". Leave out --ranks");
             }
             // In a file with several rank counts, a given one selects.
             if (stated != 1 && (stated == 0 || outer.ranks() == 0 || stated == outer.ranks())) {
@@ -79,7 +92,8 @@ public final class BenchmarkImport {
             }
         }
         if (runs.size() == before) {
-            throw Failure.usage(file + " has no results for " + (outer.ranks() > 0 ? outer.ranks() : "2 or more") + " ranks");
+            throw Failure.usage(
+                    file + " has no results for " + (outer.ranks() > 0 ? outer.ranks() : "2 or more") + " ranks");
         }
     }
 
@@ -114,19 +128,31 @@ public final class BenchmarkImport {
     }
 
     private static Run run(Path file, Section section, Origin origin) {
-        List<String> missing = Stream.of(origin.ranks() == 0 ? "--ranks" : "", origin.algorithm().isEmpty() ? "--algorithm" : "").filter(name -> !name.isEmpty()).toList();
+        List<String> missing = Stream.of(
+                        origin.ranks() == 0 ? "--ranks" : "", origin.algorithm().isEmpty() ? "--algorithm" : "")
+                .filter(name -> !name.isEmpty())
+                .toList();
         if (!missing.isEmpty()) {
-            throw Failure.usage(file + " does not say " + String.join(" or ", missing).replace("--ranks", "how many ranks ran").replace("--algorithm", "which algorithm ran")
-                    + ". Give " + String.join(" and ", missing) + (missing.contains("--algorithm") ? " ('default' if none was forced)" : "") + ", or a --pattern for its name");
+            throw Failure.usage(file + " does not say "
+                    + String.join(" or ", missing)
+                            .replace("--ranks", "how many ranks ran")
+                            .replace("--algorithm", "which algorithm ran")
+                    + ". Give " + String.join(" and ", missing)
+                    + (missing.contains("--algorithm") ? " ('default' if none was forced)" : "")
+                    + ", or a --pattern for its name");
         }
         if (origin.ranks() < 2) {
             throw Failure.usage(file + ": a collective needs 2 ranks or more, not " + origin.ranks());
         }
         Collective collective = section.collective();
         try {
-            Choice choice = Catalog.find(collective, Catalog.parse(collective, origin.algorithm())).map(Algorithm::forced).orElse(Choice.DEFAULT);
+            Choice choice = Catalog.find(collective, Catalog.parse(collective, origin.algorithm()))
+                    .map(Algorithm::forced)
+                    .orElse(Choice.DEFAULT);
             for (Parameter parameter : Catalog.parameters(collective, choice)) {
-                int value = parameter == Parameter.SEGSIZE ? origin.segsize() : parameter == Parameter.FANOUT ? origin.fanout() : 0;
+                int value = parameter == Parameter.SEGSIZE
+                        ? origin.segsize()
+                        : parameter == Parameter.FANOUT ? origin.fanout() : 0;
                 choice = value > 0 ? choice.with(parameter, value) : choice;
             }
             return new Run(new Series(collective, new Shape(origin.ranks(), origin.ppn())), choice, section);
@@ -138,8 +164,11 @@ public final class BenchmarkImport {
     /** A series gets the slowest rank's times only if all its runs have them. */
     public List<Row> rows() {
         Map<Series, Set<Boolean>> hasSlowest = new TreeMap<>();
-        runs.forEach(run -> run.section().lines().stream().filter(line -> line.status() == Status.OK)
-                .forEach(line -> hasSlowest.computeIfAbsent(run.series(), _ -> new HashSet<>()).add(!Double.isNaN(line.slowest()))));
+        runs.forEach(run -> run.section().lines().stream()
+                .filter(line -> line.status() == Status.OK)
+                .forEach(line -> hasSlowest
+                        .computeIfAbsent(run.series(), _ -> new HashSet<>())
+                        .add(!Double.isNaN(line.slowest()))));
         hasSlowest.forEach((series, kinds) -> {
             if (kinds.size() > 1) {
                 notes.accept(series + ": some files lack the slowest rank's time, so all use the average");
@@ -153,11 +182,18 @@ public final class BenchmarkImport {
             int launch = launches.merge(List.of(run.series(), run.choice(), section.type()), 1, Integer::sum) - 1;
             int width = section.type().bytes();
             for (Section.Line line : section.lines()) {
-                long bytes = section.totals() ? line.bytes() / width / run.series().shape().ranks() * width : line.bytes();
+                long bytes = section.totals()
+                        ? line.bytes() / width / run.series().shape().ranks() * width
+                        : line.bytes();
                 double usec = slowest ? line.slowest() : line.average();
                 // An empty message returns before any algorithm is chosen.
-                if ((bytes > 0 || section.collective().has(Collective.Trait.NO_DATA)) && (line.status() != Status.OK || usec > 0)) {
-                    rows.add(new Row(new Measurement(run.series(), bytes, run.choice(), launch, line.status(), usec), "", section.type().toString(), slowest ? Row.SLOWEST : Row.AVERAGE));
+                if ((bytes > 0 || section.collective().has(Collective.Trait.NO_DATA))
+                        && (line.status() != Status.OK || usec > 0)) {
+                    rows.add(new Row(
+                            new Measurement(run.series(), bytes, run.choice(), launch, line.status(), usec),
+                            "",
+                            section.type().toString(),
+                            slowest ? Row.SLOWEST : Row.AVERAGE));
                 }
             }
         }

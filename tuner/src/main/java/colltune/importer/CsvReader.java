@@ -1,34 +1,34 @@
 package colltune.importer;
 
 import colltune.algorithms.Algorithm;
-import java.util.ArrayList;
-import java.util.Arrays;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
-import java.util.function.Consumer;
-import java.util.EnumMap;
+import colltune.algorithms.Parameter;
+import colltune.algorithms.Sizes;
 import colltune.measure.Failure;
-import java.util.HashMap;
-import java.io.IOException;
+import colltune.measure.Measurement;
+import colltune.measure.Series;
+import colltune.measure.Shape;
+import colltune.probe.Status;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
-import java.util.List;
-import java.util.Locale;
-import java.util.Map;
-import colltune.measure.Measurement;
-import java.util.Optional;
-import colltune.algorithms.Parameter;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import colltune.measure.Series;
-import colltune.measure.Shape;
-import colltune.algorithms.Sizes;
-import colltune.probe.Status;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.dataformat.csv.CsvFactory;
 import com.fasterxml.jackson.dataformat.csv.CsvSchema;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
 
 /** Reads our CSV, also as a spreadsheet saves it: any separator and letter case, titles above the header, empty rows. */
 public final class CsvReader {
@@ -37,7 +37,9 @@ public final class CsvReader {
     private static final int MAX_COLUMNS = 1000;
     private static final int MAX_RANKS = 1 << 24;
     private static final CsvFactory CSV = CsvFactory.builder()
-            .streamReadConstraints(StreamReadConstraints.builder().maxStringLength(Lines.MAX_LENGTH).build())
+            .streamReadConstraints(StreamReadConstraints.builder()
+                    .maxStringLength(Lines.MAX_LENGTH)
+                    .build())
             .build();
 
     private final Map<String, Integer> columns = new HashMap<>();
@@ -52,7 +54,9 @@ public final class CsvReader {
         numbers = new Numbers(separator);
         width = header.size();
         for (int i = 0; i < width; i++) {
-            if (columns.put(header.get(i), i) != null && Row.HEADER.contains(header.get(i) + ",") && !header.get(i).isEmpty()) {
+            if (columns.put(header.get(i), i) != null
+                    && Row.HEADER.contains(header.get(i) + ",")
+                    && !header.get(i).isEmpty()) {
                 throw new IllegalArgumentException("the column '" + header.get(i) + "' comes twice");
             }
         }
@@ -64,8 +68,12 @@ public final class CsvReader {
             List<String> missing = REQUIRED;
             for (String line = lines.next(); line != null && lines.number() <= MAX_TITLE_LINES; line = lines.next()) {
                 for (char separator : new char[] {',', ';', '\t', '|'}) {
-                    List<String> header = Arrays.stream(line.split(Pattern.quote(String.valueOf(separator)), -1)).map(CsvReader::columnName).toList();
-                    List<String> absent = REQUIRED.stream().filter(name -> !header.contains(name)).toList();
+                    List<String> header = Arrays.stream(line.split(Pattern.quote(String.valueOf(separator)), -1))
+                            .map(CsvReader::columnName)
+                            .toList();
+                    List<String> absent = REQUIRED.stream()
+                            .filter(name -> !header.contains(name))
+                            .toList();
                     if (absent.isEmpty()) {
                         rows(file, lines, header, separator, sink);
                         return;
@@ -73,24 +81,33 @@ public final class CsvReader {
                     missing = absent.size() < missing.size() ? absent : missing;
                 }
             }
-            throw Failure.usage(file + (missing.size() < REQUIRED.size() - 1
-                    ? ": the header lacks the column " + String.join(" and ", missing)
-                    : " has no header with the columns " + String.join(",", REQUIRED) + ". OSU and IMB output goes through 'colltune import' first"));
+            throw Failure.usage(file
+                    + (missing.size() < REQUIRED.size() - 1
+                            ? ": the header lacks the column " + String.join(" and ", missing)
+                            : " has no header with the columns " + String.join(",", REQUIRED)
+                                    + ". OSU and IMB output goes through 'colltune import' first"));
         }
     }
 
     private static String columnName(String cell) {
-        return cell.replaceAll("[\"#\ufeff]", "").replace('\u00a0', ' ').strip().toLowerCase(Locale.ROOT).replaceAll("[ -]", "_");
+        return cell.replaceAll("[\"#\ufeff]", "")
+                .replace('\u00a0', ' ')
+                .strip()
+                .toLowerCase(Locale.ROOT)
+                .replaceAll("[ -]", "_");
     }
 
-    private static void rows(Path file, Lines lines, List<String> header, char separator, Consumer<Row> sink) throws IOException {
+    private static void rows(Path file, Lines lines, List<String> header, char separator, Consumer<Row> sink)
+            throws IOException {
         int line = lines.number();
         try (JsonParser parser = CSV.createParser(lines.rest())) {
             CsvReader reader = new CsvReader(header, separator);
             parser.setSchema(CsvSchema.emptySchema().withColumnSeparator(separator));
             for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
                 if (token == JsonToken.VALUE_STRING) {
-                    line = reader.cells.isEmpty() ? lines.number() + parser.currentTokenLocation().getLineNr() : line;
+                    line = reader.cells.isEmpty()
+                            ? lines.number() + parser.currentTokenLocation().getLineNr()
+                            : line;
                     reader.add(parser.getText());
                 } else if (token == JsonToken.END_ARRAY) {
                     reader.row().ifPresent(sink);
@@ -113,14 +130,19 @@ public final class CsvReader {
 
     private Optional<Row> row() {
         // Empty rows, comments, and the header again where files were joined.
-        if (cells.stream().allMatch(String::isEmpty) || cells.getFirst().startsWith("#") || cell("ranks").equalsIgnoreCase("ranks")) {
+        if (cells.stream().allMatch(String::isEmpty)
+                || cells.getFirst().startsWith("#")
+                || cell("ranks").equalsIgnoreCase("ranks")) {
             return Optional.empty();
         }
         if (cells.size() > width && !cells.subList(width, cells.size()).stream().allMatch(String::isEmpty)) {
-            throw new IllegalArgumentException("the row has " + cells.size() + " cells but the header has " + width + ". Is there an unquoted decimal comma?");
+            throw new IllegalArgumentException("the row has " + cells.size() + " cells but the header has " + width
+                    + ". Is there an unquoted decimal comma?");
         }
         Collective collective = collectives.computeIfAbsent(required("collective"), Collective::parse);
-        Series series = new Series(collective, new Shape(integer("ranks", 2, MAX_RANKS), cell("ppn").isEmpty() ? 0 : integer("ppn", 0, MAX_RANKS)));
+        Series series = new Series(
+                collective,
+                new Shape(integer("ranks", 2, MAX_RANKS), cell("ppn").isEmpty() ? 0 : integer("ppn", 0, MAX_RANKS)));
         long bytes = bytes();
         Choice choice = choice(collective);
         Status status = status();
@@ -128,8 +150,13 @@ public final class CsvReader {
         if (usec <= 0 || Double.isInfinite(usec)) {
             throw new IllegalArgumentException("usec must be above 0, not " + cell("usec"));
         }
-        int launch = cell("launch").isEmpty() ? repeat(series, bytes, choice) : integer("launch", 0, Integer.MAX_VALUE / 2);
-        return Optional.of(new Row(new Measurement(series, bytes, choice, launch, status, usec), cell("mca_set"), cell("datatype"), cell("statistic").toLowerCase(Locale.ROOT)));
+        int launch =
+                cell("launch").isEmpty() ? repeat(series, bytes, choice) : integer("launch", 0, Integer.MAX_VALUE / 2);
+        return Optional.of(new Row(
+                new Measurement(series, bytes, choice, launch, status, usec),
+                cell("mca_set"),
+                cell("datatype"),
+                cell("statistic").toLowerCase(Locale.ROOT)));
     }
 
     /** Without a launch column, the nth row of a point belongs to the nth launch. */
@@ -148,8 +175,15 @@ public final class CsvReader {
 
     /** An empty parameter has the value that forcing gives it; one that the algorithm does not use is dropped. */
     private Choice choice(Collective collective) {
-        Choice choice = algorithms.computeIfAbsent(collective, _ -> new HashMap<>()).computeIfAbsent(required("algorithm"),
-                name -> Catalog.find(collective, Catalog.parse(collective, name.replaceFirst("^(\\d+)[.,]0+$", "$1"))).map(Algorithm::forced).orElse(Choice.DEFAULT));
+        Choice choice = algorithms
+                .computeIfAbsent(collective, _ -> new HashMap<>())
+                .computeIfAbsent(
+                        required("algorithm"),
+                        name -> Catalog.find(
+                                        collective,
+                                        Catalog.parse(collective, name.replaceFirst("^(\\d+)[.,]0+$", "$1")))
+                                .map(Algorithm::forced)
+                                .orElse(Choice.DEFAULT));
         for (Parameter parameter : Catalog.parameters(collective, choice)) {
             String column = (parameter == Parameter.SEND_INTERVAL ? Parameter.MAX_REQUESTS : parameter).toString();
             int value = cell(column).isEmpty() ? parameter.builtIn() : integer(column, 0, Integer.MAX_VALUE);
@@ -166,7 +200,9 @@ public final class CsvReader {
             case "hung" -> Status.HUNG;
             case "crashed" -> Status.CRASHED;
             case "failed", "fail", "timeout" -> Status.FAILED;
-            default -> throw new IllegalArgumentException("status '" + cell("status") + "' is none of " + Arrays.toString(Status.values()));
+            default ->
+                throw new IllegalArgumentException(
+                        "status '" + cell("status") + "' is none of " + Arrays.toString(Status.values()));
         };
     }
 

@@ -1,15 +1,16 @@
 package colltune.importer;
 
-import java.util.ArrayList;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
-import java.util.List;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
 import colltune.probe.Status;
-import java.util.stream.Stream;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.ToDoubleFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /** Picks the blocking collectives out of the output of the Intel MPI Benchmarks. */
 final class ImbParser {
     private static final Pattern TITLE = Pattern.compile("#\\s*Benchmarking (\\S+).*");
@@ -44,8 +45,11 @@ final class ImbParser {
         String name = title.group(1);
         collective = Collective.named(name).orElse(null);
         if (collective == null) {
-            found.skip("IMB " + name, name.startsWith("Multi-") ? "several groups ran at once and disturb each other"
-                    : name.matches("I[a-z].*") ? "non-blocking" : "no collective of coll/tuned");
+            found.skip(
+                    "IMB " + name,
+                    name.startsWith("Multi-")
+                            ? "several groups ran at once and disturb each other"
+                            : name.matches("I[a-z].*") ? "non-blocking" : "no collective of coll/tuned");
         }
         // One launch runs several rank counts, each on some of its ranks, so only the algorithm carries over.
         origin = new Origin(0, 0, command.algorithm(), command.segsize(), command.fanout());
@@ -67,7 +71,12 @@ final class ImbParser {
             columns = List.of(line.split("\\s+", -1));
             lines = new ArrayList<>();
             // Until 2018 Reduce_scatter cut the given size into blocks; since then that is the size of one.
-            found.sections.add(new Section(collective, collective.has(Collective.Trait.REDUCES) ? reductionType : plainType, origin, old && collective == Collective.REDUCE_SCATTER, lines));
+            found.sections.add(new Section(
+                    collective,
+                    collective.has(Collective.Trait.REDUCES) ? reductionType : plainType,
+                    origin,
+                    old && collective == Collective.REDUCE_SCATTER,
+                    lines));
         } else if (collective != null && !columns.isEmpty()) {
             row(line, List.of(line.split("\\s+", -1)));
         }
@@ -84,9 +93,15 @@ final class ImbParser {
         }
         if (Stream.of("time-out", "out-of-mem", "int-overflow").anyMatch(line::contains)) {
             lines.add(new Section.Line(bytes, Double.NaN, Double.NaN, Status.FAILED));
-        } else if (cells.size() == columns.size() && cells.stream().allMatch(cell -> NUMBER.matcher(cell).matches())) {
-            ToDoubleFunction<String> cell = name -> columns.contains(name) ? Double.parseDouble(cells.get(columns.indexOf(name))) : Double.NaN;
-            lines.add(new Section.Line(bytes, cell.applyAsDouble("t_avg[usec]"), cell.applyAsDouble("t_max[usec]"), cell.applyAsDouble("defects") > 0 ? Status.WRONG : Status.OK));
+        } else if (cells.size() == columns.size()
+                && cells.stream().allMatch(cell -> NUMBER.matcher(cell).matches())) {
+            ToDoubleFunction<String> cell =
+                    name -> columns.contains(name) ? Double.parseDouble(cells.get(columns.indexOf(name))) : Double.NaN;
+            lines.add(new Section.Line(
+                    bytes,
+                    cell.applyAsDouble("t_avg[usec]"),
+                    cell.applyAsDouble("t_max[usec]"),
+                    cell.applyAsDouble("defects") > 0 ? Status.WRONG : Status.OK));
         }
     }
 }

@@ -1,16 +1,16 @@
 package colltune.importer;
 
-import java.io.PushbackReader;
-
-import java.io.Closeable;
-import colltune.store.Disk;
-import colltune.measure.Failure;
-import java.nio.file.Files;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
-import java.io.Reader;
 import colltune.algorithms.Sizes;
+import colltune.measure.Failure;
+import colltune.store.Disk;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.PushbackReader;
+import java.io.Reader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
 /** The lines of a user's text file, with a limit on their length so that a binary file is refused quickly. */
 final class Lines implements Closeable {
     static final int MAX_LENGTH = 1 << 16;
@@ -37,7 +37,8 @@ final class Lines implements Closeable {
         return number;
     }
 
-    @Nullable String next() throws IOException {
+    @Nullable
+    String next() throws IOException {
         for (int i = start; ; i++) {
             if (i == end) {
                 i -= start;
@@ -53,7 +54,8 @@ final class Lines implements Closeable {
             } else if (c == '\n' || c == '\r') {
                 return take(i, 1);
             } else if (i - start >= MAX_LENGTH) {
-                throw Failure.usage(file + ":" + (number + 1) + ": the line is over the limit of " + MAX_LENGTH + " characters. Is this a text file?");
+                throw Failure.usage(file + ":" + (number + 1) + ": the line is over the limit of " + MAX_LENGTH
+                        + " characters. Is this a text file?");
             }
         }
     }

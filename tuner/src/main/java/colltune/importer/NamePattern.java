@@ -1,21 +1,35 @@
 package colltune.importer;
 
 import colltune.measure.Failure;
-import java.util.function.Function;
+import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.Map;
-import java.util.regex.Matcher;
 import java.util.Optional;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
 import java.util.Set;
-import java.util.function.ToIntFunction;
 import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.function.ToIntFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
 /** Reads how a benchmark was run from its file's name, by a pattern such as {@code osu-{collective}-{algorithm}.txt}. */
 public final class NamePattern {
     private static final Pattern PART = Pattern.compile("\\{(\\w*)\\}|\\*|[^{*]+|\\{");
-    private static final Map<String, String> FIELDS = Map.of("algorithm", "[\\w-]+?", "collective", "[A-Za-z_]+?", "ranks", "\\d{1,8}", "ppn", "\\d{1,8}",
-            "segsize", "\\d{1,9}", "fanout", "\\d{1,8}", "run", "\\d+");
+    private static final Map<String, String> FIELDS = Map.of(
+            "algorithm",
+            "[\\w-]+?",
+            "collective",
+            "[A-Za-z_]+?",
+            "ranks",
+            "\\d{1,8}",
+            "ppn",
+            "\\d{1,8}",
+            "segsize",
+            "\\d{1,9}",
+            "fanout",
+            "\\d{1,8}",
+            "run",
+            "\\d+");
 
     /** The names that ompi-collectives-tuning gives its files. */
     public static final NamePattern INCUMBENT = new NamePattern("{algorithm}_{ranks}ranks_run{run}.out");
@@ -30,9 +44,13 @@ public final class NamePattern {
         for (Matcher part = PART.matcher(text); part.find(); ) {
             String field = part.group(1);
             if (field != null && (!FIELDS.containsKey(field) || !seen.add(field))) {
-                throw Failure.usage("--pattern: {" + field + "} is unknown or comes twice. The fields are " + new TreeSet<>(FIELDS.keySet()));
+                throw Failure.usage("--pattern: {" + field + "} is unknown or comes twice. The fields are "
+                        + new TreeSet<>(FIELDS.keySet()));
             }
-            regex.append(field != null ? "(?<" + field + ">" + FIELDS.get(field) + ")" : part.group().equals("*") ? "[^/]*?" : Pattern.quote(part.group()));
+            regex.append(
+                    field != null
+                            ? "(?<" + field + ">" + FIELDS.get(field) + ")"
+                            : part.group().equals("*") ? "[^/]*?" : Pattern.quote(part.group()));
         }
         if (text.chars().filter(c -> c == '*').count() > 3) {
             throw Failure.usage("--pattern may have three * at most");
@@ -47,7 +65,12 @@ public final class NamePattern {
         }
         Function<String, String> field = key -> pattern.namedGroups().containsKey(key) ? name.group(key) : "";
         ToIntFunction<String> number = key -> Integer.parseInt("0" + field.apply(key));
-        return Optional.of(new Origin(number.applyAsInt("ranks"), number.applyAsInt("ppn"), field.apply("algorithm"), number.applyAsInt("segsize"), number.applyAsInt("fanout")));
+        return Optional.of(new Origin(
+                number.applyAsInt("ranks"),
+                number.applyAsInt("ppn"),
+                field.apply("algorithm"),
+                number.applyAsInt("segsize"),
+                number.applyAsInt("fanout")));
     }
 
     @Override

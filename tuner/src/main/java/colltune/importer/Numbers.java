@@ -2,6 +2,7 @@ package colltune.importer;
 
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+
 /** Reads the numbers of one CSV file as spreadsheets write them, and refuses those that could mean two things. */
 final class Numbers {
     private static final Pattern GROUPED = Pattern.compile("[1-9]\\d{0,2}([., '\u00a0\u202f])\\d{3}(\\1\\d{3}){0,4}");
@@ -29,11 +30,17 @@ final class Numbers {
             return Long.parseLong(text.replaceAll("\\D", ""));
         }
         throw new IllegalArgumentException("'" + text + "' is not a whole number of 0 or more"
-                + (text.matches(".*\\d[eE]\\+?\\d+") ? "; a spreadsheet has rounded it, so format the column as plain numbers" : ""));
+                + (text.matches(".*\\d[eE]\\+?\\d+")
+                        ? "; a spreadsheet has rounded it, so format the column as plain numbers"
+                        : ""));
     }
 
     double decimal(String given) {
-        if (mark == '.' && !given.isEmpty() && plain(given, '.') && given.length() > 1 && given.indexOf('.') == given.lastIndexOf('.')) {
+        if (mark == '.'
+                && !given.isEmpty()
+                && plain(given, '.')
+                && given.length() > 1
+                && given.indexOf('.') == given.lastIndexOf('.')) {
             return Double.parseDouble(given);
         }
         String text = SPACERS.matcher(given).replaceAll("");
@@ -46,7 +53,9 @@ final class Numbers {
             }
             // "1,234" in a comma-separated file, or "1.234" in a semicolon-separated one, with nothing yet to tell by.
             if (grouping && mark == 0 && found != (separator == ';' ? ',' : '.')) {
-                throw new IllegalArgumentException("'" + given + "' is ambiguous: the mark may be a decimal point or may group thousands. Save the file without grouping, with decimal points and commas between columns");
+                throw new IllegalArgumentException(
+                        "'" + given
+                                + "' is ambiguous: the mark may be a decimal point or may group thousands. Save the file without grouping, with decimal points and commas between columns");
             }
             if (mark != 0 && mark != found) {
                 throw new IllegalArgumentException("'" + given + "' has another decimal mark than earlier rows");

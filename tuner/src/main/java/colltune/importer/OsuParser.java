@@ -1,19 +1,21 @@
 package colltune.importer;
 
-import java.util.ArrayList;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
-import java.util.function.Function;
-import java.util.List;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
 import colltune.probe.Status;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
 /** Picks the blocking collectives out of the output of the OSU micro-benchmarks, versions 5 to 7. */
 final class OsuParser {
     private static final Pattern TITLE = Pattern.compile("#\\s*OSU (\\S+) (.{1,120}?) Test\\b.*");
     private static final Pattern DATATYPE = Pattern.compile("#\\s*Datatype: (MPI_\\w+).*");
-    private static final Pattern COLUMN = Pattern.compile("(?:Avg|Min|Max) Latency ?\\(us\\)|P\\d+ Tail Lat ?\\(us\\)|Transmit Size|[^\\s#]+");
+    private static final Pattern COLUMN =
+            Pattern.compile("(?:Avg|Min|Max) Latency ?\\(us\\)|P\\d+ Tail Lat ?\\(us\\)|Transmit Size|[^\\s#]+");
     private static final Pattern TIME = Pattern.compile("\\d{1,12}\\.\\d{1,12}");
 
     private final Section.Found found;
@@ -39,9 +41,14 @@ final class OsuParser {
             return false;
         }
         String name = title.group(2).replaceAll(" (Latency|Personalized Exchange)", "");
-        String reason = name.contains("Non-blocking") ? "non-blocking" : name.contains("Persistent") ? "persistent"
-                : title.group(1).equals("MPI") ? "no collective of coll/tuned" : "not MPI on host memory";
-        collective = title.group(1).equals("MPI") ? Collective.named(name.replace("-to-", "to")).orElse(null) : null;
+        String reason = name.contains("Non-blocking")
+                ? "non-blocking"
+                : name.contains("Persistent")
+                        ? "persistent"
+                        : title.group(1).equals("MPI") ? "no collective of coll/tuned" : "not MPI on host memory";
+        collective = title.group(1).equals("MPI")
+                ? Collective.named(name.replace("-to-", "to")).orElse(null)
+                : null;
         if (collective == null) {
             found.skip("OSU " + name, reason);
         } else {
@@ -61,10 +68,18 @@ final class OsuParser {
         if (datatype.matches()) {
             type = Datatype.parse(datatype.group(1));
         } else if (line.startsWith("#") && line.contains("Avg Latency")) {
-            columns = COLUMN.matcher(line).results().map(column -> column.group().replace(" (", "(")).toList();
+            columns = COLUMN.matcher(line)
+                    .results()
+                    .map(column -> column.group().replace(" (", "("))
+                    .toList();
             lines = new ArrayList<>();
             // OSU gives reduce_scatter the whole vector, and cuts it into blocks.
-            found.sections.add(new Section(collective, type, origin, collective.has(Collective.Trait.REDUCES) && collective.has(Collective.Trait.SENDS_ALL), lines));
+            found.sections.add(new Section(
+                    collective,
+                    type,
+                    origin,
+                    collective.has(Collective.Trait.REDUCES) && collective.has(Collective.Trait.SENDS_ALL),
+                    lines));
         } else if (!columns.isEmpty()) {
             row(List.of(line.split("\\s+", -1)));
         }
@@ -73,15 +88,21 @@ final class OsuParser {
     /** Job logs are full of other lines, so a row must have every column and a size above the last. */
     private void row(List<String> cells) {
         Function<String, String> cell = name -> columns.contains(name) ? cells.get(columns.indexOf(name)) : "";
-        if (cells.size() != columns.size() || !TIME.matcher(cell.apply("Avg Latency(us)")).matches() || !cell.apply("Size").matches("\\d{0,12}")) {
+        if (cells.size() != columns.size()
+                || !TIME.matcher(cell.apply("Avg Latency(us)")).matches()
+                || !cell.apply("Size").matches("\\d{0,12}")) {
             return;
         }
         long bytes = Long.parseLong("0" + cell.apply("Size"));
         if (lines.isEmpty() || bytes > lines.getLast().bytes()) {
-            boolean wrong = cell.apply("Validation").equalsIgnoreCase("Fail") || !cell.apply("Errors").matches("0*");
+            boolean wrong = cell.apply("Validation").equalsIgnoreCase("Fail")
+                    || !cell.apply("Errors").matches("0*");
             String slowest = cell.apply("Max Latency(us)");
-            lines.add(new Section.Line(bytes, Double.parseDouble(cell.apply("Avg Latency(us)")),
-                    TIME.matcher(slowest).matches() ? Double.parseDouble(slowest) : Double.NaN, wrong ? Status.WRONG : Status.OK));
+            lines.add(new Section.Line(
+                    bytes,
+                    Double.parseDouble(cell.apply("Avg Latency(us)")),
+                    TIME.matcher(slowest).matches() ? Double.parseDouble(slowest) : Double.NaN,
+                    wrong ? Status.WRONG : Status.OK));
         }
     }
 }

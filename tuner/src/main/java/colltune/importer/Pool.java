@@ -1,14 +1,15 @@
 package colltune.importer;
 
-import java.util.function.Consumer;
 import colltune.algorithms.Datatype;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.Map;
-import colltune.measure.Measurement;
 import colltune.fit.Measurements;
-import java.nio.file.Path;
+import colltune.measure.Measurement;
 import colltune.measure.Series;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+
 /** Gathers CSV files for one fit, and refuses times that cannot be compared. */
 public final class Pool {
     private final Measurements data = new Measurements();
@@ -37,14 +38,29 @@ public final class Pool {
         int first = data.nextLaunch();
         CsvReader.read(file, read -> {
             Measurement m = read.measurement();
-            Datatype type = read.datatype().isEmpty() ? assumedType : types.computeIfAbsent(read.datatype(), Datatype::parse);
-            Row row = new Row(new Measurement(m.series(), m.bytes(), m.choice(), Math.min(first + m.launch(), Integer.MAX_VALUE / 2), m.status(), m.usec()),
-                    read.mcaSet(), type.toString(), read.statistic());
+            Datatype type =
+                    read.datatype().isEmpty() ? assumedType : types.computeIfAbsent(read.datatype(), Datatype::parse);
+            Row row = new Row(
+                    new Measurement(
+                            m.series(),
+                            m.bytes(),
+                            m.choice(),
+                            Math.min(first + m.launch(), Integer.MAX_VALUE / 2),
+                            m.status(),
+                            m.usec()),
+                    read.mcaSet(),
+                    type.toString(),
+                    read.statistic());
             Row kind = kinds.computeIfAbsent(m.series(), _ -> row);
             if (kind.statistic().isEmpty() && !row.statistic().isEmpty()) {
                 kinds.put(m.series(), row);
             } else if (!row.statistic().isEmpty()) {
-                same(m, "statistic", kind.statistic(), row.statistic(), "Import the files together, so that all use the average");
+                same(
+                        m,
+                        "statistic",
+                        kind.statistic(),
+                        row.statistic(),
+                        "Import the files together, so that all use the average");
             }
             same(m, "mca_set", kind.mcaSet(), row.mcaSet(), "Fit each set by itself");
             same(m, "datatype", kind.datatype(), row.datatype(), "Fit each datatype by itself");
@@ -55,8 +71,8 @@ public final class Pool {
 
     private static void same(Measurement measurement, String column, String earlier, String now, String advice) {
         if (!earlier.equals(now)) {
-            throw new IllegalArgumentException(measurement.series() + " has " + column + " '" + now + "' here and '" + earlier
-                    + "' in earlier rows, and such times cannot be compared. " + advice);
+            throw new IllegalArgumentException(measurement.series() + " has " + column + " '" + now + "' here and '"
+                    + earlier + "' in earlier rows, and such times cannot be compared. " + advice);
         }
     }
 

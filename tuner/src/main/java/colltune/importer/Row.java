@@ -1,15 +1,17 @@
 package colltune.importer;
 
-import java.math.BigDecimal;
+import static java.util.stream.Collectors.joining;
+
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
-import java.math.MathContext;
 import colltune.measure.Measurement;
 import colltune.measure.Shape;
 import colltune.probe.Status;
+import java.math.BigDecimal;
+import java.math.MathContext;
 import java.util.stream.Stream;
-import static java.util.stream.Collectors.joining;
+
 /**
  * A line of our CSV: a measurement, and how it was taken. An empty string means not known.
  *
@@ -18,22 +20,44 @@ import static java.util.stream.Collectors.joining;
 public record Row(Measurement measurement, String mcaSet, String datatype, String statistic) {
     public static final String SLOWEST = "max";
     public static final String AVERAGE = "avg";
-    public static final String HEADER = "collective,ranks,bytes,algorithm,usec,ppn,launch,segsize,fanout,radix,max_requests,mca_set,datatype,status,statistic\n";
+    public static final String HEADER =
+            "collective,ranks,bytes,algorithm,usec,ppn,launch,segsize,fanout,radix,max_requests,mca_set,datatype,status,statistic\n";
 
     /** The line, with its end. */
     public String csv() {
         Collective collective = measurement.series().collective();
         Shape shape = measurement.series().shape();
         Choice choice = measurement.choice();
-        String usec = measurement.status() == Status.OK ? new BigDecimal(measurement.usec()).round(new MathContext(10)).stripTrailingZeros().toPlainString() : "";
-        return Stream.of(collective, shape.ranks(), measurement.bytes(), Catalog.label(collective, choice.algorithm()), usec, shape.ppn() == 0 ? "" : shape.ppn(),
-                        measurement.launch(), choice.segsize(), choice.fanout(), choice.radix(), choice.maxRequests(), text(mcaSet), datatype, measurement.status(), statistic)
+        String usec = measurement.status() == Status.OK
+                ? new BigDecimal(measurement.usec())
+                        .round(new MathContext(10))
+                        .stripTrailingZeros()
+                        .toPlainString()
+                : "";
+        return Stream.of(
+                        collective,
+                        shape.ranks(),
+                        measurement.bytes(),
+                        Catalog.label(collective, choice.algorithm()),
+                        usec,
+                        shape.ppn() == 0 ? "" : shape.ppn(),
+                        measurement.launch(),
+                        choice.segsize(),
+                        choice.fanout(),
+                        choice.radix(),
+                        choice.maxRequests(),
+                        text(mcaSet),
+                        datatype,
+                        measurement.status(),
+                        statistic)
                 .map(String::valueOf)
                 .collect(joining(",", "", "\n"));
     }
 
     /** A spreadsheet would run a cell that starts like a formula. */
     private static String text(String value) {
-        return value.matches("\\w[\\w ]*|") ? value : '"' + value.replaceFirst("^[=+@\\-\t\r]", "'$0").replace("\"", "\"\"") + '"';
+        return value.matches("\\w[\\w ]*|")
+                ? value
+                : '"' + value.replaceFirst("^[=+@\\-\t\r]", "'$0").replace("\"", "\"\"") + '"';
     }
 }

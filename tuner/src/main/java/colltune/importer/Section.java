@@ -1,12 +1,13 @@
 package colltune.importer;
 
-import java.util.ArrayList;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
+import colltune.probe.Status;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import colltune.probe.Status;
+
 /**
  * One table of a benchmark's output.
  *

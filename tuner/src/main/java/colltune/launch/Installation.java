@@ -1,37 +1,45 @@
 package colltune.launch;
 
+import static java.util.Objects.requireNonNull;
+
 import colltune.algorithms.Algorithm;
-import java.util.Arrays;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Collective;
-import java.util.stream.Collectors;
+import colltune.algorithms.Mca;
+import colltune.algorithms.Parameter;
+import colltune.algorithms.Version;
+import colltune.measure.Failure;
+import colltune.measure.Platform;
+import colltune.rules.McaSet;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.EnumMap;
-import colltune.measure.Failure;
-import java.nio.file.Files;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import colltune.algorithms.Mca;
-import colltune.rules.McaSet;
 import java.util.Optional;
-import colltune.algorithms.Parameter;
-import java.nio.file.Path;
-import colltune.measure.Platform;
 import java.util.Set;
-import java.util.stream.Stream;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import colltune.algorithms.Version;
-import static java.util.Objects.requireNonNull;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
 /**
  * An Open MPI on this machine, as its own ompi_info describes it under the user's parameters.
  *
  * @param release the version as Open MPI prints it
  * @param components each as {@code framework:name}
  */
-public record Installation(Path bin, Path prefix, Path libdir, String release, Map<String, Variable> variables,
-        Set<String> components, Map<Collective, Set<Integer>> algorithmIds) {
+public record Installation(
+        Path bin,
+        Path prefix,
+        Path libdir,
+        String release,
+        Map<String, Variable> variables,
+        Set<String> components,
+        Map<Collective, Set<Integer>> algorithmIds) {
 
     /** An MCA variable's value, and where it comes from in ompi_info's words. */
     public record Variable(String value, String source) {
@@ -46,19 +54,24 @@ public record Installation(Path bin, Path prefix, Path libdir, String release, M
 
     public static Installation find(String prefix, Map<String, String> environment) {
         Path mpirun = prefix.isEmpty()
-                ? Programs.find("mpirun", environment).orElseThrow(() -> Failure.machine(
-                        "no Open MPI found: there is no mpirun on PATH. Load its module, or give --mpi PREFIX"))
+                ? Programs.find("mpirun", environment)
+                        .orElseThrow(() -> Failure.machine(
+                                "no Open MPI found: there is no mpirun on PATH. Load its module, or give --mpi PREFIX"))
                 : Path.of(prefix, "bin", "mpirun").toAbsolutePath().normalize();
         if (!Files.isExecutable(mpirun)) {
             throw Failure.usage("no Open MPI at --mpi " + prefix + ": " + mpirun + " does not exist");
         }
         Programs.Output banner = Programs.run(List.of(mpirun.toString(), "--version"), environment);
-        if (banner.code() == 0 && !banner.text().contains("Open MPI") && !banner.text().contains("OpenRTE")) {
-            throw Failure.machine(mpirun + " is another MPI, not Open MPI (it says \"" + banner.firstLine().strip() + "\"). Give Open MPI's prefix with --mpi");
+        if (banner.code() == 0
+                && !banner.text().contains("Open MPI")
+                && !banner.text().contains("OpenRTE")) {
+            throw Failure.machine(mpirun + " is another MPI, not Open MPI (it says \""
+                    + banner.firstLine().strip() + "\"). Give Open MPI's prefix with --mpi");
         }
         Path info = mpirun.resolveSibling("ompi_info");
         if (!Files.isExecutable(info)) {
-            throw Failure.machine(mpirun + " has no ompi_info beside it, so it is not Open MPI. Give Open MPI's prefix with --mpi");
+            throw Failure.machine(
+                    mpirun + " has no ompi_info beside it, so it is not Open MPI. Give Open MPI's prefix with --mpi");
         }
         Programs.Output output = Programs.run(List.of(info.toString(), "--all", "--parsable"), environment);
         if (!output.text().contains("ompi:version:full:")) {
@@ -71,14 +84,22 @@ public record Installation(Path bin, Path prefix, Path libdir, String release, M
     public static Installation assumed(Version version, Map<String, String> environment) {
         Map<String, Variable> variables = new TreeMap<>();
         Map.of("tuned", Mca.TUNED_PRIORITY, "han", version.hanPriority(), "basic", 10, "sm", 0)
-                .forEach((name, priority) -> variables.put("coll_" + name + "_priority", new Variable(priority.toString(), "default")));
+                .forEach((name, priority) ->
+                        variables.put("coll_" + name + "_priority", new Variable(priority.toString(), "default")));
         environment.forEach((name, value) -> {
             if (name.startsWith(Mca.ENVIRONMENT_PREFIX)) {
                 variables.put(name.substring(Mca.ENVIRONMENT_PREFIX.length()), new Variable(value, "environment"));
             }
         });
         Path none = Path.of("");
-        return new Installation(none, none, none, version.toString(), variables, Set.of("coll:tuned", "coll:han", "coll:basic", "coll:sm"), Map.of());
+        return new Installation(
+                none,
+                none,
+                none,
+                version.toString(),
+                variables,
+                Set.of("coll:tuned", "coll:han", "coll:basic", "coll:sm"),
+                Map.of());
     }
 
     private static Installation parse(Path bin, String text) {
@@ -86,7 +107,8 @@ public record Installation(Path bin, Path prefix, Path libdir, String release, M
         Map<String, Variable> variables = new TreeMap<>();
         Set<String> components = new TreeSet<>();
         Map<Collective, Set<Integer>> ids = new EnumMap<>(Collective.class);
-        Map<String, Collective> forcing = Arrays.stream(Collective.values()).collect(Collectors.toMap(Mca::forcedAlgorithm, each -> each));
+        Map<String, Collective> forcing =
+                Arrays.stream(Collective.values()).collect(Collectors.toMap(Mca::forcedAlgorithm, each -> each));
         for (String line : text.lines().toList()) {
             String[] f = line.split(":", line.startsWith("path:") ? 3 : 7);
             if (f.length == 3 && f[0].equals("path")) {
@@ -107,8 +129,14 @@ public record Installation(Path bin, Path prefix, Path libdir, String release, M
                 }
             }
         }
-        Installation installation = new Installation(bin, Path.of(facts.getOrDefault("prefix", "")), Path.of(facts.getOrDefault("libdir", "")),
-                facts.getOrDefault("release", ""), variables, components, ids);
+        Installation installation = new Installation(
+                bin,
+                Path.of(facts.getOrDefault("prefix", "")),
+                Path.of(facts.getOrDefault("libdir", "")),
+                facts.getOrDefault("release", ""),
+                variables,
+                components,
+                ids);
         try {
             var _ = installation.version();
         } catch (IllegalArgumentException e) {
@@ -154,7 +182,8 @@ public record Installation(Path bin, Path prefix, Path libdir, String release, M
     public List<String> outrankingTuned() {
         int tuned = enables("coll", "tuned") ? number("coll_tuned_priority", Mca.TUNED_PRIORITY) : Integer.MIN_VALUE;
         return Stream.of("hcoll", "ucc", "han", "sm", "xhc", "acoll", "portals4", "fca", "basic")
-                .filter(name -> enables("coll", name) && !Set.of("0", "false").contains(value("coll_" + name + "_enable")))
+                .filter(name ->
+                        enables("coll", name) && !Set.of("0", "false").contains(value("coll_" + name + "_enable")))
                 .filter(name -> priority(name) > Math.max(0, tuned))
                 .sorted(Comparator.comparingInt(this::priority).reversed())
                 .toList();
@@ -169,17 +198,25 @@ public record Installation(Path bin, Path prefix, Path libdir, String release, M
         Map<Collective, List<Algorithm>> algorithms = new EnumMap<>(Collective.class);
         Map<String, Integer> stock = new TreeMap<>();
         algorithmIds.forEach((collective, ids) -> {
-            List<Algorithm> known = Catalog.in(version(), collective).stream().filter(algorithm -> ids.contains(algorithm.id())).toList();
+            List<Algorithm> known = Catalog.in(version(), collective).stream()
+                    .filter(algorithm -> ids.contains(algorithm.id()))
+                    .toList();
             algorithms.put(collective, known);
-            known.stream().flatMap(algorithm -> algorithm.parameters().stream()).filter(Parameter::processWide)
-                    .forEach(parameter -> stock.put(parameter.variable(collective), number(parameter.variable(collective), parameter.builtIn())));
+            known.stream()
+                    .flatMap(algorithm -> algorithm.parameters().stream())
+                    .filter(Parameter::processWide)
+                    .forEach(parameter -> stock.put(
+                            parameter.variable(collective),
+                            number(parameter.variable(collective), parameter.builtIn())));
         });
         return new Platform(version(), algorithms, stock, outrankingTuned().contains("han"));
     }
 
     public Path libmpi() {
         return Stream.of("libmpi.so.40", "libmpi.so.80", "libmpi.so")
-                .flatMap(name -> Stream.of(libdir.resolve(name), libdir.resolve("../..").normalize().resolve(name)))
+                .flatMap(name -> Stream.of(
+                        libdir.resolve(name),
+                        libdir.resolve("../..").normalize().resolve(name)))
                 .filter(Files::exists)
                 .min(Comparator.comparing(path -> !path.startsWith(libdir)))
                 .orElseThrow(() -> Failure.machine("Open MPI " + release + " has no shared libmpi in " + libdir));

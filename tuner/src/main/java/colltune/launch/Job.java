@@ -1,18 +1,20 @@
 package colltune.launch;
 
-import java.util.ArrayList;
-import java.util.concurrent.BlockingQueue;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.BufferedReader;
-import java.util.concurrent.CompletableFuture;
 import java.io.IOException;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import java.nio.file.Path;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A launcher's process, under a small shell guard. The guard holds a pipe from us, and when that closes, because we
  * want the job stopped or because we were killed, it ends the launcher and removes the scratch folder.
@@ -46,7 +48,8 @@ final class Job implements AutoCloseable {
     private final Thread onExit = new Thread(this::stop);
 
     Job(List<String> command, Map<String, String> environment, Path scratch) throws IOException {
-        List<String> guarded = new ArrayList<>(List.of("setsid", "/bin/sh", "-c", GUARD, "colltune-guard", scratch.toString()));
+        List<String> guarded =
+                new ArrayList<>(List.of("setsid", "/bin/sh", "-c", GUARD, "colltune-guard", scratch.toString()));
         guarded.addAll(command);
         process = Programs.builder(guarded, environment).start();
         Thread.ofPlatform().daemon().start(this::read);
@@ -70,7 +73,8 @@ final class Job implements AutoCloseable {
 
     /** The next line; empty at the end of the output; null if none came in time. */
     @SuppressWarnings("NullableOptional")
-    @Nullable Optional<String> next(double seconds) throws InterruptedException {
+    @Nullable
+    Optional<String> next(double seconds) throws InterruptedException {
         return lines.poll((long) (seconds * 1000), TimeUnit.MILLISECONDS);
     }
 

@@ -1,15 +1,16 @@
 package colltune.launch;
 
+import colltune.algorithms.Mca;
+import colltune.rules.McaSet;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import colltune.algorithms.Mca;
-import colltune.rules.McaSet;
 import java.util.Optional;
+
 /**
  * How the user wants ranks started. An empty string means that an option was not given.
  *
@@ -18,9 +19,21 @@ import java.util.Optional;
  * @param timeout a launch that reports nothing for this long has hung
  * @param environment that of the command
  */
-public record LaunchOptions(String prefix, Optional<RankBinding> binding, Launcher launcher, McaSet mca, List<String> exports,
-        String host, String hostfile, String mapBy, String bindTo, boolean oversubscribe, boolean allowRoot,
-        List<String> extra, Duration timeout, Map<String, String> environment) {
+public record LaunchOptions(
+        String prefix,
+        Optional<RankBinding> binding,
+        Launcher launcher,
+        McaSet mca,
+        List<String> exports,
+        String host,
+        String hostfile,
+        String mapBy,
+        String bindTo,
+        boolean oversubscribe,
+        boolean allowRoot,
+        List<String> extra,
+        Duration timeout,
+        Map<String, String> environment) {
 
     /** How ranks reach MPI. */
     public enum RankBinding {
@@ -45,24 +58,69 @@ public record LaunchOptions(String prefix, Optional<RankBinding> binding, Launch
     }
 
     public LaunchOptions withPrefix(String other) {
-        return new LaunchOptions(other, Optional.empty(), launcher, mca, exports, host, hostfile, mapBy, bindTo, oversubscribe, allowRoot, extra, timeout, environment);
+        return new LaunchOptions(
+                other,
+                Optional.empty(),
+                launcher,
+                mca,
+                exports,
+                host,
+                hostfile,
+                mapBy,
+                bindTo,
+                oversubscribe,
+                allowRoot,
+                extra,
+                timeout,
+                environment);
     }
 
     /** With more parameters, which beat the user's. */
     public LaunchOptions with(McaSet more) {
-        return new LaunchOptions(prefix, binding, launcher, mca.with(more), exports, host, hostfile, mapBy, bindTo, oversubscribe, allowRoot, extra, timeout, environment);
+        return new LaunchOptions(
+                prefix,
+                binding,
+                launcher,
+                mca.with(more),
+                exports,
+                host,
+                hostfile,
+                mapBy,
+                bindTo,
+                oversubscribe,
+                allowRoot,
+                extra,
+                timeout,
+                environment);
     }
 
     /** Without the environment variables that carry these very parameters. */
     public LaunchOptions without(McaSet set) {
         Map<String, String> rest = new HashMap<>(environment);
         set.values().forEach((name, value) -> rest.remove(Mca.ENVIRONMENT_PREFIX + name, value));
-        return new LaunchOptions(prefix, binding, launcher, mca, exports, host, hostfile, mapBy, bindTo, oversubscribe, allowRoot, extra, timeout, rest);
+        return new LaunchOptions(
+                prefix,
+                binding,
+                launcher,
+                mca,
+                exports,
+                host,
+                hostfile,
+                mapBy,
+                bindTo,
+                oversubscribe,
+                allowRoot,
+                extra,
+                timeout,
+                rest);
     }
 
     /** Where colltune keeps what it can make again. */
     public Path cache() {
-        return Path.of(environment.getOrDefault("XDG_CACHE_HOME", environment.getOrDefault("HOME", "") + "/.cache"), "colltune").toAbsolutePath();
+        return Path.of(
+                        environment.getOrDefault("XDG_CACHE_HOME", environment.getOrDefault("HOME", "") + "/.cache"),
+                        "colltune")
+                .toAbsolutePath();
     }
 
     /** The environment in which a rank finds its parameters. */

@@ -1,24 +1,24 @@
 package colltune.launch;
 
-import colltune.rules.McaSet;
-import java.util.ArrayList;
-import colltune.measure.Cluster;
-import java.util.function.Consumer;
-import colltune.measure.Failure;
-import java.nio.file.Files;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
 import colltune.algorithms.Mca;
-import java.util.Optional;
-import java.nio.file.Path;
-import colltune.probe.Report;
-import colltune.measure.Shape;
-import java.util.stream.Stream;
-import colltune.probe.Wire;
 import colltune.launch.LaunchOptions.Launcher;
 import colltune.launch.LaunchOptions.RankBinding;
+import colltune.measure.Cluster;
+import colltune.measure.Failure;
+import colltune.measure.Shape;
+import colltune.probe.Report;
+import colltune.probe.Wire;
+import colltune.rules.McaSet;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** Real launches, through mpirun or srun. */
 public final class MpiCluster implements Cluster {
@@ -42,12 +42,15 @@ public final class MpiCluster implements Cluster {
         this.rank = new RankCommand(installation, options);
         Map<String, String> environment = options.environment();
         boolean root = Files.getAttribute(Path.of("/proc/self"), "unix:uid").equals(0);
-        boolean allowed = options.allowRoot() || options.extra().contains("--allow-run-as-root")
-                || Stream.of("OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM").allMatch(name -> "1".equals(environment.get(name)));
+        boolean allowed = options.allowRoot()
+                || options.extra().contains("--allow-run-as-root")
+                || Stream.of("OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM")
+                        .allMatch(name -> "1".equals(environment.get(name)));
         if (options.launcher() == Launcher.MPIRUN && root && !allowed) {
             throw Failure.usage("mpirun refuses to run as root. Run as an ordinary user, or give --allow-run-as-root");
         }
-        if (options.launcher() == Launcher.SRUN && Programs.find("srun", environment).isEmpty()) {
+        if (options.launcher() == Launcher.SRUN
+                && Programs.find("srun", environment).isEmpty()) {
             throw Failure.machine("--launcher srun, but there is no srun on PATH");
         }
     }
@@ -65,7 +68,9 @@ public final class MpiCluster implements Cluster {
     public Outcome run(Launch launch, Consumer<Report> reports) {
         try {
             Path shared = Path.of("/dev/shm");
-            Path scratch = Files.isWritable(shared) ? Files.createTempDirectory(shared, "colltune-") : Files.createTempDirectory("colltune-");
+            Path scratch = Files.isWritable(shared)
+                    ? Files.createTempDirectory(shared, "colltune-")
+                    : Files.createTempDirectory("colltune-");
             try (Job job = new Job(command(launch), environment(launch, scratch), scratch)) {
                 Outcome outcome = watch(job, launch.deadline(), reports);
                 rank.finished(outcome.ending() == Ending.FINISHED);
@@ -88,7 +93,9 @@ public final class MpiCluster implements Cluster {
             double wait = Math.min(lastReport + patience, deadline) - now();
             Optional<String> line = wait > 0 ? job.next(wait) : null;
             if (line == null || line.isEmpty()) {
-                Ending fault = line != null ? Ending.CRASHED : deadline < lastReport + patience ? Ending.OUT_OF_TIME : Ending.HUNG;
+                Ending fault = line != null
+                        ? Ending.CRASHED
+                        : deadline < lastReport + patience ? Ending.OUT_OF_TIME : Ending.HUNG;
                 return new Outcome(ended ? Ending.FINISHED : fault, log);
             }
             Optional<Report> report = Wire.report(line.get());
@@ -103,13 +110,17 @@ public final class MpiCluster implements Cluster {
     }
 
     private List<String> command(Launch launch) {
-        return Stream.concat(launcher(launch.shape(), launch.mca()).stream(), rank.of(launch).stream()).toList();
+        return Stream.concat(launcher(launch.shape(), launch.mca()).stream(), rank.of(launch).stream())
+                .toList();
     }
 
     /** What a user would type before a program to launch it like this. srun takes parameters from the environment. */
     public List<String> launcherLine(Shape shape, McaSet mca) {
         Stream<String> exports = options.launcher() == Launcher.SRUN
-                ? Stream.concat(Stream.of("env"), options.mca().with(mca).values().entrySet().stream().map(entry -> Mca.ENVIRONMENT_PREFIX + entry))
+                ? Stream.concat(
+                        Stream.of("env"),
+                        options.mca().with(mca).values().entrySet().stream()
+                                .map(entry -> Mca.ENVIRONMENT_PREFIX + entry))
                 : Stream.empty();
         return Stream.concat(exports, launcher(shape, mca).stream()).toList();
     }
@@ -119,7 +130,8 @@ public final class MpiCluster implements Cluster {
             return srun(shape);
         }
         // By its full path, mpirun also finds its own daemons on other hosts.
-        List<String> command = new ArrayList<>(List.of(installation.bin().resolve("mpirun").toString(), "-np", Integer.toString(shape.ranks())));
+        List<String> command = new ArrayList<>(
+                List.of(installation.bin().resolve("mpirun").toString(), "-np", Integer.toString(shape.ranks())));
         if (shape.ppn() > 0) {
             command.addAll(List.of("--map-by", "ppr:" + shape.ppn() + ":node"));
         }
@@ -128,9 +140,18 @@ public final class MpiCluster implements Cluster {
     }
 
     private List<String> srun(Shape shape) {
-        List<String> command = new ArrayList<>(List.of("srun", "--mpi=pmix", "--kill-on-bad-exit=1", "--export=ALL", "--unbuffered", "--ntasks=" + shape.ranks()));
+        List<String> command = new ArrayList<>(List.of(
+                "srun",
+                "--mpi=pmix",
+                "--kill-on-bad-exit=1",
+                "--export=ALL",
+                "--unbuffered",
+                "--ntasks=" + shape.ranks()));
         if (shape.ppn() > 0) {
-            command.addAll(List.of("--nodes=" + Math.ceilDiv(shape.ranks(), shape.ppn()), "--ntasks-per-node=" + Math.min(shape.ranks(), shape.ppn()), "--distribution=block"));
+            command.addAll(List.of(
+                    "--nodes=" + Math.ceilDiv(shape.ranks(), shape.ppn()),
+                    "--ntasks-per-node=" + Math.min(shape.ranks(), shape.ppn()),
+                    "--distribution=block"));
         }
         if (options.oversubscribe()) {
             command.add("--overcommit");
@@ -141,7 +162,8 @@ public final class MpiCluster implements Cluster {
 
     /** On this machine, a launch's files go to the scratch folder, which is removed even if mpirun is killed. */
     private Map<String, String> environment(Launch launch, Path scratch) {
-        Map<String, String> environment = new HashMap<>(options.launcher() == Launcher.SRUN ? options.rankEnvironment(launch.mca()) : options.environment());
+        Map<String, String> environment = new HashMap<>(
+                options.launcher() == Launcher.SRUN ? options.rankEnvironment(launch.mca()) : options.environment());
         if (local) {
             environment.put("TMPDIR", scratch.toString());
             String backing = "btl_" + installation.sharedMemory() + "_backing_directory";

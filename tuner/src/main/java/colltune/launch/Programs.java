@@ -1,18 +1,20 @@
 package colltune.launch;
 
-import java.net.URISyntaxException;
-import java.util.Arrays;
-import java.util.concurrent.CompletableFuture;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import colltune.measure.Failure;
-import java.nio.file.Files;
 import java.io.IOException;
+import java.io.OutputStream;
+import java.net.URISyntaxException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.io.OutputStream;
-import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import static java.nio.charset.StandardCharsets.UTF_8;
+
 /** Finds and runs short helper programs. */
 public final class Programs {
     private static final int TIMEOUT_SECONDS = 60;
@@ -20,7 +22,10 @@ public final class Programs {
     /** A program's exit code, and both of its streams. */
     public record Output(int code, String text) {
         public String firstLine() {
-            return text.lines().filter(line -> !line.isBlank() && !line.startsWith("---")).findFirst().orElse("");
+            return text.lines()
+                    .filter(line -> !line.isBlank() && !line.startsWith("---"))
+                    .findFirst()
+                    .orElse("");
         }
     }
 
@@ -41,7 +46,11 @@ public final class Programs {
     /** The jar or folder that holds a class. */
     static String location(Class<?> type) {
         try {
-            return Path.of(type.getProtectionDomain().getCodeSource().getLocation().toURI()).toString();
+            return Path.of(type.getProtectionDomain()
+                            .getCodeSource()
+                            .getLocation()
+                            .toURI())
+                    .toString();
         } catch (URISyntaxException e) {
             throw new IllegalStateException(e);
         }
@@ -49,7 +58,13 @@ public final class Programs {
 
     /** The command that runs this very colltune. */
     public static List<String> self() {
-        return List.of(java(), "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-jar", location(Programs.class));
+        return List.of(
+                java(),
+                "-XX:+UseSerialGC",
+                "-XX:TieredStopAtLevel=1",
+                "-XX:-UsePerfData",
+                "-jar",
+                location(Programs.class));
     }
 
     static ProcessBuilder builder(List<String> command, Map<String, String> environment) {
@@ -66,7 +81,8 @@ public final class Programs {
     public static Output run(List<String> command, Map<String, String> environment, String input) {
         try {
             Process process = builder(command, environment).start();
-            var _ = CompletableFuture.runAsync(process::destroyForcibly, CompletableFuture.delayedExecutor(TIMEOUT_SECONDS, TimeUnit.SECONDS));
+            var _ = CompletableFuture.runAsync(
+                    process::destroyForcibly, CompletableFuture.delayedExecutor(TIMEOUT_SECONDS, TimeUnit.SECONDS));
             try (OutputStream in = process.getOutputStream()) {
                 in.write(input.getBytes(UTF_8));
             }

@@ -1,20 +1,21 @@
 package colltune.launch;
 
-import colltune.rules.Shell;
-import java.util.ArrayList;
-import colltune.measure.Cluster;
-import colltune.algorithms.Collective;
-import colltune.measure.Failure;
-import java.util.List;
-import colltune.algorithms.Mca;
-import java.util.Optional;
-import java.nio.file.Path;
-import colltune.probe.Probe;
-import java.util.stream.Stream;
-import colltune.measure.Transport;
-import colltune.probe.Wire;
 import static java.util.stream.Collectors.joining;
+
+import colltune.algorithms.Collective;
+import colltune.algorithms.Mca;
 import colltune.launch.LaunchOptions.RankBinding;
+import colltune.measure.Cluster;
+import colltune.measure.Failure;
+import colltune.measure.Transport;
+import colltune.probe.Probe;
+import colltune.probe.Wire;
+import colltune.rules.Shell;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /** The command line of a rank. */
 final class RankCommand {
@@ -22,22 +23,44 @@ final class RankCommand {
      * Starting from sh also keeps mpirun 4 from rewriting a java command. UCX would take over SIGSEGV, which the JVM
      * needs. One malloc arena makes Open MPI's temporary buffers behave as they do in a C program's main thread.
      */
-    private static final String SCRIPT = "export UCX_ERROR_SIGNALS= MALLOC_ARENA_MAX=1; unset JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS; "
-            + "if [ \"${PMIX_RANK:-$SLURM_PROCID}\" = 0 ]; then :; %s fi; "
-            + "while [ \"$1\" != run ]; do if [ ! -r \"$1\" ]; then echo \"" + Wire.MARK + "abort $(uname -n) cannot read $1:"
-            + " colltune and its Java must be at one path on every host\"; exit 1; fi; shift; done; shift; "
-            + "PARENT=$PPID; export PARENT; exec \"$@\"";
+    private static final String SCRIPT =
+            "export UCX_ERROR_SIGNALS= MALLOC_ARENA_MAX=1; unset JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS; "
+                    + "if [ \"${PMIX_RANK:-$SLURM_PROCID}\" = 0 ]; then :; %s fi; "
+                    + "while [ \"$1\" != run ]; do if [ ! -r \"$1\" ]; then echo \"" + Wire.MARK
+                    + "abort $(uname -n) cannot read $1:"
+                    + " colltune and its Java must be at one path on every host\"; exit 1; fi; shift; done; shift; "
+                    + "PARENT=$PPID; export PARENT; exec \"$@\"";
 
-    private static final List<String> JVM_OPTIONS = List.of("-XX:+UseSerialGC", "-Xms8m", "-Xmx48m", "-XX:-UsePerfData", "-XX:TieredStopAtLevel=1", "-Xbatch", "-XX:CompileThresholdScaling=100", "-XX:CompileCommand=quiet",
-            "-XX:+SuppressFatalErrorMessage", "-XX:-CreateCoredumpOnCrash", "-Xlog:disable", "--enable-native-access=ALL-UNNAMED");
+    private static final List<String> JVM_OPTIONS = List.of(
+            "-XX:+UseSerialGC",
+            "-Xms8m",
+            "-Xmx48m",
+            "-XX:-UsePerfData",
+            "-XX:TieredStopAtLevel=1",
+            "-Xbatch",
+            "-XX:CompileThresholdScaling=100",
+            "-XX:CompileCommand=quiet",
+            "-XX:+SuppressFatalErrorMessage",
+            "-XX:-CreateCoredumpOnCrash",
+            "-Xlog:disable",
+            "--enable-native-access=ALL-UNNAMED");
 
     /**
      * Where ranks share cores, each compilation stalls them all for milliseconds. So the JIT takes these methods at its
      * usual threshold, during the warm-up, and anything else only when it is a hundred times hotter.
      */
-    private static final List<String> COMPILED_EARLY = List.of("colltune.probe.*::run", "colltune.probe.Stopwatch::backToBack", "colltune.probe.Stopwatch::exchange", 
-            "colltune.probe.Inspector::*", "mpi.*::*", "java.lang.invoke.LambdaForm$MH*::*", "java.lang.invoke.LambdaForm$DMH*::*", "*$Holder::*", "jdk.internal.foreign.abi.DowncallStub*::*",
-            "jdk.internal.reflect.DirectMethodHandleAccessor::*", "java.lang.reflect.Method::invoke");
+    private static final List<String> COMPILED_EARLY = List.of(
+            "colltune.probe.*::run",
+            "colltune.probe.Stopwatch::backToBack",
+            "colltune.probe.Stopwatch::exchange",
+            "colltune.probe.Inspector::*",
+            "mpi.*::*",
+            "java.lang.invoke.LambdaForm$MH*::*",
+            "java.lang.invoke.LambdaForm$DMH*::*",
+            "*$Holder::*",
+            "jdk.internal.foreign.abi.DowncallStub*::*",
+            "jdk.internal.reflect.DirectMethodHandleAccessor::*",
+            "java.lang.reflect.Method::invoke");
 
     private final RankBinding binding;
     private final List<String> classPath = new ArrayList<>();
@@ -49,10 +72,15 @@ final class RankCommand {
         this.installation = installation;
         Optional<Path> jar = installation.mpiJar(options.cache());
         binding = options.binding().orElse(jar.isPresent() ? RankBinding.JAVA : RankBinding.NATIVE);
-        Stream.of(Probe.class, Collective.class).map(Programs::location).distinct().forEach(classPath::add);
+        Stream.of(Probe.class, Collective.class)
+                .map(Programs::location)
+                .distinct()
+                .forEach(classPath::add);
         if (binding == RankBinding.JAVA) {
-            classPath.add(jar.orElseThrow(() -> Failure.usage(installation + " has no Java bindings (mpi.jar and libmpi_java.so in "
-                    + installation.libdir() + "). Use --binding native; on Debian, bin/quickstart makes the missing mpi.jar")).toString());
+            classPath.add(jar.orElseThrow(() -> Failure.usage(installation
+                            + " has no Java bindings (mpi.jar and libmpi_java.so in " + installation.libdir()
+                            + "). Use --binding native; on Debian, bin/quickstart makes the missing mpi.jar"))
+                    .toString());
         }
         archive = new ClassArchive(options.cache(), java, classPath);
     }
@@ -67,18 +95,29 @@ final class RankCommand {
 
     List<String> of(Cluster.Launch launch) {
         String verbose = launch.verbose()
-                ? Transport.VERBOSE.values().entrySet().stream().map(entry -> "export " + Mca.ENVIRONMENT_PREFIX + entry + ";").collect(joining(" "))
+                ? Transport.VERBOSE.values().entrySet().stream()
+                        .map(entry -> "export " + Mca.ENVIRONMENT_PREFIX + entry + ";")
+                        .collect(joining(" "))
                 : "";
         // All ranks share one command line, so rank 0 gets its own option through the environment.
-        String dump = archive.dumpOption().map(option -> " export JDK_JAVA_OPTIONS=" + Shell.quote('"' + option + '"') + ";").orElse("");
-        List<String> command = new ArrayList<>(List.of("/bin/sh", "-c", SCRIPT.formatted(verbose + dump), "colltune-rank", java));
+        String dump = archive.dumpOption()
+                .map(option -> " export JDK_JAVA_OPTIONS=" + Shell.quote('"' + option + '"') + ";")
+                .orElse("");
+        List<String> command =
+                new ArrayList<>(List.of("/bin/sh", "-c", SCRIPT.formatted(verbose + dump), "colltune-rank", java));
         command.addAll(classPath);
         command.addAll(List.of("run", java));
         command.addAll(JVM_OPTIONS);
-        COMPILED_EARLY.forEach(methods -> command.add("-XX:CompileCommand=CompileThresholdScaling," + methods + ",0.01"));
+        COMPILED_EARLY.forEach(
+                methods -> command.add("-XX:CompileCommand=CompileThresholdScaling," + methods + ",0.01"));
         archive.useOption().ifPresent(command::add);
-        command.addAll(List.of("-Djava.library.path=" + installation.libdir(), "-cp", String.join(":", classPath), Probe.class.getName(),
-                binding.toString(), installation.libmpi().toString()));
+        command.addAll(List.of(
+                "-Djava.library.path=" + installation.libdir(),
+                "-cp",
+                String.join(":", classPath),
+                Probe.class.getName(),
+                binding.toString(),
+                installation.libmpi().toString()));
         command.addAll(Wire.encode(launch.plan()));
         return command;
     }

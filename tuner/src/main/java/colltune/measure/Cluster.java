@@ -1,10 +1,11 @@
 package colltune.measure;
 
-import java.util.function.Consumer;
-import java.util.List;
-import colltune.rules.McaSet;
 import colltune.probe.Plan;
 import colltune.probe.Report;
+import colltune.rules.McaSet;
+import java.util.List;
+import java.util.function.Consumer;
+
 /** Runs plans: real launches, or a simulation of them. */
 public interface Cluster {
 

@@ -1,10 +1,11 @@
 package colltune.measure;
 
+import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
-import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.NotDirectoryException;
+
 /** Ends a command with a message for the user and an exit code. */
 public final class Failure extends RuntimeException {
     public static final int CHECK = 1;

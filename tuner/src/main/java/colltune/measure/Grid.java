@@ -2,11 +2,12 @@ package colltune.measure;
 
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
-import java.util.List;
-import java.util.Random;
 import colltune.algorithms.Sizes;
 import colltune.algorithms.Steps;
+import java.util.List;
+import java.util.Random;
 import java.util.TreeSet;
+
 /** The message sizes of a run, in whole elements. */
 public record Grid(long min, long max, Datatype type) {
 
@@ -46,7 +47,8 @@ public record Grid(long min, long max, Datatype type) {
         double span = Math.log((double) last / first);
         long stretches = Math.max(1, Math.round(span / Math.log(2) / octaves));
         for (int i = 0; i < stretches; i++) {
-            sizes.add(Math.clamp(type.round(first * Math.exp(span * (i + random.nextDouble()) / stretches)), first, last));
+            sizes.add(Math.clamp(
+                    type.round(first * Math.exp(span * (i + random.nextDouble()) / stretches)), first, last));
         }
         return List.copyOf(sizes);
     }

@@ -1,23 +1,27 @@
 package colltune.measure;
 
+import colltune.probe.Report;
 import java.util.BitSet;
-import java.util.stream.Collectors;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
-import colltune.probe.Report;
+import java.util.stream.Collectors;
+
 /** Where the ranks of a launch ran. */
 public record Placement(List<Report.Rank> ranks) {
 
     public Placement {
-        ranks = ranks.stream().sorted(Comparator.comparingInt(Report.Rank::rank)).toList();
+        ranks = ranks.stream()
+                .sorted(Comparator.comparingInt(Report.Rank::rank))
+                .toList();
     }
 
     public Map<String, List<Report.Rank>> byHost() {
-        return ranks.stream().collect(Collectors.groupingBy(Report.Rank::host, LinkedHashMap::new, Collectors.toList()));
+        return ranks.stream()
+                .collect(Collectors.groupingBy(Report.Rank::host, LinkedHashMap::new, Collectors.toList()));
     }
 
     /** The placement of a communicator of the first ranks. */
@@ -40,21 +44,30 @@ public record Placement(List<Report.Rank> ranks) {
 
     /** A rank on rank 0's host, or one on another. */
     public OptionalInt peer(boolean sameHost) {
-        return ranks.stream().skip(1).filter(rank -> rank.host().equals(ranks.getFirst().host()) == sameHost).mapToInt(Report.Rank::rank).findFirst();
+        return ranks.stream()
+                .skip(1)
+                .filter(rank -> rank.host().equals(ranks.getFirst().host()) == sameHost)
+                .mapToInt(Report.Rank::rank)
+                .findFirst();
     }
 
     /** Names the first group of ranks that has fewer cores than members. */
     public Optional<String> sharedCores() {
         for (List<Report.Rank> neighbours : byHost().values()) {
-            for (BitSet cores : neighbours.stream().map(Report.Rank::cores).distinct().toList()) {
+            for (BitSet cores :
+                    neighbours.stream().map(Report.Rank::cores).distinct().toList()) {
                 List<Integer> confined = neighbours.stream()
                         .filter(rank -> rank.cores().stream().allMatch(cores::get))
                         .map(Report.Rank::rank)
                         .toList();
                 if (confined.size() > cores.cardinality()) {
-                    String who = confined.size() == 2 ? "ranks " + confined.getFirst() + " and " + confined.getLast() : confined.size() + " ranks";
-                    String where = cores.cardinality() == 1 ? "core " + cores.nextSetBit(0) : cores.cardinality() + " cores";
-                    return Optional.of(who + " share " + where + " on " + neighbours.getFirst().host());
+                    String who = confined.size() == 2
+                            ? "ranks " + confined.getFirst() + " and " + confined.getLast()
+                            : confined.size() + " ranks";
+                    String where =
+                            cores.cardinality() == 1 ? "core " + cores.nextSetBit(0) : cores.cardinality() + " cores";
+                    return Optional.of(who + " share " + where + " on "
+                            + neighbours.getFirst().host());
                 }
             }
         }

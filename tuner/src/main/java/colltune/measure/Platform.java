@@ -1,20 +1,21 @@
 package colltune.measure;
 
-import colltune.rules.RuleTable;
 import colltune.algorithms.Algorithm;
-import java.util.Arrays;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.Mca;
+import colltune.algorithms.Parameter;
+import colltune.algorithms.Version;
 import colltune.probe.Contender;
+import colltune.rules.McaSet;
+import colltune.rules.RuleTable;
+import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import colltune.algorithms.Mca;
-import colltune.rules.McaSet;
-import colltune.algorithms.Parameter;
 import java.util.TreeMap;
-import colltune.algorithms.Version;
+
 /**
  * What tuning needs to know about the Open MPI under test.
  *
@@ -22,12 +23,17 @@ import colltune.algorithms.Version;
  * @param variables the values of its process-wide parameters, where they are not the built-in ones
  * @param hanOutranksTuned whether han takes communicators that span hosts and share one
  */
-public record Platform(Version version, Map<Collective, List<Algorithm>> algorithms, Map<String, Integer> variables, boolean hanOutranksTuned) {
+public record Platform(
+        Version version,
+        Map<Collective, List<Algorithm>> algorithms,
+        Map<String, Integer> variables,
+        boolean hanOutranksTuned) {
 
     /** An installation of which only the version is known. */
     public static Platform assumed(Version version) {
         Map<Collective, List<Algorithm>> algorithms = new EnumMap<>(Collective.class);
-        Arrays.stream(Collective.values()).forEach(collective -> algorithms.put(collective, Catalog.in(version, collective)));
+        Arrays.stream(Collective.values())
+                .forEach(collective -> algorithms.put(collective, Catalog.in(version, collective)));
         return new Platform(version, algorithms, Map.of(), version.hanPriority() > Mca.TUNED_PRIORITY);
     }
 
@@ -37,7 +43,9 @@ public record Platform(Version version, Map<Collective, List<Algorithm>> algorit
 
     /** A parameter's value when colltune sets nothing. */
     public int stock(Collective collective, Parameter parameter) {
-        return parameter.processWide() ? variables.getOrDefault(parameter.variable(collective), parameter.builtIn()) : parameter.builtIn();
+        return parameter.processWide()
+                ? variables.getOrDefault(parameter.variable(collective), parameter.builtIn())
+                : parameter.builtIn();
     }
 
     /** An algorithm with the stock value of each parameter. */
@@ -53,9 +61,12 @@ public record Platform(Version version, Map<Collective, List<Algorithm>> algorit
     public RuleTable complete(RuleTable table, McaSet parameters) {
         return table.map((collective, choice) -> {
             Choice complete = choice;
-            for (Parameter parameter : Catalog.parameters(collective, choice).stream().filter(Parameter::processWide).toList()) {
+            for (Parameter parameter : Catalog.parameters(collective, choice).stream()
+                    .filter(Parameter::processWide)
+                    .toList()) {
                 String value = parameters.get(parameter.variable(collective));
-                complete = complete.with(parameter, value.matches("\\d{1,9}") ? Integer.parseInt(value) : stock(collective, parameter));
+                complete = complete.with(
+                        parameter, value.matches("\\d{1,9}") ? Integer.parseInt(value) : stock(collective, parameter));
             }
             return complete;
         });
@@ -73,7 +84,10 @@ public record Platform(Version version, Map<Collective, List<Algorithm>> algorit
 
     /** Parameters that undo inherited rules and forced algorithms, and let a rank force its own. */
     public McaSet neutral() {
-        McaSet set = McaSet.EMPTY.with(Mca.USE_RULES, "1").with(Mca.RULES_FILE, "/dev/null").with(Mca.USE_HAN_RULES, "0");
+        McaSet set = McaSet.EMPTY
+                .with(Mca.USE_RULES, "1")
+                .with(Mca.RULES_FILE, "/dev/null")
+                .with(Mca.USE_HAN_RULES, "0");
         for (Collective collective : Collective.values()) {
             set = set.with(Mca.forcedAlgorithm(collective), "0");
         }

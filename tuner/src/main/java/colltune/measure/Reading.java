@@ -1,9 +1,10 @@
 package colltune.measure;
 
 import colltune.probe.Contender;
-import java.util.List;
 import colltune.probe.Status;
 import colltune.probe.Task;
+import java.util.List;
+
 /** What one task, or one contender of a timing, gave. */
 public record Reading(Task task, Contender contender, Status status, List<Double> values) {
     public boolean ok() {

@@ -1,28 +1,29 @@
 package colltune.measure;
 
-import java.util.ArrayList;
-import java.util.function.Consumer;
-import colltune.probe.Contender;
 import colltune.algorithms.Datatype;
-import java.util.HashMap;
+import colltune.algorithms.Mca;
+import colltune.probe.Contender;
 import colltune.probe.Host;
+import colltune.probe.Plan;
+import colltune.probe.Report;
+import colltune.probe.Status;
+import colltune.probe.Task;
+import colltune.probe.Wire;
+import colltune.rules.McaSet;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import colltune.algorithms.Mca;
-import colltune.rules.McaSet;
 import java.util.NavigableMap;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import colltune.probe.Plan;
 import java.util.Random;
-import colltune.probe.Report;
 import java.util.Set;
-import colltune.probe.Status;
-import java.util.stream.Stream;
-import colltune.probe.Task;
 import java.util.TreeMap;
-import colltune.probe.Wire;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /** Gets tasks done in spite of faults: what hangs or crashes is reported, and the rest goes on in another launch. */
 public final class Runner {
     public static final double NO_DEADLINE = Double.POSITIVE_INFINITY;
@@ -83,7 +84,8 @@ public final class Runner {
     }
 
     /** One launch in which rank 0 logs its transports. Returns the log. */
-    public List<String> survey(Shape shape, McaSet mca, List<? extends Task> tasks, double deadline, Consumer<Reading> sink) {
+    public List<String> survey(
+            Shape shape, McaSet mca, List<? extends Task> tasks, double deadline, Consumer<Reading> sink) {
         Attempt attempt = new Attempt(shape, mca, List.copyOf(tasks), sink);
         Cluster.Outcome outcome = attempt.run(NO_DEADLINE, deadline, false, true);
         if (outcome.ending() == Cluster.Ending.OUT_OF_TIME) {
@@ -96,7 +98,13 @@ public final class Runner {
     }
 
     /** Runs the tasks in order, aiming to be done by {@code finish} and giving up at {@code deadline}. */
-    public void run(Shape shape, McaSet mca, List<? extends Task> tasks, double finish, double deadline, Consumer<Reading> sink) {
+    public void run(
+            Shape shape,
+            McaSet mca,
+            List<? extends Task> tasks,
+            double finish,
+            double deadline,
+            Consumer<Reading> sink) {
         List<Task> left = new ArrayList<>(tasks);
         boolean careful = false;
         int fruitless = 0;
@@ -144,9 +152,16 @@ public final class Runner {
         Contender culprit = failed.contenders().get(index);
         List<Task> left = new ArrayList<>();
         for (Task task : tasks) {
-            left.add(task instanceof Task.Timing timing && timing.collective() == failed.collective()
-                    ? new Task.Timing(timing.collective(), timing.bytes(), timing.contenders().stream().filter(other -> !other.equals(culprit)).toList())
-                    : task);
+            left.add(
+                    task instanceof Task.Timing timing && timing.collective() == failed.collective()
+                            ? new Task.Timing(
+                                    timing.collective(),
+                                    timing.bytes(),
+                                    timing.contenders().stream()
+                                            .filter(other -> !other.equals(culprit))
+                                            .toList(),
+                                    timing.usedHeap())
+                            : task);
         }
         return left;
     }
@@ -176,11 +191,22 @@ public final class Runner {
         }
 
         Cluster.Outcome run(double finish, double deadline, boolean careful, boolean verbose) {
-            List<String> files = Stream.of(Mca.RULES_FILE, Mca.HAN_RULES_FILE).map(mca::get).filter(file -> !file.isEmpty()).toList();
+            List<String> files = Stream.of(Mca.RULES_FILE, Mca.HAN_RULES_FILE)
+                    .map(mca::get)
+                    .filter(file -> !file.isEmpty())
+                    .toList();
             double start = now();
-            Plan plan = new Plan(shape.ranks(), type, seeds.nextInt(), Math.min(1e9, finish - start - overhead(shape)), careful, files, tasks);
-            launches++; 
-            Cluster.Outcome outcome = cluster.run(new Cluster.Launch(shape, mca, plan, verbose, deadline), this::accept);
+            Plan plan = new Plan(
+                    shape.ranks(),
+                    type,
+                    seeds.nextInt(),
+                    Math.min(1e9, finish - start - overhead(shape)),
+                    careful,
+                    files,
+                    tasks);
+            launches++;
+            Cluster.Outcome outcome =
+                    cluster.run(new Cluster.Launch(shape, mca, plan, verbose, deadline), this::accept);
             checkRanks(files);
             if (outcome.ending() == Cluster.Ending.FINISHED) {
                 double work = Double.isNaN(workBegan) ? 0 : workEnded - workBegan;
@@ -199,7 +225,8 @@ public final class Runner {
                 case Report.Result result -> {
                     results++;
                     Task task = tasks.get(result.task());
-                    sink.accept(new Reading(task, contender(task, result.contender()), result.status(), result.values()));
+                    sink.accept(
+                            new Reading(task, contender(task, result.contender()), result.status(), result.values()));
                 }
                 case Report.End end -> {
                     workEnded = now();
@@ -211,31 +238,48 @@ public final class Runner {
 
         private void checkRanks(List<String> files) {
             if (ranks.stream().anyMatch(rank -> rank.worldSize() != shape.ranks())) {
-                throw Failure.machine("asked for " + shape.ranks() + " ranks, but MPI_COMM_WORLD has " + ranks.getFirst().worldSize()
+                throw Failure.machine("asked for " + shape.ranks() + " ranks, but MPI_COMM_WORLD has "
+                        + ranks.getFirst().worldSize()
                         + ". The launcher does not fit this Open MPI; srun needs a working --mpi=pmix");
             }
             long checksum = Host.checksum(files);
-            List<String> blind = ranks.stream().filter(rank -> rank.checksum() != checksum).map(Report.Rank::host).distinct().sorted().toList();
+            List<String> blind = ranks.stream()
+                    .filter(rank -> rank.checksum() != checksum)
+                    .map(Report.Rank::host)
+                    .distinct()
+                    .sorted()
+                    .toList();
             if (!blind.isEmpty()) {
-                throw Failure.machine(String.join(", ", blind) + " cannot see the same " + String.join(" and ", files)
-                        + " as this host. Ranks that read different rules hang, so use a folder on a shared file system");
+                throw Failure.machine(
+                        String.join(", ", blind) + " cannot see the same " + String.join(" and ", files)
+                                + " as this host. Ranks that read different rules hang, so use a folder on a shared file system");
             }
             if (ranks.size() == shape.ranks()) {
                 Placement placement = new Placement(ranks);
                 placements.put(shape, placement);
-                if (shape.ppn() > 0 && (placement.mostOnOneHost() > shape.ppn() || placement.hosts().size() != Math.ceilDiv(shape.ranks(), shape.ppn()))) {
-                    throw Failure.machine("asked for " + shape + ", but the launcher used " + placement.hosts().size()
-                            + " hosts with up to " + placement.mostOnOneHost() + " ranks on one");
+                if (shape.ppn() > 0
+                        && (placement.mostOnOneHost() > shape.ppn()
+                                || placement.hosts().size() != Math.ceilDiv(shape.ranks(), shape.ppn()))) {
+                    throw Failure.machine("asked for " + shape + ", but the launcher used "
+                            + placement.hosts().size() + " hosts with up to " + placement.mostOnOneHost()
+                            + " ranks on one");
                 }
             }
         }
 
         Failure failure(Cluster.Outcome outcome) {
             List<String> lines = aborts.isEmpty()
-                    ? outcome.log().stream().filter(line -> !line.isBlank() && !line.startsWith("-----") && !Transport.isChatter(line)).distinct().limit(LOG_LINES).toList()
+                    ? outcome.log().stream()
+                            .filter(line -> !line.isBlank() && !line.startsWith("-----") && !Transport.isChatter(line))
+                            .distinct()
+                            .limit(LOG_LINES)
+                            .toList()
                     : List.copyOf(aborts);
-            return Failure.machine("a launch of " + shape + (outcome.ending() == Cluster.Ending.HUNG ? " made no progress (see --timeout)" : " failed")
-                    + (lines.isEmpty() ? "" : ":\n" + String.join("\n", lines).indent(2).stripTrailing()));
+            return Failure.machine("a launch of " + shape
+                    + (outcome.ending() == Cluster.Ending.HUNG ? " made no progress (see --timeout)" : " failed")
+                    + (lines.isEmpty()
+                            ? ""
+                            : ":\n" + String.join("\n", lines).indent(2).stripTrailing()));
         }
     }
 }

@@ -4,6 +4,7 @@ import colltune.algorithms.Call;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Version;
+
 /** One collective in one shape: the times that may be compared with each other. */
 public record Series(Collective collective, Shape shape) implements Comparable<Series> {
     public Call call(Version version, long bytes, Datatype type) {

@@ -3,6 +3,7 @@ package colltune.measure;
 import colltune.algorithms.Call;
 import colltune.algorithms.Collective;
 import colltune.rules.McaSet;
+
 /**
  * A cluster that is ready for measuring.
  *
@@ -18,7 +19,9 @@ public record Testbed(Runner runner, Platform platform, McaSet base, Placement s
     /** Whether han, not tuned, is the default for the collectives that it implements. */
     public boolean underHan(Shape shape) {
         return platform.hanOutranksTuned()
-                && (shape.ppn() > 0 ? shape.ppn() > 1 && shape.ranks() > shape.ppn() : survey.first(shape.ranks()).hierarchical());
+                && (shape.ppn() > 0
+                        ? shape.ppn() > 1 && shape.ranks() > shape.ppn()
+                        : survey.first(shape.ranks()).hierarchical());
     }
 
     public boolean underHan(Series series) {

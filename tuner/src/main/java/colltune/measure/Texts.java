@@ -1,11 +1,13 @@
 package colltune.measure;
 
-import colltune.rules.Finding;
-import java.util.List;
-import java.util.Collection;
-import java.util.Locale;
-import colltune.algorithms.Sizes;
 import static java.util.stream.Collectors.joining;
+
+import colltune.algorithms.Sizes;
+import colltune.rules.Finding;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+
 /** Numbers as people read them, the same in every locale. */
 public final class Texts {
     private Texts() {}
@@ -19,7 +21,9 @@ public final class Texts {
     }
 
     public static String time(double usec) {
-        return usec >= 1e6 ? digits(usec / 1e6) + " s" : usec >= 1e3 ? digits(usec / 1e3) + " ms" : digits(usec) + " us";
+        return usec >= 1e6
+                ? digits(usec / 1e6) + " s"
+                : usec >= 1e3 ? digits(usec / 1e3) + " ms" : digits(usec) + " us";
     }
 
     /** To three digits, but exact where that would hide on which side of a power of two it lies. */
@@ -37,7 +41,9 @@ public final class Texts {
 
     /** Such as "1 error, 2 warnings". */
     public static String findings(List<Finding> findings) {
-        long errors = findings.stream().filter(finding -> finding.severity() == Finding.Severity.ERROR).count();
+        long errors = findings.stream()
+                .filter(finding -> finding.severity() == Finding.Severity.ERROR)
+                .count();
         return count(errors, "error") + ", " + count(findings.size() - errors, "warning");
     }
 

@@ -1,12 +1,13 @@
 package colltune.measure;
 
+import colltune.rules.McaSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
-import colltune.rules.McaSet;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+
 /**
  * The transports that rank 0 really selected.
  *
@@ -16,10 +17,12 @@ import java.util.stream.Stream;
  */
 public record Transport(String pml, String within, String between, String singleCopy, String ucx) {
     private static final Pattern PML = Pattern.compile("select: component (\\w+) selected");
-    private static final Pattern BTL = Pattern.compile("bml: Using (\\w+) btl for send to \\[\\[\\d+,\\d+\\],(\\d+)\\]");
+    private static final Pattern BTL =
+            Pattern.compile("bml: Using (\\w+) btl for send to \\[\\[\\d+,\\d+\\],(\\d+)\\]");
     private static final Pattern SINGLE_COPY = Pattern.compile("mca_smsc_base_select: selected .*component: (\\w+)");
     private static final Pattern UCX = Pattern.compile("support level is (.+)");
-    private static final Pattern CHATTER = Pattern.compile("^\\[[^\\]]+:\\d+\\] (mca: |select: |mca_smsc|btl|\\.\\./|\\S+ucx\\.c:|check:select|selected )|^NOTE: Picked up JDK_JAVA_OPTIONS");
+    private static final Pattern CHATTER = Pattern.compile(
+            "^\\[[^\\]]+:\\d+\\] (mca: |select: |mca_smsc|btl|\\.\\./|\\S+ucx\\.c:|check:select|selected )|^NOTE: Picked up JDK_JAVA_OPTIONS");
 
     /** The parameters that make a rank log what {@link #from} reads. */
     public static final McaSet VERBOSE = McaSet.EMPTY
@@ -35,17 +38,32 @@ public record Transport(String pml, String within, String between, String single
             Matcher use = BTL.matcher(line);
             int peer = use.find() ? Integer.parseInt(use.group(2)) : 0;
             if (peer > 0 && peer < placement.ranks().size()) {
-                btl.putIfAbsent(placement.ranks().get(peer).host().equals(placement.ranks().getFirst().host()), use.group(1));
+                btl.putIfAbsent(
+                        placement
+                                .ranks()
+                                .get(peer)
+                                .host()
+                                .equals(placement.ranks().getFirst().host()),
+                        use.group(1));
             }
         }
         String pml = first(log, PML);
         boolean usesBtl = pml.equals("ob1");
-        return new Transport(pml, usesBtl ? btl.getOrDefault(true, "") : "", usesBtl ? btl.getOrDefault(false, "") : "",
-                first(log, SINGLE_COPY), first(log, UCX));
+        return new Transport(
+                pml,
+                usesBtl ? btl.getOrDefault(true, "") : "",
+                usesBtl ? btl.getOrDefault(false, "") : "",
+                first(log, SINGLE_COPY),
+                first(log, UCX));
     }
 
     private static String first(List<String> log, Pattern pattern) {
-        return log.stream().map(pattern::matcher).filter(Matcher::find).map(match -> match.group(1)).findFirst().orElse("");
+        return log.stream()
+                .map(pattern::matcher)
+                .filter(Matcher::find)
+                .map(match -> match.group(1))
+                .findFirst()
+                .orElse("");
     }
 
     /** Whether a line of a log is only there because of {@link #VERBOSE}. */
@@ -55,7 +73,12 @@ public record Transport(String pml, String within, String between, String single
 
     /** What two launches in different layouts showed together. */
     public Transport merge(Transport other) {
-        return new Transport(either(pml, other.pml), either(within, other.within), either(between, other.between), either(singleCopy, other.singleCopy), either(ucx, other.ucx));
+        return new Transport(
+                either(pml, other.pml),
+                either(within, other.within),
+                either(between, other.between),
+                either(singleCopy, other.singleCopy),
+                either(ucx, other.ucx));
     }
 
     private static String either(String first, String second) {
@@ -64,11 +87,15 @@ public record Transport(String pml, String within, String between, String single
 
     /** The btls in use, within a host first. */
     public List<String> btls() {
-        return Stream.of(within, between).filter(name -> !name.isEmpty()).distinct().toList();
+        return Stream.of(within, between)
+                .filter(name -> !name.isEmpty())
+                .distinct()
+                .toList();
     }
 
     @Override
     public String toString() {
-        return "pml " + pml + (within.isEmpty() ? "" : ", " + within + " within a host") + (between.isEmpty() ? "" : ", " + between + " between hosts");
+        return "pml " + pml + (within.isEmpty() ? "" : ", " + within + " within a host")
+                + (between.isEmpty() ? "" : ", " + between + " between hosts");
     }
 }

@@ -1,6 +1,7 @@
 package colltune.probe;
 
 import colltune.algorithms.Datatype;
+
 /** How a rank starts MPI and makes the calls that are timed. */
 interface Binding {
 

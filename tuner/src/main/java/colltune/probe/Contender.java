@@ -2,6 +2,7 @@ package colltune.probe;
 
 import colltune.algorithms.Choice;
 import java.util.Map;
+
 /** One way of running a collective. Each gets a communicator of its own. */
 public sealed interface Contender {
     /** Whatever the launch's parameters select. */

@@ -1,7 +1,8 @@
 package colltune.probe;
 
-import java.util.Map;
 import colltune.algorithms.Mca;
+import java.util.Map;
+
 /** Keeps the ranks in step, on a communicator that no rule and no forced algorithm touches. */
 final class Control {
     private static final Map<String, Integer> STOCK = Map.of(Mca.USE_RULES, 0);
@@ -28,8 +29,14 @@ final class Control {
         mpi.require("MPI_Comm_dup", launched, out.address());
         world = new Communicator(out.buffer().getLong(0), rank, size);
         barrier = mpi.bind("MPI_Barrier", world.handle());
-        maximum = mpi.bind("MPI_Allreduce", in.address(), out.address(), 3, mpi.handle("ompi_mpi_double"),
-                mpi.handle("ompi_mpi_op_max"), world.handle());
+        maximum = mpi.bind(
+                "MPI_Allreduce",
+                in.address(),
+                out.address(),
+                3,
+                mpi.handle("ompi_mpi_double"),
+                mpi.handle("ompi_mpi_op_max"),
+                world.handle());
         // han makes its inner communicators at the first call, and those must be stock too.
         barrier();
         max(0);
@@ -64,7 +71,10 @@ final class Control {
 
     /** The maximum of the first value over all ranks; {@link #second} then gives that of the other. */
     double max(double first, double second) {
-        in.buffer().putDouble(0, first).putDouble(Double.BYTES, second).putDouble(2 * Double.BYTES, System.nanoTime() - start);
+        in.buffer()
+                .putDouble(0, first)
+                .putDouble(Double.BYTES, second)
+                .putDouble(2 * Double.BYTES, System.nanoTime() - start);
         check(maximum.run());
         return out.buffer().getDouble(0);
     }
@@ -80,8 +90,14 @@ final class Control {
 
     long sum(long value) {
         in.buffer().putLong(0, value);
-        mpi.require("MPI_Allreduce", in.address(), in.address() + Long.BYTES, 1, mpi.handle("ompi_mpi_long"),
-                mpi.handle("ompi_mpi_op_sum"), world.handle());
+        mpi.require(
+                "MPI_Allreduce",
+                in.address(),
+                in.address() + Long.BYTES,
+                1,
+                mpi.handle("ompi_mpi_long"),
+                mpi.handle("ompi_mpi_op_sum"),
+                world.handle());
         return in.buffer().getLong(Long.BYTES);
     }
 

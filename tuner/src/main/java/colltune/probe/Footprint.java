@@ -1,6 +1,7 @@
 package colltune.probe;
 
 import colltune.algorithms.Collective;
+
 /** The buffer sizes that a plan's timed tasks need, or its other tasks. */
 final class Footprint {
     private long send = Long.BYTES;

@@ -1,12 +1,13 @@
 package colltune.probe;
 
-import java.util.BitSet;
-import java.util.zip.CRC32;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.BitSet;
 import java.util.List;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.io.FileInputStream;
+import java.util.zip.CRC32;
 
 /** What a rank can find out about where it runs. */
 public final class Host {

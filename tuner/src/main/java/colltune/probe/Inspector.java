@@ -1,16 +1,17 @@
 package colltune.probe;
 
-import java.lang.foreign.Arena;
-import java.util.Arrays;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
+import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
-import java.nio.IntBuffer;
 import java.lang.foreign.Linker;
-import java.util.List;
+import java.lang.foreign.ValueLayout;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
-import java.lang.foreign.ValueLayout;
+import java.nio.IntBuffer;
+import java.util.Arrays;
+import java.util.List;
+
 /** The tasks that show what Open MPI did rather than how fast: canaries, witnesses and order checks. */
 final class Inspector {
     private static final int MPI_ERR_ARG = 13;
@@ -42,7 +43,8 @@ final class Inspector {
 
     void canary(int task, Task.Canary canary, Datatype type) {
         Lanes.Lane lane = lanes.of(canary.collective(), canary.ranks(), canary.contender());
-        int code = lanes.runOnce(lane, binding.prepare(operands(canary.collective(), lane, canary.bytes() / type.bytes()), type));
+        int code = lanes.runOnce(
+                lane, binding.prepare(operands(canary.collective(), lane, canary.bytes() / type.bytes()), type));
         double sang = control.max(code == MPI_ERR_ARG ? 1 : 0, code != 0 && code != MPI_ERR_ARG ? 1 : 0);
         control.report(new Report.Result(task, 0, control.second() > 0 ? Status.ERROR : Status.OK, List.of(sang)));
     }
@@ -54,7 +56,8 @@ final class Inspector {
         long type = scratch.buffer().getLong(0);
         composing = false;
         trace = 0;
-        Operands operands = operands(witness.collective(), lane, witness.bytes() / witness.type().bytes());
+        Operands operands = operands(
+                witness.collective(), lane, witness.bytes() / witness.type().bytes());
         int code = lanes.runOnce(lane, binding.prepare(operands, type, operation(witness.commutative())));
         long fingerprint = control.sum(mix(trace * (2L * control.world().rank() + 1)) >>> 20) & FINGERPRINT_MASK;
         Status status = control.max(Math.abs(code)) == 0 ? Status.OK : Status.ERROR;
@@ -64,12 +67,16 @@ final class Inspector {
     void order(int task, Task.OrderCheck check) {
         Lanes.Lane lane = lanes.of(check.collective(), check.ranks(), Contender.CONFIGURED);
         Operands operands = operands(check.collective(), lane, check.bytes() / Integer.BYTES);
-        fill(send, check.collective().sendBytes(check.ranks(), operands.count()), input(control.world().rank()));
+        fill(
+                send,
+                check.collective().sendBytes(check.ranks(), operands.count()),
+                input(control.world().rank()));
         fill(receive, operands.count(), 0);
         composing = true;
         int code = lanes.runOnce(lane, binding.prepare(operands, mpi.handle("ompi_mpi_int"), operation(false)));
         double verdict = control.max(code != 0 ? 2 : lane.communicator().member() && !inOrder(operands) ? 1 : 0);
-        control.report(new Report.Result(task, 0, verdict == 0 ? Status.OK : verdict == 1 ? Status.WRONG : Status.ERROR, List.of()));
+        control.report(new Report.Result(
+                task, 0, verdict == 0 ? Status.OK : verdict == 1 ? Status.WRONG : Status.ERROR, List.of()));
     }
 
     private boolean inOrder(Operands operands) {
@@ -119,10 +126,13 @@ final class Inspector {
 
     private long operation(boolean commutative) {
         if (callback == 0) {
-            FunctionDescriptor signature = FunctionDescriptor.ofVoid(ValueLayout.JAVA_LONG, ValueLayout.JAVA_LONG, ValueLayout.JAVA_LONG);
+            FunctionDescriptor signature =
+                    FunctionDescriptor.ofVoid(ValueLayout.JAVA_LONG, ValueLayout.JAVA_LONG, ValueLayout.JAVA_LONG);
             try {
                 MethodHandle target = MethodHandles.lookup().bind(this, "reduce", signature.toMethodType());
-                callback = Linker.nativeLinker().upcallStub(target, signature, Arena.global()).address();
+                callback = Linker.nativeLinker()
+                        .upcallStub(target, signature, Arena.global())
+                        .address();
             } catch (ReflectiveOperationException e) {
                 throw new LinkageError(e.getMessage(), e);
             }
@@ -138,8 +148,13 @@ final class Inspector {
         for (int done = 0; composing && done < count; done += SLICE) {
             int length = Math.min(SLICE, count - done);
             long offset = (long) done * Integer.BYTES;
-            IntBuffer target = Memory.at(inOut + offset, (long) length * Integer.BYTES).buffer().asIntBuffer();
-            Memory.at(in + offset, (long) length * Integer.BYTES).buffer().asIntBuffer().get(0, earlier, 0, length);
+            IntBuffer target = Memory.at(inOut + offset, (long) length * Integer.BYTES)
+                    .buffer()
+                    .asIntBuffer();
+            Memory.at(in + offset, (long) length * Integer.BYTES)
+                    .buffer()
+                    .asIntBuffer()
+                    .get(0, earlier, 0, length);
             target.get(0, later, 0, length);
             for (int i = 0; i < length; i++) {
                 later[i] = compose(earlier[i], later[i]);

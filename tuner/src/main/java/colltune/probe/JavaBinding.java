@@ -1,11 +1,12 @@
 package colltune.probe;
 
-import java.nio.ByteBuffer;
-import java.lang.reflect.Constructor;
 import colltune.algorithms.Datatype;
+import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationTargetException;
-import java.util.List;
 import java.lang.reflect.Method;
+import java.nio.ByteBuffer;
+import java.util.List;
+
 /** Calls Open MPI's Java bindings, by reflection because most installations have no mpi.jar to build against. */
 final class JavaBinding implements Binding {
     private final Class<?> mpi;
@@ -64,7 +65,8 @@ final class JavaBinding implements Binding {
         try {
             Object type = mpi.getField(datatype.name()).get(null);
             Object sum = mpi.getField("SUM").get(null);
-            return new Prepared(invocation(operands, wrap.newInstance(operands.communicator().handle()), type, sum));
+            return new Prepared(invocation(
+                    operands, wrap.newInstance(operands.communicator().handle()), type, sum));
         } catch (ReflectiveOperationException e) {
             throw failure(e);
         }
@@ -76,10 +78,22 @@ final class JavaBinding implements Binding {
         int count = o.count();
         return switch (o.collective()) {
             case ALLGATHER -> find(comm, "allGather", send, count, type, receive, count, type);
-            case ALLGATHERV -> find(comm, "allGatherv", send, count, type, receive, o.counts(), o.displacements(), type);
+            case ALLGATHERV ->
+                find(comm, "allGatherv", send, count, type, receive, o.counts(), o.displacements(), type);
             case ALLREDUCE -> find(comm, "allReduce", send, receive, count, type, sum);
             case ALLTOALL -> find(comm, "allToAll", send, count, type, receive, count, type);
-            case ALLTOALLV -> find(comm, "allToAllv", send, o.counts(), o.displacements(), type, receive, o.counts(), o.displacements(), type);
+            case ALLTOALLV ->
+                find(
+                        comm,
+                        "allToAllv",
+                        send,
+                        o.counts(),
+                        o.displacements(),
+                        type,
+                        receive,
+                        o.counts(),
+                        o.displacements(),
+                        type);
             case BARRIER -> find(comm, "barrier");
             case BCAST -> find(comm, "bcast", o.broadcast().buffer(), count, type, 0);
             case EXSCAN -> find(comm, "exScan", send, receive, count, type, sum);
@@ -113,6 +127,8 @@ final class JavaBinding implements Binding {
     }
 
     private static IllegalStateException failure(ReflectiveOperationException e) {
-        return new IllegalStateException("the Java bindings failed (" + (e.getCause() == null ? e : e.getCause()) + "); try --binding native", e);
+        return new IllegalStateException(
+                "the Java bindings failed (" + (e.getCause() == null ? e : e.getCause()) + "); try --binding native",
+                e);
     }
 }

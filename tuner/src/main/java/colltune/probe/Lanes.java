@@ -3,11 +3,12 @@ package colltune.probe;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
-import java.util.HashMap;
-import java.util.Map;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Parameter;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.TreeMap;
+
 /** Gives each contender a communicator: tuned copies its variables when one is made. */
 final class Lanes {
     private final Control control;
@@ -44,7 +45,8 @@ final class Lanes {
         } else if (contender instanceof Contender.Forced(Choice choice) && !choice.isDefault()) {
             atCreation.put(Mca.forcedAlgorithm(collective), choice.algorithm());
             for (Parameter parameter : Catalog.parameters(collective, choice)) {
-                (parameter.processWide() ? duringCalls : atCreation).put(parameter.variable(collective), parameter.of(choice));
+                (parameter.processWide() ? duringCalls : atCreation)
+                        .put(parameter.variable(collective), parameter.of(choice));
             }
             duringCalls.put(Mca.hanModule(collective), Mca.HAN_TO_TUNED);
         }

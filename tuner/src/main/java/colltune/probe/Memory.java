@@ -1,10 +1,12 @@
 package colltune.probe;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.lang.foreign.MemorySegment;
-import static java.nio.charset.StandardCharsets.UTF_8;
+
 /** Off-heap memory, for Java as a buffer and for C as an address. */
 record Memory(ByteBuffer buffer, long address) {
     private static final int PAGE = 4096;
@@ -15,7 +17,12 @@ record Memory(ByteBuffer buffer, long address) {
     }
 
     static Memory at(long address, long bytes) {
-        return new Memory(MemorySegment.ofAddress(address).reinterpret(bytes).asByteBuffer().order(ByteOrder.nativeOrder()), address);
+        return new Memory(
+                MemorySegment.ofAddress(address)
+                        .reinterpret(bytes)
+                        .asByteBuffer()
+                        .order(ByteOrder.nativeOrder()),
+                address);
     }
 
     static Memory of(String text) {

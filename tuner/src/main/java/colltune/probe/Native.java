@@ -1,17 +1,18 @@
 package colltune.probe;
 
 import java.lang.foreign.Arena;
-import java.util.Arrays;
 import java.lang.foreign.FunctionDescriptor;
-import java.util.HashMap;
 import java.lang.foreign.Linker;
-import java.util.Map;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.MethodHandle;
-import java.nio.file.Path;
 import java.lang.foreign.SymbolLookup;
 import java.lang.foreign.ValueLayout;
+import java.lang.invoke.MethodHandle;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+
 /**
  * Calls into libmpi and libc. Linking a foreign signature costs every rank tens of milliseconds, so there is just one:
  * on 64-bit Linux each integer or pointer argument takes one register or stack slot, and spare ones are ignored.

@@ -1,6 +1,7 @@
 package colltune.probe;
 
 import colltune.algorithms.Datatype;
+
 /** Calls libmpi through java.lang.foreign. */
 final class NativeBinding implements Binding {
     private final Native mpi;
@@ -26,20 +27,32 @@ final class NativeBinding implements Binding {
         long comm = operands.communicator().handle();
         return switch (operands.collective()) {
             case ALLGATHER -> mpi.bind("MPI_Allgather", send, count, type, receive, count, type, comm);
-            case ALLGATHERV -> mpi.bind("MPI_Allgatherv", send, count, type, receive, array(operands.counts()), array(operands.displacements()), type, comm);
+            case ALLGATHERV ->
+                mpi.bind(
+                        "MPI_Allgatherv",
+                        send,
+                        count,
+                        type,
+                        receive,
+                        array(operands.counts()),
+                        array(operands.displacements()),
+                        type,
+                        comm);
             case ALLREDUCE -> mpi.bind("MPI_Allreduce", send, receive, count, type, op, comm);
             case ALLTOALL -> mpi.bind("MPI_Alltoall", send, count, type, receive, count, type, comm);
             case ALLTOALLV -> {
                 long counts = array(operands.counts());
                 long displacements = array(operands.displacements());
-                yield mpi.bind("MPI_Alltoallv", send, counts, displacements, type, receive, counts, displacements, type, comm);
+                yield mpi.bind(
+                        "MPI_Alltoallv", send, counts, displacements, type, receive, counts, displacements, type, comm);
             }
             case BARRIER -> mpi.bind("MPI_Barrier", comm);
             case BCAST -> mpi.bind("MPI_Bcast", operands.broadcast().address(), count, type, 0, comm);
             case EXSCAN -> mpi.bind("MPI_Exscan", send, receive, count, type, op, comm);
             case GATHER -> mpi.bind("MPI_Gather", send, count, type, receive, count, type, 0, comm);
             case REDUCE -> mpi.bind("MPI_Reduce", send, receive, count, type, op, 0, comm);
-            case REDUCE_SCATTER -> mpi.bind("MPI_Reduce_scatter", send, receive, array(operands.counts()), type, op, comm);
+            case REDUCE_SCATTER ->
+                mpi.bind("MPI_Reduce_scatter", send, receive, array(operands.counts()), type, op, comm);
             case REDUCE_SCATTER_BLOCK -> mpi.bind("MPI_Reduce_scatter_block", send, receive, count, type, op, comm);
             case SCAN -> mpi.bind("MPI_Scan", send, receive, count, type, op, comm);
             case SCATTER -> mpi.bind("MPI_Scatter", send, count, type, receive, count, type, 0, comm);

@@ -1,7 +1,8 @@
 package colltune.probe;
 
-import java.util.Arrays;
 import colltune.algorithms.Collective;
+import java.util.Arrays;
+
 /** The arguments of a collective, rooted at rank 0. Every rank's block has {@code count} elements. */
 record Operands(Collective collective, Communicator communicator, Memory send, Memory receive, int count) {
 

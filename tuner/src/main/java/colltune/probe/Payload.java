@@ -1,10 +1,11 @@
 package colltune.probe;
 
-import java.util.HashMap;
-import java.util.Map;
-import java.nio.ByteBuffer;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.Map;
+
 /**
  * The buffers of a rank, and what each collective must make of them. Element i of rank r is
  * {@code i % PERIOD + r % SPREAD}, so every sum is exact in a float and has a closed form.
@@ -12,7 +13,7 @@ import colltune.algorithms.Datatype;
 final class Payload {
     private static final int PERIOD = 251;
     private static final int SPREAD = 127;
-    
+
     private final Native mpi;
     private final Datatype type;
     private final Memory send;
@@ -39,7 +40,11 @@ final class Payload {
 
     void clear(Operands operands) {
         long bytes = (long) operands.count() * type.bytes();
-        mpi.call("memset", receive.address(), -1, operands.collective().receiveBytes(operands.communicator().size(), bytes));
+        mpi.call(
+                "memset",
+                receive.address(),
+                -1,
+                operands.collective().receiveBytes(operands.communicator().size(), bytes));
     }
 
     /** Whether this rank has received what it should. */
@@ -108,7 +113,8 @@ final class Payload {
     }
 
     private void fill(ByteBuffer buffer, int scale, long offset, long shift) {
-        for (int i = 0; i < PERIOD; i++) { long value = scale * ((offset + i) % PERIOD) + shift;
+        for (int i = 0; i < PERIOD; i++) {
+            long value = scale * ((offset + i) % PERIOD) + shift;
             switch (type) {
                 case INT -> buffer.putInt(i * Integer.BYTES, (int) value);
                 case FLOAT -> buffer.putFloat(i * Float.BYTES, (float) value);

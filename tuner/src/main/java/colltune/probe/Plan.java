@@ -2,6 +2,7 @@ package colltune.probe;
 
 import colltune.algorithms.Datatype;
 import java.util.List;
+
 /**
  * What one launch does.
  *
@@ -9,4 +10,5 @@ import java.util.List;
  * @param careful announce every batch, so that a fault in the timed rounds names its contender
  * @param files each rank reports a checksum of these, and the launch stops unless all agree
  */
-public record Plan(int ranks, Datatype type, long seed, double seconds, boolean careful, List<String> files, List<Task> tasks) {}
+public record Plan(
+        int ranks, Datatype type, long seed, double seconds, boolean careful, List<String> files, List<Task> tasks) {}

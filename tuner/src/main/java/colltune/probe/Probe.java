@@ -1,6 +1,7 @@
 package colltune.probe;
 
 import java.util.Arrays;
+
 /** A rank. Its arguments are the binding, the path of libmpi, and the plan. PARENT holds its launcher's process ID. */
 public final class Probe {
     private static final int PR_SET_PDEATHSIG = 1;
@@ -19,7 +20,8 @@ public final class Probe {
             Binding binding = arguments[0].equals("java") ? new JavaBinding() : new NativeBinding(mpi);
             run(mpi, binding, Wire.plan(Arrays.asList(arguments).subList(2, arguments.length)));
         } catch (RuntimeException | LinkageError | OutOfMemoryError e) {
-            System.out.println(Wire.line(new Report.Abort(e instanceof IllegalStateException ? String.valueOf(e.getMessage()) : e.toString())));
+            System.out.println(Wire.line(new Report.Abort(
+                    e instanceof IllegalStateException ? String.valueOf(e.getMessage()) : e.toString())));
             Runtime.getRuntime().halt(1);
         }
     }

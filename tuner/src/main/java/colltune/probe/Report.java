@@ -2,6 +2,7 @@ package colltune.probe;
 
 import java.util.BitSet;
 import java.util.List;
+
 /** A line that a rank prints for the controller. */
 public sealed interface Report {
 

@@ -1,6 +1,7 @@
 package colltune.probe;
 
 import java.util.Locale;
+
 /** How a measurement ended. */
 public enum Status {
     OK,

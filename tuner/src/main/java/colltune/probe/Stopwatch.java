@@ -1,13 +1,14 @@
 package colltune.probe;
 
+import colltune.algorithms.Collective;
 import java.util.ArrayList;
 import java.util.Collections;
-import colltune.algorithms.Collective;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+
 /** Times contenders. A time is the slowest rank's mean over a batch, and a contender's is the median of its batches. */
 final class Stopwatch {
     private static final double BATCH_NANOS = 1.2e6;
@@ -28,6 +29,9 @@ final class Stopwatch {
     private static final int FIRST_WARM_UP_BATCHES = 4000;
     /** Another collective adds only a method of the Java bindings. */
     private static final int WARM_UP_BATCHES = 150;
+
+    private static final int M_TRIM_THRESHOLD = -1;
+    private static final int M_MMAP_THRESHOLD = -3;
 
     private final Plan plan;
     private final Native mpi;
@@ -76,10 +80,16 @@ final class Stopwatch {
     }
 
     void time(int task, Task.Timing timing) {
+        if (timing.usedHeap()) {
+            // The values at which glibc's own adjustment ends.
+            mpi.call("mallopt", M_MMAP_THRESHOLD, 32 << 20);
+            mpi.call("mallopt", M_TRIM_THRESHOLD, 64 << 20);
+        }
         List<Entry> entries = new ArrayList<>();
         for (int i = 0; i < timing.contenders().size() && !control.expired(); i++) {
             control.begin(task, i);
-            Entry entry = entry(i, timing.collective(), timing.bytes(), timing.contenders().get(i));
+            Entry entry = entry(
+                    i, timing.collective(), timing.bytes(), timing.contenders().get(i));
             Status status = check(entry);
             if (status == Status.OK) {
                 entries.add(entry);
@@ -101,7 +111,10 @@ final class Stopwatch {
                 if (plan.careful() || entry.pace > HEARTBEAT_NANOS) {
                     control.begin(task, entry.index);
                 }
-                entry.samples.add(batch(entry, Math.clamp(Math.round(BATCH_NANOS / entry.pace), 1, MAX_CALLS), entry.pace < LONG_CALL_NANOS));
+                entry.samples.add(batch(
+                        entry,
+                        Math.clamp(Math.round(BATCH_NANOS / entry.pace), 1, MAX_CALLS),
+                        entry.pace < LONG_CALL_NANOS));
             }
         }
         for (Entry entry : entries) {
@@ -124,7 +137,8 @@ final class Stopwatch {
     private Entry entry(int index, Collective collective, long bytes, Contender contender) {
         warmUp(collective);
         Lanes.Lane lane = lanes.of(collective, control.world().size(), contender);
-        Contender.Resized calls = contender instanceof Contender.Resized resized ? resized : new Contender.Resized(bytes, 1);
+        Contender.Resized calls =
+                contender instanceof Contender.Resized resized ? resized : new Contender.Resized(bytes, 1);
         Operands operands = payload.operands(collective, lane.communicator(), calls.bytes());
         return new Entry(index, lane, operands, binding.prepare(operands, plan.type()), calls.calls());
     }
@@ -149,7 +163,12 @@ final class Stopwatch {
     /** Nanoseconds for a call. */
     private double batch(Entry entry, int calls, boolean warmUp) {
         Map<String, Integer> old = lanes.enter(entry.lane);
-        long nanos = run(entry.operation, control.barrierOperation(), warmUp, calls * entry.pieces, entry.operands.collective().has(Collective.Trait.OVERLAPS));
+        long nanos = run(
+                entry.operation,
+                control.barrierOperation(),
+                warmUp,
+                calls * entry.pieces,
+                entry.operands.collective().has(Collective.Trait.OVERLAPS));
         lanes.leave(old);
         double slowest = control.max((double) nanos, (double) wallNanos);
         entry.pace = Math.min(entry.pace, control.second() / calls);
@@ -193,10 +212,12 @@ final class Stopwatch {
     private void warmUp(Collective collective) {
         if (warm.add(collective)) {
             Communicator self = new Communicator(mpi.handle("ompi_mpi_comm_self"), 0, 1);
-            Binding.Operation operation = binding.prepare(payload.operands(collective, self, plan.type().bytes()), plan.type());
+            Binding.Operation operation = binding.prepare(
+                    payload.operands(collective, self, plan.type().bytes()), plan.type());
             int batches = warm.size() == 1 ? FIRST_WARM_UP_BATCHES : WARM_UP_BATCHES;
             for (int i = 0; i < batches; i++) {
-                run(operation, operation, true, 2, i % 2 == 0); }
+                run(operation, operation, true, 2, i % 2 == 0);
+            }
         }
     }
 
@@ -212,8 +233,13 @@ final class Stopwatch {
         }
         Collections.sort(micros);
         int n = micros.size();
-        control.report(new Report.Result(task, 0, status,
-                n == 0 ? List.of() : List.of(micros.get(n / 2), micros.get(n * 99 / 100), micros.getLast(), total / n / 1000)));
+        control.report(new Report.Result(
+                task,
+                0,
+                status,
+                n == 0
+                        ? List.of()
+                        : List.of(micros.get(n / 2), micros.get(n * 99 / 100), micros.getLast(), total / n / 1000)));
     }
 
     void pingPong(int task, Task.PingPong ping) {
@@ -221,14 +247,18 @@ final class Stopwatch {
         Operands operands = payload.operands(Collective.BCAST, world, ping.bytes());
         int other = world.rank() == 0 ? ping.peer() : 0;
         long bytes = mpi.handle("ompi_mpi_byte");
-        Binding.Operation send = mpi.bind("MPI_Send", operands.send().address(), ping.bytes(), bytes, other, 0, world.handle());
-        Binding.Operation receive = mpi.bind("MPI_Recv", operands.receive().address(), ping.bytes(), bytes, other, 0, world.handle(), 0);
+        Binding.Operation send =
+                mpi.bind("MPI_Send", operands.send().address(), ping.bytes(), bytes, other, 0, world.handle());
+        Binding.Operation receive =
+                mpi.bind("MPI_Recv", operands.receive().address(), ping.bytes(), bytes, other, 0, world.handle(), 0);
         warmUp(Collective.BARRIER);
         List<Double> samples = new ArrayList<>();
         int trips = 1;
         for (int round = 0; round < 3 * ROUNDS; round++) {
             control.barrier();
-            long nanos = world.rank() == 0 ? exchange(send, receive, trips) : world.rank() == ping.peer() ? exchange(receive, send, trips) : 0;
+            long nanos = world.rank() == 0
+                    ? exchange(send, receive, trips)
+                    : world.rank() == ping.peer() ? exchange(receive, send, trips) : 0;
             control.barrier();
             double trip = control.max(world.rank() == 0 ? (double) nanos : 0) / trips;
             samples.add(trip / 2000);

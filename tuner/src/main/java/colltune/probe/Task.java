@@ -3,11 +3,21 @@ package colltune.probe;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import java.util.List;
+
 /** One thing for the ranks to do. Where it names a rank count, it runs on that many of the first ranks. */
 public sealed interface Task {
 
-    /** Checks each contender's result, then times them in shuffled rounds. The first is the baseline. Gives microseconds. */
-    record Timing(Collective collective, long bytes, List<Contender> contenders) implements Task {}
+    /**
+     * Checks each contender's result, then times them in shuffled rounds. The first is the baseline. Gives microseconds.
+     *
+     * @param usedHeap from here on, malloc keeps large blocks, as in a program that has freed one. In a fresh process
+     *     it returns them to the kernel, so an algorithm with several temporary buffers pays for page faults in each call
+     */
+    record Timing(Collective collective, long bytes, List<Contender> contenders, boolean usedHeap) implements Task {
+        public Timing(Collective collective, long bytes, List<Contender> contenders) {
+            this(collective, bytes, contenders, false);
+        }
+    }
 
     /** Times single calls. Gives the median, the 99th percentile, the maximum and the mean, in microseconds. */
     record Tail(Collective collective, long bytes) implements Task {}
@@ -16,7 +26,8 @@ public sealed interface Task {
     record Canary(Collective collective, int ranks, long bytes, Contender contender) implements Task {}
 
     /** Gives a fingerprint of how much each rank reduces, and in what pieces. It tells algorithms apart. */
-    record Witness(Collective collective, int ranks, long bytes, Datatype type, boolean commutative, Contender contender)
+    record Witness(
+            Collective collective, int ranks, long bytes, Datatype type, boolean commutative, Contender contender)
             implements Task {}
 
     /** Checks that a non-commutative operation is applied in rank order. */

@@ -1,11 +1,12 @@
 package colltune.probe;
 
+import colltune.algorithms.Mca;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
-import colltune.algorithms.Mca;
 import java.util.Optional;
 import java.util.TreeMap;
+
 /**
  * Reads and writes MCA variables in a running rank, in the storage that MPI_T's control variables stand for.
  *
@@ -48,12 +49,16 @@ final class Variables {
     private Optional<ByteBuffer> storage(String name) {
         Optional<ByteBuffer> storage = known.get(name);
         if (storage == null) {
-            boolean found = mpi.call("mca_base_var_find_by_name", Memory.of(name).address(), scratch.address()) == 0
+            boolean found = mpi.call(
+                                    "mca_base_var_find_by_name", Memory.of(name).address(), scratch.address())
+                            == 0
                     && mpi.call("mca_base_var_get_value", scratch.buffer().getInt(0), scratch.address(), 0, 0) == 0
                     && scratch.buffer().getLong(0) != 0;
             // The switch is the only bool; the rest are ints.
             int bytes = name.equals(Mca.USE_RULES) ? 1 : Integer.BYTES;
-            storage = found ? Optional.of(Memory.at(scratch.buffer().getLong(0), bytes).buffer()) : Optional.empty();
+            storage = found
+                    ? Optional.of(Memory.at(scratch.buffer().getLong(0), bytes).buffer())
+                    : Optional.empty();
             known.put(name, storage);
         }
         return storage;

@@ -1,17 +1,19 @@
 package colltune.probe;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.BitSet;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import static java.nio.charset.StandardCharsets.UTF_8;
+
 /** The text between controller and ranks: a plan as arguments, reports as marked lines. */
 public final class Wire {
     public static final String MARK = "@colltune ";
@@ -20,7 +22,14 @@ public final class Wire {
 
     public static List<String> encode(Plan plan) {
         List<String> arguments = new ArrayList<>();
-        arguments.add(join(',', plan.ranks(), plan.type().name(), plan.seed(), plan.seconds(), plan.careful(), plan.files().size()));
+        arguments.add(join(
+                ',',
+                plan.ranks(),
+                plan.type().name(),
+                plan.seed(),
+                plan.seconds(),
+                plan.careful(),
+                plan.files().size()));
         for (String file : plan.files()) {
             // Launchers and their remote shells treat some characters specially.
             arguments.add(HexFormat.of().formatHex(file.getBytes(UTF_8)));
@@ -34,15 +43,26 @@ public final class Wire {
     public static String encode(Task task) {
         return switch (task) {
             case Task.Timing t -> {
-                StringBuilder text = new StringBuilder(join(',', "time", t.collective().name(), t.bytes()));
+                StringBuilder text = new StringBuilder(
+                        join(',', t.usedHeap() ? "used" : "time", t.collective().name(), t.bytes()));
                 for (Contender contender : t.contenders()) {
                     text.append(',').append(encode(contender));
                 }
                 yield text.toString();
             }
             case Task.Tail t -> join(',', "tail", t.collective().name(), t.bytes());
-            case Task.Canary t -> join(',', "canary", t.collective().name(), t.bytes(), t.ranks(), encode(t.contender()));
-            case Task.Witness t -> join(',', "witness", t.collective().name(), t.bytes(), t.ranks(), t.type().name(), t.commutative(), encode(t.contender()));
+            case Task.Canary t ->
+                join(',', "canary", t.collective().name(), t.bytes(), t.ranks(), encode(t.contender()));
+            case Task.Witness t ->
+                join(
+                        ',',
+                        "witness",
+                        t.collective().name(),
+                        t.bytes(),
+                        t.ranks(),
+                        t.type().name(),
+                        t.commutative(),
+                        encode(t.contender()));
             case Task.OrderCheck t -> join(',', "order", t.collective().name(), t.bytes(), t.ranks());
             case Task.PingPong t -> join(',', "ping", t.peer(), t.bytes());
         };
@@ -56,7 +76,8 @@ public final class Wire {
             return join('/', "r", bytes, calls);
         }
         StringBuilder text = new StringBuilder("s");
-        for (Map.Entry<String, Integer> variable : ((Contender.Stock) contender).variables().entrySet()) {
+        for (Map.Entry<String, Integer> variable :
+                ((Contender.Stock) contender).variables().entrySet()) {
             text.append('/').append(variable.getKey()).append('/').append(variable.getValue());
         }
         return text.toString();
@@ -73,8 +94,14 @@ public final class Wire {
         for (String task : arguments.subList(firstTask, arguments.size())) {
             tasks.add(task(task.split(",", -1)));
         }
-        return new Plan(number(head[0]), Datatype.valueOf(head[1]), Long.parseLong(head[2]), Double.parseDouble(head[3]),
-                Boolean.parseBoolean(head[4]), files, tasks);
+        return new Plan(
+                number(head[0]),
+                Datatype.valueOf(head[1]),
+                Long.parseLong(head[2]),
+                Double.parseDouble(head[3]),
+                Boolean.parseBoolean(head[4]),
+                files,
+                tasks);
     }
 
     private static Task task(String[] f) {
@@ -86,14 +113,21 @@ public final class Wire {
         return switch (f[0]) {
             case "tail" -> new Task.Tail(collective, bytes);
             case "canary" -> new Task.Canary(collective, number(f[3]), bytes, contender(f[4]));
-            case "witness" -> new Task.Witness(collective, number(f[3]), bytes, Datatype.valueOf(f[4]), Boolean.parseBoolean(f[5]), contender(f[6]));
+            case "witness" ->
+                new Task.Witness(
+                        collective,
+                        number(f[3]),
+                        bytes,
+                        Datatype.valueOf(f[4]),
+                        Boolean.parseBoolean(f[5]),
+                        contender(f[6]));
             case "order" -> new Task.OrderCheck(collective, number(f[3]), bytes);
             default -> {
                 List<Contender> contenders = new ArrayList<>();
                 for (int i = 3; i < f.length; i++) {
                     contenders.add(contender(f[i]));
                 }
-                yield new Task.Timing(collective, bytes, contenders);
+                yield new Task.Timing(collective, bytes, contenders, f[0].equals("used"));
             }
         };
     }
@@ -101,7 +135,8 @@ public final class Wire {
     private static Contender contender(String text) {
         String[] f = text.split("/", -1);
         if (f[0].equals("f")) {
-            return new Contender.Forced(new Choice(number(f[1]), number(f[2]), number(f[3]), number(f[4]), number(f[5])));
+            return new Contender.Forced(
+                    new Choice(number(f[1]), number(f[2]), number(f[3]), number(f[4]), number(f[5])));
         }
         if (f[0].equals("r")) {
             return new Contender.Resized(Long.parseLong(f[1]), number(f[2]));
@@ -118,17 +153,32 @@ public final class Wire {
             return MARK + join(' ', "begin", begin.task(), begin.contender());
         }
         if (report instanceof Report.Result result) {
-            StringBuilder text = new StringBuilder(join(' ', "result", result.task(), result.contender(), result.status().name()));
+            StringBuilder text = new StringBuilder(join(
+                    ' ',
+                    "result",
+                    result.task(),
+                    result.contender(),
+                    result.status().name()));
             for (double value : result.values()) {
                 text.append(' ').append(value);
             }
             return MARK + text;
         }
         if (report instanceof Report.Rank rank) {
-            return MARK + join(' ', "rank", rank.rank(), rank.worldSize(), rank.host(),
-                    "x" + HexFormat.of().formatHex(rank.cores().toByteArray()), rank.checksum());
+            return MARK
+                    + join(
+                            ' ',
+                            "rank",
+                            rank.rank(),
+                            rank.worldSize(),
+                            rank.host(),
+                            "x" + HexFormat.of().formatHex(rank.cores().toByteArray()),
+                            rank.checksum());
         }
-        return MARK + (report instanceof Report.End end ? "end " + end.residentKib() : "abort " + ((Report.Abort) report).message());
+        return MARK
+                + (report instanceof Report.End end
+                        ? "end " + end.residentKib()
+                        : "abort " + ((Report.Abort) report).message());
     }
 
     /** The report in a line of a launch's output, if there is a whole one. Launchers may put a tag before it. */
@@ -139,16 +189,28 @@ public final class Wire {
         }
         String[] f = line.substring(mark + MARK.length()).split(" ", -1);
         try {
-            return Optional.ofNullable(switch (f[0]) {
-                case "begin" -> new Report.Begin(number(f[1]), number(f[2]));
-                case "result" -> new Report.Result(number(f[1]), number(f[2]), Status.valueOf(f[3]),
-                        Arrays.stream(f, 4, f.length).map(Double::valueOf).toList());
-                case "rank" -> new Report.Rank(number(f[1]), number(f[2]), f[3],
-                        BitSet.valueOf(HexFormat.of().parseHex(f[4].substring(1))), Long.parseLong(f[5]));
-                case "end" -> new Report.End(Long.parseLong(f[1]));
-                case "abort" -> new Report.Abort(line.substring(mark + MARK.length() + "abort ".length()));
-                default -> null;
-            });
+            return Optional.ofNullable(
+                    switch (f[0]) {
+                        case "begin" -> new Report.Begin(number(f[1]), number(f[2]));
+                        case "result" ->
+                            new Report.Result(
+                                    number(f[1]),
+                                    number(f[2]),
+                                    Status.valueOf(f[3]),
+                                    Arrays.stream(f, 4, f.length)
+                                            .map(Double::valueOf)
+                                            .toList());
+                        case "rank" ->
+                            new Report.Rank(
+                                    number(f[1]),
+                                    number(f[2]),
+                                    f[3],
+                                    BitSet.valueOf(HexFormat.of().parseHex(f[4].substring(1))),
+                                    Long.parseLong(f[5]));
+                        case "end" -> new Report.End(Long.parseLong(f[1]));
+                        case "abort" -> new Report.Abort(line.substring(mark + MARK.length() + "abort ".length()));
+                        default -> null;
+                    });
         } catch (IllegalArgumentException | IndexOutOfBoundsException _) {
             return Optional.empty(); // Cut short by a rank that died.
         }

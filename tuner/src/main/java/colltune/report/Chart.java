@@ -1,10 +1,11 @@
 package colltune.report;
 
-import java.math.BigDecimal;
 import colltune.store.Json;
-import java.util.List;
+import java.math.BigDecimal;
 import java.math.MathContext;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
+
 /**
  * What page.js draws.
  *
@@ -14,7 +15,13 @@ import org.jspecify.annotations.Nullable;
 public record Chart(String title, String kind, List<Long> x, List<Line> lines, List<Mark> marks) {
 
     /** A curve and its spread. A missing value is null. */
-    public record Line(String label, String colour, boolean dashed, List<@Nullable Double> y, List<@Nullable Double> low, List<@Nullable Double> high) {
+    public record Line(
+            String label,
+            String colour,
+            boolean dashed,
+            List<@Nullable Double> y,
+            List<@Nullable Double> low,
+            List<@Nullable Double> high) {
         static Line plain(String label, String colour, List<@Nullable Double> y) {
             return new Line(label, colour, false, y, List.of(), List.of());
         }

@@ -1,21 +1,24 @@
 package colltune.report;
 
-import java.util.ArrayList;
 import colltune.rules.Deployment;
+import colltune.rules.Shell;
 import colltune.store.Event;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-import java.util.stream.LongStream;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
 import java.util.function.Predicate;
-import colltune.rules.Shell;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
 /** index.html of a site: its current release, trends over the nights, and its history, newest first. */
-public record SitePage(Path site, String release, int rules, List<Event> events, Predicate<String> hasReport, List<Chart> charts) {
+public record SitePage(
+        Path site, String release, int rules, List<Event> events, Predicate<String> hasReport, List<Chart> charts) {
 
     public static String html(Path site, String release, int rules, List<Event> history, Predicate<String> hasReport) {
-        List<Event> nights = history.stream().filter(event -> !event.run().isEmpty()).toList();
+        List<Event> nights =
+                history.stream().filter(event -> !event.run().isEmpty()).toList();
         List<Long> x = LongStream.rangeClosed(1, nights.size()).boxed().toList();
         List<@Nullable Double> speedups = new ArrayList<>();
         List<@Nullable Double> defaults = new ArrayList<>();
@@ -23,18 +26,40 @@ public record SitePage(Path site, String release, int rules, List<Event> events,
         for (Event night : nights) {
             speedups.add(night.speedup());
             List<Double> logs = new ArrayList<>();
-            night.baseline().forEach((series, times) -> times.forEach((size, usec) -> logs.add(Math.log(usec / first.computeIfAbsent(series + " " + size, _ -> usec)))));
-            defaults.add(Chart.rounded(Math.exp(logs.stream().filter(Double::isFinite).mapToDouble(Double::doubleValue).average().orElse(0))));
+            night.baseline()
+                    .forEach((series, times) -> times.forEach((size, usec) ->
+                            logs.add(Math.log(usec / first.computeIfAbsent(series + " " + size, _ -> usec)))));
+            defaults.add(Chart.rounded(Math.exp(logs.stream()
+                    .filter(Double::isFinite)
+                    .mapToDouble(Double::doubleValue)
+                    .average()
+                    .orElse(0))));
         }
-        List<Chart.Mark> changes = x.stream().filter(night -> nights.get(night.intValue() - 1).changedRelease()).map(night -> new Chart.Mark(night, night, night)).toList();
-        List<Chart> charts = nights.isEmpty() ? List.of() : List.of(
-                new Chart("Speed-up of each night's rules over the default", "trend", x, List.of(Chart.Line.plain("speed-up", Html.colour(1), speedups)), changes),
-                new Chart("The default's time, relative to the first night", "trend", x, List.of(Chart.Line.plain("default", Html.colour(0), defaults)), changes));
+        List<Chart.Mark> changes = x.stream()
+                .filter(night -> nights.get(night.intValue() - 1).changedRelease())
+                .map(night -> new Chart.Mark(night, night, night))
+                .toList();
+        List<Chart> charts = nights.isEmpty()
+                ? List.of()
+                : List.of(
+                        new Chart(
+                                "Speed-up of each night's rules over the default",
+                                "trend",
+                                x,
+                                List.of(Chart.Line.plain("speed-up", Html.colour(1), speedups)),
+                                changes),
+                        new Chart(
+                                "The default's time, relative to the first night",
+                                "trend",
+                                x,
+                                List.of(Chart.Line.plain("default", Html.colour(0), defaults)),
+                                changes));
         return Html.render("site.jte", new SitePage(site, release, rules, history.reversed(), hasReport, charts));
     }
 
     public String deploy() {
-        return ". " + Shell.quote(site.resolve("current").resolve(Deployment.SCRIPT).toString());
+        return ". "
+                + Shell.quote(site.resolve("current").resolve(Deployment.SCRIPT).toString());
     }
 
     public static String change(Event event) {

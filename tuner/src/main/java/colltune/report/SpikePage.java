@@ -1,17 +1,28 @@
 package colltune.report;
 
+import colltune.measure.Texts;
+import colltune.store.Spike;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import colltune.store.Spike;
-import colltune.measure.Texts;
+
 /** report.html of an investigation. */
 public record SpikePage(Spike spike, Chart chart) {
 
     public static String html(Spike spike) {
         List<@Nullable Double> times = new ArrayList<>();
         spike.scan().values().forEach(usec -> times.add(Chart.rounded(usec)));
-        return Html.render("spike.jte", new SpikePage(spike, new Chart("The time around " + Texts.size(spike.bytes()), "latency", List.copyOf(spike.scan().keySet()),
-                List.of(Chart.Line.plain("as you run it", Html.colour(0), times)), spike.edges().stream().map(edge -> new Chart.Mark(edge.above(), edge.below(), edge.above())).toList())));
+        return Html.render(
+                "spike.jte",
+                new SpikePage(
+                        spike,
+                        new Chart(
+                                "The time around " + Texts.size(spike.bytes()),
+                                "latency",
+                                List.copyOf(spike.scan().keySet()),
+                                List.of(Chart.Line.plain("as you run it", Html.colour(0), times)),
+                                spike.edges().stream()
+                                        .map(edge -> new Chart.Mark(edge.above(), edge.below(), edge.above()))
+                                        .toList())));
     }
 }

@@ -1,40 +1,59 @@
 package colltune.report;
 
+import colltune.algorithms.Sizes;
+import colltune.measure.Texts;
+import colltune.store.Spike;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import colltune.algorithms.Sizes;
-import colltune.store.Spike;
 import java.util.stream.Stream;
-import colltune.measure.Texts;
+
 /** An investigation as text to paste into a ticket. */
 public final class SpikeText {
     private SpikeText() {}
 
     public static String of(Spike spike) {
-        StringBuilder text = new StringBuilder(spike.question() + "\n" + spike.environment() + "\n\n" + spike.headline() + "\n\nEvidence:\n");
+        StringBuilder text = new StringBuilder(
+                spike.question() + "\n" + spike.environment() + "\n\n" + spike.headline() + "\n\nEvidence:\n");
         spike.evidence().forEach(line -> text.append("  - ").append(line).append('\n'));
         Table table = new Table();
         rows(spike).forEach(row -> table.add(row.toArray()));
         text.append('\n').append(table).append('\n').append(fix(spike)).append('\n');
-        spike.fixes().forEach(fix -> text.append("  ").append(fix.command()).append('\n').append(fix.caveat()).append('\n'));
+        spike.fixes()
+                .forEach(fix -> text.append("  ")
+                        .append(fix.command())
+                        .append('\n')
+                        .append(fix.caveat())
+                        .append('\n'));
         return text.toString();
     }
 
     public static String fix(Spike spike) {
-        return spike.fixes().stream().findFirst()
-                .map(fix -> (spike.reproduced() ? "Fix: " : "Even so, this helps: ") + fix.name() + " is " + Texts.factor(fix.gain()) + " faster at " + Sizes.format(fix.bytes()) + ", measured in fresh launches.")
+        return spike.fixes().stream()
+                .findFirst()
+                .map(fix -> (spike.reproduced() ? "Fix: " : "Even so, this helps: ") + fix.name() + " is "
+                        + Texts.factor(fix.gain()) + " faster at " + Sizes.format(fix.bytes())
+                        + ", measured in fresh launches.")
                 .orElse("No setting helps: no algorithm or component was clearly faster in fresh launches.");
     }
 
     /** The alternatives by size, with a header. */
     public static List<List<String>> rows(Spike spike) {
-        List<Long> sizes = spike.alternatives().getFirst().usec().keySet().stream().sorted().toList();
+        List<Long> sizes = spike.alternatives().getFirst().usec().keySet().stream()
+                .sorted()
+                .toList();
         List<List<String>> rows = new ArrayList<>();
         rows.add(Stream.concat(Stream.of(""), sizes.stream().map(Sizes::format)).toList());
         for (Spike.Alternative alternative : spike.alternatives()) {
-            rows.add(Stream.concat(Stream.of(alternative.name() + (alternative.commutativeOnly() ? " (commutative only)" : "")),
-                    sizes.stream().map(size -> Optional.ofNullable(alternative.usec().get(size)).map(Texts::time).orElse("failed"))).toList());
+            rows.add(Stream.concat(
+                            Stream.of(
+                                    alternative.name() + (alternative.commutativeOnly() ? " (commutative only)" : "")),
+                            sizes.stream()
+                                    .map(size -> Optional.ofNullable(
+                                                    alternative.usec().get(size))
+                                            .map(Texts::time)
+                                            .orElse("failed")))
+                    .toList());
         }
         return rows;
     }

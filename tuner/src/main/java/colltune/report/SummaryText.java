@@ -1,8 +1,10 @@
 package colltune.report;
 
-import colltune.store.Summary;
-import colltune.measure.Texts;
 import static java.util.stream.Collectors.joining;
+
+import colltune.measure.Texts;
+import colltune.store.Summary;
+
 /** A run's summary, for the terminal. */
 public final class SummaryText {
     private SummaryText() {}
@@ -15,7 +17,8 @@ public final class SummaryText {
             text.append(summary.checks().isEmpty() ? "" : "Verified:\n");
             summary.checks().forEach(check -> text.append("  - ").append(check).append('\n'));
         } else {
-            text.append("NOT VERIFIED: fitted offline. Run 'colltune check --live' on the cluster before you deploy.\n");
+            text.append(
+                    "NOT VERIFIED: fitted offline. Run 'colltune check --live' on the cluster before you deploy.\n");
         }
         summary.extras().forEach(extra -> text.append(extra(extra)).append('\n'));
         summary.notes().forEach(note -> text.append(note).append('\n'));
@@ -25,15 +28,20 @@ public final class SummaryText {
     public static String verdict(Summary summary) {
         return summary.rules() == 0
                 ? "The default is already best: no rule beat it."
-                : Texts.count(summary.rules(), "rule") + ", " + Texts.factor(summary.speedup()) + " faster over all measured sizes. The worst point is "
-                        + Texts.factor(summary.worst()) + ".";
+                : Texts.count(summary.rules(), "rule") + ", " + Texts.factor(summary.speedup())
+                        + " faster over all measured sizes. The worst point is " + Texts.factor(summary.worst()) + ".";
     }
 
     public static String extra(Summary.Extra extra) {
-        return extra.name() + " (" + extra.condition() + ") " + (extra.rules() == 0
-                ? "adds nothing."
-                : (extra.deploy().isEmpty() ? "would add about " : "adds ") + Texts.count(extra.rules(), "rule") + ": " + Texts.factor(extra.speedup()) + " more overall"
-                        + (extra.bestAt().isEmpty() ? "" : ", " + Texts.factor(extra.best()) + " at " + extra.bestAt()) + ".");
+        return extra.name() + " (" + extra.condition() + ") "
+                + (extra.rules() == 0
+                        ? "adds nothing."
+                        : (extra.deploy().isEmpty() ? "would add about " : "adds ") + Texts.count(extra.rules(), "rule")
+                                + ": " + Texts.factor(extra.speedup()) + " more overall"
+                                + (extra.bestAt().isEmpty()
+                                        ? ""
+                                        : ", " + Texts.factor(extra.best()) + " at " + extra.bestAt())
+                                + ".");
     }
 
     private static String result(Summary.Result result) {
@@ -42,24 +50,34 @@ public final class SummaryText {
         }
         Table table = new Table().add("sizes", "Open MPI runs", "now", "speed-up");
         for (Summary.Range range : result.ranges()) {
-            table.add(sizes(range), range.before(), range.algorithm() == 0 ? "(kept)" : range.after(), range.algorithm() == 0 ? "" : Texts.factor(range.speedup()));
+            table.add(
+                    sizes(range),
+                    range.before(),
+                    range.algorithm() == 0 ? "(kept)" : range.after(),
+                    range.algorithm() == 0 ? "" : Texts.factor(range.speedup()));
         }
         return result.series() + ": " + Texts.factor(result.speedup()) + "\n" + table
-                + result.crossovers().stream().map(crossing -> "  crossover " + crossing(crossing) + "\n").collect(joining());
+                + result.crossovers().stream()
+                        .map(crossing -> "  crossover " + crossing(crossing) + "\n")
+                        .collect(joining());
     }
 
     public static String sizes(Summary.Range range) {
-        return range.from() == range.to() ? Texts.size(range.from()) : Texts.size(range.from()) + " - " + Texts.size(range.to());
+        return range.from() == range.to()
+                ? Texts.size(range.from())
+                : Texts.size(range.from()) + " - " + Texts.size(range.to());
     }
 
     public static String crossing(Summary.Crossing crossing) {
         String span = Texts.size(crossing.low()) + " - " + Texts.size(crossing.high());
-        String interval = switch (crossing.kind()) {
-            case "switch" -> "the default's own switch point";
-            case "step" -> "a step within " + span;
-            case "rough" -> "roughly " + span + "; too few launches for an interval";
-            default -> "90% interval " + span;
-        };
-        return "at " + Texts.size(crossing.bytes()) + " (" + interval + "): " + crossing.below() + " to " + crossing.above();
+        String interval =
+                switch (crossing.kind()) {
+                    case "switch" -> "the default's own switch point";
+                    case "step" -> "a step within " + span;
+                    case "rough" -> "roughly " + span + "; too few launches for an interval";
+                    default -> "90% interval " + span;
+                };
+        return "at " + Texts.size(crossing.bytes()) + " (" + interval + "): " + crossing.below() + " to "
+                + crossing.above();
     }
 }

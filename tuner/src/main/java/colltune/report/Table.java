@@ -1,12 +1,14 @@
 package colltune.report;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Map;
-import static java.util.stream.Collectors.joining;
+import java.util.stream.IntStream;
+
 /** Columns of text, aligned for a terminal. */
 public final class Table {
     private final List<List<String>> rows = new ArrayList<>();
@@ -31,10 +33,14 @@ public final class Table {
     @Override
     public String toString() {
         Map<Integer, Integer> widths = new HashMap<>();
-        rows.forEach(row -> IntStream.range(0, row.size()).forEach(i -> widths.merge(i, row.get(i).length(), Math::max)));
+        rows.forEach(row -> IntStream.range(0, row.size())
+                .forEach(i -> widths.merge(i, row.get(i).length(), Math::max)));
         StringBuilder text = new StringBuilder();
         for (List<String> row : rows) {
-            String line = IntStream.range(0, row.size()).mapToObj(i -> row.get(i) + " ".repeat(widths.getOrDefault(i, 0) - row.get(i).length())).collect(joining("  ", "  ", ""));
+            String line = IntStream.range(0, row.size())
+                    .mapToObj(i -> row.get(i)
+                            + " ".repeat(widths.getOrDefault(i, 0) - row.get(i).length()))
+                    .collect(joining("  ", "  ", ""));
             text.append(line.stripTrailing()).append('\n');
         }
         return text.toString();

@@ -1,12 +1,12 @@
 package colltune.report;
 
-import org.jspecify.annotations.Nullable;
-import java.io.PrintWriter;
 import colltune.measure.Progress;
+import java.io.PrintWriter;
 import me.tongfei.progressbar.DelegatingProgressBarConsumer;
 import me.tongfei.progressbar.ProgressBar;
 import me.tongfei.progressbar.ProgressBarBuilder;
 import me.tongfei.progressbar.ProgressState;
+import org.jspecify.annotations.Nullable;
 
 /** A bar with an ETA on a terminal, and a plain line every few seconds in a log. */
 public final class TerminalProgress implements Progress, AutoCloseable {
@@ -28,13 +28,15 @@ public final class TerminalProgress implements Progress, AutoCloseable {
     public TerminalProgress(PrintWriter err, boolean terminal, double budget) {
         this.err = err;
         this.budget = budget;
-        bar = !terminal ? null : new ProgressBarBuilder()
-                .setInitialMax(STEPS)
-                .setUpdateIntervalMillis(1000)
-                .continuousUpdate()
-                .setRenderer(this::render)
-                .setConsumer(new DelegatingProgressBarConsumer(this::draw, WIDTH))
-                .build();
+        bar = !terminal
+                ? null
+                : new ProgressBarBuilder()
+                        .setInitialMax(STEPS)
+                        .setUpdateIntervalMillis(1000)
+                        .continuousUpdate()
+                        .setRenderer(this::render)
+                        .setConsumer(new DelegatingProgressBarConsumer(this::draw, WIDTH))
+                        .build();
     }
 
     private String render(ProgressState state, int width) {
@@ -51,7 +53,9 @@ public final class TerminalProgress implements Progress, AutoCloseable {
     private String status() {
         double elapsed = (System.nanoTime() - start) / 1e9;
         long left = Math.round(Math.max(1, Math.min(budget - elapsed, elapsed * (1 - done) / done)));
-        return Math.round(100 * done) + "%" + (done < 0.03 ? "" : ", ETA " + left / 60 + ":" + (left % 60 < 10 ? "0" : "") + left % 60) + "  " + activity;
+        return Math.round(100 * done) + "%"
+                + (done < 0.03 ? "" : ", ETA " + left / 60 + ":" + (left % 60 < 10 ? "0" : "") + left % 60) + "  "
+                + activity;
     }
 
     @Override

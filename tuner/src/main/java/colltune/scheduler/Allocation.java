@@ -1,22 +1,23 @@
 package colltune.scheduler;
 
+import colltune.launch.LaunchOptions;
+import colltune.measure.Failure;
+import colltune.probe.Host;
+import colltune.rules.RulesFile;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
-import colltune.measure.Failure;
 import java.util.HashSet;
-import colltune.probe.Host;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import colltune.launch.LaunchOptions;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import colltune.rules.RulesFile;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+
 /**
  * The hosts that ranks may run on, with their slots.
  *
@@ -41,7 +42,8 @@ public record Allocation(Map<String, Integer> slots, boolean local) {
             return new Allocation(slurm(nodes, environment), false);
         }
         if (options.launcher() == LaunchOptions.Launcher.SRUN) {
-            throw Failure.usage("--launcher srun needs a Slurm allocation: run under sbatch or salloc, or use 'colltune job'");
+            throw Failure.usage(
+                    "--launcher srun needs a Slurm allocation: run under sbatch or salloc, or use 'colltune job'");
         }
         String nodefile = environment.get("PBS_NODEFILE");
         return nodefile != null
@@ -50,7 +52,9 @@ public record Allocation(Map<String, Integer> slots, boolean local) {
     }
 
     public int total() {
-        return (int) Math.min(Integer.MAX_VALUE, slots.values().stream().mapToLong(Integer::longValue).sum());
+        return (int) Math.min(
+                Integer.MAX_VALUE,
+                slots.values().stream().mapToLong(Integer::longValue).sum());
     }
 
     public int hosts() {
@@ -64,7 +68,10 @@ public record Allocation(Map<String, Integer> slots, boolean local) {
 
     /** Open MPI gives a host one slot for each physical core. */
     private static int localCores() {
-        return (int) IntStream.range(0, Runtime.getRuntime().availableProcessors()).map(Host::core).distinct().count();
+        return (int) IntStream.range(0, Runtime.getRuntime().availableProcessors())
+                .map(Host::core)
+                .distinct()
+                .count();
     }
 
     private static Map<String, Integer> hostList(String list) {
@@ -115,10 +122,12 @@ public record Allocation(Map<String, Integer> slots, boolean local) {
 
     /** mpirun takes a node's slots from the job's tasks, which are a list such as {@code 2(x3),1}. */
     private static Map<String, Integer> slurm(String nodes, Map<String, String> environment) {
-        String tasks = environment.getOrDefault("SLURM_TASKS_PER_NODE", environment.getOrDefault("SLURM_JOB_CPUS_PER_NODE", "1"));
+        String tasks = environment.getOrDefault(
+                "SLURM_TASKS_PER_NODE", environment.getOrDefault("SLURM_JOB_CPUS_PER_NODE", "1"));
         List<Integer> counts = new ArrayList<>();
         for (Matcher part = REPEATED.matcher(tasks); part.find(); ) {
-            counts.addAll(Collections.nCopies(part.group(2) == null ? 1 : Integer.parseInt(part.group(2)), Integer.valueOf(part.group(1))));
+            counts.addAll(Collections.nCopies(
+                    part.group(2) == null ? 1 : Integer.parseInt(part.group(2)), Integer.valueOf(part.group(1))));
         }
         Map<String, Integer> slots = new LinkedHashMap<>();
         for (String pattern : nodes.split(",(?![^\\[]*\\])", -1)) {

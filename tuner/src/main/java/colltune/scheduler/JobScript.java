@@ -1,20 +1,29 @@
 package colltune.scheduler;
 
-import java.util.ArrayList;
-import java.time.Duration;
+import colltune.launch.Programs;
 import colltune.measure.Failure;
+import colltune.rules.Shell;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.nio.file.Path;
-import colltune.launch.Programs;
-import colltune.rules.Shell;
+
 /**
  * A batch script that runs one command.
  *
  * @param queue the partition or queue; like the account, empty for the site's default
  */
-public record JobScript(Scheduler scheduler, int nodes, int tasksPerNode, Duration time, String queue, String account, Path folder, List<String> command) {
+public record JobScript(
+        Scheduler scheduler,
+        int nodes,
+        int tasksPerNode,
+        Duration time,
+        String queue,
+        String account,
+        Path folder,
+        List<String> command) {
 
     /** The batch systems, with the programs that submit to them. */
     public enum Scheduler {
@@ -46,15 +55,46 @@ public record JobScript(Scheduler scheduler, int nodes, int tasksPerNode, Durati
     }
 
     public String text() {
-        String clock = String.format(Locale.ROOT, "%02d:%02d:%02d", time.toHours(), time.toMinutesPart(), time.toSecondsPart());
+        String clock = String.format(
+                Locale.ROOT, "%02d:%02d:%02d", time.toHours(), time.toMinutesPart(), time.toSecondsPart());
         List<String> lines = new ArrayList<>(List.of("#!/bin/sh"));
         if (scheduler == Scheduler.SLURM) {
-            directives(lines, "#SBATCH ", "--job-name=", "colltune", "--nodes=", nodes, "--ntasks-per-node=", tasksPerNode,
-                    "--time=", clock, "--partition=", queue, "--account=", account, "--output=", "colltune-%j.log");
+            directives(
+                    lines,
+                    "#SBATCH ",
+                    "--job-name=",
+                    "colltune",
+                    "--nodes=",
+                    nodes,
+                    "--ntasks-per-node=",
+                    tasksPerNode,
+                    "--time=",
+                    clock,
+                    "--partition=",
+                    queue,
+                    "--account=",
+                    account,
+                    "--output=",
+                    "colltune-%j.log");
             lines.add("#SBATCH --exclusive");
         } else {
-            directives(lines, "#PBS ", "-N ", "colltune", "-l select=", nodes + ":ncpus=" + tasksPerNode + ":mpiprocs=" + tasksPerNode,
-                    "-l place=", "scatter:excl", "-l walltime=", clock, "-q ", queue, "-A ", account, "-j ", "oe");
+            directives(
+                    lines,
+                    "#PBS ",
+                    "-N ",
+                    "colltune",
+                    "-l select=",
+                    nodes + ":ncpus=" + tasksPerNode + ":mpiprocs=" + tasksPerNode,
+                    "-l place=",
+                    "scatter:excl",
+                    "-l walltime=",
+                    clock,
+                    "-q ",
+                    queue,
+                    "-A ",
+                    account,
+                    "-j ",
+                    "oe");
             lines.add("#PBS -V");
             lines.add("export " + TimeLimit.END_VARIABLE + "=$(($(date +%s) + " + time.toSeconds() + "))");
         }
@@ -77,7 +117,8 @@ public record JobScript(Scheduler scheduler, int nodes, int tasksPerNode, Durati
                 .orElseThrow(() -> Failure.machine("--submit needs " + scheduler.submitter + ", which is not on PATH"));
         Programs.Output output = Programs.run(List.of(program.toString()), environment, text());
         if (output.code() != 0) {
-            throw Failure.machine(scheduler.submitter + " refused the job: " + output.text().strip());
+            throw Failure.machine(
+                    scheduler.submitter + " refused the job: " + output.text().strip());
         }
         return output.text().strip();
     }

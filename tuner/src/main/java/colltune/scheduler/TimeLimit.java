@@ -1,15 +1,16 @@
 package colltune.scheduler;
 
+import colltune.launch.Programs;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import colltune.launch.Programs;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+
 /** How long the batch job around this command may still run. */
 public final class TimeLimit {
     /** Set by our PBS scripts, as PBS has no common way to ask: the end of the job in seconds since 1970. */
@@ -21,8 +22,13 @@ public final class TimeLimit {
 
     public static Optional<Duration> left(Map<String, String> environment) {
         String job = environment.get("SLURM_JOB_ID");
-        Optional<Duration> slurm = job == null ? Optional.empty() : Programs.find("squeue", environment).flatMap(squeue ->
-                parse(Programs.run(List.of(squeue.toString(), "--noheader", "--jobs", job, "--format", "%L"), environment).text()));
+        Optional<Duration> slurm = job == null
+                ? Optional.empty()
+                : Programs.find("squeue", environment)
+                        .flatMap(squeue -> parse(Programs.run(
+                                        List.of(squeue.toString(), "--noheader", "--jobs", job, "--format", "%L"),
+                                        environment)
+                                .text()));
         return slurm.or(() -> Stream.of(END_VARIABLE, "SLURM_JOB_END_TIME")
                 .map(name -> environment.getOrDefault(name, ""))
                 .filter(end -> end.matches("\\d{1,12}"))
@@ -36,7 +42,12 @@ public final class TimeLimit {
         if (!parts.matches()) {
             return Optional.empty();
         }
-        long[] values = IntStream.rangeClosed(1, 4).mapToLong(i -> parts.group(i) == null ? 0 : Long.parseLong(parts.group(i))).toArray();
-        return Optional.of(Duration.ofDays(values[0]).plusHours(values[1]).plusMinutes(values[2]).plusSeconds(values[3]));
+        long[] values = IntStream.rangeClosed(1, 4)
+                .mapToLong(i -> parts.group(i) == null ? 0 : Long.parseLong(parts.group(i)))
+                .toArray();
+        return Optional.of(Duration.ofDays(values[0])
+                .plusHours(values[1])
+                .plusMinutes(values[2])
+                .plusSeconds(values[3]));
     }
 }

@@ -1,21 +1,23 @@
 package colltune.site;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
 import colltune.algorithms.Choice;
 import colltune.fit.Estimate;
-import colltune.store.Event;
 import colltune.fit.Fit;
+import colltune.fit.Profile;
 import colltune.measure.Grid;
+import colltune.measure.Texts;
+import colltune.store.Event;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import colltune.fit.Profile;
-import colltune.measure.Texts;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import static java.util.Objects.requireNonNull;
+
 /** Changes in the default's own times from night to night: a sign that the cluster has changed. */
 final class Drift {
     private static final int NIGHTS = 7;
@@ -32,8 +34,15 @@ final class Drift {
         Map<String, Map<Long, Double>> baseline = new LinkedHashMap<>();
         for (Profile profile : fit.profiles()) {
             Map<Long, Double> times = new TreeMap<>();
-            grid.sizes(profile.series().collective()).stream().filter(profile.sizes()::contains)
-                    .forEach(size -> times.put(size, Math.rint(1000 * Estimate.median(profile.curves().samples(size, Choice.DEFAULT).times())) / 1000));
+            grid.sizes(profile.series().collective()).stream()
+                    .filter(profile.sizes()::contains)
+                    .forEach(size -> times.put(
+                            size,
+                            Math.rint(1000
+                                            * Estimate.median(profile.curves()
+                                                    .samples(size, Choice.DEFAULT)
+                                                    .times()))
+                                    / 1000));
             baseline.put(profile.series().toString(), times);
         }
         return baseline;
@@ -42,14 +51,25 @@ final class Drift {
     static List<String> between(List<Event> history, Map<String, Map<Long, Double>> tonight) {
         List<String> drift = new ArrayList<>();
         tonight.forEach((series, times) -> {
-            List<Map<Long, Double>> earlier = history.reversed().stream().map(event -> event.baseline().get(series)).filter(Objects::nonNull).limit(NIGHTS).toList();
+            List<Map<Long, Double>> earlier = history.reversed().stream()
+                    .map(event -> event.baseline().get(series))
+                    .filter(Objects::nonNull)
+                    .limit(NIGHTS)
+                    .toList();
             List<Long> longest = List.of();
             List<Long> stretch = new ArrayList<>();
             Map<Long, Double> ratios = new HashMap<>();
             for (long size : new TreeSet<>(times.keySet())) {
-                double ratio = ratio(requireNonNull(times.get(size)), earlier.stream().filter(night -> night.containsKey(size)).mapToDouble(night -> requireNonNull(night.get(size))).sorted().toArray());
+                double ratio = ratio(
+                        requireNonNull(times.get(size)),
+                        earlier.stream()
+                                .filter(night -> night.containsKey(size))
+                                .mapToDouble(night -> requireNonNull(night.get(size)))
+                                .sorted()
+                                .toArray());
                 ratios.put(size, ratio);
-                if (ratio == 1 || (!stretch.isEmpty() && (ratio > 1) != (requireNonNull(ratios.get(stretch.getLast())) > 1))) {
+                if (ratio == 1
+                        || (!stretch.isEmpty() && (ratio > 1) != (requireNonNull(ratios.get(stretch.getLast())) > 1))) {
                     stretch = new ArrayList<>();
                 }
                 if (ratio != 1) {
@@ -58,9 +78,12 @@ final class Drift {
                 longest = stretch.size() > longest.size() ? stretch : longest;
             }
             if (!longest.isEmpty() && longest.size() >= Math.min(NEIGHBOURS, times.size())) {
-                double ratio = Estimate.median(longest.stream().mapToDouble(size -> requireNonNull(ratios.get(size))).toArray());
-                drift.add(series + ": from " + Texts.size(longest.getFirst()) + " to " + Texts.size(longest.getLast()) + " the default is "
-                        + Texts.factor(Math.max(ratio, 1 / ratio)) + (ratio > 1 ? " slower" : " faster") + " than on earlier nights");
+                double ratio = Estimate.median(longest.stream()
+                        .mapToDouble(size -> requireNonNull(ratios.get(size)))
+                        .toArray());
+                drift.add(series + ": from " + Texts.size(longest.getFirst()) + " to " + Texts.size(longest.getLast())
+                        + " the default is " + Texts.factor(Math.max(ratio, 1 / ratio))
+                        + (ratio > 1 ? " slower" : " faster") + " than on earlier nights");
             }
         });
         return drift;
@@ -72,6 +95,9 @@ final class Drift {
             return 1;
         }
         double ratio = tonight / Estimate.median(earlier);
-        return (ratio > FACTOR && tonight > BEYOND * earlier[earlier.length - 1]) || (ratio < 1 / FACTOR && tonight < earlier[0] / BEYOND) ? ratio : 1;
+        return (ratio > FACTOR && tonight > BEYOND * earlier[earlier.length - 1])
+                        || (ratio < 1 / FACTOR && tonight < earlier[0] / BEYOND)
+                ? ratio
+                : 1;
     }
 }

@@ -1,32 +1,51 @@
 package colltune.site;
 
-import java.util.function.BiConsumer;
 import colltune.store.Event;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
-import java.nio.file.Path;
+import java.util.function.BiConsumer;
+
 /** A site's state, as a text file for Prometheus's node exporter. */
 final class Metrics {
     private Metrics() {}
 
     static String of(Path site, Release current, List<Event> history) {
         String labels = "{site=\"" + site.toString().replaceAll("[\\\\\"]", "\\\\$0") + "\"} ";
-        Optional<Event> last = history.reversed().stream().filter(event -> event.kind() != Event.Kind.ROLLED_BACK).findFirst();
-        Optional<Event> tuned = history.reversed().stream().filter(event -> !event.run().isEmpty()).findFirst();
+        Optional<Event> last = history.reversed().stream()
+                .filter(event -> event.kind() != Event.Kind.ROLLED_BACK)
+                .findFirst();
+        Optional<Event> tuned = history.reversed().stream()
+                .filter(event -> !event.run().isEmpty())
+                .findFirst();
         StringBuilder text = new StringBuilder();
         BiConsumer<String, Object> gauge = (nameAndHelp, value) -> {
             String name = "colltune_" + nameAndHelp.split(" ", 2)[0];
-            text.append("# HELP colltune_" + nameAndHelp + "\n# TYPE " + name + " gauge\n" + name + labels + value + "\n");
+            text.append(
+                    "# HELP colltune_" + nameAndHelp + "\n# TYPE " + name + " gauge\n" + name + labels + value + "\n");
         };
-        gauge.accept("last_run_timestamp_seconds When the last night ended.", last.map(Metrics::seconds).orElse(0L));
-        gauge.accept("last_run_success Whether the last night finished.", last.filter(event -> event.kind() != Event.Kind.FAILED).isPresent() ? 1 : 0);
-        gauge.accept("last_change_timestamp_seconds When the current release last changed.",
-                history.reversed().stream().filter(Event::changedRelease).findFirst().map(Metrics::seconds).orElse(0L));
+        gauge.accept(
+                "last_run_timestamp_seconds When the last night ended.",
+                last.map(Metrics::seconds).orElse(0L));
+        gauge.accept(
+                "last_run_success Whether the last night finished.",
+                last.filter(event -> event.kind() != Event.Kind.FAILED).isPresent() ? 1 : 0);
+        gauge.accept(
+                "last_change_timestamp_seconds When the current release last changed.",
+                history.reversed().stream()
+                        .filter(Event::changedRelease)
+                        .findFirst()
+                        .map(Metrics::seconds)
+                        .orElse(0L));
         gauge.accept("current_release The number of the current release.", Integer.parseInt(current.id()));
         gauge.accept("current_rules The rules in the current release.", current.rules());
-        gauge.accept("speedup_ratio The default's time over that of the last night's rules.", tuned.map(Event::speedup).orElse(1.0));
-        gauge.accept("drifted_series The series whose default times drifted in the last night.", tuned.map(event -> event.drift().size()).orElse(0));
+        gauge.accept(
+                "speedup_ratio The default's time over that of the last night's rules.",
+                tuned.map(Event::speedup).orElse(1.0));
+        gauge.accept(
+                "drifted_series The series whose default times drifted in the last night.",
+                tuned.map(event -> event.drift().size()).orElse(0));
         return text.toString();
     }
 

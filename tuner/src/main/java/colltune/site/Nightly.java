@@ -1,39 +1,39 @@
 package colltune.site;
 
-import java.util.ArrayList;
-import colltune.verify.Audit;
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.Steps;
+import colltune.diagnose.Machine;
+import colltune.launch.LaunchOptions;
+import colltune.measure.Failure;
+import colltune.measure.Progress;
+import colltune.measure.Testbed;
+import colltune.measure.Texts;
 import colltune.rules.Deployment;
+import colltune.rules.McaSet;
+import colltune.rules.RuleTable;
+import colltune.rules.Shell;
+import colltune.site.Contest.Entrant;
 import colltune.store.Disk;
 import colltune.store.Event;
-import colltune.measure.Failure;
+import colltune.store.RunFolder;
+import colltune.store.Staging;
+import colltune.tune.Session;
+import colltune.tune.Settings;
+import colltune.verify.Audit;
+import colltune.verify.Proof;
 import java.io.IOException;
-import colltune.launch.LaunchOptions;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
-import colltune.diagnose.Machine;
 import java.util.Map;
-import colltune.rules.McaSet;
 import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Optional;
-import java.nio.file.Path;
-import colltune.measure.Progress;
-import colltune.verify.Proof;
-import colltune.rules.RuleTable;
-import colltune.store.RunFolder;
-import colltune.tune.Session;
 import java.util.Set;
-import colltune.tune.Settings;
-import colltune.rules.Shell;
-import colltune.store.Staging;
-import colltune.algorithms.Steps;
-import colltune.measure.Testbed;
-import colltune.measure.Texts;
 import java.util.TreeMap;
-import java.io.UncheckedIOException;
-import colltune.site.Contest.Entrant;
 
 /** One night: withdraw what is void, tune, and promote only on a significant gain. */
 public final class Nightly {
@@ -43,7 +43,14 @@ public final class Nightly {
     private static final int REJECTED = 3;
 
     /** What the night did. {@code decision} is {@code promoted} or {@code kept}; withdrawals come on top of either. */
-    public record Result(Event.Kind decision, String reason, String release, List<String> withdrawn, List<String> drift, String run, String deploy) {}
+    public record Result(
+            Event.Kind decision,
+            String reason,
+            String release,
+            List<String> withdrawn,
+            List<String> drift,
+            String run,
+            String deploy) {}
 
     private final Site site;
     private final Machine machine;
@@ -73,7 +80,12 @@ public final class Nightly {
         } catch (Failure | IOException | UncheckedIOException e) {
             if (Site.exists(site.path())) {
                 try {
-                    var _ = site.record(Event.Kind.FAILED, String.valueOf(e.getMessage()).lines().findFirst().orElse(""), site.current(), identity, Site.Night.NONE);
+                    var _ = site.record(
+                            Event.Kind.FAILED,
+                            String.valueOf(e.getMessage()).lines().findFirst().orElse(""),
+                            site.current(),
+                            identity,
+                            Site.Night.NONE);
                     tidy(keep);
                 } catch (IOException _) {
                     // The first failure is the one to report, and it may be a full disk.
@@ -101,7 +113,9 @@ public final class Nightly {
             site.point(emptyRelease());
         }
         withdrawIfChanged();
-        Disk.closedToOthers(site.path()).ifPresent(closed -> progress.note("warning: other users cannot enter " + closed + ", so their jobs cannot read this site"));
+        Disk.closedToOthers(site.path())
+                .ifPresent(closed -> progress.note(
+                        "warning: other users cannot enter " + closed + ", so their jobs cannot read this site"));
 
         Path run = site.nextRun();
         Session.Outcome outcome;
@@ -109,15 +123,33 @@ public final class Nightly {
             outcome = session.tune(folder, TUNING * settings.budget());
         }
         Map<String, Map<Long, Double>> baseline = Drift.baseline(outcome.sets().fit(), settings.grid());
-        List<Event> comparable = site.history().stream().filter(event -> event.installation().equals(identity)).toList();
-        Site.Night night = new Site.Night(String.valueOf(run.getFileName()), outcome.summary().speedup(), Drift.between(comparable, baseline), baseline);
+        List<Event> comparable = site.history().stream()
+                .filter(event -> event.installation().equals(identity))
+                .toList();
+        Site.Night night = new Site.Night(
+                String.valueOf(run.getFileName()),
+                outcome.summary().speedup(),
+                Drift.between(comparable, baseline),
+                baseline);
         Event event = decide(session, outcome, run, night, staging);
-        return new Result(event.kind() == Event.Kind.PROMOTED ? Event.Kind.PROMOTED : Event.Kind.KEPT, event.reason(), event.release(), withdrawn, night.drift(), run.toString(),
-                ". " + Shell.quote(site.path().resolve(Site.CURRENT).resolve(Deployment.SCRIPT).toString()));
+        return new Result(
+                event.kind() == Event.Kind.PROMOTED ? Event.Kind.PROMOTED : Event.Kind.KEPT,
+                event.reason(),
+                event.release(),
+                withdrawn,
+                night.drift(),
+                run.toString(),
+                ". "
+                        + Shell.quote(site.path()
+                                .resolve(Site.CURRENT)
+                                .resolve(Deployment.SCRIPT)
+                                .toString()));
     }
 
     private void withdrawIfChanged() throws IOException {
-        List<String> changes = Site.exists(site.path()) && !site.current().isEmpty() ? site.current().changesTo(identity) : List.of();
+        List<String> changes = Site.exists(site.path()) && !site.current().isEmpty()
+                ? site.current().changesTo(identity)
+                : List.of();
         if (!changes.isEmpty()) {
             String reason = "all rules, because the installation changed: " + String.join("; ", changes);
             var _ = site.record(Event.Kind.WITHDRAWN, reason, emptyRelease(), identity, Site.Night.NONE);
@@ -126,10 +158,15 @@ public final class Nightly {
     }
 
     private Release emptyRelease() throws IOException {
-        return site.prepare(new Deployment(RuleTable.EMPTY, machine.installation().version(), Set.of(), McaSet.EMPTY), Map.of(), machine.installation(), identity);
+        return site.prepare(
+                new Deployment(RuleTable.EMPTY, machine.installation().version(), Set.of(), McaSet.EMPTY),
+                Map.of(),
+                machine.installation(),
+                identity);
     }
 
-    private Event decide(Session session, Session.Outcome outcome, Path run, Site.Night night, Staging staging) throws IOException {
+    private Event decide(Session session, Session.Outcome outcome, Path run, Site.Night night, Staging staging)
+            throws IOException {
         Deployment top = outcome.sets().top();
         Release current = site.current();
         Testbed testbed = session.preflight().testbed();
@@ -137,39 +174,63 @@ public final class Nightly {
         Entrant tonight = new Entrant("tonight's rules", top, top.parameters(run));
         Entrant deployed = entrant(current, testbed);
         Progress part = progress.part(TUNING, 1);
-        List<Audit> losing = contest.audit(deployed, part.part(0, 0.4)).stream().filter(Audit::loses).toList();
+        List<Audit> losing = contest.audit(deployed, part.part(0, 0.4)).stream()
+                .filter(Audit::loses)
+                .toList();
         Optional<Contest.Score> score = contest.score(tonight, deployed, part.part(0.4, 1));
         String against = current.isEmpty() ? "the default" : "release " + current.id();
-        String reason = score.map(s -> s.losesSomewhere() ? "tonight's rules are slower than " + against + " for " + s.worstSeries()
-                        : "tonight's rules are " + Texts.factor(s.best().speedup()) + " as fast as " + against + " for " + s.bestSeries() + (s.wins() ? "" : ", which is no significant gain"))
+        String reason = score.map(s -> s.losesSomewhere()
+                        ? "tonight's rules are slower than " + against + " for " + s.worstSeries()
+                        : "tonight's rules are " + Texts.factor(s.best().speedup()) + " as fast as " + against + " for "
+                                + s.bestSeries() + (s.wins() ? "" : ", which is no significant gain"))
                 .orElse("tonight's rules showed no difference from " + against);
-        Optional<String> rejected = score.filter(Contest.Score::wins).isPresent() ? rejected(contest, tonight, testbed, part.part(1, 1)) : Optional.empty();
+        Optional<String> rejected = score.filter(Contest.Score::wins).isPresent()
+                ? rejected(contest, tonight, testbed, part.part(1, 1))
+                : Optional.empty();
         if (score.filter(Contest.Score::wins).isPresent() && rejected.isEmpty()) {
             Deployment whole = withUntuned(top, deployed, losing, testbed, staging);
             Map<String, Deployment> optIn = new TreeMap<>(outcome.sets().optIn());
             optIn.replaceAll((_, set) -> set.with(whole.table().overlay(set.table())));
-            return site.record(Event.Kind.PROMOTED, reason, site.prepare(whole, optIn, machine.installation(), identity), identity, night);
+            return site.record(
+                    Event.Kind.PROMOTED,
+                    reason,
+                    site.prepare(whole, optIn, machine.installation(), identity),
+                    identity,
+                    night);
         }
-        reason = rejected.map(id -> "tonight's rules are no better than release " + id + ", which was rolled back").orElse(reason);
+        reason = rejected.map(id -> "tonight's rules are no better than release " + id + ", which was rolled back")
+                .orElse(reason);
         if (losing.isEmpty()) {
             return site.record(Event.Kind.KEPT, reason, current, identity, night);
         }
         losing.forEach(audit -> withdrawn.add(audit.loss()));
-        Deployment rest = deployed.deployment().with(without(deployed.deployment().table(), losing, testbed));
-        return site.record(Event.Kind.WITHDRAWN, String.join("; ", losing.stream().map(Audit::loss).toList()) + ". Also, " + reason,
-                site.prepare(rest, Map.of(), machine.installation(), identity), identity, night);
+        Deployment rest =
+                deployed.deployment().with(without(deployed.deployment().table(), losing, testbed));
+        return site.record(
+                Event.Kind.WITHDRAWN,
+                String.join("; ", losing.stream().map(Audit::loss).toList()) + ". Also, " + reason,
+                site.prepare(rest, Map.of(), machine.installation(), identity),
+                identity,
+                night);
     }
 
     /** A night that tunes fewer collectives must not take away the rules of the others, unless they call each other. */
-    private Deployment withUntuned(Deployment top, Entrant deployed, List<Audit> losing, Testbed testbed, Staging staging) {
+    private Deployment withUntuned(
+            Deployment top, Entrant deployed, List<Audit> losing, Testbed testbed, Staging staging) {
         List<Collective> untouched = deployed.deployment().table().collectives().keySet().stream()
-                .filter(other -> settings.collectives().stream().noneMatch(tuned -> tuned == other || tuned.inner().contains(other) || other.inner().contains(tuned)))
+                .filter(other -> settings.collectives().stream()
+                        .noneMatch(tuned -> tuned == other
+                                || tuned.inner().contains(other)
+                                || other.inner().contains(tuned)))
                 .toList();
-        boolean sameSetting = top.transport().equals(deployed.deployment().transport()) && top.hanRanks().equals(deployed.deployment().hanRanks());
-        RuleTable carried = without(deployed.deployment().table(), losing, testbed).only(sameSetting ? untouched : List.of());
+        boolean sameSetting = top.transport().equals(deployed.deployment().transport())
+                && top.hanRanks().equals(deployed.deployment().hanRanks());
+        RuleTable carried =
+                without(deployed.deployment().table(), losing, testbed).only(sameSetting ? untouched : List.of());
         Deployment whole = top.with(carried.overlay(top.table()));
         if (!carried.isEmpty()) {
-            var _ = new Proof(testbed, settings.grid(), staging).prove(whole, staging.stage(whole), settings.shapes(), settings.collectives());
+            var _ = new Proof(testbed, settings.grid(), staging)
+                    .prove(whole, staging.stage(whole), settings.shapes(), settings.collectives());
         }
         return whole;
     }
@@ -180,25 +241,44 @@ public final class Nightly {
         NavigableSet<Integer> measured = settings.rankCounts();
         for (Audit audit : losing) {
             Call call = testbed.call(audit.series(), 0);
-            long from = audit.rule().from() == 0 ? 0 : call.withBytes(audit.rule().from()).lookupSize();
-            long to = audit.rule().to() == Steps.END ? Steps.END : call.withBytes(audit.rule().to()).lookupSize();
+            long from = audit.rule().from() == 0
+                    ? 0
+                    : call.withBytes(audit.rule().from()).lookupSize();
+            long to = audit.rule().to() == Steps.END
+                    ? Steps.END
+                    : call.withBytes(audit.rule().to()).lookupSize();
             int lowest = Objects.requireNonNullElse(measured.lower(call.ranks()), call.ranks() - 1) + 1;
             int beyond = Objects.requireNonNullElse(measured.higher(call.ranks()), call.ranks() + 1);
-            for (Steps.Step<Steps<Choice>> block : rest.blocks(call.collective()).steps()) {
-                rest = rest.with(call.collective(), Math.max(block.from(), lowest), Math.min(block.to(), beyond), block.value().with(from, to, Choice.DEFAULT));
+            for (Steps.Step<Steps<Choice>> block :
+                    rest.blocks(call.collective()).steps()) {
+                rest = rest.with(
+                        call.collective(),
+                        Math.max(block.from(), lowest),
+                        Math.min(block.to(), beyond),
+                        block.value().with(from, to, Choice.DEFAULT));
             }
         }
         return rest;
     }
 
     /** A release that was rolled back since the last promotion, and that tonight's rules do not beat. They count as the same. */
-    private Optional<String> rejected(Contest contest, Entrant tonight, Testbed testbed, Progress part) throws IOException {
-        List<String> ids = site.history().reversed().stream().takeWhile(event -> event.kind() != Event.Kind.PROMOTED)
-                .filter(event -> event.kind() == Event.Kind.ROLLED_BACK).map(Event::previous).distinct().limit(REJECTED).toList();
+    private Optional<String> rejected(Contest contest, Entrant tonight, Testbed testbed, Progress part)
+            throws IOException {
+        List<String> ids = site.history().reversed().stream()
+                .takeWhile(event -> event.kind() != Event.Kind.PROMOTED)
+                .filter(event -> event.kind() == Event.Kind.ROLLED_BACK)
+                .map(Event::previous)
+                .distinct()
+                .limit(REJECTED)
+                .toList();
         for (String id : ids) {
             Release release = site.release(id);
-            if (!release.isEmpty() && !id.equals(site.current().id()) && release.changesTo(identity).isEmpty()
-                    && contest.score(tonight, entrant(release, testbed), part).filter(Contest.Score::wins).isEmpty()) {
+            if (!release.isEmpty()
+                    && !id.equals(site.current().id())
+                    && release.changesTo(identity).isEmpty()
+                    && contest.score(tonight, entrant(release, testbed), part)
+                            .filter(Contest.Score::wins)
+                            .isEmpty()) {
                 return Optional.of(id);
             }
         }
@@ -206,6 +286,7 @@ public final class Nightly {
     }
 
     private Entrant entrant(Release release, Testbed testbed) throws IOException {
-        return new Entrant("release " + release.id(), site.deployment(release, testbed.platform()), site.parameters(release));
+        return new Entrant(
+                "release " + release.id(), site.deployment(release, testbed.platform()), site.parameters(release));
     }
 }

@@ -1,16 +1,25 @@
 package colltune.site;
 
+import colltune.store.RunInfo;
 import java.util.List;
 import java.util.Map;
-import colltune.store.RunInfo;
 import java.util.Set;
 import java.util.TreeMap;
+
 /**
  * A published set: release.json, in a folder that never changes.
  *
  * @param transport the parameters that an exploration added
  */
-public record Release(int format, String id, String created, String openMpi, Map<String, String> installation, int rules, Set<Integer> hanRanks, Map<String, String> transport) {
+public record Release(
+        int format,
+        String id,
+        String created,
+        String openMpi,
+        Map<String, String> installation,
+        int rules,
+        Set<Integer> hanRanks,
+        Map<String, String> transport) {
     static final String FILE = "release.json";
 
     boolean isEmpty() {
@@ -21,7 +30,9 @@ public record Release(int format, String id, String created, String openMpi, Map
     List<String> changesTo(Map<String, String> other) {
         Map<String, String> before = new TreeMap<>(installation);
         Map<String, String> after = new TreeMap<>(other);
-        before.keySet().removeIf(key -> installation.getOrDefault(key, "").isEmpty() || other.getOrDefault(key, "").isEmpty());
+        before.keySet()
+                .removeIf(key -> installation.getOrDefault(key, "").isEmpty()
+                        || other.getOrDefault(key, "").isEmpty());
         after.keySet().retainAll(before.keySet());
         return RunInfo.differences(before, after);
     }

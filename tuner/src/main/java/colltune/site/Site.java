@@ -1,37 +1,38 @@
 package colltune.site;
 
-import java.io.Closeable;
-import java.util.stream.Collectors;
+import colltune.algorithms.Version;
+import colltune.launch.Installation;
+import colltune.measure.Failure;
+import colltune.measure.Platform;
+import colltune.report.SitePage;
 import colltune.rules.Deployment;
+import colltune.rules.McaFile;
+import colltune.rules.McaSet;
+import colltune.rules.RuleTable;
+import colltune.rules.RulesFile;
 import colltune.store.Disk;
 import colltune.store.Event;
-import colltune.measure.Failure;
+import colltune.store.Json;
+import colltune.store.RunFolder;
+import colltune.store.RunInfo;
+import colltune.store.Staging;
+import java.io.Closeable;
+import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
-import java.io.IOException;
-import colltune.launch.Installation;
-import colltune.store.Json;
 import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import colltune.rules.McaFile;
-import colltune.rules.McaSet;
-import java.nio.file.NoSuchFileException;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import java.nio.file.Path;
-import colltune.measure.Platform;
-import colltune.rules.RuleTable;
-import colltune.rules.RulesFile;
-import colltune.store.RunFolder;
-import colltune.store.RunInfo;
 import java.util.Set;
-import colltune.report.SitePage;
-import colltune.store.Staging;
-import java.util.stream.Stream;
 import java.util.TreeMap;
-import colltune.algorithms.Version;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A site folder. A release is written whole before anything names it; the switch of {@code current} is the one step
  * that publishes; and the event for the history waits in pending.json across that step, so a crash loses neither.
@@ -62,7 +63,8 @@ public final class Site implements Closeable {
     /** Opens a site for reading, which needs no lock. */
     public static Site read(Path folder) {
         if (!exists(folder)) {
-            throw Failure.usage(folder + " is not a site folder: it has no " + CURRENT + ". 'colltune nightly --site' makes one");
+            throw Failure.usage(
+                    folder + " is not a site folder: it has no " + CURRENT + ". 'colltune nightly --site' makes one");
         }
         return new Site(folder.toAbsolutePath().normalize(), null);
     }
@@ -71,11 +73,19 @@ public final class Site implements Closeable {
     public static Site lock(Path folder) throws IOException {
         Path path = folder.toAbsolutePath().normalize();
         var _ = McaSet.loading(path); // Refuses a name that a parameter file cannot hold.
-        if (!exists(path) && !Files.exists(path.resolve(LOCK)) && Stream.of(CURRENT, RELEASES, HISTORY, RUNS, INDEX).anyMatch(name -> Files.exists(path.resolve(name), LinkOption.NOFOLLOW_LINKS))) {
-            throw Failure.usage(path + " is not a site folder, and holds files that a site would overwrite. Give another --site");
+        if (!exists(path)
+                && !Files.exists(path.resolve(LOCK))
+                && Stream.of(CURRENT, RELEASES, HISTORY, RUNS, INDEX)
+                        .anyMatch(name -> Files.exists(path.resolve(name), LinkOption.NOFOLLOW_LINKS))) {
+            throw Failure.usage(
+                    path + " is not a site folder, and holds files that a site would overwrite. Give another --site");
         }
         Disk.createFolder(path);
-        Site site = new Site(path, Disk.lock(path.resolve(LOCK)).orElseThrow(() -> Failure.machine("another colltune is already running on " + path + "; leaving it to that one")));
+        Site site = new Site(
+                path,
+                Disk.lock(path.resolve(LOCK))
+                        .orElseThrow(() -> Failure.machine(
+                                "another colltune is already running on " + path + "; leaving it to that one")));
         try {
             site.recover();
             return site;
@@ -140,8 +150,13 @@ public final class Site implements Closeable {
 
     Deployment deployment(Release release, Platform platform) throws IOException {
         Version version = Version.parse(release.openMpi());
-        RuleTable table = RulesFile.read(folder(release.id()).resolve(Deployment.RULES), version).table();
-        return new Deployment(platform.complete(table, parameters(release)), version, release.hanRanks(), new McaSet(release.transport()));
+        RuleTable table = RulesFile.read(folder(release.id()).resolve(Deployment.RULES), version)
+                .table();
+        return new Deployment(
+                platform.complete(table, parameters(release)),
+                version,
+                release.hanRanks(),
+                new McaSet(release.transport()));
     }
 
     /** Oldest first. */
@@ -159,22 +174,39 @@ public final class Site implements Closeable {
     }
 
     /** Writes a release that nothing names yet. */
-    Release prepare(Deployment top, Map<String, Deployment> optIn, Installation installation, Map<String, String> identity) throws IOException {
+    Release prepare(
+            Deployment top, Map<String, Deployment> optIn, Installation installation, Map<String, String> identity)
+            throws IOException {
         String id = next(RELEASES);
         Path folder = folder(id);
         Path draft = Disk.draft(folder);
         Disk.delete(draft);
-        Optional<McaSet.Guard> guard = Optional.of(new McaSet.Guard(installation.release(), installation.bin().resolve("ompi_info").toString()));
+        Optional<McaSet.Guard> guard = Optional.of(new McaSet.Guard(
+                installation.release(), installation.bin().resolve("ompi_info").toString()));
         Map<String, Deployment> sets = new TreeMap<>(optIn);
         sets.put("", top);
         for (Map.Entry<String, Deployment> set : sets.entrySet()) {
             McaSet parameters = set.getValue().parameters(folder.resolve(set.getKey()));
             Map<String, String> files = set.getValue().files(folder.resolve(set.getKey()));
-            files.putAll(Map.of(Deployment.SCRIPT, parameters.shellScript(guard), "colltune.lua", parameters.lmodModule(guard), "colltune.tcl", parameters.tclModule(guard)));
+            files.putAll(Map.of(
+                    Deployment.SCRIPT,
+                    parameters.shellScript(guard),
+                    "colltune.lua",
+                    parameters.lmodModule(guard),
+                    "colltune.tcl",
+                    parameters.tclModule(guard)));
             Disk.write(draft.resolve(set.getKey()), files);
         }
-        Release release = new Release(Json.FORMAT, id, RunInfo.now(), installation.release(), identity, top.table().ruleCount(), top.hanRanks(), top.transport().values());
-        
+        Release release = new Release(
+                Json.FORMAT,
+                id,
+                RunInfo.now(),
+                installation.release(),
+                identity,
+                top.table().ruleCount(),
+                top.hanRanks(),
+                top.transport().values());
+
         Disk.write(draft.resolve(Release.FILE), Json.pretty(release));
         Disk.replace(draft, folder);
         return release;
@@ -186,9 +218,21 @@ public final class Site implements Closeable {
     }
 
     /** Makes a release current, if it is not, and adds the event to the history. */
-    Event record(Event.Kind kind, String reason, Release release, Map<String, String> installation, Night night) throws IOException {
-        Event event = new Event(Json.FORMAT, Integer.parseInt(next(HISTORY)), RunInfo.now(), kind, reason, release.id(), currentId(), night.run(), installation,
-                night.speedup(), night.drift(), night.baseline());
+    Event record(Event.Kind kind, String reason, Release release, Map<String, String> installation, Night night)
+            throws IOException {
+        Event event = new Event(
+                Json.FORMAT,
+                Integer.parseInt(next(HISTORY)),
+                RunInfo.now(),
+                kind,
+                reason,
+                release.id(),
+                currentId(),
+                night.run(),
+                installation,
+                night.speedup(),
+                night.drift(),
+                night.baseline());
         Disk.createFolder(path.resolve(HISTORY));
         if (!event.changedRelease()) {
             Disk.write(historyFile(event), Json.pretty(event));
@@ -220,7 +264,10 @@ public final class Site implements Closeable {
 
     /** Keeps the newest runs, and those whose rules were published. Releases and the history are never pruned. */
     void prune(int keep) throws IOException {
-        Set<String> published = history().stream().filter(event -> event.kind() == Event.Kind.PROMOTED).map(Event::run).collect(Collectors.toSet());
+        Set<String> published = history().stream()
+                .filter(event -> event.kind() == Event.Kind.PROMOTED)
+                .map(Event::run)
+                .collect(Collectors.toSet());
         List<Path> runs = numbered(RUNS);
         for (Path run : runs.subList(0, Math.max(0, runs.size() - keep))) {
             if (!published.contains(String.valueOf(run.getFileName()))) {
@@ -238,16 +285,28 @@ public final class Site implements Closeable {
 
     public String page() throws IOException {
         Release current = current();
-        return SitePage.html(path, current.id(), current.rules(), history(), run -> Files.exists(path.resolve(RUNS).resolve(run).resolve(RunFolder.REPORT)));
+        return SitePage.html(
+                path,
+                current.id(),
+                current.rules(),
+                history(),
+                run -> Files.exists(path.resolve(RUNS).resolve(run).resolve(RunFolder.REPORT)));
     }
 
     private List<Path> numbered(String subfolder) throws IOException {
-        return Disk.list(path.resolve(subfolder)).stream().filter(entry -> String.valueOf(entry.getFileName()).matches("\\d{5}(\\.json|-[\\d-]{10})?")).toList();
+        return Disk.list(path.resolve(subfolder)).stream()
+                .filter(entry -> String.valueOf(entry.getFileName()).matches("\\d{5}(\\.json|-[\\d-]{10})?"))
+                .toList();
     }
 
     private String next(String subfolder) throws IOException {
         List<Path> entries = numbered(subfolder);
-        return number(entries.isEmpty() ? 1 : Integer.parseInt(String.valueOf(entries.getLast().getFileName()).substring(0, 5)) + 1);
+        return number(
+                entries.isEmpty()
+                        ? 1
+                        : Integer.parseInt(String.valueOf(entries.getLast().getFileName())
+                                        .substring(0, 5))
+                                + 1);
     }
 
     private static String number(int value) {

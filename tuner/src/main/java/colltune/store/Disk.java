@@ -1,24 +1,25 @@
 package colltune.store;
 
-import java.io.BufferedReader;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import colltune.measure.Failure;
-import java.nio.channels.FileChannel;
+import java.io.BufferedReader;
 import java.io.FileOutputStream;
-import java.nio.file.Files;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.Files;
 import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.nio.channels.OverlappingFileLockException;
-import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermission;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 import java.util.stream.Stream;
-import static java.util.Objects.requireNonNull;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import org.apache.commons.io.file.PathUtils;
 import org.apache.commons.io.input.XmlStreamReader;
 
@@ -62,7 +63,8 @@ public final class Disk {
     /** Renames in one step, and makes that last. */
     public static void replace(Path from, Path to) throws IOException {
         Files.move(from, to, StandardCopyOption.ATOMIC_MOVE);
-        try (FileChannel folder = FileChannel.open(requireNonNull(to.toAbsolutePath().getParent()))) {
+        try (FileChannel folder =
+                FileChannel.open(requireNonNull(to.toAbsolutePath().getParent()))) {
             folder.force(true);
         }
     }
@@ -76,7 +78,8 @@ public final class Disk {
     }
 
     private static void share(Path path) throws IOException {
-        Files.setPosixFilePermissions(path, PosixFilePermissions.fromString(Files.isDirectory(path) ? "rwxr-xr-x" : "rw-r--r--"));
+        Files.setPosixFilePermissions(
+                path, PosixFilePermissions.fromString(Files.isDirectory(path) ? "rwxr-xr-x" : "rw-r--r--"));
     }
 
     /** The first folder on the way to this one that other users may not enter. */
@@ -101,7 +104,9 @@ public final class Disk {
             return List.of();
         }
         try (Stream<Path> entries = Files.list(folder)) {
-            return entries.filter(entry -> !entry.toString().endsWith(DRAFT)).sorted().toList();
+            return entries.filter(entry -> !entry.toString().endsWith(DRAFT))
+                    .sorted()
+                    .toList();
         }
     }
 
@@ -110,7 +115,11 @@ public final class Disk {
         if (Files.isDirectory(file)) {
             throw Failure.usage(file + " is a folder, not a file");
         }
-        return new BufferedReader(XmlStreamReader.builder().setInputStream(Files.newInputStream(file)).get(), 1 << 16);
+        return new BufferedReader(
+                XmlStreamReader.builder()
+                        .setInputStream(Files.newInputStream(file))
+                        .get(),
+                1 << 16);
     }
 
     /** Takes a lock that ends with the process, or returns nothing if another holds it. Closing the channel frees it. */

@@ -3,6 +3,7 @@ package colltune.store;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+
 /**
  * One entry of a site's history.
  *
@@ -11,8 +12,19 @@ import java.util.Map;
  * @param speedup of that run's rules over the default; 0 if there was none
  * @param baseline the default's times that night, in microseconds, by series and size
  */
-public record Event(int format, int number, String time, Kind kind, String reason, String release, String previous, String run, Map<String, String> installation,
-        double speedup, List<String> drift, Map<String, Map<Long, Double>> baseline) {
+public record Event(
+        int format,
+        int number,
+        String time,
+        Kind kind,
+        String reason,
+        String release,
+        String previous,
+        String run,
+        Map<String, String> installation,
+        double speedup,
+        List<String> drift,
+        Map<String, Map<Long, Double>> baseline) {
 
     /** What happened. */
     public enum Kind {

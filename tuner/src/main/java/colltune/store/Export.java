@@ -1,22 +1,23 @@
 package colltune.store;
 
-import java.util.function.Consumer;
+import colltune.algorithms.Mca;
+import colltune.algorithms.Version;
+import colltune.measure.Failure;
 import colltune.rules.Conversion;
 import colltune.rules.Deployment;
-import colltune.measure.Failure;
-import java.nio.file.Files;
 import colltune.rules.Finding;
-import java.io.IOException;
-import colltune.algorithms.Mca;
 import colltune.rules.McaFile;
 import colltune.rules.McaSet;
-import java.util.Optional;
-import java.nio.file.Path;
 import colltune.rules.RulesCheck;
 import colltune.rules.RulesFile;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
-import colltune.algorithms.Version;
+
 /** A folder's set or a rules file, in another format. */
 public final class Export {
     /** The newest versions of each kind, which read all that their kind can express. */
@@ -52,24 +53,38 @@ public final class Export {
         made = folder ? version(input.toRealPath()) : Optional.empty();
         String text = RulesFile.text(rules);
         if (McaFile.recognises(text)) {
-            throw Failure.usage(input + " is an MCA parameter file. Export the rules file that it names, or its run folder");
+            throw Failure.usage(
+                    input + " is an MCA parameter file. Export the rules file that it names, or its run folder");
         }
         source = writtenFor.or(() -> made).orElse(RulesFile.isJson(text) ? JSON : CLASSIC);
         file = RulesFile.parse(text, source);
-        file.findings().stream().filter(finding -> finding.severity() == Finding.Severity.ERROR).findFirst().ifPresent(finding -> {
-            throw Failure.usage(rules + ":" + finding.line() + ": " + finding.message() + ". Mend that first; 'colltune check' lists all");
-        });
+        file.findings().stream()
+                .filter(finding -> finding.severity() == Finding.Severity.ERROR)
+                .findFirst()
+                .ifPresent(finding -> {
+                    throw Failure.usage(rules + ":" + finding.line() + ": " + finding.message()
+                            + ". Mend that first; 'colltune check' lists all");
+                });
         // The real path, since a link such as a site's current can change while a job starts.
         McaSet loading = McaSet.loading(rules.toRealPath());
         McaSet own = folder ? McaFile.read(input.resolve(Deployment.PARAMETERS)) : McaSet.EMPTY;
-        parameters = own.with(own.get(Mca.HAN_RULES_FILE).isEmpty() ? loading : loading.with(Mca.HAN_RULES_FILE, input.resolve(Deployment.HAN_RULES).toRealPath().toString()));
+        parameters = own.with(
+                own.get(Mca.HAN_RULES_FILE).isEmpty()
+                        ? loading
+                        : loading.with(
+                                Mca.HAN_RULES_FILE,
+                                input.resolve(Deployment.HAN_RULES).toRealPath().toString()));
     }
 
     private record Stamp(int format, String openMpi) {}
 
     /** The version that a run or a release was made for. An opt-in set lies one folder down. */
     private static Optional<Version> version(Path folder) throws IOException {
-        for (Path file : Stream.of(folder, folder.resolve("..")).flatMap(each -> Stream.of(RunFolder.INFO, "release.json").map(each::resolve)).filter(Files::exists).limit(1).toList()) {
+        for (Path file : Stream.of(folder, folder.resolve(".."))
+                .flatMap(each -> Stream.of(RunFolder.INFO, "release.json").map(each::resolve))
+                .filter(Files::exists)
+                .limit(1)
+                .toList()) {
             return Optional.of(Version.parse(Json.read(file, Stamp.class).openMpi()));
         }
         return Optional.empty();
@@ -81,8 +96,10 @@ public final class Export {
             case V2 -> convert(RulesFile.Format.V2, CLASSIC, warnings);
             case JSON -> convert(RulesFile.Format.JSON, JSON, warnings);
             case MCA -> {
-                if (!loading(warnings).fitsTuneFile() && target.or(() -> made).orElse(CLASSIC).atLeast(5, 0)) {
-                    warnings.accept("warning: the path has characters that abort mpirun --tune on Open MPI 5. Put these lines in a site's parameter file, or use --format env");
+                if (!loading(warnings).fitsTuneFile()
+                        && target.or(() -> made).orElse(CLASSIC).atLeast(5, 0)) {
+                    warnings.accept(
+                            "warning: the path has characters that abort mpirun --tune on Open MPI 5. Put these lines in a site's parameter file, or use --format env");
                 }
                 yield parameters.parameterFile();
             }
@@ -98,7 +115,8 @@ public final class Export {
         warnIfUnsafe(warnings);
         McaSet rest = parameters.filter(name -> !name.equals(Mca.USE_RULES) && !name.equals(Mca.RULES_FILE));
         if (!rest.isEmpty()) {
-            warnings.accept("warning: these rules were measured together with " + rest + ", which a rules file cannot hold");
+            warnings.accept(
+                    "warning: these rules were measured together with " + rest + ", which a rules file cannot hold");
         }
         return text;
     }
@@ -108,7 +126,9 @@ public final class Export {
         if (target.isPresent()) {
             RulesFile seen = RulesFile.read(rules, target.get());
             if (Finding.anyError(seen.findings()) || !seen.table().equals(file.table())) {
-                throw Failure.usage("Open MPI " + target.get() + " would not read " + rules + " as it is meant. Convert it first, with --format " + (target.get().readsJson() ? "json" : "v1"));
+                throw Failure.usage("Open MPI " + target.get() + " would not read " + rules
+                        + " as it is meant. Convert it first, with --format "
+                        + (target.get().readsJson() ? "json" : "v1"));
             }
         }
         warnIfUnsafe(warnings);
@@ -116,7 +136,10 @@ public final class Export {
     }
 
     private void warnIfUnsafe(Consumer<String> warnings) {
-        RulesCheck.check(file, source, Set.of()).stream().filter(finding -> finding.severity() == Finding.Severity.ERROR).findFirst()
-                .ifPresent(finding -> warnings.accept("warning: " + rules + ":" + finding.line() + ": " + finding.message()));
+        RulesCheck.check(file, source, Set.of()).stream()
+                .filter(finding -> finding.severity() == Finding.Severity.ERROR)
+                .findFirst()
+                .ifPresent(finding ->
+                        warnings.accept("warning: " + rules + ":" + finding.line() + ": " + finding.message()));
     }
 }

@@ -1,15 +1,17 @@
 package colltune.store;
 
-import java.nio.ByteBuffer;
-import java.io.Closeable;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import colltune.measure.Failure;
-import java.nio.channels.FileChannel;
+import java.io.Closeable;
 import java.io.FileOutputStream;
-import java.nio.file.Files;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import static java.nio.charset.StandardCharsets.UTF_8;
+
 /** A text file that grows by whole lines. Opening it cuts off a line that a crash or a full disk left unfinished. */
 final class Journal implements Closeable {
     private final Path path;
@@ -20,7 +22,8 @@ final class Journal implements Closeable {
         if (Files.exists(path)) {
             try (FileChannel file = FileChannel.open(path, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
                 long end = file.size();
-                for (ByteBuffer last = ByteBuffer.allocate(1); end > 0 && file.read(last.clear(), end - 1) == 1 && last.get(0) != '\n'; ) {
+                for (ByteBuffer last = ByteBuffer.allocate(1);
+                        end > 0 && file.read(last.clear(), end - 1) == 1 && last.get(0) != '\n'; ) {
                     end--;
                 }
                 file.truncate(end);
@@ -35,7 +38,8 @@ final class Journal implements Closeable {
         try {
             out.write(line.getBytes(UTF_8));
         } catch (IOException e) {
-            throw Failure.machine("cannot write " + path + ": " + e.getMessage() + ". What was measured is kept; go on with --resume");
+            throw Failure.machine("cannot write " + path + ": " + e.getMessage()
+                    + ". What was measured is kept; go on with --resume");
         }
     }
 

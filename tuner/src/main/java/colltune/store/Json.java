@@ -1,17 +1,17 @@
 package colltune.store;
 
 import colltune.measure.Failure;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.io.InputStream;
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.nio.file.Path;
 import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 
 /** Records to and from JSON. Every stored object carries a format version. */
 public final class Json {
@@ -21,7 +21,9 @@ public final class Json {
     private static final ObjectMapper MAPPER = JsonMapper.builder()
             .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
             .enable(SerializationFeature.WRITE_ENUMS_USING_TO_STRING)
-            .enable(DeserializationFeature.READ_ENUMS_USING_TO_STRING, DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES,
+            .enable(
+                    DeserializationFeature.READ_ENUMS_USING_TO_STRING,
+                    DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES,
                     DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES)
             .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
             .build();
@@ -41,14 +43,16 @@ public final class Json {
             JsonNode tree = MAPPER.readTree(in);
             int format = tree.path("format").asInt();
             if (format > FORMAT) {
-                throw Failure.usage(file + " has format " + format + ", which is newer than this colltune's " + FORMAT + ". Upgrade colltune");
+                throw Failure.usage(file + " has format " + format + ", which is newer than this colltune's " + FORMAT
+                        + ". Upgrade colltune");
             }
             if (format < 1) {
                 throw Failure.usage(file + " is damaged, or is not colltune's: it has no format version");
             }
             return MAPPER.treeToValue(tree, type);
         } catch (JsonProcessingException e) {
-            throw Failure.usage(file + " is damaged: " + e.getOriginalMessage().lines().findFirst().orElse(""));
+            throw Failure.usage(file + " is damaged: "
+                    + e.getOriginalMessage().lines().findFirst().orElse(""));
         }
     }
 }

@@ -1,18 +1,19 @@
 package colltune.store;
 
-import java.util.ArrayList;
-import java.io.Closeable;
-import java.util.function.Consumer;
-import colltune.rules.Deployment;
 import colltune.measure.Failure;
+import colltune.rules.Deployment;
+import colltune.rules.McaSet;
+import colltune.verify.Ledger;
+import colltune.verify.Workbench;
+import java.io.Closeable;
+import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
-import java.io.IOException;
-import colltune.verify.Ledger;
-import java.util.List;
-import colltune.rules.McaSet;
 import java.nio.file.Path;
-import colltune.verify.Workbench;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+
 /** A run's folder while it is written. summary.json comes last and finishes it; after that it never changes. */
 public final class RunFolder implements Workbench, Closeable {
     public static final String INFO = "run.json";
@@ -42,7 +43,8 @@ public final class RunFolder implements Workbench, Closeable {
             refuseIfUsed(path, resume);
             boolean created = !Files.exists(path);
             Disk.createFolder(path);
-            FileChannel lock = Disk.lock(path.resolve(LOCK)).orElseThrow(() -> Failure.usage("another colltune is writing to " + path));
+            FileChannel lock = Disk.lock(path.resolve(LOCK))
+                    .orElseThrow(() -> Failure.usage("another colltune is writing to " + path));
             return new RunFolder(path, created, lock);
         } catch (IOException e) {
             throw Failure.usage("cannot write to --out " + given + " (" + Failure.describe(e) + ")");
@@ -55,13 +57,24 @@ public final class RunFolder implements Workbench, Closeable {
         }
         if (Files.exists(path.resolve(INFO))) {
             if (!resume) {
-                throw Failure.usage(path + " holds an unfinished run. Go on with it by adding --resume to its command, or give another --out");
+                throw Failure.usage(
+                        path
+                                + " holds an unfinished run. Go on with it by adding --resume to its command, or give another --out");
             }
             return;
         }
-        for (String name : List.of(Deployment.RULES, Deployment.HAN_RULES, Deployment.PARAMETERS, Deployment.SCRIPT, MEASUREMENTS, COMPARISONS, REPORT, "commutative")) {
+        for (String name : List.of(
+                Deployment.RULES,
+                Deployment.HAN_RULES,
+                Deployment.PARAMETERS,
+                Deployment.SCRIPT,
+                MEASUREMENTS,
+                COMPARISONS,
+                REPORT,
+                "commutative")) {
             if (Files.exists(path.resolve(name))) {
-                throw Failure.usage(path + " already holds " + name + ", which would be overwritten. Give another --out");
+                throw Failure.usage(
+                        path + " already holds " + name + ", which would be overwritten. Give another --out");
             }
         }
     }
@@ -80,7 +93,8 @@ public final class RunFolder implements Workbench, Closeable {
         List<String> changes = new ArrayList<>(RunInfo.differences(earlier.installation(), info.installation()));
         changes.addAll(RunInfo.differences(earlier.settings(), info.settings()));
         if (!changes.isEmpty()) {
-            throw Failure.usage("cannot resume " + path + ", because the installation or the settings have changed: " + String.join("; ", changes));
+            throw Failure.usage("cannot resume " + path + ", because the installation or the settings have changed: "
+                    + String.join("; ", changes));
         }
         return earlier;
     }
@@ -94,7 +108,8 @@ public final class RunFolder implements Workbench, Closeable {
     public Ledger ledger() throws IOException {
         Journal journal = journal(COMPARISONS, "trial,baseline_usec,challenger_usec\n");
         List<Ledger.Entry> earlier = new ArrayList<>();
-        for (String line : Files.readAllLines(path.resolve(COMPARISONS)).stream().skip(1).toList()) {
+        for (String line :
+                Files.readAllLines(path.resolve(COMPARISONS)).stream().skip(1).toList()) {
             String[] fields = line.split(",", -1);
             try {
                 earlier.add(new Ledger.Entry(fields[0], Double.parseDouble(fields[1]), Double.parseDouble(fields[2])));
@@ -102,7 +117,9 @@ public final class RunFolder implements Workbench, Closeable {
                 throw Failure.usage(path.resolve(COMPARISONS) + " is damaged at: " + line);
             }
         }
-        return new Ledger(earlier, entry -> journal.append(entry.key() + "," + entry.baseline() + "," + entry.challenger() + "\n"));
+        return new Ledger(
+                earlier,
+                entry -> journal.append(entry.key() + "," + entry.baseline() + "," + entry.challenger() + "\n"));
     }
 
     private Journal journal(String name, String header) throws IOException {

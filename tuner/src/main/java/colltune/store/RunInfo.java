@@ -1,14 +1,15 @@
 package colltune.store;
 
-import java.time.temporal.ChronoUnit;
 import colltune.algorithms.Collective;
+import colltune.measure.Series;
+import colltune.measure.Shape;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import colltune.measure.Series;
-import colltune.measure.Shape;
 import java.util.stream.Stream;
+
 /**
  * How a run was made: run.json.
  *
@@ -16,8 +17,17 @@ import java.util.stream.Stream;
  * @param settings the options that decide what is measured, and the launch's own parameters
  * @param underHan the shapes in which han is the default
  */
-public record RunInfo(int format, String colltune, String created, String openMpi, Map<String, String> installation, List<String> hosts,
-        List<Shape> shapes, List<Shape> underHan, Map<String, String> settings, long seed) {
+public record RunInfo(
+        int format,
+        String colltune,
+        String created,
+        String openMpi,
+        Map<String, String> installation,
+        List<String> hosts,
+        List<Shape> shapes,
+        List<Shape> underHan,
+        Map<String, String> settings,
+        long seed) {
 
     /** The version of this program. */
     public static String release() {
@@ -33,7 +43,8 @@ public record RunInfo(int format, String colltune, String created, String openMp
         return Stream.concat(before.keySet().stream(), after.keySet().stream())
                 .distinct()
                 .filter(key -> !before.getOrDefault(key, "").equals(after.getOrDefault(key, "")))
-                .map(key -> key + " was '" + before.getOrDefault(key, "") + "' and is now '" + after.getOrDefault(key, "") + "'")
+                .map(key -> key + " was '" + before.getOrDefault(key, "") + "' and is now '"
+                        + after.getOrDefault(key, "") + "'")
                 .toList();
     }
 

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.NavigableMap;
+
 /**
  * What an investigation found: investigation.json. Times are in microseconds, by size in bytes.
  *
@@ -11,8 +12,19 @@ import java.util.NavigableMap;
  * @param scan the user's own times around the size
  * @param fixes the setting that helps, if one does
  */
-public record Spike(int format, String question, long bytes, boolean reproduced, Cause cause, String headline, String environment, List<Edge> edges,
-        List<String> evidence, NavigableMap<Long, Double> scan, List<Alternative> alternatives, List<Fix> fixes) {
+public record Spike(
+        int format,
+        String question,
+        long bytes,
+        boolean reproduced,
+        Cause cause,
+        String headline,
+        String environment,
+        List<Edge> edges,
+        List<String> evidence,
+        NavigableMap<Long, Double> scan,
+        List<Alternative> alternatives,
+        List<Fix> fixes) {
     public static final String FILE = "investigation.json";
 
     /** What is behind a spike. */

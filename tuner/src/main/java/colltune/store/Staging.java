@@ -1,21 +1,23 @@
 package colltune.store;
 
-import org.apache.commons.io.FileUtils;
-
-import java.io.Closeable;
 import colltune.rules.Deployment;
-import java.io.IOException;
 import colltune.rules.McaSet;
+import colltune.verify.Workbench;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.UUID;
-import java.io.UncheckedIOException;
-import colltune.verify.Workbench;
+import org.apache.commons.io.FileUtils;
+
 /** A scratch folder for rules under test. Each set gets a new subfolder, so no host can have cached an older file. */
 public record Staging(Path folder) implements Workbench, Closeable {
 
     /** For a command with no folder of its own. Other hosts are more likely to see the working folder than /tmp. */
     public static Staging temporary(boolean local) throws IOException {
-        Staging staging = new Staging(Path.of(local ? System.getProperty("java.io.tmpdir") : "", ".colltune-" + UUID.randomUUID()).toAbsolutePath());
+        Staging staging =
+                new Staging(Path.of(local ? System.getProperty("java.io.tmpdir") : "", ".colltune-" + UUID.randomUUID())
+                        .toAbsolutePath());
         Disk.createFolder(staging.folder);
         Runtime.getRuntime().addShutdownHook(new Thread(() -> FileUtils.deleteQuietly(staging.folder.toFile())));
         return staging;

@@ -1,9 +1,10 @@
 package colltune.store;
 
 import colltune.algorithms.Collective;
-import java.util.List;
 import colltune.measure.Series;
 import colltune.measure.Shape;
+import java.util.List;
+
 /**
  * What a run found: summary.json. A speed-up is the default's time over ours, as a geometric mean over sizes.
  *
@@ -12,11 +13,23 @@ import colltune.measure.Shape;
  * @param checks what the verification showed
  * @param extras sets that are not in the top-level files
  */
-public record Summary(int format, boolean verified, String openMpi, String deploy, int rules, double speedup, double worst,
-        List<String> checks, List<Result> results, List<Extra> extras, List<String> notes, Cost cost) {
+public record Summary(
+        int format,
+        boolean verified,
+        String openMpi,
+        String deploy,
+        int rules,
+        double speedup,
+        double worst,
+        List<String> checks,
+        List<Result> results,
+        List<Extra> extras,
+        List<String> notes,
+        Cost cost) {
 
     /** One collective in one shape. */
-    public record Result(String collective, int ranks, int ppn, double speedup, List<Range> ranges, List<Crossing> crossovers) {
+    public record Result(
+            String collective, int ranks, int ppn, double speedup, List<Range> ranges, List<Crossing> crossovers) {
         public Series series() {
             return new Series(Collective.parse(collective), new Shape(ranks, ppn));
         }
@@ -29,7 +42,8 @@ public record Summary(int format, boolean verified, String openMpi, String deplo
     public record Crossing(String below, String above, long bytes, long low, long high, String kind) {}
 
     /** What a set adds to the top-level one: overall, and at its best point. It is written if it has a {@code deploy} line. */
-    public record Extra(String name, String condition, int rules, double speedup, double best, String bestAt, String deploy) {}
+    public record Extra(
+            String name, String condition, int rules, double speedup, double best, String bestAt, String deploy) {}
 
     /** What the run took. The memory is a rank's peak, buffers included. */
     public record Cost(double seconds, int launches, long rankMemoryKib) {}

@@ -1,26 +1,28 @@
 package colltune.tune;
 
-import java.util.ArrayList;
+import static java.util.stream.Collectors.joining;
+
 import colltune.algorithms.Collective;
-import colltune.verify.Duel;
+import colltune.diagnose.Machine;
+import colltune.diagnose.Preflight;
 import colltune.fit.Estimate;
 import colltune.measure.Failure;
-import java.util.stream.IntStream;
-import colltune.verify.Ledger;
-import java.util.List;
-import java.util.stream.LongStream;
-import colltune.diagnose.Machine;
-import colltune.rules.McaSet;
-import java.util.Optional;
-import colltune.diagnose.Preflight;
 import colltune.measure.Progress;
 import colltune.measure.Series;
 import colltune.measure.Shape;
-import colltune.probe.Task;
 import colltune.measure.Testbed;
 import colltune.measure.Texts;
+import colltune.probe.Task;
+import colltune.rules.McaSet;
+import colltune.verify.Duel;
+import colltune.verify.Ledger;
 import colltune.verify.Trial;
-import static java.util.stream.Collectors.joining;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+
 /** Races whole MCA sets against the user's own. Each winner becomes the base for the next race. */
 final class Exploration {
     /** The share of the budget that exploring may take. */
@@ -74,7 +76,8 @@ final class Exploration {
     private record Verdict(boolean taken, String text) {}
 
     private Verdict race(Testbed testbed, Variants.Variant variant, double deadline, Progress progress) {
-        String name = Integer.toHexString(testbed.base().with(variant.set()).toString().hashCode());
+        String name = Integer.toHexString(
+                testbed.base().with(variant.set()).toString().hashCode());
         // One pair at the largest shape shows whether the set works here and has a chance.
         Duel screening = new Duel(testbed, variant.set(), ledger, "screen-" + name);
         List<Trial> few = trials(List.of(settings.shapes().getLast()));
@@ -88,38 +91,68 @@ final class Exploration {
                     return new Verdict(false, failure.get());
                 }
                 if (gain(screening, few).value() > (pairs == 1 ? LOSS : -LEAST_GAIN)) {
-                    return new Verdict(false, "no gain (" + Texts.factor(gain(screening, few).speedup()) + ")");
+                    return new Verdict(
+                            false,
+                            "no gain (" + Texts.factor(gain(screening, few).speedup()) + ")");
                 }
             }
             if (!variant.veto().isEmpty()) {
-                return new Verdict(false, Texts.factor(gain(screening, few).speedup()) + " faster in a first look, but left out because " + variant.veto());
+                return new Verdict(
+                        false,
+                        Texts.factor(gain(screening, few).speedup()) + " faster in a first look, but left out because "
+                                + variant.veto());
             }
             confirming.complete(all, CONFIRMING_PAIRS, deadline, progress.part(0.5, 1), "confirming " + variant.name());
         } catch (Failure e) {
-            return new Verdict(false, "it does not run here (" + String.valueOf(e.getMessage()).lines().limit(2).map(String::strip).collect(joining(" ")) + ")");
+            return new Verdict(
+                    false,
+                    "it does not run here ("
+                            + String.valueOf(e.getMessage())
+                                    .lines()
+                                    .limit(2)
+                                    .map(String::strip)
+                                    .collect(joining(" ")) + ")");
         }
-        return failure(confirming, all, CONFIRMING_PAIRS).map(text -> new Verdict(false, text)).orElseGet(() -> judge(confirming, all));
+        return failure(confirming, all, CONFIRMING_PAIRS)
+                .map(text -> new Verdict(false, text))
+                .orElseGet(() -> judge(confirming, all));
     }
 
     private static Optional<String> failure(Duel duel, List<Trial> trials, int pairs) {
-        return trials.stream().filter(duel::broke).findFirst().map(trial -> "it fails at " + trial)
-                .or(() -> trials.stream().filter(trial -> duel.pairs(trial) < pairs).findFirst().map(_ -> "the budget left no time to judge it"));
+        return trials.stream()
+                .filter(duel::broke)
+                .findFirst()
+                .map(trial -> "it fails at " + trial)
+                .or(() -> trials.stream()
+                        .filter(trial -> duel.pairs(trial) < pairs)
+                        .findFirst()
+                        .map(_ -> "the budget left no time to judge it"));
     }
 
     private static Verdict judge(Duel duel, List<Trial> trials) {
         Estimate gain = gain(duel, trials);
         // A ping-pong has to hold its own; a collective may not lose beyond doubt.
-        Optional<Trial> loss = trials.stream().filter(trial -> duel.estimate(trial).bound(trial.task() instanceof Task.PingPong ? -0.5 : -2) > LOSS).findFirst();
+        Optional<Trial> loss = trials.stream()
+                .filter(trial -> duel.estimate(trial).bound(trial.task() instanceof Task.PingPong ? -0.5 : -2) > LOSS)
+                .findFirst();
         if (loss.isPresent()) {
-            return new Verdict(false, Texts.factor(gain.speedup()) + " overall, but it loses at " + loss.get() + " (" + Texts.factor(duel.estimate(loss.get()).speedup()) + ")");
+            return new Verdict(
+                    false,
+                    Texts.factor(gain.speedup()) + " overall, but it loses at " + loss.get() + " ("
+                            + Texts.factor(duel.estimate(loss.get()).speedup()) + ")");
         }
         return gain.bound(2.5) < -LEAST_GAIN
-                ? new Verdict(true, "taken, " + Texts.factor(gain.speedup()) + " faster in fresh launches, with no loss at ping-pong")
+                ? new Verdict(
+                        true,
+                        "taken, " + Texts.factor(gain.speedup())
+                                + " faster in fresh launches, with no loss at ping-pong")
                 : new Verdict(false, "it did not win again in fresh launches (" + Texts.factor(gain.speedup()) + ")");
     }
 
     private static Estimate gain(Duel duel, List<Trial> trials) {
-        return duel.estimate(trials.stream().filter(trial -> trial.task() instanceof Task.Timing).toList());
+        return duel.estimate(trials.stream()
+                .filter(trial -> trial.task() instanceof Task.Timing)
+                .toList());
     }
 
     /** The tuned collectives every few octaves, and ping-pong over all common sizes, whatever is being tuned. */
@@ -128,12 +161,16 @@ final class Exploration {
         for (Shape shape : shapes) {
             for (Collective collective : settings.collectives()) {
                 List<Long> sizes = settings.grid().sizes(collective);
-                IntStream.range(0, sizes.size()).filter(i -> i % 2 == 0).forEach(i -> trials.add(Trial.of(new Series(collective, shape), sizes.get(i))));
+                IntStream.range(0, sizes.size())
+                        .filter(i -> i % 2 == 0)
+                        .forEach(i -> trials.add(Trial.of(new Series(collective, shape), sizes.get(i))));
             }
             // Ranks that only wait would disturb it, so it runs in the smallest shape of each kind.
             if (shapes.stream().noneMatch(other -> other.ppn() == shape.ppn() && other.ranks() < shape.ranks())) {
-                IntStream.of(1, shape.ranks() - 1).distinct().forEach(peer -> LongStream.of(8, 1 << 10, 16 << 10, 128 << 10, 1 << 20)
-                        .forEach(bytes -> trials.add(new Trial(shape, new Task.PingPong(peer, bytes)))));
+                IntStream.of(1, shape.ranks() - 1)
+                        .distinct()
+                        .forEach(peer -> LongStream.of(8, 1 << 10, 16 << 10, 128 << 10, 1 << 20)
+                                .forEach(bytes -> trials.add(new Trial(shape, new Task.PingPong(peer, bytes)))));
             }
         }
         return trials;

@@ -1,13 +1,14 @@
 package colltune.tune;
 
-import colltune.scheduler.Allocation;
-import java.util.Collections;
-import colltune.measure.Failure;
 import colltune.launch.LaunchOptions;
-import java.util.List;
+import colltune.measure.Failure;
 import colltune.measure.Shape;
 import colltune.measure.Texts;
+import colltune.scheduler.Allocation;
+import java.util.Collections;
+import java.util.List;
 import java.util.TreeSet;
+
 /**
  * How rank counts are spread over an allocation.
  *
@@ -19,7 +20,10 @@ public record Layouts(Allocation allocation, List<Integer> ppn, boolean mapped, 
     public static final int MAX_RANKS = 32_768;
 
     public static Layouts of(Allocation allocation, List<Integer> ppn, LaunchOptions options) {
-        boolean mapped = !options.mapBy().isEmpty() || options.extra().stream().anyMatch(word -> word.matches("--?(map-by|rankfile|rf|npernode|N|distribution|ntasks-per-node)(=.*)?"));
+        boolean mapped = !options.mapBy().isEmpty()
+                || options.extra().stream()
+                        .anyMatch(word ->
+                                word.matches("--?(map-by|rankfile|rf|npernode|N|distribution|ntasks-per-node)(=.*)?"));
         if (mapped && !ppn.isEmpty()) {
             throw Failure.usage("--ppn and a mapping such as --map-by both place the ranks; give one of them");
         }
@@ -46,7 +50,9 @@ public record Layouts(Allocation allocation, List<Integer> ppn, boolean mapped, 
     public List<Shape> shapes(List<Integer> rankCounts) {
         for (int perHost : ppn) {
             if (perHost < 1 || (perHost > allocation.perHost() && !oversubscribe)) {
-                throw Failure.usage("--ppn " + perHost + " does not fit: a host has " + Texts.count(allocation.perHost(), "slot") + ". Ask for 1 to that many, or give --oversubscribe");
+                throw Failure.usage(
+                        "--ppn " + perHost + " does not fit: a host has " + Texts.count(allocation.perHost(), "slot")
+                                + ". Ask for 1 to that many, or give --oversubscribe");
             }
         }
         for (int ranks : rankCounts) {
@@ -54,26 +60,38 @@ public record Layouts(Allocation allocation, List<Integer> ppn, boolean mapped, 
                 throw Failure.usage("--ranks must be from 2 to " + MAX_RANKS + ", not " + ranks);
             }
             if (ranks > allocation.total() && !oversubscribe) {
-                throw Failure.usage("too few slots: " + ranks + " ranks, but " + Texts.count(allocation.total(), "slot") + ". Ask for fewer, add hosts, or give --oversubscribe");
+                throw Failure.usage("too few slots: " + ranks + " ranks, but " + Texts.count(allocation.total(), "slot")
+                        + ". Ask for fewer, add hosts, or give --oversubscribe");
             }
             if (of(ranks).isEmpty()) {
-                throw Failure.usage("too few slots: " + ranks + " ranks do not fit on " + Texts.count(allocation.hosts(), "host") + " with --ppn " + Collections.max(ppn));
+                throw Failure.usage("too few slots: " + ranks + " ranks do not fit on "
+                        + Texts.count(allocation.hosts(), "host") + " with --ppn " + Collections.max(ppn));
             }
         }
-        return rankCounts.stream().distinct().flatMap(ranks -> of(ranks).stream()).sorted().toList();
+        return rankCounts.stream()
+                .distinct()
+                .flatMap(ranks -> of(ranks).stream())
+                .sorted()
+                .toList();
     }
 
     /** The shapes of one rank count. */
     public List<Shape> of(int ranks) {
         int hosts = allocation.hosts();
         if (!ppn.isEmpty()) {
-            return ppn.stream().distinct().filter(perHost -> (long) perHost * hosts >= ranks).map(perHost -> new Shape(ranks, perHost)).toList();
+            return ppn.stream()
+                    .distinct()
+                    .filter(perHost -> (long) perHost * hosts >= ranks)
+                    .map(perHost -> new Shape(ranks, perHost))
+                    .toList();
         }
         int spread = Math.ceilDiv(ranks, hosts);
         if (mapped || hosts == 1 || (spread > allocation.perHost() && ranks <= allocation.total())) {
             return List.of(new Shape(ranks, 0));
         }
         int packed = Math.max(spread, allocation.perHost());
-        return spread == Math.min(packed, ranks) ? List.of(new Shape(ranks, packed)) : List.of(new Shape(ranks, spread), new Shape(ranks, packed));
+        return spread == Math.min(packed, ranks)
+                ? List.of(new Shape(ranks, packed))
+                : List.of(new Shape(ranks, spread), new Shape(ranks, packed));
     }
 }

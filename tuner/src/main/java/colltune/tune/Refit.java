@@ -1,44 +1,46 @@
 package colltune.tune;
 
-import java.util.LinkedHashMap;
-import colltune.rules.RulesFile;
-import java.util.ArrayList;
+import static java.util.stream.Collectors.joining;
+
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Choice;
-import java.util.stream.Collectors;
 import colltune.algorithms.Datatype;
-import colltune.rules.Deployment;
-import colltune.store.Disk;
-import colltune.measure.Failure;
-import java.nio.file.Files;
+import colltune.algorithms.Version;
 import colltune.fit.Fit;
-import java.io.IOException;
-import colltune.store.Json;
-import java.util.List;
-import java.util.Map;
-import colltune.rules.McaSet;
 import colltune.fit.Measurements;
-import java.util.Optional;
-import java.nio.file.Path;
-import colltune.measure.Platform;
 import colltune.importer.Pool;
-import java.util.function.Predicate;
 import colltune.importer.Row;
+import colltune.measure.Failure;
+import colltune.measure.Platform;
+import colltune.measure.Series;
+import colltune.measure.Shape;
+import colltune.measure.Texts;
+import colltune.report.RunPage;
+import colltune.rules.Deployment;
+import colltune.rules.McaSet;
+import colltune.rules.RulesFile;
+import colltune.store.Disk;
+import colltune.store.Json;
 import colltune.store.RunFolder;
 import colltune.store.RunInfo;
-import colltune.report.RunPage;
-import colltune.measure.Series;
-import java.util.Set;
-import colltune.measure.Shape;
-import java.util.SortedMap;
 import colltune.store.Summary;
-import colltune.measure.Texts;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.io.Writer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.io.UncheckedIOException;
-import colltune.algorithms.Version;
-import java.io.Writer;
-import static java.util.stream.Collectors.joining;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
 /** Fits rules to run folders and CSV files, with no MPI. Nothing is verified, so only measured rank counts get rules. */
 public final class Refit {
     private Refit() {}
@@ -46,25 +48,33 @@ public final class Refit {
     /** The version that the run folders among the inputs were measured on, if there are any. */
     public static Optional<Version> version(List<Path> inputs) throws IOException {
         List<RunInfo> runs = runs(inputs);
-        return runs.isEmpty() ? Optional.empty() : Optional.of(Version.parse(runs.getFirst().openMpi()));
+        return runs.isEmpty()
+                ? Optional.empty()
+                : Optional.of(Version.parse(runs.getFirst().openMpi()));
     }
 
     private static List<RunInfo> runs(List<Path> inputs) throws IOException {
         List<RunInfo> runs = new ArrayList<>();
         for (Path input : inputs.stream().filter(Files::isDirectory).toList()) {
             if (!Files.exists(input.resolve(RunFolder.INFO))) {
-                throw Failure.usage(input + " is not a run folder: it has no " + RunFolder.INFO + ". Name the CSV files in it, or pass benchmark output through 'colltune import'");
+                throw Failure.usage(input + " is not a run folder: it has no " + RunFolder.INFO
+                        + ". Name the CSV files in it, or pass benchmark output through 'colltune import'");
             }
             runs.add(Json.read(input.resolve(RunFolder.INFO), RunInfo.class));
-            List<String> changes = RunInfo.differences(runs.getFirst().installation(), runs.getLast().installation());
+            List<String> changes = RunInfo.differences(
+                    runs.getFirst().installation(), runs.getLast().installation());
             if (!changes.isEmpty()) {
-                throw Failure.usage(input + " was measured on another installation than the first run, so their times cannot be pooled: " + String.join("; ", changes));
+                throw Failure.usage(input
+                        + " was measured on another installation than the first run, so their times cannot be pooled: "
+                        + String.join("; ", changes));
             }
         }
         return runs;
     }
 
-    public static Summary run(List<Path> inputs, Version target, Datatype type, Set<Assumption> assumed, RunFolder folder) throws IOException {
+    public static Summary run(
+            List<Path> inputs, Version target, Datatype type, Set<Assumption> assumed, RunFolder folder)
+            throws IOException {
         long start = System.nanoTime();
         List<RunInfo> runs = runs(inputs);
         Path copy = Disk.draft(folder.path().resolve(RunFolder.MEASUREMENTS));
@@ -76,21 +86,49 @@ public final class Refit {
             Predicate<Shape> han = shape -> runs.isEmpty()
                     ? platform.hanOutranksTuned() && shape.ppn() > 1 && shape.ranks() > shape.ppn()
                     : runs.stream().anyMatch(run -> run.underHan().contains(shape));
-            List<Shape> shapes = data.series().stream().map(Series::shape).distinct().sorted().toList();
-            RunInfo info = new RunInfo(Json.FORMAT, RunInfo.release(), RunInfo.now(), target.toString(),
-                    runs.isEmpty() ? Map.of("version", target.toString()) : runs.getFirst().installation(), runs.stream().flatMap(run -> run.hosts().stream()).distinct().toList(),
-                    shapes, shapes.stream().filter(han).toList(), new TreeMap<>(Map.of("fitted from", Texts.list(inputs), "assume", Texts.list(assumed))), 0);
+            List<Shape> shapes = data.series().stream()
+                    .map(Series::shape)
+                    .distinct()
+                    .sorted()
+                    .toList();
+            RunInfo info = new RunInfo(
+                    Json.FORMAT,
+                    RunInfo.release(),
+                    RunInfo.now(),
+                    target.toString(),
+                    runs.isEmpty()
+                            ? Map.of("version", target.toString())
+                            : runs.getFirst().installation(),
+                    runs.stream()
+                            .flatMap(run -> run.hosts().stream())
+                            .distinct()
+                            .toList(),
+                    shapes,
+                    shapes.stream().filter(han).toList(),
+                    new TreeMap<>(Map.of("fitted from", Texts.list(inputs), "assume", Texts.list(assumed))),
+                    0);
             Sets sets = sets(new Fit(data, platform, info::underHan), info, assumed);
-            if (data.series().stream().anyMatch(series -> data.curves(series).orElseThrow().sizes().stream()
-                    .allMatch(size -> data.curves(series).orElseThrow().samples(size, Choice.DEFAULT).count() < 3))) {
+            if (data.series().stream()
+                    .anyMatch(series -> data.curves(series).orElseThrow().sizes().stream()
+                            .allMatch(size -> data.curves(series)
+                                            .orElseThrow()
+                                            .samples(size, Choice.DEFAULT)
+                                            .count()
+                                    < 3))) {
                 notes.add("Some series have fewer than three launches, so their rules had to win by a wider margin.");
             }
             Summary summary = new Summaries(sets, folder.path(), info::underHan)
-                    .of(false, info.openMpi(), List.of(), notes, new Summary.Cost(Math.rint((System.nanoTime() - start) / 1e8) / 10, 0, 0));
+                    .of(
+                            false,
+                            info.openMpi(),
+                            List.of(),
+                            notes,
+                            new Summary.Cost(Math.rint((System.nanoTime() - start) / 1e8) / 10, 0, 0));
             var _ = folder.begin(info);
             Disk.publish(copy, folder.path().resolve(RunFolder.MEASUREMENTS));
             sets.write(folder);
-            folder.finish(summary, RunPage.html(info, summary, sets.fit(), sets.top().ruleFiles()));
+            folder.finish(
+                    summary, RunPage.html(info, summary, sets.fit(), sets.top().ruleFiles()));
             return summary;
         } finally {
             Files.deleteIfExists(copy);
@@ -100,8 +138,10 @@ public final class Refit {
     /** The report of a finished run, from its files. */
     public static String page(Path folder) throws IOException {
         if (!Files.exists(folder.resolve(RunFolder.SUMMARY))) {
-            throw Failure.usage(folder + (Files.exists(folder.resolve(RunFolder.INFO)) ? " is an unfinished run. Finish it with --resume, or fit what it has with 'colltune fit'"
-                    : " is not a run folder, an investigation or a site"));
+            throw Failure.usage(folder
+                    + (Files.exists(folder.resolve(RunFolder.INFO))
+                            ? " is an unfinished run. Finish it with --resume, or fit what it has with 'colltune fit'"
+                            : " is not a run folder, an investigation or a site"));
         }
         RunInfo info = Json.read(folder.resolve(RunFolder.INFO), RunInfo.class);
         Map<String, String> files = new LinkedHashMap<>();
@@ -110,7 +150,10 @@ public final class Refit {
                 files.put(name, RulesFile.text(folder.resolve(name)));
             }
         }
-        Fit fit = new Fit(Pool.read(folder.resolve(RunFolder.MEASUREMENTS), Datatype.INT), Platform.assumed(Version.parse(info.openMpi())), info::underHan);
+        Fit fit = new Fit(
+                Pool.read(folder.resolve(RunFolder.MEASUREMENTS), Datatype.INT),
+                Platform.assumed(Version.parse(info.openMpi())),
+                info::underHan);
         return RunPage.html(info, Json.read(folder.resolve(RunFolder.SUMMARY), Summary.class), fit, files);
     }
 
@@ -132,25 +175,35 @@ public final class Refit {
     }
 
     private static List<String> requireDefaults(Measurements data) {
-        List<Series> lacking = data.series().stream().filter(series -> data.curves(series).orElseThrow().sizes().isEmpty()).toList();
+        List<Series> lacking = data.series().stream()
+                .filter(series -> data.curves(series).orElseThrow().sizes().isEmpty())
+                .toList();
         if (data.series().isEmpty()) {
             throw Failure.usage("the input has no measurements");
         }
         if (lacking.size() == data.series().size()) {
-            throw Failure.usage("times for the default are missing (algorithm 'default' or 0) for " + lacking.stream().limit(5).map(String::valueOf).collect(joining("; "))
+            throw Failure.usage("times for the default are missing (algorithm 'default' or 0) for "
+                    + lacking.stream().limit(5).map(String::valueOf).collect(joining("; "))
                     + ". A rule must beat the default, so run the benchmark with no algorithm forced too");
         }
-        return lacking.stream().map(series -> "Times for the default are missing for " + series + ", so that rank count gets no rules.").toList();
+        return lacking.stream()
+                .map(series ->
+                        "Times for the default are missing for " + series + ", so that rank count gets no rules.")
+                .toList();
     }
 
     private static Sets sets(Fit fit, RunInfo info, Set<Assumption> assumed) {
         Fit.Result result = fit.rules(assumed, _ -> true);
-        Set<Integer> hanRanks = info.underHan().stream().map(Shape::ranks).collect(Collectors.toCollection(TreeSet::new));
+        Set<Integer> hanRanks =
+                info.underHan().stream().map(Shape::ranks).collect(Collectors.toCollection(TreeSet::new));
         Deployment top = new Deployment(result.table(), fit.platform().version(), hanRanks, McaSet.EMPTY);
         SortedMap<String, Deployment> optIn = new TreeMap<>();
         optIn.put(Sets.COMMUTATIVE, top.with(top.table().overlay(fit.needing(Assumption.COMMUTATIVE, assumed))));
         for (int ppn : Sets.layouts(info.shapes())) {
-            optIn.put(Sets.folder(ppn), top.with(fit.rules(assumed, series -> series.shape().ppn() == ppn).table()));
+            optIn.put(
+                    Sets.folder(ppn),
+                    top.with(fit.rules(assumed, series -> series.shape().ppn() == ppn)
+                            .table()));
         }
         return new Sets(fit, assumed, top, optIn, result.crossovers(), List.of());
     }

@@ -1,14 +1,15 @@
 package colltune.tune;
 
-import java.util.ArrayList;
 import colltune.algorithms.Collective;
-import java.util.stream.Collectors;
 import colltune.measure.Failure;
-import java.util.List;
-import colltune.verify.Proof;
 import colltune.measure.Shape;
 import colltune.measure.Testbed;
 import colltune.measure.Texts;
+import colltune.verify.Proof;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+
 /** Shares a time budget among the phases of a run. Without a budget every deadline is infinite. */
 final class Schedule {
     /** Launches of a shape in one stage: three to measure and three to verify. */
@@ -30,7 +31,8 @@ final class Schedule {
         for (int ranks : settings.rankCounts().reversed()) {
             List<Shape> more = new ArrayList<>(shapes);
             settings.shapes().stream().filter(shape -> shape.ranks() == ranks).forEach(more::add);
-            double needed = testbed.runner().now() + reserve(more) + WORK * LEAST_LAUNCHES * stages() * launchSeconds(more);
+            double needed =
+                    testbed.runner().now() + reserve(more) + WORK * LEAST_LAUNCHES * stages() * launchSeconds(more);
             cheapest = Math.min(cheapest, needed);
             if (needed <= settings.budget()) {
                 shapes.clear();
@@ -38,7 +40,8 @@ final class Schedule {
             }
         }
         if (shapes.isEmpty()) {
-            throw Failure.usage("a budget of " + Texts.decimal(settings.budget(), 0) + " s is too short to verify anything, so no rules are written. The fewest ranks need about "
+            throw Failure.usage("a budget of " + Texts.decimal(settings.budget(), 0)
+                    + " s is too short to verify anything, so no rules are written. The fewest ranks need about "
                     + Texts.decimal(Math.ceil(cheapest * 1.2), 0) + " s");
         }
     }
@@ -60,14 +63,24 @@ final class Schedule {
 
     /** Verifying under han takes two launches for a pair. */
     private double launchSeconds(List<Shape> some) {
-        return some.stream().mapToDouble(shape -> testbed.runner().overhead(shape) * (testbed.underHan(shape) ? 1.5 : 1)).sum();
+        return some.stream()
+                .mapToDouble(shape -> testbed.runner().overhead(shape) * (testbed.underHan(shape) ? 1.5 : 1))
+                .sum();
     }
 
     /** The time that the proof of one set and the writing take. */
     double reserve(List<Shape> some) {
-        int launches = settings.collectives().equals(List.of(Collective.ALLREDUCE)) ? Proof.USUAL_LAUNCHES : 1 + 2 * stages();
-        return WRITING_SECONDS + 1.6 * launches * some.stream()
-                .collect(Collectors.toMap(Shape::ppn, testbed.runner()::overhead, Math::max)).values().stream().mapToDouble(Double::doubleValue).sum();
+        int launches =
+                settings.collectives().equals(List.of(Collective.ALLREDUCE)) ? Proof.USUAL_LAUNCHES : 1 + 2 * stages();
+        return WRITING_SECONDS
+                + 1.6
+                        * launches
+                        * some.stream()
+                                .collect(Collectors.toMap(Shape::ppn, testbed.runner()::overhead, Math::max))
+                                .values()
+                                .stream()
+                                .mapToDouble(Double::doubleValue)
+                                .sum();
     }
 
     private int stages() {

@@ -1,29 +1,30 @@
 package colltune.tune;
 
-import java.util.ArrayList;
-import java.util.function.Consumer;
-import colltune.store.Disk;
-import java.io.IOException;
-import colltune.store.Json;
-import colltune.verify.Ledger;
-import java.util.List;
+import static java.util.stream.Collectors.joining;
+
 import colltune.diagnose.Machine;
-import java.util.Map;
-import colltune.rules.McaSet;
+import colltune.diagnose.Preflight;
 import colltune.fit.Measurements;
 import colltune.importer.Pool;
-import colltune.diagnose.Preflight;
-import colltune.measure.Progress;
 import colltune.importer.Row;
-import colltune.store.RunFolder;
-import colltune.store.RunInfo;
-import colltune.report.RunPage;
+import colltune.measure.Progress;
 import colltune.measure.Runner;
-import colltune.store.Summary;
 import colltune.measure.Testbed;
 import colltune.measure.Texts;
+import colltune.report.RunPage;
+import colltune.rules.McaSet;
+import colltune.store.Disk;
+import colltune.store.Json;
+import colltune.store.RunFolder;
+import colltune.store.RunInfo;
+import colltune.store.Summary;
+import colltune.verify.Ledger;
 import colltune.verify.Workbench;
-import static java.util.stream.Collectors.joining;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
 
 /** One run on a real cluster: the quick checks, then tuning into a folder. */
 public final class Session {
@@ -42,9 +43,16 @@ public final class Session {
         this.settings = settings;
         this.progress = progress;
         this.seed = seed;
-        machine.checkMemory(settings.collectives(), settings.shapes(), settings.grid().max());
+        machine.checkMemory(
+                settings.collectives(), settings.shapes(), settings.grid().max());
         progress.step("checking the installation", 0);
-        preflight = Preflight.run(machine, new Runner(machine.cluster(), settings.grid().type(), seed), settings.shapes(), settings.collectives(), workbench, settings.budget());
+        preflight = Preflight.run(
+                machine,
+                new Runner(machine.cluster(), settings.grid().type(), seed),
+                settings.shapes(),
+                settings.collectives(),
+                workbench,
+                settings.budget());
         preflight.warnings().forEach(warning -> progress.note("warning: " + warning.message()));
     }
 
@@ -64,11 +72,21 @@ public final class Session {
     public Outcome tune(RunFolder folder, double budget) throws IOException {
         Map<String, String> described = settings.describe();
         described.putAll(machine.describe());
-        RunInfo info = folder.begin(new RunInfo(Json.FORMAT, RunInfo.release(), RunInfo.now(), machine.installation().release(), installation(), preflight.hosts(),
-                settings.shapes(), settings.shapes().stream().filter(preflight.testbed()::underHan).toList(), described, seed));
+        RunInfo info = folder.begin(new RunInfo(
+                Json.FORMAT,
+                RunInfo.release(),
+                RunInfo.now(),
+                machine.installation().release(),
+                installation(),
+                preflight.hosts(),
+                settings.shapes(),
+                settings.shapes().stream().filter(preflight.testbed()::underHan).toList(),
+                described,
+                seed));
         Consumer<String> log = folder.measurementLog(Row.HEADER);
         Ledger ledger = folder.ledger();
-        Measurements data = Pool.read(folder.path().resolve(RunFolder.MEASUREMENTS), settings.grid().type());
+        Measurements data = Pool.read(
+                folder.path().resolve(RunFolder.MEASUREMENTS), settings.grid().type());
         if (data.nextLaunch() > 0) {
             progress.note("resuming after " + Texts.count(data.nextLaunch(), "measuring launch"));
         }
@@ -77,18 +95,32 @@ public final class Session {
         Exploration exploration = new Exploration(machine, preflight, settings.withBudget(budget), ledger);
         McaSet transport = settings.explore() ? exploration.run(progress.part(0, exploring)) : McaSet.EMPTY;
         Testbed testbed = preflight.testbed().with(transport);
-        Tuning tuning = new Tuning(testbed, settings.withBudget(budget), folder, ledger, info.seed(), progress.part(exploring, 1));
+        Tuning tuning = new Tuning(
+                testbed, settings.withBudget(budget), folder, ledger, info.seed(), progress.part(exploring, 1));
         String set = transport.values().entrySet().stream().map(String::valueOf).collect(joining(" "));
-        Sets sets = tuning.run(data, measurement -> log.accept(new Row(measurement, set, settings.grid().type().toString(), Row.SLOWEST).csv()), transport);
+        Sets sets = tuning.run(
+                data,
+                measurement -> log.accept(
+                        new Row(measurement, set, settings.grid().type().toString(), Row.SLOWEST).csv()),
+                transport);
 
         List<String> notes = new ArrayList<>(exploration.notes());
         notes.addAll(tuning.notes());
-        Disk.closedToOthers(folder.path()).ifPresent(closed -> notes.add("Other users cannot enter " + closed + ", so their jobs cannot read these files."));
+        Disk.closedToOthers(folder.path())
+                .ifPresent(closed ->
+                        notes.add("Other users cannot enter " + closed + ", so their jobs cannot read these files."));
         Runner runner = testbed.runner();
         Summary summary = new Summaries(sets, folder.path(), testbed::underHan)
-                .of(true, info.openMpi(), tuning.checks(), notes, new Summary.Cost(Math.rint(runner.now() * 10) / 10, runner.launches(), runner.peakResidentKib()));
+                .of(
+                        true,
+                        info.openMpi(),
+                        tuning.checks(),
+                        notes,
+                        new Summary.Cost(
+                                Math.rint(runner.now() * 10) / 10, runner.launches(), runner.peakResidentKib()));
         sets.write(folder);
-        folder.finish(summary, RunPage.html(info, summary, sets.fit(), sets.top().ruleFiles()));
+        folder.finish(
+                summary, RunPage.html(info, summary, sets.fit(), sets.top().ruleFiles()));
         return new Outcome(summary, sets);
     }
 }

@@ -1,19 +1,20 @@
 package colltune.tune;
 
 import colltune.algorithms.Assumption;
-import java.util.Collection;
 import colltune.fit.Crossover;
-import colltune.rules.Deployment;
 import colltune.fit.Fit;
+import colltune.measure.Series;
+import colltune.measure.Shape;
+import colltune.rules.Deployment;
+import colltune.store.RunFolder;
+import colltune.verify.Verifier;
 import java.io.IOException;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import colltune.store.RunFolder;
-import colltune.measure.Series;
 import java.util.Set;
-import colltune.measure.Shape;
 import java.util.SortedMap;
-import colltune.verify.Verifier;
+
 /**
  * The sets of a run.
  *
@@ -21,13 +22,23 @@ import colltune.verify.Verifier;
  * @param crossovers those behind the top-level set
  * @param evidence what fresh launches showed of it; none if the run is not verified
  */
-public record Sets(Fit fit, Set<Assumption> assumed, Deployment top, SortedMap<String, Deployment> optIn, Map<Series, List<Crossover>> crossovers,
+public record Sets(
+        Fit fit,
+        Set<Assumption> assumed,
+        Deployment top,
+        SortedMap<String, Deployment> optIn,
+        Map<Series, List<Crossover>> crossovers,
         List<Verifier.Evidence> evidence) {
     static final String COMMUTATIVE = "commutative";
 
     /** The layouts that get a subfolder: all of them, if there is more than one. */
     static List<Integer> layouts(Collection<Shape> shapes) {
-        List<Integer> layouts = shapes.stream().map(Shape::ppn).filter(ppn -> ppn > 0).distinct().sorted().toList();
+        List<Integer> layouts = shapes.stream()
+                .map(Shape::ppn)
+                .filter(ppn -> ppn > 0)
+                .distinct()
+                .sorted()
+                .toList();
         return layouts.size() > 1 ? layouts : List.of();
     }
 

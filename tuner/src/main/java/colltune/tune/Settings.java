@@ -2,22 +2,30 @@ package colltune.tune;
 
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Collective;
-import java.util.stream.Collectors;
 import colltune.measure.Grid;
+import colltune.measure.Shape;
+import colltune.measure.Texts;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Set;
-import colltune.measure.Shape;
-import colltune.measure.Texts;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
+
 /**
  * What a run tunes.
  *
  * @param budget the seconds by which it must be over, counted on the cluster's clock
  */
-public record Settings(List<Collective> collectives, List<Shape> shapes, Layouts layouts, Grid grid, Set<Assumption> assumed, boolean explore, double budget) {
+public record Settings(
+        List<Collective> collectives,
+        List<Shape> shapes,
+        Layouts layouts,
+        Grid grid,
+        Set<Assumption> assumed,
+        boolean explore,
+        double budget) {
     public Settings withBudget(double seconds) {
         return new Settings(collectives, shapes, layouts, grid, assumed, explore, seconds);
     }
@@ -30,7 +38,14 @@ public record Settings(List<Collective> collectives, List<Shape> shapes, Layouts
         Map<String, String> settings = new LinkedHashMap<>();
         settings.put("collectives", Texts.list(collectives));
         settings.put("ranks", Texts.list(rankCounts()));
-        settings.put("ppn", Texts.list(shapes.stream().map(Shape::ppn).filter(ppn -> ppn > 0).distinct().sorted().toList()));
+        settings.put(
+                "ppn",
+                Texts.list(shapes.stream()
+                        .map(Shape::ppn)
+                        .filter(ppn -> ppn > 0)
+                        .distinct()
+                        .sorted()
+                        .toList()));
         settings.put("sizes", grid.toString());
         settings.put("assume", Texts.list(assumed));
         settings.put("explore", explore ? "yes" : "");

@@ -1,29 +1,31 @@
 package colltune.tune;
 
-import java.util.ArrayList;
+import static java.util.stream.Collectors.joining;
+
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
-import java.util.stream.Collectors;
+import colltune.algorithms.Steps;
 import colltune.fit.Crossover;
 import colltune.fit.Estimate;
-import colltune.measure.Grid;
-import colltune.store.Json;
-import java.util.List;
-import java.util.stream.LongStream;
-import java.util.Map;
-import java.nio.file.Path;
-import java.util.function.Predicate;
 import colltune.fit.Profile;
-import colltune.rules.RuleTable;
+import colltune.measure.Grid;
 import colltune.measure.Series;
-import colltune.algorithms.Steps;
-import java.util.stream.Stream;
-import colltune.store.Summary;
 import colltune.measure.Texts;
+import colltune.rules.RuleTable;
+import colltune.store.Json;
+import colltune.store.Summary;
 import colltune.verify.Verifier;
-import static java.util.stream.Collectors.joining;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+
 /** Puts the outcome of a run into words and figures. Speed-ups come from the verification where there was one. */
 final class Summaries {
     private final Sets sets;
@@ -42,18 +44,52 @@ final class Summaries {
     Summary of(boolean verified, String openMpi, List<String> checks, List<String> givenNotes, Summary.Cost cost) {
         List<Summary.Result> results = profiles().map(this::result).toList();
         List<Summary.Extra> extras = new ArrayList<>();
-        sets.optIn().forEach((name, set) -> extras.add(name.equals(Sets.COMMUTATIVE)
-                ? extra(name + "/", "for jobs whose reductions all commute", set.table(), _ -> true, set.usage(folder.resolve(name)))
-                : extra(name + "/", "for jobs with this many ranks on a host", set.table(), series -> name.equals(Sets.folder(series.shape().ppn())), set.usage(folder.resolve(name)))));
-        RuleTable uniform = sets.assumed().contains(Assumption.UNIFORM_CALLS) ? RuleTable.EMPTY : sets.fit().needing(Assumption.UNIFORM_CALLS, sets.assumed());
+        sets.optIn()
+                .forEach((name, set) -> extras.add(
+                        name.equals(Sets.COMMUTATIVE)
+                                ? extra(
+                                        name + "/",
+                                        "for jobs whose reductions all commute",
+                                        set.table(),
+                                        _ -> true,
+                                        set.usage(folder.resolve(name)))
+                                : extra(
+                                        name + "/",
+                                        "for jobs with this many ranks on a host",
+                                        set.table(),
+                                        series -> name.equals(
+                                                Sets.folder(series.shape().ppn())),
+                                        set.usage(folder.resolve(name)))));
+        RuleTable uniform = sets.assumed().contains(Assumption.UNIFORM_CALLS)
+                ? RuleTable.EMPTY
+                : sets.fit().needing(Assumption.UNIFORM_CALLS, sets.assumed());
         if (!uniform.isEmpty()) {
-            extras.add(extra("--assume uniform-calls", "if all ranks of a call always pass the same counts and datatypes", sets.top().table().overlay(uniform), _ -> true, ""));
+            extras.add(extra(
+                    "--assume uniform-calls",
+                    "if all ranks of a call always pass the same counts and datatypes",
+                    sets.top().table().overlay(uniform),
+                    _ -> true,
+                    ""));
         }
         List<String> notes = new ArrayList<>(givenNotes);
         sets.fit().data().faults().forEach(fault -> notes.add("Left out " + fault.fault() + "."));
-        double speedup = Math.exp(results.stream().mapToDouble(result -> Math.log(result.speedup())).average().orElse(0));
-        return new Summary(Json.FORMAT, verified, openMpi, sets.top().usage(folder), sets.top().table().ruleCount(), round(speedup),
-                Double.isFinite(worst) ? round(worst) : 1, checks, results, extras, notes, cost);
+        double speedup = Math.exp(results.stream()
+                .mapToDouble(result -> Math.log(result.speedup()))
+                .average()
+                .orElse(0));
+        return new Summary(
+                Json.FORMAT,
+                verified,
+                openMpi,
+                sets.top().usage(folder),
+                sets.top().table().ruleCount(),
+                round(speedup),
+                Double.isFinite(worst) ? round(worst) : 1,
+                checks,
+                results,
+                extras,
+                notes,
+                cost);
     }
 
     private Stream<Profile> profiles() {
@@ -63,7 +99,10 @@ final class Summaries {
     private Summary.Result result(Profile profile) {
         Series series = profile.series();
         Collective collective = series.collective();
-        Grid span = new Grid(profile.sizes().first(), profile.sizes().last(), profile.curves().type());
+        Grid span = new Grid(
+                profile.sizes().first(),
+                profile.sizes().last(),
+                profile.curves().type());
         Steps<Choice> rules = sets.top().table().bySize(profile.call(0));
         List<Summary.Range> ranges = new ArrayList<>();
         double gain = 0;
@@ -76,27 +115,52 @@ final class Summaries {
                 double width = Math.log((double) (to + span.type().bytes()) / Math.max(1, from));
                 gain -= logRatio * width;
                 octaves += width;
-                ranges.add(new Summary.Range(from, to, before(profile, from, to), Catalog.describe(collective, rule.value()), rule.value().algorithm(), round(Math.exp(-logRatio))));
+                ranges.add(new Summary.Range(
+                        from,
+                        to,
+                        before(profile, from, to),
+                        Catalog.describe(collective, rule.value()),
+                        rule.value().algorithm(),
+                        round(Math.exp(-logRatio))));
             }
         }
         List<Summary.Crossing> crossings = sets.crossovers().getOrDefault(series, List.of()).stream()
                 .filter(crossover -> survives(crossover, rules))
-                .map(c -> new Summary.Crossing(Catalog.describe(collective, c.below()), Catalog.describe(collective, c.above()), c.bytes(), c.low(), c.high(), c.kind().toString()))
+                .map(c -> new Summary.Crossing(
+                        Catalog.describe(collective, c.below()),
+                        Catalog.describe(collective, c.above()),
+                        c.bytes(),
+                        c.low(),
+                        c.high(),
+                        c.kind().toString()))
                 .toList();
-        return new Summary.Result(collective.toString(), series.shape().ranks(), series.shape().ppn(), round(Math.exp(octaves > 0 ? gain / octaves : 0)), ranges, crossings);
+        return new Summary.Result(
+                collective.toString(),
+                series.shape().ranks(),
+                series.shape().ppn(),
+                round(Math.exp(octaves > 0 ? gain / octaves : 0)),
+                ranges,
+                crossings);
     }
 
     /** Whether the verified rules still have both choices near the crossover. */
     private static boolean survives(Crossover crossover, Steps<Choice> rules) {
-        return Stream.of(crossover.below(), crossover.above()).allMatch(choice -> rules.steps().stream()
-                .anyMatch(rule -> rule.value().equals(choice) && rule.from() <= 2 * crossover.high() && rule.to() >= crossover.low() / 2));
+        return Stream.of(crossover.below(), crossover.above())
+                .allMatch(choice -> rules.steps().stream()
+                        .anyMatch(rule -> rule.value().equals(choice)
+                                && rule.from() <= 2 * crossover.high()
+                                && rule.to() >= crossover.low() / 2));
     }
 
     private double logRatio(Profile profile, Steps.Step<Choice> rule) {
         List<Estimate> fresh = evidence.getOrDefault(profile.series(), List.of()).stream()
-                .filter(each -> rule.contains(each.bytes()) && each.choice().equals(rule.value())).map(Verifier.Evidence::estimate).toList();
+                .filter(each -> rule.contains(each.bytes()) && each.choice().equals(rule.value()))
+                .map(Verifier.Evidence::estimate)
+                .toList();
         List<Estimate> estimates = fresh.isEmpty()
-                ? profile.sizes().subSet(rule.from(), rule.to()).stream().flatMap(size -> profile.estimate(size, rule.value()).stream()).toList()
+                ? profile.sizes().subSet(rule.from(), rule.to()).stream()
+                        .flatMap(size -> profile.estimate(size, rule.value()).stream())
+                        .toList()
                 : fresh;
         estimates.forEach(estimate -> worst = Math.min(worst, estimate.speedup()));
         return estimates.stream().mapToDouble(Estimate::value).average().orElse(0);
@@ -104,24 +168,32 @@ final class Summaries {
 
     private String before(Profile profile, long from, long to) {
         Collective collective = profile.series().collective();
-        String names = LongStream.concat(LongStream.of(from, to), profile.switches().stream().mapToLong(at -> at).filter(at -> at > from && at <= to))
+        String names = LongStream.concat(
+                        LongStream.of(from, to),
+                        profile.switches().stream().mapToLong(at -> at).filter(at -> at > from && at <= to))
                 .sorted()
-                .mapToObj(size -> profile.builtIn(profile.call(size)).map(choice -> Catalog.label(collective, choice.algorithm())).orElse("built-in"))
+                .mapToObj(size -> profile.builtIn(profile.call(size))
+                        .map(choice -> Catalog.label(collective, choice.algorithm()))
+                        .orElse("built-in"))
                 .distinct()
                 .collect(joining(", "));
         return underHan.test(profile.series()) ? "han" : names;
     }
 
-    private Summary.Extra extra(String name, String condition, RuleTable table, Predicate<Series> applies, String deploy) {
+    private Summary.Extra extra(
+            String name, String condition, RuleTable table, Predicate<Series> applies, String deploy) {
         double sum = 0;
         double weights = 0;
         double best = 0;
         String bestAt = "";
-        for (Profile profile : profiles().filter(each -> applies.test(each.series())).toList()) {
+        for (Profile profile :
+                profiles().filter(each -> applies.test(each.series())).toList()) {
             for (long size : profile.sizes()) {
                 Choice ours = table.lookup(profile.call(size));
                 Choice top = sets.top().table().lookup(profile.call(size));
-                double gain = ours.equals(top) ? 0 : -profile.compare(size, ours, top).map(Estimate::value).orElse(0.0);
+                double gain = ours.equals(top)
+                        ? 0
+                        : -profile.compare(size, ours, top).map(Estimate::value).orElse(0.0);
                 double weight = Profile.weight(profile.sizes(), size);
                 sum += gain * weight;
                 weights += weight;
@@ -131,7 +203,14 @@ final class Summaries {
                 }
             }
         }
-        return new Summary.Extra(name, condition, table.except(sets.top().table()).ruleCount(), round(Math.exp(weights > 0 ? sum / weights : 0)), round(Math.exp(best)), bestAt, deploy);
+        return new Summary.Extra(
+                name,
+                condition,
+                table.except(sets.top().table()).ruleCount(),
+                round(Math.exp(weights > 0 ? sum / weights : 0)),
+                round(Math.exp(best)),
+                bestAt,
+                deploy);
     }
 
     private static double round(double value) {

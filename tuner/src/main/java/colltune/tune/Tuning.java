@@ -1,41 +1,42 @@
 package colltune.tune;
 
-import java.util.ArrayList;
-import java.util.Arrays;
 import colltune.algorithms.Assumption;
-import colltune.campaign.Campaign;
 import colltune.algorithms.Choice;
-import java.util.Collection;
-import java.util.Collections;
 import colltune.algorithms.Collective;
-import java.util.stream.Collectors;
-import java.util.function.Consumer;
+import colltune.algorithms.Steps;
+import colltune.campaign.Campaign;
 import colltune.fit.Coverage;
 import colltune.fit.Crossover;
-import colltune.rules.Deployment;
 import colltune.fit.Fit;
-import java.util.HashMap;
-import colltune.verify.Ledger;
-import java.util.List;
-import java.util.Map;
-import colltune.rules.McaSet;
-import colltune.measure.Measurement;
 import colltune.fit.Measurements;
-import java.util.Optional;
+import colltune.measure.Measurement;
 import colltune.measure.Progress;
-import colltune.verify.Proof;
-import colltune.rules.RuleTable;
 import colltune.measure.Series;
-import java.util.Set;
 import colltune.measure.Shape;
-import java.util.SortedMap;
-import colltune.algorithms.Steps;
 import colltune.measure.Testbed;
 import colltune.measure.Texts;
-import java.util.TreeMap;
-import java.util.TreeSet;
+import colltune.rules.Deployment;
+import colltune.rules.McaSet;
+import colltune.rules.RuleTable;
+import colltune.verify.Ledger;
+import colltune.verify.Proof;
 import colltune.verify.Verifier;
 import colltune.verify.Workbench;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+
 /** Measures, fits and verifies. Inner collectives go through all of that first, so the others are tuned on top of them. */
 public final class Tuning {
     /** The share of a stage's time that measuring may take; verifying gets the rest. */
@@ -53,7 +54,8 @@ public final class Tuning {
     private final List<String> checks = new ArrayList<>();
     private final List<String> notes = new ArrayList<>();
 
-    public Tuning(Testbed testbed, Settings settings, Workbench workbench, Ledger ledger, long seed, Progress progress) {
+    public Tuning(
+            Testbed testbed, Settings settings, Workbench workbench, Ledger ledger, long seed, Progress progress) {
         this.testbed = testbed;
         this.settings = settings;
         this.workbench = workbench;
@@ -78,11 +80,17 @@ public final class Tuning {
      */
     public Sets run(Measurements data, Consumer<Measurement> log, McaSet transport) {
         List<Shape> shapes = schedule.shapes();
-        List<Integer> skipped = settings.rankCounts().stream().filter(ranks -> shapes.stream().noneMatch(shape -> shape.ranks() == ranks)).toList();
+        List<Integer> skipped = settings.rankCounts().stream()
+                .filter(ranks -> shapes.stream().noneMatch(shape -> shape.ranks() == ranks))
+                .toList();
         if (!skipped.isEmpty()) {
-            notes.add("The budget was too short to measure and verify " + Texts.list(skipped) + " ranks, so they keep the default.");
+            notes.add("The budget was too short to measure and verify " + Texts.list(skipped)
+                    + " ranks, so they keep the default.");
         }
-        Set<Integer> hanRanks = shapes.stream().filter(testbed::underHan).map(Shape::ranks).collect(Collectors.toCollection(TreeSet::new));
+        Set<Integer> hanRanks = shapes.stream()
+                .filter(testbed::underHan)
+                .map(Shape::ranks)
+                .collect(Collectors.toCollection(TreeSet::new));
         Deployment top = new Deployment(RuleTable.EMPTY, testbed.platform().version(), hanRanks, transport);
         Campaign campaign = new Campaign(testbed, settings.grid(), settings.assumed(), data, log);
         Map<Series, List<Crossover>> crossovers = new TreeMap<>();
@@ -94,8 +102,11 @@ public final class Tuning {
             double share = done + stage.size() == all ? 1 : 0.5;
             campaign.run(stage, shapes, workbench.stage(top), schedule.deadline(share * MEASURING), part.part(0, 0.7));
             Fit fit = fit(data);
-            Fit.Result fitted = fit.rules(settings.assumed(), series -> stage.contains(series.collective()) && shapes.contains(series.shape()));
-            Verifier.Result verified = verifier.verify(fit, top, fitted.table(), shapes, schedule.deadline(share < 1 ? 0.3 : 1), part.part(0.7, 1));
+            Fit.Result fitted = fit.rules(
+                    settings.assumed(),
+                    series -> stage.contains(series.collective()) && shapes.contains(series.shape()));
+            Verifier.Result verified = verifier.verify(
+                    fit, top, fitted.table(), shapes, schedule.deadline(share < 1 ? 0.3 : 1), part.part(0.7, 1));
             top = top.with(top.table().overlay(verified.kept()));
             crossovers.putAll(fitted.crossovers());
             evidence.addAll(verified.evidence());
@@ -103,7 +114,8 @@ public final class Tuning {
             done += stage.size();
         }
         if (proposedRules > 0) {
-            checks.add(Texts.count(proposedRules, "fitted rule") + " ran against the default in fresh launches, at " + evidence.size() + " points; what did not win was taken out");
+            checks.add(Texts.count(proposedRules, "fitted rule") + " ran against the default in fresh launches, at "
+                    + evidence.size() + " points; what did not win was taken out");
         }
         if (top.table().isEmpty() && testbed.runner().now() + schedule.reserve(shapes) > 0.9 * settings.budget()) {
             notes.add("The budget was too short to verify any rule. A longer one may find some.");
@@ -115,7 +127,8 @@ public final class Tuning {
 
         progress.step("proving that the rules are in effect", 0.96);
         Set<Collective> ordered = Arrays.stream(Collective.values())
-                .filter(each -> settings.collectives().contains(each) || !Collections.disjoint(each.inner(), settings.collectives()))
+                .filter(each -> settings.collectives().contains(each)
+                        || !Collections.disjoint(each.inner(), settings.collectives()))
                 .collect(Collectors.toCollection(TreeSet::new));
         checks.addAll(prove(top, shapes, ordered).describe());
         return new Sets(fit, settings.assumed(), top, optIn, crossovers, evidence);
@@ -126,29 +139,41 @@ public final class Tuning {
     }
 
     private Proof.Result prove(Deployment deployment, List<Shape> shapes, Collection<Collective> ordered) {
-        return new Proof(testbed, settings.grid(), workbench).prove(deployment, workbench.stage(deployment), shapes, ordered);
+        return new Proof(testbed, settings.grid(), workbench)
+                .prove(deployment, workbench.stage(deployment), shapes, ordered);
     }
 
     /** Rules for unmeasured rank counts: those of the smallest count that has many are verified, and only what held there is kept. */
     private RuleTable coverGaps(Fit fit, Deployment top, List<Shape> shapes) {
-        RuleTable gaps = Coverage.between(top.table(), shapes.stream().map(Shape::ranks).collect(Collectors.toCollection(TreeSet::new)), top.target());
-        List<Integer> counts = gaps.collectives().values().stream().flatMap(blocks -> blocks.steps().stream())
+        RuleTable gaps = Coverage.between(
+                top.table(),
+                shapes.stream().map(Shape::ranks).collect(Collectors.toCollection(TreeSet::new)),
+                top.target());
+        List<Integer> counts = gaps.collectives().values().stream()
+                .flatMap(blocks -> blocks.steps().stream())
                 .filter(block -> !block.value().equals(RuleTable.FENCE))
                 .map(block -> (int) Math.min(block.to() - 1, ((block.from() + block.to() - 1) / 2) | 1))
                 .filter(ranks -> settings.layouts().of(ranks).stream().anyMatch(shape -> !testbed.underHan(shape)))
                 .sorted()
                 .toList();
-        double most = counts.stream().mapToDouble(ranks -> reach(gaps, ranks)).max().orElse(0);
-        Optional<Integer> chosen = counts.stream().filter(ranks -> reach(gaps, ranks) >= most / 2).findFirst();
+        double most =
+                counts.stream().mapToDouble(ranks -> reach(gaps, ranks)).max().orElse(0);
+        Optional<Integer> chosen =
+                counts.stream().filter(ranks -> reach(gaps, ranks) >= most / 2).findFirst();
         List<Shape> tried = chosen.map(settings.layouts()::of).orElse(List.of());
         if (tried.isEmpty() || !schedule.affords(tried)) {
             return RuleTable.EMPTY;
         }
         int ranks = chosen.orElseThrow();
-        RuleTable held = verifier.verify(fit, top, gaps, tried, schedule.deadline(0.5), progress.part(MAIN_PART, 0.9)).kept();
+        RuleTable held = verifier.verify(fit, top, gaps, tried, schedule.deadline(0.5), progress.part(MAIN_PART, 0.9))
+                .kept();
         Map<Collective, Steps<Steps<Choice>>> kept = new HashMap<>();
-        gaps.collectives().forEach((collective, blocks) -> kept.put(collective,
-                blocks.map(block -> block.zip(held.block(collective, ranks), (choice, verified) -> choice.equals(verified) ? choice : Choice.DEFAULT))));
+        gaps.collectives()
+                .forEach((collective, blocks) -> kept.put(
+                        collective,
+                        blocks.map(block -> block.zip(
+                                held.block(collective, ranks),
+                                (choice, verified) -> choice.equals(verified) ? choice : Choice.DEFAULT))));
         RuleTable covered = new RuleTable(kept);
         if (!covered.isEmpty()) {
             checks.add("rules for the rank counts between the measured ones also won on " + ranks + " ranks");
@@ -158,7 +183,8 @@ public final class Tuning {
 
     /** How far the rules of a rank count reach, over the logarithm of size. */
     private static double reach(RuleTable table, int ranks) {
-        return table.collectives().keySet().stream().flatMap(collective -> table.block(collective, ranks).steps().stream())
+        return table.collectives().keySet().stream()
+                .flatMap(collective -> table.block(collective, ranks).steps().stream())
                 .filter(rule -> !rule.value().isDefault())
                 .mapToDouble(rule -> Math.min(20, Math.log1p(rule.to() / (rule.from() + 1.0))))
                 .sum();
@@ -168,30 +194,53 @@ public final class Tuning {
     private SortedMap<String, Deployment> optIn(Fit fit, Deployment measured, Deployment top) {
         SortedMap<String, Deployment> sets = new TreeMap<>();
         List<Shape> shapes = schedule.shapes();
-        sets.put(Sets.COMMUTATIVE, extend(fit, Sets.COMMUTATIVE, top, fit.needing(Assumption.COMMUTATIVE, settings.assumed()), shapes, List.of()));
+        sets.put(
+                Sets.COMMUTATIVE,
+                extend(
+                        fit,
+                        Sets.COMMUTATIVE,
+                        top,
+                        fit.needing(Assumption.COMMUTATIVE, settings.assumed()),
+                        shapes,
+                        List.of()));
         for (int ppn : Sets.layouts(shapes)) {
-            List<Shape> layout = shapes.stream().filter(shape -> shape.ppn() == ppn).toList();
+            List<Shape> layout =
+                    shapes.stream().filter(shape -> shape.ppn() == ppn).toList();
             // Where a rank count has just this layout, the top-level set has already had its try.
-            RuleTable own = fit.rules(settings.assumed(), series -> layout.contains(series.shape())
-                    && shapes.stream().filter(shape -> shape.ranks() == series.shape().ranks()).count() > 1).table();
-            sets.put(Sets.folder(ppn), extend(fit, Sets.folder(ppn), top, own.except(measured.table()), layout, settings.collectives()));
+            RuleTable own = fit.rules(
+                            settings.assumed(),
+                            series -> layout.contains(series.shape())
+                                    && shapes.stream()
+                                                    .filter(shape -> shape.ranks()
+                                                            == series.shape().ranks())
+                                                    .count()
+                                            > 1)
+                    .table();
+            sets.put(
+                    Sets.folder(ppn),
+                    extend(fit, Sets.folder(ppn), top, own.except(measured.table()), layout, settings.collectives()));
         }
         return sets;
     }
 
-    private Deployment extend(Fit fit, String name, Deployment top, RuleTable more, List<Shape> shapes, List<Collective> ordered) {
+    private Deployment extend(
+            Fit fit, String name, Deployment top, RuleTable more, List<Shape> shapes, List<Collective> ordered) {
         List<Shape> touched = shapes.stream()
-                .filter(shape -> more.collectives().keySet().stream().anyMatch(collective -> !more.block(collective, shape.ranks()).equals(RuleTable.FENCE)))
+                .filter(shape -> more.collectives().keySet().stream()
+                        .anyMatch(collective ->
+                                !more.block(collective, shape.ranks()).equals(RuleTable.FENCE)))
                 .toList();
         if (touched.isEmpty()) {
             return top;
         }
         if (!schedule.affords(touched)) {
-            notes.add("The budget was too short to verify more rules for " + name + "/, so it equals the top-level set.");
+            notes.add(
+                    "The budget was too short to verify more rules for " + name + "/, so it equals the top-level set.");
             return top;
         }
         double deadline = schedule.deadline(1) - schedule.reserve(touched);
-        RuleTable held = verifier.verify(fit, top, more, touched, deadline, progress.part(0.9, 0.96)).kept();
+        RuleTable held = verifier.verify(fit, top, more, touched, deadline, progress.part(0.9, 0.96))
+                .kept();
         Deployment extended = top.with(top.table().overlay(held));
         if (!held.isEmpty()) {
             var _ = prove(extended, touched, ordered);

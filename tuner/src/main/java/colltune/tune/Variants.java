@@ -1,21 +1,23 @@
 package colltune.tune;
 
+import static java.util.stream.Collectors.joining;
+
+import colltune.algorithms.Mca;
+import colltune.diagnose.Machine;
+import colltune.diagnose.Preflight;
+import colltune.launch.Installation;
+import colltune.measure.Placement;
+import colltune.measure.Transport;
+import colltune.rules.McaSet;
 import java.util.ArrayList;
 import java.util.HashMap;
-import colltune.launch.Installation;
-import java.util.stream.IntStream;
 import java.util.List;
-import colltune.diagnose.Machine;
 import java.util.Map;
-import colltune.algorithms.Mca;
-import colltune.rules.McaSet;
-import colltune.measure.Placement;
-import java.util.function.Predicate;
-import colltune.diagnose.Preflight;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import colltune.measure.Transport;
-import static java.util.stream.Collectors.joining;
+
 /** The MCA sets worth racing on an installation, in order: transports first, then their limits, then coll components. */
 final class Variants {
     private static final Set<String> NETWORK_BTLS = Set.of("tcp", "openib", "ofi", "uct", "usnic", "portals4", "ugni");
@@ -48,30 +50,60 @@ final class Variants {
         String sm = installation.sharedMemory();
         boolean shared = placement.mostOnOneHost() > 1;
         Predicate<McaSet> ob1 = best -> (best.get("pml").isEmpty() ? transport.pml() : best.get("pml")).equals("ob1");
-        Predicate<McaSet> sharedMemory = ob1.and(best -> shared && (!best.get("btl").isEmpty() || Mca.selects(installation.value("btl"), sm)));
+        Predicate<McaSet> sharedMemory =
+                ob1.and(best -> shared && (!best.get("btl").isEmpty() || Mca.selects(installation.value("btl"), sm)));
         if (!transport.pml().equals("ob1") && installation.has("pml", "ob1")) {
             add("pml ob1", excluded("pml", "ob1"), _ -> true, "pml", "ob1");
         }
         if (shared && installation.has("btl", sm) && !installation.enables("btl", sm)) {
-            add("shared memory within a host", excluded("btl", sm), ob1, "btl", withSharedMemory(installation.value("btl"), site.value("btl"), sm));
+            add(
+                    "shared memory within a host",
+                    excluded("btl", sm),
+                    ob1,
+                    "btl",
+                    withSharedMemory(installation.value("btl"), site.value("btl"), sm));
         }
         if (!transport.pml().equals("ucx") && installation.has("pml", "ucx")) {
-            add("pml ucx", excluded("pml", "ucx"), _ -> true, "pml", "ucx", "opal_common_ucx_tls", "any", "opal_common_ucx_devices", "any");
+            add(
+                    "pml ucx",
+                    excluded("pml", "ucx"),
+                    _ -> true,
+                    "pml",
+                    "ucx",
+                    "opal_common_ucx_tls",
+                    "any",
+                    "opal_common_ucx_devices",
+                    "any");
         }
         eagerLimit(sm, sharedMemory);
         eagerLimit("tcp", ob1.and(_ -> transport.between().equals("tcp")));
         String mechanism = "btl_vader_single_copy_mechanism";
-        if (installation.version().atLeast(5, 0) ? !transport.singleCopy().isEmpty() || installation.enables("smsc", "cma") : !installation.value(mechanism).equals("none")) {
-            String[] setting = installation.version().atLeast(5, 0) ? new String[] {"smsc", "^cma,knem,xpmem"} : new String[] {mechanism, "none"};
+        if (installation.version().atLeast(5, 0)
+                ? !transport.singleCopy().isEmpty() || installation.enables("smsc", "cma")
+                : !installation.value(mechanism).equals("none")) {
+            String[] setting = installation.version().atLeast(5, 0)
+                    ? new String[] {"smsc", "^cma,knem,xpmem"}
+                    : new String[] {mechanism, "none"};
             add("no single-copy mechanism", "", sharedMemory, setting);
         }
         if (placement.hierarchical() && installation.enables("coll", "han")) {
             boolean han = installation.platform().hanOutranksTuned();
-            add(han ? "coll without han" : "coll han", "it would change every collective, also where nothing was measured", _ -> true, "coll_han_priority", han ? "0" : "100");
+            add(
+                    han ? "coll without han" : "coll han",
+                    "it would change every collective, also where nothing was measured",
+                    _ -> true,
+                    "coll_han_priority",
+                    han ? "0" : "100");
         }
         for (String component : List.of("sm", "basic")) {
-            if (installation.enables("coll", component) && (component.equals("basic") || placement.hosts().size() == 1)) {
-                add("coll " + component, "it would take every collective from tuned, also where nothing was measured", _ -> true, "coll_" + component + "_priority", "100");
+            if (installation.enables("coll", component)
+                    && (component.equals("basic") || placement.hosts().size() == 1)) {
+                add(
+                        "coll " + component,
+                        "it would take every collective from tuned, also where nothing was measured",
+                        _ -> true,
+                        "coll_" + component + "_priority",
+                        "100");
             }
         }
         return variants;
@@ -84,7 +116,9 @@ final class Variants {
         Installation listing = installation.value(name).isEmpty() ? site : installation;
         int limit = listing.number(name, 0);
         int most = listing.number("btl_" + btl + "_max_send_size", 0);
-        IntStream.of(limit * 4, most).filter(value -> limit > 0 && value > limit && value <= most).distinct()
+        IntStream.of(limit * 4, most)
+                .filter(value -> limit > 0 && value > limit && value <= most)
+                .distinct()
                 .forEach(value -> add(btl + " eager limit " + value, "", fits, name, Integer.toString(value)));
     }
 
@@ -99,12 +133,19 @@ final class Variants {
             names.add(sm);
             names.removeIf(name -> !Mca.selects(siteSelection, name));
             if (names.stream().anyMatch(NETWORK_BTLS::contains) || !Mca.selects(siteSelection, sm)) {
-                return Stream.concat(names.stream(), Stream.of("self", sm)).distinct().collect(joining(","));
+                return Stream.concat(names.stream(), Stream.of("self", sm))
+                        .distinct()
+                        .collect(joining(","));
             }
             return siteSelection.isBlank() ? String.join(",", names) + ",tcp" : siteSelection;
         }
         if (!siteSelection.isBlank() && !siteSelection.strip().startsWith("^")) {
-            return withSharedMemory(Mca.listed(siteSelection).stream().filter(name -> !names.contains(name)).collect(joining(",")), siteSelection, sm);
+            return withSharedMemory(
+                    Mca.listed(siteSelection).stream()
+                            .filter(name -> !names.contains(name))
+                            .collect(joining(",")),
+                    siteSelection,
+                    sm);
         }
         names.addAll(Mca.listed(siteSelection));
         names.removeAll(Mca.listed(sm));

@@ -1,24 +1,25 @@
 package colltune.verify;
 
-import java.util.ArrayList;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
-import java.util.Collections;
 import colltune.algorithms.Collective;
-import java.util.stream.Collectors;
-import java.util.Comparator;
+import colltune.algorithms.Steps;
 import colltune.fit.Estimate;
 import colltune.measure.Grid;
-import java.util.List;
 import colltune.measure.Progress;
-import java.util.Random;
-import colltune.rules.RuleTable;
 import colltune.measure.Series;
 import colltune.measure.Shape;
-import colltune.algorithms.Steps;
 import colltune.measure.Testbed;
 import colltune.measure.Texts;
+import colltune.rules.RuleTable;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Random;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
+
 /** How a rule that already exists does against the default: over its whole range, and at its worst size. */
 public record Audit(Series series, Steps.Step<Choice> rule, Estimate overall, long worstBytes, Estimate worst) {
     public static final int PAIRS = 4;
@@ -35,27 +36,46 @@ public record Audit(Series series, Steps.Step<Choice> rule, Estimate overall, lo
         for (Collective collective : table.collectives().keySet()) {
             for (Shape shape : shapes) {
                 Series series = new Series(collective, shape);
-                table.bySize(testbed.call(series, 0)).steps().stream().filter(rule -> !rule.value().isDefault())
-                        .flatMap(rule -> grid.sample(collective, rule, 2, random).stream()).forEach(size -> trials.add(Trial.of(series, size)));
+                table.bySize(testbed.call(series, 0)).steps().stream()
+                        .filter(rule -> !rule.value().isDefault())
+                        .flatMap(rule -> grid.sample(collective, rule, 2, random).stream())
+                        .forEach(size -> trials.add(Trial.of(series, size)));
             }
         }
         return trials;
     }
 
     /** Times the trials in a duel whose challenger loads the table, and judges each rule that they reach. */
-    public static List<Audit> run(Testbed testbed, Duel duel, RuleTable table, List<Trial> trials, double deadline, Progress progress, String activity) {
+    public static List<Audit> run(
+            Testbed testbed,
+            Duel duel,
+            RuleTable table,
+            List<Trial> trials,
+            double deadline,
+            Progress progress,
+            String activity) {
         duel.complete(trials, PAIRS, deadline, progress, activity);
-        List<Trial> doubtful = trials.stream().filter(trial -> duel.pairs(trial) > 0 && duel.estimate(trial).value() > POINT_LOSS / 2).toList();
+        List<Trial> doubtful = trials.stream()
+                .filter(trial -> duel.pairs(trial) > 0 && duel.estimate(trial).value() > POINT_LOSS / 2)
+                .toList();
         duel.complete(doubtful, PAIRS_IN_DOUBT, deadline, progress.part(1, 1), activity);
         List<Audit> audits = new ArrayList<>();
-        trials.stream().filter(trial -> duel.pairs(trial) >= Claim.MIN_PAIRS || duel.broke(trial))
+        trials.stream()
+                .filter(trial -> duel.pairs(trial) >= Claim.MIN_PAIRS || duel.broke(trial))
                 .collect(Collectors.groupingBy(Trial::series, TreeMap::new, Collectors.toList()))
                 .forEach((series, ofSeries) -> {
-                    for (Steps.Step<Choice> rule : table.bySize(testbed.call(series, 0)).steps()) {
-                        List<Trial> within = ofSeries.stream().filter(trial -> rule.contains(trial.bytes())).toList();
+                    for (Steps.Step<Choice> rule :
+                            table.bySize(testbed.call(series, 0)).steps()) {
+                        List<Trial> within = ofSeries.stream()
+                                .filter(trial -> rule.contains(trial.bytes()))
+                                .toList();
                         if (!rule.value().isDefault() && !within.isEmpty()) {
-                            Trial worst = Collections.max(within, Comparator.comparingDouble(trial -> duel.estimate(trial).bound(-2.5)));
-                            audits.add(new Audit(series, rule, duel.estimate(within), worst.bytes(), duel.estimate(worst)));
+                            Trial worst = Collections.max(
+                                    within,
+                                    Comparator.comparingDouble(
+                                            trial -> duel.estimate(trial).bound(-2.5)));
+                            audits.add(new Audit(
+                                    series, rule, duel.estimate(within), worst.bytes(), duel.estimate(worst)));
                         }
                     }
                 });
@@ -72,6 +92,7 @@ public record Audit(Series series, Steps.Step<Choice> rule, Estimate overall, lo
     }
 
     public String loss() {
-        return name() + " loses to the default: it takes " + Texts.factor(1 / worst.speedup()) + " as long at " + Texts.size(worstBytes);
+        return name() + " loses to the default: it takes " + Texts.factor(1 / worst.speedup()) + " as long at "
+                + Texts.size(worstBytes);
     }
 }

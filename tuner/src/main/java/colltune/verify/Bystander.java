@@ -1,23 +1,24 @@
 package colltune.verify;
 
-import java.util.ArrayList;
 import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
-import java.util.EnumMap;
+import colltune.algorithms.Steps;
 import colltune.measure.Grid;
-import java.util.stream.IntStream;
+import colltune.measure.Series;
+import colltune.measure.Shape;
+import colltune.measure.Testbed;
+import colltune.rules.RuleTable;
+import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import colltune.rules.RuleTable;
-import colltune.measure.Series;
 import java.util.Set;
-import colltune.measure.Shape;
-import colltune.algorithms.Steps;
-import colltune.measure.Testbed;
 import java.util.TreeSet;
+import java.util.stream.IntStream;
+
 /**
  * A series that new rules can slow down although they do not name it: it calls the collectives that they steer, or han
  * does so on its behalf, or a process-wide parameter has changed what its default does.
@@ -40,18 +41,34 @@ record Bystander(Series series, List<Trial> trials, Map<Collective, Set<Integer>
                 if (called) {
                     counts.add(shape.ranks());
                 }
-                if (testbed.underHan(series) && (called || (steered == collective && collective != Collective.ALLREDUCE))) {
-                    IntStream.rangeClosed(2, shape.ppn() > 0 ? shape.ppn() : testbed.survey().mostOnOneHost()).forEach(counts::add);
+                if (testbed.underHan(series)
+                        && (called || (steered == collective && collective != Collective.ALLREDUCE))) {
+                    IntStream.rangeClosed(
+                                    2,
+                                    shape.ppn() > 0
+                                            ? shape.ppn()
+                                            : testbed.survey().mostOnOneHost())
+                            .forEach(counts::add);
                 }
                 counts.removeIf(ranks -> added.block(steered, ranks).equals(RuleTable.FENCE));
-                if (!counts.isEmpty() || (steered == collective && added.choices(steered).anyMatch(choice -> movesDefault(testbed, collective, choice)))) {
+                if (!counts.isEmpty()
+                        || (steered == collective
+                                && added.choices(steered)
+                                        .anyMatch(choice -> movesDefault(testbed, collective, choice)))) {
                     causes.put(steered, counts);
                 }
             }
             if (!causes.isEmpty()) {
-                long blocks = Math.max(collective.sendBytes(shape.ranks(), 1), collective.receiveBytes(shape.ranks(), 1));
-                Steps.Step<Choice> span = new Steps.Step<>(0, Math.max(grid.min(), grid.max() / blocks) + 1, Choice.DEFAULT);
-                bystanders.add(new Bystander(series, grid.sample(collective, span, 2, random).stream().map(size -> Trial.of(series, size)).toList(), causes));
+                long blocks =
+                        Math.max(collective.sendBytes(shape.ranks(), 1), collective.receiveBytes(shape.ranks(), 1));
+                Steps.Step<Choice> span =
+                        new Steps.Step<>(0, Math.max(grid.min(), grid.max() / blocks) + 1, Choice.DEFAULT);
+                bystanders.add(new Bystander(
+                        series,
+                        grid.sample(collective, span, 2, random).stream()
+                                .map(size -> Trial.of(series, size))
+                                .toList(),
+                        causes));
             }
         }
         return bystanders;
@@ -59,28 +76,47 @@ record Bystander(Series series, List<Trial> trials, Map<Collective, Set<Integer>
 
     private static boolean movesDefault(Testbed testbed, Collective collective, Choice choice) {
         return Catalog.parameters(collective, choice).stream()
-                .anyMatch(parameter -> parameter.processWide() && parameter.of(choice) != testbed.platform().stock(collective, parameter));
+                .anyMatch(parameter -> parameter.processWide()
+                        && parameter.of(choice) != testbed.platform().stock(collective, parameter));
     }
 
     List<Trial> open(Duel duel) {
-        return trials.stream().filter(trial -> !duel.broke(trial) && (duel.pairs(trial) < Claim.MIN_PAIRS || duel.estimate(trial).value() > LOSS)).toList();
+        return trials.stream()
+                .filter(trial -> !duel.broke(trial)
+                        && (duel.pairs(trial) < Claim.MIN_PAIRS
+                                || duel.estimate(trial).value() > LOSS))
+                .toList();
     }
 
     /** Takes out of the added rules those that can be behind a loss. */
     RuleTable protect(Testbed testbed, Duel duel, RuleTable added) {
         RuleTable kept = added;
         for (Trial trial : trials) {
-            if (duel.broke(trial) || duel.pairs(trial) < Claim.MIN_PAIRS || duel.estimate(trial).bound(-1) > LOSS) {
+            if (duel.broke(trial)
+                    || duel.pairs(trial) < Claim.MIN_PAIRS
+                    || duel.estimate(trial).bound(-1) > LOSS) {
                 long from = (testbed.underHan(series) ? Math.min(HAN_PIECE, trial.bytes()) : trial.bytes()) / 4;
                 for (Map.Entry<Collective, Set<Integer>> cause : causes.entrySet()) {
                     // The inner call carries one block or all of them.
-                    long to = trial.bytes() * 4 * (series.collective() == Collective.ALLREDUCE ? 1 : series.shape().ranks()) + 1;
+                    long to = trial.bytes()
+                                    * 4
+                                    * (series.collective() == Collective.ALLREDUCE
+                                            ? 1
+                                            : series.shape().ranks())
+                            + 1;
                     for (int ranks : cause.getValue()) {
                         Call call = testbed.call(new Series(cause.getKey(), new Shape(ranks, 0)), 0);
-                        kept = kept.withBySize(call, cause.getKey().looksUpSize(call.version()) ? kept.bySize(call).with(from, to, Choice.DEFAULT) : RuleTable.FENCE);
+                        kept = kept.withBySize(
+                                call,
+                                cause.getKey().looksUpSize(call.version())
+                                        ? kept.bySize(call).with(from, to, Choice.DEFAULT)
+                                        : RuleTable.FENCE);
                     }
                 }
-                kept = kept.map((collective, choice) -> collective == series.collective() && movesDefault(testbed, collective, choice) ? Choice.DEFAULT : choice);
+                kept = kept.map((collective, choice) ->
+                        collective == series.collective() && movesDefault(testbed, collective, choice)
+                                ? Choice.DEFAULT
+                                : choice);
             }
         }
         return kept;

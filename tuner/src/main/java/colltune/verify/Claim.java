@@ -1,10 +1,11 @@
 package colltune.verify;
 
-import java.util.ArrayList;
 import colltune.algorithms.Choice;
-import java.util.List;
-import colltune.measure.Series;
 import colltune.algorithms.Steps;
+import colltune.measure.Series;
+import java.util.ArrayList;
+import java.util.List;
+
 /** A rule's promise in one series: over this range of sizes, it beats the default. The trials are in order of size. */
 record Claim(Series series, Steps.Step<Choice> rule, List<Trial> trials) {
     /** No rule is kept on fewer fresh launches. */
@@ -21,18 +22,26 @@ record Claim(Series series, Steps.Step<Choice> rule, List<Trial> trials) {
 
     /** The trials that need another pair. */
     List<Trial> open(Duel duel) {
-        List<Trial> unfinished = trials.stream().filter(trial -> duel.pairs(trial) < MIN_PAIRS).toList();
-        if (trials.stream().anyMatch(duel::broke) || (trials.stream().allMatch(trial -> duel.pairs(trial) == MIN_PAIRS - 1 && duel.estimate(trial).value() > -TIE))) {
+        List<Trial> unfinished =
+                trials.stream().filter(trial -> duel.pairs(trial) < MIN_PAIRS).toList();
+        if (trials.stream().anyMatch(duel::broke)
+                || (trials.stream()
+                        .allMatch(trial -> duel.pairs(trial) == MIN_PAIRS - 1
+                                && duel.estimate(trial).value() > -TIE))) {
             return List.of();
         }
         if (!unfinished.isEmpty()) {
             return unfinished;
         }
         if (!wins(duel)) {
-            double gain = standing(duel).isEmpty() ? 0 : -duel.estimate(standing(duel)).value();
+            double gain = standing(duel).isEmpty()
+                    ? 0
+                    : -duel.estimate(standing(duel)).value();
             return gain > 2 * TIE && gain * Math.max(1, trials.size() - 2) > STAKE ? trials : List.of();
         }
-        return standing(duel).stream().filter(trial -> duel.estimate(trial).bound(1) > 2 * TIE).toList();
+        return standing(duel).stream()
+                .filter(trial -> duel.estimate(trial).bound(1) > 2 * TIE)
+                .toList();
     }
 
     boolean wins(Duel duel) {
@@ -41,7 +50,10 @@ record Claim(Series series, Steps.Step<Choice> rule, List<Trial> trials) {
 
     /** The trials that count for the rule as a whole: those with enough pairs, less those that lost beyond doubt. */
     private List<Trial> standing(Duel duel) {
-        return trials.stream().filter(trial -> duel.pairs(trial) >= MIN_PAIRS && duel.estimate(trial).bound(-2) < 2 * TIE).toList();
+        return trials.stream()
+                .filter(trial ->
+                        duel.pairs(trial) >= MIN_PAIRS && duel.estimate(trial).bound(-2) < 2 * TIE)
+                .toList();
     }
 
     /** The ranges around each trial that lost or was not finished, out to the next trials on both sides. */
@@ -51,9 +63,12 @@ record Claim(Series series, Steps.Step<Choice> rule, List<Trial> trials) {
         }
         List<Steps.Step<Choice>> losses = new ArrayList<>();
         for (int i = 0; i < trials.size(); i++) {
-            if (duel.pairs(trials.get(i)) < MIN_PAIRS || duel.estimate(trials.get(i)).value() > TIE) {
+            if (duel.pairs(trials.get(i)) < MIN_PAIRS
+                    || duel.estimate(trials.get(i)).value() > TIE) {
                 long from = i == 0 || !bySize ? rule.from() : trials.get(i - 1).bytes() + 1;
-                long to = i + 1 == trials.size() || !bySize ? rule.to() : trials.get(i + 1).bytes();
+                long to = i + 1 == trials.size() || !bySize
+                        ? rule.to()
+                        : trials.get(i + 1).bytes();
                 losses.add(new Steps.Step<>(from, to, rule.value()));
             }
         }

@@ -1,29 +1,31 @@
 package colltune.verify;
 
-import colltune.fit.Fit;
-import java.util.function.ToDoubleFunction;
-import java.util.Collection;
-import java.util.stream.Collectors;
-import colltune.probe.Contender;
-import colltune.fit.Estimate;
-import java.util.HashMap;
-import java.util.stream.IntStream;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Map;
+import static java.util.Objects.requireNonNull;
+
 import colltune.algorithms.Mca;
-import colltune.rules.McaSet;
-import java.util.NavigableMap;
+import colltune.fit.Estimate;
+import colltune.fit.Fit;
 import colltune.measure.Progress;
 import colltune.measure.Reading;
 import colltune.measure.Runner;
 import colltune.measure.Series;
-import java.util.Set;
 import colltune.measure.Shape;
-import colltune.probe.Task;
 import colltune.measure.Testbed;
+import colltune.probe.Contender;
+import colltune.probe.Task;
+import colltune.rules.McaSet;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
-import static java.util.Objects.requireNonNull;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
 /**
  * The paired comparison of two setups. Where the challenger only loads tuned's rules, a launch times it beside a stock
  * communicator, and the noise between launches cancels. Otherwise the two take turns, a launch each.
@@ -42,6 +44,7 @@ public final class Duel {
     private final String name;
     private final Map<Shape, NavigableMap<Long, Set<Trial>>> seen = new HashMap<>();
     private ToDoubleFunction<Trial> expectedNoise = _ -> UNKNOWN_NOISE;
+    private boolean usedHeap;
     private int turn;
 
     /**
@@ -55,9 +58,15 @@ public final class Duel {
         this.name = name;
     }
 
-    /** Takes the noise that a campaign saw, which knows it better than a few trials can. */
-    Duel expecting(Fit fit) {
-        expectedNoise = trial -> fit.profile(trial.series()).map(profile -> profile.noise(trial.bytes())).orElse(UNKNOWN_NOISE);
+    /**
+     * Makes this the verification of a campaign. It expects the noise that the campaign saw, which a few trials cannot
+     * tell. And as the campaign ran on a fresh heap, it runs on a used one, so that a rule has to win on both.
+     */
+    Duel verifying(Fit fit) {
+        expectedNoise = trial -> fit.profile(trial.series())
+                .map(profile -> profile.noise(trial.bytes()))
+                .orElse(UNKNOWN_NOISE);
+        usedHeap = true;
         return this;
     }
 
@@ -66,27 +75,40 @@ public final class Duel {
         Shape shape = trials.getFirst().shape();
         Runner runner = testbed.runner();
         McaSet loaded = testbed.base().with(challenger);
-        Map<Task, Double> before = new HashMap<>();
-        Map<Task, Double> after = new HashMap<>();
+        Contender stock = testbed.platform().stock();
+        List<Contender> contenders =
+                sharesLaunch(shape) ? List.of(stock, Contender.CONFIGURED) : List.of(Contender.CONFIGURED);
+        List<Task> tasks = trials.stream()
+                .map(trial -> trial.task() instanceof Task.Timing timing
+                        ? new Task.Timing(timing.collective(), timing.bytes(), contenders, usedHeap)
+                        : trial.task())
+                .toList();
+        Map<Trial, Double> before = new HashMap<>();
+        Map<Trial, Double> after = new HashMap<>();
         if (sharesLaunch(shape)) {
-            Contender stock = testbed.platform().stock();
-            List<Task> both = trials.stream().map(trial -> (Task.Timing) trial.task())
-                    .<Task>map(timing -> new Task.Timing(timing.collective(), timing.bytes(), List.of(stock, Contender.CONFIGURED))).toList();
-            runner.run(shape, loaded, both, finish, deadline, reading -> {
-                Task.Timing timing = (Task.Timing) reading.task();
-                (reading.contender().equals(stock) ? before : after).put(Trial.of(new Series(timing.collective(), shape), timing.bytes()).task(), time(reading));
-            });
+            runner.run(
+                    shape,
+                    loaded,
+                    tasks,
+                    finish,
+                    deadline,
+                    reading -> note(reading.contender().equals(stock) ? before : after, shape, reading));
         } else {
-            List<Task> tasks = trials.stream().map(Trial::task).toList();
             boolean baselineFirst = turn++ % 2 == 0;
             for (boolean baseline : List.of(baselineFirst, !baselineFirst)) {
                 double end = baseline == baselineFirst ? (runner.now() + finish) / 2 : finish;
-                runner.run(shape, baseline ? testbed.base() : loaded, tasks, end, deadline, reading -> (baseline ? before : after).put(reading.task(), time(reading)));
+                runner.run(
+                        shape,
+                        baseline ? testbed.base() : loaded,
+                        tasks,
+                        end,
+                        deadline,
+                        reading -> note(baseline ? before : after, shape, reading));
             }
         }
         for (Trial trial : trials) {
-            Double time = after.get(trial.task());
-            double baseline = before.getOrDefault(trial.task(), Double.POSITIVE_INFINITY);
+            Double time = after.get(trial);
+            double baseline = before.getOrDefault(trial, Double.POSITIVE_INFINITY);
             if (time != null && (Double.isFinite(baseline) || time.isInfinite())) {
                 ledger.add(new Ledger.Entry(key(trial), baseline, time));
             }
@@ -95,11 +117,15 @@ public final class Duel {
 
     /** Takes pairs until each trial has so many, shape by shape in each round. */
     public void complete(List<Trial> trials, int pairs, double deadline, Progress progress, String activity) {
-        Collection<List<Trial>> byShape = trials.stream().collect(Collectors.groupingBy(Trial::shape, TreeMap::new, Collectors.toList())).values();
+        Collection<List<Trial>> byShape = trials.stream()
+                .collect(Collectors.groupingBy(Trial::shape, TreeMap::new, Collectors.toList()))
+                .values();
         int step = 0;
         for (int round = 0; round < pairs; round++) {
             for (List<Trial> ofShape : byShape) {
-                List<Trial> open = ofShape.stream().filter(trial -> pairs(trial) < pairs && !broke(trial)).toList();
+                List<Trial> open = ofShape.stream()
+                        .filter(trial -> pairs(trial) < pairs && !broke(trial))
+                        .toList();
                 progress.step(activity + ", " + ofShape.getFirst().shape(), (double) step++ / (pairs * byShape.size()));
                 if (!open.isEmpty()) {
                     round(open, deadline, deadline);
@@ -114,24 +140,35 @@ public final class Duel {
     }
 
     private boolean sharesLaunch(Shape shape) {
-        return challenger.values().entrySet().stream().allMatch(setting -> setting.getKey().startsWith("coll_tuned_")
-                || (setting.getKey().startsWith("coll_han_") && !setting.getKey().endsWith("_priority") && !testbed.underHan(shape)))
+        return challenger.values().entrySet().stream()
+                        .allMatch(setting -> setting.getKey().startsWith("coll_tuned_")
+                                || (setting.getKey().startsWith("coll_han_")
+                                        && !setting.getKey().endsWith("_priority")
+                                        && !testbed.underHan(shape)))
                 && !challenger.get(Mca.USE_RULES).isEmpty()
                 // A base that does not set this may have rules of its own, which a stock communicator would lack.
                 && !testbed.base().get(Mca.USE_RULES).isEmpty();
     }
 
-    private static double time(Reading reading) {
-        return reading.ok() ? reading.value() : Double.POSITIVE_INFINITY;
+    private static void note(Map<Trial, Double> times, Shape shape, Reading reading) {
+        Trial trial = reading.task() instanceof Task.Timing timing
+                ? Trial.of(new Series(timing.collective(), shape), timing.bytes())
+                : new Trial(shape, reading.task());
+        times.put(trial, reading.ok() ? reading.value() : Double.POSITIVE_INFINITY);
     }
 
     private String key(Trial trial) {
         return name + " " + trial.shape().ranks() + "/" + trial.shape().ppn() + " "
-                + (trial.task() instanceof Task.Timing timing ? timing.collective() : "ping-" + ((Task.PingPong) trial.task()).peer()) + " " + trial.bytes();
+                + (trial.task() instanceof Task.Timing timing
+                        ? timing.collective()
+                        : "ping-" + ((Task.PingPong) trial.task()).peer())
+                + " " + trial.bytes();
     }
 
     private List<Ledger.Entry> entries(Trial trial) {
-        seen.computeIfAbsent(trial.shape(), _ -> new TreeMap<>()).computeIfAbsent(trial.bytes(), _ -> new LinkedHashSet<>()).add(trial);
+        seen.computeIfAbsent(trial.shape(), _ -> new TreeMap<>())
+                .computeIfAbsent(trial.bytes(), _ -> new LinkedHashSet<>())
+                .add(trial);
         return ledger.get(key(trial));
     }
 
@@ -146,7 +183,11 @@ public final class Duel {
 
     /** The challenger's time over the baseline's, for each pair in order. */
     public double[] logRatios(Trial trial) {
-        return entries(trial).stream().mapToDouble(entry -> Double.isInfinite(entry.challenger()) ? BROKEN : Math.log(entry.challenger() / entry.baseline())).toArray();
+        return entries(trial).stream()
+                .mapToDouble(entry -> Double.isInfinite(entry.challenger())
+                        ? BROKEN
+                        : Math.log(entry.challenger() / entry.baseline()))
+                .toArray();
     }
 
     /** For a trial that has a pair. */
@@ -156,13 +197,18 @@ public final class Duel {
 
     /** The mean over trials that have pairs, judged across launches. */
     public Estimate estimate(List<Trial> trials) {
-        return overall(trials.stream().map(this::logRatios).toList(), trials.stream().mapToDouble(this::noise).average().orElseThrow());
+        return overall(
+                trials.stream().map(this::logRatios).toList(),
+                trials.stream().mapToDouble(this::noise).average().orElseThrow());
     }
 
     /** The mean of series of log ratios, launch by launch, given the noise of one. */
     public static Estimate overall(List<double[]> ratios, double noise) {
         int launches = ratios.stream().mapToInt(each -> each.length).min().orElseThrow();
-        double[] means = IntStream.range(0, launches).mapToDouble(i -> ratios.stream().mapToDouble(each -> each[i]).average().orElseThrow()).toArray();
+        double[] means = IntStream.range(0, launches)
+                .mapToDouble(i ->
+                        ratios.stream().mapToDouble(each -> each[i]).average().orElseThrow())
+                .toArray();
         // The trials of one launch share its luck, so more than a few are not worth more.
         return Estimate.of(means, noise / Math.sqrt(Math.min(ratios.size(), 4)));
     }
@@ -170,8 +216,19 @@ public final class Duel {
     /** The noise among this shape's trials of about the same size. */
     public double noise(Trial trial) {
         var _ = entries(trial);
-        List<Trial> near = requireNonNull(seen.get(trial.shape())).subMap(trial.bytes() / 8, true, trial.bytes() * 8, true).values().stream().flatMap(Set::stream).toList();
-        List<double[]> groups = near.stream().map(this::logRatios).filter(ratios -> ratios.length >= Claim.MIN_PAIRS).toList();
-        return (groups.size() * Estimate.noise(groups.stream()).orElse(0) + EXPECTED_WEIGHT * expectedNoise.applyAsDouble(trial)) / (groups.size() + EXPECTED_WEIGHT);
+        List<Trial> near =
+                requireNonNull(seen.get(trial.shape()))
+                        .subMap(trial.bytes() / 8, true, trial.bytes() * 8, true)
+                        .values()
+                        .stream()
+                        .flatMap(Set::stream)
+                        .toList();
+        List<double[]> groups = near.stream()
+                .map(this::logRatios)
+                .filter(ratios -> ratios.length >= Claim.MIN_PAIRS)
+                .toList();
+        return (groups.size() * Estimate.noise(groups.stream()).orElse(0)
+                        + EXPECTED_WEIGHT * expectedNoise.applyAsDouble(trial))
+                / (groups.size() + EXPECTED_WEIGHT);
     }
 }

@@ -1,10 +1,11 @@
 package colltune.verify;
 
 import java.util.ArrayList;
-import java.util.function.Consumer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
+
 /** The paired times of comparisons, kept so that a resumed run need not take them again. */
 public final class Ledger {
     /** The times of one trial in one launch, or in two neighbouring ones. A challenger that failed took forever. */

@@ -1,40 +1,41 @@
 package colltune.verify;
 
-import colltune.measure.Texts;
-import java.util.ArrayList;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
-import java.util.Collection;
 import colltune.algorithms.Collective;
-import java.util.stream.Collectors;
-import colltune.probe.Contender;
 import colltune.algorithms.Datatype;
-import colltune.rules.Deployment;
+import colltune.algorithms.Sizes;
+import colltune.algorithms.Steps;
 import colltune.measure.Failure;
 import colltune.measure.Grid;
+import colltune.measure.Reading;
+import colltune.measure.Runner;
+import colltune.measure.Series;
+import colltune.measure.Shape;
+import colltune.measure.Testbed;
+import colltune.measure.Texts;
+import colltune.probe.Contender;
+import colltune.probe.Status;
+import colltune.probe.Task;
+import colltune.probe.Wire;
+import colltune.rules.Deployment;
+import colltune.rules.McaSet;
+import colltune.rules.RuleTable;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
-import java.util.stream.IntStream;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import colltune.rules.McaSet;
 import java.util.Objects;
-import colltune.measure.Reading;
-import colltune.rules.RuleTable;
-import colltune.measure.Runner;
-import colltune.measure.Series;
 import java.util.Set;
-import colltune.measure.Shape;
-import colltune.algorithms.Sizes;
-import colltune.probe.Status;
-import colltune.algorithms.Steps;
-import java.util.stream.Stream;
-import colltune.probe.Task;
-import colltune.measure.Testbed;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import colltune.probe.Wire;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
 /**
  * Shows that Open MPI loads a set and obeys it, on both sides of each boundary. A reduction must leave the same
  * fingerprint as the forced algorithm. Any other collective must fail exactly where a twin of the file says canary.
@@ -47,8 +48,16 @@ public final class Proof {
     /** What was shown: at how many points the rules were obeyed, and at how many a non-commutative operation was right. */
     public record Result(int obeyed, int ordered) {
         public List<String> describe() {
-            return Stream.of(obeyed == 0 ? "" : "Open MPI loads the file and obeys it, at " + obeyed + " points on both sides of its boundaries",
-                    ordered == 0 ? "" : "a non-commutative operation is right at " + Texts.count(ordered, "point")).filter(text -> !text.isEmpty()).toList();
+            return Stream.of(
+                            obeyed == 0
+                                    ? ""
+                                    : "Open MPI loads the file and obeys it, at " + obeyed
+                                            + " points on both sides of its boundaries",
+                            ordered == 0
+                                    ? ""
+                                    : "a non-commutative operation is right at " + Texts.count(ordered, "point"))
+                    .filter(text -> !text.isEmpty())
+                    .toList();
         }
     }
 
@@ -82,16 +91,30 @@ public final class Proof {
     public Result prove(Deployment deployment, McaSet loading, List<Shape> shapes, Collection<Collective> ordered) {
         int obeyed = 0;
         int inOrder = 0;
-        for (List<Shape> layout : shapes.stream().sorted().collect(Collectors.groupingBy(Shape::ppn, TreeMap::new, Collectors.toList())).values()) {
+        for (List<Shape> layout : shapes.stream()
+                .sorted()
+                .collect(Collectors.groupingBy(Shape::ppn, TreeMap::new, Collectors.toList()))
+                .values()) {
             Shape largest = layout.getLast();
-            List<Point> points = points(deployment, layout, deployment.table().collectives().keySet());
+            List<Point> points =
+                    points(deployment, layout, deployment.table().collectives().keySet());
             List<Task> tasks = new ArrayList<>();
-            points.stream().filter(point -> point.collective().has(Collective.Trait.REDUCES)).forEach(point -> tasks.add(point.witness(grid.type(), Contender.CONFIGURED)));
-            List<Point> checked = points(deployment, layout, ordered.stream().filter(each -> each.has(Collective.Trait.REDUCES)).toList());
+            points.stream()
+                    .filter(point -> point.collective().has(Collective.Trait.REDUCES))
+                    .forEach(point -> tasks.add(point.witness(grid.type(), Contender.CONFIGURED)));
+            List<Point> checked = points(
+                    deployment,
+                    layout,
+                    ordered.stream()
+                            .filter(each -> each.has(Collective.Trait.REDUCES))
+                            .toList());
             checked.forEach(point -> tasks.add(new Task.OrderCheck(point.collective(), point.ranks(), point.bytes())));
             Map<Task, Double> real = run(largest, loading, tasks);
-            for (List<Collective> stage : Collective.stages(deployment.table().collectives().keySet())) {
-                List<Point> staged = points.stream().filter(point -> stage.contains(point.collective())).toList();
+            for (List<Collective> stage :
+                    Collective.stages(deployment.table().collectives().keySet())) {
+                List<Point> staged = points.stream()
+                        .filter(point -> stage.contains(point.collective()))
+                        .toList();
                 Set<Collective> unproven = new TreeSet<>(stage);
                 unproven.removeAll(compareWitnesses(deployment, largest, stage, staged, real));
                 singCanaries(deployment, largest, unproven, staged);
@@ -107,15 +130,27 @@ public final class Proof {
         Shape largest = layout.getLast();
         Grid wider = new Grid(grid.type().bytes(), grid.max() + grid.type().bytes(), grid.type());
         Set<Point> points = new LinkedHashSet<>();
-        for (int ranks : layout.stream().flatMapToInt(shape -> IntStream.of(shape.ranks(), shape.ranks() + 1)).filter(each -> each <= largest.ranks()).distinct().toArray()) {
+        for (int ranks : layout.stream()
+                .flatMapToInt(shape -> IntStream.of(shape.ranks(), shape.ranks() + 1))
+                .filter(each -> each <= largest.ranks())
+                .distinct()
+                .toArray()) {
             for (Collective collective : collectives) {
                 boolean han = underHan(largest, ranks, collective);
-                for (Steps.Step<Choice> rule : deployment.table().bySize(testbed.call(new Series(collective, new Shape(ranks, 0)), 0)).steps()) {
+                for (Steps.Step<Choice> rule : deployment
+                        .table()
+                        .bySize(testbed.call(new Series(collective, new Shape(ranks, 0)), 0))
+                        .steps()) {
                     Choice expected = han && !deployment.hanRanks().contains(ranks) ? Choice.DEFAULT : rule.value();
                     // What han runs itself obeys the rules of smaller communicators, except for allreduce.
-                    if (wider.first(rule) <= wider.last(rule) && !(han && expected.isDefault() && collective != Collective.ALLREDUCE)) {
+                    if (wider.first(rule) <= wider.last(rule)
+                            && !(han && expected.isDefault() && collective != Collective.ALLREDUCE)) {
                         points.add(new Point(collective, ranks, wider.first(rule), expected));
-                        points.add(new Point(collective, ranks, rule.to() == Steps.END ? wider.first(rule) : wider.last(rule), expected));
+                        points.add(new Point(
+                                collective,
+                                ranks,
+                                rule.to() == Steps.END ? wider.first(rule) : wider.last(rule),
+                                expected));
                     }
                 }
             }
@@ -124,21 +159,38 @@ public final class Proof {
     }
 
     private boolean underHan(Shape launch, int ranks, Collective collective) {
-        return testbed.platform().hanOutranksTuned() && collective.has(Collective.Trait.HAN) && testbed.runner().placement(launch)
-                .map(placement -> placement.first(ranks).hierarchical()).orElseGet(() -> testbed.underHan(new Shape(ranks, launch.ppn())));
+        return testbed.platform().hanOutranksTuned()
+                && collective.has(Collective.Trait.HAN)
+                && testbed.runner()
+                        .placement(launch)
+                        .map(placement -> placement.first(ranks).hierarchical())
+                        .orElseGet(() -> testbed.underHan(new Shape(ranks, launch.ppn())));
     }
 
     /** Returns the collectives for which some rule left another fingerprint than the default would have. */
-    private Set<Collective> compareWitnesses(Deployment deployment, Shape shape, List<Collective> stage, List<Point> points, Map<Task, Double> real) {
-        List<Point> reductions = points.stream().filter(point -> point.collective().has(Collective.Trait.REDUCES)).toList();
-        List<Task> tasks = reductions.stream().flatMap(point -> Stream.of(point.witness(grid.type(), new Contender.Forced(point.choice())),
-                point.witness(grid.type(), Contender.CONFIGURED))).distinct().toList();
-        Set<Collective> inner = stage.stream().flatMap(collective -> collective.inner().stream()).filter(each -> !stage.contains(each)).collect(Collectors.toSet());
-        Map<Task, Double> reference = run(shape, workbench.stage(deployment.with(deployment.table().only(inner))), tasks);
+    private Set<Collective> compareWitnesses(
+            Deployment deployment, Shape shape, List<Collective> stage, List<Point> points, Map<Task, Double> real) {
+        List<Point> reductions = points.stream()
+                .filter(point -> point.collective().has(Collective.Trait.REDUCES))
+                .toList();
+        List<Task> tasks = reductions.stream()
+                .flatMap(point -> Stream.of(
+                        point.witness(grid.type(), new Contender.Forced(point.choice())),
+                        point.witness(grid.type(), Contender.CONFIGURED)))
+                .distinct()
+                .toList();
+        Set<Collective> inner = stage.stream()
+                .flatMap(collective -> collective.inner().stream())
+                .filter(each -> !stage.contains(each))
+                .collect(Collectors.toSet());
+        Map<Task, Double> reference =
+                run(shape, workbench.stage(deployment.with(deployment.table().only(inner))), tasks);
         Set<Collective> proven = new TreeSet<>();
         for (Point point : reductions) {
             Task configured = point.witness(grid.type(), Contender.CONFIGURED);
-            if (!Objects.equals(real.get(configured), reference.get(point.witness(grid.type(), new Contender.Forced(point.choice()))))) {
+            if (!Objects.equals(
+                    real.get(configured),
+                    reference.get(point.witness(grid.type(), new Contender.Forced(point.choice()))))) {
                 throw disobeyed(point);
             }
             if (!Objects.equals(real.get(configured), reference.get(configured))) {
@@ -152,10 +204,14 @@ public final class Proof {
         if (deployment.target().readsJson()) {
             return; // A JSON file discards a rule with an unknown algorithm.
         }
-        RuleTable twin = deployment.table().only(collectives).map((_, choice) -> choice.isDefault() ? choice : Choice.CANARY);
+        RuleTable twin =
+                deployment.table().only(collectives).map((_, choice) -> choice.isDefault() ? choice : Choice.CANARY);
         Map<Task, Point> tasks = new LinkedHashMap<>();
-        points.stream().filter(point -> collectives.contains(point.collective()))
-                .forEach(point -> tasks.put(new Task.Canary(point.collective(), point.ranks(), point.bytes(), Contender.CONFIGURED), point));
+        points.stream()
+                .filter(point -> collectives.contains(point.collective()))
+                .forEach(point -> tasks.put(
+                        new Task.Canary(point.collective(), point.ranks(), point.bytes(), Contender.CONFIGURED),
+                        point));
         Map<Task, Double> sang = run(shape, workbench.stage(deployment.with(twin)), List.copyOf(tasks.keySet()));
         tasks.forEach((task, point) -> {
             if (!Objects.equals(sang.get(task), point.choice().isDefault() ? 0.0 : 1.0)) {
@@ -168,10 +224,13 @@ public final class Proof {
         Map<Task, Double> values = new HashMap<>();
         for (Reading reading : testbed.runner().run(shape, testbed.base().with(loading), tasks, Runner.NO_DEADLINE)) {
             if (reading.task() instanceof Task.OrderCheck check && reading.status() == Status.WRONG) {
-                throw Failure.check("with the rules loaded, a non-commutative " + new Point(check.collective(), check.ranks(), check.bytes(), Choice.DEFAULT) + " gives a wrong result");
+                throw Failure.check("with the rules loaded, a non-commutative "
+                        + new Point(check.collective(), check.ranks(), check.bytes(), Choice.DEFAULT)
+                        + " gives a wrong result");
             }
             if (!reading.ok()) {
-                throw Failure.check("with the rules loaded, a check on " + shape + " ended as " + reading.status() + ": " + Wire.encode(reading.task()));
+                throw Failure.check("with the rules loaded, a check on " + shape + " ended as " + reading.status()
+                        + ": " + Wire.encode(reading.task()));
             }
             values.put(reading.task(), reading.values().isEmpty() ? 0 : reading.value());
         }
@@ -179,7 +238,8 @@ public final class Proof {
     }
 
     private static Failure disobeyed(Point point) {
-        return Failure.check("the rules are not in effect: " + point + " should run " + Catalog.describe(point.collective(), point.choice())
+        return Failure.check("the rules are not in effect: " + point + " should run "
+                + Catalog.describe(point.collective(), point.choice())
                 + ", and does not. 'colltune doctor' shows who owns the call");
     }
 }

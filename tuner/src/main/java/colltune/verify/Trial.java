@@ -1,11 +1,12 @@
 package colltune.verify;
 
-import colltune.probe.Contender;
-import java.util.List;
 import colltune.measure.Series;
 import colltune.measure.Shape;
-import colltune.probe.Task;
 import colltune.measure.Texts;
+import colltune.probe.Contender;
+import colltune.probe.Task;
+import java.util.List;
+
 /** One point at which two setups are compared: a collective or a ping-pong, at one size, in one shape. */
 public record Trial(Shape shape, Task task) {
 
@@ -24,6 +25,7 @@ public record Trial(Shape shape, Task task) {
 
     @Override
     public String toString() {
-        return (task instanceof Task.Timing timing ? timing.collective() : "ping-pong") + " of " + Texts.size(bytes()) + " on " + shape;
+        return (task instanceof Task.Timing timing ? timing.collective() : "ping-pong") + " of " + Texts.size(bytes())
+                + " on " + shape;
     }
 }

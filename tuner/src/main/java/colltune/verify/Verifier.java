@@ -1,32 +1,33 @@
 package colltune.verify;
 
 import colltune.algorithms.BuiltInTable;
-import colltune.fit.Fit;
-import java.util.ArrayList;
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
-import java.util.stream.Collectors;
-import java.util.Comparator;
-import colltune.rules.Deployment;
+import colltune.algorithms.Steps;
 import colltune.fit.Estimate;
+import colltune.fit.Fit;
 import colltune.measure.Grid;
+import colltune.measure.Progress;
+import colltune.measure.Runner;
+import colltune.measure.Series;
+import colltune.measure.Shape;
+import colltune.measure.Testbed;
+import colltune.rules.Deployment;
+import colltune.rules.RuleTable;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.nio.file.Path;
-import colltune.measure.Progress;
 import java.util.Random;
-import colltune.rules.RuleTable;
-import colltune.measure.Runner;
-import colltune.measure.Series;
 import java.util.Set;
-import colltune.measure.Shape;
-import colltune.algorithms.Steps;
-import java.util.stream.Stream;
-import colltune.measure.Testbed;
-import java.util.function.ToDoubleFunction;
 import java.util.TreeMap;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
 /** Loads proposed rules in fresh launches, times them against the default at new sizes, and takes out what does not win. */
 public final class Verifier {
     /** The launches that a shape usually takes. */
@@ -55,10 +56,19 @@ public final class Verifier {
     }
 
     /** Tries rules on top of a deployment that is already verified. A rule must win in some layout and lose in none. */
-    public Result verify(Fit fit, Deployment trusted, RuleTable proposed, List<Shape> shapes, double deadline, Progress progress) {
+    public Result verify(
+            Fit fit, Deployment trusted, RuleTable proposed, List<Shape> shapes, double deadline, Progress progress) {
         Deployment whole = trusted.with(trusted.table().overlay(proposed));
-        String name = "verify-" + Integer.toHexString(Objects.hash(whole.files(Path.of("/")).toString(), shapes.toString()));
-        Duel duel = new Duel(testbed, workbench.stage(whole).filter(key -> trusted.transport().get(key).isEmpty()), ledger, name).expecting(fit);
+        String name = "verify-"
+                + Integer.toHexString(Objects.hash(whole.files(Path.of("/")).toString(), shapes.toString()));
+        Duel duel = new Duel(
+                        testbed,
+                        workbench
+                                .stage(whole)
+                                .filter(key -> trusted.transport().get(key).isEmpty()),
+                        ledger,
+                        name)
+                .verifying(fit);
         Random random = new Random(seed + name.hashCode());
         List<Claim> claims = new ArrayList<>();
         List<Bystander> bystanders = new ArrayList<>();
@@ -70,10 +80,13 @@ public final class Verifier {
 
         RuleTable kept = RuleTable.EMPTY;
         for (Claim claim : claims) {
-            kept = claim.wins(duel) ? paint(kept, claim, claim.rule(), claim.rule().value()) : kept;
+            kept = claim.wins(duel)
+                    ? paint(kept, claim, claim.rule(), claim.rule().value())
+                    : kept;
         }
         for (Claim claim : claims) {
-            for (Steps.Step<Choice> loss : claim.losses(duel, claim.series().collective().looksUpSize(whole.target()))) {
+            for (Steps.Step<Choice> loss :
+                    claim.losses(duel, claim.series().collective().looksUpSize(whole.target()))) {
                 kept = paint(kept, claim, loss, Choice.DEFAULT);
             }
         }
@@ -82,8 +95,10 @@ public final class Verifier {
         }
         List<Evidence> evidence = new ArrayList<>();
         for (Claim claim : claims) {
-            claim.trials().stream().filter(trial -> duel.pairs(trial) > 0)
-                    .forEach(trial -> evidence.add(new Evidence(claim.series(), trial.bytes(), claim.rule().value(), duel.estimate(trial))));
+            claim.trials().stream()
+                    .filter(trial -> duel.pairs(trial) > 0)
+                    .forEach(trial -> evidence.add(new Evidence(
+                            claim.series(), trial.bytes(), claim.rule().value(), duel.estimate(trial))));
         }
         return new Result(withoutSlivers(kept, claims), evidence);
     }
@@ -95,11 +110,16 @@ public final class Verifier {
             if (testbed.underHan(series) && !hanRanks.contains(shape.ranks())) {
                 continue;
             }
-            for (Steps.Step<Choice> rule : proposed.bySize(testbed.call(series, 0)).steps()) {
+            for (Steps.Step<Choice> rule :
+                    proposed.bySize(testbed.call(series, 0)).steps()) {
                 List<Trial> trials = grid.sample(collective, rule, 1, random).stream()
                         // A rule that wins in another layout may name just what the default runs in this one.
-                        .filter(size -> testbed.underHan(series) || BuiltInTable.effective(testbed.call(series, size)).filter(rule.value()::equals).isEmpty())
-                        .map(size -> Trial.of(series, size)).toList();
+                        .filter(size -> testbed.underHan(series)
+                                || BuiltInTable.effective(testbed.call(series, size))
+                                        .filter(rule.value()::equals)
+                                        .isEmpty())
+                        .map(size -> Trial.of(series, size))
+                        .toList();
                 if (!rule.value().isDefault() && !trials.isEmpty()) {
                     claims.add(new Claim(series, rule, trials));
                 }
@@ -108,10 +128,13 @@ public final class Verifier {
         return claims;
     }
 
-    private void measure(Duel duel, List<Claim> claims, List<Bystander> bystanders, double deadline, Progress progress) {
+    private void measure(
+            Duel duel, List<Claim> claims, List<Bystander> bystanders, double deadline, Progress progress) {
         Runner runner = testbed.runner();
         for (int round = 0; round < MAX_ROUNDS; round++) {
-            Map<Shape, List<Trial>> open = Stream.concat(claims.stream().flatMap(claim -> claim.open(duel).stream()), bystanders.stream().flatMap(each -> each.open(duel).stream()))
+            Map<Shape, List<Trial>> open = Stream.concat(
+                            claims.stream().flatMap(claim -> claim.open(duel).stream()),
+                            bystanders.stream().flatMap(each -> each.open(duel).stream()))
                     .filter(trial -> duel.pairs(trial) < MAX_ROUNDS)
                     .distinct()
                     .sorted(Comparator.comparingLong(Trial::bytes))
@@ -120,9 +143,14 @@ public final class Verifier {
             double whole = open.keySet().stream().mapToDouble(weight).sum();
             double left = whole;
             for (Map.Entry<Shape, List<Trial>> turn : open.entrySet()) {
-                progress.step("verifying " + turn.getKey() + ", launch " + (round + 1), (round + 1 - left / whole) / Math.max(USUAL_LAUNCHES, round + 1.2));
+                progress.step(
+                        "verifying " + turn.getKey() + ", launch " + (round + 1),
+                        (round + 1 - left / whole) / Math.max(USUAL_LAUNCHES, round + 1.2));
                 double ahead = left + Math.max(0, Claim.MIN_PAIRS - 1 - round) * whole;
-                duel.round(turn.getValue(), runner.now() + (deadline - runner.now()) * weight.applyAsDouble(turn.getKey()) / ahead, deadline);
+                duel.round(
+                        turn.getValue(),
+                        runner.now() + (deadline - runner.now()) * weight.applyAsDouble(turn.getKey()) / ahead,
+                        deadline);
                 left -= weight.applyAsDouble(turn.getKey());
             }
         }
@@ -137,8 +165,11 @@ public final class Verifier {
     private RuleTable withoutSlivers(RuleTable table, List<Claim> claims) {
         RuleTable kept = table;
         for (Claim claim : claims) {
-            for (Steps.Step<Choice> piece : table.bySize(testbed.call(claim.series(), 0)).steps()) {
-                boolean remnant = claim.rule().contains(piece.from()) && piece.to() - piece.from() <= grid.type().bytes() && claim.trials().size() > 1;
+            for (Steps.Step<Choice> piece :
+                    table.bySize(testbed.call(claim.series(), 0)).steps()) {
+                boolean remnant = claim.rule().contains(piece.from())
+                        && piece.to() - piece.from() <= grid.type().bytes()
+                        && claim.trials().size() > 1;
                 kept = remnant ? paint(kept, claim, piece, Choice.DEFAULT) : kept;
             }
         }

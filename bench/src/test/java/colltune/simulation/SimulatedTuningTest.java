@@ -1,0 +1,205 @@
+package colltune.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import colltune.algorithms.Call;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.algorithms.Mca;
+import colltune.algorithms.Steps;
+import colltune.fit.Measurements;
+import colltune.measure.Cluster;
+import colltune.measure.Failure;
+import colltune.measure.Grid;
+import colltune.measure.Measurement;
+import colltune.measure.Runner;
+import colltune.probe.Contender;
+import colltune.probe.Report;
+import colltune.probe.Task;
+import colltune.rules.RuleTable;
+import colltune.verify.Ledger;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import java.util.stream.DoubleStream;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The whole pipeline on the simulated cluster. */
+class SimulatedTuningTest {
+    private static final Grid GRID = new Grid(4, 4 << 20, Datatype.INT);
+    private static final Costs NETWORK = new Costs.Network(2, 3e-4, 1 << 14);
+
+    private static DoubleStream overDefault(SimulatedCluster cluster, RuleTable table, int ranks) {
+        return DoubleStream.iterate(4, size -> size < 2 * GRID.max(), size -> size * 1.03)
+                .mapToObj(size -> new Call(
+                        SimulatedCluster.VERSION,
+                        Collective.ALLREDUCE,
+                        ranks,
+                        Datatype.INT.round(size),
+                        Datatype.INT,
+                        true))
+                .mapToDouble(call -> cluster.truth(call, table.lookup(call)) / cluster.truth(call, Choice.DEFAULT));
+    }
+
+    @Test
+    void upTo4096RanksRulesWinAreSafeAndLoseNowhere() {
+        SimulatedCluster cluster = new SimulatedCluster(NETWORK, Noise.TEN_PERCENT, 1);
+        List<Measurement> log = new ArrayList<>();
+        List<Integer> ranks = List.of(6, 128, 200, 4096);
+        SimulatedRun run = SimulatedRun.of(
+                cluster, ranks, GRID, Runner.NO_DEADLINE, 1, new Measurements(), log::add, Ledger.inMemory());
+        assertThat(overDefault(cluster, run.table(), 200).min().orElseThrow()).isLessThan(0.5);
+        for (int count : List.of(2, 6, 7, 128, 150, 200, 201, 4096, 5000)) {
+            assertThat(overDefault(cluster, run.table(), count).max().orElseThrow())
+                    .as("on %d ranks", count)
+                    .isLessThan(1.1);
+        }
+        assertThat(run.table().choices(Collective.ALLREDUCE))
+                .noneMatch(choice -> Set.of(4, 5).contains(choice.algorithm()));
+        assertThat(run.sets().optIn().get("commutative").table().choices(Collective.ALLREDUCE))
+                .anyMatch(choice -> Set.of(4, 5).contains(choice.algorithm()));
+        for (int count : ranks) {
+            assertThat(log.stream()
+                            .filter(m -> m.series().shape().ranks() == count)
+                            .map(m -> m.choice().algorithm())
+                            .distinct())
+                    .containsExactlyInAnyOrder(0, 1, 2, 3, 4, 5, 6);
+        }
+        // The race drops clear losers: linear gets far fewer timings than the default.
+        assertThat(log.stream().filter(m -> m.choice().algorithm() == 1).count())
+                .isLessThan(log.stream().filter(m -> m.choice().isDefault()).count() / 3);
+    }
+
+    @Test
+    void crossoversLandNearTheTruthAndIntervalsHoldIt() {
+        List<Accuracy.Miss> misses = LongStream.range(1000, 1040)
+                .parallel()
+                .mapToObj(Accuracy::crossover)
+                .toList();
+        assertThat(misses.stream().filter(miss -> miss.error() <= 0.15)).hasSizeGreaterThanOrEqualTo(36);
+        assertThat(misses.stream().filter(Accuracy.Miss::inInterval)).hasSizeGreaterThanOrEqualTo(32);
+    }
+
+    @Test
+    void equalAlgorithmsGiveNoRules() {
+        assertThat(LongStream.range(1000, 1040)
+                        .parallel()
+                        .filter(Accuracy::inventsRule)
+                        .count())
+                .isLessThanOrEqualTo(2);
+    }
+
+    @ParameterizedTest
+    @ValueSource(doubles = {15, 25, 40, 70})
+    void aBudgetIsKeptOnTheSimulatedClockAndRulesStaySafe(double budget) {
+        SimulatedCluster cluster = new SimulatedCluster(NETWORK, Noise.TEN_PERCENT, 2);
+        SimulatedRun run = SimulatedRun.of(cluster, List.of(24, 130, 200), GRID, budget, 2);
+        assertThat(run.seconds()).isLessThan(1.1 * budget);
+        assertThat(run.table().isEmpty()).isFalse();
+        assertThat(IntStream.of(24, 130, 200)
+                        .mapToDouble(ranks ->
+                                overDefault(cluster, run.table(), ranks).max().orElseThrow()))
+                .allMatch(ratio -> ratio < 1.1);
+    }
+
+    @Test
+    void aBudgetTooShortToVerifySaysSo() {
+        assertThatThrownBy(
+                        () -> SimulatedRun.of(new SimulatedCluster(NETWORK, Noise.SLIGHT, 3), List.of(200), GRID, 4, 3))
+                .hasMessageContaining("too short to verify anything");
+    }
+
+    @Test
+    void aResumedRunRepeatsNoFinishedLaunch() {
+        Measurements data = new Measurements();
+        List<Ledger.Entry> comparisons = new ArrayList<>();
+        SimulatedRun first = SimulatedRun.of(
+                new SimulatedCluster(NETWORK, Noise.TEN_PERCENT, 4),
+                List.of(200),
+                GRID,
+                Runner.NO_DEADLINE,
+                4,
+                data,
+                _ -> {},
+                new Ledger(List.of(), comparisons::add));
+        List<Object> repeated = new ArrayList<>();
+        SimulatedRun second = SimulatedRun.of(
+                new SimulatedCluster(NETWORK, Noise.TEN_PERCENT, 5),
+                List.of(200),
+                GRID,
+                Runner.NO_DEADLINE,
+                4,
+                data,
+                repeated::add,
+                new Ledger(comparisons, repeated::add));
+        assertThat(repeated).isEmpty();
+        assertThat(second.table()).isEqualTo(first.table()).isNotEqualTo(RuleTable.EMPTY);
+    }
+
+    @Test
+    void aRuleThatLosesInFreshLaunchesIsTakenOut() {
+        AtomicInteger verifying = new AtomicInteger();
+        SimulatedCluster cluster = new SimulatedCluster(
+                (call, choice) -> choice.algorithm() != 1 ? 100 : verifying.get() > 0 && call.bytes() > 4096 ? 150 : 50,
+                Noise.SLIGHT,
+                6);
+        SimulatedRun run = SimulatedRun.of(
+                rewriting(cluster, launch -> {
+                    verifying.addAndGet(
+                            launch.plan().tasks().stream()
+                                            .anyMatch(task -> task instanceof Task.Timing timing
+                                                    && timing.contenders().getFirst() instanceof Contender.Stock)
+                                    ? 1
+                                    : 0);
+                    return launch;
+                }),
+                List.of(8),
+                GRID,
+                Runner.NO_DEADLINE,
+                6);
+        Steps<Choice> block = run.table().block(Collective.ALLREDUCE, 8);
+        assertThat(List.of(block.at(256), block.at(4100), block.at(1 << 20)))
+                .containsExactly(Choice.of(1), Choice.DEFAULT, Choice.DEFAULT);
+    }
+
+    @Test
+    void aFileThatIsNotObeyedFailsTheProof() {
+        Cluster deaf = rewriting(
+                new SimulatedCluster(NETWORK, Noise.SLIGHT, 7),
+                launch -> launch.plan().tasks().stream().anyMatch(Task.Witness.class::isInstance)
+                        ? new Cluster.Launch(
+                                launch.shape(),
+                                launch.mca().with(Mca.RULES_FILE, "/dev/null"),
+                                launch.plan(),
+                                false,
+                                launch.deadline())
+                        : launch);
+        assertThatThrownBy(() -> SimulatedRun.of(deaf, List.of(200), GRID, Runner.NO_DEADLINE, 7))
+                .isInstanceOfSatisfying(
+                        Failure.class, failure -> assertThat(failure.exitCode()).isEqualTo(Failure.CHECK))
+                .hasMessageContaining("not in effect");
+    }
+
+    private static Cluster rewriting(Cluster real, UnaryOperator<Cluster.Launch> change) {
+        return new Cluster() {
+            @Override
+            public Outcome run(Launch launch, Consumer<Report> reports) {
+                return real.run(change.apply(launch), reports);
+            }
+
+            @Override
+            public double now() {
+                return real.now();
+            }
+        };
+    }
+}

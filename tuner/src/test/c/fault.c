@@ -1,0 +1,35 @@
+/* Preloaded into ranks of Open MPI 4.1, this makes Allreduce's algorithms misbehave.
+ * FAULTS lists them, as in "ring=hang,basic_linear=crash,nonoverlapping=wrong,recursivedoubling=slow".
+ * Only calls on MPI_INT are touched, so colltune's control messages stay sound. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <mpi.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef int Algorithm(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm, void *);
+
+static int has(const char *fault, MPI_Datatype type) {
+    const char *faults = getenv("FAULTS");
+    return type == MPI_INT && faults && strstr(faults, fault);
+}
+
+#define FAULTY(name) \
+    int ompi_coll_base_allreduce_intra_##name(const void *in, void *out, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm, void *module) { \
+        static Algorithm *real; \
+        if (!real) real = (Algorithm *)dlsym(RTLD_NEXT, __func__); \
+        while (has(#name "=hang", type)) pause(); \
+        if (has(#name "=crash", type)) raise(SIGKILL); \
+        if (has(#name "=slow", type)) usleep(300); \
+        int code = real(in, out, count, type, op, comm, module); \
+        if (has(#name "=wrong", type)) ((int *)out)[count - 1]++; \
+        return code; \
+    }
+
+FAULTY(basic_linear)
+FAULTY(nonoverlapping)
+FAULTY(recursivedoubling)
+FAULTY(ring)
+FAULTY(redscat_allgather)

@@ -1,0 +1,116 @@
+package colltune.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import colltune.testing.Cli;
+import colltune.testing.Result;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The figures in these files are made up. */
+class ImportTest {
+    private static final String PLAIN =
+            "\n# OSU MPI Allreduce Latency Test v7.4\n# Datatype: MPI_INT.\n# Size       Avg Latency(us)\n4    2.50\n8    3.50\n";
+    private static final String FULL = """
+            # OSU MPI Allreduce Latency Test v7.4
+            # Datatype: MPI_INT.
+            # Size   Avg Latency(us)   Min Latency(us)   Max Latency(us)  Iterations  Validation  P50 Tail Lat(us)  P99 Tail Lat(us)
+            4   2.00   1.00   3.00   1000   Pass   1.90   7.00
+            [node3:4411] 2 more processes have sent a help message
+            8   4.00   3.00   5.00   1000   Fail   3.90   9.00
+            """;
+
+    @TempDir
+    Path folder;
+
+    private Path file(String name, String text) throws IOException {
+        return Files.writeString(folder.resolve(name), text);
+    }
+
+    /** Each row as collective, ranks, bytes, algorithm, usec, launch and status. */
+    private static List<String> rows(Result result) {
+        return result.succeeded()
+                .out()
+                .lines()
+                .skip(1)
+                .map(line -> line.split(",", -1))
+                .map(f -> String.join(" ", f[0], f[1], f[2], f[3], f[4], f[6], f[13]))
+                .toList();
+    }
+
+    @Test
+    void theSlowestRankCountsAndAFailedRowIsAFailure() throws IOException {
+        assertThat(rows(Cli.offline("import %s", file("3_8ranks_run0.out", FULL.replace("\n", "\r\n")))))
+                .containsExactly(
+                        "allreduce 8 4 recursive_doubling 3 0 ok", "allreduce 8 8 recursive_doubling  0 wrong");
+    }
+
+    @Test
+    void averagesAreNeverMixedWithSlowestTimes() throws IOException {
+        Result result = Cli.offline(
+                "import --pattern {algorithm}-np{ranks}.log %s %s",
+                file("ring-np4.log", FULL), file("default-np4.log", PLAIN));
+        assertThat(rows(result)).contains("allreduce 4 4 ring 2 0 ok", "allreduce 4 4 default 2.5 0 ok");
+        assertThat(result.err()).contains("all use the average");
+    }
+
+    @Test
+    void aJobLogGivesItsOwnRanksAlgorithmsAndRuns() throws IOException {
+        String run =
+                "+ mpirun -np 6 --mca coll_tuned_use_dynamic_rules 1 --mca coll_tuned_allreduce_algorithm 6 ./osu_allreduce"
+                        + PLAIN + "real 2.39\n16 4\n"
+                        + "+ mpirun -np 2 ./osu_latency\n# OSU MPI Latency Test v7.4\n# Size  Latency (us)\n64  1.25\n";
+        assertThat(rows(Cli.offline("import %s", file("job.log", run + run))))
+                .containsExactly(
+                        "allreduce 6 4 rabenseifner 2.5 0 ok",
+                        "allreduce 6 8 rabenseifner 3.5 0 ok",
+                        "allreduce 6 4 rabenseifner 2.5 1 ok",
+                        "allreduce 6 8 rabenseifner 3.5 1 ok");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"Non-blocking Allreduce,non-blocking", "Allreduce Persistent,persistent", "Gatherv,no collective"})
+    void otherKindsOfCallAreNeverTakenForBlockingOnes(String title, String cause) throws IOException {
+        Cli.offline("import --ranks 4 --algorithm 0 %s", file("osu.out", PLAIN.replace("Allreduce", title)))
+                .failed(2, cause);
+    }
+
+    @Test
+    void sizesBecomeOneRanksBlock() throws IOException {
+        String text =
+                "# OSU MPI Reduce_scatter Latency Test v5.8\n# Size  Avg Latency(us)\n8  1.00\n64  2.00\n# OSU MPI Barrier Latency Test v5.8\n# Avg Latency(us)\n  9.50\n"
+                        + "# OSU MPI All-to-Allv Personalized Exchange Latency Test v5.8\n# Size  Avg Latency(us)\n1  3.00\n";
+        assertThat(rows(Cli.offline("import --ranks 4 --algorithm default %s", file("osu.out", text))))
+                .containsExactly(
+                        "reduce_scatter 4 16 default 2 0 ok",
+                        "barrier 4 0 default 9.5 0 ok",
+                        "alltoallv 4 1 default 3 0 ok");
+    }
+
+    @Test
+    void imbHasSeveralRankCountsAndTimeOuts() throws IOException {
+        String table =
+                "# Benchmarking %s \n# #processes = %d \n#-----\n  #bytes #repetitions t_min[usec] t_max[usec] t_avg[usec]\n 0 1000 0.1 0.1 0.1\n 16 1000 1.0 3.0 2.0\n 32 time-out.; limit\n";
+        Path file = file(
+                "imb.out", table.formatted("Bcast", 2) + table.formatted("Ibcast", 2) + table.formatted("Bcast", 4));
+        assertThat(rows(Cli.offline("import --algorithm binomial %s", file)))
+                .containsExactly(
+                        "bcast 2 16 binomial 3 0 ok",
+                        "bcast 2 32 binomial  0 failed",
+                        "bcast 4 16 binomial 3 0 ok",
+                        "bcast 4 32 binomial  0 failed");
+    }
+
+    @Test
+    void whatIsMissingIsNamed() throws IOException {
+        Cli.offline("import %s", file("osu.out", PLAIN)).failed(2, "Give --ranks and --algorithm");
+        Cli.offline("import %s", file("notes.txt", "hello")).failed(2, "no OSU or IMB results");
+        Cli.offline("import %s", file("binary", "\0".repeat(200_000))).failed(2, "over the limit");
+    }
+}

@@ -1,0 +1,226 @@
+package colltune.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import colltune.algorithms.Collective;
+import colltune.algorithms.Mca;
+import colltune.measure.Shape;
+import colltune.rules.McaFile;
+import colltune.rules.Shell;
+import colltune.store.Json;
+import colltune.store.RunInfo;
+import colltune.testing.Cli;
+import colltune.testing.Hosts;
+import colltune.testing.Mpi;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Several hosts with shaped links, and a real Slurm. The links make these times repeatable. */
+class ClusterIT {
+    @TempDir
+    Path folder;
+
+    private static List<Double> timeFromC(Hosts hosts, Mpi mpi, List<String> launch, long... sizes) throws IOException {
+        return hosts.on(
+                        "h1",
+                        "%s %s %s",
+                        launch,
+                        mpi.compile("stopwatch"),
+                        Arrays.stream(sizes).boxed().toList())
+                .succeeded()
+                .out()
+                .lines()
+                .filter(line -> line.matches("[\\d.]+"))
+                .map(Double::valueOf)
+                .toList();
+    }
+
+    @Test
+    void spikeAIsASwitchThatOnlyRingAvoids() throws IOException {
+        try (Hosts hosts = Hosts.up(3, 1).shape("200mbit")) {
+            JsonNode spike = hosts.colltune(
+                            Mpi.V4, "investigate --json --ranks 3 --size 256K --out %s", folder.resolve("a"))
+                    .succeeded()
+                    .json();
+            assertThat(spike.get("cause").asText()).isEqualTo("algorithm");
+            assertThat(spike.at("/fixes/0/caveat").asText()).contains("Only ring helps", "commutative");
+        }
+    }
+
+    @Test
+    void spikeBHasItsSlowSideBelow8KibAndTheFixWorksFromC() throws IOException {
+        try (Hosts hosts = Hosts.up(2, 4).shape("200mbit")) {
+            JsonNode spike = hosts.colltune(
+                            Mpi.V4, "investigate --json --ranks 8 --size 8188 --out %s", folder.resolve("b"))
+                    .succeeded()
+                    .json();
+            assertThat(List.of(
+                            spike.at("/edges/0/above").asText(),
+                            spike.at("/edges/0/slow_side").asText()))
+                    .containsExactly("8192", "below");
+            List<String> fix = Shell.split(spike.at("/fixes/0/command").asText());
+            double stock = timeFromC(
+                            hosts, Mpi.V4, Cli.words("%s -np 8 %s", Mpi.V4.mpirun(), hosts.mpirunOptions(Mpi.V4)), 8188)
+                    .getFirst();
+            assertThat(timeFromC(hosts, Mpi.V4, fix.subList(0, fix.size() - 1), 8188)
+                            .getFirst())
+                    .isLessThan(stock);
+        }
+    }
+
+    @Test
+    void hanHandsOverOnlyTheVerifiedRanges() throws IOException {
+        Path run = folder.resolve("run");
+        try (Hosts hosts = Hosts.up(4, 2).shape("200mbit")) {
+            assertThat(hosts.colltune(Mpi.V5, "tune --ranks 8 --sizes 48K:96K --out %s", run)
+                            .succeeded()
+                            .out())
+                    .containsPattern("48 KiB - .* han ");
+            List<String> set = McaFile.read(run.resolve("mca-params.conf")).arguments();
+            assertThat(set)
+                    .contains(Mca.HAN_RULES_FILE)
+                    .doesNotContain("coll", "coll_han_priority", Mca.hanModule(Collective.ALLREDUCE));
+            for (String point : List.of("8 65536 tuned", "8 131072 han", "6 65536 han")) {
+                String[] f = point.split(" ", -1);
+                JsonNode live = hosts.colltune(
+                                Mpi.V5, "explain --live --json --ranks %s --ppn 2 --size %s %s", f[0], f[1], set)
+                        .succeeded()
+                        .json();
+                assertThat(live.get("component").asText()).isEqualTo(f[2]);
+                assertThat(live.get("live").asText().contains("none of tuned's"))
+                        .as("%s", live)
+                        .isEqualTo(f[2].equals("han"));
+            }
+            List<String> launch = Cli.words("%s -np 8 %s", Mpi.V5.mpirun(), hosts.mpirunOptions(Mpi.V5));
+            assertThat(timeFromC(
+                                    hosts,
+                                    Mpi.V5,
+                                    Cli.words("%s --tune %s", launch, run.resolve("mca-params.conf")),
+                                    65536)
+                            .getFirst())
+                    .isLessThan(timeFromC(hosts, Mpi.V5, launch, 65536).getFirst());
+        }
+    }
+
+    @Test
+    void aHostThatCannotSeeTheFolderOrTheProgramIsNamed() throws IOException {
+        Path site = Files.createDirectory(folder.resolve("site"));
+        try (Hosts hosts = Hosts.up(2, 1)) {
+            JsonNode doctor = hosts.colltune(Mpi.V4, "doctor --json").json();
+            assertThat(doctor.at("/installations/0/facts/between hosts").asText())
+                    .isEqualTo("btl tcp");
+            hosts.on("h2", "mount -t tmpfs none %s", site).succeeded();
+            hosts.colltune(Mpi.V4, "nightly --site %s --sizes 4:64", site).failed(3, "h2 cannot see the same");
+            assertThat(site.resolve("current")).doesNotExist();
+            hosts.on("h2", "mount -t tmpfs none %s", Cli.ROOT.resolve("tuner/target"))
+                    .succeeded();
+            hosts.on(
+                            "h1",
+                            "env -C / %s tune --out %s %s",
+                            Cli.jar(),
+                            folder.resolve("run"),
+                            hosts.mpirunOptions(Mpi.V4))
+                    .failed(3, "h2 cannot read");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"V4,mpirun", "V4,srun", "V5,mpirun", "V5,srun"})
+    void tunesFourHostsThroughSbatch(Mpi mpi, String launcher) throws Exception {
+        Path run = folder.resolve("run");
+        try (Hosts hosts = Hosts.slurm(4, 2)) {
+            submit(
+                    hosts,
+                    Cli.words(
+                            "tune --launcher %s --ranks 4 --sizes 64:128 --out %s %s %s",
+                            launcher,
+                            run,
+                            mpi.option(),
+                            launcher.equals("srun") ? List.of() : List.of("--bind-to", "none")));
+            awaitIdle(hosts);
+            assertThat(run.resolve("summary.json"))
+                    .as(Files.readString(folder.resolve("colltune-1.log")))
+                    .exists();
+            RunInfo info = Json.read(run.resolve("run.json"), RunInfo.class);
+            assertThat(info.hosts()).containsExactly("h1", "h2", "h3", "h4");
+            assertThat(info.shapes()).containsExactly(new Shape(4, 1), new Shape(4, 2));
+            assertThat(run.resolve("ppn-1/tuned.rules")).exists();
+            assertThat(Files.readString(folder.resolve("colltune-1.log"))).containsPattern("budget +(9\\d|10\\d) s");
+        }
+    }
+
+    @Test
+    void aCancelledJobIsResumedAndSeparateOneRankJobsAreCaught() throws Exception {
+        Path run = folder.resolve("run");
+        Path csv = run.resolve("measurements.csv");
+        try (Hosts hosts = Hosts.slurm(4, 2)) {
+            List<String> tune = Cli.words(
+                    "tune --resume --ranks 4 --ppn 1 --sizes 4:4K --bind-to none --out %s %s", run, Mpi.V4.option());
+            submit(hosts, tune);
+            Cli.await(
+                    "it has measured",
+                    () -> Files.exists(csv) && Files.readAllLines(csv).size() > 10);
+            hosts.on("h1", "scancel 1").succeeded();
+            awaitIdle(hosts);
+            String before = Files.readString(csv);
+            assertThat(run.resolve("summary.json")).doesNotExist();
+            submit(hosts, tune);
+            awaitIdle(hosts);
+            assertThat(run.resolve("summary.json")).exists();
+            assertThat(Files.readString(csv)).startsWith(before).doesNotContain("crashed");
+            hosts.on(
+                            "h1",
+                            "salloc -N 2 %s tune --launcher srun --launcher-args --mpi=none --ranks 2 --out %s %s",
+                            Cli.jar(),
+                            folder.resolve("alone"),
+                            Mpi.V5.option())
+                    .failed(3, "MPI_COMM_WORLD has 1");
+        }
+    }
+
+    private void submit(Hosts hosts, List<String> command) throws IOException {
+        assertThat(hosts.on(
+                                "h1",
+                                "env -C %s %s job --scheduler slurm --nodes 4 --ntasks-per-node 2 --time 2m --submit -- %s",
+                                folder,
+                                Cli.jar(),
+                                command)
+                        .succeeded()
+                        .out())
+                .contains("Submitted batch job");
+    }
+
+    private static void awaitIdle(Hosts hosts) throws Exception {
+        Cli.await("the job has ended", () -> {
+            Thread.sleep(1000);
+            return hosts.on("h1", "squeue --noheader").out().isBlank();
+        });
+    }
+
+    @Test
+    void fiveNightsPromoteOnceAndReshapedLinksShowAsDrift() throws IOException {
+        Path site = folder.resolve("site");
+        try (Hosts hosts = Hosts.up(2, 4).shape("100mbit")) {
+            List<JsonNode> nights = new ArrayList<>();
+            for (int night = 0; night < 6; night++) {
+                hosts.shape(night < 5 ? "100mbit" : "30mbit");
+                nights.add(hosts.colltune(Mpi.V4, "nightly --json --site %s --ranks 8 --sizes 4K:16K", site)
+                        .succeeded()
+                        .json());
+            }
+            assertThat(nights.subList(0, 5))
+                    .extracting(night -> night.get("decision").asText())
+                    .containsExactly("promoted", "kept", "kept", "kept", "kept");
+            assertThat(nights).extracting(night -> night.get("drift").size()).containsExactly(0, 0, 0, 0, 0, 1);
+        }
+    }
+}

@@ -1,0 +1,120 @@
+package colltune.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.rules.RulesFile;
+import colltune.rules.Shell;
+import colltune.store.Disk;
+import colltune.testing.Cli;
+import colltune.testing.Mpi;
+import colltune.testing.Result;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Candidates that hang, crash or are wrong, and a tuner that is stopped. */
+class FaultsIT {
+    @TempDir
+    Path folder;
+
+    private static long lines(Path file) throws IOException {
+        return Files.exists(file) ? Files.readAllLines(file).size() : 0;
+    }
+
+    @Test
+    void faultyCandidatesAreRecordedAndLeftOutAndTheRestGoesOn() throws IOException {
+        Path run = folder.resolve("run");
+        Result result = Cli.run(
+                        "tune --ranks 2 --sizes 16:1K --timeout 5s --out %s %s %s",
+                        run,
+                        Mpi.V4.local(),
+                        Mpi.faulty("recursivedoubling=slow,ring=hang,redscat_allgather=crash,basic_linear=wrong"))
+                .succeeded();
+        assertThat(result.out())
+                .contains("ring, which hung", "rabenseifner, which crashed", "basic_linear, which gave a wrong result");
+        assertThat(Files.readString(run.resolve("measurements.csv"))).contains(",hung,", ",crashed,", ",wrong,");
+        assertThat(RulesFile.read(run.resolve("commutative/tuned.rules"), Mpi.V4.version())
+                        .table()
+                        .choices(Collective.ALLREDUCE))
+                .containsOnly(Choice.of(2));
+    }
+
+    @Test
+    void aLaunchThatCannotStartShowsOpenMpisOwnWords() {
+        Cli.run("tune --ranks 2 --oversubscribe --mca btl nonesuch --out %s %s", folder.resolve("run"), Mpi.V4.option())
+                .failed(3, "nonesuch");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"V4,KILL", "V5,KILL", "V4,INT", "V5,TERM"})
+    void aStoppedTunerLeavesNoProcessAndNoScratchFile(Mpi mpi, String signal) throws Exception {
+        Path run = folder.resolve("run");
+        List<Path> before = Disk.list(Path.of("/dev/shm"));
+        Process tuner = Cli.start(
+                "env --default-signal=INT %s tune --ranks 4 --sizes 4:16M --out %s %s", Cli.jar(), run, mpi.local());
+        Cli.await("ranks are measuring", () -> lines(run.resolve("measurements.csv")) > 5);
+        List<ProcessHandle> family = tuner.descendants().toList();
+        assertThat(family.stream()
+                        .filter(process -> process.info().command().orElse("").endsWith("/java")))
+                .hasSize(4);
+        Cli.exec("sh -c %s", "kill -" + signal + " " + tuner.pid()).succeeded();
+        Cli.await(
+                "all have gone",
+                () -> !tuner.isAlive()
+                        && family.stream()
+                                .noneMatch(process -> process.isAlive()
+                                        && process.info().command().isPresent()));
+        assertThat(Disk.list(Path.of("/dev/shm"))).isSubsetOf(before);
+        assertThat(Files.readString(run.resolve("measurements.csv"))).doesNotContain("crashed");
+        assertThat(run.resolve("tuned.rules")).doesNotExist();
+    }
+
+    @Test
+    void resumeKeepsWhatWasMeasuredAndRefusesOtherSettings() throws Exception {
+        Path run = folder.resolve("run");
+        Path csv = run.resolve("measurements.csv");
+        List<String> options =
+                Cli.words("--ranks 2 --out %s %s %s", run, Mpi.V4.local(), Mpi.faulty("recursivedoubling=slow"));
+        Process tuner = Cli.start("%s tune --sizes 16:2K %s", Cli.jar(), options);
+        Cli.await("it is verifying", () -> lines(run.resolve("comparisons.csv")) > 2);
+        Cli.run("tune --sizes 16:2K --resume %s", options).failed(2, "another colltune");
+        tuner.destroyForcibly().waitFor();
+        String measured = Files.readString(csv);
+        Files.writeString(csv, "allreduce,2,64,ri", StandardOpenOption.APPEND);
+
+        Cli.run("tune --sizes 16:2K %s", options).failed(2, "--resume");
+        Cli.run("tune --sizes 16:4K --resume %s", options).failed(2, "sizes was '16 B to 2 KiB of int'");
+        Cli.run("tune --sizes 16:2K --ranks 2 --resume --out %s %s", run, Mpi.V5.local())
+                .failed(2, "version was '4.1");
+        Cli.run("tune --sizes 16:2K --resume %s", options).succeeded();
+        assertThat(Files.readString(csv)).isEqualTo(measured);
+        Cli.run("tune --sizes 16:2K --resume %s", options).failed(2, "finished run");
+    }
+
+    @Test
+    void aFullDiskLosesNothing() throws IOException {
+        Cli.needRoot();
+        Path disk = Files.createDirectory(folder.resolve("disk"));
+        String tune = Shell.join(Cli.words(
+                "%s tune --resume --ranks 2 --sizes 4:1M --out %s %s", Cli.jar(), disk.resolve("run"), Mpi.V4.local()));
+        String script = "mount -t tmpfs -o size=24k none $0; " + tune
+                + "; echo first $?; cp $0/run/measurements.csv $1; mount -o remount,size=8m $0; " + tune
+                + " && cp $0/run/measurements.csv $2";
+        Result result = Cli.exec(
+                        "unshare --mount sh -c %s %s %s %s",
+                        script, disk, folder.resolve("before"), folder.resolve("after"))
+                .succeeded();
+        assertThat(result.out()).contains("first 3");
+        assertThat(result.err()).contains("No space left", "resuming after").doesNotContain("\tat ");
+        String before = Files.readString(folder.resolve("before"));
+        assertThat(Files.readString(folder.resolve("after"))).startsWith(before.substring(0, before.lastIndexOf('\n')));
+    }
+}

@@ -1,0 +1,145 @@
+package colltune.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.algorithms.Steps;
+import colltune.campaign.Candidates;
+import colltune.fit.Measurements;
+import colltune.fit.Policy;
+import colltune.measure.Platform;
+import colltune.measure.Reading;
+import colltune.measure.Runner;
+import colltune.measure.Series;
+import colltune.measure.Shape;
+import colltune.probe.Status;
+import colltune.probe.Task;
+import colltune.rules.ClassicWriter;
+import colltune.rules.Finding;
+import colltune.rules.McaSet;
+import colltune.rules.RuleTable;
+import colltune.rules.RulesCheck;
+import colltune.rules.RulesFile;
+import colltune.testing.Cli;
+import colltune.testing.Mpi;
+import colltune.testing.Result;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** The catalog's line between safe and unsafe choices, against an awkward but legal C program. */
+class LegalProgramsIT {
+    @TempDir
+    Path folder;
+
+    private Result run(Mpi mpi, int ranks, String rules, int seconds) throws IOException {
+        Path file = Files.writeString(folder.resolve("test.rules"), rules);
+        Path parameters = Files.writeString(
+                folder.resolve("mca-params.conf"), McaSet.loading(file).parameterFile());
+        return Cli.exec(
+                "%s -np %s %s --mca pml ob1 --tune %s %s %s",
+                mpi.mpirun(), ranks, Mpi.LOCAL, parameters, mpi.compile("legal"), seconds);
+    }
+
+    /** Each file names another of the safe choices for each range, so that together they name all of them everywhere. */
+    @ParameterizedTest
+    @EnumSource
+    void everyChoiceThatTuneMayWritePassesOn2To9Ranks(Mpi mpi) throws IOException {
+        Platform platform = mpi.installation().platform();
+        Policy policy = new Policy(platform, new Measurements(), Set.of());
+        for (int turn = 0; turn < 6; turn++) {
+            RuleTable table = RuleTable.EMPTY;
+            for (Collective collective : Collective.values()) {
+                for (int ranks = 2; ranks <= 9; ranks++) {
+                    Series series = new Series(collective, new Shape(ranks, 0));
+                    List<Choice> safe = Candidates.starting(platform, series).stream()
+                            .filter(choice -> policy.allows(series, choice))
+                            .toList();
+                    assertThat(safe).hasSizeLessThanOrEqualTo(6);
+                    if (!safe.isEmpty()) {
+                        table = table.with(
+                                collective,
+                                ranks,
+                                ranks + 1,
+                                Steps.of(safe.get(turn % safe.size()))
+                                        .with(1000, Steps.END, safe.get((turn + 1) % safe.size())));
+                    }
+                }
+            }
+            String rules = ClassicWriter.write(table, mpi.version());
+            assertThat(Finding.anyError(
+                            RulesCheck.check(RulesFile.parse(rules, mpi.version()), mpi.version(), Set.of())))
+                    .isFalse();
+            assertThat(run(mpi, 9, rules, 120).succeeded().out()).contains("legal: passed");
+        }
+    }
+
+    static Stream<Object[]> unsafe() {
+        return Arrays.stream(Mpi.values())
+                .flatMap(mpi -> Stream.of(
+                                "2 1 2 1 0 4 0 0",
+                                "2 1 2 1 0 5 0 64",
+                                "11 1 2 1 0 2 4 0",
+                                "11 1 2 1 0 3 0 0",
+                                "11 1 2 1 0 4 0 0",
+                                "11 1 2 1 0 5 0 0",
+                                "12 1 2 1 0 2 0 0",
+                                "12 1 2 1 0 3 0 0",
+                                "0 1 2 1 0 6 0 0",
+                                "1 1 2 1 0 5 0 0",
+                                "3 1 2 1 0 5 0 0",
+                                "6 1 2 1 0 5 0 0",
+                                "7 1 2 1 0 3 0 1024",
+                                "7 1 2 1 0 4 0 0",
+                                "7 1 2 1 0 8 0 0",
+                                "7 1 2 1 0 9 0 0",
+                                "9 1 2 1 0 3 0 1024",
+                                "9 1 2 2 0 1 0 0 64 2 0 0",
+                                "15 1 2 2 0 1 0 0 64 2 0 0",
+                                "0 1 2 2 0 2 0 0 64 4 0 0",
+                                "1 1 2 2 0 2 0 0 12 3 0 0")
+                        .map(section -> new Object[] {mpi, "1 " + section}));
+    }
+
+    @ParameterizedTest
+    @MethodSource("unsafe")
+    void everyChoiceThatCheckCallsUnsafeFails(Mpi mpi, String rules) throws IOException {
+        assertThat(Finding.anyError(RulesCheck.check(RulesFile.parse(rules, mpi.version()), mpi.version(), Set.of())))
+                .isTrue();
+        Result result = run(mpi, 5, rules, 4);
+        assertThat(result.code()).isNotZero();
+        assertThat(result.out()).doesNotContain("legal: passed");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void withNoRulesItPassesWithinTheSameTime(Mpi mpi) throws IOException {
+        assertThat(run(mpi, 5, "0", 4).succeeded().out()).contains("legal: passed");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void theProbesOwnOrderCheckCatchesRing(Mpi mpi) throws IOException {
+        Path ring = Files.writeString(folder.resolve("ring.rules"), "1 2 1 2 2 0 3 0 0 1024 4 0 0");
+        assertThat(mpi.runner(Datatype.INT)
+                        .run(
+                                new Shape(3, 0),
+                                McaSet.loading(ring),
+                                List.of(
+                                        new Task.OrderCheck(Collective.ALLREDUCE, 3, 1020),
+                                        new Task.OrderCheck(Collective.ALLREDUCE, 3, 1024)),
+                                Runner.NO_DEADLINE))
+                .extracting(Reading::status)
+                .containsExactly(Status.OK, Status.WRONG);
+    }
+}

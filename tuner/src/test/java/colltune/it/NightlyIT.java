@@ -1,0 +1,215 @@
+package colltune.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import colltune.algorithms.Mca;
+import colltune.rules.RulesFile;
+import colltune.rules.Shell;
+import colltune.store.Disk;
+import colltune.testing.Cli;
+import colltune.testing.Mpi;
+import colltune.testing.Result;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The site service on one machine. A delay in one algorithm makes the right decision certain. */
+class NightlyIT {
+    private static final String SLOW_DEFAULT =
+            "recursivedoubling=slow,nonoverlapping=slow,redscat_allgather=slow,ring=slow";
+
+    @TempDir
+    Path folder;
+
+    private Path site() {
+        return folder.resolve("the site's $HOME [1]");
+    }
+
+    private List<String> night(String faults) throws IOException {
+        return Cli.words(
+                "nightly --json --site %s --ranks 2 --sizes 16:256 --keep 2 %s %s",
+                site(), Mpi.V4.local(), Mpi.faulty(faults));
+    }
+
+    private JsonNode run(List<String> words) throws IOException {
+        return Cli.run("%s", words).succeeded().json();
+    }
+
+    private Path current() throws IOException {
+        return site().resolve("current").toRealPath();
+    }
+
+    private List<String> events() throws IOException {
+        return Cli.offline("history --json --site %s", site())
+                .succeeded()
+                .json()
+                .get("events")
+                .findValuesAsText("kind");
+    }
+
+    private static int rules(Path release) throws IOException {
+        return RulesFile.read(release.resolve("tuned.rules"), Mpi.V4.version())
+                .table()
+                .ruleCount();
+    }
+
+    @Test
+    void promotesKeepsRollsBackAndWithdraws() throws IOException {
+        assertThat(run(night(SLOW_DEFAULT)).get("decision").asText()).isEqualTo("promoted");
+        Path promoted = current();
+        String contents = Cli.exec("sh -c 'cd \"$0\" && find . -type f | sort | xargs cksum' %s", promoted)
+                .out();
+        assertThat(run(night(SLOW_DEFAULT)).get("decision").asText()).isEqualTo("kept");
+
+        Cli.offline("rollback --site %s", site()).succeeded();
+        assertThat(rules(current())).isZero();
+        assertThat(run(night(SLOW_DEFAULT)).get("reason").asText()).contains("was rolled back");
+        Cli.offline("rollback --site %s --to 2", site()).succeeded();
+        assertThat(current()).isEqualTo(promoted);
+
+        Cli.run("%s --mca btl nonesuch", night(SLOW_DEFAULT)).failed(3, "nonesuch");
+        assertThat(current()).isEqualTo(promoted);
+        assertThat(Files.readString(site().resolve("colltune.prom")))
+                .containsPattern("colltune_last_run_success\\{site=\".*\"} 0");
+
+        JsonNode turned = run(night("basic_linear=slow"));
+        assertThat(turned.get("withdrawn").toString()).contains("basic_linear", "loses to the default");
+        assertThat(turned.get("drift").toString()).contains("faster than on earlier nights");
+        assertThat(rules(current())).isZero();
+
+        assertThat(events())
+                .containsExactly("promoted", "kept", "rolled_back", "kept", "rolled_back", "failed", "withdrawn");
+        assertThat(Cli.exec("sh -c 'cd \"$0\" && find . -type f | sort | xargs cksum' %s", promoted)
+                        .out())
+                .isEqualTo(contents);
+        assertThat(Disk.list(site().resolve("runs")))
+                .extracting(run -> run.getFileName().toString().substring(0, 5))
+                .containsExactly("00001", "00003", "00004");
+
+        Path event = site().resolve("history/00001.json");
+        Files.writeString(event, Files.readString(event).replace("\"format\" : 1", "\"format\" : 9"));
+        Cli.run("%s", night(SLOW_DEFAULT)).failed(2, "newer");
+    }
+
+    @Test
+    void anotherTransportOrVersionVoidsTheRules() throws IOException {
+        run(night(SLOW_DEFAULT));
+        JsonNode overTcp = run(Cli.words("%s --mca btl self,tcp --mca btl_tcp_if_include lo", night(SLOW_DEFAULT)));
+        assertThat(overTcp.get("withdrawn").toString()).contains("btl within a host was 'vader' and is now 'tcp'");
+        assertThat(events()).containsExactly("promoted", "withdrawn", "promoted");
+        // The rules go even if the new installation cannot be tuned.
+        Cli.run("nightly --site %s --ranks 2 --mca coll ^tuned %s", site(), Mpi.V5.local())
+                .failed(3, "no effect");
+        assertThat(rules(current())).isZero();
+        Cli.offline("rollback --site %s", site()).failed(2, "another installation");
+    }
+
+    @Test
+    void scriptsAndModulesNameTheReleaseAndOnlyForItsVersion() throws IOException {
+        Path lmod = Path.of("/usr/share/lmod/lmod/libexec/lmod");
+        Cli.need(Files.exists(lmod), "Lmod");
+        run(night(SLOW_DEFAULT));
+        Path modules = Files.createDirectory(folder.resolve("modules"));
+        Files.createSymbolicLink(modules.resolve("lua.lua"), site().resolve("current/colltune.lua"));
+        Files.createSymbolicLink(modules.resolve("tcl"), site().resolve("current/colltune.tcl"));
+        for (String load : List.of(
+                ". " + Shell.quote(site() + "/current/env.sh"),
+                "eval \"$(" + lmod + " bash load lua)\"",
+                "eval \"$(" + lmod + " bash load tcl)\"")) {
+            for (Mpi mpi : Mpi.values()) {
+                Result loaded = Cli.exec(
+                        "env %s %s LMOD_IGNORE_CACHE=1 bash -c %s",
+                        "PATH=" + mpi.installation().bin() + ":/usr/bin:/bin",
+                        "MODULEPATH=" + modules,
+                        load + "; printenv OMPI_MCA_" + Mca.RULES_FILE);
+                assertThat(loaded.out())
+                        .as("%s: %s", load, loaded.err())
+                        .isEqualTo(mpi == Mpi.V4 ? current().resolve("tuned.rules") + "\n" : "");
+            }
+        }
+    }
+
+    @Test
+    void anotherUserGetsTheRelease() throws IOException {
+        Cli.needRoot();
+        Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxr-xr-x"));
+        Cli.exec("sh -c 'umask 077; exec \"$@\"' sh %s %s", Cli.jar(), night(SLOW_DEFAULT))
+                .succeeded();
+        List<String> jar = new ArrayList<>(Cli.jar());
+        jar.set(
+                jar.size() - 1,
+                Files.copy(Path.of(jar.getLast()), folder.resolve("colltune.jar"))
+                        .toString());
+        Result live = Cli.exec(
+                "setpriv --reuid nobody --regid nogroup --clear-groups env -C / HOME=/nonexistent sh -c '. \"$0\" && exec \"$@\"' %s %s explain --live --ranks 2 --size 64 %s",
+                site().resolve("current/env.sh"), jar, Mpi.V4.local());
+        assertThat(live.succeeded().out())
+                .contains("of " + current().resolve("tuned.rules"), "confirmed", "basic_linear");
+    }
+
+    @Test
+    void aSecondNightLeavesWithAMessage() throws Exception {
+        Process first = Cli.start("%s %s", Cli.jar(), night(SLOW_DEFAULT));
+        Cli.await("the first holds the site", () -> Files.exists(site().resolve(".work")));
+        Cli.run("%s", night(SLOW_DEFAULT)).failed(3, "already running");
+        assertThat(first.waitFor()).isZero();
+    }
+
+    /**
+     * Nights alternate between two transports, so that each has a withdrawal and a promotion to publish. Half of the
+     * kills come at a seeded time, and half at a seeded step of writing.
+     */
+    @Test
+    void killedAt50SeededPointsTheSiteStaysWhole() throws Exception {
+        Path killer = Mpi.V4.compile("killer", "-shared", "-fPIC", "-ldl", "-Wl,--as-needed");
+        Random random = new Random(50);
+        run(night(SLOW_DEFAULT));
+        List<String> history = events();
+        for (int kills = 0; kills < 50; ) {
+            boolean overTcp =
+                    Files.readString(current().resolve("release.json")).contains("vader") == (rules(current()) > 0);
+            List<String> night = Cli.words(
+                    "%s %s",
+                    night(SLOW_DEFAULT),
+                    overTcp ? Cli.words("--mca btl self,tcp --mca btl_tcp_if_include lo") : List.of());
+            // A night that gets as far as publishing has shown that the kills before it did no harm.
+            boolean publishing = kills % 2 == 1;
+            Process process = Cli.start(
+                    "env %s %s %s %s %s",
+                    "LD_PRELOAD=" + killer,
+                    "KILL_FROM=" + (random.nextBoolean() ? "pending.json" : "/releases/"),
+                    "KILL_AT=" + (publishing ? random.nextInt(1, 10) : 0),
+                    Cli.jar(),
+                    night);
+            if (!publishing && !process.waitFor(random.nextInt(200, 4000), TimeUnit.MILLISECONDS)) {
+                process.destroyForcibly();
+            }
+            assertThat(process.waitFor()).isIn(0, 137);
+            kills += process.exitValue() == 0 ? 0 : 1;
+
+            assertThat(Cli.offline("check %s --target 4.1.4", current().resolve("mca-params.conf"))
+                            .succeeded()
+                            .out())
+                    .startsWith("0 errors");
+            assertThat(Disk.list(current())).hasSizeGreaterThanOrEqualTo(6);
+            JsonNode after =
+                    Cli.offline("history --json --site %s", site()).succeeded().json();
+            assertThat(after.get("events").findValuesAsText("release").getLast())
+                    .isEqualTo(current().getFileName().toString());
+            assertThat(events()).startsWith(history.toArray(String[]::new)).doesNotContain("failed");
+            history = events();
+            if (kills % 10 == 0) {
+                run(night);
+                assertThat(rules(current())).isPositive();
+            }
+        }
+    }
+}

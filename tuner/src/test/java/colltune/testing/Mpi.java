@@ -1,0 +1,105 @@
+package colltune.testing;
+
+import colltune.algorithms.Datatype;
+import colltune.algorithms.Version;
+import colltune.launch.Installation;
+import colltune.launch.LaunchOptions;
+import colltune.launch.MpiCluster;
+import colltune.launch.Programs;
+import colltune.measure.Runner;
+import colltune.rules.McaSet;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The two real installations that the tests run on. */
+public enum Mpi {
+    V4,
+    V5;
+
+    /** Keeps all traffic in shared memory. */
+    public static final List<String> LOCAL = List.of("--oversubscribe", "--mca", "btl", "self,vader");
+
+    private static final Map<Mpi, Installation> FOUND = new EnumMap<>(Mpi.class);
+
+    public Installation installation() {
+        String prefix = this == V4
+                ? ""
+                : System.getenv()
+                        .getOrDefault("COLLTUNE_TEST_MPI5", System.getenv("HOME") + "/.cache/colltune/openmpi5");
+        Cli.need(
+                this == V4
+                        ? Programs.find("ompi_info", System.getenv()).isPresent()
+                        : Files.exists(Path.of(prefix, "bin", "mpirun")),
+                "Open MPI " + this);
+        Installation installation = FOUND.computeIfAbsent(this, _ -> Installation.find(prefix, System.getenv()));
+        Cli.need(
+                installation.release().startsWith(this == V4 ? "4.1" : "5.0"),
+                "Open MPI 4.1 on PATH and 5.0 in COLLTUNE_TEST_MPI5");
+        return installation;
+    }
+
+    public Version version() {
+        return installation().version();
+    }
+
+    public Path mpirun() {
+        return installation().bin().resolve("mpirun");
+    }
+
+    /** colltune's option for it. */
+    public String option() {
+        return "--mpi=" + installation().bin().getParent();
+    }
+
+    /** Its options for runs on this machine. */
+    public List<String> local() {
+        return Stream.concat(Stream.of(option()), LOCAL.stream()).toList();
+    }
+
+    /** Builds one of the tests' C programs. */
+    public Path compile(String name, String... flags) throws IOException {
+        Path program = Cli.ROOT.resolve("tuner/target/c/" + name + "-" + this);
+        Path source = Cli.ROOT.resolve("tuner/src/test/c/" + name + ".c");
+        if (program.toFile().lastModified() < source.toFile().lastModified()) {
+            Files.createDirectories(program.getParent());
+            Cli.exec(
+                            "env OMPI_CC=gcc %s -O1 -Wall -Werror %s -o %s %s",
+                            installation().bin().resolve("mpicc"), source, program, List.of(flags))
+                    .succeeded();
+        }
+        return program;
+    }
+
+    /** The options that make Allreduce's algorithms on 4.1 misbehave, as in {@code ring=hang}; see fault.c. */
+    public static List<String> faulty(String faults) throws IOException {
+        return Cli.words(
+                "-x %s -x %s", "LD_PRELOAD=" + V4.compile("fault", "-shared", "-fPIC", "-ldl"), "FAULTS=" + faults);
+    }
+
+    /** A runner for plans of the test's own. */
+    public Runner runner(Datatype type) throws IOException {
+        LaunchOptions options = new LaunchOptions(
+                installation().bin().getParent().toString(),
+                Optional.of(LaunchOptions.RankBinding.NATIVE),
+                LaunchOptions.Launcher.MPIRUN,
+                McaSet.EMPTY.with("btl", "self,vader").with("pml", "ob1"),
+                List.of(),
+                "",
+                "",
+                "",
+                "",
+                true,
+                false,
+                List.of(),
+                Duration.ofMinutes(1),
+                System.getenv());
+        return new Runner(new MpiCluster(installation(), options, true, System.nanoTime()), type, 1);
+    }
+}
