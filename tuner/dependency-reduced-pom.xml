@@ -54,6 +54,12 @@
                   </manifestEntries>
                 </transformer>
                 <transformer />
+                <transformer>
+                  <resource>META-INF/LICENSE</resource>
+                </transformer>
+                <transformer>
+                  <resource>META-INF/LICENSE.txt</resource>
+                </transformer>
                 <transformer />
               </transformers>
             </configuration>

@@ -83,7 +83,7 @@ public record Fallback(Choice to, String reason) {
         if (choice.segsize() < width || choice.segsize() >= call.bytes()) {
             return Math.max(1, call.count());
         }
-        return choice.segsize() / width + (choice.segsize() % width > width / 2 ? 1 : 0);
+        return (long) choice.segsize() / width + (choice.segsize() % width > width / 2 ? 1 : 0);
     }
 
     private static @Nullable Fallback when(boolean applies, int algorithm, String reason) {

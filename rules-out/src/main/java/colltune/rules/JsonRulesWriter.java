@@ -58,7 +58,7 @@ public final class JsonRulesWriter {
             boolean special = distribution != Distribution.ANY;
             for (Steps.Step<Steps<Choice>> block : blocks.steps()) {
                 if (special ? !blocks.equals(general) : !block.value().equals(RuleTable.FENCE)) {
-                    block(json, collective, block, distribution);
+                    block(json, block, distribution);
                 }
             }
         }
@@ -66,7 +66,7 @@ public final class JsonRulesWriter {
     }
 
     private static void block(
-            JsonGenerator json, Collective collective, Steps.Step<Steps<Choice>> block, Distribution distribution)
+            JsonGenerator json, Steps.Step<Steps<Choice>> block, Distribution distribution)
             throws IOException {
         json.writeStartObject();
         range(json, "comm_size", block);

@@ -31,14 +31,14 @@ class ConversionTest {
     static RuleTable randomTable(Random random) {
         RuleTable table = RuleTable.EMPTY;
         for (int i = random.nextInt(1, 6); i > 0; i--) {
-            Collective collective = Collective.values()[random.nextInt(Collective.values().length)];
+            Collective collective = List.of(Collective.values()).get(random.nextInt(Collective.values().length));
             Steps<Choice> block = RuleTable.FENCE;
             for (int rule = random.nextInt(1, 4); rule > 0; rule--) {
                 Choice choice = Choice.of(
                                 random.nextInt(1, Catalog.in(FIVE, collective).size() + 1))
                         .with(Parameter.SEGSIZE, 1024 * random.nextInt(3));
                 block = block.with(
-                        random.nextInt(3) * random.nextInt(5000),
+                        random.nextLong(3) * random.nextLong(5000),
                         random.nextBoolean() ? Steps.END : random.nextLong(1L << 33),
                         choice);
             }

@@ -37,7 +37,7 @@ public final class Campaign {
     private final Consumer<Measurement> log;
     private final List<Race.Tier> tiers = new ArrayList<>();
 
-    /** @param log gets each measurement as it arrives */
+    /** Adds to the data, and passes each measurement to the log as it arrives. */
     public Campaign(Testbed testbed, Grid grid, Set<Assumption> assumed, Measurements data, Consumer<Measurement> log) {
         this.testbed = testbed;
         this.grid = grid;
@@ -56,7 +56,7 @@ public final class Campaign {
         }
     }
 
-    /** @param inner loads the rules of the collectives that these call */
+    /** Measures one stage. {@code inner} loads the rules of the collectives that these call. */
     public void run(
             List<Collective> collectives, List<Shape> shapes, McaSet inner, double deadline, Progress progress) {
         Runner runner = testbed.runner();

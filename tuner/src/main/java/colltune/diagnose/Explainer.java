@@ -39,7 +39,7 @@ public final class Explainer {
     private final Steps<Decision> decisions;
     private RuleTable table = RuleTable.EMPTY;
 
-    /** @param ppn the most ranks on one host; 0 if that is not known */
+    /** Reads the variables and the rules file. {@code ppn} is the most ranks on one host, or 0 if that is not known. */
     public Explainer(Installation installation, Call call, int ppn) throws IOException {
         this.installation = installation;
         this.call = call;

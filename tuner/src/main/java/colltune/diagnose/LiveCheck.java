@@ -35,7 +35,7 @@ public final class LiveCheck {
 
     private LiveCheck() {}
 
-    /** @param loading the parameters that load the file, as jobs would get them */
+    /** Launches with {@code loading}: the parameters that load the file, as jobs would get them. */
     public static Result run(
             Machine machine,
             RuleTable inFile,

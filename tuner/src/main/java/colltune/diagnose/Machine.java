@@ -27,7 +27,7 @@ public record Machine(LaunchOptions options, Installation installation, Allocati
 
     private static final long RANK_BYTES = 80L << 20;
 
-    /** @param start the {@link System#nanoTime} at which the command began */
+    /** Finds the installation and the hosts. {@code start} is the {@link System#nanoTime} at which the command began. */
     public static Machine open(LaunchOptions options, long start) throws IOException {
         Installation installation = Installation.find(options);
         Allocation allocation = Allocation.find(options);

@@ -38,6 +38,7 @@ final class Crossing {
     private final double scale;
 
     /** One size: the second choice's time, and the clipped log ratios summed for each group of launches. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
     private record Point(double size, double usec, double noise, double[] sums, int[] counts) {
         int count(int without) {
             return Arrays.stream(counts).sum() - (without < 0 ? 0 : counts[without]);

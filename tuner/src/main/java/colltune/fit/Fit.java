@@ -38,7 +38,7 @@ public final class Fit {
     /** A table, and the crossovers behind it. */
     public record Result(RuleTable table, Map<Series, List<Crossover>> crossovers) {}
 
-    /** @param underHan the series whose default is han */
+    /** Profiles each series. {@code underHan} tells those whose default is han. */
     public Fit(Measurements data, Platform platform, Predicate<Series> underHan) {
         this.data = data;
         this.platform = platform;

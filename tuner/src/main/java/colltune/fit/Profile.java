@@ -38,7 +38,7 @@ public final class Profile {
     private final NavigableMap<Long, Double> noise = new TreeMap<>();
     private final Map<Choice, NavigableMap<Long, Estimate>> estimates = new TreeMap<>();
 
-    /** @param tunedIsDefault whether the default times are those of tuned's built-in table, rather than han's */
+    /** Compares the curves. With {@code tunedIsDefault}, the default is tuned's built-in table rather than han. */
     public Profile(Curves curves, Version version, boolean tunedIsDefault) {
         this.curves = curves;
         this.version = version;

@@ -12,6 +12,7 @@ public final class Samples {
     private boolean sorted = true;
 
     /** The same launch's times of two choices, as logarithms. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared, and there are millions of times.
     record Pairs(int[] launches, double[] first, double[] second) {
         double[] logRatios() {
             double[] ratios = new double[launches.length];

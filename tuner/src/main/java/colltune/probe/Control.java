@@ -74,7 +74,7 @@ final class Control {
         in.buffer()
                 .putDouble(0, first)
                 .putDouble(Double.BYTES, second)
-                .putDouble(2 * Double.BYTES, System.nanoTime() - start);
+                .putDouble(2 * Double.BYTES, (double) (System.nanoTime() - start));
         check(maximum.run());
         return out.buffer().getDouble(0);
     }

@@ -24,7 +24,7 @@ public final class TerminalProgress implements Progress, AutoCloseable {
     private volatile String activity = "";
     private volatile boolean closed;
 
-    /** @param budget the most seconds that the work can take */
+    /** Shows work that takes {@code budget} seconds at most. */
     public TerminalProgress(PrintWriter err, boolean terminal, double budget) {
         this.err = err;
         this.budget = budget;

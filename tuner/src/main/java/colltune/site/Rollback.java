@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 public final class Rollback {
     private Rollback() {}
 
-    /** @param wanted a release's number, or empty for the one that the current release replaced */
+    /** Goes to the wanted release, or if that is empty to the one that the current release replaced. */
     public static Event run(Site site, String wanted) throws IOException {
         Release current = site.current();
         List<Event> history = site.history();

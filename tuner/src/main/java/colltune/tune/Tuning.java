@@ -75,6 +75,8 @@ public final class Tuning {
     }
 
     /**
+     * Returns the verified sets.
+     *
      * @param data what was measured before the run was resumed
      * @param transport the winner of a race of MCA sets, which the testbed already uses
      */

@@ -25,9 +25,7 @@ record Claim(Series series, Steps.Step<Choice> rule, List<Trial> trials) {
         List<Trial> unfinished =
                 trials.stream().filter(trial -> duel.pairs(trial) < MIN_PAIRS).toList();
         if (trials.stream().anyMatch(duel::broke)
-                || (trials.stream()
-                        .allMatch(trial -> duel.pairs(trial) == MIN_PAIRS - 1
-                                && duel.estimate(trial).value() > -TIE))) {
+                || trials.stream().allMatch(trial -> duel.pairs(trial) == MIN_PAIRS - 1 && duel.estimate(trial).value() > -TIE)) {
             return List.of();
         }
         if (!unfinished.isEmpty()) {

@@ -43,7 +43,7 @@ class FitTest {
     private static String times(int ranks, String more) {
         StringBuilder csv = new StringBuilder();
         for (long size = 1024; size <= 262144; size *= 2) {
-            double usec = 1000.5 + size / 100;
+            double usec = 1000.5 + size / 128.0;
             for (Map.Entry<String, Double> time : new TreeMap<>(Map.of(
                             "default",
                             1.0,

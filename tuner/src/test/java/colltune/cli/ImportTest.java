@@ -83,9 +83,18 @@ class ImportTest {
 
     @Test
     void sizesBecomeOneRanksBlock() throws IOException {
-        String text =
-                "# OSU MPI Reduce_scatter Latency Test v5.8\n# Size  Avg Latency(us)\n8  1.00\n64  2.00\n# OSU MPI Barrier Latency Test v5.8\n# Avg Latency(us)\n  9.50\n"
-                        + "# OSU MPI All-to-Allv Personalized Exchange Latency Test v5.8\n# Size  Avg Latency(us)\n1  3.00\n";
+        String text = """
+                # OSU MPI Reduce_scatter Latency Test v5.8
+                # Size  Avg Latency(us)
+                8  1.00
+                64  2.00
+                # OSU MPI Barrier Latency Test v5.8
+                # Avg Latency(us)
+                  9.50
+                # OSU MPI All-to-Allv Personalized Exchange Latency Test v5.8
+                # Size  Avg Latency(us)
+                1  3.00
+                """;
         assertThat(rows(Cli.offline("import --ranks 4 --algorithm default %s", file("osu.out", text))))
                 .containsExactly(
                         "reduce_scatter 4 16 default 2 0 ok",

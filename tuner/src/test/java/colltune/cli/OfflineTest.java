@@ -84,8 +84,17 @@ class OfflineTest {
     void aConfigFileAsWindowsSavesItGivesOptionsAndTheCommandLineWins() throws IOException {
         Path config = Files.writeString(
                 folder.resolve("site.toml"),
-                "\ufeffRanks = 8\r\nsize = \"4\"\r\ntarget = \"4.1.4\"\r\nbudget = \"5m\"\r\nnon_commutative = false\r\n\r\n"
-                        + "[mca]\r\ncoll_tuned_use_dynamic_rules = 1\r\ncoll_tuned_allreduce_algorithm = 6\r\n");
+                """
+                \ufeffRanks = 8
+                size = "4"
+                target = "4.1.4"
+                budget = "5m"
+                non_commutative = false
+
+                [mca]
+                coll_tuned_use_dynamic_rules = 1
+                coll_tuned_allreduce_algorithm = 6
+                """.replace("\n", "\r\n"));
         assertThat(Cli.offline("explain --json --config %s", config)
                         .json()
                         .get("effective_algorithm")
