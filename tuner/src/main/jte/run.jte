@@ -4,9 +4,9 @@
 !{var summary = page.summary();}
 @template.layout(title = "colltune: Open MPI " + summary.openMpi(), body = @`
 <p class="kicker">colltune run, Open MPI ${summary.openMpi()}, ${page.info().created()}</p>
-<h1>${summary.rules() == 0 ? "The default is already best" : Texts.factor(summary.speedup()) + " faster than Open MPI's default"}</h1>
+<h1>${SummaryText.headline(summary)}</h1>
 <div class="figures">
-  <div><b>${Texts.factor(summary.speedup())}</b>over all measured sizes</div>
+  <div><b>${Texts.factor(summary.speedup())}</b>across the measured range</div>
   <div><b>${Texts.factor(summary.worst())}</b>at the worst point of any rule</div>
   <div><b>${summary.rules()}</b>${summary.rules() == 1 ? "rule" : "rules"}</div>
   <div class="${summary.verified() ? "good" : "bad"}"><b>${summary.verified() ? "Verified" : "Not verified"}</b>${summary.verified() ? "in fresh launches" : "fitted offline"}</div>

@@ -1,6 +1,6 @@
 /* Preloaded into ranks of Open MPI 4.1, this makes Allreduce's algorithms misbehave.
  * FAULTS lists them, as in "ring=hang,basic_linear=crash,nonoverlapping=wrong,recursivedoubling=slow".
- * Only calls on MPI_INT are touched, so colltune's control messages stay sound. */
+ * Only calls on ints are touched, so colltune's control messages stay sound. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <mpi.h>
@@ -13,7 +13,7 @@ typedef int Algorithm(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm,
 
 static int has(const char *fault, MPI_Datatype type) {
     const char *faults = getenv("FAULTS");
-    return type == MPI_INT && faults && strstr(faults, fault);
+    return (type == MPI_INT || type == MPI_INT32_T) && faults && strstr(faults, fault);
 }
 
 #define FAULTY(name) \

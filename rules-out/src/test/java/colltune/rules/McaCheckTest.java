@@ -47,6 +47,8 @@ class McaCheckTest {
             coll_han_priority = 100| ~ 4.1.4 ~ WARNING ~ outranks tuned
             coll_tuned_bcast_algorithm_segmentsize=8192| ~ 4.1.4 ~ WARNING ~ has no effect
             btl = self| ~ 5.0.11 ~ ERROR ~ aborts
+            coll_tuned_allreduce_algoritm=3| ~ 4.1.4 ~ WARNING ~ misspelt
+            OMPI_MCA_btl=self| ~ 4.1.4 ~ ERROR ~ sets nothing
             -mca btl self| ~ 5.0.11 ~ ERROR ~ aborts
             btl=self|btl=tcp| ~ 5.0.11 ~ ERROR ~ aborts
             btl=self ~ 5.0.11 ~ ERROR ~ loses the last character

@@ -56,11 +56,16 @@ public final class Campaign {
         }
     }
 
-    /** Measures one stage. {@code inner} loads the rules of the collectives that these call. */
-    public void run(
+    /**
+     * Measures one stage, and returns whether the time was enough.
+     *
+     * @param inner loads the rules of the collectives that these call
+     */
+    public boolean run(
             List<Collective> collectives, List<Shape> shapes, McaSet inner, double deadline, Progress progress) {
         Runner runner = testbed.runner();
         List<Shape> open = new ArrayList<>(shapes);
+        boolean enough = true;
         for (int round = 0; round < Race.MAX_LAUNCHES && !open.isEmpty(); round++) {
             List<Shape> turn = List.copyOf(open);
             for (int i = 0; i < turn.size(); i++) {
@@ -85,9 +90,11 @@ public final class Campaign {
                             finish,
                             deadline,
                             reading -> record(shape, launch, reading, progress));
+                    enough &= runner.now() + runner.overhead(shape) / 2 < finish && data.nextLaunch() > launch;
                 }
             }
         }
+        return enough || Double.isInfinite(deadline);
     }
 
     private double weight(List<Shape> shapes) {

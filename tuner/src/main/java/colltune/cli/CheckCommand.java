@@ -1,5 +1,7 @@
 package colltune.cli;
 
+import colltune.rules.Deployment;
+import java.nio.file.Files;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Mca;
@@ -41,7 +43,7 @@ final class CheckCommand extends Subcommand {
     /** A broken file can have a finding on every line, and the first ones are the cause. */
     private static final int MAX_FINDINGS = 200;
 
-    @Parameters(paramLabel = "FILE", description = "Classic or JSON rules, or MCA parameters.")
+    @Parameters(paramLabel = "FILE", description = "Classic or JSON rules, MCA parameters, or the folder of a set.")
     Path file = Path.of("");
 
     @Option(
@@ -96,6 +98,7 @@ final class CheckCommand extends Subcommand {
     @Override
     int run(Console console) throws IOException {
         target.refuseIfLive(live);
+        file = Files.exists(file.resolve(Deployment.PARAMETERS)) ? file.resolve(Deployment.PARAMETERS) : file;
         String text = RulesFile.text(file);
         Version version = target.or(mpi.prefix, console);
         Optional<McaFile> parameters = McaFile.recognises(text)

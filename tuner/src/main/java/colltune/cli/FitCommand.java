@@ -43,7 +43,7 @@ final class FitCommand extends Subcommand {
             split = ",",
             paramLabel = "uniform-calls",
             hideParamSyntax = true,
-            description = "As for tune.")
+            description = "Also write rules that need all ranks of a call to pass the same counts and datatypes.")
     List<Assumption> assumed = new ArrayList<>();
 
     @Option(
@@ -64,7 +64,7 @@ final class FitCommand extends Subcommand {
                 prefix.isEmpty() && target.given().isEmpty() ? Refit.version(inputs) : Optional.empty();
         Version version = measured.orElseGet(() -> target.or(prefix, console));
         try (RunFolder folder = RunFolder.open(out, false)) {
-            Summary summary = Refit.run(inputs, version, type, Values.forTopLevel(assumed), folder);
+            Summary summary = Refit.run(Values.distinct(inputs), version, type, Values.forTopLevel(assumed), folder);
             console.result(json, summary, SummaryText.of(summary));
         }
         return 0;

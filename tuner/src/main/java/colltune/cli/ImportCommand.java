@@ -20,7 +20,7 @@ import picocli.CommandLine.Parameters;
         name = "import",
         header = "Turn OSU or IMB output into CSV for fit.",
         description =
-                "Prints the CSV. Ranks and algorithm come from the options, from a file's name, or from the file itself.",
+                "Prints the CSV. Ranks and algorithm come from a file itself, else from the options, else from its name.",
         footer =
                 "%nExample:%n  colltune import --ranks 8 --pattern 'osu-*-{algorithm}.txt' osu-allreduce-*.txt > times.csv")
 final class ImportCommand extends Subcommand {
@@ -70,7 +70,7 @@ final class ImportCommand extends Subcommand {
                 Optional.of(pattern).filter(text -> !text.isEmpty()).map(NamePattern::new),
                 Optional.ofNullable(type),
                 console.err()::println);
-        for (Path file : files) {
+        for (Path file : Values.distinct(files)) {
             importer.add(file);
         }
         List<Row> rows = importer.rows();

@@ -42,9 +42,8 @@ final class JobCommand extends Subcommand {
             names = "--time",
             paramLabel = "TIME",
             description =
-                    "The time limit, such as 2h or 02:00:00. Default: a little over the command's --budget, or 1h.")
-    @Nullable
-    Duration time;
+                    "The time limit, such as 90m, 02:00:00 or 1-12:00:00. Default: a little over the command's --budget, or 1h.")
+    String time = "";
 
     @Option(
             names = {"--partition", "--queue"},
@@ -79,11 +78,12 @@ final class JobCommand extends Subcommand {
             throw Failure.usage(
                     "say how many slots a node should have: give --ntasks-per-node, or --ranks in the command");
         }
-        Duration limit = time != null
-                ? time
-                : Optional.ofNullable(parsed.<@Nullable Duration>matchedOptionValue("--budget", null))
+        Duration limit = !time.isEmpty() ? limit(time) : Optional.ofNullable(parsed.<@Nullable Duration>matchedOptionValue("--budget", null))
                         .map(budget -> budget.multipliedBy(5).dividedBy(4).plusMinutes(1))
                         .orElse(Duration.ofHours(1));
+        if (ppn != 0 && (long) hosts * ppn < ranks && !parsed.hasMatchedOption("--oversubscribe")) {
+            throw Failure.usage("too few slots: the command has " + ranks + " ranks, but the job asks for " + hosts + " x " + ppn);
+        }
         JobScript script = new JobScript(
                 scheduler,
                 hosts,
@@ -95,6 +95,18 @@ final class JobCommand extends Subcommand {
                 Stream.concat(Programs.self().stream(), arguments.stream()).toList());
         console.out().print(submit ? script.submit(console.environment()) + "\n" : script.text());
         return 0;
+    }
+
+    /** Slurm takes a bare number as minutes and PBS as seconds, so it is refused. */
+    private static Duration limit(String text) {
+        if (text.strip().matches("[\\d.]+")) {
+            throw Failure.usage("--time " + text + " needs a unit, such as " + text + "m");
+        }
+        try {
+            return Values.duration(text);
+        } catch (IllegalArgumentException e) {
+            throw Failure.usage("--time: " + e.getMessage());
+        }
     }
 
     private static int largest(CommandLine.ParseResult parsed, String option) {

@@ -2,7 +2,6 @@ package colltune.cli;
 
 import static java.util.stream.Collectors.joining;
 
-import colltune.diagnose.Machine;
 import colltune.measure.Failure;
 import colltune.report.TerminalProgress;
 import colltune.site.Nightly;
@@ -43,12 +42,14 @@ final class NightlyCommand extends Subcommand {
         }
         Nightly.Result result;
         try (Site site = Site.lock(options.folder)) {
-            Machine machine = Machine.open(Nightly.withoutDeployed(site, mpi.options(console)), console.start());
-            Settings settings = tune.settings(machine);
-            TuneOptions.announce(console, machine, settings, "site", site.path());
-            try (TerminalProgress progress = console.progress(settings.budget())) {
-                result = new Nightly(site, machine, settings, progress).run(tune.seed, keep);
-            }
+            Nightly nightly = new Nightly(site, console.err()::println);
+            result = nightly.run(mpi.options(console), console.start(), keep, machine -> {
+                Settings settings = tune.settings(machine);
+                TuneOptions.announce(console, machine, settings, "site", site.path());
+                try (TerminalProgress progress = console.progress(settings.budget())) {
+                    return nightly.tune(machine, settings, tune.seed, progress);
+                }
+            });
         }
         console.result(
                 options.json,

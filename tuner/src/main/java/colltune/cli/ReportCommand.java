@@ -19,7 +19,8 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "report",
         header = "Write the HTML page of a run, an investigation or a site again.",
-        footer = "%nExample:%n  colltune report samples/run --out report.html")
+        description = "The page is one file that works offline.", customSynopsis = "colltune report DIR --out FILE",
+ footer = "%nExample:%n  colltune report samples/run --out report.html")
 final class ReportCommand extends Subcommand {
     @Parameters(paramLabel = "DIR", description = "A finished run, an investigation, or a site.")
     Path folder = Path.of("");
@@ -28,7 +29,7 @@ final class ReportCommand extends Subcommand {
             names = "--out",
             required = true,
             paramLabel = "FILE",
-            description = "The page to write. It works offline, as one file.")
+            description = "The page to write.")
     Path out = Path.of("");
 
     @Override

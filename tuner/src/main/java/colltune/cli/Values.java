@@ -1,5 +1,10 @@
 package colltune.cli;
 
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Sizes;
@@ -20,7 +25,7 @@ import java.util.regex.Pattern;
 /** Option values that have a form of their own. */
 final class Values {
     private static final Pattern DURATION = Pattern.compile("(\\d{1,7}(?:\\.\\d{1,3})?) ?(s|sec|m|min|h|)");
-    private static final Pattern CLOCK = Pattern.compile("(\\d{1,4}):([0-5]\\d):([0-5]\\d)");
+    private static final Pattern CLOCK = Pattern.compile("(?:(?<days>\\d{1,3})-)?(\\d{1,4}):([0-5]\\d):([0-5]\\d)");
 
     private Values() {}
 
@@ -69,6 +74,15 @@ final class Values {
                         .format(LocalDateTime.now(ZoneOffset.UTC)));
     }
 
+    /** Overlapping globs easily name a file twice, which would count its launches twice. */
+    static List<Path> distinct(List<Path> paths) throws IOException {
+        Map<Path, Path> byRealPath = new LinkedHashMap<>();
+        for (Path path : paths) {
+            byRealPath.putIfAbsent(Files.isRegularFile(path) || Files.isDirectory(path) ? path.toRealPath() : path, path);
+        }
+        return List.copyOf(byRealPath.values());
+    }
+
     static Datatype measurable(Datatype type) {
         if (!type.measurable()) {
             throw Failure.usage("--datatype " + type + " cannot be measured: use int, long, float or double");
@@ -82,9 +96,8 @@ final class Values {
         Matcher plain = DURATION.matcher(text);
         double seconds = 0;
         if (clock.matches()) {
-            seconds = 3600.0 * Integer.parseInt(clock.group(1))
-                    + 60 * Integer.parseInt(clock.group(2))
-                    + Integer.parseInt(clock.group(3));
+            double hours = 24.0 * Integer.parseInt(Objects.requireNonNullElse(clock.group("days"), "0")) + Integer.parseInt(clock.group(2));
+            seconds = 3600 * hours + 60 * Integer.parseInt(clock.group(3)) + Integer.parseInt(clock.group(4));
         } else if (plain.matches()) {
             seconds = Double.parseDouble(plain.group(1))
                     * (plain.group(2).startsWith("h") ? 3600 : plain.group(2).startsWith("m") ? 60 : 1);

@@ -75,6 +75,11 @@ public record Preflight(Testbed testbed, Transport transport, List<String> hosts
             hosts.addAll(placement.hosts());
             warnings.addAll(new Checkup(installation, Checkup.SYSFS).quick(transport));
         }
+        int all = machine.allocation().hosts();
+        if (hosts.size() < all && shapes.getFirst().ppn() > 0) {
+            // Jobs will run on the hosts that these shapes leave idle too.
+            var _ = runner.survey(new Shape(all, 1), probe, List.of(), deadline, _ -> {});
+        }
         warnings.addAll(Ownership.inherited(installation, collectives));
         Placement largest = shapes.stream()
                 .sorted(Comparator.reverseOrder())

@@ -45,7 +45,7 @@ final class Remedies {
 
     private static final int LAUNCHES = 3;
     private static final int CONFIRMING_PAIRS = 3;
-    /** A fix that is safe for every program is preferred if it has this share of the best gain. */
+    /** A safer or narrower fix is preferred if it saves this share of the time that another does. */
     private static final double NEARLY = 0.8;
 
     /**
@@ -211,13 +211,10 @@ final class Remedies {
 
     /** The fix that holds up in fresh launches with the very parameters of its command line, if one does. */
     Optional<Spike.Fix> confirm(Progress progress) {
-        double best = remedies.stream().mapToDouble(this::gain).max().orElse(0);
         // A forced algorithm changes one collective, while another component changes all; and one launch can be lucky.
         List<Remedy> shortlist = remedies.stream()
                 .filter(remedy -> gain(remedy) >= HELPS)
-                .sorted(Comparator.comparingDouble(remedy ->
-                        -gain(remedy) * (remedy.needs().isEmpty() ? 1 : NEARLY) * (remedy.forced() ? 1 : NEARLY)))
-                .filter(remedy -> gain(remedy) >= best / 2)
+                .sorted(Comparator.comparingDouble(remedy -> (1 / gain(remedy) - 1) * (remedy.needs().isEmpty() ? 1 : NEARLY) * (remedy.forced() ? 1 : NEARLY)))
                 .limit(2)
                 .toList();
         Testbed baseline = hasRules() ? user : user.with(McaSet.EMPTY.with(Mca.USE_RULES, "1"));

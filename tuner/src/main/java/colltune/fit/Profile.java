@@ -150,7 +150,7 @@ public final class Profile {
 
     /**
      * The same, helped by close neighbours: a size that was skipped gets the worse of the two, and so does a size whose
-     * own win is less sure than that.
+     * own win is less sure than that, or whose two launches disagree about it.
      */
     public Optional<Estimate> estimate(long size, Choice choice) {
         if (curves.failed(size, choice)) {
@@ -163,7 +163,8 @@ public final class Profile {
             return own;
         }
         Estimate worse = below.getValue().bound(1) > above.getValue().bound(1) ? below.getValue() : above.getValue();
-        return own.filter(estimate -> estimate.value() >= 0 || estimate.bound(1) < Math.max(0, worse.bound(1)))
+        boolean disputed = own.filter(estimate -> estimate.launches() == 2).isPresent() && Arrays.stream(logRatios(size, choice)).anyMatch(ratio -> ratio < 0);
+        return own.filter(estimate -> (estimate.value() >= 0 && !(disputed && worse.bound(1) < 0)) || estimate.bound(1) < Math.max(0, worse.bound(1)))
                 .or(() -> Optional.of(worse));
     }
 

@@ -40,7 +40,7 @@ public final class BenchmarkImport {
     private record Run(Series series, Choice choice, Section section) {}
 
     /**
-     * @param given what the user says, which beats a file's name and a launch line in it
+     * @param given what the user says. It beats a file's name, and fills in what the file itself leaves open
      * @param only the datatype to take from files that have several
      */
     public BenchmarkImport(
@@ -84,11 +84,15 @@ public final class BenchmarkImport {
             int stated = section.origin().ranks();
             if (stated > 0 && outer.ranks() > 0 && stated != outer.ranks() && !severalCounts) {
                 throw Failure.usage(file + " says that it ran on " + stated + " ranks, not " + outer.ranks()
-                        + ". Leave out --ranks");
+                        + (given.ranks() > 0 ? " as --ranks says" : " as its name says"));
             }
             // In a file with several rank counts, a given one selects.
             if (stated != 1 && (stated == 0 || outer.ranks() == 0 || stated == outer.ranks())) {
-                runs.add(run(file, section, outer.or(section.origin())));
+                Origin own = section.origin();
+                if (!own.algorithm().isEmpty() && !outer.algorithm().isEmpty() && !run(file, section, own.or(outer)).equals(run(file, section, outer.or(own)))) {
+                    notes.accept(file + ": a launch line forces algorithm " + own.algorithm() + ", so that run is not taken as " + outer.algorithm());
+                }
+                runs.add(run(file, section, own.or(outer)));
             }
         }
         if (runs.size() == before) {
@@ -101,18 +105,18 @@ public final class BenchmarkImport {
         Section.Found found = new Section.Found();
         OsuParser osu = new OsuParser(found);
         ImbParser imb = new ImbParser(found);
-        Origin command = Origin.UNKNOWN;
+        String command = "";
         try (Lines lines = new Lines(file, MAX_FILE_BYTES)) {
             for (String raw = lines.next(); raw != null; raw = lines.next()) {
                 String line = TAG.matcher(raw).replaceFirst("").strip();
-                Optional<Origin> launch = Origin.ofCommand(line);
+                
                 try {
-                    if (launch.isPresent()) {
-                        command = launch.get();
+                    if (Origin.isCommand(line)) {
+ command = line;
                         osu.stop();
                     } else if (osu.title(line, command)) {
-                        command = Origin.UNKNOWN;
-                        imb.stop();
+                        command = "";
+ imb.stop();
                     } else if (imb.title(line, command)) {
                         osu.stop();
                     } else {

@@ -62,8 +62,11 @@ public final class CsvReader {
         }
     }
 
-    /** Passes on each row. An exception of the sink that names a cause gets the file and line put before it. */
-    public static void read(Path file, Consumer<Row> sink) throws IOException {
+    /**
+     * Passes on each row, and returns the columns that mean nothing here. An exception of the sink that names a cause
+     * gets the file and line put before it.
+     */
+    public static List<String> read(Path file, Consumer<Row> sink) throws IOException {
         try (Lines lines = new Lines(file, Lines.MAX_FILE_BYTES)) {
             List<String> missing = REQUIRED;
             for (String line = lines.next(); line != null && lines.number() <= MAX_TITLE_LINES; line = lines.next()) {
@@ -76,7 +79,8 @@ public final class CsvReader {
                             .toList();
                     if (absent.isEmpty()) {
                         rows(file, lines, header, separator, sink);
-                        return;
+                        List<String> known = List.of((Row.HEADER.strip() + ",nodes,").split(",", -1));
+                        return header.stream().filter(name -> !known.contains(name)).toList();
                     }
                     missing = absent.size() < missing.size() ? absent : missing;
                 }
@@ -94,7 +98,8 @@ public final class CsvReader {
                 .replace('\u00a0', ' ')
                 .strip()
                 .toLowerCase(Locale.ROOT)
-                .replaceAll("[ -]", "_");
+                .replaceAll("[ -]", "_")
+                .replaceFirst("^seg(ment)?_?size$", "segsize").replaceFirst("^(chain_)?fan_?out$", "fanout").replaceFirst("^(tasks|ranks)_per_node$", "ppn");
     }
 
     private static void rows(Path file, Lines lines, List<String> header, char separator, Consumer<Row> sink)
@@ -140,9 +145,9 @@ public final class CsvReader {
                     + ". Is there an unquoted decimal comma?");
         }
         Collective collective = collectives.computeIfAbsent(required("collective"), Collective::parse);
-        Series series = new Series(
-                collective,
-                new Shape(integer("ranks", 2, MAX_RANKS), cell("ppn").isEmpty() ? 0 : integer("ppn", 0, MAX_RANKS)));
+        int ranks = integer("ranks", 2, MAX_RANKS);
+        int ppn = !cell("ppn").isEmpty() ? integer("ppn", 0, MAX_RANKS) : cell("nodes").isEmpty() ? 0 : Math.ceilDiv(ranks, integer("nodes", 1, MAX_RANKS));
+        Series series = new Series(collective, new Shape(ranks, ppn));
         long bytes = bytes();
         Choice choice = choice(collective);
         Status status = status();
@@ -150,8 +155,7 @@ public final class CsvReader {
         if (usec <= 0 || Double.isInfinite(usec)) {
             throw new IllegalArgumentException("usec must be above 0, not " + cell("usec"));
         }
-        int launch =
-                cell("launch").isEmpty() ? repeat(series, bytes, choice) : integer("launch", 0, Integer.MAX_VALUE / 2);
+        int launch = cell("launch").isEmpty() ? repeat(series, bytes, choice) : integer("launch", 0, Integer.MAX_VALUE / 2);
         return Optional.of(new Row(
                 new Measurement(series, bytes, choice, launch, status, usec),
                 cell("mca_set"),

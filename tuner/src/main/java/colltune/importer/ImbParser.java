@@ -37,7 +37,7 @@ final class ImbParser {
     }
 
     /** Returns whether the line is the title of a benchmark. */
-    boolean title(String line, Origin command) {
+    boolean title(String line, String command) {
         Matcher title = TITLE.matcher(line);
         if (!title.matches()) {
             return false;
@@ -52,7 +52,8 @@ final class ImbParser {
                             : name.matches("I[a-z].*") ? "non-blocking" : "no collective of coll/tuned");
         }
         // One launch runs several rank counts, each on some of its ranks, so only the algorithm carries over.
-        origin = new Origin(0, 0, command.algorithm(), command.segsize(), command.fanout());
+        Origin launch = collective == null ? Origin.UNKNOWN : Origin.ofCommand(command, collective);
+        origin = new Origin(0, 0, launch.algorithm(), launch.segsize(), launch.fanout());
         columns = List.of();
         return true;
     }

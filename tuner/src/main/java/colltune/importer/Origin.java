@@ -1,7 +1,10 @@
 package colltune.importer;
 
+import colltune.algorithms.Collective;
+import colltune.algorithms.Parameter;
+import colltune.algorithms.Sizes;
+import java.util.function.ToIntFunction;
 import colltune.algorithms.Mca;
-import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -9,6 +12,7 @@ import java.util.regex.Pattern;
 public record Origin(int ranks, int ppn, String algorithm, int segsize, int fanout) {
     static final Origin UNKNOWN = new Origin(0, 0, "", 0, 0);
 
+    private static final int MAX_COMMAND = 4096;
     private static final Pattern LAUNCHER =
             Pattern.compile("\\b(mpirun|mpiexec|srun|jsrun|aprun|orterun)\\b(.*?)(osu_|IMB-)");
 
@@ -22,31 +26,39 @@ public record Origin(int ranks, int ppn, String algorithm, int segsize, int fano
                 fanout > 0 ? fanout : other.fanout);
     }
 
-    /** What a launch line in a job log says, if this is one. */
-    static Optional<Origin> ofCommand(String line) {
+    /** Whether a line of a job log starts a benchmark. */
+    static boolean isCommand(String line) {
+        return line.length() <= MAX_COMMAND && LAUNCHER.matcher(line).find();
+    }
+
+    /** What a launch line says about one collective. Any other line says nothing. */
+    static Origin ofCommand(String line, Collective collective) {
         Matcher launcher = LAUNCHER.matcher(line);
-        if (line.length() > 4096 || !launcher.find()) {
-            return Optional.empty();
+        if (!launcher.find()) {
+            return UNKNOWN;
         }
         String options = launcher.group(2);
         int ranks = number(options, " (?:--?np?|--ntasks)[ =]?");
         int ppn = number(options, " (?:--ntasks-per-node[ =]|--?npernode |-ppn |--map-by ppr:(?=\\d+:node))");
-        if (launcher.group(1).equals("jsrun")) {
-            ranks *= Math.max(1, number(options, " -a ?"));
-        } else if (launcher.group(1).equals("srun") && ranks == 0) {
-            ranks = ppn * number(options, " (?:-N ?|--nodes[ =])");
+        // -N counts nodes for srun, and ranks on a node for mpirun.
+        int capitalN = number(options, " (?:-N ?|--nodes[ =])");
+        switch (launcher.group(1)) {
+            case "jsrun" -> ranks *= Math.max(1, number(options, " -a ?"));
+            case "srun" -> {
+                ranks = ranks == 0 ? ppn * capitalN : ranks;
+                ppn = ppn == 0 && capitalN > 0 ? Math.ceilDiv(ranks, capitalN) : ppn;
+            }
+            default -> ppn = ppn == 0 ? capitalN : ppn;
         }
         // Without dynamic rules a forced algorithm does nothing, and the line cannot show that they were on elsewhere.
-        Matcher forced =
-                Pattern.compile("coll_tuned_\\w+_algorithm[ =]([\\w-]+)").matcher(line);
-        String algorithm =
-                forced.find() && line.matches(".*" + Mca.USE_RULES + "[ =](1|true).*") ? forced.group(1) : "";
-        return Optional.of(new Origin(
-                ranks,
-                ppn,
-                algorithm,
-                number(line, "_algorithm_segmentsize[ =]"),
-                number(line, "_algorithm_chain_fanout[ =]")));
+        String algorithm = Mca.isTrue(value(line, Mca.USE_RULES)) ? value(line, Mca.forcedAlgorithm(collective)) : "";
+        ToIntFunction<Parameter> parameter = each -> (int) Math.min(Integer.MAX_VALUE, Sizes.parse("0" + value(line, each.variable(collective))));
+        return new Origin(ranks, ppn, algorithm, parameter.applyAsInt(Parameter.SEGSIZE), parameter.applyAsInt(Parameter.FANOUT));
+    }
+
+    private static String value(String line, String variable) {
+        Matcher found = Pattern.compile(variable + "(?: +|=)[\"']?([\\w-]+)").matcher(line);
+        return found.find() ? found.group(1) : "";
     }
 
     private static int number(String text, String before) {

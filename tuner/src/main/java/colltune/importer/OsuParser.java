@@ -35,7 +35,7 @@ final class OsuParser {
     }
 
     /** Returns whether the line is the title of a benchmark. */
-    boolean title(String line, Origin command) {
+    boolean title(String line, String command) {
         Matcher title = TITLE.matcher(line);
         if (!title.matches()) {
             return false;
@@ -54,9 +54,9 @@ final class OsuParser {
         } else {
             // Before 7.1 the title has no datatype line.
             type = collective.has(Collective.Trait.REDUCES) ? Datatype.FLOAT : Datatype.CHAR;
+            origin = Origin.ofCommand(command, collective);
         }
         columns = List.of();
-        origin = command;
         return true;
     }
 
@@ -91,6 +91,9 @@ final class OsuParser {
         if (cells.size() != columns.size()
                 || !TIME.matcher(cell.apply("Avg Latency(us)")).matches()
                 || !cell.apply("Size").matches("\\d{0,12}")) {
+            if (cells.size() > 1 && cells.getFirst().matches("\\d+") && TIME.matcher(cells.get(1)).lookingAt()) {
+                found.skip("the row for " + cells.getFirst() + " bytes", "damaged");
+            }
             return;
         }
         long bytes = Long.parseLong("0" + cell.apply("Size"));

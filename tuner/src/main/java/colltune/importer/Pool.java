@@ -1,5 +1,6 @@
 package colltune.importer;
 
+import java.util.List;
 import colltune.algorithms.Datatype;
 import colltune.fit.Measurements;
 import colltune.measure.Measurement;
@@ -29,14 +30,14 @@ public final class Pool {
 
     public static Measurements read(Path file, Datatype assumedType) throws IOException {
         Pool pool = new Pool(assumedType, _ -> {});
-        pool.add(file);
+        var _ = pool.add(file);
         return pool.data();
     }
 
-    /** Each file's launches are its own. */
-    public void add(Path file) throws IOException {
+    /** Each file's launches are its own. Returns the columns that were ignored. */
+    public List<String> add(Path file) throws IOException {
         int first = data.nextLaunch();
-        CsvReader.read(file, read -> {
+        return CsvReader.read(file, read -> {
             Measurement m = read.measurement();
             Datatype type =
                     read.datatype().isEmpty() ? assumedType : types.computeIfAbsent(read.datatype(), Datatype::parse);

@@ -23,6 +23,7 @@ import java.util.stream.Stream;
 /** Real launches, through mpirun or srun. */
 public final class MpiCluster implements Cluster {
     private static final int MAX_LOG_LINES = 20_000;
+    private static final double LEAST_PATIENCE = 8;
 
     private final Installation installation;
     private final LaunchOptions options;
@@ -87,6 +88,8 @@ public final class MpiCluster implements Cluster {
     private Outcome watch(Job job, double deadline, Consumer<Report> reports) throws InterruptedException {
         List<String> log = new ArrayList<>();
         double patience = options.timeout().toMillis() / 1e3;
+        // Under a budget, a hang must show before it has taken all the time.
+        double hurried = Math.max(LEAST_PATIENCE, (deadline - now()) / 4);
         double lastReport = now();
         boolean ended = false;
         while (true) {
@@ -101,6 +104,7 @@ public final class MpiCluster implements Cluster {
             Optional<Report> report = Wire.report(line.get());
             if (report.isPresent()) {
                 lastReport = now();
+                patience = Math.min(patience, hurried);
                 ended |= report.get() instanceof Report.End;
                 reports.accept(report.get());
             } else if (log.size() < MAX_LOG_LINES) {

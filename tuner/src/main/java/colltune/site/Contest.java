@@ -56,6 +56,7 @@ final class Contest {
     private final Random random = new Random();
     private final Map<Series, List<Trial>> points = new TreeMap<>();
     private final Map<String, Duel> duels = new HashMap<>();
+    private boolean hurried;
 
     Contest(Testbed testbed, Settings settings, double deadline) {
         this.testbed = testbed;
@@ -73,6 +74,11 @@ final class Contest {
                                 .stream().map(size -> Trial.of(series, size)).toList());
             }
         }
+    }
+
+    /** Whether the time ran out before some rules were judged. */
+    boolean hurried() {
+        return hurried;
     }
 
     private Duel duel(Entrant entrant) {
@@ -101,14 +107,10 @@ final class Contest {
                 .filter(trial -> acts(deployed, trial))
                 .distinct()
                 .toList();
-        return Audit.run(
-                testbed,
-                duel(deployed),
-                deployed.deployment().table(),
-                trials,
-                deadline,
-                progress,
-                "checking the deployed rules");
+        double half = (testbed.runner().now() + deadline) / 2;
+        List<Audit> audits = Audit.run(testbed, duel(deployed), deployed.deployment().table(), trials, half, progress, "checking the deployed rules");
+        hurried |= trials.stream().anyMatch(trial -> duel(deployed).logRatios(trial).length < Audit.PAIRS - 1);
+        return audits;
     }
 
     /** Nothing if the two make the same choices, or if time ran out. */
@@ -135,6 +137,7 @@ final class Contest {
                     .map(trial -> difference(tonight, other, trial))
                     .toList();
             if (ratios.stream().anyMatch(each -> each.length < Audit.PAIRS - 1)) {
+                hurried = true;
                 return Optional.empty();
             }
             if (!trials.isEmpty()) {

@@ -1,5 +1,6 @@
 package colltune.site;
 
+import java.util.LinkedHashMap;
 import colltune.measure.Failure;
 import colltune.store.Event;
 import java.io.IOException;
@@ -35,7 +36,9 @@ public final class Rollback {
             throw Failure.usage("release " + id + " is already current");
         }
         Release target = site.release(id);
-        Map<String, String> installation = history.getLast().installation();
+        // A night that failed early knows only part of the installation, or none of it.
+        Map<String, String> installation = new LinkedHashMap<>();
+        history.forEach(event -> installation.putAll(event.installation()));
         if (!target.isEmpty() && !target.changesTo(installation).isEmpty()) {
             throw Failure.usage("release " + id + " was made for another installation: "
                     + String.join("; ", target.changesTo(installation)));

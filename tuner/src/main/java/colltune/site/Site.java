@@ -1,5 +1,6 @@
 package colltune.site;
 
+import colltune.tune.Sets;
 import colltune.algorithms.Version;
 import colltune.launch.Installation;
 import colltune.measure.Failure;
@@ -184,6 +185,11 @@ public final class Site implements Closeable {
         Optional<McaSet.Guard> guard = Optional.of(new McaSet.Guard(
                 installation.release(), installation.bin().resolve("ompi_info").toString()));
         Map<String, Deployment> sets = new TreeMap<>(optIn);
+        // Job scripts may name an opt-in set, so one that was there stays there.
+        for (Path subfolder : Disk.list(path.resolve(CURRENT)).stream().filter(Files::isDirectory).toList()) {
+            sets.putIfAbsent(String.valueOf(subfolder.getFileName()), top);
+        }
+        sets.putIfAbsent(Sets.COMMUTATIVE, top);
         sets.put("", top);
         for (Map.Entry<String, Deployment> set : sets.entrySet()) {
             McaSet parameters = set.getValue().parameters(folder.resolve(set.getKey()));

@@ -8,6 +8,7 @@ import java.util.List;
 /**
  * What a run found: summary.json. A speed-up is the default's time over ours, as a geometric mean over sizes.
  *
+ * @param complete whether no budget cut the run short
  * @param deploy the line that puts the rules to use
  * @param worst the lowest speed-up that any rule showed at one size
  * @param checks what the verification showed
@@ -15,7 +16,7 @@ import java.util.List;
  */
 public record Summary(
         int format,
-        boolean verified,
+        boolean verified, boolean complete,
         String openMpi,
         String deploy,
         int rules,

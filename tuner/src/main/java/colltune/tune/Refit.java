@@ -1,5 +1,6 @@
 package colltune.tune;
 
+import colltune.algorithms.Catalog;
 import static java.util.stream.Collectors.joining;
 
 import colltune.algorithms.Assumption;
@@ -79,9 +80,10 @@ public final class Refit {
         List<RunInfo> runs = runs(inputs);
         Path copy = Disk.draft(folder.path().resolve(RunFolder.MEASUREMENTS));
         try {
-            Measurements data = gather(inputs, type, copy);
+            List<String> notes = new ArrayList<>();
+            Measurements data = gather(inputs, type, copy, notes);
             Platform platform = Platform.assumed(target);
-            List<String> notes = new ArrayList<>(requireDefaults(data));
+            notes.addAll(requireDefaults(data));
             // A layout that a file only names is under han if the target's han would take it.
             Predicate<Shape> han = shape -> runs.isEmpty()
                     ? platform.hanOutranksTuned() && shape.ppn() > 1 && shape.ranks() > shape.ppn()
@@ -108,8 +110,10 @@ public final class Refit {
                     new TreeMap<>(Map.of("fitted from", Texts.list(inputs), "assume", Texts.list(assumed))),
                     0);
             Sets sets = sets(new Fit(data, platform, info::underHan), info, assumed);
-            if (data.series().stream()
-                    .anyMatch(series -> data.curves(series).orElseThrow().sizes().stream()
+            sets.fit().profiles().stream().flatMap(profile -> profile.choices().stream().filter(choice -> !Catalog.exists(target, profile.series().collective(), choice))
+                    .map(choice -> "Left out " + profile.series().collective() + " " + Catalog.label(profile.series().collective(), choice.algorithm()) + ", which Open MPI " + target + " does not have."))
+                    .distinct().forEach(notes::add);
+            if (data.series().stream().anyMatch(series -> data.curves(series).orElseThrow().sizes().stream()
                             .allMatch(size -> data.curves(series)
                                             .orElseThrow()
                                             .samples(size, Choice.DEFAULT)
@@ -157,7 +161,7 @@ public final class Refit {
         return RunPage.html(info, Json.read(folder.resolve(RunFolder.SUMMARY), Summary.class), fit, files);
     }
 
-    private static Measurements gather(List<Path> inputs, Datatype type, Path copy) throws IOException {
+    private static Measurements gather(List<Path> inputs, Datatype type, Path copy, List<String> notes) throws IOException {
         try (Writer out = Files.newBufferedWriter(copy)) {
             out.write(Row.HEADER);
             Pool pool = new Pool(type, row -> {
@@ -168,7 +172,10 @@ public final class Refit {
                 }
             });
             for (Path input : inputs) {
-                pool.add(Files.isDirectory(input) ? input.resolve(RunFolder.MEASUREMENTS) : input);
+                List<String> ignored = pool.add(Files.isDirectory(input) ? input.resolve(RunFolder.MEASUREMENTS) : input);
+                if (!ignored.isEmpty()) {
+                    notes.add("Ignored these columns of " + input + ", so rows that differ only in them count as repeats: " + Texts.list(ignored) + ".");
+                }
             }
             return pool.data();
         }
@@ -205,6 +212,6 @@ public final class Refit {
                     top.with(fit.rules(assumed, series -> series.shape().ppn() == ppn)
                             .table()));
         }
-        return new Sets(fit, assumed, top, optIn, result.crossovers(), List.of());
+        return new Sets(fit, assumed, top, optIn, result.crossovers(), List.of(), true);
     }
 }

@@ -20,6 +20,7 @@ import java.util.SortedMap;
  *
  * @param optIn by subfolder
  * @param crossovers those behind the top-level set
+ * @param complete whether no budget cut the run short
  * @param evidence what fresh launches showed of it; none if the run is not verified
  */
 public record Sets(
@@ -28,8 +29,8 @@ public record Sets(
         Deployment top,
         SortedMap<String, Deployment> optIn,
         Map<Series, List<Crossover>> crossovers,
-        List<Verifier.Evidence> evidence) {
-    static final String COMMUTATIVE = "commutative";
+        List<Verifier.Evidence> evidence, boolean complete) {
+    public static final String COMMUTATIVE = "commutative";
 
     /** The layouts that get a subfolder: all of them, if there is more than one. */
     static List<Integer> layouts(Collection<Shape> shapes) {

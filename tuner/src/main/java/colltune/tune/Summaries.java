@@ -78,8 +78,7 @@ final class Summaries {
                 .average()
                 .orElse(0));
         return new Summary(
-                Json.FORMAT,
-                verified,
+                Json.FORMAT, verified, sets.complete(),
                 openMpi,
                 sets.top().usage(folder),
                 sets.top().table().ruleCount(),

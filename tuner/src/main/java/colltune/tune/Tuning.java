@@ -1,5 +1,8 @@
 package colltune.tune;
 
+import colltune.algorithms.Catalog;
+import java.nio.file.Path;
+import colltune.algorithms.Sizes;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
@@ -51,6 +54,7 @@ public final class Tuning {
     private final Schedule schedule;
     private final Progress progress;
     private final List<Verifier.Evidence> evidence = new ArrayList<>();
+    private final List<Verifier.Evidence> broken = new ArrayList<>();
     private final List<String> checks = new ArrayList<>();
     private final List<String> notes = new ArrayList<>();
 
@@ -96,20 +100,21 @@ public final class Tuning {
         Deployment top = new Deployment(RuleTable.EMPTY, testbed.platform().version(), hanRanks, transport);
         Campaign campaign = new Campaign(testbed, settings.grid(), settings.assumed(), data, log);
         Map<Series, List<Crossover>> crossovers = new TreeMap<>();
+        boolean enough = true;
         int proposedRules = 0;
         int done = 0;
         int all = settings.collectives().size();
         for (List<Collective> stage : Collective.stages(settings.collectives())) {
             Progress part = progress.part(MAIN_PART * done / all, MAIN_PART * (done + stage.size()) / all);
             double share = done + stage.size() == all ? 1 : 0.5;
-            campaign.run(stage, shapes, workbench.stage(top), schedule.deadline(share * MEASURING), part.part(0, 0.7));
+            enough &= campaign.run(stage, shapes, workbench.stage(top), schedule.deadline(share * MEASURING), part.part(0, 0.7));
             Fit fit = fit(data);
             Fit.Result fitted = fit.rules(
                     settings.assumed(),
                     series -> stage.contains(series.collective()) && shapes.contains(series.shape()));
-            Verifier.Result verified = verifier.verify(
+            Verifier.Result verified = verify(
                     fit, top, fitted.table(), shapes, schedule.deadline(share < 1 ? 0.3 : 1), part.part(0.7, 1));
-            top = top.with(top.table().overlay(verified.kept()));
+            top = withoutBroken(top.with(top.table().overlay(verified.kept())));
             crossovers.putAll(fitted.crossovers());
             evidence.addAll(verified.evidence());
             proposedRules += fitted.table().ruleCount();
@@ -119,13 +124,18 @@ public final class Tuning {
             checks.add(Texts.count(proposedRules, "fitted rule") + " ran against the default in fresh launches, at "
                     + evidence.size() + " points; what did not win was taken out");
         }
-        if (top.table().isEmpty() && testbed.runner().now() + schedule.reserve(shapes) > 0.9 * settings.budget()) {
-            notes.add("The budget was too short to verify any rule. A longer one may find some.");
+        enough &= testbed.runner().now() + schedule.reserve(shapes) <= 0.95 * settings.budget();
+        if (!enough) {
+            notes.add(top.table().isEmpty()
+                    ? "The budget was too short to verify any rule, so this does not show that the default is best."
+                    : "The budget cut the measuring short. A longer one may find more rules.");
         }
         Deployment measured = top;
         Fit fit = fit(data);
         top = top.with(top.table().overlay(coverGaps(fit, top, shapes)));
         SortedMap<String, Deployment> optIn = optIn(fit, measured, top);
+        optIn.replaceAll((_, set) -> withoutBroken(set));
+        top = withoutBroken(top);
 
         progress.step("proving that the rules are in effect", 0.96);
         Set<Collective> ordered = Arrays.stream(Collective.values())
@@ -133,7 +143,23 @@ public final class Tuning {
                         || !Collections.disjoint(each.inner(), settings.collectives()))
                 .collect(Collectors.toCollection(TreeSet::new));
         checks.addAll(prove(top, shapes, ordered).describe());
-        return new Sets(fit, settings.assumed(), top, optIn, crossovers, evidence);
+        return new Sets(fit, settings.assumed(), top, optIn, crossovers, evidence, enough && skipped.isEmpty());
+    }
+
+    private Verifier.Result verify(Fit fit, Deployment trusted, RuleTable proposed, List<Shape> shapes, double deadline, Progress part) {
+        Verifier.Result result = verifier.verify(fit, trusted, proposed, shapes, deadline, part);
+        for (Verifier.Evidence fault : result.broken()) {
+            broken.add(fault);
+            notes.add("Left out " + fault.series().collective() + " " + Catalog.describe(fault.series().collective(), fault.choice())
+                    + ", which hung, crashed or was wrong in the verification, at " + Sizes.format(fault.bytes()) + " on " + fault.series().shape() + ".");
+        }
+        return result;
+    }
+
+    /** An algorithm that failed in any verification is used nowhere. */
+    private Deployment withoutBroken(Deployment set) {
+        return set.with(set.table().map((collective, choice) -> broken.stream()
+                .anyMatch(fault -> fault.series().collective() == collective && fault.choice().algorithm() == choice.algorithm()) ? Choice.DEFAULT : choice));
     }
 
     private Fit fit(Measurements data) {
@@ -167,7 +193,7 @@ public final class Tuning {
             return RuleTable.EMPTY;
         }
         int ranks = chosen.orElseThrow();
-        RuleTable held = verifier.verify(fit, top, gaps, tried, schedule.deadline(0.5), progress.part(MAIN_PART, 0.9))
+        RuleTable held = verify(fit, top, gaps, tried, schedule.deadline(0.5), progress.part(MAIN_PART, 0.9))
                 .kept();
         Map<Collective, Steps<Steps<Choice>>> kept = new HashMap<>();
         gaps.collectives()
@@ -220,9 +246,14 @@ public final class Tuning {
                     .table();
             sets.put(
                     Sets.folder(ppn),
-                    extend(fit, Sets.folder(ppn), top, own.except(measured.table()), layout, settings.collectives()));
+                    extend(fit, Sets.folder(ppn), top, withSameVariables(own, top).except(measured.table()), layout, settings.collectives()));
         }
         return sets;
+    }
+
+    /** One variable serves all rules of a set, so a layout's rules must make do with the top-level set's values. */
+    private RuleTable withSameVariables(RuleTable table, Deployment top) {
+        return table.except(table.except(testbed.platform().complete(table, top.parameters(Path.of("/")))));
     }
 
     private Deployment extend(
@@ -241,7 +272,7 @@ public final class Tuning {
             return top;
         }
         double deadline = schedule.deadline(1) - schedule.reserve(touched);
-        RuleTable held = verifier.verify(fit, top, more, touched, deadline, progress.part(0.9, 0.96))
+        RuleTable held = verify(fit, top, more, touched, deadline, progress.part(0.9, 0.96))
                 .kept();
         Deployment extended = top.with(top.table().overlay(held));
         if (!held.isEmpty()) {

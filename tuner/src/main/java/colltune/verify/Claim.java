@@ -6,8 +6,12 @@ import colltune.measure.Series;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A rule's promise in one series: over this range of sizes, it beats the default. The trials are in order of size. */
-record Claim(Series series, Steps.Step<Choice> rule, List<Trial> trials) {
+/**
+ * A rule's promise in one series: over this range of sizes, it beats the default. The trials are in order of size.
+ *
+ * @param onlyLayout whether it must win here, as it has no other layout to win in
+ */
+record Claim(Series series, Steps.Step<Choice> rule, List<Trial> trials, boolean onlyLayout) {
     /** No rule is kept on fewer fresh launches. */
     static final int MIN_PAIRS = 3;
 
@@ -24,8 +28,8 @@ record Claim(Series series, Steps.Step<Choice> rule, List<Trial> trials) {
     List<Trial> open(Duel duel) {
         List<Trial> unfinished =
                 trials.stream().filter(trial -> duel.pairs(trial) < MIN_PAIRS).toList();
-        if (trials.stream().anyMatch(duel::broke)
-                || trials.stream().allMatch(trial -> duel.pairs(trial) == MIN_PAIRS - 1 && duel.estimate(trial).value() > -TIE)) {
+        boolean hopeless = onlyLayout && trials.stream().allMatch(trial -> duel.pairs(trial) == MIN_PAIRS - 1 && duel.estimate(trial).value() > -TIE);
+        if (hopeless || trials.stream().anyMatch(duel::broke)) {
             return List.of();
         }
         if (!unfinished.isEmpty()) {

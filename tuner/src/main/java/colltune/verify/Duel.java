@@ -1,5 +1,6 @@
 package colltune.verify;
 
+import java.util.stream.DoubleStream;
 import static java.util.Objects.requireNonNull;
 
 import colltune.algorithms.Mca;
@@ -36,7 +37,7 @@ public final class Duel {
     /** The expected noise counts as this many trials beside the duel's own. */
     private static final int EXPECTED_WEIGHT = 6;
     /** The log ratio that stands for a challenger that failed. */
-    private static final double BROKEN = 10;
+    static final double BROKEN = 10;
 
     private final Testbed testbed;
     private final McaSet challenger;
@@ -183,11 +184,10 @@ public final class Duel {
 
     /** The challenger's time over the baseline's, for each pair in order. */
     public double[] logRatios(Trial trial) {
-        return entries(trial).stream()
-                .mapToDouble(entry -> Double.isInfinite(entry.challenger())
-                        ? BROKEN
-                        : Math.log(entry.challenger() / entry.baseline()))
-                .toArray();
+        // One failure taints all pairs, or a robust mean would drop it as an outlier.
+        return broke(trial)
+                ? DoubleStream.generate(() -> BROKEN).limit(Math.max(Audit.PAIRS, pairs(trial))).toArray()
+                : entries(trial).stream().mapToDouble(entry -> Math.log(entry.challenger() / entry.baseline())).toArray();
     }
 
     /** For a trial that has a pair. */

@@ -38,8 +38,8 @@ public final class Verifier {
     /** A rule against the default at one size, in fresh launches. */
     public record Evidence(Series series, long bytes, Choice choice, Estimate estimate) {}
 
-    /** The proposed rules that held, and how they did. */
-    public record Result(RuleTable kept, List<Evidence> evidence) {}
+    /** The proposed rules that held, how they did, and the trials in which one hung, crashed or was wrong. */
+    public record Result(RuleTable kept, List<Evidence> evidence, List<Evidence> broken) {}
 
     private final Testbed testbed;
     private final Grid grid;
@@ -73,7 +73,7 @@ public final class Verifier {
         List<Claim> claims = new ArrayList<>();
         List<Bystander> bystanders = new ArrayList<>();
         for (Shape shape : shapes) {
-            claims.addAll(claims(proposed, shape, trusted.hanRanks(), random));
+            claims.addAll(claims(proposed, shape, trusted.hanRanks(), shapes.stream().filter(other -> other.ranks() == shape.ranks()).count() == 1, random));
             bystanders.addAll(Bystander.of(testbed, grid, shape, proposed, random));
         }
         measure(duel, claims, bystanders, deadline, progress);
@@ -100,10 +100,10 @@ public final class Verifier {
                     .forEach(trial -> evidence.add(new Evidence(
                             claim.series(), trial.bytes(), claim.rule().value(), duel.estimate(trial))));
         }
-        return new Result(withoutSlivers(kept, claims), evidence);
+        return new Result(withoutSlivers(kept, claims), evidence, evidence.stream().filter(each -> each.estimate().value() == Duel.BROKEN).toList());
     }
 
-    private List<Claim> claims(RuleTable proposed, Shape shape, Set<Integer> hanRanks, Random random) {
+    private List<Claim> claims(RuleTable proposed, Shape shape, Set<Integer> hanRanks, boolean onlyLayout, Random random) {
         List<Claim> claims = new ArrayList<>();
         for (Collective collective : proposed.collectives().keySet()) {
             Series series = new Series(collective, shape);
@@ -121,7 +121,7 @@ public final class Verifier {
                         .map(size -> Trial.of(series, size))
                         .toList();
                 if (!rule.value().isDefault() && !trials.isEmpty()) {
-                    claims.add(new Claim(series, rule, trials));
+                    claims.add(new Claim(series, rule, trials, onlyLayout));
                 }
             }
         }

@@ -9,6 +9,9 @@
   const labels = (format) => (plot, values) => values.map((value) => (value == null ? "" : format(value)));
   const readout = (format) => (plot, value) => (value == null ? "" : format(value));
 
+  const ticks = (first, last, at, min, max) =>
+    Array.from({ length: last - first + 1 }, (_, i) => at(first + i)).flat().filter((value) => value >= min && value <= max);
+
   function annotate(plot, chart) {
     const { ctx, bbox } = plot;
     const x = (value) => plot.valToPos(Math.max(1, value), "x", true);
@@ -42,7 +45,15 @@
     const xs = chart.x.map((value) => Math.max(1, value));
     const size = () => ({ width: element.clientWidth, height: 260 });
     const grid = { stroke: "#eef1f4", width: 1 };
-    const decades = (plot, splits) => splits.map((value) => (/^[0.]*1/.test(value) || (splits.length < 20 && /^[0.]*[25]/.test(value)) ? value : null));
+    const all = (plot, splits) => splits;
+    const octaves = (plot, axis, min, max) => {
+      const stride = Math.ceil((Math.log2(max / min) * 44) / element.clientWidth);
+      return ticks(0, 40, (power) => (power % stride === 0 ? [2 ** power] : []), min, max);
+    };
+    const decades = (plot, axis, min, max) => {
+      const steps = max / min > 300 ? [1] : max / min > 8 ? [1, 2, 5] : [1, 1.5, 2, 3, 5, 7];
+      return ticks(-3, 9, (power) => steps.map((step) => step * 10 ** power), min, max);
+    };
     const plot = new uPlot(
       {
         ...size(),
@@ -50,14 +61,7 @@
           ? { x: { time: false, distr: 3, log: 2, range: [xs[0] / 1.3, xs.at(-1) * 1.3] }, y: { distr: 3, range: (plot, min, max) => [min / 1.3, max * 1.3] } }
           : { x: { time: false, range: [0.5, xs.length + 0.5] }, y: { range: (plot, min, max) => [0, Math.max(1, max) * 1.15] } },
         axes: latency
-          ? [
-              { grid, size: 30, values: labels(bytes), splits: () => {
-                  const span = Math.log2(xs.at(-1) / xs[0]);
-                  const stride = Math.max(1, Math.ceil((span * 44) / element.clientWidth));
-                  return Array.from({ length: 41 }, (_, power) => power).filter((power) => power % stride === 0 && 2 ** power >= xs[0] / 1.3 && 2 ** power <= xs.at(-1) * 1.3).map((power) => 2 ** power);
-                }, filter: (plot, splits) => splits },
-              { grid, size: 58, values: labels(time), filter: decades },
-            ]
+          ? [{ grid, size: 30, values: labels(bytes), splits: octaves, filter: all }, { grid, size: 64, values: labels(time), splits: decades, filter: all }]
           : [{ grid, size: 30, incrs: [1, 2, 5, 10, 20, 50, 100, 200, 500], values: labels((night) => "night " + night), space: 70 }, { grid, size: 58, values: labels(yText) }],
         series: [
           { label: latency ? "bytes" : "night", value: readout(xText) },

@@ -1,5 +1,6 @@
 package colltune.cli;
 
+import colltune.algorithms.Parameter;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
@@ -127,6 +128,14 @@ class FitTest {
                 .succeeded();
         assertThat(List.of(choices("", 8, 16384), choices("ppn-1", 8, 16384), choices("ppn-4", 8, 16384)))
                 .containsExactly(List.of(0), List.of(3), List.of(0));
+    }
+
+    @Test
+    void otherNamesOfColumnsAreReadAndUnknownOnesAreNamed() throws IOException {
+        Result result = fit(HEADER.strip() + ",Nodes,Segment Size,operator\nreduce,8,1048576,0,900,2,,me\nreduce,8,1048576,6,300,2,65536,me\nreduce,8,1048576,8,100,2,,me\n").succeeded();
+        assertThat(table("").block(Collective.REDUCE, 8).at(1 << 20)).isEqualTo(Choice.of(6).with(Parameter.SEGSIZE, 65536));
+        assertThat(result.json().at("/results/0/ppn").asInt()).isEqualTo(4);
+        assertThat(result.out()).contains("count as repeats: operator", "knomial, which Open MPI 4.1.4 does not have");
     }
 
     @Test

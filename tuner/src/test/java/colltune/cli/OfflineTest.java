@@ -126,6 +126,8 @@ class OfflineTest {
             check /nowhere --target 4.1.4 ~ 2 ~ no such file
             history --site /nowhere ~ 2 ~ not a site folder
             job --scheduler slurm -- tune --rnaks 4 ~ 2 ~ --rnaks
+            job --scheduler slurm --time 30 -- tune --ranks 4 ~ 2 ~ needs a unit
+            job --scheduler pbs --nodes 2 --ntasks-per-node 4 -- tune --ranks 64 ~ 2 ~ too few slots
             job --scheduler slurm --partition "a b" -- tune --ranks 4 ~ 2 ~ not the name of a partition
             """)
     void badUsageNamesItsCause(String command, int code, String cause) {

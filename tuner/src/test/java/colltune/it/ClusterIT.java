@@ -114,12 +114,12 @@ class ClusterIT {
     @Test
     void aHostThatCannotSeeTheFolderOrTheProgramIsNamed() throws IOException {
         Path site = Files.createDirectory(folder.resolve("site"));
-        try (Hosts hosts = Hosts.up(2, 1)) {
+        try (Hosts hosts = Hosts.up(3, 1)) {
             JsonNode doctor = hosts.colltune(Mpi.V4, "doctor --json").json();
             assertThat(doctor.at("/installations/0/facts/between hosts").asText())
                     .isEqualTo("btl tcp");
-            hosts.on("h2", "mount -t tmpfs none %s", site).succeeded();
-            hosts.colltune(Mpi.V4, "nightly --site %s --sizes 4:64", site).failed(3, "h2 cannot see the same");
+            hosts.on("h3", "mount -t tmpfs none %s", site).succeeded();
+            hosts.colltune(Mpi.V4, "nightly --site %s --ranks 2 --sizes 4:64", site).failed(3, "h3 cannot see the same");
             assertThat(site.resolve("current")).doesNotExist();
             hosts.on("h2", "mount -t tmpfs none %s", Cli.ROOT.resolve("tuner/target"))
                     .succeeded();

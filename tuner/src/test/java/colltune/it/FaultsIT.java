@@ -48,6 +48,12 @@ class FaultsIT {
     }
 
     @Test
+    void aHangDoesNotTakeTheWholeBudget() throws IOException {
+        Result result = Cli.run("tune --ranks 2 --sizes 16:1K --budget 60s --out %s %s %s", folder.resolve("run"), Mpi.V4.local(), Mpi.faulty("recursivedoubling=slow,ring=hang"));
+        assertThat(result.succeeded().out()).contains("ring, which hung", "faster across the measured range");
+    }
+
+    @Test
     void aLaunchThatCannotStartShowsOpenMpisOwnWords() {
         Cli.run("tune --ranks 2 --oversubscribe --mca btl nonesuch --out %s %s", folder.resolve("run"), Mpi.V4.option())
                 .failed(3, "nonesuch");

@@ -136,7 +136,7 @@ class InstallIT {
                             "env -C %s %s sh -ec %s",
                             work,
                             "PATH=" + work.resolve("bin") + ":" + bin,
-                            String.join("", examples) + "cat fitted/measurements.csv report.html")
+                            String.join("", examples) + "cat refitted/measurements.csv report.html")
                     .succeeded()
                     .out());
         }

@@ -1,5 +1,9 @@
 package colltune.it;
 
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.rules.RuleTable;
+import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Mca;
@@ -109,7 +113,20 @@ class NightlyIT {
         Cli.run("nightly --site %s --ranks 2 --mca coll ^tuned %s", site(), Mpi.V5.local())
                 .failed(3, "no effect");
         assertThat(rules(current())).isZero();
+        assertThat(site().resolve("current/commutative/env.sh")).exists();
+        Cli.offline("nightly --site %s", site()).failed(3, "no Open MPI");
+        assertThat(events()).endsWith("withdrawn", "failed", "failed");
         Cli.offline("rollback --site %s", site()).failed(2, "another installation");
+    }
+
+    @Test
+    void aNightWithOtherRankCountsKeepsTheRulesThatItDidNotTune() throws IOException {
+        run(night(SLOW_DEFAULT));
+        List<String> three = new ArrayList<>(night(SLOW_DEFAULT));
+        three.set(three.indexOf("--ranks") + 1, "3");
+        assertThat(run(three).get("decision").asText()).isEqualTo("promoted");
+        RuleTable table = RulesFile.read(current().resolve("tuned.rules"), Mpi.V4.version()).table();
+        assertThat(Stream.of(2, 3).map(ranks -> table.block(Collective.ALLREDUCE, ranks).at(64))).containsOnly(Choice.of(1));
     }
 
     @Test
