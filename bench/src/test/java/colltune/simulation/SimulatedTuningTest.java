@@ -1,6 +1,5 @@
 package colltune.simulation;
 
-import colltune.probe.Status;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -17,6 +16,7 @@ import colltune.measure.Grid;
 import colltune.measure.Measurement;
 import colltune.measure.Runner;
 import colltune.probe.Report;
+import colltune.probe.Status;
 import colltune.probe.Task;
 import colltune.rules.RuleTable;
 import colltune.verify.Ledger;
@@ -156,8 +156,7 @@ class SimulatedTuningTest {
                 rewriting(cluster, launch -> {
                     verifying.addAndGet(
                             launch.plan().tasks().stream()
-                                            .anyMatch(task -> task instanceof Task.Timing timing
-                                                    && timing.usedHeap())
+                                            .anyMatch(task -> task instanceof Task.Timing timing && timing.usedHeap())
                                     ? 1
                                     : 0);
                     return launch;
@@ -173,22 +172,37 @@ class SimulatedTuningTest {
 
     @Test
     void anAlgorithmThatIsWrongOnceInTheVerificationIsUsedNowhere() {
-        SimulatedCluster real = new SimulatedCluster((_, choice) -> choice.algorithm() == 1 ? 50 : 100, Noise.SLIGHT, 8);
+        SimulatedCluster real =
+                new SimulatedCluster((_, choice) -> choice.algorithm() == 1 ? 50 : 100, Noise.SLIGHT, 8);
         AtomicInteger verifying = new AtomicInteger();
-        SimulatedRun run = SimulatedRun.of(new Cluster() {
-            @Override
-            public Outcome run(Launch launch, Consumer<Report> reports) {
-                boolean third = launch.shape().ranks() == 6 && launch.plan().tasks().stream().anyMatch(task -> task instanceof Task.Timing timing && timing.usedHeap())
-                        && verifying.incrementAndGet() == 3;
-                return real.run(launch, report -> reports.accept(third && report instanceof Report.Result result && result.task() == 5 && result.contender() == 1
-                        ? new Report.Result(5, 1, Status.WRONG, List.of()) : report));
-            }
+        SimulatedRun run = SimulatedRun.of(
+                new Cluster() {
+                    @Override
+                    public Outcome run(Launch launch, Consumer<Report> reports) {
+                        boolean third = launch.shape().ranks() == 6
+                                && launch.plan().tasks().stream()
+                                        .anyMatch(task -> task instanceof Task.Timing timing && timing.usedHeap())
+                                && verifying.incrementAndGet() == 3;
+                        return real.run(
+                                launch,
+                                report -> reports.accept(
+                                        third
+                                                        && report instanceof Report.Result result
+                                                        && result.task() == 5
+                                                        && result.contender() == 1
+                                                ? new Report.Result(5, 1, Status.WRONG, List.of())
+                                                : report));
+                    }
 
-            @Override
-            public double now() {
-                return real.now();
-            }
-        }, List.of(4, 6), GRID, Runner.NO_DEADLINE, 8);
+                    @Override
+                    public double now() {
+                        return real.now();
+                    }
+                },
+                List.of(4, 6),
+                GRID,
+                Runner.NO_DEADLINE,
+                8);
         assertThat(run.table().isEmpty()).isTrue();
         assertThat(run.notes()).anyMatch(note -> note.contains("basic_linear, which hung, crashed or was wrong"));
     }

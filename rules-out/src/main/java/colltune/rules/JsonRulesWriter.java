@@ -65,8 +65,7 @@ public final class JsonRulesWriter {
         json.writeEndArray();
     }
 
-    private static void block(
-            JsonGenerator json, Steps.Step<Steps<Choice>> block, Distribution distribution)
+    private static void block(JsonGenerator json, Steps.Step<Steps<Choice>> block, Distribution distribution)
             throws IOException {
         json.writeStartObject();
         range(json, "comm_size", block);

@@ -1,6 +1,7 @@
 package colltune.rules;
 
 import static java.util.stream.Collectors.joining;
+
 import colltune.algorithms.Algorithm;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Catalog;
@@ -30,9 +31,10 @@ public final class McaCheck {
     private static final Pattern OLD_THRESHOLD =
             Pattern.compile("coll_tuned_(alltoall|scatter)_((small|intermediate|large)_msg|min_procs)");
 
-    private static final Pattern KNOWN = Pattern.compile("coll_tuned_(priority|verbose|use_dynamic_rules|dynamic_rules_filename|init_(tree|chain)_fanout|("
-            + Arrays.stream(Collective.values()).map(String::valueOf).collect(joining("|"))
-            + ")_(algorithm(_(count|segmentsize|tree_fanout|chain_fanout|max_requests|knomial_radix))?|(small|intermediate|large)_msg|min_procs))");
+    private static final Pattern KNOWN = Pattern.compile(
+            "coll_tuned_(priority|verbose|use_dynamic_rules|dynamic_rules_filename|init_(tree|chain)_fanout|("
+                    + Arrays.stream(Collective.values()).map(String::valueOf).collect(joining("|"))
+                    + ")_(algorithm(_(count|segmentsize|tree_fanout|chain_fanout|max_requests|knomial_radix))?|(small|intermediate|large)_msg|min_procs))");
 
     private final McaFile file;
     private final Version target;
@@ -168,10 +170,17 @@ public final class McaCheck {
         for (Setting setting : file.settings()) {
             Matcher parameter = FORCED_PARAMETER.matcher(setting.name());
             if (setting.name().startsWith(Mca.ENVIRONMENT_PREFIX)) {
-                findings.add(Finding.error(setting.line(), Mca.ENVIRONMENT_PREFIX + " belongs to environment variables; in a file this name sets nothing"));
-            } else if (setting.name().startsWith("coll_tuned_") && !KNOWN.matcher(setting.name()).matches()) {
-                findings.add(Finding.warning(setting.line(), "coll/tuned has no variable " + setting.name() + ", so this has no effect. Is it misspelt?"));
-            } else if (parameter.matches() && file.get("coll_tuned_" + parameter.group(1) + "_algorithm")
+                findings.add(Finding.error(
+                        setting.line(),
+                        Mca.ENVIRONMENT_PREFIX
+                                + " belongs to environment variables; in a file this name sets nothing"));
+            } else if (setting.name().startsWith("coll_tuned_")
+                    && !KNOWN.matcher(setting.name()).matches()) {
+                findings.add(Finding.warning(
+                        setting.line(),
+                        "coll/tuned has no variable " + setting.name() + ", so this has no effect. Is it misspelt?"));
+            } else if (parameter.matches()
+                    && file.get("coll_tuned_" + parameter.group(1) + "_algorithm")
                             .isEmpty()
                     && !setting.name().matches("coll_tuned_(alltoall|scatter)_algorithm_max_requests")) {
                 findings.add(Finding.warning(

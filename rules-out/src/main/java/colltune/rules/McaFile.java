@@ -92,7 +92,9 @@ public record McaFile(boolean strict, List<Setting> settings, List<Finding> find
                     line,
                     text.startsWith("\ufeff")
                             ? "a byte-order mark spoils the first line; save the file as plain UTF-8"
-                    : text.strip().startsWith("export ") ? "this is a line of a shell script, which sets nothing in a parameter file. Check the rules file that it names instead" : "the line is neither name=value nor --mca name value, so it sets nothing"));
+                            : text.strip().startsWith("export ")
+                                    ? "this is a line of a shell script, which sets nothing in a parameter file. Check the rules file that it names instead"
+                                    : "the line is neither name=value nor --mca name value, so it sets nothing"));
         }
     }
 

@@ -1,7 +1,5 @@
 package colltune.cli;
 
-import colltune.rules.Deployment;
-import java.nio.file.Files;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Mca;
@@ -13,6 +11,7 @@ import colltune.measure.Runner;
 import colltune.measure.Texts;
 import colltune.report.Table;
 import colltune.report.TerminalProgress;
+import colltune.rules.Deployment;
 import colltune.rules.Finding;
 import colltune.rules.McaCheck;
 import colltune.rules.McaFile;
@@ -22,6 +21,7 @@ import colltune.rules.RulesCheck;
 import colltune.rules.RulesFile;
 import colltune.tune.Layouts;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

@@ -11,7 +11,10 @@ import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
-@Command(name = "history", header = "Show what changed at a site, when and why.", description = "Lists every night, withdrawal and rollback, oldest first.")
+@Command(
+        name = "history",
+        header = "Show what changed at a site, when and why.",
+        description = "Lists every night, withdrawal and rollback, oldest first.")
 final class HistoryCommand extends Subcommand {
     @Mixin
     SiteOptions options = new SiteOptions();

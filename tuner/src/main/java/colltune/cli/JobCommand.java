@@ -78,11 +78,14 @@ final class JobCommand extends Subcommand {
             throw Failure.usage(
                     "say how many slots a node should have: give --ntasks-per-node, or --ranks in the command");
         }
-        Duration limit = !time.isEmpty() ? limit(time) : Optional.ofNullable(parsed.<@Nullable Duration>matchedOptionValue("--budget", null))
+        Duration limit = !time.isEmpty()
+                ? limit(time)
+                : Optional.ofNullable(parsed.<@Nullable Duration>matchedOptionValue("--budget", null))
                         .map(budget -> budget.multipliedBy(5).dividedBy(4).plusMinutes(1))
                         .orElse(Duration.ofHours(1));
         if (ppn != 0 && (long) hosts * ppn < ranks && !parsed.hasMatchedOption("--oversubscribe")) {
-            throw Failure.usage("too few slots: the command has " + ranks + " ranks, but the job asks for " + hosts + " x " + ppn);
+            throw Failure.usage(
+                    "too few slots: the command has " + ranks + " ranks, but the job asks for " + hosts + " x " + ppn);
         }
         JobScript script = new JobScript(
                 scheduler,

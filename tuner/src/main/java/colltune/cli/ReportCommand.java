@@ -19,17 +19,14 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "report",
         header = "Write the HTML page of a run, an investigation or a site again.",
-        description = "The page is one file that works offline.", customSynopsis = "colltune report DIR --out FILE",
- footer = "%nExample:%n  colltune report samples/run --out report.html")
+        description = "The page is one file that works offline.",
+        customSynopsis = "colltune report DIR --out FILE",
+        footer = "%nExample:%n  colltune report samples/run --out report.html")
 final class ReportCommand extends Subcommand {
     @Parameters(paramLabel = "DIR", description = "A finished run, an investigation, or a site.")
     Path folder = Path.of("");
 
-    @Option(
-            names = "--out",
-            required = true,
-            paramLabel = "FILE",
-            description = "The page to write.")
+    @Option(names = "--out", required = true, paramLabel = "FILE", description = "The page to write.")
     Path out = Path.of("");
 
     @Override

@@ -1,22 +1,22 @@
 package colltune.cli;
 
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import java.util.Objects;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Sizes;
 import colltune.measure.Failure;
 import colltune.measure.Grid;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
@@ -78,7 +78,8 @@ final class Values {
     static List<Path> distinct(List<Path> paths) throws IOException {
         Map<Path, Path> byRealPath = new LinkedHashMap<>();
         for (Path path : paths) {
-            byRealPath.putIfAbsent(Files.isRegularFile(path) || Files.isDirectory(path) ? path.toRealPath() : path, path);
+            byRealPath.putIfAbsent(
+                    Files.isRegularFile(path) || Files.isDirectory(path) ? path.toRealPath() : path, path);
         }
         return List.copyOf(byRealPath.values());
     }
@@ -96,7 +97,8 @@ final class Values {
         Matcher plain = DURATION.matcher(text);
         double seconds = 0;
         if (clock.matches()) {
-            double hours = 24.0 * Integer.parseInt(Objects.requireNonNullElse(clock.group("days"), "0")) + Integer.parseInt(clock.group(2));
+            double hours = 24.0 * Integer.parseInt(Objects.requireNonNullElse(clock.group("days"), "0"))
+                    + Integer.parseInt(clock.group(2));
             seconds = 3600 * hours + 60 * Integer.parseInt(clock.group(3)) + Integer.parseInt(clock.group(4));
         } else if (plain.matches()) {
             seconds = Double.parseDouble(plain.group(1))

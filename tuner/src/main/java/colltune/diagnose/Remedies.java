@@ -214,7 +214,9 @@ final class Remedies {
         // A forced algorithm changes one collective, while another component changes all; and one launch can be lucky.
         List<Remedy> shortlist = remedies.stream()
                 .filter(remedy -> gain(remedy) >= HELPS)
-                .sorted(Comparator.comparingDouble(remedy -> (1 / gain(remedy) - 1) * (remedy.needs().isEmpty() ? 1 : NEARLY) * (remedy.forced() ? 1 : NEARLY)))
+                .sorted(Comparator.comparingDouble(remedy -> (1 / gain(remedy) - 1)
+                        * (remedy.needs().isEmpty() ? 1 : NEARLY)
+                        * (remedy.forced() ? 1 : NEARLY)))
                 .limit(2)
                 .toList();
         Testbed baseline = hasRules() ? user : user.with(McaSet.EMPTY.with(Mca.USE_RULES, "1"));

@@ -163,8 +163,10 @@ public final class Profile {
             return own;
         }
         Estimate worse = below.getValue().bound(1) > above.getValue().bound(1) ? below.getValue() : above.getValue();
-        boolean disputed = own.filter(estimate -> estimate.launches() == 2).isPresent() && Arrays.stream(logRatios(size, choice)).anyMatch(ratio -> ratio < 0);
-        return own.filter(estimate -> (estimate.value() >= 0 && !(disputed && worse.bound(1) < 0)) || estimate.bound(1) < Math.max(0, worse.bound(1)))
+        boolean disputed = own.filter(estimate -> estimate.launches() == 2).isPresent()
+                && Arrays.stream(logRatios(size, choice)).anyMatch(ratio -> ratio < 0);
+        return own.filter(estimate -> (estimate.value() >= 0 && !(disputed && worse.bound(1) < 0))
+                        || estimate.bound(1) < Math.max(0, worse.bound(1)))
                 .or(() -> Optional.of(worse));
     }
 

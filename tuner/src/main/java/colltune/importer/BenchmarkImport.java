@@ -89,8 +89,11 @@ public final class BenchmarkImport {
             // In a file with several rank counts, a given one selects.
             if (stated != 1 && (stated == 0 || outer.ranks() == 0 || stated == outer.ranks())) {
                 Origin own = section.origin();
-                if (!own.algorithm().isEmpty() && !outer.algorithm().isEmpty() && !run(file, section, own.or(outer)).equals(run(file, section, outer.or(own)))) {
-                    notes.accept(file + ": a launch line forces algorithm " + own.algorithm() + ", so that run is not taken as " + outer.algorithm());
+                if (!own.algorithm().isEmpty()
+                        && !outer.algorithm().isEmpty()
+                        && !run(file, section, own.or(outer)).equals(run(file, section, outer.or(own)))) {
+                    notes.accept(file + ": a launch line forces algorithm " + own.algorithm()
+                            + ", so that run is not taken as " + outer.algorithm());
                 }
                 runs.add(run(file, section, own.or(outer)));
             }
@@ -109,14 +112,14 @@ public final class BenchmarkImport {
         try (Lines lines = new Lines(file, MAX_FILE_BYTES)) {
             for (String raw = lines.next(); raw != null; raw = lines.next()) {
                 String line = TAG.matcher(raw).replaceFirst("").strip();
-                
+
                 try {
                     if (Origin.isCommand(line)) {
- command = line;
+                        command = line;
                         osu.stop();
                     } else if (osu.title(line, command)) {
                         command = "";
- imb.stop();
+                        imb.stop();
                     } else if (imb.title(line, command)) {
                         osu.stop();
                     } else {

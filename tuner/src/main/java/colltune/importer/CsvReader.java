@@ -80,7 +80,9 @@ public final class CsvReader {
                     if (absent.isEmpty()) {
                         rows(file, lines, header, separator, sink);
                         List<String> known = List.of((Row.HEADER.strip() + ",nodes,").split(",", -1));
-                        return header.stream().filter(name -> !known.contains(name)).toList();
+                        return header.stream()
+                                .filter(name -> !known.contains(name))
+                                .toList();
                     }
                     missing = absent.size() < missing.size() ? absent : missing;
                 }
@@ -99,7 +101,9 @@ public final class CsvReader {
                 .strip()
                 .toLowerCase(Locale.ROOT)
                 .replaceAll("[ -]", "_")
-                .replaceFirst("^seg(ment)?_?size$", "segsize").replaceFirst("^(chain_)?fan_?out$", "fanout").replaceFirst("^(tasks|ranks)_per_node$", "ppn");
+                .replaceFirst("^seg(ment)?_?size$", "segsize")
+                .replaceFirst("^(chain_)?fan_?out$", "fanout")
+                .replaceFirst("^(tasks|ranks)_per_node$", "ppn");
     }
 
     private static void rows(Path file, Lines lines, List<String> header, char separator, Consumer<Row> sink)
@@ -146,7 +150,9 @@ public final class CsvReader {
         }
         Collective collective = collectives.computeIfAbsent(required("collective"), Collective::parse);
         int ranks = integer("ranks", 2, MAX_RANKS);
-        int ppn = !cell("ppn").isEmpty() ? integer("ppn", 0, MAX_RANKS) : cell("nodes").isEmpty() ? 0 : Math.ceilDiv(ranks, integer("nodes", 1, MAX_RANKS));
+        int ppn = !cell("ppn").isEmpty()
+                ? integer("ppn", 0, MAX_RANKS)
+                : cell("nodes").isEmpty() ? 0 : Math.ceilDiv(ranks, integer("nodes", 1, MAX_RANKS));
         Series series = new Series(collective, new Shape(ranks, ppn));
         long bytes = bytes();
         Choice choice = choice(collective);
@@ -155,7 +161,8 @@ public final class CsvReader {
         if (usec <= 0 || Double.isInfinite(usec)) {
             throw new IllegalArgumentException("usec must be above 0, not " + cell("usec"));
         }
-        int launch = cell("launch").isEmpty() ? repeat(series, bytes, choice) : integer("launch", 0, Integer.MAX_VALUE / 2);
+        int launch =
+                cell("launch").isEmpty() ? repeat(series, bytes, choice) : integer("launch", 0, Integer.MAX_VALUE / 2);
         return Optional.of(new Row(
                 new Measurement(series, bytes, choice, launch, status, usec),
                 cell("mca_set"),

@@ -1,10 +1,10 @@
 package colltune.importer;
 
 import colltune.algorithms.Collective;
+import colltune.algorithms.Mca;
 import colltune.algorithms.Parameter;
 import colltune.algorithms.Sizes;
 import java.util.function.ToIntFunction;
-import colltune.algorithms.Mca;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -52,8 +52,10 @@ public record Origin(int ranks, int ppn, String algorithm, int segsize, int fano
         }
         // Without dynamic rules a forced algorithm does nothing, and the line cannot show that they were on elsewhere.
         String algorithm = Mca.isTrue(value(line, Mca.USE_RULES)) ? value(line, Mca.forcedAlgorithm(collective)) : "";
-        ToIntFunction<Parameter> parameter = each -> (int) Math.min(Integer.MAX_VALUE, Sizes.parse("0" + value(line, each.variable(collective))));
-        return new Origin(ranks, ppn, algorithm, parameter.applyAsInt(Parameter.SEGSIZE), parameter.applyAsInt(Parameter.FANOUT));
+        ToIntFunction<Parameter> parameter =
+                each -> (int) Math.min(Integer.MAX_VALUE, Sizes.parse("0" + value(line, each.variable(collective))));
+        return new Origin(
+                ranks, ppn, algorithm, parameter.applyAsInt(Parameter.SEGSIZE), parameter.applyAsInt(Parameter.FANOUT));
     }
 
     private static String value(String line, String variable) {

@@ -91,7 +91,9 @@ final class OsuParser {
         if (cells.size() != columns.size()
                 || !TIME.matcher(cell.apply("Avg Latency(us)")).matches()
                 || !cell.apply("Size").matches("\\d{0,12}")) {
-            if (cells.size() > 1 && cells.getFirst().matches("\\d+") && TIME.matcher(cells.get(1)).lookingAt()) {
+            if (cells.size() > 1
+                    && cells.getFirst().matches("\\d+")
+                    && TIME.matcher(cells.get(1)).lookingAt()) {
                 found.skip("the row for " + cells.getFirst() + " bytes", "damaged");
             }
             return;

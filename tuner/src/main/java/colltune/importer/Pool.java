@@ -1,6 +1,5 @@
 package colltune.importer;
 
-import java.util.List;
 import colltune.algorithms.Datatype;
 import colltune.fit.Measurements;
 import colltune.measure.Measurement;
@@ -8,6 +7,7 @@ import colltune.measure.Series;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 

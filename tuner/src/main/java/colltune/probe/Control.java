@@ -71,10 +71,8 @@ final class Control {
 
     /** The maximum of the first value over all ranks; {@link #second} then gives that of the other. */
     double max(double first, double second) {
-        in.buffer()
-                .putDouble(0, first)
-                .putDouble(Double.BYTES, second)
-                .putDouble(2 * Double.BYTES, (double) (System.nanoTime() - start));
+        in.buffer().putDouble(0, first).putDouble(Double.BYTES, second).putDouble(2 * Double.BYTES, (double)
+                (System.nanoTime() - start));
         check(maximum.run());
         return out.buffer().getDouble(0);
     }

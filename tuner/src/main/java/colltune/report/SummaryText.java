@@ -26,14 +26,17 @@ public final class SummaryText {
     }
 
     public static String headline(Summary summary) {
-        return summary.rules() > 0 ? Texts.factor(summary.speedup()) + " faster than Open MPI's default" : summary.complete() ? "The default is already best" : "The default is kept";
+        return summary.rules() > 0
+                ? Texts.factor(summary.speedup()) + " faster than Open MPI's default"
+                : summary.complete() ? "The default is already best" : "The default is kept";
     }
 
     private static String verdict(Summary summary) {
         return summary.rules() == 0
                 ? headline(summary) + ": no rule beat it."
                 : Texts.count(summary.rules(), "rule") + ", " + Texts.factor(summary.speedup())
-                        + " faster across the measured range. The worst point is " + Texts.factor(summary.worst()) + ".";
+                        + " faster across the measured range. The worst point is " + Texts.factor(summary.worst())
+                        + ".";
     }
 
     public static String extra(Summary.Extra extra) {

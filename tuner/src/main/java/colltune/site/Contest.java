@@ -108,7 +108,14 @@ final class Contest {
                 .distinct()
                 .toList();
         double half = (testbed.runner().now() + deadline) / 2;
-        List<Audit> audits = Audit.run(testbed, duel(deployed), deployed.deployment().table(), trials, half, progress, "checking the deployed rules");
+        List<Audit> audits = Audit.run(
+                testbed,
+                duel(deployed),
+                deployed.deployment().table(),
+                trials,
+                half,
+                progress,
+                "checking the deployed rules");
         hurried |= trials.stream().anyMatch(trial -> duel(deployed).logRatios(trial).length < Audit.PAIRS - 1);
         return audits;
     }

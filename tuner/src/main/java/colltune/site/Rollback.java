@@ -1,9 +1,9 @@
 package colltune.site;
 
-import java.util.LinkedHashMap;
 import colltune.measure.Failure;
 import colltune.store.Event;
 import java.io.IOException;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;

@@ -1,6 +1,5 @@
 package colltune.site;
 
-import colltune.tune.Sets;
 import colltune.algorithms.Version;
 import colltune.launch.Installation;
 import colltune.measure.Failure;
@@ -17,6 +16,7 @@ import colltune.store.Json;
 import colltune.store.RunFolder;
 import colltune.store.RunInfo;
 import colltune.store.Staging;
+import colltune.tune.Sets;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -186,7 +186,9 @@ public final class Site implements Closeable {
                 installation.release(), installation.bin().resolve("ompi_info").toString()));
         Map<String, Deployment> sets = new TreeMap<>(optIn);
         // Job scripts may name an opt-in set, so one that was there stays there.
-        for (Path subfolder : Disk.list(path.resolve(CURRENT)).stream().filter(Files::isDirectory).toList()) {
+        for (Path subfolder : Disk.list(path.resolve(CURRENT)).stream()
+                .filter(Files::isDirectory)
+                .toList()) {
             sets.putIfAbsent(String.valueOf(subfolder.getFileName()), top);
         }
         sets.putIfAbsent(Sets.COMMUTATIVE, top);

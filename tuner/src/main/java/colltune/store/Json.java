@@ -52,7 +52,11 @@ public final class Json {
             return MAPPER.treeToValue(tree, type);
         } catch (JsonProcessingException e) {
             throw Failure.usage(file + " is damaged: "
-                    + e.getOriginalMessage().lines().findFirst().orElse("").replaceFirst("^Missing creator property ('\\w+').*", "the key $1 is missing"));
+                    + e.getOriginalMessage()
+                            .lines()
+                            .findFirst()
+                            .orElse("")
+                            .replaceFirst("^Missing creator property ('\\w+').*", "the key $1 is missing"));
         }
     }
 }

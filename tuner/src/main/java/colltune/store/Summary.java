@@ -16,7 +16,8 @@ import java.util.List;
  */
 public record Summary(
         int format,
-        boolean verified, boolean complete,
+        boolean verified,
+        boolean complete,
         String openMpi,
         String deploy,
         int rules,

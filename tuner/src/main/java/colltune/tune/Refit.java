@@ -1,9 +1,9 @@
 package colltune.tune;
 
-import colltune.algorithms.Catalog;
 import static java.util.stream.Collectors.joining;
 
 import colltune.algorithms.Assumption;
+import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Version;
@@ -110,10 +110,17 @@ public final class Refit {
                     new TreeMap<>(Map.of("fitted from", Texts.list(inputs), "assume", Texts.list(assumed))),
                     0);
             Sets sets = sets(new Fit(data, platform, info::underHan), info, assumed);
-            sets.fit().profiles().stream().flatMap(profile -> profile.choices().stream().filter(choice -> !Catalog.exists(target, profile.series().collective(), choice))
-                    .map(choice -> "Left out " + profile.series().collective() + " " + Catalog.label(profile.series().collective(), choice.algorithm()) + ", which Open MPI " + target + " does not have."))
-                    .distinct().forEach(notes::add);
-            if (data.series().stream().anyMatch(series -> data.curves(series).orElseThrow().sizes().stream()
+            sets.fit().profiles().stream()
+                    .flatMap(profile -> profile.choices().stream()
+                            .filter(choice ->
+                                    !Catalog.exists(target, profile.series().collective(), choice))
+                            .map(choice -> "Left out " + profile.series().collective() + " "
+                                    + Catalog.label(profile.series().collective(), choice.algorithm())
+                                    + ", which Open MPI " + target + " does not have."))
+                    .distinct()
+                    .forEach(notes::add);
+            if (data.series().stream()
+                    .anyMatch(series -> data.curves(series).orElseThrow().sizes().stream()
                             .allMatch(size -> data.curves(series)
                                             .orElseThrow()
                                             .samples(size, Choice.DEFAULT)
@@ -161,7 +168,8 @@ public final class Refit {
         return RunPage.html(info, Json.read(folder.resolve(RunFolder.SUMMARY), Summary.class), fit, files);
     }
 
-    private static Measurements gather(List<Path> inputs, Datatype type, Path copy, List<String> notes) throws IOException {
+    private static Measurements gather(List<Path> inputs, Datatype type, Path copy, List<String> notes)
+            throws IOException {
         try (Writer out = Files.newBufferedWriter(copy)) {
             out.write(Row.HEADER);
             Pool pool = new Pool(type, row -> {
@@ -172,9 +180,11 @@ public final class Refit {
                 }
             });
             for (Path input : inputs) {
-                List<String> ignored = pool.add(Files.isDirectory(input) ? input.resolve(RunFolder.MEASUREMENTS) : input);
+                List<String> ignored =
+                        pool.add(Files.isDirectory(input) ? input.resolve(RunFolder.MEASUREMENTS) : input);
                 if (!ignored.isEmpty()) {
-                    notes.add("Ignored these columns of " + input + ", so rows that differ only in them count as repeats: " + Texts.list(ignored) + ".");
+                    notes.add("Ignored these columns of " + input
+                            + ", so rows that differ only in them count as repeats: " + Texts.list(ignored) + ".");
                 }
             }
             return pool.data();

@@ -93,7 +93,8 @@ public final class Session {
 
         // Once measuring has begun, the races get no more time: their record must give the same winner again.
         double exploring = settings.explore() ? 0.4 : 0;
-        Exploration exploration = new Exploration(machine, preflight, settings.withBudget(data.nextLaunch() > 0 ? 0 : budget), ledger);
+        Exploration exploration =
+                new Exploration(machine, preflight, settings.withBudget(data.nextLaunch() > 0 ? 0 : budget), ledger);
         McaSet transport = settings.explore() ? exploration.run(progress.part(0, exploring)) : McaSet.EMPTY;
         Testbed testbed = preflight.testbed().with(transport);
         Tuning tuning = new Tuning(

@@ -29,7 +29,8 @@ public record Sets(
         Deployment top,
         SortedMap<String, Deployment> optIn,
         Map<Series, List<Crossover>> crossovers,
-        List<Verifier.Evidence> evidence, boolean complete) {
+        List<Verifier.Evidence> evidence,
+        boolean complete) {
     public static final String COMMUTATIVE = "commutative";
 
     /** The layouts that get a subfolder: all of them, if there is more than one. */

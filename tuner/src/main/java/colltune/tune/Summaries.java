@@ -78,7 +78,9 @@ final class Summaries {
                 .average()
                 .orElse(0));
         return new Summary(
-                Json.FORMAT, verified, sets.complete(),
+                Json.FORMAT,
+                verified,
+                sets.complete(),
                 openMpi,
                 sets.top().usage(folder),
                 sets.top().table().ruleCount(),

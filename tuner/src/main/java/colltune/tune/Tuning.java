@@ -1,11 +1,10 @@
 package colltune.tune;
 
-import colltune.algorithms.Catalog;
-import java.nio.file.Path;
-import colltune.algorithms.Sizes;
 import colltune.algorithms.Assumption;
+import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.Sizes;
 import colltune.algorithms.Steps;
 import colltune.campaign.Campaign;
 import colltune.fit.Coverage;
@@ -25,6 +24,7 @@ import colltune.verify.Ledger;
 import colltune.verify.Proof;
 import colltune.verify.Verifier;
 import colltune.verify.Workbench;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -107,13 +107,14 @@ public final class Tuning {
         for (List<Collective> stage : Collective.stages(settings.collectives())) {
             Progress part = progress.part(MAIN_PART * done / all, MAIN_PART * (done + stage.size()) / all);
             double share = done + stage.size() == all ? 1 : 0.5;
-            enough &= campaign.run(stage, shapes, workbench.stage(top), schedule.deadline(share * MEASURING), part.part(0, 0.7));
+            enough &= campaign.run(
+                    stage, shapes, workbench.stage(top), schedule.deadline(share * MEASURING), part.part(0, 0.7));
             Fit fit = fit(data);
             Fit.Result fitted = fit.rules(
                     settings.assumed(),
                     series -> stage.contains(series.collective()) && shapes.contains(series.shape()));
-            Verifier.Result verified = verify(
-                    fit, top, fitted.table(), shapes, schedule.deadline(share < 1 ? 0.3 : 1), part.part(0.7, 1));
+            Verifier.Result verified =
+                    verify(fit, top, fitted.table(), shapes, schedule.deadline(share < 1 ? 0.3 : 1), part.part(0.7, 1));
             top = withoutBroken(top.with(top.table().overlay(verified.kept())));
             crossovers.putAll(fitted.crossovers());
             evidence.addAll(verified.evidence());
@@ -126,9 +127,10 @@ public final class Tuning {
         }
         enough &= testbed.runner().now() + schedule.reserve(shapes) <= 0.95 * settings.budget();
         if (!enough) {
-            notes.add(top.table().isEmpty()
-                    ? "The budget was too short to verify any rule, so this does not show that the default is best."
-                    : "The budget cut the measuring short. A longer one may find more rules.");
+            notes.add(
+                    top.table().isEmpty()
+                            ? "The budget was too short to verify any rule, so this does not show that the default is best."
+                            : "The budget cut the measuring short. A longer one may find more rules.");
         }
         Deployment measured = top;
         Fit fit = fit(data);
@@ -146,20 +148,27 @@ public final class Tuning {
         return new Sets(fit, settings.assumed(), top, optIn, crossovers, evidence, enough && skipped.isEmpty());
     }
 
-    private Verifier.Result verify(Fit fit, Deployment trusted, RuleTable proposed, List<Shape> shapes, double deadline, Progress part) {
+    private Verifier.Result verify(
+            Fit fit, Deployment trusted, RuleTable proposed, List<Shape> shapes, double deadline, Progress part) {
         Verifier.Result result = verifier.verify(fit, trusted, proposed, shapes, deadline, part);
         for (Verifier.Evidence fault : result.broken()) {
             broken.add(fault);
-            notes.add("Left out " + fault.series().collective() + " " + Catalog.describe(fault.series().collective(), fault.choice())
-                    + ", which hung, crashed or was wrong in the verification, at " + Sizes.format(fault.bytes()) + " on " + fault.series().shape() + ".");
+            notes.add("Left out " + fault.series().collective() + " "
+                    + Catalog.describe(fault.series().collective(), fault.choice())
+                    + ", which hung, crashed or was wrong in the verification, at " + Sizes.format(fault.bytes())
+                    + " on " + fault.series().shape() + ".");
         }
         return result;
     }
 
     /** An algorithm that failed in any verification is used nowhere. */
     private Deployment withoutBroken(Deployment set) {
-        return set.with(set.table().map((collective, choice) -> broken.stream()
-                .anyMatch(fault -> fault.series().collective() == collective && fault.choice().algorithm() == choice.algorithm()) ? Choice.DEFAULT : choice));
+        return set.with(set.table()
+                .map((collective, choice) -> broken.stream()
+                                .anyMatch(fault -> fault.series().collective() == collective
+                                        && fault.choice().algorithm() == choice.algorithm())
+                        ? Choice.DEFAULT
+                        : choice));
     }
 
     private Fit fit(Measurements data) {
@@ -246,7 +255,13 @@ public final class Tuning {
                     .table();
             sets.put(
                     Sets.folder(ppn),
-                    extend(fit, Sets.folder(ppn), top, withSameVariables(own, top).except(measured.table()), layout, settings.collectives()));
+                    extend(
+                            fit,
+                            Sets.folder(ppn),
+                            top,
+                            withSameVariables(own, top).except(measured.table()),
+                            layout,
+                            settings.collectives()));
         }
         return sets;
     }

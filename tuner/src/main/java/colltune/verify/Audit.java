@@ -92,7 +92,9 @@ public record Audit(Series series, Steps.Step<Choice> rule, Estimate overall, lo
     }
 
     public String loss() {
-        return worst.value() == Duel.BROKEN ? name() + " hangs, crashes or is wrong at " + Texts.size(worstBytes) : name() + " loses to the default: it takes " + Texts.factor(1 / worst.speedup()) + " as long at "
-                + Texts.size(worstBytes);
+        return worst.value() == Duel.BROKEN
+                ? name() + " hangs, crashes or is wrong at " + Texts.size(worstBytes)
+                : name() + " loses to the default: it takes " + Texts.factor(1 / worst.speedup()) + " as long at "
+                        + Texts.size(worstBytes);
     }
 }

@@ -28,7 +28,10 @@ record Claim(Series series, Steps.Step<Choice> rule, List<Trial> trials, boolean
     List<Trial> open(Duel duel) {
         List<Trial> unfinished =
                 trials.stream().filter(trial -> duel.pairs(trial) < MIN_PAIRS).toList();
-        boolean hopeless = onlyLayout && trials.stream().allMatch(trial -> duel.pairs(trial) == MIN_PAIRS - 1 && duel.estimate(trial).value() > -TIE);
+        boolean hopeless = onlyLayout
+                && trials.stream()
+                        .allMatch(trial -> duel.pairs(trial) == MIN_PAIRS - 1
+                                && duel.estimate(trial).value() > -TIE);
         if (hopeless || trials.stream().anyMatch(duel::broke)) {
             return List.of();
         }

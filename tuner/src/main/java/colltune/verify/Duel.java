@@ -1,6 +1,5 @@
 package colltune.verify;
 
-import java.util.stream.DoubleStream;
 import static java.util.Objects.requireNonNull;
 
 import colltune.algorithms.Mca;
@@ -25,6 +24,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
+import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 
 /**
@@ -186,8 +186,12 @@ public final class Duel {
     public double[] logRatios(Trial trial) {
         // One failure taints all pairs, or a robust mean would drop it as an outlier.
         return broke(trial)
-                ? DoubleStream.generate(() -> BROKEN).limit(Math.max(Audit.PAIRS, pairs(trial))).toArray()
-                : entries(trial).stream().mapToDouble(entry -> Math.log(entry.challenger() / entry.baseline())).toArray();
+                ? DoubleStream.generate(() -> BROKEN)
+                        .limit(Math.max(Audit.PAIRS, pairs(trial)))
+                        .toArray()
+                : entries(trial).stream()
+                        .mapToDouble(entry -> Math.log(entry.challenger() / entry.baseline()))
+                        .toArray();
     }
 
     /** For a trial that has a pair. */

@@ -73,7 +73,15 @@ public final class Verifier {
         List<Claim> claims = new ArrayList<>();
         List<Bystander> bystanders = new ArrayList<>();
         for (Shape shape : shapes) {
-            claims.addAll(claims(proposed, shape, trusted.hanRanks(), shapes.stream().filter(other -> other.ranks() == shape.ranks()).count() == 1, random));
+            claims.addAll(claims(
+                    proposed,
+                    shape,
+                    trusted.hanRanks(),
+                    shapes.stream()
+                                    .filter(other -> other.ranks() == shape.ranks())
+                                    .count()
+                            == 1,
+                    random));
             bystanders.addAll(Bystander.of(testbed, grid, shape, proposed, random));
         }
         measure(duel, claims, bystanders, deadline, progress);
@@ -100,10 +108,16 @@ public final class Verifier {
                     .forEach(trial -> evidence.add(new Evidence(
                             claim.series(), trial.bytes(), claim.rule().value(), duel.estimate(trial))));
         }
-        return new Result(withoutSlivers(kept, claims), evidence, evidence.stream().filter(each -> each.estimate().value() == Duel.BROKEN).toList());
+        return new Result(
+                withoutSlivers(kept, claims),
+                evidence,
+                evidence.stream()
+                        .filter(each -> each.estimate().value() == Duel.BROKEN)
+                        .toList());
     }
 
-    private List<Claim> claims(RuleTable proposed, Shape shape, Set<Integer> hanRanks, boolean onlyLayout, Random random) {
+    private List<Claim> claims(
+            RuleTable proposed, Shape shape, Set<Integer> hanRanks, boolean onlyLayout, Random random) {
         List<Claim> claims = new ArrayList<>();
         for (Collective collective : proposed.collectives().keySet()) {
             Series series = new Series(collective, shape);

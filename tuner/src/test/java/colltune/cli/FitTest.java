@@ -1,6 +1,5 @@
 package colltune.cli;
 
-import colltune.algorithms.Parameter;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
@@ -8,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.Parameter;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
 import colltune.measure.Texts;
@@ -132,8 +132,11 @@ class FitTest {
 
     @Test
     void otherNamesOfColumnsAreReadAndUnknownOnesAreNamed() throws IOException {
-        Result result = fit(HEADER.strip() + ",Nodes,Segment Size,operator\nreduce,8,1048576,0,900,2,,me\nreduce,8,1048576,6,300,2,65536,me\nreduce,8,1048576,8,100,2,,me\n").succeeded();
-        assertThat(table("").block(Collective.REDUCE, 8).at(1 << 20)).isEqualTo(Choice.of(6).with(Parameter.SEGSIZE, 65536));
+        Result result = fit(HEADER.strip()
+                        + ",Nodes,Segment Size,operator\nreduce,8,1048576,0,900,2,,me\nreduce,8,1048576,6,300,2,65536,me\nreduce,8,1048576,8,100,2,,me\n")
+                .succeeded();
+        assertThat(table("").block(Collective.REDUCE, 8).at(1 << 20))
+                .isEqualTo(Choice.of(6).with(Parameter.SEGSIZE, 65536));
         assertThat(result.json().at("/results/0/ppn").asInt()).isEqualTo(4);
         assertThat(result.out()).contains("count as repeats: operator", "knomial, which Open MPI 4.1.4 does not have");
     }

@@ -118,11 +118,17 @@ class ImportTest {
 
     @Test
     void aLaunchLineCountsOnlyForItsOwnCollectiveAndTheOptionFillsInTheRest() throws IOException {
-        String forced = "mpirun -np 8 -N 4 --mca coll_tuned_use_dynamic_rules 1 --mca coll_tuned_bcast_algorithm 6 --mca coll_tuned_allreduce_algorithm 5"
-                + " --mca coll_tuned_allreduce_algorithm_segmentsize 64k osu_allreduce";
-        Path log = file("job.log", forced + PLAIN + "mpirun -np 8 osu_allreduce" + PLAIN + "16  4.00[node1:12] warning\n");
-        Result result = Cli.offline("import --algorithm default %s %s", log, log).succeeded();
-        assertThat(result.out().lines()).hasSize(5).anyMatch(row -> row.startsWith("allreduce,8,4,segmented_ring,2.5,4,0,65536,")).anyMatch(row -> row.startsWith("allreduce,8,4,default,2.5,,0,"));
+        String forced =
+                "mpirun -np 8 -N 4 --mca coll_tuned_use_dynamic_rules 1 --mca coll_tuned_bcast_algorithm 6 --mca coll_tuned_allreduce_algorithm 5"
+                        + " --mca coll_tuned_allreduce_algorithm_segmentsize 64k osu_allreduce";
+        Path log =
+                file("job.log", forced + PLAIN + "mpirun -np 8 osu_allreduce" + PLAIN + "16  4.00[node1:12] warning\n");
+        Result result =
+                Cli.offline("import --algorithm default %s %s", log, log).succeeded();
+        assertThat(result.out().lines())
+                .hasSize(5)
+                .anyMatch(row -> row.startsWith("allreduce,8,4,segmented_ring,2.5,4,0,65536,"))
+                .anyMatch(row -> row.startsWith("allreduce,8,4,default,2.5,,0,"));
         assertThat(result.err()).contains("not taken as default", "the row for 16 bytes (damaged)");
     }
 

@@ -82,9 +82,7 @@ class OfflineTest {
 
     @Test
     void aConfigFileAsWindowsSavesItGivesOptionsAndTheCommandLineWins() throws IOException {
-        Path config = Files.writeString(
-                folder.resolve("site.toml"),
-                """
+        Path config = Files.writeString(folder.resolve("site.toml"), """
                 \ufeffRanks = 8
                 size = "4"
                 target = "4.1.4"

@@ -96,9 +96,10 @@ class ClusterIT {
                         .succeeded()
                         .json();
                 assertThat(live.get("component").asText()).isEqualTo(f[2]);
-                assertThat(live.get("live").asText().contains("none of tuned's"))
+                // Both the rule and tuned's own table would run rabenseifner.
+                assertThat(live.get("live").asText().contains("rabenseifner"))
                         .as("%s", live)
-                        .isEqualTo(f[2].equals("han"));
+                        .isEqualTo(f[2].equals("tuned"));
             }
             List<String> launch = Cli.words("%s -np 8 %s", Mpi.V5.mpirun(), hosts.mpirunOptions(Mpi.V5));
             assertThat(timeFromC(
@@ -119,7 +120,8 @@ class ClusterIT {
             assertThat(doctor.at("/installations/0/facts/between hosts").asText())
                     .isEqualTo("btl tcp");
             hosts.on("h3", "mount -t tmpfs none %s", site).succeeded();
-            hosts.colltune(Mpi.V4, "nightly --site %s --ranks 2 --sizes 4:64", site).failed(3, "h3 cannot see the same");
+            hosts.colltune(Mpi.V4, "nightly --site %s --ranks 2 --sizes 4:64", site)
+                    .failed(3, "h3 cannot see the same");
             assertThat(site.resolve("current")).doesNotExist();
             hosts.on("h2", "mount -t tmpfs none %s", Cli.ROOT.resolve("tuner/target"))
                     .succeeded();
@@ -212,8 +214,8 @@ class ClusterIT {
         try (Hosts hosts = Hosts.up(2, 4).shape("100mbit")) {
             List<JsonNode> nights = new ArrayList<>();
             for (int night = 0; night < 6; night++) {
-                hosts.shape(night < 5 ? "100mbit" : "30mbit");
-                nights.add(hosts.colltune(Mpi.V4, "nightly --json --site %s --ranks 8 --sizes 4K:16K", site)
+                hosts.shape(night < 5 ? "100mbit" : "20mbit");
+                nights.add(hosts.colltune(Mpi.V4, "nightly --json --site %s --ranks 8 --sizes 4K:32K", site)
                         .succeeded()
                         .json());
             }

@@ -49,7 +49,9 @@ class FaultsIT {
 
     @Test
     void aHangDoesNotTakeTheWholeBudget() throws IOException {
-        Result result = Cli.run("tune --ranks 2 --sizes 16:1K --budget 60s --out %s %s %s", folder.resolve("run"), Mpi.V4.local(), Mpi.faulty("recursivedoubling=slow,ring=hang"));
+        Result result = Cli.run(
+                "tune --ranks 2 --sizes 16:1K --budget 60s --out %s %s %s",
+                folder.resolve("run"), Mpi.V4.local(), Mpi.faulty("recursivedoubling=slow,ring=hang"));
         assertThat(result.succeeded().out()).contains("ring, which hung", "faster across the measured range");
     }
 

@@ -1,12 +1,11 @@
 package colltune.it;
 
-import colltune.algorithms.Choice;
-import colltune.algorithms.Collective;
-import colltune.rules.RuleTable;
-import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
 import colltune.algorithms.Mca;
+import colltune.rules.RuleTable;
 import colltune.rules.RulesFile;
 import colltune.rules.Shell;
 import colltune.store.Disk;
@@ -22,6 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -125,8 +125,11 @@ class NightlyIT {
         List<String> three = new ArrayList<>(night(SLOW_DEFAULT));
         three.set(three.indexOf("--ranks") + 1, "3");
         assertThat(run(three).get("decision").asText()).isEqualTo("promoted");
-        RuleTable table = RulesFile.read(current().resolve("tuned.rules"), Mpi.V4.version()).table();
-        assertThat(Stream.of(2, 3).map(ranks -> table.block(Collective.ALLREDUCE, ranks).at(64))).containsOnly(Choice.of(1));
+        RuleTable table = RulesFile.read(current().resolve("tuned.rules"), Mpi.V4.version())
+                .table();
+        assertThat(Stream.of(2, 3)
+                        .map(ranks -> table.block(Collective.ALLREDUCE, ranks).at(64)))
+                .containsOnly(Choice.of(1));
     }
 
     @Test
