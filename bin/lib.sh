@@ -17,6 +17,8 @@ find_jdk() {
     version=$(sed -n 's/^JAVA_VERSION="\([0-9]*\).*/\1/p' "$home/release")
     if ((${version:-0} >= 25)); then
       export JAVA_HOME=$home
+      # Maven 3.8 uses what JDK 25 warns about.
+      export MAVEN_OPTS="--sun-misc-unsafe-memory-access=allow --enable-native-access=ALL-UNNAMED -Djansi.mode=strip ${MAVEN_OPTS:-}"
       return 0
     fi
   done

@@ -1,13 +1,10 @@
 package colltune.campaign;
 
-import static java.util.Objects.requireNonNull;
-
 import colltune.algorithms.BuiltInTable;
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Fallback;
 import colltune.fit.Block;
-import colltune.fit.Crossover;
 import colltune.fit.Curves;
 import colltune.fit.Estimate;
 import colltune.fit.Policy;
@@ -45,14 +42,6 @@ final class Race {
     private static final double FIRST_DOUBT = 0.22;
     /** The race ends when more launches are expected to make the rules faster by less than this, on average. */
     private static final double REGRET = 0.012;
-    /** A crossing is measured until its interval is no wider than this factor. */
-    private static final double TIGHT = 1.15;
-
-    private static final double CLEAR = 0.3;
-    /** Sizes in an octave around a clear crossing. */
-    private static final int LATTICE = 6;
-    /** A boundary at which the two choices differ by less than this in all is not worth placing exactly. */
-    private static final double STAKE = 0.2;
 
     private static final NormalDistribution NORMAL = new NormalDistribution(null, 0, 1);
 
@@ -101,9 +90,11 @@ final class Race {
                 }
             }
             if (curves.get().launches() >= 2 && !profile.sizes().isEmpty()) {
-                new Block(List.of(profile), tiers.getFirst().policy())
-                        .boundaries()
-                        .forEach(boundary -> refine(profile, boundary));
+                Refinement refinement = new Refinement(profile, grid, this::isDistinct, this::want);
+                for (Block.Boundary boundary :
+                        new Block(List.of(profile), tiers.getFirst().policy()).boundaries()) {
+                    needed |= refinement.around(boundary);
+                }
             }
         }
         List<Task.Timing> timings = new ArrayList<>();
@@ -252,63 +243,6 @@ final class Race {
                         .allMatch(other -> profile.compare(other, choice, leader(profile, other, tier))
                                 .filter(gap -> doubted(gap).bound(-2) > 0)
                                 .isPresent());
-    }
-
-    /** Measures inside the octave that holds a boundary. Protocol limits lie just below a power of two. */
-    private void refine(Profile profile, Block.Boundary boundary) {
-        Crossover crossover = boundary.crossovers().getFirst();
-        long left = requireNonNull(grid.floor(boundary.left()));
-        Long right = grid.higher(left);
-        if (crossover.kind() == Crossover.Kind.SWITCH || right == null) {
-            return;
-        }
-        double stake = lead(profile, left, crossover.below(), crossover.above())
-                + lead(profile, right, crossover.above(), crossover.below());
-        List<Choice> both = List.of(crossover.below(), crossover.above());
-        if (isClearCrossing(profile, crossover, left, right)
-                && (crossover.kind() != Crossover.Kind.CROSSING || crossover.high() > TIGHT * crossover.low())) {
-            // Every size near a smooth crossing tells where it is, and more sizes cost less than more launches.
-            needed |=
-                    crossover.kind() != Crossover.Kind.STEP || profile.curves().launches() <= MIN_LAUNCHES + 1;
-            double centre = Math.rint(LATTICE * Math.log((double) crossover.bytes()) / Math.log(2));
-            for (int step = -LATTICE; step <= LATTICE; step++) {
-                long size = Math.clamp(
-                        testbed.runner().type().round(Math.pow(2, (centre + step) / LATTICE)),
-                        grid.first(),
-                        grid.last());
-                both.stream().filter(choice -> isDistinct(size, choice)).forEach(choice -> want(size, choice));
-            }
-        }
-        double ratio = (double) right / left;
-        for (double target :
-                new double[] {left, left * Math.cbrt(ratio), right / Math.cbrt(ratio), right * 31.0 / 32, right}) {
-            long size = Math.clamp(testbed.runner().type().round(target), left, right);
-            for (Choice choice : both) {
-                if (stake > STAKE
-                        && !choice.isDefault()
-                        && isDistinct(size, choice)
-                        && count(profile, size, choice) < MIN_LAUNCHES) {
-                    want(size, choice);
-                    needed |= profile.curves().launches() <= MIN_LAUNCHES;
-                }
-            }
-        }
-    }
-
-    /** Two algorithms that both beat the default, and of which each is well ahead within a few octaves on its side. */
-    private boolean isClearCrossing(Profile profile, Crossover crossover, long left, long right) {
-        return !crossover.below().isDefault()
-                && !crossover.above().isDefault()
-                && grid.subSet(left / 8, true, left, true).stream()
-                        .anyMatch(size -> lead(profile, size, crossover.below(), crossover.above()) > CLEAR)
-                && grid.subSet(right, true, right * 8, true).stream()
-                        .anyMatch(size -> lead(profile, size, crossover.above(), crossover.below()) > CLEAR);
-    }
-
-    private static double lead(Profile profile, long size, Choice winner, Choice loser) {
-        return profile.compare(size, winner, loser)
-                .map(gap -> Math.max(0, -gap.value()))
-                .orElse(0.0);
     }
 
     private static Estimate doubted(Estimate estimate) {

@@ -57,12 +57,18 @@ public record LaunchOptions(
         }
     }
 
+    /** For another installation, which may lack the binding that was asked for. */
     public LaunchOptions withPrefix(String other) {
+        return copy(other, Optional.empty(), mca, environment);
+    }
+
+    private LaunchOptions copy(
+            String newPrefix, Optional<RankBinding> newBinding, McaSet newMca, Map<String, String> newEnvironment) {
         return new LaunchOptions(
-                other,
-                Optional.empty(),
+                newPrefix,
+                newBinding,
                 launcher,
-                mca,
+                newMca,
                 exports,
                 host,
                 hostfile,
@@ -72,47 +78,19 @@ public record LaunchOptions(
                 allowRoot,
                 extra,
                 timeout,
-                environment);
+                newEnvironment);
     }
 
     /** With more parameters, which beat the user's. */
     public LaunchOptions with(McaSet more) {
-        return new LaunchOptions(
-                prefix,
-                binding,
-                launcher,
-                mca.with(more),
-                exports,
-                host,
-                hostfile,
-                mapBy,
-                bindTo,
-                oversubscribe,
-                allowRoot,
-                extra,
-                timeout,
-                environment);
+        return copy(prefix, binding, mca.with(more), environment);
     }
 
     /** Without the environment variables that carry these very parameters. */
     public LaunchOptions without(McaSet set) {
         Map<String, String> rest = new HashMap<>(environment);
         set.values().forEach((name, value) -> rest.remove(Mca.ENVIRONMENT_PREFIX + name, value));
-        return new LaunchOptions(
-                prefix,
-                binding,
-                launcher,
-                mca,
-                exports,
-                host,
-                hostfile,
-                mapBy,
-                bindTo,
-                oversubscribe,
-                allowRoot,
-                extra,
-                timeout,
-                rest);
+        return copy(prefix, binding, mca, rest);
     }
 
     /** Where colltune keeps what it can make again. */

@@ -70,6 +70,8 @@ public final class Session {
     }
 
     public Outcome tune(RunFolder folder, double budget) throws IOException {
+        // Refuses a hopeless budget while the folder is still empty.
+        var _ = new Schedule(preflight.testbed(), settings.withBudget(budget));
         Map<String, String> described = settings.describe();
         described.putAll(machine.describe());
         RunInfo info = folder.begin(new RunInfo(
