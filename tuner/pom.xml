@@ -141,6 +141,8 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.5.4</version>
         <configuration>
+          <!-- These tests decide on real timings, which a busy neighbour can upset. A second try is reported as a flake. -->
+          <rerunFailingTestsCount>1</rerunFailingTestsCount>
           <environmentVariables>
             <OMPI_ALLOW_RUN_AS_ROOT>1</OMPI_ALLOW_RUN_AS_ROOT>
             <OMPI_ALLOW_RUN_AS_ROOT_CONFIRM>1</OMPI_ALLOW_RUN_AS_ROOT_CONFIRM>

@@ -84,7 +84,7 @@ class NightlyIT {
         assertThat(Files.readString(site().resolve("colltune.prom")))
                 .containsPattern("colltune_last_run_success\\{site=\".*\"} 0");
 
-        JsonNode turned = run(night("basic_linear=slow"));
+        JsonNode turned = run(night(SLOW_DEFAULT.replace("recursivedoubling", "basic_linear")));
         assertThat(turned.get("withdrawn").toString()).contains("basic_linear", "loses to the default");
         assertThat(turned.get("drift").toString()).contains("faster than on earlier nights");
         assertThat(rules(current())).isZero();
