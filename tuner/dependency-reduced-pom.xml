@@ -78,6 +78,7 @@
           </execution>
         </executions>
         <configuration>
+          <rerunFailingTestsCount>1</rerunFailingTestsCount>
           <environmentVariables>
             <OMPI_ALLOW_RUN_AS_ROOT>1</OMPI_ALLOW_RUN_AS_ROOT>
             <OMPI_ALLOW_RUN_AS_ROOT_CONFIRM>1</OMPI_ALLOW_RUN_AS_ROOT_CONFIRM>

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ROUNDS = 5, MAX_CALLS = 500, MAX_LANES = 512, MAX_RANKS = 4096 };
+enum { ROUNDS = 5, MAX_CALLS = 500, MAX_LANES = 512, MAX_RANKS = 4096, PAGE = 4096 };
 static const double BATCH_SECONDS = 0.002;
 static const char *NAMES[] = {"allgather", "allgatherv", "allreduce", "alltoall", "alltoallv", "barrier", "bcast", "exscan",
                               "gather", "reduce", "reduce_scatter", "reduce_scatter_block", "scan", "scatter"};
@@ -113,8 +113,9 @@ static void time_point(char *point, int rank, unsigned *seed) {
     count = (int)(bytes / sizeof(int));
     bool one_block = c == ALLREDUCE || c == BCAST || c == REDUCE || c == SCAN || c == EXSCAN;
     size_t length = (size_t)count * (one_block ? 1 : ranks) + 1;
-    send = malloc(length * sizeof(int));
-    receive = malloc(length * sizeof(int));
+    /* Whole pages, as in OSU: a copy between blocks that malloc has put a few bytes out of step can take four times as long. */
+    send = aligned_alloc(PAGE, (length * sizeof(int) / PAGE + 1) * PAGE);
+    receive = aligned_alloc(PAGE, (length * sizeof(int) / PAGE + 1) * PAGE);
     /* Untouched pages all map to one zero page, which makes large messages look too fast. */
     for (size_t i = 0; i < length; i++) send[i] = receive[i] = (int)(i % 1000) + rank;
     for (int i = 0; i < ranks; i++) counts[i] = count, offsets[i] = i * count;

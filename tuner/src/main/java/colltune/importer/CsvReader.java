@@ -21,6 +21,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
@@ -139,7 +140,7 @@ public final class CsvReader {
 
     private Optional<Row> row() {
         // Empty rows, comments, and the header again where files were joined.
-        if (cells.stream().allMatch(String::isEmpty)
+        if (Collections.frequency(cells, "") == cells.size()
                 || cells.getFirst().startsWith("#")
                 || cell("ranks").equalsIgnoreCase("ranks")) {
             return Optional.empty();

@@ -65,7 +65,11 @@ final class Promotion {
                 deployed.deployment().with(without(deployed.deployment().table(), losing));
         Optional<Contest.Score> score = contest.score(tonight, deployed, progress.part(0.4, 1));
         String reason = reason(score, current.isEmpty() ? "the default" : "release " + current.id());
-        if (score.filter(Contest.Score::wins).isPresent()) {
+        // Where the bare default wins because deployed rules lose, taking those out is all there is to do.
+        boolean onlyWithdraws = !losing.isEmpty()
+                && sets.top().table().isEmpty()
+                && sets.top().transport().equals(standing.transport());
+        if (!onlyWithdraws && score.filter(Contest.Score::wins).isPresent()) {
             Optional<String> rejected = rejected(tonight, progress.part(1, 1));
             if (rejected.isEmpty()) {
                 return promote(sets, standing, reason, withdrawn);
