@@ -67,6 +67,8 @@ final class Scale implements Callable<Integer> {
         }
         List<String> command = new ArrayList<>(Programs.self());
         command.add(1, "-Xmx512m");
+        // As bin/colltune starts a fit.
+        command.add(command.indexOf("-jar"), "-XX:TieredStopAtLevel=4");
         command.addAll(List.of(
                 "fit",
                 csv.toString(),
