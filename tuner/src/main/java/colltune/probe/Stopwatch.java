@@ -4,6 +4,7 @@ import colltune.algorithms.Collective;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -11,8 +12,12 @@ import java.util.Set;
 
 /** Times contenders. A time is the slowest rank's mean over a batch, and a contender's is the median of its batches. */
 final class Stopwatch {
-    private static final double BATCH_NANOS = 1.2e6;
+    private static final double BATCH_NANOS = 1e6;
     private static final int ROUNDS = 3;
+    /** Short batches get this many rounds if their median is {@link #DISTURBED} times their best. */
+    private static final int MOST_ROUNDS = 5;
+
+    private static final double DISTURBED = 1.3;
     private static final int MAX_CALLS = 400;
     /** A call this long is not repeated just to warm it up. */
     private static final double LONG_CALL_NANOS = 2e6;
@@ -41,6 +46,7 @@ final class Stopwatch {
     private final Payload payload;
     private final Random random;
     private final Set<Collective> warm = new HashSet<>();
+    private final Set<Lanes.Lane> connected = Collections.newSetFromMap(new IdentityHashMap<>());
     private long wallNanos;
 
     Stopwatch(Plan plan, Native mpi, Binding binding, Control control, Lanes lanes, Payload payload) {
@@ -72,6 +78,10 @@ final class Stopwatch {
             this.pieces = pieces;
         }
 
+        int callsIn(double nanos) {
+            return Math.clamp(Math.round(nanos / pace), 1, MAX_CALLS);
+        }
+
         double median() {
             List<Double> sorted = new ArrayList<>(samples);
             Collections.sort(sorted);
@@ -99,27 +109,32 @@ final class Stopwatch {
         }
         control.begin(task, -1);
         List<Entry> order = new ArrayList<>(entries);
-        for (int round = 0; round < ROUNDS; round++) {
+        for (int round = 0; round < MOST_ROUNDS; round++) {
             Collections.shuffle(order, random);
             for (Entry entry : order) {
                 if (control.expired()) {
                     return;
                 }
-                if (round > 0 && (hopeless(entry, entries.getFirst()) || (round == ROUNDS - 1 && steady(entry)))) {
+                if (round > 0 && !needs(entry, entries.getFirst(), round)) {
                     continue;
                 }
                 if (plan.careful() || entry.pace > HEARTBEAT_NANOS) {
                     control.begin(task, entry.index);
                 }
-                entry.samples.add(batch(
-                        entry,
-                        Math.clamp(Math.round(BATCH_NANOS / entry.pace), 1, MAX_CALLS),
-                        entry.pace < LONG_CALL_NANOS));
+                entry.samples.add(batch(entry, entry.callsIn(BATCH_NANOS), entry.pace < LONG_CALL_NANOS));
             }
         }
         for (Entry entry : entries) {
             control.report(new Report.Result(task, entry.index, Status.OK, List.of(entry.median() / 1000)));
         }
+    }
+
+    private static boolean needs(Entry entry, Entry baseline, int round) {
+        if (round >= ROUNDS) {
+            return entry.samples.size() > ROUNDS
+                    || (entry.pace < BATCH_NANOS && entry.median() > DISTURBED * Collections.min(entry.samples));
+        }
+        return !hopeless(entry, baseline) && !(round == ROUNDS - 1 && steady(entry));
     }
 
     /** Two long batches that agree need no third to choose between them. */
@@ -146,6 +161,7 @@ final class Stopwatch {
     /** Checks the result of a first call, and finds the pace. */
     private Status check(Entry entry) {
         payload.clear(entry.operands);
+        control.barrier();
         long start = System.nanoTime();
         int code = lanes.runOnce(entry.lane, entry.operation);
         double nanos = (double) (System.nanoTime() - start) * entry.pieces;
@@ -154,10 +170,24 @@ final class Stopwatch {
             return verdict == 1 ? Status.WRONG : Status.ERROR;
         }
         entry.pace = control.second();
-        if (entry.pace < LONG_CALL_NANOS) {
-            batch(entry, entry.pace < BATCH_NANOS / 10 ? 3 : 1, false);
-        }
+        settle(entry, connected.add(entry.lane));
         return Status.OK;
+    }
+
+    /**
+     * Untimed batches, until the pace is known. A lane's first calls also set up connections and fast paths, which
+     * would count against whichever contender came first.
+     */
+    private void settle(Entry entry, boolean first) {
+        double share = first ? BATCH_NANOS : BATCH_NANOS / 5;
+        if (entry.pace >= (first ? HEARTBEAT_NANOS : LONG_CALL_NANOS)) {
+            return;
+        }
+        int calls;
+        do {
+            calls = entry.callsIn(share);
+            batch(entry, calls, false);
+        } while (entry.callsIn(share) > (first ? 1.2 : 2) * calls);
     }
 
     /** Nanoseconds for a call. */
@@ -208,15 +238,16 @@ final class Stopwatch {
         return nanos;
     }
 
-    /** Runs the timed loop on MPI_COMM_SELF, which costs no traffic. */
+    /** Runs the timed loop on MPI_COMM_SELF, which costs no traffic. Its barrier is a foreign call in both bindings. */
     private void warmUp(Collective collective) {
         if (warm.add(collective)) {
             Communicator self = new Communicator(mpi.handle("ompi_mpi_comm_self"), 0, 1);
             Binding.Operation operation = binding.prepare(
                     payload.operands(collective, self, plan.type().bytes()), plan.type());
+            Binding.Operation barrier = mpi.bind("MPI_Barrier", self.handle());
             int batches = warm.size() == 1 ? FIRST_WARM_UP_BATCHES : WARM_UP_BATCHES;
             for (int i = 0; i < batches; i++) {
-                run(operation, operation, true, 2, i % 2 == 0);
+                run(operation, barrier, true, 6, i % 2 == 0);
             }
         }
     }
