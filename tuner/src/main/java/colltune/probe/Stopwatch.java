@@ -21,6 +21,8 @@ final class Stopwatch {
     private static final int MAX_CALLS = 400;
     /** A call this long is not repeated just to warm it up. */
     private static final double LONG_CALL_NANOS = 2e6;
+    /** A call this long is timed from its second run on. */
+    private static final double SETTLED_NANOS = 1e8;
     /** A contender this far behind the baseline needs no better figure. */
     private static final double HOPELESS = 1.6;
 
@@ -175,12 +177,12 @@ final class Stopwatch {
     }
 
     /**
-     * Untimed batches, until the pace is known. A lane's first calls also set up connections and fast paths, which
-     * would count against whichever contender came first.
+     * Untimed batches, until the pace is known. The second call of a size still faults pages in, as malloc moves its
+     * temporary buffers to the heap. A lane's first calls also set up connections and fast paths.
      */
     private void settle(Entry entry, boolean first) {
         double share = first ? BATCH_NANOS : BATCH_NANOS / 5;
-        if (entry.pace >= (first ? HEARTBEAT_NANOS : LONG_CALL_NANOS)) {
+        if (entry.pace >= SETTLED_NANOS) {
             return;
         }
         int calls;
