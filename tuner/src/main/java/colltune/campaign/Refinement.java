@@ -26,10 +26,10 @@ record Refinement(
     /** Sizes in an octave around a clear crossing. */
     private static final int LATTICE = 6;
     /** A boundary at which the two choices differ by less than this in all is not worth placing exactly. */
-    private static final double STAKE = 0.2;
+    private static final double STAKE = 0.05;
 
     /**
-     * Measures inside the octave that holds a boundary. Protocol limits lie just below a power of two.
+     * Measures inside the octave that holds a boundary. Protocol limits lie at a power of two or just below.
      * Returns whether that is worth a launch by itself.
      */
     boolean around(Block.Boundary boundary) {
@@ -61,7 +61,7 @@ record Refinement(
         }
         double ratio = (double) right / left;
         for (double target :
-                new double[] {left, left * Math.cbrt(ratio), right / Math.cbrt(ratio), right * 31.0 / 32, right}) {
+                new double[] {left, (double) (left + profile.curves().type().bytes()), left * Math.cbrt(ratio), right / Math.cbrt(ratio), right * 31.0 / 32, right}) {
             long size = Math.clamp(profile.curves().type().round(target), left, right);
             for (Choice choice : both) {
                 if (stake > STAKE

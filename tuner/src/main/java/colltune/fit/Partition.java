@@ -19,6 +19,8 @@ final class Partition {
     private static final double MARGIN = 0.02;
     /** A rule must save as much as this over one octave. */
     private static final double PRICE = 0.04;
+    /** A rule that follows another must save this many times the noise as well, or two equal choices would take turns. */
+    private static final double SWITCH_PRICE = 1.5;
     /** A choice that needs a promise from its users must beat the safe ones by this much more. */
     private static final double SURCHARGE = 0.08;
 
@@ -70,11 +72,14 @@ final class Partition {
         int[][] previous = new int[sizes.size()][n];
         for (int i = 0; i < sizes.size(); i++) {
             int best = cheapest(total);
-            double switching = canSwitch && i > 0 ? total[best] : FORBIDDEN;
+            double doubt = SWITCH_PRICE * layouts.getFirst().noise(sizes.get(i));
+            int beforeRule = total[0] <= total[best] + doubt ? 0 : best;
+            double toDefault = total[best];
+            double toRule = total[beforeRule] + PRICE + (beforeRule == 0 ? 0 : doubt);
             for (int c = 0; c < n; c++) {
-                double entering = switching + (c == 0 ? 0 : PRICE);
-                previous[i][c] = entering < total[c] ? best : c;
-                total[c] = Math.min(entering, total[c]) + cost(sizes.get(i), choices.get(c));
+                double switching = !canSwitch || i == 0 ? FORBIDDEN : c == 0 ? toDefault : toRule;
+                previous[i][c] = switching >= total[c] ? c : c == 0 ? best : beforeRule;
+                total[c] = Math.min(switching, total[c]) + cost(sizes.get(i), choices.get(c));
             }
         }
         int c = cheapest(total);
