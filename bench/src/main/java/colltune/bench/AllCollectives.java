@@ -32,7 +32,7 @@ import picocli.CommandLine.Option;
 final class AllCollectives implements Callable<Integer> {
     private static final List<Integer> RANKS = List.of(2, 3, 4, 8);
     private static final long LARGEST = 1 << 20;
-    private static final int JUDGING_LAUNCHES = 9;
+    private static final int JUDGING_LAUNCHES = 15;
     private static final double LOSS = 1.10;
 
     @Option(names = "--run", paramLabel = "DIR", description = "Judge this run instead of tuning.")

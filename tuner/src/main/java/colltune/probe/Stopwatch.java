@@ -26,7 +26,8 @@ final class Stopwatch {
     /** A contender this far behind the baseline needs no better figure. */
     private static final double HOPELESS = 1.6;
 
-    private static final double STEADY = 1.12;
+    private static final double STEADY_SHORT = 1.06;
+    private static final double STEADY_LONG = 1.12;
     /** Long batches are announced, so that the controller sees progress. */
     private static final double HEARTBEAT_NANOS = 2e8;
 
@@ -139,9 +140,10 @@ final class Stopwatch {
         return !hopeless(entry, baseline) && !(round == ROUNDS - 1 && steady(entry));
     }
 
-    /** Two long batches that agree need no third to choose between them. */
+    /** Two batches that agree need no third to choose between them. Short ones are cheap, so they must agree better. */
     private static boolean steady(Entry entry) {
-        return entry.pace > BATCH_NANOS && Collections.max(entry.samples) < STEADY * Collections.min(entry.samples);
+        return Collections.max(entry.samples)
+                < (entry.pace > BATCH_NANOS ? STEADY_LONG : STEADY_SHORT) * Collections.min(entry.samples);
     }
 
     private static boolean hopeless(Entry entry, Entry baseline) {
