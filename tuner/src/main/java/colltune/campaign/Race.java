@@ -41,7 +41,7 @@ final class Race {
     /** The least doubt about a result of one launch; it shrinks with each further one. */
     private static final double FIRST_DOUBT = 0.22;
     /** The race ends when more launches are expected to make the rules faster by less than this, on average. */
-    private static final double REGRET = 0.008;
+    private static final double REGRET = 0.012;
 
     private static final NormalDistribution NORMAL = new NormalDistribution(null, 0, 1);
 
