@@ -81,12 +81,12 @@ class SimulatedTuningTest {
 
     @Test
     void crossoversLandNearTheTruthAndIntervalsHoldIt() {
-        List<Accuracy.Miss> misses = LongStream.range(1000, 1040)
+        List<Accuracy.Miss> misses = LongStream.range(1000, 1200)
                 .parallel()
                 .mapToObj(Accuracy::crossover)
                 .toList();
-        assertThat(misses.stream().filter(miss -> miss.error() <= 0.15)).hasSizeGreaterThanOrEqualTo(36);
-        assertThat(misses.stream().filter(Accuracy.Miss::inInterval)).hasSizeGreaterThanOrEqualTo(32);
+        assertThat(misses.stream().filter(miss -> miss.error() <= 0.15)).hasSizeGreaterThanOrEqualTo(180);
+        assertThat(misses.stream().filter(Accuracy.Miss::inInterval)).hasSizeGreaterThanOrEqualTo(160);
     }
 
     @Test
@@ -96,6 +96,32 @@ class SimulatedTuningTest {
                         .filter(Accuracy::inventsRule)
                         .count())
                 .isLessThanOrEqualTo(2);
+    }
+
+    @Test
+    void twoEqualWinnersDoNotTakeTurns() {
+        Costs twins = (_, choice) -> choice.algorithm() <= 2 ? 50 : 100;
+        long rules = LongStream.range(0, 10)
+                .map(seed -> SimulatedRun.of(
+                                new SimulatedCluster(twins, Noise.TEN_PERCENT, seed),
+                                List.of(8),
+                                GRID,
+                                Runner.NO_DEADLINE,
+                                seed)
+                        .table()
+                        .ruleCount())
+                .sum();
+        assertThat(rules).isBetween(10L, 20L);
+    }
+
+    @Test
+    void aStepJustAboveAPowerOfTwoIsFoundToTheElement() {
+        Costs step = (call, choice) -> choice.algorithm() != 1 ? 100 : call.bytes() > 256 ? 50 : 120;
+        Steps<Choice> block = SimulatedRun.of(
+                        new SimulatedCluster(step, Noise.SLIGHT, 9), List.of(8), GRID, Runner.NO_DEADLINE, 9)
+                .table()
+                .block(Collective.ALLREDUCE, 8);
+        assertThat(List.of(block.at(256), block.at(260))).containsExactly(Choice.DEFAULT, Choice.of(1));
     }
 
     @ParameterizedTest

@@ -60,8 +60,14 @@ record Refinement(
             }
         }
         double ratio = (double) right / left;
-        for (double target :
-                new double[] {left, (double) (left + profile.curves().type().bytes()), left * Math.cbrt(ratio), right / Math.cbrt(ratio), right * 31.0 / 32, right}) {
+        for (double target : new double[] {
+            left,
+            (double) (left + profile.curves().type().bytes()),
+            left * Math.cbrt(ratio),
+            right / Math.cbrt(ratio),
+            right * 31.0 / 32,
+            right
+        }) {
             long size = Math.clamp(profile.curves().type().round(target), left, right);
             for (Choice choice : both) {
                 if (stake > STAKE

@@ -4,11 +4,11 @@ import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.TreeSet;
+import java.util.function.IntToDoubleFunction;
 
 /**
  * Gives each measured size of one rank count a choice, for the least total time plus a price for each rule.
@@ -19,7 +19,7 @@ final class Partition {
     private static final double MARGIN = 0.02;
     /** A rule must save as much as this over one octave. */
     private static final double PRICE = 0.04;
-    /** A rule that follows another must save this many times the noise as well, or two equal choices would take turns. */
+    /** A rule that follows another must save this many times the noise as well. */
     private static final double SWITCH_PRICE = 1.5;
     /** A choice that needs a promise from its users must beat the safe ones by this much more. */
     private static final double SURCHARGE = 0.08;
@@ -65,30 +65,54 @@ final class Partition {
         return cost(size, choice) != FORBIDDEN;
     }
 
+    /**
+     * The second pass keeps what the first gave to the default, and charges each switch between two rules for the noise,
+     * or two equal choices would take turns. In one pass a sliver of the default would get round that charge.
+     */
     private void solve(List<Choice> choices, boolean canSwitch) {
-        int n = choices.size();
+        double[][] costs = sizes.stream()
+                .map(size -> choices.stream()
+                        .mapToDouble(choice -> cost(size, choice))
+                        .toArray())
+                .toArray(double[][]::new);
+        int[] first = path(costs, choices.size(), canSwitch, _ -> PRICE);
+        for (int i = 0; i < first.length; i++) {
+            Arrays.fill(costs[i], first[i] == 0 ? 1 : 0, first[i] == 0 ? choices.size() : 1, FORBIDDEN);
+        }
+        int[] second = path(
+                costs,
+                choices.size(),
+                canSwitch,
+                i -> PRICE
+                        + (first[i - 1] == 0
+                                ? 0
+                                : SWITCH_PRICE * layouts.getFirst().noise(sizes.get(i))));
+        Arrays.stream(second).mapToObj(choices::get).forEach(labels::add);
+    }
+
+    /** The cheapest choice for each size, by index, given the price of a rule that starts at a later size than the first. */
+    private int[] path(double[][] costs, int n, boolean canSwitch, IntToDoubleFunction price) {
         double[] total = new double[n];
         Arrays.setAll(total, c -> c == 0 ? 0 : PRICE);
-        int[][] previous = new int[sizes.size()][n];
-        for (int i = 0; i < sizes.size(); i++) {
+        int[][] previous = new int[costs.length][n];
+        for (int i = 0; i < costs.length; i++) {
             int best = cheapest(total);
-            double doubt = SWITCH_PRICE * layouts.getFirst().noise(sizes.get(i));
-            int beforeRule = total[0] <= total[best] + doubt ? 0 : best;
-            double toDefault = total[best];
-            double toRule = total[beforeRule] + PRICE + (beforeRule == 0 ? 0 : doubt);
+            double toDefault = canSwitch && i > 0 ? total[best] : FORBIDDEN;
+            double toRule = i > 0 ? toDefault + price.applyAsDouble(i) : FORBIDDEN;
             for (int c = 0; c < n; c++) {
-                double switching = !canSwitch || i == 0 ? FORBIDDEN : c == 0 ? toDefault : toRule;
-                previous[i][c] = switching >= total[c] ? c : c == 0 ? best : beforeRule;
-                total[c] = Math.min(switching, total[c]) + cost(sizes.get(i), choices.get(c));
+                double entering = c == 0 ? toDefault : toRule;
+                previous[i][c] = entering < total[c] ? best : c;
+                total[c] = Math.min(entering, total[c]) + costs[i][c];
             }
         }
         int c = cheapest(total);
         cost = total[c];
-        for (int i = sizes.size() - 1; i >= 0; i--) {
-            labels.add(choices.get(c));
+        int[] path = new int[costs.length];
+        for (int i = path.length - 1; i >= 0; i--) {
+            path[i] = c;
             c = previous[i][c];
         }
-        Collections.reverse(labels);
+        return path;
     }
 
     private static int cheapest(double[] totals) {

@@ -85,9 +85,16 @@ public enum Mpi {
 
     /** A runner for plans of the test's own. */
     public Runner runner(Datatype type) throws IOException {
-        LaunchOptions options = new LaunchOptions(
+        return new Runner(
+                new MpiCluster(installation(), options(LaunchOptions.RankBinding.NATIVE), true, System.nanoTime()),
+                type,
+                1);
+    }
+
+    public LaunchOptions options(LaunchOptions.RankBinding binding) {
+        return new LaunchOptions(
                 installation().bin().getParent().toString(),
-                Optional.of(LaunchOptions.RankBinding.NATIVE),
+                Optional.of(binding),
                 LaunchOptions.Launcher.MPIRUN,
                 McaSet.EMPTY.with("btl", "self,vader").with("pml", "ob1"),
                 List.of(),
@@ -100,6 +107,5 @@ public enum Mpi {
                 List.of(),
                 Duration.ofMinutes(1),
                 System.getenv());
-        return new Runner(new MpiCluster(installation(), options, true, System.nanoTime()), type, 1);
     }
 }

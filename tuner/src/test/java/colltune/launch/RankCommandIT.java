@@ -1,0 +1,52 @@
+package colltune.launch;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.launch.LaunchOptions.RankBinding;
+import colltune.measure.Cluster;
+import colltune.measure.Runner;
+import colltune.measure.Shape;
+import colltune.probe.Contender;
+import colltune.probe.Plan;
+import colltune.probe.Task;
+import colltune.probe.Wire;
+import colltune.rules.McaSet;
+import colltune.testing.Cli;
+import colltune.testing.Mpi;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class RankCommandIT {
+
+    /** A compilation among the timings stalls the same size in every launch, which looks like a real loss. */
+    @ParameterizedTest
+    @EnumSource(RankBinding.class)
+    void whatTheTimedLoopCallsIsCompiledBeforeTheFirstTiming(RankBinding binding) throws IOException {
+        Cli.need(
+                binding == RankBinding.NATIVE
+                        || Mpi.V4
+                                .installation()
+                                .mpiJar(Mpi.V4.options(binding).cache())
+                                .isPresent(),
+                "Open MPI's Java bindings");
+        Task timing = new Task.Timing(Collective.ALLREDUCE, 8, List.of(Contender.CONFIGURED));
+        Plan plan = new Plan(1, Datatype.INT, 1, 600, false, List.of(), Collections.nCopies(60, timing));
+        List<String> rank = new ArrayList<>(new RankCommand(Mpi.V4.installation(), Mpi.V4.options(binding))
+                .of(new Cluster.Launch(new Shape(1, 0), McaSet.EMPTY, plan, false, Runner.NO_DEADLINE)));
+        rank.add(rank.indexOf("-Xbatch"), "-XX:+PrintCompilation");
+        String out = Cli.exec("%s -np 1 %s %s", Mpi.V4.mpirun(), Mpi.LOCAL, rank)
+                .succeeded()
+                .out();
+        int first = out.indexOf(Wire.MARK + "begin 0 -1");
+        assertThat(out.substring(0, first)).contains("Stopwatch::backToBack", "Native$Bound::run");
+        assertThat(out.substring(first, out.indexOf(Wire.MARK + "end")).lines())
+                .noneMatch(line -> line.matches(
+                        ".*(Stopwatch::(run|backToBack)|Bound::run|Prepared::run|DowncallStub| mpi\\.).*"));
+    }
+}
