@@ -178,6 +178,26 @@ class SimulatedTuningTest {
                 (call, choice) -> choice.algorithm() != 1 ? 100 : verifying.get() > 0 && call.bytes() > 4096 ? 150 : 50,
                 Noise.SLIGHT,
                 6);
+        Steps<Choice> block = onEightRanks(cluster, verifying);
+        assertThat(List.of(block.at(256), block.at(4100), block.at(1 << 20)))
+                .containsExactly(Choice.of(1), Choice.DEFAULT, Choice.DEFAULT);
+    }
+
+    @Test
+    void aGainThatAllButVanishesInTheVerificationMustLastSixLaunches() {
+        AtomicInteger verifying = new AtomicInteger();
+        SimulatedCluster cluster = new SimulatedCluster(
+                (call, choice) -> choice.algorithm() != 1
+                        ? 100
+                        : verifying.get() == 0 || call.bytes() <= 4096 ? 50 : verifying.get() == 5 ? 125 : 90,
+                Noise.SLIGHT,
+                6);
+        Steps<Choice> block = onEightRanks(cluster, verifying);
+        assertThat(List.of(block.at(256), block.at(1 << 20))).containsExactly(Choice.of(1), Choice.DEFAULT);
+    }
+
+    /** Counts the launches of the verification as they start. */
+    private static Steps<Choice> onEightRanks(Cluster cluster, AtomicInteger verifying) {
         SimulatedRun run = SimulatedRun.of(
                 rewriting(cluster, launch -> {
                     verifying.addAndGet(
@@ -191,9 +211,7 @@ class SimulatedTuningTest {
                 GRID,
                 Runner.NO_DEADLINE,
                 6);
-        Steps<Choice> block = run.table().block(Collective.ALLREDUCE, 8);
-        assertThat(List.of(block.at(256), block.at(4100), block.at(1 << 20)))
-                .containsExactly(Choice.of(1), Choice.DEFAULT, Choice.DEFAULT);
+        return run.table().block(Collective.ALLREDUCE, 8);
     }
 
     @Test

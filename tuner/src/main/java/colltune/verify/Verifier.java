@@ -33,7 +33,7 @@ public final class Verifier {
     /** The launches that a shape usually takes. */
     public static final int USUAL_LAUNCHES = Claim.MIN_PAIRS + 1;
 
-    private static final int MAX_ROUNDS = 6;
+    static final int MAX_ROUNDS = 6;
 
     /** A rule against the default at one size, in fresh launches. */
     public record Evidence(Series series, long bytes, Choice choice, Estimate estimate) {}
@@ -74,6 +74,7 @@ public final class Verifier {
         List<Bystander> bystanders = new ArrayList<>();
         for (Shape shape : shapes) {
             claims.addAll(claims(
+                    fit,
                     proposed,
                     shape,
                     trusted.hanRanks(),
@@ -117,7 +118,7 @@ public final class Verifier {
     }
 
     private List<Claim> claims(
-            RuleTable proposed, Shape shape, Set<Integer> hanRanks, boolean onlyLayout, Random random) {
+            Fit fit, RuleTable proposed, Shape shape, Set<Integer> hanRanks, boolean onlyLayout, Random random) {
         List<Claim> claims = new ArrayList<>();
         for (Collective collective : proposed.collectives().keySet()) {
             Series series = new Series(collective, shape);
@@ -135,7 +136,7 @@ public final class Verifier {
                         .map(size -> Trial.of(series, size))
                         .toList();
                 if (!rule.value().isDefault() && !trials.isEmpty()) {
-                    claims.add(new Claim(series, rule, trials, onlyLayout));
+                    claims.add(new Claim(series, rule, trials, onlyLayout, fit.profile(series)));
                 }
             }
         }
