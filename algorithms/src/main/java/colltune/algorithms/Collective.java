@@ -171,4 +171,9 @@ public enum Collective {
     public String toString() {
         return name().toLowerCase(Locale.ROOT);
     }
+
+    /** The larger of a rank's two buffers. */
+    public long largestBuffer(int ranks, long bytes) {
+        return Math.max(sendBytes(ranks, bytes), receiveBytes(ranks, bytes));
+    }
 }

@@ -23,6 +23,7 @@ import colltune.verify.Ledger;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
@@ -194,6 +195,38 @@ class SimulatedTuningTest {
                 6);
         Steps<Choice> block = onEightRanks(cluster, verifying);
         assertThat(List.of(block.at(256), block.at(1 << 20))).containsExactly(Choice.of(1), Choice.DEFAULT);
+    }
+
+    @Test
+    void aLossOnAFreshHeapBetweenTheCampaignsSizesIsCutOut() {
+        AtomicBoolean fresh = new AtomicBoolean();
+        SimulatedCluster cluster = new SimulatedCluster(
+                (call, choice) -> choice.algorithm() != 1
+                        ? 100
+                        : fresh.get() && call.bytes() > 1 << 17 && Long.bitCount(call.bytes()) > 1 ? 150 : 50,
+                Noise.SLIGHT,
+                6);
+        Cluster heaps = new Cluster() {
+            @Override
+            public Outcome run(Launch launch, Consumer<Report> reports) {
+                return cluster.run(launch, report -> {
+                    if (report instanceof Report.Begin begin) {
+                        fresh.set(launch.plan().tasks().get(begin.task()) instanceof Task.Timing timing
+                                && !timing.usedHeap());
+                    }
+                    reports.accept(report);
+                });
+            }
+
+            @Override
+            public double now() {
+                return cluster.now();
+            }
+        };
+        Steps<Choice> block = SimulatedRun.of(heaps, List.of(8), GRID, Runner.NO_DEADLINE, 6)
+                .table()
+                .block(Collective.ALLREDUCE, 8);
+        assertThat(List.of(block.at(256), block.at(700_000))).containsExactly(Choice.of(1), Choice.DEFAULT);
     }
 
     /** Counts the launches of the verification as they start. */

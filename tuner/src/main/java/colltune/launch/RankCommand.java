@@ -51,6 +51,7 @@ final class RankCommand {
      */
     private static final List<String> COMPILED_EARLY = List.of(
             "colltune.probe.*::run",
+            "colltune.probe.*::pointer",
             "colltune.probe.Stopwatch::backToBack",
             "colltune.probe.Stopwatch::exchange",
             "colltune.probe.Inspector::*",

@@ -32,7 +32,7 @@ final class Native {
     private static FunctionDescriptor signature() {
         MemoryLayout[] arguments = new MemoryLayout[MAX_ARGUMENTS];
         Arrays.fill(arguments, ValueLayout.JAVA_LONG);
-        return FunctionDescriptor.of(ValueLayout.JAVA_INT, arguments);
+        return FunctionDescriptor.of(ValueLayout.JAVA_LONG, arguments);
     }
 
     /** A call whose arguments are fixed, so that running it allocates nothing. */
@@ -47,8 +47,13 @@ final class Native {
 
         @Override
         public int run() {
+            return (int) pointer();
+        }
+
+        /** The whole result register. A function that returns an int sets only its lower half. */
+        long pointer() {
             try {
-                return (int) CALL.invokeExact(function, a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8]);
+                return (long) CALL.invokeExact(function, a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8]);
             } catch (Throwable e) {
                 throw new IllegalStateException(e);
             }

@@ -38,15 +38,13 @@ final class Stopwatch {
     /** Another collective adds only a method of the Java bindings. */
     private static final int WARM_UP_BATCHES = 150;
 
-    private static final int M_TRIM_THRESHOLD = -1;
-    private static final int M_MMAP_THRESHOLD = -3;
-
     private final Plan plan;
     private final Native mpi;
     private final Binding binding;
     private final Control control;
     private final Lanes lanes;
     private final Payload payload;
+    private final Heap heap;
     private final Random random;
     private final Set<Collective> warm = new HashSet<>();
     private final Set<Lanes.Lane> connected = Collections.newSetFromMap(new IdentityHashMap<>());
@@ -59,6 +57,7 @@ final class Stopwatch {
         this.control = control;
         this.lanes = lanes;
         this.payload = payload;
+        this.heap = new Heap(mpi);
         this.random = new Random(plan.seed());
     }
 
@@ -93,11 +92,7 @@ final class Stopwatch {
     }
 
     void time(int task, Task.Timing timing) {
-        if (timing.usedHeap()) {
-            // The values at which glibc's own adjustment ends.
-            mpi.call("mallopt", M_MMAP_THRESHOLD, 32 << 20);
-            mpi.call("mallopt", M_TRIM_THRESHOLD, 64 << 20);
-        }
+        heap.prepare(timing.usedHeap(), timing.collective().largestBuffer(plan.ranks(), timing.bytes()));
         List<Entry> entries = new ArrayList<>();
         for (int i = 0; i < timing.contenders().size() && !control.expired(); i++) {
             control.begin(task, i);
@@ -174,13 +169,14 @@ final class Stopwatch {
             return verdict == 1 ? Status.WRONG : Status.ERROR;
         }
         entry.pace = control.second();
+        heap.plugHoles();
         settle(entry, connected.add(entry.lane));
         return Status.OK;
     }
 
     /**
-     * Untimed batches, until the pace is known. The second call of a size still faults pages in, as malloc moves its
-     * temporary buffers to the heap. A lane's first calls also set up connections and fast paths.
+     * Untimed batches, until the pace is known. The second call of a size still faults pages in, as its
+     * temporary buffers have moved. A lane's first calls also set up connections and fast paths.
      */
     private void settle(Entry entry, boolean first) {
         double share = first ? BATCH_NANOS : BATCH_NANOS / 5;
@@ -257,6 +253,7 @@ final class Stopwatch {
     }
 
     void tail(int task, Task.Tail tail) {
+        heap.prepare(false, tail.collective().largestBuffer(plan.ranks(), tail.bytes()));
         Entry entry = entry(0, tail.collective(), tail.bytes(), Contender.CONFIGURED);
         Status status = check(entry);
         double total = 0;

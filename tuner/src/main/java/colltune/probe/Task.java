@@ -10,10 +10,13 @@ public sealed interface Task {
     /**
      * Checks each contender's result, then times them in shuffled rounds. The first is the baseline. Gives microseconds.
      *
-     * @param usedHeap from here on, malloc keeps large blocks, as in a program that has freed one. In a fresh process
+     * @param usedHeap malloc keeps large blocks, as in a program that has freed one. In a fresh process
      *     it returns them to the kernel, so an algorithm with several temporary buffers pays for page faults in each call
      */
     record Timing(Collective collective, long bytes, List<Contender> contenders, boolean usedHeap) implements Task {
+        /** The temporary buffers of a smaller message fit in what malloc always keeps. */
+        public static final long HEAP_MATTERS = 32 << 10;
+
         public Timing(Collective collective, long bytes, List<Contender> contenders) {
             this(collective, bytes, contenders, false);
         }

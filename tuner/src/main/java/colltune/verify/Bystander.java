@@ -18,6 +18,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * A series that new rules can slow down although they do not name it: it calls the collectives that they steer, or han
@@ -59,14 +60,15 @@ record Bystander(Series series, List<Trial> trials, Map<Collective, Set<Integer>
                 }
             }
             if (!causes.isEmpty()) {
-                long blocks =
-                        Math.max(collective.sendBytes(shape.ranks(), 1), collective.receiveBytes(shape.ranks(), 1));
+                long blocks = collective.largestBuffer(shape.ranks(), 1);
                 Steps.Step<Choice> span =
                         new Steps.Step<>(0, Math.max(grid.min(), grid.max() / blocks) + 1, Choice.DEFAULT);
                 bystanders.add(new Bystander(
                         series,
                         grid.sample(collective, span, 2, random).stream()
-                                .map(size -> Trial.of(series, size))
+                                .flatMap(size -> Stream.of(true, false)
+                                        .filter(used -> used || Trial.dependsOnHeap(series, size))
+                                        .map(used -> Trial.of(series, size, used)))
                                 .toList(),
                         causes));
             }

@@ -4,6 +4,7 @@ import colltune.algorithms.Choice;
 import colltune.algorithms.Steps;
 import colltune.fit.Profile;
 import colltune.measure.Series;
+import colltune.probe.Task;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -50,7 +51,7 @@ record Claim(
         if (!unfinished.isEmpty()) {
             return unfinished;
         }
-        if (!wins(duel)) {
+        if (onUsedHeap() && !wins(duel)) {
             double gain = standing(duel).isEmpty()
                     ? 0
                     : -duel.estimate(standing(duel)).value();
@@ -85,6 +86,11 @@ record Claim(
 
     private static boolean wasSlow(Duel duel, Trial trial) {
         return Arrays.stream(duel.logRatios(trial)).anyMatch(ratio -> ratio > SLOW);
+    }
+
+    /** Trials on a fresh heap can only cut a rule. */
+    boolean onUsedHeap() {
+        return ((Task.Timing) trials.getFirst().task()).usedHeap();
     }
 
     boolean wins(Duel duel) {

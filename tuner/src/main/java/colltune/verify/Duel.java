@@ -45,7 +45,6 @@ public final class Duel {
     private final String name;
     private final Map<Shape, NavigableMap<Long, Set<Trial>>> seen = new HashMap<>();
     private ToDoubleFunction<Trial> expectedNoise = _ -> UNKNOWN_NOISE;
-    private boolean usedHeap;
     private int turn;
 
     /**
@@ -59,15 +58,11 @@ public final class Duel {
         this.name = name;
     }
 
-    /**
-     * Makes this the verification of a campaign. It expects the noise that the campaign saw, which a few trials cannot
-     * tell. And as the campaign ran on a fresh heap, it runs on a used one, so that a rule has to win on both.
-     */
+    /** Makes this the verification of a campaign. It expects the noise that the campaign saw, which a few trials cannot tell. */
     Duel verifying(Fit fit) {
         expectedNoise = trial -> fit.profile(trial.series())
                 .map(profile -> profile.noise(trial.bytes()))
                 .orElse(UNKNOWN_NOISE);
-        usedHeap = true;
         return this;
     }
 
@@ -81,7 +76,7 @@ public final class Duel {
                 sharesLaunch(shape) ? List.of(stock, Contender.CONFIGURED) : List.of(Contender.CONFIGURED);
         List<Task> tasks = trials.stream()
                 .map(trial -> trial.task() instanceof Task.Timing timing
-                        ? new Task.Timing(timing.collective(), timing.bytes(), contenders, usedHeap)
+                        ? new Task.Timing(timing.collective(), timing.bytes(), contenders, timing.usedHeap())
                         : trial.task())
                 .toList();
         Map<Trial, Double> before = new HashMap<>();
@@ -153,7 +148,7 @@ public final class Duel {
 
     private static void note(Map<Trial, Double> times, Shape shape, Reading reading) {
         Trial trial = reading.task() instanceof Task.Timing timing
-                ? Trial.of(new Series(timing.collective(), shape), timing.bytes())
+                ? Trial.of(new Series(timing.collective(), shape), timing.bytes(), timing.usedHeap())
                 : new Trial(shape, reading.task());
         times.put(trial, reading.ok() ? reading.value() : Double.POSITIVE_INFINITY);
     }
@@ -161,7 +156,7 @@ public final class Duel {
     private String key(Trial trial) {
         return name + " " + trial.shape().ranks() + "/" + trial.shape().ppn() + " "
                 + (trial.task() instanceof Task.Timing timing
-                        ? timing.collective()
+                        ? timing.collective() + (timing.usedHeap() ? "/used" : "")
                         : "ping-" + ((Task.PingPong) trial.task()).peer())
                 + " " + trial.bytes();
     }

@@ -11,7 +11,17 @@ import java.util.List;
 public record Trial(Shape shape, Task task) {
 
     public static Trial of(Series series, long bytes) {
-        return new Trial(series.shape(), new Task.Timing(series.collective(), bytes, List.of(Contender.CONFIGURED)));
+        return of(series, bytes, false);
+    }
+
+    static Trial of(Series series, long bytes, boolean usedHeap) {
+        return new Trial(
+                series.shape(), new Task.Timing(series.collective(), bytes, List.of(Contender.CONFIGURED), usedHeap));
+    }
+
+    /** Whether a size can take another time on a fresh heap than on a used one. */
+    static boolean dependsOnHeap(Series series, long bytes) {
+        return series.collective().largestBuffer(series.shape().ranks(), bytes) >= Task.Timing.HEAP_MATTERS;
     }
 
     /** For a trial of a collective. */

@@ -13,6 +13,7 @@ import colltune.measure.Runner;
 import colltune.measure.Series;
 import colltune.measure.Shape;
 import colltune.measure.Testbed;
+import colltune.probe.Task;
 import colltune.rules.Deployment;
 import colltune.rules.RuleTable;
 import java.nio.file.Path;
@@ -55,7 +56,7 @@ public final class Verifier {
         this.seed = seed;
     }
 
-    /** Tries rules on top of a deployment that is already verified. A rule must win in some layout and lose in none. */
+    /** Tries rules on top of a deployment that is already verified. A rule must win in some layout on a used heap, and lose in none on either heap. */
     public Result verify(
             Fit fit, Deployment trusted, RuleTable proposed, List<Shape> shapes, double deadline, Progress progress) {
         Deployment whole = trusted.with(trusted.table().overlay(proposed));
@@ -89,7 +90,7 @@ public final class Verifier {
 
         RuleTable kept = RuleTable.EMPTY;
         for (Claim claim : claims) {
-            kept = claim.wins(duel)
+            kept = claim.onUsedHeap() && claim.wins(duel)
                     ? paint(kept, claim, claim.rule(), claim.rule().value())
                     : kept;
         }
@@ -127,20 +128,36 @@ public final class Verifier {
             }
             for (Steps.Step<Choice> rule :
                     proposed.bySize(testbed.call(series, 0)).steps()) {
-                List<Trial> trials = grid.sample(collective, rule, 1, random).stream()
-                        // A rule that wins in another layout may name just what the default runs in this one.
-                        .filter(size -> testbed.underHan(series)
-                                || BuiltInTable.effective(testbed.call(series, size))
-                                        .filter(rule.value()::equals)
-                                        .isEmpty())
-                        .map(size -> Trial.of(series, size))
-                        .toList();
-                if (!rule.value().isDefault() && !trials.isEmpty()) {
-                    claims.add(new Claim(series, rule, trials, onlyLayout, fit.profile(series)));
+                if (rule.value().isDefault()) {
+                    continue;
+                }
+                List<Trial> used = trials(series, rule, true, random);
+                if (!used.isEmpty()) {
+                    claims.add(new Claim(series, rule, used, onlyLayout, fit.profile(series)));
+                }
+                // The campaign ran on a fresh heap, but its page faults can come and go between two of its sizes.
+                if (Trial.dependsOnHeap(series, grid.last(rule))) {
+                    long first = Task.Timing.HEAP_MATTERS / collective.largestBuffer(shape.ranks(), 1);
+                    Steps.Step<Choice> large = new Steps.Step<>(Math.max(first, rule.from()), rule.to(), rule.value());
+                    List<Trial> fresh = trials(series, large, false, random);
+                    if (!fresh.isEmpty()) {
+                        claims.add(new Claim(series, large, fresh, false, fit.profile(series)));
+                    }
                 }
             }
         }
         return claims;
+    }
+
+    private List<Trial> trials(Series series, Steps.Step<Choice> rule, boolean usedHeap, Random random) {
+        return grid.sample(series.collective(), rule, 1, random).stream()
+                // A rule that wins in another layout may name just what the default runs in this one.
+                .filter(size -> testbed.underHan(series)
+                        || BuiltInTable.effective(testbed.call(series, size))
+                                .filter(rule.value()::equals)
+                                .isEmpty())
+                .map(size -> Trial.of(series, size, usedHeap))
+                .toList();
     }
 
     private void measure(

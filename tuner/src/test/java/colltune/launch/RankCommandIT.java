@@ -46,7 +46,7 @@ class RankCommandIT {
         int first = out.indexOf(Wire.MARK + "begin 0 -1");
         assertThat(out.substring(0, first)).contains("Stopwatch::backToBack", "Native$Bound::run");
         assertThat(out.substring(first, out.indexOf(Wire.MARK + "end")).lines())
-                .noneMatch(line -> line.matches(
-                        ".*(Stopwatch::(run|backToBack)|Bound::run|Prepared::run|DowncallStub| mpi\\.).*"));
+                .noneMatch(line ->
+                        line.matches(".*(Stopwatch::(run|backToBack)|Bound::|Prepared::run|DowncallStub| mpi\\.).*"));
     }
 }
