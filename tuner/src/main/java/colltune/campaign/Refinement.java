@@ -75,7 +75,10 @@ record Refinement(
                         && distinct.test(size, choice)
                         && profile.curves().samples(size, choice).count() < Race.MIN_LAUNCHES) {
                     want.accept(size, choice);
-                    needed |= profile.curves().launches() <= Race.MIN_LAUNCHES;
+                    // A large step that shows late still gets one look.
+                    boolean unseen = stake > CLEAR
+                            && profile.curves().samples(size, choice).count() == 0;
+                    needed |= unseen || profile.curves().launches() <= Race.MIN_LAUNCHES;
                 }
             }
         }
