@@ -69,7 +69,9 @@ class TuneIT {
                         mpi.local())
                 .succeeded();
 
-        assertThat(result.err()).startsWith("Tuning Open MPI").contains("ETA", "is ignored while measuring");
+        assertThat(result.err())
+                .startsWith("Tuning Open MPI")
+                .contains("0%  checking the installation", "is ignored while measuring");
         assertThat(result.out()).contains("allreduce, 6 ranks", "mpirun --tune " + run + "/mca-params.conf");
         assertThat(Disk.list(run))
                 .extracting(file -> file.getFileName().toString())
