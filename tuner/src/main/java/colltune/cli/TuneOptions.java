@@ -103,7 +103,7 @@ final class TuneOptions {
         List<Collective> chosen = collectives();
         int most = shapes.getLast().ranks();
         long blocks = chosen.stream()
-                .mapToLong(each -> Math.max(each.sendBytes(most, 1), each.receiveBytes(most, 1)))
+                .mapToLong(each -> each.largestBuffer(most, 1))
                 .max()
                 .orElseThrow();
         Values.Span span = sizes != null
