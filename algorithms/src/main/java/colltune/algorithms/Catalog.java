@@ -218,10 +218,10 @@ public final class Catalog {
         return needs;
     }
 
-    /** The same for a rule that is fenced to a range of sizes. */
+    /** The same for a rule, which also brings in the lookup of the message size. */
     public static Set<Assumption> needsInRange(Collective collective, Choice choice) {
         Set<Assumption> needs = needs(collective, choice);
-        if (!choice.isDefault() && collective.has(Collective.Trait.LOOKUP_MAY_DIFFER)) {
+        if (!choice.isDefault() && collective.has(Collective.Trait.LOOKS_UP_IGNORED_TYPE)) {
             needs.add(Assumption.UNIFORM_CALLS);
         }
         return needs;

@@ -30,8 +30,12 @@ public record Version(int major, int minor, int patch) {
         return major != otherMajor ? major > otherMajor : minor >= otherMinor;
     }
 
+    public boolean atLeast(int otherMajor, int otherMinor, int otherPatch) {
+        return major == otherMajor && minor == otherMinor ? patch >= otherPatch : atLeast(otherMajor, otherMinor);
+    }
+
     public boolean readsClassicVersion2() {
-        return atLeast(5, 1) || (atLeast(5, 0) ? patch >= 7 : atLeast(4, 1) && patch >= 8);
+        return atLeast(5, 0) ? atLeast(5, 0, 7) : atLeast(4, 1, 8);
     }
 
     public boolean readsJson() {

@@ -8,6 +8,7 @@ import colltune.algorithms.Catalog;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Parameter;
+import colltune.algorithms.Safety;
 import colltune.algorithms.Version;
 import colltune.rules.McaFile.Setting;
 import java.io.IOException;
@@ -136,18 +137,8 @@ public final class McaCheck {
         needsDynamicRules(setting);
         String name = collective + " " + algorithm.get().name();
         int segsize = number(Parameter.SEGSIZE.variable(collective), 0);
-        for (Assumption needed :
-                Catalog.needs(collective, algorithm.get().forced().with(Parameter.SEGSIZE, segsize))) {
-            if (!assumed.contains(needed)) {
-                findings.add(Finding.error(
-                        line,
-                        name
-                                + (needed == Assumption.COMMUTATIVE
-                                        ? " silently corrupts non-commutative reductions"
-                                        : " fails when ranks use different datatypes")
-                                + " (--assume " + needed + " if no job does that)"));
-            }
-        }
+        Safety.ofAlgorithm(target, collective, algorithm.get().forced().with(Parameter.SEGSIZE, segsize), assumed)
+                .forEach(reason -> findings.add(Finding.error(line, reason)));
         if (!algorithm.get().runsOn(3)) {
             findings.add(Finding.error(line, name + " fails beyond two ranks"));
         }

@@ -8,6 +8,7 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Fallback;
 import colltune.algorithms.Parameter;
+import colltune.algorithms.Safety;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
 import colltune.rules.RulesFile.Block;
@@ -38,11 +39,19 @@ public final class RulesCheck {
     public static List<Finding> check(RulesFile file, Version target, Set<Assumption> assumed) {
         RulesCheck check = new RulesCheck(file, target, assumed);
         if (file.format() != RulesFile.Format.JSON || target.readsJson()) {
-            file.blocks().forEach((collective, blocks) -> blocks.forEach(block -> check.block(collective, block)));
+            file.blocks().forEach(check::section);
         }
         return check.findings.stream()
                 .sorted(Comparator.comparingInt(Finding::line))
                 .toList();
+    }
+
+    private void section(Collective collective, List<Block> blocks) {
+        if (!blocks.isEmpty()) {
+            Safety.ofAnyRule(collective, assumed)
+                    .ifPresent(reason -> error(blocks.getFirst().line(), reason));
+        }
+        blocks.forEach(block -> block(collective, block));
     }
 
     private void block(Collective collective, Block block) {
@@ -64,7 +73,8 @@ public final class RulesCheck {
             error(
                     block.line(),
                     "the ranks of one legal " + collective + " can look up different sizes. This block changes its"
-                            + " choice with the size, so such a call hangs or gets wrong data (--assume uniform-calls if no job does that)");
+                            + " choice with the size, so such a call hangs or gets wrong data"
+                            + Assumption.UNIFORM_CALLS.hint());
         }
         Set<Rule> used = new LinkedHashSet<>();
         rules.steps().forEach(step -> used.add(step.value()));
@@ -106,19 +116,7 @@ public final class RulesCheck {
                             + ", so matching calls fail with MPI_ERR_ARG");
             return;
         }
-        Set<Assumption> needs = Catalog.needs(collective, choice);
-        needs.removeAll(assumed);
-        if (needs.contains(Assumption.COMMUTATIVE)) {
-            error(
-                    rule.line(),
-                    name + " silently corrupts non-commutative reductions (--assume commutative if no job has any)");
-        }
-        if (needs.contains(Assumption.UNIFORM_CALLS)) {
-            error(
-                    rule.line(),
-                    name + " splits the buffer here, which fails or hangs when ranks describe the same data"
-                            + " with different datatypes (--assume uniform-calls if no job does that)");
-        }
+        Safety.ofAlgorithm(target, collective, choice, assumed).forEach(reason -> error(rule.line(), reason));
         if (block.to() > 3
                 && Catalog.find(collective, choice.algorithm())
                         .filter(a -> !a.runsOn(3))

@@ -33,6 +33,7 @@ public final class Candidates {
                 segments.forEach(segment -> choices.add(plain.with(Parameter.SEGSIZE, segment)));
             }
         }
+        choices.removeIf(choice -> platform.fault(series.collective(), choice).isPresent());
         return choices;
     }
 

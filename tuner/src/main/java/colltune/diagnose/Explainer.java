@@ -10,6 +10,7 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Fallback;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Parameter;
+import colltune.algorithms.Safety;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
 import colltune.launch.Installation;
@@ -193,9 +194,16 @@ public final class Explainer {
                 .filter(algorithm -> !algorithm.runsOn(call.ranks()))
                 .isPresent()) {
             all.add("This algorithm needs exactly two ranks, so the call fails.");
-        } else if (!call.commutative()
-                && Catalog.needs(collective, effective(call.bytes())).contains(Assumption.COMMUTATIVE)) {
-            all.add("This algorithm gives a wrong result for an operation that does not commute.");
+        } else {
+            Safety.ofAlgorithm(
+                            call.version(),
+                            collective,
+                            effective(call.bytes()),
+                            call.commutative() ? Set.of(Assumption.values()) : Set.of(Assumption.UNIFORM_CALLS))
+                    .forEach(reason -> all.add("Warning: " + reason + "."));
+        }
+        if (table.collectives().containsKey(collective)) {
+            Safety.ofAnyRule(collective, Set.of()).ifPresent(reason -> all.add("Warning: " + reason + "."));
         }
         List<String> fallbacks = Fallback.chain(call, choice).stream()
                 .map(fallback ->

@@ -37,6 +37,7 @@ public record Policy(
                                 && known.runsOn(series.shape().ranks()))
                 && assumed.containsAll(Catalog.needsInRange(collective, choice))
                 && !data.banned(collective, choice)
+                && platform.fault(collective, choice).isEmpty()
                 && !(Catalog.takesRadixFromRule(platform.version(), collective, choice) && choice.fanout() < 2)
                 && Catalog.parameters(collective, choice).stream()
                         .allMatch(parameter -> parameter == Parameter.MAX_REQUESTS

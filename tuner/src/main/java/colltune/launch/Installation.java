@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import colltune.algorithms.Algorithm;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Collective;
+import colltune.algorithms.Fault;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Parameter;
 import colltune.algorithms.Version;
@@ -209,7 +210,12 @@ public record Installation(
                             parameter.variable(collective),
                             number(parameter.variable(collective), parameter.builtIn())));
         });
-        return new Platform(version(), algorithms, stock, outrankingTuned().contains("han"));
+        return new Platform(
+                version(),
+                algorithms,
+                Fault.in(version()),
+                stock,
+                outrankingTuned().contains("han"));
     }
 
     public Path libmpi() {

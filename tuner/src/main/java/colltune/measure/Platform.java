@@ -4,6 +4,7 @@ import colltune.algorithms.Algorithm;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.Fault;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Parameter;
 import colltune.algorithms.Version;
@@ -14,18 +15,21 @@ import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 
 /**
  * What tuning needs to know about the Open MPI under test.
  *
  * @param algorithms those that the installation lists
+ * @param faults the known bugs of its release
  * @param variables the values of its process-wide parameters, where they are not the built-in ones
  * @param hanOutranksTuned whether han takes communicators that span hosts and share one
  */
 public record Platform(
         Version version,
         Map<Collective, List<Algorithm>> algorithms,
+        List<Fault> faults,
         Map<String, Integer> variables,
         boolean hanOutranksTuned) {
 
@@ -34,11 +38,19 @@ public record Platform(
         Map<Collective, List<Algorithm>> algorithms = new EnumMap<>(Collective.class);
         Arrays.stream(Collective.values())
                 .forEach(collective -> algorithms.put(collective, Catalog.in(version, collective)));
-        return new Platform(version, algorithms, Map.of(), version.hanPriority() > Mca.TUNED_PRIORITY);
+        return new Platform(
+                version, algorithms, Fault.in(version), Map.of(), version.hanPriority() > Mca.TUNED_PRIORITY);
     }
 
     public List<Algorithm> algorithms(Collective collective) {
         return algorithms.getOrDefault(collective, List.of());
+    }
+
+    /** The known bug that rules a choice out, if there is one. */
+    public Optional<Fault> fault(Collective collective, Choice choice) {
+        return faults.stream()
+                .filter(fault -> fault.strikes(collective, choice))
+                .findFirst();
     }
 
     /** A parameter's value when colltune sets nothing. */

@@ -6,11 +6,13 @@ import colltune.algorithms.Assumption;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.Parameter;
 import colltune.algorithms.Steps;
 import colltune.fit.Crossover;
 import colltune.fit.Estimate;
 import colltune.fit.Profile;
 import colltune.measure.Grid;
+import colltune.measure.Platform;
 import colltune.measure.Series;
 import colltune.measure.Texts;
 import colltune.rules.RuleTable;
@@ -49,7 +51,7 @@ final class Summaries {
                         name.equals(Sets.COMMUTATIVE)
                                 ? extra(
                                         name + "/",
-                                        "for jobs whose reductions all commute",
+                                        "for jobs in which " + Assumption.COMMUTATIVE.condition(),
                                         set.table(),
                                         _ -> true,
                                         set.usage(folder.resolve(name)))
@@ -66,12 +68,13 @@ final class Summaries {
         if (!uniform.isEmpty()) {
             extras.add(extra(
                     "--assume uniform-calls",
-                    "if all ranks of a call always pass the same counts and datatypes",
+                    "if in every job " + Assumption.UNIFORM_CALLS.condition(),
                     sets.top().table().overlay(uniform),
                     _ -> true,
                     ""));
         }
         List<String> notes = new ArrayList<>(givenNotes);
+        knownFaults().forEach(notes::add);
         sets.fit().data().faults().forEach(fault -> notes.add("Left out " + fault.fault() + "."));
         double speedup = Math.exp(results.stream()
                 .mapToDouble(result -> Math.log(result.speedup()))
@@ -91,6 +94,19 @@ final class Summaries {
                 extras,
                 notes,
                 cost);
+    }
+
+    private Stream<String> knownFaults() {
+        Platform platform = sets.fit().platform();
+        return profiles()
+                .map(profile -> profile.series().collective())
+                .distinct()
+                .flatMap(collective -> platform.algorithms(collective).stream()
+                        .flatMap(algorithm -> platform.faults().stream()
+                                .filter(fault -> fault.strikes(
+                                        collective, algorithm.forced().with(Parameter.SEGSIZE, 1)))
+                                .map(fault -> "Left out " + collective + " " + Catalog.label(collective, algorithm.id())
+                                        + ", which in Open MPI " + platform.version() + " " + fault.effect() + ".")));
     }
 
     private Stream<Profile> profiles() {

@@ -1,0 +1,52 @@
+package colltune.algorithms;
+
+import static colltune.algorithms.Collective.ALLGATHER;
+import static colltune.algorithms.Collective.ALLGATHERV;
+import static colltune.algorithms.Collective.ALLTOALL;
+import static colltune.algorithms.Collective.ALLTOALLV;
+import static colltune.algorithms.Collective.GATHER;
+
+import java.util.List;
+import java.util.function.Predicate;
+
+/**
+ * A bug in some releases of an algorithm. It strikes calls that no {@link Assumption} rules out, so no set may hold
+ * the choice.
+ *
+ * @param effect what happens to which call, as the rest of a sentence that starts with the algorithm's name
+ */
+public record Fault(Collective collective, Predicate<Choice> choices, Predicate<Version> versions, String effect) {
+    private static final String SPARBIT = "gives wrong data or hangs when the send and receive types differ";
+
+    private static final List<Fault> KNOWN = List.of(
+            new Fault(
+                    ALLTOALL,
+                    algorithm(3),
+                    version -> !version.atLeast(5, 0),
+                    "silently gives wrong data when the send and receive types are laid out differently, as in a transpose"),
+            new Fault(
+                    ALLTOALLV,
+                    algorithm(1),
+                    version -> version.atLeast(4, 1, 6) && !version.atLeast(5, 0, 3),
+                    "silently spoils the next call after one that sends or receives an empty datatype"),
+            new Fault(ALLGATHER, algorithm(7), _ -> true, SPARBIT),
+            new Fault(ALLGATHERV, algorithm(6), _ -> true, SPARBIT),
+            new Fault(
+                    GATHER,
+                    algorithm(3).and(choice -> choice.segsize() > 0),
+                    _ -> true,
+                    "with a segment size fails when the send and receive types differ in size"));
+
+    private static Predicate<Choice> algorithm(int id) {
+        return choice -> choice.algorithm() == id;
+    }
+
+    /** The faults of one release. */
+    public static List<Fault> in(Version version) {
+        return KNOWN.stream().filter(fault -> fault.versions.test(version)).toList();
+    }
+
+    public boolean strikes(Collective called, Choice choice) {
+        return called == collective && choices.test(choice);
+    }
+}

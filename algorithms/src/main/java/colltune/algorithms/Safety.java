@@ -1,0 +1,48 @@
+package colltune.algorithms;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Why a choice can break a legal program, as far as that is known without running it. */
+public final class Safety {
+    private Safety() {}
+
+    /** The first reason why a set that assumes these things may not hold a rule with this choice. */
+    public static Optional<String> objection(
+            Version version, Collective collective, Choice choice, Set<Assumption> assumed) {
+        return ofAlgorithm(version, collective, choice, assumed).stream()
+                .findFirst()
+                .or(() -> choice.isDefault() ? Optional.empty() : ofAnyRule(collective, assumed));
+    }
+
+    /** The reasons against running a choice, whether a rule or a forced variable selects it. */
+    public static List<String> ofAlgorithm(
+            Version version, Collective collective, Choice choice, Set<Assumption> assumed) {
+        String name = collective + " " + Catalog.label(collective, choice.algorithm()) + " ";
+        List<String> reasons = new ArrayList<>();
+        Fault.in(version).stream()
+                .filter(fault -> fault.strikes(collective, choice))
+                .forEach(fault -> reasons.add(name + "of Open MPI " + version + " " + fault.effect()));
+        for (Assumption needed : Catalog.needs(collective, choice)) {
+            if (!assumed.contains(needed)) {
+                reasons.add(name
+                        + (needed == Assumption.COMMUTATIVE
+                                ? "silently corrupts non-commutative reductions"
+                                : "splits the buffer, which fails or hangs when ranks describe the same data with different datatypes")
+                        + needed.hint());
+            }
+        }
+        return reasons;
+    }
+
+    /** The reason against a rules file that has any block for this collective, whatever the block says. */
+    public static Optional<String> ofAnyRule(Collective collective, Set<Assumption> assumed) {
+        return collective.has(Collective.Trait.LOOKS_UP_IGNORED_TYPE) && !assumed.contains(Assumption.UNIFORM_CALLS)
+                ? Optional.of("with any " + collective + " block loaded, Open MPI reads the send type even where MPI"
+                        + " ignores it, so a legal call that passes a null one crashes, at every rank count"
+                        + Assumption.UNIFORM_CALLS.hint())
+                : Optional.empty();
+    }
+}
