@@ -4,6 +4,7 @@ import static colltune.algorithms.Collective.ALLGATHER;
 import static colltune.algorithms.Collective.ALLGATHERV;
 import static colltune.algorithms.Collective.ALLTOALL;
 import static colltune.algorithms.Collective.ALLTOALLV;
+import static colltune.algorithms.Collective.BCAST;
 import static colltune.algorithms.Collective.GATHER;
 
 import java.util.List;
@@ -18,6 +19,9 @@ import java.util.function.Predicate;
 public record Fault(Collective collective, Predicate<Choice> choices, Predicate<Version> versions, String effect) {
     private static final String SPARBIT = "gives wrong data or hangs when the send and receive types differ";
 
+    private static final String INTERLEAVED =
+            "silently gives wrong data when the elements of the send type interleave, as a matrix's columns do";
+
     private static final List<Fault> KNOWN = List.of(
             new Fault(
                     ALLTOALL,
@@ -29,6 +33,19 @@ public record Fault(Collective collective, Predicate<Choice> choices, Predicate<
                     algorithm(1),
                     version -> version.atLeast(4, 1, 6) && !version.atLeast(5, 0, 3),
                     "silently spoils the next call after one that sends or receives an empty datatype"),
+            new Fault(GATHER, algorithm(2), _ -> true, INTERLEAVED),
+            // It calls gather, whose built-in table picks binomial.
+            new Fault(ALLGATHER, algorithm(1), _ -> true, INTERLEAVED),
+            new Fault(
+                    ALLGATHERV,
+                    algorithm(1),
+                    version -> !version.atLeast(5, 0),
+                    "hangs when an empty datatype meets a count of 0"),
+            new Fault(
+                    BCAST,
+                    algorithm(4).and(choice -> choice.segsize() > 0),
+                    _ -> true,
+                    "with a segment size crashes on an empty datatype"),
             new Fault(ALLGATHER, algorithm(7), _ -> true, SPARBIT),
             new Fault(ALLGATHERV, algorithm(6), _ -> true, SPARBIT),
             new Fault(

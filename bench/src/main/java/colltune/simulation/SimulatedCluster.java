@@ -142,6 +142,7 @@ public final class SimulatedCluster implements Cluster {
                                     ? Status.WRONG
                                     : Status.OK,
                             0);
+                case Task.LegalCalls _ -> answer(index, Status.OK, 0);
                 default -> throw new IllegalArgumentException("not simulated: " + task);
             }
         }

@@ -5,8 +5,8 @@ import colltune.probe.Status;
 import colltune.probe.Task;
 import java.util.List;
 
-/** What one task, or one contender of a timing, gave. */
-public record Reading(Task task, Contender contender, Status status, List<Double> values) {
+/** What one step of a task gave. The steps of a timing are its contenders. */
+public record Reading(Task task, int step, Contender contender, Status status, List<Double> values) {
     public boolean ok() {
         return status == Status.OK;
     }

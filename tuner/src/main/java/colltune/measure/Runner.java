@@ -129,7 +129,7 @@ public final class Runner {
                 if (!careful) {
                     Task task = left.getFirst();
                     Status status = outcome.ending() == Cluster.Ending.HUNG ? Status.HUNG : Status.CRASHED;
-                    sink.accept(new Reading(task, contender(task, at.contender()), status, List.of()));
+                    sink.accept(new Reading(task, at.contender(), contender(task, at.contender()), status, List.of()));
                     left = without(left, at.contender());
                 }
             }
@@ -225,8 +225,12 @@ public final class Runner {
                 case Report.Result result -> {
                     results++;
                     Task task = tasks.get(result.task());
-                    sink.accept(
-                            new Reading(task, contender(task, result.contender()), result.status(), result.values()));
+                    sink.accept(new Reading(
+                            task,
+                            result.contender(),
+                            contender(task, result.contender()),
+                            result.status(),
+                            result.values()));
                 }
                 case Report.End end -> {
                     workEnded = now();

@@ -2,15 +2,10 @@ package colltune.probe;
 
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
-import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
-import java.lang.foreign.ValueLayout;
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
 import java.nio.IntBuffer;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The tasks that show what Open MPI did rather than how fast: canaries, witnesses and order checks. */
 final class Inspector {
@@ -28,7 +23,7 @@ final class Inspector {
     private final Memory scratch = Memory.allocate(Long.BYTES);
     private final int[] earlier = new int[SLICE];
     private final int[] later = new int[SLICE];
-    private long callback;
+    private @Nullable UserOperation operation;
     private boolean composing;
     private long trace;
 
@@ -70,7 +65,7 @@ final class Inspector {
         fill(
                 send,
                 check.collective().sendBytes(check.ranks(), operands.count()),
-                input(control.world().rank()));
+                UserOperation.map(control.world().rank(), 0));
         fill(receive, operands.count(), 0);
         composing = true;
         int code = lanes.runOnce(lane, binding.prepare(operands, mpi.handle("ompi_mpi_int"), operation(false)));
@@ -81,9 +76,9 @@ final class Inspector {
 
     private boolean inOrder(Operands operands) {
         int contributors = Payload.contributors(operands);
-        int expected = input(0);
+        int expected = UserOperation.map(0, 0);
         for (int rank = 1; rank < contributors; rank++) {
-            expected = compose(expected, input(rank));
+            expected = UserOperation.compose(expected, UserOperation.map(rank, 0));
         }
         IntBuffer result = receive.buffer().asIntBuffer();
         for (int done = 0; contributors > 0 && done < operands.count(); done += SLICE) {
@@ -109,41 +104,20 @@ final class Inspector {
         }
     }
 
-    /** The map x -> a x + b modulo 2^16, with a in the high half. Composing such maps does not commute. */
-    private static int input(int rank) {
-        return ((2 * rank + 3) << 16) | ((rank * rank + 7) & 0xffff);
-    }
-
-    private static int compose(int first, int second) {
-        int factor = second >>> 16;
-        return ((factor * (first >>> 16)) << 16) | ((factor * first + second) & 0xffff);
-    }
-
     private static long mix(long value) {
         long mixed = (value ^ (value >>> 31)) * 0x9e3779b97f4a7c15L;
         return mixed ^ (mixed >>> 29);
     }
 
     private long operation(boolean commutative) {
-        if (callback == 0) {
-            FunctionDescriptor signature =
-                    FunctionDescriptor.ofVoid(ValueLayout.JAVA_LONG, ValueLayout.JAVA_LONG, ValueLayout.JAVA_LONG);
-            try {
-                MethodHandle target = MethodHandles.lookup().bind(this, "reduce", signature.toMethodType());
-                callback = Linker.nativeLinker()
-                        .upcallStub(target, signature, Arena.global())
-                        .address();
-            } catch (ReflectiveOperationException e) {
-                throw new LinkageError(e.getMessage(), e);
-            }
+        if (operation == null) {
+            operation = new UserOperation(mpi, this::reduce);
         }
-        mpi.require("MPI_Op_create", callback, commutative ? 1 : 0, scratch.address());
-        return scratch.buffer().getLong(0);
+        return operation.handle(commutative);
     }
 
     /** The user operation that MPI calls. Its trace does not depend on the order of the calls, which can vary. */
-    void reduce(long in, long inOut, long countAddress) {
-        int count = Memory.at(countAddress, Integer.BYTES).buffer().getInt(0);
+    private void reduce(long in, long inOut, int count) {
         trace += mix(count + 1L);
         for (int done = 0; composing && done < count; done += SLICE) {
             int length = Math.min(SLICE, count - done);
@@ -157,7 +131,7 @@ final class Inspector {
                     .get(0, earlier, 0, length);
             target.get(0, later, 0, length);
             for (int i = 0; i < length; i++) {
-                later[i] = compose(earlier[i], later[i]);
+                later[i] = UserOperation.compose(earlier[i], later[i]);
             }
             target.put(0, later, 0, length);
         }

@@ -47,6 +47,7 @@ public final class Probe {
         Payload payload = new Payload(mpi, plan.type(), control.world().rank(), timed.send(), timed.receive());
         Stopwatch stopwatch = new Stopwatch(plan, mpi, binding, control, lanes, payload);
         Inspector inspector = new Inspector(mpi, control, lanes, inspected.send(), inspected.receive());
+        LegalCallSuite legal = null;
         for (int i = 0; i < plan.tasks().size() && !control.expired(); i++) {
             Task task = plan.tasks().get(i);
             if (task instanceof Task.Timing timing) {
@@ -58,6 +59,9 @@ public final class Probe {
                 stopwatch.tail(i, tail);
             } else if (task instanceof Task.PingPong ping) {
                 stopwatch.pingPong(i, ping);
+            } else if (task instanceof Task.LegalCalls calls) {
+                legal = legal == null ? new LegalCallSuite(mpi, control, lanes) : legal;
+                legal.run(i, calls);
             } else if (task instanceof Task.Canary canary) {
                 inspector.canary(i, canary, plan.type());
             } else if (task instanceof Task.Witness witness) {

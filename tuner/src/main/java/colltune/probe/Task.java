@@ -36,6 +36,10 @@ public sealed interface Task {
     /** Checks that a non-commutative operation is applied in rank order. */
     record OrderCheck(Collective collective, int ranks, long bytes) implements Task {}
 
+    /** Makes each kind of call on each rank count. The step of a fault is its kind. */
+    record LegalCalls(Collective collective, Contender contender, List<Integer> rankCounts, List<CallKind> kinds)
+            implements Task {}
+
     /** Gives the one-way time between rank 0 and a peer, in microseconds. */
     record PingPong(int peer, long bytes) implements Task {}
 }

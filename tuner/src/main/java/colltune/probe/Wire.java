@@ -64,6 +64,14 @@ public final class Wire {
                         t.commutative(),
                         encode(t.contender()));
             case Task.OrderCheck t -> join(',', "order", t.collective().name(), t.bytes(), t.ranks());
+            case Task.LegalCalls t ->
+                join(
+                        ',',
+                        "legal",
+                        t.collective().name(),
+                        encode(t.contender()),
+                        join('/', t.rankCounts().toArray()),
+                        join('/', t.kinds().stream().map(CallKind::name).toArray()));
             case Task.PingPong t -> join(',', "ping", t.peer(), t.bytes());
         };
     }
@@ -105,6 +113,13 @@ public final class Wire {
     }
 
     private static Task task(String[] f) {
+        if (f[0].equals("legal")) {
+            return new Task.LegalCalls(
+                    Collective.valueOf(f[1]),
+                    contender(f[2]),
+                    Arrays.stream(f[3].split("/", -1)).map(Integer::valueOf).toList(),
+                    Arrays.stream(f[4].split("/", -1)).map(CallKind::valueOf).toList());
+        }
         long bytes = Long.parseLong(f[2]);
         if (f[0].equals("ping")) {
             return new Task.PingPong(number(f[1]), bytes);

@@ -75,7 +75,14 @@ final class Summaries {
         }
         List<String> notes = new ArrayList<>(givenNotes);
         knownFaults().forEach(notes::add);
-        sets.fit().data().faults().forEach(fault -> notes.add("Left out " + fault.fault() + "."));
+        sets.fit().data().faults().stream()
+                .filter(fault -> givenNotes.stream()
+                        .noneMatch(note ->
+                                note.startsWith("Left out " + fault.series().collective() + " "
+                                        + Catalog.label(
+                                                fault.series().collective(),
+                                                fault.choice().algorithm()) + ",")))
+                .forEach(fault -> notes.add("Left out " + fault.fault() + "."));
         double speedup = Math.exp(results.stream()
                 .mapToDouble(result -> Math.log(result.speedup()))
                 .average()

@@ -17,10 +17,12 @@ import colltune.measure.Series;
 import colltune.measure.Shape;
 import colltune.measure.Testbed;
 import colltune.measure.Texts;
+import colltune.probe.Task;
 import colltune.rules.Deployment;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import colltune.verify.Ledger;
+import colltune.verify.LegalityCheck;
 import colltune.verify.Proof;
 import colltune.verify.Verifier;
 import colltune.verify.Workbench;
@@ -98,6 +100,7 @@ public final class Tuning {
                 .map(Shape::ranks)
                 .collect(Collectors.toCollection(TreeSet::new));
         Deployment top = new Deployment(RuleTable.EMPTY, testbed.platform().version(), hanRanks, transport);
+        checkLegality(shapes.getLast(), data, log);
         Campaign campaign = new Campaign(testbed, settings.grid(), settings.assumed(), data, log);
         Map<Series, List<Crossover>> crossovers = new TreeMap<>();
         boolean enough = true;
@@ -146,6 +149,30 @@ public final class Tuning {
                 .collect(Collectors.toCollection(TreeSet::new));
         checks.addAll(prove(top, shapes, ordered).describe());
         return new Sets(fit, settings.assumed(), top, optIn, crossovers, evidence, enough && skipped.isEmpty());
+    }
+
+    /** A failure enters the measurements, so that a later fit of them bars the algorithm too. */
+    private void checkLegality(Shape largest, Measurements data, Consumer<Measurement> log) {
+        progress.step("trying each algorithm on awkward but legal calls", 0);
+        Shape shape = LegalityCheck.shape(largest);
+        List<Task.LegalCalls> tasks =
+                LegalityCheck.tasks(testbed.platform(), settings.collectives(), shape.ranks(), settings.assumed());
+        for (LegalityCheck.Finding finding : LegalityCheck.run(testbed, shape, tasks)) {
+            notes.add("Left out " + finding + ".");
+            if (!data.banned(finding.series().collective(), finding.choice())) {
+                Measurement fault = new Measurement(
+                        new Series(finding.series().collective(), largest),
+                        0,
+                        finding.choice(),
+                        data.nextLaunch(),
+                        finding.status(),
+                        Double.NaN);
+                log.accept(fault);
+                data.add(fault, settings.grid().type());
+            }
+        }
+        checks.add(
+                "every algorithm in the sets is right on this installation for derived datatypes, calls in place, zero and uneven counts and changing roots");
     }
 
     private Verifier.Result verify(

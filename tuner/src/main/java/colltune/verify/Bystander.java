@@ -90,6 +90,21 @@ record Bystander(Series series, List<Trial> trials, Map<Collective, Set<Integer>
                 .toList();
     }
 
+    /** The added choices that can be behind a hang, a crash or a wrong result here. */
+    List<Verifier.Evidence> culprits(Duel duel, RuleTable added) {
+        List<Verifier.Evidence> culprits = new ArrayList<>();
+        for (Trial trial : trials.stream().filter(duel::broke).toList()) {
+            causes.forEach((collective, counts) -> counts.stream()
+                    .flatMap(ranks -> added.block(collective, ranks).steps().stream())
+                    .map(Steps.Step::value)
+                    .filter(choice -> !choice.isDefault())
+                    .distinct()
+                    .forEach(choice -> culprits.add(new Verifier.Evidence(
+                            new Series(collective, series.shape()), trial.bytes(), choice, duel.estimate(trial)))));
+        }
+        return culprits;
+    }
+
     /** Takes out of the added rules those that can be behind a loss. */
     RuleTable protect(Testbed testbed, Duel duel, RuleTable added) {
         RuleTable kept = added;

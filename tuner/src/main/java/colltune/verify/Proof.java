@@ -24,6 +24,7 @@ import colltune.rules.RuleTable;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -115,11 +116,15 @@ public final class Proof {
                 List<Point> staged = points.stream()
                         .filter(point -> stage.contains(point.collective()))
                         .toList();
+                Set<Point> shown = compareWitnesses(deployment, largest, stage, staged, real);
+                // A fingerprint that the default shares shows nothing, and only reductions have one.
                 Set<Collective> unproven = new TreeSet<>(stage);
-                unproven.removeAll(compareWitnesses(deployment, largest, stage, staged, real));
-                singCanaries(deployment, largest, unproven, staged);
+                unproven.removeIf(collective -> shown.stream()
+                        .anyMatch(point -> point.collective() == collective
+                                && !point.choice().isDefault()));
+                shown.removeIf(point -> unproven.contains(point.collective()));
+                obeyed += shown.size() + singCanaries(deployment, largest, unproven, staged);
             }
-            obeyed += points.size();
             inOrder += checked.size();
         }
         return new Result(obeyed, inOrder);
@@ -167,8 +172,8 @@ public final class Proof {
                         .orElseGet(() -> testbed.underHan(new Shape(ranks, launch.ppn())));
     }
 
-    /** Returns the collectives for which some rule left another fingerprint than the default would have. */
-    private Set<Collective> compareWitnesses(
+    /** Returns the points whose fingerprint is the expected one and, at a rule, is not also the default's. */
+    private Set<Point> compareWitnesses(
             Deployment deployment, Shape shape, List<Collective> stage, List<Point> points, Map<Task, Double> real) {
         List<Point> reductions = points.stream()
                 .filter(point -> point.collective().has(Collective.Trait.REDUCES))
@@ -185,24 +190,26 @@ public final class Proof {
                 .collect(Collectors.toSet());
         Map<Task, Double> reference =
                 run(shape, workbench.stage(deployment.with(deployment.table().only(inner))), tasks);
-        Set<Collective> proven = new TreeSet<>();
+        Set<Point> shown = new HashSet<>();
         for (Point point : reductions) {
             Task configured = point.witness(grid.type(), Contender.CONFIGURED);
-            if (!Objects.equals(
-                    real.get(configured),
-                    reference.get(point.witness(grid.type(), new Contender.Forced(point.choice()))))) {
+            if (!real.containsKey(configured)
+                    || !Objects.equals(
+                            real.get(configured),
+                            reference.get(point.witness(grid.type(), new Contender.Forced(point.choice()))))) {
                 throw disobeyed(point);
             }
-            if (!Objects.equals(real.get(configured), reference.get(configured))) {
-                proven.add(point.collective());
+            if (point.choice().isDefault() || !Objects.equals(real.get(configured), reference.get(configured))) {
+                shown.add(point);
             }
         }
-        return proven;
+        return shown;
     }
 
-    private void singCanaries(Deployment deployment, Shape shape, Set<Collective> collectives, List<Point> points) {
+    /** Returns how many points were checked. */
+    private int singCanaries(Deployment deployment, Shape shape, Set<Collective> collectives, List<Point> points) {
         if (deployment.target().readsJson()) {
-            return; // A JSON file discards a rule with an unknown algorithm.
+            return 0; // A JSON file discards a rule with an unknown algorithm.
         }
         RuleTable twin =
                 deployment.table().only(collectives).map((_, choice) -> choice.isDefault() ? choice : Choice.CANARY);
@@ -218,6 +225,7 @@ public final class Proof {
                 throw disobeyed(point);
             }
         });
+        return tasks.size();
     }
 
     private Map<Task, Double> run(Shape shape, McaSet loading, List<Task> tasks) {

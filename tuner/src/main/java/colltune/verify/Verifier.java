@@ -113,8 +113,9 @@ public final class Verifier {
         return new Result(
                 withoutSlivers(kept, claims),
                 evidence,
-                evidence.stream()
-                        .filter(each -> each.estimate().value() == Duel.BROKEN)
+                Stream.concat(
+                                evidence.stream().filter(each -> each.estimate().value() == Duel.BROKEN),
+                                bystanders.stream().flatMap(each -> each.culprits(duel, proposed).stream()))
                         .toList());
     }
 

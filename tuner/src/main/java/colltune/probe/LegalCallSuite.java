@@ -1,0 +1,100 @@
+package colltune.probe;
+
+import colltune.algorithms.Collective;
+import java.util.List;
+import java.util.Map;
+
+/** Runs one algorithm through every kind of legal call, on communicators of several sizes. */
+final class LegalCallSuite {
+    /** None; fewer than the ranks; a few for each; and many segments. */
+    private static final int[] ITEMS = {0, 1, 11, 90};
+
+    private final Control control;
+    private final Lanes lanes;
+    private final LegalCall call;
+    private int turn;
+
+    LegalCallSuite(Native mpi, Control control, Lanes lanes) {
+        this.control = control;
+        this.lanes = lanes;
+        call = new LegalCall(mpi, control.world().size(), ITEMS[ITEMS.length - 1]);
+    }
+
+    /** Each kind is announced, so that a crash or a hang names it. The first wrong result ends the task. */
+    void run(int index, Task.LegalCalls task) {
+        for (int step = 0; step < task.kinds().size(); step++) {
+            control.begin(index, step);
+            boolean right = true;
+            for (int ranks : task.rankCounts()) {
+                Lanes.Lane lane = lanes.of(task.collective(), ranks, task.contender());
+                Map<String, Integer> old = lanes.enter(lane);
+                right &= !lane.communicator().member()
+                        || run(
+                                task.collective(),
+                                lane.communicator(),
+                                task.kinds().get(step));
+                lanes.leave(old);
+            }
+            if (control.max(right ? 0 : 1) > 0) {
+                control.report(new Report.Result(index, step, Status.WRONG, List.of()));
+                return;
+            }
+        }
+        control.report(new Report.Result(index, 0, Status.OK, List.of()));
+    }
+
+    private boolean run(Collective collective, Communicator communicator, CallKind kind) {
+        boolean right = true;
+        turn = 0;
+        for (List<Packing> packings : packings(kind, communicator.rank())) {
+            for (int items : ITEMS) {
+                right &= run(collective, communicator, kind, packings, items, false);
+                if (collective != Collective.BCAST && kind != CallKind.EMPTY_ON_ONE_SIDE) {
+                    right &= run(collective, communicator, kind, packings, items, true);
+                }
+            }
+        }
+        // A message that went astray only shows in the next call.
+        return run(collective, communicator, CallKind.PREDEFINED, List.of(Packing.PLAIN), 1, false) && right;
+    }
+
+    private boolean run(
+            Collective collective,
+            Communicator communicator,
+            CallKind kind,
+            List<Packing> packings,
+            int items,
+            boolean inPlace) {
+        // Counting down from the last rank gives each root its turn, at other counts for each kind of call.
+        int root = Math.floorMod(-1 - turn++ - kind.name().length(), communicator.size());
+        return call.run(new LegalCall.Arguments(
+                collective, communicator, kind, packings.getFirst(), packings.getLast(), items, inPlace, root));
+    }
+
+    /** The send and receive packings to try; a list of one serves as both. */
+    private static List<List<Packing>> packings(CallKind kind, int rank) {
+        return switch (kind) {
+            case PREDEFINED, NULL_WHERE_IGNORED -> List.of(List.of(Packing.PLAIN));
+            case GAPS -> List.of(List.of(Packing.GAPS));
+            case REORDERED -> List.of(List.of(Packing.REORDERED));
+            case PADDED -> List.of(List.of(Packing.PADDED));
+            case SHIFTED -> List.of(List.of(Packing.SHIFTED));
+            case POSITIVE_LOWER_BOUND -> List.of(List.of(Packing.FAR_ABOVE));
+            case NEGATIVE_LOWER_BOUND -> List.of(List.of(Packing.FAR_BELOW));
+            case EMPTY -> List.of(List.of(Packing.EMPTY));
+            case UNEVEN -> List.of(List.of(Packing.PLAIN), List.of(Packing.GAPS));
+            case NON_COMMUTATIVE -> List.of(List.of(Packing.PLAIN), List.of(Packing.FAR_ABOVE));
+            case TYPES_DIFFER ->
+                List.of(
+                        List.of(Packing.COLUMNS, Packing.PLAIN),
+                        List.of(Packing.PLAIN, Packing.COLUMNS),
+                        List.of(Packing.FAR_BELOW, Packing.CONTIGUOUS));
+            case EMPTY_ON_ONE_SIDE ->
+                List.of(List.of(Packing.EMPTY, Packing.PLAIN), List.of(Packing.PLAIN, Packing.EMPTY));
+            case RANKS_DIFFER ->
+                List.of(
+                        List.of(rank % 2 == 0 ? Packing.PLAIN : Packing.GAPS),
+                        List.of(rank % 2 == 0 ? Packing.FAR_ABOVE : Packing.PLAIN, Packing.CONTIGUOUS));
+        };
+    }
+}
