@@ -82,6 +82,13 @@ need_open_mpi5() {
     die "Open MPI 5 is missing. Set COLLTUNE_TEST_MPI5 to its prefix, or install micromamba and run this again"
 }
 
+# Sets mpi_old to the prefix of Open MPI 5.0.0, which has faults that later patch releases lack.
+need_old_open_mpi() {
+  mpi_old=${COLLTUNE_TEST_MPI_OLD:-$cache/openmpi-5.0.0}
+  [[ -x $mpi_old/bin/mpirun ]] || conda_install openmpi-5.0.0 'openmpi=5.0.0' ||
+    die "Open MPI 5.0.0 is missing. Set COLLTUNE_TEST_MPI_OLD to its prefix, or install micromamba and run this again"
+}
+
 need_open_mpi() {
   have ompi_info || PATH=$PATH:$cache/openmpi5/bin
   have ompi_info || apt_install openmpi-bin libopenmpi-dev || conda_install openmpi5 'openmpi=5.0' ||

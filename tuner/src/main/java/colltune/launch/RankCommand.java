@@ -20,16 +20,21 @@ import java.util.stream.Stream;
 /** The command line of a rank. */
 final class RankCommand {
     /**
-     * Starting from sh also keeps mpirun 4 from rewriting a java command. UCX would take over SIGSEGV, which the JVM
+     * Takes rank 0's own commands, the files that a rank needs, and the java command.
+     *
+     * <p>Starting from sh also keeps mpirun 4 from rewriting a java command. UCX would take over SIGSEGV, which the JVM
      * needs. One malloc arena makes Open MPI's temporary buffers behave as they do in a C program's main thread.
+     *
+     * <p>The mpirun of 5.0.0 to 5.0.3 strips a double quote from either end of each argument. So every path is inside
+     * this script, which ends with a semicolon, and only the plan's words follow it.
      */
     private static final String SCRIPT =
             "export UCX_ERROR_SIGNALS= MALLOC_ARENA_MAX=1; unset JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS; "
                     + "if [ \"${PMIX_RANK:-$SLURM_PROCID}\" = 0 ]; then :; %s fi; "
-                    + "while [ \"$1\" != run ]; do if [ ! -r \"$1\" ]; then echo \"" + Wire.MARK
-                    + "abort $(uname -n) cannot read $1:"
-                    + " colltune and its Java must be at one path on every host\"; exit 1; fi; shift; done; shift; "
-                    + "PARENT=$PPID; export PARENT; exec \"$@\"";
+                    + "for file in %s; do if [ ! -r \"$file\" ]; then echo \"" + Wire.MARK
+                    + "abort $(uname -n) cannot read $file:"
+                    + " colltune and its Java must be at one path on every host\"; exit 1; fi; done; "
+                    + "PARENT=$PPID; export PARENT; exec %s \"$@\";";
 
     private static final List<String> JVM_OPTIONS = List.of(
             "-XX:+UseSerialGC",
@@ -104,10 +109,14 @@ final class RankCommand {
         String dump = archive.dumpOption()
                 .map(option -> " export JDK_JAVA_OPTIONS=" + Shell.quote('"' + option + '"') + ";")
                 .orElse("");
-        List<String> command =
-                new ArrayList<>(List.of("/bin/sh", "-c", SCRIPT.formatted(verbose + dump), "colltune-rank", java));
-        command.addAll(classPath);
-        command.addAll(List.of("run", java));
+        List<String> needed = Stream.concat(Stream.of(java), classPath.stream()).toList();
+        String script = SCRIPT.formatted(verbose + dump, Shell.join(needed), Shell.join(javaCommand()));
+        return Stream.concat(Stream.of("/bin/sh", "-c", script, "colltune-rank"), Wire.encode(launch.plan()).stream())
+                .toList();
+    }
+
+    private List<String> javaCommand() {
+        List<String> command = new ArrayList<>(List.of(java));
         command.addAll(JVM_OPTIONS);
         COMPILED_EARLY.forEach(
                 methods -> command.add("-XX:CompileCommand=CompileThresholdScaling," + methods + ",0.01"));
@@ -119,7 +128,6 @@ final class RankCommand {
                 Probe.class.getName(),
                 binding.toString(),
                 installation.libmpi().toString()));
-        command.addAll(Wire.encode(launch.plan()));
         return command;
     }
 }

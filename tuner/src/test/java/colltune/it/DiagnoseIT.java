@@ -58,7 +58,7 @@ class DiagnoseIT {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"V4", "V5"})
     void tcpInsideANodeAndUcxWithoutInfiniBandAreNamed(Mpi mpi) throws IOException {
         JsonNode tcp = Cli.run(
                         "doctor --json --oversubscribe --mca btl self,tcp --mca btl_tcp_if_include lo %s", mpi.option())
@@ -110,7 +110,7 @@ class DiagnoseIT {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"V4", "V5"})
     void anEagerLimitIsFoundToTheElement(Mpi mpi) throws IOException {
         JsonNode spike = Cli.run(
                         "investigate --json --ranks 2 --size 4K --mca %s 1 --mca coll_tuned_allreduce_algorithm 3 --out %s %s",

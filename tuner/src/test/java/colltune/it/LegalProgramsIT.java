@@ -28,7 +28,6 @@ import colltune.testing.Result;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -53,7 +52,7 @@ class LegalProgramsIT {
 
     /** Each file names another of the safe choices for each range, so that together they name all of them everywhere. */
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"V4", "V5"})
     void everyChoiceThatTuneMayWritePassesOn2To9Ranks(Mpi mpi) throws IOException {
         Platform platform = mpi.installation().platform();
         Policy policy = new Policy(platform, new Measurements(), Set.of());
@@ -85,7 +84,7 @@ class LegalProgramsIT {
     }
 
     static Stream<Object[]> unsafe() {
-        return Arrays.stream(Mpi.values())
+        return Mpi.CURRENT.stream()
                 .flatMap(mpi -> Stream.of(
                                 "2 1 2 1 0 4 0 0",
                                 "2 1 2 1 0 5 0 64",
@@ -122,13 +121,13 @@ class LegalProgramsIT {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"V4", "V5"})
     void withNoRulesItPassesWithinTheSameTime(Mpi mpi) throws IOException {
         assertThat(run(mpi, 5, "0", 4).succeeded().out()).contains("legal: passed");
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"V4", "V5"})
     void theProbesOwnOrderCheckCatchesRing(Mpi mpi) throws IOException {
         Path ring = Files.writeString(folder.resolve("ring.rules"), "1 2 1 2 2 0 3 0 0 1024 4 0 0");
         assertThat(mpi.runner(Datatype.INT)

@@ -118,7 +118,7 @@ class LookupIT {
         String text = randomFile(new Random(new SplittableRandom(seed).nextLong()));
         Path file = Files.writeString(Files.createTempFile("colltune-test", ".rules"), text);
         try {
-            for (Mpi mpi : Mpi.values()) {
+            for (Mpi mpi : Mpi.CURRENT) {
                 if (!FORCED.containsKey(mpi)) {
                     FORCED.put(
                             mpi,
@@ -161,7 +161,7 @@ class LookupIT {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"V4", "V5"})
     void explainAgreesOnBothSidesOfEveryBuiltInSwitchUpTo16Ranks(Mpi mpi) throws IOException {
         Map<Task, Task> expected = new LinkedHashMap<>();
         Map<Task, Task> otherSide = new HashMap<>();
@@ -207,7 +207,7 @@ class LookupIT {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"V4", "V5"})
     void eachCollectiveLooksUpItsOwnSizeToTheByte(Mpi mpi) throws IOException {
         // One stage at a time, or an inner collective's canary would sing for the outer one.
         for (List<Collective> stage : Collective.stages(List.of(Collective.values()))) {
@@ -231,7 +231,7 @@ class LookupIT {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"V4", "V5"})
     void theCatalogHasTheInstallationsAlgorithms(Mpi mpi) {
         for (Collective collective : Collective.values()) {
             assertThat(mpi.installation().algorithmIds().get(collective))
@@ -243,7 +243,7 @@ class LookupIT {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"V4", "V5"})
     void liveCommandsConfirmARuleAndCatchALosingOrUnorderedOne(Mpi mpi) throws IOException {
         Path rules = Files.writeString(folder.resolve("site.rules"), "2  2 1 3 2 0 6 0 0 64 1 0 0  7 1 3 1 0 1 0 0");
         JsonNode answer = Cli.run(

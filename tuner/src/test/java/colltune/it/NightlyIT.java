@@ -144,7 +144,7 @@ class NightlyIT {
                 ". " + Shell.quote(site() + "/current/env.sh"),
                 "eval \"$(" + lmod + " bash load lua)\"",
                 "eval \"$(" + lmod + " bash load tcl)\"")) {
-            for (Mpi mpi : Mpi.values()) {
+            for (Mpi mpi : Mpi.CURRENT) {
                 Result loaded = Cli.exec(
                         "env %s %s LMOD_IGNORE_CACHE=1 bash -c %s",
                         "PATH=" + mpi.installation().bin() + ":/usr/bin:/bin",

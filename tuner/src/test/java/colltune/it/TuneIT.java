@@ -151,7 +151,7 @@ class TuneIT {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"V4", "V5"})
     void allCollectivesTogetherStayLegal(Mpi mpi) throws IOException {
         Path run = folder.resolve("run");
         Cli.run("tune --collectives all --ranks 5 --sizes 512:4K --datatype double --out %s %s", run, mpi.local())
@@ -191,7 +191,7 @@ class TuneIT {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"V4", "V5"})
     void stopsWhenTheOverrideFileSteersTuned(Mpi mpi) throws IOException {
         Files.writeString(folder.resolve("openmpi-mca-params-override.conf"), "coll_tuned_allreduce_algorithm=3\n");
         Cli.run(
@@ -224,7 +224,7 @@ class TuneIT {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"V4", "V5"})
     void exploreFindsSharedMemoryAndRunsUcxWithoutACrash(Mpi mpi) throws IOException {
         Path run = folder.resolve("run");
         Result result = Cli.run(

@@ -39,7 +39,7 @@ class RankCommandIT {
         Plan plan = new Plan(1, Datatype.INT, 1, 600, false, List.of(), Collections.nCopies(60, timing));
         List<String> rank = new ArrayList<>(new RankCommand(Mpi.V4.installation(), Mpi.V4.options(binding))
                 .of(new Cluster.Launch(new Shape(1, 0), McaSet.EMPTY, plan, false, Runner.NO_DEADLINE)));
-        rank.add(rank.indexOf("-Xbatch"), "-XX:+PrintCompilation");
+        rank.replaceAll(word -> word.replace(" -Xbatch ", " -Xbatch -XX:+PrintCompilation "));
         String out = Cli.exec("%s -np 1 %s %s", Mpi.V4.mpirun(), Mpi.LOCAL, rank)
                 .succeeded()
                 .out();

@@ -18,10 +18,15 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** The two real installations that the tests run on. */
+/** The real installations that the tests run on. */
 public enum Mpi {
     V4,
-    V5;
+    V5,
+    /** 5.0.0, for the tests of faults that later patch releases have mended. */
+    OLD;
+
+    /** The installations that most tests cover. */
+    public static final List<Mpi> CURRENT = List.of(V4, V5);
 
     /** Keeps all traffic in shared memory. */
     public static final List<String> LOCAL = List.of("--oversubscribe", "--mca", "btl", "self,vader");
@@ -29,10 +34,12 @@ public enum Mpi {
     private static final Map<Mpi, Installation> FOUND = new EnumMap<>(Mpi.class);
 
     public Installation installation() {
-        String prefix = this == V4
-                ? ""
-                : System.getenv()
-                        .getOrDefault("COLLTUNE_TEST_MPI5", System.getenv("HOME") + "/.cache/colltune/openmpi5");
+        String prefix =
+                switch (this) {
+                    case V4 -> "";
+                    case V5 -> prefix("COLLTUNE_TEST_MPI5", "openmpi5");
+                    case OLD -> prefix("COLLTUNE_TEST_MPI_OLD", "openmpi-5.0.0");
+                };
         Cli.need(
                 this == V4
                         ? Programs.find("ompi_info", System.getenv()).isPresent()
@@ -41,8 +48,12 @@ public enum Mpi {
         Installation installation = FOUND.computeIfAbsent(this, _ -> Installation.find(prefix, System.getenv()));
         Cli.need(
                 installation.release().startsWith(this == V4 ? "4.1" : "5.0"),
-                "Open MPI 4.1 on PATH and 5.0 in COLLTUNE_TEST_MPI5");
+                "Open MPI 4.1 on PATH and 5.0 in COLLTUNE_TEST_MPI5 and COLLTUNE_TEST_MPI_OLD");
         return installation;
+    }
+
+    private static String prefix(String variable, String cached) {
+        return System.getenv().getOrDefault(variable, System.getenv("HOME") + "/.cache/colltune/" + cached);
     }
 
     public Version version() {
