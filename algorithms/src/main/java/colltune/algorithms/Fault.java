@@ -46,8 +46,8 @@ public record Fault(Collective collective, Predicate<Choice> choices, Predicate<
                     algorithm(4).and(choice -> choice.segsize() > 0),
                     _ -> true,
                     "with a segment size crashes on an empty datatype"),
-            new Fault(ALLGATHER, algorithm(7), _ -> true, SPARBIT),
-            new Fault(ALLGATHERV, algorithm(6), _ -> true, SPARBIT),
+            new Fault(ALLGATHER, algorithm(7), version -> version.atLeast(5, 0), SPARBIT),
+            new Fault(ALLGATHERV, algorithm(6), version -> version.atLeast(5, 0), SPARBIT),
             new Fault(
                     GATHER,
                     algorithm(3).and(choice -> choice.segsize() > 0),

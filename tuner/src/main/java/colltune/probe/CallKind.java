@@ -19,7 +19,8 @@ public enum CallKind {
     UNEVEN("uneven counts"),
     NON_COMMUTATIVE("a non-commutative operation"),
     TYPES_DIFFER("send and receive types that differ"),
-    EMPTY_ON_ONE_SIDE("an empty datatype against a count of 0"),
+    EMPTY_SEND("an empty send type against a receive count of 0"),
+    EMPTY_RECEIVE("an empty receive type against a send count of 0"),
     RANKS_DIFFER("datatypes that differ between ranks"),
     NULL_WHERE_IGNORED("zeros in the arguments that MPI ignores");
 
@@ -56,7 +57,7 @@ public enum CallKind {
                         || collective == Collective.ALLTOALLV
                         || collective == Collective.REDUCE_SCATTER;
             case NON_COMMUTATIVE -> reduces && !restricted;
-            case TYPES_DIFFER, EMPTY_ON_ONE_SIDE -> !reduces && collective != Collective.BCAST;
+            case TYPES_DIFFER, EMPTY_SEND, EMPTY_RECEIVE -> !reduces && collective != Collective.BCAST;
             case RANKS_DIFFER -> mayDiffer;
             case NULL_WHERE_IGNORED -> mayDiffer && collective != Collective.BCAST;
         };

@@ -49,7 +49,7 @@ final class LegalCallSuite {
         for (List<Packing> packings : packings(kind, communicator.rank())) {
             for (int items : ITEMS) {
                 right &= run(collective, communicator, kind, packings, items, false);
-                if (collective != Collective.BCAST && kind != CallKind.EMPTY_ON_ONE_SIDE) {
+                if (collective != Collective.BCAST && kind != CallKind.EMPTY_SEND && kind != CallKind.EMPTY_RECEIVE) {
                     right &= run(collective, communicator, kind, packings, items, true);
                 }
             }
@@ -89,8 +89,8 @@ final class LegalCallSuite {
                         List.of(Packing.COLUMNS, Packing.PLAIN),
                         List.of(Packing.PLAIN, Packing.COLUMNS),
                         List.of(Packing.FAR_BELOW, Packing.CONTIGUOUS));
-            case EMPTY_ON_ONE_SIDE ->
-                List.of(List.of(Packing.EMPTY, Packing.PLAIN), List.of(Packing.PLAIN, Packing.EMPTY));
+            case EMPTY_SEND -> List.of(List.of(Packing.EMPTY, Packing.PLAIN));
+            case EMPTY_RECEIVE -> List.of(List.of(Packing.PLAIN, Packing.EMPTY));
             case RANKS_DIFFER ->
                 List.of(
                         List.of(rank % 2 == 0 ? Packing.PLAIN : Packing.GAPS),

@@ -33,6 +33,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -42,17 +43,21 @@ class LegalProgramsIT {
     Path folder;
 
     private Result run(Mpi mpi, int ranks, String rules, int seconds) throws IOException {
+        return run(mpi, ranks, rules, "legal", seconds);
+    }
+
+    private Result run(Mpi mpi, int ranks, String rules, String program, Object... arguments) throws IOException {
         Path file = Files.writeString(folder.resolve("test.rules"), rules);
         Path parameters = Files.writeString(
                 folder.resolve("mca-params.conf"), McaSet.loading(file).parameterFile());
         return Cli.exec(
                 "%s -np %s %s --mca pml ob1 --tune %s %s %s",
-                mpi.mpirun(), ranks, Mpi.LOCAL, parameters, mpi.compile("legal"), seconds);
+                mpi.mpirun(), ranks, Mpi.LOCAL, parameters, mpi.compile(program), List.of(arguments));
     }
 
     /** Each file names another of the safe choices for each range, so that together they name all of them everywhere. */
     @ParameterizedTest
-    @EnumSource(names = {"V4", "V5"})
+    @EnumSource
     void everyChoiceThatTuneMayWritePassesOn2To9Ranks(Mpi mpi) throws IOException {
         Platform platform = mpi.installation().platform();
         Policy policy = new Policy(platform, new Measurements(), Set.of());
@@ -80,6 +85,9 @@ class LegalProgramsIT {
                             RulesCheck.check(RulesFile.parse(rules, mpi.version()), mpi.version(), Set.of())))
                     .isFalse();
             assertThat(run(mpi, 9, rules, 120).succeeded().out()).contains("legal: passed");
+            run(mpi, 8, rules, "transpose").succeeded();
+            run(mpi, 3, rules, "ignored_type").succeeded();
+            run(mpi, 3, rules, "empty_type").succeeded();
         }
     }
 
@@ -140,5 +148,20 @@ class LegalProgramsIT {
                                 Runner.NO_DEADLINE))
                 .extracting(Reading::status)
                 .containsExactly(Status.OK, Status.WRONG);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "V4,8,transpose,1 3 1 1 1 0 3 0 0",
+        "V4,3,ignored_type,1 3 1 64 1 0 0 0 0",
+        "V5,3,ignored_type,1 3 1 64 1 0 2 0 0",
+        "OLD,3,empty_type,1 4 1 1 1 0 1 0 0"
+    })
+    void checkGivesAnErrorForRulesThatBreakDerivedOrIgnoredTypes(Mpi mpi, int ranks, String program, String rules)
+            throws IOException {
+        assertThat(Finding.anyError(RulesCheck.check(RulesFile.parse(rules, mpi.version()), mpi.version(), Set.of())))
+                .isTrue();
+        assertThat(run(mpi, ranks, rules, program).code()).isNotZero();
+        run(mpi, ranks, "0", program).succeeded();
     }
 }

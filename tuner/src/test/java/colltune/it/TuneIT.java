@@ -164,7 +164,11 @@ class TuneIT {
                             .distinct())
                     .hasSize(1
                             + (int) Catalog.in(mpi.version(), collective).stream()
-                                    .filter(algorithm -> algorithm.runsOn(5))
+                                    .filter(algorithm -> algorithm.runsOn(5)
+                                            && mpi.installation()
+                                                    .platform()
+                                                    .fault(collective, algorithm.forced())
+                                                    .isEmpty())
                                     .count());
         }
         assertThat(Cli.offline("check %s --target %s", run.resolve("tuned.rules"), mpi.version())

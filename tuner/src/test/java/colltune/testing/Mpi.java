@@ -116,7 +116,7 @@ public enum Mpi {
                 true,
                 false,
                 List.of(),
-                Duration.ofMinutes(1),
+                Duration.ofSeconds(20),
                 System.getenv());
     }
 }

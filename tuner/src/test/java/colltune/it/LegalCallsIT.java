@@ -1,0 +1,137 @@
+package colltune.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import colltune.algorithms.Assumption;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.algorithms.Fault;
+import colltune.fit.Measurements;
+import colltune.measure.Grid;
+import colltune.measure.Platform;
+import colltune.measure.Progress;
+import colltune.measure.Runner;
+import colltune.measure.Shape;
+import colltune.measure.Testbed;
+import colltune.probe.CallKind;
+import colltune.probe.Contender;
+import colltune.probe.Status;
+import colltune.probe.Task;
+import colltune.rules.McaSet;
+import colltune.scheduler.Allocation;
+import colltune.store.Staging;
+import colltune.testing.Mpi;
+import colltune.tune.Layouts;
+import colltune.tune.Sets;
+import colltune.tune.Settings;
+import colltune.tune.Tuning;
+import colltune.verify.Ledger;
+import colltune.verify.LegalityCheck;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** colltune's own legal calls, against the catalog of faults and against real Open MPI. */
+class LegalCallsIT {
+    private static final Shape EIGHT = new Shape(8, 0);
+
+    @TempDir
+    Path folder;
+
+    private static Testbed testbed(Mpi mpi, Predicate<Fault> known) throws IOException {
+        Platform real = mpi.installation().platform();
+        Platform platform = new Platform(
+                real.version(),
+                real.algorithms(),
+                real.faults().stream().filter(known).toList(),
+                real.variables(),
+                false);
+        Runner runner = mpi.runner(Datatype.INT);
+        var _ = runner.survey(EIGHT, platform.neutral(), List.of(), Runner.NO_DEADLINE, _ -> {});
+        return new Testbed(
+                runner, platform, platform.neutral(), runner.placement(EIGHT).orElseThrow());
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void exactlyTheChoicesWithAKnownFaultFail(Mpi mpi) throws IOException {
+        Testbed testbed = testbed(mpi, _ -> false);
+        List<Task.LegalCalls> tasks =
+                LegalityCheck.tasks(testbed.platform(), List.of(Collective.values()), 8, Set.of());
+        List<String> expected = new ArrayList<>();
+        for (Task.LegalCalls task : tasks) {
+            Choice choice = ((Contender.Forced) task.contender()).choice();
+            mpi.installation()
+                    .platform()
+                    .fault(task.collective(), choice)
+                    .ifPresent(_ -> expected.add(task.collective() + " " + choice));
+        }
+        assertThat(expected).hasSameSizeAs(Fault.in(mpi.version()));
+        assertThat(LegalityCheck.run(testbed, EIGHT, tasks))
+                .extracting(finding -> finding.series().collective() + " " + finding.choice())
+                .isEqualTo(expected);
+    }
+
+    /** So the conditions of the opt-in sets are needed, and the calls can see what they are there for. */
+    @ParameterizedTest
+    @EnumSource(names = {"V4", "V5"})
+    void whatNeedsAnAssumptionFailsWithoutIt(Mpi mpi) throws IOException {
+        Testbed testbed = testbed(mpi, _ -> true);
+        List<Task.LegalCalls> tasks = List.of(
+                calls(Collective.ALLREDUCE, Choice.of(4), CallKind.NON_COMMUTATIVE),
+                calls(Collective.ALLREDUCE, Choice.of(4), CallKind.POSITIVE_LOWER_BOUND),
+                calls(Collective.REDUCE, Choice.of(5), CallKind.NON_COMMUTATIVE),
+                calls(Collective.BCAST, Choice.of(8), CallKind.RANKS_DIFFER));
+        assertThat(LegalityCheck.run(testbed, EIGHT, tasks)).hasSameSizeAs(tasks);
+        for (Collective collective : Collective.values()) {
+            if (collective.has(Collective.Trait.LOOKS_UP_IGNORED_TYPE)) {
+                Path rules = Files.writeString(folder.resolve("any.rules"), "1 " + collective.id() + " 1 1 1 0 0 0 0");
+                assertThat(LegalityCheck.run(
+                                testbed.with(McaSet.loading(rules)),
+                                EIGHT,
+                                List.of(calls(collective, Choice.DEFAULT, CallKind.NULL_WHERE_IGNORED))))
+                        .as("%s", collective)
+                        .extracting(LegalityCheck.Finding::status)
+                        .containsExactly(Status.CRASHED);
+            }
+        }
+    }
+
+    private static Task.LegalCalls calls(Collective collective, Choice choice, CallKind kind) {
+        return new Task.LegalCalls(collective, new Contender.Forced(choice), List.of(4), List.of(kind));
+    }
+
+    @Test
+    void aRunBarsBruckEvenIfTheCatalogDoesNotKnowItsFault() throws IOException {
+        Testbed testbed = testbed(Mpi.V4, fault -> fault.collective() != Collective.ALLTOALL);
+        Layouts layouts = new Layouts(new Allocation(Map.of("localhost", 8), true), List.of(), false, true);
+        Settings settings = new Settings(
+                List.of(Collective.ALLTOALL),
+                List.of(EIGHT),
+                layouts,
+                new Grid(4, 64, Datatype.INT),
+                Set.of(Assumption.UNIFORM_CALLS),
+                false,
+                Runner.NO_DEADLINE);
+        Measurements data = new Measurements();
+        try (Staging staging = Staging.temporary(true)) {
+            Tuning tuning = new Tuning(testbed, settings, staging, Ledger.inMemory(), 1, Progress.SILENT);
+            Sets sets = tuning.run(data, _ -> {}, McaSet.EMPTY);
+            assertThat(data.banned(Collective.ALLTOALL, Choice.of(3))).isTrue();
+            assertThat(sets.top().table().choices(Collective.ALLTOALL)).doesNotContain(Choice.of(3));
+            assertThat(tuning.notes())
+                    .anyMatch(note ->
+                            note.matches("Left out alltoall modified_bruck.*send and receive types that differ."));
+        }
+    }
+}
