@@ -76,7 +76,7 @@ public record LaunchLine(
         Path named = Path.of(launcher);
         if (launcher.contains("/")
                 && Files.exists(named)
-                && !Files.isSameFile(named, installation.bin().resolve("mpirun"))) {
+                && !installation.isMpirun(named)) {
             findings.add(Finding.warning(
                     0,
                     launcher + " is not the mpirun of " + installation

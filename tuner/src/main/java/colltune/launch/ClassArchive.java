@@ -1,6 +1,7 @@
 package colltune.launch;
 
 import java.io.File;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -8,7 +9,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.UUID;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -18,24 +19,29 @@ import java.util.stream.Stream;
 final class ClassArchive {
     private static final Duration KEPT_FOR = Duration.ofDays(7);
 
+    /** Archives of other builds, and drafts that killed runs left on hosts that share the cache. */
+    private static final Pattern OURS = Pattern.compile("[0-9a-f]{1,8}\\.jsa|colltune-[0-9a-f]{8}-\\d+-[0-9a-f]{16}");
+
     private final Path file;
     private final Path draft;
     private boolean wanted;
 
-    ClassArchive(Path cache, String java, List<String> classPath) {
+    ClassArchive(Path cache, String java, List<String> classPath) throws IOException {
         int key = Stream.concat(Stream.of(java), classPath.stream())
                 .map(path -> path + new File(path).lastModified())
                 .toList()
                 .hashCode();
         file = cache.resolve("ranks").resolve(Integer.toHexString(key) + ".jsa");
-        draft = file.resolveSibling(UUID.randomUUID() + ".part");
+        Scratch drafts = new Scratch(cache.resolve("ranks"));
+        drafts.clearStale();
+        draft = drafts.newPath();
         File folder = cache.resolve("ranks").toFile();
         wanted = !Files.exists(file)
                 && classPath.stream().allMatch(path -> path.endsWith(".jar"))
                 && !file.toString().matches(".*[\"\\\\:].*")
                 && (folder.mkdirs() || folder.canWrite());
-        for (File old : wanted ? Objects.requireNonNullElse(folder.listFiles(), new File[0]) : new File[0]) {
-            if (old.lastModified() < Instant.now().minus(KEPT_FOR).toEpochMilli()) {
+        for (File old : Objects.requireNonNullElse(folder.listFiles(), new File[0])) {
+            if (OURS.matcher(old.getName()).matches() && !old.equals(file.toFile()) && old.lastModified() < Instant.now().minus(KEPT_FOR).toEpochMilli()) {
                 var _ = old.delete();
             }
         }
@@ -46,15 +52,19 @@ final class ClassArchive {
     }
 
     Optional<String> dumpOption() {
-        return wanted ? Optional.of("-XX:ArchiveClassesAtExit=" + draft) : Optional.empty();
+        return draft().map(path -> "-XX:ArchiveClassesAtExit=" + path);
+    }
+
+    /** What the next launch writes. That launch's guard removes it, unless {@link #settle} has kept it. */
+    Optional<Path> draft() {
+        return wanted ? Optional.of(draft) : Optional.empty();
     }
 
     /** Keeps the draft of a launch that ended well. */
     void settle(boolean well) {
-        if (wanted) {
-            var _ = (well && draft.toFile().renameTo(file.toFile()))
-                    || draft.toFile().delete();
-            wanted = false;
+        if (wanted && well) {
+            var _ = draft.toFile().renameTo(file.toFile());
         }
+        wanted = false;
     }
 }

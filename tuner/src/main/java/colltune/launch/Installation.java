@@ -12,6 +12,7 @@ import colltune.algorithms.Version;
 import colltune.measure.Failure;
 import colltune.measure.Platform;
 import colltune.rules.McaSet;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -53,32 +54,34 @@ public record Installation(
         return find(options.prefix(), options.rankEnvironment(McaSet.EMPTY));
     }
 
+    /** Goes by ompi_info, since an Open MPI that srun launches may have no mpirun. */
     public static Installation find(String prefix, Map<String, String> environment) {
-        Path mpirun = prefix.isEmpty()
-                ? Programs.find("mpirun", environment)
-                        .orElseThrow(() -> Failure.machine(
-                                "no Open MPI found: there is no mpirun on PATH. Load its module, or give --mpi PREFIX"))
-                : Path.of(prefix, "bin", "mpirun").toAbsolutePath().normalize();
-        if (!Files.isExecutable(mpirun)) {
-            throw Failure.usage("no Open MPI at --mpi " + prefix + ": " + mpirun + " does not exist");
-        }
-        Programs.Output banner = Programs.run(List.of(mpirun.toString(), "--version"), environment);
-        if (banner.code() == 0
-                && !banner.text().contains("Open MPI")
-                && !banner.text().contains("OpenRTE")) {
-            throw Failure.machine(mpirun + " is another MPI, not Open MPI (it says \""
-                    + banner.firstLine().strip() + "\"). Give Open MPI's prefix with --mpi");
-        }
-        Path info = mpirun.resolveSibling("ompi_info");
-        if (!Files.isExecutable(info)) {
-            throw Failure.machine(
-                    mpirun + " has no ompi_info beside it, so it is not Open MPI. Give Open MPI's prefix with --mpi");
-        }
+        Path info = program("ompi_info", prefix, environment).orElseThrow(() -> missing(prefix, environment));
         Programs.Output output = Programs.run(List.of(info.toString(), "--all", "--parsable"), environment);
         if (!output.text().contains("ompi:version:full:")) {
             throw Failure.machine(info + " failed: " + output.firstLine());
         }
-        return parse(requireNonNull(mpirun.getParent()), output.text());
+        return parse(requireNonNull(info.getParent()), output.text());
+    }
+
+    /** A program under a prefix, or on PATH if the prefix is empty. */
+    static Optional<Path> program(String name, String prefix, Map<String, String> environment) {
+        return prefix.isEmpty()
+                ? Programs.find(name, environment)
+                : Optional.of(Path.of(prefix, "bin", name).toAbsolutePath().normalize())
+                        .filter(Files::isExecutable);
+    }
+
+    private static Failure missing(String prefix, Map<String, String> environment) {
+        Optional<Path> mpirun = program("mpirun", prefix, environment);
+        if (mpirun.isPresent()) {
+            return Failure.machine(mpirun.get() + " has no ompi_info beside it, so it is another MPI, not Open MPI."
+                    + " Give Open MPI's prefix with --mpi");
+        }
+        return prefix.isEmpty()
+                ? Failure.machine(
+                        "no Open MPI found: there is no ompi_info on PATH. Load its module, or give --mpi PREFIX")
+                : Failure.usage("no Open MPI at --mpi " + prefix + ": it has no bin/ompi_info");
     }
 
     /** A stock build of a version, under the parameters in an environment. It can be explained but not launched. */
@@ -144,6 +147,15 @@ public record Installation(
             throw Failure.machine(String.valueOf(e.getMessage()));
         }
         return installation;
+    }
+
+    /** Where its mpirun is, if it has one. */
+    Path mpirun() {
+        return bin.resolve("mpirun");
+    }
+
+    public boolean isMpirun(Path program) throws IOException {
+        return Files.exists(mpirun()) && Files.isSameFile(program, mpirun());
     }
 
     public Version version() {

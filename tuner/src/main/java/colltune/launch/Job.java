@@ -17,39 +17,58 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A launcher's process, under a small shell guard. The guard holds a pipe from us, and when that closes, because we
- * want the job stopped or because we were killed, it ends the launcher and removes the scratch folder.
+ * want the job stopped or because we were killed, it ends the launcher and removes the launch's scratch files.
  */
 final class Job implements AutoCloseable {
-    /** One SIGTERM only: a second makes mpirun 4 skip its clean-up. Its own session keeps Ctrl-C from being that one. */
+    /**
+     * The guard outlives the signals that a batch system sends to every process, and makes the scratch folder only once
+     * it is sure to. A second signal makes mpirun 4 skip its clean-up: so the guard's own session keeps Ctrl-C away, and
+     * after a signal to every process the launcher gets time to act on that one. The files go only when the pipe has
+     * closed, so that we can first keep the draft.
+     */
     private static final String GUARD = """
-            scratch=$1; shift
+            scratch=$1; draft=$2; shift 2
+            signals='HUP INT TERM USR1 USR2'
+            pause() { for tenth in $(seq $1); do sleep 0.1; done; }
+            trap : $signals
             exec 3<&0
+            [ -z "$scratch" ] || mkdir -m 700 "$scratch" || exit
             "$@" </dev/null 3<&- &
             job=$!
             (
+              grace=0
+              trap grace=30 $signals
               read -r line <&3
+              pause 1
+              pause $grace
               kill -TERM $job
-              for tenth in $(seq 60); do sleep 0.1; done
+              pause 60
               kill -KILL $job
             ) >/dev/null 2>&1 &
             guard=$!
+            trap '' $signals
             exec >/dev/null 2>&1
             wait $job
-            status=$?
             kill -KILL $guard
-            rm -rf "$scratch"
-            exit $status
+            read -r line <&3
+            rm -rf -- ${scratch:+"$scratch"} ${draft:+"$draft"}
             """;
 
-    private static final int STOP_SECONDS = 10;
+    private static final int STOP_SECONDS = 13;
 
     private final Process process;
     private final BlockingQueue<Optional<String>> lines = new LinkedBlockingQueue<>();
     private final Thread onExit = new Thread(this::stop);
 
-    Job(List<String> command, Map<String, String> environment, Path scratch) throws IOException {
-        List<String> guarded =
-                new ArrayList<>(List.of("setsid", "/bin/sh", "-c", GUARD, "colltune-guard", scratch.toString()));
+    /**
+     * @param scratch a folder to make for the launch
+     * @param draft a file that the launch may write
+     */
+    Job(List<String> command, Map<String, String> environment, Optional<Path> scratch, Optional<Path> draft)
+            throws IOException {
+        List<String> guarded = new ArrayList<>(List.of("setsid", "/bin/sh", "-c", GUARD, "colltune-guard"));
+        guarded.add(scratch.map(Path::toString).orElse(""));
+        guarded.add(draft.map(Path::toString).orElse(""));
         guarded.addAll(command);
         process = Programs.builder(guarded, environment).start();
         Thread.ofPlatform().daemon().start(this::read);

@@ -29,6 +29,7 @@ public final class MpiCluster implements Cluster {
     private final LaunchOptions options;
     private final boolean local;
     private final RankCommand rank;
+    private final Scratch scratch;
     private final long start;
 
     /**
@@ -41,19 +42,10 @@ public final class MpiCluster implements Cluster {
         this.local = local;
         this.start = start;
         this.rank = new RankCommand(installation, options);
-        Map<String, String> environment = options.environment();
-        boolean root = Files.getAttribute(Path.of("/proc/self"), "unix:uid").equals(0);
-        boolean allowed = options.allowRoot()
-                || options.extra().contains("--allow-run-as-root")
-                || Stream.of("OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM")
-                        .allMatch(name -> "1".equals(environment.get(name)));
-        if (options.launcher() == Launcher.MPIRUN && root && !allowed) {
-            throw Failure.usage("mpirun refuses to run as root. Run as an ordinary user, or give --allow-run-as-root");
-        }
-        if (options.launcher() == Launcher.SRUN
-                && Programs.find("srun", environment).isEmpty()) {
-            throw Failure.machine("--launcher srun, but there is no srun on PATH");
-        }
+        Launchers.check(installation, options);
+        Path shared = Path.of("/dev/shm");
+        scratch = new Scratch(Files.isWritable(shared) ? shared : Path.of(System.getProperty("java.io.tmpdir")));
+        scratch.clearStale();
     }
 
     public RankBinding binding() {
@@ -67,16 +59,12 @@ public final class MpiCluster implements Cluster {
 
     @Override
     public Outcome run(Launch launch, Consumer<Report> reports) {
-        try {
-            Path shared = Path.of("/dev/shm");
-            Path scratch = Files.isWritable(shared)
-                    ? Files.createTempDirectory(shared, "colltune-")
-                    : Files.createTempDirectory("colltune-");
-            try (Job job = new Job(command(launch), environment(launch, scratch), scratch)) {
-                Outcome outcome = watch(job, launch.deadline(), reports);
-                rank.finished(outcome.ending() == Ending.FINISHED);
-                return outcome;
-            }
+        // Other hosts would not have the folder, and the launcher's daemons clean up there.
+        Optional<Path> folder = local ? Optional.of(scratch.newPath()) : Optional.empty();
+        try (Job job = new Job(command(launch), environment(launch, folder), folder, rank.draft())) {
+            Outcome outcome = watch(job, launch.deadline(), reports);
+            rank.finished(outcome.ending() == Ending.FINISHED);
+            return outcome;
         } catch (IOException e) {
             throw Failure.machine("cannot start " + options.launcher() + ": " + Failure.describe(e));
         } catch (InterruptedException _) {
@@ -135,11 +123,15 @@ public final class MpiCluster implements Cluster {
         }
         // By its full path, mpirun also finds its own daemons on other hosts.
         List<String> command = new ArrayList<>(
-                List.of(installation.bin().resolve("mpirun").toString(), "-np", Integer.toString(shape.ranks())));
+                List.of(installation.mpirun().toString(), "-np", Integer.toString(shape.ranks())));
         if (shape.ppn() > 0) {
             command.addAll(List.of("--map-by", "ppr:" + shape.ppn() + ":node"));
         }
-        command.addAll(options.mpirunArguments(mca));
+        Optional<Path> nodes = PbsNodes.forMpirun(options);
+        nodes.ifPresent(file -> command.addAll(List.of("--hostfile", file.toString())));
+        // In a node file each line is one slot, but mpirun 4 would give all its cores to a host that is named once.
+        boolean countLines = nodes.isPresent() && !installation.version().atLeast(5, 0);
+        command.addAll(options.mpirunArguments(countLines ? mca.with("orte_set_default_slots", "1") : mca));
         return command;
     }
 
@@ -165,14 +157,14 @@ public final class MpiCluster implements Cluster {
     }
 
     /** On this machine, a launch's files go to the scratch folder, which is removed even if mpirun is killed. */
-    private Map<String, String> environment(Launch launch, Path scratch) {
+    private Map<String, String> environment(Launch launch, Optional<Path> folder) {
         Map<String, String> environment = new HashMap<>(
                 options.launcher() == Launcher.SRUN ? options.rankEnvironment(launch.mca()) : options.environment());
-        if (local) {
-            environment.put("TMPDIR", scratch.toString());
+        if (folder.isPresent()) {
+            environment.put("TMPDIR", folder.get().toString());
             String backing = "btl_" + installation.sharedMemory() + "_backing_directory";
             if (installation.source(backing).equals("default")) {
-                environment.put(Mca.ENVIRONMENT_PREFIX + backing, scratch.toString());
+                environment.put(Mca.ENVIRONMENT_PREFIX + backing, folder.get().toString());
             }
         }
         return environment;

@@ -56,13 +56,14 @@ public final class Programs {
         }
     }
 
-    /** The command that runs this very colltune. */
+    /** The command that runs this very colltune. The small class space lets it start under {@code ulimit -v}. */
     public static List<String> self() {
         return List.of(
                 java(),
                 "-XX:+UseSerialGC",
                 "-XX:TieredStopAtLevel=1",
                 "-XX:-UsePerfData",
+                "-XX:CompressedClassSpaceSize=32m",
                 "-jar",
                 location(Programs.class));
     }

@@ -11,6 +11,7 @@ import colltune.measure.Transport;
 import colltune.probe.Probe;
 import colltune.probe.Wire;
 import colltune.rules.Shell;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -40,6 +41,8 @@ final class RankCommand {
             "-XX:+UseSerialGC",
             "-Xms8m",
             "-Xmx48m",
+            // The default reserves 1 GB of address space, which a batch system's limit may not allow.
+            "-XX:CompressedClassSpaceSize=32m",
             "-XX:-UsePerfData",
             "-XX:TieredStopAtLevel=1",
             "-Xbatch",
@@ -74,7 +77,7 @@ final class RankCommand {
     private final Installation installation;
     private final ClassArchive archive;
 
-    RankCommand(Installation installation, LaunchOptions options) {
+    RankCommand(Installation installation, LaunchOptions options) throws IOException {
         this.installation = installation;
         Optional<Path> jar = installation.mpiJar(options.cache());
         binding = options.binding().orElse(jar.isPresent() ? RankBinding.JAVA : RankBinding.NATIVE);
@@ -93,6 +96,10 @@ final class RankCommand {
 
     RankBinding binding() {
         return binding;
+    }
+
+    Optional<Path> draft() {
+        return archive.draft();
     }
 
     void finished(boolean well) {

@@ -1,6 +1,7 @@
 package colltune.scheduler;
 
 import colltune.launch.LaunchOptions;
+import colltune.launch.PbsNodes;
 import colltune.measure.Failure;
 import colltune.probe.Host;
 import colltune.rules.RulesFile;
@@ -13,6 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -45,9 +47,9 @@ public record Allocation(Map<String, Integer> slots, boolean local) {
             throw Failure.usage(
                     "--launcher srun needs a Slurm allocation: run under sbatch or salloc, or use 'colltune job'");
         }
-        String nodefile = environment.get("PBS_NODEFILE");
-        return nodefile != null
-                ? new Allocation(hostfile(Path.of(nodefile), 1), false)
+        Optional<Path> nodefile = PbsNodes.file(options);
+        return nodefile.isPresent()
+                ? new Allocation(hostfile(nodefile.get(), 1), false)
                 : new Allocation(Map.of("localhost", localCores()), true);
     }
 

@@ -98,6 +98,8 @@ public record JobScript(
             lines.add("#PBS -V");
             lines.add("export " + TimeLimit.END_VARIABLE + "=$(($(date +%s) + " + time.toSeconds() + "))");
         }
+        // Each malloc arena reserves 64 MB, which counts against the job's limit on address space.
+        lines.add("export MALLOC_ARENA_MAX=1");
         lines.add("cd " + Shell.quote(folder.toString()) + " || exit 3");
         lines.add("exec " + Shell.join(command));
         return String.join("\n", lines) + "\n";

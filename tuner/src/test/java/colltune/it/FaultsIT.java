@@ -1,12 +1,12 @@
 package colltune.it;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.rules.RulesFile;
 import colltune.rules.Shell;
-import colltune.store.Disk;
 import colltune.testing.Cli;
 import colltune.testing.Mpi;
 import colltune.testing.Result;
@@ -15,6 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -61,28 +62,56 @@ class FaultsIT {
                 .failed(3, "nonesuch");
     }
 
-    @ParameterizedTest
-    @CsvSource({"V4,KILL", "V5,KILL", "V4,INT", "V5,TERM"})
-    void aStoppedTunerLeavesNoProcessAndNoScratchFile(Mpi mpi, String signal) throws Exception {
-        Path run = folder.resolve("run");
-        List<Path> before = Disk.list(Path.of("/dev/shm"));
+    /** A tuner whose ranks are measuring, with its processes and the scratch folder of their launch. */
+    private record Running(Process tuner, List<ProcessHandle> family, Path scratch) {
+        void signal(String signal, boolean everyProcess) throws Exception {
+            List<ProcessHandle> all = Stream.concat(Stream.of(tuner.toHandle()), family.stream()).toList();
+            Cli.exec(
+                    "sh -c 'kill \"$@\"' sh %s %s",
+                    "-" + signal,
+                    everyProcess ? all.stream().map(ProcessHandle::pid).toList() : List.of(tuner.pid()));
+            Cli.await(
+                    "all have gone",
+                    () -> all.stream().noneMatch(process -> process.isAlive() && process.info().command().isPresent()));
+            tuner.waitFor();
+        }
+    }
+
+    private Running start(Mpi mpi, Path run) throws Exception {
         Process tuner = Cli.start(
-                "env --default-signal=INT %s tune --ranks 4 --sizes 4:16M --out %s %s", Cli.jar(), run, mpi.local());
+                "env --default-signal=INT,HUP %s tune --ranks 4 --sizes 4:16M --out %s %s", Cli.jar(), run, mpi.local());
         Cli.await("ranks are measuring", () -> lines(run.resolve("measurements.csv")) > 5);
         List<ProcessHandle> family = tuner.descendants().toList();
-        assertThat(family.stream()
-                        .filter(process -> process.info().command().orElse("").endsWith("/java")))
-                .hasSize(4);
-        Cli.exec("sh -c %s", "kill -" + signal + " " + tuner.pid()).succeeded();
-        Cli.await(
-                "all have gone",
-                () -> !tuner.isAlive()
-                        && family.stream()
-                                .noneMatch(process -> process.isAlive()
-                                        && process.info().command().isPresent()));
-        assertThat(Disk.list(Path.of("/dev/shm"))).isSubsetOf(before);
+        List<ProcessHandle> ranks = family.stream()
+                .filter(process -> process.info().command().orElse("").endsWith("/java"))
+                .toList();
+        assertThat(ranks).hasSize(4);
+        String environment = Files.readString(Path.of("/proc/" + ranks.getFirst().pid() + "/environ"), ISO_8859_1);
+        Path scratch = Path.of(environment.replaceFirst("(?s)(?:.*\0)?TMPDIR=([^\0]*).*", "$1"));
+        assertThat(scratch).hasParent(Path.of("/dev/shm")).isNotEmptyDirectory();
+        return new Running(tuner, family, scratch);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "V4,KILL,false", "V5,KILL,false", "V4,INT,false", "V5,TERM,false", "V4,TERM,true", "V5,HUP,true", "V4,INT,true"
+    })
+    void aStoppedTunerLeavesNoProcessAndNoScratchFile(Mpi mpi, String signal, boolean everyProcess) throws Exception {
+        Path run = folder.resolve("run");
+        Running running = start(mpi, run);
+        running.signal(signal, everyProcess);
+        assertThat(running.scratch()).doesNotExist();
         assertThat(Files.readString(run.resolve("measurements.csv"))).doesNotContain("crashed");
         assertThat(run.resolve("tuned.rules")).doesNotExist();
+    }
+
+    @Test
+    void theNextRunClearsTheScratchOfOneWhoseEveryProcessWasKilled() throws Exception {
+        Running killed = start(Mpi.V4, folder.resolve("killed"));
+        killed.signal("KILL", true);
+        Cli.run("tune --ranks 2 --sizes 4:8 --out %s %s", folder.resolve("next"), Mpi.V4.local())
+                .succeeded();
+        assertThat(killed.scratch()).doesNotExist();
     }
 
     @Test

@@ -54,7 +54,7 @@ class InstallIT {
     }
 
     @Test
-    void theArchiveTunesWithNoJavaInstalled() throws IOException {
+    void theArchiveTunesWithNoJavaInstalledIn1GbOfAddressSpace() throws IOException {
         Cli.needProgram("asciidoctor");
         String archive = Cli.exec("%s %s", Cli.ROOT.resolve("bin/release"), folder)
                 .succeeded()
@@ -62,7 +62,7 @@ class InstallIT {
                 .strip();
         Result result = asUser(
                 pathWithout("java.*|mvn"),
-                "tar xzf \"$1\"; shift; colltune-*/bin/colltune tune --ranks 2 --sizes 4:64 --out 'first run' \"$@\";"
+                "tar xzf \"$1\"; shift; ulimit -v 1000000; colltune-*/bin/colltune tune --ranks 2 --sizes 4:64 --out 'first run' \"$@\";"
                         + " colltune-*/bin/colltune fit colltune-*/samples/run --out fitted; cat colltune-*/share/man/man1/colltune-tune.1;"
                         + " bash -c '. colltune-*/share/bash-completion/completions/colltune; complete -p colltune'",
                 archive,
