@@ -27,7 +27,8 @@ final class Target {
         if (version != null) {
             return version;
         }
-        if (prefix.isEmpty() && Programs.find("ompi_info", console.environment()).isEmpty()) {
+        if (prefix.isEmpty()
+                && Programs.find("ompi_info", console.environment()).isEmpty()) {
             throw Failure.usage(
                     "there is no Open MPI on PATH to take the version from. Give --target, such as --target 4.1.4");
         }

@@ -74,9 +74,7 @@ public record LaunchLine(
     public List<Finding> check(Installation installation, Map<String, String> environment) throws IOException {
         List<Finding> findings = new ArrayList<>();
         Path named = Path.of(launcher);
-        if (launcher.contains("/")
-                && Files.exists(named)
-                && !installation.isMpirun(named)) {
+        if (launcher.contains("/") && Files.exists(named) && !installation.isMpirun(named)) {
             findings.add(Finding.warning(
                     0,
                     launcher + " is not the mpirun of " + installation

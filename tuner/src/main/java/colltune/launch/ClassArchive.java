@@ -41,7 +41,9 @@ final class ClassArchive {
                 && !file.toString().matches(".*[\"\\\\:].*")
                 && (folder.mkdirs() || folder.canWrite());
         for (File old : Objects.requireNonNullElse(folder.listFiles(), new File[0])) {
-            if (OURS.matcher(old.getName()).matches() && !old.equals(file.toFile()) && old.lastModified() < Instant.now().minus(KEPT_FOR).toEpochMilli()) {
+            if (OURS.matcher(old.getName()).matches()
+                    && !old.equals(file.toFile())
+                    && old.lastModified() < Instant.now().minus(KEPT_FOR).toEpochMilli()) {
                 var _ = old.delete();
             }
         }

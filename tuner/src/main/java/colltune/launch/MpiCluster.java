@@ -122,8 +122,8 @@ public final class MpiCluster implements Cluster {
             return srun(shape);
         }
         // By its full path, mpirun also finds its own daemons on other hosts.
-        List<String> command = new ArrayList<>(
-                List.of(installation.mpirun().toString(), "-np", Integer.toString(shape.ranks())));
+        List<String> command =
+                new ArrayList<>(List.of(installation.mpirun().toString(), "-np", Integer.toString(shape.ranks())));
         if (shape.ppn() > 0) {
             command.addAll(List.of("--map-by", "ppr:" + shape.ppn() + ":node"));
         }

@@ -174,7 +174,9 @@ class ClusterIT {
             hosts.on("h1", "scancel 1").succeeded();
             awaitIdle(hosts);
             for (String host : List.of("h1", "h2", "h3", "h4")) {
-                assertThat(hosts.on(host, "ls -A /dev/shm").succeeded().out()).as(host).isEmpty();
+                assertThat(hosts.on(host, "ls -A /dev/shm").succeeded().out())
+                        .as(host)
+                        .isEmpty();
             }
             String before = Files.readString(csv);
             assertThat(run.resolve("summary.json")).doesNotExist();

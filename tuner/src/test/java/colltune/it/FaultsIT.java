@@ -65,28 +65,33 @@ class FaultsIT {
     /** A tuner whose ranks are measuring, with its processes and the scratch folder of their launch. */
     private record Running(Process tuner, List<ProcessHandle> family, Path scratch) {
         void signal(String signal, boolean everyProcess) throws Exception {
-            List<ProcessHandle> all = Stream.concat(Stream.of(tuner.toHandle()), family.stream()).toList();
+            List<ProcessHandle> all =
+                    Stream.concat(Stream.of(tuner.toHandle()), family.stream()).toList();
             Cli.exec(
                     "sh -c 'kill \"$@\"' sh %s %s",
                     "-" + signal,
                     everyProcess ? all.stream().map(ProcessHandle::pid).toList() : List.of(tuner.pid()));
             Cli.await(
                     "all have gone",
-                    () -> all.stream().noneMatch(process -> process.isAlive() && process.info().command().isPresent()));
+                    () -> all.stream()
+                            .noneMatch(process -> process.isAlive()
+                                    && process.info().command().isPresent()));
             tuner.waitFor();
         }
     }
 
     private Running start(Mpi mpi, Path run) throws Exception {
         Process tuner = Cli.start(
-                "env --default-signal=INT,HUP %s tune --ranks 4 --sizes 4:16M --out %s %s", Cli.jar(), run, mpi.local());
+                "env --default-signal=INT,HUP %s tune --ranks 4 --sizes 4:16M --out %s %s",
+                Cli.jar(), run, mpi.local());
         Cli.await("ranks are measuring", () -> lines(run.resolve("measurements.csv")) > 5);
         List<ProcessHandle> family = tuner.descendants().toList();
         List<ProcessHandle> ranks = family.stream()
                 .filter(process -> process.info().command().orElse("").endsWith("/java"))
                 .toList();
         assertThat(ranks).hasSize(4);
-        String environment = Files.readString(Path.of("/proc/" + ranks.getFirst().pid() + "/environ"), ISO_8859_1);
+        String environment =
+                Files.readString(Path.of("/proc/" + ranks.getFirst().pid() + "/environ"), ISO_8859_1);
         Path scratch = Path.of(environment.replaceFirst("(?s)(?:.*\0)?TMPDIR=([^\0]*).*", "$1"));
         assertThat(scratch).hasParent(Path.of("/dev/shm")).isNotEmptyDirectory();
         return new Running(tuner, family, scratch);
@@ -94,7 +99,13 @@ class FaultsIT {
 
     @ParameterizedTest
     @CsvSource({
-        "V4,KILL,false", "V5,KILL,false", "V4,INT,false", "V5,TERM,false", "V4,TERM,true", "V5,HUP,true", "V4,INT,true"
+        "V4,KILL,false",
+        "V5,KILL,false",
+        "V4,INT,false",
+        "V5,TERM,false",
+        "V4,TERM,true",
+        "V5,HUP,true",
+        "V4,INT,true"
     })
     void aStoppedTunerLeavesNoProcessAndNoScratchFile(Mpi mpi, String signal, boolean everyProcess) throws Exception {
         Path run = folder.resolve("run");

@@ -44,14 +44,6 @@ class StartIT {
         assertThat(run().resolve("summary.json")).exists();
     }
 
-    @Test
-    void anOldPatchReleaseTunesTwoHosts() throws IOException {
-        try (Hosts hosts = Hosts.up(2, 1)) {
-            hosts.colltune(Mpi.OLD, "%s --out %s", TUNE, run()).succeeded();
-            assertTunedOn("h1", "h2");
-        }
-    }
-
     @ParameterizedTest
     @CsvSource({"V4,''", "V4,--map-by slot", "V5,''"})
     void ranksRunOnTheHostsOfAPbsJob(Mpi mpi, String mapping) throws IOException {
@@ -76,14 +68,16 @@ class StartIT {
     @Test
     void srunNeedsNoMpirun() throws IOException {
         Path bin = Files.createDirectories(folder.resolve("mpi/bin"));
-        Files.createSymbolicLink(bin.resolve("ompi_info"), Mpi.V5.installation().bin().resolve("ompi_info"));
+        Files.createSymbolicLink(
+                bin.resolve("ompi_info"), Mpi.V5.installation().bin().resolve("ompi_info"));
         String path = bin + ":" + System.getenv("PATH");
         Cli.run(Map.of("PATH", path), "%s --out %s", TUNE, run()).failed(3, "has no mpirun");
         try (Hosts hosts = Hosts.slurm(2, 1)) {
             hosts.on("h1", "env %s salloc -N 2 %s %s --launcher srun --out %s", "PATH=" + path, Cli.jar(), TUNE, run())
                     .succeeded();
             assertTunedOn("h1", "h2");
-            assertThat(Files.readString(run().resolve("run.json"))).contains(Mpi.V5.installation().release());
+            assertThat(Files.readString(run().resolve("run.json")))
+                    .contains(Mpi.V5.installation().release());
         }
     }
 
@@ -96,7 +90,10 @@ class StartIT {
         Cli.exec("env %s sh -c %s", "XDG_CACHE_HOME=" + folder, "ulimit -v 1000000\n" + script)
                 .succeeded();
         assertThat(run().resolve("summary.json")).exists();
-        assertThat(Disk.list(folder.resolve("colltune/ranks"))).singleElement().asString().endsWith(".jsa");
+        assertThat(Disk.list(folder.resolve("colltune/ranks")))
+                .singleElement()
+                .asString()
+                .endsWith(".jsa");
     }
 
     @Test

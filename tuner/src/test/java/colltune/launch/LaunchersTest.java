@@ -42,7 +42,8 @@ class LaunchersTest {
     @Test
     void anOfflineCommandTakesTheVersionFromAnInstallationWithNoMpirun() throws IOException {
         Map<String, String> path = Map.of("PATH", folder.resolve("bin").toString());
-        assertThat(Cli.run(path, "explain --ranks 4 --size 8").succeeded().out()).contains("4.1.6");
+        assertThat(Cli.run(path, "explain --ranks 4 --size 8").succeeded().out())
+                .contains("4.1.6");
         Cli.run(path, "check %s", Cli.ROOT.resolve("samples/run/tuned.rules")).succeeded();
         Cli.run(path, "tune --out %s", folder.resolve("run")).failed(3, "has no mpirun");
     }
@@ -64,15 +65,33 @@ class LaunchersTest {
     void mpirunGetsThePbsNodeFileUnlessSomethingElseNamesTheHosts(
             String hostfile, String extra, String variable, String expected) throws IOException {
         Map<String, String> environment = Map.of(
-                "PATH", program("bin/mpirun", "mpirun (Open MPI) 4.1.6"),
-                "XDG_CACHE_HOME", folder.toString(),
-                "OMPI_ALLOW_RUN_AS_ROOT", "1",
-                "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1",
-                "PBS_NODEFILE", "/pbs/nodes",
-                variable, "h1");
+                "PATH",
+                program("bin/mpirun", "mpirun (Open MPI) 4.1.6"),
+                "XDG_CACHE_HOME",
+                folder.toString(),
+                "OMPI_ALLOW_RUN_AS_ROOT",
+                "1",
+                "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM",
+                "1",
+                "PBS_NODEFILE",
+                "/pbs/nodes",
+                variable,
+                "h1");
         LaunchOptions options = new LaunchOptions(
-                "", Optional.empty(), Launcher.MPIRUN, McaSet.EMPTY, List.of(), "", hostfile, "", "", false, false,
-                Shell.split(extra), Duration.ofMinutes(1), environment);
+                "",
+                Optional.empty(),
+                Launcher.MPIRUN,
+                McaSet.EMPTY,
+                List.of(),
+                "",
+                hostfile,
+                "",
+                "",
+                false,
+                false,
+                Shell.split(extra),
+                Duration.ofMinutes(1),
+                environment);
         List<String> line = new MpiCluster(Installation.find(options), options, false, 0)
                 .launcherLine(new Shape(2, 0), McaSet.EMPTY);
         assertThat(line.subList(3, line.size())).isEqualTo(Shell.split(expected));

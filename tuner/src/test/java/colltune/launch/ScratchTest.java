@@ -73,7 +73,8 @@ class ScratchTest {
     void aSignalToEveryProcessOfALaunchLeavesNeitherScratchNorDraft() throws Exception {
         Path draft = folder.resolve("draft");
         // "kill 0" reaches the guard's own process group.
-        List<String> launcher = List.of("sh", "-c", "touch \"$0\"; ls \"${0%/*}\"; sleep 0.2; kill -TERM 0", draft.toString());
+        List<String> launcher =
+                List.of("sh", "-c", "touch \"$0\"; ls \"${0%/*}\"; sleep 0.2; kill -TERM 0", draft.toString());
         try (Job job = new Job(launcher, System.getenv(), Optional.of(folder.resolve("scratch")), Optional.of(draft))) {
             assertThat(job.next(30)).contains("draft");
             assertThat(job.next(30)).contains("scratch");

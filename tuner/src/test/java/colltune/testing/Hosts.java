@@ -6,7 +6,6 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 
 /** Several hosts in network namespaces of this machine, with or without a real Slurm on them. Needs root. */
@@ -20,13 +19,6 @@ public final class Hosts implements Closeable {
         this.folder = Files.createTempDirectory("colltune-hosts");
         this.script = rig(script);
         Cli.exec("%s %s up %s %s", this.script, folder, hosts, slots).succeeded();
-        // As root, the mpirun of 5.0.0 passes its daemons an option that they do not know. Other users never get it.
-        Path oldAgent = Files.writeString(folder.resolve("old-agent"), """
-                #!/bin/sh
-                host=$1; shift
-                exec "$(dirname "$0")/agent" "$host" "$(printf %s "$*" | sed 's/ --allow-run-as-root//')"
-                """);
-        Files.setPosixFilePermissions(oldAgent, PosixFilePermissions.fromString("rwx------"));
     }
 
     public static Hosts up(int hosts, int slots) throws IOException {
@@ -65,7 +57,7 @@ public final class Hosts implements Closeable {
                 "--hostfile %s --oversubscribe --bind-to none %s %s",
                 folder.resolve("hostfile"),
                 mpi == Mpi.V4 ? List.of("--mca", "plm_rsh_agent") : List.of("--prtemca", "plm_ssh_agent"),
-                folder.resolve(mpi == Mpi.OLD ? "old-agent" : "agent"));
+                folder.resolve("agent"));
     }
 
     /** Runs colltune on the first host, over all of them. */
