@@ -60,11 +60,16 @@ public record Deployment(RuleTable table, Version target, Set<Integer> hanRanks,
         return set.with(transport);
     }
 
+    /** The parameters for a script or a module, with which a host that cannot see the folder says so. */
+    public McaSet environment(Path folder) {
+        return parameters(folder).watching(folder.resolve(PARAMETERS));
+    }
+
     /** All files for this folder, each after those that it names. */
     public Map<String, String> files(Path folder) {
         Map<String, String> files = ruleFiles();
         files.put(PARAMETERS, parameters(folder).parameterFile());
-        files.put(SCRIPT, parameters(folder).shellScript(Optional.empty()));
+        files.put(SCRIPT, environment(folder).shellScript(Optional.empty()));
         return files;
     }
 

@@ -17,6 +17,12 @@ import java.util.stream.Stream;
 public record McaSet(Map<String, String> values) {
     public static final McaSet EMPTY = new McaSet(Map.of());
 
+    /**
+     * Lists parameter files, with commas between them. Open MPI passes over an unreadable rules file in silence, but a
+     * process that cannot read one of these says so.
+     */
+    public static final String WATCHED_FILES = "mca_base_envar_file_prefix";
+
     /** Limits a script to one release of Open MPI, asking the ompi_info on PATH or else the given one. */
     public record Guard(String version, String ompiInfo) {
         private String banner() {
@@ -36,7 +42,8 @@ public record McaSet(Map<String, String> values) {
     public McaSet {
         values.forEach((name, value) -> {
             if (!name.matches("\\w+")) {
-                throw new RulesException("'" + name + "' is not the name of an MCA parameter");
+                // A value that slipped into the name may be a password.
+                throw new RulesException("'" + name.replaceFirst("(?s)([=\\s]).+", "$1...") + "' is not the name of an MCA parameter");
             }
             if (value.chars().anyMatch(Character::isISOControl)) {
                 throw new RulesException("the value of " + name + " holds a line break or another control character");
@@ -49,6 +56,12 @@ public record McaSet(Map<String, String> values) {
     public static McaSet loading(Path rules) {
         return EMPTY.with(Mca.USE_RULES, "1")
                 .with(Mca.RULES_FILE, rules.toAbsolutePath().normalize().toString());
+    }
+
+    /** Also names a parameter file that lies beside the rules, unless its path has a comma, which would split it. */
+    public McaSet watching(Path parameterFile) {
+        String path = parameterFile.toAbsolutePath().normalize().toString();
+        return path.contains(",") ? this : with(WATCHED_FILES, path);
     }
 
     public McaSet with(String name, String value) {
@@ -87,14 +100,15 @@ public record McaSet(Map<String, String> values) {
                 .toList();
     }
 
-    /** The one syntax that 4.1, 5.0 and site files all take: no blanks around =, no quotes, a final newline. */
+    /** The one syntax that 4.1 and 5.0 both take: no blanks around =, no quotes, a final newline. */
     public String parameterFile() {
-        return "# MCA parameters chosen by colltune, for mpirun --tune or a site's parameter file.\n"
+        return "# MCA parameters chosen by colltune, for mpirun --tune.\n"
+ + "# Do not copy them into a host's own parameter file: ranks that read different rules hang.\n"
                 + lines((name, value) -> name + "=" + value);
     }
 
     public String shellScript(Optional<Guard> guard) {
-        String exports = lines((name, value) -> "export " + Mca.ENVIRONMENT_PREFIX + name + "=" + Shell.quote(value));
+        String exports = lines((name, value) -> name.equals(WATCHED_FILES) ? shellAppend(Mca.ENVIRONMENT_PREFIX + name, value) : "export " + Mca.ENVIRONMENT_PREFIX + name + "=" + Shell.quote(value));
         return "# MCA parameters chosen by colltune. Source this file before mpirun or srun.\n"
                 + guard.filter(_ -> !isEmpty())
                         .map(only -> "if [ \"$(" + only.command() + ")\" = " + Shell.quote(only.banner()) + " ]; then\n"
@@ -104,7 +118,7 @@ public record McaSet(Map<String, String> values) {
 
     public String lmodModule(Optional<Guard> guard) {
         String settings =
-                lines((name, value) -> "setenv(" + lua(Mca.ENVIRONMENT_PREFIX + name) + ", " + lua(value) + ")");
+                lines((name, value) -> (name.equals(WATCHED_FILES) ? "append_path(%s, %s, \",\")" : "setenv(%s, %s)").formatted(lua(Mca.ENVIRONMENT_PREFIX + name), lua(value)));
         return "whatis(\"Open MPI collective rules chosen by colltune\")\n"
                 + guard.filter(_ -> !isEmpty())
                         .map(only -> "if mode() ~= \"load\" or subprocess(" + lua(only.command()) + ") == "
@@ -114,7 +128,7 @@ public record McaSet(Map<String, String> values) {
     }
 
     public String tclModule(Optional<Guard> guard) {
-        String settings = lines((name, value) -> "setenv " + Mca.ENVIRONMENT_PREFIX + name + " " + tcl(value));
+        String settings = lines((name, value) -> (name.equals(WATCHED_FILES) ? "append-path -d , " : "setenv ") + Mca.ENVIRONMENT_PREFIX + name + " " + tcl(value));
         return "#%Module1.0\nmodule-whatis \"Open MPI collective rules chosen by colltune\"\n"
                 + guard.filter(_ -> !isEmpty())
                         .map(only -> "if {![module-info mode load] || [exec sh -c " + tcl(only.command()) + "] eq "
@@ -127,6 +141,12 @@ public record McaSet(Map<String, String> values) {
         return values.entrySet().stream()
                 .map(entry -> line.apply(entry.getKey(), entry.getValue()) + "\n")
                 .collect(joining());
+    }
+
+    /** Adds to a list once, after the user's own items, which therefore win. */
+    private static String shellAppend(String variable, String item) {
+        return "case \",${%1$s-},\" in *,%2$s,*) ;; *) export %1$s=\"${%1$s:+$%1$s,}\"%2$s ;; esac"
+                .formatted(variable, Shell.quote(item));
     }
 
     private static String lua(String text) {

@@ -6,6 +6,7 @@ import colltune.algorithms.Assumption;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Version;
+import colltune.launch.Secrets;
 import colltune.measure.Failure;
 import colltune.rules.RulesException;
 import colltune.store.RunInfo;
@@ -28,6 +29,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.HelpCommand;
@@ -117,7 +119,9 @@ public final class Main {
         CommandLine commands = commands(console);
         int code;
         try {
-            code = commands.execute(ConfigFile.expand(commands, arguments).toArray(String[]::new));
+            List<String> expanded = ConfigFile.expand(commands, arguments);
+            code = commands.setParameterExceptionHandler((e, _) -> misuse(console, e, expanded))
+                    .execute(expanded.toArray(String[]::new));
         } catch (IOException | Failure | RulesException e) {
             code = fail(console, e);
         } catch (OutOfMemoryError _) {
@@ -142,7 +146,6 @@ public final class Main {
                 .registerConverter(Duration.class, text -> convert(text, Values::duration))
                 .registerConverter(Values.Size.class, text -> convert(text, Values.Size::parse))
                 .registerConverter(Values.Span.class, text -> convert(text, Values.Span::parse))
-                .setParameterExceptionHandler((e, _) -> misuse(console, e))
                 .setExecutionExceptionHandler((e, _, _) -> fail(console, e));
     }
 
@@ -154,8 +157,15 @@ public final class Main {
         }
     }
 
-    private static int misuse(Console console, ParameterException e) {
-        console.err().println("colltune: " + e.getMessage());
+    /** Picocli quotes the arguments that it cannot place. One of them may be a whole line, meant for --launcher-args. */
+    private static int misuse(Console console, ParameterException e, List<String> arguments) {
+        Secrets secrets = Secrets.in(Stream.concat(
+                        arguments.stream(),
+                        arguments.stream()
+                                .flatMap(argument -> Arrays.stream(
+                                        argument.replaceFirst("^--[\\w-]+=(?=-)", "").split("[\\s'\"]+", -1))))
+                .toList());
+        console.err().println("colltune: " + secrets.removeFrom(String.valueOf(e.getMessage())));
         UnmatchedArgumentException.printSuggestions(e, console.err());
         console.err().println("See '" + e.getCommandLine().getCommandSpec().qualifiedName() + " --help'.");
         return Failure.USAGE;
@@ -165,7 +175,6 @@ public final class Main {
         Failure failure =
                 switch (exception instanceof UncheckedIOException unchecked ? unchecked.getCause() : exception) {
                     case Failure known -> known;
-                    case ParameterException misuse -> Failure.usage(String.valueOf(misuse.getMessage()));
                     case RulesException rules -> Failure.usage(String.valueOf(rules.getMessage()));
                     case InvalidPathException path -> Failure.usage("not a path: " + path.getMessage());
                     case IOException e

@@ -7,6 +7,7 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Mca;
 import colltune.launch.Installation;
+import colltune.launch.Secrets;
 import colltune.measure.Failure;
 import colltune.measure.Placement;
 import colltune.measure.Reading;
@@ -32,7 +33,7 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Is this installation fit to tune? One launch in the user's own environment, and one that tests forcing. */
+/** Is this installation fit to tune? It compares the hosts, launches in the user's own environment, and tests forcing. */
 public final class Doctor {
     private static final long LARGE = 1 << 20;
     /** Shared memory takes under a microsecond, and Ethernet some tens. */
@@ -40,6 +41,7 @@ public final class Doctor {
 
     private static final double SLOW_BETWEEN = 500;
     private static final double MUCH_SLOWER = 3;
+    private static final Transport UNKNOWN = new Transport("", "", "", "", "");
 
     /**
      * What was found.
@@ -80,7 +82,34 @@ public final class Doctor {
     }
 
     public Diagnosis examine(Shape shape) throws IOException {
-        Transport transport = new Transport("", "", "", "", "");
+        if (machine.allocation().hosts() > 1) {
+            findings.addAll(HostSurvey.run(machine));
+            facts.put(
+                    "hosts",
+                    findings.isEmpty()
+                            ? "all " + machine.allocation().hosts() + " have the same parameters and rules"
+                            : Finding.anyError(findings) ? "they differ, so no MPI job was started" : "see the warnings");
+        }
+        Transport transport = Finding.anyError(findings) ? UNKNOWN : launch(shape);
+        rulesFile();
+        Map<String, String> settings = new TreeMap<>();
+        installation.variables().forEach((name, variable) -> {
+            if (variable.isSet() && Checkup.isRelevant(name)) {
+                settings.put(name, Secrets.parameter(name, variable.value()) + " (from " + variable.source() + ")");
+            }
+        });
+        return new Diagnosis(
+                installation.toString(),
+                transport.pml(),
+                transport.btls().stream().findFirst().orElse(""),
+                latency,
+                facts,
+                settings,
+                findings);
+    }
+
+    private Transport launch(Shape shape) throws IOException {
+        Transport transport = UNKNOWN;
         List<Reading> pings = new ArrayList<>();
         List<Task> tasks = IntStream.of(1, shape.ranks() - 1)
                 .distinct()
@@ -99,21 +128,7 @@ public final class Doctor {
         } catch (Failure e) {
             findings.add(Finding.error(0, launchFailure(e)));
         }
-        rulesFile();
-        Map<String, String> settings = new TreeMap<>();
-        installation.variables().forEach((name, variable) -> {
-            if (variable.isSet() && Checkup.isRelevant(name)) {
-                settings.put(name, variable.value() + " (from " + variable.source() + ")");
-            }
-        });
-        return new Diagnosis(
-                installation.toString(),
-                transport.pml(),
-                transport.btls().stream().findFirst().orElse(""),
-                latency,
-                facts,
-                settings,
-                findings);
+        return transport;
     }
 
     private String launchFailure(Failure failure) {

@@ -2,6 +2,7 @@ package colltune.diagnose;
 
 import colltune.launch.Installation;
 import colltune.launch.Programs;
+import colltune.launch.Secrets;
 import colltune.measure.Failure;
 import colltune.rules.Finding;
 import colltune.rules.McaSet;
@@ -23,7 +24,7 @@ import java.util.stream.IntStream;
 public record LaunchLine(
         String launcher, McaSet mca, String program, List<String> programArguments, Map<String, String> assignments) {
     private static final Pattern LAUNCHER = Pattern.compile("(.*/)?(mpirun|mpiexec|orterun|prterun)(\\.\\w+)?");
-    private static final Pattern TAKES_TWO = Pattern.compile("--?(mca|gmca|omca|prtemca|pmixmca|gpmixmca)");
+    private static final Pattern TAKES_TWO = Pattern.compile("--?[a-z]*mca");
     private static final Pattern TAKES_ONE = Pattern.compile(
             "--?(n|np|c|N|H|x|host|hostfile|machinefile|default-hostfile|map-by|bind-to|rank-by|npernode|npersocket|ppr"
                     + "|cpu-set|cpu-list|cpus-per-proc|cpus-per-rank|rf|rankfile|tune|am|wd|wdir|path|prefix|tmpdir|timeout|stdin|output|output-filename|display|app|launch-agent"
@@ -43,7 +44,8 @@ public record LaunchLine(
                 .forEach(word -> assignments.put(word.split("=", 2)[0], word.split("=", 2)[1]));
         McaSet mca = McaSet.EMPTY;
         int next = at + 1;
-        while (next < words.size() && words.get(next).startsWith("-")) {
+        // An assignment is no program, but the value of an option that is not listed above.
+        while (next < words.size() && words.get(next).matches("(?s)(-|[\\w,]+=).*")) {
             String option = words.get(next);
             int values = TAKES_TWO.matcher(option).matches()
                     ? 2
@@ -83,7 +85,7 @@ public record LaunchLine(
         for (int i = 0; i < programArguments.size(); i++) {
             String word = programArguments.get(i);
             if (TAKES_TWO.matcher(word).matches() || word.matches("--(tune|map-by|bind-to)")) {
-                String option = Shell.join(programArguments.subList(
+                String option = Secrets.arguments(programArguments.subList(
                         i, Math.min(programArguments.size(), i + (word.endsWith("mca") ? 3 : 2))));
                 findings.add(Finding.error(
                         0,

@@ -6,10 +6,11 @@ import colltune.algorithms.Collective;
 import colltune.launch.Installation;
 import colltune.launch.LaunchOptions;
 import colltune.launch.MpiCluster;
+import colltune.launch.Secrets;
+import colltune.measure.Cluster;
 import colltune.measure.Failure;
 import colltune.measure.Shape;
 import colltune.measure.Texts;
-import colltune.rules.Shell;
 import colltune.scheduler.Allocation;
 import com.sun.management.OperatingSystemMXBean;
 import java.io.IOException;
@@ -20,19 +21,30 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /** An installation, the hosts that it may use, and the means to launch on them. */
-public record Machine(LaunchOptions options, Installation installation, Allocation allocation, MpiCluster cluster) {
+public record Machine(LaunchOptions options, Installation installation, Allocation allocation, MpiCluster launcher) {
 
     /** Counts are ints, and so are the offsets of the Java bindings. */
     private static final long MAX_BUFFER = Integer.MAX_VALUE - 64;
 
-    private static final long RANK_BYTES = 80L << 20;
-
     /** Finds the installation and the hosts. {@code start} is the {@link System#nanoTime} at which the command began. */
     public static Machine open(LaunchOptions options, long start) throws IOException {
-        Installation installation = Installation.find(options);
+        Installation installation;
+        try {
+            installation = Installation.find(options);
+        } catch (Failure e) {
+            // A failure of the machine quotes what ompi_info printed.
+            throw e.exitCode() == Failure.MACHINE
+                    ? Failure.machine(Secrets.of(options).removeFrom(String.valueOf(e.getMessage())))
+                    : e;
+        }
         Allocation allocation = Allocation.find(options);
         return new Machine(
                 options, installation, allocation, new MpiCluster(installation, options, allocation.local(), start));
+    }
+
+    /** What to measure on. */
+    public Cluster cluster() {
+        return new DiscreetCluster(launcher, Secrets.of(options));
     }
 
     /** Refuses sizes that a call cannot carry or a host cannot hold. Other hosts are taken to be like this one. */
@@ -43,21 +55,18 @@ public record Machine(LaunchOptions options, Installation installation, Allocati
                 .filter(each -> !each.has(Collective.Trait.NO_DATA))
                 .toList()) {
             for (Shape shape : shapes) {
-                double send = (double) collective.sendBytes(shape.ranks(), 1) * bytes;
-                double receive = (double) collective.receiveBytes(shape.ranks(), 1) * bytes;
                 int perHost = Math.min(
                         shape.ranks(),
                         shape.ppn() > 0
                                 ? shape.ppn()
                                 : Math.max(allocation.perHost(), Math.ceilDiv(shape.ranks(), allocation.hosts())));
-                // Algorithms take about one more buffer of the larger kind.
-                double needed = perHost * (send + receive + Math.max(send, receive) + RANK_BYTES);
+                double needed = MemoryNeed.of(installation.version(), collective, shape.ranks(), perHost, bytes);
                 String what = collective + " of " + Texts.size(bytes) + " on " + shape;
                 if (needed > 0.9 * hostMemory) {
                     throw Failure.usage("sizes beyond memory: " + what + " needs about " + gib(needed)
                             + " on a host, and this one has " + gib((double) hostMemory) + ". Ask for smaller sizes");
                 }
-                if (Math.max(send, receive) > MAX_BUFFER) {
+                if ((double) collective.largestBuffer(shape.ranks(), 1) * bytes > MAX_BUFFER) {
                     throw Failure.usage(
                             what
                                     + " needs a buffer beyond the limit of 2 GiB of memory for one call. Ask for smaller sizes");
@@ -81,7 +90,7 @@ public record Machine(LaunchOptions options, Installation installation, Allocati
     /** How ranks are started, apart from the names of their hosts, which may differ in the next allocation. */
     public Map<String, String> describe() {
         Map<String, String> settings = new LinkedHashMap<>();
-        settings.put("binding", cluster.binding().toString());
+        settings.put("binding", launcher.binding().toString());
         settings.put("launcher", options.launcher().toString());
         settings.put(
                 "hosts",
@@ -89,12 +98,12 @@ public record Machine(LaunchOptions options, Installation installation, Allocati
                         + (options.oversubscribe() ? ", oversubscribed" : ""));
         settings.put("map-by", options.mapBy());
         settings.put("bind-to", options.bindTo());
-        settings.put("launcher-args", Shell.join(options.extra()));
+        settings.put("launcher-args", Secrets.arguments(options.extra()));
         // Values of exported variables can be secrets, and every user may read a run folder.
         settings.put(
                 "exported",
                 Texts.list(options.exports().stream()
-                        .map(export -> export.split("=", 2)[0])
+                        .map(export -> export.split("[=\\s]", 2)[0])
                         .toList()));
         Map<String, String> mca = new TreeMap<>(options.mca().values());
         installation.variables().forEach((name, variable) -> {
@@ -105,6 +114,7 @@ public record Machine(LaunchOptions options, Installation installation, Allocati
                 mca.putIfAbsent(name, variable.value());
             }
         });
+        mca.replaceAll(Secrets::parameter);
         settings.put("mca", mca.entrySet().stream().map(String::valueOf).collect(joining(" ")));
         return settings;
     }

@@ -11,6 +11,7 @@ import colltune.algorithms.Mca;
 import colltune.algorithms.Parameter;
 import colltune.campaign.Candidates;
 import colltune.launch.Installation;
+import colltune.launch.Secrets;
 import colltune.measure.Failure;
 import colltune.measure.Placement;
 import colltune.measure.Progress;
@@ -21,7 +22,6 @@ import colltune.measure.Testbed;
 import colltune.probe.Contender;
 import colltune.probe.Task;
 import colltune.rules.McaSet;
-import colltune.rules.Shell;
 import colltune.store.Spike;
 import colltune.verify.Duel;
 import colltune.verify.Ledger;
@@ -35,7 +35,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Times the alternatives at a slow size and at the other side of its jump, and confirms the best in fresh launches. */
@@ -240,13 +239,11 @@ final class Remedies {
         return Optional.empty();
     }
 
-    /** Values of exported variables stay out, because the text goes into a ticket. */
+    /** The user's own values stay out, because the text goes into a ticket. */
     private String command(McaSet set) {
-        List<String> words = new ArrayList<>(machine.cluster().launcherLine(series.shape(), set));
-        IntStream.range(1, words.size())
-                .filter(i -> words.get(i - 1).equals("-x"))
-                .forEach(i -> words.set(i, words.get(i).split("=", 2)[0]));
-        return Shell.join(words) + " ./your_program";
+        List<String> words = new ArrayList<>(machine.launcher().launcherLine(series.shape(), set));
+        words.add(Secrets.PROGRAM);
+        return Secrets.commandLine(words);
     }
 
     private String caveat(Remedy remedy) {

@@ -6,10 +6,12 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /**
  * How the user wants ranks started. An empty string means that an option was not given.
@@ -34,6 +36,9 @@ public record LaunchOptions(
         List<String> extra,
         Duration timeout,
         Map<String, String> environment) {
+
+    private static final Pattern PLACING = Pattern.compile(
+            "--?(map-by|bind-to|rank-by|rankfile|rf|npernode|npersocket|cpu-set|cpu-list|N|nodes|distribution|ntasks-per-node)(=.*|\\d+)?");
 
     /** How ranks reach MPI. */
     public enum RankBinding {
@@ -79,6 +84,21 @@ public record LaunchOptions(
                 extra,
                 timeout,
                 newEnvironment);
+    }
+
+    /** Without the options that map and bind ranks, for a launch of one process on each host. */
+    public LaunchOptions unplaced() {
+        List<String> rest = new ArrayList<>();
+        for (Iterator<String> words = extra.iterator(); words.hasNext(); ) {
+            String word = words.next();
+            if (!PLACING.matcher(word).matches()) {
+                rest.add(word);
+            } else if (!word.matches(".*[=\\d].*") && words.hasNext()) {
+                words.next();
+            }
+        }
+        return new LaunchOptions(
+                prefix, binding, launcher, mca, exports, host, hostfile, "", "none", oversubscribe, allowRoot, rest, timeout, environment);
     }
 
     /** With more parameters, which beat the user's. */

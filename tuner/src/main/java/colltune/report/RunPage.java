@@ -10,6 +10,7 @@ import colltune.fit.Estimate;
 import colltune.fit.Fit;
 import colltune.fit.Policy;
 import colltune.fit.Profile;
+import colltune.launch.Secrets;
 import colltune.measure.Series;
 import colltune.measure.Texts;
 import colltune.store.RunInfo;
@@ -73,7 +74,7 @@ public record RunPage(RunInfo info, Summary summary, List<Part> parts, Map<Strin
         facts.put("made", info.created() + " by colltune " + info.colltune());
         facts.putAll(info.installation());
         facts.put("host names", Texts.list(info.hosts()));
-        facts.putAll(info.settings());
+        facts.putAll(Secrets.settings(info.settings()));
         facts.put(
                 "cost",
                 summary.cost().launches() == 0

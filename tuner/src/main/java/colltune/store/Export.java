@@ -42,6 +42,7 @@ public final class Export {
     private final Version source;
     private final RulesFile file;
     private final McaSet parameters;
+    private final Optional<Path> parameterFile;
 
     public Export(Path input, Optional<Version> writtenFor, Optional<Version> target) throws IOException {
         boolean folder = Files.isDirectory(input);
@@ -68,6 +69,7 @@ public final class Export {
         // The real path, since a link such as a site's current can change while a job starts.
         McaSet loading = McaSet.loading(rules.toRealPath());
         McaSet own = folder ? McaFile.read(input.resolve(Deployment.PARAMETERS)) : McaSet.EMPTY;
+        parameterFile = folder ? Optional.of(input.toRealPath().resolve(Deployment.PARAMETERS)) : Optional.empty();
         parameters = own.with(
                 own.get(Mca.HAN_RULES_FILE).isEmpty()
                         ? loading
@@ -99,13 +101,13 @@ public final class Export {
                 if (!loading(warnings).fitsTuneFile()
                         && target.or(() -> made).orElse(CLASSIC).atLeast(5, 0)) {
                     warnings.accept(
-                            "warning: the path has characters that abort mpirun --tune on Open MPI 5. Put these lines in a site's parameter file, or use --format env");
+                            "warning: the path has characters that abort mpirun --tune on Open MPI 5. Use --format env, lmod or tcl");
                 }
                 yield parameters.parameterFile();
             }
-            case ENV -> loading(warnings).shellScript(Optional.empty());
-            case LMOD -> loading(warnings).lmodModule(Optional.empty());
-            case TCL -> loading(warnings).tclModule(Optional.empty());
+            case ENV -> environment(warnings).shellScript(Optional.empty());
+            case LMOD -> environment(warnings).lmodModule(Optional.empty());
+            case TCL -> environment(warnings).tclModule(Optional.empty());
         };
     }
 
@@ -119,6 +121,11 @@ public final class Export {
                     "warning: these rules were measured together with " + rest + ", which a rules file cannot hold");
         }
         return text;
+    }
+
+    private McaSet environment(Consumer<String> warnings) throws IOException {
+        McaSet set = loading(warnings);
+        return parameterFile.map(set::watching).orElse(set);
     }
 
     /** Parameters name the file as it is, so the target must read it to the same meaning. */

@@ -1,6 +1,7 @@
 package colltune.store;
 
 import colltune.algorithms.Collective;
+import colltune.launch.Secrets;
 import colltune.measure.Series;
 import colltune.measure.Shape;
 import java.time.Instant;
@@ -38,8 +39,14 @@ public record RunInfo(
         return Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
     }
 
-    /** Names each entry that differs, as "key was X and is now Y". */
-    public static List<String> differences(Map<String, String> before, Map<String, String> after) {
+    /** Names each entry that differs, as "key was X and is now Y". Values that are hidden are not compared. */
+    public static List<String> differences(Map<String, String> stored, Map<String, String> current) {
+        Map<String, String> before = Secrets.settings(stored);
+        Map<String, String> after = Secrets.settings(current);
+        if (!Objects.equals(before.get("mca"), stored.get("mca"))) {
+            // An older file's other parameters have gone with their values, so their names cannot be compared either.
+            after.computeIfPresent("mca", (_, text) -> Secrets.openParameters(text));
+        }
         return Stream.concat(before.keySet().stream(), after.keySet().stream())
                 .distinct()
                 .filter(key -> !before.getOrDefault(key, "").equals(after.getOrDefault(key, "")))

@@ -1,0 +1,250 @@
+package colltune.launch;
+
+import static java.util.stream.Collectors.joining;
+
+import colltune.algorithms.Mca;
+import colltune.rules.Shell;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * Decides what may be stored or shown of the things that a user passes to a launcher. Any of them can be a password,
+ * and every user may read a run folder or a ticket. So a value is hidden unless one of the lists here allows it.
+ */
+public final class Secrets {
+    /** Stands for a value. */
+    public static final String HIDDEN = "...";
+
+    /** Stands for the user's program in a command line. */
+    public static final String PROGRAM = "./your_program";
+
+    /** The tuning and transport parameters: a choice of components, or a component's setting of a kind that we know. */
+    private static final Pattern KNOWN_PARAMETER = Pattern.compile("pml|btl|mtl|coll|smsc|osc"
+            + "|(pml|btl|mtl|coll|smsc|oob|opal_common_ucx)_(\\w+_)?"
+            + "(priority|enable|verbose|include|exclude|tls|devices|mechanism|backing_directory|flags|exclusivity"
+            + "|latency|bandwidth|links|sndbuf|rcvbuf|queues|limit|size|length|threshold|depth|num|max|min|inc"
+            + "|algorithm|segmentsize|segsize|fanout|radix|requests|msg|module|rules|rules_filename"
+            + "|allow_ib|progress_thread|barrier_before|barrier_after)"
+            + "|hwloc_base_(binding_policy|cpu_list|cpu_set)|rmaps_base_(mapping_policy|oversubscribe)"
+            + "|mpi_(yield_when_idle|leave_pinned|leave_pinned_pipeline|oversubscribe)");
+
+    /** These name the program that reaches other hosts. Its arguments could hold a password. */
+    private static final Pattern AGENT = Pattern.compile("(plm_rsh|plm_ssh|orte_rsh)_agent");
+
+    /** The options of mpirun and srun whose value only places ranks or names a file. */
+    private static final Pattern KNOWN_OPTION = Pattern.compile(
+            "--?([cnNHm]|np|host|hostfile|machinefile|map-by|bind-to|rank-by|rankfile|rf|npernode|npersocket|cpu-set"
+                    + "|cpu-list|cpus-per-proc|cpus-per-rank|prefix|tune|mpi|nodes|nodelist|exclude|ntasks"
+                    + "|ntasks-per-(node|socket|core)|cpus-per-task|threads-per-core|distribution|cpu-bind|mem-bind|hint"
+                    + "|mem|mem-per-cpu|partition|constraint|time|kill-on-bad-exit)");
+
+    private static final Pattern MCA_OPTION = Pattern.compile("--?[a-z]*mca");
+    /** srun takes any unique abbreviation of --export. */
+    private static final Pattern EXPORT_OPTION = Pattern.compile("--?x|--exp(o|or|ort)?");
+
+    private static final Pattern ATTACHED_EXPORT = Pattern.compile("(?s)(--?x=|--exp(?:o|or|ort)?=|-x)(.+)");
+    private static final Pattern OPTION = Pattern.compile("--?[a-z][a-z_-]*|-[A-Z]|-[cnN]\\d+");
+    private static final Pattern COMMAND = Pattern.compile("([^=]*/)?(mpirun|srun|env)|" + Pattern.quote(PROGRAM));
+    private static final Pattern ASSIGNMENT = Pattern.compile("(?s)((?:\\w+,)*(\\w+)=)(.*)");
+
+    /** A shorter value, such as 1, cannot be told from the rest of a message unless its name comes before it. */
+    private static final int SHORTEST_ALONE = 4;
+
+    /** A word of a command line. */
+    private sealed interface Word {
+        /** A word that may be shown. */
+        record Open(String text) implements Word {}
+
+        /** A variable's or a parameter's value, after the part of the word that may be shown. */
+        record Value(String start, String name, String value) implements Word {}
+
+        /** A word that we know nothing about, or its end. */
+        record Unknown(String start) implements Word {}
+    }
+
+    private final List<Word.Value> values;
+
+    private Secrets(List<Word.Value> values) {
+        this.values = values;
+    }
+
+    /** The values among a launcher's or colltune's own arguments. */
+    public static Secrets in(List<String> arguments) {
+        List<Word.Value> values = new ArrayList<>();
+        for (Word word : read(arguments)) {
+            if (word instanceof Word.Value value) {
+                values.add(value);
+            }
+        }
+        return new Secrets(values);
+    }
+
+    /** The values that a launch gets: as arguments, as OMPI_MCA_ variables, and as variables exported by name. */
+    public static Secrets of(LaunchOptions options) {
+        List<String> arguments = new ArrayList<>(options.mca().arguments());
+        options.exports().forEach(export -> arguments.addAll(List.of("-x", export)));
+        arguments.addAll(options.extra());
+        List<String> mentioned = Stream.concat(
+                        arguments.stream(),
+                        Stream.of(options.environment().getOrDefault(Mca.ENVIRONMENT_PREFIX + "mca_base_env_list", "")))
+                .flatMap(word -> Arrays.stream(word.split("^-x|\\W", -1)))
+                .toList();
+        options.environment().forEach((name, value) -> {
+            if (name.matches("(OMPI|PRTE|PMIX)_MCA_.*") || mentioned.contains(name)) {
+                arguments.addAll(List.of("-x", name + "=" + value));
+            }
+        });
+        return in(arguments);
+    }
+
+    /** A text from elsewhere, such as a launcher's output, without these values or the items of a list in them. */
+    public String removeFrom(String text) {
+        String rest = text;
+        for (String secret : values.stream()
+                .flatMap(each -> Stream.concat(Stream.of(each.value()), Arrays.stream(each.value().split("[\\s,;=]", -1))))
+                .filter(secret -> secret.length() >= SHORTEST_ALONE)
+                .sorted(Comparator.comparingInt(String::length).reversed())
+                .toList()) {
+            rest = rest.replace(secret, HIDDEN);
+        }
+        for (Word.Value each : values) {
+            if (!each.value().isEmpty()) {
+                rest = rest.replaceAll(
+                        "(" + Pattern.quote(each.name()) + "[=:'\", ]+)" + Pattern.quote(each.value()) + "(?!\\w)",
+                        "$1" + HIDDEN);
+            }
+        }
+        return rest;
+    }
+
+    /** An MCA parameter's value, as it may be shown. */
+    public static String parameter(String name, String value) {
+        return isOpen(name, value) ? value : HIDDEN;
+    }
+
+    private static boolean isOpen(String name, String value) {
+        return KNOWN_PARAMETER.matcher(name).matches()
+                || (AGENT.matcher(name).matches() && value.matches("[\\w./+-]+"));
+    }
+
+    /** A launcher's arguments, as they may be shown. */
+    public static String arguments(List<String> arguments) {
+        return Shell.join(read(arguments).stream()
+                .map(word -> switch (word) {
+                    case Word.Open open -> open.text();
+                    case Word.Value value -> value.start() + HIDDEN;
+                    case Word.Unknown unknown -> unknown.start() + HIDDEN;
+                })
+                .toList());
+    }
+
+    /** A command that can still be run: it takes each hidden value from a shell variable, and stops if that is unset. */
+    public static String commandLine(List<String> command) {
+        List<String> line = new ArrayList<>();
+        int unknowns = 0;
+        for (Word word : read(command)) {
+            line.add(
+                    switch (word) {
+                        case Word.Open open -> Shell.quote(open.text());
+                        case Word.Value value
+                        when line.getLast().equals("-x") && value.start().equals(value.name() + "=") -> value.name();
+                        case Word.Value value -> value.start() + variable(value.name());
+                        case Word.Unknown unknown -> unknown.start() + variable("VALUE_" + ++unknowns);
+                    });
+        }
+        return String.join(" ", line);
+    }
+
+    private static String variable(String name) {
+        return "\"${" + name.replaceAll("\\W", "_").replaceFirst("^(?![A-Za-z_])", "_") + ":?}\"";
+    }
+
+    /** The settings of a run.json, as they may be shown. Older files hold every value. */
+    public static Map<String, String> settings(Map<String, String> stored) {
+        Map<String, String> shown = new LinkedHashMap<>(stored);
+        shown.computeIfPresent("launcher-args", (_, text) -> arguments(Shell.split(text)));
+        // What looks like an unknown name may be the rest of a value with a blank in it, so that goes too.
+        shown.computeIfPresent("mca", (_, text) -> parameters(text, true));
+        return shown;
+    }
+
+    /** Only the open ones of a run's {@code name=value name=value}. */
+    public static String openParameters(String text) {
+        return parameters(text, false);
+    }
+
+    private static String parameters(String text, boolean withHidden) {
+        return Arrays.stream(text.split(" (?=\\w+=)", -1))
+                .filter(entry -> {
+                    String[] parts = entry.split("=", 2);
+                    return parts.length == 2 && (parts[1].equals(HIDDEN) ? withHidden : isOpen(parts[0], parts[1]));
+                })
+                .collect(joining(" "));
+    }
+
+    private static List<Word> read(List<String> arguments) {
+        List<Word> words = new ArrayList<>();
+        for (Iterator<String> rest = arguments.iterator(); rest.hasNext(); ) {
+            String word = rest.next();
+            words.add(alone(word));
+            if (MCA_OPTION.matcher(word).matches() && rest.hasNext()) {
+                String name = rest.next();
+                boolean proper = name.matches("\\w+");
+                words.add(proper ? new Word.Open(name) : alone(name));
+                if (rest.hasNext()) {
+                    String value = rest.next();
+                    words.add(
+                            isOpen(name, value)
+                                    ? new Word.Open(value)
+                                    : new Word.Value("", proper ? name : "VALUE", value));
+                }
+            } else if (EXPORT_OPTION.matcher(word).matches() && rest.hasNext()) {
+                words.add(export("", rest.next()));
+            } else if (KNOWN_OPTION.matcher(word).matches() && rest.hasNext()) {
+                String value = rest.next();
+                words.add(value.startsWith("-") || value.matches("(?s)\\w+=.*") ? alone(value) : new Word.Open(value));
+            }
+        }
+        return words;
+    }
+
+    /** A word that is not the value of the option before it. */
+    private static Word alone(String word) {
+        Matcher export = ATTACHED_EXPORT.matcher(word);
+        String option = word.split("=", 2)[0];
+        if (OPTION.matcher(word).matches()
+                || COMMAND.matcher(word).matches()
+                || KNOWN_OPTION.matcher(option).matches()) {
+            return new Word.Open(word);
+        } else if (export.matches()) {
+            return export(export.group(1), export.group(2));
+        } else if (OPTION.matcher(option).matches()) {
+            String value = word.substring(option.length() + 1);
+            return value.contains("=") ? export(option + "=", value) : new Word.Unknown(option + "=");
+        }
+        return ASSIGNMENT.matcher(word).matches() ? export("", word) : new Word.Unknown("");
+    }
+
+    /** A list of variables. All after its first = is hidden, because a value can hold commas. */
+    private static Word export(String start, String list) {
+        Matcher assignment = ASSIGNMENT.matcher(list);
+        if (!assignment.matches()) {
+            return list.matches("[\\w,*]+") ? new Word.Open(start + list) : new Word.Value(start, "VALUE", list);
+        }
+        String name = assignment.group(2);
+        String value = assignment.group(3);
+        return name.startsWith(Mca.ENVIRONMENT_PREFIX)
+                        && !value.contains("=")
+                        && isOpen(name.substring(Mca.ENVIRONMENT_PREFIX.length()), value)
+                ? new Word.Open(start + list)
+                : new Word.Value(start + assignment.group(1), name, value);
+    }
+}
