@@ -68,7 +68,8 @@ public record Deployment(RuleTable table, Version target, Set<Integer> hanRanks,
     /** All files for this folder, each after those that it names. */
     public Map<String, String> files(Path folder) {
         Map<String, String> files = ruleFiles();
-        files.put(PARAMETERS, parameters(folder).parameterFile());
+        // mpirun 4 has every host read a --tune file. mpirun 5 reads it alone, so there the file must name itself.
+        files.put(PARAMETERS, (target.atLeast(5, 0) ? environment(folder) : parameters(folder)).parameterFile());
         files.put(SCRIPT, environment(folder).shellScript(Optional.empty()));
         return files;
     }

@@ -43,7 +43,8 @@ public record McaSet(Map<String, String> values) {
         values.forEach((name, value) -> {
             if (!name.matches("\\w+")) {
                 // A value that slipped into the name may be a password.
-                throw new RulesException("'" + name.replaceFirst("(?s)([=\\s]).+", "$1...") + "' is not the name of an MCA parameter");
+                throw new RulesException(
+                        "'" + name.replaceFirst("(?s)([=\\s]).+", "$1...") + "' is not the name of an MCA parameter");
             }
             if (value.chars().anyMatch(Character::isISOControl)) {
                 throw new RulesException("the value of " + name + " holds a line break or another control character");
@@ -103,12 +104,14 @@ public record McaSet(Map<String, String> values) {
     /** The one syntax that 4.1 and 5.0 both take: no blanks around =, no quotes, a final newline. */
     public String parameterFile() {
         return "# MCA parameters chosen by colltune, for mpirun --tune.\n"
- + "# Do not copy them into a host's own parameter file: ranks that read different rules hang.\n"
+                + "# Do not copy them into a host's own parameter file: ranks that read different rules hang.\n"
                 + lines((name, value) -> name + "=" + value);
     }
 
     public String shellScript(Optional<Guard> guard) {
-        String exports = lines((name, value) -> name.equals(WATCHED_FILES) ? shellAppend(Mca.ENVIRONMENT_PREFIX + name, value) : "export " + Mca.ENVIRONMENT_PREFIX + name + "=" + Shell.quote(value));
+        String exports = lines((name, value) -> name.equals(WATCHED_FILES)
+                ? shellAppend(Mca.ENVIRONMENT_PREFIX + name, value)
+                : "export " + Mca.ENVIRONMENT_PREFIX + name + "=" + Shell.quote(value));
         return "# MCA parameters chosen by colltune. Source this file before mpirun or srun.\n"
                 + guard.filter(_ -> !isEmpty())
                         .map(only -> "if [ \"$(" + only.command() + ")\" = " + Shell.quote(only.banner()) + " ]; then\n"
@@ -118,7 +121,8 @@ public record McaSet(Map<String, String> values) {
 
     public String lmodModule(Optional<Guard> guard) {
         String settings =
-                lines((name, value) -> (name.equals(WATCHED_FILES) ? "append_path(%s, %s, \",\")" : "setenv(%s, %s)").formatted(lua(Mca.ENVIRONMENT_PREFIX + name), lua(value)));
+                lines((name, value) -> (name.equals(WATCHED_FILES) ? "append_path(%s, %s, \",\")" : "setenv(%s, %s)")
+                        .formatted(lua(Mca.ENVIRONMENT_PREFIX + name), lua(value)));
         return "whatis(\"Open MPI collective rules chosen by colltune\")\n"
                 + guard.filter(_ -> !isEmpty())
                         .map(only -> "if mode() ~= \"load\" or subprocess(" + lua(only.command()) + ") == "
@@ -128,7 +132,8 @@ public record McaSet(Map<String, String> values) {
     }
 
     public String tclModule(Optional<Guard> guard) {
-        String settings = lines((name, value) -> (name.equals(WATCHED_FILES) ? "append-path -d , " : "setenv ") + Mca.ENVIRONMENT_PREFIX + name + " " + tcl(value));
+        String settings = lines((name, value) -> (name.equals(WATCHED_FILES) ? "append-path -d , " : "setenv ")
+                + Mca.ENVIRONMENT_PREFIX + name + " " + tcl(value));
         return "#%Module1.0\nmodule-whatis \"Open MPI collective rules chosen by colltune\"\n"
                 + guard.filter(_ -> !isEmpty())
                         .map(only -> "if {![module-info mode load] || [exec sh -c " + tcl(only.command()) + "] eq "

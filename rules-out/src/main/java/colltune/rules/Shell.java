@@ -49,7 +49,8 @@ public final class Shell {
         }
         if (quote != 0) {
             // The line itself is not quoted, since it may hold a password.
-            throw new RulesException("a " + quote + " quote is never closed in word " + (words.size() + 1) + " of a command line");
+            throw new RulesException(
+                    "a " + quote + " quote is never closed in word " + (words.size() + 1) + " of a command line");
         }
         if (inWord) {
             words.add(word.toString());

@@ -57,8 +57,9 @@ final class ConfigFile {
                     || commands.getSubcommands().values().stream()
                             .map(CommandLine::getCommandSpec)
                             .allMatch(other -> other.findOption(name) == null)) {
-                throw Failure.usage(file + ": unknown key '" + entry.getKey().split("[=\\s]", 2)[0] + "'. Keys are the options of '"
-                        + qualified(command.getCommandSpec()) + "' without their dashes");
+                throw Failure.usage(
+                        file + ": unknown key '" + entry.getKey().split("[=\\s]", 2)[0] + "'. Keys are the options of '"
+                                + qualified(command.getCommandSpec()) + "' without their dashes");
             }
             if (option != null
                     && (name.equals("--mca")

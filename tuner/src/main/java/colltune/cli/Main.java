@@ -162,8 +162,8 @@ public final class Main {
         Secrets secrets = Secrets.in(Stream.concat(
                         arguments.stream(),
                         arguments.stream()
-                                .flatMap(argument -> Arrays.stream(
-                                        argument.replaceFirst("^--[\\w-]+=(?=-)", "").split("[\\s'\"]+", -1))))
+                                .flatMap(argument -> Arrays.stream(argument.replaceFirst("^--[\\w-]+=(?=-)", "")
+                                        .split("[\\s'\"]+", -1))))
                 .toList());
         console.err().println("colltune: " + secrets.removeFrom(String.valueOf(e.getMessage())));
         UnmatchedArgumentException.printSuggestions(e, console.err());

@@ -88,7 +88,9 @@ public final class Doctor {
                     "hosts",
                     findings.isEmpty()
                             ? "all " + machine.allocation().hosts() + " have the same parameters and rules"
-                            : Finding.anyError(findings) ? "they differ, so no MPI job was started" : "see the warnings");
+                            : Finding.anyError(findings)
+                                    ? "they differ, so no MPI job was started"
+                                    : "see the warnings");
         }
         Transport transport = Finding.anyError(findings) ? UNKNOWN : launch(shape);
         rulesFile();

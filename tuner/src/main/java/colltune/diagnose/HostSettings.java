@@ -98,9 +98,11 @@ record HostSettings(Map<String, Map<String, String>> byHost, List<String> others
                                                 ? value
                                                 : Secrets.parameter(name, value));
                         findings.add(
-                                name.startsWith("coll") || Set.of("version", "pml").contains(name)
+                                name.startsWith("coll")
+                                                || Set.of("version", "pml").contains(name)
                                         ? Finding.error(0, text + HANGS + ". Make it the same on all")
-                                        : Finding.warning(0, text + ". Make it the same, unless their hardware differs"));
+                                        : Finding.warning(
+                                                0, text + ". Make it the same, unless their hardware differs"));
                     }
                 });
         return findings;

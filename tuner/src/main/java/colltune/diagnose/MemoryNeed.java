@@ -25,7 +25,8 @@ final class MemoryNeed {
             case ALLGATHER, ALLTOALL, GATHER, SCATTER -> perHost;
             // Recursive doubling keeps a partial result beside what it receives.
             case SCAN, EXSCAN -> 2.0 * perHost;
-            // The others have algorithms that reduce the whole vector, and none that takes more than two buffers a rank.
+            // The others have algorithms that reduce the whole vector, and none that takes more than two buffers a
+            // rank.
             case REDUCE, REDUCE_SCATTER, REDUCE_SCATTER_BLOCK -> reduce(version, ranks, perHost);
             // But Open MPI 6 has allgather_reduce, in which every rank holds the data of all.
             case ALLREDUCE ->

@@ -1,10 +1,12 @@
 package colltune.launch;
 
 import colltune.algorithms.Mca;
+import colltune.rules.Deployment;
 import colltune.rules.McaSet;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
@@ -98,7 +100,20 @@ public record LaunchOptions(
             }
         }
         return new LaunchOptions(
-                prefix, binding, launcher, mca, exports, host, hostfile, "", "none", oversubscribe, allowRoot, rest, timeout, environment);
+                prefix,
+                binding,
+                launcher,
+                mca,
+                exports,
+                host,
+                hostfile,
+                "",
+                "none",
+                oversubscribe,
+                allowRoot,
+                rest,
+                timeout,
+                environment);
     }
 
     /** With more parameters, which beat the user's. */
@@ -106,10 +121,19 @@ public record LaunchOptions(
         return copy(prefix, binding, mca.with(more), environment);
     }
 
-    /** Without the environment variables that carry these very parameters. */
+    /** Without the environment variables that carry these very parameters, or name the file that holds them. */
     public LaunchOptions without(McaSet set) {
         Map<String, String> rest = new HashMap<>(environment);
         set.values().forEach((name, value) -> rest.remove(Mca.ENVIRONMENT_PREFIX + name, value));
+        String file = Path.of(set.get(Mca.RULES_FILE))
+                .resolveSibling(Deployment.PARAMETERS)
+                .toString();
+        rest.computeIfPresent(Mca.ENVIRONMENT_PREFIX + McaSet.WATCHED_FILES, (_, files) -> {
+            List<String> others = Arrays.stream(files.split(",", -1))
+                    .filter(each -> !each.equals(file))
+                    .toList();
+            return others.isEmpty() ? null : String.join(",", others);
+        });
         return copy(prefix, binding, mca, rest);
     }
 

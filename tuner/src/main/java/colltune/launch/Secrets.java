@@ -109,7 +109,8 @@ public final class Secrets {
     public String removeFrom(String text) {
         String rest = text;
         for (String secret : values.stream()
-                .flatMap(each -> Stream.concat(Stream.of(each.value()), Arrays.stream(each.value().split("[\\s,;=]", -1))))
+                .flatMap(each -> Stream.concat(
+                        Stream.of(each.value()), Arrays.stream(each.value().split("[\\s,;=]", -1))))
                 .filter(secret -> secret.length() >= SHORTEST_ALONE)
                 .sorted(Comparator.comparingInt(String::length).reversed())
                 .toList()) {

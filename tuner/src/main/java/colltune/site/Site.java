@@ -194,7 +194,7 @@ public final class Site implements Closeable {
         sets.putIfAbsent(Sets.COMMUTATIVE, top);
         sets.put("", top);
         for (Map.Entry<String, Deployment> set : sets.entrySet()) {
-            McaSet parameters = set.getValue().parameters(folder.resolve(set.getKey()));
+            McaSet parameters = set.getValue().environment(folder.resolve(set.getKey()));
             Map<String, String> files = set.getValue().files(folder.resolve(set.getKey()));
             files.putAll(Map.of(
                     Deployment.SCRIPT,

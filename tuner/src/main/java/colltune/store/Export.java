@@ -68,7 +68,9 @@ public final class Export {
                 });
         // The real path, since a link such as a site's current can change while a job starts.
         McaSet loading = McaSet.loading(rules.toRealPath());
-        McaSet own = folder ? McaFile.read(input.resolve(Deployment.PARAMETERS)) : McaSet.EMPTY;
+        McaSet own = folder
+                ? McaFile.read(input.resolve(Deployment.PARAMETERS)).filter(name -> !name.equals(McaSet.WATCHED_FILES))
+                : McaSet.EMPTY;
         parameterFile = folder ? Optional.of(input.toRealPath().resolve(Deployment.PARAMETERS)) : Optional.empty();
         parameters = own.with(
                 own.get(Mca.HAN_RULES_FILE).isEmpty()
@@ -98,12 +100,13 @@ public final class Export {
             case V2 -> convert(RulesFile.Format.V2, CLASSIC, warnings);
             case JSON -> convert(RulesFile.Format.JSON, JSON, warnings);
             case MCA -> {
-                if (!loading(warnings).fitsTuneFile()
-                        && target.or(() -> made).orElse(CLASSIC).atLeast(5, 0)) {
+                boolean five = target.or(() -> made).orElse(CLASSIC).atLeast(5, 0);
+                McaSet set = five ? environment(warnings) : loading(warnings);
+                if (five && !set.fitsTuneFile()) {
                     warnings.accept(
                             "warning: the path has characters that abort mpirun --tune on Open MPI 5. Use --format env, lmod or tcl");
                 }
-                yield parameters.parameterFile();
+                yield set.parameterFile();
             }
             case ENV -> environment(warnings).shellScript(Optional.empty());
             case LMOD -> environment(warnings).lmodModule(Optional.empty());

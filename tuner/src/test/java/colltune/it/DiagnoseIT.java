@@ -128,14 +128,22 @@ class DiagnoseIT {
     void aBadRuleIsNamedByItsLine() throws IOException {
         Path rules = Files.writeString(folder.resolve("site.rules"), "1\n2\n1\n2\n2\n0 3 0 0\n1000 1 0 0\n");
         Result result = Cli.run(
-                "investigate --ranks 2 --size 1K --out %s %s %s %s",
+                "investigate --ranks 2 --size 1K --mca site_token made-up-1 --launcher-args '--x KEY=made-up-2' --out %s %s %s %s",
                 folder.resolve("spike"),
                 McaSet.loading(rules).arguments(),
                 Mpi.V4.local(),
                 Mpi.faulty("basic_linear=slow"));
         assertThat(result.succeeded().out())
-                .contains("a switch of algorithm at 1000 B", "line 7", "Fix: ", "/dev/null")
-                .doesNotContain("FAULTS=");
+                .contains(
+                        "a switch of algorithm at 1000 B",
+                        "line 7",
+                        "Fix: ",
+                        "/dev/null",
+                        "site_token \"${site_token:?}\"")
+                .doesNotContain("FAULTS=", "made-up");
+        for (Path file : Disk.list(folder.resolve("spike"))) {
+            assertThat(file).content().doesNotContain("made-up");
+        }
         assertThat(folder.resolve("spike/ticket.txt")).hasContent(result.out());
     }
 

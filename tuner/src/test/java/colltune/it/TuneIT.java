@@ -85,7 +85,8 @@ class TuneIT {
                         "run.json",
                         "summary.json",
                         "tuned.rules");
-        assertThat(McaFile.read(run.resolve("mca-params.conf"))).isEqualTo(McaSet.loading(run.resolve("tuned.rules")));
+        assertThat(McaFile.read(run.resolve("mca-params.conf")).filter(name -> !name.equals(McaSet.WATCHED_FILES)))
+                .isEqualTo(McaSet.loading(run.resolve("tuned.rules")));
         assertThat(Cli.offline("check %s --target %s", run.resolve("tuned.rules"), mpi.version())
                         .out())
                 .startsWith("0 errors, 0 warnings");
