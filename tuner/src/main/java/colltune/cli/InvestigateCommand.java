@@ -27,6 +27,8 @@ import picocli.CommandLine.Option;
                 "Runs in your own MCA environment, so give it the job's options. Prints a text to paste into the ticket.",
         footer = "%nExample:%n  colltune investigate --ranks 96 --size 8M")
 final class InvestigateCommand extends Subcommand {
+    private static final String TICKET = "ticket.txt";
+
     @Mixin
     CallOptions options = new CallOptions();
 
@@ -51,14 +53,14 @@ final class InvestigateCommand extends Subcommand {
         Machine machine = mpi.machine(console);
         Series series = new Series(options.collective, options.shape(machine));
         Spike spike;
-        try (RunFolder folder = RunFolder.open(out, false)) {
+        try (RunFolder folder = RunFolder.open(out, false, TICKET, Spike.FILE)) {
             try (TerminalProgress progress = console.progress(Runner.NO_DEADLINE)) {
                 spike = new Investigation(machine, series, bytes, type, progress).run();
             }
             Disk.write(
                     folder.path(),
                     Map.of(
-                            "ticket.txt",
+                            TICKET,
                             SpikeText.of(spike),
                             RunFolder.REPORT,
                             SpikePage.html(spike),

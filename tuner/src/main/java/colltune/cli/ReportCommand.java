@@ -4,13 +4,17 @@ import static java.util.Objects.requireNonNull;
 
 import colltune.measure.Failure;
 import colltune.report.SpikePage;
+import colltune.site.Overview;
 import colltune.site.Site;
 import colltune.store.Disk;
 import colltune.store.Json;
 import colltune.store.Spike;
 import colltune.tune.Refit;
 import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -26,13 +30,17 @@ final class ReportCommand extends Subcommand {
     @Parameters(paramLabel = "DIR", description = "A finished run, an investigation, or a site.")
     Path folder = Path.of("");
 
-    @Option(names = "--out", required = true, paramLabel = "FILE", description = "The page to write.")
+    @Option(
+            names = "--out",
+            required = true,
+            paramLabel = "FILE",
+            description = "The page to write. It replaces only a page of colltune's.")
     Path out = Path.of("");
 
     @Override
     int run(Console console) throws IOException {
-        if (Files.exists(out) && !out.toString().matches("(?i).*\\.html?")) {
-            throw Failure.usage("--out " + out + " exists and is not an HTML file, so it is left alone");
+        if (Disk.taken(out) && !replaceable(out)) {
+            throw Failure.usage("--out " + out + " exists and is not a page of colltune's, so it is left alone");
         }
         String page = page();
         Disk.createFolder(requireNonNull(out.toAbsolutePath().getParent()));
@@ -41,10 +49,21 @@ final class ReportCommand extends Subcommand {
         return 0;
     }
 
+    /** An empty file, such as mktemp makes, or one with the title that all our pages have. */
+    private static boolean replaceable(Path file) throws IOException {
+        if (!Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
+            return false;
+        }
+        try (InputStream in = Files.newInputStream(file)) {
+            String head = new String(in.readNBytes(1024), StandardCharsets.UTF_8);
+            return head.isEmpty() || head.contains("<title>colltune: ");
+        }
+    }
+
     private String page() throws IOException {
         if (Site.exists(folder)) {
             try (Site site = Site.read(folder)) {
-                return site.page();
+                return Overview.page(site);
             }
         }
         if (Files.exists(folder.resolve(Spike.FILE))) {

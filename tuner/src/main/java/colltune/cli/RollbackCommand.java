@@ -27,7 +27,7 @@ final class RollbackCommand extends Subcommand {
     int run(Console console) throws IOException {
         Site.read(options.folder).close();
         try (Site site = Site.lock(options.folder)) {
-            Event event = Rollback.run(site, release);
+            Event event = Rollback.run(site, release, console.err()::println);
             console.result(
                     options.json,
                     event,

@@ -1,6 +1,7 @@
 package colltune.site;
 
 import colltune.diagnose.Machine;
+import colltune.fit.Measurements;
 import colltune.launch.LaunchOptions;
 import colltune.measure.Failure;
 import colltune.measure.Progress;
@@ -11,8 +12,9 @@ import colltune.rules.Shell;
 import colltune.store.Disk;
 import colltune.store.Event;
 import colltune.store.RunFolder;
-import colltune.store.Staging;
+import colltune.tune.Schedule;
 import colltune.tune.Session;
+import colltune.tune.Sets;
 import colltune.tune.Settings;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -20,10 +22,15 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 
-/** One night: withdraw what is void, tune, and promote only on a significant gain. */
+/**
+ * One night: withdraw what is void, tune, and promote only on a significant gain. Until the command has passed every
+ * check that can refuse it, nothing changes but the record of a failure.
+ */
 public final class Nightly {
     /** The share of a budget that tuning may take; the contest gets the rest. */
     private static final double TUNING = 0.65;
@@ -47,6 +54,7 @@ public final class Nightly {
     private final Consumer<String> warnings;
     private final List<String> withdrawn = new ArrayList<>();
     private Map<String, String> identity = Map.of();
+    private boolean accepted;
 
     public Nightly(Site site, Consumer<String> warnings) {
         this.site = site;
@@ -58,9 +66,9 @@ public final class Nightly {
         try {
             // The night may itself run under the current release, which must not pass for the cluster's own settings.
             Machine machine = Machine.open(
-                    Site.exists(site.path()) ? options.without(site.parameters(site.current())) : options, start);
+                    Site.exists(site.path()) ? options.without(site.releases().parameters(site.current())) : options,
+                    start);
             identity = machine.identity();
-            withdrawIfChanged(machine);
             return work.on(machine);
         } catch (Failure | IOException | UncheckedIOException e) {
             recordFailure(e);
@@ -89,81 +97,112 @@ public final class Nightly {
     private void tidy(int keep) {
         try {
             if (Site.exists(site.path())) {
-                site.prune(keep);
-                site.present();
+                if (accepted) {
+                    site.runs().prune(keep, site.history());
+                }
+                Overview.write(site);
             }
         } catch (IOException e) {
             warnings.accept("warning: could not update the index, the metrics or the old runs: " + Failure.describe(e));
         }
     }
 
-    /** Tunes and decides. */
+    /** Checks the command against the cluster, then tunes and decides. */
     public Result tune(Machine machine, Settings settings, long seed, Progress progress) throws IOException {
-        try (Staging staging = site.staging()) {
-            Session session = new Session(machine, settings, staging, seed, progress.part(0, TUNING));
-            identity = session.installation();
-            if (!Site.exists(site.path())) {
-                site.point(emptyRelease(machine));
-            }
-            withdrawIfChanged(machine);
-            Disk.closedToOthers(site.path())
-                    .ifPresent(closed -> progress.note(
-                            "warning: other users cannot enter " + closed + ", so their jobs cannot read this site"));
-
-            Path run = site.nextRun();
-            Session.Outcome outcome;
-            try (RunFolder folder = RunFolder.open(run, false)) {
-                outcome = session.tune(folder, TUNING * settings.budget());
-            }
-            Map<String, Map<Long, Double>> baseline =
-                    Drift.baseline(outcome.sets().fit(), settings.grid());
-            List<Event> comparable = site.history().stream()
-                    .filter(event -> event.installation().equals(identity))
-                    .toList();
-            Site.Night night = new Site.Night(
-                    String.valueOf(run.getFileName()),
-                    outcome.summary().speedup(),
-                    Drift.between(comparable, baseline),
-                    baseline);
-            Promotion.Decision decision = new Promotion(
-                            site, session.preflight().testbed(), settings, identity, staging)
-                    .decide(outcome.sets(), run, progress.part(TUNING, 1));
-            withdrawn.addAll(decision.withdrawn());
-            Release release = decision.kind() == Event.Kind.KEPT
-                    ? site.current()
-                    : site.prepare(decision.top(), decision.optIn(), machine.installation(), identity);
-            Event event = site.record(decision.kind(), decision.reason(), release, identity, night);
-            return new Result(
-                    event.kind() == Event.Kind.PROMOTED ? Event.Kind.PROMOTED : Event.Kind.KEPT,
-                    event.reason(),
-                    event.release(),
-                    withdrawn,
-                    night.drift(),
-                    run.toString(),
-                    ". "
-                            + Shell.quote(site.path()
-                                    .resolve(Site.CURRENT)
-                                    .resolve(Deployment.SCRIPT)
-                                    .toString()));
+        Session session = new Session(machine, settings, site.staging(), seed, progress.part(0, TUNING));
+        identity = session.installation();
+        // Refuses a hopeless budget.
+        var _ = new Schedule(session.preflight().testbed(), settings.withBudget(TUNING * settings.budget()));
+        accepted = true;
+        try {
+            return night(machine, settings, session, progress);
+        } catch (Failure e) {
+            // The site may have changed by now, so the exit code must not say that the command was refused.
+            throw e.exitCode() == Failure.USAGE ? Failure.machine(String.valueOf(e.getMessage())) : e;
         }
+    }
+
+    private Result night(Machine machine, Settings settings, Session session, Progress progress) throws IOException {
+        if (!Site.exists(site.path())) {
+            Deployment none = noRules(machine);
+            site.point(site.releases()
+                    .add(
+                            new ReleaseSets(none, new TreeMap<>(Map.of(Sets.COMMUTATIVE, none))),
+                            machine.installation(),
+                            identity));
+        }
+        withdrawIfChanged(machine);
+        Disk.closedToOthers(site.path())
+                .ifPresent(closed -> progress.note(
+                        "warning: other users cannot enter " + closed + ", so their jobs cannot read this site"));
+
+        Path run = site.runs().next();
+        Session.Outcome outcome;
+        try (RunFolder folder = RunFolder.open(run, false)) {
+            outcome = session.tune(folder, TUNING * settings.budget());
+        }
+        Measurements data = outcome.sets().fit().data();
+        withdraw(
+                machine,
+                (_, collective, choice) -> data.banned(collective, choice)
+                        ? Optional.of("tonight's run barred its algorithm, which hung, crashed or was wrong")
+                        : Optional.empty());
+        Map<String, Map<Long, Double>> baseline = Drift.baseline(outcome.sets().fit(), settings.grid());
+        List<Event> comparable = site.history().stream()
+                .filter(event -> event.installation().equals(identity))
+                .toList();
+        Site.Night night = new Site.Night(
+                Numbering.name(run), outcome.summary().speedup(), Drift.between(comparable, baseline), baseline);
+        Promotion.Decision decision = new Promotion(
+                        site, session.preflight().testbed(), settings, identity, site.staging())
+                .decide(outcome.sets(), run, progress.part(TUNING, 1));
+        withdrawn.addAll(decision.withdrawn());
+        Release release = decision.kind() == Event.Kind.KEPT ? site.current() : release(machine, decision.sets());
+        Event event = site.record(decision.kind(), decision.reason(), release, identity, night);
+        return new Result(
+                event.kind() == Event.Kind.PROMOTED ? Event.Kind.PROMOTED : Event.Kind.KEPT,
+                event.reason(),
+                event.release(),
+                withdrawn,
+                night.drift(),
+                run.toString(),
+                ". "
+                        + Shell.quote(site.path()
+                                .resolve(Site.CURRENT)
+                                .resolve(Deployment.SCRIPT)
+                                .toString()));
     }
 
     private void withdrawIfChanged(Machine machine) throws IOException {
-        List<String> changes = Site.exists(site.path()) && !site.current().isEmpty()
-                ? site.current().changesTo(identity)
-                : List.of();
-        if (!changes.isEmpty()) {
-            String reason = "all rules, because the installation changed: " + String.join("; ", changes);
-            var _ = site.record(Event.Kind.WITHDRAWN, reason, emptyRelease(machine), identity, Site.Night.NONE);
-            withdrawn.add(reason);
+        ReleaseSets deployed = site.releases().sets(site.current());
+        List<String> changes = site.current().changesTo(identity);
+        if (!deployed.isEmpty() && !changes.isEmpty()) {
+            // Job scripts may name an opt-in set, so its folder stays.
+            publishWithdrawal(
+                    machine,
+                    deployed.map((_, _) -> noRules(machine)),
+                    List.of("all rules of every set, because the installation changed: " + String.join("; ", changes)));
         }
     }
 
-    private Release emptyRelease(Machine machine) throws IOException {
-        return site.prepare(
-                new Deployment(RuleTable.EMPTY, machine.installation().version(), Set.of(), McaSet.EMPTY),
-                Map.of(),
-                machine.installation(),
-                identity);
+    private void withdraw(Machine machine, Merge.Objection objection) throws IOException {
+        Merge.Result rest = Merge.bar(site.releases().sets(site.current()), objection);
+        if (!rest.removed().isEmpty()) {
+            publishWithdrawal(machine, rest.sets(), rest.removed());
+        }
+    }
+
+    private void publishWithdrawal(Machine machine, ReleaseSets rest, List<String> reasons) throws IOException {
+        var _ = site.record(
+                Event.Kind.WITHDRAWN, String.join("; ", reasons), release(machine, rest), identity, Site.Night.NONE);
+        withdrawn.addAll(reasons);
+    }
+
+    private Release release(Machine machine, ReleaseSets sets) throws IOException {
+        return site.releases().add(sets, machine.installation(), site.current().continuedOn(identity));
+    }
+
+    private static Deployment noRules(Machine machine) {
+        return new Deployment(RuleTable.EMPTY, machine.installation().version(), Set.of(), McaSet.EMPTY);
     }
 }

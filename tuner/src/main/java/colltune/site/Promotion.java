@@ -1,14 +1,9 @@
 package colltune.site;
 
-import colltune.algorithms.Call;
-import colltune.algorithms.Choice;
-import colltune.algorithms.Collective;
-import colltune.algorithms.Steps;
 import colltune.measure.Progress;
 import colltune.measure.Testbed;
 import colltune.measure.Texts;
 import colltune.rules.Deployment;
-import colltune.rules.RuleTable;
 import colltune.site.Contest.Entrant;
 import colltune.store.Event;
 import colltune.tune.Sets;
@@ -20,13 +15,8 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableSet;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeMap;
-import java.util.TreeSet;
-import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** Decides what a site should publish after a night's run. It changes nothing itself. */
 final class Promotion {
@@ -34,8 +24,7 @@ final class Promotion {
     private static final int REJECTED = 3;
 
     /** The sets to publish, unless the release is kept, and the deployed rules that lost. */
-    record Decision(
-            Event.Kind kind, String reason, Deployment top, Map<String, Deployment> optIn, List<String> withdrawn) {}
+    record Decision(Event.Kind kind, String reason, ReleaseSets sets, List<String> withdrawn) {}
 
     private final Site site;
     private final Testbed testbed;
@@ -56,35 +45,34 @@ final class Promotion {
     Decision decide(Sets sets, Path run, Progress progress) throws IOException {
         Release current = site.current();
         Entrant tonight = new Entrant("tonight's rules", sets.top(), sets.top().parameters(run));
-        Entrant deployed = entrant(current);
+        ReleaseSets released = site.releases().sets(current);
+        Entrant deployed = entrant(current, released);
         List<Audit> losing = contest.audit(deployed, progress.part(0, 0.4)).stream()
                 .filter(Audit::loses)
                 .toList();
-        List<String> withdrawn = losing.stream().map(Audit::loss).toList();
-        Deployment standing =
-                deployed.deployment().with(without(deployed.deployment().table(), losing));
+        List<Merge.Range> judged = judged(sets);
+        Merge.Result rest = without(released, losing, judged);
+        List<String> withdrawn = Stream.concat(losing.stream().map(Audit::loss), rest.removed().stream())
+                .toList();
+        ReleaseSets standing = rest.sets();
         Optional<Contest.Score> score = contest.score(tonight, deployed, progress.part(0.4, 1));
-        String reason = reason(score, current.isEmpty() ? "the default" : "release " + current.id());
+        String reason = reason(score, released.isEmpty() ? "the default" : "release " + current.id());
         // Where the bare default wins because deployed rules lose, taking those out is all there is to do.
         boolean onlyWithdraws = !losing.isEmpty()
                 && sets.top().table().isEmpty()
-                && sets.top().transport().equals(standing.transport());
+                && sets.top().transport().equals(standing.top().transport());
         if (!onlyWithdraws && score.filter(Contest.Score::wins).isPresent()) {
             Optional<String> rejected = rejected(tonight, progress.part(1, 1));
             if (rejected.isEmpty()) {
-                return promote(sets, standing, reason, withdrawn);
+                return promote(sets, standing, judged, reason, withdrawn);
             }
             reason = "tonight's rules are no better than release " + rejected.get() + ", which was rolled back";
         }
         reason += contest.hurried() ? "; the time ran out before all rules were judged, so give the night more" : "";
         return losing.isEmpty()
-                ? new Decision(Event.Kind.KEPT, reason, standing, Map.of(), withdrawn)
+                ? new Decision(Event.Kind.KEPT, reason, standing, withdrawn)
                 : new Decision(
-                        Event.Kind.WITHDRAWN,
-                        String.join("; ", withdrawn) + ". Also, " + reason,
-                        standing,
-                        Map.of(),
-                        withdrawn);
+                        Event.Kind.WITHDRAWN, String.join("; ", withdrawn) + ". Also, " + reason, standing, withdrawn);
     }
 
     private static String reason(Optional<Contest.Score> score, String against) {
@@ -98,87 +86,56 @@ final class Promotion {
                         + found.bestSeries() + (found.wins() ? "" : ", which is no significant gain");
     }
 
-    /** A night that tunes less must not take away the deployed rules that it had no say on. */
-    private Decision promote(Sets sets, Deployment standing, String reason, List<String> withdrawn) {
-        Deployment top = sets.top();
-        RuleTable untested = RuleTable.EMPTY;
-        RuleTable carried = RuleTable.EMPTY;
-        for (Collective collective : standing.table().collectives().keySet()) {
-            RuleTable own = standing.table().only(List.of(collective));
-            RuleTable outside = own.with(
-                    collective,
-                    settings.rankCounts().first(),
-                    settings.rankCounts().last() + 1L,
-                    RuleTable.FENCE);
-            // Rules of collectives that call each other were verified together, and so were those that share a
-            // variable.
-            boolean related = settings.collectives().stream()
-                    .anyMatch(tuned -> tuned == collective
-                            || tuned.inner().contains(collective)
-                            || collective.inner().contains(tuned));
-            boolean fits = top.transport().equals(standing.transport())
-                    && (!top.table().collectives().containsKey(collective)
-                            || testbed.platform()
-                                    .complete(own, top.parameters(Path.of("/")))
-                                    .equals(own));
-            untested = untested.overlay(settings.collectives().contains(collective) ? outside : own);
-            carried = carried.overlay(!fits ? RuleTable.EMPTY : related ? outside : own);
-        }
-        Set<Integer> hanRanks = new TreeSet<>(top.hanRanks());
-        standing.hanRanks().stream()
-                .filter(ranks -> ranks < settings.rankCounts().first()
-                        || ranks > settings.rankCounts().last())
-                .forEach(hanRanks::add);
-        RuleTable kept = carried;
-        UnaryOperator<Deployment> widen =
-                set -> new Deployment(kept.overlay(set.table()), set.target(), hanRanks, set.transport());
-        if (!kept.isEmpty()) {
-            var _ = new Proof(testbed, settings.grid(), workbench)
-                    .prove(
-                            widen.apply(top),
-                            workbench.stage(widen.apply(top)),
-                            settings.shapes(),
-                            settings.collectives());
-        }
-        Map<String, Deployment> optIn = new TreeMap<>(sets.optIn());
-        optIn.replaceAll((_, set) -> widen.apply(set));
-        int dropped = untested.except(kept).ruleCount();
-        return new Decision(
-                Event.Kind.PROMOTED,
-                reason
-                        + (dropped == 0
-                                ? ""
-                                : "; this drops " + Texts.count(dropped, "deployed rule")
-                                        + " that tonight did not tune and that cannot stay beside the new ones"),
-                widen.apply(top),
-                optIn,
-                withdrawn);
+    /** What the run measured, which a short budget makes less than it was asked to. */
+    private static List<Merge.Range> judged(Sets sets) {
+        return sets.fit().profiles().stream()
+                .filter(profile -> !profile.sizes().isEmpty())
+                .map(profile -> new Merge.Range(
+                        profile.series(),
+                        profile.sizes().getFirst(),
+                        profile.sizes().getLast() + 1))
+                .toList();
     }
 
-    /** A losing rule also goes from the unmeasured rank counts next to it, which got it from the measured ones. */
-    private RuleTable without(RuleTable table, List<Audit> losing) {
-        RuleTable rest = table;
-        NavigableSet<Integer> measured = settings.rankCounts();
-        for (Audit audit : losing) {
-            Call call = testbed.call(audit.series(), 0);
-            long from = audit.rule().from() == 0
-                    ? 0
-                    : call.withBytes(audit.rule().from()).lookupSize();
-            long to = audit.rule().to() == Steps.END
-                    ? Steps.END
-                    : call.withBytes(audit.rule().to()).lookupSize();
-            int lowest = Objects.requireNonNullElse(measured.lower(call.ranks()), call.ranks() - 1) + 1;
-            int beyond = Objects.requireNonNullElse(measured.higher(call.ranks()), call.ranks() + 1);
-            for (Steps.Step<Steps<Choice>> block :
-                    rest.blocks(call.collective()).steps()) {
-                rest = rest.with(
-                        call.collective(),
-                        Math.max(block.from(), lowest),
-                        Math.min(block.to(), beyond),
-                        block.value().with(from, to, Choice.DEFAULT));
-            }
+    private Decision promote(
+            Sets sets, ReleaseSets standing, List<Merge.Range> judged, String reason, List<String> withdrawn) {
+        Merge.Result merged = Merge.promote(standing, new ReleaseSets(sets.top(), sets.optIn()), judged);
+        Deployment top = merged.sets().top();
+        if (!top.equals(sets.top())) {
+            var _ = new Proof(testbed, settings.grid(), workbench)
+                    .prove(top, workbench.stage(top), settings.shapes(), settings.collectives());
         }
-        return rest;
+        List<String> gone =
+                Stream.concat(withdrawn.stream(), merged.removed().stream()).toList();
+        return new Decision(
+                Event.Kind.PROMOTED,
+                reason + (gone.isEmpty() ? "" : ". Withdrawn: " + String.join("; ", gone)),
+                merged.sets(),
+                gone);
+    }
+
+    /** A slow rule goes from the sizes that were timed. An algorithm that broke goes everywhere. */
+    private Merge.Result without(ReleaseSets released, List<Audit> losing, List<Merge.Range> judged) {
+        Merge.Result sound = Merge.bar(
+                released,
+                (_, collective, choice) -> losing.stream()
+                        .filter(audit -> audit.broke()
+                                && audit.series().collective() == collective
+                                && audit.rule().value().algorithm() == choice.algorithm())
+                        .findFirst()
+                        .map(_ -> "its algorithm broke"));
+        List<Merge.Loss> losses = losing.stream()
+                .map(audit -> new Merge.Loss(
+                        new Merge.Range(
+                                audit.series(),
+                                Math.max(audit.rule().from(), settings.grid().min()),
+                                Math.min(audit.rule().to(), settings.grid().max() + 1)),
+                        audit.rule().value()))
+                .toList();
+        Merge.Result rest = Merge.withdraw(sound.sets(), losses, judged);
+        return new Merge.Result(
+                rest.sets(),
+                Stream.concat(sound.removed().stream(), rest.removed().stream()).toList());
     }
 
     /** A release that was rolled back since the last promotion, and that tonight's rules do not beat. They count as the same. */
@@ -191,11 +148,12 @@ final class Promotion {
                 .limit(REJECTED)
                 .toList();
         for (String id : ids) {
-            Release release = site.release(id);
-            if (!release.isEmpty()
+            Release release = site.releases().get(id);
+            ReleaseSets sets = site.releases().sets(release);
+            if (!sets.isEmpty()
                     && !id.equals(site.current().id())
                     && release.changesTo(identity).isEmpty()
-                    && contest.score(tonight, entrant(release), progress)
+                    && contest.score(tonight, entrant(release, sets), progress)
                             .filter(Contest.Score::wins)
                             .isEmpty()) {
                 return Optional.of(id);
@@ -204,8 +162,8 @@ final class Promotion {
         return Optional.empty();
     }
 
-    private Entrant entrant(Release release) throws IOException {
+    private Entrant entrant(Release release, ReleaseSets sets) throws IOException {
         return new Entrant(
-                "release " + release.id(), site.deployment(release, testbed.platform()), site.parameters(release));
+                "release " + release.id(), sets.top(), site.releases().parameters(release));
     }
 }

@@ -1,6 +1,7 @@
 package colltune.site;
 
 import colltune.store.RunInfo;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -22,10 +23,6 @@ public record Release(
         Map<String, String> transport) {
     static final String FILE = "release.json";
 
-    boolean isEmpty() {
-        return rules == 0 && transport.isEmpty();
-    }
-
     /** What differs from another installation. A transport that only one of the two has seen is no change. */
     List<String> changesTo(Map<String, String> other) {
         Map<String, String> before = new TreeMap<>(installation);
@@ -35,5 +32,14 @@ public record Release(
                         || other.getOrDefault(key, "").isEmpty());
         after.keySet().retainAll(before.keySet());
         return RunInfo.differences(before, after);
+    }
+
+    /** The installation of a release that keeps rules of this one: it stays tied to a transport that tonight did not see. */
+    Map<String, String> continuedOn(Map<String, String> tonight) {
+        Map<String, String> merged = new LinkedHashMap<>(tonight);
+        if (changesTo(tonight).isEmpty()) {
+            installation.forEach((key, value) -> merged.merge(key, value, (now, was) -> now.isEmpty() ? was : now));
+        }
+        return merged;
     }
 }

@@ -3,9 +3,9 @@ package colltune.site;
 import colltune.measure.Failure;
 import colltune.store.Event;
 import java.io.IOException;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -13,8 +13,11 @@ import java.util.stream.Stream;
 public final class Rollback {
     private Rollback() {}
 
-    /** Goes to the wanted release, or if that is empty to the one that the current release replaced. */
-    public static Event run(Site site, String wanted) throws IOException {
+    /**
+     * Goes to the wanted release, or if that is empty to the one that the current release replaced. Any withdrawal may
+     * have been a mistake, so what speaks against a release is only a warning.
+     */
+    public static Event run(Site site, String wanted, Consumer<String> warnings) throws IOException {
         Release current = site.current();
         List<Event> history = site.history();
         String id = wanted.isEmpty()
@@ -35,17 +38,22 @@ public final class Rollback {
         if (id.equals(current.id())) {
             throw Failure.usage("release " + id + " is already current");
         }
-        Release target = site.release(id);
-        // A night that failed early knows only part of the installation, or none of it.
-        Map<String, String> installation = new LinkedHashMap<>();
-        history.forEach(event -> installation.putAll(event.installation()));
-        if (!target.isEmpty() && !target.changesTo(installation).isEmpty()) {
-            throw Failure.usage("release " + id + " was made for another installation: "
-                    + String.join("; ", target.changesTo(installation)));
+        Release target = site.releases().get(id);
+        ReleaseSets sets = site.releases().sets(target);
+        // A night that failed may have been mistyped, so it says nothing about the site's installation.
+        Map<String, String> installation = history.reversed().stream()
+                .filter(event -> event.kind() != Event.Kind.FAILED && event.kind() != Event.Kind.ROLLED_BACK)
+                .findFirst()
+                .map(Event::installation)
+                .orElse(current.installation());
+        List<String> changes = target.changesTo(installation);
+        if (!sets.isEmpty() && !changes.isEmpty()) {
+            warnings.accept("warning: release " + id + " was made for another installation than the last night's: "
+                    + String.join("; ", changes) + ". A night on that one withdraws it again");
         }
         Event event = site.record(
                 Event.Kind.ROLLED_BACK, "by " + System.getProperty("user.name"), target, installation, Site.Night.NONE);
-        site.present();
+        Overview.write(site);
         return event;
     }
 }

@@ -1,37 +1,24 @@
 package colltune.site;
 
-import colltune.algorithms.Version;
-import colltune.launch.Installation;
+import static java.util.Objects.requireNonNull;
+
 import colltune.measure.Failure;
-import colltune.measure.Platform;
-import colltune.report.SitePage;
-import colltune.rules.Deployment;
-import colltune.rules.McaFile;
 import colltune.rules.McaSet;
-import colltune.rules.RuleTable;
-import colltune.rules.RulesFile;
 import colltune.store.Disk;
 import colltune.store.Event;
+import colltune.store.FolderLock;
 import colltune.store.Json;
-import colltune.store.RunFolder;
 import colltune.store.RunInfo;
 import colltune.store.Staging;
-import colltune.tune.Sets;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,19 +27,16 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Site implements Closeable {
     public static final String CURRENT = "current";
-    public static final String INDEX = "index.html";
 
     private static final String RELEASES = "releases";
     private static final String HISTORY = "history";
     private static final String RUNS = "runs";
     private static final String PENDING = "pending.json";
-    private static final String LOCK = ".lock";
-    private static final String WORK = ".work";
 
     private final Path path;
-    private final @Nullable FileChannel lock;
+    private final @Nullable FolderLock lock;
 
-    private Site(Path path, @Nullable FileChannel lock) {
+    private Site(Path path, @Nullable FolderLock lock) {
         this.path = path;
         this.lock = lock;
     }
@@ -74,17 +58,10 @@ public final class Site implements Closeable {
     public static Site lock(Path folder) throws IOException {
         Path path = folder.toAbsolutePath().normalize();
         var _ = McaSet.loading(path); // Refuses a name that a parameter file cannot hold.
-        if (!exists(path)
-                && !Files.exists(path.resolve(LOCK))
-                && Stream.of(CURRENT, RELEASES, HISTORY, RUNS, INDEX)
-                        .anyMatch(name -> Files.exists(path.resolve(name), LinkOption.NOFOLLOW_LINKS))) {
-            throw Failure.usage(
-                    path + " is not a site folder, and holds files that a site would overwrite. Give another --site");
-        }
-        Disk.createFolder(path);
+        refuseIfForeign(path);
         Site site = new Site(
                 path,
-                Disk.lock(path.resolve(LOCK))
+                FolderLock.take(path)
                         .orElseThrow(() -> Failure.machine(
                                 "another colltune is already running on " + path + "; leaving it to that one")));
         try {
@@ -93,6 +70,26 @@ public final class Site implements Closeable {
         } catch (IOException | RuntimeException e) {
             site.close();
             throw e;
+        }
+    }
+
+    /** A site writes its first release before anything else, so in a folder without one nothing is colltune's. */
+    private static void refuseIfForeign(Path path) throws IOException {
+        boolean ours = new Releases(path.resolve(RELEASES)).any();
+        for (Path entry : Disk.list(path)) {
+            String name = Numbering.name(entry);
+            boolean foreign =
+                    switch (name) {
+                        case CURRENT -> !ours || !Files.isSymbolicLink(entry);
+                        // A crash may have left it with no release, or with the draft of one.
+                        case RELEASES -> !ours && !Disk.list(entry).isEmpty();
+                        case HISTORY, RUNS, PENDING, Overview.INDEX, Overview.GAUGES -> !ours;
+                        default -> false;
+                    };
+            if (foreign) {
+                throw Failure.usage(path + " is not a site folder, and holds " + name
+                        + ", which a site would overwrite. Give another --site");
+            }
         }
     }
 
@@ -107,7 +104,6 @@ public final class Site implements Closeable {
             file(pending.get());
         }
         Files.deleteIfExists(path.resolve(PENDING));
-        Disk.delete(path.resolve(WORK));
     }
 
     /** The event of a switch that happened, but has not reached the history. */
@@ -124,12 +120,17 @@ public final class Site implements Closeable {
         return path;
     }
 
+    /** Scratch space, which lasts while the site is locked. */
     Staging staging() {
-        return new Staging(path.resolve(WORK));
+        return requireNonNull(lock).staging();
     }
 
-    Path folder(String release) {
-        return path.resolve(RELEASES).resolve(release);
+    Releases releases() {
+        return new Releases(path.resolve(RELEASES));
+    }
+
+    Runs runs() {
+        return new Runs(path.resolve(RUNS));
     }
 
     private String currentId() throws IOException {
@@ -137,34 +138,14 @@ public final class Site implements Closeable {
     }
 
     public Release current() throws IOException {
-        return release(currentId());
-    }
-
-    Release release(String id) throws IOException {
-        return Json.read(folder(id).resolve(Release.FILE), Release.class);
-    }
-
-    /** The parameters that a release gives jobs. */
-    McaSet parameters(Release release) throws IOException {
-        return McaFile.read(folder(release.id()).resolve(Deployment.PARAMETERS));
-    }
-
-    Deployment deployment(Release release, Platform platform) throws IOException {
-        Version version = Version.parse(release.openMpi());
-        RuleTable table = RulesFile.read(folder(release.id()).resolve(Deployment.RULES), version)
-                .table();
-        return new Deployment(
-                platform.complete(table, parameters(release)),
-                version,
-                release.hanRanks(),
-                new McaSet(release.transport()));
+        return releases().get(currentId());
     }
 
     /** Oldest first. */
     public List<Event> history() throws IOException {
         Optional<Event> pending = pending();
         Map<Integer, Event> events = new TreeMap<>();
-        for (Path file : Disk.list(path.resolve(HISTORY))) {
+        for (Path file : Numbering.entries(path.resolve(HISTORY))) {
             if (file.toString().endsWith(".json")) {
                 Event event = Json.read(file, Event.class);
                 events.put(event.number(), event);
@@ -172,52 +153,6 @@ public final class Site implements Closeable {
         }
         pending.ifPresent(event -> events.put(event.number(), event));
         return List.copyOf(events.values());
-    }
-
-    /** Writes a release that nothing names yet. */
-    Release prepare(
-            Deployment top, Map<String, Deployment> optIn, Installation installation, Map<String, String> identity)
-            throws IOException {
-        String id = next(RELEASES);
-        Path folder = folder(id);
-        Path draft = Disk.draft(folder);
-        Disk.delete(draft);
-        Optional<McaSet.Guard> guard = Optional.of(new McaSet.Guard(
-                installation.release(), installation.bin().resolve("ompi_info").toString()));
-        Map<String, Deployment> sets = new TreeMap<>(optIn);
-        // Job scripts may name an opt-in set, so one that was there stays there.
-        for (Path subfolder : Disk.list(path.resolve(CURRENT)).stream()
-                .filter(Files::isDirectory)
-                .toList()) {
-            sets.putIfAbsent(String.valueOf(subfolder.getFileName()), top);
-        }
-        sets.putIfAbsent(Sets.COMMUTATIVE, top);
-        sets.put("", top);
-        for (Map.Entry<String, Deployment> set : sets.entrySet()) {
-            McaSet parameters = set.getValue().environment(folder.resolve(set.getKey()));
-            Map<String, String> files = set.getValue().files(folder.resolve(set.getKey()));
-            files.putAll(Map.of(
-                    Deployment.SCRIPT,
-                    parameters.shellScript(guard),
-                    "colltune.lua",
-                    parameters.lmodModule(guard),
-                    "colltune.tcl",
-                    parameters.tclModule(guard)));
-            Disk.write(draft.resolve(set.getKey()), files);
-        }
-        Release release = new Release(
-                Json.FORMAT,
-                id,
-                RunInfo.now(),
-                installation.release(),
-                identity,
-                top.table().ruleCount(),
-                top.hanRanks(),
-                top.transport().values());
-
-        Disk.write(draft.resolve(Release.FILE), Json.pretty(release));
-        Disk.replace(draft, folder);
-        return release;
     }
 
     /** What a night adds to an event. */
@@ -230,7 +165,7 @@ public final class Site implements Closeable {
             throws IOException {
         Event event = new Event(
                 Json.FORMAT,
-                Integer.parseInt(next(HISTORY)),
+                Numbering.next(path.resolve(HISTORY)),
                 RunInfo.now(),
                 kind,
                 reason,
@@ -263,62 +198,7 @@ public final class Site implements Closeable {
     }
 
     private Path historyFile(Event event) {
-        return path.resolve(HISTORY).resolve(number(event.number()) + ".json");
-    }
-
-    Path nextRun() throws IOException {
-        return path.resolve(RUNS).resolve(next(RUNS) + "-" + RunInfo.now().substring(0, "yyyy-mm-dd".length()));
-    }
-
-    /** Keeps the newest runs, and those whose rules were published. Releases and the history are never pruned. */
-    void prune(int keep) throws IOException {
-        Set<String> published = history().stream()
-                .filter(event -> event.kind() == Event.Kind.PROMOTED)
-                .map(Event::run)
-                .collect(Collectors.toSet());
-        List<Path> runs = numbered(RUNS);
-        for (Path run : runs.subList(0, Math.max(0, runs.size() - keep))) {
-            if (!published.contains(String.valueOf(run.getFileName()))) {
-                Disk.delete(run);
-            }
-        }
-    }
-
-    /** Writes the files that only present the history. */
-    public void present() throws IOException {
-        List<Event> history = history();
-        Disk.write(path.resolve("colltune.prom"), Metrics.of(path, current(), history));
-        Disk.write(path.resolve(INDEX), page());
-    }
-
-    public String page() throws IOException {
-        Release current = current();
-        return SitePage.html(
-                path,
-                current.id(),
-                current.rules(),
-                history(),
-                run -> Files.exists(path.resolve(RUNS).resolve(run).resolve(RunFolder.REPORT)));
-    }
-
-    private List<Path> numbered(String subfolder) throws IOException {
-        return Disk.list(path.resolve(subfolder)).stream()
-                .filter(entry -> String.valueOf(entry.getFileName()).matches("\\d{5}(\\.json|-[\\d-]{10})?"))
-                .toList();
-    }
-
-    private String next(String subfolder) throws IOException {
-        List<Path> entries = numbered(subfolder);
-        return number(
-                entries.isEmpty()
-                        ? 1
-                        : Integer.parseInt(String.valueOf(entries.getLast().getFileName())
-                                        .substring(0, 5))
-                                + 1);
-    }
-
-    private static String number(int value) {
-        return String.format(Locale.ROOT, "%05d", value);
+        return path.resolve(HISTORY).resolve(Numbering.format(event.number()) + ".json");
     }
 
     @Override

@@ -8,12 +8,11 @@ import java.io.BufferedReader;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
-import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
@@ -25,7 +24,8 @@ import org.apache.commons.io.input.XmlStreamReader;
 
 /** Files that appear whole or not at all, and that other users can read whatever the umask. */
 public final class Disk {
-    private static final String DRAFT = ".part";
+    /** A draft may lie in a user's folder and is overwritten without asking, so its name says whose it is. */
+    private static final String DRAFT = ".colltune-part";
 
     private Disk() {}
 
@@ -93,9 +93,23 @@ public final class Disk {
     }
 
     public static void delete(Path tree) throws IOException {
-        if (Files.exists(tree, LinkOption.NOFOLLOW_LINKS)) {
+        if (taken(tree)) {
             PathUtils.delete(tree);
         }
+    }
+
+    /** Deletes a folder unless it holds something. */
+    public static void deleteIfEmpty(Path folder) throws IOException {
+        try {
+            Files.deleteIfExists(folder);
+        } catch (DirectoryNotEmptyException _) {
+            // What it holds is to stay.
+        }
+    }
+
+    /** Whether writing to this name would replace something, be it only a link that leads nowhere. */
+    public static boolean taken(Path path) {
+        return Files.exists(path, LinkOption.NOFOLLOW_LINKS);
     }
 
     /** A folder's entries by name, without drafts; none if it does not exist. */
@@ -120,19 +134,5 @@ public final class Disk {
                         .setInputStream(Files.newInputStream(file))
                         .get(),
                 1 << 16);
-    }
-
-    /** Takes a lock that ends with the process, or returns nothing if another holds it. Closing the channel frees it. */
-    public static Optional<FileChannel> lock(Path file) throws IOException {
-        FileChannel channel = FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
-        try {
-            if (channel.tryLock() != null) {
-                return Optional.of(channel);
-            }
-        } catch (OverlappingFileLockException _) {
-            // Another thread of this process holds it.
-        }
-        channel.close();
-        return Optional.empty();
     }
 }

@@ -7,12 +7,14 @@ import colltune.verify.Ledger;
 import colltune.verify.Workbench;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** A run's folder while it is written. summary.json comes last and finishes it; after that it never changes. */
 public final class RunFolder implements Workbench, Closeable {
@@ -22,36 +24,37 @@ public final class RunFolder implements Workbench, Closeable {
     public static final String REPORT = "report.html";
 
     private static final String COMPARISONS = "comparisons.csv";
-    private static final String WORK = ".work";
-    private static final String LOCK = ".lock";
+    private static final List<String> SET_FILES =
+            List.of(Deployment.RULES, Deployment.HAN_RULES, Deployment.PARAMETERS, Deployment.SCRIPT);
+    /** All files that a run writes. The one that marks a folder as a run is last, so that it is deleted last. */
+    private static final List<String> FILES = Stream.concat(
+                    SET_FILES.stream(), Stream.of(MEASUREMENTS, COMPARISONS, REPORT, SUMMARY, INFO))
+            .toList();
 
     private final Path path;
-    private final boolean created;
-    private final FileChannel lock;
+    private final FolderLock lock;
     private final List<Journal> journals = new ArrayList<>();
 
-    private RunFolder(Path path, boolean created, FileChannel lock) {
+    private RunFolder(Path path, FolderLock lock) {
         this.path = path;
-        this.created = created;
         this.lock = lock;
     }
 
-    public static RunFolder open(Path given, boolean resume) {
+    /** Refuses a folder in which a run's files, or the further ones that the caller names, would replace something. */
+    public static RunFolder open(Path given, boolean resume, String... further) {
         Path path = given.toAbsolutePath().normalize();
         var _ = McaSet.loading(path); // Refuses a name that a parameter file cannot hold.
         try {
-            refuseIfUsed(path, resume);
-            boolean created = !Files.exists(path);
-            Disk.createFolder(path);
-            FileChannel lock = Disk.lock(path.resolve(LOCK))
-                    .orElseThrow(() -> Failure.usage("another colltune is writing to " + path));
-            return new RunFolder(path, created, lock);
+            refuseIfUsed(path, resume, List.of(further));
+            return new RunFolder(
+                    path,
+                    FolderLock.take(path).orElseThrow(() -> Failure.usage("another colltune is writing to " + path)));
         } catch (IOException e) {
             throw Failure.usage("cannot write to --out " + given + " (" + Failure.describe(e) + ")");
         }
     }
 
-    private static void refuseIfUsed(Path path, boolean resume) {
+    private static void refuseIfUsed(Path path, boolean resume, List<String> further) throws IOException {
         if (Files.exists(path.resolve(SUMMARY))) {
             throw Failure.usage(path + " holds a finished run, and jobs may be reading its rules. Give another --out");
         }
@@ -63,19 +66,47 @@ public final class RunFolder implements Workbench, Closeable {
             }
             return;
         }
-        for (String name : List.of(
-                Deployment.RULES,
-                Deployment.HAN_RULES,
-                Deployment.PARAMETERS,
-                Deployment.SCRIPT,
-                MEASUREMENTS,
-                COMPARISONS,
-                REPORT,
-                "commutative")) {
-            if (Files.exists(path.resolve(name))) {
+        for (Path entry : Disk.list(path)) {
+            String name = String.valueOf(entry.getFileName());
+            if (FILES.contains(name) || further.contains(name) || namesSet(entry)) {
                 throw Failure.usage(
                         path + " already holds " + name + ", which would be overwritten. Give another --out");
             }
+        }
+    }
+
+    private static boolean namesSet(Path entry) {
+        return String.valueOf(entry.getFileName()).matches("commutative|ppn-\\d+");
+    }
+
+    /** Whether this is a folder, and no link to one, in which a run was begun. */
+    public static boolean isRun(Path folder) {
+        return Files.isDirectory(folder, LinkOption.NOFOLLOW_LINKS)
+                && (Files.exists(folder.resolve(INFO)) || Files.exists(folder.resolve(FolderLock.LOCK)));
+    }
+
+    /** Deletes what a run wrote, unless it is still at work. Anything else stays, and so does the folder around it. */
+    public static void delete(Path folder) throws IOException {
+        Optional<FolderLock> lock = FolderLock.take(folder);
+        if (lock.isEmpty()) {
+            return;
+        }
+        try (var _ = lock.get()) {
+            for (Path entry : Disk.list(folder)) {
+                if (namesSet(entry) && Files.isDirectory(entry, LinkOption.NOFOLLOW_LINKS)) {
+                    deleteFiles(entry, SET_FILES);
+                    Disk.deleteIfEmpty(entry);
+                }
+            }
+            deleteFiles(folder, FILES);
+        }
+        Disk.deleteIfEmpty(folder);
+    }
+
+    private static void deleteFiles(Path folder, List<String> names) throws IOException {
+        for (String name : names) {
+            Files.deleteIfExists(Disk.draft(folder.resolve(name)));
+            Files.deleteIfExists(folder.resolve(name));
         }
     }
 
@@ -130,7 +161,7 @@ public final class RunFolder implements Workbench, Closeable {
 
     @Override
     public McaSet stage(Deployment deployment) {
-        return new Staging(path.resolve(WORK)).stage(deployment);
+        return lock.staging().stage(deployment);
     }
 
     public void write(String subfolder, Deployment deployment) throws IOException {
@@ -151,11 +182,6 @@ public final class RunFolder implements Workbench, Closeable {
             for (Journal journal : journals) {
                 journal.close();
             }
-            Disk.delete(path.resolve(WORK));
-            Files.deleteIfExists(path.resolve(LOCK));
-        }
-        if (created && Disk.list(path).isEmpty()) {
-            Disk.delete(path);
         }
     }
 }

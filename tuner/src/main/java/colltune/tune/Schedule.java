@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.stream.Collectors;
 
 /** Shares a time budget among the phases of a run. Without a budget every deadline is infinite. */
-final class Schedule {
+public final class Schedule {
     /** Launches of a shape in one stage: three to measure and three to verify. */
     private static final int LEAST_LAUNCHES = 6;
     /** The least that a launch's tasks take, relative to its start-up. */
@@ -24,7 +24,7 @@ final class Schedule {
     private final List<Shape> shapes = new ArrayList<>();
 
     /** Keeps the rank counts that the budget can both measure and verify, the largest first. */
-    Schedule(Testbed testbed, Settings settings) {
+    public Schedule(Testbed testbed, Settings settings) {
         this.testbed = testbed;
         this.settings = settings;
         double cheapest = Double.POSITIVE_INFINITY;

@@ -44,7 +44,7 @@ public record Sets(
         return layouts.size() > 1 ? layouts : List.of();
     }
 
-    static String folder(int ppn) {
+    public static String folder(int ppn) {
         return "ppn-" + ppn;
     }
 

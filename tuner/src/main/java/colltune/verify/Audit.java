@@ -87,12 +87,17 @@ public record Audit(Series series, Steps.Step<Choice> rule, Estimate overall, lo
         return overall.bound(-2.5) > LOSS || worst.bound(-2.5) > POINT_LOSS;
     }
 
+    /** Whether it hung, crashed or was wrong. */
+    public boolean broke() {
+        return worst.value() == Duel.BROKEN;
+    }
+
     public String name() {
         return series + ": " + Catalog.describe(series.collective(), rule.value()) + " from " + Texts.size(rule.from());
     }
 
     public String loss() {
-        return worst.value() == Duel.BROKEN
+        return broke()
                 ? name() + " hangs, crashes or is wrong at " + Texts.size(worstBytes)
                 : name() + " loses to the default: it takes " + Texts.factor(1 / worst.speedup()) + " as long at "
                         + Texts.size(worstBytes);

@@ -1,0 +1,196 @@
+package colltune.site;
+
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.algorithms.Parameter;
+import colltune.algorithms.Steps;
+import colltune.algorithms.Version;
+import colltune.fit.Coverage;
+import colltune.measure.Series;
+import colltune.rules.Deployment;
+import colltune.rules.RuleTable;
+import colltune.tune.Sets;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/**
+ * Works out the sets of the next release. What a night did not judge stays, in every set; what cannot stay is named.
+ * Pure: sets in, sets out.
+ */
+final class Merge {
+    private static final String INFERRED = "it was inferred from rank counts whose rules have now changed";
+
+    /** Sizes of a series, as one rank's block in bytes. {@code to} is exclusive. */
+    record Range(Series series, long from, long to) {}
+
+    /** A choice that lost to the default in a range. */
+    record Loss(Range range, Choice choice) {}
+
+    /** The new sets, and in words each rule that went although no range or loss covers it. */
+    record Result(ReleaseSets sets, List<String> removed) {}
+
+    /** Why a choice may not be in the set of a folder, if it may not. */
+    interface Objection {
+        Optional<String> to(String folder, Collective collective, Choice choice);
+    }
+
+    private Merge() {}
+
+    /** Tonight's sets in the ranges that were judged, and the deployed ones everywhere else. */
+    static Result promote(ReleaseSets deployed, ReleaseSets tonight, List<Range> judged) {
+        Removals removals = new Removals();
+        SortedMap<String, Deployment> folders = new TreeMap<>(tonight.optIn());
+        deployed.optIn().keySet().forEach(folder -> folders.putIfAbsent(folder, tonight.top()));
+        ReleaseSets fresh = new ReleaseSets(tonight.top(), folders);
+        Version version = tonight.top().target();
+        RuleTable replaced =
+                deployed.top().table().except(without(deployed.top().table(), judged, version));
+        boolean sameTransport = deployed.top().transport().equals(tonight.top().transport());
+
+        ReleaseSets kept = fresh.map((folder, set) -> {
+            RuleTable old = deployed.get(folder).table();
+            List<Range> own =
+                    judged.stream().filter(range -> serves(folder, range)).toList();
+            // A set's copies of top-level rules follow the top-level set, unless its layout was not measured at all.
+            RuleTable rest = own.isEmpty() ? old : without(old, own, version).except(replaced);
+            if (!sameTransport) {
+                removals.add(folder, rest, "it was measured with other transport settings than the new rules");
+                return set.with(RuleTable.EMPTY);
+            }
+            if (own.isEmpty()) {
+                return set.with(rest);
+            }
+            RuleTable clashing = rest.map(
+                    (collective, choice) -> clashes(collective, choice, set.table()) ? choice : Choice.DEFAULT);
+            removals.add(folder, clashing, "the new rules need another value of an MCA variable that it shares");
+            rest = rest.except(clashing);
+            RuleTable stale = unsupported(old, set.table().overlay(rest), judged, version);
+            removals.add(folder, rest.except(rest.except(stale)), INFERRED);
+            return set.with(rest.except(stale));
+        });
+
+        Set<Integer> hanRanks = new TreeSet<>(tonight.top().hanRanks());
+        deployed.top().hanRanks().stream()
+                .filter(ranks -> kept.all().values().stream().anyMatch(set -> hasRules(set.table(), ranks)))
+                .forEach(hanRanks::add);
+        return new Result(
+                fresh.map((folder, set) -> {
+                    boolean untouched = sameTransport && judged.stream().noneMatch(range -> serves(folder, range));
+                    RuleTable below = untouched ? RuleTable.EMPTY : set.table();
+                    return new Deployment(below.overlay(kept.get(folder).table()), version, hanRanks, set.transport());
+                }),
+                removals.describe());
+    }
+
+    /** The deployed sets without the rules that lost, where they lost. {@code judged} is all that the night measured. */
+    static Result withdraw(ReleaseSets deployed, List<Loss> losses, List<Range> judged) {
+        Removals removals = new Removals();
+        ReleaseSets sets = deployed.map((folder, set) -> {
+            RuleTable rest = set.table();
+            for (Loss loss : losses) {
+                // Where the layout is unknown, the rule may have lost in this set's.
+                if (serves(folder, loss.range())
+                        || loss.range().series().shape().ppn() == 0) {
+                    rest = without(rest, loss.range(), loss.choice()::equals, set.target());
+                }
+            }
+            RuleTable stale = unsupported(set.table(), rest, judged, set.target());
+            removals.add(folder, rest.except(rest.except(stale)), INFERRED);
+            return set.with(rest.except(stale));
+        });
+        return new Result(sets, removals.describe());
+    }
+
+    /** The deployed sets without the choices that meet an objection, at every size and rank count. */
+    static Result bar(ReleaseSets deployed, Objection objection) {
+        Removals removals = new Removals();
+        ReleaseSets sets = deployed.map((folder, set) -> {
+            RuleTable rest = set.table();
+            for (Collective collective : set.table().collectives().keySet()) {
+                for (Choice choice : set.table().choices(collective).distinct().toList()) {
+                    Optional<String> reason = objection.to(folder, collective, choice);
+                    if (reason.isPresent()) {
+                        RuleTable barred =
+                                rest.map((of, each) -> of == collective && each.equals(choice) ? each : Choice.DEFAULT);
+                        removals.add(folder, barred, reason.get());
+                        rest = rest.except(barred);
+                    }
+                }
+            }
+            return set.with(rest);
+        });
+        return new Result(sets, removals.describe());
+    }
+
+    /** Whether a range says anything about a set: a layout's set is judged only by that layout. */
+    private static boolean serves(String folder, Range range) {
+        return folder.equals(ReleaseSets.TOP)
+                || folder.equals(Sets.COMMUTATIVE)
+                || folder.equals(Sets.folder(range.series().shape().ppn()));
+    }
+
+    private static RuleTable without(RuleTable table, List<Range> ranges, Version version) {
+        RuleTable rest = table;
+        for (Range range : ranges) {
+            rest = without(rest, range, _ -> true, version);
+        }
+        return rest;
+    }
+
+    private static RuleTable without(RuleTable table, Range range, Predicate<Choice> goes, Version version) {
+        Collective collective = range.series().collective();
+        int ranks = range.series().shape().ranks();
+        // Where Open MPI cannot tell sizes apart, one rule serves them all.
+        Steps<Boolean> inside = collective.looksUpSize(version)
+                ? Steps.of(false)
+                        .with(range.from(), range.to(), true)
+                        .rescale(size -> collective.lookupSize(version, ranks, size, Datatype.INT))
+                : Steps.of(true);
+        return table.with(
+                collective,
+                ranks,
+                ranks + 1L,
+                table.block(collective, ranks)
+                        .zip(inside, (choice, within) -> within && goes.test(choice) ? Choice.DEFAULT : choice));
+    }
+
+    /** The rules that unmeasured rank counts got from their measured neighbours before a change, and no longer would. */
+    private static RuleTable unsupported(RuleTable before, RuleTable after, List<Range> judged, Version version) {
+        RuleTable stale = RuleTable.EMPTY;
+        for (Collective collective : before.collectives().keySet()) {
+            NavigableSet<Integer> measured = judged.stream()
+                    .map(Range::series)
+                    .filter(series -> series.collective() == collective)
+                    .map(series -> series.shape().ranks())
+                    .collect(Collectors.toCollection(TreeSet::new));
+            if (!measured.isEmpty()) {
+                stale = stale.overlay(Coverage.between(before.only(List.of(collective)), measured, version)
+                        .except(Coverage.between(after, measured, version)));
+            }
+        }
+        return stale;
+    }
+
+    /** One variable serves all rules of a set, so two rules cannot have different values of it. */
+    private static boolean clashes(Collective collective, Choice choice, RuleTable others) {
+        return Catalog.parameters(collective, choice).stream()
+                .filter(Parameter::processWide)
+                .anyMatch(parameter -> others.choices(collective)
+                        .anyMatch(other -> Catalog.parameters(collective, other).contains(parameter)
+                                && parameter.of(other) != parameter.of(choice)));
+    }
+
+    private static boolean hasRules(RuleTable table, int ranks) {
+        return table.collectives().keySet().stream()
+                .anyMatch(collective -> !table.block(collective, ranks).equals(RuleTable.FENCE));
+    }
+}

@@ -1,0 +1,96 @@
+package colltune.site;
+
+import colltune.algorithms.Version;
+import colltune.launch.Installation;
+import colltune.measure.Platform;
+import colltune.rules.Deployment;
+import colltune.rules.McaFile;
+import colltune.rules.McaSet;
+import colltune.rules.RuleTable;
+import colltune.rules.RulesFile;
+import colltune.store.Disk;
+import colltune.store.Json;
+import colltune.store.RunInfo;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/** A site's releases: a folder for each, written whole and never changed. */
+record Releases(Path path) {
+
+    /** Whether colltune has written a release here. */
+    boolean any() throws IOException {
+        return Numbering.entries(path).stream().anyMatch(folder -> Files.exists(folder.resolve(Release.FILE)));
+    }
+
+    Release get(String id) throws IOException {
+        return Json.read(path.resolve(id).resolve(Release.FILE), Release.class);
+    }
+
+    /** The parameters that a release's top-level set gives jobs. */
+    McaSet parameters(Release release) throws IOException {
+        return McaFile.read(path.resolve(release.id()).resolve(Deployment.PARAMETERS));
+    }
+
+    ReleaseSets sets(Release release) throws IOException {
+        Path folder = path.resolve(release.id());
+        SortedMap<String, Deployment> optIn = new TreeMap<>();
+        for (Path subfolder : Disk.list(folder)) {
+            if (Files.exists(subfolder.resolve(Deployment.RULES))) {
+                optIn.put(Numbering.name(subfolder), set(release, subfolder));
+            }
+        }
+        return new ReleaseSets(set(release, folder), optIn);
+    }
+
+    private static Deployment set(Release release, Path folder) throws IOException {
+        Version version = Version.parse(release.openMpi());
+        RuleTable table =
+                RulesFile.read(folder.resolve(Deployment.RULES), version).table();
+        // A set names every variable that its rules depend on, so the installation has nothing to add.
+        return new Deployment(
+                Platform.assumed(version).complete(table, McaFile.read(folder.resolve(Deployment.PARAMETERS))),
+                version,
+                release.hanRanks(),
+                new McaSet(release.transport()));
+    }
+
+    /** Writes a release that nothing names yet. */
+    Release add(ReleaseSets sets, Installation installation, Map<String, String> identity) throws IOException {
+        String id = Numbering.format(Numbering.next(path));
+        Path folder = path.resolve(id);
+        Path draft = Disk.draft(folder);
+        Disk.delete(draft);
+        Optional<McaSet.Guard> guard = Optional.of(new McaSet.Guard(
+                installation.release(), installation.bin().resolve("ompi_info").toString()));
+        for (Map.Entry<String, Deployment> set : sets.all().entrySet()) {
+            McaSet parameters = set.getValue().parameters(folder.resolve(set.getKey()));
+            Map<String, String> files = set.getValue().files(folder.resolve(set.getKey()));
+            files.putAll(Map.of(
+                    Deployment.SCRIPT,
+                    parameters.shellScript(guard),
+                    "colltune.lua",
+                    parameters.lmodModule(guard),
+                    "colltune.tcl",
+                    parameters.tclModule(guard)));
+            Disk.write(draft.resolve(set.getKey()), files);
+        }
+        Deployment top = sets.top();
+        Release release = new Release(
+                Json.FORMAT,
+                id,
+                RunInfo.now(),
+                installation.release(),
+                identity,
+                top.table().ruleCount(),
+                top.hanRanks(),
+                top.transport().values());
+        Disk.write(draft.resolve(Release.FILE), Json.pretty(release));
+        Disk.replace(draft, folder);
+        return release;
+    }
+}

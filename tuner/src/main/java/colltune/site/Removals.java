@@ -1,0 +1,48 @@
+package colltune.site;
+
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Steps;
+import colltune.measure.Texts;
+import colltune.rules.RuleTable;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Names the rules that leave a release, for its history. A rule that leaves several sets is named once. */
+final class Removals {
+    private record Removal(String rule, String reason) {}
+
+    private final Map<Removal, List<String>> sets = new LinkedHashMap<>();
+
+    void add(String folder, RuleTable rules, String reason) {
+        rules.collectives().forEach((collective, blocks) -> {
+            for (Choice choice : rules.choices(collective).distinct().toList()) {
+                List<String> ranks = blocks
+                        .map(block -> block.steps().stream()
+                                .anyMatch(rule -> rule.value().equals(choice)))
+                        .steps()
+                        .stream()
+                        .filter(Steps.Step::value)
+                        .map(Removals::span)
+                        .toList();
+                String rule =
+                        collective + " " + Catalog.describe(collective, choice) + " on " + Texts.list(ranks) + " ranks";
+                sets.computeIfAbsent(new Removal(rule, reason), _ -> new ArrayList<>())
+                        .add(folder.equals(ReleaseSets.TOP) ? "the top-level set" : folder + "/");
+            }
+        });
+    }
+
+    private static String span(Steps.Step<?> ranks) {
+        return ranks.from() + (ranks.to() == ranks.from() + 1 ? "" : " to " + (ranks.to() - 1));
+    }
+
+    List<String> describe() {
+        return sets.entrySet().stream()
+                .map(entry -> entry.getKey().rule() + " (in " + Texts.list(entry.getValue()) + "): "
+                        + entry.getKey().reason())
+                .toList();
+    }
+}

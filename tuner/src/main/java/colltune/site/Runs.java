@@ -1,0 +1,45 @@
+package colltune.site;
+
+import colltune.store.Event;
+import colltune.store.RunFolder;
+import colltune.store.RunInfo;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** The run folders of a site's nights. */
+record Runs(Path path) {
+
+    Path next() throws IOException {
+        return path.resolve(
+                Numbering.format(Numbering.next(path)) + "-" + RunInfo.now().substring(0, "yyyy-mm-dd".length()));
+    }
+
+    boolean hasReport(String run) {
+        return Files.exists(path.resolve(run).resolve(RunFolder.REPORT));
+    }
+
+    /** Keeps the newest runs, and those whose rules were published. */
+    void prune(int keep, List<Event> history) throws IOException {
+        Set<String> published = history.stream()
+                .filter(event -> event.kind() == Event.Kind.PROMOTED)
+                .map(Event::run)
+                .collect(Collectors.toSet());
+        List<Path> runs = all();
+        for (Path run : runs.subList(0, Math.max(0, runs.size() - keep))) {
+            if (!published.contains(Numbering.name(run))) {
+                RunFolder.delete(run);
+            }
+        }
+    }
+
+    /** Those that a night made, oldest first. */
+    private List<Path> all() throws IOException {
+        return Numbering.entries(path).stream()
+                .filter(entry -> Numbering.name(entry).contains("-") && RunFolder.isRun(entry))
+                .toList();
+    }
+}
