@@ -16,7 +16,7 @@ import picocli.CommandLine.Option;
         name = "nightly",
         header = "Tune, and publish the new rules to a site only if they are significantly better.",
         description =
-                "Also withdraws deployed rules that now lose or belong to another installation, and reports drift.",
+                "Also withdraws deployed rules that now lose, are unsafe or belong to another installation, and reports drift.",
         footer = "%nExample:%n  colltune nightly --site /shared/colltune --config site.toml")
 final class NightlyCommand extends Subcommand {
     @Mixin

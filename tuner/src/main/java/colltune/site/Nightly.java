@@ -28,7 +28,7 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 
 /**
- * One night: withdraw what is void, tune, and promote only on a significant gain. Until the command has passed every
+ * One night: withdraw what is void or unsafe, tune, and promote only on a significant gain. Until the command has passed every
  * check that can refuse it, nothing changes but the record of a failure.
  */
 public final class Nightly {
@@ -132,6 +132,7 @@ public final class Nightly {
                             identity));
         }
         withdrawIfChanged(machine);
+        withdraw(machine, new Unsafe(machine.installation().version(), settings.assumed()));
         Disk.closedToOthers(site.path())
                 .ifPresent(closed -> progress.note(
                         "warning: other users cannot enter " + closed + ", so their jobs cannot read this site"));

@@ -51,6 +51,10 @@ public final class Rollback {
             warnings.accept("warning: release " + id + " was made for another installation than the last night's: "
                     + String.join("; ", changes) + ". A night on that one withdraws it again");
         }
+        Merge.bar(sets, new Unsafe(sets.top().target(), site.runs().assumed()))
+                .removed()
+                .forEach(rule -> warnings.accept(
+                        "warning: release " + id + " holds an unsafe rule, which the next night withdraws: " + rule));
         Event event = site.record(
                 Event.Kind.ROLLED_BACK, "by " + System.getProperty("user.name"), target, installation, Site.Night.NONE);
         Overview.write(site);

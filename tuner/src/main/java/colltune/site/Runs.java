@@ -1,11 +1,14 @@
 package colltune.site;
 
+import colltune.algorithms.Assumption;
 import colltune.store.Event;
+import colltune.store.Json;
 import colltune.store.RunFolder;
 import colltune.store.RunInfo;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -20,6 +23,21 @@ record Runs(Path path) {
 
     boolean hasReport(String run) {
         return Files.exists(path.resolve(run).resolve(RunFolder.REPORT));
+    }
+
+    /** The {@code --assume} of the newest night that began to measure. */
+    Set<Assumption> assumed() throws IOException {
+        for (Path run : all().reversed()) {
+            if (Files.exists(run.resolve(RunFolder.INFO))) {
+                String listed = Json.read(run.resolve(RunFolder.INFO), RunInfo.class)
+                        .settings()
+                        .getOrDefault("assume", "");
+                return Arrays.stream(Assumption.values())
+                        .filter(assumption -> listed.contains(assumption.toString()))
+                        .collect(Collectors.toSet());
+            }
+        }
+        return Set.of();
     }
 
     /** Keeps the newest runs, and those whose rules were published. */

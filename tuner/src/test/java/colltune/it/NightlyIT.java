@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Mca;
+import colltune.rules.ClassicWriter;
 import colltune.rules.RuleTable;
 import colltune.rules.RulesFile;
 import colltune.rules.Shell;
@@ -59,10 +60,12 @@ class NightlyIT {
                 .findValuesAsText("kind");
     }
 
+    private static RuleTable table(Path set) throws IOException {
+        return RulesFile.read(set.resolve("tuned.rules"), Mpi.V4.version()).table();
+    }
+
     private static int rules(Path release) throws IOException {
-        return RulesFile.read(release.resolve("tuned.rules"), Mpi.V4.version())
-                .table()
-                .ruleCount();
+        return table(release).ruleCount();
     }
 
     @Test
@@ -109,14 +112,78 @@ class NightlyIT {
         JsonNode overTcp = run(Cli.words("%s --mca btl self,tcp --mca btl_tcp_if_include lo", night(SLOW_DEFAULT)));
         assertThat(overTcp.get("withdrawn").toString()).contains("btl within a host was 'vader' and is now 'tcp'");
         assertThat(events()).containsExactly("promoted", "withdrawn", "promoted");
-        // The rules go even if the new installation cannot be tuned.
-        Cli.run("nightly --site %s --ranks 2 --mca coll ^tuned %s", site(), Mpi.V5.local())
-                .failed(3, "no effect");
+        Path overVader = site().resolve("releases/00002").toRealPath();
+        assertThat(Cli.offline("rollback --site %s", site()).succeeded().err()).isEmpty();
         assertThat(rules(current())).isZero();
-        assertThat(site().resolve("current/commutative/env.sh")).exists();
+        assertThat(current().resolve("commutative/env.sh")).exists();
+        assertThat(Cli.offline("rollback --site %s", site()).succeeded().err()).contains("another installation");
+        assertThat(current()).isEqualTo(overVader);
+
+        JsonNode onFive = run(Cli.words("nightly --json --site %s --ranks 2 --sizes 16:32 %s", site(), Mpi.V5.local()));
+        assertThat(onFive.get("withdrawn").toString()).contains("version was");
+    }
+
+    @Test
+    void aRefusedNightChangesNothing() throws IOException {
+        Cli.run("%s --budget 1s", night(SLOW_DEFAULT)).failed(2, "too short");
+        assertThat(folder).isEmptyDirectory();
+
+        run(night(SLOW_DEFAULT));
+        run(night(SLOW_DEFAULT));
+        run(night(SLOW_DEFAULT));
+        Path promoted = current();
+        List<Path> runs = Disk.list(site().resolve("runs"));
+        String mistyped = "nightly --keep 1 --site %s %s ";
+        Cli.run(mistyped + "--ranks 30000", site(), Mpi.V5.option()).failed(2, "too few slots");
+        Cli.run(mistyped + "--ranks 2 --budget 2s", site(), Mpi.V5.local()).failed(2, "too short");
+        Cli.run(mistyped + "--ranks 2 --mca coll ^tuned", site(), Mpi.V5.local())
+                .failed(3, "no effect");
         Cli.offline("nightly --site %s", site()).failed(3, "no Open MPI");
-        assertThat(events()).endsWith("withdrawn", "failed", "failed");
-        Cli.offline("rollback --site %s", site()).failed(2, "another installation");
+        assertThat(current()).isEqualTo(promoted);
+        assertThat(Disk.list(site().resolve("runs"))).isEqualTo(runs);
+        assertThat(events()).containsExactly("promoted", "kept", "kept", "failed", "failed", "failed", "failed");
+
+        Cli.offline("rollback --site %s", site()).succeeded();
+        assertThat(Cli.offline("rollback --site %s --to 2", site()).succeeded().err())
+                .isEmpty();
+    }
+
+    @Test
+    void unsafeAndBarredRulesLeaveEverySet() throws IOException {
+        run(night(SLOW_DEFAULT));
+        Path unsafe = current();
+        // As an earlier colltune wrote it: alltoall rules with no assumption.
+        RuleTable planted = table(unsafe)
+                .with(Collective.ALLTOALL, 8, 9, RuleTable.FENCE.with(32, 8193, Choice.of(3)))
+                .with(Collective.ALLREDUCE, 6, 7, RuleTable.FENCE.with(16, 65, Choice.of(2)));
+        for (String set : List.of("", "commutative")) {
+            Files.writeString(
+                    unsafe.resolve(set).resolve("tuned.rules"), ClassicWriter.write(planted, Mpi.V4.version()));
+        }
+
+        JsonNode night = run(night(SLOW_DEFAULT + ",nonoverlapping=wrong"));
+        assertThat(night.get("withdrawn").toString())
+                .contains("alltoall modified_bruck", "commutative/", "allreduce nonoverlapping", "barred");
+        assertThat(events()).startsWith("promoted", "withdrawn", "withdrawn");
+        for (Path set : List.of(current(), current().resolve("commutative"))) {
+            assertThat(Files.readString(set.resolve("tuned.rules"))).doesNotContainIgnoringCase("alltoall");
+            assertThat(table(set).choices(Collective.ALLREDUCE)).containsOnly(Choice.of(1));
+        }
+        assertThat(Cli.offline("rollback --site %s --to 2", site()).succeeded().err())
+                .contains("unsafe", "modified_bruck");
+        assertThat(current()).isEqualTo(unsafe);
+    }
+
+    @Test
+    void aNightWithOtherSizesKeepsTheRulesThatItDidNotTune() throws IOException {
+        run(night(SLOW_DEFAULT));
+        List<String> larger = new ArrayList<>(night(SLOW_DEFAULT));
+        larger.set(larger.indexOf("--sizes") + 1, "512:2K");
+        assertThat(run(larger).get("decision").asText()).isEqualTo("promoted");
+        for (Path set : List.of(current(), current().resolve("commutative"))) {
+            assertThat(Stream.of(64, 1024).map(table(set).block(Collective.ALLREDUCE, 2)::at))
+                    .containsOnly(Choice.of(1));
+        }
     }
 
     @Test
@@ -178,7 +245,7 @@ class NightlyIT {
     @Test
     void aSecondNightLeavesWithAMessage() throws Exception {
         Process first = Cli.start("%s %s", Cli.jar(), night(SLOW_DEFAULT));
-        Cli.await("the first holds the site", () -> Files.exists(site().resolve(".work")));
+        Cli.await("the first holds the site", () -> Files.exists(site().resolve(".colltune-work")));
         Cli.run("%s", night(SLOW_DEFAULT)).failed(3, "already running");
         assertThat(first.waitFor()).isZero();
     }
