@@ -32,9 +32,10 @@ record ReleaseSets(Deployment top, SortedMap<String, Deployment> optIn) {
     }
 
     ReleaseSets map(BiFunction<String, Deployment, Deployment> change) {
+        Deployment first = change.apply(TOP, top);
         SortedMap<String, Deployment> changed = new TreeMap<>(optIn);
         changed.replaceAll(change);
-        return new ReleaseSets(change.apply(TOP, top), changed);
+        return new ReleaseSets(first, changed);
     }
 
     /** Whether no set changes anything for a job. */
