@@ -7,7 +7,7 @@
 <p class="lead">${spike.headline()}</p>
 <p class="lead">${SpikeText.fix(spike)}</p>
 @for(var fix : spike.fixes())
-<pre class="deploy">${fix.command()}</pre>
+<pre class="deploy">${colltune.launch.Secrets.commandLine(colltune.rules.Shell.split(fix.command()))}</pre>
 <p>${fix.caveat()}</p>
 @endfor
 <h2>Evidence</h2>

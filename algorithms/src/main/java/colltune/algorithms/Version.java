@@ -31,7 +31,7 @@ public record Version(int major, int minor, int patch) {
     }
 
     public boolean atLeast(int otherMajor, int otherMinor, int otherPatch) {
-        return major == otherMajor && minor == otherMinor ? patch >= otherPatch : atLeast(otherMajor, otherMinor);
+        return (major == otherMajor && minor == otherMinor) ? patch >= otherPatch : atLeast(otherMajor, otherMinor);
     }
 
     public boolean readsClassicVersion2() {

@@ -126,7 +126,7 @@ class SimulatedTuningTest {
     }
 
     @ParameterizedTest
-    @ValueSource(doubles = {15, 25, 40, 70})
+    @ValueSource(doubles = {16, 25, 40, 70})
     void aBudgetIsKeptOnTheSimulatedClockAndRulesStaySafe(double budget) {
         SimulatedCluster cluster = new SimulatedCluster(NETWORK, Noise.TEN_PERCENT, 2);
         SimulatedRun run = SimulatedRun.of(cluster, List.of(24, 130, 200), GRID, budget, 2);

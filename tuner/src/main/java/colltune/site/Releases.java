@@ -68,7 +68,7 @@ record Releases(Path path) {
         Optional<McaSet.Guard> guard = Optional.of(new McaSet.Guard(
                 installation.release(), installation.bin().resolve("ompi_info").toString()));
         for (Map.Entry<String, Deployment> set : sets.all().entrySet()) {
-            McaSet parameters = set.getValue().parameters(folder.resolve(set.getKey()));
+            McaSet parameters = set.getValue().environment(folder.resolve(set.getKey()));
             Map<String, String> files = set.getValue().files(folder.resolve(set.getKey()));
             files.putAll(Map.of(
                     Deployment.SCRIPT,

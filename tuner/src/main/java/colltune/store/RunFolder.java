@@ -127,7 +127,20 @@ public final class RunFolder implements Workbench, Closeable {
             throw Failure.usage("cannot resume " + path + ", because the installation or the settings have changed: "
                     + String.join("; ", changes));
         }
-        return earlier;
+        // The settings are the same, but an earlier release may have stored values that are now hidden.
+        RunInfo resumed = new RunInfo(
+                earlier.format(),
+                earlier.colltune(),
+                earlier.created(),
+                earlier.openMpi(),
+                earlier.installation(),
+                earlier.hosts(),
+                earlier.shapes(),
+                earlier.underHan(),
+                info.settings(),
+                earlier.seed());
+        Disk.write(path.resolve(INFO), Json.pretty(resumed));
+        return resumed;
     }
 
     /** Opens measurements.csv for appending. */

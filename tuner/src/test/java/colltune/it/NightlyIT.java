@@ -6,6 +6,7 @@ import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Mca;
 import colltune.rules.ClassicWriter;
+import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import colltune.rules.RulesFile;
 import colltune.rules.Shell;
@@ -216,10 +217,14 @@ class NightlyIT {
                         "env %s %s LMOD_IGNORE_CACHE=1 bash -c %s",
                         "PATH=" + mpi.installation().bin() + ":/usr/bin:/bin",
                         "MODULEPATH=" + modules,
-                        load + "; printenv OMPI_MCA_" + Mca.RULES_FILE);
+                        load + "; printenv OMPI_MCA_" + Mca.RULES_FILE + " OMPI_MCA_" + McaSet.WATCHED_FILES);
                 assertThat(loaded.out())
                         .as("%s: %s", load, loaded.err())
-                        .isEqualTo(mpi == Mpi.V4 ? current().resolve("tuned.rules") + "\n" : "");
+                        .isEqualTo(
+                                mpi == Mpi.V4
+                                        ? current().resolve("tuned.rules") + "\n"
+                                                + current().resolve("mca-params.conf") + "\n"
+                                        : "");
             }
         }
     }
