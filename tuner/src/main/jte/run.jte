@@ -1,4 +1,4 @@
-@import colltune.measure.Texts
+@import colltune.model.Texts
 @import colltune.report.SummaryText
 @param colltune.report.RunPage page
 !{var summary = page.summary();}

@@ -1,4 +1,4 @@
-@import colltune.measure.Texts
+@import colltune.model.Texts
 @import colltune.report.SitePage
 @param SitePage page
 @template.layout(title = "colltune: " + page.site(), body = @`

@@ -9,7 +9,7 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Sizes;
 import colltune.algorithms.Version;
 import colltune.bench.Rig.Point;
-import colltune.measure.Texts;
+import colltune.model.Texts;
 import colltune.report.Table;
 import colltune.rules.Deployment;
 import colltune.rules.RuleTable;

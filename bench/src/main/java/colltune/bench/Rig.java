@@ -13,7 +13,7 @@ import colltune.algorithms.Version;
 import colltune.fit.Estimate;
 import colltune.launch.Installation;
 import colltune.launch.Programs;
-import colltune.measure.Texts;
+import colltune.model.Texts;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import colltune.rules.RulesFile;

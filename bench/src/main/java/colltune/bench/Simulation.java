@@ -1,6 +1,6 @@
 package colltune.bench;
 
-import colltune.measure.Texts;
+import colltune.model.Texts;
 import colltune.report.Table;
 import colltune.simulation.Accuracy;
 import java.util.Arrays;

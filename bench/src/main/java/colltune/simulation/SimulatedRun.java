@@ -1,15 +1,15 @@
 package colltune.simulation;
 
 import colltune.algorithms.Collective;
+import colltune.execute.Cluster;
+import colltune.execute.Runner;
+import colltune.execute.Testbed;
 import colltune.fit.Measurements;
-import colltune.measure.Cluster;
-import colltune.measure.Grid;
-import colltune.measure.Measurement;
-import colltune.measure.Platform;
-import colltune.measure.Progress;
-import colltune.measure.Runner;
-import colltune.measure.Shape;
-import colltune.measure.Testbed;
+import colltune.model.Grid;
+import colltune.model.Measurement;
+import colltune.model.Platform;
+import colltune.model.Progress;
+import colltune.model.Shape;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import colltune.scheduler.Allocation;

@@ -2,9 +2,9 @@ package colltune.cli;
 
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
-import colltune.diagnose.Machine;
-import colltune.measure.Failure;
-import colltune.measure.Shape;
+import colltune.model.Failure;
+import colltune.model.Shape;
+import colltune.platform.Machine;
 import colltune.tune.Layouts;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -3,7 +3,7 @@ package colltune.cli;
 import static java.util.stream.Collectors.joining;
 
 import colltune.algorithms.Sizes;
-import colltune.measure.Failure;
+import colltune.model.Failure;
 import colltune.rules.Shell;
 import colltune.store.Disk;
 import com.fasterxml.jackson.core.JsonProcessingException;

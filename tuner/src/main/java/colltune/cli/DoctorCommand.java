@@ -2,15 +2,15 @@ package colltune.cli;
 
 import static java.util.stream.Collectors.joining;
 
-import colltune.diagnose.Checkup;
 import colltune.diagnose.Doctor;
 import colltune.diagnose.Doctor.Diagnosis;
 import colltune.diagnose.LaunchLine;
-import colltune.diagnose.Machine;
 import colltune.launch.LaunchOptions;
-import colltune.measure.Failure;
-import colltune.measure.Shape;
-import colltune.measure.Texts;
+import colltune.model.Failure;
+import colltune.model.Shape;
+import colltune.model.Texts;
+import colltune.platform.Checkup;
+import colltune.platform.Machine;
 import colltune.report.Table;
 import colltune.rules.Finding;
 import colltune.tune.Layouts;

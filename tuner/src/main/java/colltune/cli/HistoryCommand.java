@@ -1,6 +1,6 @@
 package colltune.cli;
 
-import colltune.measure.Texts;
+import colltune.model.Texts;
 import colltune.report.SitePage;
 import colltune.report.Table;
 import colltune.site.Release;

@@ -5,7 +5,7 @@ import colltune.importer.BenchmarkImport;
 import colltune.importer.NamePattern;
 import colltune.importer.Origin;
 import colltune.importer.Row;
-import colltune.measure.Failure;
+import colltune.model.Failure;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -2,10 +2,10 @@ package colltune.cli;
 
 import colltune.algorithms.Datatype;
 import colltune.diagnose.Investigation;
-import colltune.diagnose.Machine;
-import colltune.measure.Runner;
-import colltune.measure.Series;
-import colltune.measure.Texts;
+import colltune.execute.Runner;
+import colltune.model.Series;
+import colltune.model.Texts;
+import colltune.platform.Machine;
 import colltune.report.SpikePage;
 import colltune.report.SpikeText;
 import colltune.report.TerminalProgress;

@@ -1,7 +1,7 @@
 package colltune.cli;
 
 import colltune.launch.Programs;
-import colltune.measure.Failure;
+import colltune.model.Failure;
 import colltune.scheduler.JobScript;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -7,7 +7,7 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Version;
 import colltune.launch.Secrets;
-import colltune.measure.Failure;
+import colltune.model.Failure;
 import colltune.rules.RulesException;
 import colltune.store.RunInfo;
 import java.io.FileDescriptor;

@@ -1,11 +1,11 @@
 package colltune.cli;
 
 import colltune.algorithms.Mca;
-import colltune.diagnose.Machine;
 import colltune.launch.LaunchOptions;
 import colltune.launch.LaunchOptions.Launcher;
 import colltune.launch.LaunchOptions.RankBinding;
-import colltune.measure.Failure;
+import colltune.model.Failure;
+import colltune.platform.Machine;
 import colltune.rules.McaSet;
 import colltune.rules.Shell;
 import java.io.IOException;

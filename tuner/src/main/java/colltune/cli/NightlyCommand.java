@@ -2,7 +2,7 @@ package colltune.cli;
 
 import static java.util.stream.Collectors.joining;
 
-import colltune.measure.Failure;
+import colltune.model.Failure;
 import colltune.report.TerminalProgress;
 import colltune.site.Nightly;
 import colltune.site.Site;

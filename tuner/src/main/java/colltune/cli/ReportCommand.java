@@ -2,7 +2,7 @@ package colltune.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import colltune.measure.Failure;
+import colltune.model.Failure;
 import colltune.report.SpikePage;
 import colltune.site.Overview;
 import colltune.site.Site;

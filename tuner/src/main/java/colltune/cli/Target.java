@@ -3,7 +3,7 @@ package colltune.cli;
 import colltune.algorithms.Version;
 import colltune.launch.Installation;
 import colltune.launch.Programs;
-import colltune.measure.Failure;
+import colltune.model.Failure;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;

@@ -1,7 +1,7 @@
 package colltune.cli;
 
-import colltune.diagnose.Machine;
-import colltune.measure.Texts;
+import colltune.model.Texts;
+import colltune.platform.Machine;
 import colltune.report.SummaryText;
 import colltune.report.TerminalProgress;
 import colltune.store.RunFolder;

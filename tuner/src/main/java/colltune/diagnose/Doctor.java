@@ -6,15 +6,18 @@ import colltune.algorithms.Call;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Mca;
+import colltune.execute.Placement;
+import colltune.execute.Reading;
+import colltune.execute.Runner;
+import colltune.execute.Transport;
 import colltune.launch.Installation;
 import colltune.launch.Secrets;
-import colltune.measure.Failure;
-import colltune.measure.Placement;
-import colltune.measure.Reading;
-import colltune.measure.Runner;
-import colltune.measure.Shape;
-import colltune.measure.Texts;
-import colltune.measure.Transport;
+import colltune.model.Failure;
+import colltune.model.Shape;
+import colltune.model.Texts;
+import colltune.platform.Checkup;
+import colltune.platform.Forcing;
+import colltune.platform.Machine;
 import colltune.probe.Task;
 import colltune.rules.Finding;
 import colltune.rules.McaSet;
@@ -260,10 +263,10 @@ public final class Doctor {
     private void owner(Shape shape, Placement placement) throws IOException {
         Call call = new Call(installation.version(), Collective.ALLREDUCE, shape.ranks(), 64, Datatype.INT, true);
         String component = new Explainer(installation, call, placement.mostOnOneHost()).component(call.bytes());
-        boolean forcible = Ownership.sang(runner.run(
+        boolean forcible = Forcing.wasReached(runner.run(
                         shape,
                         installation.platform().neutral(),
-                        List.of(Ownership.canary(call.collective(), shape.ranks(), Datatype.INT)),
+                        List.of(Forcing.canary(call.collective(), shape.ranks(), Datatype.INT)),
                         Runner.NO_DEADLINE)
                 .getFirst());
         boolean hanElsewhere =
@@ -273,9 +276,9 @@ public final class Doctor {
                 (forcible || !component.equals("tuned") ? component : "not tuned")
                         + (hanElsewhere ? " here; han on several hosts with more than one rank on any" : ""));
         if (!forcible) {
-            findings.add(Finding.error(0, "forcing an algorithm has no effect: " + Ownership.cause(installation)));
+            findings.add(Finding.error(0, "forcing an algorithm has no effect: " + Forcing.cause(installation)));
         }
-        findings.addAll(Ownership.inherited(installation, List.of(Collective.values())));
+        findings.addAll(Forcing.inherited(installation, List.of(Collective.values())));
     }
 
     private void rulesFile() throws IOException {

@@ -4,7 +4,8 @@ import static java.util.stream.Collectors.joining;
 
 import colltune.algorithms.Mca;
 import colltune.launch.Secrets;
-import colltune.measure.Texts;
+import colltune.model.Texts;
+import colltune.platform.Checkup;
 import colltune.rules.Finding;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

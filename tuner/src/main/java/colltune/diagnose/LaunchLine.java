@@ -3,7 +3,7 @@ package colltune.diagnose;
 import colltune.launch.Installation;
 import colltune.launch.Programs;
 import colltune.launch.Secrets;
-import colltune.measure.Failure;
+import colltune.model.Failure;
 import colltune.rules.Finding;
 import colltune.rules.McaSet;
 import colltune.rules.Shell;

@@ -7,18 +7,20 @@ import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Fallback;
-import colltune.measure.Placement;
-import colltune.measure.Platform;
-import colltune.measure.Reading;
-import colltune.measure.Runner;
-import colltune.measure.Shape;
+import colltune.execute.Placement;
+import colltune.execute.Reading;
+import colltune.execute.Runner;
+import colltune.model.Platform;
+import colltune.model.Shape;
+import colltune.model.StagingArea;
+import colltune.platform.Forcing;
+import colltune.platform.Machine;
 import colltune.probe.Contender;
 import colltune.probe.Task;
 import colltune.rules.Deployment;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import colltune.store.Staging;
-import colltune.verify.Workbench;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;
@@ -49,7 +51,7 @@ public final class LiveExplanation {
     }
 
     /** A reduction's fingerprint is compared with that of each forced algorithm. */
-    private Explanation byWitness(Workbench workbench) throws IOException {
+    private Explanation byWitness(StagingArea staging) throws IOException {
         Reading real = runner.run(shape, McaSet.EMPTY, List.of(witness(Choice.DEFAULT)), Runner.NO_DEADLINE)
                 .getFirst();
         Explainer explainer = explainer();
@@ -68,7 +70,7 @@ public final class LiveExplanation {
         RuleTable inner =
                 platform.complete(explainer.table().only(call.collective().inner()), McaSet.EMPTY);
         McaSet neutral =
-                platform.neutral().with(workbench.stage(new Deployment(inner, call.version(), Set.of(), McaSet.EMPTY)));
+                platform.neutral().with(staging.stage(new Deployment(inner, call.version(), Set.of(), McaSet.EMPTY)));
         List<String> alike =
                 runner.run(shape, neutral, choices.stream().map(this::witness).toList(), Runner.NO_DEADLINE).stream()
                         .filter(reading -> reading.ok() && reading.values().equals(real.values()))
@@ -85,11 +87,11 @@ public final class LiveExplanation {
     }
 
     /** Other collectives leave no fingerprint, but a canary shows whether tuned looks where the explanation says. */
-    private Explanation byCanary(Workbench workbench) throws IOException {
-        boolean owned = Ownership.sang(runner.run(
+    private Explanation byCanary(StagingArea staging) throws IOException {
+        boolean owned = Forcing.wasReached(runner.run(
                         shape,
                         platform.neutral(),
-                        List.of(Ownership.canary(call.collective(), call.ranks(), Datatype.CHAR)),
+                        List.of(Forcing.canary(call.collective(), call.ranks(), Datatype.CHAR)),
                         Runner.NO_DEADLINE)
                 .getFirst());
         Explainer explainer = explainer();
@@ -110,9 +112,9 @@ public final class LiveExplanation {
                 .only(List.of(call.collective()))
                 .map((_, choice) -> choice.equals(ruled) ? Choice.CANARY : Choice.DEFAULT);
         Task canary = new Task.Canary(call.collective(), call.ranks(), call.bytes(), Contender.CONFIGURED);
-        boolean sang = Ownership.sang(runner.run(
+        boolean sang = Forcing.wasReached(runner.run(
                         shape,
-                        workbench.stage(new Deployment(twin, call.version(), Set.of(), McaSet.EMPTY)),
+                        staging.stage(new Deployment(twin, call.version(), Set.of(), McaSet.EMPTY)),
                         List.of(canary),
                         Runner.NO_DEADLINE)
                 .getFirst());

@@ -10,15 +10,17 @@ import colltune.algorithms.Fallback;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Parameter;
 import colltune.campaign.Candidates;
+import colltune.execute.Placement;
+import colltune.execute.Reading;
+import colltune.execute.Runner;
+import colltune.execute.Testbed;
 import colltune.launch.Installation;
 import colltune.launch.Secrets;
-import colltune.measure.Failure;
-import colltune.measure.Placement;
-import colltune.measure.Progress;
-import colltune.measure.Reading;
-import colltune.measure.Runner;
-import colltune.measure.Series;
-import colltune.measure.Testbed;
+import colltune.model.Failure;
+import colltune.model.Progress;
+import colltune.model.Series;
+import colltune.platform.Forcing;
+import colltune.platform.Machine;
 import colltune.probe.Contender;
 import colltune.probe.Task;
 import colltune.rules.McaSet;
@@ -134,7 +136,7 @@ final class Remedies {
     private boolean hasRules() {
         return Mca.isTrue(machine.installation().value(Mca.USE_RULES))
                 && !(machine.installation().value(Mca.RULES_FILE).isEmpty()
-                        && Ownership.inherited(machine.installation(), List.of(Collective.values()))
+                        && Forcing.inherited(machine.installation(), List.of(Collective.values()))
                                 .isEmpty());
     }
 

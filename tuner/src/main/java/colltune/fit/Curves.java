@@ -2,9 +2,9 @@ package colltune.fit;
 
 import colltune.algorithms.Choice;
 import colltune.algorithms.Datatype;
-import colltune.measure.Measurement;
-import colltune.measure.Series;
-import colltune.probe.Status;
+import colltune.model.Measurement;
+import colltune.model.Series;
+import colltune.model.Status;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;

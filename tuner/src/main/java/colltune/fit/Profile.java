@@ -5,7 +5,7 @@ import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Fallback;
 import colltune.algorithms.Version;
-import colltune.measure.Series;
+import colltune.model.Series;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;

@@ -1,7 +1,7 @@
 package colltune.importer;
 
 import colltune.algorithms.Sizes;
-import colltune.measure.Failure;
+import colltune.model.Failure;
 import colltune.store.Disk;
 import java.io.Closeable;
 import java.io.IOException;

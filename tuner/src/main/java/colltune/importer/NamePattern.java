@@ -1,6 +1,6 @@
 package colltune.importer;
 
-import colltune.measure.Failure;
+import colltune.model.Failure;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.Map;

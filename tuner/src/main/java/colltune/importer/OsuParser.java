@@ -2,7 +2,7 @@ package colltune.importer;
 
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
-import colltune.probe.Status;
+import colltune.model.Status;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;

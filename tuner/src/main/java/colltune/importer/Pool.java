@@ -2,8 +2,8 @@ package colltune.importer;
 
 import colltune.algorithms.Datatype;
 import colltune.fit.Measurements;
-import colltune.measure.Measurement;
-import colltune.measure.Series;
+import colltune.model.Measurement;
+import colltune.model.Series;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;

@@ -1,7 +1,7 @@
 package colltune.launch;
 
 import colltune.launch.LaunchOptions.Launcher;
-import colltune.measure.Failure;
+import colltune.model.Failure;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,11 +1,11 @@
 package colltune.launch;
 
 import colltune.algorithms.Mca;
+import colltune.execute.Cluster;
 import colltune.launch.LaunchOptions.Launcher;
 import colltune.launch.LaunchOptions.RankBinding;
-import colltune.measure.Cluster;
-import colltune.measure.Failure;
-import colltune.measure.Shape;
+import colltune.model.Failure;
+import colltune.model.Shape;
 import colltune.probe.Report;
 import colltune.probe.Wire;
 import colltune.rules.McaSet;
@@ -168,5 +168,15 @@ public final class MpiCluster implements Cluster {
             }
         }
         return environment;
+    }
+
+    @Override
+    public int hosts() {
+        return Integer.MAX_VALUE;
+    }
+
+    @Override
+    public List<String> dropLostHosts() {
+        return List.of();
     }
 }

@@ -2,7 +2,7 @@ package colltune.launch;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import colltune.measure.Failure;
+import colltune.model.Failure;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.URISyntaxException;

@@ -4,10 +4,10 @@ import static java.util.stream.Collectors.joining;
 
 import colltune.algorithms.Collective;
 import colltune.algorithms.Mca;
+import colltune.execute.Cluster;
+import colltune.execute.Transport;
 import colltune.launch.LaunchOptions.RankBinding;
-import colltune.measure.Cluster;
-import colltune.measure.Failure;
-import colltune.measure.Transport;
+import colltune.model.Failure;
 import colltune.probe.Probe;
 import colltune.probe.Wire;
 import colltune.rules.Shell;

@@ -2,6 +2,7 @@ package colltune.probe;
 
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
+import colltune.model.Status;
 import java.nio.IntBuffer;
 import java.util.Arrays;
 import java.util.List;
@@ -17,7 +18,7 @@ final class Inspector {
     private final Native mpi;
     private final NativeBinding binding;
     private final Control control;
-    private final Lanes lanes;
+    private final CandidateCommunicators communicators;
     private final Memory send;
     private final Memory receive;
     private final Memory scratch = Memory.allocate(Long.BYTES);
@@ -27,49 +28,53 @@ final class Inspector {
     private boolean composing;
     private long trace;
 
-    Inspector(Native mpi, Control control, Lanes lanes, long sendBytes, long receiveBytes) {
+    Inspector(Native mpi, Control control, CandidateCommunicators communicators, long sendBytes, long receiveBytes) {
         this.mpi = mpi;
         this.binding = new NativeBinding(mpi);
         this.control = control;
-        this.lanes = lanes;
+        this.communicators = communicators;
         send = Memory.allocate(sendBytes);
         receive = Memory.allocate(receiveBytes);
     }
 
     void canary(int task, Task.Canary canary, Datatype type) {
-        Lanes.Lane lane = lanes.of(canary.collective(), canary.ranks(), canary.contender());
-        int code = lanes.runOnce(
-                lane, binding.prepare(operands(canary.collective(), lane, canary.bytes() / type.bytes()), type));
+        CandidateCommunicators.Channel channel =
+                communicators.of(canary.collective(), canary.ranks(), canary.contender());
+        int code = communicators.runOnce(
+                channel, binding.prepare(operands(canary.collective(), channel, canary.bytes() / type.bytes()), type));
         double sang = control.max(code == MPI_ERR_ARG ? 1 : 0, code != 0 && code != MPI_ERR_ARG ? 1 : 0);
         control.report(new Report.Result(task, 0, control.second() > 0 ? Status.ERROR : Status.OK, List.of(sang)));
     }
 
     void witness(int task, Task.Witness witness) {
-        Lanes.Lane lane = lanes.of(witness.collective(), witness.ranks(), witness.contender());
+        CandidateCommunicators.Channel channel =
+                communicators.of(witness.collective(), witness.ranks(), witness.contender());
         mpi.require("MPI_Type_contiguous", witness.type().bytes(), mpi.handle("ompi_mpi_byte"), scratch.address());
         mpi.require("MPI_Type_commit", scratch.address());
         long type = scratch.buffer().getLong(0);
         composing = false;
         trace = 0;
         Operands operands = operands(
-                witness.collective(), lane, witness.bytes() / witness.type().bytes());
-        int code = lanes.runOnce(lane, binding.prepare(operands, type, operation(witness.commutative())));
+                witness.collective(), channel, witness.bytes() / witness.type().bytes());
+        int code = communicators.runOnce(channel, binding.prepare(operands, type, operation(witness.commutative())));
         long fingerprint = control.sum(mix(trace * (2L * control.world().rank() + 1)) >>> 20) & FINGERPRINT_MASK;
         Status status = control.max(Math.abs(code)) == 0 ? Status.OK : Status.ERROR;
         control.report(new Report.Result(task, 0, status, List.of((double) fingerprint)));
     }
 
     void order(int task, Task.OrderCheck check) {
-        Lanes.Lane lane = lanes.of(check.collective(), check.ranks(), Contender.CONFIGURED);
-        Operands operands = operands(check.collective(), lane, check.bytes() / Integer.BYTES);
+        CandidateCommunicators.Channel channel =
+                communicators.of(check.collective(), check.ranks(), Contender.CONFIGURED);
+        Operands operands = operands(check.collective(), channel, check.bytes() / Integer.BYTES);
         fill(
                 send,
                 check.collective().sendBytes(check.ranks(), operands.count()),
                 UserOperation.map(control.world().rank(), 0));
         fill(receive, operands.count(), 0);
         composing = true;
-        int code = lanes.runOnce(lane, binding.prepare(operands, mpi.handle("ompi_mpi_int"), operation(false)));
-        double verdict = control.max(code != 0 ? 2 : lane.communicator().member() && !inOrder(operands) ? 1 : 0);
+        int code =
+                communicators.runOnce(channel, binding.prepare(operands, mpi.handle("ompi_mpi_int"), operation(false)));
+        double verdict = control.max(code != 0 ? 2 : channel.communicator().member() && !inOrder(operands) ? 1 : 0);
         control.report(new Report.Result(
                 task, 0, verdict == 0 ? Status.OK : verdict == 1 ? Status.WRONG : Status.ERROR, List.of()));
     }
@@ -93,8 +98,8 @@ final class Inspector {
         return true;
     }
 
-    private Operands operands(Collective collective, Lanes.Lane lane, long count) {
-        return new Operands(collective, lane.communicator(), send, receive, (int) count);
+    private Operands operands(Collective collective, CandidateCommunicators.Channel channel, long count) {
+        return new Operands(collective, channel.communicator(), send, receive, (int) count);
     }
 
     private void fill(Memory memory, long count, int value) {

@@ -1,6 +1,7 @@
 package colltune.probe;
 
 import colltune.algorithms.Collective;
+import colltune.model.Status;
 import java.util.List;
 import java.util.Map;
 
@@ -10,13 +11,13 @@ final class LegalCallSuite {
     private static final int[] ITEMS = {0, 1, 11, 90};
 
     private final Control control;
-    private final Lanes lanes;
+    private final CandidateCommunicators communicators;
     private final LegalCall call;
     private int turn;
 
-    LegalCallSuite(Native mpi, Control control, Lanes lanes) {
+    LegalCallSuite(Native mpi, Control control, CandidateCommunicators communicators) {
         this.control = control;
-        this.lanes = lanes;
+        this.communicators = communicators;
         call = new LegalCall(mpi, control.world().size(), ITEMS[ITEMS.length - 1]);
     }
 
@@ -26,14 +27,14 @@ final class LegalCallSuite {
             control.begin(index, step);
             boolean right = true;
             for (int ranks : task.rankCounts()) {
-                Lanes.Lane lane = lanes.of(task.collective(), ranks, task.contender());
-                Map<String, Integer> old = lanes.enter(lane);
-                right &= !lane.communicator().member()
+                CandidateCommunicators.Channel channel = communicators.of(task.collective(), ranks, task.contender());
+                Map<String, Integer> old = communicators.enter(channel);
+                right &= !channel.communicator().member()
                         || run(
                                 task.collective(),
-                                lane.communicator(),
+                                channel.communicator(),
                                 task.kinds().get(step));
-                lanes.leave(old);
+                communicators.leave(old);
             }
             if (control.max(right ? 0 : 1) > 0) {
                 control.report(new Report.Result(index, step, Status.WRONG, List.of()));

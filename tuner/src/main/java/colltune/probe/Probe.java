@@ -35,18 +35,19 @@ public final class Probe {
         // Ranks that read different rules would hang at the first task.
         boolean sameFiles = control.max((double) self.checksum(), (double) -self.checksum()) == -control.second();
         if (sameFiles && self.worldSize() == plan.ranks()) {
-            work(mpi, binding, plan, control, new Lanes(control, variables));
+            work(mpi, binding, plan, control, new CandidateCommunicators(control, variables));
         }
         control.report(new Report.End((long) control.max((double) Host.peakResidentKib())));
         binding.finish();
     }
 
-    private static void work(Native mpi, Binding binding, Plan plan, Control control, Lanes lanes) {
+    private static void work(
+            Native mpi, Binding binding, Plan plan, Control control, CandidateCommunicators communicators) {
         Footprint timed = new Footprint(plan, true);
         Footprint inspected = new Footprint(plan, false);
         Payload payload = new Payload(mpi, plan.type(), control.world().rank(), timed.send(), timed.receive());
-        Stopwatch stopwatch = new Stopwatch(plan, mpi, binding, control, lanes, payload);
-        Inspector inspector = new Inspector(mpi, control, lanes, inspected.send(), inspected.receive());
+        Stopwatch stopwatch = new Stopwatch(plan, mpi, binding, control, communicators, payload);
+        Inspector inspector = new Inspector(mpi, control, communicators, inspected.send(), inspected.receive());
         LegalCallSuite legal = null;
         for (int i = 0; i < plan.tasks().size() && !control.expired(); i++) {
             Task task = plan.tasks().get(i);
@@ -60,7 +61,7 @@ public final class Probe {
             } else if (task instanceof Task.PingPong ping) {
                 stopwatch.pingPong(i, ping);
             } else if (task instanceof Task.LegalCalls calls) {
-                legal = legal == null ? new LegalCallSuite(mpi, control, lanes) : legal;
+                legal = legal == null ? new LegalCallSuite(mpi, control, communicators) : legal;
                 legal.run(i, calls);
             } else if (task instanceof Task.Canary canary) {
                 inspector.canary(i, canary, plan.type());

@@ -1,5 +1,6 @@
 package colltune.probe;
 
+import colltune.model.Status;
 import java.util.BitSet;
 import java.util.List;
 

@@ -1,6 +1,7 @@
 package colltune.probe;
 
 import colltune.algorithms.Collective;
+import colltune.model.Status;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -42,20 +43,26 @@ final class Stopwatch {
     private final Native mpi;
     private final Binding binding;
     private final Control control;
-    private final Lanes lanes;
+    private final CandidateCommunicators communicators;
     private final Payload payload;
     private final Heap heap;
     private final Random random;
     private final Set<Collective> warm = new HashSet<>();
-    private final Set<Lanes.Lane> connected = Collections.newSetFromMap(new IdentityHashMap<>());
+    private final Set<CandidateCommunicators.Channel> connected = Collections.newSetFromMap(new IdentityHashMap<>());
     private long wallNanos;
 
-    Stopwatch(Plan plan, Native mpi, Binding binding, Control control, Lanes lanes, Payload payload) {
+    Stopwatch(
+            Plan plan,
+            Native mpi,
+            Binding binding,
+            Control control,
+            CandidateCommunicators communicators,
+            Payload payload) {
         this.plan = plan;
         this.mpi = mpi;
         this.binding = binding;
         this.control = control;
-        this.lanes = lanes;
+        this.communicators = communicators;
         this.payload = payload;
         this.heap = new Heap(mpi);
         this.random = new Random(plan.seed());
@@ -64,7 +71,7 @@ final class Stopwatch {
     /** A contender at one size. */
     private static final class Entry {
         final int index;
-        final Lanes.Lane lane;
+        final CandidateCommunicators.Channel channel;
         final Operands operands;
         final Binding.Operation operation;
         final int pieces;
@@ -72,9 +79,14 @@ final class Stopwatch {
         /** The wall time of a call, with its barrier if it has one. */
         double pace;
 
-        Entry(int index, Lanes.Lane lane, Operands operands, Binding.Operation operation, int pieces) {
+        Entry(
+                int index,
+                CandidateCommunicators.Channel channel,
+                Operands operands,
+                Binding.Operation operation,
+                int pieces) {
             this.index = index;
-            this.lane = lane;
+            this.channel = channel;
             this.operands = operands;
             this.operation = operation;
             this.pieces = pieces;
@@ -150,11 +162,12 @@ final class Stopwatch {
 
     private Entry entry(int index, Collective collective, long bytes, Contender contender) {
         warmUp(collective);
-        Lanes.Lane lane = lanes.of(collective, control.world().size(), contender);
+        CandidateCommunicators.Channel channel =
+                communicators.of(collective, control.world().size(), contender);
         Contender.Resized calls =
                 contender instanceof Contender.Resized resized ? resized : new Contender.Resized(bytes, 1);
-        Operands operands = payload.operands(collective, lane.communicator(), calls.bytes());
-        return new Entry(index, lane, operands, binding.prepare(operands, plan.type()), calls.calls());
+        Operands operands = payload.operands(collective, channel.communicator(), calls.bytes());
+        return new Entry(index, channel, operands, binding.prepare(operands, plan.type()), calls.calls());
     }
 
     /** Checks the result of a first call, and finds the pace. */
@@ -162,7 +175,7 @@ final class Stopwatch {
         payload.clear(entry.operands);
         control.barrier();
         long start = System.nanoTime();
-        int code = lanes.runOnce(entry.lane, entry.operation);
+        int code = communicators.runOnce(entry.channel, entry.operation);
         double nanos = (double) (System.nanoTime() - start) * entry.pieces;
         double verdict = control.max(code != 0 ? 2 : payload.isRight(entry.operands) ? 0 : 1, nanos);
         if (verdict > 0) {
@@ -170,13 +183,13 @@ final class Stopwatch {
         }
         entry.pace = control.second();
         heap.plugHoles();
-        settle(entry, connected.add(entry.lane));
+        settle(entry, connected.add(entry.channel));
         return Status.OK;
     }
 
     /**
      * Untimed batches, until the pace is known. The second call of a size still faults pages in, as its
-     * temporary buffers have moved. A lane's first calls also set up connections and fast paths.
+     * temporary buffers have moved. A channel's first calls also set up connections and fast paths.
      */
     private void settle(Entry entry, boolean first) {
         double share = first ? BATCH_NANOS : BATCH_NANOS / 5;
@@ -192,14 +205,14 @@ final class Stopwatch {
 
     /** Nanoseconds for a call. */
     private double batch(Entry entry, int calls, boolean warmUp) {
-        Map<String, Integer> old = lanes.enter(entry.lane);
+        Map<String, Integer> old = communicators.enter(entry.channel);
         long nanos = run(
                 entry.operation,
                 control.barrierOperation(),
                 warmUp,
                 calls * entry.pieces,
                 entry.operands.collective().has(Collective.Trait.OVERLAPS));
-        lanes.leave(old);
+        communicators.leave(old);
         double slowest = control.max((double) nanos, (double) wallNanos);
         entry.pace = Math.min(entry.pace, control.second() / calls);
         return slowest / calls;

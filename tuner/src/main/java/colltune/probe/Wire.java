@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
+import colltune.model.Status;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;

@@ -1,6 +1,6 @@
 package colltune.report;
 
-import colltune.measure.Texts;
+import colltune.model.Texts;
 import colltune.store.Spike;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,7 +1,7 @@
 package colltune.report;
 
 import colltune.algorithms.Sizes;
-import colltune.measure.Texts;
+import colltune.model.Texts;
 import colltune.store.Spike;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,7 +2,7 @@ package colltune.report;
 
 import static java.util.stream.Collectors.joining;
 
-import colltune.measure.Texts;
+import colltune.model.Texts;
 import colltune.store.Summary;
 
 /** A run's summary, for the terminal. */

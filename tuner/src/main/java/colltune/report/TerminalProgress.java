@@ -1,6 +1,6 @@
 package colltune.report;
 
-import colltune.measure.Progress;
+import colltune.model.Progress;
 import java.io.PrintWriter;
 import me.tongfei.progressbar.DelegatingProgressBarConsumer;
 import me.tongfei.progressbar.ProgressBar;

@@ -2,7 +2,7 @@ package colltune.scheduler;
 
 import colltune.launch.LaunchOptions;
 import colltune.launch.PbsNodes;
-import colltune.measure.Failure;
+import colltune.model.Failure;
 import colltune.probe.Host;
 import colltune.rules.RulesFile;
 import java.io.IOException;

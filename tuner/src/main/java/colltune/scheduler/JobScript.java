@@ -1,7 +1,7 @@
 package colltune.scheduler;
 
 import colltune.launch.Programs;
-import colltune.measure.Failure;
+import colltune.model.Failure;
 import colltune.rules.Shell;
 import java.nio.file.Path;
 import java.time.Duration;

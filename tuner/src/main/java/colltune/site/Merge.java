@@ -8,7 +8,7 @@ import colltune.algorithms.Parameter;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
 import colltune.fit.Coverage;
-import colltune.measure.Series;
+import colltune.model.Series;
 import colltune.rules.Deployment;
 import colltune.rules.RuleTable;
 import colltune.tune.Sets;

@@ -1,10 +1,10 @@
 package colltune.site;
 
-import colltune.diagnose.Machine;
 import colltune.fit.Measurements;
 import colltune.launch.LaunchOptions;
-import colltune.measure.Failure;
-import colltune.measure.Progress;
+import colltune.model.Failure;
+import colltune.model.Progress;
+import colltune.platform.Machine;
 import colltune.rules.Deployment;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;

@@ -1,16 +1,16 @@
 package colltune.site;
 
-import colltune.measure.Progress;
-import colltune.measure.Testbed;
-import colltune.measure.Texts;
+import colltune.execute.Proof;
+import colltune.execute.Testbed;
+import colltune.model.Progress;
+import colltune.model.StagingArea;
+import colltune.model.Texts;
 import colltune.rules.Deployment;
 import colltune.site.Contest.Entrant;
 import colltune.store.Event;
 import colltune.tune.Sets;
 import colltune.tune.Settings;
 import colltune.verify.Audit;
-import colltune.verify.Proof;
-import colltune.verify.Workbench;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -30,15 +30,15 @@ final class Promotion {
     private final Testbed testbed;
     private final Settings settings;
     private final Map<String, String> identity;
-    private final Workbench workbench;
+    private final StagingArea staging;
     private final Contest contest;
 
-    Promotion(Site site, Testbed testbed, Settings settings, Map<String, String> identity, Workbench workbench) {
+    Promotion(Site site, Testbed testbed, Settings settings, Map<String, String> identity, StagingArea staging) {
         this.site = site;
         this.testbed = testbed;
         this.settings = settings;
         this.identity = identity;
-        this.workbench = workbench;
+        this.staging = staging;
         this.contest = new Contest(testbed, settings, 0.97 * settings.budget());
     }
 
@@ -102,8 +102,8 @@ final class Promotion {
         Merge.Result merged = Merge.promote(standing, new ReleaseSets(sets.top(), sets.optIn()), judged);
         Deployment top = merged.sets().top();
         if (!top.equals(sets.top())) {
-            var _ = new Proof(testbed, settings.grid(), workbench)
-                    .prove(top, workbench.stage(top), settings.shapes(), settings.collectives());
+            var _ = new Proof(testbed, settings.grid(), staging)
+                    .prove(top, staging.stage(top), settings.shapes(), settings.collectives());
         }
         List<String> gone =
                 Stream.concat(withdrawn.stream(), merged.removed().stream()).toList();

@@ -2,7 +2,7 @@ package colltune.site;
 
 import colltune.algorithms.Version;
 import colltune.launch.Installation;
-import colltune.measure.Platform;
+import colltune.model.Platform;
 import colltune.rules.Deployment;
 import colltune.rules.McaFile;
 import colltune.rules.McaSet;

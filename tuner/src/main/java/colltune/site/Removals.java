@@ -3,7 +3,7 @@ package colltune.site;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Steps;
-import colltune.measure.Texts;
+import colltune.model.Texts;
 import colltune.rules.RuleTable;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

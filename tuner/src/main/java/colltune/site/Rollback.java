@@ -1,6 +1,6 @@
 package colltune.site;
 
-import colltune.measure.Failure;
+import colltune.model.Failure;
 import colltune.store.Event;
 import java.io.IOException;
 import java.util.List;

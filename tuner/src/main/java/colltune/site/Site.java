@@ -2,7 +2,7 @@ package colltune.site;
 
 import static java.util.Objects.requireNonNull;
 
-import colltune.measure.Failure;
+import colltune.model.Failure;
 import colltune.rules.McaSet;
 import colltune.store.Disk;
 import colltune.store.Event;

@@ -3,7 +3,7 @@ package colltune.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import colltune.measure.Failure;
+import colltune.model.Failure;
 import java.io.BufferedReader;
 import java.io.FileOutputStream;
 import java.io.IOException;

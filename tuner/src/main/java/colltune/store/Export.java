@@ -2,7 +2,7 @@ package colltune.store;
 
 import colltune.algorithms.Mca;
 import colltune.algorithms.Version;
-import colltune.measure.Failure;
+import colltune.model.Failure;
 import colltune.rules.Conversion;
 import colltune.rules.Deployment;
 import colltune.rules.Finding;

@@ -2,7 +2,7 @@ package colltune.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import colltune.measure.Failure;
+import colltune.model.Failure;
 import java.io.Closeable;
 import java.io.FileOutputStream;
 import java.io.IOException;

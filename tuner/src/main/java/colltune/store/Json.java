@@ -1,6 +1,6 @@
 package colltune.store;
 
-import colltune.measure.Failure;
+import colltune.model.Failure;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;

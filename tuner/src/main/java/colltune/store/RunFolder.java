@@ -1,10 +1,10 @@
 package colltune.store;
 
-import colltune.measure.Failure;
+import colltune.model.Failure;
+import colltune.model.StagingArea;
 import colltune.rules.Deployment;
 import colltune.rules.McaSet;
 import colltune.verify.Ledger;
-import colltune.verify.Workbench;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -17,7 +17,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** A run's folder while it is written. summary.json comes last and finishes it; after that it never changes. */
-public final class RunFolder implements Workbench, Closeable {
+public final class RunFolder implements StagingArea, Closeable {
     public static final String INFO = "run.json";
     public static final String SUMMARY = "summary.json";
     public static final String MEASUREMENTS = "measurements.csv";

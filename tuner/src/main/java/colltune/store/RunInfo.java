@@ -2,8 +2,8 @@ package colltune.store;
 
 import colltune.algorithms.Collective;
 import colltune.launch.Secrets;
-import colltune.measure.Series;
-import colltune.measure.Shape;
+import colltune.model.Series;
+import colltune.model.Shape;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;

@@ -1,8 +1,8 @@
 package colltune.store;
 
+import colltune.model.StagingArea;
 import colltune.rules.Deployment;
 import colltune.rules.McaSet;
-import colltune.verify.Workbench;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -11,7 +11,7 @@ import java.util.UUID;
 import org.apache.commons.io.FileUtils;
 
 /** A scratch folder for rules under test. Each set gets a new subfolder, so no host can have cached an older file. */
-public record Staging(Path folder) implements Workbench, Closeable {
+public record Staging(Path folder) implements StagingArea, Closeable {
 
     /** For a command with no folder of its own. Other hosts are more likely to see the working folder than /tmp. */
     public static Staging temporary(boolean local) throws IOException {

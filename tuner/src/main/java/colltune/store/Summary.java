@@ -1,8 +1,8 @@
 package colltune.store;
 
 import colltune.algorithms.Collective;
-import colltune.measure.Series;
-import colltune.measure.Shape;
+import colltune.model.Series;
+import colltune.model.Shape;
 import java.util.List;
 
 /**

@@ -1,9 +1,9 @@
 package colltune.tune;
 
 import colltune.launch.LaunchOptions;
-import colltune.measure.Failure;
-import colltune.measure.Shape;
-import colltune.measure.Texts;
+import colltune.model.Failure;
+import colltune.model.Shape;
+import colltune.model.Texts;
 import colltune.scheduler.Allocation;
 import java.util.Collections;
 import java.util.List;

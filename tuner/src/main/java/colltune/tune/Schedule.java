@@ -1,11 +1,11 @@
 package colltune.tune;
 
 import colltune.algorithms.Collective;
-import colltune.measure.Failure;
-import colltune.measure.Shape;
-import colltune.measure.Testbed;
-import colltune.measure.Texts;
-import colltune.verify.Proof;
+import colltune.execute.Proof;
+import colltune.execute.Testbed;
+import colltune.model.Failure;
+import colltune.model.Shape;
+import colltune.model.Texts;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;

@@ -2,15 +2,16 @@ package colltune.tune;
 
 import static java.util.stream.Collectors.joining;
 
-import colltune.diagnose.Machine;
-import colltune.diagnose.Preflight;
+import colltune.execute.Runner;
+import colltune.execute.Testbed;
 import colltune.fit.Measurements;
 import colltune.importer.Pool;
 import colltune.importer.Row;
-import colltune.measure.Progress;
-import colltune.measure.Runner;
-import colltune.measure.Testbed;
-import colltune.measure.Texts;
+import colltune.model.Progress;
+import colltune.model.StagingArea;
+import colltune.model.Texts;
+import colltune.platform.Machine;
+import colltune.platform.Preflight;
 import colltune.report.RunPage;
 import colltune.rules.McaSet;
 import colltune.store.Disk;
@@ -19,7 +20,6 @@ import colltune.store.RunFolder;
 import colltune.store.RunInfo;
 import colltune.store.Summary;
 import colltune.verify.Ledger;
-import colltune.verify.Workbench;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,7 +38,7 @@ public final class Session {
     public record Outcome(Summary summary, Sets sets) {}
 
     /** Runs the quick checks, and throws if the cluster cannot be tuned. */
-    public Session(Machine machine, Settings settings, Workbench workbench, long seed, Progress progress) {
+    public Session(Machine machine, Settings settings, StagingArea staging, long seed, Progress progress) {
         this.machine = machine;
         this.settings = settings;
         this.progress = progress;
@@ -51,7 +51,7 @@ public final class Session {
                 new Runner(machine.cluster(), settings.grid().type(), seed),
                 settings.shapes(),
                 settings.collectives(),
-                workbench,
+                staging,
                 settings.budget());
         preflight.warnings().forEach(warning -> progress.note("warning: " + warning.message()));
     }

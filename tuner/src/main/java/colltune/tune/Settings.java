@@ -2,9 +2,9 @@ package colltune.tune;
 
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Collective;
-import colltune.measure.Grid;
-import colltune.measure.Shape;
-import colltune.measure.Texts;
+import colltune.model.Grid;
+import colltune.model.Shape;
+import colltune.model.Texts;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -7,25 +7,25 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Sizes;
 import colltune.algorithms.Steps;
 import colltune.campaign.Campaign;
+import colltune.execute.LegalityCheck;
+import colltune.execute.Proof;
+import colltune.execute.Testbed;
 import colltune.fit.Coverage;
 import colltune.fit.Crossover;
 import colltune.fit.Fit;
 import colltune.fit.Measurements;
-import colltune.measure.Measurement;
-import colltune.measure.Progress;
-import colltune.measure.Series;
-import colltune.measure.Shape;
-import colltune.measure.Testbed;
-import colltune.measure.Texts;
+import colltune.model.Measurement;
+import colltune.model.Progress;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.model.StagingArea;
+import colltune.model.Texts;
 import colltune.probe.Task;
 import colltune.rules.Deployment;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import colltune.verify.Ledger;
-import colltune.verify.LegalityCheck;
-import colltune.verify.Proof;
 import colltune.verify.Verifier;
-import colltune.verify.Workbench;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -51,7 +51,7 @@ public final class Tuning {
 
     private final Testbed testbed;
     private final Settings settings;
-    private final Workbench workbench;
+    private final StagingArea staging;
     private final Verifier verifier;
     private final Schedule schedule;
     private final Progress progress;
@@ -61,11 +61,11 @@ public final class Tuning {
     private final List<String> notes = new ArrayList<>();
 
     public Tuning(
-            Testbed testbed, Settings settings, Workbench workbench, Ledger ledger, long seed, Progress progress) {
+            Testbed testbed, Settings settings, StagingArea staging, Ledger ledger, long seed, Progress progress) {
         this.testbed = testbed;
         this.settings = settings;
-        this.workbench = workbench;
-        this.verifier = new Verifier(testbed, settings.grid(), workbench, ledger, seed);
+        this.staging = staging;
+        this.verifier = new Verifier(testbed, settings.grid(), staging, ledger, seed);
         this.schedule = new Schedule(testbed, settings);
         this.progress = progress;
     }
@@ -111,7 +111,7 @@ public final class Tuning {
             Progress part = progress.part(MAIN_PART * done / all, MAIN_PART * (done + stage.size()) / all);
             double share = done + stage.size() == all ? 1 : 0.5;
             enough &= campaign.run(
-                    stage, shapes, workbench.stage(top), schedule.deadline(share * MEASURING), part.part(0, 0.7));
+                    stage, shapes, staging.stage(top), schedule.deadline(share * MEASURING), part.part(0, 0.7));
             Fit fit = fit(data);
             Fit.Result fitted = fit.rules(
                     settings.assumed(),
@@ -203,8 +203,8 @@ public final class Tuning {
     }
 
     private Proof.Result prove(Deployment deployment, List<Shape> shapes, Collection<Collective> ordered) {
-        return new Proof(testbed, settings.grid(), workbench)
-                .prove(deployment, workbench.stage(deployment), shapes, ordered);
+        return new Proof(testbed, settings.grid(), staging)
+                .prove(deployment, staging.stage(deployment), shapes, ordered);
     }
 
     /** Rules for unmeasured rank counts: those of the smallest count that has many are verified, and only what held there is kept. */

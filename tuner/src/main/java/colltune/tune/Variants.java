@@ -3,11 +3,11 @@ package colltune.tune;
 import static java.util.stream.Collectors.joining;
 
 import colltune.algorithms.Mca;
-import colltune.diagnose.Machine;
-import colltune.diagnose.Preflight;
+import colltune.execute.Placement;
+import colltune.execute.Transport;
 import colltune.launch.Installation;
-import colltune.measure.Placement;
-import colltune.measure.Transport;
+import colltune.platform.Machine;
+import colltune.platform.Preflight;
 import colltune.rules.McaSet;
 import java.util.ArrayList;
 import java.util.HashMap;

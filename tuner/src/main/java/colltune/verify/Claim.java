@@ -3,7 +3,7 @@ package colltune.verify;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Steps;
 import colltune.fit.Profile;
-import colltune.measure.Series;
+import colltune.model.Series;
 import colltune.probe.Task;
 import java.util.ArrayList;
 import java.util.Arrays;

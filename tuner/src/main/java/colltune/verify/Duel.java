@@ -3,14 +3,14 @@ package colltune.verify;
 import static java.util.Objects.requireNonNull;
 
 import colltune.algorithms.Mca;
+import colltune.execute.Reading;
+import colltune.execute.Runner;
+import colltune.execute.Testbed;
 import colltune.fit.Estimate;
 import colltune.fit.Fit;
-import colltune.measure.Progress;
-import colltune.measure.Reading;
-import colltune.measure.Runner;
-import colltune.measure.Series;
-import colltune.measure.Shape;
-import colltune.measure.Testbed;
+import colltune.model.Progress;
+import colltune.model.Series;
+import colltune.model.Shape;
 import colltune.probe.Contender;
 import colltune.probe.Task;
 import colltune.rules.McaSet;
@@ -71,7 +71,7 @@ public final class Duel {
         Shape shape = trials.getFirst().shape();
         Runner runner = testbed.runner();
         McaSet loaded = testbed.base().with(challenger);
-        Contender stock = testbed.platform().stock();
+        Contender stock = new Contender.Stock(testbed.platform().stockVariables());
         List<Contender> contenders =
                 sharesLaunch(shape) ? List.of(stock, Contender.CONFIGURED) : List.of(Contender.CONFIGURED);
         List<Task> tasks = trials.stream()

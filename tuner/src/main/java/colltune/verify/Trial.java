@@ -1,8 +1,8 @@
 package colltune.verify;
 
-import colltune.measure.Series;
-import colltune.measure.Shape;
-import colltune.measure.Texts;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.model.Texts;
 import colltune.probe.Contender;
 import colltune.probe.Task;
 import java.util.List;

@@ -5,14 +5,15 @@ import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Steps;
+import colltune.execute.Runner;
+import colltune.execute.Testbed;
 import colltune.fit.Estimate;
 import colltune.fit.Fit;
-import colltune.measure.Grid;
-import colltune.measure.Progress;
-import colltune.measure.Runner;
-import colltune.measure.Series;
-import colltune.measure.Shape;
-import colltune.measure.Testbed;
+import colltune.model.Grid;
+import colltune.model.Progress;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.model.StagingArea;
 import colltune.probe.Task;
 import colltune.rules.Deployment;
 import colltune.rules.RuleTable;
@@ -44,14 +45,14 @@ public final class Verifier {
 
     private final Testbed testbed;
     private final Grid grid;
-    private final Workbench workbench;
+    private final StagingArea staging;
     private final Ledger ledger;
     private final long seed;
 
-    public Verifier(Testbed testbed, Grid grid, Workbench workbench, Ledger ledger, long seed) {
+    public Verifier(Testbed testbed, Grid grid, StagingArea staging, Ledger ledger, long seed) {
         this.testbed = testbed;
         this.grid = grid;
-        this.workbench = workbench;
+        this.staging = staging;
         this.ledger = ledger;
         this.seed = seed;
     }
@@ -64,8 +65,7 @@ public final class Verifier {
                 + Integer.toHexString(Objects.hash(whole.files(Path.of("/")).toString(), shapes.toString()));
         Duel duel = new Duel(
                         testbed,
-                        workbench
-                                .stage(whole)
+                        staging.stage(whole)
                                 .filter(key -> trusted.transport().get(key).isEmpty()),
                         ledger,
                         name)

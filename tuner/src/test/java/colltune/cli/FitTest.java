@@ -10,7 +10,7 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Parameter;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
-import colltune.measure.Texts;
+import colltune.model.Texts;
 import colltune.rules.Deployment;
 import colltune.rules.RuleTable;
 import colltune.rules.RulesFile;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Collective;
 import colltune.algorithms.Mca;
-import colltune.measure.Shape;
+import colltune.model.Shape;
 import colltune.rules.McaFile;
 import colltune.rules.Shell;
 import colltune.store.Json;

@@ -3,7 +3,7 @@ package colltune.launch;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.launch.LaunchOptions.Launcher;
-import colltune.measure.Shape;
+import colltune.model.Shape;
 import colltune.rules.McaSet;
 import colltune.rules.Shell;
 import colltune.testing.Cli;

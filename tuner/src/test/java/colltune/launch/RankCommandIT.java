@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
+import colltune.execute.Cluster;
+import colltune.execute.Runner;
 import colltune.launch.LaunchOptions.RankBinding;
-import colltune.measure.Cluster;
-import colltune.measure.Runner;
-import colltune.measure.Shape;
+import colltune.model.Shape;
 import colltune.probe.Contender;
 import colltune.probe.Plan;
 import colltune.probe.Task;

@@ -2,11 +2,11 @@ package colltune.testing;
 
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Version;
+import colltune.execute.Runner;
 import colltune.launch.Installation;
 import colltune.launch.LaunchOptions;
 import colltune.launch.MpiCluster;
 import colltune.launch.Programs;
-import colltune.measure.Runner;
 import colltune.rules.McaSet;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -9,7 +9,7 @@ import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
 import colltune.fit.Coverage;
 import colltune.launch.LaunchOptions;
-import colltune.measure.Shape;
+import colltune.model.Shape;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import colltune.scheduler.Allocation;

@@ -1,0 +1,76 @@
+package colltune.execute;
+
+import colltune.probe.Report;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.stream.Collectors;
+
+/** Where the ranks of a launch ran. */
+public record Placement(List<Report.Rank> ranks) {
+
+    public Placement {
+        ranks = ranks.stream()
+                .sorted(Comparator.comparingInt(Report.Rank::rank))
+                .toList();
+    }
+
+    public Map<String, List<Report.Rank>> byHost() {
+        return ranks.stream()
+                .collect(Collectors.groupingBy(Report.Rank::host, LinkedHashMap::new, Collectors.toList()));
+    }
+
+    /** The placement of a communicator of the first ranks. */
+    public Placement first(int count) {
+        return new Placement(ranks.subList(0, Math.min(count, ranks.size())));
+    }
+
+    public List<String> hosts() {
+        return List.copyOf(byHost().keySet());
+    }
+
+    public int mostOnOneHost() {
+        return byHost().values().stream().mapToInt(List::size).max().orElse(0);
+    }
+
+    /** Whether it spans hosts with more than one rank on some, which is where han works. */
+    public boolean hierarchical() {
+        return hosts().size() > 1 && mostOnOneHost() > 1;
+    }
+
+    /** A rank on rank 0's host, or one on another. */
+    public OptionalInt peer(boolean sameHost) {
+        return ranks.stream()
+                .skip(1)
+                .filter(rank -> rank.host().equals(ranks.getFirst().host()) == sameHost)
+                .mapToInt(Report.Rank::rank)
+                .findFirst();
+    }
+
+    /** Names the first group of ranks that has fewer cores than members. */
+    public Optional<String> sharedCores() {
+        for (List<Report.Rank> neighbours : byHost().values()) {
+            for (BitSet cores :
+                    neighbours.stream().map(Report.Rank::cores).distinct().toList()) {
+                List<Integer> confined = neighbours.stream()
+                        .filter(rank -> rank.cores().stream().allMatch(cores::get))
+                        .map(Report.Rank::rank)
+                        .toList();
+                if (confined.size() > cores.cardinality()) {
+                    String who = confined.size() == 2
+                            ? "ranks " + confined.getFirst() + " and " + confined.getLast()
+                            : confined.size() + " ranks";
+                    String where =
+                            cores.cardinality() == 1 ? "core " + cores.nextSetBit(0) : cores.cardinality() + " cores";
+                    return Optional.of(who + " share " + where + " on "
+                            + neighbours.getFirst().host());
+                }
+            }
+        }
+        return Optional.empty();
+    }
+}

@@ -1,0 +1,60 @@
+package colltune.model;
+
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.algorithms.Sizes;
+import colltune.algorithms.Steps;
+import java.util.List;
+import java.util.Random;
+import java.util.TreeSet;
+
+/** The message sizes of a run, in whole elements. */
+public record Grid(long min, long max, Datatype type) {
+
+    /** The ends, and the powers of two between them. A collective without data has just size 0. */
+    public List<Long> sizes(Collective collective) {
+        if (collective.has(Collective.Trait.NO_DATA)) {
+            return List.of(0L);
+        }
+        TreeSet<Long> sizes = new TreeSet<>(List.of(min, max));
+        for (long size = Long.highestOneBit(min) * 2; size < max; size *= 2) {
+            sizes.add(size);
+        }
+        return List.copyOf(sizes);
+    }
+
+    /** The first size of a range that lies on this grid's span. */
+    public long first(Steps.Step<?> range) {
+        return Math.max(min, Math.ceilDiv(range.from(), type.bytes()) * type.bytes());
+    }
+
+    /** The last such size; below {@link #first} if the range holds none. */
+    public long last(Steps.Step<?> range) {
+        return Math.min(max, (range.to() - 1) / type.bytes() * type.bytes());
+    }
+
+    /** Both ends of a range, and a random size in each stretch of about this many octaves between them. */
+    public List<Long> sample(Collective collective, Steps.Step<?> range, double octaves, Random random) {
+        if (collective.has(Collective.Trait.NO_DATA)) {
+            return List.of(0L);
+        }
+        long first = first(range);
+        long last = last(range);
+        if (first > last) {
+            return List.of();
+        }
+        TreeSet<Long> sizes = new TreeSet<>(List.of(first, last));
+        double span = Math.log((double) last / first);
+        long stretches = Math.max(1, Math.round(span / Math.log(2) / octaves));
+        for (int i = 0; i < stretches; i++) {
+            sizes.add(Math.clamp(
+                    type.round(first * Math.exp(span * (i + random.nextDouble()) / stretches)), first, last));
+        }
+        return List.copyOf(sizes);
+    }
+
+    @Override
+    public String toString() {
+        return Sizes.format(min) + " to " + Sizes.format(max) + " of " + type;
+    }
+}

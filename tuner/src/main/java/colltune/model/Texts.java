@@ -1,0 +1,57 @@
+package colltune.model;
+
+import static java.util.stream.Collectors.joining;
+
+import colltune.algorithms.Sizes;
+import colltune.rules.Finding;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+
+/** Numbers as people read them, the same in every locale. */
+public final class Texts {
+    private Texts() {}
+
+    public static String decimal(double value, int places) {
+        return String.format(Locale.ROOT, "%." + places + "f", value);
+    }
+
+    public static String factor(double ratio) {
+        return decimal(ratio, ratio < 9.995 ? 2 : 1) + "x";
+    }
+
+    public static String time(double usec) {
+        return usec >= 1e6
+                ? digits(usec / 1e6) + " s"
+                : usec >= 1e3 ? digits(usec / 1e3) + " ms" : digits(usec) + " us";
+    }
+
+    /** To three digits, but exact where that would hide on which side of a power of two it lies. */
+    public static String size(long bytes) {
+        boolean nearPower = Math.abs(Math.IEEEremainder(Math.log((double) bytes), Math.log(2))) < 0.006;
+        if (bytes < 10_000 || nearPower || (bytes % 1024 == 0 && bytes < 1 << 20) || bytes % (1 << 20) == 0) {
+            return Sizes.format(bytes);
+        }
+        return bytes < 1 << 20 ? digits(bytes / 1024.0) + " KiB" : digits(bytes / (double) (1 << 20)) + " MiB";
+    }
+
+    public static String count(long number, String noun) {
+        return number + " " + noun + (number == 1 ? "" : noun.endsWith("ch") ? "es" : "s");
+    }
+
+    /** Such as "1 error, 2 warnings". */
+    public static String findings(List<Finding> findings) {
+        long errors = findings.stream()
+                .filter(finding -> finding.severity() == Finding.Severity.ERROR)
+                .count();
+        return count(errors, "error") + ", " + count(findings.size() - errors, "warning");
+    }
+
+    public static String list(Collection<?> items) {
+        return items.stream().map(String::valueOf).collect(joining(", "));
+    }
+
+    private static String digits(double value) {
+        return decimal(value, value < 10 ? 2 : value < 100 ? 1 : 0);
+    }
+}

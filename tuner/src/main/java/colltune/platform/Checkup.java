@@ -1,0 +1,93 @@
+package colltune.platform;
+
+import colltune.algorithms.Mca;
+import colltune.execute.Transport;
+import colltune.launch.Installation;
+import colltune.rules.Finding;
+import colltune.store.Disk;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** The findings about transports that need no timing. Each says what to do. */
+public record Checkup(Installation installation, Path sysfs) {
+    public static final Path SYSFS = Path.of("/sys");
+
+    private static final Pattern RELEVANT = Pattern.compile(
+            "(pml|btl|mtl|coll|smsc|opal_common_ucx|hwloc_base_(binding|cpu)|rmaps_base_mapping|mpi_(yield|leave|oversubscribe)).*");
+
+    /** Whether a variable can change the speed of a collective. */
+    public static boolean isRelevant(String name) {
+        return RELEVANT.matcher(name).matches() && !name.contains("verbose") && !name.contains("warn");
+    }
+
+    public List<Finding> quick(Transport transport) {
+        List<Finding> findings = new ArrayList<>();
+        if (transport.within().equals("tcp")) {
+            String sm = installation.sharedMemory();
+            findings.add(Finding.warning(
+                    0,
+                    "TCP is used inside a node, instead of shared memory: "
+                            + (installation.enables("btl", sm)
+                                    ? "btl " + sm + " did not start. Check that " + backingFolder()
+                                            + " exists, is writable and has room"
+                                    : setting("btl") + " leaves out " + sm + ". Add it, or remove that setting")));
+        }
+        unusedInfiniBand(transport).ifPresent(findings::add);
+        return findings;
+    }
+
+    public String backingFolder() {
+        String folder = installation.value("btl_" + installation.sharedMemory() + "_backing_directory");
+        return folder.isEmpty() ? "/dev/shm" : folder;
+    }
+
+    public String setting(String name) {
+        return name + "=" + installation.value(name) + " (from " + installation.source(name) + ")";
+    }
+
+    /** The InfiniBand ports of this host that are up, as {@code device:port}. */
+    public List<String> activePorts() {
+        List<String> ports = new ArrayList<>();
+        try {
+            for (Path device : Disk.list(sysfs.resolve("class/infiniband"))) {
+                for (Path port : Disk.list(device.resolve("ports"))) {
+                    Path layer = port.resolve("link_layer");
+                    if (Files.readString(port.resolve("state")).contains(": ACTIVE")
+                            && (!Files.exists(layer) || Files.readString(layer).contains("InfiniBand"))) {
+                        ports.add(device.getFileName() + ":" + port.getFileName());
+                    }
+                }
+            }
+        } catch (IOException _) {
+            // A port that cannot be read is not known to be up.
+        }
+        return ports;
+    }
+
+    private Optional<Finding> unusedInfiniBand(Transport transport) {
+        List<String> ports = activePorts();
+        boolean verbs = Stream.of("openib", "uct", "ofi")
+                .anyMatch(btl -> transport.between().isEmpty()
+                        ? btl.equals("openib") && installation.enables("btl", btl)
+                        : transport.between().equals(btl));
+        if (ports.isEmpty() || !transport.pml().equals("ob1") || verbs) {
+            return Optional.empty();
+        }
+        String cure = !installation.has("pml", "ucx") && Mca.selects(installation.value("pml"), "ucx")
+                ? "This build has no pml ucx: rebuild Open MPI with --with-ucx"
+                : !Mca.selects(installation.value("pml"), "ucx")
+                        ? setting("pml") + " leaves out ucx: remove that setting"
+                        : "ucx withdrew: check with 'ucx_info -d' that UCX was built with verbs and sees the port";
+        return Optional.of(Finding.warning(
+                0,
+                "the InfiniBand port " + String.join(", ", ports)
+                        + " is active but not used: traffic between hosts goes over "
+                        + (transport.between().isEmpty() ? "TCP" : transport.between()) + ". " + cure));
+    }
+}

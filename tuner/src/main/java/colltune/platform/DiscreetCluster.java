@@ -1,0 +1,35 @@
+package colltune.platform;
+
+import colltune.execute.Cluster;
+import colltune.launch.Secrets;
+import colltune.probe.Report;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** Takes the user's values out of a failed launch's output, which messages, notes and a site's history quote. */
+record DiscreetCluster(Cluster cluster, Secrets secrets) implements Cluster {
+    @Override
+    public double now() {
+        return cluster.now();
+    }
+
+    @Override
+    public Outcome run(Launch launch, Consumer<Report> reports) {
+        Outcome outcome = cluster.run(launch, reports);
+        return outcome.ending() == Ending.FINISHED
+                ? outcome
+                : new Outcome(
+                        outcome.ending(),
+                        outcome.log().stream().map(secrets::removeFrom).toList());
+    }
+
+    @Override
+    public int hosts() {
+        return cluster.hosts();
+    }
+
+    @Override
+    public List<String> dropLostHosts() {
+        return cluster.dropLostHosts();
+    }
+}

@@ -1,0 +1,91 @@
+package colltune.platform;
+
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.algorithms.Mca;
+import colltune.execute.Reading;
+import colltune.launch.Installation;
+import colltune.model.Failure;
+import colltune.probe.Contender;
+import colltune.probe.Task;
+import colltune.rules.Finding;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Whether coll/tuned really gets a call, and if not, why. */
+public final class Forcing {
+    private Forcing() {}
+
+    /** Forces an algorithm that does not exist. The call fails if, and only if, tuned gets it and honours forcing. */
+    public static Task canary(Collective collective, int ranks, Datatype type) {
+        return new Task.Canary(collective, ranks, 16L * type.bytes(), new Contender.Forced(Choice.CANARY));
+    }
+
+    public static boolean wasReached(Reading reading) {
+        return reading.ok() && reading.value() == 1;
+    }
+
+    public static String cause(Installation installation) {
+        if (!installation.enables("coll", "tuned")) {
+            return installation.value("coll").isEmpty()
+                    ? "this Open MPI was built without coll/tuned"
+                    : "coll=" + installation.value("coll") + " (from " + installation.source("coll")
+                            + ") leaves out tuned. Remove that setting";
+        }
+        for (String component : installation.outrankingTuned()) {
+            if (!component.equals("han")) {
+                String variable = "coll_" + component + "_priority";
+                String cause = installation.source(variable).equals("default")
+                                && !installation.source("coll_tuned_priority").equals("default")
+                        ? "coll_tuned_priority"
+                        : variable;
+                return "coll/" + component + " outranks tuned (priority " + installation.priority(component)
+                        + " against " + installation.priority("tuned") + "; " + cause
+                        + " is from " + installation.source(cause) + "). Jobs would ignore the rules too, so "
+                        + (Set.of("hcoll", "ucc").contains(component)
+                                ? "set coll_" + component + "_enable=0 for both"
+                                : "lower its priority");
+            }
+        }
+        return "another coll component takes the call. '--mca coll_base_verbose 10' lists them with their priorities";
+    }
+
+    /** Nothing on a command line beats the override file, so what it says about tuned cannot be neutralised. */
+    public static void refuseOverrides(Installation installation, List<Collective> collectives) {
+        for (String name : Stream.concat(
+                        Stream.of(Mca.USE_RULES, Mca.RULES_FILE),
+                        collectives.stream().map(Mca::forcedAlgorithm))
+                .toList()) {
+            boolean harmless = name.equals(Mca.USE_RULES)
+                    ? Mca.isTrue(installation.value(name))
+                    : installation.value(name).equals("ignore");
+            if (installation.source(name).contains("override") && !harmless) {
+                throw Failure.machine("forcing an algorithm and loading rules have no effect: " + name + "="
+                        + installation.value(name) + " comes from the " + installation.source(name)
+                        + ", which beats every other setting. Remove it there");
+            }
+        }
+    }
+
+    /** Inherited settings that measuring ignores, but that real jobs will meet. */
+    public static List<Finding> inherited(Installation installation, List<Collective> collectives) {
+        List<Finding> findings = new ArrayList<>();
+        for (Collective collective : collectives) {
+            String name = Mca.forcedAlgorithm(collective);
+            if (!Set.of("", "ignore", "0").contains(installation.value(name))) {
+                findings.add(Finding.warning(
+                        0,
+                        name + "=" + installation.value(name) + " (from " + installation.source(name)
+                                + ") is ignored while measuring. In jobs it "
+                                + (installation.version().forcedBeatsRules()
+                                        ? "beats the rules"
+                                        : "runs wherever the rules keep the default")
+                                + ", so remove it"));
+            }
+        }
+        return findings;
+    }
+}

@@ -1,0 +1,75 @@
+package colltune.probe;
+
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Mca;
+import colltune.algorithms.Parameter;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** Gives each contender a communicator: tuned copies its variables when one is made. */
+final class CandidateCommunicators {
+    private final Control control;
+    private final Variables variables;
+    private final Map<String, Channel> communicators = new HashMap<>();
+
+    /** A communicator, and the process-wide variables that must hold during its calls. */
+    record Channel(Communicator communicator, Map<String, Integer> duringCalls) {}
+
+    CandidateCommunicators(Control control, Variables variables) {
+        this.control = control;
+        this.variables = variables;
+    }
+
+    Channel of(Collective collective, int ranks, Contender contender) {
+        Contender setup = contender instanceof Contender.Resized ? Contender.CONFIGURED : contender;
+        String key = collective.name() + ranks + Wire.encode(setup);
+        Channel channel = communicators.get(key);
+        if (channel == null) {
+            channel = create(collective, ranks, setup);
+            communicators.put(key, channel);
+        }
+        return channel;
+    }
+
+    private Channel create(Collective collective, int ranks, Contender contender) {
+        Map<String, Integer> atCreation = new TreeMap<>();
+        Map<String, Integer> duringCalls = new TreeMap<>();
+        if (contender instanceof Contender.Stock stock) {
+            atCreation.put(Mca.USE_RULES, 0);
+            // han makes its inner communicators during the first call.
+            duringCalls.put(Mca.USE_RULES, 0);
+            duringCalls.putAll(stock.variables());
+        } else if (contender instanceof Contender.Forced(Choice choice) && !choice.isDefault()) {
+            atCreation.put(Mca.forcedAlgorithm(collective), choice.algorithm());
+            for (Parameter parameter : Catalog.parameters(collective, choice)) {
+                (parameter.processWide() ? duringCalls : atCreation)
+                        .put(parameter.variable(collective), parameter.of(choice));
+            }
+            duringCalls.put(Mca.hanModule(collective), Mca.HAN_TO_TUNED);
+        }
+        Map<String, Integer> old = variables.swap(atCreation);
+        Communicator communicator = control.create(ranks);
+        variables.swap(old);
+        return new Channel(communicator, duringCalls);
+    }
+
+    /** Puts a channel's variables in force, and returns what to pass to {@link #leave}. */
+    Map<String, Integer> enter(Channel channel) {
+        return variables.swap(channel.duringCalls());
+    }
+
+    void leave(Map<String, Integer> old) {
+        variables.swap(old);
+    }
+
+    /** Makes one call in a channel. A rank that is no member succeeds. */
+    int runOnce(Channel channel, Binding.Operation operation) {
+        Map<String, Integer> old = enter(channel);
+        int code = channel.communicator().member() ? operation.run() : 0;
+        leave(old);
+        return code;
+    }
+}
