@@ -7,13 +7,20 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>bench</artifactId>
-  <description>Benchmarks and the simulated cluster. No part of the shipped program.</description>
+  <description>Benchmarks. No part of the shipped program.</description>
 
   <dependencies>
     <dependency>
       <groupId>colltune</groupId>
       <artifactId>tuner</artifactId>
       <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <!-- The simulated cluster. -->
+      <groupId>colltune</groupId>
+      <artifactId>tuner</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
     </dependency>
   </dependencies>
 </project>

@@ -99,6 +99,16 @@
         </executions>
       </plugin>
       <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <artifactId>maven-shade-plugin</artifactId>
         <version>3.6.1</version>
         <executions>
@@ -141,8 +151,6 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.5.4</version>
         <configuration>
-          <!-- These tests decide on real timings, which a busy neighbour can upset. A second try is reported as a flake. -->
-          <rerunFailingTestsCount>1</rerunFailingTestsCount>
           <environmentVariables>
             <OMPI_ALLOW_RUN_AS_ROOT>1</OMPI_ALLOW_RUN_AS_ROOT>
             <OMPI_ALLOW_RUN_AS_ROOT_CONFIRM>1</OMPI_ALLOW_RUN_AS_ROOT_CONFIRM>
@@ -160,6 +168,23 @@
               <goal>integration-test</goal>
               <goal>verify</goal>
             </goals>
+            <configuration>
+              <excludedGroups>timing</excludedGroups>
+            </configuration>
+          </execution>
+          <execution>
+            <!-- These tests decide on real timings, which a busy neighbour can upset. A second try is reported as a flake. -->
+            <id>timing</id>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+            <configuration>
+              <groups>timing</groups>
+              <rerunFailingTestsCount>1</rerunFailingTestsCount>
+              <reportsDirectory>${project.build.directory}/failsafe-reports/timing</reportsDirectory>
+              <summaryFile>${project.build.directory}/failsafe-reports/timing/failsafe-summary.xml</summaryFile>
+            </configuration>
           </execution>
         </executions>
       </plugin>

@@ -6,7 +6,7 @@
 <p class="kicker">colltune run, Open MPI ${summary.openMpi()}, ${page.info().created()}</p>
 <h1>${SummaryText.headline(summary)}</h1>
 <div class="figures">
-  <div><b>${Texts.factor(summary.speedup())}</b>across the measured range</div>
+  <div><b>${Texts.factor(summary.speedup(), summary.speedupLow(), summary.speedupHigh())}</b>across the measured range</div>
   <div><b>${Texts.factor(summary.worst())}</b>at the worst point of any rule</div>
   <div><b>${summary.rules()}</b>${summary.rules() == 1 ? "rule" : "rules"}</div>
   <div class="${summary.verified() ? "good" : "bad"}"><b>${summary.verified() ? "Verified" : "Not verified"}</b>${summary.verified() ? "in fresh launches" : "fitted offline"}</div>
@@ -50,7 +50,7 @@
         <tr>
           <td class="sizes">${SummaryText.sizes(range)}</td><td>${range.before()}</td>
           <td>@if(range.algorithm() == 0)kept@else<span class="key a${range.algorithm()}">${range.after()}</span>@endif</td>
-          <td>${range.algorithm() == 0 ? "" : Texts.factor(range.speedup())}</td>
+          <td>${range.algorithm() == 0 ? "" : Texts.factor(range.speedup(), range.speedupLow(), range.speedupHigh())}</td>
         </tr>
         @endfor
       </table>

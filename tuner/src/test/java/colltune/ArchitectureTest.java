@@ -3,14 +3,18 @@ package colltune;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static java.util.stream.Collectors.toCollection;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Collective;
+import colltune.execute.Cluster;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Stream;
+import java.util.TreeSet;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -25,46 +29,84 @@ class ArchitectureTest {
         slices().matching("colltune.(*)..").should().beFreeOfCycles().check(CODE);
     }
 
+    /** Each package, and those that it may use beside algorithms, rules and model. */
     @ParameterizedTest
     @CsvSource({
-        "algorithms,",
-        "rules,algorithms",
-        "probe,algorithms",
-        "measure,algorithms rules probe",
-        "fit,algorithms rules probe measure",
-        "campaign,algorithms rules probe measure fit",
-        "verify,algorithms rules probe measure fit",
-        "launch,algorithms rules probe measure"
+        "model,stats",
+        "probe,",
+        "decide,stats",
+        "execute,stats probe decide",
+        "launch,probe execute",
+        "scheduler,probe launch",
+        "platform,probe execute launch scheduler",
+        "importer,",
+        "store,importer launch",
+        "report,stats decide store launch",
+        "diagnose,stats probe decide execute launch scheduler platform store",
+        "tune,stats decide execute launch scheduler platform importer store report",
+        "site,stats decide execute launch platform store report tune"
     })
-    void lowerPackagesUseOnlyWhatLiesBelow(String name, String allowed) {
-        String[] packages = Stream.concat(
-                        Stream.of((name + " " + Objects.toString(allowed, ""))
-                                        .strip()
-                                        .split(" ", -1))
-                                .map(each -> "colltune." + each),
-                        Stream.of(
-                                "java..",
-                                "org.jspecify..",
-                                name.equals("rules") ? "com.fasterxml.." : "java..",
-                                Set.of("fit", "campaign").contains(name) ? "org.apache.commons.math3.." : "java.."))
-                .toArray(String[]::new);
-        classes()
+    void aPackageUsesOnlyWhatLiesBelowIt(String name, String allowed) {
+        Set<String> below = Set.of(
+                (name + " algorithms rules" + (name.equals("model") ? " " : " model ") + Objects.toString(allowed, ""))
+                        .strip()
+                        .split(" ", -1));
+        assertThat(uses(name)).isSubsetOf(below);
+    }
+
+    @Test
+    void theLowestPackagesUseNextToNothing() {
+        assertThat(uses("algorithms")).containsExactly("algorithms");
+        assertThat(uses("rules")).containsExactly("algorithms", "rules");
+        assertThat(uses("stats")).containsExactly("stats");
+    }
+
+    private static Set<String> uses(String name) {
+        return CODE.stream()
+                .filter(type -> type.getPackageName().equals("colltune." + name))
+                .flatMap(type -> type.getDirectDependenciesFromSelf().stream())
+                .map(dependency ->
+                        dependency.getTargetClass().getBaseComponentType().getPackageName())
+                .filter(used -> used.startsWith("colltune."))
+                .map(used -> used.substring("colltune.".length()))
+                .collect(toCollection(TreeSet::new));
+    }
+
+    @Test
+    void decisionsNeedNoFileAndNoClock() {
+        noClasses()
                 .that()
-                .resideInAPackage("colltune." + name)
+                .resideInAnyPackage("colltune.algorithms", "colltune.stats", "colltune.decide")
                 .should()
-                .onlyDependOnClassesThat()
-                .resideInAnyPackage(packages)
+                .dependOnClassesThat()
+                .resideInAnyPackage("java.io..", "java.nio..", "java.time..")
+                .orShould()
+                .callMethod(System.class, "nanoTime")
+                .orShould()
+                .callMethod(System.class, "currentTimeMillis")
                 .check(CODE);
     }
 
     @Test
-    void algorithmsAndTheFitDoNoInputOrOutput() {
+    void ranksLoadNoLibrary() {
+        classes()
+                .that()
+                .resideInAPackage("colltune.probe")
+                .should()
+                .onlyDependOnClassesThat()
+                .resideInAnyPackage("colltune..", "java..", "org.jspecify..")
+                .check(CODE);
+    }
+
+    @Test
+    void onlyTheRunnerLaunches() {
         noClasses()
                 .that()
-                .resideInAnyPackage("colltune.algorithms", "colltune.fit")
+                .doNotHaveSimpleName("Runner")
+                .and()
+                .doNotImplement(Cluster.class)
                 .should()
-                .dependOnClassesThat()
-                .resideInAnyPackage("java.io..", "java.nio..")
+                .callMethod(Cluster.class, "run", Cluster.Launch.class, Consumer.class)
                 .check(CODE);
     }
 
@@ -87,11 +129,11 @@ class ArchitectureTest {
     }
 
     @Test
-    void theCampaignTheFitAndTheReportNameNoCollective() {
+    void decisionsAndReportsNameNoCollective() {
         for (Collective collective : Collective.values()) {
             noClasses()
                     .that()
-                    .resideInAnyPackage("colltune.campaign", "colltune.fit", "colltune.report")
+                    .resideInAnyPackage("colltune.decide", "colltune.report")
                     .should()
                     .accessField(Collective.class, collective.name())
                     .check(CODE);

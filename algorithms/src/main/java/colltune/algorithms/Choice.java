@@ -1,7 +1,5 @@
 package colltune.algorithms;
 
-import java.util.Arrays;
-
 /** An algorithm with its parameters. Algorithm 0 leaves the decision to Open MPI. */
 public record Choice(int algorithm, int fanout, int segsize, int maxRequests, int radix) implements Comparable<Choice> {
     public static final Choice DEFAULT = of(0);
@@ -28,10 +26,10 @@ public record Choice(int algorithm, int fanout, int segsize, int maxRequests, in
 
     @Override
     public int compareTo(Choice other) {
-        return Arrays.compare(numbers(), other.numbers());
-    }
-
-    private int[] numbers() {
-        return new int[] {algorithm, segsize, fanout, maxRequests, radix};
+        int order = Integer.compare(algorithm, other.algorithm);
+        order = order != 0 ? order : Integer.compare(segsize, other.segsize);
+        order = order != 0 ? order : Integer.compare(fanout, other.fanout);
+        order = order != 0 ? order : Integer.compare(maxRequests, other.maxRequests);
+        return order != 0 ? order : Integer.compare(radix, other.radix);
     }
 }

@@ -130,6 +130,11 @@ public enum Collective {
         };
     }
 
+    /** Whether han runs this collective by calling the same one inside each host. Its allreduce is a reduce and a bcast. */
+    public boolean hanCallsItself() {
+        return has(HAN) && this != ALLREDUCE;
+    }
+
     /** Splits collectives into the order of tuning: those that others among them call, then the rest. */
     public static List<List<Collective>> stages(Collection<Collective> collectives) {
         List<Collective> inner = new ArrayList<>();

@@ -8,17 +8,18 @@ import colltune.algorithms.Datatype;
 import colltune.algorithms.Sizes;
 import colltune.bench.Rig.Point;
 import colltune.execute.Runner;
-import colltune.fit.Estimate;
 import colltune.launch.LaunchOptions;
 import colltune.launch.LaunchOptions.RankBinding;
 import colltune.model.Series;
 import colltune.model.Shape;
+import colltune.model.Style;
 import colltune.model.Texts;
 import colltune.platform.Machine;
+import colltune.probe.Contender;
 import colltune.probe.Task;
 import colltune.report.Table;
 import colltune.rules.McaSet;
-import colltune.verify.Trial;
+import colltune.stats.Sample;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -103,7 +104,8 @@ final class Overhead implements Callable<Integer> {
                             series.shape(),
                             McaSet.EMPTY,
                             SIZES.stream()
-                                    .map(size -> Trial.of(series, size).task())
+                                    .map(size -> new Task.Timing(
+                                            series.collective(), 2, size, Style.PLAIN, List.of(Contender.CONFIGURED)))
                                     .toList(),
                             Runner.NO_DEADLINE)
                     .forEach(reading ->
@@ -124,18 +126,18 @@ final class Overhead implements Callable<Integer> {
             List<Double> c = of.apply("C", size);
             List<String> row = new ArrayList<>(List.of(
                     Sizes.format(size),
-                    Texts.time(Estimate.median(
+                    Texts.time(Sample.median(
                             c.stream().mapToDouble(Double::doubleValue).toArray()))));
             for (String name : runners.keySet()) {
                 List<Double> ours = of.apply(name, size);
-                row.add(Texts.factor(Estimate.median(IntStream.range(0, launches)
+                row.add(Texts.factor(Sample.median(IntStream.range(0, launches)
                                 .mapToDouble(i -> ours.get(i) / c.get(i))
                                 .toArray()))
                         + (size > 4
                                 ? ""
                                 : ", "
                                         + Texts.decimal(
-                                                Estimate.median(IntStream.range(0, launches)
+                                                Sample.median(IntStream.range(0, launches)
                                                         .mapToDouble(i -> ours.get(i) - c.get(i))
                                                         .toArray()),
                                                 2)

@@ -10,13 +10,13 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Parameter;
 import colltune.algorithms.Version;
-import colltune.fit.Estimate;
 import colltune.launch.Installation;
 import colltune.launch.Programs;
 import colltune.model.Texts;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import colltune.rules.RulesFile;
+import colltune.stats.Sample;
 import colltune.store.Disk;
 import java.io.Closeable;
 import java.io.IOException;
@@ -176,7 +176,7 @@ final class Rig implements Closeable {
     static double ratio(Map<Choice, List<Double>> cell, Choice choice, Choice reference, IntPredicate launches) {
         List<Double> first = requireNonNull(cell.get(choice));
         List<Double> second = requireNonNull(cell.get(reference));
-        return Estimate.median(IntStream.range(0, first.size())
+        return Sample.median(IntStream.range(0, first.size())
                 .filter(launches)
                 .mapToDouble(i -> first.get(i) / second.get(i))
                 .toArray());

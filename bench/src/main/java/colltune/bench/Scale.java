@@ -1,14 +1,15 @@
 package colltune.bench;
 
-import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.launch.Programs;
 import colltune.model.Grid;
+import colltune.model.Series;
+import colltune.model.Shape;
 import colltune.model.Texts;
 import colltune.simulation.Costs;
-import colltune.simulation.Noise;
+import colltune.simulation.Jitter;
 import colltune.simulation.SimulatedCluster;
 import colltune.store.Disk;
 import java.io.IOException;
@@ -45,7 +46,7 @@ final class Scale implements Callable<Integer> {
 
     private static double fit(Path scratch, int rows) throws IOException {
         Path csv = scratch.resolve(rows + ".csv");
-        SimulatedCluster cluster = new SimulatedCluster(new Costs.Network(2, 3e-4, 1 << 16), Noise.TEN_PERCENT, 1);
+        SimulatedCluster cluster = new SimulatedCluster(new Costs.Network(2, 3e-4, 1 << 16), Jitter.TEN_PERCENT, 1);
         List<Long> sizes = new Grid(4, 16 << 20, Datatype.INT).sizes(Collective.ALLREDUCE);
         Random random = new Random(1);
         try (Writer out = Files.newBufferedWriter(csv)) {
@@ -53,15 +54,11 @@ final class Scale implements Callable<Integer> {
             for (int row = 0; row < rows; row++) {
                 int algorithm = row % 7;
                 int launch = row / 7 / sizes.size();
-                Call call = new Call(
-                        SimulatedCluster.VERSION,
-                        Collective.ALLREDUCE,
-                        4096 - 80 * (launch % RANK_COUNTS),
-                        sizes.get(row / 7 % sizes.size()),
-                        Datatype.INT,
-                        true);
-                out.write("allreduce," + call.ranks() + "," + call.bytes() + "," + algorithm + ","
-                        + (float) (cluster.truth(call, Choice.of(algorithm)) * Math.exp(0.1 * random.nextGaussian()))
+                Series series = new Series(Collective.ALLREDUCE, new Shape(4096 - 80 * (launch % RANK_COUNTS), 0));
+                long bytes = sizes.get(row / 7 % sizes.size());
+                out.write("allreduce," + series.shape().ranks() + "," + bytes + "," + algorithm + ","
+                        + (float) (cluster.truth(series, bytes, Choice.of(algorithm))
+                                * Math.exp(0.1 * random.nextGaussian()))
                         + "," + launch + "\n");
             }
         }

@@ -4,8 +4,10 @@ import colltune.model.Texts;
 import colltune.report.Table;
 import colltune.simulation.Accuracy;
 import java.util.Arrays;
+import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.function.LongPredicate;
 import java.util.stream.LongStream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -13,8 +15,10 @@ import picocli.CommandLine.Option;
 @Command(
         name = "simulation",
         mixinStandardHelpOptions = true,
-        description = "Crossover accuracy and false rules, on the simulated cluster with 10%% noise.")
+        description = "Crossovers, false rules, intervals and faults, on the simulated cluster with 10%% noise.")
 final class Simulation implements Callable<Integer> {
+    private static final int RANK_COUNTS = 20;
+
     @Option(names = "--seeds", description = "Default: 200.")
     int seeds = 200;
 
@@ -26,6 +30,10 @@ final class Simulation implements Callable<Integer> {
                 .toList();
         double[] errors =
                 misses.stream().mapToDouble(Accuracy.Miss::error).sorted().toArray();
+        DoubleSummaryStatistics left = LongStream.range(0, seeds)
+                .parallel()
+                .mapToDouble(Accuracy::gainLeftUnderFaults)
+                .summaryStatistics();
         System.out.print("SIMULATED, " + seeds + " seeds\n"
                 + new Table()
                         .add(
@@ -42,12 +50,20 @@ final class Simulation implements Callable<Integer> {
                                         .filter(Accuracy.Miss::inInterval)
                                         .count()))
                         .add(
-                                "runs with a rule when all algorithms are equal",
-                                share(LongStream.range(0, seeds)
-                                        .parallel()
-                                        .filter(Accuracy::inventsRule)
-                                        .count())));
+                                "runs of 280 series with a rule when all algorithms are equal",
+                                share(seed -> Accuracy.inventsRule(seed, RANK_COUNTS, false)))
+                        .add(
+                                "the same under han, verified in separate launches",
+                                share(seed -> Accuracy.inventsRule(seed, RANK_COUNTS, true)))
+                        .add("90% intervals that hold the true speed-up", share(Accuracy::intervalHoldsSpeedup))
+                        .add(
+                                "gain left with disturbed launches and a lost host: mean, least",
+                                percent(left.getAverage()) + ", " + percent(left.getMin())));
         return 0;
+    }
+
+    private String share(LongPredicate ofSeed) {
+        return share(LongStream.range(0, seeds).parallel().filter(ofSeed).count());
     }
 
     private String share(long count) {

@@ -36,9 +36,9 @@ public record Deployment(RuleTable table, Version target, Set<Integer> hanRanks,
         return files;
     }
 
-    /** The parameters for rule files that lie in this folder. */
-    public McaSet parameters(Path folder) {
-        McaSet set = McaSet.loading(folder.resolve(RULES));
+    /** The process-wide parameters that the rules depend on. */
+    public McaSet variables() {
+        McaSet set = McaSet.EMPTY;
         for (Collective collective : table.collectives().keySet()) {
             for (Choice choice : table.choices(collective).toList()) {
                 for (Parameter parameter : Catalog.parameters(collective, choice)) {
@@ -48,6 +48,12 @@ public record Deployment(RuleTable table, Version target, Set<Integer> hanRanks,
                 }
             }
         }
+        return set;
+    }
+
+    /** The parameters for rule files that lie in this folder. */
+    public McaSet parameters(Path folder) {
+        McaSet set = McaSet.loading(folder.resolve(RULES)).with(variables());
         if (HanWriter.write(table, target, hanRanks).isPresent()) {
             set = set.with(Mca.USE_HAN_RULES, "1")
                     .with(

@@ -90,7 +90,7 @@ final class CheckCommand extends Subcommand {
     @Mixin
     MpiOptions mpi = new MpiOptions();
 
-    private record Timed(String rule, double speedup, double worst) {}
+    private record Timed(String rule, double speedup, double speedupLow, double speedupHigh, double worst) {}
 
     private record Result(
             String file, String target, List<Finding> findings, List<String> checks, List<Timed> timings) {}
@@ -122,9 +122,11 @@ final class CheckCommand extends Subcommand {
                 launched.checks(),
                 launched.audits().stream()
                         .map(audit -> new Timed(
-                                audit.name(),
+                                audit.claim().toString(),
                                 audit.overall().speedup(),
-                                audit.worst().speedup()))
+                                audit.overall().speedupLow(),
+                                audit.overall().speedupHigh(),
+                                audit.atWorst().speedup()))
                         .toList());
         console.result(json, result, text(result));
         return Finding.anyError(findings) ? Failure.CHECK : 0;
@@ -165,7 +167,7 @@ final class CheckCommand extends Subcommand {
         result.timings()
                 .forEach(timed -> table.add(
                         timed.rule(),
-                        Texts.factor(timed.speedup()) + " the default's speed",
+                        Texts.factor(timed.speedup(), timed.speedupLow(), timed.speedupHigh()) + " the default's speed",
                         "worst " + Texts.factor(timed.worst())));
         return text + table.toString() + Texts.findings(result.findings()) + " for Open MPI " + result.target() + "\n";
     }

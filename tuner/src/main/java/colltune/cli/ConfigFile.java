@@ -3,9 +3,9 @@ package colltune.cli;
 import static java.util.stream.Collectors.joining;
 
 import colltune.algorithms.Sizes;
+import colltune.importer.TextFile;
 import colltune.model.Failure;
 import colltune.rules.Shell;
-import colltune.store.Disk;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.dataformat.toml.TomlMapper;
@@ -85,7 +85,7 @@ final class ConfigFile {
             throw Failure.usage(
                     file + " is over the limit of " + Sizes.format(MAX_BYTES) + " for a configuration file");
         }
-        try (Reader reader = Disk.read(file)) {
+        try (Reader reader = TextFile.open(file)) {
             return new TomlMapper().readTree(reader);
         } catch (JsonProcessingException e) {
             throw Failure.usage(

@@ -2,7 +2,9 @@ package colltune.cli;
 
 import static java.util.stream.Collectors.joining;
 
+import colltune.launch.LaunchOptions;
 import colltune.model.Failure;
+import colltune.platform.Machine;
 import colltune.report.TerminalProgress;
 import colltune.site.Nightly;
 import colltune.site.Site;
@@ -43,13 +45,17 @@ final class NightlyCommand extends Subcommand {
         Nightly.Result result;
         try (Site site = Site.lock(options.folder)) {
             Nightly nightly = new Nightly(site, console.err()::println);
-            result = nightly.run(mpi.options(console), console.start(), keep, machine -> {
-                Settings settings = tune.settings(machine);
-                TuneOptions.announce(console, machine, settings, "site", site.path());
-                try (TerminalProgress progress = console.progress(settings.budget())) {
-                    return nightly.tune(machine, settings, tune.seed, progress);
-                }
-            });
+            LaunchOptions launch = mpi.options(console);
+            result = nightly.run(
+                    release -> Machine.open(release.map(launch::without).orElse(launch), console.start()),
+                    keep,
+                    machine -> {
+                        Settings settings = tune.settings(machine);
+                        TuneOptions.announce(console, machine, settings, "site", site.path());
+                        try (TerminalProgress progress = console.progress(settings.budget())) {
+                            return nightly.tune(machine, settings, tune.seed, progress);
+                        }
+                    });
         }
         console.result(
                 options.json,

@@ -14,6 +14,9 @@ import colltune.algorithms.Safety;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
 import colltune.launch.Installation;
+import colltune.model.Han;
+import colltune.model.Series;
+import colltune.model.Shape;
 import colltune.rules.Finding;
 import colltune.rules.HanFile;
 import colltune.rules.RuleTable;
@@ -154,7 +157,8 @@ public final class Explainer {
     }
 
     private boolean hanTakes(Call sized) throws IOException {
-        if (!sized.collective().has(Collective.Trait.HAN) || ppn <= 1 || ppn >= sized.ranks() || !sized.commutative()) {
+        if (!Han.of(true, Shape::ppn).owns(new Series(sized.collective(), new Shape(sized.ranks(), ppn)))
+                || !sized.commutative()) {
             return false;
         }
         Path rules = Path.of(installation.value(Mca.HAN_RULES_FILE));

@@ -42,7 +42,8 @@ final class HostSurvey {
         int hosts = machine.allocation().hosts();
         long seconds = Math.clamp(options.timeout().toSeconds(), 1, MOST_SECONDS);
         List<String> command = new ArrayList<>(List.of("timeout", "--foreground", "-k", GRACE_SECONDS, seconds + "s"));
-        command.addAll(new MpiCluster(machine.installation(), options, false, System.nanoTime())
+        command.addAll(new MpiCluster(
+                        machine.installation(), options, machine.allocation().slots(), false, System.nanoTime())
                 .launcherLine(new Shape(hosts, 1), McaSet.EMPTY));
         command.addAll(List.of(
                 "/bin/sh",

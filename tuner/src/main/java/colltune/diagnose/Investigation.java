@@ -16,16 +16,17 @@ import colltune.model.Failure;
 import colltune.model.Progress;
 import colltune.model.Series;
 import colltune.model.Shape;
+import colltune.model.Style;
 import colltune.model.Texts;
 import colltune.platform.Checkup;
 import colltune.platform.Machine;
 import colltune.platform.Preflight;
+import colltune.probe.Contender;
 import colltune.probe.Task;
 import colltune.rules.McaSet;
 import colltune.store.Json;
 import colltune.store.Spike;
 import colltune.store.Spike.Cause;
-import colltune.verify.Trial;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -160,7 +161,12 @@ public final class Investigation {
                             .run(
                                     other.shape(),
                                     user.base(),
-                                    List.of(Trial.of(other, size).task()),
+                                    List.of(new Task.Timing(
+                                            other.collective(),
+                                            ranks,
+                                            size,
+                                            Style.PLAIN,
+                                            List.of(Contender.CONFIGURED))),
                                     Runner.NO_DEADLINE)
                             .stream()
                             .filter(Reading::ok)

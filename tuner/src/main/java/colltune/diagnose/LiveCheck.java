@@ -3,11 +3,16 @@ package colltune.diagnose;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Mca;
+import colltune.decide.Audit;
+import colltune.decide.PairedComparison;
+import colltune.execute.Executor;
 import colltune.execute.Proof;
 import colltune.execute.Runner;
 import colltune.execute.Testbed;
+import colltune.model.Conditions;
 import colltune.model.Failure;
 import colltune.model.Grid;
+import colltune.model.Journal;
 import colltune.model.Progress;
 import colltune.model.Shape;
 import colltune.model.Texts;
@@ -18,10 +23,6 @@ import colltune.rules.Finding;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import colltune.store.Staging;
-import colltune.verify.Audit;
-import colltune.verify.Duel;
-import colltune.verify.Ledger;
-import colltune.verify.Trial;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,7 +34,7 @@ import java.util.stream.Stream;
 /** Proves that a rules file is in effect, and times it against the default. */
 public final class LiveCheck {
     /** What the launches showed. */
-    public record Result(List<String> checks, List<Audit> audits, List<Finding> findings) {}
+    public record Result(List<String> checks, List<Audit.Finding> audits, List<Finding> findings) {}
 
     private LiveCheck() {}
 
@@ -66,7 +67,7 @@ public final class LiveCheck {
             Testbed testbed = preflight.testbed();
             RuleTable table = testbed.platform().complete(inFile, loading);
             Set<Integer> hanRanks = new TreeSet<>();
-            for (Shape shape : shapes.stream().filter(testbed::underHan).toList()) {
+            for (Shape shape : shapes.stream().filter(testbed.han()::serves).toList()) {
                 List<Collective> taken = collectives.stream()
                         .filter(each -> each.has(Collective.Trait.HAN)
                                 && !table.block(each, shape.ranks()).equals(RuleTable.FENCE))
@@ -82,11 +83,12 @@ public final class LiveCheck {
                 }
             }
             progress.step("proving that the rules are in effect", 0.1);
+            Deployment set = new Deployment(table, testbed.platform().version(), hanRanks, McaSet.EMPTY);
             Proof.Result proof;
             try {
                 proof = new Proof(testbed, grid, staging)
                         .prove(
-                                new Deployment(table, testbed.platform().version(), hanRanks, McaSet.EMPTY),
+                                set,
                                 loading,
                                 shapes,
                                 assumed.contains(Assumption.COMMUTATIVE) ? List.of() : collectives);
@@ -97,8 +99,13 @@ public final class LiveCheck {
                 findings.add(Finding.error(0, String.valueOf(e.getMessage())));
                 return new Result(checks, List.of(), findings);
             }
-            List<Trial> trials = Audit.trials(testbed, grid, table, shapes, new Random(seed));
-            if (trials.isEmpty()) {
+            Conditions conditions = testbed.conditions(grid, shapes);
+            Audit audit = new Audit(
+                    conditions,
+                    new PairedComparison("check", conditions, testbed.base(), loading),
+                    set,
+                    new Random(seed));
+            if (audit.isEmpty()) {
                 findings.add(
                         Finding.warning(
                                 0,
@@ -106,15 +113,13 @@ public final class LiveCheck {
             } else if (!Finding.anyError(findings)) {
                 checks.addAll(proof.describe());
             }
-            List<Audit> audits = Audit.run(
-                    testbed,
-                    new Duel(testbed, loading, Ledger.inMemory(), "check"),
-                    table,
-                    trials,
-                    Runner.NO_DEADLINE,
-                    progress.part(0.25, 1),
-                    "timing the rules");
-            audits.stream().filter(Audit::loses).forEach(audit -> findings.add(Finding.error(0, audit.loss())));
+            Journal journal = new Journal();
+            var _ = new Executor(testbed, journal)
+                    .run(audit, Runner.NO_DEADLINE, progress.part(0.25, 1), "timing the rules on");
+            List<Audit.Finding> audits = audit.findings(journal);
+            audits.stream()
+                    .filter(Audit.Finding::fails)
+                    .forEach(failed -> findings.add(Finding.error(0, failed.loss())));
             return new Result(checks, audits, findings);
         }
     }

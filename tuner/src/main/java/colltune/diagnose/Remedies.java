@@ -9,27 +9,33 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Fallback;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Parameter;
-import colltune.campaign.Candidates;
+import colltune.decide.Candidates;
+import colltune.decide.PairedComparison;
+import colltune.execute.Executor;
 import colltune.execute.Placement;
 import colltune.execute.Reading;
 import colltune.execute.Runner;
 import colltune.execute.Testbed;
 import colltune.launch.Installation;
 import colltune.launch.Secrets;
+import colltune.model.Conditions;
 import colltune.model.Failure;
+import colltune.model.Grid;
+import colltune.model.Han;
+import colltune.model.Journal;
+import colltune.model.Point;
 import colltune.model.Progress;
 import colltune.model.Series;
+import colltune.model.Style;
 import colltune.platform.Forcing;
 import colltune.platform.Machine;
 import colltune.probe.Contender;
 import colltune.probe.Task;
 import colltune.rules.McaSet;
+import colltune.stats.Estimate;
+import colltune.stats.Verdict;
 import colltune.store.Spike;
-import colltune.verify.Duel;
-import colltune.verify.Ledger;
-import colltune.verify.Trial;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -45,7 +51,7 @@ final class Remedies {
     static final double HELPS = 1.2;
 
     private static final int LAUNCHES = 3;
-    private static final int CONFIRMING_PAIRS = 3;
+
     /** A safer or narrower fix is preferred if it saves this share of the time that another does. */
     private static final double NEARLY = 0.8;
 
@@ -152,7 +158,7 @@ final class Remedies {
                 && !user.platform().version().forcedBeatsRules()) {
             set = set.with(Mca.RULES_FILE, "/dev/null");
         }
-        return user.underHan(series) ? set.with(Mca.hanModule(collective), Integer.toString(Mca.HAN_TO_TUNED)) : set;
+        return user.han().owns(series) ? set.with(Mca.hanModule(collective), Integer.toString(Mca.HAN_TO_TUNED)) : set;
     }
 
     void components(Progress progress) {
@@ -161,7 +167,10 @@ final class Remedies {
         List<String> others = Stream.of(
                         "basic",
                         placement.hosts().size() == 1 ? "sm" : "",
-                        placement.hierarchical() && !user.underHan(series) ? "han" : "",
+                        Han.fits(placement.ranks().size(), placement.mostOnOneHost())
+                                        && !user.han().owns(series)
+                                ? "han"
+                                : "",
                         Set.of(Collective.BCAST, Collective.REDUCE).contains(series.collective()) ? "adapt" : "")
                 .filter(name -> installation.enables("coll", name))
                 .toList();
@@ -176,7 +185,7 @@ final class Remedies {
                     : installation.value("coll") + ",tuned";
             var _ = setting("coll/tuned", McaSet.EMPTY.with("coll", selection));
         }
-        if (user.underHan(series)) {
+        if (user.han().owns(series)) {
             var _ = setting(
                     "coll/tuned instead of han",
                     McaSet.EMPTY.with(Mca.hanModule(series.collective()), Integer.toString(Mca.HAN_TO_TUNED)));
@@ -206,7 +215,8 @@ final class Remedies {
 
     private List<Task.Timing> timings(List<Contender> contenders) {
         return sizes.stream()
-                .map(bytes -> new Task.Timing(series.collective(), bytes, contenders))
+                .map(bytes ->
+                        new Task.Timing(series.collective(), series.shape().ranks(), bytes, Style.PLAIN, contenders))
                 .toList();
     }
 
@@ -221,19 +231,28 @@ final class Remedies {
                 .limit(2)
                 .toList();
         Testbed baseline = hasRules() ? user : user.with(McaSet.EMPTY.with(Mca.USE_RULES, "1"));
-        Trial trial = Trial.of(series, slow);
+        List<Point> point = List.of(Point.of(series, Style.PLAIN, slow));
+        Conditions conditions =
+                baseline.conditions(new Grid(slow, slow, user.runner().type()), List.of(series.shape()));
+        Journal journal = new Journal();
         for (Remedy remedy : shortlist) {
-            Duel duel = new Duel(baseline, remedy.set(), Ledger.inMemory(), remedy.name());
-            duel.complete(
-                    List.of(trial), CONFIRMING_PAIRS, Runner.NO_DEADLINE, progress, "confirming " + remedy.name());
-            if (duel.pairs(trial) == CONFIRMING_PAIRS
-                    && duel.estimate(trial).speedup() >= HELPS
-                    && Arrays.stream(duel.logRatios(trial)).allMatch(ratio -> ratio < 0)) {
+            PairedComparison comparison =
+                    new PairedComparison(remedy.name(), conditions, baseline.base(), remedy.set());
+            var _ = new Executor(baseline, journal)
+                    .run(
+                            comparison.deciding(point, List.of()),
+                            Runner.NO_DEADLINE,
+                            progress,
+                            "confirming " + remedy.name() + " on");
+            Estimate gain = comparison.mean(journal, point);
+            if (Verdict.of(gain) == Verdict.WINS && gain.speedup() >= HELPS) {
                 return Optional.of(new Spike.Fix(
                         remedy.name(),
                         command(remedy.set()),
                         slow,
-                        duel.estimate(trial).speedup(),
+                        gain.speedup(),
+                        gain.speedupLow(),
+                        gain.speedupHigh(),
                         remedy.needs().contains(Assumption.COMMUTATIVE),
                         caveat(remedy)));
             }

@@ -2,18 +2,18 @@ package colltune.diagnose;
 
 import static java.util.Objects.requireNonNull;
 
-import colltune.algorithms.Choice;
 import colltune.execute.Reading;
 import colltune.execute.Runner;
-import colltune.fit.Estimate;
 import colltune.model.Failure;
-import colltune.model.Measurement;
+import colltune.model.Point;
 import colltune.model.Progress;
 import colltune.model.Series;
+import colltune.model.Style;
 import colltune.model.Texts;
 import colltune.probe.Contender;
 import colltune.probe.Task;
 import colltune.rules.McaSet;
+import colltune.stats.Sample;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -109,12 +109,13 @@ final class Scan {
         for (Reading reading : runner.run(
                 series.shape(),
                 base,
-                List.of(new Task.Timing(series.collective(), size, contenders)),
+                List.of(new Task.Timing(series.collective(), series.shape().ranks(), size, Style.PLAIN, contenders)),
                 Runner.NO_DEADLINE)) {
             Contender.Resized calls = (Contender.Resized) reading.contender();
             if (!reading.ok()) {
                 throw Failure.machine("in your environment, "
-                        + new Measurement(series, calls.bytes(), Choice.DEFAULT, 0, reading.status(), 0).fault()
+                        + Point.of(series, Style.PLAIN, calls.bytes()) + " "
+                        + reading.status().deed()
                         + ". 'colltune doctor' may say why");
             }
             if (calls.calls() == 2) {
@@ -218,6 +219,6 @@ final class Scan {
     }
 
     static double median(List<Double> values) {
-        return Estimate.median(values.stream().mapToDouble(Double::doubleValue).toArray());
+        return Sample.median(values.stream().mapToDouble(Double::doubleValue).toArray());
     }
 }

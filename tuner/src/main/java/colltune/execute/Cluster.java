@@ -37,7 +37,13 @@ public interface Cluster {
     /** How many hosts later launches can use. */
     int hosts();
 
-    /** Finds the hosts on which nothing starts any more, and keeps later launches off them. Returns the ones that are new. */
+    /** How many slots those hosts have together. */
+    int slots();
+
+    /**
+     * Finds the hosts on which nothing starts any more, and keeps later launches off them. Returns the ones that are
+     * new. If no host answers, the cause lies elsewhere and none is dropped.
+     */
     List<String> dropLostHosts();
 
     /** The clock, in seconds since the command began. */

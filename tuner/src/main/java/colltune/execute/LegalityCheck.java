@@ -6,10 +6,11 @@ import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Parameter;
+import colltune.model.Failure;
 import colltune.model.Platform;
-import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.Status;
+import colltune.model.Texts;
 import colltune.probe.CallKind;
 import colltune.probe.Contender;
 import colltune.probe.Task;
@@ -32,10 +33,10 @@ public final class LegalityCheck {
     private static final int SEGMENT = 64;
 
     /** A choice that failed. */
-    public record Finding(Series series, Choice choice, Status status, CallKind kind) {
+    public record Finding(Collective collective, Choice choice, Status status, CallKind kind) {
         @Override
         public String toString() {
-            return series.collective() + " " + Catalog.label(series.collective(), choice.algorithm()) + ", which "
+            return collective + " " + Catalog.label(collective, choice.algorithm()) + ", which "
                     + (status == Status.WRONG
                             ? "gave a wrong result"
                             : status == Status.HUNG ? "hung" : "crashed or returned an error")
@@ -45,9 +46,19 @@ public final class LegalityCheck {
 
     private LegalityCheck() {}
 
-    /** The launch to use for a run whose largest shape is this. */
-    public static Shape shape(Shape largest) {
-        return new Shape(Math.min(largest.ranks(), RANK_COUNTS.getLast()), largest.ppn());
+    /** Tries every algorithm in the largest of a run's shapes that the hosts can hold, cut down to the ranks that this needs. */
+    public static List<Finding> run(
+            Testbed testbed, List<Shape> shapes, Collection<Collective> collectives, Set<Assumption> assumed) {
+        for (Shape largest : shapes.reversed()) {
+            Shape shape = new Shape(Math.min(largest.ranks(), RANK_COUNTS.getLast()), largest.ppn());
+            List<Finding> findings =
+                    run(testbed, shape, tasks(testbed.platform(), collectives, shape.ranks(), assumed));
+            if (testbed.runner().fits(shape)) {
+                return findings;
+            }
+        }
+        throw Failure.machine("too few hosts are left to go on: nothing starts on "
+                + Texts.list(testbed.runner().lostHosts()));
     }
 
     /** A task for each algorithm with its stock parameters, and one with the smallest. Each makes the calls that its own set allows. */
@@ -84,17 +95,20 @@ public final class LegalityCheck {
     /** Returns what failed. It has no deadline, since no rule may be written without it. */
     public static List<Finding> run(Testbed testbed, Shape shape, List<Task.LegalCalls> tasks) {
         List<Finding> findings = new ArrayList<>();
-        for (Reading reading : testbed.runner().run(shape, testbed.base(), tasks, Runner.NO_DEADLINE)) {
+        testbed.runner().run(shape, testbed.base(), tasks, Runner.NO_DEADLINE, Runner.NO_DEADLINE, reading -> {
             if (!reading.ok()
                     && reading.task() instanceof Task.LegalCalls task
                     && task.contender() instanceof Contender.Forced(Choice choice)) {
+                // The last word on a choice stands: an interruption, unless the fault then recurred.
+                findings.removeIf(earlier -> earlier.collective() == task.collective()
+                        && earlier.choice().equals(choice));
                 findings.add(new Finding(
-                        new Series(task.collective(), shape),
+                        task.collective(),
                         choice,
                         reading.status(),
                         task.kinds().get(reading.step())));
             }
-        }
+        });
         return findings;
     }
 }

@@ -37,11 +37,6 @@ public record Placement(List<Report.Rank> ranks) {
         return byHost().values().stream().mapToInt(List::size).max().orElse(0);
     }
 
-    /** Whether it spans hosts with more than one rank on some, which is where han works. */
-    public boolean hierarchical() {
-        return hosts().size() > 1 && mostOnOneHost() > 1;
-    }
-
     /** A rank on rank 0's host, or one on another. */
     public OptionalInt peer(boolean sameHost) {
         return ranks.stream()

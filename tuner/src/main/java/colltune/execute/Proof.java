@@ -60,7 +60,7 @@ public final class Proof {
         }
     }
 
-    private record Point(Collective collective, int ranks, long bytes, Choice choice) {
+    private record Spot(Collective collective, int ranks, long bytes, Choice choice) {
         Task witness(Datatype type, Contender contender) {
             return new Task.Witness(collective, ranks, bytes, type, true, contender);
         }
@@ -88,6 +88,19 @@ public final class Proof {
      * @param ordered the reductions to check with a non-commutative operation
      */
     public Result prove(Deployment deployment, McaSet loading, List<Shape> shapes, Collection<Collective> ordered) {
+        List<Shape> fitting = shapes.stream().filter(testbed.runner()::fits).toList();
+        try {
+            return proveOn(deployment, loading, fitting, ordered);
+        } catch (Failure e) {
+            // A host that is lost on the way leaves checks unanswered, which says nothing about the rules.
+            if (fitting.stream().allMatch(testbed.runner()::fits)) {
+                throw e;
+            }
+            return prove(deployment, loading, fitting, ordered);
+        }
+    }
+
+    private Result proveOn(Deployment deployment, McaSet loading, List<Shape> shapes, Collection<Collective> ordered) {
         int obeyed = 0;
         int inOrder = 0;
         for (List<Shape> layout : shapes.stream()
@@ -95,13 +108,13 @@ public final class Proof {
                 .collect(Collectors.groupingBy(Shape::ppn, TreeMap::new, Collectors.toList()))
                 .values()) {
             Shape largest = layout.getLast();
-            List<Point> points =
+            List<Spot> points =
                     points(deployment, layout, deployment.table().collectives().keySet());
             List<Task> tasks = new ArrayList<>();
             points.stream()
                     .filter(point -> point.collective().has(Collective.Trait.REDUCES))
                     .forEach(point -> tasks.add(point.witness(grid.type(), Contender.CONFIGURED)));
-            List<Point> checked = points(
+            List<Spot> checked = points(
                     deployment,
                     layout,
                     ordered.stream()
@@ -111,17 +124,17 @@ public final class Proof {
             Map<Task, Double> real = run(largest, loading, tasks);
             for (List<Collective> stage :
                     Collective.stages(deployment.table().collectives().keySet())) {
-                List<Point> staged = points.stream()
+                List<Spot> staged = points.stream()
                         .filter(point -> stage.contains(point.collective()))
                         .toList();
-                Set<Point> shown = compareWitnesses(deployment, largest, stage, staged, real);
+                Set<Spot> shown = compareWitnesses(deployment, largest, stage, staged, real);
                 // A fingerprint that the default shares shows nothing, and only reductions have one.
                 Set<Collective> unproven = new TreeSet<>(stage);
                 unproven.removeIf(collective -> shown.stream()
                         .anyMatch(point -> point.collective() == collective
                                 && !point.choice().isDefault()));
                 shown.removeIf(point -> unproven.contains(point.collective()));
-                obeyed += shown.size() + singCanaries(deployment, largest, unproven, staged);
+                obeyed += shown.size() + checkCanaries(deployment, largest, unproven, staged);
             }
             inOrder += checked.size();
         }
@@ -129,17 +142,17 @@ public final class Proof {
     }
 
     /** The ends of every range of the measured rank counts, and of the next count, which has a block of its own. */
-    private List<Point> points(Deployment deployment, List<Shape> layout, Collection<Collective> collectives) {
+    private List<Spot> points(Deployment deployment, List<Shape> layout, Collection<Collective> collectives) {
         Shape largest = layout.getLast();
         Grid wider = new Grid(grid.type().bytes(), grid.max() + grid.type().bytes(), grid.type());
-        Set<Point> points = new LinkedHashSet<>();
+        Set<Spot> points = new LinkedHashSet<>();
         for (int ranks : layout.stream()
                 .flatMapToInt(shape -> IntStream.of(shape.ranks(), shape.ranks() + 1))
                 .filter(each -> each <= largest.ranks())
                 .distinct()
                 .toArray()) {
             for (Collective collective : collectives) {
-                boolean han = underHan(largest, ranks, collective);
+                boolean han = testbed.han().owns(new Series(collective, new Shape(ranks, largest.ppn())));
                 for (Steps.Step<Choice> rule : deployment
                         .table()
                         .bySize(testbed.call(new Series(collective, new Shape(ranks, 0)), 0))
@@ -147,9 +160,9 @@ public final class Proof {
                     Choice expected = han && !deployment.hanRanks().contains(ranks) ? Choice.DEFAULT : rule.value();
                     // What han runs itself obeys the rules of smaller communicators, except for allreduce.
                     if (wider.first(rule) <= wider.last(rule)
-                            && !(han && expected.isDefault() && collective != Collective.ALLREDUCE)) {
-                        points.add(new Point(collective, ranks, wider.first(rule), expected));
-                        points.add(new Point(
+                            && !(han && expected.isDefault() && collective.hanCallsItself())) {
+                        points.add(new Spot(collective, ranks, wider.first(rule), expected));
+                        points.add(new Spot(
                                 collective,
                                 ranks,
                                 rule.to() == Steps.END ? wider.first(rule) : wider.last(rule),
@@ -161,19 +174,10 @@ public final class Proof {
         return List.copyOf(points);
     }
 
-    private boolean underHan(Shape launch, int ranks, Collective collective) {
-        return testbed.platform().hanOutranksTuned()
-                && collective.has(Collective.Trait.HAN)
-                && testbed.runner()
-                        .placement(launch)
-                        .map(placement -> placement.first(ranks).hierarchical())
-                        .orElseGet(() -> testbed.underHan(new Shape(ranks, launch.ppn())));
-    }
-
     /** Returns the points whose fingerprint is the expected one and, at a rule, is not also the default's. */
-    private Set<Point> compareWitnesses(
-            Deployment deployment, Shape shape, List<Collective> stage, List<Point> points, Map<Task, Double> real) {
-        List<Point> reductions = points.stream()
+    private Set<Spot> compareWitnesses(
+            Deployment deployment, Shape shape, List<Collective> stage, List<Spot> points, Map<Task, Double> real) {
+        List<Spot> reductions = points.stream()
                 .filter(point -> point.collective().has(Collective.Trait.REDUCES))
                 .toList();
         List<Task> tasks = reductions.stream()
@@ -188,8 +192,8 @@ public final class Proof {
                 .collect(Collectors.toSet());
         Map<Task, Double> reference =
                 run(shape, staging.stage(deployment.with(deployment.table().only(inner))), tasks);
-        Set<Point> shown = new HashSet<>();
-        for (Point point : reductions) {
+        Set<Spot> shown = new HashSet<>();
+        for (Spot point : reductions) {
             Task configured = point.witness(grid.type(), Contender.CONFIGURED);
             if (!real.containsKey(configured)
                     || !Objects.equals(
@@ -205,21 +209,21 @@ public final class Proof {
     }
 
     /** Returns how many points were checked. */
-    private int singCanaries(Deployment deployment, Shape shape, Set<Collective> collectives, List<Point> points) {
+    private int checkCanaries(Deployment deployment, Shape shape, Set<Collective> collectives, List<Spot> points) {
         if (deployment.target().readsJson()) {
             return 0; // A JSON file discards a rule with an unknown algorithm.
         }
         RuleTable twin =
                 deployment.table().only(collectives).map((_, choice) -> choice.isDefault() ? choice : Choice.CANARY);
-        Map<Task, Point> tasks = new LinkedHashMap<>();
+        Map<Task, Spot> tasks = new LinkedHashMap<>();
         points.stream()
                 .filter(point -> collectives.contains(point.collective()))
                 .forEach(point -> tasks.put(
                         new Task.Canary(point.collective(), point.ranks(), point.bytes(), Contender.CONFIGURED),
                         point));
-        Map<Task, Double> sang = run(shape, staging.stage(deployment.with(twin)), List.copyOf(tasks.keySet()));
+        Map<Task, Double> reached = run(shape, staging.stage(deployment.with(twin)), List.copyOf(tasks.keySet()));
         tasks.forEach((task, point) -> {
-            if (!Objects.equals(sang.get(task), point.choice().isDefault() ? 0.0 : 1.0)) {
+            if (!Objects.equals(reached.get(task), point.choice().isDefault() ? 0.0 : 1.0)) {
                 throw disobeyed(point);
             }
         });
@@ -231,7 +235,7 @@ public final class Proof {
         for (Reading reading : testbed.runner().run(shape, testbed.base().with(loading), tasks, Runner.NO_DEADLINE)) {
             if (reading.task() instanceof Task.OrderCheck check && reading.status() == Status.WRONG) {
                 throw Failure.check("with the rules loaded, a non-commutative "
-                        + new Point(check.collective(), check.ranks(), check.bytes(), Choice.DEFAULT)
+                        + new Spot(check.collective(), check.ranks(), check.bytes(), Choice.DEFAULT)
                         + " gives a wrong result");
             }
             if (!reading.ok()) {
@@ -240,10 +244,13 @@ public final class Proof {
             }
             values.put(reading.task(), reading.values().isEmpty() ? 0 : reading.value());
         }
+        if (!values.keySet().containsAll(tasks)) {
+            throw Failure.machine("the hosts that are left cannot run " + shape);
+        }
         return values;
     }
 
-    private static Failure disobeyed(Point point) {
+    private static Failure disobeyed(Spot point) {
         return Failure.check("the rules are not in effect: " + point + " should run "
                 + Catalog.describe(point.collective(), point.choice())
                 + ", and does not. 'colltune doctor' shows who owns the call");

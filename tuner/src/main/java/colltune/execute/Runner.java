@@ -1,12 +1,10 @@
 package colltune.execute;
 
 import colltune.algorithms.Datatype;
-import colltune.algorithms.Mca;
 import colltune.model.Failure;
 import colltune.model.Shape;
 import colltune.model.Status;
 import colltune.probe.Contender;
-import colltune.probe.Host;
 import colltune.probe.Plan;
 import colltune.probe.Report;
 import colltune.probe.Task;
@@ -14,34 +12,43 @@ import colltune.probe.Wire;
 import colltune.rules.McaSet;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Random;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
-/** Gets tasks done in spite of faults: what hangs or crashes is reported, and the rest goes on in another launch. */
+/**
+ * Gets tasks done in spite of faults. A crash or a hang is recorded and tried again, since a killed rank, a lost host or
+ * a suspended job looks the same. Only one that keeps recurring at the same step is that step's fault. The rest goes on in another
+ * launch, without any host that has gone.
+ */
 public final class Runner {
     public static final double NO_DEADLINE = Double.POSITIVE_INFINITY;
 
     /** mpirun puts all arguments in one environment variable, and Linux limits that to 128 KiB. */
     private static final int MAX_PLAN_CHARS = 100_000;
-    /** So many faults in a row with no result between them are the machine's, not the candidates'. */
-    private static final int MAX_FRUITLESS_FAULTS = 4;
 
-    private static final int LOG_LINES = 14;
+    /** So many launches in a row that get no further than a task's first step are the machine's fault. */
+    private static final int MAX_FRUITLESS_LAUNCHES = 9;
+
+    /** How often a step must crash, or hang, to be blamed. A hang costs a whole time-out, and is rarer by chance. */
+    private static final int CRASHES_TO_BLAME = 3;
+
+    private static final int HANGS_TO_BLAME = 2;
+
+    /** After so many launches in a row that never begin to work, the hosts are checked. */
+    private static final int MAX_FAILED_STARTS = 2;
 
     private final Cluster cluster;
     private final Datatype type;
     private final Random seeds;
     private final Map<Shape, Placement> placements = new HashMap<>();
     private final NavigableMap<Integer, Double> overheads = new TreeMap<>();
+    private final List<String> lostHosts = new ArrayList<>();
+
     private int launches;
     private long peakResidentKib;
 
@@ -67,6 +74,18 @@ public final class Runner {
         return peakResidentKib;
     }
 
+    public List<String> lostHosts() {
+        return List.copyOf(lostHosts);
+    }
+
+    /** Whether the hosts that are left can hold a shape as all of them could. */
+    public boolean fits(Shape shape) {
+        return lostHosts.isEmpty()
+                || (shape.ppn() > 0
+                        ? Math.ceilDiv(shape.ranks(), shape.ppn()) <= cluster.hosts()
+                        : shape.ranks() <= cluster.slots());
+    }
+
     /** Where the last launch of this shape ran. */
     public Optional<Placement> placement(Shape shape) {
         return Optional.ofNullable(placements.get(shape));
@@ -79,9 +98,11 @@ public final class Runner {
         return known == null ? 0 : known.getValue() * (0.4 + 0.6 * shape.ranks() / known.getKey());
     }
 
+    /** The last reading of each step: a crash or hang that did not recur is left out. */
     public List<Reading> run(Shape shape, McaSet mca, List<? extends Task> tasks, double deadline) {
         List<Reading> readings = new ArrayList<>();
         run(shape, mca, tasks, deadline, deadline, readings::add);
+        readings.removeIf(reading -> reading.status() == Status.INTERRUPTED);
         return readings;
     }
 
@@ -89,7 +110,7 @@ public final class Runner {
     public List<String> survey(
             Shape shape, McaSet mca, List<? extends Task> tasks, double deadline, Consumer<Reading> sink) {
         Attempt attempt = new Attempt(shape, mca, List.copyOf(tasks), sink);
-        Cluster.Outcome outcome = attempt.run(NO_DEADLINE, deadline, false, true);
+        Cluster.Outcome outcome = launch(attempt, NO_DEADLINE, deadline, false, true);
         if (outcome.ending() == Cluster.Ending.OUT_OF_TIME) {
             throw Failure.usage("the budget is too short to verify anything: it ran out during the first launch");
         }
@@ -99,7 +120,7 @@ public final class Runner {
         return outcome.log();
     }
 
-    /** Runs the tasks in order, aiming to be done by {@code finish} and giving up at {@code deadline}. */
+    /** Runs the tasks in order, aiming to be done by {@code finish} and giving up at {@code deadline}, or when the shape no longer fits. */
     public void run(
             Shape shape,
             McaSet mca,
@@ -108,34 +129,68 @@ public final class Runner {
             double deadline,
             Consumer<Reading> sink) {
         List<Task> left = new ArrayList<>(tasks);
+        Map<List<Object>, Integer> failures = new HashMap<>();
         boolean careful = false;
         int fruitless = 0;
-        while (!left.isEmpty() && now() + overhead(shape) < finish) {
+        int failedStarts = 0;
+        while (!left.isEmpty() && fits(shape) && now() + overhead(shape) < finish) {
             Attempt attempt = new Attempt(shape, mca, List.copyOf(left.subList(0, fitting(left))), sink);
-            Cluster.Outcome outcome = attempt.run(finish, deadline, careful, false);
+            Cluster.Outcome outcome = launch(attempt, finish, deadline, careful, false);
             if (outcome.ending() == Cluster.Ending.OUT_OF_TIME) {
                 return;
             }
             if (outcome.ending() == Cluster.Ending.FINISHED) {
-                left.subList(0, attempt.tasks.size()).clear();
+                left.subList(0, attempt.tasks().size()).clear();
                 continue;
             }
-            fruitless = attempt.results == 0 ? fruitless + 1 : 0;
-            Report.Begin at = attempt.begun;
-            if (fruitless >= MAX_FRUITLESS_FAULTS || (at == null && fruitless >= 2)) {
-                throw attempt.failure(outcome);
+            Report.Begin at = attempt.begun().orElse(null);
+            failedStarts = at == null ? failedStarts + 1 : 0;
+            fruitless = at == null || (at.task() == 0 && at.contender() <= 0) ? fruitless + 1 : 0;
+            if (failedStarts >= MAX_FAILED_STARTS || fruitless >= MAX_FRUITLESS_LAUNCHES) {
+                if (!lostHosts.addAll(cluster.dropLostHosts())) {
+                    throw attempt.failure(outcome);
+                }
+                failedStarts = 0;
+                fruitless = 0;
             }
             if (at != null) {
                 left.subList(0, at.task()).clear();
-                careful = at.contender() < 0;
-                if (!careful) {
-                    Task task = left.getFirst();
-                    Status status = outcome.ending() == Cluster.Ending.HUNG ? Status.HUNG : Status.CRASHED;
-                    sink.accept(new Reading(task, at.contender(), contender(task, at.contender()), status, List.of()));
-                    left = without(left, at.contender());
-                }
+                Task task = left.getFirst();
+                // In the timed rounds no single contender is named. The next launch announces each batch.
+                careful |= at.contender() < 0;
+                int step = Math.max(0, at.contender());
+                Contender contender = Attempt.contender(task, step);
+                Status fault = outcome.ending() == Cluster.Ending.HUNG ? Status.HUNG : Status.CRASHED;
+                boolean again = at.contender() >= 0
+                        && failures.merge(List.of(task, step), 1, Integer::sum)
+                                >= (fault == Status.HUNG ? HANGS_TO_BLAME : CRASHES_TO_BLAME);
+                sink.accept(new Reading(task, step, contender, again ? fault : Status.INTERRUPTED, List.of()));
+                left = again ? without(left, step) : left;
             }
         }
+    }
+
+    private Cluster.Outcome launch(Attempt attempt, double finish, double deadline, boolean careful, boolean verbose) {
+        Shape shape = attempt.shape();
+        double start = now();
+        Plan plan = new Plan(
+                shape.ranks(),
+                type,
+                seeds.nextInt(),
+                Math.min(1e9, finish - start - overhead(shape)),
+                careful,
+                attempt.files(),
+                attempt.tasks());
+        launches++;
+        Cluster.Outcome outcome = cluster.run(
+                new Cluster.Launch(shape, attempt.mca(), plan, verbose, deadline),
+                report -> attempt.accept(report, now()));
+        attempt.placement().ifPresent(placement -> placements.put(shape, placement));
+        peakResidentKib = Math.max(peakResidentKib, attempt.residentKib());
+        if (outcome.ending() == Cluster.Ending.FINISHED) {
+            overheads.merge(shape.ranks(), now() - start - attempt.workSeconds(), (old, last) -> (old + last) / 2);
+        }
+        return outcome;
     }
 
     private static int fitting(List<Task> tasks) {
@@ -146,7 +201,7 @@ public final class Runner {
         return count;
     }
 
-    /** Drops the first task's failed contender from all timings of its collective; a failed baseline takes only its task. */
+    /** Drops the first task's failed contender from all timings of its collective; a failed first one takes only its task. */
     private static List<Task> without(List<Task> tasks, int index) {
         if (!(tasks.getFirst() instanceof Task.Timing failed) || index == 0) {
             return new ArrayList<>(tasks.subList(1, tasks.size()));
@@ -156,136 +211,11 @@ public final class Runner {
         for (Task task : tasks) {
             left.add(
                     task instanceof Task.Timing timing && timing.collective() == failed.collective()
-                            ? new Task.Timing(
-                                    timing.collective(),
-                                    timing.bytes(),
-                                    timing.contenders().stream()
-                                            .filter(other -> !other.equals(culprit))
-                                            .toList(),
-                                    timing.usedHeap())
+                            ? timing.with(timing.contenders().stream()
+                                    .filter(other -> !other.equals(culprit))
+                                    .toList())
                             : task);
         }
         return left;
-    }
-
-    private static Contender contender(Task task, int index) {
-        return task instanceof Task.Timing timing ? timing.contenders().get(index) : Contender.CONFIGURED;
-    }
-
-    /** One launch, and what it has reported. */
-    private final class Attempt {
-        private final Shape shape;
-        private final McaSet mca;
-        private final List<Task> tasks;
-        private final Consumer<Reading> sink;
-        private final List<Report.Rank> ranks = new ArrayList<>();
-        private final Set<String> aborts = new LinkedHashSet<>();
-        private Report.@Nullable Begin begun;
-        private int results;
-        private double workBegan = Double.NaN;
-        private double workEnded = Double.NaN;
-
-        Attempt(Shape shape, McaSet mca, List<Task> tasks, Consumer<Reading> sink) {
-            this.shape = shape;
-            this.mca = mca;
-            this.tasks = tasks;
-            this.sink = sink;
-        }
-
-        Cluster.Outcome run(double finish, double deadline, boolean careful, boolean verbose) {
-            List<String> files = Stream.of(Mca.RULES_FILE, Mca.HAN_RULES_FILE)
-                    .map(mca::get)
-                    .filter(file -> !file.isEmpty())
-                    .toList();
-            double start = now();
-            Plan plan = new Plan(
-                    shape.ranks(),
-                    type,
-                    seeds.nextInt(),
-                    Math.min(1e9, finish - start - overhead(shape)),
-                    careful,
-                    files,
-                    tasks);
-            launches++;
-            Cluster.Outcome outcome =
-                    cluster.run(new Cluster.Launch(shape, mca, plan, verbose, deadline), this::accept);
-            checkRanks(files);
-            if (outcome.ending() == Cluster.Ending.FINISHED) {
-                double work = Double.isNaN(workBegan) ? 0 : workEnded - workBegan;
-                overheads.merge(shape.ranks(), now() - start - work, (old, last) -> (old + last) / 2);
-            }
-            return outcome;
-        }
-
-        private void accept(Report report) {
-            switch (report) {
-                case Report.Rank rank -> ranks.add(rank);
-                case Report.Begin begin -> {
-                    begun = begin;
-                    workBegan = Double.isNaN(workBegan) ? now() : workBegan;
-                }
-                case Report.Result result -> {
-                    results++;
-                    Task task = tasks.get(result.task());
-                    sink.accept(new Reading(
-                            task,
-                            result.contender(),
-                            contender(task, result.contender()),
-                            result.status(),
-                            result.values()));
-                }
-                case Report.End end -> {
-                    workEnded = now();
-                    peakResidentKib = Math.max(peakResidentKib, end.residentKib());
-                }
-                case Report.Abort abort -> aborts.add(abort.message());
-            }
-        }
-
-        private void checkRanks(List<String> files) {
-            if (ranks.stream().anyMatch(rank -> rank.worldSize() != shape.ranks())) {
-                throw Failure.machine("asked for " + shape.ranks() + " ranks, but MPI_COMM_WORLD has "
-                        + ranks.getFirst().worldSize()
-                        + ". The launcher does not fit this Open MPI; srun needs a working --mpi=pmix");
-            }
-            long checksum = Host.checksum(files);
-            List<String> blind = ranks.stream()
-                    .filter(rank -> rank.checksum() != checksum)
-                    .map(Report.Rank::host)
-                    .distinct()
-                    .sorted()
-                    .toList();
-            if (!blind.isEmpty()) {
-                throw Failure.machine(
-                        String.join(", ", blind) + " cannot see the same " + String.join(" and ", files)
-                                + " as this host. Ranks that read different rules hang, so use a folder on a shared file system");
-            }
-            if (ranks.size() == shape.ranks()) {
-                Placement placement = new Placement(ranks);
-                placements.put(shape, placement);
-                if (shape.ppn() > 0
-                        && (placement.mostOnOneHost() > shape.ppn()
-                                || placement.hosts().size() != Math.ceilDiv(shape.ranks(), shape.ppn()))) {
-                    throw Failure.machine("asked for " + shape + ", but the launcher used "
-                            + placement.hosts().size() + " hosts with up to " + placement.mostOnOneHost()
-                            + " ranks on one");
-                }
-            }
-        }
-
-        Failure failure(Cluster.Outcome outcome) {
-            List<String> lines = aborts.isEmpty()
-                    ? outcome.log().stream()
-                            .filter(line -> !line.isBlank() && !line.startsWith("-----") && !Transport.isChatter(line))
-                            .distinct()
-                            .limit(LOG_LINES)
-                            .toList()
-                    : List.copyOf(aborts);
-            return Failure.machine("a launch of " + shape
-                    + (outcome.ending() == Cluster.Ending.HUNG ? " made no progress (see --timeout)" : " failed")
-                    + (lines.isEmpty()
-                            ? ""
-                            : ":\n" + String.join("\n", lines).indent(2).stripTrailing()));
-        }
     }
 }

@@ -12,9 +12,9 @@ import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.Status;
 import java.io.IOException;
+import java.io.LineNumberReader;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -109,8 +109,8 @@ public final class BenchmarkImport {
         OsuParser osu = new OsuParser(found);
         ImbParser imb = new ImbParser(found);
         String command = "";
-        try (Lines lines = new Lines(file, MAX_FILE_BYTES)) {
-            for (String raw = lines.next(); raw != null; raw = lines.next()) {
+        try (LineNumberReader lines = TextFile.lines(file, MAX_FILE_BYTES)) {
+            for (String raw = lines.readLine(); raw != null; raw = lines.readLine()) {
                 String line = TAG.matcher(raw).replaceFirst("").strip();
 
                 try {
@@ -127,7 +127,7 @@ public final class BenchmarkImport {
                         imb.accept(line);
                     }
                 } catch (IllegalArgumentException e) {
-                    throw Failure.usage(file + ":" + lines.number() + ": " + e.getMessage());
+                    throw Failure.usage(file + ":" + lines.getLineNumber() + ": " + e.getMessage());
                 }
             }
         }
@@ -181,12 +181,12 @@ public final class BenchmarkImport {
                 notes.accept(series + ": some files lack the slowest rank's time, so all use the average");
             }
         });
-        Map<List<Object>, Integer> launches = new HashMap<>();
         List<Row> rows = new ArrayList<>();
-        for (Run run : runs) {
+        // Times with one launch number are compared as a pair, so each run has its own.
+        for (int launch = 0; launch < runs.size(); launch++) {
+            Run run = runs.get(launch);
             Section section = run.section();
             boolean slowest = !hasSlowest.getOrDefault(run.series(), Set.of()).contains(false);
-            int launch = launches.merge(List.of(run.series(), run.choice(), section.type()), 1, Integer::sum) - 1;
             int width = section.type().bytes();
             for (Section.Line line : section.lines()) {
                 long bytes = section.totals()

@@ -18,6 +18,7 @@ import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.dataformat.csv.CsvFactory;
 import com.fasterxml.jackson.dataformat.csv.CsvSchema;
 import java.io.IOException;
+import java.io.LineNumberReader;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -29,17 +30,17 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.regex.Pattern;
 
 /** Reads our CSV, also as a spreadsheet saves it: any separator and letter case, titles above the header, empty rows. */
 public final class CsvReader {
     private static final List<String> REQUIRED = List.of("collective", "ranks", "bytes", "algorithm", "usec");
+    private static final long MAX_FILE_BYTES = 1L << 31;
     private static final int MAX_TITLE_LINES = 200;
     private static final int MAX_COLUMNS = 1000;
     private static final int MAX_RANKS = 1 << 24;
     private static final CsvFactory CSV = CsvFactory.builder()
             .streamReadConstraints(StreamReadConstraints.builder()
-                    .maxStringLength(Lines.MAX_LENGTH)
+                    .maxStringLength(TextFile.MAX_LINE_LENGTH)
                     .build())
             .build();
 
@@ -48,16 +49,14 @@ public final class CsvReader {
     private final Numbers numbers;
     private final Map<String, Collective> collectives = new HashMap<>();
     private final Map<Collective, Map<String, Choice>> algorithms = new EnumMap<>(Collective.class);
-    private final Map<Measurement, Integer> repeats = new HashMap<>();
+    private final LaunchNumbers launches = new LaunchNumbers();
     private final int width;
 
     private CsvReader(List<String> header, char separator) {
         numbers = new Numbers(separator);
         width = header.size();
         for (int i = 0; i < width; i++) {
-            if (columns.put(header.get(i), i) != null
-                    && Row.HEADER.contains(header.get(i) + ",")
-                    && !header.get(i).isEmpty()) {
+            if (columns.put(header.get(i), i) != null && known(header.get(i))) {
                 throw new IllegalArgumentException("the column '" + header.get(i) + "' comes twice");
             }
         }
@@ -68,21 +67,20 @@ public final class CsvReader {
      * gets the file and line put before it.
      */
     public static List<String> read(Path file, Consumer<Row> sink) throws IOException {
-        try (Lines lines = new Lines(file, Lines.MAX_FILE_BYTES)) {
+        try (LineNumberReader lines = TextFile.lines(file, MAX_FILE_BYTES)) {
             List<String> missing = REQUIRED;
-            for (String line = lines.next(); line != null && lines.number() <= MAX_TITLE_LINES; line = lines.next()) {
+            for (String line = lines.readLine();
+                    line != null && lines.getLineNumber() <= MAX_TITLE_LINES;
+                    line = lines.readLine()) {
                 for (char separator : new char[] {',', ';', '\t', '|'}) {
-                    List<String> header = Arrays.stream(line.split(Pattern.quote(String.valueOf(separator)), -1))
-                            .map(CsvReader::columnName)
-                            .toList();
+                    List<String> header = columnNames(line, separator);
                     List<String> absent = REQUIRED.stream()
                             .filter(name -> !header.contains(name))
                             .toList();
                     if (absent.isEmpty()) {
                         rows(file, lines, header, separator, sink);
-                        List<String> known = List.of((Row.HEADER.strip() + ",nodes,").split(",", -1));
                         return header.stream()
-                                .filter(name -> !known.contains(name))
+                                .filter(name -> !name.isEmpty() && !known(name))
                                 .toList();
                     }
                     missing = absent.size() < missing.size() ? absent : missing;
@@ -93,6 +91,26 @@ public final class CsvReader {
                             ? ": the header lacks the column " + String.join(" and ", missing)
                             : " has no header with the columns " + String.join(",", REQUIRED)
                                     + ". OSU and IMB output goes through 'colltune import' first"));
+        }
+    }
+
+    private static boolean known(String column) {
+        return Row.COLUMNS.contains(column) || column.equals("nodes");
+    }
+
+    /** The columns that this line would name as a header. A title need not be valid CSV, and then names none. */
+    private static List<String> columnNames(String line, char separator) throws IOException {
+        List<String> names = new ArrayList<>();
+        try (JsonParser parser = CSV.createParser(line)) {
+            parser.setSchema(CsvSchema.emptySchema().withColumnSeparator(separator));
+            for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
+                if (token == JsonToken.VALUE_STRING) {
+                    names.add(columnName(parser.getText()));
+                }
+            }
+            return names;
+        } catch (JsonProcessingException _) {
+            return List.of();
         }
     }
 
@@ -107,16 +125,17 @@ public final class CsvReader {
                 .replaceFirst("^(tasks|ranks)_per_node$", "ppn");
     }
 
-    private static void rows(Path file, Lines lines, List<String> header, char separator, Consumer<Row> sink)
+    private static void rows(Path file, LineNumberReader lines, List<String> header, char separator, Consumer<Row> sink)
             throws IOException {
-        int line = lines.number();
-        try (JsonParser parser = CSV.createParser(lines.rest())) {
+        int headerLine = lines.getLineNumber();
+        int line = headerLine;
+        try (JsonParser parser = CSV.createParser(lines)) {
             CsvReader reader = new CsvReader(header, separator);
             parser.setSchema(CsvSchema.emptySchema().withColumnSeparator(separator));
             for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
                 if (token == JsonToken.VALUE_STRING) {
                     line = reader.cells.isEmpty()
-                            ? lines.number() + parser.currentTokenLocation().getLineNr()
+                            ? headerLine + parser.currentTokenLocation().getLineNr()
                             : line;
                     reader.add(parser.getText());
                 } else if (token == JsonToken.END_ARRAY) {
@@ -162,18 +181,14 @@ public final class CsvReader {
         if (usec <= 0 || Double.isInfinite(usec)) {
             throw new IllegalArgumentException("usec must be above 0, not " + cell("usec"));
         }
-        int launch =
-                cell("launch").isEmpty() ? repeat(series, bytes, choice) : integer("launch", 0, Integer.MAX_VALUE / 2);
+        int launch = cell("launch").isEmpty()
+                ? launches.unstated(series, choice, bytes)
+                : launches.stated(integer("launch", 0, Integer.MAX_VALUE / 2));
         return Optional.of(new Row(
                 new Measurement(series, bytes, choice, launch, status, usec),
                 cell("mca_set"),
                 cell("datatype"),
                 cell("statistic").toLowerCase(Locale.ROOT)));
-    }
-
-    /** Without a launch column, the nth row of a point belongs to the nth launch. */
-    private int repeat(Series series, long bytes, Choice choice) {
-        return repeats.merge(new Measurement(series, bytes, choice, 0, Status.OK, 0), 1, Integer::sum) - 1;
     }
 
     private long bytes() {
@@ -211,6 +226,7 @@ public final class CsvReader {
             case "error" -> Status.ERROR;
             case "hung" -> Status.HUNG;
             case "crashed" -> Status.CRASHED;
+            case "interrupted" -> Status.INTERRUPTED;
             case "failed", "fail", "timeout" -> Status.FAILED;
             default ->
                 throw new IllegalArgumentException(

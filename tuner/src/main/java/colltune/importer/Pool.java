@@ -1,7 +1,7 @@
 package colltune.importer;
 
 import colltune.algorithms.Datatype;
-import colltune.fit.Measurements;
+import colltune.model.Journal;
 import colltune.model.Measurement;
 import colltune.model.Series;
 import java.io.IOException;
@@ -13,7 +13,7 @@ import java.util.function.Consumer;
 
 /** Gathers CSV files for one fit, and refuses times that cannot be compared. */
 public final class Pool {
-    private final Measurements data = new Measurements();
+    private final Journal journal = new Journal();
     private final Map<Series, Row> kinds = new HashMap<>();
     private final Map<String, Datatype> types = new HashMap<>();
     private final Datatype assumedType;
@@ -28,15 +28,16 @@ public final class Pool {
         this.copy = copy;
     }
 
-    public static Measurements read(Path file, Datatype assumedType) throws IOException {
+    public static Journal read(Path file, Datatype assumedType) throws IOException {
         Pool pool = new Pool(assumedType, _ -> {});
         var _ = pool.add(file);
-        return pool.data();
+        return pool.journal();
     }
 
     /** Each file's launches are its own. Returns the columns that were ignored. */
     public List<String> add(Path file) throws IOException {
-        int first = data.nextLaunch();
+        int first = journal.nextLaunch();
+        Map<Integer, Integer> launches = new HashMap<>();
         return CsvReader.read(file, read -> {
             Measurement m = read.measurement();
             Datatype type =
@@ -46,7 +47,7 @@ public final class Pool {
                             m.series(),
                             m.bytes(),
                             m.choice(),
-                            Math.min(first + m.launch(), Integer.MAX_VALUE / 2),
+                            launches.computeIfAbsent(m.launch(), _ -> first + launches.size()),
                             m.status(),
                             m.usec()),
                     read.mcaSet(),
@@ -65,7 +66,7 @@ public final class Pool {
             }
             same(m, "mca_set", kind.mcaSet(), row.mcaSet(), "Fit each set by itself");
             same(m, "datatype", kind.datatype(), row.datatype(), "Fit each datatype by itself");
-            data.add(row.measurement(), type);
+            journal.add(row.measurement().observation(), type);
             copy.accept(row);
         });
     }
@@ -77,7 +78,7 @@ public final class Pool {
         }
     }
 
-    public Measurements data() {
-        return data;
+    public Journal journal() {
+        return journal;
     }
 }

@@ -6,9 +6,15 @@ import colltune.algorithms.Collective;
 import colltune.model.Measurement;
 import colltune.model.Shape;
 import colltune.model.Status;
+import com.fasterxml.jackson.dataformat.csv.CsvFactory;
+import com.fasterxml.jackson.dataformat.csv.CsvGenerator;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.io.Writer;
 import java.math.BigDecimal;
 import java.math.MathContext;
-import java.util.regex.Pattern;
+import java.util.List;
+import org.apache.commons.io.output.StringBuilderWriter;
 
 /**
  * A line of our CSV: a measurement, and how it was taken. An empty string means not known.
@@ -18,25 +24,76 @@ import java.util.regex.Pattern;
 public record Row(Measurement measurement, String mcaSet, String datatype, String statistic) {
     public static final String SLOWEST = "max";
     public static final String AVERAGE = "avg";
-    public static final String HEADER =
-            "collective,ranks,bytes,algorithm,usec,ppn,launch,segsize,fanout,radix,max_requests,mca_set,datatype,status,statistic\n";
+
+    static final List<String> COLUMNS = List.of(
+            "collective",
+            "ranks",
+            "bytes",
+            "algorithm",
+            "usec",
+            "ppn",
+            "launch",
+            "segsize",
+            "fanout",
+            "radix",
+            "max_requests",
+            "mca_set",
+            "datatype",
+            "status",
+            "statistic");
 
     private static final MathContext DIGITS = new MathContext(10);
-    private static final Pattern PLAIN = Pattern.compile("\\w[\\w ]*");
+    private static final String FORMULA_STARTS = "=+@-\t\r";
+    private static final CsvFactory CSV = CsvFactory.builder()
+            .enable(CsvGenerator.Feature.STRICT_CHECK_FOR_QUOTING)
+            .build();
+
+    public static final String HEADER = line(COLUMNS);
 
     /** The line, with its end. */
     public String csv() {
         Collective collective = measurement.series().collective();
         Shape shape = measurement.series().shape();
         Choice choice = measurement.choice();
-        return collective + "," + shape.ranks() + "," + measurement.bytes() + ","
-                + Catalog.label(collective, choice.algorithm())
-                + "," + (measurement.status() == Status.OK ? time(measurement.usec()) : "") + ","
-                + (shape.ppn() == 0 ? "" : Integer.toString(shape.ppn()))
-                + "," + measurement.launch() + "," + choice.segsize() + "," + choice.fanout() + "," + choice.radix()
-                + ","
-                + choice.maxRequests() + "," + text(mcaSet) + "," + datatype + "," + measurement.status() + ","
-                + statistic + "\n";
+        return line(List.of(
+                collective,
+                shape.ranks(),
+                measurement.bytes(),
+                Catalog.label(collective, choice.algorithm()),
+                measurement.status() == Status.OK ? time(measurement.usec()) : "",
+                shape.ppn() == 0 ? "" : shape.ppn(),
+                measurement.launch(),
+                choice.segsize(),
+                choice.fanout(),
+                choice.radix(),
+                choice.maxRequests(),
+                text(mcaSet),
+                text(datatype),
+                measurement.status(),
+                text(statistic)));
+    }
+
+    private static String line(List<?> cells) {
+        Writer line = new StringBuilderWriter(128);
+        try (CsvGenerator csv = CSV.createGenerator(line)) {
+            csv.writeStartArray();
+            for (Object cell : cells) {
+                String text = cell.toString();
+                // A spreadsheet may also split at these, and then find a formula behind them.
+                boolean splits = text.indexOf(';') >= 0 || text.indexOf('\t') >= 0;
+                if (splits) {
+                    csv.enable(CsvGenerator.Feature.ALWAYS_QUOTE_STRINGS);
+                }
+                csv.writeString(text);
+                if (splits) {
+                    csv.disable(CsvGenerator.Feature.ALWAYS_QUOTE_STRINGS);
+                }
+            }
+            csv.writeEndArray();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return line.toString();
     }
 
     private static String time(double usec) {
@@ -45,8 +102,6 @@ public record Row(Measurement measurement, String mcaSet, String datatype, Strin
 
     /** A spreadsheet would run a cell that starts like a formula. */
     private static String text(String value) {
-        return value.isEmpty() || PLAIN.matcher(value).matches()
-                ? value
-                : '"' + value.replaceFirst("^[=+@\\-\t\r]", "'$0").replace("\"", "\"\"") + '"';
+        return !value.isEmpty() && FORMULA_STARTS.indexOf(value.charAt(0)) >= 0 ? "'" + value : value;
     }
 }

@@ -116,6 +116,30 @@ public record LaunchOptions(
                 environment);
     }
 
+    /** With other values for {@code --host} and {@code --hostfile}. */
+    LaunchOptions withHosts(String newHost, String newHostfile) {
+        return new LaunchOptions(
+                prefix,
+                binding,
+                launcher,
+                mca,
+                exports,
+                newHost,
+                newHostfile,
+                mapBy,
+                bindTo,
+                oversubscribe,
+                allowRoot,
+                extra,
+                timeout,
+                environment);
+    }
+
+    /** Whether {@code --launcher-args} gives mpirun its hosts. */
+    boolean extraNamesHosts() {
+        return extra.stream().anyMatch(word -> word.matches("--?(H|host|hostfile|machinefile|default-hostfile)(=.*)?"));
+    }
+
     /** With more parameters, which beat the user's. */
     public LaunchOptions with(McaSet more) {
         return copy(prefix, binding, mca.with(more), environment);

@@ -1,7 +1,6 @@
 package colltune.launch;
 
 import colltune.algorithms.Mca;
-import colltune.execute.Cluster;
 import colltune.launch.LaunchOptions.Launcher;
 import colltune.launch.LaunchOptions.RankBinding;
 import colltune.model.Failure;
@@ -9,36 +8,51 @@ import colltune.model.Shape;
 import colltune.probe.Report;
 import colltune.probe.Wire;
 import colltune.rules.McaSet;
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** Real launches, through mpirun or srun. */
-public final class MpiCluster implements Cluster {
+public final class MpiCluster implements RankStarter {
     private static final int MAX_LOG_LINES = 20_000;
     private static final double LEAST_PATIENCE = 8;
 
+    private static final String ANSWER = "colltune-answers";
+    /** Prints {@link #ANSWER} without holding it, as a launcher may quote the command in an error. */
+    private static final List<String> ANSWERING = List.of("/bin/sh", "-c", "printf 'colltune-%s\\n' answers;");
+
     private final Installation installation;
     private final LaunchOptions options;
+    private final LauncherCommand launcher;
+    private final Set<String> hostsLeft;
     private final boolean local;
     private final RankCommand rank;
     private final Scratch scratch;
     private final long start;
 
     /**
+     * @param slots of each host that ranks may run on
      * @param local whether all ranks run on this machine, outside any scheduler
      * @param start the {@link System#nanoTime} at which the command began
      */
-    public MpiCluster(Installation installation, LaunchOptions options, boolean local, long start) throws IOException {
+    public MpiCluster(
+            Installation installation, LaunchOptions options, Map<String, Integer> slots, boolean local, long start)
+            throws IOException {
         this.installation = installation;
         this.options = options;
+        this.launcher = new LauncherCommand(installation, options, slots);
+        this.hostsLeft = new LinkedHashSet<>(slots.keySet());
         this.local = local;
         this.start = start;
         this.rank = new RankCommand(installation, options);
@@ -48,6 +62,7 @@ public final class MpiCluster implements Cluster {
         scratch.clearStale();
     }
 
+    @Override
     public RankBinding binding() {
         return rank.binding();
     }
@@ -61,10 +76,29 @@ public final class MpiCluster implements Cluster {
     public Outcome run(Launch launch, Consumer<Report> reports) {
         // Other hosts would not have the folder, and the launcher's daemons clean up there.
         Optional<Path> folder = local ? Optional.of(scratch.newPath()) : Optional.empty();
-        try (Job job = new Job(command(launch), environment(launch, folder), folder, rank.draft())) {
-            Outcome outcome = watch(job, launch.deadline(), reports);
-            rank.finished(outcome.ending() == Ending.FINISHED);
-            return outcome;
+        return withSpareFile(spare -> {
+            List<String> words = hosts() == launcher.slots().size()
+                    ? launcher.of(launch.shape(), launch.mca())
+                    : launcher.on(hostsLeft, spare, launch.shape(), launch.mca());
+            List<String> command =
+                    Stream.concat(words.stream(), rank.of(launch).stream()).toList();
+            try (Job job = new Job(command, environment(launch.mca(), folder), folder, rank.draft())) {
+                Outcome outcome = watch(job, launch.deadline(), reports);
+                rank.finished(outcome.ending() == Ending.FINISHED);
+                return outcome;
+            }
+        });
+    }
+
+    private interface Start<T> {
+        T run(Path spare) throws IOException, InterruptedException;
+    }
+
+    /** Lends a start of the launcher a free path for its host file. */
+    private <T> T withSpareFile(Start<T> start) {
+        Path spare = scratch.newPath();
+        try (Closeable _ = () -> Files.deleteIfExists(spare)) {
+            return start.run(spare);
         } catch (IOException e) {
             throw Failure.machine("cannot start " + options.launcher() + ": " + Failure.describe(e));
         } catch (InterruptedException _) {
@@ -101,12 +135,8 @@ public final class MpiCluster implements Cluster {
         }
     }
 
-    private List<String> command(Launch launch) {
-        return Stream.concat(launcher(launch.shape(), launch.mca()).stream(), rank.of(launch).stream())
-                .toList();
-    }
-
-    /** What a user would type before a program to launch it like this. srun takes parameters from the environment. */
+    /** srun takes parameters from the environment. */
+    @Override
     public List<String> launcherLine(Shape shape, McaSet mca) {
         Stream<String> exports = options.launcher() == Launcher.SRUN
                 ? Stream.concat(
@@ -114,52 +144,13 @@ public final class MpiCluster implements Cluster {
                         options.mca().with(mca).values().entrySet().stream()
                                 .map(entry -> Mca.ENVIRONMENT_PREFIX + entry))
                 : Stream.empty();
-        return Stream.concat(exports, launcher(shape, mca).stream()).toList();
-    }
-
-    private List<String> launcher(Shape shape, McaSet mca) {
-        if (options.launcher() == Launcher.SRUN) {
-            return srun(shape);
-        }
-        // By its full path, mpirun also finds its own daemons on other hosts.
-        List<String> command =
-                new ArrayList<>(List.of(installation.mpirun().toString(), "-np", Integer.toString(shape.ranks())));
-        if (shape.ppn() > 0) {
-            command.addAll(List.of("--map-by", "ppr:" + shape.ppn() + ":node"));
-        }
-        Optional<Path> nodes = PbsNodes.forMpirun(options);
-        nodes.ifPresent(file -> command.addAll(List.of("--hostfile", file.toString())));
-        // In a node file each line is one slot, but mpirun 4 would give all its cores to a host that is named once.
-        boolean countLines = nodes.isPresent() && !installation.version().atLeast(5, 0);
-        command.addAll(options.mpirunArguments(countLines ? mca.with("orte_set_default_slots", "1") : mca));
-        return command;
-    }
-
-    private List<String> srun(Shape shape) {
-        List<String> command = new ArrayList<>(List.of(
-                "srun",
-                "--mpi=pmix",
-                "--kill-on-bad-exit=1",
-                "--export=ALL",
-                "--unbuffered",
-                "--ntasks=" + shape.ranks()));
-        if (shape.ppn() > 0) {
-            command.addAll(List.of(
-                    "--nodes=" + Math.ceilDiv(shape.ranks(), shape.ppn()),
-                    "--ntasks-per-node=" + Math.min(shape.ranks(), shape.ppn()),
-                    "--distribution=block"));
-        }
-        if (options.oversubscribe()) {
-            command.add("--overcommit");
-        }
-        command.addAll(options.extra());
-        return command;
+        return Stream.concat(exports, launcher.of(shape, mca).stream()).toList();
     }
 
     /** On this machine, a launch's files go to the scratch folder, which is removed even if mpirun is killed. */
-    private Map<String, String> environment(Launch launch, Optional<Path> folder) {
+    private Map<String, String> environment(McaSet mca, Optional<Path> folder) {
         Map<String, String> environment = new HashMap<>(
-                options.launcher() == Launcher.SRUN ? options.rankEnvironment(launch.mca()) : options.environment());
+                options.launcher() == Launcher.SRUN ? options.rankEnvironment(mca) : options.environment());
         if (folder.isPresent()) {
             environment.put("TMPDIR", folder.get().toString());
             String backing = "btl_" + installation.sharedMemory() + "_backing_directory";
@@ -172,11 +163,50 @@ public final class MpiCluster implements Cluster {
 
     @Override
     public int hosts() {
-        return Integer.MAX_VALUE;
+        return hostsLeft.size();
+    }
+
+    @Override
+    public int slots() {
+        return (int) Math.min(
+                Integer.MAX_VALUE,
+                launcher.slots().entrySet().stream()
+                        .filter(host -> hostsLeft.contains(host.getKey()))
+                        .mapToLong(Map.Entry::getValue)
+                        .sum());
     }
 
     @Override
     public List<String> dropLostHosts() {
-        return List.of();
+        if (hosts() < 2 || !launcher.canChooseHosts()) {
+            return List.of();
+        }
+        List<String> lost = RollCall.lost(List.copyOf(hostsLeft), this::startOn);
+        lost.forEach(hostsLeft::remove);
+        return lost;
+    }
+
+    /** Starts one process that needs no MPI on each of the hosts. */
+    private RollCall.Answer startOn(List<String> hosts) {
+        LauncherCommand unplaced = new LauncherCommand(installation, options.unplaced(), launcher.slots());
+        return withSpareFile(spare -> {
+            List<String> command =
+                    new ArrayList<>(unplaced.on(new HashSet<>(hosts), spare, new Shape(hosts.size(), 1), McaSet.EMPTY));
+            command.addAll(ANSWERING);
+            double deadline = now() + options.timeout().toMillis() / 1e3;
+            try (Job job =
+                    new Job(command, environment(McaSet.EMPTY, Optional.empty()), Optional.empty(), Optional.empty())) {
+                int answers = 0;
+                while (true) {
+                    double wait = deadline - now();
+                    Optional<String> line = wait > 0 ? job.next(wait) : null;
+                    if (line == null || line.isEmpty()) {
+                        RollCall.Answer fault = line == null ? RollCall.Answer.TIMED_OUT : RollCall.Answer.FAILED;
+                        return answers >= hosts.size() ? RollCall.Answer.ALL_STARTED : fault;
+                    }
+                    answers += line.get().contains(ANSWER) ? 1 : 0;
+                }
+            }
+        });
     }
 }

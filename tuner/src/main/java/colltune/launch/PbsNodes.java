@@ -19,8 +19,6 @@ public final class PbsNodes {
 
     /** The file, unless {@code --launcher-args} gives mpirun its hosts too. */
     static Optional<Path> forMpirun(LaunchOptions options) {
-        boolean given = options.extra().stream()
-                .anyMatch(word -> word.matches("--?(H|host|hostfile|machinefile|default-hostfile)(=.*)?"));
-        return given ? Optional.empty() : file(options);
+        return options.extraNamesHosts() ? Optional.empty() : file(options);
     }
 }

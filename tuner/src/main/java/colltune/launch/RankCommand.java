@@ -61,7 +61,7 @@ final class RankCommand {
             "colltune.probe.*::run",
             "colltune.probe.*::pointer",
             "colltune.probe.Stopwatch::backToBack",
-            "colltune.probe.Stopwatch::exchange",
+            "colltune.probe.PingPong::exchange",
             "colltune.probe.Inspector::*",
             "colltune.probe.LegalCall::*",
             "colltune.probe.CheckedBuffer::*",

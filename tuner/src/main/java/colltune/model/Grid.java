@@ -7,6 +7,7 @@ import colltune.algorithms.Steps;
 import java.util.List;
 import java.util.Random;
 import java.util.TreeSet;
+import java.util.stream.LongStream;
 
 /** The message sizes of a run, in whole elements. */
 public record Grid(long min, long max, Datatype type) {
@@ -51,6 +52,25 @@ public record Grid(long min, long max, Datatype type) {
                     type.round(first * Math.exp(span * (i + random.nextDouble()) / stretches)), first, last));
         }
         return List.copyOf(sizes);
+    }
+
+    /** Both ends of a range, and evenly spaced sizes between them, about so many to an octave. */
+    public List<Long> lattice(Collective collective, Steps.Step<?> range, int density) {
+        if (collective.has(Collective.Trait.NO_DATA)) {
+            return List.of(0L);
+        }
+        long first = first(range);
+        long last = last(range);
+        if (first > last) {
+            return List.of();
+        }
+        double span = Math.log((double) last / first);
+        long steps = Math.max(1, Math.round(density * span / Math.log(2)));
+        return LongStream.rangeClosed(0, steps)
+                .map(step -> type.round(first * Math.exp(span * step / steps)))
+                .distinct()
+                .boxed()
+                .toList();
     }
 
     @Override

@@ -1,21 +1,11 @@
 package colltune.model;
 
-import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
-import colltune.algorithms.Sizes;
 
-/** One choice's time for one size in one launch. */
+/** A plain call's time as the public CSV format holds it: one choice at one size in one launch. */
 public record Measurement(Series series, long bytes, Choice choice, int launch, Status status, double usec) {
-
-    /** What went wrong, in words. */
-    public String fault() {
-        String what =
-                switch (status) {
-                    case WRONG -> "gave a wrong result";
-                    case ERROR -> "returned an error";
-                    default -> status.toString();
-                };
-        return series.collective() + " " + Catalog.describe(series.collective(), choice) + ", which " + what + " at "
-                + Sizes.format(bytes) + " on " + series.shape();
+    public Observation observation() {
+        return new Observation(
+                Observation.SEARCH, Point.of(series, Style.PLAIN, bytes), Candidate.of(choice), launch, status, usec);
     }
 }

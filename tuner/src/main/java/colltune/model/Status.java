@@ -11,7 +11,7 @@ public enum Status {
     ERROR,
     HUNG,
     CRASHED,
-    /** A launch crashed or hung here, but not twice. That blames no algorithm. */
+    /** A launch crashed or hung here, but did not keep doing so. That blames no algorithm. */
     INTERRUPTED,
 
     /** A benchmark gave no time for this size, which says nothing about other sizes. */
@@ -20,6 +20,15 @@ public enum Status {
     /** Whether the choice must never be deployed. */
     public boolean disqualifies() {
         return this != OK && this != FAILED && this != INTERRUPTED;
+    }
+
+    /** What a candidate did, as the end of a sentence. */
+    public String deed() {
+        return switch (this) {
+            case WRONG -> "gave a wrong result";
+            case ERROR -> "returned an error";
+            default -> toString();
+        };
     }
 
     @Override

@@ -20,6 +20,11 @@ public final class Texts {
         return decimal(ratio, ratio < 9.995 ? 2 : 1) + "x";
     }
 
+    /** A speed-up with its interval, unless it has none. */
+    public static String factor(double ratio, double low, double high) {
+        return factor(ratio) + (low == high ? "" : " (" + decimal(low, 2) + "-" + decimal(high, 2) + ")");
+    }
+
     public static String time(double usec) {
         return usec >= 1e6
                 ? digits(usec / 1e6) + " s"

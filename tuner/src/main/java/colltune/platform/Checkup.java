@@ -4,7 +4,6 @@ import colltune.algorithms.Mca;
 import colltune.execute.Transport;
 import colltune.launch.Installation;
 import colltune.rules.Finding;
-import colltune.store.Disk;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -55,8 +54,8 @@ public record Checkup(Installation installation, Path sysfs) {
     public List<String> activePorts() {
         List<String> ports = new ArrayList<>();
         try {
-            for (Path device : Disk.list(sysfs.resolve("class/infiniband"))) {
-                for (Path port : Disk.list(device.resolve("ports"))) {
+            for (Path device : entries(sysfs.resolve("class/infiniband"))) {
+                for (Path port : entries(device.resolve("ports"))) {
                     Path layer = port.resolve("link_layer");
                     if (Files.readString(port.resolve("state")).contains(": ACTIVE")
                             && (!Files.exists(layer) || Files.readString(layer).contains("InfiniBand"))) {
@@ -68,6 +67,15 @@ public record Checkup(Installation installation, Path sysfs) {
             // A port that cannot be read is not known to be up.
         }
         return ports;
+    }
+
+    private static List<Path> entries(Path folder) throws IOException {
+        if (!Files.isDirectory(folder)) {
+            return List.of();
+        }
+        try (Stream<Path> entries = Files.list(folder)) {
+            return entries.sorted().toList();
+        }
     }
 
     private Optional<Finding> unusedInfiniBand(Transport transport) {

@@ -29,6 +29,11 @@ record DiscreetCluster(Cluster cluster, Secrets secrets) implements Cluster {
     }
 
     @Override
+    public int slots() {
+        return cluster.slots();
+    }
+
+    @Override
     public List<String> dropLostHosts() {
         return cluster.dropLostHosts();
     }

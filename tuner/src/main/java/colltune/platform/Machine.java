@@ -7,6 +7,7 @@ import colltune.execute.Cluster;
 import colltune.launch.Installation;
 import colltune.launch.LaunchOptions;
 import colltune.launch.MpiCluster;
+import colltune.launch.RankStarter;
 import colltune.launch.Secrets;
 import colltune.model.Failure;
 import colltune.model.Shape;
@@ -21,7 +22,7 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /** An installation, the hosts that it may use, and the means to launch on them. */
-public record Machine(LaunchOptions options, Installation installation, Allocation allocation, MpiCluster launcher) {
+public record Machine(LaunchOptions options, Installation installation, Allocation allocation, RankStarter launcher) {
 
     /** Counts are ints, and so are the offsets of the Java bindings. */
     private static final long MAX_BUFFER = Integer.MAX_VALUE - 64;
@@ -39,7 +40,10 @@ public record Machine(LaunchOptions options, Installation installation, Allocati
         }
         Allocation allocation = Allocation.find(options);
         return new Machine(
-                options, installation, allocation, new MpiCluster(installation, options, allocation.local(), start));
+                options,
+                installation,
+                allocation,
+                new MpiCluster(installation, options, allocation.slots(), allocation.local(), start));
     }
 
     /** What to measure on. */

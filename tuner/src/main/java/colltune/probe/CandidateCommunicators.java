@@ -23,18 +23,24 @@ final class CandidateCommunicators {
         this.variables = variables;
     }
 
+    /** On the first ranks. */
     Channel of(Collective collective, int ranks, Contender contender) {
+        return of(collective, ranks, false, contender);
+    }
+
+    /** With {@code groups}, on as many communicators of this size as fit. */
+    Channel of(Collective collective, int ranks, boolean groups, Contender contender) {
         Contender setup = contender instanceof Contender.Resized ? Contender.CONFIGURED : contender;
-        String key = collective.name() + ranks + Wire.encode(setup);
+        String key = collective.name() + ranks + groups + Wire.encode(setup);
         Channel channel = communicators.get(key);
         if (channel == null) {
-            channel = create(collective, ranks, setup);
+            channel = create(collective, ranks, groups, setup);
             communicators.put(key, channel);
         }
         return channel;
     }
 
-    private Channel create(Collective collective, int ranks, Contender contender) {
+    private Channel create(Collective collective, int ranks, boolean groups, Contender contender) {
         Map<String, Integer> atCreation = new TreeMap<>();
         Map<String, Integer> duringCalls = new TreeMap<>();
         if (contender instanceof Contender.Stock stock) {
@@ -51,7 +57,7 @@ final class CandidateCommunicators {
             duringCalls.put(Mca.hanModule(collective), Mca.HAN_TO_TUNED);
         }
         Map<String, Integer> old = variables.swap(atCreation);
-        Communicator communicator = control.create(ranks);
+        Communicator communicator = groups ? control.createGroups(ranks) : control.create(ranks);
         variables.swap(old);
         return new Channel(communicator, duringCalls);
     }

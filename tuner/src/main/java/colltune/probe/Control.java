@@ -57,6 +57,15 @@ final class Control {
         return new Communicator(world.rank() < ranks ? in.buffer().getLong(0) : 0, world.rank(), ranks);
     }
 
+    /** This rank's among as many new communicators of a size as fit. Neighbouring ranks go to different ones. */
+    Communicator createGroups(int ranks) {
+        int groups = world.size() / ranks;
+        boolean member = world.rank() < groups * ranks;
+        mpi.require(
+                "MPI_Comm_split", world.handle(), member ? world.rank() % groups : groups, world.rank(), in.address());
+        return new Communicator(member ? in.buffer().getLong(0) : 0, world.rank() / groups, ranks);
+    }
+
     Binding.Operation barrierOperation() {
         return barrier;
     }

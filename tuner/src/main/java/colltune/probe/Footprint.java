@@ -1,6 +1,8 @@
 package colltune.probe;
 
 import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.model.Style;
 
 /** The buffer sizes that a plan's timed tasks need, or its other tasks. */
 final class Footprint {
@@ -10,7 +12,7 @@ final class Footprint {
     Footprint(Plan plan, boolean timed) {
         for (Task task : plan.tasks()) {
             if (timed) {
-                addTimed(task, plan.ranks());
+                addTimed(task, plan.ranks(), plan.type());
             } else if (task instanceof Task.Canary canary) {
                 add(canary.collective(), canary.ranks(), canary.bytes());
             } else if (task instanceof Task.Witness witness) {
@@ -21,9 +23,11 @@ final class Footprint {
         }
     }
 
-    private void addTimed(Task task, int ranks) {
+    private void addTimed(Task task, int ranks, Datatype type) {
         if (task instanceof Task.Timing timing) {
-            add(timing.collective(), ranks, timing.bytes());
+            add(timing.collective(), timing.ranks(), timing.style().span(type, timing.bytes()));
+            // In place, the receive buffer holds the input.
+            receive = timing.style() == Style.IN_PLACE ? Math.max(receive, send) : receive;
             for (Contender contender : timing.contenders()) {
                 add(timing.collective(), ranks, contender instanceof Contender.Resized resized ? resized.bytes() : 0);
             }

@@ -1,5 +1,7 @@
 package colltune.probe;
 
+import colltune.model.Style;
+
 /**
  * Puts glibc's malloc in a known state. Whether it gives Open MPI's temporary buffers back to the kernel after each
  * call depends on all that a process did before, and can change an algorithm's time threefold.
@@ -28,7 +30,7 @@ final class Heap {
         long freed = used ? LAST_THRESHOLD : Math.min(messageBytes + PAGE, LAST_THRESHOLD);
         libc.call("mallopt", M_MMAP_THRESHOLD, LAST_THRESHOLD);
         libc.call("mallopt", M_TRIM_THRESHOLD, !used && messageBytes < FIRST_THRESHOLD ? FIRST_THRESHOLD : 2 * freed);
-        trims = messageBytes >= Task.Timing.HEAP_MATTERS && freed < LAST_THRESHOLD;
+        trims = messageBytes >= Style.HEAP_MATTERS && freed < LAST_THRESHOLD;
     }
 
     /**

@@ -99,7 +99,7 @@ final class Inspector {
     }
 
     private Operands operands(Collective collective, CandidateCommunicators.Channel channel, long count) {
-        return new Operands(collective, channel.communicator(), send, receive, (int) count);
+        return new Operands(collective, channel.communicator(), send, receive, (int) count, false);
     }
 
     private void fill(Memory memory, long count, int value) {

@@ -21,8 +21,8 @@ final class NativeBinding implements Binding {
     }
 
     Operation prepare(Operands operands, long type, long op) {
-        long send = operands.send().address();
-        long receive = operands.receive().address();
+        long send = operands.sendAddress();
+        long receive = operands.receiveAddress();
         long count = operands.count();
         long comm = operands.communicator().handle();
         return switch (operands.collective()) {
@@ -47,15 +47,15 @@ final class NativeBinding implements Binding {
                         "MPI_Alltoallv", send, counts, displacements, type, receive, counts, displacements, type, comm);
             }
             case BARRIER -> mpi.bind("MPI_Barrier", comm);
-            case BCAST -> mpi.bind("MPI_Bcast", operands.broadcast().address(), count, type, 0, comm);
+            case BCAST -> mpi.bind("MPI_Bcast", operands.broadcast().address(), count, type, operands.root(), comm);
             case EXSCAN -> mpi.bind("MPI_Exscan", send, receive, count, type, op, comm);
-            case GATHER -> mpi.bind("MPI_Gather", send, count, type, receive, count, type, 0, comm);
-            case REDUCE -> mpi.bind("MPI_Reduce", send, receive, count, type, op, 0, comm);
+            case GATHER -> mpi.bind("MPI_Gather", send, count, type, receive, count, type, operands.root(), comm);
+            case REDUCE -> mpi.bind("MPI_Reduce", send, receive, count, type, op, operands.root(), comm);
             case REDUCE_SCATTER ->
                 mpi.bind("MPI_Reduce_scatter", send, receive, array(operands.counts()), type, op, comm);
             case REDUCE_SCATTER_BLOCK -> mpi.bind("MPI_Reduce_scatter_block", send, receive, count, type, op, comm);
             case SCAN -> mpi.bind("MPI_Scan", send, receive, count, type, op, comm);
-            case SCATTER -> mpi.bind("MPI_Scatter", send, count, type, receive, count, type, 0, comm);
+            case SCATTER -> mpi.bind("MPI_Scatter", send, count, type, receive, count, type, operands.root(), comm);
         };
     }
 

@@ -3,12 +3,33 @@ package colltune.probe;
 import colltune.algorithms.Collective;
 import java.util.Arrays;
 
-/** The arguments of a collective, rooted at rank 0. Every rank's block has {@code count} elements. */
-record Operands(Collective collective, Communicator communicator, Memory send, Memory receive, int count) {
+/** The arguments of a collective. Every rank's block has {@code count} elements. */
+record Operands(
+        Collective collective, Communicator communicator, Memory send, Memory receive, int count, boolean inPlace) {
+    private static final long IN_PLACE = 1;
+
+    /** A call in place also has another root. */
+    int root() {
+        return inPlace ? communicator.size() - 1 : 0;
+    }
 
     /** The one buffer of a broadcast. */
     Memory broadcast() {
-        return communicator.rank() == 0 ? send : receive;
+        return communicator.rank() == root() ? send : receive;
+    }
+
+    /** Of a rooted call only the root works in place, and that of a scatter does so on its receiving side. */
+    long sendAddress() {
+        boolean rooted = collective == Collective.GATHER || collective == Collective.REDUCE;
+        return inPlace && collective != Collective.SCATTER && (!rooted || communicator.rank() == root())
+                ? IN_PLACE
+                : send.address();
+    }
+
+    long receiveAddress() {
+        return inPlace && collective == Collective.SCATTER && communicator.rank() == root()
+                ? IN_PLACE
+                : receive.address();
     }
 
     int[] counts() {

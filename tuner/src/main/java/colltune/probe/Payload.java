@@ -2,6 +2,7 @@ package colltune.probe;
 
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
+import colltune.model.Style;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
@@ -16,9 +17,13 @@ final class Payload {
 
     private final Native mpi;
     private final Datatype type;
+    private final int rank;
     private final Memory send;
     private final Memory receive;
     private final Map<String, Memory> patterns = new HashMap<>();
+
+    /** The bytes at the start of the send buffer that hold the pattern. */
+    private long patterned;
 
     /** Fills both buffers: pages that were never written all map to one, which makes large messages look too fast. */
     Payload(Native mpi, Datatype type, int rank, long sendBytes, long receiveBytes) {
@@ -26,16 +31,39 @@ final class Payload {
         this.type = type;
         send = Memory.allocate(sendBytes);
         receive = Memory.allocate(receiveBytes);
-        long filled = Math.min(sendBytes, (long) PERIOD * type.bytes());
-        mpi.call("memcpy", send.address(), pattern(1, 0, rank % SPREAD).address(), filled);
-        for (; filled < sendBytes; filled *= 2) {
-            mpi.call("memcpy", send.address() + filled, send.address(), Math.min(filled, sendBytes - filled));
-        }
+        this.rank = rank;
+        mpi.call("memset", send.address(), 0, sendBytes);
         mpi.call("memset", receive.address(), -1, receiveBytes);
     }
 
-    Operands operands(Collective collective, Communicator communicator, long bytes) {
-        return new Operands(collective, communicator, send, receive, (int) (bytes / type.bytes()));
+    /** Makes sure that the send buffer starts with this much of the pattern. */
+    private void writePattern(long bytes) {
+        if (bytes > patterned) {
+            long filled = Math.min(bytes, (long) PERIOD * type.bytes());
+            mpi.call("memcpy", send.address(), pattern(1, 0, rank % SPREAD).address(), filled);
+            for (; filled < bytes; filled *= 2) {
+                mpi.call("memcpy", send.address() + filled, send.address(), Math.min(filled, bytes - filled));
+            }
+            patterned = bytes;
+        }
+    }
+
+    /** Fills the buffers for a call. Zeros keep sums in place finite, and are valid numbers of every type. */
+    Operands operands(Collective collective, Communicator communicator, long bytes, Style style) {
+        long span = style.span(type, bytes);
+        long sent = collective.sendBytes(communicator.size(), span);
+        if (style.hasPattern()) {
+            writePattern(sent);
+        } else {
+            patterned = 0;
+            mpi.call("memset", send.address(), 0, sent);
+            mpi.call(
+                    "memset",
+                    receive.address(),
+                    0,
+                    Math.max(style == Style.IN_PLACE ? sent : 0, collective.receiveBytes(communicator.size(), span)));
+        }
+        return new Operands(collective, communicator, send, receive, style.count(type, bytes), style == Style.IN_PLACE);
     }
 
     void clear(Operands operands) {

@@ -1,5 +1,6 @@
 package colltune.probe;
 
+import colltune.algorithms.Collective;
 import java.util.Arrays;
 
 /** A rank. Its arguments are the binding, the path of libmpi, and the plan. PARENT holds its launcher's process ID. */
@@ -59,7 +60,8 @@ public final class Probe {
             if (task instanceof Task.Tail tail) {
                 stopwatch.tail(i, tail);
             } else if (task instanceof Task.PingPong ping) {
-                stopwatch.pingPong(i, ping);
+                stopwatch.warmUp(Collective.BARRIER);
+                new PingPong(mpi, control, payload).time(i, ping);
             } else if (task instanceof Task.LegalCalls calls) {
                 legal = legal == null ? new LegalCallSuite(mpi, control, communicators) : legal;
                 legal.run(i, calls);
@@ -67,8 +69,8 @@ public final class Probe {
                 inspector.canary(i, canary, plan.type());
             } else if (task instanceof Task.Witness witness) {
                 inspector.witness(i, witness);
-            } else {
-                inspector.order(i, (Task.OrderCheck) task);
+            } else if (task instanceof Task.OrderCheck check) {
+                inspector.order(i, check);
             }
         }
     }

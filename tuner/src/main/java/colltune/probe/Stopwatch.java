@@ -2,6 +2,7 @@ package colltune.probe;
 
 import colltune.algorithms.Collective;
 import colltune.model.Status;
+import colltune.model.Style;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -41,7 +42,7 @@ final class Stopwatch {
 
     private final Plan plan;
     private final Native mpi;
-    private final Binding binding;
+    private final StyledCalls styled;
     private final Control control;
     private final CandidateCommunicators communicators;
     private final Payload payload;
@@ -60,7 +61,7 @@ final class Stopwatch {
             Payload payload) {
         this.plan = plan;
         this.mpi = mpi;
-        this.binding = binding;
+        this.styled = new StyledCalls(mpi, binding, plan.type());
         this.control = control;
         this.communicators = communicators;
         this.payload = payload;
@@ -104,13 +105,12 @@ final class Stopwatch {
     }
 
     void time(int task, Task.Timing timing) {
-        heap.prepare(timing.usedHeap(), timing.collective().largestBuffer(plan.ranks(), timing.bytes()));
+        heap.prepare(timing.style() != Style.PLAIN, timing.collective().largestBuffer(timing.ranks(), timing.bytes()));
         List<Entry> entries = new ArrayList<>();
         for (int i = 0; i < timing.contenders().size() && !control.expired(); i++) {
             control.begin(task, i);
-            Entry entry = entry(
-                    i, timing.collective(), timing.bytes(), timing.contenders().get(i));
-            Status status = check(entry);
+            Entry entry = entry(i, timing);
+            Status status = check(entry, timing.style().hasPattern());
             if (status == Status.OK) {
                 entries.add(entry);
             } else {
@@ -160,24 +160,28 @@ final class Stopwatch {
                 && Collections.min(entry.samples) > HOPELESS * baseline.median();
     }
 
-    private Entry entry(int index, Collective collective, long bytes, Contender contender) {
+    private Entry entry(int index, Task.Timing timing) {
+        Collective collective = timing.collective();
+        Contender contender = timing.contenders().get(index);
         warmUp(collective);
-        CandidateCommunicators.Channel channel =
-                communicators.of(collective, control.world().size(), contender);
+        CandidateCommunicators.Channel channel = communicators.of(
+                collective, timing.ranks(), timing.ranks() < control.world().size(), contender);
         Contender.Resized calls =
-                contender instanceof Contender.Resized resized ? resized : new Contender.Resized(bytes, 1);
-        Operands operands = payload.operands(collective, channel.communicator(), calls.bytes());
-        return new Entry(index, channel, operands, binding.prepare(operands, plan.type()), calls.calls());
+                contender instanceof Contender.Resized resized ? resized : new Contender.Resized(timing.bytes(), 1);
+        Operands operands = payload.operands(collective, channel.communicator(), calls.bytes(), timing.style());
+        return new Entry(index, channel, operands, styled.prepare(operands, timing.style()), calls.calls());
     }
 
     /** Checks the result of a first call, and finds the pace. */
-    private Status check(Entry entry) {
-        payload.clear(entry.operands);
+    private Status check(Entry entry, boolean hasPattern) {
+        if (hasPattern) {
+            payload.clear(entry.operands);
+        }
         control.barrier();
         long start = System.nanoTime();
         int code = communicators.runOnce(entry.channel, entry.operation);
         double nanos = (double) (System.nanoTime() - start) * entry.pieces;
-        double verdict = control.max(code != 0 ? 2 : payload.isRight(entry.operands) ? 0 : 1, nanos);
+        double verdict = control.max(code != 0 ? 2 : !hasPattern || payload.isRight(entry.operands) ? 0 : 1, nanos);
         if (verdict > 0) {
             return verdict == 1 ? Status.WRONG : Status.ERROR;
         }
@@ -252,14 +256,16 @@ final class Stopwatch {
     }
 
     /** Runs the timed loop on MPI_COMM_SELF, which costs no traffic. Its barrier is a foreign call in both bindings. */
-    private void warmUp(Collective collective) {
+    void warmUp(Collective collective) {
         if (warm.add(collective)) {
             Communicator self = new Communicator(mpi.handle("ompi_mpi_comm_self"), 0, 1);
-            Binding.Operation operation = binding.prepare(
-                    payload.operands(collective, self, plan.type().bytes()), plan.type());
+            Binding.Operation operation = styled.prepare(
+                    payload.operands(collective, self, plan.type().bytes(), Style.PLAIN), Style.PLAIN);
             Binding.Operation barrier = mpi.bind("MPI_Barrier", self.handle());
             int batches = warm.size() == 1 ? FIRST_WARM_UP_BATCHES : WARM_UP_BATCHES;
+            Binding.Operation late = styled.neverLate(barrier);
             for (int i = 0; i < batches; i++) {
+                late.run();
                 run(operation, barrier, true, 6, i % 2 == 0);
             }
         }
@@ -267,8 +273,11 @@ final class Stopwatch {
 
     void tail(int task, Task.Tail tail) {
         heap.prepare(false, tail.collective().largestBuffer(plan.ranks(), tail.bytes()));
-        Entry entry = entry(0, tail.collective(), tail.bytes(), Contender.CONFIGURED);
-        Status status = check(entry);
+        Entry entry = entry(
+                0,
+                new Task.Timing(
+                        tail.collective(), plan.ranks(), tail.bytes(), Style.PLAIN, List.of(Contender.CONFIGURED)));
+        Status status = check(entry, true);
         double total = 0;
         List<Double> micros = new ArrayList<>();
         while (status == Status.OK && micros.size() < TAIL_CALLS && (total < TAIL_NANOS || micros.size() < ROUNDS)) {
@@ -285,41 +294,5 @@ final class Stopwatch {
                 n == 0
                         ? List.of()
                         : List.of(micros.get(n / 2), micros.get(n * 99 / 100), micros.getLast(), total / n / 1000)));
-    }
-
-    void pingPong(int task, Task.PingPong ping) {
-        Communicator world = control.world();
-        Operands operands = payload.operands(Collective.BCAST, world, ping.bytes());
-        int other = world.rank() == 0 ? ping.peer() : 0;
-        long bytes = mpi.handle("ompi_mpi_byte");
-        Binding.Operation send =
-                mpi.bind("MPI_Send", operands.send().address(), ping.bytes(), bytes, other, 0, world.handle());
-        Binding.Operation receive =
-                mpi.bind("MPI_Recv", operands.receive().address(), ping.bytes(), bytes, other, 0, world.handle(), 0);
-        warmUp(Collective.BARRIER);
-        List<Double> samples = new ArrayList<>();
-        int trips = 1;
-        for (int round = 0; round < 3 * ROUNDS; round++) {
-            control.barrier();
-            long nanos = world.rank() == 0
-                    ? exchange(send, receive, trips)
-                    : world.rank() == ping.peer() ? exchange(receive, send, trips) : 0;
-            control.barrier();
-            double trip = control.max(world.rank() == 0 ? (double) nanos : 0) / trips;
-            samples.add(trip / 2000);
-            trips = Math.clamp(Math.round(BATCH_NANOS / trip), 1, MAX_CALLS);
-        }
-        Collections.sort(samples);
-        control.report(new Report.Result(task, 0, Status.OK, List.of(samples.get(ROUNDS))));
-    }
-
-    private static long exchange(Binding.Operation first, Binding.Operation second, int trips) {
-        long start = System.nanoTime();
-        for (int i = 0; i < trips; i++) {
-            if (first.run() != 0 || second.run() != 0) {
-                throw new IllegalStateException("a ping-pong message failed");
-            }
-        }
-        return System.nanoTime() - start;
     }
 }

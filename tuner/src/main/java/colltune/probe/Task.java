@@ -2,6 +2,7 @@ package colltune.probe;
 
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
+import colltune.model.Style;
 import java.util.List;
 
 /** One thing for the ranks to do. Where it names a rank count, it runs on that many of the first ranks. */
@@ -10,15 +11,12 @@ public sealed interface Task {
     /**
      * Checks each contender's result, then times them in shuffled rounds. The first is the baseline. Gives microseconds.
      *
-     * @param usedHeap malloc keeps large blocks, as in a program that has freed one. In a fresh process
-     *     it returns them to the kernel, so an algorithm with several temporary buffers pays for page faults in each call
+     * @param ranks fewer than the launch has, to run on as many communicators of this size as fit, at once
      */
-    record Timing(Collective collective, long bytes, List<Contender> contenders, boolean usedHeap) implements Task {
-        /** The temporary buffers of a smaller message fit in what malloc always keeps. */
-        public static final long HEAP_MATTERS = 32 << 10;
-
-        public Timing(Collective collective, long bytes, List<Contender> contenders) {
-            this(collective, bytes, contenders, false);
+    record Timing(Collective collective, int ranks, long bytes, Style style, List<Contender> contenders)
+            implements Task {
+        public Timing with(List<Contender> others) {
+            return new Timing(collective, ranks, bytes, style, others);
         }
     }
 

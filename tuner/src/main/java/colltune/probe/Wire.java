@@ -6,6 +6,7 @@ import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.model.Status;
+import colltune.model.Style;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -44,8 +45,13 @@ public final class Wire {
     public static String encode(Task task) {
         return switch (task) {
             case Task.Timing t -> {
-                StringBuilder text = new StringBuilder(
-                        join(',', t.usedHeap() ? "used" : "time", t.collective().name(), t.bytes()));
+                StringBuilder text = new StringBuilder(join(
+                        ',',
+                        "time",
+                        t.collective().name(),
+                        t.bytes(),
+                        t.ranks(),
+                        t.style().name()));
                 for (Contender contender : t.contenders()) {
                     text.append(',').append(encode(contender));
                 }
@@ -140,10 +146,10 @@ public final class Wire {
             case "order" -> new Task.OrderCheck(collective, number(f[3]), bytes);
             default -> {
                 List<Contender> contenders = new ArrayList<>();
-                for (int i = 3; i < f.length; i++) {
+                for (int i = 5; i < f.length; i++) {
                     contenders.add(contender(f[i]));
                 }
-                yield new Task.Timing(collective, bytes, contenders, f[0].equals("used"));
+                yield new Task.Timing(collective, number(f[3]), bytes, Style.valueOf(f[4]), contenders);
             }
         };
     }

@@ -6,17 +6,17 @@ import colltune.algorithms.Assumption;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
-import colltune.fit.Estimate;
-import colltune.fit.Fit;
-import colltune.fit.Policy;
-import colltune.fit.Profile;
+import colltune.decide.Fit;
+import colltune.decide.Policy;
+import colltune.decide.Profile;
 import colltune.launch.Secrets;
 import colltune.model.Series;
 import colltune.model.Texts;
+import colltune.stats.Estimate;
+import colltune.stats.Sample;
 import colltune.store.RunInfo;
 import colltune.store.Summary;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -58,7 +58,7 @@ public record RunPage(RunInfo info, Summary summary, List<Part> parts, Map<Strin
                 fit.profiles().stream().collect(Collectors.toMap(Profile::series, profile -> profile));
         Set<Assumption> assumed =
                 info.settings().getOrDefault("assume", "").isEmpty() ? Set.of() : Set.of(Assumption.UNIFORM_CALLS);
-        Policy policy = new Policy(fit.platform(), fit.data(), assumed);
+        Policy policy = new Policy(fit.platform(), fit.journal(), assumed);
         List<Part> parts = new ArrayList<>();
         summary.results().stream()
                 .filter(result -> profiles.containsKey(result.series()))
@@ -131,10 +131,10 @@ public record RunPage(RunInfo info, Summary summary, List<Part> parts, Map<Strin
             return new Cell(0, "", "not measured", false);
         }
         // One lucky launch is no best, where others have several.
-        int enough = Math.min(2, profile.curves().samples(size, Choice.DEFAULT).count());
+        int enough = Math.min(2, profile.times(size, Choice.DEFAULT).count());
         double factor = Math.max(
                 1,
-                profile.curves().choices(size).stream()
+                profile.choices(size).stream()
                         .filter(choice -> policy.allows(profile.series(), choice))
                         .flatMap(choice -> profile.measured(size, choice).stream())
                         .filter(estimate -> estimate.launches() >= enough)
@@ -149,7 +149,7 @@ public record RunPage(RunInfo info, Summary summary, List<Part> parts, Map<Strin
                 factor >= 1.5);
     }
 
-    /** Launches differ more than algorithms do, so each curve is the default's median times its ratio within launches. */
+    /** Each curve is the median of the measured times, with its quartiles, for the fastest parameters of its algorithm. */
     private static Chart chart(Profile profile, Summary.Result result) {
         Collective collective = profile.series().collective();
         List<Long> sizes = thinned(List.copyOf(profile.sizes()), MAX_POINTS);
@@ -166,19 +166,16 @@ public record RunPage(RunInfo info, Summary summary, List<Part> parts, Map<Strin
                     new ArrayList<>(),
                     new ArrayList<>());
             for (long size : sizes) {
-                double[] times = profile.curves().samples(size, Choice.DEFAULT).times();
-                double base = Estimate.median(times);
-                Optional<double[]> spread = algorithm == 0
-                        ? Optional.of(times)
-                        : profile.curves().choices(size).stream()
-                                .filter(choice -> choice.algorithm() == algorithm)
-                                .map(choice -> Arrays.stream(profile.logRatios(size, choice))
-                                        .map(ratio -> base * Math.exp(ratio))
-                                        .sorted()
-                                        .toArray())
-                                .min(Comparator.comparingDouble(Estimate::median));
+                Optional<double[]> spread = Stream.concat(Stream.of(Choice.DEFAULT), profile.choices(size).stream())
+                        .filter(choice -> choice.algorithm() == algorithm)
+                        .map(choice -> profile.times(size, choice)
+                                .values()
+                                .map(Math::exp)
+                                .sorted()
+                                .toArray())
+                        .min(Comparator.comparingDouble(Sample::median));
                 line.y()
-                        .add(spread.map(values -> Chart.rounded(Estimate.median(values)))
+                        .add(spread.map(values -> Chart.rounded(Sample.median(values)))
                                 .orElse(null));
                 line.low()
                         .add(spread.map(values -> Chart.rounded(values[values.length / 4]))

@@ -32,7 +32,8 @@ public final class SpikeText {
         return spike.fixes().stream()
                 .findFirst()
                 .map(fix -> (spike.reproduced() ? "Fix: " : "Even so, this helps: ") + fix.name() + " is "
-                        + Texts.factor(fix.gain()) + " faster at " + Sizes.format(fix.bytes())
+                        + Texts.factor(fix.gain(), fix.gainLow(), fix.gainHigh()) + " faster at "
+                        + Sizes.format(fix.bytes())
                         + ", measured in fresh launches.")
                 .orElse("No setting helps: no algorithm or component was clearly faster in fresh launches.");
     }

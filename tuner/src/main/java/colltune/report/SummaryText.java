@@ -27,16 +27,18 @@ public final class SummaryText {
 
     public static String headline(Summary summary) {
         return summary.rules() > 0
-                ? Texts.factor(summary.speedup()) + " faster than Open MPI's default"
+                ? Texts.factor(summary.speedup(), summary.speedupLow(), summary.speedupHigh())
+                        + " faster than Open MPI's default"
                 : summary.complete() ? "The default is already best" : "The default is kept";
     }
 
     private static String verdict(Summary summary) {
         return summary.rules() == 0
                 ? headline(summary) + ": no rule beat it."
-                : Texts.count(summary.rules(), "rule") + ", " + Texts.factor(summary.speedup())
+                : Texts.count(summary.rules(), "rule") + ", "
+                        + Texts.factor(summary.speedup(), summary.speedupLow(), summary.speedupHigh())
                         + " faster across the measured range. The worst point is " + Texts.factor(summary.worst())
-                        + ".";
+                        + ". Brackets hold 90% intervals.";
     }
 
     public static String extra(Summary.Extra extra) {
@@ -44,7 +46,8 @@ public final class SummaryText {
                 + (extra.rules() == 0
                         ? "adds nothing."
                         : (extra.deploy().isEmpty() ? "would add about " : "adds ") + Texts.count(extra.rules(), "rule")
-                                + ": " + Texts.factor(extra.speedup()) + " more overall"
+                                + ": " + Texts.factor(extra.speedup(), extra.speedupLow(), extra.speedupHigh())
+                                + " more overall"
                                 + (extra.bestAt().isEmpty()
                                         ? ""
                                         : ", " + Texts.factor(extra.best()) + " at " + extra.bestAt())
@@ -61,9 +64,12 @@ public final class SummaryText {
                     sizes(range),
                     range.before(),
                     range.algorithm() == 0 ? "(kept)" : range.after(),
-                    range.algorithm() == 0 ? "" : Texts.factor(range.speedup()));
+                    range.algorithm() == 0
+                            ? ""
+                            : Texts.factor(range.speedup(), range.speedupLow(), range.speedupHigh()));
         }
-        return result.series() + ": " + Texts.factor(result.speedup()) + "\n" + table
+        return result.series() + ": " + Texts.factor(result.speedup(), result.speedupLow(), result.speedupHigh()) + "\n"
+                + table
                 + result.crossovers().stream()
                         .map(crossing -> "  crossover " + crossing(crossing) + "\n")
                         .collect(joining());

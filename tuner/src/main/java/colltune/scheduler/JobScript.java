@@ -77,6 +77,8 @@ public record JobScript(
                     "--output=",
                     "colltune-%j.log");
             lines.add("#SBATCH --exclusive");
+            // Otherwise Slurm ends the whole job when one of its nodes fails.
+            lines.add("#SBATCH --no-kill");
         } else {
             directives(
                     lines,

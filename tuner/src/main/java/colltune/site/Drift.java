@@ -3,11 +3,11 @@ package colltune.site;
 import static java.util.Objects.requireNonNull;
 
 import colltune.algorithms.Choice;
-import colltune.fit.Estimate;
-import colltune.fit.Fit;
-import colltune.fit.Profile;
+import colltune.decide.Fit;
+import colltune.decide.Profile;
 import colltune.model.Grid;
 import colltune.model.Texts;
+import colltune.stats.Sample;
 import colltune.store.Event;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -39,9 +39,8 @@ final class Drift {
                     .forEach(size -> times.put(
                             size,
                             Math.rint(1000
-                                            * Estimate.median(profile.curves()
-                                                    .samples(size, Choice.DEFAULT)
-                                                    .times()))
+                                            * Math.exp(profile.times(size, Choice.DEFAULT)
+                                                    .median()))
                                     / 1000));
             baseline.put(profile.series().toString(), times);
         }
@@ -78,7 +77,7 @@ final class Drift {
                 longest = stretch.size() > longest.size() ? stretch : longest;
             }
             if (!longest.isEmpty() && longest.size() >= Math.min(NEIGHBOURS, times.size())) {
-                double ratio = Estimate.median(longest.stream()
+                double ratio = Sample.median(longest.stream()
                         .mapToDouble(size -> requireNonNull(ratios.get(size)))
                         .toArray());
                 drift.add(series + ": from " + Texts.size(longest.getFirst()) + " to " + Texts.size(longest.getLast())
@@ -94,7 +93,7 @@ final class Drift {
         if (earlier.length == 0) {
             return 1;
         }
-        double ratio = tonight / Estimate.median(earlier);
+        double ratio = tonight / Sample.median(earlier);
         return (ratio > FACTOR && tonight > BEYOND * earlier[earlier.length - 1])
                         || (ratio < 1 / FACTOR && tonight < earlier[0] / BEYOND)
                 ? ratio

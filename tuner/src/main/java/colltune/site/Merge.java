@@ -7,7 +7,7 @@ import colltune.algorithms.Datatype;
 import colltune.algorithms.Parameter;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
-import colltune.fit.Coverage;
+import colltune.decide.Coverage;
 import colltune.model.Series;
 import colltune.rules.Deployment;
 import colltune.rules.RuleTable;
@@ -134,8 +134,7 @@ final class Merge {
     /** Whether a range says anything about a set: a layout's set is judged only by that layout. */
     private static boolean serves(String folder, Range range) {
         return folder.equals(ReleaseSets.TOP)
-                || folder.equals(Sets.COMMUTATIVE)
-                || folder.equals(Sets.folder(range.series().shape().ppn()));
+                || Sets.serves(folder, range.series().shape());
     }
 
     private static RuleTable without(RuleTable table, List<Range> ranges, Version version) {

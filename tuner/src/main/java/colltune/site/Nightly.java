@@ -1,8 +1,7 @@
 package colltune.site;
 
-import colltune.fit.Measurements;
-import colltune.launch.LaunchOptions;
 import colltune.model.Failure;
+import colltune.model.Journal;
 import colltune.model.Progress;
 import colltune.platform.Machine;
 import colltune.rules.Deployment;
@@ -45,6 +44,11 @@ public final class Nightly {
             String run,
             String deploy) {}
 
+    /** Finds the installation and the hosts, leaving out the parameters of a release. */
+    public interface Finder {
+        Machine without(Optional<McaSet> release) throws IOException;
+    }
+
     /** The part of a night that depends on the command line. */
     public interface Work {
         Result on(Machine machine) throws IOException;
@@ -62,12 +66,13 @@ public final class Nightly {
     }
 
     /** Finds the installation and does the work on it. However that ends, it enters the history and the metrics. */
-    public Result run(LaunchOptions options, long start, int keep, Work work) throws IOException {
+    public Result run(Finder finder, int keep, Work work) throws IOException {
         try {
             // The night may itself run under the current release, which must not pass for the cluster's own settings.
-            Machine machine = Machine.open(
-                    Site.exists(site.path()) ? options.without(site.releases().parameters(site.current())) : options,
-                    start);
+            Machine machine = finder.without(
+                    Site.exists(site.path())
+                            ? Optional.of(site.releases().parameters(site.current()))
+                            : Optional.empty());
             identity = machine.identity();
             return work.on(machine);
         } catch (Failure | IOException | UncheckedIOException e) {
@@ -115,14 +120,15 @@ public final class Nightly {
         var _ = new Schedule(session.preflight().testbed(), settings.withBudget(TUNING * settings.budget()));
         accepted = true;
         try {
-            return night(machine, settings, session, progress);
+            return night(machine, settings, session, seed, progress);
         } catch (Failure e) {
             // The site may have changed by now, so the exit code must not say that the command was refused.
             throw e.exitCode() == Failure.USAGE ? Failure.machine(String.valueOf(e.getMessage())) : e;
         }
     }
 
-    private Result night(Machine machine, Settings settings, Session session, Progress progress) throws IOException {
+    private Result night(Machine machine, Settings settings, Session session, long seed, Progress progress)
+            throws IOException {
         if (!Site.exists(site.path())) {
             Deployment none = noRules(machine);
             site.point(site.releases()
@@ -142,10 +148,10 @@ public final class Nightly {
         try (RunFolder folder = RunFolder.open(run, false)) {
             outcome = session.tune(folder, TUNING * settings.budget());
         }
-        Measurements data = outcome.sets().fit().data();
+        Journal journal = outcome.sets().fit().journal();
         withdraw(
                 machine,
-                (_, collective, choice) -> data.banned(collective, choice)
+                (_, collective, choice) -> journal.bars(collective, choice)
                         ? Optional.of("tonight's run barred its algorithm, which hung, crashed or was wrong")
                         : Optional.empty());
         Map<String, Map<Long, Double>> baseline = Drift.baseline(outcome.sets().fit(), settings.grid());
@@ -155,7 +161,7 @@ public final class Nightly {
         Site.Night night = new Site.Night(
                 Numbering.name(run), outcome.summary().speedup(), Drift.between(comparable, baseline), baseline);
         Promotion.Decision decision = new Promotion(
-                        site, session.preflight().testbed(), settings, identity, site.staging())
+                        site, session.preflight().testbed(), settings, identity, site.staging(), seed)
                 .decide(outcome.sets(), run, progress.part(TUNING, 1));
         withdrawn.addAll(decision.withdrawn());
         Release release = decision.kind() == Event.Kind.KEPT ? site.current() : release(machine, decision.sets());

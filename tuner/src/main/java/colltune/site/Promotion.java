@@ -1,21 +1,30 @@
 package colltune.site;
 
+import colltune.decide.Audit;
+import colltune.decide.Contest;
+import colltune.decide.Contest.Entrant;
+import colltune.decide.Experiment;
+import colltune.decide.PairedComparison;
+import colltune.execute.Executor;
 import colltune.execute.Proof;
 import colltune.execute.Testbed;
+import colltune.model.Conditions;
+import colltune.model.Journal;
 import colltune.model.Progress;
 import colltune.model.StagingArea;
 import colltune.model.Texts;
 import colltune.rules.Deployment;
-import colltune.site.Contest.Entrant;
+import colltune.rules.McaSet;
+import colltune.stats.Verdict;
 import colltune.store.Event;
 import colltune.tune.Sets;
 import colltune.tune.Settings;
-import colltune.verify.Audit;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Random;
 import java.util.stream.Stream;
 
 /** Decides what a site should publish after a night's run. It changes nothing itself. */
@@ -31,48 +40,78 @@ final class Promotion {
     private final Settings settings;
     private final Map<String, String> identity;
     private final StagingArea staging;
-    private final Contest contest;
+    private final Journal journal = new Journal();
+    private final Random random;
+    private boolean hurried;
 
-    Promotion(Site site, Testbed testbed, Settings settings, Map<String, String> identity, StagingArea staging) {
+    Promotion(
+            Site site,
+            Testbed testbed,
+            Settings settings,
+            Map<String, String> identity,
+            StagingArea staging,
+            long seed) {
         this.site = site;
         this.testbed = testbed;
         this.settings = settings;
         this.identity = identity;
         this.staging = staging;
-        this.contest = new Contest(testbed, settings, 0.97 * settings.budget());
+        this.random = new Random(seed);
     }
 
     Decision decide(Sets sets, Path run, Progress progress) throws IOException {
         Release current = site.current();
-        Entrant tonight = new Entrant("tonight's rules", sets.top(), sets.top().parameters(run));
+        Entrant tonight = entrant("tonight", sets.top(), sets.top().parameters(run));
         ReleaseSets released = site.releases().sets(current);
         Entrant deployed = entrant(current, released);
-        List<Audit> losing = contest.audit(deployed, progress.part(0, 0.4)).stream()
-                .filter(Audit::loses)
-                .toList();
+        Audit audit = new Audit(conditions(), deployed.comparison(), deployed.set(), random);
+        run(audit, 0.5, progress.part(0, 0.4), "checking the deployed rules on");
+        List<Audit.Finding> losing =
+                audit.findings(journal).stream().filter(Audit.Finding::fails).toList();
         List<Merge.Range> judged = judged(sets);
         Merge.Result rest = without(released, losing, judged);
-        List<String> withdrawn = Stream.concat(losing.stream().map(Audit::loss), rest.removed().stream())
+        List<String> withdrawn = Stream.concat(losing.stream().map(Audit.Finding::loss), rest.removed().stream())
                 .toList();
         ReleaseSets standing = rest.sets();
-        Optional<Contest.Score> score = contest.score(tonight, deployed, progress.part(0.4, 1));
+        Optional<Contest.Score> score = score(tonight, deployed, progress.part(0.4, 1));
         String reason = reason(score, released.isEmpty() ? "the default" : "release " + current.id());
         // Where the bare default wins because deployed rules lose, taking those out is all there is to do.
         boolean onlyWithdraws = !losing.isEmpty()
                 && sets.top().table().isEmpty()
                 && sets.top().transport().equals(standing.top().transport());
-        if (!onlyWithdraws && score.filter(Contest.Score::wins).isPresent()) {
+        if (!onlyWithdraws && score.filter(Promotion::wins).isPresent()) {
             Optional<String> rejected = rejected(tonight, progress.part(1, 1));
             if (rejected.isEmpty()) {
                 return promote(sets, standing, judged, reason, withdrawn);
             }
             reason = "tonight's rules are no better than release " + rejected.get() + ", which was rolled back";
         }
-        reason += contest.hurried() ? "; the time ran out before all rules were judged, so give the night more" : "";
+        reason += hurried ? "; the time ran out before all rules were judged, so give the night more" : "";
         return losing.isEmpty()
                 ? new Decision(Event.Kind.KEPT, reason, standing, withdrawn)
                 : new Decision(
                         Event.Kind.WITHDRAWN, String.join("; ", withdrawn) + ". Also, " + reason, standing, withdrawn);
+    }
+
+    private Conditions conditions() {
+        return testbed.conditions(settings.grid(), settings.shapes());
+    }
+
+    /** Runs an experiment in a share of the night's time that is left. */
+    private void run(Experiment experiment, double share, Progress progress, String activity) {
+        double now = testbed.runner().now();
+        hurried |= !new Executor(testbed, journal)
+                .run(experiment, now + share * (0.97 * settings.budget() - now), progress, activity);
+    }
+
+    private Optional<Contest.Score> score(Entrant tonight, Entrant other, Progress progress) {
+        Contest contest = new Contest(conditions(), settings.collectives(), tonight, other, random);
+        run(contest, 1, progress, "comparing with the release on");
+        return contest.score(journal);
+    }
+
+    private static boolean wins(Contest.Score score) {
+        return score.wins() && score.losesIn().isEmpty();
     }
 
     private static String reason(Optional<Contest.Score> score, String against) {
@@ -80,10 +119,14 @@ final class Promotion {
             return "tonight's rules showed no difference from " + against;
         }
         Contest.Score found = score.get();
-        return found.losesSomewhere()
-                ? "tonight's rules are slower than " + against + " for " + found.worstSeries()
-                : "tonight's rules are " + Texts.factor(found.best().speedup()) + " as fast as " + against + " for "
-                        + found.bestSeries() + (found.wins() ? "" : ", which is no significant gain");
+        return found.losesIn()
+                .map(series -> "tonight's rules are slower than " + against + " for " + series)
+                .orElse("tonight's rules are "
+                        + Texts.factor(
+                                found.gain().speedup(),
+                                found.gain().speedupLow(),
+                                found.gain().speedupHigh()) + " as fast as " + against + " for " + found.best()
+                        + (found.wins() ? "" : ", which is no significant gain"));
     }
 
     /** What the run measured, which a short budget makes less than it was asked to. */
@@ -114,23 +157,24 @@ final class Promotion {
                 gone);
     }
 
-    /** A slow rule goes from the sizes that were timed. An algorithm that broke goes everywhere. */
-    private Merge.Result without(ReleaseSets released, List<Audit> losing, List<Merge.Range> judged) {
+    /** A slow rule goes from the sizes around its losses. An algorithm that broke goes everywhere. */
+    private Merge.Result without(ReleaseSets released, List<Audit.Finding> losing, List<Merge.Range> judged) {
         Merge.Result sound = Merge.bar(
                 released,
                 (_, collective, choice) -> losing.stream()
-                        .filter(audit -> audit.broke()
-                                && audit.series().collective() == collective
-                                && audit.rule().value().algorithm() == choice.algorithm())
+                        .filter(audit -> audit.verdict() == Verdict.BROKEN
+                                && audit.claim().series().collective() == collective
+                                && audit.claim().rule().value().algorithm() == choice.algorithm())
                         .findFirst()
                         .map(_ -> "its algorithm broke"));
         List<Merge.Loss> losses = losing.stream()
-                .map(audit -> new Merge.Loss(
-                        new Merge.Range(
-                                audit.series(),
-                                Math.max(audit.rule().from(), settings.grid().min()),
-                                Math.min(audit.rule().to(), settings.grid().max() + 1)),
-                        audit.rule().value()))
+                .flatMap(audit -> audit.losing().stream()
+                        .map(range -> new Merge.Loss(
+                                new Merge.Range(
+                                        audit.claim().series(),
+                                        Math.max(range.from(), settings.grid().min()),
+                                        Math.min(range.to(), settings.grid().max() + 1)),
+                                range.value())))
                 .toList();
         Merge.Result rest = Merge.withdraw(sound.sets(), losses, judged);
         return new Merge.Result(
@@ -153,8 +197,8 @@ final class Promotion {
             if (!sets.isEmpty()
                     && !id.equals(site.current().id())
                     && release.changesTo(identity).isEmpty()
-                    && contest.score(tonight, entrant(release, sets), progress)
-                            .filter(Contest.Score::wins)
+                    && score(tonight, entrant(release, sets), progress)
+                            .filter(Promotion::wins)
                             .isEmpty()) {
                 return Optional.of(id);
             }
@@ -163,7 +207,10 @@ final class Promotion {
     }
 
     private Entrant entrant(Release release, ReleaseSets sets) throws IOException {
-        return new Entrant(
-                "release " + release.id(), sets.top(), site.releases().parameters(release));
+        return entrant("release-" + release.id(), sets.top(), site.releases().parameters(release));
+    }
+
+    private Entrant entrant(String name, Deployment set, McaSet loading) {
+        return new Entrant(set, new PairedComparison(name, conditions(), testbed.base(), loading));
     }
 }

@@ -3,8 +3,6 @@ package colltune.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import colltune.model.Failure;
-import java.io.BufferedReader;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -20,7 +18,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.commons.io.file.PathUtils;
-import org.apache.commons.io.input.XmlStreamReader;
 
 /** Files that appear whole or not at all, and that other users can read whatever the umask. */
 public final class Disk {
@@ -122,17 +119,5 @@ public final class Disk {
                     .sorted()
                     .toList();
         }
-    }
-
-    /** Opens a user's text file: UTF-8, or what its byte-order mark says. */
-    public static BufferedReader read(Path file) throws IOException {
-        if (Files.isDirectory(file)) {
-            throw Failure.usage(file + " is a folder, not a file");
-        }
-        return new BufferedReader(
-                XmlStreamReader.builder()
-                        .setInputStream(Files.newInputStream(file))
-                        .get(),
-                1 << 16);
     }
 }

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -16,7 +17,7 @@ import java.nio.file.Path;
 /** Records to and from JSON. Every stored object carries a format version. */
 public final class Json {
     /** The version of run folders and sites that this release writes. */
-    public static final int FORMAT = 1;
+    public static final int FORMAT = 2;
 
     private static final ObjectMapper MAPPER = JsonMapper.builder()
             .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
@@ -49,6 +50,10 @@ public final class Json {
             if (format < 1) {
                 throw Failure.usage(file + " is damaged, or is not colltune's: it has no format version");
             }
+            if (format == 1) {
+                addIntervals(tree, "speedup");
+                addIntervals(tree, "gain");
+            }
             return MAPPER.treeToValue(tree, type);
         } catch (JsonProcessingException e) {
             throw Failure.usage(file + " is damaged: "
@@ -57,6 +62,15 @@ public final class Json {
                             .findFirst()
                             .orElse("")
                             .replaceFirst("^Missing creator property ('\\w+').*", "the key $1 is missing"));
+        }
+    }
+
+    /** Format 1 gave a speed-up no interval. Both ends then equal it, which reports show as none. */
+    private static void addIntervals(JsonNode node, String key) {
+        node.forEach(child -> addIntervals(child, key));
+        if (node instanceof ObjectNode object && object.path(key).isNumber()) {
+            object.set(key + "_low", object.get(key));
+            object.set(key + "_high", object.get(key));
         }
     }
 }

@@ -1,10 +1,11 @@
 package colltune.store;
 
+import colltune.algorithms.Datatype;
 import colltune.model.Failure;
+import colltune.model.Observation;
 import colltune.model.StagingArea;
 import colltune.rules.Deployment;
 import colltune.rules.McaSet;
-import colltune.verify.Ledger;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -13,8 +14,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A run's folder while it is written. summary.json comes last and finishes it; after that it never changes. */
 public final class RunFolder implements StagingArea, Closeable {
@@ -23,17 +24,16 @@ public final class RunFolder implements StagingArea, Closeable {
     public static final String MEASUREMENTS = "measurements.csv";
     public static final String REPORT = "report.html";
 
-    private static final String COMPARISONS = "comparisons.csv";
     private static final List<String> SET_FILES =
             List.of(Deployment.RULES, Deployment.HAN_RULES, Deployment.PARAMETERS, Deployment.SCRIPT);
     /** All files that a run writes. The one that marks a folder as a run is last, so that it is deleted last. */
     private static final List<String> FILES = Stream.concat(
-                    SET_FILES.stream(), Stream.of(MEASUREMENTS, COMPARISONS, REPORT, SUMMARY, INFO))
+                    SET_FILES.stream(), Stream.of(MEASUREMENTS, JournalFiles.COMPARISONS, REPORT, SUMMARY, INFO))
             .toList();
 
     private final Path path;
     private final FolderLock lock;
-    private final List<Journal> journals = new ArrayList<>();
+    private @Nullable JournalFiles journal;
 
     private RunFolder(Path path, FolderLock lock) {
         this.path = path;
@@ -129,7 +129,7 @@ public final class RunFolder implements StagingArea, Closeable {
         }
         // The settings are the same, but an earlier release may have stored values that are now hidden.
         RunInfo resumed = new RunInfo(
-                earlier.format(),
+                info.format(),
                 earlier.colltune(),
                 earlier.created(),
                 earlier.openMpi(),
@@ -143,33 +143,15 @@ public final class RunFolder implements StagingArea, Closeable {
         return resumed;
     }
 
-    /** Opens measurements.csv for appending. */
-    public Consumer<String> measurementLog(String header) throws IOException {
-        return journal(MEASUREMENTS, header)::append;
-    }
-
-    /** The comparisons of this run, with those from before it was resumed. */
-    public Ledger ledger() throws IOException {
-        Journal journal = journal(COMPARISONS, "trial,baseline_usec,challenger_usec\n");
-        List<Ledger.Entry> earlier = new ArrayList<>();
-        for (String line :
-                Files.readAllLines(path.resolve(COMPARISONS)).stream().skip(1).toList()) {
-            String[] fields = line.split(",", -1);
-            try {
-                earlier.add(new Ledger.Entry(fields[0], Double.parseDouble(fields[1]), Double.parseDouble(fields[2])));
-            } catch (NumberFormatException | IndexOutOfBoundsException _) {
-                throw Failure.usage(path.resolve(COMPARISONS) + " is damaged at: " + line);
-            }
-        }
-        return new Ledger(
-                earlier,
-                entry -> journal.append(entry.key() + "," + entry.baseline() + "," + entry.challenger() + "\n"));
-    }
-
-    private Journal journal(String name, String header) throws IOException {
-        Journal journal = new Journal(path.resolve(name), header);
-        journals.add(journal);
+    /** Opens the run's journal, with what it held before the run was resumed. */
+    public JournalFiles journal(Datatype type) throws IOException {
+        journal = new JournalFiles(path, type);
         return journal;
+    }
+
+    /** Stores the observations that a fit takes over from runs, beside its measurements. */
+    public void write(List<Observation> observations) throws IOException {
+        Disk.write(path.resolve(JournalFiles.COMPARISONS), JournalFiles.text(observations));
     }
 
     @Override
@@ -182,7 +164,7 @@ public final class RunFolder implements StagingArea, Closeable {
     }
 
     public void finish(Summary summary, String report) throws IOException {
-        for (Journal journal : journals) {
+        if (journal != null) {
             journal.sync();
         }
         Disk.write(path.resolve(REPORT), report);
@@ -192,7 +174,7 @@ public final class RunFolder implements StagingArea, Closeable {
     @Override
     public void close() throws IOException {
         try (lock) {
-            for (Journal journal : journals) {
+            if (journal != null) {
                 journal.close();
             }
         }

@@ -1,8 +1,7 @@
 package colltune.store;
 
-import colltune.algorithms.Collective;
 import colltune.launch.Secrets;
-import colltune.model.Series;
+import colltune.model.Han;
 import colltune.model.Shape;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -55,7 +54,7 @@ public record RunInfo(
                 .toList();
     }
 
-    public boolean underHan(Series series) {
-        return series.collective().has(Collective.Trait.HAN) && underHan.contains(series.shape());
+    public Han han() {
+        return underHan::contains;
     }
 }

@@ -47,6 +47,14 @@ public record Spike(
     /** An algorithm or a setting, on both sides of the jump. */
     public record Alternative(String name, Map<Long, Double> usec, boolean commutativeOnly) {}
 
-    /** A command line, and how much faster it made a call of this size in fresh launches. */
-    public record Fix(String name, String command, long bytes, double gain, boolean commutativeOnly, String caveat) {}
+    /** A command line, and how much faster it made a call of this size in fresh launches, with the 90% interval. */
+    public record Fix(
+            String name,
+            String command,
+            long bytes,
+            double gain,
+            double gainLow,
+            double gainHigh,
+            boolean commutativeOnly,
+            String caveat) {}
 }

@@ -6,11 +6,12 @@ import colltune.model.Shape;
 import java.util.List;
 
 /**
- * What a run found: summary.json. A speed-up is the default's time over ours, as a geometric mean over sizes.
+ * What a run found: summary.json. A speed-up is the default's time over ours, as a geometric mean over sizes,
+ * with the ends of its 90% interval.
  *
  * @param complete whether no budget cut the run short
  * @param deploy the line that puts the rules to use
- * @param worst the lowest speed-up that any rule showed at one size
+ * @param worst the lowest speed-up at any size at which the final rules were timed
  * @param checks what the verification showed
  * @param extras sets that are not in the top-level files
  */
@@ -22,6 +23,8 @@ public record Summary(
         String deploy,
         int rules,
         double speedup,
+        double speedupLow,
+        double speedupHigh,
         double worst,
         List<String> checks,
         List<Result> results,
@@ -31,21 +34,44 @@ public record Summary(
 
     /** One collective in one shape. */
     public record Result(
-            String collective, int ranks, int ppn, double speedup, List<Range> ranges, List<Crossing> crossovers) {
+            String collective,
+            int ranks,
+            int ppn,
+            double speedup,
+            double speedupLow,
+            double speedupHigh,
+            List<Range> ranges,
+            List<Crossing> crossovers) {
         public Series series() {
             return new Series(Collective.parse(collective), new Shape(ranks, ppn));
         }
     }
 
     /** Sizes from and to, inclusive. {@code before} is what Open MPI runs; {@code algorithm} 0 means that stays. */
-    public record Range(long from, long to, String before, String after, int algorithm, double speedup) {}
+    public record Range(
+            long from,
+            long to,
+            String before,
+            String after,
+            int algorithm,
+            double speedup,
+            double speedupLow,
+            double speedupHigh) {}
 
     /** A crossover, with its interval. */
     public record Crossing(String below, String above, long bytes, long low, long high, String kind) {}
 
     /** What a set adds to the top-level one: overall, and at its best point. It is written if it has a {@code deploy} line. */
     public record Extra(
-            String name, String condition, int rules, double speedup, double best, String bestAt, String deploy) {}
+            String name,
+            String condition,
+            int rules,
+            double speedup,
+            double speedupLow,
+            double speedupHigh,
+            double best,
+            String bestAt,
+            String deploy) {}
 
     /** What the run took. The memory is a rank's peak, buffers included. */
     public record Cost(double seconds, int launches, long rankMemoryKib) {}

@@ -7,11 +7,15 @@ import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Version;
-import colltune.fit.Fit;
-import colltune.fit.Measurements;
+import colltune.decide.Fit;
+import colltune.decide.Gains;
+import colltune.decide.Profile;
 import colltune.importer.Pool;
 import colltune.importer.Row;
 import colltune.model.Failure;
+import colltune.model.Han;
+import colltune.model.Journal;
+import colltune.model.Observation;
 import colltune.model.Platform;
 import colltune.model.Series;
 import colltune.model.Shape;
@@ -20,7 +24,9 @@ import colltune.report.RunPage;
 import colltune.rules.Deployment;
 import colltune.rules.McaSet;
 import colltune.rules.RulesFile;
+import colltune.stats.Thresholds;
 import colltune.store.Disk;
+import colltune.store.JournalFiles;
 import colltune.store.Json;
 import colltune.store.RunFolder;
 import colltune.store.RunInfo;
@@ -39,7 +45,6 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** Fits rules to run folders and CSV files, with no MPI. Nothing is verified, so only measured rank counts get rules. */
@@ -81,14 +86,17 @@ public final class Refit {
         Path copy = Disk.draft(folder.path().resolve(RunFolder.MEASUREMENTS));
         try {
             List<String> notes = new ArrayList<>();
-            Measurements data = gather(inputs, type, copy, notes);
+            List<Observation> styles = new ArrayList<>();
+            Journal journal = gather(inputs, type, copy, styles, notes);
             Platform platform = Platform.assumed(target);
-            notes.addAll(requireDefaults(data));
+
             // A layout that a file only names is under han if the target's han would take it.
-            Predicate<Shape> han = shape -> runs.isEmpty()
-                    ? platform.hanOutranksTuned() && shape.ppn() > 1 && shape.ranks() > shape.ppn()
-                    : runs.stream().anyMatch(run -> run.underHan().contains(shape));
-            List<Shape> shapes = data.series().stream()
+            Han han = runs.isEmpty()
+                    ? Han.of(platform.hanOutranksTuned(), Shape::ppn)
+                    : shape -> runs.stream().anyMatch(run -> run.han().serves(shape));
+            Fit fit = new Fit(journal, platform, han);
+            notes.addAll(requireDefaults(fit));
+            List<Shape> shapes = journal.series().stream()
                     .map(Series::shape)
                     .distinct()
                     .sorted()
@@ -106,10 +114,10 @@ public final class Refit {
                             .distinct()
                             .toList(),
                     shapes,
-                    shapes.stream().filter(han).toList(),
+                    shapes.stream().filter(han::serves).toList(),
                     new TreeMap<>(Map.of("fitted from", Texts.list(inputs), "assume", Texts.list(assumed))),
                     0);
-            Sets sets = sets(new Fit(data, platform, info::underHan), info, assumed);
+            Sets sets = sets(fit, info, assumed);
             sets.fit().profiles().stream()
                     .flatMap(profile -> profile.choices().stream()
                             .filter(choice ->
@@ -119,16 +127,13 @@ public final class Refit {
                                     + ", which Open MPI " + target + " does not have."))
                     .distinct()
                     .forEach(notes::add);
-            if (data.series().stream()
-                    .anyMatch(series -> data.curves(series).orElseThrow().sizes().stream()
-                            .allMatch(size -> data.curves(series)
-                                            .orElseThrow()
-                                            .samples(size, Choice.DEFAULT)
-                                            .count()
-                                    < 3))) {
+            if (fit.profiles().stream()
+                    .anyMatch(profile -> profile.sizes().stream()
+                            .allMatch(
+                                    size -> profile.times(size, Choice.DEFAULT).count() < Thresholds.LEAST_LAUNCHES))) {
                 notes.add("Some series have fewer than three launches, so their rules had to win by a wider margin.");
             }
-            Summary summary = new Summaries(sets, folder.path(), info::underHan)
+            Summary summary = new Summaries(sets, folder.path())
                     .of(
                             false,
                             info.openMpi(),
@@ -137,6 +142,9 @@ public final class Refit {
                             new Summary.Cost(Math.rint((System.nanoTime() - start) / 1e8) / 10, 0, 0));
             var _ = folder.begin(info);
             Disk.publish(copy, folder.path().resolve(RunFolder.MEASUREMENTS));
+            if (!styles.isEmpty()) {
+                folder.write(styles);
+            }
             sets.write(folder);
             folder.finish(
                     summary, RunPage.html(info, summary, sets.fit(), sets.top().ruleFiles()));
@@ -164,11 +172,13 @@ public final class Refit {
         Fit fit = new Fit(
                 Pool.read(folder.resolve(RunFolder.MEASUREMENTS), Datatype.INT),
                 Platform.assumed(Version.parse(info.openMpi())),
-                info::underHan);
+                info.han());
         return RunPage.html(info, Json.read(folder.resolve(RunFolder.SUMMARY), Summary.class), fit, files);
     }
 
-    private static Measurements gather(List<Path> inputs, Datatype type, Path copy, List<String> notes)
+    /** A run folder also brings the times of its choices in the other calling styles. */
+    private static Journal gather(
+            List<Path> inputs, Datatype type, Path copy, List<Observation> styles, List<String> notes)
             throws IOException {
         try (Writer out = Files.newBufferedWriter(copy)) {
             out.write(Row.HEADER);
@@ -180,25 +190,36 @@ public final class Refit {
                 }
             });
             for (Path input : inputs) {
+
                 List<String> ignored =
                         pool.add(Files.isDirectory(input) ? input.resolve(RunFolder.MEASUREMENTS) : input);
+                // A launch of other styles is never compared with one of plain calls, so it need not keep its number.
+                int firstLaunch = pool.journal().nextLaunch();
+                for (Observation o : Files.isDirectory(input) ? JournalFiles.read(input) : List.<Observation>of()) {
+                    if (o.purpose().equals(Observation.SEARCH)) {
+                        styles.add(new Observation(
+                                o.purpose(), o.point(), o.candidate(), firstLaunch + o.launch(), o.status(), o.usec()));
+                        pool.journal().add(styles.getLast(), type);
+                    }
+                }
                 if (!ignored.isEmpty()) {
                     notes.add("Ignored these columns of " + input
                             + ", so rows that differ only in them count as repeats: " + Texts.list(ignored) + ".");
                 }
             }
-            return pool.data();
+            return pool.journal();
         }
     }
 
-    private static List<String> requireDefaults(Measurements data) {
-        List<Series> lacking = data.series().stream()
-                .filter(series -> data.curves(series).orElseThrow().sizes().isEmpty())
+    private static List<String> requireDefaults(Fit fit) {
+        List<Series> lacking = fit.profiles().stream()
+                .filter(profile -> profile.sizes().isEmpty())
+                .map(Profile::series)
                 .toList();
-        if (data.series().isEmpty()) {
+        if (fit.profiles().isEmpty()) {
             throw Failure.usage("the input has no measurements");
         }
-        if (lacking.size() == data.series().size()) {
+        if (lacking.size() == fit.profiles().size()) {
             throw Failure.usage("times for the default are missing (algorithm 'default' or 0) for "
                     + lacking.stream().limit(5).map(String::valueOf).collect(joining("; "))
                     + ". A rule must beat the default, so run the benchmark with no algorithm forced too");
@@ -222,6 +243,14 @@ public final class Refit {
                     top.with(fit.rules(assumed, series -> series.shape().ppn() == ppn)
                             .table()));
         }
-        return new Sets(fit, assumed, top, optIn, result.crossovers(), List.of(), true);
+        return new Sets(
+                fit,
+                assumed,
+                top,
+                optIn,
+                Sets.withheld(fit, assumed),
+                result.crossovers(),
+                new Gains(fit.profiles()),
+                true);
     }
 }

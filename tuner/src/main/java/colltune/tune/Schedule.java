@@ -56,6 +56,12 @@ public final class Schedule {
         return now + share * (settings.budget() - reserve(shapes) - now);
     }
 
+    /** The same for the figures, which come last and may take all that is left. */
+    double lastDeadline(double share) {
+        double now = testbed.runner().now();
+        return now + share * (settings.budget() - WRITING_SECONDS - now);
+    }
+
     /** Whether there is time to verify and prove one more set on these shapes. */
     boolean affords(List<Shape> others) {
         return testbed.runner().now() + 3 * WORK * launchSeconds(others) + reserve(others) < deadline(1);
@@ -64,15 +70,19 @@ public final class Schedule {
     /** Verifying under han takes two launches for a pair. */
     private double launchSeconds(List<Shape> some) {
         return some.stream()
-                .mapToDouble(shape -> testbed.runner().overhead(shape) * (testbed.underHan(shape) ? 1.5 : 1))
+                .mapToDouble(shape ->
+                        testbed.runner().overhead(shape) * (testbed.han().serves(shape) ? 1.5 : 1))
                 .sum();
     }
 
-    /** The time that the proof of one set and the writing take. */
+    /** The time that the proof of one set, a first launch for the figures and the writing take. */
     double reserve(List<Shape> some) {
         int launches =
                 settings.collectives().equals(List.of(Collective.ALLREDUCE)) ? Proof.USUAL_LAUNCHES : 1 + 2 * stages();
         return WRITING_SECONDS
+                + WORK
+                        * stages()
+                        * some.stream().mapToDouble(testbed.runner()::overhead).sum()
                 + 1.6
                         * launches
                         * some.stream()

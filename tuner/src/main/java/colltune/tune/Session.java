@@ -1,12 +1,8 @@
 package colltune.tune;
 
-import static java.util.stream.Collectors.joining;
-
 import colltune.execute.Runner;
 import colltune.execute.Testbed;
-import colltune.fit.Measurements;
-import colltune.importer.Pool;
-import colltune.importer.Row;
+import colltune.model.Journal;
 import colltune.model.Progress;
 import colltune.model.StagingArea;
 import colltune.model.Texts;
@@ -15,16 +11,15 @@ import colltune.platform.Preflight;
 import colltune.report.RunPage;
 import colltune.rules.McaSet;
 import colltune.store.Disk;
+import colltune.store.JournalFiles;
 import colltune.store.Json;
 import colltune.store.RunFolder;
 import colltune.store.RunInfo;
 import colltune.store.Summary;
-import colltune.verify.Ledger;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
 
 /** One run on a real cluster: the quick checks, then tuning into a folder. */
 public final class Session {
@@ -82,39 +77,39 @@ public final class Session {
                 installation(),
                 preflight.hosts(),
                 settings.shapes(),
-                settings.shapes().stream().filter(preflight.testbed()::underHan).toList(),
+                settings.shapes().stream()
+                        .filter(preflight.testbed().han()::serves)
+                        .toList(),
                 described,
                 seed));
-        Consumer<String> log = folder.measurementLog(Row.HEADER);
-        Ledger ledger = folder.ledger();
-        Measurements data = Pool.read(
-                folder.path().resolve(RunFolder.MEASUREMENTS), settings.grid().type());
-        if (data.nextLaunch() > 0) {
-            progress.note("resuming after " + Texts.count(data.nextLaunch(), "measuring launch"));
+        JournalFiles files = folder.journal(settings.grid().type());
+        Journal journal = files.journal();
+        if (journal.nextLaunch() > 0) {
+            progress.note("resuming after " + Texts.count(journal.nextLaunch(), "measuring launch"));
         }
-
-        // Once measuring has begun, the races get no more time: their record must give the same winner again.
         double exploring = settings.explore() ? 0.4 : 0;
-        Exploration exploration =
-                new Exploration(machine, preflight, settings.withBudget(data.nextLaunch() > 0 ? 0 : budget), ledger);
-        McaSet transport = settings.explore() ? exploration.run(progress.part(0, exploring)) : McaSet.EMPTY;
+        List<String> notes = new ArrayList<>();
+        McaSet transport = files.transport().orElse(McaSet.EMPTY);
+        // Once measuring has begun, its transport stays.
+        if (settings.explore() && files.transport().isEmpty()) {
+            Exploration exploration = new Exploration(machine, preflight, settings.withBudget(budget), journal);
+            transport = exploration.run(progress.part(0, exploring));
+            notes.addAll(exploration.notes());
+        }
+        if (!transport.isEmpty()) {
+            notes.add("The set includes " + transport + ". The speed-ups of the rules come on top of its gain.");
+        }
+        files.measureUnder(transport);
         Testbed testbed = preflight.testbed().with(transport);
         Tuning tuning = new Tuning(
-                testbed, settings.withBudget(budget), folder, ledger, info.seed(), progress.part(exploring, 1));
-        String set = transport.values().entrySet().stream().map(String::valueOf).collect(joining(" "));
-        Sets sets = tuning.run(
-                data,
-                measurement -> log.accept(
-                        new Row(measurement, set, settings.grid().type().toString(), Row.SLOWEST).csv()),
-                transport);
-
-        List<String> notes = new ArrayList<>(exploration.notes());
+                testbed, settings.withBudget(budget), folder, journal, info.seed(), progress.part(exploring, 1));
+        Sets sets = tuning.run(transport);
         notes.addAll(tuning.notes());
         Disk.closedToOthers(folder.path())
                 .ifPresent(closed ->
                         notes.add("Other users cannot enter " + closed + ", so their jobs cannot read these files."));
         Runner runner = testbed.runner();
-        Summary summary = new Summaries(sets, folder.path(), testbed::underHan)
+        Summary summary = new Summaries(sets, folder.path())
                 .of(
                         true,
                         info.openMpi(),

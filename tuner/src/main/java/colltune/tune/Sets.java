@@ -1,13 +1,14 @@
 package colltune.tune;
 
 import colltune.algorithms.Assumption;
-import colltune.fit.Crossover;
-import colltune.fit.Fit;
+import colltune.decide.Crossover;
+import colltune.decide.Fit;
+import colltune.decide.Gains;
 import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.rules.Deployment;
+import colltune.rules.RuleTable;
 import colltune.store.RunFolder;
-import colltune.verify.Verifier;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.List;
@@ -19,17 +20,19 @@ import java.util.SortedMap;
  * The sets of a run.
  *
  * @param optIn by subfolder
+ * @param withheld the rules that only {@code --assume uniform-calls} would allow
  * @param crossovers those behind the top-level set
- * @param complete whether no budget cut the run short
- * @param evidence what fresh launches showed of it; none if the run is not verified
+ * @param gains from launches that decided nothing or, in a run that is not verified, from the input
+ * @param complete whether neither a budget nor a lost host cut the run short
  */
 public record Sets(
         Fit fit,
         Set<Assumption> assumed,
         Deployment top,
         SortedMap<String, Deployment> optIn,
+        RuleTable withheld,
         Map<Series, List<Crossover>> crossovers,
-        List<Verifier.Evidence> evidence,
+        Gains gains,
         boolean complete) {
     public static final String COMMUTATIVE = "commutative";
 
@@ -46,6 +49,17 @@ public record Sets(
 
     public static String folder(int ppn) {
         return "ppn-" + ppn;
+    }
+
+    /** Whether the opt-in set of a subfolder is meant for jobs of a shape. */
+    public static boolean serves(String folder, Shape shape) {
+        return folder.equals(COMMUTATIVE) || folder.equals(folder(shape.ppn()));
+    }
+
+    static RuleTable withheld(Fit fit, Set<Assumption> assumed) {
+        return assumed.contains(Assumption.UNIFORM_CALLS)
+                ? RuleTable.EMPTY
+                : fit.needing(Assumption.UNIFORM_CALLS, assumed);
     }
 
     void write(RunFolder folder) throws IOException {

@@ -1,5 +1,6 @@
 package colltune.tune;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import colltune.algorithms.Assumption;
@@ -8,39 +9,45 @@ import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Parameter;
 import colltune.algorithms.Steps;
-import colltune.fit.Crossover;
-import colltune.fit.Estimate;
-import colltune.fit.Profile;
+import colltune.decide.Crossover;
+import colltune.decide.Gains;
+import colltune.decide.Profile;
 import colltune.model.Grid;
+import colltune.model.Journal;
+import colltune.model.Observation;
 import colltune.model.Platform;
 import colltune.model.Series;
 import colltune.model.Texts;
 import colltune.rules.RuleTable;
+import colltune.stats.Estimate;
 import colltune.store.Json;
 import colltune.store.Summary;
-import colltune.verify.Verifier;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
-/** Puts the outcome of a run into words and figures. Speed-ups come from the verification where there was one. */
+/** Puts the outcome of a run into words and figures. */
 final class Summaries {
     private final Sets sets;
     private final Path folder;
-    private final Predicate<Series> underHan;
-    private final Map<Series, List<Verifier.Evidence>> evidence;
-    private double worst = Double.POSITIVE_INFINITY;
 
-    Summaries(Sets sets, Path folder, Predicate<Series> underHan) {
+    /** The sizes that were measured in each series. */
+    private final Map<Series, Grid> spans = new TreeMap<>();
+
+    Summaries(Sets sets, Path folder) {
         this.sets = sets;
         this.folder = folder;
-        this.underHan = underHan;
-        this.evidence = sets.evidence().stream().collect(Collectors.groupingBy(Verifier.Evidence::series));
+        profiles()
+                .forEach(profile -> spans.put(
+                        profile.series(),
+                        new Grid(profile.sizes().first(), profile.sizes().last(), profile.type())));
     }
 
     Summary of(boolean verified, String openMpi, List<String> checks, List<String> givenNotes, Summary.Cost cost) {
@@ -59,34 +66,43 @@ final class Summaries {
                                         name + "/",
                                         "for jobs with this many ranks on a host",
                                         set.table(),
-                                        series -> name.equals(
-                                                Sets.folder(series.shape().ppn())),
+                                        series -> Sets.serves(name, series.shape()),
                                         set.usage(folder.resolve(name)))));
-        RuleTable uniform = sets.assumed().contains(Assumption.UNIFORM_CALLS)
-                ? RuleTable.EMPTY
-                : sets.fit().needing(Assumption.UNIFORM_CALLS, sets.assumed());
-        if (!uniform.isEmpty()) {
+        if (!sets.withheld().isEmpty()) {
             extras.add(extra(
                     "--assume uniform-calls",
                     "if in every job " + Assumption.UNIFORM_CALLS.condition(),
-                    sets.top().table().overlay(uniform),
+                    sets.top().table().overlay(sets.withheld()),
                     _ -> true,
                     ""));
         }
         List<String> notes = new ArrayList<>(givenNotes);
         knownFaults().forEach(notes::add);
-        sets.fit().data().faults().stream()
+        Journal journal = sets.fit().journal();
+        // A fault in a legal call has a note already, which names the call.
+        journal.faults().stream()
                 .filter(fault -> givenNotes.stream()
-                        .noneMatch(note ->
-                                note.startsWith("Left out " + fault.series().collective() + " "
-                                        + Catalog.label(
-                                                fault.series().collective(),
-                                                fault.choice().algorithm()) + ",")))
+                        .noneMatch(note -> note.startsWith("Left out " + fault.collective() + " "
+                                + Catalog.label(
+                                        fault.collective(),
+                                        fault.candidate().forced().algorithm()) + ",")))
                 .forEach(fault -> notes.add("Left out " + fault.fault() + "."));
-        double speedup = Math.exp(results.stream()
-                .mapToDouble(result -> Math.log(result.speedup()))
-                .average()
-                .orElse(0));
+        List<Observation> flukes = journal.interruptions().stream()
+                .filter(each ->
+                        !journal.bars(each.collective(), each.candidate().forced()))
+                .toList();
+        if (!flukes.isEmpty()) {
+            notes.add(
+                    Texts.count(flukes.size(), "launch") + " crashed or hung with no algorithm to blame, the first in "
+                            + flukes.getFirst().point() + ". Check the hosts.");
+        }
+        RuleTable table = sets.top().table();
+        Estimate gain = sets.gains().mean(table, RuleTable.EMPTY, spans);
+        double worst = sets.gains()
+                .points(table, RuleTable.EMPTY, spans)
+                .mapToDouble(at -> at.estimate().speedup())
+                .min()
+                .orElse(1);
         return new Summary(
                 Json.FORMAT,
                 verified,
@@ -94,8 +110,10 @@ final class Summaries {
                 openMpi,
                 sets.top().usage(folder),
                 sets.top().table().ruleCount(),
-                round(speedup),
-                Double.isFinite(worst) ? round(worst) : 1,
+                round(gain.speedup()),
+                round(gain.speedupLow()),
+                round(gain.speedupHigh()),
+                round(worst),
                 checks,
                 results,
                 extras,
@@ -123,29 +141,24 @@ final class Summaries {
     private Summary.Result result(Profile profile) {
         Series series = profile.series();
         Collective collective = series.collective();
-        Grid span = new Grid(
-                profile.sizes().first(),
-                profile.sizes().last(),
-                profile.curves().type());
+        Grid span = requireNonNull(spans.get(series));
         Steps<Choice> rules = sets.top().table().bySize(profile.call(0));
         List<Summary.Range> ranges = new ArrayList<>();
-        double gain = 0;
-        double octaves = 0;
+
         for (Steps.Step<Choice> rule : rules.steps()) {
             long from = span.first(rule);
             long to = rule.to() > span.max() ? span.max() : span.last(rule);
             if (from <= to) {
-                double logRatio = rule.value().isDefault() ? 0 : logRatio(profile, rule);
-                double width = Math.log((double) (to + span.type().bytes()) / Math.max(1, from));
-                gain -= logRatio * width;
-                octaves += width;
+                Estimate gain = gain(series, new Grid(from, to, span.type()));
                 ranges.add(new Summary.Range(
                         from,
                         to,
                         before(profile, from, to),
                         Catalog.describe(collective, rule.value()),
                         rule.value().algorithm(),
-                        round(Math.exp(-logRatio))));
+                        round(gain.speedup()),
+                        round(gain.speedupLow()),
+                        round(gain.speedupHigh())));
             }
         }
         List<Summary.Crossing> crossings = sets.crossovers().getOrDefault(series, List.of()).stream()
@@ -158,11 +171,14 @@ final class Summaries {
                         c.high(),
                         c.kind().toString()))
                 .toList();
+        Estimate gain = gain(series, span);
         return new Summary.Result(
                 collective.toString(),
                 series.shape().ranks(),
                 series.shape().ppn(),
-                round(Math.exp(octaves > 0 ? gain / octaves : 0)),
+                round(gain.speedup()),
+                round(gain.speedupLow()),
+                round(gain.speedupHigh()),
                 ranges,
                 crossings);
     }
@@ -176,18 +192,8 @@ final class Summaries {
                                 && rule.to() >= crossover.low() / 2));
     }
 
-    private double logRatio(Profile profile, Steps.Step<Choice> rule) {
-        List<Estimate> fresh = evidence.getOrDefault(profile.series(), List.of()).stream()
-                .filter(each -> rule.contains(each.bytes()) && each.choice().equals(rule.value()))
-                .map(Verifier.Evidence::estimate)
-                .toList();
-        List<Estimate> estimates = fresh.isEmpty()
-                ? profile.sizes().subSet(rule.from(), rule.to()).stream()
-                        .flatMap(size -> profile.estimate(size, rule.value()).stream())
-                        .toList()
-                : fresh;
-        estimates.forEach(estimate -> worst = Math.min(worst, estimate.speedup()));
-        return estimates.stream().mapToDouble(Estimate::value).average().orElse(0);
+    private Estimate gain(Series series, Grid span) {
+        return sets.gains().mean(sets.top().table(), RuleTable.EMPTY, Map.of(series, span));
     }
 
     private String before(Profile profile, long from, long to) {
@@ -201,39 +207,29 @@ final class Summaries {
                         .orElse("built-in"))
                 .distinct()
                 .collect(joining(", "));
-        return underHan.test(profile.series()) ? "han" : names;
+        return profile.underHan() ? "han" : names;
     }
 
     private Summary.Extra extra(
             String name, String condition, RuleTable table, Predicate<Series> applies, String deploy) {
-        double sum = 0;
-        double weights = 0;
-        double best = 0;
-        String bestAt = "";
-        for (Profile profile :
-                profiles().filter(each -> applies.test(each.series())).toList()) {
-            for (long size : profile.sizes()) {
-                Choice ours = table.lookup(profile.call(size));
-                Choice top = sets.top().table().lookup(profile.call(size));
-                double gain = ours.equals(top)
-                        ? 0
-                        : -profile.compare(size, ours, top).map(Estimate::value).orElse(0.0);
-                double weight = Profile.weight(profile.sizes(), size);
-                sum += gain * weight;
-                weights += weight;
-                if (gain > best) {
-                    best = gain;
-                    bestAt = profile.series() + ", " + Texts.size(size);
-                }
-            }
-        }
+        Map<Series, Grid> served = new TreeMap<>(spans);
+        served.keySet().removeIf(applies.negate());
+        RuleTable top = sets.top().table();
+        Estimate gain = sets.gains().mean(table, top, served);
+        // The lower end of the interval picks the best point, or the luckiest would be shown.
+        Optional<Gains.At> best = sets.gains()
+                .points(table, top, served)
+                .filter(at -> at.estimate().value() < 0)
+                .min(Comparator.comparingDouble(at -> at.estimate().bound(2)));
         return new Summary.Extra(
                 name,
                 condition,
-                table.except(sets.top().table()).ruleCount(),
-                round(Math.exp(weights > 0 ? sum / weights : 0)),
-                round(Math.exp(best)),
-                bestAt,
+                table.except(top).ruleCount(),
+                round(gain.speedup()),
+                round(gain.speedupLow()),
+                round(gain.speedupHigh()),
+                best.map(at -> round(at.estimate().speedup())).orElse(1.0),
+                best.map(at -> at.series() + ", " + Texts.size(at.bytes())).orElse(""),
                 deploy);
     }
 

@@ -6,6 +6,7 @@ import colltune.algorithms.Mca;
 import colltune.execute.Placement;
 import colltune.execute.Transport;
 import colltune.launch.Installation;
+import colltune.model.Han;
 import colltune.platform.Machine;
 import colltune.platform.Preflight;
 import colltune.rules.McaSet;
@@ -86,7 +87,7 @@ final class Variants {
                     : new String[] {mechanism, "none"};
             add("no single-copy mechanism", "", sharedMemory, setting);
         }
-        if (placement.hierarchical() && installation.enables("coll", "han")) {
+        if (Han.fits(placement.ranks().size(), placement.mostOnOneHost()) && installation.enables("coll", "han")) {
             boolean han = installation.platform().hanOutranksTuned();
             add(
                     han ? "coll without han" : "coll han",

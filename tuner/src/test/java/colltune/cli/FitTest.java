@@ -210,7 +210,7 @@ class FitTest {
         Cli.offline("fit %s --out %s", run, run).failed(2, "finished run");
         Files.writeString(
                 run.resolve("run.json"),
-                Files.readString(run.resolve("run.json")).replace("\"format\" : 1", "\"format\" : 2"));
+                Files.readString(run.resolve("run.json")).replace("\"format\" : 2", "\"format\" : 3"));
         Cli.offline("fit %s --out %s", run, folder.resolve("again")).failed(2, "newer");
     }
 

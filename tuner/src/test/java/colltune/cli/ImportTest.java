@@ -56,8 +56,24 @@ class ImportTest {
         Result result = Cli.offline(
                 "import --pattern {algorithm}-np{ranks}.log %s %s",
                 file("ring-np4.log", FULL), file("default-np4.log", PLAIN));
-        assertThat(rows(result)).contains("allreduce 4 4 ring 2 0 ok", "allreduce 4 4 default 2.5 0 ok");
+        assertThat(rows(result)).contains("allreduce 4 4 ring 2 0 ok", "allreduce 4 4 default 2.5 1 ok");
         assertThat(result.err()).contains("all use the average");
+    }
+
+    @Test
+    void separateRunsNeverShareALaunch() throws IOException {
+        assertThat(rows(Cli.offline(
+                        "import %s %s %s",
+                        file("0_4ranks_run0.out", PLAIN),
+                        file("4_4ranks_run0.out", PLAIN),
+                        file("0_4ranks_run1.out", PLAIN))))
+                .containsExactly(
+                        "allreduce 4 4 default 2.5 0 ok",
+                        "allreduce 4 8 default 3.5 0 ok",
+                        "allreduce 4 4 ring 2.5 1 ok",
+                        "allreduce 4 8 ring 3.5 1 ok",
+                        "allreduce 4 4 default 2.5 2 ok",
+                        "allreduce 4 8 default 3.5 2 ok");
     }
 
     @Test
@@ -98,8 +114,8 @@ class ImportTest {
         assertThat(rows(Cli.offline("import --ranks 4 --algorithm default %s", file("osu.out", text))))
                 .containsExactly(
                         "reduce_scatter 4 16 default 2 0 ok",
-                        "barrier 4 0 default 9.5 0 ok",
-                        "alltoallv 4 1 default 3 0 ok");
+                        "barrier 4 0 default 9.5 1 ok",
+                        "alltoallv 4 1 default 3 2 ok");
     }
 
     @Test
@@ -112,8 +128,8 @@ class ImportTest {
                 .containsExactly(
                         "bcast 2 16 binomial 3 0 ok",
                         "bcast 2 32 binomial  0 failed",
-                        "bcast 4 16 binomial 3 0 ok",
-                        "bcast 4 32 binomial  0 failed");
+                        "bcast 4 16 binomial 3 1 ok",
+                        "bcast 4 32 binomial  1 failed");
     }
 
     @Test
@@ -128,7 +144,7 @@ class ImportTest {
         assertThat(result.out().lines())
                 .hasSize(5)
                 .anyMatch(row -> row.startsWith("allreduce,8,4,segmented_ring,2.5,4,0,65536,"))
-                .anyMatch(row -> row.startsWith("allreduce,8,4,default,2.5,,0,"));
+                .anyMatch(row -> row.startsWith("allreduce,8,4,default,2.5,,1,"));
         assertThat(result.err()).contains("not taken as default", "the row for 16 bytes (damaged)");
     }
 

@@ -19,6 +19,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -45,6 +46,7 @@ class ClusterIT {
     }
 
     @Test
+    @Tag("timing")
     void spikeAIsASwitchThatOnlyRingAvoids() throws IOException {
         try (Hosts hosts = Hosts.up(3, 1).shape("200mbit")) {
             JsonNode spike = hosts.colltune(
@@ -57,6 +59,7 @@ class ClusterIT {
     }
 
     @Test
+    @Tag("timing")
     void spikeBHasItsSlowSideBelow8KibAndTheFixWorksFromC() throws IOException {
         try (Hosts hosts = Hosts.up(2, 4).shape("200mbit")) {
             JsonNode spike = hosts.colltune(
@@ -78,6 +81,7 @@ class ClusterIT {
     }
 
     @Test
+    @Tag("timing")
     void hanHandsOverOnlyTheVerifiedRanges() throws IOException {
         Path run = folder.resolve("run");
         try (Hosts hosts = Hosts.up(4, 2).shape("200mbit")) {
@@ -137,6 +141,7 @@ class ClusterIT {
 
     @ParameterizedTest
     @CsvSource({"V4,mpirun", "V4,srun", "V5,mpirun", "V5,srun"})
+    @Tag("timing")
     void tunesFourHostsThroughSbatch(Mpi mpi, String launcher) throws Exception {
         Path run = folder.resolve("run");
         try (Hosts hosts = Hosts.slurm(4, 2)) {
@@ -161,6 +166,7 @@ class ClusterIT {
     }
 
     @Test
+    @Tag("timing")
     void aCancelledJobIsResumedAndSeparateOneRankJobsAreCaught() throws Exception {
         Path run = folder.resolve("run");
         Path csv = run.resolve("measurements.csv");
@@ -214,6 +220,7 @@ class ClusterIT {
     }
 
     @Test
+    @Tag("timing")
     void fiveNightsPromoteOnceAndReshapedLinksShowAsDrift() throws IOException {
         Path site = folder.resolve("site");
         try (Hosts hosts = Hosts.up(2, 4).shape("100mbit")) {

@@ -14,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -44,6 +45,7 @@ class DiagnoseIT {
     }
 
     @Test
+    @Tag("timing")
     void twoRanksOnOneCoreAreNamedAndAreTheCauseOfASpike() throws IOException {
         Result doctor = Cli.run("doctor %s " + PINNED, Mpi.V4.option());
         assertThat(doctor.out()).contains("error: ranks 0 and 1 share core 0");
@@ -111,6 +113,7 @@ class DiagnoseIT {
 
     @ParameterizedTest
     @EnumSource(names = {"V4", "V5"})
+    @Tag("timing")
     void anEagerLimitIsFoundToTheElement(Mpi mpi) throws IOException {
         JsonNode spike = Cli.run(
                         "investigate --json --ranks 2 --size 4K --mca %s 1 --mca coll_tuned_allreduce_algorithm 3 --out %s %s",
@@ -125,6 +128,7 @@ class DiagnoseIT {
     }
 
     @Test
+    @Tag("timing")
     void aBadRuleIsNamedByItsLine() throws IOException {
         Path rules = Files.writeString(folder.resolve("site.rules"), "1\n2\n1\n2\n2\n0 3 0 0\n1000 1 0 0\n");
         Result result = Cli.run(
@@ -148,6 +152,7 @@ class DiagnoseIT {
     }
 
     @Test
+    @Tag("timing")
     void aSmoothRangeIsNotReproduced() throws IOException {
         // A fixed delay in every algorithm hides this machine's noise.
         Result result = Cli.run(

@@ -16,6 +16,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -31,6 +32,7 @@ class FaultsIT {
     }
 
     @Test
+    @Tag("timing")
     void faultyCandidatesAreRecordedAndLeftOutAndTheRestGoesOn() throws IOException {
         Path run = folder.resolve("run");
         Result result = Cli.run(
@@ -49,6 +51,7 @@ class FaultsIT {
     }
 
     @Test
+    @Tag("timing")
     void aHangDoesNotTakeTheWholeBudget() throws IOException {
         Result result = Cli.run(
                 "tune --ranks 2 --sizes 16:1K --budget 60s --out %s %s %s",
@@ -107,6 +110,7 @@ class FaultsIT {
         "V5,HUP,true",
         "V4,INT,true"
     })
+    @Tag("timing")
     void aStoppedTunerLeavesNoProcessAndNoScratchFile(Mpi mpi, String signal, boolean everyProcess) throws Exception {
         Path run = folder.resolve("run");
         Running running = start(mpi, run);
@@ -126,13 +130,17 @@ class FaultsIT {
     }
 
     @Test
+    @Tag("timing")
     void resumeKeepsWhatWasMeasuredAndRefusesOtherSettings() throws Exception {
         Path run = folder.resolve("run");
         Path csv = run.resolve("measurements.csv");
         List<String> options =
                 Cli.words("--ranks 2 --out %s %s %s", run, Mpi.V4.local(), Mpi.faulty("recursivedoubling=slow"));
         Process tuner = Cli.start("%s tune --sizes 16:2K %s", Cli.jar(), options);
-        Cli.await("it is verifying", () -> lines(run.resolve("comparisons.csv")) > 2);
+        Cli.await(
+                "it is verifying",
+                () -> Files.exists(run.resolve("comparisons.csv"))
+                        && Files.readString(run.resolve("comparisons.csv")).contains("verify-"));
         Cli.run("tune --sizes 16:2K --resume %s", options).failed(2, "another colltune");
         tuner.destroyForcibly().waitFor();
         String measured = Files.readString(csv);

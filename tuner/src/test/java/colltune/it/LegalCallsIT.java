@@ -10,8 +10,8 @@ import colltune.algorithms.Fault;
 import colltune.execute.LegalityCheck;
 import colltune.execute.Runner;
 import colltune.execute.Testbed;
-import colltune.fit.Measurements;
 import colltune.model.Grid;
+import colltune.model.Journal;
 import colltune.model.Platform;
 import colltune.model.Progress;
 import colltune.model.Shape;
@@ -27,7 +27,6 @@ import colltune.tune.Layouts;
 import colltune.tune.Sets;
 import colltune.tune.Settings;
 import colltune.tune.Tuning;
-import colltune.verify.Ledger;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -78,7 +77,7 @@ class LegalCallsIT {
         }
         assertThat(expected).hasSameSizeAs(Fault.in(mpi.version()));
         assertThat(LegalityCheck.run(testbed, EIGHT, tasks))
-                .extracting(finding -> finding.series().collective() + " " + finding.choice())
+                .extracting(finding -> finding.collective() + " " + finding.choice())
                 .isEqualTo(expected);
     }
 
@@ -123,11 +122,11 @@ class LegalCallsIT {
                 Set.of(Assumption.UNIFORM_CALLS),
                 false,
                 Runner.NO_DEADLINE);
-        Measurements data = new Measurements();
+        Journal journal = new Journal();
         try (Staging staging = Staging.temporary(true)) {
-            Tuning tuning = new Tuning(testbed, settings, staging, Ledger.inMemory(), 1, Progress.SILENT);
-            Sets sets = tuning.run(data, _ -> {}, McaSet.EMPTY);
-            assertThat(data.banned(Collective.ALLTOALL, Choice.of(3))).isTrue();
+            Tuning tuning = new Tuning(testbed, settings, staging, journal, 1, Progress.SILENT);
+            Sets sets = tuning.run(McaSet.EMPTY);
+            assertThat(journal.bars(Collective.ALLTOALL, Choice.of(3))).isTrue();
             assertThat(sets.top().table().choices(Collective.ALLTOALL)).doesNotContain(Choice.of(3));
             assertThat(tuning.notes())
                     .anyMatch(note ->

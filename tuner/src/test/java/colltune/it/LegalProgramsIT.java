@@ -6,11 +6,11 @@ import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Steps;
-import colltune.campaign.Candidates;
+import colltune.decide.Candidates;
+import colltune.decide.Policy;
 import colltune.execute.Reading;
 import colltune.execute.Runner;
-import colltune.fit.Measurements;
-import colltune.fit.Policy;
+import colltune.model.Journal;
 import colltune.model.Platform;
 import colltune.model.Series;
 import colltune.model.Shape;
@@ -31,6 +31,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -60,7 +61,7 @@ class LegalProgramsIT {
     @EnumSource
     void everyChoiceThatTuneMayWritePassesOn2To9Ranks(Mpi mpi) throws IOException {
         Platform platform = mpi.installation().platform();
-        Policy policy = new Policy(platform, new Measurements(), Set.of());
+        Policy policy = new Policy(platform, new Journal(), Set.of());
         for (int turn = 0; turn < 6; turn++) {
             RuleTable table = RuleTable.EMPTY;
             for (Collective collective : Collective.values()) {
@@ -130,6 +131,7 @@ class LegalProgramsIT {
 
     @ParameterizedTest
     @EnumSource(names = {"V4", "V5"})
+    @Tag("timing")
     void withNoRulesItPassesWithinTheSameTime(Mpi mpi) throws IOException {
         assertThat(run(mpi, 5, "0", 4).succeeded().out()).contains("legal: passed");
     }

@@ -40,6 +40,7 @@ import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.ShrinkingMode;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -244,6 +245,7 @@ class LookupIT {
 
     @ParameterizedTest
     @EnumSource(names = {"V4", "V5"})
+    @Tag("timing")
     void liveCommandsConfirmARuleAndCatchALosingOrUnorderedOne(Mpi mpi) throws IOException {
         Path rules = Files.writeString(folder.resolve("site.rules"), "2  2 1 3 2 0 6 0 0 64 1 0 0  7 1 3 1 0 1 0 0");
         JsonNode answer = Cli.run(

@@ -24,10 +24,12 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The site service on one machine. A delay in one algorithm makes the right decision certain. */
+@Tag("timing")
 class NightlyIT {
     private static final String SLOW_DEFAULT =
             "recursivedoubling=slow,nonoverlapping=slow,redscat_allgather=slow,ring=slow";
@@ -103,7 +105,7 @@ class NightlyIT {
                 .containsExactly("00001", "00003", "00004");
 
         Path event = site().resolve("history/00001.json");
-        Files.writeString(event, Files.readString(event).replace("\"format\" : 1", "\"format\" : 9"));
+        Files.writeString(event, Files.readString(event).replace("\"format\" : 2", "\"format\" : 9"));
         Cli.run("%s", night(SLOW_DEFAULT)).failed(2, "newer");
     }
 

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -57,6 +58,7 @@ class ReportIT {
     }
 
     @Test
+    @Tag("timing")
     void aSiteItsRunAndAnInvestigationDrawTheirChartsOfflineAndKeepMarkupAsText() throws IOException {
         Path site = folder.resolve("<b>site");
         JsonNode night = Cli.run(

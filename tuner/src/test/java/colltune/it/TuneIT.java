@@ -21,6 +21,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -112,6 +113,7 @@ class TuneIT {
     }
 
     @Test
+    @Tag("timing")
     void aSlowDefaultIsReplacedWithinFencesAndRingOnlyInTheOptInSet() throws IOException {
         Path run = folder.resolve("a run's $folder");
         List<String> slow = Mpi.faulty("recursivedoubling=slow,redscat_allgather=slow");
@@ -230,6 +232,7 @@ class TuneIT {
 
     @ParameterizedTest
     @EnumSource(names = {"V4", "V5"})
+    @Tag("timing")
     void exploreFindsSharedMemoryAndRunsUcxWithoutACrash(Mpi mpi) throws IOException {
         Path run = folder.resolve("run");
         Result result = Cli.run(

@@ -34,7 +34,7 @@ class UnequalHostsIT {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"V4", "V5"})
     void aHostThatCannotSeeTheFolderSaysSoAndIsNamed(Mpi mpi) throws IOException {
         Path set = deploy(mpi, "set");
         String complaint = "Unable to locate the variable file \"" + set.resolve("mca-params.conf");

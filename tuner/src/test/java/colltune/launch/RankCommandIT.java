@@ -8,6 +8,7 @@ import colltune.execute.Cluster;
 import colltune.execute.Runner;
 import colltune.launch.LaunchOptions.RankBinding;
 import colltune.model.Shape;
+import colltune.model.Style;
 import colltune.probe.Contender;
 import colltune.probe.Plan;
 import colltune.probe.Task;
@@ -35,7 +36,7 @@ class RankCommandIT {
                                 .mpiJar(Mpi.V4.options(binding).cache())
                                 .isPresent(),
                 "Open MPI's Java bindings");
-        Task timing = new Task.Timing(Collective.ALLREDUCE, 8, List.of(Contender.CONFIGURED));
+        Task timing = new Task.Timing(Collective.ALLREDUCE, 1, 8, Style.PLAIN, List.of(Contender.CONFIGURED));
         Plan plan = new Plan(1, Datatype.INT, 1, 600, false, List.of(), Collections.nCopies(60, timing));
         List<String> rank = new ArrayList<>(new RankCommand(Mpi.V4.installation(), Mpi.V4.options(binding))
                 .of(new Cluster.Launch(new Shape(1, 0), McaSet.EMPTY, plan, false, Runner.NO_DEADLINE)));

@@ -51,6 +51,13 @@ public final class Hosts implements Closeable {
                 Cli.words(command, values));
     }
 
+    /** Takes a host away, by ending the process that holds its namespaces. */
+    public void lose(String host) throws Exception {
+        String pid = Files.readString(folder.resolve(host + ".ns")).split(" ", 2)[0];
+        ProcessHandle.of(Long.parseLong(pid)).orElseThrow().destroyForcibly();
+        Cli.await(host + " to go", () -> !Files.exists(Path.of("/proc", pid, "ns/net")));
+    }
+
     /** The options with which mpirun reaches the hosts. */
     public List<String> mpirunOptions(Mpi mpi) {
         return Cli.words(

@@ -97,7 +97,12 @@ public enum Mpi {
     /** A runner for plans of the test's own. */
     public Runner runner(Datatype type) throws IOException {
         return new Runner(
-                new MpiCluster(installation(), options(LaunchOptions.RankBinding.NATIVE), true, System.nanoTime()),
+                new MpiCluster(
+                        installation(),
+                        options(LaunchOptions.RankBinding.NATIVE),
+                        Map.of("localhost", 1),
+                        true,
+                        System.nanoTime()),
                 type,
                 1);
     }

@@ -7,7 +7,7 @@ import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
-import colltune.fit.Coverage;
+import colltune.decide.Coverage;
 import colltune.launch.LaunchOptions;
 import colltune.model.Shape;
 import colltune.rules.McaSet;

@@ -1,0 +1,113 @@
+package colltune.decide;
+
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Steps;
+import colltune.model.Candidate;
+import colltune.model.Conditions;
+import colltune.model.Journal;
+import colltune.model.Point;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.model.Style;
+import colltune.rules.McaSet;
+import colltune.rules.RuleTable;
+import colltune.stats.Thresholds;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
+
+/**
+ * Times the final rules once more, for the figures alone. The launches that chose or passed a rule flatter it, and
+ * these decide nothing. Choices are forced, so all sets share launches and are paired with the default, under han too.
+ */
+public final class Assessment implements Experiment {
+    /** Sizes in an octave. */
+    private static final int DENSITY = 2;
+
+    private final Conditions conditions;
+    private final McaSet inner;
+    private final String purpose;
+    private final EvidenceCache cache;
+    private final Map<Point, Set<Choice>> wanted = new LinkedHashMap<>();
+
+    /**
+     * Picks the sizes and choices to time.
+     *
+     * @param sets the tables that serve a series, the top-level one first
+     * @param inner loads the rules of the collectives that these call
+     */
+    public Assessment(
+            Conditions conditions, List<Collective> collectives, Function<Series, List<RuleTable>> sets, McaSet inner) {
+        this.conditions = conditions;
+        this.inner = inner;
+        for (Collective collective : collectives) {
+            for (Shape shape : conditions.shapes()) {
+                Series series = new Series(collective, shape);
+                List<Steps<Choice>> tables = sets.apply(series).stream()
+                        .map(table -> table.bySize(conditions.call(series, 0)))
+                        .toList();
+                tables.getFirst().steps().forEach(rule -> want(series, rule, List.of(rule.value())));
+                for (Steps<Choice> other : tables) {
+                    other.zip(
+                                    tables.getFirst(),
+                                    (ours, top) -> ours.equals(top) ? List.<Choice>of() : List.of(ours, top))
+                            .steps()
+                            .forEach(range -> want(series, range, range.value()));
+                }
+            }
+        }
+        purpose = "assess-" + Integer.toHexString(wanted.toString().hashCode());
+        cache = new EvidenceCache(purpose);
+    }
+
+    private void want(Series series, Steps.Step<?> range, List<Choice> choices) {
+        for (long size : conditions.grid().lattice(series.collective(), range, DENSITY)) {
+            choices.stream()
+                    .filter(choice -> !conditions.isDefault(series, size, choice))
+                    .forEach(choice -> wanted.computeIfAbsent(
+                                    Point.of(series, Style.PLAIN, size), _ -> new TreeSet<>(Set.of(Choice.DEFAULT)))
+                            .add(choice));
+        }
+    }
+
+    @Override
+    public int usualRounds() {
+        return Thresholds.LEAST_LAUNCHES;
+    }
+
+    @Override
+    public List<Request> next(Journal journal) {
+        return Request.of(
+                purpose,
+                inner,
+                conditions,
+                wanted.entrySet().stream()
+                        .filter(wish -> cache.of(journal, wish.getKey().workload())
+                                .filter(known -> known.times(wish.getKey().bytes(), Candidate.DEFAULT)
+                                                        .count()
+                                                >= Thresholds.LEAST_LAUNCHES
+                                        || known.curves().launches().size() >= Thresholds.MOST_ATTEMPTS
+                                        || known.curves()
+                                                .failure(wish.getKey().bytes(), Candidate.DEFAULT)
+                                                .isPresent())
+                                .isEmpty())
+                        .map(wish -> new Request.Timing(
+                                wish.getKey(),
+                                wish.getValue().stream().map(Candidate::of).toList()))
+                        .toList());
+    }
+
+    /** What the launches showed, for the series that have rules. */
+    public List<Profile> profiles(Journal journal) {
+        return wanted.keySet().stream()
+                .map(Point::series)
+                .distinct()
+                .flatMap(series ->
+                        Profile.of(journal, cache, series, conditions.platform().version(), conditions.han()).stream())
+                .toList();
+    }
+}

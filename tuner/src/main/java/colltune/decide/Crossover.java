@@ -1,0 +1,29 @@
+package colltune.decide;
+
+import colltune.algorithms.Choice;
+import java.util.Locale;
+
+/**
+ * The size from which {@code above} is the better choice instead of {@code below}.
+ *
+ * @param low with {@code high}, the 90% interval of a crossing; otherwise the range in which the change lies
+ */
+public record Crossover(Choice below, Choice above, long bytes, long low, long high, Kind kind) {
+
+    /** How the change comes about. */
+    public enum Kind {
+        /** Two fitted cost curves cross. */
+        CROSSING,
+        /** Two fitted curves cross, but there are too few launches for an interval. */
+        ROUGH,
+        /** A curve jumps, as at a protocol limit, or the data cannot tell more. */
+        STEP,
+        /** The built-in table changes its algorithm, at a size that is known exactly. */
+        SWITCH;
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+}

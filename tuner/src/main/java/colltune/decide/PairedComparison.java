@@ -1,0 +1,181 @@
+package colltune.decide;
+
+import colltune.algorithms.Mca;
+import colltune.model.Candidate;
+import colltune.model.Conditions;
+import colltune.model.Journal;
+import colltune.model.Point;
+import colltune.model.Shape;
+import colltune.model.Status;
+import colltune.rules.McaSet;
+import colltune.stats.Estimate;
+import colltune.stats.Term;
+import colltune.stats.Thresholds;
+import colltune.stats.Verdict;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * A set of parameters, loaded as jobs would load it, against the default. Where the set only loads tuned's rules, each
+ * launch also times the default on a communicator that ignores them, and the speed of the launch cancels. Otherwise
+ * the two take turns, a launch each, and their times are compared as unpaired.
+ */
+public final class PairedComparison {
+    private final String purpose;
+    private final Conditions conditions;
+    private final McaSet base;
+    private final McaSet challenger;
+    private final EvidenceCache cache;
+
+    /**
+     * Starts or resumes a comparison.
+     *
+     * @param purpose tells this comparison from others in the journal
+     * @param base the parameters of every launch, under which the default runs
+     */
+    public PairedComparison(String purpose, Conditions conditions, McaSet base, McaSet challenger) {
+        this.purpose = purpose;
+        this.conditions = conditions;
+        this.base = base;
+        this.challenger = challenger;
+        this.cache = new EvidenceCache(purpose);
+    }
+
+    /** The launches that time each point once more. A point that has had all its attempts is left out. */
+    List<Request> requests(Journal journal, Collection<Point> points) {
+        List<Request> requests = new ArrayList<>();
+        List<Request.Timing> timings = points.stream()
+                .distinct()
+                .filter(point -> canGoOn(journal, point))
+                .map(point -> new Request.Timing(point, List.of(Candidate.DEFAULT, Candidate.LOADED)))
+                .toList();
+        for (Request both : Request.of(purpose, challenger, conditions, timings)) {
+            if (sharesLaunch(both.shape())) {
+                requests.add(both);
+            } else {
+                List<Request> turns = List.of(
+                        alone(both, McaSet.EMPTY, Candidate.DEFAULT), alone(both, challenger, Candidate.LOADED));
+                requests.addAll(
+                        launches(journal, both.timings().getFirst().point()) % 2 == 0 ? turns : turns.reversed());
+            }
+        }
+        return requests;
+    }
+
+    private static Request alone(Request both, McaSet parameters, Candidate candidate) {
+        return new Request(
+                both.purpose(),
+                both.shape(),
+                parameters,
+                both.timings().stream()
+                        .map(timing -> new Request.Timing(timing.point(), List.of(candidate)))
+                        .toList());
+    }
+
+    private boolean sharesLaunch(Shape shape) {
+        return challenger.values().keySet().stream()
+                        .allMatch(name -> name.startsWith("coll_tuned_")
+                                || name.equals(McaSet.WATCHED_FILES)
+                                || (name.startsWith("coll_han_")
+                                        && !name.endsWith("_priority")
+                                        && !conditions.han().serves(shape)))
+                && !challenger.get(Mca.USE_RULES).isEmpty()
+                // A base that does not set this may have rules of its own, which a communicator without rules would
+                // lack.
+                && !base.get(Mca.USE_RULES).isEmpty();
+    }
+
+    private boolean canGoOn(Journal journal, Point point) {
+        int perRound = sharesLaunch(conditions.launch(point.workload()).orElseThrow()) ? 1 : 2;
+        return launches(journal, point) < Thresholds.MOST_LAUNCHES
+                && judge(journal, point) != Verdict.BROKEN
+                && evidence(journal, point)
+                        .map(Evidence::curves)
+                        .filter(curves -> curves.launches().size() >= perRound * Thresholds.MOST_ATTEMPTS
+                                || curves.failure(point.bytes(), Candidate.DEFAULT)
+                                        .isPresent())
+                        .isEmpty();
+    }
+
+    private Optional<Evidence> evidence(Journal journal, Point point) {
+        return cache.of(journal, point.workload());
+    }
+
+    /** The undisturbed launches that each side has at a point. */
+    public int launches(Journal journal, Point point) {
+        return evidence(journal, point)
+                .map(known -> Math.min(
+                        known.times(point.bytes(), Candidate.LOADED).count(),
+                        known.times(point.bytes(), Candidate.DEFAULT).count()))
+                .orElse(0);
+    }
+
+    public Verdict judge(Journal journal, Point point) {
+        return evidence(journal, point)
+                .map(known -> known.judge(point.bytes(), Candidate.LOADED))
+                .orElse(Verdict.UNDECIDED);
+    }
+
+    /** How the set failed at a point, if it did. */
+    Optional<Status> failure(Journal journal, Point point) {
+        return evidence(journal, point).flatMap(known -> known.curves().failure(point.bytes(), Candidate.LOADED));
+    }
+
+    /** Whether another launch could still show harm at a point. */
+    boolean isOpen(Journal journal, Point point) {
+        return evidence(journal, point)
+                .map(known -> known.isOpen(point.bytes(), Candidate.LOADED))
+                .orElse(true);
+    }
+
+    /** Whether a point was timed often enough to show a loss or to rule it out, and showed none. */
+    boolean holds(Journal journal, Point point) {
+        Verdict verdict = judge(journal, point);
+        int launches = launches(journal, point);
+        return verdict != Verdict.LOSES
+                && verdict != Verdict.BROKEN
+                && (launches >= Thresholds.LEAST_LAUNCHES || (launches > 0 && !isOpen(journal, point)));
+    }
+
+    List<Term> terms(Journal journal, Point point, double weight) {
+        return evidence(journal, point)
+                .map(known -> known.terms(point.bytes(), Candidate.LOADED, Candidate.DEFAULT, weight))
+                .orElse(List.of());
+    }
+
+    /** The mean over the points that have times; a tie if none has. */
+    public Estimate mean(Journal journal, List<Point> points) {
+        List<Point> timed =
+                points.stream().filter(point -> launches(journal, point) > 0).toList();
+        return Estimate.of(timed.stream()
+                .flatMap(point -> terms(journal, point, 1.0 / timed.size()).stream())
+                .toList());
+    }
+
+    /** Times each point so often. */
+    public Experiment timing(List<Point> points, int launches) {
+        return journal -> requests(
+                journal,
+                points.stream()
+                        .filter(point -> launches(journal, point) < launches)
+                        .toList());
+    }
+
+    /** Goes on until the mean of some points wins or cannot win. While it can, those and the guarded ones are checked for harm. */
+    public Experiment deciding(List<Point> points, List<Point> guarded) {
+        return journal -> {
+            Estimate mean = mean(journal, points);
+            boolean early = points.stream().anyMatch(point -> launches(journal, point) < Thresholds.LEAST_LAUNCHES);
+            boolean undecided = early || (Verdict.of(mean) == Verdict.UNDECIDED && Verdict.promises(mean));
+            return requests(
+                    journal,
+                    Stream.concat(points.stream(), guarded.stream())
+                            .filter(point -> (undecided && points.contains(point))
+                                    || ((early || Verdict.promises(mean)) && isOpen(journal, point)))
+                            .toList());
+        };
+    }
+}

@@ -1,0 +1,151 @@
+package colltune.decide;
+
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
+import colltune.model.Series;
+import colltune.stats.Estimate;
+import colltune.stats.Thresholds;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.function.IntToDoubleFunction;
+
+/**
+ * Gives each measured size of one rank count a choice, by dynamic programming, for the least total time plus a price
+ * for each rule. The cost of a choice at a size is the logarithm of its time over the default's, times the octaves that
+ * the size stands for. The prices make neighbouring sizes agree unless the evidence against that is strong.
+ */
+final class Partition {
+    private static final double FORBIDDEN = Double.POSITIVE_INFINITY;
+
+    /** The index of a choice for each size, and what that costs in all. */
+    private record Path(List<Integer> choices, double cost) {}
+
+    private final List<Profile> layouts;
+    private final NavigableSet<Long> measured = new TreeSet<>();
+    private final List<Long> sizes;
+    private final List<Choice> choices = new ArrayList<>(List.of(Choice.DEFAULT));
+    private final Path path;
+
+    /** A size that only some layouts have is judged in the others by its neighbours. */
+    Partition(List<Profile> layouts, Policy policy) {
+        this.layouts = layouts;
+        Series series = layouts.getFirst().series();
+        layouts.forEach(layout -> measured.addAll(layout.sizes()));
+        layouts.forEach(layout -> measured.addAll(layout.sizesLostInAStyle()));
+        measured.removeIf(size -> layouts.stream()
+                .anyMatch(layout ->
+                        layout.sizes().floor(size) == null || layout.sizes().ceiling(size) == null));
+        sizes = List.copyOf(measured);
+        layouts.stream()
+                .flatMap(layout -> layout.choices().stream())
+                .distinct()
+                .sorted()
+                .filter(choice -> policy.allows(series, choice))
+                .forEach(choices::add);
+        path = solve(series.collective().looksUpSize(policy.platform().version()));
+    }
+
+    List<Long> sizes() {
+        return sizes;
+    }
+
+    /** The choice at each size. */
+    List<Choice> labels() {
+        return path.choices().stream().map(choices::get).toList();
+    }
+
+    double cost() {
+        return path.cost();
+    }
+
+    boolean allows(long size, Choice choice) {
+        return cost(size, choice) != FORBIDDEN;
+    }
+
+    /**
+     * The first pass decides where there are rules. The second decides which, and charges each switch between two rules
+     * for the noise. In a single pass, a sliver of the default between them would get round that charge.
+     */
+    private Path solve(boolean canSwitch) {
+        double[][] costs = sizes.stream()
+                .map(size -> choices.stream()
+                        .mapToDouble(choice -> cost(size, choice))
+                        .toArray())
+                .toArray(double[][]::new);
+        Path where = cheapestPath(costs, canSwitch, _ -> Thresholds.RULE_PRICE);
+        List<Integer> first = where.choices();
+        if (first.stream().allMatch(choice -> choice == 0)) {
+            return where;
+        }
+        for (int i = 0; i < first.size(); i++) {
+            Arrays.fill(costs[i], first.get(i) == 0 ? 1 : 0, first.get(i) == 0 ? choices.size() : 1, FORBIDDEN);
+        }
+        return cheapestPath(
+                costs,
+                canSwitch,
+                i -> Thresholds.RULE_PRICE
+                        + (first.get(i - 1) == 0
+                                ? 0
+                                : Thresholds.SWITCH_PRICE
+                                        * layouts.getFirst().plain().noise(sizes.get(i))));
+    }
+
+    /** {@code price} is that of a rule which starts at a later size than the first. */
+    private Path cheapestPath(double[][] costs, boolean canSwitch, IntToDoubleFunction price) {
+        int n = choices.size();
+        double[] total = new double[n];
+        Arrays.setAll(total, c -> c == 0 ? 0 : Thresholds.RULE_PRICE);
+        int[][] previous = new int[costs.length][n];
+        for (int i = 0; i < costs.length; i++) {
+            int best = cheapest(total);
+            double toDefault = canSwitch && i > 0 ? total[best] : FORBIDDEN;
+            double toRule = i > 0 ? toDefault + price.applyAsDouble(i) : FORBIDDEN;
+            for (int c = 0; c < n; c++) {
+                double entering = c == 0 ? toDefault : toRule;
+                previous[i][c] = entering < total[c] ? best : c;
+                total[c] = Math.min(entering, total[c]) + costs[i][c];
+            }
+        }
+        List<Integer> backwards = new ArrayList<>();
+        for (int i = costs.length - 1, c = cheapest(total); i >= 0; c = previous[i--][c]) {
+            backwards.add(c);
+        }
+        return new Path(backwards.reversed(), total[cheapest(total)]);
+    }
+
+    private static int cheapest(double[] totals) {
+        int best = 0;
+        for (int c = 1; c < totals.length; c++) {
+            best = totals[c] < totals[best] ? c : best;
+        }
+        return best;
+    }
+
+    /** A gain counts only beyond the least gain and a share of its error, so a tie goes to the default. */
+    private double cost(long size, Choice choice) {
+        if (choice.isDefault()) {
+            return 0;
+        }
+        double sum = 0;
+        boolean differs = false;
+        for (Profile layout : layouts) {
+            Optional<Estimate> estimate = layout.usable(size, choice);
+            if (estimate.isEmpty()) {
+                return FORBIDDEN;
+            }
+            differs |= !layout.isDefaultAt(size, choice);
+            sum += estimate.get().bound(Thresholds.CAUTION);
+        }
+        double surcharge =
+                Catalog.needs(layouts.getFirst().series().collective(), choice).isEmpty()
+                        ? 0
+                        : Thresholds.ASSUMPTION_SURCHARGE;
+        return differs
+                ? (sum / layouts.size() + Thresholds.LEAST_GAIN + surcharge) * Profile.weight(measured, size)
+                : FORBIDDEN;
+    }
+}

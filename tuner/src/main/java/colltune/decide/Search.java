@@ -1,0 +1,175 @@
+package colltune.decide;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
+
+import colltune.algorithms.Assumption;
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.model.Conditions;
+import colltune.model.Journal;
+import colltune.model.Observation;
+import colltune.model.Series;
+import colltune.model.Style;
+import colltune.model.Workload;
+import colltune.rules.McaSet;
+import colltune.stats.Thresholds;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Gathers the times that rules are fitted to, with forced algorithms. Each round races the choices, fits rules to
+ * what is known so far, and asks for the sizes and calling styles that those rules depend on.
+ */
+public final class Search implements Experiment {
+    /** The launches that a point may take for the commutative set, and for rules that the summary only mentions. */
+    private static final int OPT_IN_LAUNCHES = 4;
+
+    private static final int MENTION_LAUNCHES = 2;
+
+    /** A set of rules that the run will fit, how many launches a point of it may take, and whether it is written. */
+    record Tier(Policy policy, int launches, boolean written) {}
+
+    private final Conditions conditions;
+    private final List<Collective> collectives;
+    private final Set<Assumption> assumed;
+    private final McaSet inner;
+    private final EvidenceCache cache = new EvidenceCache(Observation.SEARCH);
+
+    /** The rank counts of a collective that asked for nothing, with how many algorithms were barred then. */
+    private final Map<List<Series>, Integer> settled = new HashMap<>();
+
+    /** {@code inner} loads the rules of the collectives that these call. */
+    public Search(Conditions conditions, List<Collective> collectives, Set<Assumption> assumed, McaSet inner) {
+        this.conditions = conditions;
+        this.collectives = collectives;
+        this.assumed = assumed;
+        this.inner = inner;
+    }
+
+    @Override
+    public int usualRounds() {
+        return Thresholds.MOST_LAUNCHES - 1;
+    }
+
+    @Override
+    public List<Request> next(Journal journal) {
+        List<Request.Timing> timings = new ArrayList<>();
+        int barred = journal.faults().size();
+        for (Collective collective : collectives) {
+            for (List<Series> layouts : conditions.shapes().stream()
+                    .map(shape -> new Series(collective, shape))
+                    .collect(groupingBy(series -> series.shape().ranks(), TreeMap::new, Collectors.toList()))
+                    .values()) {
+                List<Request.Timing> own =
+                        Objects.equals(settled.get(layouts), barred) ? List.of() : timings(journal, layouts);
+                timings.addAll(own);
+                if (own.isEmpty()) {
+                    settled.put(layouts, barred);
+                }
+            }
+        }
+        return Request.of(Observation.SEARCH, inner, conditions, timings);
+    }
+
+    private List<Tier> tiers(Journal journal, Collective collective) {
+        List<Tier> tiers = new ArrayList<>(
+                List.of(new Tier(new Policy(conditions.platform(), journal, assumed), Thresholds.MOST_LAUNCHES, true)));
+        Assumption extra = collective.has(Collective.Trait.REDUCES) ? Assumption.COMMUTATIVE : Assumption.UNIFORM_CALLS;
+        Set<Assumption> wider = EnumSet.of(extra);
+        wider.addAll(assumed);
+        boolean written = extra == Assumption.COMMUTATIVE;
+        if (!wider.equals(assumed)) {
+            tiers.add(new Tier(
+                    new Policy(conditions.platform(), journal, wider),
+                    written ? OPT_IN_LAUNCHES : MENTION_LAUNCHES,
+                    written));
+        }
+        return tiers;
+    }
+
+    /** For the layouts of one rank count, which share a block of the rules file. */
+    private List<Request.Timing> timings(Journal journal, List<Series> layouts) {
+        List<Tier> tiers = tiers(journal, layouts.getFirst().collective());
+        Map<Series, Wishes> wishes = new TreeMap<>();
+        List<Profile> profiles = new ArrayList<>();
+        for (Series series : layouts) {
+            Optional<Profile> profile =
+                    Profile.of(journal, cache, series, conditions.platform().version(), conditions.han());
+            Wishes own = new Wishes(series, conditions, profile);
+            wishes.put(series, own);
+            if (profile.filter(known -> !known.sizes().isEmpty()).isEmpty()) {
+                Race.open(series, conditions, journal, own);
+            } else {
+                profiles.add(profile.get());
+                if (profile.get().launches() < Thresholds.MOST_LAUNCHES) {
+                    tiers.forEach(tier -> new Race(profile.get(), own, Race.grid(series, conditions), tier).run());
+                }
+            }
+        }
+        if (!profiles.isEmpty()) {
+            // The top-level set serves all layouts, and each layout has a set of its own.
+            for (List<Profile> served : Stream.concat(
+                            Stream.of(profiles), profiles.stream().map(List::of))
+                    .distinct()
+                    .toList()) {
+                follow(served, wishes, new Block(served, tiers.getFirst().policy()), _ -> true);
+            }
+            tiers.stream()
+                    .skip(1)
+                    .filter(Tier::written)
+                    .forEach(tier -> follow(
+                            profiles,
+                            wishes,
+                            new Block(profiles, tier.policy()),
+                            choice -> !Catalog.needs(layouts.getFirst().collective(), choice)
+                                    .isEmpty()));
+        }
+        return layouts.stream()
+                .filter(series -> attempts(journal, series) < Thresholds.MOST_ATTEMPTS)
+                .flatMap(series -> requireNonNull(wishes.get(series)).timings().stream())
+                .toList();
+    }
+
+    /** Asks for what a block's rules depend on, as far as their choices are of interest. */
+    private void follow(List<Profile> layouts, Map<Series, Wishes> wishes, Block block, Predicate<Choice> ofInterest) {
+        for (int i = 0; i < layouts.size(); i++) {
+            Profile profile = layouts.get(i);
+            Wishes own = requireNonNull(wishes.get(profile.series()));
+            for (Block.Boundary boundary : block.boundaries()) {
+                Crossover crossover = boundary.crossovers().get(i);
+                if (profile.launches() > 1
+                        && profile.launches() < Thresholds.MOST_LAUNCHES
+                        && (ofInterest.test(crossover.below()) || ofInterest.test(crossover.above()))) {
+                    new Refinement(profile, own, Race.grid(profile.series(), conditions)).around(boundary, crossover);
+                }
+            }
+            block.choices().steps().stream()
+                    .filter(rule -> !rule.value().isDefault() && ofInterest.test(rule.value()))
+                    .forEach(new StyleCheck(profile, own, conditions)::of);
+        }
+    }
+
+    /** The launches that have timed a series in its own shape, disturbed ones too, or its groups if those are more. */
+    private static int attempts(Journal journal, Series series) {
+        Map<Boolean, Set<Integer>> launches = new HashMap<>();
+        for (Style style : Style.values()) {
+            journal.curves(Observation.SEARCH, new Workload(series, style))
+                    .ifPresent(curves -> launches.computeIfAbsent(style == Style.GROUPS, _ -> new HashSet<>())
+                            .addAll(curves.launches()));
+        }
+        return launches.values().stream().mapToInt(Set::size).max().orElse(0);
+    }
+}

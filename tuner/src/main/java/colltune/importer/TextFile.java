@@ -1,0 +1,72 @@
+package colltune.importer;
+
+import static java.util.Objects.requireNonNullElse;
+
+import colltune.algorithms.Sizes;
+import colltune.model.Failure;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.LineNumberReader;
+import java.io.Reader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.apache.commons.io.ByteOrderMark;
+import org.apache.commons.io.input.BOMInputStream;
+import org.apache.commons.io.input.ProxyReader;
+
+/** Opens a user's text file or pipe, and refuses what is too large to be one. */
+public final class TextFile {
+    static final int MAX_LINE_LENGTH = 1 << 16;
+
+    private TextFile() {}
+
+    /** The text is UTF-8, or what its byte-order mark says. */
+    public static Reader open(Path file) throws IOException {
+        if (Files.isDirectory(file)) {
+            throw Failure.usage(file + " is a folder, not a file");
+        }
+        BOMInputStream bytes = BOMInputStream.builder()
+                .setPath(file)
+                .setByteOrderMarks(
+                        ByteOrderMark.UTF_8,
+                        ByteOrderMark.UTF_16LE,
+                        ByteOrderMark.UTF_16BE,
+                        ByteOrderMark.UTF_32LE,
+                        ByteOrderMark.UTF_32BE)
+                .get();
+        return new InputStreamReader(bytes, requireNonNullElse(bytes.getBOMCharsetName(), "UTF-8"));
+    }
+
+    /** Like {@link #open}, with limits on the file's size and on a line's length. */
+    static LineNumberReader lines(Path file, long maxBytes) throws IOException {
+        if (Files.isRegularFile(file) && Files.size(file) >= maxBytes) {
+            throw Failure.usage(file + " is over the limit of " + Sizes.format(maxBytes));
+        }
+        return new LineLimit(file).lines;
+    }
+
+    /** Stops at an over-long line, so that a binary file is refused before it fills the memory. */
+    private static final class LineLimit extends ProxyReader {
+        private final LineNumberReader lines = new LineNumberReader(this);
+        private final Path file;
+        private int length;
+
+        LineLimit(Path file) throws IOException {
+            super(open(file));
+            this.file = file;
+        }
+
+        @Override
+        public int read(char[] text, int offset, int most) throws IOException {
+            int count = super.read(text, offset, most);
+            for (int i = offset; i < offset + count; i++) {
+                length = text[i] == '\n' || text[i] == '\r' ? 0 : length + 1;
+                if (length > MAX_LINE_LENGTH) {
+                    throw Failure.usage(file + ":" + (lines.getLineNumber() + 1) + ": the line is over the limit of "
+                            + MAX_LINE_LENGTH + " characters. Is this a text file?");
+                }
+            }
+            return count;
+        }
+    }
+}

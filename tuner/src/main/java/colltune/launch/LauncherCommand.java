@@ -1,0 +1,140 @@
+package colltune.launch;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.stream.Collectors.joining;
+
+import colltune.launch.LaunchOptions.Launcher;
+import colltune.model.Shape;
+import colltune.rules.McaSet;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * The words of mpirun or srun that come before a program.
+ *
+ * @param slots of each host of the allocation
+ */
+record LauncherCommand(Installation installation, LaunchOptions options, Map<String, Integer> slots) {
+    private static final Pattern SRUN_EXCLUDE = Pattern.compile("(?:--exclude(?:=|$)|-x)(.*)");
+
+    /** On the whole allocation. */
+    List<String> of(Shape shape, McaSet mca) {
+        return options.launcher() == Launcher.SRUN
+                ? srun(shape)
+                : mpirun(shape, mca, options, PbsNodes.forMpirun(options));
+    }
+
+    /** Whether {@link #on} has the last word on the hosts, which it has not if {@code --launcher-args} names some. */
+    boolean canChooseHosts() {
+        return options.launcher() == Launcher.SRUN
+                ? options.extra().stream().noneMatch(word -> word.matches("--node(list|file)(=.*)?|-[wF].*"))
+                : !options.extraNamesHosts();
+    }
+
+    /**
+     * On some hosts only. mpirun starts a daemon on every host that it is given, even on one that gets no rank, so the
+     * others must not be named at all. In a batch job, its host list picks from the job's hosts.
+     *
+     * @param spare a free path, for a host file if one is needed; the caller removes it
+     */
+    List<String> on(Set<String> hosts, Path spare, Shape shape, McaSet mca) throws IOException {
+        if (options.launcher() == Launcher.SRUN) {
+            return srunOn(hosts, shape);
+        }
+        Optional<Path> nodes = PbsNodes.forMpirun(options);
+        if (nodes.isPresent()) {
+            return mpirun(shape, mca, options, Optional.of(copyLines(nodes.get(), hosts, spare)));
+        }
+        if (options.host().isEmpty() && !options.hostfile().isEmpty()) {
+            Path file = copyLines(Path.of(options.hostfile()), hosts, spare);
+            return mpirun(shape, mca, options.withHosts("", file.toString()), Optional.empty());
+        }
+        String list = slots.keySet().stream()
+                .filter(hosts::contains)
+                .map(host -> host + ":" + slots.get(host))
+                .collect(joining(","));
+        return mpirun(shape, mca, options.withHosts(list, options.hostfile()), Optional.empty());
+    }
+
+    /** Whole lines, as they can hold a port or a limit, or leave the slots to the host's cores. */
+    private static Path copyLines(Path file, Set<String> hosts, Path copy) throws IOException {
+        List<String> lines = Files.readAllLines(file, ISO_8859_1).stream()
+                .filter(line -> hosts.contains(line.strip().split("[\\s#]", 2)[0]))
+                .toList();
+        return Files.write(copy, lines, ISO_8859_1, StandardOpenOption.CREATE_NEW);
+    }
+
+    private List<String> mpirun(Shape shape, McaSet mca, LaunchOptions chosen, Optional<Path> nodes) {
+        // By its full path, mpirun also finds its own daemons on other hosts.
+        List<String> command =
+                new ArrayList<>(List.of(installation.mpirun().toString(), "-np", Integer.toString(shape.ranks())));
+        if (shape.ppn() > 0) {
+            command.addAll(List.of("--map-by", "ppr:" + shape.ppn() + ":node"));
+        }
+        nodes.ifPresent(file -> command.addAll(List.of("--hostfile", file.toString())));
+        // In a node file each line is one slot, but mpirun 4 would give all its cores to a host that is named once.
+        boolean countLines = nodes.isPresent() && !installation.version().atLeast(5, 0);
+        command.addAll(chosen.mpirunArguments(countLines ? mca.with("orte_set_default_slots", "1") : mca));
+        return command;
+    }
+
+    private List<String> srunOn(Set<String> hosts, Shape shape) {
+        List<String> command = srun(shape);
+        if (shape.ppn() == 0) {
+            // srun would take the number of nodes from the job's environment.
+            command.add("--nodes=" + Math.min(shape.ranks(), hosts.size()));
+        }
+        String excluded = Stream.concat(
+                        excludedByUser().stream(), slots.keySet().stream().filter(host -> !hosts.contains(host)))
+                .collect(joining(","));
+        if (!excluded.isEmpty()) {
+            command.add("--exclude=" + excluded);
+        }
+        return command;
+    }
+
+    /** srun heeds only its last {@code --exclude}, so ours must repeat the user's. */
+    private Optional<String> excludedByUser() {
+        List<String> words = options.extra();
+        for (int i = words.size() - 1; i >= 0; i--) {
+            Matcher option = SRUN_EXCLUDE.matcher(words.get(i));
+            if (option.matches()) {
+                return option.group(1).isEmpty()
+                        ? words.stream().skip(i + 1L).findFirst()
+                        : Optional.of(option.group(1));
+            }
+        }
+        return Optional.empty();
+    }
+
+    private List<String> srun(Shape shape) {
+        List<String> command = new ArrayList<>(List.of(
+                "srun",
+                "--mpi=pmix",
+                "--kill-on-bad-exit=1",
+                "--export=ALL",
+                "--unbuffered",
+                "--ntasks=" + shape.ranks()));
+        if (shape.ppn() > 0) {
+            command.addAll(List.of(
+                    "--nodes=" + Math.ceilDiv(shape.ranks(), shape.ppn()),
+                    "--ntasks-per-node=" + Math.min(shape.ranks(), shape.ppn()),
+                    "--distribution=block"));
+        }
+        if (options.oversubscribe()) {
+            command.add("--overcommit");
+        }
+        command.addAll(options.extra());
+        return command;
+    }
+}

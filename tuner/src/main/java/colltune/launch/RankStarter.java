@@ -1,0 +1,16 @@
+package colltune.launch;
+
+import colltune.execute.Cluster;
+import colltune.launch.LaunchOptions.RankBinding;
+import colltune.model.Shape;
+import colltune.rules.McaSet;
+import java.util.List;
+
+/** A cluster that can also say how it starts its ranks. */
+public interface RankStarter extends Cluster {
+
+    RankBinding binding();
+
+    /** What a user would type before a program to launch it like this, on the whole allocation. */
+    List<String> launcherLine(Shape shape, McaSet mca);
+}

@@ -1,0 +1,101 @@
+package colltune.model;
+
+import colltune.algorithms.Datatype;
+import colltune.stats.Sample;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** The observations of one workload for one purpose, by size and candidate. */
+public final class Curves {
+    private final Datatype type;
+    private final NavigableMap<Long, Map<Candidate, Times>> cells = new TreeMap<>();
+    private final Map<Long, Map<Candidate, Status>> failures = new HashMap<>();
+    private final Set<Integer> launches = new HashSet<>();
+    private int count;
+
+    /** Times at eight bytes each, since there may be millions: the launch, then the logarithm of the time as a float. */
+    private static final class Times {
+        long[] packed = new long[1];
+        int count;
+
+        void add(int launch, double usec) {
+            if (count == packed.length) {
+                packed = Arrays.copyOf(packed, count + 1 + count / 2);
+            }
+            packed[count++] =
+                    (long) launch << 32 | Integer.toUnsignedLong(Float.floatToIntBits((float) Math.log(usec)));
+        }
+
+        Sample sample() {
+            // The rows of one launch keep their order.
+            int[] launches = new int[count];
+            double[] logs = new double[count];
+            long[] order = new long[count];
+            Arrays.setAll(order, i -> (packed[i] >> 32 << 32) | i);
+            Arrays.sort(order);
+            for (int i = 0; i < count; i++) {
+                launches[i] = (int) (order[i] >> 32);
+                logs[i] = Float.intBitsToFloat((int) packed[(int) order[i]]);
+            }
+            return new Sample(launches, logs);
+        }
+    }
+
+    Curves(Datatype type) {
+        this.type = type;
+    }
+
+    /** Returns whether this is the first observation of its candidate and size. */
+    boolean add(Observation observation) {
+        long size = observation.point().bytes();
+        count++;
+        if (observation.status() == Status.INTERRUPTED) {
+            return false;
+        }
+        if (observation.status() != Status.OK) {
+            return failures.computeIfAbsent(size, _ -> new HashMap<>())
+                            .put(observation.candidate(), observation.status())
+                    == null;
+        }
+        launches.add(observation.launch());
+        Times times = cells.computeIfAbsent(size, _ -> new LinkedHashMap<>())
+                .computeIfAbsent(observation.candidate(), _ -> new Times());
+        times.add(observation.launch(), observation.usec());
+        return times.count == 1;
+    }
+
+    public Datatype type() {
+        return type;
+    }
+
+    /** The launches that gave a time. */
+    public Set<Integer> launches() {
+        return Collections.unmodifiableSet(launches);
+    }
+
+    /** How many observations there are. What was worked out from them holds until this changes. */
+    public int count() {
+        return count;
+    }
+
+    /** For each candidate and size, the logarithms of its times. */
+    public Map<Candidate, NavigableMap<Long, Sample>> samples() {
+        Map<Candidate, NavigableMap<Long, Sample>> samples = new LinkedHashMap<>();
+        cells.forEach((size, cell) -> cell.forEach((candidate, times) ->
+                samples.computeIfAbsent(candidate, _ -> new TreeMap<>()).put(size, times.sample())));
+        return samples;
+    }
+
+    /** How a candidate failed at a size, if it did. */
+    public Optional<Status> failure(long size, Candidate candidate) {
+        return Optional.ofNullable(failures.getOrDefault(size, Map.of()).get(candidate));
+    }
+}

@@ -1,0 +1,96 @@
+package colltune.model;
+
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+
+/** All that has been observed. It is the only state of a run, so resuming is reading it again. */
+public final class Journal {
+    /** All fourteen collectives at fifty rank counts have about 200,000 combinations of size and choice. */
+    public static final int MAX_CELLS = 1_000_000;
+
+    public static final int MAX_ROWS = 20_000_000;
+    public static final int MAX_SERIES = 10_000;
+
+    private record Key(String purpose, Workload workload) {}
+
+    private final Map<Key, Curves> curves = new HashMap<>();
+    private final SortedSet<Series> searched = new TreeSet<>();
+    private final Map<Collective, Map<Integer, Observation>> faults = new EnumMap<>(Collective.class);
+    private final List<Observation> interruptions = new ArrayList<>();
+    private Consumer<Observation> listener = _ -> {};
+    private int nextLaunch;
+    private int rows;
+    private int cells;
+
+    /** Passes on each further observation before it counts, so that nothing is decided on what a crash could lose. */
+    public void keepIn(Consumer<Observation> store) {
+        listener = store;
+    }
+
+    /** {@code type} is that of the series' plain calls. */
+    public void add(Observation observation, Datatype type) {
+        listener.accept(observation);
+        Workload workload = observation.point().workload();
+        Curves own = curves.computeIfAbsent(new Key(observation.purpose(), workload), _ -> new Curves(type));
+        boolean fitted = observation.purpose().equals(Observation.SEARCH) && workload.style() == Style.PLAIN;
+        if (own.add(observation) && fitted) {
+            cells++;
+            searched.add(workload.series());
+        }
+        if (++rows > MAX_ROWS || cells > MAX_CELLS || searched.size() > MAX_SERIES) {
+            throw Failure.usage("the input is over a limit: " + MAX_ROWS + " rows, " + MAX_CELLS
+                    + " distinct points, or " + MAX_SERIES + " combinations of collective, rank count and layout");
+        }
+        nextLaunch = Math.max(nextLaunch, observation.launch() + 1);
+        if (observation.status() == Status.INTERRUPTED) {
+            interruptions.add(observation);
+        } else if (observation.status().disqualifies()
+                && observation.candidate() instanceof Candidate.Tuned(Choice choice)) {
+            faults.computeIfAbsent(observation.collective(), _ -> new TreeMap<>())
+                    .putIfAbsent(choice.algorithm(), observation);
+        }
+    }
+
+    /** The series that the search has observed. */
+    public SortedSet<Series> series() {
+        return Collections.unmodifiableSortedSet(searched);
+    }
+
+    public Optional<Curves> curves(String purpose, Workload workload) {
+        return Optional.ofNullable(curves.get(new Key(purpose, workload)));
+    }
+
+    /** A launch number that no observation has yet. */
+    public int nextLaunch() {
+        return nextLaunch;
+    }
+
+    /** An algorithm that is to blame for a hang, a crash or a wrong result anywhere is used nowhere, with any parameters. */
+    public boolean bars(Collective collective, Choice choice) {
+        return faults.getOrDefault(collective, Map.of()).containsKey(choice.algorithm());
+    }
+
+    /** The first fault of each barred algorithm. */
+    public List<Observation> faults() {
+        return faults.values().stream()
+                .flatMap(byAlgorithm -> byAlgorithm.values().stream())
+                .toList();
+    }
+
+    /** The crashes and hangs that blamed nothing by themselves. */
+    public List<Observation> interruptions() {
+        return Collections.unmodifiableList(interruptions);
+    }
+}

@@ -1,0 +1,84 @@
+package colltune.model;
+
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+
+/** How a program makes its calls. A rule is fitted to plain calls, and must lose in no other style. */
+public enum Style {
+    /** Sums of the run's datatype, in separate buffers, with root 0, on a heap that has freed no larger block. */
+    PLAIN,
+    /** The same where malloc keeps all that is freed, so that temporary buffers cost no page faults. So do the styles below. */
+    USED_HEAP,
+    /** Doubles, in place where MPI has that, with the last rank as the root. */
+    IN_PLACE,
+    /** Long doubles, whose sum is not vectorized. */
+    COSTLY,
+    /** MPI_DOUBLE_INT, which has a gap and must be packed. Reductions use MPI_MAXLOC. */
+    GAPS,
+    /** Doubles. Before each call one rank, in turn, sleeps. */
+    LATE,
+    /** Doubles, on all the communicators of this size that a larger job holds, at once. */
+    GROUPS,
+    /** No collective, but a message from rank 0 to rank 1 and back. Only races of transports use it. */
+    PING_NEAR,
+    /** The same with the last rank. */
+    PING_FAR;
+
+    /** The temporary buffers of a smaller message fit in what malloc always keeps. */
+    public static final long HEAP_MATTERS = 32 << 10;
+
+    /** A size that is a multiple of this holds whole elements in every style. */
+    public static final long COMMON_WIDTH = 48;
+
+    /** The styles other than plain that can change the time of this call. */
+    public static List<Style> others(Collective collective, int ranks, long bytes) {
+        long buffer = collective.largestBuffer(ranks, bytes);
+        boolean data = !collective.has(Collective.Trait.NO_DATA);
+        boolean allToAll = collective.has(Collective.Trait.SENDS_ALL) && collective.has(Collective.Trait.RECEIVES_ALL);
+        return Stream.of(values())
+                .filter(style -> switch (style) {
+                    case PLAIN, PING_NEAR, PING_FAR -> false;
+                    case USED_HEAP -> buffer >= HEAP_MATTERS;
+                    // In place, every all-to-all runs one shared routine.
+                    case IN_PLACE -> data && !allToAll;
+                    case COSTLY -> collective.has(Collective.Trait.REDUCES);
+                    // With its gaps, the buffer must still be within the limit of 2 GiB.
+                    case GAPS -> data && buffer < 1L << 30;
+                    case LATE, GROUPS -> true;
+                })
+                .toList();
+    }
+
+    /** The bytes of data in an element. */
+    public int width(Datatype plain) {
+        return switch (this) {
+            case PLAIN, USED_HEAP, PING_NEAR, PING_FAR -> plain.bytes();
+            case IN_PLACE, LATE, GROUPS -> Double.BYTES;
+            case GAPS -> Double.BYTES + Integer.BYTES;
+            case COSTLY -> 2 * Double.BYTES;
+        };
+    }
+
+    /** The elements of a call of this size, rounded up. */
+    public int count(Datatype plain, long bytes) {
+        return (int) Math.ceilDiv(bytes, width(plain));
+    }
+
+    /** The memory that those elements span. */
+    public long span(Datatype plain, long bytes) {
+        return (long) count(plain, bytes) * (this == GAPS ? 2 * Double.BYTES : width(plain));
+    }
+
+    /** Whether the calls carry the test pattern, so that their results can be checked. The others carry zeros. */
+    public boolean hasPattern() {
+        return this == PLAIN || this == USED_HEAP;
+    }
+
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

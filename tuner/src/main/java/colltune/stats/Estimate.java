@@ -1,0 +1,124 @@
+package colltune.stats;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.commons.math3.distribution.TDistribution;
+
+/**
+ * The logarithm of a time over a reference time, with its standard error. Below 0 is faster.
+ *
+ * <p>Every comparison is a weighted sum of sample means. Times from shared launches enter as one sample of ratios;
+ * times from separate launches as two samples with opposite weights. A mean is Huber's one-step estimate, which one
+ * odd launch cannot carry off. The variance has a part for each value and a part for each launch. A few launches say
+ * little about their own scatter, so it is blended with the pooled noise, as in Smyth's moderated t statistic.
+ *
+ * @param freedom the degrees of freedom of its t distribution
+ * @param launches the fewest that any of its samples has
+ */
+public record Estimate(double value, double error, double freedom, int launches) {
+    /** What is known to run the very same code as the reference. */
+    public static final Estimate SAME = new Estimate(0, 0, Thresholds.POOLED_FREEDOM, Integer.MAX_VALUE);
+
+    /** How many standard deviations from the median a value can pull the mean, and how far it can raise the scatter. */
+    private static final double MEAN_REACH = 1.5;
+
+    private static final double SCATTER_REACH = 4;
+
+    /** What one launch adds to the sum: by the noise between launches, the same for repeated points alone, and as seen. */
+    private static final class Share {
+        double expected;
+        double expectedRepeated;
+        double seen;
+    }
+
+    /** The sum of terms whose samples are not empty. */
+    public static Estimate of(List<Term> terms) {
+        Map<Integer, Share> shares = new HashMap<>();
+        double value = 0;
+        double variance = 0;
+        double repeatedVariance = 0;
+        double weights = 0;
+        double repeats = 0;
+        int launches = Integer.MAX_VALUE;
+        for (Term term : terms) {
+            Sample sample = term.sample();
+            int n = sample.count();
+            double mean = mean(sample, term.noise());
+            double within = Math.pow(term.weight() * term.noise().within(), 2) / n;
+            double reach = SCATTER_REACH * term.noise().total();
+            for (int i = 0; i < n; i++) {
+                Share share = shares.computeIfAbsent(sample.launch(i), _ -> new Share());
+                share.expected += term.weight() / n * term.noise().between();
+                if (n > 1) {
+                    share.expectedRepeated += term.weight() / n * term.noise().between();
+                    share.seen += term.weight()
+                            * Math.clamp(sample.value(i) - mean, -reach, reach)
+                            / Math.sqrt(n * (n - 1.0));
+                }
+            }
+            value += term.weight() * mean;
+            variance += within;
+            repeatedVariance += n > 1 ? within : 0;
+            weights += Math.abs(term.weight());
+            repeats += Math.abs(term.weight()) * (n - 1) / n;
+            launches = Math.min(launches, n);
+        }
+        if (weights == 0) {
+            return SAME;
+        }
+        double seen = 0;
+        for (Share share : shares.values()) {
+            variance += share.expected * share.expected;
+            repeatedVariance += share.expectedRepeated * share.expectedRepeated;
+            seen += share.seen * share.seen;
+        }
+        double own = shares.size() * repeats / weights;
+        double freedom = Thresholds.POOLED_FREEDOM + own;
+        double scale = (Thresholds.POOLED_FREEDOM + (own > 0 ? own * seen / repeatedVariance : 0)) / freedom;
+        return new Estimate(value, Math.sqrt(variance * scale), freedom, launches);
+    }
+
+    private static double mean(Sample sample, Noise noise) {
+        if (sample.count() < 3) {
+            return (sample.value(0) + sample.value(sample.count() - 1)) / 2;
+        }
+        double median = sample.median();
+        double reach = MEAN_REACH * noise.total();
+        double sum = 0;
+        for (int i = 0; i < sample.count(); i++) {
+            sum += Math.clamp(sample.value(i), median - reach, median + reach);
+        }
+        return sum / sample.count();
+    }
+
+    /** The one-sided p-value against the truth being this or more. */
+    public double doubtThatBelow(double limit) {
+        return error == 0
+                ? (value < limit ? 0 : 1)
+                : new TDistribution(null, freedom).cumulativeProbability((value - limit) / error);
+    }
+
+    /** The value plus so many standard errors, for ranking choices. It is no verdict. */
+    public double bound(double errors) {
+        return value + errors * error;
+    }
+
+    public double speedup() {
+        return Math.exp(-value);
+    }
+
+    /** The lower end of the speed-up's interval. */
+    public double speedupLow() {
+        return Math.exp(-bound(quantile(freedom)));
+    }
+
+    public double speedupHigh() {
+        return Math.exp(-bound(-quantile(freedom)));
+    }
+
+    /** How many standard errors a reported interval reaches to each side. */
+    public static double quantile(double freedom) {
+        return new TDistribution(null, freedom).inverseCumulativeProbability((1 + Thresholds.INTERVAL) / 2);
+    }
+}

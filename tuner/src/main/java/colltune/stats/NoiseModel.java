@@ -1,0 +1,125 @@
+package colltune.stats;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.apache.commons.math3.util.ResizableDoubleArray;
+
+/**
+ * The noise of a series, pooled over its curves and over nearby sizes. The scatter of repeated values gives the total.
+ * What a launch adds to all its values cancels between neighbouring sizes, so their differences give the part within
+ * a launch. The rest is the part between launches.
+ */
+public final class NoiseModel {
+    private static final int OCTAVES = Long.SIZE + 1;
+
+    /** Noise is pooled over this many octaves to each side. */
+    private static final int REACH = 2;
+
+    /** More values of one point, or of one octave, add time and no knowledge. */
+    private static final int ENOUGH_OF_A_POINT = 16;
+
+    private static final int ENOUGH_OF_AN_OCTAVE = 400;
+
+    private final Scatter total = new Scatter();
+    private final Scatter within = new Scatter();
+    private final Map<Integer, Noise> byOctave = new HashMap<>();
+    private final Noise assumed;
+    private final double wholeTotal;
+    private final double wholeWithin;
+    private int launches = 1;
+
+    /** Each curve has a sample for each of its sizes. */
+    public NoiseModel(List<NavigableMap<Long, Sample>> curves, Noise assumed) {
+        this.assumed = assumed;
+        for (NavigableMap<Long, Sample> curve : curves) {
+            Sample previous = null;
+            for (Map.Entry<Long, Sample> point : curve.entrySet()) {
+                Sample sample = point.getValue();
+                if (sample.count() > 1) {
+                    launches = Math.max(launches, sample.count());
+                    total.add(octave(point.getKey()), sample, 1);
+                    if (previous != null) {
+                        within.add(octave(point.getKey()), sample.minus(previous), Math.sqrt(0.5));
+                    }
+                    previous = sample;
+                }
+            }
+        }
+        wholeTotal = total.variance(0, OCTAVES, Math.pow(assumed.total(), 2), Thresholds.ASSUMED_FREEDOM);
+        wholeWithin = within.variance(
+                0, OCTAVES, wholeTotal * Math.pow(assumed.within() / assumed.total(), 2), Thresholds.ASSUMED_FREEDOM);
+    }
+
+    private static int octave(long size) {
+        return Long.SIZE - Long.numberOfLeadingZeros(size);
+    }
+
+    public Noise at(long size) {
+        return byOctave.computeIfAbsent(octave(size), this::around);
+    }
+
+    private Noise around(int octave) {
+        double all = total.variance(octave - REACH, octave + REACH, wholeTotal, Thresholds.POOLED_FREEDOM);
+        double own = Math.min(
+                all,
+                within.variance(
+                        octave - REACH,
+                        octave + REACH,
+                        all * Math.min(1, wholeWithin / wholeTotal),
+                        Thresholds.POOLED_FREEDOM));
+        // However many sizes there are, each launch shows its own luck only once.
+        double shared = blend(all - own, launches - 1, Math.pow(assumed.between(), 2), Thresholds.ASSUMED_FREEDOM);
+        return new Noise(Math.max(Thresholds.LEAST_NOISE, Math.sqrt(own)), Math.sqrt(shared));
+    }
+
+    private static double blend(double seen, double freedom, double prior, double priorFreedom) {
+        return (freedom * seen + priorFreedom * prior) / (freedom + priorFreedom);
+    }
+
+    /** How far values lie from their points' means, by octave. */
+    private static final class Scatter {
+        /** Three standard deviations of a normal distribution, in medians of the distance. Outliers count as that far. */
+        private static final double OUTLIER = 3 * 1.4826;
+
+        private final NavigableMap<Integer, ResizableDoubleArray> distances = new TreeMap<>();
+        private final double[] freedom = new double[OCTAVES + 1];
+
+        void add(int octave, Sample sample, double scale) {
+            int n = Math.min(sample.count(), ENOUGH_OF_A_POINT);
+            ResizableDoubleArray known = distances.computeIfAbsent(octave, _ -> new ResizableDoubleArray());
+            if (n > 1 && known.getNumElements() < ENOUGH_OF_AN_OCTAVE) {
+                double mean = 0;
+                for (int i = 0; i < n; i++) {
+                    mean += sample.value(i) / n;
+                }
+                for (int i = 0; i < n; i++) {
+                    known.addElement(scale * Math.abs(sample.value(i) - mean) * Math.sqrt(n / (n - 1.0)));
+                }
+                freedom[octave] += n - 1;
+            }
+        }
+
+        double variance(int from, int to, double prior, double priorFreedom) {
+            ResizableDoubleArray pooled = new ResizableDoubleArray();
+            double seen = 0;
+            for (Map.Entry<Integer, ResizableDoubleArray> octave :
+                    distances.subMap(from, true, to, true).entrySet()) {
+                pooled.addElements(octave.getValue().getElements());
+                seen += freedom[octave.getKey()];
+            }
+            if (seen == 0) {
+                return prior;
+            }
+            double[] values = pooled.getElements();
+            double limit = OUTLIER * Sample.median(values);
+            double squares = 0;
+            for (double distance : values) {
+                squares += Math.min(distance * distance, limit * limit);
+            }
+            return blend(squares / values.length, seen, prior, priorFreedom);
+        }
+    }
+}

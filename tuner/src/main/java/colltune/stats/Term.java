@@ -1,0 +1,4 @@
+package colltune.stats;
+
+/** The true mean behind a sample, times a weight. An {@link Estimate} is a sum of these. */
+public record Term(double weight, Sample sample, Noise noise) {}

@@ -1,0 +1,7 @@
+# MCA parameters chosen by colltune. Source this file before mpirun or srun.
+if [ "$({ ompi_info --version || /usr/bin/ompi_info --version; } 2>/dev/null | head -n 1)" = 'Open MPI v4.1.4' ]; then
+  export OMPI_MCA_coll_tuned_use_dynamic_rules=1
+  export OMPI_MCA_coll_tuned_dynamic_rules_filename=/srv/colltune/site/releases/00001/tuned.rules
+else
+  echo 'colltune: these rules are for Open MPI v4.1.4, which is not in use; they are not applied' >&2
+fi

@@ -1,0 +1,258 @@
+package colltune.simulation;
+
+import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
+
+import colltune.algorithms.Algorithm;
+import colltune.algorithms.BuiltInTable;
+import colltune.algorithms.Call;
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.algorithms.Fallback;
+import colltune.algorithms.Version;
+import colltune.launch.Installation;
+import colltune.launch.LaunchOptions;
+import colltune.launch.RankStarter;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.model.Status;
+import colltune.model.Style;
+import colltune.platform.Machine;
+import colltune.probe.Host;
+import colltune.probe.Plan;
+import colltune.probe.Report;
+import colltune.rules.McaSet;
+import colltune.rules.RuleTable;
+import colltune.rules.RulesFile;
+import colltune.scheduler.Allocation;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Random;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.function.BiPredicate;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Answers plans as Open MPI would, from known costs and on a clock of its own. It reads the real rules files, and from
+ * 5.0 han takes communicators that span hosts. Tests set its public fields to plant faults.
+ */
+public final class SimulatedCluster implements RankStarter {
+    /** A call that takes longer is ended as hung, as by the default of --timeout. */
+    static final double PATIENCE = 60;
+
+    /** What makes a call slower in one style, as a factor. */
+    public interface StyleCosts {
+        double factor(Call call, Choice choice, Style style);
+    }
+
+    /** How a call ends. It is asked in every launch, so a fault can come and go. */
+    public interface Faults {
+        Status of(Call call, Choice choice);
+    }
+
+    public Costs costs;
+    public StyleCosts styles = (_, _, _) -> 1;
+    public Faults faults = (_, _) -> Status.OK;
+
+    /** The choices that fail the legal calls. */
+    public BiPredicate<Collective, Choice> illegal = (_, _) -> false;
+
+    /** The seconds until the ranks begin, apart from a little that grows with their number. */
+    public double startSeconds = 0.4;
+
+    /** The share of launches in which other work makes the times about five times as long, and erratic. */
+    public double disturbed;
+
+    /** The last host goes for good during the launch with this number. */
+    public OptionalInt hostLostAt = OptionalInt.empty();
+
+    /** Whether rules files are ignored, as when they cannot be parsed. */
+    public Predicate<Launch> ignoresRules = _ -> false;
+
+    /** Every launch so far. */
+    public final List<Launch> launches = new ArrayList<>();
+
+    final Version version;
+    final Jitter jitter;
+    final Random random;
+    double clock;
+    private final int hosts;
+    private final int slots;
+    private final Map<String, RuleTable> tables = new HashMap<>();
+    private boolean dropped;
+
+    public SimulatedCluster(String version, int hosts, int slots, Costs costs, Jitter jitter, long seed) {
+        this.version = Version.parse(version);
+        this.hosts = hosts;
+        this.slots = slots;
+        this.costs = costs;
+        this.jitter = jitter;
+        this.random = new Random(new SplittableRandom(seed).nextLong());
+    }
+
+    /** One large host with Open MPI 4.1. */
+    public SimulatedCluster(Costs costs, Jitter jitter, long seed) {
+        this("4.1.4", 1, 8192, costs, jitter, seed);
+    }
+
+    /** The installation and the hosts, as commands find them. */
+    public Machine machine() {
+        Installation stock = Installation.assumed(version, Map.of());
+        Map<Collective, Set<Integer>> ids = Arrays.stream(Collective.values())
+                .collect(toMap(
+                        each -> each,
+                        each -> Catalog.in(version, each).stream()
+                                .map(Algorithm::id)
+                                .collect(toSet())));
+        Map<String, Integer> names = new LinkedHashMap<>();
+        IntStream.range(0, hosts).forEach(host -> names.put(name(host), slots));
+        Path prefix = Path.of("/simulated");
+        return new Machine(
+                new LaunchOptions(
+                        "",
+                        Optional.empty(),
+                        LaunchOptions.Launcher.MPIRUN,
+                        McaSet.EMPTY,
+                        List.of(),
+                        "",
+                        "",
+                        "",
+                        "",
+                        false,
+                        false,
+                        List.of(),
+                        Duration.ofMinutes(1),
+                        Map.of()),
+                new Installation(prefix, prefix, prefix, stock.release(), stock.variables(), stock.components(), ids),
+                new Allocation(names, hosts == 1),
+                this);
+    }
+
+    private static String name(int host) {
+        return "simulated" + host;
+    }
+
+    @Override
+    public double now() {
+        return clock;
+    }
+
+    @Override
+    public LaunchOptions.RankBinding binding() {
+        return LaunchOptions.RankBinding.NATIVE;
+    }
+
+    @Override
+    public List<String> launcherLine(Shape shape, McaSet mca) {
+        return Stream.concat(Stream.of("mpirun", "-np", Integer.toString(shape.ranks())), mca.arguments().stream())
+                .toList();
+    }
+
+    @Override
+    public int hosts() {
+        return hosts - (dropped ? 1 : 0);
+    }
+
+    @Override
+    public int slots() {
+        return hosts() * slots;
+    }
+
+    @Override
+    public List<String> dropLostHosts() {
+        boolean found = !dropped && launches.size() >= hostLostAt.orElse(Integer.MAX_VALUE);
+        dropped |= found;
+        return found ? List.of(name(hosts - 1)) : List.of();
+    }
+
+    int perHost(Shape shape) {
+        return Math.min(shape.ranks(), shape.ppn() > 0 ? shape.ppn() : slots);
+    }
+
+    /** Whether han gets a call, unless it is told to pass it on. */
+    boolean underHan(Call call, int perHost) {
+        return version.atLeast(5, 0)
+                && call.collective().has(Collective.Trait.HAN)
+                && perHost > 1
+                && perHost < call.ranks();
+    }
+
+    /** The true time of a choice in a shape, the default included. */
+    public double truth(Series series, long bytes, Choice choice) {
+        Call call = series.call(version, bytes, Datatype.INT);
+        return costs.usec(
+                call,
+                choice.isDefault() && underHan(call, perHost(series.shape())) ? Costs.HAN : effective(call, choice));
+    }
+
+    static Choice effective(Call call, Choice choice) {
+        return choice.isDefault() ? BuiltInTable.effective(call).orElse(choice) : Fallback.effective(call, choice);
+    }
+
+    RuleTable table(String file) {
+        return file.isEmpty()
+                ? RuleTable.EMPTY
+                : tables.computeIfAbsent(
+                        file, _ -> RulesFile.parse(text(file), version).table());
+    }
+
+    static String text(String file) {
+        try {
+            return RulesFile.text(Path.of(file));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @Override
+    public Outcome run(Launch launch, Consumer<Report> reports) {
+        Plan plan = launch.plan();
+        launches.add(launch);
+        clock += startSeconds + 0.1 * Math.log(plan.ranks());
+        int sinceLoss = launches.size() - hostLostAt.orElse(Integer.MAX_VALUE);
+        if (sinceLoss > 0 && !dropped) {
+            return new Outcome(Ending.CRASHED, List.of("cannot reach " + name(hosts - 1)));
+        }
+        long checksum = Host.checksum(plan.files());
+        int perHost = perHost(launch.shape());
+        for (int rank = 0; rank < plan.ranks(); rank++) {
+            BitSet core = new BitSet();
+            core.set(rank % perHost);
+            reports.accept(new Report.Rank(rank, plan.ranks(), name(rank / perHost), core, checksum));
+        }
+        SimulatedRanks ranks = new SimulatedRanks(this, launch, reports);
+        double end = clock + plan.seconds();
+        for (int task = 0; task < plan.tasks().size() && clock < end; task++) {
+            reports.accept(new Report.Begin(task, 0));
+            Ending ending = sinceLoss == 0 && task == plan.tasks().size() / 2
+                    ? Ending.CRASHED
+                    : ranks.work(task, plan.tasks().get(task));
+            if (clock > launch.deadline()) {
+                clock = launch.deadline();
+                return new Outcome(Ending.OUT_OF_TIME, List.of());
+            }
+            if (ending != Ending.FINISHED) {
+                return new Outcome(ending, List.of());
+            }
+        }
+        reports.accept(new Report.End(0));
+        return new Outcome(Ending.FINISHED, List.of("select: component ob1 selected"));
+    }
+}

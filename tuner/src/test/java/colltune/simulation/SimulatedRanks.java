@@ -1,0 +1,163 @@
+package colltune.simulation;
+
+import colltune.algorithms.Assumption;
+import colltune.algorithms.Call;
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Mca;
+import colltune.execute.Cluster;
+import colltune.model.Shape;
+import colltune.model.Status;
+import colltune.probe.Contender;
+import colltune.probe.Report;
+import colltune.probe.Task;
+import colltune.rules.HanFile;
+import colltune.rules.RuleTable;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.function.Consumer;
+
+/** The ranks of one simulated launch. */
+final class SimulatedRanks {
+    private static final double BATCH_USEC = 800;
+    private static final int BATCHES = 4;
+
+    private final SimulatedCluster cluster;
+    private final Cluster.Launch launch;
+    private final Consumer<Report> reports;
+    private final RuleTable rules;
+    private final String hanRules;
+    private final double luck;
+    private final boolean disturbed;
+    private final Map<List<Object>, Double> algorithmLuck = new HashMap<>();
+    private final Map<Call, Boolean> handedOver = new HashMap<>();
+
+    SimulatedRanks(SimulatedCluster cluster, Cluster.Launch launch, Consumer<Report> reports) {
+        this.cluster = cluster;
+        this.launch = launch;
+        this.reports = reports;
+        boolean ignored = cluster.ignoresRules.test(launch);
+        rules = ignored ? RuleTable.EMPTY : cluster.table(launch.mca().get(Mca.RULES_FILE));
+        hanRules = ignored || !Mca.isTrue(launch.mca().get(Mca.USE_HAN_RULES))
+                ? ""
+                : SimulatedCluster.text(launch.mca().get(Mca.HAN_RULES_FILE));
+        luck = cluster.jitter.launch() * cluster.random.nextGaussian();
+        disturbed = cluster.random.nextDouble() < cluster.disturbed;
+    }
+
+    Cluster.Ending work(int index, Task task) {
+        Shape shape = launch.shape();
+        switch (task) {
+            case Task.Timing timing -> {
+                return time(index, timing);
+            }
+            case Task.Witness witness ->
+                answer(
+                        index,
+                        Status.OK,
+                        chosen(call(witness.collective(), witness.ranks(), witness.bytes()), witness.contender(), 1)
+                                .hashCode());
+            case Task.Canary canary ->
+                answer(
+                        index,
+                        Status.OK,
+                        chosen(call(canary.collective(), canary.ranks(), canary.bytes()), canary.contender(), 1)
+                                        .equals(Choice.CANARY)
+                                ? 1
+                                : 0);
+            case Task.OrderCheck check ->
+                answer(
+                        index,
+                        Catalog.needs(
+                                                check.collective(),
+                                                rules.lookup(call(check.collective(), check.ranks(), check.bytes())))
+                                        .contains(Assumption.COMMUTATIVE)
+                                ? Status.WRONG
+                                : Status.OK);
+            case Task.LegalCalls calls ->
+                answer(
+                        index,
+                        calls.contender() instanceof Contender.Forced(Choice choice)
+                                        && cluster.illegal.test(calls.collective(), choice)
+                                ? Status.WRONG
+                                : Status.OK);
+            case Task.PingPong ping -> answer(index, Status.OK, noisy(1 + ping.bytes() / 1e4, List.of("ping")));
+            case Task.Tail tail -> {
+                Call call = call(tail.collective(), shape.ranks(), tail.bytes());
+                double usec = cluster.costs.usec(call, chosen(call, Contender.CONFIGURED, 1));
+                answer(index, Status.OK, usec, 1.3 * usec, 2 * usec, usec);
+            }
+        }
+        return Cluster.Ending.FINISHED;
+    }
+
+    private Cluster.Ending time(int index, Task.Timing timing) {
+        List<Report> results = new ArrayList<>();
+        for (int i = 0; i < timing.contenders().size(); i++) {
+            reports.accept(new Report.Begin(index, i));
+            Contender contender = timing.contenders().get(i);
+            Contender.Resized calls =
+                    contender instanceof Contender.Resized resized ? resized : new Contender.Resized(timing.bytes(), 1);
+            Call call = call(timing.collective(), timing.ranks(), calls.bytes());
+            Choice choice = chosen(call, contender, launch.shape().ranks() / timing.ranks());
+            double usec = calls.calls()
+                    * cluster.costs.usec(call, choice)
+                    * cluster.styles.factor(call, choice, timing.style());
+            Status status = usec > 1e6 * SimulatedCluster.PATIENCE ? Status.HUNG : cluster.faults.of(call, choice);
+            if (status == Status.HUNG || status == Status.CRASHED) {
+                cluster.clock += status == Status.HUNG ? SimulatedCluster.PATIENCE : 0;
+                return status == Status.HUNG ? Cluster.Ending.HUNG : Cluster.Ending.CRASHED;
+            }
+            cluster.clock += BATCHES * Math.max(BATCH_USEC, usec) / 1e6;
+            results.add(new Report.Result(
+                    index, i, status, List.of(noisy(usec, List.of(call.collective(), choice.algorithm())))));
+        }
+        results.forEach(reports);
+        return Cluster.Ending.FINISHED;
+    }
+
+    private Call call(Collective collective, int ranks, long bytes) {
+        return new Call(cluster.version, collective, ranks, bytes, launch.plan().type(), true);
+    }
+
+    /** What runs on one of so many interleaved communicators. */
+    private Choice chosen(Call call, Contender contender, int groups) {
+        Choice forced = contender instanceof Contender.Forced(Choice choice) ? choice : Choice.DEFAULT;
+        String variable = launch.mca().get(Mca.forcedAlgorithm(call.collective()));
+        boolean handed = !forced.isDefault()
+                || !launch.mca().get(Mca.hanModule(call.collective())).isEmpty()
+                || (!hanRules.isEmpty() && handedOver.computeIfAbsent(call, _ -> HanFile.handsToTuned(hanRules, call)));
+        if (!handed && cluster.underHan(call, Math.ceilDiv(cluster.perHost(launch.shape()), groups))) {
+            return Costs.HAN;
+        }
+        if (contender instanceof Contender.Stock) {
+            return SimulatedCluster.effective(call, Choice.DEFAULT);
+        }
+        forced = forced.isDefault() && !variable.isEmpty() ? Choice.of(Integer.parseInt(variable)) : forced;
+        Choice ruled = rules.lookup(call);
+        return SimulatedCluster.effective(
+                call,
+                ruled.isDefault() || (!forced.isDefault() && cluster.version.forcedBeatsRules()) ? forced : ruled);
+    }
+
+    private double noisy(double usec, List<Object> algorithm) {
+        Random random = cluster.random;
+        Jitter jitter = cluster.jitter;
+        double shared =
+                luck + algorithmLuck.computeIfAbsent(algorithm, _ -> jitter.algorithm() * random.nextGaussian());
+        return usec
+                * Math.exp(shared + jitter.single() * random.nextGaussian())
+                * (random.nextDouble() < jitter.outliers() ? random.nextDouble(1.5, 4) : 1)
+                * (disturbed ? 5 * Math.exp(0.5 * random.nextGaussian()) : 1);
+    }
+
+    private void answer(int index, Status status, double... values) {
+        reports.accept(new Report.Result(
+                index, 0, status, Arrays.stream(values).boxed().toList()));
+    }
+}

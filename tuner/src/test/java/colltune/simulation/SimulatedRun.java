@@ -1,0 +1,164 @@
+package colltune.simulation;
+
+import static java.util.stream.Collectors.toMap;
+
+import colltune.algorithms.Assumption;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.algorithms.Steps;
+import colltune.execute.Runner;
+import colltune.execute.Testbed;
+import colltune.model.Grid;
+import colltune.model.Journal;
+import colltune.model.Platform;
+import colltune.model.Progress;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.model.StagingArea;
+import colltune.rules.McaSet;
+import colltune.rules.RuleTable;
+import colltune.stats.Estimate;
+import colltune.store.Staging;
+import colltune.tune.Layouts;
+import colltune.tune.Sets;
+import colltune.tune.Settings;
+import colltune.tune.Tuning;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.DoubleStream;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** A whole tuning on a simulated cluster, kept in memory. Tests set its public fields and then run it. */
+public final class SimulatedRun {
+    public static final Grid GRID = new Grid(4, 4 << 20, Datatype.INT);
+
+    public List<Collective> collectives = List.of(Collective.ALLREDUCE);
+    public List<Integer> ppn = List.of();
+    public Grid grid = GRID;
+    public Set<Assumption> assumed = Set.of();
+    public double budget = Runner.NO_DEADLINE;
+    public Journal journal = new Journal();
+
+    private final SimulatedCluster cluster;
+    private final List<Integer> ranks;
+
+    /** What a run gave. */
+    public record Outcome(
+            SimulatedCluster cluster, Settings settings, Sets sets, List<String> notes, List<String> checks) {
+        public RuleTable table() {
+            return sets.top().table();
+        }
+
+        public Steps<Choice> block(int ranks) {
+            return table().block(Collective.ALLREDUCE, ranks);
+        }
+
+        public boolean hasRules() {
+            return Stream.concat(Stream.of(sets.top()), sets.optIn().values().stream())
+                    .anyMatch(set -> !set.table().isEmpty());
+        }
+
+        private Stream<Series> series() {
+            return settings.collectives().stream()
+                    .flatMap(collective -> settings.shapes().stream().map(shape -> new Series(collective, shape)));
+        }
+
+        /** The true time under the top-level set over the default's, at finely spaced sizes. */
+        public DoubleStream overDefault(Series series) {
+            return settings
+                    .grid()
+                    .lattice(series.collective(), new Steps.Step<>(0, Steps.END, Choice.DEFAULT), 40)
+                    .stream()
+                    .flatMapToDouble(size -> {
+                        Choice choice = table().lookup(series.call(cluster.version, size, Datatype.INT));
+                        return DoubleStream.of(
+                                cluster.truth(series, size, choice) / cluster.truth(series, size, Choice.DEFAULT));
+                    });
+        }
+
+        /** The logarithm of the true speed-up, with each octave and each series weighing the same. */
+        public double trueGain() {
+            Grid span = settings.grid();
+            double octaves = Math.log((double) (span.max() + Integer.BYTES) / span.min());
+            return series().mapToDouble(series -> {
+                        List<Long> sizes =
+                                span.lattice(series.collective(), new Steps.Step<>(0, Steps.END, Choice.DEFAULT), 40);
+                        double[] ratios = overDefault(series).toArray();
+                        return sizes.size() == 1
+                                ? -Math.log(ratios[0])
+                                : IntStream.range(1, ratios.length)
+                                        .mapToDouble(i -> -Math.log(ratios[i - 1])
+                                                * Math.log((double) sizes.get(i) / sizes.get(i - 1))
+                                                / octaves)
+                                        .sum();
+                    })
+                    .average()
+                    .orElseThrow();
+        }
+
+        /** The speed-up that the summary would give. */
+        public Estimate reportedGain() {
+            return sets.gains()
+                    .mean(
+                            table(),
+                            RuleTable.EMPTY,
+                            series().collect(toMap(
+                                    each -> each,
+                                    each -> each.collective().has(Collective.Trait.NO_DATA)
+                                            ? new Grid(0, 0, Datatype.INT)
+                                            : settings.grid())));
+        }
+    }
+
+    public SimulatedRun(SimulatedCluster cluster, Integer... ranks) {
+        this.cluster = cluster;
+        this.ranks = List.of(ranks);
+    }
+
+    public Settings settings() {
+        Layouts layouts = new Layouts(cluster.machine().allocation(), ppn, false, false);
+        return new Settings(collectives, layouts.shapes(ranks), layouts, grid, assumed, false, budget);
+    }
+
+    public Outcome run() {
+        Settings settings = settings();
+        Platform platform = Platform.assumed(cluster.version);
+        Runner runner = new Runner(cluster, grid.type(), 1);
+        Shape largest = settings.shapes().getLast();
+        var _ = runner.survey(largest, platform.neutral(), List.of(), Runner.NO_DEADLINE, _ -> {});
+        try (Staging staging = new Staging(Files.createTempDirectory("colltune-simulated-"))) {
+            StagingArea unsynced = set -> {
+                try {
+                    Path folder = Files.createTempDirectory(staging.folder(), "set");
+                    for (Map.Entry<String, String> file : set.ruleFiles().entrySet()) {
+                        Files.writeString(folder.resolve(file.getKey()), file.getValue());
+                    }
+                    return set.parameters(folder);
+                } catch (IOException e) {
+                    throw new UncheckedIOException(e);
+                }
+            };
+            Tuning tuning = new Tuning(
+                    new Testbed(
+                            runner,
+                            platform,
+                            platform.neutral(),
+                            runner.placement(largest).orElseThrow()),
+                    settings,
+                    unsynced,
+                    journal,
+                    1,
+                    Progress.SILENT);
+            return new Outcome(cluster, settings, tuning.run(McaSet.EMPTY), tuning.notes(), tuning.checks());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}
