@@ -13,6 +13,9 @@
 </div>
 <pre class="deploy">${summary.deploy()}</pre>
 <ul>
+  @for(String line : SummaryText.coverage(summary))
+  <li>${line}</li>
+  @endfor
   @for(String check : summary.checks())
   <li class="check">${check}</li>
   @endfor

@@ -1,6 +1,6 @@
 /* Preloaded into ranks of Open MPI 4.1, this makes Allreduce's algorithms misbehave.
  * FAULTS lists them, as in "ring=hang,basic_linear=crash,nonoverlapping=wrong,recursivedoubling=slow".
- * Only calls on ints are touched, so colltune's control messages stay sound. */
+ * Only calls on ints break, so colltune's control messages stay sound. All calling styles are slowed, as by a real network. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <mpi.h>
@@ -11,9 +11,13 @@
 
 typedef int Algorithm(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm, void *);
 
-static int has(const char *fault, MPI_Datatype type) {
+static int listed(const char *fault) {
     const char *faults = getenv("FAULTS");
-    return (type == MPI_INT || type == MPI_INT32_T) && faults && strstr(faults, fault);
+    return faults && strstr(faults, fault);
+}
+
+static int has(const char *fault, MPI_Datatype type) {
+    return (type == MPI_INT || type == MPI_INT32_T) && listed(fault);
 }
 
 #define FAULTY(name) \
@@ -22,7 +26,7 @@ static int has(const char *fault, MPI_Datatype type) {
         if (!real) real = (Algorithm *)dlsym(RTLD_NEXT, __func__); \
         while (has(#name "=hang", type)) pause(); \
         if (has(#name "=crash", type)) raise(SIGKILL); \
-        if (has(#name "=slow", type)) usleep(300); \
+        if (op != MPI_MAX && listed(#name "=slow")) usleep(300); \
         int code = real(in, out, count, type, op, comm, module); \
         if (has(#name "=wrong", type)) ((int *)out)[count - 1]++; \
         return code; \

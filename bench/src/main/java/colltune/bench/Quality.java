@@ -45,6 +45,12 @@ final class Quality implements Callable<Integer> {
     @Option(names = "--ranks", split = ",", defaultValue = "2,4,6,8")
     List<Integer> ranks = new ArrayList<>();
 
+    @Option(names = "--judged", split = ",", description = "The rank counts to judge at. Default: those of --ranks.")
+    List<Integer> judged = new ArrayList<>();
+
+    @Option(names = "--no-rival", description = "Run only colltune.")
+    boolean noRival;
+
     @Option(names = "--largest", paramLabel = "SIZE", description = "Default: 4M.")
     String largest = "4M";
 
@@ -86,17 +92,22 @@ final class Quality implements Callable<Integer> {
             }
             for (int i = 1; i <= runs && given.isEmpty(); i++) {
                 Rig.Run run = rig.tune(ranks, bytes);
+                System.out.println("colltune " + i + ": " + run.launches() + " launches and "
+                        + Texts.decimal(run.seconds(), 0) + " s; --dry-run said "
+                        + run.forecast().path("launches").asInt() + " and "
+                        + run.forecast().path("seconds").asInt() + " s");
                 entries.add(
                         new Entry("colltune " + i, rig.table(run.folder().resolve(Deployment.RULES)), run.seconds()));
             }
             List<Entry> ours = List.copyOf(entries);
-            if (given.isEmpty()) {
+            if (given.isEmpty() && !noRival) {
                 entries.add(
                         incumbent == null
                                 ? Rivals.baseline(rig, ranks, bytes)
                                 : Rivals.incumbent(rig, ranks, bytes, incumbent, osu));
             }
             entries.add(new Entry("default", RuleTable.EMPTY, 0));
+            judged = judged.isEmpty() ? ranks : judged;
             Judge judge = new Judge(rig, entries, bytes);
             Table table = new Table()
                     .add(
@@ -108,8 +119,8 @@ final class Quality implements Callable<Integer> {
                             "losing points",
                             "unsafe rules");
             entries.forEach(entry -> judge.score(entry, table));
-            System.out.print("Allreduce on " + rig.installation + ", ranks " + Texts.list(ranks) + ", judged from C at "
-                    + judge.times.size() + " fresh points\n" + table);
+            System.out.print("Allreduce on " + rig.installation + ", ranks " + Texts.list(judged)
+                    + ", judged from C at " + judge.times.size() + " fresh points\n" + table);
             for (int i = 0; i < ours.size(); i++) {
                 for (int j = i + 1; j < ours.size(); j++) {
                     System.out.println(
@@ -137,7 +148,7 @@ final class Quality implements Callable<Integer> {
                     .forEach(safe::add);
             List<Long> fresh = Rig.freshSizes(bytes, new Random());
             Map<Point, Set<Choice>> wanted = new LinkedHashMap<>();
-            for (int count : ranks) {
+            for (int count : judged) {
                 TreeSet<Long> sizes = new TreeSet<>(fresh);
                 entries.stream()
                         .filter(_ -> edges)

@@ -18,6 +18,8 @@ import colltune.rules.RuleTable;
 import colltune.rules.RulesFile;
 import colltune.stats.Sample;
 import colltune.store.Disk;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -34,6 +36,7 @@ import java.util.function.IntPredicate;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -109,7 +112,7 @@ final class Rig implements Closeable {
     }
 
     /** A run folder, and the wall time that it took. */
-    record Run(Path folder, double seconds) {}
+    record Run(Path folder, double seconds, int launches, JsonNode forecast) {}
 
     Run tune(List<Integer> ranks, long largest, String... more) throws IOException {
         Path out = scratch.resolve("run" + ++runs);
@@ -125,9 +128,19 @@ final class Rig implements Closeable {
                 "--mpi=" + prefix));
         command.addAll(launch);
         command.addAll(List.of(more));
+        JsonNode forecast = json(command, "--dry-run");
         long start = System.nanoTime();
-        var _ = run(command, scratch);
-        return new Run(out, secondsSince(start));
+        int launches = json(command).path("cost").path("launches").asInt();
+        return new Run(out, secondsSince(start), launches, forecast);
+    }
+
+    private JsonNode json(List<String> command, String... more) throws IOException {
+        String output = run(
+                Stream.of(command, List.of("--json"), List.of(more))
+                        .flatMap(List::stream)
+                        .toList(),
+                scratch);
+        return new ObjectMapper().readTree(output.substring(output.indexOf("\n{")));
     }
 
     RuleTable table(Path rules) throws IOException {

@@ -19,6 +19,9 @@ import picocli.CommandLine.Option;
 final class Simulation implements Callable<Integer> {
     private static final int RANK_COUNTS = 20;
 
+    /** The large cluster gets one seed in this many. */
+    private static final int LARGE_RUN_COST = 40;
+
     @Option(names = "--seeds", description = "Default: 200.")
     int seeds = 200;
 
@@ -59,6 +62,29 @@ final class Simulation implements Callable<Integer> {
                         .add(
                                 "gain left with disturbed launches and a lost host: mean, least",
                                 percent(left.getAverage()) + ", " + percent(left.getMin())));
+        List<Accuracy.LargeRun> large = LongStream.range(0, Math.ceilDiv(seeds, LARGE_RUN_COST))
+                .parallel()
+                .mapToObj(Accuracy::largeCluster)
+                .toList();
+        Table table = new Table()
+                .add(
+                        "minutes",
+                        "launches",
+                        "whole-node counts with rules",
+                        "worst count over the best",
+                        "the same for ints alone",
+                        "worst point over the default",
+                        "forecast");
+        large.forEach(run -> table.add(
+                Texts.decimal(run.seconds() / 60, 1),
+                Integer.toString(run.launches()),
+                run.decided() + " of 63",
+                Texts.decimal(run.worst(), 3),
+                Texts.decimal(run.worstForInts(), 3),
+                Texts.decimal(run.slowest(), 3),
+                Texts.decimal(run.forecast().seconds() / 60, 1) + " minutes, "
+                        + run.forecast().launches() + " launches"));
+        System.out.print("SIMULATED, 64 nodes of 128 ranks under han, 15 s a start, Allreduce up to 16 MiB\n" + table);
         return 0;
     }
 

@@ -21,12 +21,13 @@ public final class HanWriter {
     public static Optional<String> write(RuleTable table, Version target, Set<Integer> rankCounts) {
         List<String> sections = new ArrayList<>();
         for (Collective collective : table.collectives().keySet()) {
-            Steps<Steps<String>> owners = Steps.of(Steps.of("han"));
+            Steps.Builder<Steps<String>> painted = new Steps.Builder<>(Steps.of("han"));
             for (int ranks : rankCounts) {
                 // han looks up one rank's block, whatever tuned does.
                 Steps<Choice> choices = table.bySize(new Call(target, collective, ranks, 0, Datatype.INT, true));
-                owners = owners.with(ranks, ranks + 1L, choices.map(choice -> choice.isDefault() ? "han" : "tuned"));
+                painted.set(ranks, ranks + 1L, choices.map(choice -> choice.isDefault() ? "han" : "tuned"));
             }
+            Steps<Steps<String>> owners = painted.build();
             if (collective.has(Collective.Trait.HAN) && owners.steps().size() > 1) {
                 sections.add(section(collective, owners));
             }

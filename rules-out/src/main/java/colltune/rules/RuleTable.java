@@ -104,6 +104,34 @@ public record RuleTable(Map<Collective, Steps<Steps<Choice>>> collectives) {
         return new RuleTable(rest);
     }
 
+    /** This table, without the choices that need another value of a process-wide parameter than the other's do. */
+    public RuleTable withoutClashes(RuleTable other) {
+        return map((collective, choice) -> Catalog.parameters(collective, choice).stream()
+                        .filter(Parameter::processWide)
+                        .anyMatch(parameter -> other.choices(collective)
+                                .anyMatch(theirs ->
+                                        Catalog.parameters(collective, theirs).contains(parameter)
+                                                && parameter.of(theirs) != parameter.of(choice)))
+                ? Choice.DEFAULT
+                : choice);
+    }
+
+    /** The blocks of some rank counts alone. */
+    public RuleTable onlyAt(Collection<Integer> rankCounts) {
+        Steps.Builder<Boolean> chosen = new Steps.Builder<>(false);
+        rankCounts.forEach(ranks -> chosen.set(ranks, ranks + 1L, true));
+        Map<Collective, Steps<Steps<Choice>>> kept = new HashMap<>();
+        collectives.forEach((collective, blocks) ->
+                kept.put(collective, blocks.zip(chosen.build(), (block, wanted) -> wanted ? block : FENCE)));
+        return new RuleTable(kept);
+    }
+
+    /** Whether a rank count has a rule for any collective. */
+    public boolean hasRules(int ranks) {
+        return collectives.values().stream()
+                .anyMatch(blocks -> !blocks.at(ranks).equals(FENCE));
+    }
+
     /** The choice of each rule that names an algorithm. */
     public Stream<Choice> choices(Collective collective) {
         return blocks(collective).steps().stream()

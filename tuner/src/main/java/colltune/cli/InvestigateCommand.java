@@ -2,7 +2,6 @@ package colltune.cli;
 
 import colltune.algorithms.Datatype;
 import colltune.diagnose.Investigation;
-import colltune.execute.Runner;
 import colltune.model.Series;
 import colltune.model.Texts;
 import colltune.platform.Machine;
@@ -15,7 +14,9 @@ import colltune.store.RunFolder;
 import colltune.store.Spike;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -42,6 +43,14 @@ final class InvestigateCommand extends Subcommand {
     @Option(names = "--json", order = 7, description = "Print the result as JSON.")
     boolean json;
 
+    @Option(
+            names = "--budget",
+            paramLabel = "TIME",
+            order = 8,
+            description = "Stop within this time, such as 90s, and keep what is known by then.")
+    @Nullable
+    Duration budget;
+
     @Mixin
     MpiOptions mpi = new MpiOptions();
 
@@ -52,20 +61,21 @@ final class InvestigateCommand extends Subcommand {
         long bytes = options.bytes() == 0 ? 0 : Math.max(1, options.bytes() / type.bytes()) * type.bytes();
         Machine machine = mpi.machine(console);
         Series series = new Series(options.collective, options.shape(machine));
+        double seconds = TuneOptions.seconds(budget, machine);
         Spike spike;
         try (RunFolder folder = RunFolder.open(out, false, TICKET, Spike.FILE)) {
-            try (TerminalProgress progress = console.progress(Runner.NO_DEADLINE)) {
-                spike = new Investigation(machine, series, bytes, type, progress).run();
+            try (TerminalProgress progress = console.progress(seconds)) {
+                spike = new Investigation(machine, series, bytes, type, seconds, progress)
+                        .run(known -> Disk.write(
+                                folder.path(),
+                                Map.of(
+                                        TICKET,
+                                        SpikeText.of(known),
+                                        RunFolder.REPORT,
+                                        SpikePage.html(known),
+                                        Spike.FILE,
+                                        Json.pretty(known))));
             }
-            Disk.write(
-                    folder.path(),
-                    Map.of(
-                            TICKET,
-                            SpikeText.of(spike),
-                            RunFolder.REPORT,
-                            SpikePage.html(spike),
-                            Spike.FILE,
-                            Json.pretty(spike)));
             console.err()
                     .println("Done in " + Texts.decimal(machine.cluster().now(), 0)
                             + " s. The report and ticket.txt are in " + folder.path() + "\n");

@@ -8,7 +8,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -23,6 +22,11 @@ import picocli.CommandLine.Parameters;
         footer =
                 "%nExample:%n  colltune job --scheduler slurm --nodes 4 --ntasks-per-node 32 --submit -- tune --out run1")
 final class JobCommand extends Subcommand {
+    /** The forecast knows neither the network nor the launcher, and a night also compares its rules with the released ones. */
+    private static final int ROOM = 2;
+
+    private static final int SPARE_MINUTES = 5;
+
     @Option(names = "--scheduler", required = true, paramLabel = "slurm|pbs", description = "The batch system.")
     JobScript.Scheduler scheduler = JobScript.Scheduler.SLURM;
 
@@ -42,7 +46,7 @@ final class JobCommand extends Subcommand {
             names = "--time",
             paramLabel = "TIME",
             description =
-                    "The time limit, such as 90m, 02:00:00 or 1-12:00:00. Default: a little over the command's --budget, or 1h.")
+                    "The time limit, such as 90m, 02:00:00 or 1-12:00:00. Default: a little over the command's --budget; else what tune or nightly needs, with room to spare; else 1h.")
     String time = "";
 
     @Option(
@@ -78,26 +82,42 @@ final class JobCommand extends Subcommand {
             throw Failure.usage(
                     "say how many slots a node should have: give --ntasks-per-node, or --ranks in the command");
         }
-        Duration limit = !time.isEmpty()
-                ? limit(time)
-                : Optional.ofNullable(parsed.<@Nullable Duration>matchedOptionValue("--budget", null))
-                        .map(budget -> budget.multipliedBy(5).dividedBy(4).plusMinutes(1))
-                        .orElse(Duration.ofHours(1));
+
         if (ppn != 0 && (long) hosts * ppn < ranks && !parsed.hasMatchedOption("--oversubscribe")) {
             throw Failure.usage(
                     "too few slots: the command has " + ranks + " ranks, but the job asks for " + hosts + " x " + ppn);
         }
+        int slots = ppn != 0 ? ppn : Math.ceilDiv(ranks, hosts);
         JobScript script = new JobScript(
                 scheduler,
                 hosts,
-                ppn != 0 ? ppn : Math.ceilDiv(ranks, hosts),
-                limit,
+                slots,
+                time.isEmpty() ? needed(parsed, hosts, slots) : limit(time),
                 queue,
                 account,
                 Path.of("").toAbsolutePath(),
                 Stream.concat(Programs.self().stream(), arguments.stream()).toList());
         console.out().print(submit ? script.submit(console.environment()) + "\n" : script.text());
         return 0;
+    }
+
+    private static Duration needed(CommandLine.ParseResult parsed, int hosts, int slots) {
+        Duration budget = parsed.<@Nullable Duration>matchedOptionValue("--budget", null);
+        if (budget != null) {
+            return budget.multipliedBy(5).dividedBy(4).plusMinutes(1);
+        }
+        return parsed.commandSpec().mixins().values().stream()
+                .map(CommandLine.Model.CommandSpec::userObject)
+                .filter(TuneOptions.class::isInstance)
+                .map(TuneOptions.class::cast)
+                .filter(_ -> hosts > 0 && slots > 0)
+                .findFirst()
+                .map(tune -> Duration.ofMinutes(SPARE_MINUTES
+                        + Math.round(ROOM
+                                * tune.forecast(hosts, slots, parsed.hasMatchedOption("--oversubscribe"))
+                                        .seconds()
+                                / 60)))
+                .orElse(Duration.ofHours(1));
     }
 
     /** Slurm takes a bare number as minutes and PBS as seconds, so it is refused. */

@@ -3,13 +3,20 @@ package colltune.cli;
 import colltune.model.Texts;
 import colltune.platform.Machine;
 import colltune.report.SummaryText;
+import colltune.report.Table;
 import colltune.report.TerminalProgress;
 import colltune.store.RunFolder;
 import colltune.store.Summary;
+import colltune.tune.Forecast;
+import colltune.tune.Pace;
 import colltune.tune.Session;
 import colltune.tune.Settings;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.OptionalDouble;
+import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -37,6 +44,12 @@ final class TuneCommand extends Subcommand {
     @Option(names = "--json", order = 3, description = "Print the summary as JSON.")
     boolean json;
 
+    @Option(
+            names = "--dry-run",
+            order = 4,
+            description = "Print the plan with its launches, time and node-hours. Starts no rank and writes nothing.")
+    boolean dryRun;
+
     @Mixin
     TuneOptions tune = new TuneOptions();
 
@@ -47,6 +60,15 @@ final class TuneCommand extends Subcommand {
     int run(Console console) throws IOException {
         Machine machine = mpi.machine(console);
         Settings settings = tune.settings(machine);
+        if (dryRun) {
+            machine.checkMemory(
+                    settings.collectives(), settings.shapes(), settings.grid().max());
+            TuneOptions.announce(console, machine, settings, "out", out);
+            OptionalDouble pace = Pace.of(machine).factor();
+            Forecast forecast = Forecast.of(settings, machine.installation().platform(), pace.orElse(1));
+            console.result(json, forecast, describe(forecast, pace.isPresent()));
+            return 0;
+        }
         Summary summary;
         try (RunFolder folder = RunFolder.open(out, resume)) {
             TuneOptions.announce(console, machine, settings, "out", folder.path());
@@ -62,5 +84,22 @@ final class TuneCommand extends Subcommand {
         }
         console.result(json, summary, SummaryText.of(summary));
         return 0;
+    }
+
+    private static String describe(Forecast forecast, boolean fromExperience) {
+        Map<String, String> plan = new LinkedHashMap<>();
+        plan.put("measures", Texts.list(forecast.ranks()) + " ranks");
+        plan.put(
+                "checks predictions on", forecast.checked().isEmpty() ? "" : Texts.list(forecast.checked()) + " ranks");
+        plan.put("in jobs of", forecast.jobs().stream().map(String::valueOf).collect(Collectors.joining("; ")));
+        plan.put("launches", "about " + forecast.launches());
+        plan.put("time", "about " + Texts.decimal(forecast.seconds(), 0) + " s");
+        plan.put("node-hours", Texts.decimal(forecast.nodeHours(), 3));
+        return "The plan\n" + Table.of(plan)
+                + (fromExperience
+                        ? "The time goes by the last whole run on hosts like these.\n"
+                        : "No run has finished on hosts like these, so the time assumes "
+                                + Texts.decimal(forecast.startSeconds(), 1) + " s for a start and " + Forecast.GIGABITS
+                                + " Gbit/s between hosts.\n");
     }
 }

@@ -3,21 +3,27 @@ package colltune.cli;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
+import colltune.algorithms.Version;
 import colltune.execute.Runner;
 import colltune.model.Failure;
+import colltune.model.Platform;
 import colltune.model.Shape;
 import colltune.model.Texts;
 import colltune.platform.Machine;
 import colltune.report.Table;
+import colltune.scheduler.Allocation;
 import colltune.scheduler.TimeLimit;
+import colltune.tune.Forecast;
 import colltune.tune.Layouts;
 import colltune.tune.Settings;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -98,7 +104,19 @@ final class TuneOptions {
     long seed = new Random().nextInt(1_000_000);
 
     Settings settings(Machine machine) {
-        Layouts layouts = Layouts.of(machine.allocation(), ppn, machine.options());
+        return settings(Layouts.of(machine.allocation(), ppn, machine.options()), seconds(budget, machine));
+    }
+
+    /** What the run will cost on so many hosts, which need not be at hand. */
+    Forecast forecast(int hosts, int slots, boolean oversubscribe) {
+        Map<String, Integer> names = new LinkedHashMap<>();
+        IntStream.range(0, hosts).forEach(host -> names.put("host" + host, slots));
+        return Forecast.of(
+                settings(new Layouts(new Allocation(names, false), ppn, false, oversubscribe), Runner.NO_DEADLINE),
+                Platform.assumed(Version.parse("5.0")));
+    }
+
+    private Settings settings(Layouts layouts, double seconds) {
         List<Shape> shapes = layouts.shapes(ranks.isEmpty() ? layouts.defaultRanks() : ranks);
         List<Collective> chosen = collectives();
         int most = shapes.getLast().ranks();
@@ -109,18 +127,17 @@ final class TuneOptions {
         Values.Span span = sizes != null
                 ? sizes
                 : new Values.Span(4, Math.min(DEFAULT_LARGEST, Long.highestOneBit(DEFAULT_BUFFER / blocks)));
-        double seconds = budget == null ? Runner.NO_DEADLINE : budget.toMillis() / 1e3;
-        double allocated = TimeLimit.left(machine.options().environment())
-                .map(left -> machine.cluster().now() + ALLOCATION_SHARE * left.toSeconds())
-                .orElse(Runner.NO_DEADLINE);
-        return new Settings(
-                chosen,
-                shapes,
-                layouts,
-                span.of(type),
-                Values.forTopLevel(assumed),
-                explore,
-                Math.min(seconds, allocated));
+
+        return new Settings(chosen, shapes, layouts, span.of(type), Values.forTopLevel(assumed), explore, seconds);
+    }
+
+    /** When a command must be over: at the end of its budget, or well inside its allocation's time limit. */
+    static double seconds(@Nullable Duration budget, Machine machine) {
+        return Math.min(
+                budget == null ? Runner.NO_DEADLINE : budget.toMillis() / 1e3,
+                TimeLimit.left(machine.options().environment())
+                        .map(left -> machine.cluster().now() + ALLOCATION_SHARE * left.toSeconds())
+                        .orElse(Runner.NO_DEADLINE));
     }
 
     private List<Collective> collectives() {

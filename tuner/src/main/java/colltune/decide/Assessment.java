@@ -75,8 +75,13 @@ public final class Assessment implements Experiment {
     }
 
     @Override
+    public int leastRounds() {
+        return 1;
+    }
+
+    @Override
     public int usualRounds() {
-        return Thresholds.LEAST_LAUNCHES;
+        return Thresholds.FIGURE_LAUNCHES;
     }
 
     @Override
@@ -89,7 +94,7 @@ public final class Assessment implements Experiment {
                         .filter(wish -> cache.of(journal, wish.getKey().workload())
                                 .filter(known -> known.times(wish.getKey().bytes(), Candidate.DEFAULT)
                                                         .count()
-                                                >= Thresholds.LEAST_LAUNCHES
+                                                >= Thresholds.FIGURE_LAUNCHES
                                         || known.curves().launches().size() >= Thresholds.MOST_ATTEMPTS
                                         || known.curves()
                                                 .failure(wish.getKey().bytes(), Candidate.DEFAULT)

@@ -1,5 +1,6 @@
 package colltune.decide;
 
+import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
@@ -13,6 +14,7 @@ import colltune.model.Shape;
 import colltune.model.Style;
 import colltune.model.Texts;
 import colltune.rules.Deployment;
+import colltune.rules.RuleTable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -121,6 +123,12 @@ public record Claim(Series series, Steps.Step<Choice> rule, List<Station> statio
         return failed.build().steps().stream()
                 .filter(range -> !range.value().isDefault())
                 .toList();
+    }
+
+    /** A table with a choice in a range of this series' sizes. */
+    RuleTable paint(Conditions conditions, RuleTable table, Steps.Step<?> range, Choice choice) {
+        Call call = conditions.call(series, 0);
+        return table.withBySize(call, table.bySize(call).with(range.from(), range.to(), choice));
     }
 
     @Override

@@ -173,6 +173,19 @@ public final class Evidence {
                 .orElse(Verdict.UNDECIDED);
     }
 
+    /** Whether a candidate loses at a size, or shows a harmful slowdown there in most of two launches or more. */
+    boolean looksSlower(long size, Candidate candidate) {
+        Sample ratios = times(size, candidate).minus(times(size, Candidate.DEFAULT));
+        return (ratios.count() > 1
+                        && 2
+                                        * ratios.values()
+                                                .filter(ratio -> ratio > Thresholds.HARM)
+                                                .count()
+                                > ratios.count()
+                        && around(size, candidate).value() > Thresholds.LEAST_LOSS)
+                || judge(size, candidate) == Verdict.LOSES;
+    }
+
     /** Whether another launch could still show that a candidate does harm at a size. */
     boolean isOpen(long size, Candidate candidate) {
         if (curves.failure(size, Candidate.DEFAULT).isPresent()

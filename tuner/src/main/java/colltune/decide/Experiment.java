@@ -9,6 +9,11 @@ public interface Experiment {
     /** The launches of the next round; none once the question is settled. */
     List<Request> next(Journal journal);
 
+    /** The rounds without which its times are of no use. Short of time, they share it evenly. */
+    default int leastRounds() {
+        return Thresholds.LEAST_LAUNCHES;
+    }
+
     /** The rounds that it usually takes, for the progress bar. */
     default int usualRounds() {
         return Thresholds.LEAST_LAUNCHES + 1;

@@ -8,11 +8,13 @@ import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Parameter;
 import colltune.algorithms.Steps;
+import colltune.model.Conditions;
 import colltune.model.Han;
 import colltune.model.Journal;
 import colltune.model.Observation;
 import colltune.model.Platform;
 import colltune.model.Series;
+import colltune.model.Workload;
 import colltune.rules.RuleTable;
 import colltune.stats.Thresholds;
 import colltune.stats.Verdict;
@@ -26,12 +28,13 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Fits rule tables to measurements. Only measured rank counts get rules; {@link Coverage} widens that. */
+/** Fits rule tables to measurements. Only measured rank counts get rules; {@link Prediction} widens that. */
 public final class Fit {
 
     private final Journal journal;
@@ -41,15 +44,29 @@ public final class Fit {
     /** A table, and the crossovers behind it. */
     public record Result(RuleTable table, Map<Series, List<Crossover>> crossovers) {}
 
-    /** Profiles each series that the search has timed. */
+    /** Profiles each series that the search has timed, at its real size if it was. */
     public Fit(Journal journal, Platform platform, Han han) {
+        this(
+                journal,
+                platform,
+                han,
+                series -> journal.curves(Observation.REAL_SIZE_SEARCH, Workload.plain(series))
+                                .isPresent()
+                        ? Observation.REAL_SIZE_SEARCH
+                        : Observation.SEARCH);
+    }
+
+    /** Takes the times that a run trusts at this stage, although a resumed journal may hold later ones. */
+    public Fit(Journal journal, Conditions conditions) {
+        this(journal, conditions.platform(), conditions.han(), series -> conditions.searchPurpose(series.shape()));
+    }
+
+    private Fit(Journal journal, Platform platform, Han han, Function<Series, String> purpose) {
         this.journal = journal;
         this.platform = platform;
-        EvidenceCache cache = new EvidenceCache(Observation.SEARCH);
         for (Series series : journal.series()) {
-            profiles.put(
-                    series,
-                    Profile.of(journal, cache, series, platform.version(), han).orElseThrow());
+            Profile.of(journal, new EvidenceCache(purpose.apply(series)), series, platform.version(), han)
+                    .ifPresent(profile -> profiles.put(series, profile));
         }
     }
 
@@ -103,10 +120,10 @@ public final class Fit {
     }
 
     /** Just the rules that one more assumption makes possible, where they beat those that do without it. */
-    public RuleTable needing(Assumption extra, Set<Assumption> assumed) {
+    public RuleTable needing(Assumption extra, Set<Assumption> assumed, Predicate<Series> chosen) {
         Set<Assumption> wider = EnumSet.of(extra);
         wider.addAll(assumed);
-        return rules(wider, _ -> true)
+        return rules(wider, chosen)
                 .table()
                 .map((collective, choice) ->
                         Catalog.needsInRange(collective, choice).contains(extra) ? choice : Choice.DEFAULT);

@@ -72,8 +72,7 @@ record IndirectEffectCheck(Series series, List<Point> points, Map<Collective, Se
                 counts.add(shape.ranks());
             }
             if (conditions.han().owns(series) && (called || (steered == collective && collective.hanCallsItself()))) {
-                IntStream.rangeClosed(2, shape.ppn() > 0 ? shape.ppn() : conditions.mostOnOneHost())
-                        .forEach(counts::add);
+                IntStream.rangeClosed(2, conditions.perHost().applyAsInt(shape)).forEach(counts::add);
             }
             counts.removeIf(ranks -> added.block(steered, ranks).equals(RuleTable.FENCE));
             if (!counts.isEmpty()

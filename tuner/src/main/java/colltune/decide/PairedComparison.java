@@ -1,12 +1,16 @@
 package colltune.decide;
 
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
 import colltune.algorithms.Mca;
 import colltune.model.Candidate;
 import colltune.model.Conditions;
 import colltune.model.Journal;
+import colltune.model.Observation;
 import colltune.model.Point;
+import colltune.model.Series;
 import colltune.model.Shape;
-import colltune.model.Status;
+import colltune.model.Style;
 import colltune.rules.McaSet;
 import colltune.stats.Estimate;
 import colltune.stats.Term;
@@ -19,7 +23,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * A set of parameters, loaded as jobs would load it, against the default. Where the set only loads tuned's rules, each
+ * A set of parameters, loaded as jobs would load it, or a forced choice, against the default. Where the set only loads tuned's rules, each
  * launch also times the default on a communicator that ignores them, and the speed of the launch cancels. Otherwise
  * the two take turns, a launch each, and their times are compared as unpaired.
  */
@@ -28,6 +32,7 @@ public final class PairedComparison {
     private final Conditions conditions;
     private final McaSet base;
     private final McaSet challenger;
+    private final Candidate candidate;
     private final EvidenceCache cache;
 
     /**
@@ -37,22 +42,43 @@ public final class PairedComparison {
      * @param base the parameters of every launch, under which the default runs
      */
     public PairedComparison(String purpose, Conditions conditions, McaSet base, McaSet challenger) {
+        this(purpose, conditions, base, challenger, Candidate.LOADED, new EvidenceCache(purpose));
+    }
+
+    private PairedComparison(
+            String purpose,
+            Conditions conditions,
+            McaSet base,
+            McaSet challenger,
+            Candidate candidate,
+            EvidenceCache cache) {
         this.purpose = purpose;
+        this.candidate = candidate;
         this.conditions = conditions;
         this.base = base;
         this.challenger = challenger;
-        this.cache = new EvidenceCache(purpose);
+        this.cache = cache;
     }
 
-    /** The launches that time each point once more. A point that has had all its attempts is left out. */
-    List<Request> requests(Journal journal, Collection<Point> points) {
-        List<Request> requests = new ArrayList<>();
-        List<Request.Timing> timings = points.stream()
+    /** The same launches, for a choice that is forced on top of the set. It always shares them with the default. */
+    PairedComparison forcing(Choice choice) {
+        return new PairedComparison(purpose, conditions, base, challenger, Candidate.of(choice), cache);
+    }
+
+    /** Each point once more, unless it has had all its attempts. */
+    List<Request.Timing> timings(Journal journal, Collection<Point> points) {
+        return points.stream()
                 .distinct()
                 .filter(point -> canGoOn(journal, point))
-                .map(point -> new Request.Timing(point, List.of(Candidate.DEFAULT, Candidate.LOADED)))
+                .map(point -> new Request.Timing(point, List.of(Candidate.DEFAULT, candidate)))
                 .toList();
-        for (Request both : Request.of(purpose, challenger, conditions, timings)) {
+    }
+
+    /** The launches for those timings. */
+    List<Request> requests(Journal journal, Collection<Point> points) {
+        List<Request> requests = new ArrayList<>();
+
+        for (Request both : Request.of(purpose, challenger, conditions, timings(journal, points))) {
             if (sharesLaunch(both.shape())) {
                 requests.add(both);
             } else {
@@ -72,7 +98,8 @@ public final class PairedComparison {
                 parameters,
                 both.timings().stream()
                         .map(timing -> new Request.Timing(timing.point(), List.of(candidate)))
-                        .toList());
+                        .toList(),
+                both.realSize());
     }
 
     private boolean sharesLaunch(Shape shape) {
@@ -89,7 +116,7 @@ public final class PairedComparison {
     }
 
     private boolean canGoOn(Journal journal, Point point) {
-        int perRound = sharesLaunch(conditions.launch(point.workload()).orElseThrow()) ? 1 : 2;
+        int perRound = sharesLaunch(conditions.job(point.workload()).orElseThrow()) ? 1 : 2;
         return launches(journal, point) < Thresholds.MOST_LAUNCHES
                 && judge(journal, point) != Verdict.BROKEN
                 && evidence(journal, point)
@@ -104,45 +131,64 @@ public final class PairedComparison {
         return cache.of(journal, point.workload());
     }
 
+    boolean hasLaunchesLeft(Journal journal, Series series, int most) {
+        return cache.hasLaunchesLeft(journal, series, most);
+    }
+
     /** The undisturbed launches that each side has at a point. */
     public int launches(Journal journal, Point point) {
         return evidence(journal, point)
                 .map(known -> Math.min(
-                        known.times(point.bytes(), Candidate.LOADED).count(),
+                        known.times(point.bytes(), candidate).count(),
                         known.times(point.bytes(), Candidate.DEFAULT).count()))
                 .orElse(0);
     }
 
     public Verdict judge(Journal journal, Point point) {
         return evidence(journal, point)
-                .map(known -> known.judge(point.bytes(), Candidate.LOADED))
+                .map(known -> known.judge(point.bytes(), candidate))
                 .orElse(Verdict.UNDECIDED);
     }
 
-    /** How the set failed at a point, if it did. */
-    Optional<Status> failure(Journal journal, Point point) {
-        return evidence(journal, point).flatMap(known -> known.curves().failure(point.bytes(), Candidate.LOADED));
+    /** For the journal: blames a choice of a collective for the way in which the set broke at a point. */
+    Observation blame(Journal journal, Point point, Collective collective, Choice choice) {
+        return new Observation(
+                Observation.SEARCH,
+                Point.of(new Series(collective, point.series().shape()), Style.PLAIN, point.bytes()),
+                Candidate.of(choice),
+                journal.nextLaunch(),
+                evidence(journal, point)
+                        .flatMap(known -> known.curves().failure(point.bytes(), candidate))
+                        .orElseThrow(),
+                Double.NaN);
+    }
+
+    /** Whether a point is shown to lose, or looks harmful together with its neighbours. */
+    boolean looksSlower(Journal journal, Point point) {
+        return evidence(journal, point)
+                .filter(known -> known.looksSlower(point.bytes(), candidate))
+                .isPresent();
     }
 
     /** Whether another launch could still show harm at a point. */
     boolean isOpen(Journal journal, Point point) {
         return evidence(journal, point)
-                .map(known -> known.isOpen(point.bytes(), Candidate.LOADED))
+                .map(known -> known.isOpen(point.bytes(), candidate))
                 .orElse(true);
     }
 
-    /** Whether a point was timed often enough to show a loss or to rule it out, and showed none. */
+    /** Whether a point showed no loss in several launches, or no need of a second. */
     boolean holds(Journal journal, Point point) {
-        Verdict verdict = judge(journal, point);
         int launches = launches(journal, point);
-        return verdict != Verdict.LOSES
-                && verdict != Verdict.BROKEN
-                && (launches >= Thresholds.LEAST_LAUNCHES || (launches > 0 && !isOpen(journal, point)));
+        return !looksSlower(journal, point)
+                && judge(journal, point) != Verdict.BROKEN
+                && (launches > 1
+                        || (launches > 0 && (mean(journal, List.of(point)).value() < 0 || !isOpen(journal, point))));
     }
 
     List<Term> terms(Journal journal, Point point, double weight) {
         return evidence(journal, point)
-                .map(known -> known.terms(point.bytes(), Candidate.LOADED, Candidate.DEFAULT, weight))
+                .map(known -> known.terms(point.bytes(), candidate, Candidate.DEFAULT, weight))
                 .orElse(List.of());
     }
 

@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.TreeSet;
-import java.util.function.IntToDoubleFunction;
 
 /**
  * Gives each measured size of one rank count a choice, by dynamic programming, for the least total time plus a price
@@ -19,16 +18,12 @@ import java.util.function.IntToDoubleFunction;
  * the size stands for. The prices make neighbouring sizes agree unless the evidence against that is strong.
  */
 final class Partition {
-    private static final double FORBIDDEN = Double.POSITIVE_INFINITY;
-
-    /** The index of a choice for each size, and what that costs in all. */
-    private record Path(List<Integer> choices, double cost) {}
 
     private final List<Profile> layouts;
     private final NavigableSet<Long> measured = new TreeSet<>();
     private final List<Long> sizes;
     private final List<Choice> choices = new ArrayList<>(List.of(Choice.DEFAULT));
-    private final Path path;
+    private final CheapestPath path;
 
     /** A size that only some layouts have is judged in the others by its neighbours. */
     Partition(List<Profile> layouts, Policy policy) {
@@ -63,28 +58,32 @@ final class Partition {
     }
 
     boolean allows(long size, Choice choice) {
-        return cost(size, choice) != FORBIDDEN;
+        return cost(size, choice) != CheapestPath.FORBIDDEN;
     }
 
     /**
      * The first pass decides where there are rules. The second decides which, and charges each switch between two rules
      * for the noise. In a single pass, a sliver of the default between them would get round that charge.
      */
-    private Path solve(boolean canSwitch) {
+    private CheapestPath solve(boolean canSwitch) {
         double[][] costs = sizes.stream()
                 .map(size -> choices.stream()
                         .mapToDouble(choice -> cost(size, choice))
                         .toArray())
                 .toArray(double[][]::new);
-        Path where = cheapestPath(costs, canSwitch, _ -> Thresholds.RULE_PRICE);
+        CheapestPath where = CheapestPath.of(costs, canSwitch, _ -> Thresholds.RULE_PRICE);
         List<Integer> first = where.choices();
         if (first.stream().allMatch(choice -> choice == 0)) {
             return where;
         }
         for (int i = 0; i < first.size(); i++) {
-            Arrays.fill(costs[i], first.get(i) == 0 ? 1 : 0, first.get(i) == 0 ? choices.size() : 1, FORBIDDEN);
+            Arrays.fill(
+                    costs[i],
+                    first.get(i) == 0 ? 1 : 0,
+                    first.get(i) == 0 ? choices.size() : 1,
+                    CheapestPath.FORBIDDEN);
         }
-        return cheapestPath(
+        return CheapestPath.of(
                 costs,
                 canSwitch,
                 i -> Thresholds.RULE_PRICE
@@ -92,37 +91,6 @@ final class Partition {
                                 ? 0
                                 : Thresholds.SWITCH_PRICE
                                         * layouts.getFirst().plain().noise(sizes.get(i))));
-    }
-
-    /** {@code price} is that of a rule which starts at a later size than the first. */
-    private Path cheapestPath(double[][] costs, boolean canSwitch, IntToDoubleFunction price) {
-        int n = choices.size();
-        double[] total = new double[n];
-        Arrays.setAll(total, c -> c == 0 ? 0 : Thresholds.RULE_PRICE);
-        int[][] previous = new int[costs.length][n];
-        for (int i = 0; i < costs.length; i++) {
-            int best = cheapest(total);
-            double toDefault = canSwitch && i > 0 ? total[best] : FORBIDDEN;
-            double toRule = i > 0 ? toDefault + price.applyAsDouble(i) : FORBIDDEN;
-            for (int c = 0; c < n; c++) {
-                double entering = c == 0 ? toDefault : toRule;
-                previous[i][c] = entering < total[c] ? best : c;
-                total[c] = Math.min(entering, total[c]) + costs[i][c];
-            }
-        }
-        List<Integer> backwards = new ArrayList<>();
-        for (int i = costs.length - 1, c = cheapest(total); i >= 0; c = previous[i--][c]) {
-            backwards.add(c);
-        }
-        return new Path(backwards.reversed(), total[cheapest(total)]);
-    }
-
-    private static int cheapest(double[] totals) {
-        int best = 0;
-        for (int c = 1; c < totals.length; c++) {
-            best = totals[c] < totals[best] ? c : best;
-        }
-        return best;
     }
 
     /** A gain counts only beyond the least gain and a share of its error, so a tie goes to the default. */
@@ -135,7 +103,7 @@ final class Partition {
         for (Profile layout : layouts) {
             Optional<Estimate> estimate = layout.usable(size, choice);
             if (estimate.isEmpty()) {
-                return FORBIDDEN;
+                return CheapestPath.FORBIDDEN;
             }
             differs |= !layout.isDefaultAt(size, choice);
             sum += estimate.get().bound(Thresholds.CAUTION);
@@ -146,6 +114,6 @@ final class Partition {
                         : Thresholds.ASSUMPTION_SURCHARGE;
         return differs
                 ? (sum / layouts.size() + Thresholds.LEAST_GAIN + surcharge) * Profile.weight(measured, size)
-                : FORBIDDEN;
+                : CheapestPath.FORBIDDEN;
     }
 }

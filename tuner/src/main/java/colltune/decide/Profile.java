@@ -14,7 +14,6 @@ import colltune.model.Style;
 import colltune.model.Workload;
 import colltune.stats.Estimate;
 import colltune.stats.Sample;
-import colltune.stats.Verdict;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;
@@ -218,7 +217,7 @@ public final class Profile {
         for (Evidence evidence : styles.values()) {
             NavigableMap<Long, Boolean> losses = new TreeMap<>();
             evidence.sizes(Candidate.of(choice))
-                    .forEach(size -> losses.put(size, evidence.judge(size, Candidate.of(choice)) == Verdict.LOSES));
+                    .forEach(size -> losses.put(size, evidence.looksSlower(size, Candidate.of(choice))));
             if (losses.containsValue(true)) {
                 all.add(losses);
             }

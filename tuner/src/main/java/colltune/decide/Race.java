@@ -131,7 +131,7 @@ final class Race {
                 }
                 continue;
             }
-            Estimate gap = doubted(known.get());
+            Estimate gap = known.get().doubted();
             int count = count(size, choice);
             double z = -Math.abs(gap.value()) / gap.error();
             double expected = gap.error() * (NORMAL.density(z) + z * NORMAL.cumulativeProbability(z));
@@ -191,27 +191,20 @@ final class Race {
                 && profile.plain().curves().failure(size, Candidate.of(choice)).isEmpty();
     }
 
-    /** Whether a choice was far behind at the nearest sizes that have it, on both sides where there are two. */
+    /** Whether a choice was far behind at the nearest sizes that have it, on both sides where there are two. Where the default runs it, the default's times count. */
     private boolean losesAllAround(long size, Choice choice) {
         List<Long> around = Stream.of(
                         grid.subSet(size / 4, true, size, false).descendingSet(),
                         grid.subSet(size, false, size * 4, true))
-                .flatMap(side ->
-                        side.stream().filter(other -> count(other, choice) > 0).limit(1))
+                .flatMap(side -> side.stream()
+                        .filter(other -> count(other, profile.timedAs(other, choice)) > 0)
+                        .limit(1))
                 .toList();
         return !around.isEmpty()
                 && around.stream()
-                        .allMatch(other -> profile.compare(other, choice, leader(other))
-                                .filter(gap -> doubted(gap).bound(-2) > 0)
+                        .allMatch(other -> profile.compare(other, profile.timedAs(other, choice), leader(other))
+                                .filter(gap -> gap.doubted().bound(-2) > 0)
                                 .isPresent());
-    }
-
-    private static Estimate doubted(Estimate estimate) {
-        return new Estimate(
-                estimate.value(),
-                Math.max(estimate.error(), Thresholds.FIRST_DOUBT / Math.pow(estimate.launches(), 1.5)),
-                estimate.freedom(),
-                estimate.launches());
     }
 
     private int count(long size, Choice choice) {

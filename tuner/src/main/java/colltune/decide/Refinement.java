@@ -51,7 +51,7 @@ record Refinement(Profile profile, Wishes wishes, NavigableSet<Long> grid) {
                                 grid.first(),
                                 grid.last()),
                         crossover,
-                        Thresholds.MOST_LAUNCHES,
+                        Thresholds.SEARCH_LAUNCHES,
                         need);
             }
         }

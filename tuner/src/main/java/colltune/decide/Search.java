@@ -9,16 +9,12 @@ import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.model.Conditions;
 import colltune.model.Journal;
-import colltune.model.Observation;
 import colltune.model.Series;
-import colltune.model.Style;
-import colltune.model.Workload;
 import colltune.rules.McaSet;
 import colltune.stats.Thresholds;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -46,7 +42,7 @@ public final class Search implements Experiment {
     private final List<Collective> collectives;
     private final Set<Assumption> assumed;
     private final McaSet inner;
-    private final EvidenceCache cache = new EvidenceCache(Observation.SEARCH);
+    private final Map<String, EvidenceCache> caches = new HashMap<>();
 
     /** The rank counts of a collective that asked for nothing, with how many algorithms were barred then. */
     private final Map<List<Series>, Integer> settled = new HashMap<>();
@@ -61,7 +57,7 @@ public final class Search implements Experiment {
 
     @Override
     public int usualRounds() {
-        return Thresholds.MOST_LAUNCHES - 1;
+        return Thresholds.SEARCH_LAUNCHES;
     }
 
     @Override
@@ -81,12 +77,21 @@ public final class Search implements Experiment {
                 }
             }
         }
-        return Request.of(Observation.SEARCH, inner, conditions, timings);
+        return timings.stream()
+                .collect(groupingBy(
+                        timing ->
+                                conditions.searchPurpose(timing.point().series().shape()),
+                        TreeMap::new,
+                        Collectors.toList()))
+                .entrySet()
+                .stream()
+                .flatMap(own -> Request.of(own.getKey(), inner, conditions, own.getValue()).stream())
+                .toList();
     }
 
     private List<Tier> tiers(Journal journal, Collective collective) {
-        List<Tier> tiers = new ArrayList<>(
-                List.of(new Tier(new Policy(conditions.platform(), journal, assumed), Thresholds.MOST_LAUNCHES, true)));
+        List<Tier> tiers = new ArrayList<>(List.of(
+                new Tier(new Policy(conditions.platform(), journal, assumed), Thresholds.SEARCH_LAUNCHES, true)));
         Assumption extra = collective.has(Collective.Trait.REDUCES) ? Assumption.COMMUTATIVE : Assumption.UNIFORM_CALLS;
         Set<Assumption> wider = EnumSet.of(extra);
         wider.addAll(assumed);
@@ -106,15 +111,15 @@ public final class Search implements Experiment {
         Map<Series, Wishes> wishes = new TreeMap<>();
         List<Profile> profiles = new ArrayList<>();
         for (Series series : layouts) {
-            Optional<Profile> profile =
-                    Profile.of(journal, cache, series, conditions.platform().version(), conditions.han());
+            Optional<Profile> profile = Profile.of(
+                    journal, cache(series), series, conditions.platform().version(), conditions.han());
             Wishes own = new Wishes(series, conditions, profile);
             wishes.put(series, own);
             if (profile.filter(known -> !known.sizes().isEmpty()).isEmpty()) {
                 Race.open(series, conditions, journal, own);
             } else {
                 profiles.add(profile.get());
-                if (profile.get().launches() < Thresholds.MOST_LAUNCHES) {
+                if (profile.get().launches() < Thresholds.SEARCH_LAUNCHES) {
                     tiers.forEach(tier -> new Race(profile.get(), own, Race.grid(series, conditions), tier).run());
                 }
             }
@@ -125,7 +130,7 @@ public final class Search implements Experiment {
                             Stream.of(profiles), profiles.stream().map(List::of))
                     .distinct()
                     .toList()) {
-                follow(served, wishes, new Block(served, tiers.getFirst().policy()), _ -> true);
+                follow(served, wishes, new Block(served, tiers.getFirst().policy()), _ -> true, true);
             }
             tiers.stream()
                     .skip(1)
@@ -135,41 +140,40 @@ public final class Search implements Experiment {
                             wishes,
                             new Block(profiles, tier.policy()),
                             choice -> !Catalog.needs(layouts.getFirst().collective(), choice)
-                                    .isEmpty()));
+                                    .isEmpty(),
+                            false));
         }
         return layouts.stream()
-                .filter(series -> attempts(journal, series) < Thresholds.MOST_ATTEMPTS)
+                .filter(series -> cache(series).hasLaunchesLeft(journal, series, Thresholds.SEARCH_LAUNCHES))
                 .flatMap(series -> requireNonNull(wishes.get(series)).timings().stream())
                 .toList();
     }
 
-    /** Asks for what a block's rules depend on, as far as their choices are of interest. */
-    private void follow(List<Profile> layouts, Map<Series, Wishes> wishes, Block block, Predicate<Choice> ofInterest) {
+    /** Asks for what a block's rules depend on, as far as their choices are of interest. Without {@code inStyles}, only the verification tries the other styles, and a loss there leaves the size to the top-level set. */
+    private void follow(
+            List<Profile> layouts,
+            Map<Series, Wishes> wishes,
+            Block block,
+            Predicate<Choice> ofInterest,
+            boolean inStyles) {
         for (int i = 0; i < layouts.size(); i++) {
             Profile profile = layouts.get(i);
             Wishes own = requireNonNull(wishes.get(profile.series()));
             for (Block.Boundary boundary : block.boundaries()) {
                 Crossover crossover = boundary.crossovers().get(i);
                 if (profile.launches() > 1
-                        && profile.launches() < Thresholds.MOST_LAUNCHES
+                        && profile.launches() < Thresholds.SEARCH_LAUNCHES
                         && (ofInterest.test(crossover.below()) || ofInterest.test(crossover.above()))) {
                     new Refinement(profile, own, Race.grid(profile.series(), conditions)).around(boundary, crossover);
                 }
             }
             block.choices().steps().stream()
-                    .filter(rule -> !rule.value().isDefault() && ofInterest.test(rule.value()))
+                    .filter(rule -> inStyles && !rule.value().isDefault() && ofInterest.test(rule.value()))
                     .forEach(new StyleCheck(profile, own, conditions)::of);
         }
     }
 
-    /** The launches that have timed a series in its own shape, disturbed ones too, or its groups if those are more. */
-    private static int attempts(Journal journal, Series series) {
-        Map<Boolean, Set<Integer>> launches = new HashMap<>();
-        for (Style style : Style.values()) {
-            journal.curves(Observation.SEARCH, new Workload(series, style))
-                    .ifPresent(curves -> launches.computeIfAbsent(style == Style.GROUPS, _ -> new HashSet<>())
-                            .addAll(curves.launches()));
-        }
-        return launches.values().stream().mapToInt(Set::size).max().orElse(0);
+    private EvidenceCache cache(Series series) {
+        return caches.computeIfAbsent(conditions.searchPurpose(series.shape()), EvidenceCache::new);
     }
 }

@@ -1,15 +1,10 @@
 package colltune.decide;
 
-import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
-import colltune.algorithms.Collective;
 import colltune.algorithms.Steps;
-import colltune.model.Candidate;
 import colltune.model.Conditions;
 import colltune.model.Journal;
-import colltune.model.Observation;
 import colltune.model.Point;
-import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.Style;
 import colltune.rules.Deployment;
@@ -24,165 +19,155 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Random;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Loads proposed rules in fresh launches, times them against the default at new sizes, and keeps what wins and loses nowhere. */
+/**
+ * Times proposed rules against the default in fresh launches, at new sizes, and keeps what wins and loses nowhere. Their
+ * choices are forced, so all sets share launches and are paired with the default, under han too.
+ */
 public final class Verification implements Experiment {
-    /**
-     * What the launches showed.
-     *
-     * @param kept the proposed rules that held
-     * @param faults for the journal: each blames a choice for a hang, a crash or a wrong result
-     */
-    public record Result(RuleTable kept, List<Observation> faults, int points) {}
+    /** Rules to add to a set, and the shapes in which to try them. */
+    public record Proposal(Deployment rules, List<Shape> shapes) {}
+
+    /** A claim of one proposal, and its times. */
+    record Trial(Proposal proposal, Claim claim, PairedComparison comparison) {
+        /** What the claims of one rule have in common across layouts. */
+        List<Object> rule() {
+            return List.of(claim.series().collective(), claim.series().shape().ranks(), claim.rule());
+        }
+    }
 
     private final Conditions conditions;
-    private final PairedComparison comparison;
-    private final RuleTable proposed;
-    private final List<Claim> claims;
-    private final List<IndirectEffectCheck> indirect;
+    private final McaSet inner;
+    private final String purpose;
+    private final List<Trial> trials = new ArrayList<>();
+    private List<Trial> winners = List.of();
+    private int judgedAt;
 
-    /**
-     * Picks the points at which to test the proposed rules.
-     *
-     * @param trusted the set that is already verified, on top of which the rules are tried
-     * @param stage gives the parameters that load a set
-     */
-    public Verification(
-            Conditions conditions,
-            McaSet base,
-            Deployment trusted,
-            RuleTable proposed,
-            List<Shape> shapes,
-            Function<Deployment, McaSet> stage,
-            long seed) {
-        Deployment whole = trusted.with(trusted.table().overlay(proposed));
-        String purpose = "verify-"
-                + Integer.toHexString(Objects.hash(
-                        whole.ruleFiles().toString(), whole.variables().toString(), shapes.toString()));
-        Random random = new Random(seed + purpose.hashCode());
+    /** {@code inner} loads the rules of the collectives that the proposed ones call. */
+    public Verification(Conditions conditions, McaSet base, McaSet inner, List<Proposal> proposals, long seed) {
         this.conditions = conditions;
-        this.proposed = proposed;
-        comparison = new PairedComparison(
-                purpose,
-                conditions,
-                base,
-                stage.apply(whole).filter(name -> trusted.transport().get(name).isEmpty()));
-        claims = Claim.of(conditions, trusted.with(proposed), shapes, random);
-        indirect = shapes.stream()
-                .flatMap(shape -> IndirectEffectCheck.of(conditions, shape, proposed, random).stream())
-                .toList();
+        this.inner = inner;
+        purpose = "verify-"
+                + Integer.toHexString(Objects.hash(
+                        conditions.realSizeUpTo(),
+                        proposals.stream()
+                                .map(each -> each.rules().table().toString() + each.shapes())
+                                .toList()));
+        Random random = new Random(seed + purpose.hashCode());
+        PairedComparison launches = new PairedComparison(purpose, conditions, base, inner);
+        for (Proposal proposal : proposals) {
+            Claim.of(conditions, proposal.rules(), proposal.shapes(), random)
+                    .forEach(claim -> trials.add(new Trial(
+                            proposal, claim, launches.forcing(claim.rule().value()))));
+        }
+    }
+
+    @Override
+    public int usualRounds() {
+        return Thresholds.VERIFY_LAUNCHES;
     }
 
     @Override
     public List<Request> next(Journal journal) {
-        List<Estimate> gains = gains(journal, point -> comparison.judge(journal, point) != Verdict.LOSES);
+        List<List<Point>> counted = trials.stream()
+                .map(trial -> trial.claim().plain(point -> !trial.comparison().looksSlower(journal, point)))
+                .toList();
+        List<Estimate> gains = IntStream.range(0, trials.size())
+                .mapToObj(i -> trials.get(i).comparison().mean(journal, counted.get(i)))
+                .toList();
         List<Verdict> verdicts = Verdict.ofFamily(gains);
         // A rule that has lost all hope in every layout needs no more launches in any.
         Set<List<Object>> alive = new HashSet<>();
-        List<Point> points = new ArrayList<>();
-        for (int i = 0; i < claims.size(); i++) {
-            Claim claim = claims.get(i);
-            List<Point> plain = claim.plain(point -> comparison.judge(journal, point) != Verdict.LOSES);
-            boolean unseen = plain.stream().anyMatch(point -> comparison.launches(journal, point) < 2);
-            if (unseen || Verdict.promises(gains.get(i))) {
-                alive.add(rule(claim));
-                if (verdicts.get(i) != Verdict.WINS) {
-                    points.addAll(plain);
-                }
+        for (int i = 0; i < trials.size(); i++) {
+            Trial trial = trials.get(i);
+            if (Verdict.promises(gains.get(i))
+                    || counted.get(i).stream()
+                            .anyMatch(point -> trial.comparison().launches(journal, point) < 2)) {
+                alive.add(trial.rule());
             }
         }
-        for (Claim claim : claims) {
-            if (alive.contains(rule(claim))) {
-                claim.stations().stream()
+        List<Request.Timing> timings = new ArrayList<>();
+        for (int i = 0; i < trials.size(); i++) {
+            Trial trial = trials.get(i);
+            PairedComparison comparison = trial.comparison();
+            if (alive.contains(trial.rule())
+                    && comparison.hasLaunchesLeft(journal, trial.claim().series(), Thresholds.VERIFY_LAUNCHES)) {
+                Stream<Point> open = trial.claim().stations().stream()
                         .filter(station -> station.points().stream()
                                 .noneMatch(point -> comparison.judge(journal, point) == Verdict.LOSES))
                         .flatMap(station -> station.points().stream())
-                        .filter(point -> comparison.isOpen(journal, point))
-                        .forEach(points::add);
+                        .filter(point -> comparison.isOpen(journal, point));
+                timings.addAll(comparison.timings(
+                        journal,
+                        Stream.concat(verdicts.get(i) == Verdict.WINS ? Stream.empty() : counted.get(i).stream(), open)
+                                .toList()));
             }
         }
-        if (!alive.isEmpty()) {
-            indirect.stream()
-                    .flatMap(check -> check.points().stream())
-                    .filter(point -> comparison.isOpen(journal, point))
-                    .forEach(points::add);
+        return Request.of(purpose, inner, conditions, timings);
+    }
+
+    /** The plain points of a trial that count towards its win. */
+    static List<Point> proven(Journal journal, Trial trial) {
+        return trial.claim()
+                .plain(point -> trial.comparison().holds(journal, point)
+                        && (point.workload().style() != Style.PLAIN
+                                || trial.comparison().launches(journal, point) >= Thresholds.LEAST_LAUNCHES));
+    }
+
+    /** The trials that won, judged together for all proposals. */
+    List<Trial> winners(Journal journal) {
+        if (judgedAt == journal.nextLaunch()) {
+            return winners;
         }
-        return comparison.requests(journal, points);
-    }
-
-    /** What the claims of one rule have in common across layouts. */
-    private static List<Object> rule(Claim claim) {
-        return List.of(claim.series().collective(), claim.series().shape().ranks(), claim.rule());
-    }
-
-    private List<Estimate> gains(Journal journal, Predicate<Point> counts) {
-        return claims.stream()
-                .map(claim -> comparison.mean(journal, claim.plain(counts)))
+        List<Verdict> verdicts = Verdict.ofFamily(trials.stream()
+                .map(trial -> trial.comparison().mean(journal, proven(journal, trial)))
+                .toList());
+        judgedAt = journal.nextLaunch();
+        winners = IntStream.range(0, trials.size())
+                .filter(i -> verdicts.get(i) == Verdict.WINS)
+                .mapToObj(trials::get)
                 .toList();
+        return winners;
     }
 
     /** A rule must win in some layout. It is cut around each size that loses in any, or that the time did not reach. */
-    public Result result(Journal journal) {
-        Predicate<Point> holds = point -> comparison.holds(journal, point);
-        List<Verdict> verdicts = Verdict.ofFamily(gains(
-                journal,
-                point -> holds.test(point)
-                        && (point.workload().style() != Style.PLAIN
-                                || comparison.launches(journal, point) >= Thresholds.LEAST_LAUNCHES)));
+    public RuleTable kept(Journal journal, Proposal proposal) {
+        return kept(journal, proposal, proposal.shapes());
+    }
+
+    /** The same for a set that serves only some of the shapes. */
+    public RuleTable kept(Journal journal, Proposal proposal, List<Shape> served) {
+        Predicate<Trial> counts = trial -> trial.proposal().equals(proposal)
+                && served.contains(trial.claim().series().shape());
         RuleTable kept = RuleTable.EMPTY;
-        List<Observation> faults = new ArrayList<>();
-        for (int i = 0; i < claims.size(); i++) {
-            Claim claim = claims.get(i);
-            kept = verdicts.get(i) == Verdict.WINS
-                    ? paint(kept, claim, claim.rule(), claim.rule().value())
-                    : kept;
+        for (Trial trial : winners(journal).stream().filter(counts).toList()) {
+            kept = trial.claim()
+                    .paint(
+                            conditions,
+                            kept,
+                            trial.claim().rule(),
+                            trial.claim().rule().value());
         }
-        for (Claim claim : claims) {
-            for (Steps.Step<Choice> range :
-                    claim.outside(holds, conditions.platform().version())) {
-                kept = paint(kept, claim, range, Choice.DEFAULT);
+        for (Trial trial : trials.stream().filter(counts).toList()) {
+            for (Steps.Step<Choice> range : trial.claim()
+                    .outside(
+                            point -> trial.comparison().holds(journal, point),
+                            conditions.platform().version())) {
+                kept = trial.claim().paint(conditions, kept, range, Choice.DEFAULT);
             }
-            broken(journal, claim.points())
-                    .forEach(point -> faults.add(fault(
-                            journal,
-                            point,
-                            claim.series().collective(),
-                            claim.rule().value())));
         }
-        for (IndirectEffectCheck check : indirect) {
-            for (Point point : check.points()) {
-                kept = holds.test(point) ? kept : check.withoutCauses(conditions, kept, point);
-            }
-            broken(journal, check.points())
-                    .forEach(point -> check.suspects(conditions, proposed, point)
-                            .forEach((collective, choices) ->
-                                    choices.forEach(choice -> faults.add(fault(journal, point, collective, choice)))));
-        }
-        return new Result(kept, faults, (int) claims.stream()
-                .flatMap(claim -> claim.points().stream())
-                .filter(point -> comparison.launches(journal, point) > 0)
-                .count());
+        return kept;
     }
 
-    private Stream<Point> broken(Journal journal, List<Point> points) {
-        return points.stream().filter(point -> comparison.judge(journal, point) == Verdict.BROKEN);
-    }
-
-    private Observation fault(Journal journal, Point point, Collective collective, Choice choice) {
-        return new Observation(
-                Observation.SEARCH,
-                Point.of(new Series(collective, point.series().shape()), Style.PLAIN, point.bytes()),
-                Candidate.of(choice),
-                journal.nextLaunch(),
-                comparison.failure(journal, point).orElseThrow(),
-                Double.NaN);
-    }
-
-    private RuleTable paint(RuleTable table, Claim claim, Steps.Step<?> range, Choice choice) {
-        Call call = conditions.call(claim.series(), 0);
-        return table.withBySize(call, table.bySize(call).with(range.from(), range.to(), choice));
+    /** How many points were timed. */
+    public int points(Journal journal) {
+        return trials.stream()
+                .mapToInt(trial -> (int) trial.claim().points().stream()
+                        .filter(point -> trial.comparison().launches(journal, point) > 0)
+                        .count())
+                .sum();
     }
 }

@@ -51,11 +51,13 @@ final class Wishes {
         needed = true;
     }
 
-    /** No time grows faster than the size, so the nearest smaller size bounds it. A slow call would look like a hang. */
+    /** No time grows faster than the size, so the nearest smaller size bounds it. A slow call would look like a hang. A choice that only begins to run at a large size is made for such sizes. */
     private boolean isQuickEnough(long size, Choice choice) {
         OptionalDouble longest = longest(size, choice);
         return longest.isEmpty()
-                ? size == conditions.grid().min() || size * series.shape().ranks() <= Thresholds.FIRST_VOLUME
+                ? size == conditions.grid().min()
+                        || (!choice.isDefault() && !isDistinct(size / 4, choice))
+                        || size * series.shape().ranks() <= Thresholds.FIRST_VOLUME
                 : longest.getAsDouble()
                         <= Math.max(
                                 Thresholds.SLOW_CALL_USEC,

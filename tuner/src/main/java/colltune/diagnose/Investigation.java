@@ -45,44 +45,69 @@ public final class Investigation {
     private final Series series;
     private final long size;
     private final Runner runner;
+    private final Allowance allowance;
     private final Progress progress;
     private final List<String> evidence = new ArrayList<>();
+    private final NavigableMap<Long, Double> curve = new TreeMap<>();
+    private final Map<Long, Double> sides = new TreeMap<>();
+    private String environment = "";
+    private Optional<Edge> edge = Optional.empty();
+    private List<Remedies.Remedy> alternatives = List.of();
+    private Optional<Verdict> verdict = Optional.empty();
+    private Optional<Spike.Fix> fix = Optional.empty();
 
-    public Investigation(Machine machine, Series series, long size, Datatype type, Progress progress) {
+    /** Stores what is known so far. */
+    public interface Keeper {
+        void keep(Spike spike) throws IOException;
+    }
+
+    public Investigation(Machine machine, Series series, long size, Datatype type, double budget, Progress progress) {
         this.machine = machine;
         this.series = series;
         this.size = size;
         this.runner = new Runner(machine.cluster(), type, 0);
+        this.allowance = new Allowance(runner, budget);
         this.progress = progress;
     }
 
-    public Spike run() throws IOException {
+    /** The keeper gets the result after each step, so that a stopped investigation loses only the last one. */
+    public Spike run(Keeper keeper) throws IOException {
         Installation installation = machine.installation();
         Shape shape = series.shape();
         machine.checkMemory(List.of(series.collective()), List.of(shape), Scan.reach(size));
         progress.step("looking at the transport", 0);
         List<Reading> tail = new ArrayList<>();
         List<String> log = runner.survey(
-                shape, McaSet.EMPTY, List.of(new Task.Tail(series.collective(), size)), Runner.NO_DEADLINE, tail::add);
+                shape,
+                McaSet.EMPTY,
+                List.of(new Task.Tail(series.collective(), size)),
+                allowance.deadline(),
+                tail::add);
         Placement placement =
                 runner.placement(shape).orElseThrow(() -> Failure.machine("not every rank reported back"));
         Transport transport = Transport.from(log, placement);
         Testbed user = new Testbed(runner, installation.platform(), Preflight.pinning(transport), placement);
         Explainer explainer = new Explainer(installation, user.call(series, size), placement.mostOnOneHost());
 
+        environment = installation + "; " + transport + "; "
+                + Texts.count(placement.hosts().size(), "host") + " ("
+                + Texts.list(placement.hosts().stream().limit(8).toList()) + ")";
         Scan scan = new Scan(
                 runner,
+                allowance,
                 series,
                 user.base(),
                 size,
                 explainer.component(size).equals("tuned") ? explainer.switches() : List.of());
         scan.run(progress.part(0.05, 0.3));
-        Optional<Edge> edge = scan.edge(progress.part(0.3, 0.5));
+        curve.putAll(scan.curve());
+        double usec = requireNonNull(curve.get(size));
+        sides.put(size, usec);
+        keeper.keep(spike(false));
+        edge = scan.edge(progress.part(0.3, 0.5));
         Optional<Edge> near = edge.filter(found -> found.octavesFrom(size) <= NEAR
                 || (found.rises() && size < found.above() && found.octavesFrom(size) <= 1.01));
-        NavigableMap<Long, Double> curve = scan.curve();
-        double usec = requireNonNull(curve.get(size));
-        Map<Long, Double> sides = new TreeMap<>(Map.of(size, usec));
+
         near.ifPresent(
                 found -> sides.putAll(Map.of(found.below(), found.timeBelow(), found.above(), found.timeAbove())));
         edge.ifPresent(
@@ -91,47 +116,64 @@ public final class Investigation {
                 .map(Edge::slowSide)
                 .orElse(size);
 
-        Remedies remedies = new Remedies(machine, user, series, sides, slow);
-        remedies.algorithms(progress.part(0.5, 0.7));
-        remedies.components(progress.part(0.7, 0.8));
         edge.ifPresent(found -> evidence.add(
                 "The time goes from " + Texts.time(found.timeBelow()) + " at " + found.below() + " bytes to "
                         + Texts.time(found.timeAbove()) + " at " + found.above() + " bytes: the slow side is "
                         + (found.rises() ? "above" : "below") + " the edge, by " + Texts.factor(found.jump()) + "."));
-        Causes causes = new Causes(machine.installation(), explainer, remedies, evidence::add);
-        Optional<Verdict> verdict = causes.byPlacement(placement);
-        if (verdict.isEmpty() && near.isPresent()) {
-            verdict = Optional.of(causes.atEdge(near.get(), transport));
+        keeper.keep(spike(false));
+        Remedies remedies = new Remedies(machine, allowance, user, series, sides, slow);
+        alternatives = remedies.all();
+        remedies.algorithms(progress.part(0.5, 0.7));
+        keeper.keep(spike(false));
+        remedies.components(progress.part(0.7, 0.8));
+        List<String> reasons = new ArrayList<>();
+        Causes causes = new Causes(machine.installation(), explainer, remedies, reasons::add);
+        Optional<Verdict> found = causes.byPlacement(placement);
+        if (found.isEmpty() && near.isPresent()) {
+            found = Optional.of(causes.atEdge(near.get(), transport));
         }
-        if (verdict.isEmpty() && (edge.isPresent() || !scan.switches().isEmpty())) {
-            verdict = causes.onPlateau();
+        if (found.isEmpty() && (edge.isPresent() || !scan.switches().isEmpty())) {
+            found = causes.onPlateau();
         }
-        verdict = verdict.or(() -> Causes.byNoise(tail));
+        // A cause is partly told by what did not help, so all of that must have been tried.
+        if (!allowance.wasCut()) {
+            verdict = found.or(() -> Causes.byNoise(tail));
+            evidence.addAll(reasons);
+        }
+        keeper.keep(spike(false));
+        fix = remedies.confirm(progress.part(0.8, 0.95));
+        keeper.keep(spike(false));
         context(scan, usec, tail, user, transport);
-        Optional<Spike.Fix> fix = remedies.confirm(progress.part(0.85, 1));
+        Spike spike = spike(!allowance.wasCut());
+        keeper.keep(spike);
+        return spike;
+    }
 
+    private Spike spike(boolean complete) {
         String headline = verdict.map(Verdict::headline)
-                .orElse("Not reproduced: the time has no jump near " + Texts.size(size) + ".");
+                .orElse(
+                        complete
+                                ? "Not reproduced: the time has no jump near " + Texts.size(size) + "."
+                                : "No cause is known yet.");
         return new Spike(
                 Json.FORMAT,
-                series.collective() + " of " + Texts.size(size) + " on " + shape,
+                series.collective() + " of " + Texts.size(size) + " on " + series.shape(),
                 size,
+                complete,
                 verdict.isPresent(),
                 verdict.map(Verdict::cause).orElse(Cause.UNKNOWN),
-                headline,
-                installation + "; " + transport + "; "
-                        + Texts.count(placement.hosts().size(), "host") + " ("
-                        + Texts.list(placement.hosts().stream().limit(8).toList()) + ")",
+                headline + (complete ? "" : " The investigation was stopped before its end."),
+                environment,
                 edge
                         .map(found -> new Spike.Edge(
                                 found.below(), found.above(), found.rises() ? "above" : "below", found.jump()))
                         .stream()
                         .toList(),
-                evidence,
-                curve,
+                List.copyOf(evidence),
+                new TreeMap<>(curve),
                 Stream.concat(
-                                Stream.of(new Spike.Alternative("as you run it", sides, false)),
-                                remedies.all().stream()
+                                Stream.of(new Spike.Alternative("as you run it", new TreeMap<>(sides), false)),
+                                alternatives.stream()
                                         .map(remedy -> new Spike.Alternative(
                                                 remedy.name(),
                                                 remedy.usec(),
@@ -152,8 +194,8 @@ public final class Investigation {
                     : machine.options().oversubscribe()
                             ? ranks
                             : machine.allocation().total();
-            if (ranks >= 2 && ranks <= room) {
-                progress.step("timing " + ranks + " ranks", 0.82);
+            if (ranks >= 2 && ranks <= room && allowance.affords(1)) {
+                progress.step("timing " + ranks + " ranks", 0.95);
                 Series other = new Series(
                         series.collective(), new Shape(ranks, series.shape().ppn()));
                 try {

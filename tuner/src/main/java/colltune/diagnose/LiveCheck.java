@@ -87,11 +87,11 @@ public final class LiveCheck {
             Proof.Result proof;
             try {
                 proof = new Proof(testbed, grid, staging)
-                        .prove(
+                        .prove(List.of(new Proof.Subject(
                                 set,
                                 loading,
                                 shapes,
-                                assumed.contains(Assumption.COMMUTATIVE) ? List.of() : collectives);
+                                assumed.contains(Assumption.COMMUTATIVE) ? List.of() : collectives)));
             } catch (Failure e) {
                 if (e.exitCode() != Failure.CHECK) {
                     throw e;
@@ -99,7 +99,7 @@ public final class LiveCheck {
                 findings.add(Finding.error(0, String.valueOf(e.getMessage())));
                 return new Result(checks, List.of(), findings);
             }
-            Conditions conditions = testbed.conditions(grid, shapes);
+            Conditions conditions = testbed.conditions(grid, shapes).withRealSizeUpTo(Integer.MAX_VALUE);
             Audit audit = new Audit(
                     conditions,
                     new PairedComparison("check", conditions, testbed.base(), loading),

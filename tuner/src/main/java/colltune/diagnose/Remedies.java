@@ -33,6 +33,7 @@ import colltune.probe.Contender;
 import colltune.probe.Task;
 import colltune.rules.McaSet;
 import colltune.stats.Estimate;
+import colltune.stats.Thresholds;
 import colltune.stats.Verdict;
 import colltune.store.Spike;
 import java.util.ArrayList;
@@ -63,6 +64,7 @@ final class Remedies {
     record Remedy(String name, McaSet set, Set<Assumption> needs, boolean forced, Map<Long, Double> usec) {}
 
     private final Machine machine;
+    private final Allowance allowance;
     private final Testbed user;
     private final Series series;
     private final List<Long> sizes;
@@ -74,8 +76,9 @@ final class Remedies {
      * @param user a testbed that leaves the user's environment as it is
      * @param current the user's own times, at the sizes to look at
      */
-    Remedies(Machine machine, Testbed user, Series series, Map<Long, Double> current, long slow) {
+    Remedies(Machine machine, Allowance allowance, Testbed user, Series series, Map<Long, Double> current, long slow) {
         this.machine = machine;
+        this.allowance = allowance;
         this.user = user;
         this.series = series;
         this.current = current;
@@ -103,7 +106,7 @@ final class Remedies {
                 .<Contender>map(Contender.Forced::new)
                 .toList();
         Map<Choice, Map<Long, List<Double>>> times = new TreeMap<>();
-        for (int launch = 0; launch < LAUNCHES; launch++) {
+        for (int launch = 0; launch < LAUNCHES && allowance.affords(1); launch++) {
             progress.step("timing every algorithm", (double) launch / LAUNCHES);
             Map<Long, Double> scale = new HashMap<>();
             for (Reading reading : user.runner()
@@ -195,6 +198,9 @@ final class Remedies {
     /** Times the user's environment with one more setting. One that does not run gets no times. */
     Remedy setting(String name, McaSet set) {
         Map<Long, Double> usec = new TreeMap<>();
+        if (!allowance.affords(1)) {
+            return new Remedy(name, set, Set.of(), false, usec);
+        }
         try {
             user
                     .runner()
@@ -236,12 +242,15 @@ final class Remedies {
                 baseline.conditions(new Grid(slow, slow, user.runner().type()), List.of(series.shape()));
         Journal journal = new Journal();
         for (Remedy remedy : shortlist) {
+            if (!allowance.affords(Thresholds.LEAST_LAUNCHES + 1)) {
+                break;
+            }
             PairedComparison comparison =
                     new PairedComparison(remedy.name(), conditions, baseline.base(), remedy.set());
             var _ = new Executor(baseline, journal)
                     .run(
                             comparison.deciding(point, List.of()),
-                            Runner.NO_DEADLINE,
+                            allowance.deadline(),
                             progress,
                             "confirming " + remedy.name() + " on");
             Estimate gain = comparison.mean(journal, point);

@@ -59,6 +59,7 @@ final class Scan {
     }
 
     private final Runner runner;
+    private final Allowance allowance;
     private final Series series;
     private final McaSet base;
     private final long size;
@@ -67,8 +68,9 @@ final class Scan {
     private final List<Double> halves = new ArrayList<>();
     private final List<Long> switches;
 
-    Scan(Runner runner, Series series, McaSet base, long size, List<Long> allSwitches) {
+    Scan(Runner runner, Allowance allowance, Series series, McaSet base, long size, List<Long> allSwitches) {
         this.runner = runner;
+        this.allowance = allowance;
         this.series = series;
         this.base = base;
         this.size = size;
@@ -90,7 +92,7 @@ final class Scan {
             sizes.add(runner.type().round(size * Math.pow(2, step / 2.0)));
         }
         switches.forEach(at -> sizes.addAll(List.of(at - width, at)));
-        for (int launch = 0; launch < LAUNCHES; launch++) {
+        for (int launch = 0; launch == 0 || (launch < LAUNCHES && allowance.affords(1)); launch++) {
             progress.step("scanning the sizes around " + Texts.size(size), (double) launch / LAUNCHES);
             measure(sizes, size >= 2L * width)
                     .forEach((bytes, usec) ->
@@ -158,7 +160,9 @@ final class Scan {
                 .toList();
         for (Edge hint : hints) {
             Edge edge = hint.above() - hint.below() > width ? bisect(hint, progress) : hint;
-            if (edge.rises() == hint.rises() && edge.jump() >= (switches.contains(edge.above()) ? HINT : JUMP)) {
+            if (!allowance.wasCut()
+                    && edge.rises() == hint.rises()
+                    && edge.jump() >= (switches.contains(edge.above()) ? HINT : JUMP)) {
                 return Optional.of(edge);
             }
         }
@@ -179,6 +183,9 @@ final class Scan {
         long above = hint.above();
         int parts = Math.max(hint.timeBelow(), hint.timeAbove()) < QUICK_USEC ? 16 : 8;
         while (above - below > width) {
+            if (!allowance.affords(1 + LAUNCHES)) {
+                return hint;
+            }
             progress.step("bisecting " + below + " to " + above + " bytes", 0.5);
             TreeSet<Long> sizes = new TreeSet<>();
             for (int i = 0; i <= parts; i++) {

@@ -5,17 +5,20 @@ import colltune.model.Failure;
 import colltune.model.Shape;
 import colltune.probe.Contender;
 import colltune.probe.Host;
+import colltune.probe.Plan;
 import colltune.probe.Report;
 import colltune.probe.Task;
 import colltune.rules.McaSet;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** One launch, and what its ranks have reported. */
 final class Attempt {
@@ -23,19 +26,21 @@ final class Attempt {
 
     private final Shape shape;
     private final McaSet mca;
-    private final List<Task> tasks;
+    private final Seating seating;
     private final Consumer<Reading> sink;
     private final List<Report.Rank> ranks = new ArrayList<>();
     private final Set<String> aborts = new LinkedHashSet<>();
-    private Report.@Nullable Begin begun;
+    /** The last step that was announced in each task. */
+    private final NavigableMap<Integer, Report.Begin> begun = new TreeMap<>();
+
     private double workBegan;
     private double workSeconds;
     private long residentKib;
 
-    Attempt(Shape shape, McaSet mca, List<Task> tasks, Consumer<Reading> sink) {
+    Attempt(Shape shape, McaSet mca, List<Work> work, Consumer<Reading> sink) {
         this.shape = shape;
         this.mca = mca;
-        this.tasks = tasks;
+        this.seating = Seating.of(shape, work);
         this.sink = sink;
     }
 
@@ -47,8 +52,8 @@ final class Attempt {
         return mca;
     }
 
-    List<Task> tasks() {
-        return tasks;
+    Seating seating() {
+        return seating;
     }
 
     /** The rules files that every rank must see alike. */
@@ -59,9 +64,28 @@ final class Attempt {
                 .toList();
     }
 
-    /** The last step that was announced. */
+    /** The last step that was announced in the last turn. */
     Optional<Report.Begin> begun() {
-        return Optional.ofNullable(begun);
+        return Optional.ofNullable(begun.lastEntry()).map(Map.Entry::getValue);
+    }
+
+    /** Whether several teams were at work in the last turn, so that a fault may be any one's. */
+    boolean endedInCompany() {
+        return seating.turn(seating.partOf(begun.lastKey()).turn()).size() > 1;
+    }
+
+    /** The work that is not known to be done, in order. */
+    List<Work> unfinished() {
+        int turn = begun.isEmpty() ? 0 : seating.partOf(begun.lastKey()).turn();
+        List<Work> left = new ArrayList<>();
+        for (Plan.Part part : seating.parts()) {
+            int end = part.firstTask() + part.tasks().size();
+            Integer reached = begun.lowerKey(end);
+            if (part.turn() >= turn) {
+                left.addAll(seating.work().subList(Math.max(part.firstTask(), reached == null ? 0 : reached), end));
+            }
+        }
+        return left;
     }
 
     double workSeconds() {
@@ -80,20 +104,20 @@ final class Attempt {
         switch (report) {
             case Report.Rank rank -> ranks.add(rank);
             case Report.Begin begin -> {
-                workBegan = begun == null ? now : workBegan;
-                begun = begin;
+                workBegan = begun.isEmpty() ? now : workBegan;
+                begun.put(begin.task(), begin);
             }
             case Report.Result result -> {
-                Task task = tasks.get(result.task());
+                Work work = seating.work().get(result.task());
                 sink.accept(new Reading(
-                        task,
+                        work,
                         result.contender(),
-                        contender(task, result.contender()),
+                        contender(work.task(), result.contender()),
                         result.status(),
                         result.values()));
             }
             case Report.End end -> {
-                workSeconds = begun == null ? 0 : now - workBegan;
+                workSeconds = begun.isEmpty() ? 0 : now - workBegan;
                 residentKib = end.residentKib();
             }
             case Report.Abort abort -> aborts.add(abort.message());
@@ -123,8 +147,7 @@ final class Attempt {
         }
         Placement placement = new Placement(ranks);
         if (shape.ppn() > 0
-                && (placement.mostOnOneHost() > shape.ppn()
-                        || placement.hosts().size() != Math.ceilDiv(shape.ranks(), shape.ppn()))) {
+                && (placement.mostOnOneHost() > shape.ppn() || placement.hosts().size() != shape.hosts())) {
             throw Failure.machine("asked for " + shape + ", but the launcher used "
                     + placement.hosts().size() + " hosts with up to " + placement.mostOnOneHost() + " ranks on one");
         }

@@ -11,6 +11,7 @@ import colltune.model.Point;
 import colltune.model.Progress;
 import colltune.model.Shape;
 import colltune.model.Status;
+import colltune.model.Texts;
 import colltune.probe.Contender;
 import colltune.probe.Task;
 import colltune.stats.Thresholds;
@@ -20,61 +21,101 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
-/** The loop that runs an experiment: it asks for launches, shares the time among them, and journals what they give. */
+/** The loop that runs an experiment: it packs the requests into launches, shares the time among them, and journals what they give. */
 public record Executor(Testbed testbed, Journal journal) {
+    /** The requests that one job serves. They share their purpose and parameters. */
+    private record Launch(Shape job, List<Request> requests) {}
+
+    /** A timing, as the runner's readings are matched with it. The runner drops a contender that keeps failing, so it has none. */
+    private record Key(Shape shape, Task task) {
+        static Key of(Work work) {
+            return new Key(
+                    work.shape(), work.task() instanceof Task.Timing timing ? timing.with(List.of()) : work.task());
+        }
+    }
+
     /** Returns whether the time was enough. */
     public boolean run(Experiment experiment, double deadline, Progress progress, String activity) {
         Runner runner = testbed.runner();
         boolean enough = true;
         for (int round = 0; round < 2 * Thresholds.MOST_ATTEMPTS; round++) {
-            List<Request> requests = experiment.next(journal).stream()
-                    .filter(request -> runner.fits(request.shape()))
-                    .toList();
-            double whole = requests.stream().mapToDouble(this::weight).sum();
+            List<Launch> launches = pack(experiment.next(journal));
+            double whole = launches.stream().mapToDouble(this::weight).sum();
             double left = whole;
             int first = journal.nextLaunch();
-            for (Request request : requests) {
+            for (Launch launch : launches) {
+                int others = launch.requests().size() - 1;
                 progress.step(
-                        activity + " " + request.shape() + ", launch " + (round + 1),
+                        activity + " " + launch.job()
+                                + (others == 0 ? "" : " and " + Texts.count(others, "smaller job")) + ", launch "
+                                + (round + 1),
                         (round + 1 - left / whole) / Math.max(experiment.usualRounds(), round + 1.5));
                 // Short of time, a launch leaves its large sizes out rather than take the time of the rounds that a
                 // verdict needs.
-                double ahead = left + Math.max(0, Thresholds.LEAST_LAUNCHES - 1 - round) * whole;
-                double finish = runner.now() + (deadline - runner.now()) * weight(request) / ahead;
-                left -= weight(request);
-                enough &= launch(request, finish, deadline, progress) || !runner.fits(request.shape());
+                double ahead = left + Math.max(0, experiment.leastRounds() - 1 - round) * whole;
+                double finish = runner.now() + (deadline - runner.now()) * weight(launch) / ahead;
+                left -= weight(launch);
+                enough &= run(launch, finish, deadline, progress) || !runner.fits(launch.job());
             }
-            if (journal.nextLaunch() == first) {
+            if (journal.nextLaunch() == first && launches.stream().allMatch(launch -> runner.fits(launch.job()))) {
                 break;
             }
         }
         return enough || Double.isInfinite(deadline);
     }
 
-    private double weight(Request request) {
-        return 0.01 + testbed.runner().overhead(request.shape());
+    private List<Launch> pack(List<Request> requests) {
+        Map<List<Object>, Map<Shape, Request>> alike = new LinkedHashMap<>();
+        requests.stream()
+                .filter(request -> testbed.runner().fits(request.shape()))
+                .forEach(request -> alike.computeIfAbsent(
+                                List.of(
+                                        request.purpose(),
+                                        request.parameters(),
+                                        Optional.of(request.shape()).filter(_ -> request.realSize())),
+                                _ -> new HashMap<>())
+                        .put(request.shape(), request));
+        List<Launch> launches = new ArrayList<>();
+        for (Map<Shape, Request> byShape : alike.values()) {
+            testbed.jobs()
+                    .of(byShape.keySet())
+                    .forEach((job, shapes) -> launches.add(new Launch(
+                            job,
+                            shapes.stream()
+                                    .map(shape -> requireNonNull(byShape.get(shape)))
+                                    .toList())));
+        }
+        return launches;
+    }
+
+    private double weight(Launch launch) {
+        return (0.01 + testbed.runner().overhead(launch.job()))
+                * Math.sqrt(launch.requests().size());
     }
 
     /** Returns whether every timing was reached. */
-    private boolean launch(Request request, double finish, double deadline, Progress progress) {
+    private boolean run(Launch launch, double finish, double deadline, Progress progress) {
         Runner runner = testbed.runner();
-        Map<Task, Request.Timing> asked = new LinkedHashMap<>();
-        List<Task> tasks = new ArrayList<>();
-        for (Request.Timing timing : request.timings()) {
-            tasks.add(task(
-                    timing,
-                    timing.candidates().stream()
-                            .map(candidate -> contender(candidate, timing))
-                            .toList(),
-                    request.shape()));
-            asked.put(withoutContenders(tasks.getLast()), timing);
+        Map<Key, Request.Timing> asked = new HashMap<>();
+        List<Work> work = new ArrayList<>();
+        for (Request request : launch.requests()) {
+            for (Request.Timing timing : request.timings()) {
+                List<Contender> contenders = timing.candidates().stream()
+                        .map(candidate -> contender(candidate, timing))
+                        .toList();
+                work.add(new Work(request.shape(), task(timing, contenders, request.shape()), testbed.sideBySide()));
+                asked.put(Key.of(work.getLast()), timing);
+            }
         }
+        Request request = launch.requests().getFirst();
         Set<Point> reached = new HashSet<>();
-        Map<Integer, Integer> launches = new HashMap<>();
-        runner.run(request.shape(), testbed.base().with(request.parameters()), tasks, finish, deadline, reading -> {
-            Request.Timing timing = requireNonNull(asked.get(withoutContenders(reading.task())));
+        // What a crash leaves to a further start keeps this number. It is no second look at the same points.
+        int number = journal.nextLaunch();
+        runner.run(launch.job(), testbed.base().with(request.parameters()), work, finish, deadline, reading -> {
+            Request.Timing timing = requireNonNull(asked.get(Key.of(reading.work())));
             Candidate candidate = timing.candidates().stream()
                     .filter(each -> contender(each, timing).equals(reading.contender()))
                     .findFirst()
@@ -88,7 +129,7 @@ public record Executor(Testbed testbed, Journal journal) {
                     request.purpose(),
                     timing.point(),
                     candidate,
-                    launches.computeIfAbsent(runner.launches(), _ -> journal.nextLaunch()),
+                    number,
                     status,
                     reading.ok() ? reading.value() : Double.NaN);
             if (status.disqualifies()
@@ -109,11 +150,11 @@ public record Executor(Testbed testbed, Journal journal) {
                 : new Contender.Forced(candidate.forced());
     }
 
-    private static Task task(Request.Timing timing, List<Contender> contenders, Shape launch) {
+    private static Task task(Request.Timing timing, List<Contender> contenders, Shape job) {
         Point point = timing.point();
         return switch (point.workload().style()) {
             case PING_NEAR -> new Task.PingPong(1, point.bytes());
-            case PING_FAR -> new Task.PingPong(launch.ranks() - 1, point.bytes());
+            case PING_FAR -> new Task.PingPong(job.ranks() - 1, point.bytes());
             default ->
                 new Task.Timing(
                         point.series().collective(),
@@ -122,10 +163,5 @@ public record Executor(Testbed testbed, Journal journal) {
                         point.workload().style(),
                         contenders);
         };
-    }
-
-    /** The runner drops a contender that keeps failing, so a task is recognised without them. */
-    private static Task withoutContenders(Task task) {
-        return task instanceof Task.Timing timing ? timing.with(List.of()) : task;
     }
 }

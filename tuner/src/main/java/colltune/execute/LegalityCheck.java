@@ -95,20 +95,22 @@ public final class LegalityCheck {
     /** Returns what failed. It has no deadline, since no rule may be written without it. */
     public static List<Finding> run(Testbed testbed, Shape shape, List<Task.LegalCalls> tasks) {
         List<Finding> findings = new ArrayList<>();
-        testbed.runner().run(shape, testbed.base(), tasks, Runner.NO_DEADLINE, Runner.NO_DEADLINE, reading -> {
-            if (!reading.ok()
-                    && reading.task() instanceof Task.LegalCalls task
-                    && task.contender() instanceof Contender.Forced(Choice choice)) {
-                // The last word on a choice stands: an interruption, unless the fault then recurred.
-                findings.removeIf(earlier -> earlier.collective() == task.collective()
-                        && earlier.choice().equals(choice));
-                findings.add(new Finding(
-                        task.collective(),
-                        choice,
-                        reading.status(),
-                        task.kinds().get(reading.step())));
-            }
-        });
+        testbed.runner()
+                .run(shape, testbed.base(), Work.of(shape, tasks), Runner.NO_DEADLINE, Runner.NO_DEADLINE, reading -> {
+                    if (!reading.ok()
+                            && reading.task() instanceof Task.LegalCalls task
+                            && task.contender() instanceof Contender.Forced(Choice choice)) {
+                        // An interruption stands only if the fault does not recur.
+                        findings.removeIf(earlier -> earlier.status() == Status.INTERRUPTED
+                                && earlier.collective() == task.collective()
+                                && earlier.choice().equals(choice));
+                        findings.add(new Finding(
+                                task.collective(),
+                                choice,
+                                reading.status(),
+                                task.kinds().get(reading.step())));
+                    }
+                });
         return findings;
     }
 }

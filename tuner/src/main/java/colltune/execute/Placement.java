@@ -33,6 +33,12 @@ public record Placement(List<Report.Rank> ranks) {
         return List.copyOf(byHost().keySet());
     }
 
+    /** Whether the ranks of each host have neighbouring numbers. */
+    boolean isInBlocks() {
+        return byHost().values().stream()
+                .allMatch(own -> own.getLast().rank() - own.getFirst().rank() == own.size() - 1);
+    }
+
     public int mostOnOneHost() {
         return byHost().values().stream().mapToInt(List::size).max().orElse(0);
     }

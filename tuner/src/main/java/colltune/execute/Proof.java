@@ -8,6 +8,7 @@ import colltune.algorithms.Sizes;
 import colltune.algorithms.Steps;
 import colltune.model.Failure;
 import colltune.model.Grid;
+import colltune.model.Han;
 import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.StagingArea;
@@ -29,20 +30,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
  * Shows that Open MPI loads a set and obeys it, on both sides of each boundary. A reduction must leave the same
  * fingerprint as the forced algorithm. Any other collective must fail exactly where a twin of the file says canary.
- * Smaller rank counts run on the first ranks of the largest launch.
+ * All shapes that one job can hold share its launches, and all sets share those that give the references.
  */
 public final class Proof {
-    /** The launches that it usually takes for one layout. */
-    public static final int USUAL_LAUNCHES = 2;
 
     /** What was shown: at how many points the rules were obeyed, and at how many a non-commutative operation was right. */
     public record Result(int obeyed, int ordered) {
@@ -60,14 +56,26 @@ public final class Proof {
         }
     }
 
-    private record Spot(Collective collective, int ranks, long bytes, Choice choice) {
-        Task witness(Datatype type, Contender contender) {
-            return new Task.Witness(collective, ranks, bytes, type, true, contender);
+    /**
+     * A set to prove.
+     *
+     * @param loading the parameters that load the real files
+     * @param ordered the reductions to check with a non-commutative operation
+     */
+    public record Subject(Deployment set, McaSet loading, List<Shape> shapes, Collection<Collective> ordered) {}
+
+    private record Spot(Collective collective, Shape shape, long bytes, Choice choice) {
+        Work witness(Datatype type, Contender contender) {
+            return work(new Task.Witness(collective, shape.ranks(), bytes, type, true, contender));
+        }
+
+        Work work(Task task) {
+            return new Work(shape, task, true);
         }
 
         @Override
         public String toString() {
-            return collective + " of " + Sizes.format(bytes) + " on " + ranks + " ranks";
+            return collective + " of " + Sizes.format(bytes) + " on " + shape.ranks() + " ranks";
         }
     }
 
@@ -75,96 +83,140 @@ public final class Proof {
     private final Grid grid;
     private final StagingArea staging;
 
+    /** Fingerprints of forced choices and of the default, by the rules of the inner collectives that were loaded. */
+    private final Map<Deployment, Map<Work, Double>> references = new HashMap<>();
+
     public Proof(Testbed testbed, Grid grid, StagingArea staging) {
         this.testbed = testbed;
         this.grid = grid;
         this.staging = staging;
     }
 
-    /**
-     * Throws if the set is not in effect or gives a wrong result.
-     *
-     * @param loading the parameters that load the real files
-     * @param ordered the reductions to check with a non-commutative operation
-     */
-    public Result prove(Deployment deployment, McaSet loading, List<Shape> shapes, Collection<Collective> ordered) {
-        List<Shape> fitting = shapes.stream().filter(testbed.runner()::fits).toList();
+    /** Throws if a set is not in effect or gives a wrong result. Returns what was shown of the first. */
+    public Result prove(List<Subject> subjects) {
+        List<Subject> fitting = subjects.stream()
+                .map(each -> new Subject(
+                        each.set(),
+                        each.loading(),
+                        each.shapes().stream().filter(testbed.runner()::fits).toList(),
+                        each.ordered()))
+                .toList();
         try {
-            return proveOn(deployment, loading, fitting, ordered);
+            takeReferences(fitting);
+            return fitting.stream().map(this::prove).toList().getFirst();
         } catch (Failure e) {
             // A host that is lost on the way leaves checks unanswered, which says nothing about the rules.
-            if (fitting.stream().allMatch(testbed.runner()::fits)) {
+            if (fitting.stream().flatMap(each -> each.shapes().stream()).allMatch(testbed.runner()::fits)) {
                 throw e;
             }
-            return prove(deployment, loading, fitting, ordered);
+            return prove(fitting);
         }
     }
 
-    private Result proveOn(Deployment deployment, McaSet loading, List<Shape> shapes, Collection<Collective> ordered) {
-        int obeyed = 0;
-        int inOrder = 0;
-        for (List<Shape> layout : shapes.stream()
-                .sorted()
-                .collect(Collectors.groupingBy(Shape::ppn, TreeMap::new, Collectors.toList()))
-                .values()) {
-            Shape largest = layout.getLast();
-            List<Spot> points =
-                    points(deployment, layout, deployment.table().collectives().keySet());
-            List<Task> tasks = new ArrayList<>();
-            points.stream()
-                    .filter(point -> point.collective().has(Collective.Trait.REDUCES))
-                    .forEach(point -> tasks.add(point.witness(grid.type(), Contender.CONFIGURED)));
-            List<Spot> checked = points(
-                    deployment,
-                    layout,
-                    ordered.stream()
-                            .filter(each -> each.has(Collective.Trait.REDUCES))
-                            .toList());
-            checked.forEach(point -> tasks.add(new Task.OrderCheck(point.collective(), point.ranks(), point.bytes())));
-            Map<Task, Double> real = run(largest, loading, tasks);
-            for (List<Collective> stage :
-                    Collective.stages(deployment.table().collectives().keySet())) {
-                List<Spot> staged = points.stream()
-                        .filter(point -> stage.contains(point.collective()))
-                        .toList();
-                Set<Spot> shown = compareWitnesses(deployment, largest, stage, staged, real);
-                // A fingerprint that the default shares shows nothing, and only reductions have one.
-                Set<Collective> unproven = new TreeSet<>(stage);
-                unproven.removeIf(collective -> shown.stream()
-                        .anyMatch(point -> point.collective() == collective
-                                && !point.choice().isDefault()));
-                shown.removeIf(point -> unproven.contains(point.collective()));
-                obeyed += shown.size() + checkCanaries(deployment, largest, unproven, staged);
+    private void takeReferences(List<Subject> subjects) {
+        Map<Deployment, Set<Work>> wanted = new LinkedHashMap<>();
+        for (Subject subject : subjects) {
+            for (List<Collective> stage : stages(subject)) {
+                for (Spot point : reductions(points(subject, stage))) {
+                    wanted.computeIfAbsent(inner(subject, stage), _ -> new LinkedHashSet<>())
+                            .addAll(List.of(
+                                    point.witness(grid.type(), new Contender.Forced(point.choice())),
+                                    point.witness(grid.type(), Contender.CONFIGURED)));
+                }
             }
-            inOrder += checked.size();
         }
-        return new Result(obeyed, inOrder);
+        wanted.forEach((inner, work) -> references.put(inner, run(staging.stage(inner), work)));
     }
 
-    /** The ends of every range of the measured rank counts, and of the next count, which has a block of its own. */
-    private List<Spot> points(Deployment deployment, List<Shape> layout, Collection<Collective> collectives) {
-        Shape largest = layout.getLast();
-        Grid wider = new Grid(grid.type().bytes(), grid.max() + grid.type().bytes(), grid.type());
-        Set<Spot> points = new LinkedHashSet<>();
-        for (int ranks : layout.stream()
-                .flatMapToInt(shape -> IntStream.of(shape.ranks(), shape.ranks() + 1))
-                .filter(each -> each <= largest.ranks())
-                .distinct()
-                .toArray()) {
-            for (Collective collective : collectives) {
-                boolean han = testbed.han().owns(new Series(collective, new Shape(ranks, largest.ppn())));
-                for (Steps.Step<Choice> rule : deployment
+    private static List<List<Collective>> stages(Subject subject) {
+        return Collective.stages(subject.set().table().collectives().keySet());
+    }
+
+    private static List<Spot> reductions(List<Spot> points) {
+        return points.stream()
+                .filter(point -> point.collective().has(Collective.Trait.REDUCES))
+                .toList();
+    }
+
+    /** A set with just the rules of the collectives that those of a stage call. */
+    private static Deployment inner(Subject subject, List<Collective> stage) {
+        return subject.set()
+                .with(subject.set()
                         .table()
-                        .bySize(testbed.call(new Series(collective, new Shape(ranks, 0)), 0))
-                        .steps()) {
-                    Choice expected = han && !deployment.hanRanks().contains(ranks) ? Choice.DEFAULT : rule.value();
+                        .only(stage.stream()
+                                .flatMap(collective -> collective.inner().stream())
+                                .filter(each -> !stage.contains(each))
+                                .toList()));
+    }
+
+    private Result prove(Subject subject) {
+        List<Spot> checked = reductions(points(subject, subject.ordered()));
+        Map<Work, Double> real = run(
+                subject.loading(),
+                Stream.concat(
+                                reductions(points(
+                                                subject,
+                                                subject.set()
+                                                        .table()
+                                                        .collectives()
+                                                        .keySet()))
+                                        .stream()
+                                        .map(point -> point.witness(grid.type(), Contender.CONFIGURED)),
+                                checked.stream()
+                                        .map(point -> point.work(new Task.OrderCheck(
+                                                point.collective(),
+                                                point.shape().ranks(),
+                                                point.bytes()))))
+                        .toList());
+        int obeyed = 0;
+        for (List<Collective> stage : stages(subject)) {
+            List<Spot> points = points(subject, stage);
+            Set<Spot> shown = compareWitnesses(
+                    reductions(points), real, references.getOrDefault(inner(subject, stage), Map.of()));
+            // A fingerprint that the default shares shows nothing, and only reductions have one.
+            Set<Collective> unproven = new TreeSet<>(stage);
+            unproven.removeIf(collective -> shown.stream()
+                    .anyMatch(point ->
+                            point.collective() == collective && !point.choice().isDefault()));
+            shown.removeIf(point -> unproven.contains(point.collective()));
+            obeyed += shown.size() + checkCanaries(subject.set(), unproven, points);
+        }
+        return new Result(obeyed, checked.size());
+    }
+
+    /** A subject's shapes, and those with one more rank that need no launch of their own. The next count has another block. */
+    private List<Shape> shapes(List<Shape> given) {
+        Set<Shape> jobs = testbed.jobs().of(given).keySet();
+        return given.stream()
+                .flatMap(shape -> Stream.of(shape, new Shape(shape.ranks() + 1, shape.ppn())))
+                .distinct()
+                .filter(shape -> testbed.jobs()
+                        .of(Stream.concat(jobs.stream(), Stream.of(shape)).toList())
+                        .keySet()
+                        .equals(jobs))
+                .toList();
+    }
+
+    /** The ends of every range. */
+    private List<Spot> points(Subject subject, Collection<Collective> collectives) {
+        Deployment set = subject.set();
+        Grid wider = new Grid(grid.type().bytes(), grid.max() + grid.type().bytes(), grid.type());
+        Han owner = testbed.han();
+        Set<Spot> points = new LinkedHashSet<>();
+        for (Shape shape : shapes(subject.shapes())) {
+            for (Collective collective : collectives) {
+                Series series = new Series(collective, shape);
+                boolean han = owner.owns(series);
+                for (Steps.Step<Choice> rule :
+                        set.table().bySize(testbed.call(series, 0)).steps()) {
+                    Choice expected = han && !set.hanRanks().contains(shape.ranks()) ? Choice.DEFAULT : rule.value();
                     // What han runs itself obeys the rules of smaller communicators, except for allreduce.
                     if (wider.first(rule) <= wider.last(rule)
                             && !(han && expected.isDefault() && collective.hanCallsItself())) {
-                        points.add(new Spot(collective, ranks, wider.first(rule), expected));
+                        points.add(new Spot(collective, shape, wider.first(rule), expected));
                         points.add(new Spot(
                                 collective,
-                                ranks,
+                                shape,
                                 rule.to() == Steps.END ? wider.first(rule) : wider.last(rule),
                                 expected));
                     }
@@ -175,26 +227,10 @@ public final class Proof {
     }
 
     /** Returns the points whose fingerprint is the expected one and, at a rule, is not also the default's. */
-    private Set<Spot> compareWitnesses(
-            Deployment deployment, Shape shape, List<Collective> stage, List<Spot> points, Map<Task, Double> real) {
-        List<Spot> reductions = points.stream()
-                .filter(point -> point.collective().has(Collective.Trait.REDUCES))
-                .toList();
-        List<Task> tasks = reductions.stream()
-                .flatMap(point -> Stream.of(
-                        point.witness(grid.type(), new Contender.Forced(point.choice())),
-                        point.witness(grid.type(), Contender.CONFIGURED)))
-                .distinct()
-                .toList();
-        Set<Collective> inner = stage.stream()
-                .flatMap(collective -> collective.inner().stream())
-                .filter(each -> !stage.contains(each))
-                .collect(Collectors.toSet());
-        Map<Task, Double> reference =
-                run(shape, staging.stage(deployment.with(deployment.table().only(inner))), tasks);
+    private Set<Spot> compareWitnesses(List<Spot> points, Map<Work, Double> real, Map<Work, Double> reference) {
         Set<Spot> shown = new HashSet<>();
-        for (Spot point : reductions) {
-            Task configured = point.witness(grid.type(), Contender.CONFIGURED);
+        for (Spot point : points) {
+            Work configured = point.witness(grid.type(), Contender.CONFIGURED);
             if (!real.containsKey(configured)
                     || !Objects.equals(
                             real.get(configured),
@@ -209,45 +245,62 @@ public final class Proof {
     }
 
     /** Returns how many points were checked. */
-    private int checkCanaries(Deployment deployment, Shape shape, Set<Collective> collectives, List<Spot> points) {
-        if (deployment.target().readsJson()) {
+    private int checkCanaries(Deployment set, Set<Collective> collectives, List<Spot> points) {
+        if (set.target().readsJson()) {
             return 0; // A JSON file discards a rule with an unknown algorithm.
         }
-        RuleTable twin =
-                deployment.table().only(collectives).map((_, choice) -> choice.isDefault() ? choice : Choice.CANARY);
-        Map<Task, Spot> tasks = new LinkedHashMap<>();
+        RuleTable twin = set.table().only(collectives).map((_, choice) -> choice.isDefault() ? choice : Choice.CANARY);
+        Map<Work, Spot> work = new LinkedHashMap<>();
         points.stream()
                 .filter(point -> collectives.contains(point.collective()))
-                .forEach(point -> tasks.put(
-                        new Task.Canary(point.collective(), point.ranks(), point.bytes(), Contender.CONFIGURED),
+                .forEach(point -> work.put(
+                        point.work(new Task.Canary(
+                                point.collective(), point.shape().ranks(), point.bytes(), Contender.CONFIGURED)),
                         point));
-        Map<Task, Double> reached = run(shape, staging.stage(deployment.with(twin)), List.copyOf(tasks.keySet()));
-        tasks.forEach((task, point) -> {
-            if (!Objects.equals(reached.get(task), point.choice().isDefault() ? 0.0 : 1.0)) {
+        Map<Work, Double> reached = run(staging.stage(set.with(twin)), work.keySet());
+        work.forEach((canary, point) -> {
+            if (!Objects.equals(reached.get(canary), point.choice().isDefault() ? 0.0 : 1.0)) {
                 throw disobeyed(point);
             }
         });
-        return tasks.size();
+        return work.size();
     }
 
-    private Map<Task, Double> run(Shape shape, McaSet loading, List<Task> tasks) {
-        Map<Task, Double> values = new HashMap<>();
-        for (Reading reading : testbed.runner().run(shape, testbed.base().with(loading), tasks, Runner.NO_DEADLINE)) {
-            if (reading.task() instanceof Task.OrderCheck check && reading.status() == Status.WRONG) {
-                throw Failure.check("with the rules loaded, a non-commutative "
-                        + new Spot(check.collective(), check.ranks(), check.bytes(), Choice.DEFAULT)
-                        + " gives a wrong result");
+    private Map<Work, Double> run(McaSet loading, Collection<Work> all) {
+        Map<Work, Double> values = new HashMap<>();
+        testbed.jobs().of(all.stream().map(Work::shape).toList()).forEach((job, shapes) -> {
+            List<Work> work =
+                    all.stream().filter(each -> shapes.contains(each.shape())).toList();
+            List<Reading> readings = new ArrayList<>();
+            testbed.runner()
+                    .run(
+                            job,
+                            testbed.base().with(loading),
+                            work,
+                            Runner.NO_DEADLINE,
+                            Runner.NO_DEADLINE,
+                            readings::add);
+            readings.removeIf(reading -> reading.status() == Status.INTERRUPTED);
+            readings.forEach(
+                    reading -> values.put(new Work(reading.work().shape(), reading.task(), true), value(reading)));
+            if (!values.keySet().containsAll(work)) {
+                throw Failure.machine("the hosts that are left cannot run " + job);
             }
-            if (!reading.ok()) {
-                throw Failure.check("with the rules loaded, a check on " + shape + " ended as " + reading.status()
-                        + ": " + Wire.encode(reading.task()));
-            }
-            values.put(reading.task(), reading.values().isEmpty() ? 0 : reading.value());
-        }
-        if (!values.keySet().containsAll(tasks)) {
-            throw Failure.machine("the hosts that are left cannot run " + shape);
-        }
+        });
         return values;
+    }
+
+    private static double value(Reading reading) {
+        Shape shape = reading.work().shape();
+        if (reading.task() instanceof Task.OrderCheck check && reading.status() == Status.WRONG) {
+            throw Failure.check("with the rules loaded, a non-commutative "
+                    + new Spot(check.collective(), shape, check.bytes(), Choice.DEFAULT) + " gives a wrong result");
+        }
+        if (!reading.ok()) {
+            throw Failure.check("with the rules loaded, a check on " + shape + " ended as " + reading.status() + ": "
+                    + Wire.encode(reading.task()));
+        }
+        return reading.values().isEmpty() ? 0 : reading.value();
     }
 
     private static Failure disobeyed(Spot point) {

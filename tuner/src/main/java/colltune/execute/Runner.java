@@ -8,7 +8,6 @@ import colltune.probe.Contender;
 import colltune.probe.Plan;
 import colltune.probe.Report;
 import colltune.probe.Task;
-import colltune.probe.Wire;
 import colltune.rules.McaSet;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -27,9 +26,6 @@ import java.util.function.Consumer;
  */
 public final class Runner {
     public static final double NO_DEADLINE = Double.POSITIVE_INFINITY;
-
-    /** mpirun puts all arguments in one environment variable, and Linux limits that to 128 KiB. */
-    private static final int MAX_PLAN_CHARS = 100_000;
 
     /** So many launches in a row that get no further than a task's first step are the machine's fault. */
     private static final int MAX_FRUITLESS_LAUNCHES = 9;
@@ -66,6 +62,12 @@ public final class Runner {
         return cluster.now();
     }
 
+    /** How the hosts that are left can hold several shapes in one job. */
+    Jobs jobs(Placement survey) {
+        return new Jobs(
+                survey.isInBlocks(), Jobs.on(cluster.hosts(), cluster.slots()).mostUnplaced());
+    }
+
     public int launches() {
         return launches;
     }
@@ -81,9 +83,7 @@ public final class Runner {
     /** Whether the hosts that are left can hold a shape as all of them could. */
     public boolean fits(Shape shape) {
         return lostHosts.isEmpty()
-                || (shape.ppn() > 0
-                        ? Math.ceilDiv(shape.ranks(), shape.ppn()) <= cluster.hosts()
-                        : shape.ranks() <= cluster.slots());
+                || (shape.ppn() > 0 ? shape.hosts() <= cluster.hosts() : shape.ranks() <= cluster.slots());
     }
 
     /** Where the last launch of this shape ran. */
@@ -101,7 +101,7 @@ public final class Runner {
     /** The last reading of each step: a crash or hang that did not recur is left out. */
     public List<Reading> run(Shape shape, McaSet mca, List<? extends Task> tasks, double deadline) {
         List<Reading> readings = new ArrayList<>();
-        run(shape, mca, tasks, deadline, deadline, readings::add);
+        run(shape, mca, Work.of(shape, tasks), deadline, deadline, readings::add);
         readings.removeIf(reading -> reading.status() == Status.INTERRUPTED);
         return readings;
     }
@@ -109,7 +109,7 @@ public final class Runner {
     /** One launch in which rank 0 logs its transports. Returns the log. */
     public List<String> survey(
             Shape shape, McaSet mca, List<? extends Task> tasks, double deadline, Consumer<Reading> sink) {
-        Attempt attempt = new Attempt(shape, mca, List.copyOf(tasks), sink);
+        Attempt attempt = new Attempt(shape, mca, Work.of(shape, tasks), sink);
         Cluster.Outcome outcome = launch(attempt, NO_DEADLINE, deadline, false, true);
         if (outcome.ending() == Cluster.Ending.OUT_OF_TIME) {
             throw Failure.usage("the budget is too short to verify anything: it ran out during the first launch");
@@ -120,28 +120,18 @@ public final class Runner {
         return outcome.log();
     }
 
-    /** Runs the tasks in order, aiming to be done by {@code finish} and giving up at {@code deadline}, or when the shape no longer fits. */
-    public void run(
-            Shape shape,
-            McaSet mca,
-            List<? extends Task> tasks,
-            double finish,
-            double deadline,
-            Consumer<Reading> sink) {
-        List<Task> left = new ArrayList<>(tasks);
+    /** Does the work in a job of this shape, aiming to be done by {@code finish} and giving up at {@code deadline}, or when the shape no longer fits. */
+    public void run(Shape shape, McaSet mca, List<Work> work, double finish, double deadline, Consumer<Reading> sink) {
+        List<Work> left = work;
         Map<List<Object>, Integer> failures = new HashMap<>();
         boolean careful = false;
         int fruitless = 0;
         int failedStarts = 0;
         while (!left.isEmpty() && fits(shape) && now() + overhead(shape) < finish) {
-            Attempt attempt = new Attempt(shape, mca, List.copyOf(left.subList(0, fitting(left))), sink);
+            Attempt attempt = new Attempt(shape, mca, left, sink);
             Cluster.Outcome outcome = launch(attempt, finish, deadline, careful, false);
-            if (outcome.ending() == Cluster.Ending.OUT_OF_TIME) {
+            if (outcome.ending() == Cluster.Ending.OUT_OF_TIME || outcome.ending() == Cluster.Ending.FINISHED) {
                 return;
-            }
-            if (outcome.ending() == Cluster.Ending.FINISHED) {
-                left.subList(0, attempt.tasks().size()).clear();
-                continue;
             }
             Report.Begin at = attempt.begun().orElse(null);
             failedStarts = at == null ? failedStarts + 1 : 0;
@@ -153,18 +143,26 @@ public final class Runner {
                 failedStarts = 0;
                 fruitless = 0;
             }
-            if (at != null) {
-                left.subList(0, at.task()).clear();
-                Task task = left.getFirst();
+            left = attempt.unfinished();
+            if (at != null && attempt.endedInCompany()) {
+                Work suspect = attempt.seating().work().get(at.task());
+                sink.accept(
+                        new Reading(suspect, 0, Attempt.contender(suspect.task(), 0), Status.INTERRUPTED, List.of()));
+                left = left.stream()
+                        .map(each -> new Work(each.shape(), each.task(), false))
+                        .toList();
+            } else if (at != null) {
+                Work failed = left.getFirst();
+
                 // In the timed rounds no single contender is named. The next launch announces each batch.
                 careful |= at.contender() < 0;
                 int step = Math.max(0, at.contender());
-                Contender contender = Attempt.contender(task, step);
+                Contender contender = Attempt.contender(failed.task(), step);
                 Status fault = outcome.ending() == Cluster.Ending.HUNG ? Status.HUNG : Status.CRASHED;
                 boolean again = at.contender() >= 0
-                        && failures.merge(List.of(task, step), 1, Integer::sum)
+                        && failures.merge(List.of(failed, step), 1, Integer::sum)
                                 >= (fault == Status.HUNG ? HANGS_TO_BLAME : CRASHES_TO_BLAME);
-                sink.accept(new Reading(task, step, contender, again ? fault : Status.INTERRUPTED, List.of()));
+                sink.accept(new Reading(failed, step, contender, again ? fault : Status.INTERRUPTED, List.of()));
                 left = again ? without(left, step) : left;
             }
         }
@@ -180,7 +178,7 @@ public final class Runner {
                 Math.min(1e9, finish - start - overhead(shape)),
                 careful,
                 attempt.files(),
-                attempt.tasks());
+                attempt.seating().parts());
         launches++;
         Cluster.Outcome outcome = cluster.run(
                 new Cluster.Launch(shape, attempt.mca(), plan, verbose, deadline),
@@ -193,29 +191,21 @@ public final class Runner {
         return outcome;
     }
 
-    private static int fitting(List<Task> tasks) {
-        int count = 0;
-        for (int chars = 0; count < tasks.size() && chars < MAX_PLAN_CHARS; count++) {
-            chars += Wire.encode(tasks.get(count)).length() + 1;
-        }
-        return count;
-    }
-
     /** Drops the first task's failed contender from all timings of its collective; a failed first one takes only its task. */
-    private static List<Task> without(List<Task> tasks, int index) {
-        if (!(tasks.getFirst() instanceof Task.Timing failed) || index == 0) {
-            return new ArrayList<>(tasks.subList(1, tasks.size()));
+    private static List<Work> without(List<Work> work, int index) {
+        if (!(work.getFirst().task() instanceof Task.Timing failed) || index == 0) {
+            return work.subList(1, work.size());
         }
         Contender culprit = failed.contenders().get(index);
-        List<Task> left = new ArrayList<>();
-        for (Task task : tasks) {
-            left.add(
-                    task instanceof Task.Timing timing && timing.collective() == failed.collective()
-                            ? timing.with(timing.contenders().stream()
-                                    .filter(other -> !other.equals(culprit))
-                                    .toList())
-                            : task);
-        }
-        return left;
+        return work.stream()
+                .map(each -> each.task() instanceof Task.Timing timing && timing.collective() == failed.collective()
+                        ? new Work(
+                                each.shape(),
+                                timing.with(timing.contenders().stream()
+                                        .filter(other -> !other.equals(culprit))
+                                        .toList()),
+                                each.inCompany())
+                        : each)
+                .toList();
     }
 }

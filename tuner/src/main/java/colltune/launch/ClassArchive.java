@@ -38,8 +38,7 @@ final class ClassArchive {
         File folder = cache.resolve("ranks").toFile();
         wanted = !Files.exists(file)
                 && classPath.stream().allMatch(path -> path.endsWith(".jar"))
-                && !file.toString().matches(".*[\"\\\\:].*")
-                && (folder.mkdirs() || folder.canWrite());
+                && !file.toString().matches(".*[\"\\\\:].*");
         for (File old : Objects.requireNonNullElse(folder.listFiles(), new File[0])) {
             if (OURS.matcher(old.getName()).matches()
                     && !old.equals(file.toFile())
@@ -57,8 +56,10 @@ final class ClassArchive {
         return draft().map(path -> "-XX:ArchiveClassesAtExit=" + path);
     }
 
-    /** What the next launch writes. That launch's guard removes it, unless {@link #settle} has kept it. */
+    /** What the next launch writes, in a folder that is made only now. That launch's guard removes it, unless {@link #settle} has kept it. */
     Optional<Path> draft() {
+        File folder = draft.resolveSibling("").toFile();
+        wanted = wanted && (folder.mkdirs() || folder.canWrite());
         return wanted ? Optional.of(draft) : Optional.empty();
     }
 

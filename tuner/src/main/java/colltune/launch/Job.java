@@ -27,13 +27,13 @@ final class Job implements AutoCloseable {
      * closed, so that we can first keep the draft.
      */
     private static final String GUARD = """
-            scratch=$1; draft=$2; shift 2
+            scratch=$1; draft=$2; input=$3; shift 3
             signals='HUP INT TERM USR1 USR2'
             pause() { for tenth in $(seq $1); do sleep 0.1; done; }
             trap : $signals
             exec 3<&0
             [ -z "$scratch" ] || mkdir -m 700 "$scratch" || exit
-            "$@" </dev/null 3<&- &
+            "$@" <"$input" 3<&- &
             job=$!
             (
               grace=0
@@ -51,7 +51,7 @@ final class Job implements AutoCloseable {
             wait $job
             kill -KILL $guard
             read -r line <&3
-            rm -rf -- ${scratch:+"$scratch"} ${draft:+"$draft"}
+            rm -rf -- ${scratch:+"$scratch"} ${draft:+"$draft"} "$input"
             """;
 
     private static final int STOP_SECONDS = 13;
@@ -63,12 +63,14 @@ final class Job implements AutoCloseable {
     /**
      * @param scratch a folder to make for the launch
      * @param draft a file that the launch may write
+     * @param input a file for the launcher to read, which is removed too
      */
-    Job(List<String> command, Map<String, String> environment, Optional<Path> scratch, Optional<Path> draft)
+    Job(List<String> command, Map<String, String> environment, Optional<Path> scratch, Optional<Path> draft, Path input)
             throws IOException {
         List<String> guarded = new ArrayList<>(List.of("setsid", "/bin/sh", "-c", GUARD, "colltune-guard"));
         guarded.add(scratch.map(Path::toString).orElse(""));
         guarded.add(draft.map(Path::toString).orElse(""));
+        guarded.add(input.toString());
         guarded.addAll(command);
         process = Programs.builder(guarded, environment).start();
         Thread.ofPlatform().daemon().start(this::read);

@@ -124,10 +124,11 @@ record LauncherCommand(Installation installation, LaunchOptions options, Map<Str
                 "--kill-on-bad-exit=1",
                 "--export=ALL",
                 "--unbuffered",
+                "--input=0",
                 "--ntasks=" + shape.ranks()));
         if (shape.ppn() > 0) {
             command.addAll(List.of(
-                    "--nodes=" + Math.ceilDiv(shape.ranks(), shape.ppn()),
+                    "--nodes=" + shape.hosts(),
                     "--ntasks-per-node=" + Math.min(shape.ranks(), shape.ppn()),
                     "--distribution=block"));
         }

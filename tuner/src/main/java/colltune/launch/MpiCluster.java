@@ -12,6 +12,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -82,12 +83,21 @@ public final class MpiCluster implements RankStarter {
                     : launcher.on(hostsLeft, spare, launch.shape(), launch.mca());
             List<String> command =
                     Stream.concat(words.stream(), rank.of(launch).stream()).toList();
-            try (Job job = new Job(command, environment(launch.mca(), folder), folder, rank.draft())) {
+            try (Job job = new Job(
+                    command,
+                    environment(launch.mca(), folder),
+                    folder,
+                    rank.draft(),
+                    input(Wire.input(launch.plan())))) {
                 Outcome outcome = watch(job, launch.deadline(), reports);
                 rank.finished(outcome.ending() == Ending.FINISHED);
                 return outcome;
             }
         });
+    }
+
+    private Path input(String text) throws IOException {
+        return Files.writeString(scratch.newPath(), text, StandardOpenOption.CREATE_NEW);
     }
 
     private interface Start<T> {
@@ -194,8 +204,12 @@ public final class MpiCluster implements RankStarter {
                     new ArrayList<>(unplaced.on(new HashSet<>(hosts), spare, new Shape(hosts.size(), 1), McaSet.EMPTY));
             command.addAll(ANSWERING);
             double deadline = now() + options.timeout().toMillis() / 1e3;
-            try (Job job =
-                    new Job(command, environment(McaSet.EMPTY, Optional.empty()), Optional.empty(), Optional.empty())) {
+            try (Job job = new Job(
+                    command,
+                    environment(McaSet.EMPTY, Optional.empty()),
+                    Optional.empty(),
+                    Optional.empty(),
+                    input(""))) {
                 int answers = 0;
                 while (true) {
                     double wait = deadline - now();

@@ -60,7 +60,7 @@ final class RankCommand {
     private static final List<String> COMPILED_EARLY = List.of(
             "colltune.probe.*::run",
             "colltune.probe.*::pointer",
-            "colltune.probe.Stopwatch::backToBack",
+            "colltune.probe.TimedLoop::backToBack",
             "colltune.probe.PingPong::exchange",
             "colltune.probe.Inspector::*",
             "colltune.probe.LegalCall::*",
@@ -122,7 +122,8 @@ final class RankCommand {
                 .orElse("");
         List<String> needed = Stream.concat(Stream.of(java), classPath.stream()).toList();
         String script = SCRIPT.formatted(verbose + dump, Shell.join(needed), Shell.join(javaCommand()));
-        return Stream.concat(Stream.of("/bin/sh", "-c", script, "colltune-rank"), Wire.encode(launch.plan()).stream())
+        return Stream.concat(
+                        Stream.of("/bin/sh", "-c", script, "colltune-rank"), Wire.arguments(launch.plan()).stream())
                 .toList();
     }
 

@@ -6,20 +6,36 @@ import colltune.algorithms.Choice;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.ToIntFunction;
 
 /**
  * What decisions need to know about a run.
  *
  * @param shapes those that it measures
- * @param mostOnOneHost in any of them
+ * @param perHost the most ranks that a shape has on one host
+ * @param realSizeUpTo shapes of so many ranks or fewer get launches of their own, and are never part of a larger job
  */
-public record Conditions(Platform platform, Grid grid, Han han, List<Shape> shapes, int mostOnOneHost) {
+public record Conditions(
+        Platform platform, Grid grid, Han han, List<Shape> shapes, ToIntFunction<Shape> perHost, int realSizeUpTo) {
+    public Conditions withRealSizeUpTo(int ranks) {
+        return new Conditions(platform, grid, han, shapes, perHost, ranks);
+    }
+
+    public boolean needsRealSize(Shape shape) {
+        return shape.ranks() <= realSizeUpTo;
+    }
+
+    /** The purpose of the times that a shape's rules are fitted to. */
+    public String searchPurpose(Shape shape) {
+        return needsRealSize(shape) ? Observation.REAL_SIZE_SEARCH : Observation.SEARCH;
+    }
+
     public Call call(Series series, long bytes) {
         return series.call(platform.version(), bytes, grid.type());
     }
 
-    /** The launch that a workload runs in. Groups need a job of the same layout that holds two of them, and may have none. */
-    public Optional<Shape> launch(Workload workload) {
+    /** The job that a workload runs in. Groups need a job of the same layout that holds two of them, and may have none. */
+    public Optional<Shape> job(Workload workload) {
         Shape shape = workload.series().shape();
         return workload.style() != Style.GROUPS
                 ? Optional.of(shape)
@@ -31,7 +47,7 @@ public record Conditions(Platform platform, Grid grid, Han han, List<Shape> shap
     /** The styles other than plain that can be timed at a size. */
     public List<Style> styles(Series series, long bytes) {
         return Style.others(series.collective(), series.shape().ranks(), bytes).stream()
-                .filter(style -> launch(new Workload(series, style)).isPresent())
+                .filter(style -> job(new Workload(series, style)).isPresent())
                 .toList();
     }
 

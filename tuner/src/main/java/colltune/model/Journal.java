@@ -44,7 +44,7 @@ public final class Journal {
         listener.accept(observation);
         Workload workload = observation.point().workload();
         Curves own = curves.computeIfAbsent(new Key(observation.purpose(), workload), _ -> new Curves(type));
-        boolean fitted = observation.purpose().equals(Observation.SEARCH) && workload.style() == Style.PLAIN;
+        boolean fitted = observation.isSearch() && workload.style() == Style.PLAIN;
         if (own.add(observation) && fitted) {
             cells++;
             searched.add(workload.series());

@@ -14,6 +14,14 @@ public record Observation(String purpose, Point point, Candidate candidate, int 
     /** The purpose of the times that rules are fitted to. */
     public static final String SEARCH = "search";
 
+    /** The same where times inside a larger job proved misleading. They replace those of the first search. */
+    public static final String REAL_SIZE_SEARCH = "search-at-real-size";
+
+    /** Whether rules are fitted to it. */
+    public boolean isSearch() {
+        return purpose.equals(SEARCH) || purpose.equals(REAL_SIZE_SEARCH);
+    }
+
     public Collective collective() {
         return point.series().collective();
     }

@@ -7,6 +7,14 @@ import colltune.algorithms.Version;
 
 /** One collective in one shape: the times that may be compared with each other. */
 public record Series(Collective collective, Shape shape) implements Comparable<Series> {
+    /** The reverse of {@link #toString}. */
+    public static Series parse(String text) {
+        String[] words = text.split(",? ", -1);
+        return new Series(
+                Collective.parse(words[0]),
+                new Shape(Integer.parseInt(words[1]), words.length > 3 ? Integer.parseInt(words[3]) : 0));
+    }
+
     public Call call(Version version, long bytes, Datatype type) {
         return new Call(version, collective, shape.ranks(), bytes, type, true);
     }

@@ -1,6 +1,7 @@
 package colltune.platform;
 
 import colltune.algorithms.Collective;
+import colltune.execute.Jobs;
 import colltune.execute.Placement;
 import colltune.execute.Reading;
 import colltune.execute.Runner;
@@ -22,11 +23,9 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
-import java.util.stream.Collectors;
 
 /**
- * The quick checks before measuring: one launch in each layout shows the transport, the placement, that all hosts
+ * The quick checks before measuring: one launch of each job that holds others shows the transport, the placement, that all hosts
  * see the files, and that tuned owns each collective.
  */
 public record Preflight(Testbed testbed, Transport transport, List<String> hosts, List<Finding> warnings) {
@@ -47,10 +46,10 @@ public record Preflight(Testbed testbed, Transport transport, List<String> hosts
         Set<Finding> warnings = new LinkedHashSet<>();
         Set<String> hosts = new LinkedHashSet<>();
         Transport transport = new Transport("", "", "", "", "");
-        for (Shape shape : shapes.stream()
-                .sorted()
-                .collect(Collectors.toMap(Shape::ppn, each -> each, (_, larger) -> larger, TreeMap::new))
-                .values()) {
+        for (Shape shape : Jobs.on(
+                        machine.allocation().hosts(), machine.allocation().total())
+                .of(shapes)
+                .keySet()) {
             canaries.clear();
             collectives.forEach(collective -> canaries.add(Forcing.canary(collective, shape.ranks(), runner.type())));
             List<Reading> readings = new ArrayList<>();

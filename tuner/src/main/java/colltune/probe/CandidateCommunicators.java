@@ -62,6 +62,15 @@ final class CandidateCommunicators {
         return new Channel(communicator, duringCalls);
     }
 
+    /** A launch has many teams, and rank 0 is in most of them. */
+    void freeAll() {
+        for (Channel channel : communicators.values()) {
+            if (channel.communicator().member()) {
+                control.free(channel.communicator());
+            }
+        }
+    }
+
     /** Puts a channel's variables in force, and returns what to pass to {@link #leave}. */
     Map<String, Integer> enter(Channel channel) {
         return variables.swap(channel.duringCalls());

@@ -1,34 +1,37 @@
 package colltune.probe;
 
 import colltune.algorithms.Mca;
+import java.util.Arrays;
 import java.util.Map;
+import java.util.Optional;
 
-/** Keeps the ranks in step, on a communicator that no rule and no forced algorithm touches. */
+/** Keeps the ranks of a launch or of a team in step, on a communicator that no rule and no forced algorithm touches. */
 final class Control {
     private static final Map<String, Integer> STOCK = Map.of(Mca.USE_RULES, 0);
 
+    private static final int MPI_UNDEFINED = -32766;
+    private static final long NAP_MICROS = 15_000;
+
+    /** One test may take only one step of a barrier. */
+    private static final int TESTS = 3;
+
     private final Native mpi;
+    private final Variables variables;
     private final Memory in = Memory.allocate(3 * Double.BYTES);
     private final Memory out = Memory.allocate(3 * Double.BYTES);
     private final Communicator world;
     private final Binding.Operation barrier;
     private final Binding.Operation maximum;
-    private final long start = System.nanoTime();
-    private final double seconds;
+    private long start;
+    private double seconds;
 
-    Control(Native mpi, Variables variables, double seconds) {
+    private Control(Native mpi, Variables variables, long handle) {
         this.mpi = mpi;
-        this.seconds = seconds;
-        long launched = mpi.handle("ompi_mpi_comm_world");
-        mpi.require("MPI_Comm_set_errhandler", launched, mpi.handle("ompi_mpi_errors_return"));
-        mpi.require("MPI_Comm_rank", launched, out.address());
-        mpi.require("MPI_Comm_size", launched, out.address() + Integer.BYTES);
-        int rank = out.buffer().getInt(0);
-        int size = out.buffer().getInt(Integer.BYTES);
-        Map<String, Integer> configured = variables.swap(STOCK);
-        mpi.require("MPI_Comm_dup", launched, out.address());
-        world = new Communicator(out.buffer().getLong(0), rank, size);
-        barrier = mpi.bind("MPI_Barrier", world.handle());
+        this.variables = variables;
+        mpi.require("MPI_Comm_rank", handle, out.address());
+        mpi.require("MPI_Comm_size", handle, out.address() + Integer.BYTES);
+        world = new Communicator(handle, out.buffer().getInt(0), out.buffer().getInt(Integer.BYTES));
+        barrier = mpi.bind("MPI_Barrier", handle);
         maximum = mpi.bind(
                 "MPI_Allreduce",
                 in.address(),
@@ -36,11 +39,71 @@ final class Control {
                 3,
                 mpi.handle("ompi_mpi_double"),
                 mpi.handle("ompi_mpi_op_max"),
-                world.handle());
+                handle);
         // han makes its inner communicators at the first call, and those must be stock too.
         barrier();
         max(0);
+    }
+
+    /** For all ranks of the launch. */
+    static Control ofLaunch(Native mpi, Variables variables) {
+        long launched = mpi.handle("ompi_mpi_comm_world");
+        Memory copy = Memory.allocate(Long.BYTES);
+        mpi.require("MPI_Comm_set_errhandler", launched, mpi.handle("ompi_mpi_errors_return"));
+        Map<String, Integer> configured = variables.swap(STOCK);
+        mpi.require("MPI_Comm_dup", launched, copy.address());
+        Control control = new Control(mpi, variables, copy.buffer().getLong(0));
         variables.swap(configured);
+        return control;
+    }
+
+    /** For this rank's team, if it has one. All ranks must call it. */
+    Optional<Control> split(Optional<Team> team) {
+        if (team.isPresent() && team.get().ranks() == world.size()) {
+            return Optional.of(this);
+        }
+        Map<String, Integer> configured = variables.swap(STOCK);
+        mpi.require(
+                "MPI_Comm_split",
+                world.handle(),
+                team.isPresent() ? team.get().first() : MPI_UNDEFINED,
+                world.rank(),
+                in.address());
+        Optional<Control> own = team.isPresent()
+                ? Optional.of(new Control(mpi, variables, in.buffer().getLong(0)))
+                : Optional.empty();
+        variables.swap(configured);
+        return own;
+    }
+
+    /** A barrier that leaves the cores to others. A host's sleepers all look up at the same ticks of its clock, so they disturb few batches. */
+    void sleepUntilAllHaveCome() {
+        mpi.require("MPI_Ibarrier", world.handle(), in.address());
+        Binding.Operation test = mpi.bind("MPI_Test", in.address(), out.address(), 0);
+        out.buffer().putInt(0, 0);
+        for (int tests = 1; out.buffer().getInt(0) == 0; tests++) {
+            check(test.run());
+            if (tests % TESTS == 0 && out.buffer().getInt(0) == 0) {
+                mpi.call("usleep", NAP_MICROS - Math.floorMod(System.nanoTime() / 1000, NAP_MICROS));
+            }
+        }
+    }
+
+    /** Gives all ranks the bytes that rank 0 has. */
+    byte[] share(byte[] own) {
+        byte[] bytes = Arrays.copyOf(own, (int) max(own.length));
+        Memory memory = Memory.allocate(bytes.length + 1L);
+        memory.buffer().put(0, bytes);
+        mpi.require("MPI_Bcast", memory.address(), bytes.length, mpi.handle("ompi_mpi_byte"), 0, world.handle());
+        memory.buffer().get(0, bytes);
+        return bytes;
+    }
+
+    /** Starts the clock for {@link #expired}. */
+    void allow(double limit) {
+        start = System.nanoTime();
+        seconds = limit;
+        max(0);
     }
 
     Communicator world() {
@@ -64,6 +127,11 @@ final class Control {
         mpi.require(
                 "MPI_Comm_split", world.handle(), member ? world.rank() % groups : groups, world.rank(), in.address());
         return new Communicator(member ? in.buffer().getLong(0) : 0, world.rank() / groups, ranks);
+    }
+
+    void free(Communicator communicator) {
+        in.buffer().putLong(0, communicator.handle());
+        mpi.require("MPI_Comm_free", in.address());
     }
 
     Binding.Operation barrierOperation() {
@@ -90,7 +158,7 @@ final class Control {
         return out.buffer().getDouble(Double.BYTES);
     }
 
-    /** Whether the plan's time was up at the last maximum. All ranks agree on it. */
+    /** Whether the allowed time was up at the last maximum. All ranks agree on it. */
     boolean expired() {
         return out.buffer().getDouble(2 * Double.BYTES) > seconds * 1e9;
     }

@@ -10,16 +10,24 @@ final class Footprint {
     private long receive = Long.BYTES;
 
     Footprint(Plan plan, boolean timed) {
-        for (Task task : plan.tasks()) {
-            if (timed) {
-                addTimed(task, plan.ranks(), plan.type());
-            } else if (task instanceof Task.Canary canary) {
-                add(canary.collective(), canary.ranks(), canary.bytes());
-            } else if (task instanceof Task.Witness witness) {
-                add(witness.collective(), witness.ranks(), witness.bytes());
-            } else if (task instanceof Task.OrderCheck check) {
-                add(check.collective(), check.ranks(), check.bytes());
+        for (Plan.Part part : plan.parts()) {
+            for (Task task : part.tasks()) {
+                if (timed) {
+                    addTimed(task, part.team().ranks(), plan.type());
+                } else {
+                    addInspected(task);
+                }
             }
+        }
+    }
+
+    private void addInspected(Task task) {
+        if (task instanceof Task.Canary canary) {
+            add(canary.collective(), canary.ranks(), canary.bytes());
+        } else if (task instanceof Task.Witness witness) {
+            add(witness.collective(), witness.ranks(), witness.bytes());
+        } else if (task instanceof Task.OrderCheck check) {
+            add(check.collective(), check.ranks(), check.bytes());
         }
     }
 

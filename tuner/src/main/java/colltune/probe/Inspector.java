@@ -28,13 +28,13 @@ final class Inspector {
     private boolean composing;
     private long trace;
 
-    Inspector(Native mpi, Control control, CandidateCommunicators communicators, long sendBytes, long receiveBytes) {
+    Inspector(Native mpi, Control control, CandidateCommunicators communicators, Memory send, Memory receive) {
         this.mpi = mpi;
         this.binding = new NativeBinding(mpi);
         this.control = control;
         this.communicators = communicators;
-        send = Memory.allocate(sendBytes);
-        receive = Memory.allocate(receiveBytes);
+        this.send = send;
+        this.receive = receive;
     }
 
     void canary(int task, Task.Canary canary, Datatype type) {

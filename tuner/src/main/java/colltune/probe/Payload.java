@@ -17,7 +17,7 @@ final class Payload {
 
     private final Native mpi;
     private final Datatype type;
-    private final int rank;
+
     private final Memory send;
     private final Memory receive;
     private final Map<String, Memory> patterns = new HashMap<>();
@@ -25,20 +25,24 @@ final class Payload {
     /** The bytes at the start of the send buffer that hold the pattern. */
     private long patterned;
 
+    /** Whose pattern that is. A process has another rank in each team. */
+    private int patternRank;
+
     /** Fills both buffers: pages that were never written all map to one, which makes large messages look too fast. */
-    Payload(Native mpi, Datatype type, int rank, long sendBytes, long receiveBytes) {
+    Payload(Native mpi, Datatype type, long sendBytes, long receiveBytes) {
         this.mpi = mpi;
         this.type = type;
         send = Memory.allocate(sendBytes);
         receive = Memory.allocate(receiveBytes);
-        this.rank = rank;
+
         mpi.call("memset", send.address(), 0, sendBytes);
         mpi.call("memset", receive.address(), -1, receiveBytes);
     }
 
     /** Makes sure that the send buffer starts with this much of the pattern. */
-    private void writePattern(long bytes) {
-        if (bytes > patterned) {
+    private void writePattern(int rank, long bytes) {
+        if (bytes > patterned || rank != patternRank) {
+            patternRank = rank;
             long filled = Math.min(bytes, (long) PERIOD * type.bytes());
             mpi.call("memcpy", send.address(), pattern(1, 0, rank % SPREAD).address(), filled);
             for (; filled < bytes; filled *= 2) {
@@ -53,7 +57,7 @@ final class Payload {
         long span = style.span(type, bytes);
         long sent = collective.sendBytes(communicator.size(), span);
         if (style.hasPattern()) {
-            writePattern(sent);
+            writePattern(communicator.rank(), sent);
         } else {
             patterned = 0;
             mpi.call("memset", send.address(), 0, sent);

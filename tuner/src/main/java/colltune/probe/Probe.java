@@ -1,9 +1,14 @@
 package colltune.probe;
 
-import colltune.algorithms.Collective;
-import java.util.Arrays;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
-/** A rank. Its arguments are the binding, the path of libmpi, and the plan. PARENT holds its launcher's process ID. */
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.util.Arrays;
+import java.util.List;
+
+/** A rank. Its arguments are the binding, the path of libmpi, and the head of the plan; rank 0 reads the rest. PARENT holds its launcher's process ID. */
 public final class Probe {
     private static final int PR_SET_PDEATHSIG = 1;
     private static final int SIGKILL = 9;
@@ -19,59 +24,42 @@ public final class Probe {
                 throw new IllegalStateException("the launcher has gone");
             }
             Binding binding = arguments[0].equals("java") ? new JavaBinding() : new NativeBinding(mpi);
-            run(mpi, binding, Wire.plan(Arrays.asList(arguments).subList(2, arguments.length)));
-        } catch (RuntimeException | LinkageError | OutOfMemoryError e) {
+            run(mpi, binding, Arrays.asList(arguments).subList(2, arguments.length));
+        } catch (IOException | RuntimeException | LinkageError | OutOfMemoryError e) {
             System.out.println(Wire.line(new Report.Abort(
                     e instanceof IllegalStateException ? String.valueOf(e.getMessage()) : e.toString())));
             Runtime.getRuntime().halt(1);
         }
     }
 
-    private static void run(Native mpi, Binding binding, Plan plan) {
+    private static void run(Native mpi, Binding binding, List<String> head) throws IOException {
         binding.start();
         Variables variables = new Variables(mpi);
-        Control control = new Control(mpi, variables, plan.seconds());
-        Report.Rank self = Host.describe(control.world(), plan.files());
+        Control launch = Control.ofLaunch(mpi, variables);
+        int rank = launch.world().rank();
+        Plan outline = Wire.plan(head, "", rank);
+        Report.Rank self = Host.describe(launch.world(), outline.files());
         System.out.println(Wire.line(self));
         // Ranks that read different rules would hang at the first task.
-        boolean sameFiles = control.max((double) self.checksum(), (double) -self.checksum()) == -control.second();
-        if (sameFiles && self.worldSize() == plan.ranks()) {
-            work(mpi, binding, plan, control, new CandidateCommunicators(control, variables));
+        boolean sameFiles = launch.max((double) self.checksum(), (double) -self.checksum()) == -launch.second();
+        if (sameFiles && self.worldSize() == outline.ranks()) {
+            String input = new String(launch.share(rank == 0 ? input() : new byte[0]), UTF_8);
+            new Worker(mpi, binding, variables, Wire.plan(head, input, rank)).takeTurns(launch);
         }
-        control.report(new Report.End((long) control.max((double) Host.peakResidentKib())));
+        launch.report(new Report.End((long) launch.max((double) Host.peakResidentKib())));
         binding.finish();
     }
 
-    private static void work(
-            Native mpi, Binding binding, Plan plan, Control control, CandidateCommunicators communicators) {
-        Footprint timed = new Footprint(plan, true);
-        Footprint inspected = new Footprint(plan, false);
-        Payload payload = new Payload(mpi, plan.type(), control.world().rank(), timed.send(), timed.receive());
-        Stopwatch stopwatch = new Stopwatch(plan, mpi, binding, control, communicators, payload);
-        Inspector inspector = new Inspector(mpi, control, communicators, inspected.send(), inspected.receive());
-        LegalCallSuite legal = null;
-        for (int i = 0; i < plan.tasks().size() && !control.expired(); i++) {
-            Task task = plan.tasks().get(i);
-            if (task instanceof Task.Timing timing) {
-                stopwatch.time(i, timing);
-                continue;
+    private static byte[] input() throws IOException {
+        BufferedReader reader = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+        StringBuilder text = new StringBuilder();
+        for (String line = reader.readLine(); line != null; line = reader.readLine()) {
+            if (line.isEmpty()) {
+                return text.toString().getBytes(UTF_8);
             }
-            control.begin(i, 0);
-            if (task instanceof Task.Tail tail) {
-                stopwatch.tail(i, tail);
-            } else if (task instanceof Task.PingPong ping) {
-                stopwatch.warmUp(Collective.BARRIER);
-                new PingPong(mpi, control, payload).time(i, ping);
-            } else if (task instanceof Task.LegalCalls calls) {
-                legal = legal == null ? new LegalCallSuite(mpi, control, communicators) : legal;
-                legal.run(i, calls);
-            } else if (task instanceof Task.Canary canary) {
-                inspector.canary(i, canary, plan.type());
-            } else if (task instanceof Task.Witness witness) {
-                inspector.witness(i, witness);
-            } else if (task instanceof Task.OrderCheck check) {
-                inspector.order(i, check);
-            }
+            text.append(line).append('\n');
         }
+        throw new IllegalStateException(
+                "rank 0 got no whole plan. The launcher must forward its standard input to rank 0");
     }
 }

@@ -5,7 +5,6 @@ import colltune.model.Status;
 import colltune.model.Style;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,12 +13,17 @@ import java.util.Set;
 
 /** Times contenders. A time is the slowest rank's mean over a batch, and a contender's is the median of its batches. */
 final class Stopwatch {
-    private static final double BATCH_NANOS = 8e5;
+    private static final double BATCH_NANOS = 5e5;
     private static final int ROUNDS = 3;
     /** Short batches get this many rounds if their median is {@link #DISTURBED} times their best. */
     private static final int MOST_ROUNDS = 5;
 
     private static final double DISTURBED = 1.3;
+    /** Shared memory sets up a faster path to a peer after 16 messages, so a channel gets this many calls first, if they are quick. */
+    private static final int FIRST_CALLS = 24;
+
+    private static final double FIRST_NANOS = 5e6;
+
     private static final int MAX_CALLS = 400;
     /** A call this long is not repeated just to warm it up. */
     private static final double LONG_CALL_NANOS = 2e6;
@@ -28,6 +32,9 @@ final class Stopwatch {
     /** A contender this far behind the baseline needs no better figure. */
     private static final double HOPELESS = 1.6;
 
+    /** The other styles only look for losses, so a contender this far ahead of the baseline's best needs none either. */
+    private static final double SAFE = 1.3;
+
     private static final double STEADY_SHORT = 1.06;
     private static final double STEADY_LONG = 1.12;
     /** Long batches are announced, so that the controller sees progress. */
@@ -35,37 +42,33 @@ final class Stopwatch {
 
     private static final double TAIL_NANOS = 1e9;
     private static final int TAIL_CALLS = 2000;
-    /** Enough for the JIT to compile the timed loop and all that it calls, at the thresholds that ranks start with. */
-    private static final int FIRST_WARM_UP_BATCHES = 4000;
-    /** Another collective adds only a method of the Java bindings. */
-    private static final int WARM_UP_BATCHES = 150;
 
     private final Plan plan;
-    private final Native mpi;
+    private final TimedLoop loop;
     private final StyledCalls styled;
     private final Control control;
     private final CandidateCommunicators communicators;
     private final Payload payload;
     private final Heap heap;
     private final Random random;
-    private final Set<Collective> warm = new HashSet<>();
+
     private final Set<CandidateCommunicators.Channel> connected = Collections.newSetFromMap(new IdentityHashMap<>());
-    private long wallNanos;
 
     Stopwatch(
             Plan plan,
-            Native mpi,
-            Binding binding,
+            Heap heap,
+            StyledCalls styled,
+            TimedLoop loop,
             Control control,
             CandidateCommunicators communicators,
             Payload payload) {
         this.plan = plan;
-        this.mpi = mpi;
-        this.styled = new StyledCalls(mpi, binding, plan.type());
+        this.loop = loop;
+        this.styled = styled;
         this.control = control;
         this.communicators = communicators;
         this.payload = payload;
-        this.heap = new Heap(mpi);
+        this.heap = heap;
         this.random = new Random(plan.seed());
     }
 
@@ -110,7 +113,7 @@ final class Stopwatch {
         for (int i = 0; i < timing.contenders().size() && !control.expired(); i++) {
             control.begin(task, i);
             Entry entry = entry(i, timing);
-            Status status = check(entry, timing.style().hasPattern());
+            Status status = check(entry, timing.style());
             if (status == Status.OK) {
                 entries.add(entry);
             } else {
@@ -119,7 +122,9 @@ final class Stopwatch {
         }
         control.begin(task, -1);
         List<Entry> order = new ArrayList<>(entries);
-        for (int round = 0; round < MOST_ROUNDS; round++) {
+        for (int round = 0;
+                round < MOST_ROUNDS && (round == 0 || timing.style() == Style.PLAIN || !areSafe(entries));
+                round++) {
             Collections.shuffle(order, random);
             for (Entry entry : order) {
                 if (control.expired()) {
@@ -137,6 +142,16 @@ final class Stopwatch {
         for (Entry entry : entries) {
             control.report(new Report.Result(task, entry.index, Status.OK, List.of(entry.median() / 1000)));
         }
+    }
+
+    private static boolean areSafe(List<Entry> entries) {
+        for (int i = 1; i < entries.size(); i++) {
+            if (SAFE * entries.get(i).median()
+                    > Math.min(entries.getFirst().pace, entries.getFirst().median())) {
+                return false;
+            }
+        }
+        return entries.size() > 1;
     }
 
     private static boolean needs(Entry entry, Entry baseline, int round) {
@@ -163,7 +178,7 @@ final class Stopwatch {
     private Entry entry(int index, Task.Timing timing) {
         Collective collective = timing.collective();
         Contender contender = timing.contenders().get(index);
-        warmUp(collective);
+        loop.warmUp(collective);
         CandidateCommunicators.Channel channel = communicators.of(
                 collective, timing.ranks(), timing.ranks() < control.world().size(), contender);
         Contender.Resized calls =
@@ -173,7 +188,8 @@ final class Stopwatch {
     }
 
     /** Checks the result of a first call, and finds the pace. */
-    private Status check(Entry entry, boolean hasPattern) {
+    private Status check(Entry entry, Style style) {
+        boolean hasPattern = style.hasPattern();
         if (hasPattern) {
             payload.clear(entry.operands);
         }
@@ -187,97 +203,54 @@ final class Stopwatch {
         }
         entry.pace = control.second();
         heap.plugHoles();
-        settle(entry, connected.add(entry.channel));
+        boolean first = connected.add(entry.channel);
+        if (entry.pace < (first || style == Style.PLAIN ? SETTLED_NANOS : LONG_CALL_NANOS)) {
+            settle(entry, first);
+        }
         return Status.OK;
     }
 
     /**
-     * Untimed batches, until the pace is known. The second call of a size still faults pages in, as its
+     * Untimed batches, until the pace is known. On a fresh heap the second call of a size still faults pages in, as its
      * temporary buffers have moved. A channel's first calls also set up connections and fast paths.
      */
     private void settle(Entry entry, boolean first) {
-        double share = first ? BATCH_NANOS : BATCH_NANOS / 5;
-        if (entry.pace >= SETTLED_NANOS) {
-            return;
-        }
+        double share = first ? Math.clamp(FIRST_CALLS * entry.pace, BATCH_NANOS, FIRST_NANOS) : BATCH_NANOS / 5;
+
         int calls;
         do {
             calls = entry.callsIn(share);
             batch(entry, calls, false);
-        } while (entry.callsIn(share) > (first ? 1.2 : 2) * calls);
+        } while (entry.callsIn(share) > 2 * calls
+                && !(first && calls >= FIRST_CALLS && calls >= entry.callsIn(BATCH_NANOS)));
     }
 
     /** Nanoseconds for a call. */
     private double batch(Entry entry, int calls, boolean warmUp) {
         Map<String, Integer> old = communicators.enter(entry.channel);
-        long nanos = run(
+        long nanos = loop.run(
                 entry.operation,
                 control.barrierOperation(),
                 warmUp,
                 calls * entry.pieces,
                 entry.operands.collective().has(Collective.Trait.OVERLAPS));
         communicators.leave(old);
-        double slowest = control.max((double) nanos, (double) wallNanos);
+        double slowest = control.max((double) nanos, (double) loop.wallNanos());
         entry.pace = Math.min(entry.pace, control.second() / calls);
         return slowest / calls;
     }
 
-    /**
-     * The timed loop. Barriers fence it on both sides: where ranks share cores, whatever else one of them does while
-     * another is still being timed would count. Calls that can overlap get a barrier between them too.
-     */
-    private long run(Binding.Operation operation, Binding.Operation barrier, boolean warmUp, int calls, boolean apart) {
-        barrier.run();
-        if (warmUp) {
-            operation.run();
-            barrier.run();
-        }
-        long start = System.nanoTime();
-        long nanos = 0;
-        for (int done = 0; done < calls; done += apart ? 1 : calls) {
-            nanos += backToBack(operation, apart ? 1 : calls);
-            barrier.run();
-        }
-        wallNanos = System.nanoTime() - start;
-        return nanos;
-    }
-
-    private static long backToBack(Binding.Operation operation, int calls) {
-        int codes = 0;
-        long start = System.nanoTime();
-        for (int i = 0; i < calls; i++) {
-            codes |= operation.run();
-        }
-        long nanos = System.nanoTime() - start;
-        if (codes != 0) {
-            throw new IllegalStateException("a timed call returned an error");
-        }
-        return nanos;
-    }
-
-    /** Runs the timed loop on MPI_COMM_SELF, which costs no traffic. Its barrier is a foreign call in both bindings. */
-    void warmUp(Collective collective) {
-        if (warm.add(collective)) {
-            Communicator self = new Communicator(mpi.handle("ompi_mpi_comm_self"), 0, 1);
-            Binding.Operation operation = styled.prepare(
-                    payload.operands(collective, self, plan.type().bytes(), Style.PLAIN), Style.PLAIN);
-            Binding.Operation barrier = mpi.bind("MPI_Barrier", self.handle());
-            int batches = warm.size() == 1 ? FIRST_WARM_UP_BATCHES : WARM_UP_BATCHES;
-            Binding.Operation late = styled.neverLate(barrier);
-            for (int i = 0; i < batches; i++) {
-                late.run();
-                run(operation, barrier, true, 6, i % 2 == 0);
-            }
-        }
-    }
-
     void tail(int task, Task.Tail tail) {
-        heap.prepare(false, tail.collective().largestBuffer(plan.ranks(), tail.bytes()));
+        heap.prepare(false, tail.collective().largestBuffer(control.world().size(), tail.bytes()));
         Entry entry = entry(
                 0,
                 new Task.Timing(
-                        tail.collective(), plan.ranks(), tail.bytes(), Style.PLAIN, List.of(Contender.CONFIGURED)));
-        Status status = check(entry, true);
+                        tail.collective(),
+                        control.world().size(),
+                        tail.bytes(),
+                        Style.PLAIN,
+                        List.of(Contender.CONFIGURED)));
+        Status status = check(entry, Style.PLAIN);
         double total = 0;
         List<Double> micros = new ArrayList<>();
         while (status == Status.OK && micros.size() < TAIL_CALLS && (total < TAIL_NANOS || micros.size() < ROUNDS)) {

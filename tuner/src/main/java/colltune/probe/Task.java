@@ -5,13 +5,13 @@ import colltune.algorithms.Datatype;
 import colltune.model.Style;
 import java.util.List;
 
-/** One thing for the ranks to do. Where it names a rank count, it runs on that many of the first ranks. */
+/** One thing for a team to do. Where it names a rank count, it runs on that many of the first ranks. */
 public sealed interface Task {
 
     /**
      * Checks each contender's result, then times them in shuffled rounds. The first is the baseline. Gives microseconds.
      *
-     * @param ranks fewer than the launch has, to run on as many communicators of this size as fit, at once
+     * @param ranks fewer than the team has, to run on as many communicators of this size as fit, at once
      */
     record Timing(Collective collective, int ranks, long bytes, Style style, List<Contender> contenders)
             implements Task {

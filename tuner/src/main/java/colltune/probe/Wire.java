@@ -16,30 +16,34 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** The text between controller and ranks: a plan as arguments, reports as marked lines. */
+/** The text between controller and ranks: a plan as a few arguments and rank 0's input, reports as marked lines. */
 public final class Wire {
     public static final String MARK = "@colltune ";
 
     private Wire() {}
 
-    public static List<String> encode(Plan plan) {
+    /** All of a plan but its parts, which can outgrow what the system allows for arguments. */
+    public static List<String> arguments(Plan plan) {
         List<String> arguments = new ArrayList<>();
-        arguments.add(join(
-                ',',
-                plan.ranks(),
-                plan.type().name(),
-                plan.seed(),
-                plan.seconds(),
-                plan.careful(),
-                plan.files().size()));
+        arguments.add(join(',', plan.ranks(), plan.type().name(), plan.seed(), plan.seconds(), plan.careful()));
         for (String file : plan.files()) {
             // Launchers and their remote shells treat some characters specially.
             arguments.add(HexFormat.of().formatHex(file.getBytes(UTF_8)));
         }
-        for (Task task : plan.tasks()) {
-            arguments.add(encode(task));
-        }
         return arguments;
+    }
+
+    /** The parts of a plan, one on a line. An empty line ends them. */
+    public static String input(Plan plan) {
+        StringBuilder text = new StringBuilder();
+        for (Plan.Part part : plan.parts()) {
+            Team team = part.team();
+            text.append(join(
+                    ',', part.turn(), part.firstTask(), team.first(), team.ranks(), team.perHost(), team.stride()));
+            part.tasks().forEach(task -> text.append(' ').append(encode(task)));
+            text.append('\n');
+        }
+        return text.append('\n').toString();
     }
 
     public static String encode(Task task) {
@@ -98,16 +102,18 @@ public final class Wire {
         return text.toString();
     }
 
-    public static Plan plan(List<String> arguments) {
+    /** A plan as one rank needs it: only the parts of its own teams have their tasks. */
+    static Plan plan(List<String> arguments, String input, int rank) {
         String[] head = arguments.getFirst().split(",", -1);
-        int firstTask = 1 + number(head[5]);
         List<String> files = new ArrayList<>();
-        for (String file : arguments.subList(1, firstTask)) {
+        for (String file : arguments.subList(1, arguments.size())) {
             files.add(new String(HexFormat.of().parseHex(file), UTF_8));
         }
-        List<Task> tasks = new ArrayList<>();
-        for (String task : arguments.subList(firstTask, arguments.size())) {
-            tasks.add(task(task.split(",", -1)));
+        List<Plan.Part> parts = new ArrayList<>();
+        for (String line : input.split("\n", -1)) {
+            if (!line.isEmpty()) {
+                parts.add(part(line.split(" ", 2), rank));
+            }
         }
         return new Plan(
                 number(head[0]),
@@ -116,7 +122,19 @@ public final class Wire {
                 Double.parseDouble(head[3]),
                 Boolean.parseBoolean(head[4]),
                 files,
-                tasks);
+                parts);
+    }
+
+    private static Plan.Part part(String[] headAndTasks, int rank) {
+        String[] f = headAndTasks[0].split(",", -1);
+        Team team = new Team(number(f[2]), number(f[3]), number(f[4]), number(f[5]));
+        List<Task> tasks = new ArrayList<>();
+        if (team.has(rank)) {
+            for (String task : headAndTasks[1].split(" ", -1)) {
+                tasks.add(task(task.split(",", -1)));
+            }
+        }
+        return new Plan.Part(number(f[0]), team, number(f[1]), tasks);
     }
 
     private static Task task(String[] f) {

@@ -2,8 +2,16 @@ package colltune.report;
 
 import static java.util.stream.Collectors.joining;
 
+import colltune.algorithms.Steps;
 import colltune.model.Texts;
 import colltune.store.Summary;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** A run's summary, for the terminal. */
 public final class SummaryText {
@@ -13,6 +21,7 @@ public final class SummaryText {
         StringBuilder text = new StringBuilder();
         summary.results().forEach(result -> text.append(result(result)).append('\n'));
         text.append(verdict(summary)).append('\n');
+        coverage(summary).forEach(line -> text.append(line).append('\n'));
         if (summary.verified()) {
             text.append(summary.checks().isEmpty() ? "" : "Verified:\n");
             summary.checks().forEach(check -> text.append("  - ").append(check).append('\n'));
@@ -39,6 +48,41 @@ public final class SummaryText {
                         + Texts.factor(summary.speedup(), summary.speedupLow(), summary.speedupHigh())
                         + " faster across the measured range. The worst point is " + Texts.factor(summary.worst())
                         + ". Brackets hold 90% intervals.";
+    }
+
+    /** Which rank counts get rules, and which were measured. Collectives that agree in both share a line. */
+    public static List<String> coverage(Summary summary) {
+        Map<String, List<String>> lines = new LinkedHashMap<>();
+        summary.coverage().stream()
+                .collect(Collectors.groupingBy(Summary.Covered::collective, LinkedHashMap::new, Collectors.toList()))
+                .forEach((collective, ranges) -> {
+                    if (ranges.stream().anyMatch(Summary.Covered::rules)) {
+                        String predicted = ranges.stream().anyMatch(range -> range.rules() && !range.measured())
+                                ? "; the other counts are predicted from those"
+                                : "";
+                        lines.computeIfAbsent(
+                                        " on " + counts(ranges, Summary.Covered::rules) + " ranks. Measured on "
+                                                + counts(ranges, Summary.Covered::measured) + predicted + ".",
+                                        _ -> new ArrayList<>())
+                                .add(collective);
+                    }
+                });
+        return lines.isEmpty()
+                ? List.of()
+                : Stream.concat(
+                                lines.entrySet().stream()
+                                        .map(line -> "Rules for " + Texts.list(line.getValue()) + line.getKey()),
+                                Stream.of("All other rank counts and sizes keep Open MPI's own choice."))
+                        .toList();
+    }
+
+    private static String counts(List<Summary.Covered> ranges, Predicate<Summary.Covered> chosen) {
+        Steps.Builder<Boolean> counts = new Steps.Builder<>(false);
+        ranges.stream().filter(chosen).forEach(range -> counts.set(range.from(), range.to() + 1L, true));
+        return counts.build().steps().stream()
+                .filter(Steps.Step::value)
+                .map(step -> step.from() + (step.to() - step.from() == 1 ? "" : "-" + (step.to() - 1)))
+                .collect(joining(", "));
     }
 
     public static String extra(Summary.Extra extra) {

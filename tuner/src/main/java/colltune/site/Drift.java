@@ -6,6 +6,7 @@ import colltune.algorithms.Choice;
 import colltune.decide.Fit;
 import colltune.decide.Profile;
 import colltune.model.Grid;
+import colltune.model.Series;
 import colltune.model.Texts;
 import colltune.stats.Sample;
 import colltune.store.Event;
@@ -15,8 +16,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 
 /** Changes in the default's own times from night to night: a sign that the cluster has changed. */
 final class Drift {
@@ -45,6 +48,14 @@ final class Drift {
             baseline.put(profile.series().toString(), times);
         }
         return baseline;
+    }
+
+    /** The series that these nights have times for. */
+    static Set<Series> measured(List<Event> history) {
+        return history.stream()
+                .flatMap(event -> event.baseline().keySet().stream())
+                .map(Series::parse)
+                .collect(Collectors.toSet());
     }
 
     static List<String> between(List<Event> history, Map<String, Map<Long, Double>> tonight) {

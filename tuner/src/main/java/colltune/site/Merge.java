@@ -1,19 +1,16 @@
 package colltune.site;
 
-import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
-import colltune.algorithms.Parameter;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
-import colltune.decide.Coverage;
 import colltune.model.Series;
 import colltune.rules.Deployment;
 import colltune.rules.RuleTable;
 import colltune.tune.Sets;
 import java.util.List;
-import java.util.NavigableSet;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
@@ -21,16 +18,28 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Works out the sets of the next release. What a night did not judge stays, in every set; what cannot stay is named.
  * Pure: sets in, sets out.
  */
 final class Merge {
-    private static final String INFERRED = "it was inferred from rank counts whose rules have now changed";
+    private static final String PREDICTED = "it was predicted from measurements that no longer support it";
 
     /** Sizes of a series, as one rank's block in bytes. {@code to} is exclusive. */
-    record Range(Series series, long from, long to) {}
+    record Range(Series series, long from, long to) {
+        /** Over lookup sizes. Where Open MPI cannot tell sizes apart, one rule serves them all. */
+        Steps<Boolean> lookupSizes(Version version) {
+            Collective collective = series.collective();
+            return collective.looksUpSize(version)
+                    ? Steps.of(false)
+                            .with(from, to, true)
+                            .rescale(size -> collective.lookupSize(
+                                    version, series.shape().ranks(), size, Datatype.INT))
+                    : Steps.of(true);
+        }
+    }
 
     /** A choice that lost to the default in a range. */
     record Loss(Range range, Choice choice) {}
@@ -45,8 +54,18 @@ final class Merge {
 
     private Merge() {}
 
-    /** Tonight's sets in the ranges that were judged, and the deployed ones everywhere else. */
-    static Result promote(ReleaseSets deployed, ReleaseSets tonight, List<Range> judged) {
+    /**
+     * Tonight's sets in the ranges that were judged, and the deployed ones everywhere else.
+     *
+     * @param earlier the series that were measured for the deployed rules. Rules at other rank counts were predicted
+     * @param predicted the rank counts that tonight's run has decided without measuring them
+     */
+    static Result promote(
+            ReleaseSets deployed,
+            ReleaseSets tonight,
+            List<Range> judged,
+            Set<Series> earlier,
+            Map<Collective, Set<Integer>> predicted) {
         Removals removals = new Removals();
         SortedMap<String, Deployment> folders = new TreeMap<>(tonight.optIn());
         deployed.optIn().keySet().forEach(folder -> folders.putIfAbsent(folder, tonight.top()));
@@ -69,18 +88,25 @@ final class Merge {
             if (own.isEmpty()) {
                 return set.with(rest);
             }
-            RuleTable clashing = rest.map(
-                    (collective, choice) -> clashes(collective, choice, set.table()) ? choice : Choice.DEFAULT);
+            RuleTable clashing = rest.except(rest.withoutClashes(set.table()));
             removals.add(folder, clashing, "the new rules need another value of an MCA variable that it shares");
             rest = rest.except(clashing);
-            RuleTable stale = unsupported(old, set.table().overlay(rest), judged, version);
-            removals.add(folder, rest.except(rest.except(stale)), INFERRED);
+            Set<Series> changed = judged.stream().map(Range::series).collect(Collectors.toSet());
+            RuleTable stale = StalePredictions.unsupported(
+                            old,
+                            set.table().overlay(rest),
+                            changed,
+                            Stream.concat(earlier.stream(), changed.stream()).toList(),
+                            version)
+                    .overlay(StalePredictions.superseded(rest, judged, earlier, predicted, version));
+            removals.add(folder, outside(rest.except(rest.except(stale)), set.table()), PREDICTED);
             return set.with(rest.except(stale));
         });
 
         Set<Integer> hanRanks = new TreeSet<>(tonight.top().hanRanks());
         deployed.top().hanRanks().stream()
-                .filter(ranks -> kept.all().values().stream().anyMatch(set -> hasRules(set.table(), ranks)))
+                .filter(ranks ->
+                        kept.all().values().stream().anyMatch(set -> set.table().hasRules(ranks)))
                 .forEach(hanRanks::add);
         return new Result(
                 fresh.map((folder, set) -> {
@@ -91,8 +117,8 @@ final class Merge {
                 removals.describe());
     }
 
-    /** The deployed sets without the rules that lost, where they lost. {@code judged} is all that the night measured. */
-    static Result withdraw(ReleaseSets deployed, List<Loss> losses, List<Range> judged) {
+    /** The deployed sets without the rules that lost, where they lost. {@code earlier} is as for a promotion. */
+    static Result withdraw(ReleaseSets deployed, List<Loss> losses, Set<Series> earlier) {
         Removals removals = new Removals();
         ReleaseSets sets = deployed.map((folder, set) -> {
             RuleTable rest = set.table();
@@ -103,8 +129,13 @@ final class Merge {
                     rest = without(rest, loss.range(), loss.choice()::equals, set.target());
                 }
             }
-            RuleTable stale = unsupported(set.table(), rest, judged, set.target());
-            removals.add(folder, rest.except(rest.except(stale)), INFERRED);
+            RuleTable stale = StalePredictions.unsupported(
+                    set.table(),
+                    rest,
+                    losses.stream().map(loss -> loss.range().series()).collect(Collectors.toSet()),
+                    earlier,
+                    set.target());
+            removals.add(folder, rest.except(rest.except(stale)), PREDICTED);
             return set.with(rest.except(stale));
         });
         return new Result(sets, removals.describe());
@@ -148,48 +179,19 @@ final class Merge {
     private static RuleTable without(RuleTable table, Range range, Predicate<Choice> goes, Version version) {
         Collective collective = range.series().collective();
         int ranks = range.series().shape().ranks();
-        // Where Open MPI cannot tell sizes apart, one rule serves them all.
-        Steps<Boolean> inside = collective.looksUpSize(version)
-                ? Steps.of(false)
-                        .with(range.from(), range.to(), true)
-                        .rescale(size -> collective.lookupSize(version, ranks, size, Datatype.INT))
-                : Steps.of(true);
+
         return table.with(
                 collective,
                 ranks,
                 ranks + 1L,
                 table.block(collective, ranks)
-                        .zip(inside, (choice, within) -> within && goes.test(choice) ? Choice.DEFAULT : choice));
+                        .zip(
+                                range.lookupSizes(version),
+                                (choice, within) -> within && goes.test(choice) ? Choice.DEFAULT : choice));
     }
 
-    /** The rules that unmeasured rank counts got from their measured neighbours before a change, and no longer would. */
-    private static RuleTable unsupported(RuleTable before, RuleTable after, List<Range> judged, Version version) {
-        RuleTable stale = RuleTable.EMPTY;
-        for (Collective collective : before.collectives().keySet()) {
-            NavigableSet<Integer> measured = judged.stream()
-                    .map(Range::series)
-                    .filter(series -> series.collective() == collective)
-                    .map(series -> series.shape().ranks())
-                    .collect(Collectors.toCollection(TreeSet::new));
-            if (!measured.isEmpty()) {
-                stale = stale.overlay(Coverage.between(before.only(List.of(collective)), measured, version)
-                        .except(Coverage.between(after, measured, version)));
-            }
-        }
-        return stale;
-    }
-
-    /** One variable serves all rules of a set, so two rules cannot have different values of it. */
-    private static boolean clashes(Collective collective, Choice choice, RuleTable others) {
-        return Catalog.parameters(collective, choice).stream()
-                .filter(Parameter::processWide)
-                .anyMatch(parameter -> others.choices(collective)
-                        .anyMatch(other -> Catalog.parameters(collective, other).contains(parameter)
-                                && parameter.of(other) != parameter.of(choice)));
-    }
-
-    private static boolean hasRules(RuleTable table, int ranks) {
-        return table.collectives().keySet().stream()
-                .anyMatch(collective -> !table.block(collective, ranks).equals(RuleTable.FENCE));
+    /** A table's rules where another has none. */
+    private static RuleTable outside(RuleTable table, RuleTable other) {
+        return table.overlay(other).except(other);
     }
 }

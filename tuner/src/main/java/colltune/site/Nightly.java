@@ -117,7 +117,7 @@ public final class Nightly {
         Session session = new Session(machine, settings, site.staging(), seed, progress.part(0, TUNING));
         identity = session.installation();
         // Refuses a hopeless budget.
-        var _ = new Schedule(session.preflight().testbed(), settings.withBudget(TUNING * settings.budget()));
+        var _ = new Schedule(session.preflight().testbed(), settings, TUNING);
         accepted = true;
         try {
             return night(machine, settings, session, seed, progress);

@@ -11,6 +11,8 @@ import colltune.execute.Testbed;
 import colltune.model.Conditions;
 import colltune.model.Journal;
 import colltune.model.Progress;
+import colltune.model.Series;
+import colltune.model.Shape;
 import colltune.model.StagingArea;
 import colltune.model.Texts;
 import colltune.rules.Deployment;
@@ -25,6 +27,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Decides what a site should publish after a night's run. It changes nothing itself. */
@@ -42,6 +46,8 @@ final class Promotion {
     private final StagingArea staging;
     private final Journal journal = new Journal();
     private final Random random;
+    private Set<Series> earlier = Set.of();
+    private int realSizeUpTo;
     private boolean hurried;
 
     Promotion(
@@ -61,15 +67,32 @@ final class Promotion {
 
     Decision decide(Sets sets, Path run, Progress progress) throws IOException {
         Release current = site.current();
+        realSizeUpTo = sets.realSizeUpTo();
+        earlier = Drift.measured(site.history().stream()
+                .filter(event -> event.kind() == Event.Kind.PROMOTED
+                        && event.installation().equals(identity))
+                .toList());
         Entrant tonight = entrant("tonight", sets.top(), sets.top().parameters(run));
         ReleaseSets released = site.releases().sets(current);
         Entrant deployed = entrant(current, released);
-        Audit audit = new Audit(conditions(), deployed.comparison(), deployed.set(), random);
+        // Predicted rules are audited too, at the counts that stand for them.
+        List<Shape> audited = sets.coverage().values().stream()
+                .flatMap(own -> Stream.concat(own.measured().stream(), own.checked().stream()))
+                .flatMap(ranks -> settings.layouts().of(ranks).stream())
+                .toList();
+        Audit audit = new Audit(
+                conditions(Stream.concat(settings.shapes().stream(), audited.stream())
+                        .distinct()
+                        .sorted()
+                        .toList()),
+                deployed.comparison(),
+                deployed.set(),
+                random);
         run(audit, 0.5, progress.part(0, 0.4), "checking the deployed rules on");
         List<Audit.Finding> losing =
                 audit.findings(journal).stream().filter(Audit.Finding::fails).toList();
         List<Merge.Range> judged = judged(sets);
-        Merge.Result rest = without(released, losing, judged);
+        Merge.Result rest = without(released, losing);
         List<String> withdrawn = Stream.concat(losing.stream().map(Audit.Finding::loss), rest.removed().stream())
                 .toList();
         ReleaseSets standing = rest.sets();
@@ -94,7 +117,11 @@ final class Promotion {
     }
 
     private Conditions conditions() {
-        return testbed.conditions(settings.grid(), settings.shapes());
+        return conditions(settings.shapes());
+    }
+
+    private Conditions conditions(List<Shape> shapes) {
+        return testbed.conditions(settings.grid(), shapes).withRealSizeUpTo(realSizeUpTo);
     }
 
     /** Runs an experiment in a share of the night's time that is left. */
@@ -142,11 +169,19 @@ final class Promotion {
 
     private Decision promote(
             Sets sets, ReleaseSets standing, List<Merge.Range> judged, String reason, List<String> withdrawn) {
-        Merge.Result merged = Merge.promote(standing, new ReleaseSets(sets.top(), sets.optIn()), judged);
+        Merge.Result merged = Merge.promote(
+                standing,
+                new ReleaseSets(sets.top(), sets.optIn()),
+                judged,
+                earlier,
+                sets.coverage().entrySet().stream()
+                        .collect(Collectors.toMap(
+                                Map.Entry::getKey, own -> own.getValue().predicted())));
         Deployment top = merged.sets().top();
         if (!top.equals(sets.top())) {
             var _ = new Proof(testbed, settings.grid(), staging)
-                    .prove(top, staging.stage(top), settings.shapes(), settings.collectives());
+                    .prove(List.of(
+                            new Proof.Subject(top, staging.stage(top), settings.shapes(), settings.collectives())));
         }
         List<String> gone =
                 Stream.concat(withdrawn.stream(), merged.removed().stream()).toList();
@@ -158,7 +193,7 @@ final class Promotion {
     }
 
     /** A slow rule goes from the sizes around its losses. An algorithm that broke goes everywhere. */
-    private Merge.Result without(ReleaseSets released, List<Audit.Finding> losing, List<Merge.Range> judged) {
+    private Merge.Result without(ReleaseSets released, List<Audit.Finding> losing) {
         Merge.Result sound = Merge.bar(
                 released,
                 (_, collective, choice) -> losing.stream()
@@ -176,7 +211,7 @@ final class Promotion {
                                         Math.min(range.to(), settings.grid().max() + 1)),
                                 range.value())))
                 .toList();
-        Merge.Result rest = Merge.withdraw(sound.sets(), losses, judged);
+        Merge.Result rest = Merge.withdraw(sound.sets(), losses, earlier);
         return new Merge.Result(
                 rest.sets(),
                 Stream.concat(sound.removed().stream(), rest.removed().stream()).toList());

@@ -104,6 +104,12 @@ public record Estimate(double value, double error, double freedom, int launches)
         return value + errors * error;
     }
 
+    /** With at least the doubt that so few launches deserve, whatever their scatter. */
+    public Estimate doubted() {
+        return new Estimate(
+                value, Math.max(error, Thresholds.FIRST_DOUBT / Math.pow(launches, 1.5)), freedom, launches);
+    }
+
     public double speedup() {
         return Math.exp(-value);
     }

@@ -33,7 +33,15 @@ public final class Thresholds {
     /** A point that is still undecided after this many is left so. */
     public static final int MOST_LAUNCHES = 8;
 
-    /** The same, counting disturbed launches too. */
+    /** All rank counts share a run's launches, so some point is always undecided. The search and the verification stop at these. */
+    public static final int SEARCH_LAUNCHES = 6;
+
+    public static final int VERIFY_LAUNCHES = 4;
+
+    /** The launches behind a run's figures, which decide nothing. */
+    public static final int FIGURE_LAUNCHES = 2;
+
+    /** No point gets more, counting disturbed launches too. */
     public static final int MOST_ATTEMPTS = 12;
 
     /** A launch is disturbed if its typical time is this far above that of the others. Launches differ by about 10% anyway. */
@@ -72,6 +80,9 @@ public final class Thresholds {
 
     /** A series gets another launch while that is expected to save this much on average. */
     public static final double WORTH_A_LAUNCH = 0.012;
+
+    /** An unmeasured rank count is measured after all if this much of its predicted gain, over all sizes, did not hold. */
+    public static final double WORTH_A_PASS = 0.12;
 
     /** The least doubt about a choice after one launch, which may be the odd one. It shrinks with each further launch. */
     public static final double FIRST_DOUBT = 0.22;

@@ -52,8 +52,9 @@ public enum Verdict {
         return estimate.value() < -Thresholds.LEAST_GAIN;
     }
 
-    /** Whether a harmful slowdown is ruled out, so that a point needs no more launches. One launch rules nothing out. */
+    /** Whether a harmful slowdown is ruled out, so that a point needs no more launches. A single launch may be the odd one. */
     public static boolean isHarmless(Estimate estimate) {
-        return estimate.launches() > 1 && estimate.doubtThatBelow(Thresholds.HARM) < Thresholds.RISK;
+        return (estimate.launches() > 1 ? estimate : estimate.doubted()).doubtThatBelow(Thresholds.HARM)
+                < Thresholds.RISK;
     }
 }

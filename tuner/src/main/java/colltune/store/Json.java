@@ -53,6 +53,11 @@ public final class Json {
             if (format == 1) {
                 addIntervals(tree, "speedup");
                 addIntervals(tree, "gain");
+                // Format 1 did not state a run's coverage, and stored an investigation only once it was complete.
+                if (tree instanceof ObjectNode object) {
+                    object.putArray("coverage");
+                    object.putIfAbsent("complete", object.booleanNode(true));
+                }
             }
             return MAPPER.treeToValue(tree, type);
         } catch (JsonProcessingException e) {

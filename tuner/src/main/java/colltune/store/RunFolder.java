@@ -163,7 +163,8 @@ public final class RunFolder implements StagingArea, Closeable {
         Disk.write(path.resolve(subfolder), deployment.files(path.resolve(subfolder)));
     }
 
-    public void finish(Summary summary, String report) throws IOException {
+    public void finish(RunInfo info, Summary summary, String report) throws IOException {
+        Disk.write(path.resolve(INFO), Json.pretty(info));
         if (journal != null) {
             journal.sync();
         }

@@ -54,6 +54,20 @@ public record RunInfo(
                 .toList();
     }
 
+    public RunInfo withShapes(List<Shape> all, Han han) {
+        return new RunInfo(
+                format,
+                colltune,
+                created,
+                openMpi,
+                installation,
+                hosts,
+                all,
+                all.stream().filter(han::serves).toList(),
+                settings,
+                seed);
+    }
+
     public Han han() {
         return underHan::contains;
     }

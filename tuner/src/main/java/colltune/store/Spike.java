@@ -8,6 +8,7 @@ import java.util.NavigableMap;
 /**
  * What an investigation found: investigation.json. Times are in microseconds, by size in bytes.
  *
+ * @param complete whether it ran to its end, and was not stopped by a budget or a signal
  * @param edges the jump, if there is one
  * @param scan the user's own times around the size
  * @param fixes the setting that helps, if one does
@@ -16,6 +17,7 @@ public record Spike(
         int format,
         String question,
         long bytes,
+        boolean complete,
         boolean reproduced,
         Cause cause,
         String headline,

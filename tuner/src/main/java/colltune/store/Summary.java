@@ -13,6 +13,7 @@ import java.util.List;
  * @param deploy the line that puts the rules to use
  * @param worst the lowest speed-up at any size at which the final rules were timed
  * @param checks what the verification showed
+ * @param coverage the rank counts that were decided. All others keep the default
  * @param extras sets that are not in the top-level files
  */
 public record Summary(
@@ -27,10 +28,14 @@ public record Summary(
         double speedupHigh,
         double worst,
         List<String> checks,
+        List<Covered> coverage,
         List<Result> results,
         List<Extra> extras,
         List<String> notes,
         Cost cost) {
+
+    /** Rank counts from and to, inclusive, that were measured or else predicted, and that got rules or keep the default. */
+    public record Covered(String collective, int from, int to, boolean measured, boolean rules) {}
 
     /** One collective in one shape. */
     public record Result(

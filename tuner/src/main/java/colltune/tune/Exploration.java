@@ -139,7 +139,7 @@ final class Exploration {
                 .toList();
         Estimate gain = comparison.mean(journal, calls(settings.shapes()));
         String factor = Texts.factor(gain.speedup(), gain.speedupLow(), gain.speedupHigh());
-        Optional<String> objection = failure(comparison, all, 2)
+        Optional<String> objection = failure(comparison, all, 1)
                 .or(() -> all.stream()
                         .filter(point -> comparison.judge(journal, point) == Verdict.LOSES)
                         .findFirst()

@@ -147,7 +147,9 @@ public final class Refit {
             }
             sets.write(folder);
             folder.finish(
-                    summary, RunPage.html(info, summary, sets.fit(), sets.top().ruleFiles()));
+                    info,
+                    summary,
+                    RunPage.html(info, summary, sets.fit(), sets.top().ruleFiles()));
             return summary;
         } finally {
             Files.deleteIfExists(copy);
@@ -169,14 +171,15 @@ public final class Refit {
                 files.put(name, RulesFile.text(folder.resolve(name)));
             }
         }
-        Fit fit = new Fit(
-                Pool.read(folder.resolve(RunFolder.MEASUREMENTS), Datatype.INT),
-                Platform.assumed(Version.parse(info.openMpi())),
-                info.han());
+        Journal journal = Pool.read(folder.resolve(RunFolder.MEASUREMENTS), Datatype.INT);
+        JournalFiles.read(folder).stream()
+                .filter(Observation::isSearch)
+                .forEach(each -> journal.add(each, Datatype.INT));
+        Fit fit = new Fit(journal, Platform.assumed(Version.parse(info.openMpi())), info.han());
         return RunPage.html(info, Json.read(folder.resolve(RunFolder.SUMMARY), Summary.class), fit, files);
     }
 
-    /** A run folder also brings the times of its choices in the other calling styles. */
+    /** A run folder also brings the times of its choices in the other calling styles, and those that it took again at real size. */
     private static Journal gather(
             List<Path> inputs, Datatype type, Path copy, List<Observation> styles, List<String> notes)
             throws IOException {
@@ -196,7 +199,7 @@ public final class Refit {
                 // A launch of other styles is never compared with one of plain calls, so it need not keep its number.
                 int firstLaunch = pool.journal().nextLaunch();
                 for (Observation o : Files.isDirectory(input) ? JournalFiles.read(input) : List.<Observation>of()) {
-                    if (o.purpose().equals(Observation.SEARCH)) {
+                    if (o.isSearch()) {
                         styles.add(new Observation(
                                 o.purpose(), o.point(), o.candidate(), firstLaunch + o.launch(), o.status(), o.usec()));
                         pool.journal().add(styles.getLast(), type);
@@ -236,7 +239,9 @@ public final class Refit {
                 info.underHan().stream().map(Shape::ranks).collect(Collectors.toCollection(TreeSet::new));
         Deployment top = new Deployment(result.table(), fit.platform().version(), hanRanks, McaSet.EMPTY);
         SortedMap<String, Deployment> optIn = new TreeMap<>();
-        optIn.put(Sets.COMMUTATIVE, top.with(top.table().overlay(fit.needing(Assumption.COMMUTATIVE, assumed))));
+        optIn.put(
+                Sets.COMMUTATIVE,
+                top.with(top.table().overlay(fit.needing(Assumption.COMMUTATIVE, assumed, _ -> true))));
         for (int ppn : Sets.layouts(info.shapes())) {
             optIn.put(
                     Sets.folder(ppn),
@@ -251,6 +256,15 @@ public final class Refit {
                 Sets.withheld(fit, assumed),
                 result.crossovers(),
                 new Gains(fit.profiles()),
+                fit.profiles().stream()
+                        .map(Profile::series)
+                        .collect(Collectors.groupingBy(
+                                Series::collective,
+                                TreeMap::new,
+                                Collectors.mapping(
+                                        series -> series.shape().ranks(),
+                                        Collectors.collectingAndThen(Collectors.toList(), Coverage::new)))),
+                0,
                 true);
     }
 }

@@ -1,38 +1,46 @@
 package colltune.tune;
 
 import colltune.algorithms.Collective;
-import colltune.execute.Proof;
 import colltune.execute.Testbed;
 import colltune.model.Failure;
 import colltune.model.Shape;
 import colltune.model.Texts;
+import colltune.stats.Thresholds;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Collectors;
 
 /** Shares a time budget among the phases of a run. Without a budget every deadline is infinite. */
 public final class Schedule {
-    /** Launches of a shape in one stage: three to measure and three to verify. */
-    private static final int LEAST_LAUNCHES = 6;
-    /** The least that a launch's tasks take, relative to its start-up. */
-    private static final double WORK = 1.25;
+    /** The least that a pass takes: two launches to measure and three to verify. */
+    private static final int LEAST_LAUNCHES = 5;
 
+    /** The least that the tasks of one shape take in a launch, relative to its start-up and in seconds. */
+    private static final double WORK = 1.15;
+
+    private static final double SHAPE_SECONDS = 0.3;
     private static final double WRITING_SECONDS = 0.8;
 
     private final Testbed testbed;
     private final Settings settings;
     private final List<Shape> shapes = new ArrayList<>();
 
-    /** Keeps the rank counts that the budget can both measure and verify, the largest first. */
     public Schedule(Testbed testbed, Settings settings) {
+        this(testbed, settings, 1);
+    }
+
+    /** Keeps the rank counts that a share of the budget can both measure and verify, the largest first. */
+    public Schedule(Testbed testbed, Settings whole, double share) {
         this.testbed = testbed;
-        this.settings = settings;
+        this.settings = whole.withBudget(share * whole.budget());
         double cheapest = Double.POSITIVE_INFINITY;
         for (int ranks : settings.rankCounts().reversed()) {
             List<Shape> more = new ArrayList<>(shapes);
             settings.shapes().stream().filter(shape -> shape.ranks() == ranks).forEach(more::add);
-            double needed =
-                    testbed.runner().now() + reserve(more) + WORK * LEAST_LAUNCHES * stages() * launchSeconds(more);
+            // One launch goes to the legal calls.
+            double needed = testbed.runner().now()
+                    + reserve(more, 1)
+                    + launchSeconds(more.subList(0, 1))
+                    + stages() * leastForAPass(more);
             cheapest = Math.min(cheapest, needed);
             if (needed <= settings.budget()) {
                 shapes.clear();
@@ -40,9 +48,9 @@ public final class Schedule {
             }
         }
         if (shapes.isEmpty()) {
-            throw Failure.usage("a budget of " + Texts.decimal(settings.budget(), 0)
+            throw Failure.usage("a budget of " + Texts.decimal(whole.budget(), 0)
                     + " s is too short to verify anything, so no rules are written. The fewest ranks need about "
-                    + Texts.decimal(Math.ceil(cheapest * 1.2), 0) + " s");
+                    + Texts.decimal(Math.ceil(cheapest * 1.2 / share), 0) + " s");
         }
     }
 
@@ -53,7 +61,7 @@ public final class Schedule {
     /** The deadline of a phase that may take this share of the time left for measuring. */
     double deadline(double share) {
         double now = testbed.runner().now();
-        return now + share * (settings.budget() - reserve(shapes) - now);
+        return now + share * (settings.budget() - reserve(shapes, 1) - now);
     }
 
     /** The same for the figures, which come last and may take all that is left. */
@@ -62,35 +70,35 @@ public final class Schedule {
         return now + share * (settings.budget() - WRITING_SECONDS - now);
     }
 
-    /** Whether there is time to verify and prove one more set on these shapes. */
-    boolean affords(List<Shape> others) {
-        return testbed.runner().now() + 3 * WORK * launchSeconds(others) + reserve(others) < deadline(1);
+    double leastForAPass(List<Shape> some) {
+        return LEAST_LAUNCHES * launchSeconds(some);
     }
 
-    /** Verifying under han takes two launches for a pair. */
+    /** What a verification of these shapes takes at least. */
+    double leastToVerify(List<Shape> some) {
+        return Thresholds.LEAST_LAUNCHES * launchSeconds(some);
+    }
+
+    /** Whether there is time to prove so many sets. */
+    boolean affordsProofs(int sets) {
+        return testbed.runner().now() + reserve(shapes, sets) < settings.budget();
+    }
+
+    private double starts(List<Shape> some) {
+        return WORK
+                * testbed.jobs().of(some).keySet().stream()
+                        .mapToDouble(testbed.runner()::overhead)
+                        .sum();
+    }
+
     private double launchSeconds(List<Shape> some) {
-        return some.stream()
-                .mapToDouble(shape ->
-                        testbed.runner().overhead(shape) * (testbed.han().serves(shape) ? 1.5 : 1))
-                .sum();
+        return starts(some) + SHAPE_SECONDS * some.size();
     }
 
-    /** The time that the proof of one set, a first launch for the figures and the writing take. */
-    double reserve(List<Shape> some) {
-        int launches =
-                settings.collectives().equals(List.of(Collective.ALLREDUCE)) ? Proof.USUAL_LAUNCHES : 1 + 2 * stages();
-        return WRITING_SECONDS
-                + WORK
-                        * stages()
-                        * some.stream().mapToDouble(testbed.runner()::overhead).sum()
-                + 1.6
-                        * launches
-                        * some.stream()
-                                .collect(Collectors.toMap(Shape::ppn, testbed.runner()::overhead, Math::max))
-                                .values()
-                                .stream()
-                                .mapToDouble(Double::doubleValue)
-                                .sum();
+    /** The time that the proof of some sets, a first launch for the figures and the writing take. */
+    private double reserve(List<Shape> some, int sets) {
+        int canaries = settings.collectives().equals(List.of(Collective.ALLREDUCE)) ? 0 : stages();
+        return WRITING_SECONDS + stages() * launchSeconds(some) + starts(some) * (stages() + sets * (1 + canaries));
     }
 
     private int stages() {

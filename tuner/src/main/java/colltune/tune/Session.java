@@ -4,6 +4,7 @@ import colltune.execute.Runner;
 import colltune.execute.Testbed;
 import colltune.model.Journal;
 import colltune.model.Progress;
+import colltune.model.Series;
 import colltune.model.StagingArea;
 import colltune.model.Texts;
 import colltune.platform.Machine;
@@ -20,6 +21,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** One run on a real cluster: the quick checks, then tuning into a folder. */
 public final class Session {
@@ -84,7 +86,8 @@ public final class Session {
                 seed));
         JournalFiles files = folder.journal(settings.grid().type());
         Journal journal = files.journal();
-        if (journal.nextLaunch() > 0) {
+        boolean resumed = journal.nextLaunch() > 0;
+        if (resumed) {
             progress.note("resuming after " + Texts.count(journal.nextLaunch(), "measuring launch"));
         }
         double exploring = settings.explore() ? 0.4 : 0;
@@ -101,7 +104,7 @@ public final class Session {
         }
         files.measureUnder(transport);
         Testbed testbed = preflight.testbed().with(transport);
-        Tuning tuning = new Tuning(
+        Tuning tuning = Tuning.prepare(
                 testbed, settings.withBudget(budget), folder, journal, info.seed(), progress.part(exploring, 1));
         Sets sets = tuning.run(transport);
         notes.addAll(tuning.notes());
@@ -118,8 +121,23 @@ public final class Session {
                         new Summary.Cost(
                                 Math.rint(runner.now() * 10) / 10, runner.launches(), runner.peakResidentKib()));
         sets.write(folder);
+        // The run may have measured more rank counts than it was asked to.
+        RunInfo done = info.withShapes(
+                Stream.concat(info.shapes().stream(), journal.series().stream().map(Series::shape))
+                        .distinct()
+                        .sorted()
+                        .toList(),
+                testbed.han());
         folder.finish(
-                summary, RunPage.html(info, summary, sets.fit(), sets.top().ruleFiles()));
+                done,
+                summary,
+                RunPage.html(done, summary, sets.fit(), sets.top().ruleFiles()));
+        if (sets.complete() && !resumed && !settings.explore()) {
+            Pace.of(machine)
+                    .remember(runner.now()
+                            / Forecast.of(settings.withBudget(Runner.NO_DEADLINE), testbed.platform())
+                                    .seconds());
+        }
         return new Outcome(summary, sets);
     }
 }

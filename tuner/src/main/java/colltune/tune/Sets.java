@@ -1,6 +1,7 @@
 package colltune.tune;
 
 import colltune.algorithms.Assumption;
+import colltune.algorithms.Collective;
 import colltune.decide.Crossover;
 import colltune.decide.Fit;
 import colltune.decide.Gains;
@@ -23,6 +24,7 @@ import java.util.SortedMap;
  * @param withheld the rules that only {@code --assume uniform-calls} would allow
  * @param crossovers those behind the top-level set
  * @param gains from launches that decided nothing or, in a run that is not verified, from the input
+ * @param realSizeUpTo jobs of so many ranks or fewer proved to need launches of their own
  * @param complete whether neither a budget nor a lost host cut the run short
  */
 public record Sets(
@@ -33,6 +35,8 @@ public record Sets(
         RuleTable withheld,
         Map<Series, List<Crossover>> crossovers,
         Gains gains,
+        Map<Collective, Coverage> coverage,
+        int realSizeUpTo,
         boolean complete) {
     public static final String COMMUTATIVE = "commutative";
 
@@ -59,7 +63,7 @@ public record Sets(
     static RuleTable withheld(Fit fit, Set<Assumption> assumed) {
         return assumed.contains(Assumption.UNIFORM_CALLS)
                 ? RuleTable.EMPTY
-                : fit.needing(Assumption.UNIFORM_CALLS, assumed);
+                : fit.needing(Assumption.UNIFORM_CALLS, assumed, _ -> true);
     }
 
     void write(RunFolder folder) throws IOException {

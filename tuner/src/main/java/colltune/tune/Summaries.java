@@ -115,6 +115,9 @@ final class Summaries {
                 round(gain.speedupHigh()),
                 round(worst),
                 checks,
+                sets.coverage().entrySet().stream()
+                        .flatMap(own -> own.getValue().ranges(own.getKey(), table).stream())
+                        .toList(),
                 results,
                 extras,
                 notes,

@@ -10,7 +10,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -156,5 +158,18 @@ class OfflineTest {
                 .toList();
         assertThat(lines).contains(nodes, time);
         assertThat(Shell.split(lines.getLast())).endsWith("--out", "it's $(here)");
+    }
+
+    @Test
+    void aJobAsksForTheTimeThatItsPlanNeeds() {
+        List<Duration> limits = Stream.of("--ranks 4", "--collectives all")
+                .map(more -> Cli.offline("job --scheduler slurm --nodes 8 --ntasks-per-node 32 -- tune " + more)
+                        .succeeded()
+                        .out()
+                        .replaceFirst("(?s).*--time=(\\d+):(\\d+).*", "PT$1H$2M"))
+                .map(Duration::parse)
+                .toList();
+        assertThat(limits.getFirst()).isBetween(Duration.ofMinutes(5), Duration.ofMinutes(15));
+        assertThat(limits.getLast()).isGreaterThan(Duration.ofHours(1));
     }
 }

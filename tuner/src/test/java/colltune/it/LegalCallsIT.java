@@ -124,7 +124,7 @@ class LegalCallsIT {
                 Runner.NO_DEADLINE);
         Journal journal = new Journal();
         try (Staging staging = Staging.temporary(true)) {
-            Tuning tuning = new Tuning(testbed, settings, staging, journal, 1, Progress.SILENT);
+            Tuning tuning = Tuning.prepare(testbed, settings, staging, journal, 1, Progress.SILENT);
             Sets sets = tuning.run(McaSet.EMPTY);
             assertThat(journal.bars(Collective.ALLTOALL, Choice.of(3))).isTrue();
             assertThat(sets.top().table().choices(Collective.ALLTOALL)).doesNotContain(Choice.of(3));

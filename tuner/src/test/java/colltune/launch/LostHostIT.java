@@ -13,6 +13,7 @@ import colltune.platform.Machine;
 import colltune.probe.Contender;
 import colltune.probe.Plan;
 import colltune.probe.Task;
+import colltune.probe.Team;
 import colltune.rules.McaSet;
 import colltune.testing.Hosts;
 import colltune.testing.Mpi;
@@ -74,7 +75,14 @@ class LostHostIT {
 
         private static String fill(Cluster cluster) {
             Task timing = new Task.Timing(Collective.ALLREDUCE, 2, 8, Style.PLAIN, List.of(Contender.CONFIGURED));
-            Plan plan = new Plan(1, Datatype.INT, 1, 600, false, List.of(), List.of(timing));
+            Plan plan = new Plan(
+                    1,
+                    Datatype.INT,
+                    1,
+                    600,
+                    false,
+                    List.of(),
+                    List.of(new Plan.Part(0, Team.leading(2), 0, List.of(timing))));
             Cluster.Outcome outcome = cluster.run(
                     new Cluster.Launch(new Shape(cluster.slots(), 0), McaSet.EMPTY, plan, false, cluster.now() + 120),
                     _ -> {});

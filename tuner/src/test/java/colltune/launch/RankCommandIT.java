@@ -12,6 +12,7 @@ import colltune.model.Style;
 import colltune.probe.Contender;
 import colltune.probe.Plan;
 import colltune.probe.Task;
+import colltune.probe.Team;
 import colltune.probe.Wire;
 import colltune.rules.McaSet;
 import colltune.testing.Cli;
@@ -37,17 +38,26 @@ class RankCommandIT {
                                 .isPresent(),
                 "Open MPI's Java bindings");
         Task timing = new Task.Timing(Collective.ALLREDUCE, 1, 8, Style.PLAIN, List.of(Contender.CONFIGURED));
-        Plan plan = new Plan(1, Datatype.INT, 1, 600, false, List.of(), Collections.nCopies(60, timing));
+        Plan plan = new Plan(
+                1,
+                Datatype.INT,
+                1,
+                600,
+                false,
+                List.of(),
+                List.of(new Plan.Part(0, Team.leading(1), 0, Collections.nCopies(60, timing))));
         List<String> rank = new ArrayList<>(new RankCommand(Mpi.V4.installation(), Mpi.V4.options(binding))
                 .of(new Cluster.Launch(new Shape(1, 0), McaSet.EMPTY, plan, false, Runner.NO_DEADLINE)));
         rank.replaceAll(word -> word.replace(" -Xbatch ", " -Xbatch -XX:+PrintCompilation "));
-        String out = Cli.exec("%s -np 1 %s %s", Mpi.V4.mpirun(), Mpi.LOCAL, rank)
+        String out = Cli.exec(
+                        "sh -c 'printf %%s \"$0\" | \"$@\"' %s %s -np 1 %s %s",
+                        Wire.input(plan), Mpi.V4.mpirun(), Mpi.LOCAL, rank)
                 .succeeded()
                 .out();
         int first = out.indexOf(Wire.MARK + "begin 0 -1");
-        assertThat(out.substring(0, first)).contains("Stopwatch::backToBack", "Native$Bound::run");
+        assertThat(out.substring(0, first)).contains("TimedLoop::backToBack", "Native$Bound::run");
         assertThat(out.substring(first, out.indexOf(Wire.MARK + "end")).lines())
                 .noneMatch(line ->
-                        line.matches(".*(Stopwatch::(run|backToBack)|Bound::|Prepared::run|DowncallStub| mpi\\.).*"));
+                        line.matches(".*(TimedLoop::(run|backToBack)|Bound::|Prepared::run|DowncallStub| mpi\\.).*"));
     }
 }

@@ -75,8 +75,14 @@ class ScratchTest {
         // "kill 0" reaches the guard's own process group.
         List<String> launcher =
                 List.of("sh", "-c", "touch \"$0\"; ls \"${0%/*}\"; sleep 0.2; kill -TERM 0", draft.toString());
-        try (Job job = new Job(launcher, System.getenv(), Optional.of(folder.resolve("scratch")), Optional.of(draft))) {
+        try (Job job = new Job(
+                launcher,
+                System.getenv(),
+                Optional.of(folder.resolve("scratch")),
+                Optional.of(draft),
+                Files.createFile(folder.resolve("input")))) {
             assertThat(job.next(30)).contains("draft");
+            assertThat(job.next(30)).contains("input");
             assertThat(job.next(30)).contains("scratch");
             assertThat(job.next(30)).isEmpty();
         }

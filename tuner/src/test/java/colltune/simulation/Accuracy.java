@@ -3,9 +3,14 @@ package colltune.simulation;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.model.Grid;
+import colltune.model.Platform;
 import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.stats.Estimate;
+import colltune.tune.Forecast;
+import colltune.tune.Layouts;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.Random;
@@ -77,6 +82,58 @@ public final class Accuracy {
         SimulatedRun run = new SimulatedRun(cluster, 8, 24, 60);
         run.ppn = List.of(4);
         return run.run();
+    }
+
+    /**
+     * A run on a large cluster, and how its rules do on 2 to 64 whole nodes.
+     *
+     * @param worst the mean time over the best safe choice's, at the node count where that is highest
+     * @param worstForInts the same if a choice may fall back for wider elements, as no rule may let it
+     * @param slowest the highest time over the default's, at any size and node count
+     */
+    public record LargeRun(
+            double seconds,
+            int launches,
+            int decided,
+            double worst,
+            double worstForInts,
+            double slowest,
+            Forecast forecast) {}
+
+    /** Allreduce up to 16 MiB on 64 nodes of 128 ranks under han, with the default rank counts and layouts and 15 s a start. */
+    public static LargeRun largeCluster(long seed) {
+        SimulatedCluster cluster = new SimulatedCluster("5.0.11", 64, 128, NETWORK, Jitter.TEN_PERCENT, seed);
+        cluster.startSeconds = 15;
+        SimulatedRun run = new SimulatedRun(
+                cluster,
+                new Layouts(cluster.machine().allocation(), List.of(), false, false)
+                        .defaultRanks()
+                        .toArray(Integer[]::new));
+        run.grid = new Grid(4, 16 << 20, Datatype.INT);
+        SimulatedRun.Outcome outcome = run.run();
+        List<Series> wholeNodes = IntStream.rangeClosed(2, 64)
+                .mapToObj(nodes -> new Series(Collective.ALLREDUCE, new Shape(128 * nodes, 128)))
+                .toList();
+        return new LargeRun(
+                cluster.now(),
+                cluster.launches.size(),
+                (int) wholeNodes.stream()
+                        .filter(series -> outcome.sets()
+                                        .top()
+                                        .hanRanks()
+                                        .contains(series.shape().ranks())
+                                && outcome.table().hasRules(series.shape().ranks()))
+                        .count(),
+                wholeNodes.stream()
+                        .mapToDouble(series -> outcome.overBestSafe(series, Datatype.DOUBLE_COMPLEX))
+                        .max()
+                        .orElseThrow(),
+                wholeNodes.stream()
+                        .mapToDouble(series -> outcome.overBestSafe(series, Datatype.INT))
+                        .max()
+                        .orElseThrow(),
+                wholeNodes.stream().flatMapToDouble(outcome::overDefault).max().orElseThrow(),
+                Forecast.of(run.settings(), Platform.assumed(cluster.version)));
     }
 
     /** Whether the interval of the reported speed-up holds the true one. */

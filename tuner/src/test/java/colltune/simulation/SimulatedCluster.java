@@ -57,6 +57,9 @@ public final class SimulatedCluster implements RankStarter {
     /** A call that takes longer is ended as hung, as by the default of --timeout. */
     static final double PATIENCE = 60;
 
+    /** Making a team and waking the others, for each factor e of ranks in the launch. */
+    private static final double TURN_SECONDS = 0.02;
+
     /** What makes a call slower in one style, as a factor. */
     public interface StyleCosts {
         double factor(Call call, Choice choice, Style style);
@@ -85,6 +88,15 @@ public final class SimulatedCluster implements RankStarter {
 
     /** Whether rules files are ignored, as when they cannot be parsed. */
     public Predicate<Launch> ignoresRules = _ -> false;
+
+    /** How much longer the calls of teams take while others work on other hosts. */
+    public double crosstalk = 1;
+
+    /** The shape of the team whose costs are being asked for. */
+    public Shape team = new Shape(2, 0);
+
+    /** What a {@link SimulatedRun} last said that it is doing. */
+    public String activity = "";
 
     /** Every launch so far. */
     public final List<Launch> launches = new ArrayList<>();
@@ -196,6 +208,7 @@ public final class SimulatedCluster implements RankStarter {
 
     /** The true time of a choice in a shape, the default included. */
     public double truth(Series series, long bytes, Choice choice) {
+        team = series.shape();
         Call call = series.call(version, bytes, Datatype.INT);
         return costs.usec(
                 call,
@@ -239,20 +252,51 @@ public final class SimulatedCluster implements RankStarter {
         }
         SimulatedRanks ranks = new SimulatedRanks(this, launch, reports);
         double end = clock + plan.seconds();
-        for (int task = 0; task < plan.tasks().size() && clock < end; task++) {
-            reports.accept(new Report.Begin(task, 0));
-            Ending ending = sinceLoss == 0 && task == plan.tasks().size() / 2
-                    ? Ending.CRASHED
-                    : ranks.work(task, plan.tasks().get(task));
-            if (clock > launch.deadline()) {
-                clock = launch.deadline();
-                return new Outcome(Ending.OUT_OF_TIME, List.of());
+        for (int turn = 0; turn < plan.turns(); turn++) {
+            int now = turn;
+            List<Plan.Part> parts =
+                    plan.parts().stream().filter(part -> part.turn() == now).toList();
+            double begin = clock
+                    + (parts.getFirst().team().ranks() < plan.ranks() ? TURN_SECONDS * Math.log(plan.ranks()) : 0);
+            double longest = begin;
+            for (Plan.Part part : parts) {
+                clock = begin;
+                Ending ending = work(
+                        ranks,
+                        launch,
+                        part,
+                        parts.size() > 1,
+                        begin + (end - begin) / (plan.turns() - turn),
+                        sinceLoss == 0 && turn == plan.turns() / 2);
+                if (ending != Ending.FINISHED) {
+                    return new Outcome(ending, List.of());
+                }
+                longest = Math.max(longest, clock);
             }
-            if (ending != Ending.FINISHED) {
-                return new Outcome(ending, List.of());
-            }
+            clock = longest;
         }
         reports.accept(new Report.End(0));
         return new Outcome(Ending.FINISHED, List.of("select: component ob1 selected"));
+    }
+
+    private Ending work(
+            SimulatedRanks ranks, Launch launch, Plan.Part part, boolean inCompany, double end, boolean losesHost) {
+        team = new Shape(
+                part.team().ranks(), launch.shape().ppn() == 0 ? 0 : part.team().perHost());
+        for (int task = 0; task < part.tasks().size() && clock < end; task++) {
+            Ending ending = ranks.work(
+                    part.firstTask() + task,
+                    part.tasks().get(task),
+                    inCompany ? crosstalk : 1,
+                    losesHost && task == part.tasks().size() / 2);
+            if (clock > launch.deadline()) {
+                clock = launch.deadline();
+                return Ending.OUT_OF_TIME;
+            }
+            if (ending != Ending.FINISHED) {
+                return ending;
+            }
+        }
+        return Ending.FINISHED;
     }
 }

@@ -9,6 +9,7 @@ import colltune.algorithms.Mca;
 import colltune.execute.Cluster;
 import colltune.model.Shape;
 import colltune.model.Status;
+import colltune.model.Style;
 import colltune.probe.Contender;
 import colltune.probe.Report;
 import colltune.probe.Task;
@@ -24,8 +25,11 @@ import java.util.function.Consumer;
 
 /** The ranks of one simulated launch. */
 final class SimulatedRanks {
-    private static final double BATCH_USEC = 800;
+    private static final double BATCH_USEC = 500;
     private static final int BATCHES = 4;
+
+    /** As in real ranks, a style in which all contenders are this far ahead gets a first call and one batch. */
+    private static final double SAFE = 1.3;
 
     private final SimulatedCluster cluster;
     private final Cluster.Launch launch;
@@ -50,11 +54,15 @@ final class SimulatedRanks {
         disturbed = cluster.random.nextDouble() < cluster.disturbed;
     }
 
-    Cluster.Ending work(int index, Task task) {
-        Shape shape = launch.shape();
+    Cluster.Ending work(int index, Task task, double slowdown, boolean crashes) {
+        Shape shape = cluster.team;
+        reports.accept(new Report.Begin(index, 0));
+        if (crashes) {
+            return Cluster.Ending.CRASHED;
+        }
         switch (task) {
             case Task.Timing timing -> {
-                return time(index, timing);
+                return time(index, timing, slowdown);
             }
             case Task.Witness witness ->
                 answer(
@@ -96,16 +104,18 @@ final class SimulatedRanks {
         return Cluster.Ending.FINISHED;
     }
 
-    private Cluster.Ending time(int index, Task.Timing timing) {
-        List<Report> results = new ArrayList<>();
+    private Cluster.Ending time(int index, Task.Timing timing, double slowdown) {
+        List<Report.Result> results = new ArrayList<>();
+        double batchSeconds = 0;
         for (int i = 0; i < timing.contenders().size(); i++) {
             reports.accept(new Report.Begin(index, i));
             Contender contender = timing.contenders().get(i);
             Contender.Resized calls =
                     contender instanceof Contender.Resized resized ? resized : new Contender.Resized(timing.bytes(), 1);
             Call call = call(timing.collective(), timing.ranks(), calls.bytes());
-            Choice choice = chosen(call, contender, launch.shape().ranks() / timing.ranks());
-            double usec = calls.calls()
+            Choice choice = chosen(call, contender, cluster.team.ranks() / timing.ranks());
+            double usec = slowdown
+                    * calls.calls()
                     * cluster.costs.usec(call, choice)
                     * cluster.styles.factor(call, choice, timing.style());
             Status status = usec > 1e6 * SimulatedCluster.PATIENCE ? Status.HUNG : cluster.faults.of(call, choice);
@@ -113,10 +123,17 @@ final class SimulatedRanks {
                 cluster.clock += status == Status.HUNG ? SimulatedCluster.PATIENCE : 0;
                 return status == Status.HUNG ? Cluster.Ending.HUNG : Cluster.Ending.CRASHED;
             }
-            cluster.clock += BATCHES * Math.max(BATCH_USEC, usec) / 1e6;
+            batchSeconds += Math.max(BATCH_USEC, usec) / 1e6;
             results.add(new Report.Result(
                     index, i, status, List.of(noisy(usec, List.of(call.collective(), choice.algorithm())))));
         }
+        boolean safe = timing.style() != Style.PLAIN
+                && results.size() > 1
+                && results.stream()
+                        .skip(1)
+                        .allMatch(result -> SAFE * result.values().getFirst()
+                                < results.getFirst().values().getFirst());
+        cluster.clock += (safe ? 2 : BATCHES) * batchSeconds;
         results.forEach(reports);
         return Cluster.Ending.FINISHED;
     }
@@ -132,7 +149,7 @@ final class SimulatedRanks {
         boolean handed = !forced.isDefault()
                 || !launch.mca().get(Mca.hanModule(call.collective())).isEmpty()
                 || (!hanRules.isEmpty() && handedOver.computeIfAbsent(call, _ -> HanFile.handsToTuned(hanRules, call)));
-        if (!handed && cluster.underHan(call, Math.ceilDiv(cluster.perHost(launch.shape()), groups))) {
+        if (!handed && cluster.underHan(call, Math.ceilDiv(cluster.perHost(cluster.team), groups))) {
             return Costs.HAN;
         }
         if (contender instanceof Contender.Stock) {

@@ -6,6 +6,7 @@ import colltune.algorithms.Assumption;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
+import colltune.algorithms.Fallback;
 import colltune.algorithms.Steps;
 import colltune.execute.Runner;
 import colltune.execute.Testbed;
@@ -83,6 +84,30 @@ public final class SimulatedRun {
                     });
         }
 
+        /** The true time under the top-level set over that of the best safe choice at each size, as a geometric mean. A choice counts only where elements of this type do not make it fall back. */
+        public double overBestSafe(Series series, Datatype widest) {
+            return Math.exp(
+                    settings
+                            .grid()
+                            .lattice(series.collective(), new Steps.Step<>(0, Steps.END, Choice.DEFAULT), 10)
+                            .stream()
+                            .mapToDouble(size -> Math.log(cluster.truth(
+                                            series,
+                                            size,
+                                            table().lookup(series.call(cluster.version, size, Datatype.INT)))
+                                    / IntStream.of(0, 1, 2, 3, 6)
+                                            .filter(algorithm -> size < widest.bytes()
+                                                    || Fallback.chain(
+                                                                    series.call(cluster.version, size, widest),
+                                                                    Choice.of(algorithm))
+                                                            .isEmpty())
+                                            .mapToDouble(algorithm -> cluster.truth(series, size, Choice.of(algorithm)))
+                                            .min()
+                                            .orElseThrow()))
+                            .average()
+                            .orElseThrow());
+        }
+
         /** The logarithm of the true speed-up, with each octave and each series weighing the same. */
         public double trueGain() {
             Grid span = settings.grid();
@@ -145,7 +170,7 @@ public final class SimulatedRun {
                     throw new UncheckedIOException(e);
                 }
             };
-            Tuning tuning = new Tuning(
+            Tuning tuning = Tuning.prepare(
                     new Testbed(
                             runner,
                             platform,
@@ -155,7 +180,15 @@ public final class SimulatedRun {
                     unsynced,
                     journal,
                     1,
-                    Progress.SILENT);
+                    new Progress() {
+                        @Override
+                        public void step(String activity, double done) {
+                            cluster.activity = activity;
+                        }
+
+                        @Override
+                        public void note(String message) {}
+                    });
             return new Outcome(cluster, settings, tuning.run(McaSet.EMPTY), tuning.notes(), tuning.checks());
         } catch (IOException e) {
             throw new UncheckedIOException(e);

@@ -7,6 +7,7 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Version;
 import colltune.diagnose.Investigation;
+import colltune.execute.Runner;
 import colltune.model.Grid;
 import colltune.model.Progress;
 import colltune.model.Series;
@@ -22,6 +23,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -40,7 +42,11 @@ class SimulatedSiteTest {
     }
 
     private Nightly.Result night(SimulatedCluster cluster) throws IOException {
-        SimulatedRun run = new SimulatedRun(cluster, 6);
+        return night(cluster, 6);
+    }
+
+    private Nightly.Result night(SimulatedCluster cluster, Integer... ranks) throws IOException {
+        SimulatedRun run = new SimulatedRun(cluster, ranks);
         run.ppn = List.of(2);
         run.grid = new Grid(64, 64 << 10, Datatype.INT);
         try (Site site = Site.lock(folder)) {
@@ -53,9 +59,13 @@ class SimulatedSiteTest {
     }
 
     private Choice deployed(long size) throws IOException {
+        return deployed(6, size);
+    }
+
+    private Choice deployed(int ranks, long size) throws IOException {
         return RulesFile.read(folder.resolve("current/tuned.rules"), Version.parse("5.0.11"))
                 .table()
-                .block(Collective.ALLREDUCE, 6)
+                .block(Collective.ALLREDUCE, ranks)
                 .at(size);
     }
 
@@ -102,13 +112,26 @@ class SimulatedSiteTest {
                         new Series(Collective.ALLREDUCE, new Shape(8, 0)),
                         8188,
                         Datatype.INT,
+                        Runner.NO_DEADLINE,
                         Progress.SILENT)
-                .run();
+                .run(_ -> {});
         assertThat(spike.cause()).isEqualTo(Spike.Cause.ALGORITHM);
         assertThat(spike.edges()).extracting(Spike.Edge::above).containsExactly(8192L);
         assertThat(spike.fixes()).singleElement().satisfies(fix -> {
             assertThat(fix.name()).isEqualTo("rabenseifner");
             assertThat(3.0).isBetween(fix.gainLow(), fix.gainHigh());
         });
+    }
+
+    @Test
+    void aPredictedRuleThatComesToLoseIsWithdrawnThoughTheMeasuredOnesHold() throws IOException {
+        night(cluster(50), 4, 8);
+        assertThat(deployed(7, 1024)).isEqualTo(LINEAR);
+        SimulatedCluster cluster = cluster(50);
+        cluster.styles =
+                (call, choice, _) -> choice.equals(LINEAR) && call.ranks() % 2 == 1 && call.bytes() > 500 ? 4 : 1;
+        night(cluster, 4, 8);
+        assertThat(Stream.of(deployed(4, 1024), deployed(7, 1024), deployed(8, 1024)))
+                .containsExactly(LINEAR, Choice.DEFAULT, LINEAR);
     }
 }

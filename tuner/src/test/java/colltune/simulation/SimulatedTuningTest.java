@@ -17,7 +17,6 @@ import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.Status;
 import colltune.model.Style;
-import colltune.probe.Contender;
 import colltune.probe.Task;
 import colltune.rules.RuleTable;
 import colltune.tune.Sets;
@@ -172,11 +171,17 @@ class SimulatedTuningTest {
     }
 
     @Test
+    void whatTheDefaultSwitchesToIsTriedJustBelowTheSwitch() {
+        Costs late = (call, choice) -> choice.algorithm() == 6
+                ? 200
+                : choice.algorithm() == 3 ? Math.max(100, call.bytes() * call.bytes() / 170_000.0) : 900;
+        assertThat(new SimulatedRun(quiet(late), 7).run().block(7).at(8000)).isEqualTo(Choice.of(6));
+    }
+
+    @Test
     void aRuleThatLosesInOneLayoutGoesToTheOthersSet() {
         SimulatedCluster cluster = new SimulatedCluster("4.1.4", 4, 4, LINEAR_WINS, Jitter.SLIGHT, 1);
-        cluster.costs = (_, choice) -> !choice.equals(LINEAR)
-                ? 100
-                : cluster.launches.getLast().shape().ppn() == 1 ? 120 : 40;
+        cluster.costs = (_, choice) -> !choice.equals(LINEAR) ? 100 : cluster.team.ppn() == 1 ? 120 : 40;
         Sets sets = new SimulatedRun(cluster, 4).run().sets();
         assertThat(Stream.of(sets.top(), sets.optIn().get("ppn-1"), sets.optIn().get("ppn-4"))
                         .map(set -> set.table().block(Collective.ALLREDUCE, 4).at(1000)))
@@ -253,12 +258,14 @@ class SimulatedTuningTest {
     }
 
     private static boolean verifying(SimulatedCluster cluster) {
-        return cluster.launches.getLast().plan().tasks().getFirst() instanceof Task.Timing timing
-                && timing.contenders().getFirst() instanceof Contender.Stock;
+
+        return cluster.activity.startsWith("verifying");
     }
 
     private static boolean proves(Cluster.Launch launch) {
-        return launch.plan().tasks().stream().anyMatch(Task.Witness.class::isInstance);
+        return launch.plan().parts().stream()
+                .flatMap(part -> part.tasks().stream())
+                .anyMatch(Task.Witness.class::isInstance);
     }
 
     @Test

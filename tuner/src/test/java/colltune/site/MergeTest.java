@@ -66,7 +66,9 @@ class MergeTest {
         Merge.Result result = Merge.promote(
                 sets(before, Map.of("commutative", own)),
                 sets(tonight, Map.of("commutative", RuleTable.EMPTY)),
-                List.of(range(ALLREDUCE, 2, 0, 64, 257), range(ALLREDUCE, 4, 0, 64, 257)));
+                List.of(range(ALLREDUCE, 2, 0, 64, 257), range(ALLREDUCE, 4, 0, 64, 257)),
+                Set.of(new Series(ALLREDUCE, new Shape(3, 0))),
+                Map.of());
 
         RuleTable after = all(others, tonight, rule(ALLREDUCE, 2, 4, 64, OLD), rule(ALLREDUCE, 2, 257, 4097, OLD));
         assertThat(result.sets()).isEqualTo(sets(after, Map.of("commutative", own)));
@@ -78,7 +80,9 @@ class MergeTest {
         Merge.Result result = Merge.promote(
                 sets(all(rule(ALLTOALL, 4, 16, 4000, OLD), rule(BARRIER, 4, 0, Steps.END, OLD))),
                 sets(RuleTable.EMPTY),
-                List.of(range(ALLTOALL, 4, 0, 100, 1000), range(BARRIER, 4, 0, 0, 1)));
+                List.of(range(ALLTOALL, 4, 0, 100, 1000), range(BARRIER, 4, 0, 0, 1)),
+                Set.of(),
+                Map.of());
         assertThat(result.sets()).isEqualTo(sets(rule(ALLTOALL, 4, 16, 400, OLD)));
     }
 
@@ -87,7 +91,8 @@ class MergeTest {
         RuleTable own = rule(ALLREDUCE, 4, 64, 129, Choice.of(3));
         ReleaseSets deployed = sets(rule(ALLREDUCE, 4, 4, 257, OLD), Map.of("ppn-2", own, "ppn-4", own));
         RuleTable tonight = rule(ALLREDUCE, 4, 4, 257, NEW);
-        ReleaseSets after = Merge.promote(deployed, sets(tonight), List.of(range(ALLREDUCE, 4, 4, 4, 257)))
+        ReleaseSets after = Merge.promote(
+                        deployed, sets(tonight), List.of(range(ALLREDUCE, 4, 4, 4, 257)), Set.of(), Map.of())
                 .sets();
         assertThat(after.optIn()).containsOnlyKeys("ppn-2", "ppn-4");
         assertThat(after.get("ppn-2")).isEqualTo(deployed.get("ppn-2"));
@@ -98,8 +103,12 @@ class MergeTest {
     void hanStillPassesOnTheRulesThatStay() {
         ReleaseSets deployed = sets(all(rule(ALLREDUCE, 4, 4, 257, OLD), rule(ALLREDUCE, 8, 4, 257, OLD)))
                 .map((_, set) -> new Deployment(set.table(), VERSION, Set.of(4, 8), McaSet.EMPTY));
-        Merge.Result result =
-                Merge.promote(deployed, sets(rule(ALLREDUCE, 4, 4, 257, NEW)), List.of(range(ALLREDUCE, 4, 4, 4, 257)));
+        Merge.Result result = Merge.promote(
+                deployed,
+                sets(rule(ALLREDUCE, 4, 4, 257, NEW)),
+                List.of(range(ALLREDUCE, 4, 4, 4, 257)),
+                Set.of(),
+                Map.of());
         assertThat(result.sets().top().hanRanks()).containsExactly(8);
     }
 
@@ -111,7 +120,9 @@ class MergeTest {
         Merge.Result result = Merge.promote(
                 sets(all(stays, rule(BCAST, 8, 4, 257, knomial.with(Parameter.RADIX, 2)))),
                 sets(tonight),
-                List.of(range(BCAST, 4, 0, 4, 257)));
+                List.of(range(BCAST, 4, 0, 4, 257)),
+                Set.of(),
+                Map.of());
         assertThat(result.sets()).isEqualTo(sets(all(stays, tonight)));
         assertThat(result.removed()).singleElement().asString().contains("bcast knomial", "8 ranks", "MCA variable");
     }
@@ -123,25 +134,48 @@ class MergeTest {
         Merge.Result result = Merge.promote(
                 sets(rule(BCAST, 2, 4, 257, OLD), Map.of("ppn-2", RuleTable.EMPTY)),
                 tonight,
-                List.of(range(ALLREDUCE, 2, 0, 4, 257)));
+                List.of(range(ALLREDUCE, 2, 0, 4, 257)),
+                Set.of(),
+                Map.of());
         assertThat(result.sets().all().values()).hasSize(2).containsOnly(tonight.top());
         assertThat(result.removed()).singleElement().asString().contains("bcast", "top-level set, ppn-2/", "transport");
     }
 
     @Test
-    void anInferredRuleGoesWithTheMeasuredOnesThatItCameFrom() {
+    void aPredictedRuleGoesWithTheMeasuredOnesThatItCameFrom() {
         ReleaseSets deployed = sets(RuleTable.EMPTY.with(ALLREDUCE, 4, 7, RuleTable.FENCE.with(64, 257, OLD)));
         List<Merge.Range> judged = List.of(range(ALLREDUCE, 4, 0, 64, 257), range(ALLREDUCE, 6, 0, 64, 257));
         RuleTable four = rule(ALLREDUCE, 4, 64, 257, OLD);
         for (Merge.Result result : List.of(
-                Merge.promote(deployed, sets(four), judged),
-                Merge.withdraw(deployed, List.of(new Merge.Loss(judged.getLast(), OLD)), judged))) {
+                Merge.promote(deployed, sets(four), judged, Set.of(), Map.of()),
+                Merge.withdraw(
+                        deployed,
+                        List.of(new Merge.Loss(judged.getLast(), OLD)),
+                        Set.of(judged.getFirst().series(), judged.getLast().series())))) {
             assertThat(result.sets()).isEqualTo(sets(four));
-            assertThat(result.removed()).singleElement().asString().contains("on 5 ranks", "inferred");
+            assertThat(result.removed()).singleElement().asString().contains("on 5 ranks", "predicted");
         }
-        assertThat(Merge.promote(deployed, sets(all(four, rule(ALLREDUCE, 6, 64, 257, OLD))), judged)
+        assertThat(Merge.promote(
+                                deployed, sets(all(four, rule(ALLREDUCE, 6, 64, 257, OLD))), judged, Set.of(), Map.of())
                         .sets())
                 .isEqualTo(deployed);
+    }
+
+    @Test
+    void tonightsPredictionsReplaceEarlierOnesButNotWhatAnEarlierNightMeasured() {
+        ReleaseSets deployed = sets(RuleTable.EMPTY.with(ALLREDUCE, 4, 9, RuleTable.FENCE.with(64, 257, OLD)));
+        RuleTable ends = all(rule(ALLREDUCE, 4, 64, 257, OLD), rule(ALLREDUCE, 8, 64, 257, OLD));
+        RuleTable after = Merge.promote(
+                        deployed,
+                        sets(ends.with(ALLREDUCE, 5, 7, RuleTable.FENCE.with(64, 257, NEW))),
+                        List.of(range(ALLREDUCE, 4, 2, 64, 257), range(ALLREDUCE, 8, 2, 64, 257)),
+                        Set.of(Series.parse(new Series(ALLREDUCE, new Shape(6, 2)).toString())),
+                        Map.of(ALLREDUCE, Set.of(5, 6, 7)))
+                .sets()
+                .top()
+                .table();
+        assertThat(Stream.of(5, 6, 7).map(ranks -> after.block(ALLREDUCE, ranks).at(100)))
+                .containsExactly(NEW, OLD, Choice.DEFAULT);
     }
 
     @Test
@@ -150,7 +184,7 @@ class MergeTest {
         ReleaseSets deployed =
                 sets(rule(ALLREDUCE, 4, 4, 4097, OLD), Map.of("commutative", own, "ppn-2", RuleTable.EMPTY));
         Merge.Range lost = range(ALLREDUCE, 4, 4, 4, 257);
-        ReleaseSets after = Merge.withdraw(deployed, List.of(new Merge.Loss(lost, OLD)), List.of(lost))
+        ReleaseSets after = Merge.withdraw(deployed, List.of(new Merge.Loss(lost, OLD)), Set.of())
                 .sets();
         RuleTable rest = rule(ALLREDUCE, 4, 257, 4097, OLD);
         assertThat(after.top().table()).isEqualTo(rest);

@@ -109,7 +109,7 @@ class EstimateTest {
         "-0.5,0.05,2,UNDECIDED",
         "-0.015,0.001,8,UNDECIDED",
         "0.04,0.001,8,UNDECIDED",
-        "0.07,0.01,3,LOSES",
+        "0.08,0.01,3,LOSES",
         "0.3,0.2,3,UNDECIDED",
         "0.7,0.01,2,UNDECIDED"
     })

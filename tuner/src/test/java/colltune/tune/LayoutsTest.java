@@ -3,15 +3,9 @@ package colltune.tune;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import colltune.algorithms.Choice;
-import colltune.algorithms.Collective;
-import colltune.algorithms.Steps;
-import colltune.algorithms.Version;
-import colltune.decide.Coverage;
 import colltune.launch.LaunchOptions;
 import colltune.model.Shape;
 import colltune.rules.McaSet;
-import colltune.rules.RuleTable;
 import colltune.scheduler.Allocation;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -20,8 +14,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeSet;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -86,24 +78,5 @@ class LayoutsTest {
             """)
     void addingSharedMemoryKeepsTheSitesExclusionsAndAWayBetweenHosts(String user, String site, String expected) {
         assertThat(Variants.withSharedMemory(user, site, "vader")).isEqualTo(expected);
-    }
-
-    @Test
-    void anUnmeasuredCountNeedsBothNeighboursAndANonPowerOfTwoInItsBand() {
-        Steps<Choice> linear = RuleTable.FENCE.with(64, 4096, Choice.of(1));
-        RuleTable table = RuleTable.EMPTY;
-        for (int ranks : List.of(2, 4, 8, 12, 24)) {
-            table = table.with(
-                    Collective.ALLREDUCE,
-                    ranks,
-                    ranks + 1,
-                    ranks == 24 ? linear.with(1024, 4096, Choice.of(3)) : linear);
-        }
-        RuleTable gaps = Coverage.between(table, new TreeSet<>(List.of(2, 4, 8, 12, 24)), Version.parse("4.1.4"));
-        assertThat(IntStream.rangeClosed(2, 30)
-                        .filter(ranks ->
-                                !gaps.block(Collective.ALLREDUCE, ranks).equals(RuleTable.FENCE)))
-                .containsExactly(9, 10, 11, 13, 14, 15, 17, 18, 19, 20, 21, 22, 23);
-        assertThat(gaps.block(Collective.ALLREDUCE, 20).switches()).containsExactly(64L, 1024L);
     }
 }

@@ -1,0 +1,93 @@
+package colltune.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.execute.Reading;
+import colltune.execute.Runner;
+import colltune.execute.Work;
+import colltune.model.Shape;
+import colltune.model.Style;
+import colltune.probe.Contender;
+import colltune.probe.Task;
+import colltune.probe.Wire;
+import colltune.rules.McaSet;
+import colltune.store.Json;
+import colltune.store.Spike;
+import colltune.testing.Cli;
+import colltune.testing.Mpi;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import org.assertj.core.data.Offset;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Several jobs in one real launch, and the plan that a run announces. */
+class PackingIT {
+    @TempDir
+    Path folder;
+
+    @ParameterizedTest
+    @EnumSource
+    void aPlanBeyondTheLimitOfArgumentsRunsOnTeamsOfEverySize(Mpi mpi) throws IOException {
+        List<Work> work = new ArrayList<>();
+        for (int ranks = 2; ranks <= 4; ranks++) {
+            work.addAll(Work.of(
+                    new Shape(ranks, 0),
+                    Collections.nCopies(2000, new Task.OrderCheck(Collective.REDUCE_SCATTER_BLOCK, ranks, 8))));
+            work.add(new Work(
+                    new Shape(ranks, 0),
+                    new Task.Timing(Collective.SCAN, ranks, 64, Style.PLAIN, List.of(Contender.CONFIGURED)),
+                    false));
+        }
+        assertThat(work.stream()
+                        .mapToInt(each -> Wire.encode(each.task()).length())
+                        .sum())
+                .isGreaterThan(128 << 10);
+        Runner runner = mpi.runner(Datatype.INT);
+        List<Reading> readings = new ArrayList<>();
+        runner.run(new Shape(4, 0), McaSet.EMPTY, work, Runner.NO_DEADLINE, Runner.NO_DEADLINE, readings::add);
+        assertThat(readings).allMatch(Reading::ok).extracting(Reading::work).isEqualTo(work);
+        assertThat(runner.launches()).isEqualTo(1);
+    }
+
+    @Test
+    void aDryRunStartsNoRankAndWritesNothing() throws IOException {
+        // With this transport, any launch would fail.
+        JsonNode plan = Cli.run(
+                        Map.of("XDG_CACHE_HOME", folder.resolve("cache").toString()),
+                        "tune --dry-run --json --ranks 4,8,16 --oversubscribe --mca btl self --out %s",
+                        folder.resolve("run"))
+                .succeeded()
+                .json();
+        assertThat(plan.get("ranks").toString()).isEqualTo("[4,8,16]");
+        assertThat(plan.get("launches").asInt()).isBetween(15, 25);
+        assertThat(plan.get("node_hours").asDouble())
+                .isCloseTo(plan.get("seconds").asDouble() / 3600, Offset.offset(0.001));
+        assertThat(folder).isEmptyDirectory();
+    }
+
+    @Test
+    void anInvestigationThatIsStoppedKeepsItsScan() throws Exception {
+        Path out = folder.resolve("spike");
+        Process process = Cli.start("%s investigate --ranks 4 --size 4K --out %s %s", Cli.jar(), out, Mpi.V4.local());
+        try {
+            Cli.await("the first result", () -> Files.exists(out.resolve(Spike.FILE)));
+        } finally {
+            process.destroy();
+            process.waitFor();
+        }
+        Spike spike = Json.read(out.resolve(Spike.FILE), Spike.class);
+        assertThat(spike.complete()).isFalse();
+        assertThat(spike.scan()).containsKey(4096L);
+    }
+}
