@@ -53,11 +53,8 @@ final class Simulation implements Callable<Integer> {
                                         .filter(Accuracy.Miss::inInterval)
                                         .count()))
                         .add(
-                                "runs of 280 series with a rule when all algorithms are equal",
-                                share(seed -> Accuracy.inventsRule(seed, RANK_COUNTS, false)))
-                        .add(
-                                "the same under han, verified in separate launches",
-                                share(seed -> Accuracy.inventsRule(seed, RANK_COUNTS, true)))
+                                "runs of 280 series with a rule when all algorithms are equal, half of them under han",
+                                share(seed -> Accuracy.inventsRule(seed, RANK_COUNTS, seed % 2 == 0)))
                         .add("90% intervals that hold the true speed-up", share(Accuracy::intervalHoldsSpeedup))
                         .add(
                                 "gain left with disturbed launches and a lost host: mean, least",

@@ -58,7 +58,7 @@ public final class Accuracy {
 
     /**
      * Whether any set gets a rule although all algorithms are equal, for all fourteen collectives at so many rank counts.
-     * Under han, a rule and the default are verified in separate launches.
+     * Under han, the real file and the default are timed in separate launches.
      */
     public static boolean inventsRule(long seed, int rankCounts, boolean underHan) {
         SimulatedCluster cluster = underHan
