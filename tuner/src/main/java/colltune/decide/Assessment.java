@@ -94,7 +94,7 @@ public final class Assessment implements Experiment {
                         .filter(wish -> cache.of(journal, wish.getKey().workload())
                                 .filter(known -> known.times(wish.getKey().bytes(), Candidate.DEFAULT)
                                                         .count()
-                                                >= Thresholds.FIGURE_LAUNCHES
+                                                >= launches(known, wish.getKey(), wish.getValue())
                                         || known.curves().launches().size() >= Thresholds.MOST_ATTEMPTS
                                         || known.curves()
                                                 .failure(wish.getKey().bytes(), Candidate.DEFAULT)
@@ -104,6 +104,16 @@ public final class Assessment implements Experiment {
                                 wish.getKey(),
                                 wish.getValue().stream().map(Candidate::of).toList()))
                         .toList());
+    }
+
+    /** One odd time of two would make a point look harmful, so such a point gets a third. */
+    private static int launches(Evidence known, Point point, Set<Choice> choices) {
+        return choices.stream()
+                        .flatMap(choice ->
+                                known.compare(point.bytes(), Candidate.of(choice), Candidate.DEFAULT).stream())
+                        .anyMatch(estimate -> estimate.value() > Thresholds.HARM)
+                ? Thresholds.LEAST_LAUNCHES
+                : Thresholds.FIGURE_LAUNCHES;
     }
 
     /** What the launches showed, for the series that have rules. */

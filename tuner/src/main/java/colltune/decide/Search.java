@@ -56,6 +56,11 @@ public final class Search implements Experiment {
     }
 
     @Override
+    public int leastRounds() {
+        return 2;
+    }
+
+    @Override
     public int usualRounds() {
         return Thresholds.SEARCH_LAUNCHES;
     }

@@ -26,6 +26,9 @@ import java.util.Set;
 
 /** The loop that runs an experiment: it packs the requests into launches, shares the time among them, and journals what they give. */
 public record Executor(Testbed testbed, Journal journal) {
+    /** A launch gets at least this many times its start-up, where the deadline allows. */
+    private static final double LEAST_WORTH = 1.3;
+
     /** The requests that one job serves. They share their purpose and parameters. */
     private record Launch(Shape job, List<Request> requests) {}
 
@@ -56,7 +59,9 @@ public record Executor(Testbed testbed, Journal journal) {
                 // Short of time, a launch leaves its large sizes out rather than take the time of the rounds that a
                 // verdict needs.
                 double ahead = left + Math.max(0, experiment.leastRounds() - 1 - round) * whole;
-                double finish = runner.now() + (deadline - runner.now()) * weight(launch) / ahead;
+                double share = (deadline - runner.now()) * weight(launch) / ahead;
+                double finish =
+                        Math.min(deadline, runner.now() + Math.max(share, LEAST_WORTH * runner.overhead(launch.job())));
                 left -= weight(launch);
                 enough &= run(launch, finish, deadline, progress) || !runner.fits(launch.job());
             }
