@@ -148,6 +148,12 @@ public enum Collective {
         };
     }
 
+    /** Whether han takes it on communicators that span hosts, given whether all of those have as many ranks. */
+    public boolean isTakenByHan(Version version, boolean evenHosts) {
+        boolean implemented = has(HAN) || (version.atLeast(6, 0) && (this == ALLTOALL || this == ALLTOALLV));
+        return implemented && (evenHosts || this == ALLREDUCE || this == BARRIER);
+    }
+
     /** Whether han runs this collective by calling the same one inside each host. Its allreduce is a reduce and a bcast. */
     public boolean hanCallsItself() {
         return has(HAN) && this != ALLREDUCE;

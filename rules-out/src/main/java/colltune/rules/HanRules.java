@@ -1,0 +1,79 @@
+package colltune.rules;
+import java.util.Collections;
+import colltune.algorithms.Collective;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.SortedMap;
+import colltune.algorithms.Steps;
+import java.util.TreeMap;
+
+/** What a coll/han rules file means: for each collective and level, over rank counts, over one rank's block size, who runs the call. */
+public record HanRules(Map<Section, Steps<Steps<Entry>>> sections) {
+    public static final HanRules EMPTY = new HanRules(Map.of());
+
+    /** A block that says nothing, so that han's variables decide. */
+    public static final Steps<Entry> SILENT = Steps.of(Entry.NONE);
+
+    /** The communicators that han looks up rules for. Only its {@code simple} algorithms look up the inner two. */
+    public enum Level {
+        INTRA_NODE("tuned"),
+        INTER_NODE("tuned"),
+        GLOBAL_COMMUNICATOR("han");
+
+        private final String usual;
+
+        Level(String usual) {
+            this.usual = usual;
+        }
+
+        /** The component that runs a call unless a rule or a variable names another. */
+        public String usual() {
+            return usual;
+        }
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    /** One collective at one level. */
+    public record Section(Collective collective, Level level) implements Comparable<Section> {
+        @Override
+        public int compareTo(Section other) {
+            return collective != other.collective ? collective.compareTo(other.collective) : level.compareTo(other.level);
+        }
+    }
+
+    /** A component by name, and the name of han's own algorithm, which is empty where the rule names none. */
+    public record Entry(String component, String algorithm) {
+        public static final Entry NONE = new Entry("", "");
+
+        public static Entry of(String component) {
+            return new Entry(component, "");
+        }
+    }
+
+    public HanRules {
+        SortedMap<Section, Steps<Steps<Entry>>> kept = new TreeMap<>(sections);
+        kept.values().removeIf(Steps.of(SILENT)::equals);
+        sections = Collections.unmodifiableSortedMap(kept);
+    }
+
+    public Steps<Steps<Entry>> blocks(Collective collective, Level level) {
+        return sections.getOrDefault(new Section(collective, level), Steps.of(SILENT));
+    }
+
+    public Entry lookup(Collective collective, Level level, int ranks, long bytes) {
+        return blocks(collective, level).at(ranks).at(bytes);
+    }
+
+    /** These rules, with the other's entry wherever the other has one. */
+    public HanRules overlay(HanRules other) {
+        Map<Section, Steps<Steps<Entry>>> merged = new HashMap<>(sections);
+        other.sections.forEach((section, upper) -> merged.put(section, blocks(section.collective(), section.level())
+                .zip(upper, (below, above) -> below.zip(above, (a, b) -> b.equals(Entry.NONE) ? a : b))));
+        return new HanRules(merged);
+    }
+}
