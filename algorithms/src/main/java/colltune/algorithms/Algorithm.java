@@ -14,6 +14,8 @@ public record Algorithm(int id, String name, int since, Kind kind, List<Paramete
         SAFE,
         /** Combines operands out of rank order, and reports success. */
         BREAKS_ORDER,
+        /** Writes outside its temporary buffer when a datatype's lower bound is not 0. */
+        IGNORES_LOWER_BOUND,
         /** Cuts the buffer by element count, which differs where ranks describe the same data differently. */
         SPLITS_BUFFER,
         /** Fails on any communicator that does not have two ranks. */

@@ -12,6 +12,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Every algorithm of coll/tuned from Open MPI 4.0 to 6, under the names of its MCA variables. */
 public final class Catalog {
@@ -128,15 +129,16 @@ public final class Catalog {
     }
 
     public static Optional<Algorithm> find(Collective collective, int id) {
-        List<Algorithm> algorithms = all(collective);
-        return id >= 1 && id <= algorithms.size() ? Optional.of(algorithms.get(id - 1)) : Optional.empty();
+        boolean numbered = id < HanChoices.TABLE.algorithm();
+        List<Algorithm> algorithms = numbered ? all(collective) : HanChoices.all(collective);
+        int index = id - (numbered ? 1 : HanChoices.TABLE.algorithm());
+        return index >= 0 && index < algorithms.size() ? Optional.of(algorithms.get(index)) : Optional.empty();
     }
 
+    /** Whether a rule in tuned's file can name it. */
     public static boolean exists(Version version, Collective collective, Choice choice) {
         return choice.isDefault()
-                || find(collective, choice.algorithm())
-                        .filter(a -> a.existsIn(version))
-                        .isPresent();
+                || in(version, collective).stream().anyMatch(known -> known.id() == choice.algorithm());
     }
 
     public static List<Parameter> parameters(Collective collective, Choice choice) {
@@ -181,7 +183,8 @@ public final class Catalog {
         if (Set.of("0", "default", "ignore").contains(wanted) && !text.strip().startsWith("-")) {
             return 0;
         }
-        for (Algorithm algorithm : all(collective)) {
+        for (Algorithm algorithm : Stream.concat(all(collective).stream(), HanChoices.all(collective).stream())
+                .toList()) {
             String name = letters(label(collective, algorithm.id()));
             if (text.strip().equals(Integer.toString(algorithm.id()))
                     || name.equals(wanted)
@@ -205,13 +208,14 @@ public final class Catalog {
         Set<Assumption> needs = EnumSet.noneOf(Assumption.class);
         Algorithm.Kind kind =
                 find(collective, choice.algorithm()).map(Algorithm::kind).orElse(SAFE);
-        if (kind == BREAKS_ORDER) {
+        if (kind == BREAKS_ORDER || kind == Algorithm.Kind.IGNORES_LOWER_BOUND) {
             needs.add(Assumption.COMMUTATIVE);
         }
         // Reductions are exempt: MPI requires one count and datatype of all their ranks.
-        boolean segmented = choice.segsize() > 0
-                && parameters(collective, choice).contains(SEGSIZE)
-                && !collective.has(Collective.Trait.REDUCES);
+        boolean segmented = !collective.has(Collective.Trait.REDUCES)
+                && parameters(collective, choice).stream()
+                        .anyMatch(parameter -> (parameter == SEGSIZE || parameter == Parameter.HAN_SEGSIZE)
+                                && choice.segsize() != parameter.builtIn());
         if (kind == SPLITS_BUFFER || segmented) {
             needs.add(Assumption.UNIFORM_CALLS);
         }
@@ -221,7 +225,7 @@ public final class Catalog {
     /** The same for a rule, which also brings in the lookup of the message size. */
     public static Set<Assumption> needsInRange(Collective collective, Choice choice) {
         Set<Assumption> needs = needs(collective, choice);
-        if (!choice.isDefault() && collective.has(Collective.Trait.LOOKS_UP_IGNORED_TYPE)) {
+        if (HanChoices.isNumbered(choice) && collective.has(Collective.Trait.LOOKS_UP_IGNORED_TYPE)) {
             needs.add(Assumption.UNIFORM_CALLS);
         }
         return needs;

@@ -17,10 +17,10 @@ public record Choice(int algorithm, int fanout, int segsize, int maxRequests, in
 
     public Choice with(Parameter parameter, int value) {
         return switch (parameter) {
-            case SEGSIZE -> new Choice(algorithm, fanout, value, maxRequests, radix);
-            case FANOUT -> new Choice(algorithm, value, segsize, maxRequests, radix);
+            case SEGSIZE, HAN_SEGSIZE -> new Choice(algorithm, fanout, value, maxRequests, radix);
+            case FANOUT, HAN_UP_MODULE -> new Choice(algorithm, value, segsize, maxRequests, radix);
             case MAX_REQUESTS, SEND_INTERVAL -> new Choice(algorithm, fanout, segsize, value, radix);
-            case RADIX -> new Choice(algorithm, fanout, segsize, maxRequests, value);
+            case RADIX, HAN_LOW_MODULE -> new Choice(algorithm, fanout, segsize, maxRequests, value);
         };
     }
 

@@ -15,36 +15,20 @@ import java.util.stream.Stream;
 
 /** The collectives that coll/tuned implements. A size is always one rank's block, in bytes. */
 public enum Collective {
-    ALLGATHER(0, Lookup.ALL_BLOCKS, RECEIVES_ALL, LOOKUP_MAY_DIFFER, LOOKS_UP_IGNORED_TYPE, HAN, HAN_NEEDS_EVEN_HOSTS),
+    ALLGATHER(0, Lookup.ALL_BLOCKS, RECEIVES_ALL, LOOKUP_MAY_DIFFER, LOOKS_UP_IGNORED_TYPE, HAN),
     ALLGATHERV(1, Lookup.BLOCK, RECEIVES_ALL, LOOKUP_MAY_DIFFER, LOOKS_UP_IGNORED_TYPE),
     ALLREDUCE(2, Lookup.BLOCK, REDUCES, HAN),
     ALLTOALL(3, Lookup.ALL_BLOCKS, SENDS_ALL, RECEIVES_ALL, LOOKS_UP_IGNORED_TYPE),
     ALLTOALLV(4, Lookup.ZERO, SENDS_ALL, RECEIVES_ALL),
     BARRIER(6, Lookup.ZERO, NO_DATA, HAN),
-    BCAST(7, Lookup.BLOCK, OVERLAPS, HAN, HAN_NEEDS_EVEN_HOSTS),
+    BCAST(7, Lookup.BLOCK, OVERLAPS, HAN),
     EXSCAN(8, Lookup.ELEMENTS, REDUCES, OVERLAPS),
-    GATHER(
-            9,
-            Lookup.ALL_BLOCKS,
-            RECEIVES_ALL,
-            OVERLAPS,
-            LOOKUP_MAY_DIFFER,
-            LOOKS_UP_IGNORED_TYPE,
-            HAN,
-            HAN_NEEDS_EVEN_HOSTS),
-    REDUCE(11, Lookup.BLOCK, REDUCES, OVERLAPS, HAN, HAN_NEEDS_EVEN_HOSTS),
+    GATHER(9, Lookup.ALL_BLOCKS, RECEIVES_ALL, OVERLAPS, LOOKUP_MAY_DIFFER, LOOKS_UP_IGNORED_TYPE, HAN),
+    REDUCE(11, Lookup.BLOCK, REDUCES, OVERLAPS, HAN),
     REDUCE_SCATTER(12, Lookup.ALL_BLOCKS, REDUCES, SENDS_ALL),
     REDUCE_SCATTER_BLOCK(13, Lookup.ALL_BLOCKS, REDUCES, SENDS_ALL),
     SCAN(14, Lookup.ELEMENTS, REDUCES, OVERLAPS),
-    SCATTER(
-            15,
-            Lookup.ALL_BLOCKS,
-            SENDS_ALL,
-            OVERLAPS,
-            LOOKUP_MAY_DIFFER,
-            LOOKS_UP_IGNORED_TYPE,
-            HAN,
-            HAN_NEEDS_EVEN_HOSTS);
+    SCATTER(15, Lookup.ALL_BLOCKS, SENDS_ALL, OVERLAPS, LOOKUP_MAY_DIFFER, LOOKS_UP_IGNORED_TYPE, HAN);
 
     /** IDs below this are valid in a rules file, although tuned implements only some. */
     public static final int ID_LIMIT = 22;
@@ -64,9 +48,7 @@ public enum Collective {
         /** The lookup reads the send type, which a call in place or a rank that is not the root may leave null. */
         LOOKS_UP_IGNORED_TYPE,
         /** coll/han implements it for multi-node communicators. */
-        HAN,
-        /** han gives it back to tuned unless all hosts have as many ranks. */
-        HAN_NEEDS_EVEN_HOSTS
+        HAN
     }
 
     private enum Lookup {

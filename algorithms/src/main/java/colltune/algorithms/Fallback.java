@@ -11,7 +11,7 @@ public record Fallback(Choice to, String reason) {
     public static Choice effective(Call call, Choice choice) {
         List<Fallback> chain = chain(call, choice);
         Choice last = chain.isEmpty() ? choice : chain.getLast().to();
-        if (last.segsize() >= call.bytes()) {
+        if (last.segsize() >= call.bytes() && !HanChoices.isOwn(last)) {
             last = last.with(Parameter.SEGSIZE, 0);
         }
         boolean unlimited =
@@ -44,7 +44,12 @@ public record Fallback(Choice to, String reason) {
                     case 6 -> rabenseifner(call, !call.version().atLeast(6, 0));
                     default -> null;
                 };
-            case REDUCE -> algorithm == 7 ? rabenseifner(call, true) : null;
+            case REDUCE ->
+                switch (algorithm) {
+                    case 2 -> singleChain(choice);
+                    case 7 -> rabenseifner(call, true);
+                    default -> null;
+                };
             case REDUCE_SCATTER_BLOCK ->
                 when(algorithm == 3 && !call.commutative(), 1, "the operation does not commute");
             case ALLGATHER ->
@@ -54,6 +59,7 @@ public record Fallback(Choice to, String reason) {
             case ALLGATHERV -> when(algorithm == 4 && ranks % 2 == 1, 3, "the rank count is odd");
             case BCAST ->
                 switch (algorithm) {
+                    case 2 -> singleChain(choice);
                     case 4 ->
                         call.count() < 2
                                         || choice.segsize()
@@ -67,6 +73,12 @@ public record Fallback(Choice to, String reason) {
                 };
             default -> null;
         };
+    }
+
+    private static @Nullable Fallback singleChain(Choice chain) {
+        return chain.fanout() > 1
+                ? null
+                : new Fallback(new Choice(3, 0, chain.segsize(), chain.maxRequests(), 0), "there is only one chain");
     }
 
     private static @Nullable Fallback rabenseifner(Call call, boolean checksCount) {

@@ -19,6 +19,7 @@ import java.util.function.Predicate;
 public record Fault(Collective collective, Predicate<Choice> choices, Predicate<Version> versions, String effect) {
     private static final String SPARBIT = "gives wrong data or hangs when the send and receive types differ";
 
+    private static final String SM = "with coll/sm within a host crashes or hangs on an empty datatype";
     private static final String INTERLEAVED =
             "silently gives wrong data when the elements of the send type interleave, as a matrix's columns do";
 
@@ -46,6 +47,9 @@ public record Fault(Collective collective, Predicate<Choice> choices, Predicate<
                     algorithm(4).and(choice -> choice.segsize() > 0),
                     _ -> true,
                     "with a segment size crashes on an empty datatype"),
+            new Fault(Collective.ALLREDUCE, Fault::usesSm, _ -> true, SM),
+            new Fault(Collective.REDUCE, Fault::usesSm, _ -> true, SM),
+            new Fault(BCAST, Fault::usesSm, _ -> true, SM),
             new Fault(ALLGATHER, algorithm(7), version -> version.atLeast(5, 0), SPARBIT),
             new Fault(ALLGATHERV, algorithm(6), version -> version.atLeast(5, 0), SPARBIT),
             new Fault(
@@ -56,6 +60,10 @@ public record Fault(Collective collective, Predicate<Choice> choices, Predicate<
 
     private static Predicate<Choice> algorithm(int id) {
         return choice -> choice.algorithm() == id;
+    }
+
+    private static boolean usesSm(Choice choice) {
+        return HanChoices.isOwn(choice) && Parameter.HAN_LOW_MODULE.of(choice) == 1;
     }
 
     /** The faults of one release. */

@@ -11,10 +11,14 @@ public final class Mca {
     public static final String RULES_FILE = "coll_tuned_dynamic_rules_filename";
     public static final String USE_HAN_RULES = "coll_han_use_dynamic_file_rules";
     public static final String HAN_RULES_FILE = "coll_han_dynamic_rules_filename";
+    public static final String HAN_VERBOSE = "coll_han_verbose";
     public static final String ENVIRONMENT_PREFIX = "OMPI_MCA_";
 
     /** The built-in priority of coll/tuned. */
     public static final int TUNED_PRIORITY = 30;
+
+    /** The components in the order of han's numbers for them, from 5.0. Up to tuned, 4.1 agrees. */
+    public static final List<String> HAN_COMPONENTS = List.of("self", "basic", "libnbc", "tuned", "sm", "adapt", "han");
 
     /** coll/tuned in han's numbering of components. */
     public static final int HAN_TO_TUNED = 3;
@@ -28,6 +32,11 @@ public final class Mca {
     /** Names the component to which han passes this collective, at every size. */
     public static String hanModule(Collective collective) {
         return "coll_han_" + collective + "_dynamic_global_communicator_module";
+    }
+
+    /** Names han's own algorithm. Once it is set, even to "default", han ignores the algorithms in its rules file. */
+    public static String hanAlgorithm(Collective collective) {
+        return "coll_han_use_" + collective + "_algorithm";
     }
 
     /** Whether Open MPI reads a boolean variable with this text as true. */

@@ -14,7 +14,7 @@ public final class Safety {
             Version version, Collective collective, Choice choice, Set<Assumption> assumed) {
         return ofAlgorithm(version, collective, choice, assumed).stream()
                 .findFirst()
-                .or(() -> choice.isDefault() ? Optional.empty() : ofAnyRule(collective, assumed));
+                .or(() -> HanChoices.isNumbered(choice) ? ofAnyRule(collective, assumed) : Optional.empty());
     }
 
     /** The reasons against running a choice, whether a rule or a forced variable selects it. */
@@ -29,7 +29,9 @@ public final class Safety {
             if (!assumed.contains(needed)) {
                 reasons.add(name
                         + (needed == Assumption.COMMUTATIVE
-                                ? "silently corrupts non-commutative reductions"
+                                ? HanChoices.isOwn(choice)
+                                        ? "corrupts the heap when a datatype's lower bound is not 0"
+                                        : "silently corrupts non-commutative reductions"
                                 : "splits the buffer, which fails or hangs when ranks describe the same data with different datatypes")
                         + needed.hint());
             }

@@ -3,43 +3,107 @@ package colltune.rules;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.HanChoices;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Parameter;
 import colltune.algorithms.Version;
 import java.nio.file.Path;
+import java.util.Collection;
+import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 
 /**
  * Everything that puts a table to use: its files, and the parameters that load them.
  *
- * @param hanRanks the rank counts at which han passes the table's ranges on to tuned
+ * @param site what jobs run today, which the files keep wherever the table has no rule
  * @param transport the parameters that won a race of MCA sets
  */
-public record Deployment(RuleTable table, Version target, Set<Integer> hanRanks, McaSet transport) {
+public record Deployment(RuleTable table, Version target, SiteRules site, McaSet transport) {
     public static final String RULES = "tuned.rules";
     public static final String HAN_RULES = "han.rules";
     public static final String PARAMETERS = "mca-params.conf";
     public static final String SCRIPT = "env.sh";
 
+    /** The steps of han's algorithms are guarded up to this many ranks while it is not known where they will be used. */
+    private static final long ANY_RANKS = 1 << 16;
+
+    /** For a site that has no rules of its own. */
+    public Deployment(RuleTable table, Version target) {
+        this(table, target, SiteRules.NONE, McaSet.EMPTY);
+    }
+
     public Deployment with(RuleTable other) {
-        return new Deployment(other, target, hanRanks, transport);
+        return new Deployment(other, target, site, transport);
+    }
+
+    public Deployment with(McaSet otherTransport) {
+        return new Deployment(table, target, site, otherTransport);
+    }
+
+    /** The set to load while ranks force the choices of these collectives, for han or for tuned. It has all that those choices will obey. */
+    public Deployment forForcing(Collection<Collective> collectives, boolean underHan) {
+        RuleTable own = table.only(collectives);
+        Deployment open = new Deployment(
+                table.except(underHan ? own.layer(true) : own),
+                target,
+                site.forForcing(collectives, underHan, target),
+                transport);
+        StepGuards guards = StepGuards.of(
+                underHan && target.atLeast(5, 0)
+                        ? collectives.stream().collect(Collectors.toMap(each -> each, _ -> ANY_RANKS))
+                        : Map.of(),
+                open.ruled(),
+                target);
+        SiteRules rest = open.site;
+        return new Deployment(
+                open.table,
+                target,
+                new SiteRules(
+                        guards.tuned().overlay(rest.tuned()), guards.han().overlay(rest.han()), rest.forced(), false),
+                transport);
+    }
+
+    private RuleTable ruled() {
+        return site.table(target, table.steered()).overlay(table.forTuned(target));
+    }
+
+    private StepGuards guards(RuleTable ruled) {
+        Map<Collective, Long> simple = new EnumMap<>(Collective.class);
+        table.underHan()
+                .forEach((collective, blocks) -> blocks.steps().stream()
+                        .filter(block -> block.value().steps().stream()
+                                .anyMatch(rule -> rule.value().equals(HanChoices.SIMPLE)))
+                        .forEach(block -> simple.put(collective, block.to() - 1)));
+        return StepGuards.of(simple, ruled, target);
     }
 
     /** The files that Open MPI reads, by name. */
     public Map<String, String> ruleFiles() {
+        RuleTable ruled = ruled();
+        StepGuards guards = guards(ruled);
+        RuleTable tuned = guards.tuned()
+                .overlay(ruled.map((_, choice) -> choice.equals(HanChoices.TABLE) ? Choice.DEFAULT : choice));
         Map<String, String> files = new LinkedHashMap<>();
-        files.put(RULES, target.readsJson() ? JsonRulesWriter.write(_ -> table) : ClassicWriter.write(table, target));
-        HanWriter.write(table, target, hanRanks).ifPresent(text -> files.put(HAN_RULES, text));
+        files.put(RULES, target.readsJson() ? JsonRulesWriter.write(_ -> tuned) : ClassicWriter.write(tuned, target));
+        if (hasHanFile()) {
+            files.put(
+                    HAN_RULES, HanWriter.write(guards.han().overlay(site.han()).overlay(HanWriter.entries(table))));
+        }
         return files;
+    }
+
+    private boolean hasHanFile() {
+        return !table.underHan().isEmpty() || !site.han().equals(HanRules.EMPTY);
     }
 
     /** The process-wide parameters that the rules depend on. */
     public McaSet variables() {
         McaSet set = McaSet.EMPTY;
-        for (Collective collective : table.collectives().keySet()) {
+        for (Collective collective : table.steered()) {
             for (Choice choice : table.choices(collective).toList()) {
                 for (Parameter parameter : Catalog.parameters(collective, choice)) {
                     if (parameter.processWide()) {
@@ -54,7 +118,15 @@ public record Deployment(RuleTable table, Version target, Set<Integer> hanRanks,
     /** The parameters for rule files that lie in this folder. */
     public McaSet parameters(Path folder) {
         McaSet set = McaSet.loading(folder.resolve(RULES)).with(variables());
-        if (HanWriter.write(table, target, hanRanks).isPresent()) {
+        // A forced algorithm has become rules where the table has some, and must not beat them.
+        for (Map.Entry<Collective, Choice> forced : new TreeMap<>(site.forced()).entrySet()) {
+            set = set.with(
+                    Mca.forcedAlgorithm(forced.getKey()),
+                    table.steered().contains(forced.getKey())
+                            ? "0"
+                            : Integer.toString(forced.getValue().algorithm()));
+        }
+        if (hasHanFile()) {
             set = set.with(Mca.USE_HAN_RULES, "1")
                     .with(
                             Mca.HAN_RULES_FILE,
@@ -83,8 +155,12 @@ public record Deployment(RuleTable table, Version target, Set<Integer> hanRanks,
     /** The one line that puts the files in this folder to use. */
     public String usage(Path folder) {
         Path absolute = folder.toAbsolutePath().normalize();
-        // A --tune file is weaker than the environment, which may be where the losing transport came from.
-        return parameters(folder).fitsTuneFile() && !absolute.toString().contains(",") && transport.isEmpty()
+        // A --tune file is weaker than the environment, which may be where the losing transport or the site's rules
+        // came from.
+        return parameters(folder).fitsTuneFile()
+                        && !absolute.toString().contains(",")
+                        && transport.isEmpty()
+                        && !site.beatsTuneFile()
                 ? "mpirun --tune " + Shell.quote(absolute.resolve(PARAMETERS).toString()) + " ..."
                 : ". " + Shell.quote(absolute.resolve(SCRIPT).toString());
     }

@@ -1,60 +1,53 @@
 package colltune.rules;
 
-import colltune.algorithms.Call;
 import colltune.algorithms.Mca;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.Set;
+import colltune.algorithms.Version;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
 
-/** Reads which component a coll/han rules file names for a whole communicator. */
-public final class HanFile {
-    private final Deque<String> words = new ArrayDeque<>();
+/**
+ * A coll/han rules file as one version of Open MPI reads it.
+ *
+ * @param dropped whether han ignores the whole file, in which case there are no rules
+ * @param findings what the parser noticed
+ */
+public record HanFile(HanRules rules, boolean dropped, List<Finding> findings) {
+    /** A rule, or the name of a level. A tuned file holds only numbers outside its comments. */
+    private static final Pattern SIGN = Pattern.compile(
+            "(?<!\\S)(\\d++\\s++(han|tuned|libnbc|adapt|basic|sm|xhc)|global_communicator|intra_node|inter_node)(?![\\w=-])");
 
-    private HanFile(String text) {
-        // A component may be followed by @algorithm and by [segment sizes], which do not change who gets the call.
-        for (String word : text.replaceAll("#.*|@\\s*\\S+|\\[[^\\]]*\\]", " ").split("\\s+", -1)) {
-            if (!word.isEmpty()) {
-                words.add(word);
-            }
+    public HanFile {
+        findings = List.copyOf(findings);
+    }
+
+    public static HanFile parse(String text, Version target) {
+        HanFile file = new HanParser(text, target).parse();
+        if (file.dropped && !recognises(text) && isTuned(text, target)) {
+            String message = "this is a coll/tuned rules file, which belongs in " + Mca.RULES_FILE
+                    + ": han drops the whole file";
+            return new HanFile(HanRules.EMPTY, true, List.of(Finding.error(1, message)));
         }
+        return file;
     }
 
-    /** Whether the file passes this call on to tuned. One that cannot be read passes on nothing, as han drops it. */
-    public static boolean handsToTuned(String text, Call call) {
-        try {
-            return Set.of("tuned", Integer.toString(Mca.HAN_TO_TUNED)).contains(new HanFile(text).owner(call));
-        } catch (NumberFormatException _) {
-            return false;
-        }
+    private static boolean isTuned(String text, Version target) {
+        return RulesFile.isJson(text)
+                || !RulesFile.parse(text, target).table().collectives().isEmpty();
     }
 
-    private String owner(Call call) {
-        String owner = "han";
-        for (long collectives = number(); collectives > 0; collectives--) {
-            boolean ours = Set.of(
-                            call.collective().toString(),
-                            Integer.toString(call.collective().id()))
-                    .contains(word());
-            for (long levels = number(); levels > 0; levels--) {
-                boolean global = Set.of("2", "global_communicator").contains(word());
-                for (long blocks = number(); blocks > 0; blocks--) {
-                    boolean reached = number() <= call.ranks();
-                    for (long rules = number(); rules > 0; rules--) {
-                        boolean applies = number() <= call.bytes();
-                        String component = word();
-                        owner = ours && global && reached && applies ? component : owner;
-                    }
-                }
-            }
-        }
-        return owner;
+    public static HanFile read(Path path, Version target) throws IOException {
+        return parse(RulesFile.text(path), target);
     }
 
-    private String word() {
-        return words.isEmpty() ? "" : words.removeFirst();
-    }
-
-    private long number() {
-        return Long.parseLong(word());
+    /** Whether the text is meant as a han rules file, sound or not, rather than as tuned's rules or as parameters. */
+    public static boolean recognises(String text) {
+        String data = text.replaceAll("#.*", "")
+                .replaceFirst("^\u00ef\u00bb\u00bf", "")
+                .strip();
+        return !data.isEmpty()
+                && Character.isDigit(data.charAt(0))
+                && SIGN.matcher(data).find();
     }
 }

@@ -1,11 +1,12 @@
 package colltune.rules;
-import java.util.Collections;
+
 import colltune.algorithms.Collective;
+import colltune.algorithms.Steps;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.SortedMap;
-import colltune.algorithms.Steps;
 import java.util.TreeMap;
 
 /** What a coll/han rules file means: for each collective and level, over rank counts, over one rank's block size, who runs the call. */
@@ -42,7 +43,9 @@ public record HanRules(Map<Section, Steps<Steps<Entry>>> sections) {
     public record Section(Collective collective, Level level) implements Comparable<Section> {
         @Override
         public int compareTo(Section other) {
-            return collective != other.collective ? collective.compareTo(other.collective) : level.compareTo(other.level);
+            return collective != other.collective
+                    ? collective.compareTo(other.collective)
+                    : level.compareTo(other.level);
         }
     }
 
@@ -72,8 +75,10 @@ public record HanRules(Map<Section, Steps<Steps<Entry>>> sections) {
     /** These rules, with the other's entry wherever the other has one. */
     public HanRules overlay(HanRules other) {
         Map<Section, Steps<Steps<Entry>>> merged = new HashMap<>(sections);
-        other.sections.forEach((section, upper) -> merged.put(section, blocks(section.collective(), section.level())
-                .zip(upper, (below, above) -> below.zip(above, (a, b) -> b.equals(Entry.NONE) ? a : b))));
+        other.sections.forEach((section, upper) -> merged.put(
+                section,
+                blocks(section.collective(), section.level())
+                        .zip(upper, (below, above) -> below.zip(above, (a, b) -> b.equals(Entry.NONE) ? a : b))));
         return new HanRules(merged);
     }
 }

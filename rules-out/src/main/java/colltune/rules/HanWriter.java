@@ -1,52 +1,65 @@
 package colltune.rules;
 
-import colltune.algorithms.Call;
-import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
-import colltune.algorithms.Datatype;
+import colltune.algorithms.HanChoices;
 import colltune.algorithms.Steps;
-import colltune.algorithms.Version;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Optional;
-import java.util.Set;
+import java.util.Map;
+import java.util.TreeMap;
 
-/** Writes the coll/han rules file that passes a table's ranges on to tuned and keeps the rest. */
+/** Writes a coll/han rules file. */
 public final class HanWriter {
-    private static final int GLOBAL_COMMUNICATOR = 2;
-
     private HanWriter() {}
 
-    /** Returns nothing when the table has no rule for han to pass on at these rank counts. */
-    public static Optional<String> write(RuleTable table, Version target, Set<Integer> rankCounts) {
-        List<String> sections = new ArrayList<>();
-        for (Collective collective : table.collectives().keySet()) {
-            Steps.Builder<Steps<String>> painted = new Steps.Builder<>(Steps.of("han"));
-            for (int ranks : rankCounts) {
-                // han looks up one rank's block, whatever tuned does.
-                Steps<Choice> choices = table.bySize(new Call(target, collective, ranks, 0, Datatype.INT, true));
-                painted.set(ranks, ranks + 1L, choices.map(choice -> choice.isDefault() ? "han" : "tuned"));
-            }
-            Steps<Steps<String>> owners = painted.build();
-            if (collective.has(Collective.Trait.HAN) && owners.steps().size() > 1) {
-                sections.add(section(collective, owners));
-            }
-        }
-        return sections.isEmpty()
-                ? Optional.empty()
-                : Optional.of("# coll/han rules, written by colltune.\n" + sections.size() + " # collectives\n"
-                        + String.join("", sections));
+    /** The entries that make han run a table's choices. */
+    static HanRules entries(RuleTable table) {
+        Map<HanRules.Section, Steps<Steps<HanRules.Entry>>> sections = new HashMap<>();
+        table.underHan()
+                .forEach((collective, blocks) -> sections.put(
+                        new HanRules.Section(collective, HanRules.Level.GLOBAL_COMMUNICATOR),
+                        blocks.map(block -> block.map(choice -> choice.isDefault()
+                                ? HanRules.Entry.NONE
+                                : new HanRules.Entry(HanChoices.component(choice), HanChoices.name(choice))))));
+        return new HanRules(sections);
     }
 
-    private static String section(Collective collective, Steps<Steps<String>> owners) {
+    public static String write(HanRules rules) {
+        Map<Collective, List<HanRules.Level>> levels = new TreeMap<>();
+        rules.sections()
+                .keySet()
+                .forEach(section -> levels.computeIfAbsent(section.collective(), _ -> new ArrayList<>())
+                        .add(section.level()));
         StringBuilder out =
-                new StringBuilder(collective + "\n1 # levels\n" + GLOBAL_COMMUNICATOR + " # the whole communicator\n");
-        out.append(owners.steps().size()).append(" # blocks\n");
-        for (Steps.Step<Steps<String>> block : owners.steps()) {
+                new StringBuilder("# coll/han rules, written by colltune.\n" + levels.size() + " # collectives\n");
+        levels.forEach((collective, own) -> {
+            out.append(collective).append('\n').append(own.size()).append(" # levels\n");
+            own.forEach(level -> level(out, level, rules.blocks(collective, level)));
+        });
+        return out.toString();
+    }
+
+    /** A file has no way to be silent about a range, so there it names the usual component. The first block must be for one rank. */
+    private static void level(StringBuilder out, HanRules.Level level, Steps<Steps<HanRules.Entry>> given) {
+        List<Steps.Step<Steps<HanRules.Entry>>> blocks = given.with(0, 1, given.at(1))
+                .map(block -> block.map(
+                        entry -> entry.equals(HanRules.Entry.NONE) ? HanRules.Entry.of(level.usual()) : entry))
+                .steps();
+        // 4.1 knows the levels only by number.
+        out.append(List.of(HanRules.Level.values()).indexOf(level))
+                .append(" # ")
+                .append(level)
+                .append('\n');
+        out.append(blocks.size()).append(" # blocks\n");
+        for (Steps.Step<Steps<HanRules.Entry>> block : blocks) {
             out.append(Math.max(1, block.from())).append(" # from this many ranks\n");
             out.append(block.value().steps().size()).append(" # rules\n");
-            block.value().steps().forEach(rule -> out.append("  " + rule.from() + " " + rule.value() + "\n"));
+            for (Steps.Step<HanRules.Entry> rule : block.value().steps()) {
+                HanRules.Entry entry = rule.value();
+                out.append("  " + rule.from() + " " + entry.component()
+                        + (entry.algorithm().isEmpty() ? "" : " @" + entry.algorithm()) + "\n");
+            }
         }
-        return out.toString();
     }
 }

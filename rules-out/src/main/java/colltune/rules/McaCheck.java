@@ -12,7 +12,6 @@ import colltune.algorithms.Safety;
 import colltune.algorithms.Version;
 import colltune.rules.McaFile.Setting;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -25,7 +24,7 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Judges whether a parameter file's collective settings will take effect, and checks the rules file that it names. */
+/** Judges whether a parameter file's collective settings will take effect, and checks the rules files that it names. */
 public final class McaCheck {
     private static final Pattern FORCED_PARAMETER =
             Pattern.compile("coll_tuned_(\\w+)_algorithm_(segmentsize|tree_fanout|chain_fanout|max_requests)");
@@ -56,6 +55,7 @@ public final class McaCheck {
         Arrays.stream(Collective.values()).forEach(check::forced);
         check.idleParameters();
         check.owner();
+        check.findings.addAll(HanMcaCheck.check(file, target));
         return check.findings.stream()
                 .sorted(Comparator.comparingInt(Finding::line))
                 .toList();
@@ -82,22 +82,10 @@ public final class McaCheck {
         }
         Setting setting = rules.get();
         needsDynamicRules(setting);
-        if (setting.value().contains("\0") || !Files.isRegularFile(Path.of(setting.value()))) {
-            findings.add(Finding.error(
-                    setting.line(),
-                    "the rules file " + setting.value().strip()
-                            + " does not exist; Open MPI goes on without it and says nothing"));
-            return;
-        }
-        Path path = Path.of(setting.value());
-        if (!path.isAbsolute()) {
-            findings.add(Finding.warning(
-                    setting.line(),
-                    "the path is relative to each job's working folder; ranks that find different files hang"));
-        }
-        for (Finding inner : RulesCheck.check(RulesFile.read(path, target), target, assumed)) {
-            findings.add(
-                    new Finding(inner.severity(), setting.line(), path + ":" + inner.line() + ": " + inner.message()));
+        Optional<Path> path = NamedFile.find(setting, "rules file", findings);
+        if (path.isPresent()) {
+            findings.addAll(
+                    NamedFile.quote(setting, RulesCheck.check(RulesFile.read(path.get(), target), target, assumed)));
         }
     }
 
@@ -136,7 +124,7 @@ public final class McaCheck {
         }
         needsDynamicRules(setting);
         String name = collective + " " + algorithm.get().name();
-        int segsize = number(Parameter.SEGSIZE.variable(collective), 0);
+        int segsize = file.number(Parameter.SEGSIZE.variable(collective), 0);
         Safety.ofAlgorithm(target, collective, algorithm.get().forced().with(Parameter.SEGSIZE, segsize), assumed)
                 .forEach(reason -> findings.add(Finding.error(line, reason)));
         if (!algorithm.get().runsOn(3)) {
@@ -198,8 +186,8 @@ public final class McaCheck {
             findings.add(Finding.error(
                     file.get("coll").orElseThrow().line(), "coll leaves out tuned, so its settings do nothing"));
         }
-        int han = number("coll_han_priority", target.hanPriority());
-        int tuned = number("coll_tuned_priority", Mca.TUNED_PRIORITY);
+        int han = file.number("coll_han_priority", target.hanPriority());
+        int tuned = file.number("coll_tuned_priority", Mca.TUNED_PRIORITY);
         Optional<Setting> cause = file.get("coll_han_priority").or(() -> file.get("coll_tuned_priority"));
         boolean handsOver = file.get(Mca.HAN_RULES_FILE).isPresent()
                 || file.get(Mca.hanModule(Collective.ALLREDUCE)).isPresent();
@@ -214,17 +202,5 @@ public final class McaCheck {
                             "han (priority " + han + ") outranks tuned (" + tuned
                                     + "): on several nodes with more than one rank on any, tuned's rules for the collectives that han takes, Allreduce among them, do nothing"));
         }
-        file.get(Mca.HAN_RULES_FILE)
-                .filter(setting -> setting.value().contains("\0") || !Files.isRegularFile(Path.of(setting.value())))
-                .ifPresent(setting -> findings.add(Finding.error(
-                        setting.line(), "the han rules file " + setting.value().strip() + " does not exist")));
-    }
-
-    private int number(String name, int absent) {
-        return file.get(name)
-                .map(setting -> setting.value().strip())
-                .filter(value -> value.matches("-?\\d{1,9}"))
-                .map(Integer::parseInt)
-                .orElse(absent);
     }
 }

@@ -111,6 +111,15 @@ public record McaFile(boolean strict, List<Setting> settings, List<Finding> find
                 .findFirst();
     }
 
+    /** A setting's value, if it has one that is a number. */
+    int number(String name, int absent) {
+        return get(name)
+                .map(setting -> setting.value().strip())
+                .filter(value -> value.matches("-?\\d{1,9}"))
+                .map(Integer::parseInt)
+                .orElse(absent);
+    }
+
     public McaSet set() {
         Map<String, String> values = new LinkedHashMap<>();
         settings.forEach(setting -> values.put(setting.name(), setting.value()));

@@ -3,20 +3,15 @@ package colltune.rules;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
-import colltune.algorithms.Datatype;
-import colltune.algorithms.Mca;
 import colltune.algorithms.Parameter;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
 import colltune.rules.RulesFile.Format;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Random;
-import java.util.Set;
 import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -98,37 +93,5 @@ class ConversionTest {
     void bruckKeepsItsRadixOnTheWayToSix() {
         RulesFile moved = Conversion.retarget(RulesFile.parse("1 0 1 4 1 0 2 0 0", FIVE), FIVE, SIX);
         assertThat(moved.table().block(Collective.ALLGATHER, 4).at(0).fanout()).isEqualTo(2);
-    }
-
-    @Test
-    void aDeploymentCarriesJustWhatWasMeasured() {
-        RuleTable table = RuleTable.EMPTY
-                .with(Collective.BCAST, 8, 9, RuleTable.FENCE.with(64, 129, new Choice(7, 0, 0, 0, 8)))
-                .with(Collective.ALLTOALL, 8, 9, RuleTable.FENCE.with(64, 129, new Choice(4, 0, 0, 2, 0)));
-        Deployment deployment = new Deployment(table, FIVE, Set.of(8), McaSet.EMPTY);
-        assertThat(deployment.parameters(Path.of("/site")).values())
-                .containsOnlyKeys(
-                        Mca.USE_RULES,
-                        Mca.RULES_FILE,
-                        Mca.USE_HAN_RULES,
-                        Mca.HAN_RULES_FILE,
-                        "coll_tuned_bcast_algorithm_knomial_radix")
-                .containsEntry("coll_tuned_bcast_algorithm_knomial_radix", "8");
-        assertThat(deployment.ruleFiles().get(Deployment.RULES))
-                .startsWith("rule-file-version-2\n")
-                .contains("64 4 0 0 2");
-        String han = deployment.ruleFiles().get(Deployment.HAN_RULES);
-        assertThat(Stream.of("8 64", "8 128", "8 63", "8 129", "7 64", "9 64")
-                        .map(point -> point.split(" ", -1))
-                        .map(point -> HanFile.handsToTuned(
-                                han,
-                                new Call(
-                                        FIVE,
-                                        Collective.BCAST,
-                                        Integer.parseInt(point[0]),
-                                        Long.parseLong(point[1]),
-                                        Datatype.CHAR,
-                                        true))))
-                .containsExactly(true, true, false, false, false, false);
     }
 }

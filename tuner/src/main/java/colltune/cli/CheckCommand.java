@@ -13,6 +13,7 @@ import colltune.report.Table;
 import colltune.report.TerminalProgress;
 import colltune.rules.Deployment;
 import colltune.rules.Finding;
+import colltune.rules.HanFile;
 import colltune.rules.McaCheck;
 import colltune.rules.McaFile;
 import colltune.rules.McaSet;
@@ -43,7 +44,9 @@ final class CheckCommand extends Subcommand {
     /** A broken file can have a finding on every line, and the first ones are the cause. */
     private static final int MAX_FINDINGS = 200;
 
-    @Parameters(paramLabel = "FILE", description = "Classic or JSON rules, MCA parameters, or the folder of a set.")
+    @Parameters(
+            paramLabel = "FILE",
+            description = "Classic or JSON rules, han rules, MCA parameters, or the folder of a set.")
     Path file = Path.of("");
 
     @Option(
@@ -104,10 +107,16 @@ final class CheckCommand extends Subcommand {
         Optional<McaFile> parameters = McaFile.recognises(text)
                 ? Optional.of(McaFile.parse(text, version.atLeast(5, 0) && !McaFile.isInstalled(file)))
                 : Optional.empty();
+        boolean han = parameters.isEmpty() && HanFile.recognises(text);
+        if (han && live) {
+            throw Failure.usage(file + " holds han rules. With --live, give the MCA parameter file that names it");
+        }
         List<Finding> findings = new ArrayList<>(
                 parameters.isPresent()
                         ? McaCheck.check(parameters.get(), version, Set.copyOf(assumed))
-                        : RulesCheck.check(RulesFile.parse(text, version), version, Set.copyOf(assumed)));
+                        : han
+                                ? HanFile.parse(text, version).findings()
+                                : RulesCheck.check(RulesFile.parse(text, version), version, Set.copyOf(assumed)));
         LiveCheck.Result launched = new LiveCheck.Result(List.of(), List.of(), List.of());
         if (live && Finding.anyError(findings)) {
             console.err().println("Not launching: mend the errors first.");

@@ -17,6 +17,7 @@ import colltune.rules.McaSet;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -76,14 +77,16 @@ final class ExplainCommand extends Subcommand {
     }
 
     private static String text(Call call, Explanation explanation) {
-        Table table = new Table().add("component", explanation.component());
-        if (explanation.component().equals("tuned")) {
+        Table table = new Table()
+                .add(
+                        "component",
+                        explanation.component() + (explanation.route().isEmpty() ? "" : ": " + explanation.route()));
+        if (explanation.algorithmId() != 0) {
             table.add(
                     "algorithm",
-                    explanation.algorithmId() == 0
-                            ? "not known"
-                            : explanation.algorithm() + " (" + explanation.algorithmId() + ") "
-                                    + explanation.parameters());
+                    explanation.algorithm() + " (" + explanation.algorithmId() + ") " + explanation.parameters());
+        } else if (!explanation.algorithm().equals(explanation.component())) {
+            table.add("algorithm", explanation.algorithm());
         }
         table.add("chosen by", explanation.source());
         explanation.fallbacks().forEach(fallback -> table.add("falls back", fallback));
@@ -97,6 +100,25 @@ final class ExplainCommand extends Subcommand {
         }
         return call.collective() + " of " + Sizes.format(call.bytes()) + " (" + call.count() + " x " + call.type()
                 + ") on " + call.ranks() + " ranks, Open MPI " + explanation.openMpi() + "\n" + table
+                + steps(explanation.steps())
                 + explanation.notes().stream().map(note -> note + "\n").collect(joining());
+    }
+
+    private static String steps(List<Explanation.Step> steps) {
+        if (steps.isEmpty()) {
+            return "";
+        }
+        Table table = new Table().add("step", "level", "ranks", "size", "runs", "chosen by");
+        for (Explanation.Step step : steps) {
+            table.add(
+                    step.collective(),
+                    step.level(),
+                    step.ranks(),
+                    (step.times() > 1 ? step.times() + " x " : "") + Sizes.format(step.bytes()),
+                    step.component() + " " + step.algorithm()
+                            + (step.fallback().isEmpty() ? "" : ", falls back to " + step.fallback()),
+                    step.source());
+        }
+        return "\n" + table;
     }
 }

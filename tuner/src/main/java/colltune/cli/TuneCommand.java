@@ -73,7 +73,7 @@ final class TuneCommand extends Subcommand {
         try (RunFolder folder = RunFolder.open(out, resume)) {
             TuneOptions.announce(console, machine, settings, "out", folder.path());
             try (TerminalProgress progress = console.progress(settings.budget())) {
-                summary = new Session(machine, settings, folder, tune.seed, progress)
+                summary = new Session(machine, settings, folder, _ -> false, tune.seed, progress)
                         .tune(folder, settings.budget())
                         .summary();
             }

@@ -6,9 +6,9 @@ import colltune.algorithms.Steps;
 import colltune.model.Candidate;
 import colltune.model.Conditions;
 import colltune.model.Journal;
+import colltune.model.Phase;
 import colltune.model.Point;
 import colltune.model.Series;
-import colltune.model.Shape;
 import colltune.model.Style;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
@@ -38,15 +38,13 @@ public final class Assessment implements Experiment {
      * Picks the sizes and choices to time.
      *
      * @param sets the tables that serve a series, the top-level one first
-     * @param inner loads the rules of the collectives that these call
+     * @param inner loads the rules that the choices of this phase obey
      */
-    public Assessment(
-            Conditions conditions, List<Collective> collectives, Function<Series, List<RuleTable>> sets, McaSet inner) {
+    public Assessment(Conditions conditions, Phase phase, Function<Series, List<RuleTable>> sets, McaSet inner) {
         this.conditions = conditions;
         this.inner = inner;
-        for (Collective collective : collectives) {
-            for (Shape shape : conditions.shapes()) {
-                Series series = new Series(collective, shape);
+        for (Collective collective : phase.collectives()) {
+            for (Series series : conditions.series(collective, phase.underHan())) {
                 List<Steps<Choice>> tables = sets.apply(series).stream()
                         .map(table -> table.bySize(conditions.call(series, 0)))
                         .toList();
@@ -121,8 +119,7 @@ public final class Assessment implements Experiment {
         return wanted.keySet().stream()
                 .map(Point::series)
                 .distinct()
-                .flatMap(series ->
-                        Profile.of(journal, cache, series, conditions.platform().version(), conditions.han()).stream())
+                .flatMap(series -> Profile.of(journal, cache, series, conditions.platform(), conditions.han()).stream())
                 .toList();
     }
 }

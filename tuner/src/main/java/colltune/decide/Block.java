@@ -30,7 +30,9 @@ public final class Block {
                 .series()
                 .collective()
                 .looksUpSize(policy.platform().version());
-        choices = sizes.isEmpty() ? RuleTable.FENCE : bySize ? place() : Steps.of(labels.getFirst());
+        choices = sizes.isEmpty()
+                ? RuleTable.FENCE
+                : policy.shared().within(layouts.getFirst().call(0), bySize ? place() : Steps.of(labels.getFirst()));
     }
 
     public Steps<Choice> choices() {

@@ -4,11 +4,10 @@ import colltune.algorithms.Algorithm;
 import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
-import colltune.algorithms.Datatype;
+import colltune.algorithms.Collective;
 import colltune.algorithms.Fallback;
 import colltune.algorithms.Parameter;
 import colltune.model.Platform;
-import colltune.model.Series;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -19,29 +18,33 @@ public final class Candidates {
 
     private Candidates() {}
 
-    public static List<Choice> starting(Platform platform, Series series) {
+    public static List<Choice> starting(Platform platform, Call call) {
+        Collective collective = call.collective();
         List<Choice> choices = new ArrayList<>();
-        for (Algorithm algorithm : platform.algorithms(series.collective())) {
-            if (algorithm.runsOn(series.shape().ranks())) {
-                Choice plain = platform.forced(series.collective(), algorithm);
-                Call huge = series.call(platform.version(), 1L << 40, Datatype.INT);
+        for (Algorithm algorithm : platform.candidates(call)) {
+            Choice plain = platform.forced(collective, algorithm);
+            if (algorithm.parameters().contains(Parameter.HAN_SEGSIZE)) {
+                choices.add(plain);
+                choices.addAll(neighbours(platform, call, plain));
+            } else if (algorithm.runsOn(call.ranks())) {
                 // Segmented ring without a segment size is just ring.
-                boolean needsSegments = !Fallback.chain(huge, plain).isEmpty();
+                boolean needsSegments =
+                        !Fallback.chain(call.withBytes(1L << 40), plain).isEmpty();
                 List<Integer> segments = !algorithm.parameters().contains(Parameter.SEGSIZE)
                         ? List.of(0)
                         : needsSegments ? List.of(16 * KIB, 64 * KIB, 256 * KIB) : List.of(0, 64 * KIB);
                 segments.forEach(segment -> choices.add(plain.with(Parameter.SEGSIZE, segment)));
             }
         }
-        choices.removeIf(choice -> platform.fault(series.collective(), choice).isPresent());
+        choices.removeIf(choice -> platform.fault(collective, choice).isPresent());
         return choices;
     }
 
     /** The choices one rung away in one parameter. */
-    static List<Choice> neighbours(Series series, Choice choice) {
+    static List<Choice> neighbours(Platform platform, Call call, Choice choice) {
         List<Choice> neighbours = new ArrayList<>();
-        for (Parameter parameter : Catalog.parameters(series.collective(), choice)) {
-            List<Integer> ladder = ladder(parameter, series.shape().ranks());
+        for (Parameter parameter : Catalog.parameters(call.collective(), choice)) {
+            List<Integer> ladder = ladder(platform, parameter, call.ranks());
             int rung = ladder.indexOf(parameter.of(choice));
             for (int other : new int[] {rung - 1, rung + 1}) {
                 if (other >= 0 && other < ladder.size()) {
@@ -53,9 +56,12 @@ public final class Candidates {
     }
 
     /** 0 stands for no limit, so it is the top rung. */
-    private static List<Integer> ladder(Parameter parameter, int ranks) {
+    private static List<Integer> ladder(Platform platform, Parameter parameter, int ranks) {
         return switch (parameter) {
             case SEGSIZE -> List.of(KIB, 4 * KIB, 16 * KIB, 64 * KIB, 256 * KIB, 1024 * KIB, 0);
+            case HAN_SEGSIZE -> List.of(4 * KIB, 8 * KIB, 16 * KIB, 64 * KIB, 256 * KIB, 1024 * KIB);
+            case HAN_UP_MODULE, HAN_LOW_MODULE ->
+                platform.han().modules().contains(parameter) ? List.of(0, 1) : List.of();
             case FANOUT, RADIX ->
                 Stream.of(2, 4, 8, 16, 32)
                         .filter(width -> width == 4 || (ranks > 3 && width < 2 * ranks - 2))

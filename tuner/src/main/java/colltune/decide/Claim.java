@@ -34,12 +34,10 @@ public record Claim(Series series, Steps.Step<Choice> rule, List<Station> statio
     /** The claims of a table's rules in these shapes. Each is tested at its ends and at random sizes between them. */
     public static List<Claim> of(Conditions conditions, Deployment set, List<Shape> shapes, Random random) {
         List<Claim> claims = new ArrayList<>();
-        for (Collective collective : set.table().collectives().keySet()) {
+        for (Collective collective : set.table().steered()) {
             for (Shape shape : shapes) {
                 Series series = new Series(collective, shape);
-                if (conditions.han().owns(series) && !set.hanRanks().contains(shape.ranks())) {
-                    continue;
-                }
+
                 for (Steps.Step<Choice> rule :
                         set.table().bySize(conditions.call(series, 0)).steps()) {
                     List<Station> stations = rule.value().isDefault()

@@ -67,9 +67,7 @@ public final class Contest implements Experiment {
     }
 
     private Choice choice(Entrant entrant, Point point) {
-        boolean reached = !conditions.han().owns(point.series())
-                || entrant.set().hanRanks().contains(point.series().shape().ranks());
-        return reached ? entrant.set().table().lookup(conditions.call(point.series(), point.bytes())) : Choice.DEFAULT;
+        return entrant.set().table().lookup(conditions.call(point.series(), point.bytes()));
     }
 
     /** The points at which a set differs from the default. At the others it needs no timing. */

@@ -83,7 +83,6 @@ public final class Gaps {
 
     /** Whether all hosts have as many ranks. Only han cares. */
     private static boolean isEven(Conditions conditions, Shape shape) {
-        return !conditions.han().serves(shape)
-                || shape.ranks() % conditions.perHost().applyAsInt(shape) == 0;
+        return !conditions.han().serves(shape) || conditions.han().even().test(shape);
     }
 }

@@ -23,13 +23,21 @@ public final class IndirectEffects implements Experiment {
 
     /** {@code loading} loads the whole set, with the added rules. */
     public IndirectEffects(
-            Conditions conditions, McaSet base, McaSet loading, RuleTable added, List<Shape> shapes, long seed) {
-        String purpose = "indirect-" + Integer.toHexString(Objects.hash(added.toString(), shapes.toString()));
+            Conditions conditions,
+            McaSet base,
+            McaSet loading,
+            RuleTable whole,
+            RuleTable added,
+            List<Shape> shapes,
+            long seed) {
+        String purpose =
+                "indirect-" + Integer.toHexString(Objects.hash(whole.toString(), added.toString(), shapes.toString()));
         Random random = new Random(seed + purpose.hashCode());
         this.conditions = conditions;
         this.added = added;
         checks = shapes.stream()
-                .flatMap(shape -> IndirectEffectCheck.of(conditions, shape, added, random).stream())
+                .flatMap(shape -> IndirectEffectCheck.of(conditions, shape, whole, added, random).stream())
+                .map(check -> check.within(conditions, added))
                 .toList();
         comparison = new PairedComparison(purpose, conditions, base, loading);
     }

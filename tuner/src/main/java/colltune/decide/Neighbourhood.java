@@ -2,10 +2,8 @@ package colltune.decide;
 
 import static java.util.Objects.requireNonNull;
 
-import colltune.algorithms.BuiltInTable;
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
-import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Fallback;
 import colltune.model.Conditions;
@@ -71,7 +69,7 @@ final class Neighbourhood {
 
         /** The sizes at which the default is known to change its algorithm. */
         List<Long> switches() {
-            return conditions.han().owns(series) ? List.of() : BuiltInTable.switches(conditions.call(series, 0));
+            return conditions.platform().switches(conditions.call(series, 0));
         }
 
         /** The logarithm of a choice's time over the default's, with some doubt added. Nothing if a rule may not name the choice. */
@@ -83,11 +81,10 @@ final class Neighbourhood {
                     || nearest.stream().anyMatch(profile -> profile.losesInAStyle(size, choice))) {
                 return OptionalDouble.empty();
             }
-            Optional<Choice> builtIn = conditions.han().owns(series) ? Optional.empty() : BuiltInTable.effective(call);
+            Optional<Choice> builtIn = conditions.platform().usual(call);
             Optional<CostModel> ours = model(forChoices, choice, size);
-            Optional<CostModel> theirs = builtIn.isPresent()
-                    ? model(forChoices, builtIn.get(), size)
-                    : model(forDefault, Choice.DEFAULT, size);
+            Optional<CostModel> theirs = builtIn.flatMap(usual -> model(forChoices, usual, size))
+                    .or(() -> model(forDefault, Choice.DEFAULT, size));
             if (ours.isEmpty()
                     || theirs.isEmpty()
                     || nearest.stream()
@@ -115,10 +112,10 @@ final class Neighbourhood {
     /** What the default runs is alike in series that agree in this. The built-in tables change at each power of two. */
     private List<Object> defaultKind(Series series) {
         int ranks = series.shape().ranks();
-        boolean han = conditions.han().owns(series)
-                && (!series.collective().has(Collective.Trait.HAN_NEEDS_EVEN_HOSTS)
-                        || ranks % conditions.perHost().applyAsInt(series.shape()) == 0);
-        return List.of(han, han ? 0 : Integer.highestOneBit(ranks));
+        boolean han = conditions.han().owns(series);
+        return List.of(
+                han ? 0 : Integer.highestOneBit(ranks),
+                conditions.platform().site().bySize(conditions.call(series, 0)));
     }
 
     /** The same bytes are fewer elements of a wider type. */

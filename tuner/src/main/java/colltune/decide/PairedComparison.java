@@ -31,6 +31,7 @@ public final class PairedComparison {
     private final String purpose;
     private final Conditions conditions;
     private final McaSet base;
+    private final McaSet incumbent;
     private final McaSet challenger;
     private final Candidate candidate;
     private final EvidenceCache cache;
@@ -42,13 +43,14 @@ public final class PairedComparison {
      * @param base the parameters of every launch, under which the default runs
      */
     public PairedComparison(String purpose, Conditions conditions, McaSet base, McaSet challenger) {
-        this(purpose, conditions, base, challenger, Candidate.LOADED, new EvidenceCache(purpose));
+        this(purpose, conditions, base, McaSet.EMPTY, challenger, Candidate.LOADED, new EvidenceCache(purpose));
     }
 
     private PairedComparison(
             String purpose,
             Conditions conditions,
             McaSet base,
+            McaSet incumbent,
             McaSet challenger,
             Candidate candidate,
             EvidenceCache cache) {
@@ -56,13 +58,19 @@ public final class PairedComparison {
         this.candidate = candidate;
         this.conditions = conditions;
         this.base = base;
+        this.incumbent = incumbent;
         this.challenger = challenger;
         this.cache = cache;
     }
 
     /** The same launches, for a choice that is forced on top of the set. It always shares them with the default. */
     PairedComparison forcing(Choice choice) {
-        return new PairedComparison(purpose, conditions, base, challenger, Candidate.of(choice), cache);
+        return new PairedComparison(purpose, conditions, base, incumbent, challenger, Candidate.of(choice), cache);
+    }
+
+    /** With these parameters on the default's side. */
+    public PairedComparison against(McaSet parameters) {
+        return new PairedComparison(purpose, conditions, base, parameters, challenger, candidate, cache);
     }
 
     /** Each point once more, unless it has had all its attempts. */
@@ -82,8 +90,8 @@ public final class PairedComparison {
             if (sharesLaunch(both.shape())) {
                 requests.add(both);
             } else {
-                List<Request> turns = List.of(
-                        alone(both, McaSet.EMPTY, Candidate.DEFAULT), alone(both, challenger, Candidate.LOADED));
+                List<Request> turns =
+                        List.of(alone(both, incumbent, Candidate.DEFAULT), alone(both, challenger, Candidate.LOADED));
                 requests.addAll(
                         launches(journal, both.timings().getFirst().point()) % 2 == 0 ? turns : turns.reversed());
             }
@@ -103,6 +111,10 @@ public final class PairedComparison {
     }
 
     private boolean sharesLaunch(Shape shape) {
+        return !candidate.equals(Candidate.LOADED) || (incumbent.isEmpty() && onlyLoadsTunedRules(shape));
+    }
+
+    private boolean onlyLoadsTunedRules(Shape shape) {
         return challenger.values().keySet().stream()
                         .allMatch(name -> name.startsWith("coll_tuned_")
                                 || name.equals(McaSet.WATCHED_FILES)
@@ -112,7 +124,8 @@ public final class PairedComparison {
                 && !challenger.get(Mca.USE_RULES).isEmpty()
                 // A base that does not set this may have rules of its own, which a communicator without rules would
                 // lack.
-                && !base.get(Mca.USE_RULES).isEmpty();
+                && !base.get(Mca.USE_RULES).isEmpty()
+                && conditions.platform().site().isEmpty();
     }
 
     private boolean canGoOn(Journal journal, Point point) {

@@ -1,14 +1,18 @@
 package colltune.decide;
 
+import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
-import colltune.model.Series;
+import colltune.algorithms.Steps;
 import colltune.stats.Estimate;
 import colltune.stats.Thresholds;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeSet;
 
@@ -24,11 +28,13 @@ final class Partition {
     private final List<Long> sizes;
     private final List<Choice> choices = new ArrayList<>(List.of(Choice.DEFAULT));
     private final CheapestPath path;
+    private final Steps<Double> credit;
+    private final Map<Choice, Steps<Boolean>> open = new HashMap<>();
 
     /** A size that only some layouts have is judged in the others by its neighbours. */
     Partition(List<Profile> layouts, Policy policy) {
         this.layouts = layouts;
-        Series series = layouts.getFirst().series();
+        Call call = layouts.getFirst().call(0);
         layouts.forEach(layout -> measured.addAll(layout.sizes()));
         layouts.forEach(layout -> measured.addAll(layout.sizesLostInAStyle()));
         measured.removeIf(size -> layouts.stream()
@@ -39,9 +45,11 @@ final class Partition {
                 .flatMap(layout -> layout.choices().stream())
                 .distinct()
                 .sorted()
-                .filter(choice -> policy.allows(series, choice))
+                .filter(choice -> policy.allows(call, choice))
                 .forEach(choices::add);
-        path = solve(series.collective().looksUpSize(policy.platform().version()));
+        credit = policy.shared().credit(call);
+        choices.forEach(choice -> open.put(choice, policy.shared().open(call, choice)));
+        path = solve(call.collective().looksUpSize(policy.platform().version()));
     }
 
     List<Long> sizes() {
@@ -98,6 +106,9 @@ final class Partition {
         if (choice.isDefault()) {
             return 0;
         }
+        if (!Objects.requireNonNull(open.get(choice)).at(size)) {
+            return CheapestPath.FORBIDDEN;
+        }
         double sum = 0;
         boolean differs = false;
         for (Profile layout : layouts) {
@@ -113,7 +124,8 @@ final class Partition {
                         ? 0
                         : Thresholds.ASSUMPTION_SURCHARGE;
         return differs
-                ? (sum / layouts.size() + Thresholds.LEAST_GAIN + surcharge) * Profile.weight(measured, size)
+                ? (sum / layouts.size() + Thresholds.LEAST_GAIN + surcharge - credit.at(size))
+                        * Profile.weight(measured, size)
                 : CheapestPath.FORBIDDEN;
     }
 }

@@ -11,7 +11,7 @@ import colltune.algorithms.Parameter;
 import colltune.model.Candidate;
 import colltune.model.Journal;
 import colltune.model.Platform;
-import colltune.model.Series;
+import colltune.model.SharedBlocks;
 import colltune.stats.Estimate;
 import colltune.stats.Thresholds;
 import colltune.stats.Verdict;
@@ -25,18 +25,30 @@ import java.util.Set;
  *
  * @param processWide the one value that each process-wide parameter must have; without an entry, any is allowed
  */
-public record Policy(Platform platform, Journal journal, Set<Assumption> assumed, Map<Parameter, Integer> processWide) {
+public record Policy(
+        Platform platform,
+        Journal journal,
+        Set<Assumption> assumed,
+        SharedBlocks shared,
+        Map<Parameter, Integer> processWide) {
+    public Policy(Platform platform, Journal journal, Set<Assumption> assumed, SharedBlocks shared) {
+        this(platform, journal, assumed, shared, Map.of());
+    }
 
-    public Policy(Platform platform, Journal journal, Set<Assumption> assumed) {
-        this(platform, journal, assumed, Map.of());
+    Policy with(Map<Parameter, Integer> values) {
+        return new Policy(platform, journal, assumed, shared, values);
+    }
+
+    /** For a set that serves only jobs with so many ranks on a host. */
+    Policy forLayout(int ppn) {
+        return new Policy(platform, journal, assumed, shared.forLayout(ppn), processWide);
     }
 
     /** Whether a choice is safe, and can be deployed just as it was measured. */
-    public boolean allows(Series series, Choice choice) {
-        Collective collective = series.collective();
-        return platform.algorithms(collective).stream()
-                        .anyMatch(known -> known.id() == choice.algorithm()
-                                && known.runsOn(series.shape().ranks()))
+    public boolean allows(Call call, Choice choice) {
+        Collective collective = call.collective();
+        return platform.candidates(call).stream()
+                        .anyMatch(known -> known.id() == choice.algorithm() && known.runsOn(call.ranks()))
                 && assumed.containsAll(Catalog.needsInRange(collective, choice))
                 && !journal.bars(collective, choice)
                 && platform.fault(collective, choice).isEmpty()

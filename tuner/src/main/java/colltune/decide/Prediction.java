@@ -8,6 +8,7 @@ import colltune.model.Conditions;
 import colltune.model.Grid;
 import colltune.model.Series;
 import colltune.model.Shape;
+import colltune.model.SharedBlocks;
 import colltune.rules.RuleTable;
 import colltune.stats.Thresholds;
 import java.util.EnumMap;
@@ -15,10 +16,12 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.IntFunction;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -33,7 +36,9 @@ public final class Prediction {
     private record Guess(Steps<Choice> choices, Map<Long, Double> gains) {}
 
     private final Conditions conditions;
+    private final boolean underHan;
     private final Fit fit;
+    private final SharedBlocks shared;
     private final RuleTable fitted;
     private final IntFunction<List<Shape>> layouts;
     private final Neighbourhood neighbourhood;
@@ -47,17 +52,20 @@ public final class Prediction {
      */
     public Prediction(
             Conditions conditions,
+            boolean underHan,
             Fit fit,
             Policy policy,
             RuleTable fitted,
             List<Gaps.Stretch> stretches,
             IntFunction<List<Shape>> layouts) {
         this.conditions = conditions;
+        this.underHan = underHan;
+        this.shared = policy.shared();
         this.fit = fit;
         this.fitted = fitted;
         this.layouts = layouts;
         neighbourhood = new Neighbourhood(conditions);
-        for (Collective collective : fitted.collectives().keySet()) {
+        for (Collective collective : fitted.steered()) {
             for (Gaps.Stretch stretch : stretches) {
                 guesses.computeIfAbsent(collective, _ -> new LinkedHashMap<>())
                         .put(stretch, guess(collective, stretch, policy));
@@ -66,7 +74,16 @@ public final class Prediction {
     }
 
     private Call call(Collective collective, int ranks) {
-        return conditions.call(new Series(collective, layouts.apply(ranks).getLast()), 0);
+        return conditions
+                .call(new Series(collective, layouts.apply(ranks).getLast()), 0)
+                .underHan(underHan);
+    }
+
+    /** The layouts of a count in which these rules get the collective. */
+    private List<Shape> layouts(Collective collective, int ranks) {
+        return layouts.apply(ranks).stream()
+                .filter(shape -> conditions.han().owns(new Series(collective, shape)) == underHan)
+                .toList();
     }
 
     /** Its ends, and a count of the other parity. */
@@ -80,7 +97,7 @@ public final class Prediction {
 
     private Guess guess(Collective collective, Gaps.Stretch stretch, Policy policy) {
         List<Series> served = samples(stretch).stream()
-                .flatMap(ranks -> layouts.apply(ranks).stream())
+                .flatMap(ranks -> layouts(collective, ranks).stream())
                 .map(shape -> new Series(collective, shape))
                 .toList();
         List<Steps.Step<Choice>> nextDoor = Stream.of(stretch.below(), stretch.above())
@@ -92,19 +109,27 @@ public final class Prediction {
                         nextDoor.stream()
                                 .map(Steps.Step::value)
                                 .distinct()
-                                .filter(choice -> served.stream().allMatch(series -> policy.allows(series, choice))))
+                                .filter(choice -> served.stream()
+                                        .allMatch(series -> policy.allows(conditions.call(series, 0), choice))))
                 .toList();
-        if (choices.size() == 1) {
+        if (choices.size() == 1 || served.isEmpty()) {
             return new Guess(RuleTable.FENCE, Map.of());
         }
         List<Neighbourhood.Outlook> outlooks = served.stream()
                 .map(series -> neighbourhood.of(series, family(series)))
                 .toList();
         NavigableSet<Long> sizes = sizes(collective, nextDoor, outlooks);
+        Map<Choice, Steps<Boolean>> open = choices.stream()
+                .collect(Collectors.toMap(
+                        choice -> choice,
+                        choice -> shared.open(call(collective, stretch.counts().getFirst()), choice)));
         double[][] costs = sizes.stream()
                 .map(size -> choices.stream()
-                        .mapToDouble(choice ->
-                                choice.isDefault() ? 0 : cost(outlooks, size, choice) * Profile.weight(sizes, size))
+                        .mapToDouble(choice -> choice.isDefault()
+                                ? 0
+                                : !Objects.requireNonNull(open.get(choice)).at(size)
+                                        ? CheapestPath.FORBIDDEN
+                                        : cost(outlooks, size, choice) * Profile.weight(sizes, size))
                         .toArray())
                 .toArray(double[][]::new);
         boolean bySize = collective.looksUpSize(conditions.platform().version());
@@ -128,12 +153,13 @@ public final class Prediction {
 
     /** The same layout at each measured count: the one with as many ranks on a host, or else the most packed or the most spread. */
     private List<Profile> family(Series series) {
-        List<Shape> own = layouts.apply(series.shape().ranks());
+        List<Shape> own = layouts(series.collective(), series.shape().ranks());
         return conditions.shapes().stream()
                 .map(Shape::ranks)
                 .distinct()
                 .sorted()
-                .map(layouts::apply)
+                .map(ranks -> layouts(series.collective(), ranks))
+                .filter(shapes -> !shapes.isEmpty())
                 .map(shapes -> shapes.stream()
                         .filter(shape -> shape.ppn() == series.shape().ppn())
                         .findFirst()
@@ -234,14 +260,19 @@ public final class Prediction {
                 Steps<Choice> choices = chooser.of(collective, stretch, guess);
                 // Some collectives look up the size times the rank count, and a stretch has one block.
                 Steps<Choice> block = samples(stretch).stream()
-                        .map(ranks -> choices.rescale(
-                                size -> call(collective, ranks).withBytes(size).lookupSize()))
+                        .map(ranks -> shared.within(call(collective, ranks), choices)
+                                .rescale(size ->
+                                        call(collective, ranks).withBytes(size).lookupSize()))
                         .reduce((one, other) -> one.zip(other, Prediction::agreed))
                         .orElseThrow();
-                stretch.counts().forEach(ranks -> blocks.set(ranks, ranks + 1L, block));
+                // han looks up the block size itself, and only its rules depend on what tuned's file holds for each
+                // count.
+                stretch.counts()
+                        .forEach(ranks -> blocks.set(
+                                ranks, ranks + 1L, underHan ? shared.within(call(collective, ranks), block) : block));
             });
             table.put(collective, blocks.build());
         });
-        return new RuleTable(table);
+        return RuleTable.of(underHan, table);
     }
 }

@@ -1,14 +1,12 @@
 package colltune.decide;
 
-import colltune.algorithms.BuiltInTable;
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Datatype;
-import colltune.algorithms.Fallback;
-import colltune.algorithms.Version;
 import colltune.model.Candidate;
 import colltune.model.Han;
 import colltune.model.Journal;
+import colltune.model.Platform;
 import colltune.model.Series;
 import colltune.model.Style;
 import colltune.model.Workload;
@@ -34,17 +32,17 @@ public final class Profile {
     private final Series series;
     private final Evidence plain;
     private final Map<Style, Evidence> styles = new EnumMap<>(Style.class);
-    private final Version version;
+    private final Platform platform;
     private final boolean underHan;
     private final Map<Choice, NavigableMap<Long, Estimate>> estimates = new TreeMap<>();
     private final Map<Call, Optional<Choice>> builtIn = new HashMap<>();
     private final Map<Choice, Map<Long, Optional<Estimate>>> usable = new HashMap<>();
     private final Map<Choice, List<NavigableMap<Long, Boolean>>> styleLosses = new HashMap<>();
 
-    private Profile(Series series, Evidence plain, Version version, boolean underHan) {
+    private Profile(Series series, Evidence plain, Platform platform, boolean underHan) {
         this.series = series;
         this.plain = plain;
-        this.version = version;
+        this.platform = platform;
         this.underHan = underHan;
         for (Candidate candidate : plain.candidates()) {
             if (candidate instanceof Candidate.Tuned(Choice choice)) {
@@ -59,9 +57,9 @@ public final class Profile {
     }
 
     /** Nothing if the series has no plain observations. */
-    static Optional<Profile> of(Journal journal, EvidenceCache cache, Series series, Version version, Han han) {
+    static Optional<Profile> of(Journal journal, EvidenceCache cache, Series series, Platform platform, Han han) {
         return cache.of(journal, Workload.plain(series)).map(plain -> {
-            Profile profile = new Profile(series, plain, version, han.owns(series));
+            Profile profile = new Profile(series, plain, platform, han.owns(series));
             for (Style style : EnumSet.complementOf(EnumSet.of(Style.PLAIN))) {
                 cache.of(journal, new Workload(series, style))
                         .ifPresent(evidence -> profile.styles.put(style, evidence));
@@ -118,23 +116,23 @@ public final class Profile {
     }
 
     public Call call(long size) {
-        return series.call(version, size, type());
+        return series.call(platform.version(), size, type()).underHan(underHan);
     }
 
     /** What the default runs for a call, where that is known. */
     public Optional<Choice> builtIn(Call call) {
-        return underHan ? Optional.empty() : builtIn.computeIfAbsent(call, BuiltInTable::effective);
+        return builtIn.computeIfAbsent(call, platform::usual);
     }
 
     /** The sizes at which the default is known to change its algorithm. */
     public List<Long> switches() {
-        return underHan ? List.of() : BuiltInTable.switches(call(0));
+        return platform.switches(call(0));
     }
 
     public boolean isDefaultAt(long size, Choice choice) {
         return choice.isDefault()
                 || builtIn(call(size))
-                        .filter(known -> known.equals(Fallback.effective(call(size), choice)))
+                        .filter(known -> Platform.isSame(call(size), choice, known))
                         .isPresent();
     }
 

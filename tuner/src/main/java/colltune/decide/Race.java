@@ -1,8 +1,9 @@
 package colltune.decide;
 
-import colltune.algorithms.BuiltInTable;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
+import colltune.algorithms.HanChoices;
+import colltune.algorithms.Steps;
 import colltune.model.Candidate;
 import colltune.model.Conditions;
 import colltune.model.Grid;
@@ -40,7 +41,7 @@ final class Race {
     private final NavigableSet<Long> grid;
     private final Search.Tier tier;
     private final Map<Long, Choice> leaders = new HashMap<>();
-    private final Map<Choice, Boolean> allowed = new HashMap<>();
+    private final Map<Choice, Steps<Boolean>> allowed = new HashMap<>();
     private final int launches;
 
     Race(Profile profile, Wishes wishes, NavigableSet<Long> grid, Search.Tier tier) {
@@ -48,7 +49,7 @@ final class Race {
         this.wishes = wishes;
         this.grid = grid;
         this.tier = tier;
-        this.starting = Candidates.starting(tier.policy().platform(), profile.series());
+        this.starting = Candidates.starting(tier.policy().platform(), profile.call(0));
         this.launches = profile.launches();
     }
 
@@ -56,12 +57,10 @@ final class Race {
     static NavigableSet<Long> grid(Series series, Conditions conditions) {
         Grid sizes = conditions.grid();
         NavigableSet<Long> grid = new TreeSet<>(sizes.sizes(series.collective()));
-        if (!conditions.han().owns(series)) {
-            for (long at : BuiltInTable.switches(conditions.call(series, 0))) {
-                LongStream.of(at - sizes.type().bytes(), at)
-                        .filter(size -> size >= sizes.min() && size <= sizes.max())
-                        .forEach(grid::add);
-            }
+        for (long at : conditions.platform().switches(conditions.call(series, 0))) {
+            LongStream.of(at - sizes.type().bytes(), at)
+                    .filter(size -> size >= sizes.min() && size <= sizes.max() && grid.first() > 0)
+                    .forEach(grid::add);
         }
         return grid;
     }
@@ -75,8 +74,13 @@ final class Race {
                 .toList();
         sizes.forEach(size -> wishes.want(Style.PLAIN, size, Choice.DEFAULT, true));
         Set<Integer> timed = new HashSet<>();
-        List<Choice> starting = Candidates.starting(conditions.platform(), series).stream()
-                .filter(choice -> !journal.bars(series.collective(), choice))
+        List<Choice> starting = Candidates.starting(conditions.platform(), conditions.call(series, 0)).stream()
+                .filter(choice -> !journal.bars(series.collective(), choice)
+                        && !(choice.equals(HanChoices.TABLE)
+                                && conditions
+                                        .shared()
+                                        .open(conditions.call(series, 0), choice)
+                                        .equals(Steps.of(false))))
                 .toList();
         for (Choice choice : starting) {
             for (long size : sizes.stream()
@@ -87,7 +91,7 @@ final class Race {
             }
         }
         starting.stream()
-                .filter(choice -> timed.add(choice.algorithm()))
+                .filter(choice -> HanChoices.isNumbered(choice) && timed.add(choice.algorithm()))
                 .forEach(choice -> wishes.want(Style.PLAIN, sizes.get(sizes.size() / 3), choice, true));
     }
 
@@ -154,13 +158,14 @@ final class Race {
         Set<Choice> variations = new TreeSet<>();
         if (launches <= Thresholds.LEAST_LAUNCHES && tier.launches() > Thresholds.LEAST_LAUNCHES) {
             profile.choices(size).stream()
-                    .filter(choice -> allows(choice)
+                    .filter(choice -> allows(size, choice)
                             && !Catalog.parameters(profile.series().collective(), choice)
                                     .isEmpty())
                     .filter(choice -> profile.compare(size, choice, leader)
                             .filter(gap -> gap.value() < CLOSE_BEHIND)
                             .isPresent())
-                    .forEach(choice -> variations.addAll(Candidates.neighbours(profile.series(), choice)));
+                    .forEach(choice -> variations.addAll(
+                            Candidates.neighbours(tier.policy().platform(), profile.call(0), choice)));
         }
         return variations;
     }
@@ -168,7 +173,7 @@ final class Race {
     private Choice leader(long size) {
         return leaders.computeIfAbsent(size, _ -> {
             Choice leader = Choice.DEFAULT;
-            double best = 0;
+            double best = tier.policy().shared().credit(profile.call(0)).at(size);
             for (Choice choice : profile.choices(size)) {
                 double cost = profile.measured(size, choice).orElseThrow().bound(0.5);
                 if (cost < best && mayLead(size, choice)) {
@@ -180,12 +185,18 @@ final class Race {
         });
     }
 
-    private boolean allows(Choice choice) {
-        return allowed.computeIfAbsent(choice, _ -> tier.policy().allows(profile.series(), choice));
+    private boolean allows(long size, Choice choice) {
+        Policy policy = tier.policy();
+        return allowed.computeIfAbsent(
+                        choice,
+                        _ -> policy.allows(profile.call(0), choice)
+                                ? policy.shared().open(profile.call(0), choice)
+                                : Steps.of(false))
+                .at(size);
     }
 
     private boolean mayLead(long size, Choice choice) {
-        return allows(choice)
+        return allows(size, choice)
                 && wishes.isDistinct(size, choice)
                 && !profile.losesInAStyle(size, choice)
                 && profile.plain().curves().failure(size, Candidate.of(choice)).isEmpty();

@@ -9,6 +9,7 @@ import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.model.Conditions;
 import colltune.model.Journal;
+import colltune.model.Phase;
 import colltune.model.Series;
 import colltune.rules.McaSet;
 import colltune.stats.Thresholds;
@@ -39,7 +40,7 @@ public final class Search implements Experiment {
     record Tier(Policy policy, int launches, boolean written) {}
 
     private final Conditions conditions;
-    private final List<Collective> collectives;
+    private final Phase phase;
     private final Set<Assumption> assumed;
     private final McaSet inner;
     private final Map<String, EvidenceCache> caches = new HashMap<>();
@@ -47,10 +48,10 @@ public final class Search implements Experiment {
     /** The rank counts of a collective that asked for nothing, with how many algorithms were barred then. */
     private final Map<List<Series>, Integer> settled = new HashMap<>();
 
-    /** {@code inner} loads the rules of the collectives that these call. */
-    public Search(Conditions conditions, List<Collective> collectives, Set<Assumption> assumed, McaSet inner) {
+    /** {@code inner} loads the rules that the choices of this phase obey. */
+    public Search(Conditions conditions, Phase phase, Set<Assumption> assumed, McaSet inner) {
         this.conditions = conditions;
-        this.collectives = collectives;
+        this.phase = phase;
         this.assumed = assumed;
         this.inner = inner;
     }
@@ -69,9 +70,8 @@ public final class Search implements Experiment {
     public List<Request> next(Journal journal) {
         List<Request.Timing> timings = new ArrayList<>();
         int barred = journal.faults().size();
-        for (Collective collective : collectives) {
-            for (List<Series> layouts : conditions.shapes().stream()
-                    .map(shape -> new Series(collective, shape))
+        for (Collective collective : phase.collectives()) {
+            for (List<Series> layouts : conditions.series(collective, phase.underHan()).stream()
                     .collect(groupingBy(series -> series.shape().ranks(), TreeMap::new, Collectors.toList()))
                     .values()) {
                 List<Request.Timing> own =
@@ -95,19 +95,31 @@ public final class Search implements Experiment {
     }
 
     private List<Tier> tiers(Journal journal, Collective collective) {
-        List<Tier> tiers = new ArrayList<>(List.of(
-                new Tier(new Policy(conditions.platform(), journal, assumed), Thresholds.SEARCH_LAUNCHES, true)));
+        List<Tier> tiers = new ArrayList<>(List.of(new Tier(
+                new Policy(conditions.platform(), journal, assumed, conditions.shared()),
+                Thresholds.SEARCH_LAUNCHES,
+                true)));
         Assumption extra = collective.has(Collective.Trait.REDUCES) ? Assumption.COMMUTATIVE : Assumption.UNIFORM_CALLS;
         Set<Assumption> wider = EnumSet.of(extra);
         wider.addAll(assumed);
         boolean written = extra == Assumption.COMMUTATIVE;
         if (!wider.equals(assumed)) {
             tiers.add(new Tier(
-                    new Policy(conditions.platform(), journal, wider),
+                    new Policy(conditions.platform(), journal, wider, conditions.shared()),
                     written ? OPT_IN_LAUNCHES : MENTION_LAUNCHES,
                     written));
         }
         return tiers;
+    }
+
+    /** That of a layout's own set, if it has a block of tuned's file to itself which the top-level set must share. */
+    private static Optional<Tier> ownTier(Tier top, Profile profile) {
+        Policy own = top.policy().forLayout(profile.series().shape().ppn());
+        return profile.series().shape().ppn() > 0
+                        && top.policy().shared().isShared(profile.call(0))
+                        && !own.shared().isShared(profile.call(0))
+                ? Optional.of(new Tier(own, top.launches(), true))
+                : Optional.empty();
     }
 
     /** For the layouts of one rank count, which share a block of the rules file. */
@@ -116,8 +128,8 @@ public final class Search implements Experiment {
         Map<Series, Wishes> wishes = new TreeMap<>();
         List<Profile> profiles = new ArrayList<>();
         for (Series series : layouts) {
-            Optional<Profile> profile = Profile.of(
-                    journal, cache(series), series, conditions.platform().version(), conditions.han());
+            Optional<Profile> profile =
+                    Profile.of(journal, cache(series), series, conditions.platform(), conditions.han());
             Wishes own = new Wishes(series, conditions, profile);
             wishes.put(series, own);
             if (profile.filter(known -> !known.sizes().isEmpty()).isEmpty()) {
@@ -125,17 +137,26 @@ public final class Search implements Experiment {
             } else {
                 profiles.add(profile.get());
                 if (profile.get().launches() < Thresholds.SEARCH_LAUNCHES) {
-                    tiers.forEach(tier -> new Race(profile.get(), own, Race.grid(series, conditions), tier).run());
+                    Stream.concat(tiers.stream(), ownTier(tiers.getFirst(), profile.get()).stream())
+                            .forEach(tier -> new Race(profile.get(), own, Race.grid(series, conditions), tier).run());
                 }
             }
         }
         if (!profiles.isEmpty()) {
             // The top-level set serves all layouts, and each layout has a set of its own.
-            for (List<Profile> served : Stream.concat(
-                            Stream.of(profiles), profiles.stream().map(List::of))
-                    .distinct()
-                    .toList()) {
-                follow(served, wishes, new Block(served, tiers.getFirst().policy()), _ -> true, true);
+            follow(profiles, wishes, new Block(profiles, tiers.getFirst().policy()), _ -> true, true);
+            for (Profile profile : profiles) {
+                Optional<Tier> own = ownTier(tiers.getFirst(), profile);
+                if (profiles.size() > 1 || own.isPresent()) {
+                    follow(
+                            List.of(profile),
+                            wishes,
+                            new Block(
+                                    List.of(profile),
+                                    own.orElse(tiers.getFirst()).policy()),
+                            _ -> true,
+                            true);
+                }
             }
             tiers.stream()
                     .skip(1)

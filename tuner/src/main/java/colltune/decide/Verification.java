@@ -20,6 +20,7 @@ import java.util.Objects;
 import java.util.Random;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -76,7 +77,7 @@ public final class Verification implements Experiment {
                 .map(trial -> trial.claim().plain(point -> !trial.comparison().looksSlower(journal, point)))
                 .toList();
         List<Estimate> gains = IntStream.range(0, trials.size())
-                .mapToObj(i -> trials.get(i).comparison().mean(journal, counted.get(i)))
+                .mapToObj(i -> worth(journal, trials.get(i), counted.get(i)))
                 .toList();
         List<Verdict> verdicts = Verdict.ofFamily(gains);
         // A rule that has lost all hope in every layout needs no more launches in any.
@@ -109,6 +110,40 @@ public final class Verification implements Experiment {
         return Request.of(purpose, inner, conditions, timings);
     }
 
+    /** A trial's gain at some points, with what its rule is worth to han's steps. */
+    private Estimate worth(Journal journal, Trial trial, List<Point> points) {
+        Estimate own = trial.comparison().mean(journal, points);
+        Steps<Double> credit =
+                conditions.shared().credit(conditions.call(trial.claim().series(), 0));
+        return new Estimate(
+                own.value()
+                        - points.stream()
+                                .mapToDouble(point -> credit.at(point.bytes()))
+                                .average()
+                                .orElse(0),
+                own.error(),
+                own.freedom(),
+                own.launches());
+    }
+
+    /** The winning rules that owe their win in every layout to han's steps. */
+    public RuleTable tied(Journal journal) {
+        RuleTable tied = RuleTable.EMPTY;
+        for (List<Trial> layouts : winners(journal).stream()
+                .collect(Collectors.groupingBy(Trial::rule))
+                .values()) {
+            if (layouts.stream().allMatch(trial -> {
+                List<Point> points = proven(journal, trial);
+                Estimate own = trial.comparison().mean(journal, points);
+                return worth(journal, trial, points).value() < own.value() && Verdict.of(own) != Verdict.WINS;
+            })) {
+                Claim claim = layouts.getFirst().claim();
+                tied = claim.paint(conditions, tied, claim.rule(), claim.rule().value());
+            }
+        }
+        return tied;
+    }
+
     /** The plain points of a trial that count towards its win. */
     static List<Point> proven(Journal journal, Trial trial) {
         return trial.claim()
@@ -123,7 +158,7 @@ public final class Verification implements Experiment {
             return winners;
         }
         List<Verdict> verdicts = Verdict.ofFamily(trials.stream()
-                .map(trial -> trial.comparison().mean(journal, proven(journal, trial)))
+                .map(trial -> worth(journal, trial, proven(journal, trial)))
                 .toList());
         judgedAt = journal.nextLaunch();
         winners = IntStream.range(0, trials.size())

@@ -5,15 +5,19 @@ import java.util.List;
 /**
  * Which algorithm a call runs, and why.
  *
- * @param algorithm {@code default} where the decision is in a table that colltune does not hold
+ * @param route why that component has the call; empty if tuned simply does
+ * @param algorithm the component's name where its algorithms are not known
+ * @param algorithmId tuned's number for it, or 0
  * @param effectiveAlgorithm after fallbacks
  * @param switches the nearest sizes below and above at which the choice changes
+ * @param steps the calls that han makes, in the order of their start
  * @param live what a real launch showed; empty if there was none
  * @param confirmed whether that agrees
  */
 public record Explanation(
         String openMpi,
         String component,
+        String route,
         String algorithm,
         int algorithmId,
         String effectiveAlgorithm,
@@ -21,6 +25,7 @@ public record Explanation(
         String source,
         List<String> fallbacks,
         List<Switch> switches,
+        List<Step> steps,
         List<String> notes,
         String live,
         boolean confirmed) {
@@ -28,10 +33,31 @@ public record Explanation(
     /** From this size on, another algorithm is chosen. */
     public record Switch(long bytes, String below, String above) {}
 
+    /**
+     * A call that han makes {@code times} in a row.
+     *
+     * @param level {@code intra_node} within a host, {@code inter_node} among the hosts' leaders
+     * @param bytes one rank's block
+     * @param algorithm tuned's choice with its parameters; empty for another component
+     * @param fallback the algorithm that really runs, if that is another
+     * @param source what picked the component and the algorithm; empty if nothing had a choice
+     */
+    public record Step(
+            String collective,
+            String level,
+            int ranks,
+            long bytes,
+            long times,
+            String component,
+            String algorithm,
+            String fallback,
+            String source) {}
+
     Explanation withLive(String observed, boolean agrees) {
         return new Explanation(
                 openMpi,
                 component,
+                route,
                 algorithm,
                 algorithmId,
                 effectiveAlgorithm,
@@ -39,6 +65,7 @@ public record Explanation(
                 source,
                 fallbacks,
                 switches,
+                steps,
                 notes,
                 observed,
                 agrees);

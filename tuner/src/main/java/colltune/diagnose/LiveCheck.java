@@ -3,6 +3,8 @@ package colltune.diagnose;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Mca;
+import colltune.algorithms.Steps;
+import colltune.algorithms.Version;
 import colltune.decide.Audit;
 import colltune.decide.PairedComparison;
 import colltune.execute.Executor;
@@ -14,22 +16,31 @@ import colltune.model.Failure;
 import colltune.model.Grid;
 import colltune.model.Journal;
 import colltune.model.Progress;
+import colltune.model.Rivals;
+import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.Texts;
+import colltune.platform.Forcing;
 import colltune.platform.Machine;
 import colltune.platform.Preflight;
 import colltune.rules.Deployment;
 import colltune.rules.Finding;
+import colltune.rules.HanFile;
+import colltune.rules.HanRules;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
+import colltune.rules.SiteRules;
 import colltune.store.Staging;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
-import java.util.TreeSet;
-import java.util.stream.Stream;
+import java.util.stream.IntStream;
 
 /** Proves that a rules file is in effect, and times it against the default. */
 public final class LiveCheck {
@@ -48,9 +59,21 @@ public final class LiveCheck {
             Set<Assumption> assumed,
             Progress progress)
             throws IOException {
-        List<Collective> collectives = inFile.isEmpty()
-                ? List.of(Collective.ALLREDUCE)
-                : List.copyOf(inFile.collectives().keySet());
+        Version version = machine.installation().version();
+        RuleTable steering = new SiteRules(inFile, hanRules(loading, version), Map.of(), false)
+                .asTable(
+                        version,
+                        IntStream.rangeClosed(
+                                        2,
+                                        shapes.stream()
+                                                        .mapToInt(Shape::ranks)
+                                                        .max()
+                                                        .orElse(0)
+                                                + 1)
+                                .boxed()
+                                .toList());
+        List<Collective> collectives =
+                steering.isEmpty() ? List.of(Collective.ALLREDUCE) : List.copyOf(steering.steered());
         machine.checkMemory(collectives, shapes, grid.max());
         List<String> checks = new ArrayList<>();
         List<Finding> findings = new ArrayList<>();
@@ -64,18 +87,29 @@ public final class LiveCheck {
                     staging,
                     Runner.NO_DEADLINE);
             findings.addAll(preflight.warnings());
+            findings.addAll(Forcing.inherited(
+                    machine.installation(),
+                    collectives.stream()
+                            .filter(each ->
+                                    loading.get(Mca.forcedAlgorithm(each)).isEmpty())
+                            .toList()));
+            if (preflight
+                    .rivals()
+                    .filter(rivals -> rivals.lowered().values().keySet().stream()
+                            .anyMatch(name -> loading.get(name).isEmpty()))
+                    .isPresent()) {
+                throw Failure.machine("the rules would have no effect: " + Forcing.cause(machine.installation()));
+            }
             Testbed testbed = preflight.testbed();
-            RuleTable table = testbed.platform().complete(inFile, loading);
-            Set<Integer> hanRanks = new TreeSet<>();
-            for (Shape shape : shapes.stream().filter(testbed.han()::serves).toList()) {
+            RuleTable table = testbed.platform().complete(steering, loading);
+            for (Shape shape : shapes) {
                 List<Collective> taken = collectives.stream()
-                        .filter(each -> each.has(Collective.Trait.HAN)
-                                && !table.block(each, shape.ranks()).equals(RuleTable.FENCE))
+                        .filter(each -> testbed.han().owns(new Series(each, shape))
+                                && !table.block(each, shape.ranks()).equals(RuleTable.FENCE)
+                                && !table.underHan().containsKey(each)
+                                && loading.get(Mca.HAN_RULES_FILE).isEmpty())
                         .toList();
-                if (Stream.concat(Stream.of(Mca.HAN_RULES_FILE), taken.stream().map(Mca::hanModule))
-                        .anyMatch(name -> !loading.get(name).isEmpty())) {
-                    hanRanks.add(shape.ranks());
-                } else if (!taken.isEmpty()) {
+                if (!taken.isEmpty()) {
                     findings.add(Finding.error(
                             0,
                             "the rules are not in effect on " + shape + ": han takes " + Texts.list(taken)
@@ -83,10 +117,14 @@ public final class LiveCheck {
                 }
             }
             progress.step("proving that the rules are in effect", 0.1);
-            Deployment set = new Deployment(table, testbed.platform().version(), hanRanks, McaSet.EMPTY);
+            Deployment set = new Deployment(table, version);
             Proof.Result proof;
             try {
-                proof = new Proof(testbed, grid, staging)
+                proof = new Proof(
+                                testbed.with(
+                                        preflight.rivals().map(Rivals::lowered).orElse(McaSet.EMPTY)),
+                                grid,
+                                staging)
                         .prove(List.of(new Proof.Subject(
                                 set,
                                 loading,
@@ -122,5 +160,22 @@ public final class LiveCheck {
                     .forEach(failed -> findings.add(Finding.error(0, failed.loss())));
             return new Result(checks, audits, findings);
         }
+    }
+
+    /** What the parameters tell han: by its file, or else by handing a whole collective to tuned. */
+    private static HanRules hanRules(McaSet loading, Version version) throws IOException {
+        Map<HanRules.Section, Steps<Steps<HanRules.Entry>>> handed = new HashMap<>();
+        Arrays.stream(Collective.values())
+                .filter(each -> loading.get(Mca.hanModule(each)).equals(Integer.toString(Mca.HAN_TO_TUNED)))
+                .forEach(each -> handed.put(
+                        new HanRules.Section(each, HanRules.Level.GLOBAL_COMMUNICATOR),
+                        Steps.of(Steps.of(HanRules.Entry.of("tuned")))));
+        return new HanRules(handed)
+                .overlay(
+                        Mca.isTrue(loading.get(Mca.USE_HAN_RULES))
+                                        && !loading.get(Mca.HAN_RULES_FILE).isEmpty()
+                                ? HanFile.read(Path.of(loading.get(Mca.HAN_RULES_FILE)), version)
+                                        .rules()
+                                : HanRules.EMPTY);
     }
 }

@@ -69,8 +69,7 @@ public final class LiveExplanation {
                 .toList();
         RuleTable inner =
                 platform.complete(explainer.table().only(call.collective().inner()), McaSet.EMPTY);
-        McaSet neutral =
-                platform.neutral().with(staging.stage(new Deployment(inner, call.version(), Set.of(), McaSet.EMPTY)));
+        McaSet neutral = platform.neutral().with(staging.stage(new Deployment(inner, call.version())));
         List<String> alike =
                 runner.run(shape, neutral, choices.stream().map(this::witness).toList(), Runner.NO_DEADLINE).stream()
                         .filter(reading -> reading.ok() && reading.values().equals(real.values()))
@@ -82,7 +81,7 @@ public final class LiveExplanation {
         return explanation.withLive(
                 "its reductions match "
                         + (alike.isEmpty() ? "none of tuned's algorithms" : "those of " + String.join(" and ", alike)),
-                !explanation.component().equals("tuned")
+                !Set.of("tuned", "basic").contains(explanation.component())
                         || (chosen.isDefault() ? !alike.isEmpty() : alike.contains(explanation.effectiveAlgorithm())));
     }
 
@@ -113,10 +112,7 @@ public final class LiveExplanation {
                 .map((_, choice) -> choice.equals(ruled) ? Choice.CANARY : Choice.DEFAULT);
         Task canary = new Task.Canary(call.collective(), call.ranks(), call.bytes(), Contender.CONFIGURED);
         boolean sang = Forcing.wasReached(runner.run(
-                        shape,
-                        staging.stage(new Deployment(twin, call.version(), Set.of(), McaSet.EMPTY)),
-                        List.of(canary),
-                        Runner.NO_DEADLINE)
+                        shape, staging.stage(new Deployment(twin, call.version())), List.of(canary), Runner.NO_DEADLINE)
                 .getFirst());
         return explanation.withLive("a canary in place of that rule " + (sang ? "is" : "is not") + " reached", sang);
     }

@@ -99,7 +99,9 @@ final class Remedies {
         Collective collective = series.collective();
         List<Contender> contenders = Stream.concat(
                         Stream.of(Choice.DEFAULT),
-                        Candidates.starting(user.platform(), series).stream()
+                        Candidates.starting(
+                                        user.platform(), user.call(series, 0).underHan(false))
+                                .stream()
                                 .filter(choice -> choice.segsize() == 0
                                         || Fallback.effective(user.call(series, slow), choice)
                                                 .equals(choice)))

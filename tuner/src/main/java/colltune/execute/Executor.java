@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import colltune.decide.Experiment;
 import colltune.decide.Request;
 import colltune.model.Candidate;
+import colltune.model.Han;
 import colltune.model.Journal;
 import colltune.model.Observation;
 import colltune.model.Point;
@@ -104,12 +105,13 @@ public record Executor(Testbed testbed, Journal journal) {
     /** Returns whether every timing was reached. */
     private boolean run(Launch launch, double finish, double deadline, Progress progress) {
         Runner runner = testbed.runner();
+        Han han = testbed.han();
         Map<Key, Request.Timing> asked = new HashMap<>();
         List<Work> work = new ArrayList<>();
         for (Request request : launch.requests()) {
             for (Request.Timing timing : request.timings()) {
                 List<Contender> contenders = timing.candidates().stream()
-                        .map(candidate -> contender(candidate, timing))
+                        .map(candidate -> contender(candidate, timing, han))
                         .toList();
                 work.add(new Work(request.shape(), task(timing, contenders, request.shape()), testbed.sideBySide()));
                 asked.put(Key.of(work.getLast()), timing);
@@ -119,10 +121,10 @@ public record Executor(Testbed testbed, Journal journal) {
         Set<Point> reached = new HashSet<>();
         // What a crash leaves to a further start keeps this number. It is no second look at the same points.
         int number = journal.nextLaunch();
-        runner.run(launch.job(), testbed.base().with(request.parameters()), work, finish, deadline, reading -> {
+        runner.run(launch.job(), testbed.parameters(request.parameters()), work, finish, deadline, reading -> {
             Request.Timing timing = requireNonNull(asked.get(Key.of(reading.work())));
             Candidate candidate = timing.candidates().stream()
-                    .filter(each -> contender(each, timing).equals(reading.contender()))
+                    .filter(each -> contender(each, timing, han).equals(reading.contender()))
                     .findFirst()
                     .orElseThrow();
             // Where the default itself fails, no candidate is to blame, and only this point is lost.
@@ -148,11 +150,17 @@ public record Executor(Testbed testbed, Journal journal) {
         return reached.size() == asked.size();
     }
 
-    /** Beside a loaded set, the default needs a communicator that ignores the set. */
-    private Contender contender(Candidate candidate, Request.Timing timing) {
-        return candidate.equals(Candidate.DEFAULT) && timing.candidates().contains(Candidate.LOADED)
+    /** Beside a loaded set, the default needs a communicator that ignores the set. Beside forced choices, the site's rule is forced too. */
+    private Contender contender(Candidate candidate, Request.Timing timing, Han han) {
+        if (!candidate.equals(Candidate.DEFAULT)) {
+            return new Contender.Forced(candidate.forced());
+        }
+        Point point = timing.point();
+        return timing.candidates().contains(Candidate.LOADED)
                 ? new Contender.Stock(testbed.platform().stockVariables())
-                : new Contender.Forced(candidate.forced());
+                : new Contender.Forced(testbed.platform()
+                        .today(han.call(
+                                point.series(), point.bytes(), testbed.runner().type())));
     }
 
     private static Task task(Request.Timing timing, List<Contender> contenders, Shape job) {

@@ -2,21 +2,29 @@ package colltune.execute;
 
 import colltune.algorithms.Algorithm;
 import colltune.algorithms.Assumption;
+import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.algorithms.HanChoices;
 import colltune.algorithms.Parameter;
 import colltune.model.Failure;
 import colltune.model.Platform;
 import colltune.model.Shape;
+import colltune.model.StagingArea;
 import colltune.model.Status;
 import colltune.model.Texts;
 import colltune.probe.CallKind;
 import colltune.probe.Contender;
 import colltune.probe.Task;
+import colltune.rules.Deployment;
+import colltune.rules.McaSet;
+import colltune.rules.RuleTable;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -36,7 +44,11 @@ public final class LegalityCheck {
     public record Finding(Collective collective, Choice choice, Status status, CallKind kind) {
         @Override
         public String toString() {
-            return collective + " " + Catalog.label(collective, choice.algorithm()) + ", which "
+            return collective + " "
+                    + (HanChoices.isOwn(choice)
+                            ? Catalog.describe(collective, choice)
+                            : Catalog.label(collective, choice.algorithm()))
+                    + ", which "
                     + (status == Status.WRONG
                             ? "gave a wrong result"
                             : status == Status.HUNG ? "hung" : "crashed or returned an error")
@@ -48,11 +60,31 @@ public final class LegalityCheck {
 
     /** Tries every algorithm in the largest of a run's shapes that the hosts can hold, cut down to the ranks that this needs. */
     public static List<Finding> run(
-            Testbed testbed, List<Shape> shapes, Collection<Collective> collectives, Set<Assumption> assumed) {
+            Testbed testbed,
+            StagingArea staging,
+            List<Shape> shapes,
+            Collection<Collective> collectives,
+            Set<Assumption> assumed) {
         for (Shape largest : shapes.reversed()) {
-            Shape shape = new Shape(Math.min(largest.ranks(), RANK_COUNTS.getLast()), largest.ppn());
-            List<Finding> findings =
-                    run(testbed, shape, tasks(testbed.platform(), collectives, shape.ranks(), assumed));
+            Shape shape = cutDown(testbed, largest);
+            List<Finding> findings = run(
+                    testbed,
+                    staging.stage(
+                            new Deployment(RuleTable.EMPTY, testbed.platform().version())
+                                    .forForcing(collectives, testbed.han().serves(shape))),
+                    shape,
+                    tasks(
+                            testbed.platform(),
+                            collectives,
+                            shape.ranks(),
+                            testbed.han().serves(shape)
+                                    ? Math.max(
+                                            2,
+                                            testbed.survey()
+                                                    .first(shape.ppn() > 0 ? shape.ppn() : shape.ranks())
+                                                    .mostOnOneHost())
+                                    : shape.ranks(),
+                            assumed));
             if (testbed.runner().fits(shape)) {
                 return findings;
             }
@@ -61,28 +93,49 @@ public final class LegalityCheck {
                 + Texts.list(testbed.runner().lostHosts()));
     }
 
-    /** A task for each algorithm with its stock parameters, and one with the smallest. Each makes the calls that its own set allows. */
+    /** Where han serves a shape, it must serve the few ranks too, so they are spread over several hosts. */
+    private static Shape cutDown(Testbed testbed, Shape largest) {
+        int ranks = Math.min(largest.ranks(), RANK_COUNTS.getLast());
+        return new Shape(
+                ranks,
+                largest.ppn() > 0 && testbed.han().serves(largest)
+                        ? Math.max(2, Math.ceilDiv(ranks, largest.hosts()))
+                        : largest.ppn());
+    }
+
+    /** A task for each algorithm with its stock parameters, and one with the smallest. Each makes the calls that its own set allows. han serves communicators of more than {@code withoutHan} ranks. */
     public static List<Task.LegalCalls> tasks(
-            Platform platform, Collection<Collective> collectives, int ranks, Set<Assumption> assumed) {
+            Platform platform, Collection<Collective> collectives, int ranks, int withoutHan, Set<Assumption> assumed) {
         List<Task.LegalCalls> tasks = new ArrayList<>();
         for (Collective collective : collectives) {
-            for (Algorithm algorithm : platform.algorithms(collective)) {
-                Choice stock = platform.forced(collective, algorithm);
-                Choice smallest = stock;
-                for (Parameter parameter : algorithm.parameters()) {
-                    smallest = smallest.with(parameter, parameter == Parameter.SEGSIZE ? SEGMENT : 2);
-                }
-                Stream.of(stock, smallest)
-                        .distinct()
+            Call call = new Call(
+                    platform.version(),
+                    collective,
+                    ranks,
+                    0,
+                    Datatype.INT,
+                    true,
+                    withoutHan < ranks && collective.has(Collective.Trait.HAN));
+            for (Algorithm algorithm : Stream.concat(
+                            platform.algorithms(collective).stream(), platform.candidates(call).stream())
+                    .distinct()
+                    .toList()) {
+                int most = HanChoices.reachesHansReduce(call, algorithm.id()) ? withoutHan : ranks;
+                variants(platform, call, algorithm)
                         .filter(choice -> platform.fault(collective, choice).isEmpty())
                         .forEach(choice -> {
                             Set<Assumption> condition = Catalog.needsInRange(collective, choice);
                             condition.addAll(assumed);
+                            if (choice.algorithm() == HanChoices.INTRA.algorithm()
+                                    && collective.has(Collective.Trait.REDUCES)) {
+                                // The pipeline fails the other calls with any parameters, and is the default.
+                                condition.add(Assumption.COMMUTATIVE);
+                            }
                             tasks.add(new Task.LegalCalls(
                                     collective,
                                     new Contender.Forced(choice),
                                     Stream.concat(RANK_COUNTS.stream(), Stream.of(ranks))
-                                            .filter(count -> count <= ranks && algorithm.runsOn(count))
+                                            .filter(count -> count <= most && algorithm.runsOn(count))
                                             .distinct()
                                             .toList(),
                                     CallKind.of(collective, condition)));
@@ -92,25 +145,55 @@ public final class LegalityCheck {
         return tasks;
     }
 
+    /** The built-in table has none: rules lead only to those of its algorithms that have passed by themselves. */
+    private static Stream<Choice> variants(Platform platform, Call call, Algorithm algorithm) {
+        Choice stock = platform.forced(call.collective(), algorithm);
+        Choice smallest = stock;
+        List<Choice> modules = new ArrayList<>();
+        for (Parameter parameter : algorithm.parameters()) {
+            switch (parameter) {
+                case SEGSIZE, HAN_SEGSIZE -> smallest = smallest.with(parameter, SEGMENT);
+                case HAN_UP_MODULE, HAN_LOW_MODULE -> {
+                    if (platform.han().modules().contains(parameter)) {
+                        modules.add(stock.with(parameter, 1 - parameter.of(stock)));
+                    }
+                }
+                default -> smallest = smallest.with(parameter, 2);
+            }
+        }
+        return Stream.concat(Stream.of(stock, smallest), modules.stream())
+                .distinct()
+                .filter(choice -> !choice.equals(HanChoices.TABLE)
+                        && !(call.underHan()
+                                && platform.usual(call).equals(Optional.of(choice))
+                                && HanChoices.isOwn(choice)));
+    }
+
     /** Returns what failed. It has no deadline, since no rule may be written without it. */
-    public static List<Finding> run(Testbed testbed, Shape shape, List<Task.LegalCalls> tasks) {
+    public static List<Finding> run(Testbed testbed, McaSet loading, Shape shape, List<Task.LegalCalls> tasks) {
         List<Finding> findings = new ArrayList<>();
         testbed.runner()
-                .run(shape, testbed.base(), Work.of(shape, tasks), Runner.NO_DEADLINE, Runner.NO_DEADLINE, reading -> {
-                    if (!reading.ok()
-                            && reading.task() instanceof Task.LegalCalls task
-                            && task.contender() instanceof Contender.Forced(Choice choice)) {
-                        // An interruption stands only if the fault does not recur.
-                        findings.removeIf(earlier -> earlier.status() == Status.INTERRUPTED
-                                && earlier.collective() == task.collective()
-                                && earlier.choice().equals(choice));
-                        findings.add(new Finding(
-                                task.collective(),
-                                choice,
-                                reading.status(),
-                                task.kinds().get(reading.step())));
-                    }
-                });
+                .run(
+                        shape,
+                        testbed.base().with(loading),
+                        Work.of(shape, tasks),
+                        Runner.NO_DEADLINE,
+                        Runner.NO_DEADLINE,
+                        reading -> {
+                            if (!reading.ok()
+                                    && reading.task() instanceof Task.LegalCalls task
+                                    && task.contender() instanceof Contender.Forced(Choice choice)) {
+                                // An interruption stands only if the fault does not recur.
+                                findings.removeIf(earlier -> earlier.status() == Status.INTERRUPTED
+                                        && earlier.collective() == task.collective()
+                                        && earlier.choice().equals(choice));
+                                findings.add(new Finding(
+                                        task.collective(),
+                                        choice,
+                                        reading.status(),
+                                        task.kinds().get(reading.step())));
+                            }
+                        });
         return findings;
     }
 }

@@ -2,12 +2,15 @@ package colltune.execute;
 
 import colltune.probe.Report;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /** Where the ranks of a launch ran. */
@@ -37,6 +40,24 @@ public record Placement(List<Report.Rank> ranks) {
     boolean isInBlocks() {
         return byHost().values().stream()
                 .allMatch(own -> own.getLast().rank() - own.getFirst().rank() == own.size() - 1);
+    }
+
+    /** That of most ranks. */
+    public String processor() {
+        return commonest(Report.Rank::processor);
+    }
+
+    public String network() {
+        return commonest(Report.Rank::network);
+    }
+
+    private String commonest(Function<Report.Rank, String> fact) {
+        return Collections.max(
+                        ranks.stream()
+                                .collect(Collectors.groupingBy(fact, TreeMap::new, Collectors.counting()))
+                                .entrySet(),
+                        Map.Entry.comparingByValue())
+                .getKey();
     }
 
     public int mostOnOneHost() {

@@ -1,9 +1,12 @@
 package colltune.execute;
 
+import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
+import colltune.algorithms.HanChoices;
+import colltune.algorithms.Mca;
 import colltune.algorithms.Sizes;
 import colltune.algorithms.Steps;
 import colltune.model.Failure;
@@ -34,7 +37,7 @@ import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /**
- * Shows that Open MPI loads a set and obeys it, on both sides of each boundary. A reduction must leave the same
+ * Shows that Open MPI loads a set and obeys it, on both sides of each boundary. han must name the algorithm that it runs. In tuned, a reduction must leave the same
  * fingerprint as the forced algorithm. Any other collective must fail exactly where a twin of the file says canary.
  * All shapes that one job can hold share its launches, and all sets share those that give the references.
  */
@@ -64,7 +67,11 @@ public final class Proof {
      */
     public record Subject(Deployment set, McaSet loading, List<Shape> shapes, Collection<Collective> ordered) {}
 
-    private record Spot(Collective collective, Shape shape, long bytes, Choice choice) {
+    private record Spot(Collective collective, Shape shape, long bytes, Choice choice, boolean underHan) {
+        Work trace() {
+            return work(new Task.HanTrace(collective, shape.ranks(), bytes, Contender.CONFIGURED));
+        }
+
         Work witness(Datatype type, Contender contender) {
             return work(new Task.Witness(collective, shape.ranks(), bytes, type, true, contender));
         }
@@ -117,24 +124,48 @@ public final class Proof {
         Map<Deployment, Set<Work>> wanted = new LinkedHashMap<>();
         for (Subject subject : subjects) {
             for (List<Collective> stage : stages(subject)) {
-                for (Spot point : reductions(points(subject, stage))) {
+                for (Spot point : reductions(inTuned(points(subject, stage)))) {
                     wanted.computeIfAbsent(inner(subject, stage), _ -> new LinkedHashSet<>())
-                            .addAll(List.of(
-                                    point.witness(grid.type(), new Contender.Forced(point.choice())),
-                                    point.witness(grid.type(), Contender.CONFIGURED)));
+                            .addAll(List.of(reference(point, point.choice()), reference(point, Choice.DEFAULT)));
                 }
             }
         }
         wanted.forEach((inner, work) -> references.put(inner, run(staging.stage(inner), work)));
     }
 
+    private Work reference(Spot point, Choice choice) {
+        return point.witness(grid.type(), new Contender.Forced(choice.isDefault() ? today(point) : choice));
+    }
+
+    private Choice today(Spot point) {
+        return testbed.platform()
+                .today(new Series(point.collective(), point.shape())
+                        .call(testbed.platform().version(), point.bytes(), grid.type())
+                        .underHan(point.underHan()));
+    }
+
     private static List<List<Collective>> stages(Subject subject) {
-        return Collective.stages(subject.set().table().collectives().keySet());
+        return Collective.stages(subject.set().table().steered());
     }
 
     private static List<Spot> reductions(List<Spot> points) {
         return points.stream()
                 .filter(point -> point.collective().has(Collective.Trait.REDUCES))
+                .toList();
+    }
+
+    /** Those at which tuned runs the call. What han runs itself is made of steps that obey other rules. */
+    private static List<Spot> inTuned(List<Spot> points) {
+        return points.stream()
+                .filter(point -> !point.underHan() || HanChoices.runsInTuned(point.choice()))
+                .toList();
+    }
+
+    /** Those at which han says what it runs, and it is known what that should be. */
+    private List<Spot> traced(List<Spot> points) {
+        return points.stream()
+                .filter(point ->
+                        point.underHan() && testbed.platform().han().choosable().contains(point.collective()))
                 .toList();
     }
 
@@ -146,31 +177,38 @@ public final class Proof {
                         .only(stage.stream()
                                 .flatMap(collective -> collective.inner().stream())
                                 .filter(each -> !stage.contains(each))
-                                .toList()));
+                                .toList()))
+                .forForcing(stage, false);
     }
 
     private Result prove(Subject subject) {
         List<Spot> checked = reductions(points(subject, subject.ordered()));
+        List<Spot> all = points(subject, subject.set().table().steered());
+        List<Spot> traced = traced(all);
         Map<Work, Double> real = run(
-                subject.loading(),
-                Stream.concat(
-                                reductions(points(
-                                                subject,
-                                                subject.set()
-                                                        .table()
-                                                        .collectives()
-                                                        .keySet()))
-                                        .stream()
+                traced.isEmpty() ? subject.loading() : subject.loading().with(Mca.HAN_VERBOSE, "1"),
+                Stream.of(
+                                reductions(inTuned(all)).stream()
                                         .map(point -> point.witness(grid.type(), Contender.CONFIGURED)),
+                                traced.stream().map(Spot::trace),
                                 checked.stream()
                                         .map(point -> point.work(new Task.OrderCheck(
                                                 point.collective(),
                                                 point.shape().ranks(),
                                                 point.bytes()))))
+                        .flatMap(each -> each)
                         .toList());
-        int obeyed = 0;
+        for (Spot point : traced) {
+            Choice choice = point.choice().isDefault() ? today(point) : point.choice();
+            double expected =
+                    HanChoices.component(choice).equals("han") ? HanChoices.number(point.collective(), choice) : -1;
+            if (!Objects.equals(real.get(point.trace()), expected)) {
+                throw disobeyed(point);
+            }
+        }
+        int obeyed = traced.size() - inTuned(traced).size();
         for (List<Collective> stage : stages(subject)) {
-            List<Spot> points = points(subject, stage);
+            List<Spot> points = inTuned(points(subject, stage));
             Set<Spot> shown = compareWitnesses(
                     reductions(points), real, references.getOrDefault(inner(subject, stage), Map.of()));
             // A fingerprint that the default shares shows nothing, and only reductions have one.
@@ -202,23 +240,24 @@ public final class Proof {
         Deployment set = subject.set();
         Grid wider = new Grid(grid.type().bytes(), grid.max() + grid.type().bytes(), grid.type());
         Han owner = testbed.han();
+        RuleTable inFile = set.table().forTuned(set.target());
         Set<Spot> points = new LinkedHashSet<>();
         for (Shape shape : shapes(subject.shapes())) {
             for (Collective collective : collectives) {
                 Series series = new Series(collective, shape);
-                boolean han = owner.owns(series);
-                for (Steps.Step<Choice> rule :
-                        set.table().bySize(testbed.call(series, 0)).steps()) {
-                    Choice expected = han && !set.hanRanks().contains(shape.ranks()) ? Choice.DEFAULT : rule.value();
-                    // What han runs itself obeys the rules of smaller communicators, except for allreduce.
-                    if (wider.first(rule) <= wider.last(rule)
-                            && !(han && expected.isDefault() && collective.hanCallsItself())) {
-                        points.add(new Spot(collective, shape, wider.first(rule), expected));
-                        points.add(new Spot(
-                                collective,
-                                shape,
-                                rule.to() == Steps.END ? wider.first(rule) : wider.last(rule),
-                                expected));
+                Call call = owner.call(series, 0, grid.type());
+                for (Steps.Step<Choice> rule : set.table().bySize(call).steps()) {
+                    if (wider.first(rule) <= wider.last(rule)) {
+                        // A block that was written for han steers the same count in tuned too.
+                        for (long bytes : List.of(
+                                wider.first(rule), rule.to() == Steps.END ? wider.first(rule) : wider.last(rule))) {
+                            points.add(new Spot(
+                                    collective,
+                                    shape,
+                                    bytes,
+                                    call.underHan() ? rule.value() : inFile.lookup(call.withBytes(bytes)),
+                                    call.underHan()));
+                        }
                     }
                 }
             }
@@ -232,12 +271,11 @@ public final class Proof {
         for (Spot point : points) {
             Work configured = point.witness(grid.type(), Contender.CONFIGURED);
             if (!real.containsKey(configured)
-                    || !Objects.equals(
-                            real.get(configured),
-                            reference.get(point.witness(grid.type(), new Contender.Forced(point.choice()))))) {
+                    || !Objects.equals(real.get(configured), reference.get(reference(point, point.choice())))) {
                 throw disobeyed(point);
             }
-            if (point.choice().isDefault() || !Objects.equals(real.get(configured), reference.get(configured))) {
+            if (point.choice().isDefault()
+                    || !Objects.equals(real.get(configured), reference.get(reference(point, Choice.DEFAULT)))) {
                 shown.add(point);
             }
         }
@@ -249,7 +287,9 @@ public final class Proof {
         if (set.target().readsJson()) {
             return 0; // A JSON file discards a rule with an unknown algorithm.
         }
-        RuleTable twin = set.table().only(collectives).map((_, choice) -> choice.isDefault() ? choice : Choice.CANARY);
+        RuleTable twin = set.table()
+                .only(collectives)
+                .map((_, choice) -> HanChoices.isNumbered(choice) ? Choice.CANARY : choice);
         Map<Work, Spot> work = new LinkedHashMap<>();
         points.stream()
                 .filter(point -> collectives.contains(point.collective()))
@@ -259,7 +299,7 @@ public final class Proof {
                         point));
         Map<Work, Double> reached = run(staging.stage(set.with(twin)), work.keySet());
         work.forEach((canary, point) -> {
-            if (!Objects.equals(reached.get(canary), point.choice().isDefault() ? 0.0 : 1.0)) {
+            if (!Objects.equals(reached.get(canary), HanChoices.isNumbered(point.choice()) ? 1.0 : 0.0)) {
                 throw disobeyed(point);
             }
         });
@@ -294,7 +334,8 @@ public final class Proof {
         Shape shape = reading.work().shape();
         if (reading.task() instanceof Task.OrderCheck check && reading.status() == Status.WRONG) {
             throw Failure.check("with the rules loaded, a non-commutative "
-                    + new Spot(check.collective(), shape, check.bytes(), Choice.DEFAULT) + " gives a wrong result");
+                    + new Spot(check.collective(), shape, check.bytes(), Choice.DEFAULT, false)
+                    + " gives a wrong result");
         }
         if (!reading.ok()) {
             throw Failure.check("with the rules loaded, a check on " + shape + " ended as " + reading.status() + ": "

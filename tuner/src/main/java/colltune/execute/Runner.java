@@ -10,6 +10,7 @@ import colltune.probe.Report;
 import colltune.probe.Task;
 import colltune.rules.McaSet;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -65,7 +66,11 @@ public final class Runner {
     /** How the hosts that are left can hold several shapes in one job. */
     Jobs jobs(Placement survey) {
         return new Jobs(
-                survey.isInBlocks(), Jobs.on(cluster.hosts(), cluster.slots()).mostUnplaced());
+                survey.isInBlocks(),
+                Jobs.on(cluster.hosts(), cluster.slots()).mostUnplaced(),
+                placements.keySet().stream()
+                        .filter(shape -> shape.ppn() > 0 && fits(shape))
+                        .max(Comparator.naturalOrder()));
     }
 
     public int launches() {

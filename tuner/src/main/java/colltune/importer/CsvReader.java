@@ -212,7 +212,7 @@ public final class CsvReader {
                                 .map(Algorithm::forced)
                                 .orElse(Choice.DEFAULT));
         for (Parameter parameter : Catalog.parameters(collective, choice)) {
-            String column = (parameter == Parameter.SEND_INTERVAL ? Parameter.MAX_REQUESTS : parameter).toString();
+            String column = parameter.field().toString();
             int value = cell(column).isEmpty() ? parameter.builtIn() : integer(column, 0, Integer.MAX_VALUE);
             choice = choice.with(parameter, parameter == Parameter.RADIX && value < 2 ? parameter.builtIn() : value);
         }

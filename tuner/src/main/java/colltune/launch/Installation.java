@@ -4,14 +4,18 @@ import static java.util.Objects.requireNonNull;
 
 import colltune.algorithms.Algorithm;
 import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Fault;
+import colltune.algorithms.HanChoices;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Parameter;
 import colltune.algorithms.Version;
 import colltune.model.Failure;
+import colltune.model.HanSetup;
 import colltune.model.Platform;
 import colltune.rules.McaSet;
+import colltune.rules.SiteRules;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -191,10 +195,10 @@ public record Installation(
         return version().atLeast(5, 0) ? "sm" : "vader";
     }
 
-    /** The coll components that implement Allreduce, come before tuned and are not mere wrappers, strongest first. */
+    /** The coll components that implement collectives of tuned, come before tuned and are not mere wrappers, strongest first. */
     public List<String> outrankingTuned() {
         int tuned = enables("coll", "tuned") ? number("coll_tuned_priority", Mca.TUNED_PRIORITY) : Integer.MIN_VALUE;
-        return Stream.of("hcoll", "ucc", "han", "sm", "xhc", "acoll", "portals4", "fca", "basic")
+        return Stream.of("hcoll", "ucc", "han", "adapt", "sm", "xhc", "acoll", "portals4", "fca", "basic")
                 .filter(name ->
                         enables("coll", name) && !Set.of("0", "false").contains(value("coll_" + name + "_enable")))
                 .filter(name -> priority(name) > Math.max(0, tuned))
@@ -222,12 +226,45 @@ public record Installation(
                             parameter.variable(collective),
                             number(parameter.variable(collective), parameter.builtIn())));
         });
-        return new Platform(
-                version(),
-                algorithms,
-                Fault.in(version()),
-                stock,
-                outrankingTuned().contains("han"));
+        HanSetup han = hanSetup();
+        for (Collective collective : han.choosable()) {
+            HanChoices.own(collective).stream()
+                    .flatMap(algorithm -> algorithm.parameters().stream())
+                    .forEach(parameter -> {
+                        // han takes a module by its number, or by the name of the component that has this number in its
+                        // rules.
+                        int named = Mca.HAN_COMPONENTS.indexOf(value(parameter.variable(collective)));
+                        stock.put(
+                                parameter.variable(collective),
+                                number(parameter.variable(collective), named < 0 ? parameter.builtIn() : named));
+                    });
+        }
+        return new Platform(version(), algorithms, Fault.in(version()), stock, han, SiteRules.NONE);
+    }
+
+    private HanSetup hanSetup() {
+        Set<Collective> choosable = new TreeSet<>();
+        Map<Collective, Choice> usual = new EnumMap<>(Collective.class);
+        for (Collective collective : HanSetup.assumed(version()).choosable()) {
+            boolean fixed = !source(Mca.hanAlgorithm(collective)).equals("default")
+                    || (collective.has(Collective.Trait.REDUCES) && Mca.isTrue(value("coll_han_reproducible")));
+            String simple = value("coll_han_use_simple_" + collective);
+            if (!fixed) {
+                choosable.add(collective);
+                usual.put(
+                        collective,
+                        simple.isEmpty()
+                                ? HanChoices.usual(collective)
+                                : Mca.isTrue(simple) ? HanChoices.SIMPLE : HanChoices.INTRA);
+            }
+        }
+        Set<Parameter> modules = new TreeSet<>();
+        Map.of(Parameter.HAN_UP_MODULE, "adapt", Parameter.HAN_LOW_MODULE, "sm").forEach((parameter, component) -> {
+            if (version().major() == 5 && enables("coll", component)) {
+                modules.add(parameter);
+            }
+        });
+        return new HanSetup(outrankingTuned().contains("han"), choosable, usual, modules);
     }
 
     public Path libmpi() {

@@ -1,8 +1,8 @@
 package colltune.model;
 
-import colltune.algorithms.BuiltInTable;
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -13,12 +13,39 @@ import java.util.function.ToIntFunction;
  *
  * @param shapes those that it measures
  * @param perHost the most ranks that a shape has on one host
+ * @param shared the blocks of tuned's file that rules for han must leave as they are
  * @param realSizeUpTo shapes of so many ranks or fewer get launches of their own, and are never part of a larger job
  */
 public record Conditions(
-        Platform platform, Grid grid, Han han, List<Shape> shapes, ToIntFunction<Shape> perHost, int realSizeUpTo) {
+        Platform platform,
+        Grid grid,
+        Han han,
+        List<Shape> shapes,
+        ToIntFunction<Shape> perHost,
+        SharedBlocks shared,
+        int realSizeUpTo) {
+    public Conditions(Platform platform, Grid grid, Han han, List<Shape> shapes, ToIntFunction<Shape> perHost) {
+        this(platform, grid, han, shapes, perHost, SharedBlocks.NONE, 0);
+    }
+
+    public Conditions with(SharedBlocks blocks) {
+        return new Conditions(platform, grid, han, shapes, perHost, blocks, realSizeUpTo);
+    }
+
+    /** The series of a collective that han owns, or those that tuned does. */
+    public List<Series> series(Collective collective, boolean underHan) {
+        return shapes.stream()
+                .map(shape -> new Series(collective, shape))
+                .filter(series -> han.owns(series) == underHan)
+                .toList();
+    }
+
+    public int hosts(Shape shape) {
+        return Math.ceilDiv(shape.ranks(), perHost.applyAsInt(shape));
+    }
+
     public Conditions withRealSizeUpTo(int ranks) {
-        return new Conditions(platform, grid, han, shapes, perHost, ranks);
+        return new Conditions(platform, grid, han, shapes, perHost, shared, ranks);
     }
 
     public boolean needsRealSize(Shape shape) {
@@ -31,7 +58,7 @@ public record Conditions(
     }
 
     public Call call(Series series, long bytes) {
-        return series.call(platform.version(), bytes, grid.type());
+        return han.call(series, bytes, grid.type());
     }
 
     /** The job that a workload runs in. Groups need a job of the same layout that holds two of them, and may have none. */
@@ -53,10 +80,10 @@ public record Conditions(
 
     /** Whether a choice is known to be just what the default runs. */
     public boolean isDefault(Series series, long bytes, Choice choice) {
+        Call call = call(series, bytes);
         return choice.isDefault()
-                || (!han.owns(series)
-                        && BuiltInTable.effective(call(series, bytes))
-                                .filter(choice::equals)
-                                .isPresent());
+                || platform.usual(call)
+                        .filter(usual -> Platform.isSame(call, choice, usual))
+                        .isPresent();
     }
 }

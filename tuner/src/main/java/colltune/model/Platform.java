@@ -1,15 +1,21 @@
 package colltune.model;
 
 import colltune.algorithms.Algorithm;
+import colltune.algorithms.BuiltInTable;
+import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.Fallback;
 import colltune.algorithms.Fault;
+import colltune.algorithms.HanChoices;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Parameter;
 import colltune.algorithms.Version;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
+import colltune.rules.SiteRules;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
@@ -23,14 +29,15 @@ import java.util.TreeMap;
  * @param algorithms those that the installation lists
  * @param faults the known bugs of its release
  * @param variables the values of its process-wide parameters, where they are not the built-in ones
- * @param hanOutranksTuned whether han takes communicators that span hosts and share one
+ * @param site the rules that its jobs run today
  */
 public record Platform(
         Version version,
         Map<Collective, List<Algorithm>> algorithms,
         List<Fault> faults,
         Map<String, Integer> variables,
-        boolean hanOutranksTuned) {
+        HanSetup han,
+        SiteRules site) {
 
     /** An installation of which only the version is known. */
     public static Platform assumed(Version version) {
@@ -38,7 +45,72 @@ public record Platform(
         Arrays.stream(Collective.values())
                 .forEach(collective -> algorithms.put(collective, Catalog.in(version, collective)));
         return new Platform(
-                version, algorithms, Fault.in(version), Map.of(), version.hanPriority() > Mca.TUNED_PRIORITY);
+                version, algorithms, Fault.in(version), Map.of(), HanSetup.assumed(version), SiteRules.NONE);
+    }
+
+    public Platform with(SiteRules rules) {
+        return new Platform(version, algorithms, faults, variables, han, rules);
+    }
+
+    public boolean hanOutranksTuned() {
+        return han.outranksTuned();
+    }
+
+    /** All that a rule could select for calls like this one. */
+    public List<Algorithm> candidates(Call call) {
+        Collective collective = call.collective();
+        List<Algorithm> all = new ArrayList<>(algorithms(collective));
+        all.removeIf(algorithm -> HanChoices.reachesHansReduce(call, algorithm.id()));
+        if (call.underHan() || !site.bySize(call).equals(RuleTable.FENCE)) {
+            all.add(Catalog.find(collective, HanChoices.TABLE.algorithm()).orElseThrow());
+        }
+        if (call.underHan() && han.choosable().contains(collective)) {
+            all.addAll(HanChoices.own(collective));
+        }
+        return all;
+    }
+
+    /** The choice to force so that a call runs as in today's jobs: that of the site's rule, or none. */
+    public Choice today(Call call) {
+        return withStockParameters(call.collective(), site.bySize(call).at(call.bytes()));
+    }
+
+    private Choice withStockParameters(Collective collective, Choice choice) {
+        Choice complete = choice;
+        for (Parameter parameter : Catalog.parameters(collective, choice)) {
+            complete = parameter.processWide() ? complete.with(parameter, stock(collective, parameter)) : complete;
+        }
+        return complete;
+    }
+
+    /** The code that a call runs in today's jobs, after fallbacks, where that is known. */
+    public Optional<Choice> usual(Call call) {
+        Choice ruled = today(call);
+        return !ruled.isDefault()
+                ? Optional.of(Fallback.effective(call, ruled))
+                : (call.underHan()
+                                ? Optional.ofNullable(han.usual().get(call.collective()))
+                                : BuiltInTable.effective(call))
+                        .map(choice -> withStockParameters(call.collective(), choice));
+    }
+
+    /** Whether a choice runs the same code as today's jobs. han's segment size matters only to larger messages. */
+    public static boolean isSame(Call call, Choice choice, Choice usual) {
+        return Fallback.effective(call, choice).equals(usual)
+                || (HanChoices.isOwn(choice)
+                        && call.bytes() <= Math.min(choice.segsize(), usual.segsize())
+                        && choice.with(Parameter.HAN_SEGSIZE, usual.segsize()).equals(usual));
+    }
+
+    /** The sizes at which today's jobs are known to change their algorithm. */
+    public List<Long> switches(Call call) {
+        return site.bySize(call)
+                .zip(
+                        call.underHan()
+                                ? RuleTable.FENCE
+                                : BuiltInTable.bySize(call).orElse(RuleTable.FENCE),
+                        (ruled, builtIn) -> ruled.isDefault() ? builtIn : ruled)
+                .switches();
     }
 
     public List<Algorithm> algorithms(Collective collective) {

@@ -3,15 +3,19 @@ package colltune.platform;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
+import colltune.algorithms.HanChoices;
 import colltune.algorithms.Mca;
 import colltune.execute.Reading;
 import colltune.launch.Installation;
 import colltune.model.Failure;
+import colltune.model.Rivals;
 import colltune.probe.Contender;
 import colltune.probe.Task;
 import colltune.rules.Finding;
+import colltune.rules.McaSet;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -26,6 +30,32 @@ public final class Forcing {
 
     public static boolean wasReached(Reading reading) {
         return reading.ok() && reading.value() == 1;
+    }
+
+    /** Forces one of han's algorithms, which han must then name. */
+    static Task.HanTrace trace(Collective collective, int ranks, Datatype type) {
+        return new Task.HanTrace(collective, ranks, 16L * type.bytes(), new Contender.Forced(HanChoices.SIMPLE));
+    }
+
+    /** The components that could be taking these collectives from tuned, unless their priority cannot be changed. */
+    static Optional<Rivals> rivals(Installation installation, Set<Collective> served) {
+        List<String> names = installation.outrankingTuned().stream()
+                .filter(name -> !name.equals("han"))
+                .toList();
+        McaSet asTheyAre = McaSet.EMPTY;
+        McaSet lowered = McaSet.EMPTY;
+        int tuned = installation.priority("tuned");
+        for (String name : names) {
+            String variable = "coll_" + name + "_priority";
+            if (installation.source(variable).contains("override")) {
+                return Optional.empty();
+            }
+            asTheyAre = asTheyAre.with(variable, Integer.toString(installation.priority(name)));
+            lowered = lowered.with(variable, Integer.toString(tuned - 1));
+        }
+        return names.isEmpty() || tuned < 1 || !installation.enables("coll", "tuned")
+                ? Optional.empty()
+                : Optional.of(new Rivals(names, served, asTheyAre, lowered));
     }
 
     public static String cause(Installation installation) {
@@ -70,7 +100,7 @@ public final class Forcing {
         }
     }
 
-    /** Inherited settings that measuring ignores, but that real jobs will meet. */
+    /** Inherited settings that beat a rules file, or fill its gaps. */
     public static List<Finding> inherited(Installation installation, List<Collective> collectives) {
         List<Finding> findings = new ArrayList<>();
         for (Collective collective : collectives) {
@@ -79,10 +109,10 @@ public final class Forcing {
                 findings.add(Finding.warning(
                         0,
                         name + "=" + installation.value(name) + " (from " + installation.source(name)
-                                + ") is ignored while measuring. In jobs it "
+                                + ") "
                                 + (installation.version().forcedBeatsRules()
-                                        ? "beats the rules"
-                                        : "runs wherever the rules keep the default")
+                                        ? "beats any rules file"
+                                        : "runs wherever a rules file keeps the default")
                                 + ", so remove it"));
             }
         }

@@ -1,6 +1,9 @@
 package colltune.platform;
 
 import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.algorithms.HanChoices;
+import colltune.algorithms.Mca;
 import colltune.execute.Jobs;
 import colltune.execute.Placement;
 import colltune.execute.Reading;
@@ -10,6 +13,8 @@ import colltune.execute.Transport;
 import colltune.launch.Installation;
 import colltune.model.Failure;
 import colltune.model.Platform;
+import colltune.model.Rivals;
+import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.StagingArea;
 import colltune.probe.Task;
@@ -17,19 +22,24 @@ import colltune.rules.Deployment;
 import colltune.rules.Finding;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
+import colltune.rules.SiteRules;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 
 /**
- * The quick checks before measuring: one launch of each job that holds others shows the transport, the placement, that all hosts
- * see the files, and that tuned owns each collective.
+ * The quick checks before measuring: one launch of each job that holds others shows the transport, the placement, that
+ * all hosts see the files, and that tuned and han obey forcing.
+ *
+ * @param rivals those that take some of the collectives from tuned. They passed the checks at a lower priority, which the testbed does not set
  */
-public record Preflight(Testbed testbed, Transport transport, List<String> hosts, List<Finding> warnings) {
-
+public record Preflight(
+        Testbed testbed, Transport transport, List<String> hosts, Optional<Rivals> rivals, List<Finding> warnings) {
     public static Preflight run(
             Machine machine,
             Runner runner,
@@ -40,9 +50,19 @@ public record Preflight(Testbed testbed, Transport transport, List<String> hosts
         Installation installation = machine.installation();
         Platform platform = installation.platform();
         Forcing.refuseOverrides(installation, collectives);
+        if (platform.hanOutranksTuned()
+                && !platform.version().atLeast(5, 0)
+                && machine.allocation().hosts() > 1
+                && collectives.contains(Collective.ALLREDUCE)) {
+            throw Failure.machine(
+                    "han outranks tuned (coll_han_priority is from " + installation.source("coll_han_priority")
+                            + "), and in Open MPI 4 it crashes when it passes Allreduce on. Jobs cannot use rules until its priority is lowered");
+        }
         McaSet probe = platform.neutral()
-                .with(staging.stage(new Deployment(RuleTable.EMPTY, platform.version(), Set.of(), McaSet.EMPTY)));
-        List<Task> canaries = new ArrayList<>();
+                .with(staging.stage(new Deployment(RuleTable.EMPTY, platform.version())))
+                .with(platform.hanOutranksTuned() ? McaSet.EMPTY.with(Mca.HAN_VERBOSE, "1") : McaSet.EMPTY);
+        Set<Collective> taken = new TreeSet<>();
+        Optional<Rivals> rivals = Forcing.rivals(installation, taken);
         Set<Finding> warnings = new LinkedHashSet<>();
         Set<String> hosts = new LinkedHashSet<>();
         Transport transport = new Transport("", "", "", "", "");
@@ -50,10 +70,17 @@ public record Preflight(Testbed testbed, Transport transport, List<String> hosts
                         machine.allocation().hosts(), machine.allocation().total())
                 .of(shapes)
                 .keySet()) {
-            canaries.clear();
-            collectives.forEach(collective -> canaries.add(Forcing.canary(collective, shape.ranks(), runner.type())));
             List<Reading> readings = new ArrayList<>();
-            List<String> log = runner.survey(shape, probe, canaries, deadline, readings::add);
+            List<String> log = runner.survey(
+                    shape,
+                    probe,
+                    tasks(
+                            platform,
+                            rivals.isPresent() ? List.of(Collective.values()) : collectives,
+                            shape,
+                            runner.type()),
+                    deadline,
+                    readings::add);
             Placement placement = runner.placement(shape)
                     .orElseThrow(() -> Failure.machine(
                             "not every rank of " + shape + " reported back; the launcher must forward their output"));
@@ -63,13 +90,23 @@ public record Preflight(Testbed testbed, Transport transport, List<String> hosts
                         shared.get()
                                 + ", so the times would not be those of real jobs. Fix the binding, or give --oversubscribe if that is meant");
             }
-            readings.stream()
-                    .filter(reading -> !Forcing.wasReached(reading))
-                    .findFirst()
-                    .ifPresent(reading -> {
-                        throw Failure.machine("forcing an algorithm has no effect on "
-                                + ((Task.Canary) reading.task()).collective() + ": " + Forcing.cause(installation));
-                    });
+            Testbed testbed = new Testbed(runner, platform, probe, placement);
+            Set<Collective> deaf = deaf(testbed, shape, readings);
+            taken.addAll(deaf);
+            if (rivals.isPresent() && !Collections.disjoint(deaf, collectives)) {
+                readings.clear();
+                var _ = runner.survey(
+                        shape,
+                        probe.with(rivals.get().lowered()),
+                        tasks(platform, collectives, shape, runner.type()),
+                        deadline,
+                        readings::add);
+                deaf = deaf(testbed, shape, readings);
+            }
+            deaf.stream().filter(collectives::contains).findFirst().ifPresent(collective -> {
+                throw Failure.machine(
+                        "forcing an algorithm has no effect on " + collective + ": " + Forcing.cause(installation));
+            });
             transport = transport.merge(Transport.from(log, placement));
             hosts.addAll(placement.hosts());
             warnings.addAll(new Checkup(installation, Checkup.SYSFS).quick(transport));
@@ -79,7 +116,6 @@ public record Preflight(Testbed testbed, Transport transport, List<String> hosts
             // Jobs will run on the hosts that these shapes leave idle too.
             var _ = runner.survey(new Shape(all, 1), probe, List.of(), deadline, _ -> {});
         }
-        warnings.addAll(Forcing.inherited(installation, collectives));
         Placement largest = shapes.stream()
                 .sorted(Comparator.reverseOrder())
                 .flatMap(shape -> runner.placement(shape).stream())
@@ -89,7 +125,41 @@ public record Preflight(Testbed testbed, Transport transport, List<String> hosts
                 new Testbed(runner, platform, platform.neutral().with(pinning(transport)), largest),
                 transport,
                 List.copyOf(hosts),
+                rivals.filter(_ -> !Collections.disjoint(taken, collectives)),
                 List.copyOf(warnings));
+    }
+
+    /** With the site's rules as the default. */
+    public Preflight with(SiteRules rules, StagingArea staging) {
+        return new Preflight(testbed.with(rules, staging), transport, hosts, rivals, warnings);
+    }
+
+    private static List<Task> tasks(Platform platform, List<Collective> collectives, Shape shape, Datatype type) {
+        List<Task> tasks = new ArrayList<>();
+        for (Collective collective : collectives) {
+            tasks.add(Forcing.canary(collective, shape.ranks(), type));
+            if (platform.hanOutranksTuned()
+                    && platform.han().choosable().contains(collective)
+                    && !HanChoices.own(collective).isEmpty()) {
+                tasks.add(Forcing.trace(collective, shape.ranks(), type));
+            }
+        }
+        return tasks;
+    }
+
+    /** The collectives in which forcing had no effect. */
+    private static Set<Collective> deaf(Testbed testbed, Shape shape, List<Reading> readings) {
+        Set<Collective> deaf = new TreeSet<>();
+        for (Reading reading : readings) {
+            if (reading.task() instanceof Task.Canary canary && !Forcing.wasReached(reading)) {
+                deaf.add(canary.collective());
+            } else if (reading.task() instanceof Task.HanTrace trace
+                    && testbed.han().owns(new Series(trace.collective(), shape))
+                    && !(reading.ok() && reading.value() > 0)) {
+                deaf.add(trace.collective());
+            }
+        }
+        return deaf;
     }
 
     /** Naming the pml that is selected anyway spares each launch the start-up of the others. */

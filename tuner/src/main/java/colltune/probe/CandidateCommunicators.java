@@ -3,6 +3,7 @@ package colltune.probe;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.HanChoices;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Parameter;
 import java.util.HashMap;
@@ -28,19 +29,34 @@ final class CandidateCommunicators {
         return of(collective, ranks, false, contender);
     }
 
+    /** On the first ranks, numbered so that neighbours lie on different hosts. han has other code for that. */
+    Channel interleaved(Collective collective, int ranks, Contender contender) {
+        return of(collective, ranks, Members.INTERLEAVED, contender);
+    }
+
     /** With {@code groups}, on as many communicators of this size as fit. */
     Channel of(Collective collective, int ranks, boolean groups, Contender contender) {
+        return of(collective, ranks, groups ? Members.GROUPS : Members.FIRST, contender);
+    }
+
+    private enum Members {
+        FIRST,
+        INTERLEAVED,
+        GROUPS
+    }
+
+    private Channel of(Collective collective, int ranks, Members members, Contender contender) {
         Contender setup = contender instanceof Contender.Resized ? Contender.CONFIGURED : contender;
-        String key = collective.name() + ranks + groups + Wire.encode(setup);
+        String key = collective.name() + ranks + members.name() + Wire.encode(setup);
         Channel channel = communicators.get(key);
         if (channel == null) {
-            channel = create(collective, ranks, groups, setup);
+            channel = create(collective, ranks, members, setup);
             communicators.put(key, channel);
         }
         return channel;
     }
 
-    private Channel create(Collective collective, int ranks, boolean groups, Contender contender) {
+    private Channel create(Collective collective, int ranks, Members members, Contender contender) {
         Map<String, Integer> atCreation = new TreeMap<>();
         Map<String, Integer> duringCalls = new TreeMap<>();
         if (contender instanceof Contender.Stock stock) {
@@ -49,15 +65,23 @@ final class CandidateCommunicators {
             duringCalls.put(Mca.USE_RULES, 0);
             duringCalls.putAll(stock.variables());
         } else if (contender instanceof Contender.Forced(Choice choice) && !choice.isDefault()) {
-            atCreation.put(Mca.forcedAlgorithm(collective), choice.algorithm());
+            if (HanChoices.isNumbered(choice)) {
+                atCreation.put(Mca.forcedAlgorithm(collective), choice.algorithm());
+            } else if (choice.equals(HanChoices.TABLE)) {
+                atCreation.put(Mca.USE_RULES, 0);
+            } else if (HanChoices.isOwn(choice)) {
+                duringCalls.put(Mca.hanAlgorithm(collective), HanChoices.number(collective, choice));
+            }
             for (Parameter parameter : Catalog.parameters(collective, choice)) {
                 (parameter.processWide() ? duringCalls : atCreation)
                         .put(parameter.variable(collective), parameter.of(choice));
             }
-            duringCalls.put(Mca.hanModule(collective), Mca.HAN_TO_TUNED);
+            duringCalls.put(Mca.hanModule(collective), Mca.HAN_COMPONENTS.indexOf(HanChoices.component(choice)));
         }
         Map<String, Integer> old = variables.swap(atCreation);
-        Communicator communicator = groups ? control.createGroups(ranks) : control.create(ranks);
+        Communicator communicator = members == Members.GROUPS
+                ? control.createGroups(ranks)
+                : members == Members.FIRST ? control.create(ranks) : control.createInterleaved(ranks);
         variables.swap(old);
         return new Channel(communicator, duringCalls);
     }

@@ -120,6 +120,13 @@ final class Control {
         return new Communicator(world.rank() < ranks ? in.buffer().getLong(0) : 0, world.rank(), ranks);
     }
 
+    /** The same with the even ranks before the odd ones. */
+    Communicator createInterleaved(int ranks) {
+        int rank = world.rank() >= ranks ? world.rank() : world.rank() / 2 + world.rank() % 2 * ((ranks + 1) / 2);
+        mpi.require("MPI_Comm_split", world.handle(), rank < ranks ? 0 : 1, rank, in.address());
+        return new Communicator(rank < ranks ? in.buffer().getLong(0) : 0, rank, ranks);
+    }
+
     /** This rank's among as many new communicators of a size as fit. Neighbouring ranks go to different ones. */
     Communicator createGroups(int ranks) {
         int groups = world.size() / ranks;

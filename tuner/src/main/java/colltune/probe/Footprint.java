@@ -24,6 +24,8 @@ final class Footprint {
     private void addInspected(Task task) {
         if (task instanceof Task.Canary canary) {
             add(canary.collective(), canary.ranks(), canary.bytes());
+        } else if (task instanceof Task.HanTrace trace) {
+            add(trace.collective(), trace.ranks(), trace.bytes());
         } else if (task instanceof Task.Witness witness) {
             add(witness.collective(), witness.ranks(), witness.bytes());
         } else if (task instanceof Task.OrderCheck check) {

@@ -2,11 +2,17 @@ package colltune.probe;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.io.BufferedReader;
+import java.io.File;
 import java.io.FileInputStream;
+import java.io.FileReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.zip.CRC32;
 
 /** What a rank can find out about where it runs. */
@@ -21,7 +27,35 @@ public final class Host {
                 cores.set(core(cpu));
             }
         }
-        return new Report.Rank(world.rank(), world.size(), text("/proc/sys/kernel/hostname"), cores, checksum(files));
+        return new Report.Rank(
+                world.rank(),
+                world.size(),
+                text("/proc/sys/kernel/hostname"),
+                cores,
+                checksum(files),
+                processor(),
+                network());
+    }
+
+    private static String processor() {
+        try (BufferedReader lines = new BufferedReader(new FileReader("/proc/cpuinfo", ISO_8859_1))) {
+            for (String line = lines.readLine(); line != null && !line.isEmpty(); line = lines.readLine()) {
+                if (line.startsWith("model name")) {
+                    return line.substring(line.indexOf(':') + 1).strip();
+                }
+            }
+        } catch (IOException _) {
+            // Then it is not known, as on processors that give no name.
+        }
+        return "";
+    }
+
+    private static String network() {
+        Set<String> models = new TreeSet<>();
+        for (File adapter : Objects.requireNonNullElse(new File("/sys/class/infiniband").listFiles(), new File[0])) {
+            models.add(text(adapter + "/hca_type"));
+        }
+        return String.join(" ", models).strip();
     }
 
     /** The physical core of a hardware thread, named by its first thread. */

@@ -4,13 +4,17 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.model.Status;
 import java.nio.IntBuffer;
+import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The tasks that show what Open MPI did rather than how fast: canaries, witnesses and order checks. */
+/** The tasks that show what Open MPI did rather than how fast: canaries, han's traces, witnesses and order checks. */
 final class Inspector {
     private static final int MPI_ERR_ARG = 13;
+    private static final int STANDARD_ERROR = 2;
     private static final int SLICE = 1 << 14;
     /** A fingerprint has to fit the 53 bits of a double. */
     private static final long FINGERPRINT_MASK = (1L << 48) - 1;
@@ -22,6 +26,7 @@ final class Inspector {
     private final Memory send;
     private final Memory receive;
     private final Memory scratch = Memory.allocate(Long.BYTES);
+    private final Memory log = Memory.allocate(1024);
     private final int[] earlier = new int[SLICE];
     private final int[] later = new int[SLICE];
     private @Nullable UserOperation operation;
@@ -44,6 +49,27 @@ final class Inspector {
                 channel, binding.prepare(operands(canary.collective(), channel, canary.bytes() / type.bytes()), type));
         double sang = control.max(code == MPI_ERR_ARG ? 1 : 0, code != 0 && code != MPI_ERR_ARG ? 1 : 0);
         control.report(new Report.Result(task, 0, control.second() > 0 ? Status.ERROR : Status.OK, List.of(sang)));
+    }
+
+    void trace(int task, Task.HanTrace wanted, Datatype type) {
+        CandidateCommunicators.Channel channel =
+                communicators.of(wanted.collective(), wanted.ranks(), wanted.contender());
+        Binding.Operation call =
+                binding.prepare(operands(wanted.collective(), channel, wanted.bytes() / type.bytes()), type);
+        int file = mpi.call("memfd_create", Memory.of("trace").address(), 0);
+        int saved = mpi.call("dup", STANDARD_ERROR);
+        mpi.call("dup2", file, STANDARD_ERROR);
+        int code = communicators.runOnce(channel, call);
+        mpi.call("dup2", saved, STANDARD_ERROR);
+        byte[] printed = new byte
+                [Math.max(0, mpi.call("pread", file, log.address(), log.buffer().capacity(), 0))];
+        mpi.call("close", saved);
+        mpi.call("close", file);
+        log.buffer().get(0, printed);
+        Matcher said = Pattern.compile("get_algorithm " + wanted.collective() + " size:\\d+ algorithm:(\\d+)")
+                .matcher(new String(printed, StandardCharsets.ISO_8859_1));
+        double algorithm = control.max(said.find() ? Integer.parseInt(said.group(1)) : -1, Math.abs(code));
+        control.report(new Report.Result(task, 0, control.second() > 0 ? Status.ERROR : Status.OK, List.of(algorithm)));
     }
 
     void witness(int task, Task.Witness witness) {

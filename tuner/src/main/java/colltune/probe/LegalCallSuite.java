@@ -1,7 +1,11 @@
 package colltune.probe;
 
+import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.HanChoices;
 import colltune.model.Status;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 
@@ -26,8 +30,7 @@ final class LegalCallSuite {
         for (int step = 0; step < task.kinds().size(); step++) {
             control.begin(index, step);
             boolean right = true;
-            for (int ranks : task.rankCounts()) {
-                CandidateCommunicators.Channel channel = communicators.of(task.collective(), ranks, task.contender());
+            for (CandidateCommunicators.Channel channel : channels(task)) {
                 Map<String, Integer> old = communicators.enter(channel);
                 right &= !channel.communicator().member()
                         || run(
@@ -42,6 +45,18 @@ final class LegalCallSuite {
             }
         }
         control.report(new Report.Result(index, 0, Status.OK, List.of()));
+    }
+
+    private List<CandidateCommunicators.Channel> channels(Task.LegalCalls task) {
+        List<CandidateCommunicators.Channel> channels = new ArrayList<>();
+        for (int ranks : task.rankCounts()) {
+            channels.add(communicators.of(task.collective(), ranks, task.contender()));
+        }
+        if (task.contender() instanceof Contender.Forced(Choice choice) && HanChoices.isOwn(choice)) {
+            channels.add(
+                    communicators.interleaved(task.collective(), Collections.max(task.rankCounts()), task.contender()));
+        }
+        return channels;
     }
 
     private boolean run(Collective collective, Communicator communicator, CallKind kind) {

@@ -31,6 +31,9 @@ public sealed interface Task {
             Collective collective, int ranks, long bytes, Datatype type, boolean commutative, Contender contender)
             implements Task {}
 
+    /** Gives han's number for the algorithm that it says it runs: 0 for its usual one, and -1 if it passes the call on. It needs {@code coll_han_verbose=1}. */
+    record HanTrace(Collective collective, int ranks, long bytes, Contender contender) implements Task {}
+
     /** Checks that a non-commutative operation is applied in rank order. */
     record OrderCheck(Collective collective, int ranks, long bytes) implements Task {}
 

@@ -4,6 +4,7 @@ import colltune.algorithms.Mca;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 
@@ -15,7 +16,12 @@ import java.util.TreeMap;
  * a fifth of a second. A canary proves for each collective that these writes take effect.
  */
 final class Variables {
+    private static final int SETTABLE = 4;
+    private static final int SOURCE_DEFAULT = 0;
+    private static final int SOURCE_SET = 4;
+
     private final Native mpi;
+    private final Map<String, Integer> indices = new HashMap<>();
     private final Memory scratch = Memory.allocate(Long.BYTES);
     private final Map<String, Optional<ByteBuffer>> known = new HashMap<>();
 
@@ -30,9 +36,26 @@ final class Variables {
             Optional<ByteBuffer> storage = storage(entry.getKey());
             if (storage.isPresent()) {
                 old.put(entry.getKey(), swap(storage.get(), entry.getValue()));
+                if (entry.getKey().startsWith("coll_han_use_")) {
+                    markAsSet(entry.getKey(), entry.getValue());
+                }
             }
         }
         return old;
+    }
+
+    /** han obeys its algorithm variable only if it does not come from the default, and then ignores its rules file. */
+    private void markAsSet(String name, int value) {
+        int index = Objects.requireNonNull(indices.get(name));
+        scratch.buffer().putInt(0, value);
+        mpi.require("mca_base_var_set_flag", index, SETTABLE, 1);
+        mpi.require(
+                "mca_base_var_set_value",
+                index,
+                scratch.address(),
+                Integer.BYTES,
+                value == 0 ? SOURCE_DEFAULT : SOURCE_SET,
+                0);
     }
 
     private static int swap(ByteBuffer storage, int value) {
@@ -49,15 +72,22 @@ final class Variables {
     private Optional<ByteBuffer> storage(String name) {
         Optional<ByteBuffer> storage = known.get(name);
         if (storage == null) {
-            boolean found = mpi.call(
-                                    "mca_base_var_find_by_name", Memory.of(name).address(), scratch.address())
-                            == 0
+            // han reads the names of its two modules only at start-up. In 5.0 their numbers follow the segment size in
+            // memory.
+            int offset =
+                    name.endsWith("_up_module") ? Integer.BYTES : name.endsWith("_low_module") ? 2 * Integer.BYTES : 0;
+            String registered = offset == 0 ? name : name.replaceFirst("_(up|low)_module", "_segsize");
+            boolean found =
+                    mpi.call("mca_base_var_find_by_name", Memory.of(registered).address(), scratch.address()) == 0;
+            indices.put(name, scratch.buffer().getInt(0));
+            found = found
                     && mpi.call("mca_base_var_get_value", scratch.buffer().getInt(0), scratch.address(), 0, 0) == 0
                     && scratch.buffer().getLong(0) != 0;
             // The switch is the only bool; the rest are ints.
             int bytes = name.equals(Mca.USE_RULES) ? 1 : Integer.BYTES;
             storage = found
-                    ? Optional.of(Memory.at(scratch.buffer().getLong(0), bytes).buffer())
+                    ? Optional.of(Memory.at(scratch.buffer().getLong(0) + offset, bytes)
+                            .buffer())
                     : Optional.empty();
             known.put(name, storage);
         }

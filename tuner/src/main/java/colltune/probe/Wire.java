@@ -64,6 +64,8 @@ public final class Wire {
             case Task.Tail t -> join(',', "tail", t.collective().name(), t.bytes());
             case Task.Canary t ->
                 join(',', "canary", t.collective().name(), t.bytes(), t.ranks(), encode(t.contender()));
+            case Task.HanTrace t ->
+                join(',', "trace", t.collective().name(), t.bytes(), t.ranks(), encode(t.contender()));
             case Task.Witness t ->
                 join(
                         ',',
@@ -153,6 +155,7 @@ public final class Wire {
         return switch (f[0]) {
             case "tail" -> new Task.Tail(collective, bytes);
             case "canary" -> new Task.Canary(collective, number(f[3]), bytes, contender(f[4]));
+            case "trace" -> new Task.HanTrace(collective, number(f[3]), bytes, contender(f[4]));
             case "witness" ->
                 new Task.Witness(
                         collective,
@@ -213,7 +216,9 @@ public final class Wire {
                             rank.worldSize(),
                             rank.host(),
                             "x" + HexFormat.of().formatHex(rank.cores().toByteArray()),
-                            rank.checksum());
+                            rank.checksum(),
+                            hex(rank.processor()),
+                            hex(rank.network()));
         }
         return MARK
                 + (report instanceof Report.End end
@@ -246,7 +251,9 @@ public final class Wire {
                                     number(f[2]),
                                     f[3],
                                     BitSet.valueOf(HexFormat.of().parseHex(f[4].substring(1))),
-                                    Long.parseLong(f[5]));
+                                    Long.parseLong(f[5]),
+                                    text(f[6]),
+                                    text(f[7]));
                         case "end" -> new Report.End(Long.parseLong(f[1]));
                         case "abort" -> new Report.Abort(line.substring(mark + MARK.length() + "abort ".length()));
                         default -> null;
@@ -254,6 +261,14 @@ public final class Wire {
         } catch (IllegalArgumentException | IndexOutOfBoundsException _) {
             return Optional.empty(); // Cut short by a rank that died.
         }
+    }
+
+    private static String hex(String text) {
+        return "x" + HexFormat.of().formatHex(text.getBytes(UTF_8));
+    }
+
+    private static String text(String hex) {
+        return new String(HexFormat.of().parseHex(hex.substring(1)), UTF_8);
     }
 
     private static int number(String text) {

@@ -69,6 +69,8 @@ final class Worker {
                 legal.run(i, calls);
             } else if (task instanceof Task.Canary canary) {
                 inspector.canary(i, canary, plan.type());
+            } else if (task instanceof Task.HanTrace trace) {
+                inspector.trace(i, trace, plan.type());
             } else if (task instanceof Task.Witness witness) {
                 inspector.witness(i, witness);
             } else if (task instanceof Task.OrderCheck check) {

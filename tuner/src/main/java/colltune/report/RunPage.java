@@ -11,6 +11,7 @@ import colltune.decide.Policy;
 import colltune.decide.Profile;
 import colltune.launch.Secrets;
 import colltune.model.Series;
+import colltune.model.SharedBlocks;
 import colltune.model.Texts;
 import colltune.stats.Estimate;
 import colltune.stats.Sample;
@@ -58,7 +59,7 @@ public record RunPage(RunInfo info, Summary summary, List<Part> parts, Map<Strin
                 fit.profiles().stream().collect(Collectors.toMap(Profile::series, profile -> profile));
         Set<Assumption> assumed =
                 info.settings().getOrDefault("assume", "").isEmpty() ? Set.of() : Set.of(Assumption.UNIFORM_CALLS);
-        Policy policy = new Policy(fit.platform(), fit.journal(), assumed);
+        Policy policy = new Policy(fit.platform(), fit.journal(), assumed, SharedBlocks.NONE);
         List<Part> parts = new ArrayList<>();
         summary.results().stream()
                 .filter(result -> profiles.containsKey(result.series()))
@@ -135,7 +136,7 @@ public record RunPage(RunInfo info, Summary summary, List<Part> parts, Map<Strin
         double factor = Math.max(
                 1,
                 profile.choices(size).stream()
-                        .filter(choice -> policy.allows(profile.series(), choice))
+                        .filter(choice -> policy.allows(profile.call(size), choice))
                         .flatMap(choice -> profile.measured(size, choice).stream())
                         .filter(estimate -> estimate.launches() >= enough)
                         .mapToDouble(Estimate::speedup)

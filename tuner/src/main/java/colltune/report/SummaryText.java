@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -21,6 +22,7 @@ public final class SummaryText {
         StringBuilder text = new StringBuilder();
         summary.results().forEach(result -> text.append(result(result)).append('\n'));
         text.append(verdict(summary)).append('\n');
+        summary.rivals().forEach(rival -> text.append(rival(rival)).append('\n'));
         coverage(summary).forEach(line -> text.append(line).append('\n'));
         if (summary.verified()) {
             text.append(summary.checks().isEmpty() ? "" : "Verified:\n");
@@ -34,16 +36,33 @@ public final class SummaryText {
         return text + "\nTo use the rules:\n  " + summary.deploy() + "\n";
     }
 
+    public static String rival(Summary.Rival rival) {
+        return rival.component() + " owns " + Texts.list(rival.collectives())
+                + " today. Without it, and with the rules that were found, the tuned collectives are "
+                + Texts.factor(rival.speedup(), rival.speedupLow(), rival.speedupHigh()) + " as fast"
+                + (rival.switchedOff()
+                        ? ", and nothing that it served loses. The set puts it below tuned. Speed-ups of single ranges are over Open MPI without it."
+                        : ", but " + rival.reason() + ". So it stays, and those collectives get no rules.");
+    }
+
     public static String headline(Summary summary) {
+        Optional<Summary.Rival> beaten =
+                summary.rivals().stream().filter(Summary.Rival::switchedOff).findFirst();
+        if (beaten.isPresent()) {
+            return Texts.factor(summary.speedup(), summary.speedupLow(), summary.speedupHigh()) + " faster than "
+                    + beaten.get().component();
+        }
         return summary.rules() > 0
                 ? Texts.factor(summary.speedup(), summary.speedupLow(), summary.speedupHigh())
                         + " faster than Open MPI's default"
-                : summary.complete() ? "The default is already best" : "The default is kept";
+                : summary.complete() && summary.rivals().isEmpty()
+                        ? "The default is already best"
+                        : "The default is kept";
     }
 
     private static String verdict(Summary summary) {
         return summary.rules() == 0
-                ? headline(summary) + ": no rule beat it."
+                ? headline(summary) + (summary.rivals().isEmpty() ? ": no rule beat it." : ".")
                 : Texts.count(summary.rules(), "rule") + ", "
                         + Texts.factor(summary.speedup(), summary.speedupLow(), summary.speedupHigh())
                         + " faster across the measured range. The worst point is " + Texts.factor(summary.worst())

@@ -53,6 +53,15 @@ public record Allocation(Map<String, Integer> slots, boolean local) {
                 : new Allocation(Map.of("localhost", localCores()), true);
     }
 
+    /** The partition or queue of the batch job around this command; empty outside one. */
+    public static String partition(Map<String, String> environment) {
+        return environment.getOrDefault("SLURM_JOB_PARTITION", environment.getOrDefault("PBS_QUEUE", ""));
+    }
+
+    public static boolean isScheduled(Map<String, String> environment) {
+        return environment.containsKey("SLURM_JOB_NODELIST") || environment.containsKey("PBS_NODEFILE");
+    }
+
     public int total() {
         return (int) Math.min(
                 Integer.MAX_VALUE,

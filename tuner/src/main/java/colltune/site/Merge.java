@@ -1,5 +1,6 @@
 package colltune.site;
 
+import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
@@ -15,7 +16,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -29,15 +29,9 @@ final class Merge {
 
     /** Sizes of a series, as one rank's block in bytes. {@code to} is exclusive. */
     record Range(Series series, long from, long to) {
-        /** Over lookup sizes. Where Open MPI cannot tell sizes apart, one rule serves them all. */
-        Steps<Boolean> lookupSizes(Version version) {
-            Collective collective = series.collective();
-            return collective.looksUpSize(version)
-                    ? Steps.of(false)
-                            .with(from, to, true)
-                            .rescale(size -> collective.lookupSize(
-                                    version, series.shape().ranks(), size, Datatype.INT))
-                    : Steps.of(true);
+        /** Where Open MPI cannot tell sizes apart, one rule serves them all. */
+        Steps<Boolean> sizes(Version version) {
+            return series.collective().looksUpSize(version) ? Steps.of(false).with(from, to, true) : Steps.of(true);
         }
     }
 
@@ -99,20 +93,15 @@ final class Merge {
                             Stream.concat(earlier.stream(), changed.stream()).toList(),
                             version)
                     .overlay(StalePredictions.superseded(rest, judged, earlier, predicted, version));
-            removals.add(folder, outside(rest.except(rest.except(stale)), set.table()), PREDICTED);
+            removals.add(folder, rest.except(rest.except(stale)).outside(set.table()), PREDICTED);
             return set.with(rest.except(stale));
         });
 
-        Set<Integer> hanRanks = new TreeSet<>(tonight.top().hanRanks());
-        deployed.top().hanRanks().stream()
-                .filter(ranks ->
-                        kept.all().values().stream().anyMatch(set -> set.table().hasRules(ranks)))
-                .forEach(hanRanks::add);
         return new Result(
                 fresh.map((folder, set) -> {
                     boolean untouched = sameTransport && judged.stream().noneMatch(range -> serves(folder, range));
                     RuleTable below = untouched ? RuleTable.EMPTY : set.table();
-                    return new Deployment(below.overlay(kept.get(folder).table()), version, hanRanks, set.transport());
+                    return set.with(below.yieldingTo(kept.get(folder).table(), version));
                 }),
                 removals.describe());
     }
@@ -146,7 +135,7 @@ final class Merge {
         Removals removals = new Removals();
         ReleaseSets sets = deployed.map((folder, set) -> {
             RuleTable rest = set.table();
-            for (Collective collective : set.table().collectives().keySet()) {
+            for (Collective collective : set.table().steered()) {
                 for (Choice choice : set.table().choices(collective).distinct().toList()) {
                     Optional<String> reason = objection.to(folder, collective, choice);
                     if (reason.isPresent()) {
@@ -177,21 +166,16 @@ final class Merge {
     }
 
     private static RuleTable without(RuleTable table, Range range, Predicate<Choice> goes, Version version) {
-        Collective collective = range.series().collective();
-        int ranks = range.series().shape().ranks();
-
-        return table.with(
-                collective,
-                ranks,
-                ranks + 1L,
-                table.block(collective, ranks)
-                        .zip(
-                                range.lookupSizes(version),
-                                (choice, within) -> within && goes.test(choice) ? Choice.DEFAULT : choice));
-    }
-
-    /** A table's rules where another has none. */
-    private static RuleTable outside(RuleTable table, RuleTable other) {
-        return table.overlay(other).except(other);
+        RuleTable rest = table;
+        for (boolean underHan : List.of(false, true)) {
+            Call call = range.series().call(version, 0, Datatype.INT).underHan(underHan);
+            rest = rest.withBySize(
+                    call,
+                    rest.bySize(call)
+                            .zip(
+                                    range.sizes(version),
+                                    (choice, within) -> within && goes.test(choice) ? Choice.DEFAULT : choice));
+        }
+        return rest;
     }
 }

@@ -8,6 +8,7 @@ import colltune.rules.Deployment;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import colltune.rules.Shell;
+import colltune.rules.SiteRules;
 import colltune.store.Disk;
 import colltune.store.Event;
 import colltune.store.RunFolder;
@@ -22,7 +23,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 
@@ -58,6 +58,7 @@ public final class Nightly {
     private final Consumer<String> warnings;
     private final List<String> withdrawn = new ArrayList<>();
     private Map<String, String> identity = Map.of();
+    private SiteRules siteRules = SiteRules.NONE;
     private boolean accepted;
 
     public Nightly(Site site, Consumer<String> warnings) {
@@ -114,8 +115,15 @@ public final class Nightly {
 
     /** Checks the command against the cluster, then tunes and decides. */
     public Result tune(Machine machine, Settings settings, long seed, Progress progress) throws IOException {
-        Session session = new Session(machine, settings, site.staging(), seed, progress.part(0, TUNING));
+        Session session = new Session(
+                machine,
+                settings,
+                site.staging(),
+                file -> file.toAbsolutePath().normalize().startsWith(site.path()),
+                seed,
+                progress.part(0, TUNING));
         identity = session.installation();
+        siteRules = session.preflight().testbed().platform().site();
         // Refuses a hopeless budget.
         var _ = new Schedule(session.preflight().testbed(), settings, TUNING);
         accepted = true;
@@ -206,10 +214,14 @@ public final class Nightly {
     }
 
     private Release release(Machine machine, ReleaseSets sets) throws IOException {
-        return site.releases().add(sets, machine.installation(), site.current().continuedOn(identity));
+        return site.releases()
+                .add(
+                        sets.map((_, set) -> new Deployment(set.table(), set.target(), siteRules, set.transport())),
+                        machine.installation(),
+                        site.current().continuedOn(identity));
     }
 
-    private static Deployment noRules(Machine machine) {
-        return new Deployment(RuleTable.EMPTY, machine.installation().version(), Set.of(), McaSet.EMPTY);
+    private Deployment noRules(Machine machine) {
+        return new Deployment(RuleTable.EMPTY, machine.installation().version(), siteRules, McaSet.EMPTY);
     }
 }

@@ -180,8 +180,13 @@ final class Promotion {
         Deployment top = merged.sets().top();
         if (!top.equals(sets.top())) {
             var _ = new Proof(testbed, settings.grid(), staging)
-                    .prove(List.of(
-                            new Proof.Subject(top, staging.stage(top), settings.shapes(), settings.collectives())));
+                    .prove(List.of(new Proof.Subject(
+                            top,
+                            staging.stage(top),
+                            settings.shapes(),
+                            settings.collectives().stream()
+                                    .filter(each -> top.site().keepsOrder(each, top.target()))
+                                    .toList())));
         }
         List<String> gone =
                 Stream.concat(withdrawn.stream(), merged.removed().stream()).toList();

@@ -4,7 +4,6 @@ import colltune.store.RunInfo;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
 
 /**
@@ -19,7 +18,7 @@ public record Release(
         String openMpi,
         Map<String, String> installation,
         int rules,
-        Set<Integer> hanRanks,
+
         Map<String, String> transport) {
     static final String FILE = "release.json";
 

@@ -4,20 +4,27 @@ import colltune.algorithms.Version;
 import colltune.launch.Installation;
 import colltune.model.Platform;
 import colltune.rules.Deployment;
+import colltune.rules.HanFile;
+import colltune.rules.HanRules;
 import colltune.rules.McaFile;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import colltune.rules.RulesFile;
+import colltune.rules.SiteRules;
 import colltune.store.Disk;
 import colltune.store.Json;
 import colltune.store.RunInfo;
+import colltune.store.StoredRules;
+import colltune.tune.Layouts;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 
 /** A site's releases: a folder for each, written whole and never changed. */
 record Releases(Path path) {
@@ -49,14 +56,28 @@ record Releases(Path path) {
 
     private static Deployment set(Release release, Path folder) throws IOException {
         Version version = Version.parse(release.openMpi());
-        RuleTable table =
+        RuleTable table = Files.exists(folder.resolve(StoredRules.FILE))
+                ? Json.read(folder.resolve(StoredRules.FILE), StoredRules.class).table()
+                : format1(folder, version);
+        return new Deployment(table, version, SiteRules.NONE, new McaSet(release.transport()));
+    }
+
+    /** Format 1 has only the files for Open MPI, which hold nothing but the set's own rules. */
+    private static RuleTable format1(Path folder, Version version) throws IOException {
+        RuleTable tuned =
                 RulesFile.read(folder.resolve(Deployment.RULES), version).table();
+        HanRules han = Files.exists(folder.resolve(Deployment.HAN_RULES))
+                ? HanFile.read(folder.resolve(Deployment.HAN_RULES), version).rules()
+                : HanRules.EMPTY;
+        List<Integer> counts = IntStream.rangeClosed(2, Layouts.MAX_RANKS)
+                .filter(tuned::hasRules)
+                .boxed()
+                .toList();
         // A set names every variable that its rules depend on, so the installation has nothing to add.
-        return new Deployment(
-                Platform.assumed(version).complete(table, McaFile.read(folder.resolve(Deployment.PARAMETERS))),
-                version,
-                release.hanRanks(),
-                new McaSet(release.transport()));
+        return Platform.assumed(version)
+                .complete(
+                        new SiteRules(tuned, han, Map.of(), false).asTable(version, counts),
+                        McaFile.read(folder.resolve(Deployment.PARAMETERS)));
     }
 
     /** Writes a release that nothing names yet. */
@@ -77,6 +98,8 @@ record Releases(Path path) {
                     parameters.lmodModule(guard),
                     "colltune.tcl",
                     parameters.tclModule(guard)));
+            files.put(
+                    StoredRules.FILE, Json.compact(StoredRules.of(set.getValue().table())) + "\n");
             Disk.write(draft.resolve(set.getKey()), files);
         }
         Deployment top = sets.top();
@@ -87,7 +110,6 @@ record Releases(Path path) {
                 installation.release(),
                 identity,
                 top.table().ruleCount(),
-                top.hanRanks(),
                 top.transport().values());
         Disk.write(draft.resolve(Release.FILE), Json.pretty(release));
         Disk.replace(draft, folder);

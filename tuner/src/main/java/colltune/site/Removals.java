@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** Names the rules that leave a release, for its history. A rule that leaves several sets is named once. */
 final class Removals {
@@ -17,11 +18,14 @@ final class Removals {
     private final Map<Removal, List<String>> sets = new LinkedHashMap<>();
 
     void add(String folder, RuleTable rules, String reason) {
-        rules.collectives().forEach((collective, blocks) -> {
+        rules.steered().forEach(collective -> {
             for (Choice choice : rules.choices(collective).distinct().toList()) {
-                List<String> ranks = blocks
-                        .map(block -> block.steps().stream()
-                                .anyMatch(rule -> rule.value().equals(choice)))
+                List<String> ranks = rules
+                        .blocks(collective, false)
+                        .zip(
+                                rules.blocks(collective, true),
+                                (tuned, han) -> Stream.concat(tuned.steps().stream(), han.steps().stream())
+                                        .anyMatch(rule -> rule.value().equals(choice)))
                         .steps()
                         .stream()
                         .filter(Steps.Step::value)

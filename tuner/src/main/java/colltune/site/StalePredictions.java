@@ -7,18 +7,18 @@ import colltune.algorithms.Datatype;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
 import colltune.model.Series;
-import colltune.model.Shape;
 import colltune.rules.RuleTable;
 import colltune.site.Merge.Range;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Finds the deployed rules at unmeasured rank counts that a night has left without support. */
 final class StalePredictions {
@@ -31,29 +31,29 @@ final class StalePredictions {
             Set<Series> earlier,
             Map<Collective, Set<Integer>> predicted,
             Version version) {
-        Map<Collective, Steps<Steps<Choice>>> superseded = new HashMap<>();
-        predicted.forEach((collective, counts) -> {
-            List<Range> own = judged.stream()
+        RuleTable superseded = RuleTable.EMPTY;
+        for (Map.Entry<Collective, Set<Integer>> own : predicted.entrySet()) {
+            Collective collective = own.getKey();
+            List<Range> ranges = judged.stream()
                     .filter(range -> range.series().collective() == collective)
                     .toList();
-            long from = own.stream().mapToLong(Range::from).min().orElse(0);
-            long to = own.stream().mapToLong(Range::to).max().orElse(0);
-            Steps.Builder<Steps<Choice>> blocks = new Steps.Builder<>(RuleTable.FENCE);
-            counts.forEach(ranks -> blocks.set(
-                    ranks,
-                    ranks + 1L,
-                    table.block(collective, ranks)
-                            .zip(
-                                    new Range(new Series(collective, new Shape(ranks, 0)), from, to)
-                                            .lookupSizes(version),
-                                    (choice, within) -> within ? choice : Choice.DEFAULT)));
+            Set<Integer> counts = new TreeSet<>(own.getValue());
             earlier.stream()
                     .filter(series -> series.collective() == collective)
-                    .forEach(series ->
-                            blocks.set(series.shape().ranks(), series.shape().ranks() + 1L, RuleTable.FENCE));
-            superseded.put(collective, blocks.build());
-        });
-        return new RuleTable(superseded);
+                    .forEach(series -> counts.remove(series.shape().ranks()));
+            if (!ranges.isEmpty()) {
+                Range span = new Range(
+                        ranges.getFirst().series(),
+                        ranges.stream().mapToLong(Range::from).min().orElseThrow(),
+                        ranges.stream().mapToLong(Range::to).max().orElseThrow());
+                superseded = superseded.overlay(at(
+                        span.series().call(version, 0, Datatype.INT),
+                        counts,
+                        call -> table.bySize(call)
+                                .zip(span.sizes(version), (choice, within) -> within ? choice : Choice.DEFAULT)));
+            }
+        }
+        return superseded;
     }
     /** The predicted rules next to a measured rank count, at the sizes where that count has lost the same choice. */
     static RuleTable unsupported(
@@ -66,22 +66,33 @@ final class StalePredictions {
                     .map(other -> other.shape().ranks())
                     .collect(Collectors.toCollection(TreeSet::new));
             int ranks = series.shape().ranks();
-            Steps<Choice> lost = gone.bySize(series.call(version, 0, Datatype.INT));
-            Steps.Builder<Steps<Choice>> blocks = new Steps.Builder<>(RuleTable.FENCE);
-            for (int other = Objects.requireNonNullElse(measured.lower(ranks), ranks) + 1;
-                    other < Objects.requireNonNullElse(measured.higher(ranks), ranks);
-                    other++) {
-                Call call = new Call(version, series.collective(), other, 0, Datatype.INT, true);
-                blocks.set(
-                        other,
-                        other + 1L,
-                        other == ranks
-                                ? RuleTable.FENCE
-                                : lost.rescale(size -> call.withBytes(size).lookupSize()));
-            }
+            Call own = series.call(version, 0, Datatype.INT);
+            List<Integer> around = IntStream.range(
+                            Objects.requireNonNullElse(measured.lower(ranks), ranks) + 1,
+                            Objects.requireNonNullElse(measured.higher(ranks), ranks))
+                    .filter(other -> other != ranks)
+                    .boxed()
+                    .toList();
             stale = stale.overlay(
-                    before.except(before.except(new RuleTable(Map.of(series.collective(), blocks.build())))));
+                    before.except(before.except(at(own, around, call -> gone.bySize(call.withRanks(ranks))))));
         }
         return stale;
+    }
+
+    /** A table with given choices for calls like this one at some rank counts, for tuned and for han. */
+    private static RuleTable at(Call like, Collection<Integer> counts, Function<Call, Steps<Choice>> choices) {
+        RuleTable table = RuleTable.EMPTY;
+        for (boolean underHan : List.of(false, true)) {
+            Steps.Builder<Steps<Choice>> blocks = new Steps.Builder<>(RuleTable.FENCE);
+            for (int ranks : counts) {
+                Call call = like.withRanks(ranks).underHan(underHan);
+                blocks.set(
+                        ranks,
+                        ranks + 1L,
+                        choices.apply(call).rescale(size -> call.withBytes(size).lookupSize()));
+            }
+            table = table.overlay(RuleTable.of(underHan, Map.of(like.collective(), blocks.build())));
+        }
+        return table;
     }
 }

@@ -42,6 +42,8 @@ public final class Disk {
     public static void write(Path folder, Map<String, String> files) throws IOException {
         createFolder(folder);
         for (Map.Entry<String, String> file : files.entrySet()) {
+            createFolder(requireNonNull(
+                    folder.resolve(file.getKey()).toAbsolutePath().getParent()));
             write(folder.resolve(file.getKey()), file.getValue());
         }
     }

@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 
 /** Records to and from JSON. Every stored object carries a format version. */
 public final class Json {
@@ -53,9 +54,10 @@ public final class Json {
             if (format == 1) {
                 addIntervals(tree, "speedup");
                 addIntervals(tree, "gain");
-                // Format 1 did not state a run's coverage, and stored an investigation only once it was complete.
+                // Format 1 did not state a run's coverage, uneven hosts or rivals, and stored an investigation only
+                // once it was complete.
                 if (tree instanceof ObjectNode object) {
-                    object.putArray("coverage");
+                    List.of("coverage", "uneven", "rivals").forEach(object::putArray);
                     object.putIfAbsent("complete", object.booleanNode(true));
                 }
             }

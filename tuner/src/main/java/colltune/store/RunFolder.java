@@ -6,6 +6,7 @@ import colltune.model.Observation;
 import colltune.model.StagingArea;
 import colltune.rules.Deployment;
 import colltune.rules.McaSet;
+import colltune.rules.Offers;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -137,6 +138,7 @@ public final class RunFolder implements StagingArea, Closeable {
                 earlier.hosts(),
                 earlier.shapes(),
                 earlier.underHan(),
+                earlier.uneven(),
                 info.settings(),
                 earlier.seed());
         Disk.write(path.resolve(INFO), Json.pretty(resumed));
@@ -159,8 +161,8 @@ public final class RunFolder implements StagingArea, Closeable {
         return lock.staging().stage(deployment);
     }
 
-    public void write(String subfolder, Deployment deployment) throws IOException {
-        Disk.write(path.resolve(subfolder), deployment.files(path.resolve(subfolder)));
+    public void write(Offers offers) throws IOException {
+        Disk.write(path, offers.files(path, Optional.empty()));
     }
 
     public void finish(RunInfo info, Summary summary, String report) throws IOException {

@@ -1,5 +1,6 @@
 package colltune.store;
 
+import colltune.algorithms.Version;
 import colltune.launch.Secrets;
 import colltune.model.Han;
 import colltune.model.Shape;
@@ -15,7 +16,8 @@ import java.util.stream.Stream;
  *
  * @param installation what must not change while a run is resumed or its rules are deployed
  * @param settings the options that decide what is measured, and the launch's own parameters
- * @param underHan the shapes in which han is the default
+ * @param underHan the shapes that han serves
+ * @param uneven those of them whose hosts have different numbers of ranks
  */
 public record RunInfo(
         int format,
@@ -26,6 +28,7 @@ public record RunInfo(
         List<String> hosts,
         List<Shape> shapes,
         List<Shape> underHan,
+        List<Shape> uneven,
         Map<String, String> settings,
         long seed) {
 
@@ -64,11 +67,18 @@ public record RunInfo(
                 hosts,
                 all,
                 all.stream().filter(han::serves).toList(),
+                all.stream()
+                        .filter(shape -> han.serves(shape) && !han.even().test(shape))
+                        .toList(),
                 settings,
                 seed);
     }
 
-    public Han han() {
-        return underHan::contains;
+    /** Where han was the default in some runs of one installation. */
+    public static Han han(List<RunInfo> runs) {
+        return new Han(
+                Version.parse(runs.getFirst().openMpi()),
+                shape -> runs.stream().anyMatch(run -> run.underHan.contains(shape)),
+                shape -> runs.stream().noneMatch(run -> run.uneven.contains(shape)));
     }
 }

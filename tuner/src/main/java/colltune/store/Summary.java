@@ -31,6 +31,7 @@ public record Summary(
         List<Covered> coverage,
         List<Result> results,
         List<Extra> extras,
+        List<Rival> rivals,
         List<String> notes,
         Cost cost) {
 
@@ -77,6 +78,16 @@ public record Summary(
             double best,
             String bestAt,
             String deploy) {}
+
+    /** A component that owned the calls, and how tuned with the rules did against it. Unless it is {@code switchedOff}, the {@code reason} says why. */
+    public record Rival(
+            String component,
+            List<String> collectives,
+            boolean switchedOff,
+            double speedup,
+            double speedupLow,
+            double speedupHigh,
+            String reason) {}
 
     /** What the run took. The memory is a rank's peak, buffers included. */
     public record Cost(double seconds, int launches, long rankMemoryKib) {}

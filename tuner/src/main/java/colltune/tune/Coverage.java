@@ -21,12 +21,23 @@ public record Coverage(SortedSet<Integer> measured, SortedSet<Integer> predicted
         this(new TreeSet<>(measured), new TreeSet<>(), new TreeSet<>());
     }
 
+    Coverage and(Coverage other) {
+        Coverage both = new Coverage(measured);
+        both.measured.addAll(other.measured);
+        for (Coverage each : List.of(this, other)) {
+            both.predicted.addAll(each.predicted);
+            both.checked.addAll(each.checked);
+        }
+        both.predicted.removeAll(both.measured);
+        return both;
+    }
+
     /** As ranges of neighbouring counts that are alike. */
     public List<Summary.Covered> ranges(Collective collective, RuleTable table) {
         List<Summary.Covered> ranges = new ArrayList<>();
         for (int ranks :
                 Stream.concat(measured.stream(), predicted.stream()).sorted().toList()) {
-            boolean rules = !table.block(collective, ranks).equals(RuleTable.FENCE);
+            boolean rules = table.hasRules(collective, ranks);
             boolean joins = !ranges.isEmpty()
                     && ranges.getLast().to() == ranks - 1
                     && ranges.getLast().measured() == measured.contains(ranks)

@@ -8,6 +8,7 @@ import colltune.execute.Jobs;
 import colltune.model.Conditions;
 import colltune.model.Grid;
 import colltune.model.Han;
+import colltune.model.Phase;
 import colltune.model.Platform;
 import colltune.model.Shape;
 import colltune.scheduler.Allocation;
@@ -70,18 +71,20 @@ public record Forecast(
                 shape.ppn() > 0
                         ? shape.ppn()
                         : Math.max(allocation.perHost(), Math.ceilDiv(shape.ranks(), allocation.hosts())));
-        Han han = Han.of(platform.hanOutranksTuned(), perHost);
-        List<Shape> shapes = settings.shapes();
-        List<Integer> checked = Gaps.of(
-                        new Conditions(platform, settings.grid(), han, shapes, perHost, 0),
-                        settings.rankCounts(),
-                        settings.rankCounts(),
-                        settings.layouts()::of)
-                .stream()
-                .map(Gaps.Stretch::checked)
+        Han han = Han.of(platform, perHost);
+        Conditions conditions = new Conditions(platform, settings.grid(), han, settings.shapes(), perHost);
+        List<Shape> shapes = Stream.concat(
+                        settings.shapes().stream(), new InnerSteps(conditions, settings).shapes().stream())
                 .distinct()
                 .sorted()
                 .toList();
+        List<Phase> phases = Phase.of(settings.collectives(), shapes, han);
+        List<Integer> checked =
+                Gaps.of(conditions, settings.rankCounts(), settings.rankCounts(), settings.layouts()::of).stream()
+                        .map(Gaps.Stretch::checked)
+                        .distinct()
+                        .sorted()
+                        .toList();
         SortedMap<Shape, List<Shape>> jobs =
                 Jobs.on(allocation.hosts(), allocation.total()).of(shapes);
         Shape largest = jobs.firstKey();
@@ -100,12 +103,14 @@ public record Forecast(
         // collectives.
         int ofEachJob = 3
                 + canaries
-                + stages.size() * (Thresholds.SEARCH_LAUNCHES + Thresholds.VERIFY_LAUNCHES + Thresholds.FIGURE_LAUNCHES)
+                + phases.size() * (Thresholds.SEARCH_LAUNCHES + Thresholds.VERIFY_LAUNCHES + Thresholds.FIGURE_LAUNCHES)
                 + called * pairs * Thresholds.VERIFY_LAUNCHES;
         // The legal calls, the real file, and the proofs of the opt-in sets.
         int small = 2
-                + stages.size() * RealSizeCheck.USUAL_LAUNCHES * (han.serves(shapes.getFirst()) ? 2 : 1)
-                + Sets.layouts(shapes).size() / 2;
+                + phases.stream()
+                        .mapToInt(phase -> RealSizeCheck.USUAL_LAUNCHES * (phase.underHan() ? 2 : 1))
+                        .sum()
+                + Sets.layouts(settings.shapes()).size() / 2;
         int crosstalk =
                 Crosstalk.busiestTurn(largest, jobs.firstEntry().getValue()).size() > 1 ? 1 : 0;
 

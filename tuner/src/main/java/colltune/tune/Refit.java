@@ -6,6 +6,7 @@ import colltune.algorithms.Assumption;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Datatype;
+import colltune.algorithms.HanChoices;
 import colltune.algorithms.Version;
 import colltune.decide.Fit;
 import colltune.decide.Gains;
@@ -19,10 +20,12 @@ import colltune.model.Observation;
 import colltune.model.Platform;
 import colltune.model.Series;
 import colltune.model.Shape;
+import colltune.model.SharedBlocks;
 import colltune.model.Texts;
 import colltune.report.RunPage;
 import colltune.rules.Deployment;
-import colltune.rules.McaSet;
+import colltune.rules.Hardware;
+import colltune.rules.Offers;
 import colltune.rules.RulesFile;
 import colltune.stats.Thresholds;
 import colltune.store.Disk;
@@ -44,7 +47,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.stream.Collectors;
 
 /** Fits rules to run folders and CSV files, with no MPI. Nothing is verified, so only measured rank counts get rules. */
@@ -91,9 +93,7 @@ public final class Refit {
             Platform platform = Platform.assumed(target);
 
             // A layout that a file only names is under han if the target's han would take it.
-            Han han = runs.isEmpty()
-                    ? Han.of(platform.hanOutranksTuned(), Shape::ppn)
-                    : shape -> runs.stream().anyMatch(run -> run.han().serves(shape));
+            Han han = runs.isEmpty() ? Han.of(platform, Shape::ppn) : RunInfo.han(runs);
             Fit fit = new Fit(journal, platform, han);
             notes.addAll(requireDefaults(fit));
             List<Shape> shapes = journal.series().stream()
@@ -115,13 +115,16 @@ public final class Refit {
                             .toList(),
                     shapes,
                     shapes.stream().filter(han::serves).toList(),
+                    shapes.stream()
+                            .filter(shape -> han.serves(shape) && !han.even().test(shape))
+                            .toList(),
                     new TreeMap<>(Map.of("fitted from", Texts.list(inputs), "assume", Texts.list(assumed))),
                     0);
             Sets sets = sets(fit, info, assumed);
             sets.fit().profiles().stream()
                     .flatMap(profile -> profile.choices().stream()
-                            .filter(choice ->
-                                    !Catalog.exists(target, profile.series().collective(), choice))
+                            .filter(choice -> HanChoices.isNumbered(choice)
+                                    && !Catalog.exists(target, profile.series().collective(), choice))
                             .map(choice -> "Left out " + profile.series().collective() + " "
                                     + Catalog.label(profile.series().collective(), choice.algorithm())
                                     + ", which Open MPI " + target + " does not have."))
@@ -145,7 +148,7 @@ public final class Refit {
             if (!styles.isEmpty()) {
                 folder.write(styles);
             }
-            sets.write(folder);
+            folder.write(sets.offers(new Offers.Origin(info.openMpi(), "", Hardware.UNKNOWN, false)));
             folder.finish(
                     info,
                     summary,
@@ -175,7 +178,7 @@ public final class Refit {
         JournalFiles.read(folder).stream()
                 .filter(Observation::isSearch)
                 .forEach(each -> journal.add(each, Datatype.INT));
-        Fit fit = new Fit(journal, Platform.assumed(Version.parse(info.openMpi())), info.han());
+        Fit fit = new Fit(journal, Platform.assumed(Version.parse(info.openMpi())), RunInfo.han(List.of(info)));
         return RunPage.html(info, Json.read(folder.resolve(RunFolder.SUMMARY), Summary.class), fit, files);
     }
 
@@ -234,18 +237,21 @@ public final class Refit {
     }
 
     private static Sets sets(Fit fit, RunInfo info, Set<Assumption> assumed) {
-        Fit.Result result = fit.rules(assumed, _ -> true);
-        Set<Integer> hanRanks =
-                info.underHan().stream().map(Shape::ranks).collect(Collectors.toCollection(TreeSet::new));
-        Deployment top = new Deployment(result.table(), fit.platform().version(), hanRanks, McaSet.EMPTY);
+        SharedBlocks shared = fit.sharedAmongMeasured();
+        Fit.Result result = fit.rules(assumed, shared, _ -> true);
+        Deployment top = new Deployment(result.table(), fit.platform().version());
         SortedMap<String, Deployment> optIn = new TreeMap<>();
         optIn.put(
                 Sets.COMMUTATIVE,
-                top.with(top.table().overlay(fit.needing(Assumption.COMMUTATIVE, assumed, _ -> true))));
+                top.with(top.table()
+                        .yieldingTo(fit.needing(Assumption.COMMUTATIVE, assumed, shared, _ -> true), top.target())));
         for (int ppn : Sets.layouts(info.shapes())) {
             optIn.put(
                     Sets.folder(ppn),
-                    top.with(fit.rules(assumed, series -> series.shape().ppn() == ppn)
+                    top.with(fit.rules(
+                                    assumed,
+                                    shared.forLayout(ppn),
+                                    series -> series.shape().ppn() == ppn)
                             .table()));
         }
         return new Sets(
@@ -253,7 +259,10 @@ public final class Refit {
                 assumed,
                 top,
                 optIn,
-                Sets.withheld(fit, assumed),
+                info.shapes().stream().anyMatch(shape -> shape.ppn() == 0)
+                        ? Map.of()
+                        : Sets.audiences(optIn.keySet(), info.shapes(), shape -> Math.min(shape.ranks(), shape.ppn())),
+                Sets.withheld(fit, assumed, shared),
                 result.crossovers(),
                 new Gains(fit.profiles()),
                 fit.profiles().stream()
@@ -264,6 +273,8 @@ public final class Refit {
                                 Collectors.mapping(
                                         series -> series.shape().ranks(),
                                         Collectors.collectingAndThen(Collectors.toList(), Coverage::new)))),
+                Set.of(),
+                Optional.empty(),
                 0,
                 true);
     }

@@ -4,18 +4,22 @@ import static java.util.stream.Collectors.toCollection;
 
 import colltune.algorithms.Choice;
 import colltune.decide.Experiment;
+import colltune.decide.IndirectEffects;
 import colltune.execute.Executor;
 import colltune.execute.Testbed;
 import colltune.model.Conditions;
 import colltune.model.Journal;
 import colltune.model.Observation;
+import colltune.model.Phase;
 import colltune.model.Progress;
 import colltune.model.Shape;
 import colltune.model.StagingArea;
+import colltune.rules.Deployment;
+import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
+import java.util.Collection;
 import java.util.List;
 import java.util.NavigableSet;
-import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 
@@ -28,6 +32,7 @@ final class RunState {
     private final Journal journal;
     private final long seed;
     private final NavigableSet<Shape> shapes;
+    private final InnerSteps steps;
     private final SortedSet<Integer> passedAtRealSize = new TreeSet<>();
     private int realSizeUpTo;
     private boolean enough = true;
@@ -40,6 +45,8 @@ final class RunState {
         this.journal = journal;
         this.seed = seed;
         shapes = new TreeSet<>(schedule.shapes());
+        steps = new InnerSteps(testbed.conditions(settings.grid(), schedule.shapes()), settings);
+        shapes.addAll(schedule.stepShapes());
     }
 
     Testbed testbed() {
@@ -75,33 +82,67 @@ final class RunState {
         return testbed.conditions(settings.grid(), List.copyOf(shapes)).withRealSizeUpTo(realSizeUpTo);
     }
 
-    List<Shape> layouts(int ranks) {
-        return settings.layouts().of(ranks);
+    InnerSteps steps() {
+        return steps;
+    }
+
+    /** The shapes of a rank count that a phase has a series in. */
+    List<Shape> layouts(Phase phase, int ranks) {
+        return steps.layouts(ranks).stream()
+                .filter(shape -> phase.has(shape, steps.conditions().han()))
+                .toList();
+    }
+
+    List<Shape> layouts(Phase phase, Collection<Integer> counts) {
+        return counts.stream()
+                .flatMap(ranks -> layouts(phase, ranks).stream())
+                .sorted()
+                .toList();
     }
 
     /** A block serves all layouts of its rank count, so a count that has lost a layout with a host gets no rules. */
-    NavigableSet<Integer> wholeCounts() {
+    NavigableSet<Integer> wholeCounts(Phase phase) {
         return shapes.stream()
+                .filter(shape -> phase.has(shape, steps.conditions().han()))
                 .map(Shape::ranks)
-                .filter(ranks -> layouts(ranks).stream().allMatch(testbed.runner()::fits))
+                .filter(ranks -> layouts(phase, ranks).stream().allMatch(testbed.runner()::fits))
                 .collect(toCollection(TreeSet::new));
     }
 
-    void measureAlso(Set<Integer> counts) {
-        counts.forEach(ranks -> shapes.addAll(layouts(ranks)));
+    void measureAlso(List<Shape> more) {
+        shapes.addAll(more);
     }
 
-    boolean affordsAnotherPass(Set<Integer> counts, double deadline) {
-        return enough
-                && now()
-                                + schedule.leastForAPass(counts.stream()
-                                        .flatMap(ranks -> layouts(ranks).stream())
-                                        .toList())
-                        < deadline;
+    boolean affordsAnotherPass(List<Shape> some, double deadline) {
+        return enough && now() + schedule.leastForAPass(some) < deadline;
     }
 
     double leastToVerify(List<Shape> some) {
         return schedule.leastToVerify(some);
+    }
+
+    /** The parameters that load a set. Its transport is in the base of every launch already. */
+    McaSet loading(Deployment set) {
+        return staging.stage(set.with(McaSet.EMPTY));
+    }
+
+    /** The rules that a set would add, without those that harm a collective which they do not name. */
+    RuleTable harmless(Deployment set, RuleTable added, List<Shape> served, double deadline, Progress progress) {
+        if (added.isEmpty()) {
+            return added;
+        }
+        RuleTable whole = set.table().yieldingTo(added, set.target());
+        IndirectEffects effects = new IndirectEffects(
+                conditions(),
+                testbed.base(),
+                loading(set.with(whole)),
+                whole,
+                added,
+                served.stream().filter(testbed.runner()::fits).distinct().toList(),
+                seed);
+        run(effects, deadline, progress, "verifying the callers on");
+        effects.faults(journal).forEach(this::bar);
+        return effects.kept(journal);
     }
 
     void ranShort() {

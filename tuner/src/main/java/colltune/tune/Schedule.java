@@ -3,11 +3,14 @@ package colltune.tune;
 import colltune.algorithms.Collective;
 import colltune.execute.Testbed;
 import colltune.model.Failure;
+import colltune.model.Han;
+import colltune.model.Phase;
 import colltune.model.Shape;
 import colltune.model.Texts;
 import colltune.stats.Thresholds;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Shares a time budget among the phases of a run. Without a budget every deadline is infinite. */
 public final class Schedule {
@@ -20,9 +23,13 @@ public final class Schedule {
     private static final double SHAPE_SECONDS = 0.3;
     private static final double WRITING_SECONDS = 0.8;
 
+    /** han's steps are tuned only if the budget is this many times the least that the whole run then needs. */
+    private static final double STEPS_ROOM = 1.5;
+
     private final Testbed testbed;
     private final Settings settings;
     private final List<Shape> shapes = new ArrayList<>();
+    private final List<Shape> stepShapes = new ArrayList<>();
 
     public Schedule(Testbed testbed, Settings settings) {
         this(testbed, settings, 1);
@@ -36,11 +43,8 @@ public final class Schedule {
         for (int ranks : settings.rankCounts().reversed()) {
             List<Shape> more = new ArrayList<>(shapes);
             settings.shapes().stream().filter(shape -> shape.ranks() == ranks).forEach(more::add);
-            // One launch goes to the legal calls.
-            double needed = testbed.runner().now()
-                    + reserve(more, 1)
-                    + launchSeconds(more.subList(0, 1))
-                    + stages() * leastForAPass(more);
+
+            double needed = needed(more);
             cheapest = Math.min(cheapest, needed);
             if (needed <= settings.budget()) {
                 shapes.clear();
@@ -52,6 +56,33 @@ public final class Schedule {
                     + " s is too short to verify anything, so no rules are written. The fewest ranks need about "
                     + Texts.decimal(Math.ceil(cheapest * 1.2 / share), 0) + " s");
         }
+        List<Shape> steps = new InnerSteps(testbed.conditions(settings.grid(), shapes), settings).shapes();
+        if (STEPS_ROOM
+                        * needed(Stream.concat(shapes.stream(), steps.stream())
+                                .distinct()
+                                .sorted()
+                                .toList())
+                <= settings.budget()) {
+            steps.stream().filter(shape -> !shapes.contains(shape)).forEach(stepShapes::add);
+        }
+    }
+
+    /** One launch goes to the legal calls. */
+    private double needed(List<Shape> some) {
+        Han han = testbed.han();
+        return testbed.runner().now()
+                + reserve(some, 1)
+                + launchSeconds(some.subList(0, 1))
+                + Phase.of(settings.collectives(), some, han).stream()
+                        .mapToDouble(phase -> leastForAPass(some.stream()
+                                .filter(shape -> phase.has(shape, han))
+                                .toList()))
+                        .sum();
+    }
+
+    /** The shapes that are measured only for han's steps. */
+    List<Shape> stepShapes() {
+        return stepShapes;
     }
 
     List<Shape> shapes() {
@@ -98,7 +129,9 @@ public final class Schedule {
     /** The time that the proof of some sets, a first launch for the figures and the writing take. */
     private double reserve(List<Shape> some, int sets) {
         int canaries = settings.collectives().equals(List.of(Collective.ALLREDUCE)) ? 0 : stages();
-        return WRITING_SECONDS + stages() * launchSeconds(some) + starts(some) * (stages() + sets * (1 + canaries));
+        return WRITING_SECONDS
+                + Phase.of(settings.collectives(), some, testbed.han()).size() * launchSeconds(some)
+                + starts(some) * (stages() + sets * (1 + canaries));
     }
 
     private int stages() {

@@ -4,13 +4,18 @@ import colltune.execute.Runner;
 import colltune.execute.Testbed;
 import colltune.model.Journal;
 import colltune.model.Progress;
+import colltune.model.Rivals;
 import colltune.model.Series;
 import colltune.model.StagingArea;
 import colltune.model.Texts;
+import colltune.platform.Inheritance;
 import colltune.platform.Machine;
 import colltune.platform.Preflight;
 import colltune.report.RunPage;
+import colltune.rules.Hardware;
 import colltune.rules.McaSet;
+import colltune.rules.Offers;
+import colltune.scheduler.Allocation;
 import colltune.store.Disk;
 import colltune.store.JournalFiles;
 import colltune.store.Json;
@@ -18,9 +23,11 @@ import colltune.store.RunFolder;
 import colltune.store.RunInfo;
 import colltune.store.Summary;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** One run on a real cluster: the quick checks, then tuning into a folder. */
@@ -29,13 +36,16 @@ public final class Session {
     private final Settings settings;
     private final Progress progress;
     private final long seed;
+    private final Inheritance inheritance;
     private final Preflight preflight;
 
     /** A finished run. */
     public record Outcome(Summary summary, Sets sets) {}
 
-    /** Runs the quick checks, and throws if the cluster cannot be tuned. */
-    public Session(Machine machine, Settings settings, StagingArea staging, long seed, Progress progress) {
+    /** Runs the quick checks, and throws if the cluster cannot be tuned. Rules files that are {@code ours} are no part of the default. */
+    public Session(
+            Machine machine, Settings settings, StagingArea staging, Predicate<Path> ours, long seed, Progress progress)
+            throws IOException {
         this.machine = machine;
         this.settings = settings;
         this.progress = progress;
@@ -43,13 +53,15 @@ public final class Session {
         machine.checkMemory(
                 settings.collectives(), settings.shapes(), settings.grid().max());
         progress.step("checking the installation", 0);
+        inheritance = Inheritance.of(machine.installation(), ours);
         preflight = Preflight.run(
-                machine,
-                new Runner(machine.cluster(), settings.grid().type(), seed),
-                settings.shapes(),
-                settings.collectives(),
-                staging,
-                settings.budget());
+                        machine,
+                        new Runner(machine.cluster(), settings.grid().type(), seed),
+                        settings.shapes(),
+                        settings.collectives(),
+                        staging,
+                        settings.budget())
+                .with(inheritance.rules(), staging);
         preflight.warnings().forEach(warning -> progress.note("warning: " + warning.message()));
     }
 
@@ -66,24 +78,46 @@ public final class Session {
         return installation;
     }
 
+    public Offers.Origin origin() {
+        Map<String, String> environment = machine.options().environment();
+        return new Offers.Origin(
+                machine.installation().release(),
+                machine.installation().bin().resolve("ompi_info").toString(),
+                new Hardware(
+                        Allocation.partition(environment),
+                        preflight.testbed().survey().processor()),
+                Allocation.isScheduled(environment));
+    }
+
     public Outcome tune(RunFolder folder, double budget) throws IOException {
         // Refuses a hopeless budget while the folder is still empty.
         var _ = new Schedule(preflight.testbed(), settings.withBudget(budget));
         Map<String, String> described = settings.describe();
         described.putAll(machine.describe());
+        if (!inheritance.rules().isEmpty()) {
+            described.put(
+                    "site rules",
+                    "checksum "
+                            + Integer.toHexString(preflight
+                                    .testbed()
+                                    .unchanged()
+                                    .ruleFiles()
+                                    .toString()
+                                    .hashCode()));
+        }
         RunInfo info = folder.begin(new RunInfo(
-                Json.FORMAT,
-                RunInfo.release(),
-                RunInfo.now(),
-                machine.installation().release(),
-                installation(),
-                preflight.hosts(),
-                settings.shapes(),
-                settings.shapes().stream()
-                        .filter(preflight.testbed().han()::serves)
-                        .toList(),
-                described,
-                seed));
+                        Json.FORMAT,
+                        RunInfo.release(),
+                        RunInfo.now(),
+                        machine.installation().release(),
+                        installation(),
+                        preflight.hosts(),
+                        List.of(),
+                        List.of(),
+                        List.of(),
+                        described,
+                        seed)
+                .withShapes(settings.shapes(), preflight.testbed().han()));
         JournalFiles files = folder.journal(settings.grid().type());
         Journal journal = files.journal();
         boolean resumed = journal.nextLaunch() > 0;
@@ -91,7 +125,7 @@ public final class Session {
             progress.note("resuming after " + Texts.count(journal.nextLaunch(), "measuring launch"));
         }
         double exploring = settings.explore() ? 0.4 : 0;
-        List<String> notes = new ArrayList<>();
+        List<String> notes = new ArrayList<>(inheritance.notes());
         McaSet transport = files.transport().orElse(McaSet.EMPTY);
         // Once measuring has begun, its transport stays.
         if (settings.explore() && files.transport().isEmpty()) {
@@ -103,10 +137,13 @@ public final class Session {
             notes.add("The set includes " + transport + ". The speed-ups of the rules come on top of its gain.");
         }
         files.measureUnder(transport);
-        Testbed testbed = preflight.testbed().with(transport);
+        Testbed testbed = preflight
+                .testbed()
+                .with(transport)
+                .with(preflight.rivals().map(Rivals::lowered).orElse(McaSet.EMPTY));
         Tuning tuning = Tuning.prepare(
                 testbed, settings.withBudget(budget), folder, journal, info.seed(), progress.part(exploring, 1));
-        Sets sets = tuning.run(transport);
+        Sets sets = tuning.run(transport, preflight.rivals());
         notes.addAll(tuning.notes());
         Disk.closedToOthers(folder.path())
                 .ifPresent(closed ->
@@ -120,7 +157,7 @@ public final class Session {
                         notes,
                         new Summary.Cost(
                                 Math.rint(runner.now() * 10) / 10, runner.launches(), runner.peakResidentKib()));
-        sets.write(folder);
+        folder.write(sets.offers(origin()));
         // The run may have measured more rank counts than it was asked to.
         RunInfo done = info.withShapes(
                 Stream.concat(info.shapes().stream(), journal.series().stream().map(Series::shape))

@@ -5,25 +5,34 @@ import colltune.algorithms.Collective;
 import colltune.decide.Crossover;
 import colltune.decide.Fit;
 import colltune.decide.Gains;
+import colltune.decide.RivalContest;
 import colltune.model.Series;
 import colltune.model.Shape;
+import colltune.model.SharedBlocks;
+import colltune.rules.Audience;
 import colltune.rules.Deployment;
+import colltune.rules.Offers;
 import colltune.rules.RuleTable;
-import colltune.store.RunFolder;
-import java.io.IOException;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.ToIntFunction;
+import java.util.stream.Stream;
 
 /**
  * The sets of a run.
  *
  * @param optIn by subfolder
+ * @param audiences by subfolder, where the layouts are known
  * @param withheld the rules that only {@code --assume uniform-calls} would allow
  * @param crossovers those behind the top-level set
  * @param gains from launches that decided nothing or, in a run that is not verified, from the input
+ * @param steps the shapes that were measured only for han's steps
+ * @param rivals how the rules did against the components that owned their calls, if any did
  * @param realSizeUpTo jobs of so many ranks or fewer proved to need launches of their own
  * @param complete whether neither a budget nor a lost host cut the run short
  */
@@ -32,10 +41,13 @@ public record Sets(
         Set<Assumption> assumed,
         Deployment top,
         SortedMap<String, Deployment> optIn,
+        Map<String, Audience> audiences,
         RuleTable withheld,
         Map<Series, List<Crossover>> crossovers,
         Gains gains,
         Map<Collective, Coverage> coverage,
+        Set<Shape> steps,
+        Optional<RivalContest.Result> rivals,
         int realSizeUpTo,
         boolean complete) {
     public static final String COMMUTATIVE = "commutative";
@@ -60,16 +72,41 @@ public record Sets(
         return folder.equals(COMMUTATIVE) || folder.equals(folder(shape.ppn()));
     }
 
-    static RuleTable withheld(Fit fit, Set<Assumption> assumed) {
+    static RuleTable withheld(Fit fit, Set<Assumption> assumed, SharedBlocks shared) {
         return assumed.contains(Assumption.UNIFORM_CALLS)
                 ? RuleTable.EMPTY
-                : fit.needing(Assumption.UNIFORM_CALLS, assumed, _ -> true);
+                : fit.needing(Assumption.UNIFORM_CALLS, assumed, shared, _ -> true);
     }
 
-    void write(RunFolder folder) throws IOException {
-        for (Map.Entry<String, Deployment> set : optIn.entrySet()) {
-            folder.write(set.getKey(), set.getValue());
+    /** The jobs that the set of a subfolder was measured for. */
+    public Audience audience(String folder) {
+        return audiences.getOrDefault(folder, Audience.EVERYBODY);
+    }
+
+    /** For each set of these shapes. A layout's set serves a single host only up to its own ranks a host. */
+    static Map<String, Audience> audiences(
+            Collection<String> optIn, Collection<Shape> shapes, ToIntFunction<Shape> perHost) {
+        Map<String, Audience> audiences = new TreeMap<>();
+        for (String folder : Stream.concat(Stream.of(""), optIn.stream()).toList()) {
+            boolean all = folder.isEmpty() || folder.equals(COMMUTATIVE);
+            audiences.put(
+                    folder,
+                    shapes.stream()
+                            .filter(shape -> all || serves(folder, shape))
+                            .map(shape -> {
+                                int most = perHost.applyAsInt(shape);
+                                return most == shape.ranks()
+                                        ? new Audience(all ? Integer.MAX_VALUE : shape.ppn(), 0, 0, 0)
+                                        : new Audience(0, Math.ceilDiv(shape.ranks(), most), most, most);
+                            })
+                            .reduce(Audience.NOBODY, Audience::and));
         }
-        folder.write("", top);
+        return audiences;
+    }
+
+    Offers offers(Offers.Origin origin) {
+        SortedMap<String, Offers.Offer> offers = new TreeMap<>(Map.of("", new Offers.Offer(top, audience(""))));
+        optIn.forEach((name, set) -> offers.put(name, new Offers.Offer(set, audience(name))));
+        return new Offers(origin, offers);
     }
 }

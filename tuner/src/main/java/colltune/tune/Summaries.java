@@ -12,6 +12,7 @@ import colltune.algorithms.Steps;
 import colltune.decide.Crossover;
 import colltune.decide.Gains;
 import colltune.decide.Profile;
+import colltune.decide.RivalContest;
 import colltune.model.Grid;
 import colltune.model.Journal;
 import colltune.model.Observation;
@@ -78,6 +79,12 @@ final class Summaries {
         }
         List<String> notes = new ArrayList<>(givenNotes);
         knownFaults().forEach(notes::add);
+        if (profiles()
+                .anyMatch(profile ->
+                        profile.underHan() && profile.series().collective().has(Collective.Trait.REDUCES))) {
+            notes.add(
+                    "han's own pipeline can corrupt reductions on datatypes whose lower bound is not 0. That is so with or without this set, wherever it keeps the default.");
+        }
         Journal journal = sets.fit().journal();
         // A fault in a legal call has a note already, which names the call.
         journal.faults().stream()
@@ -97,7 +104,26 @@ final class Summaries {
                             + flukes.getFirst().point() + ". Check the hosts.");
         }
         RuleTable table = sets.top().table();
-        Estimate gain = sets.gains().mean(table, RuleTable.EMPTY, spans);
+        Map<Series, Grid> asked = new TreeMap<>(spans);
+        asked.keySet().removeIf(series -> sets.steps().contains(series.shape()));
+        Estimate gain = sets.rivals()
+                .filter(contest -> contest.objection().isEmpty())
+                .map(RivalContest.Result::gain)
+                .orElseGet(() -> sets.gains().mean(table, RuleTable.EMPTY, asked));
+        if (!sets.steps().isEmpty()) {
+            notes.add("Also measured for han's steps, and not counted in the overall speed-up: "
+                    + sets.steps().stream().sorted().map(String::valueOf).collect(joining("; ")) + ".");
+        }
+        List<Summary.Rival> rivals = sets.rivals().stream()
+                .map(contest -> new Summary.Rival(
+                        contest.rivals().toString(),
+                        contest.rivals().served().stream().map(String::valueOf).toList(),
+                        contest.objection().isEmpty(),
+                        round(contest.gain().speedup()),
+                        round(contest.gain().speedupLow()),
+                        round(contest.gain().speedupHigh()),
+                        contest.objection().orElse("")))
+                .toList();
         double worst = sets.gains()
                 .points(table, RuleTable.EMPTY, spans)
                 .mapToDouble(at -> at.estimate().speedup())
@@ -120,6 +146,7 @@ final class Summaries {
                         .toList(),
                 results,
                 extras,
+                rivals,
                 notes,
                 cost);
     }
@@ -210,7 +237,7 @@ final class Summaries {
                         .orElse("built-in"))
                 .distinct()
                 .collect(joining(", "));
-        return profile.underHan() ? "han" : names;
+        return profile.underHan() && sets.top().site().bySize(profile.call(0)).equals(RuleTable.FENCE) ? "han" : names;
     }
 
     private Summary.Extra extra(

@@ -4,23 +4,24 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toCollection;
 
 import colltune.algorithms.Collective;
-import colltune.algorithms.Version;
 import colltune.decide.Assessment;
 import colltune.decide.Crossover;
 import colltune.decide.Fit;
 import colltune.decide.Gains;
 import colltune.decide.Profile;
+import colltune.decide.RivalContest;
 import colltune.execute.Crosstalk;
 import colltune.execute.LegalityCheck;
 import colltune.execute.Proof;
 import colltune.execute.Runner;
 import colltune.execute.Testbed;
 import colltune.model.Candidate;
-import colltune.model.Han;
 import colltune.model.Journal;
 import colltune.model.Observation;
+import colltune.model.Phase;
 import colltune.model.Point;
 import colltune.model.Progress;
+import colltune.model.Rivals;
 import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.StagingArea;
@@ -35,16 +36,17 @@ import java.util.Collections;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.stream.IntStream;
+import java.util.function.Predicate;
+import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 
 /**
- * A run's steps in order: legal calls; the stages, which find and verify rules; the proof; the figures. Collectives that
- * others call have the first stage, so the others are tuned on top of their rules.
+ * A run's steps in order: legal calls; the stages, which find and verify rules; the proof; the figures. Each phase has a stage, on top of the rules of the earlier ones.
  */
 public final class Tuning {
     /** The share of the progress bar that the stages take. */
@@ -56,7 +58,9 @@ public final class Tuning {
     private final Progress progress;
     private final Map<Series, List<Crossover>> crossovers = new TreeMap<>();
     private final Map<Collective, Coverage> coverage = new EnumMap<>(Collective.class);
-    private final SortedMap<String, RuleTable> optInRules = new TreeMap<>();
+    private final List<Phase> phases;
+    private final OptInRules optInRules;
+    private final Set<Shape> checkedShapes = new TreeSet<>();
     private final List<String> checks = new ArrayList<>();
     private final List<String> notes = new ArrayList<>();
 
@@ -65,6 +69,11 @@ public final class Tuning {
         this.settings = state.settings();
         this.schedule = schedule;
         this.progress = progress;
+        phases = Phase.of(
+                settings.collectives(),
+                state.conditions().shapes(),
+                state.testbed().han());
+        optInRules = new OptInRules(state, Sets.layouts(schedule.shapes()));
     }
 
     /** Finds out whether teams may work side by side. The journal may hold what was measured before the run was resumed. */
@@ -99,8 +108,8 @@ public final class Tuning {
         return notes;
     }
 
-    /** {@code transport} is the winner of a race of MCA sets, which the testbed already uses. */
-    public Sets run(McaSet transport) {
+    /** The testbed already uses {@code transport}, the winner of a race of MCA sets, and has lowered any rivals. */
+    public Sets run(McaSet transport, Optional<Rivals> rivals) {
         List<Integer> skipped = settings.rankCounts().stream()
                 .filter(ranks -> schedule.shapes().stream().noneMatch(shape -> shape.ranks() == ranks))
                 .toList();
@@ -108,14 +117,22 @@ public final class Tuning {
             notes.add("The budget was too short to measure and verify " + Texts.list(skipped) + " ranks.");
         }
         checkLegality();
-        Han han = state.testbed().han();
-        Set<Integer> hanRanks = IntStream.rangeClosed(
-                        2, schedule.shapes().getLast().ranks())
-                .filter(ranks -> state.layouts(ranks).stream().anyMatch(han::serves))
-                .boxed()
-                .collect(toCollection(TreeSet::new));
-        Version version = state.testbed().platform().version();
-        RuleTable table = state.withoutBarred(runStages(new Deployment(RuleTable.EMPTY, version, hanRanks, transport)));
+        Deployment found = state.testbed().unchanged().with(transport);
+        found = found.with(state.withoutBarred(runStages(found, rivals.isPresent() ? 0.7 : 1)));
+        Optional<RivalContest.Result> contest =
+                rivals.isPresent() ? Optional.of(contest(found, rivals.get())) : Optional.empty();
+        Optional<Rivals> staying =
+                contest.filter(result -> result.objection().isPresent()).map(RivalContest.Result::rivals);
+        Predicate<Collective> steerable =
+                collective -> staying.filter(each -> each.affect(collective)).isEmpty();
+        RuleTable table = found.table()
+                .only(settings.collectives().stream().filter(steerable).toList());
+        Deployment top = found.with(table)
+                .with(transport.with(rivals.filter(_ -> staying.isEmpty())
+                        .map(Rivals::lowered)
+                        .orElse(McaSet.EMPTY)));
+        SortedMap<String, Deployment> optIn =
+                optInRules.sets(top, steerable, () -> schedule.deadline(0.7), progress.part(STAGES, STAGES));
         boolean complete = state.hadEnoughTime() && skipped.isEmpty();
         if (!state.hadEnoughTime()) {
             notes.add(
@@ -123,25 +140,12 @@ public final class Tuning {
                             ? "The budget was too short to verify any rule, so this does not show that the default is best."
                             : "The budget cut the measuring short, so the opt-in sets may add nothing. A longer one may find more rules.");
         }
-        Set<Integer> measured = state.wholeCounts();
-        Deployment top = new Deployment(
-                table,
-                version,
-                hanRanks.stream()
-                        .filter(ranks -> table.hasRules(ranks) || measured.contains(ranks))
-                        .collect(toCollection(TreeSet::new)),
-                transport);
-        SortedMap<String, Deployment> optIn = new TreeMap<>();
-        Stream.concat(
-                        Stream.of(Sets.COMMUTATIVE),
-                        Sets.layouts(schedule.shapes()).stream().map(Sets::folder))
-                .forEach(name -> optIn.put(
-                        name,
-                        top.with(table.overlay(state.withoutBarred(optInRules.getOrDefault(name, RuleTable.EMPTY))
-                                .withoutClashes(table)))));
-        prove(top, optIn);
-        Fit fit = new Fit(state.journal(), state.testbed().platform(), han);
-        RuleTable withheld = Sets.withheld(fit, settings.assumed());
+        prove(state.testbed().with(staying.map(Rivals::asTheyAre).orElse(McaSet.EMPTY)), top, optIn);
+        Fit fit = new Fit(
+                state.journal(), state.testbed().platform(), state.testbed().han());
+        RuleTable withheld = Sets.withheld(
+                        fit, settings.assumed(), state.steps().shared(table))
+                .only(settings.collectives().stream().filter(steerable).toList());
         Gains gains = assess(top, optIn, withheld);
         noteLostHosts();
         return new Sets(
@@ -149,18 +153,34 @@ public final class Tuning {
                 settings.assumed(),
                 top,
                 optIn,
+                Sets.audiences(
+                        optIn.keySet(), schedule.shapes(), state.conditions().perHost()),
                 withheld,
                 crossovers,
                 gains,
                 coverage,
+                Set.copyOf(schedule.stepShapes()),
+                contest,
                 state.conditions().realSizeUpTo(),
                 complete && schedule.shapes().stream().allMatch(state.testbed().runner()::fits));
     }
 
+    private RivalContest.Result contest(Deployment set, Rivals rivals) {
+        RivalContest contest = new RivalContest(
+                state.testbed().conditions(settings.grid(), schedule.shapes()),
+                settings.collectives(),
+                rivals,
+                state.testbed().base(),
+                state.loading(set),
+                state.seed() + set.table().toString().hashCode());
+        state.run(contest, schedule.deadline(0.9), progress.part(0.7 * STAGES, STAGES), "racing " + rivals + " on");
+        return contest.result(state.journal());
+    }
+
     private void checkLegality() {
         progress.step("trying each algorithm on awkward but legal calls", 0);
-        for (LegalityCheck.Finding finding :
-                LegalityCheck.run(state.testbed(), schedule.shapes(), settings.collectives(), settings.assumed())) {
+        for (LegalityCheck.Finding finding : LegalityCheck.run(
+                state.testbed(), state.staging(), schedule.shapes(), settings.collectives(), settings.assumed())) {
             if (finding.status().disqualifies()) {
                 notes.add("Left out " + finding + ".");
             }
@@ -176,26 +196,30 @@ public final class Tuning {
                 "every algorithm in the sets is right on this installation for derived datatypes, calls in place, zero and uneven counts and changing roots");
     }
 
-    /** Returns the top-level rules. */
-    private RuleTable runStages(Deployment empty) {
+    /** Returns the top-level rules. The stages take a share of the time left, of which a phase under han gets a double part. */
+    private RuleTable runStages(Deployment empty, double share) {
         RuleTable top = RuleTable.EMPTY;
+        RuleTable tied = RuleTable.EMPTY;
         int proposed = 0;
         int points = 0;
+        ToIntFunction<Phase> weight = phase -> phase.underHan() ? 2 : 1;
+        double all = phases.stream().mapToInt(weight).sum() / share;
         int done = 0;
-        int all = settings.collectives().size();
-        for (List<Collective> collectives : Collective.stages(settings.collectives())) {
-            Progress part = progress.part(STAGES * done / all, STAGES * (done + collectives.size()) / all);
-            done += collectives.size();
-            Stage stage =
-                    new Stage(state, collectives, empty.with(top), schedule.deadline(done == all ? 1 : 0.5), part);
-            stage.run();
-            top = state.withoutBarred(top.overlay(stage.top()));
-            stage.optIn().forEach((name, rules) -> optInRules.merge(name, rules, RuleTable::overlay));
-            crossovers.putAll(stage.crossovers());
-            collectives.forEach(collective -> coverage.put(collective, stage.coverage()));
-            proposed += stage.proposed();
-            points += stage.points();
+        for (Phase phase : phases) {
+            int own = weight.applyAsInt(phase);
+            Stage.Result result = new Stage(
+                            state, phase, empty.with(top), optInRules, schedule.deadline(own / (all - done)))
+                    .run(progress.part(STAGES * done / all, STAGES * (done + own) / all));
+            done += own;
+            top = state.withoutBarred(top.overlay(result.top()));
+            tied = tied.overlay(result.tied());
+            crossovers.putAll(result.crossovers());
+            phase.collectives().forEach(collective -> coverage.merge(collective, result.coverage(), Coverage::and));
+            checkedShapes.addAll(state.layouts(phase, result.coverage().checked()));
+            proposed += result.proposed();
+            points += result.points();
         }
+        top = top.except(state.steps().unused(tied, top));
         if (proposed > 0) {
             checks.add(Texts.count(proposed, "fitted rule") + " ran against the default in fresh launches, at " + points
                     + " points in all calling styles; what did not win, or lost in any style, was taken out");
@@ -203,7 +227,11 @@ public final class Tuning {
         if (!state.passedAtRealSize().isEmpty()) {
             checks.add("the file did as well in jobs of just " + Texts.list(state.passedAtRealSize()) + " ranks");
         }
-        List<Integer> checked = checkedCounts().filter(top::hasRules).toList();
+        List<Integer> checked = checkedShapes.stream()
+                .map(Shape::ranks)
+                .distinct()
+                .filter(top::hasRules)
+                .toList();
         if (!checked.isEmpty()) {
             checks.add("rules that were predicted for unmeasured rank counts won on " + Texts.list(checked) + " ranks");
         }
@@ -216,25 +244,18 @@ public final class Tuning {
         return top;
     }
 
-    private Stream<Integer> checkedCounts() {
-        return coverage.values().stream()
-                .flatMap(own -> own.checked().stream())
-                .distinct()
-                .sorted();
-    }
-
-    private void prove(Deployment top, Map<String, Deployment> optIn) {
+    private void prove(Testbed testbed, Deployment top, Map<String, Deployment> optIn) {
         progress.step("proving that the rules are in effect", STAGES);
         List<Shape> measured = state.conditions().shapes();
         Set<Collective> ordered = Arrays.stream(Collective.values())
                 .filter(each -> settings.collectives().contains(each)
                         || !Collections.disjoint(each.inner(), settings.collectives()))
+                .filter(each -> top.site().keepsOrder(each, top.target()))
                 .collect(toCollection(TreeSet::new));
         List<Proof.Subject> subjects = new ArrayList<>(List.of(new Proof.Subject(
                 top,
                 state.staging().stage(top),
-                Stream.concat(measured.stream(), checkedCounts().flatMap(ranks -> state.layouts(ranks).stream()))
-                        .toList(),
+                Stream.concat(measured.stream(), checkedShapes.stream()).toList(),
                 ordered)));
         for (Map.Entry<String, Deployment> set : optIn.entrySet()) {
             RuleTable own = set.getValue().table().except(top.table());
@@ -249,39 +270,41 @@ public final class Tuning {
                         set.getValue(),
                         state.staging().stage(set.getValue()),
                         touched,
-                        set.getKey().equals(Sets.COMMUTATIVE) ? List.of() : settings.collectives()));
+                        set.getKey().equals(Sets.COMMUTATIVE)
+                                ? List.of()
+                                : settings.collectives().stream()
+                                        .filter(ordered::contains)
+                                        .toList()));
             } else {
                 notes.add("The budget was too short to verify more rules for " + set.getKey()
                         + "/, so it equals the top-level set.");
                 set.setValue(top);
             }
         }
-        checks.addAll(new Proof(state.testbed(), settings.grid(), state.staging())
+        checks.addAll(new Proof(testbed, settings.grid(), state.staging())
                 .prove(subjects)
                 .describe());
     }
 
     private Gains assess(Deployment top, Map<String, Deployment> optIn, RuleTable withheld) {
         List<Profile> profiles = new ArrayList<>();
-        List<List<Collective>> stages = Collective.stages(settings.collectives());
+
         RuleTable widest = top.table().overlay(withheld);
-        for (int i = 0; i < stages.size(); i++) {
-            List<Collective> earlier =
-                    stages.subList(0, i).stream().flatMap(List::stream).toList();
+        for (int i = 0; i < phases.size(); i++) {
             Assessment assessment = new Assessment(
                     state.conditions(),
-                    stages.get(i),
+                    phases.get(i),
                     series -> Stream.concat(
                                     Stream.of(top.table(), widest),
                                     optIn.entrySet().stream()
                                             .filter(set -> Sets.serves(set.getKey(), series.shape()))
                                             .map(set -> set.getValue().table()))
                             .toList(),
-                    state.staging().stage(top.with(top.table().only(earlier))));
+                    state.loading(phases.get(i).below(top)));
             state.run(
                     assessment,
-                    schedule.lastDeadline(1.0 / (stages.size() - i)),
-                    progress.part(0.92 + 0.08 * i / stages.size(), 0.92 + 0.08 * (i + 1) / stages.size()),
+                    schedule.lastDeadline(1.0 / (phases.size() - i)),
+                    progress.part(0.92 + 0.08 * i / phases.size(), 0.92 + 0.08 * (i + 1) / phases.size()),
                     "timing the final rules on");
             profiles.addAll(assessment.profiles(state.journal()));
         }

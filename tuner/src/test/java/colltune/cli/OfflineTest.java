@@ -37,8 +37,8 @@ class OfflineTest {
             --ranks 8 --size 64K --rules RULES --mca coll_tuned_allreduce_algorithm 3 --target 4.1.4 ~ basic_linear ~ basic_linear ~ line 8
             --ranks 8 --size 64K --rules RULES --mca coll_tuned_allreduce_algorithm 3 --target 5.0.11 ~ recursive_doubling ~ recursive_doubling ~ forced variable
             --ranks 8 --size 64K --mca coll_tuned_allreduce_algorithm 3 --target 5.0.11 ~ rabenseifner ~ rabenseifner ~ built-in
-            --ranks 8 --ppn 2 --size 64K --rules RULES --target 5.0.11 ~ han ~ han ~ outranks tuned
-            --ranks 8 --size 64K --collectives bcast --target 4.1.4 ~ default ~ default ~ no built-in table for bcast
+            --ranks 8 --ppn 2 --size 64K --rules RULES --target 5.0.11 ~ han_intra ~ han_intra ~ han's default
+            --ranks 8 --size 64K --collectives bcast --target 4.1.4 ~ basic_linear ~ basic_linear ~ built-in table
             """)
     void explainFollowsOpenMpisOrder(String options, String algorithm, String effective, String source)
             throws IOException {

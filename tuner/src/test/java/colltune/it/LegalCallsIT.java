@@ -33,6 +33,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.junit.jupiter.api.Test;
@@ -54,7 +55,8 @@ class LegalCallsIT {
                 real.algorithms(),
                 real.faults().stream().filter(known).toList(),
                 real.variables(),
-                false);
+                real.han(),
+                real.site());
         Runner runner = mpi.runner(Datatype.INT);
         var _ = runner.survey(EIGHT, platform.neutral(), List.of(), Runner.NO_DEADLINE, _ -> {});
         return new Testbed(
@@ -66,7 +68,7 @@ class LegalCallsIT {
     void exactlyTheChoicesWithAKnownFaultFail(Mpi mpi) throws IOException {
         Testbed testbed = testbed(mpi, _ -> false);
         List<Task.LegalCalls> tasks =
-                LegalityCheck.tasks(testbed.platform(), List.of(Collective.values()), 8, Set.of());
+                LegalityCheck.tasks(testbed.platform(), List.of(Collective.values()), 8, 8, Set.of());
         List<String> expected = new ArrayList<>();
         for (Task.LegalCalls task : tasks) {
             Choice choice = ((Contender.Forced) task.contender()).choice();
@@ -76,7 +78,7 @@ class LegalCallsIT {
                     .ifPresent(_ -> expected.add(task.collective() + " " + choice));
         }
         assertThat(expected).hasSameSizeAs(Fault.in(mpi.version()));
-        assertThat(LegalityCheck.run(testbed, EIGHT, tasks))
+        assertThat(LegalityCheck.run(testbed, McaSet.EMPTY, EIGHT, tasks))
                 .extracting(finding -> finding.collective() + " " + finding.choice())
                 .isEqualTo(expected);
     }
@@ -91,12 +93,13 @@ class LegalCallsIT {
                 calls(Collective.ALLREDUCE, Choice.of(4), CallKind.POSITIVE_LOWER_BOUND),
                 calls(Collective.REDUCE, Choice.of(5), CallKind.NON_COMMUTATIVE),
                 calls(Collective.BCAST, Choice.of(8), CallKind.RANKS_DIFFER));
-        assertThat(LegalityCheck.run(testbed, EIGHT, tasks)).hasSameSizeAs(tasks);
+        assertThat(LegalityCheck.run(testbed, McaSet.EMPTY, EIGHT, tasks)).hasSameSizeAs(tasks);
         for (Collective collective : Collective.values()) {
             if (collective.has(Collective.Trait.LOOKS_UP_IGNORED_TYPE)) {
                 Path rules = Files.writeString(folder.resolve("any.rules"), "1 " + collective.id() + " 1 1 1 0 0 0 0");
                 assertThat(LegalityCheck.run(
-                                testbed.with(McaSet.loading(rules)),
+                                testbed,
+                                McaSet.loading(rules),
                                 EIGHT,
                                 List.of(calls(collective, Choice.DEFAULT, CallKind.NULL_WHERE_IGNORED))))
                         .as("%s", collective)
@@ -125,7 +128,7 @@ class LegalCallsIT {
         Journal journal = new Journal();
         try (Staging staging = Staging.temporary(true)) {
             Tuning tuning = Tuning.prepare(testbed, settings, staging, journal, 1, Progress.SILENT);
-            Sets sets = tuning.run(McaSet.EMPTY);
+            Sets sets = tuning.run(McaSet.EMPTY, Optional.empty());
             assertThat(journal.bars(Collective.ALLTOALL, Choice.of(3))).isTrue();
             assertThat(sets.top().table().choices(Collective.ALLTOALL)).doesNotContain(Choice.of(3));
             assertThat(tuning.notes())

@@ -2,6 +2,7 @@ package colltune.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
@@ -12,8 +13,8 @@ import colltune.execute.Reading;
 import colltune.execute.Runner;
 import colltune.model.Journal;
 import colltune.model.Platform;
-import colltune.model.Series;
 import colltune.model.Shape;
+import colltune.model.SharedBlocks;
 import colltune.model.Status;
 import colltune.probe.Task;
 import colltune.rules.ClassicWriter;
@@ -61,14 +62,14 @@ class LegalProgramsIT {
     @EnumSource
     void everyChoiceThatTuneMayWritePassesOn2To9Ranks(Mpi mpi) throws IOException {
         Platform platform = mpi.installation().platform();
-        Policy policy = new Policy(platform, new Journal(), Set.of());
+        Policy policy = new Policy(platform, new Journal(), Set.of(), SharedBlocks.NONE);
         for (int turn = 0; turn < 6; turn++) {
             RuleTable table = RuleTable.EMPTY;
             for (Collective collective : Collective.values()) {
                 for (int ranks = 2; ranks <= 9; ranks++) {
-                    Series series = new Series(collective, new Shape(ranks, 0));
-                    List<Choice> safe = Candidates.starting(platform, series).stream()
-                            .filter(choice -> policy.allows(series, choice))
+                    Call call = new Call(mpi.version(), collective, ranks, 0, Datatype.INT, true);
+                    List<Choice> safe = Candidates.starting(platform, call).stream()
+                            .filter(choice -> policy.allows(call, choice))
                             .toList();
                     assertThat(safe).hasSizeLessThanOrEqualTo(6);
                     if (!safe.isEmpty()) {

@@ -14,7 +14,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -29,7 +28,7 @@ class UnequalHostsIT {
 
     private Path deploy(Mpi mpi, String name) throws IOException {
         Path set = folder.resolve(name);
-        Disk.write(set, new Deployment(RuleTable.EMPTY, mpi.version(), Set.of(), McaSet.EMPTY).files(set));
+        Disk.write(set, new Deployment(RuleTable.EMPTY, mpi.version()).files(set));
         return set;
     }
 

@@ -8,6 +8,7 @@ import colltune.model.Grid;
 import colltune.model.Platform;
 import colltune.model.Series;
 import colltune.model.Shape;
+import colltune.rules.RuleTable;
 import colltune.stats.Estimate;
 import colltune.tune.Forecast;
 import colltune.tune.Layouts;
@@ -118,11 +119,9 @@ public final class Accuracy {
                 cluster.now(),
                 cluster.launches.size(),
                 (int) wholeNodes.stream()
-                        .filter(series -> outcome.sets()
-                                        .top()
-                                        .hanRanks()
-                                        .contains(series.shape().ranks())
-                                && outcome.table().hasRules(series.shape().ranks()))
+                        .filter(series -> !outcome.table()
+                                .block(cluster.call(series, 0, Datatype.INT))
+                                .equals(RuleTable.FENCE))
                         .count(),
                 wholeNodes.stream()
                         .mapToDouble(series -> outcome.overBestSafe(series, Datatype.DOUBLE_COMPLEX))

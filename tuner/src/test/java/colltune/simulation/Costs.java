@@ -6,8 +6,6 @@ import java.util.stream.IntStream;
 
 /** The true time of a choice, in microseconds. It is asked only about choices that run as themselves. */
 public interface Costs {
-    /** Stands for coll/han. For a collective whose table colltune does not hold, the default choice stands for that table. */
-    Choice HAN = Choice.of(50);
 
     /** All algorithms take the same time, so any rule is a false one. */
     Costs EQUAL = (call, _) -> 20 + call.bytes() / 1000.0;
@@ -27,7 +25,7 @@ public interface Costs {
             double segment = choice.segsize() > 0 ? choice.segsize() : Math.max(1, bytes / ranks);
             return switch (choice.algorithm()) {
                 case 1 -> 2 * (ranks - 1) * message(bytes);
-                case 0, 2, 50 -> 2.4 * steps * message(bytes);
+                case 2, 101, 102 -> 2.4 * steps * message(bytes);
                 case 3 -> steps * message(bytes);
                 case 4 -> 2 * (ranks - 1) * message(bytes / ranks) * 0.7;
                 case 5 -> 2 * (ranks - 1) * Math.max(1, Math.ceil(bytes / ranks / segment)) * message(segment) * 0.7;

@@ -11,6 +11,7 @@ import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Fallback;
+import colltune.algorithms.HanChoices;
 import colltune.algorithms.Version;
 import colltune.launch.Installation;
 import colltune.launch.LaunchOptions;
@@ -39,12 +40,14 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.OptionalInt;
 import java.util.Random;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -71,6 +74,9 @@ public final class SimulatedCluster implements RankStarter {
     }
 
     public Costs costs;
+    /** What the step among the leaders adds to han's simple algorithm. */
+    public Costs leaders = (_, _) -> 0;
+
     public StyleCosts styles = (_, _, _) -> 1;
     public Faults faults = (_, _) -> Status.OK;
 
@@ -97,6 +103,14 @@ public final class SimulatedCluster implements RankStarter {
 
     /** What a {@link SimulatedRun} last said that it is doing. */
     public String activity = "";
+
+    /** The MCA variables that every job has, as in a shell. */
+    public final Map<String, String> environment = new HashMap<>();
+
+    /** The time of a call that ucc takes, if ucc is on and serves it. */
+    public Function<Call, OptionalDouble> ucc = _ -> OptionalDouble.empty();
+
+    public String processor = "Simulated CPU";
 
     /** Every launch so far. */
     public final List<Launch> launches = new ArrayList<>();
@@ -126,7 +140,7 @@ public final class SimulatedCluster implements RankStarter {
 
     /** The installation and the hosts, as commands find them. */
     public Machine machine() {
-        Installation stock = Installation.assumed(version, Map.of());
+        Installation stock = Installation.assumed(version, environment);
         Map<Collective, Set<Integer>> ids = Arrays.stream(Collective.values())
                 .collect(toMap(
                         each -> each,
@@ -152,7 +166,19 @@ public final class SimulatedCluster implements RankStarter {
                         List.of(),
                         Duration.ofMinutes(1),
                         Map.of()),
-                new Installation(prefix, prefix, prefix, stock.release(), stock.variables(), stock.components(), ids),
+                new Installation(
+                        prefix,
+                        prefix,
+                        prefix,
+                        stock.release(),
+                        stock.variables(),
+                        Stream.concat(
+                                        stock.components().stream(),
+                                        environment.containsKey("OMPI_MCA_coll_ucc_priority")
+                                                ? Stream.of("coll:ucc")
+                                                : Stream.empty())
+                                .collect(toSet()),
+                        ids),
                 new Allocation(names, hosts == 1),
                 this);
     }
@@ -201,7 +227,7 @@ public final class SimulatedCluster implements RankStarter {
     /** Whether han gets a call, unless it is told to pass it on. */
     boolean underHan(Call call, int perHost) {
         return version.atLeast(5, 0)
-                && call.collective().has(Collective.Trait.HAN)
+                && call.collective().isTakenByHan(version, call.ranks() % perHost == 0)
                 && perHost > 1
                 && perHost < call.ranks();
     }
@@ -209,14 +235,27 @@ public final class SimulatedCluster implements RankStarter {
     /** The true time of a choice in a shape, the default included. */
     public double truth(Series series, long bytes, Choice choice) {
         team = series.shape();
-        Call call = series.call(version, bytes, Datatype.INT);
-        return costs.usec(
-                call,
-                choice.isDefault() && underHan(call, perHost(series.shape())) ? Costs.HAN : effective(call, choice));
+        Call call = call(series, bytes, Datatype.INT);
+        return costs.usec(call, choice.isDefault() && call.underHan() ? usualOfHan(call) : effective(call, choice));
+    }
+
+    /** A call as it is made in a series. */
+    public Call call(Series series, long bytes, Datatype type) {
+        Call call = series.call(version, bytes, type);
+        return call.underHan(underHan(call, perHost(series.shape())));
+    }
+
+    static Choice usualOfHan(Call call) {
+        return Catalog.find(
+                        call.collective(), HanChoices.usual(call.collective()).algorithm())
+                .orElseThrow()
+                .forced();
     }
 
     static Choice effective(Call call, Choice choice) {
-        return choice.isDefault() ? BuiltInTable.effective(call).orElse(choice) : Fallback.effective(call, choice);
+        return choice.isDefault() || choice.equals(HanChoices.TABLE)
+                ? BuiltInTable.effective(call).orElse(choice)
+                : Fallback.effective(call, choice);
     }
 
     RuleTable table(String file) {
@@ -248,7 +287,7 @@ public final class SimulatedCluster implements RankStarter {
         for (int rank = 0; rank < plan.ranks(); rank++) {
             BitSet core = new BitSet();
             core.set(rank % perHost);
-            reports.accept(new Report.Rank(rank, plan.ranks(), name(rank / perHost), core, checksum));
+            reports.accept(new Report.Rank(rank, plan.ranks(), name(rank / perHost), core, checksum, processor, ""));
         }
         SimulatedRanks ranks = new SimulatedRanks(this, launch, reports);
         double end = clock + plan.seconds();

@@ -103,24 +103,23 @@ class SimulatedPackingTest {
                 4,
                 (call, choice) -> choice.equals(LINEAR)
                         ? 20 + call.bytes() / 100.0
-                        : choice.algorithm() == 2
+                        : choice.algorithm() == 3
                                 ? 20 + call.ranks() + call.bytes() / 400.0
                                 : 500 + call.bytes() / 50.0,
                 Jitter.SLIGHT,
                 1);
-        SimulatedRun run = new SimulatedRun(cluster, 16, 128);
+        SimulatedRun run = new SimulatedRun(cluster, 36, 128);
         run.ppn = List.of(4);
         SimulatedRun.Outcome outcome = run.run();
-        for (int ranks : List.of(24, 50, 100)) {
+        for (int ranks : List.of(44, 70, 100)) {
             // The two cross at 133 bytes for each rank.
             assertThat(List.of(
                             outcome.block(ranks).at(ranks * 90L),
                             outcome.block(ranks).at(ranks * 200L)))
                     .as("on %d ranks", ranks)
-                    .containsExactly(LINEAR, Choice.of(2));
-            assertThat(outcome.sets().top().hanRanks()).contains(ranks);
+                    .containsExactly(LINEAR, Choice.of(3));
         }
-        assertThat(List.of(outcome.block(15), outcome.block(129))).containsOnly(RuleTable.FENCE);
+        assertThat(List.of(outcome.block(35), outcome.block(129))).containsOnly(RuleTable.FENCE);
     }
 
     @Test
@@ -147,7 +146,7 @@ class SimulatedPackingTest {
         run.collectives = List.of(Collective.BCAST);
         run.ppn = List.of(4);
         RuleTable table = run.run().table();
-        assertThat(IntStream.rangeClosed(2, 17).filter(table::hasRules)).containsExactly(8, 12, 16);
+        assertThat(IntStream.rangeClosed(5, 17).filter(table::hasRules)).containsExactly(8, 12, 16);
     }
 
     @Test

@@ -5,7 +5,9 @@ import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.HanChoices;
 import colltune.algorithms.Mca;
+import colltune.algorithms.Parameter;
 import colltune.execute.Cluster;
 import colltune.model.Shape;
 import colltune.model.Status;
@@ -14,12 +16,14 @@ import colltune.probe.Contender;
 import colltune.probe.Report;
 import colltune.probe.Task;
 import colltune.rules.HanFile;
+import colltune.rules.HanRules;
 import colltune.rules.RuleTable;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalDouble;
 import java.util.Random;
 import java.util.function.Consumer;
 
@@ -35,11 +39,10 @@ final class SimulatedRanks {
     private final Cluster.Launch launch;
     private final Consumer<Report> reports;
     private final RuleTable rules;
-    private final String hanRules;
+    private final HanRules hanRules;
     private final double luck;
     private final boolean disturbed;
     private final Map<List<Object>, Double> algorithmLuck = new HashMap<>();
-    private final Map<Call, Boolean> handedOver = new HashMap<>();
 
     SimulatedRanks(SimulatedCluster cluster, Cluster.Launch launch, Consumer<Report> reports) {
         this.cluster = cluster;
@@ -48,8 +51,9 @@ final class SimulatedRanks {
         boolean ignored = cluster.ignoresRules.test(launch);
         rules = ignored ? RuleTable.EMPTY : cluster.table(launch.mca().get(Mca.RULES_FILE));
         hanRules = ignored || !Mca.isTrue(launch.mca().get(Mca.USE_HAN_RULES))
-                ? ""
-                : SimulatedCluster.text(launch.mca().get(Mca.HAN_RULES_FILE));
+                ? HanRules.EMPTY
+                : HanFile.parse(SimulatedCluster.text(launch.mca().get(Mca.HAN_RULES_FILE)), cluster.version)
+                        .rules();
         luck = cluster.jitter.launch() * cluster.random.nextGaussian();
         disturbed = cluster.random.nextDouble() < cluster.disturbed;
     }
@@ -78,6 +82,18 @@ final class SimulatedRanks {
                                         .equals(Choice.CANARY)
                                 ? 1
                                 : 0);
+            case Task.HanTrace trace -> {
+                Call call = call(trace.collective(), trace.ranks(), trace.bytes());
+                Choice routed = routed(call, trace.contender());
+                answer(
+                        index,
+                        Status.OK,
+                        rival(call).isPresent()
+                                        || !cluster.underHan(call, cluster.perHost(shape))
+                                        || HanChoices.runsInTuned(routed)
+                                ? -1
+                                : HanChoices.number(call.collective(), routed));
+            }
             case Task.OrderCheck check ->
                 answer(
                         index,
@@ -114,10 +130,8 @@ final class SimulatedRanks {
                     contender instanceof Contender.Resized resized ? resized : new Contender.Resized(timing.bytes(), 1);
             Call call = call(timing.collective(), timing.ranks(), calls.bytes());
             Choice choice = chosen(call, contender, cluster.team.ranks() / timing.ranks());
-            double usec = slowdown
-                    * calls.calls()
-                    * cluster.costs.usec(call, choice)
-                    * cluster.styles.factor(call, choice, timing.style());
+            double usec =
+                    slowdown * calls.calls() * usec(call, choice) * cluster.styles.factor(call, choice, timing.style());
             Status status = usec > 1e6 * SimulatedCluster.PATIENCE ? Status.HUNG : cluster.faults.of(call, choice);
             if (status == Status.HUNG || status == Status.CRASHED) {
                 cluster.clock += status == Status.HUNG ? SimulatedCluster.PATIENCE : 0;
@@ -142,17 +156,62 @@ final class SimulatedRanks {
         return new Call(cluster.version, collective, ranks, bytes, launch.plan().type(), true);
     }
 
+    private OptionalDouble rival(Call call) {
+        return launch.mca().get("coll_ucc_priority").equals("29") ? OptionalDouble.empty() : cluster.ucc.apply(call);
+    }
+
+    /** Under han, the costs also see the choice of the leaders' step. */
+    private double usec(Call call, Choice choice) {
+        Call leaders = call.withRanks(Math.ceilDiv(call.ranks(), cluster.perHost(cluster.team)));
+        return rival(call)
+                .orElseGet(() -> cluster.costs.usec(call, choice)
+                        + (choice.algorithm() == HanChoices.SIMPLE.algorithm()
+                                ? cluster.leaders.usec(
+                                        leaders, SimulatedCluster.effective(leaders, rules.lookup(leaders)))
+                                : 0));
+    }
+
+    /** What han makes of a call: its own algorithm, none for its usual one, or tuned's. */
+    private Choice routed(Call call, Contender contender) {
+        HanRules.Entry entry =
+                hanRules.lookup(call.collective(), HanRules.Level.GLOBAL_COMMUNICATOR, call.ranks(), call.bytes());
+        Choice forced = contender instanceof Contender.Forced(Choice choice) ? choice : Choice.DEFAULT;
+        if (entry.component().equals("tuned")
+                || (entry.component().isEmpty()
+                        && (HanChoices.runsInTuned(forced)
+                                || !launch.mca()
+                                        .get(Mca.hanModule(call.collective()))
+                                        .isEmpty()))) {
+            return HanChoices.TABLE;
+        }
+        return HanChoices.isOwn(forced)
+                ? forced
+                : entry.algorithm().isEmpty()
+                        ? Choice.DEFAULT
+                        : entry.algorithm().equals("simple") ? HanChoices.SIMPLE : HanChoices.INTRA;
+    }
+
     /** What runs on one of so many interleaved communicators. */
     private Choice chosen(Call call, Contender contender, int groups) {
         Choice forced = contender instanceof Contender.Forced(Choice choice) ? choice : Choice.DEFAULT;
         String variable = launch.mca().get(Mca.forcedAlgorithm(call.collective()));
-        boolean handed = !forced.isDefault()
-                || !launch.mca().get(Mca.hanModule(call.collective())).isEmpty()
-                || (!hanRules.isEmpty() && handedOver.computeIfAbsent(call, _ -> HanFile.handsToTuned(hanRules, call)));
-        if (!handed && cluster.underHan(call, Math.ceilDiv(cluster.perHost(cluster.team), groups))) {
-            return Costs.HAN;
+        if (rival(call).isPresent()) {
+            return HanChoices.ADAPT;
         }
-        if (contender instanceof Contender.Stock) {
+        Choice routed = routed(call, contender);
+        if (!HanChoices.runsInTuned(routed)
+                && cluster.underHan(call, Math.ceilDiv(cluster.perHost(cluster.team), groups))) {
+            Choice own = routed.isDefault() ? HanChoices.usual(call.collective()) : routed;
+            for (Parameter parameter : routed.equals(forced) && !forced.isDefault()
+                    ? List.<Parameter>of()
+                    : Catalog.parameters(call.collective(), own)) {
+                String value = launch.mca().get(parameter.variable(call.collective()));
+                own = own.with(parameter, value.isEmpty() ? parameter.builtIn() : Integer.parseInt(value));
+            }
+            return own;
+        }
+        forced = HanChoices.isOwn(forced) ? Choice.DEFAULT : forced;
+        if (contender instanceof Contender.Stock || forced.equals(HanChoices.TABLE)) {
             return SimulatedCluster.effective(call, Choice.DEFAULT);
         }
         forced = forced.isDefault() && !variable.isEmpty() ? Choice.of(Integer.parseInt(variable)) : forced;

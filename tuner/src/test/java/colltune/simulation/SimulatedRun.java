@@ -7,6 +7,7 @@ import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Fallback;
+import colltune.algorithms.HanChoices;
 import colltune.algorithms.Steps;
 import colltune.execute.Runner;
 import colltune.execute.Testbed;
@@ -31,6 +32,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
@@ -58,7 +60,9 @@ public final class SimulatedRun {
         }
 
         public Steps<Choice> block(int ranks) {
-            return table().block(Collective.ALLREDUCE, ranks);
+            return table().layer(false)
+                    .overlay(new RuleTable(table().underHan()))
+                    .block(Collective.ALLREDUCE, ranks);
         }
 
         public boolean hasRules() {
@@ -78,7 +82,7 @@ public final class SimulatedRun {
                     .lattice(series.collective(), new Steps.Step<>(0, Steps.END, Choice.DEFAULT), 40)
                     .stream()
                     .flatMapToDouble(size -> {
-                        Choice choice = table().lookup(series.call(cluster.version, size, Datatype.INT));
+                        Choice choice = table().lookup(cluster.call(series, size, Datatype.INT));
                         return DoubleStream.of(
                                 cluster.truth(series, size, choice) / cluster.truth(series, size, Choice.DEFAULT));
                     });
@@ -92,10 +96,10 @@ public final class SimulatedRun {
                             .lattice(series.collective(), new Steps.Step<>(0, Steps.END, Choice.DEFAULT), 10)
                             .stream()
                             .mapToDouble(size -> Math.log(cluster.truth(
-                                            series,
-                                            size,
-                                            table().lookup(series.call(cluster.version, size, Datatype.INT)))
+                                            series, size, table().lookup(cluster.call(series, size, Datatype.INT)))
                                     / IntStream.of(0, 1, 2, 3, 6)
+                                            .filter(algorithm -> !HanChoices.reachesHansReduce(
+                                                    cluster.call(series, size, widest), algorithm))
                                             .filter(algorithm -> size < widest.bytes()
                                                     || Fallback.chain(
                                                                     series.call(cluster.version, size, widest),
@@ -189,7 +193,8 @@ public final class SimulatedRun {
                         @Override
                         public void note(String message) {}
                     });
-            return new Outcome(cluster, settings, tuning.run(McaSet.EMPTY), tuning.notes(), tuning.checks());
+            return new Outcome(
+                    cluster, settings, tuning.run(McaSet.EMPTY, Optional.empty()), tuning.notes(), tuning.checks());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -17,6 +17,7 @@ import colltune.model.Shape;
 import colltune.rules.Deployment;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
+import colltune.rules.SiteRules;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -42,7 +43,7 @@ class MergeTest {
 
     /** Each opt-in set is the top-level one plus its own rules. */
     private static ReleaseSets sets(RuleTable top, Map<String, RuleTable> own) {
-        Deployment set = new Deployment(top, VERSION, Set.of(), McaSet.EMPTY);
+        Deployment set = new Deployment(top, VERSION);
         SortedMap<String, Deployment> optIn = new TreeMap<>();
         own.forEach((folder, table) -> optIn.put(folder, set.with(top.overlay(table))));
         return new ReleaseSets(set, optIn);
@@ -102,14 +103,15 @@ class MergeTest {
     @Test
     void hanStillPassesOnTheRulesThatStay() {
         ReleaseSets deployed = sets(all(rule(ALLREDUCE, 4, 4, 257, OLD), rule(ALLREDUCE, 8, 4, 257, OLD)))
-                .map((_, set) -> new Deployment(set.table(), VERSION, Set.of(4, 8), McaSet.EMPTY));
+                .map((_, set) -> set.with(RuleTable.of(true, set.table().collectives())));
         Merge.Result result = Merge.promote(
                 deployed,
                 sets(rule(ALLREDUCE, 4, 4, 257, NEW)),
                 List.of(range(ALLREDUCE, 4, 4, 4, 257)),
                 Set.of(),
                 Map.of());
-        assertThat(result.sets().top().hanRanks()).containsExactly(8);
+        assertThat(result.sets().top().table().underHan())
+                .isEqualTo(rule(ALLREDUCE, 8, 4, 257, OLD).collectives());
     }
 
     @Test
@@ -130,7 +132,7 @@ class MergeTest {
     @Test
     void rulesOfAnotherTransportGoAndAreNamed() {
         ReleaseSets tonight = sets(rule(ALLREDUCE, 2, 4, 257, NEW))
-                .map((_, set) -> new Deployment(set.table(), VERSION, Set.of(), McaSet.EMPTY.with("pml", "ob1")));
+                .map((_, set) -> new Deployment(set.table(), VERSION, SiteRules.NONE, McaSet.EMPTY.with("pml", "ob1")));
         Merge.Result result = Merge.promote(
                 sets(rule(BCAST, 2, 4, 257, OLD), Map.of("ppn-2", RuleTable.EMPTY)),
                 tonight,

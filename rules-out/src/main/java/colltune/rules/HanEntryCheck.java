@@ -1,0 +1,58 @@
+package colltune.rules;
+
+import colltune.algorithms.Collective;
+import colltune.algorithms.Version;
+import colltune.rules.HanRules.Level;
+import colltune.rules.HanRules.Section;
+import java.util.Optional;
+
+/** Judges a component that a han rule or variable names: han accepts many that cannot run the call. */
+public final class HanEntryCheck {
+    private HanEntryCheck() {}
+
+    /** Whether the component has this blocking collective on communicators of this level that hold several ranks. */
+    public static boolean runs(Version target, Section section, String component) {
+        Collective collective = section.collective();
+        boolean rooted = collective == Collective.BCAST || collective == Collective.REDUCE;
+        boolean inSharedMemory = section.level() == Level.INTRA_NODE
+                && (rooted || collective == Collective.ALLREDUCE || collective == Collective.BARRIER);
+        return switch (component) {
+            case "tuned", "basic" -> true;
+            case "han" -> section.level() == Level.GLOBAL_COMMUNICATOR;
+            case "adapt" -> rooted;
+            case "sm" -> inSharedMemory && !target.atLeast(6, 0);
+            case "xhc" -> inSharedMemory && target.atLeast(6, 0);
+            default -> false;
+        };
+    }
+
+    /** Given another component for a whole Allreduce, han of 4.1 runs its own code on that component's data. */
+    public static boolean crashes(Version target, Section section, String component) {
+        return !target.atLeast(5, 0)
+                && section.equals(new Section(Collective.ALLREDUCE, Level.GLOBAL_COMMUNICATOR))
+                && !component.equals("han")
+                && runs(target, section, component);
+    }
+
+    static Optional<Finding> check(Version target, Section section, String component, int line) {
+        if (section.level() != Level.GLOBAL_COMMUNICATOR && !target.atLeast(5, 0)) {
+            return Optional.of(Finding.warning(
+                    line, "han looks up " + section.level() + " only from Open MPI 5.0, so this has no effect"));
+        }
+        if (crashes(target, section, component)) {
+            return Optional.of(Finding.error(
+                    line, "han of Open MPI 4.1 cannot pass allreduce on to " + component + ": the call crashes"));
+        }
+        if (runs(target, section, component)) {
+            return Optional.empty();
+        }
+        String instead = ", so han passes the call to the next component, usually tuned";
+        return Optional.of(
+                component.equals("han")
+                        ? Finding.error(line, "han cannot run its own " + section.level() + " step" + instead)
+                        : Finding.warning(
+                                line,
+                                component + " has no blocking " + section.collective() + " for " + section.level()
+                                        + instead));
+    }
+}

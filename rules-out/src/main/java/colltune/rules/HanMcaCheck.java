@@ -1,0 +1,187 @@
+package colltune.rules;
+
+import colltune.algorithms.Collective;
+import colltune.algorithms.Mca;
+import colltune.algorithms.Version;
+import colltune.rules.HanRules.Level;
+import colltune.rules.HanRules.Section;
+import colltune.rules.McaFile.Setting;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Judges a parameter file's coll/han settings, and checks the han rules file that it names. */
+final class HanMcaCheck {
+    private static final Pattern KNOWN = Pattern.compile("""
+            coll_han_(priority|verbose|reproducible|max_dynamic_errors
+              |use_dynamic_file_rules|dynamic_rules_filename|dump_dynamic_rules
+              |(allreduce|bcast|reduce)_segsize
+              |(allgather|allreduce|bcast|gather|reduce|scatter)_(up|low)_module
+              |use_simple_(allgather|allreduce|bcast|gather|reduce|scatter)
+              |use_(allgather|allreduce|barrier|bcast|gather|reduce|scatter)_algorithm
+              |(allgatherv?|allreduce|barrier|bcast|gather|reduce|scatter)_dynamic_(intra_node|inter_node|global_communicator)_module)
+            """, Pattern.COMMENTS);
+
+    private final McaFile file;
+    private final Version target;
+    private final List<Finding> findings = new ArrayList<>();
+
+    private HanMcaCheck(McaFile file, Version target) {
+        this.file = file;
+        this.target = target;
+    }
+
+    static List<Finding> check(McaFile file, Version target) throws IOException {
+        HanMcaCheck check = new HanMcaCheck(file, target);
+        HanRules rules = check.rulesFile();
+        for (Collective collective : Collective.values()) {
+            if (!HanNames.algorithms(target, collective).isEmpty()) {
+                check.algorithm(collective, rules);
+                check.deprecated(collective);
+                for (Level level : Level.values()) {
+                    check.component(new Section(collective, level));
+                }
+                check.module(collective, Level.INTRA_NODE);
+                check.module(collective, Level.INTER_NODE);
+            }
+        }
+        check.unknownNames();
+        return check.findings;
+    }
+
+    private HanRules rulesFile() throws IOException {
+        Optional<Setting> named =
+                file.get(Mca.HAN_RULES_FILE).filter(setting -> !setting.value().isEmpty());
+        Optional<Setting> use = file.get(Mca.USE_HAN_RULES).filter(setting -> Mca.isTrue(setting.value()));
+        if (named.isEmpty()) {
+            use.ifPresent(setting -> warn(setting, setting.name() + " has no effect without " + Mca.HAN_RULES_FILE));
+            return HanRules.EMPTY;
+        }
+        Setting setting = named.get();
+        if (use.isEmpty()) {
+            error(setting, setting.name() + " has no effect without " + Mca.USE_HAN_RULES + "=1");
+        }
+        needsHan(setting);
+        Optional<Path> path = NamedFile.find(setting, "han rules file", findings);
+        if (path.isEmpty()) {
+            return HanRules.EMPTY;
+        }
+        HanFile read = HanFile.read(path.get(), target);
+        findings.addAll(NamedFile.quote(setting, read.findings()));
+        return read.rules();
+    }
+
+    /** A priority that the file leaves alone may be raised elsewhere, so only the file's own settings count. */
+    private void needsHan(Setting rules) {
+        int tuned = file.number("coll_tuned_priority", Mca.TUNED_PRIORITY);
+        String selection = file.get("coll").map(Setting::value).orElse("");
+        boolean ranked = file.get("coll_han_priority").isPresent()
+                || (target.atLeast(5, 0) && file.get("coll_tuned_priority").isPresent());
+        if (!Mca.selects(selection, "han")) {
+            error(rules, "coll leaves out han, so its rules do nothing");
+        } else if (ranked
+                && Mca.selects(selection, "tuned")
+                && file.number("coll_han_priority", target.hanPriority()) < tuned) {
+            error(rules, "tuned (priority " + tuned + ") outranks han, so han's rules do nothing");
+        }
+    }
+
+    private void algorithm(Collective collective, HanRules rules) {
+        Optional<Setting> found = file.get(Mca.hanAlgorithm(collective));
+        if (found.isPresent() && !target.atLeast(5, 0)) {
+            warn(found.get(), found.get().name() + " has no effect before Open MPI 5.0");
+            return;
+        }
+        if (found.isPresent()
+                && HanVariables.readAlgorithm(target, collective, found.get().value())
+                        .isEmpty()) {
+            error(
+                    found.get(),
+                    "han has no " + collective + " algorithm '"
+                            + found.get().value().strip() + "' (it has default, "
+                            + String.join(", ", HanNames.algorithms(target, collective)) + ")");
+            return;
+        }
+        Optional<Setting> reproducible = file.get(HanVariables.REPRODUCIBLE)
+                .filter(setting -> Mca.isTrue(setting.value()) && collective.has(Collective.Trait.REDUCES));
+        boolean ruled = rules.blocks(collective, Level.GLOBAL_COMMUNICATOR).steps().stream()
+                .flatMap(block -> block.value().steps().stream())
+                .anyMatch(rule -> !rule.value().algorithm().isEmpty());
+        if (ruled) {
+            Stream.concat(found.stream(), reproducible.stream())
+                    .forEach(setting -> error(
+                            setting,
+                            setting.name() + " beats the han rules file, so the " + collective
+                                    + " algorithms that it names with @ do not run"));
+        }
+    }
+
+    private void deprecated(Collective collective) {
+        file.get(HanVariables.simple(collective))
+                .filter(setting ->
+                        target.atLeast(5, 0) && KNOWN.matcher(setting.name()).matches())
+                .ifPresent(setting -> warn(
+                        setting,
+                        setting.name() + " is deprecated and prints a warning in every job; use "
+                                + Mca.hanAlgorithm(collective) + "="
+                                + (Mca.isTrue(setting.value()) ? "simple" : "intra")));
+    }
+
+    private void component(Section section) {
+        file.get(HanVariables.component(section))
+                .ifPresent(setting -> HanVariables.readComponent(target, setting.value())
+                        .ifPresentOrElse(
+                                component -> HanEntryCheck.check(target, section, component, setting.line())
+                                        .ifPresent(findings::add),
+                                () -> error(
+                                        setting,
+                                        setting.name() + " takes a component's number: "
+                                                + numbered(HanNames.components(target)))));
+    }
+
+    private void module(Collective collective, Level level) {
+        file.get(HanVariables.module(collective, level)).ifPresent(setting -> {
+            String takes = setting.name() + " takes a number (" + numbered(HanVariables.modules(target, level)) + ")";
+            String value = setting.value().strip();
+            if (HanVariables.readModule(target, level, value).isEmpty()) {
+                error(setting, takes + "; with '" + value + "' han reads outside its list of communicators");
+            } else if (!value.matches("\\d+|self")) {
+                warn(setting, takes + ", not '" + value + "'");
+            }
+        });
+    }
+
+    /** 6 is unreleased and still gains variables. */
+    private void unknownNames() {
+        for (Setting setting : file.settings()) {
+            if (setting.name().startsWith("coll_han_")
+                    && !target.atLeast(6, 0)
+                    && !KNOWN.matcher(setting.name()).matches()) {
+                warn(
+                        setting,
+                        "coll/han has no variable " + setting.name() + ", so this has no effect. Is it misspelt?");
+            }
+        }
+    }
+
+    private static String numbered(List<String> names) {
+        return String.join(
+                ", ",
+                IntStream.range(0, names.size())
+                        .mapToObj(i -> i + " for " + names.get(i))
+                        .toList());
+    }
+
+    private void error(Setting setting, String message) {
+        findings.add(Finding.error(setting.line(), message));
+    }
+
+    private void warn(Setting setting, String message) {
+        findings.add(Finding.warning(setting.line(), message));
+    }
+}

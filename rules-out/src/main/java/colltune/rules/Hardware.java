@@ -1,0 +1,11 @@
+package colltune.rules;
+
+/**
+ * The kind of host that rules were measured on. Each part is empty if it is not known.
+ *
+ * @param partition of Slurm, or the queue of PBS
+ * @param processor the first "model name" in /proc/cpuinfo
+ */
+public record Hardware(String partition, String processor) {
+    public static final Hardware UNKNOWN = new Hardware("", "");
+}

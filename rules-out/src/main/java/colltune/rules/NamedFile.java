@@ -1,0 +1,39 @@
+package colltune.rules;
+
+import colltune.rules.McaFile.Setting;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+
+/** A rules file that a setting names. Its faults are reported on the setting's line. */
+final class NamedFile {
+    private NamedFile() {}
+
+    /** The file, if it exists. Adds what is wrong with the path. */
+    static Optional<Path> find(Setting setting, String kind, List<Finding> findings) {
+        if (setting.value().contains("\0") || !Files.isRegularFile(Path.of(setting.value()))) {
+            findings.add(Finding.error(
+                    setting.line(),
+                    "the " + kind + " " + setting.value().strip()
+                            + " does not exist; Open MPI goes on without it and says nothing"));
+            return Optional.empty();
+        }
+        Path path = Path.of(setting.value());
+        if (!path.isAbsolute()) {
+            findings.add(Finding.warning(
+                    setting.line(),
+                    "the path is relative to each job's working folder; ranks that find different files hang"));
+        }
+        return Optional.of(path);
+    }
+
+    static List<Finding> quote(Setting setting, List<Finding> inner) {
+        return inner.stream()
+                .map(finding -> new Finding(
+                        finding.severity(),
+                        setting.line(),
+                        setting.value() + ":" + finding.line() + ": " + finding.message()))
+                .toList();
+    }
+}

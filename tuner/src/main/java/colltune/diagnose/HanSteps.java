@@ -1,0 +1,163 @@
+package colltune.diagnose;
+
+import static colltune.rules.HanRules.Level.INTER_NODE;
+import static colltune.rules.HanRules.Level.INTRA_NODE;
+
+import colltune.algorithms.Call;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.diagnose.HanDecision.Route;
+import colltune.launch.Installation;
+import colltune.rules.HanRules.Level;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The calls that one of han's algorithms makes within the fullest host and among the hosts' leaders. */
+final class HanSteps {
+    private static final int SEGMENT = 65536;
+
+    /** A call that han makes {@code times} in a row. */
+    record Step(Call call, Level level, boolean blocking, long times, Route route) {}
+
+    /** So many pieces of one size. */
+    private record Pieces(long bytes, long times) {}
+
+    private final Installation installation;
+    private final HanDecision han;
+    private final Call call;
+    private final int ppn;
+    private final List<Step> steps = new ArrayList<>();
+
+    private HanSteps(Installation installation, HanDecision han, Call call, int ppn) {
+        this.installation = installation;
+        this.han = han;
+        this.call = call;
+        this.ppn = ppn;
+    }
+
+    /** None for alltoall and alltoallv, whose data han moves itself. */
+    static List<Step> of(Installation installation, HanDecision han, Call call, int ppn, String algorithm) {
+        HanSteps steps = new HanSteps(installation, han, call, ppn);
+        if (algorithm.equals("intra")) {
+            steps.intra();
+        } else if (algorithm.equals("simple")) {
+            steps.simple();
+        }
+        return steps.steps;
+    }
+
+    private void intra() {
+        long bytes = call.bytes();
+        switch (call.collective()) {
+            case ALLREDUCE -> {
+                pipelined(Collective.REDUCE, INTRA_NODE, 0);
+                pipelined(Collective.REDUCE, INTER_NODE, 0);
+                pipelined(Collective.BCAST, INTER_NODE, 0);
+                pipelined(Collective.BCAST, INTRA_NODE, 0);
+            }
+            case BCAST -> {
+                byModule(Collective.BCAST, INTER_NODE, pieces(0).getFirst().bytes());
+                pipelined(Collective.BCAST, INTER_NODE, 1);
+                pipelined(Collective.BCAST, INTRA_NODE, 0);
+            }
+            case REDUCE -> {
+                pipelined(Collective.REDUCE, INTRA_NODE, 0);
+                pipelined(Collective.REDUCE, INTER_NODE, 0);
+            }
+            case GATHER -> {
+                byModule(Collective.GATHER, INTRA_NODE, bytes);
+                byModule(Collective.GATHER, INTER_NODE, bytes * ppn);
+            }
+            case SCATTER -> {
+                byModule(Collective.SCATTER, INTER_NODE, bytes * ppn);
+                byModule(Collective.SCATTER, INTRA_NODE, bytes);
+            }
+            default -> simple();
+        }
+    }
+
+    private void simple() {
+        long bytes = call.bytes();
+        switch (call.collective()) {
+            case ALLGATHER -> {
+                ruled(Collective.GATHER, INTRA_NODE, bytes);
+                ruled(Collective.ALLGATHER, INTER_NODE, bytes * ppn);
+                ruled(Collective.BCAST, INTRA_NODE, bytes * call.ranks());
+            }
+            case ALLREDUCE -> {
+                ruled(Collective.REDUCE, INTRA_NODE, bytes);
+                ruled(Collective.ALLREDUCE, INTER_NODE, bytes);
+                ruled(Collective.BCAST, INTRA_NODE, bytes);
+            }
+            case BARRIER ->
+                List.of(INTRA_NODE, INTER_NODE, INTRA_NODE).forEach(level -> ruled(Collective.BARRIER, level, 0));
+            case BCAST -> {
+                ruled(Collective.BCAST, INTER_NODE, bytes);
+                ruled(Collective.BCAST, INTRA_NODE, bytes);
+            }
+            case GATHER -> {
+                ruled(Collective.GATHER, INTRA_NODE, bytes);
+                ruled(Collective.GATHER, INTER_NODE, bytes * ppn);
+            }
+            case REDUCE -> {
+                byModule(Collective.REDUCE, INTRA_NODE, bytes);
+                byModule(Collective.REDUCE, INTER_NODE, bytes);
+            }
+            case SCATTER -> {
+                ruled(Collective.SCATTER, INTER_NODE, bytes * ppn);
+                ruled(Collective.SCATTER, INTRA_NODE, bytes);
+            }
+            default -> throw new IllegalStateException("han has no steps for " + call.collective());
+        }
+    }
+
+    private void ruled(Collective collective, Level level, long bytes) {
+        Call step = inner(collective, level, bytes);
+        steps.add(new Step(step, level, true, 1, han.ruled(step, level)));
+    }
+
+    private void byModule(Collective collective, Level level, long bytes) {
+        byModule(collective, level, new Pieces(bytes, 1), true);
+    }
+
+    /** Among the leaders the pieces go by non-blocking calls, so that they overlap with those within the hosts. */
+    private void pipelined(Collective collective, Level level, int skipped) {
+        pieces(skipped).forEach(pieces -> byModule(collective, level, pieces, level == INTRA_NODE));
+    }
+
+    private void byModule(Collective collective, Level level, Pieces pieces, boolean blocking) {
+        steps.add(new Step(
+                inner(collective, level, pieces.bytes()),
+                level,
+                blocking,
+                pieces.times(),
+                han.byModule(call.collective(), collective, level, blocking)));
+    }
+
+    private Call inner(Collective collective, Level level, long bytes) {
+        int ranks = level == INTRA_NODE ? ppn : Math.ceilDiv(call.ranks(), ppn);
+        return new Call(call.version(), collective, ranks, bytes, call.type(), true);
+    }
+
+    /** The whole segments, less the first few, then the rest of the message. */
+    private List<Pieces> pieces(int skipped) {
+        long segment = segment();
+        if (segment == 0) {
+            return skipped == 0 ? List.of(new Pieces(call.bytes(), 1)) : List.of();
+        }
+        return List.of(new Pieces(segment, call.bytes() / segment - skipped), new Pieces(call.bytes() % segment, 1))
+                .stream()
+                .filter(pieces -> pieces.bytes() > 0 && pieces.times() > 0)
+                .toList();
+    }
+
+    /** The segment size, rounded to whole elements with halves down; 0 if the message is not cut. */
+    private long segment() {
+        Datatype type = call.type();
+        long size = installation.number("coll_han_" + call.collective() + "_segsize", SEGMENT);
+        if (size < type.bytes() || size >= call.bytes()) {
+            return 0;
+        }
+        return (size + (type.bytes() - 1) / 2) / type.bytes() * type.bytes();
+    }
+}

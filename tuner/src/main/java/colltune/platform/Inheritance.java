@@ -1,0 +1,147 @@
+package colltune.platform;
+
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Mca;
+import colltune.algorithms.Safety;
+import colltune.algorithms.Steps;
+import colltune.algorithms.Version;
+import colltune.launch.Installation;
+import colltune.model.Failure;
+import colltune.rules.Finding;
+import colltune.rules.HanFile;
+import colltune.rules.HanRules;
+import colltune.rules.RuleTable;
+import colltune.rules.RulesCheck;
+import colltune.rules.RulesFile;
+import colltune.rules.SiteRules;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/**
+ * The rules and forced algorithms that an installation gives every job.
+ *
+ * @param notes what an administrator should know about them
+ */
+public record Inheritance(SiteRules rules, List<String> notes) {
+    /** Files below {@code ours} are left out: they are what is being judged, not what it is judged against. */
+    public static Inheritance of(Installation installation, Predicate<Path> ours) throws IOException {
+        Version version = installation.version();
+        boolean switchedOn = Mca.isTrue(installation.value(Mca.USE_RULES));
+        List<String> notes = new ArrayList<>();
+        List<String> variables =
+                new ArrayList<>(List.of(Mca.USE_RULES, Mca.RULES_FILE, Mca.USE_HAN_RULES, Mca.HAN_RULES_FILE));
+        RuleTable tuned = RuleTable.EMPTY;
+        Optional<Path> file = file(installation, Mca.RULES_FILE, switchedOn, ours, notes);
+        if (file.isPresent()) {
+            RulesFile read = RulesFile.read(file.get(), version);
+            tuned = read.table();
+            for (RulesFile.Distribution distribution : RulesFile.Distribution.values()) {
+                if (!read.table(distribution).equals(tuned)) {
+                    throw Failure.usage("the site's rules in " + file.get()
+                            + " depend on comm_rank_distribution, which a set cannot keep. Tune without them: --mca "
+                            + Mca.USE_RULES + " 0");
+                }
+            }
+            notes.add("The default is what the site's rules in " + file.get()
+                    + " select. The set keeps those that it does not beat.");
+            RulesCheck.check(read, version, Set.of()).stream()
+                    .filter(finding -> finding.severity() == Finding.Severity.ERROR)
+                    .limit(3)
+                    .forEach(finding -> notes.add("A rule of the site is unsafe or broken: " + file.get() + ":"
+                            + finding.line() + ": " + finding.message() + "."));
+        }
+        Map<Collective, Choice> forced = new EnumMap<>(Collective.class);
+        for (Collective collective : Collective.values()) {
+            String name = Mca.forcedAlgorithm(collective);
+            variables.add(name);
+            forced(installation, collective).ifPresent(choice -> {
+                forced.put(collective, switchedOn ? choice : Choice.DEFAULT);
+                if (switchedOn) {
+                    notes.add("The site forces " + collective + " " + Catalog.describe(collective, choice) + " (from "
+                            + installation.source(name) + "). The set keeps that where it does not beat it.");
+                    Safety.ofAlgorithm(version, collective, choice, Set.of())
+                            .forEach(reason -> notes.add("A setting of the site is unsafe: " + reason + "."));
+                }
+            });
+            if (installation.platform().hanOutranksTuned()
+                    && !installation.source(Mca.hanAlgorithm(collective)).equals("default")) {
+                notes.add(Mca.hanAlgorithm(collective) + " (from " + installation.source(Mca.hanAlgorithm(collective))
+                        + ") beats any rule that names an algorithm of han, so those were not tried.");
+            }
+        }
+        HanRules han = modules(installation);
+        Optional<Path> hanFile =
+                file(installation, Mca.HAN_RULES_FILE, Mca.isTrue(installation.value(Mca.USE_HAN_RULES)), ours, notes);
+        if (hanFile.isPresent()) {
+            HanFile read = HanFile.read(hanFile.get(), version);
+            han = han.overlay(read.rules());
+            notes.add(
+                    read.dropped()
+                            ? "han cannot read the site's rules in " + hanFile.get()
+                                    + ", so jobs run without them. 'colltune check' says why."
+                            : "Under han the default is what the site's rules in " + hanFile.get()
+                                    + " select. The set keeps those that it does not beat.");
+        }
+        boolean beatsTuneFile = variables.stream()
+                .map(installation::source)
+                .anyMatch(source ->
+                        source.startsWith("environment") || (version.atLeast(5, 0) && source.contains("/.openmpi/")));
+        return new Inheritance(new SiteRules(tuned, han, forced, beatsTuneFile), notes);
+    }
+
+    private static Optional<Path> file(
+            Installation installation, String variable, boolean switchedOn, Predicate<Path> ours, List<String> notes) {
+        Optional<Path> named = Optional.of(installation.value(variable))
+                .filter(name -> switchedOn && !name.isEmpty() && !name.equals("/dev/null"))
+                .map(Path::of);
+        if (named.isPresent() && !Files.isRegularFile(named.get())) {
+            notes.add("The site's " + variable + " names " + named.get()
+                    + ", which does not exist, so jobs run without it.");
+            return Optional.empty();
+        }
+        return named.filter(ours.negate());
+    }
+
+    private static Optional<Choice> forced(Installation installation, Collective collective) {
+        String value = installation.value(Mca.forcedAlgorithm(collective));
+        return Catalog.in(installation.version(), collective).stream()
+                .filter(known -> value.equals(Integer.toString(known.id()))
+                        || value.equals(Catalog.name(installation.version(), collective, known.id())))
+                .findFirst()
+                .map(algorithm -> algorithm.parameters().stream()
+                        .reduce(
+                                algorithm.forced(),
+                                (choice, parameter) -> choice.with(
+                                        parameter,
+                                        installation.number(parameter.variable(collective), parameter.builtIn())),
+                                (first, _) -> first));
+    }
+
+    /** What han's module variables say, as rules for all sizes. */
+    private static HanRules modules(Installation installation) {
+        Map<HanRules.Section, Steps<Steps<HanRules.Entry>>> sections = new HashMap<>();
+        for (Collective collective : Collective.values()) {
+            for (HanRules.Level level : HanRules.Level.values()) {
+                String name = "coll_han_" + collective + "_dynamic_" + level + "_module";
+                int number = installation.number(name, -1);
+                if (!installation.source(name).equals("default") && number >= 0 && number < Mca.HAN_COMPONENTS.size()) {
+                    sections.put(
+                            new HanRules.Section(collective, level),
+                            Steps.of(Steps.of(HanRules.Entry.of(Mca.HAN_COMPONENTS.get(number)))));
+                }
+            }
+        }
+        return new HanRules(sections);
+    }
+}

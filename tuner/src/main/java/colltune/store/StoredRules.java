@@ -1,0 +1,80 @@
+package colltune.store;
+
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Steps;
+import colltune.rules.RuleTable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** A set's own rules: rules.json. The files for Open MPI also hold the site's rules and the guards of han's steps, and cannot tell them apart. */
+public record StoredRules(int format, List<Rule> rules) {
+    public static final String FILE = "rules.json";
+
+    /** Rank counts and lookup sizes, each from and up to but not including. */
+    record Rule(
+            String collective,
+            boolean underHan,
+            long fromRanks,
+            long toRanks,
+            long from,
+            long to,
+            int algorithm,
+            int fanout,
+            int segsize,
+            int maxRequests,
+            int radix) {}
+
+    public static StoredRules of(RuleTable table) {
+        List<Rule> rules = new ArrayList<>();
+        for (Collective collective : table.steered()) {
+            for (boolean underHan : List.of(false, true)) {
+                table.blocks(collective, underHan)
+                        .steps()
+                        .forEach(block -> block.value().steps().stream()
+                                .filter(rule -> !rule.value().isDefault())
+                                .forEach(rule -> {
+                                    Choice choice = rule.value();
+                                    rules.add(new Rule(
+                                            collective.toString(),
+                                            underHan,
+                                            block.from(),
+                                            block.to(),
+                                            rule.from(),
+                                            rule.to(),
+                                            choice.algorithm(),
+                                            choice.fanout(),
+                                            choice.segsize(),
+                                            choice.maxRequests(),
+                                            choice.radix()));
+                                }));
+            }
+        }
+        return new StoredRules(Json.FORMAT, rules);
+    }
+
+    public RuleTable table() {
+        RuleTable table = RuleTable.EMPTY;
+        for (List<Rule> section : rules.stream()
+                .collect(Collectors.groupingBy(rule -> rule.collective() + rule.underHan()))
+                .values()) {
+            Steps.Builder<Steps<Choice>> blocks = new Steps.Builder<>(RuleTable.FENCE);
+            for (List<Rule> own : section.stream()
+                    .collect(Collectors.groupingBy(Rule::fromRanks))
+                    .values()) {
+                Steps.Builder<Choice> block = new Steps.Builder<>(Choice.DEFAULT);
+                own.forEach(rule -> block.set(
+                        rule.from(),
+                        rule.to(),
+                        new Choice(rule.algorithm(), rule.fanout(), rule.segsize(), rule.maxRequests(), rule.radix())));
+                blocks.set(own.getFirst().fromRanks(), own.getFirst().toRanks(), block.build());
+            }
+            table = table.overlay(RuleTable.of(
+                    section.getFirst().underHan(),
+                    Map.of(Collective.parse(section.getFirst().collective()), blocks.build())));
+        }
+        return table;
+    }
+}

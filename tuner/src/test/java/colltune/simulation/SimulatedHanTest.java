@@ -1,0 +1,176 @@
+package colltune.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.algorithms.HanChoices;
+import colltune.algorithms.Mca;
+import colltune.algorithms.Steps;
+import colltune.execute.Runner;
+import colltune.model.Grid;
+import colltune.model.Progress;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.rules.Deployment;
+import colltune.rules.RuleTable;
+import colltune.rules.RulesFile;
+import colltune.store.RunFolder;
+import colltune.store.Summary;
+import colltune.tune.Session;
+import colltune.tune.Sets;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalDouble;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** han's own choices, a site's rules and rival components, on the simulated cluster. */
+class SimulatedHanTest {
+    private static final Choice LINEAR = Choice.of(1);
+    private static final Choice DOUBLING = Choice.of(3);
+    private static final Shape EIGHT = new Shape(8, 2);
+
+    @TempDir
+    Path folder;
+
+    private static SimulatedCluster fourHosts(Costs costs) {
+        return new SimulatedCluster("5.0.11", 4, 2, costs, Jitter.SLIGHT, 1);
+    }
+
+    private Session.Outcome tune(SimulatedCluster cluster, Collective... collectives) throws IOException {
+        SimulatedRun run = new SimulatedRun(cluster, 8);
+        run.collectives = List.of(collectives);
+        run.grid = new Grid(4, 1 << 20, Datatype.INT);
+        try (RunFolder out = RunFolder.open(folder.resolve("run"), false)) {
+            return new Session(cluster.machine(), run.settings(), out, _ -> false, 1, Progress.SILENT)
+                    .tune(out, Runner.NO_DEADLINE);
+        }
+    }
+
+    private static Choice at(SimulatedCluster cluster, Deployment set, Collective collective, Shape shape, long bytes) {
+        return set.table().lookup(cluster.call(new Series(collective, shape), bytes, Datatype.INT));
+    }
+
+    @Test
+    void simpleIsJudgedWithTheLeadersRuleThatMakesItWin() throws IOException {
+        Costs leaders = (_, choice) -> choice.equals(LINEAR) ? 20 : 90;
+        SimulatedCluster cluster = fourHosts((call, choice) -> call.ranks() == 4
+                ? leaders.usec(call, choice)
+                : choice.equals(HanChoices.SIMPLE) ? 30 : choice.equals(DOUBLING) ? 80 : 100);
+        cluster.leaders = leaders;
+        Session.Outcome outcome = tune(cluster, Collective.ALLREDUCE);
+        assertThat(at(cluster, outcome.sets().top(), Collective.ALLREDUCE, new Shape(4, 1), 1000))
+                .isEqualTo(LINEAR);
+        assertThat(at(cluster, outcome.sets().top(), Collective.ALLREDUCE, EIGHT, 1000))
+                .isEqualTo(HanChoices.SIMPLE);
+        assertThat(outcome.summary().speedup()).isBetween(1.9, 2.1);
+    }
+
+    @Test
+    void aLeadersRuleThatLosesOnOneHostIsNotWritten() throws IOException {
+        SimulatedCluster cluster = new SimulatedCluster("5.0.11", 2, 4, Costs.EQUAL, Jitter.SLIGHT, 1);
+        cluster.costs = (call, choice) ->
+                call.ranks() == 2 && choice.equals(LINEAR) ? (cluster.team.ppn() == 1 ? 40 : 130) : 100;
+        assertThat(tune(cluster, Collective.ALLREDUCE).sets().top().table()).isEqualTo(RuleTable.EMPTY);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anotherSegmentSizeIsTakenOnlyIfItLosesNowhere(boolean losesWhenLarge) throws IOException {
+        SimulatedCluster cluster = fourHosts(
+                (call, choice) -> !HanChoices.isOwn(choice) || choice.segsize() != 16 << 10 || call.bytes() <= 16 << 10
+                        ? 100
+                        : losesWhenLarge && call.bytes() > 500_000 ? 130 : 50);
+        assertThat(tune(cluster, Collective.ALLREDUCE).sets().top().variables().get("coll_han_allreduce_segsize"))
+                .isEqualTo(losesWhenLarge ? "" : "16384");
+    }
+
+    @Test
+    void simpleReduceIsLeftToTheSetThatAssumesLowerBoundsOfZero() throws IOException {
+        SimulatedCluster cluster = fourHosts((_, choice) -> choice.equals(HanChoices.SIMPLE) ? 50 : 100);
+        Sets sets = tune(cluster, Collective.REDUCE).sets();
+        assertThat(Stream.of(sets.top(), sets.optIn().get(Sets.COMMUTATIVE))
+                        .map(set -> at(cluster, set, Collective.REDUCE, EIGHT, 1000)))
+                .containsExactly(Choice.DEFAULT, HanChoices.SIMPLE);
+    }
+
+    @Test
+    void aSitesRulesAreTheDefaultAndStayUnlessBeaten() throws IOException {
+        SimulatedCluster cluster = new SimulatedCluster(
+                "4.1.4",
+                1,
+                8,
+                (call, choice) ->
+                        choice.equals(LINEAR) ? 50 : choice.algorithm() == 4 ? 20 : choice.algorithm() == 2 ? 300 : 100,
+                Jitter.SLIGHT,
+                1);
+        Path rules = Files.writeString(folder.resolve("site.rules"), "2  2 1 1 2 0 2 0 0 4096 4 0 0  7 1 1 1 0 3 0 0");
+        cluster.environment.putAll(
+                Map.of("OMPI_MCA_" + Mca.USE_RULES, "1", "OMPI_MCA_" + Mca.RULES_FILE, rules.toString()));
+        Summary summary = tune(cluster, Collective.ALLREDUCE).summary();
+        RuleTable written = RulesFile.read(folder.resolve("run/tuned.rules"), cluster.version)
+                .table();
+        assertThat(Stream.of(
+                        written.block(Collective.ALLREDUCE, 8).at(1000),
+                        written.block(Collective.ALLREDUCE, 8).at(9000),
+                        written.block(Collective.ALLREDUCE, 9).at(1000),
+                        written.block(Collective.BCAST, 8).at(9)))
+                .extracting(Choice::algorithm)
+                .containsExactly(1, 4, 2, 3);
+        assertThat(summary.results().getFirst().ranges().getFirst().speedup()).isBetween(5.7, 6.3);
+        assertThat(summary.notes()).anyMatch(note -> note.contains("unsafe") && note.contains("ring"));
+        assertThat(summary.deploy()).endsWith("env.sh");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"200,100,true,", "60,100,false,no significant gain", "200,50,false,barrier"})
+    void aRivalIsSwitchedOffOnlyIfNothingThatItServesLoses(double allreduce, double barrier, boolean off, String reason)
+            throws IOException {
+        SimulatedCluster cluster = new SimulatedCluster(
+                "5.0.11",
+                1,
+                8,
+                (call, choice) -> call.collective() == Collective.ALLREDUCE && choice.equals(LINEAR) ? 80 : 100,
+                Jitter.SLIGHT,
+                1);
+        cluster.environment.put("OMPI_MCA_coll_ucc_priority", "100");
+        cluster.ucc = call -> call.collective() == Collective.ALLREDUCE
+                ? OptionalDouble.of(allreduce)
+                : call.collective() == Collective.BARRIER ? OptionalDouble.of(barrier) : OptionalDouble.empty();
+        Session.Outcome outcome = tune(cluster, Collective.ALLREDUCE);
+        assertThat(outcome.summary().rivals()).singleElement().satisfies(rival -> {
+            assertThat(rival.switchedOff()).isEqualTo(off);
+            assertThat(rival.collectives()).containsExactly("allreduce", "barrier");
+            assertThat(rival.speedup()).isBetween(0.9 * allreduce / 80, 1.1 * allreduce / 80);
+            assertThat(rival.reason()).contains(Objects.toString(reason, ""));
+        });
+        assertThat(outcome.sets().top().table().isEmpty()).isEqualTo(!off);
+        assertThat(outcome.sets().top().transport().get("coll_ucc_priority")).isEqualTo(off ? "29" : "");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void whereTheLeadersWouldReachARingATieBecomesARuleIfSimpleIsUsed(boolean simpleWins) throws IOException {
+        SimulatedCluster cluster = new SimulatedCluster(
+                "5.0.11",
+                2,
+                4,
+                (_, choice) -> simpleWins && choice.equals(HanChoices.SIMPLE) ? 50 : 100,
+                Jitter.SLIGHT,
+                1);
+        Steps<Choice> leaders =
+                tune(cluster, Collective.ALLREDUCE).sets().top().table().block(Collective.ALLREDUCE, 2);
+        assertThat(HanChoices.isNumbered(leaders.at(40_000))).isEqualTo(simpleWins);
+        assertThat(leaders.at(1000)).isEqualTo(Choice.DEFAULT);
+    }
+}
