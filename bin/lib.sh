@@ -30,11 +30,18 @@ find_maven() {
   have mvn
 }
 
+# Debian's gcc can be installed without the C library's headers.
+find_gcc() {
+  have gcc || PATH=$PATH:$cache/gcc/bin
+  gcc -E -x c -include stdio.h /dev/null >/dev/null 2>&1
+}
+
 # Builds the jar if it is missing or older than the source.
 build_jar() {
   local sources=("$root"/pom.xml "$root"/{algorithms,rules-out,tuner}/{pom.xml,src/main})
   [[ ! -f $jar || -n $(find "${sources[@]}" -newer "$jar" -print -quit) ]] || return 0
   find_maven || die "building needs Maven 3.8 or later. Install it, or run $root/bin/quickstart"
+  find_gcc || die "building needs gcc. Install it, or run $root/bin/quickstart"
   say "building $jar"
   mvn --batch-mode --quiet --file "$root/pom.xml" --projects tuner --also-make -Dquick -Dmaven.test.skip package >&2 || die "the build failed"
 }
@@ -73,6 +80,8 @@ need_build_tools() {
     die "JDK 25 is missing. Install one and set JAVA_HOME, or install micromamba and run this again"
   find_maven || { { apt_install maven || conda_install maven maven; } && find_maven; } ||
     die "Maven is missing. Install Maven 3.8 or later (on Debian: apt-get install maven)"
+  find_gcc || { { apt_install gcc libc6-dev || conda_install gcc gcc; } && find_gcc; } ||
+    die "gcc is missing. Install it with the C library's headers (on Debian: apt-get install gcc libc6-dev)"
 }
 
 # Sets mpi5 to the prefix of an Open MPI 5.

@@ -99,6 +99,43 @@
         </executions>
       </plugin>
       <plugin>
+        <!-- The library that "colltune profile" preloads. It needs no MPI to build. -->
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <version>3.5.1</version>
+        <executions>
+          <execution>
+            <id>recorder</id>
+            <phase>process-classes</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>gcc</executable>
+              <workingDirectory>${project.basedir}/src/main/c</workingDirectory>
+              <arguments>
+                <argument>-O2</argument>
+                <argument>-Wall</argument>
+                <argument>-Werror</argument>
+                <argument>-shared</argument>
+                <argument>-fPIC</argument>
+                <argument>-fvisibility=hidden</argument>
+                <argument>-s</argument>
+                <argument>-o</argument>
+                <argument>${project.build.outputDirectory}/colltune/application/recorder-${os.arch}.so</argument>
+                <argument>calls.c</argument>
+                <argument>handles.c</argument>
+                <argument>library.c</argument>
+                <argument>table.c</argument>
+                <!-- Before glibc 2.34, dlsym is in this library. -->
+                <argument>-Wl,--no-as-needed</argument>
+                <argument>-l:libdl.so.2</argument>
+              </arguments>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <executions>
           <execution>

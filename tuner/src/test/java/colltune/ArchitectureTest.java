@@ -41,6 +41,8 @@ class ArchitectureTest {
         "platform,probe execute launch scheduler",
         "importer,",
         "store,importer launch",
+        "application,launch importer store",
+        "compare,stats decide execute launch platform store diagnose application",
         "report,stats decide store launch",
         "diagnose,stats probe decide execute launch scheduler platform store",
         "tune,stats decide execute launch scheduler platform importer store report",

@@ -60,6 +60,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
         },
         subcommands = {
             TuneCommand.class,
+            ProfileCommand.class,
             FitCommand.class,
             ImportCommand.class,
             ExportCommand.class,

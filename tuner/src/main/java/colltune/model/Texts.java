@@ -25,6 +25,12 @@ public final class Texts {
         return factor(ratio) + (low == high ? "" : " (" + decimal(low, 2) + "-" + decimal(high, 2) + ")");
     }
 
+    /** A part of a whole, which may be 0. */
+    public static String percent(double part, double whole) {
+        double percent = whole == 0 ? 0 : 100 * part / whole;
+        return decimal(percent, Math.abs(percent) < 9.95 ? 1 : 0) + "%";
+    }
+
     public static String time(double usec) {
         return usec >= 1e6
                 ? digits(usec / 1e6) + " s"

@@ -1,0 +1,232 @@
+/*
+ * Stands in for MPI's collectives. C and Python call MPI_X and all Fortran bindings call PMPI_X, so both are defined.
+ * Each passes the call on under its own name, which keeps other profiling tools working.
+ */
+#include "recorder.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <time.h>
+
+#define IN_PLACE_BUFFER ((void *)1)
+#define ERR_OTHER 16
+
+static atomic_bool recording;
+
+/* Whether this thread is in one of our functions, so that MPI_X calling PMPI_X counts once. */
+PER_THREAD bool inside;
+
+/* Describing the arguments. One that MPI ignores may be anything, so it is never looked into. */
+
+static void block(struct call *call, int64_t count, handle type) {
+    struct datatype datatype = describe_datatype(type);
+    call->bytes = count * datatype.size;
+    call->counts = mix(mix(1, count), datatype.size);
+    call->traits |= datatype.traits;
+}
+
+static void note_in_place(struct call *call, const void *buffer) {
+    call->traits |= buffer == IN_PLACE_BUFFER ? IN_PLACE : 0;
+}
+
+/* Blocks of different sizes count with their mean. */
+static void blocks(struct call *call, const int *counts, handle type) {
+    int64_t total = 0;
+    for (int i = 0; i < call->on.ranks; i++) total += counts[i];
+    block(call, total, type);
+    call->bytes /= call->on.ranks;
+}
+
+static void reduction(struct call *call, const void *send, int count, handle type, handle operation) {
+    block(call, count, type);
+    note_in_place(call, send);
+    call->traits |= describe_operation(operation);
+}
+
+static void scattered_reduction(struct call *call, const void *send, const int *counts, handle type, handle operation) {
+    blocks(call, counts, type);
+    note_in_place(call, send);
+    call->traits |= describe_operation(operation);
+}
+
+/* A rank's own block, and a block of the buffer that holds those of all ranks. Only some ranks use the second. */
+static void exchange(struct call *call, const void *own, int own_count, handle own_type, int count, handle type,
+                     bool uses_all) {
+    bool in_place = own == IN_PLACE_BUFFER;
+    block(call, in_place ? count : own_count, in_place ? type : own_type);
+    note_in_place(call, own);
+    if (own_count == count && own_type == type) return;
+    if (in_place || !uses_all)
+        call->traits |= IGNORED_DIFFERS;
+    else
+        call->counts = mix(call->counts, count);
+}
+
+static void gathered(struct call *call, const void *send, int own_count, handle own_type, const int *counts, handle type) {
+    blocks(call, counts, type);
+    note_in_place(call, send);
+    call->counts = mix(call->counts, counts[call->on.rank]);
+    if (own_count != counts[call->on.rank] || own_type != type) call->traits |= IGNORED_DIFFERS;
+}
+
+static void received(struct call *call, const void *send, const int *counts, handle type) {
+    blocks(call, counts, type);
+    note_in_place(call, send);
+    call->bytes_vary = true;
+}
+
+static void received_typed(struct call *call, const void *send, const int *counts, const handle *types) {
+    for (int i = 0; i < call->on.ranks; i++) {
+        struct datatype datatype = describe_datatype(counts[i] ? types[i] : NULL);
+        call->bytes += counts[i] * datatype.size;
+        call->traits |= datatype.traits;
+    }
+    call->bytes /= call->on.ranks;
+    note_in_place(call, send);
+    call->bytes_vary = true;
+}
+
+static void own_share(struct call *call, const void *own, int own_count, handle own_type, const int *counts, handle type) {
+    bool in_place = own == IN_PLACE_BUFFER;
+    block(call, in_place ? counts[call->on.rank] : own_count, in_place ? type : own_type);
+    note_in_place(call, own);
+    call->bytes_vary = true;
+}
+
+static void to_neighbours(struct call *call, int count, handle type) {
+    block(call, count, type);
+    call->bytes_vary = true;
+}
+
+/* The functions */
+
+#define LIST(...) __VA_ARGS__
+
+#define FIND_REAL(symbol) \
+    static _Atomic(__typeof__(symbol) *) found; \
+    __typeof__(symbol) *real = found; \
+    if (!real && !(found = real = find_function(#symbol))) return ERR_OTHER
+
+/*
+ * Only a call that has succeeded is looked at, so that bad arguments meet MPI's own checks first. On an
+ * intercommunicator, other arguments count, and tuned has no say: such a call gets no size.
+ */
+#define STAND_IN(symbol, label, parameters, arguments, describe) \
+    EXPORTED int symbol parameters { \
+        FIND_REAL(symbol); \
+        if (inside || !recording) return real arguments; \
+        struct call call = {.name = label}; \
+        inside = true; \
+        call.begin = nanoseconds(CLOCK_MONOTONIC); \
+        int code = real arguments; \
+        call.end = nanoseconds(CLOCK_MONOTONIC); \
+        if (code == 0 && describe_communicator(comm, &call.on)) { \
+            if (!call.on.inter) describe; \
+            add_call(&call); \
+        } \
+        inside = false; \
+        return code; \
+    }
+
+#define BOTH_NAMES(name, parameters, arguments, describe) \
+    static const char name##_label[] = #name; \
+    STAND_IN(MPI_##name, name##_label, parameters, arguments, describe) \
+    STAND_IN(PMPI_##name, name##_label, parameters, arguments, describe)
+
+/* The time of a non-blocking call is that of starting it. */
+#define COLLECTIVE(name, non_blocking, parameters, arguments, describe) \
+    BOTH_NAMES(name, (LIST parameters), (LIST arguments), describe) \
+    BOTH_NAMES(non_blocking, (LIST parameters, handle *request), (LIST arguments, request), describe)
+
+#define REDUCTION(name, non_blocking) \
+    COLLECTIVE(name, non_blocking, (void *send, void *recv, int count, handle type, handle op, handle comm), \
+               (send, recv, count, type, op, comm), reduction(&call, send, count, type, op))
+
+#define EVEN(name, non_blocking, describe) \
+    COLLECTIVE(name, non_blocking, (void *send, int scount, handle stype, void *recv, int rcount, handle rtype, handle comm), \
+               (send, scount, stype, recv, rcount, rtype, comm), describe)
+
+#define ROOTED(name, non_blocking, describe) \
+    COLLECTIVE(name, non_blocking, \
+               (void *send, int scount, handle stype, void *recv, int rcount, handle rtype, int root, handle comm), \
+               (send, scount, stype, recv, rcount, rtype, root, comm), describe)
+
+#define ALLGATHERV(name, non_blocking, describe) \
+    COLLECTIVE(name, non_blocking, \
+               (void *send, int scount, handle stype, void *recv, int *rcounts, int *offsets, handle rtype, handle comm), \
+               (send, scount, stype, recv, rcounts, offsets, rtype, comm), describe)
+
+/* The w forms take arrays of datatypes in the same places. */
+#define ALLTOALLV(name, non_blocking, describe) \
+    COLLECTIVE(name, non_blocking, \
+               (void *send, int *scounts, void *soffsets, void *stype, void *recv, int *rcounts, void *roffsets, \
+                void *rtype, handle comm), \
+               (send, scounts, soffsets, stype, recv, rcounts, roffsets, rtype, comm), describe)
+
+COLLECTIVE(Barrier, Ibarrier, (handle comm), (comm), (void)0)
+COLLECTIVE(Bcast, Ibcast, (void *buffer, int count, handle type, int root, handle comm),
+           (buffer, count, type, root, comm), block(&call, count, type))
+COLLECTIVE(Reduce, Ireduce, (void *send, void *recv, int count, handle type, handle op, int root, handle comm),
+           (send, recv, count, type, op, root, comm), reduction(&call, send, count, type, op))
+COLLECTIVE(Reduce_scatter, Ireduce_scatter, (void *send, void *recv, int *counts, handle type, handle op, handle comm),
+           (send, recv, counts, type, op, comm), scattered_reduction(&call, send, counts, type, op))
+COLLECTIVE(Gatherv, Igatherv,
+           (void *send, int scount, handle stype, void *recv, int *rcounts, int *offsets, handle rtype, int root, handle comm),
+           (send, scount, stype, recv, rcounts, offsets, rtype, root, comm),
+           own_share(&call, send, scount, stype, rcounts, rtype))
+COLLECTIVE(Scatterv, Iscatterv,
+           (void *send, int *scounts, int *offsets, handle stype, void *recv, int rcount, handle rtype, int root, handle comm),
+           (send, scounts, offsets, stype, recv, rcount, rtype, root, comm),
+           own_share(&call, recv, rcount, rtype, scounts, stype))
+REDUCTION(Allreduce, Iallreduce)
+REDUCTION(Reduce_scatter_block, Ireduce_scatter_block)
+REDUCTION(Scan, Iscan)
+REDUCTION(Exscan, Iexscan)
+EVEN(Allgather, Iallgather, exchange(&call, send, scount, stype, rcount, rtype, true))
+EVEN(Alltoall, Ialltoall, exchange(&call, send, scount, stype, rcount, rtype, true))
+ROOTED(Gather, Igather, exchange(&call, send, scount, stype, rcount, rtype, call.on.rank == root))
+ROOTED(Scatter, Iscatter, exchange(&call, recv, rcount, rtype, scount, stype, call.on.rank == root))
+ALLGATHERV(Allgatherv, Iallgatherv, gathered(&call, send, scount, stype, rcounts, rtype))
+ALLTOALLV(Alltoallv, Ialltoallv, received(&call, send, rcounts, rtype))
+ALLTOALLV(Alltoallw, Ialltoallw, received_typed(&call, send, rcounts, rtype))
+EVEN(Neighbor_allgather, Ineighbor_allgather, to_neighbours(&call, scount, stype))
+EVEN(Neighbor_alltoall, Ineighbor_alltoall, to_neighbours(&call, scount, stype))
+ALLGATHERV(Neighbor_allgatherv, Ineighbor_allgatherv, to_neighbours(&call, scount, stype))
+ALLTOALLV(Neighbor_alltoallv, Ineighbor_alltoallv, (void)0)
+ALLTOALLV(Neighbor_alltoallw, Ineighbor_alltoallw, (void)0)
+
+static int started(int code) {
+    struct communicator world;
+    int error = errno;
+    if (code == 0 && !recording && start_handles(&world)) {
+        start_table(world);
+        recording = true;
+    }
+    errno = error;
+    return code;
+}
+
+/* Before the real MPI_Finalize, in which the ranks wait for each other: after it, one's exit may end the others. */
+static void finish(void) {
+    int error = errno;
+    if (atomic_exchange(&recording, false)) write_table();
+    errno = error;
+}
+
+#define LIFETIME(prefix) \
+    EXPORTED int prefix##Init(int *argc, char ***argv) { \
+        FIND_REAL(prefix##Init); \
+        return started(real(argc, argv)); \
+    } \
+    EXPORTED int prefix##Init_thread(int *argc, char ***argv, int required, int *provided) { \
+        FIND_REAL(prefix##Init_thread); \
+        return started(real(argc, argv, required, provided)); \
+    } \
+    EXPORTED int prefix##Finalize(void) { \
+        FIND_REAL(prefix##Finalize); \
+        finish(); \
+        return real(); \
+    }
+
+LIFETIME(MPI_)
+LIFETIME(PMPI_)

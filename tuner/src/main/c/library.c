@@ -1,0 +1,70 @@
+/* Finds the real MPI in the process. */
+#include "recorder.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <time.h>
+
+/* The first versions of these, so that a build from a new system loads on an old cluster. */
+#if defined(__x86_64__)
+#define OLDEST(name) __asm__(".symver " #name "," #name "@GLIBC_2.2.5")
+#elif defined(__aarch64__) || (defined(__powerpc64__) && defined(__LITTLE_ENDIAN__))
+#define OLDEST(name) __asm__(".symver " #name "," #name "@GLIBC_2.17")
+#else
+#define OLDEST(name)
+#endif
+OLDEST(dladdr);
+OLDEST(dlclose);
+OLDEST(dlopen);
+OLDEST(dlsym);
+
+struct cursor {
+    int skip;
+    const char *name;
+};
+
+static int take_name(struct dl_phdr_info *object, size_t size, void *data) {
+    struct cursor *cursor = data;
+    cursor->name = object->dlpi_name;
+    return cursor->skip-- == 0;
+}
+
+const char *own_path(void) {
+    Dl_info self;
+    return dladdr((void *)own_path, &self) ? self.dli_fname : "";
+}
+
+static bool is_ours(void *symbol) {
+    Dl_info found, self;
+    return dladdr(symbol, &found) && dladdr((void *)own_path, &self) && found.dli_fbase == self.dli_fbase;
+}
+
+/* Python opens libmpi privately, where the usual search does not look. */
+static void *search_loaded(const char *name) {
+    for (int index = 1;; index++) {
+        struct cursor cursor = {index, NULL};
+        if (!dl_iterate_phdr(take_name, &cursor)) return NULL;
+        void *object = dlopen(cursor.name, RTLD_LAZY | RTLD_NOLOAD);
+        if (!object) continue;
+        void *symbol = dlsym(object, name);
+        dlclose(object);
+        if (symbol && !is_ours(symbol)) return symbol;
+    }
+}
+
+void *find_function(const char *name) {
+    void *symbol = dlsym(RTLD_NEXT, name);
+    return symbol ? symbol : search_loaded(name);
+}
+
+/* A program may hold its own copy of a library's variable, which is then the one in use. */
+void *find_data(const char *name) {
+    void *symbol = dlsym(RTLD_DEFAULT, name);
+    return symbol ? symbol : search_loaded(name);
+}
+
+int64_t nanoseconds(int clock) {
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
+}

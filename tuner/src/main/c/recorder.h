@@ -1,0 +1,87 @@
+/*
+ * The recorder, which "colltune profile" preloads into a job. It needs no mpi.h: Open MPI's handles are pointers in
+ * 4.1 and 5.0 alike, and its functions are looked up when the program first calls one. Until then it does nothing, so
+ * it is harmless in mpirun and in shells. It sends no message, so a rank that lacks it cannot make the others hang.
+ */
+#ifndef RECORDER_H
+#define RECORDER_H
+
+#define _GNU_SOURCE
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+#define PER_THREAD static __thread __attribute__((tls_model("initial-exec")))
+
+/* A communicator, datatype, operation, group or request. */
+typedef void *handle;
+
+/* RankFile.java reads these bits. */
+enum trait {
+    IN_PLACE = 1 << 0,
+    USER_OPERATION = 1 << 1,
+    NON_COMMUTATIVE = 1 << 2,
+    LOCATING = 1 << 3, /* MPI_MAXLOC or MPI_MINLOC */
+    BUILT_IN_OPERATION = 1 << 4,
+    SHIFTED = 1 << 5,         /* a datatype whose lower bound is not 0 */
+    IGNORED_DIFFERS = 1 << 6, /* a count or type that MPI ignores differs from the one that it uses */
+    GAPS = 1 << 7,
+    TYPE_BYTE = 1 << 8,
+    TYPE_SHORT = 1 << 9,
+    TYPE_INT = 1 << 10,
+    TYPE_LONG = 1 << 11,
+    TYPE_FLOAT = 1 << 12,
+    TYPE_DOUBLE = 1 << 13,
+    TYPE_COMPLEX = 1 << 14,
+    TYPE_LONG_DOUBLE = 1 << 15,
+    TYPE_PAIR = 1 << 16,
+    TYPE_DERIVED = 1 << 17,
+};
+
+/* A communicator. Those with the same members have the same group, on every rank. */
+struct communicator {
+    uint64_t group;
+    int ranks, rank;
+    bool inter;
+};
+
+struct datatype {
+    int64_t size;
+    unsigned traits;
+};
+
+/* One call, on one rank. */
+struct call {
+    const char *name;
+    struct communicator on;
+    int64_t bytes;    /* one rank's block */
+    bool bytes_vary;  /* between the ranks of a legal call */
+    uint64_t counts;  /* a hash of the counts and element sizes */
+    unsigned traits;
+    int64_t begin, end;
+};
+
+static inline uint64_t mix(uint64_t hash, uint64_t value) {
+    hash = (hash ^ value) * 0x9e3779b97f4a7c15u;
+    return hash ^ (hash >> 29);
+}
+
+/* library.c */
+void *find_function(const char *name);
+void *find_data(const char *name);
+const char *own_path(void);
+int64_t nanoseconds(int clock);
+
+/* handles.c */
+bool start_handles(struct communicator *world);
+bool describe_communicator(handle communicator, struct communicator *found);
+struct datatype describe_datatype(handle type);
+unsigned describe_operation(handle operation);
+
+/* table.c */
+void start_table(struct communicator world);
+void add_call(const struct call *call);
+void write_table(void);
+
+#endif

@@ -1,0 +1,132 @@
+/*
+ * A rank's totals by collective, group and size, in memory of a fixed size. They are written once, into the folder
+ * that holds this library. RankFile.java reads the structs as they are.
+ */
+#include "recorder.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <time.h>
+#include <unistd.h>
+
+/* 10 MB if all are used. Pages that are not cost nothing. */
+#define ROWS 16384
+#define SLOTS (2 * ROWS)
+#define SAMPLES 32
+
+/* An octave has 2 to the power of this many bins, so sizes in a bin differ by 6% at most. */
+#define BIN_BITS 4
+
+struct row {
+    char name[32];
+    int64_t group, bin, ranks, inter;
+    int64_t count, nanoseconds, bytes, least_bytes, most_bytes, counts, traits;
+    /* A random sample of the calls. Each rank draws the same ones, so they show who waited for whom. */
+    struct {
+        int64_t begin, end;
+    } samples[SAMPLES];
+};
+
+static struct {
+    char job[256], host[256];
+    int64_t ranks, rank, rows, wall_clock_offset, missed_nanoseconds;
+} header;
+
+static struct row rows[ROWS];
+static const char *names[ROWS];
+static uint16_t slots[SLOTS]; /* a row's number plus 1 */
+static atomic_flag busy = ATOMIC_FLAG_INIT;
+static pid_t process;
+
+static void lock(void) {
+    while (atomic_flag_test_and_set_explicit(&busy, memory_order_acquire)) sched_yield();
+}
+
+static void unlock(void) { atomic_flag_clear_explicit(&busy, memory_order_release); }
+
+void start_table(struct communicator world) {
+    const char *job = getenv("PMIX_NAMESPACE");
+    snprintf(header.job, sizeof header.job, "%s", job ? job : "");
+    gethostname(header.host, sizeof header.host - 1);
+    header.ranks = world.ranks;
+    header.rank = world.rank;
+    process = getpid();
+}
+
+static int64_t bin_of(const struct call *call) {
+    if (call->bytes_vary) return -1;
+    int shift = 63 - __builtin_clzll(call->bytes | 1) - BIN_BITS;
+    return shift <= 0 ? call->bytes : call->bytes >> shift << shift;
+}
+
+static struct row *row_of(const struct call *call) {
+    int64_t bin = bin_of(call);
+    unsigned at = mix(mix(call->on.group, (uintptr_t)call->name), bin) >> 32 & (SLOTS - 1);
+    for (; slots[at]; at = (at + 1) % SLOTS) {
+        struct row *row = &rows[slots[at] - 1];
+        if (names[slots[at] - 1] == call->name && row->group == (int64_t)call->on.group && row->bin == bin) return row;
+    }
+    if (header.rows == ROWS) return NULL;
+    struct row *row = &rows[header.rows];
+    names[header.rows] = call->name;
+    slots[at] = ++header.rows;
+    snprintf(row->name, sizeof row->name, "%s", call->name);
+    row->group = call->on.group;
+    row->bin = bin;
+    row->ranks = call->on.ranks;
+    row->inter = call->on.inter;
+    row->least_bytes = INT64_MAX;
+    return row;
+}
+
+/* Reservoir sampling, with a hash of the call's number as the random number. */
+static void sample(struct row *row, const struct call *call) {
+    uint64_t number = row->count;
+    uint64_t at = number < SAMPLES ? number : (unsigned __int128)mix(mix(1, number), 1) * (number + 1) >> 64;
+    if (at < SAMPLES) {
+        row->samples[at].begin = call->begin;
+        row->samples[at].end = call->end;
+    }
+}
+
+void add_call(const struct call *call) {
+    lock();
+    struct row *row = row_of(call);
+    if (row) {
+        sample(row, call);
+        row->count++;
+        row->nanoseconds += call->end - call->begin;
+        row->bytes += call->bytes;
+        if (call->bytes < row->least_bytes) row->least_bytes = call->bytes;
+        if (call->bytes > row->most_bytes) row->most_bytes = call->bytes;
+        row->counts = (uint64_t)row->counts + call->counts;
+        row->traits |= call->traits;
+    } else {
+        header.missed_nanoseconds += call->end - call->begin;
+    }
+    unlock();
+}
+
+/* A failure stays silent, as the output is the program's. The command says which ranks left no whole file. */
+void write_table(void) {
+    char path[PATH_MAX];
+    int64_t now = nanoseconds(CLOCK_REALTIME);
+    if (getpid() != process ||
+        snprintf(path, sizeof path, "%s.%lld-%d-%lld.rank", own_path(), (long long)header.rank, (int)process,
+                 (long long)now) >= (int)sizeof path)
+        return;
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (file < 0) return;
+    lock();
+    header.wall_clock_offset = nanoseconds(CLOCK_REALTIME) - nanoseconds(CLOCK_MONOTONIC);
+    struct iovec parts[] = {{&header, sizeof header}, {rows, header.rows * sizeof *rows}};
+    bool whole = writev(file, parts, 2) == (ssize_t)(parts[0].iov_len + parts[1].iov_len);
+    unlock();
+    if (close(file) != 0 || !whole) unlink(path);
+}

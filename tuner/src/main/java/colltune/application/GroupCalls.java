@@ -1,0 +1,111 @@
+package colltune.application;
+import java.util.ArrayList;
+import colltune.algorithms.Collective;
+import java.util.EnumSet;
+import colltune.store.JobProfile;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+
+import colltune.application.RankFile.Trait;
+
+/** The rows that the ranks of one group have for the same calls, summed. */
+final class GroupCalls {
+    private final RankFile.Row first;
+    private final int jobRanks;
+    private final Set<Trait> traits = EnumSet.noneOf(Trait.class);
+    private final List<SampledCall> samples = new ArrayList<>();
+    private long rankCalls;
+    private double nanoseconds;
+    private double bytes;
+    private long minBytes = Long.MAX_VALUE;
+    private long maxBytes;
+    private boolean sameCounts = true;
+
+    GroupCalls(RankFile.Row first, int jobRanks) {
+        this.first = first;
+        this.jobRanks = jobRanks;
+    }
+
+    void add(RankFile.Row row) {
+        rankCalls += row.count();
+        nanoseconds += (double) row.nanoseconds();
+        bytes += (double) row.bytes();
+        minBytes = Math.min(minBytes, row.minBytes());
+        maxBytes = Math.max(maxBytes, row.maxBytes());
+        sameCounts &= row.counts() == first.counts();
+        traits.addAll(row.traits());
+        for (int i = 0; i < row.stays().size(); i++) {
+            if (i == samples.size()) {
+                samples.add(new SampledCall());
+            }
+            samples.get(i).add(row.stays().get(i));
+        }
+    }
+
+    int ranks() {
+        return first.ranks();
+    }
+
+    boolean isBetweenGroups() {
+        return first.inter();
+    }
+
+    boolean has(Trait trait) {
+        return traits.contains(trait);
+    }
+
+    private double seconds() {
+        return nanoseconds / 1e9 / jobRanks;
+    }
+
+    /** Waiting comes in rare, long spells that a sample would miss, so it is what the work leaves of the whole time. */
+    private double waitingSeconds() {
+        double work = samples.stream().mapToDouble(SampledCall::work).average().orElse(0) * (double) rankCalls;
+        return Math.max(0, nanoseconds - work) / 1e9 / jobRanks;
+    }
+
+    /** The calls of groups that are alike in size and layout, as one entry of a profile. */
+    static JobProfile.Calls merge(List<GroupCalls> alike, int hosts, int ppn) {
+        RankFile.Row row = alike.getFirst().first;
+        Set<Trait> traits = EnumSet.noneOf(Trait.class);
+        alike.forEach(each -> traits.addAll(each.traits));
+        long maxBytes = alike.stream().mapToLong(each -> each.maxBytes).max().orElseThrow();
+        return new JobProfile.Calls(
+                row.function().toLowerCase(Locale.ROOT) + (row.inter() ? " between groups" : ""),
+                row.ranks(),
+                hosts,
+                ppn,
+                (int) alike.stream().mapToLong(each -> each.first.group()).distinct().count(),
+                Math.round(alike.stream().mapToDouble(each -> each.bytes).sum()
+                        / alike.stream().mapToDouble(each -> (double) each.rankCalls).sum()),
+                alike.stream().mapToLong(each -> each.minBytes).min().orElseThrow(),
+                maxBytes,
+                alike.stream().mapToLong(each -> Math.ceilDiv(each.rankCalls, row.ranks())).sum(),
+                rounded(alike.stream().mapToDouble(GroupCalls::seconds).sum()),
+                rounded(alike.stream().mapToDouble(GroupCalls::waitingSeconds).sum()),
+                !row.inter() && canBeTuned(row.function(), row.ranks(), maxBytes, traits.contains(Trait.IN_PLACE)),
+                names(traits, Trait.DATATYPES),
+                names(traits, Trait.OPERATIONS),
+                traits.contains(Trait.IN_PLACE),
+                traits.contains(Trait.GAPS),
+                !traits.contains(Trait.IGNORED_DIFFERS) && alike.stream().allMatch(each -> each.sameCounts));
+    }
+
+    /** Open MPI has other code for a single rank, for a call with nothing to send, and for any all-to-all in place. */
+    static boolean canBeTuned(String function, int ranks, long bytes, boolean inPlace) {
+        return ranks > 1
+                && Collective.named(function)
+                        .filter(each -> bytes > 0 || each.has(Collective.Trait.NO_DATA))
+                        .filter(each -> !(inPlace && each.has(Collective.Trait.SENDS_ALL) && each.has(Collective.Trait.RECEIVES_ALL)))
+                        .isPresent();
+    }
+
+    private static List<String> names(Set<Trait> traits, Set<Trait> kind) {
+        return traits.stream().filter(kind::contains).map(String::valueOf).toList();
+    }
+
+    private static double rounded(double seconds) {
+        return Math.rint(seconds * 1e9) / 1e9;
+    }
+}

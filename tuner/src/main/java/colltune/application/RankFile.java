@@ -1,0 +1,138 @@
+package colltune.application;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.EnumSet;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.util.Set;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/**
+ * What one rank recorded: the structs of src/main/c/table.c. Times are in nanoseconds.
+ *
+ * @param job tells the jobs of one script apart
+ * @param missedNanoseconds the time of the calls that found the table full
+ */
+record RankFile(String job, String host, int ranks, int rank, long missedNanoseconds, List<Row> rows) {
+    static final String ENDING = ".rank";
+    private static final int SAMPLES = 32;
+    private static final int HEADER_BYTES = 2 * 256 + 5 * Long.BYTES;
+    private static final int ROW_BYTES = 32 + (11 + 2 * SAMPLES) * Long.BYTES;
+
+    /** The bits of recorder.h, in their order. */
+    enum Trait {
+        IN_PLACE,
+        USER_COMMUTATIVE,
+        USER_NON_COMMUTATIVE,
+        LOCATING,
+        BUILT_IN,
+        SHIFTED,
+        IGNORED_DIFFERS,
+        GAPS,
+        BYTE,
+        SHORT,
+        INT,
+        LONG,
+        FLOAT,
+        DOUBLE,
+        COMPLEX,
+        LONG_DOUBLE,
+        PAIR,
+        DERIVED;
+
+        static final Set<Trait> OPERATIONS = Set.copyOf(EnumSet.range(USER_COMMUTATIVE, BUILT_IN));
+        static final Set<Trait> DATATYPES = Set.copyOf(EnumSet.range(BYTE, DERIVED));
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    /**
+     * A rank's calls of one function, in one group and bin of sizes.
+     *
+     * @param counts a checksum of the counts and element sizes
+     * @param stays a sample of the calls, which is the same on all ranks
+     */
+    record Row(
+            String function,
+            long group,
+            long bin,
+            int ranks,
+            boolean inter,
+            long count,
+            long nanoseconds,
+            long bytes,
+            long minBytes,
+            long maxBytes,
+            long counts,
+            Set<Trait> traits,
+            List<Stay> stays) {}
+
+    /** When a rank entered and left a call, by its host's wall clock. */
+    record Stay(long begin, long end) {}
+
+    /** Nothing if the rank was ended while it wrote. */
+    static Optional<RankFile> read(Path file) throws IOException {
+        ByteBuffer in = ByteBuffer.wrap(Files.readAllBytes(file)).order(ByteOrder.nativeOrder());
+        if (in.remaining() < HEADER_BYTES) {
+            return Optional.empty();
+        }
+        String job = text(in, 256);
+        String host = text(in, 256);
+        int ranks = (int) in.getLong();
+        int rank = (int) in.getLong();
+        long count = in.getLong();
+        long clockOffset = in.getLong();
+        long missed = in.getLong();
+        if (in.remaining() != count * ROW_BYTES) {
+            return Optional.empty();
+        }
+        List<Row> rows = new ArrayList<>();
+        while (in.hasRemaining()) {
+            rows.add(row(in, clockOffset));
+        }
+        return Optional.of(new RankFile(job, host, ranks, rank, missed, rows));
+    }
+
+    private static Row row(ByteBuffer in, long clockOffset) {
+        String function = text(in, 32);
+        long group = in.getLong();
+        long bin = in.getLong();
+        int ranks = (int) in.getLong();
+        boolean inter = in.getLong() != 0;
+        long count = in.getLong();
+        return new Row(
+                function, group, bin, ranks, inter, count, in.getLong(), in.getLong(), in.getLong(), in.getLong(),
+                in.getLong(), traits(in.getLong()), stays(in, count, clockOffset));
+    }
+
+    private static List<Stay> stays(ByteBuffer in, long count, long clockOffset) {
+        List<Stay> stays = new ArrayList<>();
+        for (int i = 0; i < SAMPLES; i++) {
+            stays.add(new Stay(in.getLong() + clockOffset, in.getLong() + clockOffset));
+        }
+        return stays.subList(0, (int) Math.min(count, SAMPLES));
+    }
+
+    private static Set<Trait> traits(long bits) {
+        Set<Trait> traits = EnumSet.noneOf(Trait.class);
+        BitSet.valueOf(new long[] {bits}).stream().forEach(bit -> traits.add(Trait.values()[bit]));
+        return traits;
+    }
+
+    private static String text(ByteBuffer in, int length) {
+        byte[] bytes = new byte[length];
+        in.get(bytes);
+        return new String(bytes, ISO_8859_1).split("\0", 2)[0];
+    }
+}

@@ -1,0 +1,80 @@
+package colltune.application;
+import java.io.Closeable;
+import colltune.store.Disk;
+import colltune.model.Failure;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.io.InputStream;
+import colltune.store.JobProfile;
+import java.util.List;
+import java.util.Optional;
+import java.nio.file.Path;
+import org.apache.commons.io.FileUtils;
+
+/** A run of a user's command under the recorder. The library and the ranks' files lie in a folder that lasts as long as the run. */
+public final class Recording implements Closeable {
+    private static final String LIBRARY = "recorder-" + System.getProperty("os.arch") + ".so";
+
+    /** The command's exit code, and its profile or else why there is none. */
+    public record Outcome(int code, Optional<JobProfile> profile, String problem) {}
+
+    private final Path folder;
+    private final Path library;
+
+    /** Uses the first of the folders whose path LD_PRELOAD can hold. All hosts must see it. */
+    public Recording(List<Path> places) throws IOException {
+        Path place = places.stream()
+                .map(Path::toAbsolutePath)
+                .map(Path::normalize)
+                .filter(Preload::canName)
+                .findFirst()
+                .orElseThrow(() -> Failure.usage("LD_PRELOAD cannot name a file in " + places.getFirst()
+                        + ". Give an --out whose folder has no blank and none of : ; , $ in its path"));
+        try (InputStream in = Recording.class.getResourceAsStream(LIBRARY)) {
+            if (in == null) {
+                throw Failure.machine("this colltune was built for another kind of processor, so it has no " + LIBRARY
+                        + ". Build it on this one");
+            }
+            Disk.createFolder(place);
+            folder = Files.createTempDirectory(place, ".colltune-profile-");
+            library = folder.resolve(LIBRARY);
+            Files.copy(in, library);
+        }
+    }
+
+    /** The command with the recorder in it. */
+    public UserCommand preloaded(UserCommand command) {
+        return Preload.of(command, library);
+    }
+
+    public Outcome run(UserCommand command) throws IOException {
+        UserCommand.Ending ending = preloaded(command).runInPlace(() -> FileUtils.deleteQuietly(folder.toFile()));
+        int code = ending.code().orElseThrow();
+        Tally tally = new Tally();
+        for (Path file : Disk.list(folder)) {
+            if (file.toString().endsWith(RankFile.ENDING)) {
+                RankFile.read(file).ifPresent(tally::add);
+            }
+        }
+        return tally.isEmpty() || tally.missing().isPresent()
+                ? new Outcome(code, Optional.empty(), problem(code, tally.missing()))
+                : new Outcome(code, Optional.of(tally.profile(ending.seconds())), "");
+    }
+
+    private String problem(int code, Optional<String> missing) {
+        String unseen = "cannot load from or write to " + folder.getParent()
+                + ", which must be on a shared file system that allows programs";
+        if (code != 0) {
+            return "the job failed with exit code " + code + " before " + missing.orElse("its ranks")
+                    + " reached MPI_Finalize";
+        }
+        return missing.map(ranks -> ranks + " recorded nothing. They did not call MPI_Finalize, or their hosts " + unseen)
+                .orElse("no rank recorded anything. The command must run a program that is dynamically linked to Open MPI,"
+                        + " calls MPI_Init and MPI_Finalize, and inherits LD_PRELOAD. Or else its hosts " + unseen);
+    }
+
+    @Override
+    public void close() throws IOException {
+        Disk.delete(folder);
+    }
+}

@@ -1,0 +1,115 @@
+package colltune.application;
+import java.util.ArrayList;
+import colltune.algorithms.Assumption;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import colltune.store.JobProfile;
+import colltune.store.Json;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+import colltune.application.RankFile.Trait;
+
+/** Adds up the ranks' files, one at a time, into a profile. */
+final class Tally {
+    private record Job(String name, int ranks) {}
+
+    private record Group(Job job, long members) {}
+
+    private record Key(Group group, String function, long bin) {}
+
+    /** What the groups of one entry of the profile have in common. */
+    private record Kind(String function, boolean inter, int ranks, int hosts, int ppn, long bin) {}
+
+    /** Some ranks of a job, and how many of them each host has. */
+    private static final class Layout {
+        private final BitSet ranks = new BitSet();
+        private final Map<String, Integer> byHost = new HashMap<>();
+
+        void add(RankFile file) {
+            if (!ranks.get(file.rank())) {
+                ranks.set(file.rank());
+                byHost.merge(file.host(), 1, Integer::sum);
+            }
+        }
+
+        int ppn() {
+            return Collections.max(byHost.values());
+        }
+    }
+
+    private final Map<Job, Layout> jobs = new HashMap<>();
+    private final Map<Group, Layout> groups = new HashMap<>();
+    private final Map<Key, GroupCalls> calls = new HashMap<>();
+    private double unrecordedSeconds;
+
+    void add(RankFile file) {
+        Job job = new Job(file.job(), file.ranks());
+        jobs.computeIfAbsent(job, _ -> new Layout()).add(file);
+        unrecordedSeconds += (double) file.missedNanoseconds() / 1e9 / file.ranks();
+        for (RankFile.Row row : file.rows()) {
+            Group group = new Group(job, row.group());
+            groups.computeIfAbsent(group, _ -> new Layout()).add(file);
+            calls.computeIfAbsent(new Key(group, row.function(), row.bin()), _ -> new GroupCalls(row, file.ranks()))
+                    .add(row);
+        }
+    }
+
+    boolean isEmpty() {
+        return jobs.isEmpty();
+    }
+
+    /** The ranks that left no file, in words; nothing if all did. */
+    Optional<String> missing() {
+        return jobs.entrySet().stream()
+                .filter(job -> job.getValue().ranks.cardinality() < job.getKey().ranks())
+                .findFirst()
+                .map(job -> (job.getKey().ranks() - job.getValue().ranks.cardinality()) + " of "
+                        + job.getKey().ranks() + " ranks (the first is rank " + job.getValue().ranks.nextClearBit(0) + ")");
+    }
+
+    JobProfile profile(double seconds) {
+        Map<Kind, List<GroupCalls>> kinds = new HashMap<>();
+        calls.forEach((key, own) -> {
+            Layout layout = Objects.requireNonNull(groups.get(key.group()));
+            kinds.computeIfAbsent(
+                            new Kind(key.function(), own.isBetweenGroups(), own.ranks(), layout.byHost.size(), layout.ppn(), key.bin()),
+                            _ -> new ArrayList<>())
+                    .add(own);
+        });
+        List<JobProfile.Calls> entries = kinds.entrySet().stream()
+                .map(kind -> GroupCalls.merge(kind.getValue(), kind.getKey().hosts(), kind.getKey().ppn()))
+                .sorted(Comparator.comparingDouble(JobProfile.Calls::seconds).reversed())
+                .toList();
+        Layout largest = Collections.max(jobs.values(), Comparator.comparingInt(job -> job.ranks.cardinality()));
+        return new JobProfile(
+                Json.FORMAT,
+                Math.rint(seconds * 1000) / 1000,
+                largest.ranks.cardinality(),
+                largest.byHost.size(),
+                largest.ppn(),
+                conditionsMet(entries).stream().map(String::valueOf).toList(),
+                unrecordedSeconds,
+                entries);
+    }
+
+    /** Nothing is known of calls that went unrecorded, so then none is met. */
+    private List<Assumption> conditionsMet(List<JobProfile.Calls> entries) {
+        boolean commutative = calls.values().stream()
+                .filter(own -> Trait.OPERATIONS.stream().anyMatch(own::has))
+                .noneMatch(own -> own.has(Trait.USER_NON_COMMUTATIVE) || own.has(Trait.SHIFTED));
+        boolean uniform = entries.stream().filter(JobProfile.Calls::tunable).allMatch(JobProfile.Calls::uniform);
+        return Stream.of(Assumption.values())
+                .filter(each -> unrecordedSeconds == 0
+                        && switch (each) {
+                            case COMMUTATIVE -> commutative;
+                            case UNIFORM_CALLS -> uniform;
+                        })
+                .toList();
+    }
+}

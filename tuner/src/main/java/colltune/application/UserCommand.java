@@ -1,0 +1,146 @@
+package colltune.application;
+import java.util.concurrent.CompletableFuture;
+import colltune.model.Failure;
+import java.io.File;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.io.IOException;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import colltune.launch.Programs;
+import java.util.stream.Stream;
+import java.util.concurrent.TimeUnit;
+
+/** A user's launch line with its environment. It may be mpirun or srun, or a script that runs them. */
+public record UserCommand(List<String> words, Map<String, String> environment) {
+    private static final Pattern MPIRUN = Pattern.compile("(.*/)?(mpirun|mpiexec|orterun)(\\.openmpi)?");
+
+    /** Our start scripts limit malloc for Java, and keep the user's own value here. */
+    private static final String USERS_ARENAS = "COLLTUNE_USERS_MALLOC_ARENA_MAX";
+
+    private static final String ARENAS = "MALLOC_ARENA_MAX";
+
+    /** mpirun needs up to 2.5 s to clean up after a signal, and skips that on a second one. */
+    private static final int GRACE_SECONDS = 3;
+
+    /** How a run ended: with an exit code, unless it was stopped at its time limit. */
+    public record Ending(OptionalInt code, double seconds) {}
+
+    /** As it would run in the shell that started colltune. */
+    public static UserCommand of(List<String> words, Map<String, String> ours) {
+        Map<String, String> environment = new HashMap<>(ours);
+        String arenas = environment.remove(USERS_ARENAS);
+        if (arenas != null) {
+            environment.compute(ARENAS, (_, _) -> arenas.isEmpty() ? null : arenas);
+        }
+        return new UserCommand(words, environment);
+    }
+
+    public UserCommand with(String variable, String value) {
+        Map<String, String> more = new HashMap<>(environment);
+        more.put(variable, value);
+        return new UserCommand(words, more);
+    }
+
+    public UserCommand with(List<String> otherWords) {
+        return new UserCommand(otherWords, environment);
+    }
+
+    public String variable(String name) {
+        return environment.getOrDefault(name, "");
+    }
+
+    /** Where mpirun stands among the words. */
+    public OptionalInt mpirun() {
+        return IntStream.range(0, words.size())
+                .filter(i -> MPIRUN.matcher(words.get(i)).matches())
+                .findFirst();
+    }
+
+    /** On our own input and output. {@code cleanUp} runs if a signal ends colltune meanwhile. */
+    Ending runInPlace(Runnable cleanUp) {
+        return run(builder().inheritIO(), Double.POSITIVE_INFINITY, cleanUp);
+    }
+
+    /** With no input, and its output in a file. */
+    public Ending runInto(Path output, double limit, Runnable cleanUp) {
+        return run(
+                builder().redirectInput(new File("/dev/null")).redirectErrorStream(true).redirectOutput(output.toFile()),
+                limit,
+                cleanUp);
+    }
+
+    /** Java would search its own PATH for the program, and not the command's. */
+    private ProcessBuilder builder() {
+        String name = words.getFirst();
+        Path program = (name.contains("/")
+                        ? Optional.of(Path.of(name)).filter(path -> Files.isRegularFile(path) && Files.isExecutable(path))
+                        : Programs.find(name, environment))
+                .orElseThrow(() -> Failure.usage(
+                        name.matches("(?s).*[\\s=].*")
+                                ? "the command must start with a program. Give it as separate words, and set variables with env or before colltune"
+                                : "cannot run " + name + ": no such program"));
+        ProcessBuilder builder = new ProcessBuilder(
+                Stream.concat(Stream.of(program.toString()), words.stream().skip(1)).toList());
+        builder.environment().keySet().retainAll(environment.keySet());
+        // A variable that is left alone keeps its bytes, even those that are no text in this locale.
+        environment.forEach((variable, value) -> {
+            if (!value.equals(builder.environment().get(variable))) {
+                builder.environment().put(variable, value);
+            }
+        });
+        return builder;
+    }
+
+    private Ending run(ProcessBuilder builder, double limit, Runnable cleanUp) {
+        try {
+            long start = System.nanoTime();
+            Process process = builder.start();
+            // Ctrl-C has reached the job too, so it first gets time to act on that.
+            Thread onSignal = new Thread(() -> {
+                stop(process.toHandle(), GRACE_SECONDS);
+                cleanUp.run();
+            });
+            Runtime.getRuntime().addShutdownHook(onSignal);
+            boolean ended = process.waitFor((long) (limit * 1000), TimeUnit.MILLISECONDS);
+            double seconds = (System.nanoTime() - start) / 1e9;
+            if (!ended) {
+                stop(process.toHandle(), 0);
+            }
+            Runtime.getRuntime().removeShutdownHook(onSignal);
+            return new Ending(ended ? OptionalInt.of(process.exitValue()) : OptionalInt.empty(), seconds);
+        } catch (IOException e) {
+            throw Failure.machine("cannot run " + words.getFirst() + ": " + Failure.describe(e));
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+            throw Failure.machine("interrupted");
+        } catch (IllegalStateException _) {
+            // colltune is shutting down, and must not take the stopped job for a crash.
+            return new CompletableFuture<Ending>().join();
+        }
+    }
+
+    /** A script passes no signal on, so what it started is ended after it. */
+    private static void stop(ProcessHandle job, int firstWait) {
+        List<ProcessHandle> all = Stream.concat(Stream.of(job), job.descendants()).toList();
+        await(List.of(job), firstWait);
+        job.destroy();
+        await(List.of(job), GRACE_SECONDS);
+        all.stream()
+                .filter(each -> !each.equals(job) && each.parent().filter(all::contains).isEmpty())
+                .forEach(ProcessHandle::destroy);
+        await(all, GRACE_SECONDS);
+        all.forEach(ProcessHandle::destroyForcibly);
+    }
+
+    private static void await(List<ProcessHandle> processes, int seconds) {
+        CompletableFuture.allOf(processes.stream().map(ProcessHandle::onExit).toArray(CompletableFuture[]::new))
+                .completeOnTimeout(null, seconds, TimeUnit.SECONDS)
+                .join();
+    }
+}

@@ -1,0 +1,73 @@
+package colltune.cli;
+import java.util.ArrayList;
+import colltune.store.Disk;
+import colltune.model.Failure;
+import java.nio.file.Files;
+import java.io.IOException;
+import colltune.store.JobProfile;
+import colltune.store.Json;
+import java.nio.file.LinkOption;
+import java.util.List;
+import java.util.Objects;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import java.nio.file.Path;
+import colltune.report.ProfileText;
+import colltune.application.Recording;
+import colltune.rules.Shell;
+import colltune.application.UserCommand;
+
+import picocli.CommandLine.Command;
+
+@Command(
+        name = "profile",
+        header = "Run your own job, and record its collective calls for tune --profile.",
+        description = "The job's input, output and exit code stay its own. The findings go to standard error.",
+        customSynopsis = "colltune profile --out FILE -- COMMAND...",
+        footer = "%nExample:%n  colltune profile --out silicon.json -- mpirun -np 8 pw.x -in silicon.in")
+final class ProfileCommand extends Subcommand {
+    @Option(
+            names = "--out",
+            required = true,
+            paramLabel = "FILE",
+            description = "The profile to write, in a folder that every host sees. It replaces only a profile.")
+    Path out = Path.of("");
+
+    @Parameters(arity = "1..*", paramLabel = "COMMAND", description = "After --: mpirun, srun or a script, with its arguments.")
+    List<String> words = new ArrayList<>();
+
+    @Override
+    int run(Console console) throws IOException {
+        if (Disk.taken(out) && !replaceable(out)) {
+            throw Failure.usage("--out " + out + " exists and is not a profile, so it is left alone");
+        }
+        Path folder = Objects.requireNonNull(out.toAbsolutePath().getParent());
+        Disk.createFolder(folder);
+        if (!Files.isWritable(folder)) {
+            throw Failure.usage("cannot write to --out " + out + ": permission denied");
+        }
+        Recording.Outcome outcome;
+        try (Recording recording = new Recording(List.of(folder, new MpiOptions().options(console).cache()))) {
+            outcome = recording.run(UserCommand.of(words, console.environment()));
+        }
+        if (outcome.profile().isEmpty()) {
+            console.err().println("colltune: no profile was written: " + outcome.problem());
+            return outcome.code() == 0 ? Failure.MACHINE : outcome.code();
+        }
+        Disk.write(out, Json.pretty(outcome.profile().get()));
+        console.err()
+                .println("\n" + ProfileText.of(outcome.profile().get()) + "To tune for it:\n  colltune tune --profile "
+                        + Shell.quote(out.toString()));
+        return outcome.code();
+    }
+
+    /** An empty file, such as mktemp makes, or a profile of ours. */
+    private static boolean replaceable(Path file) throws IOException {
+        try {
+            return Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)
+                    && (Files.size(file) == 0 || Json.read(file, JobProfile.class).format() > 0);
+        } catch (Failure _) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,42 @@
+package colltune.application;
+import java.util.List;
+import java.util.Map;
+import java.nio.file.Path;
+import colltune.rules.Shell;
+import org.junit.jupiter.api.Test;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+class PreloadTest {
+    private static UserCommand preloaded(String line, Map<String, String> environment) {
+        return Preload.of(UserCommand.of(Shell.split(line), environment), Path.of("/ours.so"));
+    }
+
+    @Test
+    void theUsersOwnLibrariesStayAndComeFirst() {
+        UserCommand command = preloaded("time mpirun -np 2 app", Map.of("LD_PRELOAD", "/theirs.so"));
+        assertThat(command.variable("LD_PRELOAD")).isEqualTo("/theirs.so:/ours.so");
+        assertThat(Shell.join(command.words())).isEqualTo("time mpirun -x LD_PRELOAD -np 2 app");
+        assertThat(Shell.join(preloaded("mpirun -x LD_PRELOAD=/theirs.so app", Map.of()).words()))
+                .isEqualTo("mpirun -x LD_PRELOAD=/theirs.so:/ours.so app");
+        assertThat(Shell.join(preloaded("srun --export=ALL,LD_PRELOAD=/theirs.so,A=1 app", Map.of()).words()))
+                .isEqualTo("srun --export=ALL,LD_PRELOAD=/theirs.so:/ours.so,A=1 app");
+    }
+
+    @Test
+    void aListOfVariablesIsExtendedSinceItForbidsTheOption() {
+        assertThat(preloaded("mpirun --mca mca_base_env_list A app", Map.of()).words())
+                .containsExactly("mpirun", "--mca", "mca_base_env_list", "A;LD_PRELOAD", "app");
+        UserCommand command = preloaded("mpirun app", Map.of("OMPI_MCA_mca_base_env_list", "A"));
+        assertThat(command.words()).containsExactly("mpirun", "app");
+        assertThat(command.variable("OMPI_MCA_mca_base_env_list")).isEqualTo("A;LD_PRELOAD");
+    }
+
+    @Test
+    void theJobGetsNoLimitOfOursOnMalloc() {
+        assertThat(UserCommand.of(List.of("app"), Map.of("MALLOC_ARENA_MAX", "1", "COLLTUNE_USERS_MALLOC_ARENA_MAX", "")).environment())
+                .isEmpty();
+        assertThat(UserCommand.of(List.of("app"), Map.of("MALLOC_ARENA_MAX", "1", "COLLTUNE_USERS_MALLOC_ARENA_MAX", "4")).environment())
+                .isEqualTo(Map.of("MALLOC_ARENA_MAX", "4"));
+    }
+}

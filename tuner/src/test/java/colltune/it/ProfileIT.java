@@ -1,0 +1,173 @@
+package colltune.it;
+import colltune.testing.Cli;
+import colltune.store.Disk;
+import java.nio.file.Files;
+import colltune.testing.Hosts;
+import java.io.IOException;
+import colltune.store.JobProfile;
+import colltune.store.Json;
+import java.util.List;
+import colltune.testing.Mpi;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Path;
+import colltune.rules.Shell;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import colltune.store.JobProfile.Calls;
+import colltune.testing.Result;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Records real jobs whose calls are known. */
+class ProfileIT {
+    private static final Path PROGRAMS = Cli.ROOT.resolve("tuner/src/test/programs");
+
+    @TempDir
+    Path folder;
+
+    private Path out() {
+        return folder.resolve("job.json");
+    }
+
+    private JobProfile profile() throws IOException {
+        return Json.read(out(), JobProfile.class);
+    }
+
+    private Result record(Mpi mpi, Object... program) throws IOException {
+        return Cli.exec("%s profile --out %s -- %s -np 4 %s %s", Cli.jar(), out(), mpi.mpirun(), Mpi.LOCAL, List.of(program));
+    }
+
+    private void assertCommonCalls(Result result) throws IOException {
+        assertThat(result.succeeded().out()).isEqualTo("sum 6\n");
+        assertThat(profile().calls())
+                .extracting(Calls::collective, Calls::ranks, Calls::bytes, Calls::count, Calls::datatypes, Calls::inPlace, Calls::tunable)
+                .containsExactlyInAnyOrder(
+                        tuple("allreduce", 4, 1000L, 100L, List.of("double"), false, true),
+                        tuple("bcast", 4, 12L, 7L, List.of("int"), false, true),
+                        tuple("allreduce", 2, 16L, 10L, List.of("double"), true, true),
+                        tuple("ibarrier", 4, 0L, 1L, List.of(), false, false));
+        assertThat(profile().conditionsMet()).containsExactly("commutative", "uniform-calls");
+        assertThat(result.err()).contains("coll/tuned does not cover ibarrier");
+        assertThat(Disk.list(folder)).noneMatch(entry -> entry.toString().contains(".colltune-profile"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"V4,c", "V4,c++", "V4,MPIF_H", "V4,USE_MPI", "V4,USE_F08", "V4,python", "V5,c", "V5,MPIF_H", "V5,USE_MPI", "V5,USE_F08", "V5,python"})
+    void countsAndSizesAreExactInEveryLanguage(Mpi mpi, String language) throws IOException {
+        assertCommonCalls(record(mpi, program(mpi, language).toArray()));
+    }
+
+    /** Debian builds Fortran modules and mpi4py for 4.1. They run on 5.0 too, whose libraries have the same names. */
+    private List<String> program(Mpi mpi, String language) throws IOException {
+        Path built = folder.resolve("program");
+        Path bin = Mpi.V4.installation().bin();
+        List<String> onMpi = mpi == Mpi.V4 ? List.of() : List.of("env", "LD_LIBRARY_PATH=" + mpi.installation().libdir());
+        switch (language) {
+            case "c" -> {
+                return List.of(mpi.compile("known_calls", "-pthread").toString());
+            }
+            case "python" -> {
+                Cli.need(Cli.exec("sh -c %s", "/usr/bin/python3 -c 'import mpi4py'").code() == 0, "mpi4py");
+                return Cli.words("%s /usr/bin/python3 %s", onMpi, PROGRAMS.resolve("known_calls.py"));
+            }
+            case "c++" -> {
+                Cli.needProgram("g++");
+                Cli.exec("%s -x c++ %s -o %s", bin.resolve("mpicxx"), Cli.ROOT.resolve("tuner/src/test/c/known_calls.c"), built).succeeded();
+            }
+            default -> {
+                Cli.needProgram("gfortran");
+                Cli.exec("%s %s -fallow-argument-mismatch %s -o %s", bin.resolve("mpifort"), "-D" + language, PROGRAMS.resolve("known_calls.F90"), built).succeeded();
+            }
+        }
+        return Cli.words("%s %s", onMpi, built);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"V4", "V5"})
+    void awkwardCallsAndThreadsAreRecorded(Mpi mpi) throws IOException {
+        record(mpi, mpi.compile("known_calls", "-pthread"), "awkward").succeeded();
+        assertThat(profile().calls())
+                .extracting(Calls::collective, Calls::ranks, Calls::bytes, Calls::count, Calls::uniform)
+                .containsExactlyInAnyOrder(
+                        tuple("reduce", 4, 40L, 1L, true),
+                        tuple("gather", 4, 48L, 1L, false),
+                        tuple("scatter", 4, 56L, 1L, true),
+                        tuple("allgather", 4, 64L, 1L, false),
+                        tuple("alltoall", 4, 72L, 1L, true),
+                        tuple("alltoallv", 4, 16L, 1L, true),
+                        tuple("allgatherv", 4, 24L, 1L, false),
+                        tuple("gatherv", 4, 24L, 1L, false),
+                        tuple("reduce_scatter", 4, 24L, 1L, true),
+                        tuple("reduce_scatter_block", 4, 80L, 1L, true),
+                        tuple("scan", 4, 88L, 1L, true),
+                        tuple("exscan", 4, 96L, 1L, true),
+                        tuple("bcast", 4, 32L, 1L, false),
+                        tuple("barrier", 1, 0L, 4L, true),
+                        tuple("barrier", 2, 0L, 2L, true),
+                        tuple("allreduce", 4, 4L, 600L, true));
+        assertThat(profile().calls()).filteredOn(Calls::gaps).extracting(Calls::collective).containsExactly("bcast");
+        assertThat(profile().calls())
+                .filteredOn(calls -> calls.operations().contains("user_non_commutative"))
+                .extracting(Calls::collective)
+                .containsExactly("reduce");
+        assertThat(profile().conditionsMet()).isEmpty();
+    }
+
+    @Test
+    @Tag("timing")
+    void timeSpentOnRanksThatAreLateInTurnIsWaiting() throws IOException {
+        record(Mpi.V4, Mpi.V4.compile("known_calls", "-pthread"), "late").succeeded();
+        Calls barriers = profile().calls().getFirst();
+        assertThat(barriers.seconds()).isGreaterThan(0.25);
+        assertThat(barriers.waitingSeconds()).isGreaterThan(0.8 * barriers.seconds());
+    }
+
+    @Test
+    void theExitCodeStaysTheJobsOwn() throws IOException {
+        Path program = Mpi.V4.compile("known_calls", "-pthread");
+        record(Mpi.V4, program, "die").failed(7, "no profile was written: the job failed with exit code 7");
+        assertThat(folder).isEmptyDirectory();
+        assertThat(record(Mpi.V4, program, "exit").code()).isEqualTo(5);
+        assertThat(profile().calls()).hasSize(4);
+    }
+
+    @Test
+    void aCommandWithoutMpiRunsAsEverAndIsToldSo() throws IOException {
+        Result result = Cli.exec("%s profile --out %s -- sh -c %s", Cli.jar(), out(), "echo hello");
+        result.failed(3, "no rank recorded anything");
+        assertThat(result.out()).isEqualTo("hello\n");
+        Cli.run("profile --out %s -- no-such-program", out()).failed(2, "cannot run no-such-program");
+        Files.writeString(out(), "{\"mine\": 1}");
+        Cli.run("profile --out %s -- true", out()).failed(2, "is not a profile");
+        assertThat(out()).hasContent("{\"mine\": 1}");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"V4,false", "V4,true", "V5,false", "V5,true"})
+    void otherHostsAreReachedFromALineOrAScript(Mpi mpi, boolean script) throws IOException {
+        try (Hosts hosts = Hosts.up(2, 2)) {
+            List<String> line = Cli.words(
+                    "%s %s -np 4 -x TOKEN=hunter22 %s", mpi.mpirun(), hosts.mpirunOptions(mpi), mpi.compile("known_calls", "-pthread"));
+            assertCommonCalls(hosts.on(
+                    "h1", "%s profile --out %s -- %s", Cli.jar(), out(), script ? List.of("sh", "-c", Shell.join(line)) : line));
+        }
+        assertThat(profile().calls())
+                .extracting(Calls::ranks, Calls::hosts, Calls::ppn, Calls::groups)
+                .containsOnly(tuple(4, 2, 2, 1), tuple(2, 1, 2, 2));
+        assertThat(out()).content().doesNotContain("hunter22");
+    }
+
+    @Test
+    void srunIsRecorded() throws IOException {
+        try (Hosts hosts = Hosts.slurm(2, 2)) {
+            assertCommonCalls(hosts.on(
+                    "h1", "%s profile --out %s -- srun --mpi=pmix -n 4 %s", Cli.jar(), out(), Mpi.V4.compile("known_calls", "-pthread")));
+        }
+        assertThat(profile().hosts()).isEqualTo(2);
+    }
+}
