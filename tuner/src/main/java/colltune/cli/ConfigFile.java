@@ -33,7 +33,9 @@ final class ConfigFile {
     static List<String> expand(CommandLine commands, List<String> arguments) throws IOException {
         CommandLine command =
                 arguments.isEmpty() ? null : commands.getSubcommands().get(arguments.getFirst());
-        int at = IntStream.range(0, arguments.size())
+        // What follows -- is a user's own command.
+        List<String> ours = arguments.stream().takeWhile(argument -> !argument.equals("--")).toList();
+        int at = IntStream.range(0, ours.size())
                 .filter(i -> names(arguments.get(i), OPTION))
                 .findFirst()
                 .orElse(-1);
@@ -64,7 +66,7 @@ final class ConfigFile {
             if (option != null
                     && (name.equals("--mca")
                             || name.equals("-x")
-                            || arguments.stream().noneMatch(argument -> names(argument, name)))) {
+                            || ours.stream().noneMatch(argument -> names(argument, name)))) {
                 expanded.addAll(options(file, name, option, entry.getValue()));
             }
         }

@@ -106,7 +106,8 @@ final class DoctorCommand extends Subcommand {
         console.result(
                 json,
                 new Result(diagnoses.getFirst().pml(), diagnoses.getFirst().btl(), findings, diagnoses),
-                text(diagnoses, findings));
+                text(diagnoses, findings)
+                        + (other.isEmpty() ? "" : Doctor.compareHint(machines.getFirst(), machines.getLast())));
         return Finding.anyError(findings) ? Failure.CHECK : 0;
     }
 

@@ -61,6 +61,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
         subcommands = {
             TuneCommand.class,
             ProfileCommand.class,
+            CompareCommand.class,
             FitCommand.class,
             ImportCommand.class,
             ExportCommand.class,

@@ -1,4 +1,6 @@
 package colltune.cli;
+import colltune.store.Comparison;
+import colltune.report.ComparisonPage;
 
 import static java.util.Objects.requireNonNull;
 
@@ -22,12 +24,12 @@ import picocli.CommandLine.Parameters;
 
 @Command(
         name = "report",
-        header = "Write the HTML page of a run, an investigation or a site again.",
+        header = "Write the HTML page of a run, an investigation, a comparison or a site again.",
         description = "The page is one file that works offline.",
         customSynopsis = "colltune report DIR --out FILE",
         footer = "%nExample:%n  colltune report samples/run --out report.html")
 final class ReportCommand extends Subcommand {
-    @Parameters(paramLabel = "DIR", description = "A finished run, an investigation, or a site.")
+    @Parameters(paramLabel = "DIR", description = "A finished run, an investigation, a comparison, or a site.")
     Path folder = Path.of("");
 
     @Option(
@@ -68,6 +70,9 @@ final class ReportCommand extends Subcommand {
         }
         if (Files.exists(folder.resolve(Spike.FILE))) {
             return SpikePage.html(Json.read(folder.resolve(Spike.FILE), Spike.class));
+        }
+        if (Files.exists(folder.resolve(Comparison.FILE))) {
+            return ComparisonPage.html(Json.read(folder.resolve(Comparison.FILE), Comparison.class));
         }
         return Refit.page(folder);
     }

@@ -118,7 +118,7 @@ final class TuneOptions {
 
     private Settings settings(Layouts layouts, double seconds) {
         List<Shape> shapes = layouts.shapes(ranks.isEmpty() ? layouts.defaultRanks() : ranks);
-        List<Collective> chosen = collectives();
+        List<Collective> chosen = collectives(collectives);
         int most = shapes.getLast().ranks();
         long blocks = chosen.stream()
                 .mapToLong(each -> each.largestBuffer(most, 1))
@@ -133,14 +133,17 @@ final class TuneOptions {
 
     /** When a command must be over: at the end of its budget, or well inside its allocation's time limit. */
     static double seconds(@Nullable Duration budget, Machine machine) {
+        return seconds(budget, machine.options().environment(), machine.cluster().now());
+    }
+
+    static double seconds(@Nullable Duration budget, Map<String, String> environment, double now) {
         return Math.min(
                 budget == null ? Runner.NO_DEADLINE : budget.toMillis() / 1e3,
-                TimeLimit.left(machine.options().environment())
-                        .map(left -> machine.cluster().now() + ALLOCATION_SHARE * left.toSeconds())
+                TimeLimit.left(environment).map(left -> now + ALLOCATION_SHARE * left.toSeconds())
                         .orElse(Runner.NO_DEADLINE));
     }
 
-    private List<Collective> collectives() {
+    static List<Collective> collectives(List<String> collectives) {
         if (collectives.stream().anyMatch(name -> name.strip().equalsIgnoreCase("all"))) {
             return List.of(Collective.values());
         }

@@ -300,6 +300,12 @@ public final class Doctor {
         }
     }
 
+    /** Installations that pass messages alike can still differ severalfold in a collective. */
+    public static String compareHint(Machine first, Machine second) {
+        return "This timed no collective. To find the sizes at which those differ, give the same options to:\n  colltune compare "
+                + Shell.join(List.of(first.installation().prefix().toString(), second.installation().prefix().toString())) + "\n";
+    }
+
     /** What stands out between two installations. */
     public static List<Finding> compare(Diagnosis first, Diagnosis second) {
         Diagnosis slow = first.latency() > second.latency() ? first : second;

@@ -69,6 +69,10 @@ public record LaunchOptions(
         return copy(other, Optional.empty(), mca, environment);
     }
 
+    public LaunchOptions withBinding(RankBinding other) {
+        return copy(prefix, Optional.of(other), mca, environment);
+    }
+
     private LaunchOptions copy(
             String newPrefix, Optional<RankBinding> newBinding, McaSet newMca, Map<String, String> newEnvironment) {
         return new LaunchOptions(

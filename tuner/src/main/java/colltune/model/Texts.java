@@ -16,6 +16,11 @@ public final class Texts {
         return String.format(Locale.ROOT, "%." + places + "f", value);
     }
 
+    /** To three places, for a stored figure. */
+    public static double rounded(double value) {
+        return Math.round(value * 1000) / 1000.0;
+    }
+
     public static String factor(double ratio) {
         return decimal(ratio, ratio < 9.995 ? 2 : 1) + "x";
     }

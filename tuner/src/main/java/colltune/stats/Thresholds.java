@@ -25,6 +25,17 @@ public final class Thresholds {
     /** What a series must gain over all its sizes before a site's release or transport changes. */
     public static final double WORTH_A_CHANGE = 0.05;
 
+    // Comparing two setups
+
+    /** A smaller difference at one size is not reported. Launches of one setup differ by as much. */
+    public static final double WORTH_A_MENTION = 0.10;
+
+    /** The pairs of a job's runs before the first look. Fewer say little of its noise, and an even number cancels a drift. */
+    public static final int FIRST_PAIRS = 6;
+
+    /** A job needs no more pairs once its interval lies within this of a tie. A verdict needs more than the least gain. */
+    public static final double SAME_WALL_TIME = 0.03;
+
     // Launches
 
     /** About one launch in five ranks the algorithms differently, so no verdict rests on fewer. */

@@ -1,0 +1,187 @@
+package colltune.compare;
+import java.util.ArrayList;
+import colltune.model.Candidate;
+import colltune.algorithms.Collective;
+import java.util.stream.Collectors;
+import colltune.store.Comparison;
+import colltune.decide.Difference;
+import colltune.stats.Estimate;
+import colltune.execute.Executor;
+import colltune.diagnose.Explainer;
+import colltune.diagnose.Explanation;
+import colltune.model.Failure;
+import colltune.model.Grid;
+import java.io.IOException;
+import colltune.launch.Installation;
+import colltune.model.Journal;
+import colltune.store.Json;
+import java.util.List;
+import colltune.platform.Machine;
+import java.util.Map;
+import colltune.rules.McaSet;
+import colltune.execute.Placement;
+import colltune.model.Point;
+import colltune.model.Progress;
+import colltune.execute.Runner;
+import colltune.model.Series;
+import colltune.decide.SetupComparison;
+import colltune.model.Shape;
+import java.util.stream.Stream;
+import colltune.execute.Testbed;
+import colltune.model.Texts;
+import colltune.stats.Thresholds;
+import java.util.TreeMap;
+
+import colltune.decide.SetupComparison.Finding;
+
+/** Compares two setups by the times of collectives, in launches that take turns. */
+public final class Collectives {
+    /** A setup, and the machine whose installation is described under its parameters. */
+    public record Side(Setup setup, Machine machine) {}
+
+    /** A side that has shown that it starts. */
+    private record Ready(Side side, Candidate candidate, Testbed testbed) {}
+
+    private final Grid grid;
+    private final List<Shape> shapes;
+    private final double deadline;
+    private final Journal journal = new Journal();
+    private final Ready a;
+    private final Ready b;
+    private final SetupComparison comparison;
+
+    /** Starts each side once, which also warms it up. */
+    public Collectives(Side first, Side second, List<Collective> collectives, List<Shape> shapes, Grid grid, double deadline) {
+        this.grid = grid;
+        this.shapes = shapes;
+        this.deadline = deadline;
+        first.machine().checkMemory(collectives, shapes, grid.max());
+        a = start(first, Candidate.DEFAULT);
+        b = start(second, Candidate.LOADED);
+        comparison = new SetupComparison(a.testbed().conditions(grid, shapes), collectives);
+    }
+
+    private Ready start(Side side, Candidate candidate) {
+        Runner runner = new Runner(side.machine().cluster(), grid.type(), 1);
+        Shape largest = shapes.getLast();
+        try {
+            var _ = runner.survey(largest, side.setup().parameters(), List.of(), deadline, _ -> {});
+        } catch (Failure e) {
+            throw e.exitCode() == Failure.MACHINE ? Failure.machine("under " + side.setup().name() + ", " + e.getMessage()) : e;
+        }
+        Placement placement = runner.placement(largest).orElseThrow(() -> Failure.machine("not every rank reported back"));
+        return new Ready(side, candidate, new Testbed(runner, side.machine().installation().platform(), McaSet.EMPTY, placement));
+    }
+
+    public Comparison run(Progress progress) throws IOException {
+        boolean enough = true;
+        for (int round = 0; round < Thresholds.MOST_ATTEMPTS; round++) {
+            List<Point> open = comparison.open(journal);
+            if (open.isEmpty()) {
+                break;
+            }
+            int ahead = 2 * Math.max(1, Thresholds.LEAST_LAUNCHES - round);
+            for (Ready side : round % 2 == 0 ? List.of(a, b) : List.of(b, a)) {
+                Setup setup = side.side().setup();
+                enough &= new Executor(side.testbed(), journal).run(
+                        comparison.turn(journal, side.candidate(), setup.parameters(), open, ahead--),
+                        deadline,
+                        progress.part((double) round / Thresholds.MOST_LAUNCHES, (double) round / Thresholds.MOST_LAUNCHES),
+                        "round " + (round + 1) + ": timing " + setup.name() + " on");
+            }
+        }
+        return describe(enough || comparison.open(journal).isEmpty());
+    }
+
+    private Comparison describe(boolean complete) throws IOException {
+        SetupComparison.Result result = comparison.result(journal);
+        List<String> failures = Stream.of(a, b)
+                .flatMap(side -> comparison.broken(journal, side.candidate()).stream()
+                        .map(point -> "under " + side.side().setup().name() + ", " + point + " hung, crashed or was wrong"))
+                .toList();
+        if (result.findings().isEmpty()) {
+            throw failures.isEmpty()
+                    ? Failure.usage("the budget is too short: a verdict needs " + Thresholds.LEAST_LAUNCHES + " launches of each side")
+                    : Failure.check(failures.getFirst());
+        }
+        Map<Series, List<Finding>> bySeries = result.findings().stream()
+                .collect(Collectors.groupingBy(finding -> finding.point().series(), TreeMap::new, Collectors.toList()));
+        List<Comparison.Range> ranges = new ArrayList<>();
+        for (List<Finding> findings : bySeries.values()) {
+            ranges.addAll(ranges(findings));
+        }
+        return new Comparison(
+                Json.FORMAT,
+                result.verdict().toString(),
+                Texts.rounded(result.mean().speedup()),
+                Texts.rounded(result.mean().speedupLow()),
+                Texts.rounded(result.mean().speedupHigh()),
+                complete,
+                a.side().setup().describe(a.side().machine().installation().toString()),
+                b.side().setup().describe(b.side().machine().installation().toString()),
+                "",
+                ranges,
+                bySeries.values().stream().map(Collectives::curve).toList(),
+                List.of(),
+                failures);
+    }
+
+    private static Comparison.Curve curve(List<Finding> findings) {
+        Series series = findings.getFirst().point().series();
+        return new Comparison.Curve(
+                series.collective().toString(),
+                series.shape().ranks(),
+                series.shape().ppn(),
+                findings.stream().map(finding -> finding.point().bytes()).toList(),
+                findings.stream().map(finding -> Texts.rounded(finding.usecA())).toList(),
+                findings.stream().map(finding -> Texts.rounded(finding.usecB())).toList());
+    }
+
+    /** What neighbouring sizes must share to form one range. */
+    private record Kind(Difference difference, Comparison.Runs a, Comparison.Runs b) {}
+
+    private List<Comparison.Range> ranges(List<Finding> findings) throws IOException {
+        List<Kind> kinds = new ArrayList<>();
+        for (Finding finding : findings) {
+            kinds.add(new Kind(finding.difference(), runs(a, finding.point()), runs(b, finding.point())));
+        }
+        List<Comparison.Range> ranges = new ArrayList<>();
+        int from = 0;
+        for (int to = 1; to <= kinds.size(); to++) {
+            if (to == kinds.size() || !kinds.get(to).equals(kinds.get(from))) {
+                if (kinds.get(from).difference() != Difference.SAME) {
+                    ranges.add(range(findings.subList(from, to).stream().map(Finding::point).toList(), kinds.get(from)));
+                }
+                from = to;
+            }
+        }
+        return ranges;
+    }
+
+    private Comparison.Range range(List<Point> points, Kind kind) {
+        Series series = points.getFirst().series();
+        Estimate mean = comparison.mean(journal, points);
+        return new Comparison.Range(
+                series.collective().toString(),
+                series.shape().ranks(),
+                series.shape().ppn(),
+                points.getFirst().bytes(),
+                points.getLast().bytes(),
+                kind.difference().toString(),
+                Texts.rounded(mean.speedup()),
+                Texts.rounded(mean.speedupLow()),
+                Texts.rounded(mean.speedupHigh()),
+                kind.a(),
+                kind.b());
+    }
+
+    private Comparison.Runs runs(Ready side, Point point) throws IOException {
+        Installation installation = side.side().machine().installation();
+        Explanation explanation = new Explainer(
+                        installation,
+                        point.series().call(installation.version(), point.bytes(), grid.type()),
+                        side.testbed().conditions(grid, shapes).perHost().applyAsInt(point.series().shape()))
+                .explain();
+        return new Comparison.Runs(explanation.component(), explanation.effectiveAlgorithm());
+    }
+}

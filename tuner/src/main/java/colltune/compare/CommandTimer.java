@@ -1,0 +1,90 @@
+package colltune.compare;
+import java.io.Closeable;
+import colltune.model.Failure;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.io.IOException;
+import colltune.launch.Installation;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalDouble;
+import java.nio.file.Path;
+import colltune.launch.Secrets;
+import java.nio.charset.StandardCharsets;
+import java.util.stream.Stream;
+import colltune.application.UserCommand;
+import org.apache.commons.io.FileUtils;
+import org.apache.commons.io.input.ReversedLinesFileReader;
+
+/** Times real runs of a user's command. Its output is kept only until the next run, to show if it fails. */
+public final class CommandTimer implements WholeJob.Timer, Closeable {
+    private static final int SHOWN_LINES = 14;
+
+    private final UserCommand command;
+    private final long start;
+    private final Map<Setup, UserCommand> applied = new HashMap<>();
+    private final Path output;
+
+    /** {@code start} is the {@link System#nanoTime} at which colltune began. */
+    public CommandTimer(UserCommand command, List<Setup> setups, long start) throws IOException {
+        this.command = command;
+        this.start = start;
+        for (Setup setup : setups) {
+            refuseOverrides(setup);
+            applied.put(setup, setup.apply(command));
+        }
+        output = Files.createTempFile("colltune-", ".out");
+    }
+
+    /** A parameter on mpirun's line beats the environment, so both sides would run with it. */
+    private void refuseOverrides(Setup setup) {
+        List<String> words = command.words();
+        for (int i = 1; i < words.size(); i++) {
+            if (words.get(i - 1).matches("--?[a-z]*mca") && setup.parameters().values().containsKey(words.get(i))) {
+                throw Failure.usage("the command sets " + words.get(i) + ", which would beat the value of " + setup.name()
+                        + ". Take it off the command");
+            }
+        }
+    }
+
+    @Override
+    public OptionalDouble time(Setup setup, double limit) throws IOException {
+        UserCommand.Ending ending = Objects.requireNonNull(applied.get(setup))
+                .runInto(output, limit, () -> FileUtils.deleteQuietly(output.toFile()));
+        if (ending.code().orElse(0) != 0) {
+            throw Failure.machine("under " + setup.name() + ", the command failed with exit code " + ending.code().getAsInt()
+                    + lastLines(setup));
+        }
+        return ending.code().isPresent() ? OptionalDouble.of(ending.seconds()) : OptionalDouble.empty();
+    }
+
+    private String lastLines(Setup setup) throws IOException {
+        try (ReversedLinesFileReader reader = ReversedLinesFileReader.builder().setPath(output).setCharset(StandardCharsets.UTF_8).get()) {
+            String text = String.join("\n", reader.readLines(SHOWN_LINES).reversed());
+            Secrets secrets = Secrets.in(Stream.concat(command.words().stream(), setup.parameters().arguments().stream()).toList());
+            return text.isBlank() ? "" : ":\n" + secrets.removeFrom(text).indent(2).stripTrailing();
+        }
+    }
+
+    @Override
+    public double now() {
+        return (System.nanoTime() - start) / 1e9;
+    }
+
+    @Override
+    public String command() {
+        return Secrets.arguments(command.words());
+    }
+
+    /** The command picks its own, unless the setup is one. */
+    @Override
+    public String installation(Setup setup) {
+        return setup.prefix().isEmpty() ? "" : Installation.find(setup.prefix(), command.environment()).toString();
+    }
+
+    @Override
+    public void close() throws IOException {
+        Files.deleteIfExists(output);
+    }
+}

@@ -1,0 +1,39 @@
+package colltune.decide;
+import colltune.stats.Estimate;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+import colltune.stats.Verdict;
+
+/** How setup B compares with setup A. Neither is the default, so both directions need the same proof. */
+public enum Difference {
+    FASTER,
+    SLOWER,
+    /** Faster at some points and slower at others. */
+    MIXED,
+    /** No difference was shown. */
+    SAME;
+
+    /** Judges estimates of B's time over A's, of which any false verdict in either direction counts. */
+    static List<Difference> ofFamily(List<Estimate> family) {
+        List<Verdict> verdicts = Verdict.ofFamily(Stream.concat(
+                        family.stream(),
+                        family.stream().map(each -> new Estimate(-each.value(), each.error(), each.freedom(), each.launches())))
+                .toList());
+        return IntStream.range(0, family.size())
+                .mapToObj(i -> verdicts.get(i) == Verdict.WINS
+                        ? FASTER
+                        : verdicts.get(family.size() + i) == Verdict.WINS ? SLOWER : SAME)
+                .toList();
+    }
+
+    Difference and(Difference other) {
+        return this == SAME || this == other ? other : other == SAME ? this : MIXED;
+    }
+
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

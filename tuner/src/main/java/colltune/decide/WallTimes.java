@@ -1,0 +1,44 @@
+package colltune.decide;
+import colltune.stats.Estimate;
+import java.util.stream.IntStream;
+import java.util.List;
+import colltune.stats.Thresholds;
+import org.apache.commons.math3.stat.descriptive.SummaryStatistics;
+
+/**
+ * The seconds of a job under two setups, in pairs of neighbouring runs. Nothing is known of a job's noise beforehand, so
+ * this is Student's paired test on the logarithms. It is looked at only when the pairs have doubled.
+ */
+public record WallTimes(List<Double> a, List<Double> b) {
+    public static final int MOST_PAIRS = Thresholds.FIRST_PAIRS << (Thresholds.LOOKS - 1);
+
+    public int pairs() {
+        return Math.min(a.size(), b.size());
+    }
+
+    /** Needs two pairs. */
+    public Estimate estimate() {
+        SummaryStatistics ratios = new SummaryStatistics();
+        IntStream.range(0, pairs()).forEach(i -> ratios.addValue(Math.log(b.get(i) / a.get(i))));
+        return new Estimate(
+                ratios.getMean(),
+                Math.max(Thresholds.LEAST_NOISE, ratios.getStandardDeviation()) / Math.sqrt(pairs()),
+                pairs() - 1,
+                pairs());
+    }
+
+    public Difference verdict() {
+        return Difference.ofFamily(List.of(estimate())).getFirst();
+    }
+
+    /** Whether there is a verdict, or no room left for a difference that matters. */
+    public boolean isSettled() {
+        if (pairs() % Thresholds.FIRST_PAIRS != 0 || Integer.bitCount(pairs() / Thresholds.FIRST_PAIRS) != 1) {
+            return false;
+        }
+        Estimate estimate = estimate();
+        return pairs() >= MOST_PAIRS
+                || verdict() != Difference.SAME
+                || Math.max(estimate.speedupHigh(), 1 / estimate.speedupLow()) < Math.exp(Thresholds.SAME_WALL_TIME);
+    }
+}

@@ -1,0 +1,31 @@
+package colltune.report;
+import java.util.ArrayList;
+import colltune.store.Comparison;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import colltune.model.Shape;
+
+/** report.html of a comparison. */
+public record ComparisonPage(Comparison comparison, List<Chart> charts) {
+    public static String html(Comparison comparison) {
+        return Html.render(
+                "comparison.jte",
+                new ComparisonPage(
+                        comparison,
+                        comparison.curves().stream()
+                                .filter(curve -> curve.bytes().size() > 1)
+                                .map(ComparisonPage::chart)
+                                .toList()));
+    }
+
+    private static Chart chart(Comparison.Curve curve) {
+        return new Chart(
+                curve.collective() + ", " + new Shape(curve.ranks(), curve.ppn()),
+                "latency",
+                curve.bytes(),
+                List.of(
+                        Chart.Line.plain("A", Html.colour(0), new ArrayList<@Nullable Double>(curve.a())),
+                        Chart.Line.plain("B", Html.colour(1), new ArrayList<@Nullable Double>(curve.b()))),
+                List.of());
+    }
+}

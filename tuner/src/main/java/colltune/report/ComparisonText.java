@@ -1,0 +1,72 @@
+package colltune.report;
+import java.util.ArrayList;
+import java.util.stream.Collectors;
+import colltune.store.Comparison;
+import java.util.List;
+import colltune.stats.Sample;
+import colltune.model.Shape;
+import java.util.stream.Stream;
+import colltune.model.Texts;
+import java.util.function.ToDoubleFunction;
+
+/** A comparison in words, for the terminal and the page. */
+public final class ComparisonText {
+    private ComparisonText() {}
+
+    public static String of(Comparison comparison) {
+        Table table = new Table();
+        rows(comparison).forEach(row -> table.add(row.toArray()));
+        return "A: " + side(comparison.a()) + "\nB: " + side(comparison.b()) + "\n"
+                + (comparison.ranges().isEmpty() ? "" : table.toString())
+                + headline(comparison) + ".\n"
+                + details(comparison).stream().map(line -> line + "\n").collect(Collectors.joining());
+    }
+
+    public static String side(Comparison.Side side) {
+        return side.name() + (side.installation().isEmpty() ? "" : " (" + side.installation() + ")");
+    }
+
+    public static String headline(Comparison comparison) {
+        String verdict =
+                switch (comparison.verdict()) {
+                    case "same" -> "No difference was shown";
+                    case "mixed" -> "B is faster at some sizes and slower at others";
+                    default -> "B is " + comparison.verdict();
+                };
+        return verdict + ": " + (comparison.pairs().isEmpty() ? "over all sizes, calls are " : "the job is ")
+                + Texts.factor(comparison.speedup(), comparison.speedupLow(), comparison.speedupHigh())
+                + " as fast under B as under A";
+    }
+
+    public static List<String> details(Comparison comparison) {
+        List<String> lines = new ArrayList<>();
+        if (!comparison.pairs().isEmpty()) {
+            lines.add("In " + Texts.count(comparison.pairs().size(), "pair") + " of runs, the medians were "
+                    + median(comparison, Comparison.Pair::a) + " under A and " + median(comparison, Comparison.Pair::b) + " under B.");
+        }
+        lines.add("Brackets hold 90% intervals.");
+        if (!comparison.complete()) {
+            lines.add("The budget cut the comparison short. A longer one may show more.");
+        }
+        comparison.failures().forEach(failure -> lines.add("error: " + failure));
+        return lines;
+    }
+
+    private static String median(Comparison comparison, ToDoubleFunction<Comparison.Pair> side) {
+        return Texts.time(1e6 * Sample.median(comparison.pairs().stream().mapToDouble(side).toArray()));
+    }
+
+    /** The ranges in which the two differ, after a header. */
+    public static List<List<String>> rows(Comparison comparison) {
+        return Stream.concat(
+                        Stream.of(List.of("call", "sizes", "A runs", "B runs", "B is", "speed-up")),
+                        comparison.ranges().stream().map(range -> List.of(
+                                range.collective() + ", " + new Shape(range.ranks(), range.ppn()),
+                                Texts.size(range.from()) + (range.from() == range.to() ? "" : " - " + Texts.size(range.to())),
+                                range.a().toString(),
+                                range.b().toString(),
+                                range.verdict(),
+                                Texts.factor(range.speedup(), range.speedupLow(), range.speedupHigh()))))
+                .toList();
+    }
+}

@@ -1,0 +1,51 @@
+package colltune.store;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * What {@code compare} found: comparison.json. A speed-up is A's time over B's, with the ends of its 90% interval.
+ *
+ * @param verdict for B: {@code faster}, {@code slower}, {@code mixed} or {@code same}
+ * @param complete whether no budget cut it short
+ * @param command the user's launch line without its values; empty if collectives were timed
+ * @param ranges the sizes at which the two differ
+ * @param failures where a side hung, crashed or gave a wrong result
+ */
+public record Comparison(
+        int format,
+        String verdict,
+        double speedup,
+        double speedupLow,
+        double speedupHigh,
+        boolean complete,
+        Side a,
+        Side b,
+        String command,
+        List<Range> ranges,
+        List<Curve> curves,
+        List<Pair> pairs,
+        List<String> failures) {
+    public static final String FILE = "comparison.json";
+
+    /** A setup as it was named, with the parameters that it adds. */
+    public record Side(String name, String installation, Map<String, String> parameters) {}
+
+    /** The component and the algorithm that a side runs. */
+    public record Runs(String component, String algorithm) {
+        @Override
+        public String toString() {
+            return algorithm.startsWith(component) ? algorithm : component + " " + algorithm;
+        }
+    }
+
+    /** Sizes from and to, inclusive. */
+    public record Range(
+            String collective, int ranks, int ppn, long from, long to, String verdict,
+            double speedup, double speedupLow, double speedupHigh, Runs a, Runs b) {}
+
+    /** The median times of one collective in one shape, in microseconds. */
+    public record Curve(String collective, int ranks, int ppn, List<Long> bytes, List<Double> a, List<Double> b) {}
+
+    /** The seconds of two neighbouring runs of the command. */
+    public record Pair(double a, double b) {}
+}

@@ -1,0 +1,68 @@
+package colltune.it;
+import colltune.testing.Cli;
+import colltune.store.Disk;
+import java.nio.file.Files;
+import java.io.IOException;
+import com.fasterxml.jackson.databind.JsonNode;
+import colltune.testing.Mpi;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import colltune.testing.Result;
+
+class CompareIT {
+    @TempDir
+    Path folder;
+
+    private Path out() {
+        return folder.resolve("out");
+    }
+
+    @Test
+    @Tag("timing")
+    void aSlowAlgorithmIsFoundAndNamed() throws IOException {
+        Path ring = Files.writeString(
+                folder.resolve("ring.conf"), "coll_tuned_use_dynamic_rules=1\ncoll_tuned_allreduce_algorithm=4\n");
+        JsonNode found = Cli.run(
+                        "compare default %s --ranks 2 --sizes 64:256 --json --out %s %s %s",
+                        ring, out(), Mpi.V4.local(), Mpi.faulty("ring=slow"))
+                .succeeded()
+                .json();
+        assertThat(found.path("verdict").asText()).isEqualTo("slower");
+        assertThat(found.at("/ranges/0/b/algorithm").asText()).isEqualTo("ring");
+        Cli.run("report %s --out %s", out(), folder.resolve("again.html")).succeeded();
+        assertThat(folder.resolve("again.html")).hasSameTextualContentAs(out().resolve("report.html"));
+    }
+
+    @Test
+    void aJobRunsUnderEachInstallationAndNoValueIsKept() throws IOException {
+        Path log = folder.resolve("log");
+        Cli.run(
+                        "compare %s %s --out %s -- env TOKEN=hunter22 sh -c %s",
+                        Mpi.V4.installation().prefix(),
+                        Mpi.V5.installation().prefix(),
+                        out(),
+                        "mpirun --version | head -n 1 >>" + log)
+                .succeeded();
+        assertThat(Files.readAllLines(log).subList(0, 5))
+                .extracting(line -> line.replaceAll(".* (\\d)\\..*", "$1"))
+                .containsExactly("4", "4", "5", "5", "4");
+        for (Path file : Disk.list(out())) {
+            assertThat(file).content().doesNotContain("hunter22");
+        }
+    }
+
+    @Test
+    void aJobThatFailsOrHangsEndsTheComparison() throws IOException {
+        Cli.run("compare default default --out %s -- sh -c %s", out(), "echo no input; exit 4")
+                .failed(3, "under default, the command failed with exit code 4:\n  no input");
+        Path pid = folder.resolve("pid");
+        Cli.run("compare default default --budget 3s --out %s -- sh -c %s", out(), "sleep 600 & echo $! >" + pid + "; wait")
+                .failed(2, "budget is too short");
+        assertThat(ProcessHandle.of(Long.parseLong(Files.readString(pid).strip())).flatMap(each -> each.info().command())).isEmpty();
+    }
+}
