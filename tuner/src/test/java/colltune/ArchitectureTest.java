@@ -44,7 +44,7 @@ class ArchitectureTest {
         "report,stats decide store launch",
         "diagnose,stats probe decide execute launch scheduler platform store",
         "tune,stats decide execute launch scheduler platform importer store report",
-        "site,stats decide execute launch platform store report tune"
+        "site,stats decide execute launch scheduler platform store report tune"
     })
     void aPackageUsesOnlyWhatLiesBelowIt(String name, String allowed) {
         Set<String> below = Set.of(

@@ -13,6 +13,10 @@ public record Audience(int mostOnOneHost, int mostHosts, int fewestPerHost, int 
     /** For rules of which it is not known where they were measured. */
     public static final Audience EVERYBODY = new Audience(Integer.MAX_VALUE, Integer.MAX_VALUE, 1, Integer.MAX_VALUE);
 
+    public boolean fits(int hosts, int perHost) {
+        return hosts == 1 ? perHost <= mostOnOneHost : hosts <= mostHosts && fewestPerHost <= perHost && perHost <= mostPerHost;
+    }
+
     public Audience and(Audience other) {
         return new Audience(
                 Math.max(mostOnOneHost, other.mostOnOneHost),

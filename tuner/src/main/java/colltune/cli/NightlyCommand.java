@@ -1,4 +1,5 @@
 package colltune.cli;
+import colltune.scheduler.Allocation;
 
 import static java.util.stream.Collectors.joining;
 
@@ -16,7 +17,7 @@ import picocli.CommandLine.Option;
 
 @Command(
         name = "nightly",
-        header = "Tune, and publish the new rules to a site only if they are significantly better.",
+        header = "Check a site's rules, tune what has changed, and publish what is significantly better.",
         description =
                 "Also withdraws deployed rules that now lose, are unsafe or belong to another installation, and reports drift.",
         footer = "%nExample:%n  colltune nightly --site /shared/colltune --config site.toml")
@@ -31,32 +32,32 @@ final class NightlyCommand extends Subcommand {
             description = "Keep this many recent runs, beside those that were promoted. Default: 30.")
     int keep = 30;
 
-    @Mixin
-    TuneOptions tune = new TuneOptions();
+    @Option(names = "--retune-after", paramLabel = "NIGHTS", order = 4, description = "Tune again after so many nights, even if nothing has changed. 1 tunes every night. Default: 30.")
+    int retuneAfter = 30;
+
+    @Mixin TuneOptions tune = new TuneOptions();
 
     @Mixin
     MpiOptions mpi = new MpiOptions();
 
     @Override
     int run(Console console) throws IOException {
-        if (keep < 1) {
-            throw Failure.usage("--keep must be 1 or more");
+        if (keep < 1 || retuneAfter < 1) {
+            throw Failure.usage((keep < 1 ? "--keep" : "--retune-after") + " must be 1 or more");
         }
-        Nightly.Result result;
-        try (Site site = Site.lock(options.folder)) {
-            Nightly nightly = new Nightly(site, console.err()::println);
-            LaunchOptions launch = mpi.options(console);
-            result = nightly.run(
-                    release -> Machine.open(release.map(launch::without).orElse(launch), console.start()),
-                    keep,
-                    machine -> {
-                        Settings settings = tune.settings(machine);
-                        TuneOptions.announce(console, machine, settings, "site", site.path());
-                        try (TerminalProgress progress = console.progress(settings.budget())) {
-                            return nightly.tune(machine, settings, tune.seed, progress);
-                        }
-                    });
-        }
+        Nightly.Result result = Nightly.run(new Nightly.Options(options.folder, Allocation.partition(console.environment()), keep, retuneAfter, tune.seed), console.err()::println,
+            release -> {
+                LaunchOptions launch = mpi.options(console);
+                return Machine.open(release.map(launch::without).orElse(launch), console.start());
+            },
+            (machine, nightly) -> {
+                Settings settings = tune.settings(machine);
+                TuneOptions.announce(console, machine, settings, "site", options.folder.toAbsolutePath().normalize());
+                try (TerminalProgress progress = console.progress(settings.budget())) {
+                    return nightly.tune(machine, settings, progress);
+                }
+            });
+        result.problems().forEach(problem -> console.err().println("warning: " + problem));
         console.result(
                 options.json,
                 result,
@@ -66,8 +67,9 @@ final class NightlyCommand extends Subcommand {
                         + result.drift().stream()
                                 .map(text -> "Drift: " + text + "\n")
                                 .collect(joining())
-                        + "Decision: " + result.decision() + " (" + result.reason() + ")\nRelease " + result.release()
-                        + " is current. Jobs get it with:\n  " + result.deploy() + "\n");
+                        + result.slowHosts().stream().map(text -> "Slow host, left out: " + text + "\n").collect(joining())
+            + "Decision: " + result.decision() + " (" + result.reason() + ")\nRelease " + result.release()
+                        + " of " + result.site() + " is current. Jobs get it with:\n  " + result.deploy() + "\n");
         return 0;
     }
 }

@@ -11,7 +11,7 @@ import picocli.CommandLine.Option;
 @Command(
         name = "rollback",
         header = "Make a site's previous release current again.",
-        description = "Later nights promote only rules that significantly beat the release that was rolled back.")
+        description = "It works at once, also during a night. Later nights promote only rules that significantly beat the release that was rolled back.")
 final class RollbackCommand extends Subcommand {
     @Mixin
     SiteOptions options = new SiteOptions();
@@ -25,8 +25,7 @@ final class RollbackCommand extends Subcommand {
 
     @Override
     int run(Console console) throws IOException {
-        Site.read(options.folder).close();
-        try (Site site = Site.lock(options.folder)) {
+        try (Site site = Site.read(options.folder)) {
             Event event = Rollback.run(site, release, console.err()::println);
             console.result(
                     options.json,

@@ -74,7 +74,7 @@ final class TuneCommand extends Subcommand {
             TuneOptions.announce(console, machine, settings, "out", folder.path());
             try (TerminalProgress progress = console.progress(settings.budget())) {
                 summary = new Session(machine, settings, folder, _ -> false, tune.seed, progress)
-                        .tune(folder, settings.budget())
+                        .tune(folder, settings)
                         .summary();
             }
             console.err()

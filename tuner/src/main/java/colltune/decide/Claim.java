@@ -83,8 +83,13 @@ public record Claim(Series series, Steps.Step<Choice> rule, List<Station> statio
         return new Station(size, points);
     }
 
-    public List<Point> points() {
-        return stations.stream().flatMap(station -> station.points().stream()).toList();
+    /** Without the points whose job the hosts that are left cannot run. */
+    public Claim within(Conditions conditions) {
+        return new Claim(series, rule, stations.stream().map(station -> new Station(station.bytes(),
+            station.points().stream().filter(point -> conditions.job(point.workload()).isPresent()).toList())).toList());
+    }
+
+    public List<Point> points() { return stations.stream().flatMap(station -> station.points().stream()).toList();
     }
 
     /** The plain points of the stations whose points all pass a test. */

@@ -1,138 +1,128 @@
 package colltune.decide;
-
-import static java.util.Objects.requireNonNull;
-
+import java.util.ArrayList;
+import colltune.algorithms.Call;
+import colltune.model.Candidate;
 import colltune.algorithms.Choice;
+import java.util.Collection;
 import colltune.algorithms.Collective;
-import colltune.algorithms.Steps;
 import colltune.model.Conditions;
+import colltune.stats.Estimate;
+import java.util.stream.IntStream;
 import colltune.model.Journal;
+import java.util.List;
+import colltune.rules.McaSet;
+import colltune.model.Phase;
 import colltune.model.Point;
+import colltune.rules.RuleTable;
 import colltune.model.Series;
 import colltune.model.Shape;
+import colltune.algorithms.Steps;
+import java.util.stream.Stream;
 import colltune.model.Style;
-import colltune.rules.Deployment;
-import colltune.stats.Estimate;
-import colltune.stats.Term;
 import colltune.stats.Thresholds;
 import colltune.stats.Verdict;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.Random;
-import java.util.TreeMap;
-import java.util.function.IntPredicate;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
+import colltune.model.Workload;
 
-/** Sets new rules against released ones, at a random size in each octave. Each set runs beside the default in fresh launches. */
+/** Sets new rules against released ones in one phase, at the sizes where they differ. The choices of both are forced, so all sets share launches. */
 public final class Contest implements Experiment {
-    /** A set, and its comparison with the default. */
-    public record Entrant(Deployment set, PairedComparison comparison) {}
+    /** Sizes in an octave. */
+    private static final int DENSITY = 2;
 
-    /** How the new rules do over all sizes of the series where they do best, and a series in which they lose. */
-    public record Score(Series best, Estimate gain, boolean wins, Optional<Series> losesIn) {}
+    /** New rules and others, for the jobs of these shapes. */
+    public record Match(RuleTable ours, RuleTable theirs, List<Shape> shapes) {}
 
+    /** What a score means for a release. */
+    public enum Outcome {
+        BETTER,
+        WORSE,
+        /** It looks better, but the launches did not settle that. */
+        OPEN,
+        ALIKE
+    }
+
+    /** How the new rules do in one series, over the sizes at which they differ. */
+    public record Score(Series series, Estimate gain, Outcome outcome) {}
+
+    private record Spot(Point point, Candidate ours, Candidate theirs, double octaves) {}
+
+    /** Where they differ in a series, and what the new rules must save there. */
+    private record Dispute(Match match, Series series, List<Spot> spots, double price) {
+        double octaves() {
+            return spots.stream().mapToDouble(Spot::octaves).sum();
+        }
+    }
+
+    private final String purpose;
     private final Conditions conditions;
-    private final Entrant ours;
-    private final Entrant theirs;
-    private final Map<Series, List<Point>> disputed = new TreeMap<>();
-    private final Map<Series, Integer> octaves = new HashMap<>();
+    private final McaSet inner;
+    private final EvidenceCache cache;
+    private final List<Dispute> disputes = new ArrayList<>();
 
-    public Contest(Conditions conditions, List<Collective> collectives, Entrant ours, Entrant theirs, Random random) {
+    /** {@code inner} loads the rules that the choices of this phase obey. */
+    public Contest(Conditions conditions, Phase phase, McaSet inner, Collection<Match> matches) {
         this.conditions = conditions;
-        this.ours = ours;
-        this.theirs = theirs;
-        for (Collective collective : collectives) {
-            List<Long> sampled =
-                    conditions.grid().sample(collective, new Steps.Step<>(0, Steps.END, Choice.DEFAULT), 1, random);
-            // Without the ends, each size stands for one octave.
-            List<Long> sizes = sampled.size() > 2 ? sampled.subList(1, sampled.size() - 1) : sampled;
-            for (Shape shape : conditions.shapes()) {
-                Series series = new Series(collective, shape);
-                List<Point> points = sizes.stream()
-                        .map(size -> Point.of(series, Style.PLAIN, size))
-                        .filter(point -> !choice(ours, point).equals(choice(theirs, point))
-                                || !ours.set().transport().equals(theirs.set().transport()))
-                        .toList();
-                if (!points.isEmpty()) {
-                    disputed.put(series, points);
-                    octaves.put(series, sizes.size());
-                }
+        this.inner = inner;
+        purpose = "contest-" + phase;
+        cache = new EvidenceCache(purpose);
+        for (Match match : matches) {
+            for (Collective collective : phase.collectives()) {
+                conditions.series(collective, phase.underHan()).stream().filter(series -> match.shapes().contains(series.shape())).forEach(series -> dispute(match, series));
             }
         }
     }
 
-    private Choice choice(Entrant entrant, Point point) {
-        return entrant.set().table().lookup(conditions.call(point.series(), point.bytes()));
+    private void dispute(Match match, Series series) {
+        Call call = conditions.call(series, 0);
+        List<Spot> spots = new ArrayList<>();
+        for (Steps.Step<List<Choice>> range : match.ours().bySize(call).zip(match.theirs().bySize(call), List::of).steps()) {
+            List<Long> sizes = conditions.grid().lattice(series.collective(), range, DENSITY);
+            for (long size : sizes) {
+                List<Candidate> both = range.value().stream().map(choice -> conditions.isDefault(series, size, choice) ? Candidate.DEFAULT : Candidate.of(choice)).toList();
+                if (!both.getFirst().equals(both.getLast())) {
+                    double octaves = size == 0 ? 1 : Math.log((double) (sizes.getLast() + conditions.grid().type().bytes()) / sizes.getFirst()) / Math.log(2);
+                    spots.add(new Spot(Point.of(series, Style.PLAIN, size), both.getFirst(), both.getLast(), octaves / sizes.size()));
+                }
+            }
+        }
+        if (!spots.isEmpty()) {
+            // A series' first rules have paid their price in the fit.
+            disputes.add(new Dispute(match, series, spots, match.theirs().block(call).equals(RuleTable.FENCE) ? 0 : Thresholds.RELEASE_PRICE));
+        }
     }
 
-    /** The points at which a set differs from the default. At the others it needs no timing. */
-    private List<Point> active(Entrant entrant, Series series) {
-        return requireNonNull(disputed.get(series)).stream()
-                .filter(point -> !choice(entrant, point).isDefault()
-                        || !entrant.set().transport().isEmpty())
-                .toList();
+    private Estimate gain(Journal journal, Dispute dispute) {
+        return Estimate.of(cache.of(journal, Workload.plain(dispute.series())).stream()
+            .flatMap(known -> dispute.spots().stream().flatMap(spot -> known.terms(spot.point().bytes(), spot.ours(), spot.theirs(), spot.octaves() / dispute.octaves()).stream()))
+            .toList());
     }
 
-    private boolean isTimed(Journal journal, Series series) {
-        return Stream.of(ours, theirs)
-                .allMatch(entrant -> active(entrant, series).stream()
-                        .allMatch(point -> entrant.comparison().launches(journal, point) >= Thresholds.LEAST_LAUNCHES));
+    private List<Score> scores(Journal journal) {
+        List<Estimate> gains = disputes.stream().map(dispute -> gain(journal, dispute)).toList();
+        List<Verdict> verdicts = Verdict.ofFamily(gains);
+        return IntStream.range(0, disputes.size()).mapToObj(i -> {
+            Dispute dispute = disputes.get(i);
+            Estimate gain = gains.get(i);
+            boolean timed = !gain.equals(Estimate.SAME) && gain.launches() >= Thresholds.LEAST_LAUNCHES;
+            boolean worth = Verdict.promises(gain) && -gain.value() * dispute.octaves() > dispute.price();
+            return new Score(dispute.series(), gain,
+                verdicts.get(i) == Verdict.LOSES && gain.value() * dispute.octaves() > dispute.price() ? Outcome.WORSE
+                    : worth && verdicts.get(i) == Verdict.WINS ? Outcome.BETTER
+                    : worth || !timed ? Outcome.OPEN : Outcome.ALIKE);
+        }).toList();
     }
 
-    private Estimate gain(Journal journal, Series series) {
-        double weight = 1.0 / requireNonNull(octaves.get(series));
-        List<Term> terms = new ArrayList<>();
-        active(ours, series).forEach(point -> terms.addAll(ours.comparison().terms(journal, point, weight)));
-        active(theirs, series).forEach(point -> terms.addAll(theirs.comparison().terms(journal, point, -weight)));
-        return Estimate.of(terms);
-    }
-
-    /** Goes on while a gain that would be worth a change is in doubt. */
     @Override
     public List<Request> next(Journal journal) {
-        boolean won = score(journal).filter(Score::wins).isPresent();
-        List<Series> open = disputed.keySet().stream()
-                .filter(series -> !isTimed(journal, series) || (!won && isWorthAChange(gain(journal, series))))
-                .toList();
-        return Stream.of(ours, theirs)
-                .flatMap(entrant -> entrant
-                        .comparison()
-                        .requests(
-                                journal,
-                                open.stream()
-                                        .flatMap(series -> active(entrant, series).stream())
-                                        .toList())
-                        .stream())
-                .toList();
+        List<Score> scores = scores(journal);
+        return Request.of(purpose, inner, conditions, IntStream.range(0, disputes.size())
+            .filter(i -> scores.get(i).outcome() == Outcome.OPEN && cache.hasLaunchesLeft(journal, disputes.get(i).series(), Thresholds.MOST_LAUNCHES))
+            .mapToObj(disputes::get).flatMap(dispute -> dispute.spots().stream())
+            .map(spot -> new Request.Timing(spot.point(), Stream.of(Candidate.DEFAULT, spot.ours(), spot.theirs()).distinct().toList())).toList());
     }
 
-    private static boolean isWorthAChange(Estimate gain) {
-        return gain.value() < -Thresholds.WORTH_A_CHANGE;
-    }
-
-    /** Nothing if the two make the same choices, or if some series was not timed often enough. */
-    public Optional<Score> score(Journal journal) {
-        List<Series> all = List.copyOf(disputed.keySet());
-        if (all.isEmpty() || !all.stream().allMatch(series -> isTimed(journal, series))) {
-            return Optional.empty();
-        }
-        List<Estimate> gains = all.stream().map(series -> gain(journal, series)).toList();
-        List<Verdict> verdicts = Verdict.ofFamily(gains);
-        IntPredicate wins = i -> verdicts.get(i) == Verdict.WINS && isWorthAChange(gains.get(i));
-        int best = IntStream.range(0, all.size())
-                .boxed()
-                .min(Comparator.comparing((Integer i) -> !wins.test(i))
-                        .thenComparingDouble(i -> gains.get(i).value()))
-                .orElseThrow();
-        return Optional.of(new Score(
-                all.get(best),
-                gains.get(best),
-                wins.test(best),
-                Optional.of(verdicts.indexOf(Verdict.LOSES)).filter(i -> i >= 0).map(all::get)));
+    /** For the series in which the two sides of a match differ. */
+    public List<Score> scores(Journal journal, Match match) {
+        List<Score> all = scores(journal);
+        return IntStream.range(0, all.size()).filter(i -> disputes.get(i).match().equals(match)).mapToObj(all::get).toList();
     }
 }

@@ -33,7 +33,7 @@ record IndirectEffectCheck(Series series, List<Point> points, Set<Call> causes) 
     /** han cuts a message into pieces of this size before it calls tuned. */
     private static final long HAN_PIECE = 64 << 10;
 
-    /** Its points lie about this factor apart. */
+    /** Its points lie at most about this factor apart. */
     private static final int SPACING = 4;
 
     static List<IndirectEffectCheck> of(
@@ -44,14 +44,14 @@ record IndirectEffectCheck(Series series, List<Point> points, Set<Call> causes) 
             Series series = new Series(collective, shape);
             Set<Call> causes = calls(conditions, series, whole);
             causes.removeIf(call -> added.block(call).equals(RuleTable.FENCE));
-            if (!causes.isEmpty()
-                    || added.choices(collective).anyMatch(choice -> movesDefault(conditions, series, choice))) {
+            boolean moved = added.choices(collective).anyMatch(choice -> movesDefault(conditions, series, choice));
+ if (!causes.isEmpty() || moved) {
                 long blocks = collective.largestBuffer(shape.ranks(), 1);
                 Steps.Step<Choice> span =
                         new Steps.Step<>(0, Math.max(grid.min(), grid.max() / blocks) + 1, Choice.DEFAULT);
                 checks.add(new IndirectEffectCheck(
                         series,
-                        grid.sample(collective, span, 2, random).stream()
+                        grid.sample(collective, span, moved ? 0.5 : 2, random).stream()
                                 .flatMap(size -> Stream.of(Style.PLAIN, Style.USED_HEAP)
                                         .filter(style -> style == Style.PLAIN
                                                 || conditions

@@ -42,7 +42,8 @@ final class Race {
     private final Search.Tier tier;
     private final Map<Long, Choice> leaders = new HashMap<>();
     private final Map<Choice, Steps<Boolean>> allowed = new HashMap<>();
-    private final int launches;
+    private final Map<Choice, Boolean> harmful = new HashMap<>();
+ private final int launches;
 
     Race(Profile profile, Wishes wishes, NavigableSet<Long> grid, Search.Tier tier) {
         this.profile = profile;
@@ -103,6 +104,11 @@ final class Race {
             if (profile.plain().curves().failure(size, Candidate.DEFAULT).isEmpty()) {
                 gain += Profile.weight(grid, size) * race(size);
                 octaves += Profile.weight(grid, size);
+            }
+        }
+        for (Choice choice : new TreeSet<>(leaders.values())) {
+            if (HanChoices.isOwn(choice) && !Catalog.parameters(profile.series().collective(), choice).isEmpty()) {
+                ProcessWideValues.sizesToShow(profile, choice).stream().filter(size -> count(size, choice) < 2).forEach(size -> wishes.want(Style.PLAIN, size, choice, true));
             }
         }
         if (gain > Thresholds.WORTH_A_LAUNCH * octaves) {
@@ -195,9 +201,14 @@ final class Race {
                 .at(size);
     }
 
+    /** han's parameters act at every size, so a choice whose parameters lose at one cannot lead at another. */
+    private boolean harmsTheDefault(Choice choice) {
+        return choice.algorithm() == HanChoices.INTRA.algorithm() && harmful.computeIfAbsent(choice, _ -> !Catalog.parameters(profile.series().collective(), choice).isEmpty()
+            && profile.sizes().stream().anyMatch(size -> profile.plain().looksSlower(size, Candidate.of(choice))));
+    }
+
     private boolean mayLead(long size, Choice choice) {
-        return allows(size, choice)
-                && wishes.isDistinct(size, choice)
+        return allows(size, choice) && !harmsTheDefault(choice) && wishes.isDistinct(size, choice)
                 && !profile.losesInAStyle(size, choice)
                 && profile.plain().curves().failure(size, Candidate.of(choice)).isEmpty();
     }

@@ -1,4 +1,5 @@
 package colltune.execute;
+import java.util.Collection;
 
 import colltune.model.Shape;
 import colltune.probe.Plan;
@@ -45,6 +46,9 @@ public interface Cluster {
      * new. If no host answers, the cause lies elsewhere and none is dropped.
      */
     List<String> dropLostHosts();
+
+    /** Keeps later launches off hosts, given by the names that ranks report. Returns whether that is possible. */
+    boolean leaveOut(Collection<String> hosts);
 
     /** The clock, in seconds since the command began. */
     double now();

@@ -1,4 +1,5 @@
 package colltune.execute;
+import java.util.Collection;
 
 import colltune.algorithms.Datatype;
 import colltune.model.Failure;
@@ -46,7 +47,8 @@ public final class Runner {
     private final NavigableMap<Integer, Double> overheads = new TreeMap<>();
     private final List<String> lostHosts = new ArrayList<>();
 
-    private int launches;
+    private boolean narrowed;
+ private int launches;
     private long peakResidentKib;
 
     public Runner(Cluster cluster, Datatype type, long seed) {
@@ -85,10 +87,15 @@ public final class Runner {
         return List.copyOf(lostHosts);
     }
 
+    /** Goes on without some hosts. Returns whether the launcher can. */
+    public boolean leaveOut(Collection<String> hosts) {
+        narrowed = true;
+        return cluster.leaveOut(hosts);
+    }
+
     /** Whether the hosts that are left can hold a shape as all of them could. */
     public boolean fits(Shape shape) {
-        return lostHosts.isEmpty()
-                || (shape.ppn() > 0 ? shape.hosts() <= cluster.hosts() : shape.ranks() <= cluster.slots());
+        return (lostHosts.isEmpty() && !narrowed) || (shape.ppn() > 0 ? shape.hosts() <= cluster.hosts() : shape.ranks() <= cluster.slots());
     }
 
     /** Where the last launch of this shape ran. */

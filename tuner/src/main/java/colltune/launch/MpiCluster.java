@@ -1,4 +1,6 @@
 package colltune.launch;
+import java.util.Collection;
+import java.util.function.UnaryOperator;
 
 import colltune.algorithms.Mca;
 import colltune.launch.LaunchOptions.Launcher;
@@ -194,6 +196,13 @@ public final class MpiCluster implements RankStarter {
         List<String> lost = RollCall.lost(List.copyOf(hostsLeft), this::startOn);
         lost.forEach(hostsLeft::remove);
         return lost;
+    }
+
+    @Override
+    public boolean leaveOut(Collection<String> hosts) {
+        UnaryOperator<String> shortName = name -> name.split("\\.", 2)[0];
+        List<String> known = hostsLeft.stream().filter(host -> hosts.stream().map(shortName).anyMatch(shortName.apply(host)::equals)).toList();
+        return known.size() == hosts.size() && launcher.canChooseHosts() && hostsLeft.removeAll(new HashSet<>(known));
     }
 
     /** Starts one process that needs no MPI on each of the hosts. */

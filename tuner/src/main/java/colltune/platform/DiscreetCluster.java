@@ -1,4 +1,5 @@
 package colltune.platform;
+import java.util.Collection;
 
 import colltune.execute.Cluster;
 import colltune.launch.Secrets;
@@ -37,4 +38,6 @@ record DiscreetCluster(Cluster cluster, Secrets secrets) implements Cluster {
     public List<String> dropLostHosts() {
         return cluster.dropLostHosts();
     }
+
+@Override public boolean leaveOut(Collection<String> hosts) { return cluster.leaveOut(hosts); }
 }

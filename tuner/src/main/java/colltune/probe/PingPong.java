@@ -7,7 +7,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 
-/** Times a message between rank 0 and one peer, there and back. */
+/** Times a message between two ranks, there and back. */
 record PingPong(Native mpi, Control control, Payload payload) {
     private static final int ROUNDS = 9;
     private static final double BATCH_NANOS = 8e5;
@@ -17,7 +17,7 @@ record PingPong(Native mpi, Control control, Payload payload) {
     void time(int task, Task.PingPong ping) {
         Communicator world = control.world();
         Operands operands = payload.operands(Collective.BCAST, world, ping.bytes(), Style.PLAIN);
-        int other = world.rank() == 0 ? ping.peer() : 0;
+        int other = world.rank() == ping.from() ? ping.peer() : ping.from();
         long bytes = mpi.handle("ompi_mpi_byte");
         Binding.Operation send =
                 mpi.bind("MPI_Send", operands.send().address(), ping.bytes(), bytes, other, 0, world.handle());
@@ -27,11 +27,10 @@ record PingPong(Native mpi, Control control, Payload payload) {
         int trips = 1;
         for (int round = 0; round < ROUNDS; round++) {
             control.barrier();
-            long nanos = world.rank() == 0
-                    ? exchange(send, receive, trips)
+            long nanos = world.rank() == ping.from() ? exchange(send, receive, trips)
                     : world.rank() == ping.peer() ? exchange(receive, send, trips) : 0;
             control.barrier();
-            double trip = control.max(world.rank() == 0 ? (double) nanos : 0) / trips;
+            double trip = control.max(world.rank() == ping.from() ? (double) nanos : 0) / trips;
             samples.add(trip / 2000);
             trips = Math.clamp(Math.round(BATCH_NANOS / trip), 1, MAX_TRIPS);
         }

@@ -41,6 +41,11 @@ public sealed interface Task {
     record LegalCalls(Collective collective, Contender contender, List<Integer> rankCounts, List<CallKind> kinds)
             implements Task {}
 
-    /** Gives the one-way time between rank 0 and a peer, in microseconds. */
-    record PingPong(int peer, long bytes) implements Task {}
+    /** Gives the one-way time between two ranks, in microseconds. */
+    record PingPong(int from, int peer, long bytes) implements Task {
+        /** From rank 0. */
+        public PingPong(int peer, long bytes) {
+            this(0, peer, bytes);
+        }
+    }
 }

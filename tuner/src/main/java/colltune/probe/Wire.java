@@ -85,7 +85,7 @@ public final class Wire {
                         encode(t.contender()),
                         join('/', t.rankCounts().toArray()),
                         join('/', t.kinds().stream().map(CallKind::name).toArray()));
-            case Task.PingPong t -> join(',', "ping", t.peer(), t.bytes());
+            case Task.PingPong t -> join(',', "ping", t.peer(), t.bytes(), t.from());
         };
     }
 
@@ -149,7 +149,7 @@ public final class Wire {
         }
         long bytes = Long.parseLong(f[2]);
         if (f[0].equals("ping")) {
-            return new Task.PingPong(number(f[1]), bytes);
+            return new Task.PingPong(number(f[3]), number(f[1]), bytes);
         }
         Collective collective = Collective.valueOf(f[1]);
         return switch (f[0]) {

@@ -18,7 +18,7 @@ public record SitePage(
 
     public static String html(Path site, String release, int rules, List<Event> history, Predicate<String> hasReport) {
         List<Event> nights =
-                history.stream().filter(event -> !event.run().isEmpty()).toList();
+                history.stream().filter(Event::endsANight).toList();
         List<Long> x = LongStream.rangeClosed(1, nights.size()).boxed().toList();
         List<@Nullable Double> speedups = new ArrayList<>();
         List<@Nullable Double> defaults = new ArrayList<>();

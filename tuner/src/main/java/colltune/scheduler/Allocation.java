@@ -37,11 +37,11 @@ public record Allocation(Map<String, Integer> slots, boolean local) {
             return new Allocation(hostList(options.host()), false);
         }
         if (!options.hostfile().isEmpty()) {
-            return new Allocation(hostfile(Path.of(options.hostfile()), localCores()), false);
+            return new Allocation(hostfile(Path.of(options.hostfile()), Cores.usable()), false);
         }
         String nodes = environment.get("SLURM_JOB_NODELIST");
         if (nodes != null) {
-            return new Allocation(slurm(nodes, environment), false);
+            return new Allocation(slurm(nodes, environment, Cores.of(Cores.SYSFS)), false);
         }
         if (options.launcher() == LaunchOptions.Launcher.SRUN) {
             throw Failure.usage(
@@ -50,7 +50,7 @@ public record Allocation(Map<String, Integer> slots, boolean local) {
         Optional<Path> nodefile = PbsNodes.file(options);
         return nodefile.isPresent()
                 ? new Allocation(hostfile(nodefile.get(), 1), false)
-                : new Allocation(Map.of("localhost", localCores()), true);
+                : new Allocation(Map.of("localhost", Cores.usable()), true);
     }
 
     /** The partition or queue of the batch job around this command; empty outside one. */
@@ -77,13 +77,7 @@ public record Allocation(Map<String, Integer> slots, boolean local) {
         return Collections.min(slots.values());
     }
 
-    /** Open MPI gives a host one slot for each physical core. */
-    private static int localCores() {
-        return (int) IntStream.range(0, Runtime.getRuntime().availableProcessors())
-                .map(Host::core)
-                .distinct()
-                .count();
-    }
+    
 
     private static Map<String, Integer> hostList(String list) {
         Map<String, Integer> slots = new LinkedHashMap<>();
@@ -131,14 +125,18 @@ public record Allocation(Map<String, Integer> slots, boolean local) {
         return Integer.parseInt(text);
     }
 
-    /** mpirun takes a node's slots from the job's tasks, which are a list such as {@code 2(x3),1}. */
-    private static Map<String, Integer> slurm(String nodes, Map<String, String> environment) {
+    /**
+     * mpirun takes a node's slots from the job's tasks, which are a list such as {@code 2(x3),1}. A job that asked for no
+     * number of tasks gets one for each hardware thread, which on one of its nodes can be told from cores.
+     */
+    static Map<String, Integer> slurm(String nodes, Map<String, String> environment, Cores cores) {
+        boolean threads = environment.containsKey("SLURMD_NODENAME") && !environment.containsKey("SLURM_NTASKS") && !environment.containsKey("SLURM_NTASKS_PER_NODE");
         String tasks = environment.getOrDefault(
                 "SLURM_TASKS_PER_NODE", environment.getOrDefault("SLURM_JOB_CPUS_PER_NODE", "1"));
         List<Integer> counts = new ArrayList<>();
         for (Matcher part = REPEATED.matcher(tasks); part.find(); ) {
             counts.addAll(Collections.nCopies(
-                    part.group(2) == null ? 1 : Integer.parseInt(part.group(2)), Integer.valueOf(part.group(1))));
+                    part.group(2) == null ? 1 : Integer.parseInt(part.group(2)), threads ? cores.within(Integer.parseInt(part.group(1))) : Integer.parseInt(part.group(1))));
         }
         Map<String, Integer> slots = new LinkedHashMap<>();
         for (String pattern : nodes.split(",(?![^\\[]*\\])", -1)) {

@@ -13,16 +13,14 @@ import java.util.Map;
 /**
  * A batch script that runs one command.
  *
- * @param queue the partition or queue; like the account, empty for the site's default
+ * @param more further options of the scheduler, as words
  */
 public record JobScript(
         Scheduler scheduler,
         int nodes,
         int tasksPerNode,
         Duration time,
-        String queue,
-        String account,
-        Path folder,
+        List<String> more, Path folder,
         List<String> command) {
 
     /** The batch systems, with the programs that submit to them. */
@@ -44,10 +42,13 @@ public record JobScript(
 
     public JobScript {
         // Directives are not shell, so there is no quoting that would keep other characters as text.
-        for (String name : List.of(queue, account)) {
-            if (!name.matches("[\\w.,@:/+-]*")) {
-                throw Failure.usage("'" + name + "' is not the name of a partition, queue or account");
+        for (String word : more) {
+            if (word.isEmpty() || !word.matches("[\\p{Print}&&[^\"'\\\\#]]+")) {
+                throw Failure.usage("a scheduler's option cannot be empty or hold a quote, a backslash, # or a line break: " + word.lines().findFirst().orElse(""));
             }
+        }
+        if (!more.isEmpty() && !more.getFirst().startsWith("-")) {
+            throw Failure.usage("'" + more.getFirst() + "' is no option of the scheduler");
         }
         if (nodes < 1 || tasksPerNode < 1) {
             throw Failure.usage("--nodes and --ntasks-per-node must be at least 1");
@@ -70,15 +71,15 @@ public record JobScript(
                     tasksPerNode,
                     "--time=",
                     clock,
-                    "--partition=",
-                    queue,
-                    "--account=",
-                    account,
+                    
                     "--output=",
                     "colltune-%j.log");
             lines.add("#SBATCH --exclusive");
+ // A rank gets a core, not one of its hardware threads.
+ lines.add("#SBATCH --threads-per-core=1");
             // Otherwise Slurm ends the whole job when one of its nodes fails.
             lines.add("#SBATCH --no-kill");
+ more(lines, "#SBATCH");
         } else {
             directives(
                     lines,
@@ -91,13 +92,11 @@ public record JobScript(
                     "scatter:excl",
                     "-l walltime=",
                     clock,
-                    "-q ",
-                    queue,
-                    "-A ",
-                    account,
+                    
                     "-j ",
                     "oe");
             lines.add("#PBS -V");
+ more(lines, "#PBS");
             lines.add("export " + TimeLimit.END_VARIABLE + "=$(($(date +%s) + " + time.toSeconds() + "))");
         }
         // Each malloc arena reserves 64 MB, which counts against the job's limit on address space.
@@ -107,11 +106,16 @@ public record JobScript(
         return String.join("\n", lines) + "\n";
     }
 
+    /** Each option gets a line, with its values. They come last, and so win. */
+    private void more(List<String> lines, String prefix) {
+        for (String word : more) {
+            lines.add((word.startsWith("-") ? prefix : lines.removeLast()) + " " + (word.contains(" ") ? '"' + word + '"' : word));
+        }
+    }
+
     private static void directives(List<String> lines, String prefix, Object... optionsAndValues) {
         for (int i = 0; i < optionsAndValues.length; i += 2) {
-            if (!optionsAndValues[i + 1].toString().isEmpty()) {
-                lines.add(prefix + optionsAndValues[i] + optionsAndValues[i + 1]);
-            }
+            lines.add(prefix + optionsAndValues[i] + optionsAndValues[i + 1]);
         }
     }
 

@@ -1,4 +1,6 @@
 package colltune.site;
+import java.util.Collection;
+import java.util.Optional;
 
 import static java.util.Objects.requireNonNull;
 
@@ -33,9 +35,9 @@ final class Drift {
     private Drift() {}
 
     /** The default's median times, at the grid's sizes. */
-    static Map<String, Map<Long, Double>> baseline(Fit fit, Grid grid) {
+    static Map<String, Map<Long, Double>> baseline(Collection<Profile> profiles, Grid grid) {
         Map<String, Map<Long, Double>> baseline = new LinkedHashMap<>();
-        for (Profile profile : fit.profiles()) {
+        for (Profile profile : profiles) {
             Map<Long, Double> times = new TreeMap<>();
             grid.sizes(profile.series().collective()).stream()
                     .filter(profile.sizes()::contains)
@@ -58,45 +60,39 @@ final class Drift {
                 .collect(Collectors.toSet());
     }
 
+    /** One earlier night may itself have been the odd one, so it takes two. */
     static List<String> between(List<Event> history, Map<String, Map<Long, Double>> tonight) {
         List<String> drift = new ArrayList<>();
         tonight.forEach((series, times) -> {
-            List<Map<Long, Double>> earlier = history.reversed().stream()
-                    .map(event -> event.baseline().get(series))
-                    .filter(Objects::nonNull)
-                    .limit(NIGHTS)
-                    .toList();
-            List<Long> longest = List.of();
-            List<Long> stretch = new ArrayList<>();
-            Map<Long, Double> ratios = new HashMap<>();
-            for (long size : new TreeSet<>(times.keySet())) {
-                double ratio = ratio(
-                        requireNonNull(times.get(size)),
-                        earlier.stream()
-                                .filter(night -> night.containsKey(size))
-                                .mapToDouble(night -> requireNonNull(night.get(size)))
-                                .sorted()
-                                .toArray());
-                ratios.put(size, ratio);
-                if (ratio == 1
-                        || (!stretch.isEmpty() && (ratio > 1) != (requireNonNull(ratios.get(stretch.getLast())) > 1))) {
-                    stretch = new ArrayList<>();
-                }
-                if (ratio != 1) {
-                    stretch.add(size);
-                }
-                longest = stretch.size() > longest.size() ? stretch : longest;
-            }
-            if (!longest.isEmpty() && longest.size() >= Math.min(NEIGHBOURS, times.size())) {
-                double ratio = Sample.median(longest.stream()
-                        .mapToDouble(size -> requireNonNull(ratios.get(size)))
-                        .toArray());
-                drift.add(series + ": from " + Texts.size(longest.getFirst()) + " to " + Texts.size(longest.getLast())
-                        + " the default is " + Texts.factor(Math.max(ratio, 1 / ratio))
-                        + (ratio > 1 ? " slower" : " faster") + " than on earlier nights");
+            List<Map<Long, Double>> earlier = history.reversed().stream().map(event -> event.baseline().get(series)).filter(Objects::nonNull).limit(NIGHTS).toList();
+            if (earlier.size() > 1) {
+                difference(earlier, times).ifPresent(text -> drift.add(series + ": " + text + " than on earlier nights"));
             }
         });
         return drift;
+    }
+
+    /** The longest stretch of sizes at which some times differ from those of other nights, in words. */
+    static Optional<String> difference(List<Map<Long, Double>> earlier, Map<Long, Double> times) {
+        List<Long> longest = List.of();
+        List<Long> stretch = new ArrayList<>();
+        Map<Long, Double> ratios = new HashMap<>();
+        for (long size : new TreeSet<>(times.keySet())) {
+            double ratio = ratio(requireNonNull(times.get(size)), earlier.stream().filter(night -> night.containsKey(size)).mapToDouble(night -> requireNonNull(night.get(size))).sorted().toArray());
+            ratios.put(size, ratio);
+            if (ratio == 1 || (!stretch.isEmpty() && (ratio > 1) != (requireNonNull(ratios.get(stretch.getLast())) > 1))) {
+                stretch = new ArrayList<>();
+            }
+            if (ratio != 1) {
+                stretch.add(size);
+            }
+            longest = stretch.size() > longest.size() ? stretch : longest;
+        }
+        if (longest.isEmpty() || longest.size() < Math.min(NEIGHBOURS, times.size())) {
+            return Optional.empty();
+        }
+        double ratio = Sample.median(longest.stream().mapToDouble(size -> requireNonNull(ratios.get(size))).toArray());
+        return Optional.of("from " + Texts.size(longest.getFirst()) + " to " + Texts.size(longest.getLast()) + " the default is " + Texts.factor(Math.max(ratio, 1 / ratio)) + (ratio > 1 ? " slower" : " faster"));
     }
 
     /** Tonight over the earlier median, or 1 if that is no drift. */

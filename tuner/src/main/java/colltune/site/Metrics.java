@@ -1,4 +1,5 @@
 package colltune.site;
+import java.io.IOException;
 
 import colltune.store.Event;
 import java.nio.file.Path;
@@ -11,13 +12,14 @@ import java.util.function.BiConsumer;
 final class Metrics {
     private Metrics() {}
 
-    static String of(Path site, Release current, List<Event> history) {
-        String labels = "{site=\"" + site.toString().replaceAll("[\\\\\"]", "\\\\$0") + "\"} ";
+    static String of(Site site) throws IOException {
+ List<Event> history = site.history();
+        String labels = "{site=\"" + site.path().toString().replaceAll("[\\\\\"]", "\\\\$0") + "\"} ";
         Optional<Event> last = history.reversed().stream()
-                .filter(event -> event.kind() != Event.Kind.ROLLED_BACK)
+                .filter(event -> event.kind() == Event.Kind.FAILED || event.endsANight())
                 .findFirst();
         Optional<Event> tuned = history.reversed().stream()
-                .filter(event -> !event.run().isEmpty())
+                .filter(Event::endsANight)
                 .findFirst();
         StringBuilder text = new StringBuilder();
         BiConsumer<String, Object> gauge = (nameAndHelp, value) -> {
@@ -38,8 +40,11 @@ final class Metrics {
                         .findFirst()
                         .map(Metrics::seconds)
                         .orElse(0L));
-        gauge.accept("current_release The number of the current release.", Integer.parseInt(current.id()));
-        gauge.accept("current_rules The rules in the current release.", current.rules());
+        gauge.accept("current_release The number of the current release.", Integer.parseInt(site.currentId()));
+        gauge.accept("current_rules The rules in the current release.", site.currentIfWhole().map(Release::rules).orElse(0));
+        gauge.accept("current_in_effect Whether the last night showed that any user's job gets the release.", last.filter(event -> event.endsANight() && event.problems().isEmpty()).isPresent() ? 1 : 0);
+        gauge.accept("slow_hosts The hosts that the last night left out as slow.", tuned.map(event -> event.slowHosts().size()).orElse(0));
+        gauge.accept("damaged_history_files The files that the history goes without.", site.damaged().size());
         gauge.accept(
                 "speedup_ratio The default's time over that of the last night's rules.",
                 tuned.map(Event::speedup).orElse(1.0));

@@ -1,48 +1,41 @@
 package colltune.site;
-
-import colltune.model.Failure;
-import colltune.model.Journal;
-import colltune.model.Progress;
-import colltune.platform.Machine;
+import java.util.function.Consumer;
 import colltune.rules.Deployment;
-import colltune.rules.McaSet;
-import colltune.rules.RuleTable;
-import colltune.rules.Shell;
-import colltune.rules.SiteRules;
-import colltune.store.Disk;
 import colltune.store.Event;
-import colltune.store.RunFolder;
+import colltune.model.Failure;
+import java.io.IOException;
+import java.util.List;
+import colltune.platform.Machine;
+import java.util.Map;
+import colltune.rules.McaSet;
+import java.util.Optional;
+import java.nio.file.Path;
+import colltune.model.Progress;
 import colltune.tune.Schedule;
 import colltune.tune.Session;
-import colltune.tune.Sets;
 import colltune.tune.Settings;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.TreeMap;
-import java.util.function.Consumer;
+import colltune.rules.Shell;
 
 /**
- * One night: withdraw what is void or unsafe, tune, and promote only on a significant gain. Until the command has passed every
- * check that can refuse it, nothing changes but the record of a failure.
+ * Runs a night on the site for its kind of hardware, and sees to it that every ending reaches the history and the
+ * gauges. Until the command has passed every check that can refuse it, nothing changes but the record of a failure.
  */
 public final class Nightly {
-    /** The share of a budget that tuning may take; the contest gets the rest. */
-    private static final double TUNING = 0.65;
+    /**
+     * What the night did. {@code decision} is {@code promoted} or {@code kept}; withdrawals come on top of either.
+     *
+     * @param site the folder that serves the night's hardware
+     * @param run empty if nothing was tuned
+     */
+    public record Result(Event.Kind decision, String reason, String release, List<String> withdrawn, List<String> drift, List<String> slowHosts, List<String> problems, String site, String run, String deploy) {}
 
-    /** What the night did. {@code decision} is {@code promoted} or {@code kept}; withdrawals come on top of either. */
-    public record Result(
-            Event.Kind decision,
-            String reason,
-            String release,
-            List<String> withdrawn,
-            List<String> drift,
-            String run,
-            String deploy) {}
+    /**
+     * How a site is run.
+     *
+     * @param keep the recent runs to keep
+     * @param retuneAfter the nights after which rules are stale
+     */
+    public record Options(Path folder, String partition, int keep, int retuneAfter, long seed) {}
 
     /** Finds the installation and the hosts, leaving out the parameters of a release. */
     public interface Finder {
@@ -51,177 +44,127 @@ public final class Nightly {
 
     /** The part of a night that depends on the command line. */
     public interface Work {
-        Result on(Machine machine) throws IOException;
+        Result on(Machine machine, Nightly nightly) throws IOException;
     }
 
+    /** The hardware has turned out to be another site's. */
+    private static final class Elsewhere extends RuntimeException {
+        private static final long serialVersionUID = 1;
+    }
+
+    private final Options options;
     private final Site site;
     private final Consumer<String> warnings;
-    private final List<String> withdrawn = new ArrayList<>();
-    private Map<String, String> identity = Map.of();
-    private SiteRules siteRules = SiteRules.NONE;
+    private final int firstEvent;
+    private volatile Map<String, String> identity = Map.of();
+    private Kind kind;
     private boolean accepted;
 
-    public Nightly(Site site, Consumer<String> warnings) {
+    private Nightly(Options options, Site site, Kind kind, Consumer<String> warnings) throws IOException {
+        this.options = options;
         this.site = site;
+        this.kind = kind;
         this.warnings = warnings;
+        firstEvent = site.nextEvent();
     }
 
-    /** Finds the installation and does the work on it. However that ends, it enters the history and the metrics. */
-    public Result run(Finder finder, int keep, Work work) throws IOException {
-        try {
-            // The night may itself run under the current release, which must not pass for the cluster's own settings.
-            Machine machine = finder.without(
-                    Site.exists(site.path())
-                            ? Optional.of(site.releases().parameters(site.current()))
-                            : Optional.empty());
-            identity = machine.identity();
-            return work.on(machine);
-        } catch (Failure | IOException | UncheckedIOException e) {
-            recordFailure(e);
-            throw e;
-        } finally {
-            tidy(keep);
+    public static Result run(Options options, Consumer<String> warnings, Finder finder, Work work) throws IOException {
+        Kind kind = new Kind(options.partition(), "", "");
+        while (true) {
+            try (Site site = Site.lock(kind.siteIn(options.folder()))) {
+                Nightly nightly = new Nightly(options, site, kind, warnings);
+                try {
+                    return nightly.run(finder, work);
+                } catch (Elsewhere _) {
+                    kind = nightly.kind;
+                }
+            }
         }
     }
 
-    private void recordFailure(Exception failure) {
+    private Result run(Finder finder, Work work) throws IOException {
+        Thread stopped = new Thread(() -> recordFailure("the night was stopped by a signal, as at a time limit"));
+        Runtime.getRuntime().addShutdownHook(stopped);
+        try {
+            site.damaged().forEach(file -> warnings.accept("warning: " + file + " is damaged, and was passed over"));
+            // The night may itself run under the current release, which must not pass for the cluster's own settings.
+            Machine machine = finder.without(Site.exists(site.path()) ? Optional.of(site.releases().parameters(site.current())) : Optional.empty());
+            identity = machine.identity();
+            learn(new Kind("", "", Kind.span(machine.allocation().hosts())));
+            Result result = work.on(machine, this);
+            tidy();
+            return result;
+        } catch (Elsewhere e) {
+            throw e;
+        } catch (IOException | RuntimeException | Error e) {
+            recordFailure(e instanceof Failure ? String.valueOf(e.getMessage()) : e instanceof IOException file ? Failure.describe(file) : "internal error: " + e);
+            throw e;
+        } finally {
+            forget(stopped);
+        }
+    }
+
+    private static void forget(Thread hook) {
+        try {
+            Runtime.getRuntime().removeShutdownHook(hook);
+        } catch (IllegalStateException _) {
+            // It is running.
+        }
+    }
+
+    private void learn(Kind more) throws IOException {
+        kind = kind.completedBy(more);
+        if (Site.exists(site.path()) && !kind.goesWith(site.current().kind())) {
+            throw new Elsewhere();
+        }
+    }
+
+    private void recordFailure(String reason) {
         try {
             if (Site.exists(site.path())) {
-                var _ = site.record(
-                        Event.Kind.FAILED,
-                        String.valueOf(failure.getMessage()).lines().findFirst().orElse(""),
-                        site.current(),
-                        identity,
-                        Site.Night.NONE);
+                var _ = site.exclusively(() -> site.record(Event.Kind.FAILED, reason.lines().findFirst().orElse(""), site.currentId(), identity, Site.Night.NONE));
             }
         } catch (IOException e) {
             warnings.accept("warning: could not add the failure to the history: " + Failure.describe(e));
         }
+        tidy();
     }
 
     /** What is published stays published, even if this fails. */
-    private void tidy(int keep) {
+    private void tidy() {
         try {
             if (Site.exists(site.path())) {
+                var _ = site.exclusively(() -> {
+                    Overview.write(site);
+                    return site;
+                });
                 if (accepted) {
-                    site.runs().prune(keep, site.history());
+                    site.runs().prune(options.keep(), site.history());
                 }
-                Overview.write(site);
             }
         } catch (IOException e) {
             warnings.accept("warning: could not update the index, the metrics or the old runs: " + Failure.describe(e));
         }
     }
 
-    /** Checks the command against the cluster, then tunes and decides. */
-    public Result tune(Machine machine, Settings settings, long seed, Progress progress) throws IOException {
-        Session session = new Session(
-                machine,
-                settings,
-                site.staging(),
-                file -> file.toAbsolutePath().normalize().startsWith(site.path()),
-                seed,
-                progress.part(0, TUNING));
+    /** Checks the command against the cluster, then does the night's work. */
+    public Result tune(Machine machine, Settings settings, Progress progress) throws IOException {
+        Path root = options.folder().toAbsolutePath().normalize();
+        Session session = new Session(machine, settings, site.staging(), file -> file.toAbsolutePath().normalize().startsWith(root), options.seed(), progress.part(0.2, Night.TUNING));
         identity = session.installation();
-        siteRules = session.preflight().testbed().platform().site();
+        learn(new Kind("", session.origin().hardware().processor(), ""));
         // Refuses a hopeless budget.
-        var _ = new Schedule(session.preflight().testbed(), settings, TUNING);
+        var _ = new Schedule(session.preflight().testbed(), settings, Night.TUNING);
         accepted = true;
         try {
-            return night(machine, settings, session, seed, progress);
+            Night night = new Night(site, new Publisher(site, session, kind, firstEvent), machine, session, settings, options);
+            Event event = night.run(progress);
+            return new Result(event.kind() == Event.Kind.PROMOTED ? Event.Kind.PROMOTED : Event.Kind.KEPT, event.reason(), event.release(), night.withdrawn(), event.drift(),
+                event.slowHosts(), event.problems(), site.path().toString(), event.run().isEmpty() ? "" : site.runs().path().resolve(event.run()).toString(),
+                ". " + Shell.quote(root.resolve(Site.CURRENT).resolve(Deployment.SCRIPT).toString()));
         } catch (Failure e) {
             // The site may have changed by now, so the exit code must not say that the command was refused.
             throw e.exitCode() == Failure.USAGE ? Failure.machine(String.valueOf(e.getMessage())) : e;
         }
-    }
-
-    private Result night(Machine machine, Settings settings, Session session, long seed, Progress progress)
-            throws IOException {
-        if (!Site.exists(site.path())) {
-            Deployment none = noRules(machine);
-            site.point(site.releases()
-                    .add(
-                            new ReleaseSets(none, new TreeMap<>(Map.of(Sets.COMMUTATIVE, none))),
-                            machine.installation(),
-                            identity));
-        }
-        withdrawIfChanged(machine);
-        withdraw(machine, new Unsafe(machine.installation().version(), settings.assumed()));
-        Disk.closedToOthers(site.path())
-                .ifPresent(closed -> progress.note(
-                        "warning: other users cannot enter " + closed + ", so their jobs cannot read this site"));
-
-        Path run = site.runs().next();
-        Session.Outcome outcome;
-        try (RunFolder folder = RunFolder.open(run, false)) {
-            outcome = session.tune(folder, TUNING * settings.budget());
-        }
-        Journal journal = outcome.sets().fit().journal();
-        withdraw(
-                machine,
-                (_, collective, choice) -> journal.bars(collective, choice)
-                        ? Optional.of("tonight's run barred its algorithm, which hung, crashed or was wrong")
-                        : Optional.empty());
-        Map<String, Map<Long, Double>> baseline = Drift.baseline(outcome.sets().fit(), settings.grid());
-        List<Event> comparable = site.history().stream()
-                .filter(event -> event.installation().equals(identity))
-                .toList();
-        Site.Night night = new Site.Night(
-                Numbering.name(run), outcome.summary().speedup(), Drift.between(comparable, baseline), baseline);
-        Promotion.Decision decision = new Promotion(
-                        site, session.preflight().testbed(), settings, identity, site.staging(), seed)
-                .decide(outcome.sets(), run, progress.part(TUNING, 1));
-        withdrawn.addAll(decision.withdrawn());
-        Release release = decision.kind() == Event.Kind.KEPT ? site.current() : release(machine, decision.sets());
-        Event event = site.record(decision.kind(), decision.reason(), release, identity, night);
-        return new Result(
-                event.kind() == Event.Kind.PROMOTED ? Event.Kind.PROMOTED : Event.Kind.KEPT,
-                event.reason(),
-                event.release(),
-                withdrawn,
-                night.drift(),
-                run.toString(),
-                ". "
-                        + Shell.quote(site.path()
-                                .resolve(Site.CURRENT)
-                                .resolve(Deployment.SCRIPT)
-                                .toString()));
-    }
-
-    private void withdrawIfChanged(Machine machine) throws IOException {
-        ReleaseSets deployed = site.releases().sets(site.current());
-        List<String> changes = site.current().changesTo(identity);
-        if (!deployed.isEmpty() && !changes.isEmpty()) {
-            // Job scripts may name an opt-in set, so its folder stays.
-            publishWithdrawal(
-                    machine,
-                    deployed.map((_, _) -> noRules(machine)),
-                    List.of("all rules of every set, because the installation changed: " + String.join("; ", changes)));
-        }
-    }
-
-    private void withdraw(Machine machine, Merge.Objection objection) throws IOException {
-        Merge.Result rest = Merge.bar(site.releases().sets(site.current()), objection);
-        if (!rest.removed().isEmpty()) {
-            publishWithdrawal(machine, rest.sets(), rest.removed());
-        }
-    }
-
-    private void publishWithdrawal(Machine machine, ReleaseSets rest, List<String> reasons) throws IOException {
-        var _ = site.record(
-                Event.Kind.WITHDRAWN, String.join("; ", reasons), release(machine, rest), identity, Site.Night.NONE);
-        withdrawn.addAll(reasons);
-    }
-
-    private Release release(Machine machine, ReleaseSets sets) throws IOException {
-        return site.releases()
-                .add(
-                        sets.map((_, set) -> new Deployment(set.table(), set.target(), siteRules, set.transport())),
-                        machine.installation(),
-                        site.current().continuedOn(identity));
-    }
-
-    private Deployment noRules(Machine machine) {
-        return new Deployment(RuleTable.EMPTY, machine.installation().version(), siteRules, McaSet.EMPTY);
     }
 }

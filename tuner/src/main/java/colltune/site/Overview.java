@@ -12,8 +12,10 @@ public final class Overview {
     private Overview() {}
 
     static void write(Site site) throws IOException {
-        Disk.write(site.path().resolve(GAUGES), Metrics.of(site.path(), site.current(), site.history()));
-        Disk.write(site.path().resolve(INDEX), page(site));
+        Disk.write(site.path().resolve(GAUGES), Metrics.of(site));
+        if (site.currentIfWhole().isPresent()) {
+            Disk.write(site.path().resolve(INDEX), page(site));
+        }
     }
 
     public static String page(Site site) throws IOException {

@@ -1,256 +1,196 @@
 package colltune.site;
-
-import colltune.decide.Audit;
-import colltune.decide.Contest;
-import colltune.decide.Contest.Entrant;
-import colltune.decide.Experiment;
-import colltune.decide.PairedComparison;
-import colltune.execute.Executor;
-import colltune.execute.Proof;
-import colltune.execute.Testbed;
+import java.util.ArrayList;
+import java.util.function.BiPredicate;
+import colltune.algorithms.Collective;
+import java.util.stream.Collectors;
+import java.util.Comparator;
 import colltune.model.Conditions;
-import colltune.model.Journal;
-import colltune.model.Progress;
-import colltune.model.Series;
-import colltune.model.Shape;
-import colltune.model.StagingArea;
-import colltune.model.Texts;
+import colltune.decide.Contest;
 import colltune.rules.Deployment;
-import colltune.rules.McaSet;
-import colltune.stats.Verdict;
+import colltune.stats.Estimate;
 import colltune.store.Event;
-import colltune.tune.Sets;
-import colltune.tune.Settings;
+import colltune.execute.Executor;
+import colltune.decide.Experiment;
+import java.util.function.Function;
+import java.util.HashSet;
 import java.io.IOException;
-import java.nio.file.Path;
+import colltune.model.Journal;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Random;
+import colltune.decide.PairedComparison;
+import colltune.model.Phase;
+import colltune.model.Point;
+import colltune.model.Progress;
+import colltune.execute.Proof;
+import colltune.model.Series;
 import java.util.Set;
-import java.util.stream.Collectors;
+import colltune.tune.Sets;
+import colltune.tune.Settings;
 import java.util.stream.Stream;
+import colltune.model.Style;
+import colltune.execute.Testbed;
+import colltune.model.Texts;
+import colltune.stats.Thresholds;
+import java.util.TreeSet;
+import colltune.stats.Verdict;
 
-/** Decides what a site should publish after a night's run. It changes nothing itself. */
+/** Decides which of a night's rules replace the deployed ones: each set and each collective by itself. It changes nothing. */
 final class Promotion {
     /** So many rolled-back releases are remembered. */
     private static final int REJECTED = 3;
 
-    /** The sets to publish, unless the release is kept, and the deployed rules that lost. */
-    record Decision(Event.Kind kind, String reason, ReleaseSets sets, List<String> withdrawn) {}
+    /**
+     * The outcome.
+     *
+     * @param promoted the sets to publish, if any of tonight's rules are taken, and the rules that went for them
+     * @param unsettled the collectives that another night may settle
+     */
+    record Decision(Optional<Merge.Result> promoted, String reason, Set<Collective> unsettled) {}
+
+    private record Part(String folder, Collective collective) {}
 
     private final Site site;
     private final Testbed testbed;
     private final Settings settings;
     private final Map<String, String> identity;
-    private final StagingArea staging;
+    private final Sets sets;
+    private final ReleaseSets tonight;
+    private final Conditions conditions;
     private final Journal journal = new Journal();
-    private final Random random;
-    private Set<Series> earlier = Set.of();
-    private int realSizeUpTo;
+    private final Set<Collective> unsettled = new TreeSet<>();
+    private final List<String> reasons = new ArrayList<>();
     private boolean hurried;
 
-    Promotion(
-            Site site,
-            Testbed testbed,
-            Settings settings,
-            Map<String, String> identity,
-            StagingArea staging,
-            long seed) {
+    Promotion(Site site, Testbed testbed, Settings settings, Map<String, String> identity, Sets sets) {
         this.site = site;
         this.testbed = testbed;
         this.settings = settings;
         this.identity = identity;
-        this.staging = staging;
-        this.random = new Random(seed);
+        this.sets = sets;
+        tonight = new ReleaseSets(sets.top(), sets.optIn());
+        conditions = testbed.conditions(settings.grid(), sets.fit().profiles().stream().map(profile -> profile.series().shape()).distinct().sorted().toList())
+            .withRealSizeUpTo(sets.realSizeUpTo());
     }
 
-    Decision decide(Sets sets, Path run, Progress progress) throws IOException {
-        Release current = site.current();
-        realSizeUpTo = sets.realSizeUpTo();
-        earlier = Drift.measured(site.history().stream()
-                .filter(event -> event.kind() == Event.Kind.PROMOTED
-                        && event.installation().equals(identity))
-                .toList());
-        Entrant tonight = entrant("tonight", sets.top(), sets.top().parameters(run));
-        ReleaseSets released = site.releases().sets(current);
-        Entrant deployed = entrant(current, released);
-        // Predicted rules are audited too, at the counts that stand for them.
-        List<Shape> audited = sets.coverage().values().stream()
-                .flatMap(own -> Stream.concat(own.measured().stream(), own.checked().stream()))
-                .flatMap(ranks -> settings.layouts().of(ranks).stream())
-                .toList();
-        Audit audit = new Audit(
-                conditions(Stream.concat(settings.shapes().stream(), audited.stream())
-                        .distinct()
-                        .sorted()
-                        .toList()),
-                deployed.comparison(),
-                deployed.set(),
-                random);
-        run(audit, 0.5, progress.part(0, 0.4), "checking the deployed rules on");
-        List<Audit.Finding> losing =
-                audit.findings(journal).stream().filter(Audit.Finding::fails).toList();
-        List<Merge.Range> judged = judged(sets);
-        Merge.Result rest = without(released, losing);
-        List<String> withdrawn = Stream.concat(losing.stream().map(Audit.Finding::loss), rest.removed().stream())
-                .toList();
-        ReleaseSets standing = rest.sets();
-        Optional<Contest.Score> score = score(tonight, deployed, progress.part(0.4, 1));
-        String reason = reason(score, released.isEmpty() ? "the default" : "release " + current.id());
-        // Where the bare default wins because deployed rules lose, taking those out is all there is to do.
-        boolean onlyWithdraws = !losing.isEmpty()
-                && sets.top().table().isEmpty()
-                && sets.top().transport().equals(standing.top().transport());
-        if (!onlyWithdraws && score.filter(Promotion::wins).isPresent()) {
-            Optional<String> rejected = rejected(tonight, progress.part(1, 1));
-            if (rejected.isEmpty()) {
-                return promote(sets, standing, judged, reason, withdrawn);
+    /** {@code earlier} are the series that were measured for the deployed rules. */
+    Decision decide(ReleaseSets deployed, Set<Series> earlier, double deadline, Progress progress) throws IOException {
+        String against = deployed.isEmpty() ? "the default" : "release " + site.currentId();
+        Map<String, ReleaseSets> rejected = rejected();
+        BiPredicate<String, Collective> taken;
+        boolean any;
+        if (deployed.top().transport().equals(sets.top().transport())) {
+            Set<Part> better = betterParts(deployed, against, rejected, deadline, progress);
+            taken = (folder, collective) -> better.contains(new Part(folder, collective));
+            any = !better.isEmpty();
+        } else {
+            taken = (_, _) -> true;
+            any = transportWins(deployed.top(), against, rejected, deadline, progress);
+        }
+        String reason = (reasons.isEmpty() ? "tonight's rules showed no difference from " + against : String.join("; ", reasons))
+            + (hurried ? "; the time ran out before all rules were judged, so give the night a larger --budget" : "");
+        return new Decision(any ? Optional.of(merge(deployed, earlier, taken)) : Optional.empty(), reason, unsettled);
+    }
+
+    private Contest.Match match(String folder, ReleaseSets other) {
+        return new Contest.Match(tonight.get(folder).table(), other.get(folder).table(),
+            conditions.shapes().stream().filter(shape -> folder.equals(ReleaseSets.TOP) || Sets.serves(folder, shape) || sets.steps().contains(shape)).toList());
+    }
+
+    private Set<Part> betterParts(ReleaseSets deployed, String against, Map<String, ReleaseSets> rejected, double deadline, Progress progress) {
+        Set<Contest.Match> matches = new LinkedHashSet<>();
+        tonight.all().keySet().forEach(folder -> Stream.concat(Stream.of(deployed), rejected.values().stream()).forEach(other -> matches.add(match(folder, other))));
+        List<Phase> phases = Phase.of(settings.collectives(), conditions.shapes(), conditions.han());
+        List<Contest> contests = new ArrayList<>();
+        for (Phase phase : phases) {
+            Contest contest = new Contest(conditions, phase, site.staging().stage(phase.below(sets.top())), matches);
+            double now = testbed.runner().now();
+            run(testbed.with(sets.top().transport()), contest, now + (deadline - now) / (phases.size() - contests.size()), progress);
+            contests.add(contest);
+        }
+        Set<Part> better = new HashSet<>();
+        for (Collective collective : settings.collectives()) {
+            Map<String, List<String>> said = new LinkedHashMap<>();
+            for (String folder : tonight.all().keySet()) {
+                Function<ReleaseSets, Optional<Contest.Score>> deciding = other -> contests.stream().flatMap(contest -> contest.scores(journal, match(folder, other)).stream())
+                    .filter(score -> score.series().collective() == collective && score.outcome() != Contest.Outcome.ALIKE)
+                    .min(Comparator.comparing((Contest.Score score) -> score.outcome() != Contest.Outcome.WORSE)
+                        .thenComparing(score -> score.outcome() != Contest.Outcome.BETTER).thenComparingDouble(score -> score.gain().value()));
+                deciding.apply(deployed).ifPresent(score -> {
+                    // A rolled-back release speaks only for what it changed.
+                    Optional<String> again = rejected.entrySet().stream()
+                        .filter(release -> !release.getValue().get(folder).table().only(Set.of(collective)).equals(deployed.get(folder).table().only(Set.of(collective)))
+                            && deciding.apply(release.getValue()).filter(other -> other.outcome() == Contest.Outcome.BETTER).isEmpty())
+                        .map(Map.Entry::getKey).findFirst();
+                    if (score.outcome() != Contest.Outcome.BETTER) {
+                        unsettled.add(collective);
+                    } else if (again.isEmpty()) {
+                        better.add(new Part(folder, collective));
+                    }
+                    said.computeIfAbsent(again.map(id -> "no better than release " + id + ", which was rolled back").orElseGet(() -> describe(score, against)), _ -> new ArrayList<>())
+                        .add(Removals.name(folder));
+                });
             }
-            reason = "tonight's rules are no better than release " + rejected.get() + ", which was rolled back";
+            said.forEach((text, folders) -> reasons.add("tonight's " + collective + " rules in " + Texts.list(folders) + " are " + text));
         }
-        reason += hurried ? "; the time ran out before all rules were judged, so give the night more" : "";
-        return losing.isEmpty()
-                ? new Decision(Event.Kind.KEPT, reason, standing, withdrawn)
-                : new Decision(
-                        Event.Kind.WITHDRAWN, String.join("; ", withdrawn) + ". Also, " + reason, standing, withdrawn);
+        return better;
     }
 
-    private Conditions conditions() {
-        return conditions(settings.shapes());
+    private static String describe(Contest.Score score, String against) {
+        Estimate gain = score.gain();
+        return Texts.factor(gain.speedup(), gain.speedupLow(), gain.speedupHigh()) + " as fast as " + against + " where they differ on " + score.series().shape()
+            + (score.outcome() == Contest.Outcome.OPEN ? ", which the launches left in doubt: keep other work off the hosts and their network" : "");
     }
 
-    private Conditions conditions(List<Shape> shapes) {
-        return testbed.conditions(settings.grid(), shapes).withRealSizeUpTo(realSizeUpTo);
-    }
-
-    /** Runs an experiment in a share of the night's time that is left. */
-    private void run(Experiment experiment, double share, Progress progress, String activity) {
-        double now = testbed.runner().now();
-        hurried |= !new Executor(testbed, journal)
-                .run(experiment, now + share * (0.97 * settings.budget() - now), progress, activity);
-    }
-
-    private Optional<Contest.Score> score(Entrant tonight, Entrant other, Progress progress) {
-        Contest contest = new Contest(conditions(), settings.collectives(), tonight, other, random);
-        run(contest, 1, progress, "comparing with the release on");
-        return contest.score(journal);
-    }
-
-    private static boolean wins(Contest.Score score) {
-        return score.wins() && score.losesIn().isEmpty();
-    }
-
-    private static String reason(Optional<Contest.Score> score, String against) {
-        if (score.isEmpty()) {
-            return "tonight's rules showed no difference from " + against;
+    /** A transport serves all collectives and cannot be forced, so the two whole sets take turns. */
+    private boolean transportWins(Deployment deployed, String against, Map<String, ReleaseSets> rejected, double deadline, Progress progress) {
+        Optional<String> again = rejected.entrySet().stream().filter(release -> release.getValue().top().transport().equals(sets.top().transport())).map(Map.Entry::getKey).findFirst();
+        if (again.isPresent()) {
+            reasons.add("tonight's set has the transport of release " + again.get() + ", which was rolled back");
+            return false;
         }
-        Contest.Score found = score.get();
-        return found.losesIn()
-                .map(series -> "tonight's rules are slower than " + against + " for " + series)
-                .orElse("tonight's rules are "
-                        + Texts.factor(
-                                found.gain().speedup(),
-                                found.gain().speedupLow(),
-                                found.gain().speedupHigh()) + " as fast as " + against + " for " + found.best()
-                        + (found.wins() ? "" : ", which is no significant gain"));
+        PairedComparison comparison = new PairedComparison("transport", conditions, testbed.base(), site.staging().stage(sets.top())).against(site.staging().stage(deployed));
+        List<Point> points = settings.collectives().stream().flatMap(collective -> settings.shapes().stream().flatMap(shape ->
+            settings.grid().sizes(collective).stream().map(size -> Point.of(new Series(collective, shape), Style.PLAIN, size)))).toList();
+        run(testbed, comparison.deciding(points, List.of()), deadline, progress);
+        Estimate gain = comparison.mean(journal, points);
+        Optional<Point> loss = points.stream().filter(point -> Set.of(Verdict.LOSES, Verdict.BROKEN).contains(comparison.judge(journal, point))).findFirst();
+        reasons.add("with its other transport settings, tonight's set is " + Texts.factor(gain.speedup(), gain.speedupLow(), gain.speedupHigh()) + " as fast as " + against
+            + loss.map(point -> ", and loses at " + point).orElse(""));
+        return loss.isEmpty() && Verdict.of(gain) == Verdict.WINS && gain.value() < -Thresholds.WORTH_A_CHANGE;
     }
 
-    /** What the run measured, which a short budget makes less than it was asked to. */
-    private static List<Merge.Range> judged(Sets sets) {
-        return sets.fit().profiles().stream()
-                .filter(profile -> !profile.sizes().isEmpty())
-                .map(profile -> new Merge.Range(
-                        profile.series(),
-                        profile.sizes().getFirst(),
-                        profile.sizes().getLast() + 1))
-                .toList();
+    private void run(Testbed under, Experiment experiment, double deadline, Progress progress) {
+        hurried |= !new Executor(under, journal).run(experiment, deadline, progress, "comparing with the release on");
     }
 
-    private Decision promote(
-            Sets sets, ReleaseSets standing, List<Merge.Range> judged, String reason, List<String> withdrawn) {
-        Merge.Result merged = Merge.promote(
-                standing,
-                new ReleaseSets(sets.top(), sets.optIn()),
-                judged,
-                earlier,
-                sets.coverage().entrySet().stream()
-                        .collect(Collectors.toMap(
-                                Map.Entry::getKey, own -> own.getValue().predicted())));
+    private Merge.Result merge(ReleaseSets deployed, Set<Series> earlier, BiPredicate<String, Collective> taken) {
+        // What the run measured, which a short budget makes less than it was asked to.
+        List<Merge.Range> judged = sets.fit().profiles().stream().filter(profile -> !profile.sizes().isEmpty() && testbed.runner().fits(profile.series().shape()))
+            .map(profile -> new Merge.Range(profile.series(), profile.sizes().getFirst(), profile.sizes().getLast() + 1)).toList();
+        Merge.Result merged = Merge.promote(deployed, tonight, judged, earlier,
+            sets.coverage().entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, own -> own.getValue().predicted())), taken);
         Deployment top = merged.sets().top();
-        if (!top.equals(sets.top())) {
-            var _ = new Proof(testbed, settings.grid(), staging)
-                    .prove(List.of(new Proof.Subject(
-                            top,
-                            staging.stage(top),
-                            settings.shapes(),
-                            settings.collectives().stream()
-                                    .filter(each -> top.site().keepsOrder(each, top.target()))
-                                    .toList())));
+        if (!top.equals(sets.top()) && !top.equals(deployed.top())) {
+            var _ = new Proof(testbed.with(top.transport()), settings.grid(), site.staging()).prove(List.of(new Proof.Subject(top, site.staging().stage(top), settings.shapes(),
+                settings.collectives().stream().filter(each -> top.site().keepsOrder(each, top.target())).toList())));
         }
-        List<String> gone =
-                Stream.concat(withdrawn.stream(), merged.removed().stream()).toList();
-        return new Decision(
-                Event.Kind.PROMOTED,
-                reason + (gone.isEmpty() ? "" : ". Withdrawn: " + String.join("; ", gone)),
-                merged.sets(),
-                gone);
+        return new Merge.Result(merged.sets().alsoFor(deployed.audiences()).alsoFor(sets.audiences()), merged.removed());
     }
 
-    /** A slow rule goes from the sizes around its losses. An algorithm that broke goes everywhere. */
-    private Merge.Result without(ReleaseSets released, List<Audit.Finding> losing) {
-        Merge.Result sound = Merge.bar(
-                released,
-                (_, collective, choice) -> losing.stream()
-                        .filter(audit -> audit.verdict() == Verdict.BROKEN
-                                && audit.claim().series().collective() == collective
-                                && audit.claim().rule().value().algorithm() == choice.algorithm())
-                        .findFirst()
-                        .map(_ -> "its algorithm broke"));
-        List<Merge.Loss> losses = losing.stream()
-                .flatMap(audit -> audit.losing().stream()
-                        .map(range -> new Merge.Loss(
-                                new Merge.Range(
-                                        audit.claim().series(),
-                                        Math.max(range.from(), settings.grid().min()),
-                                        Math.min(range.to(), settings.grid().max() + 1)),
-                                range.value())))
-                .toList();
-        Merge.Result rest = Merge.withdraw(sound.sets(), losses, earlier);
-        return new Merge.Result(
-                rest.sets(),
-                Stream.concat(sound.removed().stream(), rest.removed().stream()).toList());
-    }
-
-    /** A release that was rolled back since the last promotion, and that tonight's rules do not beat. They count as the same. */
-    private Optional<String> rejected(Entrant tonight, Progress progress) throws IOException {
-        List<String> ids = site.history().reversed().stream()
-                .takeWhile(event -> event.kind() != Event.Kind.PROMOTED)
-                .filter(event -> event.kind() == Event.Kind.ROLLED_BACK)
-                .map(Event::previous)
-                .distinct()
-                .limit(REJECTED)
-                .toList();
-        for (String id : ids) {
+    /** The releases that were rolled back since the last promotion. Rules that do not beat them count as the same. */
+    private Map<String, ReleaseSets> rejected() throws IOException {
+        Map<String, ReleaseSets> rejected = new LinkedHashMap<>();
+        for (String id : site.history().reversed().stream().takeWhile(event -> event.kind() != Event.Kind.PROMOTED)
+                .filter(event -> event.kind() == Event.Kind.ROLLED_BACK).map(Event::previous).distinct().limit(REJECTED).toList()) {
             Release release = site.releases().get(id);
-            ReleaseSets sets = site.releases().sets(release);
-            if (!sets.isEmpty()
-                    && !id.equals(site.current().id())
-                    && release.changesTo(identity).isEmpty()
-                    && score(tonight, entrant(release, sets), progress)
-                            .filter(Promotion::wins)
-                            .isEmpty()) {
-                return Optional.of(id);
+            ReleaseSets own = site.releases().sets(release);
+            if (!own.isEmpty() && !id.equals(site.currentId()) && release.changesTo(identity).isEmpty()) {
+                rejected.put(id, own);
             }
         }
-        return Optional.empty();
-    }
-
-    private Entrant entrant(Release release, ReleaseSets sets) throws IOException {
-        return entrant("release-" + release.id(), sets.top(), site.releases().parameters(release));
-    }
-
-    private Entrant entrant(String name, Deployment set, McaSet loading) {
-        return new Entrant(set, new PairedComparison(name, conditions(), testbed.base(), loading));
+        return rejected;
     }
 }

@@ -1,4 +1,10 @@
 package colltune.site;
+import colltune.rules.Audience;
+import java.util.Comparator;
+import java.util.Map;
+import java.util.Optional;
+import colltune.tune.Sets;
+import java.util.stream.Stream;
 
 import colltune.rules.Deployment;
 import java.util.Collections;
@@ -10,13 +16,34 @@ import java.util.function.BiFunction;
  * All sets of a release.
  *
  * @param optIn by subfolder
+ * @param audiences the jobs that each set is for, by subfolder
  */
-record ReleaseSets(Deployment top, SortedMap<String, Deployment> optIn) {
-    /** The top-level set's folder, relative to the release's. */
+record ReleaseSets(Deployment top, SortedMap<String, Deployment> optIn, Map<String, Audience> audiences) { /** The top-level set's folder, relative to the release's. */
     static final String TOP = "";
 
     ReleaseSets {
         optIn = Collections.unmodifiableSortedMap(new TreeMap<>(optIn));
+    }
+
+    ReleaseSets(Deployment top, SortedMap<String, Deployment> optIn) {
+        this(top, optIn, Map.of());
+    }
+
+    Audience audience(String folder) {
+        return audiences.getOrDefault(folder, Audience.NOBODY);
+    }
+
+    /** The set that the scripts give a job, if one fits: the narrowest layout's, or else the top-level one. */
+    Optional<String> folderFor(int hosts, int perHost) {
+        return Stream.concat(optIn.keySet().stream().filter(folder -> !folder.equals(Sets.COMMUTATIVE)).sorted(Comparator.comparing(String::length).thenComparing(Comparator.naturalOrder())), Stream.of(TOP))
+            .filter(folder -> audience(folder).fits(hosts, perHost)).findFirst();
+    }
+
+    /** Also for the jobs that other sets were measured for. */
+    ReleaseSets alsoFor(Map<String, Audience> others) {
+        Map<String, Audience> both = new TreeMap<>(audiences);
+        others.forEach((folder, audience) -> both.merge(folder, audience, Audience::and));
+        return new ReleaseSets(top, optIn, both);
     }
 
     /** By folder, the top-level set first. */
@@ -35,7 +62,7 @@ record ReleaseSets(Deployment top, SortedMap<String, Deployment> optIn) {
         Deployment first = change.apply(TOP, top);
         SortedMap<String, Deployment> changed = new TreeMap<>(optIn);
         changed.replaceAll(change);
-        return new ReleaseSets(first, changed);
+        return new ReleaseSets(first, changed, audiences);
     }
 
     /** Whether no set changes anything for a job. */

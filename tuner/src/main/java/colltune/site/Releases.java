@@ -1,4 +1,8 @@
 package colltune.site;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import colltune.rules.Offers;
+import java.nio.charset.StandardCharsets;
 
 import colltune.algorithms.Version;
 import colltune.launch.Installation;
@@ -51,7 +55,7 @@ record Releases(Path path) {
                 optIn.put(Numbering.name(subfolder), set(release, subfolder));
             }
         }
-        return new ReleaseSets(set(release, folder), optIn);
+        return new ReleaseSets(set(release, folder), optIn, release.audiences());
     }
 
     private static Deployment set(Release release, Path folder) throws IOException {
@@ -80,37 +84,41 @@ record Releases(Path path) {
                         McaFile.read(folder.resolve(Deployment.PARAMETERS)));
     }
 
+    /** The releases' names, oldest first. */
+    List<String> ids() throws IOException {
+        return Numbering.entries(path).stream().map(Numbering::name).toList();
+    }
+
+    private Map<String, String> files(String id, ReleaseSets sets, Publisher.Place place) {
+        SortedMap<String, Offers.Offer> offers = new TreeMap<>();
+        sets.all().forEach((folder, set) -> offers.put(folder, new Offers.Offer(new Deployment(set.table(), set.target(), place.siteRules(), set.transport()), sets.audience(folder))));
+        Map<String, String> files = new LinkedHashMap<>(new Offers(place.origin(), offers).files(path.resolve(id), Optional.of(path.resolveSibling(Kind.FOLDER))));
+        sets.all().forEach((folder, set) -> files.put(Path.of(folder, StoredRules.FILE).toString(), Json.compact(StoredRules.of(set.table())) + "\n"));
+        return files;
+    }
+
+    /** Whether a release's files are what they would be if these sets were written to its folder today. */
+    boolean isUpToDate(Release release, ReleaseSets sets, Publisher.Place place) throws IOException {
+        for (Map.Entry<String, String> file : files(release.id(), sets, place).entrySet()) {
+            Path stored = path.resolve(release.id()).resolve(file.getKey());
+            if (!Files.isRegularFile(stored) || !Arrays.equals(Files.readAllBytes(stored), file.getValue().getBytes(StandardCharsets.UTF_8))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
     /** Writes a release that nothing names yet. */
-    Release add(ReleaseSets sets, Installation installation, Map<String, String> identity) throws IOException {
+    Release add(ReleaseSets sets, Publisher.Place place, Map<String, String> identity) throws IOException {
         String id = Numbering.format(Numbering.next(path));
         Path folder = path.resolve(id);
         Path draft = Disk.draft(folder);
         Disk.delete(draft);
-        Optional<McaSet.Guard> guard = Optional.of(new McaSet.Guard(
-                installation.release(), installation.bin().resolve("ompi_info").toString()));
-        for (Map.Entry<String, Deployment> set : sets.all().entrySet()) {
-            McaSet parameters = set.getValue().environment(folder.resolve(set.getKey()));
-            Map<String, String> files = set.getValue().files(folder.resolve(set.getKey()));
-            files.putAll(Map.of(
-                    Deployment.SCRIPT,
-                    parameters.shellScript(guard),
-                    "colltune.lua",
-                    parameters.lmodModule(guard),
-                    "colltune.tcl",
-                    parameters.tclModule(guard)));
-            files.put(
-                    StoredRules.FILE, Json.compact(StoredRules.of(set.getValue().table())) + "\n");
-            Disk.write(draft.resolve(set.getKey()), files);
-        }
+        Disk.write(draft, files(id, sets, place));
         Deployment top = sets.top();
-        Release release = new Release(
-                Json.FORMAT,
-                id,
-                RunInfo.now(),
-                installation.release(),
-                identity,
-                top.table().ruleCount(),
-                top.transport().values());
+        Kind kind = place.kind();
+        Release release = new Release(Json.FORMAT, id, RunInfo.now(), place.origin().release(), identity, top.table().ruleCount(), top.transport().values(),
+            kind.partition(), kind.processor(), kind.span(), place.origin().scheduled(), sets.audiences());
         Disk.write(draft.resolve(Release.FILE), Json.pretty(release));
         Disk.replace(draft, folder);
         return release;

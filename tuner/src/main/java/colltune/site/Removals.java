@@ -34,12 +34,14 @@ final class Removals {
                 String rule =
                         collective + " " + Catalog.describe(collective, choice) + " on " + Texts.list(ranks) + " ranks";
                 sets.computeIfAbsent(new Removal(rule, reason), _ -> new ArrayList<>())
-                        .add(folder.equals(ReleaseSets.TOP) ? "the top-level set" : folder + "/");
+                        .add(name(folder));
             }
         });
     }
 
-    private static String span(Steps.Step<?> ranks) {
+    static String name(String folder) { return folder.equals(ReleaseSets.TOP) ? "the top-level set" : folder + "/"; }
+
+ private static String span(Steps.Step<?> ranks) {
         return ranks.from() + (ranks.to() == ranks.from() + 1 ? "" : " to " + (ranks.to() - 1));
     }
 

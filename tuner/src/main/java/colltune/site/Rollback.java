@@ -1,4 +1,8 @@
 package colltune.site;
+import java.nio.file.Files;
+import colltune.algorithms.Mca;
+import java.util.Optional;
+import java.nio.file.Path;
 
 import colltune.model.Failure;
 import colltune.store.Event;
@@ -18,24 +22,29 @@ public final class Rollback {
      * have been a mistake, so what speaks against a release is only a warning.
      */
     public static Event run(Site site, String wanted, Consumer<String> warnings) throws IOException {
-        Release current = site.current();
+        site.damaged().forEach(file -> warnings.accept("warning: " + file + " is damaged, and was passed over"));
+        return site.exclusively(() -> change(site, wanted, warnings));
+    }
+
+    /** The release that the current rules replaced. Where the history has lost that, it is the one before. */
+    private static String before(Site site, String current) throws IOException {
+        Optional<Event> made = site.history().reversed().stream()
+            .filter(event -> event.changedRelease() && event.kind() != Event.Kind.ROLLED_BACK && event.release().equals(current)).findFirst();
+        if (made.isPresent()) {
+            return made.get().kind() == Event.Kind.REPUBLISHED ? before(site, made.get().previous()) : made.get().previous();
+        }
+        return site.releases().ids().reversed().stream().filter(id -> id.compareTo(current) < 0).findFirst()
+            .orElseThrow(() -> Failure.usage("there is nothing to roll back: release " + current + " is the first"));
+    }
+
+    private static Event change(Site site, String wanted, Consumer<String> warnings) throws IOException {
+        String current = site.currentId();
         List<Event> history = site.history();
-        String id = wanted.isEmpty()
-                ? history.reversed().stream()
-                        .filter(event -> event.changedRelease()
-                                && event.kind() != Event.Kind.ROLLED_BACK
-                                && event.release().equals(current.id()))
-                        .findFirst()
-                        .map(Event::previous)
-                        .orElseThrow(() -> Failure.usage(
-                                "there is nothing to roll back: release " + current.id() + " is the first"))
-                : history.stream()
-                        .flatMap(event -> Stream.of(event.previous(), event.release()))
-                        .filter(known -> known.matches("0*" + Pattern.quote(wanted)))
-                        .findFirst()
-                        .orElseThrow(() -> Failure.usage(
-                                "no release " + wanted + " was published; 'colltune history' lists them"));
-        if (id.equals(current.id())) {
+        Stream<String> published = site.damaged().isEmpty() ? history.stream().flatMap(event -> Stream.of(event.previous(), event.release())) : site.releases().ids().stream();
+        String id = wanted.isEmpty() ? before(site, current)
+            : published.filter(known -> known.matches("0*" + Pattern.quote(wanted))).findFirst()
+                .orElseThrow(() -> Failure.usage("no release " + wanted + " was published; 'colltune history' lists them"));
+        if (id.equals(current)) {
             throw Failure.usage("release " + id + " is already current");
         }
         Release target = site.releases().get(id);
@@ -45,7 +54,7 @@ public final class Rollback {
                 .filter(event -> event.kind() != Event.Kind.FAILED && event.kind() != Event.Kind.ROLLED_BACK)
                 .findFirst()
                 .map(Event::installation)
-                .orElse(current.installation());
+                .orElse(target.installation());
         List<String> changes = target.changesTo(installation);
         if (!sets.isEmpty() && !changes.isEmpty()) {
             warnings.accept("warning: release " + id + " was made for another installation than the last night's: "
@@ -55,8 +64,12 @@ public final class Rollback {
                 .removed()
                 .forEach(rule -> warnings.accept(
                         "warning: release " + id + " holds an unsafe rule, which the next night withdraws: " + rule));
+        Path named = Path.of(site.releases().parameters(target).get(Mca.RULES_FILE));
+        if (!sets.isEmpty() && !(Files.exists(named) && named.toRealPath().startsWith(site.path().toRealPath()))) {
+            warnings.accept("warning: release " + id + " names " + named + ", which is not in this site. The next night writes it anew");
+        }
         Event event = site.record(
-                Event.Kind.ROLLED_BACK, "by " + System.getProperty("user.name"), target, installation, Site.Night.NONE);
+                Event.Kind.ROLLED_BACK, "by " + System.getProperty("user.name"), id, installation, Site.Night.NONE);
         Overview.write(site);
         return event;
     }

@@ -1,4 +1,9 @@
 package colltune.site;
+import colltune.rules.Audience;
+import java.util.Collection;
+import java.util.Map;
+import colltune.tune.Sets;
+import java.util.TreeMap;
 
 import colltune.algorithms.Assumption;
 import colltune.store.Event;
@@ -38,6 +43,20 @@ record Runs(Path path) {
             }
         }
         return Set.of();
+    }
+
+    /** The jobs that the promoted runs measured, for a release of format 1, which does not say. */
+    Map<String, Audience> audiences(List<Event> history, Collection<String> optIn) throws IOException {
+        Map<String, Audience> audiences = new TreeMap<>();
+        for (Event event : history) {
+            Path file = path.resolve(event.run()).resolve(RunFolder.INFO);
+            if (event.kind() == Event.Kind.PROMOTED && Files.exists(file)) {
+                RunInfo info = Json.read(file, RunInfo.class);
+                Sets.audiences(optIn, info.shapes(), shape -> shape.ppn() > 0 ? Math.min(shape.ppn(), shape.ranks()) : Math.ceilDiv(shape.ranks(), info.hosts().size()))
+                    .forEach((folder, audience) -> audiences.merge(folder, audience, Audience::and));
+            }
+        }
+        return audiences.isEmpty() ? Map.of(ReleaseSets.TOP, Audience.EVERYBODY, Sets.COMMUTATIVE, Audience.EVERYBODY) : audiences;
     }
 
     /** Keeps the newest runs, and those whose rules were published. */

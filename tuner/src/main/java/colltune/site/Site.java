@@ -1,4 +1,8 @@
 package colltune.site;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.nio.channels.FileChannel;
+import java.util.SortedMap;
+import java.nio.file.StandardOpenOption;
 
 import static java.util.Objects.requireNonNull;
 
@@ -33,8 +37,15 @@ public final class Site implements Closeable {
     private static final String RUNS = "runs";
     private static final String PENDING = "pending.json";
 
+    /** Held for the moment of a change. The folder's own lock is a night's, and lasts as long. */
+    private static final String CHANGING = ".colltune-changing";
+
+    /** A file lock keeps out other processes only. */
+    private static final Object THREADS = new Object();
+
     private final Path path;
     private final @Nullable FolderLock lock;
+ private final SortedMap<Path, Optional<Event>> stored = new ConcurrentSkipListMap<>();
 
     private Site(Path path, @Nullable FolderLock lock) {
         this.path = path;
@@ -45,7 +56,7 @@ public final class Site implements Closeable {
         return Files.isSymbolicLink(folder.resolve(CURRENT)) && Files.isDirectory(folder.resolve(RELEASES));
     }
 
-    /** Opens a site for reading, which needs no lock. */
+    /** Opens a site without keeping a night out. */
     public static Site read(Path folder) {
         if (!exists(folder)) {
             throw Failure.usage(
@@ -54,7 +65,7 @@ public final class Site implements Closeable {
         return new Site(folder.toAbsolutePath().normalize(), null);
     }
 
-    /** Opens a site for a change, and finishes or undoes what a crash left half done. */
+    /** Opens a site for a night, and finishes or undoes what a crash left half done. */
     public static Site lock(Path folder) throws IOException {
         Path path = folder.toAbsolutePath().normalize();
         var _ = McaSet.loading(path); // Refuses a name that a parameter file cannot hold.
@@ -65,8 +76,7 @@ public final class Site implements Closeable {
                         .orElseThrow(() -> Failure.machine(
                                 "another colltune is already running on " + path + "; leaving it to that one")));
         try {
-            site.recover();
-            return site;
+            return exists(path) ? site.exclusively(() -> site) : site;
         } catch (IOException | RuntimeException e) {
             site.close();
             throw e;
@@ -83,7 +93,7 @@ public final class Site implements Closeable {
                         case CURRENT -> !ours || !Files.isSymbolicLink(entry);
                         // A crash may have left it with no release, or with the draft of one.
                         case RELEASES -> !ours && !Disk.list(entry).isEmpty();
-                        case HISTORY, RUNS, PENDING, Overview.INDEX, Overview.GAUGES -> !ours;
+                        case HISTORY, RUNS, Kind.FOLDER, PENDING, Overview.INDEX, Overview.GAUGES -> !ours;
                         default -> false;
                     };
             if (foreign) {
@@ -93,12 +103,24 @@ public final class Site implements Closeable {
         }
     }
 
-    private void recover() throws IOException {
-        if (exists(path)) {
+    interface Change<T> {
+        T make() throws IOException;
+    }
+
+    /** Waits for any other change to end, finishes one that a crash cut short, and makes this one. */
+    <T> T exclusively(Change<T> change) throws IOException {
+        synchronized (THREADS) {
             // Reading everything first refuses a newer format before anything is touched.
-            var _ = current();
+            var _ = currentIfWhole();
             var _ = history();
+            try (FileChannel file = FileChannel.open(path.resolve(CHANGING), StandardOpenOption.CREATE, StandardOpenOption.WRITE); var _ = file.lock()) {
+                recover();
+                return change.make();
+            }
         }
+    }
+
+    private void recover() throws IOException {
         Optional<Event> pending = pending();
         if (pending.isPresent()) {
             file(pending.get());
@@ -109,9 +131,8 @@ public final class Site implements Closeable {
     /** The event of a switch that happened, but has not reached the history. */
     private Optional<Event> pending() throws IOException {
         try {
-            Event event = Json.read(path.resolve(PENDING), Event.class);
-            return exists(path) && event.release().equals(currentId()) ? Optional.of(event) : Optional.empty();
-        } catch (NoSuchFileException _) {
+            String id = currentId();
+ return event(path.resolve(PENDING)).filter(event -> event.release().equals(id)); } catch (NoSuchFileException _) {
             return Optional.empty();
         }
     }
@@ -133,7 +154,7 @@ public final class Site implements Closeable {
         return new Runs(path.resolve(RUNS));
     }
 
-    private String currentId() throws IOException {
+    String currentId() throws IOException {
         return String.valueOf(Files.readSymbolicLink(path.resolve(CURRENT)).getFileName());
     }
 
@@ -141,41 +162,60 @@ public final class Site implements Closeable {
         return releases().get(currentId());
     }
 
-    /** Oldest first. */
-    public List<Event> history() throws IOException {
-        Optional<Event> pending = pending();
-        Map<Integer, Event> events = new TreeMap<>();
+    Optional<Release> currentIfWhole() throws IOException {
+        Path file = path.resolve(RELEASES).resolve(currentId()).resolve(Release.FILE);
+        return Files.exists(file) ? Json.readIfWhole(file, Release.class) : Optional.empty();
+    }
+
+    private static Optional<Event> event(Path file) throws IOException {
+        return Json.readIfWhole(file, Event.class).filter(event -> event.time().matches("\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\dZ"));
+    }
+
+    /** The history's files never change, so each is read once. */
+    private SortedMap<Path, Optional<Event>> stored() throws IOException {
         for (Path file : Numbering.entries(path.resolve(HISTORY))) {
-            if (file.toString().endsWith(".json")) {
-                Event event = Json.read(file, Event.class);
-                events.put(event.number(), event);
+            if (file.toString().endsWith(".json") && !stored.containsKey(file)) {
+                stored.put(file, event(file));
             }
         }
+        return stored;
+    }
+
+    /** The files that the history goes without. */
+    public List<Path> damaged() throws IOException {
+        return stored().entrySet().stream().filter(entry -> entry.getValue().isEmpty()).map(Map.Entry::getKey).toList();
+    }
+
+    int nextEvent() throws IOException {
+        return Numbering.next(path.resolve(HISTORY));
+    }
+
+    /** Oldest first. */
+    public List<Event> history() throws IOException {
+        Optional<Event> pending = exists(path) ? pending() : Optional.empty();
+        Map<Integer, Event> events = new TreeMap<>();
+        stored().values().forEach(read -> read.ifPresent(event -> events.put(event.number(), event)));
         pending.ifPresent(event -> events.put(event.number(), event));
         return List.copyOf(events.values());
     }
 
     /** What a night adds to an event. */
-    record Night(String run, double speedup, List<String> drift, Map<String, Map<Long, Double>> baseline) {
-        static final Night NONE = new Night("", 0, List.of(), Map.of());
+    record Night(String run, double speedup, List<String> drift, Map<String, Map<Long, Double>> baseline, String settings, List<String> tuned, List<String> unsettled, List<String> slowHosts, List<String> problems) {
+        static final Night NONE = new Night("", 0, List.of(), Map.of(), "", List.of(), List.of(), List.of(), List.of());
     }
 
-    /** Makes a release current, if it is not, and adds the event to the history. */
-    Event record(Event.Kind kind, String reason, Release release, Map<String, String> installation, Night night)
+    /** Makes a release current, if it is not, and adds the event to the history. It must run {@link #exclusively}. */
+ Event record(Event.Kind kind, String reason, String release, Map<String, String> installation, Night night)
             throws IOException {
         Event event = new Event(
                 Json.FORMAT,
-                Numbering.next(path.resolve(HISTORY)),
-                RunInfo.now(),
-                kind,
-                reason,
-                release.id(),
+                nextEvent(), RunInfo.now(), kind, reason, release,
                 currentId(),
                 night.run(),
                 installation,
                 night.speedup(),
                 night.drift(),
-                night.baseline());
+                night.baseline(), night.settings(), night.tuned(), night.unsettled(), night.slowHosts(), night.problems());
         Disk.createFolder(path.resolve(HISTORY));
         if (!event.changedRelease()) {
             Disk.write(historyFile(event), Json.pretty(event));
@@ -187,10 +227,10 @@ public final class Site implements Closeable {
         return event;
     }
 
-    void point(Release release) throws IOException {
+    void point(String release) throws IOException {
         Path link = Disk.draft(path.resolve(CURRENT));
         Files.deleteIfExists(link);
-        Disk.replace(Files.createSymbolicLink(link, Path.of(RELEASES, release.id())), path.resolve(CURRENT));
+        Disk.replace(Files.createSymbolicLink(link, Path.of(RELEASES, release)), path.resolve(CURRENT));
     }
 
     private void file(Event event) throws IOException {

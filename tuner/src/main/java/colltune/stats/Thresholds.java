@@ -22,7 +22,7 @@ public final class Thresholds {
     /** A point is measured again until a slowdown this large is ruled out. */
     public static final double HARM = 0.10;
 
-    /** What a series must gain over all its sizes before a site's release or transport changes. */
+    /** What a transport, or a layout's own rule, must gain over the one that it replaces. */
     public static final double WORTH_A_CHANGE = 0.05;
 
     // Launches
@@ -46,6 +46,9 @@ public final class Thresholds {
 
     /** A launch is disturbed if its typical time is this far above that of the others. Launches differ by about 10% anyway. */
     public static final double DISTURBED = Math.log(1.5);
+
+    /** A host is slow if its links take this many times as long as a good one, in each of two launches. */
+    public static final double SLOW_HOST = 1.6;
 
     /** From this many launches on, their median is taken to be undisturbed. */
     public static final int MAJORITY_LAUNCHES = 5;
@@ -94,6 +97,9 @@ public final class Thresholds {
 
     /** A rule that follows another must also save this many times the noise, or two equal choices would take turns. */
     public static final double SWITCH_PRICE = 1.5;
+
+    /** What new rules must save in a series before they replace a site's. A boundary that moves a little is not worth a release. */
+    public static final double RELEASE_PRICE = 0.3;
 
     /** What another value of a process-wide parameter must save, as it also moves the built-in table. */
     public static final double PROCESS_WIDE_PRICE = 0.3;

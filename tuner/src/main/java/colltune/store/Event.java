@@ -1,5 +1,4 @@
 package colltune.store;
-
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -8,29 +7,25 @@ import java.util.Map;
  * One entry of a site's history.
  *
  * @param release the one that is current after it
- * @param run the night's run folder, by name; empty if there was none
- * @param speedup of that run's rules over the default; 0 if there was none
+ * @param run the night's run folder, by name; empty if it tuned nothing
+ * @param speedup of that run's rules over the default, or else of the deployed ones; 0 if it was no night
  * @param baseline the default's times that night, in microseconds, by series and size
+ * @param settings a checksum of the options under which those were taken
+ * @param tuned the series that the night tuned
+ * @param unsettled the collectives whose new rules could be neither promoted nor dismissed
+ * @param slowHosts those that were left out
+ * @param problems why users' jobs may not get the release
  */
-public record Event(
-        int format,
-        int number,
-        String time,
-        Kind kind,
-        String reason,
-        String release,
-        String previous,
-        String run,
-        Map<String, String> installation,
-        double speedup,
-        List<String> drift,
-        Map<String, Map<Long, Double>> baseline) {
-
+public record Event(int format, int number, String time, Kind kind, String reason, String release, String previous, String run,
+    Map<String, String> installation, double speedup, List<String> drift, Map<String, Map<Long, Double>> baseline,
+    String settings, List<String> tuned, List<String> unsettled, List<String> slowHosts, List<String> problems) {
     /** What happened. */
     public enum Kind {
         PROMOTED,
         KEPT,
         WITHDRAWN,
+        /** The same rules, in files that were written anew. */
+        REPUBLISHED,
         ROLLED_BACK,
         FAILED;
 
@@ -42,5 +37,10 @@ public record Event(
 
     public boolean changedRelease() {
         return !release.equals(previous);
+    }
+
+    /** Whether it is the end of a night that finished. */
+    public boolean endsANight() {
+        return speedup > 0;
     }
 }

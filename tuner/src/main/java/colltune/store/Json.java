@@ -1,4 +1,5 @@
 package colltune.store;
+import java.util.Optional;
 
 import colltune.model.Failure;
 import com.fasterxml.jackson.core.JsonProcessingException;
@@ -40,6 +41,18 @@ public final class Json {
         return MAPPER.valueToTree(value).toString();
     }
 
+    /** Nothing if the file is damaged. A newer format is still refused. */
+    public static <T> Optional<T> readIfWhole(Path file, Class<T> type) throws IOException {
+        try {
+            return Optional.of(read(file, type));
+        } catch (Failure e) {
+            if (String.valueOf(e.getMessage()).startsWith(file + " is damaged")) {
+                return Optional.empty();
+            }
+            throw e;
+        }
+    }
+
     public static <T> T read(Path file, Class<T> type) throws IOException {
         try (InputStream in = Files.newInputStream(file)) {
             JsonNode tree = MAPPER.readTree(in);
@@ -54,10 +67,13 @@ public final class Json {
             if (format == 1) {
                 addIntervals(tree, "speedup");
                 addIntervals(tree, "gain");
-                // Format 1 did not state a run's coverage, uneven hosts or rivals, and stored an investigation only
+                // Format 1 lacks these keys, and stored an investigation only
                 // once it was complete.
                 if (tree instanceof ObjectNode object) {
-                    List.of("coverage", "uneven", "rivals").forEach(object::putArray);
+                    List.of("coverage", "uneven", "rivals", "tuned", "unsettled", "slow_hosts", "problems").forEach(object::putArray);
+                    List.of("settings", "partition", "processor", "span").forEach(key -> object.putIfAbsent(key, object.textNode("")));
+                    object.putObject("audiences");
+                    object.put("scheduled", false);
                     object.putIfAbsent("complete", object.booleanNode(true));
                 }
             }

@@ -1,4 +1,7 @@
 package colltune.tune;
+import colltune.model.Conditions;
+import colltune.decide.Gaps;
+import colltune.model.Shape;
 
 import colltune.execute.Runner;
 import colltune.execute.Testbed;
@@ -75,8 +78,8 @@ public final class Session {
         installation.put("pml", preflight.transport().pml());
         installation.put("btl within a host", preflight.transport().within());
         installation.put("btl between hosts", preflight.transport().between());
-        return installation;
-    }
+        installation.put("network", preflight.testbed().survey().network());
+ return installation; }
 
     public Offers.Origin origin() {
         Map<String, String> environment = machine.options().environment();
@@ -89,22 +92,29 @@ public final class Session {
                 Allocation.isScheduled(environment));
     }
 
-    public Outcome tune(RunFolder folder, double budget) throws IOException {
-        // Refuses a hopeless budget while the folder is still empty.
-        var _ = new Schedule(preflight.testbed(), settings.withBudget(budget));
-        Map<String, String> described = settings.describe();
+    /** The shapes in which to watch a site's rules: the run's, those of han's steps, and those that stand for predicted counts. */
+    public List<Shape> watchedShapes() {
+        Conditions conditions = preflight.testbed().conditions(settings.grid(), settings.shapes());
+        InnerSteps steps = new InnerSteps(conditions, settings);
+        return Stream.of(settings.shapes(), steps.shapes(),
+                Gaps.of(conditions, settings.rankCounts(), settings.rankCounts(), settings.layouts()::of).stream().flatMap(stretch -> settings.layouts().of(stretch.checked()).stream()).toList())
+            .flatMap(List::stream).distinct().sorted().toList();
+    }
+
+    /** The options that decide what is measured, and the launches' own parameters. */
+    public Map<String, String> describe(Settings part) {
+        Map<String, String> described = part.describe();
         described.putAll(machine.describe());
         if (!inheritance.rules().isEmpty()) {
-            described.put(
-                    "site rules",
-                    "checksum "
-                            + Integer.toHexString(preflight
-                                    .testbed()
-                                    .unchanged()
-                                    .ruleFiles()
-                                    .toString()
-                                    .hashCode()));
+            described.put("site rules", "checksum " + Integer.toHexString(preflight.testbed().unchanged().ruleFiles().toString().hashCode()));
         }
+        return described;
+    }
+
+    /** Tunes what the session was checked for, or a part of it. */
+    public Outcome tune(RunFolder folder, Settings settings) throws IOException {
+        // Refuses a hopeless budget while the folder is still empty.
+        var _ = new Schedule(preflight.testbed(), settings);
         RunInfo info = folder.begin(new RunInfo(
                         Json.FORMAT,
                         RunInfo.release(),
@@ -114,9 +124,7 @@ public final class Session {
                         preflight.hosts(),
                         List.of(),
                         List.of(),
-                        List.of(),
-                        described,
-                        seed)
+                        List.of(), describe(settings), seed)
                 .withShapes(settings.shapes(), preflight.testbed().han()));
         JournalFiles files = folder.journal(settings.grid().type());
         Journal journal = files.journal();
@@ -129,7 +137,7 @@ public final class Session {
         McaSet transport = files.transport().orElse(McaSet.EMPTY);
         // Once measuring has begun, its transport stays.
         if (settings.explore() && files.transport().isEmpty()) {
-            Exploration exploration = new Exploration(machine, preflight, settings.withBudget(budget), journal);
+            Exploration exploration = new Exploration(machine, preflight, settings, journal);
             transport = exploration.run(progress.part(0, exploring));
             notes.addAll(exploration.notes());
         }
@@ -142,7 +150,7 @@ public final class Session {
                 .with(transport)
                 .with(preflight.rivals().map(Rivals::lowered).orElse(McaSet.EMPTY));
         Tuning tuning = Tuning.prepare(
-                testbed, settings.withBudget(budget), folder, journal, info.seed(), progress.part(exploring, 1));
+                testbed, settings, folder, journal, info.seed(), progress.part(exploring, 1));
         Sets sets = tuning.run(transport, preflight.rivals());
         notes.addAll(tuning.notes());
         Disk.closedToOthers(folder.path())

@@ -84,7 +84,7 @@ public record Sets(
     }
 
     /** For each set of these shapes. A layout's set serves a single host only up to its own ranks a host. */
-    static Map<String, Audience> audiences(
+    public static Map<String, Audience> audiences(
             Collection<String> optIn, Collection<Shape> shapes, ToIntFunction<Shape> perHost) {
         Map<String, Audience> audiences = new TreeMap<>();
         for (String folder : Stream.concat(Stream.of(""), optIn.stream()).toList()) {

@@ -30,6 +30,11 @@ public record Settings(
         return new Settings(collectives, shapes, layouts, grid, assumed, explore, seconds);
     }
 
+    /** With just some of its collectives and shapes. */
+    public Settings only(List<Collective> someCollectives, List<Shape> someShapes) {
+        return new Settings(someCollectives, someShapes, layouts, grid, assumed, explore, budget);
+    }
+
     public NavigableSet<Integer> rankCounts() {
         return shapes.stream().map(Shape::ranks).collect(Collectors.toCollection(TreeSet::new));
     }

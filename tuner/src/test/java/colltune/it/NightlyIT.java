@@ -43,7 +43,7 @@ class NightlyIT {
 
     private List<String> night(String faults) throws IOException {
         return Cli.words(
-                "nightly --json --site %s --ranks 2 --sizes 16:256 --keep 2 %s %s",
+                "nightly --json --site %s --ranks 2 --sizes 16:256 --keep 2 --retune-after 1 %s %s",
                 site(), Mpi.V4.local(), Mpi.faulty(faults));
     }
 
@@ -95,8 +95,7 @@ class NightlyIT {
         assertThat(turned.get("drift").toString()).contains("faster than on earlier nights");
         assertThat(rules(current())).isZero();
 
-        assertThat(events())
-                .containsExactly("promoted", "kept", "rolled_back", "kept", "rolled_back", "failed", "withdrawn");
+        assertThat(events()).containsExactly("promoted", "kept", "rolled_back", "kept", "rolled_back", "failed", "withdrawn", "kept");
         assertThat(Cli.exec("sh -c 'cd \"$0\" && find . -type f | sort | xargs cksum' %s", promoted)
                         .out())
                 .isEqualTo(contents);
@@ -160,8 +159,7 @@ class NightlyIT {
                 .with(Collective.ALLTOALL, 8, 9, RuleTable.FENCE.with(32, 8193, Choice.of(3)))
                 .with(Collective.ALLREDUCE, 6, 7, RuleTable.FENCE.with(16, 65, Choice.of(2)));
         for (String set : List.of("", "commutative")) {
-            Files.writeString(
-                    unsafe.resolve(set).resolve("tuned.rules"), ClassicWriter.write(planted, Mpi.V4.version()));
+            Files.writeString(unsafe.resolve(set).resolve(StoredRules.FILE), Json.compact(StoredRules.of(planted)));
         }
 
         JsonNode night = run(night(SLOW_DEFAULT + ",nonoverlapping=wrong"));

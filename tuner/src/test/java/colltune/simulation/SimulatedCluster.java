@@ -1,4 +1,9 @@
 package colltune.simulation;
+import java.util.Collection;
+import java.util.concurrent.ConcurrentHashMap;
+import java.nio.file.Files;
+import java.util.HashSet;
+import java.nio.file.attribute.PosixFilePermissions;
 
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
@@ -63,7 +68,9 @@ public final class SimulatedCluster implements RankStarter {
     /** Making a team and waking the others, for each factor e of ranks in the launch. */
     private static final double TURN_SECONDS = 0.02;
 
-    /** What makes a call slower in one style, as a factor. */
+    private static final Map<Version, Path> PREFIXES = new ConcurrentHashMap<>();
+
+ /** What makes a call slower in one style, as a factor. */
     public interface StyleCosts {
         double factor(Call call, Choice choice, Style style);
     }
@@ -112,7 +119,10 @@ public final class SimulatedCluster implements RankStarter {
 
     public String processor = "Simulated CPU";
 
-    /** Every launch so far. */
+    /** The host whose links take three times as long. */
+ public OptionalInt slowHost = OptionalInt.empty();
+
+ /** Every launch so far. */
     public final List<Launch> launches = new ArrayList<>();
 
     final Version version;
@@ -122,7 +132,8 @@ public final class SimulatedCluster implements RankStarter {
     private final int hosts;
     private final int slots;
     private final Map<String, RuleTable> tables = new HashMap<>();
-    private boolean dropped;
+    private final Set<String> leftOut = new HashSet<>();
+ private boolean dropped;
 
     public SimulatedCluster(String version, int hosts, int slots, Costs costs, Jitter jitter, long seed) {
         this.version = Version.parse(version);
@@ -149,7 +160,7 @@ public final class SimulatedCluster implements RankStarter {
                                 .collect(toSet())));
         Map<String, Integer> names = new LinkedHashMap<>();
         IntStream.range(0, hosts).forEach(host -> names.put(name(host), slots));
-        Path prefix = Path.of("/simulated");
+        Path prefix = prefix(version);
         return new Machine(
                 new LaunchOptions(
                         "",
@@ -166,9 +177,7 @@ public final class SimulatedCluster implements RankStarter {
                         List.of(),
                         Duration.ofMinutes(1),
                         Map.of()),
-                new Installation(
-                        prefix,
-                        prefix,
+                new Installation(prefix.resolve("bin"), prefix,
                         prefix,
                         stock.release(),
                         stock.variables(),
@@ -205,7 +214,31 @@ public final class SimulatedCluster implements RankStarter {
 
     @Override
     public int hosts() {
-        return hosts - (dropped ? 1 : 0);
+        return hosts - (dropped ? 1 : 0) - leftOut.size(); }
+
+    @Override
+    public boolean leaveOut(Collection<String> names) {
+        return leftOut.addAll(names);
+    }
+
+    /** How much longer a launch's calls take for its hosts. */
+    double slowdown(int firstHost, int lastHost) {
+        return leftOut.isEmpty() && slowHost.isPresent() && (firstHost == slowHost.getAsInt() || lastHost == slowHost.getAsInt()) ? 3 : 1;
+    }
+
+    /** A prefix whose ompi_info gives the version, as scripts ask it. */
+    private static Path prefix(Version version) {
+        return PREFIXES.computeIfAbsent(version, _ -> {
+            try {
+                Path prefix = Files.createTempDirectory("colltune-simulated-mpi");
+                Path program = Files.writeString(Files.createDirectory(prefix.resolve("bin")).resolve("ompi_info"), "#!/bin/sh\necho 'Open MPI v" + version + "'\n");
+                Files.setPosixFilePermissions(program, PosixFilePermissions.fromString("rwx------"));
+                Stream.of(prefix, program.getParent(), program).forEach(made -> made.toFile().deleteOnExit());
+                return prefix;
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        });
     }
 
     @Override

@@ -53,7 +53,7 @@ class SimulatedHanTest {
         run.grid = new Grid(4, 1 << 20, Datatype.INT);
         try (RunFolder out = RunFolder.open(folder.resolve("run"), false)) {
             return new Session(cluster.machine(), run.settings(), out, _ -> false, 1, Progress.SILENT)
-                    .tune(out, Runner.NO_DEADLINE);
+                    .tune(out, run.settings());
         }
     }
 
@@ -85,14 +85,13 @@ class SimulatedHanTest {
     }
 
     @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void anotherSegmentSizeIsTakenOnlyIfItLosesNowhere(boolean losesWhenLarge) throws IOException {
+    @CsvSource({"0,0,16384", "500000,2000000,", "16384,20000,"}) void anotherSegmentSizeIsTakenOnlyIfItLosesNowhere(long from, long to, String taken) throws IOException {
         SimulatedCluster cluster = fourHosts(
                 (call, choice) -> !HanChoices.isOwn(choice) || choice.segsize() != 16 << 10 || call.bytes() <= 16 << 10
                         ? 100
-                        : losesWhenLarge && call.bytes() > 500_000 ? 130 : 50);
+                        : call.bytes() > from && call.bytes() < to ? 130 : 50);
         assertThat(tune(cluster, Collective.ALLREDUCE).sets().top().variables().get("coll_han_allreduce_segsize"))
-                .isEqualTo(losesWhenLarge ? "" : "16384");
+                .isEqualTo(Objects.toString(taken, ""));
     }
 
     @Test

@@ -1,6 +1,16 @@
 package colltune.simulation;
+import java.util.ArrayList;
+import colltune.testing.Cli;
+import java.nio.file.Files;
+import colltune.algorithms.Mca;
+import colltune.rules.McaFile;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.attribute.PosixFilePermissions;
+import colltune.site.Rollback;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
@@ -34,7 +44,24 @@ class SimulatedSiteTest {
     @TempDir
     Path folder;
 
+    private final List<String> warnings = new ArrayList<>();
+    private List<Collective> collectives = List.of(Collective.ALLREDUCE);
+    private List<Integer> ppn = List.of(2);
+    private String name = "site";
+    private String partition = "";
     private int nights;
+
+    private Path site() {
+        return folder.resolve(name);
+    }
+
+    private List<Event> history() throws IOException {
+        return Site.read(site()).history();
+    }
+
+    private String gauges() throws IOException {
+        return Files.readString(site().resolve("colltune.prom"));
+    }
 
     private SimulatedCluster cluster(double linear) {
         return new SimulatedCluster(
@@ -47,15 +74,11 @@ class SimulatedSiteTest {
 
     private Nightly.Result night(SimulatedCluster cluster, Integer... ranks) throws IOException {
         SimulatedRun run = new SimulatedRun(cluster, ranks);
-        run.ppn = List.of(2);
+        
         run.grid = new Grid(64, 64 << 10, Datatype.INT);
-        try (Site site = Site.lock(folder)) {
-            Nightly nightly = new Nightly(site, _ -> {});
-            return nightly.run(
-                    _ -> cluster.machine(),
-                    30,
-                    machine -> nightly.tune(machine, run.settings(), nights, Progress.SILENT));
-        }
+        run.collectives = collectives;
+        run.ppn = ppn;
+        return Nightly.run(new Nightly.Options(site(), partition, 3, 30, nights), warnings::add, _ -> cluster.machine(), (machine, nightly) -> nightly.tune(machine, run.settings(), Progress.SILENT));
     }
 
     private Choice deployed(long size) throws IOException {
@@ -63,7 +86,9 @@ class SimulatedSiteTest {
     }
 
     private Choice deployed(int ranks, long size) throws IOException {
-        return RulesFile.read(folder.resolve("current/tuned.rules"), Version.parse("5.0.11"))
+        return deployed("current", ranks, size); }
+
+ private Choice deployed(String set, int ranks, long size) throws IOException { return RulesFile.read(site().resolve(set).resolve("tuned.rules"), Version.parse("5.0.11"))
                 .table()
                 .block(Collective.ALLREDUCE, ranks)
                 .at(size);
@@ -133,5 +158,166 @@ class SimulatedSiteTest {
         night(cluster, 4, 8);
         assertThat(Stream.of(deployed(4, 1024), deployed(7, 1024), deployed(8, 1024)))
                 .containsExactly(LINEAR, Choice.DEFAULT, LINEAR);
+    }
+
+
+    private static SimulatedCluster network(String version, double scale, int best, long seed) {
+        return new SimulatedCluster(version, 4, 2, (call, choice) -> scale * (100 + call.bytes() / 200.0) * (choice.algorithm() == best ? 0.55 : 1), Jitter.TEN_PERCENT, seed);
+    }
+
+    @Test
+    void anUnchangedNightIsCheapAndStillSeesASlowerLink() throws IOException {
+        SimulatedCluster first = network("5.0.11", 1, 1, 1);
+        night(first);
+        SimulatedCluster second = network("5.0.11", 1, 1, 2);
+        assertThat(night(second).run()).isEmpty();
+        assertThat(second.now()).isLessThan(first.now() / 3);
+        Nightly.Result slower = night(network("5.0.11", 3, 1, 3));
+        assertThat(slower.drift()).singleElement().asString().contains("slower than on earlier nights");
+        assertThat(slower.run()).isNotEmpty();
+    }
+
+    @Test
+    void aDifferenceFromOneEarlierNightIsTunedForButIsNoDrift() throws IOException {
+        night(network("5.0.11", 1, 1, 1));
+        Nightly.Result second = night(network("5.0.11", 3, 1, 2));
+        assertThat(second.drift()).isEmpty();
+        assertThat(second.run()).isNotEmpty();
+    }
+
+    @Test
+    void aGainInOneLayoutIsPublishedAndWithdrawnInThatLayoutsSet() throws IOException {
+        ppn = List.of(2, 4);
+        for (double spread : List.of(50.0, 200.0)) {
+            SimulatedCluster cluster = new SimulatedCluster("4.1.4", 2, 4, Costs.EQUAL, Jitter.TEN_PERCENT, ++nights);
+            cluster.costs = (_, choice) -> !choice.equals(LINEAR) ? 100 : cluster.team.ppn() == 2 ? spread : 130;
+            night(cluster, 4);
+            assertThat(List.of(deployed(4, 1024), deployed("current/ppn-4", 4, 1024), deployed("current/ppn-2", 4, 1024)))
+                .containsExactly(Choice.DEFAULT, Choice.DEFAULT, spread < 100 ? LINEAR : Choice.DEFAULT);
+        }
+    }
+
+    @Test
+    void aNarrowRuleIsPublishedOnTheFirstNight() throws IOException {
+        night(new SimulatedCluster("5.0.11", 4, 2, (call, choice) -> !choice.equals(LINEAR) ? 100 : call.bytes() >= 3000 && call.bytes() < 6000 ? 56 : 115, Jitter.SLIGHT, 1));
+        assertThat(deployed(4096)).isEqualTo(LINEAR);
+    }
+
+    @Test
+    void onlyTheCollectiveThatChangedIsTunedAndReplaced() throws IOException {
+        collectives = List.of(Collective.ALLREDUCE, Collective.SCAN);
+        night(cluster(50));
+        SimulatedCluster cluster = cluster(50);
+        cluster.costs = (call, choice) -> call.collective() == Collective.SCAN ? (choice.equals(LINEAR) ? 300 : 100) : choice.equals(LINEAR) ? 50 : 100;
+        Nightly.Result result = night(cluster);
+        assertThat(result.reason()).contains("scan rules").doesNotContain("allreduce");
+        assertThat(history().getLast().tuned()).containsExactly("scan, 6 ranks, 2 per host");
+        assertThat(deployed(1024)).isEqualTo(LINEAR);
+    }
+
+    @Test
+    void otherHardwareGetsASiteOfItsOwn() throws IOException {
+        partition = "fast";
+        night(cluster(50));
+        partition = "slow/old";
+        Nightly.Result other = night(cluster(2000));
+        assertThat(other.site()).isEqualTo(site().resolve("partitions/slow_old").toString());
+        assertThat(Stream.concat(other.withdrawn().stream(), other.drift().stream())).isEmpty();
+        partition = "fast";
+        for (int night = 0; night < 2; night++) {
+            SimulatedCluster newer = cluster(200);
+            newer.processor = "Another CPU";
+            assertThat(night(newer).site()).endsWith("partitions/fast");
+        }
+        assertThat(night(new SimulatedCluster("5.0.11", 1, 2, Costs.EQUAL, Jitter.SLIGHT, 1), 2).site()).endsWith("partitions/fast-2");
+        assertThat(history()).hasSize(1);
+        assertThat(deployed(1024)).isEqualTo(LINEAR);
+    }
+
+    @Test
+    void aSlowHostIsNamedAndLeftOut() throws IOException {
+        SimulatedCluster cluster = cluster(50);
+        cluster.slowHost = OptionalInt.of(0);
+        assertThat(night(cluster, 6, 8).slowHosts()).singleElement().asString().startsWith("simulated0");
+        assertThat(List.of(deployed(6, 1024), deployed(8, 1024))).containsExactly(LINEAR, Choice.DEFAULT);
+        assertThat(gauges()).containsPattern("slow_hosts\\{.*} 1");
+    }
+
+    @Test
+    void aMovedSiteIsWrittenAnewAndARollbackPassesOverThat() throws IOException {
+        night(cluster(50));
+        Files.move(site(), folder.resolve("moved"));
+        name = "moved";
+        night(cluster(50));
+        assertThat(history()).extracting(Event::kind).containsExactly(Event.Kind.PROMOTED, Event.Kind.REPUBLISHED, Event.Kind.KEPT);
+        assertThat(Path.of(McaFile.read(site().resolve("current/mca-params.conf")).get(Mca.RULES_FILE))).exists().startsWith(site());
+        assertThat(Rollback.run(Site.read(site()), "", warnings::add).release()).isEqualTo("00001");
+    }
+
+    @Test
+    void aReleaseThatJobsDoNotObeyAndAnInternalErrorAreFailures() throws IOException {
+        night(cluster(50));
+        SimulatedCluster deaf = cluster(50);
+        deaf.ignoresRules = launch -> launch.mca().get(Mca.RULES_FILE).contains("releases");
+        assertThatThrownBy(() -> night(deaf)).hasMessageContaining("not in effect");
+        assertThat(gauges()).containsPattern("last_run_success\\{.*} 0").containsPattern("current_in_effect\\{.*} 0");
+        SimulatedCluster broken = cluster(50);
+        broken.costs = (_, _) -> {
+            throw new ArithmeticException("planted");
+        };
+        assertThatThrownBy(() -> night(broken)).isInstanceOf(ArithmeticException.class);
+        assertThat(history().getLast().reason()).contains("internal error", "planted");
+    }
+
+    @Test
+    void aLinkInAClosedFolderIsAProblem() throws IOException {
+        Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxr-xr-x"));
+        assertThat(night(cluster(50)).problems()).isEmpty();
+        assertThat(gauges()).containsPattern("current_in_effect\\{.*} 1");
+        Path closed = Files.createDirectory(folder.resolve("closed"), PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        Files.createSymbolicLink(closed.resolve("link"), site());
+        name = "closed/link";
+        assertThat(night(cluster(50)).problems()).singleElement().asString().contains("cannot enter " + closed);
+        assertThat(gauges()).containsPattern("current_in_effect\\{.*} 0");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "{\"format\" : 2, \"number\"", "null", "[1]", "{\"format\" : 2}"})
+    void aDamagedHistoryFileBlocksNothing(String content) throws IOException {
+        night(cluster(50));
+        Files.writeString(site().resolve("history/00001.json"), content);
+        assertThat(night(cluster(50)).decision()).isEqualTo(Event.Kind.KEPT);
+        assertThat(Rollback.run(Site.read(site()), "", warnings::add).release()).isEqualTo("00001");
+        assertThat(warnings).hasSize(2).allMatch(warning -> warning.contains("00001.json is damaged"));
+    }
+
+    @Test
+    void aRollbackDuringANightHolds() throws IOException {
+        night(cluster(50));
+        SimulatedCluster cluster = network("5.0.11", 3, 3, 9);
+        cluster.ignoresRules = _ -> {
+            if (cluster.launches.size() == 4) {
+                Cli.offline("rollback --site %s", site()).succeeded();
+            }
+            return false;
+        };
+        assertThat(night(cluster).reason()).contains("a rollback came during the night");
+        assertThat(Site.read(site()).current().id()).isEqualTo("00001");
+    }
+
+    @Test
+    void aYearOfNightsFollowsRealChangesAndMakesFewOthers() throws IOException {
+        assertThat(SimulatedYear.run(site(), 1)).satisfies(year -> {
+            assertThat(year.needless()).isLessThanOrEqualTo(1);
+            assertThat(year.slowestFollowing()).isLessThanOrEqualTo(2);
+        });
+    }
+
+
+    @Test
+    void theSampleAlertsNameOnlyGaugesThatExist() throws IOException {
+        night(cluster(50));
+        assertThat(Pattern.compile("colltune_\\w+").matcher(Files.readString(Cli.ROOT.resolve("samples/alerts.yml"))).results().map(name -> name.group() + "{").toList())
+            .isNotEmpty().allMatch(gauges()::contains);
     }
 }

@@ -53,6 +53,10 @@ class MergeTest {
         return sets(top, Map.of());
     }
 
+    private static Merge.Result promote(ReleaseSets deployed, ReleaseSets tonight, List<Merge.Range> judged, Set<Series> earlier, Map<Collective, Set<Integer>> predicted) {
+        return Merge.promote(deployed, tonight, judged, earlier, predicted, (_, _) -> true);
+    }
+
     private static Merge.Range range(Collective collective, int ranks, int ppn, long from, long to) {
         return new Merge.Range(new Series(collective, new Shape(ranks, ppn)), from, to);
     }
@@ -64,7 +68,7 @@ class MergeTest {
         RuleTable own = rule(ALLREDUCE, 2, 8192, 65537, RING);
         RuleTable tonight = all(rule(ALLREDUCE, 2, 64, 129, NEW), rule(ALLREDUCE, 4, 64, 129, NEW));
 
-        Merge.Result result = Merge.promote(
+        Merge.Result result = promote(
                 sets(before, Map.of("commutative", own)),
                 sets(tonight, Map.of("commutative", RuleTable.EMPTY)),
                 List.of(range(ALLREDUCE, 2, 0, 64, 257), range(ALLREDUCE, 4, 0, 64, 257)),
@@ -78,7 +82,7 @@ class MergeTest {
 
     @Test
     void rangesAreInBlocksWhateverOpenMpiLooksUp() {
-        Merge.Result result = Merge.promote(
+        Merge.Result result = promote(
                 sets(all(rule(ALLTOALL, 4, 16, 4000, OLD), rule(BARRIER, 4, 0, Steps.END, OLD))),
                 sets(RuleTable.EMPTY),
                 List.of(range(ALLTOALL, 4, 0, 100, 1000), range(BARRIER, 4, 0, 0, 1)),
@@ -92,7 +96,7 @@ class MergeTest {
         RuleTable own = rule(ALLREDUCE, 4, 64, 129, Choice.of(3));
         ReleaseSets deployed = sets(rule(ALLREDUCE, 4, 4, 257, OLD), Map.of("ppn-2", own, "ppn-4", own));
         RuleTable tonight = rule(ALLREDUCE, 4, 4, 257, NEW);
-        ReleaseSets after = Merge.promote(
+        ReleaseSets after = promote(
                         deployed, sets(tonight), List.of(range(ALLREDUCE, 4, 4, 4, 257)), Set.of(), Map.of())
                 .sets();
         assertThat(after.optIn()).containsOnlyKeys("ppn-2", "ppn-4");
@@ -104,7 +108,7 @@ class MergeTest {
     void hanStillPassesOnTheRulesThatStay() {
         ReleaseSets deployed = sets(all(rule(ALLREDUCE, 4, 4, 257, OLD), rule(ALLREDUCE, 8, 4, 257, OLD)))
                 .map((_, set) -> set.with(RuleTable.of(true, set.table().collectives())));
-        Merge.Result result = Merge.promote(
+        Merge.Result result = promote(
                 deployed,
                 sets(rule(ALLREDUCE, 4, 4, 257, NEW)),
                 List.of(range(ALLREDUCE, 4, 4, 4, 257)),
@@ -119,7 +123,7 @@ class MergeTest {
         Choice knomial = Choice.of(7);
         RuleTable tonight = rule(BCAST, 4, 4, 257, knomial.with(Parameter.RADIX, 8));
         RuleTable stays = rule(BCAST, 6, 4, 257, OLD);
-        Merge.Result result = Merge.promote(
+        Merge.Result result = promote(
                 sets(all(stays, rule(BCAST, 8, 4, 257, knomial.with(Parameter.RADIX, 2)))),
                 sets(tonight),
                 List.of(range(BCAST, 4, 0, 4, 257)),
@@ -133,7 +137,7 @@ class MergeTest {
     void rulesOfAnotherTransportGoAndAreNamed() {
         ReleaseSets tonight = sets(rule(ALLREDUCE, 2, 4, 257, NEW))
                 .map((_, set) -> new Deployment(set.table(), VERSION, SiteRules.NONE, McaSet.EMPTY.with("pml", "ob1")));
-        Merge.Result result = Merge.promote(
+        Merge.Result result = promote(
                 sets(rule(BCAST, 2, 4, 257, OLD), Map.of("ppn-2", RuleTable.EMPTY)),
                 tonight,
                 List.of(range(ALLREDUCE, 2, 0, 4, 257)),
@@ -149,7 +153,7 @@ class MergeTest {
         List<Merge.Range> judged = List.of(range(ALLREDUCE, 4, 0, 64, 257), range(ALLREDUCE, 6, 0, 64, 257));
         RuleTable four = rule(ALLREDUCE, 4, 64, 257, OLD);
         for (Merge.Result result : List.of(
-                Merge.promote(deployed, sets(four), judged, Set.of(), Map.of()),
+                promote(deployed, sets(four), judged, Set.of(), Map.of()),
                 Merge.withdraw(
                         deployed,
                         List.of(new Merge.Loss(judged.getLast(), OLD)),
@@ -157,7 +161,7 @@ class MergeTest {
             assertThat(result.sets()).isEqualTo(sets(four));
             assertThat(result.removed()).singleElement().asString().contains("on 5 ranks", "predicted");
         }
-        assertThat(Merge.promote(
+        assertThat(promote(
                                 deployed, sets(all(four, rule(ALLREDUCE, 6, 64, 257, OLD))), judged, Set.of(), Map.of())
                         .sets())
                 .isEqualTo(deployed);
@@ -167,7 +171,7 @@ class MergeTest {
     void tonightsPredictionsReplaceEarlierOnesButNotWhatAnEarlierNightMeasured() {
         ReleaseSets deployed = sets(RuleTable.EMPTY.with(ALLREDUCE, 4, 9, RuleTable.FENCE.with(64, 257, OLD)));
         RuleTable ends = all(rule(ALLREDUCE, 4, 64, 257, OLD), rule(ALLREDUCE, 8, 64, 257, OLD));
-        RuleTable after = Merge.promote(
+        RuleTable after = promote(
                         deployed,
                         sets(ends.with(ALLREDUCE, 5, 7, RuleTable.FENCE.with(64, 257, NEW))),
                         List.of(range(ALLREDUCE, 4, 2, 64, 257), range(ALLREDUCE, 8, 2, 64, 257)),

@@ -1,0 +1,46 @@
+package colltune.site;
+import colltune.decide.Audit;
+import colltune.algorithms.Collective;
+import colltune.store.Event;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import colltune.model.Series;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/** Decides which collectives a night must tune again. */
+final class Agenda {
+    private Agenda() {}
+
+    /**
+     * Each such collective, with the reason.
+     *
+     * @param nights the finished ones on this installation and with tonight's settings, oldest first
+     * @param baseline the default's times tonight
+     * @param suspects the deployed rules that lost tonight
+     */
+    static SortedMap<Collective, String> of(List<Series> wanted, List<Event> nights, Map<String, Map<Long, Double>> baseline, List<Audit.Finding> suspects, int retuneAfter) {
+        SortedMap<Collective, String> agenda = new TreeMap<>();
+        for (Series series : wanted) {
+            reason(series, nights, baseline, retuneAfter).ifPresent(reason -> agenda.putIfAbsent(series.collective(), reason));
+            if (suspects.stream().anyMatch(finding -> finding.claim().series().collective() == series.collective())) {
+                agenda.putIfAbsent(series.collective(), "a deployed rule lost");
+            }
+        }
+        return agenda;
+    }
+
+    private static Optional<String> reason(Series series, List<Event> nights, Map<String, Map<Long, Double>> baseline, int retuneAfter) {
+        String key = series.toString();
+        Optional<Event> tuned = nights.reversed().stream().limit(retuneAfter - 1L).filter(night -> night.tuned().contains(key)).findFirst();
+        if (tuned.isEmpty()) {
+            return Optional.of(nights.stream().anyMatch(night -> night.tuned().contains(key)) ? "its rules are stale" : series.shape() + " has not been tuned like this");
+        }
+        if (nights.getLast().unsettled().contains(series.collective().toString())) {
+            return Optional.of("the last night left its new rules unsettled");
+        }
+        return Drift.difference(List.of(tuned.get().baseline().getOrDefault(key, Map.of())), baseline.getOrDefault(key, Map.of()))
+            .map(text -> "on " + series.shape() + ", " + text + " than when it was tuned");
+    }
+}

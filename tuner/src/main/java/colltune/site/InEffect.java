@@ -1,0 +1,95 @@
+package colltune.site;
+import colltune.model.Conditions;
+import colltune.rules.Deployment;
+import colltune.store.Disk;
+import colltune.model.Failure;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.io.IOException;
+import java.util.List;
+import colltune.platform.Machine;
+import java.util.Map;
+import colltune.algorithms.Mca;
+import colltune.rules.McaSet;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
+import colltune.launch.Programs;
+import colltune.execute.Proof;
+import java.util.Set;
+import colltune.tune.Settings;
+import colltune.model.Shape;
+import java.util.stream.Stream;
+import colltune.execute.Testbed;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/** Shows that a job which sources a site's {@code current/env.sh} gets a set, and that Open MPI obeys it. */
+record InEffect(Site site, Machine machine, Testbed testbed, Settings settings, Kind kind) {
+    /** Throws if a job would not get its set. The layouts take turns in being launched. */
+    void prove(Release release, ReleaseSets sets, int turn) throws IOException {
+        Conditions conditions = testbed.conditions(settings.grid(), settings.shapes());
+        Map<String, Proof.Subject> subjects = new TreeMap<>();
+        Map<Integer, Shape> largest = new TreeMap<>();
+        conditions.shapes().forEach(shape -> largest.put(conditions.hosts(shape) == 1 ? 0 : conditions.perHost().applyAsInt(shape), shape));
+        for (Shape shape : largest.values()) {
+            int hosts = conditions.hosts(shape);
+            int perHost = conditions.perHost().applyAsInt(shape);
+            Optional<String> folder = sets.folderFor(hosts, perHost).filter(own -> !sets.get(own).table().isEmpty());
+            if (folder.isPresent()) {
+                McaSet loading = loaded(hosts, perHost);
+                Path expected = site.releases().path().resolve(release.id()).resolve(folder.get()).resolve(Deployment.RULES);
+                // A site below this one may serve the job instead, and proves that itself.
+                if (Path.of(loading.get(Mca.RULES_FILE)).startsWith(site.path().resolve(Kind.FOLDER))) {
+                    continue;
+                }
+                if (!loading.get(Mca.RULES_FILE).equals(expected.toString())) {
+                    throw Failure.check("release " + release.id() + " is not in effect: a job of " + shape + " that sources " + script() + " gets "
+                        + (loading.get(Mca.RULES_FILE).isEmpty() ? "no rules" : loading.get(Mca.RULES_FILE)) + " instead of " + expected);
+                }
+                subjects.put(folder.get(), new Proof.Subject(sets.get(folder.get()), loading,
+                    conditions.shapes().stream().filter(each -> each.ppn() == shape.ppn()).toList(), List.of()));
+            }
+        }
+        if (!subjects.isEmpty()) {
+            var _ = new Proof(testbed.with(sets.top().transport()), settings.grid(), site.staging()).prove(List.of(List.copyOf(subjects.values()).get(turn % subjects.size())));
+        }
+    }
+
+    private Path script() {
+        return site.path().resolve(Site.CURRENT).resolve(Deployment.SCRIPT);
+    }
+
+    /** The parameters that the script gives a job of this layout in a fresh shell. */
+    private McaSet loaded(int hosts, int perHost) {
+        Map<String, String> environment = new HashMap<>(Map.of("PATH", "/usr/bin:/bin", "COLLTUNE_HOSTS", Integer.toString(hosts), "COLLTUNE_PPN", Integer.toString(perHost),
+            "COLLTUNE_MPI", machine.installation().bin().resolve("..").normalize().toString()));
+        Optional.ofNullable(machine.options().environment().get("LD_LIBRARY_PATH")).ifPresent(path -> environment.put("LD_LIBRARY_PATH", path));
+        if (!kind.partition().isEmpty()) {
+            environment.put("SLURM_JOB_PARTITION", kind.partition());
+        }
+        McaSet set = McaSet.EMPTY;
+        for (String line : Programs.run(List.of("/bin/sh", "-c", ". \"$0\" && env", script().toString()), environment).text().lines().toList()) {
+            if (line.startsWith(Mca.ENVIRONMENT_PREFIX)) {
+                set = set.with(line.substring(Mca.ENVIRONMENT_PREFIX.length(), line.indexOf('=')), line.substring(line.indexOf('=') + 1));
+            }
+        }
+        return set;
+    }
+
+    /** What keeps an ordinary user's job from reading the release, on the way through any symbolic link. */
+    List<String> problems() throws IOException {
+        Set<Path> closed = new TreeSet<>();
+        for (Path step = site.path().resolve(Site.CURRENT); step != null; step = step.getParent()) {
+            Disk.closedToOthers(step).ifPresent(closed::add);
+        }
+        try (Stream<Path> files = Files.walk(site.path().resolve(Site.CURRENT).toRealPath())) {
+            for (Path file : files.toList()) {
+                if (!Files.getPosixFilePermissions(file).contains(Files.isDirectory(file) ? PosixFilePermission.OTHERS_EXECUTE : PosixFilePermission.OTHERS_READ)) {
+                    closed.add(file);
+                }
+            }
+        }
+        return closed.stream().map(path -> "other users cannot " + (Files.isDirectory(path) ? "enter " : "read ") + path + ", so their jobs cannot read this site").toList();
+    }
+}

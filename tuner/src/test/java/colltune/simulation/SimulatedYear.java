@@ -1,0 +1,61 @@
+package colltune.simulation;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.store.Event;
+import colltune.model.Grid;
+import java.io.IOException;
+import java.util.List;
+import colltune.site.Nightly;
+import java.util.OptionalInt;
+import java.nio.file.Path;
+import colltune.model.Progress;
+import java.util.Random;
+import colltune.rules.RulesFile;
+import colltune.algorithms.Steps;
+import colltune.model.Style;
+
+/**
+ * 365 nights with 10% noise, disturbed launches and lost hosts. The network changes on night 100, the best algorithm
+ * turns into a loser on night 200, and Open MPI is upgraded on night 300.
+ *
+ * @param needless the promotions and withdrawals that came more than two nights after such a change
+ * @param slowestFollowing the most nights until the right rule was deployed
+ * @param tuned the nights that tuned
+ */
+public record SimulatedYear(int needless, int slowestFollowing, int tuned) {
+    private static final int NIGHTS = 365;
+    private static final int ERA = 100;
+    private static final List<Integer> BEST = List.of(1, 3, 1, 1);
+
+    public static SimulatedYear run(Path site, long seed) throws IOException {
+        Random random = new Random(seed);
+        int needless = 0;
+        int following = 0;
+        int tuned = 0;
+        for (int night = 0; night < NIGHTS; night++) {
+            int era = night / ERA;
+            int best = BEST.get(era);
+            SimulatedCluster cluster = new SimulatedCluster(era < 3 ? "5.0.10" : "5.0.11", 4, 2,
+                (call, choice) -> (era == 0 ? 1 : 2.5) * (100 + call.bytes() / 200.0) * (choice.algorithm() == best ? 0.55 : era >= 2 && choice.algorithm() == 3 ? 1.4 : 1),
+                Jitter.TEN_PERCENT, random.nextLong());
+            // With a late rank, every algorithm takes as long as the default.
+            cluster.styles = (_, choice, style) -> style == Style.LATE && choice.algorithm() == best ? 1 / 0.55 : 1;
+            cluster.disturbed = 0.05;
+            cluster.hostLostAt = random.nextInt(20) == 0 ? OptionalInt.of(random.nextInt(3, 8)) : OptionalInt.empty();
+            SimulatedRun run = new SimulatedRun(cluster, 6);
+            run.ppn = List.of(2);
+            run.grid = new Grid(64, 64 << 10, Datatype.INT);
+            Nightly.Result result = Nightly.run(new Nightly.Options(site, "", 3, 30, random.nextLong()), _ -> {}, _ -> cluster.machine(),
+                (machine, nightly) -> nightly.tune(machine, run.settings(), Progress.SILENT));
+            boolean changed = result.decision() == Event.Kind.PROMOTED || !result.withdrawn().isEmpty();
+            needless += changed && night % ERA >= 2 ? 1 : 0;
+            tuned += result.run().isEmpty() ? 0 : 1;
+            Steps<Choice> block = RulesFile.read(site.resolve("current/tuned.rules"), cluster.version).table().block(Collective.ALLREDUCE, 6);
+            List<Long> sizes = run.grid.sizes(Collective.ALLREDUCE);
+            boolean right = 2 * sizes.stream().filter(size -> block.at(size).algorithm() == best).count() > sizes.size();
+            following = Math.max(following, right ? 1 : night % ERA + 2);
+        }
+        return new SimulatedYear(needless, following, tuned);
+    }
+}
