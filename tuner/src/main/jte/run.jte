@@ -22,6 +22,9 @@
   @if(!summary.verified())
   <li>Run <code>colltune check --live</code> on the cluster before you deploy.</li>
   @endif
+  @for(String line : colltune.report.ApplicationText.lines(summary))
+  <li>${line}</li>
+  @endfor
   @for(var extra : summary.extras())
   <li>${SummaryText.extra(extra)}</li>
   @endfor

@@ -61,8 +61,7 @@ final class TuneCommand extends Subcommand {
         Machine machine = mpi.machine(console);
         Settings settings = tune.settings(machine);
         if (dryRun) {
-            machine.checkMemory(
-                    settings.collectives(), settings.shapes(), settings.grid().max());
+            settings.checkMemory(machine);
             TuneOptions.announce(console, machine, settings, "out", out);
             OptionalDouble pace = Pace.of(machine).factor();
             Forecast forecast = Forecast.of(settings, machine.installation().platform(), pace.orElse(1));

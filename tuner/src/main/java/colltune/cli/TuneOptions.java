@@ -1,4 +1,9 @@
 package colltune.cli;
+import colltune.model.Demand;
+import java.io.IOException;
+import java.util.Optional;
+import colltune.application.Profiles;
+import colltune.model.Program;
 
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Collective;
@@ -71,7 +76,16 @@ final class TuneOptions {
             paramLabel = "TYPE",
             order = 14,
             description = "int, long, float or double. Default: int.")
-    Datatype type = Datatype.INT;
+    @Nullable
+    Datatype type;
+
+    @Option(
+            names = "--profile",
+            split = ",",
+            paramLabel = "FILE",
+            order = 9,
+            description = "Measure just what these jobs use, weighted by their time. See 'colltune profile'.")
+    List<Path> profiles = new ArrayList<>();
 
     @Option(
             names = "--assume",
@@ -116,7 +130,28 @@ final class TuneOptions {
                 Platform.assumed(Version.parse("5.0")));
     }
 
+    private Settings forProfiles(Layouts given, double seconds) {
+        if (!ranks.isEmpty() || sizes != null || !collectives.isEmpty()) {
+            throw Failure.usage("--profile decides the rank counts, sizes and collectives, so it takes no --ranks, --sizes or --collectives");
+        }
+        List<Program> programs = new ArrayList<>();
+        try {
+            for (Path file : Values.distinct(profiles)) {
+                programs.add(Profiles.read(file));
+            }
+        } catch (IOException e) {
+            throw Failure.usage("--profile " + Failure.describe(e));
+        }
+        Demand demand = Demand.of(programs, Optional.ofNullable(type).map(Values::measurable));
+        Layouts layouts = given.serving(demand);
+        return new Settings(
+                demand.collectives(), layouts.shapes(demand.rankCounts()), layouts, demand.grid(), Values.forTopLevel(assumed), explore, seconds);
+    }
+
     private Settings settings(Layouts layouts, double seconds) {
+        if (!profiles.isEmpty()) {
+            return forProfiles(layouts, seconds);
+        }
         List<Shape> shapes = layouts.shapes(ranks.isEmpty() ? layouts.defaultRanks() : ranks);
         List<Collective> chosen = collectives(collectives);
         int most = shapes.getLast().ranks();
@@ -128,7 +163,7 @@ final class TuneOptions {
                 ? sizes
                 : new Values.Span(4, Math.min(DEFAULT_LARGEST, Long.highestOneBit(DEFAULT_BUFFER / blocks)));
 
-        return new Settings(chosen, shapes, layouts, span.of(type), Values.forTopLevel(assumed), explore, seconds);
+        return new Settings(chosen, shapes, layouts, span.of(type == null ? Datatype.INT : type), Values.forTopLevel(assumed), explore, seconds);
     }
 
     /** When a command must be over: at the end of its budget, or well inside its allocation's time limit. */

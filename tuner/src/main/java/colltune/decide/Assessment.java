@@ -63,7 +63,7 @@ public final class Assessment implements Experiment {
     }
 
     private void want(Series series, Steps.Step<?> range, List<Choice> choices) {
-        for (long size : conditions.grid().lattice(series.collective(), range, DENSITY)) {
+        for (long size : conditions.grid().of(series.collective()).lattice(series.collective(), range, DENSITY)) {
             choices.stream()
                     .filter(choice -> !conditions.isDefault(series, size, choice))
                     .forEach(choice -> wanted.computeIfAbsent(

@@ -32,7 +32,7 @@ public final class Block {
                 .looksUpSize(policy.platform().version());
         choices = sizes.isEmpty()
                 ? RuleTable.FENCE
-                : policy.shared().within(layouts.getFirst().call(0), bySize ? place() : Steps.of(labels.getFirst()));
+                : policy.shared().within(layouts.getFirst().call(0), bySize ? place().zip(policy.demand().bands(layouts.getFirst().series()), (choice, measured) -> measured ? choice : Choice.DEFAULT) : Steps.of(labels.getFirst()));
     }
 
     public Steps<Choice> choices() {

@@ -42,7 +42,7 @@ public record Claim(Series series, Steps.Step<Choice> rule, List<Station> statio
                         set.table().bySize(conditions.call(series, 0)).steps()) {
                     List<Station> stations = rule.value().isDefault()
                             ? List.of()
-                            : sizes(conditions.grid(), collective, rule, random).stream()
+                            : sizes(conditions.grid().of(collective), collective, rule, random).stream()
                                     .map(size -> station(conditions, series, rule, size))
                                     .toList();
                     if (stations.stream().anyMatch(station -> !station.points().isEmpty())) {

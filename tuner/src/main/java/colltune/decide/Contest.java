@@ -75,12 +75,12 @@ public final class Contest implements Experiment {
         Call call = conditions.call(series, 0);
         List<Spot> spots = new ArrayList<>();
         for (Steps.Step<List<Choice>> range : match.ours().bySize(call).zip(match.theirs().bySize(call), List::of).steps()) {
-            List<Long> sizes = conditions.grid().lattice(series.collective(), range, DENSITY);
+            List<Long> sizes = conditions.grid().of(series.collective()).lattice(series.collective(), range, DENSITY);
             for (long size : sizes) {
                 List<Candidate> both = range.value().stream().map(choice -> conditions.isDefault(series, size, choice) ? Candidate.DEFAULT : Candidate.of(choice)).toList();
                 if (!both.getFirst().equals(both.getLast())) {
                     double octaves = size == 0 ? 1 : Math.log((double) (sizes.getLast() + conditions.grid().type().bytes()) / sizes.getFirst()) / Math.log(2);
-                    spots.add(new Spot(Point.of(series, Style.PLAIN, size), both.getFirst(), both.getLast(), octaves / sizes.size()));
+                    spots.add(new Spot(Point.of(series, Style.PLAIN, size), both.getFirst(), both.getLast(), conditions.grid().demand().weight(series, range.from(), range.to(), octaves) / sizes.size()));
                 }
             }
         }

@@ -1,4 +1,5 @@
 package colltune.decide;
+import colltune.model.Demand;
 
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Call;
@@ -33,6 +34,7 @@ public final class Fit {
 
     private final Journal journal;
     private final Platform platform;
+    private final Demand demand;
     private final SortedMap<Series, Profile> profiles = new TreeMap<>();
 
     /** A table, and the crossovers behind it. */
@@ -40,10 +42,12 @@ public final class Fit {
 
     /** Profiles each series that the search has timed, at its real size if it was. */
     public Fit(Journal journal, Platform platform, Han han) {
-        this(
-                journal,
-                platform,
-                han,
+        this(journal, platform, han, Demand.EVEN);
+    }
+
+    /** The same for the sizes and weights of some profiles. */
+    public Fit(Journal journal, Platform platform, Han han, Demand demand) {
+        this(journal, platform, han, demand,
                 series -> journal.curves(Observation.REAL_SIZE_SEARCH, Workload.plain(series))
                                 .isPresent()
                         ? Observation.REAL_SIZE_SEARCH
@@ -52,10 +56,11 @@ public final class Fit {
 
     /** Takes the times that a run trusts at this stage, although a resumed journal may hold later ones. */
     public Fit(Journal journal, Conditions conditions) {
-        this(journal, conditions.platform(), conditions.han(), series -> conditions.searchPurpose(series.shape()));
+        this(journal, conditions.platform(), conditions.han(), conditions.grid().demand(), series -> conditions.searchPurpose(series.shape()));
     }
 
-    private Fit(Journal journal, Platform platform, Han han, Function<Series, String> purpose) {
+    private Fit(Journal journal, Platform platform, Han han, Demand demand, Function<Series, String> purpose) {
+        this.demand = demand;
         this.journal = journal;
         this.platform = platform;
         for (Series series : journal.series()) {
@@ -76,6 +81,10 @@ public final class Fit {
         return journal;
     }
 
+    public Demand demand() {
+        return demand;
+    }
+
     public Platform platform() {
         return platform;
     }
@@ -89,7 +98,7 @@ public final class Fit {
                     platform,
                     journal,
                     assumed,
-                    new SharedBlocks(shared.tuned().overlay(table), shared.hosts(), shared.perHost(), shared.uneven()));
+                    new SharedBlocks(shared.tuned().overlay(table), shared.hosts(), shared.perHost(), shared.uneven())).serving(demand);
             for (Collective collective : Collective.values()) {
                 Collection<List<Profile>> byRanks = profiles.values().stream()
                         .filter(profile -> profile.series().collective() == collective

@@ -1,4 +1,5 @@
 package colltune.decide;
+import colltune.model.Demand;
 
 import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
@@ -29,11 +30,13 @@ final class Partition {
     private final List<Choice> choices = new ArrayList<>(List.of(Choice.DEFAULT));
     private final CheapestPath path;
     private final Steps<Double> credit;
+    private final Demand demand;
     private final Map<Choice, Steps<Boolean>> open = new HashMap<>();
 
     /** A size that only some layouts have is judged in the others by its neighbours. */
     Partition(List<Profile> layouts, Policy policy) {
         this.layouts = layouts;
+        demand = policy.demand();
         Call call = layouts.getFirst().call(0);
         layouts.forEach(layout -> measured.addAll(layout.sizes()));
         layouts.forEach(layout -> measured.addAll(layout.sizesLostInAStyle()));
@@ -117,7 +120,7 @@ final class Partition {
                 return CheapestPath.FORBIDDEN;
             }
             differs |= !layout.isDefaultAt(size, choice);
-            sum += estimate.get().bound(Thresholds.CAUTION);
+            sum += layout.asUsed(size, choice, demand).orElse(estimate.get()).bound(Thresholds.CAUTION);
         }
         double surcharge =
                 Catalog.needs(layouts.getFirst().series().collective(), choice).isEmpty()
@@ -125,7 +128,7 @@ final class Partition {
                         : Thresholds.ASSUMPTION_SURCHARGE;
         return differs
                 ? (sum / layouts.size() + Thresholds.LEAST_GAIN + surcharge - credit.at(size))
-                        * Profile.weight(measured, size)
+                        * Profile.weight(measured, size, layouts.getFirst().series(), demand)
                 : CheapestPath.FORBIDDEN;
     }
 }

@@ -1,4 +1,5 @@
 package colltune.decide;
+import colltune.model.Demand;
 
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Call;
@@ -30,18 +31,23 @@ public record Policy(
         Journal journal,
         Set<Assumption> assumed,
         SharedBlocks shared,
-        Map<Parameter, Integer> processWide) {
+        Map<Parameter, Integer> processWide, Demand demand) {
     public Policy(Platform platform, Journal journal, Set<Assumption> assumed, SharedBlocks shared) {
-        this(platform, journal, assumed, shared, Map.of());
+        this(platform, journal, assumed, shared, Map.of(), Demand.EVEN);
+    }
+
+    /** For the sizes and weights of some profiles. */
+    Policy serving(Demand profiles) {
+        return new Policy(platform, journal, assumed, shared, processWide, profiles);
     }
 
     Policy with(Map<Parameter, Integer> values) {
-        return new Policy(platform, journal, assumed, shared, values);
+        return new Policy(platform, journal, assumed, shared, values, demand);
     }
 
     /** For a set that serves only jobs with so many ranks on a host. */
     Policy forLayout(int ppn) {
-        return new Policy(platform, journal, assumed, shared.forLayout(ppn), processWide);
+        return new Policy(platform, journal, assumed, shared.forLayout(ppn), processWide, demand);
     }
 
     /** Whether a choice is safe, and can be deployed just as it was measured. */

@@ -1,4 +1,5 @@
 package colltune.decide;
+import colltune.model.Demand;
 
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
@@ -227,9 +228,19 @@ public final class Profile {
         return estimates.getOrDefault(choice, Collections.emptyNavigableMap());
     }
 
+    /** A choice against the default in the style in which profiled programs call at this size, if that is not plain and was timed. */
+    Optional<Estimate> asUsed(long size, Choice choice, Demand demand) {
+        return style(demand.style(series, size)).flatMap(known -> known.compare(size, Candidate.of(choice), Candidate.DEFAULT));
+    }
+
     /** The octaves that a size stands for: half the way to each neighbour, and one at most each side. */
     static double weight(NavigableSet<Long> sizes, long size) {
         return reach(size, sizes.lower(size)) + reach(size, sizes.higher(size));
+    }
+
+    /** The same, unless profiled programs weigh it by their time. */
+    static double weight(NavigableSet<Long> sizes, long size, Series series, Demand demand) {
+        return demand.weight(series, size, size + 1, weight(sizes, size));
     }
 
     private static double reach(long size, @Nullable Long neighbour) {

@@ -57,12 +57,16 @@ final class Race {
     /** The powers of two of a run, and both sides of the sizes at which the default jumps to another algorithm. */
     static NavigableSet<Long> grid(Series series, Conditions conditions) {
         Grid sizes = conditions.grid();
-        NavigableSet<Long> grid = new TreeSet<>(sizes.sizes(series.collective()));
+        NavigableSet<Long> grid = new TreeSet<>(sizes.sizes(series));
         for (long at : conditions.platform().switches(conditions.call(series, 0))) {
             LongStream.of(at - sizes.type().bytes(), at)
                     .filter(size -> size >= sizes.min() && size <= sizes.max() && grid.first() > 0)
                     .forEach(grid::add);
         }
+        Steps<Boolean> bands = sizes.demand().bands(series);
+        
+        bands.switches().forEach(at -> grid.add(bands.at(at) ? at : at - 1));
+        grid.removeIf(size -> !bands.at(size));
         return grid;
     }
 
@@ -70,7 +74,7 @@ final class Race {
     static void open(Series series, Conditions conditions, Journal journal, Wishes wishes) {
         NavigableSet<Long> grid = grid(series, conditions);
         List<Long> sizes = grid.stream()
-                .filter(size -> size.equals(grid.first())
+                .filter(size -> size.equals(grid.first()) || conditions.grid().demand().anchors(series).contains(size)
                         || (Long.bitCount(size) == 1 && Long.numberOfTrailingZeros(size) % 2 == 0))
                 .toList();
         sizes.forEach(size -> wishes.want(Style.PLAIN, size, Choice.DEFAULT, true));
@@ -102,8 +106,9 @@ final class Race {
         double octaves = 0;
         for (long size : grid) {
             if (profile.plain().curves().failure(size, Candidate.DEFAULT).isEmpty()) {
-                gain += Profile.weight(grid, size) * race(size);
-                octaves += Profile.weight(grid, size);
+                double weight = Profile.weight(grid, size, profile.series(), tier.policy().demand());
+                gain += weight * race(size);
+                octaves += weight;
             }
         }
         for (Choice choice : new TreeSet<>(leaders.values())) {
@@ -181,7 +186,7 @@ final class Race {
             Choice leader = Choice.DEFAULT;
             double best = tier.policy().shared().credit(profile.call(0)).at(size);
             for (Choice choice : profile.choices(size)) {
-                double cost = profile.measured(size, choice).orElseThrow().bound(0.5);
+                double cost = profile.asUsed(size, choice, tier.policy().demand()).orElse(profile.measured(size, choice).orElseThrow()).bound(0.5);
                 if (cost < best && mayLead(size, choice)) {
                     leader = choice;
                     best = cost;

@@ -44,7 +44,7 @@ record StyleCheck(Profile profile, Wishes wishes, Conditions conditions) {
 
     /** The same sizes in every round, wherever the rule's ends move: every half octave, and fewer where latency rules. */
     private List<Long> sizes(Steps.Step<Choice> rule) {
-        Grid grid = conditions.grid();
+        Grid grid = conditions.grid().of(profile.series().collective());
         if (profile.series().collective().has(Collective.Trait.NO_DATA)) {
             return List.of(0L);
         }

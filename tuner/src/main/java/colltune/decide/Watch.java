@@ -46,7 +46,7 @@ public final class Watch implements Experiment {
         List<Request.Timing> timings = new ArrayList<>(audit.timings(journal, LAUNCHES));
         for (Series series : sampled) {
             if (cache.hasLaunchesLeft(journal, series, LAUNCHES)) {
-                conditions.grid().sizes(series.collective()).forEach(size -> timings.add(new Request.Timing(Point.of(series, Style.PLAIN, size), List.of(Candidate.DEFAULT))));
+                conditions.grid().sizes(series).forEach(size -> timings.add(new Request.Timing(Point.of(series, Style.PLAIN, size), List.of(Candidate.DEFAULT))));
             }
         }
         return Request.of(purpose, inner, conditions, timings);

@@ -1,4 +1,7 @@
 package colltune.decide;
+import colltune.algorithms.Catalog;
+import colltune.model.Demand;
+import colltune.algorithms.Parameter;
 
 import colltune.algorithms.Choice;
 import colltune.algorithms.Fallback;
@@ -39,11 +42,24 @@ final class Wishes {
 
     /** Asks for a choice beside the default, unless its call could take very long. With {@code need}, for a launch too. */
     void want(Style style, long size, Choice choice, boolean need) {
-        if (choice.isDefault() || isQuickEnough(size, choice)) {
+        if (isInDemand(size, choice) && (choice.isDefault() || isQuickEnough(size, choice))) {
+            if (style == Style.PLAIN && conditions.usedStyle(series, size) != Style.PLAIN) {
+                want(conditions.usedStyle(series, size), size, choice, false);
+            }
             wanted.computeIfAbsent(Point.of(series, style, size), _ -> new TreeSet<>(Set.of(Choice.DEFAULT)))
                     .add(choice);
             needed |= need;
         }
+    }
+
+    /** A process-wide parameter acts at every size, so a run that measures only its profiles' sizes leaves it alone. */
+    private boolean isInDemand(long size, Choice choice) {
+        Demand demand = conditions.grid().demand();
+        return demand.isEven()
+                || (demand.bands(series).at(size)
+                        && Catalog.parameters(series.collective(), choice).stream()
+                                .filter(Parameter::processWide)
+                                .allMatch(each -> each.of(choice) == conditions.platform().stock(series.collective(), each)));
     }
 
     /** Asks for a launch with what is wanted so far. */

@@ -36,7 +36,7 @@ public record Conditions(
     public List<Series> series(Collective collective, boolean underHan) {
         return shapes.stream()
                 .map(shape -> new Series(collective, shape))
-                .filter(series -> han.owns(series) == underHan)
+                .filter(series -> han.owns(series) == underHan && grid.wants(series))
                 .toList();
     }
 
@@ -76,6 +76,12 @@ public record Conditions(
         return Style.others(series.collective(), series.shape().ranks(), bytes).stream()
                 .filter(style -> job(new Workload(series, style)).isPresent())
                 .toList();
+    }
+
+    /** The style in which profiled programs make this call, if it can be timed; otherwise plain. */
+    public Style usedStyle(Series series, long bytes) {
+        Style used = grid.demand().style(series, bytes);
+        return used != Style.PLAIN && styles(series, bytes).contains(used) ? used : Style.PLAIN;
     }
 
     /** Whether a choice is known to be just what the default runs. */

@@ -1,4 +1,5 @@
 package colltune.model;
+import java.util.stream.Stream;
 
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
@@ -9,8 +10,22 @@ import java.util.Random;
 import java.util.TreeSet;
 import java.util.stream.LongStream;
 
-/** The message sizes of a run, in whole elements. */
-public record Grid(long min, long max, Datatype type) {
+/** The message sizes of a run, in whole elements, and which of them its profiles ask for. */
+public record Grid(long min, long max, Datatype type, Demand demand) {
+    public Grid(long min, long max, Datatype type) {
+        this(min, max, type, Demand.EVEN);
+    }
+
+    /** The part that one collective needs. */
+    public Grid of(Collective collective) {
+        return demand.span(collective::equals).orElse(this);
+    }
+
+    /** Whether sizes of a series are to be measured. */
+    public boolean wants(Series series) {
+        return demand.wants(series);
+    }
+
 
     /** The ends, and the powers of two between them. A collective without data has just size 0. */
     public List<Long> sizes(Collective collective) {
@@ -22,6 +37,15 @@ public record Grid(long min, long max, Datatype type) {
             sizes.add(size);
         }
         return List.copyOf(sizes);
+    }
+
+    /** The same as far as profiles ask for them, with the sizes that those use most. */
+    public List<Long> sizes(Series series) {
+        return Stream.concat(sizes(series.collective()).stream(), demand.anchors(series).stream())
+                .filter(demand.bands(series)::at)
+                .distinct()
+                .sorted()
+                .toList();
     }
 
     /** The first size of a range that lies on this grid's span. */

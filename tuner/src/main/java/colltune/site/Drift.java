@@ -39,7 +39,7 @@ final class Drift {
         Map<String, Map<Long, Double>> baseline = new LinkedHashMap<>();
         for (Profile profile : profiles) {
             Map<Long, Double> times = new TreeMap<>();
-            grid.sizes(profile.series().collective()).stream()
+            grid.sizes(profile.series()).stream()
                     .filter(profile.sizes()::contains)
                     .forEach(size -> times.put(
                             size,

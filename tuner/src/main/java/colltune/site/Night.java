@@ -66,7 +66,7 @@ final class Night {
         SortedMap<String, Double> slow = SlowHosts.find(testbed, settings.shapes().getLast().ppn() > 0 ? machine.allocation().hosts() : 0, LOOKING * settings.budget());
         boolean usable = slow.isEmpty() || testbed.runner().leaveOut(slow.keySet());
         List<Shape> shapes = settings.shapes().stream().filter(shape -> usable && settings.layouts().of(shape.ranks()).stream().allMatch(testbed.runner()::fits)).toList();
-        List<Series> wanted = settings.collectives().stream().flatMap(collective -> shapes.stream().map(shape -> new Series(collective, shape))).toList();
+        List<Series> wanted = settings.collectives().stream().flatMap(collective -> shapes.stream().map(shape -> new Series(collective, shape))).filter(settings.grid()::wants).toList();
         String checksum = checksum();
         List<Event> comparable = site.history().stream().filter(event -> event.endsANight() && isTonights(event)).toList();
         // A night on another installation withdrew what those before it had tuned.

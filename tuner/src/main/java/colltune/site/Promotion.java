@@ -1,4 +1,5 @@
 package colltune.site;
+import colltune.algorithms.Steps;
 import java.util.ArrayList;
 import java.util.function.BiPredicate;
 import colltune.algorithms.Collective;
@@ -153,7 +154,7 @@ final class Promotion {
         }
         PairedComparison comparison = new PairedComparison("transport", conditions, testbed.base(), site.staging().stage(sets.top())).against(site.staging().stage(deployed));
         List<Point> points = settings.collectives().stream().flatMap(collective -> settings.shapes().stream().flatMap(shape ->
-            settings.grid().sizes(collective).stream().map(size -> Point.of(new Series(collective, shape), Style.PLAIN, size)))).toList();
+            settings.grid().sizes(new Series(collective, shape)).stream().map(size -> Point.of(new Series(collective, shape), Style.PLAIN, size)))).toList();
         run(testbed, comparison.deciding(points, List.of()), deadline, progress);
         Estimate gain = comparison.mean(journal, points);
         Optional<Point> loss = points.stream().filter(point -> Set.of(Verdict.LOSES, Verdict.BROKEN).contains(comparison.judge(journal, point))).findFirst();
@@ -169,7 +170,9 @@ final class Promotion {
     private Merge.Result merge(ReleaseSets deployed, Set<Series> earlier, BiPredicate<String, Collective> taken) {
         // What the run measured, which a short budget makes less than it was asked to.
         List<Merge.Range> judged = sets.fit().profiles().stream().filter(profile -> !profile.sizes().isEmpty() && testbed.runner().fits(profile.series().shape()))
-            .map(profile -> new Merge.Range(profile.series(), profile.sizes().getFirst(), profile.sizes().getLast() + 1)).toList();
+            .flatMap(profile -> sets.fit().demand().bands(profile.series()).steps().stream().filter(Steps.Step::value)
+                .map(band -> new Merge.Range(profile.series(), Math.max(band.from(), profile.sizes().getFirst()), Math.min(band.to(), profile.sizes().getLast() + 1))))
+            .filter(range -> range.from() < range.to()).toList();
         Merge.Result merged = Merge.promote(deployed, tonight, judged, earlier,
             sets.coverage().entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, own -> own.getValue().predicted())), taken);
         Deployment top = merged.sets().top();

@@ -121,5 +121,19 @@ public final class Thresholds {
     /** The standard errors that are taken off each size's gain. The errors of a rule's sizes partly cancel, so it is less than one. */
     public static final double CAUTION = 0.5;
 
+    // Tuning for profiles
+
+    /** The share of the profiles' time that is measured. The rest is many rare sizes, each as dear to measure as a common one. */
+    public static final double PROFILE_SHARE = 0.95;
+
+    /** Rules reach this factor to each side of a used size, so that a slightly different input still meets them. */
+    public static final double PROFILE_MARGIN = 1.2;
+
+    /** All the profiles' work counts for as many octaves as a usual run has, so that the prices of the fit mean the same. */
+    public static final double PROFILE_OCTAVES = 22;
+
+    /** What an octave counts for that no profile uses. It is not 0, so that a margin takes a choice that wins there. */
+    public static final double UNUSED_WEIGHT = 0.25;
+
     private Thresholds() {}
 }

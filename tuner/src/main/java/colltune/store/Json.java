@@ -77,6 +77,9 @@ public final class Json {
                     object.putIfAbsent("complete", object.booleanNode(true));
                 }
             }
+            if (type == Summary.class && tree instanceof ObjectNode object) {
+                object.putIfAbsent("applications", object.arrayNode());
+            }
             return MAPPER.treeToValue(tree, type);
         } catch (JsonProcessingException e) {
             throw Failure.usage(file + " is damaged: "

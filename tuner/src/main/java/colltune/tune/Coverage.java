@@ -1,4 +1,7 @@
 package colltune.tune;
+import colltune.model.Grid;
+import colltune.model.Series;
+import colltune.model.Shape;
 
 import colltune.algorithms.Collective;
 import colltune.rules.RuleTable;
@@ -19,6 +22,13 @@ import java.util.stream.Stream;
 public record Coverage(SortedSet<Integer> measured, SortedSet<Integer> predicted, SortedSet<Integer> checked) {
     Coverage(Collection<Integer> measured) {
         this(new TreeSet<>(measured), new TreeSet<>(), new TreeSet<>());
+    }
+
+    /** Without the counts at which a run's profiles do not use the collective. */
+    Coverage of(Collective collective, Grid grid) {
+        SortedSet<Integer> own = new TreeSet<>(measured);
+        own.removeIf(ranks -> !grid.wants(new Series(collective, new Shape(ranks, 0))));
+        return new Coverage(own, predicted, checked);
     }
 
     Coverage and(Coverage other) {

@@ -1,4 +1,5 @@
 package colltune.tune;
+import colltune.model.Series;
 
 import colltune.algorithms.Collective;
 import colltune.decide.Gaps;
@@ -81,7 +82,7 @@ public record Forecast(
         List<Phase> phases = Phase.of(settings.collectives(), shapes, han);
         List<Integer> checked =
                 Gaps.of(conditions, settings.rankCounts(), settings.rankCounts(), settings.layouts()::of).stream()
-                        .map(Gaps.Stretch::checked)
+                        .filter(_ -> settings.grid().demand().isEven()).map(Gaps.Stretch::checked)
                         .distinct()
                         .sorted()
                         .toList();
@@ -156,7 +157,7 @@ public record Forecast(
         double work(Collective collective, Shape shape, Grid grid) {
             double perByte = SECONDS_A_BYTE * ranksOnACore(shape) + (spansHosts(shape) ? 2 * 8e-9 / GIGABITS : 0);
             double least = LEAST_SECONDS * Math.max(1, ranksOnACore(shape) / 2.5);
-            return grid.sizes(collective).stream()
+            return grid.sizes(new Series(collective, shape)).stream()
                     .mapToDouble(size -> collective.largestBuffer(shape.ranks(), size))
                     .map(bytes -> (bytes < LARGE ? SMALL_TIMINGS : LARGE_TIMINGS) * (least + CALLS * perByte * bytes))
                     .sum();

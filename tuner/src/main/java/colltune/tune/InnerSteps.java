@@ -1,4 +1,6 @@
 package colltune.tune;
+import colltune.model.Demand;
+import colltune.model.Grid;
 
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
@@ -56,6 +58,21 @@ record InnerSteps(Conditions conditions, Settings settings) {
             }
         }
         return counts;
+    }
+
+    /** The run's sizes. What profiles ask of a call under han, they ask of its steps too. */
+    Grid grid() {
+        Grid grid = settings.grid();
+        Demand demand = grid.demand();
+        for (Collective collective : canPlace() ? settings.collectives() : List.<Collective>of()) {
+            for (Series series : conditions.series(collective, true)) {
+                demand = demand.alsoAt(series, conditions.hosts(series.shape()));
+                if (collective.hanCallsItself()) {
+                    demand = demand.alsoAt(series, conditions.perHost().applyAsInt(series.shape()));
+                }
+            }
+        }
+        return new Grid(grid.min(), grid.max(), grid.type(), demand);
     }
 
     /** The user's layouts of a rank count, and the forms that those lack. */

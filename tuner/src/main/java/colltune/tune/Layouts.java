@@ -1,4 +1,7 @@
 package colltune.tune;
+import java.util.stream.Collectors;
+import colltune.model.Demand;
+import colltune.model.Program;
 
 import colltune.launch.LaunchOptions;
 import colltune.model.Failure;
@@ -28,6 +31,27 @@ public record Layouts(Allocation allocation, List<Integer> ppn, boolean mapped, 
             throw Failure.usage("--ppn and a mapping such as --map-by both place the ranks; give one of them");
         }
         return new Layouts(allocation, ppn, mapped, options.oversubscribe());
+    }
+
+    /** With the layouts of the profiles' communicators, unless the user has chosen others. */
+    public Layouts serving(Demand demand) {
+        List<Program.Use> uses = demand.programs().stream().flatMap(demand::covered).filter(use -> use.ppn() > 0).toList();
+        TreeSet<Integer> used = uses.stream()
+                .filter(use -> use.ppn() < use.ranks())
+                .map(Program.Use::ppn)
+                .collect(Collectors.toCollection(TreeSet::new));
+        if (mapped || !ppn.isEmpty() || (used.isEmpty() && allocation.hosts() == 1)) {
+            return this;
+        }
+        for (Program.Use use : uses) {
+            if (Math.ceilDiv(use.ranks(), use.ppn()) > allocation.hosts()) {
+                throw Failure.usage("too few hosts: a profile has " + new Shape(use.ranks(), use.ppn()) + ", and there "
+                        + (allocation.hosts() == 1 ? "is just 1 host" : "are " + allocation.hosts()) + ". Add hosts, or give --ppn to measure another layout");
+            }
+        }
+        // A communicator within one host is found in any layout that has room for it.
+        uses.stream().map(Program.Use::ppn).max(Integer::compare).ifPresent(used::add);
+        return new Layouts(allocation, List.copyOf(used), false, oversubscribe);
     }
 
     /** Powers of two, the counts half-way between them, and all slots. */

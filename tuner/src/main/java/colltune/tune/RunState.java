@@ -1,4 +1,5 @@
 package colltune.tune;
+import colltune.model.Grid;
 
 import static java.util.stream.Collectors.toCollection;
 
@@ -33,6 +34,7 @@ final class RunState {
     private final long seed;
     private final NavigableSet<Shape> shapes;
     private final InnerSteps steps;
+    private final Grid grid;
     private final SortedSet<Integer> passedAtRealSize = new TreeSet<>();
     private int realSizeUpTo;
     private boolean enough = true;
@@ -47,6 +49,7 @@ final class RunState {
         shapes = new TreeSet<>(schedule.shapes());
         steps = new InnerSteps(testbed.conditions(settings.grid(), schedule.shapes()), settings);
         shapes.addAll(schedule.stepShapes());
+        grid = steps.grid();
     }
 
     Testbed testbed() {
@@ -79,7 +82,7 @@ final class RunState {
     }
 
     Conditions conditions() {
-        return testbed.conditions(settings.grid(), List.copyOf(shapes)).withRealSizeUpTo(realSizeUpTo);
+        return testbed.conditions(grid, List.copyOf(shapes)).withRealSizeUpTo(realSizeUpTo);
     }
 
     InnerSteps steps() {

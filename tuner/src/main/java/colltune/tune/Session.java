@@ -53,8 +53,7 @@ public final class Session {
         this.settings = settings;
         this.progress = progress;
         this.seed = seed;
-        machine.checkMemory(
-                settings.collectives(), settings.shapes(), settings.grid().max());
+        settings.checkMemory(machine);
         progress.step("checking the installation", 0);
         inheritance = Inheritance.of(machine.installation(), ours);
         preflight = Preflight.run(
@@ -164,7 +163,7 @@ public final class Session {
                         tuning.checks(),
                         notes,
                         new Summary.Cost(
-                                Math.rint(runner.now() * 10) / 10, runner.launches(), runner.peakResidentKib()));
+                                Math.rint(runner.now() * 10) / 10, runner.launches(), runner.peakResidentKib())).with(tuning.applications());
         folder.write(sets.offers(origin()));
         // The run may have measured more rank counts than it was asked to.
         RunInfo done = info.withShapes(
@@ -177,7 +176,7 @@ public final class Session {
                 done,
                 summary,
                 RunPage.html(done, summary, sets.fit(), sets.top().ruleFiles()));
-        if (sets.complete() && !resumed && !settings.explore()) {
+        if (sets.complete() && !resumed && !settings.explore() && settings.grid().demand().isEven()) {
             Pace.of(machine)
                     .remember(runner.now()
                             / Forecast.of(settings.withBudget(Runner.NO_DEADLINE), testbed.platform())

@@ -1,4 +1,6 @@
 package colltune.tune;
+import colltune.platform.Machine;
+import colltune.model.Series;
 
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Collective;
@@ -35,6 +37,12 @@ public record Settings(
         return new Settings(someCollectives, someShapes, layouts, grid, assumed, explore, budget);
     }
 
+    /** Refuses sizes that the machine cannot hold. */
+    public void checkMemory(Machine machine) {
+        collectives.forEach(each -> machine.checkMemory(
+                List.of(each), shapes.stream().filter(shape -> grid.wants(new Series(each, shape))).toList(), grid.of(each).max()));
+    }
+
     public NavigableSet<Integer> rankCounts() {
         return shapes.stream().map(Shape::ranks).collect(Collectors.toCollection(TreeSet::new));
     }
@@ -52,6 +60,9 @@ public record Settings(
                         .sorted()
                         .toList()));
         settings.put("sizes", grid.toString());
+        if (!grid.demand().isEven()) {
+            settings.put("profiles", grid.demand().toString());
+        }
         settings.put("assume", Texts.list(assumed));
         settings.put("explore", explore ? "yes" : "");
         return settings;

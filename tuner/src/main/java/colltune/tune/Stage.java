@@ -124,7 +124,8 @@ final class Stage {
         if (counts.isEmpty()) {
             return counts;
         }
-        List<Gaps.Stretch> stretches = affordable(Gaps.of(conditions, measured, counts, this::layouts), counts);
+        // Profiles name their rank counts, so nothing is predicted for others.
+        List<Gaps.Stretch> stretches = conditions.grid().demand().isEven() ? affordable(Gaps.of(conditions, measured, counts, this::layouts), counts) : List.of();
         Set<Integer> between = stretches.stream()
                 .flatMap(stretch -> stretch.counts().stream())
                 .collect(Collectors.toCollection(TreeSet::new));

@@ -147,8 +147,7 @@ final class Summaries {
                 results,
                 extras,
                 rivals,
-                notes,
-                cost);
+                notes, cost, List.of());
     }
 
     private Stream<String> knownFaults() {

@@ -1,4 +1,5 @@
 package colltune.tune;
+import colltune.store.Summary;
 
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toCollection;
@@ -63,6 +64,7 @@ public final class Tuning {
     private final Set<Shape> checkedShapes = new TreeSet<>();
     private final List<String> checks = new ArrayList<>();
     private final List<String> notes = new ArrayList<>();
+    private List<Summary.Application> applications = List.of();
 
     private Tuning(RunState state, Schedule schedule, Progress progress) {
         this.state = state;
@@ -101,6 +103,11 @@ public final class Tuning {
     /** What the verification showed, in words. */
     public List<String> checks() {
         return checks;
+    }
+
+    /** What the sets should save each profiled program. */
+    public List<Summary.Application> applications() {
+        return applications;
     }
 
     /** What was left out, and why. */
@@ -142,10 +149,11 @@ public final class Tuning {
         }
         prove(state.testbed().with(staying.map(Rivals::asTheyAre).orElse(McaSet.EMPTY)), top, optIn);
         Fit fit = new Fit(
-                state.journal(), state.testbed().platform(), state.testbed().han());
+                state.journal(), state.testbed().platform(), state.testbed().han(), state.conditions().grid().demand());
         RuleTable withheld = Sets.withheld(
                         fit, settings.assumed(), state.steps().shared(table))
                 .only(settings.collectives().stream().filter(steerable).toList());
+        applications = new Outlook(state, top, optIn, withheld).run(share -> schedule.lastDeadline(0.6 * share), progress.part(0.92, 0.92));
         Gains gains = assess(top, optIn, withheld);
         noteLostHosts();
         return new Sets(
@@ -214,7 +222,7 @@ public final class Tuning {
             top = state.withoutBarred(top.overlay(result.top()));
             tied = tied.overlay(result.tied());
             crossovers.putAll(result.crossovers());
-            phase.collectives().forEach(collective -> coverage.merge(collective, result.coverage(), Coverage::and));
+            phase.collectives().forEach(collective -> coverage.merge(collective, result.coverage().of(collective, state.conditions().grid()), Coverage::and));
             checkedShapes.addAll(state.layouts(phase, result.coverage().checked()));
             proposed += result.proposed();
             points += result.points();

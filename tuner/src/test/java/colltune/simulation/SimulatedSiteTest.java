@@ -1,4 +1,5 @@
 package colltune.simulation;
+import java.util.regex.Pattern;
 import java.util.ArrayList;
 import colltune.testing.Cli;
 import java.nio.file.Files;

@@ -1,0 +1,238 @@
+package colltune.model;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import colltune.algorithms.Collective;
+import java.util.stream.Collectors;
+import java.util.Comparator;
+import colltune.algorithms.Datatype;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.stream.LongStream;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.Set;
+import colltune.algorithms.Steps;
+import java.util.stream.Stream;
+import colltune.stats.Thresholds;
+import java.util.function.ToDoubleFunction;
+import java.util.TreeMap;
+import colltune.algorithms.Version;
+import java.util.LongSummaryStatistics;
+
+import colltune.model.Program.Use;
+
+/**
+ * What some programs ask of a run: for each collective and rank count, the sizes that take their time, and bands around
+ * those. Only the bands are measured and get rules. A block of rules serves all layouts of its count, so they share these.
+ */
+public final class Demand {
+    /** No profile: everything is measured, and each octave weighs the same. */
+    public static final Demand EVEN = new Demand(List.of(), Datatype.INT, Map.of());
+
+    /** Any version that colltune tunes. */
+    private static final Version TUNED = Version.parse("4.1");
+
+    private static final long SMALLEST = 4;
+
+    /** Below this a call's time is all latency. */
+    private static final long SMALL = 1024;
+
+    /** A rule that holds at every size is tried up to this size, as far as that keeps a buffer below the second. */
+    private static final long ANY_SIZE = 64 << 10;
+
+    private static final long ANY_BUFFER = 128 << 20;
+
+    private record Key(Collective collective, int ranks) {}
+
+    /** A size that stands for half an octave, with its share of all the work. */
+    private record Anchor(double share, Style style) {}
+
+    private record Wanted(NavigableMap<Long, Anchor> anchors, Steps<Boolean> bands) {}
+
+    private final List<Program> programs;
+    private final Datatype type;
+    private final Map<Key, Wanted> wanted;
+
+    private Demand(List<Program> programs, Datatype type, Map<Key, Wanted> wanted) {
+        this.programs = programs;
+        this.type = type;
+        this.wanted = wanted;
+    }
+
+    /** A program weighs as much as its calls took. Without a {@code given} datatype, the one with the most time is taken. */
+    public static Demand of(List<Program> programs, Optional<Datatype> given) {
+        List<Use> all = programs.stream()
+                .flatMap(program -> program.uses().stream())
+                .filter(use -> use.bytes() >= SMALLEST || use.collective().has(Collective.Trait.NO_DATA))
+                .toList();
+        Collection<List<Use>> cells = all.stream()
+                .collect(Collectors.groupingBy(
+                        use -> List.of(use.collective(), use.ranks(), use.halfOctave()), LinkedHashMap::new, Collectors.toList()))
+                .values();
+        // Waiting is only an estimate, so what takes long is measured even if it seems to be all waiting.
+        List<List<Use>> kept = Stream.concat(heaviest(cells, Use::seconds), heaviest(cells, Use::work)).distinct().toList();
+        if (kept.isEmpty()) {
+            throw Failure.usage("the profiles hold no time in a collective that can be tuned");
+        }
+        Datatype type = given.orElseGet(() -> commonestType(kept.stream().flatMap(List::stream).toList()));
+        double work = Math.max(Double.MIN_NORMAL, sum(all, Use::work));
+        Map<Key, Wanted> wanted = new HashMap<>();
+        kept.stream()
+                .collect(Collectors.groupingBy(cell -> new Key(cell.getFirst().collective(), cell.getFirst().ranks())))
+                .forEach((key, own) -> {
+                    NavigableMap<Long, Anchor> anchors = new TreeMap<>();
+                    for (List<Use> cell : own) {
+                        Use most = Collections.max(cell, Comparator.comparingDouble(Use::work));
+                        anchors.merge(
+                                size(most, type),
+                                new Anchor(sum(cell, Use::work) / work, most.style()),
+                                (one, other) -> new Anchor(one.share() + other.share(), one.style()));
+                    }
+                    wanted.put(key, new Wanted(anchors, bands(key, own.stream().flatMap(List::stream).toList(), type)));
+                });
+        return new Demand(programs, type, wanted);
+    }
+
+    private static double sum(List<Use> uses, ToDoubleFunction<Use> time) {
+        return uses.stream().mapToDouble(time).sum();
+    }
+
+    private static Stream<List<Use>> heaviest(Collection<List<Use>> cells, ToDoubleFunction<Use> time) {
+        double left = Thresholds.PROFILE_SHARE * cells.stream().mapToDouble(cell -> sum(cell, time)).sum();
+        List<List<Use>> kept = new ArrayList<>();
+        for (List<Use> cell : cells.stream().sorted(Comparator.comparingDouble(each -> -sum(each, time))).toList()) {
+            if (left > 0) {
+                kept.add(cell);
+            }
+            left -= sum(cell, time);
+        }
+        return kept.stream();
+    }
+
+    /** A run has one datatype. It is a narrow one if a small size holds no whole number of wide elements. */
+    private static Datatype commonestType(List<Use> uses) {
+        Map<Datatype, Double> seconds = new EnumMap<>(Map.of(Datatype.INT, 0.0));
+        uses.stream().filter(use -> use.bytes() > 0).forEach(use -> seconds.merge(use.type(), use.seconds(), Double::sum));
+        Datatype most = Collections.max(seconds.entrySet(), Map.Entry.comparingByValue()).getKey();
+        boolean fits = uses.stream().allMatch(use -> use.bytes() >= SMALL || use.bytes() % most.bytes() == 0);
+        return fits || most.bytes() == SMALLEST ? most : most == Datatype.DOUBLE ? Datatype.FLOAT : Datatype.INT;
+    }
+
+    /** The size at which a use is timed. */
+    public static long size(Use use, Datatype type) {
+        return use.collective().has(Collective.Trait.NO_DATA) ? 0 : type.round((double) use.bytes());
+    }
+
+    private static Steps<Boolean> bands(Key key, List<Use> uses, Datatype type) {
+        if (key.collective().has(Collective.Trait.NO_DATA)) {
+            return Steps.of(false).with(0, 1, true);
+        }
+        Steps.Builder<Boolean> bands = new Steps.Builder<>(false);
+        long end = 0;
+        for (long bytes : uses.stream().map(Use::bytes).sorted().toList()) {
+            double margin = bytes < SMALL ? 2 : Thresholds.PROFILE_MARGIN;
+            long from = type.round(bytes / margin);
+            // No choice is timed on a large volume before a smaller one has shown that it will end.
+            from = end == 0 ? Math.min(from, type.round((double) Thresholds.FIRST_VOLUME / 2 / key.ranks())) : from <= 2 * end ? Math.min(from, end) : from;
+            end = Math.max(end, type.round(bytes * margin) + 1);
+            bands.set(from, end, true);
+        }
+        if (!key.collective().looksUpSize(TUNED)) {
+            long any = Math.min(ANY_SIZE, Long.highestOneBit(ANY_BUFFER / key.collective().largestBuffer(key.ranks(), 1)));
+            bands.set(type.bytes(), Math.max(end, any + 1), true);
+        }
+        return bands.build();
+    }
+
+    /** With the same wishes for a collective at another rank count too, where it has none of its own. */
+    public Demand alsoAt(Series series, int ranks) {
+        Map<Key, Wanted> more = new HashMap<>(wanted);
+        of(series).ifPresent(own -> more.putIfAbsent(new Key(series.collective(), ranks), own));
+        return isEven() ? this : new Demand(programs, type, more);
+    }
+
+    public boolean isEven() {
+        return programs.isEmpty();
+    }
+
+    public List<Program> programs() {
+        return programs;
+    }
+
+    private Optional<Wanted> of(Series series) {
+        return Optional.ofNullable(wanted.get(new Key(series.collective(), series.shape().ranks())));
+    }
+
+    public boolean wants(Series series) {
+        return isEven() || of(series).isPresent();
+    }
+
+    /** The sizes that are to be measured. */
+    public Steps<Boolean> bands(Series series) {
+        return of(series).map(Wanted::bands).orElse(Steps.of(isEven()));
+    }
+
+    /** The sizes that the programs use most. */
+    public Set<Long> anchors(Series series) {
+        return of(series).<Set<Long>>map(own -> own.anchors().keySet()).orElse(Set.of());
+    }
+
+    /** How the programs make their calls at one of those sizes. */
+    public Style style(Series series, long bytes) {
+        return of(series).map(own -> own.anchors().get(bytes)).map(Anchor::style).orElse(Style.PLAIN);
+    }
+
+    /** What the sizes from one to below another count for, in octaves, given how many they span. */
+    public double weight(Series series, long from, long to, double octaves) {
+        return isEven()
+                ? octaves
+                : Thresholds.UNUSED_WEIGHT * octaves
+                        + Thresholds.PROFILE_OCTAVES
+                                * of(series).stream()
+                                        .flatMap(own -> own.anchors().subMap(from, to).values().stream())
+                                        .mapToDouble(Anchor::share)
+                                        .sum();
+    }
+
+    public List<Collective> collectives() {
+        return wanted.keySet().stream().map(Key::collective).distinct().sorted().toList();
+    }
+
+    public List<Integer> rankCounts() {
+        return wanted.keySet().stream().map(Key::ranks).distinct().sorted().toList();
+    }
+
+    /** The uses that lie in the bands. */
+    public Stream<Use> covered(Program program) {
+        return program.uses().stream().filter(use -> bands(new Series(use.collective(), new Shape(use.ranks(), 0))).at(use.bytes()));
+    }
+
+    /** The sizes that hold all bands of the chosen collectives; none if those carry no data. */
+    Optional<Grid> span(Predicate<Collective> chosen) {
+        LongSummaryStatistics ends = wanted.entrySet().stream()
+                .filter(each -> chosen.test(each.getKey().collective()))
+                .flatMap(each -> each.getValue().bands().steps().stream())
+                .filter(band -> band.value() && band.from() > 0)
+                .flatMapToLong(band -> LongStream.of(band.from(), band.to() - 1))
+                .summaryStatistics();
+        return ends.getCount() == 0 ? Optional.empty() : Optional.of(new Grid(ends.getMin(), ends.getMax(), type, this));
+    }
+
+    public Grid grid() {
+        return span(_ -> true).orElse(new Grid(type.bytes(), type.bytes(), type, this));
+    }
+
+    /** Changes with the profiles' content, so that a run is not resumed for others. */
+    @Override
+    public String toString() {
+        return isEven()
+                ? ""
+                : Texts.list(programs.stream().map(Program::name).toList()) + " (checksum "
+                        + Integer.toHexString(programs.toString().hashCode()) + ")";
+    }
+}

@@ -1,0 +1,30 @@
+package colltune.model;
+import colltune.algorithms.Assumption;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * A profiled job, as far as tuning needs it.
+ *
+ * @param seconds its wall time
+ * @param ppn the most ranks that it had on a host, or 0 if that is not known
+ * @param met the conditions that all its calls met
+ * @param uses its calls that a rule can steer
+ */
+public record Program(String name, double seconds, int ppn, Set<Assumption> met, List<Use> uses) {
+    /**
+     * Calls of about one size. The figures are those of one rank.
+     *
+     * @param ppn the most ranks of the communicator on one host, or 0 if that is not known
+     * @param work the part of {@code seconds} that is no waiting for late ranks
+     */
+    public record Use(
+            Collective collective, int ranks, int ppn, long bytes, Datatype type, Style style, double calls, double seconds, double work) {
+        /** Sizes that lie in the same half of an octave are measured as one. */
+        public int halfOctave() {
+            return bytes == 0 ? 0 : (int) Math.floor(2 * Math.log((double) bytes) / Math.log(2) + 1e-9);
+        }
+    }
+}

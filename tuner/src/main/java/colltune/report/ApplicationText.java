@@ -1,0 +1,52 @@
+package colltune.report;
+import java.util.ArrayList;
+import java.util.stream.Collectors;
+import java.util.List;
+import colltune.store.Summary;
+import colltune.model.Texts;
+
+/** What a run means for the programs that it was tuned for. */
+public final class ApplicationText {
+    private ApplicationText() {}
+
+    public static List<String> lines(Summary summary) {
+        List<String> lines = new ArrayList<>();
+        for (Summary.Application application : summary.applications()) {
+            Summary.Saving top = application.savings().getFirst();
+            lines.add(application.profile() + ": " + seconds(application.tunableSeconds()) + " of its "
+                    + seconds(application.seconds()) + " are in collectives that can be tuned, and the run measured "
+                    + Texts.percent(application.measured(), 1) + " of that. The top-level set should save " + saving(top) + ".");
+            for (Summary.Saving other : application.savings().subList(1, application.savings().size())) {
+                if (other.seconds() != top.seconds()) {
+                    lines.add(application.profile() + " met the condition of " + other.set() + ", which should save " + saving(other)
+                            + ", or " + seconds(Math.abs(other.seconds() - top.seconds()))
+                            + (other.seconds() > top.seconds() ? " more" : " less")
+                            + ". Other inputs may not meet the condition."
+                            + summary.extras().stream()
+                                    .filter(extra -> extra.name().equals(other.set()) && !extra.deploy().isEmpty())
+                                    .map(extra -> " To use it: " + extra.deploy())
+                                    .collect(Collectors.joining()));
+                } else {
+                    lines.add(application.profile() + " met the condition of " + other.set() + ", which adds nothing for it.");
+                }
+            }
+            summary.extras().stream()
+                    .filter(extra -> extra.rules() > 0
+                            && application.savings().stream().noneMatch(saving -> saving.set().equals(extra.name())))
+                    .forEach(extra -> lines.add(application.profile() + " does not show that it meets the condition of "
+                            + extra.name() + ", so do not use that for it."));
+        }
+        return lines;
+    }
+
+    private static String saving(Summary.Saving saving) {
+        return saving.secondsLow() == 0 && saving.secondsHigh() == 0
+                ? "nothing"
+                : seconds(saving.seconds()) + " (" + seconds(saving.secondsLow()) + " to " + seconds(saving.secondsHigh())
+                        + "), for a speed-up of " + Texts.factor(saving.speedup());
+    }
+
+    private static String seconds(double seconds) {
+        return Texts.decimal(seconds, Math.abs(seconds) < 1 ? 3 : Math.abs(seconds) < 100 ? 2 : 0) + " s";
+    }
+}

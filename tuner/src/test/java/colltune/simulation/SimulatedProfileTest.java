@@ -1,0 +1,141 @@
+package colltune.simulation;
+import colltune.scheduler.Allocation;
+import colltune.algorithms.Assumption;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.model.Demand;
+import colltune.rules.Deployment;
+import java.io.IOException;
+import colltune.store.Json;
+import colltune.tune.Layouts;
+import java.util.List;
+import colltune.platform.Machine;
+import java.util.Optional;
+import java.nio.file.Path;
+import colltune.model.Program;
+import colltune.model.Progress;
+import colltune.store.RunFolder;
+import colltune.execute.Runner;
+import colltune.model.Series;
+import colltune.tune.Session;
+import java.util.Set;
+import colltune.tune.Sets;
+import colltune.tune.Settings;
+import colltune.model.Shape;
+import java.util.stream.Stream;
+import colltune.model.Style;
+import colltune.store.Summary;
+import colltune.report.SummaryText;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
+import colltune.model.Program.Use;
+
+/** Tuning for profiles, on costs where the truth is known. */
+class SimulatedProfileTest {
+    private static final long GRADIENT = 300_000;
+
+    /** Linear takes half the time of the others and ring a quarter, at every size. */
+    private static final Costs COSTS = (call, choice) ->
+            Costs.EQUAL.usec(call, choice) * (choice.algorithm() == 1 ? 0.5 : choice.algorithm() == 4 ? 0.25 : 1);
+
+    private final SimulatedCluster cluster = new SimulatedCluster(COSTS, Jitter.SLIGHT, 1);
+
+    /** Calls that take as long as the default's, and wait as long again. */
+    private static Use use(Collective collective, int ranks, long bytes, Style style, double calls) {
+        double work = calls * (20 + bytes / 1000.0) / 1e6;
+        return new Use(collective, ranks, 0, bytes, Datatype.DOUBLE, style, calls, 2 * work, work);
+    }
+
+    private static Program program(Set<Assumption> met, Use... uses) {
+        return new Program("job.json", 20, 0, met, List.of(uses));
+    }
+
+    private Summary tune(Program... programs) throws IOException {
+        Demand demand = Demand.of(List.of(programs), Optional.empty());
+        Machine machine = cluster.machine();
+        Layouts layouts = new Layouts(machine.allocation(), List.of(), false, false).serving(demand);
+        Settings settings = new Settings(
+                demand.collectives(), layouts.shapes(demand.rankCounts()), layouts, demand.grid(), Set.of(), false, Runner.NO_DEADLINE);
+        try (RunFolder run = RunFolder.open(folder, false)) {
+            Session.Outcome outcome = new Session(machine, settings, run, _ -> false, 1, Progress.SILENT).tune(run, settings);
+            sets = outcome.sets();
+            return outcome.summary();
+        }
+    }
+
+    @TempDir
+    Path folder;
+
+    private Sets sets;
+
+    private int algorithm(Deployment set, int ranks, long bytes) {
+        return set.table()
+                .lookup(cluster.call(new Series(Collective.ALLREDUCE, new Shape(ranks, 0)), bytes, Datatype.DOUBLE))
+                .algorithm();
+    }
+
+    @Test
+    void onlyWhatTakesTheTimeIsMeasuredAndGetsRules() throws IOException {
+        Summary summary = tune(
+                program(Set.of(), use(Collective.ALLREDUCE, 8, GRADIENT, Style.PLAIN, 10_000), use(Collective.SCAN, 8, 8, Style.PLAIN, 5)),
+                program(Set.of(), use(Collective.ALLREDUCE, 8, 16, Style.PLAIN, 100_000), use(Collective.ALLTOALL, 4, 4096, Style.PLAIN, 50_000)));
+        assertThat(sets.fit().journal().series())
+                .extracting(String::valueOf)
+                .containsExactly("allreduce, 8 ranks", "alltoall, 4 ranks");
+        assertThat(sets.fit().profiles().iterator().next().sizes()).contains(16L, GRADIENT).noneMatch(size -> size > 32 && size < 200_000);
+        assertThat(Stream.of(16L, 4096L, GRADIENT, 2 * GRADIENT).map(size -> algorithm(sets.top(), 8, size))).containsExactly(1, 0, 1, 0);
+        assertThat(algorithm(sets.top(), 6, GRADIENT)).isZero();
+        assertThat(summary.coverage()).extracting(each -> each.collective() + each.from()).containsExactly("allreduce8", "alltoall4");
+        assertThat(summary.applications()).extracting(Summary.Application::measured).allMatch(share -> share > 0.99);
+        assertThat(SummaryText.of(summary)).contains("does not show that it meets the condition of commutative/");
+    }
+
+    @Test
+    void onlyWorkShrinksAndAConditionThatWasMetIsOffered() throws IOException {
+        Use use = use(Collective.ALLREDUCE, 8, GRADIENT, Style.IN_PLACE, 10_000);
+        Summary summary = tune(program(Set.of(Assumption.COMMUTATIVE), use));
+        List<Summary.Saving> savings = summary.applications().getFirst().savings();
+        assertThat(savings).extracting(Summary.Saving::set).containsExactly("", "commutative/");
+        assertThat(savings.getFirst().seconds()).isCloseTo(0.5 * use.work(), withinPercentage(5));
+        assertThat(savings.getLast().seconds()).isCloseTo(0.75 * use.work(), withinPercentage(5));
+        assertThat(algorithm(sets.top(), 8, GRADIENT)).isEqualTo(1);
+        assertThat(SummaryText.of(summary)).contains("met the condition of commutative/", "Other inputs may not meet");
+        assertThat(Json.read(folder.resolve(RunFolder.SUMMARY), Summary.class).applications()).isEqualTo(summary.applications());
+    }
+
+    @Test
+    void theProgramsOwnStyleDecidesBetweenTwoWinners() throws IOException {
+        cluster.costs = (call, choice) -> Costs.EQUAL.usec(call, choice) * (choice.algorithm() == 1 ? 0.5 : choice.algorithm() == 2 ? 0.7 : 1);
+        cluster.styles = (_, choice, style) -> style == Style.IN_PLACE && choice.algorithm() == 1 ? 1.9 : 1;
+        var _ = tune(program(Set.of(), use(Collective.ALLREDUCE, 8, GRADIENT, Style.IN_PLACE, 10_000)));
+        assertThat(algorithm(sets.top(), 8, GRADIENT)).isEqualTo(2);
+    }
+
+    @Test
+    void aRuleThatLosesInAStyleOfOtherProgramsIsLeftOut() throws IOException {
+        cluster.styles = (_, choice, style) -> style == Style.LATE && choice.algorithm() == 1 ? 3 : 1;
+        Summary summary = tune(program(Set.of(), use(Collective.ALLREDUCE, 8, GRADIENT, Style.PLAIN, 10_000)));
+        assertThat(algorithm(sets.top(), 8, GRADIENT)).isZero();
+        assertThat(SummaryText.of(summary)).contains("The top-level set should save nothing");
+    }
+
+    @Test
+    void aLargeMessageAloneIsReachedFromASmallerOne() throws IOException {
+        var _ = tune(program(Set.of(), use(Collective.ALLREDUCE, 16, 12 << 20, Style.PLAIN, 100)));
+        assertThat(algorithm(sets.top(), 16, 12 << 20)).isEqualTo(1);
+    }
+
+    @Test
+    void communicatorsKeepTheirLayouts() {
+        Use world = new Use(Collective.ALLREDUCE, 16, 4, 8, Datatype.DOUBLE, Style.PLAIN, 1, 1, 1);
+        Use withinAHost = new Use(Collective.BCAST, 2, 2, 8, Datatype.DOUBLE, Style.PLAIN, 1, 1, 1);
+        Demand demand = Demand.of(List.of(program(Set.of(), world, withinAHost)), Optional.empty());
+        Allocation hosts = new SimulatedCluster("5.0.11", 8, 8, COSTS, Jitter.SLIGHT, 1).machine().allocation();
+        assertThat(new Layouts(hosts, List.of(), false, false).serving(demand).shapes(demand.rankCounts()))
+                .containsExactly(new Shape(2, 4), new Shape(16, 4));
+    }
+}
