@@ -30,7 +30,7 @@ final class Preload {
     static UserCommand of(UserCommand given, Path library) {
         List<String> words = new ArrayList<>(given.words());
         words.replaceAll(word -> word.replaceFirst(
-                "(^|[,;]|^-x|^--export=)" + VARIABLE + "=[^,;]*", "$0:" + Matcher.quoteReplacement(library.toString())));
+                "(^|[,;]|^-x|^--export=)" + VARIABLE + "=[^,;\\s]*", "$0:" + Matcher.quoteReplacement(library.toString())));
         UserCommand command = given.with(words).with(VARIABLE, append(given.variable(VARIABLE), ":", library.toString()));
         int list = words.indexOf(LIST) + 1;
         if (list > 0 && list < words.size()) {

@@ -20,6 +20,9 @@ import java.util.concurrent.TimeUnit;
 public record UserCommand(List<String> words, Map<String, String> environment) {
     private static final Pattern MPIRUN = Pattern.compile("(.*/)?(mpirun|mpiexec|orterun)(\\.openmpi)?");
 
+    /** These run the rest of their line. To any other program, the word mpirun may mean something else. */
+    private static final Pattern WRAPPER = Pattern.compile("(.*/)?(env|time|timeout|nice|nohup|stdbuf|taskset|salloc)");
+
     /** Our start scripts limit malloc for Java, and keep the user's own value here. */
     private static final String USERS_ARENAS = "COLLTUNE_USERS_MALLOC_ARENA_MAX";
 
@@ -57,7 +60,7 @@ public record UserCommand(List<String> words, Map<String, String> environment) {
 
     /** Where mpirun stands among the words. */
     public OptionalInt mpirun() {
-        return IntStream.range(0, words.size())
+        return IntStream.range(0, WRAPPER.matcher(words.getFirst()).matches() ? words.size() : 1)
                 .filter(i -> MPIRUN.matcher(words.get(i)).matches())
                 .findFirst();
     }

@@ -19,9 +19,7 @@ public final class ApplicationText {
             for (Summary.Saving other : application.savings().subList(1, application.savings().size())) {
                 if (other.seconds() != top.seconds()) {
                     lines.add(application.profile() + " met the condition of " + other.set() + ", which should save " + saving(other)
-                            + ", or " + seconds(Math.abs(other.seconds() - top.seconds()))
-                            + (other.seconds() > top.seconds() ? " more" : " less")
-                            + ". Other inputs may not meet the condition."
+                            + ". That is " + seconds(Math.abs(other.seconds() - top.seconds())) + (other.seconds() > top.seconds() ? " more" : " less") + " than the top-level set. Other inputs may not meet the condition."
                             + summary.extras().stream()
                                     .filter(extra -> extra.name().equals(other.set()) && !extra.deploy().isEmpty())
                                     .map(extra -> " To use it: " + extra.deploy())

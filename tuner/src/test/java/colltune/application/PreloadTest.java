@@ -33,6 +33,13 @@ class PreloadTest {
     }
 
     @Test
+    void aScriptKeepsItsArguments() {
+        assertThat(preloaded("./job.sh --launcher mpirun 8", Map.of()).words()).containsExactly("./job.sh", "--launcher", "mpirun", "8");
+        assertThat(preloaded("sh -c 'LD_PRELOAD=/theirs.so mpirun app'", Map.of()).words())
+                .containsExactly("sh", "-c", "LD_PRELOAD=/theirs.so:/ours.so mpirun app");
+    }
+
+    @Test
     void theJobGetsNoLimitOfOursOnMalloc() {
         assertThat(UserCommand.of(List.of("app"), Map.of("MALLOC_ARENA_MAX", "1", "COLLTUNE_USERS_MALLOC_ARENA_MAX", "")).environment())
                 .isEmpty();

@@ -1,4 +1,5 @@
 package colltune.it;
+import com.fasterxml.jackson.databind.JsonNode;
 import colltune.testing.Cli;
 import colltune.store.Disk;
 import java.nio.file.Files;
@@ -160,6 +161,18 @@ class ProfileIT {
                 .extracting(Calls::ranks, Calls::hosts, Calls::ppn, Calls::groups)
                 .containsOnly(tuple(4, 2, 2, 1), tuple(2, 1, 2, 2));
         assertThat(out()).content().doesNotContain("hunter22");
+    }
+
+    @Test
+    void aRecordedProfileDecidesWhatIsTuned() throws IOException {
+        record(Mpi.V4, Mpi.V4.compile("known_calls", "-pthread"), "late").succeeded();
+        Cli.run("tune --profile %s --ranks 2 %s", out(), Mpi.V4.local()).failed(2, "takes no --ranks");
+        JsonNode summary = Cli.run("tune --profile %s --json --out %s %s", out(), folder.resolve("run"), Mpi.V4.local())
+                .succeeded()
+                .json();
+        assertThat(summary.path("results")).extracting(each -> each.path("collective").asText() + each.path("ranks")).containsExactly("barrier4");
+        assertThat(summary.at("/applications/0/measured").asDouble()).isEqualTo(1);
+        assertThat(folder.resolve("run/report.html")).content().contains("job.json: ");
     }
 
     @Test

@@ -1,4 +1,11 @@
 package colltune.simulation;
+import colltune.algorithms.Choice;
+import colltune.store.Event;
+import java.util.stream.LongStream;
+import colltune.site.Nightly;
+import colltune.rules.RulesFile;
+import colltune.algorithms.Steps;
+import colltune.algorithms.Version;
 import colltune.scheduler.Allocation;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Collective;
@@ -42,6 +49,10 @@ class SimulatedProfileTest {
     private static final Costs COSTS = (call, choice) ->
             Costs.EQUAL.usec(call, choice) * (choice.algorithm() == 1 ? 0.5 : choice.algorithm() == 4 ? 0.25 : 1);
 
+    @TempDir
+    Path folder;
+
+    private Sets sets;
     private final SimulatedCluster cluster = new SimulatedCluster(COSTS, Jitter.SLIGHT, 1);
 
     /** Calls that take as long as the default's, and wait as long again. */
@@ -55,11 +66,8 @@ class SimulatedProfileTest {
     }
 
     private Summary tune(Program... programs) throws IOException {
-        Demand demand = Demand.of(List.of(programs), Optional.empty());
         Machine machine = cluster.machine();
-        Layouts layouts = new Layouts(machine.allocation(), List.of(), false, false).serving(demand);
-        Settings settings = new Settings(
-                demand.collectives(), layouts.shapes(demand.rankCounts()), layouts, demand.grid(), Set.of(), false, Runner.NO_DEADLINE);
+        Settings settings = settings(machine, programs);
         try (RunFolder run = RunFolder.open(folder, false)) {
             Session.Outcome outcome = new Session(machine, settings, run, _ -> false, 1, Progress.SILENT).tune(run, settings);
             sets = outcome.sets();
@@ -67,10 +75,12 @@ class SimulatedProfileTest {
         }
     }
 
-    @TempDir
-    Path folder;
+    private static Settings settings(Machine machine, Program... programs) {
+        Demand demand = Demand.of(List.of(programs), Optional.empty());
+        Layouts layouts = new Layouts(machine.allocation(), List.of(), false, false).serving(demand);
+        return new Settings(demand.collectives(), layouts.shapes(demand.rankCounts()), layouts, demand.grid(), Set.of(), false, Runner.NO_DEADLINE);
+    }
 
-    private Sets sets;
 
     private int algorithm(Deployment set, int ranks, long bytes) {
         return set.table()
@@ -127,6 +137,30 @@ class SimulatedProfileTest {
     void aLargeMessageAloneIsReachedFromASmallerOne() throws IOException {
         var _ = tune(program(Set.of(), use(Collective.ALLREDUCE, 16, 12 << 20, Style.PLAIN, 100)));
         assertThat(algorithm(sets.top(), 16, 12 << 20)).isEqualTo(1);
+    }
+
+    /** On 4 hosts of 2 ranks, where han owns the calls. */
+    private Nightly.Result night(int number, long... sizes) throws IOException {
+        SimulatedCluster hosts = new SimulatedCluster("5.0.11", 4, 2, COSTS, Jitter.SLIGHT, number);
+        Program program = program(Set.of(), LongStream.of(sizes)
+                .mapToObj(size -> new Use(Collective.ALLREDUCE, 8, 2, size, Datatype.DOUBLE, Style.PLAIN, 1000, 1, 1))
+                .toArray(Use[]::new));
+        return Nightly.run(
+                new Nightly.Options(folder, "", 3, 30, number),
+                _ -> {},
+                _ -> hosts.machine(),
+                (machine, nightly) -> nightly.tune(machine, settings(machine, program), Progress.SILENT));
+    }
+
+    @Test
+    void aNightPublishesAMixAndKeepsTheRulesBetweenItsSizes() throws IOException {
+        assertThat(night(1, 8192).decision()).isEqualTo(Event.Kind.PROMOTED);
+        assertThat(night(2, 8192).reason()).contains("nothing has changed");
+        assertThat(night(3, 64, GRADIENT).decision()).isEqualTo(Event.Kind.PROMOTED);
+        Steps<Choice> rules = RulesFile.read(folder.resolve("current/tuned.rules"), Version.parse("5.0.11"))
+                .table()
+                .block(Collective.ALLREDUCE, 8);
+        assertThat(Stream.of(64L, 1024L, 8192L, GRADIENT).map(size -> rules.at(size).algorithm())).containsExactly(1, 0, 1, 1);
     }
 
     @Test
