@@ -9,7 +9,14 @@ import picocli.CommandLine.Command;
         name = "bench/run",
         mixinStandardHelpOptions = true,
         description = "With no command, runs all benchmarks with their defaults.",
-        subcommands = {Quality.class, Overhead.class, Recorder.class, AllCollectives.class, Simulation.class, Scale.class})
+        subcommands = {
+            Quality.class,
+            Overhead.class,
+            Recorder.class,
+            AllCollectives.class,
+            Simulation.class,
+            Scale.class
+        })
 public final class Bench implements Callable<Integer> {
     @Override
     public Integer call() {

@@ -1,28 +1,29 @@
 package colltune.bench;
-import java.util.ArrayList;
-import java.util.concurrent.Callable;
-import colltune.stats.Estimate;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.io.InputStream;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Objects;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
-import java.nio.file.Path;
+
 import colltune.application.Recording;
-import colltune.stats.Sample;
-import colltune.model.Texts;
 import colltune.application.UserCommand;
 import colltune.decide.WallTimes;
-
+import colltune.model.Texts;
+import colltune.stats.Estimate;
+import colltune.stats.Sample;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.stream.IntStream;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
 @Command(
         name = "recorder",
         mixinStandardHelpOptions = true,
-        description = "What 'colltune profile' adds to a call, and to the wall time of a job. Exits with 1 above 0.1 us or 2%%.")
+        description =
+                "What 'colltune profile' adds to a call, and to the wall time of a job. Exits with 1 above 0.1 us or 2%%.")
 final class Recorder implements Callable<Integer> {
     private static final double MOST_NANOSECONDS = 100;
     private static final double MOST_SLOWDOWN = 1.02;
@@ -30,7 +31,9 @@ final class Recorder implements Callable<Integer> {
     @Option(names = "--pairs", description = "Of runs with and without it. Default: 10.")
     int pairs = 10;
 
-    @Parameters(paramLabel = "COMMAND", description = "After --: a job to time too, such as mpirun -np 2 pw.x -in silicon.in.")
+    @Parameters(
+            paramLabel = "COMMAND",
+            description = "After --: a job to time too, such as mpirun -np 2 pw.x -in silicon.in.")
     List<String> job = new ArrayList<>();
 
     /** What one run gives, from its output and its wall time. */
@@ -45,22 +48,39 @@ final class Recorder implements Callable<Integer> {
                 InputStream source = Objects.requireNonNull(Recorder.class.getResourceAsStream("recorded.c"))) {
             Files.copy(source, rig.scratch.resolve("recorded.c"));
             Path bin = rig.installation.bin();
-            var _ = Rig.run(List.of("env", "OMPI_CC=gcc", bin.resolve("mpicc").toString(), "-O2", "recorded.c", "-o", "recorded"), rig.scratch);
+            var _ = Rig.run(
+                    List.of(
+                            "env",
+                            "OMPI_CC=gcc",
+                            bin.resolve("mpicc").toString(),
+                            "-O2",
+                            "recorded.c",
+                            "-o",
+                            "recorded"),
+                    rig.scratch);
             for (int ranks : List.of(1, 2)) {
-                List<String> command = new ArrayList<>(List.of(bin.resolve("mpirun").toString(), "-np", Integer.toString(ranks)));
+                List<String> command =
+                        new ArrayList<>(List.of(bin.resolve("mpirun").toString(), "-np", Integer.toString(ranks)));
                 command.addAll(rig.launch);
                 command.add(rig.scratch.resolve("recorded").toString());
-                WallTimes times = measure(rig, command, (output, _) -> Double.parseDouble(output.replaceFirst("(?s).*nanoseconds (\\S+).*", "$1")));
-                double added = Sample.median(IntStream.range(0, pairs).mapToDouble(i -> times.b().get(i) - times.a().get(i)).toArray());
-                System.out.println("Allreduce of 8 B on " + Texts.count(ranks, "rank") + ": " + Texts.decimal(median(times.a()), 0)
-                        + " ns, and " + Texts.decimal(added, 0) + " ns more when recorded");
+                WallTimes times = measure(
+                        rig,
+                        command,
+                        (output, _) -> Double.parseDouble(output.replaceFirst("(?s).*nanoseconds (\\S+).*", "$1")));
+                double added = Sample.median(IntStream.range(0, pairs)
+                        .mapToDouble(i -> times.b().get(i) - times.a().get(i))
+                        .toArray());
+                System.out.println(
+                        "Allreduce of 8 B on " + Texts.count(ranks, "rank") + ": " + Texts.decimal(median(times.a()), 0)
+                                + " ns, and " + Texts.decimal(added, 0) + " ns more when recorded");
                 within &= added <= MOST_NANOSECONDS;
             }
             if (!job.isEmpty()) {
                 WallTimes times = measure(rig, job, (_, seconds) -> seconds);
                 Estimate estimate = times.estimate();
-                System.out.println("The job: " + Texts.decimal(median(times.a()), 2) + " s, and " + more(estimate.speedup()) + " more when recorded (90% interval "
-                        + more(estimate.speedupHigh()) + " to " + more(estimate.speedupLow()) + ")");
+                System.out.println("The job: " + Texts.decimal(median(times.a()), 2) + " s, and "
+                        + more(estimate.speedup()) + " more when recorded (90% interval " + more(estimate.speedupHigh())
+                        + " to " + more(estimate.speedupLow()) + ")");
                 within &= 1 / estimate.speedup() <= MOST_SLOWDOWN;
             }
         }
@@ -83,7 +103,8 @@ final class Recorder implements Callable<Integer> {
         try (Recording recording = new Recording(List.of(rig.scratch))) {
             for (int run = 0; run < 2 * pairs; run++) {
                 boolean recorded = run % 4 == 1 || run % 4 == 2;
-                UserCommand.Ending ending = (recorded ? recording.preloaded(plain) : plain).runInto(output, Double.POSITIVE_INFINITY, () -> {});
+                UserCommand.Ending ending = (recorded ? recording.preloaded(plain) : plain)
+                        .runInto(output, Double.POSITIVE_INFINITY, () -> {});
                 if (ending.code().orElseThrow() != 0) {
                     throw new IOException(words.getFirst() + " failed:\n" + Files.readString(output));
                 }

@@ -1,13 +1,13 @@
 package colltune.application;
-import java.util.ArrayList;
+
 import colltune.algorithms.Collective;
-import java.util.EnumSet;
+import colltune.application.RankFile.Trait;
 import colltune.store.JobProfile;
+import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
-
-import colltune.application.RankFile.Trait;
 
 /** The rows that the ranks of one group have for the same calls, summed. */
 final class GroupCalls {
@@ -76,12 +76,19 @@ final class GroupCalls {
                 row.ranks(),
                 hosts,
                 ppn,
-                (int) alike.stream().mapToLong(each -> each.first.group()).distinct().count(),
+                (int) alike.stream()
+                        .mapToLong(each -> each.first.group())
+                        .distinct()
+                        .count(),
                 Math.round(alike.stream().mapToDouble(each -> each.bytes).sum()
-                        / alike.stream().mapToDouble(each -> (double) each.rankCalls).sum()),
+                        / alike.stream()
+                                .mapToDouble(each -> (double) each.rankCalls)
+                                .sum()),
                 alike.stream().mapToLong(each -> each.minBytes).min().orElseThrow(),
                 maxBytes,
-                alike.stream().mapToLong(each -> Math.ceilDiv(each.rankCalls, row.ranks())).sum(),
+                alike.stream()
+                        .mapToLong(each -> Math.ceilDiv(each.rankCalls, row.ranks()))
+                        .sum(),
                 rounded(alike.stream().mapToDouble(GroupCalls::seconds).sum()),
                 rounded(alike.stream().mapToDouble(GroupCalls::waitingSeconds).sum()),
                 !row.inter() && canBeTuned(row.function(), row.ranks(), maxBytes, traits.contains(Trait.IN_PLACE)),
@@ -97,7 +104,9 @@ final class GroupCalls {
         return ranks > 1
                 && Collective.named(function)
                         .filter(each -> bytes > 0 || each.has(Collective.Trait.NO_DATA))
-                        .filter(each -> !(inPlace && each.has(Collective.Trait.SENDS_ALL) && each.has(Collective.Trait.RECEIVES_ALL)))
+                        .filter(each -> !(inPlace
+                                && each.has(Collective.Trait.SENDS_ALL)
+                                && each.has(Collective.Trait.RECEIVES_ALL)))
                         .isPresent();
     }
 

@@ -1,10 +1,11 @@
 package colltune.application;
-import java.util.ArrayList;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.regex.Matcher;
+
 import colltune.algorithms.Mca;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.stream.IntStream;
 
 /**
  * Gets a library into the ranks of a user's command. srun hands them the whole environment, but mpirun must be told to
@@ -30,8 +31,10 @@ final class Preload {
     static UserCommand of(UserCommand given, Path library) {
         List<String> words = new ArrayList<>(given.words());
         words.replaceAll(word -> word.replaceFirst(
-                "(^|[,;]|^-x|^--export=)" + VARIABLE + "=[^,;\\s]*", "$0:" + Matcher.quoteReplacement(library.toString())));
-        UserCommand command = given.with(words).with(VARIABLE, append(given.variable(VARIABLE), ":", library.toString()));
+                "(^|[,;]|^-x|^--export=)" + VARIABLE + "=[^,;\\s]*",
+                "$0:" + Matcher.quoteReplacement(library.toString())));
+        UserCommand command =
+                given.with(words).with(VARIABLE, append(given.variable(VARIABLE), ":", library.toString()));
         int list = words.indexOf(LIST) + 1;
         if (list > 0 && list < words.size()) {
             words.set(list, listed(given, words.get(list)));
@@ -44,7 +47,8 @@ final class Preload {
         if (given.mpirun().isPresent() && !words.contains(":")) {
             // The user's own -x has the library by now.
             if (IntStream.range(1, words.size())
-                    .noneMatch(i -> words.get(i - 1).equals("-x") && words.get(i).startsWith(VARIABLE))) {
+                    .noneMatch(
+                            i -> words.get(i - 1).equals("-x") && words.get(i).startsWith(VARIABLE))) {
                 words.addAll(given.mpirun().getAsInt() + 1, List.of("-x", VARIABLE));
             }
             return command.with(words);

@@ -1,25 +1,26 @@
 package colltune.application;
-import java.util.ArrayList;
+
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Collective;
-import java.util.stream.Collectors;
 import colltune.algorithms.Datatype;
-import colltune.model.Failure;
-import java.nio.file.Files;
-import java.io.IOException;
-import colltune.store.Json;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import java.util.List;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.nio.file.Path;
-import colltune.model.Program;
-import java.io.Reader;
 import colltune.algorithms.Sizes;
-import java.util.stream.Stream;
-import colltune.model.Style;
 import colltune.importer.TextFile;
+import colltune.model.Failure;
+import colltune.model.Program;
+import colltune.model.Style;
+import colltune.store.Json;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.io.Reader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Reads a profile for tuning. Only the main keys are needed, so one can be written from another profiler's figures. */
 public final class Profiles {
@@ -41,13 +42,15 @@ public final class Profiles {
         try (Reader reader = TextFile.open(file)) {
             return new Profiles(file).program(new ObjectMapper().readTree(reader));
         } catch (JsonProcessingException _) {
-            throw Failure.usage(file + " is no profile, or is cut off: it is not valid JSON. 'colltune profile' writes one");
+            throw Failure.usage(
+                    file + " is no profile, or is cut off: it is not valid JSON. 'colltune profile' writes one");
         }
     }
 
     private Program program(JsonNode job) {
         if (job.path("format").asInt() > Json.FORMAT) {
-            throw Failure.usage(file + " has format " + job.path("format").asInt() + ", which is newer than this colltune's. Upgrade colltune");
+            throw Failure.usage(file + " has format " + job.path("format").asInt()
+                    + ", which is newer than this colltune's. Upgrade colltune");
         }
         if (!job.path("calls").isArray()) {
             throw Failure.usage(file + " is no profile: it has no list of calls. 'colltune profile' writes one");
@@ -66,7 +69,9 @@ public final class Profiles {
                         bytes,
                         type(calls),
                         style(calls),
-                        number(calls, "count") * ranks / Math.max(ranks, job.path("ranks").asInt()),
+                        number(calls, "count")
+                                * ranks
+                                / Math.max(ranks, job.path("ranks").asInt()),
                         seconds,
                         Math.clamp(seconds - calls.path("waiting_seconds").asDouble(), 0, seconds)));
             }
@@ -75,7 +80,8 @@ public final class Profiles {
         return new Program(
                 String.valueOf(file.getFileName()),
                 // Threads and jobs that run side by side can spend more time in calls than the clock shows.
-                Math.max(seconds, uses.stream().mapToDouble(Program.Use::seconds).sum()),
+                Math.max(
+                        seconds, uses.stream().mapToDouble(Program.Use::seconds).sum()),
                 job.path("ppn").asInt(),
                 Stream.of(Assumption.values())
                         .filter(each -> lists(job, "conditions_met", each))

@@ -1,19 +1,19 @@
 package colltune.application;
-import java.util.ArrayList;
-import java.util.BitSet;
-import java.util.EnumSet;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.util.Locale;
-import java.util.Optional;
-import java.nio.file.Path;
-import java.util.Set;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
 
 /**
  * What one rank recorded: the structs of src/main/c/table.c. Times are in nanoseconds.
@@ -112,8 +112,19 @@ record RankFile(String job, String host, int ranks, int rank, long missedNanosec
         boolean inter = in.getLong() != 0;
         long count = in.getLong();
         return new Row(
-                function, group, bin, ranks, inter, count, in.getLong(), in.getLong(), in.getLong(), in.getLong(),
-                in.getLong(), traits(in.getLong()), stays(in, count, clockOffset));
+                function,
+                group,
+                bin,
+                ranks,
+                inter,
+                count,
+                in.getLong(),
+                in.getLong(),
+                in.getLong(),
+                in.getLong(),
+                in.getLong(),
+                traits(in.getLong()),
+                stays(in, count, clockOffset));
     }
 
     private static List<Stay> stays(ByteBuffer in, long count, long clockOffset) {

@@ -1,14 +1,15 @@
 package colltune.application;
-import java.io.Closeable;
-import colltune.store.Disk;
+
 import colltune.model.Failure;
-import java.nio.file.Files;
+import colltune.store.Disk;
+import colltune.store.JobProfile;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
-import colltune.store.JobProfile;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import java.nio.file.Path;
 import org.apache.commons.io.FileUtils;
 
 /** A run of a user's command under the recorder. The library and the ranks' files lie in a folder that lasts as long as the run. */
@@ -68,9 +69,12 @@ public final class Recording implements Closeable {
             return "the job failed with exit code " + code + " before " + missing.orElse("its ranks")
                     + " reached MPI_Finalize";
         }
-        return missing.map(ranks -> ranks + " recorded nothing. They did not call MPI_Finalize, or their hosts " + unseen)
-                .orElse("no rank recorded anything. The command must run a program that is dynamically linked to Open MPI,"
-                        + " calls MPI_Init and MPI_Finalize, and inherits LD_PRELOAD. Or else its hosts " + unseen);
+        return missing.map(
+                        ranks -> ranks + " recorded nothing. They did not call MPI_Finalize, or their hosts " + unseen)
+                .orElse(
+                        "no rank recorded anything. The command must run a program that is dynamically linked to Open MPI,"
+                                + " calls MPI_Init and MPI_Finalize, and inherits LD_PRELOAD. Or else its hosts "
+                                + unseen);
     }
 
     @Override

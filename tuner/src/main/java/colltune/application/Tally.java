@@ -1,19 +1,19 @@
 package colltune.application;
-import java.util.ArrayList;
+
 import colltune.algorithms.Assumption;
+import colltune.application.RankFile.Trait;
+import colltune.store.JobProfile;
+import colltune.store.Json;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
-import colltune.store.JobProfile;
-import colltune.store.Json;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
-
-import colltune.application.RankFile.Trait;
 
 /** Adds up the ranks' files, one at a time, into a profile. */
 final class Tally {
@@ -70,7 +70,8 @@ final class Tally {
                 .filter(job -> job.getValue().ranks.cardinality() < job.getKey().ranks())
                 .findFirst()
                 .map(job -> (job.getKey().ranks() - job.getValue().ranks.cardinality()) + " of "
-                        + job.getKey().ranks() + " ranks (the first is rank " + job.getValue().ranks.nextClearBit(0) + ")");
+                        + job.getKey().ranks() + " ranks (the first is rank "
+                        + job.getValue().ranks.nextClearBit(0) + ")");
     }
 
     JobProfile profile(double seconds) {
@@ -78,12 +79,19 @@ final class Tally {
         calls.forEach((key, own) -> {
             Layout layout = Objects.requireNonNull(groups.get(key.group()));
             kinds.computeIfAbsent(
-                            new Kind(key.function(), own.isBetweenGroups(), own.ranks(), layout.byHost.size(), layout.ppn(), key.bin()),
+                            new Kind(
+                                    key.function(),
+                                    own.isBetweenGroups(),
+                                    own.ranks(),
+                                    layout.byHost.size(),
+                                    layout.ppn(),
+                                    key.bin()),
                             _ -> new ArrayList<>())
                     .add(own);
         });
         List<JobProfile.Calls> entries = kinds.entrySet().stream()
-                .map(kind -> GroupCalls.merge(kind.getValue(), kind.getKey().hosts(), kind.getKey().ppn()))
+                .map(kind -> GroupCalls.merge(
+                        kind.getValue(), kind.getKey().hosts(), kind.getKey().ppn()))
                 .sorted(Comparator.comparingDouble(JobProfile.Calls::seconds).reversed())
                 .toList();
         Layout largest = Collections.max(jobs.values(), Comparator.comparingInt(job -> job.ranks.cardinality()));

@@ -1,20 +1,21 @@
 package colltune.application;
-import java.util.concurrent.CompletableFuture;
+
+import colltune.launch.Programs;
 import colltune.model.Failure;
 import java.io.File;
-import java.nio.file.Files;
-import java.util.HashMap;
 import java.io.IOException;
-import java.util.stream.IntStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import colltune.launch.Programs;
-import java.util.stream.Stream;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** A user's launch line with its environment. It may be mpirun or srun, or a script that runs them. */
 public record UserCommand(List<String> words, Map<String, String> environment) {
@@ -73,7 +74,10 @@ public record UserCommand(List<String> words, Map<String, String> environment) {
     /** With no input, and its output in a file. */
     public Ending runInto(Path output, double limit, Runnable cleanUp) {
         return run(
-                builder().redirectInput(new File("/dev/null")).redirectErrorStream(true).redirectOutput(output.toFile()),
+                builder()
+                        .redirectInput(new File("/dev/null"))
+                        .redirectErrorStream(true)
+                        .redirectOutput(output.toFile()),
                 limit,
                 cleanUp);
     }
@@ -82,14 +86,16 @@ public record UserCommand(List<String> words, Map<String, String> environment) {
     private ProcessBuilder builder() {
         String name = words.getFirst();
         Path program = (name.contains("/")
-                        ? Optional.of(Path.of(name)).filter(path -> Files.isRegularFile(path) && Files.isExecutable(path))
+                        ? Optional.of(Path.of(name))
+                                .filter(path -> Files.isRegularFile(path) && Files.isExecutable(path))
                         : Programs.find(name, environment))
                 .orElseThrow(() -> Failure.usage(
                         name.matches("(?s).*[\\s=].*")
                                 ? "the command must start with a program. Give it as separate words, and set variables with env or before colltune"
                                 : "cannot run " + name + ": no such program"));
         ProcessBuilder builder = new ProcessBuilder(
-                Stream.concat(Stream.of(program.toString()), words.stream().skip(1)).toList());
+                Stream.concat(Stream.of(program.toString()), words.stream().skip(1))
+                        .toList());
         builder.environment().keySet().retainAll(environment.keySet());
         // A variable that is left alone keeps its bytes, even those that are no text in this locale.
         environment.forEach((variable, value) -> {
@@ -130,12 +136,14 @@ public record UserCommand(List<String> words, Map<String, String> environment) {
 
     /** A script passes no signal on, so what it started is ended after it. */
     private static void stop(ProcessHandle job, int firstWait) {
-        List<ProcessHandle> all = Stream.concat(Stream.of(job), job.descendants()).toList();
+        List<ProcessHandle> all =
+                Stream.concat(Stream.of(job), job.descendants()).toList();
         await(List.of(job), firstWait);
         job.destroy();
         await(List.of(job), GRACE_SECONDS);
         all.stream()
-                .filter(each -> !each.equals(job) && each.parent().filter(all::contains).isEmpty())
+                .filter(each ->
+                        !each.equals(job) && each.parent().filter(all::contains).isEmpty())
                 .forEach(ProcessHandle::destroy);
         await(all, GRACE_SECONDS);
         all.forEach(ProcessHandle::destroyForcibly);

@@ -1,45 +1,47 @@
 package colltune.cli;
-import java.util.ArrayList;
+
+import colltune.algorithms.Datatype;
+import colltune.application.UserCommand;
 import colltune.compare.Collectives;
 import colltune.compare.CommandTimer;
-import colltune.store.Comparison;
+import colltune.compare.Setup;
+import colltune.compare.WholeJob;
+import colltune.launch.LaunchOptions;
+import colltune.model.Failure;
+import colltune.platform.Machine;
 import colltune.report.ComparisonPage;
 import colltune.report.ComparisonText;
-import colltune.algorithms.Datatype;
-import colltune.store.Disk;
-import java.time.Duration;
-import colltune.model.Failure;
-import java.io.IOException;
-import colltune.store.Json;
-import colltune.launch.LaunchOptions;
-import colltune.tune.Layouts;
-import java.util.List;
-import colltune.platform.Machine;
-import java.util.Map;
-import picocli.CommandLine.Mixin;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
-import java.nio.file.Path;
-import colltune.store.RunFolder;
-import java.util.Set;
-import colltune.compare.Setup;
 import colltune.report.TerminalProgress;
-import colltune.application.UserCommand;
-import colltune.compare.WholeJob;
-
+import colltune.store.Comparison;
+import colltune.store.Disk;
+import colltune.store.Json;
+import colltune.store.RunFolder;
+import colltune.tune.Layouts;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Spec;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
 
 @Command(
         name = "compare",
         header = "Time collectives, or your own job, under two setups.",
-        description = "A setup is default; a run, set or site folder; an MCA file; or an installation's prefix. The verdict is for B.",
+        description =
+                "A setup is default; a run, set or site folder; an MCA file; or an installation's prefix. The verdict is for B.",
         customSynopsis = "colltune compare [OPTIONS] A B [-- COMMAND...]",
-        footer = "%nExamples:%n  colltune compare /opt/openmpi-4.1 /opt/openmpi-5.0%n  colltune compare default run1 -- mpirun -np 8 pw.x -in silicon.in")
+        footer =
+                "%nExamples:%n  colltune compare /opt/openmpi-4.1 /opt/openmpi-5.0%n  colltune compare default run1 -- mpirun -np 8 pw.x -in silicon.in")
 final class CompareCommand extends Subcommand {
     private static final Set<String> FOR_A_JOB = Set.of("--out", "--json", "--budget", "--config");
 
@@ -53,29 +55,59 @@ final class CompareCommand extends Subcommand {
     @Parameters(index = "1", paramLabel = "B", description = "The setup to judge.")
     String second = "";
 
-    @Parameters(index = "2..*", paramLabel = "COMMAND", description = "After --: a launch line, which is run many times with no input.")
+    @Parameters(
+            index = "2..*",
+            paramLabel = "COMMAND",
+            description = "After --: a launch line, which is run many times with no input.")
     List<String> words = new ArrayList<>();
 
-    @Option(names = "--out", paramLabel = "DIR", order = 1, description = "The folder for the report. Default: colltune-DATE-TIME.")
+    @Option(
+            names = "--out",
+            paramLabel = "DIR",
+            order = 1,
+            description = "The folder for the report. Default: colltune-DATE-TIME.")
     Path out = Values.newFolder();
 
     @Option(names = "--json", order = 2, description = "Print the result as JSON.")
     boolean json;
 
-    @Option(names = "--budget", paramLabel = "TIME", order = 3, description = "Stop within this time, such as 10m, and judge what is known by then.")
+    @Option(
+            names = "--budget",
+            paramLabel = "TIME",
+            order = 3,
+            description = "Stop within this time, such as 10m, and judge what is known by then.")
     @Nullable
     Duration budget;
 
-    @Option(names = "--ranks", split = ",", paramLabel = "N", order = 10, description = "Rank counts. Default: all slots.")
+    @Option(
+            names = "--ranks",
+            split = ",",
+            paramLabel = "N",
+            order = 10,
+            description = "Rank counts. Default: all slots.")
     List<Integer> ranks = new ArrayList<>();
 
-    @Option(names = "--ppn", split = ",", paramLabel = "N", order = 11, description = "Layouts, as ranks on a host. Default on several hosts: packed and spread.")
+    @Option(
+            names = "--ppn",
+            split = ",",
+            paramLabel = "N",
+            order = 11,
+            description = "Layouts, as ranks on a host. Default on several hosts: packed and spread.")
     List<Integer> ppn = new ArrayList<>();
 
-    @Option(names = "--sizes", paramLabel = "MIN:MAX", order = 12, description = "Bytes of one rank's block. Default: 4:1M.")
+    @Option(
+            names = "--sizes",
+            paramLabel = "MIN:MAX",
+            order = 12,
+            description = "Bytes of one rank's block. Default: 4:1M.")
     Values.Span sizes = new Values.Span(4, 1 << 20);
 
-    @Option(names = "--collectives", split = ",", paramLabel = "NAME", order = 13, description = "Such as bcast,reduce, or all. Default: allreduce.")
+    @Option(
+            names = "--collectives",
+            split = ",",
+            paramLabel = "NAME",
+            order = 13,
+            description = "Such as bcast,reduce, or all. Default: allreduce.")
     List<String> collectives = new ArrayList<>();
 
     @Mixin
@@ -88,7 +120,13 @@ final class CompareCommand extends Subcommand {
         Comparison comparison;
         try (RunFolder folder = RunFolder.open(out, false, Comparison.FILE)) {
             comparison = words.isEmpty() ? timeCollectives(console, setups) : timeJob(console, setups);
-            Disk.write(folder.path(), Map.of(RunFolder.REPORT, ComparisonPage.html(comparison), Comparison.FILE, Json.pretty(comparison)));
+            Disk.write(
+                    folder.path(),
+                    Map.of(
+                            RunFolder.REPORT,
+                            ComparisonPage.html(comparison),
+                            Comparison.FILE,
+                            Json.pretty(comparison)));
             console.err().println("The report is " + folder.path().resolve(RunFolder.REPORT) + "\n");
         }
         console.result(json, comparison, ComparisonText.of(comparison));
@@ -102,12 +140,14 @@ final class CompareCommand extends Subcommand {
                 .filter(name -> !FOR_A_JOB.contains(name))
                 .toList();
         if (!words.isEmpty() && !given.isEmpty() && mpi.config.isEmpty()) {
-            throw Failure.usage(given.getFirst() + " is for timing collectives. A command runs as it is written, so put its options into it");
+            throw Failure.usage(given.getFirst()
+                    + " is for timing collectives. A command runs as it is written, so put its options into it");
         }
     }
 
     private Comparison timeJob(Console console, List<Setup> setups) throws IOException {
-        try (CommandTimer timer = new CommandTimer(UserCommand.of(words, console.environment()), setups, console.start())) {
+        try (CommandTimer timer =
+                new CommandTimer(UserCommand.of(words, console.environment()), setups, console.start())) {
             double seconds = TuneOptions.seconds(budget, console.environment(), timer.now());
             try (TerminalProgress progress = console.progress(seconds)) {
                 return WholeJob.compare(setups.getFirst(), setups.getLast(), timer, seconds, progress);
@@ -132,7 +172,10 @@ final class CompareCommand extends Subcommand {
                             sides.getFirst(),
                             sides.getLast(),
                             TuneOptions.collectives(collectives),
-                            layouts.shapes(ranks.isEmpty() ? List.of(layouts.defaultRanks().getLast()) : ranks),
+                            layouts.shapes(
+                                    ranks.isEmpty()
+                                            ? List.of(layouts.defaultRanks().getLast())
+                                            : ranks),
                             sizes.of(Datatype.INT),
                             seconds)
                     .run(progress);

@@ -34,7 +34,8 @@ final class ConfigFile {
         CommandLine command =
                 arguments.isEmpty() ? null : commands.getSubcommands().get(arguments.getFirst());
         // What follows -- is a user's own command.
-        List<String> ours = arguments.stream().takeWhile(argument -> !argument.equals("--")).toList();
+        List<String> ours =
+                arguments.stream().takeWhile(argument -> !argument.equals("--")).toList();
         int at = IntStream.range(0, ours.size())
                 .filter(i -> names(arguments.get(i), OPTION))
                 .findFirst()

@@ -1,23 +1,23 @@
 package colltune.cli;
-import java.util.ArrayList;
-import colltune.store.Disk;
+
+import colltune.application.Recording;
+import colltune.application.UserCommand;
 import colltune.model.Failure;
-import java.nio.file.Files;
-import java.io.IOException;
+import colltune.report.ProfileText;
+import colltune.rules.Shell;
+import colltune.store.Disk;
 import colltune.store.JobProfile;
 import colltune.store.Json;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import java.nio.file.Path;
-import colltune.report.ProfileText;
-import colltune.application.Recording;
-import colltune.rules.Shell;
-import colltune.application.UserCommand;
-
-import picocli.CommandLine.Command;
 
 @Command(
         name = "profile",
@@ -33,7 +33,10 @@ final class ProfileCommand extends Subcommand {
             description = "The profile to write, in a folder that every host sees. It replaces only a profile.")
     Path out = Path.of("");
 
-    @Parameters(arity = "1..*", paramLabel = "COMMAND", description = "After --: mpirun, srun or a script, with its arguments.")
+    @Parameters(
+            arity = "1..*",
+            paramLabel = "COMMAND",
+            description = "After --: mpirun, srun or a script, with its arguments.")
     List<String> words = new ArrayList<>();
 
     @Override
@@ -47,7 +50,8 @@ final class ProfileCommand extends Subcommand {
             throw Failure.usage("cannot write to --out " + out + ": permission denied");
         }
         Recording.Outcome outcome;
-        try (Recording recording = new Recording(List.of(folder, new MpiOptions().options(console).cache()))) {
+        try (Recording recording =
+                new Recording(List.of(folder, new MpiOptions().options(console).cache()))) {
             outcome = recording.run(UserCommand.of(words, console.environment()));
         }
         if (outcome.profile().isEmpty()) {
@@ -65,7 +69,8 @@ final class ProfileCommand extends Subcommand {
     private static boolean replaceable(Path file) throws IOException {
         try {
             return Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)
-                    && (Files.size(file) == 0 || Json.read(file, JobProfile.class).format() > 0);
+                    && (Files.size(file) == 0
+                            || Json.read(file, JobProfile.class).format() > 0);
         } catch (Failure _) {
             return false;
         }

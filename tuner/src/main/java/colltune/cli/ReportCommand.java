@@ -1,13 +1,13 @@
 package colltune.cli;
-import colltune.store.Comparison;
-import colltune.report.ComparisonPage;
 
 import static java.util.Objects.requireNonNull;
 
 import colltune.model.Failure;
+import colltune.report.ComparisonPage;
 import colltune.report.SpikePage;
 import colltune.site.Overview;
 import colltune.site.Site;
+import colltune.store.Comparison;
 import colltune.store.Disk;
 import colltune.store.Json;
 import colltune.store.Spike;

@@ -1,17 +1,15 @@
 package colltune.cli;
-import colltune.model.Demand;
-import java.io.IOException;
-import java.util.Optional;
-import colltune.application.Profiles;
-import colltune.model.Program;
 
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Version;
+import colltune.application.Profiles;
 import colltune.execute.Runner;
+import colltune.model.Demand;
 import colltune.model.Failure;
 import colltune.model.Platform;
+import colltune.model.Program;
 import colltune.model.Shape;
 import colltune.model.Texts;
 import colltune.platform.Machine;
@@ -21,12 +19,14 @@ import colltune.scheduler.TimeLimit;
 import colltune.tune.Forecast;
 import colltune.tune.Layouts;
 import colltune.tune.Settings;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -132,7 +132,8 @@ final class TuneOptions {
 
     private Settings forProfiles(Layouts given, double seconds) {
         if (!ranks.isEmpty() || sizes != null || !collectives.isEmpty()) {
-            throw Failure.usage("--profile decides the rank counts, sizes and collectives, so it takes no --ranks, --sizes or --collectives");
+            throw Failure.usage(
+                    "--profile decides the rank counts, sizes and collectives, so it takes no --ranks, --sizes or --collectives");
         }
         List<Program> programs = new ArrayList<>();
         try {
@@ -145,7 +146,13 @@ final class TuneOptions {
         Demand demand = Demand.of(programs, Optional.ofNullable(type).map(Values::measurable));
         Layouts layouts = given.serving(demand);
         return new Settings(
-                demand.collectives(), layouts.shapes(demand.rankCounts()), layouts, demand.grid(), Values.forTopLevel(assumed), explore, seconds);
+                demand.collectives(),
+                layouts.shapes(demand.rankCounts()),
+                layouts,
+                demand.grid(),
+                Values.forTopLevel(assumed),
+                explore,
+                seconds);
     }
 
     private Settings settings(Layouts layouts, double seconds) {
@@ -163,18 +170,27 @@ final class TuneOptions {
                 ? sizes
                 : new Values.Span(4, Math.min(DEFAULT_LARGEST, Long.highestOneBit(DEFAULT_BUFFER / blocks)));
 
-        return new Settings(chosen, shapes, layouts, span.of(type == null ? Datatype.INT : type), Values.forTopLevel(assumed), explore, seconds);
+        return new Settings(
+                chosen,
+                shapes,
+                layouts,
+                span.of(type == null ? Datatype.INT : type),
+                Values.forTopLevel(assumed),
+                explore,
+                seconds);
     }
 
     /** When a command must be over: at the end of its budget, or well inside its allocation's time limit. */
     static double seconds(@Nullable Duration budget, Machine machine) {
-        return seconds(budget, machine.options().environment(), machine.cluster().now());
+        return seconds(
+                budget, machine.options().environment(), machine.cluster().now());
     }
 
     static double seconds(@Nullable Duration budget, Map<String, String> environment, double now) {
         return Math.min(
                 budget == null ? Runner.NO_DEADLINE : budget.toMillis() / 1e3,
-                TimeLimit.left(environment).map(left -> now + ALLOCATION_SHARE * left.toSeconds())
+                TimeLimit.left(environment)
+                        .map(left -> now + ALLOCATION_SHARE * left.toSeconds())
                         .orElse(Runner.NO_DEADLINE));
     }
 

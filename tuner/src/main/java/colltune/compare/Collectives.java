@@ -1,38 +1,38 @@
 package colltune.compare;
-import java.util.ArrayList;
-import colltune.model.Candidate;
+
 import colltune.algorithms.Collective;
-import java.util.stream.Collectors;
-import colltune.store.Comparison;
 import colltune.decide.Difference;
-import colltune.stats.Estimate;
-import colltune.execute.Executor;
+import colltune.decide.SetupComparison;
+import colltune.decide.SetupComparison.Finding;
 import colltune.diagnose.Explainer;
 import colltune.diagnose.Explanation;
+import colltune.execute.Executor;
+import colltune.execute.Placement;
+import colltune.execute.Runner;
+import colltune.execute.Testbed;
+import colltune.launch.Installation;
+import colltune.model.Candidate;
 import colltune.model.Failure;
 import colltune.model.Grid;
-import java.io.IOException;
-import colltune.launch.Installation;
 import colltune.model.Journal;
-import colltune.store.Json;
-import java.util.List;
-import colltune.platform.Machine;
-import java.util.Map;
-import colltune.rules.McaSet;
-import colltune.execute.Placement;
 import colltune.model.Point;
 import colltune.model.Progress;
-import colltune.execute.Runner;
 import colltune.model.Series;
-import colltune.decide.SetupComparison;
 import colltune.model.Shape;
-import java.util.stream.Stream;
-import colltune.execute.Testbed;
 import colltune.model.Texts;
+import colltune.platform.Machine;
+import colltune.rules.McaSet;
+import colltune.stats.Estimate;
 import colltune.stats.Thresholds;
+import colltune.store.Comparison;
+import colltune.store.Json;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
-
-import colltune.decide.SetupComparison.Finding;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Compares two setups by the times of collectives, in launches that take turns. */
 public final class Collectives {
@@ -51,7 +51,8 @@ public final class Collectives {
     private final SetupComparison comparison;
 
     /** Starts each side once, which also warms it up. */
-    public Collectives(Side first, Side second, List<Collective> collectives, List<Shape> shapes, Grid grid, double deadline) {
+    public Collectives(
+            Side first, Side second, List<Collective> collectives, List<Shape> shapes, Grid grid, double deadline) {
         this.grid = grid;
         this.shapes = shapes;
         this.deadline = deadline;
@@ -67,10 +68,16 @@ public final class Collectives {
         try {
             var _ = runner.survey(largest, side.setup().parameters(), List.of(), deadline, _ -> {});
         } catch (Failure e) {
-            throw e.exitCode() == Failure.MACHINE ? Failure.machine("under " + side.setup().name() + ", " + e.getMessage()) : e;
+            throw e.exitCode() == Failure.MACHINE
+                    ? Failure.machine("under " + side.setup().name() + ", " + e.getMessage())
+                    : e;
         }
-        Placement placement = runner.placement(largest).orElseThrow(() -> Failure.machine("not every rank reported back"));
-        return new Ready(side, candidate, new Testbed(runner, side.machine().installation().platform(), McaSet.EMPTY, placement));
+        Placement placement =
+                runner.placement(largest).orElseThrow(() -> Failure.machine("not every rank reported back"));
+        return new Ready(
+                side,
+                candidate,
+                new Testbed(runner, side.machine().installation().platform(), McaSet.EMPTY, placement));
     }
 
     public Comparison run(Progress progress) throws IOException {
@@ -83,11 +90,14 @@ public final class Collectives {
             int ahead = 2 * Math.max(1, Thresholds.LEAST_LAUNCHES - round);
             for (Ready side : round % 2 == 0 ? List.of(a, b) : List.of(b, a)) {
                 Setup setup = side.side().setup();
-                enough &= new Executor(side.testbed(), journal).run(
-                        comparison.turn(journal, side.candidate(), setup.parameters(), open, ahead--),
-                        deadline,
-                        progress.part((double) round / Thresholds.MOST_LAUNCHES, (double) round / Thresholds.MOST_LAUNCHES),
-                        "round " + (round + 1) + ": timing " + setup.name() + " on");
+                enough &= new Executor(side.testbed(), journal)
+                        .run(
+                                comparison.turn(journal, side.candidate(), setup.parameters(), open, ahead--),
+                                deadline,
+                                progress.part(
+                                        (double) round / Thresholds.MOST_LAUNCHES,
+                                        (double) round / Thresholds.MOST_LAUNCHES),
+                                "round " + (round + 1) + ": timing " + setup.name() + " on");
             }
         }
         return describe(enough || comparison.open(journal).isEmpty());
@@ -97,11 +107,13 @@ public final class Collectives {
         SetupComparison.Result result = comparison.result(journal);
         List<String> failures = Stream.of(a, b)
                 .flatMap(side -> comparison.broken(journal, side.candidate()).stream()
-                        .map(point -> "under " + side.side().setup().name() + ", " + point + " hung, crashed or was wrong"))
+                        .map(point ->
+                                "under " + side.side().setup().name() + ", " + point + " hung, crashed or was wrong"))
                 .toList();
         if (result.findings().isEmpty()) {
             throw failures.isEmpty()
-                    ? Failure.usage("the budget is too short: a verdict needs " + Thresholds.LEAST_LAUNCHES + " launches of each side")
+                    ? Failure.usage("the budget is too short: a verdict needs " + Thresholds.LEAST_LAUNCHES
+                            + " launches of each side")
                     : Failure.check(failures.getFirst());
         }
         Map<Series, List<Finding>> bySeries = result.findings().stream()
@@ -150,7 +162,11 @@ public final class Collectives {
         for (int to = 1; to <= kinds.size(); to++) {
             if (to == kinds.size() || !kinds.get(to).equals(kinds.get(from))) {
                 if (kinds.get(from).difference() != Difference.SAME) {
-                    ranges.add(range(findings.subList(from, to).stream().map(Finding::point).toList(), kinds.get(from)));
+                    ranges.add(range(
+                            findings.subList(from, to).stream()
+                                    .map(Finding::point)
+                                    .toList(),
+                            kinds.get(from)));
                 }
                 from = to;
             }
@@ -180,7 +196,10 @@ public final class Collectives {
         Explanation explanation = new Explainer(
                         installation,
                         point.series().call(installation.version(), point.bytes(), grid.type()),
-                        side.testbed().conditions(grid, shapes).perHost().applyAsInt(point.series().shape()))
+                        side.testbed()
+                                .conditions(grid, shapes)
+                                .perHost()
+                                .applyAsInt(point.series().shape()))
                 .explain();
         return new Comparison.Runs(explanation.component(), explanation.effectiveAlgorithm());
     }

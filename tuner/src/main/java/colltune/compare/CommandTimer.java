@@ -1,19 +1,20 @@
 package colltune.compare;
-import java.io.Closeable;
-import colltune.model.Failure;
-import java.nio.file.Files;
-import java.util.HashMap;
-import java.io.IOException;
+
+import colltune.application.UserCommand;
 import colltune.launch.Installation;
+import colltune.launch.Secrets;
+import colltune.model.Failure;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalDouble;
-import java.nio.file.Path;
-import colltune.launch.Secrets;
-import java.nio.charset.StandardCharsets;
 import java.util.stream.Stream;
-import colltune.application.UserCommand;
 import org.apache.commons.io.FileUtils;
 import org.apache.commons.io.input.ReversedLinesFileReader;
 
@@ -41,9 +42,10 @@ public final class CommandTimer implements WholeJob.Timer, Closeable {
     private void refuseOverrides(Setup setup) {
         List<String> words = command.words();
         for (int i = 1; i < words.size(); i++) {
-            if (words.get(i - 1).matches("--?[a-z]*mca") && setup.parameters().values().containsKey(words.get(i))) {
-                throw Failure.usage("the command sets " + words.get(i) + ", which would beat the value of " + setup.name()
-                        + ". Take it off the command");
+            if (words.get(i - 1).matches("--?[a-z]*mca")
+                    && setup.parameters().values().containsKey(words.get(i))) {
+                throw Failure.usage("the command sets " + words.get(i) + ", which would beat the value of "
+                        + setup.name() + ". Take it off the command");
             }
         }
     }
@@ -53,17 +55,24 @@ public final class CommandTimer implements WholeJob.Timer, Closeable {
         UserCommand.Ending ending = Objects.requireNonNull(applied.get(setup))
                 .runInto(output, limit, () -> FileUtils.deleteQuietly(output.toFile()));
         if (ending.code().orElse(0) != 0) {
-            throw Failure.machine("under " + setup.name() + ", the command failed with exit code " + ending.code().getAsInt()
-                    + lastLines(setup));
+            throw Failure.machine("under " + setup.name() + ", the command failed with exit code "
+                    + ending.code().getAsInt() + lastLines(setup));
         }
         return ending.code().isPresent() ? OptionalDouble.of(ending.seconds()) : OptionalDouble.empty();
     }
 
     private String lastLines(Setup setup) throws IOException {
-        try (ReversedLinesFileReader reader = ReversedLinesFileReader.builder().setPath(output).setCharset(StandardCharsets.UTF_8).get()) {
+        try (ReversedLinesFileReader reader = ReversedLinesFileReader.builder()
+                .setPath(output)
+                .setCharset(StandardCharsets.UTF_8)
+                .get()) {
             String text = String.join("\n", reader.readLines(SHOWN_LINES).reversed());
-            Secrets secrets = Secrets.in(Stream.concat(command.words().stream(), setup.parameters().arguments().stream()).toList());
-            return text.isBlank() ? "" : ":\n" + secrets.removeFrom(text).indent(2).stripTrailing();
+            Secrets secrets =
+                    Secrets.in(Stream.concat(command.words().stream(), setup.parameters().arguments().stream())
+                            .toList());
+            return text.isBlank()
+                    ? ""
+                    : ":\n" + secrets.removeFrom(text).indent(2).stripTrailing();
         }
     }
 
@@ -80,7 +89,9 @@ public final class CommandTimer implements WholeJob.Timer, Closeable {
     /** The command picks its own, unless the setup is one. */
     @Override
     public String installation(Setup setup) {
-        return setup.prefix().isEmpty() ? "" : Installation.find(setup.prefix(), command.environment()).toString();
+        return setup.prefix().isEmpty()
+                ? ""
+                : Installation.find(setup.prefix(), command.environment()).toString();
     }
 
     @Override

@@ -1,24 +1,25 @@
 package colltune.compare;
-import java.util.ArrayList;
-import colltune.store.Comparison;
-import colltune.rules.Deployment;
-import colltune.model.Failure;
-import java.nio.file.Files;
-import colltune.rules.Finding;
-import java.io.IOException;
+
+import colltune.algorithms.Mca;
+import colltune.application.UserCommand;
 import colltune.launch.Installation;
+import colltune.launch.Secrets;
+import colltune.model.Failure;
+import colltune.rules.Deployment;
+import colltune.rules.Finding;
+import colltune.rules.McaFile;
+import colltune.rules.McaSet;
+import colltune.rules.RulesFile;
+import colltune.store.Comparison;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import colltune.algorithms.Mca;
-import colltune.rules.McaFile;
-import colltune.rules.McaSet;
 import java.util.Objects;
-import java.nio.file.Path;
-import colltune.rules.RulesFile;
-import colltune.launch.Secrets;
 import java.util.stream.Stream;
-import colltune.application.UserCommand;
 
 /**
  * One side of a comparison, as the user named it.
@@ -27,7 +28,8 @@ import colltune.application.UserCommand;
  * @param parameters what it sets on top of the user's environment
  */
 public record Setup(String name, String prefix, McaSet parameters) {
-    private static final String KINDS = "Give default, a run, set or site folder, an MCA file, or an installation's prefix";
+    private static final String KINDS =
+            "Give default, a run, set or site folder, an MCA file, or an installation's prefix";
 
     public static Setup parse(String name) throws IOException {
         if (name.equalsIgnoreCase("default")) {
@@ -37,18 +39,24 @@ public record Setup(String name, String prefix, McaSet parameters) {
         if (Files.isExecutable(path.resolve("bin/ompi_info"))) {
             return new Setup(name, path.toAbsolutePath().normalize().toString(), McaSet.EMPTY);
         }
-        Path file = Stream.of(path, path.resolve(Deployment.PARAMETERS), path.resolve("current").resolve(Deployment.PARAMETERS))
+        Path file = Stream.of(
+                        path,
+                        path.resolve(Deployment.PARAMETERS),
+                        path.resolve("current").resolve(Deployment.PARAMETERS))
                 .filter(Files::isRegularFile)
                 .findFirst()
                 .orElseThrow(() -> Failure.usage(name
-                        + (Files.exists(path) ? " holds neither " + Deployment.PARAMETERS + " nor bin/ompi_info. " : ": no such file or folder. ")
+                        + (Files.exists(path)
+                                ? " holds neither " + Deployment.PARAMETERS + " nor bin/ompi_info. "
+                                : ": no such file or folder. ")
                         + KINDS));
         return new Setup(name, "", read(file));
     }
 
     /** The values go to Open MPI as we read them, so a Windows editor's marks do no harm. */
     private static McaSet read(Path file) throws IOException {
-        String text = RulesFile.text(file).replaceFirst("^\u00ef\u00bb\u00bf", "").replace("\r", "");
+        String text =
+                RulesFile.text(file).replaceFirst("^\u00ef\u00bb\u00bf", "").replace("\r", "");
         if (text.lines().anyMatch(line -> line.strip().startsWith("-x"))) {
             throw Failure.usage(file + " has an -x line, and compare takes only MCA parameters from a file");
         }
@@ -61,7 +69,8 @@ public record Setup(String name, String prefix, McaSet parameters) {
         // Open MPI would pass over a missing file in silence, and the verdict would be "same".
         for (String variable : List.of(Mca.RULES_FILE, Mca.HAN_RULES_FILE)) {
             if (!set.get(variable).isEmpty() && !Files.isReadable(Path.of(set.get(variable)))) {
-                throw Failure.usage(file + " names the rules " + set.get(variable) + ", which cannot be read. Was the folder moved?");
+                throw Failure.usage(file + " names the rules " + set.get(variable)
+                        + ", which cannot be read. Was the folder moved?");
             }
         }
         return set;
@@ -87,10 +96,16 @@ public record Setup(String name, String prefix, McaSet parameters) {
         Installation installation = Installation.find(prefix, command.environment());
         List<String> words = new ArrayList<>(command.words());
         // By its full path, mpirun sets up the other hosts for its own installation.
-        command.mpirun().ifPresent(at -> words.set(at, installation.bin().resolve("mpirun").toString()));
+        command.mpirun()
+                .ifPresent(
+                        at -> words.set(at, installation.bin().resolve("mpirun").toString()));
         return applied.with(words)
                 .with("PATH", first(installation.bin(), command.variable("PATH")))
-                .with("LD_LIBRARY_PATH", first(Objects.requireNonNull(installation.libmpi().getParent()), command.variable("LD_LIBRARY_PATH")));
+                .with(
+                        "LD_LIBRARY_PATH",
+                        first(
+                                Objects.requireNonNull(installation.libmpi().getParent()),
+                                command.variable("LD_LIBRARY_PATH")));
     }
 
     private static String first(Path folder, String list) {

@@ -1,17 +1,18 @@
 package colltune.compare;
-import java.util.ArrayList;
-import colltune.store.Comparison;
-import colltune.stats.Estimate;
+
+import colltune.decide.WallTimes;
 import colltune.model.Failure;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import colltune.store.Json;
-import java.util.List;
-import java.util.OptionalDouble;
 import colltune.model.Progress;
 import colltune.model.Texts;
+import colltune.stats.Estimate;
 import colltune.stats.Thresholds;
-import colltune.decide.WallTimes;
+import colltune.store.Comparison;
+import colltune.store.Json;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalDouble;
+import java.util.stream.IntStream;
 
 /** Compares two setups by the wall time of a user's job, in the order A B B A, so that a drift favours neither. */
 public final class WholeJob {
@@ -31,7 +32,8 @@ public final class WholeJob {
 
     private WholeJob() {}
 
-    public static Comparison compare(Setup a, Setup b, Timer timer, double deadline, Progress progress) throws IOException {
+    public static Comparison compare(Setup a, Setup b, Timer timer, double deadline, Progress progress)
+            throws IOException {
         int leastRuns = 2 * Thresholds.LEAST_LAUNCHES;
         progress.step("a first run, which only warms the caches", 0);
         // Twice its share of the time, as a cold run is slower.
@@ -43,7 +45,8 @@ public final class WholeJob {
         while (!times.isSettled() && timer.now() + lastPair < deadline) {
             int pair = times.pairs();
             double start = timer.now();
-            progress.step("pair " + (pair + 1) + " of at most " + WallTimes.MOST_PAIRS, (double) pair / WallTimes.MOST_PAIRS);
+            progress.step(
+                    "pair " + (pair + 1) + " of at most " + WallTimes.MOST_PAIRS, (double) pair / WallTimes.MOST_PAIRS);
             for (boolean first : pair % 2 == 0 ? List.of(true, false) : List.of(false, true)) {
                 if (timer.now() < deadline) {
                     timer.time(first ? a : b, deadline - timer.now()).ifPresent((first ? times.a() : times.b())::add);
@@ -71,7 +74,9 @@ public final class WholeJob {
                 List.of(),
                 List.of(),
                 IntStream.range(0, times.pairs())
-                        .mapToObj(i -> new Comparison.Pair(Texts.rounded(times.a().get(i)), Texts.rounded(times.b().get(i))))
+                        .mapToObj(i -> new Comparison.Pair(
+                                Texts.rounded(times.a().get(i)),
+                                Texts.rounded(times.b().get(i))))
                         .toList(),
                 List.of());
     }

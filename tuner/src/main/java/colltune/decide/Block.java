@@ -16,6 +16,7 @@ public final class Block {
     private final List<Long> sizes;
     private final List<Choice> labels;
     private final List<Boundary> boundaries = new ArrayList<>();
+    private final Steps<Boolean> bands;
     private final Steps<Choice> choices;
 
     /** A change of choice between two measured sizes, with its crossover in each layout. */
@@ -23,6 +24,7 @@ public final class Block {
 
     public Block(List<Profile> layouts, Policy policy) {
         this.layouts = layouts;
+        bands = policy.demand().bands(layouts.getFirst().series());
         partition = new Partition(layouts, policy);
         sizes = partition.sizes();
         labels = new ArrayList<>(partition.labels());
@@ -32,7 +34,13 @@ public final class Block {
                 .looksUpSize(policy.platform().version());
         choices = sizes.isEmpty()
                 ? RuleTable.FENCE
-                : policy.shared().within(layouts.getFirst().call(0), bySize ? place().zip(policy.demand().bands(layouts.getFirst().series()), (choice, measured) -> measured ? choice : Choice.DEFAULT) : Steps.of(labels.getFirst()));
+                : policy.shared()
+                        .within(
+                                layouts.getFirst().call(0),
+                                bySize
+                                        ? place().zip(bands,
+                                                        (choice, measured) -> measured ? choice : Choice.DEFAULT)
+                                        : Steps.of(labels.getFirst()));
     }
 
     public Steps<Choice> choices() {
@@ -57,7 +65,10 @@ public final class Block {
                 long left = sizes.get(i);
                 long right = sizes.get(i + 1);
                 List<Crossover> crossovers = crossovers(below, above, left, right);
-                boundaries.add(new Boundary(left, right, crossovers));
+                // Between two bands of a profile nothing was measured, so no crossover lies there.
+                if (bands.switches().stream().noneMatch(at -> left < at && at <= right)) {
+                    boundaries.add(new Boundary(left, right, crossovers));
+                }
                 long end = safeUntil(below, left, right);
                 long next = safeFrom(above, left, right);
                 if (!below.isDefault() && !above.isDefault() && next <= end) {

@@ -1,10 +1,12 @@
 package colltune.decide;
+import colltune.stats.Thresholds;
+
 import colltune.stats.Estimate;
-import java.util.stream.IntStream;
+import colltune.stats.Verdict;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import colltune.stats.Verdict;
 
 /** How setup B compares with setup A. Neither is the default, so both directions need the same proof. */
 public enum Difference {
@@ -15,11 +17,10 @@ public enum Difference {
     /** No difference was shown. */
     SAME;
 
-    /** Judges estimates of B's time over A's, of which any false verdict in either direction counts. */
-    static List<Difference> ofFamily(List<Estimate> family) {
-        List<Verdict> verdicts = Verdict.ofFamily(Stream.concat(
-                        family.stream(),
-                        family.stream().map(each -> new Estimate(-each.value(), each.error(), each.freedom(), each.launches())))
+    /** Judges estimates of B's time over A's, of which any false verdict in either direction counts. A difference must exceed {@code least} beyond doubt. */
+    static List<Difference> ofFamily(List<Estimate> family, double least) {
+        List<Verdict> verdicts = Verdict.ofFamily(Stream.of(1, -1)
+                .flatMap(sign -> family.stream().map(each -> new Estimate(sign * each.value() + least - Thresholds.LEAST_GAIN, each.error(), each.freedom(), each.launches())))
                 .toList());
         return IntStream.range(0, family.size())
                 .mapToObj(i -> verdicts.get(i) == Verdict.WINS

@@ -1,5 +1,4 @@
 package colltune.decide;
-import colltune.model.Demand;
 
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Call;
@@ -9,6 +8,7 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Steps;
 import colltune.model.Conditions;
+import colltune.model.Demand;
 import colltune.model.Han;
 import colltune.model.Journal;
 import colltune.model.Observation;
@@ -47,7 +47,11 @@ public final class Fit {
 
     /** The same for the sizes and weights of some profiles. */
     public Fit(Journal journal, Platform platform, Han han, Demand demand) {
-        this(journal, platform, han, demand,
+        this(
+                journal,
+                platform,
+                han,
+                demand,
                 series -> journal.curves(Observation.REAL_SIZE_SEARCH, Workload.plain(series))
                                 .isPresent()
                         ? Observation.REAL_SIZE_SEARCH
@@ -56,7 +60,12 @@ public final class Fit {
 
     /** Takes the times that a run trusts at this stage, although a resumed journal may hold later ones. */
     public Fit(Journal journal, Conditions conditions) {
-        this(journal, conditions.platform(), conditions.han(), conditions.grid().demand(), series -> conditions.searchPurpose(series.shape()));
+        this(
+                journal,
+                conditions.platform(),
+                conditions.han(),
+                conditions.grid().demand(),
+                series -> conditions.searchPurpose(series.shape()));
     }
 
     private Fit(Journal journal, Platform platform, Han han, Demand demand, Function<Series, String> purpose) {
@@ -95,10 +104,12 @@ public final class Fit {
         Map<Series, List<Crossover>> crossovers = new TreeMap<>();
         for (boolean underHan : List.of(false, true)) {
             Policy open = new Policy(
-                    platform,
-                    journal,
-                    assumed,
-                    new SharedBlocks(shared.tuned().overlay(table), shared.hosts(), shared.perHost(), shared.uneven())).serving(demand);
+                            platform,
+                            journal,
+                            assumed,
+                            new SharedBlocks(
+                                    shared.tuned().overlay(table), shared.hosts(), shared.perHost(), shared.uneven()))
+                    .serving(demand);
             for (Collective collective : Collective.values()) {
                 Collection<List<Profile>> byRanks = profiles.values().stream()
                         .filter(profile -> profile.series().collective() == collective

@@ -1,10 +1,10 @@
 package colltune.decide;
-import colltune.model.Demand;
 
 import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Steps;
+import colltune.model.Demand;
 import colltune.stats.Estimate;
 import colltune.stats.Thresholds;
 import java.util.ArrayList;

@@ -1,5 +1,4 @@
 package colltune.decide;
-import colltune.model.Demand;
 
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Call;
@@ -10,6 +9,7 @@ import colltune.algorithms.Datatype;
 import colltune.algorithms.Fallback;
 import colltune.algorithms.Parameter;
 import colltune.model.Candidate;
+import colltune.model.Demand;
 import colltune.model.Journal;
 import colltune.model.Platform;
 import colltune.model.SharedBlocks;
@@ -31,7 +31,8 @@ public record Policy(
         Journal journal,
         Set<Assumption> assumed,
         SharedBlocks shared,
-        Map<Parameter, Integer> processWide, Demand demand) {
+        Map<Parameter, Integer> processWide,
+        Demand demand) {
     public Policy(Platform platform, Journal journal, Set<Assumption> assumed, SharedBlocks shared) {
         this(platform, journal, assumed, shared, Map.of(), Demand.EVEN);
     }

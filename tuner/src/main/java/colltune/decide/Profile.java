@@ -1,10 +1,10 @@
 package colltune.decide;
-import colltune.model.Demand;
 
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Datatype;
 import colltune.model.Candidate;
+import colltune.model.Demand;
 import colltune.model.Han;
 import colltune.model.Journal;
 import colltune.model.Platform;
@@ -230,7 +230,8 @@ public final class Profile {
 
     /** A choice against the default in the style in which profiled programs call at this size, if that is not plain and was timed. */
     Optional<Estimate> asUsed(long size, Choice choice, Demand demand) {
-        return style(demand.style(series, size)).flatMap(known -> known.compare(size, Candidate.of(choice), Candidate.DEFAULT));
+        return style(demand.style(series, size))
+                .flatMap(known -> known.compare(size, Candidate.of(choice), Candidate.DEFAULT));
     }
 
     /** The octaves that a size stands for: half the way to each neighbour, and one at most each side. */

@@ -1,26 +1,26 @@
 package colltune.decide;
-import java.util.ArrayList;
+
 import colltune.model.Candidate;
-import java.util.Comparator;
 import colltune.model.Conditions;
 import colltune.model.Demand;
-import colltune.stats.Estimate;
-import java.util.HashMap;
 import colltune.model.Journal;
+import colltune.model.Point;
+import colltune.model.Program;
+import colltune.model.Program.Use;
+import colltune.model.Series;
+import colltune.model.Style;
+import colltune.rules.McaSet;
+import colltune.rules.RuleTable;
+import colltune.stats.Estimate;
+import colltune.stats.Term;
+import colltune.stats.Thresholds;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import colltune.rules.McaSet;
 import java.util.Optional;
-import colltune.model.Point;
-import colltune.model.Program;
-import colltune.rules.RuleTable;
-import colltune.model.Series;
-import colltune.model.Style;
-import colltune.stats.Term;
-import colltune.stats.Thresholds;
-
-import colltune.model.Program.Use;
 
 /**
  * Predicts what a set saves profiled programs. It loads the set as a job would, and times it against the default at the
@@ -47,11 +47,16 @@ public final class Savings implements Experiment {
                 .flatMap(conditions.grid().demand()::covered)
                 .sorted(Comparator.comparingDouble(Use::work).reversed())
                 .toList()) {
-            point(use).filter(point -> isSteered(table, point)).ifPresent(point -> points.put(
-                    use,
-                    shared.computeIfAbsent(
-                            List.of(point.workload(), use.halfOctave(), table.lookup(conditions.call(point.series(), point.bytes()))),
-                            _ -> point)));
+            point(use)
+                    .filter(point -> isSteered(table, point))
+                    .ifPresent(point -> points.put(
+                            use,
+                            shared.computeIfAbsent(
+                                    List.of(
+                                            point.workload(),
+                                            use.halfOctave(),
+                                            table.lookup(conditions.call(point.series(), point.bytes()))),
+                                    _ -> point)));
         }
     }
 
@@ -60,16 +65,21 @@ public final class Savings implements Experiment {
         long bytes = Demand.size(use, conditions.grid().type());
         return conditions.shapes().reversed().stream()
                 .filter(shape -> shape.ranks() == use.ranks())
-                .min(Comparator.comparingInt(shape -> use.ppn() == 0 ? 0 : Math.abs(conditions.perHost().applyAsInt(shape) - use.ppn())))
+                .min(Comparator.comparingInt(shape ->
+                        use.ppn() == 0 ? 0 : Math.abs(conditions.perHost().applyAsInt(shape) - use.ppn())))
                 .map(shape -> new Series(use.collective(), shape))
-                .map(series -> Point.of(series, conditions.styles(series, bytes).contains(use.style()) ? use.style() : Style.PLAIN, bytes));
+                .map(series -> Point.of(
+                        series,
+                        conditions.styles(series, bytes).contains(use.style()) ? use.style() : Style.PLAIN,
+                        bytes));
     }
 
     /** By a rule of its own, or by those of the calls that it may make. */
     private boolean isSteered(RuleTable table, Point point) {
         Series series = point.series();
         return !table.lookup(conditions.call(series, point.bytes())).isDefault()
-                || series.collective().inner().stream().anyMatch(inner -> table.hasRules(inner, series.shape().ranks()))
+                || series.collective().inner().stream()
+                        .anyMatch(inner -> table.hasRules(inner, series.shape().ranks()))
                 || (conditions.han().owns(series) && !table.layer(false).isEmpty());
     }
 
@@ -80,7 +90,9 @@ public final class Savings implements Experiment {
 
     @Override
     public List<Request> next(Journal journal) {
-        return comparison.timing(List.copyOf(points.values()), Thresholds.LEAST_LAUNCHES).next(journal);
+        return comparison
+                .timing(List.copyOf(points.values()), Thresholds.LEAST_LAUNCHES)
+                .next(journal);
     }
 
     /** What was not timed counts as no gain. */
@@ -90,7 +102,10 @@ public final class Savings implements Experiment {
         for (Use use : program.uses()) {
             Point point = points.get(use);
             if (point != null && comparison.launches(journal, point) > 0) {
-                double usec = Math.exp(cache.of(journal, point.workload()).orElseThrow().times(point.bytes(), Candidate.DEFAULT).median());
+                double usec = Math.exp(cache.of(journal, point.workload())
+                        .orElseThrow()
+                        .times(point.bytes(), Candidate.DEFAULT)
+                        .median());
                 double before = Math.min(use.work(), use.calls() * usec / 1e6);
                 double after = before / comparison.mean(journal, List.of(point)).speedup();
                 saved += before - after;

@@ -96,7 +96,8 @@ public final class Search implements Experiment {
 
     private List<Tier> tiers(Journal journal, Collective collective) {
         List<Tier> tiers = new ArrayList<>(List.of(new Tier(
-                new Policy(conditions.platform(), journal, assumed, conditions.shared()).serving(conditions.grid().demand()),
+                new Policy(conditions.platform(), journal, assumed, conditions.shared())
+                        .serving(conditions.grid().demand()),
                 Thresholds.SEARCH_LAUNCHES,
                 true)));
         Assumption extra = collective.has(Collective.Trait.REDUCES) ? Assumption.COMMUTATIVE : Assumption.UNIFORM_CALLS;
@@ -105,7 +106,8 @@ public final class Search implements Experiment {
         boolean written = extra == Assumption.COMMUTATIVE;
         if (!wider.equals(assumed)) {
             tiers.add(new Tier(
-                    new Policy(conditions.platform(), journal, wider, conditions.shared()).serving(conditions.grid().demand()),
+                    new Policy(conditions.platform(), journal, wider, conditions.shared())
+                            .serving(conditions.grid().demand()),
                     written ? OPT_IN_LAUNCHES : MENTION_LAUNCHES,
                     written));
         }

@@ -1,21 +1,22 @@
 package colltune.decide;
-import colltune.model.Candidate;
+
 import colltune.algorithms.Collective;
-import java.util.stream.Collectors;
+import colltune.model.Candidate;
 import colltune.model.Conditions;
-import colltune.stats.Estimate;
-import java.util.stream.IntStream;
 import colltune.model.Journal;
-import java.util.List;
-import colltune.rules.McaSet;
-import java.util.Optional;
 import colltune.model.Point;
 import colltune.model.Series;
-import java.util.Set;
 import colltune.model.Status;
-import java.util.stream.Stream;
 import colltune.model.Style;
+import colltune.rules.McaSet;
+import colltune.stats.Estimate;
 import colltune.stats.Thresholds;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Times collectives under two setups, which cannot share a launch and so take turns. In the journal A is the default
@@ -70,8 +71,12 @@ public final class SetupComparison {
     public Experiment turn(Journal journal, Candidate side, McaSet parameters, List<Point> open, int launchesAhead) {
         int first = journal.nextLaunch();
         List<Request> requests = Request.of(
-                PURPOSE, parameters, conditions,
-                open.stream().map(point -> new Request.Timing(point, List.of(side))).toList());
+                PURPOSE,
+                parameters,
+                conditions,
+                open.stream()
+                        .map(point -> new Request.Timing(point, List.of(side)))
+                        .toList());
         return new Experiment() {
             @Override
             public List<Request> next(Journal now) {
@@ -96,7 +101,9 @@ public final class SetupComparison {
 
     /** The points at which a setup hung, crashed or gave a wrong result. */
     public List<Point> broken(Journal journal, Candidate side) {
-        return points.stream().filter(point -> failure(journal, point, side).isPresent()).toList();
+        return points.stream()
+                .filter(point -> failure(journal, point, side).isPresent())
+                .toList();
     }
 
     private Optional<Status> failure(Journal journal, Point point, Candidate side) {
@@ -108,12 +115,10 @@ public final class SetupComparison {
                 .filter(point -> comparison.launches(journal, point) >= Thresholds.LEAST_LAUNCHES)
                 .toList();
         Estimate mean = mean(journal, timed);
-        List<Estimate> family = Stream.concat(timed.stream().map(point -> mean(journal, List.of(point))), Stream.of(mean))
+        List<Estimate> family = Stream.concat(
+                        timed.stream().map(point -> mean(journal, List.of(point))), Stream.of(mean))
                 .toList();
-        List<Difference> shown = Difference.ofFamily(family);
-        List<Difference> notable = IntStream.range(0, family.size())
-                .mapToObj(i -> Math.abs(family.get(i).value()) > Thresholds.WORTH_A_MENTION ? shown.get(i) : Difference.SAME)
-                .toList();
+        List<Difference> notable = Difference.ofFamily(family, Thresholds.WORTH_A_MENTION);
         return new Result(
                 notable.stream().reduce(Difference.SAME, Difference::and),
                 mean,
@@ -127,6 +132,9 @@ public final class SetupComparison {
     }
 
     private double usec(Journal journal, Point point, Candidate side) {
-        return Math.exp(cache.of(journal, point.workload()).orElseThrow().times(point.bytes(), side).median());
+        return Math.exp(cache.of(journal, point.workload())
+                .orElseThrow()
+                .times(point.bytes(), side)
+                .median());
     }
 }

@@ -1,8 +1,9 @@
 package colltune.decide;
+
 import colltune.stats.Estimate;
-import java.util.stream.IntStream;
-import java.util.List;
 import colltune.stats.Thresholds;
+import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.commons.math3.stat.descriptive.SummaryStatistics;
 
 /**
@@ -28,7 +29,7 @@ public record WallTimes(List<Double> a, List<Double> b) {
     }
 
     public Difference verdict() {
-        return Difference.ofFamily(List.of(estimate())).getFirst();
+        return Difference.ofFamily(List.of(estimate()), Thresholds.LEAST_GAIN).getFirst();
     }
 
     /** Whether there is a verdict, or no room left for a difference that matters. */

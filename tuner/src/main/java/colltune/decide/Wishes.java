@@ -1,12 +1,12 @@
 package colltune.decide;
-import colltune.algorithms.Catalog;
-import colltune.model.Demand;
-import colltune.algorithms.Parameter;
 
+import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Fallback;
+import colltune.algorithms.Parameter;
 import colltune.model.Candidate;
 import colltune.model.Conditions;
+import colltune.model.Demand;
 import colltune.model.Point;
 import colltune.model.Series;
 import colltune.model.Style;
@@ -59,7 +59,8 @@ final class Wishes {
                 || (demand.bands(series).at(size)
                         && Catalog.parameters(series.collective(), choice).stream()
                                 .filter(Parameter::processWide)
-                                .allMatch(each -> each.of(choice) == conditions.platform().stock(series.collective(), each)));
+                                .allMatch(each ->
+                                        each.of(choice) == conditions.platform().stock(series.collective(), each)));
     }
 
     /** Asks for a launch with what is wanted so far. */

@@ -303,7 +303,10 @@ public final class Doctor {
     /** Installations that pass messages alike can still differ severalfold in a collective. */
     public static String compareHint(Machine first, Machine second) {
         return "This timed no collective. To find the sizes at which those differ, give the same options to:\n  colltune compare "
-                + Shell.join(List.of(first.installation().prefix().toString(), second.installation().prefix().toString())) + "\n";
+                + Shell.join(List.of(
+                        first.installation().prefix().toString(),
+                        second.installation().prefix().toString()))
+                + "\n";
     }
 
     /** What stands out between two installations. */

@@ -1,30 +1,30 @@
 package colltune.model;
+
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.algorithms.Steps;
+import colltune.algorithms.Version;
+import colltune.model.Program.Use;
+import colltune.stats.Thresholds;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import colltune.algorithms.Collective;
-import java.util.stream.Collectors;
 import java.util.Comparator;
-import colltune.algorithms.Datatype;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.stream.LongStream;
+import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
-import java.util.function.Predicate;
 import java.util.Set;
-import colltune.algorithms.Steps;
-import java.util.stream.Stream;
-import colltune.stats.Thresholds;
-import java.util.function.ToDoubleFunction;
 import java.util.TreeMap;
-import colltune.algorithms.Version;
-import java.util.LongSummaryStatistics;
-
-import colltune.model.Program.Use;
+import java.util.function.Predicate;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /**
  * What some programs ask of a run: for each collective and rank count, the sizes that take their time, and bands around
@@ -72,18 +72,24 @@ public final class Demand {
                 .toList();
         Collection<List<Use>> cells = all.stream()
                 .collect(Collectors.groupingBy(
-                        use -> List.of(use.collective(), use.ranks(), use.halfOctave()), LinkedHashMap::new, Collectors.toList()))
+                        use -> List.of(use.collective(), use.ranks(), use.halfOctave()),
+                        LinkedHashMap::new,
+                        Collectors.toList()))
                 .values();
         // Waiting is only an estimate, so what takes long is measured even if it seems to be all waiting.
-        List<List<Use>> kept = Stream.concat(heaviest(cells, Use::seconds), heaviest(cells, Use::work)).distinct().toList();
+        List<List<Use>> kept = Stream.concat(heaviest(cells, Use::seconds), heaviest(cells, Use::work))
+                .distinct()
+                .toList();
         if (kept.isEmpty()) {
             throw Failure.usage("the profiles hold no time in a collective that can be tuned");
         }
-        Datatype type = given.orElseGet(() -> commonestType(kept.stream().flatMap(List::stream).toList()));
+        Datatype type = given.orElseGet(
+                () -> commonestType(kept.stream().flatMap(List::stream).toList()));
         double work = Math.max(Double.MIN_NORMAL, sum(all, Use::work));
         Map<Key, Wanted> wanted = new HashMap<>();
         kept.stream()
-                .collect(Collectors.groupingBy(cell -> new Key(cell.getFirst().collective(), cell.getFirst().ranks())))
+                .collect(Collectors.groupingBy(cell ->
+                        new Key(cell.getFirst().collective(), cell.getFirst().ranks())))
                 .forEach((key, own) -> {
                     NavigableMap<Long, Anchor> anchors = new TreeMap<>();
                     for (List<Use> cell : own) {
@@ -93,7 +99,14 @@ public final class Demand {
                                 new Anchor(sum(cell, Use::work) / work, most.style()),
                                 (one, other) -> new Anchor(one.share() + other.share(), one.style()));
                     }
-                    wanted.put(key, new Wanted(anchors, bands(key, own.stream().flatMap(List::stream).toList(), type)));
+                    wanted.put(
+                            key,
+                            new Wanted(
+                                    anchors,
+                                    bands(
+                                            key,
+                                            own.stream().flatMap(List::stream).toList(),
+                                            type)));
                 });
         return new Demand(programs, type, wanted);
     }
@@ -103,9 +116,12 @@ public final class Demand {
     }
 
     private static Stream<List<Use>> heaviest(Collection<List<Use>> cells, ToDoubleFunction<Use> time) {
-        double left = Thresholds.PROFILE_SHARE * cells.stream().mapToDouble(cell -> sum(cell, time)).sum();
+        double left = Thresholds.PROFILE_SHARE
+                * cells.stream().mapToDouble(cell -> sum(cell, time)).sum();
         List<List<Use>> kept = new ArrayList<>();
-        for (List<Use> cell : cells.stream().sorted(Comparator.comparingDouble(each -> -sum(each, time))).toList()) {
+        for (List<Use> cell : cells.stream()
+                .sorted(Comparator.comparingDouble(each -> -sum(each, time)))
+                .toList()) {
             if (left > 0) {
                 kept.add(cell);
             }
@@ -117,8 +133,11 @@ public final class Demand {
     /** A run has one datatype. It is a narrow one if a small size holds no whole number of wide elements. */
     private static Datatype commonestType(List<Use> uses) {
         Map<Datatype, Double> seconds = new EnumMap<>(Map.of(Datatype.INT, 0.0));
-        uses.stream().filter(use -> use.bytes() > 0).forEach(use -> seconds.merge(use.type(), use.seconds(), Double::sum));
-        Datatype most = Collections.max(seconds.entrySet(), Map.Entry.comparingByValue()).getKey();
+        uses.stream()
+                .filter(use -> use.bytes() > 0)
+                .forEach(use -> seconds.merge(use.type(), use.seconds(), Double::sum));
+        Datatype most = Collections.max(seconds.entrySet(), Map.Entry.comparingByValue())
+                .getKey();
         boolean fits = uses.stream().allMatch(use -> use.bytes() >= SMALL || use.bytes() % most.bytes() == 0);
         return fits || most.bytes() == SMALLEST ? most : most == Datatype.DOUBLE ? Datatype.FLOAT : Datatype.INT;
     }
@@ -138,12 +157,15 @@ public final class Demand {
             double margin = bytes < SMALL ? 2 : Thresholds.PROFILE_MARGIN;
             long from = type.round(bytes / margin);
             // No choice is timed on a large volume before a smaller one has shown that it will end.
-            from = end == 0 ? Math.min(from, type.round((double) Thresholds.FIRST_VOLUME / 2 / key.ranks())) : from <= 2 * end ? Math.min(from, end) : from;
+            from = end == 0
+                    ? Math.min(from, type.round((double) Thresholds.FIRST_VOLUME / 2 / key.ranks()))
+                    : from <= 2 * end ? Math.min(from, end) : from;
             end = Math.max(end, type.round(bytes * margin) + 1);
             bands.set(from, end, true);
         }
         if (!key.collective().looksUpSize(TUNED)) {
-            long any = Math.min(ANY_SIZE, Long.highestOneBit(ANY_BUFFER / key.collective().largestBuffer(key.ranks(), 1)));
+            long any = Math.min(
+                    ANY_SIZE, Long.highestOneBit(ANY_BUFFER / key.collective().largestBuffer(key.ranks(), 1)));
             bands.set(type.bytes(), Math.max(end, any + 1), true);
         }
         return bands.build();
@@ -165,7 +187,8 @@ public final class Demand {
     }
 
     private Optional<Wanted> of(Series series) {
-        return Optional.ofNullable(wanted.get(new Key(series.collective(), series.shape().ranks())));
+        return Optional.ofNullable(
+                wanted.get(new Key(series.collective(), series.shape().ranks())));
     }
 
     public boolean wants(Series series) {
@@ -184,7 +207,10 @@ public final class Demand {
 
     /** How the programs make their calls at one of those sizes. */
     public Style style(Series series, long bytes) {
-        return of(series).map(own -> own.anchors().get(bytes)).map(Anchor::style).orElse(Style.PLAIN);
+        return of(series)
+                .map(own -> own.anchors().get(bytes))
+                .map(Anchor::style)
+                .orElse(Style.PLAIN);
     }
 
     /** What the sizes from one to below another count for, in octaves, given how many they span. */
@@ -209,7 +235,9 @@ public final class Demand {
 
     /** The uses that lie in the bands. */
     public Stream<Use> covered(Program program) {
-        return program.uses().stream().filter(use -> bands(new Series(use.collective(), new Shape(use.ranks(), 0))).at(use.bytes()));
+        return program.uses().stream()
+                .filter(use -> bands(new Series(use.collective(), new Shape(use.ranks(), 0)))
+                        .at(use.bytes()));
     }
 
     /** The sizes that hold all bands of the chosen collectives; none if those carry no data. */
@@ -220,7 +248,9 @@ public final class Demand {
                 .filter(band -> band.value() && band.from() > 0)
                 .flatMapToLong(band -> LongStream.of(band.from(), band.to() - 1))
                 .summaryStatistics();
-        return ends.getCount() == 0 ? Optional.empty() : Optional.of(new Grid(ends.getMin(), ends.getMax(), type, this));
+        return ends.getCount() == 0
+                ? Optional.empty()
+                : Optional.of(new Grid(ends.getMin(), ends.getMax(), type, this));
     }
 
     public Grid grid() {

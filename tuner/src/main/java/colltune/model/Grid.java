@@ -1,5 +1,4 @@
 package colltune.model;
-import java.util.stream.Stream;
 
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
@@ -9,6 +8,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.TreeSet;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /** The message sizes of a run, in whole elements, and which of them its profiles ask for. */
 public record Grid(long min, long max, Datatype type, Demand demand) {
@@ -25,7 +25,6 @@ public record Grid(long min, long max, Datatype type, Demand demand) {
     public boolean wants(Series series) {
         return demand.wants(series);
     }
-
 
     /** The ends, and the powers of two between them. A collective without data has just size 0. */
     public List<Long> sizes(Collective collective) {

@@ -1,4 +1,5 @@
 package colltune.model;
+
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
@@ -21,7 +22,15 @@ public record Program(String name, double seconds, int ppn, Set<Assumption> met,
      * @param work the part of {@code seconds} that is no waiting for late ranks
      */
     public record Use(
-            Collective collective, int ranks, int ppn, long bytes, Datatype type, Style style, double calls, double seconds, double work) {
+            Collective collective,
+            int ranks,
+            int ppn,
+            long bytes,
+            Datatype type,
+            Style style,
+            double calls,
+            double seconds,
+            double work) {
         /** Sizes that lie in the same half of an octave are measured as one. */
         public int halfOctave() {
             return bytes == 0 ? 0 : (int) Math.floor(2 * Math.log((double) bytes) / Math.log(2) + 1e-9);

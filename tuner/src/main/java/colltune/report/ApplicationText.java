@@ -1,9 +1,10 @@
 package colltune.report;
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import java.util.List;
-import colltune.store.Summary;
+
 import colltune.model.Texts;
+import colltune.store.Summary;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
 
 /** What a run means for the programs that it was tuned for. */
 public final class ApplicationText {
@@ -15,22 +16,30 @@ public final class ApplicationText {
             Summary.Saving top = application.savings().getFirst();
             lines.add(application.profile() + ": " + seconds(application.tunableSeconds()) + " of its "
                     + seconds(application.seconds()) + " are in collectives that can be tuned, and the run measured "
-                    + Texts.percent(application.measured(), 1) + " of that. The top-level set should save " + saving(top) + ".");
-            for (Summary.Saving other : application.savings().subList(1, application.savings().size())) {
+                    + Texts.percent(application.measured(), 1) + " of that. The top-level set should save "
+                    + saving(top) + ".");
+            for (Summary.Saving other :
+                    application.savings().subList(1, application.savings().size())) {
                 if (other.seconds() != top.seconds()) {
-                    lines.add(application.profile() + " met the condition of " + other.set() + ", which should save " + saving(other)
-                            + ". That is " + seconds(Math.abs(other.seconds() - top.seconds())) + (other.seconds() > top.seconds() ? " more" : " less") + " than the top-level set. Other inputs may not meet the condition."
+                    lines.add(application.profile() + " met the condition of " + other.set() + ", which should save "
+                            + saving(other)
+                            + ". That is " + seconds(Math.abs(other.seconds() - top.seconds()))
+                            + (other.seconds() > top.seconds() ? " more" : " less")
+                            + " than the top-level set. Other inputs may not meet the condition."
                             + summary.extras().stream()
-                                    .filter(extra -> extra.name().equals(other.set()) && !extra.deploy().isEmpty())
+                                    .filter(extra -> extra.name().equals(other.set())
+                                            && !extra.deploy().isEmpty())
                                     .map(extra -> " To use it: " + extra.deploy())
                                     .collect(Collectors.joining()));
                 } else {
-                    lines.add(application.profile() + " met the condition of " + other.set() + ", which adds nothing for it.");
+                    lines.add(application.profile() + " met the condition of " + other.set()
+                            + ", which adds nothing for it.");
                 }
             }
             summary.extras().stream()
                     .filter(extra -> extra.rules() > 0
-                            && application.savings().stream().noneMatch(saving -> saving.set().equals(extra.name())))
+                            && application.savings().stream()
+                                    .noneMatch(saving -> saving.set().equals(extra.name())))
                     .forEach(extra -> lines.add(application.profile() + " does not show that it meets the condition of "
                             + extra.name() + ", so do not use that for it."));
         }
@@ -40,8 +49,8 @@ public final class ApplicationText {
     private static String saving(Summary.Saving saving) {
         return saving.secondsLow() == 0 && saving.secondsHigh() == 0
                 ? "nothing"
-                : seconds(saving.seconds()) + " (" + seconds(saving.secondsLow()) + " to " + seconds(saving.secondsHigh())
-                        + "), for a speed-up of " + Texts.factor(saving.speedup());
+                : seconds(saving.seconds()) + " (" + seconds(saving.secondsLow()) + " to "
+                        + seconds(saving.secondsHigh()) + "), for a speed-up of " + Texts.factor(saving.speedup());
     }
 
     private static String seconds(double seconds) {

@@ -1,9 +1,10 @@
 package colltune.report;
-import java.util.ArrayList;
+
+import colltune.model.Shape;
 import colltune.store.Comparison;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import colltune.model.Shape;
 
 /** report.html of a comparison. */
 public record ComparisonPage(Comparison comparison, List<Chart> charts) {

@@ -1,13 +1,14 @@
 package colltune.report;
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import colltune.store.Comparison;
-import java.util.List;
-import colltune.stats.Sample;
+
 import colltune.model.Shape;
-import java.util.stream.Stream;
 import colltune.model.Texts;
+import colltune.stats.Sample;
+import colltune.store.Comparison;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** A comparison in words, for the terminal and the page. */
 public final class ComparisonText {
@@ -42,7 +43,8 @@ public final class ComparisonText {
         List<String> lines = new ArrayList<>();
         if (!comparison.pairs().isEmpty()) {
             lines.add("In " + Texts.count(comparison.pairs().size(), "pair") + " of runs, the medians were "
-                    + median(comparison, Comparison.Pair::a) + " under A and " + median(comparison, Comparison.Pair::b) + " under B.");
+                    + median(comparison, Comparison.Pair::a) + " under A and " + median(comparison, Comparison.Pair::b)
+                    + " under B.");
         }
         lines.add("Brackets hold 90% intervals.");
         if (!comparison.complete()) {
@@ -53,20 +55,23 @@ public final class ComparisonText {
     }
 
     private static String median(Comparison comparison, ToDoubleFunction<Comparison.Pair> side) {
-        return Texts.time(1e6 * Sample.median(comparison.pairs().stream().mapToDouble(side).toArray()));
+        return Texts.time(1e6
+                * Sample.median(comparison.pairs().stream().mapToDouble(side).toArray()));
     }
 
     /** The ranges in which the two differ, after a header. */
     public static List<List<String>> rows(Comparison comparison) {
         return Stream.concat(
                         Stream.of(List.of("call", "sizes", "A runs", "B runs", "B is", "speed-up")),
-                        comparison.ranges().stream().map(range -> List.of(
-                                range.collective() + ", " + new Shape(range.ranks(), range.ppn()),
-                                Texts.size(range.from()) + (range.from() == range.to() ? "" : " - " + Texts.size(range.to())),
-                                range.a().toString(),
-                                range.b().toString(),
-                                range.verdict(),
-                                Texts.factor(range.speedup(), range.speedupLow(), range.speedupHigh()))))
+                        comparison.ranges().stream()
+                                .map(range -> List.of(
+                                        range.collective() + ", " + new Shape(range.ranks(), range.ppn()),
+                                        Texts.size(range.from())
+                                                + (range.from() == range.to() ? "" : " - " + Texts.size(range.to())),
+                                        range.a().toString(),
+                                        range.b().toString(),
+                                        range.verdict(),
+                                        Texts.factor(range.speedup(), range.speedupLow(), range.speedupHigh()))))
                 .toList();
     }
 }

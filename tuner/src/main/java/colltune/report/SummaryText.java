@@ -33,7 +33,8 @@ public final class SummaryText {
         }
         summary.extras().forEach(extra -> text.append(extra(extra)).append('\n'));
         summary.notes().forEach(note -> text.append(note).append('\n'));
-        ApplicationText.lines(summary).forEach(line -> text.append('\n').append(line).append('\n'));
+        ApplicationText.lines(summary)
+                .forEach(line -> text.append('\n').append(line).append('\n'));
         return text + "\nTo use the rules:\n  " + summary.deploy() + "\n";
     }
 

@@ -27,7 +27,7 @@ public final class Thresholds {
 
     // Comparing two setups
 
-    /** A smaller difference at one size is not reported. Launches of one setup differ by as much. */
+    /** Two setups differ only by more than this, beyond doubt. Launches of one setup fall into fast and slow ones by as much. */
     public static final double WORTH_A_MENTION = 0.10;
 
     /** The pairs of a job's runs before the first look. Fewer say little of its noise, and an even number cancels a drift. */

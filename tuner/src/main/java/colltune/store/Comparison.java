@@ -1,4 +1,5 @@
 package colltune.store;
+
 import java.util.List;
 import java.util.Map;
 
@@ -40,8 +41,17 @@ public record Comparison(
 
     /** Sizes from and to, inclusive. */
     public record Range(
-            String collective, int ranks, int ppn, long from, long to, String verdict,
-            double speedup, double speedupLow, double speedupHigh, Runs a, Runs b) {}
+            String collective,
+            int ranks,
+            int ppn,
+            long from,
+            long to,
+            String verdict,
+            double speedup,
+            double speedupLow,
+            double speedupHigh,
+            Runs a,
+            Runs b) {}
 
     /** The median times of one collective in one shape, in microseconds. */
     public record Curve(String collective, int ranks, int ppn, List<Long> bytes, List<Double> a, List<Double> b) {}

@@ -1,4 +1,5 @@
 package colltune.store;
+
 import java.util.List;
 
 /**

@@ -32,11 +32,31 @@ public record Summary(
         List<Result> results,
         List<Extra> extras,
         List<Rival> rivals,
-        List<String> notes, Cost cost, List<Application> applications) {
+        List<String> notes,
+        Cost cost,
+        List<Application> applications) {
 
     /** With what its sets should save the programs that it was tuned for. */
     public Summary with(List<Application> profiled) {
-        return new Summary(format, verified, complete, openMpi, deploy, rules, speedup, speedupLow, speedupHigh, worst, checks, coverage, results, extras, rivals, notes, cost, profiled);
+        return new Summary(
+                format,
+                verified,
+                complete,
+                openMpi,
+                deploy,
+                rules,
+                speedup,
+                speedupLow,
+                speedupHigh,
+                worst,
+                checks,
+                coverage,
+                results,
+                extras,
+                rivals,
+                notes,
+                cost,
+                profiled);
     }
 
     /**
@@ -45,11 +65,11 @@ public record Summary(
      * @param measured the share of its tunable time that lies at the sizes that the run measured
      * @param savings of the top-level set, whose name is empty, and then of each set whose condition it met
      */
-    public record Application(String profile, double seconds, double tunableSeconds, double measured, List<Saving> savings) {}
+    public record Application(
+            String profile, double seconds, double tunableSeconds, double measured, List<Saving> savings) {}
 
     /** The predicted saving in wall time under a set, with the ends of its 90% interval. */
     public record Saving(String set, double seconds, double secondsLow, double secondsHigh, double speedup) {}
-
 
     /** Rank counts from and to, inclusive, that were measured or else predicted, and that got rules or keep the default. */
     public record Covered(String collective, int from, int to, boolean measured, boolean rules) {}

@@ -1,9 +1,9 @@
 package colltune.tune;
+
+import colltune.algorithms.Collective;
 import colltune.model.Grid;
 import colltune.model.Series;
 import colltune.model.Shape;
-
-import colltune.algorithms.Collective;
 import colltune.rules.RuleTable;
 import colltune.store.Summary;
 import java.util.ArrayList;

@@ -1,5 +1,4 @@
 package colltune.tune;
-import colltune.model.Series;
 
 import colltune.algorithms.Collective;
 import colltune.decide.Gaps;
@@ -11,6 +10,7 @@ import colltune.model.Grid;
 import colltune.model.Han;
 import colltune.model.Phase;
 import colltune.model.Platform;
+import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.scheduler.Allocation;
 import colltune.stats.Thresholds;
@@ -82,7 +82,8 @@ public record Forecast(
         List<Phase> phases = Phase.of(settings.collectives(), shapes, han);
         List<Integer> checked =
                 Gaps.of(conditions, settings.rankCounts(), settings.rankCounts(), settings.layouts()::of).stream()
-                        .filter(_ -> settings.grid().demand().isEven()).map(Gaps.Stretch::checked)
+                        .filter(_ -> settings.grid().demand().isEven())
+                        .map(Gaps.Stretch::checked)
                         .distinct()
                         .sorted()
                         .toList();

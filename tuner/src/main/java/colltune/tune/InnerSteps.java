@@ -1,12 +1,12 @@
 package colltune.tune;
-import colltune.model.Demand;
-import colltune.model.Grid;
 
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.HanChoices;
 import colltune.algorithms.Steps;
 import colltune.model.Conditions;
+import colltune.model.Demand;
+import colltune.model.Grid;
 import colltune.model.Platform;
 import colltune.model.Series;
 import colltune.model.Shape;

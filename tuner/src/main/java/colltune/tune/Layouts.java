@@ -1,16 +1,16 @@
 package colltune.tune;
-import java.util.stream.Collectors;
-import colltune.model.Demand;
-import colltune.model.Program;
 
 import colltune.launch.LaunchOptions;
+import colltune.model.Demand;
 import colltune.model.Failure;
+import colltune.model.Program;
 import colltune.model.Shape;
 import colltune.model.Texts;
 import colltune.scheduler.Allocation;
 import java.util.Collections;
 import java.util.List;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 
 /**
  * How rank counts are spread over an allocation.
@@ -35,7 +35,10 @@ public record Layouts(Allocation allocation, List<Integer> ppn, boolean mapped, 
 
     /** With the layouts of the profiles' communicators, unless the user has chosen others. */
     public Layouts serving(Demand demand) {
-        List<Program.Use> uses = demand.programs().stream().flatMap(demand::covered).filter(use -> use.ppn() > 0).toList();
+        List<Program.Use> uses = demand.programs().stream()
+                .flatMap(demand::covered)
+                .filter(use -> use.ppn() > 0)
+                .toList();
         TreeSet<Integer> used = uses.stream()
                 .filter(use -> use.ppn() < use.ranks())
                 .map(Program.Use::ppn)
@@ -46,7 +49,8 @@ public record Layouts(Allocation allocation, List<Integer> ppn, boolean mapped, 
         for (Program.Use use : uses) {
             if (Math.ceilDiv(use.ranks(), use.ppn()) > allocation.hosts()) {
                 throw Failure.usage("too few hosts: a profile has " + new Shape(use.ranks(), use.ppn()) + ", and there "
-                        + (allocation.hosts() == 1 ? "is just 1 host" : "are " + allocation.hosts()) + ". Add hosts, or give --ppn to measure another layout");
+                        + (allocation.hosts() == 1 ? "is just 1 host" : "are " + allocation.hosts())
+                        + ". Add hosts, or give --ppn to measure another layout");
             }
         }
         // A communicator within one host is found in any layout that has room for it.

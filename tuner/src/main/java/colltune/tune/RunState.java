@@ -1,5 +1,4 @@
 package colltune.tune;
-import colltune.model.Grid;
 
 import static java.util.stream.Collectors.toCollection;
 
@@ -9,6 +8,7 @@ import colltune.decide.IndirectEffects;
 import colltune.execute.Executor;
 import colltune.execute.Testbed;
 import colltune.model.Conditions;
+import colltune.model.Grid;
 import colltune.model.Journal;
 import colltune.model.Observation;
 import colltune.model.Phase;

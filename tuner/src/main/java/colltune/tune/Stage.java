@@ -125,7 +125,9 @@ final class Stage {
             return counts;
         }
         // Profiles name their rank counts, so nothing is predicted for others.
-        List<Gaps.Stretch> stretches = conditions.grid().demand().isEven() ? affordable(Gaps.of(conditions, measured, counts, this::layouts), counts) : List.of();
+        List<Gaps.Stretch> stretches = conditions.grid().demand().isEven()
+                ? affordable(Gaps.of(conditions, measured, counts, this::layouts), counts)
+                : List.of();
         Set<Integer> between = stretches.stream()
                 .flatMap(stretch -> stretch.counts().stream())
                 .collect(Collectors.toCollection(TreeSet::new));

@@ -147,7 +147,9 @@ final class Summaries {
                 results,
                 extras,
                 rivals,
-                notes, cost, List.of());
+                notes,
+                cost,
+                List.of());
     }
 
     private Stream<String> knownFaults() {

@@ -1,5 +1,4 @@
 package colltune.tune;
-import colltune.store.Summary;
 
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toCollection;
@@ -31,6 +30,7 @@ import colltune.model.Texts;
 import colltune.rules.Deployment;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
+import colltune.store.Summary;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -149,11 +149,15 @@ public final class Tuning {
         }
         prove(state.testbed().with(staying.map(Rivals::asTheyAre).orElse(McaSet.EMPTY)), top, optIn);
         Fit fit = new Fit(
-                state.journal(), state.testbed().platform(), state.testbed().han(), state.conditions().grid().demand());
+                state.journal(),
+                state.testbed().platform(),
+                state.testbed().han(),
+                state.conditions().grid().demand());
         RuleTable withheld = Sets.withheld(
                         fit, settings.assumed(), state.steps().shared(table))
                 .only(settings.collectives().stream().filter(steerable).toList());
-        applications = new Outlook(state, top, optIn, withheld).run(share -> schedule.lastDeadline(0.6 * share), progress.part(0.92, 0.92));
+        applications = new Outlook(state, top, optIn, withheld)
+                .run(share -> schedule.lastDeadline(0.6 * share), progress.part(0.92, 0.92));
         Gains gains = assess(top, optIn, withheld);
         noteLostHosts();
         return new Sets(
@@ -222,7 +226,11 @@ public final class Tuning {
             top = state.withoutBarred(top.overlay(result.top()));
             tied = tied.overlay(result.tied());
             crossovers.putAll(result.crossovers());
-            phase.collectives().forEach(collective -> coverage.merge(collective, result.coverage().of(collective, state.conditions().grid()), Coverage::and));
+            phase.collectives()
+                    .forEach(collective -> coverage.merge(
+                            collective,
+                            result.coverage().of(collective, state.conditions().grid()),
+                            Coverage::and));
             checkedShapes.addAll(state.layouts(phase, result.coverage().checked()));
             proposed += result.proposed();
             points += result.points();

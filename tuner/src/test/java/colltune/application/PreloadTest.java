@@ -1,11 +1,12 @@
 package colltune.application;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.Path;
-import colltune.rules.Shell;
-import org.junit.jupiter.api.Test;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
+import colltune.rules.Shell;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
 
 class PreloadTest {
     private static UserCommand preloaded(String line, Map<String, String> environment) {
@@ -17,9 +18,11 @@ class PreloadTest {
         UserCommand command = preloaded("time mpirun -np 2 app", Map.of("LD_PRELOAD", "/theirs.so"));
         assertThat(command.variable("LD_PRELOAD")).isEqualTo("/theirs.so:/ours.so");
         assertThat(Shell.join(command.words())).isEqualTo("time mpirun -x LD_PRELOAD -np 2 app");
-        assertThat(Shell.join(preloaded("mpirun -x LD_PRELOAD=/theirs.so app", Map.of()).words()))
+        assertThat(Shell.join(preloaded("mpirun -x LD_PRELOAD=/theirs.so app", Map.of())
+                        .words()))
                 .isEqualTo("mpirun -x LD_PRELOAD=/theirs.so:/ours.so app");
-        assertThat(Shell.join(preloaded("srun --export=ALL,LD_PRELOAD=/theirs.so,A=1 app", Map.of()).words()))
+        assertThat(Shell.join(preloaded("srun --export=ALL,LD_PRELOAD=/theirs.so,A=1 app", Map.of())
+                        .words()))
                 .isEqualTo("srun --export=ALL,LD_PRELOAD=/theirs.so:/ours.so,A=1 app");
     }
 
@@ -34,16 +37,22 @@ class PreloadTest {
 
     @Test
     void aScriptKeepsItsArguments() {
-        assertThat(preloaded("./job.sh --launcher mpirun 8", Map.of()).words()).containsExactly("./job.sh", "--launcher", "mpirun", "8");
-        assertThat(preloaded("sh -c 'LD_PRELOAD=/theirs.so mpirun app'", Map.of()).words())
+        assertThat(preloaded("./job.sh --launcher mpirun 8", Map.of()).words())
+                .containsExactly("./job.sh", "--launcher", "mpirun", "8");
+        assertThat(preloaded("sh -c 'LD_PRELOAD=/theirs.so mpirun app'", Map.of())
+                        .words())
                 .containsExactly("sh", "-c", "LD_PRELOAD=/theirs.so:/ours.so mpirun app");
     }
 
     @Test
     void theJobGetsNoLimitOfOursOnMalloc() {
-        assertThat(UserCommand.of(List.of("app"), Map.of("MALLOC_ARENA_MAX", "1", "COLLTUNE_USERS_MALLOC_ARENA_MAX", "")).environment())
+        assertThat(UserCommand.of(
+                                List.of("app"), Map.of("MALLOC_ARENA_MAX", "1", "COLLTUNE_USERS_MALLOC_ARENA_MAX", ""))
+                        .environment())
                 .isEmpty();
-        assertThat(UserCommand.of(List.of("app"), Map.of("MALLOC_ARENA_MAX", "1", "COLLTUNE_USERS_MALLOC_ARENA_MAX", "4")).environment())
+        assertThat(UserCommand.of(
+                                List.of("app"), Map.of("MALLOC_ARENA_MAX", "1", "COLLTUNE_USERS_MALLOC_ARENA_MAX", "4"))
+                        .environment())
                 .isEqualTo(Map.of("MALLOC_ARENA_MAX", "4"));
     }
 }

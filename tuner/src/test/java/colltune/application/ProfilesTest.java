@@ -1,19 +1,19 @@
 package colltune.application;
-import colltune.algorithms.Collective;
-import colltune.algorithms.Datatype;
-import colltune.model.Failure;
-import java.nio.file.Files;
-import java.io.IOException;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import colltune.model.Program;
-import colltune.model.Style;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.model.Failure;
+import colltune.model.Program;
+import colltune.model.Style;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class ProfilesTest {
@@ -34,7 +34,8 @@ class ProfilesTest {
                   {"collective": "bcast", "ranks": 1, "bytes": 800, "count": 10, "seconds": 1}]}
                 """);
         assertThat(program.uses())
-                .containsExactly(new Program.Use(Collective.ALLREDUCE, 4, 0, 800, Datatype.INT, Style.USED_HEAP, 10, 2, 2));
+                .containsExactly(
+                        new Program.Use(Collective.ALLREDUCE, 4, 0, 800, Datatype.INT, Style.USED_HEAP, 10, 2, 2));
         assertThat(program.met()).isEmpty();
     }
 

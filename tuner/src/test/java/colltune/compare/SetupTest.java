@@ -1,13 +1,14 @@
 package colltune.compare;
-import colltune.testing.Cli;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.Map;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
+import colltune.testing.Cli;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class SetupTest {
     @TempDir
@@ -15,7 +16,8 @@ class SetupTest {
 
     @Test
     void aFileFromWindowsAndAFolderGiveTheSameParameters() throws IOException {
-        Path file = Files.writeString(folder.resolve("mca-params.conf"), "\ufeff# mine\r\n\r\nbtl = self,vader\r\ntoken=hunter22\r\n");
+        Path file = Files.writeString(
+                folder.resolve("mca-params.conf"), "\ufeff# mine\r\n\r\nbtl = self,vader\r\ntoken=hunter22\r\n");
         Setup setup = Setup.parse(file.toString());
         assertThat(setup.parameters().values()).isEqualTo(Map.of("btl", "self,vader", "token", "hunter22"));
         assertThat(Setup.parse(folder.toString()).parameters()).isEqualTo(setup.parameters());
@@ -24,9 +26,11 @@ class SetupTest {
 
     @Test
     void whatWouldMakeTheSidesEqualUnseenIsRefused() throws IOException {
-        Path moved = Files.writeString(folder.resolve("moved.conf"), "coll_tuned_dynamic_rules_filename=/no/such.rules\n");
+        Path moved =
+                Files.writeString(folder.resolve("moved.conf"), "coll_tuned_dynamic_rules_filename=/no/such.rules\n");
         Cli.offline("compare default %s", moved).failed(2, "/no/such.rules, which cannot be read");
-        Cli.offline("compare default %s", Cli.ROOT.resolve("samples/mistakes.rules")).failed(2, "neither name=value");
+        Cli.offline("compare default %s", Cli.ROOT.resolve("samples/mistakes.rules"))
+                .failed(2, "neither name=value");
         Cli.offline("compare default %s", folder).failed(2, "holds neither mca-params.conf nor bin/ompi_info");
         Cli.offline("compare default default --ranks 4 -- true").failed(2, "--ranks is for timing collectives");
         Path btl = Files.writeString(folder.resolve("btl.conf"), "btl=self,vader\n");

@@ -1,18 +1,17 @@
 package colltune.it;
-import colltune.testing.Cli;
-import colltune.store.Disk;
-import java.nio.file.Files;
-import java.io.IOException;
-import com.fasterxml.jackson.databind.JsonNode;
-import colltune.testing.Mpi;
-import java.nio.file.Path;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import colltune.testing.Result;
+import colltune.store.Disk;
+import colltune.testing.Cli;
+import colltune.testing.Mpi;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class CompareIT {
     @TempDir
@@ -61,8 +60,12 @@ class CompareIT {
         Cli.run("compare default default --out %s -- sh -c %s", out(), "echo no input; exit 4")
                 .failed(3, "under default, the command failed with exit code 4:\n  no input");
         Path pid = folder.resolve("pid");
-        Cli.run("compare default default --budget 3s --out %s -- sh -c %s", out(), "sleep 600 & echo $! >" + pid + "; wait")
+        Cli.run(
+                        "compare default default --budget 3s --out %s -- sh -c %s",
+                        out(), "sleep 600 & echo $! >" + pid + "; wait")
                 .failed(2, "budget is too short");
-        assertThat(ProcessHandle.of(Long.parseLong(Files.readString(pid).strip())).flatMap(each -> each.info().command())).isEmpty();
+        assertThat(ProcessHandle.of(Long.parseLong(Files.readString(pid).strip()))
+                        .flatMap(each -> each.info().command()))
+                .isEmpty();
     }
 }

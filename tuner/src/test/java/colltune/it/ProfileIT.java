@@ -1,26 +1,26 @@
 package colltune.it;
-import com.fasterxml.jackson.databind.JsonNode;
-import colltune.testing.Cli;
-import colltune.store.Disk;
-import java.nio.file.Files;
-import colltune.testing.Hosts;
-import java.io.IOException;
-import colltune.store.JobProfile;
-import colltune.store.Json;
-import java.util.List;
-import colltune.testing.Mpi;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import colltune.rules.Shell;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import colltune.rules.Shell;
+import colltune.store.Disk;
+import colltune.store.JobProfile;
 import colltune.store.JobProfile.Calls;
+import colltune.store.Json;
+import colltune.testing.Cli;
+import colltune.testing.Hosts;
+import colltune.testing.Mpi;
 import colltune.testing.Result;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -40,13 +40,21 @@ class ProfileIT {
     }
 
     private Result record(Mpi mpi, Object... program) throws IOException {
-        return Cli.exec("%s profile --out %s -- %s -np 4 %s %s", Cli.jar(), out(), mpi.mpirun(), Mpi.LOCAL, List.of(program));
+        return Cli.exec(
+                "%s profile --out %s -- %s -np 4 %s %s", Cli.jar(), out(), mpi.mpirun(), Mpi.LOCAL, List.of(program));
     }
 
     private void assertCommonCalls(Result result) throws IOException {
         assertThat(result.succeeded().out()).isEqualTo("sum 6\n");
         assertThat(profile().calls())
-                .extracting(Calls::collective, Calls::ranks, Calls::bytes, Calls::count, Calls::datatypes, Calls::inPlace, Calls::tunable)
+                .extracting(
+                        Calls::collective,
+                        Calls::ranks,
+                        Calls::bytes,
+                        Calls::count,
+                        Calls::datatypes,
+                        Calls::inPlace,
+                        Calls::tunable)
                 .containsExactlyInAnyOrder(
                         tuple("allreduce", 4, 1000L, 100L, List.of("double"), false, true),
                         tuple("bcast", 4, 12L, 7L, List.of("int"), false, true),
@@ -58,7 +66,19 @@ class ProfileIT {
     }
 
     @ParameterizedTest
-    @CsvSource({"V4,c", "V4,c++", "V4,MPIF_H", "V4,USE_MPI", "V4,USE_F08", "V4,python", "V5,c", "V5,MPIF_H", "V5,USE_MPI", "V5,USE_F08", "V5,python"})
+    @CsvSource({
+        "V4,c",
+        "V4,c++",
+        "V4,MPIF_H",
+        "V4,USE_MPI",
+        "V4,USE_F08",
+        "V4,python",
+        "V5,c",
+        "V5,MPIF_H",
+        "V5,USE_MPI",
+        "V5,USE_F08",
+        "V5,python"
+    })
     void countsAndSizesAreExactInEveryLanguage(Mpi mpi, String language) throws IOException {
         assertCommonCalls(record(mpi, program(mpi, language).toArray()));
     }
@@ -67,22 +87,34 @@ class ProfileIT {
     private List<String> program(Mpi mpi, String language) throws IOException {
         Path built = folder.resolve("program");
         Path bin = Mpi.V4.installation().bin();
-        List<String> onMpi = mpi == Mpi.V4 ? List.of() : List.of("env", "LD_LIBRARY_PATH=" + mpi.installation().libdir());
+        List<String> onMpi = mpi == Mpi.V4
+                ? List.of()
+                : List.of("env", "LD_LIBRARY_PATH=" + mpi.installation().libdir());
         switch (language) {
             case "c" -> {
                 return List.of(mpi.compile("known_calls", "-pthread").toString());
             }
             case "python" -> {
-                Cli.need(Cli.exec("sh -c %s", "/usr/bin/python3 -c 'import mpi4py'").code() == 0, "mpi4py");
+                Cli.need(
+                        Cli.exec("sh -c %s", "/usr/bin/python3 -c 'import mpi4py'")
+                                        .code()
+                                == 0,
+                        "mpi4py");
                 return Cli.words("%s /usr/bin/python3 %s", onMpi, PROGRAMS.resolve("known_calls.py"));
             }
             case "c++" -> {
                 Cli.needProgram("g++");
-                Cli.exec("%s -x c++ %s -o %s", bin.resolve("mpicxx"), Cli.ROOT.resolve("tuner/src/test/c/known_calls.c"), built).succeeded();
+                Cli.exec(
+                                "%s -x c++ %s -o %s",
+                                bin.resolve("mpicxx"), Cli.ROOT.resolve("tuner/src/test/c/known_calls.c"), built)
+                        .succeeded();
             }
             default -> {
                 Cli.needProgram("gfortran");
-                Cli.exec("%s %s -fallow-argument-mismatch %s -o %s", bin.resolve("mpifort"), "-D" + language, PROGRAMS.resolve("known_calls.F90"), built).succeeded();
+                Cli.exec(
+                                "%s %s -fallow-argument-mismatch %s -o %s",
+                                bin.resolve("mpifort"), "-D" + language, PROGRAMS.resolve("known_calls.F90"), built)
+                        .succeeded();
             }
         }
         return Cli.words("%s %s", onMpi, built);
@@ -111,7 +143,10 @@ class ProfileIT {
                         tuple("barrier", 1, 0L, 4L, true),
                         tuple("barrier", 2, 0L, 2L, true),
                         tuple("allreduce", 4, 4L, 600L, true));
-        assertThat(profile().calls()).filteredOn(Calls::gaps).extracting(Calls::collective).containsExactly("bcast");
+        assertThat(profile().calls())
+                .filteredOn(Calls::gaps)
+                .extracting(Calls::collective)
+                .containsExactly("bcast");
         assertThat(profile().calls())
                 .filteredOn(calls -> calls.operations().contains("user_non_commutative"))
                 .extracting(Calls::collective)
@@ -153,9 +188,14 @@ class ProfileIT {
     void otherHostsAreReachedFromALineOrAScript(Mpi mpi, boolean script) throws IOException {
         try (Hosts hosts = Hosts.up(2, 2)) {
             List<String> line = Cli.words(
-                    "%s %s -np 4 -x TOKEN=hunter22 %s", mpi.mpirun(), hosts.mpirunOptions(mpi), mpi.compile("known_calls", "-pthread"));
+                    "%s %s -np 4 -x TOKEN=hunter22 %s",
+                    mpi.mpirun(), hosts.mpirunOptions(mpi), mpi.compile("known_calls", "-pthread"));
             assertCommonCalls(hosts.on(
-                    "h1", "%s profile --out %s -- %s", Cli.jar(), out(), script ? List.of("sh", "-c", Shell.join(line)) : line));
+                    "h1",
+                    "%s profile --out %s -- %s",
+                    Cli.jar(),
+                    out(),
+                    script ? List.of("sh", "-c", Shell.join(line)) : line));
         }
         assertThat(profile().calls())
                 .extracting(Calls::ranks, Calls::hosts, Calls::ppn, Calls::groups)
@@ -170,7 +210,9 @@ class ProfileIT {
         JsonNode summary = Cli.run("tune --profile %s --json --out %s %s", out(), folder.resolve("run"), Mpi.V4.local())
                 .succeeded()
                 .json();
-        assertThat(summary.path("results")).extracting(each -> each.path("collective").asText() + each.path("ranks")).containsExactly("barrier4");
+        assertThat(summary.path("results"))
+                .extracting(each -> each.path("collective").asText() + each.path("ranks"))
+                .containsExactly("barrier4");
         assertThat(summary.at("/applications/0/measured").asDouble()).isEqualTo(1);
         assertThat(folder.resolve("run/report.html")).content().contains("job.json: ");
     }
@@ -179,7 +221,11 @@ class ProfileIT {
     void srunIsRecorded() throws IOException {
         try (Hosts hosts = Hosts.slurm(2, 2)) {
             assertCommonCalls(hosts.on(
-                    "h1", "%s profile --out %s -- srun --mpi=pmix -n 4 %s", Cli.jar(), out(), Mpi.V4.compile("known_calls", "-pthread")));
+                    "h1",
+                    "%s profile --out %s -- srun --mpi=pmix -n 4 %s",
+                    Cli.jar(),
+                    out(),
+                    Mpi.V4.compile("known_calls", "-pthread")));
         }
         assertThat(profile().hosts()).isEqualTo(2);
     }

@@ -1,30 +1,31 @@
 package colltune.simulation;
-import colltune.algorithms.Collective;
-import colltune.compare.Collectives;
-import colltune.store.Comparison;
-import colltune.report.ComparisonPage;
-import colltune.algorithms.Datatype;
-import colltune.model.Grid;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.List;
-import colltune.rules.McaSet;
-import java.util.OptionalDouble;
-import colltune.model.Progress;
-import java.util.Random;
-import colltune.execute.Runner;
-import colltune.compare.Setup;
-import colltune.model.Shape;
-import java.util.SplittableRandom;
-import colltune.model.Status;
-import org.junit.jupiter.api.Test;
-import colltune.stats.Thresholds;
-import java.io.UncheckedIOException;
-import colltune.compare.WholeJob;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
+
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.compare.Collectives;
+import colltune.compare.Setup;
+import colltune.compare.WholeJob;
+import colltune.execute.Runner;
+import colltune.model.Grid;
+import colltune.model.Progress;
+import colltune.model.Shape;
+import colltune.model.Status;
+import colltune.report.ComparisonPage;
+import colltune.rules.McaSet;
+import colltune.stats.Thresholds;
+import colltune.store.Comparison;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.OptionalDouble;
+import java.util.Random;
+import java.util.SplittableRandom;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 
 /** Both kinds of comparison, on known costs. */
 class SimulatedComparisonTest {
@@ -54,7 +55,8 @@ class SimulatedComparisonTest {
 
     @Test
     void aSlowRangeIsNamedWithWhatEachSideRuns() throws IOException {
-        Comparison found = compare(cluster("4.1.4", Costs.EQUAL, 1), cluster("5.0.11", scaled(4, 1), 2), Runner.NO_DEADLINE);
+        Comparison found =
+                compare(cluster("4.1.4", Costs.EQUAL, 1), cluster("5.0.11", scaled(4, 1), 2), Runner.NO_DEADLINE);
         assertThat(found.verdict()).isEqualTo("slower");
         assertThat(found.ranges())
                 .extracting(range -> range.a().component(), range -> range.b().component(), Comparison.Range::verdict)
@@ -67,7 +69,8 @@ class SimulatedComparisonTest {
 
     @Test
     void gainsAndLossesTogetherAreMixed() throws IOException {
-        assertThat(compare(cluster("4.1.4", Costs.EQUAL, 1), cluster("4.1.4", scaled(2, 0.5), 2), Runner.NO_DEADLINE).verdict())
+        assertThat(compare(cluster("4.1.4", Costs.EQUAL, 1), cluster("4.1.4", scaled(2, 0.5), 2), Runner.NO_DEADLINE)
+                        .verdict())
                 .isEqualTo("mixed");
     }
 
@@ -85,8 +88,11 @@ class SimulatedComparisonTest {
     void aWrongResultIsReportedAndAHopelessBudgetRefused() throws IOException {
         SimulatedCluster faulty = cluster("4.1.4", Costs.EQUAL, 2);
         faulty.faults = (call, _) -> call.bytes() == 1024 ? Status.WRONG : Status.OK;
-        assertThat(compare(cluster("4.1.4", Costs.EQUAL, 1), faulty, Runner.NO_DEADLINE).failures())
-                .singleElement().asString().contains("under new, allreduce of 1 KiB");
+        assertThat(compare(cluster("4.1.4", Costs.EQUAL, 1), faulty, Runner.NO_DEADLINE)
+                        .failures())
+                .singleElement()
+                .asString()
+                .contains("under new, allreduce of 1 KiB");
         SimulatedCluster cluster = cluster("4.1.4", Costs.EQUAL, 1);
         assertThatThrownBy(() -> compare(cluster, cluster, 3)).hasMessageContaining("budget is too short");
     }
@@ -106,7 +112,8 @@ class SimulatedComparisonTest {
 
         @Override
         public OptionalDouble time(Setup setup, double limit) {
-            double seconds = 10 * Math.exp(noise * random.nextGaussian() + clock / 3000) / (setup.equals(B) ? speedup : 1);
+            double seconds =
+                    10 * Math.exp(noise * random.nextGaussian() + clock / 3000) / (setup.equals(B) ? speedup : 1);
             clock += Math.min(seconds, limit);
             return seconds <= limit ? OptionalDouble.of(seconds) : OptionalDouble.empty();
         }
@@ -148,9 +155,13 @@ class SimulatedComparisonTest {
 
     @Test
     void aJobIsTheSameAsItselfAndTheIntervalSaysSo() {
-        List<Comparison> all = IntStream.range(0, 400).mapToObj(seed -> new Job(1, 0.15, seed).compare(Runner.NO_DEADLINE)).toList();
+        List<Comparison> all = IntStream.range(0, 400)
+                .mapToObj(seed -> new Job(1, 0.15, seed).compare(Runner.NO_DEADLINE))
+                .toList();
         assertThat(all).filteredOn(each -> each.verdict().equals("same")).hasSizeGreaterThanOrEqualTo(380);
-        assertThat(all).filteredOn(each -> each.speedupLow() <= 1 && 1 <= each.speedupHigh()).hasSizeGreaterThan(340);
+        assertThat(all)
+                .filteredOn(each -> each.speedupLow() <= 1 && 1 <= each.speedupHigh())
+                .hasSizeGreaterThan(340);
     }
 
     @Test

@@ -1,45 +1,45 @@
 package colltune.simulation;
-import colltune.algorithms.Choice;
-import colltune.store.Event;
-import java.util.stream.LongStream;
-import colltune.site.Nightly;
-import colltune.rules.RulesFile;
-import colltune.algorithms.Steps;
-import colltune.algorithms.Version;
-import colltune.scheduler.Allocation;
-import colltune.algorithms.Assumption;
-import colltune.algorithms.Collective;
-import colltune.algorithms.Datatype;
-import colltune.model.Demand;
-import colltune.rules.Deployment;
-import java.io.IOException;
-import colltune.store.Json;
-import colltune.tune.Layouts;
-import java.util.List;
-import colltune.platform.Machine;
-import java.util.Optional;
-import java.nio.file.Path;
-import colltune.model.Program;
-import colltune.model.Progress;
-import colltune.store.RunFolder;
-import colltune.execute.Runner;
-import colltune.model.Series;
-import colltune.tune.Session;
-import java.util.Set;
-import colltune.tune.Sets;
-import colltune.tune.Settings;
-import colltune.model.Shape;
-import java.util.stream.Stream;
-import colltune.model.Style;
-import colltune.store.Summary;
-import colltune.report.SummaryText;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
+import colltune.algorithms.Assumption;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.algorithms.Steps;
+import colltune.algorithms.Version;
+import colltune.execute.Runner;
+import colltune.model.Demand;
+import colltune.model.Program;
 import colltune.model.Program.Use;
+import colltune.model.Progress;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.model.Style;
+import colltune.platform.Machine;
+import colltune.report.SummaryText;
+import colltune.rules.Deployment;
+import colltune.rules.RulesFile;
+import colltune.scheduler.Allocation;
+import colltune.site.Nightly;
+import colltune.store.Event;
+import colltune.store.Json;
+import colltune.store.RunFolder;
+import colltune.store.Summary;
+import colltune.tune.Layouts;
+import colltune.tune.Session;
+import colltune.tune.Sets;
+import colltune.tune.Settings;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Tuning for profiles, on costs where the truth is known. */
 class SimulatedProfileTest {
@@ -69,7 +69,8 @@ class SimulatedProfileTest {
         Machine machine = cluster.machine();
         Settings settings = settings(machine, programs);
         try (RunFolder run = RunFolder.open(folder, false)) {
-            Session.Outcome outcome = new Session(machine, settings, run, _ -> false, 1, Progress.SILENT).tune(run, settings);
+            Session.Outcome outcome =
+                    new Session(machine, settings, run, _ -> false, 1, Progress.SILENT).tune(run, settings);
             sets = outcome.sets();
             return outcome.summary();
         }
@@ -78,9 +79,15 @@ class SimulatedProfileTest {
     private static Settings settings(Machine machine, Program... programs) {
         Demand demand = Demand.of(List.of(programs), Optional.empty());
         Layouts layouts = new Layouts(machine.allocation(), List.of(), false, false).serving(demand);
-        return new Settings(demand.collectives(), layouts.shapes(demand.rankCounts()), layouts, demand.grid(), Set.of(), false, Runner.NO_DEADLINE);
+        return new Settings(
+                demand.collectives(),
+                layouts.shapes(demand.rankCounts()),
+                layouts,
+                demand.grid(),
+                Set.of(),
+                false,
+                Runner.NO_DEADLINE);
     }
-
 
     private int algorithm(Deployment set, int ranks, long bytes) {
         return set.table()
@@ -91,16 +98,30 @@ class SimulatedProfileTest {
     @Test
     void onlyWhatTakesTheTimeIsMeasuredAndGetsRules() throws IOException {
         Summary summary = tune(
-                program(Set.of(), use(Collective.ALLREDUCE, 8, GRADIENT, Style.PLAIN, 10_000), use(Collective.SCAN, 8, 8, Style.PLAIN, 5)),
-                program(Set.of(), use(Collective.ALLREDUCE, 8, 16, Style.PLAIN, 100_000), use(Collective.ALLTOALL, 4, 4096, Style.PLAIN, 50_000)));
+                program(
+                        Set.of(),
+                        use(Collective.ALLREDUCE, 8, GRADIENT, Style.PLAIN, 10_000),
+                        use(Collective.SCAN, 8, 8, Style.PLAIN, 5)),
+                program(
+                        Set.of(),
+                        use(Collective.ALLREDUCE, 8, 16, Style.PLAIN, 100_000),
+                        use(Collective.ALLTOALL, 4, 4096, Style.PLAIN, 50_000)));
         assertThat(sets.fit().journal().series())
                 .extracting(String::valueOf)
                 .containsExactly("allreduce, 8 ranks", "alltoall, 4 ranks");
-        assertThat(sets.fit().profiles().iterator().next().sizes()).contains(16L, GRADIENT).noneMatch(size -> size > 32 && size < 200_000);
-        assertThat(Stream.of(16L, 4096L, GRADIENT, 2 * GRADIENT).map(size -> algorithm(sets.top(), 8, size))).containsExactly(1, 0, 1, 0);
+        assertThat(sets.fit().profiles().iterator().next().sizes())
+                .contains(16L, GRADIENT)
+                .noneMatch(size -> size > 32 && size < 200_000);
+        assertThat(Stream.of(16L, 4096L, GRADIENT, 2 * GRADIENT).map(size -> algorithm(sets.top(), 8, size)))
+                .containsExactly(1, 0, 1, 0);
         assertThat(algorithm(sets.top(), 6, GRADIENT)).isZero();
-        assertThat(summary.coverage()).extracting(each -> each.collective() + each.from()).containsExactly("allreduce8", "alltoall4");
-        assertThat(summary.applications()).extracting(Summary.Application::measured).allMatch(share -> share > 0.99);
+        assertThat(summary.results()).flatExtracting(Summary.Result::crossovers).isEmpty();
+        assertThat(summary.coverage())
+                .extracting(each -> each.collective() + each.from())
+                .containsExactly("allreduce8", "alltoall4");
+        assertThat(summary.applications())
+                .extracting(Summary.Application::measured)
+                .allMatch(share -> share > 0.99);
         assertThat(SummaryText.of(summary)).contains("does not show that it meets the condition of commutative/");
     }
 
@@ -114,12 +135,14 @@ class SimulatedProfileTest {
         assertThat(savings.getLast().seconds()).isCloseTo(0.75 * use.work(), withinPercentage(5));
         assertThat(algorithm(sets.top(), 8, GRADIENT)).isEqualTo(1);
         assertThat(SummaryText.of(summary)).contains("met the condition of commutative/", "Other inputs may not meet");
-        assertThat(Json.read(folder.resolve(RunFolder.SUMMARY), Summary.class).applications()).isEqualTo(summary.applications());
+        assertThat(Json.read(folder.resolve(RunFolder.SUMMARY), Summary.class).applications())
+                .isEqualTo(summary.applications());
     }
 
     @Test
     void theProgramsOwnStyleDecidesBetweenTwoWinners() throws IOException {
-        cluster.costs = (call, choice) -> Costs.EQUAL.usec(call, choice) * (choice.algorithm() == 1 ? 0.5 : choice.algorithm() == 2 ? 0.7 : 1);
+        cluster.costs = (call, choice) ->
+                Costs.EQUAL.usec(call, choice) * (choice.algorithm() == 1 ? 0.5 : choice.algorithm() == 2 ? 0.7 : 1);
         cluster.styles = (_, choice, style) -> style == Style.IN_PLACE && choice.algorithm() == 1 ? 1.9 : 1;
         var _ = tune(program(Set.of(), use(Collective.ALLREDUCE, 8, GRADIENT, Style.IN_PLACE, 10_000)));
         assertThat(algorithm(sets.top(), 8, GRADIENT)).isEqualTo(2);
@@ -142,9 +165,12 @@ class SimulatedProfileTest {
     /** On 4 hosts of 2 ranks, where han owns the calls. */
     private Nightly.Result night(int number, long... sizes) throws IOException {
         SimulatedCluster hosts = new SimulatedCluster("5.0.11", 4, 2, COSTS, Jitter.SLIGHT, number);
-        Program program = program(Set.of(), LongStream.of(sizes)
-                .mapToObj(size -> new Use(Collective.ALLREDUCE, 8, 2, size, Datatype.DOUBLE, Style.PLAIN, 1000, 1, 1))
-                .toArray(Use[]::new));
+        Program program = program(
+                Set.of(),
+                LongStream.of(sizes)
+                        .mapToObj(size ->
+                                new Use(Collective.ALLREDUCE, 8, 2, size, Datatype.DOUBLE, Style.PLAIN, 1000, 1, 1))
+                        .toArray(Use[]::new));
         return Nightly.run(
                 new Nightly.Options(folder, "", 3, 30, number),
                 _ -> {},
@@ -160,7 +186,9 @@ class SimulatedProfileTest {
         Steps<Choice> rules = RulesFile.read(folder.resolve("current/tuned.rules"), Version.parse("5.0.11"))
                 .table()
                 .block(Collective.ALLREDUCE, 8);
-        assertThat(Stream.of(64L, 1024L, 8192L, GRADIENT).map(size -> rules.at(size).algorithm())).containsExactly(1, 0, 1, 1);
+        assertThat(Stream.of(64L, 1024L, 8192L, GRADIENT)
+                        .map(size -> rules.at(size).algorithm()))
+                .containsExactly(1, 0, 1, 1);
     }
 
     @Test
@@ -168,7 +196,9 @@ class SimulatedProfileTest {
         Use world = new Use(Collective.ALLREDUCE, 16, 4, 8, Datatype.DOUBLE, Style.PLAIN, 1, 1, 1);
         Use withinAHost = new Use(Collective.BCAST, 2, 2, 8, Datatype.DOUBLE, Style.PLAIN, 1, 1, 1);
         Demand demand = Demand.of(List.of(program(Set.of(), world, withinAHost)), Optional.empty());
-        Allocation hosts = new SimulatedCluster("5.0.11", 8, 8, COSTS, Jitter.SLIGHT, 1).machine().allocation();
+        Allocation hosts = new SimulatedCluster("5.0.11", 8, 8, COSTS, Jitter.SLIGHT, 1)
+                .machine()
+                .allocation();
         assertThat(new Layouts(hosts, List.of(), false, false).serving(demand).shapes(demand.rankCounts()))
                 .containsExactly(new Shape(2, 4), new Shape(16, 4));
     }
