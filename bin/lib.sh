@@ -56,6 +56,17 @@ apt_install() {
   "${apt[@]}" install --yes --no-install-recommends "$@" >&2
 }
 
+# Unpacks a Debian package into a folder of the cache, without installing it.
+apt_unpack() (
+  [[ ! -d $cache/$1 ]] || return 0
+  have apt-get && mkdir -p "$cache" && work=$(mktemp -d "$cache/unpack.XXXXXX") && cd "$work" || return 1
+  trap 'rm -rf "$work"' EXIT
+  say "unpacking Debian's $1 in $cache/$1"
+  download() { apt-get -qq -o "APT::Sandbox::User=$(id -un)" download "$1" >&2; }
+  # Installing what is there already brings the package lists up to date.
+  { download "$1" || { apt_install tcl && download "$1"; }; } && dpkg-deb --extract ./*.deb files && mv files "$cache/$1"
+)
+
 # Installs conda-forge packages into a folder of the cache.
 conda_install() {
   have micromamba || return 1

@@ -11,7 +11,10 @@
   <div><b>${summary.rules()}</b>${summary.rules() == 1 ? "rule" : "rules"}</div>
   <div class="${summary.verified() ? "good" : "bad"}"><b>${summary.verified() ? "Verified" : "Not verified"}</b>${summary.verified() ? "in fresh launches" : "fitted offline"}</div>
 </div>
-<pre class="deploy">${summary.deploy()}</pre>
+@for(var line : SummaryText.deploy(summary).entrySet())
+<p class="hint">${line.getKey()}:</p>
+<pre class="deploy">${line.getValue()}</pre>
+@endfor
 <ul>
   @for(String line : SummaryText.coverage(summary))
   <li>${line}</li>

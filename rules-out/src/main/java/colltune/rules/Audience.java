@@ -1,5 +1,8 @@
 package colltune.rules;
 
+import java.util.ArrayList;
+import java.util.List;
+
 /**
  * The jobs that a set was measured for, by their allocation.
  *
@@ -12,6 +15,28 @@ public record Audience(int mostOnOneHost, int mostHosts, int fewestPerHost, int 
 
     /** For rules of which it is not known where they were measured. */
     public static final Audience EVERYBODY = new Audience(Integer.MAX_VALUE, Integer.MAX_VALUE, 1, Integer.MAX_VALUE);
+
+    /** In words, such as "jobs on one host, or on up to 4 hosts with 2 to 8 ranks each". */
+    public String describe() {
+        if (equals(EVERYBODY)) {
+            return "jobs laid out like those that were measured";
+        }
+        List<String> kinds = new ArrayList<>();
+        if (mostOnOneHost > 0) {
+            kinds.add("on one host"
+                    + (mostOnOneHost == Integer.MAX_VALUE ? "" : " with up to " + ranks(mostOnOneHost)));
+        }
+        if (mostHosts > 0) {
+            kinds.add("on " + (mostHosts == 2 ? "2" : mostHosts == Integer.MAX_VALUE ? "several" : "2 to " + mostHosts)
+                    + " hosts with " + (fewestPerHost == mostPerHost ? "" : fewestPerHost + " to ")
+                    + ranks(mostPerHost) + " each");
+        }
+        return kinds.isEmpty() ? "no job" : "jobs " + String.join(", or ", kinds);
+    }
+
+    private static String ranks(int count) {
+        return count + (count == 1 ? " rank" : " ranks");
+    }
 
     public Audience and(Audience other) {
         return new Audience(

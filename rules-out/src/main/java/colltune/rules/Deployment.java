@@ -12,7 +12,6 @@ import java.util.Collection;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
@@ -143,12 +142,16 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
         return parameters(folder).watching(folder.resolve(PARAMETERS));
     }
 
-    /** All files for this folder, each after those that it names. */
-    public Map<String, String> files(Path folder) {
+    /** Whether a job runs any differently with this set than without it. */
+    public boolean changesAnything() {
+        return !table.isEmpty() || !transport.isEmpty();
+    }
+
+    /** The rules and the parameter file for this folder, each after those that it names. */
+    Map<String, String> files(Path folder) {
         Map<String, String> files = ruleFiles();
         // mpirun 4 has every host read a --tune file. mpirun 5 reads it alone, so there the file must name itself.
         files.put(PARAMETERS, (target.atLeast(5, 0) ? environment(folder) : parameters(folder)).parameterFile());
-        files.put(SCRIPT, environment(folder).shellScript(Optional.empty()));
         return files;
     }
 
@@ -162,6 +165,12 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
                         && transport.isEmpty()
                         && !site.beatsTuneFile()
                 ? "mpirun --tune " + Shell.quote(absolute.resolve(PARAMETERS).toString()) + " ..."
-                : ". " + Shell.quote(absolute.resolve(SCRIPT).toString());
+                : sourcing(folder);
+    }
+
+    /** The line that lets the script in this folder choose a set. */
+    public static String sourcing(Path folder) {
+        return ". "
+                + Shell.quote(folder.toAbsolutePath().normalize().resolve(SCRIPT).toString());
     }
 }

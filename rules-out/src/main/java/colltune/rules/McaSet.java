@@ -8,8 +8,6 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -22,22 +20,6 @@ public record McaSet(Map<String, String> values) {
      * process that cannot read one of these says so.
      */
     public static final String WATCHED_FILES = "mca_base_envar_file_prefix";
-
-    /** Limits a script to one release of Open MPI, asking the ompi_info on PATH or else the given one. */
-    public record Guard(String version, String ompiInfo) {
-        private String banner() {
-            return "Open MPI v" + version;
-        }
-
-        /** A shell command that prints the first line of the version. */
-        private String command() {
-            return "{ ompi_info --version || " + Shell.quote(ompiInfo) + " --version; } 2>/dev/null | head -n 1";
-        }
-
-        private String notice() {
-            return "colltune: these rules are for " + banner() + ", which is not in use; they are not applied";
-        }
-    }
 
     public McaSet {
         values.forEach((name, value) -> {
@@ -105,61 +87,15 @@ public record McaSet(Map<String, String> values) {
     public String parameterFile() {
         return "# MCA parameters chosen by colltune, for mpirun --tune.\n"
                 + "# Do not copy them into a host's own parameter file: ranks that read different rules hang.\n"
-                + lines((name, value) -> name + "=" + value);
+                + lines()
+                + (isEmpty() ? "" : "\n");
     }
 
-    public String shellScript(Optional<Guard> guard) {
-        String exports = lines((name, value) -> name.equals(WATCHED_FILES)
-                ? shellAppend(Mca.ENVIRONMENT_PREFIX + name, value)
-                : "export " + Mca.ENVIRONMENT_PREFIX + name + "=" + Shell.quote(value));
-        return "# MCA parameters chosen by colltune. Source this file before mpirun or srun.\n"
-                + guard.filter(_ -> !isEmpty())
-                        .map(only -> "if [ \"$(" + only.command() + ")\" = " + Shell.quote(only.banner()) + " ]; then\n"
-                                + exports.indent(2) + "else\n  echo " + Shell.quote(only.notice()) + " >&2\nfi\n")
-                        .orElse(exports);
-    }
-
-    public String lmodModule(Optional<Guard> guard) {
-        String settings =
-                lines((name, value) -> (name.equals(WATCHED_FILES) ? "append_path(%s, %s, \",\")" : "setenv(%s, %s)")
-                        .formatted(lua(Mca.ENVIRONMENT_PREFIX + name), lua(value)));
-        return "whatis(\"Open MPI collective rules chosen by colltune\")\n"
-                + guard.filter(_ -> !isEmpty())
-                        .map(only -> "if mode() ~= \"load\" or subprocess(" + lua(only.command()) + ") == "
-                                + lua(only.banner()) + " .. \"\\n\" then\n" + settings.indent(2)
-                                + "else\n  LmodMessage(" + lua(only.notice()) + ")\nend\n")
-                        .orElse(settings);
-    }
-
-    public String tclModule(Optional<Guard> guard) {
-        String settings = lines((name, value) -> (name.equals(WATCHED_FILES) ? "append-path -d , " : "setenv ")
-                + Mca.ENVIRONMENT_PREFIX + name + " " + tcl(value));
-        return "#%Module1.0\nmodule-whatis \"Open MPI collective rules chosen by colltune\"\n"
-                + guard.filter(_ -> !isEmpty())
-                        .map(only -> "if {![module-info mode load] || [exec sh -c " + tcl(only.command()) + "] eq "
-                                + tcl(only.banner()) + "} {\n" + settings.indent(2) + "} else {\n  puts stderr "
-                                + tcl(only.notice()) + "\n}\n")
-                        .orElse(settings);
-    }
-
-    private String lines(BiFunction<String, String, String> line) {
+    /** name=value, with line breaks between them. */
+    String lines() {
         return values.entrySet().stream()
-                .map(entry -> line.apply(entry.getKey(), entry.getValue()) + "\n")
-                .collect(joining());
-    }
-
-    /** Adds to a list once, after the user's own items, which therefore win. */
-    private static String shellAppend(String variable, String item) {
-        return "case \",${%1$s-},\" in *,%2$s,*) ;; *) export %1$s=\"${%1$s:+$%1$s,}\"%2$s ;; esac"
-                .formatted(variable, Shell.quote(item));
-    }
-
-    private static String lua(String text) {
-        return '"' + text.replaceAll("[\\\\\"]", "\\\\$0") + '"';
-    }
-
-    private static String tcl(String text) {
-        return '"' + text.replaceAll("[\\\\\"$\\[\\]{}]", "\\\\$0") + '"';
+                .map(entry -> entry.getKey() + "=" + entry.getValue())
+                .collect(joining("\n"));
     }
 
     @Override

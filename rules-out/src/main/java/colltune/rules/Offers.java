@@ -1,10 +1,13 @@
 package colltune.rules;
 
+import static java.util.Objects.requireNonNull;
+
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
+import java.util.TreeMap;
 
 /**
  * The sets of a run or a release, and which jobs get each.
@@ -30,22 +33,41 @@ public record Offers(Origin origin, SortedMap<String, Offer> sets) {
      * @param partitions for a release, the folder that may hold a further site for each other kind of hardware
      */
     public Map<String, String> files(Path folder, Optional<Path> partitions) {
+        Path top = folder.toAbsolutePath().normalize();
         Map<String, String> files = new LinkedHashMap<>();
-        Optional<McaSet.Guard> guard = partitions.map(_ -> new McaSet.Guard(origin.release(), origin.ompiInfo()));
         sets.reversed().forEach((name, offer) -> {
-            McaSet parameters = offer.set().environment(folder.resolve(name));
-            Map<String, String> own = offer.set().files(folder.resolve(name));
-            if (guard.isPresent()) {
-                own.putAll(Map.of(
-                        Deployment.SCRIPT,
-                        parameters.shellScript(guard),
-                        "colltune.lua",
-                        parameters.lmodModule(guard),
-                        "colltune.tcl",
-                        parameters.tclModule(guard)));
+            Path place = top.resolve(name);
+            Map<String, Offer> offered = new TreeMap<>(Map.of("", offer));
+            Optional<Path> further = name.isEmpty() ? partitions : Optional.empty();
+            if (name.isEmpty()) {
+                offered.putAll(sets);
+                offered.keySet()
+                        .removeIf(other -> !other.isEmpty() && SetIndex.layout(other).isEmpty());
+            }
+            SetIndex index = new SetIndex(
+                    SetIndex.FORMAT,
+                    origin,
+                    partitions.isPresent(),
+                    further.map(sites -> top.relativize(sites.toAbsolutePath().normalize()).toString())
+                            .orElse(""),
+                    offered.entrySet().stream()
+                            .map(set -> new SetIndex.Entry(
+                                    set.getKey(), set.getValue().audience, set.getValue().set.changesAnything()))
+                            .toList());
+            Chooser chooser = index.chooser(
+                    place, each -> requireNonNull(offered.get(each)).set.environment(place.resolve(each)));
+            Map<String, String> own = offer.set.files(place);
+            own.put(SetIndex.FILE, index.json());
+            for (Script script : Script.values()) {
+                own.put(script.file(), script.text(chooser));
             }
             own.forEach((file, text) -> files.put(Path.of(name, file).toString(), text));
         });
         return files;
+    }
+
+    /** An environment as it was before any of the scripts changed it. What the user has changed since then stays. */
+    public static Map<String, String> withoutOurs(Map<String, String> environment) {
+        return Chooser.undo(environment);
     }
 }

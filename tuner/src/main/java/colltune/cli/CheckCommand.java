@@ -20,6 +20,7 @@ import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import colltune.rules.RulesCheck;
 import colltune.rules.RulesFile;
+import colltune.store.CopiedFolder;
 import colltune.tune.Layouts;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -117,6 +118,7 @@ final class CheckCommand extends Subcommand {
                         : han
                                 ? HanFile.parse(text, version).findings()
                                 : RulesCheck.check(RulesFile.parse(text, version), version, Set.copyOf(assumed)));
+        findings.addAll(0, CopiedFolder.check(file));
         LiveCheck.Result launched = new LiveCheck.Result(List.of(), List.of(), List.of());
         if (live && Finding.anyError(findings)) {
             console.err().println("Not launching: mend the errors first.");

@@ -161,6 +161,8 @@ public final class MpiCluster implements RankStarter {
     private Map<String, String> environment(McaSet mca, Optional<Path> folder) {
         Map<String, String> environment = new HashMap<>(
                 options.launcher() == Launcher.SRUN ? options.rankEnvironment(mca) : options.environment());
+        // A site's task prolog must not give its rules to what we measure.
+        environment.put("COLLTUNE", "keep");
         if (folder.isPresent()) {
             environment.put("TMPDIR", folder.get().toString());
             String backing = "btl_" + installation.sharedMemory() + "_backing_directory";

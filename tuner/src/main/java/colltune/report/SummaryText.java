@@ -33,7 +33,23 @@ public final class SummaryText {
         }
         summary.extras().forEach(extra -> text.append(extra(extra)).append('\n'));
         summary.notes().forEach(note -> text.append(note).append('\n'));
-        return text + "\nTo use the rules:\n  " + summary.deploy() + "\n";
+        text.append('\n');
+        deploy(summary).forEach((purpose, line) -> text.append(purpose + ":\n  " + line + "\n"));
+        return text.toString();
+    }
+
+    /** The lines that put the rules to use, each by what it is for. */
+    public static Map<String, String> deploy(Summary summary) {
+        Map<String, String> lines = new LinkedHashMap<>();
+        if (summary.deployAuto().isEmpty()) {
+            lines.put("To use the rules", summary.deploy());
+        } else if (summary.deployAuto().equals(summary.deploy())) {
+            lines.put("To use the rules, which are for " + summary.deployFor() + " (this chooses the set that fits)", summary.deploy());
+        } else {
+            lines.put("To use the rules (this chooses the set that fits the job)", summary.deployAuto());
+            lines.put("Or, only for " + summary.deployFor(), summary.deploy());
+        }
+        return lines;
     }
 
     public static String rival(Summary.Rival rival) {
@@ -114,7 +130,8 @@ public final class SummaryText {
                                 + (extra.bestAt().isEmpty()
                                         ? ""
                                         : ", " + Texts.factor(extra.best()) + " at " + extra.bestAt())
-                                + ".");
+                                + "."
+                                + (extra.deployFor().isEmpty() ? "" : " It is for " + extra.deployFor() + "."));
     }
 
     private static String result(Summary.Result result) {

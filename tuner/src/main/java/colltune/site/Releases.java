@@ -3,7 +3,10 @@ package colltune.site;
 import colltune.algorithms.Version;
 import colltune.launch.Installation;
 import colltune.model.Platform;
+import colltune.rules.Audience;
 import colltune.rules.Deployment;
+import colltune.rules.Hardware;
+import colltune.rules.Offers;
 import colltune.rules.HanFile;
 import colltune.rules.HanRules;
 import colltune.rules.McaFile;
@@ -86,22 +89,16 @@ record Releases(Path path) {
         Path folder = path.resolve(id);
         Path draft = Disk.draft(folder);
         Disk.delete(draft);
-        Optional<McaSet.Guard> guard = Optional.of(new McaSet.Guard(
-                installation.release(), installation.bin().resolve("ompi_info").toString()));
+        SortedMap<String, Offers.Offer> offers = new TreeMap<>();
         for (Map.Entry<String, Deployment> set : sets.all().entrySet()) {
-            McaSet parameters = set.getValue().environment(folder.resolve(set.getKey()));
-            Map<String, String> files = set.getValue().files(folder.resolve(set.getKey()));
-            files.putAll(Map.of(
-                    Deployment.SCRIPT,
-                    parameters.shellScript(guard),
-                    "colltune.lua",
-                    parameters.lmodModule(guard),
-                    "colltune.tcl",
-                    parameters.tclModule(guard)));
-            files.put(
-                    StoredRules.FILE, Json.compact(StoredRules.of(set.getValue().table())) + "\n");
-            Disk.write(draft.resolve(set.getKey()), files);
+            offers.put(set.getKey(), new Offers.Offer(set.getValue(), Audience.EVERYBODY));
+            Disk.write(
+                    draft.resolve(set.getKey()),
+                    Map.of(StoredRules.FILE, Json.compact(StoredRules.of(set.getValue().table())) + "\n"));
         }
+        Offers.Origin origin = new Offers.Origin(
+                installation.release(), installation.bin().resolve("ompi_info").toString(), Hardware.UNKNOWN, false);
+        Disk.write(draft, new Offers(origin, offers).files(folder, Optional.of(path.resolveSibling("partitions"))));
         Deployment top = sets.top();
         Release release = new Release(
                 Json.FORMAT,

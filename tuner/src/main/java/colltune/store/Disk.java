@@ -26,6 +26,7 @@ public final class Disk {
 
     private Disk() {}
 
+    /** A text that begins with #! is a program, and becomes executable. */
     public static void write(Path file, String text) throws IOException {
         Path draft = draft(file);
         try {
@@ -33,7 +34,8 @@ public final class Disk {
                 out.write(text.getBytes(UTF_8));
                 out.getFD().sync();
             }
-            publish(draft, file);
+            share(draft, text.startsWith("#!"));
+            replace(draft, file);
         } finally {
             Files.deleteIfExists(draft);
         }
@@ -55,7 +57,7 @@ public final class Disk {
 
     /** Gives a finished draft its name. */
     public static void publish(Path draft, Path path) throws IOException {
-        share(draft);
+        share(draft, Files.isDirectory(draft));
         replace(draft, path);
     }
 
@@ -72,13 +74,13 @@ public final class Disk {
         if (!Files.isDirectory(folder)) {
             createFolder(requireNonNull(folder.toAbsolutePath().getParent()));
             Files.createDirectories(folder);
-            share(folder);
+            share(folder, true);
         }
     }
 
-    private static void share(Path path) throws IOException {
+    private static void share(Path path, boolean executable) throws IOException {
         Files.setPosixFilePermissions(
-                path, PosixFilePermissions.fromString(Files.isDirectory(path) ? "rwxr-xr-x" : "rw-r--r--"));
+                path, PosixFilePermissions.fromString(executable ? "rwxr-xr-x" : "rw-r--r--"));
     }
 
     /** The first folder on the way to this one that other users may not enter. */

@@ -3,20 +3,24 @@ package colltune.store;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Version;
 import colltune.model.Failure;
+import colltune.rules.Audience;
+import colltune.rules.Chooser;
 import colltune.rules.Conversion;
 import colltune.rules.Deployment;
 import colltune.rules.Finding;
 import colltune.rules.McaFile;
 import colltune.rules.McaSet;
+import colltune.rules.Offers;
 import colltune.rules.RulesCheck;
 import colltune.rules.RulesFile;
+import colltune.rules.Script;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 
 /** A folder's set or a rules file, in another format. */
 public final class Export {
@@ -33,7 +37,8 @@ public final class Export {
         MCA,
         ENV,
         LMOD,
-        TCL
+        TCL,
+        PROLOG
     }
 
     private final Path rules;
@@ -42,7 +47,7 @@ public final class Export {
     private final Version source;
     private final RulesFile file;
     private final McaSet parameters;
-    private final Optional<Path> parameterFile;
+    private final Optional<StoredSets> sets;
 
     public Export(Path input, Optional<Version> writtenFor, Optional<Version> target) throws IOException {
         boolean folder = Files.isDirectory(input);
@@ -51,7 +56,8 @@ public final class Export {
         if (folder && !Files.exists(rules)) {
             throw Failure.usage(input + " has no " + Deployment.RULES + ": it is not a finished run or a release");
         }
-        made = folder ? version(input.toRealPath()) : Optional.empty();
+        sets = folder ? Optional.of(new StoredSets(input)) : Optional.empty();
+        made = folder ? sets.orElseThrow().version() : Optional.empty();
         String text = RulesFile.text(rules);
         if (McaFile.recognises(text)) {
             throw Failure.usage(
@@ -66,32 +72,7 @@ public final class Export {
                     throw Failure.usage(rules + ":" + finding.line() + ": " + finding.message()
                             + ". Mend that first; 'colltune check' lists all");
                 });
-        // The real path, since a link such as a site's current can change while a job starts.
-        McaSet loading = McaSet.loading(rules.toRealPath());
-        McaSet own = folder
-                ? McaFile.read(input.resolve(Deployment.PARAMETERS)).filter(name -> !name.equals(McaSet.WATCHED_FILES))
-                : McaSet.EMPTY;
-        parameterFile = folder ? Optional.of(input.toRealPath().resolve(Deployment.PARAMETERS)) : Optional.empty();
-        parameters = own.with(
-                own.get(Mca.HAN_RULES_FILE).isEmpty()
-                        ? loading
-                        : loading.with(
-                                Mca.HAN_RULES_FILE,
-                                input.resolve(Deployment.HAN_RULES).toRealPath().toString()));
-    }
-
-    private record Stamp(int format, String openMpi) {}
-
-    /** The version that a run or a release was made for. An opt-in set lies one folder down. */
-    private static Optional<Version> version(Path folder) throws IOException {
-        for (Path file : Stream.of(folder, folder.resolve(".."))
-                .flatMap(each -> Stream.of(RunFolder.INFO, "release.json").map(each::resolve))
-                .filter(Files::exists)
-                .limit(1)
-                .toList()) {
-            return Optional.of(Version.parse(Json.read(file, Stamp.class).openMpi()));
-        }
-        return Optional.empty();
+        parameters = folder ? sets.orElseThrow().parameters("") : McaSet.loading(rules.toRealPath());
     }
 
     public String text(Format format, Consumer<String> warnings) throws IOException {
@@ -101,16 +82,18 @@ public final class Export {
             case JSON -> convert(RulesFile.Format.JSON, JSON, warnings);
             case MCA -> {
                 boolean five = target.or(() -> made).orElse(CLASSIC).atLeast(5, 0);
-                McaSet set = five ? environment(warnings) : loading(warnings);
+                checkLoading(warnings);
+                McaSet set = five && sets.isPresent() ? sets.get().environment("") : parameters;
                 if (five && !set.fitsTuneFile()) {
                     warnings.accept(
                             "warning: the path has characters that abort mpirun --tune on Open MPI 5. Use --format env, lmod or tcl");
                 }
                 yield set.parameterFile();
             }
-            case ENV -> environment(warnings).shellScript(Optional.empty());
-            case LMOD -> environment(warnings).lmodModule(Optional.empty());
-            case TCL -> environment(warnings).tclModule(Optional.empty());
+            case ENV -> Script.SHELL.text(chooser(warnings));
+            case LMOD -> Script.LMOD.text(chooser(warnings));
+            case TCL -> Script.TCL.text(chooser(warnings));
+            case PROLOG -> Script.PROLOG.text(chooser(warnings));
         };
     }
 
@@ -126,13 +109,34 @@ public final class Export {
         return text;
     }
 
-    private McaSet environment(Consumer<String> warnings) throws IOException {
-        McaSet set = loading(warnings);
-        return parameterFile.map(set::watching).orElse(set);
+    private Chooser chooser(Consumer<String> warnings) throws IOException {
+        checkLoading(warnings);
+        Path file = rules.toRealPath();
+        Chooser own = sets.isPresent()
+                ? sets.get().chooser(source)
+                : new Chooser(
+                        file,
+                        StoredSets.ANYWHERE,
+                        false,
+                        Optional.empty(),
+                        List.of(new Chooser.Candidate(file, Audience.EVERYBODY, parameters)));
+        if (target.isEmpty() || target.equals(made)) {
+            return own;
+        }
+        // Only the folder's own rules were checked for this version. The file stands for them, so that a task prolog
+        // does not ask the folder's, which is for another version.
+        Chooser.Candidate set = own.sets().getLast();
+        return new Chooser(
+                file,
+                new Offers.Origin(
+                        target.get().toString(), "", own.origin().hardware(), own.origin().scheduled()),
+                own.released(),
+                Optional.empty(),
+                List.of(new Chooser.Candidate(file, set.audience(), set.parameters())));
     }
 
     /** Parameters name the file as it is, so the target must read it to the same meaning. */
-    private McaSet loading(Consumer<String> warnings) throws IOException {
+    private void checkLoading(Consumer<String> warnings) throws IOException {
         if (target.isPresent()) {
             RulesFile seen = RulesFile.read(rules, target.get());
             if (Finding.anyError(seen.findings()) || !seen.table().equals(file.table())) {
@@ -142,7 +146,6 @@ public final class Export {
             }
         }
         warnIfUnsafe(warnings);
-        return parameters;
     }
 
     private void warnIfUnsafe(Consumer<String> warnings) {

@@ -59,6 +59,14 @@ public final class Json {
                 if (tree instanceof ObjectNode object) {
                     List.of("coverage", "uneven", "rivals").forEach(object::putArray);
                     object.putIfAbsent("complete", object.booleanNode(true));
+                    // Nor did it say which jobs a set is for.
+                    object.put("deploy_auto", "");
+                    object.put("deploy_for", "");
+                    for (JsonNode extra : object.path("extras")) {
+                        if (extra instanceof ObjectNode set) {
+                            set.put("deploy_for", "");
+                        }
+                    }
                 }
             }
             return MAPPER.treeToValue(tree, type);

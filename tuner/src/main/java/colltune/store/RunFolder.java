@@ -7,6 +7,8 @@ import colltune.model.StagingArea;
 import colltune.rules.Deployment;
 import colltune.rules.McaSet;
 import colltune.rules.Offers;
+import colltune.rules.Script;
+import colltune.rules.SetIndex;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -25,8 +27,10 @@ public final class RunFolder implements StagingArea, Closeable {
     public static final String MEASUREMENTS = "measurements.csv";
     public static final String REPORT = "report.html";
 
-    private static final List<String> SET_FILES =
-            List.of(Deployment.RULES, Deployment.HAN_RULES, Deployment.PARAMETERS, Deployment.SCRIPT);
+    private static final List<String> SET_FILES = Stream.concat(
+                    Stream.of(Deployment.RULES, Deployment.HAN_RULES, Deployment.PARAMETERS, SetIndex.FILE),
+                    Stream.of(Script.values()).map(Script::file))
+            .toList();
     /** All files that a run writes. The one that marks a folder as a run is last, so that it is deleted last. */
     private static final List<String> FILES = Stream.concat(
                     SET_FILES.stream(), Stream.of(MEASUREMENTS, JournalFiles.COMPARISONS, REPORT, SUMMARY, INFO))

@@ -11,6 +11,8 @@ import java.util.List;
  *
  * @param complete whether no budget cut the run short
  * @param deploy the line that puts the rules to use
+ * @param deployFor the jobs that this line is for; empty if that is not known
+ * @param deployAuto the line that chooses a set for each job; empty if the run has no such script
  * @param worst the lowest speed-up at any size at which the final rules were timed
  * @param checks what the verification showed
  * @param coverage the rank counts that were decided. All others keep the default
@@ -22,6 +24,8 @@ public record Summary(
         boolean complete,
         String openMpi,
         String deploy,
+        String deployFor,
+        String deployAuto,
         int rules,
         double speedup,
         double speedupLow,
@@ -77,7 +81,8 @@ public record Summary(
             double speedupHigh,
             double best,
             String bestAt,
-            String deploy) {}
+            String deploy,
+            String deployFor) {}
 
     /** A component that owned the calls, and how tuned with the rules did against it. Unless it is {@code switchedOff}, the {@code reason} says why. */
     public record Rival(

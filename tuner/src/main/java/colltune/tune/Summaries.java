@@ -19,6 +19,7 @@ import colltune.model.Observation;
 import colltune.model.Platform;
 import colltune.model.Series;
 import colltune.model.Texts;
+import colltune.rules.Deployment;
 import colltune.rules.RuleTable;
 import colltune.stats.Estimate;
 import colltune.store.Json;
@@ -62,20 +63,23 @@ final class Summaries {
                                         "for jobs in which " + Assumption.COMMUTATIVE.condition(),
                                         set.table(),
                                         _ -> true,
-                                        set.usage(folder.resolve(name)))
+                                        set.usage(folder.resolve(name)),
+ sets.audience(name).describe())
                                 : extra(
                                         name + "/",
                                         "for jobs with this many ranks on a host",
                                         set.table(),
                                         series -> Sets.serves(name, series.shape()),
-                                        set.usage(folder.resolve(name)))));
+                                        set.usage(folder.resolve(name)),
+ sets.audience(name).describe())));
         if (!sets.withheld().isEmpty()) {
             extras.add(extra(
                     "--assume uniform-calls",
                     "if in every job " + Assumption.UNIFORM_CALLS.condition(),
                     sets.top().table().overlay(sets.withheld()),
                     _ -> true,
-                    ""));
+                    "",
+ ""));
         }
         List<String> notes = new ArrayList<>(givenNotes);
         knownFaults().forEach(notes::add);
@@ -135,6 +139,8 @@ final class Summaries {
                 sets.complete(),
                 openMpi,
                 sets.top().usage(folder),
+ sets.audience("").describe(),
+ Deployment.sourcing(folder),
                 sets.top().table().ruleCount(),
                 round(gain.speedup()),
                 round(gain.speedupLow()),
@@ -241,7 +247,7 @@ final class Summaries {
     }
 
     private Summary.Extra extra(
-            String name, String condition, RuleTable table, Predicate<Series> applies, String deploy) {
+            String name, String condition, RuleTable table, Predicate<Series> applies, String deploy, String deployFor) {
         Map<Series, Grid> served = new TreeMap<>(spans);
         served.keySet().removeIf(applies.negate());
         RuleTable top = sets.top().table();
@@ -260,7 +266,8 @@ final class Summaries {
                 round(gain.speedupHigh()),
                 best.map(at -> round(at.estimate().speedup())).orElse(1.0),
                 best.map(at -> at.series() + ", " + Texts.size(at.bytes())).orElse(""),
-                deploy);
+                deploy,
+ deployFor);
     }
 
     private static double round(double value) {

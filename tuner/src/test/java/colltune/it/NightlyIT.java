@@ -12,6 +12,7 @@ import colltune.rules.RulesFile;
 import colltune.rules.Shell;
 import colltune.store.Disk;
 import colltune.testing.Cli;
+import colltune.testing.Modules;
 import colltune.testing.Mpi;
 import colltune.testing.Result;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -204,8 +205,7 @@ class NightlyIT {
 
     @Test
     void scriptsAndModulesNameTheReleaseAndOnlyForItsVersion() throws IOException {
-        Path lmod = Path.of("/usr/share/lmod/lmod/libexec/lmod");
-        Cli.need(Files.exists(lmod), "Lmod");
+        Path lmod = Modules.LMOD.program();
         run(night(SLOW_DEFAULT));
         Path modules = Files.createDirectory(folder.resolve("modules"));
         Files.createSymbolicLink(modules.resolve("lua.lua"), site().resolve("current/colltune.lua"));

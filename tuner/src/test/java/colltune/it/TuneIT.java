@@ -77,6 +77,8 @@ class TuneIT {
         assertThat(Disk.list(run))
                 .extracting(file -> file.getFileName().toString())
                 .containsExactly(
+                        "colltune.lua",
+                        "colltune.tcl",
                         "commutative",
                         "comparisons.csv",
                         "env.sh",
@@ -84,7 +86,9 @@ class TuneIT {
                         "measurements.csv",
                         "report.html",
                         "run.json",
+                        "sets.json",
                         "summary.json",
+                        "task-prolog.sh",
                         "tuned.rules");
         assertThat(McaFile.read(run.resolve("mca-params.conf")).filter(name -> !name.equals(McaSet.WATCHED_FILES)))
                 .isEqualTo(McaSet.loading(run.resolve("tuned.rules")));

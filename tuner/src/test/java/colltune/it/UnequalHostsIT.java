@@ -2,18 +2,28 @@ package colltune.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Steps;
+import colltune.rules.Audience;
 import colltune.rules.Deployment;
-import colltune.rules.McaSet;
+import colltune.rules.Offers;
 import colltune.rules.RuleTable;
+import colltune.rules.McaSet;
 import colltune.store.Disk;
 import colltune.testing.Cli;
+import colltune.testing.HandMade;
 import colltune.testing.Hosts;
+import colltune.testing.Modules;
 import colltune.testing.Mpi;
 import colltune.testing.Result;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -28,7 +38,13 @@ class UnequalHostsIT {
 
     private Path deploy(Mpi mpi, String name) throws IOException {
         Path set = folder.resolve(name);
-        Disk.write(set, new Deployment(RuleTable.EMPTY, mpi.version()).files(set));
+        // Its rule is for 9 ranks. One that these jobs use would hang them, once a host lacks it.
+        Deployment rules = new Deployment(
+                RuleTable.EMPTY.with(Collective.ALLREDUCE, 9, 10, Steps.of(Choice.of(1))), mpi.version());
+        Disk.write(
+                set,
+                new Offers(HandMade.origin(mpi), new TreeMap<>(Map.of("", new Offers.Offer(rules, Audience.EVERYBODY))))
+                        .files(set, Optional.empty()));
         return set;
     }
 
@@ -38,7 +54,7 @@ class UnequalHostsIT {
         Path set = deploy(mpi, "set");
         String complaint = "Unable to locate the variable file \"" + set.resolve("mca-params.conf");
         try (Hosts hosts = Hosts.up(3, 1)) {
-            List<String> sourced = Cli.words("sh -c '. \"$0\" && exec \"$@\"' %s", set.resolve("env.sh"));
+            List<String> sourced = Cli.words("env %s sh -c '. \"$0\" && exec \"$@\"' %s", "COLLTUNE_MPI=" + mpi.installation().bin().getParent(), set.resolve("env.sh"));
             List<String> mpirun = Cli.words("%s -np 3 %s", mpi.mpirun(), hosts.mpirunOptions(mpi));
             List<Object> program = List.of(mpi.compile("stopwatch"), 4);
             List<String> doctor = Cli.words(
@@ -82,8 +98,7 @@ class UnequalHostsIT {
 
     @Test
     void scriptsAndModulesKeepTheUsersOwnFiles() throws IOException {
-        Path lmod = Path.of("/usr/share/lmod/lmod/libexec/lmod");
-        Cli.need(Files.exists(lmod), "Lmod");
+        Path lmod = Modules.LMOD.program();
         for (String name : List.of("it's $a set", "a,b")) {
             Path set = deploy(Mpi.V4, name);
             Files.writeString(

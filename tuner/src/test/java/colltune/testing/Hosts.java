@@ -13,22 +13,23 @@ public final class Hosts implements Closeable {
     private final Path folder;
     private final Path script;
 
-    private Hosts(String script, int hosts, int slots) throws IOException {
+    private Hosts(String script, int hosts, int slots, Path... more) throws IOException {
         Cli.needRoot();
         Cli.needProgram("tc");
         this.folder = Files.createTempDirectory("colltune-hosts");
         this.script = rig(script);
-        Cli.exec("%s %s up %s %s", this.script, folder, hosts, slots).succeeded();
+        Cli.exec("%s %s up %s %s %s", this.script, folder, hosts, slots, List.of(more)).succeeded();
     }
 
     public static Hosts up(int hosts, int slots) throws IOException {
         return new Hosts("netns-cluster.sh", hosts, slots);
     }
 
-    public static Hosts slurm(int hosts, int slots) throws IOException {
+    /** With a TaskProlog, if one is given. */
+    public static Hosts slurm(int hosts, int slots, Path... taskProlog) throws IOException {
         Cli.needRoot();
         Cli.needProgram("slurmctld");
-        return new Hosts("scratch-slurm.sh", hosts, slots);
+        return new Hosts("scratch-slurm.sh", hosts, slots, taskProlog);
     }
 
     private static Path rig(String name) {

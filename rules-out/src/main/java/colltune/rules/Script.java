@@ -1,0 +1,56 @@
+package colltune.rules;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+
+/** The files through which a job runs a {@link Chooser}. Each holds all of it, so it works wherever it is put. */
+public enum Script {
+    SHELL(Deployment.SCRIPT),
+    LMOD("colltune.lua"),
+    TCL("colltune.tcl"),
+    PROLOG("task-prolog.sh");
+
+    private final String file;
+
+    Script(String file) {
+        this.file = file;
+    }
+
+    public String file() {
+        return file;
+    }
+
+    public String text(Chooser chooser) {
+        String program = chooser.program();
+        return resource(file)
+                .replace(
+                        "@CHOOSER@",
+                        switch (this) {
+                            case SHELL -> Shell.quote(program);
+                            case LMOD -> lua("/bin/sh -c " + Shell.quote(program) + " colltune");
+                            case TCL -> '"' + program.replaceAll("[\\\\\"$\\[\\]{}]", "\\\\$0") + '"';
+                            case PROLOG -> program.strip();
+                        });
+    }
+
+    /** In long brackets that the text does not close. */
+    private static String lua(String text) {
+        String level = "=";
+        while (text.contains("]" + level + "]")) {
+            level += "=";
+        }
+        return "[" + level + "[" + text + "]" + level + "]";
+    }
+
+    static String resource(String name) {
+        try (InputStream in = requireNonNull(Script.class.getResourceAsStream(name))) {
+            return new String(in.readAllBytes(), UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

@@ -1,0 +1,96 @@
+package colltune.rules;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+
+/**
+ * What the scripts of one folder offer: sets.json.
+ *
+ * @param released whether it belongs to a site's release
+ * @param partitions the folder of further sites, relative to this one; empty if the scripts ask none
+ */
+public record SetIndex(
+        int format, Offers.Origin origin, boolean released, String partitions, List<Entry> sets) {
+    public static final String FILE = "sets.json";
+    public static final int FORMAT = 2;
+
+    private static final String LAYOUT = "ppn-";
+
+    /**
+     * One set.
+     *
+     * @param name its subfolder; empty for the folder's own set
+     * @param changes whether it has rules or a transport
+     */
+    public record Entry(String name, Audience audience, boolean changes) {}
+
+    /** The ranks a host of a layout's subfolder. */
+    public static Optional<Integer> layout(String name) {
+        return name.matches(LAYOUT + "\\d{1,9}")
+                ? Optional.of(Integer.parseInt(name.substring(LAYOUT.length())))
+                : Optional.empty();
+    }
+
+    /** For the sets as they lie in a folder now, given the parameters of each by its name. */
+    public Chooser chooser(Path place, Function<String, McaSet> parameters) {
+        return new Chooser(
+                place,
+                origin,
+                released,
+                partitions.isEmpty()
+                        ? Optional.empty()
+                        : Optional.of(place.resolve(partitions).normalize()),
+                sets.stream()
+                        .sorted(Comparator.comparing(set -> layout(set.name).orElse(Integer.MAX_VALUE)))
+                        .map(set -> new Chooser.Candidate(
+                                place.resolve(set.name),
+                                set.audience,
+                                set.changes ? parameters.apply(set.name) : McaSet.EMPTY))
+                        .toList());
+    }
+
+    String json() {
+        StringWriter text = new StringWriter();
+        try (JsonGenerator out = new JsonFactory().createGenerator(text).useDefaultPrettyPrinter()) {
+            out.writeStartObject();
+            out.writeNumberField("format", format);
+            out.writeObjectFieldStart("origin");
+            out.writeStringField("release", origin.release());
+            out.writeStringField("ompi_info", origin.ompiInfo());
+            out.writeObjectFieldStart("hardware");
+            out.writeStringField("partition", origin.hardware().partition());
+            out.writeStringField("processor", origin.hardware().processor());
+            out.writeEndObject();
+            out.writeBooleanField("scheduled", origin.scheduled());
+            out.writeEndObject();
+            out.writeBooleanField("released", released);
+            out.writeStringField("partitions", partitions);
+            out.writeArrayFieldStart("sets");
+            for (Entry set : sets) {
+                out.writeStartObject();
+                out.writeStringField("name", set.name);
+                out.writeObjectFieldStart("audience");
+                out.writeNumberField("most_on_one_host", set.audience.mostOnOneHost());
+                out.writeNumberField("most_hosts", set.audience.mostHosts());
+                out.writeNumberField("fewest_per_host", set.audience.fewestPerHost());
+                out.writeNumberField("most_per_host", set.audience.mostPerHost());
+                out.writeEndObject();
+                out.writeBooleanField("changes", set.changes);
+                out.writeEndObject();
+            }
+            out.writeEndArray();
+            out.writeEndObject();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return text + "\n";
+    }
+}

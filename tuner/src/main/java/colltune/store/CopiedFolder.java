@@ -1,0 +1,46 @@
+package colltune.store;
+
+import static java.util.Objects.requireNonNull;
+
+import colltune.algorithms.Mca;
+import colltune.rules.Deployment;
+import colltune.rules.Finding;
+import colltune.rules.McaFile;
+import colltune.rules.RulesFile;
+import colltune.rules.Shell;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+
+/** Notices a set that was copied or moved, whose files still name the folder that they were written in. */
+public final class CopiedFolder {
+    private CopiedFolder() {}
+
+    /** Finds nothing unless the file is the parameter file of a set. */
+    public static List<Finding> check(Path file) throws IOException {
+        Path rules = file.toAbsolutePath().resolveSibling(Deployment.RULES);
+        if (!file.endsWith(Deployment.PARAMETERS)
+                || !Files.exists(rules)
+                || !Files.exists(file.resolveSibling(Deployment.SCRIPT))) {
+            return List.of();
+        }
+        Optional<McaFile.Setting> setting = McaFile.parse(RulesFile.text(file), false)
+                .get(Mca.RULES_FILE)
+                .filter(each -> each.value().matches("/[^\0]*/" + Deployment.RULES));
+        if (setting.isEmpty()) {
+            return List.of();
+        }
+        Path named = Path.of(setting.get().value());
+        Path here = requireNonNull(rules.getParent());
+        Path there = requireNonNull(named.getParent());
+        return Files.exists(there) && Files.isSameFile(there, here)
+                ? List.of()
+                : List.of(Finding.error(
+                        setting.get().line(),
+                        "this folder was copied or moved: its parameters, scripts and modules still name " + there
+                                + ". For a script that names this one: colltune export "
+                                + Shell.quote(here.toString()) + " --format env"));
+    }
+}

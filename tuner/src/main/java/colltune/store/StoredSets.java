@@ -1,0 +1,142 @@
+package colltune.store;
+
+import colltune.algorithms.Mca;
+import colltune.algorithms.Version;
+import colltune.model.Shape;
+import colltune.rules.Audience;
+import colltune.rules.Chooser;
+import colltune.rules.Deployment;
+import colltune.rules.Hardware;
+import colltune.rules.McaFile;
+import colltune.rules.McaSet;
+import colltune.rules.Offers;
+import colltune.rules.RulesFile;
+import colltune.rules.SetIndex;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** The sets in a folder of a run or a release, wherever that lies now. */
+final class StoredSets {
+    /** For rules of which it is not known where they were measured. */
+    static final Offers.Origin ANYWHERE = new Offers.Origin("", "", Hardware.UNKNOWN, false);
+
+    private static final String RELEASE = "release.json";
+
+    private final Path folder;
+
+    /** The file that describes the run or the release. An opt-in set lies one folder down from it. */
+    private final Optional<Path> description;
+
+    private record Stamp(int format, String openMpi, Map<String, String> installation) {}
+
+    StoredSets(Path given) throws IOException {
+        // The real path, since a link such as a site's current can change while a job starts.
+        folder = given.toRealPath();
+        description = List.of(RunFolder.INFO, RELEASE, "../" + RunFolder.INFO, "../" + RELEASE).stream()
+                .map(name -> folder.resolve(name).normalize())
+                .filter(Files::exists)
+                .findFirst();
+    }
+
+    /** The version that they were made for. */
+    Optional<Version> version() throws IOException {
+        return description.isEmpty()
+                ? Optional.empty()
+                : Optional.of(
+                        Version.parse(Json.read(description.get(), Stamp.class).openMpi()));
+    }
+
+    /** The parameters that load the set of a subfolder, or the folder's own if the name is empty. */
+    McaSet parameters(String name) throws IOException {
+        Path set = folder.resolve(name);
+        McaSet own = McaFile.read(set.resolve(Deployment.PARAMETERS))
+                .filter(each -> !each.equals(McaSet.WATCHED_FILES))
+                .with(McaSet.loading(set.resolve(Deployment.RULES).toRealPath()));
+        return own.get(Mca.HAN_RULES_FILE).isEmpty()
+                ? own
+                : own.with(
+                        Mca.HAN_RULES_FILE,
+                        set.resolve(Deployment.HAN_RULES).toRealPath().toString());
+    }
+
+    /** The same, with which a host that cannot see the folder says so. */
+    McaSet environment(String name) throws IOException {
+        return parameters(name).watching(folder.resolve(name).resolve(Deployment.PARAMETERS));
+    }
+
+    /** Chooses among the sets, which are written for {@code source}. */
+    Chooser chooser(Version source) throws IOException {
+        Path file = folder.resolve(SetIndex.FILE);
+        SetIndex index = Files.exists(file) ? Json.read(file, SetIndex.class) : format1(source);
+        Map<String, McaSet> parameters = new HashMap<>();
+        for (SetIndex.Entry set : index.sets()) {
+            parameters.put(set.name(), environment(set.name()));
+        }
+        return index.chooser(folder, name -> parameters.getOrDefault(name, McaSet.EMPTY));
+    }
+
+    /** Format 1 has no index. A run's shapes say whom its sets are for; a release does not say. */
+    private SetIndex format1(Version source) throws IOException {
+        Offers.Origin origin = ANYWHERE;
+        Function<Optional<Integer>, Audience> audience = StoredSets::unmeasured;
+        if (description.isPresent()) {
+            Stamp stamp = Json.read(description.get(), Stamp.class);
+            String prefix = stamp.installation().getOrDefault("prefix", "");
+            // A run that was fitted for another version has the installation of its input.
+            boolean installed =
+                    !prefix.isEmpty() && stamp.openMpi().equals(stamp.installation().get("version"));
+            origin = new Offers.Origin(
+                    stamp.openMpi(), installed ? prefix + "/bin/ompi_info" : "", Hardware.UNKNOWN, false);
+            if (description.get().endsWith(RunFolder.INFO)) {
+                RunInfo run = Json.read(description.get(), RunInfo.class);
+                audience = layout -> audience(run, layout);
+            }
+        }
+        List<SetIndex.Entry> sets = new ArrayList<>();
+        for (Path set : Disk.list(folder)) {
+            String name = String.valueOf(set.getFileName());
+            if (SetIndex.layout(name).isPresent() && Files.exists(set.resolve(Deployment.RULES))) {
+                sets.add(new SetIndex.Entry(name, audience.apply(SetIndex.layout(name)), changes(name, source)));
+            }
+        }
+        sets.add(new SetIndex.Entry(
+                "", audience.apply(SetIndex.layout(String.valueOf(folder.getFileName()))), changes("", source)));
+        return new SetIndex(1, origin, false, "", sets);
+    }
+
+    private boolean changes(String name, Version source) throws IOException {
+        Path rules = folder.resolve(name).resolve(Deployment.RULES);
+        return !parameters(name).equals(McaSet.loading(rules.toRealPath()))
+                || !RulesFile.read(rules, source).table().isEmpty();
+    }
+
+    private static Audience unmeasured(Optional<Integer> layout) {
+        return layout.map(ppn -> new Audience(ppn, Integer.MAX_VALUE, ppn, ppn)).orElse(Audience.EVERYBODY);
+    }
+
+    private static Audience audience(RunInfo run, Optional<Integer> layout) {
+        return run.shapes().stream()
+                .filter(shape -> layout.isEmpty() || layout.get() == shape.ppn())
+                .map(shape -> audience(shape, run.hosts().size(), layout))
+                .reduce(Audience::and)
+                .orElseGet(() -> unmeasured(layout));
+    }
+
+    private static Audience audience(Shape shape, int hosts, Optional<Integer> layout) {
+        int onOneHost = layout.orElse(Integer.MAX_VALUE);
+        if (shape.ppn() > 0 ? shape.hosts() == 1 : hosts == 1) {
+            return new Audience(onOneHost, 0, 0, 0);
+        }
+        // Where the launcher placed the ranks is not recorded.
+        return shape.ppn() > 0
+                ? new Audience(0, shape.hosts(), shape.ppn(), shape.ppn())
+                : hosts == 0 ? Audience.EVERYBODY : new Audience(onOneHost, hosts, 1, shape.ranks());
+    }
+}
