@@ -47,7 +47,7 @@ final class NightlyCommand extends Subcommand {
         }
         Nightly.Result result = Nightly.run(new Nightly.Options(options.folder, Allocation.partition(console.environment()), keep, retuneAfter, tune.seed), console.err()::println,
             release -> {
-                LaunchOptions launch = mpi.options(console);
+                LaunchOptions launch = mpi.options(new Console(console.out(), console.err(), Offers.withoutOurs(console.environment()), console.terminal(), console.start()));
                 return Machine.open(release.map(launch::without).orElse(launch), console.start());
             },
             (machine, nightly) -> {

@@ -75,6 +75,14 @@ public final class Json {
                     object.putObject("audiences");
                     object.put("scheduled", false);
                     object.putIfAbsent("complete", object.booleanNode(true));
+                    // Nor did it say which jobs a set is for.
+                    object.put("deploy_auto", "");
+                    object.put("deploy_for", "");
+                    for (JsonNode extra : object.path("extras")) {
+                        if (extra instanceof ObjectNode set) {
+                            set.put("deploy_for", "");
+                        }
+                    }
                 }
             }
             if (type == Summary.class && tree instanceof ObjectNode object) {
