@@ -38,8 +38,7 @@ public final class Block {
                         .within(
                                 layouts.getFirst().call(0),
                                 bySize
-                                        ? place().zip(bands,
-                                                        (choice, measured) -> measured ? choice : Choice.DEFAULT)
+                                        ? place().zip(bands, (choice, measured) -> measured ? choice : Choice.DEFAULT)
                                         : Steps.of(labels.getFirst()));
     }
 

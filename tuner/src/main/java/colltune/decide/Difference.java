@@ -1,7 +1,7 @@
 package colltune.decide;
-import colltune.stats.Thresholds;
 
 import colltune.stats.Estimate;
+import colltune.stats.Thresholds;
 import colltune.stats.Verdict;
 import java.util.List;
 import java.util.Locale;
@@ -20,7 +20,12 @@ public enum Difference {
     /** Judges estimates of B's time over A's, of which any false verdict in either direction counts. A difference must exceed {@code least} beyond doubt. */
     static List<Difference> ofFamily(List<Estimate> family, double least) {
         List<Verdict> verdicts = Verdict.ofFamily(Stream.of(1, -1)
-                .flatMap(sign -> family.stream().map(each -> new Estimate(sign * each.value() + least - Thresholds.LEAST_GAIN, each.error(), each.freedom(), each.launches())))
+                .flatMap(sign -> family.stream()
+                        .map(each -> new Estimate(
+                                sign * each.value() + least - Thresholds.LEAST_GAIN,
+                                each.error(),
+                                each.freedom(),
+                                each.launches())))
                 .toList());
         return IntStream.range(0, family.size())
                 .mapToObj(i -> verdicts.get(i) == Verdict.WINS
