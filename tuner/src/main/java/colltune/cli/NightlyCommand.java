@@ -1,4 +1,5 @@
 package colltune.cli;
+import colltune.rules.Offers;
 import colltune.scheduler.Allocation;
 
 import static java.util.stream.Collectors.joining;

@@ -24,9 +24,10 @@ public final class Audit implements Experiment {
      *
      * @param worst its slowest point, or one at which it loses or breaks
      * @param verdict that of the worst point
-     * @param losing the ranges of sizes around the points that lose
+     * @param lost the points that lose or break
+ * @param losing the ranges of sizes around the points that lose
      */
-    public record Finding(Claim claim, Estimate overall, Point worst, Estimate atWorst, Verdict verdict, List<Steps.Step<Choice>> losing) {
+    public record Finding(Claim claim, Estimate overall, Point worst, Estimate atWorst, Verdict verdict, List<Point> lost, List<Steps.Step<Choice>> losing) {
         public boolean fails() {
             return !losing.isEmpty();
         }
@@ -90,7 +91,7 @@ public final class Audit implements Experiment {
                     .thenComparing(point -> !stands.test(point))
                     .thenComparingDouble(point -> comparison.mean(journal, List.of(point)).value()))
                 .ifPresent(worst -> findings.add(new Finding(claim, comparison.mean(journal, claim.plain(_ -> true)), worst,
-                    comparison.mean(journal, List.of(worst)), comparison.judge(journal, worst), claim.outside(stands, version))));
+                    comparison.mean(journal, List.of(worst)), comparison.judge(journal, worst), claim.points().stream().filter(stands.negate()).toList(), claim.outside(stands, version))));
         }
         return findings;
     }

@@ -83,10 +83,9 @@ public record Claim(Series series, Steps.Step<Choice> rule, List<Station> statio
         return new Station(size, points);
     }
 
-    /** Without the points whose job the hosts that are left cannot run. */
-    public Claim within(Conditions conditions) {
-        return new Claim(series, rule, stations.stream().map(station -> new Station(station.bytes(),
-            station.points().stream().filter(point -> conditions.job(point.workload()).isPresent()).toList())).toList());
+    /** With just some of its points. Its stations stay, so a loss costs the same sizes. */
+    public Claim only(Predicate<Point> kept) {
+        return new Claim(series, rule, stations.stream().map(station -> new Station(station.bytes(), station.points().stream().filter(kept).toList())).toList());
     }
 
     public List<Point> points() { return stations.stream().flatMap(station -> station.points().stream()).toList();

@@ -42,6 +42,15 @@ record StyleCheck(Profile profile, Wishes wishes, Conditions conditions) {
         }
     }
 
+    /** Goes back to the losses that are not certain. They have taken their choice out of the rules, so nothing else would. */
+    void ofDoubtfulLosses() {
+        for (Style style : Style.values()) {
+            profile.style(style).ifPresent(known -> known.candidates().forEach(candidate -> known.sizes(candidate).stream()
+                .filter(size -> !candidate.equals(Candidate.DEFAULT) && known.looksSlower(size, candidate) && known.isOpen(size, candidate))
+                .forEach(size -> wishes.want(style, size, candidate.forced(), known.times(size, candidate).count() <= Thresholds.LEAST_LAUNCHES))));
+        }
+    }
+
     /** The same sizes in every round, wherever the rule's ends move: every half octave, and fewer where latency rules. */
     private List<Long> sizes(Steps.Step<Choice> rule) {
         Grid grid = conditions.grid();

@@ -40,7 +40,11 @@ final class Agenda {
         if (nights.getLast().unsettled().contains(series.collective().toString())) {
             return Optional.of("the last night left its new rules unsettled");
         }
-        return Drift.difference(List.of(tuned.get().baseline().getOrDefault(key, Map.of())), baseline.getOrDefault(key, Map.of()))
-            .map(text -> "on " + series.shape() + ", " + text + " than when it was tuned");
+        Map<Long, Double> tonight = baseline.getOrDefault(key, Map.of());
+        // Another latency or bandwidth shows up to an end of the sizes. A difference between them may be one night's luck.
+        return Drift.difference(List.of(tuned.get().baseline().getOrDefault(key, Map.of())), tonight)
+            .filter(stretch -> stretch.from() == Collections.min(tonight.keySet()) || stretch.to() == Collections.max(tonight.keySet()))
+            .map(stretch -> "on " + series.shape() + ", " + stretch + " than when it was tuned")
+            .or(() -> Drift.between(nights, Map.of(key, tonight)).stream().findFirst());
     }
 }

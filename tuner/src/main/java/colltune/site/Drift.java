@@ -66,14 +66,22 @@ final class Drift {
         tonight.forEach((series, times) -> {
             List<Map<Long, Double>> earlier = history.reversed().stream().map(event -> event.baseline().get(series)).filter(Objects::nonNull).limit(NIGHTS).toList();
             if (earlier.size() > 1) {
-                difference(earlier, times).ifPresent(text -> drift.add(series + ": " + text + " than on earlier nights"));
+                difference(earlier, times).ifPresent(stretch -> drift.add(series + ": " + stretch + " than on earlier nights"));
             }
         });
         return drift;
     }
 
-    /** The longest stretch of sizes at which some times differ from those of other nights, in words. */
-    static Optional<String> difference(List<Map<Long, Double>> earlier, Map<Long, Double> times) {
+    /** Neighbouring sizes at which the default takes so many times as long as on other nights. */
+    record Stretch(long from, long to, double ratio) {
+        @Override
+        public String toString() {
+            return "from " + Texts.size(from) + " to " + Texts.size(to) + " the default is " + Texts.factor(Math.max(ratio, 1 / ratio)) + (ratio > 1 ? " slower" : " faster");
+        }
+    }
+
+    /** The longest one. */
+    static Optional<Stretch> difference(List<Map<Long, Double>> earlier, Map<Long, Double> times) {
         List<Long> longest = List.of();
         List<Long> stretch = new ArrayList<>();
         Map<Long, Double> ratios = new HashMap<>();
@@ -92,7 +100,7 @@ final class Drift {
             return Optional.empty();
         }
         double ratio = Sample.median(longest.stream().mapToDouble(size -> requireNonNull(ratios.get(size))).toArray());
-        return Optional.of("from " + Texts.size(longest.getFirst()) + " to " + Texts.size(longest.getLast()) + " the default is " + Texts.factor(Math.max(ratio, 1 / ratio)) + (ratio > 1 ? " slower" : " faster"));
+        return Optional.of(new Stretch(longest.getFirst(), longest.getLast(), ratio));
     }
 
     /** Tonight over the earlier median, or 1 if that is no drift. */

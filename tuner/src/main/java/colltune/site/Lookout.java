@@ -65,10 +65,14 @@ final class Lookout {
         return Math.log((grid.last(claim.rule()) + width) / grid.first(claim.rule())) / Math.log((grid.max() + width) / grid.min());
     }
 
-    /** Those that lose again in fresh launches. Among many points on many nights, some lose once by chance. */
+    /** Those that lose at the same points in two further looks. Among many points on a year of nights, some lose twice by chance. */
     List<Audit.Finding> confirm(List<Audit.Finding> suspects, double deadline, Progress progress) {
-        return watch("confirm", suspects.stream().map(Audit.Finding::claim).toList(), List.of(), deadline, progress).stream()
-            .flatMap(watch -> watch.findings(journal).stream()).filter(Audit.Finding::fails).toList();
+        List<Audit.Finding> losing = suspects;
+        for (String name : List.of("second-look", "third-look")) {
+            losing = watch(name, losing.stream().map(finding -> finding.claim().only(finding.lost()::contains)).toList(), List.of(), deadline, progress).stream()
+                .flatMap(watch -> watch.findings(journal).stream()).filter(Audit.Finding::fails).toList();
+        }
+        return losing;
     }
 
     private List<Watch> watch(String name, List<Claim> claims, List<Series> sampled, double deadline, Progress progress) {
@@ -78,7 +82,7 @@ final class Lookout {
         for (Phase phase : phases) {
             Predicate<Series> own = series -> phase.has(series, conditions.han()) && conditions.shapes().contains(series.shape());
             Watch watch = new Watch(name + watches.size(), conditions, testbed.base(), staging.stage(phase.below(sets.top())),
-                claims.stream().filter(claim -> own.test(claim.series())).map(claim -> claim.within(conditions)).toList(), sampled.stream().filter(own).toList());
+                claims.stream().filter(claim -> own.test(claim.series())).map(claim -> claim.only(point -> conditions.job(point.workload()).isPresent())).toList(), sampled.stream().filter(own).toList());
             double now = testbed.runner().now();
             var _ = new Executor(testbed, journal).run(watch, now + (deadline - now) / (phases.size() - watches.size()),
                 progress.part((double) watches.size() / phases.size(), (watches.size() + 1.0) / phases.size()), "checking the deployed rules on");

@@ -77,9 +77,10 @@ final class Night {
         Set<Collective> due = Agenda.of(wanted, nights, Map.of(), List.of(), options.retuneAfter()).keySet();
         Lookout.View view = lookout.look(wanted.stream().filter(series -> !due.contains(series.collective())).toList(),
             (due.isEmpty() ? 2 : 1) * LOOKING * settings.budget(), progress.part(0, LOOKING));
-        SortedMap<Collective, String> agenda = Agenda.of(wanted, nights, view.baseline(), view.losing(), options.retuneAfter());
+        
         List<Audit.Finding> losing = lookout.confirm(view.losing(), testbed.runner().now() + LOOKING / 2 * settings.budget(), progress.part(LOOKING, LOOKING));
-        if (!losing.isEmpty()) {
+        SortedMap<Collective, String> agenda = Agenda.of(wanted, nights, view.baseline(), losing, options.retuneAfter());
+ if (!losing.isEmpty()) {
             withdraw(Merge.withdraw(publisher.deployed(), losing, settings.grid(), earlier()));
         }
 

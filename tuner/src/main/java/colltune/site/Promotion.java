@@ -114,8 +114,9 @@ final class Promotion {
         for (Collective collective : settings.collectives()) {
             Map<String, List<String>> said = new LinkedHashMap<>();
             for (String folder : tonight.all().keySet()) {
-                Function<ReleaseSets, Optional<Contest.Score>> deciding = other -> contests.stream().flatMap(contest -> contest.scores(journal, match(folder, other)).stream())
-                    .filter(score -> score.series().collective() == collective && score.outcome() != Contest.Outcome.ALIKE)
+                Function<ReleaseSets, Stream<Contest.Score>> scores = other -> contests.stream().flatMap(contest -> contest.scores(journal, match(folder, other)).stream())
+                    .filter(score -> score.series().collective() == collective && score.outcome() != Contest.Outcome.ALIKE);
+                Function<ReleaseSets, Optional<Contest.Score>> deciding = other -> scores.apply(other)
                     .min(Comparator.comparing((Contest.Score score) -> score.outcome() != Contest.Outcome.WORSE)
                         .thenComparing(score -> score.outcome() != Contest.Outcome.BETTER).thenComparingDouble(score -> score.gain().value()));
                 deciding.apply(deployed).ifPresent(score -> {
@@ -124,9 +125,8 @@ final class Promotion {
                         .filter(release -> !release.getValue().get(folder).table().only(Set.of(collective)).equals(deployed.get(folder).table().only(Set.of(collective)))
                             && deciding.apply(release.getValue()).filter(other -> other.outcome() == Contest.Outcome.BETTER).isEmpty())
                         .map(Map.Entry::getKey).findFirst();
-                    if (score.outcome() != Contest.Outcome.BETTER) {
-                        unsettled.add(collective);
-                    } else if (again.isEmpty()) {
+                    if (score.outcome() != Contest.Outcome.BETTER && scores.apply(deployed).anyMatch(each -> each.outcome() != Contest.Outcome.WORSE)) { unsettled.add(collective); }
+ if (score.outcome() == Contest.Outcome.BETTER && again.isEmpty()) {
                         better.add(new Part(folder, collective));
                     }
                     said.computeIfAbsent(again.map(id -> "no better than release " + id + ", which was rolled back").orElseGet(() -> describe(score, against)), _ -> new ArrayList<>())
@@ -141,7 +141,7 @@ final class Promotion {
     private static String describe(Contest.Score score, String against) {
         Estimate gain = score.gain();
         return Texts.factor(gain.speedup(), gain.speedupLow(), gain.speedupHigh()) + " as fast as " + against + " where they differ on " + score.series().shape()
-            + (score.outcome() == Contest.Outcome.OPEN ? ", which the launches left in doubt: keep other work off the hosts and their network" : "");
+            + (score.outcome() == Contest.Outcome.OPEN ? ", which the launches left in doubt: keep other work off the hosts and their network" : score.outcome() == Contest.Outcome.WORSE ? ", so they are not taken" : "");
     }
 
     /** A transport serves all collectives and cannot be forced, so the two whole sets take turns. */

@@ -1,4 +1,24 @@
 package colltune.it;
+import colltune.algorithms.Call;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.rules.Deployment;
+import colltune.algorithms.HanChoices;
+import colltune.testing.Hosts;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import colltune.algorithms.Mca;
+import colltune.testing.Mpi;
+import java.nio.file.Path;
+import colltune.testing.Result;
+import colltune.rules.RuleTable;
+import colltune.model.SharedBlocks;
+import colltune.store.Staging;
+import colltune.algorithms.Steps;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

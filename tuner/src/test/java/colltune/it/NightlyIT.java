@@ -1,4 +1,6 @@
 package colltune.it;
+import colltune.store.Json;
+import colltune.store.StoredRules;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

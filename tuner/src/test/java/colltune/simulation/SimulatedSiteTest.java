@@ -1,4 +1,5 @@
 package colltune.simulation;
+import java.util.regex.Pattern;
 import java.util.ArrayList;
 import colltune.testing.Cli;
 import java.nio.file.Files;
@@ -231,6 +232,7 @@ class SimulatedSiteTest {
         }
         assertThat(night(new SimulatedCluster("5.0.11", 1, 2, Costs.EQUAL, Jitter.SLIGHT, 1), 2).site()).endsWith("partitions/fast-2");
         assertThat(history()).hasSize(1);
+ assertThat(night(cluster(50)).site()).isEqualTo(site().toString());
         assertThat(deployed(1024)).isEqualTo(LINEAR);
     }
 

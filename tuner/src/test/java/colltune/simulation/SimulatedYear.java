@@ -1,4 +1,11 @@
 package colltune.simulation;
+import colltune.store.Json;
+import colltune.rules.RuleTable;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.store.StoredRules;
+import java.util.stream.Stream;
+import colltune.stats.Thresholds;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
@@ -19,11 +26,12 @@ import colltune.model.Style;
  * 365 nights with 10% noise, disturbed launches and lost hosts. The network changes on night 100, the best algorithm
  * turns into a loser on night 200, and Open MPI is upgraded on night 300.
  *
- * @param needless the promotions and withdrawals that came more than two nights after such a change
+ * @param needless the promotions and withdrawals that did not make the deployed rules truly faster, apart from the withdrawals that answer such a change
+ * @param changes all promotions and withdrawals
  * @param slowestFollowing the most nights until the right rule was deployed
  * @param tuned the nights that tuned
  */
-public record SimulatedYear(int needless, int slowestFollowing, int tuned) {
+public record SimulatedYear(int needless, int changes, int slowestFollowing, int tuned) {
     private static final int NIGHTS = 365;
     private static final int ERA = 100;
     private static final List<Integer> BEST = List.of(1, 3, 1, 1);
@@ -31,7 +39,7 @@ public record SimulatedYear(int needless, int slowestFollowing, int tuned) {
     public static SimulatedYear run(Path site, long seed) throws IOException {
         Random random = new Random(seed);
         int needless = 0;
-        int following = 0;
+        int changes = 0; int seen = 0; int following = 0;
         int tuned = 0;
         for (int night = 0; night < NIGHTS; night++) {
             int era = night / ERA;
@@ -48,14 +56,30 @@ public record SimulatedYear(int needless, int slowestFollowing, int tuned) {
             run.grid = new Grid(64, 64 << 10, Datatype.INT);
             Nightly.Result result = Nightly.run(new Nightly.Options(site, "", 3, 30, random.nextLong()), _ -> {}, _ -> cluster.machine(),
                 (machine, nightly) -> nightly.tune(machine, run.settings(), Progress.SILENT));
-            boolean changed = result.decision() == Event.Kind.PROMOTED || !result.withdrawn().isEmpty();
-            needless += changed && night % ERA >= 2 ? 1 : 0;
+            for (int last = site.resolve("history").toFile().list().length; seen < last; ) {
+                Event event = Json.read(site.resolve("history/%05d.json".formatted(++seen)), Event.class);
+                if (event.kind() == Event.Kind.PROMOTED || event.kind() == Event.Kind.WITHDRAWN) {
+                    changes++;
+                    boolean helps = trueTime(site, event.release(), cluster, run.grid) < trueTime(site, event.previous(), cluster, run.grid) - Thresholds.LEAST_GAIN / 2;
+                    needless += helps || event.reason().contains("the installation changed") || (event.kind() == Event.Kind.WITHDRAWN && night % ERA < 2) ? 0 : 1;
+                }
+            }
             tuned += result.run().isEmpty() ? 0 : 1;
             Steps<Choice> block = RulesFile.read(site.resolve("current/tuned.rules"), cluster.version).table().block(Collective.ALLREDUCE, 6);
             List<Long> sizes = run.grid.sizes(Collective.ALLREDUCE);
             boolean right = 2 * sizes.stream().filter(size -> block.at(size).algorithm() == best).count() > sizes.size();
             following = Math.max(following, right ? 1 : night % ERA + 2);
         }
-        return new SimulatedYear(needless, following, tuned);
+        return new SimulatedYear(needless, changes, following, tuned);
+    }
+
+
+    /** The mean logarithm of a release's true times, for the measured job and for its leaders. */
+    private static double trueTime(Path site, String release, SimulatedCluster cluster, Grid grid) throws IOException {
+        RuleTable table = Json.read(site.resolve("releases").resolve(release).resolve(StoredRules.FILE), StoredRules.class).table();
+        return Stream.of(new Shape(6, 2), new Shape(3, 1)).map(shape -> new Series(Collective.ALLREDUCE, shape))
+            .flatMapToDouble(series -> grid.lattice(Collective.ALLREDUCE, new Steps.Step<>(0, Steps.END, Choice.DEFAULT), 8).stream()
+                .mapToDouble(size -> Math.log(cluster.truth(series, size, table.lookup(cluster.call(series, size, Datatype.INT))))))
+            .average().orElseThrow();
     }
 }
