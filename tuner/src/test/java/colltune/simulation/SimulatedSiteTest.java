@@ -232,6 +232,7 @@ class SimulatedSiteTest {
         }
         assertThat(night(new SimulatedCluster("5.0.11", 1, 2, Costs.EQUAL, Jitter.SLIGHT, 1), 2).site()).endsWith("partitions/fast-2");
         assertThat(history()).hasSize(1);
+ assertThat(night(cluster(50)).site()).isEqualTo(site().toString());
         assertThat(deployed(1024)).isEqualTo(LINEAR);
     }
 
