@@ -1,4 +1,5 @@
 package colltune.site;
+import java.util.Collections;
 import colltune.decide.Audit;
 import colltune.algorithms.Collective;
 import colltune.store.Event;
