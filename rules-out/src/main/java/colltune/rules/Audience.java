@@ -27,8 +27,8 @@ public record Audience(int mostOnOneHost, int mostHosts, int fewestPerHost, int 
         }
         List<String> kinds = new ArrayList<>();
         if (mostOnOneHost > 0) {
-            kinds.add("on one host"
-                    + (mostOnOneHost == Integer.MAX_VALUE ? "" : " with up to " + ranks(mostOnOneHost)));
+            kinds.add(
+                    "on one host" + (mostOnOneHost == Integer.MAX_VALUE ? "" : " with up to " + ranks(mostOnOneHost)));
         }
         if (mostHosts > 0) {
             kinds.add("on " + (mostHosts == 2 ? "2" : mostHosts == Integer.MAX_VALUE ? "several" : "2 to " + mostHosts)

@@ -22,7 +22,8 @@ import java.util.stream.Stream;
  * @param partitions the folder of further sites, which are asked first
  * @param sets in the order in which they are tried
  */
-public record Chooser(Path folder, Offers.Origin origin, boolean released, Optional<Path> partitions, List<Candidate> sets) {
+public record Chooser(
+        Path folder, Offers.Origin origin, boolean released, Optional<Path> partitions, List<Candidate> sets) {
     private static final String OURS = "COLLTUNE_OURS_";
     private static final String WAS = "COLLTUNE_WAS_";
     private static final String NAMES = "COLLTUNE_NAMES";

@@ -171,6 +171,7 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
     /** The line that lets the script in this folder choose a set. */
     public static String sourcing(Path folder) {
         return ". "
-                + Shell.quote(folder.toAbsolutePath().normalize().resolve(SCRIPT).toString());
+                + Shell.quote(
+                        folder.toAbsolutePath().normalize().resolve(SCRIPT).toString());
     }
 }

@@ -42,17 +42,21 @@ public record Offers(Origin origin, SortedMap<String, Offer> sets) {
             if (name.isEmpty()) {
                 offered.putAll(sets);
                 offered.keySet()
-                        .removeIf(other -> !other.isEmpty() && SetIndex.layout(other).isEmpty());
+                        .removeIf(other ->
+                                !other.isEmpty() && SetIndex.layout(other).isEmpty());
             }
             SetIndex index = new SetIndex(
                     SetIndex.FORMAT,
                     origin,
                     partitions.isPresent(),
-                    further.map(sites -> top.relativize(sites.toAbsolutePath().normalize()).toString())
+                    further.map(sites -> top.relativize(sites.toAbsolutePath().normalize())
+                                    .toString())
                             .orElse(""),
                     offered.entrySet().stream()
                             .map(set -> new SetIndex.Entry(
-                                    set.getKey(), set.getValue().audience, set.getValue().set.changesAnything()))
+                                    set.getKey(),
+                                    set.getValue().audience,
+                                    set.getValue().set.changesAnything()))
                             .toList());
             Chooser chooser = index.chooser(
                     place, each -> requireNonNull(offered.get(each)).set.environment(place.resolve(each)));

@@ -17,8 +17,7 @@ import java.util.function.Function;
  * @param released whether it belongs to a site's release
  * @param partitions the folder of further sites, relative to this one; empty if the scripts ask none
  */
-public record SetIndex(
-        int format, Offers.Origin origin, boolean released, String partitions, List<Entry> sets) {
+public record SetIndex(int format, Offers.Origin origin, boolean released, String partitions, List<Entry> sets) {
     public static final String FILE = "sets.json";
     public static final int FORMAT = 2;
 

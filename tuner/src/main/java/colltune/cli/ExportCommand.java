@@ -25,7 +25,8 @@ final class ExportCommand extends Subcommand {
             names = "--format",
             required = true,
             paramLabel = "F",
-            description = "Rules: v1, v2, json (Open MPI 6). Parameters that load them: mca, env, lmod, tcl, prolog (Slurm).")
+            description =
+                    "Rules: v1, v2, json (Open MPI 6). Parameters that load them: mca, env, lmod, tcl, prolog (Slurm).")
     Export.Format format = Export.Format.V1;
 
     @Option(

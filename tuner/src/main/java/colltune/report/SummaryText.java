@@ -46,7 +46,9 @@ public final class SummaryText {
         if (summary.deployAuto().isEmpty()) {
             lines.put("To use the rules", summary.deploy());
         } else if (summary.deployAuto().equals(summary.deploy())) {
-            lines.put("To use the rules, which are for " + summary.deployFor() + " (this chooses the set that fits)", summary.deploy());
+            lines.put(
+                    "To use the rules, which are for " + summary.deployFor() + " (this chooses the set that fits)",
+                    summary.deploy());
         } else {
             lines.put("To use the rules (this chooses the set that fits the job)", summary.deployAuto());
             lines.put("Or, only for " + summary.deployFor(), summary.deploy());

@@ -79,8 +79,7 @@ public final class Disk {
     }
 
     private static void share(Path path, boolean executable) throws IOException {
-        Files.setPosixFilePermissions(
-                path, PosixFilePermissions.fromString(executable ? "rwxr-xr-x" : "rw-r--r--"));
+        Files.setPosixFilePermissions(path, PosixFilePermissions.fromString(executable ? "rwxr-xr-x" : "rw-r--r--"));
     }
 
     /** The first folder on the way to this one that other users may not enter. */

@@ -129,7 +129,10 @@ public final class Export {
         return new Chooser(
                 file,
                 new Offers.Origin(
-                        target.get().toString(), "", own.origin().hardware(), own.origin().scheduled()),
+                        target.get().toString(),
+                        "",
+                        own.origin().hardware(),
+                        own.origin().scheduled()),
                 own.released(),
                 Optional.empty(),
                 List.of(new Chooser.Candidate(file, set.audience(), set.parameters())));

@@ -90,8 +90,8 @@ final class StoredSets {
             Stamp stamp = Json.read(description.get(), Stamp.class);
             String prefix = stamp.installation().getOrDefault("prefix", "");
             // A run that was fitted for another version has the installation of its input.
-            boolean installed =
-                    !prefix.isEmpty() && stamp.openMpi().equals(stamp.installation().get("version"));
+            boolean installed = !prefix.isEmpty()
+                    && stamp.openMpi().equals(stamp.installation().get("version"));
             origin = new Offers.Origin(
                     stamp.openMpi(), installed ? prefix + "/bin/ompi_info" : "", Hardware.UNKNOWN, false);
             if (description.get().endsWith(RunFolder.INFO)) {

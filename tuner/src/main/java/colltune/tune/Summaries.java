@@ -64,14 +64,14 @@ final class Summaries {
                                         set.table(),
                                         _ -> true,
                                         set.usage(folder.resolve(name)),
- sets.audience(name).describe())
+                                        sets.audience(name).describe())
                                 : extra(
                                         name + "/",
                                         "for jobs with this many ranks on a host",
                                         set.table(),
                                         series -> Sets.serves(name, series.shape()),
                                         set.usage(folder.resolve(name)),
- sets.audience(name).describe())));
+                                        sets.audience(name).describe())));
         if (!sets.withheld().isEmpty()) {
             extras.add(extra(
                     "--assume uniform-calls",
@@ -79,7 +79,7 @@ final class Summaries {
                     sets.top().table().overlay(sets.withheld()),
                     _ -> true,
                     "",
- ""));
+                    ""));
         }
         List<String> notes = new ArrayList<>(givenNotes);
         knownFaults().forEach(notes::add);
@@ -139,8 +139,8 @@ final class Summaries {
                 sets.complete(),
                 openMpi,
                 sets.top().usage(folder),
- sets.audience("").describe(),
- Deployment.sourcing(folder),
+                sets.audience("").describe(),
+                Deployment.sourcing(folder),
                 sets.top().table().ruleCount(),
                 round(gain.speedup()),
                 round(gain.speedupLow()),
@@ -248,7 +248,12 @@ final class Summaries {
     }
 
     private Summary.Extra extra(
-            String name, String condition, RuleTable table, Predicate<Series> applies, String deploy, String deployFor) {
+            String name,
+            String condition,
+            RuleTable table,
+            Predicate<Series> applies,
+            String deploy,
+            String deployFor) {
         Map<Series, Grid> served = new TreeMap<>(spans);
         served.keySet().removeIf(applies.negate());
         RuleTable top = sets.top().table();
@@ -268,7 +273,7 @@ final class Summaries {
                 best.map(at -> round(at.estimate().speedup())).orElse(1.0),
                 best.map(at -> at.series() + ", " + Texts.size(at.bytes())).orElse(""),
                 deploy,
- deployFor);
+                deployFor);
     }
 
     private static double round(double value) {

@@ -43,7 +43,9 @@ class ChoosingIT {
         Offers.Origin origin = HandMade.origin(mpi);
         Disk.write(
                 path,
-                HandMade.offers(new Offers.Origin(origin.release(), origin.ompiInfo(), new Hardware("test", ""), true), audiences)
+                HandMade.offers(
+                                new Offers.Origin(origin.release(), origin.ompiInfo(), new Hardware("test", ""), true),
+                                audiences)
                         .files(path, Optional.of(folder.resolve("partitions"))));
         return path;
     }
@@ -80,13 +82,20 @@ class ChoosingIT {
                 expect(hosts, login + srun + SHOW, 4, rules(release.resolve("ppn-2")));
                 expect(hosts, login + "COLLTUNE=off " + srun + SHOW, 4, "none");
             }
-            expect(hosts, ". " + current + "/commutative/env.sh; " + srun + SHOW, 4, rules(release.resolve("commutative")));
+            expect(
+                    hosts,
+                    ". " + current + "/commutative/env.sh; " + srun + SHOW,
+                    4,
+                    rules(release.resolve("commutative")));
             Result mpi = hosts.on("h1", srun + " --mpi=pmix %s 4", Mpi.V4.compile("stopwatch"));
             assertThat(mpi.succeeded().err()).doesNotContain("colltune", "variable file");
 
             // The site changes its release while a batch job runs.
             Path out = folder.resolve("batch.out");
-            hosts.on("h1", "sbatch --wait" + layout(3) + " -o %s --wrap %s", out,
+            hosts.on(
+                            "h1",
+                            "sbatch --wait" + layout(3) + " -o %s --wrap %s",
+                            out,
                             "ln -sfn " + oneHost + " " + current + "; " + srun + SHOW)
                     .succeeded();
             assertThat(Files.readAllLines(out)).isEqualTo(Collections.nCopies(4, rules(release.resolve("ppn-2"))));
@@ -104,7 +113,9 @@ class ChoosingIT {
             // The ranks beside mpirun have no rules. The step of its two daemons would get those of ppn-1.
             expect(
                     hosts,
-                    "export COLLTUNE_MPI=" + Shell.quote(String.valueOf(mpi.installation().bin().getParent())) + "; salloc -N 3 "
+                    "export COLLTUNE_MPI="
+                            + Shell.quote(
+                                    String.valueOf(mpi.installation().bin().getParent())) + "; salloc -N 3 "
                             + Shell.quote(mpi.mpirun().toString()) + " --bind-to none" + SHOW,
                     3,
                     "none");

@@ -7,9 +7,9 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Steps;
 import colltune.rules.Audience;
 import colltune.rules.Deployment;
+import colltune.rules.McaSet;
 import colltune.rules.Offers;
 import colltune.rules.RuleTable;
-import colltune.rules.McaSet;
 import colltune.store.Disk;
 import colltune.testing.Cli;
 import colltune.testing.HandMade;
@@ -54,7 +54,9 @@ class UnequalHostsIT {
         Path set = deploy(mpi, "set");
         String complaint = "Unable to locate the variable file \"" + set.resolve("mca-params.conf");
         try (Hosts hosts = Hosts.up(3, 1)) {
-            List<String> sourced = Cli.words("env %s sh -c '. \"$0\" && exec \"$@\"' %s", "COLLTUNE_MPI=" + mpi.installation().bin().getParent(), set.resolve("env.sh"));
+            List<String> sourced = Cli.words(
+                    "env %s sh -c '. \"$0\" && exec \"$@\"' %s",
+                    "COLLTUNE_MPI=" + mpi.installation().bin().getParent(), set.resolve("env.sh"));
             List<String> mpirun = Cli.words("%s -np 3 %s", mpi.mpirun(), hosts.mpirunOptions(mpi));
             List<Object> program = List.of(mpi.compile("stopwatch"), 4);
             List<String> doctor = Cli.words(

@@ -58,9 +58,12 @@ class ChoosingTest {
     void writeARun() throws IOException {
         folder = folder.toRealPath();
         for (String release : List.of("4.1.4", "4.1.6", "5.0.11")) {
-            Disk.write(folder.resolve(release), Map.of("bin/ompi_info", "#!/bin/sh\necho Open MPI v" + release + "\necho\n"));
+            Disk.write(
+                    folder.resolve(release),
+                    Map.of("bin/ompi_info", "#!/bin/sh\necho Open MPI v" + release + "\necho\n"));
         }
-        run = write("it's \"a\" $(touch x) `run` [*] {\\ ]=] @CHOOSER@", origin(Hardware.UNKNOWN, false), HandMade.LAYOUTS);
+        run = write(
+                "it's \"a\" $(touch x) `run` [*] {\\ ]=] @CHOOSER@", origin(Hardware.UNKNOWN, false), HandMade.LAYOUTS);
     }
 
     private Offers.Origin origin(Hardware hardware, boolean scheduled) {
@@ -79,7 +82,9 @@ class ChoosingTest {
         Disk.write(
                 path,
                 HandMade.offers(origin(hardware, true), HandMade.LAYOUTS)
-                        .files(path, Optional.of(folder.resolve("site/partitions")).filter(_ -> site.equals("site"))));
+                        .files(
+                                path,
+                                Optional.of(folder.resolve("site/partitions")).filter(_ -> site.equals("site"))));
         Files.deleteIfExists(folder.resolve(site).resolve("current"));
         Files.createSymbolicLink(folder.resolve(site).resolve("current"), path);
         return path;
@@ -88,7 +93,8 @@ class ChoosingTest {
     /** The variables that begin with OMPI_ or COLLTUNE_ and that scripts may set, and what was printed. */
     private record Job(Map<String, String> variables, String err) {
         Optional<Path> set() {
-            return Optional.ofNullable(variables.get(RULES)).map(file -> Path.of(file).getParent());
+            return Optional.ofNullable(variables.get(RULES))
+                    .map(file -> Path.of(file).getParent());
         }
     }
 
@@ -148,7 +154,9 @@ class ChoosingTest {
                     run.resolve("task-prolog.sh"));
             assertThat(prolog.succeeded().err()).isEmpty();
             assertThat(prolog.out().lines().filter(line -> line.startsWith("export " + RULES)))
-                    .containsExactlyElementsOf(expected.map(set -> "export " + RULES + "=" + set + "/tuned.rules").stream().toList());
+                    .containsExactlyElementsOf(
+                            expected.map(set -> "export " + RULES + "=" + set + "/tuned.rules").stream()
+                                    .toList());
         }
     }
 
@@ -186,19 +194,22 @@ class ChoosingTest {
         assertThat(job.variables).isEmpty();
         assertThat(job.err).hasLineCount(1).contains("Open MPI 4.1.4", "is 4.1.6", "COLLTUNE_MPI");
         assertThat(prolog(run, other, "")).isEqualTo(new Job(Map.of(), ""));
-        assertThat(source(run, other + "COLLTUNE_MPI=" + folder + "/4.1.4").set()).hasValue(run);
+        assertThat(source(run, other + "COLLTUNE_MPI=" + folder + "/4.1.4").set())
+                .hasValue(run);
         assertThat(source(run, "COLLTUNE_MPI=/nowhere").err).contains("/nowhere/bin/ompi_info is not working");
         assertThat(source(run, "PATH=/nowhere").set()).hasValue(run);
 
         Path fitted = write("fitted", new Offers.Origin("4.1.0", "", Hardware.UNKNOWN, false), HandMade.LAYOUTS);
         assertThat(source(fitted, other).set()).hasValue(fitted);
-        assertThat(source(fitted, "COLLTUNE_MPI=" + folder + "/5.0.11").variables).isEmpty();
+        assertThat(source(fitted, "COLLTUNE_MPI=" + folder + "/5.0.11").variables)
+                .isEmpty();
     }
 
     @Test
     void aSetThatChangesNothingSetsNothingAndPrintsNothing() throws IOException {
         Path empty = folder.resolve("empty");
-        Offers.Offer nothing = new Offers.Offer(new Deployment(RuleTable.EMPTY, Version.parse("4.1.4")), Audience.EVERYBODY);
+        Offers.Offer nothing =
+                new Offers.Offer(new Deployment(RuleTable.EMPTY, Version.parse("4.1.4")), Audience.EVERYBODY);
         Disk.write(
                 empty,
                 new Offers(origin(Hardware.UNKNOWN, false), new TreeMap<>(Map.of("", nothing)))
@@ -222,7 +233,8 @@ class ChoosingTest {
         Map<String, String> restored = Map.of(RULES, theirs, WATCHED, "/a,/b");
         assertThat(Offers.withoutOurs(loaded.variables)).isEqualTo(restored);
         for (String change : List.of("COLLTUNE=off", "COLLTUNE_HOSTS=9", "COLLTUNE_MPI=" + folder + "/5.0.11")) {
-            assertThat(job(shell, run, before, load + change + "; " + SOURCE).variables).isEqualTo(restored);
+            assertThat(job(shell, run, before, load + change + "; " + SOURCE).variables)
+                    .isEqualTo(restored);
         }
 
         String changed = SOURCE + RULES + "=/later; ";
@@ -240,8 +252,11 @@ class ChoosingTest {
         assertThat(prolog(run, "", ". \"$0/ppn-1/env.sh\"; ").variables).isEmpty();
         assertThat(prolog(run, "", SOURCE + "export COLLTUNE=off; ").variables).isEmpty();
         assertThat(prolog(run, "COLLTUNE=keep", SOURCE).set()).hasValue(run);
-        assertThat(prolog(run, "SLURM_NTASKS_PER_NODE=1 SLURM_CPU_BIND_TYPE=none", SOURCE).set()).hasValue(run);
-        assertThat(prolog(run, "", SOURCE + RULES + "=/mine; ").variables).isEqualTo(Map.of(RULES, "/mine", SWITCH, "1"));
+        assertThat(prolog(run, "SLURM_NTASKS_PER_NODE=1 SLURM_CPU_BIND_TYPE=none", SOURCE)
+                        .set())
+                .hasValue(run);
+        assertThat(prolog(run, "", SOURCE + RULES + "=/mine; ").variables)
+                .isEqualTo(Map.of(RULES, "/mine", SWITCH, "1"));
         for (String own : List.of(RULES, SWITCH, "OMPI_MCA_coll_tuned_bcast_algorithm")) {
             assertThat(prolog(run, own + "=0", "").variables).isEqualTo(Map.of(own, "0"));
         }
@@ -253,15 +268,19 @@ class ChoosingTest {
         Path second = release("site", "2", Hardware.UNKNOWN);
         String login = ". " + first + "/env.sh; ";
         assertThat(prolog(second, "", login).set()).hasValue(first.resolve("ppn-2"));
-        assertThat(job("sh", second, "", login + "export " + BATCH + "\n" + PROLOG).set()).hasValue(second.resolve("ppn-2"));
-        assertThat(job("sh", second, "", ". " + first + "/commutative/env.sh; export " + BATCH + "\n" + PROLOG).set())
+        assertThat(job("sh", second, "", login + "export " + BATCH + "\n" + PROLOG)
+                        .set())
+                .hasValue(second.resolve("ppn-2"));
+        assertThat(job("sh", second, "", ". " + first + "/commutative/env.sh; export " + BATCH + "\n" + PROLOG)
+                        .set())
                 .hasValue(first.resolve("commutative"));
 
         // No set fits this job as a whole. It was submitted from a step, whose variables it has inherited.
         Job batch = job("sh", first, STEP + BATCH + "SLURM_JOB_NUM_NODES=9 SLURM_NNODES=9", PROLOG);
         assertThat(batch.set()).isEmpty();
         assertThat(Offers.withoutOurs(batch.variables)).isEmpty();
-        assertThat(prolog(second, "COLLTUNE_PIN=" + batch.variables.get("COLLTUNE_PIN"), "").set())
+        assertThat(prolog(second, "COLLTUNE_PIN=" + batch.variables.get("COLLTUNE_PIN"), "")
+                        .set())
                 .hasValue(first.resolve("ppn-2"));
         assertThat(prolog(second, "COLLTUNE_PIN=6:" + first, "").set()).hasValue(second.resolve("ppn-2"));
     }
@@ -276,7 +295,8 @@ class ChoosingTest {
         assertThat(source(current, BATCH + "PBS_QUEUE=gpu").set()).hasValue(gpu.resolve("ppn-2"));
         assertThat(prolog(current, "SLURM_JOB_PARTITION=gpu", "").set()).hasValue(gpu.resolve("ppn-2"));
         assertThat(source(current, BATCH + "SLURM_JOB_PARTITION=big")).isEqualTo(new Job(Map.of(), ""));
-        assertThat(source(current.resolve("commutative"), BATCH + "SLURM_JOB_PARTITION=gpu").variables).isEmpty();
+        assertThat(source(current.resolve("commutative"), BATCH + "SLURM_JOB_PARTITION=gpu").variables)
+                .isEmpty();
     }
 
     @Test
@@ -305,7 +325,8 @@ class ChoosingTest {
         Path old = write("old", origin(Hardware.UNKNOWN, false), HandMade.LAYOUTS);
         Path copy = folder.resolve("copy");
         Cli.exec("cp -a %s %s", old, copy).succeeded();
-        Cli.offline("check %s --target 4.1.4", Files.createSymbolicLink(folder.resolve("link"), old)).succeeded();
+        Cli.offline("check %s --target 4.1.4", Files.createSymbolicLink(folder.resolve("link"), old))
+                .succeeded();
         Result check = Cli.offline("check %s --target 4.1.4", copy);
         assertThat(check.out()).contains("copied or moved", "still name " + old);
         assertThat(check.code()).isEqualTo(1);
@@ -321,22 +342,33 @@ class ChoosingTest {
 
     private Path exported(Path input, String options) throws IOException {
         Path scripts = folder.resolve("exported");
-        Disk.write(scripts, Map.of("env.sh", Cli.offline("export %s --format env " + options, input).succeeded().out()));
+        Disk.write(
+                scripts,
+                Map.of(
+                        "env.sh",
+                        Cli.offline("export %s --format env " + options, input)
+                                .succeeded()
+                                .out()));
         return scripts;
     }
 
     @Test
     void exportPrintsTheScriptsThatAFolderHolds() throws IOException {
         Path release = release("site", "1", new Hardware("cpu", "a \"processor\""));
-        for (Path set : List.of(run, run.resolve("ppn-2"), folder.resolve("site/current"), release.resolve("commutative"))) {
+        for (Path set :
+                List.of(run, run.resolve("ppn-2"), folder.resolve("site/current"), release.resolve("commutative"))) {
             for (Script script : Script.values()) {
-                assertThat(Cli.offline("export %s --format %s", set, script == Script.SHELL ? "env" : script).succeeded().out())
+                assertThat(Cli.offline("export %s --format %s", set, script == Script.SHELL ? "env" : script)
+                                .succeeded()
+                                .out())
                         .isEqualTo(Files.readString(set.resolve(script.file())));
             }
         }
         String five = "COLLTUNE_MPI=" + folder + "/5.0.11";
         assertThat(source(exported(run, "--target 5.0"), five).set()).hasValue(run);
-        assertThat(source(exported(run.resolve("tuned.rules"), ""), BATCH + five).set()).hasValue(run);
+        assertThat(source(exported(run.resolve("tuned.rules"), ""), BATCH + five)
+                        .set())
+                .hasValue(run);
     }
 
     @Test
@@ -345,10 +377,12 @@ class ChoosingTest {
         Path scripts = exported(stored.resolve("run"), "");
         assertThat(source(scripts, "COLLTUNE_HOSTS=1 COLLTUNE_PPN=6").set()).hasValue(stored.resolve("run"));
         assertThat(source(scripts, BATCH).variables).isEmpty();
-        assertThat(source(scripts, "COLLTUNE_MPI=" + folder + "/4.1.6").variables).isEmpty();
+        assertThat(source(scripts, "COLLTUNE_MPI=" + folder + "/4.1.6").variables)
+                .isEmpty();
         Path release = stored.resolve("site/releases/00002");
         assertThat(source(exported(release, ""), BATCH).set()).hasValue(release);
-        assertThat(source(exported(stored.resolve("site/releases/00001"), ""), "")).isEqualTo(new Job(Map.of(), ""));
+        assertThat(source(exported(stored.resolve("site/releases/00001"), ""), ""))
+                .isEqualTo(new Job(Map.of(), ""));
     }
 
     @ParameterizedTest
@@ -361,7 +395,9 @@ class ChoosingTest {
             Disk.write(
                     tree,
                     modules == Modules.LMOD
-                            ? Map.of("openmpi/" + release + ".lua", "prepend_path('PATH', '" + bin + "')\ndepends_on()\n")
+                            ? Map.of(
+                                    "openmpi/" + release + ".lua",
+                                    "prepend_path('PATH', '" + bin + "')\ndepends_on()\n")
                             : Map.of("openmpi/" + release, "#%Module\nprepend-path PATH " + bin + "\n"));
         }
         String before = "PATH=" + folder + "/4.1.6/bin:/usr/bin:/bin " + RULES + "=/theirs " + WATCHED + "=/a " + BATCH;
@@ -379,7 +415,11 @@ class ChoosingTest {
             assertThat(Offers.withoutOurs(job.variables)).as(commands).isEqualTo(theirs);
         }
         for (String commands : List.of(
-                swapped, "module load colltune", four + "module unload colltune", four + "module unload openmpi", four + "module purge")) {
+                swapped,
+                "module load colltune",
+                four + "module unload colltune",
+                four + "module unload openmpi",
+                four + "module purge")) {
             Job job = job("bash", run, before, init + commands);
             assertThat(job.variables).as("%s: %s", commands, job.err).isEqualTo(theirs);
         }
@@ -398,7 +438,8 @@ class ChoosingTest {
         Disk.write(tree, Map.of("openmpi", "#%Module\nprepend-path PATH " + folder + "/4.1.4/bin\n"));
         String before = "PATH=" + folder + "/4.1.6/bin:/usr/bin:/bin";
         assertThat(job("bash", run, before, load).set()).hasValue(run);
-        assertThat(job("bash", run, before, load + "module unload openmpi").variables).isEmpty();
+        assertThat(job("bash", run, before, load + "module unload openmpi").variables)
+                .isEmpty();
     }
 
     @Test
@@ -408,7 +449,9 @@ class ChoosingTest {
                 "collective,ranks,ppn,bytes,algorithm,usec\n"
                         + "allreduce,4,2,64,default,20\nallreduce,4,2,64,basic_linear,10\n".repeat(5));
         Path out = folder.resolve("fitted");
-        assertThat(Cli.offline("fit %s --target 4.1.4 --out %s", times, out).succeeded().out())
+        assertThat(Cli.offline("fit %s --target 4.1.4 --out %s", times, out)
+                        .succeeded()
+                        .out())
                 .contains(
                         "fits the job):\n  . " + out + "/env.sh",
                         "only for jobs on 2 hosts with 2 ranks each:\n  mpirun --tune " + out);
