@@ -56,8 +56,11 @@ public final class JsonRulesWriter {
         for (Distribution distribution : List.of(Distribution.values()).reversed()) {
             Steps<Steps<Choice>> blocks = requireNonNull(all.get(distribution)).blocks(collective);
             boolean special = distribution != Distribution.ANY;
+            if (special && blocks.equals(general)) {
+                continue;
+            }
             for (Steps.Step<Steps<Choice>> block : blocks.steps()) {
-                if (special ? !blocks.equals(general) : !block.value().equals(RuleTable.FENCE)) {
+                if (special || !block.value().equals(RuleTable.FENCE)) {
                     block(json, block, distribution);
                 }
             }
