@@ -5,7 +5,13 @@
 <p class="kicker">colltune investigation</p>
 <h1>${spike.question()}</h1>
 <p class="lead">${spike.headline()}</p>
+@if(spike.fromFiles())
+<p>${SpikeText.confidence(spike)}</p>
+@endif
 <p class="lead">${SpikeText.fix(spike)}</p>
+@if(spike.fromFiles())
+<pre class="deploy">${spike.next()}</pre>
+@endif
 @for(var fix : spike.fixes())
 <pre class="deploy">${colltune.launch.Secrets.commandLine(colltune.rules.Shell.split(fix.command()))}</pre>
 <p>${fix.caveat()}</p>

@@ -26,6 +26,10 @@ final class ClassicParser {
             "^[ \\t]*+(\\d++[ \\t]++(han|tuned|libnbc|adapt|basic)\\b|global_communicator|intra_node|inter_node)",
             Pattern.MULTILINE);
 
+    /** A line of another tool's rules: a word, and later two numbers. */
+    private static final Pattern NAMED_RULE =
+            Pattern.compile("^[ \\t]*+([A-Za-z_]{3,30}+)[^#\\n\\d]{1,40}+\\d++[^#\\n\\d]{1,40}+\\d", Pattern.MULTILINE);
+
     /** The parser gives up, and Open MPI goes on without the file. */
     private static final class Dropped extends Exception {
         private static final long serialVersionUID = 1;
@@ -58,7 +62,7 @@ final class ClassicParser {
         RulesFile file;
         try {
             collectives();
-            file = new RulesFile(format, false, blocks, findings);
+            file = new RulesFile(format, false, blocks, findings, text.contains(ClassicWriter.SIGNATURE));
         } catch (Dropped _) {
             file = RulesFile.dropped(format, findings);
         }
@@ -76,6 +80,14 @@ final class ClassicParser {
                     lineAt(han.start()),
                     "this is a coll/han rules file, which belongs in " + Mca.HAN_RULES_FILE
                             + ". As a tuned file it is misread" + outcome));
+        }
+        Matcher named = NAMED_RULE.matcher(text);
+        if (dropped && named.find()) {
+            return Optional.of(Finding.error(
+                    lineAt(named.start()),
+                    "this is not Open MPI's format, which holds only numbers: the count of collectives, and for each its"
+                            + " ID, its blocks by rank count and their rules. Words such as '" + named.group(1)
+                            + "' are skipped" + outcome));
         }
         if (dropped && format == Format.V1 && header.find()) {
             String cause = target.readsClassicVersion2()

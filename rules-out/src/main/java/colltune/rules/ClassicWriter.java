@@ -9,6 +9,8 @@ import colltune.algorithms.Version;
 
 /** Writes a table as a classic rules file, for Open MPI 4 and 5. */
 public final class ClassicWriter {
+    static final String SIGNATURE = "# coll/tuned rules, written by colltune.";
+
     private ClassicWriter() {}
 
     /** Version 1, unless the target needs version 2 to run what the table says. */
@@ -23,7 +25,7 @@ public final class ClassicWriter {
 
     public static String write(RuleTable table, boolean version2) {
         StringBuilder out = new StringBuilder(version2 ? "rule-file-version-2\n" : "");
-        out.append("# coll/tuned rules, written by colltune. Algorithm 0 leaves the choice to Open MPI.\n");
+        out.append(SIGNATURE + " Algorithm 0 leaves the choice to Open MPI.\n");
         out.append("# A rule is: first size in bytes, algorithm, fan-out, segment size")
                 .append(version2 ? ", request limit.\n" : ".\n");
         line(out, table.collectives().size(), "collectives");

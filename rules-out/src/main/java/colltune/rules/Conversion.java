@@ -71,7 +71,7 @@ public final class Conversion {
                                                 .toList(),
                                         block.line()))
                                 .toList()));
-        return new RulesFile(file.format(), file.dropped(), blocks, file.findings());
+        return new RulesFile(file.format(), file.dropped(), blocks, file.findings(), file.ours());
     }
 
     private static Choice retarget(Collective collective, Choice choice, Version source, Version target) {

@@ -5,7 +5,6 @@ import colltune.algorithms.Mca;
 import colltune.algorithms.Version;
 import colltune.rules.HanRules.Level;
 import colltune.rules.HanRules.Section;
-import colltune.rules.McaFile.Setting;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -15,7 +14,7 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Judges a parameter file's coll/han settings, and checks the han rules file that it names. */
+/** Judges a job's coll/han settings, and checks the han rules file that it names. */
 final class HanMcaCheck {
     private static final Pattern KNOWN = Pattern.compile("""
             coll_han_(priority|verbose|reproducible|max_dynamic_errors
@@ -27,21 +26,22 @@ final class HanMcaCheck {
               |(allgatherv?|allreduce|barrier|bcast|gather|reduce|scatter)_dynamic_(intra_node|inter_node|global_communicator)_module)
             """, Pattern.COMMENTS);
 
-    private final McaFile file;
+    private final McaSettings settings;
     private final Version target;
     private final List<Finding> findings = new ArrayList<>();
 
-    private HanMcaCheck(McaFile file, Version target) {
-        this.file = file;
+    private HanMcaCheck(McaSettings settings, Version target) {
+        this.settings = settings;
         this.target = target;
     }
 
-    static List<Finding> check(McaFile file, Version target) throws IOException {
-        HanMcaCheck check = new HanMcaCheck(file, target);
-        HanRules rules = check.rulesFile();
+    /** What needs no file. */
+    static List<Finding> check(McaSettings settings, Version target) {
+        HanMcaCheck check = new HanMcaCheck(settings, target);
+        check.switches();
         for (Collective collective : Collective.values()) {
             if (!HanNames.algorithms(target, collective).isEmpty()) {
-                check.algorithm(collective, rules);
+                check.algorithm(collective);
                 check.deprecated(collective);
                 for (Level level : Level.values()) {
                     check.component(new Section(collective, level));
@@ -54,45 +54,59 @@ final class HanMcaCheck {
         return check.findings;
     }
 
-    private HanRules rulesFile() throws IOException {
-        Optional<Setting> named =
-                file.get(Mca.HAN_RULES_FILE).filter(setting -> !setting.value().isEmpty());
-        Optional<Setting> use = file.get(Mca.USE_HAN_RULES).filter(setting -> Mca.isTrue(setting.value()));
-        if (named.isEmpty()) {
-            use.ifPresent(setting -> warn(setting, setting.name() + " has no effect without " + Mca.HAN_RULES_FILE));
-            return HanRules.EMPTY;
+    /** What is wrong in the rules file, and the settings that beat it. */
+    static List<Finding> rulesFile(McaSettings settings, Version target) throws IOException {
+        HanMcaCheck check = new HanMcaCheck(settings, target);
+        Optional<Setting> named = check.named();
+        Optional<Path> path = named.flatMap(setting -> NamedFile.find(setting, "han rules file", check.findings));
+        if (path.isPresent()) {
+            HanFile read = HanFile.read(path.get(), target);
+            check.findings.addAll(NamedFile.quote(named.orElseThrow(), read.findings()));
+            for (Collective collective : Collective.values()) {
+                check.beaten(collective, read.rules());
+            }
         }
-        Setting setting = named.get();
-        if (use.isEmpty()) {
-            error(setting, setting.name() + " has no effect without " + Mca.USE_HAN_RULES + "=1");
-        }
-        needsHan(setting);
-        Optional<Path> path = NamedFile.find(setting, "han rules file", findings);
-        if (path.isEmpty()) {
-            return HanRules.EMPTY;
-        }
-        HanFile read = HanFile.read(path.get(), target);
-        findings.addAll(NamedFile.quote(setting, read.findings()));
-        return read.rules();
+        return check.findings;
     }
 
-    /** A priority that the file leaves alone may be raised elsewhere, so only the file's own settings count. */
+    private Optional<Setting> named() {
+        return settings.get(Mca.HAN_RULES_FILE)
+                .filter(setting -> !setting.value().isEmpty());
+    }
+
+    private void switches() {
+        boolean on = settings.isOn(Mca.USE_HAN_RULES);
+        if (named().isPresent()) {
+            Setting setting = named().orElseThrow();
+            if (!on) {
+                error(setting, setting.name() + " has no effect without " + Mca.USE_HAN_RULES + "=1");
+            }
+            needsHan(setting);
+        } else if (on) {
+            warn(
+                    settings.get(Mca.USE_HAN_RULES).orElseThrow(),
+                    Mca.USE_HAN_RULES + " has no effect without " + Mca.HAN_RULES_FILE);
+        }
+    }
+
+    /** A priority that is left alone here may be raised elsewhere, so only these settings count. */
     private void needsHan(Setting rules) {
-        int tuned = file.number("coll_tuned_priority", Mca.TUNED_PRIORITY);
-        String selection = file.get("coll").map(Setting::value).orElse("");
-        boolean ranked = file.get("coll_han_priority").isPresent()
-                || (target.atLeast(5, 0) && file.get("coll_tuned_priority").isPresent());
+        int tuned = settings.number("coll_tuned_priority", Mca.TUNED_PRIORITY);
+        String selection = settings.known("coll").map(Setting::value).orElse("");
+        boolean ranked = settings.known("coll_han_priority").isPresent()
+                || (target.atLeast(5, 0)
+                        && settings.known("coll_tuned_priority").isPresent());
         if (!Mca.selects(selection, "han")) {
             error(rules, "coll leaves out han, so its rules do nothing");
         } else if (ranked
                 && Mca.selects(selection, "tuned")
-                && file.number("coll_han_priority", target.hanPriority()) < tuned) {
+                && settings.number("coll_han_priority", target.hanPriority()) < tuned) {
             error(rules, "tuned (priority " + tuned + ") outranks han, so han's rules do nothing");
         }
     }
 
-    private void algorithm(Collective collective, HanRules rules) {
-        Optional<Setting> found = file.get(Mca.hanAlgorithm(collective));
+    private void algorithm(Collective collective) {
+        Optional<Setting> found = settings.known(Mca.hanAlgorithm(collective));
         if (found.isPresent() && !target.atLeast(5, 0)) {
             warn(found.get(), found.get().name() + " has no effect before Open MPI 5.0");
             return;
@@ -105,9 +119,15 @@ final class HanMcaCheck {
                     "han has no " + collective + " algorithm '"
                             + found.get().value().strip() + "' (it has default, "
                             + String.join(", ", HanNames.algorithms(target, collective)) + ")");
-            return;
         }
-        Optional<Setting> reproducible = file.get(HanVariables.REPRODUCIBLE)
+    }
+
+    private void beaten(Collective collective, HanRules rules) {
+        Optional<Setting> found = settings.known(Mca.hanAlgorithm(collective))
+                .filter(setting -> target.atLeast(5, 0)
+                        && HanVariables.readAlgorithm(target, collective, setting.value())
+                                .isPresent());
+        Optional<Setting> reproducible = settings.known(HanVariables.REPRODUCIBLE)
                 .filter(setting -> Mca.isTrue(setting.value()) && collective.has(Collective.Trait.REDUCES));
         boolean ruled = rules.blocks(collective, Level.GLOBAL_COMMUNICATOR).steps().stream()
                 .flatMap(block -> block.value().steps().stream())
@@ -122,7 +142,7 @@ final class HanMcaCheck {
     }
 
     private void deprecated(Collective collective) {
-        file.get(HanVariables.simple(collective))
+        settings.known(HanVariables.simple(collective))
                 .filter(setting ->
                         target.atLeast(5, 0) && KNOWN.matcher(setting.name()).matches())
                 .ifPresent(setting -> warn(
@@ -133,7 +153,7 @@ final class HanMcaCheck {
     }
 
     private void component(Section section) {
-        file.get(HanVariables.component(section))
+        settings.known(HanVariables.component(section))
                 .ifPresent(setting -> HanVariables.readComponent(target, setting.value())
                         .ifPresentOrElse(
                                 component -> HanEntryCheck.check(target, section, component, setting.line())
@@ -145,7 +165,7 @@ final class HanMcaCheck {
     }
 
     private void module(Collective collective, Level level) {
-        file.get(HanVariables.module(collective, level)).ifPresent(setting -> {
+        settings.known(HanVariables.module(collective, level)).ifPresent(setting -> {
             String takes = setting.name() + " takes a number (" + numbered(HanVariables.modules(target, level)) + ")";
             String value = setting.value().strip();
             if (HanVariables.readModule(target, level, value).isEmpty()) {
@@ -158,8 +178,8 @@ final class HanMcaCheck {
 
     /** 6 is unreleased and still gains variables. */
     private void unknownNames() {
-        for (Setting setting : file.settings()) {
-            if (setting.name().startsWith("coll_han_")
+        for (Setting setting : settings.all()) {
+            if (setting.name().matches("coll_han_\\w+")
                     && !target.atLeast(6, 0)
                     && !KNOWN.matcher(setting.name()).matches()) {
                 warn(

@@ -6,12 +6,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
 /** An MCA parameter file, as given to {@code mpirun --tune} or installed for a site or a user. */
 public record McaFile(boolean strict, List<Setting> settings, List<Finding> findings) {
@@ -23,12 +24,17 @@ public record McaFile(boolean strict, List<Setting> settings, List<Finding> find
             "^(\u00ef\u00bb\u00bf)?[ \\t]*+((export )?[A-Za-z]\\w*+[ \\t]*+=|--?mca[ \\t]|-x[ \\t]|(coll|btl|pml)\\w*+[ \\t]++\\S++\\r?$)",
             Pattern.MULTILINE);
 
-    /** One assignment. */
-    public record Setting(String name, String value, int line) {}
-
     /** Tells a parameter file from a rules file. */
     public static boolean recognises(String text) {
         return !RulesFile.isJson(text) && LOOKS_LIKE.matcher(text).find();
+    }
+
+    /** The same, also for a file that holds only comments so far, which its name or its comments must tell. */
+    public static boolean recognises(Path file, String text) {
+        return recognises(text)
+                || (text.lines().map(String::strip).allMatch(line -> line.isEmpty() || line.startsWith("#"))
+                        && (file.toString().matches("(?s).*(mca|params)[^/]*|.*\\.(conf|tune)")
+                                || recognises(text.replace("#", ""))));
     }
 
     /** Whether Open MPI finds a file of this name by itself, so that it never meets the stricter parser of --tune. */
@@ -50,17 +56,46 @@ public record McaFile(boolean strict, List<Setting> settings, List<Finding> find
      */
     public static McaFile parse(String bytes, boolean strict) {
         String text = new String(bytes.getBytes(ISO_8859_1), UTF_8);
-        McaFile file = new McaFile(strict, new ArrayList<>(), new ArrayList<>());
-
         String[] lines = text.split("\n", -1);
+        // Blanks show that a file was written for a site or a user, so it is judged as one, with a single warning.
+        OptionalInt spaced = IntStream.range(0, lines.length)
+                .filter(i -> strict && hasBlanks(lines[i]))
+                .findFirst();
+        McaFile file = new McaFile(strict && spaced.isEmpty(), new ArrayList<>(), new ArrayList<>());
+        spaced.ifPresent(i -> file.findings.add(Finding.warning(
+                i + 1,
+                "a blank around = or in a value is fine in a site's or a user's file, but mpirun --tune of Open MPI 5"
+                        + " cannot read it and aborts")));
         for (int i = 0; i < lines.length; i++) {
             file.line(lines[i], i + 1);
         }
-        if (strict && !file.settings.isEmpty() && file.settings.getLast().line() == lines.length) {
+        file.duplicates();
+        if (file.strict && !file.settings.isEmpty() && file.settings.getLast().line() == lines.length) {
             file.findings.add(
                     Finding.error(lines.length, "no final newline: under --tune, Open MPI 5 loses the last character"));
         }
         return file;
+    }
+
+    private static boolean hasBlanks(String line) {
+        Matcher assignment = ASSIGNMENT.matcher(line);
+        return assignment.matches()
+                && (assignment.group(2).length() > 1
+                        || assignment.group(3).split("#", 2)[0].strip().contains(" "));
+    }
+
+    private void duplicates() {
+        Map<String, Setting> seen = new HashMap<>();
+        for (Setting setting : settings) {
+            Setting earlier = seen.put(setting.name(), setting);
+            if (earlier != null && !earlier.value().equals(setting.value())) {
+                String message = setting.name() + " has another value on line " + earlier.line();
+                findings.add(
+                        strict
+                                ? Finding.error(setting.line(), message + ", which aborts mpirun --tune on Open MPI 5")
+                                : Finding.warning(setting.line(), message + "; this one wins"));
+            }
+        }
     }
 
     private void line(String text, int line) {
@@ -77,8 +112,6 @@ public record McaFile(boolean strict, List<Setting> settings, List<Finding> find
                         ? "the carriage return of a Windows line end"
                         : value.contains("#") ? "the comment" : "each quote";
                 findings.add(Finding.error(line, part + " becomes part of the value of " + assignment.group(1)));
-            } else if (strict && (assignment.group(2).length() > 1 || value.contains(" "))) {
-                abortsTune(line, value.contains(" ") ? "a blank in the value" : "a blank around =");
             }
         } else if (option.find()) {
             do {
@@ -93,7 +126,7 @@ public record McaFile(boolean strict, List<Setting> settings, List<Finding> find
                     text.startsWith("\ufeff")
                             ? "a byte-order mark spoils the first line; save the file as plain UTF-8"
                             : text.strip().startsWith("export ")
-                                    ? "this is a line of a shell script, which sets nothing in a parameter file. Check the rules file that it names instead"
+                                    ? "this is a line of a shell script, which sets nothing in a parameter file"
                                     : "the line is neither name=value nor --mca name value, so it sets nothing"));
         }
     }
@@ -104,25 +137,7 @@ public record McaFile(boolean strict, List<Setting> settings, List<Finding> find
                 syntax + " aborts mpirun --tune on Open MPI 5; only name=value works there and in a site file alike"));
     }
 
-    /** The setting that counts: the last of its name. */
-    public Optional<Setting> get(String name) {
-        return settings.reversed().stream()
-                .filter(setting -> setting.name().equals(name))
-                .findFirst();
-    }
-
-    /** A setting's value, if it has one that is a number. */
-    int number(String name, int absent) {
-        return get(name)
-                .map(setting -> setting.value().strip())
-                .filter(value -> value.matches("-?\\d{1,9}"))
-                .map(Integer::parseInt)
-                .orElse(absent);
-    }
-
     public McaSet set() {
-        Map<String, String> values = new LinkedHashMap<>();
-        settings.forEach(setting -> values.put(setting.name(), setting.value()));
-        return new McaSet(values);
+        return new McaSettings(settings).set();
     }
 }

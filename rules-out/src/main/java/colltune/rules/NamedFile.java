@@ -1,6 +1,5 @@
 package colltune.rules;
 
-import colltune.rules.McaFile.Setting;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -12,6 +11,9 @@ final class NamedFile {
 
     /** The file, if it exists. Adds what is wrong with the path. */
     static Optional<Path> find(Setting setting, String kind, List<Finding> findings) {
+        if (setting.isUnexpanded()) {
+            return Optional.empty();
+        }
         if (setting.value().contains("\0") || !Files.isRegularFile(Path.of(setting.value()))) {
             findings.add(Finding.error(
                     setting.line(),

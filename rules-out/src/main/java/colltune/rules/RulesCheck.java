@@ -94,7 +94,10 @@ public final class RulesCheck {
                     block.line(),
                     covers + ranks(first, block.to()) + " instead: Open MPI 6 takes the count as an exclusive"
                             + " upper bound. Convert the file with 'colltune export --format json'");
-        } else if (first < block.declared() || block.to() > 2 * Math.max(2, block.declared())) {
+        } else if (!file.ours()
+                && block.declared() > 1
+                && (first < block.declared() || block.to() > 2 * block.declared())) {
+            // A block for 0 or 1 ranks is the usual way to say "every count".
             warn(block.line(), covers + ranks(first, block.to()) + "; fence it with blocks that hold only '0 0 0 0'");
         }
     }

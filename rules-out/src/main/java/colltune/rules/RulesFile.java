@@ -22,8 +22,10 @@ import java.util.regex.Pattern;
  *
  * @param dropped whether Open MPI ignores the whole file, in which case there are no blocks
  * @param findings what the parser noticed
+ * @param ours whether colltune wrote it, so that each block reaches as far as it is meant to
  */
-public record RulesFile(Format format, boolean dropped, Map<Collective, List<Block>> blocks, List<Finding> findings) {
+public record RulesFile(
+        Format format, boolean dropped, Map<Collective, List<Block>> blocks, List<Finding> findings, boolean ours) {
     /** Real files have a few hundred rules. */
     public static final int MAX_BYTES = 4 << 20;
 
@@ -60,6 +62,10 @@ public record RulesFile(Format format, boolean dropped, Map<Collective, List<Blo
             rules.reversed().forEach(rule -> steps.set(rule.from(), rule.to(), rule));
             return steps.build();
         }
+    }
+
+    public RulesFile(Format format, boolean dropped, Map<Collective, List<Block>> blocks, List<Finding> findings) {
+        this(format, dropped, blocks, findings, false);
     }
 
     static RulesFile dropped(Format format, List<Finding> findings) {

@@ -3,12 +3,18 @@ package colltune.rules;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.HanChoices;
 import colltune.algorithms.Mca;
+import colltune.algorithms.Parameter;
+import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -22,7 +28,7 @@ class McaCheckTest {
     Path folder;
 
     private List<Finding> check(String text, String version) throws IOException {
-        Path rules = Files.writeString(folder.resolve("good.rules"), "0\n");
+        Path rules = Files.writeString(folder.resolve("good.rules"), "1 2 1 1 1 0 3 0 0\n");
         Path ring = Files.writeString(folder.resolve("ring.rules"), "1 2 1 2 1 0 4 0 0\n");
         String expanded = text.replace("ON", Mca.USE_RULES + "=1")
                 .replace("FILE", Mca.RULES_FILE)
@@ -46,7 +52,7 @@ class McaCheckTest {
             ON|FILE=GOOD|coll=^tuned| ~ 4.1.4 ~ ERROR ~ leaves out tuned
             coll_han_priority = 100| ~ 4.1.4 ~ WARNING ~ outranks tuned
             coll_tuned_bcast_algorithm_segmentsize=8192| ~ 4.1.4 ~ WARNING ~ has no effect
-            btl = self| ~ 5.0.11 ~ ERROR ~ aborts
+            btl = self| ~ 5.0.11 ~ WARNING ~ aborts
             coll_tuned_allreduce_algoritm=3| ~ 4.1.4 ~ WARNING ~ misspelt
             OMPI_MCA_btl=self| ~ 4.1.4 ~ ERROR ~ sets nothing
             -mca btl self| ~ 5.0.11 ~ ERROR ~ aborts
@@ -64,6 +70,49 @@ class McaCheckTest {
     @Test
     void aPlainSetIsClean() throws IOException {
         assertThat(check("# comment||ON|FILE=GOOD|btl = self,vader|", "4.1.4")).isEmpty();
+    }
+
+    /** With guards for han's steps, the site's forced algorithms, one of han's variables and a rival that lost. */
+    @ParameterizedTest
+    @CsvSource({"5.0.3", "5.0.11", "6.0"})
+    void aSetOfOursUnderHanIsClean(String version) throws IOException {
+        Version target = Version.parse(version);
+        Steps<Choice> rules = RuleTable.FENCE
+                .with(0, 4096, HanChoices.SIMPLE)
+                .with(4096, 65536, Choice.of(6))
+                .with(65536, 1 << 20, HanChoices.INTRA.with(Parameter.HAN_SEGSIZE, 1 << 18));
+        Deployment set = new Deployment(
+                RuleTable.of(
+                        true,
+                        Map.of(Collective.ALLREDUCE, Steps.of(RuleTable.FENCE).with(512, 513, rules))),
+                target,
+                new SiteRules(
+                        RuleTable.EMPTY,
+                        HanRules.EMPTY,
+                        Map.of(Collective.ALLREDUCE, Choice.of(3), Collective.BARRIER, Choice.of(4)),
+                        false),
+                McaSet.EMPTY.with("coll_ucc_priority", "29"));
+        for (Map.Entry<String, String> file : set.files(folder).entrySet()) {
+            Files.writeString(folder.resolve(file.getKey()), file.getValue());
+        }
+        String parameters = Files.readString(folder.resolve(Deployment.PARAMETERS));
+        assertThat(parameters).contains("allreduce_algorithm=0", "allreduce_up_module=0", "coll_ucc_priority=29");
+        assertThat(McaCheck.check(McaFile.parse(parameters, true), target, Set.of()))
+                .isEmpty();
+        assertThat(McaCheck.check(
+                        ShellReader.ofScript(Files.readString(folder.resolve(Deployment.SCRIPT))), target, Set.of()))
+                .isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"5.0.3", "5.0.11"})
+    void theGuardsOfHansStepsAreClean(String version) {
+        Version target = Version.parse(version);
+        RuleTable guards = StepGuards.of(Map.of(Collective.ALLREDUCE, 8192L), RuleTable.EMPTY, target)
+                .tuned();
+        assertThat(guards.block(Collective.ALLREDUCE, 5).at(0)).isEqualTo(Choice.of(3));
+        assertThat(RulesCheck.check(RulesFile.parse(ClassicWriter.write(guards, target), target), target, Set.of()))
+                .isEmpty();
     }
 
     @Test

@@ -12,19 +12,14 @@ import picocli.CommandLine.Option;
 
 /** One call of a collective: the options that {@code explain} and {@code investigate} share. */
 final class CallOptions {
-    @Option(
-            names = "--ranks",
-            required = true,
-            paramLabel = "N",
-            order = 1,
-            description = "The size of the communicator.")
+    @Option(names = "--ranks", paramLabel = "N", order = 1, description = "The size of the communicator.")
     int ranks;
 
     @Option(
             names = "--size",
             paramLabel = "S",
             order = 2,
-            description = "Bytes of one rank's block, such as 8K. Only barrier needs none.")
+            description = "Bytes of one rank's block, such as 8K. Without it, all sizes are looked at.")
     Values.@Nullable Size size;
 
     @Option(names = "--ppn", paramLabel = "N", order = 3, description = "Ranks on a host.")
@@ -35,7 +30,8 @@ final class CallOptions {
             paramLabel = "NAME",
             order = 4,
             description = "One collective. Default: allreduce.")
-    Collective collective = Collective.ALLREDUCE;
+    @Nullable
+    Collective collective;
 
     @Option(
             names = "--datatype",
@@ -46,22 +42,32 @@ final class CallOptions {
     @Nullable
     Datatype type;
 
+    Collective collective() {
+        return collective == null ? Collective.ALLREDUCE : collective;
+    }
+
+    /** Whether the question is about every size. */
+    boolean allSizes() {
+        return size == null && !collective().has(Collective.Trait.NO_DATA);
+    }
+
     Datatype type() {
         return type != null
                 ? type
                 : size == null || size.bytes() % Datatype.INT.bytes() == 0 ? Datatype.INT : Datatype.CHAR;
     }
 
+    /** 0 if no size is given or needed. */
     long bytes() {
         if (ranks < 2 || ppn < 0) {
             throw Failure.usage(
-                    "--ranks must be 2 or more, since tuned does not serve a single rank, and --ppn cannot be negative");
+                    "--ranks must be given and be 2 or more, since tuned does not serve a single rank, and --ppn cannot be negative");
         }
-        if (collective.has(Collective.Trait.NO_DATA)) {
+        if (size == null || collective().has(Collective.Trait.NO_DATA)) {
             return 0;
         }
-        if (size == null || size.bytes() == 0 || size.bytes() > Long.MAX_VALUE / 8 / ranks) {
-            throw Failure.usage(collective + " needs a --size above 0, such as 8K, that all ranks together can hold");
+        if (size.bytes() == 0 || size.bytes() > Long.MAX_VALUE / 8 / ranks) {
+            throw Failure.usage(collective() + " needs a --size above 0, such as 8K, that all ranks together can hold");
         }
         return size.of(type());
     }

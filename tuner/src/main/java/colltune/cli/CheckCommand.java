@@ -1,5 +1,8 @@
 package colltune.cli;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Mca;
@@ -20,14 +23,15 @@ import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import colltune.rules.RulesCheck;
 import colltune.rules.RulesFile;
+import colltune.rules.ShellReader;
 import colltune.tune.Layouts;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -35,7 +39,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
         name = "check",
-        header = "Find what is wrong with a rules file or an MCA parameter file.",
+        header = "Find what is wrong with a rules file, an MCA parameter file or a job script.",
         description =
                 "Reads the file as the target's own parser does, and says what Open MPI will really do. Exits with 1 if there is an error.",
         footer =
@@ -46,7 +50,7 @@ final class CheckCommand extends Subcommand {
 
     @Parameters(
             paramLabel = "FILE",
-            description = "Classic or JSON rules, han rules, MCA parameters, or the folder of a set.")
+            description = "Classic or JSON rules, han rules, MCA parameters, a job script, or the folder of a set.")
     Path file = Path.of("");
 
     @Option(
@@ -104,24 +108,29 @@ final class CheckCommand extends Subcommand {
         file = Files.exists(file.resolve(Deployment.PARAMETERS)) ? file.resolve(Deployment.PARAMETERS) : file;
         String text = RulesFile.text(file);
         Version version = target.or(mpi.prefix, console);
-        Optional<McaFile> parameters = McaFile.recognises(text)
-                ? Optional.of(McaFile.parse(text, version.atLeast(5, 0) && !McaFile.isInstalled(file)))
-                : Optional.empty();
-        boolean han = parameters.isEmpty() && HanFile.recognises(text);
-        if (han && live) {
+        Set<Assumption> assumptions = Set.copyOf(assumed);
+        List<Finding> findings = new ArrayList<>();
+        Supplier<McaSet> loading = () -> McaSet.loading(file);
+        if (ShellReader.recognises(file, text)) {
+            ShellReader.Script script = ShellReader.ofScript(new String(text.getBytes(ISO_8859_1), UTF_8));
+            findings.addAll(McaCheck.check(script, version, assumptions));
+            loading = () -> script.last().ofCollectives();
+        } else if (McaFile.recognises(file, text)) {
+            McaFile parameters = McaFile.parse(text, version.atLeast(5, 0) && !McaFile.isInstalled(file));
+            findings.addAll(McaCheck.check(parameters, version, assumptions));
+            loading = parameters::set;
+        } else if (!HanFile.recognises(text)) {
+            findings.addAll(RulesCheck.check(RulesFile.parse(text, version), version, assumptions));
+        } else if (live) {
             throw Failure.usage(file + " holds han rules. With --live, give the MCA parameter file that names it");
+        } else {
+            findings.addAll(HanFile.parse(text, version).findings());
         }
-        List<Finding> findings = new ArrayList<>(
-                parameters.isPresent()
-                        ? McaCheck.check(parameters.get(), version, Set.copyOf(assumed))
-                        : han
-                                ? HanFile.parse(text, version).findings()
-                                : RulesCheck.check(RulesFile.parse(text, version), version, Set.copyOf(assumed)));
         LiveCheck.Result launched = new LiveCheck.Result(List.of(), List.of(), List.of());
         if (live && Finding.anyError(findings)) {
             console.err().println("Not launching: mend the errors first.");
         } else if (live) {
-            launched = launch(console, parameters.map(McaFile::set).orElseGet(() -> McaSet.loading(file)), version);
+            launched = launch(console, loading.get(), version);
         }
         findings.addAll(launched.findings());
         Result result = new Result(

@@ -4,7 +4,9 @@ import static java.util.stream.Collectors.joining;
 
 import colltune.diagnose.Doctor;
 import colltune.diagnose.Doctor.Diagnosis;
-import colltune.diagnose.LaunchLine;
+import colltune.diagnose.JobSettings;
+import colltune.diagnose.LinkCheck;
+import colltune.launch.Installation;
 import colltune.launch.LaunchOptions;
 import colltune.model.Failure;
 import colltune.model.Shape;
@@ -13,6 +15,9 @@ import colltune.platform.Checkup;
 import colltune.platform.Machine;
 import colltune.report.Table;
 import colltune.rules.Finding;
+import colltune.rules.LaunchLine;
+import colltune.rules.McaSet;
+import colltune.rules.McaSettings;
 import colltune.tune.Layouts;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -72,18 +77,21 @@ final class DoctorCommand extends Subcommand {
     @Override
     int run(Console console) throws IOException {
         LaunchOptions options = mpi.options(console);
-        Optional<LaunchLine> line = command.isEmpty() ? Optional.empty() : Optional.of(LaunchLine.parse(command));
+        Optional<LaunchLine> line = command.isEmpty() ? Optional.empty() : Optional.of(Values.launchLine(command));
         if (line.isPresent()) {
-            options = options.with(line.get().selections());
+            // Only its choice of components is taken over, since some other parameters name programs to run.
+            McaSettings settings = line.get().settings();
+            for (String framework : List.of("pml", "btl", "mtl", "coll")) {
+                if (!settings.value(framework).isEmpty()) {
+                    options = options.with(McaSet.EMPTY.with(framework, settings.value(framework)));
+                }
+            }
         }
         List<Machine> machines = new ArrayList<>(List.of(Machine.open(options, console.start())));
         if (!other.isEmpty()) {
             machines.add(Machine.open(options.withPrefix(other), console.start()));
         }
-        List<Finding> findings = new ArrayList<>(
-                line.isPresent()
-                        ? line.get().check(machines.getFirst().installation(), console.environment())
-                        : List.of());
+        List<Finding> findings = settings(machines.getFirst().installation(), options, line, console);
         List<Diagnosis> diagnoses = new ArrayList<>();
         for (Machine machine : machines) {
             if (ranks != 0) {
@@ -108,6 +116,20 @@ final class DoctorCommand extends Subcommand {
                 new Result(diagnoses.getFirst().pml(), diagnoses.getFirst().btl(), findings, diagnoses),
                 text(diagnoses, findings));
         return Finding.anyError(findings) ? Failure.CHECK : 0;
+    }
+
+    private static List<Finding> settings(
+            Installation installation, LaunchOptions options, Optional<LaunchLine> line, Console console)
+            throws IOException {
+        List<Finding> findings = new ArrayList<>();
+        McaSettings given = McaSettings.ofEnvironment(options.rankEnvironment(McaSet.EMPTY));
+        if (line.isPresent()) {
+            findings.addAll(line.get().findings());
+            findings.addAll(LinkCheck.of(line.get(), installation, console.environment()));
+            given = given.under(line.get().withTuneFiles(installation.version().atLeast(5, 0), findings));
+        }
+        findings.addAll(JobSettings.findings(installation, given));
+        return findings;
     }
 
     private static String text(List<Diagnosis> diagnoses, List<Finding> findings) {

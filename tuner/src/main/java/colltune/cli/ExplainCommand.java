@@ -5,19 +5,26 @@ import static java.util.stream.Collectors.joining;
 import colltune.algorithms.Call;
 import colltune.algorithms.Sizes;
 import colltune.algorithms.Version;
+import colltune.diagnose.AssumedBuild;
 import colltune.diagnose.Explainer;
 import colltune.diagnose.Explanation;
+import colltune.diagnose.JobSettings;
 import colltune.diagnose.LiveExplanation;
 import colltune.launch.Installation;
 import colltune.launch.LaunchOptions;
 import colltune.model.Failure;
 import colltune.platform.Machine;
 import colltune.report.Table;
+import colltune.rules.Finding;
+import colltune.rules.LaunchLine;
 import colltune.rules.McaSet;
+import colltune.rules.McaSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -27,8 +34,9 @@ import picocli.CommandLine.Option;
         name = "explain",
         header = "Say which algorithm a call runs, and why.",
         description =
-                "Takes the installation's parameters and your environment into account. With --target it needs no MPI.",
-        footer = "%nExample:%n  colltune explain --ranks 96 --size 8M --target 4.1.4")
+                "Takes the installation's parameters and your environment into account. With --target it needs no MPI. Without --size it prints the whole table.",
+        footer =
+                "%nExamples:%n  colltune explain --ranks 96 --size 8M --target 4.1.4%n  colltune explain --collective bcast --ranks 128 --target 5.0.11")
 final class ExplainCommand extends Subcommand {
     @Mixin
     CallOptions options = new CallOptions();
@@ -39,6 +47,13 @@ final class ExplainCommand extends Subcommand {
     @Option(names = "--rules", paramLabel = "FILE", order = 7, description = "As if this rules file were loaded.")
     @Nullable
     Path rules;
+
+    @Option(
+            names = "--command",
+            paramLabel = "\"mpirun ...\"",
+            order = 7,
+            description = "Take the settings of collectives from a user's launch line, without running it.")
+    String command = "";
 
     @Option(names = "--live", order = 8, description = "Confirm it in a real launch.")
     boolean live;
@@ -52,6 +67,8 @@ final class ExplainCommand extends Subcommand {
     @Mixin
     MpiOptions mpi = new MpiOptions();
 
+    private record WholeTable(String openMpi, List<Explanation.Range> table, List<String> notes) {}
+
     @Override
     int run(Console console) throws IOException {
         target.refuseIfLive(live);
@@ -59,21 +76,63 @@ final class ExplainCommand extends Subcommand {
         if (rules != null && !Files.isRegularFile(rules)) {
             throw Failure.usage("--rules " + rules + ": no such file");
         }
-        LaunchOptions launch = mpi.options(console).with(rules == null ? McaSet.EMPTY : McaSet.loading(rules));
-        Version version = target.or(mpi.prefix, console);
-        Call call = new Call(version, options.collective, options.ranks, bytes, options.type(), !ordered);
-        Explanation explanation;
-        if (live) {
-            Machine machine = Machine.open(launch, console.start());
-            explanation = LiveExplanation.confirm(machine, options.shape(machine), call);
-        } else {
-            Installation installation = target.given().isPresent()
-                    ? Installation.assumed(version, launch.rankEnvironment(McaSet.EMPTY))
-                    : Installation.find(launch);
-            explanation = new Explainer(installation, call, options.ppn).explain();
+        if (live && options.allSizes()) {
+            throw Failure.usage("--live confirms one call, so it needs a --size");
         }
-        console.result(json, explanation, text(call, explanation));
+        Version version = target.or(mpi.prefix, console);
+        List<Finding> findings = new ArrayList<>();
+        McaSettings ofLine = new McaSettings(List.of());
+        if (!command.isEmpty()) {
+            LaunchLine line = Values.launchLine(command);
+            findings.addAll(line.findings());
+            ofLine = line.withTuneFiles(version.atLeast(5, 0), findings);
+        }
+        LaunchOptions launch = mpi.options(console)
+                .with(ofLine.ofCollectives())
+                .with(rules == null ? McaSet.EMPTY : McaSet.loading(rules));
+        McaSettings given = ofLine.under(McaSettings.ofEnvironment(launch.rankEnvironment(McaSet.EMPTY)));
+        Call call = new Call(
+                version,
+                options.collective(),
+                options.ranks,
+                options.allSizes() ? options.type().bytes() : bytes,
+                options.type(),
+                !ordered);
+        boolean assumed = target.given().isPresent();
+        Optional<Machine> machine = live ? Optional.of(Machine.open(launch, console.start())) : Optional.empty();
+        Installation installation = machine.map(Machine::installation)
+                .orElseGet(() -> assumed ? AssumedBuild.of(version, given) : Installation.find(launch));
+        List<String> notes =
+                new ArrayList<>(findings.stream().map(JobSettings::sentence).toList());
+        notes.addAll(JobSettings.notes(installation, given, call, options.ppn, assumed));
+        Explainer explainer = new Explainer(installation, call, options.ppn);
+        Explanation explanation = (machine.isPresent()
+                        ? LiveExplanation.confirm(machine.get(), options.shape(machine.get()), call)
+                        : explainer.explain())
+                .noting(notes);
+        if (options.allSizes()) {
+            WholeTable table = new WholeTable(explanation.openMpi(), explainer.ranges(), explanation.notes());
+            console.result(json, table, text(call, table));
+        } else {
+            console.result(json, explanation, text(call, explanation));
+        }
         return live && !explanation.confirmed() ? Failure.CHECK : 0;
+    }
+
+    private static String text(Call call, WholeTable whole) {
+        Table table = new Table().add("from", "component", "algorithm", "chosen by");
+        for (Explanation.Range range : whole.table()) {
+            boolean itself = range.algorithm().split(" ", 2)[0].equals(range.effectiveAlgorithm());
+            table.add(
+                    Sizes.format(range.from()),
+                    range.component(),
+                    range.algorithm() + (itself ? "" : ", falls back to " + range.effectiveAlgorithm()),
+                    range.source());
+        }
+        return call.collective() + " of " + call.type() + " on " + call.ranks()
+                + " ranks, by one rank's block, Open MPI "
+                + whole.openMpi() + "\n" + table
+                + whole.notes().stream().map(note -> note + "\n").collect(joining());
     }
 
     private static String text(Call call, Explanation explanation) {
@@ -89,12 +148,16 @@ final class ExplainCommand extends Subcommand {
             table.add("algorithm", explanation.algorithm());
         }
         table.add("chosen by", explanation.source());
+        if (!explanation.ruleSize().isEmpty()) {
+            table.add("size in rules", explanation.ruleSize());
+        }
         explanation.fallbacks().forEach(fallback -> table.add("falls back", fallback));
         explanation
                 .switches()
                 .forEach(at -> table.add(
                         "switch point",
-                        Sizes.format(at.bytes()) + ": " + at.below() + " below, " + at.above() + " from there"));
+                        Sizes.format(at.bytes()) + ": " + at.below() + " below, " + at.above() + " from there"
+                                + (at.reason().isEmpty() ? "" : "; " + at.reason())));
         if (!explanation.live().isEmpty()) {
             table.add(explanation.confirmed() ? "confirmed" : "NOT CONFIRMED", explanation.live());
         }

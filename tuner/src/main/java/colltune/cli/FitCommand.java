@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -52,6 +53,13 @@ final class FitCommand extends Subcommand {
             description = "Take the version from this Open MPI. Default: that of a run folder, or the one on PATH.")
     String prefix = "";
 
+    @Option(
+            names = "--mca-set",
+            paramLabel = "TEXT",
+            description = "Take only the rows with this text in the column mca_set; '' for those with none.")
+    @Nullable
+    String mcaSet;
+
     @Option(names = "--json", description = "Print the summary as JSON.")
     boolean json;
 
@@ -64,7 +72,13 @@ final class FitCommand extends Subcommand {
                 prefix.isEmpty() && target.given().isEmpty() ? Refit.version(inputs) : Optional.empty();
         Version version = measured.orElseGet(() -> target.or(prefix, console));
         try (RunFolder folder = RunFolder.open(out, false)) {
-            Summary summary = Refit.run(Values.distinct(inputs), version, type, Values.forTopLevel(assumed), folder);
+            Summary summary = Refit.run(
+                    Values.distinct(inputs),
+                    Optional.ofNullable(mcaSet),
+                    version,
+                    type,
+                    Values.forTopLevel(assumed),
+                    folder);
             console.result(json, summary, SummaryText.of(summary));
         }
         return 0;

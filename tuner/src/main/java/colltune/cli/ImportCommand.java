@@ -1,30 +1,35 @@
 package colltune.cli;
 
+import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
-import colltune.importer.BenchmarkImport;
-import colltune.importer.NamePattern;
-import colltune.importer.Origin;
+import colltune.algorithms.Version;
+import colltune.importer.ImportOptions;
 import colltune.importer.Row;
-import colltune.model.Failure;
+import colltune.launch.Secrets;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
         name = "import",
-        header = "Turn OSU or IMB output into CSV for fit.",
+        header = "Turn OSU or IMB output, or a table of times, into CSV for fit.",
         description =
                 "Prints the CSV. Ranks and algorithm come from a file itself, else from the options, else from its name.",
         footer =
-                "%nExample:%n  colltune import --ranks 8 --pattern 'osu-*-{algorithm}.txt' osu-allreduce-*.txt > times.csv")
+                "%nExample:%n  colltune import --ranks 8 --pattern 'osu-*-{algorithm}.txt' osu-allreduce-*.txt > times.csv%n  colltune import --collective bcast --columns ranks=Procs,usec=Time table.csv > times.csv")
 final class ImportCommand extends Subcommand {
-    @Parameters(arity = "1..*", paramLabel = "FILE", description = "Output of OSU 5 to 7 or of IMB-MPI1; job logs too.")
+    @Parameters(
+            arity = "1..*",
+            paramLabel = "FILE",
+            description = "Output of OSU 5 to 7 or of IMB-MPI1; job logs too; tables of times.")
     List<Path> files = new ArrayList<>();
 
     @Option(
@@ -37,21 +42,14 @@ final class ImportCommand extends Subcommand {
     int ppn;
 
     @Option(
-            names = "--algorithm",
+            names = {"--collective", "--collectives"},
             paramLabel = "NAME",
-            description = "The forced algorithm, by name or number, or 'default'.")
-    String algorithm = "";
+            description = "The collective of a table that names none. In a file with several, the one to take.")
+    @Nullable
+    Collective collective;
 
-    @Option(names = "--segsize", paramLabel = "SIZE", description = "The segment size that it was forced with.")
-    Values.Size segsize = new Values.Size(0);
-
-    @Option(
-            names = "--pattern",
-            paramLabel = "PATTERN",
-            description =
-                    "The form of the files' names, with {algorithm}, {ranks}, {ppn}, {segsize}, {fanout}, {collective}, {run} and *."
-                            + " Default: {algorithm}_{ranks}ranks_run{run}.out, as ompi-collectives-tuning names them.")
-    String pattern = "";
+    @Option(names = "--size", paramLabel = "S", description = "The size of a table that has no column for it.")
+    Values.@Nullable Size size;
 
     @Option(
             names = "--datatype",
@@ -60,20 +58,31 @@ final class ImportCommand extends Subcommand {
     @Nullable
     Datatype type;
 
+    @Option(
+            names = "--target",
+            paramLabel = "VERSION",
+            description = "The Open MPI that ran, which tells where han ignored a forced algorithm.")
+    @Nullable
+    Version version;
+
+    @Mixin
+    TableOptions tables = new TableOptions();
+
     @Override
     int run(Console console) throws IOException {
-        if (ranks < 0 || ppn < 0 || segsize.bytes() > Integer.MAX_VALUE) {
-            throw Failure.usage("--ranks and --ppn cannot be negative, and --segsize must be below 2 GiB");
-        }
-        BenchmarkImport importer = new BenchmarkImport(
-                new Origin(ranks, ppn, algorithm, (int) segsize.bytes(), 0),
-                Optional.of(pattern).filter(text -> !text.isEmpty()).map(NamePattern::new),
-                Optional.ofNullable(type),
-                console.err()::println);
-        for (Path file : Values.distinct(files)) {
-            importer.add(file);
-        }
-        List<Row> rows = importer.rows();
+        List<Row> rows = TableOptions.read(
+                files,
+                new ImportOptions(
+                        tables.origin(ranks, ppn),
+                        Optional.ofNullable(collective),
+                        size == null ? OptionalLong.empty() : OptionalLong.of(size.bytes()),
+                        Optional.ofNullable(type),
+                        tables.pattern(),
+                        tables.columns(),
+                        Optional.ofNullable(version),
+                        false,
+                        Secrets::parameter),
+                console);
         console.out().print(Row.HEADER);
         rows.forEach(row -> console.out().print(row.csv()));
         return 0;

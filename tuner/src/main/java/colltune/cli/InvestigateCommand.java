@@ -1,8 +1,18 @@
 package colltune.cli;
 
 import colltune.algorithms.Datatype;
+import colltune.algorithms.Version;
+import colltune.diagnose.FileCurve;
+import colltune.diagnose.FileInvestigation;
 import colltune.diagnose.Investigation;
+import colltune.importer.ImportOptions;
+import colltune.importer.Row;
+import colltune.launch.Programs;
+import colltune.launch.Secrets;
+import colltune.model.Failure;
+import colltune.model.Measurement;
 import colltune.model.Series;
+import colltune.model.Status;
 import colltune.model.Texts;
 import colltune.platform.Machine;
 import colltune.report.SpikePage;
@@ -15,20 +25,53 @@ import colltune.store.Spike;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
 @Command(
         name = "investigate",
-        header = "Reproduce a spike, name its cause and measure the fix.",
+        header = "Reproduce a spike, name its cause and measure the fix; or find spikes in files.",
         description =
-                "Runs in your own MCA environment, so give it the job's options. Prints a text to paste into the ticket.",
-        footer = "%nExample:%n  colltune investigate --ranks 96 --size 8M")
+                "Runs in your own MCA environment, so give it the job's options. With files it needs no MPI. Prints a text to paste into the ticket.",
+        footer =
+                "%nExamples:%n  colltune investigate --ranks 96 --size 8M%n  colltune investigate --ranks 96 --collective bcast%n  colltune investigate osu.out --ranks 96 --target 4.1.6")
 final class InvestigateCommand extends Subcommand {
     private static final String TICKET = "ticket.txt";
+
+    /** The default range ends here, or sooner where a rank's buffer would be larger than the second. */
+    private static final long LARGEST_SIZE = 16 << 20;
+
+    private static final long LARGEST_BUFFER = 64 << 20;
+    /** The version whose tables are used where none is given or installed. 4.1 has the same, but no han. */
+    private static final Version USUAL = new Version(5, 0, 11);
+
+    @Parameters(
+            arity = "0..*",
+            paramLabel = "FILE",
+            description = "Benchmark output or tables of times, as for import.")
+    List<Path> files = new ArrayList<>();
+
+    @Option(
+            names = "--sizes",
+            paramLabel = "MIN:MAX",
+            order = 2,
+            description =
+                    "The range to search when no --size is given. Default: 4:16M, or less where buffers are large.")
+    Values.@Nullable Span sizes;
+
+    @Mixin
+    TableOptions tables = new TableOptions();
+
+    @Mixin
+    Target target = new Target();
 
     @Mixin
     CallOptions options = new CallOptions();
@@ -56,31 +99,105 @@ final class InvestigateCommand extends Subcommand {
 
     @Override
     int run(Console console) throws IOException {
+        if (files.isEmpty() && (tables.anyGiven() || target.given().isPresent())) {
+            throw Failure.usage(
+                    "--target, --algorithm, --segsize, --pattern and --columns describe files, and none is given."
+                            + " A live investigation runs the installed Open MPI");
+        }
+        if (sizes != null && (options.size != null || !files.isEmpty())) {
+            throw Failure.usage("--sizes is the range of a live search, so it takes no --size and no files");
+        }
+        Spike spike = files.isEmpty() ? live(console) : ofFiles(console);
+        console.result(json, spike, SpikeText.of(spike));
+        return 0;
+    }
+
+    private Spike live(Console console) throws IOException {
         // Results are checked by summing, which takes ints at least.
         Datatype type = options.type == null ? Datatype.INT : Values.measurable(options.type);
         long bytes = options.bytes() == 0 ? 0 : Math.max(1, options.bytes() / type.bytes()) * type.bytes();
         Machine machine = mpi.machine(console);
-        Series series = new Series(options.collective, options.shape(machine));
+        Series series = new Series(options.collective(), options.shape(machine));
         double seconds = TuneOptions.seconds(budget, machine);
-        Spike spike;
         try (RunFolder folder = RunFolder.open(out, false, TICKET, Spike.FILE)) {
+            Spike spike;
             try (TerminalProgress progress = console.progress(seconds)) {
-                spike = new Investigation(machine, series, bytes, type, seconds, progress)
-                        .run(known -> Disk.write(
-                                folder.path(),
-                                Map.of(
-                                        TICKET,
-                                        SpikeText.of(known),
-                                        RunFolder.REPORT,
-                                        SpikePage.html(known),
-                                        Spike.FILE,
-                                        Json.pretty(known))));
+                Investigation investigation = new Investigation(machine, series, type, seconds, progress);
+                spike = options.allSizes()
+                        ? investigation.search(range(series).of(type), known -> write(folder, known))
+                        : investigation.run(bytes, known -> write(folder, known));
             }
             console.err()
                     .println("Done in " + Texts.decimal(machine.cluster().now(), 0)
                             + " s. The report and ticket.txt are in " + folder.path() + "\n");
+            return spike;
         }
-        console.result(json, spike, SpikeText.of(spike));
-        return 0;
+    }
+
+    private Values.Span range(Series series) {
+        long fits = LARGEST_BUFFER
+                / series.collective().largestBuffer(series.shape().ranks(), 1);
+        return sizes != null ? sizes : new Values.Span(4, Long.highestOneBit(Math.clamp(fits, 64, LARGEST_SIZE)));
+    }
+
+    private Spike ofFiles(Console console) throws IOException {
+        boolean installed = !mpi.prefix.isEmpty()
+                || Programs.find("ompi_info", console.environment()).isPresent();
+        Version version = target.given().isPresent() || installed ? target.or(mpi.prefix, console) : USUAL;
+        OptionalLong size = options.size == null || options.size.bytes() == 0
+                ? OptionalLong.empty()
+                : OptionalLong.of(options.size.bytes());
+        FileInvestigation investigation =
+                new FileInvestigation(version, mpi.options(console).mca());
+        ImportOptions reading = new ImportOptions(
+                tables.origin(options.ranks, options.ppn),
+                Optional.ofNullable(options.collective),
+                size,
+                Optional.ofNullable(options.type),
+                tables.pattern(),
+                tables.columns(),
+                target.given(),
+                true,
+                Secrets::parameter);
+        for (Row row : TableOptions.read(files, reading, console)) {
+            Measurement time = row.measurement();
+            if (time.status() == Status.OK) {
+                investigation.add(
+                        new FileCurve(time.series(), time.choice(), row.mcaSet(), type(row)),
+                        time.bytes(),
+                        time.usec());
+            }
+        }
+        Spike spike = investigation.run(
+                size,
+                "From " + files.getFirst()
+                        + (files.size() > 1 ? " and " + Texts.count(files.size() - 1, "more file") : "")
+                        + "; Open MPI " + version
+                        + (target.given().isPresent() ? "" : " is assumed, so give --target if another ran"));
+        try (RunFolder folder = RunFolder.open(out, false, TICKET, Spike.FILE)) {
+            write(folder, spike);
+            console.err().println("The report and ticket.txt are in " + folder.path() + "\n");
+        }
+        return spike;
+    }
+
+    private static Datatype type(Row row) {
+        try {
+            return row.datatype().isEmpty() ? Datatype.INT : Datatype.parse(row.datatype());
+        } catch (IllegalArgumentException e) {
+            throw Failure.usage(String.valueOf(e.getMessage()));
+        }
+    }
+
+    private static void write(RunFolder folder, Spike spike) throws IOException {
+        Disk.write(
+                folder.path(),
+                Map.of(
+                        TICKET,
+                        SpikeText.of(spike),
+                        RunFolder.REPORT,
+                        SpikePage.html(spike),
+                        Spike.FILE,
+                        Json.pretty(spike)));
     }
 }

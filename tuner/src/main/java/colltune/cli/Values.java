@@ -5,6 +5,7 @@ import colltune.algorithms.Datatype;
 import colltune.algorithms.Sizes;
 import colltune.model.Failure;
 import colltune.model.Grid;
+import colltune.rules.LaunchLine;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -82,6 +83,15 @@ final class Values {
                     Files.isRegularFile(path) || Files.isDirectory(path) ? path.toRealPath() : path, path);
         }
         return List.copyOf(byRealPath.values());
+    }
+
+    /** The value of --command. */
+    static LaunchLine launchLine(String text) {
+        return LaunchLine.parse(text)
+                .filter(line -> !line.program().isEmpty())
+                .orElseThrow(
+                        () -> Failure.usage(
+                                "--command must hold an mpirun, mpiexec or srun command line, with a program after its options"));
     }
 
     static Datatype measurable(Datatype type) {

@@ -121,7 +121,7 @@ record Causes(Installation installation, Explainer explainer, Remedies remedies,
                             + " stays when the algorithm is forced, so it lies in the transport (" + transport
                             + "), at no limit that its variables name.");
         }
-        return below.isDefault() || !component.equals("tuned")
+        return !component.equals("tuned")
                 ? new Verdict(
                         Cause.ALGORITHM,
                         "Reproduced. No forced algorithm jumps at " + at + ", so coll/" + component

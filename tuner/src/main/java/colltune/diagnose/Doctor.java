@@ -283,13 +283,10 @@ public final class Doctor {
 
     private void rulesFile() throws IOException {
         String name = installation.value(Mca.RULES_FILE);
-        if (name.isEmpty()) {
+        if (name.isEmpty() || !Mca.isTrue(installation.value(Mca.USE_RULES))) {
             return;
         }
-        if (!Mca.isTrue(installation.value(Mca.USE_RULES))) {
-            findings.add(
-                    Finding.error(0, checkup.setting(Mca.RULES_FILE) + " has no effect. Set " + Mca.USE_RULES + "=1"));
-        } else if (!Files.isReadable(Path.of(name))) {
+        if (!Files.isReadable(Path.of(name))) {
             findings.add(Finding.error(
                     0,
                     checkup.setting(Mca.RULES_FILE)

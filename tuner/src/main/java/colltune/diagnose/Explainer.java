@@ -12,6 +12,7 @@ import colltune.diagnose.HanDecision.Route;
 import colltune.diagnose.TunedDecision.Decision;
 import colltune.launch.Installation;
 import colltune.model.Han;
+import colltune.rules.Components;
 import colltune.rules.HanRules.Level;
 import colltune.rules.RuleTable;
 import java.io.IOException;
@@ -20,10 +21,14 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.LongToIntFunction;
 import java.util.stream.Stream;
 
 /** Follows Open MPI's decision for calls of one kind: the component, then tuned's choice, or han's and its steps. */
 public final class Explainer {
+    /** No call is larger. */
+    private static final long LARGEST = 1L << 50;
+
     private final Installation installation;
     private final Call call;
     private final int ppn;
@@ -45,7 +50,7 @@ public final class Explainer {
     }
 
     private Steps<Route> routes() {
-        Route below = installation.outrankingTuned().stream()
+        Route below = outranking().stream()
                 .filter(component -> !component.equals("han"))
                 .findFirst()
                 .map(component -> Route.to(
@@ -59,8 +64,15 @@ public final class Explainer {
     }
 
     private boolean hanComesFirst() {
-        return installation.outrankingTuned().indexOf("han") == 0
-                && call.collective().isTakenByHan(call.version(), true);
+        return outranking().indexOf("han") == 0 && call.collective().isTakenByHan(call.version(), true);
+    }
+
+    /** coll/sm serves only communicators within a host. */
+    private List<String> outranking() {
+        return installation.outrankingTuned().stream()
+                .filter(component -> Components.serves(component, call.collective())
+                        && (!component.equals("sm") || ppn == 0 || ppn >= call.ranks()))
+                .toList();
     }
 
     /** The rules that tuned has loaded. */
@@ -121,12 +133,61 @@ public final class Explainer {
                 name(route),
                 "",
                 route.source(),
+                "",
                 List.of(),
                 nearestSwitches(),
                 steps,
                 List.copyOf(notes),
                 "",
                 false);
+    }
+
+    /** What runs at every size. A range also ends where a fallback does, for elements of the call's type. */
+    public List<Explanation.Range> ranges() {
+        List<Explanation.Range> ranges = new ArrayList<>();
+        int width = call.type().bytes();
+        for (Steps.Step<Route> route : routes.steps()) {
+            String component = route.value().component();
+            if (!component.equals("tuned")) {
+                String name = name(route.value());
+                ranges.add(new Explanation.Range(
+                        route.from(), component, name, name, route.value().source()));
+                continue;
+            }
+            for (Steps.Step<Decision> step : tuned.bySize().steps()) {
+                long end = Math.min(LARGEST, Math.min(step.to(), route.to()));
+                long from = Math.max(step.from(), route.from());
+                while (from < end) {
+                    String reason = tuned.reason(from);
+                    Choice choice = step.value().choice();
+                    LongToIntFunction runs = bytes -> Fallback.effective(call.withBytes(Math.max(width, bytes)), choice)
+                            .algorithm();
+                    ranges.add(new Explanation.Range(
+                            from,
+                            tuned.leftToBasic() ? "basic" : component,
+                            Catalog.describe(call.collective(), choice),
+                            Catalog.label(call.collective(), runs.applyAsInt(from)),
+                            step.value().source() + (reason.isEmpty() ? "" : "; " + reason)));
+                    from = firstChange(runs, from, end);
+                }
+            }
+        }
+        return ranges;
+    }
+
+    /** Fallbacks end as the size grows and never return, so bisection finds the next. It is {@code end} if there is none. */
+    private static long firstChange(LongToIntFunction runs, long from, long end) {
+        long same = from;
+        long other = end;
+        while (other - same > 1) {
+            long middle = (same + other) / 2;
+            if (runs.applyAsInt(middle) == runs.applyAsInt(from)) {
+                same = middle;
+            } else {
+                other = middle;
+            }
+        }
+        return other;
     }
 
     private Explanation inTuned(Route route, Set<String> notes) {
@@ -148,6 +209,7 @@ public final class Explainer {
                 Catalog.label(collective, effective(call.bytes()).algorithm()),
                 Catalog.describe(collective, choice).substring(name.length()).strip(),
                 decision.source(),
+                tuned.ruleSize(),
                 Fallback.chain(call, choice).stream()
                         .map(fallback ->
                                 "to " + Catalog.label(collective, fallback.to().algorithm()) + ", because "
@@ -214,7 +276,7 @@ public final class Explainer {
                                 .filter(at -> at > call.bytes())
                                 .findFirst())
                 .flatMap(Optional::stream)
-                .map(at -> new Explanation.Switch(at, names.at(at - 1), names.at(at)))
+                .map(at -> new Explanation.Switch(at, names.at(at - 1), names.at(at), tuned.reason(at)))
                 .toList();
     }
 }

@@ -1,6 +1,7 @@
 package colltune.diagnose;
 
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * Which algorithm a call runs, and why.
@@ -9,6 +10,7 @@ import java.util.List;
  * @param algorithm the component's name where its algorithms are not known
  * @param algorithmId tuned's number for it, or 0
  * @param effectiveAlgorithm after fallbacks
+ * @param ruleSize the number that tuned compares with the sizes in a rules file, and how it comes about
  * @param switches the nearest sizes below and above at which the choice changes
  * @param steps the calls that han makes, in the order of their start
  * @param live what a real launch showed; empty if there was none
@@ -23,6 +25,7 @@ public record Explanation(
         String effectiveAlgorithm,
         String parameters,
         String source,
+        String ruleSize,
         List<String> fallbacks,
         List<Switch> switches,
         List<Step> steps,
@@ -30,8 +33,11 @@ public record Explanation(
         String live,
         boolean confirmed) {
 
-    /** From this size on, another algorithm is chosen. */
-    public record Switch(long bytes, String below, String above) {}
+    /** From this size on, another algorithm is chosen. {@code reason} is set where a rules file names another size. */
+    public record Switch(long bytes, String below, String above, String reason) {}
+
+    /** What runs from a size on, up to the next range. */
+    public record Range(long from, String component, String algorithm, String effectiveAlgorithm, String source) {}
 
     /**
      * A call that han makes {@code times} in a row.
@@ -54,6 +60,15 @@ public record Explanation(
             String source) {}
 
     Explanation withLive(String observed, boolean agrees) {
+        return with(notes, observed, agrees);
+    }
+
+    /** With these notes before its own. */
+    public Explanation noting(List<String> first) {
+        return with(Stream.concat(first.stream(), notes.stream()).toList(), live, confirmed);
+    }
+
+    private Explanation with(List<String> allNotes, String observed, boolean agrees) {
         return new Explanation(
                 openMpi,
                 component,
@@ -63,10 +78,11 @@ public record Explanation(
                 effectiveAlgorithm,
                 parameters,
                 source,
+                ruleSize,
                 fallbacks,
                 switches,
                 steps,
-                notes,
+                allNotes,
                 observed,
                 agrees);
     }

@@ -54,11 +54,7 @@ final class HanDecision {
 
     private HanRules load() throws IOException {
         String name = installation.value(Mca.HAN_RULES_FILE);
-        if (name.isEmpty()) {
-            return HanRules.EMPTY;
-        }
-        if (!Mca.isTrue(installation.value(Mca.USE_HAN_RULES))) {
-            notes.add("The han rules file has no effect, because " + Mca.USE_HAN_RULES + " is off.");
+        if (name.isEmpty() || !Mca.isTrue(installation.value(Mca.USE_HAN_RULES))) {
             return HanRules.EMPTY;
         }
         if (!Files.isRegularFile(Path.of(name))) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Datatype;
+import colltune.decide.Jumps;
 import colltune.diagnose.Causes.Verdict;
 import colltune.diagnose.Scan.Edge;
 import colltune.execute.Placement;
@@ -13,6 +14,7 @@ import colltune.execute.Testbed;
 import colltune.execute.Transport;
 import colltune.launch.Installation;
 import colltune.model.Failure;
+import colltune.model.Grid;
 import colltune.model.Progress;
 import colltune.model.Series;
 import colltune.model.Shape;
@@ -27,6 +29,7 @@ import colltune.rules.McaSet;
 import colltune.store.Json;
 import colltune.store.Spike;
 import colltune.store.Spike.Cause;
+import colltune.store.Spike.Confidence;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -41,15 +44,19 @@ public final class Investigation {
     /** A jump within this many octaves is the reported one. */
     private static final double NEAR = 0.8;
 
+    private static final int LISTED = 5;
+    private static final String OWN = "as you run it";
+    private static final String STOPPED = " The investigation was stopped before its end.";
+
     private final Machine machine;
     private final Series series;
-    private final long size;
     private final Runner runner;
     private final Allowance allowance;
-    private final Progress progress;
+    private Progress progress;
     private final List<String> evidence = new ArrayList<>();
     private final NavigableMap<Long, Double> curve = new TreeMap<>();
     private final Map<Long, Double> sides = new TreeMap<>();
+    private long size;
     private String environment = "";
     private Optional<Edge> edge = Optional.empty();
     private List<Remedies.Remedy> alternatives = List.of();
@@ -61,17 +68,66 @@ public final class Investigation {
         void keep(Spike spike) throws IOException;
     }
 
-    public Investigation(Machine machine, Series series, long size, Datatype type, double budget, Progress progress) {
+    public Investigation(Machine machine, Series series, Datatype type, double budget, Progress progress) {
         this.machine = machine;
         this.series = series;
-        this.size = size;
         this.runner = new Runner(machine.cluster(), type, 0);
         this.allowance = new Allowance(runner, budget);
         this.progress = progress;
     }
 
+    /** Looks for the largest spike in a range, and investigates that. */
+    public Spike search(Grid range, Keeper keeper) throws IOException {
+        machine.checkMemory(List.of(series.collective()), List.of(series.shape()), Scan.reach(range.max()));
+        Installation installation = machine.installation();
+        RangeSearch search = new RangeSearch(runner, allowance, series);
+        search.run(
+                range,
+                new Explainer(
+                                installation,
+                                series.call(installation.version(), range.min(), range.type()),
+                                series.shape().ppn())
+                        .switches(),
+                progress.part(0, 0.3));
+        curve.putAll(search.curve());
+        List<Jumps.Jump> jumps = search.jumps();
+        String span = Texts.size(range.min()) + " to " + Texts.size(range.max());
+        evidence.add("Searched " + curve.size() + " sizes from " + span + ".");
+        jumps.stream()
+                .limit(LISTED)
+                .forEach(jump -> evidence.add("The search found a step of " + Texts.factor(jump.factor()) + " between "
+                        + Texts.size(jump.below()) + " and " + Texts.size(jump.above()) + "."));
+        boolean complete = !allowance.wasCut();
+        Map<Long, Double> ends = new TreeMap<>(curve);
+        ends.keySet().retainAll(List.of(range.min(), range.max()));
+        Spike searched = new Spike(
+                Json.FORMAT,
+                series.collective() + " of " + span + " on " + series.shape(),
+                jumps.isEmpty() ? range.max() : jumps.getFirst().slowSide(),
+                complete && jumps.isEmpty(),
+                false,
+                Cause.UNKNOWN,
+                complete && jumps.isEmpty() ? Confidence.HIGH : Confidence.LOW,
+                (jumps.isEmpty() ? "Not reproduced: the time has no jump from " + span + "." : "No cause is known yet.")
+                        + (complete && jumps.isEmpty() ? "" : STOPPED),
+                installation.toString(),
+                List.of(),
+                List.copyOf(evidence),
+                new TreeMap<>(curve),
+                List.of(new Spike.Alternative(OWN, ends, false)),
+                List.of(),
+                "");
+        keeper.keep(searched);
+        if (jumps.isEmpty() || !allowance.affords(2)) {
+            return searched;
+        }
+        progress = progress.part(0.3, 1);
+        return run(searched.bytes(), keeper);
+    }
+
     /** The keeper gets the result after each step, so that a stopped investigation loses only the last one. */
-    public Spike run(Keeper keeper) throws IOException {
+    public Spike run(long bytes, Keeper keeper) throws IOException {
+        size = bytes;
         Installation installation = machine.installation();
         Shape shape = series.shape();
         machine.checkMemory(List.of(series.collective()), List.of(shape), Scan.reach(size));
@@ -162,24 +218,23 @@ public final class Investigation {
                 complete,
                 verdict.isPresent(),
                 verdict.map(Verdict::cause).orElse(Cause.UNKNOWN),
-                headline + (complete ? "" : " The investigation was stopped before its end."),
+                complete ? Confidence.HIGH : Confidence.LOW,
+                headline + (complete ? "" : STOPPED),
                 environment,
-                edge
-                        .map(found -> new Spike.Edge(
-                                found.below(), found.above(), found.rises() ? "above" : "below", found.jump()))
-                        .stream()
+                edge.map(found -> Spike.Edge.of(found.below(), found.above(), found.rises(), found.jump())).stream()
                         .toList(),
                 List.copyOf(evidence),
                 new TreeMap<>(curve),
                 Stream.concat(
-                                Stream.of(new Spike.Alternative("as you run it", new TreeMap<>(sides), false)),
+                                Stream.of(new Spike.Alternative(OWN, new TreeMap<>(sides), false)),
                                 alternatives.stream()
                                         .map(remedy -> new Spike.Alternative(
                                                 remedy.name(),
                                                 remedy.usec(),
                                                 remedy.needs().contains(Assumption.COMMUTATIVE))))
                         .toList(),
-                fix.stream().toList());
+                fix.stream().toList(),
+                "");
     }
 
     /** The evidence that every investigation shows. */

@@ -114,12 +114,7 @@ final class Scan {
                 List.of(new Task.Timing(series.collective(), series.shape().ranks(), size, Style.PLAIN, contenders)),
                 Runner.NO_DEADLINE)) {
             Contender.Resized calls = (Contender.Resized) reading.contender();
-            if (!reading.ok()) {
-                throw Failure.machine("in your environment, "
-                        + Point.of(series, Style.PLAIN, calls.bytes()) + " "
-                        + reading.status().deed()
-                        + ". 'colltune doctor' may say why");
-            }
+            requireTime(series, calls.bytes(), reading);
             if (calls.calls() == 2) {
                 halves.add(reading.value());
             } else {
@@ -127,6 +122,13 @@ final class Scan {
             }
         }
         return measured;
+    }
+
+    static void requireTime(Series series, long bytes, Reading reading) {
+        if (!reading.ok()) {
+            throw Failure.machine("in your environment, " + Point.of(series, Style.PLAIN, bytes) + " "
+                    + reading.status().deed() + ". 'colltune doctor' may say why");
+        }
     }
 
     NavigableMap<Long, Double> curve() {

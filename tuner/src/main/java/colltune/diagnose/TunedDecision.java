@@ -15,6 +15,7 @@ import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
 import colltune.launch.Installation;
 import colltune.rules.Finding;
+import colltune.rules.McaEffect;
 import colltune.rules.RuleTable;
 import colltune.rules.RulesFile;
 import colltune.rules.RulesFile.Distribution;
@@ -22,7 +23,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /** What coll/tuned picks for calls of one kind: by forced variable, rules file or built-in table. */
@@ -36,6 +40,9 @@ final class TunedDecision {
     private final List<String> notes = new ArrayList<>();
     private final Steps<Decision> decisions;
     private final boolean leftToBasic;
+    /** The sizes in the rules file, by the smallest block that reaches each. */
+    private final Map<Long, Long> thresholds = new HashMap<>();
+
     private RuleTable table = RuleTable.EMPTY;
 
     /** Reads the variables and the rules file. {@code ppn} is the most ranks on one host, or 0 if that is not known. */
@@ -48,9 +55,6 @@ final class TunedDecision {
         Steps<Decision> chosen = Steps.of(new Decision(Choice.DEFAULT, ""));
         if (Mca.isTrue(installation.value(Mca.USE_RULES))) {
             chosen = version.forcedBeatsRules() ? first(forced, rules()) : first(rules(), forced);
-        } else if (!installation.value(Mca.RULES_FILE).isEmpty()
-                || !forced.at(0).choice().isDefault()) {
-            notes.add("Rules files and forced algorithms have no effect, because " + Mca.USE_RULES + " is off.");
         }
         boolean tableless = call.collective() == Collective.SCAN || call.collective() == Collective.EXSCAN;
         leftToBasic = tableless && chosen.at(call.bytes()).choice().isDefault();
@@ -67,23 +71,15 @@ final class TunedDecision {
     private Decision forced() {
         Collective collective = call.collective();
         String name = Mca.forcedAlgorithm(collective);
-        String value = installation.value(name);
-        for (Algorithm algorithm : Catalog.in(call.version(), collective)) {
-            if (value.equals(Integer.toString(algorithm.id()))
-                    || value.equalsIgnoreCase(Catalog.name(call.version(), collective, algorithm.id()))) {
-                Choice choice = algorithm.forced();
-                for (Parameter parameter : algorithm.parameters()) {
-                    choice = choice.with(
-                            parameter, installation.number(parameter.variable(collective), parameter.builtIn()));
-                }
-                return new Decision(
-                        choice, "the forced variable " + name + " (from " + installation.source(name) + ")");
-            }
+        Optional<Algorithm> algorithm = McaEffect.named(installation.value(name), call.version(), collective);
+        if (algorithm.isEmpty()) {
+            return new Decision(Choice.DEFAULT, "");
         }
-        if (!Set.of("", "0", "ignore").contains(value)) {
-            notes.add(name + "=" + value + " is no algorithm of this version, so Open MPI ignores it.");
+        Choice choice = algorithm.get().forced();
+        for (Parameter parameter : algorithm.get().parameters()) {
+            choice = choice.with(parameter, installation.number(parameter.variable(collective), parameter.builtIn()));
         }
-        return new Decision(Choice.DEFAULT, "");
+        return new Decision(choice, "the forced variable " + name + " (from " + installation.source(name) + ")");
     }
 
     private Steps<Decision> rules() throws IOException {
@@ -112,10 +108,35 @@ final class TunedDecision {
             notes.add("The rule on line " + hit.line() + " of " + name
                     + " says algorithm 0, which leaves the choice open.");
         }
+        block.switches()
+                .forEach(size -> thresholds.put(call.collective().blockSize(call.version(), call.ranks(), size), size));
         Steps<RulesFile.Rule> bySize = call.collective().looksUpSize(call.version())
                 ? block.rescale(size -> call.collective().blockSize(call.version(), call.ranks(), size))
                 : Steps.of(hit);
         return bySize.map(rule -> new Decision(rule.choice(), "the rule on line " + rule.line() + " of " + name));
+    }
+
+    /** The number that is compared with a rule's size, and how it comes about. */
+    String ruleSize() {
+        long size = call.lookupSize();
+        if (!call.collective().looksUpSize(call.version())) {
+            return size == 0
+                    ? "always 0, so only a block's first rule counts"
+                    : size + " = " + call.type().bytes() + " B an element x " + call.ranks()
+                            + " ranks, whatever the count";
+        }
+        return size == call.bytes()
+                ? size + ", the bytes of one rank's block"
+                : size + " = " + call.bytes() + " bytes x " + call.ranks() + " ranks";
+    }
+
+    /** Why a switch lies at this size, if the rules file names another. */
+    String reason(long bytes) {
+        long named = thresholds.getOrDefault(bytes, bytes);
+        return named == bytes || !call.collective().looksUpSize(call.version())
+                ? ""
+                : "the file's " + named + (named % call.ranks() == 0 ? " is " : " is reached at ") + bytes + " bytes x "
+                        + call.ranks() + " ranks";
     }
 
     /** The rules that are loaded. */
@@ -136,7 +157,7 @@ final class TunedDecision {
         return leftToBasic;
     }
 
-    /** Settings that have no effect, and what is unsafe about the call's choice. */
+    /** What is wrong with the rules file, and what is unsafe about the call's choice. */
     List<String> notes() {
         Collective collective = call.collective();
         Choice choice = decisions.at(call.bytes()).choice();

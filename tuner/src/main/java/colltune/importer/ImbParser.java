@@ -16,7 +16,10 @@ final class ImbParser {
     private static final Pattern TITLE = Pattern.compile("#\\s*Benchmarking (\\S+).*");
     private static final Pattern PROCESSES = Pattern.compile("#\\s*#processes = (\\d{1,8})\\b.*");
     private static final Pattern DATATYPE = Pattern.compile("#\\s*MPI_Datatype( for reductions)?\\s*:\\s*(MPI_\\w+)");
-    private static final Pattern UNTIL_2018 = Pattern.compile("#.*MPI Benchmark(s| Suite) (V?[2-4]\\.|201[78]).*");
+    private static final Pattern BANNER = Pattern.compile("MPI Benchmark(?:s| Suite) (V?\\d.*)");
+    /** Until 2019 Update 1, Reduce_scatter cut the given size into blocks; since then that is the size of one. */
+    private static final Pattern CUTS_SIZE = Pattern.compile("V?[2-4]\\.|201[78]|2019(?! Update [1-9]|\\.[1-9])");
+
     private static final Pattern NUMBER = Pattern.compile("\\d{1,12}(\\.\\d{1,12})?");
 
     private final Section.Found found;
@@ -24,7 +27,7 @@ final class ImbParser {
     private Datatype plainType = Datatype.CHAR;
     private Datatype reductionType = Datatype.FLOAT;
     private boolean old;
-    private Origin origin = Origin.UNKNOWN;
+    private int ranks;
     private List<String> columns = List.of();
     private List<Section.Line> lines = new ArrayList<>();
 
@@ -37,7 +40,7 @@ final class ImbParser {
     }
 
     /** Returns whether the line is the title of a benchmark. */
-    boolean title(String line, String command) {
+    boolean title(String line) {
         Matcher title = TITLE.matcher(line);
         if (!title.matches()) {
             return false;
@@ -51,9 +54,7 @@ final class ImbParser {
                             ? "several groups ran at once and disturb each other"
                             : name.matches("I[a-z].*") ? "non-blocking" : "no collective of coll/tuned");
         }
-        // One launch runs several rank counts, each on some of its ranks, so only the algorithm carries over.
-        Origin launch = collective == null ? Origin.UNKNOWN : Origin.ofCommand(command, collective);
-        origin = new Origin(0, 0, launch.algorithm(), launch.segsize(), launch.fanout());
+        ranks = 0;
         columns = List.of();
         return true;
     }
@@ -61,23 +62,26 @@ final class ImbParser {
     void accept(String line) {
         Matcher datatype = DATATYPE.matcher(line);
         Matcher processes = PROCESSES.matcher(line);
-        old |= UNTIL_2018.matcher(line).matches();
+        Matcher banner = BANNER.matcher(line);
+        if (banner.find()) {
+            old = CUTS_SIZE.matcher(banner.group(1)).lookingAt();
+        }
         if (datatype.matches() && datatype.group(1) == null) {
             plainType = Datatype.parse(datatype.group(2));
         } else if (datatype.matches()) {
             reductionType = Datatype.parse(datatype.group(2));
         } else if (processes.matches()) {
-            origin = new Origin(Integer.parseInt(processes.group(1)), 0, "", 0, 0).or(origin);
+            ranks = Integer.parseInt(processes.group(1));
         } else if (collective != null && line.contains("#repetitions") && line.contains("t_max[usec]")) {
             columns = List.of(line.split("\\s+", -1));
             lines = new ArrayList<>();
-            // Until 2018 Reduce_scatter cut the given size into blocks; since then that is the size of one.
-            found.sections.add(new Section(
+            found.open(
                     collective,
                     collective.has(Collective.Trait.REDUCES) ? reductionType : plainType,
-                    origin,
+                    ranks,
                     old && collective == Collective.REDUCE_SCATTER,
-                    lines));
+                    false,
+                    lines);
         } else if (collective != null && !columns.isEmpty()) {
             row(line, List.of(line.split("\\s+", -1)));
         }
@@ -93,7 +97,7 @@ final class ImbParser {
             return;
         }
         if (Stream.of("time-out", "out-of-mem", "int-overflow").anyMatch(line::contains)) {
-            lines.add(new Section.Line(bytes, Double.NaN, Double.NaN, Status.FAILED));
+            lines.add(Section.Line.failed(bytes, Status.FAILED));
         } else if (cells.size() == columns.size()
                 && cells.stream().allMatch(cell -> NUMBER.matcher(cell).matches())) {
             ToDoubleFunction<String> cell =

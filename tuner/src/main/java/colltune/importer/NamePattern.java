@@ -1,5 +1,7 @@
 package colltune.importer;
 
+import colltune.algorithms.Collective;
+import colltune.algorithms.Parameter;
 import colltune.model.Failure;
 import java.nio.file.Path;
 import java.util.HashSet;
@@ -19,7 +21,7 @@ public final class NamePattern {
             "algorithm",
             "[\\w-]+?",
             "collective",
-            "[A-Za-z_]+?",
+            FileNames.COLLECTIVES + "|[A-Za-z_]+?",
             "ranks",
             "\\d{1,8}",
             "ppn",
@@ -69,8 +71,18 @@ public final class NamePattern {
                 number.applyAsInt("ranks"),
                 number.applyAsInt("ppn"),
                 field.apply("algorithm"),
-                number.applyAsInt("segsize"),
-                number.applyAsInt("fanout")));
+                Map.of(
+                        Parameter.SEGSIZE,
+                        number.applyAsInt("segsize"),
+                        Parameter.FANOUT,
+                        number.applyAsInt("fanout"))));
+    }
+
+    Optional<Collective> collective(Path file) {
+        Matcher name = pattern.matcher(file.toAbsolutePath().toString());
+        return name.matches() && pattern.namedGroups().containsKey("collective")
+                ? Collective.named(name.group("collective"))
+                : Optional.empty();
     }
 
     @Override

@@ -64,7 +64,7 @@ final class Numbers {
             text = text.replace(found == '.' ? "," : ".", "").replace(',', '.');
         }
         if (!DECIMAL.matcher(text).matches()) {
-            throw new IllegalArgumentException("'" + given + "' is not a time in microseconds");
+            throw new IllegalArgumentException("'" + given + "' is not a time");
         }
         return Double.parseDouble(text);
     }

@@ -1,70 +1,45 @@
 package colltune.importer;
 
+import colltune.algorithms.Algorithm;
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
-import colltune.algorithms.Mca;
 import colltune.algorithms.Parameter;
-import colltune.algorithms.Sizes;
-import java.util.function.ToIntFunction;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.HashMap;
+import java.util.Map;
 
 /** How a benchmark was run. 0 and the empty string mean not known. */
-public record Origin(int ranks, int ppn, String algorithm, int segsize, int fanout) {
-    static final Origin UNKNOWN = new Origin(0, 0, "", 0, 0);
-
-    private static final int MAX_COMMAND = 4096;
-    private static final Pattern LAUNCHER =
-            Pattern.compile("\\b(mpirun|mpiexec|srun|jsrun|aprun|orterun)\\b(.*?)(osu_|IMB-)");
+public record Origin(int ranks, int ppn, String algorithm, Map<Parameter, Integer> parameters) {
+    static final Origin UNKNOWN = new Origin(0, 0, "", Map.of());
 
     /** This, completed from another. */
     Origin or(Origin other) {
+        Map<Parameter, Integer> both = new HashMap<>(parameters);
+        other.parameters.forEach((parameter, value) -> {
+            if (value > 0) {
+                both.merge(parameter, value, (own, _) -> own > 0 ? own : value);
+            }
+        });
         return new Origin(
                 ranks > 0 ? ranks : other.ranks,
                 ppn > 0 ? ppn : other.ppn,
                 algorithm.isEmpty() ? other.algorithm : algorithm,
-                segsize > 0 ? segsize : other.segsize,
-                fanout > 0 ? fanout : other.fanout);
+                both);
     }
 
-    /** Whether a line of a job log starts a benchmark. */
-    static boolean isCommand(String line) {
-        return line.length() <= MAX_COMMAND && LAUNCHER.matcher(line).find();
+    Origin withAlgorithm(String other) {
+        return new Origin(ranks, ppn, other, parameters);
     }
 
-    /** What a launch line says about one collective. Any other line says nothing. */
-    static Origin ofCommand(String line, Collective collective) {
-        Matcher launcher = LAUNCHER.matcher(line);
-        if (!launcher.find()) {
-            return UNKNOWN;
+    /** The algorithm with its parameters. One that is not known has the value that forcing gives it. */
+    Choice choice(Collective collective) {
+        Choice choice = Catalog.find(collective, Catalog.parse(collective, algorithm))
+                .map(Algorithm::forced)
+                .orElse(Choice.DEFAULT);
+        for (Parameter parameter : Catalog.parameters(collective, choice)) {
+            int value = parameters.getOrDefault(parameter, 0);
+            choice = value > 0 ? choice.with(parameter, value) : choice;
         }
-        String options = launcher.group(2);
-        int ranks = number(options, " (?:--?np?|--ntasks)[ =]?");
-        int ppn = number(options, " (?:--ntasks-per-node[ =]|--?npernode |-ppn |--map-by ppr:(?=\\d+:node))");
-        // -N counts nodes for srun, and ranks on a node for mpirun.
-        int capitalN = number(options, " (?:-N ?|--nodes[ =])");
-        switch (launcher.group(1)) {
-            case "jsrun" -> ranks *= Math.max(1, number(options, " -a ?"));
-            case "srun" -> {
-                ranks = ranks == 0 ? ppn * capitalN : ranks;
-                ppn = ppn == 0 && capitalN > 0 ? Math.ceilDiv(ranks, capitalN) : ppn;
-            }
-            default -> ppn = ppn == 0 ? capitalN : ppn;
-        }
-        // Without dynamic rules a forced algorithm does nothing, and the line cannot show that they were on elsewhere.
-        String algorithm = Mca.isTrue(value(line, Mca.USE_RULES)) ? value(line, Mca.forcedAlgorithm(collective)) : "";
-        ToIntFunction<Parameter> parameter =
-                each -> (int) Math.min(Integer.MAX_VALUE, Sizes.parse("0" + value(line, each.variable(collective))));
-        return new Origin(
-                ranks, ppn, algorithm, parameter.applyAsInt(Parameter.SEGSIZE), parameter.applyAsInt(Parameter.FANOUT));
-    }
-
-    private static String value(String line, String variable) {
-        Matcher found = Pattern.compile(variable + "(?: +|=)[\"']?([\\w-]+)").matcher(line);
-        return found.find() ? found.group(1) : "";
-    }
-
-    private static int number(String text, String before) {
-        Matcher found = Pattern.compile(before + "(\\d{1,9})\\b").matcher(text);
-        return found.find() ? Integer.parseInt(found.group(1)) : 0;
+        return choice;
     }
 }

@@ -18,12 +18,14 @@ final class OsuParser {
             Pattern.compile("(?:Avg|Min|Max) Latency ?\\(us\\)|P\\d+ Tail Lat ?\\(us\\)|Transmit Size|[^\\s#]+");
     private static final Pattern TIME = Pattern.compile("\\d{1,12}\\.\\d{1,12}");
 
+    /** With a derived datatype, Size is the extent of the buffer, and this column holds the bytes that are sent. */
+    private static final String TRANSMITTED = "Transmit Size";
+
     private final Section.Found found;
     private @Nullable Collective collective;
     private Datatype type = Datatype.CHAR;
     private List<String> columns = List.of();
     private List<Section.Line> lines = new ArrayList<>();
-    private Origin origin = Origin.UNKNOWN;
 
     OsuParser(Section.Found found) {
         this.found = found;
@@ -35,7 +37,7 @@ final class OsuParser {
     }
 
     /** Returns whether the line is the title of a benchmark. */
-    boolean title(String line, String command) {
+    boolean title(String line) {
         Matcher title = TITLE.matcher(line);
         if (!title.matches()) {
             return false;
@@ -54,7 +56,6 @@ final class OsuParser {
         } else {
             // Before 7.1 the title has no datatype line.
             type = collective.has(Collective.Trait.REDUCES) ? Datatype.FLOAT : Datatype.CHAR;
-            origin = Origin.ofCommand(command, collective);
         }
         columns = List.of();
         return true;
@@ -74,12 +75,13 @@ final class OsuParser {
                     .toList();
             lines = new ArrayList<>();
             // OSU gives reduce_scatter the whole vector, and cuts it into blocks.
-            found.sections.add(new Section(
+            found.open(
                     collective,
                     type,
-                    origin,
+                    0,
                     collective.has(Collective.Trait.REDUCES) && collective.has(Collective.Trait.SENDS_ALL),
-                    lines));
+                    columns.contains(TRANSMITTED),
+                    lines);
         } else if (!columns.isEmpty()) {
             row(List.of(line.split("\\s+", -1)));
         }
@@ -90,7 +92,8 @@ final class OsuParser {
         Function<String, String> cell = name -> columns.contains(name) ? cells.get(columns.indexOf(name)) : "";
         if (cells.size() != columns.size()
                 || !TIME.matcher(cell.apply("Avg Latency(us)")).matches()
-                || !cell.apply("Size").matches("\\d{0,12}")) {
+                || !cell.apply("Size").matches("\\d{0,12}")
+                || !cell.apply(TRANSMITTED).matches("\\d{0,12}")) {
             if (cells.size() > 1
                     && cells.getFirst().matches("\\d+")
                     && TIME.matcher(cells.get(1)).lookingAt()) {
@@ -98,7 +101,8 @@ final class OsuParser {
             }
             return;
         }
-        long bytes = Long.parseLong("0" + cell.apply("Size"));
+        long size = Long.parseLong("0" + cell.apply("Size"));
+        long bytes = columns.contains(TRANSMITTED) ? Long.parseLong("0" + cell.apply(TRANSMITTED)) : size;
         if (lines.isEmpty() || bytes > lines.getLast().bytes()) {
             boolean wrong = cell.apply("Validation").equalsIgnoreCase("Fail")
                     || !cell.apply("Errors").matches("0*");

@@ -7,8 +7,10 @@ import colltune.model.Series;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Consumer;
 
 /** Gathers CSV files for one fit, and refuses times that cannot be compared. */
@@ -18,6 +20,8 @@ public final class Pool {
     private final Map<String, Datatype> types = new HashMap<>();
     private final Datatype assumedType;
     private final Consumer<Row> copy;
+    private final Set<String> otherSets = new TreeSet<>();
+    private Optional<String> selected = Optional.empty();
 
     /**
      * @param assumedType of rows that name none
@@ -28,17 +32,31 @@ public final class Pool {
         this.copy = copy;
     }
 
+    /** From now on, takes only the rows of this MCA set. */
+    public void select(String set) {
+        selected = Optional.of(set);
+    }
+
+    /** The MCA sets of the rows that were passed over. */
+    public Set<String> otherSets() {
+        return otherSets;
+    }
+
     public static Journal read(Path file, Datatype assumedType) throws IOException {
         Pool pool = new Pool(assumedType, _ -> {});
         var _ = pool.add(file);
         return pool.journal();
     }
 
-    /** Each file's launches are its own. Returns the columns that were ignored. */
-    public List<String> add(Path file) throws IOException {
+    /** Each file's launches are its own. */
+    public CsvReader.LeftOut add(Path file) throws IOException {
         int first = journal.nextLaunch();
         Map<Integer, Integer> launches = new HashMap<>();
         return CsvReader.read(file, read -> {
+            if (selected.filter(set -> !set.equals(read.mcaSet())).isPresent()) {
+                otherSets.add(read.mcaSet());
+                return;
+            }
             Measurement m = read.measurement();
             Datatype type =
                     read.datatype().isEmpty() ? assumedType : types.computeIfAbsent(read.datatype(), Datatype::parse);
@@ -64,8 +82,13 @@ public final class Pool {
                         row.statistic(),
                         "Import the files together, so that all use the average");
             }
-            same(m, "mca_set", kind.mcaSet(), row.mcaSet(), "Fit each set by itself");
-            same(m, "datatype", kind.datatype(), row.datatype(), "Fit each datatype by itself");
+            same(m, "mca_set", kind.mcaSet(), row.mcaSet(), "Fit each set by itself, with --mca-set");
+            same(
+                    m,
+                    "datatype",
+                    kind.datatype(),
+                    row.datatype(),
+                    "Fit each datatype by itself: 'colltune import --datatype' selects one");
             journal.add(row.measurement().observation(), type);
             copy.accept(row);
         });

@@ -8,11 +8,15 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.LineNumberReader;
 import java.io.Reader;
+import java.io.StringReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import org.apache.commons.io.ByteOrderMark;
 import org.apache.commons.io.input.BOMInputStream;
 import org.apache.commons.io.input.ProxyReader;
+import org.apache.commons.io.input.SequenceReader;
 
 /** Opens a user's text file or pipe, and refuses what is too large to be one. */
 public final class TextFile {
@@ -43,6 +47,24 @@ public final class TextFile {
             throw Failure.usage(file + " is over the limit of " + Sizes.format(maxBytes));
         }
         return new LineLimit(file).lines;
+    }
+
+    /** The first lines of a file. */
+    static List<String> head(LineNumberReader lines, int most) throws IOException {
+        List<String> head = new ArrayList<>();
+        for (String line = lines.readLine(); line != null; line = head.size() < most ? lines.readLine() : null) {
+            head.add(line);
+        }
+        return head;
+    }
+
+    /** The text from a line of the head on, since a pipe cannot be opened again. */
+    static LineNumberReader from(int index, List<String> head, Reader rest) {
+        StringBuilder start = new StringBuilder();
+        head.subList(index, head.size()).forEach(line -> start.append(line).append('\n'));
+        LineNumberReader lines = new LineNumberReader(new SequenceReader(new StringReader(start.toString()), rest));
+        lines.setLineNumber(index);
+        return lines;
     }
 
     /** Stops at an over-long line, so that a binary file is refused before it fills the memory. */

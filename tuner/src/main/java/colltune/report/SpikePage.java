@@ -17,7 +17,9 @@ public record SpikePage(Spike spike, Chart chart) {
                 new SpikePage(
                         spike,
                         new Chart(
-                                "The time around " + Texts.size(spike.bytes()),
+                                spike.reproduced()
+                                        ? "The time around " + Texts.size(spike.bytes())
+                                        : "The time by size",
                                 "latency",
                                 List.copyOf(spike.scan().keySet()),
                                 List.of(Chart.Line.plain("as you run it", Html.colour(0), times)),

@@ -13,8 +13,8 @@ public final class SpikeText {
     private SpikeText() {}
 
     public static String of(Spike spike) {
-        StringBuilder text = new StringBuilder(
-                spike.question() + "\n" + spike.environment() + "\n\n" + spike.headline() + "\n\nEvidence:\n");
+        StringBuilder text = new StringBuilder(spike.question() + "\n" + spike.environment() + "\n\n" + spike.headline()
+                + "\n" + confidence(spike) + "\nEvidence:\n");
         spike.evidence().forEach(line -> text.append("  - ").append(line).append('\n'));
         Table table = new Table();
         rows(spike).forEach(row -> table.add(row.toArray()));
@@ -25,10 +25,26 @@ public final class SpikeText {
                         .append('\n')
                         .append(fix.caveat())
                         .append('\n'));
-        return text.toString();
+        return text + (spike.fromFiles() ? "  " + spike.next() + "\n" : "");
+    }
+
+    /** A line for an investigation of files. A live one has measured what it says. */
+    public static String confidence(Spike spike) {
+        return !spike.fromFiles()
+                ? ""
+                : "Confidence: " + spike.confidence()
+                        + (spike.reproduced()
+                                ? " that the spike is real. Only a launch can prove its cause.\n"
+                                : ".\n");
     }
 
     public static String fix(Spike spike) {
+        if (spike.fromFiles()) {
+            return "To settle it, run this on the cluster, with the job's options:";
+        }
+        if (spike.alternatives().size() == 1 && !spike.reproduced()) {
+            return "No other setting was timed.";
+        }
         return spike.fixes().stream()
                 .findFirst()
                 .map(fix -> (spike.reproduced() ? "Fix: " : "Even so, this helps: ") + fix.name() + " is "

@@ -57,12 +57,17 @@ public final class SummaryText {
                         + " faster than Open MPI's default"
                 : summary.complete() && summary.rivals().isEmpty()
                         ? "The default is already best"
-                        : "The default is kept";
+                        : summary.verified() || !summary.rivals().isEmpty()
+                                ? "The default is kept"
+                                : "The data does not show which algorithm is best";
     }
 
     private static String verdict(Summary summary) {
         return summary.rules() == 0
-                ? headline(summary) + (summary.rivals().isEmpty() ? ": no rule beat it." : ".")
+                ? headline(summary)
+                        + (summary.rivals().isEmpty() && (summary.verified() || summary.complete())
+                                ? ": no rule beat it."
+                                : ".")
                 : Texts.count(summary.rules(), "rule") + ", "
                         + Texts.factor(summary.speedup(), summary.speedupLow(), summary.speedupHigh())
                         + " faster across the measured range. The worst point is " + Texts.factor(summary.worst())

@@ -73,6 +73,20 @@ public final class Thresholds {
     /** No clock and no batch is better than this. */
     public static final double LEAST_NOISE = 0.01;
 
+    // Spikes
+
+    /** A smaller step in a curve of times is no spike. Caches and protocols make steps of a third in healthy curves. */
+    public static final double LEAST_SPIKE = Math.log(1.5);
+
+    /** The least noise that a benchmark's time is taken to have. Launches differ by about this much, and one run hides that. */
+    public static final double BENCHMARK_NOISE = 0.10;
+
+    /** A curve's own roughness counts as noise from this many points on. In a shorter one a single peak would be most of it. */
+    public static final int POINTS_FOR_ROUGHNESS = 9;
+
+    /** Rank counts are compared if they differ by one, or by this share at most. */
+    public static final double NEARBY_RANKS = 0.25;
+
     // The search
 
     /** A choice stays in at a size while knowing it better is expected to save this much there. */

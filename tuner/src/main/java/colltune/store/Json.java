@@ -59,6 +59,7 @@ public final class Json {
                 if (tree instanceof ObjectNode object) {
                     List.of("coverage", "uneven", "rivals").forEach(object::putArray);
                     object.putIfAbsent("complete", object.booleanNode(true));
+                    object.put("confidence", "high").put("next", "");
                 }
             }
             return MAPPER.treeToValue(tree, type);

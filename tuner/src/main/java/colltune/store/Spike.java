@@ -9,9 +9,12 @@ import java.util.NavigableMap;
  * What an investigation found: investigation.json. Times are in microseconds, by size in bytes.
  *
  * @param complete whether it ran to its end, and was not stopped by a budget or a signal
- * @param edges the jump, if there is one
+ * @param reproduced whether there is a spike: in our launches, or in the files
+ * @param confidence that there is one, or that there is none
+ * @param edges the jumps
  * @param scan the user's own times around the size
  * @param fixes the setting that helps, if one does
+ * @param next the live investigation that would settle one of files; empty after a live one
  */
 public record Spike(
         int format,
@@ -20,13 +23,15 @@ public record Spike(
         boolean complete,
         boolean reproduced,
         Cause cause,
+        Confidence confidence,
         String headline,
         String environment,
         List<Edge> edges,
         List<String> evidence,
         NavigableMap<Long, Double> scan,
         List<Alternative> alternatives,
-        List<Fix> fixes) {
+        List<Fix> fixes,
+        String next) {
     public static final String FILE = "investigation.json";
 
     /** What is behind a spike. */
@@ -43,8 +48,28 @@ public record Spike(
         }
     }
 
-    /** A jump between two sizes that are one element apart. */
-    public record Edge(long below, long above, String slowSide, double factor) {}
+    /** How sure a finding is. */
+    public enum Confidence {
+        HIGH,
+        MEDIUM,
+        LOW;
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    /** A jump between two neighbouring sizes, which a live investigation narrows to one element. */
+    public record Edge(long below, long above, String slowSide, double factor) {
+        public static Edge of(long below, long above, boolean rises, double factor) {
+            return new Edge(below, above, rises ? "above" : "below", factor);
+        }
+    }
+
+    public boolean fromFiles() {
+        return !next.isEmpty();
+    }
 
     /** An algorithm or a setting, on both sides of the jump. */
     public record Alternative(String name, Map<Long, Double> usec, boolean commutativeOnly) {}

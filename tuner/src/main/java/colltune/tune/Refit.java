@@ -11,6 +11,7 @@ import colltune.algorithms.Version;
 import colltune.decide.Fit;
 import colltune.decide.Gains;
 import colltune.decide.Profile;
+import colltune.importer.CsvReader;
 import colltune.importer.Pool;
 import colltune.importer.Row;
 import colltune.model.Failure;
@@ -80,8 +81,14 @@ public final class Refit {
         return runs;
     }
 
+    /** {@code mcaSet} selects the rows of one MCA set. */
     public static Summary run(
-            List<Path> inputs, Version target, Datatype type, Set<Assumption> assumed, RunFolder folder)
+            List<Path> inputs,
+            Optional<String> mcaSet,
+            Version target,
+            Datatype type,
+            Set<Assumption> assumed,
+            RunFolder folder)
             throws IOException {
         long start = System.nanoTime();
         List<RunInfo> runs = runs(inputs);
@@ -89,7 +96,7 @@ public final class Refit {
         try {
             List<String> notes = new ArrayList<>();
             List<Observation> styles = new ArrayList<>();
-            Journal journal = gather(inputs, type, copy, styles, notes);
+            Journal journal = gather(inputs, mcaSet, type, copy, styles, notes);
             Platform platform = Platform.assumed(target);
 
             // A layout that a file only names is under han if the target's han would take it.
@@ -120,7 +127,9 @@ public final class Refit {
                             .toList(),
                     new TreeMap<>(Map.of("fitted from", Texts.list(inputs), "assume", Texts.list(assumed))),
                     0);
-            Sets sets = sets(fit, info, assumed);
+            Caveats caveats = new Caveats(fit);
+            Sets sets = sets(fit, info, assumed, caveats);
+            notes.addAll(caveats.notes(sets.top().table(), !runs.isEmpty()));
             sets.fit().profiles().stream()
                     .flatMap(profile -> profile.choices().stream()
                             .filter(choice -> HanChoices.isNumbered(choice)
@@ -184,7 +193,12 @@ public final class Refit {
 
     /** A run folder also brings the times of its choices in the other calling styles, and those that it took again at real size. */
     private static Journal gather(
-            List<Path> inputs, Datatype type, Path copy, List<Observation> styles, List<String> notes)
+            List<Path> inputs,
+            Optional<String> mcaSet,
+            Datatype type,
+            Path copy,
+            List<Observation> styles,
+            List<String> notes)
             throws IOException {
         try (Writer out = Files.newBufferedWriter(copy)) {
             out.write(Row.HEADER);
@@ -195,9 +209,9 @@ public final class Refit {
                     throw new UncheckedIOException(e);
                 }
             });
+            mcaSet.ifPresent(pool::select);
             for (Path input : inputs) {
-
-                List<String> ignored =
+                CsvReader.LeftOut ignored =
                         pool.add(Files.isDirectory(input) ? input.resolve(RunFolder.MEASUREMENTS) : input);
                 // A launch of other styles is never compared with one of plain calls, so it need not keep its number.
                 int firstLaunch = pool.journal().nextLaunch();
@@ -208,10 +222,21 @@ public final class Refit {
                         pool.journal().add(styles.getLast(), type);
                     }
                 }
-                if (!ignored.isEmpty()) {
-                    notes.add("Ignored these columns of " + input
-                            + ", so rows that differ only in them count as repeats: " + Texts.list(ignored) + ".");
+                if (ignored.rows() > 0) {
+                    notes.add("Left out " + Texts.count(ignored.rows(), "row") + " of " + input + " with no time.");
                 }
+                if (!ignored.columns().isEmpty()) {
+                    notes.add("Ignored these columns of " + input
+                            + ", so rows that differ only in them count as repeats: " + Texts.list(ignored.columns())
+                            + ".");
+                }
+            }
+            if (pool.journal().series().isEmpty() && !pool.otherSets().isEmpty()) {
+                throw Failure.usage("no row has the mca_set '" + mcaSet.orElse("") + "'. There are: "
+                        + Texts.list(pool.otherSets().stream()
+                                .limit(10)
+                                .map(set -> "'" + set + "'")
+                                .toList()));
             }
             return pool.journal();
         }
@@ -236,7 +261,7 @@ public final class Refit {
                 .toList();
     }
 
-    private static Sets sets(Fit fit, RunInfo info, Set<Assumption> assumed) {
+    private static Sets sets(Fit fit, RunInfo info, Set<Assumption> assumed, Caveats caveats) {
         SharedBlocks shared = fit.sharedAmongMeasured();
         Fit.Result result = fit.rules(assumed, shared, _ -> true);
         Deployment top = new Deployment(result.table(), fit.platform().version());
@@ -276,6 +301,6 @@ public final class Refit {
                 Set.of(),
                 Optional.empty(),
                 0,
-                true);
+                !result.table().isEmpty() || caveats.defaultsWon());
     }
 }

@@ -31,6 +31,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class FitTest {
     private static final String HEADER = "collective,ranks,bytes,algorithm,usec\n";
@@ -119,6 +120,41 @@ class FitTest {
                                 .collect(joining()))
                 .succeeded();
         assertThat(choices("", 8, 32, 64, 124, 128, 256)).containsExactly(0, 0, 0, 6, 6);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '~', textBlock = """
+            recursive_doubling ~ 200 ~ The default is already best
+            ring ~ 50 ~ ring looks faster than the default at 3 sizes from 16 KiB to 64 KiB
+            rabenseifner ~ 100 ~ than the one that the default should run itself
+            """)
+    void theDefaultIsBestOnlyIfRivalsWereMeasuredAndLost(String rival, int usec, String says) throws IOException {
+        String csv = LongStream.of(16384, 32768, 65536)
+                .mapToObj(size -> "allreduce,8,%d,0,100\nallreduce,8,%d,%s,%d\n".formatted(size, size, rival, usec))
+                .collect(joining());
+        String out = Cli.offline(
+                        "fit %s --target 4.1.4 --out %s",
+                        Files.writeString(folder.resolve("times.csv"), HEADER + csv), folder.resolve("run"))
+                .succeeded()
+                .out();
+        assertThat(out).contains(says);
+        assertThat(out.contains("already best")).isEqualTo(usec > 100);
+    }
+
+    @ParameterizedTest
+    @EnumSource(Collective.class)
+    void theSummaryNamesWhatTheDefaultRuns(Collective collective) throws IOException {
+        long size = collective.has(Collective.Trait.NO_DATA) ? 0 : 4096;
+        String before = fit(HEADER + collective + ",8," + size + ",0,10\n")
+                .succeeded()
+                .json()
+                .at("/results/0/ranges/0/before")
+                .asText();
+        assertThat(Cli.offline("explain --json --ranks 8 --size 4K --collective %s --target 4.1.4", collective)
+                        .json()
+                        .get("effective_algorithm")
+                        .asText())
+                .isEqualTo(before);
     }
 
     @Test

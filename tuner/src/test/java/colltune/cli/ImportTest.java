@@ -12,6 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The figures in these files are made up. */
 class ImportTest {
@@ -146,6 +147,86 @@ class ImportTest {
                 .anyMatch(row -> row.startsWith("allreduce,8,4,segmented_ring,2.5,4,0,65536,"))
                 .anyMatch(row -> row.startsWith("allreduce,8,4,default,2.5,,1,"));
         assertThat(result.err()).contains("not taken as default", "the row for 16 bytes (damaged)");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "[1,0]<stdout>:",
+                "[prterun-a-7@1,0]<stdout>: ",
+                " 0: ",
+                "2026-03-05T10:00:01.1234567Z ",
+                "[  12.345] ",
+                "\u001b[32m",
+                "> > ",
+                "worker-0 | ",
+                "1772704801 "
+            })
+    void aPrefixMakesNoDifference(String prefix) throws IOException {
+        String log =
+                "mpirun -np 4 --mca coll_tuned_use_dynamic_rules 1 --mca coll_tuned_allreduce_algorithm 3 osu_allreduce"
+                        + PLAIN;
+        assertThat(rows(Cli.offline("import %s", file("job.log", log.replaceAll("(?m)^", prefix)))))
+                .containsExactly(
+                        "allreduce 4 4 recursive_doubling 2.5 0 ok", "allreduce 4 8 recursive_doubling 3.5 0 ok");
+    }
+
+    /** The expected cells are algorithm, ppn, max_requests and mca_set. ON is the switch, and ALG the forced variable. */
+    @ParameterizedTest
+    @CsvSource(delimiter = '~', textBlock = """
+            mpirun -np 8 --map-by ppr:4:node ON --mca ALG 6 --mca ALG_max_requests 2 APP ~ 4.1.4 ~ in-order_binary 4 2
+            mpirun -H a:4,b:4 --bind-to none --mca plm_rsh_args made-up APP ~ 4.1.4 ~ default 4 0 bind-to=none
+            mpirun -np 8 -H a:8,b:8 --map-by node APP ~ 4.1.4 ~ default 4 0 map-by=node
+            srun -N2 -n8 --export=ALL,UCX_TLS=rc,FI_KEY=made-up APP ~ 4.1.4 ~ default 4 0 FI_KEY=...1 UCX_TLS=rc
+            + OMPI_MCA_coll_tuned_use_dynamic_rules=1|+ OMPI_MCA_ALG=1|+ srun -N2 -n8 APP ~ 4.1.4 ~ linear 4 0
+            export OMPI_MCA_pml=ucx|unset OMPI_MCA_pml|srun -N2 -n8 APP ~ 4.1.4 ~ default 4 0
+            mpirun -np 8 -N 4 ON --mca ALG 1 APP ~ 5.0.10 ~ default 4 0
+            mpirun -np 8 -N 4 ON --mca ALG 1 --mca coll ^han APP ~ 5.0.10 ~ linear 4 0 coll=^han
+            mpirun -np 8 -N 4 ON --mca ALG 1 --mca coll_han_reduce_dynamic_global_communicator_module 3 APP ~ 5.0.10 ~ linear 4 0
+            mpirun -np 8 -N 4 --mca coll_han_use_reduce_algorithm simple APP ~ 5.0.10 ~ han_simple 4 0
+            mpirun -np 8 -N 4 ON --mca ALG 8 APP ~ 4.1.4 ~ default 4 0
+            """)
+    void whatALogStatesIsKept(String launch, String target, String expected) throws IOException {
+        String log = launch.replace("ON", "--mca coll_tuned_use_dynamic_rules 1")
+                        .replace("ALG", "coll_tuned_reduce_algorithm")
+                        .replace("APP", "./osu_reduce")
+                        .replace('|', '\n')
+                + PLAIN.replace("Allreduce", "Reduce");
+        Result result = Cli.offline("import --target %s %s", target, file("job.log", log))
+                .succeeded();
+        String[] cells = result.out().lines().toList().getLast().split(",", -1);
+        assertThat(String.join(" ", cells[1], cells[3], cells[5], cells[10], cells[11])
+                        .strip())
+                .isEqualTo("8 " + expected);
+        assertThat(result.out() + result.err()).doesNotContain("made-up");
+    }
+
+    @Test
+    void anEndIsBlamedOnItsOwnRunAndATimeLimitOnlyOnItsSize() throws IOException {
+        String launch = "mpirun -np 4 ./osu_allreduce";
+        String log = launch + PLAIN + "mpirun -np 2 ./other\nSegmentation fault\n" + launch + PLAIN
+                + "slurmstepd: error: *** JOB 7 CANCELLED AT 10:00 DUE TO TIME LIMIT ***\n";
+        assertThat(rows(Cli.offline("import %s", file("job.log", log))))
+                .hasSize(5)
+                .endsWith("allreduce 4 16 default  1 failed");
+    }
+
+    @Test
+    void aDerivedDatatypeCountsTheBytesThatAreSent() throws IOException {
+        String text =
+                "# OSU MPI Broadcast Latency Test v7.4\n# Size  Avg Latency(us)  Transmit Size\n2  1.00  0\n64  2.00  32\n";
+        assertThat(rows(Cli.offline("import --ranks 4 --algorithm 0 %s", file("osu.out", text))))
+                .containsExactly("bcast 4 32 default 2 0 ok");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"2018 Update 1,16", "2019,16", "2019 Update 1,64", "2021.3,64"})
+    void imbCutReduceScattersSizeUntil2019Update1(String version, int bytes) throws IOException {
+        String text = "#  Intel(R) MPI Benchmarks " + version
+                + ", MPI-1 part\n# Benchmarking Reduce_scatter\n# #processes = 4\n"
+                + "#bytes #repetitions t_min[usec] t_max[usec] t_avg[usec]\n64 1000 1.0 3.0 2.0\n";
+        assertThat(rows(Cli.offline("import --algorithm 0 %s", file("imb.out", text))))
+                .containsExactly("reduce_scatter 4 " + bytes + " default 3 0 ok");
     }
 
     @Test

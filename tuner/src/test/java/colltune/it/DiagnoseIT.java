@@ -111,6 +111,31 @@ class DiagnoseIT {
                 .doesNotContain("linked");
     }
 
+    @Test
+    void aLaunchLinesSettingsAreJudgedAsCheckJudgesThem() {
+        Result result = Cli.run(
+                "doctor --command %s --mca coll_tuned_priorty 90 %s",
+                "mpirun -np 2 --mca coll_tuned_allreduce_algorithm 4 ./app", Mpi.V5.local());
+        assertThat(result.out())
+                .contains(
+                        "coll_tuned_allreduce_algorithm has no effect without " + Mca.USE_RULES,
+                        "The nearest is coll_tuned_priority");
+        assertThat(result.code()).isEqualTo(1);
+    }
+
+    @Test
+    @Tag("timing")
+    void withNoSizeTheRangeIsSearched() throws IOException {
+        Path rules = Files.writeString(folder.resolve("site.rules"), "1\n2\n1\n2\n2\n0 3 0 0\n1000 1 0 0\n");
+        Result result = Cli.run(
+                "investigate --ranks 2 --sizes 64:2K --out %s %s %s %s",
+                folder.resolve("spike"),
+                McaSet.loading(rules).arguments(),
+                Mpi.V4.local(),
+                Mpi.faulty("basic_linear=slow"));
+        assertThat(result.succeeded().out()).contains("Searched", "a switch of algorithm at 1000 B");
+    }
+
     @ParameterizedTest
     @EnumSource(names = {"V4", "V5"})
     @Tag("timing")

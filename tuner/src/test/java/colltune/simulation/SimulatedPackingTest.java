@@ -164,8 +164,8 @@ class SimulatedPackingTest {
                 new SimulatedCluster((_, choice) -> choice.algorithm() == 6 ? 100 : 300, Jitter.SLIGHT, 1);
         cluster.startSeconds = 15;
         List<Spike> kept = new ArrayList<>();
-        Spike spike = new Investigation(cluster.machine(), allreduce(8, 0), 8188, Datatype.INT, 90, Progress.SILENT)
-                .run(kept::add);
+        Spike spike = new Investigation(cluster.machine(), allreduce(8, 0), Datatype.INT, 90, Progress.SILENT)
+                .run(8188, kept::add);
         assertThat(cluster.now()).isLessThan(90);
         assertThat(kept)
                 .allMatch(each -> !each.complete() && !each.scan().isEmpty())

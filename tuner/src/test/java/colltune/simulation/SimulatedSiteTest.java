@@ -110,11 +110,10 @@ class SimulatedSiteTest {
         Spike spike = new Investigation(
                         cluster.machine(),
                         new Series(Collective.ALLREDUCE, new Shape(8, 0)),
-                        8188,
                         Datatype.INT,
                         Runner.NO_DEADLINE,
                         Progress.SILENT)
-                .run(_ -> {});
+                .run(8188, _ -> {});
         assertThat(spike.cause()).isEqualTo(Spike.Cause.ALGORITHM);
         assertThat(spike.edges()).extracting(Spike.Edge::above).containsExactly(8192L);
         assertThat(spike.fixes()).singleElement().satisfies(fix -> {

@@ -1,0 +1,184 @@
+package colltune.rules;
+
+import colltune.algorithms.Collective;
+import colltune.algorithms.Mca;
+import colltune.algorithms.Version;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** What settings say about the components of a job: which come before tuned, and whether enough are left to run. */
+public final class Components {
+    /** Those of 4.0 to 6. The shared-memory one goes by the name that {@link Mca#listed} gives it. */
+    private static final Set<String> COLL = Set.of(
+            "accelerator",
+            "acoll",
+            "adapt",
+            "basic",
+            "cuda",
+            "demo",
+            "fca",
+            "ftagree",
+            "han",
+            "hcoll",
+            "inter",
+            "libnbc",
+            "monitoring",
+            "portals4",
+            "self",
+            "sync",
+            "tuned",
+            "ucc",
+            "vader",
+            "xhc");
+
+    private static final int HCOLL_PRIORITY = 90;
+    private static final int LOW_PRIORITY = 10;
+
+    /**
+     * A component other than han that the settings put before tuned.
+     *
+     * @param optional whether many builds lack it
+     * @param cause the setting that does so
+     */
+    public record Rival(String name, int priority, boolean optional, Setting cause) {}
+
+    private Components() {}
+
+    /** Strongest first. hcoll outranks tuned wherever it is built, but counts here only if a setting asks for it. */
+    public static List<Rival> rivals(McaSettings settings) {
+        List<Rival> rivals = new ArrayList<>();
+        for (String name : List.of("hcoll", "ucc", "xhc", "acoll", "adapt", "sm", "basic")) {
+            String variable = "coll_" + name + "_priority";
+            String enable = "coll_" + name + "_enable";
+            int priority = settings.number(
+                    variable,
+                    switch (name) {
+                        case "hcoll" -> HCOLL_PRIORITY;
+                        case "ucc", "basic" -> LOW_PRIORITY;
+                        default -> 0;
+                    });
+            boolean enabled = settings.get(enable).isPresent() ? settings.isOn(enable) : !name.equals("ucc");
+            Optional<Setting> cause = settings.get(variable)
+                    .or(() -> settings.get(enable))
+                    .or(() -> settings.get("coll_tuned_priority").filter(_ -> name.equals("basic")))
+                    .or(() -> settings.get("coll")
+                            .filter(list -> Mca.listed(list.value()).contains(name)));
+            if (enabled
+                    && cause.isPresent()
+                    && priority > Math.max(0, settings.number("coll_tuned_priority", Mca.TUNED_PRIORITY))
+                    && Mca.selects(settings.value("coll"), name)) {
+                rivals.add(new Rival(
+                        name, priority, !Set.of("adapt", "sm", "basic").contains(name), cause.get()));
+            }
+        }
+        rivals.sort(Comparator.comparingInt(Rival::priority).reversed());
+        return rivals;
+    }
+
+    /** Whether a component implements a collective, as far as that is known. What it lacks goes to the next one. */
+    public static boolean serves(String component, Collective collective) {
+        return switch (component) {
+            case "basic" -> true;
+            case "adapt" -> collective == Collective.BCAST || collective == Collective.REDUCE;
+            case "sm", "xhc" ->
+                Set.of(Collective.ALLREDUCE, Collective.BARRIER, Collective.BCAST, Collective.REDUCE)
+                        .contains(collective);
+            default -> collective != Collective.SCAN && collective != Collective.EXSCAN;
+        };
+    }
+
+    /** The components that take these collectives from tuned. */
+    static List<Finding> outranking(McaSettings settings, Version target, Set<Collective> steered) {
+        List<Finding> findings = new ArrayList<>();
+        int tuned = settings.number("coll_tuned_priority", Mca.TUNED_PRIORITY);
+        for (Rival rival : rivals(settings)) {
+            if (steered.stream().anyMatch(collective -> serves(rival.name(), collective))) {
+                findings.add(Finding.warning(
+                        rival.cause().line(),
+                        rival.name() + " (priority " + rival.priority() + ") outranks tuned (" + tuned + "): "
+                                + (rival.optional() ? "where " + rival.name() + " is built, " : "")
+                                + "tuned's rules and forced algorithms do nothing for the collectives that it takes"));
+            }
+        }
+        int han = settings.number("coll_han_priority", target.hanPriority());
+        Optional<Setting> cause = settings.get("coll_han_priority").or(() -> settings.get("coll_tuned_priority"));
+        List<Collective> taken = steered.stream()
+                .filter(collective -> collective.isTakenByHan(target, true)
+                        && settings.get(Mca.hanModule(collective)).isEmpty())
+                .toList();
+        if (han > tuned
+                && target.atLeast(4, 1)
+                && Mca.selects(settings.value("coll"), "han")
+                && settings.get(Mca.HAN_RULES_FILE).isEmpty()
+                && (!taken.isEmpty() || (steered.isEmpty() && cause.isPresent()))) {
+            findings.add(Finding.warning(
+                    cause.or(() -> settings.get(Mca.RULES_FILE))
+                            .or(() -> settings.get(Mca.forcedAlgorithm(taken.getFirst())))
+                            .map(Setting::line)
+                            .orElse(0),
+                    "han (priority " + han + ") outranks tuned (" + tuned
+                            + "): on several nodes with more than one rank on any, tuned's rules and forced algorithms for "
+                            + (taken.isEmpty()
+                                    ? "the collectives that han takes, Allreduce among them,"
+                                    : String.join(
+                                            ", ",
+                                            taken.stream().map(String::valueOf).toList()))
+                            + " do nothing"));
+        }
+        return findings;
+    }
+
+    /** The lists with which no job starts. */
+    static List<Finding> lists(McaSettings settings) {
+        List<Finding> findings = new ArrayList<>();
+        for (String framework : List.of("coll", "pml", "btl", "mtl")) {
+            settings.known(framework)
+                    .ifPresent(list -> fault(settings, framework, list.value().strip())
+                            .ifPresent(fault -> findings.add(Finding.error(
+                                    list.line(), framework + "=" + list.value().strip() + " " + fault))));
+        }
+        if (settings.value("pml").isEmpty() && !Mca.selects(settings.value("btl"), "self")) {
+            findings.add(Finding.warning(
+                    settings.get("btl").orElseThrow().line(),
+                    "btl leaves out self, so jobs abort wherever the pml is ob1. Add self"));
+        }
+        return findings;
+    }
+
+    private static Optional<String> fault(McaSettings settings, String framework, String list) {
+        String aborts = ", so every job aborts in MPI_Init";
+        if (list.replaceFirst("^\\^+", "").contains("^")) {
+            return Optional.of("has a ^ after its start" + aborts + ". One ^ at the start excludes all that follow");
+        }
+        if (framework.equals("coll")) {
+            Optional<String> unknown = Mca.listed(list).stream()
+                    .filter(name -> !list.startsWith("^") && !COLL.contains(name))
+                    .findFirst();
+            List<String> missing = Stream.of("basic", "libnbc")
+                    .filter(name -> !Mca.selects(list, name))
+                    .toList();
+            return unknown.map(name -> "names " + name + ", which is no component of Open MPI" + aborts)
+                    .or(() -> missing.isEmpty()
+                            ? Optional.empty()
+                            : Optional.of("leaves out " + String.join(" and ", missing)
+                                    + ", without which some collectives have no component" + aborts
+                                    + ". Let them in, or exclude only what you do not want, as in coll=^han"));
+        }
+        if (framework.equals("pml")
+                && Stream.of("ob1", "ucx", "cm", "yalla", "ubcl").noneMatch(name -> Mca.selects(list, name))) {
+            return Optional.of("leaves no pml" + aborts);
+        }
+        if (framework.equals("btl") && settings.value("pml").equals("ob1")) {
+            return !Mca.selects(list, "self")
+                    ? Optional.of("leaves out self, which pml ob1 needs, so every job aborts")
+                    : list.equals("self")
+                            ? Optional.of("leaves pml ob1 no way to reach another rank, so every job aborts")
+                            : Optional.empty();
+        }
+        return Optional.empty();
+    }
+}

@@ -1,0 +1,185 @@
+package colltune.rules;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * A command that starts an MPI job, read but never run.
+ *
+ * @param options the launcher's own, by their names without dashes. One that takes no value has an empty one
+ * @param variables what the ranks' environment gets from earlier lines, from assignments and from {@code -x}
+ * @param settings those variables and the {@code --mca} options together
+ * @param program empty if the line names none
+ * @param findings options that Open MPI refuses or never sees
+ */
+public record LaunchLine(
+        String launcher,
+        Map<String, String> options,
+        Map<String, Setting> variables,
+        McaSettings settings,
+        String program,
+        List<String> arguments,
+        List<Finding> findings,
+        int line) {
+    static final String LAUNCHERS = "mpirun|mpiexec|orterun|prterun|srun|jsrun|aprun";
+
+    private static final Pattern MCA = Pattern.compile("--?(g|o|prte|pmix|gpmix)?mca");
+    private static final Pattern ATTACHED = Pattern.compile("(?s)--?([\\w-]+)=(.*)|-([nNca]|np)(\\d+)");
+    private static final Pattern TAKES_NOTHING = Pattern.compile(
+            "--?((no-?)?oversubscribe|allow-run-as-root|(report|display|show|debug|do-not|merge|use-hwthread)-[\\w-]+"
+                    + "|(tag|timestamp)-output|xml|by(core|node|slot|socket)|bind-to-\\w+|pernode|nolocal|novm"
+                    + "|v+|verbose|q|quiet|l|label|u|unbuffered|exclusive|overlap|overcommit|pty|enable-recovery)");
+    private static final Pattern TAKES_ONE = Pattern.compile(
+            "--?([a-zA-Z]|np|ppn|host|hosts|hostfile|machinefile|default-hostfile|map-by|bind-to|rank-by|npernode"
+                    + "|npersocket|ppr|cpu-set|cpu-list|cpus-per-\\w+|rf|rankfile|tune|am|wd|wdir|path|prefix|tmpdir"
+                    + "|timeout|stdin|output|output-filename|error|display|app|launch-agent|preload-files|report-pid"
+                    + "|report-uri|runtime-options|xterm|ompi-server|max-restarts|personality|nodes|ntasks[\\w-]*|export"
+                    + "|mpi|cpu[-_]bind|distribution|partition|nodelist|time)");
+
+    /** Reads the words from the launcher on. {@code exported} are the variables that the launcher itself gets. */
+    static LaunchLine of(List<String> words, Map<String, Setting> exported, int line) {
+        Map<String, String> options = new LinkedHashMap<>();
+        Map<String, Setting> variables = new LinkedHashMap<>(exported);
+        Map<String, Setting> mca = new LinkedHashMap<>();
+        List<Finding> findings = new ArrayList<>();
+        int next = 1;
+        while (next < words.size() && isOption(words, next)) {
+            String word = words.get(next++);
+            Matcher attached = ATTACHED.matcher(word);
+            if (MCA.matcher(word).matches()) {
+                if (next + 1 < words.size()) {
+                    Setting setting = new Setting(words.get(next), words.get(next + 1), line);
+                    Setting earlier = mca.put(setting.name(), setting);
+                    if (earlier != null && !earlier.equals(setting)) {
+                        findings.add(Finding.error(
+                                line,
+                                shownName(setting.name())
+                                        + " is given twice with different values, which aborts mpirun"));
+                    }
+                }
+                next += 2;
+                continue;
+            }
+            boolean joined = attached.matches();
+            int group = joined && attached.group(1) == null ? 3 : 1;
+            String name = joined ? attached.group(group) : word.replaceFirst("^--?", "");
+            String value = joined ? attached.group(group + 1) : takesValue(word, words, next) ? words.get(next++) : "";
+            if (name.equals("x") || name.equals("export")) {
+                for (String item : name.equals("x") ? List.of(value) : List.of(value.split(",(?=\\w+=)", -1))) {
+                    ShellReader.assignment(item, line).ifPresent(variable -> variables.put(variable.name(), variable));
+                }
+            } else if (word.startsWith("-")) {
+                options.put(name, value);
+            }
+        }
+        String program = next < words.size() ? words.get(next) : "";
+        List<String> arguments = words.stream()
+                .skip(next + 1L)
+                .takeWhile(word -> !word.equals(":"))
+                .toList();
+        findings.addAll(misplaced(program, arguments, line));
+        return new LaunchLine(
+                words.getFirst(),
+                options,
+                variables,
+                McaSettings.ofVariables(variables.values()).under(new McaSettings(List.copyOf(mca.values()))),
+                program,
+                arguments,
+                findings,
+                line);
+    }
+
+    /** An assignment is no program. Nor is a shell variable of unknown value, if MCA options follow it. */
+    private static boolean isOption(List<String> words, int at) {
+        return words.get(at).matches("(?s)(-|[\\w,]+=).*")
+                || (words.get(at).matches("\\$\\{?\\w+(\\[@])?}?")
+                        && words.stream().skip(at).anyMatch(MCA.asMatchPredicate()));
+    }
+
+    /** An option that we do not know takes the next word, unless that looks like the program. */
+    private static boolean takesValue(String option, List<String> words, int next) {
+        if (next >= words.size() || !option.startsWith("-") || words.get(next).startsWith("-")) {
+            return false;
+        }
+        return option.matches("--?report-(pid|uri)")
+                || (!TAKES_NOTHING.matcher(option).matches()
+                        && (TAKES_ONE.matcher(option).matches()
+                                || (next + 1 < words.size() && !words.get(next).matches("(?s).*(/|osu_|IMB-).*"))));
+    }
+
+    private static List<Finding> misplaced(String program, List<String> arguments, int line) {
+        List<Finding> findings = new ArrayList<>();
+        for (int i = 0; i < arguments.size(); i++) {
+            String word = arguments.get(i);
+            boolean mca = MCA.matcher(word).matches();
+            if (mca || word.matches("--(tune|map-by|bind-to)")) {
+                List<String> rest = arguments.subList(i + 1, Math.min(arguments.size(), i + (mca ? 3 : 2)));
+                // Only the settings of collectives and transports are known to hold no password.
+                String shown =
+                        !mca || (rest.size() == 2 && rest.getFirst().matches("pml|btl|mtl|coll|coll_(tuned|han)_\\w+"))
+                                ? String.join(" ", rest)
+                                : shownName(rest.isEmpty() ? "" : rest.getFirst()) + " ...";
+                findings.add(Finding.error(
+                        line,
+                        "'" + word + " " + shown + "' comes after the program, so " + program
+                                + " gets it as arguments and Open MPI never sees it. Move it before " + program));
+            }
+        }
+        return findings;
+    }
+
+    private static String shownName(String name) {
+        return name.replaceFirst("(?s)\\W.*", "");
+    }
+
+    /** The one launch in a text, which may export variables first and continue over lines. */
+    public static Optional<LaunchLine> parse(String text) {
+        return ShellReader.ofScript(text).launches().stream().findFirst();
+    }
+
+    /** The launcher without its folder and suffix, such as {@code mpirun}. */
+    public String kind() {
+        return launcher.replaceFirst(".*/", "").replaceFirst("\\..*", "");
+    }
+
+    /** The value of the first of these options that is given, or an empty text. */
+    public String option(String... names) {
+        return Stream.of(names)
+                .filter(options::containsKey)
+                .map(name -> options.getOrDefault(name, ""))
+                .findFirst()
+                .orElse("");
+    }
+
+    /** The settings together with those of the {@code --tune} files, which are weaker. Adds what is wrong with the files. */
+    public McaSettings withTuneFiles(boolean strict, List<Finding> faults) throws IOException {
+        McaSettings all = settings;
+        for (String name : option("tune").split(",", -1)) {
+            Setting named = new Setting("--tune", name, line);
+            if (name.isEmpty() || named.isUnexpanded()) {
+                continue;
+            }
+            if (name.contains("\0") || !Files.isRegularFile(Path.of(name))) {
+                faults.add(Finding.warning(
+                        line, "the --tune file " + name + " is not here, so its settings were not read"));
+                continue;
+            }
+            McaFile file = McaFile.parse(RulesFile.text(Path.of(name)), strict);
+            faults.addAll(NamedFile.quote(named, file.findings()));
+            all = new McaSettings(file.settings().stream()
+                            .map(setting -> new Setting(setting.name(), setting.value(), line))
+                            .toList())
+                    .under(all);
+        }
+        return all;
+    }
+}

@@ -1,0 +1,46 @@
+package colltune.diagnose;
+
+import colltune.algorithms.Mca;
+import colltune.algorithms.Version;
+import colltune.launch.Installation;
+import colltune.rules.Components;
+import colltune.rules.McaSettings;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/** An Open MPI of which only the version and some settings are known. */
+public final class AssumedBuild {
+    private AssumedBuild() {}
+
+    /** A stock build that also has the components which the settings put before tuned. */
+    public static Installation of(Version version, McaSettings settings) {
+        Installation stock = stock(version, settings);
+        Set<String> components = new TreeSet<>(stock.components());
+        Map<String, Installation.Variable> variables = new TreeMap<>(stock.variables());
+        for (Components.Rival rival : Components.rivals(settings)) {
+            components.add("coll:" + rival.name());
+            variables.putIfAbsent(
+                    "coll_" + rival.name() + "_priority",
+                    new Installation.Variable(Integer.toString(rival.priority()), "default"));
+        }
+        return new Installation(
+                stock.bin(),
+                stock.prefix(),
+                stock.libdir(),
+                stock.release(),
+                variables,
+                components,
+                stock.algorithmIds());
+    }
+
+    static Installation stock(Version version, McaSettings settings) {
+        Map<String, String> environment = new HashMap<>();
+        settings.all().stream()
+                .filter(setting -> !setting.isUnexpanded())
+                .forEach(setting -> environment.put(Mca.ENVIRONMENT_PREFIX + setting.name(), setting.value()));
+        return Installation.assumed(version, environment);
+    }
+}

@@ -1,0 +1,344 @@
+package colltune.diagnose;
+
+import static java.util.Objects.requireNonNull;
+
+import colltune.algorithms.Assumption;
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Mca;
+import colltune.algorithms.Sizes;
+import colltune.algorithms.Version;
+import colltune.decide.Jumps;
+import colltune.decide.Jumps.Jump;
+import colltune.diagnose.Suspects.Suspect;
+import colltune.launch.Secrets;
+import colltune.model.Failure;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.model.Texts;
+import colltune.rules.McaSet;
+import colltune.rules.Shell;
+import colltune.stats.Thresholds;
+import colltune.store.Json;
+import colltune.store.Spike;
+import colltune.store.Spike.Cause;
+import colltune.store.Spike.Confidence;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
+
+/** Finds the spikes in times that someone has measured, says what may cause them, and names the launch that would tell. */
+public final class FileInvestigation {
+    /** Further spikes are only counted. */
+    private static final int LISTED = 8;
+
+    /** A jump over sizes, or else over rank counts at this size. The curve is that of its slow side. */
+    private record Found(FileCurve curve, Jump jump, boolean overRanks, long bytes) {}
+
+    private final Version version;
+    private final McaSet given;
+    private final Map<FileCurve, NavigableMap<Long, List<Double>>> curves = new LinkedHashMap<>();
+
+    /** {@code given} are parameters that the runs had beside those that the files name. */
+    public FileInvestigation(Version version, McaSet given) {
+        this.version = version;
+        this.given = given;
+    }
+
+    public void add(FileCurve curve, long bytes, double usec) {
+        curves.computeIfAbsent(curve, _ -> new TreeMap<>())
+                .computeIfAbsent(bytes, _ -> new ArrayList<>())
+                .add(usec);
+    }
+
+    /**
+     * Reports the spike that matters most, and lists the others.
+     *
+     * @param asked the size that the report is about, if it names one
+     * @param source the files and the version, in words
+     */
+    public Spike run(OptionalLong asked, String source) throws IOException {
+        if (curves.isEmpty()) {
+            throw Failure.usage("the files hold no time of a call that succeeded");
+        }
+        List<Found> found = search(asked);
+        return found.isEmpty() ? smooth(source) : report(found, source);
+    }
+
+    /** The default's come first, since jobs run it; then those at the size that was asked for; then the largest. */
+    private List<Found> search(OptionalLong asked) {
+        long points = curves.values().stream().mapToLong(Map::size).sum();
+        List<Found> found = new ArrayList<>();
+        Map<Map.Entry<FileCurve, Long>, NavigableMap<Long, List<Double>>> byRanks = new LinkedHashMap<>();
+        curves.forEach((curve, times) -> {
+            Jumps.overSizes(times, points).forEach(jump -> found.add(new Found(curve, jump, false, jump.slowSide())));
+            times.forEach(
+                    (bytes, usec) -> byRanks.computeIfAbsent(Map.entry(curve.withRanks(2), bytes), _ -> new TreeMap<>())
+                            .put((long) curve.series().shape().ranks(), usec));
+        });
+        byRanks.forEach((key, times) -> Jumps.overRanks(times, points)
+                .forEach(jump -> found.add(
+                        new Found(key.getKey().withRanks((int) jump.slowSide()), jump, true, key.getValue()))));
+        found.sort(Comparator.comparing((Found each) -> !each.curve().choice().isDefault())
+                .thenComparingLong(each -> asked.isEmpty() || each.bytes() == 0
+                        ? 0
+                        : Math.round(Math.abs(Math.log((double) each.bytes() / asked.getAsLong()) / Math.log(2))))
+                .thenComparing(this::mayBeWarmUp)
+                .thenComparingDouble(each -> -each.jump().factor()));
+        return found;
+    }
+
+    private boolean mayBeWarmUp(Found found) {
+        return !found.overRanks() && found.bytes() == times(found.curve()).firstKey();
+    }
+
+    private NavigableMap<Long, List<Double>> times(FileCurve curve) {
+        return curves.getOrDefault(curve, Collections.emptyNavigableMap());
+    }
+
+    private Spike report(List<Found> found, String source) throws IOException {
+        Found main = found.getFirst();
+        FileCurve curve = main.curve();
+        Jump jump = main.jump();
+        // A peak has a jump on each side, and what changes at either may be its cause.
+        List<Found> sides = found.stream()
+                .filter(each -> each.curve().equals(curve)
+                        && each.bytes() == main.bytes()
+                        && each.overRanks() == main.overRanks())
+                .toList();
+        List<String> evidence = new ArrayList<>();
+        Suspect suspect = suspect(main);
+        for (Found side : sides) {
+            Suspect own = suspect(side);
+            suspect = own.likely() && !suspect.likely() ? own : suspect;
+            evidence.add(describe(side));
+        }
+        evidence.add((jump.launches() == 1
+                        ? "It was timed once"
+                        : "These are medians of " + jump.launches() + " runs or more")
+                + "; noise would explain a step of up to " + Texts.factor(jump.chance()) + ".");
+        if (mayBeWarmUp(main)) {
+            evidence.add("It is the first size of the run, which may include setting up connections.");
+        }
+        List<Long> sizes = main.overRanks()
+                ? List.of(main.bytes())
+                : sides.stream()
+                        .flatMap(side ->
+                                Stream.of(side.jump().below(), side.jump().above()))
+                        .distinct()
+                        .sorted()
+                        .toList();
+        List<Spike.Alternative> alternatives = alternatives(curve, sizes);
+        faster(alternatives, main.bytes()).ifPresent(evidence::add);
+        hanCaveat(curve).ifPresent(evidence::add);
+        List<String> others = others(found, sides);
+        evidence.addAll(others);
+        // One disturbed moment makes a peak of any height, and a busy machine makes many.
+        boolean sure = jump.launches() >= Thresholds.LEAST_LAUNCHES
+                || (jump.isFarBeyondNoise() && sides.size() == 1 && others.size() <= LISTED && !mayBeWarmUp(main));
+        String at = main.overRanks() ? "on " + jump.slowSide() + " ranks" : "at " + Texts.size(main.bytes());
+        return new Spike(
+                Json.FORMAT,
+                curve.series().collective() + " of " + Texts.size(main.bytes()) + " on "
+                        + curve.series().shape() + (curve.choice().isDefault() ? "" : ", with " + curve.algorithm()),
+                main.bytes(),
+                true,
+                true,
+                suspect.cause(),
+                sure ? Confidence.HIGH : mayBeWarmUp(main) && jump.launches() == 1 ? Confidence.LOW : Confidence.MEDIUM,
+                "There is a spike " + at + ". " + suspect.text(),
+                source + (curve.mcaSet().isEmpty() ? "" : "; " + curve.mcaSet()),
+                found.stream()
+                        .filter(each -> !each.overRanks() && each.curve().equals(curve))
+                        .map(each -> Spike.Edge.of(
+                                each.jump().below(),
+                                each.jump().above(),
+                                each.jump().rises(),
+                                each.jump().factor()))
+                        .toList(),
+                evidence,
+                medians(curve, times(curve).keySet()),
+                alternatives,
+                List.of(),
+                command(curve, main.bytes() == 0 ? List.of() : List.of("--size", option(main.bytes()))));
+    }
+
+    private Suspect suspect(Found found) throws IOException {
+        Suspects suspects = new Suspects(version, found.curve(), given);
+        return found.overRanks() ? suspects.overRanks(found.jump(), found.bytes()) : suspects.overSizes(found.jump());
+    }
+
+    private static String describe(Found found) {
+        Jump jump = found.jump();
+        String below = Texts.time(jump.timeBelow());
+        String above = Texts.time(jump.timeAbove());
+        if (found.overRanks()) {
+            return (found.bytes() == 0 ? "A call" : Texts.size(found.bytes())) + " takes " + below + " on "
+                    + jump.below()
+                    + " ranks and " + above + " on " + jump.above() + ": "
+                    + Texts.count(jump.above() - jump.below(), "more rank")
+                    + (jump.rises()
+                            ? ", and " + Texts.factor(jump.timeAbove() / jump.timeBelow()) + " the time."
+                            : ", yet " + Texts.factor(jump.factor()) + " faster.");
+        }
+        String times = "The time goes from " + below + " at " + Texts.size(jump.below()) + " to " + above + " at "
+                + Texts.size(jump.above());
+        long calls = Math.ceilDiv(jump.above(), jump.below());
+        double together = calls * jump.timeBelow();
+        if (!jump.rises()) {
+            return times + ": the larger message is " + Texts.factor(jump.factor()) + " faster.";
+        }
+        return times + ", by " + Texts.factor(jump.timeAbove() / jump.timeBelow()) + "."
+                + (together >= jump.timeAbove()
+                        ? ""
+                        : (calls == 2 ? " Two halves" : " " + calls + " smaller calls") + " would be faster: "
+                                + Texts.time(together) + " together"
+                                + (jump.above() % jump.below() == 0 ? "." : " at most."));
+    }
+
+    /** One line for each place, whatever the number of sizes or algorithms that show it. */
+    private List<String> others(List<Found> found, List<Found> told) throws IOException {
+        Set<List<Object>> places = new HashSet<>();
+        List<Found> rest = found.stream()
+                .filter(each -> places.add(
+                        each.overRanks()
+                                ? List.of(
+                                        each.curve().withRanks(2),
+                                        each.jump().below(),
+                                        each.jump().above())
+                                : List.of(each.curve().withRanks(2), each.bytes())))
+                .filter(each -> !told.contains(each))
+                .toList();
+        List<String> lines = new ArrayList<>();
+        for (Found other : rest.stream().limit(LISTED).toList()) {
+            Suspect suspect = suspect(other);
+            lines.add("Also in " + other.curve() + ": " + describe(other)
+                    + (suspect.cause() == Cause.UNKNOWN ? "" : " " + suspect.text()));
+        }
+        if (rest.size() > LISTED) {
+            lines.add("And " + (rest.size() - LISTED) + " more. --collective, --ranks and --size narrow the search.");
+        }
+        return lines;
+    }
+
+    private List<Spike.Alternative> alternatives(FileCurve own, Collection<Long> sizes) {
+        List<Spike.Alternative> all =
+                new ArrayList<>(List.of(new Spike.Alternative(own.algorithm(), medians(own, sizes), false)));
+        for (FileCurve other : curves.keySet()) {
+            if (!other.equals(own)
+                    && other.with(own.choice()).equals(own)
+                    && times(other).keySet().containsAll(sizes)) {
+                all.add(new Spike.Alternative(
+                        other.algorithm(),
+                        medians(other, sizes),
+                        Catalog.needs(own.series().collective(), other.choice()).contains(Assumption.COMMUTATIVE)));
+            }
+        }
+        return all;
+    }
+
+    private static Optional<String> faster(List<Spike.Alternative> alternatives, long bytes) {
+        ToDoubleFunction<Spike.Alternative> time = each -> each.usec().getOrDefault(bytes, Double.NaN);
+        double own = time.applyAsDouble(alternatives.getFirst());
+        return alternatives.stream()
+                .min(Comparator.comparingDouble(time))
+                .filter(best -> own / time.applyAsDouble(best) >= Remedies.HELPS)
+                .map(best -> "In these files " + best.name() + " is " + Texts.factor(own / time.applyAsDouble(best))
+                        + " faster at " + Texts.size(bytes) + ".");
+    }
+
+    private Optional<String> hanCaveat(FileCurve curve) {
+        Series series = curve.series();
+        return series.shape().ppn() == 0
+                        && series.shape().ranks() > 2
+                        && version.hanPriority() > Mca.TUNED_PRIORITY
+                        && series.collective().isTakenByHan(version, true)
+                        && Mca.selects(curve.parameters(version).with(given).get("coll"), "han")
+                ? Optional.of("The layout is not known. On several hosts with more than one rank on any, han gets this"
+                        + " call instead of tuned. Give --ppn to see that.")
+                : Optional.empty();
+    }
+
+    private Spike smooth(String source) {
+        FileCurve curve = Collections.max(
+                curves.keySet(),
+                Comparator.comparing((FileCurve each) -> each.choice().isDefault())
+                        .thenComparingInt(each -> times(each).size()));
+        NavigableMap<Long, List<Double>> times = times(curve);
+        String span = Texts.size(times.firstKey()) + (times.size() == 1 ? "" : " to " + Texts.size(times.lastKey()));
+        return new Spike(
+                Json.FORMAT,
+                curve.series().collective() + " of " + span + " on "
+                        + curve.series().shape(),
+                times.lastKey(),
+                true,
+                false,
+                Cause.UNKNOWN,
+                curves.values().stream().anyMatch(each -> each.size() > 2) ? Confidence.MEDIUM : Confidence.LOW,
+                "No spike stands out from the noise.",
+                source,
+                List.of(),
+                List.of(
+                        "In " + Texts.count(curves.size(), "curve") + " of "
+                                + Texts.count(
+                                        curves.values().stream()
+                                                .mapToLong(Map::size)
+                                                .sum(),
+                                        "point")
+                                + ", no larger message is clearly faster, no split of a call would be, and no nearby rank count is far slower.",
+                        "A spike between the measured sizes would not show."),
+                medians(curve, times.keySet()),
+                alternatives(curve, new TreeSet<>(List.of(times.firstKey(), times.lastKey()))),
+                List.of(),
+                command(
+                        curve,
+                        times.size() == 1
+                                ? List.of()
+                                : List.of("--sizes", option(times.firstKey()) + ":" + option(times.lastKey()))));
+    }
+
+    private NavigableMap<Long, Double> medians(FileCurve curve, Collection<Long> sizes) {
+        NavigableMap<Long, Double> medians = new TreeMap<>();
+        sizes.forEach(bytes ->
+                medians.put(bytes, Scan.median(requireNonNull(times(curve).get(bytes)))));
+        return medians;
+    }
+
+    private String command(FileCurve curve, List<String> sizes) {
+        Shape shape = curve.series().shape();
+        List<String> words = new ArrayList<>(List.of(
+                "colltune",
+                "investigate",
+                "--collective",
+                curve.series().collective().toString(),
+                "--ranks",
+                Integer.toString(shape.ranks())));
+        words.addAll(shape.ppn() == 0 ? List.of() : List.of("--ppn", Integer.toString(shape.ppn())));
+        words.addAll(sizes);
+        words.addAll(
+                curve.type().bytes() == Long.BYTES
+                        ? List.of("--datatype", curve.type().toString())
+                        : List.of());
+        McaSet set = curve.parameters(version).with(given);
+        words.addAll(set.filter(name -> Secrets.parameter(name, set.get(name)).equals(set.get(name)))
+                .arguments());
+        return Shell.join(words);
+    }
+
+    private static String option(long bytes) {
+        return Sizes.format(bytes).replaceAll(" |i?B", "");
+    }
+}

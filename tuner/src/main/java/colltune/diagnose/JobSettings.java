@@ -1,0 +1,74 @@
+package colltune.diagnose;
+
+import colltune.algorithms.Call;
+import colltune.algorithms.Sizes;
+import colltune.launch.Installation;
+import colltune.rules.Components;
+import colltune.rules.Finding;
+import colltune.rules.McaCheck;
+import colltune.rules.McaEffect;
+import colltune.rules.McaSettings;
+import colltune.rules.Setting;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+
+/** Judges the settings of a job on an installation, as {@code check} judges those of a file. */
+public final class JobSettings {
+    private JobSettings() {}
+
+    /** What the installation's files and the environment set, of the variables that it has. */
+    private static McaSettings of(Installation installation) {
+        return new McaSettings(installation.variables().entrySet().stream()
+                .filter(variable -> variable.getValue().isSet())
+                .map(variable ->
+                        new Setting(variable.getKey(), variable.getValue().value(), 0))
+                .toList());
+    }
+
+    /**
+     * What {@code doctor} would not find by itself. ompi_info lists no misspelt variable, so those come from
+     * {@code given}, like the settings of a launch line.
+     */
+    public static List<Finding> findings(Installation installation, McaSettings given) throws IOException {
+        McaSettings own = of(installation);
+        List<Finding> all = new ArrayList<>(McaCheck.check(own.under(given), installation.version(), Set.of()));
+        all.removeAll(Set.copyOf(McaCheck.check(own, installation.version(), Set.of())));
+        all.addAll(McaEffect.check(own.under(given), installation.version()));
+        return all.stream()
+                .map(finding -> new Finding(finding.severity(), 0, finding.message()))
+                .distinct()
+                .toList();
+    }
+
+    /** For an explanation: the settings that do nothing, and the components that were asked for and may be missing. */
+    public static List<String> notes(Installation installation, McaSettings given, Call call, int ppn, boolean assumed)
+            throws IOException {
+        McaSettings all = of(installation).under(given);
+        List<String> notes = new ArrayList<>();
+        McaEffect.check(all, call.version()).forEach(finding -> notes.add(sentence(finding)));
+        all.all().stream()
+                .filter(setting -> setting.name().matches("coll\\w*") && setting.isUnexpanded())
+                .forEach(setting -> notes.add("The value of " + setting.name()
+                        + " depends on a shell variable, so it is not taken into account."));
+        for (Components.Rival rival : Components.rivals(all)) {
+            if (!installation.has("coll", rival.name())) {
+                notes.add("This build has no coll/" + rival.name() + ", so "
+                        + rival.cause().name() + " does nothing.");
+            } else if (assumed && rival.optional() && Components.serves(rival.name(), call.collective())) {
+                Explanation without = new Explainer(AssumedBuild.stock(call.version(), all), call, ppn).explain();
+                notes.add("coll/" + rival.name() + " takes the call only if it is built and finds its hardware. Else "
+                        + without.component() + " does, with " + without.algorithm() + " at "
+                        + Sizes.format(call.bytes()) + ".");
+            }
+        }
+        return notes;
+    }
+
+    public static String sentence(Finding finding) {
+        return (finding.severity() == Finding.Severity.ERROR ? "Error: " : "Warning: ")
+                + finding.message()
+                + (finding.message().endsWith("?") ? "" : ".");
+    }
+}

@@ -1,0 +1,189 @@
+package colltune.diagnose;
+
+import colltune.algorithms.Call;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Mca;
+import colltune.algorithms.Sizes;
+import colltune.algorithms.Version;
+import colltune.decide.Jumps.Jump;
+import colltune.launch.Installation;
+import colltune.model.Series;
+import colltune.rules.McaSet;
+import colltune.rules.McaSettings;
+import colltune.rules.Setting;
+import colltune.store.Spike.Cause;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Matches a jump in someone's times with what changes there in Open MPI. Nothing is measured, so nothing is proven. */
+final class Suspects {
+    /** The stock eager limits. A message's header counts, so a payload of this size is already beyond them. */
+    private static final Map<String, Integer> EAGER_LIMITS = new TreeMap<>(Map.of("vader", 4096, "tcp", 65536));
+
+    /** A possible cause, as one or more sentences. {@code likely} is for a known change that lies exactly there. */
+    record Suspect(Cause cause, boolean likely, String text) {}
+
+    private final Version version;
+    private final FileCurve curve;
+    private final Installation installation;
+
+    /** {@code given} are the user's own {@code --mca} options. */
+    Suspects(Version version, FileCurve curve, McaSet given) {
+        this.version = version;
+        this.curve = curve;
+        this.installation = AssumedBuild.of(
+                version,
+                new McaSettings(curve.parameters(version).with(given).values().entrySet().stream()
+                        .map(entry -> new Setting(entry.getKey(), entry.getValue(), 0))
+                        .toList()));
+    }
+
+    private Explainer explainer(long ranks, long bytes) throws IOException {
+        return new Explainer(
+                installation,
+                new Call(version, curve.series().collective(), (int) ranks, bytes, curve.type(), true),
+                curve.series().shape().ppn());
+    }
+
+    Suspect overSizes(Jump jump) throws IOException {
+        int ranks = curve.series().shape().ranks();
+        Explanation below = explainer(ranks, jump.below()).explain();
+        Explanation above = explainer(ranks, jump.above()).explain();
+        Optional<Suspect> unknown = unknowable(above);
+        if (unknown.isPresent()) {
+            return unknown.get();
+        }
+        String where = below.switches().stream()
+                .filter(at -> at.bytes() > jump.below() && at.bytes() <= jump.above())
+                .map(at -> "at " + Sizes.format(at.bytes()))
+                .findFirst()
+                .orElse("between these sizes");
+        Optional<Suspect> change = change(below, above, where);
+        if (change.isPresent()) {
+            return change.get();
+        }
+        String same = "No switch point explains it: " + above.effectiveAlgorithm() + " runs on both sides, by "
+                + above.source() + ".";
+        return eagerLimit(jump, above)
+                .map(limit -> new Suspect(Cause.TRANSPORT, false, same + " " + limit))
+                .orElse(
+                        new Suspect(
+                                Cause.UNKNOWN,
+                                false,
+                                same
+                                        + " No stock eager limit fits either, so suspect the transport, a cache, or another component."));
+    }
+
+    Suspect overRanks(Jump jump, long bytes) throws IOException {
+        Explanation below = explainer(jump.below(), bytes).explain();
+        Explanation above = explainer(jump.above(), bytes).explain();
+        Optional<Suspect> change = unknowable(above).or(() -> change(below, above, "between these rank counts"));
+        if (change.isPresent()) {
+            return change.get();
+        }
+        String same = "No switch point explains it: " + above.effectiveAlgorithm() + " runs on both counts.";
+        int ppn = curve.series().shape().ppn();
+        if (jump.rises() && ppn > 1 && Math.ceilDiv(jump.below(), ppn) < Math.ceilDiv(jump.above(), ppn)) {
+            return new Suspect(Cause.PLACEMENT, jump.below() <= ppn, same + " The larger count needs one more host.");
+        }
+        long fast = jump.rises() ? jump.below() : jump.above();
+        return Long.bitCount(fast) == 1 && above.effectiveAlgorithm().matches("recursive_.*|rabenseifner|butterfly")
+                ? new Suspect(
+                        Cause.ALGORITHM, false, same + " It takes extra steps where the count is no power of two.")
+                : new Suspect(Cause.UNKNOWN, false, same + " Suspect the placement: a further socket or host.");
+    }
+
+    private Optional<Suspect> unknowable(Explanation explanation) {
+        for (String variable : List.of(Mca.RULES_FILE, Mca.HAN_RULES_FILE)) {
+            String name = installation.value(variable);
+            if (!name.isEmpty() && !Files.exists(Path.of(name))) {
+                return Optional.of(new Suspect(
+                        Cause.UNKNOWN,
+                        false,
+                        "The run loaded " + name
+                                + ", which is not here, so its switch points are not known. Give it with --mca "
+                                + variable + " FILE."));
+            }
+        }
+        return Set.of("tuned", "han", "basic").contains(explanation.component())
+                ? Optional.empty()
+                : Optional.of(new Suspect(
+                        Cause.UNKNOWN,
+                        false,
+                        "coll/" + explanation.component() + " ran, and its switch points are not known."));
+    }
+
+    private static Optional<Suspect> change(Explanation below, Explanation above, String where) {
+        if (!below.effectiveAlgorithm().equals(above.effectiveAlgorithm())) {
+            return Optional.of(new Suspect(
+                    Cause.ALGORITHM,
+                    true,
+                    below.algorithm().equals(above.algorithm())
+                            ? "A silent fallback explains it: " + below.algorithm() + " falls back "
+                                    + String.join(
+                                            ", then ",
+                                            (below.fallbacks().size()
+                                                                    > above.fallbacks()
+                                                                            .size()
+                                                            ? below
+                                                            : above)
+                                                    .fallbacks())
+                                    + ", on one side only."
+                            : "A switch point explains it: " + where + " the algorithm changes from "
+                                    + below.effectiveAlgorithm() + " to " + above.effectiveAlgorithm() + ", by "
+                                    + above.source() + "."));
+        }
+        return IntStream.range(0, Math.min(below.steps().size(), above.steps().size()))
+                .mapToObj(i -> List.of(below.steps().get(i), above.steps().get(i)))
+                .filter(pair ->
+                        pair.getFirst().collective().equals(pair.getLast().collective())
+                                && !runs(pair.getFirst()).equals(runs(pair.getLast())))
+                .findFirst()
+                .map(pair -> new Suspect(
+                        Cause.ALGORITHM,
+                        false,
+                        "A switch point may explain it: han's "
+                                + pair.getFirst().level() + " "
+                                + pair.getFirst().collective() + " changes from " + runs(pair.getFirst()) + " to "
+                                + runs(pair.getLast()) + "."));
+    }
+
+    private static String runs(Explanation.Step step) {
+        return (step.component() + " " + (step.fallback().isEmpty() ? step.algorithm() : step.fallback())).strip();
+    }
+
+    /** Only the largest messages are looked at: with pieces of every size, some piece passes a limit at each doubling. */
+    private Optional<String> eagerLimit(Jump jump, Explanation explanation) {
+        if (!jump.rises()
+                || !installation.value("pml").matches("|\\^.*|ob1.*")
+                || explanation.parameters().contains("segsize")) {
+            return Optional.empty();
+        }
+        Series series = curve.series();
+        int ranks = series.shape().ranks();
+        String algorithm = explanation.effectiveAlgorithm();
+        double share = series.collective() == Collective.ALLREDUCE && algorithm.endsWith("ring")
+                ? 1.0 / ranks
+                : algorithm.matches("rabenseifner|scatter_allgather.*|split_binary_tree") ? 0.5 : 1;
+        return EAGER_LIMITS.entrySet().stream()
+                .filter(btl -> Mca.selects(installation.value("btl"), btl.getKey())
+                        && series.shape().ppn() != (btl.getKey().equals("tcp") ? ranks : 1))
+                .flatMap(btl -> {
+                    int limit = installation.number("btl_" + btl.getKey() + "_eager_limit", btl.getValue());
+                    return jump.below() * share < limit && jump.above() * share >= limit
+                            ? Stream.of("Its messages pass the eager limit of "
+                                    + (btl.getKey().equals("tcp") ? "TCP" : "shared memory") + " there, "
+                                    + Sizes.format(limit) + ", if that was the transport.")
+                            : Stream.empty();
+                })
+                .findFirst();
+    }
+}

@@ -1,0 +1,29 @@
+package colltune.importer;
+
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Collective;
+import java.util.Locale;
+import java.util.Optional;
+
+/** What people call algorithms in their tables, beyond Open MPI's own names. */
+final class AlgorithmNames {
+    private AlgorithmNames() {}
+
+    /** The text as {@link Catalog#parse} takes it, if it is one of the usual other spellings. */
+    static String plain(String text) {
+        return text.strip()
+                .toLowerCase(Locale.ROOT)
+                .replaceFirst("^(tuned|auto|automatic|baseline|built-?in|def|fixed)$", "default")
+                .replaceFirst("^alg(?:o|orithm)?[ _=-]?(\\d+)$", "$1")
+                .replaceFirst("^(\\d+)[.,]0+$", "$1");
+    }
+
+    /** The algorithm's own name, if the collective has it. */
+    static Optional<String> find(Collective collective, String text) {
+        try {
+            return Optional.of(Catalog.label(collective, Catalog.parse(collective, plain(text))));
+        } catch (IllegalArgumentException _) {
+            return Optional.empty();
+        }
+    }
+}

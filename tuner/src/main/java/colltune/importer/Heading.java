@@ -1,0 +1,101 @@
+package colltune.importer;
+
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * What the name of a table's column says by itself.
+ *
+ * @param name without its unit, in lower case, with nothing but letters and digits
+ * @param unit as written in brackets or at the end, such as {@code ms} or {@code kb}; empty if there is none
+ */
+record Heading(String text, String name, String unit) {
+    private static final String UNITS = "[mnu]?s|[mnu]?secs?|(?:milli|micro|nano)?seconds?|[kmg]i?b|[kmg]?bytes|b";
+    private static final Pattern UNIT =
+            Pattern.compile("(?s)(.*?)(?:[ _]*[(\\[](?:in )?(" + UNITS + ")[)\\]]|[ _/.-]+(?:in[ _])?(" + UNITS + "))");
+    private static final String STATISTICS = "avg|average|mean|median|min|max";
+    private static final Pattern TIME = Pattern.compile("(" + STATISTICS + ")?"
+            + "(time|latency|lat|t|duration|elapsed|runtime|elapsedtime|executiontime|walltime|usecs?)?(" + STATISTICS
+            + ")?");
+    private static final Map<String, Pattern> ROLES = Map.of(
+            "collective", Pattern.compile("coll|collective(type|name)?|operation|benchmark|function|primitive"),
+            "ranks",
+                    Pattern.compile(
+                            "(n|num|no|numberof|total)?(mpi)?(ranks|procs?|process(es|ors)|tasks|cores)|np|p|(comm|world)size"),
+            "nodes", Pattern.compile("(n|num|numberof)?(nodes|hosts)"),
+            "ppn", Pattern.compile("ppn|n?(tasks|ranks|procs|processes)?pernode"),
+            "bytes", Pattern.compile("(message|msg|buffer|data)(size|length|len|bytes)|size|n?bytes|length"),
+            "algorithm", Pattern.compile("alg(o|orithm)?(id|name|number)?"));
+
+    static Heading of(String text) {
+        String lower = text.toLowerCase(Locale.ROOT)
+                .replaceAll("[\u00b5\u03bc]", "u")
+                .replaceAll("[#\"\ufeff]", "")
+                .strip();
+        Matcher parts = UNIT.matcher(lower.length() > 100 ? "" : lower);
+        boolean split = parts.matches();
+        String name = (split ? parts.group(1) : lower).replaceAll("[^\\p{L}\\d]", "");
+        String unit = split ? parts.group(parts.group(2) == null ? 3 : 2) : "";
+        return new Heading(text, name, unit.isEmpty() && name.matches("usecs?") ? "us" : unit);
+    }
+
+    /** Our name for the column, unless it is a time or unknown. */
+    Optional<String> role() {
+        String ours = CsvReader.columnName(text);
+        if (CsvReader.known(ours) && !isTime()) {
+            return Optional.of(ours);
+        }
+        return ROLES.entrySet().stream()
+                .filter(role -> role.getValue().matcher(name).matches()
+                        || (role.getKey().equals("bytes")
+                                && name.matches("message|msg")
+                                && !sizeSuffix().isEmpty()))
+                .map(Map.Entry::getKey)
+                .findFirst();
+    }
+
+    boolean isTime() {
+        return !name.isEmpty() && TIME.matcher(name).matches();
+    }
+
+    /** Whether it is the slowest rank's time, as OSU and IMB name that. */
+    boolean isSlowest() {
+        return name.matches("tmax|maxlatency|maxtime");
+    }
+
+    /** Whether it is an extreme, of ranks or of repeats. */
+    boolean isExtreme() {
+        return name.matches("(min|max).*|.*(min|max)");
+    }
+
+    /** A column that says nothing about what ran: counters, spreads, rates and remarks. */
+    boolean isBeside() {
+        return name.matches(
+                "|index|unnamed\\d*|id|run|runid|rep|repeat|trial|(n|num)?(iter|repet|reps|samples)\\w*|warmup\\w*"
+                        + "|(std|stdev|sd|var|err|ci|p\\d\\d)\\w*|\\w*(std|stddev|bandwidth|throughput)\\w*|date\\w*|timestamp"
+                        + "|job\\w*|host|hostname|nodelist|comments?|notes?|remarks?|file\\w*|user|operator");
+    }
+
+    /** The microseconds in its unit, if that is one of time. */
+    OptionalDouble scale() {
+        return scale(unit);
+    }
+
+    static OptionalDouble scale(String unit) {
+        return unit.isEmpty() || unit.contains("b")
+                ? OptionalDouble.empty()
+                : OptionalDouble.of(
+                        unit.startsWith("u") || unit.startsWith("micro")
+                                ? 1
+                                : unit.startsWith("m") ? 1e3 : unit.startsWith("n") ? 1e-3 : 1e6);
+    }
+
+    /** K, M or G if its unit is such a size. */
+    String sizeSuffix() {
+        return unit.matches("[kmg]i?b.*") ? unit.substring(0, 1) : unit.startsWith("b") ? "b" : "";
+    }
+}

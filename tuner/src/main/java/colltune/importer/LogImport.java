@@ -1,0 +1,144 @@
+package colltune.importer;
+
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.model.Failure;
+import colltune.model.Measurement;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.model.Status;
+import colltune.model.Texts;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+
+/** Turns the tables of one log into rows. Each table is a launch of its own. */
+final class LogImport {
+    private final Path file;
+    private final ImportOptions options;
+    private final Consumer<String> notes;
+    private final UnaryOperator<String> standIn;
+    private final List<Timed> rows = new ArrayList<>();
+    private final Map<String, Integer> unexplained = new LinkedHashMap<>();
+    private int launches;
+
+    LogImport(Path file, ImportOptions options, Consumer<String> notes, UnaryOperator<String> standIn) {
+        this.file = file;
+        this.options = options;
+        this.notes = notes;
+        this.standIn = standIn;
+    }
+
+    List<Timed> read(Section.Found found) {
+        List<Section> sections = found.sections.stream()
+                .filter(section -> !section.lines().isEmpty()
+                        && options.type().orElse(section.type()) == section.type()
+                        && options.collective().orElse(section.collective()) == section.collective())
+                .toList();
+        String skipped = String.join(", ", found.skipped);
+        if (sections.isEmpty()) {
+            throw Failure.usage(file + " has no times of "
+                    + options.collective().map(String::valueOf).orElse("a blocking collective")
+                    + options.type().map(type -> " in " + type).orElse("")
+                    + (skipped.isEmpty() ? "" : ". It holds " + skipped));
+        }
+        if (!skipped.isEmpty()) {
+            notes.accept("skipped " + skipped);
+        }
+        Origin outer = options.about(file);
+        List<LoggedRun> runs = sections.stream()
+                .map(section -> new LoggedRun(section, options, notes))
+                .toList();
+        Set<Integer> counts = new HashSet<>();
+        Set<Collective> swept = EnumSet.noneOf(Collective.class);
+        for (int i = 0; i < runs.size(); i++) {
+            counts.add(runs.get(i).layout().ranks());
+            if (runs.get(i).triesForcing()) {
+                swept.add(sections.get(i).collective());
+            }
+        }
+        counts.remove(0);
+        for (int i = 0; i < runs.size(); i++) {
+            int stated = runs.get(i).layout().ranks();
+            if (stated > 0 && outer.ranks() > 0 && stated != outer.ranks() && counts.size() == 1) {
+                throw Failure.usage(file + " says that it ran on " + stated + " ranks, not " + outer.ranks()
+                        + (options.origin().ranks() > 0 ? " as --ranks says" : " as its name says"));
+            }
+            // In a file with several rank counts, a given one selects.
+            if (stated != 1 && (stated == 0 || outer.ranks() == 0 || stated == outer.ranks())) {
+                try {
+                    add(
+                            sections.get(i),
+                            runs.get(i),
+                            outer,
+                            swept.contains(sections.get(i).collective()));
+                } catch (IllegalArgumentException e) {
+                    throw Failure.usage(file + ": " + e.getMessage());
+                }
+            }
+        }
+        if (launches == 0) {
+            throw Failure.usage(
+                    file + " has no results for " + (outer.ranks() > 0 ? outer.ranks() : "2 or more") + " ranks");
+        }
+        unexplained.forEach((run, tables) -> {
+            if (tables > 1) {
+                notes.accept(
+                        tables + " tables of " + run + " have no launch line, and are taken as repeats of one run");
+            }
+        });
+        return rows;
+    }
+
+    private void add(Section section, LoggedRun run, Origin outer, boolean sweep) {
+        Collective collective = section.collective();
+        run.findings().forEach(finding -> notes.accept(finding.message()));
+        Origin origin = run.origin(outer, sweep);
+        if (origin.algorithm().isEmpty()) {
+            origin = origin.withAlgorithm(options.guessAlgorithm(file, collective, notes));
+        }
+        options.require(file, origin.ranks() > 0, !origin.algorithm().isEmpty());
+        if (origin.ranks() < 2) {
+            throw new IllegalArgumentException("a collective needs 2 ranks or more, not " + origin.ranks());
+        }
+        Series series = new Series(collective, new Shape(origin.ranks(), origin.ppn()));
+        Choice choice = origin.choice(collective);
+        String name = Catalog.describe(collective, choice);
+        String set = run.mcaSet(choice, standIn);
+        if (section.launch().launcher().isEmpty()) {
+            unexplained.merge(
+                    series + ", " + name + (set.isEmpty() ? "" : ", " + set) + " in " + section.type(),
+                    1,
+                    Integer::sum);
+        }
+        int width = section.type().bytes();
+        for (Section.Line line : section.lines()) {
+            long bytes = section.totals() ? line.bytes() / width / origin.ranks() * width : line.bytes();
+            boolean timed = line.status() == Status.OK;
+            if (line.status() == Status.CRASHED || line.status() == Status.ERROR) {
+                bytes = collective.has(Collective.Trait.NO_DATA) ? 0 : Math.max(width, bytes);
+                notes.accept(series + ": " + name + " " + line.status().deed()
+                        + ", which is recorded at the size that would have come next, " + Texts.size(bytes));
+            }
+            // An empty message returns before any algorithm is chosen.
+            if ((bytes > 0 || collective.has(Collective.Trait.NO_DATA)) && (!timed || line.average() > 0)) {
+                rows.add(new Timed(
+                        new Row(
+                                new Measurement(series, bytes, choice, launches, line.status(), line.average()),
+                                set,
+                                section.type().toString(),
+                                Row.AVERAGE),
+                        line.slowest()));
+            }
+        }
+        launches++;
+    }
+}

@@ -1,0 +1,266 @@
+package colltune.importer;
+
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.HanChoices;
+import colltune.algorithms.Mca;
+import colltune.algorithms.Parameter;
+import colltune.algorithms.Sizes;
+import colltune.algorithms.Version;
+import colltune.model.Han;
+import colltune.rules.Components;
+import colltune.rules.Finding;
+import colltune.rules.LaunchLine;
+import colltune.rules.McaEffect;
+import colltune.rules.McaSettings;
+import colltune.rules.Setting;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** What a launch's settings mean for one table: the layout, the choice that ran, and all else that sets it apart. */
+final class LoggedRun {
+    /** Where the version is not known, a finding must hold in both. */
+    private static final List<Version> RELEASED = List.of(new Version(4, 1, 8), new Version(5, 0, 11));
+
+    private static final Version NEWEST = new Version(6, 0, 0);
+    private static final Pattern MATTERS = Pattern.compile("(?!.*(verbose|warn))"
+            + "((coll|pml|btl|mtl|smsc|op|opal_common|hwloc|rmaps)(_\\w+)?|mpi_(yield_when_idle|leave_pinned\\w*))");
+    private static final Pattern TRANSPORT_VARIABLE =
+            Pattern.compile("(UCX|UCC|HCOLL|FI|PSM[23]?|SHARP)_\\w+|LD_PRELOAD");
+    /** These name transports and sizes, so their values are no passwords. */
+    private static final Pattern OPEN_VARIABLE =
+            Pattern.compile("\\w+_(TLS|CLS|DEVICES|PROVIDER|THRESH|SCHEME|MAIN_IB)|HCOLL_ENABLE\\w*");
+
+    private final Section section;
+    private final Collective collective;
+    private final LaunchLine launch;
+    private final McaSettings settings;
+    private final ImportOptions options;
+    private final Consumer<String> notes;
+    /** The settings that the choice stands for. */
+    private final Set<String> absorbed = new HashSet<>();
+
+    LoggedRun(Section section, ImportOptions options, Consumer<String> notes) {
+        this.section = section;
+        this.collective = section.collective();
+        this.launch = section.launch();
+        this.settings = launch.settings();
+        this.options = options;
+        this.notes = notes;
+    }
+
+    /** What {@code check} would say of these settings, but for what needs the job's own files. */
+    List<Finding> findings() {
+        List<Finding> findings =
+                new ArrayList<>(McaEffect.check(settings, options.target().orElse(RELEASED.getLast())));
+        if (options.target().isEmpty()) {
+            findings.retainAll(Set.copyOf(McaEffect.check(settings, RELEASED.getFirst())));
+        }
+        findings.addAll(launch.findings());
+        return findings;
+    }
+
+    /** IMB runs smaller counts on the launch's first ranks. */
+    Origin layout() {
+        LaunchLayout layout = LaunchLayout.of(launch);
+        int ranks = section.ranks() > 0 ? section.ranks() : layout.ranks();
+        int ppn = ranks == layout.ranks() ? layout.ppn() : layout.inBlocks() ? Math.min(ranks, layout.ppn()) : 0;
+        return new Origin(ranks, ppn, "", Map.of());
+    }
+
+    /** Whether the launch tries to force an algorithm for this collective, in the right place or not. */
+    boolean triesForcing() {
+        return settings.get(Mca.forcedAlgorithm(collective)).isPresent()
+                || launch.arguments().contains(Mca.forcedAlgorithm(collective));
+    }
+
+    /**
+     * The layout and the algorithm, which is empty if nothing tells it.
+     *
+     * @param outer what the user and the file's name say
+     * @param sweep whether the log shows its forcing, so that a launch with none ran the default
+     */
+    Origin origin(Origin outer, boolean sweep) {
+        Origin layout = layout().or(outer);
+        Map<Parameter, Integer> parameters = new EnumMap<>(Parameter.class);
+        for (Parameter parameter : Parameter.values()) {
+            parameters.put(parameter, number(parameter.variable(collective)));
+        }
+        // Forcing a fan-out of 0 gives one chain.
+        if (settings.value(Parameter.FANOUT.variable(collective)).equals("0")) {
+            parameters.put(Parameter.FANOUT, 1);
+        }
+        Origin own = new Origin(layout.ranks(), layout.ppn(), algorithm(outer, sweep), parameters).or(outer);
+        if (own.algorithm().isEmpty()) {
+            return own;
+        }
+        own = throughRivals(own);
+        if (!outer.algorithm().isEmpty()
+                && Catalog.parse(collective, outer.algorithm()) != Catalog.parse(collective, own.algorithm())) {
+            notes.accept("by its launch line a run is of " + own.algorithm() + ", so it is not taken as "
+                    + outer.algorithm());
+        }
+        Catalog.parameters(collective, own.choice(collective))
+                .forEach(parameter -> absorbed.add(parameter.variable(collective)));
+        return own;
+    }
+
+    private String algorithm(Origin outer, boolean sweep) {
+        Optional<Setting> forced = settings.get(Mca.forcedAlgorithm(collective));
+        if (forced.isEmpty()) {
+            if (sweep && (triesForcing() || !launch.launcher().isEmpty())) {
+                if (triesForcing()) {
+                    notes.accept("so the default ran");
+                }
+                return "default";
+            }
+            if (outer.algorithm().isEmpty() && !launch.launcher().isEmpty()) {
+                notes.accept("no algorithm is forced for " + collective + " in the log, so it is taken as the default");
+                return "default";
+            }
+            return "";
+        }
+        if (forced.get().isUnexpanded()) {
+            return "";
+        }
+        String value = forced.get().value().strip();
+        Optional<String> named = options.target()
+                .map(Stream::of)
+                .orElse(Stream.of(RELEASED.getLast(), NEWEST))
+                .flatMap(version -> McaEffect.named(value, version, collective).stream())
+                .map(algorithm -> Catalog.label(collective, algorithm.id()))
+                .findFirst();
+        if (named.isEmpty()) {
+            if (!value.equals("0") && !value.equalsIgnoreCase("ignore")) {
+                notes.accept(collective + " has no algorithm '" + value + "', so the default ran");
+            }
+            return "default";
+        }
+        if (settings.isOn(Mca.USE_RULES)) {
+            return named.get();
+        }
+        if (settings.get(Mca.USE_RULES).isPresent()) {
+            return "default";
+        }
+        // The log cannot show a site's file, which may have set the switch. --algorithm settles that.
+        notes.accept("without " + Mca.USE_RULES + " the default may have run in place of " + named.get()
+                + ". Unless a parameter file set that switch, give --algorithm default");
+        return outer.algorithm().isEmpty()
+                ? ""
+                : Catalog.parse(collective, outer.algorithm()) == 0 ? "default" : named.get();
+    }
+
+    /** Forcing does nothing where another component has the call, and han's own settings are choices too. */
+    private Origin throughRivals(Origin own) {
+        boolean forced = HanChoices.isNumbered(own.choice(collective));
+        if (forced && !Mca.selects(settings.value("coll"), "tuned")) {
+            return own.withAlgorithm("default");
+        }
+        for (Components.Rival rival : Components.rivals(settings)) {
+            if (forced && Components.serves(rival.name(), collective)) {
+                notes.accept("coll/" + rival.name() + " outranks tuned, so " + own.algorithm() + " did not run"
+                        + (rival.optional() ? " if " + rival.name() + " was built" : ""));
+                return rival.optional() ? own : own.withAlgorithm("default");
+            }
+        }
+        boolean handedOver = settings.number(Mca.hanModule(collective), 0) == Mca.HAN_TO_TUNED;
+        if (forced && handedOver) {
+            absorbed.add(Mca.hanModule(collective));
+            return own;
+        }
+        Version version = options.target().orElse(RELEASED.getLast());
+        if (!Han.fits(own.ranks(), own.ppn())
+                || !collective.isTakenByHan(version, own.ranks() % own.ppn() == 0)
+                || !Mca.selects(settings.value("coll"), "han")
+                || settings.get(Mca.HAN_RULES_FILE).isPresent()
+                || settings.number("coll_han_priority", version.hanPriority())
+                        <= settings.number("coll_tuned_priority", Mca.TUNED_PRIORITY)) {
+            return own;
+        }
+        if (forced && triesForcing()) {
+            boolean sure = options.target().isPresent()
+                    || settings.get("coll_han_priority").isPresent();
+            notes.accept((sure ? "" : "from Open MPI 5 on, ") + "han takes " + collective
+                    + " in this layout and ignores the forced algorithm"
+                    + (sure ? ", so the default ran" : ". Give --target to say which version ran"));
+            return sure ? own.withAlgorithm("default") : own;
+        }
+        String hans = settings.value(Mca.hanAlgorithm(collective));
+        if (forced || !(handedOver || hans.matches("intra|simple"))) {
+            return own;
+        }
+        absorbed.add(handedOver ? Mca.hanModule(collective) : Mca.hanAlgorithm(collective));
+        return own.withAlgorithm(handedOver ? "tuned_table" : "han_" + hans);
+    }
+
+    /**
+     * All that can change the times beside the layout and the choice. Call it after {@link #origin}.
+     *
+     * @param standIn gives a text for a value that may not be stored
+     */
+    String mcaSet(Choice choice, UnaryOperator<String> standIn) {
+        Map<String, String> set = new TreeMap<>();
+        for (Setting setting : settings.all()) {
+            if (setsApart(setting, choice)) {
+                String shown = options.shown().apply(setting.name(), setting.value());
+                set.put(setting.name(), shown.equals(setting.value()) ? shown : standIn.apply(setting.value()));
+            }
+        }
+        launch.variables().forEach((name, variable) -> {
+            if (TRANSPORT_VARIABLE.matcher(name).matches() && !name.contains("LOG")) {
+                set.put(
+                        name,
+                        OPEN_VARIABLE.matcher(name).matches() ? variable.value() : standIn.apply(variable.value()));
+            }
+        });
+        for (String option : List.of("map-by", "bind-to", "rank-by", "cpu-bind", "distribution", "tune", "am")) {
+            if (!launch.option(option).matches("|(?i)ppr:\\d+:node")) {
+                set.put(option, launch.option(option));
+            }
+        }
+        if (launch.launcher().contains("/")) {
+            set.put("launcher", launch.launcher());
+        }
+        if (section.derived()) {
+            set.put("datatype", "derived");
+        }
+        return set.entrySet().stream().map(String::valueOf).collect(Collectors.joining(" "));
+    }
+
+    private boolean setsApart(Setting setting, Choice choice) {
+        String name = setting.name();
+        if (absorbed.contains(name) || !MATTERS.matcher(name).matches()) {
+            return false;
+        }
+        if (!name.startsWith("coll_tuned_") || name.equals("coll_tuned_priority") || name.equals(Mca.RULES_FILE)) {
+            return true;
+        }
+        // The built-in table reads these parameters too, and some algorithms call other collectives.
+        boolean inTable = choice.isDefault()
+                && name.startsWith(Mca.forcedAlgorithm(collective))
+                && name.matches(".*(bcast_algorithm_knomial_radix|(alltoall|scatter)_algorithm_max_requests)")
+                && number(name) != (name.endsWith("radix") ? Parameter.RADIX.builtIn() : 0);
+        return inTable
+                || (settings.isOn(Mca.USE_RULES)
+                        && !setting.value().matches("0|ignore")
+                        && collective.inner().stream().map(Mca::forcedAlgorithm).anyMatch(name::equals));
+    }
+
+    /** Open MPI takes k, m and g after a number. */
+    private int number(String name) {
+        String value = settings.value(name);
+        return value.matches("\\d{1,10}|\\d{1,6}[kKmM]") ? (int) Math.min(Integer.MAX_VALUE, Sizes.parse(value)) : 0;
+    }
+}

@@ -1,0 +1,145 @@
+package colltune.importer;
+
+import colltune.algorithms.Algorithm;
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Parameter;
+import colltune.algorithms.Sizes;
+import colltune.model.Measurement;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.model.Status;
+import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
+
+/** Turns the cells of one file's rows into measurements. Cells are asked for by the names of our own columns. */
+final class RowParser {
+    static final Pattern NO_TIME = Pattern.compile("(?i)-*+|#[a-z/0]++[!?]?|n/?a|nan|none|null|no data|failed|timeout");
+
+    private static final int MAX_RANKS = 1 << 24;
+
+    private final Numbers numbers;
+    private final Map<String, Collective> collectives = new HashMap<>();
+    private final Map<Collective, Map<String, Choice>> algorithms = new EnumMap<>(Collective.class);
+    private final LaunchNumbers launches = new LaunchNumbers();
+    private UnaryOperator<String> cells = _ -> "";
+    private int untimed;
+
+    RowParser(char separator) {
+        numbers = new Numbers(separator);
+    }
+
+    /** Nothing for a row that has neither a time nor a failure. {@code scale} is the microseconds in a unit of time. */
+    Optional<Row> parse(UnaryOperator<String> row, double scale) {
+        cells = row;
+        Status status = status();
+        if (status == Status.OK && NO_TIME.matcher(cell("usec")).matches()) {
+            untimed++;
+            return Optional.empty();
+        }
+        Collective collective = collectives.computeIfAbsent(required("collective"), Collective::parse);
+        int ranks = integer("ranks", 2, MAX_RANKS);
+        int ppn = !cell("ppn").isEmpty()
+                ? integer("ppn", 0, MAX_RANKS)
+                : cell("nodes").isEmpty() ? 0 : Math.ceilDiv(ranks, integer("nodes", 1, MAX_RANKS));
+        Series series = new Series(collective, new Shape(ranks, ppn));
+        long bytes = bytes();
+        Choice choice = choice(collective);
+        double usec = status == Status.OK ? time(cell("usec")) * scale : Double.NaN;
+        int launch = cell("launch").isEmpty()
+                ? launches.unstated(series, choice, bytes)
+                : launches.stated(integer("launch", 0, Integer.MAX_VALUE / 2));
+        return Optional.of(new Row(
+                new Measurement(series, bytes, choice, launch, status, usec),
+                cell("mca_set"),
+                cell("datatype"),
+                cell("statistic").toLowerCase(Locale.ROOT)));
+    }
+
+    /** The rows so far that had no time, such as an empty cell, NA or "No data". */
+    int untimed() {
+        return untimed;
+    }
+
+    static boolean hasDigit(String text) {
+        return text.chars().anyMatch(c -> c >= '0' && c <= '9');
+    }
+
+    double time(String text) {
+        double time = numbers.decimal(text);
+        if (time <= 0 || Double.isInfinite(time)) {
+            throw new IllegalArgumentException("a time must be above 0, not " + text);
+        }
+        return time;
+    }
+
+    private long bytes() {
+        String text = required("bytes");
+        long bytes = Character.isLetter(text.charAt(text.length() - 1)) ? Sizes.parse(text) : Numbers.whole(text);
+        if (bytes > 1L << 38) {
+            throw new IllegalArgumentException("bytes is over the limit of " + Sizes.format(1L << 38));
+        }
+        return bytes;
+    }
+
+    /** An empty parameter has the value that forcing gives it; one that the algorithm does not use is dropped. */
+    private Choice choice(Collective collective) {
+        Choice choice = algorithms
+                .computeIfAbsent(collective, _ -> new HashMap<>())
+                .computeIfAbsent(
+                        required("algorithm"),
+                        name -> Catalog.find(
+                                        collective,
+                                        Catalog.parse(collective, name.replaceFirst("^(\\d+)[.,]0+$", "$1")))
+                                .map(Algorithm::forced)
+                                .orElse(Choice.DEFAULT));
+        for (Parameter parameter : Catalog.parameters(collective, choice)) {
+            String column = parameter.field().toString();
+            int value = cell(column).isEmpty() ? parameter.builtIn() : integer(column, 0, Integer.MAX_VALUE);
+            choice = choice.with(parameter, parameter == Parameter.RADIX && value < 2 ? parameter.builtIn() : value);
+        }
+        return choice;
+    }
+
+    private Status status() {
+        return switch (cell("status").toLowerCase(Locale.ROOT)) {
+            case "", "ok", "pass", "passed", "success" -> Status.OK;
+            case "wrong" -> Status.WRONG;
+            case "error" -> Status.ERROR;
+            case "hung" -> Status.HUNG;
+            case "crashed" -> Status.CRASHED;
+            case "interrupted" -> Status.INTERRUPTED;
+            case "failed", "fail", "timeout" -> Status.FAILED;
+            default ->
+                throw new IllegalArgumentException(
+                        "status '" + cell("status") + "' is none of " + Arrays.toString(Status.values()));
+        };
+    }
+
+    private int integer(String column, int min, int max) {
+        long value = Numbers.whole(required(column));
+        if (value < min || value > max) {
+            throw new IllegalArgumentException(column + " must be from " + min + " to " + max + ", not " + value);
+        }
+        return (int) value;
+    }
+
+    private String required(String column) {
+        String text = cell(column);
+        if (text.isEmpty()) {
+            throw new IllegalArgumentException("the row has no " + column);
+        }
+        return text;
+    }
+
+    private String cell(String column) {
+        return cells.apply(column);
+    }
+}

@@ -1,0 +1,252 @@
+package colltune.importer;
+
+import colltune.algorithms.Collective;
+import colltune.model.Failure;
+import colltune.model.Texts;
+import colltune.rules.Shell;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** What each column of someone's table holds: by its heading where that is clear, and else as the user says. */
+final class TableColumns {
+    private static final Map<String, Double> TIME_KEYS = Map.of("usec", 1.0, "msec", 1e3, "sec", 1e6, "nsec", 1e-3);
+    private static final Pattern RANKS =
+            Pattern.compile("(?:np|p|n|ranks|procs)(\\d{1,8})|(\\d{1,8})(?:ranks|procs|processes|tasks|cores)");
+
+    /**
+     * A column of times.
+     *
+     * @param scale the microseconds in its unit
+     * @param fixed what its heading says of all its times, by our names for columns
+     */
+    record Times(int index, double scale, Map<String, String> fixed) {}
+
+    private final Path file;
+    private final List<Heading> headings;
+    private final Consumer<String> notes;
+    private final Map<String, Integer> roles = new HashMap<>();
+    private final Set<Integer> taken = new HashSet<>();
+    private final List<Times> times = new ArrayList<>();
+    private final List<Integer> others = new ArrayList<>();
+    private Optional<Times> slowest = Optional.empty();
+
+    TableColumns(Path file, List<Heading> headings, Map<String, String> given, Consumer<String> notes) {
+        this.file = file;
+        this.headings = headings;
+        this.notes = notes;
+        given.forEach(this::assign);
+        for (int i = 0; i < headings.size(); i++) {
+            Optional<String> role = isTuningDetail() && i == 0
+                    ? Optional.of("ranks")
+                    : headings.get(i).role();
+            if (role.isPresent() && !taken.contains(i) && !given.containsKey(role.get())) {
+                if (roles.put(role.get(), i) != null) {
+                    throw unclear("has two columns for " + role.get(), role.get());
+                }
+                taken.add(i);
+            }
+        }
+    }
+
+    private void assign(String key, String names) {
+        if (!TIME_KEYS.containsKey(key) && !CsvReader.known(key) && !key.equals("ignore")) {
+            throw Failure.usage("--columns: '" + key + "' is none of ranks, bytes, algorithm, collective, ppn, nodes,"
+                    + " usec, msec, sec, nsec, mca_set, ignore or another column of colltune's CSV");
+        }
+        for (String name : key.equals("ignore") ? names.split("\\+", -1) : new String[] {names}) {
+            int index = IntStream.range(0, headings.size())
+                    .filter(i -> headings.get(i).text().equalsIgnoreCase(name.strip()))
+                    .findFirst()
+                    .orElseGet(() -> IntStream.range(0, headings.size())
+                            .filter(i -> isNamed(headings.get(i), name) || name.equals(Integer.toString(i + 1)))
+                            .findFirst()
+                            .orElseThrow(() -> unclear("has no column '" + name + "'", key)));
+            taken.add(index);
+            if (TIME_KEYS.containsKey(key)) {
+                double scale = TIME_KEYS.getOrDefault(key, 1.0);
+                times.add(new Times(
+                        index, key.equals("usec") ? headings.get(index).scale().orElse(scale) : scale, Map.of()));
+            } else if (!key.equals("ignore")) {
+                roles.put(key, index);
+            }
+        }
+    }
+
+    /** The unit may be left out. */
+    static boolean isNamed(Heading heading, String name) {
+        return !heading.name().isEmpty()
+                && heading.name().equals(Heading.of(name).name());
+    }
+
+    /** In the detail.out of ompi-collectives-tuning, the column #Nnodes holds rank counts. */
+    boolean isTuningDetail() {
+        return headings.size() > 2
+                && headings.get(0).name().equals("nnodes")
+                && headings.get(1).text().equalsIgnoreCase("Message_size");
+    }
+
+    boolean hasTimeColumn() {
+        return !times.isEmpty() || headings.stream().anyMatch(Heading::isTime);
+    }
+
+    /** Settles the times. A wide table's headings are read as algorithms of the collective, if that is known. */
+    void findTimes(Optional<Collective> collective) {
+        if (times.isEmpty()) {
+            plainTimes();
+        }
+        if (times.isEmpty()) {
+            wideTimes(collective);
+        }
+        if (times.isEmpty()) {
+            throw unclear("has no clear column of times", "usec");
+        }
+        IntStream.range(0, headings.size())
+                .filter(i -> !taken.contains(i)
+                        && !headings.get(i).isTime()
+                        && !headings.get(i).isBeside())
+                .forEach(others::add);
+    }
+
+    private void plainTimes() {
+        List<Integer> all = IntStream.range(0, headings.size())
+                .filter(i -> !taken.contains(i) && headings.get(i).isTime())
+                .boxed()
+                .toList();
+        List<Integer> usual =
+                all.stream().filter(i -> !headings.get(i).isExtreme()).toList();
+        slowest = all.stream()
+                .filter(i -> headings.get(i).isSlowest())
+                .findFirst()
+                .map(this::plain);
+        if (usual.size() > 1) {
+            throw unclear("has several columns of times", "usec");
+        }
+        usual.stream().findFirst().map(this::plain).or(() -> slowest).ifPresent(times::add);
+    }
+
+    private Times plain(int index) {
+        Heading heading = headings.get(index);
+        if (heading.scale().isEmpty()) {
+            notes.accept(
+                    "'" + heading.text() + "' names no unit, so it is taken as microseconds. Else give --columns msec="
+                            + Shell.quote(heading.text()) + ", or sec= or nsec=");
+        }
+        return new Times(index, heading.scale().orElse(1), Map.of());
+    }
+
+    private void wideTimes(Optional<Collective> collective) {
+        for (int i = 0; i < headings.size(); i++) {
+            Heading heading = headings.get(i);
+            Map<String, String> fixed =
+                    taken.contains(i) || heading.name().equals("?") ? Map.of() : meaning(heading, collective);
+            if (!fixed.isEmpty()) {
+                times.add(new Times(i, heading.scale().orElse(1), fixed));
+                taken.add(i);
+            }
+        }
+        if (!isTuningDetail()
+                && times.stream()
+                        .anyMatch(each -> headings.get(each.index()).scale().isEmpty())) {
+            notes.accept("the times name no unit, so they are taken as microseconds");
+        }
+    }
+
+    /** A bare number is what the other columns leave open, if that is only one thing. */
+    private Map<String, String> meaning(Heading heading, Optional<Collective> collective) {
+        Matcher ranks = RANKS.matcher(heading.name());
+        if (ranks.matches() && !has("ranks")) {
+            return Map.of("ranks", ranks.group(ranks.group(1) == null ? 2 : 1));
+        }
+        if (heading.text().matches("(?i)\\d{1,9} ?([kmg]i?b?|b)") && !has("bytes")) {
+            return Map.of("bytes", heading.text());
+        }
+        if (heading.name().matches("\\d+")) {
+            List<String> open = Stream.of("ranks", "bytes", "algorithm")
+                    .filter(role -> !has(role))
+                    .toList();
+            return open.size() == 1 ? Map.of(open.getFirst(), heading.name()) : Map.of();
+        }
+        String name = heading.name().replaceAll("^(time|latency)|(time|latency)$", "");
+        return collective
+                .filter(_ -> !has("algorithm"))
+                .flatMap(known -> AlgorithmNames.find(known, name))
+                .map(algorithm -> Map.of("algorithm", algorithm))
+                .orElse(Map.of());
+    }
+
+    Failure unclear(String problem, String key) {
+        return Failure.usage(file + " " + problem + ". Its columns are: "
+                + Texts.list(headings.stream()
+                        .map(Heading::text)
+                        .filter(text -> !text.isEmpty())
+                        .limit(40)
+                        .toList())
+                + ". Say which is which by name or number, as in --columns " + key + "=NAME"
+                + (key.equals("ranks") ? "" : ",ranks=NAME") + (key.equals("bytes") ? "" : ",bytes=NAME"));
+    }
+
+    boolean has(String role) {
+        return roles.containsKey(role);
+    }
+
+    /** Whether a column or the headings of the times give it. */
+    boolean gives(String role) {
+        return has(role) || times.stream().allMatch(each -> each.fixed().containsKey(role));
+    }
+
+    boolean isWide() {
+        return !times.getFirst().fixed().isEmpty();
+    }
+
+    List<Times> times() {
+        return times;
+    }
+
+    Optional<Times> slowest() {
+        return slowest;
+    }
+
+    Optional<Heading> heading(String role) {
+        return Optional.ofNullable(roles.get(role)).map(headings::get);
+    }
+
+    String cell(List<String> cells, String role) {
+        return at(cells, roles.getOrDefault(role, cells.size()));
+    }
+
+    static String at(List<String> cells, int index) {
+        return index < cells.size() ? cells.get(index) : "";
+    }
+
+    /** The further columns that hold words, such as a mapping or a library, as {@code name=value}. */
+    String conditions(List<String> cells) {
+        return others.stream()
+                .filter(i ->
+                        !isWide() || !RowParser.NO_TIME.matcher(at(cells, i)).matches())
+                .filter(i -> !at(cells, i).isEmpty() && !isFigure(at(cells, i)))
+                .map(i -> headings.get(i).text() + "=" + at(cells, i))
+                .collect(Collectors.joining(" "));
+    }
+
+    /** The headings of the further columns. */
+    List<String> others() {
+        return others.stream().map(i -> headings.get(i).text()).toList();
+    }
+
+    /** A number may as well be a result of the run as a condition of it. */
+    private static boolean isFigure(String cell) {
+        return cell.matches("[+-]?\\d*[.,]?\\d+([eE][+-]?\\d+)?(\\(.*\\))?[x%]?");
+    }
+}

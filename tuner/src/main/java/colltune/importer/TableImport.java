@@ -1,0 +1,254 @@
+package colltune.importer;
+
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.model.Failure;
+import colltune.model.Measurement;
+import colltune.model.Series;
+import colltune.model.Texts;
+import java.io.IOException;
+import java.io.LineNumberReader;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Turns someone's table of times into rows: one time a row, or a column for each algorithm, rank count or size. */
+final class TableImport {
+    /** A time, perhaps with its unit, and its spread in brackets or after a plus-minus sign. */
+    private static final Pattern TIME =
+            Pattern.compile("(?s)(.*?\\d\\.?) ?([mnu\u00b5\u03bc]?s)? ?(?:\\(.*\\)|(?:\u00b1|\\+/?-).*)?");
+
+    private static final Pattern ZERO = Pattern.compile("0*+[.,]?0*+");
+
+    private final Path file;
+    private final TableStart start;
+    private final ImportOptions options;
+    private final Consumer<String> notes;
+    private final TableColumns columns;
+    private final RowParser parser;
+    private final List<Timed> rows = new ArrayList<>();
+    /** What holds for every row unless it has a cell for it, by our names for columns. */
+    private final Map<String, String> given = new HashMap<>();
+
+    private final Map<String, Integer> leftOut = new LinkedHashMap<>();
+    private final Map<String, Optional<Collective>> collectives = new HashMap<>();
+    private final Map<String, String> algorithms = new HashMap<>();
+
+    TableImport(Path file, TableStart start, ImportOptions options, Consumer<String> notes) {
+        this.file = file;
+        this.start = start;
+        this.options = options;
+        this.notes = notes;
+        this.columns = new TableColumns(file, start.headings(), options.columns(), notes);
+        this.parser = new RowParser(start.separator());
+    }
+
+    List<Timed> read(LineNumberReader lines) throws IOException {
+        settle();
+        Cells.rows(file, lines, start.separator(), this::row);
+        if (parser.untimed() > 0) {
+            leftOut.put("with no time", parser.untimed());
+        }
+        leftOut.forEach((why, count) -> notes.accept("left out " + Texts.count(count, "row") + " " + why));
+        if (rows.isEmpty()) {
+            throw Failure.usage(file + " has no row with a time"
+                    + options.collective().map(only -> " for " + only).orElse("")
+                    + (options.origin().ranks() > 0 ? " on " + options.origin().ranks() + " ranks" : ""));
+        }
+        if (!columns.others().isEmpty()) {
+            notes.accept(
+                    "unknown columns: " + Texts.list(columns.others()) + ". Rows that differ in a word there"
+                            + " are kept apart, and numbers there are ignored. --columns mca_set=NAME or ignore=NAME changes that");
+        }
+        return rows;
+    }
+
+    /** Finds all that the rows need, or asks for it. */
+    private void settle() {
+        Optional<Collective> collective =
+                options.collective().or(() -> options.pattern().flatMap(pattern -> pattern.collective(file)));
+        if (collective.isEmpty() && !columns.has("collective")) {
+            collective = FileNames.collective(file);
+            collective.ifPresent(named -> notes.accept("taken as " + named + ", by its name"));
+        }
+        boolean unknown = collective.isEmpty() && !columns.has("collective");
+        if (!unknown || columns.hasTimeColumn() || start.known() == 0) {
+            columns.findTimes(collective);
+        }
+        if (unknown) {
+            throw Failure.usage(file + " does not say which collective it timed. Give --collective");
+        }
+        Origin origin = options.about(file);
+        if (origin.algorithm().isEmpty() && !columns.gives("algorithm")) {
+            origin = origin.withAlgorithm(collective
+                    .map(known -> options.guessAlgorithm(file, known, notes))
+                    .orElse(options.orDefault() ? "default" : ""));
+        }
+        boolean sizeless =
+                collective.filter(known -> known.has(Collective.Trait.NO_DATA)).isPresent();
+        if (!columns.gives("bytes") && !sizeless && options.bytes().isEmpty()) {
+            throw columns.unclear("has no clear column of sizes in bytes, and no --size is given", "bytes");
+        }
+        boolean byNodes = columns.has("nodes") && (columns.has("ppn") || origin.ppn() > 0);
+        if (!columns.gives("ranks") && !byNodes && origin.ranks() == 0) {
+            throw columns.unclear(
+                    "has no clear column of rank counts, and no --ranks" + (columns.has("nodes") ? " or --ppn" : "")
+                            + " is given",
+                    "ranks");
+        }
+        options.require(
+                file, true, columns.gives("algorithm") || !origin.algorithm().isEmpty());
+        collective.ifPresent(known -> given.put("collective", known.toString()));
+        given.put("algorithm", origin.algorithm());
+        given.put(
+                "bytes",
+                sizeless
+                        ? "0"
+                        : options.bytes().isPresent()
+                                ? Long.toString(options.bytes().getAsLong())
+                                : "");
+        options.type().ifPresent(type -> given.put("datatype", type.toString()));
+        Map<String, Integer> numbers = new HashMap<>(Map.of("ranks", origin.ranks(), "ppn", origin.ppn()));
+        origin.parameters()
+                .forEach((parameter, value) -> numbers.put(parameter.field().toString(), value));
+        numbers.forEach((name, value) -> given.put(name, value > 0 ? value.toString() : ""));
+    }
+
+    private void row(List<String> cells) {
+        // Rules under a header, and the header again where files were joined.
+        if (cells.stream().allMatch(cell -> cell.matches("[-=+:]*+"))
+                || IntStream.range(0, 2)
+                        .allMatch(i -> start.hasHeader()
+                                && TableColumns.at(cells, i)
+                                        .equalsIgnoreCase(
+                                                start.headings().get(i).text()))) {
+            return;
+        }
+        // detail.out repeats the default's time in a last column that has no heading.
+        Cells.requireWidth(cells, start.headings().size() + (columns.isTuningDetail() ? 1 : 0));
+        if (start.separator() == Cells.BLANKS
+                && columns.isWide()
+                && cells.size() < start.headings().size()
+                && cells.stream().filter(RowParser::hasDigit).count() > 1) {
+            throw new IllegalArgumentException("the row has " + cells.size() + " cells but the header has "
+                    + start.headings().size() + ", so it is not clear which is missing. Write - for it");
+        }
+        String set = Stream.of(columns.cell(cells, "mca_set"), columns.conditions(cells))
+                .filter(part -> !part.isEmpty())
+                .collect(Collectors.joining(" "));
+        for (TableColumns.Times times : columns.times()) {
+            Map<String, String> own = new HashMap<>(times.fixed());
+            own.put("mca_set", set);
+            UnaryOperator<String> cell = name -> {
+                String text = own.getOrDefault(name, columns.cell(cells, name));
+                return text.isEmpty() && !(columns.has(name) && name.matches("ranks|bytes|algorithm"))
+                        ? given.getOrDefault(name, "")
+                        : text;
+            };
+            Time time = Time.of(TableColumns.at(cells, times.index()), times.scale());
+            own.put("usec", time.number());
+            boolean blank = !RowParser.hasDigit(time.number()) && !columns.has("status");
+            if (blank || translate(cell, own)) {
+                parser.parse(cell, time.scale()).ifPresent(row -> add(row, cells, times));
+            }
+        }
+    }
+
+    private record Time(String number, double scale) {
+        /** For a run that printed no time, a script writes 0 or whatever word stood there. */
+        static Time of(String cell, double scale) {
+            Matcher parts = TIME.matcher(cell.length() > 100 ? "" : cell);
+            if (!parts.matches()) {
+                return new Time(RowParser.hasDigit(cell) && !cell.startsWith("#") ? cell : "", scale);
+            }
+            return new Time(
+                    ZERO.matcher(parts.group(1)).matches() ? "" : parts.group(1),
+                    parts.group(2) == null
+                            ? scale
+                            : Heading.scale(parts.group(2).replaceAll("[\u00b5\u03bc]", "u"))
+                                    .orElse(scale));
+        }
+    }
+
+    /** Puts cells into our own spelling. Returns whether the row is wanted. */
+    private boolean translate(UnaryOperator<String> cell, Map<String, String> own) {
+        String name = cell.apply("collective");
+        Optional<Collective> collective =
+                collectives.computeIfAbsent(name, _ -> Collective.named(name.replaceFirst("(?i)^(osu|imb)[_ -]", "")));
+        if (collective.isEmpty() && !name.isEmpty()) {
+            leftOut.merge("of other operations than tuned's collectives", 1, Integer::sum);
+            return false;
+        }
+        collective.ifPresent(known -> own.put("collective", known.toString()));
+        if (!columns.gives("ranks")
+                && columns.has("nodes")
+                && !cell.apply("ppn").isEmpty()) {
+            own.put(
+                    "ranks",
+                    Long.toString(Math.min(1 << 30, Numbers.whole(cell.apply("nodes")))
+                            * Math.min(1 << 30, Numbers.whole(cell.apply("ppn")))));
+        }
+        if (cell.apply("ranks").equals("1")) {
+            leftOut.merge("of a single rank, which no algorithm serves", 1, Integer::sum);
+            return false;
+        }
+        String suffix = columns.heading("bytes").map(Heading::sizeSuffix).orElse("");
+        String size = cell.apply("bytes");
+        if (suffix.matches("[kmg]") && !size.isEmpty() && Character.isDigit(size.charAt(size.length() - 1))) {
+            own.put(
+                    "bytes",
+                    (size.matches("\\d+[.,](\\d{1,2}|\\d{4,})|0[.,]\\d+")
+                                    ? size.replace(',', '.')
+                                    : Long.toString(Numbers.whole(size)))
+                            + suffix);
+        }
+        if (collective.filter(known -> known.has(Collective.Trait.NO_DATA)).isPresent()) {
+            own.put("bytes", "0");
+        }
+        own.put("algorithm", algorithms.computeIfAbsent(cell.apply("algorithm"), AlgorithmNames::plain));
+        return options.collective().isEmpty() || options.collective().equals(collective);
+    }
+
+    private void add(Row row, List<String> cells, TableColumns.Times times) {
+        Measurement read = row.measurement();
+        Series series = read.series();
+        // Its reduce_scatter comes from OSU, whose size is that of the whole vector of floats.
+        long bytes = columns.isTuningDetail() && series.collective() == Collective.REDUCE_SCATTER
+                ? read.bytes() / Float.BYTES / series.shape().ranks() * Float.BYTES
+                : read.bytes();
+        if ((bytes == 0 && !series.collective().has(Collective.Trait.NO_DATA))
+                || (options.origin().ranks() > 0
+                        && options.origin().ranks() != series.shape().ranks())
+                || options.type()
+                        .filter(type -> type != Datatype.parse(row.datatype()))
+                        .isPresent()) {
+            return;
+        }
+        double slowest = columns.slowest()
+                .map(column -> Time.of(TableColumns.at(cells, column.index()), column.scale()))
+                .filter(time -> RowParser.hasDigit(time.number()))
+                .map(time -> parser.time(time.number()) * time.scale())
+                .orElse(row.statistic().equals(Row.SLOWEST) ? read.usec() : Double.NaN);
+        String statistic = columns.slowest().isEmpty()
+                ? row.statistic()
+                : columns.slowest().get().equals(times) ? Row.SLOWEST : Row.AVERAGE;
+        rows.add(new Timed(
+                new Row(
+                        new Measurement(series, bytes, read.choice(), read.launch(), read.status(), read.usec()),
+                        row.mcaSet(),
+                        row.datatype(),
+                        statistic),
+                slowest));
+    }
+}
