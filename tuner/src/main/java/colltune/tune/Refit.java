@@ -17,6 +17,7 @@ import colltune.importer.Row;
 import colltune.model.Failure;
 import colltune.model.Han;
 import colltune.model.Journal;
+import colltune.model.Measurement;
 import colltune.model.Observation;
 import colltune.model.Platform;
 import colltune.model.Series;
@@ -41,6 +42,7 @@ import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -202,7 +204,13 @@ public final class Refit {
             throws IOException {
         try (Writer out = Files.newBufferedWriter(copy)) {
             out.write(Row.HEADER);
+            Set<Series> broken = new HashSet<>();
             Pool pool = new Pool(type, row -> {
+                Measurement m = row.measurement();
+                if (m.choice().isDefault() && m.status().disqualifies() && broken.add(m.series())) {
+                    notes.add(m.series() + ": the default itself " + m.status().deed() + " at " + Texts.size(m.bytes())
+                            + ".");
+                }
                 try {
                     out.write(row.csv());
                 } catch (IOException e) {

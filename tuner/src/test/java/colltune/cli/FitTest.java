@@ -158,6 +158,14 @@ class FitTest {
     }
 
     @Test
+    void aCrashOfTheDefaultIsTold() throws IOException {
+        assertThat(fit(HEADER.strip() + ",status\nbcast,4,8,0,5,ok\nbcast,4,16,0,,crashed\n")
+                        .succeeded()
+                        .out())
+                .contains("the default itself crashed at 16 B");
+    }
+
+    @Test
     void layoutsAreNeverPooled() throws IOException {
         fit(HEADER.strip() + ",ppn\n" + times(8, ",1")
                         + times(8, ",4").replaceAll("recursive_doubling,[\\d.]+", "recursive_doubling,9999"))
