@@ -83,6 +83,7 @@ public final class Json {
                             set.put("deploy_for", "");
                         }
                     }
+                    object.put("confidence", "high").put("next", "");
                 }
             }
             if (type == Summary.class && tree instanceof ObjectNode object) {
