@@ -17,7 +17,9 @@ public record Audience(int mostOnOneHost, int mostHosts, int fewestPerHost, int 
     public static final Audience EVERYBODY = new Audience(Integer.MAX_VALUE, Integer.MAX_VALUE, 1, Integer.MAX_VALUE);
 
     public boolean fits(int hosts, int perHost) {
-        return hosts == 1 ? perHost <= mostOnOneHost : hosts <= mostHosts && fewestPerHost <= perHost && perHost <= mostPerHost;
+        return hosts == 1
+                ? perHost <= mostOnOneHost
+                : hosts <= mostHosts && fewestPerHost <= perHost && perHost <= mostPerHost;
     }
 
     /** In words, such as "jobs on one host, or on up to 4 hosts with 2 to 8 ranks each". */

@@ -24,8 +24,9 @@ final class HistoryCommand extends Subcommand {
     @Override
     int run(Console console) throws IOException {
         try (Site site = Site.read(options.folder)) {
-            site.damaged().forEach(file -> console.err().println("warning: " + file + " is damaged, and was passed over"));
- Result result = new Result(site.current(), site.history());
+            site.damaged()
+                    .forEach(file -> console.err().println("warning: " + file + " is damaged, and was passed over"));
+            Result result = new Result(site.current(), site.history());
             Table table = new Table().add("time", "event", "release", "why");
             for (Event event : result.events()) {
                 table.add(event.time(), event.kind(), SitePage.change(event), event.reason());

@@ -1,8 +1,8 @@
 package colltune.cli;
-import colltune.rules.Shell;
 
 import colltune.launch.Programs;
 import colltune.model.Failure;
+import colltune.rules.Shell;
 import colltune.scheduler.JobScript;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -59,13 +59,20 @@ final class JobCommand extends Subcommand {
     @Option(names = "--account", paramLabel = "NAME", description = "Whom to charge.")
     String account = "";
 
-    @Option(names = "--constraint", paramLabel = "FEATURES", description = "Slurm: the features that the nodes must have.")
+    @Option(
+            names = "--constraint",
+            paramLabel = "FEATURES",
+            description = "Slurm: the features that the nodes must have.")
     String constraint = "";
 
     @Option(names = "--qos", paramLabel = "NAME", description = "Slurm: the quality of service.")
     String qos = "";
 
-    @Option(names = "--scheduler-args", paramLabel = "\"ARGS\"", preprocessor = TakesAnyValue.class, description = "Any other options of sbatch or qsub, such as \"--reservation=night --mem=0\".")
+    @Option(
+            names = "--scheduler-args",
+            paramLabel = "\"ARGS\"",
+            preprocessor = TakesAnyValue.class,
+            description = "Any other options of sbatch or qsub, such as \"--reservation=night --mem=0\".")
     String schedulerArguments = "";
 
     @Option(names = "--submit", description = "Submit the script instead of printing it.")
@@ -103,7 +110,8 @@ final class JobCommand extends Subcommand {
                 hosts,
                 slots,
                 time.isEmpty() ? needed(parsed, hosts, slots) : limit(time),
-                directives(), Path.of("").toAbsolutePath(),
+                directives(),
+                Path.of("").toAbsolutePath(),
                 Stream.concat(Programs.self().stream(), arguments.stream()).toList());
         console.out().print(submit ? script.submit(console.environment()) + "\n" : script.text());
         return 0;
@@ -115,12 +123,20 @@ final class JobCommand extends Subcommand {
             throw Failure.usage("--constraint and --qos are Slurm's. Give PBS its resources in --scheduler-args");
         }
         List<String> directives = new ArrayList<>();
-        for (List<String> option : List.of(List.of("--partition=", "-q", queue), List.of("--account=", "-A", account), List.of("--qos=", "", qos), List.of("--constraint=", "", constraint))) {
+        for (List<String> option : List.of(
+                List.of("--partition=", "-q", queue),
+                List.of("--account=", "-A", account),
+                List.of("--qos=", "", qos),
+                List.of("--constraint=", "", constraint))) {
             String value = option.getLast();
             if (!value.matches("([\\w(\\[][\\w.,@:/+&|*()\\[\\]-]*)?")) {
-                throw Failure.usage("'" + value + "' is not the name of a partition, queue, account, quality of service or feature");
+                throw Failure.usage("'" + value
+                        + "' is not the name of a partition, queue, account, quality of service or feature");
             }
-            directives.addAll(value.isEmpty() ? List.of() : slurm ? List.of(option.getFirst() + value) : List.of(option.get(1), value));
+            directives.addAll(
+                    value.isEmpty()
+                            ? List.of()
+                            : slurm ? List.of(option.getFirst() + value) : List.of(option.get(1), value));
         }
         directives.addAll(Shell.split(schedulerArguments));
         return directives;

@@ -1,6 +1,4 @@
 package colltune.cli;
-import colltune.rules.Offers;
-import colltune.scheduler.Allocation;
 
 import static java.util.stream.Collectors.joining;
 
@@ -8,8 +6,9 @@ import colltune.launch.LaunchOptions;
 import colltune.model.Failure;
 import colltune.platform.Machine;
 import colltune.report.TerminalProgress;
+import colltune.rules.Offers;
+import colltune.scheduler.Allocation;
 import colltune.site.Nightly;
-import colltune.site.Site;
 import colltune.tune.Settings;
 import java.io.IOException;
 import picocli.CommandLine.Command;
@@ -33,10 +32,16 @@ final class NightlyCommand extends Subcommand {
             description = "Keep this many recent runs, beside those that were promoted. Default: 30.")
     int keep = 30;
 
-    @Option(names = "--retune-after", paramLabel = "NIGHTS", order = 4, description = "Tune again after so many nights, even if nothing has changed. 1 tunes every night. Default: 30.")
+    @Option(
+            names = "--retune-after",
+            paramLabel = "NIGHTS",
+            order = 4,
+            description =
+                    "Tune again after so many nights, even if nothing has changed. 1 tunes every night. Default: 30.")
     int retuneAfter = 30;
 
-    @Mixin TuneOptions tune = new TuneOptions();
+    @Mixin
+    TuneOptions tune = new TuneOptions();
 
     @Mixin
     MpiOptions mpi = new MpiOptions();
@@ -46,18 +51,31 @@ final class NightlyCommand extends Subcommand {
         if (keep < 1 || retuneAfter < 1) {
             throw Failure.usage((keep < 1 ? "--keep" : "--retune-after") + " must be 1 or more");
         }
-        Nightly.Result result = Nightly.run(new Nightly.Options(options.folder, Allocation.partition(console.environment()), keep, retuneAfter, tune.seed), console.err()::println,
-            release -> {
-                LaunchOptions launch = mpi.options(new Console(console.out(), console.err(), Offers.withoutOurs(console.environment()), console.terminal(), console.start()));
-                return Machine.open(release.map(launch::without).orElse(launch), console.start());
-            },
-            (machine, nightly) -> {
-                Settings settings = tune.settings(machine);
-                TuneOptions.announce(console, machine, settings, "site", options.folder.toAbsolutePath().normalize());
-                try (TerminalProgress progress = console.progress(settings.budget())) {
-                    return nightly.tune(machine, settings, progress);
-                }
-            });
+        Nightly.Result result = Nightly.run(
+                new Nightly.Options(
+                        options.folder, Allocation.partition(console.environment()), keep, retuneAfter, tune.seed),
+                console.err()::println,
+                release -> {
+                    LaunchOptions launch = mpi.options(new Console(
+                            console.out(),
+                            console.err(),
+                            Offers.withoutOurs(console.environment()),
+                            console.terminal(),
+                            console.start()));
+                    return Machine.open(release.map(launch::without).orElse(launch), console.start());
+                },
+                (machine, nightly) -> {
+                    Settings settings = tune.settings(machine);
+                    TuneOptions.announce(
+                            console,
+                            machine,
+                            settings,
+                            "site",
+                            options.folder.toAbsolutePath().normalize());
+                    try (TerminalProgress progress = console.progress(settings.budget())) {
+                        return nightly.tune(machine, settings, progress);
+                    }
+                });
         result.problems().forEach(problem -> console.err().println("warning: " + problem));
         console.result(
                 options.json,
@@ -68,8 +86,10 @@ final class NightlyCommand extends Subcommand {
                         + result.drift().stream()
                                 .map(text -> "Drift: " + text + "\n")
                                 .collect(joining())
-                        + result.slowHosts().stream().map(text -> "Slow host, left out: " + text + "\n").collect(joining())
-            + "Decision: " + result.decision() + " (" + result.reason() + ")\nRelease " + result.release()
+                        + result.slowHosts().stream()
+                                .map(text -> "Slow host, left out: " + text + "\n")
+                                .collect(joining())
+                        + "Decision: " + result.decision() + " (" + result.reason() + ")\nRelease " + result.release()
                         + " of " + result.site() + " is current. Jobs get it with:\n  " + result.deploy() + "\n");
         return 0;
     }

@@ -11,7 +11,8 @@ import picocli.CommandLine.Option;
 @Command(
         name = "rollback",
         header = "Make a site's previous release current again.",
-        description = "It works at once, also during a night. Later nights promote only rules that significantly beat the release that was rolled back.")
+        description =
+                "It works at once, also during a night. Later nights promote only rules that significantly beat the release that was rolled back.")
 final class RollbackCommand extends Subcommand {
     @Mixin
     SiteOptions options = new SiteOptions();

@@ -85,10 +85,18 @@ public record Claim(Series series, Steps.Step<Choice> rule, List<Station> statio
 
     /** With just some of its points. Its stations stay, so a loss costs the same sizes. */
     public Claim only(Predicate<Point> kept) {
-        return new Claim(series, rule, stations.stream().map(station -> new Station(station.bytes(), station.points().stream().filter(kept).toList())).toList());
+        return new Claim(
+                series,
+                rule,
+                stations.stream()
+                        .map(station -> new Station(
+                                station.bytes(),
+                                station.points().stream().filter(kept).toList()))
+                        .toList());
     }
 
-    public List<Point> points() { return stations.stream().flatMap(station -> station.points().stream()).toList();
+    public List<Point> points() {
+        return stations.stream().flatMap(station -> station.points().stream()).toList();
     }
 
     /** The plain points of the stations whose points all pass a test. */

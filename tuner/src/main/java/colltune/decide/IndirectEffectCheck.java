@@ -45,7 +45,7 @@ record IndirectEffectCheck(Series series, List<Point> points, Set<Call> causes) 
             Set<Call> causes = calls(conditions, series, whole);
             causes.removeIf(call -> added.block(call).equals(RuleTable.FENCE));
             boolean moved = added.choices(collective).anyMatch(choice -> movesDefault(conditions, series, choice));
- if (!causes.isEmpty() || moved) {
+            if (!causes.isEmpty() || moved) {
                 long blocks = collective.largestBuffer(shape.ranks(), 1);
                 Steps.Step<Choice> span =
                         new Steps.Step<>(0, Math.max(grid.min(), grid.max() / blocks) + 1, Choice.DEFAULT);

@@ -78,8 +78,13 @@ final class ProcessWideValues {
      * and just over one segment, where a second one costs the most.
      */
     static List<Long> sizesToShow(Profile profile, Choice choice) {
-        return Stream.concat(profile.sizes().stream().filter(size -> Long.bitCount(size) == 1), Stream.of(choice.segsize() * 9L / 8))
-            .filter(size -> size >= profile.sizes().first() && size <= profile.sizes().last() && !profile.isDefaultAt(size, choice)).toList();
+        return Stream.concat(
+                        profile.sizes().stream().filter(size -> Long.bitCount(size) == 1),
+                        Stream.of(choice.segsize() * 9L / 8))
+                .filter(size -> size >= profile.sizes().first()
+                        && size <= profile.sizes().last()
+                        && !profile.isDefaultAt(size, choice))
+                .toList();
     }
 
     private static boolean mayLose(Profile profile, Choice choice, Map<Parameter, Integer> stockValues) {
@@ -88,7 +93,10 @@ final class ProcessWideValues {
         Function<Long, Optional<Estimate>> against =
                 size -> profile.compare(size, choice, profile.timedAs(size, stock));
         long enough = (long) SEGMENTS_TO_EXTRAPOLATE * Math.max(choice.segsize(), stock.segsize());
-        return (HanChoices.isOwn(choice) && (profile.sizes().tailSet(enough, true).isEmpty() || sizesToShow(profile, choice).stream().anyMatch(size -> against.apply(size).isEmpty())))
+        return (HanChoices.isOwn(choice)
+                        && (profile.sizes().tailSet(enough, true).isEmpty()
+                                || sizesToShow(profile, choice).stream()
+                                        .anyMatch(size -> against.apply(size).isEmpty())))
                 || profile.sizes().stream()
                         .flatMap(size -> against.apply(size).stream())
                         .anyMatch(estimate -> estimate.value() > Thresholds.LEAST_LOSS

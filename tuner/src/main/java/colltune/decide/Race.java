@@ -43,7 +43,7 @@ final class Race {
     private final Map<Long, Choice> leaders = new HashMap<>();
     private final Map<Choice, Steps<Boolean>> allowed = new HashMap<>();
     private final Map<Choice, Boolean> harmful = new HashMap<>();
- private final int launches;
+    private final int launches;
 
     Race(Profile profile, Wishes wishes, NavigableSet<Long> grid, Search.Tier tier) {
         this.profile = profile;
@@ -64,7 +64,7 @@ final class Race {
                     .forEach(grid::add);
         }
         Steps<Boolean> bands = sizes.demand().bands(series);
-        
+
         bands.switches().forEach(at -> grid.add(bands.at(at) ? at : at - 1));
         grid.removeIf(size -> !bands.at(size));
         return grid;
@@ -74,7 +74,8 @@ final class Race {
     static void open(Series series, Conditions conditions, Journal journal, Wishes wishes) {
         NavigableSet<Long> grid = grid(series, conditions);
         List<Long> sizes = grid.stream()
-                .filter(size -> size.equals(grid.first()) || conditions.grid().demand().anchors(series).contains(size)
+                .filter(size -> size.equals(grid.first())
+                        || conditions.grid().demand().anchors(series).contains(size)
                         || (Long.bitCount(size) == 1 && Long.numberOfTrailingZeros(size) % 2 == 0))
                 .toList();
         sizes.forEach(size -> wishes.want(Style.PLAIN, size, Choice.DEFAULT, true));
@@ -106,14 +107,19 @@ final class Race {
         double octaves = 0;
         for (long size : grid) {
             if (profile.plain().curves().failure(size, Candidate.DEFAULT).isEmpty()) {
-                double weight = Profile.weight(grid, size, profile.series(), tier.policy().demand());
+                double weight = Profile.weight(
+                        grid, size, profile.series(), tier.policy().demand());
                 gain += weight * race(size);
                 octaves += weight;
             }
         }
         for (Choice choice : new TreeSet<>(leaders.values())) {
-            if (HanChoices.isOwn(choice) && !Catalog.parameters(profile.series().collective(), choice).isEmpty()) {
-                ProcessWideValues.sizesToShow(profile, choice).stream().filter(size -> count(size, choice) < 2).forEach(size -> wishes.want(Style.PLAIN, size, choice, true));
+            if (HanChoices.isOwn(choice)
+                    && !Catalog.parameters(profile.series().collective(), choice)
+                            .isEmpty()) {
+                ProcessWideValues.sizesToShow(profile, choice).stream()
+                        .filter(size -> count(size, choice) < 2)
+                        .forEach(size -> wishes.want(Style.PLAIN, size, choice, true));
             }
         }
         if (gain > Thresholds.WORTH_A_LAUNCH * octaves) {
@@ -186,7 +192,9 @@ final class Race {
             Choice leader = Choice.DEFAULT;
             double best = tier.policy().shared().credit(profile.call(0)).at(size);
             for (Choice choice : profile.choices(size)) {
-                double cost = profile.asUsed(size, choice, tier.policy().demand()).orElse(profile.measured(size, choice).orElseThrow()).bound(0.5);
+                double cost = profile.asUsed(size, choice, tier.policy().demand())
+                        .orElse(profile.measured(size, choice).orElseThrow())
+                        .bound(0.5);
                 if (cost < best && mayLead(size, choice)) {
                     leader = choice;
                     best = cost;
@@ -208,12 +216,19 @@ final class Race {
 
     /** han's parameters act at every size, so a choice whose parameters lose at one cannot lead at another. */
     private boolean harmsTheDefault(Choice choice) {
-        return choice.algorithm() == HanChoices.INTRA.algorithm() && harmful.computeIfAbsent(choice, _ -> !Catalog.parameters(profile.series().collective(), choice).isEmpty()
-            && profile.sizes().stream().anyMatch(size -> profile.plain().looksSlower(size, Candidate.of(choice))));
+        return choice.algorithm() == HanChoices.INTRA.algorithm()
+                && harmful.computeIfAbsent(
+                        choice,
+                        _ -> !Catalog.parameters(profile.series().collective(), choice)
+                                        .isEmpty()
+                                && profile.sizes().stream()
+                                        .anyMatch(size -> profile.plain().looksSlower(size, Candidate.of(choice))));
     }
 
     private boolean mayLead(long size, Choice choice) {
-        return allows(size, choice) && !harmsTheDefault(choice) && wishes.isDistinct(size, choice)
+        return allows(size, choice)
+                && !harmsTheDefault(choice)
+                && wishes.isDistinct(size, choice)
                 && !profile.losesInAStyle(size, choice)
                 && profile.plain().curves().failure(size, Candidate.of(choice)).isEmpty();
     }

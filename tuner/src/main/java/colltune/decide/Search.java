@@ -138,7 +138,7 @@ public final class Search implements Experiment {
                 Race.open(series, conditions, journal, own);
             } else {
                 profiles.add(profile.get());
- new StyleCheck(profile.get(), own, conditions).ofDoubtfulLosses();
+                new StyleCheck(profile.get(), own, conditions).ofDoubtfulLosses();
                 if (profile.get().launches() < Thresholds.SEARCH_LAUNCHES) {
                     Stream.concat(tiers.stream(), ownTier(tiers.getFirst(), profile.get()).stream())
                             .forEach(tier -> new Race(profile.get(), own, Race.grid(series, conditions), tier).run());

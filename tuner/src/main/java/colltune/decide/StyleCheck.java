@@ -45,9 +45,17 @@ record StyleCheck(Profile profile, Wishes wishes, Conditions conditions) {
     /** Goes back to the losses that are not certain. They have taken their choice out of the rules, so nothing else would. */
     void ofDoubtfulLosses() {
         for (Style style : Style.values()) {
-            profile.style(style).ifPresent(known -> known.candidates().forEach(candidate -> known.sizes(candidate).stream()
-                .filter(size -> !candidate.equals(Candidate.DEFAULT) && known.looksSlower(size, candidate) && known.isOpen(size, candidate))
-                .forEach(size -> wishes.want(style, size, candidate.forced(), known.times(size, candidate).count() <= Thresholds.LEAST_LAUNCHES))));
+            profile.style(style)
+                    .ifPresent(known -> known.candidates()
+                            .forEach(candidate -> known.sizes(candidate).stream()
+                                    .filter(size -> !candidate.equals(Candidate.DEFAULT)
+                                            && known.looksSlower(size, candidate)
+                                            && known.isOpen(size, candidate))
+                                    .forEach(size -> wishes.want(
+                                            style,
+                                            size,
+                                            candidate.forced(),
+                                            known.times(size, candidate).count() <= Thresholds.LEAST_LAUNCHES))));
         }
     }
 

@@ -1,13 +1,14 @@
 package colltune.decide;
-import java.util.ArrayList;
+
 import colltune.model.Candidate;
 import colltune.model.Conditions;
 import colltune.model.Journal;
-import java.util.List;
-import colltune.rules.McaSet;
 import colltune.model.Point;
 import colltune.model.Series;
 import colltune.model.Style;
+import colltune.rules.McaSet;
+import java.util.ArrayList;
+import java.util.List;
 
 /** A quick look at a site in one phase: its rules against the default, and the default's own times on the grid. */
 public final class Watch implements Experiment {
@@ -22,7 +23,13 @@ public final class Watch implements Experiment {
     private final EvidenceCache cache;
 
     /** {@code inner} loads the rules that the claims' choices obey. */
-    public Watch(String purpose, Conditions conditions, McaSet base, McaSet inner, List<Claim> claims, List<Series> sampled) {
+    public Watch(
+            String purpose,
+            Conditions conditions,
+            McaSet base,
+            McaSet inner,
+            List<Claim> claims,
+            List<Series> sampled) {
         this.purpose = purpose;
         this.conditions = conditions;
         this.inner = inner;
@@ -46,7 +53,11 @@ public final class Watch implements Experiment {
         List<Request.Timing> timings = new ArrayList<>(audit.timings(journal, LAUNCHES));
         for (Series series : sampled) {
             if (cache.hasLaunchesLeft(journal, series, LAUNCHES)) {
-                conditions.grid().sizes(series).forEach(size -> timings.add(new Request.Timing(Point.of(series, Style.PLAIN, size), List.of(Candidate.DEFAULT))));
+                conditions
+                        .grid()
+                        .sizes(series)
+                        .forEach(size -> timings.add(
+                                new Request.Timing(Point.of(series, Style.PLAIN, size), List.of(Candidate.DEFAULT))));
             }
         }
         return Request.of(purpose, inner, conditions, timings);
@@ -58,6 +69,8 @@ public final class Watch implements Experiment {
 
     /** For the sampled series that were reached. */
     public List<Profile> profiles(Journal journal) {
-        return sampled.stream().flatMap(series -> Profile.of(journal, cache, series, conditions.platform(), conditions.han()).stream()).toList();
+        return sampled.stream()
+                .flatMap(series -> Profile.of(journal, cache, series, conditions.platform(), conditions.han()).stream())
+                .toList();
     }
 }

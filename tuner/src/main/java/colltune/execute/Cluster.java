@@ -1,10 +1,10 @@
 package colltune.execute;
-import java.util.Collection;
 
 import colltune.model.Shape;
 import colltune.probe.Plan;
 import colltune.probe.Report;
 import colltune.rules.McaSet;
+import java.util.Collection;
 import java.util.List;
 import java.util.function.Consumer;
 

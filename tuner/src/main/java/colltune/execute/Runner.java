@@ -1,5 +1,4 @@
 package colltune.execute;
-import java.util.Collection;
 
 import colltune.algorithms.Datatype;
 import colltune.model.Failure;
@@ -11,6 +10,7 @@ import colltune.probe.Report;
 import colltune.probe.Task;
 import colltune.rules.McaSet;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -48,7 +48,7 @@ public final class Runner {
     private final List<String> lostHosts = new ArrayList<>();
 
     private boolean narrowed;
- private int launches;
+    private int launches;
     private long peakResidentKib;
 
     public Runner(Cluster cluster, Datatype type, long seed) {
@@ -95,7 +95,8 @@ public final class Runner {
 
     /** Whether the hosts that are left can hold a shape as all of them could. */
     public boolean fits(Shape shape) {
-        return (lostHosts.isEmpty() && !narrowed) || (shape.ppn() > 0 ? shape.hosts() <= cluster.hosts() : shape.ranks() <= cluster.slots());
+        return (lostHosts.isEmpty() && !narrowed)
+                || (shape.ppn() > 0 ? shape.hosts() <= cluster.hosts() : shape.ranks() <= cluster.slots());
     }
 
     /** Where the last launch of this shape ran. */

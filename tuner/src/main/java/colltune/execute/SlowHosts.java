@@ -1,11 +1,12 @@
 package colltune.execute;
-import java.util.stream.IntStream;
-import java.util.List;
+
 import colltune.model.Shape;
-import java.util.SortedMap;
 import colltune.probe.Task;
 import colltune.stats.Thresholds;
+import java.util.List;
+import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 
 /** Finds the hosts whose links are slower than the others'. It takes three hosts to tell which end of a link is to blame. */
 public final class SlowHosts {
@@ -25,13 +26,23 @@ public final class SlowHosts {
     /** Times a ring of links. A host is as slow as the better of its two. */
     private static SortedMap<String, Double> look(Testbed testbed, int hosts, double deadline) {
         Shape ring = new Shape(hosts, 1);
-        List<Reading> links = testbed.runner().run(ring, testbed.base(), IntStream.range(0, hosts).mapToObj(host -> new Task.PingPong(host, (host + 1) % hosts, BYTES)).toList(), deadline);
+        List<Reading> links = testbed.runner()
+                .run(
+                        ring,
+                        testbed.base(),
+                        IntStream.range(0, hosts)
+                                .mapToObj(host -> new Task.PingPong(host, (host + 1) % hosts, BYTES))
+                                .toList(),
+                        deadline);
         SortedMap<String, Double> slow = new TreeMap<>();
         if (links.size() == hosts && links.stream().allMatch(Reading::ok)) {
             double good = links.stream().mapToDouble(Reading::value).sorted().toArray()[(hosts - 1) / 3];
             List<String> names = testbed.runner().placement(ring).orElseThrow().hosts();
             for (int host = 0; host < hosts; host++) {
-                double factor = Math.min(links.get(host).value(), links.get(Math.floorMod(host - 1, hosts)).value()) / good;
+                double factor = Math.min(
+                                links.get(host).value(),
+                                links.get(Math.floorMod(host - 1, hosts)).value())
+                        / good;
                 if (factor > Thresholds.SLOW_HOST) {
                     slow.put(names.get(host), factor);
                 }

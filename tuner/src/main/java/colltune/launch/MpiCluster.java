@@ -1,6 +1,4 @@
 package colltune.launch;
-import java.util.Collection;
-import java.util.function.UnaryOperator;
 
 import colltune.algorithms.Mca;
 import colltune.launch.LaunchOptions.Launcher;
@@ -16,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -24,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** Real launches, through mpirun or srun. */
@@ -203,7 +203,9 @@ public final class MpiCluster implements RankStarter {
     @Override
     public boolean leaveOut(Collection<String> hosts) {
         UnaryOperator<String> shortName = name -> name.split("\\.", 2)[0];
-        List<String> known = hostsLeft.stream().filter(host -> hosts.stream().map(shortName).anyMatch(shortName.apply(host)::equals)).toList();
+        List<String> known = hostsLeft.stream()
+                .filter(host -> hosts.stream().map(shortName).anyMatch(shortName.apply(host)::equals))
+                .toList();
         return known.size() == hosts.size() && launcher.canChooseHosts() && hostsLeft.removeAll(new HashSet<>(known));
     }
 

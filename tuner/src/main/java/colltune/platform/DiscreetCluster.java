@@ -1,9 +1,9 @@
 package colltune.platform;
-import java.util.Collection;
 
 import colltune.execute.Cluster;
 import colltune.launch.Secrets;
 import colltune.probe.Report;
+import java.util.Collection;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -39,5 +39,8 @@ record DiscreetCluster(Cluster cluster, Secrets secrets) implements Cluster {
         return cluster.dropLostHosts();
     }
 
-@Override public boolean leaveOut(Collection<String> hosts) { return cluster.leaveOut(hosts); }
+    @Override
+    public boolean leaveOut(Collection<String> hosts) {
+        return cluster.leaveOut(hosts);
+    }
 }

@@ -27,7 +27,8 @@ record PingPong(Native mpi, Control control, Payload payload) {
         int trips = 1;
         for (int round = 0; round < ROUNDS; round++) {
             control.barrier();
-            long nanos = world.rank() == ping.from() ? exchange(send, receive, trips)
+            long nanos = world.rank() == ping.from()
+                    ? exchange(send, receive, trips)
                     : world.rank() == ping.peer() ? exchange(receive, send, trips) : 0;
             control.barrier();
             double trip = control.max(world.rank() == ping.from() ? (double) nanos : 0) / trips;

@@ -17,8 +17,7 @@ public record SitePage(
         Path site, String release, int rules, List<Event> events, Predicate<String> hasReport, List<Chart> charts) {
 
     public static String html(Path site, String release, int rules, List<Event> history, Predicate<String> hasReport) {
-        List<Event> nights =
-                history.stream().filter(Event::endsANight).toList();
+        List<Event> nights = history.stream().filter(Event::endsANight).toList();
         List<Long> x = LongStream.rangeClosed(1, nights.size()).boxed().toList();
         List<@Nullable Double> speedups = new ArrayList<>();
         List<@Nullable Double> defaults = new ArrayList<>();

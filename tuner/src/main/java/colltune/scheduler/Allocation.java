@@ -3,7 +3,6 @@ package colltune.scheduler;
 import colltune.launch.LaunchOptions;
 import colltune.launch.PbsNodes;
 import colltune.model.Failure;
-import colltune.probe.Host;
 import colltune.rules.RulesFile;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -18,7 +17,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 
 /**
  * The hosts that ranks may run on, with their slots.
@@ -77,8 +75,6 @@ public record Allocation(Map<String, Integer> slots, boolean local) {
         return Collections.min(slots.values());
     }
 
-    
-
     private static Map<String, Integer> hostList(String list) {
         Map<String, Integer> slots = new LinkedHashMap<>();
         for (String entry : list.split(",", -1)) {
@@ -130,13 +126,16 @@ public record Allocation(Map<String, Integer> slots, boolean local) {
      * number of tasks gets one for each hardware thread, which on one of its nodes can be told from cores.
      */
     static Map<String, Integer> slurm(String nodes, Map<String, String> environment, Cores cores) {
-        boolean threads = environment.containsKey("SLURMD_NODENAME") && !environment.containsKey("SLURM_NTASKS") && !environment.containsKey("SLURM_NTASKS_PER_NODE");
+        boolean threads = environment.containsKey("SLURMD_NODENAME")
+                && !environment.containsKey("SLURM_NTASKS")
+                && !environment.containsKey("SLURM_NTASKS_PER_NODE");
         String tasks = environment.getOrDefault(
                 "SLURM_TASKS_PER_NODE", environment.getOrDefault("SLURM_JOB_CPUS_PER_NODE", "1"));
         List<Integer> counts = new ArrayList<>();
         for (Matcher part = REPEATED.matcher(tasks); part.find(); ) {
             counts.addAll(Collections.nCopies(
-                    part.group(2) == null ? 1 : Integer.parseInt(part.group(2)), threads ? cores.within(Integer.parseInt(part.group(1))) : Integer.parseInt(part.group(1))));
+                    part.group(2) == null ? 1 : Integer.parseInt(part.group(2)),
+                    threads ? cores.within(Integer.parseInt(part.group(1))) : Integer.parseInt(part.group(1))));
         }
         Map<String, Integer> slots = new LinkedHashMap<>();
         for (String pattern : nodes.split(",(?![^\\[]*\\])", -1)) {

@@ -1,12 +1,13 @@
 package colltune.scheduler;
-import java.util.ArrayList;
-import java.nio.file.Files;
-import java.util.HashSet;
+
 import colltune.probe.Host;
 import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.List;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.stream.IntStream;
 
 /** The physical cores and the hardware threads of this host. */
 record Cores(int cores, int threads) {
@@ -31,6 +32,9 @@ record Cores(int cores, int threads) {
 
     /** Those that this process may use. Open MPI gives a host one slot for each. */
     static int usable() {
-        return (int) IntStream.range(0, Runtime.getRuntime().availableProcessors()).map(Host::core).distinct().count();
+        return (int) IntStream.range(0, Runtime.getRuntime().availableProcessors())
+                .map(Host::core)
+                .distinct()
+                .count();
     }
 }

@@ -20,7 +20,8 @@ public record JobScript(
         int nodes,
         int tasksPerNode,
         Duration time,
-        List<String> more, Path folder,
+        List<String> more,
+        Path folder,
         List<String> command) {
 
     /** The batch systems, with the programs that submit to them. */
@@ -44,7 +45,9 @@ public record JobScript(
         // Directives are not shell, so there is no quoting that would keep other characters as text.
         for (String word : more) {
             if (word.isEmpty() || !word.matches("[\\p{Print}&&[^\"'\\\\#]]+")) {
-                throw Failure.usage("a scheduler's option cannot be empty or hold a quote, a backslash, # or a line break: " + word.lines().findFirst().orElse(""));
+                throw Failure.usage(
+                        "a scheduler's option cannot be empty or hold a quote, a backslash, # or a line break: "
+                                + word.lines().findFirst().orElse(""));
             }
         }
         if (!more.isEmpty() && !more.getFirst().startsWith("-")) {
@@ -71,15 +74,14 @@ public record JobScript(
                     tasksPerNode,
                     "--time=",
                     clock,
-                    
                     "--output=",
                     "colltune-%j.log");
             lines.add("#SBATCH --exclusive");
- // A rank gets a core, not one of its hardware threads.
- lines.add("#SBATCH --threads-per-core=1");
+            // A rank gets a core, not one of its hardware threads.
+            lines.add("#SBATCH --threads-per-core=1");
             // Otherwise Slurm ends the whole job when one of its nodes fails.
             lines.add("#SBATCH --no-kill");
- more(lines, "#SBATCH");
+            more(lines, "#SBATCH");
         } else {
             directives(
                     lines,
@@ -92,11 +94,10 @@ public record JobScript(
                     "scatter:excl",
                     "-l walltime=",
                     clock,
-                    
                     "-j ",
                     "oe");
             lines.add("#PBS -V");
- more(lines, "#PBS");
+            more(lines, "#PBS");
             lines.add("export " + TimeLimit.END_VARIABLE + "=$(($(date +%s) + " + time.toSeconds() + "))");
         }
         // Each malloc arena reserves 64 MB, which counts against the job's limit on address space.
@@ -109,7 +110,8 @@ public record JobScript(
     /** Each option gets a line, with its values. They come last, and so win. */
     private void more(List<String> lines, String prefix) {
         for (String word : more) {
-            lines.add((word.startsWith("-") ? prefix : lines.removeLast()) + " " + (word.contains(" ") ? '"' + word + '"' : word));
+            lines.add((word.startsWith("-") ? prefix : lines.removeLast()) + " "
+                    + (word.contains(" ") ? '"' + word + '"' : word));
         }
     }
 

@@ -1,12 +1,13 @@
 package colltune.site;
-import java.util.Collections;
-import colltune.decide.Audit;
+
 import colltune.algorithms.Collective;
+import colltune.decide.Audit;
+import colltune.model.Series;
 import colltune.store.Event;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import colltune.model.Series;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
@@ -21,10 +22,16 @@ final class Agenda {
      * @param baseline the default's times tonight
      * @param suspects the deployed rules that lost tonight
      */
-    static SortedMap<Collective, String> of(List<Series> wanted, List<Event> nights, Map<String, Map<Long, Double>> baseline, List<Audit.Finding> suspects, int retuneAfter) {
+    static SortedMap<Collective, String> of(
+            List<Series> wanted,
+            List<Event> nights,
+            Map<String, Map<Long, Double>> baseline,
+            List<Audit.Finding> suspects,
+            int retuneAfter) {
         SortedMap<Collective, String> agenda = new TreeMap<>();
         for (Series series : wanted) {
-            reason(series, nights, baseline, retuneAfter).ifPresent(reason -> agenda.putIfAbsent(series.collective(), reason));
+            reason(series, nights, baseline, retuneAfter)
+                    .ifPresent(reason -> agenda.putIfAbsent(series.collective(), reason));
             if (suspects.stream().anyMatch(finding -> finding.claim().series().collective() == series.collective())) {
                 agenda.putIfAbsent(series.collective(), "a deployed rule lost");
             }
@@ -32,20 +39,29 @@ final class Agenda {
         return agenda;
     }
 
-    private static Optional<String> reason(Series series, List<Event> nights, Map<String, Map<Long, Double>> baseline, int retuneAfter) {
+    private static Optional<String> reason(
+            Series series, List<Event> nights, Map<String, Map<Long, Double>> baseline, int retuneAfter) {
         String key = series.toString();
-        Optional<Event> tuned = nights.reversed().stream().limit(retuneAfter - 1L).filter(night -> night.tuned().contains(key)).findFirst();
+        Optional<Event> tuned = nights.reversed().stream()
+                .limit(retuneAfter - 1L)
+                .filter(night -> night.tuned().contains(key))
+                .findFirst();
         if (tuned.isEmpty()) {
-            return Optional.of(nights.stream().anyMatch(night -> night.tuned().contains(key)) ? "its rules are stale" : series.shape() + " has not been tuned like this");
+            return Optional.of(
+                    nights.stream().anyMatch(night -> night.tuned().contains(key))
+                            ? "its rules are stale"
+                            : series.shape() + " has not been tuned like this");
         }
         if (nights.getLast().unsettled().contains(series.collective().toString())) {
             return Optional.of("the last night left its new rules unsettled");
         }
         Map<Long, Double> tonight = baseline.getOrDefault(key, Map.of());
-        // Another latency or bandwidth shows up to an end of the sizes. A difference between them may be one night's luck.
+        // Another latency or bandwidth shows up to an end of the sizes. A difference between them may be one night's
+        // luck.
         return Drift.difference(List.of(tuned.get().baseline().getOrDefault(key, Map.of())), tonight)
-            .filter(stretch -> stretch.from() == Collections.min(tonight.keySet()) || stretch.to() == Collections.max(tonight.keySet()))
-            .map(stretch -> "on " + series.shape() + ", " + stretch + " than when it was tuned")
-            .or(() -> Drift.between(nights, Map.of(key, tonight)).stream().findFirst());
+                .filter(stretch -> stretch.from() == Collections.min(tonight.keySet())
+                        || stretch.to() == Collections.max(tonight.keySet()))
+                .map(stretch -> "on " + series.shape() + ", " + stretch + " than when it was tuned")
+                .or(() -> Drift.between(nights, Map.of(key, tonight)).stream().findFirst());
     }
 }

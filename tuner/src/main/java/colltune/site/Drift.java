@@ -1,11 +1,8 @@
 package colltune.site;
-import java.util.Collection;
-import java.util.Optional;
 
 import static java.util.Objects.requireNonNull;
 
 import colltune.algorithms.Choice;
-import colltune.decide.Fit;
 import colltune.decide.Profile;
 import colltune.model.Grid;
 import colltune.model.Series;
@@ -13,11 +10,13 @@ import colltune.model.Texts;
 import colltune.stats.Sample;
 import colltune.store.Event;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -64,9 +63,14 @@ final class Drift {
     static List<String> between(List<Event> history, Map<String, Map<Long, Double>> tonight) {
         List<String> drift = new ArrayList<>();
         tonight.forEach((series, times) -> {
-            List<Map<Long, Double>> earlier = history.reversed().stream().map(event -> event.baseline().get(series)).filter(Objects::nonNull).limit(NIGHTS).toList();
+            List<Map<Long, Double>> earlier = history.reversed().stream()
+                    .map(event -> event.baseline().get(series))
+                    .filter(Objects::nonNull)
+                    .limit(NIGHTS)
+                    .toList();
             if (earlier.size() > 1) {
-                difference(earlier, times).ifPresent(stretch -> drift.add(series + ": " + stretch + " than on earlier nights"));
+                difference(earlier, times)
+                        .ifPresent(stretch -> drift.add(series + ": " + stretch + " than on earlier nights"));
             }
         });
         return drift;
@@ -76,7 +80,8 @@ final class Drift {
     record Stretch(long from, long to, double ratio) {
         @Override
         public String toString() {
-            return "from " + Texts.size(from) + " to " + Texts.size(to) + " the default is " + Texts.factor(Math.max(ratio, 1 / ratio)) + (ratio > 1 ? " slower" : " faster");
+            return "from " + Texts.size(from) + " to " + Texts.size(to) + " the default is "
+                    + Texts.factor(Math.max(ratio, 1 / ratio)) + (ratio > 1 ? " slower" : " faster");
         }
     }
 
@@ -86,9 +91,16 @@ final class Drift {
         List<Long> stretch = new ArrayList<>();
         Map<Long, Double> ratios = new HashMap<>();
         for (long size : new TreeSet<>(times.keySet())) {
-            double ratio = ratio(requireNonNull(times.get(size)), earlier.stream().filter(night -> night.containsKey(size)).mapToDouble(night -> requireNonNull(night.get(size))).sorted().toArray());
+            double ratio = ratio(
+                    requireNonNull(times.get(size)),
+                    earlier.stream()
+                            .filter(night -> night.containsKey(size))
+                            .mapToDouble(night -> requireNonNull(night.get(size)))
+                            .sorted()
+                            .toArray());
             ratios.put(size, ratio);
-            if (ratio == 1 || (!stretch.isEmpty() && (ratio > 1) != (requireNonNull(ratios.get(stretch.getLast())) > 1))) {
+            if (ratio == 1
+                    || (!stretch.isEmpty() && (ratio > 1) != (requireNonNull(ratios.get(stretch.getLast())) > 1))) {
                 stretch = new ArrayList<>();
             }
             if (ratio != 1) {
@@ -99,7 +111,9 @@ final class Drift {
         if (longest.isEmpty() || longest.size() < Math.min(NEIGHBOURS, times.size())) {
             return Optional.empty();
         }
-        double ratio = Sample.median(longest.stream().mapToDouble(size -> requireNonNull(ratios.get(size))).toArray());
+        double ratio = Sample.median(longest.stream()
+                .mapToDouble(size -> requireNonNull(ratios.get(size)))
+                .toArray());
         return Optional.of(new Stretch(longest.getFirst(), longest.getLast(), ratio));
     }
 

@@ -1,28 +1,29 @@
 package colltune.site;
-import colltune.model.Conditions;
-import colltune.rules.Deployment;
-import colltune.store.Disk;
-import colltune.model.Failure;
-import java.nio.file.Files;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.List;
-import colltune.platform.Machine;
-import java.util.Map;
+
 import colltune.algorithms.Mca;
+import colltune.execute.Proof;
+import colltune.execute.Testbed;
+import colltune.launch.Programs;
+import colltune.model.Conditions;
+import colltune.model.Failure;
+import colltune.model.Shape;
+import colltune.platform.Machine;
+import colltune.rules.Deployment;
 import colltune.rules.McaSet;
-import java.util.Optional;
+import colltune.store.Disk;
+import colltune.tune.Settings;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermission;
-import colltune.launch.Programs;
-import colltune.execute.Proof;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import colltune.tune.Settings;
-import colltune.model.Shape;
-import java.util.stream.Stream;
-import colltune.execute.Testbed;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /** Shows that a job which sources a site's {@code current/env.sh} gets a set, and that Open MPI obeys it. */
 record InEffect(Site site, Machine machine, Testbed testbed, Settings settings, Kind kind) {
@@ -31,28 +32,46 @@ record InEffect(Site site, Machine machine, Testbed testbed, Settings settings, 
         Conditions conditions = testbed.conditions(settings.grid(), settings.shapes());
         Map<String, Proof.Subject> subjects = new TreeMap<>();
         Map<Integer, Shape> largest = new TreeMap<>();
-        conditions.shapes().forEach(shape -> largest.put(conditions.hosts(shape) == 1 ? 0 : conditions.perHost().applyAsInt(shape), shape));
+        conditions
+                .shapes()
+                .forEach(shape -> largest.put(
+                        conditions.hosts(shape) == 1 ? 0 : conditions.perHost().applyAsInt(shape), shape));
         for (Shape shape : largest.values()) {
             int hosts = conditions.hosts(shape);
             int perHost = conditions.perHost().applyAsInt(shape);
-            Optional<String> folder = sets.folderFor(hosts, perHost).filter(own -> !sets.get(own).table().isEmpty());
+            Optional<String> folder = sets.folderFor(hosts, perHost)
+                    .filter(own -> !sets.get(own).table().isEmpty());
             if (folder.isPresent()) {
                 McaSet loading = loaded(hosts, perHost);
-                Path expected = site.releases().path().resolve(release.id()).resolve(folder.get()).resolve(Deployment.RULES);
+                Path expected = site.releases()
+                        .path()
+                        .resolve(release.id())
+                        .resolve(folder.get())
+                        .resolve(Deployment.RULES);
                 // A site below this one may serve the job instead, and proves that itself.
                 if (Path.of(loading.get(Mca.RULES_FILE)).startsWith(site.path().resolve(Kind.FOLDER))) {
                     continue;
                 }
                 if (!loading.get(Mca.RULES_FILE).equals(expected.toString())) {
-                    throw Failure.check("release " + release.id() + " is not in effect: a job of " + shape + " that sources " + script() + " gets "
-                        + (loading.get(Mca.RULES_FILE).isEmpty() ? "no rules" : loading.get(Mca.RULES_FILE)) + " instead of " + expected);
+                    throw Failure.check("release " + release.id() + " is not in effect: a job of " + shape
+                            + " that sources " + script() + " gets "
+                            + (loading.get(Mca.RULES_FILE).isEmpty() ? "no rules" : loading.get(Mca.RULES_FILE))
+                            + " instead of " + expected);
                 }
-                subjects.put(folder.get(), new Proof.Subject(sets.get(folder.get()), loading,
-                    conditions.shapes().stream().filter(each -> each.ppn() == shape.ppn()).toList(), List.of()));
+                subjects.put(
+                        folder.get(),
+                        new Proof.Subject(
+                                sets.get(folder.get()),
+                                loading,
+                                conditions.shapes().stream()
+                                        .filter(each -> each.ppn() == shape.ppn())
+                                        .toList(),
+                                List.of()));
             }
         }
         if (!subjects.isEmpty()) {
-            var _ = new Proof(testbed.with(sets.top().transport()), settings.grid(), site.staging()).prove(List.of(List.copyOf(subjects.values()).get(turn % subjects.size())));
+            var _ = new Proof(testbed.with(sets.top().transport()), settings.grid(), site.staging())
+                    .prove(List.of(List.copyOf(subjects.values()).get(turn % subjects.size())));
         }
     }
 
@@ -62,16 +81,29 @@ record InEffect(Site site, Machine machine, Testbed testbed, Settings settings, 
 
     /** The parameters that the script gives a job of this layout in a fresh shell. */
     private McaSet loaded(int hosts, int perHost) {
-        Map<String, String> environment = new HashMap<>(Map.of("PATH", "/usr/bin:/bin", "COLLTUNE_HOSTS", Integer.toString(hosts), "COLLTUNE_PPN", Integer.toString(perHost),
-            "COLLTUNE_MPI", machine.installation().bin().resolve("..").normalize().toString()));
-        Optional.ofNullable(machine.options().environment().get("LD_LIBRARY_PATH")).ifPresent(path -> environment.put("LD_LIBRARY_PATH", path));
+        Map<String, String> environment = new HashMap<>(Map.of(
+                "PATH",
+                "/usr/bin:/bin",
+                "COLLTUNE_HOSTS",
+                Integer.toString(hosts),
+                "COLLTUNE_PPN",
+                Integer.toString(perHost),
+                "COLLTUNE_MPI",
+                machine.installation().bin().resolve("..").normalize().toString()));
+        Optional.ofNullable(machine.options().environment().get("LD_LIBRARY_PATH"))
+                .ifPresent(path -> environment.put("LD_LIBRARY_PATH", path));
         if (!kind.partition().isEmpty()) {
             environment.put("SLURM_JOB_PARTITION", kind.partition());
         }
         McaSet set = McaSet.EMPTY;
-        for (String line : Programs.run(List.of("/bin/sh", "-c", ". \"$0\" && env", script().toString()), environment).text().lines().toList()) {
+        for (String line : Programs.run(List.of("/bin/sh", "-c", ". \"$0\" && env", script().toString()), environment)
+                .text()
+                .lines()
+                .toList()) {
             if (line.startsWith(Mca.ENVIRONMENT_PREFIX)) {
-                set = set.with(line.substring(Mca.ENVIRONMENT_PREFIX.length(), line.indexOf('=')), line.substring(line.indexOf('=') + 1));
+                set = set.with(
+                        line.substring(Mca.ENVIRONMENT_PREFIX.length(), line.indexOf('=')),
+                        line.substring(line.indexOf('=') + 1));
             }
         }
         return set;
@@ -85,11 +117,18 @@ record InEffect(Site site, Machine machine, Testbed testbed, Settings settings, 
         }
         try (Stream<Path> files = Files.walk(site.path().resolve(Site.CURRENT).toRealPath())) {
             for (Path file : files.toList()) {
-                if (!Files.getPosixFilePermissions(file).contains(Files.isDirectory(file) ? PosixFilePermission.OTHERS_EXECUTE : PosixFilePermission.OTHERS_READ)) {
+                if (!Files.getPosixFilePermissions(file)
+                        .contains(
+                                Files.isDirectory(file)
+                                        ? PosixFilePermission.OTHERS_EXECUTE
+                                        : PosixFilePermission.OTHERS_READ)) {
                     closed.add(file);
                 }
             }
         }
-        return closed.stream().map(path -> "other users cannot " + (Files.isDirectory(path) ? "enter " : "read ") + path + ", so their jobs cannot read this site").toList();
+        return closed.stream()
+                .map(path -> "other users cannot " + (Files.isDirectory(path) ? "enter " : "read ") + path
+                        + ", so their jobs cannot read this site")
+                .toList();
     }
 }

@@ -1,8 +1,9 @@
 package colltune.site;
+
 import colltune.store.Disk;
 import java.io.IOException;
-import java.util.stream.IntStream;
 import java.nio.file.Path;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -28,18 +29,31 @@ record Kind(String partition, String processor, String span) {
 
     /** With the other's parts where this has none. */
     Kind completedBy(Kind other) {
-        return new Kind(partition.isEmpty() ? other.partition : partition, processor.isEmpty() ? other.processor : processor, span.isEmpty() ? other.span : span);
+        return new Kind(
+                partition.isEmpty() ? other.partition : partition,
+                processor.isEmpty() ? other.processor : processor,
+                span.isEmpty() ? other.span : span);
     }
 
     /** The site for this kind: the given one if it is new or of this kind, or else one below it, which may be new. */
     Path siteIn(Path root) throws IOException {
-        for (Path folder : Stream.concat(Stream.of(root), Disk.list(root.resolve(FOLDER)).stream().filter(Site::exists)).toList()) {
-            if (!Site.exists(folder) || Site.read(folder).currentIfWhole().filter(release -> !goesWith(release.kind())).isEmpty()) {
+        for (Path folder : Stream.concat(
+                        Stream.of(root),
+                        Disk.list(root.resolve(FOLDER)).stream().filter(Site::exists))
+                .toList()) {
+            if (!Site.exists(folder)
+                    || Site.read(folder)
+                            .currentIfWhole()
+                            .filter(release -> !goesWith(release.kind()))
+                            .isEmpty()) {
                 return folder;
             }
         }
         String name = partition.isEmpty() ? span.replace(' ', '-') : partition.replaceAll("[^\\w-]", "_");
-        return IntStream.iterate(1, n -> n + 1).mapToObj(n -> root.resolve(FOLDER).resolve(n == 1 ? name : name + "-" + n))
-            .filter(folder -> !Site.exists(folder)).findFirst().orElseThrow();
+        return IntStream.iterate(1, n -> n + 1)
+                .mapToObj(n -> root.resolve(FOLDER).resolve(n == 1 ? name : name + "-" + n))
+                .filter(folder -> !Site.exists(folder))
+                .findFirst()
+                .orElseThrow();
     }
 }

@@ -1,25 +1,26 @@
 package colltune.site;
-import java.util.ArrayList;
+
 import colltune.decide.Audit;
 import colltune.decide.Claim;
-import java.util.stream.Collectors;
-import colltune.model.Conditions;
+import colltune.decide.Watch;
 import colltune.execute.Executor;
+import colltune.execute.Testbed;
+import colltune.model.Conditions;
 import colltune.model.Grid;
 import colltune.model.Journal;
-import java.util.List;
-import java.util.Map;
 import colltune.model.Phase;
-import java.util.function.Predicate;
 import colltune.model.Progress;
-import java.util.Random;
 import colltune.model.Series;
-import colltune.tune.Sets;
 import colltune.model.Shape;
 import colltune.model.StagingArea;
+import colltune.tune.Sets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import colltune.execute.Testbed;
-import colltune.decide.Watch;
 
 /** Times a site's deployed sets and a sample of the default, and finds the rules that no longer hold. */
 final class Lookout {
@@ -48,44 +49,92 @@ final class Lookout {
         Conditions conditions = testbed.conditions(grid, shapes);
         List<Claim> top = Claim.of(conditions, sets.top(), conditions.shapes(), random);
         List<Claim> claims = new ArrayList<>(top);
-        sets.optIn().forEach((folder, set) -> claims.addAll(Claim.of(conditions, set.with(set.table().except(sets.top().table())),
-            conditions.shapes().stream().filter(shape -> Sets.serves(folder, shape)).toList(), random)));
+        sets.optIn()
+                .forEach((folder, set) -> claims.addAll(Claim.of(
+                        conditions,
+                        set.with(set.table().except(sets.top().table())),
+                        conditions.shapes().stream()
+                                .filter(shape -> Sets.serves(folder, shape))
+                                .toList(),
+                        random)));
         List<Watch> watches = watch("watch", claims, sampled, deadline, progress);
-        List<Audit.Finding> findings = watches.stream().flatMap(watch -> watch.findings(journal).stream()).toList();
-        double gain = findings.stream().filter(finding -> top.contains(finding.claim()) && sampled.contains(finding.claim().series()))
-            .mapToDouble(finding -> finding.overall().value() * share(finding.claim())).sum();
-        return new View(findings.stream().filter(Audit.Finding::fails).toList(),
-            Drift.baseline(watches.stream().flatMap(watch -> watch.profiles(journal).stream()).toList(), grid),
-            Math.rint(1000 * Math.exp(-gain / Math.max(1, sampled.size()))) / 1000);
+        List<Audit.Finding> findings = watches.stream()
+                .flatMap(watch -> watch.findings(journal).stream())
+                .toList();
+        double gain = findings.stream()
+                .filter(finding -> top.contains(finding.claim())
+                        && sampled.contains(finding.claim().series()))
+                .mapToDouble(finding -> finding.overall().value() * share(finding.claim()))
+                .sum();
+        return new View(
+                findings.stream().filter(Audit.Finding::fails).toList(),
+                Drift.baseline(
+                        watches.stream()
+                                .flatMap(watch -> watch.profiles(journal).stream())
+                                .toList(),
+                        grid),
+                Math.rint(1000 * Math.exp(-gain / Math.max(1, sampled.size()))) / 1000);
     }
 
     /** The part of the grid's octaves that a rule covers. */
     private double share(Claim claim) {
         double width = grid.type().bytes();
-        return Math.log((grid.last(claim.rule()) + width) / grid.first(claim.rule())) / Math.log((grid.max() + width) / grid.min());
+        return Math.log((grid.last(claim.rule()) + width) / grid.first(claim.rule()))
+                / Math.log((grid.max() + width) / grid.min());
     }
 
     /** Those that lose at the same points in two further looks. Among many points on a year of nights, some lose twice by chance. */
     List<Audit.Finding> confirm(List<Audit.Finding> suspects, double deadline, Progress progress) {
         List<Audit.Finding> losing = suspects;
         for (String name : List.of("second-look", "third-look")) {
-            losing = watch(name, losing.stream().map(finding -> finding.claim().only(finding.lost()::contains)).toList(), List.of(), deadline, progress).stream()
-                .flatMap(watch -> watch.findings(journal).stream()).filter(Audit.Finding::fails).toList();
+            losing = watch(
+                            name,
+                            losing.stream()
+                                    .map(finding -> finding.claim().only(finding.lost()::contains))
+                                    .toList(),
+                            List.of(),
+                            deadline,
+                            progress)
+                    .stream()
+                    .flatMap(watch -> watch.findings(journal).stream())
+                    .filter(Audit.Finding::fails)
+                    .toList();
         }
         return losing;
     }
 
-    private List<Watch> watch(String name, List<Claim> claims, List<Series> sampled, double deadline, Progress progress) {
+    private List<Watch> watch(
+            String name, List<Claim> claims, List<Series> sampled, double deadline, Progress progress) {
         Conditions conditions = testbed.conditions(grid, shapes);
-        List<Phase> phases = Phase.of(Stream.concat(sampled.stream(), claims.stream().map(Claim::series)).map(Series::collective).collect(Collectors.toSet()), shapes, conditions.han());
+        List<Phase> phases = Phase.of(
+                Stream.concat(sampled.stream(), claims.stream().map(Claim::series))
+                        .map(Series::collective)
+                        .collect(Collectors.toSet()),
+                shapes,
+                conditions.han());
         List<Watch> watches = new ArrayList<>();
         for (Phase phase : phases) {
-            Predicate<Series> own = series -> phase.has(series, conditions.han()) && conditions.shapes().contains(series.shape());
-            Watch watch = new Watch(name + watches.size(), conditions, testbed.base(), staging.stage(phase.below(sets.top())),
-                claims.stream().filter(claim -> own.test(claim.series())).map(claim -> claim.only(point -> conditions.job(point.workload()).isPresent())).toList(), sampled.stream().filter(own).toList());
+            Predicate<Series> own = series ->
+                    phase.has(series, conditions.han()) && conditions.shapes().contains(series.shape());
+            Watch watch = new Watch(
+                    name + watches.size(),
+                    conditions,
+                    testbed.base(),
+                    staging.stage(phase.below(sets.top())),
+                    claims.stream()
+                            .filter(claim -> own.test(claim.series()))
+                            .map(claim -> claim.only(
+                                    point -> conditions.job(point.workload()).isPresent()))
+                            .toList(),
+                    sampled.stream().filter(own).toList());
             double now = testbed.runner().now();
-            var _ = new Executor(testbed, journal).run(watch, now + (deadline - now) / (phases.size() - watches.size()),
-                progress.part((double) watches.size() / phases.size(), (watches.size() + 1.0) / phases.size()), "checking the deployed rules on");
+            var _ = new Executor(testbed, journal)
+                    .run(
+                            watch,
+                            now + (deadline - now) / (phases.size() - watches.size()),
+                            progress.part(
+                                    (double) watches.size() / phases.size(), (watches.size() + 1.0) / phases.size()),
+                            "checking the deployed rules on");
             watches.add(watch);
         }
         return watches;

@@ -1,10 +1,4 @@
 package colltune.site;
-import java.util.Arrays;
-import colltune.decide.Audit;
-import java.util.function.BiPredicate;
-import java.util.function.Function;
-import colltune.model.Grid;
-import colltune.stats.Verdict;
 
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
@@ -12,16 +6,22 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
+import colltune.decide.Audit;
+import colltune.model.Grid;
 import colltune.model.Series;
 import colltune.rules.Deployment;
 import colltune.rules.RuleTable;
+import colltune.stats.Verdict;
 import colltune.tune.Sets;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.BiPredicate;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -59,14 +59,16 @@ final class Merge {
      *
      * @param earlier the series that were measured for the deployed rules. Rules at other rank counts were predicted
      * @param predicted the rank counts that tonight's run has decided without measuring them
- * @param taken the folders and collectives that change at all
+     * @param taken the folders and collectives that change at all
      */
     static Result promote(
             ReleaseSets deployed,
             ReleaseSets tonight,
             List<Range> judged,
             Set<Series> earlier,
-            Map<Collective, Set<Integer>> predicted, BiPredicate<String, Collective> taken) { Removals removals = new Removals();
+            Map<Collective, Set<Integer>> predicted,
+            BiPredicate<String, Collective> taken) {
+        Removals removals = new Removals();
         SortedMap<String, Deployment> folders = new TreeMap<>(tonight.optIn());
         deployed.optIn().keySet().forEach(folder -> folders.putIfAbsent(folder, tonight.top()));
         ReleaseSets fresh = new ReleaseSets(tonight.top(), folders);
@@ -75,8 +77,11 @@ final class Merge {
                 deployed.top().table().except(without(deployed.top().table(), judged, version));
         boolean sameTransport = deployed.top().transport().equals(tonight.top().transport());
 
-        Function<String, List<Collective>> changing = folder -> Arrays.stream(Collective.values()).filter(each -> taken.test(folder, each)).toList();
-        ReleaseSets kept = fresh.map((folder, set) -> { RuleTable old = deployed.get(folder).table().only(changing.apply(folder));
+        Function<String, List<Collective>> changing = folder -> Arrays.stream(Collective.values())
+                .filter(each -> taken.test(folder, each))
+                .toList();
+        ReleaseSets kept = fresh.map((folder, set) -> {
+            RuleTable old = deployed.get(folder).table().only(changing.apply(folder));
             List<Range> own =
                     judged.stream().filter(range -> serves(folder, range)).toList();
             // A set's copies of top-level rules follow the top-level set, unless its layout was not measured at all.
@@ -108,19 +113,41 @@ final class Merge {
                     boolean untouched = sameTransport && judged.stream().noneMatch(range -> serves(folder, range));
                     RuleTable below = untouched ? RuleTable.EMPTY : set.table();
                     RuleTable old = deployed.get(folder).table();
-            return set.with(old.except(old.only(changing.apply(folder))).overlay(below.only(changing.apply(folder)).yieldingTo(kept.get(folder).table(), version)));
+                    return set.with(old.except(old.only(changing.apply(folder)))
+                            .overlay(below.only(changing.apply(folder))
+                                    .yieldingTo(kept.get(folder).table(), version)));
                 }),
                 removals.describe());
     }
 
     /** A slow rule goes from the sizes of a grid around its losses. An algorithm that broke goes everywhere. */
     static Result withdraw(ReleaseSets deployed, List<Audit.Finding> losing, Grid grid, Set<Series> earlier) {
-        Result sound = bar(deployed, (_, collective, choice) -> losing.stream()
-            .filter(audit -> audit.verdict() == Verdict.BROKEN && audit.claim().series().collective() == collective && audit.claim().rule().value().algorithm() == choice.algorithm())
-            .findFirst().map(_ -> "its algorithm broke"));
-        Result rest = withdraw(sound.sets(), losing.stream().flatMap(audit -> audit.losing().stream().map(range ->
-            new Loss(new Range(audit.claim().series(), Math.max(range.from(), grid.min()), Math.min(range.to(), grid.max() + 1)), range.value()))).toList(), earlier);
-        return new Result(rest.sets(), Stream.of(losing.stream().map(Audit.Finding::loss).toList(), sound.removed(), rest.removed()).flatMap(List::stream).distinct().toList());
+        Result sound = bar(
+                deployed,
+                (_, collective, choice) -> losing.stream()
+                        .filter(audit -> audit.verdict() == Verdict.BROKEN
+                                && audit.claim().series().collective() == collective
+                                && audit.claim().rule().value().algorithm() == choice.algorithm())
+                        .findFirst()
+                        .map(_ -> "its algorithm broke"));
+        Result rest = withdraw(
+                sound.sets(),
+                losing.stream()
+                        .flatMap(audit -> audit.losing().stream()
+                                .map(range -> new Loss(
+                                        new Range(
+                                                audit.claim().series(),
+                                                Math.max(range.from(), grid.min()),
+                                                Math.min(range.to(), grid.max() + 1)),
+                                        range.value())))
+                        .toList(),
+                earlier);
+        return new Result(
+                rest.sets(),
+                Stream.of(losing.stream().map(Audit.Finding::loss).toList(), sound.removed(), rest.removed())
+                        .flatMap(List::stream)
+                        .distinct()
+                        .toList());
     }
 
     /** The deployed sets without the rules that lost, where they lost. {@code earlier} is as for a promotion. */

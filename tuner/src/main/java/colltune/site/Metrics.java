@@ -1,8 +1,7 @@
 package colltune.site;
-import java.io.IOException;
 
 import colltune.store.Event;
-import java.nio.file.Path;
+import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -13,14 +12,13 @@ final class Metrics {
     private Metrics() {}
 
     static String of(Site site) throws IOException {
- List<Event> history = site.history();
+        List<Event> history = site.history();
         String labels = "{site=\"" + site.path().toString().replaceAll("[\\\\\"]", "\\\\$0") + "\"} ";
         Optional<Event> last = history.reversed().stream()
                 .filter(event -> event.kind() == Event.Kind.FAILED || event.endsANight())
                 .findFirst();
-        Optional<Event> tuned = history.reversed().stream()
-                .filter(Event::endsANight)
-                .findFirst();
+        Optional<Event> tuned =
+                history.reversed().stream().filter(Event::endsANight).findFirst();
         StringBuilder text = new StringBuilder();
         BiConsumer<String, Object> gauge = (nameAndHelp, value) -> {
             String name = "colltune_" + nameAndHelp.split(" ", 2)[0];
@@ -41,10 +39,21 @@ final class Metrics {
                         .map(Metrics::seconds)
                         .orElse(0L));
         gauge.accept("current_release The number of the current release.", Integer.parseInt(site.currentId()));
-        gauge.accept("current_rules The rules in the current release.", site.currentIfWhole().map(Release::rules).orElse(0));
-        gauge.accept("current_in_effect Whether the last night showed that any user's job gets the release.", last.filter(event -> event.endsANight() && event.problems().isEmpty()).isPresent() ? 1 : 0);
-        gauge.accept("slow_hosts The hosts that the last night left out as slow.", tuned.map(event -> event.slowHosts().size()).orElse(0));
-        gauge.accept("damaged_history_files The files that the history goes without.", site.damaged().size());
+        gauge.accept(
+                "current_rules The rules in the current release.",
+                site.currentIfWhole().map(Release::rules).orElse(0));
+        gauge.accept(
+                "current_in_effect Whether the last night showed that any user's job gets the release.",
+                last.filter(event -> event.endsANight() && event.problems().isEmpty())
+                                .isPresent()
+                        ? 1
+                        : 0);
+        gauge.accept(
+                "slow_hosts The hosts that the last night left out as slow.",
+                tuned.map(event -> event.slowHosts().size()).orElse(0));
+        gauge.accept(
+                "damaged_history_files The files that the history goes without.",
+                site.damaged().size());
         gauge.accept(
                 "speedup_ratio The default's time over that of the last night's rules.",
                 tuned.map(Event::speedup).orElse(1.0));

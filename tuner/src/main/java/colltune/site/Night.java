@@ -1,27 +1,28 @@
 package colltune.site;
-import java.util.ArrayList;
-import colltune.decide.Audit;
+
 import colltune.algorithms.Collective;
-import colltune.store.Event;
-import java.io.IOException;
+import colltune.decide.Audit;
+import colltune.execute.SlowHosts;
+import colltune.execute.Testbed;
 import colltune.model.Journal;
+import colltune.model.Progress;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.model.Texts;
+import colltune.platform.Machine;
+import colltune.store.Event;
+import colltune.store.RunFolder;
+import colltune.tune.Session;
+import colltune.tune.Settings;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import colltune.platform.Machine;
 import java.util.Map;
 import java.util.Optional;
-import java.nio.file.Path;
-import colltune.model.Progress;
-import colltune.store.RunFolder;
-import colltune.model.Series;
-import colltune.tune.Session;
 import java.util.Set;
-import colltune.tune.Settings;
-import colltune.model.Shape;
-import colltune.execute.SlowHosts;
 import java.util.SortedMap;
-import colltune.execute.Testbed;
-import colltune.model.Texts;
 import java.util.TreeMap;
 
 /** A night's steps: withdraw what is void or unsafe, look at what is deployed, tune what has changed or is stale, publish, and prove it. */
@@ -42,7 +43,13 @@ final class Night {
     private final Map<String, String> identity;
     private final List<String> withdrawn = new ArrayList<>();
 
-    Night(Site site, Publisher publisher, Machine machine, Session session, Settings settings, Nightly.Options options) {
+    Night(
+            Site site,
+            Publisher publisher,
+            Machine machine,
+            Session session,
+            Settings settings,
+            Nightly.Options options) {
         this.site = site;
         this.publisher = publisher;
         this.machine = machine;
@@ -63,50 +70,108 @@ final class Night {
         withdraw(new Unsafe(testbed.platform().version(), settings.assumed()));
         publisher.refresh();
 
-        SortedMap<String, Double> slow = SlowHosts.find(testbed, settings.shapes().getLast().ppn() > 0 ? machine.allocation().hosts() : 0, LOOKING * settings.budget());
+        SortedMap<String, Double> slow = SlowHosts.find(
+                testbed,
+                settings.shapes().getLast().ppn() > 0 ? machine.allocation().hosts() : 0,
+                LOOKING * settings.budget());
         boolean usable = slow.isEmpty() || testbed.runner().leaveOut(slow.keySet());
-        List<Shape> shapes = settings.shapes().stream().filter(shape -> usable && settings.layouts().of(shape.ranks()).stream().allMatch(testbed.runner()::fits)).toList();
-        List<Series> wanted = settings.collectives().stream().flatMap(collective -> shapes.stream().map(shape -> new Series(collective, shape))).filter(settings.grid()::wants).toList();
+        List<Shape> shapes = settings.shapes().stream()
+                .filter(shape ->
+                        usable && settings.layouts().of(shape.ranks()).stream().allMatch(testbed.runner()::fits))
+                .toList();
+        List<Series> wanted = settings.collectives().stream()
+                .flatMap(collective -> shapes.stream().map(shape -> new Series(collective, shape)))
+                .filter(settings.grid()::wants)
+                .toList();
         String checksum = checksum();
-        List<Event> comparable = site.history().stream().filter(event -> event.endsANight() && isTonights(event)).toList();
+        List<Event> comparable = site.history().stream()
+                .filter(event -> event.endsANight() && isTonights(event))
+                .toList();
         // A night on another installation withdrew what those before it had tuned.
-        int since = site.history().stream().filter(event -> event.kind() != Event.Kind.FAILED && !isTonights(event)).mapToInt(Event::number).max().orElse(0);
-        List<Event> nights = comparable.stream().filter(event -> event.number() > since && event.settings().equals(checksum)).toList();
+        int since = site.history().stream()
+                .filter(event -> event.kind() != Event.Kind.FAILED && !isTonights(event))
+                .mapToInt(Event::number)
+                .max()
+                .orElse(0);
+        List<Event> nights = comparable.stream()
+                .filter(event -> event.number() > since && event.settings().equals(checksum))
+                .toList();
 
-        Lookout lookout = new Lookout(testbed, settings.grid(), site.staging(), publisher.deployed(), usable ? session.watchedShapes() : List.of(), options.seed());
-        Set<Collective> due = Agenda.of(wanted, nights, Map.of(), List.of(), options.retuneAfter()).keySet();
-        Lookout.View view = lookout.look(wanted.stream().filter(series -> !due.contains(series.collective())).toList(),
-            (due.isEmpty() ? 2 : 1) * LOOKING * settings.budget(), progress.part(0, LOOKING));
-        
-        List<Audit.Finding> losing = lookout.confirm(view.losing(), testbed.runner().now() + LOOKING / 2 * settings.budget(), progress.part(LOOKING, LOOKING));
-        SortedMap<Collective, String> agenda = Agenda.of(wanted, nights, view.baseline(), losing, options.retuneAfter());
- if (!losing.isEmpty()) {
+        Lookout lookout = new Lookout(
+                testbed,
+                settings.grid(),
+                site.staging(),
+                publisher.deployed(),
+                usable ? session.watchedShapes() : List.of(),
+                options.seed());
+        Set<Collective> due = Agenda.of(wanted, nights, Map.of(), List.of(), options.retuneAfter())
+                .keySet();
+        Lookout.View view = lookout.look(
+                wanted.stream()
+                        .filter(series -> !due.contains(series.collective()))
+                        .toList(),
+                (due.isEmpty() ? 2 : 1) * LOOKING * settings.budget(),
+                progress.part(0, LOOKING));
+
+        List<Audit.Finding> losing = lookout.confirm(
+                view.losing(),
+                testbed.runner().now() + LOOKING / 2 * settings.budget(),
+                progress.part(LOOKING, LOOKING));
+        SortedMap<Collective, String> agenda =
+                Agenda.of(wanted, nights, view.baseline(), losing, options.retuneAfter());
+        if (!losing.isEmpty()) {
             withdraw(Merge.withdraw(publisher.deployed(), losing, settings.grid(), earlier()));
         }
 
         Map<String, Map<Long, Double>> baseline = new LinkedHashMap<>(view.baseline());
-        Optional<Tuned> tuned = agenda.isEmpty() ? Optional.empty() : Optional.of(tune(settings.only(List.copyOf(agenda.keySet()), shapes), agenda, progress));
-        Map<String, Map<Long, Double>> fresh = tuned.map(own -> Drift.baseline(own.outcome().sets().fit().profiles(), settings.grid())).orElse(Map.of());
+        Optional<Tuned> tuned = agenda.isEmpty()
+                ? Optional.empty()
+                : Optional.of(tune(settings.only(List.copyOf(agenda.keySet()), shapes), agenda, progress));
+        Map<String, Map<Long, Double>> fresh = tuned.map(
+                        own -> Drift.baseline(own.outcome().sets().fit().profiles(), settings.grid()))
+                .orElse(Map.of());
         baseline.putAll(fresh);
         Optional<Merge.Result> promoted = tuned.flatMap(own -> own.decision().promoted());
         List<String> removed = promoted.map(Merge.Result::removed).orElse(List.of());
-        InEffect inEffect = new InEffect(site, machine, testbed, settings, publisher.place().kind());
+        InEffect inEffect =
+                new InEffect(site, machine, testbed, settings, publisher.place().kind());
         List<String> retried = nights.isEmpty() ? List.of() : nights.getLast().unsettled();
-        Event event = publisher.publish(promoted.isPresent() ? Event.Kind.PROMOTED : Event.Kind.KEPT,
-            tuned.map(own -> own.decision().reason()).orElse(wanted.isEmpty() ? "no rank count can be measured without the slow hosts" : "nothing has changed, and the deployed rules hold")
-                + (removed.isEmpty() ? "" : ". Withdrawn: " + String.join("; ", removed)),
-            promoted.map(Merge.Result::sets),
-            new Site.Night(tuned.map(own -> Numbering.name(own.run())).orElse(""), tuned.map(own -> own.outcome().summary().speedup()).orElse(view.speedup()),
-                Drift.between(comparable, baseline), baseline, checksum,
-                wanted.stream().filter(series -> testbed.runner().fits(series.shape())).map(String::valueOf).filter(fresh::containsKey).toList(),
-                tuned.stream().flatMap(own -> own.decision().unsettled().stream()).map(String::valueOf).filter(name -> !retried.contains(name)).toList(),
-                slow.entrySet().stream().map(host -> host.getKey() + ", whose links take " + Texts.factor(host.getValue()) + " as long as the others'").toList(),
-                inEffect.problems()));
+        Event event = publisher.publish(
+                promoted.isPresent() ? Event.Kind.PROMOTED : Event.Kind.KEPT,
+                tuned.map(own -> own.decision().reason())
+                                .orElse(
+                                        wanted.isEmpty()
+                                                ? "no rank count can be measured without the slow hosts"
+                                                : "nothing has changed, and the deployed rules hold")
+                        + (removed.isEmpty() ? "" : ". Withdrawn: " + String.join("; ", removed)),
+                promoted.map(Merge.Result::sets),
+                new Site.Night(
+                        tuned.map(own -> Numbering.name(own.run())).orElse(""),
+                        tuned.map(own -> own.outcome().summary().speedup()).orElse(view.speedup()),
+                        Drift.between(comparable, baseline),
+                        baseline,
+                        checksum,
+                        wanted.stream()
+                                .filter(series -> testbed.runner().fits(series.shape()))
+                                .map(String::valueOf)
+                                .filter(fresh::containsKey)
+                                .toList(),
+                        tuned.stream()
+                                .flatMap(own -> own.decision().unsettled().stream())
+                                .map(String::valueOf)
+                                .filter(name -> !retried.contains(name))
+                                .toList(),
+                        slow.entrySet().stream()
+                                .map(host -> host.getKey() + ", whose links take " + Texts.factor(host.getValue())
+                                        + " as long as the others'")
+                                .toList(),
+                        inEffect.problems()));
         withdrawn.addAll(event.changedRelease() ? removed : List.of());
         progress.step("proving that jobs get the release", JUDGING);
         // A rollback may have brought back a release that this night's settings did not write.
         Release current = site.current();
-        if (current.id().equals(event.release()) && site.releases().isUpToDate(current, publisher.deployed(), publisher.place())) {
+        if (current.id().equals(event.release())
+                && site.releases().isUpToDate(current, publisher.deployed(), publisher.place())) {
             inEffect.prove(current, publisher.deployed(), event.number());
         }
         return event;
@@ -121,12 +186,23 @@ final class Night {
         Session.Outcome outcome;
         try (RunFolder folder = RunFolder.open(run, false)) {
             double now = testbed.runner().now();
-            outcome = session.tune(folder, part.withBudget(Math.max(TUNING * settings.budget(), now + TUNING * (settings.budget() - now))));
+            outcome = session.tune(
+                    folder,
+                    part.withBudget(Math.max(TUNING * settings.budget(), now + TUNING * (settings.budget() - now))));
         }
         Journal journal = outcome.sets().fit().journal();
-        withdraw((_, collective, choice) -> journal.bars(collective, choice) ? Optional.of("tonight's run barred its algorithm, which hung, crashed or was wrong") : Optional.empty());
-        return new Tuned(run, outcome, new Promotion(site, testbed, part, identity, outcome.sets())
-            .decide(publisher.deployed(), earlier(), JUDGING * settings.budget(), progress.part(TUNING, JUDGING)));
+        withdraw((_, collective, choice) -> journal.bars(collective, choice)
+                ? Optional.of("tonight's run barred its algorithm, which hung, crashed or was wrong")
+                : Optional.empty());
+        return new Tuned(
+                run,
+                outcome,
+                new Promotion(site, testbed, part, identity, outcome.sets())
+                        .decide(
+                                publisher.deployed(),
+                                earlier(),
+                                JUDGING * settings.budget(),
+                                progress.part(TUNING, JUDGING)));
     }
 
     /** Of all that changes what a series' times and rules would be. */
@@ -137,12 +213,15 @@ final class Night {
     }
 
     private boolean isTonights(Event event) {
-        return event.installation().entrySet().stream().allMatch(fact -> fact.getValue().equals(identity.get(fact.getKey())));
+        return event.installation().entrySet().stream()
+                .allMatch(fact -> fact.getValue().equals(identity.get(fact.getKey())));
     }
 
     /** The series that were measured for the deployed rules. */
     private Set<Series> earlier() throws IOException {
-        return Drift.measured(site.history().stream().filter(event -> event.kind() == Event.Kind.PROMOTED && isTonights(event)).toList());
+        return Drift.measured(site.history().stream()
+                .filter(event -> event.kind() == Event.Kind.PROMOTED && isTonights(event))
+                .toList());
     }
 
     private void withdrawIfChanged() throws IOException {
@@ -152,9 +231,16 @@ final class Night {
             // Job scripts may name an opt-in set, so its folder stays.
             ReleaseSets none = deployed.map((_, _) -> testbed.unchanged());
             if (deployed.isEmpty()) {
-                var _ = publisher.publish(Event.Kind.REPUBLISHED, "no rules yet for the changed installation: " + String.join("; ", changes), Optional.of(none), Site.Night.NONE);
+                var _ = publisher.publish(
+                        Event.Kind.REPUBLISHED,
+                        "no rules yet for the changed installation: " + String.join("; ", changes),
+                        Optional.of(none),
+                        Site.Night.NONE);
             } else {
-                withdraw(new Merge.Result(new ReleaseSets(none.top(), none.optIn()), List.of("all rules of every set, because the installation changed: " + String.join("; ", changes))));
+                withdraw(new Merge.Result(
+                        new ReleaseSets(none.top(), none.optIn()),
+                        List.of("all rules of every set, because the installation changed: "
+                                + String.join("; ", changes))));
             }
         }
     }
@@ -164,7 +250,14 @@ final class Night {
     }
 
     private void withdraw(Merge.Result rest) throws IOException {
-        if (!rest.removed().isEmpty() && publisher.publish(Event.Kind.WITHDRAWN, String.join("; ", rest.removed()), Optional.of(rest.sets()), Site.Night.NONE).changedRelease()) {
+        if (!rest.removed().isEmpty()
+                && publisher
+                        .publish(
+                                Event.Kind.WITHDRAWN,
+                                String.join("; ", rest.removed()),
+                                Optional.of(rest.sets()),
+                                Site.Night.NONE)
+                        .changedRelease()) {
             withdrawn.addAll(rest.removed());
         }
     }

@@ -1,20 +1,21 @@
 package colltune.site;
-import java.util.function.Consumer;
-import colltune.rules.Deployment;
-import colltune.store.Event;
+
 import colltune.model.Failure;
-import java.io.IOException;
-import java.util.List;
-import colltune.platform.Machine;
-import java.util.Map;
-import colltune.rules.McaSet;
-import java.util.Optional;
-import java.nio.file.Path;
 import colltune.model.Progress;
+import colltune.platform.Machine;
+import colltune.rules.Deployment;
+import colltune.rules.McaSet;
+import colltune.rules.Shell;
+import colltune.store.Event;
 import colltune.tune.Schedule;
 import colltune.tune.Session;
 import colltune.tune.Settings;
-import colltune.rules.Shell;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
 
 /**
  * Runs a night on the site for its kind of hardware, and sees to it that every ending reaches the history and the
@@ -27,7 +28,17 @@ public final class Nightly {
      * @param site the folder that serves the night's hardware
      * @param run empty if nothing was tuned
      */
-    public record Result(Event.Kind decision, String reason, String release, List<String> withdrawn, List<String> drift, List<String> slowHosts, List<String> problems, String site, String run, String deploy) {}
+    public record Result(
+            Event.Kind decision,
+            String reason,
+            String release,
+            List<String> withdrawn,
+            List<String> drift,
+            List<String> slowHosts,
+            List<String> problems,
+            String site,
+            String run,
+            String deploy) {}
 
     /**
      * How a site is run.
@@ -88,7 +99,10 @@ public final class Nightly {
         try {
             site.damaged().forEach(file -> warnings.accept("warning: " + file + " is damaged, and was passed over"));
             // The night may itself run under the current release, which must not pass for the cluster's own settings.
-            Machine machine = finder.without(Site.exists(site.path()) ? Optional.of(site.releases().parameters(site.current())) : Optional.empty());
+            Machine machine = finder.without(
+                    Site.exists(site.path())
+                            ? Optional.of(site.releases().parameters(site.current()))
+                            : Optional.empty());
             identity = machine.identity();
             learn(new Kind("", "", Kind.span(machine.allocation().hosts())));
             Result result = work.on(machine, this);
@@ -97,7 +111,10 @@ public final class Nightly {
         } catch (Elsewhere e) {
             throw e;
         } catch (IOException | RuntimeException | Error e) {
-            recordFailure(e instanceof Failure ? String.valueOf(e.getMessage()) : e instanceof IOException file ? Failure.describe(file) : "internal error: " + e);
+            recordFailure(
+                    e instanceof Failure
+                            ? String.valueOf(e.getMessage())
+                            : e instanceof IOException file ? Failure.describe(file) : "internal error: " + e);
             throw e;
         } finally {
             forget(stopped);
@@ -122,7 +139,12 @@ public final class Nightly {
     private void recordFailure(String reason) {
         try {
             if (Site.exists(site.path())) {
-                var _ = site.exclusively(() -> site.record(Event.Kind.FAILED, reason.lines().findFirst().orElse(""), site.currentId(), identity, Site.Night.NONE));
+                var _ = site.exclusively(() -> site.record(
+                        Event.Kind.FAILED,
+                        reason.lines().findFirst().orElse(""),
+                        site.currentId(),
+                        identity,
+                        Site.Night.NONE));
             }
         } catch (IOException e) {
             warnings.accept("warning: could not add the failure to the history: " + Failure.describe(e));
@@ -150,18 +172,38 @@ public final class Nightly {
     /** Checks the command against the cluster, then does the night's work. */
     public Result tune(Machine machine, Settings settings, Progress progress) throws IOException {
         Path root = options.folder().toAbsolutePath().normalize();
-        Session session = new Session(machine, settings, site.staging(), file -> file.toAbsolutePath().normalize().startsWith(root), options.seed(), progress.part(0.2, Night.TUNING));
+        Session session = new Session(
+                machine,
+                settings,
+                site.staging(),
+                file -> file.toAbsolutePath().normalize().startsWith(root),
+                options.seed(),
+                progress.part(0.2, Night.TUNING));
         identity = session.installation();
         learn(new Kind("", session.origin().hardware().processor(), ""));
         // Refuses a hopeless budget.
         var _ = new Schedule(session.preflight().testbed(), settings, Night.TUNING);
         accepted = true;
         try {
-            Night night = new Night(site, new Publisher(site, session, kind, firstEvent), machine, session, settings, options);
+            Night night = new Night(
+                    site, new Publisher(site, session, kind, firstEvent), machine, session, settings, options);
             Event event = night.run(progress);
-            return new Result(event.kind() == Event.Kind.PROMOTED ? Event.Kind.PROMOTED : Event.Kind.KEPT, event.reason(), event.release(), night.withdrawn(), event.drift(),
-                event.slowHosts(), event.problems(), site.path().toString(), event.run().isEmpty() ? "" : site.runs().path().resolve(event.run()).toString(),
-                ". " + Shell.quote(root.resolve(Site.CURRENT).resolve(Deployment.SCRIPT).toString()));
+            return new Result(
+                    event.kind() == Event.Kind.PROMOTED ? Event.Kind.PROMOTED : Event.Kind.KEPT,
+                    event.reason(),
+                    event.release(),
+                    night.withdrawn(),
+                    event.drift(),
+                    event.slowHosts(),
+                    event.problems(),
+                    site.path().toString(),
+                    event.run().isEmpty()
+                            ? ""
+                            : site.runs().path().resolve(event.run()).toString(),
+                    ". "
+                            + Shell.quote(root.resolve(Site.CURRENT)
+                                    .resolve(Deployment.SCRIPT)
+                                    .toString()));
         } catch (Failure e) {
             // The site may have changed by now, so the exit code must not say that the command was refused.
             throw e.exitCode() == Failure.USAGE ? Failure.machine(String.valueOf(e.getMessage())) : e;

@@ -1,14 +1,15 @@
 package colltune.site;
+
 import colltune.rules.Deployment;
-import colltune.store.Event;
 import colltune.rules.Hardware;
-import java.io.IOException;
-import java.util.Map;
 import colltune.rules.Offers;
-import java.util.Optional;
+import colltune.rules.SiteRules;
+import colltune.store.Event;
 import colltune.tune.Session;
 import colltune.tune.Sets;
-import colltune.rules.SiteRules;
+import java.io.IOException;
+import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 
 /** Makes a night's changes to a site. After a rollback during the night it changes no release, so that the rollback holds. */
@@ -29,8 +30,14 @@ final class Publisher {
         Optional<Release> current = Site.exists(site.path()) ? Optional.of(site.current()) : Optional.empty();
         Kind kind = current.map(release -> release.kind().completedBy(tonight)).orElse(tonight);
         Offers.Origin origin = session.origin();
-        place = new Place(new Offers.Origin(origin.release(), origin.ompiInfo(), new Hardware(kind.partition(), kind.processor()),
-            origin.scheduled() || current.filter(Release::scheduled).isPresent()), kind, session.preflight().testbed().platform().site());
+        place = new Place(
+                new Offers.Origin(
+                        origin.release(),
+                        origin.ompiInfo(),
+                        new Hardware(kind.partition(), kind.processor()),
+                        origin.scheduled() || current.filter(Release::scheduled).isPresent()),
+                kind,
+                session.preflight().testbed().platform().site());
     }
 
     Place place() {
@@ -40,23 +47,34 @@ final class Publisher {
     /** Gives a new site its first release. */
     void found(Deployment none) throws IOException {
         if (!Site.exists(site.path())) {
-            site.point(site.releases().add(new ReleaseSets(none, new TreeMap<>(Map.of(Sets.COMMUTATIVE, none))), place, identity).id());
+            site.point(site.releases()
+                    .add(new ReleaseSets(none, new TreeMap<>(Map.of(Sets.COMMUTATIVE, none))), place, identity)
+                    .id());
         }
     }
 
     /** The current sets, with the site's own rules beneath them. */
     ReleaseSets deployed() throws IOException {
         Release current = site.current();
-        ReleaseSets sets = site.releases().sets(current).map((_, set) -> new Deployment(set.table(), set.target(), place.siteRules(), set.transport()));
-        return current.format() > 1 ? sets : sets.alsoFor(site.runs().audiences(site.history(), sets.optIn().keySet()));
+        ReleaseSets sets = site.releases()
+                .sets(current)
+                .map((_, set) -> new Deployment(set.table(), set.target(), place.siteRules(), set.transport()));
+        return current.format() > 1
+                ? sets
+                : sets.alsoFor(
+                        site.runs().audiences(site.history(), sets.optIn().keySet()));
     }
 
     /** Writes the current sets anew if their files are not what jobs need. */
     void refresh() throws IOException {
         ReleaseSets sets = deployed();
         if (!site.releases().isUpToDate(site.current(), sets, place)) {
-            var _ = publish(Event.Kind.REPUBLISHED, "the same rules in new files: the site has moved, its own rules have changed, or release "
-                + site.current().id() + " was edited or is from another colltune", Optional.of(sets), Site.Night.NONE);
+            var _ = publish(
+                    Event.Kind.REPUBLISHED,
+                    "the same rules in new files: the site has moved, its own rules have changed, or release "
+                            + site.current().id() + " was edited or is from another colltune",
+                    Optional.of(sets),
+                    Site.Night.NONE);
         }
     }
 
@@ -64,10 +82,27 @@ final class Publisher {
     Event publish(Event.Kind kind, String reason, Optional<ReleaseSets> sets, Site.Night night) throws IOException {
         return site.exclusively(() -> {
             Release current = site.current();
-            if (sets.isPresent() && site.history().stream().anyMatch(event -> event.number() >= firstEvent && event.kind() == Event.Kind.ROLLED_BACK)) {
-                return site.record(Event.Kind.KEPT, "a rollback came during the night, so this was not published: " + reason, current.id(), identity, night);
+            if (sets.isPresent()
+                    && site.history().stream()
+                            .anyMatch(
+                                    event -> event.number() >= firstEvent && event.kind() == Event.Kind.ROLLED_BACK)) {
+                return site.record(
+                        Event.Kind.KEPT,
+                        "a rollback came during the night, so this was not published: " + reason,
+                        current.id(),
+                        identity,
+                        night);
             }
-            return site.record(kind, reason, sets.isPresent() ? site.releases().add(sets.get(), place, current.continuedOn(identity)).id() : current.id(), identity, night);
+            return site.record(
+                    kind,
+                    reason,
+                    sets.isPresent()
+                            ? site.releases()
+                                    .add(sets.get(), place, current.continuedOn(identity))
+                                    .id()
+                            : current.id(),
+                    identity,
+                    night);
         });
     }
 }

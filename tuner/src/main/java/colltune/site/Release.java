@@ -1,9 +1,10 @@
 package colltune.site;
+
 import colltune.rules.Audience;
+import colltune.store.RunInfo;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import colltune.store.RunInfo;
 import java.util.TreeMap;
 
 /**
@@ -14,21 +15,46 @@ import java.util.TreeMap;
  * @param scheduled whether a night has run inside a batch job
  * @param audiences the jobs that each set is for, by subfolder
  */
-public record Release(int format, String id, String created, String openMpi, Map<String, String> installation, int rules, Map<String, String> transport,
-    String partition, String processor, String span, boolean scheduled, Map<String, Audience> audiences) {
+public record Release(
+        int format,
+        String id,
+        String created,
+        String openMpi,
+        Map<String, String> installation,
+        int rules,
+        Map<String, String> transport,
+        String partition,
+        String processor,
+        String span,
+        boolean scheduled,
+        Map<String, Audience> audiences) {
     static final String FILE = "release.json";
 
     /** Format 1 shows its span only in the transports that it saw. */
     Kind kind() {
-        boolean known = span.isEmpty() && rules > 0 && installation.getOrDefault("pml", "").equals("ob1");
-        return new Kind(partition, processor, known ? Kind.span(installation.getOrDefault("btl between hosts", "").isEmpty() ? 1 : 2) : span);
+        boolean known = span.isEmpty()
+                && rules > 0
+                && installation.getOrDefault("pml", "").equals("ob1");
+        return new Kind(
+                partition,
+                processor,
+                known
+                        ? Kind.span(
+                                installation
+                                                .getOrDefault("btl between hosts", "")
+                                                .isEmpty()
+                                        ? 1
+                                        : 2)
+                        : span);
     }
 
     /** What differs from another installation. A transport that only one of the two has seen is no change. */
     List<String> changesTo(Map<String, String> other) {
         Map<String, String> before = new TreeMap<>(installation);
         Map<String, String> after = new TreeMap<>(other);
-        before.keySet().removeIf(key -> installation.getOrDefault(key, "").isEmpty() || other.getOrDefault(key, "").isEmpty());
+        before.keySet()
+                .removeIf(key -> installation.getOrDefault(key, "").isEmpty()
+                        || other.getOrDefault(key, "").isEmpty());
         after.keySet().retainAll(before.keySet());
         return RunInfo.differences(before, after);
     }

@@ -1,16 +1,16 @@
 package colltune.site;
+
 import colltune.rules.Audience;
+import colltune.rules.Deployment;
+import colltune.tune.Sets;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.Map;
 import java.util.Optional;
-import colltune.tune.Sets;
-import java.util.stream.Stream;
-
-import colltune.rules.Deployment;
-import java.util.Collections;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
+import java.util.stream.Stream;
 
 /**
  * All sets of a release.
@@ -18,7 +18,8 @@ import java.util.function.BiFunction;
  * @param optIn by subfolder
  * @param audiences the jobs that each set is for, by subfolder
  */
-record ReleaseSets(Deployment top, SortedMap<String, Deployment> optIn, Map<String, Audience> audiences) { /** The top-level set's folder, relative to the release's. */
+record ReleaseSets(Deployment top, SortedMap<String, Deployment> optIn, Map<String, Audience> audiences) {
+    /** The top-level set's folder, relative to the release's. */
     static final String TOP = "";
 
     ReleaseSets {
@@ -35,8 +36,13 @@ record ReleaseSets(Deployment top, SortedMap<String, Deployment> optIn, Map<Stri
 
     /** The set that the scripts give a job, if one fits: the narrowest layout's, or else the top-level one. */
     Optional<String> folderFor(int hosts, int perHost) {
-        return Stream.concat(optIn.keySet().stream().filter(folder -> !folder.equals(Sets.COMMUTATIVE)).sorted(Comparator.comparing(String::length).thenComparing(Comparator.naturalOrder())), Stream.of(TOP))
-            .filter(folder -> audience(folder).fits(hosts, perHost)).findFirst();
+        return Stream.concat(
+                        optIn.keySet().stream()
+                                .filter(folder -> !folder.equals(Sets.COMMUTATIVE))
+                                .sorted(Comparator.comparing(String::length).thenComparing(Comparator.naturalOrder())),
+                        Stream.of(TOP))
+                .filter(folder -> audience(folder).fits(hosts, perHost))
+                .findFirst();
     }
 
     /** Also for the jobs that other sets were measured for. */

@@ -1,20 +1,13 @@
 package colltune.site;
-import java.util.Arrays;
-import java.util.LinkedHashMap;
-import colltune.rules.Offers;
-import java.nio.charset.StandardCharsets;
 
 import colltune.algorithms.Version;
-import colltune.launch.Installation;
 import colltune.model.Platform;
-import colltune.rules.Audience;
 import colltune.rules.Deployment;
-import colltune.rules.Hardware;
-import colltune.rules.Offers;
 import colltune.rules.HanFile;
 import colltune.rules.HanRules;
 import colltune.rules.McaFile;
 import colltune.rules.McaSet;
+import colltune.rules.Offers;
 import colltune.rules.RuleTable;
 import colltune.rules.RulesFile;
 import colltune.rules.SiteRules;
@@ -24,8 +17,11 @@ import colltune.store.RunInfo;
 import colltune.store.StoredRules;
 import colltune.tune.Layouts;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -94,9 +90,18 @@ record Releases(Path path) {
 
     private Map<String, String> files(String id, ReleaseSets sets, Publisher.Place place) {
         SortedMap<String, Offers.Offer> offers = new TreeMap<>();
-        sets.all().forEach((folder, set) -> offers.put(folder, new Offers.Offer(new Deployment(set.table(), set.target(), place.siteRules(), set.transport()), sets.audience(folder))));
-        Map<String, String> files = new LinkedHashMap<>(new Offers(place.origin(), offers).files(path.resolve(id), Optional.of(path.resolveSibling(Kind.FOLDER))));
-        sets.all().forEach((folder, set) -> files.put(Path.of(folder, StoredRules.FILE).toString(), Json.compact(StoredRules.of(set.table())) + "\n"));
+        sets.all()
+                .forEach((folder, set) -> offers.put(
+                        folder,
+                        new Offers.Offer(
+                                new Deployment(set.table(), set.target(), place.siteRules(), set.transport()),
+                                sets.audience(folder))));
+        Map<String, String> files = new LinkedHashMap<>(new Offers(place.origin(), offers)
+                .files(path.resolve(id), Optional.of(path.resolveSibling(Kind.FOLDER))));
+        sets.all()
+                .forEach((folder, set) -> files.put(
+                        Path.of(folder, StoredRules.FILE).toString(),
+                        Json.compact(StoredRules.of(set.table())) + "\n"));
         return files;
     }
 
@@ -104,7 +109,9 @@ record Releases(Path path) {
     boolean isUpToDate(Release release, ReleaseSets sets, Publisher.Place place) throws IOException {
         for (Map.Entry<String, String> file : files(release.id(), sets, place).entrySet()) {
             Path stored = path.resolve(release.id()).resolve(file.getKey());
-            if (!Files.isRegularFile(stored) || !Arrays.equals(Files.readAllBytes(stored), file.getValue().getBytes(StandardCharsets.UTF_8))) {
+            if (!Files.isRegularFile(stored)
+                    || !Arrays.equals(
+                            Files.readAllBytes(stored), file.getValue().getBytes(StandardCharsets.UTF_8))) {
                 return false;
             }
         }
@@ -120,8 +127,19 @@ record Releases(Path path) {
         Disk.write(draft, files(id, sets, place));
         Deployment top = sets.top();
         Kind kind = place.kind();
-        Release release = new Release(Json.FORMAT, id, RunInfo.now(), place.origin().release(), identity, top.table().ruleCount(), top.transport().values(),
-            kind.partition(), kind.processor(), kind.span(), place.origin().scheduled(), sets.audiences());
+        Release release = new Release(
+                Json.FORMAT,
+                id,
+                RunInfo.now(),
+                place.origin().release(),
+                identity,
+                top.table().ruleCount(),
+                top.transport().values(),
+                kind.partition(),
+                kind.processor(),
+                kind.span(),
+                place.origin().scheduled(),
+                sets.audiences());
         Disk.write(draft.resolve(Release.FILE), Json.pretty(release));
         Disk.replace(draft, folder);
         return release;

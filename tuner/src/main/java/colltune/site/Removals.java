@@ -39,9 +39,11 @@ final class Removals {
         });
     }
 
-    static String name(String folder) { return folder.equals(ReleaseSets.TOP) ? "the top-level set" : folder + "/"; }
+    static String name(String folder) {
+        return folder.equals(ReleaseSets.TOP) ? "the top-level set" : folder + "/";
+    }
 
- private static String span(Steps.Step<?> ranks) {
+    private static String span(Steps.Step<?> ranks) {
         return ranks.from() + (ranks.to() == ranks.from() + 1 ? "" : " to " + (ranks.to() - 1));
     }
 

@@ -1,14 +1,14 @@
 package colltune.site;
-import java.nio.file.Files;
-import colltune.algorithms.Mca;
-import java.util.Optional;
-import java.nio.file.Path;
 
+import colltune.algorithms.Mca;
 import colltune.model.Failure;
 import colltune.store.Event;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -29,21 +29,35 @@ public final class Rollback {
     /** The release that the current rules replaced. Where the history has lost that, it is the one before. */
     private static String before(Site site, String current) throws IOException {
         Optional<Event> made = site.history().reversed().stream()
-            .filter(event -> event.changedRelease() && event.kind() != Event.Kind.ROLLED_BACK && event.release().equals(current)).findFirst();
+                .filter(event -> event.changedRelease()
+                        && event.kind() != Event.Kind.ROLLED_BACK
+                        && event.release().equals(current))
+                .findFirst();
         if (made.isPresent()) {
-            return made.get().kind() == Event.Kind.REPUBLISHED ? before(site, made.get().previous()) : made.get().previous();
+            return made.get().kind() == Event.Kind.REPUBLISHED
+                    ? before(site, made.get().previous())
+                    : made.get().previous();
         }
-        return site.releases().ids().reversed().stream().filter(id -> id.compareTo(current) < 0).findFirst()
-            .orElseThrow(() -> Failure.usage("there is nothing to roll back: release " + current + " is the first"));
+        return site.releases().ids().reversed().stream()
+                .filter(id -> id.compareTo(current) < 0)
+                .findFirst()
+                .orElseThrow(
+                        () -> Failure.usage("there is nothing to roll back: release " + current + " is the first"));
     }
 
     private static Event change(Site site, String wanted, Consumer<String> warnings) throws IOException {
         String current = site.currentId();
         List<Event> history = site.history();
-        Stream<String> published = site.damaged().isEmpty() ? history.stream().flatMap(event -> Stream.of(event.previous(), event.release())) : site.releases().ids().stream();
-        String id = wanted.isEmpty() ? before(site, current)
-            : published.filter(known -> known.matches("0*" + Pattern.quote(wanted))).findFirst()
-                .orElseThrow(() -> Failure.usage("no release " + wanted + " was published; 'colltune history' lists them"));
+        Stream<String> published = site.damaged().isEmpty()
+                ? history.stream().flatMap(event -> Stream.of(event.previous(), event.release()))
+                : site.releases().ids().stream();
+        String id = wanted.isEmpty()
+                ? before(site, current)
+                : published
+                        .filter(known -> known.matches("0*" + Pattern.quote(wanted)))
+                        .findFirst()
+                        .orElseThrow(() -> Failure.usage(
+                                "no release " + wanted + " was published; 'colltune history' lists them"));
         if (id.equals(current)) {
             throw Failure.usage("release " + id + " is already current");
         }
@@ -65,8 +79,11 @@ public final class Rollback {
                 .forEach(rule -> warnings.accept(
                         "warning: release " + id + " holds an unsafe rule, which the next night withdraws: " + rule));
         Path named = Path.of(site.releases().parameters(target).get(Mca.RULES_FILE));
-        if (!sets.isEmpty() && !(Files.exists(named) && named.toRealPath().startsWith(site.path().toRealPath()))) {
-            warnings.accept("warning: release " + id + " names " + named + ", which is not in this site. The next night writes it anew");
+        if (!sets.isEmpty()
+                && !(Files.exists(named)
+                        && named.toRealPath().startsWith(site.path().toRealPath()))) {
+            warnings.accept("warning: release " + id + " names " + named
+                    + ", which is not in this site. The next night writes it anew");
         }
         Event event = site.record(
                 Event.Kind.ROLLED_BACK, "by " + System.getProperty("user.name"), id, installation, Site.Night.NONE);

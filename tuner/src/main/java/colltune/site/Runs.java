@@ -1,21 +1,21 @@
 package colltune.site;
-import colltune.rules.Audience;
-import java.util.Collection;
-import java.util.Map;
-import colltune.tune.Sets;
-import java.util.TreeMap;
 
 import colltune.algorithms.Assumption;
+import colltune.rules.Audience;
 import colltune.store.Event;
 import colltune.store.Json;
 import colltune.store.RunFolder;
 import colltune.store.RunInfo;
+import colltune.tune.Sets;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /** The run folders of a site's nights. */
@@ -52,11 +52,19 @@ record Runs(Path path) {
             Path file = path.resolve(event.run()).resolve(RunFolder.INFO);
             if (event.kind() == Event.Kind.PROMOTED && Files.exists(file)) {
                 RunInfo info = Json.read(file, RunInfo.class);
-                Sets.audiences(optIn, info.shapes(), shape -> shape.ppn() > 0 ? Math.min(shape.ppn(), shape.ranks()) : Math.ceilDiv(shape.ranks(), info.hosts().size()))
-                    .forEach((folder, audience) -> audiences.merge(folder, audience, Audience::and));
+                Sets.audiences(
+                                optIn,
+                                info.shapes(),
+                                shape -> shape.ppn() > 0
+                                        ? Math.min(shape.ppn(), shape.ranks())
+                                        : Math.ceilDiv(
+                                                shape.ranks(), info.hosts().size()))
+                        .forEach((folder, audience) -> audiences.merge(folder, audience, Audience::and));
             }
         }
-        return audiences.isEmpty() ? Map.of(ReleaseSets.TOP, Audience.EVERYBODY, Sets.COMMUTATIVE, Audience.EVERYBODY) : audiences;
+        return audiences.isEmpty()
+                ? Map.of(ReleaseSets.TOP, Audience.EVERYBODY, Sets.COMMUTATIVE, Audience.EVERYBODY)
+                : audiences;
     }
 
     /** Keeps the newest runs, and those whose rules were published. */

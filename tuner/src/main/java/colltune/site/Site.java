@@ -1,8 +1,4 @@
 package colltune.site;
-import java.util.concurrent.ConcurrentSkipListMap;
-import java.nio.channels.FileChannel;
-import java.util.SortedMap;
-import java.nio.file.StandardOpenOption;
 
 import static java.util.Objects.requireNonNull;
 
@@ -16,13 +12,17 @@ import colltune.store.RunInfo;
 import colltune.store.Staging;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentSkipListMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,7 +45,7 @@ public final class Site implements Closeable {
 
     private final Path path;
     private final @Nullable FolderLock lock;
- private final SortedMap<Path, Optional<Event>> stored = new ConcurrentSkipListMap<>();
+    private final SortedMap<Path, Optional<Event>> stored = new ConcurrentSkipListMap<>();
 
     private Site(Path path, @Nullable FolderLock lock) {
         this.path = path;
@@ -113,7 +113,9 @@ public final class Site implements Closeable {
             // Reading everything first refuses a newer format before anything is touched.
             var _ = currentIfWhole();
             var _ = history();
-            try (FileChannel file = FileChannel.open(path.resolve(CHANGING), StandardOpenOption.CREATE, StandardOpenOption.WRITE); var _ = file.lock()) {
+            try (FileChannel file = FileChannel.open(
+                            path.resolve(CHANGING), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+                    var _ = file.lock()) {
                 recover();
                 return change.make();
             }
@@ -132,7 +134,8 @@ public final class Site implements Closeable {
     private Optional<Event> pending() throws IOException {
         try {
             String id = currentId();
- return event(path.resolve(PENDING)).filter(event -> event.release().equals(id)); } catch (NoSuchFileException _) {
+            return event(path.resolve(PENDING)).filter(event -> event.release().equals(id));
+        } catch (NoSuchFileException _) {
             return Optional.empty();
         }
     }
@@ -168,7 +171,8 @@ public final class Site implements Closeable {
     }
 
     private static Optional<Event> event(Path file) throws IOException {
-        return Json.readIfWhole(file, Event.class).filter(event -> event.time().matches("\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\dZ"));
+        return Json.readIfWhole(file, Event.class)
+                .filter(event -> event.time().matches("\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\dZ"));
     }
 
     /** The history's files never change, so each is read once. */
@@ -183,7 +187,10 @@ public final class Site implements Closeable {
 
     /** The files that the history goes without. */
     public List<Path> damaged() throws IOException {
-        return stored().entrySet().stream().filter(entry -> entry.getValue().isEmpty()).map(Map.Entry::getKey).toList();
+        return stored().entrySet().stream()
+                .filter(entry -> entry.getValue().isEmpty())
+                .map(Map.Entry::getKey)
+                .toList();
     }
 
     int nextEvent() throws IOException {
@@ -200,22 +207,40 @@ public final class Site implements Closeable {
     }
 
     /** What a night adds to an event. */
-    record Night(String run, double speedup, List<String> drift, Map<String, Map<Long, Double>> baseline, String settings, List<String> tuned, List<String> unsettled, List<String> slowHosts, List<String> problems) {
+    record Night(
+            String run,
+            double speedup,
+            List<String> drift,
+            Map<String, Map<Long, Double>> baseline,
+            String settings,
+            List<String> tuned,
+            List<String> unsettled,
+            List<String> slowHosts,
+            List<String> problems) {
         static final Night NONE = new Night("", 0, List.of(), Map.of(), "", List.of(), List.of(), List.of(), List.of());
     }
 
     /** Makes a release current, if it is not, and adds the event to the history. It must run {@link #exclusively}. */
- Event record(Event.Kind kind, String reason, String release, Map<String, String> installation, Night night)
+    Event record(Event.Kind kind, String reason, String release, Map<String, String> installation, Night night)
             throws IOException {
         Event event = new Event(
                 Json.FORMAT,
-                nextEvent(), RunInfo.now(), kind, reason, release,
+                nextEvent(),
+                RunInfo.now(),
+                kind,
+                reason,
+                release,
                 currentId(),
                 night.run(),
                 installation,
                 night.speedup(),
                 night.drift(),
-                night.baseline(), night.settings(), night.tuned(), night.unsettled(), night.slowHosts(), night.problems());
+                night.baseline(),
+                night.settings(),
+                night.tuned(),
+                night.unsettled(),
+                night.slowHosts(),
+                night.problems());
         Disk.createFolder(path.resolve(HISTORY));
         if (!event.changedRelease()) {
             Disk.write(historyFile(event), Json.pretty(event));

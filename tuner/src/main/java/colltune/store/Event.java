@@ -1,4 +1,5 @@
 package colltune.store;
+
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -16,9 +17,24 @@ import java.util.Map;
  * @param slowHosts those that were left out
  * @param problems why users' jobs may not get the release
  */
-public record Event(int format, int number, String time, Kind kind, String reason, String release, String previous, String run,
-    Map<String, String> installation, double speedup, List<String> drift, Map<String, Map<Long, Double>> baseline,
-    String settings, List<String> tuned, List<String> unsettled, List<String> slowHosts, List<String> problems) {
+public record Event(
+        int format,
+        int number,
+        String time,
+        Kind kind,
+        String reason,
+        String release,
+        String previous,
+        String run,
+        Map<String, String> installation,
+        double speedup,
+        List<String> drift,
+        Map<String, Map<Long, Double>> baseline,
+        String settings,
+        List<String> tuned,
+        List<String> unsettled,
+        List<String> slowHosts,
+        List<String> problems) {
     /** What happened. */
     public enum Kind {
         PROMOTED,

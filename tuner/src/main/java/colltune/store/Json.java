@@ -1,5 +1,4 @@
 package colltune.store;
-import java.util.Optional;
 
 import colltune.model.Failure;
 import com.fasterxml.jackson.core.JsonProcessingException;
@@ -15,6 +14,7 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 
 /** Records to and from JSON. Every stored object carries a format version. */
 public final class Json {
@@ -70,8 +70,10 @@ public final class Json {
                 // Format 1 lacks these keys, and stored an investigation only
                 // once it was complete.
                 if (tree instanceof ObjectNode object) {
-                    List.of("coverage", "uneven", "rivals", "tuned", "unsettled", "slow_hosts", "problems").forEach(object::putArray);
-                    List.of("settings", "partition", "processor", "span").forEach(key -> object.putIfAbsent(key, object.textNode("")));
+                    List.of("coverage", "uneven", "rivals", "tuned", "unsettled", "slow_hosts", "problems")
+                            .forEach(object::putArray);
+                    List.of("settings", "partition", "processor", "span")
+                            .forEach(key -> object.putIfAbsent(key, object.textNode("")));
                     object.putObject("audiences");
                     object.put("scheduled", false);
                     object.putIfAbsent("complete", object.booleanNode(true));

@@ -1,14 +1,14 @@
 package colltune.tune;
-import colltune.model.Conditions;
-import colltune.decide.Gaps;
-import colltune.model.Shape;
 
+import colltune.decide.Gaps;
 import colltune.execute.Runner;
 import colltune.execute.Testbed;
+import colltune.model.Conditions;
 import colltune.model.Journal;
 import colltune.model.Progress;
 import colltune.model.Rivals;
 import colltune.model.Series;
+import colltune.model.Shape;
 import colltune.model.StagingArea;
 import colltune.model.Texts;
 import colltune.platform.Inheritance;
@@ -78,7 +78,8 @@ public final class Session {
         installation.put("btl within a host", preflight.transport().within());
         installation.put("btl between hosts", preflight.transport().between());
         installation.put("network", preflight.testbed().survey().network());
- return installation; }
+        return installation;
+    }
 
     public Offers.Origin origin() {
         Map<String, String> environment = machine.options().environment();
@@ -95,9 +96,17 @@ public final class Session {
     public List<Shape> watchedShapes() {
         Conditions conditions = preflight.testbed().conditions(settings.grid(), settings.shapes());
         InnerSteps steps = new InnerSteps(conditions, settings);
-        return Stream.of(settings.shapes(), steps.shapes(),
-                Gaps.of(conditions, settings.rankCounts(), settings.rankCounts(), settings.layouts()::of).stream().flatMap(stretch -> settings.layouts().of(stretch.checked()).stream()).toList())
-            .flatMap(List::stream).distinct().sorted().toList();
+        return Stream.of(
+                        settings.shapes(),
+                        steps.shapes(),
+                        Gaps.of(conditions, settings.rankCounts(), settings.rankCounts(), settings.layouts()::of)
+                                .stream()
+                                .flatMap(stretch -> settings.layouts().of(stretch.checked()).stream())
+                                .toList())
+                .flatMap(List::stream)
+                .distinct()
+                .sorted()
+                .toList();
     }
 
     /** The options that decide what is measured, and the launches' own parameters. */
@@ -105,7 +114,15 @@ public final class Session {
         Map<String, String> described = part.describe();
         described.putAll(machine.describe());
         if (!inheritance.rules().isEmpty()) {
-            described.put("site rules", "checksum " + Integer.toHexString(preflight.testbed().unchanged().ruleFiles().toString().hashCode()));
+            described.put(
+                    "site rules",
+                    "checksum "
+                            + Integer.toHexString(preflight
+                                    .testbed()
+                                    .unchanged()
+                                    .ruleFiles()
+                                    .toString()
+                                    .hashCode()));
         }
         return described;
     }
@@ -123,7 +140,9 @@ public final class Session {
                         preflight.hosts(),
                         List.of(),
                         List.of(),
-                        List.of(), describe(settings), seed)
+                        List.of(),
+                        describe(settings),
+                        seed)
                 .withShapes(settings.shapes(), preflight.testbed().han()));
         JournalFiles files = folder.journal(settings.grid().type());
         Journal journal = files.journal();
@@ -148,8 +167,7 @@ public final class Session {
                 .testbed()
                 .with(transport)
                 .with(preflight.rivals().map(Rivals::lowered).orElse(McaSet.EMPTY));
-        Tuning tuning = Tuning.prepare(
-                testbed, settings, folder, journal, info.seed(), progress.part(exploring, 1));
+        Tuning tuning = Tuning.prepare(testbed, settings, folder, journal, info.seed(), progress.part(exploring, 1));
         Sets sets = tuning.run(transport, preflight.rivals());
         notes.addAll(tuning.notes());
         Disk.closedToOthers(folder.path())
@@ -163,7 +181,8 @@ public final class Session {
                         tuning.checks(),
                         notes,
                         new Summary.Cost(
-                                Math.rint(runner.now() * 10) / 10, runner.launches(), runner.peakResidentKib())).with(tuning.applications());
+                                Math.rint(runner.now() * 10) / 10, runner.launches(), runner.peakResidentKib()))
+                .with(tuning.applications());
         folder.write(sets.offers(origin()));
         // The run may have measured more rank counts than it was asked to.
         RunInfo done = info.withShapes(
@@ -176,7 +195,10 @@ public final class Session {
                 done,
                 summary,
                 RunPage.html(done, summary, sets.fit(), sets.top().ruleFiles()));
-        if (sets.complete() && !resumed && !settings.explore() && settings.grid().demand().isEven()) {
+        if (sets.complete()
+                && !resumed
+                && !settings.explore()
+                && settings.grid().demand().isEven()) {
             Pace.of(machine)
                     .remember(runner.now()
                             / Forecast.of(settings.withBudget(Runner.NO_DEADLINE), testbed.platform())

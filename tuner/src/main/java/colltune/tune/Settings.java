@@ -1,12 +1,12 @@
 package colltune.tune;
-import colltune.platform.Machine;
-import colltune.model.Series;
 
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Collective;
 import colltune.model.Grid;
+import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.Texts;
+import colltune.platform.Machine;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -40,7 +40,11 @@ public record Settings(
     /** Refuses sizes that the machine cannot hold. */
     public void checkMemory(Machine machine) {
         collectives.forEach(each -> machine.checkMemory(
-                List.of(each), shapes.stream().filter(shape -> grid.wants(new Series(each, shape))).toList(), grid.of(each).max()));
+                List.of(each),
+                shapes.stream()
+                        .filter(shape -> grid.wants(new Series(each, shape)))
+                        .toList(),
+                grid.of(each).max()));
     }
 
     public NavigableSet<Integer> rankCounts() {

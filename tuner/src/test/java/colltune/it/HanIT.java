@@ -1,26 +1,27 @@
 package colltune.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
-import colltune.rules.Deployment;
 import colltune.algorithms.HanChoices;
+import colltune.algorithms.Mca;
+import colltune.algorithms.Steps;
+import colltune.model.SharedBlocks;
+import colltune.rules.Deployment;
+import colltune.rules.RuleTable;
+import colltune.store.Staging;
 import colltune.testing.Hosts;
+import colltune.testing.Mpi;
+import colltune.testing.Result;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import colltune.algorithms.Mca;
-import colltune.testing.Mpi;
-import java.nio.file.Path;
-import colltune.testing.Result;
-import colltune.rules.RuleTable;
-import colltune.model.SharedBlocks;
-import colltune.store.Staging;
-import colltune.algorithms.Steps;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.Test;
-
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Sets with han's own choices, on real hosts. */
 class HanIT {
@@ -33,23 +34,59 @@ class HanIT {
         for (Map.Entry<Collective, Choice> own : choices.entrySet()) {
             for (int ranks = 3; ranks <= 8; ranks++) {
                 Call call = new Call(Mpi.V5.version(), own.getKey(), ranks, 0, Datatype.INT, true, true);
-                table = table.withBySize(call, new SharedBlocks(RuleTable.EMPTY, 8, 8, _ -> true).within(call, Steps.of(own.getValue())));
+                table = table.withBySize(
+                        call,
+                        new SharedBlocks(RuleTable.EMPTY, 8, 8, _ -> true).within(call, Steps.of(own.getValue())));
             }
         }
-        return new Staging(folder.resolve(name)).stage(new Deployment(table, Mpi.V5.version())).arguments();
+        return new Staging(folder.resolve(name))
+                .stage(new Deployment(table, Mpi.V5.version()))
+                .arguments();
     }
 
-    private static Result run(Hosts hosts, int ranks, List<String> set, String program, Object... arguments) throws IOException {
-        return hosts.on("h1", "%s -np %s %s %s %s %s", Mpi.V5.mpirun(), ranks, hosts.mpirunOptions(Mpi.V5), set, Mpi.V5.compile(program), List.of(arguments));
+    private static Result run(Hosts hosts, int ranks, List<String> set, String program, Object... arguments)
+            throws IOException {
+        return hosts.on(
+                "h1",
+                "%s -np %s %s %s %s %s",
+                Mpi.V5.mpirun(),
+                ranks,
+                hosts.mpirunOptions(Mpi.V5),
+                set,
+                Mpi.V5.compile(program),
+                List.of(arguments));
     }
 
     @Test
     void theGuardsKeepSimpleRightWhereTheVariableCrashes() throws IOException {
         try (Hosts hosts = Hosts.up(4, 2)) {
-            assertThat(run(hosts, 4, List.of("--mca", Mca.hanAlgorithm(Collective.ALLREDUCE), "simple"), "lower_bound", "allreduce", 100_000_000, 1500).out()).doesNotContain("passed");
+            assertThat(run(
+                                    hosts,
+                                    4,
+                                    List.of("--mca", Mca.hanAlgorithm(Collective.ALLREDUCE), "simple"),
+                                    "lower_bound",
+                                    "allreduce",
+                                    100_000_000,
+                                    1500)
+                            .out())
+                    .doesNotContain("passed");
             List<String> simple = set("simple", Map.of(Collective.ALLREDUCE, HanChoices.SIMPLE));
             for (int ranks : List.of(4, 5, 8)) {
-                Result result = run(hosts, ranks, simple, "lower_bound", "allreduce", 100_000_000, 1, 3, 100, 1500, 5000, 40_000, 100_000).succeeded();
+                Result result = run(
+                                hosts,
+                                ranks,
+                                simple,
+                                "lower_bound",
+                                "allreduce",
+                                100_000_000,
+                                1,
+                                3,
+                                100,
+                                1500,
+                                5000,
+                                40_000,
+                                100_000)
+                        .succeeded();
                 assertThat(result.out()).contains("passed");
                 assertThat(result.err()).doesNotContainIgnoringCase("deprecated");
             }
@@ -58,11 +95,27 @@ class HanIT {
 
     @Test
     void anAwkwardProgramPassesUnderHansChoicesOnEvenAndUnevenHosts() throws IOException {
-        List<String> set = set("mixed", Map.of(Collective.ALLREDUCE, HanChoices.SIMPLE, Collective.GATHER, HanChoices.INTRA, Collective.SCATTER, HanChoices.SIMPLE,
-            Collective.ALLGATHER, HanChoices.SIMPLE, Collective.BCAST, HanChoices.SIMPLE, Collective.REDUCE, HanChoices.TABLE, Collective.BARRIER, Choice.of(3)));
+        List<String> set = set(
+                "mixed",
+                Map.of(
+                        Collective.ALLREDUCE,
+                        HanChoices.SIMPLE,
+                        Collective.GATHER,
+                        HanChoices.INTRA,
+                        Collective.SCATTER,
+                        HanChoices.SIMPLE,
+                        Collective.ALLGATHER,
+                        HanChoices.SIMPLE,
+                        Collective.BCAST,
+                        HanChoices.SIMPLE,
+                        Collective.REDUCE,
+                        HanChoices.TABLE,
+                        Collective.BARRIER,
+                        Choice.of(3)));
         try (Hosts hosts = Hosts.up(3, 2)) {
             for (int ranks : List.of(5, 6)) {
-                assertThat(run(hosts, ranks, set, "legal", 60).succeeded().out()).contains("legal: passed");
+                assertThat(run(hosts, ranks, set, "legal", 60).succeeded().out())
+                        .contains("legal: passed");
             }
         }
     }

@@ -1,18 +1,17 @@
 package colltune.it;
-import colltune.store.Json;
-import colltune.store.StoredRules;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Mca;
-import colltune.rules.ClassicWriter;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import colltune.rules.RulesFile;
 import colltune.rules.Shell;
 import colltune.store.Disk;
+import colltune.store.Json;
+import colltune.store.StoredRules;
 import colltune.testing.Cli;
 import colltune.testing.Modules;
 import colltune.testing.Mpi;
@@ -98,7 +97,9 @@ class NightlyIT {
         assertThat(turned.get("drift").toString()).contains("faster than on earlier nights");
         assertThat(rules(current())).isZero();
 
-        assertThat(events()).containsExactly("promoted", "kept", "rolled_back", "kept", "rolled_back", "failed", "withdrawn", "kept");
+        assertThat(events())
+                .containsExactly(
+                        "promoted", "kept", "rolled_back", "kept", "rolled_back", "failed", "withdrawn", "kept");
         assertThat(Cli.exec("sh -c 'cd \"$0\" && find . -type f | sort | xargs cksum' %s", promoted)
                         .out())
                 .isEqualTo(contents);

@@ -1,9 +1,4 @@
 package colltune.simulation;
-import java.util.Collection;
-import java.util.concurrent.ConcurrentHashMap;
-import java.nio.file.Files;
-import java.util.HashSet;
-import java.nio.file.attribute.PosixFilePermissions;
 
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
@@ -35,12 +30,16 @@ import colltune.rules.RulesFile;
 import colltune.scheduler.Allocation;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -50,6 +49,7 @@ import java.util.OptionalInt;
 import java.util.Random;
 import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -70,7 +70,7 @@ public final class SimulatedCluster implements RankStarter {
 
     private static final Map<Version, Path> PREFIXES = new ConcurrentHashMap<>();
 
- /** What makes a call slower in one style, as a factor. */
+    /** What makes a call slower in one style, as a factor. */
     public interface StyleCosts {
         double factor(Call call, Choice choice, Style style);
     }
@@ -120,9 +120,9 @@ public final class SimulatedCluster implements RankStarter {
     public String processor = "Simulated CPU";
 
     /** The host whose links take three times as long. */
- public OptionalInt slowHost = OptionalInt.empty();
+    public OptionalInt slowHost = OptionalInt.empty();
 
- /** Every launch so far. */
+    /** Every launch so far. */
     public final List<Launch> launches = new ArrayList<>();
 
     final Version version;
@@ -133,7 +133,7 @@ public final class SimulatedCluster implements RankStarter {
     private final int slots;
     private final Map<String, RuleTable> tables = new HashMap<>();
     private final Set<String> leftOut = new HashSet<>();
- private boolean dropped;
+    private boolean dropped;
 
     public SimulatedCluster(String version, int hosts, int slots, Costs costs, Jitter jitter, long seed) {
         this.version = Version.parse(version);
@@ -177,7 +177,9 @@ public final class SimulatedCluster implements RankStarter {
                         List.of(),
                         Duration.ofMinutes(1),
                         Map.of()),
-                new Installation(prefix.resolve("bin"), prefix,
+                new Installation(
+                        prefix.resolve("bin"),
+                        prefix,
                         prefix,
                         stock.release(),
                         stock.variables(),
@@ -214,7 +216,8 @@ public final class SimulatedCluster implements RankStarter {
 
     @Override
     public int hosts() {
-        return hosts - (dropped ? 1 : 0) - leftOut.size(); }
+        return hosts - (dropped ? 1 : 0) - leftOut.size();
+    }
 
     @Override
     public boolean leaveOut(Collection<String> names) {
@@ -223,7 +226,11 @@ public final class SimulatedCluster implements RankStarter {
 
     /** How much longer a launch's calls take for its hosts. */
     double slowdown(int firstHost, int lastHost) {
-        return leftOut.isEmpty() && slowHost.isPresent() && (firstHost == slowHost.getAsInt() || lastHost == slowHost.getAsInt()) ? 3 : 1;
+        return leftOut.isEmpty()
+                        && slowHost.isPresent()
+                        && (firstHost == slowHost.getAsInt() || lastHost == slowHost.getAsInt())
+                ? 3
+                : 1;
     }
 
     /** A prefix whose ompi_info gives the version, as scripts ask it. */
@@ -231,9 +238,12 @@ public final class SimulatedCluster implements RankStarter {
         return PREFIXES.computeIfAbsent(version, _ -> {
             try {
                 Path prefix = Files.createTempDirectory("colltune-simulated-mpi");
-                Path program = Files.writeString(Files.createDirectory(prefix.resolve("bin")).resolve("ompi_info"), "#!/bin/sh\necho 'Open MPI v" + version + "'\n");
+                Path program = Files.writeString(
+                        Files.createDirectory(prefix.resolve("bin")).resolve("ompi_info"),
+                        "#!/bin/sh\necho 'Open MPI v" + version + "'\n");
                 Files.setPosixFilePermissions(program, PosixFilePermissions.fromString("rwx------"));
-                Stream.of(prefix, program.getParent(), program).forEach(made -> made.toFile().deleteOnExit());
+                Stream.of(prefix, program.getParent(), program)
+                        .forEach(made -> made.toFile().deleteOnExit());
                 return prefix;
             } catch (IOException e) {
                 throw new UncheckedIOException(e);

@@ -8,7 +8,6 @@ import colltune.algorithms.Datatype;
 import colltune.algorithms.HanChoices;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Steps;
-import colltune.execute.Runner;
 import colltune.model.Grid;
 import colltune.model.Progress;
 import colltune.model.Series;
@@ -85,7 +84,8 @@ class SimulatedHanTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"0,0,16384", "500000,2000000,", "16384,20000,"}) void anotherSegmentSizeIsTakenOnlyIfItLosesNowhere(long from, long to, String taken) throws IOException {
+    @CsvSource({"0,0,16384", "500000,2000000,", "16384,20000,"})
+    void anotherSegmentSizeIsTakenOnlyIfItLosesNowhere(long from, long to, String taken) throws IOException {
         SimulatedCluster cluster = fourHosts(
                 (call, choice) -> !HanChoices.isOwn(choice) || choice.segsize() != 16 << 10 || call.bytes() <= 16 << 10
                         ? 100

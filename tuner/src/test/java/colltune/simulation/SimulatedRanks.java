@@ -110,7 +110,11 @@ final class SimulatedRanks {
                                         && cluster.illegal.test(calls.collective(), choice)
                                 ? Status.WRONG
                                 : Status.OK);
-            case Task.PingPong ping -> answer(index, Status.OK, noisy(cluster.slowdown(ping.from(), ping.peer()) * (1 + ping.bytes() / 1e4), List.of("ping")));
+            case Task.PingPong ping ->
+                answer(
+                        index,
+                        Status.OK,
+                        noisy(cluster.slowdown(ping.from(), ping.peer()) * (1 + ping.bytes() / 1e4), List.of("ping")));
             case Task.Tail tail -> {
                 Call call = call(tail.collective(), shape.ranks(), tail.bytes());
                 double usec = cluster.costs.usec(call, chosen(call, Contender.CONFIGURED, 1));

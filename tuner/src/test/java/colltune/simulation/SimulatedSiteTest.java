@@ -1,14 +1,4 @@
 package colltune.simulation;
-import java.util.regex.Pattern;
-import java.util.ArrayList;
-import colltune.testing.Cli;
-import java.nio.file.Files;
-import colltune.algorithms.Mca;
-import colltune.rules.McaFile;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.attribute.PosixFilePermissions;
-import colltune.site.Rollback;
-import org.junit.jupiter.params.provider.ValueSource;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -16,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
+import colltune.algorithms.Mca;
 import colltune.algorithms.Version;
 import colltune.diagnose.Investigation;
 import colltune.execute.Runner;
@@ -25,18 +16,27 @@ import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.Status;
 import colltune.model.Style;
+import colltune.rules.McaFile;
 import colltune.rules.RulesFile;
 import colltune.site.Nightly;
+import colltune.site.Rollback;
 import colltune.site.Site;
 import colltune.store.Event;
 import colltune.store.Spike;
+import colltune.testing.Cli;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Nights and investigations on the simulated cluster, with real folders. */
 class SimulatedSiteTest {
@@ -75,11 +75,15 @@ class SimulatedSiteTest {
 
     private Nightly.Result night(SimulatedCluster cluster, Integer... ranks) throws IOException {
         SimulatedRun run = new SimulatedRun(cluster, ranks);
-        
+
         run.grid = new Grid(64, 64 << 10, Datatype.INT);
         run.collectives = collectives;
         run.ppn = ppn;
-        return Nightly.run(new Nightly.Options(site(), partition, 3, 30, nights), warnings::add, _ -> cluster.machine(), (machine, nightly) -> nightly.tune(machine, run.settings(), Progress.SILENT));
+        return Nightly.run(
+                new Nightly.Options(site(), partition, 3, 30, nights),
+                warnings::add,
+                _ -> cluster.machine(),
+                (machine, nightly) -> nightly.tune(machine, run.settings(), Progress.SILENT));
     }
 
     private Choice deployed(long size) throws IOException {
@@ -87,9 +91,11 @@ class SimulatedSiteTest {
     }
 
     private Choice deployed(int ranks, long size) throws IOException {
-        return deployed("current", ranks, size); }
+        return deployed("current", ranks, size);
+    }
 
- private Choice deployed(String set, int ranks, long size) throws IOException { return RulesFile.read(site().resolve(set).resolve("tuned.rules"), Version.parse("5.0.11"))
+    private Choice deployed(String set, int ranks, long size) throws IOException {
+        return RulesFile.read(site().resolve(set).resolve("tuned.rules"), Version.parse("5.0.11"))
                 .table()
                 .block(Collective.ALLREDUCE, ranks)
                 .at(size);
@@ -160,9 +166,14 @@ class SimulatedSiteTest {
                 .containsExactly(LINEAR, Choice.DEFAULT, LINEAR);
     }
 
-
     private static SimulatedCluster network(String version, double scale, int best, long seed) {
-        return new SimulatedCluster(version, 4, 2, (call, choice) -> scale * (100 + call.bytes() / 200.0) * (choice.algorithm() == best ? 0.55 : 1), Jitter.TEN_PERCENT, seed);
+        return new SimulatedCluster(
+                version,
+                4,
+                2,
+                (call, choice) -> scale * (100 + call.bytes() / 200.0) * (choice.algorithm() == best ? 0.55 : 1),
+                Jitter.TEN_PERCENT,
+                seed);
     }
 
     @Test
@@ -192,14 +203,21 @@ class SimulatedSiteTest {
             SimulatedCluster cluster = new SimulatedCluster("4.1.4", 2, 4, Costs.EQUAL, Jitter.TEN_PERCENT, ++nights);
             cluster.costs = (_, choice) -> !choice.equals(LINEAR) ? 100 : cluster.team.ppn() == 2 ? spread : 130;
             night(cluster, 4);
-            assertThat(List.of(deployed(4, 1024), deployed("current/ppn-4", 4, 1024), deployed("current/ppn-2", 4, 1024)))
-                .containsExactly(Choice.DEFAULT, Choice.DEFAULT, spread < 100 ? LINEAR : Choice.DEFAULT);
+            assertThat(List.of(
+                            deployed(4, 1024), deployed("current/ppn-4", 4, 1024), deployed("current/ppn-2", 4, 1024)))
+                    .containsExactly(Choice.DEFAULT, Choice.DEFAULT, spread < 100 ? LINEAR : Choice.DEFAULT);
         }
     }
 
     @Test
     void aNarrowRuleIsPublishedOnTheFirstNight() throws IOException {
-        night(new SimulatedCluster("5.0.11", 4, 2, (call, choice) -> !choice.equals(LINEAR) ? 100 : call.bytes() >= 3000 && call.bytes() < 6000 ? 56 : 115, Jitter.SLIGHT, 1));
+        night(new SimulatedCluster(
+                "5.0.11",
+                4,
+                2,
+                (call, choice) -> !choice.equals(LINEAR) ? 100 : call.bytes() >= 3000 && call.bytes() < 6000 ? 56 : 115,
+                Jitter.SLIGHT,
+                1));
         assertThat(deployed(4096)).isEqualTo(LINEAR);
     }
 
@@ -208,7 +226,9 @@ class SimulatedSiteTest {
         collectives = List.of(Collective.ALLREDUCE, Collective.SCAN);
         night(cluster(50));
         SimulatedCluster cluster = cluster(50);
-        cluster.costs = (call, choice) -> call.collective() == Collective.SCAN ? (choice.equals(LINEAR) ? 300 : 100) : choice.equals(LINEAR) ? 50 : 100;
+        cluster.costs = (call, choice) -> call.collective() == Collective.SCAN
+                ? (choice.equals(LINEAR) ? 300 : 100)
+                : choice.equals(LINEAR) ? 50 : 100;
         Nightly.Result result = night(cluster);
         assertThat(result.reason()).contains("scan rules").doesNotContain("allreduce");
         assertThat(history().getLast().tuned()).containsExactly("scan, 6 ranks, 2 per host");
@@ -222,16 +242,19 @@ class SimulatedSiteTest {
         partition = "slow/old";
         Nightly.Result other = night(cluster(2000));
         assertThat(other.site()).isEqualTo(site().resolve("partitions/slow_old").toString());
-        assertThat(Stream.concat(other.withdrawn().stream(), other.drift().stream())).isEmpty();
+        assertThat(Stream.concat(other.withdrawn().stream(), other.drift().stream()))
+                .isEmpty();
         partition = "fast";
         for (int night = 0; night < 2; night++) {
             SimulatedCluster newer = cluster(200);
             newer.processor = "Another CPU";
             assertThat(night(newer).site()).endsWith("partitions/fast");
         }
-        assertThat(night(new SimulatedCluster("5.0.11", 1, 2, Costs.EQUAL, Jitter.SLIGHT, 1), 2).site()).endsWith("partitions/fast-2");
+        assertThat(night(new SimulatedCluster("5.0.11", 1, 2, Costs.EQUAL, Jitter.SLIGHT, 1), 2)
+                        .site())
+                .endsWith("partitions/fast-2");
         assertThat(history()).hasSize(1);
- assertThat(night(cluster(50)).site()).isEqualTo(site().toString());
+        assertThat(night(cluster(50)).site()).isEqualTo(site().toString());
         assertThat(deployed(1024)).isEqualTo(LINEAR);
     }
 
@@ -250,8 +273,13 @@ class SimulatedSiteTest {
         Files.move(site(), folder.resolve("moved"));
         name = "moved";
         night(cluster(50));
-        assertThat(history()).extracting(Event::kind).containsExactly(Event.Kind.PROMOTED, Event.Kind.REPUBLISHED, Event.Kind.KEPT);
-        assertThat(Path.of(McaFile.read(site().resolve("current/mca-params.conf")).get(Mca.RULES_FILE))).exists().startsWith(site());
+        assertThat(history())
+                .extracting(Event::kind)
+                .containsExactly(Event.Kind.PROMOTED, Event.Kind.REPUBLISHED, Event.Kind.KEPT);
+        assertThat(Path.of(
+                        McaFile.read(site().resolve("current/mca-params.conf")).get(Mca.RULES_FILE)))
+                .exists()
+                .startsWith(site());
         assertThat(Rollback.run(Site.read(site()), "", warnings::add).release()).isEqualTo("00001");
     }
 
@@ -275,7 +303,9 @@ class SimulatedSiteTest {
         Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxr-xr-x"));
         assertThat(night(cluster(50)).problems()).isEmpty();
         assertThat(gauges()).containsPattern("current_in_effect\\{.*} 1");
-        Path closed = Files.createDirectory(folder.resolve("closed"), PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        Path closed = Files.createDirectory(
+                folder.resolve("closed"),
+                PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
         Files.createSymbolicLink(closed.resolve("link"), site());
         name = "closed/link";
         assertThat(night(cluster(50)).problems()).singleElement().asString().contains("cannot enter " + closed);
@@ -314,11 +344,15 @@ class SimulatedSiteTest {
         });
     }
 
-
     @Test
     void theSampleAlertsNameOnlyGaugesThatExist() throws IOException {
         night(cluster(50));
-        assertThat(Pattern.compile("colltune_\\w+").matcher(Files.readString(Cli.ROOT.resolve("samples/alerts.yml"))).results().map(name -> name.group() + "{").toList())
-            .isNotEmpty().allMatch(gauges()::contains);
+        assertThat(Pattern.compile("colltune_\\w+")
+                        .matcher(Files.readString(Cli.ROOT.resolve("samples/alerts.yml")))
+                        .results()
+                        .map(name -> name.group() + "{")
+                        .toList())
+                .isNotEmpty()
+                .allMatch(gauges()::contains);
     }
 }

@@ -1,26 +1,27 @@
 package colltune.simulation;
-import colltune.store.Json;
-import colltune.rules.RuleTable;
-import colltune.model.Series;
-import colltune.model.Shape;
-import colltune.store.StoredRules;
-import java.util.stream.Stream;
-import colltune.stats.Thresholds;
+
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
-import colltune.store.Event;
-import colltune.model.Grid;
-import java.io.IOException;
-import java.util.List;
-import colltune.site.Nightly;
-import java.util.OptionalInt;
-import java.nio.file.Path;
-import colltune.model.Progress;
-import java.util.Random;
-import colltune.rules.RulesFile;
 import colltune.algorithms.Steps;
+import colltune.model.Grid;
+import colltune.model.Progress;
+import colltune.model.Series;
+import colltune.model.Shape;
 import colltune.model.Style;
+import colltune.rules.RuleTable;
+import colltune.rules.RulesFile;
+import colltune.site.Nightly;
+import colltune.stats.Thresholds;
+import colltune.store.Event;
+import colltune.store.Json;
+import colltune.store.StoredRules;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.Random;
+import java.util.stream.Stream;
 
 /**
  * 365 nights with 10% noise, disturbed launches and lost hosts. The network changes on night 100, the best algorithm
@@ -39,14 +40,22 @@ public record SimulatedYear(int needless, int changes, int slowestFollowing, int
     public static SimulatedYear run(Path site, long seed) throws IOException {
         Random random = new Random(seed);
         int needless = 0;
-        int changes = 0; int seen = 0; int following = 0;
+        int changes = 0;
+        int seen = 0;
+        int following = 0;
         int tuned = 0;
         for (int night = 0; night < NIGHTS; night++) {
             int era = night / ERA;
             int best = BEST.get(era);
-            SimulatedCluster cluster = new SimulatedCluster(era < 3 ? "5.0.10" : "5.0.11", 4, 2,
-                (call, choice) -> (era == 0 ? 1 : 2.5) * (100 + call.bytes() / 200.0) * (choice.algorithm() == best ? 0.55 : era >= 2 && choice.algorithm() == 3 ? 1.4 : 1),
-                Jitter.TEN_PERCENT, random.nextLong());
+            SimulatedCluster cluster = new SimulatedCluster(
+                    era < 3 ? "5.0.10" : "5.0.11",
+                    4,
+                    2,
+                    (call, choice) -> (era == 0 ? 1 : 2.5)
+                            * (100 + call.bytes() / 200.0)
+                            * (choice.algorithm() == best ? 0.55 : era >= 2 && choice.algorithm() == 3 ? 1.4 : 1),
+                    Jitter.TEN_PERCENT,
+                    random.nextLong());
             // With a late rank, every algorithm takes as long as the default.
             cluster.styles = (_, choice, style) -> style == Style.LATE && choice.algorithm() == best ? 1 / 0.55 : 1;
             cluster.disturbed = 0.05;
@@ -54,32 +63,51 @@ public record SimulatedYear(int needless, int changes, int slowestFollowing, int
             SimulatedRun run = new SimulatedRun(cluster, 6);
             run.ppn = List.of(2);
             run.grid = new Grid(64, 64 << 10, Datatype.INT);
-            Nightly.Result result = Nightly.run(new Nightly.Options(site, "", 3, 30, random.nextLong()), _ -> {}, _ -> cluster.machine(),
-                (machine, nightly) -> nightly.tune(machine, run.settings(), Progress.SILENT));
+            Nightly.Result result = Nightly.run(
+                    new Nightly.Options(site, "", 3, 30, random.nextLong()),
+                    _ -> {},
+                    _ -> cluster.machine(),
+                    (machine, nightly) -> nightly.tune(machine, run.settings(), Progress.SILENT));
             for (int last = site.resolve("history").toFile().list().length; seen < last; ) {
                 Event event = Json.read(site.resolve("history/%05d.json".formatted(++seen)), Event.class);
                 if (event.kind() == Event.Kind.PROMOTED || event.kind() == Event.Kind.WITHDRAWN) {
                     changes++;
-                    boolean helps = trueTime(site, event.release(), cluster, run.grid) < trueTime(site, event.previous(), cluster, run.grid) - Thresholds.LEAST_GAIN / 2;
-                    needless += helps || event.reason().contains("the installation changed") || (event.kind() == Event.Kind.WITHDRAWN && night % ERA < 2) ? 0 : 1;
+                    boolean helps = trueTime(site, event.release(), cluster, run.grid)
+                            < trueTime(site, event.previous(), cluster, run.grid) - Thresholds.LEAST_GAIN / 2;
+                    needless += helps
+                                    || event.reason().contains("the installation changed")
+                                    || (event.kind() == Event.Kind.WITHDRAWN && night % ERA < 2)
+                            ? 0
+                            : 1;
                 }
             }
             tuned += result.run().isEmpty() ? 0 : 1;
-            Steps<Choice> block = RulesFile.read(site.resolve("current/tuned.rules"), cluster.version).table().block(Collective.ALLREDUCE, 6);
+            Steps<Choice> block = RulesFile.read(site.resolve("current/tuned.rules"), cluster.version)
+                    .table()
+                    .block(Collective.ALLREDUCE, 6);
             List<Long> sizes = run.grid.sizes(Collective.ALLREDUCE);
-            boolean right = 2 * sizes.stream().filter(size -> block.at(size).algorithm() == best).count() > sizes.size();
+            boolean right = 2
+                            * sizes.stream()
+                                    .filter(size -> block.at(size).algorithm() == best)
+                                    .count()
+                    > sizes.size();
             following = Math.max(following, right ? 1 : night % ERA + 2);
         }
         return new SimulatedYear(needless, changes, following, tuned);
     }
 
-
     /** The mean logarithm of a release's true times, for the measured job and for its leaders. */
     private static double trueTime(Path site, String release, SimulatedCluster cluster, Grid grid) throws IOException {
-        RuleTable table = Json.read(site.resolve("releases").resolve(release).resolve(StoredRules.FILE), StoredRules.class).table();
-        return Stream.of(new Shape(6, 2), new Shape(3, 1)).map(shape -> new Series(Collective.ALLREDUCE, shape))
-            .flatMapToDouble(series -> grid.lattice(Collective.ALLREDUCE, new Steps.Step<>(0, Steps.END, Choice.DEFAULT), 8).stream()
-                .mapToDouble(size -> Math.log(cluster.truth(series, size, table.lookup(cluster.call(series, size, Datatype.INT))))))
-            .average().orElseThrow();
+        RuleTable table = Json.read(
+                        site.resolve("releases").resolve(release).resolve(StoredRules.FILE), StoredRules.class)
+                .table();
+        return Stream.of(new Shape(6, 2), new Shape(3, 1))
+                .map(shape -> new Series(Collective.ALLREDUCE, shape))
+                .flatMapToDouble(series ->
+                        grid.lattice(Collective.ALLREDUCE, new Steps.Step<>(0, Steps.END, Choice.DEFAULT), 8).stream()
+                                .mapToDouble(size -> Math.log(cluster.truth(
+                                        series, size, table.lookup(cluster.call(series, size, Datatype.INT))))))
+                .average()
+                .orElseThrow();
     }
 }

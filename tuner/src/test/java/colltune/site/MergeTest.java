@@ -53,7 +53,12 @@ class MergeTest {
         return sets(top, Map.of());
     }
 
-    private static Merge.Result promote(ReleaseSets deployed, ReleaseSets tonight, List<Merge.Range> judged, Set<Series> earlier, Map<Collective, Set<Integer>> predicted) {
+    private static Merge.Result promote(
+            ReleaseSets deployed,
+            ReleaseSets tonight,
+            List<Merge.Range> judged,
+            Set<Series> earlier,
+            Map<Collective, Set<Integer>> predicted) {
         return Merge.promote(deployed, tonight, judged, earlier, predicted, (_, _) -> true);
     }
 
@@ -161,8 +166,7 @@ class MergeTest {
             assertThat(result.sets()).isEqualTo(sets(four));
             assertThat(result.removed()).singleElement().asString().contains("on 5 ranks", "predicted");
         }
-        assertThat(promote(
-                                deployed, sets(all(four, rule(ALLREDUCE, 6, 64, 257, OLD))), judged, Set.of(), Map.of())
+        assertThat(promote(deployed, sets(all(four, rule(ALLREDUCE, 6, 64, 257, OLD))), judged, Set.of(), Map.of())
                         .sets())
                 .isEqualTo(deployed);
     }

@@ -114,11 +114,20 @@ class Format1Test {
 
         SimulatedCluster cluster =
                 new SimulatedCluster((_, choice) -> choice.algorithm() == 2 ? 50 : 100, Jitter.SLIGHT, 1);
-        Nightly.run(new Nightly.Options(path, "", 30, 30, 1), _ -> {}, _ -> cluster.machine(), (machine, nightly) -> nightly.tune(machine, new SimulatedRun(cluster, 6).settings(), Progress.SILENT));
+        Nightly.run(
+                new Nightly.Options(path, "", 30, 30, 1),
+                _ -> {},
+                _ -> cluster.machine(),
+                (machine, nightly) -> nightly.tune(machine, new SimulatedRun(cluster, 6).settings(), Progress.SILENT));
         try (Site site = Site.read(path)) {
             assertThat(site.history())
                     .extracting(Event::kind)
-                    .containsExactly(Event.Kind.PROMOTED, Event.Kind.KEPT, Event.Kind.ROLLED_BACK, Event.Kind.REPUBLISHED, Event.Kind.PROMOTED);
+                    .containsExactly(
+                            Event.Kind.PROMOTED,
+                            Event.Kind.KEPT,
+                            Event.Kind.ROLLED_BACK,
+                            Event.Kind.REPUBLISHED,
+                            Event.Kind.PROMOTED);
         }
         assertThat(rules(path.resolve("releases/00002"))).isEqualTo(released).isNotEqualTo(RuleTable.EMPTY);
     }
