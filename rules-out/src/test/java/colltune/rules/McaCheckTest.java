@@ -92,7 +92,8 @@ class McaCheckTest {
                         Map.of(Collective.ALLREDUCE, Choice.of(3), Collective.BARRIER, Choice.of(4)),
                         false),
                 McaSet.EMPTY.with("coll_ucc_priority", "29"));
-        for (Map.Entry<String, String> file : set.files(folder).entrySet()) {
+        Offers offers = new Offers(new Offers.Origin(version, "", Hardware.UNKNOWN, false), new TreeMap<>(Map.of("", new Offers.Offer(set, Audience.EVERYBODY))));
+for (Map.Entry<String, String> file : offers.files(folder, Optional.empty()).entrySet()) {
             Files.writeString(folder.resolve(file.getKey()), file.getValue());
         }
         String parameters = Files.readString(folder.resolve(Deployment.PARAMETERS));

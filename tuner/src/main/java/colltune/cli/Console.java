@@ -22,4 +22,8 @@ public record Console(PrintWriter out, PrintWriter err, Map<String, String> envi
     void result(boolean json, Object value, String text) {
         out.print(json ? Json.pretty(value) : text);
     }
+
+
+/** As if no script of ours had been loaded. A new set replaces the loaded one, so that is no part of the baseline. */
+Console withoutOurSet() { return new Console(out, err, Offers.withoutOurs(environment), terminal, start); }
 }

@@ -56,12 +56,7 @@ final class NightlyCommand extends Subcommand {
                         options.folder, Allocation.partition(console.environment()), keep, retuneAfter, tune.seed),
                 console.err()::println,
                 release -> {
-                    LaunchOptions launch = mpi.options(new Console(
-                            console.out(),
-                            console.err(),
-                            Offers.withoutOurs(console.environment()),
-                            console.terminal(),
-                            console.start()));
+                    LaunchOptions launch = mpi.options(console.withoutOurSet());
                     return Machine.open(release.map(launch::without).orElse(launch), console.start());
                 },
                 (machine, nightly) -> {

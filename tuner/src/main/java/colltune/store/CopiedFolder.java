@@ -26,8 +26,7 @@ public final class CopiedFolder {
                 || !Files.exists(file.resolveSibling(Deployment.SCRIPT))) {
             return List.of();
         }
-        Optional<McaFile.Setting> setting = McaFile.parse(RulesFile.text(file), false)
-                .get(Mca.RULES_FILE)
+        Optional<Setting> setting = new McaSettings(McaFile.parse(RulesFile.text(file), false).settings()).get(Mca.RULES_FILE)
                 .filter(each -> each.value().matches("/[^\0]*/" + Deployment.RULES));
         if (setting.isEmpty()) {
             return List.of();

@@ -65,32 +65,7 @@ public final class Json {
                 throw Failure.usage(file + " is damaged, or is not colltune's: it has no format version");
             }
             if (format == 1) {
-                addIntervals(tree, "speedup");
-                addIntervals(tree, "gain");
-                // Format 1 lacks these keys, and stored an investigation only
-                // once it was complete.
-                if (tree instanceof ObjectNode object) {
-                    List.of("coverage", "uneven", "rivals", "tuned", "unsettled", "slow_hosts", "problems")
-                            .forEach(object::putArray);
-                    List.of("settings", "partition", "processor", "span")
-                            .forEach(key -> object.putIfAbsent(key, object.textNode("")));
-                    object.putObject("audiences");
-                    object.put("scheduled", false);
-                    object.putIfAbsent("complete", object.booleanNode(true));
-                    // Nor did it say which jobs a set is for.
-                    object.put("deploy_auto", "");
-                    object.put("deploy_for", "");
-                    for (JsonNode extra : object.path("extras")) {
-                        if (extra instanceof ObjectNode set) {
-                            set.put("deploy_for", "");
-                        }
-                    }
-                    object.put("confidence", "high").put("next", "");
-                }
-            }
-            if (type == Summary.class && tree instanceof ObjectNode object) {
-                object.putIfAbsent("applications", object.arrayNode());
-            }
+                Format1Json.upgrade((ObjectNode) tree); }
             return MAPPER.treeToValue(tree, type);
         } catch (JsonProcessingException e) {
             throw Failure.usage(file + " is damaged: "
@@ -102,12 +77,5 @@ public final class Json {
         }
     }
 
-    /** Format 1 gave a speed-up no interval. Both ends then equal it, which reports show as none. */
-    private static void addIntervals(JsonNode node, String key) {
-        node.forEach(child -> addIntervals(child, key));
-        if (node instanceof ObjectNode object && object.path(key).isNumber()) {
-            object.set(key + "_low", object.get(key));
-            object.set(key + "_high", object.get(key));
-        }
-    }
+    
 }

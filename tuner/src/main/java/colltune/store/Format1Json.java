@@ -1,0 +1,37 @@
+package colltune.store;
+
+/** Gives an object of format 1 the keys that format 2 added. Each kind of file reads only its own. */
+final class Format1Json {
+    private Format1Json() {}
+
+    static void upgrade(ObjectNode stored) {
+        addIntervals(stored, "speedup");
+        addIntervals(stored, "gain");
+        // Summaries.
+        List.of("coverage", "rule_list", "uneven", "rivals", "applications").forEach(stored::putArray);
+        stored.put("deploy_auto", "").put("deploy_for", "");
+        elements(stored, "extras").forEach(set -> set.put("deploy_for", ""));
+        elements(stored, "ranges").forEach(range -> range.put("rule", 0).put("reason", ""));
+        elements(stored, "crossovers").forEach(crossover -> crossover.put("note", ""));
+        // Events and releases.
+        List.of("tuned", "unsettled", "slow_hosts", "problems").forEach(stored::putArray);
+        List.of("settings", "partition", "processor", "span").forEach(key -> stored.putIfAbsent(key, stored.textNode("")));
+        stored.put("scheduled", false).putObject("audiences");
+        // An investigation was live, and was stored only once it was complete.
+        stored.put("confidence", "high").put("next", "").putIfAbsent("complete", stored.booleanNode(true));
+    }
+
+    /** The objects in all lists of this name, at any depth. */
+    private static List<ObjectNode> elements(JsonNode tree, String key) {
+        return tree.findValues(key).stream().flatMap(JsonNode::valueStream).filter(JsonNode::isObject).map(ObjectNode.class::cast).toList();
+    }
+
+    /** Both ends equal the speed-up, which reports show as no interval. */
+    private static void addIntervals(JsonNode node, String key) {
+        node.forEach(child -> addIntervals(child, key));
+        if (node instanceof ObjectNode object && object.path(key).isNumber()) {
+            object.set(key + "_low", object.get(key));
+            object.set(key + "_high", object.get(key));
+        }
+    }
+}
