@@ -2,11 +2,11 @@
 @import colltune.report.ComparisonText
 @param colltune.report.ComparisonPage page
 !{var comparison = page.comparison();}
-@template.layout(title = "colltune: " + comparison.a().name() + " and " + comparison.b().name(), body = @`
+@template.layout(title = "colltune: comparison of " + comparison.a().name() + " and " + comparison.b().name(), body = @`
 <p class="kicker">colltune comparison</p>
 <h1>${ComparisonText.headline(comparison)}</h1>
-<p class="lead">A: ${ComparisonText.side(comparison.a())}</p>
-<p class="lead">B: ${ComparisonText.side(comparison.b())}</p>
+<p class="lead value">A: ${ComparisonText.side(comparison.a())}</p>
+<p class="lead value">B: ${ComparisonText.side(comparison.b())}</p>
 <ul>
   @for(String line : ComparisonText.details(comparison))
   <li>${line}</li>
@@ -14,7 +14,7 @@
 </ul>
 @if(!comparison.ranges().isEmpty())
 <h2>Where they differ</h2>
-<table>
+<table class="ranges">
   @for(var row : ComparisonText.rows(comparison))
   <tr>@for(String cell : row)<td>${cell}</td>@endfor</tr>
   @endfor

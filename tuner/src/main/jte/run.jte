@@ -1,32 +1,49 @@
 @import colltune.model.Texts
+@import colltune.report.ApplicationText
+@import colltune.report.RangeText
+@import colltune.report.Reach
 @import colltune.report.SummaryText
 @param colltune.report.RunPage page
 !{var summary = page.summary();}
-@template.layout(title = "colltune: Open MPI " + summary.openMpi(), body = @`
-<p class="kicker">colltune run, Open MPI ${summary.openMpi()}, ${page.info().created()}</p>
+@template.layout(title = "colltune: " + page.title(), body = @`
+<p class="kicker value">@if(page.night().isPresent())A night of <a href="../../index.html">${page.night().get().site()}</a>@else colltune run@endif, Open MPI ${summary.openMpi()}, ${page.info().created()}</p>
 <h1>${SummaryText.headline(summary)}</h1>
 <div class="figures">
-  <div><b>${Texts.factor(summary.speedup(), summary.speedupLow(), summary.speedupHigh())}</b>across the measured range</div>
-  <div><b>${Texts.factor(summary.worst())}</b>at the worst point of any rule</div>
-  <div><b>${summary.rules()}</b>${summary.rules() == 1 ? "rule" : "rules"}</div>
+  @if(summary.rules() > 0)
+  <div><b>${Texts.factor(summary.speedup(), summary.speedupLow(), summary.speedupHigh())}</b>across the measured range, with the 90% interval</div>
+  <div><b>${SummaryText.worst(summary)}</b>at the worst point of any rule</div>
+  @endif
+  <div><b>${summary.rules()}</b>${summary.rules() == 1 ? "rule" : "rules"} in the top-level set</div>
   <div class="${summary.verified() ? "good" : "bad"}"><b>${summary.verified() ? "Verified" : "Not verified"}</b>${summary.verified() ? "in fresh launches" : "fitted offline"}</div>
 </div>
-@for(var line : SummaryText.deploy(summary).entrySet())
-<p class="hint">${line.getKey()}:</p>
-<pre class="deploy">${line.getValue()}</pre>
-@endfor
+<h2>Who is affected</h2>
 <ul>
-  @for(String line : SummaryText.coverage(summary))
+  @for(var rival : summary.rivals())
+  <li>${SummaryText.rival(rival)}</li>
+  @endfor
+  @for(String line : Reach.lines(summary))
   <li>${line}</li>
   @endfor
-  @for(String check : summary.checks())
-  <li class="check">${check}</li>
+  @if(summary.rules() == 0)
+  <li>The top-level set has no rule, so every call runs the algorithm that it runs today.</li>
+  @endif
+  @for(String line : ApplicationText.lines(summary))
+  <li>${line}</li>
   @endfor
   @if(!summary.verified())
   <li>Run <code>colltune check --live</code> on the cluster before you deploy.</li>
   @endif
-  @for(String line : colltune.report.ApplicationText.lines(summary))
-  <li>${line}</li>
+</ul>
+@if(page.night().filter(night -> !night.promoted()).isPresent())
+<p class="notice"><b>Not promoted:</b> ${page.night().get().reason()}. No job gets these rules. <a href="../../index.html">The site's page</a> shows what is deployed.</p>
+@endif
+@for(var line : page.deployLines().entrySet())
+@template.deploy(label = line.getKey(), line = line.getValue())
+@endfor
+<h2>Checks and notes</h2>
+<ul>
+  @for(String check : summary.checks())
+  <li class="check">${check}</li>
   @endfor
   @for(var extra : summary.extras())
   <li>${SummaryText.extra(extra)}</li>
@@ -36,35 +53,35 @@
   @endfor
 </ul>
 @for(var part : page.parts())
-<details open="${part == page.parts().getFirst()}">
+<details class="part" open="${part == page.parts().getFirst()}">
   <summary><h2>${part.collective()} <span>${Texts.factor(part.speedup())}</span></h2></summary>
-  <p class="hint">Colour and the small number: the chosen algorithm. Large number: the default's time over that of the best safe algorithm.</p>
-  <div class="scroll">
+  <p class="hint">A cell has the colour of the rule at that size, and the speed-up of the rule's range. An empty one keeps the default.</p>
+  <div class="scroll" tabindex="0" role="region" aria-label="Rules for ${part.collective()} by size">
     <table class="map">
-      <tr><th>bytes</th>@for(String column : part.columns())<th>${column}</th>@endfor</tr>
+      <tr><th>size</th>@for(String column : part.columns())<th>${column}</th>@endfor</tr>
       @for(var row : part.rows())
-      <tr><th>${row.label()}</th>@for(var cell : row.cells())<td class="a${cell.algorithm()}${cell.far() ? " far" : ""}" title="${cell.tip()}">${cell.text()}@if(cell.algorithm() > 0)<sub>${cell.algorithm()}</sub>@endif</td>@endfor</tr>
+      <tr><th>${row.label()}</th>@for(var cell : row.cells())<td class="a${cell.algorithm()}" title="${cell.tip()}">${cell.text()}</td>@endfor</tr>
       @endfor
     </table>
   </div>
-  <p class="legend">@for(var entry : part.legend().entrySet())<span class="a${entry.getKey()}">${entry.getKey()} ${entry.getValue()}</span>@endfor</p>
-  <p class="hint">Whiskers span the middle half of the launches. Vertical lines are crossovers, shaded by their intervals. Dashed algorithms need a commutative operation.</p>
+  <p class="legend">@for(var entry : part.legend().entrySet())<span class="a${entry.getKey()}">${entry.getValue()}</span>@endfor</p>
+  <p class="hint">Charts show the median of the search's times, and whiskers the middle half. Vertical lines are crossovers, shaded by their intervals. Dashed algorithms are not for the top-level set. Drag to zoom.</p>
   <div class="grid">
     @for(var curve : part.curves())
     <section>
       @template.chart(chart = curve.chart())
-      <table>
+      <table class="ranges">
         <tr><th>sizes</th><th>Open MPI runs</th><th>now</th><th>speed-up</th></tr>
         @for(var range : curve.result().ranges())
         <tr>
-          <td class="sizes">${SummaryText.sizes(range)}</td><td>${range.before()}</td>
-          <td>@if(range.algorithm() == 0)kept@else<span class="key a${range.algorithm()}">${range.after()}</span>@endif</td>
-          <td>${range.algorithm() == 0 ? "" : Texts.factor(range.speedup(), range.speedupLow(), range.speedupHigh())}</td>
+          <td class="sizes">${RangeText.sizes(range)}</td><td>${range.before()}</td>
+          @if(range.algorithm() == 0)<td colspan="2" class="kept">${RangeText.kept(range)}</td>
+          @else<td><span class="key a${range.algorithm()}">${range.after()}</span>@if(range.rule() > 0) <span class="kept">rule&nbsp;${range.rule()}</span>@endif</td><td>${RangeText.speedup(range)}</td>@endif
         </tr>
         @endfor
       </table>
       @for(var crossing : curve.result().crossovers())
-      <p class="hint">Crossover ${SummaryText.crossing(crossing)}</p>
+      <p class="hint">Crossover ${RangeText.crossing(crossing)}</p>
       @endfor
     </section>
     @endfor
@@ -72,6 +89,18 @@
 </details>
 @endfor
 <h2>Rules</h2>
+@if(!summary.ruleList().isEmpty())
+<details open="${summary.rules() <= 20}"><summary>${Texts.count(summary.rules(), "rule")}. One can serve several rank counts, layouts and ranges</summary>
+<div class="scroll">
+<table class="rules">
+  <tr><th>rule</th><th>collective</th><th>ranks</th><th>sizes</th><th>runs</th></tr>
+  @for(var rule : summary.ruleList())
+  <tr><td>${rule.number()}</td><td>${rule.collective()}${rule.underHan() ? " under han" : ""}</td><td>${RangeText.ranks(rule.fromRanks(), rule.toRanks())}</td><td class="sizes">${RangeText.sizes(rule.from(), rule.to())}</td><td>${rule.choice()}</td></tr>
+  @endfor
+</table>
+</div>
+</details>
+@endif
 @for(var file : page.ruleFiles().entrySet())
 <details><summary>${file.getKey()}</summary><pre>${file.getValue()}</pre></details>
 @endfor

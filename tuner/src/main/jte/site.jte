@@ -1,28 +1,42 @@
 @import colltune.model.Texts
 @import colltune.report.SitePage
 @param SitePage page
-@template.layout(title = "colltune: " + page.site(), body = @`
+@template.layout(title = "colltune: site " + page.site(), body = @`
 <p class="kicker value">colltune site ${page.site().toString()}</p>
-<h1>Release ${page.release()} is current, with ${Texts.count(page.rules(), "rule")}</h1>
-<pre class="deploy">${page.deploy()}</pre>
+<h1>Release ${page.release()} is current, with ${Texts.count(page.rules(), "rule")} in its top-level set</h1>
+@for(String alert : page.alerts())
+<p class="notice">${alert}</p>
+@endfor
+<ul>
+  @for(String line : page.reach())
+  <li>${line}</li>
+  @endfor
+  @for(String name : page.partitions())
+  <li>Other hardware has a site of its own: <a href="partitions/${name}/index.html">${name}</a></li>
+  @endfor
+</ul>
+@template.deploy(label = "To give a job the set that fits it", line = page.deploy())
+@if(!page.charts().isEmpty())
 <p class="hint">Vertical lines mark the nights that changed the release.</p>
+@endif
 <div class="grid">
   @for(var chart : page.charts())
   <section>@template.chart(chart = chart)</section>
   @endfor
 </div>
 <h2>History</h2>
-<div class="scroll">
-  <table class="history">
-    <tr><th>time</th><th>event</th><th>release</th><th>why</th></tr>
-    @for(var event : page.events())
-    <tr>
-      <td class="sizes">@if(page.hasReport().test(event.run()))<a href="runs/${event.run()}/report.html">${event.time()}</a>@else${event.time()}@endif</td>
-      <td class="${event.kind().toString()}">${event.kind().toString()}</td>
-      <td class="sizes">${SitePage.change(event)}</td>
-      <td>${event.reason()}@for(String drift : event.drift())<br><b>Drift:</b> ${drift}@endfor</td>
-    </tr>
-    @endfor
-  </table>
-</div>
+<table class="history">
+  <tr><th>time</th><th>event</th><th>release</th><th>why</th></tr>
+  @for(var row : page.rows())
+  !{var event = row.event();}
+  <tr>
+    <td class="sizes">@if(page.hasReport().test(event.run()))<a href="runs/${event.run()}/report.html">${event.time()}</a>@else${event.time()}@endif</td>
+    <td class="${event.kind().toString()}">${event.kind().toString().replace('_', ' ')}</td>
+    <td class="sizes">${SitePage.change(event)}</td>
+    <td class="value">${event.reason()}@if(row.alike() > 0), as on the ${Texts.count(row.alike(), "night")} before@endif
+      @for(String drift : event.drift())<br><b>Drift:</b> ${drift}@endfor
+      @for(String host : event.slowHosts())<br><b>Slow host:</b> ${host}@endfor</td>
+  </tr>
+  @endfor
+</table>
 `)

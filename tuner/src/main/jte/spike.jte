@@ -10,7 +10,7 @@
 @endif
 <p class="lead">${SpikeText.fix(spike)}</p>
 @if(spike.fromFiles())
-<pre class="deploy">${spike.next()}</pre>
+@template.deploy(label = "To settle it on the cluster", line = spike.next())
 @endif
 @for(var fix : spike.fixes())
 <pre class="deploy">${colltune.launch.Secrets.commandLine(colltune.rules.Shell.split(fix.command()))}</pre>

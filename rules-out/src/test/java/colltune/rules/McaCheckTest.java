@@ -15,7 +15,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
@@ -92,8 +94,11 @@ class McaCheckTest {
                         Map.of(Collective.ALLREDUCE, Choice.of(3), Collective.BARRIER, Choice.of(4)),
                         false),
                 McaSet.EMPTY.with("coll_ucc_priority", "29"));
-        Offers offers = new Offers(new Offers.Origin(version, "", Hardware.UNKNOWN, false), new TreeMap<>(Map.of("", new Offers.Offer(set, Audience.EVERYBODY))));
-for (Map.Entry<String, String> file : offers.files(folder, Optional.empty()).entrySet()) {
+        Offers offers = new Offers(
+                new Offers.Origin(version, "", Hardware.UNKNOWN, false),
+                new TreeMap<>(Map.of("", new Offers.Offer(set, Audience.EVERYBODY))));
+        for (Map.Entry<String, String> file :
+                offers.files(folder, Optional.empty()).entrySet()) {
             Files.writeString(folder.resolve(file.getKey()), file.getValue());
         }
         String parameters = Files.readString(folder.resolve(Deployment.PARAMETERS));

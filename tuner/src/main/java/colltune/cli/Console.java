@@ -1,6 +1,7 @@
 package colltune.cli;
 
 import colltune.report.TerminalProgress;
+import colltune.rules.Offers;
 import colltune.store.Json;
 import java.io.PrintWriter;
 import java.util.Map;
@@ -23,7 +24,8 @@ public record Console(PrintWriter out, PrintWriter err, Map<String, String> envi
         out.print(json ? Json.pretty(value) : text);
     }
 
-
-/** As if no script of ours had been loaded. A new set replaces the loaded one, so that is no part of the baseline. */
-Console withoutOurSet() { return new Console(out, err, Offers.withoutOurs(environment), terminal, start); }
+    /** As if no script of ours had been loaded. A new set replaces the loaded one, so that is no part of the baseline. */
+    Console withoutOurSet() {
+        return new Console(out, err, Offers.withoutOurs(environment), terminal, start);
+    }
 }

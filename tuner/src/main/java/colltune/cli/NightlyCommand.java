@@ -6,7 +6,6 @@ import colltune.launch.LaunchOptions;
 import colltune.model.Failure;
 import colltune.platform.Machine;
 import colltune.report.TerminalProgress;
-import colltune.rules.Offers;
 import colltune.scheduler.Allocation;
 import colltune.site.Nightly;
 import colltune.tune.Settings;

@@ -58,7 +58,7 @@ final class TuneCommand extends Subcommand {
 
     @Override
     int run(Console console) throws IOException {
-        Machine machine = mpi.machine(console);
+        Machine machine = mpi.machine(console.withoutOurSet());
         Settings settings = tune.settings(machine);
         if (dryRun) {
             settings.checkMemory(machine);

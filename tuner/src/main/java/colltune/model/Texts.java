@@ -42,13 +42,9 @@ public final class Texts {
                 : usec >= 1e3 ? digits(usec / 1e3) + " ms" : digits(usec) + " us";
     }
 
-    /** To three digits, but exact where that would hide on which side of a power of two it lies. */
+    /** Exact, so that the end of one range never reads like the start of the next. */
     public static String size(long bytes) {
-        boolean nearPower = Math.abs(Math.IEEEremainder(Math.log((double) bytes), Math.log(2))) < 0.006;
-        if (bytes < 10_000 || nearPower || (bytes % 1024 == 0 && bytes < 1 << 20) || bytes % (1 << 20) == 0) {
-            return Sizes.format(bytes);
-        }
-        return bytes < 1 << 20 ? digits(bytes / 1024.0) + " KiB" : digits(bytes / (double) (1 << 20)) + " MiB";
+        return Sizes.format(bytes);
     }
 
     public static String count(long number, String noun) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import colltune.algorithms.HanChoices;
 import gg.jte.ContentType;
 import gg.jte.TemplateEngine;
 import gg.jte.output.StringOutput;
@@ -17,21 +18,26 @@ import java.util.stream.IntStream;
 public final class Html {
     private static final String UPLOT = "/META-INF/resources/webjars/uplot/1.6.30/dist/";
 
-    /** By algorithm ID, after the default's grey: Okabe and Ito's palette, then two of Paul Tol's. */
+    /** By algorithm ID, after the default's grey: Okabe and Ito's palette, then more that show on light and dark. The last three are for han's choices. */
     private static final List<String> COLOURS = List.of(
-            "#555555", "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#bbaa22", "#332288",
-            "#882255");
+            "#8a8f98", "#1f86c9", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#bbaa22", "#8272e0",
+            "#c2457f", "#44aa99", "#a9793f", "#6f9f2f");
+
+    private static final int NUMBERED = 10;
 
     private Html() {}
 
     public static String colour(int algorithm) {
-        return COLOURS.get(Math.floorMod(algorithm, COLOURS.size()));
+        int han = algorithm - HanChoices.TABLE.algorithm();
+        return COLOURS.get(han < 0 ? algorithm % NUMBERED : NUMBERED + han % (COLOURS.size() - NUMBERED));
     }
 
     public static String styles() {
         return resource(UPLOT + "uPlot.min.css")
                 + resource("page.css")
-                + IntStream.range(0, COLOURS.size())
+                + IntStream.concat(
+                                IntStream.range(0, NUMBERED),
+                                IntStream.rangeClosed(HanChoices.TABLE.algorithm(), HanChoices.SIMPLE.algorithm()))
                         .mapToObj(id -> ".a" + id + "{--algorithm:" + colour(id) + "}")
                         .collect(joining());
     }

@@ -7,14 +7,13 @@ import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.decide.Fit;
-import colltune.decide.Policy;
 import colltune.decide.Profile;
 import colltune.launch.Secrets;
 import colltune.model.Series;
-import colltune.model.SharedBlocks;
+import colltune.model.Shape;
 import colltune.model.Texts;
-import colltune.stats.Estimate;
 import colltune.stats.Sample;
+import colltune.store.NightNote;
 import colltune.store.RunInfo;
 import colltune.store.Summary;
 import java.util.ArrayList;
@@ -23,7 +22,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Function;
@@ -32,7 +30,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** report.html of a run. */
-public record RunPage(RunInfo info, Summary summary, List<Part> parts, Map<String, String> ruleFiles) {
+public record RunPage(
+        RunInfo info, Summary summary, List<Part> parts, Map<String, String> ruleFiles, Optional<NightNote> night) {
     private static final int MAX_COLUMNS = 30;
     private static final int MAX_POINTS = 200;
 
@@ -48,25 +47,59 @@ public record RunPage(RunInfo info, Summary summary, List<Part> parts, Map<Strin
     /** One shape in the map. */
     public record MapRow(String label, List<Cell> cells) {}
 
-    /** The chosen algorithm, and the default's time over the best safe one; empty text where nothing was measured. */
-    public record Cell(int algorithm, String text, String tip, boolean far) {}
+    /** The rule at a size and its speed-up; empty text where the default is kept. */
+    public record Cell(int algorithm, String text, String tip) {}
 
     /** A series' chart and its ranges. */
     public record Curve(Chart chart, Summary.Result result) {}
 
-    public static String html(RunInfo info, Summary summary, Fit fit, Map<String, String> ruleFiles) {
+    public static String html(
+            RunInfo info, Summary summary, Fit fit, Map<String, String> ruleFiles, Optional<NightNote> night) {
         Map<Series, Profile> profiles =
                 fit.profiles().stream().collect(Collectors.toMap(Profile::series, profile -> profile));
-        Set<Assumption> assumed =
-                info.settings().getOrDefault("assume", "").isEmpty() ? Set.of() : Set.of(Assumption.UNIFORM_CALLS);
-        Policy policy = new Policy(fit.platform(), fit.journal(), assumed, SharedBlocks.NONE);
+
         List<Part> parts = new ArrayList<>();
         summary.results().stream()
                 .filter(result -> profiles.containsKey(result.series()))
                 .collect(Collectors.groupingBy(Summary.Result::collective, LinkedHashMap::new, Collectors.toList()))
                 .forEach((collective, results) ->
-                        parts.add(part(collective, results, series -> requireNonNull(profiles.get(series)), policy)));
-        return Html.render("run.jte", new RunPage(info, summary, parts, ruleFiles));
+                        parts.add(part(collective, results, series -> requireNonNull(profiles.get(series)))));
+        return Html.render("run.jte", new RunPage(info, summary, parts, ruleFiles, night));
+    }
+
+    /** Tells this page from those of other runs. */
+    public String title() {
+        List<Integer> ranks = info.shapes().stream().map(Shape::ranks).sorted().toList();
+        return (night.isPresent() ? "night, " : "")
+                + (parts.size() > 3
+                        ? parts.size() + " collectives"
+                        : Texts.list(parts.stream().map(Part::collective).toList()))
+                + (ranks.isEmpty() ? "" : " on " + RangeText.ranks(ranks.getFirst(), ranks.getLast()) + " ranks")
+                + ", Open MPI " + summary.openMpi() + ", " + info.created();
+    }
+
+    /** Each line that puts a set to use, by its label. A night's rules reach jobs only through its site. */
+    public Map<String, String> deployLines() {
+        if (night.isPresent()) {
+            return night.get().promoted()
+                    ? Map.of(
+                            "These rules are in release " + night.get().release()
+                                    + ". Jobs get the site's current ones with",
+                            night.get().deploy())
+                    : Map.of();
+        }
+        Map<String, String> lines = new LinkedHashMap<>(
+                summary.rules() > 0
+                                || summary.rivals().stream().anyMatch(Summary.Rival::switchedOff)
+                                || summary.extras().stream()
+                                        .anyMatch(extra -> extra.name().startsWith("ppn-") && extra.rules() > 0)
+                                || !summary.deploy().startsWith("mpirun")
+                        ? SummaryText.deploy(summary)
+                        : Map.of());
+        summary.extras().stream()
+                .filter(extra -> extra.rules() > 0 && !extra.deploy().isEmpty())
+                .forEach(extra -> lines.put(extra.name() + " " + extra.condition(), extra.deploy()));
+        return lines;
     }
 
     /** How the run was made, as names and values. */
@@ -86,8 +119,7 @@ public record RunPage(RunInfo info, Summary summary, List<Part> parts, Map<Strin
         return facts;
     }
 
-    private static Part part(
-            String collective, List<Summary.Result> results, Function<Series, Profile> profiles, Policy policy) {
+    private static Part part(String collective, List<Summary.Result> results, Function<Series, Profile> profiles) {
         TreeSet<Long> all = results.stream()
                 .flatMap(result -> profiles.apply(result.series()).sizes().stream())
                 .collect(Collectors.toCollection(TreeSet::new));
@@ -104,50 +136,31 @@ public record RunPage(RunInfo info, Summary summary, List<Part> parts, Map<Strin
                             range.algorithm(), Catalog.label(profile.series().collective(), range.algorithm())));
             rows.add(new MapRow(
                     profile.series().shape().toString(),
-                    columns.stream()
-                            .map(size -> cell(profile, result, size, policy))
-                            .toList()));
+                    columns.stream().map(size -> cell(result, size)).toList()));
             curves.add(new Curve(chart(profile, result), result));
         }
-        double speedup = Math.exp(results.stream()
-                .mapToDouble(result -> Math.log(result.speedup()))
-                .average()
-                .orElse(0));
+        double speedup = SummaryText.meanSpeedup(results);
         return new Part(
                 collective,
                 speedup,
-                columns.stream()
-                        .map(size -> Texts.size(size).replaceAll(" |i?B", ""))
-                        .toList(),
+                columns.stream().map(size -> Texts.size(size)).toList(),
                 rows,
                 legend,
                 curves);
     }
 
-    private static Cell cell(Profile profile, Summary.Result result, long size, Policy policy) {
-        Optional<Summary.Range> range = result.ranges().stream()
-                .filter(each -> each.from() <= size && size <= each.to())
-                .findFirst();
-        if (range.isEmpty() || !profile.sizes().contains(size)) {
-            return new Cell(0, "", "not measured", false);
-        }
-        // One lucky launch is no best, where others have several.
-        int enough = Math.min(2, profile.times(size, Choice.DEFAULT).count());
-        double factor = Math.max(
-                1,
-                profile.choices(size).stream()
-                        .filter(choice -> policy.allows(profile.call(size), choice))
-                        .flatMap(choice -> profile.measured(size, choice).stream())
-                        .filter(estimate -> estimate.launches() >= enough)
-                        .mapToDouble(Estimate::speedup)
-                        .max()
-                        .orElse(1));
-        return new Cell(
-                range.get().algorithm(),
-                Texts.decimal(factor, factor < 9.95 ? 1 : 0),
-                Texts.size(size) + ": " + range.get().after() + "; the default takes " + Texts.factor(factor)
-                        + " the time of the best safe algorithm",
-                factor >= 1.5);
+    private static Cell cell(Summary.Result result, long size) {
+        return result.ranges().stream()
+                .filter(range -> range.from() <= size && size <= range.to())
+                .findFirst()
+                .map(range -> new Cell(
+                        range.algorithm(),
+                        range.algorithm() == 0 ? "" : Texts.decimal(range.speedup(), 2),
+                        RangeText.sizes(range) + ": "
+                                + (range.algorithm() == 0
+                                        ? range.before() + ", " + RangeText.kept(range)
+                                        : range.after() + " instead of " + range.before())))
+                .orElse(new Cell(0, "", "not measured"));
     }
 
     /** Each curve is the median of the measured times, with its quartiles, for the fastest parameters of its algorithm. */
@@ -160,7 +173,7 @@ public record RunPage(RunInfo info, Summary summary, List<Part> parts, Map<Strin
                 .distinct()
                 .toList()) {
             Chart.Line line = new Chart.Line(
-                    Catalog.label(collective, algorithm),
+                    algorithm == 0 && profile.underHan() ? "default (han)" : Catalog.label(collective, algorithm),
                     Html.colour(algorithm),
                     Catalog.needs(collective, Choice.of(algorithm)).contains(Assumption.COMMUTATIVE),
                     new ArrayList<>(),

@@ -10,13 +10,28 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** index.html of a site: its current release, trends over the nights, and its history, newest first. */
 public record SitePage(
-        Path site, String release, int rules, List<Event> events, Predicate<String> hasReport, List<Chart> charts) {
+        Path site,
+        String release,
+        int rules,
+        List<String> reach,
+        List<String> partitions,
+        List<Event> events,
+        Predicate<String> hasReport,
+        List<Chart> charts) {
 
-    public static String html(Path site, String release, int rules, List<Event> history, Predicate<String> hasReport) {
+    public static String html(
+            Path site,
+            String release,
+            int rules,
+            List<String> reach,
+            List<String> partitions,
+            List<Event> history,
+            Predicate<String> hasReport) {
         List<Event> nights = history.stream().filter(Event::endsANight).toList();
         List<Long> x = LongStream.rangeClosed(1, nights.size()).boxed().toList();
         List<@Nullable Double> speedups = new ArrayList<>();
@@ -53,7 +68,48 @@ public record SitePage(
                                 x,
                                 List.of(Chart.Line.plain("default", Html.colour(0), defaults)),
                                 changes));
-        return Html.render("site.jte", new SitePage(site, release, rules, history.reversed(), hasReport, charts));
+        return Html.render(
+                "site.jte",
+                new SitePage(site, release, rules, reach, partitions, history.reversed(), hasReport, charts));
+    }
+
+    /** An event, and how many quiet nights just like it came before. */
+    public record Row(Event event, int alike) {}
+
+    public List<Row> rows() {
+        List<Row> rows = new ArrayList<>();
+        for (Event event : events) {
+            if (!rows.isEmpty()
+                    && isQuiet(event)
+                    && isQuiet(rows.getLast().event())
+                    && rows.getLast().event().reason().equals(event.reason())) {
+                Row later = rows.removeLast();
+                rows.add(new Row(later.event(), later.alike() + 1));
+            } else {
+                rows.add(new Row(event, 0));
+            }
+        }
+        return rows;
+    }
+
+    private static boolean isQuiet(Event event) {
+        return event.kind() == Event.Kind.KEPT
+                && event.run().isEmpty()
+                && event.drift().isEmpty()
+                && event.slowHosts().isEmpty();
+    }
+
+    /** What the newest event asks an administrator to look at. */
+    public List<String> alerts() {
+        return events.stream()
+                .limit(1)
+                .flatMap(last -> switch (last.kind()) {
+                    case FAILED -> Stream.of("The last night failed: " + last.reason());
+                    case ROLLED_BACK ->
+                        Stream.of("Release " + last.previous() + " was rolled back " + last.reason() + ".");
+                    default -> last.problems().stream().map(problem -> "Not in effect: " + problem + ".");
+                })
+                .toList();
     }
 
     public String deploy() {

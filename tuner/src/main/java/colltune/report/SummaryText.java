@@ -2,15 +2,15 @@ package colltune.report;
 
 import static java.util.stream.Collectors.joining;
 
-import colltune.algorithms.Steps;
 import colltune.model.Texts;
 import colltune.store.Summary;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -18,26 +18,89 @@ import java.util.stream.Stream;
 public final class SummaryText {
     private SummaryText() {}
 
+    /** Up to this many lines, every range is listed. A larger run gets a line for each collective. */
+    private static final int MOST_LINES = 45;
+
+    private static final int MOST_NOTES = 8;
+
     public static String of(Summary summary) {
-        StringBuilder text = new StringBuilder();
-        summary.results().forEach(result -> text.append(result(result)).append('\n'));
-        text.append(verdict(summary)).append('\n');
-        summary.rivals().forEach(rival -> text.append(rival(rival)).append('\n'));
-        coverage(summary).forEach(line -> text.append(line).append('\n'));
-        if (summary.verified()) {
-            text.append(summary.checks().isEmpty() ? "" : "Verified:\n");
-            summary.checks().forEach(check -> text.append("  - ").append(check).append('\n'));
-        } else {
-            text.append(
-                    "NOT VERIFIED: fitted offline. Run 'colltune check --live' on the cluster before you deploy.\n");
+        List<String> lines = new ArrayList<>(List.of(verdict(summary)));
+        summary.rivals().forEach(rival -> lines.add(rival(rival)));
+        lines.addAll(Reach.lines(summary));
+        if (!summary.verified()) {
+            lines.add("NOT VERIFIED: fitted offline. Run 'colltune check --live' on the cluster before you deploy.");
         }
-        summary.extras().forEach(extra -> text.append(extra(extra)).append('\n'));
-        summary.notes().forEach(note -> text.append(note).append('\n'));
-        ApplicationText.lines(summary)
-                .forEach(line -> text.append('\n').append(line).append('\n'));
-        text.append('\n');
-        deploy(summary).forEach((purpose, line) -> text.append(purpose + ":\n  " + line + "\n"));
-        return text.toString();
+        lines.addAll(ApplicationText.lines(summary));
+        String ranges = summary.results().stream().map(SummaryText::result).collect(joining("\n"));
+        lines.add("\n" + (ranges.lines().count() <= MOST_LINES ? ranges : overview(summary)));
+        if (summary.verified() && !summary.checks().isEmpty()) {
+            lines.add("Verified:");
+            summary.checks().forEach(check -> lines.add("  - " + check));
+        }
+        lines.addAll(extras(summary));
+        summary.notes().stream().limit(MOST_NOTES).forEach(lines::add);
+        if (summary.notes().size() > MOST_NOTES) {
+            lines.add("The report has " + Texts.count(summary.notes().size() - MOST_NOTES, "more note") + ".");
+        }
+        lines.add("");
+        deploy(summary).forEach((purpose, line) -> lines.add(purpose + ":\n  " + line));
+        return String.join("\n", lines) + "\n";
+    }
+
+    private static String overview(Summary summary) {
+        Table table = new Table().add("collective", "rules", "speed-up", "best series");
+        summary.results().stream()
+                .collect(Collectors.groupingBy(Summary.Result::collective, LinkedHashMap::new, Collectors.toList()))
+                .forEach((collective, results) -> {
+                    Summary.Result best = Collections.max(results, Comparator.comparingDouble(Summary.Result::speedup));
+                    long rules = summary.ruleList().stream()
+                            .filter(rule -> rule.collective().equals(collective))
+                            .count();
+                    table.add(
+                            collective,
+                            rules,
+                            rules == 0 ? "" : Texts.factor(meanSpeedup(results)),
+                            rules == 0
+                                    ? ""
+                                    : Texts.factor(best.speedup()) + " on "
+                                            + best.series().shape());
+                });
+        return table + "The report has every range.\n";
+    }
+
+    static double meanSpeedup(List<Summary.Result> results) {
+        return Math.exp(results.stream()
+                .mapToDouble(result -> Math.log(result.speedup()))
+                .average()
+                .orElse(0));
+    }
+
+    /** The layouts' sets share a line where there are many. */
+    private static List<String> extras(Summary summary) {
+        List<Summary.Extra> layouts = summary.extras().stream()
+                .filter(extra -> extra.name().startsWith("ppn-"))
+                .toList();
+        if (layouts.size() <= 2) {
+            return summary.extras().stream().map(SummaryText::extra).toList();
+        }
+        return Stream.concat(
+                        summary.extras().stream()
+                                .filter(extra -> !layouts.contains(extra))
+                                .map(SummaryText::extra),
+                        Stream.of(layouts.stream()
+                                        .filter(extra -> extra.rules() > 0)
+                                        .count() + " of the " + layouts.size()
+                                + " layouts' sets add rules of their own."))
+                .toList();
+    }
+
+    /** Says which way the lowest speed-up goes. */
+    public static String worst(Summary summary) {
+        return Math.abs(summary.worst() - 1) < 0.005
+                ? "as fast"
+                : summary.worst() > 1
+                        ? Texts.factor(summary.worst()) + " faster"
+                        : Texts.factor(1 / summary.worst()) + " slower";
     }
 
     /** The lines that put the rules to use, each by what it is for. */
@@ -90,43 +153,8 @@ public final class SummaryText {
                                 : ".")
                 : Texts.count(summary.rules(), "rule") + ", "
                         + Texts.factor(summary.speedup(), summary.speedupLow(), summary.speedupHigh())
-                        + " faster across the measured range. The worst point is " + Texts.factor(summary.worst())
+                        + " faster across the measured range. At its worst point the set is " + worst(summary)
                         + ". Brackets hold 90% intervals.";
-    }
-
-    /** Which rank counts get rules, and which were measured. Collectives that agree in both share a line. */
-    public static List<String> coverage(Summary summary) {
-        Map<String, List<String>> lines = new LinkedHashMap<>();
-        summary.coverage().stream()
-                .collect(Collectors.groupingBy(Summary.Covered::collective, LinkedHashMap::new, Collectors.toList()))
-                .forEach((collective, ranges) -> {
-                    if (ranges.stream().anyMatch(Summary.Covered::rules)) {
-                        String predicted = ranges.stream().anyMatch(range -> range.rules() && !range.measured())
-                                ? "; the other counts are predicted from those"
-                                : "";
-                        lines.computeIfAbsent(
-                                        " on " + counts(ranges, Summary.Covered::rules) + " ranks. Measured on "
-                                                + counts(ranges, Summary.Covered::measured) + predicted + ".",
-                                        _ -> new ArrayList<>())
-                                .add(collective);
-                    }
-                });
-        return lines.isEmpty()
-                ? List.of()
-                : Stream.concat(
-                                lines.entrySet().stream()
-                                        .map(line -> "Rules for " + Texts.list(line.getValue()) + line.getKey()),
-                                Stream.of("All other rank counts and sizes keep Open MPI's own choice."))
-                        .toList();
-    }
-
-    private static String counts(List<Summary.Covered> ranges, Predicate<Summary.Covered> chosen) {
-        Steps.Builder<Boolean> counts = new Steps.Builder<>(false);
-        ranges.stream().filter(chosen).forEach(range -> counts.set(range.from(), range.to() + 1L, true));
-        return counts.build().steps().stream()
-                .filter(Steps.Step::value)
-                .map(step -> step.from() + (step.to() - step.from() == 1 ? "" : "-" + (step.to() - 1)))
-                .collect(joining(", "));
     }
 
     public static String extra(Summary.Extra extra) {
@@ -145,41 +173,29 @@ public final class SummaryText {
 
     private static String result(Summary.Result result) {
         if (result.ranges().stream().allMatch(range -> range.algorithm() == 0)) {
-            return result.series() + ": the default is kept\n";
+            return result.series() + ": the default is kept"
+                    + result.ranges().stream()
+                            .map(RangeText::kept)
+                            .filter(text -> text.contains(":"))
+                            .map(text -> text.replace("kept: ", ""))
+                            .distinct()
+                            .reduce((one, other) -> one + "; " + other)
+                            .map(reasons -> " (" + reasons + ")")
+                            .orElse("")
+                    + "\n";
         }
         Table table = new Table().add("sizes", "Open MPI runs", "now", "speed-up");
         for (Summary.Range range : result.ranges()) {
             table.add(
-                    sizes(range),
+                    RangeText.sizes(range),
                     range.before(),
-                    range.algorithm() == 0 ? "(kept)" : range.after(),
-                    range.algorithm() == 0
-                            ? ""
-                            : Texts.factor(range.speedup(), range.speedupLow(), range.speedupHigh()));
+                    range.algorithm() == 0 ? "" : range.after(),
+                    range.algorithm() == 0 ? RangeText.kept(range) : RangeText.speedup(range));
         }
         return result.series() + ": " + Texts.factor(result.speedup(), result.speedupLow(), result.speedupHigh()) + "\n"
                 + table
                 + result.crossovers().stream()
-                        .map(crossing -> "  crossover " + crossing(crossing) + "\n")
+                        .map(crossing -> "  crossover " + RangeText.crossing(crossing) + "\n")
                         .collect(joining());
-    }
-
-    public static String sizes(Summary.Range range) {
-        return range.from() == range.to()
-                ? Texts.size(range.from())
-                : Texts.size(range.from()) + " - " + Texts.size(range.to());
-    }
-
-    public static String crossing(Summary.Crossing crossing) {
-        String span = Texts.size(crossing.low()) + " - " + Texts.size(crossing.high());
-        String interval =
-                switch (crossing.kind()) {
-                    case "switch" -> "the default's own switch point";
-                    case "step" -> "a step within " + span;
-                    case "rough" -> "roughly " + span + "; too few launches for an interval";
-                    default -> "90% interval " + span;
-                };
-        return "at " + Texts.size(crossing.bytes()) + " (" + interval + "): " + crossing.below() + " to "
-                + crossing.above();
     }
 }

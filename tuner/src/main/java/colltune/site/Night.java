@@ -10,7 +10,10 @@ import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.Texts;
 import colltune.platform.Machine;
+import colltune.rules.Deployment;
 import colltune.store.Event;
+import colltune.store.Json;
+import colltune.store.NightNote;
 import colltune.store.RunFolder;
 import colltune.tune.Session;
 import colltune.tune.Settings;
@@ -167,6 +170,13 @@ final class Night {
                                 .toList(),
                         inEffect.problems()));
         withdrawn.addAll(event.changedRelease() ? removed : List.of());
+        if (tuned.isPresent()) {
+            tuned.get()
+                    .outcome()
+                    .note(
+                            tuned.get().run(),
+                            note(event.kind() == Event.Kind.PROMOTED, event.release(), event.reason()));
+        }
         progress.step("proving that jobs get the release", JUDGING);
         // A rollback may have brought back a release that this night's settings did not write.
         Release current = site.current();
@@ -175,6 +185,15 @@ final class Night {
             inEffect.prove(current, publisher.deployed(), event.number());
         }
         return event;
+    }
+
+    /** The line with which jobs get the rules of their kind of hardware. */
+    String deploy() {
+        return Deployment.sourcing(options.folder().resolve(Site.CURRENT));
+    }
+
+    private NightNote note(boolean promoted, String release, String reason) {
+        return new NightNote(Json.FORMAT, site.path().toString(), promoted, release, reason, deploy());
     }
 
     /** A run, and what is to become of its rules. */
@@ -190,6 +209,7 @@ final class Night {
                     folder,
                     part.withBudget(Math.max(TUNING * settings.budget(), now + TUNING * (settings.budget() - now))));
         }
+        outcome.note(run, note(false, "", "the night ended before its rules were judged"));
         Journal journal = outcome.sets().fit().journal();
         withdraw((_, collective, choice) -> journal.bars(collective, choice)
                 ? Optional.of("tonight's run barred its algorithm, which hung, crashed or was wrong")

@@ -3,9 +3,7 @@ package colltune.site;
 import colltune.model.Failure;
 import colltune.model.Progress;
 import colltune.platform.Machine;
-import colltune.rules.Deployment;
 import colltune.rules.McaSet;
-import colltune.rules.Shell;
 import colltune.store.Event;
 import colltune.tune.Schedule;
 import colltune.tune.Session;
@@ -200,10 +198,7 @@ public final class Nightly {
                     event.run().isEmpty()
                             ? ""
                             : site.runs().path().resolve(event.run()).toString(),
-                    ". "
-                            + Shell.quote(root.resolve(Site.CURRENT)
-                                    .resolve(Deployment.SCRIPT)
-                                    .toString()));
+                    night.deploy());
         } catch (Failure e) {
             // The site may have changed by now, so the exit code must not say that the command was refused.
             throw e.exitCode() == Failure.USAGE ? Failure.machine(String.valueOf(e.getMessage())) : e;

@@ -1,8 +1,11 @@
 package colltune.site;
 
+import colltune.model.Texts;
 import colltune.report.SitePage;
 import colltune.store.Disk;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 
 /** The files of a site that only present its history: the index page and the gauges. */
 public final class Overview {
@@ -20,6 +23,36 @@ public final class Overview {
 
     public static String page(Site site) throws IOException {
         Release current = site.current();
-        return SitePage.html(site.path(), current.id(), current.rules(), site.history(), site.runs()::hasReport);
+        return SitePage.html(
+                site.path(),
+                current.id(),
+                current.rules(),
+                reach(site, current),
+                Disk.list(site.path().resolve(Kind.FOLDER)).stream()
+                        .filter(Site::exists)
+                        .map(Numbering::name)
+                        .toList(),
+                site.history(),
+                site.runs()::hasReport);
+    }
+
+    private static List<String> reach(Site site, Release current) throws IOException {
+        ReleaseSets sets = site.releases().sets(current);
+        List<String> lines = new ArrayList<>(List.of("It is for Open MPI " + current.openMpi()
+                + (current.partition().isEmpty() ? "" : " in partition " + current.partition())
+                + (current.processor().isEmpty() ? "" : " on " + current.processor())
+                + ". All other jobs stay as they are."));
+        sets.all().forEach((folder, set) -> {
+            if (!set.table().isEmpty()
+                    && (folder.equals(ReleaseSets.TOP)
+                            || !set.table().equals(sets.top().table()))) {
+                lines.add(Texts.count(set.table().ruleCount(), "rule") + " for "
+                        + Texts.list(set.table().steered()) + " in " + Removals.name(folder)
+                        + (sets.audiences().containsKey(folder)
+                                ? ", for " + sets.audience(folder).describe()
+                                : "") + ".");
+            }
+        });
+        return lines;
     }
 }

@@ -6,7 +6,9 @@ import colltune.algorithms.Mca;
 import colltune.rules.Deployment;
 import colltune.rules.Finding;
 import colltune.rules.McaFile;
+import colltune.rules.McaSettings;
 import colltune.rules.RulesFile;
+import colltune.rules.Setting;
 import colltune.rules.Shell;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -26,7 +28,9 @@ public final class CopiedFolder {
                 || !Files.exists(file.resolveSibling(Deployment.SCRIPT))) {
             return List.of();
         }
-        Optional<Setting> setting = new McaSettings(McaFile.parse(RulesFile.text(file), false).settings()).get(Mca.RULES_FILE)
+        Optional<Setting> setting = new McaSettings(
+                        McaFile.parse(RulesFile.text(file), false).settings())
+                .get(Mca.RULES_FILE)
                 .filter(each -> each.value().matches("/[^\0]*/" + Deployment.RULES));
         if (setting.isEmpty()) {
             return List.of();

@@ -1,5 +1,9 @@
 package colltune.store;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.List;
+
 /** Gives an object of format 1 the keys that format 2 added. Each kind of file reads only its own. */
 final class Format1Json {
     private Format1Json() {}
@@ -15,7 +19,8 @@ final class Format1Json {
         elements(stored, "crossovers").forEach(crossover -> crossover.put("note", ""));
         // Events and releases.
         List.of("tuned", "unsettled", "slow_hosts", "problems").forEach(stored::putArray);
-        List.of("settings", "partition", "processor", "span").forEach(key -> stored.putIfAbsent(key, stored.textNode("")));
+        List.of("settings", "partition", "processor", "span")
+                .forEach(key -> stored.putIfAbsent(key, stored.textNode("")));
         stored.put("scheduled", false).putObject("audiences");
         // An investigation was live, and was stored only once it was complete.
         stored.put("confidence", "high").put("next", "").putIfAbsent("complete", stored.booleanNode(true));
@@ -23,7 +28,11 @@ final class Format1Json {
 
     /** The objects in all lists of this name, at any depth. */
     private static List<ObjectNode> elements(JsonNode tree, String key) {
-        return tree.findValues(key).stream().flatMap(JsonNode::valueStream).filter(JsonNode::isObject).map(ObjectNode.class::cast).toList();
+        return tree.findValues(key).stream()
+                .flatMap(JsonNode::valueStream)
+                .filter(JsonNode::isObject)
+                .map(ObjectNode.class::cast)
+                .toList();
     }
 
     /** Both ends equal the speed-up, which reports show as no interval. */

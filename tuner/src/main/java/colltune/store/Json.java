@@ -13,7 +13,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Optional;
 
 /** Records to and from JSON. Every stored object carries a format version. */
@@ -65,7 +64,8 @@ public final class Json {
                 throw Failure.usage(file + " is damaged, or is not colltune's: it has no format version");
             }
             if (format == 1) {
-                Format1Json.upgrade((ObjectNode) tree); }
+                Format1Json.upgrade((ObjectNode) tree);
+            }
             return MAPPER.treeToValue(tree, type);
         } catch (JsonProcessingException e) {
             throw Failure.usage(file + " is damaged: "
@@ -76,6 +76,4 @@ public final class Json {
                             .replaceFirst("^Missing creator property ('\\w+').*", "the key $1 is missing"));
         }
     }
-
-    
 }

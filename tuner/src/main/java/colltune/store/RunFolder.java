@@ -33,7 +33,8 @@ public final class RunFolder implements StagingArea, Closeable {
             .toList();
     /** All files that a run writes. The one that marks a folder as a run is last, so that it is deleted last. */
     private static final List<String> FILES = Stream.concat(
-                    SET_FILES.stream(), Stream.of(MEASUREMENTS, JournalFiles.COMPARISONS, REPORT, SUMMARY, INFO))
+                    SET_FILES.stream(),
+                    Stream.of(MEASUREMENTS, JournalFiles.COMPARISONS, NightNote.FILE, REPORT, SUMMARY, INFO))
             .toList();
 
     private final Path path;

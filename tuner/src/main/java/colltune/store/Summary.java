@@ -33,6 +33,7 @@ public record Summary(
         double worst,
         List<String> checks,
         List<Covered> coverage,
+        List<Rule> ruleList,
         List<Result> results,
         List<Extra> extras,
         List<Rival> rivals,
@@ -57,6 +58,7 @@ public record Summary(
                 worst,
                 checks,
                 coverage,
+                ruleList,
                 results,
                 extras,
                 rivals,
@@ -80,6 +82,20 @@ public record Summary(
     /** Rank counts from and to, inclusive, that were measured or else predicted, and that got rules or keep the default. */
     public record Covered(String collective, int from, int to, boolean measured, boolean rules) {}
 
+    /**
+     * A rule of the top-level set. Rank counts and sizes are inclusive. Sizes are one rank's block at the first rank
+     * count, and both are 0 for a rule that serves all sizes.
+     */
+    public record Rule(
+            int number,
+            String collective,
+            boolean underHan,
+            int fromRanks,
+            int toRanks,
+            long from,
+            long to,
+            String choice) {}
+
     /** One collective in one shape. */
     public record Result(
             String collective,
@@ -95,19 +111,21 @@ public record Summary(
         }
     }
 
-    /** Sizes from and to, inclusive. {@code before} is what Open MPI runs; {@code algorithm} 0 means that stays. */
+    /** Sizes from and to, inclusive. {@code before} is what Open MPI runs; {@code algorithm} 0 means that stays, for the {@code reason}. Otherwise {@code rule} is the number of the rule. */
     public record Range(
             long from,
             long to,
             String before,
             String after,
             int algorithm,
+            int rule,
+            String reason,
             double speedup,
             double speedupLow,
             double speedupHigh) {}
 
-    /** A crossover, with its interval. */
-    public record Crossing(String below, String above, long bytes, long low, long high, String kind) {}
+    /** A crossover, with its interval. The {@code note} says why a rule stops short of it. */
+    public record Crossing(String below, String above, long bytes, long low, long high, String kind, String note) {}
 
     /** What a set adds to the top-level one: overall, and at its best point. It is written if it has a {@code deploy} line. */
     public record Extra(

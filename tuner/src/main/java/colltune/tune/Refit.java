@@ -33,6 +33,7 @@ import colltune.stats.Thresholds;
 import colltune.store.Disk;
 import colltune.store.JournalFiles;
 import colltune.store.Json;
+import colltune.store.NightNote;
 import colltune.store.RunFolder;
 import colltune.store.RunInfo;
 import colltune.store.Summary;
@@ -163,7 +164,7 @@ public final class Refit {
             folder.finish(
                     info,
                     summary,
-                    RunPage.html(info, summary, sets.fit(), sets.top().ruleFiles()));
+                    RunPage.html(info, summary, sets.fit(), sets.top().ruleFiles(), Optional.empty()));
             return summary;
         } finally {
             Files.deleteIfExists(copy);
@@ -190,7 +191,8 @@ public final class Refit {
                 .filter(Observation::isSearch)
                 .forEach(each -> journal.add(each, Datatype.INT));
         Fit fit = new Fit(journal, Platform.assumed(Version.parse(info.openMpi())), RunInfo.han(List.of(info)));
-        return RunPage.html(info, Json.read(folder.resolve(RunFolder.SUMMARY), Summary.class), fit, files);
+        return RunPage.html(
+                info, Json.read(folder.resolve(RunFolder.SUMMARY), Summary.class), fit, files, NightNote.in(folder));
     }
 
     /** A run folder also brings the times of its choices in the other calling styles, and those that it took again at real size. */
@@ -295,6 +297,7 @@ public final class Refit {
                 info.shapes().stream().anyMatch(shape -> shape.ppn() == 0)
                         ? Map.of()
                         : Sets.audiences(optIn.keySet(), info.shapes(), shape -> Math.min(shape.ranks(), shape.ppn())),
+                shared,
                 Sets.withheld(fit, assumed, shared),
                 result.crossovers(),
                 new Gains(fit.profiles()),

@@ -22,6 +22,7 @@ import colltune.scheduler.Allocation;
 import colltune.store.Disk;
 import colltune.store.JournalFiles;
 import colltune.store.Json;
+import colltune.store.NightNote;
 import colltune.store.RunFolder;
 import colltune.store.RunInfo;
 import colltune.store.Summary;
@@ -30,6 +31,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -43,7 +45,15 @@ public final class Session {
     private final Preflight preflight;
 
     /** A finished run. */
-    public record Outcome(Summary summary, Sets sets) {}
+    public record Outcome(RunInfo info, Summary summary, Sets sets) {
+        /** Tells the run's folder and its page what a site made of it. */
+        public void note(Path folder, NightNote note) throws IOException {
+            Disk.write(folder.resolve(NightNote.FILE), Json.pretty(note));
+            Disk.write(
+                    folder.resolve(RunFolder.REPORT),
+                    RunPage.html(info, summary, sets.fit(), sets.top().ruleFiles(), Optional.of(note)));
+        }
+    }
 
     /** Runs the quick checks, and throws if the cluster cannot be tuned. Rules files that are {@code ours} are no part of the default. */
     public Session(
@@ -194,7 +204,7 @@ public final class Session {
         folder.finish(
                 done,
                 summary,
-                RunPage.html(done, summary, sets.fit(), sets.top().ruleFiles()));
+                RunPage.html(done, summary, sets.fit(), sets.top().ruleFiles(), Optional.empty()));
         if (sets.complete()
                 && !resumed
                 && !settings.explore()
@@ -204,6 +214,6 @@ public final class Session {
                             / Forecast.of(settings.withBudget(Runner.NO_DEADLINE), testbed.platform())
                                     .seconds());
         }
-        return new Outcome(summary, sets);
+        return new Outcome(done, summary, sets);
     }
 }

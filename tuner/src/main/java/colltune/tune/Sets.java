@@ -28,6 +28,7 @@ import java.util.stream.Stream;
  *
  * @param optIn by subfolder
  * @param audiences by subfolder, where the layouts are known
+ * @param shared the blocks of tuned's file that han's rules had to take as they are
  * @param withheld the rules that only {@code --assume uniform-calls} would allow
  * @param crossovers those behind the top-level set
  * @param gains from launches that decided nothing or, in a run that is not verified, from the input
@@ -42,6 +43,7 @@ public record Sets(
         Deployment top,
         SortedMap<String, Deployment> optIn,
         Map<String, Audience> audiences,
+        SharedBlocks shared,
         RuleTable withheld,
         Map<Series, List<Crossover>> crossovers,
         Gains gains,

@@ -5,11 +5,8 @@ import static java.util.stream.Collectors.joining;
 
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Catalog;
-import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Parameter;
-import colltune.algorithms.Steps;
-import colltune.decide.Crossover;
 import colltune.decide.Gains;
 import colltune.decide.Profile;
 import colltune.decide.RivalContest;
@@ -32,7 +29,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Predicate;
-import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /** Puts the outcome of a run into words and figures. */
@@ -53,7 +49,10 @@ final class Summaries {
     }
 
     Summary of(boolean verified, String openMpi, List<String> checks, List<String> givenNotes, Summary.Cost cost) {
-        List<Summary.Result> results = profiles().map(this::result).toList();
+        SeriesResults bySeries = new SeriesResults(sets);
+        List<Summary.Result> results = profiles()
+                .map(profile -> bySeries.of(profile, requireNonNull(spans.get(profile.series()))))
+                .toList();
         List<Summary.Extra> extras = new ArrayList<>();
         sets.optIn()
                 .forEach((name, set) -> extras.add(
@@ -123,9 +122,9 @@ final class Summaries {
                         contest.rivals().toString(),
                         contest.rivals().served().stream().map(String::valueOf).toList(),
                         contest.objection().isEmpty(),
-                        round(contest.gain().speedup()),
-                        round(contest.gain().speedupLow()),
-                        round(contest.gain().speedupHigh()),
+                        Texts.rounded(contest.gain().speedup()),
+                        Texts.rounded(contest.gain().speedupLow()),
+                        Texts.rounded(contest.gain().speedupHigh()),
                         contest.objection().orElse("")))
                 .toList();
         double worst = sets.gains()
@@ -142,14 +141,15 @@ final class Summaries {
                 sets.audience("").describe(),
                 Deployment.sourcing(folder),
                 sets.top().table().ruleCount(),
-                round(gain.speedup()),
-                round(gain.speedupLow()),
-                round(gain.speedupHigh()),
-                round(worst),
+                Texts.rounded(gain.speedup()),
+                Texts.rounded(gain.speedupLow()),
+                Texts.rounded(gain.speedupHigh()),
+                Texts.rounded(worst),
                 checks,
                 sets.coverage().entrySet().stream()
                         .flatMap(own -> own.getValue().ranges(own.getKey(), table).stream())
                         .toList(),
+                bySeries.rules(),
                 results,
                 extras,
                 rivals,
@@ -175,78 +175,6 @@ final class Summaries {
         return sets.fit().profiles().stream().filter(profile -> !profile.sizes().isEmpty());
     }
 
-    private Summary.Result result(Profile profile) {
-        Series series = profile.series();
-        Collective collective = series.collective();
-        Grid span = requireNonNull(spans.get(series));
-        Steps<Choice> rules = sets.top().table().bySize(profile.call(0));
-        List<Summary.Range> ranges = new ArrayList<>();
-
-        for (Steps.Step<Choice> rule : rules.steps()) {
-            long from = span.first(rule);
-            long to = rule.to() > span.max() ? span.max() : span.last(rule);
-            if (from <= to) {
-                Estimate gain = gain(series, new Grid(from, to, span.type()));
-                ranges.add(new Summary.Range(
-                        from,
-                        to,
-                        before(profile, from, to),
-                        Catalog.describe(collective, rule.value()),
-                        rule.value().algorithm(),
-                        round(gain.speedup()),
-                        round(gain.speedupLow()),
-                        round(gain.speedupHigh())));
-            }
-        }
-        List<Summary.Crossing> crossings = sets.crossovers().getOrDefault(series, List.of()).stream()
-                .filter(crossover -> survives(crossover, rules))
-                .map(c -> new Summary.Crossing(
-                        Catalog.describe(collective, c.below()),
-                        Catalog.describe(collective, c.above()),
-                        c.bytes(),
-                        c.low(),
-                        c.high(),
-                        c.kind().toString()))
-                .toList();
-        Estimate gain = gain(series, span);
-        return new Summary.Result(
-                collective.toString(),
-                series.shape().ranks(),
-                series.shape().ppn(),
-                round(gain.speedup()),
-                round(gain.speedupLow()),
-                round(gain.speedupHigh()),
-                ranges,
-                crossings);
-    }
-
-    /** Whether the verified rules still have both choices near the crossover. */
-    private static boolean survives(Crossover crossover, Steps<Choice> rules) {
-        return Stream.of(crossover.below(), crossover.above())
-                .allMatch(choice -> rules.steps().stream()
-                        .anyMatch(rule -> rule.value().equals(choice)
-                                && rule.from() <= 2 * crossover.high()
-                                && rule.to() >= crossover.low() / 2));
-    }
-
-    private Estimate gain(Series series, Grid span) {
-        return sets.gains().mean(sets.top().table(), RuleTable.EMPTY, Map.of(series, span));
-    }
-
-    private String before(Profile profile, long from, long to) {
-        Collective collective = profile.series().collective();
-        String names = LongStream.concat(
-                        LongStream.of(from, to),
-                        profile.switches().stream().mapToLong(at -> at).filter(at -> at > from && at <= to))
-                .sorted()
-                .mapToObj(size -> profile.builtIn(profile.call(size))
-                        .map(choice -> Catalog.label(collective, choice.algorithm()))
-                        .orElse("built-in"))
-                .distinct()
-                .collect(joining(", "));
-        return profile.underHan() && sets.top().site().bySize(profile.call(0)).equals(RuleTable.FENCE) ? "han" : names;
-    }
-
     private Summary.Extra extra(
             String name,
             String condition,
@@ -267,16 +195,12 @@ final class Summaries {
                 name,
                 condition,
                 table.except(top).ruleCount(),
-                round(gain.speedup()),
-                round(gain.speedupLow()),
-                round(gain.speedupHigh()),
-                best.map(at -> round(at.estimate().speedup())).orElse(1.0),
+                Texts.rounded(gain.speedup()),
+                Texts.rounded(gain.speedupLow()),
+                Texts.rounded(gain.speedupHigh()),
+                best.map(at -> Texts.rounded(at.estimate().speedup())).orElse(1.0),
                 best.map(at -> at.series() + ", " + Texts.size(at.bytes())).orElse(""),
                 deploy,
                 deployFor);
-    }
-
-    private static double round(double value) {
-        return Math.round(value * 1000) / 1000.0;
     }
 }

@@ -167,6 +167,7 @@ public final class Tuning {
                 optIn,
                 Sets.audiences(
                         optIn.keySet(), schedule.shapes(), state.conditions().perHost()),
+                state.steps().shared(table),
                 withheld,
                 crossovers,
                 gains,

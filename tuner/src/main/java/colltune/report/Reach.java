@@ -1,0 +1,79 @@
+package colltune.report;
+
+import colltune.algorithms.Steps;
+import colltune.model.Texts;
+import colltune.store.Summary;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Which jobs a run's rules change. */
+public final class Reach {
+    /** A longer list of rank counts is given by its ends. */
+    private static final int MOST_STRETCHES = 8;
+
+    private Reach() {}
+
+    /** A line for the collectives that agree in their rank counts and sizes, and one for all other jobs. */
+    public static List<String> lines(Summary summary) {
+        Map<String, List<String>> lines = new LinkedHashMap<>();
+        summary.coverage().stream()
+                .collect(Collectors.groupingBy(Summary.Covered::collective, LinkedHashMap::new, Collectors.toList()))
+                .forEach((collective, ranges) -> {
+                    if (ranges.stream().anyMatch(Summary.Covered::rules)) {
+                        lines.computeIfAbsent(
+                                        " on " + counts(ranges, Summary.Covered::rules) + " ranks"
+                                                + sizes(summary, collective) + ". Measured on "
+                                                + counts(ranges, Summary.Covered::measured)
+                                                + (ranges.stream().anyMatch(range -> range.rules() && !range.measured())
+                                                        ? "; the other counts are predicted from those."
+                                                        : "."),
+                                        _ -> new ArrayList<>())
+                                .add(collective);
+                    }
+                });
+        if (lines.isEmpty()) {
+            return List.of();
+        }
+        return Stream.concat(
+                        lines.entrySet().stream()
+                                .map(line -> "Rules for " + Texts.list(line.getValue()) + line.getKey()),
+                        Stream.of((summary.deployFor().isEmpty() ? "" : "They are for " + summary.deployFor() + ". ")
+                                + "Jobs on another Open MPI than " + summary.openMpi()
+                                + ", and all other layouts, rank counts and sizes, stay as they are."))
+                .toList();
+    }
+
+    private static String sizes(Summary summary, String collective) {
+        List<Summary.Rule> rules = summary.ruleList().stream()
+                .filter(rule -> rule.collective().equals(collective))
+                .toList();
+        return rules.isEmpty() || rules.stream().anyMatch(rule -> rule.to() == 0)
+                ? ""
+                : ", between "
+                        + Texts.size(rules.stream()
+                                .mapToLong(Summary.Rule::from)
+                                .min()
+                                .orElseThrow()) + " and "
+                        + Texts.size(
+                                rules.stream().mapToLong(Summary.Rule::to).max().orElseThrow());
+    }
+
+    private static String counts(List<Summary.Covered> ranges, Predicate<Summary.Covered> chosen) {
+        Steps.Builder<Boolean> counts = new Steps.Builder<>(false);
+        ranges.stream().filter(chosen).forEach(range -> counts.set(range.from(), range.to() + 1L, true));
+        List<Steps.Step<Boolean>> stretches =
+                counts.build().steps().stream().filter(Steps.Step::value).toList();
+        return stretches.size() > MOST_STRETCHES
+                ? stretches.stream().mapToLong(step -> step.to() - step.from()).sum() + " counts from "
+                        + stretches.getFirst().from() + " to "
+                        + (stretches.getLast().to() - 1)
+                : Texts.list(stretches.stream()
+                        .map(step -> RangeText.ranks((int) step.from(), (int) step.to() - 1))
+                        .toList());
+    }
+}

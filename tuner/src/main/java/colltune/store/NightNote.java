@@ -1,0 +1,21 @@
+package colltune.store;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/**
+ * What a site made of a night's run: night.json in the run's folder.
+ *
+ * @param deploy the line with which jobs get the site's rules
+ */
+public record NightNote(int format, String site, boolean promoted, String release, String reason, String deploy) {
+    public static final String FILE = "night.json";
+
+    public static Optional<NightNote> in(Path run) throws IOException {
+        return Files.exists(run.resolve(FILE))
+                ? Optional.of(Json.read(run.resolve(FILE), NightNote.class))
+                : Optional.empty();
+    }
+}

@@ -1,0 +1,223 @@
+package colltune.tune;
+
+import colltune.algorithms.Call;
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Steps;
+import colltune.algorithms.Version;
+import colltune.decide.Crossover;
+import colltune.decide.KeptReason;
+import colltune.decide.Policy;
+import colltune.decide.Profile;
+import colltune.decide.RivalContest;
+import colltune.model.Grid;
+import colltune.model.Rivals;
+import colltune.model.Series;
+import colltune.model.Texts;
+import colltune.rules.RuleTable;
+import colltune.stats.Estimate;
+import colltune.store.Summary;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.LongFunction;
+import java.util.function.LongUnaryOperator;
+import java.util.stream.Stream;
+
+/** What a set does in each measured series, range by range. */
+final class SeriesResults {
+    private final Sets sets;
+    private final Policy policy;
+    private final List<Summary.Rule> rules = new ArrayList<>();
+
+    /** Each rule's number, by collective and layer, over rank counts and lookup sizes. */
+    private final Map<List<Object>, Steps<Steps<Integer>>> numbers = new HashMap<>();
+
+    SeriesResults(Sets sets) {
+        this.sets = sets;
+        policy = new Policy(sets.fit().platform(), sets.fit().journal(), sets.assumed(), sets.shared());
+        RuleTable table = sets.top().table();
+        for (Collective collective : table.steered()) {
+            for (boolean underHan : List.of(false, true)) {
+                Steps.Builder<Steps<Integer>> blocks = new Steps.Builder<>(Steps.of(0));
+                table.blocks(collective, underHan)
+                        .steps()
+                        .forEach(block -> blocks.set(block.from(), block.to(), number(collective, underHan, block)));
+                numbers.put(List.of(collective, underHan), blocks.build());
+            }
+        }
+    }
+
+    private Steps<Integer> number(Collective collective, boolean underHan, Steps.Step<Steps<Choice>> block) {
+        Steps.Builder<Integer> own = new Steps.Builder<>(0);
+        for (Steps.Step<Choice> rule : block.value().steps().stream()
+                .filter(each -> !each.value().isDefault())
+                .toList()) {
+            Version version = sets.top().target();
+            LongUnaryOperator size =
+                    lookup -> underHan ? lookup : collective.blockSize(version, (int) block.from(), lookup);
+            boolean all = !collective.looksUpSize(version) || rule.to() == Steps.END;
+            rules.add(new Summary.Rule(
+                    rules.size() + 1,
+                    collective.toString(),
+                    underHan,
+                    (int) block.from(),
+                    (int) block.to() - 1,
+                    all ? 0 : size.applyAsLong(rule.from()),
+                    all ? 0 : size.applyAsLong(rule.to()) - 1,
+                    Catalog.describe(collective, rule.value())));
+            own.set(rule.from(), rule.to(), rules.size());
+        }
+        return own.build();
+    }
+
+    /** Every rule of the top-level set, by its number. */
+    List<Summary.Rule> rules() {
+        return rules;
+    }
+
+    /** A range ends wherever the set or the default changes its choice, so that it replaces one algorithm. */
+    Summary.Result of(Profile profile, Grid span) {
+        Series series = profile.series();
+        Collective collective = series.collective();
+        Steps<Choice> choices = sets.top().table().bySize(profile.call(0));
+        List<Summary.Range> ranges = new ArrayList<>();
+        for (Steps.Step<Map.Entry<Choice, String>> piece :
+                choices.zip(before(profile), Map::entry).steps()) {
+            long from = span.first(piece);
+            long to = piece.to() > span.max() ? span.max() : span.last(piece);
+            Choice choice = piece.value().getKey();
+            if (from <= to) {
+                Estimate gain = gain(series, new Grid(from, to, span.type()));
+                Call call = profile.call(from);
+                ranges.add(new Summary.Range(
+                        from,
+                        to,
+                        piece.value().getValue(),
+                        Catalog.describe(collective, choice),
+                        choice.algorithm(),
+                        numbers.getOrDefault(List.of(collective, call.underHan()), Steps.of(Steps.of(0)))
+                                .at(call.ranks())
+                                .at(call.lookupSize()),
+                        choice.isDefault() ? reason(profile, from, to) : "",
+                        Texts.rounded(gain.speedup()),
+                        Texts.rounded(gain.speedupLow()),
+                        Texts.rounded(gain.speedupHigh())));
+            }
+        }
+        List<Summary.Crossing> crossings = sets.crossovers().getOrDefault(series, List.of()).stream()
+                .flatMap(crossover -> crossing(collective, crossover, choices).stream())
+                .toList();
+        Estimate gain = gain(series, span);
+        return new Summary.Result(
+                collective.toString(),
+                series.shape().ranks(),
+                series.shape().ppn(),
+                Texts.rounded(gain.speedup()),
+                Texts.rounded(gain.speedupLow()),
+                Texts.rounded(gain.speedupHigh()),
+                ranges,
+                crossings);
+    }
+
+    private String reason(Profile profile, long from, long to) {
+        Series series = profile.series();
+        if (sets.rivals()
+                .filter(contest ->
+                        contest.objection().isPresent() && contest.rivals().affect(series.collective()))
+                .isPresent()) {
+            return KeptReason.DEFAULT_WON.toString();
+        }
+        return KeptReason.of(
+                        profile,
+                        sets.fit().profiles().stream()
+                                .filter(other -> !other.series().equals(series)
+                                        && other.series().collective() == series.collective()
+                                        && other.series().shape().ranks()
+                                                == series.shape().ranks()
+                                        && other.underHan() == profile.underHan())
+                                .toList(),
+                        policy,
+                        from,
+                        to)
+                .toString();
+    }
+
+    /** What today's jobs run, over sizes. Fallbacks are judged at each end of the table's ranges and at each measured size. */
+    private Steps<String> before(Profile profile) {
+        Collective collective = profile.series().collective();
+        Optional<Rivals> staying = sets.rivals()
+                .filter(contest -> contest.objection().isPresent())
+                .map(RivalContest.Result::rivals)
+                .filter(rivals -> rivals.served().contains(collective));
+        if (staying.isPresent()) {
+            return Steps.of(staying.get().toString());
+        }
+        LongFunction<String> name = size -> profile.underHan()
+                        && sets.fit().platform().today(profile.call(size)).isDefault()
+                ? "han"
+                : profile.builtIn(profile.call(size))
+                        .map(choice -> Catalog.label(collective, choice.algorithm()))
+                        .orElse("built-in");
+        long width = profile.type().bytes();
+        long ranks = profile.series().shape().ranks();
+        Steps.Builder<String> names =
+                new Steps.Builder<>(name.apply(profile.sizes().first()));
+        Stream.concat(
+                        profile.switches().stream(),
+                        Stream.of(width * Long.highestOneBit(ranks), width * ranks, 2 * width))
+                .sorted()
+                .filter(size -> size > profile.sizes().first())
+                .forEach(size -> names.set(size, Steps.END, name.apply(size)));
+        return names.build();
+    }
+
+    /** Nothing unless the verified rules change between its two choices nearby. */
+    private static Optional<Summary.Crossing> crossing(
+            Collective collective, Crossover crossover, Steps<Choice> choices) {
+        Optional<Long> end = choices.steps().stream()
+                .filter(rule -> rule.value().equals(crossover.below()))
+                .map(Steps.Step::to)
+                .filter(at -> isNear(crossover, at))
+                .max(Long::compare);
+        Optional<Long> start = choices.steps().stream()
+                .filter(rule -> rule.value().equals(crossover.above()))
+                .map(Steps.Step::from)
+                .filter(at -> isNear(crossover, at))
+                .min(Long::compare);
+        if (end.isEmpty() || start.isEmpty()) {
+            return Optional.empty();
+        }
+        String note = !crossover.below().isDefault() && end.get() < crossover.bytes()
+                ? shortfall("ends at", end.get() - 1, end.get() < crossover.low())
+                : !crossover.above().isDefault() && start.get() > crossover.bytes()
+                        ? shortfall("starts at", start.get(), start.get() > crossover.high())
+                        : "";
+        return Optional.of(new Summary.Crossing(
+                Catalog.describe(collective, crossover.below()),
+                Catalog.describe(collective, crossover.above()),
+                crossover.bytes(),
+                crossover.low(),
+                crossover.high(),
+                crossover.kind().toString(),
+                note));
+    }
+
+    private static boolean isNear(Crossover crossover, long size) {
+        return size >= crossover.low() / 2 && size <= 2 * crossover.high();
+    }
+
+    private static String shortfall(String verb, long size, boolean outsideInterval) {
+        return "The rule " + verb + " " + Texts.size(size) + ", since beyond that it "
+                + (outsideInterval
+                        ? "did not hold in every calling style, layout and fresh launch."
+                        : "is not sure to be the faster one.");
+    }
+
+    private Estimate gain(Series series, Grid span) {
+        return sets.gains().mean(sets.top().table(), RuleTable.EMPTY, Map.of(series, span));
+    }
+}
