@@ -14,11 +14,7 @@
 </ul>
 @if(!comparison.ranges().isEmpty())
 <h2>Where they differ</h2>
-<table class="ranges">
-  @for(var row : ComparisonText.rows(comparison))
-  <tr>@for(String cell : row)<td>${cell}</td>@endfor</tr>
-  @endfor
-</table>
+@template.table(label = "Where they differ", rows = ComparisonText.rows(comparison))
 @endif
 <div class="grid">
   @for(var chart : page.charts())

@@ -91,8 +91,8 @@
 <h2>Rules</h2>
 @if(!summary.ruleList().isEmpty())
 <details open="${summary.rules() <= 20}"><summary>${Texts.count(summary.rules(), "rule")}. One can serve several rank counts, layouts and ranges</summary>
-<div class="scroll">
-<table class="rules">
+<div class="scroll" tabindex="0" role="region" aria-label="Rules">
+<table class="rules lined">
   <tr><th>rule</th><th>collective</th><th>ranks</th><th>sizes</th><th>runs</th></tr>
   @for(var rule : summary.ruleList())
   <tr><td>${rule.number()}</td><td>${rule.collective()}${rule.underHan() ? " under han" : ""}</td><td>${RangeText.ranks(rule.fromRanks(), rule.toRanks())}</td><td class="sizes">${RangeText.sizes(rule.from(), rule.to())}</td><td>${rule.choice()}</td></tr>
@@ -105,7 +105,7 @@
 <details><summary>${file.getKey()}</summary><pre>${file.getValue()}</pre></details>
 @endfor
 <h2>Environment</h2>
-<table>
+<table class="facts">
   @for(var fact : page.environment().entrySet())
   <tr><th>${fact.getKey()}</th><td class="value">${fact.getValue()}</td></tr>
   @endfor

@@ -1,19 +1,18 @@
 @import colltune.report.SpikeText
 @param colltune.report.SpikePage page
 !{var spike = page.spike();}
-@template.layout(title = "colltune: " + spike.question(), body = @`
+@template.layout(title = "colltune: investigation of " + spike.question(), body = @`
 <p class="kicker">colltune investigation</p>
 <h1>${spike.question()}</h1>
 <p class="lead">${spike.headline()}</p>
 @if(spike.fromFiles())
 <p>${SpikeText.confidence(spike)}</p>
-@endif
+@template.deploy(label = "To settle it, run this on the cluster, with the job's options", line = spike.next())
+@else
 <p class="lead">${SpikeText.fix(spike)}</p>
-@if(spike.fromFiles())
-@template.deploy(label = "To settle it on the cluster", line = spike.next())
 @endif
 @for(var fix : spike.fixes())
-<pre class="deploy">${colltune.launch.Secrets.commandLine(colltune.rules.Shell.split(fix.command()))}</pre>
+@template.deploy(label = "To run with " + fix.name(), line = colltune.launch.Secrets.commandLine(colltune.rules.Shell.split(fix.command())))
 <p>${fix.caveat()}</p>
 @endfor
 <h2>Evidence</h2>
@@ -26,11 +25,7 @@
   <section>@template.chart(chart = page.chart())</section>
   <section>
     <h4>Alternatives</h4>
-    <table>
-      @for(var row : SpikeText.rows(spike))
-      <tr>@for(String cell : row)<td>${cell}</td>@endfor</tr>
-      @endfor
-    </table>
+    @template.table(label = "Alternatives", rows = SpikeText.rows(spike))
   </section>
 </div>
 <h2>Environment</h2>

@@ -17,6 +17,9 @@ public final class Mca {
     /** The built-in priority of coll/tuned. */
     public static final int TUNED_PRIORITY = 30;
 
+    /** A priority above tuned's and han's, but below coll/self's 75: on one rank, coll/basic's exscan crashes. */
+    public static final String RAISED_PRIORITY = "70";
+
     /** The components in the order of han's numbers for them, from 5.0. Up to tuned, 4.1 agrees. */
     public static final List<String> HAN_COMPONENTS = List.of("self", "basic", "libnbc", "tuned", "sm", "adapt", "han");
 

@@ -24,6 +24,9 @@ import java.util.stream.Stream;
  */
 public record Chooser(
         Path folder, Offers.Origin origin, boolean released, Optional<Path> partitions, List<Candidate> sets) {
+    /** The first line of the program, by which a script of ours is known. */
+    static final String HEADING = "# Where the sets were measured, and the jobs that each fits.";
+
     private static final String OURS = "COLLTUNE_OURS_";
     private static final String WAS = "COLLTUNE_WAS_";
     private static final String NAMES = "COLLTUNE_NAMES";
@@ -48,7 +51,7 @@ public record Chooser(
                         Stream.of(Mca.RULES_FILE, Mca.HAN_RULES_FILE),
                         Arrays.stream(Collective.values()).map(Mca::forcedAlgorithm))
                 .collect(joining(" "));
-        return "# Where the sets were measured, and the jobs that each fits.\n"
+        return HEADING + "\n"
                 + variable("folder", folder.toString())
                 + variable("release", origin.release())
                 + variable("ompi_info", origin.ompiInfo())

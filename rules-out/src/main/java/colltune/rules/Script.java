@@ -24,6 +24,11 @@ public enum Script {
         return file;
     }
 
+    /** Whether a text is one of these scripts. */
+    public static boolean recognises(String text) {
+        return text.contains(Chooser.HEADING);
+    }
+
     public String text(Chooser chooser) {
         String program = chooser.program();
         return resource(file)

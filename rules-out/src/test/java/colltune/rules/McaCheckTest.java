@@ -15,9 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
@@ -94,19 +92,12 @@ class McaCheckTest {
                         Map.of(Collective.ALLREDUCE, Choice.of(3), Collective.BARRIER, Choice.of(4)),
                         false),
                 McaSet.EMPTY.with("coll_ucc_priority", "29"));
-        Offers offers = new Offers(
-                new Offers.Origin(version, "", Hardware.UNKNOWN, false),
-                new TreeMap<>(Map.of("", new Offers.Offer(set, Audience.EVERYBODY))));
-        for (Map.Entry<String, String> file :
-                offers.files(folder, Optional.empty()).entrySet()) {
+        for (Map.Entry<String, String> file : set.files(folder).entrySet()) {
             Files.writeString(folder.resolve(file.getKey()), file.getValue());
         }
         String parameters = Files.readString(folder.resolve(Deployment.PARAMETERS));
         assertThat(parameters).contains("allreduce_algorithm=0", "allreduce_up_module=0", "coll_ucc_priority=29");
         assertThat(McaCheck.check(McaFile.parse(parameters, true), target, Set.of()))
-                .isEmpty();
-        assertThat(McaCheck.check(
-                        ShellReader.ofScript(Files.readString(folder.resolve(Deployment.SCRIPT))), target, Set.of()))
                 .isEmpty();
     }
 

@@ -23,6 +23,7 @@ import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import colltune.rules.RulesCheck;
 import colltune.rules.RulesFile;
+import colltune.rules.Script;
 import colltune.rules.ShellReader;
 import colltune.store.CopiedFolder;
 import colltune.tune.Layouts;
@@ -106,7 +107,7 @@ final class CheckCommand extends Subcommand {
     @Override
     int run(Console console) throws IOException {
         target.refuseIfLive(live);
-        file = Files.exists(file.resolve(Deployment.PARAMETERS)) ? file.resolve(Deployment.PARAMETERS) : file;
+        file = whatItLoads(file);
         String text = RulesFile.text(file);
         Version version = target.or(mpi.prefix, console);
         Set<Assumption> assumptions = Set.copyOf(assumed);
@@ -190,5 +191,21 @@ final class CheckCommand extends Subcommand {
                         Texts.factor(timed.speedup(), timed.speedupLow(), timed.speedupHigh()) + " the default's speed",
                         "worst " + Texts.factor(timed.worst())));
         return text + table.toString() + Texts.findings(result.findings()) + " for Open MPI " + result.target() + "\n";
+    }
+
+    /** A set's folder, and each of its scripts and modules, stand for its parameter file. */
+    private static Path whatItLoads(Path given) throws IOException {
+        if (Files.exists(given.resolve(Deployment.PARAMETERS))) {
+            return given.resolve(Deployment.PARAMETERS);
+        }
+        if (!Script.recognises(RulesFile.text(given))) {
+            return given;
+        }
+        Path parameters = given.toRealPath().resolveSibling(Deployment.PARAMETERS);
+        if (!Files.exists(parameters)) {
+            throw Failure.usage(given
+                    + " is a script that chooses among colltune's sets. Give the folder that it was exported from");
+        }
+        return parameters;
     }
 }

@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import colltune.model.Failure;
 import colltune.report.ComparisonPage;
+import colltune.report.ProfilePage;
 import colltune.report.SpikePage;
 import colltune.site.Overview;
 import colltune.site.Site;
 import colltune.store.Comparison;
 import colltune.store.Disk;
+import colltune.store.JobProfile;
 import colltune.store.Json;
 import colltune.store.Spike;
 import colltune.tune.Refit;
@@ -24,12 +26,14 @@ import picocli.CommandLine.Parameters;
 
 @Command(
         name = "report",
-        header = "Write the HTML page of a run, an investigation, a comparison or a site again.",
+        header = "Write the HTML page of a run, an investigation, a comparison, a site or a profile.",
         description = "The page is one file that works offline.",
         customSynopsis = "colltune report DIR --out FILE",
         footer = "%nExample:%n  colltune report samples/run --out report.html")
 final class ReportCommand extends Subcommand {
-    @Parameters(paramLabel = "DIR", description = "A finished run, an investigation, a comparison, or a site.")
+    @Parameters(
+            paramLabel = "DIR",
+            description = "A finished run, an investigation, a comparison or a site; or a profile's file.")
     Path folder = Path.of("");
 
     @Option(
@@ -63,6 +67,9 @@ final class ReportCommand extends Subcommand {
     }
 
     private String page() throws IOException {
+        if (Files.isRegularFile(folder)) {
+            return ProfilePage.html(folder, profile(folder));
+        }
         if (Site.exists(folder)) {
             try (Site site = Site.read(folder)) {
                 return Overview.page(site);
@@ -75,5 +82,11 @@ final class ReportCommand extends Subcommand {
             return ComparisonPage.html(Json.read(folder.resolve(Comparison.FILE), Comparison.class));
         }
         return Refit.page(folder);
+    }
+
+    private static JobProfile profile(Path file) throws IOException {
+        return Json.readIfWhole(file, JobProfile.class)
+                .orElseThrow(() -> Failure.usage(
+                        file + " is not a profile that 'colltune profile' wrote. For any other page, give the folder"));
     }
 }

@@ -6,6 +6,7 @@ import colltune.algorithms.Sizes;
 import colltune.model.Failure;
 import colltune.model.Grid;
 import colltune.rules.LaunchLine;
+import colltune.rules.Shell;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -87,6 +88,8 @@ final class Values {
 
     /** The value of --command. */
     static LaunchLine launchLine(String text) {
+        // A script is read past a quote that is never closed, but in a command that is a slip.
+        var _ = Shell.split(text);
         return LaunchLine.parse(text)
                 .filter(line -> !line.program().isEmpty())
                 .orElseThrow(

@@ -181,7 +181,7 @@ final class Remedies {
                 .toList();
         for (String name : others) {
             progress.step("timing coll/" + name, (double) others.indexOf(name) / others.size());
-            var _ = setting("coll/" + name, McaSet.EMPTY.with("coll_" + name + "_priority", "100"));
+            var _ = setting("coll/" + name, McaSet.EMPTY.with("coll_" + name + "_priority", Mca.RAISED_PRIORITY));
         }
         if (!Mca.selects(installation.value("coll"), "tuned")) {
             List<String> listed = new ArrayList<>(Mca.listed(installation.value("coll")));

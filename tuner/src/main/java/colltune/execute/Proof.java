@@ -182,7 +182,10 @@ public final class Proof {
     }
 
     private Result prove(Subject subject) {
-        List<Spot> checked = reductions(points(subject, subject.ordered()));
+        // A rule of the site that stays is not ours to vouch for. Inheritance names the unsafe ones.
+        List<Spot> checked = reductions(points(subject, subject.ordered())).stream()
+                .filter(point -> !point.choice().isDefault() || today(point).isDefault())
+                .toList();
         List<Spot> all = points(subject, subject.set().table().steered());
         List<Spot> traced = traced(all);
         Map<Work, Double> real = run(

@@ -165,6 +165,8 @@ public final class MpiCluster implements RankStarter {
                 options.launcher() == Launcher.SRUN ? options.rankEnvironment(mca) : options.environment());
         // A site's task prolog must not give its rules to what we measure.
         environment.put("COLLTUNE", "keep");
+        // Ranks warm up on MPI_COMM_SELF, where a component that the user has raised could crash.
+        environment.put(Mca.ENVIRONMENT_PREFIX + "coll_self_priority", "1000");
         if (folder.isPresent()) {
             environment.put("TMPDIR", folder.get().toString());
             String backing = "btl_" + installation.sharedMemory() + "_backing_directory";

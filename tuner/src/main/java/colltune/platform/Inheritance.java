@@ -53,6 +53,7 @@ public record Inheritance(SiteRules rules, List<String> notes) {
                             + Mca.USE_RULES + " 0");
                 }
             }
+            refuseUnknownAlgorithms(tuned, file.get(), version);
             notes.add("The default is what the site's rules in " + file.get()
                     + " select. The set keeps those that it does not beat.");
             RulesCheck.check(read, version, Set.of()).stream()
@@ -98,6 +99,16 @@ public record Inheritance(SiteRules rules, List<String> notes) {
                 .anyMatch(source ->
                         source.startsWith("environment") || (version.atLeast(5, 0) && source.contains("/.openmpi/")));
         return new Inheritance(new SiteRules(tuned, han, forced, beatsTuneFile), notes);
+    }
+
+    private static void refuseUnknownAlgorithms(RuleTable rules, Path file, Version version) {
+        for (Collective collective : rules.steered()) {
+            if (rules.choices(collective).anyMatch(choice -> !Catalog.exists(version, collective, choice))) {
+                throw Failure.usage("the site's rules in " + file + " name an algorithm that " + collective
+                        + " does not have in Open MPI " + version
+                        + ", and a set would have to keep that rule. Mend it first: 'colltune check' gives the line");
+            }
+        }
     }
 
     private static Optional<Path> file(

@@ -11,7 +11,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Where a job's collective time goes, for the terminal. */
+/** Where a job's collective time goes, in words. */
 public final class ProfileText {
     private static final int ROWS = 12;
 
@@ -30,18 +30,30 @@ public final class ProfileText {
     private ProfileText() {}
 
     public static String of(JobProfile profile) {
-        String job = "The job ran for " + time(profile.seconds()) + " on " + Texts.count(profile.ranks(), "rank")
-                + " of " + Texts.count(profile.hosts(), "host");
         if (profile.calls().isEmpty()) {
-            return job + " and called no collective, so there is nothing to tune.\n";
+            return job(profile) + " and called no collective, so there is nothing to tune.\n";
         }
+        return job(profile) + ". A rank spent " + share(seconds(profile.calls()), profile) + " in collectives:\n"
+                + table(profile, ROWS) + findings(profile);
+    }
+
+    public static String job(JobProfile profile) {
+        return "The job ran for " + time(profile.seconds()) + " on " + Texts.count(profile.ranks(), "rank") + " of "
+                + Texts.count(profile.hosts(), "host");
+    }
+
+    /** The time in tunable calls, without the waiting. */
+    static double reachable(JobProfile profile) {
         List<Calls> tunable = profile.calls().stream().filter(Calls::tunable).toList();
-        return job + ". A rank spent " + share(seconds(profile.calls()), profile) + " in collectives:\n"
-                + table(profile)
-                + "Waiting for late ranks took " + share(waiting(profile.calls()), profile)
+        return seconds(tunable) - waiting(tunable);
+    }
+
+    /** A line each. */
+    static String findings(JobProfile profile) {
+        return "Waiting for late ranks took " + share(waiting(profile.calls()), profile)
                 + ". No algorithm can mend that.\n"
                 + uncovered(profile)
-                + "That leaves " + share(seconds(tunable) - waiting(tunable), profile) + " that rules can shorten.\n"
+                + "That leaves " + share(reachable(profile), profile) + " that rules can shorten.\n"
                 + (profile.unrecordedSeconds() > 0
                         ? "The recorder's table was full, so calls that took "
                                 + share(profile.unrecordedSeconds(), profile) + " are missing.\n"
@@ -52,12 +64,13 @@ public final class ProfileText {
                                 + ".\n");
     }
 
-    private static String table(JobProfile profile) {
+    /** The slowest rows, and one for all the others. */
+    static Table table(JobProfile profile, int most) {
         List<List<Calls>> rows = profile.calls().stream().collect(groupingBy(Row::of)).values().stream()
                 .sorted(Comparator.comparingDouble(ProfileText::seconds).reversed())
                 .toList();
         Table table = new Table().add("collective", "ranks", "hosts", "size", "calls", "time", "waiting", "datatypes");
-        for (List<Calls> row : rows.subList(0, Math.min(ROWS, rows.size()))) {
+        for (List<Calls> row : rows.subList(0, Math.min(most, rows.size()))) {
             long min = row.stream().mapToLong(Calls::minBytes).min().orElseThrow();
             long max = row.stream().mapToLong(Calls::maxBytes).max().orElseThrow();
             table.add(
@@ -76,7 +89,7 @@ public final class ProfileText {
                                             .filter(_ -> row.stream().anyMatch(Calls::inPlace)))
                             .collect(joining(", ")));
         }
-        List<Calls> rest = rows.stream().skip(ROWS).flatMap(List::stream).toList();
+        List<Calls> rest = rows.stream().skip(most).flatMap(List::stream).toList();
         if (!rest.isEmpty()) {
             table.add(
                     "others",
@@ -87,7 +100,7 @@ public final class ProfileText {
                     time(seconds(rest)),
                     Texts.percent(waiting(rest), seconds(rest)));
         }
-        return table.toString();
+        return table;
     }
 
     private static String uncovered(JobProfile profile) {
@@ -113,11 +126,11 @@ public final class ProfileText {
         return calls.stream().mapToLong(Calls::count).sum();
     }
 
-    private static double seconds(List<Calls> calls) {
+    static double seconds(List<Calls> calls) {
         return calls.stream().mapToDouble(Calls::seconds).sum();
     }
 
-    private static double waiting(List<Calls> calls) {
+    static double waiting(List<Calls> calls) {
         return calls.stream().mapToDouble(Calls::waitingSeconds).sum();
     }
 
@@ -125,7 +138,7 @@ public final class ProfileText {
         return Texts.time(seconds * 1e6);
     }
 
-    private static String share(double seconds, JobProfile profile) {
+    static String share(double seconds, JobProfile profile) {
         return time(seconds) + " (" + Texts.percent(seconds, profile.seconds()) + ")";
     }
 }

@@ -70,7 +70,7 @@ public record RunPage(
     /** Tells this page from those of other runs. */
     public String title() {
         List<Integer> ranks = info.shapes().stream().map(Shape::ranks).sorted().toList();
-        return (night.isPresent() ? "night, " : "")
+        return night.map(note -> "night " + note.run() + ", ").orElse("")
                 + (parts.size() > 3
                         ? parts.size() + " collectives"
                         : Texts.list(parts.stream().map(Part::collective).toList()))

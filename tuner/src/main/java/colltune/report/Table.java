@@ -18,6 +18,10 @@ public final class Table {
         return this;
     }
 
+    public List<List<String>> rows() {
+        return List.copyOf(rows);
+    }
+
     /** Names and values, leaving out those that are empty. */
     public static Table of(Map<String, String> facts) {
         Table table = new Table();

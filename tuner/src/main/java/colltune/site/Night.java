@@ -175,7 +175,11 @@ final class Night {
                     .outcome()
                     .note(
                             tuned.get().run(),
-                            note(event.kind() == Event.Kind.PROMOTED, event.release(), event.reason()));
+                            note(
+                                    tuned.get().run(),
+                                    event.kind() == Event.Kind.PROMOTED,
+                                    event.release(),
+                                    event.reason()));
         }
         progress.step("proving that jobs get the release", JUDGING);
         // A rollback may have brought back a release that this night's settings did not write.
@@ -192,8 +196,9 @@ final class Night {
         return Deployment.sourcing(options.folder().resolve(Site.CURRENT));
     }
 
-    private NightNote note(boolean promoted, String release, String reason) {
-        return new NightNote(Json.FORMAT, site.path().toString(), promoted, release, reason, deploy());
+    private NightNote note(Path run, boolean promoted, String release, String reason) {
+        return new NightNote(
+                Json.FORMAT, site.path().toString(), Numbering.name(run), promoted, release, reason, deploy());
     }
 
     /** A run, and what is to become of its rules. */
@@ -209,7 +214,7 @@ final class Night {
                     folder,
                     part.withBudget(Math.max(TUNING * settings.budget(), now + TUNING * (settings.budget() - now))));
         }
-        outcome.note(run, note(false, "", "the night ended before its rules were judged"));
+        outcome.note(run, note(run, false, "", "the night ended before its rules were judged"));
         Journal journal = outcome.sets().fit().journal();
         withdraw((_, collective, choice) -> journal.bars(collective, choice)
                 ? Optional.of("tonight's run barred its algorithm, which hung, crashed or was wrong")

@@ -8,9 +8,11 @@ import java.util.Optional;
 /**
  * What a site made of a night's run: night.json in the run's folder.
  *
+ * @param run the name of its folder
  * @param deploy the line with which jobs get the site's rules
  */
-public record NightNote(int format, String site, boolean promoted, String release, String reason, String deploy) {
+public record NightNote(
+        int format, String site, String run, boolean promoted, String release, String reason, String deploy) {
     public static final String FILE = "night.json";
 
     public static Optional<NightNote> in(Path run) throws IOException {

@@ -104,7 +104,7 @@ final class Variants {
                         "it would take every collective from tuned, also where nothing was measured",
                         _ -> true,
                         "coll_" + component + "_priority",
-                        "100");
+                        Mca.RAISED_PRIORITY);
             }
         }
         return variants;

@@ -7,6 +7,8 @@ import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Fault;
+import colltune.algorithms.HanChoices;
+import colltune.algorithms.Parameter;
 import colltune.execute.LegalityCheck;
 import colltune.execute.Runner;
 import colltune.execute.Testbed;
@@ -77,7 +79,11 @@ class LegalCallsIT {
                     .fault(task.collective(), choice)
                     .ifPresent(_ -> expected.add(task.collective() + " " + choice));
         }
-        assertThat(expected).hasSameSizeAs(Fault.in(mpi.version()));
+        Choice ofHan = HanChoices.INTRA.with(Parameter.HAN_LOW_MODULE, 1);
+        assertThat(expected)
+                .hasSameSizeAs(Fault.in(mpi.version()).stream()
+                        .filter(fault -> !fault.strikes(fault.collective(), ofHan))
+                        .toList());
         assertThat(LegalityCheck.run(testbed, McaSet.EMPTY, EIGHT, tasks))
                 .extracting(finding -> finding.collective() + " " + finding.choice())
                 .isEqualTo(expected);

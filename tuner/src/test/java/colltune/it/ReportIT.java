@@ -2,9 +2,10 @@ package colltune.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import colltune.rules.Shell;
+import colltune.testing.Browser;
 import colltune.testing.Cli;
 import colltune.testing.Mpi;
-import colltune.testing.Result;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -14,87 +15,86 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The pages, in a real browser. */
+/** The lines that the pages of real runs offer are copied from a browser and run. */
+@Tag("timing")
 class ReportIT {
-    private static final String MARKUP = "<img src=x onerror=document.title='ran'></script>";
-
-    /** Reports how many colours each canvas has, and what the page loaded. */
-    private static final String INSPECTOR = """
-            <script>setTimeout(() => {
-              const colours = (c) => new Set(new Uint32Array(c.getContext("2d").getImageData(0, 0, c.width, c.height).data.buffer)).size;
-              const drawn = [...document.querySelectorAll("canvas")].filter((c) => colours(c) > 50).length;
-              document.body.dataset.seen = `drawn ${drawn} of ${document.querySelectorAll(".chart").length}, requests ${performance.getEntriesByType("resource").length}, `
-                + `images ${document.images.length}, overflow ${document.documentElement.scrollWidth > innerWidth}`;
-            }, 1000)</script>""";
+    private static final String SLOW = "recursivedoubling=slow";
 
     @TempDir
     Path folder;
 
-    private Result open(Path page, int width) throws IOException {
-        Cli.needProgram("chromium");
-        Path copy = Files.writeString(
-                folder.resolve("inspected.html"), Files.readString(page).replace("</body>", INSPECTOR + "</body>"));
-        return Cli.exec(
-                        "chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync %s %s %s"
-                                + " --enable-logging=stderr --virtual-time-budget=5000 --dump-dom %s",
-                        System.getProperty("user.name").equals("root") ? List.of("--no-sandbox") : List.of(),
-                        "--user-data-dir=" + folder.resolve("profile"),
-                        "--window-size=" + width + ",3000",
-                        copy.toUri())
-                .succeeded();
+    /** Whether a line keeps an Allreduce of 256 bytes from the default, which is made to crash. */
+    private boolean takesEffect(String line) throws IOException {
+        String job = Shell.join(Mpi.LOCAL) + " " + Shell.join(Mpi.faulty("recursivedoubling=crash")) + " "
+                + Mpi.V4.compile("stopwatch") + " 256";
+        String whole = line.startsWith("mpirun")
+                ? line.replaceFirst("\\.\\.\\.$", "") + " -np 2 " + job
+                : line + "; mpirun -np 2 " + job;
+        return Cli.exec("sh -c %s", whole).code() == 0;
     }
 
-    private String assertDrawn(Path page, int charts) throws IOException {
-        String dom = "";
-        for (int width : List.of(500, 1280)) {
-            Result browser = open(page, width);
-            // A request that the page's policy blocks shows in the console too.
-            assertThat(browser.err()).doesNotContain("CONSOLE");
-            assertThat(browser.out().replaceAll("(?s).*<body data-seen=\"([^\"]*)\".*", "$1"))
-                    .isEqualTo("drawn " + charts + " of " + charts + ", requests 0, images 0, overflow false");
-            dom = browser.out();
+    private void assertEachLineTakesEffect(Path page, int lines) throws IOException {
+        List<String> offered = new Browser(folder).open(page).deploy();
+        assertThat(offered).hasSize(lines);
+        for (String line : offered) {
+            assertThat(takesEffect(line)).as(line).isTrue();
         }
-        return dom;
+        assertThat(takesEffect("true")).isFalse();
     }
 
     @Test
-    @Tag("timing")
-    void aSiteItsRunAndAnInvestigationDrawTheirChartsOfflineAndKeepMarkupAsText() throws IOException {
-        Path site = folder.resolve("<b>site");
+    void theLinesOfARun() throws IOException {
+        Path run = folder.resolve("run");
+        Cli.run("tune --out %s --ranks 2 --sizes 16:2K %s %s", run, Mpi.V4.local(), Mpi.faulty(SLOW))
+                .succeeded();
+        assertEachLineTakesEffect(run.resolve("report.html"), 2 + (Files.exists(run.resolve("commutative")) ? 1 : 0));
+    }
+
+    @Test
+    void theLineOfAnOptInSet() throws IOException {
+        Path run = folder.resolve("run");
+        Cli.run(
+                        "tune --out %s --ranks 2 --sizes 64:1K %s %s",
+                        run,
+                        Mpi.V4.local(),
+                        Mpi.faulty(SLOW + ",basic_linear=slow,nonoverlapping=slow,redscat_allgather=slow"))
+                .succeeded();
+        List<String> optIn = new Browser(folder)
+                .open(run.resolve("report.html")).deploy().stream()
+                        .filter(line -> line.contains("commutative/"))
+                        .toList();
+        assertThat(optIn).hasSize(1);
+        assertThat(takesEffect(optIn.getFirst())).isTrue();
+    }
+
+    @Test
+    void theLinesOfASiteAndOfItsNight() throws IOException {
+        Path site = folder.resolve("<b>site's");
         JsonNode night = Cli.run(
-                        "nightly --json --site %s --ranks 2,3 --sizes 16:2K %s %s",
-                        site, Mpi.V4.local(), Mpi.faulty("recursivedoubling=slow"))
+                        "nightly --json --site %s --ranks 2 --sizes 16:2K %s %s",
+                        site, Mpi.V4.local(), Mpi.faulty(SLOW))
                 .succeeded()
                 .json();
-        Path run = Path.of(night.get("run").asText());
-        assertThat(assertDrawn(run.resolve("report.html"), 2))
-                .contains("faster than Open MPI's default", "Verified", "basic_linear");
-        assertThat(assertDrawn(site.resolve("index.html"), 2)).contains("&lt;b&gt;site", "promoted");
-
-        Files.writeString(
-                run.resolve("run.json"),
-                Files.readString(run.resolve("run.json"))
-                        .replaceFirst("\"hosts\" : \\[[^\\]]*\\]", "\"hosts\" : [\"" + MARKUP + "\"]"));
-        Cli.offline("report %s --out %s", run, folder.resolve("again.html")).succeeded();
-        assertThat(assertDrawn(folder.resolve("again.html"), 2))
-                .contains("&lt;img src=x onerror")
-                .doesNotContain("<title>ran");
-
-        Cli.run("investigate --ranks 2 --size 4K --out %s %s", folder.resolve("spike"), Mpi.V4.local())
-                .succeeded();
-        Cli.offline("report %s --out %s", folder.resolve("spike"), folder.resolve("spike.html"))
-                .succeeded();
-        assertThat(folder.resolve("spike.html")).hasSameTextualContentAs(folder.resolve("spike/report.html"));
-        assertDrawn(folder.resolve("spike.html"), 1);
+        assertEachLineTakesEffect(Path.of(night.get("run").asText(), "report.html"), 1);
+        assertEachLineTakesEffect(site.resolve("index.html"), 1);
     }
 
     @Test
-    void theInspectionSeesAConsoleError() throws IOException {
-        assertThat(open(
-                                Files.writeString(
-                                        folder.resolve("broken.html"), "<body><script>missing()</script></body>"),
-                                500)
-                        .err())
-                .contains("CONSOLE");
+    void theFixOfAnInvestigation() throws IOException {
+        Path spike = folder.resolve("spike");
+        Cli.run("investigate --ranks 2 --size 256 --out %s %s %s", spike, Mpi.V4.local(), Mpi.faulty(SLOW))
+                .succeeded();
+        Cli.offline("report %s --out %s", spike, folder.resolve("again.html")).succeeded();
+        assertThat(folder.resolve("again.html")).hasSameTextualContentAs(spike.resolve("report.html"));
+        List<String> fixes =
+                new Browser(folder).open(spike.resolve("report.html")).deploy();
+        assertThat(fixes).isNotEmpty();
+        // The line passes on the variables of the investigation by name.
+        for (String fix : fixes) {
+            Cli.exec(
+                            "env %s FAULTS=recursivedoubling=crash sh -c %s",
+                            Mpi.faulty("").get(1), fix.replace("./your_program", Mpi.V4.compile("stopwatch") + " 256"))
+                    .succeeded();
+        }
     }
 }

@@ -42,7 +42,7 @@ class TuneIT {
 
     @ParameterizedTest
     @CsvSource({"V4,java", "V4,native", "V5,native"})
-    void tunesInSpiteOfInheritedSettingsAndWritesASafeSet(Mpi mpi, String binding) throws IOException {
+    void tunesAndWritesASafeSet(Mpi mpi, String binding) throws IOException {
         Cli.need(
                 binding.equals("native")
                         || mpi.installation()
@@ -53,26 +53,10 @@ class TuneIT {
                                 .isPresent(),
                 "mpi.jar");
         Path run = folder.resolve("run");
-        // Were these in force, every call would fail.
-        Map<String, String> inherited = Map.of(
-                "OMPI_MCA_" + Mca.USE_RULES,
-                "1",
-                "OMPI_MCA_coll_tuned_allreduce_algorithm",
-                "4",
-                "OMPI_MCA_" + Mca.RULES_FILE,
-                Files.writeString(folder.resolve("site.rules"), "1 2 1 2 1 0 99 0 0")
-                        .toString());
-        Result result = Cli.run(
-                        inherited,
-                        "tune --ranks 2,6 --sizes 64:512K --binding %s --out %s %s",
-                        binding,
-                        run,
-                        mpi.local())
+        Result result = Cli.run("tune --ranks 2,6 --sizes 64:512K --binding %s --out %s %s", binding, run, mpi.local())
                 .succeeded();
 
-        assertThat(result.err())
-                .startsWith("Tuning Open MPI")
-                .contains("0%  checking the installation", "is ignored while measuring");
+        assertThat(result.err()).startsWith("Tuning Open MPI").contains("0%  checking the installation");
         assertThat(result.out()).contains("allreduce, 6 ranks", "mpirun --tune " + run + "/mca-params.conf");
         assertThat(Disk.list(run))
                 .extracting(file -> file.getFileName().toString())
@@ -187,18 +171,45 @@ class TuneIT {
                 .succeeded();
     }
 
-    @ParameterizedTest
-    @CsvSource({
-        "V4,coll,^tuned,leaves out tuned",
-        "V4,coll_basic_priority,90,coll/basic outranks tuned",
-        "V5,coll_sm_priority,70,coll/sm outranks tuned"
-    })
-    void stopsWhenForcingHasNoEffect(Mpi mpi, String name, String value, String cause) {
-        Result result =
-                Cli.run("tune --ranks 2 --mca %s %s --out %s %s", name, value, folder.resolve("run"), mpi.local());
-        result.failed(3, cause);
+    @Test
+    void stopsWhenTunedIsLeftOut() {
+        Result result = Cli.run("tune --ranks 2 --mca coll ^tuned --out %s %s", folder.resolve("run"), Mpi.V4.local());
+        result.failed(3, "leaves out tuned");
         assertThat(result.err()).contains("forcing an algorithm has no effect");
         assertThat(folder.resolve("run")).doesNotExist();
+    }
+
+    /** At 90, basic also gets the communicators of one rank, on which its exscan crashes. */
+    @Test
+    void aComponentAboveAllOthersIsRaced() throws IOException {
+        assertThat(Cli.run(
+                                "tune --json --ranks 2 --sizes 4:16 --collectives exscan --mca coll_basic_priority 90 --out %s %s",
+                                folder.resolve("run"), Mpi.V4.local())
+                        .succeeded()
+                        .json()
+                        .at("/rivals/0/component")
+                        .asText())
+                .isEqualTo("basic");
+        assertThat(folder.resolve("run/comparisons.csv"))
+                .content()
+                .contains("rivals-")
+                .doesNotContain("interrupted", "failed");
+    }
+
+    private Result tuneAtASiteWith(Mpi mpi, int algorithm) throws IOException {
+        Path rules = Files.writeString(folder.resolve("site.rules"), "1 2 1 2 1 0 " + algorithm + " 0 0\n");
+        return Cli.run(
+                Map.of("OMPI_MCA_" + Mca.USE_RULES, "1", "OMPI_MCA_" + Mca.RULES_FILE, rules.toString()),
+                "tune --ranks 3 --sizes 64:128 --out %s %s",
+                folder.resolve("run"),
+                mpi.local());
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"V4", "V5"})
+    void aBrokenRuleOfTheSiteIsRefusedAndAnUnsafeOneIsNamed(Mpi mpi) throws IOException {
+        tuneAtASiteWith(mpi, 99).failed(2, "name an algorithm that allreduce does not have");
+        assertThat(tuneAtASiteWith(mpi, 4).succeeded().out()).contains("A rule of the site is unsafe", "ring");
     }
 
     @ParameterizedTest

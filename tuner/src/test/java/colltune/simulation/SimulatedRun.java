@@ -20,9 +20,13 @@ import colltune.model.Shape;
 import colltune.model.StagingArea;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
+import colltune.site.Nightly;
 import colltune.stats.Estimate;
+import colltune.store.RunFolder;
 import colltune.store.Staging;
+import colltune.store.Summary;
 import colltune.tune.Layouts;
+import colltune.tune.Session;
 import colltune.tune.Sets;
 import colltune.tune.Settings;
 import colltune.tune.Tuning;
@@ -154,6 +158,24 @@ public final class SimulatedRun {
     public Settings settings() {
         Layouts layouts = new Layouts(cluster.machine().allocation(), ppn, false, false);
         return new Settings(collectives, layouts.shapes(ranks), layouts, grid, assumed, false, budget);
+    }
+
+    /** As {@code tune} would, into a folder. */
+    public Summary into(Path out) throws IOException {
+        try (RunFolder folder = RunFolder.open(out, false)) {
+            return new Session(cluster.machine(), settings(), folder, _ -> false, 1, Progress.SILENT)
+                    .tune(folder, settings())
+                    .summary();
+        }
+    }
+
+    /** As {@code nightly} would. */
+    public Nightly.Result night(Path site, int retuneAfter, long seed) throws IOException {
+        return Nightly.run(
+                new Nightly.Options(site, "", 3, retuneAfter, seed),
+                _ -> {},
+                _ -> cluster.machine(),
+                (machine, nightly) -> nightly.tune(machine, settings(), Progress.SILENT));
     }
 
     public Outcome run() {

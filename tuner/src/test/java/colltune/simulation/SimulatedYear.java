@@ -5,7 +5,6 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Steps;
 import colltune.model.Grid;
-import colltune.model.Progress;
 import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.Style;
@@ -63,11 +62,7 @@ public record SimulatedYear(int needless, int changes, int slowestFollowing, int
             SimulatedRun run = new SimulatedRun(cluster, 6);
             run.ppn = List.of(2);
             run.grid = new Grid(64, 64 << 10, Datatype.INT);
-            Nightly.Result result = Nightly.run(
-                    new Nightly.Options(site, "", 3, 30, random.nextLong()),
-                    _ -> {},
-                    _ -> cluster.machine(),
-                    (machine, nightly) -> nightly.tune(machine, run.settings(), Progress.SILENT));
+            Nightly.Result result = run.night(site, 30, random.nextLong());
             for (int last = site.resolve("history").toFile().list().length; seen < last; ) {
                 Event event = Json.read(site.resolve("history/%05d.json".formatted(++seen)), Event.class);
                 if (event.kind() == Event.Kind.PROMOTED || event.kind() == Event.Kind.WITHDRAWN) {

@@ -327,6 +327,17 @@ class ChoosingTest {
         Cli.exec("cp -a %s %s", old, copy).succeeded();
         Cli.offline("check %s --target 4.1.4", Files.createSymbolicLink(folder.resolve("link"), old))
                 .succeeded();
+        for (Script script : Script.values()) {
+            assertThat(Cli.offline("check %s --target 4.1.4", old.resolve(script.file()))
+                            .succeeded()
+                            .out())
+                    .startsWith("0 errors, 0 warnings");
+            assertThat(Cli.offline("check %s --target 4.1.4", copy.resolve(script.file()))
+                            .out())
+                    .contains("copied or moved");
+        }
+        Cli.offline("check %s --target 4.1.4", Files.copy(old.resolve("env.sh"), folder.resolve("alone.sh")))
+                .failed(2, "Give the folder");
         Result check = Cli.offline("check %s --target 4.1.4", copy);
         assertThat(check.out()).contains("copied or moved", "still name " + old);
         assertThat(check.code()).isEqualTo(1);

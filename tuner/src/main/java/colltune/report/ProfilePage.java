@@ -1,0 +1,46 @@
+package colltune.report;
+
+import colltune.model.Texts;
+import colltune.rules.Shell;
+import colltune.store.JobProfile;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The page of a job's profile. */
+public record ProfilePage(Path file, JobProfile profile) {
+    private static final int ROWS = 200;
+
+    public static String html(Path file, JobProfile profile) {
+        return Html.render("profile.jte", new ProfilePage(file.toAbsolutePath().normalize(), profile));
+    }
+
+    public String headline() {
+        return profile.calls().isEmpty()
+                ? "The job called no collective, so there is nothing to tune"
+                : "Rules can act on " + Texts.percent(ProfileText.reachable(profile), profile.seconds())
+                        + " of this job's time";
+    }
+
+    /** Shares of the wall time, by their labels. */
+    public Map<String, String> figures() {
+        Map<String, String> figures = new LinkedHashMap<>();
+        figures.put("in collectives", ProfileText.share(ProfileText.seconds(profile.calls()), profile));
+        figures.put("waiting for late ranks", ProfileText.share(ProfileText.waiting(profile.calls()), profile));
+        figures.put("that rules can shorten", ProfileText.share(ProfileText.reachable(profile), profile));
+        return figures;
+    }
+
+    public List<String> findings() {
+        return ProfileText.findings(profile).lines().toList();
+    }
+
+    public List<List<String>> rows() {
+        return ProfileText.table(profile, ROWS).rows();
+    }
+
+    public String next() {
+        return "colltune tune --profile " + Shell.quote(file.toString());
+    }
+}
