@@ -32,7 +32,7 @@ public record Browser(Path scratch) {
             <script>
             const pause = () => new Promise((resume) => setTimeout(resume, 300));
             const all = (selector) => [...document.querySelectorAll(selector)];
-            pause().then(async () => { %s }).then((answer) => (parent.document.body.dataset.answer = JSON.stringify(answer)));
+            pause().then(async () => { STEPS }).then((answer) => (parent.document.body.dataset.answer = JSON.stringify(answer)));
             </script>""";
 
     private static final String LOOK = """
@@ -83,7 +83,7 @@ public record Browser(Path scratch) {
         outer.body()
                 .appendElement("iframe")
                 .attr("style", "border: 0; height: 2900px; width: " + screen.width + "px")
-                .attr("srcdoc", Files.readString(page).replace("</body>", ASKING.formatted(steps) + "</body>"));
+                .attr("srcdoc", Files.readString(page).replace("</body>", ASKING.replace("STEPS", steps) + "</body>"));
         Result browser = Cli.exec(
                         "chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync %s %s %s"
                                 + " --window-size=1400,3100 --enable-logging=stderr --virtual-time-budget=9000 --dump-dom %s",
