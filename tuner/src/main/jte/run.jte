@@ -24,9 +24,6 @@
   @for(String line : Reach.lines(summary))
   <li>${line}</li>
   @endfor
-  @if(summary.rules() == 0)
-  <li>The top-level set has no rule, so every call runs the algorithm that it runs today.</li>
-  @endif
   @for(String line : ApplicationText.lines(summary))
   <li>${line}</li>
   @endfor
@@ -36,6 +33,8 @@
 </ul>
 @if(page.night().filter(night -> !night.promoted()).isPresent())
 <p class="notice"><b>Not promoted:</b> ${page.night().get().reason()}. No job gets these rules. <a href="../../index.html">The site's page</a> shows what is deployed.</p>
+@elseif(page.night().isPresent())
+<p class="value"><b>Release ${page.night().get().release()} took the rules that proved faster than the deployed ones:</b> ${page.night().get().reason()}.</p>
 @endif
 @for(var line : page.deployLines().entrySet())
 @template.deploy(label = line.getKey(), line = line.getValue())

@@ -6,6 +6,7 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.HanChoices;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Parameter;
+import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -27,9 +28,6 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
     public static final String PARAMETERS = "mca-params.conf";
     public static final String SCRIPT = "env.sh";
 
-    /** The steps of han's algorithms are guarded up to this many ranks while it is not known where they will be used. */
-    private static final long ANY_RANKS = 1 << 16;
-
     /** For a site that has no rules of its own. */
     public Deployment(RuleTable table, Version target) {
         this(table, target, SiteRules.NONE, McaSet.EMPTY);
@@ -43,8 +41,10 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
         return new Deployment(table, target, site, otherTransport);
     }
 
-    /** The set to load while ranks force the choices of these collectives, for han or for tuned. It has all that those choices will obey. */
-    public Deployment forForcing(Collection<Collective> collectives, boolean underHan) {
+    /** The set to load while ranks force the choices of these collectives, for han or for tuned. It has all that those choices will obey.
+     * Only the {@code choosable} ones get guards for han's {@code simple}, and not where the site runs that today: the default must keep its own time. */
+    public Deployment forForcing(
+            Collection<Collective> collectives, boolean underHan, Collection<Collective> choosable) {
         RuleTable own = table.only(collectives);
         Deployment open = new Deployment(
                 table.except(underHan ? own.layer(true) : own),
@@ -53,7 +53,11 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
                 transport);
         StepGuards guards = StepGuards.of(
                 underHan && target.atLeast(5, 0)
-                        ? collectives.stream().collect(Collectors.toMap(each -> each, _ -> ANY_RANKS))
+                        ? collectives.stream()
+                                .filter(choosable::contains)
+                                .collect(Collectors.toMap(
+                                        each -> each,
+                                        each -> Steps.of(site.simpleSizes(each).map(today -> !today))))
                         : Map.of(),
                 open.ruled(),
                 target);
@@ -62,21 +66,24 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
                 open.table,
                 target,
                 new SiteRules(
-                        guards.tuned().overlay(rest.tuned()), guards.han().overlay(rest.han()), rest.forced(), false),
+                        guards.tuned().overlay(rest.tuned()), rest.han().overlay(guards.han()), rest.forced(), false),
                 transport);
     }
 
     private RuleTable ruled() {
-        return site.table(target, table.steered()).overlay(table.forTuned(target));
+        return site.table(target, folded()).overlay(table.forTuned(target));
+    }
+
+    /** The collectives whose forced algorithm must become rules. For any other, a block could crash a legal call that runs today. */
+    private Collection<Collective> folded() {
+        return table.forTuned(target).steered();
     }
 
     private StepGuards guards(RuleTable ruled) {
-        Map<Collective, Long> simple = new EnumMap<>(Collective.class);
+        Map<Collective, Steps<Steps<Boolean>>> simple = new EnumMap<>(Collective.class);
         table.underHan()
-                .forEach((collective, blocks) -> blocks.steps().stream()
-                        .filter(block -> block.value().steps().stream()
-                                .anyMatch(rule -> rule.value().equals(HanChoices.SIMPLE)))
-                        .forEach(block -> simple.put(collective, block.to() - 1)));
+                .forEach((collective, blocks) ->
+                        simple.put(collective, blocks.map(block -> block.map(HanChoices.SIMPLE::equals))));
         return StepGuards.of(simple, ruled, target);
     }
 
@@ -90,7 +97,7 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
         files.put(RULES, target.readsJson() ? JsonRulesWriter.write(_ -> tuned) : ClassicWriter.write(tuned, target));
         if (hasHanFile()) {
             files.put(
-                    HAN_RULES, HanWriter.write(guards.han().overlay(site.han()).overlay(HanWriter.entries(table))));
+                    HAN_RULES, HanWriter.write(site.han().overlay(guards.han()).overlay(HanWriter.entries(table))));
         }
         return files;
     }
@@ -121,7 +128,7 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
         for (Map.Entry<Collective, Choice> forced : new TreeMap<>(site.forced()).entrySet()) {
             set = set.with(
                     Mca.forcedAlgorithm(forced.getKey()),
-                    table.steered().contains(forced.getKey())
+                    folded().contains(forced.getKey())
                             ? "0"
                             : Integer.toString(forced.getValue().algorithm()));
         }

@@ -55,6 +55,14 @@ public record SiteRules(RuleTable tuned, HanRules han, Map<Collective, Choice> f
                 : inTuned;
     }
 
+    /** The sizes at which they name han's {@code simple}, at any rank count. */
+    public Steps<Boolean> simpleSizes(Collective collective) {
+        return han.blocks(collective, HanRules.Level.GLOBAL_COMMUNICATOR).steps().stream()
+                .map(block ->
+                        block.value().map(entry -> choice(entry, Choice.DEFAULT).equals(HanChoices.SIMPLE)))
+                .reduce(Steps.of(false), (one, other) -> one.zip(other, Boolean::logicalOr));
+    }
+
     /** Whether they combine the operands of a collective, and of those that it calls, in rank order. */
     public boolean keepsOrder(Collective collective, Version version) {
         RuleTable all = table(version, forced.keySet());

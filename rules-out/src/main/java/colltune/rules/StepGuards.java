@@ -23,6 +23,9 @@ public record StepGuards(RuleTable tuned, HanRules han) {
     /** han's other collectives make the same steps by default. */
     private static final List<Collective> GUARDED = List.of(Collective.ALLREDUCE, Collective.BCAST);
 
+    /** The steps are guarded up to this many ranks where a rule has no last rank count. */
+    private static final long ANY_RANKS = 1 << 16;
+
     /** The sizes at which a step like this call goes to coll/basic, unless tuned has a rule for it. */
     public static Steps<Boolean> substituted(Call call) {
         return GUARDED.contains(call.collective())
@@ -41,16 +44,26 @@ public record StepGuards(RuleTable tuned, HanRules han) {
     /**
      * For a set's rules.
      *
-     * @param simple for each collective, the rank count below which the steps of {@code simple} lie
+     * @param simple for each collective, where a rule names {@code simple}: over rank counts, over sizes
      * @param ruled all that tuned's file holds without the guards
      */
-    static StepGuards of(Map<Collective, Long> simple, RuleTable ruled, Version version) {
+    static StepGuards of(Map<Collective, Steps<Steps<Boolean>>> simple, RuleTable ruled, Version version) {
         RuleTable tuned = RuleTable.EMPTY;
         Map<HanRules.Section, Steps<Steps<HanRules.Entry>>> sections = new HashMap<>();
         for (Collective collective : GUARDED) {
             Steps.Builder<Steps<Boolean>> unsafe = new Steps.Builder<>(Steps.of(false));
+            // A step has the size of its call, and fewer ranks.
+            Steps<Boolean> named = Steps.of(false);
+            long mostRanks = 0;
+            for (Steps.Step<Steps<Boolean>> block :
+                    simple.getOrDefault(collective, Steps.of(named)).steps()) {
+                if (!block.value().equals(Steps.of(false))) {
+                    named = named.zip(block.value(), Boolean::logicalOr);
+                    mostRanks = Math.min(block.to() - 1, ANY_RANKS);
+                }
+            }
             // The table changes only at rank counts that are powers of two.
-            for (int ranks = 2; ranks < simple.getOrDefault(collective, 0L); ranks *= 2) {
+            for (int ranks = 2; ranks < mostRanks; ranks *= 2) {
                 Call call = new Call(version, collective, ranks, 0, Datatype.INT, true);
                 tuned = tuned.with(
                         collective,
@@ -60,7 +73,7 @@ public record StepGuards(RuleTable tuned, HanRules han) {
                                 0,
                                 onlyNarrowReachRing(call),
                                 BuiltInTable.effective(call).orElseThrow()));
-                unsafe.set(ranks, 2L * ranks, substituted(call));
+                unsafe.set(ranks, 2L * ranks, substituted(call).zip(named, Boolean::logicalAnd));
             }
             Steps<Steps<HanRules.Entry>> entries = unsafe.build()
                     .zip(

@@ -94,7 +94,11 @@ class DeploymentTest {
     @Test
     void noNumberOfLeadersOfSimpleReachesARing() {
         Deployment set = new Deployment(
-                underHan(ALLREDUCE, 4100, HanChoices.SIMPLE)
+                RuleTable.of(
+                                true,
+                                Map.of(
+                                        ALLREDUCE,
+                                        Steps.of(RuleTable.FENCE).with(4100, 4101, Steps.of(HanChoices.SIMPLE))))
                         .with(ALLREDUCE, 2, 3, RuleTable.FENCE.with(4096, 6000, Choice.of(3))),
                 FIVE);
         HanRules han = han(set);

@@ -105,7 +105,10 @@ class McaCheckTest {
     @CsvSource({"5.0.3", "5.0.11"})
     void theGuardsOfHansStepsAreClean(String version) {
         Version target = Version.parse(version);
-        RuleTable guards = StepGuards.of(Map.of(Collective.ALLREDUCE, 8192L), RuleTable.EMPTY, target)
+        RuleTable guards = StepGuards.of(
+                        Map.of(Collective.ALLREDUCE, Steps.of(Steps.of(false)).with(2, 8193, Steps.of(true))),
+                        RuleTable.EMPTY,
+                        target)
                 .tuned();
         assertThat(guards.block(Collective.ALLREDUCE, 5).at(0)).isEqualTo(Choice.of(3));
         assertThat(RulesCheck.check(RulesFile.parse(ClassicWriter.write(guards, target), target), target, Set.of()))

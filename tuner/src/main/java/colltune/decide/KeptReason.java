@@ -1,6 +1,8 @@
 package colltune.decide;
 
+import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
+import colltune.rules.RuleTable;
 import colltune.stats.Estimate;
 import colltune.stats.Thresholds;
 import java.util.Collections;
@@ -22,7 +24,7 @@ public enum KeptReason {
     TOO_NOISY,
     /** Only a choice that this set may not hold was faster. */
     UNSAFE,
-    /** The faster choice loses in another calling style or layout, or as a step of han. */
+    /** The faster choice loses in another calling style or layout, at other sizes, or as a step of another call. */
     LOSES_ELSEWHERE,
     NOT_MEASURED;
 
@@ -30,11 +32,16 @@ public enum KeptReason {
      * The reason that holds for most of a range's octaves.
      *
      * @param others the same collective and rank count in the other layouts that share its block
-     */
-    public static KeptReason of(Profile profile, List<Profile> others, Policy policy, long from, long to) {
+     * @param harmful the fitted rules that were taken out because other calls lose by them */
+    public static KeptReason of(
+            Profile profile, List<Profile> others, Policy policy, RuleTable harmful, long from, long to) {
         Map<KeptReason, Double> octaves = new EnumMap<>(KeptReason.class);
         for (long size : profile.sizes().subSet(from, true, to, true)) {
             at(profile, others, policy, size)
+                    .map(reason -> reason == TOO_NOISY
+                                    && !harmful.lookup(profile.call(size)).isDefault()
+                            ? LOSES_ELSEWHERE
+                            : reason)
                     .ifPresent(reason -> octaves.merge(reason, Profile.weight(profile.sizes(), size), Double::sum));
         }
         return octaves.entrySet().stream()
@@ -66,6 +73,7 @@ public enum KeptReason {
                             : safe.stream()
                                             .allMatch(choice ->
                                                     profile.usable(size, choice).isEmpty()
+                                                            || movesOtherSizes(profile, choice)
                                                             || !policy.shared()
                                                                     .open(profile.call(size), choice)
                                                                     .at(size)
@@ -80,6 +88,12 @@ public enum KeptReason {
                 best.bound(-1) > Thresholds.LEAST_GAIN
                         ? DEFAULT_WON
                         : best.value() < -Thresholds.LEAST_LOSS ? TOO_NOISY : TIE);
+    }
+
+    /** A parameter for the whole process is refused where it loses at any size. */
+    private static boolean movesOtherSizes(Profile profile, Choice choice) {
+        return Catalog.parameters(profile.series().collective(), choice).stream()
+                .anyMatch(parameter -> parameter.processWide() && parameter.of(choice) != parameter.builtIn());
     }
 
     @Override

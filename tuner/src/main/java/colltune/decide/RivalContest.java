@@ -43,7 +43,10 @@ public final class RivalContest implements Experiment {
      * @param gain over the tuned collectives
      * @param objection why the rivals stay, if they do
      */
-    public record Result(Rivals rivals, Estimate gain, Optional<String> objection) {}
+    public record Result(Rivals rivals, Estimate gain, Optional<Objection> objection) {}
+
+    /** Why the rivals stay, as the reason of each range and in words. */
+    public record Objection(KeptReason reason, String text) {}
 
     private final Rivals rivals;
 
@@ -106,22 +109,30 @@ public final class RivalContest implements Experiment {
 
     public Result result(Journal journal) {
         Estimate gain = comparison.mean(journal, tuned);
-        Optional<String> objection = Verdict.of(gain) != Verdict.WINS
-                ? Optional.of("that is no significant gain")
-                : all().filter(point -> fails(journal, point))
-                        .findFirst()
-                        .map(point -> point
-                                + (comparison.judge(journal, point) == Verdict.BROKEN
-                                        ? " fails"
-                                        : " takes "
-                                                + Texts.factor(1
-                                                        / comparison
-                                                                .mean(journal, List.of(point))
-                                                                .speedup()) + " as long"))
-                        .or(() -> all().filter(point ->
-                                        comparison.launches(journal, point) == 0 && comparison.isOpen(journal, point))
+        return new Result(
+                rivals,
+                gain,
+                switch (Verdict.of(gain)) {
+                    case WINS ->
+                        all().filter(point -> fails(journal, point) || comparison.looksSlower(journal, point))
                                 .findFirst()
-                                .map(point -> "no time was left for " + point));
-        return new Result(rivals, gain, objection);
+                                .map(point ->
+                                        new Objection(KeptReason.LOSES_ELSEWHERE, point + describe(journal, point)))
+                                .or(() -> all().filter(point ->
+                                                comparison.isOpen(journal, point) && !comparison.holds(journal, point))
+                                        .findFirst()
+                                        .map(point -> new Objection(
+                                                KeptReason.NOT_MEASURED, "no time was left for " + point)));
+                    case LOSES -> Optional.of(new Objection(KeptReason.DEFAULT_WON, "that is slower"));
+                    default -> Optional.of(new Objection(KeptReason.TIE, "that is no significant gain"));
+                });
+    }
+
+    private String describe(Journal journal, Point point) {
+        return comparison.judge(journal, point) == Verdict.BROKEN
+                ? " fails"
+                : " takes "
+                        + Texts.factor(
+                                1 / comparison.mean(journal, List.of(point)).speedup()) + " as long";
     }
 }

@@ -197,6 +197,26 @@ public final class Verification implements Experiment {
         return kept;
     }
 
+    /** The parts of a proposal that look slower in another calling style, or in another layout than their rule won in. */
+    public RuleTable harmful(Journal journal, Proposal proposal) {
+        Set<List<Object>> won = winners(journal).stream().map(Trial::rule).collect(Collectors.toSet());
+        RuleTable harmful = RuleTable.EMPTY;
+        for (Trial trial :
+                trials.stream().filter(each -> each.proposal().equals(proposal)).toList()) {
+            boolean onlyElsewhere =
+                    won.contains(trial.rule()) && !winners(journal).contains(trial);
+            for (Steps.Step<Choice> range : trial.claim()
+                    .outside(
+                            point -> !trial.comparison().looksSlower(journal, point)
+                                    || (point.workload().style() == Style.PLAIN && !onlyElsewhere),
+                            conditions.platform().version())) {
+                harmful = trial.claim()
+                        .paint(conditions, harmful, range, trial.claim().rule().value());
+            }
+        }
+        return harmful;
+    }
+
     /** How many points were timed. */
     public int points(Journal journal) {
         return trials.stream()

@@ -71,7 +71,10 @@ public final class LegalityCheck {
                     testbed,
                     staging.stage(
                             new Deployment(RuleTable.EMPTY, testbed.platform().version())
-                                    .forForcing(collectives, testbed.han().serves(shape))),
+                                    .forForcing(
+                                            collectives,
+                                            testbed.han().serves(shape),
+                                            testbed.platform().han().choosable())),
                     shape,
                     tasks(
                             testbed.platform(),

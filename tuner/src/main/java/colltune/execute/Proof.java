@@ -178,14 +178,11 @@ public final class Proof {
                                 .flatMap(collective -> collective.inner().stream())
                                 .filter(each -> !stage.contains(each))
                                 .toList()))
-                .forForcing(stage, false);
+                .forForcing(stage, false, List.of());
     }
 
     private Result prove(Subject subject) {
-        // A rule of the site that stays is not ours to vouch for. Inheritance names the unsafe ones.
-        List<Spot> checked = reductions(points(subject, subject.ordered())).stream()
-                .filter(point -> !point.choice().isDefault() || today(point).isDefault())
-                .toList();
+        List<Spot> checked = reductions(points(subject, subject.ordered()));
         List<Spot> all = points(subject, subject.set().table().steered());
         List<Spot> traced = traced(all);
         Map<Work, Double> real = run(

@@ -25,7 +25,7 @@ public record Phase(List<Collective> collectives, boolean underHan) {
     }
 
     /** The part of a set to load while this phase's choices are forced. */
-    public Deployment below(Deployment set) {
-        return set.forForcing(collectives, underHan);
+    public Deployment below(Deployment set, Platform platform) {
+        return set.forForcing(collectives, underHan, platform.han().choosable());
     }
 }

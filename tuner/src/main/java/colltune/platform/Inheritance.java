@@ -3,12 +3,14 @@ package colltune.platform;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.HanChoices;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Safety;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
 import colltune.launch.Installation;
 import colltune.model.Failure;
+import colltune.model.Texts;
 import colltune.rules.Finding;
 import colltune.rules.HanFile;
 import colltune.rules.HanRules;
@@ -34,6 +36,8 @@ import java.util.function.Predicate;
  * @param notes what an administrator should know about them
  */
 public record Inheritance(SiteRules rules, List<String> notes) {
+    private static final int NAMED = 3;
+
     /** Files below {@code ours} are left out: they are what is being judged, not what it is judged against. */
     public static Inheritance of(Installation installation, Predicate<Path> ours) throws IOException {
         Version version = installation.version();
@@ -56,11 +60,16 @@ public record Inheritance(SiteRules rules, List<String> notes) {
             refuseUnknownAlgorithms(tuned, file.get(), version);
             notes.add("The default is what the site's rules in " + file.get()
                     + " select. The set keeps those that it does not beat.");
-            RulesCheck.check(read, version, Set.of()).stream()
+            List<Finding> errors = RulesCheck.check(read, version, Set.of()).stream()
                     .filter(finding -> finding.severity() == Finding.Severity.ERROR)
-                    .limit(3)
+                    .toList();
+            errors.stream()
+                    .limit(NAMED)
                     .forEach(finding -> notes.add("A rule of the site is unsafe or broken: " + file.get() + ":"
                             + finding.line() + ": " + finding.message() + "."));
+            if (errors.size() > NAMED) {
+                notes.add("'colltune check' lists " + Texts.count(errors.size() - NAMED, "more such rule") + ".");
+            }
         }
         Map<Collective, Choice> forced = new EnumMap<>(Collective.class);
         for (Collective collective : Collective.values()) {
@@ -98,7 +107,22 @@ public record Inheritance(SiteRules rules, List<String> notes) {
                 .map(installation::source)
                 .anyMatch(source ->
                         source.startsWith("environment") || (version.atLeast(5, 0) && source.contains("/.openmpi/")));
-        return new Inheritance(new SiteRules(tuned, han, forced, beatsTuneFile), notes);
+        SiteRules rules = new SiteRules(tuned, han, forced, beatsTuneFile);
+        for (Collective collective : Collective.values()) {
+            if (!rules.simpleSizes(collective).equals(Steps.of(false))) {
+                unsafeAsSimple(version, collective)
+                        .forEach(reason -> notes.add("A han rule of the site is unsafe: " + reason + "."));
+            }
+        }
+        return new Inheritance(rules, notes);
+    }
+
+    /** A site's rule comes without the guards that a set gives its own. */
+    private static List<String> unsafeAsSimple(Version version, Collective collective) {
+        return collective == Collective.ALLREDUCE
+                ? List.of(
+                        "allreduce han_simple crashes on a datatype whose lower bound is not 0, where tuned gives its leaders a ring")
+                : Safety.ofAlgorithm(version, collective, HanChoices.SIMPLE, Set.of());
     }
 
     private static void refuseUnknownAlgorithms(RuleTable rules, Path file, Version version) {

@@ -21,7 +21,7 @@ public final class RangeText {
             case "tie" -> "kept: a tie";
             case "too_noisy" -> "kept: too noisy";
             case "unsafe" -> "kept: the faster one is unsafe";
-            case "loses_elsewhere" -> "kept: the faster one loses in another style or layout";
+            case "loses_elsewhere" -> "kept: the faster one slows other calls down";
             case "not_measured" -> "kept: not measured";
             default -> "kept";
         };

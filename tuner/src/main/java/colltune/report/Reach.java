@@ -2,6 +2,7 @@ package colltune.report;
 
 import colltune.algorithms.Steps;
 import colltune.model.Texts;
+import colltune.rules.McaSet;
 import colltune.store.Summary;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -9,7 +10,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** Which jobs a run's rules change. */
 public final class Reach {
@@ -18,7 +18,7 @@ public final class Reach {
 
     private Reach() {}
 
-    /** A line for the collectives that agree in their rank counts and sizes, and one for all other jobs. */
+    /** A line for the collectives that agree in their rank counts and sizes, and then whom they reach. */
     public static List<String> lines(Summary summary) {
         Map<String, List<String>> lines = new LinkedHashMap<>();
         summary.coverage().stream()
@@ -36,16 +36,34 @@ public final class Reach {
                                 .add(collective);
                     }
                 });
-        if (lines.isEmpty()) {
-            return List.of();
+        List<String> all = new ArrayList<>();
+        lines.forEach((text, collectives) -> all.add("Rules for " + Texts.list(collectives) + text));
+        if (summary.rules() > 0 && lines.isEmpty()) {
+            // The run is of format 1, which does not say.
+            return all;
         }
-        return Stream.concat(
-                        lines.entrySet().stream()
-                                .map(line -> "Rules for " + Texts.list(line.getValue()) + line.getKey()),
-                        Stream.of((summary.deployFor().isEmpty() ? "" : "They are for " + summary.deployFor() + ". ")
-                                + "Jobs on another Open MPI than " + summary.openMpi()
-                                + ", and all other layouts, rank counts and sizes, stay as they are."))
+        if (!summary.changesJobs()) {
+            return List.of("No job changes"
+                    + (summary.extras().stream()
+                                    .anyMatch(extra ->
+                                            extra.rules() > 0 && !extra.deploy().isEmpty())
+                            ? " unless it opts in."
+                            : "."));
+        }
+        List<String> layouts = summary.extras().stream()
+                .filter(extra -> extra.isLayout() && extra.rules() > 0)
+                .map(Summary.Extra::name)
                 .toList();
+        if (!layouts.isEmpty()) {
+            all.add("Jobs in the layout of " + Texts.list(layouts) + " get " + (lines.isEmpty() ? "its" : "further")
+                    + " rules.");
+        }
+        if (!summary.everywhere().isEmpty()) {
+            all.add("These settings act at every size and rank count: " + new McaSet(summary.everywhere()) + ".");
+        }
+        all.add("This holds for " + summary.deployFor() + " under Open MPI " + summary.openMpi()
+                + ", and for their sub-communicators of those sizes. All other jobs and calls stay as they are.");
+        return all;
     }
 
     private static String sizes(Summary summary, String collective) {

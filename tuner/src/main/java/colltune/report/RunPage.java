@@ -83,19 +83,11 @@ public record RunPage(
         if (night.isPresent()) {
             return night.get().promoted()
                     ? Map.of(
-                            "These rules are in release " + night.get().release()
-                                    + ". Jobs get the site's current ones with",
+                            "To give a job the site's current rules",
                             night.get().deploy())
                     : Map.of();
         }
-        Map<String, String> lines = new LinkedHashMap<>(
-                summary.rules() > 0
-                                || summary.rivals().stream().anyMatch(Summary.Rival::switchedOff)
-                                || summary.extras().stream()
-                                        .anyMatch(extra -> extra.name().startsWith("ppn-") && extra.rules() > 0)
-                                || !summary.deploy().startsWith("mpirun")
-                        ? SummaryText.deploy(summary)
-                        : Map.of());
+        Map<String, String> lines = new LinkedHashMap<>(summary.changesJobs() ? SummaryText.deploy(summary) : Map.of());
         summary.extras().stream()
                 .filter(extra -> extra.rules() > 0 && !extra.deploy().isEmpty())
                 .forEach(extra -> lines.put(extra.name() + " " + extra.condition(), extra.deploy()));
@@ -140,13 +132,7 @@ public record RunPage(
             curves.add(new Curve(chart(profile, result), result));
         }
         double speedup = SummaryText.meanSpeedup(results);
-        return new Part(
-                collective,
-                speedup,
-                columns.stream().map(size -> Texts.size(size)).toList(),
-                rows,
-                legend,
-                curves);
+        return new Part(collective, speedup, columns.stream().map(Texts::size).toList(), rows, legend, curves);
     }
 
     private static Cell cell(Summary.Result result, long size) {

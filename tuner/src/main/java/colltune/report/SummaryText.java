@@ -70,6 +70,7 @@ public final class SummaryText {
 
     static double meanSpeedup(List<Summary.Result> results) {
         return Math.exp(results.stream()
+                .filter(result -> !result.step())
                 .mapToDouble(result -> Math.log(result.speedup()))
                 .average()
                 .orElse(0));
@@ -77,9 +78,8 @@ public final class SummaryText {
 
     /** The layouts' sets share a line where there are many. */
     private static List<String> extras(Summary summary) {
-        List<Summary.Extra> layouts = summary.extras().stream()
-                .filter(extra -> extra.name().startsWith("ppn-"))
-                .toList();
+        List<Summary.Extra> layouts =
+                summary.extras().stream().filter(Summary.Extra::isLayout).toList();
         if (layouts.size() <= 2) {
             return summary.extras().stream().map(SummaryText::extra).toList();
         }
@@ -124,7 +124,7 @@ public final class SummaryText {
                 + " today. Without it, and with the rules that were found, the tuned collectives are "
                 + Texts.factor(rival.speedup(), rival.speedupLow(), rival.speedupHigh()) + " as fast"
                 + (rival.switchedOff()
-                        ? ", and nothing that it served loses. The set puts it below tuned. Speed-ups of single ranges are over Open MPI without it."
+                        ? ", and nothing that it served loses. The set puts it below tuned. The worst point and the speed-ups of single ranges are over Open MPI without it."
                         : ", but " + rival.reason() + ". So it stays, and those collectives get no rules.");
     }
 
@@ -136,24 +136,38 @@ public final class SummaryText {
                     + beaten.get().component();
         }
         return summary.rules() > 0
-                ? Texts.factor(summary.speedup(), summary.speedupLow(), summary.speedupHigh())
-                        + " faster than Open MPI's default"
-                : summary.complete() && summary.rivals().isEmpty()
-                        ? "The default is already best"
-                        : summary.verified() || !summary.rivals().isEmpty()
-                                ? "The default is kept"
-                                : "The data does not show which algorithm is best";
+                ? Texts.factor(summary.speedup(), summary.speedupLow(), summary.speedupHigh()) + " faster than "
+                        + summary.baseline()
+                : summary.extras().stream()
+                                .anyMatch(extra ->
+                                        extra.rules() > 0 && !extra.deploy().isEmpty())
+                        ? "Only an opt-in set beats the default"
+                        : !summary.everywhere().isEmpty()
+                                ? "Other settings win, and need no rules"
+                                : summary.complete() && summary.rivals().isEmpty()
+                                        ? "The default is already best"
+                                        : summary.verified()
+                                                        || !summary.rivals().isEmpty()
+                                                ? "The default is kept"
+                                                : "The data does not show which algorithm is best";
     }
 
     private static String verdict(Summary summary) {
         return summary.rules() == 0
                 ? headline(summary)
-                        + (summary.rivals().isEmpty() && (summary.verified() || summary.complete())
+                        + (headline(summary).startsWith("The default")
+                                        && summary.rivals().isEmpty()
                                 ? ": no rule beat it."
                                 : ".")
                 : Texts.count(summary.rules(), "rule") + ", "
                         + Texts.factor(summary.speedup(), summary.speedupLow(), summary.speedupHigh())
-                        + " faster across the measured range. At its worst point the set is " + worst(summary)
+                        + " faster than "
+                        + summary.rivals().stream()
+                                .filter(Summary.Rival::switchedOff)
+                                .map(Summary.Rival::component)
+                                .findFirst()
+                                .orElse(summary.baseline())
+                        + " across the measured range. At its worst point the set is " + worst(summary)
                         + ". Brackets hold 90% intervals.";
     }
 

@@ -9,13 +9,16 @@ import colltune.model.Failure;
 import colltune.model.Shape;
 import colltune.platform.Machine;
 import colltune.rules.Deployment;
+import colltune.rules.McaFile;
 import colltune.rules.McaSet;
+import colltune.rules.SetIndex;
 import colltune.store.Disk;
 import colltune.tune.Settings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermission;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +29,7 @@ import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /** Shows that a job which sources a site's {@code current/env.sh} gets a set, and that Open MPI obeys it. */
-record InEffect(Site site, Machine machine, Testbed testbed, Settings settings, Kind kind) {
+record InEffect(Path root, Site site, Machine machine, Testbed testbed, Settings settings, Kind kind) {
     /** Throws if a job would not get its set. The layouts take turns in being launched. */
     void prove(Release release, ReleaseSets sets, int turn) throws IOException {
         Conditions conditions = testbed.conditions(settings.grid(), settings.shapes());
@@ -73,6 +76,11 @@ record InEffect(Site site, Machine machine, Testbed testbed, Settings settings, 
             var _ = new Proof(testbed.with(sets.top().transport()), settings.grid(), site.staging())
                     .prove(List.of(List.copyOf(subjects.values()).get(turn % subjects.size())));
         }
+    }
+
+    /** The site whose script jobs source. Without a partition, the one that was named cannot tell which jobs are this one's. */
+    Path entrance() {
+        return kind.partition().isEmpty() ? site.path() : root;
     }
 
     private Path script() {
@@ -126,9 +134,19 @@ record InEffect(Site site, Machine machine, Testbed testbed, Settings settings, 
                 }
             }
         }
-        return closed.stream()
-                .map(path -> "other users cannot " + (Files.isDirectory(path) ? "enter " : "read ") + path
-                        + ", so their jobs cannot read this site")
-                .toList();
+        List<String> problems = new ArrayList<>();
+        closed.forEach(path -> problems.add("other users cannot " + (Files.isDirectory(path) ? "enter " : "read ")
+                + path + ", so their jobs cannot read this site"));
+        Path named = root.resolve(Site.CURRENT).resolve(Deployment.SCRIPT);
+        boolean stale = !Files.exists(named.resolveSibling(SetIndex.FILE))
+                || !McaFile.read(named.resolveSibling(Deployment.PARAMETERS))
+                        .get(Mca.RULES_FILE)
+                        .startsWith(root + "/");
+        if (stale && !root.equals(site.path())) {
+            problems.add(
+                    named
+                            + " is from an older colltune or another folder, and does not tell hardware apart. A night on that site's own hardware writes it anew");
+        }
+        return problems;
     }
 }

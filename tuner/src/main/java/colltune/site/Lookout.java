@@ -15,6 +15,7 @@ import colltune.model.Shape;
 import colltune.model.StagingArea;
 import colltune.tune.Sets;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -24,8 +25,8 @@ import java.util.stream.Stream;
 
 /** Times a site's deployed sets and a sample of the default, and finds the rules that no longer hold. */
 final class Lookout {
-    /** What a look showed. {@code speedup} is that of the top-level set, over all sizes of the sampled series. */
-    record View(List<Audit.Finding> losing, Map<String, Map<Long, Double>> baseline, double speedup) {}
+    /** What a look showed. {@code speedup} is that of the top-level set, over all sizes of the sampled series. It is {@code whole} if the time reached every rule. */
+    record View(List<Audit.Finding> losing, Map<String, Map<Long, Double>> baseline, double speedup, boolean whole) {}
 
     private final Testbed testbed;
     private final Grid grid;
@@ -34,6 +35,7 @@ final class Lookout {
     private final List<Shape> shapes;
     private final Random random;
     private final Journal journal = new Journal();
+    private boolean hurried;
 
     Lookout(Testbed testbed, Grid grid, StagingArea staging, ReleaseSets sets, List<Shape> shapes, long seed) {
         this.testbed = testbed.with(sets.top().transport());
@@ -73,7 +75,8 @@ final class Lookout {
                                 .flatMap(watch -> watch.profiles(journal).stream())
                                 .toList(),
                         grid),
-                Math.rint(1000 * Math.exp(-gain / Math.max(1, sampled.size()))) / 1000);
+                Math.rint(1000 * Math.exp(-gain / Math.max(1, sampled.size()))) / 1000,
+                !hurried);
     }
 
     /** The part of the grid's octaves that a rule covers. */
@@ -83,22 +86,16 @@ final class Lookout {
                 / Math.log((grid.max() + width) / grid.min());
     }
 
-    /** Those that lose at the same points in two further looks. Among many points on a year of nights, some lose twice by chance. */
+    /** Those that lose at the same points in two further looks. Among many points on a year of nights, some lose twice by chance. A suspect that the time does not reach is not cleared. */
     List<Audit.Finding> confirm(List<Audit.Finding> suspects, double deadline, Progress progress) {
         List<Audit.Finding> losing = suspects;
-        for (String name : List.of("second-look", "third-look")) {
-            losing = watch(
-                            name,
-                            losing.stream()
-                                    .map(finding -> finding.claim().only(finding.lost()::contains))
-                                    .toList(),
-                            List.of(),
-                            deadline,
-                            progress)
-                    .stream()
-                    .flatMap(watch -> watch.findings(journal).stream())
-                    .filter(Audit.Finding::fails)
-                    .toList();
+        for (int left = 2; left > 0; left--) {
+            Map<Claim, Audit.Finding> again = new LinkedHashMap<>();
+            losing.forEach(finding -> again.put(finding.claim().only(finding.lost()::contains), finding));
+            double now = testbed.runner().now();
+            watch("look-" + left, List.copyOf(again.keySet()), List.of(), now + (deadline - now) / left, progress)
+                    .forEach(watch -> watch.findings(journal).forEach(finding -> again.put(finding.claim(), finding)));
+            losing = again.values().stream().filter(Audit.Finding::fails).toList();
         }
         return losing;
     }
@@ -120,7 +117,7 @@ final class Lookout {
                     name + watches.size(),
                     conditions,
                     testbed.base(),
-                    staging.stage(phase.below(sets.top())),
+                    staging.stage(phase.below(sets.top(), testbed.platform())),
                     claims.stream()
                             .filter(claim -> own.test(claim.series()))
                             .map(claim -> claim.only(
@@ -128,7 +125,7 @@ final class Lookout {
                             .toList(),
                     sampled.stream().filter(own).toList());
             double now = testbed.runner().now();
-            var _ = new Executor(testbed, journal)
+            hurried |= !new Executor(testbed, journal)
                     .run(
                             watch,
                             now + (deadline - now) / (phases.size() - watches.size()),

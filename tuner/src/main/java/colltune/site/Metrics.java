@@ -19,6 +19,11 @@ final class Metrics {
                 .findFirst();
         Optional<Event> tuned =
                 history.reversed().stream().filter(Event::endsANight).findFirst();
+        boolean rolledBackBadly = history.reversed().stream()
+                .filter(Event::changedRelease)
+                .limit(1)
+                .anyMatch(event -> event.kind() == Event.Kind.ROLLED_BACK
+                        && !event.problems().isEmpty());
         StringBuilder text = new StringBuilder();
         BiConsumer<String, Object> gauge = (nameAndHelp, value) -> {
             String name = "colltune_" + nameAndHelp.split(" ", 2)[0];
@@ -45,7 +50,8 @@ final class Metrics {
         gauge.accept(
                 "current_in_effect Whether the last night showed that any user's job gets the release.",
                 last.filter(event -> event.endsANight() && event.problems().isEmpty())
-                                .isPresent()
+                                        .isPresent()
+                                && !rolledBackBadly
                         ? 1
                         : 0);
         gauge.accept(

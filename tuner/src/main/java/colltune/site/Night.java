@@ -10,12 +10,14 @@ import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.Texts;
 import colltune.platform.Machine;
+import colltune.rules.Audience;
 import colltune.rules.Deployment;
 import colltune.store.Event;
 import colltune.store.Json;
 import colltune.store.NightNote;
 import colltune.store.RunFolder;
 import colltune.tune.Session;
+import colltune.tune.Sets;
 import colltune.tune.Settings;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -44,6 +46,7 @@ final class Night {
     private final Settings settings;
     private final Nightly.Options options;
     private final Map<String, String> identity;
+    private final InEffect inEffect;
     private final List<String> withdrawn = new ArrayList<>();
 
     Night(
@@ -61,6 +64,13 @@ final class Night {
         this.options = options;
         testbed = session.preflight().testbed();
         identity = session.installation();
+        inEffect = new InEffect(
+                options.folder().toAbsolutePath().normalize(),
+                site,
+                machine,
+                testbed,
+                settings,
+                publisher.place().kind());
     }
 
     List<String> withdrawn() {
@@ -127,17 +137,23 @@ final class Night {
         }
 
         Map<String, Map<Long, Double>> baseline = new LinkedHashMap<>(view.baseline());
+        // Another transport would replace the rules of every collective, so exploring tunes them all.
         Optional<Tuned> tuned = agenda.isEmpty()
                 ? Optional.empty()
-                : Optional.of(tune(settings.only(List.copyOf(agenda.keySet()), shapes), agenda, progress));
+                : Optional.of(tune(
+                        settings.only(
+                                settings.explore() ? settings.collectives() : List.copyOf(agenda.keySet()), shapes),
+                        agenda,
+                        progress));
         Map<String, Map<Long, Double>> fresh = tuned.map(
                         own -> Drift.baseline(own.outcome().sets().fit().profiles(), settings.grid()))
                 .orElse(Map.of());
         baseline.putAll(fresh);
         Optional<Merge.Result> promoted = tuned.flatMap(own -> own.decision().promoted());
         List<String> removed = promoted.map(Merge.Result::removed).orElse(List.of());
-        InEffect inEffect =
-                new InEffect(site, machine, testbed, settings, publisher.place().kind());
+        if (promoted.isEmpty() && tuned.isPresent() && view.whole()) {
+            widen(tuned.get().outcome().sets());
+        }
         List<String> retried = nights.isEmpty() ? List.of() : nights.getLast().unsettled();
         Event event = publisher.publish(
                 promoted.isPresent() ? Event.Kind.PROMOTED : Event.Kind.KEPT,
@@ -145,7 +161,9 @@ final class Night {
                                 .orElse(
                                         wanted.isEmpty()
                                                 ? "no rank count can be measured without the slow hosts"
-                                                : "nothing has changed, and the deployed rules hold")
+                                                : view.whole()
+                                                        ? "nothing has changed, and the deployed rules hold"
+                                                        : "the time ran out before all deployed rules were timed, so give the night a larger --budget")
                         + (removed.isEmpty() ? "" : ". Withdrawn: " + String.join("; ", removed)),
                 promoted.map(Merge.Result::sets),
                 new Site.Night(
@@ -193,12 +211,31 @@ final class Night {
 
     /** The line with which jobs get the rules of their kind of hardware. */
     String deploy() {
-        return Deployment.sourcing(options.folder().resolve(Site.CURRENT));
+        return Deployment.sourcing(inEffect.entrance().resolve(Site.CURRENT));
     }
 
     private NightNote note(Path run, boolean promoted, String release, String reason) {
         return new NightNote(
                 Json.FORMAT, site.path().toString(), Numbering.name(run), promoted, release, reason, deploy());
+    }
+
+    /** Gives the deployed sets to the jobs of new layouts, in which their rules held tonight and tonight's own were no better. */
+    private void widen(Sets tonight) throws IOException {
+        ReleaseSets deployed = publisher.deployed();
+        ReleaseSets fresh = new ReleaseSets(tonight.top(), tonight.optIn());
+        Map<String, Audience> more = new TreeMap<>(tonight.audiences());
+        more.keySet()
+                .removeIf(folder -> !deployed.all().containsKey(folder)
+                        || !deployed.get(folder).changesAnything()
+                        || !fresh.get(folder).changesAnything());
+        ReleaseSets wider = deployed.alsoFor(more);
+        if (!wider.equals(deployed)) {
+            var _ = publisher.publish(
+                    Event.Kind.REPUBLISHED,
+                    "the same rules, now for " + wider.audience(ReleaseSets.TOP).describe(),
+                    Optional.of(wider),
+                    Site.Night.NONE);
+        }
     }
 
     /** A run, and what is to become of its rules. */

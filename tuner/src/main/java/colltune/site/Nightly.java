@@ -104,7 +104,7 @@ public final class Nightly {
             identity = machine.identity();
             learn(new Kind("", "", Kind.span(machine.allocation().hosts())));
             Result result = work.on(machine, this);
-            tidy();
+            tidy(site);
             return result;
         } catch (Elsewhere e) {
             throw e;
@@ -134,32 +134,35 @@ public final class Nightly {
         }
     }
 
+    /** The first nights on new hardware have no site yet, so their failures go to the folder that was named. */
     private void recordFailure(String reason) {
+        Site owner = !Site.exists(site.path()) && Site.exists(options.folder()) ? Site.read(options.folder()) : site;
         try {
-            if (Site.exists(site.path())) {
-                var _ = site.exclusively(() -> site.record(
+            if (Site.exists(owner.path())) {
+                var _ = owner.exclusively(() -> owner.record(
                         Event.Kind.FAILED,
                         reason.lines().findFirst().orElse(""),
-                        site.currentId(),
+                        owner.currentId(),
                         identity,
                         Site.Night.NONE));
             }
         } catch (IOException e) {
             warnings.accept("warning: could not add the failure to the history: " + Failure.describe(e));
         }
-        tidy();
+        tidy(owner);
     }
 
     /** What is published stays published, even if this fails. */
-    private void tidy() {
+    private void tidy(Site changed) {
         try {
-            if (Site.exists(site.path())) {
-                var _ = site.exclusively(() -> {
-                    Overview.write(site);
-                    return site;
+            if (Site.exists(changed.path())) {
+                var _ = changed.exclusively(() -> {
+                    Overview.write(changed);
+                    return changed;
                 });
-                if (accepted) {
-                    site.runs().prune(options.keep(), site.history());
+                // A damaged event may have been the promotion that keeps a run.
+                if (accepted && changed.damaged().isEmpty()) {
+                    changed.runs().prune(options.keep(), changed.history());
                 }
             }
         } catch (IOException e) {

@@ -20,7 +20,6 @@ import colltune.rules.Deployment;
 import colltune.stats.Estimate;
 import colltune.stats.Thresholds;
 import colltune.stats.Verdict;
-import colltune.store.Event;
 import colltune.tune.Sets;
 import colltune.tune.Settings;
 import java.io.IOException;
@@ -41,8 +40,6 @@ import java.util.stream.Stream;
 
 /** Decides which of a night's rules replace the deployed ones: each set and each collective by itself. It changes nothing. */
 final class Promotion {
-    /** So many rolled-back releases are remembered. */
-    private static final int REJECTED = 3;
 
     /**
      * The outcome.
@@ -86,7 +83,7 @@ final class Promotion {
     /** {@code earlier} are the series that were measured for the deployed rules. */
     Decision decide(ReleaseSets deployed, Set<Series> earlier, double deadline, Progress progress) throws IOException {
         String against = deployed.isEmpty() ? "the default" : "release " + site.currentId();
-        Map<String, ReleaseSets> rejected = rejected();
+        Map<String, ReleaseSets> rejected = new Rejections(site, identity).over(deployed);
         BiPredicate<String, Collective> taken;
         boolean any;
         if (deployed.top().transport().equals(sets.top().transport())) {
@@ -131,7 +128,8 @@ final class Promotion {
         List<Phase> phases = Phase.of(settings.collectives(), conditions.shapes(), conditions.han());
         List<Contest> contests = new ArrayList<>();
         for (Phase phase : phases) {
-            Contest contest = new Contest(conditions, phase, site.staging().stage(phase.below(sets.top())), matches);
+            Contest contest = new Contest(
+                    conditions, phase, site.staging().stage(phase.below(sets.top(), testbed.platform())), matches);
             double now = testbed.runner().now();
             run(
                     testbed.with(sets.top().transport()),
@@ -267,27 +265,9 @@ final class Promotion {
                                     .toList())));
         }
         return new Merge.Result(
-                merged.sets().alsoFor(deployed.audiences()).alsoFor(sets.audiences()), merged.removed());
-    }
-
-    /** The releases that were rolled back since the last promotion. Rules that do not beat them count as the same. */
-    private Map<String, ReleaseSets> rejected() throws IOException {
-        Map<String, ReleaseSets> rejected = new LinkedHashMap<>();
-        for (String id : site.history().reversed().stream()
-                .takeWhile(event -> event.kind() != Event.Kind.PROMOTED)
-                .filter(event -> event.kind() == Event.Kind.ROLLED_BACK)
-                .map(Event::previous)
-                .distinct()
-                .limit(REJECTED)
-                .toList()) {
-            Release release = site.releases().get(id);
-            ReleaseSets own = site.releases().sets(release);
-            if (!own.isEmpty()
-                    && !id.equals(site.currentId())
-                    && release.changesTo(identity).isEmpty()) {
-                rejected.put(id, own);
-            }
-        }
-        return rejected;
+                merged.sets()
+                        .alsoFor(deployed.isEmpty() ? Map.of() : deployed.audiences())
+                        .alsoFor(sets.audiences()),
+                merged.removed());
     }
 }

@@ -48,7 +48,7 @@ final class Publisher {
     void found(Deployment none) throws IOException {
         if (!Site.exists(site.path())) {
             site.point(site.releases()
-                    .add(new ReleaseSets(none, new TreeMap<>(Map.of(Sets.COMMUTATIVE, none))), place, identity)
+                    .add(new ReleaseSets(none, new TreeMap<>(Map.of(Sets.COMMUTATIVE, none))), place, identity, "")
                     .id());
         }
     }
@@ -56,13 +56,8 @@ final class Publisher {
     /** The current sets, with the site's own rules beneath them. */
     ReleaseSets deployed() throws IOException {
         Release current = site.current();
-        ReleaseSets sets = site.releases()
-                .sets(current)
+        return site.sets(current)
                 .map((_, set) -> new Deployment(set.table(), set.target(), place.siteRules(), set.transport()));
-        return current.format() > 1
-                ? sets
-                : sets.alsoFor(
-                        site.runs().audiences(site.history(), sets.optIn().keySet()));
     }
 
     /** Writes the current sets anew if their files are not what jobs need. */
@@ -98,7 +93,7 @@ final class Publisher {
                     reason,
                     sets.isPresent()
                             ? site.releases()
-                                    .add(sets.get(), place, current.continuedOn(identity))
+                                    .add(sets.get(), place, current.continuedOn(identity), "")
                                     .id()
                             : current.id(),
                     identity,

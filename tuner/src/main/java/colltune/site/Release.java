@@ -14,7 +14,7 @@ import java.util.TreeMap;
  * @param partition with {@code processor} and {@code span}, the {@link Kind} of hardware that the site serves
  * @param scheduled whether a night has run inside a batch job
  * @param audiences the jobs that each set is for, by subfolder
- */
+ * @param copyOf the release of format 1 that a rollback wrote anew as this one; otherwise empty */
 public record Release(
         int format,
         String id,
@@ -27,7 +27,8 @@ public record Release(
         String processor,
         String span,
         boolean scheduled,
-        Map<String, Audience> audiences) {
+        Map<String, Audience> audiences,
+        String copyOf) {
     static final String FILE = "release.json";
 
     /** Format 1 shows its span only in the transports that it saw. */

@@ -41,6 +41,11 @@ record Releases(Path path) {
         return Json.read(path.resolve(id).resolve(Release.FILE), Release.class);
     }
 
+    Optional<Release> getIfWhole(String id) throws IOException {
+        Path file = path.resolve(id).resolve(Release.FILE);
+        return Files.exists(file) ? Json.readIfWhole(file, Release.class) : Optional.empty();
+    }
+
     /** The parameters that a release's top-level set gives jobs. */
     McaSet parameters(Release release) throws IOException {
         return McaFile.read(path.resolve(release.id()).resolve(Deployment.PARAMETERS));
@@ -119,7 +124,8 @@ record Releases(Path path) {
     }
 
     /** Writes a release that nothing names yet. */
-    Release add(ReleaseSets sets, Publisher.Place place, Map<String, String> identity) throws IOException {
+    Release add(ReleaseSets sets, Publisher.Place place, Map<String, String> identity, String copyOf)
+            throws IOException {
         String id = Numbering.format(Numbering.next(path));
         Path folder = path.resolve(id);
         Path draft = Disk.draft(folder);
@@ -139,7 +145,8 @@ record Releases(Path path) {
                 kind.processor(),
                 kind.span(),
                 place.origin().scheduled(),
-                sets.audiences());
+                sets.audiences(),
+                copyOf);
         Disk.write(draft.resolve(Release.FILE), Json.pretty(release));
         Disk.replace(draft, folder);
         return release;

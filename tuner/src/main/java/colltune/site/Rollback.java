@@ -2,6 +2,9 @@ package colltune.site;
 
 import colltune.algorithms.Mca;
 import colltune.model.Failure;
+import colltune.rules.Hardware;
+import colltune.rules.Offers;
+import colltune.rules.SiteRules;
 import colltune.store.Event;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -28,6 +31,11 @@ public final class Rollback {
 
     /** The release that the current rules replaced. Where the history has lost that, it is the one before. */
     private static String before(Site site, String current) throws IOException {
+        String original =
+                site.releases().getIfWhole(current).map(Release::copyOf).orElse("");
+        if (!original.isEmpty()) {
+            return before(site, original);
+        }
         Optional<Event> made = site.history().reversed().stream()
                 .filter(event -> event.changedRelease()
                         && event.kind() != Event.Kind.ROLLED_BACK
@@ -78,16 +86,38 @@ public final class Rollback {
                 .removed()
                 .forEach(rule -> warnings.accept(
                         "warning: release " + id + " holds an unsafe rule, which the next night withdraws: " + rule));
-        Path named = Path.of(site.releases().parameters(target).get(Mca.RULES_FILE));
-        if (!sets.isEmpty()
-                && !(Files.exists(named)
-                        && named.toRealPath().startsWith(site.path().toRealPath()))) {
-            warnings.accept("warning: release " + id + " names " + named
-                    + ", which is not in this site. The next night writes it anew");
-        }
+        Optional<Release> replaced = site.currentIfWhole().filter(release -> release.format() > target.format());
+        Release next = replaced.isPresent() ? renewed(site, target, replaced.get()) : target;
+        Path named = Path.of(site.releases().parameters(next).get(Mca.RULES_FILE));
+        List<String> problems = sets.isEmpty()
+                        || (Files.exists(named)
+                                && named.toRealPath().startsWith(site.path().toRealPath()))
+                ? List.of()
+                : List.of("release " + id + " names " + named + ", which is not in this site");
+        problems.forEach(problem -> warnings.accept("warning: " + problem + ". The next night writes it anew"));
         Event event = site.record(
-                Event.Kind.ROLLED_BACK, "by " + System.getProperty("user.name"), id, installation, Site.Night.NONE);
+                Event.Kind.ROLLED_BACK,
+                "by " + System.getProperty("user.name")
+                        + (replaced.isPresent() ? ", to the rules of release " + id : ""),
+                next.id(),
+                installation,
+                Site.Night.withProblems(problems));
         Overview.write(site);
         return event;
+    }
+
+    /** A release of format 1 has no task prolog, without which Slurm starts no task, and its scripts serve every job alike. So its rules get new files. */
+    private static Release renewed(Site site, Release old, Release replaced) throws IOException {
+        Offers.Origin origin = new Offers.Origin(
+                old.openMpi(),
+                old.installation().getOrDefault("prefix", "") + "/bin/ompi_info",
+                new Hardware(replaced.partition(), replaced.processor()),
+                replaced.scheduled());
+        return site.releases()
+                .add(
+                        site.sets(old),
+                        new Publisher.Place(origin, replaced.kind(), SiteRules.NONE),
+                        old.installation(),
+                        old.id());
     }
 }

@@ -34,9 +34,9 @@ record Runs(Path path) {
     Set<Assumption> assumed() throws IOException {
         for (Path run : all().reversed()) {
             if (Files.exists(run.resolve(RunFolder.INFO))) {
-                String listed = Json.read(run.resolve(RunFolder.INFO), RunInfo.class)
-                        .settings()
-                        .getOrDefault("assume", "");
+                String listed = Json.readIfWhole(run.resolve(RunFolder.INFO), RunInfo.class)
+                        .map(info -> info.settings().getOrDefault("assume", ""))
+                        .orElse("");
                 return Arrays.stream(Assumption.values())
                         .filter(assumption -> listed.contains(assumption.toString()))
                         .collect(Collectors.toSet());

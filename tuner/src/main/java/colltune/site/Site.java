@@ -165,9 +165,16 @@ public final class Site implements Closeable {
         return releases().get(currentId());
     }
 
+    /** A release's sets. Format 1 does not say whom they are for, so its runs do. */
+    ReleaseSets sets(Release release) throws IOException {
+        ReleaseSets sets = releases().sets(release);
+        return release.format() > 1 || sets.isEmpty()
+                ? sets
+                : sets.alsoFor(runs().audiences(history(), sets.optIn().keySet()));
+    }
+
     Optional<Release> currentIfWhole() throws IOException {
-        Path file = path.resolve(RELEASES).resolve(currentId()).resolve(Release.FILE);
-        return Files.exists(file) ? Json.readIfWhole(file, Release.class) : Optional.empty();
+        return releases().getIfWhole(currentId());
     }
 
     private static Optional<Event> event(Path file) throws IOException {
@@ -179,7 +186,7 @@ public final class Site implements Closeable {
     private SortedMap<Path, Optional<Event>> stored() throws IOException {
         for (Path file : Numbering.entries(path.resolve(HISTORY))) {
             if (file.toString().endsWith(".json") && !stored.containsKey(file)) {
-                stored.put(file, event(file));
+                stored.put(file, Files.isRegularFile(file) && Files.isReadable(file) ? event(file) : Optional.empty());
             }
         }
         return stored;
@@ -217,7 +224,11 @@ public final class Site implements Closeable {
             List<String> unsettled,
             List<String> slowHosts,
             List<String> problems) {
-        static final Night NONE = new Night("", 0, List.of(), Map.of(), "", List.of(), List.of(), List.of(), List.of());
+        static final Night NONE = withProblems(List.of());
+
+        static Night withProblems(List<String> problems) {
+            return new Night("", 0, List.of(), Map.of(), "", List.of(), List.of(), List.of(), problems);
+        }
     }
 
     /** Makes a release current, if it is not, and adds the event to the history. It must run {@link #exclusively}. */

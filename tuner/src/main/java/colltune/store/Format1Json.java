@@ -13,13 +13,16 @@ final class Format1Json {
         addIntervals(stored, "gain");
         // Summaries.
         List.of("coverage", "rule_list", "uneven", "rivals", "applications").forEach(stored::putArray);
-        stored.put("deploy_auto", "").put("deploy_for", "");
+        stored.put("deploy_auto", "").put("deploy_for", "").putObject("everywhere");
+        // An event has a baseline of its own.
+        stored.putIfAbsent("baseline", stored.textNode(Summary.STOCK));
+        elements(stored, "results").forEach(result -> result.put("step", false));
         elements(stored, "extras").forEach(set -> set.put("deploy_for", ""));
         elements(stored, "ranges").forEach(range -> range.put("rule", 0).put("reason", ""));
         elements(stored, "crossovers").forEach(crossover -> crossover.put("note", ""));
         // Events and releases.
         List.of("tuned", "unsettled", "slow_hosts", "problems").forEach(stored::putArray);
-        List.of("settings", "partition", "processor", "span")
+        List.of("settings", "partition", "processor", "span", "copy_of")
                 .forEach(key -> stored.putIfAbsent(key, stored.textNode("")));
         stored.put("scheduled", false).putObject("audiences");
         // An investigation was live, and was stored only once it was complete.

@@ -3,13 +3,17 @@ package colltune.store;
 import colltune.algorithms.Collective;
 import colltune.model.Series;
 import colltune.model.Shape;
+import colltune.rules.SetIndex;
 import java.util.List;
+import java.util.Map;
 
 /**
  * What a run found: summary.json. A speed-up is the default's time over ours, as a geometric mean over sizes,
  * with the ends of its 90% interval.
  *
  * @param complete whether no budget cut the run short
+ * @param baseline what the default is, in words
+ * @param everywhere the parameters of the set that act outside its rules too
  * @param deploy the line that puts the rules to use
  * @param deployFor the jobs that this line is for; empty if that is not known
  * @param deployAuto the line that chooses a set for each job; empty if the run has no such script
@@ -23,6 +27,8 @@ public record Summary(
         boolean verified,
         boolean complete,
         String openMpi,
+        String baseline,
+        Map<String, String> everywhere,
         String deploy,
         String deployFor,
         String deployAuto,
@@ -41,6 +47,16 @@ public record Summary(
         Cost cost,
         List<Application> applications) {
 
+    /** The baseline of a site that has no rules of its own. */
+    public static final String STOCK = "Open MPI's default";
+
+    /** Whether any set that the scripts give jobs changes what they run. */
+    public boolean changesJobs() {
+        return rules > 0
+                || !everywhere.isEmpty()
+                || extras.stream().anyMatch(extra -> extra.isLayout() && extra.rules() > 0);
+    }
+
     /** With what its sets should save the programs that it was tuned for. */
     public Summary with(List<Application> profiled) {
         return new Summary(
@@ -48,6 +64,8 @@ public record Summary(
                 verified,
                 complete,
                 openMpi,
+                baseline,
+                everywhere,
                 deploy,
                 deployFor,
                 deployAuto,
@@ -96,11 +114,12 @@ public record Summary(
             long to,
             String choice) {}
 
-    /** One collective in one shape. */
+    /** One collective in one shape. A {@code step} was measured only for han's steps, and counts in no overall speed-up. */
     public record Result(
             String collective,
             int ranks,
             int ppn,
+            boolean step,
             double speedup,
             double speedupLow,
             double speedupHigh,
@@ -138,7 +157,11 @@ public record Summary(
             double best,
             String bestAt,
             String deploy,
-            String deployFor) {}
+            String deployFor) {
+        public boolean isLayout() {
+            return SetIndex.layout(name.replace("/", "")).isPresent();
+        }
+    }
 
     /** A component that owned the calls, and how tuned with the rules did against it. Unless it is {@code switchedOff}, the {@code reason} says why. */
     public record Rival(

@@ -32,6 +32,7 @@ final class OptInRules {
     private final RunState state;
     private final List<Integer> layouts;
     private final SortedMap<String, RuleTable> added = new TreeMap<>();
+    private RuleTable forSteps = RuleTable.EMPTY;
 
     /** {@code layouts} are those that get a set of their own. */
     OptInRules(RunState state, List<Integer> layouts) {
@@ -39,6 +40,11 @@ final class OptInRules {
         this.layouts = layouts;
         added.put(Sets.COMMUTATIVE, RuleTable.EMPTY);
         layouts.forEach(ppn -> added.put(Sets.folder(ppn), RuleTable.EMPTY));
+    }
+
+    /** Takes the rules for han's steps that the top-level set does not need. A set whose own rules lead to such a step was verified with them. */
+    void holdForSteps(RuleTable rules) {
+        forSteps = rules;
     }
 
     /** Forgets a phase's rules at counts that are measured again. */
@@ -134,8 +140,10 @@ final class OptInRules {
             Deployment top, Predicate<Collective> steerable, DoubleSupplier deadline, Progress progress) {
         SortedMap<String, Deployment> sets = new TreeMap<>();
         added.forEach((name, rules) -> {
-            RuleTable own = state.withoutBarred(rules.only(
-                            rules.steered().stream().filter(steerable).toList()))
+            RuleTable whole =
+                    forSteps.except(state.steps().unused(forSteps, rules)).overlay(rules);
+            RuleTable own = state.withoutBarred(whole.only(
+                            whole.steered().stream().filter(steerable).toList()))
                     .withoutClashes(top.table());
             List<Shape> served = state.conditions().shapes().stream()
                     .filter(shape -> Sets.serves(name, shape))

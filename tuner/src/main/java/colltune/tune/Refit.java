@@ -28,6 +28,7 @@ import colltune.report.RunPage;
 import colltune.rules.Deployment;
 import colltune.rules.Hardware;
 import colltune.rules.Offers;
+import colltune.rules.RuleTable;
 import colltune.rules.RulesFile;
 import colltune.stats.Thresholds;
 import colltune.store.Disk;
@@ -84,6 +85,20 @@ public final class Refit {
         return runs;
     }
 
+    /** A fit knows only Open MPI's own default, so its set would drop a site's rules, or leave a rival in charge. */
+    private static void refuseOtherBaselines(List<Path> inputs) throws IOException {
+        for (Path run : inputs.stream().filter(Files::isDirectory).toList()) {
+            Path summary = run.resolve(RunFolder.SUMMARY);
+            if (Json.read(run.resolve(RunFolder.INFO), RunInfo.class).settings().containsKey(Session.SITE_RULES)
+                    || (Files.exists(summary)
+                            && !Json.read(summary, Summary.class).rivals().isEmpty())) {
+                throw Failure.usage(
+                        run
+                                + " was measured against the site's own rules or another component, which a fitted set cannot take into account. Use the run's own set, or tune again");
+            }
+        }
+    }
+
     /** {@code mcaSet} selects the rows of one MCA set. */
     public static Summary run(
             List<Path> inputs,
@@ -95,6 +110,7 @@ public final class Refit {
             throws IOException {
         long start = System.nanoTime();
         List<RunInfo> runs = runs(inputs);
+        refuseOtherBaselines(inputs);
         Path copy = Disk.draft(folder.path().resolve(RunFolder.MEASUREMENTS));
         try {
             List<String> notes = new ArrayList<>();
@@ -299,6 +315,7 @@ public final class Refit {
                         : Sets.audiences(optIn.keySet(), info.shapes(), shape -> Math.min(shape.ranks(), shape.ppn())),
                 shared,
                 Sets.withheld(fit, assumed, shared),
+                RuleTable.EMPTY,
                 result.crossovers(),
                 new Gains(fit.profiles()),
                 fit.profiles().stream()

@@ -116,6 +116,7 @@ final class SeriesResults {
                 collective.toString(),
                 series.shape().ranks(),
                 series.shape().ppn(),
+                sets.steps().contains(series.shape()),
                 Texts.rounded(gain.speedup()),
                 Texts.rounded(gain.speedupLow()),
                 Texts.rounded(gain.speedupHigh()),
@@ -125,11 +126,11 @@ final class SeriesResults {
 
     private String reason(Profile profile, long from, long to) {
         Series series = profile.series();
-        if (sets.rivals()
-                .filter(contest ->
-                        contest.objection().isPresent() && contest.rivals().affect(series.collective()))
-                .isPresent()) {
-            return KeptReason.DEFAULT_WON.toString();
+        Optional<RivalContest.Objection> objection = sets.rivals()
+                .filter(contest -> contest.rivals().affect(series.collective()))
+                .flatMap(RivalContest.Result::objection);
+        if (objection.isPresent()) {
+            return objection.get().reason().toString();
         }
         return KeptReason.of(
                         profile,
@@ -141,6 +142,7 @@ final class SeriesResults {
                                         && other.underHan() == profile.underHan())
                                 .toList(),
                         policy,
+                        sets.harmful(),
                         from,
                         to)
                 .toString();

@@ -37,6 +37,9 @@ import java.util.stream.Stream;
 
 /** One run on a real cluster: the quick checks, then tuning into a folder. */
 public final class Session {
+    /** The setting of a run that was measured against a site's own rules. */
+    static final String SITE_RULES = "site rules";
+
     private final Machine machine;
     private final Settings settings;
     private final Progress progress;
@@ -125,7 +128,7 @@ public final class Session {
         described.putAll(machine.describe());
         if (!inheritance.rules().isEmpty()) {
             described.put(
-                    "site rules",
+                    SITE_RULES,
                     "checksum "
                             + Integer.toHexString(preflight
                                     .testbed()

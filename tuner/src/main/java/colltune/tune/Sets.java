@@ -30,6 +30,7 @@ import java.util.stream.Stream;
  * @param audiences by subfolder, where the layouts are known
  * @param shared the blocks of tuned's file that han's rules had to take as they are
  * @param withheld the rules that only {@code --assume uniform-calls} would allow
+ * @param harmful the fitted rules that were taken out because other calls lose by them
  * @param crossovers those behind the top-level set
  * @param gains from launches that decided nothing or, in a run that is not verified, from the input
  * @param steps the shapes that were measured only for han's steps
@@ -45,6 +46,7 @@ public record Sets(
         Map<String, Audience> audiences,
         SharedBlocks shared,
         RuleTable withheld,
+        RuleTable harmful,
         Map<Series, List<Crossover>> crossovers,
         Gains gains,
         Map<Collective, Coverage> coverage,

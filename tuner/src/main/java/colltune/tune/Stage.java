@@ -60,13 +60,17 @@ final class Stage {
     /** The rules that only han's steps gain from. */
     private RuleTable tied = RuleTable.EMPTY;
 
+    /** The rules that were taken out because other calls lose by them. */
+    private RuleTable harming = RuleTable.EMPTY;
+
     private int proposed;
     private int points;
 
-    /** What a phase adds to the top-level set, which of that only han's steps gain from, how many rules it fitted, and at how many points it verified them. */
+    /** What a phase adds to the top-level set, which of that only han's steps gain from, what it took out for harming other calls, how many rules it fitted, and at how many points it verified them. */
     record Result(
             RuleTable top,
             RuleTable tied,
+            RuleTable harmful,
             Map<Series, List<Crossover>> crossovers,
             Coverage coverage,
             int proposed,
@@ -90,7 +94,7 @@ final class Stage {
                 break;
             }
         }
-        return new Result(top, tied, crossovers, coverage, proposed, points);
+        return new Result(top, tied, harming, crossovers, coverage, proposed, points);
     }
 
     private double deadline(double share) {
@@ -112,7 +116,7 @@ final class Stage {
     /** Returns the rank counts to measure next. */
     private Set<Integer> pass(Set<Integer> asked, Progress part) {
         Set<Assumption> assumed = state.settings().assumed();
-        McaSet loading = state.loading(phase.below(inner));
+        McaSet loading = state.loading(phase.below(inner, state.testbed().platform()));
         state.run(
                 new Search(conditions(), phase, assumed, loading),
                 Math.min(deadline(SEARCHING), end - state.leastToVerify(shapes(asked))),
@@ -190,6 +194,7 @@ final class Stage {
                 part.part(0.95, 1)));
         held = held.except(harmful);
         failed = failed.overlay(harmful);
+        harming = harming.overlay(harmful).overlay(verification.harmful(state.journal(), main));
         top = top.overlay(held.overlay(
                 prediction.supported(top.overlay(held).except(tied), failed).except(harmful)));
         optIn.keep(verification, main, extras, refuted.overlay(harmful), tied.overlay(top));

@@ -125,7 +125,7 @@ final class Summaries {
                         Texts.rounded(contest.gain().speedup()),
                         Texts.rounded(contest.gain().speedupLow()),
                         Texts.rounded(contest.gain().speedupHigh()),
-                        contest.objection().orElse("")))
+                        contest.objection().map(RivalContest.Objection::text).orElse("")))
                 .toList();
         double worst = sets.gains()
                 .points(table, RuleTable.EMPTY, spans)
@@ -137,6 +137,8 @@ final class Summaries {
                 verified,
                 sets.complete(),
                 openMpi,
+                sets.top().site().isEmpty() ? Summary.STOCK : "the site's own rules",
+                sets.top().variables().with(sets.top().transport()).values(),
                 sets.top().usage(folder),
                 sets.audience("").describe(),
                 Deployment.sourcing(folder),

@@ -65,6 +65,7 @@ public final class Tuning {
     private final List<String> checks = new ArrayList<>();
     private final List<String> notes = new ArrayList<>();
     private List<Summary.Application> applications = List.of();
+    private RuleTable harmful = RuleTable.EMPTY;
 
     private Tuning(RunState state, Schedule schedule, Progress progress) {
         this.state = state;
@@ -169,6 +170,7 @@ public final class Tuning {
                         optIn.keySet(), schedule.shapes(), state.conditions().perHost()),
                 state.steps().shared(table),
                 withheld,
+                harmful,
                 crossovers,
                 gains,
                 coverage,
@@ -226,6 +228,7 @@ public final class Tuning {
             done += own;
             top = state.withoutBarred(top.overlay(result.top()));
             tied = tied.overlay(result.tied());
+            harmful = harmful.overlay(result.harmful());
             crossovers.putAll(result.crossovers());
             phase.collectives()
                     .forEach(collective -> coverage.merge(
@@ -236,7 +239,9 @@ public final class Tuning {
             proposed += result.proposed();
             points += result.points();
         }
-        top = top.except(state.steps().unused(tied, top));
+        RuleTable used = top.except(state.steps().unused(tied, top));
+        optInRules.holdForSteps(top.except(used));
+        top = used;
         if (proposed > 0) {
             checks.add(Texts.count(proposed, "fitted rule") + " ran against the default in fresh launches, at " + points
                     + " points in all calling styles; what did not win, or lost in any style, was taken out");
@@ -317,7 +322,7 @@ public final class Tuning {
                                             .filter(set -> Sets.serves(set.getKey(), series.shape()))
                                             .map(set -> set.getValue().table()))
                             .toList(),
-                    state.loading(phases.get(i).below(top)));
+                    state.loading(phases.get(i).below(top, state.testbed().platform())));
             state.run(
                     assessment,
                     schedule.lastDeadline(1.0 / (phases.size() - i)),

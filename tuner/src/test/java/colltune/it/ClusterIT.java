@@ -159,7 +159,10 @@ class ClusterIT {
                     .exists();
             RunInfo info = Json.read(run.resolve("run.json"), RunInfo.class);
             assertThat(info.hosts()).containsExactly("h1", "h2", "h3", "h4");
-            assertThat(info.shapes()).containsExactly(new Shape(4, 1), new Shape(4, 2));
+            assertThat(info.shapes())
+                    .endsWith(new Shape(4, 1), new Shape(4, 2))
+                    // han's steps have two ranks.
+                    .hasSize(mpi == Mpi.V5 ? 4 : 2);
             assertThat(run.resolve("ppn-1/tuned.rules")).exists();
             assertThat(Files.readString(folder.resolve("colltune-1.log"))).containsPattern("budget +(9\\d|10\\d) s");
         }

@@ -79,6 +79,14 @@ class RunPageTest {
 
         checkTheVerdict();
         checkWhoIsAffected();
+        for (Element line : page.select("li:matches(^These settings)")) {
+            summary.get("everywhere")
+                    .properties()
+                    .forEach(setting -> assertThat(line.text())
+                            .contains(
+                                    setting.getKey() + " " + setting.getValue().asText()));
+            line.remove();
+        }
         checkTheOptInSets();
         for (Element part : page.select(".part")) {
             checkACollective(part);
@@ -89,7 +97,7 @@ class RunPageTest {
             if (name.equals("cost")) {
                 holds(
                         fact,
-                        Math.round(summary.at("/cost/seconds").asDouble()),
+                        Math.floor(summary.at("/cost/seconds").asDouble() + 0.5),
                         summary.at("/cost/launches").asInt(),
                         info.get("seed").asInt());
             } else if (info.get("settings").has(name)) {
@@ -167,6 +175,7 @@ class RunPageTest {
         holds(
                 part.selectFirst("h2"),
                 Math.exp(results.stream()
+                        .filter(result -> !result.get("step").asBoolean())
                         .mapToDouble(result -> Math.log(result.get("speedup").asDouble()))
                         .average()
                         .orElseThrow()));

@@ -17,6 +17,7 @@ import colltune.rules.RuleTable;
 import colltune.rules.RulesFile;
 import colltune.store.RunFolder;
 import colltune.store.Summary;
+import colltune.testing.Cli;
 import colltune.tune.Session;
 import colltune.tune.Sets;
 import java.io.IOException;
@@ -76,6 +77,21 @@ class SimulatedHanTest {
     }
 
     @Test
+    void aRunAgainstASitesRulesSaysSoAndIsNotFittedAgain() throws IOException {
+        SimulatedCluster cluster = fourHosts((_, choice) -> choice.equals(HanChoices.INTRA) ? 50 : 100);
+        cluster.environment.put("OMPI_MCA_" + Mca.USE_HAN_RULES, "1");
+        cluster.environment.put(
+                "OMPI_MCA_" + Mca.HAN_RULES_FILE,
+                Files.writeString(folder.resolve("site.han"), "1 reduce 1 global_communicator 1 1 1 0 han @simple")
+                        .toString());
+        Summary summary = tune(cluster, Collective.ALLREDUCE).summary();
+        assertThat(summary.baseline()).isEqualTo("the site's own rules");
+        assertThat(summary.notes()).anyMatch(note -> note.startsWith("A han rule of the site is unsafe: reduce"));
+        Cli.offline("fit %s --out %s", folder.resolve("run"), folder.resolve("fit"))
+                .failed(2, "the site's own rules");
+    }
+
+    @Test
     void aLeadersRuleThatLosesOnOneHostIsNotWritten() throws IOException {
         SimulatedCluster cluster = new SimulatedCluster("5.0.11", 2, 4, Costs.EQUAL, Jitter.SLIGHT, 1);
         cluster.costs = (call, choice) ->
@@ -132,7 +148,7 @@ class SimulatedHanTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"200,100,true,", "60,100,false,no significant gain", "200,50,false,barrier"})
+    @CsvSource({"200,100,true,", "60,100,false,that is slower", "200,50,false,barrier"})
     void aRivalIsSwitchedOffOnlyIfNothingThatItServesLoses(double allreduce, double barrier, boolean off, String reason)
             throws IOException {
         SimulatedCluster cluster = new SimulatedCluster(

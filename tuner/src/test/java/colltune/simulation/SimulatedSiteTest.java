@@ -10,6 +10,7 @@ import colltune.algorithms.Mca;
 import colltune.algorithms.Version;
 import colltune.diagnose.Investigation;
 import colltune.execute.Runner;
+import colltune.model.Failure;
 import colltune.model.Grid;
 import colltune.model.Progress;
 import colltune.model.Series;
@@ -50,6 +51,7 @@ class SimulatedSiteTest {
     private List<Integer> ppn = List.of(2);
     private String name = "site";
     private String partition = "";
+    private int retuneAfter = 30;
     private int nights;
 
     private Path site() {
@@ -80,7 +82,7 @@ class SimulatedSiteTest {
         run.collectives = collectives;
         run.ppn = ppn;
         return Nightly.run(
-                new Nightly.Options(site(), partition, 3, 30, nights),
+                new Nightly.Options(site(), partition, 3, retuneAfter, nights),
                 warnings::add,
                 _ -> cluster.machine(),
                 (machine, nightly) -> nightly.tune(machine, run.settings(), Progress.SILENT));
@@ -320,6 +322,65 @@ class SimulatedSiteTest {
         assertThat(night(cluster(50)).decision()).isEqualTo(Event.Kind.KEPT);
         assertThat(Rollback.run(Site.read(site()), "", warnings::add).release()).isEqualTo("00001");
         assertThat(warnings).hasSize(2).allMatch(warning -> warning.contains("00001.json is damaged"));
+    }
+
+    @Test
+    void aRollbackOutlastsThePromotionOfAnotherCollective() throws IOException {
+        night(cluster(50));
+        Cli.offline("rollback --site %s", site()).succeeded();
+        collectives = List.of(Collective.SCAN);
+        SimulatedCluster scans = cluster(50);
+        scans.costs = (_, choice) -> choice.algorithm() == 2 ? 50 : 100;
+        assertThat(night(scans).decision()).isEqualTo(Event.Kind.PROMOTED);
+        collectives = List.of(Collective.ALLREDUCE);
+        retuneAfter = 1;
+        assertThat(night(cluster(50)).reason()).contains("was rolled back");
+        assertThat(deployed(1024)).isEqualTo(Choice.DEFAULT);
+    }
+
+    @Test
+    void nightsGoOnAfterARollbackFromADamagedRelease() throws IOException {
+        night(cluster(50));
+        Files.writeString(site().resolve("current/release.json"), "{");
+        Cli.offline("rollback --site %s", site()).succeeded();
+        retuneAfter = 1;
+        assertThat(night(cluster(50)).decision()).isEqualTo(Event.Kind.PROMOTED);
+    }
+
+    @Test
+    void aLayoutInWhichTheSameRulesWinGetsThem() throws IOException {
+        for (List<Integer> layouts : List.of(List.of(3), List.of(2))) {
+            ppn = layouts;
+            night(new SimulatedCluster(
+                    "4.1.4", 3, 3, (_, choice) -> choice.equals(LINEAR) ? 50 : 100, Jitter.SLIGHT, ++nights));
+            assertThat(Site.read(site()).current().audiences().get("").fits(3, 2))
+                    .isEqualTo(layouts.contains(2));
+        }
+    }
+
+    @Test
+    void aFailureOnNewHardwareReachesTheNamedSite() throws IOException {
+        partition = "old";
+        night(cluster(50));
+        partition = "new";
+        assertThatThrownBy(() -> night(cluster(50), 600)).isInstanceOf(Failure.class);
+        assertThat(gauges()).containsPattern("last_run_success\\{.*} 0");
+    }
+
+    @Test
+    void aMovedSiteIsNotHealthyAfterARollbackOrForItsFurtherSites() throws IOException {
+        partition = "old";
+        night(cluster(50));
+        Files.move(site(), folder.resolve("moved"));
+        name = "moved";
+        partition = "new";
+        assertThat(night(cluster(50)).problems()).anyMatch(problem -> problem.contains("does not tell hardware apart"));
+        partition = "old";
+        Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxr-xr-x"));
+        night(cluster(50));
+        assertThat(gauges()).containsPattern("current_in_effect\\{.*} 1");
+        Cli.offline("rollback --site %s --to 2", site()).succeeded();
+        assertThat(gauges()).containsPattern("current_in_effect\\{.*} 0");
     }
 
     @Test

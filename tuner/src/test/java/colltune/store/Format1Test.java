@@ -128,7 +128,19 @@ class Format1Test {
                             Event.Kind.ROLLED_BACK,
                             Event.Kind.REPUBLISHED,
                             Event.Kind.PROMOTED);
+            assertThat(site.current().audiences().get("").fits(4, 2))
+                    .as("one-host rules fit a job on several")
+                    .isFalse();
         }
         assertThat(rules(path.resolve("releases/00002"))).isEqualTo(released).isNotEqualTo(RuleTable.EMPTY);
+
+        // Slurm starts no task without the prolog, so the old rules come back in new files.
+        Cli.offline("rollback --site %s --to 2", path).succeeded();
+        assertThat(rules(path.resolve(Site.CURRENT))).isEqualTo(released);
+        assertThat(path.resolve("current/task-prolog.sh")).isExecutable();
+        assertThat(Site.read(path).current().audiences().get("").fits(4, 2)).isFalse();
+        Cli.offline("rollback --site %s", path).succeeded();
+        assertThat(rules(path.resolve(Site.CURRENT))).isEqualTo(RuleTable.EMPTY);
+        assertThat(path.resolve("current/task-prolog.sh")).isExecutable();
     }
 }

@@ -1,0 +1,50 @@
+package colltune.report;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import colltune.algorithms.Datatype;
+import colltune.model.Grid;
+import colltune.model.Style;
+import colltune.simulation.Jitter;
+import colltune.simulation.SimulatedCluster;
+import colltune.simulation.SimulatedRun;
+import colltune.store.Summary;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Why a summary says that the default stays, on known costs. The default is recursive doubling, at 100 us. */
+class KeptReasonTest {
+    @TempDir
+    Path folder;
+
+    @ParameterizedTest
+    @CsvSource({
+        "150, 150, 1, default_won, The default is already best",
+        "100, 150, 1, tie, The default is already best",
+        "150, 50, 1, unsafe, Only an opt-in set beats the default",
+        "50, 150, 4, loses_elsewhere, The default is already best"
+    })
+    void eachKeptRangeHasItsReason(double linear, double ring, double whenLate, String reason, String headline)
+            throws IOException {
+        SimulatedCluster cluster = new SimulatedCluster(
+                (_, choice) -> switch (choice.algorithm()) {
+                    case 1 -> linear;
+                    case 3 -> 100;
+                    case 4 -> ring;
+                    default -> 150;
+                },
+                Jitter.SLIGHT,
+                1);
+        cluster.styles = (_, choice, style) -> choice.algorithm() == 1 && style == Style.LATE ? whenLate : 1;
+        SimulatedRun run = new SimulatedRun(cluster, 8);
+        run.grid = new Grid(256, 4096, Datatype.INT);
+        Summary summary = run.into(folder);
+        assertThat(summary.results().getFirst().ranges())
+                .extracting(Summary.Range::reason)
+                .containsExactly(reason);
+        assertThat(SummaryText.of(summary)).startsWith(headline).contains("No job changes");
+    }
+}
