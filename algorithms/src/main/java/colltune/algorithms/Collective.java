@@ -130,6 +130,11 @@ public enum Collective {
         };
     }
 
+    /** Whether one of tuned's algorithms calls the inner collectives. Each collective has one that does, at most. */
+    public boolean callsInner(int algorithm) {
+        return !inner().isEmpty() && algorithm == (this == ALLREDUCE ? 2 : 1);
+    }
+
     /** Whether han takes it on communicators that span hosts, given whether all of those have as many ranks. */
     public boolean isTakenByHan(Version version, boolean evenHosts) {
         boolean implemented = has(HAN) || (version.atLeast(6, 0) && (this == ALLTOALL || this == ALLTOALLV));

@@ -4,6 +4,7 @@ import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.Fallback;
 import colltune.algorithms.HanChoices;
 import colltune.algorithms.Steps;
 import colltune.model.Conditions;
@@ -52,6 +53,7 @@ record IndirectEffectCheck(Series series, List<Point> points, Set<Call> causes) 
                 checks.add(new IndirectEffectCheck(
                         series,
                         grid.sample(collective, span, moved ? 0.5 : 2, random).stream()
+                                .filter(size -> moved || canCall(conditions, conditions.call(series, size), whole))
                                 .flatMap(size -> Stream.of(Style.PLAIN, Style.USED_HEAP)
                                         .filter(style -> style == Style.PLAIN
                                                 || conditions
@@ -63,6 +65,19 @@ record IndirectEffectCheck(Series series, List<Point> points, Set<Call> causes) 
             }
         }
         return checks;
+    }
+
+    /** Where the algorithm that runs calls no other collective, both sides run the same code, and only noise could object. */
+    private static boolean canCall(Conditions conditions, Call call, RuleTable whole) {
+        Choice rule = whole.lookup(call);
+        return call.underHan()
+                || Stream.concat(
+                                conditions.platform().usual(call).stream(),
+                                Stream.of(rule)
+                                        .filter(each -> !each.isDefault())
+                                        .map(each -> Fallback.effective(call, each)))
+                        .anyMatch(runs -> !HanChoices.isNumbered(runs)
+                                || call.collective().callsInner(runs.algorithm()));
     }
 
     /** The calls that a series can make: of other collectives on its own communicator, and as han's steps. */

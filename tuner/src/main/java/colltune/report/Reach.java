@@ -51,7 +51,7 @@ public final class Reach {
                             : "."));
         }
         List<String> layouts = summary.extras().stream()
-                .filter(extra -> extra.isLayout() && extra.rules() > 0)
+                .filter(extra -> extra.forOneLayout() && extra.rules() > 0)
                 .map(Summary.Extra::name)
                 .toList();
         if (!layouts.isEmpty()) {

@@ -79,7 +79,7 @@ public final class SummaryText {
     /** The layouts' sets share a line where there are many. */
     private static List<String> extras(Summary summary) {
         List<Summary.Extra> layouts =
-                summary.extras().stream().filter(Summary.Extra::isLayout).toList();
+                summary.extras().stream().filter(Summary.Extra::forOneLayout).toList();
         if (layouts.size() <= 2) {
             return summary.extras().stream().map(SummaryText::extra).toList();
         }

@@ -54,7 +54,7 @@ public record Summary(
     public boolean changesJobs() {
         return rules > 0
                 || !everywhere.isEmpty()
-                || extras.stream().anyMatch(extra -> extra.isLayout() && extra.rules() > 0);
+                || extras.stream().anyMatch(extra -> extra.forOneLayout() && extra.rules() > 0);
     }
 
     /** With what its sets should save the programs that it was tuned for. */
@@ -158,7 +158,7 @@ public record Summary(
             String bestAt,
             String deploy,
             String deployFor) {
-        public boolean isLayout() {
+        public boolean forOneLayout() {
             return SetIndex.layout(name.replace("/", "")).isPresent();
         }
     }

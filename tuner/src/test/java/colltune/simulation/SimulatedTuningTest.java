@@ -321,16 +321,31 @@ class SimulatedTuningTest {
     @Test
     void aWrongResultInACollectiveThatOnlyCallsTheChangedOneBarsTheAlgorithm() {
         SimulatedCluster cluster = quiet(LINEAR_WINS);
-        // With the reduce rule loaded, reduce_scatter is wrong at one size. The default is timed first, and is right.
+        // On 256 ranks the table's Allreduce calls reduce. With the reduce rule loaded, it is wrong at one size.
+        // The default is timed first, and is right.
         AtomicInteger calls = new AtomicInteger();
         cluster.faults = (call, _) ->
-                call.collective() == Collective.REDUCE_SCATTER && call.bytes() == 4 && calls.incrementAndGet() % 2 == 0
+                call.collective() == Collective.ALLREDUCE && call.bytes() == 4 && calls.incrementAndGet() % 2 == 0
                         ? Status.WRONG
                         : Status.OK;
-        SimulatedRun run = new SimulatedRun(cluster, 4);
+        SimulatedRun run = new SimulatedRun(cluster, 256);
         run.collectives = List.of(Collective.REDUCE);
         assertThat(run.run().table().isEmpty()).isTrue();
         assertThat(run.journal.bars(Collective.REDUCE, LINEAR)).isTrue();
+    }
+
+    @Test
+    void aCollectiveWhoseAlgorithmCallsNoOtherHasNoSayInTheirRules() {
+        SimulatedCluster cluster = quiet(LINEAR_WINS);
+        AtomicInteger calls = new AtomicInteger();
+        cluster.faults = (call, _) -> {
+            calls.addAndGet(call.collective() == Collective.ALLREDUCE && call.bytes() > 1024 ? 1 : 0);
+            return Status.OK;
+        };
+        SimulatedRun run = new SimulatedRun(cluster, 4);
+        run.collectives = List.of(Collective.BCAST);
+        assertThat(run.run().table().isEmpty()).isFalse();
+        assertThat(calls).hasValue(0);
     }
 
     @Test
