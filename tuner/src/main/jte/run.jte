@@ -52,9 +52,9 @@
   @endfor
 </ul>
 @for(var part : page.parts())
-<details class="part" open="${part == page.parts().getFirst()}">
+<details class="part" open="${page.parts().size() <= 3}">
   <summary><h2>${part.collective()} <span>${Texts.factor(part.speedup())}</span></h2></summary>
-  <p class="hint">A cell has the colour of the rule at that size, and the speed-up of the rule's range. An empty one keeps the default.</p>
+  <p class="hint">A cell has the colour of the top-level set's rule at that size, and the speed-up of the rule's range. An empty one keeps the default.</p>
   <div class="scroll" tabindex="0" role="region" aria-label="Rules for ${part.collective()} by size">
     <table class="map">
       <tr><th>size</th>@for(String column : part.columns())<th>${column}</th>@endfor</tr>
@@ -88,18 +88,11 @@
 </details>
 @endfor
 <h2>Rules</h2>
-@if(!summary.ruleList().isEmpty())
-<details open="${summary.rules() <= 20}"><summary>${Texts.count(summary.rules(), "rule")}. One can serve several rank counts, layouts and ranges</summary>
-<div class="scroll" tabindex="0" role="region" aria-label="Rules">
-<table class="rules lined">
-  <tr><th>rule</th><th>collective</th><th>ranks</th><th>sizes</th><th>runs</th></tr>
-  @for(var rule : summary.ruleList())
-  <tr><td>${rule.number()}</td><td>${rule.collective()}${rule.underHan() ? " under han" : ""}</td><td>${RangeText.ranks(rule.fromRanks(), rule.toRanks())}</td><td class="sizes">${RangeText.sizes(rule.from(), rule.to())}</td><td>${rule.choice()}</td></tr>
-  @endfor
-</table>
-</div>
-</details>
-@endif
+<p class="hint">One rule can serve several rank counts, layouts and ranges.</p>
+@template.rules(set = "The top-level set has", rules = summary.ruleList())
+@for(var extra : summary.extras())
+@template.rules(set = extra.name() + (extra.deploy().isEmpty() ? " would add" : " adds"), rules = extra.ruleList())
+@endfor
 @for(var file : page.ruleFiles().entrySet())
 <details><summary>${file.getKey()}</summary><pre>${file.getValue()}</pre></details>
 @endfor

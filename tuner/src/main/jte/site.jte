@@ -3,7 +3,7 @@
 @param SitePage page
 @template.layout(title = "colltune: site " + page.site(), body = @`
 <p class="kicker value">colltune site ${page.site().toString()}</p>
-<h1>Release ${page.release()} is current, with ${Texts.count(page.rules(), "rule")} in its top-level set</h1>
+<h1>Release ${page.release()} is current</h1>
 @for(String alert : page.alerts())
 <p class="notice">${alert}</p>
 @endfor

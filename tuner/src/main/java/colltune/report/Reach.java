@@ -27,7 +27,11 @@ public final class Reach {
                     if (ranges.stream().anyMatch(Summary.Covered::rules)) {
                         lines.computeIfAbsent(
                                         " on " + counts(ranges, Summary.Covered::rules) + " ranks"
-                                                + sizes(summary, collective) + ". Measured on "
+                                                + sizes(summary.ruleList().stream()
+                                                        .filter(rule -> rule.collective()
+                                                                .equals(collective))
+                                                        .toList())
+                                                + ". Measured on "
                                                 + counts(ranges, Summary.Covered::measured)
                                                 + (ranges.stream().anyMatch(range -> range.rules() && !range.measured())
                                                         ? "; the other counts are predicted from those."
@@ -38,8 +42,8 @@ public final class Reach {
                 });
         List<String> all = new ArrayList<>();
         lines.forEach((text, collectives) -> all.add("Rules for " + Texts.list(collectives) + text));
-        if (summary.rules() > 0 && lines.isEmpty()) {
-            // The run is of format 1, which does not say.
+        if (summary.deployFor().isEmpty()) {
+            // A run of format 1 does not say.
             return all;
         }
         if (!summary.changesJobs()) {
@@ -50,26 +54,34 @@ public final class Reach {
                             ? " unless it opts in."
                             : "."));
         }
-        List<String> layouts = summary.extras().stream()
+        List<Summary.Extra> layouts = summary.extras().stream()
                 .filter(extra -> extra.forOneLayout() && extra.rules() > 0)
-                .map(Summary.Extra::name)
                 .toList();
-        if (!layouts.isEmpty()) {
-            all.add("Jobs in the layout of " + Texts.list(layouts) + " get " + (lines.isEmpty() ? "its" : "further")
-                    + " rules.");
-        }
         if (!summary.everywhere().isEmpty()) {
             all.add("These settings act at every size and rank count: " + new McaSet(summary.everywhere()) + ".");
         }
-        all.add("This holds for " + summary.deployFor() + " under Open MPI " + summary.openMpi()
-                + ", and for their sub-communicators of those sizes. All other jobs and calls stay as they are.");
+        if (!all.isEmpty()) {
+            all.add("This holds for " + summary.deployFor() + ", and for their sub-communicators of those sizes.");
+        }
+        layouts.forEach(extra -> all.add(layout(extra)));
+        all.add("Jobs under another Open MPI than " + summary.openMpi()
+                + ", and all other layouts, rank counts and sizes, stay as they are.");
         return all;
     }
 
-    private static String sizes(Summary summary, String collective) {
-        List<Summary.Rule> rules = summary.ruleList().stream()
-                .filter(rule -> rule.collective().equals(collective))
-                .toList();
+    private static String layout(Summary.Extra extra) {
+        List<Summary.Rule> rules = extra.ruleList();
+        return "Through " + extra.name() + ", " + extra.deployFor() + " get rules for "
+                + Texts.list(
+                        rules.stream().map(Summary.Rule::collective).distinct().toList())
+                + " on "
+                + RangeText.ranks(
+                        rules.stream().mapToInt(Summary.Rule::fromRanks).min().orElse(0),
+                        rules.stream().mapToInt(Summary.Rule::toRanks).max().orElse(0))
+                + " ranks" + sizes(rules) + ".";
+    }
+
+    private static String sizes(List<Summary.Rule> rules) {
         return rules.isEmpty() || rules.stream().anyMatch(rule -> rule.to() == 0)
                 ? ""
                 : ", between "

@@ -127,7 +127,7 @@ public record RunPage(
                     .forEach(range -> legend.putIfAbsent(
                             range.algorithm(), Catalog.label(profile.series().collective(), range.algorithm())));
             rows.add(new MapRow(
-                    profile.series().shape().toString(),
+                    result.label(),
                     columns.stream().map(size -> cell(result, size)).toList()));
             curves.add(new Curve(chart(profile, result), result));
         }
@@ -187,7 +187,7 @@ public record RunPage(
             lines.add(line);
         }
         return new Chart(
-                profile.series().toString(),
+                collective + ", " + result.label(),
                 "latency",
                 sizes,
                 lines,

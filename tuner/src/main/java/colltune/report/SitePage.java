@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 public record SitePage(
         Path site,
         String release,
-        int rules,
+
         List<String> reach,
         List<String> partitions,
         List<Event> events,
@@ -27,7 +27,6 @@ public record SitePage(
     public static String html(
             Path site,
             String release,
-            int rules,
             List<String> reach,
             List<String> partitions,
             List<Event> history,
@@ -57,7 +56,7 @@ public record SitePage(
                 ? List.of()
                 : List.of(
                         new Chart(
-                                "Speed-up of each night's rules over the default",
+                                "Speed-up of each night's top-level rules over the default",
                                 "trend",
                                 x,
                                 List.of(Chart.Line.plain("speed-up", Html.colour(1), speedups)),
@@ -69,8 +68,7 @@ public record SitePage(
                                 List.of(Chart.Line.plain("default", Html.colour(0), defaults)),
                                 changes));
         return Html.render(
-                "site.jte",
-                new SitePage(site, release, rules, reach, partitions, history.reversed(), hasReport, charts));
+                "site.jte", new SitePage(site, release, reach, partitions, history.reversed(), hasReport, charts));
     }
 
     /** An event, and how many quiet nights just like it came before. */

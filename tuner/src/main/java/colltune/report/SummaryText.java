@@ -141,7 +141,9 @@ public final class SummaryText {
                 : summary.extras().stream()
                                 .anyMatch(extra ->
                                         extra.rules() > 0 && !extra.deploy().isEmpty())
-                        ? "Only an opt-in set beats the default"
+                        ? summary.changesJobs()
+                                ? "Rules win in some layouts only"
+                                : "Only an opt-in set beats the default"
                         : !summary.everywhere().isEmpty()
                                 ? "Other settings win, and need no rules"
                                 : summary.complete() && summary.rivals().isEmpty()
@@ -187,7 +189,7 @@ public final class SummaryText {
 
     private static String result(Summary.Result result) {
         if (result.ranges().stream().allMatch(range -> range.algorithm() == 0)) {
-            return result.series() + ": the default is kept"
+            return result.collective() + ", " + result.label() + ": the default is kept"
                     + result.ranges().stream()
                             .map(RangeText::kept)
                             .filter(text -> text.contains(":"))
@@ -206,7 +208,8 @@ public final class SummaryText {
                     range.algorithm() == 0 ? "" : range.after(),
                     range.algorithm() == 0 ? RangeText.kept(range) : RangeText.speedup(range));
         }
-        return result.series() + ": " + Texts.factor(result.speedup(), result.speedupLow(), result.speedupHigh()) + "\n"
+        return result.collective() + ", " + result.label() + ": "
+                + Texts.factor(result.speedup(), result.speedupLow(), result.speedupHigh()) + "\n"
                 + table
                 + result.crossovers().stream()
                         .map(crossing -> "  crossover " + RangeText.crossing(crossing) + "\n")

@@ -26,7 +26,6 @@ public final class Overview {
         return SitePage.html(
                 site.path(),
                 current.id(),
-                current.rules(),
                 reach(site, current),
                 Disk.list(site.path().resolve(Kind.FOLDER)).stream()
                         .filter(Site::exists)
@@ -37,7 +36,10 @@ public final class Overview {
     }
 
     private static List<String> reach(Site site, Release current) throws IOException {
-        ReleaseSets sets = site.releases().sets(current);
+        ReleaseSets sets = site.sets(current);
+        if (sets.isEmpty()) {
+            return List.of("It has no rules, so all jobs stay as they are.");
+        }
         List<String> lines = new ArrayList<>(List.of("It is for Open MPI " + current.openMpi()
                 + (current.partition().isEmpty() ? "" : " in partition " + current.partition())
                 + (current.processor().isEmpty() ? "" : " on " + current.processor())

@@ -17,7 +17,7 @@ final class Format1Json {
         // An event has a baseline of its own.
         stored.putIfAbsent("baseline", stored.textNode(Summary.STOCK));
         elements(stored, "results").forEach(result -> result.put("step", false));
-        elements(stored, "extras").forEach(set -> set.put("deploy_for", ""));
+        elements(stored, "extras").forEach(set -> set.put("deploy_for", "").putArray("rule_list"));
         elements(stored, "ranges").forEach(range -> range.put("rule", 0).put("reason", ""));
         elements(stored, "crossovers").forEach(crossover -> crossover.put("note", ""));
         // Events and releases.

@@ -101,7 +101,7 @@ public record Summary(
     public record Covered(String collective, int from, int to, boolean measured, boolean rules) {}
 
     /**
-     * A rule of the top-level set. Rank counts and sizes are inclusive. Sizes are one rank's block at the first rank
+     * A rule. Rank counts and sizes are inclusive. Sizes are one rank's block at the first rank
      * count, and both are 0 for a rule that serves all sizes.
      */
     public record Rule(
@@ -125,6 +125,11 @@ public record Summary(
             double speedupHigh,
             List<Range> ranges,
             List<Crossing> crossovers) {
+        /** Its layout, for a row or a heading. */
+        public String label() {
+            return series().shape() + (step ? " (a step of han)" : "");
+        }
+
         public Series series() {
             return new Series(Collective.parse(collective), new Shape(ranks, ppn));
         }
@@ -151,6 +156,7 @@ public record Summary(
             String name,
             String condition,
             int rules,
+            List<Rule> ruleList,
             double speedup,
             double speedupLow,
             double speedupHigh,

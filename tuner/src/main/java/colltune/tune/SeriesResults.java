@@ -5,7 +5,6 @@ import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Steps;
-import colltune.algorithms.Version;
 import colltune.decide.Crossover;
 import colltune.decide.KeptReason;
 import colltune.decide.Policy;
@@ -19,64 +18,23 @@ import colltune.rules.RuleTable;
 import colltune.stats.Estimate;
 import colltune.store.Summary;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongFunction;
-import java.util.function.LongUnaryOperator;
 import java.util.stream.Stream;
 
 /** What a set does in each measured series, range by range. */
 final class SeriesResults {
     private final Sets sets;
     private final Policy policy;
-    private final List<Summary.Rule> rules = new ArrayList<>();
+    private final RuleList rules;
 
-    /** Each rule's number, by collective and layer, over rank counts and lookup sizes. */
-    private final Map<List<Object>, Steps<Steps<Integer>>> numbers = new HashMap<>();
-
-    SeriesResults(Sets sets) {
+    /** {@code rules} are those of the top-level set. */
+    SeriesResults(Sets sets, RuleList rules) {
         this.sets = sets;
+        this.rules = rules;
         policy = new Policy(sets.fit().platform(), sets.fit().journal(), sets.assumed(), sets.shared());
-        RuleTable table = sets.top().table();
-        for (Collective collective : table.steered()) {
-            for (boolean underHan : List.of(false, true)) {
-                Steps.Builder<Steps<Integer>> blocks = new Steps.Builder<>(Steps.of(0));
-                table.blocks(collective, underHan)
-                        .steps()
-                        .forEach(block -> blocks.set(block.from(), block.to(), number(collective, underHan, block)));
-                numbers.put(List.of(collective, underHan), blocks.build());
-            }
-        }
-    }
-
-    private Steps<Integer> number(Collective collective, boolean underHan, Steps.Step<Steps<Choice>> block) {
-        Steps.Builder<Integer> own = new Steps.Builder<>(0);
-        for (Steps.Step<Choice> rule : block.value().steps().stream()
-                .filter(each -> !each.value().isDefault())
-                .toList()) {
-            Version version = sets.top().target();
-            LongUnaryOperator size =
-                    lookup -> underHan ? lookup : collective.blockSize(version, (int) block.from(), lookup);
-            boolean all = !collective.looksUpSize(version) || rule.to() == Steps.END;
-            rules.add(new Summary.Rule(
-                    rules.size() + 1,
-                    collective.toString(),
-                    underHan,
-                    (int) block.from(),
-                    (int) block.to() - 1,
-                    all ? 0 : size.applyAsLong(rule.from()),
-                    all ? 0 : size.applyAsLong(rule.to()) - 1,
-                    Catalog.describe(collective, rule.value())));
-            own.set(rule.from(), rule.to(), rules.size());
-        }
-        return own.build();
-    }
-
-    /** Every rule of the top-level set, by its number. */
-    List<Summary.Rule> rules() {
-        return rules;
     }
 
     /** A range ends wherever the set or the default changes its choice, so that it replaces one algorithm. */
@@ -99,9 +57,7 @@ final class SeriesResults {
                         piece.value().getValue(),
                         Catalog.describe(collective, choice),
                         choice.algorithm(),
-                        numbers.getOrDefault(List.of(collective, call.underHan()), Steps.of(Steps.of(0)))
-                                .at(call.ranks())
-                                .at(call.lookupSize()),
+                        rules.numberFor(call),
                         choice.isDefault() ? reason(profile, from, to) : "",
                         Texts.rounded(gain.speedup()),
                         Texts.rounded(gain.speedupLow()),

@@ -1,7 +1,6 @@
 package colltune.tune;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Catalog;
@@ -49,8 +48,13 @@ final class Summaries {
     }
 
     Summary of(boolean verified, String openMpi, List<String> checks, List<String> givenNotes, Summary.Cost cost) {
-        SeriesResults bySeries = new SeriesResults(sets);
+        RuleList rules = new RuleList(sets.top().table(), sets.top().target());
+        SeriesResults bySeries = new SeriesResults(sets, rules);
         List<Summary.Result> results = profiles()
+                .sorted(Comparator.comparing(
+                                (Profile profile) -> profile.series().collective())
+                        .thenComparing(profile ->
+                                sets.steps().contains(profile.series().shape())))
                 .map(profile -> bySeries.of(profile, requireNonNull(spans.get(profile.series()))))
                 .toList();
         List<Summary.Extra> extras = new ArrayList<>();
@@ -114,8 +118,7 @@ final class Summaries {
                 .map(RivalContest.Result::gain)
                 .orElseGet(() -> sets.gains().mean(table, RuleTable.EMPTY, asked));
         if (!sets.steps().isEmpty()) {
-            notes.add("Also measured for han's steps, and not counted in the overall speed-up: "
-                    + sets.steps().stream().sorted().map(String::valueOf).collect(joining("; ")) + ".");
+            notes.add("The communicators of han's steps were tuned too. They do not count in the overall speed-up.");
         }
         List<Summary.Rival> rivals = sets.rivals().stream()
                 .map(contest -> new Summary.Rival(
@@ -151,7 +154,7 @@ final class Summaries {
                 sets.coverage().entrySet().stream()
                         .flatMap(own -> own.getValue().ranges(own.getKey(), table).stream())
                         .toList(),
-                bySeries.rules(),
+                rules.all(),
                 results,
                 extras,
                 rivals,
@@ -197,6 +200,7 @@ final class Summaries {
                 name,
                 condition,
                 table.except(top).ruleCount(),
+                new RuleList(table.except(top), sets.top().target()).all(),
                 Texts.rounded(gain.speedup()),
                 Texts.rounded(gain.speedupLow()),
                 Texts.rounded(gain.speedupHigh()),

@@ -8,7 +8,6 @@ import colltune.testing.Cli;
 import colltune.testing.Mpi;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
@@ -45,9 +44,12 @@ class ReportIT {
     @Test
     void theLinesOfARun() throws IOException {
         Path run = folder.resolve("run");
-        Cli.run("tune --out %s --ranks 2 --sizes 16:2K %s %s", run, Mpi.V4.local(), Mpi.faulty(SLOW))
-                .succeeded();
-        assertEachLineTakesEffect(run.resolve("report.html"), 2 + (Files.exists(run.resolve("commutative")) ? 1 : 0));
+        JsonNode summary = Cli.run(
+                        "tune --json --out %s --ranks 2 --sizes 16:2K %s %s", run, Mpi.V4.local(), Mpi.faulty(SLOW))
+                .succeeded()
+                .json();
+        assertEachLineTakesEffect(
+                run.resolve("report.html"), summary.at("/extras/0/rules").asInt() > 0 ? 3 : 2);
     }
 
     @Test

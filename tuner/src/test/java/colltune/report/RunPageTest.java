@@ -18,12 +18,14 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jsoup.Jsoup;
@@ -158,6 +160,14 @@ class RunPageTest {
 
     private void checkTheOptInSets() {
         for (JsonNode extra : summary.get("extras")) {
+            for (Element reach :
+                    page.select("li:matches(^Through " + extra.get("name").asText() + ")")) {
+                holds(
+                        reach,
+                        Stream.of(span(extra, "from_ranks", "to_ranks"), span(extra, "from", "to"))
+                                .flatMapToDouble(Arrays::stream)
+                                .toArray());
+            }
             Element line = page.select("li").stream()
                     .filter(each -> each.text().startsWith(extra.get("name").asText() + " ("))
                     .findFirst()
@@ -276,15 +286,23 @@ class RunPageTest {
     }
 
     private void checkTheRules() throws IOException {
-        List<Element> rows = page.select(".rules tr:has(td)");
-        assertThat(rows).hasSize(summary.get("rules").asInt());
-        for (int i = 0; i < rows.size(); i++) {
-            JsonNode rule = summary.get("rule_list").get(i);
-            holds(rows.get(i).child(3), ends(rule, "from", "to"));
-            holds(rows.get(i).child(2), ends(rule, "from_ranks", "to_ranks"));
-            holds(rows.get(i), i + 1);
+        List<JsonNode> sets = Stream.concat(
+                        Stream.of(summary), summary.get("extras").valueStream())
+                .filter(set -> set.get("rules").asInt() > 0)
+                .toList();
+        List<Element> tables = page.select(".rules");
+        assertThat(tables).hasSameSizeAs(sets);
+        for (int set = 0; set < sets.size(); set++) {
+            List<Element> rows = tables.get(set).select("tr:has(td)");
+            assertThat(rows).hasSize(sets.get(set).get("rules").asInt());
+            for (int i = 0; i < rows.size(); i++) {
+                JsonNode rule = sets.get(set).get("rule_list").get(i);
+                holds(rows.get(i).child(3), ends(rule, "from", "to"));
+                holds(rows.get(i).child(2), ends(rule, "from_ranks", "to_ranks"));
+                holds(rows.get(i), i + 1);
+            }
+            holds(tables.get(set), rows.size());
         }
-        holds(page.selectFirst("summary:matches(One can serve)"), rows.size());
         for (Element file : page.select("details:has(> pre)")) {
             assertThat(file.child(1).wholeText())
                     .isEqualTo(Files.readString(folder.resolve(file.child(0).text())));
@@ -327,6 +345,15 @@ class RunPageTest {
 
     private static double[] ends(JsonNode node, String from, String to) {
         return Arrays.stream(values(node, from, to)).distinct().toArray();
+    }
+
+    /** The outer ends of all rules of a set. */
+    private static double[] span(JsonNode set, String from, String to) {
+        DoubleSummaryStatistics all = set.get("rule_list")
+                .valueStream()
+                .flatMapToDouble(rule -> Arrays.stream(values(rule, from, to)))
+                .summaryStatistics();
+        return DoubleStream.of(all.getMin(), all.getMax()).distinct().toArray();
     }
 
     private static double[] values(JsonNode node, String... keys) {

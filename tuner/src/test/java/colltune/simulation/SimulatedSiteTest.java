@@ -204,7 +204,11 @@ class SimulatedSiteTest {
         for (double spread : List.of(50.0, 200.0)) {
             SimulatedCluster cluster = new SimulatedCluster("4.1.4", 2, 4, Costs.EQUAL, Jitter.TEN_PERCENT, ++nights);
             cluster.costs = (_, choice) -> !choice.equals(LINEAR) ? 100 : cluster.team.ppn() == 2 ? spread : 130;
-            night(cluster, 4);
+            String page = Files.readString(Path.of(night(cluster, 4).run(), "report.html"));
+            assertThat(
+                            page.contains(
+                                    "Through ppn-2/, jobs on 2 hosts with 2 ranks each get rules for allreduce on 4 ranks, between 64 B and 64 KiB"))
+                    .isEqualTo(spread < 100);
             assertThat(List.of(
                             deployed(4, 1024), deployed("current/ppn-4", 4, 1024), deployed("current/ppn-2", 4, 1024)))
                     .containsExactly(Choice.DEFAULT, Choice.DEFAULT, spread < 100 ? LINEAR : Choice.DEFAULT);

@@ -1,0 +1,71 @@
+package colltune.tune;
+
+import colltune.algorithms.Call;
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Steps;
+import colltune.algorithms.Version;
+import colltune.rules.RuleTable;
+import colltune.store.Summary;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.LongUnaryOperator;
+
+/** The rules of a table, numbered from 1 as a summary lists them. */
+final class RuleList {
+    private final Version version;
+    private final List<Summary.Rule> rules = new ArrayList<>();
+
+    /** Each rule's number, by collective and layer, over rank counts and lookup sizes. */
+    private final Map<List<Object>, Steps<Steps<Integer>>> numbers = new HashMap<>();
+
+    RuleList(RuleTable table, Version version) {
+        this.version = version;
+        for (Collective collective : table.steered()) {
+            for (boolean underHan : List.of(false, true)) {
+                Steps.Builder<Steps<Integer>> blocks = new Steps.Builder<>(Steps.of(0));
+                table.blocks(collective, underHan)
+                        .steps()
+                        .forEach(block -> blocks.set(block.from(), block.to(), number(collective, underHan, block)));
+                numbers.put(List.of(collective, underHan), blocks.build());
+            }
+        }
+    }
+
+    List<Summary.Rule> all() {
+        return rules;
+    }
+
+    /** 0 where the call has no rule. */
+    int numberFor(Call call) {
+        return numbers.getOrDefault(List.of(call.collective(), call.underHan()), Steps.of(Steps.of(0)))
+                .at(call.ranks())
+                .at(call.lookupSize());
+    }
+
+    private Steps<Integer> number(Collective collective, boolean underHan, Steps.Step<Steps<Choice>> block) {
+        Steps.Builder<Integer> own = new Steps.Builder<>(0);
+        for (Steps.Step<Choice> rule : block.value().steps().stream()
+                .filter(each -> !each.value().isDefault())
+                .toList()) {
+
+            LongUnaryOperator size =
+                    lookup -> underHan ? lookup : collective.blockSize(version, (int) block.from(), lookup);
+            boolean all = !collective.looksUpSize(version) || rule.to() == Steps.END;
+            rules.add(new Summary.Rule(
+                    rules.size() + 1,
+                    collective.toString(),
+                    underHan,
+                    (int) block.from(),
+                    (int) block.to() - 1,
+                    all ? 0 : size.applyAsLong(rule.from()),
+                    all ? 0 : size.applyAsLong(rule.to()) - 1,
+                    Catalog.describe(collective, rule.value())));
+            own.set(rule.from(), rule.to(), rules.size());
+        }
+        return own.build();
+    }
+}
