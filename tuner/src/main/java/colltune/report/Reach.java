@@ -82,15 +82,12 @@ public final class Reach {
     }
 
     private static String sizes(List<Summary.Rule> rules) {
-        return rules.isEmpty() || rules.stream().anyMatch(rule -> rule.to() == 0)
-                ? ""
-                : ", between "
-                        + Texts.size(rules.stream()
-                                .mapToLong(Summary.Rule::from)
-                                .min()
-                                .orElseThrow()) + " and "
-                        + Texts.size(
-                                rules.stream().mapToLong(Summary.Rule::to).max().orElseThrow());
+        if (rules.isEmpty() || rules.stream().anyMatch(rule -> rule.to() == 0)) {
+            return "";
+        }
+        long from = rules.stream().mapToLong(Summary.Rule::from).min().orElseThrow();
+        long to = rules.stream().mapToLong(Summary.Rule::to).max().orElseThrow();
+        return from == to ? ", at " + Texts.size(from) : ", between " + Texts.size(from) + " and " + Texts.size(to);
     }
 
     private static String counts(List<Summary.Covered> ranges, Predicate<Summary.Covered> chosen) {

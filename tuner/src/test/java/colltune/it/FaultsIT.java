@@ -56,7 +56,7 @@ class FaultsIT {
         Result result = Cli.run(
                 "tune --ranks 2 --sizes 16:1K --budget 60s --out %s %s %s",
                 folder.resolve("run"), Mpi.V4.local(), Mpi.faulty("recursivedoubling=slow,ring=hang"));
-        assertThat(result.succeeded().out()).contains("ring, which hung", "faster across the measured range");
+        assertThat(result.succeeded().out()).contains("ring, which hung", "faster than Open MPI's default");
     }
 
     @Test
