@@ -17,10 +17,12 @@ import colltune.rules.Deployment;
 import colltune.rules.RuleTable;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.NavigableSet;
 import java.util.Random;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.Predicate;
+import java.util.function.ToDoubleFunction;
 
 /**
  * What a rule promises in one series: over its sizes it beats the default, and at none does it lose in any style.
@@ -93,6 +95,17 @@ public record Claim(Series series, Steps.Step<Choice> rule, List<Station> statio
                                 station.bytes(),
                                 station.points().stream().filter(kept).toList()))
                         .toList());
+    }
+
+    /** The rule's part of all the sizes of its series, by their weight. */
+    double share(Grid grid) {
+        NavigableSet<Long> sizes = new TreeSet<>(grid.of(series.collective()).sizes(series));
+        stations.forEach(station -> sizes.add(station.bytes()));
+        ToDoubleFunction<Long> weight = size -> Profile.weight(sizes, size, series, grid.demand());
+        return sizes.size() == 1
+                ? 1
+                : sizes.stream().filter(rule::contains).mapToDouble(weight).sum()
+                        / sizes.stream().mapToDouble(weight).sum();
     }
 
     public List<Point> points() {

@@ -94,8 +94,11 @@ public final class Verification implements Experiment {
         for (int i = 0; i < trials.size(); i++) {
             Trial trial = trials.get(i);
             PairedComparison comparison = trial.comparison();
+            int launches = verdicts.get(i) == Verdict.UNDECIDED && isWorthALaunch(trial.claim(), gains.get(i))
+                    ? Thresholds.MOST_LAUNCHES
+                    : Thresholds.VERIFY_LAUNCHES;
             if (alive.contains(trial.rule())
-                    && comparison.hasLaunchesLeft(journal, trial.claim().series(), Thresholds.VERIFY_LAUNCHES)) {
+                    && comparison.hasLaunchesLeft(journal, trial.claim().series(), launches)) {
                 Stream<Point> open = trial.claim().stations().stream()
                         .filter(station -> station.points().stream()
                                 .noneMatch(point -> comparison.judge(journal, point) == Verdict.LOSES))
@@ -108,6 +111,11 @@ public final class Verification implements Experiment {
             }
         }
         return Request.of(purpose, inner, conditions, timings);
+    }
+
+    /** Whether a rule's gain, taken with caution and spread over all sizes, pays for a launch as it would in the search. */
+    private boolean isWorthALaunch(Claim claim, Estimate gain) {
+        return -gain.bound(Thresholds.CAUTION) * claim.share(conditions.grid()) > Thresholds.WORTH_A_LAUNCH;
     }
 
     /** A trial's gain at some points, with what its rule is worth to han's steps. */

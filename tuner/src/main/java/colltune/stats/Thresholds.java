@@ -44,7 +44,7 @@ public final class Thresholds {
     /** A point that is still undecided after this many is left so. */
     public static final int MOST_LAUNCHES = 8;
 
-    /** All rank counts share a run's launches, so some point is always undecided. The search and the verification stop at these. */
+    /** All rank counts share a run's launches, so some point is always undecided. The search stops at these, and so does the verification unless a rule that is worth more launches is undecided. */
     public static final int SEARCH_LAUNCHES = 6;
 
     public static final int VERIFY_LAUNCHES = 4;

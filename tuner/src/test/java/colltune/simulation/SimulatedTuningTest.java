@@ -138,6 +138,21 @@ class SimulatedTuningTest {
     }
 
     @Test
+    void aLargeGainIsVerifiedWhereLaunchesDifferWidely() {
+        Costs linearGains = (_, choice) -> choice.equals(LINEAR) ? 66 : 100;
+        assertThat(LongStream.range(0, 40)
+                        .parallel()
+                        .filter(seed -> new SimulatedRun(
+                                        new SimulatedCluster(linearGains, new Jitter(0.10, 0.2, 0.10, 0), seed), 8)
+                                .run()
+                                .table()
+                                .choices(Collective.ALLREDUCE)
+                                .anyMatch(LINEAR::equals))
+                        .count())
+                .isGreaterThanOrEqualTo(39);
+    }
+
+    @Test
     void underHanARuleThatWinsEverywhereRarelyHasHoles() {
         // Three odd times at one point, as in seed 8, cannot be told from a loss.
         assertThat(LongStream.range(0, 10).filter(seed -> {
