@@ -15,6 +15,8 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
@@ -39,16 +41,47 @@ public final class Gains {
 
     private final Map<Series, Profile> profiles;
 
+    private final Map<Series, List<Term>> steps;
+
     public Gains(Collection<Profile> profiles) {
+        this(profiles, Map.of());
+    }
+
+    /** With what the series under han gain through its steps; see {@link StepGains}. */
+    public Gains(Collection<Profile> profiles, Map<Series, List<Term>> steps) {
         this.profiles = profiles.stream().collect(toMap(Profile::series, profile -> profile));
+        this.steps = steps;
+    }
+
+    /** The top-level table against no rules at all: its own gain in each series, and that through han's steps. */
+    public Estimate overall(RuleTable top, Map<Series, Grid> spans) {
+        return Estimate.of(Stream.concat(terms(top, RuleTable.EMPTY, spans).stream(), stepTerms(spans.keySet()))
+                .toList());
+    }
+
+    /** The part of that which comes through han's steps, if any of the series has steps with rules. */
+    public Optional<Estimate> throughSteps(Set<Series> all) {
+        return Optional.of(stepTerms(all).toList())
+                .filter(terms -> !terms.isEmpty())
+                .map(Estimate::of);
+    }
+
+    private Stream<Term> stepTerms(Set<Series> all) {
+        return all.stream()
+                .flatMap(series -> steps.getOrDefault(series, List.of()).stream())
+                .map(term -> term.times(1.0 / all.size()));
     }
 
     /** One table against another over a span of sizes in each series. Every series weighs the same. */
     public Estimate mean(RuleTable ours, RuleTable theirs, Map<Series, Grid> spans) {
+        return Estimate.of(terms(ours, theirs, spans));
+    }
+
+    private List<Term> terms(RuleTable ours, RuleTable theirs, Map<Series, Grid> spans) {
         List<Term> terms = new ArrayList<>();
         spans.forEach((series, span) -> shares(ours, theirs, series, span)
                 .forEach(share -> terms.addAll(share.terms(share.width() / width(span) / spans.size()))));
-        return Estimate.of(terms);
+        return terms;
     }
 
     /** The same at each timed size at which the two differ. */

@@ -43,8 +43,7 @@ record IndirectEffectCheck(Series series, List<Point> points, Set<Call> causes) 
         Grid grid = conditions.grid();
         for (Collective collective : Collective.values()) {
             Series series = new Series(collective, shape);
-            Set<Call> causes = calls(conditions, series, whole);
-            causes.removeIf(call -> added.block(call).equals(RuleTable.FENCE));
+            Set<Call> causes = causes(conditions, series, whole, added);
             boolean moved = added.choices(collective).anyMatch(choice -> movesDefault(conditions, series, choice));
             if (!causes.isEmpty() || moved) {
                 long blocks = collective.largestBuffer(shape.ranks(), 1);
@@ -65,6 +64,13 @@ record IndirectEffectCheck(Series series, List<Point> points, Set<Call> causes) 
             }
         }
         return checks;
+    }
+
+    /** The calls that a series can make under a whole table, and for which there are added rules. */
+    static Set<Call> causes(Conditions conditions, Series series, RuleTable whole, RuleTable added) {
+        Set<Call> causes = calls(conditions, series, whole);
+        causes.removeIf(call -> added.block(call).equals(RuleTable.FENCE));
+        return causes;
     }
 
     /** Where the algorithm that runs calls no other collective, both sides run the same code, and only noise could object. */

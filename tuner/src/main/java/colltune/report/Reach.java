@@ -60,6 +60,13 @@ public final class Reach {
         if (!summary.everywhere().isEmpty()) {
             all.add("These settings act at every size and rank count: " + new McaSet(summary.everywhere()) + ".");
         }
+        if (summary.results().stream()
+                        .flatMap(result -> result.ranges().stream())
+                        .anyMatch(range -> range.before().startsWith("han"))
+                && !summary.ruleList().stream().allMatch(Summary.Rule::underHan)) {
+            all.add(
+                    "Larger jobs can change too: han's steps, within a host and among hosts, obey the rules for their own rank count.");
+        }
         if (!all.isEmpty()) {
             all.add("This holds for " + summary.deployFor() + ", and for their sub-communicators of those sizes.");
         }

@@ -116,10 +116,15 @@ final class Summaries {
         Estimate gain = sets.rivals()
                 .filter(contest -> contest.objection().isEmpty())
                 .map(RivalContest.Result::gain)
-                .orElseGet(() -> sets.gains().mean(table, RuleTable.EMPTY, asked));
+                .orElseGet(() -> sets.gains().overall(table, asked));
         if (!sets.steps().isEmpty()) {
             notes.add("The communicators of han's steps were tuned too. They do not count in the overall speed-up.");
         }
+        sets.gains()
+                .throughSteps(asked.keySet())
+                .ifPresent(steps -> notes.add("han's default obeys the rules for its steps. That makes "
+                        + Texts.factor(steps.speedup(), steps.speedupLow(), steps.speedupHigh())
+                        + " of the overall speed-up, and the gains of single ranges come on top of it."));
         List<Summary.Rival> rivals = sets.rivals().stream()
                 .map(contest -> new Summary.Rival(
                         contest.rivals().toString(),

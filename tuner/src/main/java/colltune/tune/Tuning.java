@@ -10,6 +10,7 @@ import colltune.decide.Fit;
 import colltune.decide.Gains;
 import colltune.decide.Profile;
 import colltune.decide.RivalContest;
+import colltune.decide.StepGains;
 import colltune.execute.Crosstalk;
 import colltune.execute.LegalityCheck;
 import colltune.execute.Proof;
@@ -260,8 +261,8 @@ public final class Tuning {
         int realSize = state.conditions().realSizeUpTo();
         if (realSize > 0) {
             notes.add(
-                    "Rules did worse in a job of just " + realSize
-                            + " ranks than inside a larger one, and were taken out. Any further measuring up to that size had launches of its own.");
+                    "Some rules did worse from their file, in a job of just " + realSize
+                            + " ranks, than in the verification, and were taken out. Any further measuring up to that size had launches of its own.");
         }
         return top;
     }
@@ -330,7 +331,15 @@ public final class Tuning {
                     "timing the final rules on");
             profiles.addAll(assessment.profiles(state.journal()));
         }
-        return new Gains(profiles);
+        RuleTable forSteps = top.table().layer(false);
+        StepGains steps = new StepGains(
+                state.conditions(),
+                settings.collectives(),
+                forSteps,
+                state.testbed().base(),
+                state.loading(top.with(forSteps)));
+        state.run(steps, schedule.lastDeadline(1), progress.part(1, 1), "timing the final rules on");
+        return new Gains(profiles, steps.terms(state.journal()));
     }
 
     private void noteLostHosts() {

@@ -81,7 +81,7 @@ public final class SimulatedCluster implements RankStarter {
     }
 
     public Costs costs;
-    /** What the step among the leaders adds to han's simple algorithm. */
+    /** What the step among the leaders adds to those algorithms of han that give it to tuned. */
     public Costs leaders = (_, _) -> 0;
 
     public StyleCosts styles = (_, _, _) -> 1;

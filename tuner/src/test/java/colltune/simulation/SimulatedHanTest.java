@@ -12,6 +12,7 @@ import colltune.model.Grid;
 import colltune.model.Progress;
 import colltune.model.Series;
 import colltune.model.Shape;
+import colltune.report.Reach;
 import colltune.rules.Deployment;
 import colltune.rules.RuleTable;
 import colltune.rules.RulesFile;
@@ -74,6 +75,19 @@ class SimulatedHanTest {
         assertThat(at(cluster, outcome.sets().top(), Collective.ALLREDUCE, EIGHT, 1000))
                 .isEqualTo(HanChoices.SIMPLE);
         assertThat(outcome.summary().speedup()).isBetween(1.9, 2.1);
+    }
+
+    @Test
+    void whatHansDefaultGainsThroughItsStepsCountsInTheSpeedup() throws IOException {
+        Costs leaders = (_, choice) -> choice.equals(Choice.of(3)) ? 20 : 90;
+        SimulatedCluster cluster = fourHosts(
+                (call, choice) -> call.ranks() == 4 ? leaders.usec(call, choice) : HanChoices.isOwn(choice) ? 50 : 200);
+        cluster.leaders = leaders;
+        Summary summary = tune(cluster, Collective.BCAST).summary();
+        assertThat(summary.ruleList()).isNotEmpty().noneMatch(Summary.Rule::underHan);
+        assertThat(summary.speedup()).isBetween(1.9, 2.1);
+        assertThat(summary.notes()).anyMatch(note -> note.startsWith("han's default obeys the rules for its steps"));
+        assertThat(Reach.lines(summary)).anyMatch(line -> line.startsWith("Larger jobs can change too"));
     }
 
     @Test

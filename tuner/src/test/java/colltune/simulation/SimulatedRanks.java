@@ -134,8 +134,10 @@ final class SimulatedRanks {
                     contender instanceof Contender.Resized resized ? resized : new Contender.Resized(timing.bytes(), 1);
             Call call = call(timing.collective(), timing.ranks(), calls.bytes());
             Choice choice = chosen(call, contender, cluster.team.ranks() / timing.ranks());
-            double usec =
-                    slowdown * calls.calls() * usec(call, choice) * cluster.styles.factor(call, choice, timing.style());
+            double usec = slowdown
+                    * calls.calls()
+                    * usec(call, choice, contender)
+                    * cluster.styles.factor(call, choice, timing.style());
             Status status = usec > 1e6 * SimulatedCluster.PATIENCE ? Status.HUNG : cluster.faults.of(call, choice);
             if (status == Status.HUNG || status == Status.CRASHED) {
                 cluster.clock += status == Status.HUNG ? SimulatedCluster.PATIENCE : 0;
@@ -165,13 +167,20 @@ final class SimulatedRanks {
     }
 
     /** Under han, the costs also see the choice of the leaders' step. */
-    private double usec(Call call, Choice choice) {
+    private double usec(Call call, Choice choice, Contender contender) {
         Call leaders = call.withRanks(Math.ceilDiv(call.ranks(), cluster.perHost(cluster.team)));
         return rival(call)
                 .orElseGet(() -> cluster.costs.usec(call, choice)
                         + (choice.algorithm() == HanChoices.SIMPLE.algorithm()
+                                        || (HanChoices.isOwn(choice)
+                                                && call.collective().hanCallsItself())
                                 ? cluster.leaders.usec(
-                                        leaders, SimulatedCluster.effective(leaders, rules.lookup(leaders)))
+                                        leaders,
+                                        SimulatedCluster.effective(
+                                                leaders,
+                                                contender instanceof Contender.Stock
+                                                        ? Choice.DEFAULT
+                                                        : rules.lookup(leaders)))
                                 : 0));
     }
 
