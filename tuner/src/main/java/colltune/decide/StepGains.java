@@ -22,6 +22,9 @@ import java.util.TreeMap;
  * sides, so it cannot see this part of a job's speed-up. These launches decide nothing either.
  */
 public final class StepGains implements Experiment {
+    /** One pair of communicators serves all sizes, so a launch's luck does not average out as it does over several rules. */
+    private static final int LAUNCHES = 2 * Thresholds.FIGURE_LAUNCHES;
+
     private final PairedComparison comparison;
     private final Map<Series, List<Point>> points = new TreeMap<>();
 
@@ -55,13 +58,13 @@ public final class StepGains implements Experiment {
 
     @Override
     public int usualRounds() {
-        return Thresholds.FIGURE_LAUNCHES;
+        return LAUNCHES;
     }
 
     @Override
     public List<Request> next(Journal journal) {
         return comparison
-                .timing(points.values().stream().flatMap(List::stream).toList(), Thresholds.FIGURE_LAUNCHES)
+                .timing(points.values().stream().flatMap(List::stream).toList(), LAUNCHES)
                 .next(journal);
     }
 
