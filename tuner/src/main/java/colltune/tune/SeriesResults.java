@@ -66,6 +66,7 @@ final class SeriesResults {
         }
         List<Summary.Crossing> crossings = sets.crossovers().getOrDefault(series, List.of()).stream()
                 .flatMap(crossover -> crossing(collective, crossover, choices).stream())
+                .filter(crossing -> !crossing.note().isEmpty() || !isWithheldAround(crossing, ranges))
                 .toList();
         Estimate gain = gain(series, span);
         return new Summary.Result(
@@ -162,6 +163,14 @@ final class SeriesResults {
                 crossover.high(),
                 crossover.kind().toString(),
                 note));
+    }
+
+    /** There the rule ends although its choice is still the faster one, and the range's reason says why. */
+    private static boolean isWithheldAround(Summary.Crossing crossing, List<Summary.Range> ranges) {
+        return ranges.stream()
+                .anyMatch(range -> range.from() <= crossing.high()
+                        && crossing.low() <= range.to()
+                        && range.reason().equals(KeptReason.LOSES_ELSEWHERE.toString()));
     }
 
     private static boolean isNear(Crossover crossover, long size) {

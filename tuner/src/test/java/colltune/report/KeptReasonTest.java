@@ -11,6 +11,7 @@ import colltune.simulation.SimulatedRun;
 import colltune.store.Summary;
 import java.io.IOException;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -46,5 +47,17 @@ class KeptReasonTest {
                 .extracting(Summary.Range::reason)
                 .containsExactly(reason);
         assertThat(SummaryText.of(summary)).startsWith(headline).contains("No job changes");
+    }
+
+    @Test
+    void aRuleThatEndsForAnotherStyleHasNoCrossover() throws IOException {
+        SimulatedCluster cluster =
+                new SimulatedCluster((_, choice) -> choice.algorithm() == 1 ? 50 : 100, Jitter.SLIGHT, 1);
+        cluster.styles = (call, choice, style) ->
+                choice.algorithm() == 1 && style == Style.LATE && call.bytes() > 100_000 ? 4 : 1;
+        Summary.Result result =
+                new SimulatedRun(cluster, 8).into(folder).results().getFirst();
+        assertThat(result.ranges().getLast().reason()).isEqualTo("loses_elsewhere");
+        assertThat(result.crossovers()).isEmpty();
     }
 }
