@@ -114,7 +114,8 @@ final class CompareCommand extends Subcommand {
     MpiOptions mpi = new MpiOptions();
 
     @Override
-    int run(Console console) throws IOException {
+    int run(Console given) throws IOException {
+        Console console = given.withoutOurSet();
         List<Setup> setups = List.of(Setup.parse(first), Setup.parse(second));
         refuseMixedUse();
         Comparison comparison;

@@ -1,5 +1,6 @@
 package colltune.compare;
 
+import colltune.algorithms.Mca;
 import colltune.application.UserCommand;
 import colltune.launch.Installation;
 import colltune.launch.Secrets;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalDouble;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
 import org.apache.commons.io.input.ReversedLinesFileReader;
@@ -38,14 +40,17 @@ public final class CommandTimer implements WholeJob.Timer, Closeable {
         output = Files.createTempFile("colltune-", ".out");
     }
 
-    /** A parameter on mpirun's line beats the environment, so both sides would run with it. */
+    /** A parameter or a variable in the command beats the environment, so both sides would run with it. */
     private void refuseOverrides(Setup setup) {
         List<String> words = command.words();
-        for (int i = 1; i < words.size(); i++) {
-            if (words.get(i - 1).matches("--?[a-z]*mca")
-                    && setup.parameters().values().containsKey(words.get(i))) {
-                throw Failure.usage("the command sets " + words.get(i) + ", which would beat the value of "
-                        + setup.name() + ". Take it off the command");
+        for (String name : setup.parameters().values().keySet()) {
+            if (IntStream.range(0, words.size())
+                    .anyMatch(i -> words.get(i).contains(Mca.ENVIRONMENT_PREFIX + name + "=")
+                            || (i > 0
+                                    && words.get(i).equals(name)
+                                    && words.get(i - 1).matches("--?[a-z]*mca")))) {
+                throw Failure.usage("the command sets " + name + ", which would beat the value of " + setup.name()
+                        + ". Take it off the command");
             }
         }
     }

@@ -65,7 +65,10 @@ public record Setup(String name, String prefix, McaSet parameters) {
             Finding first = parsed.findings().getFirst();
             throw Failure.usage(file + ":" + first.line() + ": " + first.message() + ". " + KINDS);
         }
-        McaSet set = parsed.set();
+        // Our sets name their own file only to warn of a lost folder, and that would replace the user's list of files.
+        McaSet set = parsed.set()
+                .filter(name -> !name.equals(McaSet.WATCHED_FILES)
+                        || !Path.of(parsed.set().get(name)).endsWith(Deployment.PARAMETERS));
         // Open MPI would pass over a missing file in silence, and the verdict would be "same".
         for (String variable : List.of(Mca.RULES_FILE, Mca.HAN_RULES_FILE)) {
             if (!set.get(variable).isEmpty() && !Files.isReadable(Path.of(set.get(variable)))) {
@@ -79,14 +82,14 @@ public record Setup(String name, String prefix, McaSet parameters) {
     /** For storing and showing. */
     Comparison.Side describe(String installation) {
         Map<String, String> shown = new LinkedHashMap<>(parameters.values());
-        shown.keySet().remove(McaSet.WATCHED_FILES);
         shown.replaceAll(Secrets::parameter);
         return new Comparison.Side(name, installation, shown);
     }
 
     /** A user's command as it runs after loading this setup: as by env.sh, or by an installation's module. */
     public UserCommand apply(UserCommand command) {
-        UserCommand applied = command;
+        // A site's task prolog must not give its rules to either side.
+        UserCommand applied = command.with("COLLTUNE", "keep");
         for (Map.Entry<String, String> parameter : parameters.values().entrySet()) {
             applied = applied.with(Mca.ENVIRONMENT_PREFIX + parameter.getKey(), parameter.getValue());
         }

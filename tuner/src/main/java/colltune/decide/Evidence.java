@@ -173,16 +173,17 @@ public final class Evidence {
                 .orElse(Verdict.UNDECIDED);
     }
 
-    /** Whether a candidate loses at a size, or shows a harmful slowdown there in most of two launches or more. */
+    /**
+     * Whether a candidate loses at a size, or shows a harmful slowdown there: in most of two launches or more together with
+     * its neighbours, or in every one of enough launches whatever they do. A protocol's limit can hurt just one size.
+     */
     boolean looksSlower(long size, Candidate candidate) {
         Sample ratios = times(size, candidate).minus(times(size, Candidate.DEFAULT));
+        long harmed = ratios.values().filter(ratio -> ratio > Thresholds.HARM).count();
         return (ratios.count() > 1
-                        && 2
-                                        * ratios.values()
-                                                .filter(ratio -> ratio > Thresholds.HARM)
-                                                .count()
-                                > ratios.count()
+                        && 2 * harmed > ratios.count()
                         && around(size, candidate).value() > Thresholds.LEAST_LOSS)
+                || (harmed == ratios.count() && harmed >= Thresholds.LEAST_LAUNCHES)
                 || judge(size, candidate) == Verdict.LOSES;
     }
 

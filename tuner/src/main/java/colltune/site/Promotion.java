@@ -121,10 +121,14 @@ final class Promotion {
             double deadline,
             Progress progress) {
         Set<Contest.Match> matches = new LinkedHashSet<>();
-        tonight.all()
-                .keySet()
-                .forEach(folder -> Stream.concat(Stream.of(deployed), rejected.values().stream())
-                        .forEach(other -> matches.add(match(folder, other))));
+        // A night with one layout has no folder for it, but a deployed one would hide its top-level rules from those
+        // jobs.
+        Set<String> folders = new TreeSet<>(tonight.all().keySet());
+        deployed.optIn().keySet().stream()
+                .filter(folder -> settings.shapes().stream().anyMatch(shape -> Sets.serves(folder, shape)))
+                .forEach(folders::add);
+        folders.forEach(folder -> Stream.concat(Stream.of(deployed), rejected.values().stream())
+                .forEach(other -> matches.add(match(folder, other))));
         List<Phase> phases = Phase.of(settings.collectives(), conditions.shapes(), conditions.han());
         List<Contest> contests = new ArrayList<>();
         for (Phase phase : phases) {
@@ -141,7 +145,7 @@ final class Promotion {
         Set<Part> better = new HashSet<>();
         for (Collective collective : settings.collectives()) {
             Map<String, List<String>> said = new LinkedHashMap<>();
-            for (String folder : tonight.all().keySet()) {
+            for (String folder : folders) {
                 Function<ReleaseSets, Stream<Contest.Score>> scores = other -> contests.stream()
                         .flatMap(contest -> contest.scores(journal, match(folder, other)).stream())
                         .filter(score ->
@@ -177,8 +181,8 @@ final class Promotion {
                             .add(Removals.name(folder));
                 });
             }
-            said.forEach((text, folders) ->
-                    reasons.add("tonight's " + collective + " rules in " + Texts.list(folders) + " are " + text));
+            said.forEach((text, names) ->
+                    reasons.add("tonight's " + collective + " rules in " + Texts.list(names) + " are " + text));
         }
         return better;
     }
@@ -244,8 +248,15 @@ final class Promotion {
                                 Math.min(band.to(), profile.sizes().getLast() + 1))))
                 .filter(range -> range.from() < range.to())
                 .toList();
+        ReleaseSets before = deployed.isEmpty()
+                ? new ReleaseSets(deployed.top(), deployed.optIn())
+                : UntimedLayouts.setAside(
+                        deployed,
+                        earlier.stream().map(Series::shape).toList(),
+                        settings.shapes(),
+                        folder -> settings.collectives().stream().anyMatch(each -> taken.test(folder, each)));
         Merge.Result merged = Merge.promote(
-                deployed,
+                before,
                 tonight,
                 judged,
                 earlier,
@@ -266,8 +277,15 @@ final class Promotion {
         }
         return new Merge.Result(
                 merged.sets()
-                        .alsoFor(deployed.isEmpty() ? Map.of() : deployed.audiences())
-                        .alsoFor(sets.audiences()),
+                        .alsoFor(before.audiences())
+                        .alsoFor(sets.audiences())
+                        .alsoFor(Sets.audiences(
+                                deployed.optIn().keySet().stream()
+                                        .filter(folder -> settings.collectives().stream()
+                                                .anyMatch(each -> taken.test(folder, each)))
+                                        .toList(),
+                                settings.shapes(),
+                                conditions.perHost())),
                 merged.removed());
     }
 }

@@ -2,10 +2,14 @@ package colltune.compare;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import colltune.algorithms.Mca;
+import colltune.application.UserCommand;
+import colltune.rules.McaSet;
 import colltune.testing.Cli;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -36,5 +40,20 @@ class SetupTest {
         Path btl = Files.writeString(folder.resolve("btl.conf"), "btl=self,vader\n");
         Cli.offline("compare default %s --out %s -- mpirun --mca btl self app", btl, folder.resolve("out"))
                 .failed(2, "the command sets btl");
+        Cli.offline("compare default %s --out %s -- mpirun -x OMPI_MCA_btl=self app", btl, folder.resolve("out"))
+                .failed(2, "the command sets btl");
+    }
+
+    @Test
+    void aSetLeavesTheUsersFilesAloneAndNoPrologAddsRules() throws IOException {
+        Path file = folder.resolve("mca-params.conf");
+        Files.writeString(file, "btl=self\n" + McaSet.WATCHED_FILES + "=" + file + "\n");
+        String variable = Mca.ENVIRONMENT_PREFIX + McaSet.WATCHED_FILES;
+        UserCommand applied = Setup.parse(folder.toString())
+                .apply(UserCommand.of(List.of("/bin/true"), Map.of(variable, "/mine.conf")));
+        assertThat(applied.environment())
+                .containsEntry(variable, "/mine.conf")
+                .containsEntry("OMPI_MCA_btl", "self")
+                .containsEntry("COLLTUNE", "keep");
     }
 }

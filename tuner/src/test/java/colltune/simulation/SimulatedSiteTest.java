@@ -17,6 +17,7 @@ import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.Status;
 import colltune.model.Style;
+import colltune.rules.Audience;
 import colltune.rules.McaFile;
 import colltune.rules.RulesFile;
 import colltune.site.Nightly;
@@ -31,6 +32,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalInt;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -360,6 +362,43 @@ class SimulatedSiteTest {
             assertThat(Site.read(site()).current().audiences().get("").fits(3, 2))
                     .isEqualTo(layouts.contains(2));
         }
+    }
+
+    @Test
+    void aLayoutThatANightDidNotTimeKeepsItsRulesAndGetsNoNewOnes() throws IOException {
+        ppn = List.of(2);
+        night(new SimulatedCluster("4.1.4", 3, 3, (_, choice) -> choice.equals(LINEAR) ? 50 : 100, Jitter.SLIGHT, 1));
+        ppn = List.of(3);
+        Choice other = Choice.of(2);
+        night(new SimulatedCluster(
+                "4.1.4",
+                3,
+                3,
+                (_, choice) -> choice.equals(other) ? 20 : choice.equals(LINEAR) ? 50 : 100,
+                Jitter.SLIGHT,
+                2));
+        assertThat(List.of(deployed(1024), deployed("current/ppn-2", 6, 1024))).containsExactly(other, LINEAR);
+        Map<String, Audience> audiences = Site.read(site()).current().audiences();
+        assertThat(List.of(
+                        audiences.get("").fits(2, 3),
+                        audiences.get("ppn-2").fits(3, 2),
+                        audiences.get("").fits(3, 2),
+                        audiences.get("commutative").fits(3, 2)))
+                .containsExactly(true, true, false, false);
+    }
+
+    @Test
+    void aNightWithOneLayoutReachesThatLayoutsDeployedSet() throws IOException {
+        ppn = List.of(2, 4);
+        Costs linearWins = (_, choice) -> choice.equals(LINEAR) ? 50 : 100;
+        night(new SimulatedCluster("4.1.4", 2, 4, linearWins, Jitter.SLIGHT, 1), 4);
+        ppn = List.of(4);
+        night(new SimulatedCluster("4.1.4", 2, 4, linearWins, Jitter.SLIGHT, 2), 8);
+        assertThat(List.of(deployed("current/ppn-4", 8, 1024), deployed("current/ppn-4", 4, 1024)))
+                .containsOnly(LINEAR);
+        assertThat(deployed("current/ppn-2", 8, 1024)).isEqualTo(Choice.DEFAULT);
+        assertThat(Site.read(site()).current().audiences().get("ppn-4").fits(2, 4))
+                .isTrue();
     }
 
     @Test

@@ -1,0 +1,54 @@
+package colltune.site;
+
+import colltune.model.Shape;
+import colltune.rules.Audience;
+import colltune.rules.Deployment;
+import colltune.tune.Sets;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** Keeps a night's new rules from the layouts that only earlier nights timed. */
+final class UntimedLayouts {
+    private UntimedLayouts() {}
+
+    /**
+     * The deployed sets, ready for a promotion. Each such layout keeps the top-level rules in a set of its own. A set for
+     * all layouts that is about to change serves only tonight's from now on.
+     *
+     * @param changing the folders that take some of tonight's rules
+     */
+    static ReleaseSets setAside(
+            ReleaseSets deployed, Collection<Shape> earlier, List<Shape> tonight, Predicate<String> changing) {
+        List<Shape> untimed = earlier.stream()
+                .filter(shape -> shape.ppn() > 0
+                        && tonight.stream().noneMatch(other -> other.ppn() == shape.ppn())
+                        && deployed.audience(ReleaseSets.TOP)
+                                .fits(Math.ceilDiv(shape.ranks(), shape.ppn()), perHost(shape)))
+                .toList();
+        if (untimed.isEmpty()) {
+            return deployed;
+        }
+        SortedMap<String, Deployment> optIn = new TreeMap<>(deployed.optIn());
+        Map<String, Audience> audiences = new TreeMap<>(deployed.audiences());
+        if (changing.test(ReleaseSets.TOP)) {
+            List<String> folders =
+                    untimed.stream().map(shape -> Sets.folder(shape.ppn())).toList();
+            Map<String, Audience> own = Sets.audiences(folders, untimed, UntimedLayouts::perHost);
+            for (String folder : folders) {
+                optIn.putIfAbsent(folder, deployed.top());
+                audiences.putIfAbsent(folder, own.getOrDefault(folder, Audience.NOBODY));
+            }
+        }
+        Stream.of(ReleaseSets.TOP, Sets.COMMUTATIVE).filter(changing).forEach(audiences::remove);
+        return new ReleaseSets(deployed.top(), optIn, audiences);
+    }
+
+    private static int perHost(Shape shape) {
+        return Math.min(shape.ranks(), shape.ppn());
+    }
+}
