@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -16,6 +17,7 @@ import java.util.stream.Stream;
  * A command that starts an MPI job, read but never run.
  *
  * @param options the launcher's own, by their names without dashes. One that takes no value has an empty one
+ * @param laterParts the options after each {@code :}, which starts further ranks of the same job
  * @param variables what the ranks' environment gets from earlier lines, from assignments and from {@code -x}
  * @param settings those variables and the {@code --mca} options together
  * @param program empty if the line names none
@@ -24,6 +26,7 @@ import java.util.stream.Stream;
 public record LaunchLine(
         String launcher,
         Map<String, String> options,
+        List<Map<String, String>> laterParts,
         Map<String, Setting> variables,
         McaSettings settings,
         String program,
@@ -34,6 +37,9 @@ public record LaunchLine(
 
     private static final Pattern MCA = Pattern.compile("--?(g|o|prte|pmix|gpmix)?mca");
     private static final Pattern ATTACHED = Pattern.compile("(?s)--?([\\w-]+)=(.*)|-([nNca]|np)(\\d+)");
+    /** A value in srun's list may hold commas, as in {@code UCX_TLS=rc,sm,PATH}. */
+    private static final Pattern NEXT_VARIABLE = Pattern.compile(",(?=\\w+=|[A-Z]\\w*(,|$))");
+
     private static final Pattern TAKES_NOTHING = Pattern.compile(
             "--?((no-?)?oversubscribe|allow-run-as-root|(report|display|show|debug|do-not|merge|use-hwthread)-[\\w-]+"
                     + "|(tag|timestamp)-output|xml|by(core|node|slot|socket)|bind-to-\\w+|pernode|nolocal|novm"
@@ -74,7 +80,13 @@ public record LaunchLine(
             String name = joined ? attached.group(group) : word.replaceFirst("^--?", "");
             String value = joined ? attached.group(group + 1) : takesValue(word, words, next) ? words.get(next++) : "";
             if (name.equals("x") || name.equals("export")) {
-                for (String item : name.equals("x") ? List.of(value) : List.of(value.split(",(?=\\w+=)", -1))) {
+                List<String> items = name.equals("x") ? List.of(value) : List.of(NEXT_VARIABLE.split(value, -1));
+                List<String> names = List.of(value.split(",", -1));
+                // A shell variable of unknown value may stand for ALL.
+                if (name.equals("export") && names.stream().noneMatch(each -> each.matches("(?is)ALL|\\$.*"))) {
+                    variables.keySet().retainAll(Set.copyOf(names));
+                }
+                for (String item : items) {
                     ShellReader.assignment(item, line).ifPresent(variable -> variables.put(variable.name(), variable));
                 }
             } else if (word.startsWith("-")) {
@@ -90,12 +102,26 @@ public record LaunchLine(
         return new LaunchLine(
                 words.getFirst(),
                 options,
+                laterParts(words, line),
                 variables,
                 McaSettings.ofVariables(variables.values()).under(new McaSettings(List.copyOf(mca.values()))),
                 program,
                 arguments,
                 findings,
                 line);
+    }
+
+    private static List<Map<String, String>> laterParts(List<String> words, int line) {
+        List<Map<String, String>> parts = new ArrayList<>();
+        for (int i = 1; i < words.size(); i++) {
+            if (words.get(i).equals(":")) {
+                Stream<String> part =
+                        words.subList(i + 1, words.size()).stream().takeWhile(word -> !word.equals(":"));
+                parts.add(of(Stream.concat(Stream.of(words.getFirst()), part).toList(), Map.of(), line)
+                        .options());
+            }
+        }
+        return parts;
     }
 
     /** An assignment is no program. Nor is a shell variable of unknown value, if MCA options follow it. */

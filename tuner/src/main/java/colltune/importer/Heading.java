@@ -76,7 +76,9 @@ record Heading(String text, String name, String unit) {
     boolean isBeside() {
         return name.matches(
                 "|index|unnamed\\d*|id|run|runid|rep|repeat|trial|(n|num)?(iter|repet|reps|samples)\\w*|warmup\\w*"
-                        + "|(std|stdev|sd|var|err|ci|p\\d\\d)\\w*|\\w*(std|stddev|bandwidth|throughput)\\w*|date\\w*|timestamp"
+                        + "|(sd|sdev|var|variance|variation|ci)(\\d|lo|low|lower|hi|high|upper|width|pct|percent|time|latency|lat|"
+                        + STATISTICS + "|" + UNITS + "){0,6}"
+                        + "|(std|err|p\\d\\d)\\w*|\\w*(std|stddev|bandwidth|throughput)\\w*|date\\w*|timestamp"
                         + "|job\\w*|host|hostname|nodelist|comments?|notes?|remarks?|file\\w*|user|operator");
     }
 

@@ -16,6 +16,9 @@ record LaunchLayout(int ranks, int ppn, boolean inBlocks) {
     private static final Pattern PER_NODE = Pattern.compile("(?i)ppr:(\\d{1,8}):node\\b.*");
 
     static LaunchLayout of(LaunchLine line) {
+        if (!line.laterParts().isEmpty()) {
+            return new LaunchLayout(0, 0, false);
+        }
         boolean srun = line.kind().equals("srun");
         String mapBy = line.option("map-by");
         boolean cyclic = mapBy.matches("(?i)node\\b.*")

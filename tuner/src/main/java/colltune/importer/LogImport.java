@@ -112,7 +112,7 @@ final class LogImport {
         Series series = new Series(collective, new Shape(origin.ranks(), origin.ppn()));
         Choice choice = origin.choice(collective);
         String name = Catalog.describe(collective, choice);
-        String set = run.mcaSet(choice, standIn);
+        String set = run.mcaSet(choice, origin.ppn(), standIn);
         if (section.launch().launcher().isEmpty()) {
             unexplained.merge(
                     series + ", " + name + (set.isEmpty() ? "" : ", " + set) + " in " + section.type(),

@@ -43,6 +43,13 @@ final class LoggedRun {
     private static final Pattern OPEN_VARIABLE =
             Pattern.compile("\\w+_(TLS|CLS|DEVICES|PROVIDER|THRESH|SCHEME|MAIN_IB)|HCOLL_ENABLE\\w*");
 
+    private static final Pattern PLACEMENT = Pattern.compile("(map|rank)-by|bind-to(-\\w+)?|by(core|node|slot|socket)"
+            + "|cpu-(bind|set|list)|distribution|npersocket|rankfile|tune|am");
+    private static final Pattern HOSTS = Pattern.compile("host|(default-)?hostfile|nodelist");
+    private static final Map<String, String> SYNONYMS =
+            Map.of("cpu_bind", "cpu-bind", "rf", "rankfile", "H", "host", "hosts", "host", "machinefile", "hostfile");
+    private static final Map<String, String> SRUN_SYNONYMS = Map.of("m", "distribution", "w", "nodelist");
+
     private final Section section;
     private final Collective collective;
     private final LaunchLine launch;
@@ -208,9 +215,10 @@ final class LoggedRun {
     /**
      * All that can change the times beside the layout and the choice. Call it after {@link #origin}.
      *
+     * @param ppn 0 if it is not known, so that other hosts may mean another layout
      * @param standIn gives a text for a value that may not be stored
      */
-    String mcaSet(Choice choice, UnaryOperator<String> standIn) {
+    String mcaSet(Choice choice, int ppn, UnaryOperator<String> standIn) {
         Map<String, String> set = new TreeMap<>();
         for (Setting setting : settings.all()) {
             if (setsApart(setting, choice)) {
@@ -225,11 +233,13 @@ final class LoggedRun {
                         OPEN_VARIABLE.matcher(name).matches() ? variable.value() : standIn.apply(variable.value()));
             }
         });
-        for (String option : List.of("map-by", "bind-to", "rank-by", "cpu-bind", "distribution", "tune", "am")) {
-            if (!launch.option(option).matches("|(?i)ppr:\\d+:node")) {
-                set.put(option, launch.option(option));
+        launchOptions().forEach((name, value) -> {
+            if (PLACEMENT.matcher(name).matches() && !value.matches("(?i)ppr:\\d+:node")) {
+                set.put(name, value.isEmpty() ? "1" : value);
+            } else if (ppn == 0 && HOSTS.matcher(name).matches()) {
+                set.put(name, standIn.apply(value));
             }
-        }
+        });
         if (launch.launcher().contains("/")) {
             set.put("launcher", launch.launcher());
         }
@@ -237,6 +247,16 @@ final class LoggedRun {
             set.put("datatype", "derived");
         }
         return set.entrySet().stream().map(String::valueOf).collect(Collectors.joining(" "));
+    }
+
+    /** The options of all parts of the launch, each under one of its names. */
+    private Map<String, String> launchOptions() {
+        Map<String, String> own = launch.kind().equals("srun") ? SRUN_SYNONYMS : Map.of();
+        Map<String, String> all = new TreeMap<>();
+        Stream.concat(Stream.of(launch.options()), launch.laterParts().stream())
+                .forEach(part -> part.forEach((name, value) -> all.merge(
+                        own.getOrDefault(name, SYNONYMS.getOrDefault(name, name)), value, (a, b) -> a + ":" + b)));
+        return all;
     }
 
     private boolean setsApart(Setting setting, Choice choice) {

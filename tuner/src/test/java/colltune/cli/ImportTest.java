@@ -185,6 +185,14 @@ class ImportTest {
             mpirun -np 8 -N 4 ON --mca ALG 1 --mca coll_han_reduce_dynamic_global_communicator_module 3 APP ~ 5.0.10 ~ linear 4 0
             mpirun -np 8 -N 4 --mca coll_han_use_reduce_algorithm simple APP ~ 5.0.10 ~ han_simple 4 0
             mpirun -np 8 -N 4 ON --mca ALG 8 APP ~ 4.1.4 ~ default 4 0
+            srun -N2 -n8 -m cyclic --cpu_bind=cores APP ~ 4.1.4 ~ default 4 0 cpu-bind=cores distribution=cyclic
+            mpirun -np 8 -N 4 --bynode -npersocket 2 APP ~ 4.1.4 ~ default 4 0 bynode=1 npersocket=2
+            mpirun -np 8 -N 4 -rf ranks --cpu-set 0-3 APP ~ 4.1.4 ~ default 4 0 cpu-set=0-3 rankfile=ranks
+            mpirun -np 8 -N 4 --hostfile made-up APP ~ 4.1.4 ~ default 4 0
+            export OMPI_MCA_pml=ucx UCX_TLS=rc|srun -N2 -n8 --export=NONE APP ~ 4.1.4 ~ default 4 0
+            export OMPI_MCA_pml=ucx OMPI_MCA_btl=self|srun -N2 -n8 --export=UCX_TLS=rc,OMPI_MCA_pml APP ~ 4.1.4 ~ default 4 0 UCX_TLS=rc pml=ucx
+            export OMPI_MCA_pml=ucx|srun -N2 -n8 --export=UCX_TLS=rc,ALL APP ~ 4.1.4 ~ default 4 0 UCX_TLS=rc pml=ucx
+            export OMPI_MCA_pml=ucx|srun -N2 -n8 --export=$LIST APP ~ 4.1.4 ~ default 4 0 pml=ucx
             """)
     void whatALogStatesIsKept(String launch, String target, String expected) throws IOException {
         String log = launch.replace("ON", "--mca coll_tuned_use_dynamic_rules 1")
@@ -199,6 +207,64 @@ class ImportTest {
                         .strip())
                 .isEqualTo("8 " + expected);
         assertThat(result.out() + result.err()).doesNotContain("made-up");
+    }
+
+    private static List<String> sets(Result result) {
+        return result.succeeded()
+                .out()
+                .lines()
+                .skip(1)
+                .map(line -> line.split(",", -1)[11])
+                .distinct()
+                .toList();
+    }
+
+    @Test
+    void hostsTellRunsApartWhileTheLayoutIsUnknown() throws IOException {
+        String run = "mpirun -np 8 HOSTS ./osu_allreduce" + PLAIN;
+        Path log = file(
+                "job.log",
+                run.replace("HOSTS", "--hostfile one")
+                        + run.replace("HOSTS", "-machinefile one")
+                        + run.replace("HOSTS", "--hostfile four")
+                        + run.replace("HOSTS", "-H a,b"));
+        assertThat(sets(Cli.offline("import %s", log))).containsExactly("hostfile=...1", "hostfile=...2", "host=...3");
+        assertThat(sets(Cli.offline("import --ppn 4 %s", log))).containsExactly("");
+    }
+
+    @Test
+    void aLogWithOneHostfileFits() throws IOException {
+        String run = "mpirun -np 8 --hostfile nodes OPTIONS ./osu_allreduce" + PLAIN;
+        String forcing = "--mca coll_tuned_use_dynamic_rules 1 --mca coll_tuned_allreduce_algorithm 6";
+        Path log = file(
+                "job.log",
+                run.replace("OPTIONS", "")
+                        + run.replace("OPTIONS", forcing)
+                                .replace(" 2.50", " 1.00")
+                                .replace(" 3.50", " 1.50"));
+        Path csv = file("times.csv", Cli.offline("import %s", log).succeeded().out());
+        assertThat(Cli.offline("fit %s --target 4.1.4 --out %s", csv, folder.resolve("run"))
+                        .succeeded()
+                        .out())
+                .contains("rabenseifner");
+        assertThat(folder.resolve("run/mca-params.conf")).content().doesNotContain("hostfile");
+    }
+
+    @Test
+    void theFirstPartOfALaunchIsNotTheWholeJob() throws IOException {
+        String run = "mpirun -np 4 -H a:4 osu_allreduce : -np 4 -H b:4 osu_allreduce" + PLAIN;
+        Path log = file("job.log", run + run.replace("b:4", "a:4"));
+        Cli.offline("import %s", log).failed(2, "--ranks");
+        Result result = Cli.offline("import --ranks 8 %s", log);
+        assertThat(rows(result)).allMatch(row -> row.startsWith("allreduce 8 "));
+        assertThat(sets(result)).containsExactly("host=...1", "host=...2");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"Variant,2", "SDK,2", "Circuit,2", "Variance,1", "var_us,1", "SD (us),1", "CI95,1", "ci_low,1"})
+    void onlyAColumnOfStatisticsIsPassedOver(String heading, int sets) throws IOException {
+        Path table = file("table.csv", "ranks,bytes,algorithm,usec," + heading + "\n4,8,ring,2,low\n4,8,ring,3,high\n");
+        assertThat(sets(Cli.offline("import --collective allreduce %s", table))).hasSize(sets);
     }
 
     @Test
