@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import colltune.algorithms.Sizes;
 import colltune.importer.TextFile;
 import colltune.model.Failure;
+import colltune.rules.RulesException;
 import colltune.rules.Shell;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -17,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 import picocli.CommandLine;
@@ -52,8 +54,7 @@ final class ConfigFile {
                         : arguments.get(at).substring(OPTION.length() + 1));
         List<String> expanded = new ArrayList<>(List.of(arguments.getFirst()));
         for (Map.Entry<String, JsonNode> entry : read(file).properties()) {
-            String key = entry.getKey().strip().toLowerCase(Locale.ROOT).replace('_', '-');
-            String name = key.length() == 1 ? "-" + key : "--" + key;
+            String name = optionName(entry.getKey());
             OptionSpec option = command.getCommandSpec().findOption(name);
             // One file serves several commands, so a key that only others take is passed over.
             if (name.equals(OPTION)
@@ -73,6 +74,40 @@ final class ConfigFile {
         }
         expanded.addAll(arguments.subList(1, arguments.size()));
         return expanded;
+    }
+
+    /** An option's value, from the command line or else from a file that parses, whatever else is wrong with them. */
+    static Optional<String> value(List<String> arguments, String option) {
+        Optional<String> given = given(arguments, option);
+        Optional<String> file = given(arguments, OPTION);
+        if (given.isPresent() || file.isEmpty()) {
+            return given;
+        }
+        try {
+            return read(Path.of(file.get())).properties().stream()
+                    .filter(entry -> optionName(entry.getKey()).equals(option)
+                            && !entry.getValue().isObject())
+                    .map(entry -> text(entry.getValue()))
+                    .findFirst();
+        } catch (IOException | Failure | RulesException _) {
+            return Optional.empty();
+        }
+    }
+
+    private static Optional<String> given(List<String> arguments, String option) {
+        for (int i = 0; i < arguments.size(); i++) {
+            if (names(arguments.get(i), option)) {
+                return arguments.get(i).equals(option)
+                        ? arguments.stream().skip(i + 1L).findFirst()
+                        : Optional.of(arguments.get(i).substring(option.length() + 1));
+            }
+        }
+        return Optional.empty();
+    }
+
+    private static String optionName(String key) {
+        String name = key.strip().toLowerCase(Locale.ROOT).replace('_', '-');
+        return name.length() == 1 ? "-" + name : "--" + name;
     }
 
     private static String qualified(CommandSpec spec) {

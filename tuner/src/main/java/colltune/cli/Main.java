@@ -126,6 +126,7 @@ public final class Main {
                     .execute(expanded.toArray(String[]::new));
         } catch (IOException | Failure | RulesException e) {
             code = fail(console, e);
+            NightlyCommand.refused(console, arguments, String.valueOf(failure(e).getMessage()));
         } catch (OutOfMemoryError _) {
             code = fail(console, Failure.machine("out of memory. Give Java more with JAVA_TOOL_OPTIONS=-Xmx4g"));
         }
@@ -167,32 +168,43 @@ public final class Main {
                                 .flatMap(argument -> Arrays.stream(argument.replaceFirst("^--[\\w-]+=(?=-)", "")
                                         .split("[\\s'\"]+", -1))))
                 .toList());
-        console.err().println("colltune: " + secrets.removeFrom(String.valueOf(e.getMessage())));
+        String message = secrets.removeFrom(String.valueOf(e.getMessage()));
+        console.err().println("colltune: " + message);
         UnmatchedArgumentException.printSuggestions(e, console.err());
         console.err().println("See '" + e.getCommandLine().getCommandSpec().qualifiedName() + " --help'.");
+        // Every user may read a site's history, and the value of an unknown option may be anything.
+        NightlyCommand.refused(
+                console,
+                arguments,
+                e instanceof UnmatchedArgumentException unknown
+                        ? "unknown arguments: " + Secrets.arguments(unknown.getUnmatched())
+                        : message);
         return Failure.USAGE;
     }
 
     private static int fail(Console console, Exception exception) {
-        Failure failure =
-                switch (exception instanceof UncheckedIOException unchecked ? unchecked.getCause() : exception) {
-                    case Failure known -> known;
-                    case RulesException rules -> Failure.usage(String.valueOf(rules.getMessage()));
-                    case InvalidPathException path -> Failure.usage("not a path: " + path.getMessage());
-                    case IOException e
-                    when e instanceof NoSuchFileException
-                            || e instanceof AccessDeniedException
-                            || e instanceof NotDirectoryException -> Failure.usage(Failure.describe(e));
-                    case IOException e -> Failure.machine(Failure.describe(e));
-                    case null, default ->
-                        Failure.machine("internal error, please report it: " + exception + " at "
-                                + Arrays.stream(exception.getStackTrace())
-                                        .filter(frame -> frame.getClassName().startsWith("colltune"))
-                                        .findFirst()
-                                        .map(String::valueOf)
-                                        .orElse(""));
-                };
+        Failure failure = failure(exception);
         console.err().println("colltune: " + failure.getMessage());
         return failure.exitCode();
+    }
+
+    private static Failure failure(Exception exception) {
+        return switch (exception instanceof UncheckedIOException unchecked ? unchecked.getCause() : exception) {
+            case Failure known -> known;
+            case RulesException rules -> Failure.usage(String.valueOf(rules.getMessage()));
+            case InvalidPathException path -> Failure.usage("not a path: " + path.getMessage());
+            case IOException e
+            when e instanceof NoSuchFileException
+                    || e instanceof AccessDeniedException
+                    || e instanceof NotDirectoryException -> Failure.usage(Failure.describe(e));
+            case IOException e -> Failure.machine(Failure.describe(e));
+            case null, default ->
+                Failure.machine("internal error, please report it: " + exception + " at "
+                        + Arrays.stream(exception.getStackTrace())
+                                .filter(frame -> frame.getClassName().startsWith("colltune"))
+                                .findFirst()
+                                .map(String::valueOf)
+                                .orElse(""));
+        };
     }
 }

@@ -10,6 +10,10 @@ import colltune.scheduler.Allocation;
 import colltune.site.Nightly;
 import colltune.tune.Settings;
 import java.io.IOException;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -45,10 +49,28 @@ final class NightlyCommand extends Subcommand {
     @Mixin
     MpiOptions mpi = new MpiOptions();
 
+    /** If these arguments were for a night, tells the site that they name why it did not start. */
+    static void refused(Console console, List<String> arguments, String reason) {
+        if (arguments.indexOf("nightly") == 0
+                && Collections.disjoint(arguments, List.of("-h", "--help", "-V", "--version"))) {
+            try {
+                ConfigFile.value(arguments, "--site").ifPresent(site -> recordRefusal(console, Path.of(site), reason));
+            } catch (InvalidPathException _) {
+                // It names no site.
+            }
+        }
+    }
+
+    private static void recordRefusal(Console console, Path site, String reason) {
+        Nightly.refused(site, Allocation.partition(console.environment()), reason, console.err()::println);
+    }
+
     @Override
     int run(Console console) throws IOException {
         if (keep < 1 || retuneAfter < 1) {
-            throw Failure.usage((keep < 1 ? "--keep" : "--retune-after") + " must be 1 or more");
+            String reason = (keep < 1 ? "--keep" : "--retune-after") + " must be 1 or more";
+            recordRefusal(console, options.folder, reason);
+            throw Failure.usage(reason);
         }
         Nightly.Result result = Nightly.run(
                 new Nightly.Options(

@@ -91,6 +91,22 @@ public final class Nightly {
         }
     }
 
+    /** Records a night whose options or configuration kept it from starting. It makes no site. */
+    public static void refused(Path folder, String partition, String reason, Consumer<String> warnings) {
+        if (!Site.exists(folder)) {
+            return;
+        }
+        try {
+            Kind kind = new Kind(partition, "", "");
+            Path own = kind.siteIn(folder);
+            Options keepingAll = new Options(folder, partition, Integer.MAX_VALUE, Integer.MAX_VALUE, 0);
+            new Nightly(keepingAll, Site.read(Site.exists(own) ? own : folder), kind, warnings).recordFailure(reason);
+        } catch (IOException | Failure e) {
+            warnings.accept("warning: could not add the failure to the history: "
+                    + (e instanceof IOException file ? Failure.describe(file) : e.getMessage()));
+        }
+    }
+
     private Result run(Finder finder, Work work) throws IOException {
         Thread stopped = new Thread(() -> recordFailure("the night was stopped by a signal, as at a time limit"));
         Runtime.getRuntime().addShutdownHook(stopped);
