@@ -65,12 +65,23 @@ static int64_t bin_of(const struct call *call) {
     return shift <= 0 ? call->bytes : call->bytes >> shift << shift;
 }
 
+/*
+ * Rules do not reach an all-to-all in place, so it gets a row of its own, as in Tally.java. Other calls must not: in
+ * some only the root is in place, and the ranks' rows would no longer match.
+ */
+static bool same_route(const struct row *row, const struct call *call) {
+    return !((row->traits ^ call->traits) & IN_PLACE) ||
+           (strcmp(call->name, "Alltoall") != 0 && strcmp(call->name, "Alltoallv") != 0);
+}
+
 static struct row *row_of(const struct call *call) {
     int64_t bin = bin_of(call);
     unsigned at = mix(mix(call->on.group, (uintptr_t)call->name), bin) >> 32 & (SLOTS - 1);
     for (; slots[at]; at = (at + 1) % SLOTS) {
         struct row *row = &rows[slots[at] - 1];
-        if (names[slots[at] - 1] == call->name && row->group == (int64_t)call->on.group && row->bin == bin) return row;
+        if (names[slots[at] - 1] == call->name && row->group == (int64_t)call->on.group && row->bin == bin &&
+            same_route(row, call))
+            return row;
     }
     if (header.rows == ROWS) return NULL;
     struct row *row = &rows[header.rows];

@@ -104,10 +104,14 @@ final class GroupCalls {
         return ranks > 1
                 && Collective.named(function)
                         .filter(each -> bytes > 0 || each.has(Collective.Trait.NO_DATA))
-                        .filter(each -> !(inPlace
-                                && each.has(Collective.Trait.SENDS_ALL)
-                                && each.has(Collective.Trait.RECEIVES_ALL)))
-                        .isPresent();
+                        .isPresent()
+                && !(inPlace && isAllToAll(function));
+    }
+
+    static boolean isAllToAll(String function) {
+        return Collective.named(function)
+                .filter(each -> each.has(Collective.Trait.SENDS_ALL) && each.has(Collective.Trait.RECEIVES_ALL))
+                .isPresent();
     }
 
     private static List<String> names(Set<Trait> traits, Set<Trait> kind) {

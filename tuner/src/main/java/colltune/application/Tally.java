@@ -21,10 +21,12 @@ final class Tally {
 
     private record Group(Job job, long members) {}
 
-    private record Key(Group group, String function, long bin) {}
+    /** Rules do not reach an all-to-all in place, so it is kept apart from the plain ones, as in table.c. */
+    private record Key(Group group, String function, long bin, boolean allToAllInPlace) {}
 
     /** What the groups of one entry of the profile have in common. */
-    private record Kind(String function, boolean inter, int ranks, int hosts, int ppn, long bin) {}
+    private record Kind(
+            String function, boolean inter, int ranks, int hosts, int ppn, long bin, boolean allToAllInPlace) {}
 
     /** Some ranks of a job, and how many of them each host has. */
     private static final class Layout {
@@ -55,7 +57,10 @@ final class Tally {
         for (RankFile.Row row : file.rows()) {
             Group group = new Group(job, row.group());
             groups.computeIfAbsent(group, _ -> new Layout()).add(file);
-            calls.computeIfAbsent(new Key(group, row.function(), row.bin()), _ -> new GroupCalls(row, file.ranks()))
+            boolean allToAllInPlace = row.traits().contains(Trait.IN_PLACE) && GroupCalls.isAllToAll(row.function());
+            calls.computeIfAbsent(
+                            new Key(group, row.function(), row.bin(), allToAllInPlace),
+                            _ -> new GroupCalls(row, file.ranks()))
                     .add(row);
         }
     }
@@ -85,7 +90,8 @@ final class Tally {
                                     own.ranks(),
                                     layout.byHost.size(),
                                     layout.ppn(),
-                                    key.bin()),
+                                    key.bin(),
+                                    key.allToAllInPlace()),
                             _ -> new ArrayList<>())
                     .add(own);
         });

@@ -120,6 +120,19 @@ class ProfileIT {
         return Cli.words("%s %s", onMpi, built);
     }
 
+    @Test
+    void anAllToAllInPlaceLeavesThePlainOnesTunable() throws IOException {
+        record(Mpi.V4, Mpi.V4.compile("once_in_place")).succeeded();
+        assertThat(profile().calls())
+                .extracting(Calls::collective, Calls::count, Calls::inPlace, Calls::tunable)
+                .containsExactlyInAnyOrder(
+                        tuple("alltoall", 9L, false, true),
+                        tuple("alltoall", 1L, true, false),
+                        tuple("alltoallv", 9L, false, true),
+                        tuple("alltoallv", 1L, true, false),
+                        tuple("reduce", 10L, true, true));
+    }
+
     @ParameterizedTest
     @EnumSource(names = {"V4", "V5"})
     void awkwardCallsAndThreadsAreRecorded(Mpi mpi) throws IOException {
