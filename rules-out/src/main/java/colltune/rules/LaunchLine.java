@@ -17,7 +17,7 @@ import java.util.stream.Stream;
  * A command that starts an MPI job, read but never run.
  *
  * @param options the launcher's own, by their names without dashes. One that takes no value has an empty one
- * @param laterParts the options after each {@code :}, which starts further ranks of the same job
+ * @param laterParts what follows each {@code :}, which starts further ranks of the same job
  * @param variables what the ranks' environment gets from earlier lines, from assignments and from {@code -x}
  * @param settings those variables and the {@code --mca} options together
  * @param program empty if the line names none
@@ -26,7 +26,7 @@ import java.util.stream.Stream;
 public record LaunchLine(
         String launcher,
         Map<String, String> options,
-        List<Map<String, String>> laterParts,
+        List<LaunchLine> laterParts,
         Map<String, Setting> variables,
         McaSettings settings,
         String program,
@@ -99,26 +99,28 @@ public record LaunchLine(
                 .takeWhile(word -> !word.equals(":"))
                 .toList();
         findings.addAll(misplaced(program, arguments, line));
+        McaSettings settings =
+                McaSettings.ofVariables(variables.values()).under(new McaSettings(List.copyOf(mca.values())));
+        List<LaunchLine> laterParts = laterParts(words, line);
+        laterParts.stream()
+                .flatMap(part -> part.settings().all().stream())
+                .filter(later -> !later.value().equals(settings.value(later.name())))
+                .forEach(later -> findings.add(Finding.warning(
+                        line,
+                        shownName(later.name())
+                                + " is set after a ':'. Open MPI 4.1 ignores --mca there while 5.0 gives it to all ranks,"
+                                + " and -x reaches only that part. Set it with --mca before the first program")));
         return new LaunchLine(
-                words.getFirst(),
-                options,
-                laterParts(words, line),
-                variables,
-                McaSettings.ofVariables(variables.values()).under(new McaSettings(List.copyOf(mca.values()))),
-                program,
-                arguments,
-                findings,
-                line);
+                words.getFirst(), options, laterParts, variables, settings, program, arguments, findings, line);
     }
 
-    private static List<Map<String, String>> laterParts(List<String> words, int line) {
-        List<Map<String, String>> parts = new ArrayList<>();
+    private static List<LaunchLine> laterParts(List<String> words, int line) {
+        List<LaunchLine> parts = new ArrayList<>();
         for (int i = 1; i < words.size(); i++) {
             if (words.get(i).equals(":")) {
                 Stream<String> part =
                         words.subList(i + 1, words.size()).stream().takeWhile(word -> !word.equals(":"));
-                parts.add(of(Stream.concat(Stream.of(words.getFirst()), part).toList(), Map.of(), line)
-                        .options());
+                parts.add(of(Stream.concat(Stream.of(words.getFirst()), part).toList(), Map.of(), line));
             }
         }
         return parts;

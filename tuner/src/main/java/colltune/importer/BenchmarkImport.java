@@ -83,7 +83,7 @@ public final class BenchmarkImport {
 
     /** A value that may be a password is not stored, but runs that differ in it must still differ. */
     private String standIn(String value) {
-        return standIns.computeIfAbsent(value, _ -> "..." + (standIns.size() + 1));
+        return standIns.computeIfAbsent(value, _ -> Row.HIDDEN + (standIns.size() + 1));
     }
 
     /** A series gets the slowest rank's times only if all its runs have them. */

@@ -24,6 +24,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -220,24 +221,21 @@ final class LoggedRun {
      */
     String mcaSet(Choice choice, int ppn, UnaryOperator<String> standIn) {
         Map<String, String> set = new TreeMap<>();
-        for (Setting setting : settings.all()) {
-            if (setsApart(setting, choice)) {
-                String shown = options.shown().apply(setting.name(), setting.value());
-                set.put(setting.name(), shown.equals(setting.value()) ? shown : standIn.apply(setting.value()));
-            }
+        set.putAll(stated(launch, setting -> setsApart(setting, choice), standIn));
+        for (int i = 0; i < launch.laterParts().size(); i++) {
+            String part = "part" + (i + 2) + ".";
+            stated(
+                            launch.laterParts().get(i),
+                            setting -> MATTERS.matcher(setting.name()).matches(),
+                            standIn)
+                    .forEach((name, value) -> set.put(part + name, value));
         }
-        launch.variables().forEach((name, variable) -> {
-            if (TRANSPORT_VARIABLE.matcher(name).matches() && !name.contains("LOG")) {
-                set.put(
-                        name,
-                        OPEN_VARIABLE.matcher(name).matches() ? variable.value() : standIn.apply(variable.value()));
-            }
-        });
         launchOptions().forEach((name, value) -> {
             if (PLACEMENT.matcher(name).matches() && !value.matches("(?i)ppr:\\d+:node")) {
                 set.put(name, value.isEmpty() ? "1" : value);
             } else if (ppn == 0 && HOSTS.matcher(name).matches()) {
-                set.put(name, standIn.apply(value));
+                // A list of hosts can be long, and every row repeats it.
+                set.put(name, "#" + Integer.toHexString(value.hashCode()));
             }
         });
         if (launch.launcher().contains("/")) {
@@ -249,13 +247,33 @@ final class LoggedRun {
         return set.entrySet().stream().map(String::valueOf).collect(Collectors.joining(" "));
     }
 
+    /** The chosen settings of one part of the launch, and the variables of its transports. */
+    private Map<String, String> stated(LaunchLine part, Predicate<Setting> chosen, UnaryOperator<String> standIn) {
+        Map<String, String> stated = new TreeMap<>();
+        for (Setting setting : part.settings().all().stream().filter(chosen).toList()) {
+            String shown = options.shown().apply(setting.name(), setting.value());
+            stated.put(setting.name(), shown.equals(setting.value()) ? shown : standIn.apply(setting.value()));
+        }
+        part.variables().forEach((name, variable) -> {
+            if (TRANSPORT_VARIABLE.matcher(name).matches() && !name.contains("LOG")) {
+                stated.put(
+                        name,
+                        OPEN_VARIABLE.matcher(name).matches() ? variable.value() : standIn.apply(variable.value()));
+            }
+        });
+        return stated;
+    }
+
     /** The options of all parts of the launch, each under one of its names. */
     private Map<String, String> launchOptions() {
         Map<String, String> own = launch.kind().equals("srun") ? SRUN_SYNONYMS : Map.of();
         Map<String, String> all = new TreeMap<>();
-        Stream.concat(Stream.of(launch.options()), launch.laterParts().stream())
-                .forEach(part -> part.forEach((name, value) -> all.merge(
-                        own.getOrDefault(name, SYNONYMS.getOrDefault(name, name)), value, (a, b) -> a + ":" + b)));
+        Stream.concat(Stream.of(launch), launch.laterParts().stream())
+                .forEach(part -> part.options()
+                        .forEach((name, value) -> all.merge(
+                                own.getOrDefault(name, SYNONYMS.getOrDefault(name, name)),
+                                value,
+                                (a, b) -> a + ":" + b)));
         return all;
     }
 

@@ -52,6 +52,7 @@ public final class Pool {
     public CsvReader.LeftOut add(Path file) throws IOException {
         int first = journal.nextLaunch();
         Map<Integer, Integer> launches = new HashMap<>();
+        Set<Series> earlier = Set.copyOf(kinds.keySet());
         return CsvReader.read(file, read -> {
             if (selected.filter(set -> !set.equals(read.mcaSet())).isPresent()) {
                 otherSets.add(read.mcaSet());
@@ -83,6 +84,11 @@ public final class Pool {
                         "Import the files together, so that all use the average");
             }
             same(m, "mca_set", kind.mcaSet(), row.mcaSet(), "Fit each set by itself, with --mca-set");
+            if (earlier.contains(m.series()) && row.mcaSet().contains("=" + Row.HIDDEN)) {
+                throw new IllegalArgumentException(
+                        m.series() + " is in an earlier file too, and import did not store every value of '"
+                                + row.mcaSet() + "', so the runs may differ. Give all their logs to one import");
+            }
             same(
                     m,
                     "datatype",

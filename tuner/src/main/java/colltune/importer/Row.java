@@ -23,6 +23,10 @@ import org.apache.commons.io.output.StringBuilderWriter;
  */
 public record Row(Measurement measurement, String mcaSet, String datatype, String statistic) {
     public static final String SLOWEST = "max";
+
+    /** With a number, it stands in mca_set for a value that may be a password. Each import numbers its own. */
+    static final String HIDDEN = "...";
+
     public static final String AVERAGE = "avg";
 
     static final List<String> COLUMNS = List.of(

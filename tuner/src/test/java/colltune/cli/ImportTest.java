@@ -228,7 +228,10 @@ class ImportTest {
                         + run.replace("HOSTS", "-machinefile one")
                         + run.replace("HOSTS", "--hostfile four")
                         + run.replace("HOSTS", "-H a,b"));
-        assertThat(sets(Cli.offline("import %s", log))).containsExactly("hostfile=...1", "hostfile=...2", "host=...3");
+        List<String> together = sets(Cli.offline("import %s", log));
+        assertThat(together).extracting(set -> set.split("=#", 2)[0]).containsExactly("hostfile", "hostfile", "host");
+        assertThat(sets(Cli.offline("import %s", file("alone.log", run.replace("HOSTS", "--hostfile four")))))
+                .containsExactly(together.get(1));
         assertThat(sets(Cli.offline("import --ppn 4 %s", log))).containsExactly("");
     }
 
@@ -257,7 +260,37 @@ class ImportTest {
         Cli.offline("import %s", log).failed(2, "--ranks");
         Result result = Cli.offline("import --ranks 8 %s", log);
         assertThat(rows(result)).allMatch(row -> row.startsWith("allreduce 8 "));
-        assertThat(sets(result)).containsExactly("host=...1", "host=...2");
+        assertThat(sets(result)).hasSize(2).allMatch(set -> set.startsWith("host=#"));
+    }
+
+    @Test
+    void theSettingsOfALaterPartTellRunsApart() throws IOException {
+        String run = "mpirun -np 4 osu_allreduce : OPTIONS -np 4 osu_allreduce" + PLAIN;
+        Path log = file(
+                "job.log",
+                run.replace("OPTIONS", "")
+                        + run.replace("OPTIONS", "--mca coll_tuned_allreduce_algorithm 3")
+                        + run.replace("OPTIONS", "-x UCX_TLS=tcp"));
+        assertThat(sets(Cli.offline("import --ranks 8 %s", log)))
+                .containsExactly("", "part2.coll_tuned_allreduce_algorithm=3", "part2.UCX_TLS=tcp");
+    }
+
+    @Test
+    void hiddenValuesOfSeparateImportsAreNotPooled() throws IOException {
+        String run = "mpirun -np 8 -x LD_PRELOAD=LIBRARY ./osu_allreduce" + PLAIN;
+        Path one = file("one.log", run.replace("LIBRARY", "a.so"));
+        Path other = file("other.log", run.replace("LIBRARY", "b.so"));
+        Cli.offline(
+                        "fit %s %s --target 4.1.4 --out %s",
+                        file(
+                                "one.csv",
+                                Cli.offline("import %s", one).succeeded().out()),
+                        file(
+                                "other.csv",
+                                Cli.offline("import %s", other).succeeded().out()),
+                        folder.resolve("run"))
+                .failed(2, "Give all their logs to one import");
+        assertThat(sets(Cli.offline("import %s %s", one, other))).containsExactly("LD_PRELOAD=...1", "LD_PRELOAD=...2");
     }
 
     @ParameterizedTest

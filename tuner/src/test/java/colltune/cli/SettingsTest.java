@@ -29,6 +29,7 @@ class SettingsTest {
             export OMPI_MCA_coll_tuned_allreduce_algorithm=3|srun -n8 APP ~ has no effect without coll_tuned_use_dynamic_rules
             mpirun -np 8 \\| -x OMPI_MCA_coll_tunned_priority=3 \\| APP ~ The nearest is coll_tuned_priority
             mpirun -np 8 APP --mca coll ^han ~ coll ^han' comes after the program
+            mpirun -np 4 APP : --mca coll ^han -np 4 APP ~ coll is set after a ':'
             OMPI_MCA_coll=tuned,basic mpirun -np 8 APP ~ leaves out libnbc
             mpirun -np 8 --mca coll ^han,^sm APP ~ has a ^ after its start
             mpirun -np 8 --mca coll tunde,basic,libnbc APP ~ names tunde, which is no component
@@ -44,7 +45,7 @@ class SettingsTest {
                         .out())
                 .contains(finding);
         assertThat(Cli.offline(
-                                "import --algorithm default %s",
+                                "import --ranks 8 --algorithm default %s",
                                 Files.writeString(folder.resolve("job.log"), script + TABLE))
                         .succeeded()
                         .err())
@@ -62,6 +63,7 @@ class SettingsTest {
                         mpirun --tune %s --new-option x,y --mca coll_tuned_allreduce_algorithm 3 ./app | tee log # --mca a b
                         OMPI_MCA_coll_tuned_use_dynamic_rules=1
                         export OMPI_MCA_coll_tuned_use_dynamic_rules
+                        mpirun -x OMPI_MCA_coll=^han -np 2 ./app : -x OMPI_MCA_coll=^han -np 2 ./other
                         for alg in 1 3 6; do
                           mpirun $OPTIONS --mca coll_tuned_allreduce_algorithm $alg --mca coll ^han,hcoll $APP -m 4
                         done
