@@ -39,7 +39,7 @@ public record Allocation(Map<String, Integer> slots, boolean local) {
         }
         String nodes = environment.get("SLURM_JOB_NODELIST");
         if (nodes != null) {
-            return new Allocation(slurm(nodes, environment, Cores.of(Cores.SYSFS)), false);
+            return new Allocation(slurm(nodes, environment, Cores.ofNodes(nodes, environment)), false);
         }
         if (options.launcher() == LaunchOptions.Launcher.SRUN) {
             throw Failure.usage(
@@ -123,12 +123,10 @@ public record Allocation(Map<String, Integer> slots, boolean local) {
 
     /**
      * mpirun takes a node's slots from the job's tasks, which are a list such as {@code 2(x3),1}. A job that asked for no
-     * number of tasks gets one for each hardware thread, which on one of its nodes can be told from cores.
+     * number of tasks gets one for each hardware thread, and so has fewer slots than tasks.
      */
     static Map<String, Integer> slurm(String nodes, Map<String, String> environment, Cores cores) {
-        boolean threads = environment.containsKey("SLURMD_NODENAME")
-                && !environment.containsKey("SLURM_NTASKS")
-                && !environment.containsKey("SLURM_NTASKS_PER_NODE");
+        boolean threads = !environment.containsKey("SLURM_NTASKS") && !environment.containsKey("SLURM_NTASKS_PER_NODE");
         String tasks = environment.getOrDefault(
                 "SLURM_TASKS_PER_NODE", environment.getOrDefault("SLURM_JOB_CPUS_PER_NODE", "1"));
         List<Integer> counts = new ArrayList<>();

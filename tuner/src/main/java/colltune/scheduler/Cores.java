@@ -1,5 +1,6 @@
 package colltune.scheduler;
 
+import colltune.launch.Programs;
 import colltune.probe.Host;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -7,22 +8,56 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
-/** The physical cores and the hardware threads of this host. */
+/** The physical cores and the hardware threads of a host. */
 record Cores(int cores, int threads) {
-    static final Path SYSFS = Path.of("/sys/devices/system/cpu");
+    private static final Cores UNKNOWN = new Cores(0, 0);
 
-    static Cores of(Path sysfs) throws IOException {
+    /** Those of a Slurm job's nodes. Under salloc this command may run on a login node, so then it asks Slurm. */
+    static Cores ofNodes(String nodes, Map<String, String> environment) throws IOException {
+        return environment.containsKey("SLURMD_NODENAME")
+                ? here()
+                : Programs.find("sinfo", environment)
+                        .flatMap(sinfo -> parse(Programs.run(
+                                        List.of(
+                                                sinfo.toString(),
+                                                "--noheader",
+                                                "--Node",
+                                                "--nodes",
+                                                nodes,
+                                                "--format",
+                                                "%z"),
+                                        environment)
+                                .text()))
+                        .orElse(UNKNOWN);
+    }
+
+    /** Reads the first node's {@code sockets:cores:threads}. */
+    static Optional<Cores> parse(String text) {
+        return Pattern.compile("(?m)^(\\d{1,3}):(\\d{1,4}):(\\d{1,2})$")
+                .matcher(text)
+                .results()
+                .findFirst()
+                .map(node -> {
+                    int cores = Integer.parseInt(node.group(1)) * Integer.parseInt(node.group(2));
+                    return new Cores(cores, cores * Integer.parseInt(node.group(3)));
+                });
+    }
+
+    private static Cores here() throws IOException {
         List<String> siblings = new ArrayList<>();
-        for (Path list = siblings(sysfs, 0); Files.exists(list); list = siblings(sysfs, siblings.size())) {
+        for (Path list = siblings(0); Files.exists(list); list = siblings(siblings.size())) {
             siblings.add(Files.readString(list));
         }
         return new Cores(new HashSet<>(siblings).size(), siblings.size());
     }
 
-    private static Path siblings(Path sysfs, int thread) {
-        return sysfs.resolve("cpu" + thread + "/topology/thread_siblings_list");
+    private static Path siblings(int thread) {
+        return Path.of("/sys/devices/system/cpu/cpu" + thread + "/topology/thread_siblings_list");
     }
 
     /** The cores among so many of Slurm's CPUs. More than the host has cores can only be threads. */
