@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -53,6 +54,25 @@ class CompareIT {
         for (Path file : Disk.list(out())) {
             assertThat(file).content().doesNotContain("hunter22");
         }
+    }
+
+    @Test
+    void theDefaultSideGoesWithoutASetThatTheShellHasLoaded() throws IOException {
+        Path log = folder.resolve("log");
+        String rules = "coll_tuned_dynamic_rules_filename";
+        Cli.run(
+                        Map.of(
+                                "COLLTUNE_NAMES",
+                                rules,
+                                "COLLTUNE_OURS_" + rules,
+                                "/ours",
+                                "OMPI_MCA_" + rules,
+                                "/ours"),
+                        "compare default default --budget 5s --out %s -- sh -c %s",
+                        out(),
+                        "echo ${OMPI_MCA_" + rules + ":-none} $COLLTUNE >>" + log)
+                .succeeded();
+        assertThat(Files.readAllLines(log)).isNotEmpty().containsOnly("none keep");
     }
 
     @Test
