@@ -18,7 +18,7 @@ import java.util.stream.Stream;
  *
  * @param folder absolute. Its own set is the one of the same path
  * @param origin with an empty release, for every Open MPI
- * @param released whether the processor must match
+ * @param released whether the processor and the network must match
  * @param partitions the folder of further sites, which are asked first
  * @param sets in the order in which they are tried
  */
@@ -57,6 +57,7 @@ public record Chooser(
                 + variable("ompi_info", origin.ompiInfo())
                 + variable("partition", origin.hardware().partition())
                 + variable("processor", origin.hardware().processor())
+                + variable("network", origin.hardware().network())
                 + flag("scheduled", origin.scheduled())
                 + flag("released", released)
                 + flag("any_rules", sets.stream().anyMatch(set -> !set.parameters.isEmpty()))
@@ -93,7 +94,7 @@ public record Chooser(
                 rest.computeIfPresent(variable, (_, _) -> earlier);
             }
         }
-        List.of(NAMES, "COLLTUNE_SET", "COLLTUNE_FROM", "COLLTUNE_PIN", "COLLTUNE_PIN_CPU")
+        List.of(NAMES, "COLLTUNE_SET", "COLLTUNE_FROM", "COLLTUNE_PIN", "COLLTUNE_PIN_CPU", "COLLTUNE_PIN_NETWORK")
                 .forEach(rest::remove);
         return rest;
     }

@@ -67,6 +67,7 @@ public record SetIndex(int format, Offers.Origin origin, boolean released, Strin
             out.writeObjectFieldStart("hardware");
             out.writeStringField("partition", origin.hardware().partition());
             out.writeStringField("processor", origin.hardware().processor());
+            out.writeStringField("network", origin.hardware().network());
             out.writeEndObject();
             out.writeBooleanField("scheduled", origin.scheduled());
             out.writeEndObject();

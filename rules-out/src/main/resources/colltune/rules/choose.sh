@@ -15,7 +15,7 @@ mode=${1:-prolog}
 nl="
 "
 watched=mca_base_envar_file_prefix
-touched= notice= hosts= ppn= cpu= from= chosen= parameters= conflict=
+touched= notice= hosts= ppn= cpu= adapters= from= chosen= parameters= conflict=
 
 # Sets $value, and fails if the variable is not set.
 get() { eval "value=\${$1-}; [ \"\${$1+set}\" ]"; }
@@ -150,14 +150,16 @@ find_layout() {
   return 1
 }
 
-# Sets $cpu on a compute node. The tasks of a step on several hosts must agree, so they take that of the batch script.
-find_processor() {
+# Sets $cpu and $adapters on a compute node. The tasks of a step on several hosts must agree, so they take those of the batch script.
+find_hardware() {
   if [ "${in_step:-1}" != 1 ]; then
-    [ -z "$pinned" ] || cpu=$COLLTUNE_PIN_CPU
+    [ -z "$pinned" ] || cpu=$COLLTUNE_PIN_CPU adapters=$COLLTUNE_PIN_NETWORK
   elif [ "$SLURMD_NODENAME$PBS_NODEFILE" ] && [ -r /proc/cpuinfo ]; then
     while read -r first second _ rest && [ "$first" ]; do
       [ "$first $second" != "model name" ] || { cpu=$rest; break; }
     done </proc/cpuinfo
+    set -- $(set +f; LC_ALL=C command -p sort -u /sys/class/infiniband/*/device/device 2>/dev/null)
+    adapters=${*:-no RDMA}
   fi
 }
 
@@ -166,8 +168,9 @@ same_hardware() {
   [ -z "$partition" ] || [ -z "$queue" ] || [ "$partition" = "$queue" ] || return
   [ "$released" ] || [ "$mode" = offer ] || return 0
   [ -z "$processor" ] || [ -z "$cpu" ] || [ "$processor" = "$cpu" ] || return
+  [ -z "$network" ] || [ -z "$adapters" ] || [ "$network" = "$adapters" ] || return
   # A further site is only for jobs that are known to be on its hardware.
-  [ "$mode" != offer ] || if [ "$partition" ]; then [ "$queue" ]; else [ "$processor" ] && [ "$cpu" ]; fi
+  [ "$mode" != offer ] || if [ "$partition" ]; then [ "$queue" ]; else [ "$processor$network" ] && [ "$adapters" ]; fi
 }
 
 same_version() {
@@ -223,7 +226,7 @@ choose() {
   if [ "$partitions" ]; then
     set +f; set -- "$partitions"/*/current/task-prolog.sh; set -f
     for other; do
-      [ -r "$other" ] && answer=$(/bin/sh "$other" offer "$mode" "$hosts" "$ppn" "$cpu") || continue
+      [ -r "$other" ] && answer=$(/bin/sh "$other" offer "$mode" "$hosts" "$ppn" "$cpu" "$adapters") || continue
       answer=$answer$nl
       from=${answer%%"$nl"*}; answer=${answer#*"$nl"}
       chosen=${answer%%"$nl"*}; answer=${answer#*"$nl"}
@@ -246,8 +249,8 @@ begin_prolog() {
   target=${COLLTUNE_FROM:-$pinned}
   if [ -z "$in_step" ] && [ "$partitions" ]; then
     # The batch script is a single task. It takes the current release, which all steps of the job then keep.
-    find_processor
-    printf "export COLLTUNE_PIN=%s\nexport COLLTUNE_PIN_CPU=%s\n" "$SLURM_JOB_ID:$folder" "$cpu"
+    find_hardware
+    printf "export COLLTUNE_PIN%s\n" "=$SLURM_JOB_ID:$folder" "_CPU=$cpu" "_NETWORK=$adapters"
     case $target in "${folder%/*}"/* | "$partitions"/*) [ -e "$target/../task-prolog.sh" ] || target= ;; esac
   fi
   [ "$target" ] && [ "$target" != "$folder" ] && [ -z "$off" ] || return 0
@@ -264,7 +267,7 @@ case $COLLTUNE in [Oo][Ff][Ff]) off=yes ;; esac
 case $COLLTUNE_PIN in "$SLURM_JOB_ID":*) pinned=${COLLTUNE_PIN#*:} ;; esac
 case $mode in
   offer)
-    caller=$2 hosts=$3 ppn=$4 cpu=$5
+    caller=$2 hosts=$3 ppn=$4 cpu=$5 adapters=$6
     choose_own
     tell
     [ "$chosen" ] || exit 1
@@ -274,7 +277,7 @@ case $mode in
   unload) off=yes ;;
 esac
 if [ -z "$off" ] && find_layout; then
-  find_processor
+  find_hardware
   choose
 fi
 if [ "$mode" = prolog ] && [ -z "$off" ]; then

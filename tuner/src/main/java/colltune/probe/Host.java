@@ -50,12 +50,14 @@ public final class Host {
         return "";
     }
 
-    private static String network() {
+    /** As choose.sh finds it. Every adapter has a PCI device id, while only some drivers name a model. */
+    public static String network() {
         Set<String> models = new TreeSet<>();
         for (File adapter : Objects.requireNonNullElse(new File("/sys/class/infiniband").listFiles(), new File[0])) {
-            models.add(text(adapter + "/hca_type"));
+            models.add(text(adapter + "/device/device"));
         }
-        return String.join(" ", models).strip();
+        models.remove("");
+        return models.isEmpty() ? "no RDMA" : String.join(" ", models);
     }
 
     /** The physical core of a hardware thread, named by its first thread. */

@@ -12,7 +12,7 @@ public sealed interface Report {
      *
      * @param cores the physical cores that it may use
      * @param checksum of the plan's files; 0 for each that cannot be read
-     * @param network the models of its host's InfiniBand and other RDMA adapters
+     * @param network the PCI device ids of its host's InfiniBand and other RDMA adapters
      */
     record Rank(int rank, int worldSize, String host, BitSet cores, long checksum, String processor, String network)
             implements Report {}

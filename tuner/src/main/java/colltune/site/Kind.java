@@ -1,5 +1,6 @@
 package colltune.site;
 
+import colltune.rules.Hardware;
 import colltune.store.Disk;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -11,7 +12,7 @@ import java.util.stream.Stream;
  *
  * @param span whether the night has one host or several. A rule that was measured on one host can slow a job on several down
  */
-record Kind(String partition, String processor, String span) {
+record Kind(Hardware hardware, String span) {
     /** The folder of a site that holds a further site for each other kind. */
     static final String FOLDER = "partitions";
 
@@ -19,8 +20,20 @@ record Kind(String partition, String processor, String span) {
         return hosts == 1 ? "one host" : "several hosts";
     }
 
+    /** All that is known before a night has looked at its hosts. */
+    static Kind in(String partition) {
+        return new Kind(new Hardware(partition, "", ""), "");
+    }
+
+    String partition() {
+        return hardware.partition();
+    }
+
     boolean goesWith(Kind other) {
-        return goes(partition, other.partition) && goes(processor, other.processor) && goes(span, other.span);
+        return goes(partition(), other.partition())
+                && goes(hardware.processor(), other.hardware.processor())
+                && goes(hardware.network(), other.hardware.network())
+                && goes(span, other.span);
     }
 
     private static boolean goes(String one, String other) {
@@ -30,9 +43,15 @@ record Kind(String partition, String processor, String span) {
     /** With the other's parts where this has none. */
     Kind completedBy(Kind other) {
         return new Kind(
-                partition.isEmpty() ? other.partition : partition,
-                processor.isEmpty() ? other.processor : processor,
-                span.isEmpty() ? other.span : span);
+                new Hardware(
+                        or(partition(), other.partition()),
+                        or(hardware.processor(), other.hardware.processor()),
+                        or(hardware.network(), other.hardware.network())),
+                or(span, other.span));
+    }
+
+    private static String or(String own, String other) {
+        return own.isEmpty() ? other : own;
     }
 
     /** The site for this kind: the given one if it is new or of this kind, or else one below it, which may be new. */
@@ -49,7 +68,8 @@ record Kind(String partition, String processor, String span) {
                 return folder;
             }
         }
-        String name = partition.isEmpty() ? span.replace(' ', '-') : partition.replaceAll("[^\\w-]", "_");
+        String name =
+                partition().isEmpty() ? span.replace(' ', '-') : partition().replaceAll("[^\\w-]", "_");
         return IntStream.iterate(1, n -> n + 1)
                 .mapToObj(n -> root.resolve(FOLDER).resolve(n == 1 ? name : name + "-" + n))
                 .filter(folder -> !Site.exists(folder))

@@ -3,6 +3,7 @@ package colltune.site;
 import colltune.model.Failure;
 import colltune.model.Progress;
 import colltune.platform.Machine;
+import colltune.rules.Hardware;
 import colltune.rules.McaSet;
 import colltune.store.Event;
 import colltune.tune.Schedule;
@@ -78,7 +79,7 @@ public final class Nightly {
     }
 
     public static Result run(Options options, Consumer<String> warnings, Finder finder, Work work) throws IOException {
-        Kind kind = new Kind(options.partition(), "", "");
+        Kind kind = Kind.in(options.partition());
         while (true) {
             try (Site site = Site.lock(kind.siteIn(options.folder()))) {
                 Nightly nightly = new Nightly(options, site, kind, warnings);
@@ -97,7 +98,7 @@ public final class Nightly {
             return;
         }
         try {
-            Kind kind = new Kind(partition, "", "");
+            Kind kind = Kind.in(partition);
             Path own = kind.siteIn(folder);
             Options keepingAll = new Options(folder, partition, Integer.MAX_VALUE, Integer.MAX_VALUE, 0);
             new Nightly(keepingAll, Site.read(Site.exists(own) ? own : folder), kind, warnings).recordFailure(reason);
@@ -118,7 +119,7 @@ public final class Nightly {
                             ? Optional.of(site.releases().parameters(site.current()))
                             : Optional.empty());
             identity = machine.identity();
-            learn(new Kind("", "", Kind.span(machine.allocation().hosts())));
+            learn(new Kind(Hardware.UNKNOWN, Kind.span(machine.allocation().hosts())));
             Result result = work.on(machine, this);
             tidy(site);
             return result;
@@ -197,7 +198,7 @@ public final class Nightly {
                 options.seed(),
                 progress.part(0.2, Night.TUNING));
         identity = session.installation();
-        learn(new Kind("", session.origin().hardware().processor(), ""));
+        learn(new Kind(session.origin().hardware(), ""));
         // Refuses a hopeless budget.
         var _ = new Schedule(session.preflight().testbed(), settings, Night.TUNING);
         accepted = true;

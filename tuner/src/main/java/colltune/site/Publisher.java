@@ -1,7 +1,6 @@
 package colltune.site;
 
 import colltune.rules.Deployment;
-import colltune.rules.Hardware;
 import colltune.rules.Offers;
 import colltune.rules.SiteRules;
 import colltune.store.Event;
@@ -34,7 +33,7 @@ final class Publisher {
                 new Offers.Origin(
                         origin.release(),
                         origin.ompiInfo(),
-                        new Hardware(kind.partition(), kind.processor()),
+                        kind.hardware(),
                         origin.scheduled() || current.filter(Release::scheduled).isPresent()),
                 kind,
                 session.preflight().testbed().platform().site());

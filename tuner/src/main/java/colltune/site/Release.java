@@ -1,6 +1,7 @@
 package colltune.site;
 
 import colltune.rules.Audience;
+import colltune.rules.Hardware;
 import colltune.store.RunInfo;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -11,7 +12,7 @@ import java.util.TreeMap;
  * A published set: release.json, in a folder that never changes.
  *
  * @param transport the parameters that an exploration added
- * @param partition with {@code processor} and {@code span}, the {@link Kind} of hardware that the site serves
+ * @param partition with {@code processor}, {@code network} and {@code span}, the {@link Kind} of hardware that the site serves
  * @param scheduled whether a night has run inside a batch job
  * @param audiences the jobs that each set is for, by subfolder
  * @param copyOf the release of format 1 that a rollback wrote anew as this one; otherwise empty */
@@ -25,6 +26,7 @@ public record Release(
         Map<String, String> transport,
         String partition,
         String processor,
+        String network,
         String span,
         boolean scheduled,
         Map<String, Audience> audiences,
@@ -37,8 +39,7 @@ public record Release(
                 && rules > 0
                 && installation.getOrDefault("pml", "").equals("ob1");
         return new Kind(
-                partition,
-                processor,
+                new Hardware(partition, processor, network),
                 known
                         ? Kind.span(
                                 installation

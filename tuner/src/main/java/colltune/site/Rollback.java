@@ -2,7 +2,6 @@ package colltune.site;
 
 import colltune.algorithms.Mca;
 import colltune.model.Failure;
-import colltune.rules.Hardware;
 import colltune.rules.Offers;
 import colltune.rules.SiteRules;
 import colltune.store.Event;
@@ -111,7 +110,7 @@ public final class Rollback {
         Offers.Origin origin = new Offers.Origin(
                 old.openMpi(),
                 old.installation().getOrDefault("prefix", "") + "/bin/ompi_info",
-                new Hardware(replaced.partition(), replaced.processor()),
+                replaced.kind().hardware(),
                 replaced.scheduled());
         return site.releases()
                 .add(

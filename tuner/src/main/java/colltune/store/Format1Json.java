@@ -22,7 +22,7 @@ final class Format1Json {
         elements(stored, "crossovers").forEach(crossover -> crossover.put("note", ""));
         // Events and releases.
         List.of("tuned", "unsettled", "slow_hosts", "problems").forEach(stored::putArray);
-        List.of("settings", "partition", "processor", "span", "copy_of")
+        List.of("settings", "partition", "processor", "network", "span", "copy_of")
                 .forEach(key -> stored.putIfAbsent(key, stored.textNode("")));
         stored.put("scheduled", false).putObject("audiences");
         // An investigation was live, and was stored only once it was complete.

@@ -90,7 +90,6 @@ public final class Session {
         installation.put("pml", preflight.transport().pml());
         installation.put("btl within a host", preflight.transport().within());
         installation.put("btl between hosts", preflight.transport().between());
-        installation.put("network", preflight.testbed().survey().network());
         return installation;
     }
 
@@ -101,7 +100,8 @@ public final class Session {
                 machine.installation().bin().resolve("ompi_info").toString(),
                 new Hardware(
                         Allocation.partition(environment),
-                        preflight.testbed().survey().processor()),
+                        preflight.testbed().survey().processor(),
+                        preflight.testbed().survey().network()),
                 Allocation.isScheduled(environment));
     }
 

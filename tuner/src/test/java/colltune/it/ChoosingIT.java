@@ -44,7 +44,8 @@ class ChoosingIT {
         Disk.write(
                 path,
                 HandMade.offers(
-                                new Offers.Origin(origin.release(), origin.ompiInfo(), new Hardware("test", ""), true),
+                                new Offers.Origin(
+                                        origin.release(), origin.ompiInfo(), new Hardware("test", "", ""), true),
                                 audiences)
                         .files(path, Optional.of(folder.resolve("partitions"))));
         return path;
@@ -103,6 +104,32 @@ class ChoosingIT {
             expect(hosts, srun + SHOW, 4, "none");
             expect(hosts, "srun -N 1 -n 2" + SHOW, 2, rules(oneHost));
         }
+    }
+
+    @Test
+    void aJobAndANightSeeTheSameAdapters() throws IOException {
+        Cli.needRoot();
+        String madeUp = """
+                mount -t tmpfs none /sys/class
+                for adapter in mlx5_0=0x101b mlx5_10=0x1017 mlx5_2=0x101b; do
+                  mkdir -p /sys/class/infiniband/${adapter%=*}/device
+                  echo ${adapter#*=} >/sys/class/infiniband/${adapter%=*}/device/device
+                done
+                mkdir /sys/class/infiniband/rxe0
+                "$@"
+                """;
+        Path site = folder.resolve("site");
+        Cli.exec(
+                        "unshare --mount sh -ec %s - %s nightly --site %s --ranks 2 --sizes 4:8 %s",
+                        madeUp, Cli.jar(), site, Mpi.V4.local())
+                .succeeded();
+        assertThat(site.resolve("current/release.json")).content().contains("\"0x1017 0x101b\"");
+        assertThat(Cli.exec(
+                                "unshare --mount sh -ec %s - env SLURMD_NODENAME=n1 %s",
+                                madeUp, site.resolve("current/task-prolog.sh"))
+                        .succeeded()
+                        .out())
+                .contains("export COLLTUNE_PIN_NETWORK=0x1017 0x101b\n");
     }
 
     @ParameterizedTest

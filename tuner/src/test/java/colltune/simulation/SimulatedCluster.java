@@ -118,6 +118,7 @@ public final class SimulatedCluster implements RankStarter {
     public Function<Call, OptionalDouble> ucc = _ -> OptionalDouble.empty();
 
     public String processor = "Simulated CPU";
+    public String network = "no RDMA";
 
     /** The host whose links take three times as long. */
     public OptionalInt slowHost = OptionalInt.empty();
@@ -330,7 +331,8 @@ public final class SimulatedCluster implements RankStarter {
         for (int rank = 0; rank < plan.ranks(); rank++) {
             BitSet core = new BitSet();
             core.set(rank % perHost);
-            reports.accept(new Report.Rank(rank, plan.ranks(), name(rank / perHost), core, checksum, processor, ""));
+            reports.accept(
+                    new Report.Rank(rank, plan.ranks(), name(rank / perHost), core, checksum, processor, network));
         }
         SimulatedRanks ranks = new SimulatedRanks(this, launch, reports);
         double end = clock + plan.seconds();

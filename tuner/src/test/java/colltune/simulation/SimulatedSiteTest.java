@@ -267,6 +267,24 @@ class SimulatedSiteTest {
     }
 
     @Test
+    void nightsOnTwoNetworksOfOnePartitionLeaveEachOtherAlone() throws IOException {
+        partition = "all";
+        night(cluster(50));
+        for (int night = 0; night < 2; night++) {
+            SimulatedCluster other = cluster(2000);
+            other.network = "0x101b";
+            assertThat(night(other).site()).endsWith("partitions/all");
+            Nightly.Result own = night(cluster(50));
+            assertThat(own.site()).isEqualTo(site().toString());
+            assertThat(own.withdrawn()).isEmpty();
+        }
+        assertThat(history())
+                .extracting(Event::kind)
+                .containsExactly(Event.Kind.PROMOTED, Event.Kind.KEPT, Event.Kind.KEPT);
+        assertThat(site().resolve("partitions/all/current/env.sh")).content().contains("0x101b");
+    }
+
+    @Test
     void aSlowHostIsNamedAndLeftOut() throws IOException {
         SimulatedCluster cluster = cluster(50);
         cluster.slowHost = OptionalInt.of(0);

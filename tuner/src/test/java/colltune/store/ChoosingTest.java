@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import colltune.algorithms.Version;
+import colltune.probe.Host;
 import colltune.rules.Audience;
 import colltune.rules.Deployment;
 import colltune.rules.Hardware;
@@ -287,8 +288,8 @@ class ChoosingTest {
 
     @Test
     void aJobGetsTheSiteOfItsPartition() throws IOException {
-        Path own = release("site", "1", new Hardware("cpu", ""));
-        Path gpu = release("site/partitions/g p u", "1", new Hardware("gpu", ""));
+        Path own = release("site", "1", new Hardware("cpu", "", ""));
+        Path gpu = release("site/partitions/g p u", "1", new Hardware("gpu", "", ""));
         Path current = folder.resolve("site/current");
         assertThat(source(current, "").set()).hasValue(own);
         assertThat(source(current, BATCH + "SLURM_JOB_PARTITION=cpu").set()).hasValue(own.resolve("ppn-2"));
@@ -306,18 +307,31 @@ class ChoosingTest {
                 .map(line -> line.substring(line.indexOf(':') + 1).strip())
                 .findFirst();
         assumeTrue(processor.isPresent(), "needs a processor with a name");
-        Path own = release("site", "1", new Hardware("", "another"));
+        Path own = release("site", "1", new Hardware("", "another", ""));
         String node = BATCH + "SLURMD_NODENAME=n1 ";
         assertThat(source(own, BATCH).set()).hasValue(own.resolve("ppn-2"));
         assertThat(source(own, node).variables).isEmpty();
         assertThat(prolog(own, node, "").set()).hasValue(own.resolve("ppn-2"));
         assertThat(prolog(own, node, PROLOG).set()).isEmpty();
-        Path unreleased = write("run", origin(new Hardware("", "another"), true), HandMade.LAYOUTS);
+        Path unreleased = write("run", origin(new Hardware("", "another", ""), true), HandMade.LAYOUTS);
         assertThat(source(unreleased, node).set()).hasValue(unreleased.resolve("ppn-2"));
 
-        Path here = release("site/partitions/here", "1", new Hardware("", processor.orElseThrow()));
+        Path here = release("site/partitions/here", "1", new Hardware("", processor.orElseThrow(), ""));
         assertThat(source(own, node).set()).hasValue(here.resolve("ppn-2"));
         assertThat(prolog(own, node, PROLOG).set()).hasValue(here.resolve("ppn-2"));
+    }
+
+    @Test
+    void aJobGetsTheSiteOfItsNetwork() throws IOException {
+        Path own = release("site", "1", new Hardware("all", "", Host.network()));
+        release("site/partitions/all", "1", new Hardware("all", "", "another"));
+        String node = BATCH + "SLURMD_NODENAME=n1 SLURM_JOB_PARTITION=all ";
+        assertThat(source(own, node).set()).hasValue(own.resolve("ppn-2"));
+        assertThat(prolog(own, node, PROLOG).set()).hasValue(own.resolve("ppn-2"));
+
+        Path elsewhere = release("site", "2", new Hardware("all", "", "a third"));
+        assertThat(source(elsewhere, node).variables).isEmpty();
+        assertThat(prolog(elsewhere, node, PROLOG).set()).isEmpty();
     }
 
     @Test
@@ -365,7 +379,7 @@ class ChoosingTest {
 
     @Test
     void exportPrintsTheScriptsThatAFolderHolds() throws IOException {
-        Path release = release("site", "1", new Hardware("cpu", "a \"processor\""));
+        Path release = release("site", "1", new Hardware("cpu", "a \"processor\"", ""));
         for (Path set :
                 List.of(run, run.resolve("ppn-2"), folder.resolve("site/current"), release.resolve("commutative"))) {
             for (Script script : Script.values()) {
