@@ -10,6 +10,7 @@ import colltune.model.Journal;
 import colltune.model.Observation;
 import colltune.model.Point;
 import colltune.model.Progress;
+import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.Status;
 import colltune.model.Texts;
@@ -113,7 +114,8 @@ public record Executor(Testbed testbed, Journal journal) {
                 List<Contender> contenders = timing.candidates().stream()
                         .map(candidate -> contender(candidate, timing, han))
                         .toList();
-                work.add(new Work(request.shape(), task(timing, contenders, request.shape()), testbed.sideBySide()));
+                work.add(new Work(
+                        request.shape(), task(timing, contenders, request.shape(), han), testbed.sideBySide()));
                 asked.put(Key.of(work.getLast()), timing);
             }
         }
@@ -163,7 +165,7 @@ public record Executor(Testbed testbed, Journal journal) {
                                 point.series(), point.bytes(), testbed.runner().type())));
     }
 
-    private static Task task(Request.Timing timing, List<Contender> contenders, Shape job) {
+    private static Task task(Request.Timing timing, List<Contender> contenders, Shape job, Han han) {
         Point point = timing.point();
         return switch (point.workload().style()) {
             case PING_NEAR -> new Task.PingPong(1, point.bytes());
@@ -172,9 +174,23 @@ public record Executor(Testbed testbed, Journal journal) {
                 new Task.Timing(
                         point.series().collective(),
                         point.series().shape().ranks(),
+                        seats(point.series(), job, han),
                         point.bytes(),
                         point.workload().style(),
                         contenders);
         };
+    }
+
+    /**
+     * Groups take a job's ranks in turn, and so spread over its hosts. Where that would move them into han's hands or out
+     * of them, the series' rule would not steer them. Then they keep the series' own layout, on whole hosts.
+     */
+    private static int seats(Series series, Shape job, Han han) {
+        int ranks = series.shape().ranks();
+        if (job.ppn() == 0 || job.ranks() == ranks) {
+            return 0;
+        }
+        Series spread = new Series(series.collective(), new Shape(ranks, Math.ceilDiv(job.ppn(), job.ranks() / ranks)));
+        return han.owns(spread) == han.owns(series) ? 0 : Math.ceilDiv(ranks, job.ppn()) * job.ppn();
     }
 }

@@ -61,14 +61,20 @@ public record Conditions(
         return han.call(series, bytes, grid.type());
     }
 
-    /** The job that a workload runs in. Groups need a job of the same layout that holds two of them, and may have none. */
+    /** The job that a workload runs in. Groups need one that holds two of them, and may have none. */
     public Optional<Shape> job(Workload workload) {
         Shape shape = workload.series().shape();
         return workload.style() != Style.GROUPS
                 ? Optional.of(shape)
                 : shapes.stream()
-                        .filter(other -> other.ppn() == shape.ppn() && other.ranks() >= 2 * shape.ranks())
+                        .filter(job -> job.ranks() >= 2 * shape.ranks() && hasGroupsLike(job, shape))
                         .min(Comparator.naturalOrder());
+    }
+
+    /** The rules for han's leaders also steer a job's own communicators of one rank a host, such as a grid's columns. */
+    private boolean hasGroupsLike(Shape job, Shape shape) {
+        return job.ppn() == shape.ppn()
+                || (shape.ppn() == 1 && job.ppn() > 1 && han.serves(job) && job.ranks() / job.ppn() >= shape.ranks());
     }
 
     /** The styles other than plain that can be timed at a size. */

@@ -26,37 +26,41 @@ final class CandidateCommunicators {
 
     /** On the first ranks. */
     Channel of(Collective collective, int ranks, Contender contender) {
-        return of(collective, ranks, false, contender);
+        return of(collective, ranks, 0, Members.FIRST, contender);
     }
 
     /** On the first ranks, numbered so that neighbours lie on different hosts. han has other code for that. */
     Channel interleaved(Collective collective, int ranks, Contender contender) {
-        return of(collective, ranks, Members.INTERLEAVED, contender);
+        return of(collective, ranks, 0, Members.INTERLEAVED, contender);
     }
 
-    /** With {@code groups}, on as many communicators of this size as fit. */
-    Channel of(Collective collective, int ranks, boolean groups, Contender contender) {
-        return of(collective, ranks, groups ? Members.GROUPS : Members.FIRST, contender);
+    /** On as many communicators of the timing's size as fit. */
+    Channel of(Task.Timing timing, Contender contender) {
+        Members members = timing.ranks() == control.world().size()
+                ? Members.FIRST
+                : timing.seats() == 0 ? Members.GROUPS : Members.RUNS;
+        return of(timing.collective(), timing.ranks(), timing.seats(), members, contender);
     }
 
     private enum Members {
         FIRST,
         INTERLEAVED,
-        GROUPS
+        GROUPS,
+        RUNS
     }
 
-    private Channel of(Collective collective, int ranks, Members members, Contender contender) {
+    private Channel of(Collective collective, int ranks, int seats, Members members, Contender contender) {
         Contender setup = contender instanceof Contender.Resized ? Contender.CONFIGURED : contender;
-        String key = collective.name() + ranks + members.name() + Wire.encode(setup);
+        String key = collective.name() + ranks + members.name() + seats + Wire.encode(setup);
         Channel channel = communicators.get(key);
         if (channel == null) {
-            channel = create(collective, ranks, members, setup);
+            channel = create(collective, ranks, seats, members, setup);
             communicators.put(key, channel);
         }
         return channel;
     }
 
-    private Channel create(Collective collective, int ranks, Members members, Contender contender) {
+    private Channel create(Collective collective, int ranks, int seats, Members members, Contender contender) {
         Map<String, Integer> atCreation = new TreeMap<>();
         Map<String, Integer> duringCalls = new TreeMap<>();
         if (contender instanceof Contender.Stock stock) {
@@ -79,11 +83,18 @@ final class CandidateCommunicators {
             duringCalls.put(Mca.hanModule(collective), Mca.HAN_COMPONENTS.indexOf(HanChoices.component(choice)));
         }
         Map<String, Integer> old = variables.swap(atCreation);
-        Communicator communicator = members == Members.GROUPS
-                ? control.createGroups(ranks)
-                : members == Members.FIRST ? control.create(ranks) : control.createInterleaved(ranks);
+        Communicator communicator = create(members, ranks, seats);
         variables.swap(old);
         return new Channel(communicator, duringCalls);
+    }
+
+    private Communicator create(Members members, int ranks, int seats) {
+        return switch (members) {
+            case FIRST -> control.create(ranks);
+            case INTERLEAVED -> control.createInterleaved(ranks);
+            case GROUPS -> control.createGroups(ranks);
+            case RUNS -> control.createRuns(ranks, seats);
+        };
     }
 
     /** A launch has many teams, and rank 0 is in most of them. */

@@ -136,6 +136,15 @@ final class Control {
         return new Communicator(member ? in.buffer().getLong(0) : 0, world.rank() / groups, ranks);
     }
 
+    /** The same, of neighbouring ranks. None reaches from one stretch of {@code seats} ranks into the next. */
+    Communicator createRuns(int ranks, int seats) {
+        int seat = world.rank() % seats;
+        int first = world.rank() - seat % ranks;
+        boolean member = seat - seat % ranks + ranks <= seats && first + ranks <= world.size();
+        mpi.require("MPI_Comm_split", world.handle(), first, world.rank(), in.address());
+        return new Communicator(member ? in.buffer().getLong(0) : 0, world.rank() - first, ranks);
+    }
+
     void free(Communicator communicator) {
         in.buffer().putLong(0, communicator.handle());
         mpi.require("MPI_Comm_free", in.address());

@@ -179,8 +179,7 @@ final class Stopwatch {
         Collective collective = timing.collective();
         Contender contender = timing.contenders().get(index);
         loop.warmUp(collective);
-        CandidateCommunicators.Channel channel = communicators.of(
-                collective, timing.ranks(), timing.ranks() < control.world().size(), contender);
+        CandidateCommunicators.Channel channel = communicators.of(timing, contender);
         Contender.Resized calls =
                 contender instanceof Contender.Resized resized ? resized : new Contender.Resized(timing.bytes(), 1);
         Operands operands = payload.operands(collective, channel.communicator(), calls.bytes(), timing.style());

@@ -12,11 +12,17 @@ public sealed interface Task {
      * Checks each contender's result, then times them in shuffled rounds. The first is the baseline. Gives microseconds.
      *
      * @param ranks fewer than the team has, to run on as many communicators of this size as fit, at once
+     * @param seats 0 to deal the team's ranks out to those communicators in turn. Otherwise they are runs of neighbouring
+     *     ranks, within each stretch of so many
      */
-    record Timing(Collective collective, int ranks, long bytes, Style style, List<Contender> contenders)
+    record Timing(Collective collective, int ranks, int seats, long bytes, Style style, List<Contender> contenders)
             implements Task {
+        public Timing(Collective collective, int ranks, long bytes, Style style, List<Contender> contenders) {
+            this(collective, ranks, 0, bytes, style, contenders);
+        }
+
         public Timing with(List<Contender> others) {
-            return new Timing(collective, ranks, bytes, style, others);
+            return new Timing(collective, ranks, seats, bytes, style, others);
         }
     }
 

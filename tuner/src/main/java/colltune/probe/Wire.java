@@ -55,7 +55,8 @@ public final class Wire {
                         t.collective().name(),
                         t.bytes(),
                         t.ranks(),
-                        t.style().name()));
+                        t.style().name(),
+                        t.seats()));
                 for (Contender contender : t.contenders()) {
                     text.append(',').append(encode(contender));
                 }
@@ -167,10 +168,10 @@ public final class Wire {
             case "order" -> new Task.OrderCheck(collective, number(f[3]), bytes);
             default -> {
                 List<Contender> contenders = new ArrayList<>();
-                for (int i = 5; i < f.length; i++) {
+                for (int i = 6; i < f.length; i++) {
                     contenders.add(contender(f[i]));
                 }
-                yield new Task.Timing(collective, number(f[3]), bytes, Style.valueOf(f[4]), contenders);
+                yield new Task.Timing(collective, number(f[3]), number(f[5]), bytes, Style.valueOf(f[4]), contenders);
             }
         };
     }

@@ -12,6 +12,7 @@ import colltune.model.Grid;
 import colltune.model.Progress;
 import colltune.model.Series;
 import colltune.model.Shape;
+import colltune.model.Style;
 import colltune.report.Reach;
 import colltune.rules.Deployment;
 import colltune.rules.RuleTable;
@@ -103,6 +104,25 @@ class SimulatedHanTest {
         assertThat(summary.notes()).anyMatch(note -> note.startsWith("A han rule of the site is unsafe: reduce"));
         Cli.offline("fit %s --out %s", folder.resolve("run"), folder.resolve("fit"))
                 .failed(2, "the site's own rules");
+    }
+
+    @Test
+    void aLeadersRuleThatLosesOnTheColumnsOfAJobIsNotWritten() throws IOException {
+        SimulatedCluster cluster = fourHosts((call, choice) -> call.ranks() == 4 && choice.equals(LINEAR) ? 50 : 100);
+        cluster.styles =
+                (call, choice, style) -> style == Style.GROUPS && choice.equals(LINEAR) && call.bytes() > 9000 ? 4 : 1;
+        Deployment top = tune(cluster, Collective.ALLREDUCE).sets().top();
+        assertThat(Stream.of(1000, 100_000)
+                        .map(bytes -> at(cluster, top, Collective.ALLREDUCE, new Shape(4, 1), bytes)))
+                .containsExactly(LINEAR, Choice.DEFAULT);
+    }
+
+    @Test
+    void aRuleForOneHostIsNotRacedAgainstHanInGroupsThatItDoesNotSteer() throws IOException {
+        SimulatedCluster cluster = new SimulatedCluster("5.0.11", 2, 4, Costs.EQUAL, Jitter.SLIGHT, 1);
+        cluster.costs = (call, choice) -> HanChoices.isOwn(choice) ? 20 : choice.equals(LINEAR) ? 50 : 100;
+        assertThat(at(cluster, tune(cluster, Collective.BCAST).sets().top(), Collective.BCAST, new Shape(4, 4), 1000))
+                .isEqualTo(LINEAR);
     }
 
     @Test

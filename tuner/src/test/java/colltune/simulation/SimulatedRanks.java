@@ -133,7 +133,7 @@ final class SimulatedRanks {
             Contender.Resized calls =
                     contender instanceof Contender.Resized resized ? resized : new Contender.Resized(timing.bytes(), 1);
             Call call = call(timing.collective(), timing.ranks(), calls.bytes());
-            Choice choice = chosen(call, contender, cluster.team.ranks() / timing.ranks());
+            Choice choice = chosen(call, contender, timing.seats() > 0 ? 1 : cluster.team.ranks() / timing.ranks());
             double usec = slowdown
                     * calls.calls()
                     * usec(call, choice, contender)
