@@ -73,6 +73,19 @@ public record Placement(List<Report.Rank> ranks) {
                 .findFirst();
     }
 
+    /** How many ranks a host can run at once. Only a launch that has too few cores shows a limit. */
+    int capacity() {
+        return sharedCores().isEmpty()
+                ? Integer.MAX_VALUE
+                : byHost().values().stream()
+                        .mapToInt(own -> (int) own.stream()
+                                .flatMapToInt(rank -> rank.cores().stream())
+                                .distinct()
+                                .count())
+                        .min()
+                        .orElseThrow();
+    }
+
     /** Names the first group of ranks that has fewer cores than members. */
     public Optional<String> sharedCores() {
         for (List<Report.Rank> neighbours : byHost().values()) {

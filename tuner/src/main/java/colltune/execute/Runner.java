@@ -48,6 +48,7 @@ public final class Runner {
     private final List<String> lostHosts = new ArrayList<>();
 
     private boolean narrowed;
+    private int cores = Integer.MAX_VALUE;
     private int launches;
     private long peakResidentKib;
 
@@ -190,13 +191,17 @@ public final class Runner {
                 seeds.nextInt(),
                 Math.min(1e9, finish - start - overhead(shape)),
                 careful,
+                cores,
                 attempt.files(),
                 attempt.seating().parts());
         launches++;
         Cluster.Outcome outcome = cluster.run(
                 new Cluster.Launch(shape, attempt.mca(), plan, verbose, deadline),
                 report -> attempt.accept(report, now()));
-        attempt.placement().ifPresent(placement -> placements.put(shape, placement));
+        attempt.placement().ifPresent(placement -> {
+            placements.put(shape, placement);
+            cores = Math.min(cores, placement.capacity());
+        });
         peakResidentKib = Math.max(peakResidentKib, attempt.residentKib());
         if (outcome.ending() == Cluster.Ending.FINISHED) {
             overheads.merge(shape.ranks(), now() - start - attempt.workSeconds(), (old, last) -> (old + last) / 2);

@@ -44,6 +44,7 @@ final class Stopwatch {
     private static final int TAIL_CALLS = 2000;
 
     private final Plan plan;
+    private final boolean sharesCores;
     private final TimedLoop loop;
     private final StyledCalls styled;
     private final Control control;
@@ -56,6 +57,7 @@ final class Stopwatch {
 
     Stopwatch(
             Plan plan,
+            boolean sharesCores,
             Heap heap,
             StyledCalls styled,
             TimedLoop loop,
@@ -63,6 +65,7 @@ final class Stopwatch {
             CandidateCommunicators communicators,
             Payload payload) {
         this.plan = plan;
+        this.sharesCores = sharesCores;
         this.loop = loop;
         this.styled = styled;
         this.control = control;
@@ -227,16 +230,18 @@ final class Stopwatch {
     /** Nanoseconds for a call. */
     private double batch(Entry entry, int calls, boolean warmUp) {
         Map<String, Integer> old = communicators.enter(entry.channel);
-        long nanos = loop.run(
-                entry.operation,
-                control.barrierOperation(),
-                warmUp,
-                calls * entry.pieces,
-                entry.operands.collective().has(Collective.Trait.OVERLAPS));
+        boolean apart = entry.operands.collective().has(Collective.Trait.OVERLAPS);
+        long nanos = loop.run(entry.operation, control.barrierOperation(), warmUp, calls * entry.pieces, apart);
+        // Ranks that share a core leave a barrier one by one. The last finds its message waiting, and its own clock has
+        // missed the work of the others. So there the time runs from barrier to barrier, and one more fences it.
+        boolean wholeSteps = apart && sharesCores;
+        if (wholeSteps) {
+            control.barrierOperation().run();
+        }
         communicators.leave(old);
         double slowest = control.max((double) nanos, (double) loop.wallNanos());
         entry.pace = Math.min(entry.pace, control.second() / calls);
-        return slowest / calls;
+        return (wholeSteps ? control.second() : slowest) / calls;
     }
 
     void tail(int task, Task.Tail tail) {

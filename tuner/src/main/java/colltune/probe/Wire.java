@@ -25,7 +25,8 @@ public final class Wire {
     /** All of a plan but its parts, which can outgrow what the system allows for arguments. */
     public static List<String> arguments(Plan plan) {
         List<String> arguments = new ArrayList<>();
-        arguments.add(join(',', plan.ranks(), plan.type().name(), plan.seed(), plan.seconds(), plan.careful()));
+        arguments.add(
+                join(',', plan.ranks(), plan.type().name(), plan.seed(), plan.seconds(), plan.careful(), plan.cores()));
         for (String file : plan.files()) {
             // Launchers and their remote shells treat some characters specially.
             arguments.add(HexFormat.of().formatHex(file.getBytes(UTF_8)));
@@ -124,6 +125,7 @@ public final class Wire {
                 Long.parseLong(head[2]),
                 Double.parseDouble(head[3]),
                 Boolean.parseBoolean(head[4]),
+                number(head[5]),
                 files,
                 parts);
     }

@@ -48,7 +48,15 @@ final class Worker {
 
     private void work(Plan.Part part, Control control) {
         CandidateCommunicators communicators = new CandidateCommunicators(control, variables);
-        Stopwatch stopwatch = new Stopwatch(plan, new Heap(mpi), styled, loop, control, communicators, payload);
+        Stopwatch stopwatch = new Stopwatch(
+                plan,
+                part.team().perHost() > plan.cores(),
+                new Heap(mpi),
+                styled,
+                loop,
+                control,
+                communicators,
+                payload);
         Inspector inspector = new Inspector(mpi, control, communicators, inspectedSend, inspectedReceive);
         LegalCallSuite legal = null;
         for (int done = 0; done < part.tasks().size() && !control.expired(); done++) {

@@ -81,6 +81,7 @@ class LostHostIT {
                     1,
                     600,
                     false,
+                    1,
                     List.of(),
                     List.of(new Plan.Part(0, Team.leading(2), 0, List.of(timing))));
             Cluster.Outcome outcome = cluster.run(

@@ -125,7 +125,7 @@ class LostHostTest {
         assertThat(cluster.dropLostHosts()).isEmpty();
         assertThat(cluster.hosts()).isEqualTo(2);
         assertThat(cluster.slots()).isEqualTo(3);
-        Plan plan = new Plan(1, Datatype.INT, 1, 600, false, List.of(), List.of());
+        Plan plan = new Plan(1, Datatype.INT, 1, 600, false, 1, List.of(), List.of());
         Cluster.Launch launch = new Cluster.Launch(new Shape(3, 0), McaSet.EMPTY, plan, false, cluster.now() + 20);
         assertThat(cluster.run(launch, _ -> {}).log().getFirst()).startsWith("-np 3 --host n1:2,n3:1 /bin/sh");
     }

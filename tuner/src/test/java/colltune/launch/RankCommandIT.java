@@ -44,6 +44,7 @@ class RankCommandIT {
                 1,
                 600,
                 false,
+                1,
                 List.of(),
                 List.of(new Plan.Part(0, Team.leading(1), 0, Collections.nCopies(60, timing))));
         List<String> rank = new ArrayList<>(new RankCommand(Mpi.V4.installation(), Mpi.V4.options(binding))
