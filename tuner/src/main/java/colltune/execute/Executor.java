@@ -40,6 +40,10 @@ public record Executor(Testbed testbed, Journal journal) {
             return new Key(
                     work.shape(), work.task() instanceof Task.Timing timing ? timing.with(List.of()) : work.task());
         }
+
+        Work work(boolean inCompany, List<Contender> contenders) {
+            return new Work(shape, task instanceof Task.Timing timing ? timing.with(contenders) : task, inCompany);
+        }
     }
 
     /** Returns whether the time was enough. */
@@ -107,49 +111,56 @@ public record Executor(Testbed testbed, Journal journal) {
     private boolean run(Launch launch, double finish, double deadline, Progress progress) {
         Runner runner = testbed.runner();
         Han han = testbed.han();
-        Map<Key, Request.Timing> asked = new HashMap<>();
-        List<Work> work = new ArrayList<>();
+        // Two layouts of a rank count can ask for the same groups. Those are timed once, for both.
+        Map<Key, List<Request.Timing>> asked = new LinkedHashMap<>();
         for (Request request : launch.requests()) {
             for (Request.Timing timing : request.timings()) {
-                List<Contender> contenders = timing.candidates().stream()
-                        .map(candidate -> contender(candidate, timing, han))
-                        .toList();
-                work.add(new Work(
-                        request.shape(), task(timing, contenders, request.shape(), han), testbed.sideBySide()));
-                asked.put(Key.of(work.getLast()), timing);
+                Key key = new Key(request.shape(), task(timing, request.shape(), han));
+                asked.computeIfAbsent(key, _ -> new ArrayList<>()).add(timing);
             }
         }
+        List<Work> work = asked.entrySet().stream()
+                .map(own -> own.getKey()
+                        .work(
+                                testbed.sideBySide(),
+                                own.getValue().stream()
+                                        .flatMap(timing ->
+                                                timing.candidates().stream().map(each -> contender(each, timing, han)))
+                                        .distinct()
+                                        .toList()))
+                .toList();
         Request request = launch.requests().getFirst();
-        Set<Point> reached = new HashSet<>();
+        Set<Key> reached = new HashSet<>();
         // What a crash leaves to a further start keeps this number. It is no second look at the same points.
         int number = journal.nextLaunch();
         runner.run(launch.job(), testbed.parameters(request.parameters()), work, finish, deadline, reading -> {
-            Request.Timing timing = requireNonNull(asked.get(Key.of(reading.work())));
-            Candidate candidate = timing.candidates().stream()
-                    .filter(each -> contender(each, timing, han).equals(reading.contender()))
-                    .findFirst()
-                    .orElseThrow();
-            // Where the default itself fails, no candidate is to blame, and only this point is lost.
-            Status status =
-                    candidate.equals(Candidate.DEFAULT) && reading.status().disqualifies()
-                            ? Status.FAILED
-                            : reading.status();
-            Observation observation = new Observation(
-                    request.purpose(),
-                    timing.point(),
-                    candidate,
-                    number,
-                    status,
-                    reading.ok() ? reading.value() : Double.NaN);
-            if (status.disqualifies()
-                    && !candidate.forced().isDefault()
-                    && !journal.bars(observation.collective(), candidate.forced())) {
-                progress.note("leaving out " + observation.fault());
+            Key key = Key.of(reading.work());
+            for (Request.Timing timing : requireNonNull(asked.get(key))) {
+                timing.candidates().stream()
+                        .filter(each -> contender(each, timing, han).equals(reading.contender()))
+                        .findFirst()
+                        .ifPresent(candidate ->
+                                record(request.purpose(), timing.point(), candidate, number, reading, progress));
             }
-            journal.add(observation, runner.type());
-            reached.add(timing.point());
+            reached.add(key);
         });
         return reached.size() == asked.size();
+    }
+
+    private void record(
+            String purpose, Point point, Candidate candidate, int launch, Reading reading, Progress progress) {
+        // Where the default itself fails, no candidate is to blame, and only this point is lost.
+        Status status = candidate.equals(Candidate.DEFAULT) && reading.status().disqualifies()
+                ? Status.FAILED
+                : reading.status();
+        Observation observation =
+                new Observation(purpose, point, candidate, launch, status, reading.ok() ? reading.value() : Double.NaN);
+        if (status.disqualifies()
+                && !candidate.forced().isDefault()
+                && !journal.bars(observation.collective(), candidate.forced())) {
+            progress.note("leaving out " + observation.fault());
+        }
+        journal.add(observation, testbed.runner().type());
     }
 
     /** Beside a loaded set, the default needs a communicator that ignores the set. Beside forced choices, the site's rule is forced too. */
@@ -165,7 +176,7 @@ public record Executor(Testbed testbed, Journal journal) {
                                 point.series(), point.bytes(), testbed.runner().type())));
     }
 
-    private static Task task(Request.Timing timing, List<Contender> contenders, Shape job, Han han) {
+    private static Task task(Request.Timing timing, Shape job, Han han) {
         Point point = timing.point();
         return switch (point.workload().style()) {
             case PING_NEAR -> new Task.PingPong(1, point.bytes());
@@ -177,7 +188,7 @@ public record Executor(Testbed testbed, Journal journal) {
                         seats(point.series(), job, han),
                         point.bytes(),
                         point.workload().style(),
-                        contenders);
+                        List.of());
         };
     }
 
