@@ -37,3 +37,11 @@ FAULTY(nonoverlapping)
 FAULTY(recursivedoubling)
 FAULTY(ring)
 FAULTY(redscat_allgather)
+
+/* FAULTS=slow_barrier delays the stock barrier of two ranks by 5 ms. */
+int ompi_coll_base_barrier_intra_recursivedoubling(MPI_Comm comm, void *module) {
+    static int (*real)(MPI_Comm, void *);
+    if (!real) real = (int (*)(MPI_Comm, void *))dlsym(RTLD_NEXT, __func__);
+    if (listed("slow_barrier")) usleep(5000);
+    return real(comm, module);
+}

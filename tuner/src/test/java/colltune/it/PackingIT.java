@@ -26,10 +26,12 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import org.assertj.core.data.Offset;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Several jobs in one real launch, and the plan that a run announces. */
 class PackingIT {
@@ -58,6 +60,30 @@ class PackingIT {
         runner.run(new Shape(4, 0), McaSet.EMPTY, work, Runner.NO_DEADLINE, Runner.NO_DEADLINE, readings::add);
         assertThat(readings).allMatch(Reading::ok).extracting(Reading::work).isEqualTo(work);
         assertThat(runner.launches()).isEqualTo(1);
+    }
+
+    @ParameterizedTest
+    @Tag("timing")
+    @ValueSource(booleans = {true, false})
+    void aRootedCallIsTimedWithItsBarrierOnlyWhereRanksShareACore(boolean shared) throws IOException {
+        Shape shape = new Shape(2, 0);
+        List<Work> work = Work.of(
+                shape, List.of(new Task.Timing(Collective.BCAST, 2, 8, Style.PLAIN, List.of(Contender.CONFIGURED))));
+        McaSet slowBarrier = McaSet.EMPTY
+                .with("mpi_yield_when_idle", "1")
+                .with(
+                        "mca_base_env_list",
+                        "FAULTS=slow_barrier;" + Mpi.faulty("").get(1))
+                .with(shared ? McaSet.EMPTY.with("hwloc_base_cpu_list", "0") : McaSet.EMPTY);
+        Runner runner = Mpi.V4.runner(Datatype.INT);
+        // The first launch shows where the ranks are.
+        runner.run(shape, slowBarrier, work, Runner.NO_DEADLINE, Runner.NO_DEADLINE, _ -> {});
+        Cli.need(shared || runner.placement(shape).orElseThrow().sharedCores().isEmpty(), "two cores");
+        List<Reading> readings = new ArrayList<>();
+        runner.run(shape, slowBarrier, work, Runner.NO_DEADLINE, Runner.NO_DEADLINE, readings::add);
+        assertThat(readings.getFirst().value() >= 5000)
+                .as("%s us", readings.getFirst().value())
+                .isEqualTo(shared);
     }
 
     @Test
