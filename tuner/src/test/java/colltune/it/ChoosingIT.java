@@ -71,7 +71,7 @@ class ChoosingIT {
         Path release = release(Mpi.V4, "it's a $release", HandMade.LAYOUTS);
         Path oneHost = release(Mpi.V4, "one", Map.of("", HandMade.ONE_HOST));
         Path current = Files.createSymbolicLink(folder.resolve("current"), release);
-        try (Hosts hosts = Hosts.slurm(2, 3, current.resolve("task-prolog.sh"))) {
+        try (Hosts hosts = Hosts.slurm(2, "TaskProlog=" + current.resolve("task-prolog.sh"))) {
             for (Map.Entry<Integer, String> set : SETS.entrySet()) {
                 int ppn = set.getKey();
                 expect(hosts, "srun" + layout(ppn) + SHOW, 2 * ppn, rules(release.resolve(set.getValue())));
@@ -136,7 +136,7 @@ class ChoosingIT {
     @EnumSource(names = {"V4", "V5"})
     void thePrologLeavesTheDaemonsOfMpirunAlone(Mpi mpi) throws IOException {
         Path release = release(mpi, "release", HandMade.LAYOUTS);
-        try (Hosts hosts = Hosts.slurm(3, 1, release.resolve("task-prolog.sh"))) {
+        try (Hosts hosts = Hosts.slurm(3, "TaskProlog=" + release.resolve("task-prolog.sh"))) {
             // The ranks beside mpirun have no rules. The step of its two daemons would get those of ppn-1.
             expect(
                     hosts,
@@ -157,7 +157,7 @@ class ChoosingIT {
         String job = "module load colltune; srun" + SHOW;
         String all = " bash -c " + Shell.quote(modules.install(release, folder.resolve("all")) + job);
         String one = " bash -c " + Shell.quote(modules.install(oneHost, folder.resolve("single")) + job);
-        try (Hosts hosts = Hosts.slurm(2, 3)) {
+        try (Hosts hosts = Hosts.slurm(2)) {
             for (Map.Entry<Integer, String> set : SETS.entrySet()) {
                 int ppn = set.getKey();
                 expect(hosts, "salloc" + layout(ppn) + all, 2 * ppn, rules(release.resolve(set.getValue())));

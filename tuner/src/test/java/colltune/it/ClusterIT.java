@@ -144,7 +144,7 @@ class ClusterIT {
     @Tag("timing")
     void tunesFourHostsThroughSbatch(Mpi mpi, String launcher) throws Exception {
         Path run = folder.resolve("run");
-        try (Hosts hosts = Hosts.slurm(4, 2)) {
+        try (Hosts hosts = Hosts.slurm(4)) {
             submit(
                     hosts,
                     Cli.words(
@@ -173,7 +173,7 @@ class ClusterIT {
     void aCancelledJobIsResumedAndSeparateOneRankJobsAreCaught() throws Exception {
         Path run = folder.resolve("run");
         Path csv = run.resolve("measurements.csv");
-        try (Hosts hosts = Hosts.slurm(4, 2)) {
+        try (Hosts hosts = Hosts.slurm(4)) {
             List<String> tune = Cli.words(
                     "tune --resume --ranks 4 --ppn 1 --sizes 4:4K --bind-to none --out %s %s", run, Mpi.V4.option());
             submit(hosts, tune);

@@ -232,7 +232,7 @@ class ProfileIT {
 
     @Test
     void srunIsRecorded() throws IOException {
-        try (Hosts hosts = Hosts.slurm(2, 2)) {
+        try (Hosts hosts = Hosts.slurm(2)) {
             assertCommonCalls(hosts.on(
                     "h1",
                     "%s profile --out %s -- srun --mpi=pmix -n 4 %s",

@@ -72,7 +72,7 @@ class StartIT {
                 bin.resolve("ompi_info"), Mpi.V5.installation().bin().resolve("ompi_info"));
         String path = bin + ":" + System.getenv("PATH");
         Cli.run(Map.of("PATH", path), "%s --out %s", TUNE, run()).failed(3, "has no mpirun");
-        try (Hosts hosts = Hosts.slurm(2, 1)) {
+        try (Hosts hosts = Hosts.slurm(2)) {
             hosts.on("h1", "env %s salloc -N 2 %s %s --launcher srun --out %s", "PATH=" + path, Cli.jar(), TUNE, run())
                     .succeeded();
             assertTunedOn("h1", "h2");

@@ -85,7 +85,7 @@ class UnequalHostsIT {
     void aHostsOwnParameterFileIsSeenUnderSrun() throws IOException {
         Path home = Files.createDirectory(folder.resolve(".openmpi"));
         Files.writeString(home.resolve("mca-params.conf"), "coll_tuned_priority=31\n");
-        try (Hosts hosts = Hosts.slurm(2, 1)) {
+        try (Hosts hosts = Hosts.slurm(2)) {
             hosts.on("h2", "mount -t tmpfs none %s", home).succeeded();
             assertThat(hosts.on(
                                     "h1",

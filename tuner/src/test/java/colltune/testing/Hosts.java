@@ -13,24 +13,24 @@ public final class Hosts implements Closeable {
     private final Path folder;
     private final Path script;
 
-    private Hosts(String script, int hosts, int slots, Path... more) throws IOException {
+    private Hosts(String script, int hosts, List<?> more) throws IOException {
         Cli.needRoot();
         Cli.needProgram("tc");
         this.folder = Files.createTempDirectory("colltune-hosts");
         this.script = rig(script);
-        Cli.exec("%s %s up %s %s %s", this.script, folder, hosts, slots, List.of(more))
+        Cli.exec("%s %s up %s %s", this.script, folder, hosts, more)
                 .succeeded();
     }
 
     public static Hosts up(int hosts, int slots) throws IOException {
-        return new Hosts("netns-cluster.sh", hosts, slots);
+        return new Hosts("netns-cluster.sh", hosts, List.of(slots));
     }
 
-    /** With a TaskProlog, if one is given. */
-    public static Hosts slurm(int hosts, int slots, Path... taskProlog) throws IOException {
+    /** Nodes of 2 CPUs under task/affinity, with further lines for slurm.conf such as {@code TaskProlog=FILE}. */
+    public static Hosts slurm(int hosts, String... settings) throws IOException {
         Cli.needRoot();
         Cli.needProgram("slurmctld");
-        return new Hosts("scratch-slurm.sh", hosts, slots, taskProlog);
+        return new Hosts("scratch-slurm.sh", hosts, List.of(settings));
     }
 
     private static Path rig(String name) {
