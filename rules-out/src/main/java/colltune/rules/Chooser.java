@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import colltune.algorithms.Collective;
 import colltune.algorithms.Mca;
+import colltune.algorithms.Version;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -12,9 +13,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The shell program that picks a job's set when the job starts: choose.sh, after the facts of one folder.
+ * The shell program that picks a job's set when the job starts: the facts of one folder, and then choose.sh
+ * with its helpers.
  *
  * @param folder absolute. Its own set is the one of the same path
  * @param origin with an empty release, for every Open MPI
@@ -27,24 +30,14 @@ public record Chooser(
     /** The first line of the program, by which a script of ours is known. */
     static final String HEADING = "# Where the sets were measured, and the jobs that each fits.";
 
+    private static final List<String> PARTS = List.of("variables.sh", "job.sh", "offers.sh", "choose.sh");
+
     private static final String OURS = "COLLTUNE_OURS_";
     private static final String WAS = "COLLTUNE_WAS_";
     private static final String NAMES = "COLLTUNE_NAMES";
 
     /** One set. If it changes nothing, it has no parameters. */
-    public record Candidate(Path folder, Audience audience, McaSet parameters) {
-        private String line() {
-            return "  candidate "
-                    + Shell.join(List.of(
-                            folder.toString(),
-                            Integer.toString(audience.mostOnOneHost()),
-                            Integer.toString(audience.mostHosts()),
-                            Integer.toString(audience.fewestPerHost()),
-                            Integer.toString(audience.mostPerHost()),
-                            parameters.lines()))
-                    + "\n";
-        }
-    }
+    public record Candidate(Path folder, Audience audience, McaSet parameters) {}
 
     String program() {
         String steering = Stream.concat(
@@ -53,29 +46,49 @@ public record Chooser(
                 .collect(joining(" "));
         return HEADING + "\n"
                 + variable("folder", folder.toString())
-                + variable("release", origin.release())
-                + variable("ompi_info", origin.ompiInfo())
-                + variable("partition", origin.hardware().partition())
-                + variable("processor", origin.hardware().processor())
-                + variable("network", origin.hardware().network())
-                + flag("scheduled", origin.scheduled())
-                + flag("released", released)
-                + flag("any_rules", sets.stream().anyMatch(set -> !set.parameters.isEmpty()))
                 + variable("partitions", partitions.map(Path::toString).orElse(""))
+                + variable("own_offers", sets.stream().map(this::offer).collect(joining("\n")))
                 + variable("steering", steering)
-                + sets.stream().map(Candidate::line).collect(joining("", "candidates() {\n", "}\n\n"))
-                + Script.resource("choose.sh");
+                + PARTS.stream().map(part -> "\n" + Script.resource(part)).collect(joining());
+    }
+
+    /** The line that offers.sh describes. */
+    private String offer(Candidate set) {
+        Audience jobs = set.audience;
+        boolean fitted = origin.ompiInfo().isEmpty();
+        List<String> fields = new ArrayList<>(List.of(
+                "release=" + (fitted ? origin.release().replaceFirst("^(\\d+\\.\\d+)\\..*", "$1") : origin.release()),
+                "mpi=" + origin.ompiInfo().replaceFirst("/ompi_info$", ""),
+                "set=" + set.folder,
+                "partition=" + origin.hardware().partition(),
+                "processor=" + (released ? origin.hardware().processor() : ""),
+                "network=" + (released ? origin.hardware().network() : ""),
+                "jobs=" + jobs.mostOnOneHost() + " " + jobs.mostHosts() + " " + jobs.fewestPerHost() + " "
+                        + jobs.mostPerHost(),
+                "flags=" + String.join(" ", flags(set))));
+        set.parameters.values().forEach((name, value) -> fields.add(name + "=" + value));
+        return String.join("\t", fields);
+    }
+
+    private List<String> flags(Candidate set) {
+        List<String> flags = new ArrayList<>();
+        // After a run inside a batch job, no allocation means a login node, from which jobs of any size start.
+        if (set.folder.equals(folder) && (!origin.scheduled() || set.audience.mostHosts() > 0)) {
+            flags.add("default");
+        }
+        boolean maybeFour =
+                origin.release().isEmpty() || !Version.parse(origin.release()).atLeast(5, 0);
+        if (maybeFour && set.parameters.expandedByRemoteShell().isPresent()) {
+            flags.add("no-ssh");
+        }
+        return flags;
     }
 
     private static String variable(String name, String value) {
         return name + "=" + Shell.quote(value) + "\n";
     }
 
-    private static String flag(String name, boolean on) {
-        return name + (on ? "=yes\n" : "=\n");
-    }
-
-    /** What {@code undo} in choose.sh does, and without the release that a prolog has pinned. */
+    /** What {@code unload} in variables.sh does. The offers and the wrappers of mpirun go too. */
     static Map<String, String> undo(Map<String, String> environment) {
         Map<String, String> rest = new HashMap<>(environment);
         for (String name : environment.getOrDefault(NAMES, "").split(" ", -1)) {
@@ -83,20 +96,22 @@ public record Chooser(
             String ours = rest.remove(OURS + name);
             String earlier = rest.remove(WAS + name);
             if (name.equals(McaSet.WATCHED_FILES)) {
-                rest.computeIfPresent(variable, (_, files) -> {
-                    List<String> others = new ArrayList<>(List.of(files.split(",", -1)));
-                    others.remove(ours);
-                    return others.isEmpty() ? null : String.join(",", others);
-                });
+                rest.computeIfPresent(variable, (_, files) -> without(files, ",", ours));
             } else if (!usersOwn(environment, name)
                     && !(name.equals(Mca.USE_RULES) && usersOwn(environment, Mca.RULES_FILE))
                     && !(name.equals(Mca.USE_HAN_RULES) && usersOwn(environment, Mca.HAN_RULES_FILE))) {
                 rest.computeIfPresent(variable, (_, _) -> earlier);
             }
         }
-        List.of(NAMES, "COLLTUNE_SET", "COLLTUNE_FROM", "COLLTUNE_PIN", "COLLTUNE_PIN_CPU", "COLLTUNE_PIN_NETWORK")
-                .forEach(rest::remove);
+        rest.computeIfPresent("PATH", (_, path) -> without(path, ":", environment.get("COLLTUNE_WRAPPERS")));
+        rest.keySet().removeIf(name -> name.matches("COLLTUNE_(NAMES|SET|FROM|OFFER_\\d+|CPU|NETWORK|WRAPPERS)"));
         return rest;
+    }
+
+    private static @Nullable String without(String list, String separator, @Nullable String item) {
+        List<String> others = new ArrayList<>(List.of(list.split(separator, -1)));
+        others.remove(item);
+        return others.isEmpty() ? null : String.join(separator, others);
     }
 
     private static boolean usersOwn(Map<String, String> environment, String name) {

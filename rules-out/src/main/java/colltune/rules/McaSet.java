@@ -8,6 +8,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -76,6 +77,16 @@ public record McaSet(Map<String, String> values) {
         return values.values().stream().allMatch(value -> value.matches("[\\w@%+:,./^-]*"));
     }
 
+    /**
+     * The name of a parameter whose value must not travel over ssh under Open MPI 4. Its mpirun writes each MCA
+     * parameter into the remote command with nothing but double quotes around it, so {@code $(...)} would be run.
+     */
+    public Optional<String> expandedByRemoteShell() {
+        return values.keySet().stream()
+                .filter(name -> get(name).matches(".*[$`\"\\\\!].*"))
+                .findFirst();
+    }
+
     /** As arguments of mpirun. */
     public List<String> arguments() {
         return values.entrySet().stream()
@@ -92,7 +103,7 @@ public record McaSet(Map<String, String> values) {
     }
 
     /** name=value, with line breaks between them. */
-    String lines() {
+    private String lines() {
         return values.entrySet().stream()
                 .map(entry -> entry.getKey() + "=" + entry.getValue())
                 .collect(joining("\n"));

@@ -65,6 +65,7 @@ public record Offers(Origin origin, SortedMap<String, Offer> sets) {
             for (Script script : Script.values()) {
                 own.put(script.file(), script.text(chooser));
             }
+            Script.WRAPPERS.forEach(wrapper -> own.put(wrapper, Script.resource("wrapper.sh")));
             own.forEach((file, text) -> files.put(Path.of(name, file).toString(), text));
         });
         return files;

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.util.List;
 
 /** The files through which a job runs a {@link Chooser}. Each holds all of it, so it works wherever it is put. */
 public enum Script {
@@ -13,6 +14,11 @@ public enum Script {
     LMOD("colltune.lua"),
     TCL("colltune.tcl"),
     PROLOG("task-prolog.sh");
+
+    public static final String WRAPPER_FOLDER = "wrappers";
+
+    /** The launchers that the task prolog wraps, so that they choose a set when they start. */
+    public static final List<String> WRAPPERS = List.of(WRAPPER_FOLDER + "/mpirun", WRAPPER_FOLDER + "/mpiexec");
 
     private final String file;
 

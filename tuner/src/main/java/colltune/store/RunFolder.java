@@ -27,9 +27,11 @@ public final class RunFolder implements StagingArea, Closeable {
     public static final String MEASUREMENTS = "measurements.csv";
     public static final String REPORT = "report.html";
 
-    private static final List<String> SET_FILES = Stream.concat(
+    private static final List<String> SET_FILES = Stream.of(
                     Stream.of(Deployment.RULES, Deployment.HAN_RULES, Deployment.PARAMETERS, SetIndex.FILE),
-                    Stream.of(Script.values()).map(Script::file))
+                    Stream.of(Script.values()).map(Script::file),
+                    Script.WRAPPERS.stream())
+            .flatMap(names -> names)
             .toList();
     /** All files that a run writes. The one that marks a folder as a run is last, so that it is deleted last. */
     private static final List<String> FILES = Stream.concat(
@@ -74,7 +76,9 @@ public final class RunFolder implements StagingArea, Closeable {
         }
         for (Path entry : Disk.list(path)) {
             String name = String.valueOf(entry.getFileName());
-            if (FILES.contains(name) || further.contains(name) || namesSet(entry)) {
+            if (FILES.stream().anyMatch(file -> Path.of(file).startsWith(name))
+                    || further.contains(name)
+                    || namesSet(entry)) {
                 throw Failure.usage(
                         path + " already holds " + name + ", which would be overwritten. Give another --out");
             }
@@ -114,6 +118,7 @@ public final class RunFolder implements StagingArea, Closeable {
             Files.deleteIfExists(Disk.draft(folder.resolve(name)));
             Files.deleteIfExists(folder.resolve(name));
         }
+        Disk.deleteIfEmpty(folder.resolve(Script.WRAPPER_FOLDER));
     }
 
     public Path path() {

@@ -1,5 +1,6 @@
 package colltune.it;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.rules.Audience;
@@ -18,25 +19,26 @@ import colltune.testing.Result;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Under real Slurm, each task gets the set that fits its job. */
+/** Real jobs, started in each way that the manual offers. All ranks of a job must name the same rules. */
 class ChoosingIT {
-    private static final String SHOW = " sh -c 'echo ${OMPI_MCA_coll_tuned_dynamic_rules_filename:-none}'";
-
-    /** By the ranks on each of two hosts. */
-    private static final Map<Integer, String> SETS = Map.of(1, "ppn-1", 2, "ppn-2", 3, "");
+    private static final String NONE = "none";
 
     @TempDir
     Path folder;
+
+    private int jobs;
 
     private Path release(Mpi mpi, String name, Map<String, Audience> audiences) throws IOException {
         Path path = folder.resolve(name);
@@ -55,54 +57,177 @@ class ChoosingIT {
         return set.resolve("tuned.rules").toString();
     }
 
-    private static void expect(Hosts hosts, String code, int tasks, String rules) throws IOException {
-        Result result = hosts.on("h1", "bash -c %s", code).succeeded();
-        assertThat(result.out().lines())
-                .as("%s: %s", code, result.err())
-                .containsExactlyElementsOf(Collections.nCopies(tasks, rules));
+    private static String onPath(Mpi mpi) {
+        return "export PATH=" + mpi.installation().bin() + ":$PATH; ";
     }
 
-    private static String layout(int ppn) {
-        return " -N 2 --ntasks-per-node " + ppn;
+    /** Shell code that starts jobs, each of which prints to a file of its own, and what their ranks should name. */
+    private final class Jobs {
+        private record Job(String code, Path output, int ranks, List<String> allowed) {}
+
+        private final List<Job> list = new ArrayList<>();
+        private final Path program;
+
+        Jobs(Mpi mpi) throws IOException {
+            program = mpi.compile("rules_named");
+        }
+
+        /** The program follows the code. All ranks must name the same one of the allowed files. */
+        Jobs add(String code, int ranks, String... allowed) {
+            list.add(new Job(code, folder.resolve("job" + ++jobs), ranks, List.of(allowed)));
+            return this;
+        }
+
+        String script() {
+            return list.stream()
+                    .map(job -> "(" + job.code + " " + program + ") >" + job.output + " 2>" + job.output + ".err\n")
+                    .collect(joining());
+        }
+
+        void run(Hosts hosts, String before) throws IOException {
+            hosts.on("h1", "bash -c %s", before + script());
+            check();
+        }
+
+        void submit(Hosts hosts, String sbatch) throws Exception {
+            Path done = folder.resolve("done" + jobs);
+            Path file = Files.writeString(folder.resolve("batch.sh"), "#!/bin/bash\n" + script() + ": >" + done);
+            hosts.on("h1", "bash -c %s", sbatch + " -o " + done + ".log " + file)
+                    .succeeded();
+            Cli.await("the batch job has ended", () -> Files.exists(done));
+            check();
+        }
+
+        private void check() throws IOException {
+            for (Job job : list) {
+                assertThat(Files.readAllLines(job.output))
+                        .as("%s: %s", job.code, Files.readString(Path.of(job.output + ".err")))
+                        .isIn(job.allowed.stream()
+                                .map(file -> Collections.nCopies(job.ranks, file))
+                                .toList());
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"V4", "V5"})
+    void allRanksAgreeUnderSlurmWhileTheReleaseSwitches(Mpi mpi) throws Exception {
+        Path first = release(mpi, "first", HandMade.LAYOUTS);
+        Path second = release(mpi, "it's the second", HandMade.LAYOUTS);
+        Path current = Files.createSymbolicLink(folder.resolve("current"), first);
+        Function<String, String[]> either = set -> new String[] {rules(first.resolve(set)), rules(second.resolve(set))};
+        String srun = "srun --mpi=pmix";
+        String source = ". " + current + "/env.sh; ";
+        Mpi other = mpi == Mpi.V4 ? Mpi.V5 : Mpi.V4;
+        Process switching = Cli.start(
+                "sh -c 'while sleep 0.01; do ln -s \"$1\" $0.new; mv -T $0.new $0; set -- \"$2\" \"$1\"; done' %s %s %s",
+                current, second, first);
+        try (Hosts hosts = Hosts.slurm(2, "TaskProlog=" + current.resolve("task-prolog.sh"))) {
+            List<String> modules = new ArrayList<>();
+            for (Modules system : Modules.values()) {
+                modules.add(system.install(current, folder.resolve(system.name())) + "module load colltune; ");
+            }
+            // One task a node shares the node with other jobs, and two fill it.
+            for (int ppn = 1; ppn <= 2; ppn++) {
+                String layout = " -N 2 --ntasks-per-node " + ppn;
+                int ranks = 2 * ppn;
+                String[] fitting = either.apply("ppn-" + ppn);
+                Jobs batch = new Jobs(mpi)
+                        .add("mpirun", ranks, fitting)
+                        .add(srun, ranks, fitting)
+                        .add(srun + " -n 2 --ntasks-per-node 1", 2, either.apply("ppn-1"))
+                        .add(mpi.mpirun().toString(), ranks, NONE)
+                        .add(source + mpi.mpirun(), ranks, fitting)
+                        .add(modules.get(ppn - 1) + "mpirun", ranks, fitting)
+                        .add("export COLLTUNE=off; mpirun", ranks, NONE)
+                        .add("export COLLTUNE=off; " + srun, ranks, NONE);
+                batch.submit(hosts, onPath(mpi) + "sbatch" + layout);
+                new Jobs(mpi)
+                        .add(srun + layout, ranks, NONE)
+                        .add(source + srun + layout, ranks, fitting)
+                        .add(modules.get(2 - ppn) + srun + layout, ranks, fitting)
+                        .add("salloc" + layout + " mpirun", ranks, NONE)
+                        .add(source + "salloc" + layout + " mpirun", ranks, either.apply(""))
+                        .run(hosts, onPath(mpi));
+            }
+            new Jobs(other)
+                    .add(onPath(other) + "mpirun", 4, NONE)
+                    .add(onPath(other) + srun, 4, NONE)
+                    .submit(hosts, onPath(mpi) + "sbatch -N 2 --ntasks-per-node 2");
+        } finally {
+            switching.destroy();
+            switching.waitFor();
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"V4", "V5"})
+    void theDaemonsOfATwoHostJobDoNotGetTheRulesOfOneHost(Mpi mpi) throws Exception {
+        Path oneHost = release(mpi, "one", Map.of("", HandMade.ONE_HOST));
+        try (Hosts hosts = Hosts.slurm(2, "TaskProlog=" + oneHost.resolve("task-prolog.sh"), "MpiDefault=pmix")) {
+            new Jobs(mpi).add("mpirun", 2, NONE).submit(hosts, onPath(mpi) + "sbatch -N 2 --ntasks-per-node 1");
+            // This script inherits the variables of the step that submits it.
+            new Jobs(mpi)
+                    .add("mpirun", 2, rules(oneHost))
+                    .submit(hosts, onPath(mpi) + "srun -N 1 -n 1 sbatch -N 1 -n 2");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"V4", "V5"})
+    void allRanksAgreeOverSshWhenEveryShellLoadsTheRules(Mpi mpi) throws IOException {
+        Path release = release(mpi, "release", HandMade.LAYOUTS);
+        Path ran = folder.resolve("ran");
+        Path dangerous = release(mpi, "$(touch " + ran + ")", HandMade.LAYOUTS);
+        try (Hosts hosts = Hosts.up(2, 2)) {
+            List<String> loads = new ArrayList<>(List.of(". " + release + "/env.sh; "));
+            for (Modules system : Modules.values()) {
+                loads.add(system.install(release, folder.resolve(system.name())) + "module load colltune; ");
+            }
+            List<String> options = hosts.mpirunOptions(mpi);
+            Path bashrc = folder.resolve("bashrc");
+            // As sshd does, the agent gives its command to a bash that reads the user's start-up file.
+            Path agent = folder.resolve("agent");
+            Disk.write(
+                    agent,
+                    Files.readString(Path.of(options.getLast()))
+                            .replace(" sh -c ", " BASH_ENV=" + bashrc + " bash -c "));
+            String mpirun = mpi.mpirun() + " -np 4 " + Shell.join(options.subList(0, options.size() - 1)) + " " + agent;
+            for (String load : loads) {
+                Files.writeString(bashrc, onPath(mpi) + load);
+                String login = ". " + bashrc + "; ";
+                new Jobs(mpi)
+                        .add(login + mpirun, 4, rules(release))
+                        .add("export COLLTUNE=off; " + login + mpirun, 4, NONE)
+                        .add("export COLLTUNE_HOSTS=9 COLLTUNE_PPN=2; " + login + mpirun, 4, NONE)
+                        .run(hosts, "");
+            }
+            new Jobs(mpi)
+                    .add(
+                            ". " + Shell.quote(dangerous + "/env.sh") + "; " + mpirun,
+                            4,
+                            mpi == Mpi.V4 ? NONE : rules(dangerous))
+                    .run(hosts, onPath(mpi));
+            assertThat(ran).doesNotExist();
+        }
     }
 
     @Test
-    void thePrologGivesEachStepItsSet() throws IOException {
-        Path release = release(Mpi.V4, "it's a $release", HandMade.LAYOUTS);
+    void withoutAPrologAModuleGivesEachJobItsSet() throws IOException {
+        Path release = release(Mpi.V4, "it's a release", HandMade.LAYOUTS);
         Path oneHost = release(Mpi.V4, "one", Map.of("", HandMade.ONE_HOST));
-        Path current = Files.createSymbolicLink(folder.resolve("current"), release);
-        try (Hosts hosts = Hosts.slurm(2, "TaskProlog=" + current.resolve("task-prolog.sh"))) {
-            for (Map.Entry<Integer, String> set : SETS.entrySet()) {
-                int ppn = set.getKey();
-                expect(hosts, "srun" + layout(ppn) + SHOW, 2 * ppn, rules(release.resolve(set.getValue())));
+        try (Hosts hosts = Hosts.slurm(2)) {
+            for (Modules system : Modules.values()) {
+                String job = "module load colltune; srun --mpi=pmix $0";
+                String all = " bash -c " + Shell.quote(system.install(release, folder.resolve("all" + system)) + job);
+                String one = " bash -c " + Shell.quote(system.install(oneHost, folder.resolve("one" + system)) + job);
+                new Jobs(Mpi.V4)
+                        .add("salloc -N 2 --ntasks-per-node 1" + all, 2, rules(release.resolve("ppn-1")))
+                        .add("salloc -N 2 --ntasks-per-node 2" + all, 4, rules(release.resolve("ppn-2")))
+                        .add("salloc -N 2 --ntasks-per-node 2" + one, 4, NONE)
+                        .add("salloc -N 1 -n 2" + one, 2, rules(oneHost))
+                        .run(hosts, "");
             }
-            String srun = "srun -n 4" + layout(2);
-            expect(hosts, "salloc" + layout(3) + " " + srun + SHOW, 4, rules(release.resolve("ppn-2")));
-            for (Modules modules : Modules.values()) {
-                String login = modules.install(current, folder.resolve(modules.name())) + "module load colltune; ";
-                expect(hosts, login + srun + SHOW, 4, rules(release.resolve("ppn-2")));
-                expect(hosts, login + "COLLTUNE=off " + srun + SHOW, 4, "none");
-            }
-            expect(
-                    hosts,
-                    ". " + current + "/commutative/env.sh; " + srun + SHOW,
-                    4,
-                    rules(release.resolve("commutative")));
-            Result mpi = hosts.on("h1", srun + " --mpi=pmix %s 4", Mpi.V4.compile("stopwatch"));
-            assertThat(mpi.succeeded().err()).doesNotContain("colltune", "variable file");
-
-            // The site changes its release while a batch job runs.
-            Path out = folder.resolve("batch.out");
-            hosts.on(
-                            "h1",
-                            "sbatch --wait" + layout(3) + " -o %s --wrap %s",
-                            out,
-                            "ln -sfn " + oneHost + " " + current + "; " + srun + SHOW)
-                    .succeeded();
-            assertThat(Files.readAllLines(out)).isEqualTo(Collections.nCopies(4, rules(release.resolve("ppn-2"))));
-
-            expect(hosts, srun + SHOW, 4, "none");
-            expect(hosts, "srun -N 1 -n 2" + SHOW, 2, rules(oneHost));
         }
     }
 
@@ -124,47 +249,13 @@ class ChoosingIT {
                         madeUp, Cli.jar(), site, Mpi.V4.local())
                 .succeeded();
         assertThat(site.resolve("current/release.json")).content().contains("\"0x1017 0x101b\"");
+        Path release = release(Mpi.V4, "release", HandMade.LAYOUTS);
         assertThat(Cli.exec(
                                 "unshare --mount sh -ec %s - env SLURMD_NODENAME=n1 %s",
-                                madeUp, site.resolve("current/task-prolog.sh"))
+                                madeUp, release.resolve("task-prolog.sh"))
                         .succeeded()
                         .out())
-                .contains("export COLLTUNE_PIN_NETWORK=0x1017 0x101b\n");
-    }
-
-    @ParameterizedTest
-    @EnumSource(names = {"V4", "V5"})
-    void thePrologLeavesTheDaemonsOfMpirunAlone(Mpi mpi) throws IOException {
-        Path release = release(mpi, "release", HandMade.LAYOUTS);
-        try (Hosts hosts = Hosts.slurm(3, "TaskProlog=" + release.resolve("task-prolog.sh"))) {
-            // The ranks beside mpirun have no rules. The step of its two daemons would get those of ppn-1.
-            expect(
-                    hosts,
-                    "export COLLTUNE_MPI="
-                            + Shell.quote(
-                                    String.valueOf(mpi.installation().bin().getParent())) + "; salloc -N 3 "
-                            + Shell.quote(mpi.mpirun().toString()) + " --bind-to none" + SHOW,
-                    3,
-                    "none");
-        }
-    }
-
-    @ParameterizedTest
-    @EnumSource
-    void theModuleGivesEachJobItsSet(Modules modules) throws IOException {
-        Path release = release(Mpi.V4, "it's a $release", HandMade.LAYOUTS);
-        Path oneHost = release(Mpi.V4, "one", Map.of("", HandMade.ONE_HOST));
-        String job = "module load colltune; srun" + SHOW;
-        String all = " bash -c " + Shell.quote(modules.install(release, folder.resolve("all")) + job);
-        String one = " bash -c " + Shell.quote(modules.install(oneHost, folder.resolve("single")) + job);
-        try (Hosts hosts = Hosts.slurm(2)) {
-            for (Map.Entry<Integer, String> set : SETS.entrySet()) {
-                int ppn = set.getKey();
-                expect(hosts, "salloc" + layout(ppn) + all, 2 * ppn, rules(release.resolve(set.getValue())));
-            }
-            expect(hosts, "salloc" + layout(2) + one, 4, "none");
-            expect(hosts, "salloc -N 1 -n 2" + one, 2, rules(oneHost));
-        }
+                .contains("export COLLTUNE_NETWORK=0x1017 0x101b\n");
     }
 
     @ParameterizedTest

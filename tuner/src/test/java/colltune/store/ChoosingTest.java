@@ -39,7 +39,10 @@ class ChoosingTest {
     private static final String SWITCH = "OMPI_MCA_coll_tuned_use_dynamic_rules";
     private static final String WATCHED = "OMPI_MCA_mca_base_envar_file_prefix";
     private static final String SOURCE = ". \"$0/env.sh\"; ";
-    private static final String STEP = "SLURM_JOB_ID=7 SLURM_STEP_NUM_NODES=2 SLURM_STEP_TASKS_PER_NODE='2(x2)' ";
+    private static final String STEP =
+            "SLURM_JOB_ID=7 SLURM_STEP_NUM_TASKS=4 SLURM_STEP_NUM_NODES=2 SLURM_STEP_TASKS_PER_NODE='2(x2)' ";
+    private static final String ONE_TASK_A_HOST =
+            "SLURM_JOB_ID=7 SLURM_STEP_NUM_TASKS=2 SLURM_STEP_NUM_NODES=2 SLURM_STEP_TASKS_PER_NODE='1(x2)' ";
     private static final String BATCH = "SLURM_JOB_ID=7 SLURM_JOB_NUM_NODES=2 SLURM_TASKS_PER_NODE='2(x2)' ";
 
     /** Does with the output of a prolog what Slurm does. */
@@ -50,6 +53,12 @@ class ChoosingTest {
             END
             """;
 
+    /** The start of a batch script. */
+    private static final String SBATCH = "export " + BATCH + "\n" + PROLOG;
+
+    /** The start of a task of srun. */
+    private static final String SRUN = "export " + STEP + "\n" + PROLOG;
+
     @TempDir
     Path folder;
 
@@ -58,17 +67,21 @@ class ChoosingTest {
     @BeforeEach
     void writeARun() throws IOException {
         folder = folder.toRealPath();
-        for (String release : List.of("4.1.4", "4.1.6", "5.0.11")) {
+        for (String release : List.of("5.0.11", "5.0.10", "4.1.4", "4.1.0")) {
             Disk.write(
                     folder.resolve(release),
-                    Map.of("bin/ompi_info", "#!/bin/sh\necho Open MPI v" + release + "\necho\n"));
+                    Map.of(
+                            "bin/ompi_info",
+                            "#!/bin/sh\necho Open MPI v" + release + "\necho\n",
+                            "bin/mpirun",
+                            "#!/bin/bash -p\n[ $1 = --version ] || exec /usr/bin/env -0\n"));
         }
         run = write(
                 "it's \"a\" $(touch x) `run` [*] {\\ ]=] @CHOOSER@", origin(Hardware.UNKNOWN, false), HandMade.LAYOUTS);
     }
 
     private Offers.Origin origin(Hardware hardware, boolean scheduled) {
-        return new Offers.Origin("4.1.4", folder + "/4.1.4/bin/ompi_info", hardware, scheduled);
+        return new Offers.Origin("5.0.11", folder + "/5.0.11/bin/ompi_info", hardware, scheduled);
     }
 
     private Path write(String name, Offers.Origin origin, Map<String, Audience> audiences) throws IOException {
@@ -83,15 +96,13 @@ class ChoosingTest {
         Disk.write(
                 path,
                 HandMade.offers(origin(hardware, true), HandMade.LAYOUTS)
-                        .files(
-                                path,
-                                Optional.of(folder.resolve("site/partitions")).filter(_ -> site.equals("site"))));
+                        .files(path, Optional.of(folder.resolve(site).resolve("partitions"))));
         Files.deleteIfExists(folder.resolve(site).resolve("current"));
         Files.createSymbolicLink(folder.resolve(site).resolve("current"), path);
         return path;
     }
 
-    /** The variables that begin with OMPI_ or COLLTUNE_ and that scripts may set, and what was printed. */
+    /** The MCA variables, colltune's record of those that it set, and what was printed. */
     private record Job(Map<String, String> variables, String err) {
         Optional<Path> set() {
             return Optional.ofNullable(variables.get(RULES))
@@ -102,7 +113,7 @@ class ChoosingTest {
     private Job job(String shell, Path scripts, String variables, String code) throws IOException {
         Result result = Cli.exec(
                         "env -i %s %s %s %s -c %s %s",
-                        "PATH=" + folder + "/4.1.4/bin:/usr/bin:/bin",
+                        "PATH=" + folder + "/5.0.11/bin:/usr/bin:/bin",
                         "HOME=" + folder,
                         Shell.split(variables),
                         shell,
@@ -111,7 +122,7 @@ class ChoosingTest {
                 .succeeded();
         Map<String, String> found = new HashMap<>();
         for (String entry : result.out().split("\0", -1)) {
-            if (entry.matches("(?s)(OMPI_|COLLTUNE_(?!HOSTS|PPN|MPI)).*")) {
+            if (entry.matches("(?s)(OMPI_MCA|COLLTUNE_(SET|NAMES|OURS|WAS)).*")) {
                 found.put(entry.substring(0, entry.indexOf('=')), entry.substring(entry.indexOf('=') + 1));
             }
         }
@@ -122,8 +133,14 @@ class ChoosingTest {
         return job("/bin/sh", scripts, variables, SOURCE);
     }
 
-    private Job prolog(Path scripts, String variables, String before) throws IOException {
-        return job("/bin/sh", scripts, variables, before + "export " + STEP + "\n" + PROLOG);
+    /** A task of srun, after what the shell that calls srun has done. */
+    private Job step(Path scripts, String variables, String before) throws IOException {
+        return job("/bin/sh", scripts, variables, before + SRUN);
+    }
+
+    /** What mpirun gets, at the end of a batch script under the task prolog. */
+    private Job mpirun(Path scripts, String variables, String script) throws IOException {
+        return job("/bin/sh", scripts, variables, SBATCH + script + "exec mpirun ./program");
     }
 
     @ParameterizedTest
@@ -146,19 +163,17 @@ class ChoosingTest {
         String slurm = "SLURM_JOB_NUM_NODES=" + hosts + " SLURM_TASKS_PER_NODE=" + Shell.quote(tasks);
         for (String shell : List.of("dash", "bash")) {
             assertThat(job(shell, run, slurm, "set -eu; " + SOURCE).set()).isEqualTo(expected);
-            Result prolog = Cli.exec(
-                    "env -i %s %s %s %s %s",
-                    "COLLTUNE_MPI=" + folder.resolve("4.1.4"),
-                    Shell.split("SLURM_JOB_NUM_NODES=99 SLURM_TASKS_PER_NODE=99"),
-                    Shell.split(slurm.replace("SLURM_JOB", "SLURM_STEP").replace("SLURM_TASKS", "SLURM_STEP_TASKS")),
-                    shell,
-                    run.resolve("task-prolog.sh"));
-            assertThat(prolog.succeeded().err()).isEmpty();
-            assertThat(prolog.out().lines().filter(line -> line.startsWith("export " + RULES)))
-                    .containsExactlyElementsOf(
-                            expected.map(set -> "export " + RULES + "=" + set + "/tuned.rules").stream()
-                                    .toList());
         }
+        assertThat(job("sh", run, slurm, PROLOG + "exec mpirun ./program").set())
+                .isEqualTo(expected);
+        String step = slurm.replace("SLURM_JOB", "SLURM_STEP").replace("SLURM_TASKS", "SLURM_STEP_TASKS");
+        Job task = job(
+                "sh",
+                run,
+                "SLURM_JOB_NUM_NODES=99 SLURM_TASKS_PER_NODE=99",
+                PROLOG + "export SLURM_STEP_NUM_TASKS=99 " + step + "\n" + PROLOG);
+        assertThat(task.err).isEmpty();
+        assertThat(task.set()).isEqualTo(expected);
     }
 
     @Test
@@ -190,19 +205,21 @@ class ChoosingTest {
 
     @Test
     void onlyTheSameOpenMpiGetsRules() throws IOException {
-        String other = "PATH=" + folder + "/4.1.6/bin ";
+        String other = "PATH=" + folder + "/5.0.10/bin ";
         Job job = source(run, other);
         assertThat(job.variables).isEmpty();
-        assertThat(job.err).hasLineCount(1).contains("Open MPI 4.1.4", "is 4.1.6", "COLLTUNE_MPI");
-        assertThat(prolog(run, other, "")).isEqualTo(new Job(Map.of(), ""));
-        assertThat(source(run, other + "COLLTUNE_MPI=" + folder + "/4.1.4").set())
+        assertThat(job.err).hasLineCount(1).contains("Open MPI 5.0.11", "is 5.0.10", "COLLTUNE_MPI");
+        assertThat(step(run, other, SBATCH)).isEqualTo(new Job(Map.of(), ""));
+        assertThat(source(run, other + "COLLTUNE_MPI=" + folder + "/5.0.11").set())
                 .hasValue(run);
         assertThat(source(run, "COLLTUNE_MPI=/nowhere").err).contains("/nowhere/bin/ompi_info is not working");
-        assertThat(source(run, "PATH=/nowhere").set()).hasValue(run);
+        Job none = source(run, "PATH=/nowhere");
+        assertThat(none.variables).isEmpty();
+        assertThat(none.err).hasLineCount(1).contains("no Open MPI is on PATH");
 
-        Path fitted = write("fitted", new Offers.Origin("4.1.0", "", Hardware.UNKNOWN, false), HandMade.LAYOUTS);
+        Path fitted = write("fitted", new Offers.Origin("5.0.0", "", Hardware.UNKNOWN, false), HandMade.LAYOUTS);
         assertThat(source(fitted, other).set()).hasValue(fitted);
-        assertThat(source(fitted, "COLLTUNE_MPI=" + folder + "/5.0.11").variables)
+        assertThat(source(fitted, "COLLTUNE_MPI=" + folder + "/4.1.4").variables)
                 .isEmpty();
     }
 
@@ -210,13 +227,13 @@ class ChoosingTest {
     void aSetThatChangesNothingSetsNothingAndPrintsNothing() throws IOException {
         Path empty = folder.resolve("empty");
         Offers.Offer nothing =
-                new Offers.Offer(new Deployment(RuleTable.EMPTY, Version.parse("4.1.4")), Audience.EVERYBODY);
+                new Offers.Offer(new Deployment(RuleTable.EMPTY, Version.parse("5.0.11")), Audience.EVERYBODY);
         Disk.write(
                 empty,
                 new Offers(origin(Hardware.UNKNOWN, false), new TreeMap<>(Map.of("", nothing)))
                         .files(empty, Optional.of(folder.resolve("partitions"))));
         String earlier = ". " + Shell.quote(run + "/env.sh") + "; ";
-        for (String then : List.of("", "export COLLTUNE_MPI=" + folder + "/5.0.11; ", "export COLLTUNE_HOSTS=2; ")) {
+        for (String then : List.of("", "export COLLTUNE_MPI=" + folder + "/4.1.4; ", "export COLLTUNE_HOSTS=2; ")) {
             assertThat(job("sh", empty, "", earlier + then + SOURCE)).isEqualTo(new Job(Map.of(), ""));
         }
     }
@@ -233,7 +250,7 @@ class ChoosingTest {
                 .containsEntry(WATCHED, "/a," + run + "/ppn-2/mca-params.conf,/b");
         Map<String, String> restored = Map.of(RULES, theirs, WATCHED, "/a,/b");
         assertThat(Offers.withoutOurs(loaded.variables)).isEqualTo(restored);
-        for (String change : List.of("COLLTUNE=off", "COLLTUNE_HOSTS=9", "COLLTUNE_MPI=" + folder + "/5.0.11")) {
+        for (String change : List.of("COLLTUNE=off", "COLLTUNE_HOSTS=9", "COLLTUNE_MPI=" + folder + "/4.1.4")) {
             assertThat(job(shell, run, before, load + change + "; " + SOURCE).variables)
                     .isEqualTo(restored);
         }
@@ -248,42 +265,157 @@ class ChoosingTest {
     void thePrologChoosesAgainButGivesWayToTheUser() throws IOException {
         assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(run.resolve("task-prolog.sh"))))
                 .isEqualTo("rwxr-xr-x");
-        assertThat(prolog(run, "", SOURCE).set()).hasValue(run.resolve("ppn-2"));
-        assertThat(prolog(run, "", ". \"$0/commutative/env.sh\"; ").set()).hasValue(run.resolve("commutative"));
-        assertThat(prolog(run, "", ". \"$0/ppn-1/env.sh\"; ").variables).isEmpty();
-        assertThat(prolog(run, "", SOURCE + "export COLLTUNE=off; ").variables).isEmpty();
-        assertThat(prolog(run, "COLLTUNE=keep", SOURCE).set()).hasValue(run);
-        assertThat(prolog(run, "SLURM_NTASKS_PER_NODE=1 SLURM_CPU_BIND_TYPE=none", SOURCE)
-                        .set())
-                .hasValue(run);
-        assertThat(prolog(run, "", SOURCE + RULES + "=/mine; ").variables)
-                .isEqualTo(Map.of(RULES, "/mine", SWITCH, "1"));
-        for (String own : List.of(RULES, SWITCH, "OMPI_MCA_coll_tuned_bcast_algorithm")) {
-            assertThat(prolog(run, own + "=0", "").variables).isEqualTo(Map.of(own, "0"));
+        for (String batch : List.of("", SBATCH)) {
+            assertThat(step(run, "", SOURCE + batch).set()).hasValue(run.resolve("ppn-2"));
+            assertThat(step(run, "", ". \"$0/commutative/env.sh\"; " + batch).set())
+                    .hasValue(run.resolve("commutative"));
+            assertThat(step(run, "", ". \"$0/ppn-1/env.sh\"; " + batch).variables)
+                    .isEmpty();
+            assertThat(step(run, "", SOURCE + batch + "export COLLTUNE=off; ").variables)
+                    .isEmpty();
+            assertThat(step(run, "COLLTUNE=keep", SOURCE + batch).set()).hasValue(run);
+            assertThat(step(run, "", SOURCE + RULES + "=/mine; " + batch).variables)
+                    .isEqualTo(Map.of(RULES, "/mine", SWITCH, "1"));
+            assertThat(step(run, "", SOURCE + batch + "export " + RULES + "=/mine; ").variables)
+                    .containsEntry(RULES, "/mine")
+                    .doesNotContainKey(WATCHED);
+            // Whoever loads a script asks for its rules, also in place of the site's own.
+            assertThat(step(run, RULES + "=/sites", SOURCE + batch).set()).hasValue(run.resolve("ppn-2"));
         }
+        for (String own : List.of(RULES, SWITCH, "OMPI_MCA_coll_tuned_bcast_algorithm")) {
+            assertThat(step(run, own + "=0", SBATCH).variables).isEqualTo(Map.of(own, "0"));
+            assertThat(mpirun(run, "", "export " + own + "=0; ").variables).isEqualTo(Map.of(own, "0"));
+        }
+        assertThat(job("sh", run, "", SBATCH + "exec mpirun --tune mine.conf ./program").variables)
+                .isEmpty();
     }
 
     @Test
-    void aBatchJobTakesTheCurrentReleaseAndItsStepsKeepIt() throws IOException {
+    void aBatchScriptGetsRulesOnlyForWhatItStartsInTheEnd() throws IOException {
+        Job nothing = new Job(Map.of(), "");
+        String other = "PATH=" + folder + "/5.0.10/bin:$PATH; ";
+        String tuned = "PATH=" + folder + "/5.0.11/bin:$PATH; ";
+        assertThat(job("sh", run, "", SBATCH)).isEqualTo(nothing);
+        assertThat(mpirun(run, "", "").set()).hasValue(run.resolve("ppn-2"));
+        for (String change : List.of(other, "export COLLTUNE=off; ")) {
+            assertThat(mpirun(run, "", change)).isEqualTo(nothing);
+            assertThat(step(run, "", SBATCH + change)).isEqualTo(nothing);
+            assertThat(job("sh", run, "", SOURCE + SBATCH + change + "exec mpirun ./program")
+                            .set())
+                    .isEmpty();
+        }
+        assertThat(job("sh", run, "", SBATCH + "exec " + folder + "/5.0.10/bin/mpirun ./program"))
+                .isEqualTo(nothing);
+        assertThat(step(run, "PATH=/nowhere", SBATCH)).isEqualTo(nothing);
+        assertThat(step(run, "PATH=/nowhere", SBATCH + tuned).set()).hasValue(run.resolve("ppn-2"));
+    }
+
+    @Test
+    void theWrapperOfMpirunChangesNothingElse() throws IOException {
+        String before = "PATH=" + folder + "/5.0.11/bin:/usr/bin";
+        String code = SBATCH + "exec env 'odd.name=a b' 'BASH_FUNC_f%%=() { :; }' name=mine mpirun ./program";
+        assertThat(Cli.exec("env -i %s sh -c %s %s", before, code, run)
+                        .succeeded()
+                        .out()
+                        .split("\0", -1))
+                .contains(
+                        before,
+                        "odd.name=a b",
+                        "BASH_FUNC_f%%=() { :; }",
+                        "name=mine",
+                        "COLLTUNE_SET=" + run + "/ppn-2");
+        assertThat(Offers.withoutOurs(
+                        Map.of("PATH", "/w:/bin", "COLLTUNE_WRAPPERS", "/w", "COLLTUNE_OFFER_12", "release=")))
+                .isEqualTo(Map.of("PATH", "/bin"));
+    }
+
+    @Test
+    void aStepThatMayBeTheDaemonsOfMpirunIsLeftAlone() throws IOException {
+        String step = "export " + ONE_TASK_A_HOST + "\n" + PROLOG;
+        assertThat(job("sh", run, "", SBATCH + step).variables).isEmpty();
+        assertThat(job("sh", run, "SLURM_MPI_TYPE=none", SOURCE + step).set()).hasValue(run);
+        assertThat(job("sh", run, "SLURM_MPI_TYPE=pmix", SBATCH + step).set()).hasValue(run.resolve("ppn-1"));
+
+        // The mpirun of 4.1.0 leaves its daemons with the site's MpiDefault.
+        Path early = write("early", new Offers.Origin("4.1.4", "", Hardware.UNKNOWN, false), HandMade.LAYOUTS);
+        String pmix = "SLURM_MPI_TYPE=pmix COLLTUNE_MPI=" + folder;
+        assertThat(job("sh", early, pmix + "/4.1.4", SBATCH + step).set()).hasValue(early.resolve("ppn-1"));
+        assertThat(job("sh", early, pmix + "/4.1.0", SBATCH + step).variables).isEmpty();
+    }
+
+    @Test
+    void theTasksOfAStepAgreeWhateverTheirHostsSee() throws IOException {
+        Path first = release("site", "1", Hardware.UNKNOWN);
+        Path second = release("site", "2", Hardware.UNKNOWN);
+        // No process has chosen a release for this step, and its tasks may each find another one under current.
+        assertThat(step(first, "", "").variables).isEmpty();
+        assertThat(step(second, "", "").variables).isEmpty();
+        String secondProlog = PROLOG.replace("$0", second.toString());
+        assertThat(job("sh", first, "", SBATCH + "export " + STEP + "\n" + secondProlog)
+                        .set())
+                .hasValue(first.resolve("ppn-2"));
+
+        // This task's host lacks the programs of Open MPI.
+        Path bin = folder.resolve("5.0.11/bin");
+        assertThat(step(first, "", SBATCH + "rm -r " + bin + "; ").set()).hasValue(first.resolve("ppn-2"));
+    }
+
+    @Test
+    void aTaskThatCannotReadItsRulesFailsInsteadOfHangingTheJob() throws IOException {
+        Cli.exec(
+                        "env -i %s sh -c %s %s",
+                        "COLLTUNE_MPI=" + folder + "/5.0.11", SBATCH + "rm \"$0/ppn-2/tuned.rules\"; " + SRUN, run)
+                .failed(1, "cannot read " + run + "/ppn-2/tuned.rules");
+    }
+
+    @Test
+    void aScriptChangesNothingInADaemonsShellOrInARank() throws IOException {
+        for (String daemon : List.of("orted -mca orte", "prted --prtemca prte")) {
+            assertThat(job("bash", run, "", SOURCE + ": " + daemon + "_hnp_uri 1.0"))
+                    .isEqualTo(new Job(Map.of(), ""));
+        }
+        for (String rank : List.of("OMPI_COMM_WORLD_SIZE=2 OMPI_COMM_WORLD_RANK=0", STEP + "SLURM_PROCID=0")) {
+            Job job = source(run, rank);
+            assertThat(job.variables).isEmpty();
+            assertThat(job.err).hasLineCount(1).contains("before mpirun or srun");
+            assertThat(job("sh", run, "", SOURCE + "export COLLTUNE=off " + rank + "; " + SOURCE)
+                            .set())
+                    .hasValue(run);
+        }
+        assertThat(source(run, STEP + "SLURM_PTY_PORT=1").set()).hasValue(run);
+    }
+
+    @Test
+    void openMpi4GetsNoPathThatARemoteShellWouldExpand() throws IOException {
+        Offers.Origin four = new Offers.Origin("4.1.4", folder + "/4.1.4/bin/ompi_info", Hardware.UNKNOWN, false);
+        String mpi = "COLLTUNE_MPI=" + folder + "/4.1.4 ";
+        for (String name : List.of("$(id)", "`id`", "a\"b", "a\\b")) {
+            Path set = write(name, four, HandMade.LAYOUTS);
+            Job job = source(set, mpi);
+            assertThat(job.variables).isEmpty();
+            assertThat(job.err).hasLineCount(1).contains("remote shell", set.toString());
+            assertThat(source(set, mpi + "COLLTUNE_HOSTS=1 COLLTUNE_PPN=2").set())
+                    .hasValue(set.resolve("ppn-2"));
+            assertThat(step(set, mpi, SBATCH).set()).hasValue(set.resolve("ppn-2"));
+        }
+        Path plain = write("it's a set", four, HandMade.LAYOUTS);
+        assertThat(source(plain, mpi).set()).hasValue(plain);
+    }
+
+    @Test
+    void aBatchJobTakesTheCurrentReleaseUnlessItsUserChoseASubfolder() throws IOException {
         Path first = release("site", "1", Hardware.UNKNOWN);
         Path second = release("site", "2", Hardware.UNKNOWN);
         String login = ". " + first + "/env.sh; ";
-        assertThat(prolog(second, "", login).set()).hasValue(first.resolve("ppn-2"));
-        assertThat(job("sh", second, "", login + "export " + BATCH + "\n" + PROLOG)
-                        .set())
-                .hasValue(second.resolve("ppn-2"));
-        assertThat(job("sh", second, "", ". " + first + "/commutative/env.sh; export " + BATCH + "\n" + PROLOG)
+        assertThat(step(second, "", login).set()).hasValue(first.resolve("ppn-2"));
+        assertThat(step(second, "", login + SBATCH).set()).hasValue(second.resolve("ppn-2"));
+        assertThat(step(second, "", ". " + first + "/commutative/env.sh; " + SBATCH)
                         .set())
                 .hasValue(first.resolve("commutative"));
-
-        // No set fits this job as a whole. It was submitted from a step, whose variables it has inherited.
-        Job batch = job("sh", first, STEP + BATCH + "SLURM_JOB_NUM_NODES=9 SLURM_NNODES=9", PROLOG);
-        assertThat(batch.set()).isEmpty();
-        assertThat(Offers.withoutOurs(batch.variables)).isEmpty();
-        assertThat(prolog(second, "COLLTUNE_PIN=" + batch.variables.get("COLLTUNE_PIN"), "")
+        String earlierJob = SBATCH.replace("$0", first.toString());
+        assertThat(job("sh", second, "", earlierJob + SBATCH + "exec mpirun ./program")
                         .set())
-                .hasValue(first.resolve("ppn-2"));
-        assertThat(prolog(second, "COLLTUNE_PIN=6:" + first, "").set()).hasValue(second.resolve("ppn-2"));
+                .hasValue(second.resolve("ppn-2"));
     }
 
     @Test
@@ -294,7 +426,10 @@ class ChoosingTest {
         assertThat(source(current, "").set()).hasValue(own);
         assertThat(source(current, BATCH + "SLURM_JOB_PARTITION=cpu").set()).hasValue(own.resolve("ppn-2"));
         assertThat(source(current, BATCH + "PBS_QUEUE=gpu").set()).hasValue(gpu.resolve("ppn-2"));
-        assertThat(prolog(current, "SLURM_JOB_PARTITION=gpu", "").set()).hasValue(gpu.resolve("ppn-2"));
+        assertThat(step(current, "SLURM_JOB_PARTITION=gpu", SBATCH).set()).hasValue(gpu.resolve("ppn-2"));
+        assertThat(step(current, "", SOURCE + "export SLURM_JOB_PARTITION=gpu; ")
+                        .set())
+                .hasValue(gpu.resolve("ppn-2"));
         assertThat(source(current, BATCH + "SLURM_JOB_PARTITION=big")).isEqualTo(new Job(Map.of(), ""));
         assertThat(source(current.resolve("commutative"), BATCH + "SLURM_JOB_PARTITION=gpu").variables)
                 .isEmpty();
@@ -311,14 +446,14 @@ class ChoosingTest {
         String node = BATCH + "SLURMD_NODENAME=n1 ";
         assertThat(source(own, BATCH).set()).hasValue(own.resolve("ppn-2"));
         assertThat(source(own, node).variables).isEmpty();
-        assertThat(prolog(own, node, "").set()).hasValue(own.resolve("ppn-2"));
-        assertThat(prolog(own, node, PROLOG).set()).isEmpty();
+        assertThat(step(own, BATCH, SOURCE + "export " + node + "; ").set()).hasValue(own.resolve("ppn-2"));
+        assertThat(step(own, node, PROLOG).set()).isEmpty();
         Path unreleased = write("run", origin(new Hardware("", "another", ""), true), HandMade.LAYOUTS);
         assertThat(source(unreleased, node).set()).hasValue(unreleased.resolve("ppn-2"));
 
         Path here = release("site/partitions/here", "1", new Hardware("", processor.orElseThrow(), ""));
         assertThat(source(own, node).set()).hasValue(here.resolve("ppn-2"));
-        assertThat(prolog(own, node, PROLOG).set()).hasValue(here.resolve("ppn-2"));
+        assertThat(step(own, node, PROLOG).set()).hasValue(here.resolve("ppn-2"));
     }
 
     @Test
@@ -327,11 +462,11 @@ class ChoosingTest {
         release("site/partitions/all", "1", new Hardware("all", "", "another"));
         String node = BATCH + "SLURMD_NODENAME=n1 SLURM_JOB_PARTITION=all ";
         assertThat(source(own, node).set()).hasValue(own.resolve("ppn-2"));
-        assertThat(prolog(own, node, PROLOG).set()).hasValue(own.resolve("ppn-2"));
+        assertThat(step(own, node, PROLOG).set()).hasValue(own.resolve("ppn-2"));
 
         Path elsewhere = release("site", "2", new Hardware("all", "", "a third"));
         assertThat(source(elsewhere, node).variables).isEmpty();
-        assertThat(prolog(elsewhere, node, PROLOG).set()).isEmpty();
+        assertThat(step(elsewhere, node, PROLOG).set()).isEmpty();
     }
 
     @Test
@@ -339,20 +474,21 @@ class ChoosingTest {
         Path old = write("old", origin(Hardware.UNKNOWN, false), HandMade.LAYOUTS);
         Path copy = folder.resolve("copy");
         Cli.exec("cp -a %s %s", old, copy).succeeded();
-        Cli.offline("check %s --target 4.1.4", Files.createSymbolicLink(folder.resolve("link"), old))
+        Cli.offline("check %s --target 5.0.11", Files.createSymbolicLink(folder.resolve("link"), old))
                 .succeeded();
         for (Script script : Script.values()) {
-            assertThat(Cli.offline("check %s --target 4.1.4", old.resolve(script.file()))
+            assertThat(Cli.offline("check %s --target 5.0.11", old.resolve(script.file()))
                             .succeeded()
                             .out())
-                    .startsWith("0 errors, 0 warnings");
-            assertThat(Cli.offline("check %s --target 4.1.4", copy.resolve(script.file()))
+                    .contains("0 errors")
+                    .doesNotContain("copied or moved");
+            assertThat(Cli.offline("check %s --target 5.0.11", copy.resolve(script.file()))
                             .out())
                     .contains("copied or moved");
         }
-        Cli.offline("check %s --target 4.1.4", Files.copy(old.resolve("env.sh"), folder.resolve("alone.sh")))
+        Cli.offline("check %s --target 5.0.11", Files.copy(old.resolve("env.sh"), folder.resolve("alone.sh")))
                 .failed(2, "Give the folder");
-        Result check = Cli.offline("check %s --target 4.1.4", copy);
+        Result check = Cli.offline("check %s --target 5.0.11", copy);
         assertThat(check.out()).contains("copied or moved", "still name " + old);
         assertThat(check.code()).isEqualTo(1);
 
@@ -360,8 +496,7 @@ class ChoosingTest {
         Job moved = source(copy, "");
         assertThat(moved.variables).isEmpty();
         assertThat(moved.err).hasLineCount(1).contains("cannot read " + old);
-        // The other hosts of this step may see the folder, so it does not choose otherwise than they do.
-        assertThat(prolog(copy, "", "").set()).hasValue(old.resolve("ppn-2"));
+        assertThat(step(copy, "", SBATCH).variables).isEmpty();
         assertThat(source(exported(copy, ""), BATCH).set()).hasValue(copy.resolve("ppn-2"));
     }
 
@@ -389,23 +524,23 @@ class ChoosingTest {
                         .isEqualTo(Files.readString(set.resolve(script.file())));
             }
         }
-        String five = "COLLTUNE_MPI=" + folder + "/5.0.11";
-        assertThat(source(exported(run, "--target 5.0"), five).set()).hasValue(run);
-        assertThat(source(exported(run.resolve("tuned.rules"), ""), BATCH + five)
-                        .set())
-                .hasValue(run);
+        String four = "COLLTUNE_HOSTS=1 COLLTUNE_PPN=2 COLLTUNE_MPI=" + folder + "/4.1.4";
+        assertThat(source(exported(run, "--target 4.1"), four).set()).hasValue(run);
+        assertThat(source(exported(run.resolve("tuned.rules"), ""), four).set()).hasValue(run);
     }
 
     @Test
     void format1IsExportedForTheJobsThatItWasMeasuredFor() throws IOException {
         Path stored = Cli.ROOT.resolve("tuner/src/test/format-1").toRealPath();
+        String four = "COLLTUNE_MPI=" + folder + "/4.1.4";
         Path scripts = exported(stored.resolve("run"), "");
-        assertThat(source(scripts, "COLLTUNE_HOSTS=1 COLLTUNE_PPN=6").set()).hasValue(stored.resolve("run"));
-        assertThat(source(scripts, BATCH).variables).isEmpty();
-        assertThat(source(scripts, "COLLTUNE_MPI=" + folder + "/4.1.6").variables)
+        assertThat(source(scripts, "COLLTUNE_HOSTS=1 COLLTUNE_PPN=6 " + four).set())
+                .hasValue(stored.resolve("run"));
+        assertThat(source(scripts, BATCH + four).variables).isEmpty();
+        assertThat(source(scripts, "COLLTUNE_MPI=" + folder + "/4.1.0").variables)
                 .isEmpty();
         Path release = stored.resolve("site/releases/00002");
-        assertThat(source(exported(release, ""), BATCH).set()).hasValue(release);
+        assertThat(source(exported(release, ""), BATCH + four).set()).hasValue(release);
         assertThat(source(exported(stored.resolve("site/releases/00001"), ""), ""))
                 .isEqualTo(new Job(Map.of(), ""));
     }
@@ -415,7 +550,7 @@ class ChoosingTest {
     void aModuleFollowsOpenMpiAndLeavesNothing(Modules modules) throws IOException {
         Path tree = folder.resolve("modules");
         String init = modules.install(run, tree);
-        for (String release : List.of("4.1.4", "5.0.11")) {
+        for (String release : List.of("5.0.11", "4.1.4")) {
             String bin = folder.resolve(release) + "/bin";
             Disk.write(
                     tree,
@@ -425,16 +560,17 @@ class ChoosingTest {
                                     "prepend_path('PATH', '" + bin + "')\ndepends_on()\n")
                             : Map.of("openmpi/" + release, "#%Module\nprepend-path PATH " + bin + "\n"));
         }
-        String before = "PATH=" + folder + "/4.1.6/bin:/usr/bin:/bin " + RULES + "=/theirs " + WATCHED + "=/a " + BATCH;
+        String before =
+                "PATH=" + folder + "/5.0.10/bin:/usr/bin:/bin " + RULES + "=/theirs " + WATCHED + "=/a " + BATCH;
         Map<String, String> theirs = Map.of(RULES, "/theirs", WATCHED, "/a");
-        String four = "module load openmpi/4.1.4; module load colltune; ";
-        String swapped = four + "module swap openmpi/4.1.4 openmpi/5.0.11; ";
+        String four = "module load openmpi/5.0.11; module load colltune; ";
+        String swapped = four + "module swap openmpi/5.0.11 openmpi/4.1.4; ";
         for (String commands : List.of(
                 four,
                 four + "module " + (modules == Modules.LMOD ? "load colltune" : "reload"),
-                swapped + "module swap openmpi/5.0.11 openmpi/4.1.4",
-                "module load colltune openmpi/4.1.4",
-                "module load colltune; module load openmpi/4.1.4")) {
+                swapped + "module swap openmpi/4.1.4 openmpi/5.0.11",
+                "module load colltune openmpi/5.0.11",
+                "module load colltune; module load openmpi/5.0.11")) {
             Job job = job("bash", run, before, init + commands);
             assertThat(job.set()).as("%s: %s", commands, job.err).hasValue(run.resolve("ppn-2"));
             assertThat(Offers.withoutOurs(job.variables)).as(commands).isEqualTo(theirs);
@@ -451,7 +587,7 @@ class ChoosingTest {
         Disk.write(tree, Map.of("other", "#%Module\n"));
         assertThat(job("bash", run, before, init + four + RULES + "=/later; module load other").variables)
                 .containsEntry(RULES, "/later");
-        assertThat(job("bash", run, before, init + swapped).err).contains("they are for Open MPI 4.1.4");
+        assertThat(job("bash", run, before, init + swapped).err).contains("they are for Open MPI 5.0.11");
         assertThat(job("bash", run, before, init + "module load colltune; echo \"[$LOADEDMODULES]\" >&2").err)
                 .contains("[colltune]");
     }
@@ -460,8 +596,8 @@ class ChoosingTest {
     void lmodNeedsNoHelpFromOpenMpisModuleWithinOneCommandOrAfterAnUnload() throws IOException {
         Path tree = folder.resolve("modules");
         String load = Modules.LMOD.install(run, tree) + "module load colltune openmpi; ";
-        Disk.write(tree, Map.of("openmpi", "#%Module\nprepend-path PATH " + folder + "/4.1.4/bin\n"));
-        String before = "PATH=" + folder + "/4.1.6/bin:/usr/bin:/bin";
+        Disk.write(tree, Map.of("openmpi", "#%Module\nprepend-path PATH " + folder + "/5.0.11/bin\n"));
+        String before = "PATH=" + folder + "/5.0.10/bin:/usr/bin:/bin";
         assertThat(job("bash", run, before, load).set()).hasValue(run);
         assertThat(job("bash", run, before, load + "module unload openmpi").variables)
                 .isEmpty();

@@ -1,0 +1,107 @@
+# What this process knows about its job.
+
+# Sets $ancestors to the command lines of the processes above this one. Those can hold the text of this program, so a
+# pattern for them is written in two pieces, and then does not match itself.
+find_ancestors() {
+  pid=$PPID files=
+  while [ "${pid:-0}" -gt 0 ] && read -r status 2>/dev/null <"/proc/$pid/stat"; do
+    files="$files /proc/$pid/cmdline"
+    set -- ${status##*") "}
+    pid=$2
+  done
+  ancestors=$(command -p cat $files </dev/null 2>/dev/null | command -p tr "\0" " ")
+}
+
+# Whether srun started this process. A batch script that was submitted from a step inherits the variables of that step,
+# but the title of its slurmstepd gives it away.
+in_step() {
+  [ "$SLURM_STEP_NUM_TASKS" ] || return
+  case $ancestors in *slurmstepd:" [$SLURM_JOB_ID.batch]"* | *slurmstepd:" [$SLURM_JOB_ID.interactive]"*) return 1 ;; esac
+}
+
+# Whether this is the shell that ssh runs to start a daemon of mpirun, which gets the address of mpirun as a parameter.
+starts_daemon() { case $ancestors in *mca" "[op]rte_hnp_uri" "*) ;; *) return 1 ;; esac; }
+
+# Whether other processes of the job run the same script. Of the tasks of srun --pty, only one is a shell in use.
+is_rank() {
+  [ "$OMPI_COMM_WORLD_SIZE" ] || { in_step && [ "$SLURM_STEP_NUM_TASKS" != 1 ] && [ -z "$SLURM_PTY_PORT" ]; }
+}
+
+is_count() { case $1 in "" | *[!0-9]* | ??????????*) return 1 ;; esac; [ "$1" -gt 0 ]; }
+
+# Sets $ppn to the highest count in a list such as 2(x3),1.
+fullest_host() {
+  ppn=0
+  IFS=,
+  for count in $1; do
+    count=${count%%\(*}
+    is_count "$count" || { ppn=0; break; }
+    [ "$count" -le "$ppn" ] || ppn=$count
+  done
+  unset IFS
+}
+
+# Sets $hosts and $ppn, which stay empty with no allocation in sight. Fails if there is one that no set can fit.
+find_layout() {
+  hosts= ppn=
+  # The parts of a heterogeneous job see different layouts, and yet share communicators.
+  [ -z "$SLURM_HET_SIZE" ] || return
+  if [ "$mode" = step ]; then
+    hosts=$SLURM_STEP_NUM_NODES; fullest_host "$SLURM_STEP_TASKS_PER_NODE"
+  elif [ "$SLURM_JOB_NUM_NODES" ]; then
+    hosts=$SLURM_JOB_NUM_NODES; fullest_host "$SLURM_TASKS_PER_NODE"
+  elif [ "$PBS_NODEFILE" ]; then
+    counts=$(command -p awk "{ sub(/\r/, \"\") } NF { if (!n[\$1]++) h++; if (n[\$1] > k) k = n[\$1] }
+      END { print h + 0, k + 0 }" 2>/dev/null <"$PBS_NODEFILE") || counts="0 0"
+    hosts=${counts% *} ppn=${counts#* }
+  fi
+  hosts=${COLLTUNE_HOSTS:-$hosts} ppn=${COLLTUNE_PPN:-$ppn}
+  [ -z "$hosts$ppn" ] || { is_count "$hosts" && is_count "$ppn"; } && return
+  explain "the layout of this job is not known. Set COLLTUNE_HOSTS and COLLTUNE_PPN to whole numbers"
+  return 1
+}
+
+# Records the processor and the network adapters of a compute node, which then stand for all hosts of the job.
+record_hardware() {
+  put COLLTUNE_CPU
+  put COLLTUNE_NETWORK
+  [ "$COLLTUNE_OFFER_1" ] && [ "$SLURMD_NODENAME$PBS_NODEFILE" ] && [ -r /proc/cpuinfo ] || return 0
+  while read -r first second _ rest && [ "$first" ]; do
+    [ "$first $second" != "model name" ] || { put COLLTUNE_CPU "$rest"; break; }
+  done </proc/cpuinfo
+  set -- $(set +f; LC_ALL=C command -p sort -u /sys/class/infiniband/*/device/device 2>/dev/null)
+  put COLLTUNE_NETWORK "${*:-no RDMA}"
+}
+
+# Sets $bin to the bin folder of the MPI that the job uses, or to nothing. The folder in $1 counts as one even where
+# this host lacks its programs, so that a host with fewer packages than the others gives the same answer.
+find_mpi() {
+  bin=${COLLTUNE_MPI:+$COLLTUNE_MPI/bin}
+  [ -z "$bin" ] || return 0
+  IFS=:
+  for dir in $PATH; do
+    [ "$dir" ] && [ "$dir" != "$COLLTUNE_WRAPPERS" ] || continue
+    if [ "$dir" = "$1" ] || [ -x "$dir/ompi_info" ] || [ -x "$dir/mpirun" ]; then bin=$dir; break; fi
+  done
+  unset IFS
+}
+
+# Whether the job uses the MPI in this bin folder.
+uses_mpi() { find_mpi "$1"; [ "$bin" = "$1" ] || [ "$bin" -ef "$1" ]; }
+
+# Sets $found to the release of the Open MPI in this bin folder, or to nothing. Each folder is asked once.
+asked=
+find_release() {
+  case $asked in *"$nl$1$tab"*) found=${asked#*"$nl$1$tab"}; found=${found%%"$nl"*}; return ;; esac
+  found=
+  if [ "$1" ] && [ -x "$1/ompi_info" ]; then
+    # From 5.0 on, ompi_info loads every component before it answers. The mpirun beside it does not. Both need a HOME.
+    found=$(HOME=${HOME:-/} "$1/mpirun" --version 2>/dev/null </dev/null)
+    case $found in
+      *"(Open MPI) "*) found=${found#*"(Open MPI) "} ;;
+      *) found=$(HOME=${HOME:-/} "$1/ompi_info" --version 2>/dev/null </dev/null); found=${found#"Open MPI v"} ;;
+    esac
+    found=${found%%"$nl"*}
+  fi
+  asked=$asked$nl$1$tab$found
+}

@@ -1,0 +1,136 @@
+# Changes to the environment. They are made in this shell first, and report prints them for the caller.
+#
+# A set in effect is recorded, so that it can be taken back. COLLTUNE_SET is its folder and COLLTUNE_NAMES lists its
+# parameters. For each of them, COLLTUNE_OURS_name is our value and COLLTUNE_WAS_name is the value that it replaced.
+set +eu -f
+nl="
+"
+tab=$(printf "\t")
+watched=mca_base_envar_file_prefix
+touched= notice=
+
+# Sets $value, and fails if the variable is not set.
+get() { eval "value=\${$1-}; [ \"\${$1+set}\" ]"; }
+
+# Sets a variable or, without a value, unsets it.
+put() {
+  case " $touched " in
+    *" $1 "*) ;;
+    *) touched="$touched $1"; eval "before_$1=\${$1+set}\${$1-}" ;;
+  esac
+  if [ $# = 2 ]; then eval "$1=\$2"; else unset "$1"; fi
+}
+
+# put_without NAME SEPARATOR ITEM takes an item out of a list.
+put_without() {
+  get "$1"; list=$2$value$2
+  case $list in *"$2$3$2"*)
+    list=${list%%"$2$3$2"*}$2${list#*"$2$3$2"}; list=${list#"$2"}; list=${list%"$2"}
+    put "$1" ${list:+"$list"} ;;
+  esac
+}
+
+# Prints the changes and the notice, and ends the program. With $for_shell they are shell commands. Otherwise they are
+# the lines "export NAME=VALUE" and "unset NAME", as Slurm and our modules read them.
+report() {
+  lines=
+  for name in $touched; do
+    eval "[ \"\$before_$name\" = \"\${$name+set}\${$name-}\" ]" && continue
+    if ! get "$name"; then
+      lines="${lines}unset $name$nl"
+    elif [ "$for_shell" ]; then
+      # In double quotes, with a backslash before all that is special there.
+      quoted=
+      while plain=${value%%[\\\"\$\`]*}; [ "$plain" != "$value" ]; do
+        value=${value#"$plain"}
+        rest=${value#?}
+        quoted=$quoted$plain\\${value%"$rest"}
+        value=$rest
+      done
+      lines="${lines}export $name=\"$quoted$value\"$nl"
+    else
+      case $value in *"$nl"*) exit 0 ;; esac
+      lines="${lines}export $name=$value$nl"
+    fi
+  done
+  printf %s "$lines"
+  [ -z "$notice" ] || printf "colltune: %s\n" "$notice" >&2
+  exit 0
+}
+
+# Whether a parameter has a value that we did not give it.
+users_own() { get "OMPI_MCA_$1" && eval "[ \"set\$value\" != \"\${COLLTUNE_OURS_$1+set}\${COLLTUNE_OURS_$1-}\" ]"; }
+
+# Gives the parameters of the set in effect their earlier values. Those that the user has changed since then stay.
+take_back() {
+  # Rules that the user has named since then need the switch that we turned on.
+  kept=
+  { [ "$conflict" ] || users_own coll_tuned_dynamic_rules_filename; } && kept=coll_tuned_use_dynamic_rules
+  users_own coll_han_dynamic_rules_filename && kept="$kept coll_han_use_dynamic_file_rules"
+  for name in $COLLTUNE_NAMES; do
+    case $name in *[!A-Za-z0-9_]*) continue ;; esac
+    if [ "$name" = $watched ]; then
+      get "COLLTUNE_OURS_$name" && put_without "OMPI_MCA_$name" , "$value"
+    elif get "OMPI_MCA_$name" && ! users_own "$name"; then
+      case " $kept " in
+        *" $name "*) ;;
+        *) if get "COLLTUNE_WAS_$name"; then put "OMPI_MCA_$name" "$value"; else put "OMPI_MCA_$name"; fi ;;
+      esac
+    fi
+    put "COLLTUNE_OURS_$name"
+  done
+  put COLLTUNE_SET
+}
+
+# Also forgets which values the set had replaced.
+unload() {
+  take_back
+  for name in $COLLTUNE_NAMES; do
+    case $name in *[!A-Za-z0-9_]*) ;; *) put "COLLTUNE_WAS_$name" ;; esac
+  done
+  put COLLTUNE_NAMES
+}
+
+# Calls a function with the name and the value of each of the $parameters.
+each_parameter() {
+  left=$parameters$tab
+  while pair=${left%%"$tab"*}; left=${left#*"$tab"}; [ "$pair" ]; do "$1" "${pair%%=*}" "${pair#*=}"; done
+}
+
+apply_parameter() {
+  if [ "$1" = $watched ]; then
+    # After the files of the user, which therefore win.
+    get "OMPI_MCA_$1"
+    case ,$value, in *,"$2",*) ;; *) put "OMPI_MCA_$1" "${value:+$value,}$2" ;; esac
+  else
+    # Environment Modules empties the variables that an earlier part of the same command has unset.
+    get "OMPI_MCA_$1" && { [ "$value" ] || [ "$mode" != load ]; } && put "COLLTUNE_WAS_$1" "$value"
+    put "OMPI_MCA_$1" "$2"
+  fi
+  put "COLLTUNE_OURS_$1" "$2"
+  put COLLTUNE_NAMES "${COLLTUNE_NAMES:+$COLLTUNE_NAMES }$1"
+}
+
+# Replaces the set in effect by $chosen, which may be none.
+apply() {
+  unload
+  [ "$parameters" ] && [ -z "$conflict" ] || return 0
+  each_parameter apply_parameter
+  put COLLTUNE_SET "$chosen"
+}
+
+# Sets $conflict if the user has a value for this parameter that the chosen set would replace or obey. A value that
+# the user has let env.sh or a module replace before is no conflict.
+note_conflict() {
+  [ "$1" != $watched ] && users_own "$1" || return
+  theirs=$value
+  get "COLLTUNE_WAS_$1" && [ "$value" = "$theirs" ] && return
+  case $tab$parameters$tab in *"$tab$1=$theirs$tab"*) ;; *) conflict=yes ;; esac
+}
+
+# Nobody asked for the task prolog, so it gives way to whatever the user has set.
+apply_unless_user_objects() {
+  for name in $steering; do note_conflict "$name"; done
+  each_parameter note_conflict
+  [ "$conflict" ] && [ "$chosen" ] && [ "$chosen" = "$COLLTUNE_SET" ] || apply
+}
