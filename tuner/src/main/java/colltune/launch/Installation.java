@@ -162,6 +162,16 @@ public record Installation(
         return Files.exists(mpirun()) && Files.isSameFile(program, mpirun());
     }
 
+    /** Throws if this mpirun would let the shells of other hosts run parts of these parameters. */
+    public void refuseRemoteExpansion(McaSet parameters) {
+        if (!version().atLeast(5, 0)) {
+            parameters.expandedByRemoteShell().ifPresent(name -> {
+                throw Failure.usage("mpirun of Open MPI 4 would let a remote shell expand " + parameters.get(name)
+                        + ". Use a folder without $, `, \", \\ or ! in its path");
+            });
+        }
+    }
+
     public Version version() {
         return Version.parse(release);
     }

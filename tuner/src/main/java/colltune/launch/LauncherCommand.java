@@ -75,6 +75,9 @@ record LauncherCommand(Installation installation, LaunchOptions options, Map<Str
     }
 
     private List<String> mpirun(Shape shape, McaSet mca, LaunchOptions chosen, Optional<Path> nodes) {
+        if (slots.size() > 1) {
+            installation.refuseRemoteExpansion(mca);
+        }
         // By its full path, mpirun also finds its own daemons on other hosts.
         List<String> command =
                 new ArrayList<>(List.of(installation.mpirun().toString(), "-np", Integer.toString(shape.ranks())));

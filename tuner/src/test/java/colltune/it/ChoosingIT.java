@@ -208,6 +208,8 @@ class ChoosingIT {
                             4,
                             mpi == Mpi.V4 ? NONE : rules(dangerous))
                     .run(hosts, onPath(mpi));
+            hosts.colltune(Mpi.V4, "tune --ranks 4 --sizes 4:8 --out %s", dangerous.resolve("run"))
+                    .failed(2, "remote shell");
             assertThat(ran).doesNotExist();
         }
     }

@@ -163,17 +163,18 @@ class ChoosingTest {
         String slurm = "SLURM_JOB_NUM_NODES=" + hosts + " SLURM_TASKS_PER_NODE=" + Shell.quote(tasks);
         for (String shell : List.of("dash", "bash")) {
             assertThat(job(shell, run, slurm, "set -eu; " + SOURCE).set()).isEqualTo(expected);
+            String prolog = PROLOG.replace("$(", "$(/bin/" + shell + " ");
+            assertThat(job("sh", run, slurm, prolog + "exec mpirun ./program").set())
+                    .isEqualTo(expected);
+            String step = slurm.replace("SLURM_JOB", "SLURM_STEP").replace("SLURM_TASKS", "SLURM_STEP_TASKS");
+            Job task = job(
+                    "sh",
+                    run,
+                    "SLURM_JOB_NUM_NODES=99 SLURM_TASKS_PER_NODE=99",
+                    prolog + "export SLURM_STEP_NUM_TASKS=99 " + step + "\n" + prolog);
+            assertThat(task.err).isEmpty();
+            assertThat(task.set()).isEqualTo(expected);
         }
-        assertThat(job("sh", run, slurm, PROLOG + "exec mpirun ./program").set())
-                .isEqualTo(expected);
-        String step = slurm.replace("SLURM_JOB", "SLURM_STEP").replace("SLURM_TASKS", "SLURM_STEP_TASKS");
-        Job task = job(
-                "sh",
-                run,
-                "SLURM_JOB_NUM_NODES=99 SLURM_TASKS_PER_NODE=99",
-                PROLOG + "export SLURM_STEP_NUM_TASKS=99 " + step + "\n" + PROLOG);
-        assertThat(task.err).isEmpty();
-        assertThat(task.set()).isEqualTo(expected);
     }
 
     @Test
@@ -583,6 +584,11 @@ class ChoosingTest {
                 four + "module purge")) {
             Job job = job("bash", run, before, init + commands);
             assertThat(job.variables).as("%s: %s", commands, job.err).isEqualTo(theirs);
+        }
+        // A batch script loads Open MPI, whether or not the login shell has done so.
+        for (String login : List.of("module load colltune; ", four)) {
+            Job job = job("bash", run, before, init + login + SBATCH + "module load openmpi/5.0.11; exec mpirun ./a");
+            assertThat(job.set()).as("%s: %s", login, job.err).hasValue(run.resolve("ppn-2"));
         }
         Disk.write(tree, Map.of("other", "#%Module\n"));
         assertThat(job("bash", run, before, init + four + RULES + "=/later; module load other").variables)
