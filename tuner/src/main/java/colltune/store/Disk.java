@@ -24,6 +24,10 @@ public final class Disk {
     /** A draft may lie in a user's folder and is overwritten without asking, so its name says whose it is. */
     private static final String DRAFT = ".colltune-part";
 
+    private static final String MODE = "unix:mode";
+    private static final int ALL_MODE_BITS = 07777;
+    private static final int SETGID = 02000;
+
     private Disk() {}
 
     /** A text that begins with #! is a program, and becomes executable. */
@@ -73,13 +77,22 @@ public final class Disk {
     public static void createFolder(Path folder) throws IOException {
         if (!Files.isDirectory(folder)) {
             createFolder(requireNonNull(folder.toAbsolutePath().getParent()));
-            Files.createDirectories(folder);
+            Files.createDirectories(
+                    folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwxr-xr-x")));
             share(folder, true);
         }
     }
 
+    /**
+     * A folder keeps its setgid bit, by which all that is made in it gets the folder's group. Linux clears that bit in
+     * any chmod by someone outside the group, so a mode that is right already is left alone.
+     */
     private static void share(Path path, boolean executable) throws IOException {
-        Files.setPosixFilePermissions(path, PosixFilePermissions.fromString(executable ? "rwxr-xr-x" : "rw-r--r--"));
+        int mode = (int) Files.getAttribute(path, MODE) & ALL_MODE_BITS;
+        int shared = (executable ? 0755 : 0644) | (Files.isDirectory(path) ? mode & SETGID : 0);
+        if (mode != shared) {
+            Files.setAttribute(path, MODE, shared);
+        }
     }
 
     /** The first folder on the way to this one that other users may not enter. */
