@@ -93,17 +93,10 @@ public record UserCommand(List<String> words, Map<String, String> environment) {
                         name.matches("(?s).*[\\s=].*")
                                 ? "the command must start with a program. Give it as separate words, and set variables with env or before colltune"
                                 : "cannot run " + name + ": no such program"));
-        ProcessBuilder builder = new ProcessBuilder(
+        return Programs.exactly(
                 Stream.concat(Stream.of(program.toString()), words.stream().skip(1))
-                        .toList());
-        builder.environment().keySet().retainAll(environment.keySet());
-        // A variable that is left alone keeps its bytes, even those that are no text in this locale.
-        environment.forEach((variable, value) -> {
-            if (!value.equals(builder.environment().get(variable))) {
-                builder.environment().put(variable, value);
-            }
-        });
-        return builder;
+                        .toList(),
+                environment);
     }
 
     private Ending run(ProcessBuilder builder, double limit, Runnable cleanUp) {

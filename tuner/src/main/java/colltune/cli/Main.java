@@ -7,6 +7,7 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Version;
 import colltune.launch.Secrets;
+import colltune.launch.SystemText;
 import colltune.model.Failure;
 import colltune.rules.RulesException;
 import colltune.store.RunInfo;
@@ -107,14 +108,29 @@ public final class Main {
         boolean terminal = Files.isSymbolicLink(stderr)
                 && Files.readSymbolicLink(stderr).toString().matches("/dev/(pts/|tty).*")
                 && !"dumb".equals(System.getenv("TERM"));
-        System.exit(run(
-                List.of(arguments),
-                new Console(
-                        new PrintWriter(new FileOutputStream(FileDescriptor.out), false, UTF_8),
-                        new PrintWriter(System.err, true, UTF_8),
-                        System.getenv(),
-                        terminal,
-                        start)));
+        Console console = new Console(
+                new PrintWriter(new FileOutputStream(FileDescriptor.out), false, UTF_8),
+                new PrintWriter(System.err, true, UTF_8),
+                SystemText.withUsersLocale(System.getenv()),
+                terminal,
+                start);
+        try {
+            requireIntactNames(arguments);
+        } catch (Failure e) {
+            System.exit(fail(console, e));
+        }
+        System.exit(run(List.of(arguments), console));
+    }
+
+    /** A name that Java has misread would lead to another folder, so this comes before anything is written. */
+    private static void requireIntactNames(String[] arguments) {
+        for (int i = 0; i < arguments.length; i++) {
+            SystemText.require("argument " + (i + 1), arguments[i]);
+        }
+        SystemText.require("the path of the working folder", System.getProperty("user.dir"));
+        for (String variable : List.of("HOME", "XDG_CACHE_HOME", "TMPDIR")) {
+            SystemText.require(variable, System.getenv().getOrDefault(variable, ""));
+        }
     }
 
     public static int run(List<String> arguments, Console console) {

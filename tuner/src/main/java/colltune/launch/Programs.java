@@ -69,9 +69,21 @@ public final class Programs {
     }
 
     static ProcessBuilder builder(List<String> command, Map<String, String> environment) {
-        ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
-        builder.environment().clear();
-        builder.environment().putAll(environment);
+        return exactly(command, environment).redirectErrorStream(true);
+    }
+
+    /** A program that gets these words and variables byte for byte. Refuses those for which that cannot be done. */
+    public static ProcessBuilder exactly(List<String> command, Map<String, String> environment) {
+        command.forEach(word -> SystemText.require("the command line of " + command.getFirst(), word));
+        ProcessBuilder builder = new ProcessBuilder(command);
+        builder.environment().keySet().retainAll(environment.keySet());
+        // A variable that is left alone keeps its bytes, even those that are no text in this locale.
+        environment.forEach((variable, value) -> {
+            if (!value.equals(builder.environment().get(variable))) {
+                SystemText.require(variable, value);
+                builder.environment().put(variable, value);
+            }
+        });
         return builder;
     }
 

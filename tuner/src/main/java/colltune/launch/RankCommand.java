@@ -31,6 +31,7 @@ final class RankCommand {
      */
     private static final String SCRIPT =
             "export UCX_ERROR_SIGNALS= MALLOC_ARENA_MAX=1; unset JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS; "
+                    + SystemText.SWITCH_TO_UTF8 + "; "
                     + "if [ \"${PMIX_RANK:-$SLURM_PROCID}\" = 0 ]; then :; %s fi; "
                     + "for file in %s; do if [ ! -r \"$file\" ]; then echo \"" + Wire.MARK
                     + "abort $(uname -n) cannot read $file:"

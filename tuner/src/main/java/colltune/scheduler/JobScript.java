@@ -1,6 +1,7 @@
 package colltune.scheduler;
 
 import colltune.launch.Programs;
+import colltune.launch.SystemText;
 import colltune.model.Failure;
 import colltune.rules.Shell;
 import java.nio.file.Path;
@@ -101,7 +102,11 @@ public record JobScript(
             lines.add("export " + TimeLimit.END_VARIABLE + "=$(($(date +%s) + " + time.toSeconds() + "))");
         }
         // Each malloc arena reserves 64 MB, which counts against the job's limit on address space.
+        // A user's job gets its own value back. Under --submit, the start script has saved that already.
+        lines.add(
+                "export COLLTUNE_USERS_MALLOC_ARENA_MAX=\"${COLLTUNE_USERS_MALLOC_ARENA_MAX-${MALLOC_ARENA_MAX:-}}\"");
         lines.add("export MALLOC_ARENA_MAX=1");
+        lines.add(SystemText.SWITCH_TO_UTF8);
         lines.add("cd " + Shell.quote(folder.toString()) + " || exit 3");
         lines.add("exec " + Shell.join(command));
         return String.join("\n", lines) + "\n";

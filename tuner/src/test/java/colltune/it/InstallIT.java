@@ -63,7 +63,7 @@ class InstallIT {
         Result result = asUser(
                 pathWithout("java.*|mvn"),
                 "tar xzf \"$1\"; shift; ulimit -v 1000000; colltune-*/bin/colltune tune --ranks 2 --sizes 4:64 --out 'first run' \"$@\";"
-                        + " colltune-*/bin/colltune fit colltune-*/samples/run --out fitted; cat colltune-*/share/man/man1/colltune-tune.1;"
+                        + " LC_ALL=C colltune-*/bin/colltune fit colltune-*/samples/run --out $(printf 'jos\\303\\251'); rm -r jos*; cat colltune-*/share/man/man1/colltune-tune.1;"
                         + " bash -c '. colltune-*/share/bash-completion/completions/colltune; complete -p colltune'",
                 archive,
                 "--oversubscribe",
@@ -74,6 +74,7 @@ class InstallIT {
                 .contains(
                         "first run/env.sh",
                         "NOT VERIFIED",
+                        "jos\u00e9/env.sh",
                         "\\-\\-budget",
                         "complete -o default -F _complete_colltune");
         assertThat(folder.resolve("my home/first run/report.html")).isNotEmptyFile();
