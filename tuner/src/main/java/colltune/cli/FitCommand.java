@@ -6,6 +6,7 @@ import colltune.algorithms.Version;
 import colltune.report.SummaryText;
 import colltune.store.RunFolder;
 import colltune.store.Summary;
+import colltune.tune.FitInput;
 import colltune.tune.Refit;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -60,6 +61,12 @@ final class FitCommand extends Subcommand {
     @Nullable
     String mcaSet;
 
+    @Option(
+            names = "--trust-averages",
+            description =
+                    "Also fit bcast, reduce, gather, scatter, scan and exscan to times that are averages over ranks. Such rules can slow the slowest rank down.")
+    boolean trustAverages;
+
     @Option(names = "--json", description = "Print the summary as JSON.")
     boolean json;
 
@@ -73,10 +80,8 @@ final class FitCommand extends Subcommand {
         Version version = measured.orElseGet(() -> target.or(prefix, console));
         try (RunFolder folder = RunFolder.open(out, false)) {
             Summary summary = Refit.run(
-                    Values.distinct(inputs),
-                    Optional.ofNullable(mcaSet),
+                    new FitInput.Selection(Values.distinct(inputs), Optional.ofNullable(mcaSet), type, trustAverages),
                     version,
-                    type,
                     Values.forTopLevel(assumed),
                     folder);
             console.result(json, summary, SummaryText.of(summary));

@@ -3,6 +3,7 @@ package colltune.cli;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Version;
+import colltune.importer.Averages;
 import colltune.importer.ImportOptions;
 import colltune.importer.Row;
 import colltune.launch.Secrets;
@@ -83,6 +84,16 @@ final class ImportCommand extends Subcommand {
                         false,
                         Secrets::parameter),
                 console);
+        List<Collective> averaged = rows.stream()
+                .filter(Averages::misleads)
+                .map(row -> row.measurement().series().collective())
+                .distinct()
+                .toList();
+        if (!averaged.isEmpty()) {
+            console.err()
+                    .println(Averages.advice(averaged)
+                            + " fit makes no rules from these averages unless you give --trust-averages.");
+        }
         console.out().print(Row.HEADER);
         rows.forEach(row -> console.out().print(row.csv()));
         return 0;

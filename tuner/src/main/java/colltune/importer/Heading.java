@@ -67,6 +67,11 @@ record Heading(String text, String name, String unit) {
         return name.matches("tmax|maxlatency|maxtime");
     }
 
+    /** Whether it is the average over ranks, as OSU and IMB name that. */
+    boolean isAverage() {
+        return name.matches("tavg|(avg|average)latency");
+    }
+
     /** Whether it is an extreme, of ranks or of repeats. */
     boolean isExtreme() {
         return name.matches("(min|max).*|.*(min|max)");

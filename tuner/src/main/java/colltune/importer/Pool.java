@@ -21,7 +21,9 @@ public final class Pool {
     private final Datatype assumedType;
     private final Consumer<Row> copy;
     private final Set<String> otherSets = new TreeSet<>();
+    private final Set<Series> averaged = new TreeSet<>();
     private Optional<String> selected = Optional.empty();
+    private boolean trustsAverages = true;
 
     /**
      * @param assumedType of rows that name none
@@ -35,6 +37,16 @@ public final class Pool {
     /** From now on, takes only the rows of this MCA set. */
     public void select(String set) {
         selected = Optional.of(set);
+    }
+
+    /** From now on, takes {@link Averages} that mislead only for the default, so that no rule can rest on them. */
+    public void distrustAverages() {
+        trustsAverages = false;
+    }
+
+    /** The series with averages that mislead, whether or not those were taken. */
+    public Set<Series> averaged() {
+        return averaged;
     }
 
     /** The MCA sets of the rows that were passed over. */
@@ -95,6 +107,12 @@ public final class Pool {
                     kind.datatype(),
                     row.datatype(),
                     "Fit each datatype by itself: 'colltune import --datatype' selects one");
+            if (Averages.misleads(row)) {
+                averaged.add(m.series());
+                if (!trustsAverages && !m.choice().isDefault()) {
+                    return;
+                }
+            }
             journal.add(row.measurement().observation(), type);
             copy.accept(row);
         });

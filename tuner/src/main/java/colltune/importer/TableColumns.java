@@ -218,6 +218,18 @@ final class TableColumns {
         return slowest;
     }
 
+    /** What a column of times holds, over the ranks. Empty if the headings do not tell. */
+    Optional<String> statistic(Times column) {
+        Heading heading = headings.get(column.index());
+        if (heading.isSlowest()) {
+            return Optional.of(Row.SLOWEST);
+        }
+        // ompi-collectives-tuning reads OSU's averages.
+        return heading.isAverage() || slowest.isPresent() || isTuningDetail()
+                ? Optional.of(Row.AVERAGE)
+                : Optional.empty();
+    }
+
     Optional<Heading> heading(String role) {
         return Optional.ofNullable(roles.get(role)).map(headings::get);
     }

@@ -235,14 +235,12 @@ final class TableImport {
                         .isPresent()) {
             return;
         }
+        String statistic = columns.statistic(times).orElse(row.statistic());
         double slowest = columns.slowest()
                 .map(column -> Time.of(TableColumns.at(cells, column.index()), column.scale()))
                 .filter(time -> RowParser.hasDigit(time.number()))
                 .map(time -> parser.time(time.number()) * time.scale())
-                .orElse(row.statistic().equals(Row.SLOWEST) ? read.usec() : Double.NaN);
-        String statistic = columns.slowest().isEmpty()
-                ? row.statistic()
-                : columns.slowest().get().equals(times) ? Row.SLOWEST : Row.AVERAGE;
+                .orElse(statistic.equals(Row.SLOWEST) ? read.usec() : Double.NaN);
         rows.add(new Timed(
                 new Row(
                         new Measurement(series, bytes, read.choice(), read.launch(), read.status(), read.usec()),

@@ -30,28 +30,13 @@ record Kind(Hardware hardware, String span) {
     }
 
     boolean goesWith(Kind other) {
-        return goes(partition(), other.partition())
-                && goes(hardware.processor(), other.hardware.processor())
-                && goes(hardware.network(), other.hardware.network())
-                && goes(span, other.span);
-    }
-
-    private static boolean goes(String one, String other) {
-        return one.isEmpty() || other.isEmpty() || one.equals(other);
+        return hardware.differences(other.hardware).isEmpty()
+                && (span.isEmpty() || other.span.isEmpty() || span.equals(other.span));
     }
 
     /** With the other's parts where this has none. */
     Kind completedBy(Kind other) {
-        return new Kind(
-                new Hardware(
-                        or(partition(), other.partition()),
-                        or(hardware.processor(), other.hardware.processor()),
-                        or(hardware.network(), other.hardware.network())),
-                or(span, other.span));
-    }
-
-    private static String or(String own, String other) {
-        return own.isEmpty() ? other : own;
+        return new Kind(hardware.completedBy(other.hardware), span.isEmpty() ? other.span : span);
     }
 
     /** The site for this kind: the given one if it is new or of this kind, or else one below it, which may be new. */

@@ -1,6 +1,7 @@
 package colltune.store;
 
 import colltune.model.Failure;
+import colltune.rules.Hardware;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -65,6 +66,10 @@ public final class Json {
             }
             if (format == 1) {
                 Format1Json.upgrade((ObjectNode) tree);
+            }
+            if (type == RunInfo.class) {
+                // Not every run of format 2 names its hardware.
+                ((ObjectNode) tree).putIfAbsent("hardware", MAPPER.valueToTree(Hardware.UNKNOWN));
             }
             return MAPPER.treeToValue(tree, type);
         } catch (JsonProcessingException e) {

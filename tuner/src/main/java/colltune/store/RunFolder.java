@@ -128,10 +128,12 @@ public final class RunFolder implements StagingArea, Closeable {
         }
         RunInfo earlier = Json.read(path.resolve(INFO), RunInfo.class);
         List<String> changes = new ArrayList<>(RunInfo.differences(earlier.installation(), info.installation()));
+        changes.addAll(earlier.hardware().differences(info.hardware()));
         changes.addAll(RunInfo.differences(earlier.settings(), info.settings()));
         if (!changes.isEmpty()) {
-            throw Failure.usage("cannot resume " + path + ", because the installation or the settings have changed: "
-                    + String.join("; ", changes));
+            throw Failure.usage(
+                    "cannot resume " + path + ", because the installation, the hardware or the settings have changed: "
+                            + String.join("; ", changes));
         }
         // The settings are the same, but an earlier release may have stored values that are now hidden.
         RunInfo resumed = new RunInfo(
@@ -140,6 +142,7 @@ public final class RunFolder implements StagingArea, Closeable {
                 earlier.created(),
                 earlier.openMpi(),
                 earlier.installation(),
+                earlier.hardware().completedBy(info.hardware()),
                 earlier.hosts(),
                 earlier.shapes(),
                 earlier.underHan(),

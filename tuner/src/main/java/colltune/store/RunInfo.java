@@ -4,6 +4,7 @@ import colltune.algorithms.Version;
 import colltune.launch.Secrets;
 import colltune.model.Han;
 import colltune.model.Shape;
+import colltune.rules.Hardware;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -15,6 +16,7 @@ import java.util.stream.Stream;
  * How a run was made: run.json.
  *
  * @param installation what must not change while a run is resumed or its rules are deployed
+ * @param hardware of its hosts, which must not change either while it is resumed
  * @param settings the options that decide what is measured, and the launch's own parameters
  * @param underHan the shapes that han serves
  * @param uneven those of them whose hosts have different numbers of ranks
@@ -25,6 +27,7 @@ public record RunInfo(
         String created,
         String openMpi,
         Map<String, String> installation,
+        Hardware hardware,
         List<String> hosts,
         List<Shape> shapes,
         List<Shape> underHan,
@@ -64,6 +67,7 @@ public record RunInfo(
                 created,
                 openMpi,
                 installation,
+                hardware,
                 hosts,
                 all,
                 all.stream().filter(han::serves).toList(),

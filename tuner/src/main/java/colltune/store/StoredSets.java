@@ -2,6 +2,7 @@ package colltune.store;
 
 import colltune.algorithms.Mca;
 import colltune.algorithms.Version;
+import colltune.launch.SystemText;
 import colltune.model.Shape;
 import colltune.rules.Audience;
 import colltune.rules.Chooser;
@@ -23,7 +24,7 @@ import java.util.Optional;
 import java.util.function.Function;
 
 /** The sets in a folder of a run or a release, wherever that lies now. */
-final class StoredSets {
+public final class StoredSets {
     /** For rules of which it is not known where they were measured. */
     static final Offers.Origin ANYWHERE = new Offers.Origin("", "", Hardware.UNKNOWN, false);
 
@@ -36,9 +37,10 @@ final class StoredSets {
 
     private record Stamp(int format, String openMpi, Map<String, String> installation) {}
 
-    StoredSets(Path given) throws IOException {
+    public StoredSets(Path given) throws IOException {
         // The real path, since a link such as a site's current can change while a job starts.
         folder = given.toRealPath();
+        SystemText.require("the path that " + given + " leads to", folder.toString());
         description = List.of(RunFolder.INFO, RELEASE, "../" + RunFolder.INFO, "../" + RELEASE).stream()
                 .map(name -> folder.resolve(name).normalize())
                 .filter(Files::exists)
@@ -73,8 +75,8 @@ final class StoredSets {
 
     /** Chooses among the sets, which are written for {@code source}. */
     Chooser chooser(Version source) throws IOException {
-        Path file = folder.resolve(SetIndex.FILE);
-        SetIndex index = Files.exists(file) ? Json.read(file, SetIndex.class) : format1(source);
+        Optional<SetIndex> stored = index();
+        SetIndex index = stored.isPresent() ? stored.get() : format1(source);
         Map<String, McaSet> parameters = new HashMap<>();
         for (SetIndex.Entry set : index.sets()) {
             parameters.put(set.name(), environment(set.name()));
@@ -82,23 +84,50 @@ final class StoredSets {
         return index.chooser(folder, name -> parameters.getOrDefault(name, McaSet.EMPTY));
     }
 
+    /** Format 1 and an unfinished run have none. */
+    private Optional<SetIndex> index() throws IOException {
+        Path file = folder.resolve(SetIndex.FILE);
+        return Files.exists(file) ? Optional.of(Json.read(file, SetIndex.class)) : Optional.empty();
+    }
+
+    /** The jobs that the index offers each set to, by subfolder. Empty if there is no index. */
+    public Map<String, Audience> audiences() throws IOException {
+        Map<String, Audience> audiences = new HashMap<>();
+        index().ifPresent(index -> index.sets().forEach(set -> audiences.put(set.name(), set.audience())));
+        return audiences;
+    }
+
+    /** Where the sets were measured, as far as the folder says. */
+    public Offers.Origin origin() throws IOException {
+        Optional<SetIndex> index = index();
+        if (index.isPresent() || description.isEmpty()) {
+            return index.map(SetIndex::origin).orElse(ANYWHERE);
+        }
+        Stamp stamp = Json.read(description.get(), Stamp.class);
+        String prefix = stamp.installation().getOrDefault("prefix", "");
+        // A run that was fitted for another version has the installation of its input.
+        boolean installed =
+                !prefix.isEmpty() && stamp.openMpi().equals(stamp.installation().get("version"));
+        Hardware hardware = run().map(RunInfo::hardware).orElse(Hardware.UNKNOWN);
+        // Only a batch job has a partition.
+        return new Offers.Origin(
+                stamp.openMpi(),
+                installed ? prefix + "/bin/ompi_info" : "",
+                hardware,
+                !hardware.partition().isEmpty());
+    }
+
+    private Optional<RunInfo> run() throws IOException {
+        return description.isPresent() && description.get().endsWith(RunFolder.INFO)
+                ? Optional.of(Json.read(description.get(), RunInfo.class))
+                : Optional.empty();
+    }
+
     /** Format 1 has no index. A run's shapes say whom its sets are for; a release does not say. */
     private SetIndex format1(Version source) throws IOException {
-        Offers.Origin origin = ANYWHERE;
-        Function<Optional<Integer>, Audience> audience = StoredSets::unmeasured;
-        if (description.isPresent()) {
-            Stamp stamp = Json.read(description.get(), Stamp.class);
-            String prefix = stamp.installation().getOrDefault("prefix", "");
-            // A run that was fitted for another version has the installation of its input.
-            boolean installed = !prefix.isEmpty()
-                    && stamp.openMpi().equals(stamp.installation().get("version"));
-            origin = new Offers.Origin(
-                    stamp.openMpi(), installed ? prefix + "/bin/ompi_info" : "", Hardware.UNKNOWN, false);
-            if (description.get().endsWith(RunFolder.INFO)) {
-                RunInfo run = Json.read(description.get(), RunInfo.class);
-                audience = layout -> audience(run, layout);
-            }
-        }
+        Optional<RunInfo> run = run();
+        Function<Optional<Integer>, Audience> audience =
+                layout -> run.isPresent() ? audience(run.get(), layout) : unmeasured(layout);
         List<SetIndex.Entry> sets = new ArrayList<>();
         for (Path set : Disk.list(folder)) {
             String name = String.valueOf(set.getFileName());
@@ -108,7 +137,7 @@ final class StoredSets {
         }
         sets.add(new SetIndex.Entry(
                 "", audience.apply(SetIndex.layout(String.valueOf(folder.getFileName()))), changes("", source)));
-        return new SetIndex(1, origin, false, "", sets);
+        return new SetIndex(1, origin(), false, "", sets);
     }
 
     private boolean changes(String name, Version source) throws IOException {

@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.LongPredicate;
@@ -30,8 +31,11 @@ final class Caveats {
 
     private final List<Profile> profiles;
     private final Platform platform;
+    private final Set<Series> averaged;
 
-    Caveats(Fit fit) {
+    /** {@code averaged} are the series whose other algorithms were measured, but left out. */
+    Caveats(Fit fit, Set<Series> averaged) {
+        this.averaged = averaged;
         this.profiles = fit.profiles().stream()
                 .filter(profile -> !profile.sizes().isEmpty())
                 .toList();
@@ -51,7 +55,7 @@ final class Caveats {
         long points =
                 profiles.stream().mapToLong(profile -> profile.sizes().size()).sum();
         List<String> notes = new ArrayList<>();
-        tell(notes, Caveats::unrivalled);
+        tell(notes, profile -> averaged.contains(profile.series()) ? Optional.empty() : unrivalled(profile));
         tell(notes, this::notItself);
         tell(
                 notes,

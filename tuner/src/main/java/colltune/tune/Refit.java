@@ -11,13 +11,10 @@ import colltune.algorithms.Version;
 import colltune.decide.Fit;
 import colltune.decide.Gains;
 import colltune.decide.Profile;
-import colltune.importer.CsvReader;
 import colltune.importer.Pool;
-import colltune.importer.Row;
 import colltune.model.Failure;
 import colltune.model.Han;
 import colltune.model.Journal;
-import colltune.model.Measurement;
 import colltune.model.Observation;
 import colltune.model.Platform;
 import colltune.model.Series;
@@ -25,11 +22,12 @@ import colltune.model.Shape;
 import colltune.model.SharedBlocks;
 import colltune.model.Texts;
 import colltune.report.RunPage;
+import colltune.rules.Audience;
 import colltune.rules.Deployment;
-import colltune.rules.Hardware;
 import colltune.rules.Offers;
 import colltune.rules.RuleTable;
 import colltune.rules.RulesFile;
+import colltune.rules.SetIndex;
 import colltune.stats.Thresholds;
 import colltune.store.Disk;
 import colltune.store.JournalFiles;
@@ -39,12 +37,9 @@ import colltune.store.RunFolder;
 import colltune.store.RunInfo;
 import colltune.store.Summary;
 import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -53,36 +48,21 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Fits rules to run folders and CSV files, with no MPI. Nothing is verified, so only measured rank counts get rules. */
 public final class Refit {
+    private static final String UNKNOWN_LAYOUT =
+            "Not all of the input says how its ranks were spread over hosts, and a rule for one layout can slow another down."
+                    + " So env.sh, the modules and the prolog offer the top-level set and commutative/ to no job; load their mca-params.conf yourself."
+                    + " To state the layout, add a column ppn or nodes, or pass the file through 'colltune import --ppn N'."
+                    + " On one host, N is the largest rank count.";
+
     private Refit() {}
 
     /** The version that the run folders among the inputs were measured on, if there are any. */
     public static Optional<Version> version(List<Path> inputs) throws IOException {
-        List<RunInfo> runs = runs(inputs);
-        return runs.isEmpty()
-                ? Optional.empty()
-                : Optional.of(Version.parse(runs.getFirst().openMpi()));
-    }
-
-    private static List<RunInfo> runs(List<Path> inputs) throws IOException {
-        List<RunInfo> runs = new ArrayList<>();
-        for (Path input : inputs.stream().filter(Files::isDirectory).toList()) {
-            if (!Files.exists(input.resolve(RunFolder.INFO))) {
-                throw Failure.usage(input + " is not a run folder: it has no " + RunFolder.INFO
-                        + ". Name the CSV files in it, or pass benchmark output through 'colltune import'");
-            }
-            runs.add(Json.read(input.resolve(RunFolder.INFO), RunInfo.class));
-            List<String> changes = RunInfo.differences(
-                    runs.getFirst().installation(), runs.getLast().installation());
-            if (!changes.isEmpty()) {
-                throw Failure.usage(input
-                        + " was measured on another installation than the first run, so their times cannot be pooled: "
-                        + String.join("; ", changes));
-            }
-        }
-        return runs;
+        return new Provenance(inputs).version();
     }
 
     /** A fit knows only Open MPI's own default, so its set would drop a site's rules, or leave a rival in charge. */
@@ -99,23 +79,18 @@ public final class Refit {
         }
     }
 
-    /** {@code mcaSet} selects the rows of one MCA set. */
-    public static Summary run(
-            List<Path> inputs,
-            Optional<String> mcaSet,
-            Version target,
-            Datatype type,
-            Set<Assumption> assumed,
-            RunFolder folder)
+    public static Summary run(FitInput.Selection selection, Version target, Set<Assumption> assumed, RunFolder folder)
             throws IOException {
         long start = System.nanoTime();
-        List<RunInfo> runs = runs(inputs);
-        refuseOtherBaselines(inputs);
+        Provenance provenance = new Provenance(selection.paths());
+        List<RunInfo> runs = provenance.runs();
+        Offers.Origin origin = provenance.origin(target);
+        refuseOtherBaselines(selection.paths());
         Path copy = Disk.draft(folder.path().resolve(RunFolder.MEASUREMENTS));
         try {
-            List<String> notes = new ArrayList<>();
-            List<Observation> styles = new ArrayList<>();
-            Journal journal = gather(inputs, mcaSet, type, copy, styles, notes);
+            FitInput input = FitInput.read(selection, copy);
+            List<String> notes = new ArrayList<>(input.notes());
+            Journal journal = input.journal();
             Platform platform = Platform.assumed(target);
 
             // A layout that a file only names is under han if the target's han would take it.
@@ -135,6 +110,7 @@ public final class Refit {
                     runs.isEmpty()
                             ? Map.of("version", target.toString())
                             : runs.getFirst().installation(),
+                    origin.hardware(),
                     runs.stream()
                             .flatMap(run -> run.hosts().stream())
                             .distinct()
@@ -144,10 +120,20 @@ public final class Refit {
                     shapes.stream()
                             .filter(shape -> han.serves(shape) && !han.even().test(shape))
                             .toList(),
-                    new TreeMap<>(Map.of("fitted from", Texts.list(inputs), "assume", Texts.list(assumed))),
+                    new TreeMap<>(Map.of(
+                            Provenance.FITTED_FROM, Texts.list(selection.paths()), "assume", Texts.list(assumed))),
                     0);
-            Caveats caveats = new Caveats(fit);
-            Sets sets = sets(fit, info, assumed, caveats);
+            Caveats caveats = new Caveats(fit, input.averaged());
+            List<String> optIn = Stream.concat(
+                            Stream.of(Sets.COMMUTATIVE),
+                            Sets.layouts(shapes).stream().map(Sets::folder))
+                    .toList();
+            Sets sets = sets(fit, provenance.audiences(optIn, input.inTables()), assumed, caveats);
+            if (sets.layoutIsUnknown()
+                    && Stream.concat(Stream.of(sets.top()), sets.optIn().values().stream())
+                            .anyMatch(Deployment::changesAnything)) {
+                notes.addFirst(UNKNOWN_LAYOUT);
+            }
             notes.addAll(caveats.notes(sets.top().table(), !runs.isEmpty()));
             sets.fit().profiles().stream()
                     .flatMap(profile -> profile.choices().stream()
@@ -173,10 +159,10 @@ public final class Refit {
                             new Summary.Cost(Math.rint((System.nanoTime() - start) / 1e8) / 10, 0, 0));
             var _ = folder.begin(info);
             Disk.publish(copy, folder.path().resolve(RunFolder.MEASUREMENTS));
-            if (!styles.isEmpty()) {
-                folder.write(styles);
+            if (!input.styles().isEmpty()) {
+                folder.write(input.styles());
             }
-            folder.write(sets.offers(new Offers.Origin(info.openMpi(), "", Hardware.UNKNOWN, false)));
+            folder.write(sets.offers(origin));
             folder.finish(
                     info,
                     summary,
@@ -211,63 +197,6 @@ public final class Refit {
                 info, Json.read(folder.resolve(RunFolder.SUMMARY), Summary.class), fit, files, NightNote.in(folder));
     }
 
-    /** A run folder also brings the times of its choices in the other calling styles, and those that it took again at real size. */
-    private static Journal gather(
-            List<Path> inputs,
-            Optional<String> mcaSet,
-            Datatype type,
-            Path copy,
-            List<Observation> styles,
-            List<String> notes)
-            throws IOException {
-        try (Writer out = Files.newBufferedWriter(copy)) {
-            out.write(Row.HEADER);
-            Set<Series> broken = new HashSet<>();
-            Pool pool = new Pool(type, row -> {
-                Measurement m = row.measurement();
-                if (m.choice().isDefault() && m.status().disqualifies() && broken.add(m.series())) {
-                    notes.add(m.series() + ": the default itself " + m.status().deed() + " at " + Texts.size(m.bytes())
-                            + ".");
-                }
-                try {
-                    out.write(row.csv());
-                } catch (IOException e) {
-                    throw new UncheckedIOException(e);
-                }
-            });
-            mcaSet.ifPresent(pool::select);
-            for (Path input : inputs) {
-                CsvReader.LeftOut ignored =
-                        pool.add(Files.isDirectory(input) ? input.resolve(RunFolder.MEASUREMENTS) : input);
-                // A launch of other styles is never compared with one of plain calls, so it need not keep its number.
-                int firstLaunch = pool.journal().nextLaunch();
-                for (Observation o : Files.isDirectory(input) ? JournalFiles.read(input) : List.<Observation>of()) {
-                    if (o.isSearch()) {
-                        styles.add(new Observation(
-                                o.purpose(), o.point(), o.candidate(), firstLaunch + o.launch(), o.status(), o.usec()));
-                        pool.journal().add(styles.getLast(), type);
-                    }
-                }
-                if (ignored.rows() > 0) {
-                    notes.add("Left out " + Texts.count(ignored.rows(), "row") + " of " + input + " with no time.");
-                }
-                if (!ignored.columns().isEmpty()) {
-                    notes.add("Ignored these columns of " + input
-                            + ", so rows that differ only in them count as repeats: " + Texts.list(ignored.columns())
-                            + ".");
-                }
-            }
-            if (pool.journal().series().isEmpty() && !pool.otherSets().isEmpty()) {
-                throw Failure.usage("no row has the mca_set '" + mcaSet.orElse("") + "'. There are: "
-                        + Texts.list(pool.otherSets().stream()
-                                .limit(10)
-                                .map(set -> "'" + set + "'")
-                                .toList()));
-            }
-            return pool.journal();
-        }
-    }
-
     private static List<String> requireDefaults(Fit fit) {
         List<Series> lacking = fit.profiles().stream()
                 .filter(profile -> profile.sizes().isEmpty())
@@ -287,7 +216,7 @@ public final class Refit {
                 .toList();
     }
 
-    private static Sets sets(Fit fit, RunInfo info, Set<Assumption> assumed, Caveats caveats) {
+    private static Sets sets(Fit fit, Map<String, Audience> audiences, Set<Assumption> assumed, Caveats caveats) {
         SharedBlocks shared = fit.sharedAmongMeasured();
         Fit.Result result = fit.rules(assumed, shared, _ -> true);
         Deployment top = new Deployment(result.table(), fit.platform().version());
@@ -296,23 +225,22 @@ public final class Refit {
                 Sets.COMMUTATIVE,
                 top.with(top.table()
                         .yieldingTo(fit.needing(Assumption.COMMUTATIVE, assumed, shared, _ -> true), top.target())));
-        for (int ppn : Sets.layouts(info.shapes())) {
-            optIn.put(
-                    Sets.folder(ppn),
-                    top.with(fit.rules(
-                                    assumed,
-                                    shared.forLayout(ppn),
-                                    series -> series.shape().ppn() == ppn)
-                            .table()));
-        }
+        audiences.forEach((folder, audience) -> SetIndex.layout(folder)
+                // A layout that only han's steps had is no job's.
+                .filter(_ -> !audience.equals(Audience.NOBODY))
+                .ifPresent(ppn -> optIn.put(
+                        folder,
+                        top.with(fit.rules(
+                                        assumed,
+                                        shared.forLayout(ppn),
+                                        series -> series.shape().ppn() == ppn)
+                                .table()))));
         return new Sets(
                 fit,
                 assumed,
                 top,
                 optIn,
-                info.shapes().stream().anyMatch(shape -> shape.ppn() == 0)
-                        ? Map.of()
-                        : Sets.audiences(optIn.keySet(), info.shapes(), shape -> Math.min(shape.ranks(), shape.ppn())),
+                audiences,
                 shared,
                 Sets.withheld(fit, assumed, shared),
                 RuleTable.EMPTY,

@@ -150,6 +150,7 @@ public final class Session {
                         RunInfo.now(),
                         machine.installation().release(),
                         installation(),
+                        origin().hardware(),
                         preflight.hosts(),
                         List.of(),
                         List.of(),

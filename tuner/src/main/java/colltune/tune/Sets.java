@@ -27,7 +27,7 @@ import java.util.stream.Stream;
  * The sets of a run.
  *
  * @param optIn by subfolder
- * @param audiences by subfolder, where the layouts are known
+ * @param audiences by subfolder
  * @param shared the blocks of tuned's file that han's rules had to take as they are
  * @param withheld the rules that only {@code --assume uniform-calls} would allow
  * @param harmful the fitted rules that were taken out because other calls lose by them
@@ -84,7 +84,19 @@ public record Sets(
 
     /** The jobs that the set of a subfolder was measured for. */
     public Audience audience(String folder) {
-        return audiences.getOrDefault(folder, Audience.EVERYBODY);
+        return audiences.getOrDefault(folder, Audience.NOBODY);
+    }
+
+    /** Whether the scripts offer the top-level set to no job, because the input of a fit did not give its layouts. */
+    boolean layoutIsUnknown() {
+        return audience("").equals(Audience.NOBODY);
+    }
+
+    /** In words, the jobs for which a user may load the set of a subfolder. */
+    String deployFor(String folder) {
+        return layoutIsUnknown() && audience(folder).equals(Audience.NOBODY)
+                ? "jobs laid out like those that were measured"
+                : audience(folder).describe();
     }
 
     /** For each set of these shapes. A layout's set serves a single host only up to its own ranks a host. */

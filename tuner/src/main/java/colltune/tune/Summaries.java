@@ -67,14 +67,14 @@ final class Summaries {
                                         set.table(),
                                         _ -> true,
                                         set.usage(folder.resolve(name)),
-                                        sets.audience(name).describe())
+                                        sets.deployFor(name))
                                 : extra(
                                         name + "/",
                                         "for jobs with this many ranks on a host",
                                         set.table(),
                                         series -> Sets.serves(name, series.shape()),
                                         set.usage(folder.resolve(name)),
-                                        sets.audience(name).describe())));
+                                        sets.deployFor(name))));
         if (!sets.withheld().isEmpty()) {
             extras.add(extra(
                     "--assume uniform-calls",
@@ -148,8 +148,8 @@ final class Summaries {
                 sets.top().site().isEmpty() ? Summary.STOCK : "the site's own rules",
                 sets.top().variables().with(sets.top().transport()).values(),
                 sets.top().usage(folder),
-                sets.audience("").describe(),
-                Deployment.sourcing(folder),
+                sets.deployFor(""),
+                sets.layoutIsUnknown() ? "" : Deployment.sourcing(folder),
                 sets.top().table().ruleCount(),
                 Texts.rounded(gain.speedup()),
                 Texts.rounded(gain.speedupLow()),

@@ -58,7 +58,10 @@ class CasesTest {
     void theRadixOfTheLaunchLineReachesTheRules() throws IOException {
         Result result = imported("radix.log", "");
         assertThat(column(result, 9)).containsExactly("0", "0", "0", "8", "8", "8");
-        assertThat(fit(saved(result), "--target 5.0.10").succeeded().out()).contains("knomial radix=8");
+        assertThat(fit(saved(result), "--target 5.0.10 --trust-averages")
+                        .succeeded()
+                        .out())
+                .contains("knomial radix=8");
         assertThat(folder.resolve("run/mca-params.conf")).content().contains("knomial_radix=8");
     }
 

@@ -1,0 +1,119 @@
+package colltune.tune;
+
+import colltune.algorithms.Datatype;
+import colltune.importer.Averages;
+import colltune.importer.CsvReader;
+import colltune.importer.Pool;
+import colltune.importer.Row;
+import colltune.model.Failure;
+import colltune.model.Journal;
+import colltune.model.Measurement;
+import colltune.model.Observation;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.model.Texts;
+import colltune.store.JournalFiles;
+import colltune.store.RunFolder;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.io.Writer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * The times that a fit has read from its run folders and CSV files.
+ *
+ * @param styles the times that runs took in the other calling styles, and those that they took again at real size
+ * @param inTables the shapes in the CSV files
+ * @param averaged the series of which only the default was taken, because their times are averages that mislead
+ * @param notes what the user should know of the input
+ */
+public record FitInput(
+        Journal journal, List<Observation> styles, Set<Shape> inTables, Set<Series> averaged, List<String> notes) {
+    /**
+     * What to read.
+     *
+     * @param mcaSet selects the rows of one MCA set
+     * @param type of rows that name none
+     */
+    public record Selection(List<Path> paths, Optional<String> mcaSet, Datatype type, boolean trustAverages) {}
+
+    /** Also writes the rows that it takes to {@code copy}. */
+    static FitInput read(Selection selection, Path copy) throws IOException {
+        List<Observation> styles = new ArrayList<>();
+        Set<Shape> inTables = new HashSet<>();
+        List<String> notes = new ArrayList<>();
+        try (Writer out = Files.newBufferedWriter(copy)) {
+            out.write(Row.HEADER);
+            Set<Series> broken = new HashSet<>();
+            Set<Shape> shapes = new HashSet<>();
+            Pool pool = new Pool(selection.type(), row -> {
+                Measurement m = row.measurement();
+                shapes.add(m.series().shape());
+                if (m.choice().isDefault() && m.status().disqualifies() && broken.add(m.series())) {
+                    notes.add(m.series() + ": the default itself " + m.status().deed() + " at " + Texts.size(m.bytes())
+                            + ".");
+                }
+                try {
+                    out.write(row.csv());
+                } catch (IOException e) {
+                    throw new UncheckedIOException(e);
+                }
+            });
+            selection.mcaSet().ifPresent(pool::select);
+            if (!selection.trustAverages()) {
+                pool.distrustAverages();
+            }
+            for (Path input : selection.paths()) {
+                shapes.clear();
+                CsvReader.LeftOut ignored =
+                        pool.add(Files.isDirectory(input) ? input.resolve(RunFolder.MEASUREMENTS) : input);
+                if (!Files.isDirectory(input)) {
+                    inTables.addAll(shapes);
+                }
+                // A launch of other styles is never compared with one of plain calls, so it need not keep its number.
+                int firstLaunch = pool.journal().nextLaunch();
+                for (Observation o : Files.isDirectory(input) ? JournalFiles.read(input) : List.<Observation>of()) {
+                    if (o.isSearch()) {
+                        styles.add(new Observation(
+                                o.purpose(), o.point(), o.candidate(), firstLaunch + o.launch(), o.status(), o.usec()));
+                        pool.journal().add(styles.getLast(), selection.type());
+                    }
+                }
+                if (ignored.rows() > 0) {
+                    notes.add("Left out " + Texts.count(ignored.rows(), "row") + " of " + input + " with no time.");
+                }
+                if (!ignored.columns().isEmpty()) {
+                    notes.add("Ignored these columns of " + input
+                            + ", so rows that differ only in them count as repeats: " + Texts.list(ignored.columns())
+                            + ".");
+                }
+            }
+            if (pool.journal().series().isEmpty() && !pool.otherSets().isEmpty()) {
+                throw Failure.usage(
+                        "no row has the mca_set '" + selection.mcaSet().orElse("") + "'. There are: "
+                                + Texts.list(pool.otherSets().stream()
+                                        .limit(10)
+                                        .map(set -> "'" + set + "'")
+                                        .toList()));
+            }
+            if (!pool.averaged().isEmpty()) {
+                notes.addFirst(
+                        Averages.advice(pool.averaged().stream()
+                                        .map(Series::collective)
+                                        .distinct()
+                                        .toList())
+                                + (selection.trustAverages()
+                                        ? " With --trust-averages they were fitted all the same, so the slowest rank may lose by their rules."
+                                        : " They get no rules, and only the default's times are shown. --trust-averages fits them all the same."));
+            }
+            return new FitInput(
+                    pool.journal(), styles, inTables, selection.trustAverages() ? Set.of() : pool.averaged(), notes);
+        }
+    }
+}

@@ -1,0 +1,143 @@
+package colltune.tune;
+
+import colltune.algorithms.Version;
+import colltune.model.Failure;
+import colltune.model.Shape;
+import colltune.rules.Audience;
+import colltune.rules.Hardware;
+import colltune.rules.Offers;
+import colltune.rules.SetIndex;
+import colltune.store.Json;
+import colltune.store.RunFolder;
+import colltune.store.RunInfo;
+import colltune.store.StoredSets;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** Where the inputs of a fit were measured. The fitted sets go only to jobs like those. */
+final class Provenance {
+    /** The setting that names the inputs of a fit. */
+    static final String FITTED_FROM = "fitted from";
+
+    private static final String TOP = "";
+
+    /**
+     * A run folder among the inputs.
+     *
+     * @param audiences those of its own sets by subfolder; empty if it is unfinished or of format 1
+     */
+    private record Run(RunInfo info, Offers.Origin origin, Map<String, Audience> audiences) {}
+
+    private final List<Run> runs = new ArrayList<>();
+    private Hardware hardware = Hardware.UNKNOWN;
+
+    /** Refuses runs whose times cannot be pooled. */
+    Provenance(List<Path> inputs) throws IOException {
+        for (Path input : inputs.stream().filter(Files::isDirectory).toList()) {
+            if (!Files.exists(input.resolve(RunFolder.INFO))) {
+                throw Failure.usage(input + " is not a run folder: it has no " + RunFolder.INFO
+                        + ". Name the CSV files in it, or pass benchmark output through 'colltune import'");
+            }
+            StoredSets sets = new StoredSets(input);
+            Run run = new Run(Json.read(input.resolve(RunFolder.INFO), RunInfo.class), sets.origin(), sets.audiences());
+            runs.add(run);
+            List<String> changes =
+                    new ArrayList<>(RunInfo.differences(runs.getFirst().info.installation(), run.info.installation()));
+            changes.addAll(hardware.differences(run.origin.hardware()));
+            if (!changes.isEmpty()) {
+                throw Failure.usage(input
+                        + " was measured on another installation or other hardware than the runs before it, so their times cannot be pooled: "
+                        + String.join("; ", changes));
+            }
+            hardware = hardware.completedBy(run.origin.hardware());
+        }
+    }
+
+    List<RunInfo> runs() {
+        return runs.stream().map(Run::info).toList();
+    }
+
+    /** A fit for the runs' own release is tied to their installation, as their own sets are. */
+    Offers.Origin origin(Version target) {
+        return runs.stream()
+                .map(Run::origin)
+                .filter(origin -> Version.parse(origin.release()).equals(target))
+                .findFirst()
+                .map(own -> new Offers.Origin(own.release(), own.ompiInfo(), hardware, scheduled()))
+                .orElseGet(() -> new Offers.Origin(target.toString(), "", hardware, scheduled()));
+    }
+
+    private boolean scheduled() {
+        return runs.stream().anyMatch(run -> run.origin.scheduled());
+    }
+
+    /**
+     * The jobs that get each set, by subfolder. The top-level set and commutative/ hold rules from all the input, so
+     * no job gets them if the layout of some of it is not known.
+     *
+     * @param inTables the shapes of the inputs that are not runs
+     */
+    Map<String, Audience> audiences(Collection<String> optIn, Collection<Shape> inTables) {
+        List<Map<String, Audience>> parts = new ArrayList<>();
+        runs.forEach(run -> parts.add(ofRun(run, optIn)));
+        if (!inTables.isEmpty()) {
+            parts.add(ofShapes(inTables, optIn));
+        }
+        Map<String, Audience> all = new TreeMap<>();
+        parts.forEach(part -> part.forEach((folder, audience) -> all.merge(folder, audience, Audience::and)));
+        return parts.stream().anyMatch(part -> Audience.NOBODY.equals(part.get(TOP)))
+                ? withTop(all, Audience.NOBODY)
+                : all;
+    }
+
+    private static Map<String, Audience> ofRun(Run run, Collection<String> optIn) {
+        Audience top = run.audiences.getOrDefault(TOP, Audience.EVERYBODY);
+        if (top.equals(Audience.EVERYBODY)) {
+            // Only run.json can tell. The hosts of an earlier fit say nothing of the tables that it took in.
+            boolean oneHost =
+                    run.info.hosts().size() == 1 && !run.info.settings().containsKey(FITTED_FROM);
+            return ofShapes(
+                    run.info.shapes().stream()
+                            .map(shape -> oneHost && shape.ppn() == 0 ? new Shape(shape.ranks(), shape.ranks()) : shape)
+                            .toList(),
+                    optIn);
+        }
+        // A run also lists the communicators of han's steps as shapes, although it measured no such job.
+        Map<String, Audience> audiences = ofShapes(
+                run.info.shapes().stream()
+                        .filter(shape -> shape.ppn() > 0 && top.fits(shape.hosts(), onFullestHost(shape)))
+                        .toList(),
+                optIn);
+        audiences.replaceAll(run.audiences::getOrDefault);
+        return withTop(audiences, top);
+    }
+
+    private static Map<String, Audience> ofShapes(Collection<Shape> shapes, Collection<String> optIn) {
+        List<Shape> known = shapes.stream().filter(shape -> shape.ppn() > 0).toList();
+        Map<String, Audience> audiences = Sets.audiences(optIn, known, Provenance::onFullestHost);
+        return known.size() < shapes.size() ? withTop(audiences, Audience.NOBODY) : audiences;
+    }
+
+    private static int onFullestHost(Shape shape) {
+        return Math.min(shape.ranks(), shape.ppn());
+    }
+
+    /** With another audience for the sets that are not for one layout. */
+    private static Map<String, Audience> withTop(Map<String, Audience> audiences, Audience top) {
+        Map<String, Audience> changed = new TreeMap<>(audiences);
+        changed.replaceAll((folder, own) -> SetIndex.layout(folder).isPresent() ? own : top);
+        return changed;
+    }
+
+    /** The version that the runs were measured on, if there are any. */
+    Optional<Version> version() {
+        return runs.stream().findFirst().map(run -> Version.parse(run.info.openMpi()));
+    }
+}
