@@ -23,13 +23,13 @@ class LocaleIT {
     Path folder;
 
     /** Runs a script with no locale. It has "$@" for colltune, and a name in two encodings, $utf8 and $latin1. */
-    private Result inCron(List<?> colltune, String script, Object... values) throws IOException {
+    private Result inCron(List<?> colltune, String script) throws IOException {
         return Cli.exec(
                 "env -C %s -u LANG -u LC_ALL -u LC_CTYPE %s %s sh -ec %s sh %s",
                 folder,
                 "JAVA_HOME=" + System.getProperty("java.home"),
                 "sample=" + Cli.ROOT.resolve("samples/run"),
-                "utf8=$(printf 'jos\\303\\251') latin1=$(printf 'jos\\351'); " + script.formatted(values),
+                "utf8=$(printf 'jos\\303\\251') latin1=$(printf 'jos\\351'); " + script,
                 colltune);
     }
 
@@ -43,8 +43,8 @@ class LocaleIT {
     void aFitIsWrittenWhereItWasAskedFor(String locale) throws IOException {
         assertThat(inCron(
                                 START_SCRIPT,
-                                "mkdir $utf8; env -C $utf8 %s \"$@\" fit $sample --out f >/dev/null; ls; grep filename */f/mca-params.conf",
-                                locale)
+                                "mkdir $utf8; env -C $utf8 " + locale
+                                        + " \"$@\" fit $sample --out f >/dev/null; ls; grep filename */f/mca-params.conf")
                         .succeeded()
                         .out()
                         .lines())
@@ -62,7 +62,7 @@ class LocaleIT {
         for (String script : List.of(
                 "\"$@\" " + profile,
                 "\"$@\" job --scheduler slurm --ntasks-per-node 1 -- " + profile + " >job.sh; sh job.sh")) {
-            assertThat(inCron(START_SCRIPT, "%s", start + script).out().lines())
+            assertThat(inCron(START_SCRIPT, start + script).out().lines())
                     .containsExactly(JOSE + " " + locale + " none 4", " 6a 6f 73 e9");
         }
     }
