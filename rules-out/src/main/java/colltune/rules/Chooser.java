@@ -73,7 +73,8 @@ public record Chooser(
     private List<String> flags(Candidate set) {
         List<String> flags = new ArrayList<>();
         // After a run inside a batch job, no allocation means a login node, from which jobs of any size start.
-        if (set.folder.equals(folder) && (!origin.scheduled() || set.audience.mostHosts() > 0)) {
+        boolean oneHostOutsideScheduler = set.audience.mostOnOneHost() > 0 && !origin.scheduled();
+        if (set.folder.equals(folder) && (set.audience.mostHosts() > 0 || oneHostOutsideScheduler)) {
             flags.add("default");
         }
         boolean maybeFour =

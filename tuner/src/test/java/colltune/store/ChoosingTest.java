@@ -202,6 +202,8 @@ class ChoosingTest {
         assertThat(source(desk, "").set()).hasValue(desk);
         assertThat(source(desk, BATCH).variables).isEmpty();
         assertThat(source(node, "")).isEqualTo(new Job(Map.of(), ""));
+        Path unknown = write("unknown", origin(Hardware.UNKNOWN, false), Map.of("", Audience.NOBODY));
+        assertThat(source(unknown, "").variables).isEmpty();
     }
 
     @Test
