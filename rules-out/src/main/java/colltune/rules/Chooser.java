@@ -58,7 +58,6 @@ public record Chooser(
         boolean fitted = origin.ompiInfo().isEmpty();
         List<String> fields = new ArrayList<>(List.of(
                 "release=" + (fitted ? origin.release().replaceFirst("^(\\d+\\.\\d+)\\..*", "$1") : origin.release()),
-                "mpi=" + origin.ompiInfo().replaceFirst("/ompi_info$", ""),
                 "set=" + set.folder,
                 "partition=" + origin.hardware().partition(),
                 "processor=" + (released ? origin.hardware().processor() : ""),
@@ -89,7 +88,7 @@ public record Chooser(
         return name + "=" + Shell.quote(value) + "\n";
     }
 
-    /** What {@code unload} in variables.sh does. The offers and the wrappers of mpirun go too. */
+    /** What {@code unload} in variables.sh does. The offers and the wrappers go too. */
     static Map<String, String> undo(Map<String, String> environment) {
         Map<String, String> rest = new HashMap<>(environment);
         for (String name : environment.getOrDefault(NAMES, "").split(" ", -1)) {
@@ -104,8 +103,12 @@ public record Chooser(
                 rest.computeIfPresent(variable, (_, _) -> earlier);
             }
         }
-        rest.computeIfPresent("PATH", (_, path) -> without(path, ":", environment.get("COLLTUNE_WRAPPERS")));
-        rest.keySet().removeIf(name -> name.matches("COLLTUNE_(NAMES|SET|FROM|OFFER_\\d+|CPU|NETWORK|WRAPPERS)"));
+        for (String kind : List.of("/mpi", "/slurm")) {
+            rest.computeIfPresent("PATH", (_, path) -> without(path, ":", environment.get("COLLTUNE_WRAPPERS") + kind));
+        }
+        rest.keySet()
+                .removeIf(name ->
+                        name.matches("COLLTUNE_(NAMES|SET|FROM|OFFER_\\d+|CPU|NETWORK|MPI_RELEASE|MPI_PATH|WRAPPERS)"));
         return rest;
     }
 

@@ -15,10 +15,9 @@ public enum Script {
     TCL("colltune.tcl"),
     PROLOG("task-prolog.sh");
 
-    public static final String WRAPPER_FOLDER = "wrappers";
-
-    /** The launchers that the task prolog wraps, so that they choose a set when they start. */
-    public static final List<String> WRAPPERS = List.of(WRAPPER_FOLDER + "/mpirun", WRAPPER_FOLDER + "/mpiexec");
+    /** The launchers that the task prolog wraps, so that a job's set is chosen when they start. */
+    public static final List<String> WRAPPERS =
+            List.of("wrappers/mpi/mpirun", "wrappers/mpi/mpiexec", "wrappers/slurm/srun");
 
     private final String file;
 

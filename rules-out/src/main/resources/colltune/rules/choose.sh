@@ -3,14 +3,15 @@
 #
 # Ranks that read different rules hang, or compute wrong results. So only a process that is alone in its job looks at
 # what can change or differ between hosts: the current release, the hardware and the release of Open MPI. That is the
-# shell that loads env.sh or a module, or the task prolog of a batch script. It leaves its findings in the environment,
-# as COLLTUNE_OFFER_1, COLLTUNE_OFFER_2 and so on. The tasks of an srun step inherit the same offers and choose only
-# among those. mpirun hands its own MCA variables to all ranks, so its daemons must add none.
+# shell that loads env.sh or a module, the task prolog of a batch script, or our wrapper of srun or mpirun. It leaves
+# its findings in the environment, with the sets as COLLTUNE_OFFER_1, COLLTUNE_OFFER_2 and so on. The tasks of an srun
+# step inherit the same variables and choose by those alone. mpirun hands its own MCA variables to all ranks, so its
+# daemons must add none.
 #
 #   shell            for env.sh
 #   load, unload     for a module
 #   (no argument)    as the task prolog of a batch script or of a step
-#   mpirun WORD...   for our wrapper of mpirun, with the arguments of mpirun
+#   srun, mpirun, mpiexec    for our wrapper of that launcher, followed by its arguments
 #   offers           prints the offers of this folder
 
 # Says why no rules apply, to a user who has asked for them.
@@ -24,10 +25,9 @@ for_user() {
     return
   fi
   withdraw_offers
-  put COLLTUNE_FROM
-  [ "$off" ] || { list_offers; publish_offers; }
-  [ -z "$COLLTUNE_OFFER_1" ] || put COLLTUNE_FROM "$folder"
-  record_hardware
+  [ "$off" ] || list_offers
+  publish_offers
+  put COLLTUNE_FROM ${COLLTUNE_OFFER_1:+"$folder"}
   choose
   apply
 }
@@ -39,62 +39,82 @@ loaded_own_choice() {
   case $COLLTUNE_FROM in "${folder%/*}"/* | "$partitions"/*) [ -e "$COLLTUNE_FROM/../task-prolog.sh" ] ;; esac
 }
 
-# A batch script can still load another Open MPI or opt out, so it gets no rules yet. Each srun step chooses when it
-# starts, and so does mpirun, through a wrapper on PATH. An Open MPI that the script loads comes before that wrapper.
+# A batch script can still load another Open MPI or opt out, so it gets no rules yet. srun and mpirun get theirs when
+# they start, through wrappers on PATH. An Open MPI that the script loads comes before the wrapper of mpirun.
 for_batch_script() {
   take_back
   # Makes Lmod choose again when the script loads Open MPI.
   put __COLLTUNE_SEEN_MPI
-  [ -z "$COLLTUNE_WRAPPERS" ] || put_without PATH : "$COLLTUNE_WRAPPERS"
+  [ -z "$COLLTUNE_WRAPPERS" ] || for kind in mpi slurm; do put_without PATH : "$COLLTUNE_WRAPPERS/$kind"; done
   put COLLTUNE_WRAPPERS
   withdraw_offers
   loaded_own_choice || list_offers
-  [ "$off" ] || publish_offers
-  record_hardware
-  choose
+  publish_offers
+  [ "$COLLTUNE_OFFER_1" ] && [ -x "$folder/wrappers/slurm/srun" ] && [ -x /bin/bash ] || return
   case $folder in *:*) return ;; esac
-  [ "$parameters" ] && [ -x "$folder/wrappers/mpirun" ] && [ -x /bin/bash ] || return
+  # The wrapper of mpirun is only for jobs that it can serve, since "which mpirun" then names it.
+  choose
+  longer=${parameters:+$folder/wrappers/mpi:}$folder/wrappers/slurm:$PATH
+  # Before 22.05, Slurm cuts a line of the prolog at 4096 bytes.
+  [ ${#longer} -lt 4000 ] || return
   put COLLTUNE_WRAPPERS "$folder/wrappers"
-  put PATH "$COLLTUNE_WRAPPERS:$PATH"
+  put PATH "$longer"
+}
+
+# The script may have changed PATH since it began, and "module purge" takes the offers away.
+renew_offers() {
+  withdraw_offers
+  [ "$offers" ] || list_offers
+  publish_offers
+  notice=
 }
 
 for_mpirun() {
+  is_rank && return
   # The wrapper starts the mpirun on PATH, whatever this variable says.
   unset COLLTUNE_MPI
-  for word; do case $word in --tune | -tune | --tune=* | -am | --am | coll_tuned_* | coll_han_*) return ;; esac; done
-  is_rank && return
+  options=$*
+  case " $options " in *" --tune"[" "=]* | *" -tune "* | *" --am "* | *" -am "*) conflict=yes ;; esac
+  renew_offers
   choose
   apply_unless_user_objects
+}
+
+# mpirun starts its daemons as a step of one task a host, with --mpi=none. Open MPI 4.1.0 and older may omit that
+# option, and then their daemons look like ranks.
+may_be_daemons() {
+  [ "$SLURM_STEP_NUM_TASKS" = "$SLURM_STEP_NUM_NODES" ] || return
+  case ${SLURM_MPI_TYPE:-none},$found in none,* | *,4.0.* | *,4.1.0*) ;; *) return 1 ;; esac
 }
 
 for_step() {
   [ "$COLLTUNE_OFFER_1$off" ] && [ "$SLURM_STEP_NUM_TASKS" != 1 ] || return
+  recall_mpi
+  may_be_daemons && return
   choose
-  # mpirun starts its daemons as a step of one task a host, with --mpi=none. Before 4.1.1 it could omit that option.
-  if [ "$SLURM_STEP_NUM_TASKS" = "$SLURM_STEP_NUM_NODES" ]; then
-    case ${SLURM_MPI_TYPE:-none},$release in none,* | *,4.0* | *,4.1.0*) return ;; esac
-  fi
-  apply_unless_user_objects
   missing=
-  [ "$conflict" ] || each_parameter note_missing
-  [ "$missing" ] || return
+  each_parameter note_missing
+  [ -z "$missing" ] || [ "$SLURM_STEP_NUM_NODES" != 1 ] || chosen= parameters=
+  apply_unless_user_objects
+  [ "$missing" ] && [ "$parameters" ] && [ -z "$conflict" ] || return
   # This task cannot know whether the other hosts see the file. If they do, the job would hang.
-  printf "colltune: %s cannot read %s. To run without rules, export COLLTUNE=off\n" "$SLURMD_NODENAME" "$missing" >&2
+  printf "print colltune: %s cannot read %s. To run without rules, export COLLTUNE=off\n" "$SLURMD_NODENAME" "$missing"
   exit 1
 }
 
-mode=${1:-prolog} off= for_shell= conflict= release=
+mode=${1:-prolog} off= for_shell= conflict= options= bin=
 case $COLLTUNE in [Oo][Ff][Ff]) off=yes ;; esac
 case $mode in
   offers) printf "%s\n" "$own_offers"; exit 0 ;;
-  prolog | mpirun) [ "$COLLTUNE" != keep ] || exit 0 ;;
+  prolog | srun | mpirun | mpiexec) [ "$COLLTUNE" != keep ] || exit 0 ;;
 esac
 find_ancestors
 case $mode in
   shell) for_shell=yes; for_user ;;
   load) for_user ;;
   unload) off=yes; for_user ;;
-  mpirun) for_shell=yes; for_mpirun "$@" ;;
+  srun) for_shell=yes; renew_offers ;;
+  mpirun | mpiexec) for_shell=yes; for_mpirun "$@" ;;
   prolog) if in_step; then mode=step; for_step; else mode=batch; for_batch_script; fi ;;
   *) exit 2 ;;
 esac

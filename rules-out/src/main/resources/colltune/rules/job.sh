@@ -22,9 +22,17 @@ in_step() {
 # Whether this is the shell that ssh runs to start a daemon of mpirun, which gets the address of mpirun as a parameter.
 starts_daemon() { case $ancestors in *mca" "[op]rte_hnp_uri" "*) ;; *) return 1 ;; esac; }
 
-# Whether other processes of the job run the same script. Of the tasks of srun --pty, only one is a shell in use.
+# Whether this step runs nothing but a shell for the user to type in, as "srun --pty bash" does.
+is_interactive_step() {
+  [ "$SLURM_PTY_PORT" ] || return
+  task=${ancestors%%" slurmstepd"": ["*}
+  while case ${task##*" "} in -*) [ "$task" != "${task% *}" ] ;; *) false ;; esac; do task=${task% *}; done
+  case ${task##*[/" "]} in sh | bash | zsh | ksh | csh | tcsh) ;; *) return 1 ;; esac
+}
+
+# Whether other processes of the job run the same script.
 is_rank() {
-  [ "$OMPI_COMM_WORLD_SIZE" ] || { in_step && [ "$SLURM_STEP_NUM_TASKS" != 1 ] && [ -z "$SLURM_PTY_PORT" ]; }
+  [ "$OMPI_COMM_WORLD_SIZE" ] || { in_step && [ "$SLURM_STEP_NUM_TASKS" != 1 ] && ! is_interactive_step; }
 }
 
 is_count() { case $1 in "" | *[!0-9]* | ??????????*) return 1 ;; esac; [ "$1" -gt 0 ]; }
@@ -73,35 +81,44 @@ record_hardware() {
   put COLLTUNE_NETWORK "${*:-no RDMA}"
 }
 
-# Sets $bin to the bin folder of the MPI that the job uses, or to nothing. The folder in $1 counts as one even where
-# this host lacks its programs, so that a host with fewer packages than the others gives the same answer.
-find_mpi() {
-  bin=${COLLTUNE_MPI:+$COLLTUNE_MPI/bin}
-  [ -z "$bin" ] || return 0
+# Sets $search to the folders in which the job looks for its MPI: the one that the user names, or PATH without our wrappers.
+find_search_path() {
+  search=
   IFS=:
   for dir in $PATH; do
-    [ "$dir" ] && [ "$dir" != "$COLLTUNE_WRAPPERS" ] || continue
-    if [ "$dir" = "$1" ] || [ -x "$dir/ompi_info" ] || [ -x "$dir/mpirun" ]; then bin=$dir; break; fi
+    case $dir in "" | "${COLLTUNE_WRAPPERS:-/dev/null}"/*) ;; *) search=$search$dir: ;; esac
   done
   unset IFS
+  [ -z "$COLLTUNE_MPI" ] || search=$COLLTUNE_MPI/bin:
 }
 
-# Whether the job uses the MPI in this bin folder.
-uses_mpi() { find_mpi "$1"; [ "$bin" = "$1" ] || [ "$bin" -ef "$1" ]; }
+# Sets $bin to the folder of the first MPI on the search path, and $found to its release if that is an Open MPI.
+# For the tasks of a step, it records the release and the search path as far as that folder.
+record_mpi() {
+  put COLLTUNE_MPI_RELEASE
+  put COLLTUNE_MPI_PATH
+  bin= found= passed=
+  [ "$COLLTUNE_OFFER_1" ] || return
+  find_search_path
+  while [ "$search" ] && [ -z "$bin" ]; do
+    dir=${search%%:*} search=${search#*:} passed=$passed$dir:
+    if [ "$COLLTUNE_MPI" ] || [ -x "$dir/ompi_info" ] || [ -x "$dir/mpirun" ]; then bin=$dir; fi
+  done
+  [ "$bin" ] && [ -x "$bin/ompi_info" ] || return
+  # From 5.0 on, ompi_info loads every component before it answers. The mpirun beside it does not. Both need a HOME.
+  found=$(HOME=${HOME:-/} "$bin/mpirun" --version 2>/dev/null </dev/null)
+  case $found in
+    *"(Open MPI) "*) found=${found#*"(Open MPI) "} ;;
+    *) found=$(HOME=${HOME:-/} "$bin/ompi_info" --version 2>/dev/null </dev/null); found=${found#"Open MPI v"} ;;
+  esac
+  found=${found%%"$nl"*}
+  put COLLTUNE_MPI_RELEASE "$found"
+  put COLLTUNE_MPI_PATH "$passed"
+}
 
-# Sets $found to the release of the Open MPI in this bin folder, or to nothing. Each folder is asked once.
-asked=
-find_release() {
-  case $asked in *"$nl$1$tab"*) found=${asked#*"$nl$1$tab"}; found=${found%%"$nl"*}; return ;; esac
-  found=
-  if [ "$1" ] && [ -x "$1/ompi_info" ]; then
-    # From 5.0 on, ompi_info loads every component before it answers. The mpirun beside it does not. Both need a HOME.
-    found=$(HOME=${HOME:-/} "$1/mpirun" --version 2>/dev/null </dev/null)
-    case $found in
-      *"(Open MPI) "*) found=${found#*"(Open MPI) "} ;;
-      *) found=$(HOME=${HOME:-/} "$1/ompi_info" --version 2>/dev/null </dev/null); found=${found#"Open MPI v"} ;;
-    esac
-    found=${found%%"$nl"*}
-  fi
-  asked=$asked$nl$1$tab$found
+# Sets $found to the recorded release, unless another folder has come before that Open MPI since. The tasks of a step
+# must not look into such a folder, because their hosts may not hold the same.
+recall_mpi() {
+  find_search_path
+  case $search in "$COLLTUNE_MPI_PATH"*) found=$COLLTUNE_MPI_RELEASE ;; *) found= ;; esac
 }

@@ -1,7 +1,6 @@
 # An offer is a set together with the jobs that it fits. It is one line, with tabs between these fields:
 #
 #   release=    of Open MPI, such as 5.0.11, or 5.0 for all of its patch releases. Empty for every Open MPI
-#   mpi=        the bin folder of that Open MPI
 #   set=        the folder of the set
 #   partition=, processor=, network=     the hardware. Each is empty if any will do
 #   jobs=       the most ranks on a single host; then the most hosts, and the fewest and the most ranks on each
@@ -13,9 +12,9 @@
 read_offer() {
   IFS=$tab
   set -- $1
-  release=${1#*=} mpi=${2#*=} set=${3#*=} partition=${4#*=} processor=${5#*=} network=${6#*=} jobs=${7#*=} flags=${8#*=}
+  release=${1#*=} set=${2#*=} partition=${3#*=} processor=${4#*=} network=${5#*=} jobs=${6#*=} flags=${7#*=}
   parameters=
-  [ $# -le 8 ] || { shift 8; parameters="$*"; }
+  [ $# -le 7 ] || { shift 7; parameters="$*"; }
   unset IFS
 }
 
@@ -27,7 +26,7 @@ list_offers() {
   if [ "$partitions" ]; then
     set +f; set -- "$partitions"/*/current/task-prolog.sh; set -f
     for other; do
-      [ ! -r "$other" ] || offers=$offers$(/bin/sh "$other" offers | command -p sed -n "s/${tab}flags=/&further /p")$nl
+      [ ! -r "$other" ] || offers=$offers$(/bin/sh "$other" offers | command -p sed -n "/^release=/s/${tab}flags=/&further /p")$nl
     done
   fi
   offers=$offers$own_offers
@@ -45,37 +44,24 @@ withdraw_offers() {
 
 note_missing() { case $1 in *_rules_filename | $watched) [ -r "$2" ] || missing=$2 ;; esac; }
 
-is_release() { find_release "$1"; case $found in "$release" | "$release".*) mpi=$1 release=$found ;; *) return 1 ;; esac; }
-
-# Whether an Open MPI of the right release is at hand. A batch script can still load the one that was tuned.
-confirm_mpi() {
-  [ "$release" ] || return 0
-  find_mpi
-  is_release "$bin" && return
-  if [ "$bin" ]; then
-    explain "they are for Open MPI $release, and $bin/ompi_info is ${found:-not working}. If jobs use another, set COLLTUNE_MPI to its prefix"
-  elif [ "$mode" = shell ]; then
-    explain "no Open MPI is on PATH. Load it first, or set COLLTUNE_MPI to its prefix"
-  fi
-  [ "$mode" = batch ] && is_release "$mpi"
-}
-
-# Puts into the environment those of the $offers whose Open MPI and files are there. Each then names the exact release
-# and the bin folder that were found.
+# Puts into the environment those of the $offers whose files are there, and the facts that they are judged by.
 publish_offers() {
-  case $offers in *"${tab}coll_tuned_"*) ;; *) return ;; esac
+  case $off$offers in yes*) offers= ;; *"${tab}coll_tuned_"*) ;; *) offers= ;; esac
   number=0 rest=$offers$nl
   while [ "$rest" ]; do
     offer=${rest%%"$nl"*} rest=${rest#*"$nl"} missing=
-    [ "$offer" ] && read_offer "$offer" && confirm_mpi || continue
+    [ "$offer" ] || continue
+    read_offer "$offer"
     each_parameter note_missing
     if [ "$missing" ]; then
       notice="cannot read $missing. Was the folder moved? colltune export prints this file for the new place"
     else
       number=$((number + 1))
-      put COLLTUNE_OFFER_$number "release=$release${tab}mpi=$mpi$tab${offer#*"$tab"*"$tab"}"
+      put COLLTUNE_OFFER_$number "$offer"
     fi
   done
+  record_hardware
+  record_mpi
 }
 
 fits_hardware() {
@@ -98,6 +84,17 @@ fits_layout() {
   fi
 }
 
+fits_mpi() {
+  case $found in "$release" | "$release".*) return ;; esac
+  [ "$release" ] || return 0
+  if [ "$bin" ]; then
+    explain "they are for Open MPI $release, and $bin/ompi_info is ${found:-not working}. If jobs use another, set COLLTUNE_MPI to its prefix"
+  elif [ "$mode" = shell ]; then
+    explain "no Open MPI is on PATH. Load it first, or set COLLTUNE_MPI to its prefix"
+  fi
+  return 1
+}
+
 fits_launcher() {
   ! has_flag no-ssh || [ "$mode" = step ] || [ "$hosts" = 1 ] && return
   explain "mpirun of Open MPI 4 would let a remote shell expand the path $set. Use a folder without \$, \`, \", \\ or !"
@@ -110,7 +107,7 @@ choose() {
   if [ -z "$off" ] && [ "$COLLTUNE_OFFER_1" ] && find_layout; then
     while get COLLTUNE_OFFER_$number; do
       read_offer "$value"
-      if fits_hardware && fits_layout && { [ -z "$release" ] || uses_mpi "$mpi"; } && fits_launcher; then
+      if fits_hardware && fits_layout && fits_mpi && fits_launcher; then
         chosen=$set notice=
         return
       fi

@@ -119,10 +119,12 @@ apply() {
   put COLLTUNE_SET "$chosen"
 }
 
-# Sets $conflict if the user has a value for this parameter that the chosen set would replace or obey. A value that
-# the user has let env.sh or a module replace before is no conflict.
+# Sets $conflict if the user has a value for this parameter that the chosen set would replace or obey, in the
+# environment or among the $options of mpirun. A value that the user has let a script or module replace is no conflict.
 note_conflict() {
-  [ "$1" != $watched ] && users_own "$1" || return
+  [ "$1" != $watched ] || return
+  case " $options " in *" $1 "* | *" OMPI_MCA_$1="*) conflict=yes ;; esac
+  users_own "$1" || return
   theirs=$value
   get "COLLTUNE_WAS_$1" && [ "$value" = "$theirs" ] && return
   case $tab$parameters$tab in *"$tab$1=$theirs$tab"*) ;; *) conflict=yes ;; esac

@@ -1,7 +1,8 @@
 #!/bin/bash -p
-# The task prolog puts this folder first on the PATH of a batch script. This wrapper chooses the job's collective rules
-# at the last moment, and then becomes the real program. Unlike some other shells, bash -p passes on every variable.
+# The task prolog puts this folder on the PATH of a batch script. This wrapper sees to the job's collective rules at the
+# last moment, and then becomes the real program. Unlike some other shells, bash -p passes on every variable.
+[ ! -L "$0" ] || exec "$(readlink -f "$0")" "$@"
 PATH=:$PATH:
 PATH=${PATH//":${0%/*}:"/:} PATH=${PATH#:} PATH=${PATH%:}
-eval "$(/bin/sh "${0%/*}/../task-prolog.sh" mpirun "$@")"
+eval "$(/bin/sh "${0%/*}/../../task-prolog.sh" "${0##*/}" "$@")"
 exec "${0##*/}" "$@"

@@ -117,8 +117,10 @@ public final class RunFolder implements StagingArea, Closeable {
         for (String name : names) {
             Files.deleteIfExists(Disk.draft(folder.resolve(name)));
             Files.deleteIfExists(folder.resolve(name));
+            for (Path above = Path.of(name).getParent(); above != null; above = above.getParent()) {
+                Disk.deleteIfEmpty(folder.resolve(above));
+            }
         }
-        Disk.deleteIfEmpty(folder.resolve(Script.WRAPPER_FOLDER));
     }
 
     public Path path() {

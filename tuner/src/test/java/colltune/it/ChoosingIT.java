@@ -134,7 +134,7 @@ class ChoosingIT {
                 String[] fitting = either.apply("ppn-" + ppn);
                 Jobs batch = new Jobs(mpi)
                         .add("mpirun", ranks, fitting)
-                        .add(srun, ranks, fitting)
+                        .add("PATH=/opt:$PATH; " + srun, ranks, fitting)
                         .add(srun + " -n 2 --ntasks-per-node 1", 2, either.apply("ppn-1"))
                         .add(mpi.mpirun().toString(), ranks, NONE)
                         .add(source + mpi.mpirun(), ranks, fitting)
@@ -211,6 +211,28 @@ class ChoosingIT {
             hosts.colltune(Mpi.V4, "tune --ranks 4 --sizes 4:8 --out %s", dangerous.resolve("run"))
                     .failed(2, "remote shell");
             assertThat(ran).doesNotExist();
+        }
+    }
+
+    @Test
+    void aUserLoadsRulesInAnInteractiveStepAndIsToldOfAHostThatLacksThem() throws IOException {
+        Path site = release(Mpi.V4, "site", HandMade.LAYOUTS);
+        Path own = release(Mpi.V4, "own", HandMade.LAYOUTS);
+        Path typed = Files.writeString(
+                folder.resolve("typed"), ". " + own + "/env.sh; echo $COLLTUNE_SET >" + folder + "/set; exit\n");
+        try (Hosts hosts = Hosts.slurm(2, "TaskProlog=" + site.resolve("task-prolog.sh"))) {
+            // The input stays open until the shell has ended, as a terminal's does.
+            hosts.on(
+                    "h1",
+                    "bash -c %s",
+                    "mkfifo " + typed + ".in; exec 3<>" + typed + ".in; cat " + typed + " >&3; "
+                            + "script -qec 'srun -N 2 --ntasks-per-node 2 --pty bash --norc' /dev/null <&3");
+            assertThat(folder.resolve("set")).hasContent(own.resolve("ppn-2").toString());
+
+            hosts.on("h2", "mount -t tmpfs none %s", own).succeeded();
+            Result step = hosts.on("h1", "sh -c %s", ". " + own + "/env.sh; srun -N 2 --ntasks-per-node 2 true");
+            assertThat(step.code()).isNotZero();
+            assertThat(step.out()).contains("colltune: h2 cannot read " + own);
         }
     }
 

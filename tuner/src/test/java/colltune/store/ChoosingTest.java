@@ -56,8 +56,8 @@ class ChoosingTest {
     /** The start of a batch script. */
     private static final String SBATCH = "export " + BATCH + "\n" + PROLOG;
 
-    /** The start of a task of srun. */
-    private static final String SRUN = "export " + STEP + "\n" + PROLOG;
+    /** The start of a task of a step. */
+    private static final String TASK = "export " + STEP + "\n" + PROLOG;
 
     @TempDir
     Path folder;
@@ -76,6 +76,10 @@ class ChoosingTest {
                             "bin/mpirun",
                             "#!/bin/bash -p\n[ $1 = --version ] || exec /usr/bin/env -0\n"));
         }
+        // A pretend srun, whose one task runs the prolog of the folder in $1.
+        Disk.write(
+                folder.resolve("slurm"),
+                Map.of("srun", "#!/bin/sh\nexec /bin/sh -c " + Shell.quote(TASK + "/usr/bin/env -0") + " \"$1\"\n"));
         run = write(
                 "it's \"a\" $(touch x) `run` [*] {\\ ]=] @CHOOSER@", origin(Hardware.UNKNOWN, false), HandMade.LAYOUTS);
     }
@@ -113,7 +117,7 @@ class ChoosingTest {
     private Job job(String shell, Path scripts, String variables, String code) throws IOException {
         Result result = Cli.exec(
                         "env -i %s %s %s %s -c %s %s",
-                        "PATH=" + folder + "/5.0.11/bin:/usr/bin:/bin",
+                        path("5.0.11/bin"),
                         "HOME=" + folder,
                         Shell.split(variables),
                         shell,
@@ -129,13 +133,23 @@ class ChoosingTest {
         return new Job(found, result.err());
     }
 
+    /** A PATH that begins with this folder, and on which the pretend srun hides a real one. */
+    private String path(String first) {
+        return "PATH=" + folder.resolve(first) + ":" + folder.resolve("slurm") + ":/usr/bin:/bin";
+    }
+
+    /** A PATH without any Open MPI. */
+    private String noMpi() {
+        return "PATH=" + folder.resolve("slurm");
+    }
+
     private Job source(Path scripts, String variables) throws IOException {
         return job("/bin/sh", scripts, variables, SOURCE);
     }
 
     /** A task of srun, after what the shell that calls srun has done. */
     private Job step(Path scripts, String variables, String before) throws IOException {
-        return job("/bin/sh", scripts, variables, before + SRUN);
+        return job("/bin/sh", scripts, variables, before + "exec srun \"$0\"");
     }
 
     /** What mpirun gets, at the end of a batch script under the task prolog. */
@@ -208,7 +222,7 @@ class ChoosingTest {
 
     @Test
     void onlyTheSameOpenMpiGetsRules() throws IOException {
-        String other = "PATH=" + folder + "/5.0.10/bin ";
+        String other = path("5.0.10/bin") + " ";
         Job job = source(run, other);
         assertThat(job.variables).isEmpty();
         assertThat(job.err).hasLineCount(1).contains("Open MPI 5.0.11", "is 5.0.10", "COLLTUNE_MPI");
@@ -289,8 +303,10 @@ class ChoosingTest {
             assertThat(step(run, own + "=0", SBATCH).variables).isEqualTo(Map.of(own, "0"));
             assertThat(mpirun(run, "", "export " + own + "=0; ").variables).isEqualTo(Map.of(own, "0"));
         }
-        assertThat(job("sh", run, "", SBATCH + "exec mpirun --tune mine.conf ./program").variables)
-                .isEmpty();
+        for (String own : List.of("--tune mine.conf", "--mca coll_tuned_bcast_algorithm 1", "-x " + RULES + "=/mine")) {
+            assertThat(job("sh", run, "", SBATCH + "exec mpirun " + own + " ./program").variables)
+                    .isEmpty();
+        }
     }
 
     @Test
@@ -309,8 +325,14 @@ class ChoosingTest {
         }
         assertThat(job("sh", run, "", SBATCH + "exec " + folder + "/5.0.10/bin/mpirun ./program"))
                 .isEqualTo(nothing);
-        assertThat(step(run, "PATH=/nowhere", SBATCH)).isEqualTo(nothing);
-        assertThat(step(run, "PATH=/nowhere", SBATCH + tuned).set()).hasValue(run.resolve("ppn-2"));
+        assertThat(step(run, noMpi(), SBATCH)).isEqualTo(nothing);
+        assertThat(step(run, noMpi(), SBATCH + tuned).set()).hasValue(run.resolve("ppn-2"));
+        assertThat(step(run, noMpi(), SBATCH + SOURCE + tuned).set()).hasValue(run.resolve("ppn-2"));
+        assertThat(step(run, "", SOURCE + SBATCH + "COLLTUNE=off; " + SOURCE + "unset COLLTUNE; ")
+                        .set())
+                .hasValue(run.resolve("ppn-2"));
+        String link = "ln -s \"$(command -v mpirun)\" " + folder + "/start; exec " + folder + "/start ./program";
+        assertThat(job("sh", run, "", SBATCH + link)).isEqualTo(mpirun(run, "", ""));
     }
 
     @Test
@@ -322,13 +344,13 @@ class ChoosingTest {
                         .out()
                         .split("\0", -1))
                 .contains(
-                        before,
+                        "PATH=" + run + "/wrappers/slurm:" + before.substring("PATH=".length()),
                         "odd.name=a b",
                         "BASH_FUNC_f%%=() { :; }",
                         "name=mine",
                         "COLLTUNE_SET=" + run + "/ppn-2");
-        assertThat(Offers.withoutOurs(
-                        Map.of("PATH", "/w:/bin", "COLLTUNE_WRAPPERS", "/w", "COLLTUNE_OFFER_12", "release=")))
+        assertThat(Offers.withoutOurs(Map.of(
+                        "PATH", "/w/mpi:/w/slurm:/bin", "COLLTUNE_WRAPPERS", "/w", "COLLTUNE_OFFER_12", "release=")))
                 .isEqualTo(Map.of("PATH", "/bin"));
     }
 
@@ -358,17 +380,30 @@ class ChoosingTest {
                         .set())
                 .hasValue(first.resolve("ppn-2"));
 
-        // This task's host lacks the programs of Open MPI.
+        // This task's host has other programs than the host of the batch script.
+        Path local = Files.createDirectory(folder.resolve("local"));
         Path bin = folder.resolve("5.0.11/bin");
-        assertThat(step(first, "", SBATCH + "rm -r " + bin + "; ").set()).hasValue(first.resolve("ppn-2"));
+        String ahead = "PATH=" + local + ":$PATH; ";
+        assertThat(job("sh", first, "", SBATCH + ahead + TASK).variables).isEmpty();
+        assertThat(step(first, "", SBATCH + ahead).set()).hasValue(first.resolve("ppn-2"));
+        assertThat(job("sh", first, "", ahead + SBATCH + "mv " + bin + "/* " + local + "; " + TASK)
+                        .set())
+                .hasValue(first.resolve("ppn-2"));
     }
 
     @Test
     void aTaskThatCannotReadItsRulesFailsInsteadOfHangingTheJob() throws IOException {
-        Cli.exec(
-                        "env -i %s sh -c %s %s",
-                        "COLLTUNE_MPI=" + folder + "/5.0.11", SBATCH + "rm \"$0/ppn-2/tuned.rules\"; " + SRUN, run)
-                .failed(1, "cannot read " + run + "/ppn-2/tuned.rules");
+        String lost = SBATCH + "rm -f \"$0/ppn-2/tuned.rules\"; export " + STEP;
+        Result task = Cli.exec(
+                "env -i %s sh -c %s %s",
+                "COLLTUNE_MPI=" + folder + "/5.0.11", lost + "SLURMD_NODENAME=n2; \"$0/task-prolog.sh\"", run);
+        assertThat(task.code()).isEqualTo(1);
+        assertThat(task.out()).startsWith("print colltune: n2 cannot read " + run + "/ppn-2/tuned.rules");
+
+        // On a single host, all tasks know that the file is gone.
+        Path other = write("other", origin(Hardware.UNKNOWN, false), HandMade.LAYOUTS);
+        assertThat(job("sh", other, "", lost + "SLURM_STEP_NUM_NODES=1\n" + PROLOG))
+                .isEqualTo(new Job(Map.of(), ""));
     }
 
     @Test
@@ -385,7 +420,8 @@ class ChoosingTest {
                             .set())
                     .hasValue(run);
         }
-        assertThat(source(run, STEP + "SLURM_PTY_PORT=1").set()).hasValue(run);
+        // Every step that is started from an interactive one inherits this variable.
+        assertThat(source(run, STEP + "SLURM_PTY_PORT=1").variables).isEmpty();
     }
 
     @Test
