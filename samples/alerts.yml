@@ -12,6 +12,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "No night of {{ $labels.site }} has ended for two days. A night that is killed or never starts cannot report."
+      - alert: ColltuneOutOfTime
+        expr: colltune_last_run_out_of_time == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "The last night of {{ $labels.site }} ran out of time. The next one goes on. If this stays, give the nights a larger --budget."
       - alert: ColltuneNotInEffect
         expr: colltune_current_in_effect == 0 and colltune_last_run_success == 1
         labels: {severity: warning}

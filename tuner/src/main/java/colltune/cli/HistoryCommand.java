@@ -1,5 +1,7 @@
 package colltune.cli;
 
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import colltune.model.Texts;
 import colltune.report.SitePage;
 import colltune.report.Table;
@@ -19,14 +21,17 @@ final class HistoryCommand extends Subcommand {
     @Mixin
     SiteOptions options = new SiteOptions();
 
-    private record Result(Release current, List<Event> events) {}
+    /** {@code current} is null if its release.json is damaged. */
+    private record Result(@Nullable Release current, List<Event> events) {}
 
     @Override
     int run(Console console) throws IOException {
         try (Site site = Site.read(options.folder)) {
             site.damaged()
                     .forEach(file -> console.err().println("warning: " + file + " is damaged, and was passed over"));
-            Result result = new Result(site.current(), site.history());
+            site.fault().ifPresent(fault -> console.err().println("warning: " + fault));
+            Optional<Release> current = site.currentIfWhole();
+            Result result = new Result(current.orElse(null), site.history());
             Table table = new Table().add("time", "event", "release", "why");
             for (Event event : result.events()) {
                 table.add(event.time(), event.kind(), SitePage.change(event), event.reason());
@@ -37,9 +42,10 @@ final class HistoryCommand extends Subcommand {
             console.result(
                     options.json,
                     result,
-                    table + "Release " + result.current().id() + " is current, with "
-                            + Texts.count(result.current().rules(), "rule") + " for Open MPI "
-                            + result.current().openMpi() + ".\n");
+                    table + "Release " + site.currentId() + (site.isLinked() ? " is current" : " should be current")
+                            + current.map(release -> ", with " + Texts.count(release.rules(), "rule") + " for Open MPI " + release.openMpi())
+                                    .orElse(", but is damaged")
+                            + ".\n");
         }
         return 0;
     }

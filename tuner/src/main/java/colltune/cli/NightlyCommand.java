@@ -43,6 +43,14 @@ final class NightlyCommand extends Subcommand {
                     "Tune again after so many nights, even if nothing has changed. 1 tunes every night. Default: 30.")
     int retuneAfter = 30;
 
+    @Option(
+            names = "--accept-transport",
+            paramLabel = "CHANGE",
+            order = 5,
+            description =
+                    "Accept the one change of pml or btls that a failed night named, withdraw all rules and tune anew.")
+    String acceptedTransport = "";
+
     @Mixin
     TuneOptions tune = new TuneOptions();
 
@@ -74,7 +82,7 @@ final class NightlyCommand extends Subcommand {
         }
         Nightly.Result result = Nightly.run(
                 new Nightly.Options(
-                        options.folder, Allocation.partition(console.environment()), keep, retuneAfter, tune.seed),
+                        options.folder, Allocation.partition(console.environment()), keep, retuneAfter, tune.seed, acceptedTransport),
                 console.err()::println,
                 release -> {
                     LaunchOptions launch = mpi.options(console.withoutOurSet());

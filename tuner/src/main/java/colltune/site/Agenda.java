@@ -1,5 +1,7 @@
 package colltune.site;
 
+import java.util.Set;
+import java.util.stream.Stream;
 import colltune.algorithms.Collective;
 import colltune.decide.Audit;
 import colltune.model.Series;
@@ -39,8 +41,43 @@ final class Agenda {
         return agenda;
     }
 
+    /**
+     * The series to tune for these collectives, those that have waited longest first. A collective is tuned whole, unless
+     * the last night got through a part of it.
+     */
+    static List<Series> queue(
+            Set<Collective> collectives,
+            List<Series> wanted,
+            List<Event> nights,
+            Map<String, Map<Long, Double>> baseline,
+            int retuneAfter) {
+        List<Series> waiting = waiting(nights).stream().filter(wanted::contains).toList();
+        return Stream.concat(
+                        waiting.stream(),
+                        wanted.stream()
+                                .filter(series -> collectives.contains(series.collective()))
+                                .filter(series -> waiting.stream()
+                                                .noneMatch(other -> other.collective() == series.collective())
+                                        || reason(series, nights, baseline, retuneAfter)
+                                                .isPresent()))
+                .distinct()
+                .toList();
+    }
+
+    /** The series that the last night had no time for. */
+    static List<Series> waiting(List<Event> nights) {
+        return nights.isEmpty()
+                ? List.of()
+                : nights.getLast().shortfall().unfinished().stream()
+                        .map(Series::parse)
+                        .toList();
+    }
+
     private static Optional<String> reason(
             Series series, List<Event> nights, Map<String, Map<Long, Double>> baseline, int retuneAfter) {
+        if (waiting(nights).contains(series)) {
+            return Optional.of("the last night ran out of time");
+        }
         String key = series.toString();
         Optional<Event> tuned = nights.reversed().stream()
                 .limit(retuneAfter - 1L)

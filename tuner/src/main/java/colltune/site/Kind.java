@@ -62,7 +62,7 @@ record Kind(Hardware hardware, String span) {
                 .toList()) {
             if (!Site.exists(folder)
                     || Site.read(folder)
-                            .currentIfWhole()
+                            .described()
                             .filter(release -> !goesWith(release.kind()))
                             .isEmpty()) {
                 return folder;

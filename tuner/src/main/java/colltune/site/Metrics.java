@@ -11,7 +11,8 @@ import java.util.function.BiConsumer;
 final class Metrics {
     private Metrics() {}
 
-    static String of(Site site) throws IOException {
+    /** {@code failedNow} says that a night has just failed, and could not add that to the history. */
+    static String of(Site site, boolean failedNow) throws IOException {
         List<Event> history = site.history();
         String labels = "{site=\"" + site.path().toString().replaceAll("[\\\\\"]", "\\\\$0") + "\"} ";
         Optional<Event> last = history.reversed().stream()
@@ -19,11 +20,7 @@ final class Metrics {
                 .findFirst();
         Optional<Event> tuned =
                 history.reversed().stream().filter(Event::endsANight).findFirst();
-        boolean rolledBackBadly = history.reversed().stream()
-                .filter(Event::changedRelease)
-                .limit(1)
-                .anyMatch(event -> event.kind() == Event.Kind.ROLLED_BACK
-                        && !event.problems().isEmpty());
+        Optional<Event> finished = last.filter(event -> event.endsANight() && !failedNow);
         StringBuilder text = new StringBuilder();
         BiConsumer<String, Object> gauge = (nameAndHelp, value) -> {
             String name = "colltune_" + nameAndHelp.split(" ", 2)[0];
@@ -32,10 +29,16 @@ final class Metrics {
         };
         gauge.accept(
                 "last_run_timestamp_seconds When the last night ended.",
-                last.map(Metrics::seconds).orElse(0L));
+                failedNow ? Instant.now().getEpochSecond() : last.map(Metrics::seconds).orElse(0L));
         gauge.accept(
                 "last_run_success Whether the last night finished.",
-                last.filter(event -> event.kind() != Event.Kind.FAILED).isPresent() ? 1 : 0);
+                finished.isPresent() ? 1 : 0);
+        gauge.accept(
+                "last_run_out_of_time Whether the last night that finished had too little time for its work.",
+                tuned.filter(event -> event.shortfall().outOfTime()).isPresent() ? 1 : 0);
+        gauge.accept(
+                "unfinished_series The series that are left for the next nights to tune.",
+                tuned.map(event -> event.shortfall().unfinished().size()).orElse(0));
         gauge.accept(
                 "last_change_timestamp_seconds When the current release last changed.",
                 history.reversed().stream()
@@ -49,9 +52,7 @@ final class Metrics {
                 site.currentIfWhole().map(Release::rules).orElse(0));
         gauge.accept(
                 "current_in_effect Whether the last night showed that any user's job gets the release.",
-                last.filter(event -> event.endsANight() && event.problems().isEmpty())
-                                        .isPresent()
-                                && !rolledBackBadly
+                finished.filter(event -> event.problems().isEmpty()).isPresent() && site.fault().isEmpty()
                         ? 1
                         : 0);
         gauge.accept(

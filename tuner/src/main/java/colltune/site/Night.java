@@ -1,5 +1,8 @@
 package colltune.site;
 
+import colltune.model.Failure;
+import colltune.tune.Schedule;
+import java.util.stream.Stream;
 import colltune.algorithms.Collective;
 import colltune.decide.Audit;
 import colltune.execute.SlowHosts;
@@ -35,8 +38,8 @@ final class Night {
     /** The shares of a budget by which looking, tuning and judging must be over. */
     private static final double LOOKING = 0.2;
 
-    static final double TUNING = 0.7;
-    private static final double JUDGING = 0.9;
+    static final double TUNING = 0.8;
+    private static final double JUDGING = 0.95;
 
     private final Site site;
     private final Publisher publisher;
@@ -79,6 +82,7 @@ final class Night {
 
     Event run(Progress progress) throws IOException {
         publisher.found(testbed.unchanged());
+        withdrawIfDamaged();
         withdrawIfChanged();
         withdraw(new Unsafe(testbed.platform().version(), settings.assumed()));
         publisher.refresh();
@@ -100,12 +104,7 @@ final class Night {
         List<Event> comparable = site.history().stream()
                 .filter(event -> event.endsANight() && isTonights(event))
                 .toList();
-        // A night on another installation withdrew what those before it had tuned.
-        int since = site.history().stream()
-                .filter(event -> event.kind() != Event.Kind.FAILED && !isTonights(event))
-                .mapToInt(Event::number)
-                .max()
-                .orElse(0);
+        int since = lastFreshStart();
         List<Event> nights = comparable.stream()
                 .filter(event -> event.number() > since && event.settings().equals(checksum))
                 .toList();
@@ -123,7 +122,7 @@ final class Night {
                 wanted.stream()
                         .filter(series -> !due.contains(series.collective()))
                         .toList(),
-                (due.isEmpty() ? 2 : 1) * LOOKING * settings.budget(),
+                (due.isEmpty() ? TUNING : LOOKING) * settings.budget(),
                 progress.part(0, LOOKING));
 
         List<Audit.Finding> losing = lookout.confirm(
@@ -137,14 +136,14 @@ final class Night {
         }
 
         Map<String, Map<Long, Double>> baseline = new LinkedHashMap<>(view.baseline());
-        // Another transport would replace the rules of every collective, so exploring tunes them all.
-        Optional<Tuned> tuned = agenda.isEmpty()
+        double begun = testbed.runner().now();
+        Portion portion = portion(
+                Agenda.queue(agenda.keySet(), wanted, nights, view.baseline(), options.retuneAfter()), wanted, nights);
+        Optional<Tuned> tuned = portion.taken().isEmpty()
                 ? Optional.empty()
-                : Optional.of(tune(
-                        settings.only(
-                                settings.explore() ? settings.collectives() : List.copyOf(agenda.keySet()), shapes),
-                        agenda,
-                        progress));
+                : Optional.of(tune(part(portion), agenda, progress));
+        Set<Integer> cutShort = tuned.map(Tuned::cutShort).orElse(Set.of());
+        Event.Shortfall shortfall = portion.shortfall(cutShort, testbed.runner().now() - begun, view.whole());
         Map<String, Map<Long, Double>> fresh = tuned.map(
                         own -> Drift.baseline(own.outcome().sets().fit().profiles(), settings.grid()))
                 .orElse(Map.of());
@@ -154,16 +153,17 @@ final class Night {
         if (promoted.isEmpty() && tuned.isPresent() && view.whole()) {
             widen(tuned.get().outcome().sets());
         }
-        List<String> retried = nights.isEmpty() ? List.of() : nights.getLast().unsettled();
+        // A collective gets one further night to settle its rules. One that takes several nights has had that.
+        List<String> retried = Stream.concat(
+                        nights.isEmpty() ? Stream.empty() : nights.getLast().unsettled().stream(),
+                        Stream.concat(Agenda.waiting(nights).stream(), shortfall.unfinished().stream().map(Series::parse))
+                                .map(series -> series.collective().toString()))
+                .toList();
         Event event = publisher.publish(
                 promoted.isPresent() ? Event.Kind.PROMOTED : Event.Kind.KEPT,
-                tuned.map(own -> own.decision().reason())
-                                .orElse(
-                                        wanted.isEmpty()
-                                                ? "no rank count can be measured without the slow hosts"
-                                                : view.whole()
-                                                        ? "nothing has changed, and the deployed rules hold"
-                                                        : "the time ran out before all deployed rules were timed, so give the night a larger --budget")
+                (wanted.isEmpty()
+                                ? "no rank count can be measured without the slow hosts"
+                                : reason(tuned, shortfall, view.whole()))
                         + (removed.isEmpty() ? "" : ". Withdrawn: " + String.join("; ", removed)),
                 promoted.map(Merge.Result::sets),
                 new Site.Night(
@@ -172,8 +172,9 @@ final class Night {
                         Drift.between(comparable, baseline),
                         baseline,
                         checksum,
-                        wanted.stream()
-                                .filter(series -> testbed.runner().fits(series.shape()))
+                        portion.taken().stream()
+                                .filter(series -> testbed.runner().fits(series.shape())
+                                        && !cutShort.contains(series.shape().ranks()))
                                 .map(String::valueOf)
                                 .filter(fresh::containsKey)
                                 .toList(),
@@ -186,7 +187,8 @@ final class Night {
                                 .map(host -> host.getKey() + ", whose links take " + Texts.factor(host.getValue())
                                         + " as long as the others'")
                                 .toList(),
-                        inEffect.problems()));
+                        inEffect.problems(),
+ shortfall));
         withdrawn.addAll(event.changedRelease() ? removed : List.of());
         if (tuned.isPresent()) {
             tuned.get()
@@ -203,10 +205,67 @@ final class Night {
         // A rollback may have brought back a release that this night's settings did not write.
         Release current = site.current();
         if (current.id().equals(event.release())
-                && site.releases().isUpToDate(current, publisher.deployed(), publisher.place())) {
+                && site.releases().isUpToDate(current, publisher.deployed(), publisher.place().origin())) {
             inEffect.prove(current, publisher.deployed(), event.number());
         }
         return event;
+    }
+
+    private static String reason(Optional<Tuned> tuned, Event.Shortfall shortfall, boolean allTimed) {
+        List<String> parts = new ArrayList<>();
+        tuned.map(own -> own.decision().reason()).filter(text -> !text.isEmpty()).ifPresent(parts::add);
+        if (!shortfall.unfinished().isEmpty()) {
+            parts.add("the time ran out before "
+                    + Texts.list(shortfall.unfinished().stream()
+                            .map(name -> Series.parse(name).collective())
+                            .distinct()
+                            .toList())
+                    + " had been tuned to the end, so the next night goes on");
+        }
+        if (!allTimed) {
+            parts.add("the time ran out before all deployed rules were timed, so give the night a larger --budget");
+        }
+        return parts.isEmpty() ? "nothing has changed, and the deployed rules hold" : String.join("; ", parts);
+    }
+
+    /** The number of the last event that voided what earlier nights had tuned: one on another installation, or the withdrawal of a damaged release. */
+    private int lastFreshStart() throws IOException {
+        for (Event event : site.history().reversed()) {
+            if ((event.kind() != Event.Kind.FAILED && !isTonights(event))
+                    || (event.kind() == Event.Kind.WITHDRAWN
+                            && site.releases().damage(event.previous()).isPresent())) {
+                return event.number();
+            }
+        }
+        return 0;
+    }
+
+    /** Takes nothing if timing the deployed rules has left too little of the night. */
+    private Portion portion(List<Series> queue, List<Series> wanted, List<Event> nights) {
+        double seconds = settings.budget() - testbed.runner().now();
+        // Another transport would replace the rules of every collective, so exploring tunes them all.
+        Portion portion = settings.explore() && !queue.isEmpty()
+                ? new Portion(wanted, wanted, seconds)
+                : Portion.of(queue, seconds, nights.isEmpty() ? 0 : nights.getLast().shortfall().secondsPerSeries());
+        try {
+            if (!queue.isEmpty()) {
+                var _ = new Schedule(testbed, part(portion));
+            }
+            return portion;
+        } catch (Failure _) {
+            return new Portion(queue, List.of(), seconds);
+        }
+    }
+
+    /** The settings of a run that begins now. */
+    private Settings part(Portion portion) {
+        double now = testbed.runner().now();
+        return settings.only(
+                        portion.collectives(),
+                        settings.shapes().stream()
+                                .filter(shape -> portion.hasRankCount(shape.ranks()))
+                                .toList())
+                .withBudget(now + TUNING * (settings.budget() - now));
     }
 
     /** The line with which jobs get the rules of their kind of hardware. */
@@ -238,33 +297,31 @@ final class Night {
         }
     }
 
-    /** A run, and what is to become of its rules. */
-    private record Tuned(Path run, Session.Outcome outcome, Promotion.Decision decision) {}
+    /** A run, what is to become of its rules, and the rank counts that it had no time to tune and judge to the end. */
+    private record Tuned(Path run, Session.Outcome outcome, Promotion.Decision decision, Set<Integer> cutShort) {}
 
     private Tuned tune(Settings part, Map<Collective, String> agenda, Progress progress) throws IOException {
-        agenda.forEach((collective, reason) -> progress.note("tuning " + collective + ", because " + reason));
+        part.collectives()
+                .forEach(collective -> progress.note("tuning " + collective + ", because "
+                        + agenda.getOrDefault(collective, "--explore tunes every collective")));
         Path run = site.runs().next();
         Session.Outcome outcome;
         try (RunFolder folder = RunFolder.open(run, false)) {
-            double now = testbed.runner().now();
-            outcome = session.tune(
-                    folder,
-                    part.withBudget(Math.max(TUNING * settings.budget(), now + TUNING * (settings.budget() - now))));
+            outcome = session.tune(folder, part);
         }
         outcome.note(run, note(run, false, "", "the night ended before its rules were judged"));
         Journal journal = outcome.sets().fit().journal();
         withdraw((_, collective, choice) -> journal.bars(collective, choice)
                 ? Optional.of("tonight's run barred its algorithm, which hung, crashed or was wrong")
                 : Optional.empty());
-        return new Tuned(
-                run,
-                outcome,
-                new Promotion(site, testbed, part, identity, outcome.sets())
-                        .decide(
-                                publisher.deployed(),
-                                earlier(),
-                                JUDGING * settings.budget(),
-                                progress.part(TUNING, JUDGING)));
+        Promotion.Decision decision = new Promotion(site, testbed, part, identity, outcome.sets())
+                .decide(
+                        publisher.deployed(),
+                        earlier(),
+                        outcome.unfinished().isEmpty(),
+                        JUDGING * settings.budget(),
+                        progress.part(TUNING, JUDGING));
+        return new Tuned(run, outcome, decision, decision.hurried() ? part.rankCounts() : outcome.unfinished());
     }
 
     /** Of all that changes what a series' times and rules would be. */
@@ -284,6 +341,17 @@ final class Night {
         return Drift.measured(site.history().stream()
                 .filter(event -> event.kind() == Event.Kind.PROMOTED && isTonights(event))
                 .toList());
+    }
+
+    /** An earlier release may hold rules that were withdrawn for a reason, so the site starts again from none. */
+    private void withdrawIfDamaged() throws IOException {
+        Optional<String> damage = site.releases().damage(site.currentId());
+        if (damage.isPresent()) {
+            withdraw(new Merge.Result(
+                    ReleaseSets.without(testbed.unchanged()),
+                    List.of("all rules of every set, because release " + site.currentId() + " cannot be read: "
+                            + damage.get())));
+        }
     }
 
     private void withdrawIfChanged() throws IOException {

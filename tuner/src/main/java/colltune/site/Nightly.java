@@ -18,7 +18,8 @@ import java.util.function.Consumer;
 
 /**
  * Runs a night on the site for its kind of hardware, and sees to it that every ending reaches the history and the
- * gauges. Until the command has passed every check that can refuse it, nothing changes but the record of a failure.
+ * gauges. Until the command has passed every check that can refuse it, nothing changes but the record of a failure,
+ * and a lost {@code current}.
  */
 public final class Nightly {
     /**
@@ -26,6 +27,7 @@ public final class Nightly {
      *
      * @param site the folder that serves the night's hardware
      * @param run empty if nothing was tuned
+     * @param unfinished the series that are left for the next nights
      */
     public record Result(
             Event.Kind decision,
@@ -37,15 +39,22 @@ public final class Nightly {
             List<String> problems,
             String site,
             String run,
-            String deploy) {}
+            String deploy,
+ boolean outOfTime,
+ List<String> unfinished) {}
 
     /**
      * How a site is run.
      *
      * @param keep the recent runs to keep
      * @param retuneAfter the nights after which rules are stale
+     * @param acceptedTransport the name of the one change of transport that the administrator accepts; empty for none
      */
-    public record Options(Path folder, String partition, int keep, int retuneAfter, long seed) {}
+    public record Options(Path folder, String partition, int keep, int retuneAfter, long seed, String acceptedTransport) {
+        public Options(Path folder, String partition, int keep, int retuneAfter, long seed) {
+            this(folder, partition, keep, retuneAfter, seed, "");
+        }
+    }
 
     /** Finds the installation and the hosts, leaving out the parameters of a release. */
     public interface Finder {
@@ -81,7 +90,7 @@ public final class Nightly {
     public static Result run(Options options, Consumer<String> warnings, Finder finder, Work work) throws IOException {
         Kind kind = Kind.in(options.partition());
         while (true) {
-            try (Site site = Site.lock(kind.siteIn(options.folder()))) {
+            try (Site site = lock(options, kind, warnings)) {
                 Nightly nightly = new Nightly(options, site, kind, warnings);
                 try {
                     return nightly.run(finder, work);
@@ -92,7 +101,22 @@ public final class Nightly {
         }
     }
 
-    /** Records a night whose options or configuration kept it from starting. It makes no site. */
+    private static Site lock(Options options, Kind kind, Consumer<String> warnings) throws IOException {
+        try {
+            return Site.lock(kind.siteIn(options.folder()));
+        } catch (IOException e) {
+            refused(options.folder(), options.partition(), Failure.describe(e), warnings);
+            throw e;
+        } catch (Failure e) {
+            // Otherwise another night is at work, and reports for itself.
+            if (e.exitCode() == Failure.USAGE) {
+                refused(options.folder(), options.partition(), String.valueOf(e.getMessage()), warnings);
+            }
+            throw e;
+        }
+    }
+
+    /** Records a night whose options, configuration or folder kept it from starting. It makes no site. */
     public static void refused(Path folder, String partition, String reason, Consumer<String> warnings) {
         if (!Site.exists(folder)) {
             return;
@@ -113,10 +137,14 @@ public final class Nightly {
         Runtime.getRuntime().addShutdownHook(stopped);
         try {
             site.damaged().forEach(file -> warnings.accept("warning: " + file + " is damaged, and was passed over"));
+            if (Site.exists(site.path())) {
+                // This comes first: under the site's task prolog, the night's own launches need the link.
+                Rollback.restoreLink(site, warnings);
+            }
             // The night may itself run under the current release, which must not pass for the cluster's own settings.
             Machine machine = finder.without(
                     Site.exists(site.path())
-                            ? Optional.of(site.releases().parameters(site.current()))
+                            ? Optional.of(site.releases().parameters(site.currentId()))
                             : Optional.empty());
             identity = machine.identity();
             learn(new Kind(Hardware.UNKNOWN, Kind.span(machine.allocation().hosts())));
@@ -146,7 +174,7 @@ public final class Nightly {
 
     private void learn(Kind more) throws IOException {
         kind = kind.completedBy(more);
-        if (Site.exists(site.path()) && !kind.goesWith(site.current().kind())) {
+        if (site.described().filter(release -> !kind.goesWith(release.kind())).isPresent()) {
             throw new Elsewhere();
         }
     }
@@ -165,6 +193,12 @@ public final class Nightly {
             }
         } catch (IOException e) {
             warnings.accept("warning: could not add the failure to the history: " + Failure.describe(e));
+            try {
+                Overview.writeUnrecordedFailure(owner);
+            } catch (IOException again) {
+                warnings.accept("warning: could not update the metrics either: " + Failure.describe(again));
+            }
+            return;
         }
         tidy(owner);
     }
@@ -199,6 +233,7 @@ public final class Nightly {
                 progress.part(0.2, Night.TUNING));
         identity = session.installation();
         learn(new Kind(session.origin().hardware(), ""));
+        TransportChange.check(site, identity, options.acceptedTransport());
         // Refuses a hopeless budget.
         var _ = new Schedule(session.preflight().testbed(), settings, Night.TUNING);
         accepted = true;
@@ -218,7 +253,9 @@ public final class Nightly {
                     event.run().isEmpty()
                             ? ""
                             : site.runs().path().resolve(event.run()).toString(),
-                    night.deploy());
+                    night.deploy(),
+ event.shortfall().outOfTime(),
+ event.shortfall().unfinished());
         } catch (Failure e) {
             // The site may have changed by now, so the exit code must not say that the command was refused.
             throw e.exitCode() == Failure.USAGE ? Failure.machine(String.valueOf(e.getMessage())) : e;

@@ -1,5 +1,8 @@
 package colltune.site;
 
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
 import colltune.model.Texts;
 import colltune.report.SitePage;
 import colltune.store.Disk;
@@ -15,18 +18,26 @@ public final class Overview {
     private Overview() {}
 
     static void write(Site site) throws IOException {
-        Disk.write(site.path().resolve(GAUGES), Metrics.of(site));
-        if (site.currentIfWhole().isPresent()) {
-            Disk.write(site.path().resolve(INDEX), page(site));
+        Disk.write(site.path().resolve(GAUGES), Metrics.of(site, false));
+        Disk.write(site.path().resolve(INDEX), page(site));
+    }
+
+    /** Turns the gauges red for a night that is shut out of the history. */
+    static void writeUnrecordedFailure(Site site) throws IOException {
+        Path file = site.path().resolve(GAUGES);
+        if (Files.isWritable(site.path())) {
+            Disk.write(file, Metrics.of(site, true));
+        } else {
+            Files.writeString(file, Metrics.of(site, true));
         }
     }
 
     public static String page(Site site) throws IOException {
-        Release current = site.current();
+        Optional<String> fault = site.fault();
         return SitePage.html(
                 site.path(),
-                current.id(),
-                reach(site, current),
+                site.currentId(),
+                fault.isPresent() ? List.of("Jobs may not get it: " + fault.get() + ".") : reach(site, site.current()),
                 Disk.list(site.path().resolve(Kind.FOLDER)).stream()
                         .filter(Site::exists)
                         .map(Numbering::name)

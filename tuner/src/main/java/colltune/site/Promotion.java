@@ -46,8 +46,9 @@ final class Promotion {
      *
      * @param promoted the sets to publish, if any of tonight's rules are taken, and the rules that went for them
      * @param unsettled the collectives that another night may settle
+     * @param hurried whether the time ran out before all rules were judged
      */
-    record Decision(Optional<Merge.Result> promoted, String reason, Set<Collective> unsettled) {}
+    record Decision(Optional<Merge.Result> promoted, String reason, Set<Collective> unsettled, boolean hurried) {}
 
     private record Part(String folder, Collective collective) {}
 
@@ -80,8 +81,8 @@ final class Promotion {
                 .withRealSizeUpTo(sets.realSizeUpTo());
     }
 
-    /** {@code earlier} are the series that were measured for the deployed rules. */
-    Decision decide(ReleaseSets deployed, Set<Series> earlier, double deadline, Progress progress) throws IOException {
+    /** {@code earlier} are the series that were measured for the deployed rules. Only a run that {@code finished} can show that there is nothing to gain. */
+    Decision decide(ReleaseSets deployed, Set<Series> earlier, boolean finished, double deadline, Progress progress) throws IOException {
         String against = deployed.isEmpty() ? "the default" : "release " + site.currentId();
         Map<String, ReleaseSets> rejected = new Rejections(site, identity).over(deployed);
         BiPredicate<String, Collective> taken;
@@ -94,13 +95,13 @@ final class Promotion {
             taken = (_, _) -> true;
             any = transportWins(deployed.top(), against, rejected, deadline, progress);
         }
-        String reason = (reasons.isEmpty()
+        return new Decision(
+                any ? Optional.of(merge(deployed, earlier, taken)) : Optional.empty(),
+                reasons.isEmpty() && finished && !hurried
                         ? "tonight's rules showed no difference from " + against
-                        : String.join("; ", reasons))
-                + (hurried
-                        ? "; the time ran out before all rules were judged, so give the night a larger --budget"
-                        : "");
-        return new Decision(any ? Optional.of(merge(deployed, earlier, taken)) : Optional.empty(), reason, unsettled);
+                        : String.join("; ", reasons),
+                unsettled,
+                hurried);
     }
 
     private Contest.Match match(String folder, ReleaseSets other) {

@@ -14,11 +14,12 @@ import java.util.TreeMap;
 /** Makes a night's changes to a site. After a rollback during the night it changes no release, so that the rollback holds. */
 final class Publisher {
     /** What a release's files say beside its rules. */
-    record Place(Offers.Origin origin, Kind kind, SiteRules siteRules) {}
+    record Place(Offers.Origin origin, Kind kind) {}
 
     private final Site site;
     private final Map<String, String> identity;
     private final Place place;
+    private final SiteRules siteRules;
     private final int firstEvent;
 
     /** {@code firstEvent} is the number that the next event had when the night began. */
@@ -26,7 +27,7 @@ final class Publisher {
         this.site = site;
         this.firstEvent = firstEvent;
         identity = session.installation();
-        Optional<Release> current = Site.exists(site.path()) ? Optional.of(site.current()) : Optional.empty();
+        Optional<Release> current = site.described();
         Kind kind = current.map(release -> release.kind().completedBy(tonight)).orElse(tonight);
         Offers.Origin origin = session.origin();
         place = new Place(
@@ -35,8 +36,8 @@ final class Publisher {
                         origin.ompiInfo(),
                         kind.hardware(),
                         origin.scheduled() || current.filter(Release::scheduled).isPresent()),
-                kind,
-                session.preflight().testbed().platform().site());
+                kind);
+        siteRules = session.preflight().testbed().platform().site();
     }
 
     Place place() {
@@ -46,23 +47,23 @@ final class Publisher {
     /** Gives a new site its first release. */
     void found(Deployment none) throws IOException {
         if (!Site.exists(site.path())) {
-            site.point(site.releases()
-                    .add(new ReleaseSets(none, new TreeMap<>(Map.of(Sets.COMMUTATIVE, none))), place, identity, "")
-                    .id());
+            site.point(site.releases().add(site.nextRelease(), onSiteRules(ReleaseSets.without(none)), place, identity, "").id());
         }
     }
 
     /** The current sets, with the site's own rules beneath them. */
     ReleaseSets deployed() throws IOException {
-        Release current = site.current();
-        return site.sets(current)
-                .map((_, set) -> new Deployment(set.table(), set.target(), place.siteRules(), set.transport()));
+        return onSiteRules(site.sets(site.current()));
+    }
+
+    private ReleaseSets onSiteRules(ReleaseSets sets) {
+        return sets.map((_, set) -> new Deployment(set.table(), set.target(), siteRules, set.transport()));
     }
 
     /** Writes the current sets anew if their files are not what jobs need. */
     void refresh() throws IOException {
         ReleaseSets sets = deployed();
-        if (!site.releases().isUpToDate(site.current(), sets, place)) {
+        if (!site.releases().isUpToDate(site.current(), sets, place.origin())) {
             var _ = publish(
                     Event.Kind.REPUBLISHED,
                     "the same rules in new files: the site has moved, its own rules have changed, or release "
@@ -75,7 +76,8 @@ final class Publisher {
     /** Adds an event to the history, and with it makes new sets current. */
     Event publish(Event.Kind kind, String reason, Optional<ReleaseSets> sets, Site.Night night) throws IOException {
         return site.exclusively(() -> {
-            Release current = site.current();
+            String current = site.currentId();
+            Map<String, String> installation = site.described().map(release -> release.continuedOn(identity)).orElse(identity);
             if (sets.isPresent()
                     && site.history().stream()
                             .anyMatch(
@@ -83,7 +85,7 @@ final class Publisher {
                 return site.record(
                         Event.Kind.KEPT,
                         "a rollback came during the night, so this was not published: " + reason,
-                        current.id(),
+                        current,
                         identity,
                         night);
             }
@@ -92,9 +94,9 @@ final class Publisher {
                     reason,
                     sets.isPresent()
                             ? site.releases()
-                                    .add(sets.get(), place, current.continuedOn(identity), "")
+                                    .add(site.nextRelease(), onSiteRules(sets.get()), place, installation, "")
                                     .id()
-                            : current.id(),
+                            : current,
                     identity,
                     night);
         });

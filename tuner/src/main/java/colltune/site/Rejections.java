@@ -35,6 +35,7 @@ record Rejections(Site site, Map<String, String> identity) {
                         undone.get().map((folder, set) -> changes(set, target.get(folder), deployed.get(folder))));
             }
             restored.add(event.release());
+            site.releases().getIfWhole(event.release()).map(Release::copyOf).ifPresent(restored::add);
         }
         return rejected;
     }
@@ -52,13 +53,10 @@ record Rejections(Site site, Map<String, String> identity) {
 
     /** Nothing for another installation's release, or for a damaged one, which may be why it was rolled back. */
     private Optional<ReleaseSets> sets(String id) throws IOException {
-        try {
-            Release release = site.releases().get(id);
-            return release.changesTo(identity).isEmpty()
-                    ? Optional.of(site.releases().sets(release))
-                    : Optional.empty();
-        } catch (Failure | NoSuchFileException _) {
+        if (site.releases().damage(id).isPresent()) {
             return Optional.empty();
         }
+        Release release = site.releases().get(id);
+        return release.changesTo(identity).isEmpty() ? Optional.of(site.releases().sets(release)) : Optional.empty();
     }
 }

@@ -15,7 +15,7 @@ import java.util.TreeMap;
  * @param partition with {@code processor}, {@code network} and {@code span}, the {@link Kind} of hardware that the site serves
  * @param scheduled whether a night has run inside a batch job
  * @param audiences the jobs that each set is for, by subfolder
- * @param copyOf the release of format 1 that a rollback wrote anew as this one; otherwise empty */
+ * @param copyOf the release whose rules came back in this one, with new scripts; otherwise empty */
 public record Release(
         int format,
         String id,

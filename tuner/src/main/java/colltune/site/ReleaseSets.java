@@ -30,6 +30,11 @@ record ReleaseSets(Deployment top, SortedMap<String, Deployment> optIn, Map<Stri
         this(top, optIn, Map.of());
     }
 
+    /** The sets of a site that has no rules yet, each being {@code none}. */
+    static ReleaseSets without(Deployment none) {
+        return new ReleaseSets(none, new TreeMap<>(Map.of(Sets.COMMUTATIVE, none)));
+    }
+
     Audience audience(String folder) {
         return audiences.getOrDefault(folder, Audience.NOBODY);
     }

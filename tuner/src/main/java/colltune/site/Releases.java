@@ -1,5 +1,19 @@
 package colltune.site;
 
+import static java.util.Objects.requireNonNull;
+
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Mca;
+import colltune.model.Failure;
+import colltune.rules.RulesException;
+import colltune.rules.SetIndex;
+import colltune.tune.Sets;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.attribute.PosixFilePermission;
+import java.util.EnumMap;
+import java.util.Set;
+import java.util.TreeSet;
 import colltune.algorithms.Version;
 import colltune.model.Platform;
 import colltune.rules.Deployment;
@@ -46,25 +60,65 @@ record Releases(Path path) {
         return Files.exists(file) ? Json.readIfWhole(file, Release.class) : Optional.empty();
     }
 
-    /** The parameters that a release's top-level set gives jobs. */
-    McaSet parameters(Release release) throws IOException {
-        return McaFile.read(path.resolve(release.id()).resolve(Deployment.PARAMETERS));
+    /** Why a release's rules cannot be read, if so. Its other files can be written anew from them. */
+    Optional<String> damage(String id) throws IOException {
+        if (!Files.isDirectory(path.resolve(id))) {
+            return Optional.of(path.resolve(id) + " is missing");
+        }
+        // A newer format is no damage, and is refused here.
+        var _ = getIfWhole(id);
+        try {
+            Release release = get(id);
+            if (!release.id().equals(id)) {
+                return Optional.of("its " + Release.FILE + " is that of release " + release.id());
+            }
+            var _ = sets(release);
+            return Optional.empty();
+        } catch (NoSuchFileException e) {
+            return Optional.of(Failure.describe(e));
+        } catch (Failure | RulesException | IllegalArgumentException e) {
+            return Optional.of(String.valueOf(e.getMessage()));
+        }
+    }
+
+    /** The parameters that a release's top-level set gives jobs; none if their file is lost. */
+    McaSet parameters(String id) throws IOException {
+        try {
+            return McaFile.read(path.resolve(id).resolve(Deployment.PARAMETERS));
+        } catch (NoSuchFileException | RulesException _) {
+            return McaSet.EMPTY;
+        }
+    }
+
+    /** What a release's top-level scripts offer, if it says. */
+    Optional<SetIndex> index(String id) throws IOException {
+        Path file = path.resolve(id).resolve(SetIndex.FILE);
+        return Files.exists(file) ? Json.readIfWhole(file, SetIndex.class) : Optional.empty();
     }
 
     ReleaseSets sets(Release release) throws IOException {
         Path folder = path.resolve(release.id());
         SortedMap<String, Deployment> optIn = new TreeMap<>();
+        Set<String> names = new TreeSet<>();
+        index(release.id()).ifPresent(index -> index.sets().forEach(set -> names.add(set.name())));
         for (Path subfolder : Disk.list(folder)) {
-            if (Files.exists(subfolder.resolve(Deployment.RULES))) {
-                optIn.put(Numbering.name(subfolder), set(release, subfolder));
+            if (Files.exists(subfolder.resolve(Deployment.RULES)) || Files.exists(subfolder.resolve(StoredRules.FILE))) {
+                names.add(Numbering.name(subfolder));
             }
+        }
+        if (release.audiences().containsKey(Sets.COMMUTATIVE)) {
+            names.add(Sets.COMMUTATIVE);
+        }
+        names.remove(ReleaseSets.TOP);
+        for (String name : names) {
+            optIn.put(name, set(release, folder.resolve(name)));
         }
         return new ReleaseSets(set(release, folder), optIn, release.audiences());
     }
 
     private static Deployment set(Release release, Path folder) throws IOException {
         Version version = Version.parse(release.openMpi());
-        RuleTable table = Files.exists(folder.resolve(StoredRules.FILE))
+        RuleTable table = release.format() > 1
                 ? Json.read(folder.resolve(StoredRules.FILE), StoredRules.class).table()
                 : format1(folder, version);
         return new Deployment(table, version, SiteRules.NONE, new McaSet(release.transport()));
@@ -72,20 +126,38 @@ record Releases(Path path) {
 
     /** Format 1 has only the files for Open MPI, which hold nothing but the set's own rules. */
     private static RuleTable format1(Path folder, Version version) throws IOException {
-        RuleTable tuned =
-                RulesFile.read(folder.resolve(Deployment.RULES), version).table();
-        HanRules han = Files.exists(folder.resolve(Deployment.HAN_RULES))
-                ? HanFile.read(folder.resolve(Deployment.HAN_RULES), version).rules()
-                : HanRules.EMPTY;
+        SiteRules stored = inFiles(folder, version);
         List<Integer> counts = IntStream.rangeClosed(2, Layouts.MAX_RANKS)
-                .filter(tuned::hasRules)
+                .filter(stored.tuned()::hasRules)
                 .boxed()
                 .toList();
         // A set names every variable that its rules depend on, so the installation has nothing to add.
         return Platform.assumed(version)
                 .complete(
-                        new SiteRules(tuned, han, Map.of(), false).asTable(version, counts),
+                        stored.asTable(version, counts),
                         McaFile.read(folder.resolve(Deployment.PARAMETERS)));
+    }
+
+    /** All that a set's files for Open MPI select: its own rules, and the site's beneath them. */
+    static SiteRules inFiles(Path folder, Version version) throws IOException {
+        Path hanFile = folder.resolve(Deployment.HAN_RULES);
+        McaSet parameters = McaFile.read(folder.resolve(Deployment.PARAMETERS));
+        RulesFile tuned = RulesFile.read(folder.resolve(Deployment.RULES), version);
+        Optional<HanFile> han = parameters.get(Mca.HAN_RULES_FILE).isEmpty()
+                ? Optional.empty()
+                : Optional.of(HanFile.read(hanFile, version));
+        if (tuned.dropped() || han.filter(HanFile::dropped).isPresent()) {
+            throw new RulesException(
+                    (tuned.dropped() ? folder.resolve(Deployment.RULES) : hanFile) + " is damaged: Open MPI would ignore it");
+        }
+        Map<Collective, Choice> forced = new EnumMap<>(Collective.class);
+        for (Collective collective : Collective.values()) {
+            String algorithm = parameters.get(Mca.forcedAlgorithm(collective));
+            if (algorithm.matches("\\d{1,3}")) {
+                forced.put(collective, Choice.of(Integer.parseInt(algorithm)));
+            }
+        }
+        return new SiteRules(tuned.table(), han.map(HanFile::rules).orElse(HanRules.EMPTY), forced, false);
     }
 
     /** The releases' names, oldest first. */
@@ -93,15 +165,10 @@ record Releases(Path path) {
         return Numbering.entries(path).stream().map(Numbering::name).toList();
     }
 
-    private Map<String, String> files(String id, ReleaseSets sets, Publisher.Place place) {
+    private Map<String, String> files(String id, ReleaseSets sets, Offers.Origin origin) {
         SortedMap<String, Offers.Offer> offers = new TreeMap<>();
-        sets.all()
-                .forEach((folder, set) -> offers.put(
-                        folder,
-                        new Offers.Offer(
-                                new Deployment(set.table(), set.target(), place.siteRules(), set.transport()),
-                                sets.audience(folder))));
-        Map<String, String> files = new LinkedHashMap<>(new Offers(place.origin(), offers)
+        sets.all().forEach((folder, set) -> offers.put(folder, new Offers.Offer(set, sets.audience(folder))));
+        Map<String, String> files = new LinkedHashMap<>(new Offers(origin, offers)
                 .files(path.resolve(id), Optional.of(path.resolveSibling(Kind.FOLDER))));
         sets.all()
                 .forEach((folder, set) -> files.put(
@@ -110,11 +177,16 @@ record Releases(Path path) {
         return files;
     }
 
-    /** Whether a release's files are what they would be if these sets were written to its folder today. */
-    boolean isUpToDate(Release release, ReleaseSets sets, Publisher.Place place) throws IOException {
-        for (Map.Entry<String, String> file : files(release.id(), sets, place).entrySet()) {
+    /** Whether a release's files are what they would be if these sets were written to its folder today, and open to every user's job. */
+    boolean isUpToDate(Release release, ReleaseSets sets, Offers.Origin origin) throws IOException {
+        for (Map.Entry<String, String> file : files(release.id(), sets, origin).entrySet()) {
             Path stored = path.resolve(release.id()).resolve(file.getKey());
+            Set<PosixFilePermission> needed = file.getValue().startsWith("#!")
+                    ? Set.of(PosixFilePermission.OTHERS_READ, PosixFilePermission.OTHERS_EXECUTE)
+                    : Set.of(PosixFilePermission.OTHERS_READ);
             if (!Files.isRegularFile(stored)
+                    || !Files.getPosixFilePermissions(stored).containsAll(needed)
+                    || !Files.getPosixFilePermissions(requireNonNull(stored.getParent())).contains(PosixFilePermission.OTHERS_EXECUTE)
                     || !Arrays.equals(
                             Files.readAllBytes(stored), file.getValue().getBytes(StandardCharsets.UTF_8))) {
                 return false;
@@ -124,13 +196,12 @@ record Releases(Path path) {
     }
 
     /** Writes a release that nothing names yet. */
-    Release add(ReleaseSets sets, Publisher.Place place, Map<String, String> identity, String copyOf)
+    Release add(String id, ReleaseSets sets, Publisher.Place place, Map<String, String> identity, String copyOf)
             throws IOException {
-        String id = Numbering.format(Numbering.next(path));
         Path folder = path.resolve(id);
         Path draft = Disk.draft(folder);
         Disk.delete(draft);
-        Disk.write(draft, files(id, sets, place));
+        Disk.write(draft, files(id, sets, place.origin()));
         Deployment top = sets.top();
         Kind kind = place.kind();
         Release release = new Release(

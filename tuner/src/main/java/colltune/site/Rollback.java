@@ -15,7 +15,7 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Makes an earlier release current again. */
+/** Makes a stored release current again: an earlier one, or the one to which {@code current} should lead. */
 public final class Rollback {
     private Rollback() {}
 
@@ -26,6 +26,25 @@ public final class Rollback {
     public static Event run(Site site, String wanted, Consumer<String> warnings) throws IOException {
         site.damaged().forEach(file -> warnings.accept("warning: " + file + " is damaged, and was passed over"));
         return site.exclusively(() -> change(site, wanted, warnings));
+    }
+
+    /** Puts {@code current} back if it is gone or leads to no release. A damaged release is left for the night to replace. */
+    static void restoreLink(Site site, Consumer<String> warnings) throws IOException {
+        var _ = site.exclusively(() -> {
+            if (!site.isLinked()) {
+                String id = site.currentId();
+                String reason = Site.CURRENT + " was missing or led to no release, so release " + id + " was restored";
+                Release release;
+                try {
+                    release = Comeback.of(site, id);
+                } catch (Failure _) {
+                    return site;
+                }
+                var _ = site.record(Event.Kind.REPUBLISHED, reason, release.id(), release.installation(), Site.Night.NONE);
+                warnings.accept("warning: " + reason);
+            }
+            return site;
+        });
     }
 
     /** The release that the current rules replaced. Where the history has lost that, it is the one before. */
@@ -65,10 +84,10 @@ public final class Rollback {
                         .findFirst()
                         .orElseThrow(() -> Failure.usage(
                                 "no release " + wanted + " was published; 'colltune history' lists them"));
-        if (id.equals(current)) {
+        if (id.equals(current) && site.isLinked()) {
             throw Failure.usage("release " + id + " is already current");
         }
-        Release target = site.releases().get(id);
+        Release target = Comeback.of(site, id);
         ReleaseSets sets = site.releases().sets(target);
         // A night that failed may have been mistyped, so it says nothing about the site's installation.
         Map<String, String> installation = history.reversed().stream()
@@ -79,44 +98,20 @@ public final class Rollback {
         List<String> changes = target.changesTo(installation);
         if (!sets.isEmpty() && !changes.isEmpty()) {
             warnings.accept("warning: release " + id + " was made for another installation than the last night's: "
-                    + String.join("; ", changes) + ". A night on that one withdraws it again");
+                    + String.join("; ", changes) + ". A night on that one will not keep it");
         }
         Merge.bar(sets, new Unsafe(sets.top().target(), site.runs().assumed()))
                 .removed()
                 .forEach(rule -> warnings.accept(
                         "warning: release " + id + " holds an unsafe rule, which the next night withdraws: " + rule));
-        Optional<Release> replaced = site.currentIfWhole().filter(release -> release.format() > target.format());
-        Release next = replaced.isPresent() ? renewed(site, target, replaced.get()) : target;
-        Path named = Path.of(site.releases().parameters(next).get(Mca.RULES_FILE));
-        List<String> problems = sets.isEmpty()
-                        || (Files.exists(named)
-                                && named.toRealPath().startsWith(site.path().toRealPath()))
-                ? List.of()
-                : List.of("release " + id + " names " + named + ", which is not in this site");
-        problems.forEach(problem -> warnings.accept("warning: " + problem + ". The next night writes it anew"));
         Event event = site.record(
                 Event.Kind.ROLLED_BACK,
                 "by " + System.getProperty("user.name")
-                        + (replaced.isPresent() ? ", to the rules of release " + id : ""),
-                next.id(),
+                        + (target.id().equals(id) ? "" : ", to the rules of release " + id + " with new scripts"),
+                target.id(),
                 installation,
-                Site.Night.withProblems(problems));
+                Site.Night.NONE);
         Overview.write(site);
         return event;
-    }
-
-    /** A release of format 1 has no task prolog, without which Slurm starts no task, and its scripts serve every job alike. So its rules get new files. */
-    private static Release renewed(Site site, Release old, Release replaced) throws IOException {
-        Offers.Origin origin = new Offers.Origin(
-                old.openMpi(),
-                old.installation().getOrDefault("prefix", "") + "/bin/ompi_info",
-                replaced.kind().hardware(),
-                replaced.scheduled());
-        return site.releases()
-                .add(
-                        site.sets(old),
-                        new Publisher.Place(origin, replaced.kind(), SiteRules.NONE),
-                        old.installation(),
-                        old.id());
     }
 }

@@ -2,6 +2,8 @@ package colltune.site;
 
 import static java.util.Objects.requireNonNull;
 
+import colltune.store.LockFile;
+import java.nio.file.NotLinkException;
 import colltune.model.Failure;
 import colltune.rules.McaSet;
 import colltune.store.Disk;
@@ -52,15 +54,28 @@ public final class Site implements Closeable {
         this.lock = lock;
     }
 
+    /** A site begins with its first release, and stays one whatever happens to {@code current}. */
     public static boolean exists(Path folder) {
-        return Files.isSymbolicLink(folder.resolve(CURRENT)) && Files.isDirectory(folder.resolve(RELEASES));
+        try {
+            if (new Releases(folder.resolve(RELEASES)).any()) {
+                return true;
+            }
+            for (Path file : Numbering.entries(folder.resolve(HISTORY))) {
+                if (Files.isRegularFile(file) && event(file).isPresent()) {
+                    return true;
+                }
+            }
+            return false;
+        } catch (IOException _) {
+            return Files.isSymbolicLink(folder.resolve(CURRENT));
+        }
     }
 
     /** Opens a site without keeping a night out. */
     public static Site read(Path folder) {
         if (!exists(folder)) {
             throw Failure.usage(
-                    folder + " is not a site folder: it has no " + CURRENT + ". 'colltune nightly --site' makes one");
+                    folder + " is not a site folder: it has no " + RELEASES + ". 'colltune nightly --site' makes one");
         }
         return new Site(folder.toAbsolutePath().normalize(), null);
     }
@@ -85,15 +100,17 @@ public final class Site implements Closeable {
 
     /** A site writes its first release before anything else, so in a folder without one nothing is colltune's. */
     private static void refuseIfForeign(Path path) throws IOException {
-        boolean ours = new Releases(path.resolve(RELEASES)).any();
+        boolean ours = exists(path);
         for (Path entry : Disk.list(path)) {
             String name = Numbering.name(entry);
+            if (ours && name.equals(CURRENT) && !Files.isSymbolicLink(entry)) {
+                throw Failure.usage(entry + " is not a link. Move it away, and the next night restores the link");
+            }
             boolean foreign =
                     switch (name) {
-                        case CURRENT -> !ours || !Files.isSymbolicLink(entry);
                         // A crash may have left it with no release, or with the draft of one.
                         case RELEASES -> !ours && !Disk.list(entry).isEmpty();
-                        case HISTORY, RUNS, Kind.FOLDER, PENDING, Overview.INDEX, Overview.GAUGES -> !ours;
+                        case CURRENT, HISTORY, RUNS, Kind.FOLDER, PENDING, Overview.INDEX, Overview.GAUGES -> !ours;
                         default -> false;
                     };
             if (foreign) {
@@ -113,13 +130,20 @@ public final class Site implements Closeable {
             // Reading everything first refuses a newer format before anything is touched.
             var _ = currentIfWhole();
             var _ = history();
-            try (FileChannel file = FileChannel.open(
-                            path.resolve(CHANGING), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
-                    var _ = file.lock()) {
+            try (var _ = LockFile.await(path.resolve(CHANGING))) {
                 recover();
                 return change.make();
+            } finally {
+                handOver();
             }
         }
+    }
+
+    /** Gives what root has made here to the account that runs the nights. */
+    private void handOver() throws IOException {
+        TuningAccount.handOver(
+                path,
+                List.of(RELEASES, HISTORY, RUNS));
     }
 
     private void recover() throws IOException {
@@ -133,8 +157,8 @@ public final class Site implements Closeable {
     /** The event of a switch that happened, but has not reached the history. */
     private Optional<Event> pending() throws IOException {
         try {
-            String id = currentId();
-            return event(path.resolve(PENDING)).filter(event -> event.release().equals(id));
+            Optional<String> id = linked();
+            return event(path.resolve(PENDING)).filter(event -> id.equals(Optional.of(event.release())));
         } catch (NoSuchFileException _) {
             return Optional.empty();
         }
@@ -157,8 +181,53 @@ public final class Site implements Closeable {
         return new Runs(path.resolve(RUNS));
     }
 
-    String currentId() throws IOException {
-        return String.valueOf(Files.readSymbolicLink(path.resolve(CURRENT)).getFileName());
+    /** The release that {@code current} leads to, if it leads to one of this site. */
+    private Optional<String> linked() throws IOException {
+        try {
+            Path target = path.resolve(Files.readSymbolicLink(path.resolve(CURRENT)));
+            String id = Numbering.name(target);
+            Path release = releases().path().resolve(id);
+            return id.matches("\\d{5}") && Files.isDirectory(target) && Files.isSameFile(target, release)
+                    ? Optional.of(id)
+                    : Optional.empty();
+        } catch (NoSuchFileException | NotLinkException _) {
+            return Optional.empty();
+        }
+    }
+
+    /** Whether {@code current} leads to a release. */
+    public boolean isLinked() throws IOException {
+        return linked().isPresent();
+    }
+
+    /** The release that {@code current} leads to, or else the one that it should lead to by the history. */
+    public String currentId() throws IOException {
+        Optional<String> linked = linked();
+        if (linked.isPresent()) {
+            return linked.get();
+        }
+        List<Event> history = history();
+        return history.isEmpty() ? Numbering.format(Numbering.next(releases().path()) - 1) : history.getLast().release();
+    }
+
+    /** A name that no release has had, not even one that is lost. */
+    String nextRelease() throws IOException {
+        int published = history().stream()
+                .map(Event::release)
+                .filter(id -> id.matches("\\d{5}"))
+                .mapToInt(Integer::parseInt)
+                .max()
+                .orElse(0);
+        return Numbering.format(Math.max(Numbering.next(releases().path()), published + 1));
+    }
+
+    /** Why jobs may not get the current release's rules, as far as that shows without a night. */
+    public Optional<String> fault() throws IOException {
+        String id = currentId();
+        Optional<String> damage = releases().damage(id).map(why -> "release " + id + " is damaged: " + why);
+        return damage.isPresent() || isLinked()
+                ? damage
+                : Optional.of(path.resolve(CURRENT) + " is missing or leads to no release. The next night restores it");
     }
 
     public Release current() throws IOException {
@@ -173,8 +242,17 @@ public final class Site implements Closeable {
                 : sets.alsoFor(runs().audiences(history(), sets.optIn().keySet()));
     }
 
-    Optional<Release> currentIfWhole() throws IOException {
+    public Optional<Release> currentIfWhole() throws IOException {
         return releases().getIfWhole(currentId());
+    }
+
+    /** The release that says which hardware and transport the site serves: the current one, or if that is damaged the newest that is not. */
+    Optional<Release> described() throws IOException {
+        Optional<Release> release = currentIfWhole();
+        for (String id : releases().ids().reversed()) {
+            release = release.isPresent() ? release : releases().getIfWhole(id);
+        }
+        return release;
     }
 
     private static Optional<Event> event(Path file) throws IOException {
@@ -206,7 +284,7 @@ public final class Site implements Closeable {
 
     /** Oldest first. */
     public List<Event> history() throws IOException {
-        Optional<Event> pending = exists(path) ? pending() : Optional.empty();
+        Optional<Event> pending = pending();
         Map<Integer, Event> events = new TreeMap<>();
         stored().values().forEach(read -> read.ifPresent(event -> events.put(event.number(), event)));
         pending.ifPresent(event -> events.put(event.number(), event));
@@ -223,15 +301,12 @@ public final class Site implements Closeable {
             List<String> tuned,
             List<String> unsettled,
             List<String> slowHosts,
-            List<String> problems) {
-        static final Night NONE = withProblems(List.of());
-
-        static Night withProblems(List<String> problems) {
-            return new Night("", 0, List.of(), Map.of(), "", List.of(), List.of(), List.of(), problems);
-        }
+            List<String> problems,
+            Event.Shortfall shortfall) {
+        static final Night NONE = new Night("", 0, List.of(), Map.of(), "", List.of(), List.of(), List.of(), List.of(), Event.Shortfall.NONE);
     }
 
-    /** Makes a release current, if it is not, and adds the event to the history. It must run {@link #exclusively}. */
+    /** Makes a release current, if it is not, and adds the event to the history. A failure switches nothing. It must run {@link #exclusively}. */
     Event record(Event.Kind kind, String reason, String release, Map<String, String> installation, Night night)
             throws IOException {
         Event event = new Event(
@@ -251,9 +326,10 @@ public final class Site implements Closeable {
                 night.tuned(),
                 night.unsettled(),
                 night.slowHosts(),
-                night.problems());
+                night.problems(),
+ night.shortfall());
         Disk.createFolder(path.resolve(HISTORY));
-        if (!event.changedRelease()) {
+        if (kind == Event.Kind.FAILED || (!event.changedRelease() && isLinked())) {
             Disk.write(historyFile(event), Json.pretty(event));
             return event;
         }
@@ -280,7 +356,9 @@ public final class Site implements Closeable {
     @Override
     public void close() throws IOException {
         if (lock != null) {
-            lock.close();
+            try (lock) {
+ handOver();
+ }
         }
     }
 }

@@ -12,10 +12,11 @@ import java.util.Map;
  * @param speedup of that run's rules over the default, or else of the deployed ones; 0 if it was no night
  * @param baseline the default's times that night, in microseconds, by series and size
  * @param settings a checksum of the options under which those were taken
- * @param tuned the series that the night tuned
+ * @param tuned the series that the night tuned to the end
  * @param unsettled the collectives whose new rules could be neither promoted nor dismissed
  * @param slowHosts those that were left out
  * @param problems why users' jobs may not get the release
+ * @param shortfall what the night's time did not reach
  */
 public record Event(
         int format,
@@ -34,7 +35,19 @@ public record Event(
         List<String> tuned,
         List<String> unsettled,
         List<String> slowHosts,
-        List<String> problems) {
+        List<String> problems,
+        Shortfall shortfall) {
+    /**
+     * What a night's time did not reach.
+     *
+     * @param outOfTime whether series are unfinished, or some deployed rules were not timed
+     * @param unfinished the series that are left for the next nights, in the order in which those take them
+     * @param secondsPerSeries what the next night should allow for each of them; 0 if that is not known
+     */
+    public record Shortfall(boolean outOfTime, List<String> unfinished, double secondsPerSeries) {
+        public static final Shortfall NONE = new Shortfall(false, List.of(), 0);
+    }
+
     /** What happened. */
     public enum Kind {
         PROMOTED,

@@ -3,6 +3,7 @@ package colltune.store;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNull;
 
+import java.util.UUID;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -28,12 +29,12 @@ public final class FolderLock implements Closeable {
 
     private final Path folder;
     private final List<Path> created;
-    private final FileChannel channel;
+    private final LockFile lock;
 
-    private FolderLock(Path folder, List<Path> created, FileChannel channel) {
+    private FolderLock(Path folder, List<Path> created, LockFile lock) {
         this.folder = folder;
         this.created = created;
-        this.channel = channel;
+        this.lock = lock;
     }
 
     /** Makes the folder, given by its absolute path, and locks it until the process ends. Empty if another holds it. */
@@ -43,39 +44,13 @@ public final class FolderLock implements Closeable {
             created.add(step);
         }
         Disk.createFolder(folder);
-        Path file = folder.resolve(LOCK);
-        try {
-            Files.createFile(file);
-        } catch (FileAlreadyExistsException _) {
-            // Its holder is at work, or crashed. The lock tells which.
+        Optional<LockFile> lock = LockFile.take(folder.resolve(LOCK));
+        Path work = folder.resolve(WORK);
+        if (lock.isPresent() && Files.exists(work) && !Files.isWritable(work)) {
+            // Another user's crash left it. Only that user can delete it, but it can be moved out of the way.
+            Files.move(work, folder.resolve(WORK + "-" + UUID.randomUUID()));
         }
-        try {
-            return lock(file).map(channel -> new FolderLock(folder, created, channel));
-        } catch (NoSuchFileException _) {
-            // Its holder has just finished.
-            return Optional.empty();
-        }
-    }
-
-    private static Optional<FileChannel> lock(Path file) throws IOException {
-        Object opened = key(file);
-        FileChannel channel = FileChannel.open(file, StandardOpenOption.WRITE);
-        boolean held = false;
-        try {
-            // A holder deletes the file as it leaves, and a lock on a deleted file keeps nobody out.
-            held = channel.tryLock() != null && opened.equals(key(file));
-        } catch (OverlappingFileLockException _) {
-            // Another thread of this process holds it.
-        } finally {
-            if (!held) {
-                channel.close();
-            }
-        }
-        return held ? Optional.of(channel) : Optional.empty();
-    }
-
-    private static Object key(Path file) throws IOException {
-        return Files.readAttributes(file, BasicFileAttributes.class).fileKey();
+        return lock.map(held -> new FolderLock(folder, created, held));
     }
 
     /** Scratch space. It goes with the lock, along with any that a crash left. */
@@ -85,9 +60,8 @@ public final class FolderLock implements Closeable {
 
     @Override
     public void close() throws IOException {
-        try (channel) {
+        try (lock) {
             Disk.delete(folder.resolve(WORK));
-            Files.deleteIfExists(folder.resolve(LOCK));
         }
         for (Path made : created) {
             Disk.deleteIfEmpty(made);

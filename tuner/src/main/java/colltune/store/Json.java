@@ -66,6 +66,9 @@ public final class Json {
             if (format == 1) {
                 Format1Json.upgrade((ObjectNode) tree);
             }
+            if (type == Event.class) {
+                ((ObjectNode) tree).putIfAbsent("shortfall", MAPPER.valueToTree(Event.Shortfall.NONE));
+            }
             return MAPPER.treeToValue(tree, type);
         } catch (JsonProcessingException e) {
             throw Failure.usage(file + " is damaged: "

@@ -117,7 +117,7 @@ final class RunState {
     }
 
     boolean affordsAnotherPass(List<Shape> some, double deadline) {
-        return enough && now() + schedule.leastForAPass(some) < deadline;
+        return now() + schedule.leastForAPass(some) < deadline;
     }
 
     double leastToVerify(List<Shape> some) {
@@ -153,7 +153,14 @@ final class RunState {
     }
 
     void run(Experiment experiment, double deadline, Progress progress, String activity) {
-        enough &= new Executor(testbed, journal).run(experiment, deadline, progress, activity);
+        var _ = tryToRun(experiment, deadline, progress, activity);
+    }
+
+    /** Returns whether the time was enough for this experiment. */
+    boolean tryToRun(Experiment experiment, double deadline, Progress progress, String activity) {
+        boolean whole = new Executor(testbed, journal).run(experiment, deadline, progress, activity);
+        enough &= whole;
+        return whole;
     }
 
     void passedAtRealSize(int ranks) {

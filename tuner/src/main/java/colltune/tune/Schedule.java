@@ -30,6 +30,7 @@ public final class Schedule {
     private final Settings settings;
     private final List<Shape> shapes = new ArrayList<>();
     private final List<Shape> stepShapes = new ArrayList<>();
+    private final boolean leavesOutSteps;
 
     public Schedule(Testbed testbed, Settings settings) {
         this(testbed, settings, 1);
@@ -65,6 +66,7 @@ public final class Schedule {
                 <= settings.budget()) {
             steps.stream().filter(shape -> !shapes.contains(shape)).forEach(stepShapes::add);
         }
+        leavesOutSteps = stepShapes.isEmpty() && !shapes.containsAll(steps);
     }
 
     /** One launch goes to the legal calls. */
@@ -83,6 +85,11 @@ public final class Schedule {
     /** The shapes that are measured only for han's steps. */
     List<Shape> stepShapes() {
         return stepShapes;
+    }
+
+    /** Whether the budget is too short for the shapes of han's steps. */
+    boolean leavesOutSteps() {
+        return leavesOutSteps;
     }
 
     List<Shape> shapes() {

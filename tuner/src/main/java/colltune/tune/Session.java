@@ -1,5 +1,6 @@
 package colltune.tune;
 
+import java.util.Set;
 import colltune.decide.Gaps;
 import colltune.execute.Runner;
 import colltune.execute.Testbed;
@@ -47,8 +48,8 @@ public final class Session {
     private final Inheritance inheritance;
     private final Preflight preflight;
 
-    /** A finished run. */
-    public record Outcome(RunInfo info, Summary summary, Sets sets) {
+    /** A run that has ended. {@code unfinished} are the rank counts for which its budget was too short. */
+    public record Outcome(RunInfo info, Summary summary, Sets sets, Set<Integer> unfinished) {
         /** Tells the run's folder and its page what a site made of it. */
         public void note(Path folder, NightNote note) throws IOException {
             Disk.write(folder.resolve(NightNote.FILE), Json.pretty(note));
@@ -217,6 +218,6 @@ public final class Session {
                             / Forecast.of(settings.withBudget(Runner.NO_DEADLINE), testbed.platform())
                                     .seconds());
         }
-        return new Outcome(done, summary, sets);
+        return new Outcome(done, summary, sets, tuning.unfinished());
     }
 }

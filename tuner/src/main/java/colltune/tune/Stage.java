@@ -31,7 +31,8 @@ import java.util.stream.Stream;
 
 /**
  * Finds and verifies the rules of one phase, for all sets and all rank counts. A pass searches, fits, predicts the
- * counts in between and verifies. Another follows for the counts that it got wrong.
+ * counts in between and verifies. Another follows for the counts that it got wrong, or to go on with a search that had
+ * to stop for a verification which then left time over.
  */
 final class Stage {
     private static final int MOST_PASSES = 3;
@@ -63,6 +64,11 @@ final class Stage {
     /** The rules that were taken out because other calls lose by them. */
     private RuleTable harming = RuleTable.EMPTY;
 
+    /** Whether the last pass's search had to stop, and the seconds that the rest of that pass took. */
+    private boolean searchWasCut;
+
+    private double verifyingSeconds;
+
     private int proposed;
     private int points;
 
@@ -89,8 +95,17 @@ final class Stage {
         Set<Integer> counts = state.wholeCounts(phase);
         for (int pass = 1; !counts.isEmpty(); pass++) {
             state.measureAlso(shapes(counts));
-            counts = pass(counts, pass == 1 ? progress : progress.part(1, 1));
-            if (pass == MOST_PASSES || !state.affordsAnotherPass(shapes(counts), end)) {
+            Set<Integer> next = new TreeSet<>(pass(counts, pass == 1 ? progress : progress.part(1, 1)));
+            // A further pass verifies its counts anew, so it must have the time for that.
+            if (searchWasCut && state.now() + verifyingSeconds / ((1 - SEARCHING) * VERIFYING) < end) {
+                next.addAll(counts);
+            }
+            counts = next;
+            if (pass == MOST_PASSES || counts.isEmpty()) {
+                break;
+            }
+            if (!state.affordsAnotherPass(shapes(counts), end)) {
+                state.ranShort();
                 break;
             }
         }
@@ -117,11 +132,12 @@ final class Stage {
     private Set<Integer> pass(Set<Integer> asked, Progress part) {
         Set<Assumption> assumed = state.settings().assumed();
         McaSet loading = state.loading(phase.below(inner, state.testbed().platform()));
-        state.run(
+        searchWasCut = !state.tryToRun(
                 new Search(conditions(), phase, assumed, loading),
                 Math.min(deadline(SEARCHING), end - state.leastToVerify(shapes(asked))),
                 part.part(0, 0.6),
                 "measuring");
+        double searched = state.now();
         Conditions conditions = conditions();
         NavigableSet<Integer> measured = state.wholeCounts(phase);
         Set<Integer> counts = asked.stream().filter(measured::contains).collect(Collectors.toCollection(TreeSet::new));
@@ -199,6 +215,7 @@ final class Stage {
                 prediction.supported(top.overlay(held).except(tied), failed).except(harmful)));
         optIn.keep(verification, main, extras, refuted.overlay(harmful), tied.overlay(top));
 
+        verifyingSeconds = state.now() - searched;
         coverage.measured().addAll(counts);
         coverage.predicted().addAll(between);
         coverage.predicted().removeAll(counts);

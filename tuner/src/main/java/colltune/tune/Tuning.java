@@ -65,6 +65,7 @@ public final class Tuning {
     private final Set<Shape> checkedShapes = new TreeSet<>();
     private final List<String> checks = new ArrayList<>();
     private final List<String> notes = new ArrayList<>();
+    private final Set<Integer> unfinished = new TreeSet<>();
     private List<Summary.Application> applications = List.of();
     private RuleTable harmful = RuleTable.EMPTY;
 
@@ -112,6 +113,11 @@ public final class Tuning {
         return applications;
     }
 
+    /** The rank counts for which the budget was too short, so that a longer one may find more rules. */
+    public Set<Integer> unfinished() {
+        return unfinished;
+    }
+
     /** What was left out, and why. */
     public List<String> notes() {
         return notes;
@@ -143,6 +149,7 @@ public final class Tuning {
         SortedMap<String, Deployment> optIn =
                 optInRules.sets(top, steerable, () -> schedule.deadline(0.7), progress.part(STAGES, STAGES));
         boolean complete = state.hadEnoughTime() && skipped.isEmpty();
+        unfinished.addAll(state.hadEnoughTime() && !schedule.leavesOutSteps() ? skipped : settings.rankCounts());
         if (!state.hadEnoughTime()) {
             notes.add(
                     table.isEmpty()
@@ -302,6 +309,7 @@ public final class Tuning {
                 notes.add("The budget was too short to verify more rules for " + set.getKey()
                         + "/, so it equals the top-level set.");
                 set.setValue(top);
+                unfinished.addAll(settings.rankCounts());
             }
         }
         checks.addAll(new Proof(testbed, settings.grid(), state.staging())

@@ -2,6 +2,9 @@ package colltune.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import colltune.site.Site;
+import colltune.store.Event;
+import colltune.rules.Deployment;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Mca;
@@ -113,11 +116,13 @@ class NightlyIT {
     }
 
     @Test
-    void anotherTransportOrVersionVoidsTheRules() throws IOException {
+    void anAcceptedTransportOrAnotherVersionVoidsTheRules() throws IOException {
         run(night(SLOW_DEFAULT));
-        JsonNode overTcp = run(Cli.words("%s --mca btl self,tcp --mca btl_tcp_if_include lo", night(SLOW_DEFAULT)));
+        List<String> tcp = Cli.words("%s --mca btl self,tcp --mca btl_tcp_if_include lo", night(SLOW_DEFAULT));
+        Cli.run("%s", tcp).failed(3, "--accept-transport 1:ob1,tcp");
+        JsonNode overTcp = run(Cli.words("%s --accept-transport 1:ob1,tcp", tcp));
         assertThat(overTcp.get("withdrawn").toString()).contains("btl within a host was 'vader' and is now 'tcp'");
-        assertThat(events()).containsExactly("promoted", "withdrawn", "promoted");
+        assertThat(events()).containsExactly("promoted", "failed", "withdrawn", "promoted");
         Path overVader = site().resolve("releases/00002").toRealPath();
         assertThat(Cli.offline("rollback --site %s", site()).succeeded().err()).isEmpty();
         assertThat(rules(current())).isZero();
@@ -164,6 +169,7 @@ class NightlyIT {
                 .with(Collective.ALLREDUCE, 6, 7, RuleTable.FENCE.with(16, 65, Choice.of(2)));
         for (String set : List.of("", "commutative")) {
             Files.writeString(unsafe.resolve(set).resolve(StoredRules.FILE), Json.compact(StoredRules.of(planted)));
+            Disk.write(unsafe.resolve(set), new Deployment(planted, Mpi.V4.version()).ruleFiles());
         }
 
         JsonNode night = run(night(SLOW_DEFAULT + ",nonoverlapping=wrong"));
@@ -258,6 +264,16 @@ class NightlyIT {
         assertThat(first.waitFor()).isZero();
     }
 
+    /** A night over tcp or shared memory, which accepts the change if it is one. */
+    private List<String> nightOver(boolean tcp) throws IOException {
+        int lastSwitch = Site.read(site()).history().stream().filter(Event::changedRelease).toList().getLast().number();
+        return Cli.words(
+                "%s --accept-transport %s %s",
+                night(SLOW_DEFAULT),
+                lastSwitch + (tcp ? ":ob1,tcp" : ":ob1,vader"),
+                tcp ? Cli.words("--mca btl self,tcp --mca btl_tcp_if_include lo") : List.of());
+    }
+
     /**
      * Nights alternate between two transports, so that each has a withdrawal and a promotion to publish. Half of the
      * kills come at a seeded time, and half at a seeded step of writing.
@@ -271,10 +287,7 @@ class NightlyIT {
         for (int kills = 0; kills < 50; ) {
             boolean overTcp =
                     Files.readString(current().resolve("release.json")).contains("vader") == (rules(current()) > 0);
-            List<String> night = Cli.words(
-                    "%s %s",
-                    night(SLOW_DEFAULT),
-                    overTcp ? Cli.words("--mca btl self,tcp --mca btl_tcp_if_include lo") : List.of());
+            List<String> night = nightOver(overTcp);
             // A night that gets as far as publishing has shown that the kills before it did no harm.
             boolean publishing = kills % 2 == 1;
             Process process = Cli.start(
@@ -302,7 +315,7 @@ class NightlyIT {
             assertThat(events()).startsWith(history.toArray(String[]::new)).doesNotContain("failed");
             history = events();
             if (kills % 10 == 0) {
-                run(night);
+                run(nightOver(overTcp));
                 assertThat(rules(current())).isPositive();
             }
         }

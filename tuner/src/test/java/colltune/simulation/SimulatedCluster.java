@@ -117,6 +117,7 @@ public final class SimulatedCluster implements RankStarter {
     /** The time of a call that ucc takes, if ucc is on and serves it. */
     public Function<Call, OptionalDouble> ucc = _ -> OptionalDouble.empty();
 
+    public String pml = "ob1";
     public String processor = "Simulated CPU";
     public String network = "no RDMA";
 
@@ -360,7 +361,7 @@ public final class SimulatedCluster implements RankStarter {
             clock = longest;
         }
         reports.accept(new Report.End(0));
-        return new Outcome(Ending.FINISHED, List.of("select: component ob1 selected"));
+        return new Outcome(Ending.FINISHED, List.of("select: component " + pml + " selected"));
     }
 
     private Ending work(

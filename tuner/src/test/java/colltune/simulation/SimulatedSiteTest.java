@@ -306,7 +306,8 @@ class SimulatedSiteTest {
                         McaFile.read(site().resolve("current/mca-params.conf")).get(Mca.RULES_FILE)))
                 .exists()
                 .startsWith(site());
-        assertThat(Rollback.run(Site.read(site()), "", warnings::add).release()).isEqualTo("00001");
+        Rollback.run(Site.read(site()), "", warnings::add);
+        assertThat(Site.read(site()).current().copyOf()).isEqualTo("00001");
     }
 
     @Test
@@ -429,7 +430,7 @@ class SimulatedSiteTest {
     }
 
     @Test
-    void aMovedSiteIsNotHealthyAfterARollbackOrForItsFurtherSites() throws IOException {
+    void aMovedSiteIsNotHealthyForItsFurtherSitesAndARollbackNamesItsNewPlace() throws IOException {
         partition = "old";
         night(cluster(50));
         Files.move(site(), folder.resolve("moved"));
@@ -441,7 +442,7 @@ class SimulatedSiteTest {
         night(cluster(50));
         assertThat(gauges()).containsPattern("current_in_effect\\{.*} 1");
         Cli.offline("rollback --site %s --to 2", site()).succeeded();
-        assertThat(gauges()).containsPattern("current_in_effect\\{.*} 0");
+        assertThat(Path.of(McaFile.read(site().resolve("current/mca-params.conf")).get(Mca.RULES_FILE))).exists().startsWith(site());
     }
 
     @Test

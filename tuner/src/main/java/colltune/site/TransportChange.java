@@ -1,0 +1,60 @@
+package colltune.site;
+
+import colltune.model.Failure;
+import colltune.store.Event;
+import colltune.store.RunInfo;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/**
+ * Stops a night whose pml or btls are not those of the current release. Open MPI falls back silently when a network
+ * breaks, and a night on the fallback would replace good rules with ones for a broken cluster.
+ */
+final class TransportChange {
+    private static final List<String> FACTS = List.of("pml", "btl within a host", "btl between hosts");
+
+    private TransportChange() {}
+
+    /** Throws unless the transport is the same, or {@code accepted} is the name that the failure gives this change. */
+    static void check(Site site, Map<String, String> tonight, String accepted) throws IOException {
+        Optional<Release> release = site.described();
+        if (release.isEmpty()) {
+            return;
+        }
+        Map<String, String> before = new TreeMap<>();
+        Map<String, String> after = new TreeMap<>();
+        for (String fact : FACTS) {
+            String was = release.get().installation().getOrDefault(fact, "");
+            String now = tonight.getOrDefault(fact, "");
+            // Open MPI 5 renamed the btl vader to sm.
+            if (!was.isEmpty() && !now.isEmpty() && !was.replace("vader", "sm").equals(now.replace("vader", "sm"))) {
+                before.put(fact, was);
+                after.put(fact, now);
+            }
+        }
+        String name = name(site, tonight);
+        if (!before.isEmpty() && !accepted.equals(name)) {
+            throw Failure.machine("the transport has changed, so the night changed nothing: "
+                    + String.join("; ", RunInfo.differences(before, after))
+                    + ". If that is a fault, 'colltune doctor' helps to find it. If it is meant, run one night with"
+                    + " --accept-transport " + name + ", which withdraws all rules and tunes anew");
+        }
+    }
+
+    /** Such as 7:ob1,sm,tcp. The number is that of the event which last switched the release. Accepting switches it again, so a name works once. */
+    private static String name(Site site, Map<String, String> tonight) throws IOException {
+        int lastSwitch = site.history().stream()
+                .filter(Event::changedRelease)
+                .mapToInt(Event::number)
+                .max()
+                .orElse(0);
+        return FACTS.stream()
+                .map(fact -> tonight.getOrDefault(fact, ""))
+                .filter(value -> !value.isEmpty())
+                .collect(Collectors.joining(",", lastSwitch + ":", ""));
+    }
+}

@@ -1,0 +1,71 @@
+package colltune.site;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The account that runs a site's nights. It could not write in folders that root made, so root gives it what it makes. */
+final class TuningAccount {
+    private static final int ROOT = 0;
+    private static final String OWNER = "unix:uid";
+
+    private TuningAccount() {}
+
+    /**
+     * Does nothing unless root calls it. The account is the owner of the first of the folders or, failing that, of the site.
+     *
+     * @param names colltune's own folders in the site's folder
+     */
+    static void handOver(Path site, List<String> names) throws IOException {
+        if (!System.getProperty("user.name").equals("root") || !Site.exists(site)) {
+            return;
+        }
+        Path named = site.resolve("../..").normalize();
+        boolean further = site.getNameCount() > 2
+                && site.getName(site.getNameCount() - 2).toString().equals(Kind.FOLDER)
+                && Site.exists(named);
+        List<Path> folders = further ? List.of(site, named) : List.of(site);
+        int account = ROOT;
+        for (Path folder : folders) {
+            for (Path witness : List.of(folder.resolve(names.getFirst()), folder)) {
+                account = account == ROOT && Files.exists(witness) ? (int) Files.getAttribute(witness, OWNER) : account;
+            }
+        }
+        if (account == ROOT) {
+            return;
+        }
+        List<Path> made = new ArrayList<>(further ? List.of(named.resolve(Kind.FOLDER), site) : List.of());
+        for (String name : names) {
+            addFolders(site.resolve(name), made);
+        }
+        for (Path path : made) {
+            give(path, account);
+        }
+    }
+
+    /** Folders only: whoever owns a folder can replace and delete the files in it. */
+    private static void addFolders(Path path, List<Path> made) throws IOException {
+        if (Files.isDirectory(path, NOFOLLOW_LINKS)) {
+            made.add(path);
+            try (Stream<Path> entries = Files.list(path)) {
+                for (Path entry : entries.toList()) {
+                    addFolders(entry, made);
+                }
+            } catch (NoSuchFileException _) {
+                // A night has just deleted it.
+            }
+        }
+    }
+
+    private static void give(Path folder, int account) throws IOException {
+        if (Files.isDirectory(folder, NOFOLLOW_LINKS) && (int) Files.getAttribute(folder, OWNER, NOFOLLOW_LINKS) == ROOT) {
+            Files.setAttribute(folder, OWNER, account, NOFOLLOW_LINKS);
+        }
+    }
+}

@@ -1,0 +1,96 @@
+package colltune.store;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
+
+/** A lock among processes. Its file exists only while it is held, and one that another user's crash left shuts nobody out. */
+public final class LockFile implements Closeable {
+    private static final Duration PAUSE = Duration.ofMillis(50);
+
+    private final Path file;
+    private final FileChannel channel;
+
+    private LockFile(Path file, FileChannel channel) {
+        this.file = file;
+        this.channel = channel;
+    }
+
+    /** Waits until no other process holds it. */
+    public static LockFile await(Path file) throws IOException {
+        Optional<LockFile> lock = take(file);
+        while (lock.isEmpty()) {
+            LockSupport.parkNanos(PAUSE.toNanos());
+            lock = take(file);
+        }
+        return lock.get();
+    }
+
+    /** Empty if another holds it. */
+    static Optional<LockFile> take(Path file) throws IOException {
+        boolean made = true;
+        try {
+            Files.createFile(file);
+        } catch (FileAlreadyExistsException _) {
+            // Its holder is at work, or crashed. The lock tells which.
+            made = false;
+        }
+        try {
+            if (made) {
+                Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-r--r--"));
+            }
+            if (made || Files.isWritable(file)) {
+                return lock(file, false);
+            }
+            // It is another user's. A shared lock needs only the right to read, and shows that nobody holds the file.
+            Optional<LockFile> abandoned = lock(file, true);
+            if (abandoned.isEmpty()) {
+                return abandoned;
+            }
+            abandoned.get().close();
+        } catch (NoSuchFileException _) {
+            // Its holder has just finished.
+            return Optional.empty();
+        }
+        return take(file);
+    }
+
+    private static Optional<LockFile> lock(Path file, boolean shared) throws IOException {
+        Object opened = key(file);
+        FileChannel channel = FileChannel.open(file, shared ? StandardOpenOption.READ : StandardOpenOption.WRITE);
+        boolean held = false;
+        try {
+            // A holder deletes the file as it leaves, and a lock on a deleted file keeps nobody out.
+            held = channel.tryLock(0, Long.MAX_VALUE, shared) != null && opened.equals(key(file));
+        } catch (OverlappingFileLockException _) {
+            // Another thread of this process holds it.
+        } finally {
+            if (!held) {
+                channel.close();
+            }
+        }
+        return held ? Optional.of(new LockFile(file, channel)) : Optional.empty();
+    }
+
+    private static Object key(Path file) throws IOException {
+        return Files.readAttributes(file, BasicFileAttributes.class).fileKey();
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (channel) {
+            Files.deleteIfExists(file);
+        }
+    }
+}
