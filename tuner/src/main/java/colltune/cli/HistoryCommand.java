@@ -1,7 +1,5 @@
 package colltune.cli;
 
-import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 import colltune.model.Texts;
 import colltune.report.SitePage;
 import colltune.report.Table;
@@ -10,6 +8,8 @@ import colltune.site.Site;
 import colltune.store.Event;
 import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -43,7 +43,8 @@ final class HistoryCommand extends Subcommand {
                     options.json,
                     result,
                     table + "Release " + site.currentId() + (site.isLinked() ? " is current" : " should be current")
-                            + current.map(release -> ", with " + Texts.count(release.rules(), "rule") + " for Open MPI " + release.openMpi())
+                            + current.map(release -> ", with " + Texts.count(release.rules(), "rule") + " for Open MPI "
+                                            + release.openMpi())
                                     .orElse(", but is damaged")
                             + ".\n");
         }

@@ -82,7 +82,12 @@ final class NightlyCommand extends Subcommand {
         }
         Nightly.Result result = Nightly.run(
                 new Nightly.Options(
-                        options.folder, Allocation.partition(console.environment()), keep, retuneAfter, tune.seed, acceptedTransport),
+                        options.folder,
+                        Allocation.partition(console.environment()),
+                        keep,
+                        retuneAfter,
+                        tune.seed,
+                        acceptedTransport),
                 console.err()::println,
                 release -> {
                     LaunchOptions launch = mpi.options(console.withoutOurSet());

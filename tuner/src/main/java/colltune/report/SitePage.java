@@ -105,9 +105,12 @@ public record SitePage(
                     case FAILED -> Stream.of("The last night failed: " + last.reason());
                     case ROLLED_BACK ->
                         Stream.of("Release " + last.previous() + " was rolled back " + last.reason() + ".");
-                    default -> Stream.concat(
- last.problems().stream().map(problem -> "Not in effect: " + problem + "."),
- Stream.of("The last night ran out of time. If that keeps happening, give it a larger --budget.").filter(_ -> last.shortfall().outOfTime()));
+                    default ->
+                        Stream.concat(
+                                last.problems().stream().map(problem -> "Not in effect: " + problem + "."),
+                                Stream.of(
+                                                "The last night ran out of time. If that keeps happening, give it a larger --budget.")
+                                        .filter(_ -> last.shortfall().outOfTime()));
                 })
                 .toList();
     }

@@ -1,7 +1,5 @@
 package colltune.site;
 
-import java.util.Set;
-import java.util.stream.Stream;
 import colltune.algorithms.Collective;
 import colltune.decide.Audit;
 import colltune.model.Series;
@@ -10,8 +8,10 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** Decides which collectives a night must tune again. */
 final class Agenda {
@@ -56,10 +56,10 @@ final class Agenda {
                         waiting.stream(),
                         wanted.stream()
                                 .filter(series -> collectives.contains(series.collective()))
-                                .filter(series -> waiting.stream()
-                                                .noneMatch(other -> other.collective() == series.collective())
-                                        || reason(series, nights, baseline, retuneAfter)
-                                                .isPresent()))
+                                .filter(series ->
+                                        waiting.stream().noneMatch(other -> other.collective() == series.collective())
+                                                || reason(series, nights, baseline, retuneAfter)
+                                                        .isPresent()))
                 .distinct()
                 .toList();
     }

@@ -75,7 +75,8 @@ final class Comeback {
                 .map(Offers.Origin::ompiInfo)
                 .orElse(release.installation().getOrDefault("prefix", "") + "/bin/ompi_info");
         return new Publisher.Place(
-                new Offers.Origin(release.openMpi(), ompiInfo, kind.hardware(), release.scheduled() || latest.scheduled()),
+                new Offers.Origin(
+                        release.openMpi(), ompiInfo, kind.hardware(), release.scheduled() || latest.scheduled()),
                 kind);
     }
 
@@ -95,7 +96,9 @@ final class Comeback {
         HanRules han = files.containsKey(Deployment.HAN_RULES)
                 ? HanFile.parse(files.get(Deployment.HAN_RULES), set.target()).rules()
                 : HanRules.EMPTY;
-        if (!RulesFile.parse(files.getOrDefault(Deployment.RULES, ""), set.target()).table().equals(stored.tuned())
+        if (!RulesFile.parse(files.getOrDefault(Deployment.RULES, ""), set.target())
+                        .table()
+                        .equals(stored.tuned())
                 || !han.equals(stored.han())) {
             throw new RulesException("the rules files in " + folder + " lack some of the set's rules");
         }

@@ -29,10 +29,10 @@ final class Metrics {
         };
         gauge.accept(
                 "last_run_timestamp_seconds When the last night ended.",
-                failedNow ? Instant.now().getEpochSecond() : last.map(Metrics::seconds).orElse(0L));
-        gauge.accept(
-                "last_run_success Whether the last night finished.",
-                finished.isPresent() ? 1 : 0);
+                failedNow
+                        ? Instant.now().getEpochSecond()
+                        : last.map(Metrics::seconds).orElse(0L));
+        gauge.accept("last_run_success Whether the last night finished.", finished.isPresent() ? 1 : 0);
         gauge.accept(
                 "last_run_out_of_time Whether the last night that finished had too little time for its work.",
                 tuned.filter(event -> event.shortfall().outOfTime()).isPresent() ? 1 : 0);
@@ -52,7 +52,8 @@ final class Metrics {
                 site.currentIfWhole().map(Release::rules).orElse(0));
         gauge.accept(
                 "current_in_effect Whether the last night showed that any user's job gets the release.",
-                finished.filter(event -> event.problems().isEmpty()).isPresent() && site.fault().isEmpty()
+                finished.filter(event -> event.problems().isEmpty()).isPresent()
+                                && site.fault().isEmpty()
                         ? 1
                         : 0);
         gauge.accept(

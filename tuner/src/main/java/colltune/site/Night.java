@@ -1,12 +1,10 @@
 package colltune.site;
 
-import colltune.model.Failure;
-import colltune.tune.Schedule;
-import java.util.stream.Stream;
 import colltune.algorithms.Collective;
 import colltune.decide.Audit;
 import colltune.execute.SlowHosts;
 import colltune.execute.Testbed;
+import colltune.model.Failure;
 import colltune.model.Journal;
 import colltune.model.Progress;
 import colltune.model.Series;
@@ -19,6 +17,7 @@ import colltune.store.Event;
 import colltune.store.Json;
 import colltune.store.NightNote;
 import colltune.store.RunFolder;
+import colltune.tune.Schedule;
 import colltune.tune.Session;
 import colltune.tune.Sets;
 import colltune.tune.Settings;
@@ -32,6 +31,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** A night's steps: withdraw what is void or unsafe, look at what is deployed, tune what has changed or is stale, publish, and prove it. */
 final class Night {
@@ -139,9 +139,8 @@ final class Night {
         double begun = testbed.runner().now();
         Portion portion = portion(
                 Agenda.queue(agenda.keySet(), wanted, nights, view.baseline(), options.retuneAfter()), wanted, nights);
-        Optional<Tuned> tuned = portion.taken().isEmpty()
-                ? Optional.empty()
-                : Optional.of(tune(part(portion), agenda, progress));
+        Optional<Tuned> tuned =
+                portion.taken().isEmpty() ? Optional.empty() : Optional.of(tune(part(portion), agenda, progress));
         Set<Integer> cutShort = tuned.map(Tuned::cutShort).orElse(Set.of());
         Event.Shortfall shortfall = portion.shortfall(cutShort, testbed.runner().now() - begun, view.whole());
         Map<String, Map<Long, Double>> fresh = tuned.map(
@@ -156,7 +155,9 @@ final class Night {
         // A collective gets one further night to settle its rules. One that takes several nights has had that.
         List<String> retried = Stream.concat(
                         nights.isEmpty() ? Stream.empty() : nights.getLast().unsettled().stream(),
-                        Stream.concat(Agenda.waiting(nights).stream(), shortfall.unfinished().stream().map(Series::parse))
+                        Stream.concat(
+                                        Agenda.waiting(nights).stream(),
+                                        shortfall.unfinished().stream().map(Series::parse))
                                 .map(series -> series.collective().toString()))
                 .toList();
         Event event = publisher.publish(
@@ -188,7 +189,7 @@ final class Night {
                                         + " as long as the others'")
                                 .toList(),
                         inEffect.problems(),
- shortfall));
+                        shortfall));
         withdrawn.addAll(event.changedRelease() ? removed : List.of());
         if (tuned.isPresent()) {
             tuned.get()
@@ -205,7 +206,9 @@ final class Night {
         // A rollback may have brought back a release that this night's settings did not write.
         Release current = site.current();
         if (current.id().equals(event.release())
-                && site.releases().isUpToDate(current, publisher.deployed(), publisher.place().origin())) {
+                && site.releases()
+                        .isUpToDate(
+                                current, publisher.deployed(), publisher.place().origin())) {
             inEffect.prove(current, publisher.deployed(), event.number());
         }
         return event;
@@ -213,7 +216,9 @@ final class Night {
 
     private static String reason(Optional<Tuned> tuned, Event.Shortfall shortfall, boolean allTimed) {
         List<String> parts = new ArrayList<>();
-        tuned.map(own -> own.decision().reason()).filter(text -> !text.isEmpty()).ifPresent(parts::add);
+        tuned.map(own -> own.decision().reason())
+                .filter(text -> !text.isEmpty())
+                .ifPresent(parts::add);
         if (!shortfall.unfinished().isEmpty()) {
             parts.add("the time ran out before "
                     + Texts.list(shortfall.unfinished().stream()
@@ -246,7 +251,10 @@ final class Night {
         // Another transport would replace the rules of every collective, so exploring tunes them all.
         Portion portion = settings.explore() && !queue.isEmpty()
                 ? new Portion(wanted, wanted, seconds)
-                : Portion.of(queue, seconds, nights.isEmpty() ? 0 : nights.getLast().shortfall().secondsPerSeries());
+                : Portion.of(
+                        queue,
+                        seconds,
+                        nights.isEmpty() ? 0 : nights.getLast().shortfall().secondsPerSeries());
         try {
             if (!queue.isEmpty()) {
                 var _ = new Schedule(testbed, part(portion));

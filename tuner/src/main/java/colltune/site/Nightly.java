@@ -40,8 +40,8 @@ public final class Nightly {
             String site,
             String run,
             String deploy,
- boolean outOfTime,
- List<String> unfinished) {}
+            boolean outOfTime,
+            List<String> unfinished) {}
 
     /**
      * How a site is run.
@@ -50,7 +50,8 @@ public final class Nightly {
      * @param retuneAfter the nights after which rules are stale
      * @param acceptedTransport the name of the one change of transport that the administrator accepts; empty for none
      */
-    public record Options(Path folder, String partition, int keep, int retuneAfter, long seed, String acceptedTransport) {
+    public record Options(
+            Path folder, String partition, int keep, int retuneAfter, long seed, String acceptedTransport) {
         public Options(Path folder, String partition, int keep, int retuneAfter, long seed) {
             this(folder, partition, keep, retuneAfter, seed, "");
         }
@@ -254,8 +255,8 @@ public final class Nightly {
                             ? ""
                             : site.runs().path().resolve(event.run()).toString(),
                     night.deploy(),
- event.shortfall().outOfTime(),
- event.shortfall().unfinished());
+                    event.shortfall().outOfTime(),
+                    event.shortfall().unfinished());
         } catch (Failure e) {
             // The site may have changed by now, so the exit code must not say that the command was refused.
             throw e.exitCode() == Failure.USAGE ? Failure.machine(String.valueOf(e.getMessage())) : e;

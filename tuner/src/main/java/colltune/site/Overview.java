@@ -1,14 +1,14 @@
 package colltune.site;
 
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.Optional;
 import colltune.model.Texts;
 import colltune.report.SitePage;
 import colltune.store.Disk;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** The files of a site that only present its history: the index page and the gauges. */
 public final class Overview {

@@ -27,7 +27,8 @@ record Portion(List<Series> queue, List<Series> taken, double seconds) {
     static Portion of(List<Series> queue, double seconds, double secondsPerSeries) {
         long most = secondsPerSeries > 0 ? Math.round(seconds / secondsPerSeries) : queue.size();
         List<Series> collectives = firstGroups(queue, Series::collective, most);
-        return new Portion(queue, firstGroups(collectives, series -> series.shape().ranks(), most), seconds);
+        return new Portion(
+                queue, firstGroups(collectives, series -> series.shape().ranks(), most), seconds);
     }
 
     /** The first group, and as many further ones as keep the number of series within the limit. */
@@ -62,7 +63,9 @@ record Portion(List<Series> queue, List<Series> taken, double seconds) {
     Event.Shortfall shortfall(Set<Integer> cutShort, double used, boolean allTimed) {
         List<String> unfinished = Stream.concat(
                         queue.stream().filter(series -> !taken.contains(series)),
-                        taken.stream().filter(series -> cutShort.contains(series.shape().ranks())))
+                        taken.stream()
+                                .filter(series ->
+                                        cutShort.contains(series.shape().ranks())))
                 .map(String::valueOf)
                 .toList();
         double needed = cutShort.isEmpty() ? Math.min(seconds, HEADROOM * used) : AFTER_A_CUT * seconds;

@@ -82,7 +82,8 @@ final class Promotion {
     }
 
     /** {@code earlier} are the series that were measured for the deployed rules. Only a run that {@code finished} can show that there is nothing to gain. */
-    Decision decide(ReleaseSets deployed, Set<Series> earlier, boolean finished, double deadline, Progress progress) throws IOException {
+    Decision decide(ReleaseSets deployed, Set<Series> earlier, boolean finished, double deadline, Progress progress)
+            throws IOException {
         String against = deployed.isEmpty() ? "the default" : "release " + site.currentId();
         Map<String, ReleaseSets> rejected = new Rejections(site, identity).over(deployed);
         BiPredicate<String, Collective> taken;

@@ -5,11 +5,9 @@ import colltune.rules.Offers;
 import colltune.rules.SiteRules;
 import colltune.store.Event;
 import colltune.tune.Session;
-import colltune.tune.Sets;
 import java.io.IOException;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 
 /** Makes a night's changes to a site. After a rollback during the night it changes no release, so that the rollback holds. */
 final class Publisher {
@@ -47,7 +45,9 @@ final class Publisher {
     /** Gives a new site its first release. */
     void found(Deployment none) throws IOException {
         if (!Site.exists(site.path())) {
-            site.point(site.releases().add(site.nextRelease(), onSiteRules(ReleaseSets.without(none)), place, identity, "").id());
+            site.point(site.releases()
+                    .add(site.nextRelease(), onSiteRules(ReleaseSets.without(none)), place, identity, "")
+                    .id());
         }
     }
 
@@ -77,7 +77,9 @@ final class Publisher {
     Event publish(Event.Kind kind, String reason, Optional<ReleaseSets> sets, Site.Night night) throws IOException {
         return site.exclusively(() -> {
             String current = site.currentId();
-            Map<String, String> installation = site.described().map(release -> release.continuedOn(identity)).orElse(identity);
+            Map<String, String> installation = site.described()
+                    .map(release -> release.continuedOn(identity))
+                    .orElse(identity);
             if (sets.isPresent()
                     && site.history().stream()
                             .anyMatch(

@@ -1,11 +1,9 @@
 package colltune.site;
 
 import colltune.algorithms.Collective;
-import colltune.model.Failure;
 import colltune.rules.Deployment;
 import colltune.store.Event;
 import java.io.IOException;
-import java.nio.file.NoSuchFileException;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -57,6 +55,8 @@ record Rejections(Site site, Map<String, String> identity) {
             return Optional.empty();
         }
         Release release = site.releases().get(id);
-        return release.changesTo(identity).isEmpty() ? Optional.of(site.releases().sets(release)) : Optional.empty();
+        return release.changesTo(identity).isEmpty()
+                ? Optional.of(site.releases().sets(release))
+                : Optional.empty();
     }
 }

@@ -5,16 +5,8 @@ import static java.util.Objects.requireNonNull;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Mca;
-import colltune.model.Failure;
-import colltune.rules.RulesException;
-import colltune.rules.SetIndex;
-import colltune.tune.Sets;
-import java.nio.file.NoSuchFileException;
-import java.nio.file.attribute.PosixFilePermission;
-import java.util.EnumMap;
-import java.util.Set;
-import java.util.TreeSet;
 import colltune.algorithms.Version;
+import colltune.model.Failure;
 import colltune.model.Platform;
 import colltune.rules.Deployment;
 import colltune.rules.HanFile;
@@ -23,24 +15,32 @@ import colltune.rules.McaFile;
 import colltune.rules.McaSet;
 import colltune.rules.Offers;
 import colltune.rules.RuleTable;
+import colltune.rules.RulesException;
 import colltune.rules.RulesFile;
+import colltune.rules.SetIndex;
 import colltune.rules.SiteRules;
 import colltune.store.Disk;
 import colltune.store.Json;
 import colltune.store.RunInfo;
 import colltune.store.StoredRules;
 import colltune.tune.Layouts;
+import colltune.tune.Sets;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
 import java.util.Arrays;
+import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.IntStream;
 
 /** A site's releases: a folder for each, written whole and never changed. */
@@ -102,7 +102,8 @@ record Releases(Path path) {
         Set<String> names = new TreeSet<>();
         index(release.id()).ifPresent(index -> index.sets().forEach(set -> names.add(set.name())));
         for (Path subfolder : Disk.list(folder)) {
-            if (Files.exists(subfolder.resolve(Deployment.RULES)) || Files.exists(subfolder.resolve(StoredRules.FILE))) {
+            if (Files.exists(subfolder.resolve(Deployment.RULES))
+                    || Files.exists(subfolder.resolve(StoredRules.FILE))) {
                 names.add(Numbering.name(subfolder));
             }
         }
@@ -133,9 +134,7 @@ record Releases(Path path) {
                 .toList();
         // A set names every variable that its rules depend on, so the installation has nothing to add.
         return Platform.assumed(version)
-                .complete(
-                        stored.asTable(version, counts),
-                        McaFile.read(folder.resolve(Deployment.PARAMETERS)));
+                .complete(stored.asTable(version, counts), McaFile.read(folder.resolve(Deployment.PARAMETERS)));
     }
 
     /** All that a set's files for Open MPI select: its own rules, and the site's beneath them. */
@@ -147,8 +146,8 @@ record Releases(Path path) {
                 ? Optional.empty()
                 : Optional.of(HanFile.read(hanFile, version));
         if (tuned.dropped() || han.filter(HanFile::dropped).isPresent()) {
-            throw new RulesException(
-                    (tuned.dropped() ? folder.resolve(Deployment.RULES) : hanFile) + " is damaged: Open MPI would ignore it");
+            throw new RulesException((tuned.dropped() ? folder.resolve(Deployment.RULES) : hanFile)
+                    + " is damaged: Open MPI would ignore it");
         }
         Map<Collective, Choice> forced = new EnumMap<>(Collective.class);
         for (Collective collective : Collective.values()) {
@@ -168,8 +167,8 @@ record Releases(Path path) {
     private Map<String, String> files(String id, ReleaseSets sets, Offers.Origin origin) {
         SortedMap<String, Offers.Offer> offers = new TreeMap<>();
         sets.all().forEach((folder, set) -> offers.put(folder, new Offers.Offer(set, sets.audience(folder))));
-        Map<String, String> files = new LinkedHashMap<>(new Offers(origin, offers)
-                .files(path.resolve(id), Optional.of(path.resolveSibling(Kind.FOLDER))));
+        Map<String, String> files = new LinkedHashMap<>(
+                new Offers(origin, offers).files(path.resolve(id), Optional.of(path.resolveSibling(Kind.FOLDER))));
         sets.all()
                 .forEach((folder, set) -> files.put(
                         Path.of(folder, StoredRules.FILE).toString(),
@@ -186,7 +185,8 @@ record Releases(Path path) {
                     : Set.of(PosixFilePermission.OTHERS_READ);
             if (!Files.isRegularFile(stored)
                     || !Files.getPosixFilePermissions(stored).containsAll(needed)
-                    || !Files.getPosixFilePermissions(requireNonNull(stored.getParent())).contains(PosixFilePermission.OTHERS_EXECUTE)
+                    || !Files.getPosixFilePermissions(requireNonNull(stored.getParent()))
+                            .contains(PosixFilePermission.OTHERS_EXECUTE)
                     || !Arrays.equals(
                             Files.readAllBytes(stored), file.getValue().getBytes(StandardCharsets.UTF_8))) {
                 return false;

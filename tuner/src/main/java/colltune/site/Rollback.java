@@ -1,13 +1,8 @@
 package colltune.site;
 
-import colltune.algorithms.Mca;
 import colltune.model.Failure;
-import colltune.rules.Offers;
-import colltune.rules.SiteRules;
 import colltune.store.Event;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -40,7 +35,8 @@ public final class Rollback {
                 } catch (Failure _) {
                     return site;
                 }
-                var _ = site.record(Event.Kind.REPUBLISHED, reason, release.id(), release.installation(), Site.Night.NONE);
+                var _ = site.record(
+                        Event.Kind.REPUBLISHED, reason, release.id(), release.installation(), Site.Night.NONE);
                 warnings.accept("warning: " + reason);
             }
             return site;

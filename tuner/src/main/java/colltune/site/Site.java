@@ -2,23 +2,21 @@ package colltune.site;
 
 import static java.util.Objects.requireNonNull;
 
-import colltune.store.LockFile;
-import java.nio.file.NotLinkException;
 import colltune.model.Failure;
 import colltune.rules.McaSet;
 import colltune.store.Disk;
 import colltune.store.Event;
 import colltune.store.FolderLock;
 import colltune.store.Json;
+import colltune.store.LockFile;
 import colltune.store.RunInfo;
 import colltune.store.Staging;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.NotLinkException;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -141,9 +139,7 @@ public final class Site implements Closeable {
 
     /** Gives what root has made here to the account that runs the nights. */
     private void handOver() throws IOException {
-        TuningAccount.handOver(
-                path,
-                List.of(RELEASES, HISTORY, RUNS));
+        TuningAccount.handOver(path, List.of(RELEASES, HISTORY, RUNS));
     }
 
     private void recover() throws IOException {
@@ -207,7 +203,9 @@ public final class Site implements Closeable {
             return linked.get();
         }
         List<Event> history = history();
-        return history.isEmpty() ? Numbering.format(Numbering.next(releases().path()) - 1) : history.getLast().release();
+        return history.isEmpty()
+                ? Numbering.format(Numbering.next(releases().path()) - 1)
+                : history.getLast().release();
     }
 
     /** A name that no release has had, not even one that is lost. */
@@ -303,7 +301,8 @@ public final class Site implements Closeable {
             List<String> slowHosts,
             List<String> problems,
             Event.Shortfall shortfall) {
-        static final Night NONE = new Night("", 0, List.of(), Map.of(), "", List.of(), List.of(), List.of(), List.of(), Event.Shortfall.NONE);
+        static final Night NONE = new Night(
+                "", 0, List.of(), Map.of(), "", List.of(), List.of(), List.of(), List.of(), Event.Shortfall.NONE);
     }
 
     /** Makes a release current, if it is not, and adds the event to the history. A failure switches nothing. It must run {@link #exclusively}. */
@@ -327,7 +326,7 @@ public final class Site implements Closeable {
                 night.unsettled(),
                 night.slowHosts(),
                 night.problems(),
- night.shortfall());
+                night.shortfall());
         Disk.createFolder(path.resolve(HISTORY));
         if (kind == Event.Kind.FAILED || (!event.changedRelease() && isLinked())) {
             Disk.write(historyFile(event), Json.pretty(event));
@@ -357,8 +356,8 @@ public final class Site implements Closeable {
     public void close() throws IOException {
         if (lock != null) {
             try (lock) {
- handOver();
- }
+                handOver();
+            }
         }
     }
 }

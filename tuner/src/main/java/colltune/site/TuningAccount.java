@@ -64,7 +64,8 @@ final class TuningAccount {
     }
 
     private static void give(Path folder, int account) throws IOException {
-        if (Files.isDirectory(folder, NOFOLLOW_LINKS) && (int) Files.getAttribute(folder, OWNER, NOFOLLOW_LINKS) == ROOT) {
+        if (Files.isDirectory(folder, NOFOLLOW_LINKS)
+                && (int) Files.getAttribute(folder, OWNER, NOFOLLOW_LINKS) == ROOT) {
             Files.setAttribute(folder, OWNER, account, NOFOLLOW_LINKS);
         }
     }

@@ -1,6 +1,5 @@
 package colltune.tune;
 
-import java.util.Set;
 import colltune.decide.Gaps;
 import colltune.execute.Runner;
 import colltune.execute.Testbed;
@@ -33,6 +32,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 

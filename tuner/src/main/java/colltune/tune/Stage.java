@@ -46,6 +46,9 @@ final class Stage {
     /** A prediction is checked only if the verification still has this many times the least that it needs. */
     private static final double ROOM = 1.5;
 
+    /** A search that goes on may find more to verify, so it leaves this many times what the last verification took. */
+    private static final double ROOM_TO_VERIFY = 2.5;
+
     private final RunState state;
     private final Phase phase;
     private final Deployment inner;
@@ -97,7 +100,7 @@ final class Stage {
             state.measureAlso(shapes(counts));
             Set<Integer> next = new TreeSet<>(pass(counts, pass == 1 ? progress : progress.part(1, 1)));
             // A further pass verifies its counts anew, so it must have the time for that.
-            if (searchWasCut && state.now() + verifyingSeconds / ((1 - SEARCHING) * VERIFYING) < end) {
+            if (searchWasCut && state.now() + ROOM_TO_VERIFY * verifyingSeconds < end) {
                 next.addAll(counts);
             }
             counts = next;
@@ -132,9 +135,11 @@ final class Stage {
     private Set<Integer> pass(Set<Integer> asked, Progress part) {
         Set<Assumption> assumed = state.settings().assumed();
         McaSet loading = state.loading(phase.below(inner, state.testbed().platform()));
+        // Once a pass has shown how long verifying takes, the search may have the rest.
+        double searchEnd = searchWasCut ? end - ROOM_TO_VERIFY * verifyingSeconds : deadline(SEARCHING);
         searchWasCut = !state.tryToRun(
                 new Search(conditions(), phase, assumed, loading),
-                Math.min(deadline(SEARCHING), end - state.leastToVerify(shapes(asked))),
+                Math.min(searchEnd, end - state.leastToVerify(shapes(asked))),
                 part.part(0, 0.6),
                 "measuring");
         double searched = state.now();

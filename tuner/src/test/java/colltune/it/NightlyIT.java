@@ -2,17 +2,17 @@ package colltune.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import colltune.site.Site;
-import colltune.store.Event;
-import colltune.rules.Deployment;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Mca;
+import colltune.rules.Deployment;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import colltune.rules.RulesFile;
 import colltune.rules.Shell;
+import colltune.site.Site;
 import colltune.store.Disk;
+import colltune.store.Event;
 import colltune.store.Json;
 import colltune.store.StoredRules;
 import colltune.testing.Cli;
@@ -266,7 +266,11 @@ class NightlyIT {
 
     /** A night over tcp or shared memory, which accepts the change if it is one. */
     private List<String> nightOver(boolean tcp) throws IOException {
-        int lastSwitch = Site.read(site()).history().stream().filter(Event::changedRelease).toList().getLast().number();
+        int lastSwitch = Site.read(site()).history().stream()
+                .filter(Event::changedRelease)
+                .toList()
+                .getLast()
+                .number();
         return Cli.words(
                 "%s --accept-transport %s %s",
                 night(SLOW_DEFAULT),

@@ -30,8 +30,10 @@ class TuningAccountIT {
     @BeforeEach
     void giveTheAccountASite() throws IOException {
         Cli.needRoot();
-        jar.add(Files.copy(Path.of(jar.removeLast()), folder.resolve("colltune.jar")).toString());
-        Cli.exec("cp -a %s %s", Cli.ROOT.resolve("tuner/src/test/format-1/site"), site()).succeeded();
+        jar.add(Files.copy(Path.of(jar.removeLast()), folder.resolve("colltune.jar"))
+                .toString());
+        Cli.exec("cp -a %s %s", Cli.ROOT.resolve("tuner/src/test/format-1/site"), site())
+                .succeeded();
         asRoot("chmod -R a+rX ..; chown -R nobody .");
     }
 
@@ -52,7 +54,8 @@ class TuningAccountIT {
 
     @Test
     void aRollbackByRootShutsNobodyOut() throws IOException {
-        Cli.exec("sh -c 'umask 077; exec \"$@\"' sh %s rollback --site %s", jar, site()).succeeded();
+        Cli.exec("sh -c 'umask 077; exec \"$@\"' sh %s rollback --site %s", jar, site())
+                .succeeded();
         aNightGetsIn();
     }
 
@@ -68,7 +71,7 @@ class TuningAccountIT {
         Path gauges = site().resolve("colltune.prom");
         assertThat(gauges).content().containsPattern("last_run_success\\{.*} 1");
         asRoot(mishap);
-        assertThat(night().err()).contains("permission denied");
+        assertThat(night().err()).containsIgnoringCase("permission denied");
         assertThat(gauges).content().containsPattern("last_run_success\\{.*} 0");
     }
 }

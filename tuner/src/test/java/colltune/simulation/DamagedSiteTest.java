@@ -119,7 +119,10 @@ class DamagedSiteTest {
         night();
         inSite(mishap);
         assertThat(Cli.offline("history --site %s", site()).succeeded().out()).contains("promoted");
-        assertThat(Cli.offline("history --json --site %s", site()).succeeded().json().get("events"))
+        assertThat(Cli.offline("history --json --site %s", site())
+                        .succeeded()
+                        .json()
+                        .get("events"))
                 .hasSize(1);
         assertThat(night().release()).isGreaterThan("00002");
         assertThat(deployed(Collective.ALLREDUCE)).isEqualTo(LINEAR);
@@ -159,7 +162,8 @@ class DamagedSiteTest {
         environment.put(Mca.ENVIRONMENT_PREFIX + Mca.USE_RULES, "1");
         environment.put(
                 Mca.ENVIRONMENT_PREFIX + Mca.RULES_FILE,
-                Files.writeString(folder.resolve("own.rules"), "1\n7\n1\n2\n1\n0 3 0 0\n").toString());
+                Files.writeString(folder.resolve("own.rules"), "1\n7\n1\n2\n1\n0 3 0 0\n")
+                        .toString());
         night();
         String prolog = Files.readString(current().resolve("task-prolog.sh"));
         Cli.offline("rollback --site %s", site()).succeeded();
@@ -180,7 +184,10 @@ class DamagedSiteTest {
         Path alias = Files.createSymbolicLink(folder.resolve("alias"), site());
         inSite("rm releases/00001/task-prolog.sh");
         Cli.offline("rollback --site %s", alias).succeeded();
-        assertThat(current().resolve("task-prolog.sh")).content().contains(site() + "/").doesNotContain(alias + "/");
+        assertThat(current().resolve("task-prolog.sh"))
+                .content()
+                .contains(site() + "/")
+                .doesNotContain(alias + "/");
     }
 
     @Test

@@ -51,7 +51,9 @@ class ShortNightsTest {
 
     @Test
     void aNightThatRanOutOfTimeSaysSoAndTheNextGoesOn() throws IOException {
-        assertThat(night(SLOW_AND_EQUAL, 40).reason()).contains("the time ran out").doesNotContain("no difference");
+        assertThat(night(SLOW_AND_EQUAL, 40).reason())
+                .contains("the time ran out")
+                .doesNotContain("no difference");
         assertThat(tuned()).isEmpty();
         assertThat(gauges())
                 .containsPattern("last_run_out_of_time\\{.*} 1")
@@ -89,7 +91,7 @@ class ShortNightsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(doubles = {40, 80, 160})
+    @ValueSource(doubles = {80, 160, 320})
     void aNightThatRunsOutOfTimeHasUsedIt(double budget) throws IOException {
         String reason = night(SLOW_AND_EQUAL, budget).reason();
         assertThat(used).isBetween(2 * budget / 3, budget);

@@ -442,7 +442,10 @@ class SimulatedSiteTest {
         night(cluster(50));
         assertThat(gauges()).containsPattern("current_in_effect\\{.*} 1");
         Cli.offline("rollback --site %s --to 2", site()).succeeded();
-        assertThat(Path.of(McaFile.read(site().resolve("current/mca-params.conf")).get(Mca.RULES_FILE))).exists().startsWith(site());
+        assertThat(Path.of(
+                        McaFile.read(site().resolve("current/mca-params.conf")).get(Mca.RULES_FILE)))
+                .exists()
+                .startsWith(site());
     }
 
     @Test
