@@ -36,7 +36,7 @@ public final class Rollback {
                     return site;
                 }
                 var _ = site.record(
-                        Event.Kind.REPUBLISHED, reason, release.id(), release.installation(), Site.Night.NONE);
+                        Event.Kind.REPUBLISHED, reason, release.id(), lastInstallation(site, release), Site.Night.NONE);
                 warnings.accept("warning: " + reason);
             }
             return site;
@@ -67,6 +67,15 @@ public final class Rollback {
                         () -> Failure.usage("there is nothing to roll back: release " + current + " is the first"));
     }
 
+    /** That of the last night, or else the release's. A night that failed may have been mistyped, so it says nothing. */
+    private static Map<String, String> lastInstallation(Site site, Release release) throws IOException {
+        return site.history().reversed().stream()
+                .filter(event -> event.kind() != Event.Kind.FAILED && event.kind() != Event.Kind.ROLLED_BACK)
+                .findFirst()
+                .map(Event::installation)
+                .orElse(release.installation());
+    }
+
     private static Event change(Site site, String wanted, Consumer<String> warnings) throws IOException {
         String current = site.currentId();
         List<Event> history = site.history();
@@ -85,12 +94,7 @@ public final class Rollback {
         }
         Release target = Comeback.of(site, id);
         ReleaseSets sets = site.releases().sets(target);
-        // A night that failed may have been mistyped, so it says nothing about the site's installation.
-        Map<String, String> installation = history.reversed().stream()
-                .filter(event -> event.kind() != Event.Kind.FAILED && event.kind() != Event.Kind.ROLLED_BACK)
-                .findFirst()
-                .map(Event::installation)
-                .orElse(target.installation());
+        Map<String, String> installation = lastInstallation(site, target);
         List<String> changes = target.changesTo(installation);
         if (!sets.isEmpty() && !changes.isEmpty()) {
             warnings.accept("warning: release " + id + " was made for another installation than the last night's: "

@@ -42,7 +42,7 @@ public final class FolderLock implements Closeable {
         Path work = folder.resolve(WORK);
         if (lock.isPresent() && Files.exists(work) && !Files.isWritable(work)) {
             // Another user's crash left it. Only that user can delete it, but it can be moved out of the way.
-            Files.move(work, folder.resolve(WORK + "-" + UUID.randomUUID()));
+            Disk.replace(work, folder.resolve(WORK + "-" + UUID.randomUUID()));
         }
         return lock.map(held -> new FolderLock(folder, created, held));
     }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
+import colltune.algorithms.HanChoices;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Version;
 import colltune.model.Grid;
@@ -34,6 +35,7 @@ class DamagedSiteTest {
     Path folder;
 
     private final Map<String, String> environment = new HashMap<>();
+    private Choice winner = LINEAR;
     private int nights;
 
     private Path site() {
@@ -43,10 +45,10 @@ class DamagedSiteTest {
     /** The first one promotes release 2. */
     private Nightly.Result night() throws IOException {
         SimulatedCluster cluster = new SimulatedCluster(
-                "5.0.11", 4, 2, (_, choice) -> choice.equals(LINEAR) ? 50 : 100, Jitter.SLIGHT, ++nights);
+                "5.0.11", 4, 2, (_, choice) -> choice.equals(winner) ? 50 : 100, Jitter.SLIGHT, ++nights);
         cluster.environment.putAll(environment);
         SimulatedRun run = new SimulatedRun(cluster, 6);
-        run.grid = new Grid(64, 4 << 10, Datatype.INT);
+        run.grid = new Grid(4, winner.equals(LINEAR) ? 4 << 10 : 1 << 20, Datatype.INT);
         run.ppn = List.of(2);
         return run.night(site(), 30, nights);
     }
@@ -176,6 +178,17 @@ class DamagedSiteTest {
         assertThat(List.of(deployed(Collective.ALLREDUCE), deployed(Collective.BCAST)))
                 .containsExactly(LINEAR, Choice.of(3));
         assertThat(night().release()).as("a night finds nothing to write anew").isEqualTo("00003");
+    }
+
+    @Test
+    void aSoundReleaseWithGuardsForHansStepsComesBackAsItLies() throws IOException {
+        winner = HanChoices.SIMPLE;
+        night();
+        Path promoted = current();
+        assertThat(promoted.resolve("han.rules")).content().contains("@simple", "basic");
+        Cli.offline("rollback --site %s", site()).succeeded();
+        Cli.offline("rollback --site %s --to 2", site()).succeeded();
+        assertThat(current()).isEqualTo(promoted);
     }
 
     @Test
