@@ -5,17 +5,12 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
-import java.nio.channels.OverlappingFileLockException;
-import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.UUID;
 
 /**
  * The sole right to write in a folder, with scratch space there. The folder may be a user's, so the lock and the scratch
@@ -28,12 +23,12 @@ public final class FolderLock implements Closeable {
 
     private final Path folder;
     private final List<Path> created;
-    private final FileChannel channel;
+    private final LockFile lock;
 
-    private FolderLock(Path folder, List<Path> created, FileChannel channel) {
+    private FolderLock(Path folder, List<Path> created, LockFile lock) {
         this.folder = folder;
         this.created = created;
-        this.channel = channel;
+        this.lock = lock;
     }
 
     /** Makes the folder, given by its absolute path, and locks it until the process ends. Empty if another holds it. */
@@ -43,39 +38,13 @@ public final class FolderLock implements Closeable {
             created.add(step);
         }
         Disk.createFolder(folder);
-        Path file = folder.resolve(LOCK);
-        try {
-            Files.createFile(file);
-        } catch (FileAlreadyExistsException _) {
-            // Its holder is at work, or crashed. The lock tells which.
+        Optional<LockFile> lock = LockFile.take(folder.resolve(LOCK));
+        Path work = folder.resolve(WORK);
+        if (lock.isPresent() && Files.exists(work) && !Files.isWritable(work)) {
+            // Another user's crash left it. Only that user can delete it, but it can be moved out of the way.
+            Disk.replace(work, folder.resolve(WORK + "-" + UUID.randomUUID()));
         }
-        try {
-            return lock(file).map(channel -> new FolderLock(folder, created, channel));
-        } catch (NoSuchFileException _) {
-            // Its holder has just finished.
-            return Optional.empty();
-        }
-    }
-
-    private static Optional<FileChannel> lock(Path file) throws IOException {
-        Object opened = key(file);
-        FileChannel channel = FileChannel.open(file, StandardOpenOption.WRITE);
-        boolean held = false;
-        try {
-            // A holder deletes the file as it leaves, and a lock on a deleted file keeps nobody out.
-            held = channel.tryLock() != null && opened.equals(key(file));
-        } catch (OverlappingFileLockException _) {
-            // Another thread of this process holds it.
-        } finally {
-            if (!held) {
-                channel.close();
-            }
-        }
-        return held ? Optional.of(channel) : Optional.empty();
-    }
-
-    private static Object key(Path file) throws IOException {
-        return Files.readAttributes(file, BasicFileAttributes.class).fileKey();
+        return lock.map(held -> new FolderLock(folder, created, held));
     }
 
     /** Scratch space. It goes with the lock, along with any that a crash left. */
@@ -85,9 +54,8 @@ public final class FolderLock implements Closeable {
 
     @Override
     public void close() throws IOException {
-        try (channel) {
+        try (lock) {
             Disk.delete(folder.resolve(WORK));
-            Files.deleteIfExists(folder.resolve(LOCK));
         }
         for (Path made : created) {
             Disk.deleteIfEmpty(made);

@@ -71,6 +71,9 @@ public final class Json {
                 // Not every run of format 2 names its hardware.
                 ((ObjectNode) tree).putIfAbsent("hardware", MAPPER.valueToTree(Hardware.UNKNOWN));
             }
+            if (type == Event.class) {
+                ((ObjectNode) tree).putIfAbsent("shortfall", MAPPER.valueToTree(Event.Shortfall.NONE));
+            }
             return MAPPER.treeToValue(tree, type);
         } catch (JsonProcessingException e) {
             throw Failure.usage(file + " is damaged: "

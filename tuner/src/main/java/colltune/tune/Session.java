@@ -32,6 +32,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -47,8 +48,8 @@ public final class Session {
     private final Inheritance inheritance;
     private final Preflight preflight;
 
-    /** A finished run. */
-    public record Outcome(RunInfo info, Summary summary, Sets sets) {
+    /** A run that has ended. {@code unfinished} are the rank counts for which its budget was too short. */
+    public record Outcome(RunInfo info, Summary summary, Sets sets, Set<Integer> unfinished) {
         /** Tells the run's folder and its page what a site made of it. */
         public void note(Path folder, NightNote note) throws IOException {
             Disk.write(folder.resolve(NightNote.FILE), Json.pretty(note));
@@ -218,6 +219,6 @@ public final class Session {
                             / Forecast.of(settings.withBudget(Runner.NO_DEADLINE), testbed.platform())
                                     .seconds());
         }
-        return new Outcome(done, summary, sets);
+        return new Outcome(done, summary, sets, tuning.unfinished());
     }
 }
