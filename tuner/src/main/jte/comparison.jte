@@ -23,7 +23,7 @@
 </div>
 @if(!comparison.pairs().isEmpty())
 <h2>Runs</h2>
-<pre>${comparison.command()}</pre>
+<pre>${page.command()}</pre>
 <table>
   <tr><th>A</th><th>B</th><th>speed-up</th></tr>
   @for(var pair : comparison.pairs())

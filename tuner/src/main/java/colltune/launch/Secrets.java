@@ -44,7 +44,19 @@ public final class Secrets {
             "--?([cnNHm]|np|host|hostfile|machinefile|map-by|bind-to|rank-by|rankfile|rf|npernode|npersocket|cpu-set"
                     + "|cpu-list|cpus-per-proc|cpus-per-rank|prefix|tune|mpi|nodes|nodelist|exclude|ntasks"
                     + "|ntasks-per-(node|socket|core)|cpus-per-task|threads-per-core|distribution|cpu-bind|mem-bind|hint"
-                    + "|mem|mem-per-cpu|partition|constraint|time|kill-on-bad-exit)");
+                    + "|mem|mem-per-cpu|partition|constraint|time)");
+
+    /** The options of mpirun and srun that are known to take no value, so that the next word may be the program. */
+    private static final Pattern KNOWN_SWITCH = Pattern.compile(
+            "--?((no-?)?oversubscribe|allow-run-as-root|report-bindings|display-(map|allocation)|use-hwthread-cpus"
+                    + "|(tag|timestamp)-output|pernode|nolocal|verbose|quiet|label|unbuffered|exclusive|exact|overlap"
+                    + "|overcommit|kill-on-bad-exit)|-[cnN]\\d+");
+
+    /** A shell has a -c too, whose value is a whole script. */
+    private static final Pattern COUNT_OPTION = Pattern.compile("--?([cnN]|np)");
+
+    private static final Pattern LAUNCHER =
+            Pattern.compile("([^=]*/)?(mpirun|mpiexec|orterun|prterun|srun)(\\.openmpi)?");
 
     private static final Pattern MCA_OPTION = Pattern.compile("--?[a-z]*mca");
     /** srun takes any unique abbreviation of --export. */
@@ -103,6 +115,58 @@ public final class Secrets {
             }
         });
         return in(arguments);
+    }
+
+    /** Everything in a user's command that {@link #command} hides, and the values of further launcher arguments. */
+    public static Secrets inCommand(List<String> command, List<String> arguments) {
+        List<Word.Value> values = new ArrayList<>(in(command).values);
+        values.addAll(in(arguments).values);
+        for (String word : command.subList(Math.max(1, knownStart(command)), command.size())) {
+            values.add(new Word.Value("", "VALUE", word.replaceAll("['\"]", " ")));
+        }
+        return new Secrets(values);
+    }
+
+    /**
+     * A user's command as it may be shown: a known launcher with its known options, such as {@code mpirun -np 8 ...}.
+     * Nothing is known of any other program's words. Its {@code -H} or {@code -c} may well be followed by a password.
+     */
+    public static String command(List<String> command) {
+        int known = knownStart(command);
+        return known == 0
+                ? HIDDEN
+                : (command.getFirst().replaceFirst(".*/", "") + " " + arguments(command.subList(1, known))).strip()
+                        + (known < command.size() ? " " + HIDDEN : "");
+    }
+
+    /** Counts the launcher and its options, up to the first word that may be the program or an unknown option's value. */
+    private static int knownStart(List<String> command) {
+        if (command.isEmpty() || !LAUNCHER.matcher(command.getFirst()).matches()) {
+            return 0;
+        }
+        int next = 1;
+        while (next < command.size()) {
+            String word = command.get(next);
+            // To srun, -H means --hold.
+            int length = word.equals("-H") && command.getFirst().endsWith("srun") ? 1 : knownLength(word);
+            if (length == 0 || next + length > command.size()) {
+                break;
+            }
+            next += length;
+        }
+        return next;
+    }
+
+    /** How many words an option takes up, with its values; 0 if it is not known. */
+    private static int knownLength(String word) {
+        String option = word.split("=", 2)[0];
+        if (MCA_OPTION.matcher(word).matches()) {
+            return 3;
+        } else if (KNOWN_OPTION.matcher(option).matches()
+                || EXPORT_OPTION.matcher(option).matches()) {
+            return option.equals(word) ? 2 : 1;
+        }
+        return KNOWN_SWITCH.matcher(option).matches() ? 1 : 0;
     }
 
     /** A text from elsewhere, such as a launcher's output, without these values or the items of a list in them. */
@@ -193,9 +257,15 @@ public final class Secrets {
 
     private static List<Word> read(List<String> arguments) {
         List<Word> words = new ArrayList<>();
+        int program = Integer.MAX_VALUE;
+        boolean mayBeValue = false;
         for (Iterator<String> rest = arguments.iterator(); rest.hasNext(); ) {
             String word = rest.next();
             words.add(alone(word));
+            if (!mayBeValue && !word.startsWith("-") && words.getLast() instanceof Word.Unknown) {
+                program = Math.min(program, words.size());
+            }
+            mayBeValue = word.startsWith("-") && !word.contains("=") && knownLength(word) == 0;
             if (MCA_OPTION.matcher(word).matches() && rest.hasNext()) {
                 String name = rest.next();
                 boolean proper = name.matches("\\w+");
@@ -211,10 +281,24 @@ public final class Secrets {
                 words.add(export("", rest.next()));
             } else if (KNOWN_OPTION.matcher(word).matches() && rest.hasNext()) {
                 String value = rest.next();
-                words.add(value.startsWith("-") || value.matches("(?s)\\w+=.*") ? alone(value) : new Word.Open(value));
+                words.add(valueOfKnown(word, value));
             }
         }
+        // What follows a program is that program's own, even where it looks like an option that we know.
+        words.subList(Math.min(program, words.size()), words.size())
+                .replaceAll(word -> word instanceof Word.Value value
+                        ? new Word.Value("", value.name(), value.value())
+                        : new Word.Unknown(""));
         return words;
+    }
+
+    private static Word valueOfKnown(String option, String value) {
+        if (value.startsWith("-") || value.matches("(?s)\\w+=.*")) {
+            return alone(value);
+        }
+        return COUNT_OPTION.matcher(option).matches() && !value.matches("[\\d-]+")
+                ? new Word.Unknown("")
+                : new Word.Open(value);
     }
 
     /** A word that is not the value of the option before it. */
@@ -223,7 +307,8 @@ public final class Secrets {
         String option = word.split("=", 2)[0];
         if (OPTION.matcher(word).matches()
                 || COMMAND.matcher(word).matches()
-                || KNOWN_OPTION.matcher(option).matches()) {
+                || KNOWN_OPTION.matcher(option).matches()
+                || KNOWN_SWITCH.matcher(option).matches()) {
             return new Word.Open(word);
         } else if (export.matches()) {
             return export(export.group(1), export.group(2));

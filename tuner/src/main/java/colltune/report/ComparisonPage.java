@@ -1,6 +1,8 @@
 package colltune.report;
 
+import colltune.launch.Secrets;
 import colltune.model.Shape;
+import colltune.rules.Shell;
 import colltune.store.Comparison;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,6 +19,11 @@ public record ComparisonPage(Comparison comparison, List<Chart> charts) {
                                 .filter(curve -> curve.bytes().size() > 1)
                                 .map(ComparisonPage::chart)
                                 .toList()));
+    }
+
+    /** Older comparisons stored more of the command than may be shown. */
+    public String command() {
+        return Secrets.command(Shell.split(comparison.command()));
     }
 
     private static Chart chart(Comparison.Curve curve) {

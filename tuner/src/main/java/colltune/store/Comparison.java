@@ -8,7 +8,7 @@ import java.util.Map;
  *
  * @param verdict for B: {@code faster}, {@code slower}, {@code mixed} or {@code same}
  * @param complete whether no budget cut it short
- * @param command the user's launch line without its values; empty if collectives were timed
+ * @param command the launcher and its known options from the user's command; empty if collectives were timed
  * @param ranges the sizes at which the two differ
  * @param failures where a side hung, crashed or gave a wrong result
  */

@@ -37,12 +37,29 @@ class SecretsTest {
             env K=made-up ~ env K=...
             env OMPI_MCA_token=made-up OMPI_MCA_btl=self ~ env OMPI_MCA_token=... OMPI_MCA_btl=self
             --map-by K=made-up ~ --map-by K=...
+            --oversubscribe wrapper -x K=made-up ~ --oversubscribe ... ... ...
             """)
     void aValueIsHiddenInEverySpelling(String given, String shown) {
         assertThat(Secrets.arguments(Shell.split(given))).isEqualTo(shown);
         assertThat(Secrets.arguments(Shell.split(shown))).isEqualTo(shown);
         assertThat(Secrets.commandLine(Shell.split("mpirun " + given))).doesNotContain("made-up");
         assertThat(Secrets.in(Shell.split(given)).removeFrom("bad: " + given)).doesNotContain("made-up");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '~', quoteCharacter = '`', textBlock = """
+            sh -c 'mpirun app --password made-up' ~ ...
+            ./app --host made-up ~ ...
+            /opt/bin/mpirun -np 2 -H a,b ./app -H made-up --host=made-up ~ mpirun -np 2 -H a,b ...
+            mpirun --oversubscribe -x K=made-up --mca btl self app -pmade-up ~ mpirun --oversubscribe -x K=... --mca btl self ...
+            mpirun --unknown app --host made-up ~ mpirun ...
+            srun -N2 --cpu-bind=cores --kill-on-bad-exit made-up --host made-up ~ srun -N2 --cpu-bind=cores --kill-on-bad-exit ...
+            """)
+    void aCommandKeepsOnlyKnownOptionsOfAKnownLauncher(String given, String shown) {
+        assertThat(Secrets.command(Shell.split(given))).isEqualTo(shown);
+        assertThat(Secrets.command(Shell.split(shown))).isEqualTo(shown);
+        assertThat(Secrets.inCommand(Shell.split(given), List.of()).removeFrom("bad: made-up"))
+                .isEqualTo("bad: ...");
     }
 
     @Test
@@ -115,5 +132,11 @@ class SecretsTest {
         Result result = Cli.offline(command);
         result.failed(2, "colltune: ");
         assertThat(result.err()).doesNotContain("made-up");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"sh -c 'app --password made-up'", "-n 2 wrapper --host made-up", "--new sh -c made-up"})
+    void aProgramAmongTheLaunchersArgumentsHasNoKnownOptions(String given) {
+        assertThat(Secrets.arguments(Shell.split(given))).doesNotContain("made-up");
     }
 }
