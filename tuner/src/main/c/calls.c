@@ -98,6 +98,24 @@ static void to_neighbours(struct call *call, int count, handle type) {
     call->bytes_vary = true;
 }
 
+/*
+ * On an intercommunicator, Open MPI runs a reduce, gather, scatter or bcast within each side, and rules steer those. So
+ * such a call is judged by the counts, types and operation that the ranks of one side pass.
+ */
+
+static void both_ways(struct call *call, int send_count, handle send_type, int count, handle type) {
+    block(call, send_count, send_type);
+    uint64_t sent = call->counts;
+    block(call, count, type);
+    call->counts = mix(call->counts, sent);
+}
+
+/* The root's side of an intercommunicator passes MPI_ROOT or MPI_PROC_NULL, which are negative. No rule reaches it. */
+#define FACING_ROOT(describe) (root >= 0 ? describe : (void)0)
+
+/* Describes a call within one group, or between two. */
+#define EITHER(within, between) (call.on.inter ? between : within)
+
 /* The functions */
 
 #define LIST(...) __VA_ARGS__
@@ -108,8 +126,8 @@ static void to_neighbours(struct call *call, int count, handle type) {
     if (!real && !(found = real = find_function(#symbol))) return ERR_OTHER
 
 /*
- * Only a call that has succeeded is looked at, so that bad arguments meet MPI's own checks first. On an
- * intercommunicator, other arguments count, and tuned has no say: such a call gets no size.
+ * Only a call that has succeeded is looked at, so that bad arguments meet MPI's own checks first. A call on an
+ * intercommunicator gets no size, since its two sides may disagree on one.
  */
 #define STAND_IN(symbol, label, parameters, arguments, describe) \
     EXPORTED int symbol parameters { \
@@ -121,7 +139,8 @@ static void to_neighbours(struct call *call, int count, handle type) {
         int code = real arguments; \
         call.end = nanoseconds(CLOCK_MONOTONIC); \
         if (code == 0 && describe_communicator(comm, &call.on)) { \
-            if (!call.on.inter) describe; \
+            describe; \
+            if (call.on.inter) call.bytes = 0; \
             add_call(&call); \
         } \
         inside = false; \
@@ -165,52 +184,61 @@ static void to_neighbours(struct call *call, int count, handle type) {
 
 COLLECTIVE(Barrier, Ibarrier, (handle comm), (comm), (void)0)
 COLLECTIVE(Bcast, Ibcast, (void *buffer, int count, handle type, int root, handle comm),
-           (buffer, count, type, root, comm), block(&call, count, type))
+           (buffer, count, type, root, comm), FACING_ROOT(block(&call, count, type)))
 COLLECTIVE(Reduce, Ireduce, (void *send, void *recv, int count, handle type, handle op, int root, handle comm),
-           (send, recv, count, type, op, root, comm), reduction(&call, send, count, type, op))
+           (send, recv, count, type, op, root, comm), FACING_ROOT(reduction(&call, send, count, type, op)))
 COLLECTIVE(Reduce_scatter, Ireduce_scatter, (void *send, void *recv, int *counts, handle type, handle op, handle comm),
            (send, recv, counts, type, op, comm), scattered_reduction(&call, send, counts, type, op))
 COLLECTIVE(Gatherv, Igatherv,
            (void *send, int scount, handle stype, void *recv, int *rcounts, int *offsets, handle rtype, int root, handle comm),
            (send, scount, stype, recv, rcounts, offsets, rtype, root, comm),
-           own_share(&call, send, scount, stype, rcounts, rtype))
+           FACING_ROOT(own_share(&call, send, scount, stype, rcounts, rtype)))
 COLLECTIVE(Scatterv, Iscatterv,
            (void *send, int *scounts, int *offsets, handle stype, void *recv, int rcount, handle rtype, int root, handle comm),
            (send, scounts, offsets, stype, recv, rcount, rtype, root, comm),
-           own_share(&call, recv, rcount, rtype, scounts, stype))
+           FACING_ROOT(own_share(&call, recv, rcount, rtype, scounts, stype)))
 REDUCTION(Allreduce, Iallreduce)
 REDUCTION(Reduce_scatter_block, Ireduce_scatter_block)
 REDUCTION(Scan, Iscan)
 REDUCTION(Exscan, Iexscan)
-EVEN(Allgather, Iallgather, exchange(&call, send, scount, stype, rcount, rtype, true))
-EVEN(Alltoall, Ialltoall, exchange(&call, send, scount, stype, rcount, rtype, true))
-ROOTED(Gather, Igather, exchange(&call, send, scount, stype, rcount, rtype, call.on.rank == root))
-ROOTED(Scatter, Iscatter, exchange(&call, recv, rcount, rtype, scount, stype, call.on.rank == root))
-ALLGATHERV(Allgatherv, Iallgatherv, gathered(&call, send, scount, stype, rcounts, rtype))
-ALLTOALLV(Alltoallv, Ialltoallv, received(&call, send, rcounts, rtype))
-ALLTOALLV(Alltoallw, Ialltoallw, received_typed(&call, send, rcounts, rtype))
+EVEN(Allgather, Iallgather,
+     EITHER(exchange(&call, send, scount, stype, rcount, rtype, true), both_ways(&call, scount, stype, rcount, rtype)))
+EVEN(Alltoall, Ialltoall,
+     EITHER(exchange(&call, send, scount, stype, rcount, rtype, true), both_ways(&call, scount, stype, rcount, rtype)))
+ROOTED(Gather, Igather,
+       EITHER(exchange(&call, send, scount, stype, rcount, rtype, call.on.rank == root),
+              FACING_ROOT(block(&call, scount, stype))))
+ROOTED(Scatter, Iscatter,
+       EITHER(exchange(&call, recv, rcount, rtype, scount, stype, call.on.rank == root),
+              FACING_ROOT(block(&call, rcount, rtype))))
+ALLGATHERV(Allgatherv, Iallgatherv,
+           EITHER(gathered(&call, send, scount, stype, rcounts, rtype), both_ways(&call, scount, stype, 1, rtype)))
+/* Between two groups, these two are plain sends and receives. */
+ALLTOALLV(Alltoallv, Ialltoallv, EITHER(received(&call, send, rcounts, rtype), (void)0))
+ALLTOALLV(Alltoallw, Ialltoallw, EITHER(received_typed(&call, send, rcounts, rtype), (void)0))
 EVEN(Neighbor_allgather, Ineighbor_allgather, to_neighbours(&call, scount, stype))
 EVEN(Neighbor_alltoall, Ineighbor_alltoall, to_neighbours(&call, scount, stype))
 ALLGATHERV(Neighbor_allgatherv, Ineighbor_allgatherv, to_neighbours(&call, scount, stype))
 ALLTOALLV(Neighbor_alltoallv, Ineighbor_alltoallv, (void)0)
 ALLTOALLV(Neighbor_alltoallw, Ineighbor_alltoallw, (void)0)
 
+/* Early in MPI_Finalize, before the ranks wait for each other: after that, one's exit may end the others. */
+static int finish(handle self, int key, void *value, void *state) {
+    int error = errno;
+    if (atomic_exchange(&recording, false)) write_table();
+    errno = error;
+    return 0;
+}
+
 static int started(int code) {
     struct communicator world;
     int error = errno;
-    if (code == 0 && !recording && start_handles(&world)) {
+    if (code == 0 && !recording && start_handles(&world) && call_in_finalize(finish)) {
         start_table(world);
         recording = true;
     }
     errno = error;
     return code;
-}
-
-/* Before the real MPI_Finalize, in which the ranks wait for each other: after it, one's exit may end the others. */
-static void finish(void) {
-    int error = errno;
-    if (atomic_exchange(&recording, false)) write_table();
-    errno = error;
 }
 
 #define LIFETIME(prefix) \
@@ -221,11 +249,6 @@ static void finish(void) {
     EXPORTED int prefix##Init_thread(int *argc, char ***argv, int required, int *provided) { \
         FIND_REAL(prefix##Init_thread); \
         return started(real(argc, argv, required, provided)); \
-    } \
-    EXPORTED int prefix##Finalize(void) { \
-        FIND_REAL(prefix##Finalize); \
-        finish(); \
-        return real(); \
     }
 
 LIFETIME(MPI_)

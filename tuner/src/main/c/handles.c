@@ -1,7 +1,6 @@
-/* Asks MPI about communicators, datatypes and operations. Each thread remembers the answers that cannot go stale. */
+/* Asks MPI about communicators, datatypes and operations. Only answers that cannot go stale are remembered. */
 #include "recorder.h"
 
-#include <stdatomic.h>
 #include <string.h>
 
 /* Translating a rank takes time in proportion to the job, so a large group is known by this many of its members. */
@@ -39,9 +38,7 @@ static const char *const OPERATIONS[] = {
 
 static handle operations[BUILT_IN], world, no_communicator, no_datatype, no_operation;
 static int group_key;
-
-/* Grows whenever a communicator is freed, since the next one may get its address. */
-static atomic_uint generation = 1;
+static struct communicator described_world;
 
 static unsigned slot(handle object) { return mix(0, (uintptr_t)object) >> 32 & (CACHED - 1); }
 
@@ -50,10 +47,7 @@ static int on_copy(handle communicator, int key, void *state, void *value, void 
     return 0;
 }
 
-static int on_free(handle communicator, int key, void *value, void *state) {
-    generation++;
-    return 0;
-}
+static int on_free(handle communicator, int key, void *value, void *state) { return 0; }
 
 /* Returns false for any MPI but Open MPI. */
 bool start_handles(struct communicator *found) {
@@ -66,7 +60,18 @@ bool start_handles(struct communicator *found) {
     no_datatype = find_data("ompi_mpi_datatype_null");
     no_operation = find_data("ompi_mpi_op_null");
     for (size_t i = 0; i < BUILT_IN; i++) operations[i] = find_data(OPERATIONS[i]);
-    return Comm_create_keyval(on_copy, on_free, &group_key, NULL) == 0 && describe_communicator(world, found);
+    if (Comm_create_keyval(on_copy, on_free, &group_key, NULL) || !describe_communicator(world, found)) return false;
+    described_world = *found;
+    return true;
+}
+
+/*
+ * MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, the newest first. Libraries clean up there, and may
+ * call collectives. Ours is the oldest attribute, so its hook runs after all of theirs.
+ */
+bool call_in_finalize(int (*hook)(handle, int, void *, void *)) {
+    int key;
+    return !Comm_create_keyval(on_copy, hook, &key, NULL) && !Comm_set_attr(find_data("ompi_mpi_comm_self"), key, NULL);
 }
 
 static uint64_t hash_members(handle communicator, int ranks) {
@@ -83,32 +88,27 @@ static uint64_t hash_members(handle communicator, int ranks) {
     return hash;
 }
 
+/*
+ * A new communicator may get the address of a freed one, and a program's hook may still call collectives while MPI frees
+ * it. So nothing is remembered by address, except of MPI_COMM_WORLD. The costly hash is kept on the communicator itself.
+ */
 bool describe_communicator(handle communicator, struct communicator *found) {
-    PER_THREAD struct {
-        handle communicator;
-        unsigned generation;
-        struct communicator value;
-    } cache[CACHED];
-    if (!communicator || communicator == no_communicator) return false;
-    unsigned at = slot(communicator), now = generation;
-    if (cache[at].communicator != communicator || cache[at].generation != now) {
-        struct communicator value;
-        void *group;
-        int inter, known;
-        if (Comm_size(communicator, &value.ranks) || Comm_rank(communicator, &value.rank) ||
-            Comm_test_inter(communicator, &inter) || Comm_get_attr(communicator, group_key, &group, &known))
-            return false;
-        if (!known) {
-            group = (void *)(uintptr_t)mix(hash_members(communicator, value.ranks), inter);
-            Comm_set_attr(communicator, group_key, group);
-        }
-        value.group = (uintptr_t)group;
-        value.inter = inter;
-        cache[at].communicator = communicator;
-        cache[at].generation = now;
-        cache[at].value = value;
+    if (communicator == world && described_world.ranks) {
+        *found = described_world;
+        return true;
     }
-    *found = cache[at].value;
+    void *group;
+    int inter, known;
+    if (!communicator || communicator == no_communicator || Comm_size(communicator, &found->ranks) ||
+        Comm_rank(communicator, &found->rank) || Comm_test_inter(communicator, &inter) ||
+        Comm_get_attr(communicator, group_key, &group, &known))
+        return false;
+    if (!known) {
+        group = (void *)(uintptr_t)mix(hash_members(communicator, found->ranks), inter);
+        Comm_set_attr(communicator, group_key, group);
+    }
+    found->group = (uintptr_t)group;
+    found->inter = inter;
     return true;
 }
 

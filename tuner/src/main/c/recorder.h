@@ -75,6 +75,7 @@ int64_t nanoseconds(int clock);
 
 /* handles.c */
 bool start_handles(struct communicator *world);
+bool call_in_finalize(int (*hook)(handle, int, void *, void *));
 bool describe_communicator(handle communicator, struct communicator *found);
 struct datatype describe_datatype(handle type);
 unsigned describe_operation(handle operation);

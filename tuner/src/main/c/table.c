@@ -1,6 +1,6 @@
 /*
- * A rank's totals by collective, group and size, in memory of a fixed size. They are written once, into the folder
- * that holds this library. RankFile.java reads the structs as they are.
+ * A rank's totals by collective, group and size, in memory of a fixed size. Its file lies in the folder that holds
+ * this library, and stays empty from MPI_Init until MPI_Finalize. RankFile.java reads the structs as they are.
  */
 #include "recorder.h"
 
@@ -43,6 +43,7 @@ static const char *names[ROWS];
 static uint16_t slots[SLOTS]; /* a row's number plus 1 */
 static atomic_flag busy = ATOMIC_FLAG_INIT;
 static pid_t process;
+static char path[PATH_MAX];
 
 static void lock(void) {
     while (atomic_flag_test_and_set_explicit(&busy, memory_order_acquire)) sched_yield();
@@ -57,6 +58,12 @@ void start_table(struct communicator world) {
     header.ranks = world.ranks;
     header.rank = world.rank;
     process = getpid();
+    /* The empty file shows that this rank has started, even if its whole job aborts. */
+    if (snprintf(path, sizeof path, "%s.%d-%d-%lld.rank", own_path(), world.rank, (int)process,
+                 (long long)nanoseconds(CLOCK_REALTIME)) >= (int)sizeof path)
+        path[0] = 0;
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (file >= 0) close(file);
 }
 
 static int64_t bin_of(const struct call *call) {
@@ -126,18 +133,14 @@ void add_call(const struct call *call) {
 
 /* A failure stays silent, as the output is the program's. The command says which ranks left no whole file. */
 void write_table(void) {
-    char path[PATH_MAX];
-    int64_t now = nanoseconds(CLOCK_REALTIME);
-    if (getpid() != process ||
-        snprintf(path, sizeof path, "%s.%lld-%d-%lld.rank", own_path(), (long long)header.rank, (int)process,
-                 (long long)now) >= (int)sizeof path)
-        return;
-    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (getpid() != process) return;
+    int file = open(path, O_WRONLY | O_CLOEXEC);
     if (file < 0) return;
     lock();
     header.wall_clock_offset = nanoseconds(CLOCK_REALTIME) - nanoseconds(CLOCK_MONOTONIC);
     struct iovec parts[] = {{&header, sizeof header}, {rows, header.rows * sizeof *rows}};
-    bool whole = writev(file, parts, 2) == (ssize_t)(parts[0].iov_len + parts[1].iov_len);
+    /* The reader knows a file that is cut off by its length. */
+    ssize_t written __attribute__((unused)) = writev(file, parts, 2);
     unlock();
-    if (close(file) != 0 || !whole) unlink(path);
+    close(file);
 }

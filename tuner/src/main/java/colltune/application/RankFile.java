@@ -81,7 +81,7 @@ record RankFile(String job, String host, int ranks, int rank, long missedNanosec
     /** When a rank entered and left a call, by its host's wall clock. */
     record Stay(long begin, long end) {}
 
-    /** Nothing if the rank was ended while it wrote. */
+    /** Nothing if the rank did not reach MPI_Finalize, or could not write all of its file. */
     static Optional<RankFile> read(Path file) throws IOException {
         ByteBuffer in = ByteBuffer.wrap(Files.readAllBytes(file)).order(ByteOrder.nativeOrder());
         if (in.remaining() < HEADER_BYTES) {

@@ -112,12 +112,15 @@ final class Tally {
                 entries);
     }
 
-    /** Nothing is known of calls that went unrecorded, so then none is met. */
+    /**
+     * Every call counts, also one that is not tuned: rules steer the steps of a call on an intercommunicator, and an
+     * all-to-all in place looks them up. Nothing is known of calls that went unrecorded, so then no condition is met.
+     */
     private List<Assumption> conditionsMet(List<JobProfile.Calls> entries) {
         boolean commutative = calls.values().stream()
                 .filter(own -> Trait.OPERATIONS.stream().anyMatch(own::has))
                 .noneMatch(own -> own.has(Trait.USER_NON_COMMUTATIVE) || own.has(Trait.SHIFTED));
-        boolean uniform = entries.stream().filter(JobProfile.Calls::tunable).allMatch(JobProfile.Calls::uniform);
+        boolean uniform = entries.stream().allMatch(JobProfile.Calls::uniform);
         return Stream.of(Assumption.values())
                 .filter(each -> unrecordedSeconds == 0
                         && switch (each) {
