@@ -36,14 +36,19 @@ public final class Profiles {
         if (Files.isDirectory(file)) {
             throw Failure.usage("--profile " + file + " is a folder. Give the file that 'colltune profile' wrote");
         }
-        if (Files.size(file) > MAX_BYTES) {
-            throw Failure.usage(file + " is over the limit of " + Sizes.format(MAX_BYTES) + " for a profile");
-        }
+        refuseOversized(file);
         try (Reader reader = TextFile.open(file)) {
             return new Profiles(file).program(new ObjectMapper().readTree(reader));
         } catch (JsonProcessingException _) {
             throw Failure.usage(
                     file + " is no profile, or is cut off: it is not valid JSON. 'colltune profile' writes one");
+        }
+    }
+
+    /** A profile is read into memory as a whole. */
+    public static void refuseOversized(Path file) throws IOException {
+        if (Files.size(file) > MAX_BYTES) {
+            throw Failure.usage(file + " is over the limit of " + Sizes.format(MAX_BYTES) + " for a profile");
         }
     }
 

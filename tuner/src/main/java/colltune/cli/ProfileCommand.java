@@ -1,5 +1,6 @@
 package colltune.cli;
 
+import colltune.application.Profiles;
 import colltune.application.Recording;
 import colltune.application.UserCommand;
 import colltune.model.Failure;
@@ -68,10 +69,12 @@ final class ProfileCommand extends Subcommand {
 
     /** An empty file, such as mktemp makes, or a profile of ours. */
     private static boolean replaceable(Path file) throws IOException {
+        if (!Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
+            return false;
+        }
         try {
-            return Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)
-                    && (Files.size(file) == 0
-                            || Json.read(file, JobProfile.class).format() > 0);
+            Profiles.refuseOversized(file);
+            return Files.size(file) == 0 || Json.read(file, JobProfile.class).format() > 0;
         } catch (Failure _) {
             return false;
         }

@@ -2,6 +2,7 @@ package colltune.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import colltune.application.Profiles;
 import colltune.model.Failure;
 import colltune.report.ComparisonPage;
 import colltune.report.ProfilePage;
@@ -85,6 +86,7 @@ final class ReportCommand extends Subcommand {
     }
 
     private static JobProfile profile(Path file) throws IOException {
+        Profiles.refuseOversized(file);
         return Json.readIfWhole(file, JobProfile.class)
                 .orElseThrow(() -> Failure.usage(
                         file + " is not a profile that 'colltune profile' wrote. For any other page, give the folder"));

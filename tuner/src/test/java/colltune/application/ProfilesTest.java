@@ -8,7 +8,9 @@ import colltune.algorithms.Datatype;
 import colltune.model.Failure;
 import colltune.model.Program;
 import colltune.model.Style;
+import colltune.testing.Cli;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
@@ -50,5 +52,14 @@ class ProfilesTest {
             })
     void aDamagedFileIsRefusedWithItsFault(String text, String cause) {
         assertThatThrownBy(() -> read(text)).isInstanceOf(Failure.class).hasMessageContaining(cause);
+    }
+
+    @Test
+    void reportRefusesAProfileOverTheLimit(@TempDir Path place) throws IOException {
+        Path file = place.resolve("huge.json");
+        try (RandomAccessFile sparse = new RandomAccessFile(file.toFile(), "rw")) {
+            sparse.setLength(65 << 20);
+        }
+        Cli.offline("report %s --out %s", file, place.resolve("page.html")).failed(2, "over the limit of 64 MiB");
     }
 }
