@@ -104,7 +104,7 @@ final class Recorder implements Callable<Integer> {
             for (int run = 0; run < 2 * pairs; run++) {
                 boolean recorded = run % 4 == 1 || run % 4 == 2;
                 UserCommand.Ending ending = (recorded ? recording.preloaded(plain) : plain)
-                        .runInto(output, Double.POSITIVE_INFINITY, () -> {});
+                        .runInto(output, Double.POSITIVE_INFINITY, _ -> {});
                 if (ending.code().orElseThrow() != 0) {
                     throw new IOException(words.getFirst() + " failed:\n" + Files.readString(output));
                 }

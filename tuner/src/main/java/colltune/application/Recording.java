@@ -1,6 +1,7 @@
 package colltune.application;
 
 import colltune.model.Failure;
+import colltune.model.Texts;
 import colltune.store.Disk;
 import colltune.store.JobProfile;
 import java.io.Closeable;
@@ -10,7 +11,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import org.apache.commons.io.FileUtils;
 
 /** A run of a user's command under the recorder. The library and the ranks' files lie in a folder that lasts as long as the run. */
 public final class Recording implements Closeable {
@@ -21,6 +21,7 @@ public final class Recording implements Closeable {
 
     private final Path folder;
     private final Path library;
+    private final Path agent;
 
     /** Uses the first of the folders whose path LD_PRELOAD can hold. All hosts must see it. */
     public Recording(List<Path> places) throws IOException {
@@ -30,7 +31,7 @@ public final class Recording implements Closeable {
                 .filter(Preload::canName)
                 .findFirst()
                 .orElseThrow(() -> Failure.usage("LD_PRELOAD cannot name a file in " + places.getFirst()
-                        + ". Give an --out whose folder has no blank and none of : ; , $ in its path"));
+                        + ". Give an --out whose folder has no blank and none of : ; , $ ` \" \\ in its path"));
         try (InputStream in = Recording.class.getResourceAsStream(LIBRARY)) {
             if (in == null) {
                 throw Failure.machine("this colltune was built for another kind of processor, so it has no " + LIBRARY
@@ -40,24 +41,35 @@ public final class Recording implements Closeable {
             folder = Files.createTempDirectory(place, ".colltune-profile-");
             library = folder.resolve(LIBRARY);
             Files.copy(in, library);
+            agent = Files.writeString(folder.resolve("start-rank"), Preload.AGENT);
         }
     }
 
     /** The command with the recorder in it. */
     public UserCommand preloaded(UserCommand command) {
-        return Preload.of(command, library);
+        return Preload.of(command, library, agent);
     }
 
     public Outcome run(UserCommand command) throws IOException {
-        UserCommand.Ending ending = preloaded(command).runInPlace(() -> FileUtils.deleteQuietly(folder.toFile()));
+        UserCommand.Ending ending = preloaded(command).runInPlace(folder);
         int code = ending.code().orElseThrow();
         Tally tally = new Tally();
+        int unfinished = 0;
         for (Path file : Disk.list(folder)) {
             if (file.toString().endsWith(RankFile.ENDING)) {
-                RankFile.read(file).ifPresent(tally::add);
+                Optional<RankFile> whole = RankFile.read(file);
+                whole.ifPresent(tally::add);
+                unfinished += whole.isPresent() ? 0 : 1;
             }
         }
-        return tally.isEmpty() || tally.missing().isPresent()
+        if (code == 0 && unfinished > 0) {
+            return new Outcome(
+                    code,
+                    Optional.empty(),
+                    "an MPI job of the command ended early: " + Texts.count(unfinished, "rank")
+                            + " did not reach MPI_Finalize, or found no room in " + folder.getParent());
+        }
+        return tally.isEmpty() || unfinished > 0 || tally.missing().isPresent()
                 ? new Outcome(code, Optional.empty(), problem(code, tally.missing()))
                 : new Outcome(code, Optional.of(tally.profile(ending.seconds())), "");
     }
@@ -70,7 +82,7 @@ public final class Recording implements Closeable {
                     + " reached MPI_Finalize";
         }
         return missing.map(
-                        ranks -> ranks + " recorded nothing. They did not call MPI_Finalize, or their hosts " + unseen)
+                        ranks -> ranks + " recorded nothing. They did not inherit LD_PRELOAD, or their hosts " + unseen)
                 .orElse(
                         "no rank recorded anything. The command must run a program that is dynamically linked to Open MPI,"
                                 + " calls MPI_Init and MPI_Finalize, and inherits LD_PRELOAD. Or else its hosts "

@@ -1,6 +1,7 @@
 package colltune.application;
 
 import colltune.launch.Programs;
+import colltune.launch.Watchdog;
 import colltune.model.Failure;
 import java.io.File;
 import java.io.IOException;
@@ -13,6 +14,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -28,9 +30,6 @@ public record UserCommand(List<String> words, Map<String, String> environment) {
     private static final String USERS_ARENAS = "COLLTUNE_USERS_MALLOC_ARENA_MAX";
 
     private static final String ARENAS = "MALLOC_ARENA_MAX";
-
-    /** mpirun needs up to 2.5 s to clean up after a signal, and skips that on a second one. */
-    private static final int GRACE_SECONDS = 3;
 
     /** How a run ended: with an exit code, unless it was stopped at its time limit. */
     public record Ending(OptionalInt code, double seconds) {}
@@ -66,20 +65,21 @@ public record UserCommand(List<String> words, Map<String, String> environment) {
                 .findFirst();
     }
 
-    /** On our own input and output. {@code cleanUp} runs if a signal ends colltune meanwhile. */
-    Ending runInPlace(Runnable cleanUp) {
-        return run(builder().inheritIO(), Double.POSITIVE_INFINITY, cleanUp);
+    /** On our own input and output. {@code scratch} is removed if colltune is ended meanwhile. */
+    Ending runInPlace(Path scratch) {
+        return run(builder().inheritIO(), Double.POSITIVE_INFINITY, scratch, _ -> {});
     }
 
-    /** With no input, and its output in a file. */
-    public Ending runInto(Path output, double limit, Runnable cleanUp) {
+    /** With no input, and its output in a file, which is removed if the job is stopped. {@code started} is told of its process. */
+    public Ending runInto(Path output, double limit, Consumer<ProcessHandle> started) {
         return run(
                 builder()
                         .redirectInput(new File("/dev/null"))
                         .redirectErrorStream(true)
                         .redirectOutput(output.toFile()),
                 limit,
-                cleanUp);
+                output,
+                started);
     }
 
     /** Java would search its own PATH for the program, and not the command's. */
@@ -106,23 +106,29 @@ public record UserCommand(List<String> words, Map<String, String> environment) {
         return builder;
     }
 
-    private Ending run(ProcessBuilder builder, double limit, Runnable cleanUp) {
+    private Ending run(ProcessBuilder builder, double limit, Path scratch, Consumer<ProcessHandle> started) {
         try {
-            long start = System.nanoTime();
-            Process process = builder.start();
-            // Ctrl-C has reached the job too, so it first gets time to act on that.
-            Thread onSignal = new Thread(() -> {
-                stop(process.toHandle(), GRACE_SECONDS);
-                cleanUp.run();
-            });
+            Watchdog watchdog = new Watchdog(scratch);
+            Thread onSignal = new Thread(watchdog::stopAfterSignal);
             Runtime.getRuntime().addShutdownHook(onSignal);
-            boolean ended = process.waitFor((long) (limit * 1000), TimeUnit.MILLISECONDS);
-            double seconds = (System.nanoTime() - start) / 1e9;
-            if (!ended) {
-                stop(process.toHandle(), 0);
+            boolean ended = false;
+            try {
+                long start = System.nanoTime();
+                Process process = builder.start();
+                watchdog.watch(process);
+                started.accept(process.toHandle());
+                ended = process.waitFor((long) (limit * 1000), TimeUnit.MILLISECONDS);
+                return new Ending(
+                        ended ? OptionalInt.of(process.exitValue()) : OptionalInt.empty(),
+                        (System.nanoTime() - start) / 1e9);
+            } finally {
+                Runtime.getRuntime().removeShutdownHook(onSignal);
+                if (ended) {
+                    watchdog.leave();
+                } else {
+                    watchdog.stop();
+                }
             }
-            Runtime.getRuntime().removeShutdownHook(onSignal);
-            return new Ending(ended ? OptionalInt.of(process.exitValue()) : OptionalInt.empty(), seconds);
         } catch (IOException e) {
             throw Failure.machine("cannot run " + words.getFirst() + ": " + Failure.describe(e));
         } catch (InterruptedException _) {
@@ -132,26 +138,5 @@ public record UserCommand(List<String> words, Map<String, String> environment) {
             // colltune is shutting down, and must not take the stopped job for a crash.
             return new CompletableFuture<Ending>().join();
         }
-    }
-
-    /** A script passes no signal on, so what it started is ended after it. */
-    private static void stop(ProcessHandle job, int firstWait) {
-        List<ProcessHandle> all =
-                Stream.concat(Stream.of(job), job.descendants()).toList();
-        await(List.of(job), firstWait);
-        job.destroy();
-        await(List.of(job), GRACE_SECONDS);
-        all.stream()
-                .filter(each ->
-                        !each.equals(job) && each.parent().filter(all::contains).isEmpty())
-                .forEach(ProcessHandle::destroy);
-        await(all, GRACE_SECONDS);
-        all.forEach(ProcessHandle::destroyForcibly);
-    }
-
-    private static void await(List<ProcessHandle> processes, int seconds) {
-        CompletableFuture.allOf(processes.stream().map(ProcessHandle::onExit).toArray(CompletableFuture[]::new))
-                .completeOnTimeout(null, seconds, TimeUnit.SECONDS)
-                .join();
     }
 }

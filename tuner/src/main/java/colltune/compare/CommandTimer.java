@@ -16,8 +16,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalDouble;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
-import org.apache.commons.io.FileUtils;
 import org.apache.commons.io.input.ReversedLinesFileReader;
 
 /** Times real runs of a user's command. Its output is kept only until the next run, to show if it fails. */
@@ -25,6 +23,7 @@ public final class CommandTimer implements WholeJob.Timer, Closeable {
     private static final int SHOWN_LINES = 14;
 
     private final UserCommand command;
+    private final List<Setup> setups;
     private final long start;
     private final Map<Setup, UserCommand> applied = new HashMap<>();
     private final Path output;
@@ -32,6 +31,7 @@ public final class CommandTimer implements WholeJob.Timer, Closeable {
     /** {@code start} is the {@link System#nanoTime} at which colltune began. */
     public CommandTimer(UserCommand command, List<Setup> setups, long start) throws IOException {
         this.command = command;
+        this.setups = setups;
         this.start = start;
         for (Setup setup : setups) {
             refuseOverrides(setup);
@@ -57,8 +57,25 @@ public final class CommandTimer implements WholeJob.Timer, Closeable {
 
     @Override
     public OptionalDouble time(Setup setup, double limit) throws IOException {
-        UserCommand.Ending ending = Objects.requireNonNull(applied.get(setup))
-                .runInto(output, limit, () -> FileUtils.deleteQuietly(output.toFile()));
+        return seconds(setup, Objects.requireNonNull(applied.get(setup)).runInto(output, limit, _ -> {}));
+    }
+
+    /** Goes without the setup's rules, so that any rules in the job's processes are the job's own. */
+    @Override
+    public OptionalDouble warmUp(Setup setup, double limit) throws IOException {
+        Setup bare = new Setup(
+                setup.name(), setup.prefix(), setup.parameters().filter(name -> !OwnSettings.RULES.contains(name)));
+        UserCommand first = bare.apply(command);
+        OwnSettings own = new OwnSettings(first.environment());
+        UserCommand.Ending ending;
+        try (own) {
+            ending = first.runInto(output, limit, own::watch);
+        }
+        own.refuseConflicts(setups);
+        return seconds(setup, ending);
+    }
+
+    private OptionalDouble seconds(Setup setup, UserCommand.Ending ending) throws IOException {
         if (ending.code().orElse(0) != 0) {
             throw Failure.machine("under " + setup.name() + ", the command failed with exit code "
                     + ending.code().getAsInt() + lastLines(setup));
@@ -73,8 +90,7 @@ public final class CommandTimer implements WholeJob.Timer, Closeable {
                 .get()) {
             String text = String.join("\n", reader.readLines(SHOWN_LINES).reversed());
             Secrets secrets =
-                    Secrets.in(Stream.concat(command.words().stream(), setup.parameters().arguments().stream())
-                            .toList());
+                    Secrets.inCommand(command.words(), setup.parameters().arguments());
             return text.isBlank()
                     ? ""
                     : ":\n" + secrets.removeFrom(text).indent(2).stripTrailing();
@@ -88,7 +104,7 @@ public final class CommandTimer implements WholeJob.Timer, Closeable {
 
     @Override
     public String command() {
-        return Secrets.arguments(command.words());
+        return Secrets.command(command.words());
     }
 
     /** The command picks its own, unless the setup is one. */

@@ -21,6 +21,11 @@ public final class WholeJob {
         /** The seconds of one run; nothing if it was stopped at the limit. Throws if it fails. */
         OptionalDouble time(Setup setup, double limit) throws IOException;
 
+        /** The same for the first run, whose time does not count. Throws if the job would undo the setups. */
+        default OptionalDouble warmUp(Setup setup, double limit) throws IOException {
+            return time(setup, limit);
+        }
+
         /** In seconds since the command began. */
         double now();
 
@@ -37,28 +42,30 @@ public final class WholeJob {
         int leastRuns = 2 * Thresholds.LEAST_LAUNCHES;
         progress.step("a first run, which only warms the caches", 0);
         // Twice its share of the time, as a cold run is slower.
-        if (timer.time(a, 2 * (deadline - timer.now()) / (leastRuns + 1)).isEmpty()) {
-            throw tooShort();
-        }
+        double longest = timer.warmUp(a, 2 * (deadline - timer.now()) / (leastRuns + 1))
+                .orElseThrow(
+                        () -> tooShort("The first run, under " + a.name() + ", was stopped. Unless it hung, give"));
         WallTimes times = new WallTimes(new ArrayList<>(), new ArrayList<>());
-        double lastPair = 0;
-        while (!times.isSettled() && timer.now() + lastPair < deadline) {
+        // A run starts only with time left to become overdue, so the end of the budget can never hide a hang.
+        while (!times.isSettled() && timer.now() + longest + overdue(longest) < deadline) {
             int pair = times.pairs();
-            double start = timer.now();
             progress.step(
                     "pair " + (pair + 1) + " of at most " + WallTimes.MOST_PAIRS, (double) pair / WallTimes.MOST_PAIRS);
             for (boolean first : pair % 2 == 0 ? List.of(true, false) : List.of(false, true)) {
-                if (timer.now() < deadline) {
-                    timer.time(first ? a : b, deadline - timer.now()).ifPresent((first ? times.a() : times.b())::add);
+                if (timer.now() + overdue(longest) < deadline) {
+                    double seconds = timeOrFail(timer, first ? a : b, pair + 1, longest, deadline);
+                    (first ? times.a() : times.b()).add(seconds);
+                    longest = Math.max(longest, seconds);
                 }
             }
             if (times.pairs() == pair) {
                 break;
             }
-            lastPair = timer.now() - start;
+            // From here on, the cold first run no longer sets the scale.
+            longest = times.longest();
         }
         if (times.pairs() < Thresholds.LEAST_LAUNCHES) {
-            throw tooShort();
+            throw tooShort("Give");
         }
         Estimate estimate = times.estimate();
         return new Comparison(
@@ -81,8 +88,24 @@ public final class WholeJob {
                 List.of());
     }
 
-    private static Failure tooShort() {
+    /** The seconds after which a run is plainly not like the others. The constant is for the noise of short jobs. */
+    private static double overdue(double longest) {
+        return 2 * longest + 2;
+    }
+
+    /** Gives an overdue run five times as long, as far as the budget allows, since a side may just be slow. */
+    private static double timeOrFail(Timer timer, Setup setup, int number, double longest, double deadline)
+            throws IOException {
+        double limit = Math.min(5 * overdue(longest), deadline - timer.now());
+        return timer.time(setup, limit)
+                .orElseThrow(() -> Failure.check("under " + setup.name() + ", run " + number
+                        + " of the job was stopped after " + Texts.time(1e6 * limit)
+                        + ", while earlier runs took at most "
+                        + Texts.time(1e6 * longest) + ". The job hangs under this setup, or is far slower"));
+    }
+
+    private static Failure tooShort(String lead) {
         return Failure.usage("the budget is too short: a verdict needs " + (2 * Thresholds.LEAST_LAUNCHES + 1)
-                + " runs of the job. Give more time, or a smaller input");
+                + " runs of the job, and time for one more. " + lead + " more time, or a smaller input");
     }
 }

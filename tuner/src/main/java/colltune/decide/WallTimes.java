@@ -2,6 +2,7 @@ package colltune.decide;
 
 import colltune.stats.Estimate;
 import colltune.stats.Thresholds;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.commons.math3.stat.descriptive.SummaryStatistics;
@@ -15,6 +16,11 @@ public record WallTimes(List<Double> a, List<Double> b) {
 
     public int pairs() {
         return Math.min(a.size(), b.size());
+    }
+
+    /** The longest run of either side. */
+    public double longest() {
+        return Math.max(Collections.max(a), Collections.max(b));
     }
 
     /** Needs two pairs. */

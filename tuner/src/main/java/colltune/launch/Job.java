@@ -22,29 +22,17 @@ import org.jspecify.annotations.Nullable;
 final class Job implements AutoCloseable {
     /**
      * The guard outlives the signals that a batch system sends to every process, and makes the scratch folder only once
-     * it is sure to. A second signal makes mpirun 4 skip its clean-up: so the guard's own session keeps Ctrl-C away, and
-     * after a signal to every process the launcher gets time to act on that one. The files go only when the pipe has
-     * closed, so that we can first keep the draft.
+     * it is sure to. Its own session keeps Ctrl-C away, and {@link Watchdog} says how it ends the launcher. The files go
+     * only when the pipe has closed, so that we can first keep the draft.
      */
-    private static final String GUARD = """
+    private static final String GUARD = Watchdog.FUNCTIONS + """
             scratch=$1; draft=$2; input=$3; shift 3
-            signals='HUP INT TERM USR1 USR2'
-            pause() { for tenth in $(seq $1); do sleep 0.1; done; }
             trap : $signals
             exec 3<&0
             [ -z "$scratch" ] || mkdir -m 700 "$scratch" || exit
             "$@" <"$input" 3<&- &
             job=$!
-            (
-              grace=0
-              trap grace=30 $signals
-              read -r line <&3
-              pause 1
-              pause $grace
-              kill -TERM $job
-              pause 60
-              kill -KILL $job
-            ) >/dev/null 2>&1 &
+            watch_job >/dev/null 2>&1 &
             guard=$!
             trap '' $signals
             exec >/dev/null 2>&1

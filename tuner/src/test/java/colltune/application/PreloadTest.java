@@ -10,14 +10,14 @@ import org.junit.jupiter.api.Test;
 
 class PreloadTest {
     private static UserCommand preloaded(String line, Map<String, String> environment) {
-        return Preload.of(UserCommand.of(Shell.split(line), environment), Path.of("/ours.so"));
+        return Preload.of(UserCommand.of(Shell.split(line), environment), Path.of("/ours.so"), Path.of("/agent"));
     }
 
     @Test
     void theUsersOwnLibrariesStayAndComeFirst() {
         UserCommand command = preloaded("time mpirun -np 2 app", Map.of("LD_PRELOAD", "/theirs.so"));
         assertThat(command.variable("LD_PRELOAD")).isEqualTo("/theirs.so:/ours.so");
-        assertThat(Shell.join(command.words())).isEqualTo("time mpirun -x LD_PRELOAD -np 2 app");
+        assertThat(Shell.join(command.words())).isEqualTo("time mpirun -np 2 app");
         assertThat(Shell.join(preloaded("mpirun -x LD_PRELOAD=/theirs.so app", Map.of())
                         .words()))
                 .isEqualTo("mpirun -x LD_PRELOAD=/theirs.so:/ours.so app");
@@ -27,12 +27,10 @@ class PreloadTest {
     }
 
     @Test
-    void aListOfVariablesIsExtendedSinceItForbidsTheOption() {
-        assertThat(preloaded("mpirun --mca mca_base_env_list A app", Map.of()).words())
-                .containsExactly("mpirun", "--mca", "mca_base_env_list", "A;LD_PRELOAD", "app");
-        UserCommand command = preloaded("mpirun app", Map.of("OMPI_MCA_mca_base_env_list", "A"));
-        assertThat(command.words()).containsExactly("mpirun", "app");
-        assertThat(command.variable("OMPI_MCA_mca_base_env_list")).isEqualTo("A;LD_PRELOAD");
+    void theUsersOwnForkAgentStays() {
+        assertThat(preloaded("mpirun app", Map.of("OMPI_MCA_orte_fork_agent", "numactl -l"))
+                        .variable("OMPI_MCA_orte_fork_agent"))
+                .isEqualTo("numactl -l bash -p /agent /ours.so");
     }
 
     @Test

@@ -2,6 +2,7 @@ package colltune.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import colltune.rules.Shell;
 import colltune.store.Disk;
 import colltune.testing.Cli;
 import colltune.testing.Mpi;
@@ -13,6 +14,8 @@ import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class CompareIT {
     @TempDir
@@ -77,8 +80,8 @@ class CompareIT {
 
     @Test
     void aJobThatFailsOrHangsEndsTheComparison() throws IOException {
-        Cli.run("compare default default --out %s -- sh -c %s", out(), "echo no input; exit 4")
-                .failed(3, "under default, the command failed with exit code 4:\n  no input");
+        Cli.run("compare default default --out %s -- sh -c %s", out(), "cat; ls /no-such-input")
+                .failed(3, "under default, the command failed with exit code 2:\n  ls: ");
         Path pid = folder.resolve("pid");
         Cli.run(
                         "compare default default --budget 3s --out %s -- sh -c %s",
@@ -87,5 +90,40 @@ class CompareIT {
         assertThat(ProcessHandle.of(Long.parseLong(Files.readString(pid).strip()))
                         .flatMap(each -> each.info().command()))
                 .isEmpty();
+    }
+
+    private Path set() throws IOException {
+        Path rules = Files.writeString(folder.resolve("tuned.rules"), "0\n");
+        return Files.writeString(
+                folder.resolve("set.conf"),
+                "coll_tuned_use_dynamic_rules=1\ncoll_tuned_dynamic_rules_filename=" + rules + "\n");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '~', textBlock = """
+            V4 ~ export COLLTUNE_SET=/some/set; MPIRUN ~ COLLTUNE_SET
+            V4 ~ export OMPI_MCA_$NAME=$PWD/tuned.rules; MPIRUN ~ coll_tuned_dynamic_rules_filename
+            V4 ~ MPIRUN --tune set.conf ~ coll_tuned_dynamic_rules_filename
+            V5 ~ MPIRUN --tune set.conf ~ coll_tuned_dynamic_rules_filename
+            V4 ~ MPIRUN --mca $NAME other.rules ~ coll_tuned_dynamic_rules_filename
+            """)
+    void aJobThatLoadsRulesByItselfIsRefused(Mpi mpi, String line, String named) throws IOException {
+        String mpirun = Shell.join(Cli.words("%s -np 1 %s", mpi.mpirun(), Mpi.LOCAL));
+        Path script = Files.writeString(
+                folder.resolve("job.sh"),
+                "cd " + folder + "; NAME=coll_tuned_dynamic_rules_filename\n" + line.replace("MPIRUN", mpirun)
+                        + " sleep 0.3\n");
+        Cli.run("compare %s default --out %s -- sh %s", set(), out(), script)
+                .failed(2, "the job sets " + named + " by itself");
+    }
+
+    @Test
+    void aJobThatLoadsNothingGetsEachSidesRules() throws IOException {
+        Path log = folder.resolve("log");
+        Cli.run(
+                        "compare %s default --out %s -- sh -c %s",
+                        set(), out(), "sleep 0.05; echo ${OMPI_MCA_coll_tuned_dynamic_rules_filename:+rules}. >>" + log)
+                .succeeded();
+        assertThat(Files.readAllLines(log).subList(1, 5)).containsExactly("rules.", ".", ".", "rules.");
     }
 }

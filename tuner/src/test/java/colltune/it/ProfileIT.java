@@ -23,6 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Records real jobs whose calls are known. */
 class ProfileIT {
@@ -230,16 +231,104 @@ class ProfileIT {
         assertThat(folder.resolve("run/report.html")).content().contains("job.json: ");
     }
 
-    @Test
-    void srunIsRecorded() throws IOException {
+    @ParameterizedTest
+    @ValueSource(strings = {"srun --mpi=pmix -n 4", "salloc -N 2 -n 4 mpirun --bind-to none"})
+    void aJobUnderSlurmIsRecorded(String launcher) throws IOException {
         try (Hosts hosts = Hosts.slurm(2, 2)) {
             assertCommonCalls(hosts.on(
                     "h1",
-                    "%s profile --out %s -- srun --mpi=pmix -n 4 %s",
+                    "%s profile --out %s -- " + launcher + " %s",
                     Cli.jar(),
                     out(),
                     Mpi.V4.compile("known_calls", "-pthread")));
         }
         assertThat(profile().hosts()).isEqualTo(2);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "intercomm_order,,uniform-calls",
+        "ignored_type,,commutative",
+        "conditions,inter-even,commutative uniform-calls",
+        "conditions,inter-uneven,commutative",
+        "conditions,non-blocking,commutative",
+        "conditions,in-finalize,uniform-calls"
+    })
+    void callsThatAreNotTunedCountForTheConditions(String program, String mode, String met) throws IOException {
+        record(Mpi.V4, Mpi.V4.compile(program), String.valueOf(mode)).succeeded();
+        assertThat(String.join(" ", profile().conditionsMet())).isEqualTo(met);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"V4", "V5"})
+    void aCallInTheHookOfAFreedCommunicatorIsNotMistakenForTheNextOnes(Mpi mpi) throws IOException {
+        record(mpi, mpi.compile("free_hook")).succeeded();
+        assertThat(profile().calls())
+                .extracting(Calls::collective, Calls::ranks, Calls::count)
+                .containsExactlyInAnyOrder(tuple("barrier", 4, 100L), tuple("alltoallw", 2, 100L));
+    }
+
+    /** The program is named without a folder, which mpirun also looks for in the working directory. */
+    @ParameterizedTest
+    @CsvSource({"V4,mca_base_env_list=KEPT=1", "V4,-x KEPT=1", "V5,mca_base_env_list=KEPT=1"})
+    void theVariablesOfAParameterFileStillReachOtherHosts(Mpi mpi, String setting) throws IOException {
+        Path file = Files.writeString(folder.resolve("site.conf"), setting + "\n");
+        Path program = Files.writeString(
+                folder.resolve("program"),
+                "#!/bin/sh\n[ \"$KEPT\" ] && exec " + mpi.compile("known_calls", "-pthread") + "\n");
+        assertThat(program.toFile().setExecutable(true)).isTrue();
+        try (Hosts hosts = Hosts.up(2, 2)) {
+            List<String> line = Cli.words(
+                    "%s %s -np 4 --tune %s --wdir %s program", mpi.mpirun(), hosts.mpirunOptions(mpi), file, folder);
+            assertCommonCalls(hosts.on("h1", "%s profile --out %s -- sh -c %s", Cli.jar(), out(), Shell.join(line)));
+        }
+    }
+
+    @Test
+    void aListOfVariablesInTheUsersParameterFileDoesNotAbortTheJob() throws IOException {
+        Files.writeString(
+                Files.createDirectory(folder.resolve(".openmpi")).resolve("mca-params.conf"),
+                "mca_base_env_list=KEPT=1\n");
+        assertCommonCalls(Cli.exec(
+                "env %s %s profile --out %s -- %s -np 4 %s %s",
+                "HOME=" + folder,
+                Cli.jar(),
+                out(),
+                Mpi.V4.mpirun(),
+                Mpi.LOCAL,
+                Mpi.V4.compile("known_calls", "-pthread")));
+    }
+
+    @Test
+    void aScriptWithAnAbortedJobGetsNoProfile() throws IOException {
+        String job = Shell.join(
+                Cli.words("%s -np 4 %s %s", Mpi.V4.mpirun(), Mpi.LOCAL, Mpi.V4.compile("known_calls", "-pthread")));
+        Cli.exec("%s profile --out %s -- sh -c %s", Cli.jar(), out(), job + " die; " + job)
+                .failed(3, "an MPI job of the command ended early: 4 ranks did not reach MPI_Finalize");
+        assertThat(folder).isEmptyDirectory();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"profile", "compare default default"})
+    void theJobEndsWhenColltuneIsKilled(String command) throws Exception {
+        Path pid = folder.resolve("pid");
+        Process colltune = Cli.start(
+                "%s " + command + " --out %s -- sh -c %s",
+                Cli.jar(),
+                out(),
+                "sleep 600 & sleep 1; echo $! >" + pid + "; wait");
+        Cli.await("the job runs", () -> pid.toFile().length() > 0);
+        ProcessHandle job =
+                ProcessHandle.of(Long.parseLong(Files.readString(pid).strip())).orElseThrow();
+        try {
+            colltune.destroyForcibly();
+            Cli.await("the job has ended", () -> job.info().command().isEmpty());
+            Cli.await(
+                    "the recorder is removed",
+                    () -> Disk.list(folder).stream()
+                            .noneMatch(entry -> entry.toString().contains(".colltune-profile")));
+        } finally {
+            job.destroy();
+        }
     }
 }

@@ -52,4 +52,27 @@ class SecretsIT {
         assertThat(result.out()).contains("a launch of 2 ranks failed", "'--mca token ...' comes after");
         assertNoValue(result, folder);
     }
+
+    @Test
+    void aComparisonKeepsAndShowsNothingOfAScript() throws IOException {
+        Path out = folder.resolve("out");
+        assertNoValue(
+                Cli.run("compare default default --json --out %s -- sh -c %s", out, "true --password made-up-1")
+                        .succeeded(),
+                out);
+        Result failed = Cli.run(
+                "compare default default --out %s -- sh -c %s", folder.resolve("failed"), "ls --password='made-up-2'");
+        failed.failed(3, "ls: ");
+        assertNoValue(failed, folder);
+        Path stored = out.resolve("comparison.json");
+        Files.writeString(
+                stored,
+                Files.readString(stored)
+                        .replaceFirst("\"command\" : \".*\"", "\"command\" : \"mpirun -np 2 ... -H made-up-3\""));
+        Cli.run("report %s --out %s", out, folder.resolve("page.html")).succeeded();
+        assertThat(folder.resolve("page.html"))
+                .content()
+                .contains("mpirun -np 2 ...")
+                .doesNotContain("made-up");
+    }
 }

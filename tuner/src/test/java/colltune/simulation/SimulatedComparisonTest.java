@@ -10,6 +10,7 @@ import colltune.compare.Collectives;
 import colltune.compare.Setup;
 import colltune.compare.WholeJob;
 import colltune.execute.Runner;
+import colltune.model.Failure;
 import colltune.model.Grid;
 import colltune.model.Progress;
 import colltune.model.Shape;
@@ -103,6 +104,8 @@ class SimulatedComparisonTest {
         private final double noise;
         private final Random random;
         private double clock;
+        private int runsOfB;
+        private int hangingRunOfB;
 
         Job(double speedup, double noise, long seed) {
             this.speedup = speedup;
@@ -114,6 +117,10 @@ class SimulatedComparisonTest {
         public OptionalDouble time(Setup setup, double limit) {
             double seconds =
                     10 * Math.exp(noise * random.nextGaussian() + clock / 3000) / (setup.equals(B) ? speedup : 1);
+            if (setup.equals(B) && ++runsOfB == hangingRunOfB) {
+                assertThat(limit).as("the wait for a run that hangs").isLessThan(300);
+                seconds = Double.POSITIVE_INFINITY;
+            }
             clock += Math.min(seconds, limit);
             return seconds <= limit ? OptionalDouble.of(seconds) : OptionalDouble.empty();
         }
@@ -170,5 +177,25 @@ class SimulatedComparisonTest {
         assertThat(job.compare(110).complete()).isFalse();
         assertThat(job.now()).isLessThanOrEqualTo(110);
         assertThatThrownBy(() -> new Job(1, 0.1, 1).compare(30)).hasMessageContaining("needs 7 runs");
+    }
+
+    @Test
+    void aRunThatHangsFailsItsSideUnderAnyBudget() {
+        for (double budget : List.of(120.0, 150.0, 1000.0, Runner.NO_DEADLINE)) {
+            Job job = new Job(1.3, 0.02, 1);
+            job.hangingRunOfB = 5;
+            assertThatThrownBy(() -> job.compare(budget))
+                    .hasMessageContainingAll("under new", "run 5", "hang")
+                    .isInstanceOfSatisfying(
+                            Failure.class,
+                            failure -> assertThat(failure.exitCode()).isEqualTo(Failure.CHECK));
+        }
+    }
+
+    @Test
+    void theEndOfTheBudgetIsNeverTakenForAHang() {
+        for (int budget = 110; budget < 300; budget++) {
+            assertThat(new Job(1, 0.1, budget).compare(budget).failures()).isEmpty();
+        }
     }
 }
