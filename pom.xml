@@ -3,7 +3,7 @@
   <modelVersion>4.0.0</modelVersion>
   <groupId>colltune</groupId>
   <artifactId>colltune-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
   <description>A tuner for Open MPI's collective algorithms</description>
 

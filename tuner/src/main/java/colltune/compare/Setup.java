@@ -88,6 +88,9 @@ public record Setup(String name, String prefix, McaSet parameters) {
 
     /** A user's command as it runs after loading this setup: as by env.sh, or by an installation's module. */
     public UserCommand apply(UserCommand command) {
+        if (parameters.expandedByRemoteShell().isPresent()) {
+            Installation.find(prefix, command.environment()).refuseRemoteExpansion(parameters);
+        }
         // A site's task prolog must not give its rules to either side.
         UserCommand applied = command.with("COLLTUNE", "keep");
         for (Map.Entry<String, String> parameter : parameters.values().entrySet()) {
