@@ -154,6 +154,7 @@ public final class LiveCheck {
             Journal journal = new Journal();
             var _ = new Executor(testbed, journal)
                     .run(audit, Runner.NO_DEADLINE, progress.part(0.25, 1), "timing the rules on");
+            journal.requireRightDefault();
             List<Audit.Finding> audits = audit.findings(journal);
             audits.stream()
                     .filter(Audit.Finding::fails)

@@ -26,6 +26,8 @@ public interface Cluster {
         /** It made no progress for too long. */
         HUNG,
         CRASHED,
+        /** A rank was killed from outside, or its host was lost. */
+        KILLED,
         OUT_OF_TIME
     }
 

@@ -149,10 +149,12 @@ public record Executor(Testbed testbed, Journal journal) {
 
     private void record(
             String purpose, Point point, Candidate candidate, int launch, Reading reading, Progress progress) {
-        // Where the default itself fails, no candidate is to blame, and only this point is lost.
-        Status status = candidate.equals(Candidate.DEFAULT) && reading.status().disqualifies()
-                ? Status.FAILED
-                : reading.status();
+        // The default runs first. Where it has failed, no algorithm is to blame, and only this point is lost.
+        boolean excused = candidate instanceof Candidate.Tuned
+                && journal.curves(purpose, point.workload())
+                        .flatMap(curves -> curves.failure(point.bytes(), Candidate.DEFAULT))
+                        .isPresent();
+        Status status = excused && reading.status().disqualifies() ? Status.FAILED : reading.status();
         Observation observation =
                 new Observation(purpose, point, candidate, launch, status, reading.ok() ? reading.value() : Double.NaN);
         if (status.disqualifies()

@@ -40,7 +40,7 @@ public final class LegalityCheck {
     /** Small enough to cut the calls' buffers into several segments, and no multiple of an element. */
     private static final int SEGMENT = 64;
 
-    /** A choice that failed. */
+    /** A choice that failed. The default choice stands for a call that fails whatever runs it. */
     public record Finding(Collective collective, Choice choice, Status status, CallKind kind) {
         @Override
         public String toString() {
@@ -48,11 +48,11 @@ public final class LegalityCheck {
                     + (HanChoices.isOwn(choice)
                             ? Catalog.describe(collective, choice)
                             : Catalog.label(collective, choice.algorithm()))
-                    + ", which "
-                    + (status == Status.WRONG
-                            ? "gave a wrong result"
-                            : status == Status.HUNG ? "hung" : "crashed or returned an error")
-                    + " in a legal call with " + kind;
+                    + ", which " + deed() + " in a legal call with " + kind;
+        }
+
+        public String deed() {
+            return status == Status.WRONG || status == Status.HUNG ? status.deed() : "crashed or returned an error";
         }
     }
 
@@ -67,16 +67,15 @@ public final class LegalityCheck {
             Set<Assumption> assumed) {
         for (Shape largest : shapes.reversed()) {
             Shape shape = cutDown(testbed, largest);
-            List<Finding> findings = run(
-                    testbed,
-                    staging.stage(
-                            new Deployment(RuleTable.EMPTY, testbed.platform().version())
-                                    .forForcing(
-                                            collectives,
-                                            testbed.han().serves(shape),
-                                            testbed.platform().han().choosable())),
-                    shape,
-                    tasks(
+            McaSet forcing = staging.stage(
+                    new Deployment(RuleTable.EMPTY, testbed.platform().version())
+                            .forForcing(
+                                    collectives,
+                                    testbed.han().serves(shape),
+                                    testbed.platform().han().choosable()));
+            List<Finding> findings = new LegalCallBlame(
+                            testbed.platform(), tasks -> run(testbed, forcing, shape, tasks))
+                    .of(tasks(
                             testbed.platform(),
                             collectives,
                             shape.ranks(),

@@ -23,8 +23,8 @@ import java.util.function.Consumer;
 
 /**
  * Gets tasks done in spite of faults. A crash or a hang is recorded and tried again, since a killed rank, a lost host or
- * a suspended job looks the same. Only one that keeps recurring at the same step is that step's fault. The rest goes on in another
- * launch, without any host that has gone.
+ * a suspended job looks the same. Only one that keeps recurring at the same step is that step's fault, but in a legal
+ * call one crash is enough. The rest goes on in another launch, without any host that has gone.
  */
 public final class Runner {
     public static final double NO_DEADLINE = Double.POSITIVE_INFINITY;
@@ -173,13 +173,21 @@ public final class Runner {
                 int step = Math.max(0, at.contender());
                 Contender contender = Attempt.contender(failed.task(), step);
                 Status fault = outcome.ending() == Cluster.Ending.HUNG ? Status.HUNG : Status.CRASHED;
-                boolean again = at.contender() >= 0
+                boolean blamed = at.contender() >= 0
                         && failures.merge(List.of(failed, step), 1, Integer::sum)
-                                >= (fault == Status.HUNG ? HANGS_TO_BLAME : CRASHES_TO_BLAME);
-                sink.accept(new Reading(failed, step, contender, again ? fault : Status.INTERRUPTED, List.of()));
-                left = again ? without(left, step) : left;
+                                >= failuresToBlame(failed.task(), outcome.ending());
+                sink.accept(new Reading(failed, step, contender, blamed ? fault : Status.INTERRUPTED, List.of()));
+                left = blamed ? without(left, step) : left;
             }
         }
+    }
+
+    /** Legal calls provoke writes outside a buffer, which crash only now and then. So a second try that passes shows nothing. */
+    private static int failuresToBlame(Task task, Cluster.Ending ending) {
+        if (ending == Cluster.Ending.HUNG) {
+            return HANGS_TO_BLAME;
+        }
+        return ending == Cluster.Ending.CRASHED && task instanceof Task.LegalCalls ? 1 : CRASHES_TO_BLAME;
     }
 
     private Cluster.Outcome launch(Attempt attempt, double finish, double deadline, boolean careful, boolean verbose) {

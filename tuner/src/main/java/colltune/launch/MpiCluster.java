@@ -131,7 +131,7 @@ public final class MpiCluster implements RankStarter {
             Optional<String> line = wait > 0 ? job.next(wait) : null;
             if (line == null || line.isEmpty()) {
                 Ending fault = line != null
-                        ? Ending.CRASHED
+                        ? CauseOfDeath.of(log)
                         : deadline < lastReport + patience ? Ending.OUT_OF_TIME : Ending.HUNG;
                 return new Outcome(ended ? Ending.FINISHED : fault, log);
             }

@@ -26,6 +26,13 @@ public final class Failure extends RuntimeException {
         return new Failure(CHECK, message);
     }
 
+    /** What jobs run today gave wrong data in a call, which matters more than any time. */
+    public static Failure wrongDefault(String call) {
+        return check("the default itself gave a wrong result in " + call
+                + ". Jobs on this installation can compute wrong data."
+                + " Check the hosts, the transport and any rules that the site already has");
+    }
+
     /** Bad usage or input. */
     public static Failure usage(String message) {
         return new Failure(USAGE, message);

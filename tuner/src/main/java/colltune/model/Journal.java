@@ -29,6 +29,7 @@ public final class Journal {
     private final SortedSet<Series> searched = new TreeSet<>();
     private final Map<Collective, Map<Integer, Observation>> faults = new EnumMap<>(Collective.class);
     private final List<Observation> interruptions = new ArrayList<>();
+    private final Map<Status, Observation> faultsOfDefault = new EnumMap<>(Status.class);
     private Consumer<Observation> listener = _ -> {};
     private int nextLaunch;
     private int rows;
@@ -60,6 +61,9 @@ public final class Journal {
                 && observation.candidate() instanceof Candidate.Tuned(Choice choice)) {
             faults.computeIfAbsent(observation.collective(), _ -> new TreeMap<>())
                     .putIfAbsent(choice.algorithm(), observation);
+        } else if (observation.status().disqualifies()
+                && observation.candidate().equals(Candidate.DEFAULT)) {
+            faultsOfDefault.putIfAbsent(observation.status(), observation);
         }
     }
 
@@ -87,6 +91,19 @@ public final class Journal {
         return faults.values().stream()
                 .flatMap(byAlgorithm -> byAlgorithm.values().stream())
                 .toList();
+    }
+
+    /** The default's first wrong result, its first error, its first hang and its first crash, where it has had any. */
+    public List<Observation> faultsOfDefault() {
+        return List.copyOf(faultsOfDefault.values());
+    }
+
+    /** Ends the command if the default has given a wrong result. */
+    public void requireRightDefault() {
+        Observation wrong = faultsOfDefault.get(Status.WRONG);
+        if (wrong != null) {
+            throw Failure.wrongDefault(wrong.point().toString());
+        }
     }
 
     /** The crashes and hangs that blamed nothing by themselves. */

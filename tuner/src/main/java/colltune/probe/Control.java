@@ -112,37 +112,36 @@ final class Control {
 
     /** A new communicator of the first ranks. It takes the variables as they are now. */
     Communicator create(int ranks) {
-        if (ranks == world.size()) {
-            mpi.require("MPI_Comm_dup", world.handle(), in.address());
-        } else {
-            mpi.require("MPI_Comm_split", world.handle(), world.rank() < ranks ? 0 : 1, world.rank(), in.address());
+        if (ranks < world.size()) {
+            return join(world.rank() < ranks, 0, world.rank(), ranks);
         }
-        return new Communicator(world.rank() < ranks ? in.buffer().getLong(0) : 0, world.rank(), ranks);
+        mpi.require("MPI_Comm_dup", world.handle(), in.address());
+        return new Communicator(in.buffer().getLong(0), world.rank(), ranks);
     }
 
     /** The same with the even ranks before the odd ones. */
     Communicator createInterleaved(int ranks) {
-        int rank = world.rank() >= ranks ? world.rank() : world.rank() / 2 + world.rank() % 2 * ((ranks + 1) / 2);
-        mpi.require("MPI_Comm_split", world.handle(), rank < ranks ? 0 : 1, rank, in.address());
-        return new Communicator(rank < ranks ? in.buffer().getLong(0) : 0, rank, ranks);
+        return join(world.rank() < ranks, 0, world.rank() / 2 + world.rank() % 2 * ((ranks + 1) / 2), ranks);
     }
 
     /** This rank's among as many new communicators of a size as fit. Neighbouring ranks go to different ones. */
     Communicator createGroups(int ranks) {
         int groups = world.size() / ranks;
-        boolean member = world.rank() < groups * ranks;
-        mpi.require(
-                "MPI_Comm_split", world.handle(), member ? world.rank() % groups : groups, world.rank(), in.address());
-        return new Communicator(member ? in.buffer().getLong(0) : 0, world.rank() / groups, ranks);
+        return join(world.rank() < groups * ranks, world.rank() % groups, world.rank() / groups, ranks);
     }
 
     /** The same, of neighbouring ranks. None reaches from one stretch of {@code seats} ranks into the next. */
     Communicator createRuns(int ranks, int seats) {
         int seat = world.rank() % seats;
         int first = world.rank() - seat % ranks;
-        boolean member = seat - seat % ranks + ranks <= seats && first + ranks <= world.size();
-        mpi.require("MPI_Comm_split", world.handle(), first, world.rank(), in.address());
-        return new Communicator(member ? in.buffer().getLong(0) : 0, world.rank() - first, ranks);
+        boolean fits = seat - seat % ranks + ranks <= seats && first + ranks <= world.size();
+        return join(fits, first, world.rank() - first, ranks);
+    }
+
+    /** Gives a member its rank in the new communicator of its group. All ranks must call it, also those that are left over. */
+    private Communicator join(boolean member, int group, int rank, int size) {
+        mpi.require("MPI_Comm_split", world.handle(), member ? group : MPI_UNDEFINED, rank, in.address());
+        return member ? new Communicator(in.buffer().getLong(0), rank, size) : Communicator.leftOutOf(size);
     }
 
     void free(Communicator communicator) {

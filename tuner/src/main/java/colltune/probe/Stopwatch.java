@@ -191,7 +191,7 @@ final class Stopwatch {
 
     /** Checks the result of a first call, and finds the pace. */
     private Status check(Entry entry, Style style) {
-        boolean hasPattern = style.hasPattern();
+        boolean hasPattern = style.hasPattern() && entry.operands.communicator().member();
         if (hasPattern) {
             payload.clear(entry.operands);
         }

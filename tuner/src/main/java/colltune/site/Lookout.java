@@ -132,6 +132,7 @@ final class Lookout {
                             progress.part(
                                     (double) watches.size() / phases.size(), (watches.size() + 1.0) / phases.size()),
                             "checking the deployed rules on");
+            journal.requireRightDefault();
             watches.add(watch);
         }
         return watches;

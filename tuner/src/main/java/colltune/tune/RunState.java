@@ -154,6 +154,7 @@ final class RunState {
 
     void run(Experiment experiment, double deadline, Progress progress, String activity) {
         enough &= new Executor(testbed, journal).run(experiment, deadline, progress, activity);
+        journal.requireRightDefault();
     }
 
     void passedAtRealSize(int ranks) {

@@ -125,6 +125,9 @@ public final class Tuning {
         if (!skipped.isEmpty()) {
             notes.add("The budget was too short to measure and verify " + Texts.list(skipped) + " ranks.");
         }
+        if (!state.conditions().shapes().containsAll(state.steps().shapes())) {
+            notes.add("The budget was too short to tune the communicators of han's steps.");
+        }
         checkLegality();
         Deployment found = state.testbed().unchanged().with(transport);
         found = found.with(state.withoutBarred(runStages(found, rivals.isPresent() ? 0.7 : 1)));
@@ -162,6 +165,7 @@ public final class Tuning {
                 .run(share -> schedule.lastDeadline(0.6 * share), progress.part(0.92, 0.92));
         Gains gains = assess(top, optIn, withheld);
         noteLostHosts();
+        noteFaultsOfDefault();
         return new Sets(
                 fit,
                 settings.assumed(),
@@ -195,8 +199,14 @@ public final class Tuning {
 
     private void checkLegality() {
         progress.step("trying each algorithm on awkward but legal calls", 0);
-        for (LegalityCheck.Finding finding : LegalityCheck.run(
-                state.testbed(), state.staging(), schedule.shapes(), settings.collectives(), settings.assumed())) {
+        List<LegalityCheck.Finding> findings = LegalityCheck.run(
+                state.testbed(), state.staging(), schedule.shapes(), settings.collectives(), settings.assumed());
+        for (LegalityCheck.Finding finding : findings) {
+            if (finding.choice().isDefault()) {
+                notes.add("The default itself " + finding.deed() + " in a legal " + finding.collective() + " with "
+                        + finding.kind() + ". No algorithm got that call right, so none is left out for it.");
+                continue;
+            }
             if (finding.status().disqualifies()) {
                 notes.add("Left out " + finding + ".");
             }
@@ -209,7 +219,11 @@ public final class Tuning {
                     Double.NaN));
         }
         checks.add(
-                "every algorithm in the sets is right on this installation for derived datatypes, calls in place, zero and uneven counts and changing roots");
+                "every algorithm in the sets is right on this installation for derived datatypes, calls in place, zero and uneven counts and changing roots"
+                        + (findings.stream()
+                                        .anyMatch(finding -> finding.choice().isDefault())
+                                ? ", apart from the calls that the default fails too"
+                                : ""));
     }
 
     /** Returns the top-level rules. The stages take a share of the time left, of which a phase under han gets a double part. */
@@ -340,6 +354,14 @@ public final class Tuning {
                 state.loading(top.with(forSteps)));
         state.run(steps, schedule.lastDeadline(1), progress.part(1, 1), "timing the final rules on");
         return new Gains(profiles, steps.terms(state.journal()));
+    }
+
+    /** These come first, as the terminal shows only a few notes. */
+    private void noteFaultsOfDefault() {
+        for (Observation fault : state.journal().faultsOfDefault()) {
+            notes.addFirst("The default itself " + fault.status().deed() + " in " + fault.point()
+                    + ". No algorithm is blamed or compared where the default fails.");
+        }
     }
 
     private void noteLostHosts() {

@@ -62,6 +62,28 @@ class PackingIT {
         assertThat(runner.launches()).isEqualTo(1);
     }
 
+    /** Groups of 3 leave out two of 8 ranks if they take the ranks in turn, and one on each host of 4 if they are neighbours. */
+    @ParameterizedTest
+    @EnumSource(names = {"V4", "V5"})
+    void ranksThatAreLeftOverFromGroupsMakeNoCall(Mpi mpi) throws IOException {
+        List<Work> work = new ArrayList<>();
+        // Only a team that has another after it frees its communicators.
+        for (int ranks : List.of(7, 8)) {
+            for (int seats : List.of(0, 4)) {
+                work.add(new Work(
+                        new Shape(ranks, 0),
+                        new Task.Timing(
+                                Collective.ALLREDUCE, 3, seats, 64, Style.GROUPS, List.of(Contender.CONFIGURED)),
+                        false));
+            }
+        }
+        Runner runner = mpi.runner(Datatype.INT);
+        List<Reading> readings = new ArrayList<>();
+        runner.run(new Shape(8, 0), McaSet.EMPTY, work, Runner.NO_DEADLINE, Runner.NO_DEADLINE, readings::add);
+        assertThat(readings).allMatch(Reading::ok).extracting(Reading::work).isEqualTo(work);
+        assertThat(runner.launches()).isEqualTo(1);
+    }
+
     @ParameterizedTest
     @Tag("timing")
     @ValueSource(booleans = {true, false})

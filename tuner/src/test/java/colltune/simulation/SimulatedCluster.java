@@ -21,6 +21,7 @@ import colltune.model.Shape;
 import colltune.model.Status;
 import colltune.model.Style;
 import colltune.platform.Machine;
+import colltune.probe.CallKind;
 import colltune.probe.Host;
 import colltune.probe.Plan;
 import colltune.probe.Report;
@@ -50,7 +51,6 @@ import java.util.Random;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -80,6 +80,11 @@ public final class SimulatedCluster implements RankStarter {
         Status of(Call call, Choice choice);
     }
 
+    /** The same for the legal calls. {@code INTERRUPTED} stands for a rank that is killed from outside. */
+    public interface LegalFaults {
+        Status of(Collective collective, Choice choice, CallKind kind);
+    }
+
     public Costs costs;
     /** What the step among the leaders adds to those algorithms of han that give it to tuned. */
     public Costs leaders = (_, _) -> 0;
@@ -87,8 +92,8 @@ public final class SimulatedCluster implements RankStarter {
     public StyleCosts styles = (_, _, _) -> 1;
     public Faults faults = (_, _) -> Status.OK;
 
-    /** The choices that fail the legal calls. */
-    public BiPredicate<Collective, Choice> illegal = (_, _) -> false;
+    /** How a legal call of one kind ends. The default is asked about as {@link Choice#DEFAULT}. */
+    public LegalFaults legalCalls = (_, _, _) -> Status.OK;
 
     /** The seconds until the ranks begin, apart from a little that grows with their number. */
     public double startSeconds = 0.4;

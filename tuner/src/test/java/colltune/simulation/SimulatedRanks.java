@@ -58,11 +58,11 @@ final class SimulatedRanks {
         disturbed = cluster.random.nextDouble() < cluster.disturbed;
     }
 
-    Cluster.Ending work(int index, Task task, double slowdown, boolean crashes) {
+    Cluster.Ending work(int index, Task task, double slowdown, boolean losesHost) {
         Shape shape = cluster.team;
         reports.accept(new Report.Begin(index, 0));
-        if (crashes) {
-            return Cluster.Ending.CRASHED;
+        if (losesHost) {
+            return Cluster.Ending.KILLED;
         }
         switch (task) {
             case Task.Timing timing -> {
@@ -103,13 +103,9 @@ final class SimulatedRanks {
                                         .contains(Assumption.COMMUTATIVE)
                                 ? Status.WRONG
                                 : Status.OK);
-            case Task.LegalCalls calls ->
-                answer(
-                        index,
-                        calls.contender() instanceof Contender.Forced(Choice choice)
-                                        && cluster.illegal.test(calls.collective(), choice)
-                                ? Status.WRONG
-                                : Status.OK);
+            case Task.LegalCalls calls -> {
+                return legalCalls(index, calls);
+            }
             case Task.PingPong ping ->
                 answer(
                         index,
@@ -121,6 +117,24 @@ final class SimulatedRanks {
                 answer(index, Status.OK, usec, 1.3 * usec, 2 * usec, usec);
             }
         }
+        return Cluster.Ending.FINISHED;
+    }
+
+    private Cluster.Ending legalCalls(int index, Task.LegalCalls calls) {
+        Choice choice = ((Contender.Forced) calls.contender()).choice();
+        for (int step = 0; step < calls.kinds().size(); step++) {
+            reports.accept(new Report.Begin(index, step));
+            Status status = cluster.legalCalls.of(
+                    calls.collective(), choice, calls.kinds().get(step));
+            if (status == Status.CRASHED || status == Status.INTERRUPTED) {
+                return status == Status.CRASHED ? Cluster.Ending.CRASHED : Cluster.Ending.KILLED;
+            }
+            if (status != Status.OK) {
+                reports.accept(new Report.Result(index, step, status, List.of()));
+                return Cluster.Ending.FINISHED;
+            }
+        }
+        answer(index, Status.OK);
         return Cluster.Ending.FINISHED;
     }
 

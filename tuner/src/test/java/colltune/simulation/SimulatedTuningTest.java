@@ -364,16 +364,6 @@ class SimulatedTuningTest {
     }
 
     @Test
-    void anAlgorithmThatFailsALegalCallIsBarred() {
-        SimulatedCluster cluster = quiet(LINEAR_WINS);
-        cluster.illegal = (_, choice) -> choice.equals(LINEAR);
-        SimulatedRun.Outcome outcome = new SimulatedRun(cluster, 8).run();
-        assertThat(outcome.table().isEmpty()).isTrue();
-        assertThat(outcome.notes())
-                .anyMatch(note -> note.contains("basic_linear, which gave a wrong result in a legal call"));
-    }
-
-    @Test
     void noPointCountsAsObeyedWhereNothingCouldBeChecked() {
         SimulatedRun run = new SimulatedRun(new SimulatedCluster("6.0", 1, 8, LINEAR_WINS, Jitter.SLIGHT, 1), 8);
         run.collectives = List.of(Collective.BARRIER);

@@ -18,8 +18,7 @@ public final class Hosts implements Closeable {
         Cli.needProgram("tc");
         this.folder = Files.createTempDirectory("colltune-hosts");
         this.script = rig(script);
-        Cli.exec("%s %s up %s %s", this.script, folder, hosts, more)
-                .succeeded();
+        Cli.exec("%s %s up %s %s", this.script, folder, hosts, more).succeeded();
     }
 
     public static Hosts up(int hosts, int slots) throws IOException {
