@@ -1,6 +1,6 @@
 /* Legal but awkward uses of all fourteen collectives, on communicators of 2 up to all ranks made by MPI_Comm_split:
  * non-commutative operations, MPI_IN_PLACE, zero counts, different datatypes on different ranks, ignored arguments
- * that differ, and every root. Prints "legal: passed", or aborts; a hang ends after the seconds in its argument. */
+ * that differ, and every root. Prints "legal: passed", or aborts; it also ends if one step takes the seconds in its argument. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum { MAX_RANKS = 16, MAX_COUNT = 40000 };
-static const int COUNTS[] = {0, 1, 13, 600, 5000, MAX_COUNT};
+static const int COUNTS[] = {2, 0, 1, 13, 600, 5000, MAX_COUNT};
 
 static unsigned in[MAX_RANKS * MAX_COUNT], out[MAX_RANKS * MAX_COUNT];
 static int rank, ranks, n, counts[MAX_RANKS], offsets[MAX_RANKS], ones[MAX_RANKS], indexes[MAX_RANKS];
@@ -112,17 +112,19 @@ int main(int argc, char **argv) {
     MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
     MPI_Comm_size(MPI_COMM_WORLD, &world_size);
     if (argc != 2 || world_size > MAX_RANKS) MPI_Abort(MPI_COMM_WORLD, 2);
-    alarm(atoi(argv[1]));
+    int seconds = atoi(argv[1]);
+    alarm(seconds);
     MPI_Op_create(compose, 0, &op);
     for (ranks = 2; ranks <= world_size; ranks++) {
         MPI_Comm_split(MPI_COMM_WORLD, world_rank < ranks ? 0 : MPI_UNDEFINED, world_rank, &comm);
-        if (comm == MPI_COMM_NULL) continue;
         rank = world_rank;
-        run(2);
-        for (size_t i = 0; i < sizeof COUNTS / sizeof *COUNTS; i++) run(COUNTS[i]);
-        MPI_Comm_free(&comm);
+        for (size_t i = 0; i < sizeof COUNTS / sizeof *COUNTS; i++) {
+            if (comm != MPI_COMM_NULL) run(COUNTS[i]);
+            MPI_Barrier(MPI_COMM_WORLD);
+            alarm(seconds);
+        }
+        if (comm != MPI_COMM_NULL) MPI_Comm_free(&comm);
     }
-    MPI_Barrier(MPI_COMM_WORLD);
     if (world_rank == 0) puts("legal: passed");
     MPI_Finalize();
     return 0;

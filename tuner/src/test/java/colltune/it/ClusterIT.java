@@ -5,8 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Mca;
 import colltune.model.Shape;
+import colltune.model.Status;
+import colltune.model.Style;
 import colltune.rules.McaFile;
 import colltune.rules.Shell;
+import colltune.store.JournalFiles;
 import colltune.store.Json;
 import colltune.store.RunInfo;
 import colltune.testing.Cli;
@@ -116,6 +119,27 @@ class ClusterIT {
         }
     }
 
+    /** Groups of 3 within hosts of 4 leave a rank over. */
+    @Test
+    void theDefaultPlanOnTwoHostsOfFourSlotsMeetsNoFault() throws IOException {
+        Path run = folder.resolve("run");
+        try (Hosts hosts = Hosts.up(2, 4)) {
+            assertThat(hosts.colltune(Mpi.V5, "tune --sizes 4K:4K --out %s", run)
+                            .succeeded()
+                            .out())
+                    .doesNotContain("Left out", "The default itself");
+        }
+        assertThat(Json.read(run.resolve("run.json"), RunInfo.class).shapes())
+                .contains(new Shape(3, 2), new Shape(3, 4), new Shape(6, 4), new Shape(8, 4));
+        assertThat(JournalFiles.read(run))
+                .anyMatch(each -> each.point().workload().style() == Style.GROUPS
+                        && each.point().series().shape().equals(new Shape(3, 4)))
+                .allMatch(each -> each.status() == Status.OK);
+        assertThat(run.resolve("measurements.csv"))
+                .content()
+                .doesNotContainPattern(",(wrong|error|hung|crashed|interrupted|failed),");
+    }
+
     @Test
     void aHostThatCannotSeeTheFolderOrTheProgramIsNamed() throws IOException {
         Path site = Files.createDirectory(folder.resolve("site"));
@@ -141,7 +165,6 @@ class ClusterIT {
 
     @ParameterizedTest
     @CsvSource({"V4,mpirun", "V4,srun", "V5,mpirun", "V5,srun"})
-    @Tag("timing")
     void tunesFourHostsThroughSbatch(Mpi mpi, String launcher) throws Exception {
         Path run = folder.resolve("run");
         try (Hosts hosts = Hosts.slurm(4)) {
@@ -153,7 +176,7 @@ class ClusterIT {
                             run,
                             mpi.option(),
                             launcher.equals("srun") ? List.of() : List.of("--bind-to", "none")));
-            awaitIdle(hosts);
+            hosts.awaitEmptyQueue();
             assertThat(run.resolve("summary.json"))
                     .as(Files.readString(folder.resolve("colltune-1.log")))
                     .exists();
@@ -164,12 +187,12 @@ class ClusterIT {
                     // han's steps have two ranks.
                     .hasSize(mpi == Mpi.V5 ? 4 : 2);
             assertThat(run.resolve("ppn-1/tuned.rules")).exists();
-            assertThat(Files.readString(folder.resolve("colltune-1.log"))).containsPattern("budget +(9\\d|10\\d) s");
+            // The budget is most of the job's hour.
+            assertThat(Files.readString(folder.resolve("colltune-1.log"))).containsPattern("budget +3[01]\\d\\d s");
         }
     }
 
     @Test
-    @Tag("timing")
     void aCancelledJobIsResumedAndSeparateOneRankJobsAreCaught() throws Exception {
         Path run = folder.resolve("run");
         Path csv = run.resolve("measurements.csv");
@@ -181,7 +204,7 @@ class ClusterIT {
                     "it has measured",
                     () -> Files.exists(csv) && Files.readAllLines(csv).size() > 10);
             hosts.on("h1", "scancel 1").succeeded();
-            awaitIdle(hosts);
+            hosts.awaitEmptyQueue();
             for (String host : List.of("h1", "h2", "h3", "h4")) {
                 assertThat(hosts.on(host, "ls -A /dev/shm").succeeded().out())
                         .as(host)
@@ -190,7 +213,7 @@ class ClusterIT {
             String before = Files.readString(csv);
             assertThat(run.resolve("summary.json")).doesNotExist();
             submit(hosts, tune);
-            awaitIdle(hosts);
+            hosts.awaitEmptyQueue();
             assertThat(run.resolve("summary.json")).exists();
             assertThat(Files.readString(csv)).startsWith(before).doesNotContain("crashed");
             hosts.on(
@@ -203,23 +226,17 @@ class ClusterIT {
         }
     }
 
+    /** A job's time limit becomes the run's budget, and a short budget changes the plan. No machine needs this hour. */
     private void submit(Hosts hosts, List<String> command) throws IOException {
         assertThat(hosts.on(
                                 "h1",
-                                "env -C %s %s job --scheduler slurm --nodes 4 --ntasks-per-node 2 --time 2m --submit -- %s",
+                                "env -C %s %s job --scheduler slurm --nodes 4 --ntasks-per-node 2 --time 1h --submit -- %s",
                                 folder,
                                 Cli.jar(),
                                 command)
                         .succeeded()
                         .out())
                 .contains("Submitted batch job");
-    }
-
-    private static void awaitIdle(Hosts hosts) throws Exception {
-        Cli.await("the job has ended", () -> {
-            Thread.sleep(1000);
-            return hosts.on("h1", "squeue --noheader").out().isBlank();
-        });
     }
 
     @Test

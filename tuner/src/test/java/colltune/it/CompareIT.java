@@ -68,7 +68,7 @@ class CompareIT {
                                 "/ours",
                                 "OMPI_MCA_" + rules,
                                 "/ours"),
-                        "compare default default --budget 5s --out %s -- sh -c %s",
+                        "compare default default --out %s -- sh -c %s",
                         out(),
                         "echo ${OMPI_MCA_" + rules + ":-none} $COLLTUNE >>" + log)
                 .succeeded();

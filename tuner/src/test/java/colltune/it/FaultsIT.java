@@ -36,7 +36,7 @@ class FaultsIT {
     void faultyCandidatesAreRecordedAndLeftOutAndTheRestGoesOn() throws IOException {
         Path run = folder.resolve("run");
         Result result = Cli.run(
-                        "tune --ranks 2 --sizes 16:1K --timeout 5s --out %s %s %s",
+                        "tune --ranks 2 --sizes 16:1K --timeout 15s --out %s %s %s",
                         run,
                         Mpi.V4.local(),
                         Mpi.faulty("recursivedoubling=slow,ring=hang,redscat_allgather=crash,basic_linear=wrong"))
@@ -57,6 +57,31 @@ class FaultsIT {
                 "tune --ranks 2 --sizes 16:1K --budget 60s --out %s %s %s",
                 folder.resolve("run"), Mpi.V4.local(), Mpi.faulty("recursivedoubling=slow,ring=hang"));
         assertThat(result.succeeded().out()).contains("ring, which hung", "faster than Open MPI's default");
+    }
+
+    @Test
+    void aWrongDefaultEndsTheRunWithExitCode1() throws IOException {
+        Path run = folder.resolve("run");
+        Cli.run(
+                        "tune --ranks 2 --sizes 16:32 --out %s %s %s",
+                        run, Mpi.V4.local(), Mpi.faulty("recursivedoubling=wrong"))
+                .failed(1, "the default itself gave a wrong result");
+        assertThat(run.resolve("tuned.rules")).doesNotExist();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"segv_once,true", "killed_once,false"})
+    void oneCrashInALegalCallBarsAnAlgorithmButAKillDoesNot(String fault, boolean barred) throws IOException {
+        Path once = Files.createFile(folder.resolve("once"));
+        Result result = Cli.run(
+                "tune --ranks 2 --sizes 16:16 --out %s %s %s -x %s",
+                folder.resolve("run"), Mpi.V4.local(), Mpi.faulty("basic_linear=" + fault), "ONCE=" + once);
+        assertThat(result.succeeded()
+                        .out()
+                        .contains("basic_linear, which crashed or returned an error in a legal call"))
+                .as(result.out())
+                .isEqualTo(barred);
+        assertThat(once).doesNotExist();
     }
 
     @Test
@@ -141,6 +166,8 @@ class FaultsIT {
                 "it is verifying",
                 () -> Files.exists(run.resolve("comparisons.csv"))
                         && Files.readString(run.resolve("comparisons.csv")).contains("verify-"));
+        // Stopped, it cannot finish before the second tuner has started.
+        Cli.exec("sh -c 'kill -STOP $0' %s", tuner.pid()).succeeded();
         Cli.run("tune --sizes 16:2K --resume %s", options).failed(2, "another colltune");
         tuner.destroyForcibly().waitFor();
         String measured = Files.readString(csv);

@@ -222,4 +222,18 @@ class SimulatedHanTest {
         assertThat(HanChoices.isNumbered(leaders.at(40_000))).isEqualTo(simpleWins);
         assertThat(leaders.at(1000)).isEqualTo(Choice.DEFAULT);
     }
+
+    /** A job of two minutes leaves a budget of 105 s. */
+    @ParameterizedTest
+    @CsvSource({"1,true", "4,false"})
+    void whereSlowStartsLeaveNoTimeForHansStepsTheRunSaysSo(double startSeconds, boolean tuned) {
+        SimulatedCluster cluster = new SimulatedCluster("5.0.11", 4, 2, (_, _) -> 100, Jitter.SLIGHT, 1);
+        cluster.startSeconds = startSeconds;
+        SimulatedRun run = new SimulatedRun(cluster, 4);
+        run.budget = 105;
+        SimulatedRun.Outcome outcome = run.run();
+        assertThat(outcome.sets().steps()).hasSize(tuned ? 2 : 0);
+        assertThat(outcome.notes().contains("The budget was too short to tune the communicators of han's steps."))
+                .isEqualTo(!tuned);
+    }
 }

@@ -26,7 +26,8 @@ import org.junit.jupiter.api.Assumptions;
 public final class Cli {
     public static final Path ROOT = Path.of("..").toAbsolutePath().normalize();
 
-    private static final int PATIENCE_MINUTES = 8;
+    /** Only ends a test that hangs, so it is far above what a slow machine needs. */
+    private static final int PATIENCE_MINUTES = 20;
 
     private Cli() {}
 
@@ -102,7 +103,7 @@ public final class Cli {
 
     /** Waits until something holds. */
     public static void await(String what, Callable<Boolean> condition) throws Exception {
-        Instant end = Instant.now().plusSeconds(120);
+        Instant end = Instant.now().plusSeconds(60L * PATIENCE_MINUTES);
         while (!condition.call()) {
             assertThat(Instant.now()).as("waiting until %s", what).isBefore(end);
             Thread.sleep(20);

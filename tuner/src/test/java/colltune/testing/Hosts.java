@@ -52,6 +52,14 @@ public final class Hosts implements Closeable {
                 Cli.words(command, values));
     }
 
+    /** Waits until Slurm's jobs have ended. */
+    public void awaitEmptyQueue() throws Exception {
+        Cli.await("the jobs have ended", () -> {
+            Thread.sleep(1000);
+            return on("h1", "squeue --noheader").out().isBlank();
+        });
+    }
+
     /** Takes a host away, by ending the process that holds its namespaces. */
     public void lose(String host) throws Exception {
         String pid = Files.readString(folder.resolve(host + ".ns")).split(" ", 2)[0];
