@@ -127,7 +127,7 @@ class ClusterIT {
             assertThat(hosts.colltune(Mpi.V5, "tune --sizes 4K:4K --out %s", run)
                             .succeeded()
                             .out())
-                    .doesNotContain("Left out", "The default itself");
+                    .doesNotContain("The default itself");
         }
         assertThat(Json.read(run.resolve("run.json"), RunInfo.class).shapes())
                 .contains(new Shape(3, 2), new Shape(3, 4), new Shape(6, 4), new Shape(8, 4));

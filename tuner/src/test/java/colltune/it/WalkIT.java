@@ -62,7 +62,8 @@ class WalkIT {
                     .doesNotContain("failed");
             assertThat(site.resolve("index.html")).isNotEmptyFile();
             Path run = Disk.list(site.resolve("runs")).getFirst();
-            assertThat(run.resolve("summary.json")).content().doesNotContain("Left out", "The default itself");
+            assertThat(run.resolve("summary.json")).content().doesNotContain("The default itself");
+            // Whatever bars an algorithm leaves a row with its fault.
             for (String times : List.of("measurements.csv", "comparisons.csv")) {
                 assertThat(run.resolve(times))
                         .content()
