@@ -1,7 +1,7 @@
 /* Preloaded into ranks of Open MPI 4.1, this makes Allreduce's algorithms misbehave.
  * FAULTS lists them, as in "ring=hang,basic_linear=crash,nonoverlapping=wrong,recursivedoubling=slow".
- * "segv_once" and "killed_once" strike only the rank that removes the file named by ONCE.
- * Only calls on ints break, so colltune's control messages stay sound. All calling styles are slowed, as by a real network. */
+ * "segv_once" and "killed_once" strike the first call of any type, in the rank that removes the file named by ONCE.
+ * Otherwise only calls on ints break, so colltune's control messages stay sound. All calling styles are slowed, as by a real network. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <mpi.h>
@@ -27,8 +27,8 @@ static int has(const char *fault, MPI_Datatype type) {
         if (!real) real = (Algorithm *)dlsym(RTLD_NEXT, __func__); \
         while (has(#name "=hang", type)) pause(); \
         if (has(#name "=crash", type)) raise(SIGKILL); \
-        if (has(#name "=segv_once", type) && unlink(getenv("ONCE")) == 0) raise(SIGSEGV); \
-        if (has(#name "=killed_once", type) && unlink(getenv("ONCE")) == 0) raise(SIGKILL); \
+        if (listed(#name "=segv_once") && unlink(getenv("ONCE")) == 0) raise(SIGSEGV); \
+        if (listed(#name "=killed_once") && unlink(getenv("ONCE")) == 0) raise(SIGKILL); \
         if (op != MPI_MAX && listed(#name "=slow")) usleep(300); \
         int code = real(in, out, count, type, op, comm, module); \
         if (has(#name "=wrong", type)) ((int *)out)[count - 1]++; \
