@@ -70,7 +70,9 @@ class WalkIT {
                         .doesNotContainPattern(",(wrong|error|hung|crashed|interrupted|failed),");
             }
 
-            assertThat(type(hosts, blocks(5, 1).getFirst())).containsPattern("faster|same");
+            assertThat(type(hosts, blocks(5, 1).getFirst()))
+                    .contains("pairs of runs")
+                    .doesNotContain("slower");
 
             String release = site.resolve("current").toRealPath().toString();
             String job = line(6, "\\. .*/env.sh") + "; mpirun ./your_program >&2; mpirun printenv COLLTUNE_SET";
