@@ -159,6 +159,7 @@ final class RunState {
     /** Returns whether the time was enough for this experiment. */
     boolean tryToRun(Experiment experiment, double deadline, Progress progress, String activity) {
         boolean whole = new Executor(testbed, journal).run(experiment, deadline, progress, activity);
+        journal.requireRightDefault();
         enough &= whole;
         return whole;
     }
