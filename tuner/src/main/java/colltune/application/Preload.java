@@ -35,7 +35,7 @@ final class Preload {
 
     /** Whether a path can stand in LD_PRELOAD and in the lists that carry it. */
     static boolean canName(Path path) {
-        return !path.toString().matches("(?s).*[\\s:;,$`\"\\\\].*");
+        return !path.toString().matches("(?s).*[\\s:;,$!`\"\\\\].*");
     }
 
     /** {@code agent} is a file that holds {@link #AGENT}. The library comes after any of the user's own. */

@@ -31,7 +31,7 @@ public final class Recording implements Closeable {
                 .filter(Preload::canName)
                 .findFirst()
                 .orElseThrow(() -> Failure.usage("LD_PRELOAD cannot name a file in " + places.getFirst()
-                        + ". Give an --out whose folder has no blank and none of : ; , $ ` \" \\ in its path"));
+                        + ". Give an --out whose folder has no blank and none of : ; , $ ! ` \" \\ in its path"));
         try (InputStream in = Recording.class.getResourceAsStream(LIBRARY)) {
             if (in == null) {
                 throw Failure.machine("this colltune was built for another kind of processor, so it has no " + LIBRARY

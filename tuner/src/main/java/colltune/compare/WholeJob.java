@@ -101,7 +101,8 @@ public final class WholeJob {
                 .orElseThrow(() -> Failure.check("under " + setup.name() + ", run " + number
                         + " of the job was stopped after " + Texts.time(1e6 * limit)
                         + ", while earlier runs took at most "
-                        + Texts.time(1e6 * longest) + ". The job hangs under this setup, or is far slower"));
+                        + Texts.time(1e6 * longest)
+                        + ". The job hangs under this setup, is far slower, or waited in a queue"));
     }
 
     private static Failure tooShort(String lead) {

@@ -153,14 +153,13 @@ final class RunState {
     }
 
     void run(Experiment experiment, double deadline, Progress progress, String activity) {
-        var _ = tryToRun(experiment, deadline, progress, activity);
+        enough &= tryToRun(experiment, deadline, progress, activity);
     }
 
-    /** Returns whether the time was enough for this experiment. */
+    /** For an experiment that can go on later. Returns whether it has ended. */
     boolean tryToRun(Experiment experiment, double deadline, Progress progress, String activity) {
         boolean whole = new Executor(testbed, journal).run(experiment, deadline, progress, activity);
         journal.requireRightDefault();
-        enough &= whole;
         return whole;
     }
 

@@ -100,8 +100,10 @@ final class Stage {
             state.measureAlso(shapes(counts));
             Set<Integer> next = new TreeSet<>(pass(counts, pass == 1 ? progress : progress.part(1, 1)));
             // A further pass verifies its counts anew, so it must have the time for that.
-            if (searchWasCut && state.now() + ROOM_TO_VERIFY * verifyingSeconds < end) {
+            if (searchWasCut && pass < MOST_PASSES && state.now() + ROOM_TO_VERIFY * verifyingSeconds < end) {
                 next.addAll(counts);
+            } else if (searchWasCut) {
+                state.ranShort();
             }
             counts = next;
             if (pass == MOST_PASSES || counts.isEmpty()) {
@@ -178,7 +180,7 @@ final class Stage {
         Verification.Proposal main = new Verification.Proposal(
                 inner.with(fitted.overlay(prediction.table().onlyAt(checked))),
                 shapes(Stream.concat(counts.stream(), checked.stream()).toList()));
-        Map<String, Verification.Proposal> extras = state.hadEnoughTime()
+        Map<String, Verification.Proposal> extras = state.hadEnoughTime() && !searchWasCut
                 ? optIn.propose(
                         fit,
                         conditions,

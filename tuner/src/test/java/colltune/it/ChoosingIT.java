@@ -210,7 +210,12 @@ class ChoosingIT {
                     .run(hosts, onPath(mpi));
             hosts.colltune(Mpi.V4, "tune --ranks 4 --sizes 4:8 --out %s", dangerous.resolve("run"))
                     .failed(2, "remote shell");
-            hosts.on("h1", "%s compare --out %s default %s -- " + mpirun + " true", Cli.jar(), folder.resolve("compared"), dangerous)
+            hosts.on(
+                            "h1",
+                            "%s compare --out %s default %s -- " + mpirun + " true",
+                            Cli.jar(),
+                            folder.resolve("compared"),
+                            dangerous)
                     .failed(2, "remote shell");
             assertThat(ran).doesNotExist();
         }

@@ -79,9 +79,12 @@ class WalkIT {
             assertEachRankNames(
                     release, type(hosts, "salloc " + WHOLE_CLUSTER + " --exclusive sh -ec " + Shell.quote(job)));
             type(hosts, "echo " + Shell.quote(line(6, "TaskProlog=.*")) + " >>$SLURM_CONF; scontrol reconfigure");
-            String step = "srun --mpi=pmix " + WHOLE_CLUSTER + " --exclusive ";
-            type(hosts, step + "./your_program");
-            assertEachRankNames(release, type(hosts, step + "printenv COLLTUNE_SET"));
+            String batch = "for start in 'srun --mpi=pmix' mpirun; do $start ./your_program &&"
+                    + " $start printenv COLLTUNE_SET >sets-${start%% *}; done";
+            type(hosts, "sbatch " + WHOLE_CLUSTER + " --exclusive --wrap " + Shell.quote(batch));
+            hosts.awaitEmptyQueue();
+            assertEachRankNames(release, type(hosts, "cat sets-srun"));
+            assertEachRankNames(release, type(hosts, "cat sets-mpirun"));
 
             type(hosts, blocks(7, 1).getFirst());
             assertThat(site.resolve("current").toRealPath().toString()).isNotEqualTo(release);

@@ -90,6 +90,13 @@ class ShortNightsTest {
         assertThat(gauges()).containsPattern("unfinished_series\\{.*} 2");
     }
 
+    @Test
+    void aSearchThatHadToPauseButThenFinishedIsNotOutOfTime() throws IOException {
+        // The work takes 550 s, most of it for the search, which at first gets only about half of the budget.
+        assertThat(night(SLOW_AND_EQUAL, 900).reason()).doesNotContain("ran out");
+        assertThat(tuned()).hasSize(2);
+    }
+
     @ParameterizedTest
     @ValueSource(doubles = {80, 160, 320})
     void aNightThatRunsOutOfTimeHasUsedIt(double budget) throws IOException {
