@@ -48,7 +48,7 @@ final class NightlyCommand extends Subcommand {
             paramLabel = "CHANGE",
             order = 5,
             description =
-                    "Accept the one change of pml or btls that a failed night named, withdraw all rules and tune anew.")
+                    "Accept the one change of pml, btls or network adapters that a failed night named, and tune anew.")
     String acceptedTransport = "";
 
     @Mixin

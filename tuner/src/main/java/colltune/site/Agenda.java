@@ -64,7 +64,7 @@ final class Agenda {
                 .toList();
     }
 
-    /** The series that the last night had no time for. */
+    /** The series that the last night left unfinished. */
     static List<Series> waiting(List<Event> nights) {
         return nights.isEmpty()
                 ? List.of()
@@ -76,7 +76,7 @@ final class Agenda {
     private static Optional<String> reason(
             Series series, List<Event> nights, Map<String, Map<Long, Double>> baseline, int retuneAfter) {
         if (waiting(nights).contains(series)) {
-            return Optional.of("the last night ran out of time");
+            return Optional.of("the last night left it unfinished");
         }
         String key = series.toString();
         Optional<Event> tuned = nights.reversed().stream()

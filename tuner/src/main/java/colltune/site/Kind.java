@@ -39,6 +39,10 @@ record Kind(Hardware hardware, String span) {
         return new Kind(hardware.completedBy(other.hardware), span.isEmpty() ? other.span : span);
     }
 
+    Kind onAnyNetwork() {
+        return new Kind(new Hardware(partition(), hardware.processor(), ""), span);
+    }
+
     /** The site for this kind: the given one if it is new or of this kind, or else one below it, which may be new. */
     Path siteIn(Path root) throws IOException {
         for (Path folder : Stream.concat(

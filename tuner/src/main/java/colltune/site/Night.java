@@ -233,12 +233,17 @@ final class Night {
         return parts.isEmpty() ? "nothing has changed, and the deployed rules hold" : String.join("; ", parts);
     }
 
-    /** The number of the last event that voided what earlier nights had tuned: one on another installation, or the withdrawal of a damaged release. */
+    /** The number of the last event that voided what earlier nights had tuned: one on another installation, or one that dropped a release as damaged or as another installation's. */
     private int lastFreshStart() throws IOException {
         for (Event event : site.history().reversed()) {
             if ((event.kind() != Event.Kind.FAILED && !isTonights(event))
                     || (event.kind() == Event.Kind.WITHDRAWN
-                            && site.releases().damage(event.previous()).isPresent())) {
+                            && site.releases().damage(event.previous()).isPresent())
+                    || (event.changedRelease()
+                            && event.kind() != Event.Kind.ROLLED_BACK
+                            && site.releases().getIfWhole(event.previous())
+                                    .filter(dropped -> !dropped.changesTo(event.installation()).isEmpty())
+                                    .isPresent())) {
                 return event.number();
             }
         }

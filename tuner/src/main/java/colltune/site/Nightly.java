@@ -78,6 +78,10 @@ public final class Nightly {
     private final int firstEvent;
     private volatile Map<String, String> identity = Map.of();
     private Kind kind;
+
+    /** The first nights on new hardware have no site yet, so their failures go to this one. */
+    private volatile Path standIn;
+
     private boolean accepted;
 
     private Nightly(Options options, Site site, Kind kind, Consumer<String> warnings) throws IOException {
@@ -85,6 +89,7 @@ public final class Nightly {
         this.site = site;
         this.kind = kind;
         this.warnings = warnings;
+        standIn = options.folder();
         firstEvent = site.nextEvent();
     }
 
@@ -180,9 +185,8 @@ public final class Nightly {
         }
     }
 
-    /** The first nights on new hardware have no site yet, so their failures go to the folder that was named. */
     private void recordFailure(String reason) {
-        Site owner = !Site.exists(site.path()) && Site.exists(options.folder()) ? Site.read(options.folder()) : site;
+        Site owner = !Site.exists(site.path()) && Site.exists(standIn) ? Site.read(standIn) : site;
         try {
             if (Site.exists(owner.path())) {
                 var _ = owner.exclusively(() -> owner.record(
@@ -234,7 +238,12 @@ public final class Nightly {
                 progress.part(0.2, Night.TUNING));
         identity = session.installation();
         learn(new Kind(session.origin().hardware(), ""));
-        TransportChange.check(site, identity, options.acceptedTransport());
+        // Hosts that have lost their adapters look like new hardware, so they answer to the site that they had.
+        Path former = Site.exists(site.path()) ? site.path() : kind.onAnyNetwork().siteIn(options.folder());
+        if (Site.exists(former)) {
+            standIn = former;
+            TransportChange.check(Site.read(former), identity, kind, options.acceptedTransport());
+        }
         // Refuses a hopeless budget.
         var _ = new Schedule(session.preflight().testbed(), settings, Night.TUNING);
         accepted = true;

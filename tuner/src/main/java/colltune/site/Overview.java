@@ -5,7 +5,9 @@ import colltune.report.SitePage;
 import colltune.store.Disk;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -28,7 +30,7 @@ public final class Overview {
         if (Files.isWritable(site.path())) {
             Disk.write(file, Metrics.of(site, true));
         } else {
-            Files.writeString(file, Metrics.of(site, true));
+            Files.writeString(file, Metrics.of(site, true), StandardOpenOption.TRUNCATE_EXISTING, LinkOption.NOFOLLOW_LINKS);
         }
     }
 

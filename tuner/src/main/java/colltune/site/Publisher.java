@@ -80,7 +80,8 @@ final class Publisher {
             Map<String, String> installation = site.described()
                     .map(release -> release.continuedOn(identity))
                     .orElse(identity);
-            if (sets.isPresent()
+            // Even rules that were kept were judged against another release than the one that is current now.
+            if ((sets.isPresent() || !night.tuned().isEmpty())
                     && site.history().stream()
                             .anyMatch(
                                     event -> event.number() >= firstEvent && event.kind() == Event.Kind.ROLLED_BACK)) {
@@ -89,7 +90,7 @@ final class Publisher {
                         "a rollback came during the night, so this was not published: " + reason,
                         current,
                         identity,
-                        night);
+                        night.unfinished());
             }
             return site.record(
                     kind,

@@ -27,6 +27,7 @@ import colltune.tune.Layouts;
 import colltune.tune.Sets;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -45,6 +46,8 @@ import java.util.stream.IntStream;
 
 /** A site's releases: a folder for each, written whole and never changed. */
 record Releases(Path path) {
+    private static final String PROLOG = "task-prolog.sh";
+    private static final Set<PosixFilePermission> RUNNABLE = Set.of(PosixFilePermission.OTHERS_READ, PosixFilePermission.OTHERS_EXECUTE);
 
     /** Whether colltune has written a release here. */
     boolean any() throws IOException {
@@ -77,6 +80,25 @@ record Releases(Path path) {
         } catch (NoSuchFileException e) {
             return Optional.of(Failure.describe(e));
         } catch (Failure | RulesException | IllegalArgumentException e) {
+            return Optional.of(String.valueOf(e.getMessage()));
+        }
+    }
+
+    /** What jobs would miss in a release that has no {@link #damage}. A night writes such a release anew. */
+    Optional<String> lack(String id) throws IOException {
+        Release release = get(id);
+        Path prolog = path.resolve(id).resolve(PROLOG);
+        try {
+            for (String set : sets(release).all().keySet()) {
+                var _ = inFiles(path.resolve(id).resolve(set), Version.parse(release.openMpi()));
+            }
+            // Format 1 has no prolog.
+            return release.format() == 1 || Files.getPosixFilePermissions(prolog).containsAll(RUNNABLE)
+                    ? Optional.empty()
+                    : Optional.of("not every user can run " + prolog);
+        } catch (FileSystemException e) {
+            return Optional.of(Failure.describe(e));
+        } catch (Failure | RulesException e) {
             return Optional.of(String.valueOf(e.getMessage()));
         }
     }
@@ -181,7 +203,7 @@ record Releases(Path path) {
         for (Map.Entry<String, String> file : files(release.id(), sets, origin).entrySet()) {
             Path stored = path.resolve(release.id()).resolve(file.getKey());
             Set<PosixFilePermission> needed = file.getValue().startsWith("#!")
-                    ? Set.of(PosixFilePermission.OTHERS_READ, PosixFilePermission.OTHERS_EXECUTE)
+                    ? RUNNABLE
                     : Set.of(PosixFilePermission.OTHERS_READ);
             if (!Files.isRegularFile(stored)
                     || !Files.getPosixFilePermissions(stored).containsAll(needed)
@@ -200,7 +222,7 @@ record Releases(Path path) {
             throws IOException {
         Path folder = path.resolve(id);
         Path draft = Disk.draft(folder);
-        Disk.delete(draft);
+        Disk.clear(draft);
         Disk.write(draft, files(id, sets, place.origin()));
         Deployment top = sets.top();
         Kind kind = place.kind();

@@ -20,6 +20,7 @@ public final class Rollback {
      */
     public static Event run(Site site, String wanted, Consumer<String> warnings) throws IOException {
         site.damaged().forEach(file -> warnings.accept("warning: " + file + " is damaged, and was passed over"));
+        Site.refuseIfCurrentIsNoLink(site.path());
         return site.exclusively(() -> change(site, wanted, warnings));
     }
 

@@ -23,6 +23,7 @@ import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +36,7 @@ public final class Site implements Closeable {
     private static final String RELEASES = "releases";
     private static final String HISTORY = "history";
     private static final String RUNS = "runs";
+    private static final List<String> FOLDERS = List.of(RELEASES, HISTORY, RUNS);
     private static final String PENDING = "pending.json";
 
     /** Held for the moment of a change. The folder's own lock is a night's, and lasts as long. */
@@ -83,6 +85,7 @@ public final class Site implements Closeable {
         Path path = folder.toAbsolutePath().normalize();
         var _ = McaSet.loading(path); // Refuses a name that a parameter file cannot hold.
         refuseIfForeign(path);
+        TuningAccount.refuseLinks(path, FOLDERS);
         Site site = new Site(
                 path,
                 FolderLock.take(path)
@@ -99,11 +102,11 @@ public final class Site implements Closeable {
     /** A site writes its first release before anything else, so in a folder without one nothing is colltune's. */
     private static void refuseIfForeign(Path path) throws IOException {
         boolean ours = exists(path);
+        if (ours) {
+            refuseIfCurrentIsNoLink(path);
+        }
         for (Path entry : Disk.list(path)) {
             String name = Numbering.name(entry);
-            if (ours && name.equals(CURRENT) && !Files.isSymbolicLink(entry)) {
-                throw Failure.usage(entry + " is not a link. Move it away, and the next night restores the link");
-            }
             boolean foreign =
                     switch (name) {
                         // A crash may have left it with no release, or with the draft of one.
@@ -118,6 +121,13 @@ public final class Site implements Closeable {
         }
     }
 
+    static void refuseIfCurrentIsNoLink(Path path) {
+        Path current = path.resolve(CURRENT);
+        if (Disk.taken(current) && !Files.isSymbolicLink(current)) {
+            throw Failure.usage(current + " is not a link. Move it away, and the next night restores the link");
+        }
+    }
+
     interface Change<T> {
         T make() throws IOException;
     }
@@ -128,6 +138,7 @@ public final class Site implements Closeable {
             // Reading everything first refuses a newer format before anything is touched.
             var _ = currentIfWhole();
             var _ = history();
+            TuningAccount.refuseLinks(path, FOLDERS);
             try (var _ = LockFile.await(path.resolve(CHANGING))) {
                 recover();
                 return change.make();
@@ -139,7 +150,7 @@ public final class Site implements Closeable {
 
     /** Gives what root has made here to the account that runs the nights. */
     private void handOver() throws IOException {
-        TuningAccount.handOver(path, List.of(RELEASES, HISTORY, RUNS));
+        TuningAccount.handOver(path, FOLDERS);
     }
 
     private void recover() throws IOException {
@@ -222,9 +233,10 @@ public final class Site implements Closeable {
     /** Why jobs may not get the current release's rules, as far as that shows without a night. */
     public Optional<String> fault() throws IOException {
         String id = currentId();
-        Optional<String> damage = releases().damage(id).map(why -> "release " + id + " is damaged: " + why);
+        Optional<String> damage = releases().damage(id);
+        damage = damage.isPresent() ? damage : releases().lack(id);
         return damage.isPresent() || isLinked()
-                ? damage
+                ? damage.map(why -> "release " + id + " is damaged: " + why)
                 : Optional.of(path.resolve(CURRENT) + " is missing or leads to no release. The next night restores it");
     }
 
@@ -303,6 +315,15 @@ public final class Site implements Closeable {
             Event.Shortfall shortfall) {
         static final Night NONE = new Night(
                 "", 0, List.of(), Map.of(), "", List.of(), List.of(), List.of(), List.of(), Event.Shortfall.NONE);
+
+        /** With the series that it tuned left for the next night. */
+        Night unfinished() {
+            Event.Shortfall more = new Event.Shortfall(
+                    shortfall.outOfTime(),
+                    Stream.concat(shortfall.unfinished().stream(), tuned.stream()).toList(),
+                    shortfall.secondsPerSeries());
+            return new Night(run, speedup, drift, baseline, settings, List.of(), unsettled, slowHosts, problems, more);
+        }
     }
 
     /** Makes a release current, if it is not, and adds the event to the history. A failure switches nothing. It must run {@link #exclusively}. */

@@ -9,9 +9,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
- * Stops a night whose pml or btls are not those of the current release. Open MPI falls back silently when a network
+ * Stops a night whose pml, btls or RDMA adapters are not those of the current release. Open MPI falls back silently when a network
  * breaks, and a night on the fallback would replace good rules with ones for a broken cluster.
  */
 final class TransportChange {
@@ -20,7 +21,7 @@ final class TransportChange {
     private TransportChange() {}
 
     /** Throws unless the transport is the same, or {@code accepted} is the name that the failure gives this change. */
-    static void check(Site site, Map<String, String> tonight, String accepted) throws IOException {
+    static void check(Site site, Map<String, String> tonight, Kind kind, String accepted) throws IOException {
         Optional<Release> release = site.described();
         if (release.isEmpty()) {
             return;
@@ -36,12 +37,14 @@ final class TransportChange {
                 after.put(fact, now);
             }
         }
-        String name = name(site, tonight);
-        if (!before.isEmpty() && !accepted.equals(name)) {
+        List<String> adapters = release.get().kind().hardware().differences(kind.hardware());
+        List<String> changes = Stream.concat(adapters.stream(), RunInfo.differences(before, after).stream()).toList();
+        String name = name(site, tonight) + (adapters.isEmpty() ? "" : "," + kind.hardware().network().replace(' ', '-'));
+        if (!changes.isEmpty() && !accepted.equals(name)) {
             throw Failure.machine("the transport has changed, so the night changed nothing: "
-                    + String.join("; ", RunInfo.differences(before, after))
+                    + String.join("; ", changes)
                     + ". If that is a fault, 'colltune doctor' helps to find it. If it is meant, run one night with"
-                    + " --accept-transport " + name + ", which withdraws all rules and tunes anew");
+                    + " --accept-transport " + name + (adapters.isEmpty() ? ", which withdraws all rules and tunes anew" : ", which makes a further site for this network"));
         }
     }
 

@@ -17,13 +17,31 @@ final class TuningAccount {
 
     private TuningAccount() {}
 
+    private static boolean isRoot() {
+        return System.getProperty("user.name").equals("root");
+    }
+
+    /** Keeps root from writing wherever the account has pointed one of these folders, or a further site. */
+    static void refuseLinks(Path site, List<String> names) throws IOException {
+        List<Path> folders = new ArrayList<>(names.stream().map(site::resolve).toList());
+        Path above = site.resolve("..").normalize();
+        if (above.endsWith(Kind.FOLDER)) {
+            folders.addAll(List.of(above, site));
+        }
+        for (Path folder : folders) {
+            if (isRoot() && Files.isSymbolicLink(folder) && (int) Files.getAttribute(folder, OWNER, NOFOLLOW_LINKS) != ROOT) {
+                throw new IOException(folder + " is another user's link, which root does not follow. Run the command as that user");
+            }
+        }
+    }
+
     /**
      * Does nothing unless root calls it. The account is the owner of the first of the folders or, failing that, of the site.
      *
      * @param names colltune's own folders in the site's folder
      */
     static void handOver(Path site, List<String> names) throws IOException {
-        if (!System.getProperty("user.name").equals("root") || !Site.exists(site)) {
+        if (!isRoot() || !Site.exists(site)) {
             return;
         }
         Path named = site.resolve("../..").normalize();

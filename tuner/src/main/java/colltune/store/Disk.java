@@ -3,19 +3,21 @@ package colltune.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import java.io.FileOutputStream;
 import java.io.IOException;
+import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.commons.io.file.PathUtils;
 
@@ -34,9 +36,11 @@ public final class Disk {
     public static void write(Path file, String text) throws IOException {
         Path draft = draft(file);
         try {
-            try (FileOutputStream out = new FileOutputStream(draft.toFile())) {
-                out.write(text.getBytes(UTF_8));
-                out.getFD().sync();
+            // What lies at the draft's name may be a link, and only a new file is sure to be none.
+            Files.deleteIfExists(draft);
+            try (FileChannel out = FileChannel.open(draft, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
+                Channels.newOutputStream(out).write(text.getBytes(UTF_8));
+                out.force(true);
             }
             share(draft, text.startsWith("#!"));
             replace(draft, file);
@@ -87,11 +91,11 @@ public final class Disk {
      * A folder keeps its setgid bit, by which all that is made in it gets the folder's group. Linux clears that bit in
      * any chmod by someone outside the group, so a mode that is right already is left alone.
      */
-    private static void share(Path path, boolean executable) throws IOException {
-        int mode = (int) Files.getAttribute(path, MODE) & ALL_MODE_BITS;
+    static void share(Path path, boolean executable) throws IOException {
+        int mode = (int) Files.getAttribute(path, MODE, LinkOption.NOFOLLOW_LINKS) & ALL_MODE_BITS;
         int shared = (executable ? 0755 : 0644) | (Files.isDirectory(path) ? mode & SETGID : 0);
         if (mode != shared) {
-            Files.setAttribute(path, MODE, shared);
+            Files.setAttribute(path, MODE, shared, LinkOption.NOFOLLOW_LINKS);
         }
     }
 
@@ -108,6 +112,15 @@ public final class Disk {
     public static void delete(Path tree) throws IOException {
         if (taken(tree)) {
             PathUtils.delete(tree);
+        }
+    }
+
+    /** Frees the name of what a crash left. Another user's folder cannot be deleted, so it is moved out of the way. */
+    public static void clear(Path tree) throws IOException {
+        try {
+            delete(tree);
+        } catch (IOException _) {
+            replace(tree, tree.resolveSibling(tree.getFileName() + "-" + UUID.randomUUID()));
         }
     }
 

@@ -10,7 +10,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.UUID;
 
 /**
  * The sole right to write in a folder, with scratch space there. The folder may be a user's, so the lock and the scratch
@@ -39,15 +38,13 @@ public final class FolderLock implements Closeable {
         }
         Disk.createFolder(folder);
         Optional<LockFile> lock = LockFile.take(folder.resolve(LOCK));
-        Path work = folder.resolve(WORK);
-        if (lock.isPresent() && Files.exists(work) && !Files.isWritable(work)) {
-            // Another user's crash left it. Only that user can delete it, but it can be moved out of the way.
-            Disk.replace(work, folder.resolve(WORK + "-" + UUID.randomUUID()));
+        if (lock.isPresent()) {
+            Disk.clear(folder.resolve(WORK));
         }
         return lock.map(held -> new FolderLock(folder, created, held));
     }
 
-    /** Scratch space. It goes with the lock, along with any that a crash left. */
+    /** Scratch space. It goes with the lock. */
     public Staging staging() {
         return new Staging(folder.resolve(WORK));
     }

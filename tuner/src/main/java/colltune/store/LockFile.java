@@ -1,5 +1,7 @@
 package colltune.store;
 
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -10,7 +12,6 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.BasicFileAttributes;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
@@ -48,27 +49,32 @@ public final class LockFile implements Closeable {
         }
         try {
             if (made) {
-                Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-r--r--"));
+                Disk.share(file, false);
             }
             if (made || Files.isWritable(file)) {
                 return lock(file, false);
             }
-            // It is another user's. A shared lock needs only the right to read, and shows that nobody holds the file.
-            Optional<LockFile> abandoned = lock(file, true);
-            if (abandoned.isEmpty()) {
-                return abandoned;
-            }
-            abandoned.get().close();
+            return deleteIfAbandoned(file) ? take(file) : Optional.empty();
         } catch (NoSuchFileException _) {
             // Its holder has just finished.
             return Optional.empty();
         }
-        return take(file);
+    }
+
+    /**
+     * For another user's file. A shared lock needs only the right to read, and shows that nobody holds the file. But two
+     * can share it, and the slower would delete the file that the faster has made since. So they take turns, by a further lock.
+     */
+    private static boolean deleteIfAbandoned(Path file) throws IOException {
+        try (LockFile turn = take(file.resolveSibling(file.getFileName() + "-clearing")).orElse(null);
+                LockFile abandoned = turn == null ? null : lock(file, true).orElse(null)) {
+            return abandoned != null;
+        }
     }
 
     private static Optional<LockFile> lock(Path file, boolean shared) throws IOException {
         Object opened = key(file);
-        FileChannel channel = FileChannel.open(file, shared ? StandardOpenOption.READ : StandardOpenOption.WRITE);
+        FileChannel channel = FileChannel.open(file, shared ? StandardOpenOption.READ : StandardOpenOption.WRITE, NOFOLLOW_LINKS);
         boolean held = false;
         try {
             // A holder deletes the file as it leaves, and a lock on a deleted file keeps nobody out.
@@ -84,7 +90,11 @@ public final class LockFile implements Closeable {
     }
 
     private static Object key(Path file) throws IOException {
-        return Files.readAttributes(file, BasicFileAttributes.class).fileKey();
+        BasicFileAttributes attributes = Files.readAttributes(file, BasicFileAttributes.class, NOFOLLOW_LINKS);
+        if (!attributes.isRegularFile()) {
+            throw new IOException(file + " is not a plain file, and colltune needs the name for a lock. Move it away");
+        }
+        return attributes.fileKey();
     }
 
     @Override

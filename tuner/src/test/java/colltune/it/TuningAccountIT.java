@@ -3,6 +3,7 @@ package colltune.it;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.site.Site;
+import colltune.store.LockFile;
 import colltune.testing.Cli;
 import colltune.testing.Result;
 import java.io.IOException;
@@ -42,9 +43,13 @@ class TuningAccountIT {
     }
 
     private Result night() throws IOException {
+        return asTheAccount("nightly");
+    }
+
+    private Result asTheAccount(String command) throws IOException {
         return Cli.exec(
-                "setpriv --reuid nobody --regid nogroup --clear-groups env -i -C / PATH=/nowhere HOME=/nonexistent %s nightly --site %s",
-                jar, site());
+                "setpriv --reuid nobody --regid nogroup --clear-groups env -i -C / PATH=/nowhere HOME=/nonexistent %s %s --site %s",
+                jar, command, site());
     }
 
     private void aNightGetsIn() throws IOException {
@@ -73,5 +78,22 @@ class TuningAccountIT {
         asRoot(mishap);
         assertThat(night().err()).containsIgnoringCase("permission denied");
         assertThat(gauges).content().containsPattern("last_run_success\\{.*} 0");
+    }
+
+    @Test
+    void theDraftOfAReleaseThatRootLeftBlocksNoRelease() throws IOException {
+        asRoot("umask 022; mkdir releases/.00003.colltune-part; touch releases/.00003.colltune-part/env.sh");
+        asTheAccount("rollback").succeeded();
+        assertThat(Site.read(site()).currentId()).isEqualTo("00003");
+    }
+
+    @Test
+    void onlyOneAtATimeClearsAnAbandonedLock() throws IOException {
+        asRoot("umask 022; touch .colltune-lock");
+        try (var _ = LockFile.await(site().resolve(".colltune-lock-clearing"))) {
+            night().failed(3, "another colltune is already running");
+            assertThat(site().resolve(".colltune-lock")).exists();
+        }
+        aNightGetsIn();
     }
 }

@@ -11,6 +11,7 @@ import colltune.algorithms.Version;
 import colltune.model.Grid;
 import colltune.rules.RulesFile;
 import colltune.site.Nightly;
+import colltune.site.Overview;
 import colltune.site.Site;
 import colltune.store.Event;
 import colltune.testing.Cli;
@@ -219,5 +220,46 @@ class DamagedSiteTest {
                 }
             }
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"echo mine > current", "mkdir current"})
+    void aRollbackLeavesWhatIsNotALinkAlone(String mishap) throws IOException {
+        night();
+        inSite("rm current; " + mishap);
+        Cli.offline("rollback --site %s", site()).failed(2, "is not a link");
+        assertThat(Files.isSymbolicLink(site().resolve("current"))).isFalse();
+        assertThat(site()).isDirectoryNotContaining("glob:**{pending.json,.colltune-part}");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"rm task-prolog.sh", "chmod o-x task-prolog.sh", "rm tuned.rules", "rm commutative/tuned.rules"})
+    void theHistoryAndThePageNameAFileThatJobsLack(String mishap) throws IOException {
+        night();
+        assertThat(Cli.offline("history --site %s", site()).succeeded().err()).isEmpty();
+        inSite("cd current; " + mishap);
+        String file = mishap.substring(mishap.lastIndexOf(' ') + 1);
+        assertThat(Cli.offline("history --site %s", site()).succeeded().err()).contains("00002 is damaged", file);
+        assertThat(Overview.page(Site.read(site()))).contains("Jobs may not get it", file);
+    }
+
+    @Test
+    void linksAtTheNamesOfDraftsAndScratchAreNotFollowed() throws IOException {
+        night();
+        Path other = Files.writeString(folder.resolve("other"), "mine");
+        inSite("ln -s ../other .colltune.prom.colltune-part; ln -s ../other .colltune-work");
+        Cli.offline("rollback --site %s", site()).succeeded();
+        assertThat(other).hasContent("mine");
+        night();
+        assertThat(other).hasContent("mine");
+    }
+
+    @Test
+    void rootDoesNotFollowTheAccountsLinkToAFolder() throws IOException {
+        Cli.needRoot();
+        night();
+        inSite("mv history ..; ln -s ../history history; chown -hR nobody .");
+        assertThat(Cli.offline("rollback --site %s", site()).err()).contains("history", "another user's link");
+        assertThat(folder.resolve("history/00002.json")).doesNotExist();
     }
 }

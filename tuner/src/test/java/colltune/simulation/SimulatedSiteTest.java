@@ -53,6 +53,7 @@ class SimulatedSiteTest {
     private List<Integer> ppn = List.of(2);
     private String name = "site";
     private String partition = "";
+    private String accepted = "";
     private int retuneAfter = 30;
     private int nights;
 
@@ -84,7 +85,7 @@ class SimulatedSiteTest {
         run.collectives = collectives;
         run.ppn = ppn;
         return Nightly.run(
-                new Nightly.Options(site(), partition, 3, retuneAfter, nights),
+                new Nightly.Options(site(), partition, 3, retuneAfter, nights, accepted),
                 warnings::add,
                 _ -> cluster.machine(),
                 (machine, nightly) -> nightly.tune(machine, run.settings(), Progress.SILENT));
@@ -270,6 +271,7 @@ class SimulatedSiteTest {
     void nightsOnTwoNetworksOfOnePartitionLeaveEachOtherAlone() throws IOException {
         partition = "all";
         night(cluster(50));
+        accepted = "1:ob1,sm,tcp,0x101b";
         for (int night = 0; night < 2; night++) {
             SimulatedCluster other = cluster(2000);
             other.network = "0x101b";
@@ -460,6 +462,28 @@ class SimulatedSiteTest {
         };
         assertThat(night(cluster).reason()).contains("a rollback came during the night");
         assertThat(Site.read(site()).current().id()).isEqualTo("00001");
+        assertThat(history().getLast().tuned()).isEmpty();
+        assertThat(gauges()).containsPattern("unfinished_series\\{.*} 1").containsPattern("out_of_time\\{.*} 0");
+        assertThat(night(network("5.0.11", 3, 3, 10)).decision()).isEqualTo(Event.Kind.PROMOTED);
+    }
+
+    @Test
+    void aWithdrawalThatARollbackHeldUpComesTheNextNight() throws IOException {
+        night(cluster(50));
+        Cli.offline("rollback --site %s", site()).succeeded();
+        for (boolean rollback : List.of(true, false)) {
+            retuneAfter = rollback ? 1 : 30;
+            SimulatedCluster cluster = cluster(50);
+            cluster.legalCalls = (_, choice, _) -> choice.equals(LINEAR) ? Status.CRASHED : Status.OK;
+            cluster.ignoresRules = _ -> {
+                if (rollback && cluster.launches.size() == 4) {
+                    Cli.offline("rollback --site %s --to 2", site()).succeeded();
+                }
+                return false;
+            };
+            night(cluster);
+            assertThat(deployed(1024)).isEqualTo(rollback ? LINEAR : Choice.DEFAULT);
+        }
     }
 
     @Test

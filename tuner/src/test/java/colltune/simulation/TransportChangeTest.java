@@ -22,15 +22,18 @@ class TransportChangeTest {
     Path site;
 
     private String version = "4.1.4";
+    private String network = "0x101b";
+    private String partition = "";
 
     private Nightly.Result night(String pml, String accepted) throws IOException {
         SimulatedCluster cluster = new SimulatedCluster(
                 version, 1, 8, (_, choice) -> choice.algorithm() == 1 ? 50 : 100, Jitter.SLIGHT, 1);
         cluster.pml = pml;
+        cluster.network = network;
         SimulatedRun run = new SimulatedRun(cluster, 6);
         run.grid = new Grid(64, 4 << 10, Datatype.INT);
         return Nightly.run(
-                new Nightly.Options(site, "", 3, 30, 1, accepted),
+                new Nightly.Options(site, partition, 3, 30, 1, accepted),
                 _ -> {},
                 _ -> cluster.machine(),
                 (machine, nightly) -> nightly.tune(machine, run.settings(), Progress.SILENT));
@@ -63,5 +66,45 @@ class TransportChangeTest {
         Cli.offline("rollback --site %s --to 2", site).succeeded();
         assertThat(night("ucx", "1:ob1").withdrawn()).isEmpty();
         assertThatThrownBy(() -> night("ob1", "1:ob1")).hasMessageContaining("the transport has changed");
+    }
+
+    @Test
+    void aLostAdapterFailsTheSiteThatHadItUntilItIsAccepted() throws IOException {
+        partition = "cpu";
+        night("ucx", "");
+        partition = "gpu";
+        Path gpu = Path.of(night("ucx", "").site());
+        network = "no RDMA";
+        assertThatThrownBy(() -> night("ob1", "1:ob1"))
+                .hasMessageContainingAll(
+                        "network was '0x101b' and is now 'no RDMA'", "--accept-transport 1:ob1,no-RDMA");
+        assertThat(Disk.list(site.resolve("partitions"))).containsExactly(gpu);
+        assertThat(gpu.resolve("colltune.prom")).content().containsPattern("last_run_success\\{.*} 0");
+
+        assertThat(night("ob1", "1:ob1,no-RDMA").site()).endsWith("gpu-2");
+        assertThat(night("ob1", "").site()).endsWith("gpu-2");
+        assertThat(Site.read(gpu).currentId()).isEqualTo("00002");
+    }
+
+    @Test
+    void aChangeThatIsAcceptedAgainAfterARollbackIsTunedAgain() throws IOException {
+        night("ucx", "");
+        night("ob1", "1:ob1");
+        Cli.offline("rollback --site %s --to 2", site).succeeded();
+        Nightly.Result again = night("ob1", "4:ob1");
+        assertThat(again.run()).isNotEmpty();
+        assertThat(again.reason()).contains("was rolled back");
+        assertThat(night("ob1", "").run()).isEmpty();
+    }
+
+    @Test
+    void aRollbackAcrossAnUpgradeIsTunedAgain() throws IOException {
+        night("ob1", "");
+        version = "5.0.11";
+        night("ob1", "");
+        for (int release : new int[] {2, 1}) {
+            Cli.offline("rollback --site %s --to %s", site, release).succeeded();
+            assertThat(night("ob1", "").run()).isNotEmpty();
+        }
     }
 }

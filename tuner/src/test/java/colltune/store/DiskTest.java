@@ -1,6 +1,7 @@
 package colltune.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import colltune.testing.Cli;
 import java.io.IOException;
@@ -29,5 +30,13 @@ class DiskTest {
                         .out()
                         .lines())
                 .containsExactly("releases 2755 4242", "1 2755 4242", "ppn-2 2755 4242", "tuned.rules 644 4242");
+    }
+
+    @Test
+    void aLinkAtALocksNameIsRefused() throws IOException {
+        Path link = Files.createSymbolicLink(project.resolve("lock"), project.resolve("other"));
+        assertThatThrownBy(() -> LockFile.take(link)).hasMessageContaining("not a plain file");
+        Files.createFile(project.resolve("other"));
+        assertThatThrownBy(() -> LockFile.take(link)).hasMessageContaining("not a plain file");
     }
 }
