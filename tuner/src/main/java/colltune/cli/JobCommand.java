@@ -113,6 +113,9 @@ final class JobCommand extends Subcommand {
                 directives(),
                 Path.of("").toAbsolutePath(),
                 Stream.concat(Programs.self().stream(), arguments.stream()).toList());
+        if (submit && parsed.commandSpec().userObject() instanceof NightlyCommand night) {
+            night.restoreCurrent(console);
+        }
         console.out().print(submit ? script.submit(console.environment()) + "\n" : script.text());
         return 0;
     }

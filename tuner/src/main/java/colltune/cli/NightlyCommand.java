@@ -8,6 +8,8 @@ import colltune.platform.Machine;
 import colltune.report.TerminalProgress;
 import colltune.scheduler.Allocation;
 import colltune.site.Nightly;
+import colltune.site.Rollback;
+import colltune.site.Site;
 import colltune.tune.Settings;
 import java.io.IOException;
 import java.nio.file.InvalidPathException;
@@ -71,6 +73,15 @@ final class NightlyCommand extends Subcommand {
 
     private static void recordRefusal(Console console, Path site, String reason) {
         Nightly.refused(site, Allocation.partition(console.environment()), reason, console.err()::println);
+    }
+
+    /** Before this night is submitted. Slurm would not even start it while the site's task prolog is missing. */
+    void restoreCurrent(Console console) throws IOException {
+        if (Site.exists(options.folder)) {
+            try (Site site = Site.read(options.folder)) {
+                Rollback.restoreLink(site, console.err()::println);
+            }
+        }
     }
 
     @Override

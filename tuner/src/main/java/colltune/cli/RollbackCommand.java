@@ -31,8 +31,11 @@ final class RollbackCommand extends Subcommand {
             console.result(
                     options.json,
                     event,
-                    "Rolled back from release " + event.previous() + " to " + event.release() + " (" + event.reason()
-                            + ")" + ". Running jobs keep the one that they started with.\n");
+                    (event.previous().equals(event.release())
+                                    ? "Restored release "
+                                    : "Rolled back from release " + event.previous() + " to ")
+                            + event.release() + " (" + event.reason() + ")"
+                            + ". Running jobs keep the one that they started with.\n");
         }
         return 0;
     }

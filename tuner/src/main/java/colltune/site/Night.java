@@ -241,8 +241,10 @@ final class Night {
                             && site.releases().damage(event.previous()).isPresent())
                     || (event.changedRelease()
                             && event.kind() != Event.Kind.ROLLED_BACK
-                            && site.releases().getIfWhole(event.previous())
-                                    .filter(dropped -> !dropped.changesTo(event.installation()).isEmpty())
+                            && site.releases()
+                                    .getIfWhole(event.previous())
+                                    .filter(dropped -> !dropped.changesTo(event.installation())
+                                            .isEmpty())
                                     .isPresent())) {
                 return event.number();
             }

@@ -239,7 +239,8 @@ public final class Nightly {
         identity = session.installation();
         learn(new Kind(session.origin().hardware(), ""));
         // Hosts that have lost their adapters look like new hardware, so they answer to the site that they had.
-        Path former = Site.exists(site.path()) ? site.path() : kind.onAnyNetwork().siteIn(options.folder());
+        Path former =
+                Site.exists(site.path()) ? site.path() : kind.onAnyNetwork().siteIn(options.folder());
         if (Site.exists(former)) {
             standIn = former;
             TransportChange.check(Site.read(former), identity, kind, options.acceptedTransport());

@@ -30,7 +30,8 @@ public final class Overview {
         if (Files.isWritable(site.path())) {
             Disk.write(file, Metrics.of(site, true));
         } else {
-            Files.writeString(file, Metrics.of(site, true), StandardOpenOption.TRUNCATE_EXISTING, LinkOption.NOFOLLOW_LINKS);
+            Files.writeString(
+                    file, Metrics.of(site, true), StandardOpenOption.TRUNCATE_EXISTING, LinkOption.NOFOLLOW_LINKS);
         }
     }
 

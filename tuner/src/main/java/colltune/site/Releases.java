@@ -17,6 +17,7 @@ import colltune.rules.Offers;
 import colltune.rules.RuleTable;
 import colltune.rules.RulesException;
 import colltune.rules.RulesFile;
+import colltune.rules.Script;
 import colltune.rules.SetIndex;
 import colltune.rules.SiteRules;
 import colltune.store.Disk;
@@ -46,8 +47,8 @@ import java.util.stream.IntStream;
 
 /** A site's releases: a folder for each, written whole and never changed. */
 record Releases(Path path) {
-    private static final String PROLOG = "task-prolog.sh";
-    private static final Set<PosixFilePermission> RUNNABLE = Set.of(PosixFilePermission.OTHERS_READ, PosixFilePermission.OTHERS_EXECUTE);
+    private static final Set<PosixFilePermission> RUNNABLE =
+            Set.of(PosixFilePermission.OTHERS_READ, PosixFilePermission.OTHERS_EXECUTE);
 
     /** Whether colltune has written a release here. */
     boolean any() throws IOException {
@@ -87,13 +88,14 @@ record Releases(Path path) {
     /** What jobs would miss in a release that has no {@link #damage}. A night writes such a release anew. */
     Optional<String> lack(String id) throws IOException {
         Release release = get(id);
-        Path prolog = path.resolve(id).resolve(PROLOG);
+        Path prolog = path.resolve(id).resolve(Script.PROLOG.file());
         try {
             for (String set : sets(release).all().keySet()) {
                 var _ = inFiles(path.resolve(id).resolve(set), Version.parse(release.openMpi()));
             }
             // Format 1 has no prolog.
-            return release.format() == 1 || Files.getPosixFilePermissions(prolog).containsAll(RUNNABLE)
+            return release.format() == 1
+                            || Files.getPosixFilePermissions(prolog).containsAll(RUNNABLE)
                     ? Optional.empty()
                     : Optional.of("not every user can run " + prolog);
         } catch (FileSystemException e) {
@@ -202,9 +204,8 @@ record Releases(Path path) {
     boolean isUpToDate(Release release, ReleaseSets sets, Offers.Origin origin) throws IOException {
         for (Map.Entry<String, String> file : files(release.id(), sets, origin).entrySet()) {
             Path stored = path.resolve(release.id()).resolve(file.getKey());
-            Set<PosixFilePermission> needed = file.getValue().startsWith("#!")
-                    ? RUNNABLE
-                    : Set.of(PosixFilePermission.OTHERS_READ);
+            Set<PosixFilePermission> needed =
+                    file.getValue().startsWith("#!") ? RUNNABLE : Set.of(PosixFilePermission.OTHERS_READ);
             if (!Files.isRegularFile(stored)
                     || !Files.getPosixFilePermissions(stored).containsAll(needed)
                     || !Files.getPosixFilePermissions(requireNonNull(stored.getParent()))

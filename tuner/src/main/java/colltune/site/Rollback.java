@@ -25,7 +25,7 @@ public final class Rollback {
     }
 
     /** Puts {@code current} back if it is gone or leads to no release. A damaged release is left for the night to replace. */
-    static void restoreLink(Site site, Consumer<String> warnings) throws IOException {
+    public static void restoreLink(Site site, Consumer<String> warnings) throws IOException {
         var _ = site.exclusively(() -> {
             if (!site.isLinked()) {
                 String id = site.currentId();

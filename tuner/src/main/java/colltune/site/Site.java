@@ -237,7 +237,9 @@ public final class Site implements Closeable {
         damage = damage.isPresent() ? damage : releases().lack(id);
         return damage.isPresent() || isLinked()
                 ? damage.map(why -> "release " + id + " is damaged: " + why)
-                : Optional.of(path.resolve(CURRENT) + " is missing or leads to no release. The next night restores it");
+                : Optional.of(path.resolve(CURRENT)
+                        + " is missing or leads to no release. The next night restores it, or at once: colltune rollback --to "
+                        + id);
     }
 
     public Release current() throws IOException {
@@ -320,7 +322,8 @@ public final class Site implements Closeable {
         Night unfinished() {
             Event.Shortfall more = new Event.Shortfall(
                     shortfall.outOfTime(),
-                    Stream.concat(shortfall.unfinished().stream(), tuned.stream()).toList(),
+                    Stream.concat(shortfall.unfinished().stream(), tuned.stream())
+                            .toList(),
                     shortfall.secondsPerSeries());
             return new Night(run, speedup, drift, baseline, settings, List.of(), unsettled, slowHosts, problems, more);
         }

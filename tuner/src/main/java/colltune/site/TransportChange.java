@@ -38,13 +38,18 @@ final class TransportChange {
             }
         }
         List<String> adapters = release.get().kind().hardware().differences(kind.hardware());
-        List<String> changes = Stream.concat(adapters.stream(), RunInfo.differences(before, after).stream()).toList();
-        String name = name(site, tonight) + (adapters.isEmpty() ? "" : "," + kind.hardware().network().replace(' ', '-'));
+        List<String> changes = Stream.concat(adapters.stream(), RunInfo.differences(before, after).stream())
+                .toList();
+        String name = name(site, tonight)
+                + (adapters.isEmpty() ? "" : "," + kind.hardware().network().replace(' ', '-'));
         if (!changes.isEmpty() && !accepted.equals(name)) {
             throw Failure.machine("the transport has changed, so the night changed nothing: "
                     + String.join("; ", changes)
                     + ". If that is a fault, 'colltune doctor' helps to find it. If it is meant, run one night with"
-                    + " --accept-transport " + name + (adapters.isEmpty() ? ", which withdraws all rules and tunes anew" : ", which makes a further site for this network"));
+                    + " --accept-transport " + name
+                    + (adapters.isEmpty()
+                            ? ", which withdraws all rules and tunes anew"
+                            : ", which makes a further site for this network"));
         }
     }
 

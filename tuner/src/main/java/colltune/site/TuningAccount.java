@@ -29,8 +29,11 @@ final class TuningAccount {
             folders.addAll(List.of(above, site));
         }
         for (Path folder : folders) {
-            if (isRoot() && Files.isSymbolicLink(folder) && (int) Files.getAttribute(folder, OWNER, NOFOLLOW_LINKS) != ROOT) {
-                throw new IOException(folder + " is another user's link, which root does not follow. Run the command as that user");
+            if (isRoot()
+                    && Files.isSymbolicLink(folder)
+                    && (int) Files.getAttribute(folder, OWNER, NOFOLLOW_LINKS) != ROOT) {
+                throw new IOException(
+                        folder + " is another user's link, which root does not follow. Run the command as that user");
             }
         }
     }

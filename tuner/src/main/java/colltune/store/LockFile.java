@@ -66,7 +66,8 @@ public final class LockFile implements Closeable {
      * can share it, and the slower would delete the file that the faster has made since. So they take turns, by a further lock.
      */
     private static boolean deleteIfAbandoned(Path file) throws IOException {
-        try (LockFile turn = take(file.resolveSibling(file.getFileName() + "-clearing")).orElse(null);
+        try (LockFile turn = take(file.resolveSibling(file.getFileName() + "-clearing"))
+                        .orElse(null);
                 LockFile abandoned = turn == null ? null : lock(file, true).orElse(null)) {
             return abandoned != null;
         }
@@ -74,7 +75,8 @@ public final class LockFile implements Closeable {
 
     private static Optional<LockFile> lock(Path file, boolean shared) throws IOException {
         Object opened = key(file);
-        FileChannel channel = FileChannel.open(file, shared ? StandardOpenOption.READ : StandardOpenOption.WRITE, NOFOLLOW_LINKS);
+        FileChannel channel =
+                FileChannel.open(file, shared ? StandardOpenOption.READ : StandardOpenOption.WRITE, NOFOLLOW_LINKS);
         boolean held = false;
         try {
             // A holder deletes the file as it leaves, and a lock on a deleted file keeps nobody out.

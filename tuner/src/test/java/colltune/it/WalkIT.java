@@ -86,6 +86,11 @@ class WalkIT {
             assertEachRankNames(release, type(hosts, "cat sets-srun"));
             assertEachRankNames(release, type(hosts, "cat sets-mpirun"));
 
+            // Without current there is no task prolog, and Slurm would not start the night that restores it.
+            Files.delete(site.resolve("current"));
+            type(hosts, night.getFirst().replace("--submit", "--scheduler-args=--hold --submit"));
+            assertThat(site.resolve("current").toRealPath()).hasToString(release);
+
             type(hosts, blocks(7, 1).getFirst());
             assertThat(site.resolve("current").toRealPath().toString()).isNotEqualTo(release);
         }

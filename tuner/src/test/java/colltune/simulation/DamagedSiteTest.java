@@ -233,7 +233,8 @@ class DamagedSiteTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"rm task-prolog.sh", "chmod o-x task-prolog.sh", "rm tuned.rules", "rm commutative/tuned.rules"})
+    @ValueSource(
+            strings = {"rm task-prolog.sh", "chmod o-x task-prolog.sh", "rm tuned.rules", "rm commutative/tuned.rules"})
     void theHistoryAndThePageNameAFileThatJobsLack(String mishap) throws IOException {
         night();
         assertThat(Cli.offline("history --site %s", site()).succeeded().err()).isEmpty();

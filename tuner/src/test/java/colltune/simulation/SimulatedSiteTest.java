@@ -271,7 +271,7 @@ class SimulatedSiteTest {
     void nightsOnTwoNetworksOfOnePartitionLeaveEachOtherAlone() throws IOException {
         partition = "all";
         night(cluster(50));
-        accepted = "1:ob1,sm,tcp,0x101b";
+        accepted = "1:ob1,0x101b";
         for (int night = 0; night < 2; night++) {
             SimulatedCluster other = cluster(2000);
             other.network = "0x101b";
