@@ -97,7 +97,7 @@ fits_mpi() {
 
 fits_launcher() {
   ! has_flag no-ssh || [ "$mode" = step ] || [ "$hosts" = 1 ] && return
-  explain "mpirun of Open MPI 4 would let a remote shell expand the path $set. Use a folder without \$, \`, \", \\ or !"
+  explain "mpirun of Open MPI 4 would let a remote shell expand the path $set. Use a folder without \$, \`, \", \\ or !. For a job on one host, set COLLTUNE_HOSTS=1 and COLLTUNE_PPN"
   return 1
 }
 

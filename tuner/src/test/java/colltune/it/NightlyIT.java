@@ -223,7 +223,7 @@ class NightlyIT {
                 "eval \"$(" + lmod + " bash load tcl)\"")) {
             for (Mpi mpi : Mpi.CURRENT) {
                 Result loaded = Cli.exec(
-                        "env %s %s LMOD_IGNORE_CACHE=1 bash -c %s",
+                        "env %s %s COLLTUNE_HOSTS=1 COLLTUNE_PPN=2 LMOD_IGNORE_CACHE=1 bash -c %s",
                         "PATH=" + mpi.installation().bin() + ":/usr/bin:/bin",
                         "MODULEPATH=" + modules,
                         load + "; printenv OMPI_MCA_" + Mca.RULES_FILE + " OMPI_MCA_" + McaSet.WATCHED_FILES);
@@ -250,7 +250,7 @@ class NightlyIT {
                 Files.copy(Path.of(jar.getLast()), folder.resolve("colltune.jar"))
                         .toString());
         Result live = Cli.exec(
-                "setpriv --reuid nobody --regid nogroup --clear-groups env -C / HOME=/nonexistent sh -c '. \"$0\" && exec \"$@\"' %s %s explain --live --ranks 2 --size 64 %s",
+                "setpriv --reuid nobody --regid nogroup --clear-groups env -C / HOME=/nonexistent COLLTUNE_HOSTS=1 COLLTUNE_PPN=2 sh -c '. \"$0\" && exec \"$@\"' %s %s explain --live --ranks 2 --size 64 %s",
                 site().resolve("current/env.sh"), jar, Mpi.V4.local());
         assertThat(live.succeeded().out())
                 .contains("of " + current().resolve("tuned.rules"), "confirmed", "basic_linear");

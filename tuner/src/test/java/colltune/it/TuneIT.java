@@ -73,7 +73,8 @@ class TuneIT {
                         "sets.json",
                         "summary.json",
                         "task-prolog.sh",
-                        "tuned.rules");
+                        "tuned.rules",
+                        "wrappers");
         assertThat(McaFile.read(run.resolve("mca-params.conf")).filter(name -> !name.equals(McaSet.WATCHED_FILES)))
                 .isEqualTo(McaSet.loading(run.resolve("tuned.rules")));
         assertThat(Cli.offline("check %s --target %s", run.resolve("tuned.rules"), mpi.version())
@@ -120,7 +121,9 @@ class TuneIT {
                 .containsExactly(true, false, false, true);
         assertThat(table.block(Collective.ALLREDUCE, 3)).isEqualTo(RuleTable.FENCE);
         assertThat(table.choices(Collective.ALLREDUCE)).allMatch(choice -> choice.algorithm() <= 2);
-        assertThat(Cli.exec("sh -c %s", summary.get("deploy").asText() + "; printenv OMPI_MCA_" + Mca.RULES_FILE)
+        assertThat(Cli.exec(
+                                "env COLLTUNE_HOSTS=1 COLLTUNE_PPN=2 sh -c %s",
+                                summary.get("deploy").asText() + "; printenv OMPI_MCA_" + Mca.RULES_FILE)
                         .out())
                 .isEqualTo(run.resolve("tuned.rules") + "\n");
         assertThat(Cli.exec("find %s ! -perm -o+r", run).out()).isEmpty();

@@ -114,7 +114,7 @@ class UnequalHostsIT {
                     "eval \"$(" + lmod + " bash load lua)\"",
                     "eval \"$(" + lmod + " bash load tcl)\"")) {
                 Result loaded = Cli.exec(
-                        "env %s=/mine %s LMOD_IGNORE_CACHE=1 bash -c %s %s",
+                        "env %s=/mine %s COLLTUNE_HOSTS=1 COLLTUNE_PPN=2 LMOD_IGNORE_CACHE=1 bash -c %s %s",
                         WATCHED, "MODULEPATH=" + folder, load + "; printenv " + WATCHED, set.resolve("env.sh"));
                 assertThat(loaded.out().strip())
                         .as("%s: %s", load, loaded.err())
