@@ -66,7 +66,7 @@ public record Chooser(
                         + jobs.mostPerHost(),
                 "flags=" + String.join(" ", flags(set))));
         set.parameters.values().forEach((name, value) -> fields.add(name + "=" + value));
-        return String.join("\t", fields);
+        return String.join("\037", fields);
     }
 
     private List<String> flags(Candidate set) {

@@ -1,4 +1,4 @@
-# An offer is a set together with the jobs that it fits. It is one line, with tabs between these fields:
+# An offer is a set together with the jobs that it fits. It is one line, with the separator between these fields:
 #
 #   release=    of Open MPI, such as 5.0.11, or 5.0 for all of its patch releases. Empty for every Open MPI
 #   set=        the folder of the set
@@ -10,7 +10,7 @@
 #   and then each MCA parameter as name=value. A set that changes nothing has none.
 
 read_offer() {
-  IFS=$tab
+  IFS=$separator
   set -- $1
   release=${1#*=} set=${2#*=} partition=${3#*=} processor=${4#*=} network=${5#*=} jobs=${6#*=} flags=${7#*=}
   parameters=
@@ -26,7 +26,7 @@ list_offers() {
   if [ "$partitions" ]; then
     set +f; set -- "$partitions"/*/current/task-prolog.sh; set -f
     for other; do
-      [ ! -r "$other" ] || offers=$offers$(/bin/sh "$other" offers | command -p sed -n "/^release=/s/${tab}flags=/&further /p")$nl
+      [ ! -r "$other" ] || offers=$offers$(/bin/sh "$other" offers | command -p sed -n "/^release=/s/${separator}flags=/&further /p")$nl
     done
   fi
   offers=$offers$own_offers
@@ -46,7 +46,7 @@ note_missing() { case $1 in *_rules_filename | $watched) [ -r "$2" ] || missing=
 
 # Puts into the environment those of the $offers whose files are there, and the facts that they are judged by.
 publish_offers() {
-  case $off$offers in yes*) offers= ;; *"${tab}coll_tuned_"*) ;; *) offers= ;; esac
+  case $off$offers in yes*) offers= ;; *"${separator}coll_tuned_"*) ;; *) offers= ;; esac
   number=0 rest=$offers$nl
   while [ "$rest" ]; do
     offer=${rest%%"$nl"*} rest=${rest#*"$nl"} missing=

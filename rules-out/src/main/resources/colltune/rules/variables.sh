@@ -5,7 +5,8 @@
 set +eu -f
 nl="
 "
-tab=$(printf "\t")
+# ASCII has this character for separating fields. No path of ours holds it, and Lmod would mangle a tab.
+separator=$(printf "\037")
 watched=mca_base_envar_file_prefix
 touched= notice=
 
@@ -93,8 +94,8 @@ unload() {
 
 # Calls a function with the name and the value of each of the $parameters.
 each_parameter() {
-  left=$parameters$tab
-  while pair=${left%%"$tab"*}; left=${left#*"$tab"}; [ "$pair" ]; do "$1" "${pair%%=*}" "${pair#*=}"; done
+  left=$parameters$separator
+  while pair=${left%%"$separator"*}; left=${left#*"$separator"}; [ "$pair" ]; do "$1" "${pair%%=*}" "${pair#*=}"; done
 }
 
 apply_parameter() {
@@ -127,7 +128,7 @@ note_conflict() {
   users_own "$1" || return
   theirs=$value
   get "COLLTUNE_WAS_$1" && [ "$value" = "$theirs" ] && return
-  case $tab$parameters$tab in *"$tab$1=$theirs$tab"*) ;; *) conflict=yes ;; esac
+  case $separator$parameters$separator in *"$separator$1=$theirs$separator"*) ;; *) conflict=yes ;; esac
 }
 
 # Nobody asked for the task prolog, so it gives way to whatever the user has set.

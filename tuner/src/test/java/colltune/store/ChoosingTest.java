@@ -623,6 +623,13 @@ class ChoosingTest {
             Job job = job("bash", run, before, init + commands);
             assertThat(job.variables).as("%s: %s", commands, job.err).isEqualTo(theirs);
         }
+        assertThat(job(
+                                "bash",
+                                run,
+                                before,
+                                init + four + "export " + ONE_TASK_A_HOST + "SLURM_MPI_TYPE=pmix\n" + PROLOG)
+                        .set())
+                .hasValue(run.resolve("ppn-1"));
         // A batch script loads Open MPI, whether or not the login shell has done so.
         for (String login : List.of("module load colltune; ", four)) {
             Job job = job("bash", run, before, init + login + SBATCH + "module load openmpi/5.0.11; exec mpirun ./a");
