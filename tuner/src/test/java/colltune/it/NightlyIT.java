@@ -182,7 +182,9 @@ class NightlyIT {
         }
         assertThat(Cli.offline("rollback --site %s --to 2", site()).succeeded().err())
                 .contains("unsafe", "modified_bruck");
-        assertThat(current()).isEqualTo(unsafe);
+        // Its files were edited, so its rules come back in a new release.
+        assertThat(table(current())).isEqualTo(table(unsafe));
+        assertThat(table(current()).choices(Collective.ALLTOALL)).isNotEmpty();
     }
 
     @Test
