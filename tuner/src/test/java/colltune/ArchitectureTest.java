@@ -104,7 +104,7 @@ class ArchitectureTest {
     void onlyTheRunnerLaunches() {
         noClasses()
                 .that()
-                .doNotHaveSimpleName("Runner")
+                .doNotHaveSimpleName("Executor")
                 .and()
                 .doNotImplement(Cluster.class)
                 .should()

@@ -1,21 +1,9 @@
-package colltune.algorithms;
-
-/**
- * One call of a collective: what Open MPI's decision and its fallbacks depend on.
- *
- * @param underHan whether han decides who runs it, and not tuned
- */
+/** One call of a collective: what Open MPI's decision and its fallbacks depend on. */
 public record Call(
-        Version version,
-        Collective collective,
-        int ranks,
-        long bytes,
-        Datatype type,
-        boolean commutative,
-        boolean underHan) {
+        Version version, Collective collective, int ranks, long bytes, Datatype type, boolean commutative, Owner owner) {
     /** A call that tuned gets. */
     public Call(Version version, Collective collective, int ranks, long bytes, Datatype type, boolean commutative) {
-        this(version, collective, ranks, bytes, type, commutative, false);
+        this(version, collective, ranks, bytes, type, commutative, Owner.TUNED);
     }
 
     public long count() {
@@ -24,22 +12,23 @@ public record Call(
 
     /** The number that is compared with a rule's size. han takes one rank's block. */
     public long lookupSize() {
-        return underHan ? bytes : collective.lookupSize(version, ranks, bytes, type);
+        return owner == Owner.HAN ? bytes : collective.lookupSize(version, ranks, bytes, type);
     }
 
     public Call withBytes(long other) {
-        return new Call(version, collective, ranks, other, type, commutative, underHan);
+        return new Call(version, collective, ranks, other, type, commutative, owner);
     }
 
     public Call withType(Datatype other) {
-        return new Call(version, collective, ranks, bytes, other, commutative, underHan);
+        return new Call(version, collective, ranks, bytes, other, commutative, owner);
     }
 
     public Call withRanks(int other) {
-        return new Call(version, collective, other, bytes, type, commutative, underHan);
+        return new Call(version, collective, other, bytes, type, commutative, owner);
     }
 
-    public Call underHan(boolean other) {
+    /** The same call as it is looked up in another component's rules. */
+    public Call in(Owner other) {
         return new Call(version, collective, ranks, bytes, type, commutative, other);
     }
 }

@@ -132,7 +132,12 @@ public enum Collective {
 
     /** Whether one of tuned's algorithms calls the inner collectives. Each collective has one that does, at most. */
     public boolean callsInner(int algorithm) {
-        return !inner().isEmpty() && algorithm == (this == ALLREDUCE ? 2 : 1);
+        return algorithm == (this == ALLREDUCE ? 2 : 1) && !inner().isEmpty();
+    }
+
+    /** The size of such an inner call. A bcast or a reduce carries the blocks of all ranks, if the buffer has them. */
+    public long innerBytes(Collective inner, int ranks, long bytes) {
+        return inner == BCAST || inner == REDUCE ? largestBuffer(ranks, bytes) : bytes;
     }
 
     /** Whether han takes it on communicators that span hosts, given whether all of those have as many ranks. */

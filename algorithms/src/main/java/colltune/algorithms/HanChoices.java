@@ -137,6 +137,6 @@ public final class HanChoices {
 
     /** Whether an algorithm is Allreduce's reduce and bcast, of which han would get the reduce and ignore a datatype's lower bound. */
     public static boolean reachesHansReduce(Call call, int algorithm) {
-        return call.underHan() && call.collective() == Collective.ALLREDUCE && algorithm == 2;
+        return call.owner() == Owner.HAN && call.collective() == Collective.ALLREDUCE && algorithm == 2;
     }
 }

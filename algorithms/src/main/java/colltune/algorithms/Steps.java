@@ -27,12 +27,16 @@ public final class Steps<V> {
 
     private final NavigableMap<Long, V> starts = new TreeMap<>();
 
+        /** Steps are keys of caches, and never change. */
+    private final int hash;
+
     private Steps(NavigableMap<Long, V> source) {
         source.forEach((start, value) -> {
             if (starts.isEmpty() || !starts.lastEntry().getValue().equals(value)) {
                 starts.put(start, value);
             }
         });
+        hash = starts.hashCode();
     }
 
     public static <V> Steps<V> of(V value) {
@@ -50,15 +54,26 @@ public final class Steps<V> {
         return steps;
     }
 
+    /** The step that holds a key. */
+    public Step<V> stepAt(long key) {
+        long start = requireNonNull(starts.floorKey(key));
+        return new Step<>(start, Objects.requireNonNullElse(starts.higherKey(start), END), at(key));
+    }
+
     /** The keys at which the value changes. */
     public List<Long> switches() {
         return List.copyOf(starts.tailMap(0L, false).keySet());
     }
 
-    public Steps<V> with(long from, long to, V value) {
+    /** One that starts with these steps. */
+    public Builder<V> builder() {
         Builder<V> builder = new Builder<>(at(0));
         builder.starts.putAll(starts);
-        return builder.set(from, to, value).build();
+        return builder;
+    }
+
+    public Steps<V> with(long from, long to, V value) {
+        return builder().set(from, to, value).build();
     }
 
     public <R> Steps<R> map(Function<V, R> change) {
@@ -82,12 +97,12 @@ public final class Steps<V> {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Steps<?> steps && starts.equals(steps.starts);
+        return other instanceof Steps<?> steps && hash == steps.hash && starts.equals(steps.starts);
     }
 
     @Override
     public int hashCode() {
-        return starts.hashCode();
+        return hash;
     }
 
     @Override

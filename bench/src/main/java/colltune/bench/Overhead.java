@@ -7,7 +7,7 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Sizes;
 import colltune.bench.Rig.Point;
-import colltune.execute.Runner;
+import colltune.execute.Executor;
 import colltune.launch.LaunchOptions;
 import colltune.launch.LaunchOptions.RankBinding;
 import colltune.model.Series;
@@ -56,7 +56,7 @@ final class Overhead implements Callable<Integer> {
         Rig.Options shared = new Rig.Options();
         shared.prefix = prefix;
         try (Rig rig = new Rig(shared)) {
-            Map<String, Runner> runners = new LinkedHashMap<>();
+            Map<String, Executor> executors = new LinkedHashMap<>();
             for (RankBinding binding : List.of(RankBinding.NATIVE, RankBinding.JAVA)) {
                 LaunchOptions options = new LaunchOptions(
                         prefix,
@@ -75,17 +75,17 @@ final class Overhead implements Callable<Integer> {
                         System.getenv());
                 if (binding == RankBinding.NATIVE
                         || rig.installation.mpiJar(options.cache()).isPresent()) {
-                    runners.put(
+                    executors.put(
                             binding.toString(),
-                            new Runner(Machine.open(options, System.nanoTime()).cluster(), Datatype.INT, 1));
+                            new Executor(Machine.open(options, System.nanoTime()).cluster(), Datatype.INT, 1));
                 }
             }
-            print(measure(rig, runners), runners);
+            print(measure(rig, executors), executors);
         }
         return 0;
     }
 
-    private Map<String, Map<Long, List<Double>>> measure(Rig rig, Map<String, Runner> runners) throws IOException {
+    private Map<String, Map<Long, List<Double>>> measure(Rig rig, Map<String, Executor> executors) throws IOException {
         Map<String, Map<Long, List<Double>>> times = new LinkedHashMap<>();
         Function<String, BiConsumer<Long, Double>> log =
                 name -> (size, usec) -> times.computeIfAbsent(name, _ -> new TreeMap<>())
@@ -100,27 +100,27 @@ final class Overhead implements Callable<Integer> {
                             .accept(
                                     point.bytes(),
                                     requireNonNull(cell.get(Choice.DEFAULT)).getFirst()));
-            runners.forEach((name, runner) -> runner.run(
+            executors.forEach((name, executor) -> executor.run(
                             series.shape(),
                             McaSet.EMPTY,
                             SIZES.stream()
                                     .map(size -> new Task.Timing(
                                             series.collective(), 2, size, Style.PLAIN, List.of(Contender.CONFIGURED)))
                                     .toList(),
-                            Runner.NO_DEADLINE)
+                            Executor.NO_DEADLINE)
                     .forEach(reading ->
                             log.apply(name).accept(((Task.Timing) reading.task()).bytes(), reading.value())));
         }
         return times;
     }
 
-    private void print(Map<String, Map<Long, List<Double>>> times, Map<String, Runner> runners) {
+    private void print(Map<String, Map<Long, List<Double>>> times, Map<String, Executor> executors) {
         BiFunction<String, Long, List<Double>> of =
                 (name, size) -> requireNonNull(requireNonNull(times.get(name)).get(size));
         Table table = new Table()
                 .add(Stream.concat(
                                 Stream.of("size", "C"),
-                                runners.keySet().stream().map(name -> name + " against C"))
+                                executors.keySet().stream().map(name -> name + " against C"))
                         .toArray());
         for (long size : SIZES) {
             List<Double> c = of.apply("C", size);
@@ -128,7 +128,7 @@ final class Overhead implements Callable<Integer> {
                     Sizes.format(size),
                     Texts.time(Sample.median(
                             c.stream().mapToDouble(Double::doubleValue).toArray()))));
-            for (String name : runners.keySet()) {
+            for (String name : executors.keySet()) {
                 List<Double> ours = of.apply(name, size);
                 row.add(Texts.factor(Sample.median(IntStream.range(0, launches)
                                 .mapToDouble(i -> ours.get(i) / c.get(i))
@@ -146,8 +146,8 @@ final class Overhead implements Callable<Integer> {
             table.add(row.toArray());
         }
         System.out.print("Allreduce on 2 ranks, medians over " + launches + " neighbouring launches\n" + table);
-        runners.forEach((name, runner) ->
+        executors.forEach((name, executor) ->
                 System.out.println("  peak memory of a " + name + " rank, less its two buffers: "
-                        + Texts.decimal((runner.peakResidentKib() * 1024.0 - 2 * SIZES.getLast()) / 1e6, 0) + " MB"));
+                        + Texts.decimal((executor.peakResidentKib() * 1024.0 - 2 * SIZES.getLast()) / 1e6, 0) + " MB"));
     }
 }

@@ -44,15 +44,15 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
     /** The set to load while ranks force the choices of these collectives, for han or for tuned. It has all that those choices will obey.
      * Only the {@code choosable} ones get guards for han's {@code simple}, and not where the site runs that today: the default must keep its own time. */
     public Deployment forForcing(
-            Collection<Collective> collectives, boolean underHan, Collection<Collective> choosable) {
+            Collection<Collective> collectives, Owner owner, Collection<Collective> choosable) {
         RuleTable own = table.only(collectives);
         Deployment open = new Deployment(
-                table.except(underHan ? own.layer(true) : own),
+                table.except(owner == Owner.HAN ? own.layer(Owner.HAN) : own),
                 target,
-                site.forForcing(collectives, underHan, target),
+                site.forForcing(collectives, owner, target),
                 transport);
         StepGuards guards = StepGuards.of(
-                underHan && target.atLeast(5, 0)
+                owner == Owner.HAN && target.atLeast(5, 0)
                         ? collectives.stream()
                                 .filter(choosable::contains)
                                 .collect(Collectors.toMap(
@@ -81,29 +81,36 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
 
     private StepGuards guards(RuleTable ruled) {
         Map<Collective, Steps<Steps<Boolean>>> simple = new EnumMap<>(Collective.class);
-        table.underHan()
+        table.ofHan()
                 .forEach((collective, blocks) ->
                         simple.put(collective, blocks.map(block -> block.map(HanChoices.SIMPLE::equals))));
         return StepGuards.of(simple, ruled, target);
     }
 
-    /** The files that Open MPI reads, by name. */
-    public Map<String, String> ruleFiles() {
+    /** All that the two rules files say: the table, the site's rules beneath it, and the guards of han's steps. */
+    public record Contents(RuleTable tuned, HanRules han) {}
+
+    public Contents contents() {
         RuleTable ruled = ruled();
         StepGuards guards = guards(ruled);
-        RuleTable tuned = guards.tuned()
-                .overlay(ruled.map((_, choice) -> choice.equals(HanChoices.TABLE) ? Choice.DEFAULT : choice));
+        return new Contents(
+                guards.tuned().overlay(ruled.map((_, choice) -> choice.equals(HanChoices.TABLE) ? Choice.DEFAULT : choice)),
+                site.han().overlay(guards.han()).overlay(HanWriter.entries(table)));
+    }
+
+    /** The files that Open MPI reads, by name. */
+    public Map<String, String> ruleFiles() {
+        Contents contents = contents();
         Map<String, String> files = new LinkedHashMap<>();
-        files.put(RULES, target.readsJson() ? JsonRulesWriter.write(_ -> tuned) : ClassicWriter.write(tuned, target));
+        files.put(RULES, target.readsJson() ? JsonRulesWriter.write(_ -> contents.tuned()) : ClassicWriter.write(contents.tuned(), target));
         if (hasHanFile()) {
-            files.put(
-                    HAN_RULES, HanWriter.write(site.han().overlay(guards.han()).overlay(HanWriter.entries(table))));
+            files.put(HAN_RULES, HanWriter.write(contents.han()));
         }
         return files;
     }
 
     private boolean hasHanFile() {
-        return !table.underHan().isEmpty() || !site.han().equals(HanRules.EMPTY);
+        return !table.ofHan().isEmpty() || !site.han().equals(HanRules.EMPTY);
     }
 
     /** The process-wide parameters that the rules depend on. */
@@ -121,17 +128,20 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
         return set;
     }
 
-    /** The parameters for rule files that lie in this folder. */
-    public McaSet parameters(Path folder) {
-        McaSet set = McaSet.loading(folder.resolve(RULES)).with(variables());
-        // A forced algorithm has become rules where the table has some, and must not beat them.
+    /** The site's forced algorithms. One that has become rules is switched off, so that it does not beat them. */
+    public McaSet forced() {
+        McaSet set = McaSet.EMPTY;
         for (Map.Entry<Collective, Choice> forced : new TreeMap<>(site.forced()).entrySet()) {
             set = set.with(
                     Mca.forcedAlgorithm(forced.getKey()),
-                    folded().contains(forced.getKey())
-                            ? "0"
-                            : Integer.toString(forced.getValue().algorithm()));
+                    folded().contains(forced.getKey()) ? "0" : Integer.toString(forced.getValue().algorithm()));
         }
+        return set;
+    }
+
+    /** The parameters for rule files that lie in this folder. */
+    public McaSet parameters(Path folder) {
+        McaSet set = McaSet.loading(folder.resolve(RULES)).with(variables()).with(forced());
         if (hasHanFile()) {
             set = set.with(Mca.USE_HAN_RULES, "1")
                     .with(

@@ -16,7 +16,7 @@ public final class HanWriter {
     /** The entries that make han run a table's choices. */
     static HanRules entries(RuleTable table) {
         Map<HanRules.Section, Steps<Steps<HanRules.Entry>>> sections = new HashMap<>();
-        table.underHan()
+        table.ofHan()
                 .forEach((collective, blocks) -> sections.put(
                         new HanRules.Section(collective, HanRules.Level.GLOBAL_COMMUNICATOR),
                         blocks.map(block -> block.map(choice -> choice.isDefault()

@@ -39,12 +39,11 @@ public record Offers(Origin origin, SortedMap<String, Offer> sets) {
             Path place = top.resolve(name);
             Map<String, Offer> offered = new TreeMap<>(Map.of("", offer));
             Optional<Path> further = name.isEmpty() ? partitions : Optional.empty();
-            if (name.isEmpty()) {
-                offered.putAll(sets);
-                offered.keySet()
-                        .removeIf(other ->
-                                !other.isEmpty() && SetIndex.layout(other).isEmpty());
-            }
+            sets.forEach((other, variant) -> {
+                if (SetIndex.layout(other).isPresent() && SetIndex.parent(other).equals(name)) {
+                    offered.put(place.relativize(top.resolve(other)).toString(), variant);
+                }
+            });
             SetIndex index = new SetIndex(
                     SetIndex.FORMAT,
                     origin,

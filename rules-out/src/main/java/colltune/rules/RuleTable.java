@@ -24,19 +24,21 @@ import java.util.stream.Stream;
  * What a set of rules means: for each collective, over rank counts, over lookup sizes, a choice.
  *
  * @param collectives for the calls that tuned gets
- * @param underHan for those that han gets. Where one names an algorithm of tuned, han passes the call on, and the rule
+ * @param ofHan for those that han gets. Where one names an algorithm of tuned, han passes the call on, and the rule
  *     goes into tuned's file too
  */
 public record RuleTable(
-        Map<Collective, Steps<Steps<Choice>>> collectives, Map<Collective, Steps<Steps<Choice>>> underHan) {
+        Map<Collective, Steps<Steps<Choice>>> collectives, Map<Collective, Steps<Steps<Choice>>> ofHan) {
     /** A block that leaves every size to Open MPI. */
     public static final Steps<Choice> FENCE = Steps.of(Choice.DEFAULT);
+
+    private static final Steps<Steps<Choice>> NO_BLOCKS = Steps.of(FENCE);
 
     public static final RuleTable EMPTY = new RuleTable(Map.of());
 
     public RuleTable {
         collectives = reachable(collectives);
-        underHan = reachable(underHan);
+        ofHan = reachable(ofHan);
     }
 
     /** With no rules for han. */
@@ -45,41 +47,41 @@ public record RuleTable(
     }
 
     /** With rules for han alone, or for tuned alone. */
-    public static RuleTable of(boolean underHan, Map<Collective, Steps<Steps<Choice>>> blocks) {
-        return underHan ? new RuleTable(Map.of(), blocks) : new RuleTable(blocks);
+    public static RuleTable of(Owner owner, Map<Collective, Steps<Steps<Choice>>> blocks) {
+        return owner == Owner.HAN ? new RuleTable(Map.of(), blocks) : new RuleTable(blocks);
     }
 
     /** Neither component serves a communicator of one rank, so tables that differ only below two are equal. */
     private static Map<Collective, Steps<Steps<Choice>>> reachable(Map<Collective, Steps<Steps<Choice>>> given) {
         Map<Collective, Steps<Steps<Choice>>> kept = new EnumMap<>(Collective.class);
-        given.forEach((collective, blocks) -> kept.put(collective, blocks.with(0, 2, FENCE)));
-        kept.values().removeIf(Steps.of(FENCE)::equals);
+        given.forEach((collective, blocks) -> kept.put(collective, blocks.at(0).equals(FENCE) && blocks.at(1).equals(FENCE) ? blocks : blocks.with(0, 2, FENCE)));
+        kept.values().removeIf(NO_BLOCKS::equals);
         return Collections.unmodifiableMap(kept);
     }
 
     public boolean isEmpty() {
-        return collectives.isEmpty() && underHan.isEmpty();
+        return collectives.isEmpty() && ofHan.isEmpty();
     }
 
     /** The collectives that have a rule, for tuned or for han. */
     public SortedSet<Collective> steered() {
         SortedSet<Collective> steered = new TreeSet<>(collectives.keySet());
-        steered.addAll(underHan.keySet());
+        steered.addAll(ofHan.keySet());
         return steered;
     }
 
     /** Just han's rules, or just tuned's. */
-    public RuleTable layer(boolean ofHan) {
-        return of(ofHan, ofHan ? underHan : collectives);
+    public RuleTable layer(Owner owner) {
+        return of(owner, owner == Owner.HAN ? ofHan : collectives);
     }
 
     /** Those for tuned. */
     public Steps<Steps<Choice>> blocks(Collective collective) {
-        return blocks(collective, false);
+        return blocks(collective, Owner.TUNED);
     }
 
-    public Steps<Steps<Choice>> blocks(Collective collective, boolean ofHan) {
-        return (ofHan ? underHan : collectives).getOrDefault(collective, Steps.of(FENCE));
+    public Steps<Steps<Choice>> blocks(Collective collective, Owner owner) {
+        return (owner == Owner.HAN ? ofHan : collectives).getOrDefault(collective, NO_BLOCKS);
     }
 
     /** The one for tuned. */
@@ -88,12 +90,12 @@ public record RuleTable(
     }
 
     public Steps<Choice> block(Call call) {
-        return blocks(call.collective(), call.underHan()).at(call.ranks());
+        return blocks(call.collective(), call.owner()).at(call.ranks());
     }
 
     /** A rank count's choices over one rank's block size instead of the lookup size. */
     public Steps<Choice> bySize(Call call) {
-        return call.underHan()
+        return call.owner() == Owner.HAN
                 ? block(call)
                 : call.collective().looksUpSize(call.version())
                         ? block(call).rescale(size -> call.collective().blockSize(call.version(), call.ranks(), size))
@@ -106,21 +108,22 @@ public record RuleTable(
 
     /** Replaces tuned's block of the rank counts from {@code from} up to, not including, {@code to}. */
     public RuleTable with(Collective collective, long from, long to, Steps<Choice> block) {
-        return with(collective, false, blocks(collective).with(from, to, block));
+        return with(collective, Owner.TUNED, blocks(collective).with(from, to, block));
     }
 
-    private RuleTable with(Collective collective, boolean ofHan, Steps<Steps<Choice>> blocks) {
-        Map<Collective, Steps<Steps<Choice>>> changed = new HashMap<>(ofHan ? underHan : collectives);
+    /** Replaces all blocks of a collective in one component's file. */
+    public RuleTable with(Collective collective, Owner owner, Steps<Steps<Choice>> blocks) {
+        Map<Collective, Steps<Steps<Choice>>> changed = new HashMap<>(owner == Owner.HAN ? ofHan : collectives);
         changed.put(collective, blocks);
-        return ofHan ? new RuleTable(collectives, changed) : new RuleTable(changed, underHan);
+        return owner == Owner.HAN ? new RuleTable(collectives, changed) : new RuleTable(changed, ofHan);
     }
 
     /** Replaces the choices of one rank count, given over one rank's block size. */
     public RuleTable withBySize(Call call, Steps<Choice> choices) {
         return with(
                 call.collective(),
-                call.underHan(),
-                blocks(call.collective(), call.underHan())
+                call.owner(),
+                blocks(call.collective(), call.owner())
                         .with(
                                 call.ranks(),
                                 call.ranks() + 1L,
@@ -128,15 +131,15 @@ public record RuleTable(
     }
 
     private interface BlockChange {
-        Steps<Steps<Choice>> of(Collective collective, boolean ofHan, Steps<Steps<Choice>> blocks);
+        Steps<Steps<Choice>> of(Collective collective, Owner owner, Steps<Steps<Choice>> blocks);
     }
 
     private RuleTable mapBlocks(Collection<Collective> which, BlockChange change) {
         Map<Collective, Steps<Steps<Choice>>> tuned = new HashMap<>(collectives);
-        Map<Collective, Steps<Steps<Choice>>> han = new HashMap<>(underHan);
+        Map<Collective, Steps<Steps<Choice>>> han = new HashMap<>(ofHan);
         for (Collective collective : which) {
-            tuned.put(collective, change.of(collective, false, blocks(collective, false)));
-            han.put(collective, change.of(collective, true, blocks(collective, true)));
+            tuned.put(collective, change.of(collective, Owner.TUNED, blocks(collective, Owner.TUNED)));
+            han.put(collective, change.of(collective, Owner.HAN, blocks(collective, Owner.HAN)));
         }
         return new RuleTable(tuned, han);
     }
@@ -144,8 +147,8 @@ public record RuleTable(
     private RuleTable zip(RuleTable other, BiFunction<Choice, Choice, Choice> combine) {
         return mapBlocks(
                 other.steered(),
-                (collective, ofHan, blocks) ->
-                        blocks.zip(other.blocks(collective, ofHan), (ours, theirs) -> ours.zip(theirs, combine)));
+                (collective, owner, blocks) ->
+                        blocks.zip(other.blocks(collective, owner), (ours, theirs) -> ours.zip(theirs, combine)));
     }
 
     public RuleTable map(BiFunction<Collective, Choice, Choice> change) {
@@ -168,64 +171,20 @@ public record RuleTable(
         return zip(other, (ours, theirs) -> ours.equals(theirs) ? Choice.DEFAULT : ours);
     }
 
-    /** This table's choices where the other has none. */
-    public RuleTable outside(RuleTable other) {
-        return zip(other, (ours, theirs) -> theirs.isDefault() ? ours : Choice.DEFAULT);
-    }
+    
 
-    /**
-     * The overlay for whole sets. tuned's file has one choice for a call, whether han passed that on or not, so a rule
-     * of this table goes where the other needs a different one there.
-     */
-    public RuleTable yieldingTo(RuleTable other, Version version) {
-        RuleTable rest = this;
-        for (Call call : Stream.concat(meetings(other, version), other.meetings(this, version))
-                .toList()) {
-            Call plain = call.underHan(false);
-            rest = rest.withBySize(call, rest.bySize(call).zip(other.bySize(plain), RuleTable::unlessContradicted))
-                    .withBySize(plain, rest.bySize(plain).zip(other.bySize(call), RuleTable::unlessContradicted));
+    /** The blocks of some collectives at some rank counts alone. It takes no longer for a large table. */
+    public RuleTable part(Collection<Collective> kept, Collection<Integer> rankCounts) {
+        Map<Collective, Steps<Steps<Choice>>> tuned = new HashMap<>();
+        Map<Collective, Steps<Steps<Choice>>> han = new HashMap<>();
+        for (Collective collective : kept) {
+            for (Owner owner : Owner.values()) {
+                Steps.Builder<Steps<Choice>> own = new Steps.Builder<>(FENCE);
+                rankCounts.forEach(ranks -> own.set(ranks, ranks + 1L, blocks(collective, owner).at(ranks)));
+                (owner == Owner.HAN ? han : tuned).put(collective, own.build());
+            }
         }
-        return rest.overlay(other);
-    }
-
-    private static Choice unlessContradicted(Choice ours, Choice theirs) {
-        return HanChoices.runsInTuned(ours) && HanChoices.runsInTuned(theirs) && !ours.equals(theirs)
-                ? Choice.DEFAULT
-                : ours;
-    }
-
-    /** A call for each rank count at which this table has a block for han, and the other has one for tuned. */
-    private Stream<Call> meetings(RuleTable other, Version version) {
-        return underHan.entrySet().stream()
-                .flatMap(own -> own
-                        .getValue()
-                        .zip(other.blocks(own.getKey()), (han, tuned) -> !han.equals(FENCE) && !tuned.equals(FENCE))
-                        .steps()
-                        .stream()
-                        .filter(Steps.Step::value)
-                        .flatMap(block -> LongStream.range(block.from(), block.to())
-                                .mapToObj(ranks ->
-                                        new Call(version, own.getKey(), (int) ranks, 0, Datatype.INT, true, true))));
-    }
-
-    /** This table, without the choices that need another value of a process-wide parameter than the other's do. */
-    public RuleTable withoutClashes(RuleTable other) {
-        return map((collective, choice) -> Catalog.parameters(collective, choice).stream()
-                        .filter(Parameter::processWide)
-                        .anyMatch(parameter -> other.choices(collective)
-                                .anyMatch(theirs ->
-                                        Catalog.parameters(collective, theirs).contains(parameter)
-                                                && parameter.of(theirs) != parameter.of(choice)))
-                ? Choice.DEFAULT
-                : choice);
-    }
-
-    /** The blocks of some rank counts alone. */
-    public RuleTable onlyAt(Collection<Integer> rankCounts) {
-        Steps.Builder<Boolean> builder = new Steps.Builder<>(false);
-        rankCounts.forEach(ranks -> builder.set(ranks, ranks + 1L, true));
-        Steps<Boolean> chosen = builder.build();
-        return mapBlocks(steered(), (_, _, blocks) -> blocks.zip(chosen, (block, wanted) -> wanted ? block : FENCE));
+        return new RuleTable(tuned, han);
     }
 
     /** Whether a rank count has a rule for any collective. */
@@ -234,14 +193,14 @@ public record RuleTable(
     }
 
     public boolean hasRules(Collective collective, int ranks) {
-        return !blocks(collective, false).at(ranks).equals(FENCE)
-                || !blocks(collective, true).at(ranks).equals(FENCE);
+        return !blocks(collective, Owner.TUNED).at(ranks).equals(FENCE)
+                || !blocks(collective, Owner.HAN).at(ranks).equals(FENCE);
     }
 
     /** The choice of each rule that names one. */
     public Stream<Choice> choices(Collective collective) {
-        return Stream.of(false, true)
-                .flatMap(ofHan -> blocks(collective, ofHan).steps().stream())
+        return Stream.of(Owner.values())
+                .flatMap(owner -> blocks(collective, owner).steps().stream())
                 .flatMap(block -> block.value().steps().stream())
                 .map(Steps.Step::value)
                 .filter(choice -> !choice.isDefault());
@@ -256,7 +215,7 @@ public record RuleTable(
     /** The rules that tuned must hold: its own, and those that han passes on to it. */
     public RuleTable forTuned(Version version) {
         Map<Collective, Steps<Steps<Choice>>> passed = new EnumMap<>(Collective.class);
-        underHan.forEach((collective, blocks) -> {
+        ofHan.forEach((collective, blocks) -> {
             Steps.Builder<Steps<Choice>> own = new Steps.Builder<>(FENCE);
             for (Steps.Step<Steps<Choice>> block : blocks.steps()) {
                 Steps<Choice> choices =

@@ -31,11 +31,21 @@ public record SetIndex(int format, Offers.Origin origin, boolean released, Strin
      */
     public record Entry(String name, Audience audience, boolean changes) {}
 
-    /** The ranks a host of a layout's subfolder. */
+    /** The ranks a host of a layout's subfolder, such as ppn-8 or commutative/ppn-8. */
     public static Optional<Integer> layout(String name) {
-        return name.matches(LAYOUT + "\\d{1,9}")
-                ? Optional.of(Integer.parseInt(name.substring(LAYOUT.length())))
+        return name.matches("(.*/)?" + LAYOUT + "\\d{1,9}")
+                ? Optional.of(Integer.parseInt(name.substring(name.lastIndexOf(LAYOUT) + LAYOUT.length())))
                 : Optional.empty();
+    }
+
+    /** The subfolder of a set's variant for one layout. The top-level set's own folder is the empty name. */
+    public static String forLayout(String set, int ppn) {
+        return (set.isEmpty() ? "" : set + "/") + LAYOUT + ppn;
+    }
+
+    /** The set that a set adds to: commutative for commutative/ppn-8, and the top-level set for commutative or ppn-8. */
+    public static String parent(String name) {
+        return name.substring(0, Math.max(0, name.lastIndexOf('/')));
     }
 
     /** For the sets as they lie in a folder now, given the parameters of each by its name. */

@@ -47,8 +47,8 @@ public record SiteRules(RuleTable tuned, HanRules han, Map<Collective, Choice> f
         if (isEmpty()) {
             return RuleTable.FENCE;
         }
-        Steps<Choice> inTuned = table(call.version(), Set.of(call.collective())).bySize(call.underHan(false));
-        return call.underHan()
+        Steps<Choice> inTuned = table(call.version(), Set.of(call.collective())).bySize(call.in(Owner.TUNED));
+        return call.owner() == Owner.HAN
                 ? han.blocks(call.collective(), HanRules.Level.GLOBAL_COMMUNICATOR)
                         .at(call.ranks())
                         .zip(inTuned, SiteRules::choice)
@@ -76,7 +76,7 @@ public record SiteRules(RuleTable tuned, HanRules han, Map<Collective, Choice> f
         RuleTable table = table(version, forced.keySet());
         for (HanRules.Section section : han.sections().keySet()) {
             for (int ranks : rankCounts) {
-                Call call = new Call(version, section.collective(), ranks, 0, Datatype.INT, true, true);
+                Call call = new Call(version, section.collective(), ranks, 0, Datatype.INT, true, Owner.HAN);
                 table = table.withBySize(call, bySize(call));
             }
         }
@@ -102,10 +102,10 @@ public record SiteRules(RuleTable tuned, HanRules han, Map<Collective, Choice> f
     }
 
     /** Without what would keep a rank from forcing these collectives' choices. han's steps still obey the rest. */
-    SiteRules forForcing(Collection<Collective> collectives, boolean underHan, Version version) {
+    SiteRules forForcing(Collection<Collective> collectives, Owner owner, Version version) {
         Map<HanRules.Section, Steps<Steps<HanRules.Entry>>> sections = new HashMap<>(han.sections());
         collectives.forEach(each -> sections.remove(new HanRules.Section(each, HanRules.Level.GLOBAL_COMMUNICATOR)));
-        if (underHan && version.forcedBeatsRules()) {
+        if (owner == Owner.HAN && version.forcedBeatsRules()) {
             return new SiteRules(tuned, new HanRules(sections), forced, beatsTuneFile);
         }
         Map<Collective, Choice> rest = new HashMap<>(forced);

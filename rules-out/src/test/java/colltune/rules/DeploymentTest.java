@@ -29,7 +29,7 @@ class DeploymentTest {
 
     private static RuleTable underHan(Collective collective, int ranks, Choice choice) {
         return RuleTable.EMPTY.withBySize(
-                call(collective, ranks, 0).underHan(true), RuleTable.FENCE.with(64, 129, choice));
+                call(collective, ranks, 0).in(Owner.HAN), RuleTable.FENCE.with(64, 129, choice));
     }
 
     private static HanRules han(Deployment set) {
@@ -168,7 +168,7 @@ class DeploymentTest {
     void aHandOverGoesWhereAnotherSetNeedsTunedsBlock() {
         RuleTable ring = RuleTable.EMPTY.with(ALLREDUCE, 8, 9, RuleTable.FENCE.with(100, 200, Choice.of(4)));
         RuleTable both = underHan(ALLREDUCE, 8, Choice.of(3)).yieldingTo(ring, FIVE);
-        assertThat(both.block(call(ALLREDUCE, 8, 0).underHan(true)))
+        assertThat(both.block(call(ALLREDUCE, 8, 0).in(Owner.HAN)))
                 .isEqualTo(RuleTable.FENCE.with(64, 100, Choice.of(3)));
         assertThat(ring.yieldingTo(underHan(ALLREDUCE, 8, Choice.of(3)), FIVE).block(ALLREDUCE, 8))
                 .isEqualTo(RuleTable.FENCE.with(129, 200, Choice.of(4)));

@@ -8,7 +8,7 @@ import colltune.algorithms.Datatype;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Version;
 import colltune.diagnose.LiveCheck;
-import colltune.execute.Runner;
+import colltune.execute.Executor;
 import colltune.model.Failure;
 import colltune.model.Texts;
 import colltune.platform.Machine;
@@ -161,7 +161,7 @@ final class CheckCommand extends Subcommand {
         Layouts layouts = Layouts.of(machine.allocation(), ppn, machine.options());
         RuleTable table =
                 RulesFile.read(Path.of(loading.get(Mca.RULES_FILE)), version).table();
-        try (TerminalProgress progress = console.progress(Runner.NO_DEADLINE)) {
+        try (TerminalProgress progress = console.progress(Executor.NO_DEADLINE)) {
             return LiveCheck.run(
                     machine,
                     table,

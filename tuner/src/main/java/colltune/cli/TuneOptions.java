@@ -5,7 +5,7 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Version;
 import colltune.application.Profiles;
-import colltune.execute.Runner;
+import colltune.execute.Executor;
 import colltune.model.Demand;
 import colltune.model.Failure;
 import colltune.model.Platform;
@@ -126,7 +126,7 @@ final class TuneOptions {
         Map<String, Integer> names = new LinkedHashMap<>();
         IntStream.range(0, hosts).forEach(host -> names.put("host" + host, slots));
         return Forecast.of(
-                settings(new Layouts(new Allocation(names, false), ppn, false, oversubscribe), Runner.NO_DEADLINE),
+                settings(new Layouts(new Allocation(names, false), ppn, false, oversubscribe), Executor.NO_DEADLINE),
                 Platform.assumed(Version.parse("5.0")));
     }
 
@@ -188,10 +188,10 @@ final class TuneOptions {
 
     static double seconds(@Nullable Duration budget, Map<String, String> environment, double now) {
         return Math.min(
-                budget == null ? Runner.NO_DEADLINE : budget.toMillis() / 1e3,
+                budget == null ? Executor.NO_DEADLINE : budget.toMillis() / 1e3,
                 TimeLimit.left(environment)
                         .map(left -> now + ALLOCATION_SHARE * left.toSeconds())
-                        .orElse(Runner.NO_DEADLINE));
+                        .orElse(Executor.NO_DEADLINE));
     }
 
     static List<Collective> collectives(List<String> collectives) {

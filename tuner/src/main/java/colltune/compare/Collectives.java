@@ -6,9 +6,9 @@ import colltune.decide.SetupComparison;
 import colltune.decide.SetupComparison.Finding;
 import colltune.diagnose.Explainer;
 import colltune.diagnose.Explanation;
-import colltune.execute.Executor;
+import colltune.execute.Rounds;
 import colltune.execute.Placement;
-import colltune.execute.Runner;
+import colltune.execute.Executor;
 import colltune.execute.Testbed;
 import colltune.launch.Installation;
 import colltune.model.Candidate;
@@ -63,21 +63,21 @@ public final class Collectives {
     }
 
     private Ready start(Side side, Candidate candidate) {
-        Runner runner = new Runner(side.machine().cluster(), grid.type(), 1);
+        Executor executor = new Executor(side.machine().cluster(), grid.type(), 1);
         Shape largest = shapes.getLast();
         try {
-            var _ = runner.survey(largest, side.setup().parameters(), List.of(), deadline, _ -> {});
+            var _ = executor.survey(largest, side.setup().parameters(), List.of(), deadline, _ -> {});
         } catch (Failure e) {
             throw e.exitCode() == Failure.MACHINE
                     ? Failure.machine("under " + side.setup().name() + ", " + e.getMessage())
                     : e;
         }
         Placement placement =
-                runner.placement(largest).orElseThrow(() -> Failure.machine("not every rank reported back"));
+                executor.placement(largest).orElseThrow(() -> Failure.machine("not every rank reported back"));
         return new Ready(
                 side,
                 candidate,
-                new Testbed(runner, side.machine().installation().platform(), McaSet.EMPTY, placement));
+                new Testbed(executor, side.machine().installation().platform(), McaSet.EMPTY, placement));
     }
 
     public Comparison run(Progress progress) throws IOException {
@@ -90,7 +90,7 @@ public final class Collectives {
             int ahead = 2 * Math.max(1, Thresholds.LEAST_LAUNCHES - round);
             for (Ready side : round % 2 == 0 ? List.of(a, b) : List.of(b, a)) {
                 Setup setup = side.side().setup();
-                enough &= new Executor(side.testbed(), journal)
+                enough &= new Rounds(side.testbed(), journal)
                         .run(
                                 comparison.turn(journal, side.candidate(), setup.parameters(), open, ahead--),
                                 deadline,

@@ -1,135 +1,107 @@
-package colltune.decide;
-
-import colltune.algorithms.Choice;
-import colltune.algorithms.Steps;
-import colltune.algorithms.Version;
-import colltune.model.Conditions;
-import colltune.model.Journal;
-import colltune.model.Point;
-import colltune.model.Style;
-import colltune.model.Texts;
-import colltune.rules.Deployment;
-import colltune.stats.Estimate;
-import colltune.stats.Verdict;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.List;
-import java.util.Random;
-import java.util.Set;
-import java.util.function.Predicate;
+import colltune.decide.Curve.Piece;
 
 /** Times rules that already exist against the default. They need not win again, and go only where they are shown to lose. */
 public final class Audit implements Experiment {
     /**
      * How one rule did.
      *
-     * @param worst its slowest point, or one at which it loses or breaks
-     * @param verdict that of the worst point
-     * @param lost the points that lose or break
-     * @param losing the ranges of sizes around the points that lose
+     * @param worst its slowest point, or one at which it broke
+     * @param losing the sizes of the rule at which it loses or breaks
      */
     public record Finding(
-            Claim claim,
-            Estimate overall,
-            Point worst,
-            Estimate atWorst,
-            Verdict verdict,
-            List<Point> lost,
-            List<Steps.Step<Choice>> losing) {
-        public boolean fails() {
-            return !losing.isEmpty();
+            String folder, RuleChange rule, Verdict verdict, Series series, Estimate gain, Point worst, Estimate atWorst, List<Steps.Step<Choice>> losing) {
+        public String name() {
+            return series + ": " + (series.collective() == rule.collective() ? "" : rule.collective() + " ") + Catalog.describe(rule.collective(), rule.choice())
+                    + " from " + Texts.size(rule.range().from());
         }
 
         public String loss() {
-            String where = " at " + Texts.size(worst.bytes())
-                    + (worst.workload().style() == Style.PLAIN
-                            ? ""
-                            : " in style " + worst.workload().style());
-            return claim
-                    + (verdict == Verdict.BROKEN
-                            ? " hangs, crashes or is wrong"
-                            : " loses to the default: it takes " + Texts.factor(1 / atWorst.speedup()) + " as long")
-                    + where;
+            Style style = worst.workload().style();
+            return name() + (verdict == Verdict.BROKEN ? " hangs, crashes or is wrong" : " loses to the default: it takes " + Texts.factor(1 / atWorst.speedup()) + " as long")
+                    + " at " + Texts.size(worst.bytes()) + (style == Style.PLAIN ? "" : " in style " + style);
         }
     }
 
-    private final PairedComparison launches;
-    private final boolean forced;
-    private final List<Claim> claims;
-    private final Version version;
+    /** {@code sizes} gives those of the rule for which a piece of its trial speaks. */
+    private record Entry(String folder, RuleChange rule, Trial trial, Function<Piece, Steps.Step<Choice>> sizes) {}
 
-    /** The comparison's challenger must load the set. */
-    public Audit(Conditions conditions, PairedComparison comparison, Deployment set, Random random) {
-        this(conditions, comparison, false, Claim.of(conditions, set, conditions.shapes(), random));
-    }
+    private final Lineup lineup;
+    private final EvidenceCache cache;
+    private final Judge judge;
+    private final int launches;
+    private final List<Entry> entries = new ArrayList<>();
 
-    /** With {@code forced}, each claim's choice is forced on top of what the comparison loads, so the claims of all sets share launches. */
-    Audit(Conditions conditions, PairedComparison launches, boolean forced, List<Claim> claims) {
+    /** Each point gets so many launches, and more while it looks slower. */
+    public Audit(Lineup lineup, EvidenceCache cache, String purpose, int launches) {
+        this.lineup = lineup;
+        this.cache = cache;
         this.launches = launches;
-        this.forced = forced;
-        this.claims = claims;
-        version = conditions.platform().version();
+        judge = new Judge(lineup.conditions(), cache, purpose, launches, Thresholds.MOST_LAUNCHES);
     }
 
-    /** Whether no rule applies to the run's rank counts and sizes. */
+    /** Adds the rules of a set, as far as these series reach them. Sets share the times of the rules that they share. */
+    public void add(String folder, RuleTable table, List<Series> watched, Predicate<Style> styles) {
+        RuleTrials trials = new RuleTrials(lineup, UnaryOperator.identity(), styles);
+        trials.of(RuleTrials.Match.against(lineup.whole(table), lineup.whole(RuleTable.EMPTY)), watched, false)
+                .forEach((rule, trial) -> entries.add(new Entry(folder, rule, trial, piece -> trials.sizes(rule, piece))));
+    }
+
+    /** A fresh look at just the pieces that have lost. Among many points on a year of nights, some lose by chance. */
+    public Audit again(String purpose) {
+        Audit again = new Audit(lineup, cache, purpose, launches);
+        for (Entry entry : entries) {
+            for (Piece piece : find(entry).pieces()) {
+                if (piece.verdict().showsHarm()) {
+                    Steps.Step<Choice> sizes = entry.sizes().apply(piece);
+                    again.entries.add(new Entry(entry.folder(), entry.rule(), new Trial(List.of(), List.of(new Curve(piece.stations())), false), _ -> sizes));
+                }
+            }
+        }
+        return again;
+    }
+
+    /** Whether no rule applies to the rank counts and sizes that are watched. */
     public boolean isEmpty() {
-        return claims.isEmpty();
+        return entries.isEmpty();
     }
 
-    private PairedComparison comparison(Claim claim) {
-        return forced ? launches.forcing(claim.rule().value()) : launches;
+    private Judge.Finding find(Entry entry) {
+        return judge.find(List.of(entry.trial())).getFirst();
     }
 
     @Override
-    public List<Request> next(Journal journal) {
-        return launches.requests(
-                journal,
-                claims.stream()
-                        .flatMap(claim -> claim.points().stream())
-                        .filter(point -> launches.isOpen(journal, point))
-                        .toList());
+    public int leastRounds() {
+        return launches;
     }
 
-    /** For forced claims. A point in doubt gets a few launches, and all that it needs if it looks slower. */
-    List<Request.Timing> timings(Journal journal, int few) {
-        return claims.stream()
-                .flatMap(claim -> {
-                    PairedComparison own = comparison(claim);
-                    return own
-                            .timings(
-                                    journal,
-                                    claim.points().stream()
-                                            .filter(point -> own.isOpen(journal, point)
-                                                    && (own.launches(journal, point) < few
-                                                            || own.looksSlower(journal, point)))
-                                            .toList())
-                            .stream();
+    @Override
+    public List<Timing> next(int since) {
+        return entries.stream().flatMap(entry -> judge.wanted(find(entry), since).stream()).toList();
+    }
+
+    /** For each rule that was timed. */
+    public List<Finding> findings() {
+        return entries.stream().flatMap(entry -> {
+                    Judge.Finding finding = find(entry);
+                    return finding.worst().stream().map(worst -> new Finding(
+                            entry.folder(),
+                            entry.rule(),
+                            finding.verdict(),
+                            worst.curve().workload().series(),
+                            finding.gain(),
+                            judge.slowest(worst).point(),
+                            worst.estimate(),
+                            finding.pieces().stream().filter(piece -> piece.verdict().showsHarm()).map(entry.sizes()).toList()));
                 })
                 .toList();
     }
 
-    /** For each rule that was reached. */
-    public List<Finding> findings(Journal journal) {
-        List<Finding> findings = new ArrayList<>();
-        for (Claim claim : claims) {
-            PairedComparison comparison = comparison(claim);
-            Predicate<Point> stands =
-                    point -> !Set.of(Verdict.LOSES, Verdict.BROKEN).contains(comparison.judge(journal, point));
-            claim.points().stream()
-                    .filter(point -> comparison.launches(journal, point) > 0 || !stands.test(point))
-                    .max(Comparator.comparing((Point point) -> comparison.judge(journal, point) == Verdict.BROKEN)
-                            .thenComparing(point -> !stands.test(point))
-                            .thenComparingDouble(point ->
-                                    comparison.mean(journal, List.of(point)).value()))
-                    .ifPresent(worst -> findings.add(new Finding(
-                            claim,
-                            comparison.mean(journal, claim.plain(_ -> true)),
-                            worst,
-                            comparison.mean(journal, List.of(worst)),
-                            comparison.judge(journal, worst),
-                            claim.points().stream().filter(stands.negate()).toList(),
-                            claim.outside(stands, version))));
-        }
-        return findings;
+    public List<Finding> losing() {
+        return findings().stream().filter(finding -> !finding.losing().isEmpty()).toList();
+    }
+
+    /** The speed-ups that these launches show. */
+    public Gains gains() {
+        return Gains.timed(lineup, List.of(judge));
     }
 }

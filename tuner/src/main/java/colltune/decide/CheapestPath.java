@@ -1,27 +1,19 @@
-package colltune.decide;
-
-import colltune.stats.Thresholds;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.List;
-import java.util.function.IntToDoubleFunction;
-
 /** The index of a choice for each size that gives the least total cost plus a price for each rule, by dynamic programming. */
 record CheapestPath(List<Integer> choices, double cost) {
     static final double FORBIDDEN = Double.POSITIVE_INFINITY;
 
-    /** There is a row of costs for each size, with the default first. {@code price} is that of a rule which starts at a later size than the first. */
+    /** There is a row of costs for each size. Choice 0 stands for no rule, and {@code price} is that of a rule which starts in a row. */
     static CheapestPath of(double[][] costs, boolean canSwitch, IntToDoubleFunction price) {
         int n = costs.length == 0 ? 1 : costs[0].length;
         double[] total = new double[n];
-        Arrays.setAll(total, c -> c == 0 ? 0 : Thresholds.RULE_PRICE);
+        Arrays.setAll(total, c -> c == 0 ? 0 : price.applyAsDouble(0));
         int[][] previous = new int[costs.length][n];
         for (int i = 0; i < costs.length; i++) {
             int best = cheapest(total);
-            double toDefault = canSwitch && i > 0 ? total[best] : FORBIDDEN;
-            double toRule = i > 0 ? toDefault + price.applyAsDouble(i) : FORBIDDEN;
+            double toNoRule = canSwitch && i > 0 ? total[best] : FORBIDDEN;
+            double toRule = toNoRule + price.applyAsDouble(i);
             for (int c = 0; c < n; c++) {
-                double entering = c == 0 ? toDefault : toRule;
+                double entering = c == 0 ? toNoRule : toRule;
                 previous[i][c] = entering < total[c] ? best : c;
                 total[c] = Math.min(entering, total[c]) + costs[i][c];
             }

@@ -14,7 +14,7 @@ public record Crossover(Choice below, Choice above, long bytes, long low, long h
     public enum Kind {
         /** Two fitted cost curves cross. */
         CROSSING,
-        /** Two fitted curves cross, but there are too few launches for an interval. */
+        /** Two fitted curves cross, but a single launch leaves the interval a guess. */
         ROUGH,
         /** A curve jumps, as at a protocol limit, or the data cannot tell more. */
         STEP,

@@ -27,8 +27,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What the undisturbed launches of one workload show about its candidates. */
 public final class Evidence {
-    /** Neighbouring sizes within this factor inform each other. */
-    static final double NEAR = 2.05;
+    
 
     private static final Sample NONE = new Sample(new int[0], new double[0]);
 
@@ -37,6 +36,10 @@ public final class Evidence {
     private final Map<Candidate, NavigableMap<Long, Sample>> times;
     private final Set<Integer> disturbed;
     private final List<Evidence> alike;
+    private final Map<Pair, Estimate> estimates = new HashMap<>();
+
+    private record Pair(long size, Candidate candidate, Candidate reference) {}
+
     private @Nullable NoiseModel paired;
     private @Nullable NoiseModel unpaired;
 
@@ -86,11 +89,19 @@ public final class Evidence {
         return curves;
     }
 
-    /** The launches that count. */
-    Set<Integer> launches() {
-        Set<Integer> launches = new HashSet<>(curves.launches());
-        launches.removeAll(disturbed);
-        return launches;
+    /** How many undisturbed launches came before the one with this number. */
+    int launchesBefore(int number) {
+        return (int) curves.launches().stream().filter(launch -> launch < number && !disturbed.contains(launch)).count();
+    }
+
+    /** Whether a candidate has given a status in place of a time. */
+    boolean failed(long size, Candidate candidate) {
+        return curves.failure(size, candidate).isPresent();
+    }
+
+    /** Whether a candidate hung, crashed or was wrong where the default was not. */
+    boolean broke(long size, Candidate candidate) {
+        return curves.failure(size, candidate).filter(Status::disqualifies).isPresent() && !failed(size, Candidate.DEFAULT);
     }
 
     public Set<Candidate> candidates() {
@@ -125,9 +136,8 @@ public final class Evidence {
                         new Term(-weight, theirs, unpairedNoise().at(size)));
     }
 
-    Optional<Estimate> compare(long size, Candidate candidate, Candidate reference) {
-        List<Term> terms = terms(size, candidate, reference, 1);
-        return terms.isEmpty() ? Optional.empty() : Optional.of(Estimate.of(terms));
+    Estimate compare(long size, Candidate candidate, Candidate reference) {
+        return estimates.computeIfAbsent(new Pair(size, candidate, reference), _ -> Estimate.of(terms(size, candidate, reference, 1)));
     }
 
     /** The standard deviation of one ratio at a size. */
@@ -139,68 +149,6 @@ public final class Evidence {
         return separate
                 ? Math.sqrt(2) * unpairedNoise().at(size).total()
                 : pairedNoise().at(size).total();
-    }
-
-    /** A candidate against the default at a size, together with its nearest size on each side. */
-    Estimate around(long size, Candidate candidate) {
-        List<Long> neighbours = Stream.of(
-                        sizes(candidate).lower(size), sizes(candidate).higher(size))
-                .filter(other -> other != null
-                        && other <= NEAR * size
-                        && size <= NEAR * other
-                        && times(other, Candidate.DEFAULT).count() > 0)
-                .map(Objects::requireNonNull)
-                .toList();
-        double weight = 1.0 / (1 + neighbours.size());
-        List<Term> terms = new ArrayList<>(terms(size, candidate, Candidate.DEFAULT, weight));
-        int own = Estimate.of(terms).launches();
-        neighbours.forEach(other -> terms.addAll(terms(other, candidate, Candidate.DEFAULT, weight)));
-        Estimate pooled = Estimate.of(terms);
-        return new Estimate(pooled.value(), pooled.error(), pooled.freedom(), own);
-    }
-
-    /** A candidate against the default at one size. A slowdown that its neighbours share is shown with fewer launches. */
-    public Verdict judge(long size, Candidate candidate) {
-        if (curves.failure(size, candidate).filter(Status::disqualifies).isPresent()
-                && curves.failure(size, Candidate.DEFAULT).isEmpty()
-                && times(size, Candidate.DEFAULT).count() > 0) {
-            return Verdict.BROKEN;
-        }
-        return compare(size, candidate, Candidate.DEFAULT)
-                .map(own -> own.value() > Thresholds.LEAST_LOSS && Verdict.of(around(size, candidate)) == Verdict.LOSES
-                        ? Verdict.LOSES
-                        : Verdict.of(own))
-                .orElse(Verdict.UNDECIDED);
-    }
-
-    /**
-     * Whether a candidate loses at a size, or shows a harmful slowdown there: in most of two launches or more together with
-     * its neighbours, or in every one of enough launches whatever they do. A protocol's limit can hurt just one size.
-     */
-    boolean looksSlower(long size, Candidate candidate) {
-        Sample ratios = times(size, candidate).minus(times(size, Candidate.DEFAULT));
-        long harmed = ratios.values().filter(ratio -> ratio > Thresholds.HARM).count();
-        return (ratios.count() > 1
-                        && 2 * harmed > ratios.count()
-                        && around(size, candidate).value() > Thresholds.LEAST_LOSS)
-                || (harmed == ratios.count() && harmed >= Thresholds.LEAST_LAUNCHES)
-                || judge(size, candidate) == Verdict.LOSES;
-    }
-
-    /** Whether another launch could still show that a candidate does harm at a size. */
-    boolean isOpen(long size, Candidate candidate) {
-        if (curves.failure(size, Candidate.DEFAULT).isPresent()
-                || judge(size, candidate) == Verdict.BROKEN
-                || curves.failure(size, candidate).equals(Optional.of(Status.FAILED))) {
-            return false;
-        }
-        return compare(size, candidate, Candidate.DEFAULT)
-                .map(own -> own.launches() < Thresholds.MOST_LAUNCHES
-                        && !Verdict.isHarmless(own)
-                        && (own.value() > Thresholds.LEAST_LOSS
-                                ? judge(size, candidate) != Verdict.LOSES
-                                : !Verdict.isHarmless(around(size, candidate))))
-                .orElse(true);
     }
 
     private NoiseModel pairedNoise() {

@@ -1,83 +1,51 @@
-package colltune.decide;
-
-import colltune.algorithms.Assumption;
-import colltune.algorithms.Call;
-import colltune.algorithms.Catalog;
-import colltune.algorithms.Choice;
-import colltune.algorithms.Collective;
-import colltune.algorithms.Datatype;
-import colltune.algorithms.Steps;
-import colltune.model.Conditions;
-import colltune.model.Demand;
-import colltune.model.Han;
-import colltune.model.Journal;
-import colltune.model.Observation;
-import colltune.model.Platform;
-import colltune.model.Series;
-import colltune.model.SharedBlocks;
-import colltune.model.Workload;
-import colltune.rules.RuleTable;
-import java.util.Collection;
-import java.util.EnumSet;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
-import java.util.SortedMap;
-import java.util.TreeMap;
-import java.util.function.Function;
-import java.util.function.Predicate;
-import java.util.stream.Collectors;
-
-/** Fits rule tables to measurements. Only measured rank counts get rules; {@link Prediction} widens that. */
+/** The search's times of all series, as they are at one moment. */
 public final class Fit {
-
-    private final Journal journal;
+    private final EvidenceCache cache;
     private final Platform platform;
     private final Demand demand;
+    private final Router standard;
+    private final Losses losses;
+    private final Function<Series, Owner> owner;
+    private final BiFunction<String, Shape, String> purpose;
     private final SortedMap<Series, Profile> profiles = new TreeMap<>();
 
-    /** A table, and the crossovers behind it. */
-    public record Result(RuleTable table, Map<Series, List<Crossover>> crossovers) {}
-
-    /** Profiles each series that the search has timed, at its real size if it was. */
-    public Fit(Journal journal, Platform platform, Han han) {
-        this(journal, platform, han, Demand.EVEN);
+    /** For all series of a stored journal. One that was measured again at its real size counts with those times. */
+    public Fit(Journal journal, Platform platform, Function<Series, Owner> owner) {
+        this(new EvidenceCache(journal), platform, Demand.EVEN, owner, (experiment, shape) -> Arrays.stream(Collective.values())
+                .anyMatch(each -> journal.curves(Observation.SEARCH + Observation.AT_REAL_SIZE, Workload.plain(new Series(each, shape))).isPresent())
+                        ? experiment + Observation.AT_REAL_SIZE
+                        : experiment);
+        journal.series().forEach(this::look);
     }
 
-    /** The same for the sizes and weights of some profiles. */
-    public Fit(Journal journal, Platform platform, Han han, Demand demand) {
-        this(
-                journal,
-                platform,
-                han,
-                demand,
-                series -> journal.curves(Observation.REAL_SIZE_SEARCH, Workload.plain(series))
-                                .isPresent()
-                        ? Observation.REAL_SIZE_SEARCH
-                        : Observation.SEARCH);
+    /** For the series of a run. */
+    public Fit(EvidenceCache cache, Conditions conditions) {
+        this(cache, conditions.platform(), conditions.grid().demand(), conditions::owner, conditions::purpose);
+        conditions.collectives().forEach(collective -> conditions.shapes().stream()
+                .map(shape -> new Series(collective, shape))
+                .filter(conditions.grid()::wants)
+                .forEach(this::look));
     }
 
-    /** Takes the times that a run trusts at this stage, although a resumed journal may hold later ones. */
-    public Fit(Journal journal, Conditions conditions) {
-        this(
-                journal,
-                conditions.platform(),
-                conditions.han(),
-                conditions.grid().demand(),
-                series -> conditions.searchPurpose(series.shape()));
-    }
-
-    private Fit(Journal journal, Platform platform, Han han, Demand demand, Function<Series, String> purpose) {
-        this.demand = demand;
-        this.journal = journal;
+    private Fit(EvidenceCache cache, Platform platform, Demand demand, Function<Series, Owner> owner, BiFunction<String, Shape, String> purpose) {
+        this.cache = cache;
         this.platform = platform;
-        for (Series series : journal.series()) {
-            Profile.of(journal, new EvidenceCache(purpose.apply(series)), series, platform, han)
-                    .ifPresent(profile -> profiles.put(series, profile));
-        }
+        this.demand = demand;
+        this.owner = owner;
+        this.purpose = purpose;
+        standard = platform.standard();
+        losses = new Losses(cache, purpose);
     }
 
+    /** Takes in what the journal has gained in a series. */
+    Profile look(Series series) {
+        Function<Style, Evidence> styles = style -> cache.of(purpose.apply(Observation.SEARCH, series.shape()), new Workload(series, style));
+        return profiles.compute(series, (_, old) -> old != null && old.plain().equals(styles.apply(Style.PLAIN))
+                ? old
+                : new Profile(series, owner.apply(series), standard, platform.version(), demand, styles));
+    }
+
+    /** Some may have no time yet. */
     public Collection<Profile> profiles() {
         return profiles.values();
     }
@@ -86,8 +54,30 @@ public final class Fit {
         return Optional.ofNullable(profiles.get(series));
     }
 
+    /** The profiles of each block of a set's rules files: one collective, owner and rank count, in the layouts of the set's jobs. */
+    List<List<Profile>> blocks(SetPlan plan) {
+        return List.copyOf(profiles.values().stream()
+                .filter(profile -> plan.uses(profile.series().shape()))
+                .collect(groupingBy(profile -> profile.call(0).withType(Datatype.INT), LinkedHashMap::new, Collectors.toList()))
+                .values());
+    }
+
+    public Policy policy(SetPlan plan) {
+        Set<Call> inTuned = blocks(plan).stream().map(block -> block.getFirst().call(0).withType(Datatype.INT)).collect(toSet());
+        return new Policy(platform, journal(), plan, call -> inTuned.contains(call.in(Owner.TUNED).withBytes(0).withType(Datatype.INT)));
+    }
+
+    /** The sizes at which each choice was slower in a series, by the times of some experiments. */
+    Map<Choice, Steps<Boolean>> losses(Series series, List<String> experiments, Predicate<Style> styles) {
+        return losses.of(series, standard.choices(series.call(platform.version(), 0, Datatype.INT).in(owner.apply(series))), experiments, styles);
+    }
+
+    Router standard() {
+        return standard;
+    }
+
     public Journal journal() {
-        return journal;
+        return cache.journal();
     }
 
     public Demand demand() {
@@ -96,73 +86,5 @@ public final class Fit {
 
     public Platform platform() {
         return platform;
-    }
-
-    /** The rules that lose in none of the chosen series. Those for han come last, as they must go with those for tuned. */
-    public Result rules(Set<Assumption> assumed, SharedBlocks shared, Predicate<Series> chosen) {
-        RuleTable table = RuleTable.EMPTY;
-        Map<Series, List<Crossover>> crossovers = new TreeMap<>();
-        for (boolean underHan : List.of(false, true)) {
-            Policy open = new Policy(
-                            platform,
-                            journal,
-                            assumed,
-                            new SharedBlocks(
-                                    shared.tuned().overlay(table), shared.hosts(), shared.perHost(), shared.uneven()))
-                    .serving(demand);
-            for (Collective collective : Collective.values()) {
-                Collection<List<Profile>> byRanks = profiles.values().stream()
-                        .filter(profile -> profile.series().collective() == collective
-                                && profile.underHan() == underHan
-                                && chosen.test(profile.series()))
-                        .collect(Collectors.groupingBy(
-                                profile -> profile.series().shape().ranks(), TreeMap::new, Collectors.toList()))
-                        .values();
-                Policy policy = byRanks.isEmpty() ? open : ProcessWideValues.settle(open, byRanks);
-                Steps.Builder<Steps<Choice>> blocks = new Steps.Builder<>(RuleTable.FENCE);
-                for (List<Profile> layouts : byRanks) {
-                    Block block = new Block(layouts, policy);
-                    Call call = layouts.getFirst().call(0);
-                    blocks.set(
-                            call.ranks(),
-                            call.ranks() + 1L,
-                            block.choices().rescale(size -> call.withBytes(size).lookupSize()));
-                    for (int i = 0; i < layouts.size(); i++) {
-                        int layout = i;
-                        crossovers.put(
-                                layouts.get(i).series(),
-                                block.boundaries().stream()
-                                        .map(boundary -> boundary.crossovers().get(layout))
-                                        .toList());
-                    }
-                }
-                table = table.overlay(RuleTable.of(underHan, Map.of(collective, blocks.build()))
-                        .withoutClashes(table));
-            }
-        }
-        return new Result(table, crossovers);
-    }
-
-    /** What the measured layouts themselves say about which blocks are shared, where the allocation is not known. */
-    public SharedBlocks sharedAmongMeasured() {
-        Set<Call> plain = profiles.values().stream()
-                .filter(profile -> !profile.underHan())
-                .map(profile -> profile.call(0).withType(Datatype.INT))
-                .collect(Collectors.toSet());
-        return new SharedBlocks(
-                RuleTable.EMPTY,
-                0,
-                0,
-                call -> plain.contains(call.underHan(false).withBytes(0).withType(Datatype.INT)));
-    }
-
-    /** Just the rules that one more assumption makes possible, where they beat those that do without it. */
-    public RuleTable needing(Assumption extra, Set<Assumption> assumed, SharedBlocks shared, Predicate<Series> chosen) {
-        Set<Assumption> wider = EnumSet.of(extra);
-        wider.addAll(assumed);
-        return rules(wider, shared, chosen)
-                .table()
-                .map((collective, choice) ->
-                        Catalog.needsInRange(collective, choice).contains(extra) ? choice : Choice.DEFAULT);
     }
 }

@@ -31,69 +31,41 @@ public enum KeptReason {
     /**
      * The reason that holds for most of a range's octaves.
      *
-     * @param others the same collective and rank count in the other layouts that share its block
-     * @param harmful the fitted rules that were taken out because other calls lose by them */
-    public static KeptReason of(
-            Profile profile, List<Profile> others, Policy policy, RuleTable harmful, long from, long to) {
+     * @param table the top-level set's rules, and {@code failed} those that it has lost because they were slower somewhere
+     */
+    public static KeptReason of(Fit fit, Policy policy, Profile profile, RuleTable table, RuleTable failed, long from, long to) {
+        // What was slower in any other layout or calling style that shares the block.
+        Map<Choice, Steps<Boolean>> elsewhere = new HashMap<>();
+        for (Profile other : fit.profiles()) {
+            if (other.call(0).equals(profile.call(0))) {
+                fit.losses(other.series(), Proposer.JUDGED, style -> !other.equals(profile) || style != Style.PLAIN).forEach((choice, sizes) -> elsewhere.merge(choice, sizes, Losses::either));
+            }
+        }
+        Call call = profile.call(0);
+        BiPredicate<Long, Choice> losesElsewhere = (size, choice) -> elsewhere.getOrDefault(choice, Steps.of(false)).at(size)
+                || failed.lookup(call.withBytes(size)).equals(choice)
+                || policy.closed(call, choice, table).at(size)
+                || !BlockFit.runsAsItself(profile, size, choice)
+                // A parameter for the whole process is refused where it loses at any size.
+                || !fit.platform().keepsVariables(call.collective(), choice);
         Map<KeptReason, Double> octaves = new EnumMap<>(KeptReason.class);
-        for (long size : profile.sizes().subSet(from, true, to, true)) {
-            at(profile, others, policy, size)
-                    .map(reason -> reason == TOO_NOISY
-                                    && !harmful.lookup(profile.call(size)).isDefault()
-                            ? LOSES_ELSEWHERE
-                            : reason)
-                    .ifPresent(reason -> octaves.merge(reason, Profile.weight(profile.sizes(), size), Double::sum));
+        for (Cell cell : Cell.of(profile.sizes().subSet(from, true, to, true), profile.type())) {
+            at(profile, policy, losesElsewhere, cell.bytes()).ifPresent(reason -> octaves.merge(reason, Cell.octaves(cell.from(), cell.to()), Double::sum));
         }
-        return octaves.entrySet().stream()
-                .max(Map.Entry.comparingByValue())
-                .map(Map.Entry::getKey)
-                .orElse(NOT_MEASURED);
+        return octaves.entrySet().stream().max(Map.Entry.comparingByValue()).map(Map.Entry::getKey).orElse(NOT_MEASURED);
     }
 
-    private static Optional<KeptReason> at(Profile profile, List<Profile> others, Policy policy, long size) {
-        Map<Choice, Estimate> rivals = new TreeMap<>();
-        profile.choices(size).stream()
-                .filter(choice -> !profile.isDefaultAt(size, choice))
-                .forEach(choice ->
-                        rivals.put(choice, profile.measured(size, choice).orElseThrow()));
-        if (rivals.isEmpty()) {
-            return Optional.empty();
-        }
-        List<Choice> faster = rivals.entrySet().stream()
-                .filter(rival -> rival.getValue().bound(1) < -Thresholds.LEAST_GAIN)
-                .map(Map.Entry::getKey)
-                .toList();
-        List<Choice> safe = faster.stream()
-                .filter(choice -> policy.allows(profile.call(size), choice))
-                .toList();
+    private static Optional<KeptReason> at(Profile profile, Policy policy, BiPredicate<Long, Choice> losesElsewhere, long size) {
+        List<Choice> rivals = profile.choices().stream().filter(choice -> !profile.isDefaultAt(size, choice) && profile.estimate(size, choice).isKnown()).toList();
+        List<Choice> faster = rivals.stream().filter(choice -> profile.estimate(size, choice).bound(1) < -Thresholds.LEAST_GAIN).toList();
+        List<Choice> safe = faster.stream().filter(choice -> policy.allows(profile.call(size), choice)).toList();
         if (!faster.isEmpty()) {
-            return Optional.of(
-                    safe.isEmpty()
-                            ? UNSAFE
-                            : safe.stream()
-                                            .allMatch(choice ->
-                                                    profile.usable(size, choice).isEmpty()
-                                                            || movesOtherSizes(profile, choice)
-                                                            || !policy.shared()
-                                                                    .open(profile.call(size), choice)
-                                                                    .at(size)
-                                                            || others.stream()
-                                                                    .anyMatch(other -> other.usable(size, choice)
-                                                                            .isEmpty()))
-                                    ? LOSES_ELSEWHERE
-                                    : TOO_NOISY);
+            return Optional.of(safe.isEmpty() ? UNSAFE : safe.stream().allMatch(choice -> losesElsewhere.test(size, choice)) ? LOSES_ELSEWHERE : TOO_NOISY);
         }
-        Estimate best = Collections.min(rivals.values(), Comparator.comparingDouble(Estimate::value));
-        return Optional.of(
-                best.bound(-1) > Thresholds.LEAST_GAIN
-                        ? DEFAULT_WON
-                        : best.value() < -Thresholds.LEAST_LOSS ? TOO_NOISY : TIE);
-    }
-
-    /** A parameter for the whole process is refused where it loses at any size. */
-    private static boolean movesOtherSizes(Profile profile, Choice choice) {
-        return Catalog.parameters(profile.series().collective(), choice).stream()
-                .anyMatch(parameter -> parameter.processWide() && parameter.of(choice) != parameter.builtIn());
+        return rivals.stream()
+                .map(choice -> profile.estimate(size, choice))
+                .min(Comparator.comparingDouble(Estimate::value))
+                .map(best -> best.bound(-1) > Thresholds.LEAST_GAIN ? DEFAULT_WON : best.value() < -Thresholds.LEAST_LOSS ? TOO_NOISY : TIE);
     }
 
     @Override

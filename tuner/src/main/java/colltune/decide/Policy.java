@@ -1,122 +1,71 @@
-package colltune.decide;
-
-import colltune.algorithms.Assumption;
-import colltune.algorithms.Call;
-import colltune.algorithms.Catalog;
-import colltune.algorithms.Choice;
-import colltune.algorithms.Collective;
-import colltune.algorithms.Datatype;
-import colltune.algorithms.Fallback;
-import colltune.algorithms.Parameter;
-import colltune.model.Candidate;
-import colltune.model.Demand;
-import colltune.model.Journal;
-import colltune.model.Platform;
-import colltune.model.SharedBlocks;
-import colltune.stats.Estimate;
-import colltune.stats.Thresholds;
-import colltune.stats.Verdict;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
-
 /**
- * Which choices may go into a rules file.
+ * Which choices a set may hold.
  *
- * @param processWide the one value that each process-wide parameter must have; without an entry, any is allowed
+ * @param inTuned whether tuned gets some measured communicator of the set's jobs that has a call's collective and rank count
  */
-public record Policy(
-        Platform platform,
-        Journal journal,
-        Set<Assumption> assumed,
-        SharedBlocks shared,
-        Map<Parameter, Integer> processWide,
-        Demand demand) {
-    public Policy(Platform platform, Journal journal, Set<Assumption> assumed, SharedBlocks shared) {
-        this(platform, journal, assumed, shared, Map.of(), Demand.EVEN);
-    }
-
-    /** For the sizes and weights of some profiles. */
-    Policy serving(Demand profiles) {
-        return new Policy(platform, journal, assumed, shared, processWide, profiles);
-    }
-
-    Policy with(Map<Parameter, Integer> values) {
-        return new Policy(platform, journal, assumed, shared, values, demand);
-    }
-
-    /** For a set that serves only jobs with so many ranks on a host. */
-    Policy forLayout(int ppn) {
-        return new Policy(platform, journal, assumed, shared.forLayout(ppn), processWide, demand);
-    }
-
+public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate<Call> inTuned) {
     /** Whether a choice is safe, and can be deployed just as it was measured. */
     public boolean allows(Call call, Choice choice) {
         Collective collective = call.collective();
-        return platform.candidates(call).stream()
-                        .anyMatch(known -> known.id() == choice.algorithm() && known.runsOn(call.ranks()))
-                && assumed.containsAll(Catalog.needsInRange(collective, choice))
+        return platform.candidates(call).stream().anyMatch(known -> known.id() == choice.algorithm() && known.runsOn(call.ranks()))
+                && plan.assumed().containsAll(Catalog.needsInRange(collective, choice))
                 && !journal.bars(collective, choice)
                 && platform.fault(collective, choice).isEmpty()
                 && !(Catalog.takesRadixFromRule(platform.version(), collective, choice) && choice.fanout() < 2)
-                && Catalog.parameters(collective, choice).stream()
-                        .allMatch(parameter -> parameter == Parameter.MAX_REQUESTS
-                                ? choice.maxRequests() == 0
-                                        || platform.version().readsClassicVersion2()
-                                : parameter.of(choice) == processWide.getOrDefault(parameter, parameter.of(choice)));
+                && (choice.maxRequests() == 0 || !Catalog.parameters(collective, choice).contains(Parameter.MAX_REQUESTS) || platform.version().readsClassicVersion2());
     }
 
-    /** A choice against the default, if a rule may name it at this size. */
-    static Optional<Estimate> usable(Profile profile, long size, Choice choice) {
-        Choice effective = Fallback.effective(profile.call(size), choice);
-        // A rule should name what runs, provided that was measured under its own name.
-        boolean alias =
-                !effective.equals(choice) && profile.measured(size, effective).isPresent();
-        return profile.estimate(size, choice)
-                .filter(estimate -> !alias
-                        && !isSlower(profile, size, choice, estimate)
-                        && !profile.losesInAStyle(size, choice)
-                        && holdsForWideElements(profile, size, choice));
+    /** The same, unless the parent set serves the same layouts and could hold the choice just as well. */
+    boolean proposes(Call call, Choice choice) {
+        return allows(call, choice)
+                && (plan.ppn() > 0 || SetPlan.condition(plan.folder()).map(Catalog.needsInRange(call.collective(), choice)::contains).orElse(true))
+                && !(choice.equals(HanChoices.TABLE) && !sharesBlock(call) && HanChoices.tableCanBeNamed(call));
     }
 
-    /** With too few launches for a verdict, a slowdown is believed unless the neighbouring sizes speak against it. */
-    private static boolean isSlower(Profile profile, long size, Choice choice, Estimate estimate) {
-        Candidate candidate = Candidate.of(choice);
-        if (estimate.value() <= Thresholds.LEAST_LOSS) {
-            return false;
+    /** tuned has one list of rules for each rank count. On 4 hosts, han's leaders have 4 ranks, and so has a job of 2 hosts with 2 ranks each. */
+    private boolean sharesBlock(Call call) {
+        return call.owner() == Owner.HAN && (call.ranks() <= Math.max(plan.hosts(), plan.perHost()) || inTuned.test(call));
+    }
+
+    /** The sizes at which a rule cannot select a choice. Where other communicators use tuned's block, han can only pass a call on to what that says. */
+    Steps<Boolean> closed(Call call, Choice choice, RuleTable table) {
+        Steps<Boolean> unsafe = choice.equals(HanChoices.TABLE) ? HanChoices.unsafeInTable(call) : Steps.of(false);
+        if (call.owner() == Owner.TUNED || !HanChoices.runsInTuned(choice)) {
+            return unsafe;
         }
-        int launches = profile.compare(size, choice, Choice.DEFAULT)
-                .map(Estimate::launches)
-                .orElse(0);
-        return launches == 0
-                ? estimate.bound(-2) > 0
-                : launches < Thresholds.LEAST_LAUNCHES
-                        ? profile.plain().around(size, candidate).value() > Thresholds.LEAST_LOSS
-                        : profile.plain().judge(size, candidate) == Verdict.LOSES;
+        boolean shared = sharesBlock(call);
+        Call passedOn = call.in(Owner.TUNED);
+        return Losses.either(unsafe, table.bySize(passedOn).zip(
+                platform.site().bySize(passedOn),
+                (ours, site) -> !ours.isDefault() ? !choice.equals(ours) : shared && !choice.equals(site.isDefault() ? HanChoices.TABLE : site)));
     }
 
-    /** The same bytes are fewer elements of a wider type, which can make the choice or the default fall back. */
-    private static boolean holdsForWideElements(Profile profile, long size, Choice choice) {
-        Call narrow = profile.call(size);
-        for (Datatype type : List.of(Datatype.DOUBLE, Datatype.DOUBLE_COMPLEX)) {
-            Call wide = narrow.withType(type);
-            Choice ours = Fallback.effective(wide, choice);
-            Choice theirs = profile.builtIn(wide).orElse(Choice.DEFAULT);
-            boolean same = ours.equals(Fallback.effective(narrow, choice));
-            if (type.bytes() <= narrow.type().bytes()
-                    || size < type.bytes()
-                    || (same && profile.isDefaultAt(size, theirs))) {
-                continue;
-            }
-            double reference =
-                    profile.estimate(size, theirs).map(Estimate::value).orElse(0.0);
-            if (profile.estimate(size, same ? choice : ours)
-                    .filter(estimate -> estimate.value() <= reference + Thresholds.LEAST_GAIN)
-                    .isEmpty()) {
-                return false;
+    /** A table without the rules for han that a change of tuned's block has closed. */
+    RuleTable conform(RuleTable table) {
+        RuleTable kept = table;
+        for (Map.Entry<Collective, Steps<Steps<Choice>>> blocks : table.ofHan().entrySet()) {
+            for (Steps.Step<Steps<Choice>> block : blocks.getValue().steps()) {
+                List<Choice> passedOn = block.value().steps().stream().map(Steps.Step::value).filter(HanChoices::runsInTuned).distinct().toList();
+                for (long ranks = block.from(); !passedOn.isEmpty() && ranks < block.to(); ranks++) {
+                    Call call = new Call(platform.version(), blocks.getKey(), (int) ranks, 0, Datatype.INT, true, Owner.HAN);
+                    Steps<Choice> open = block.value();
+                    for (Choice choice : passedOn) {
+                        open = open.zip(closed(call, choice, table), (each, closed) -> closed && each.equals(choice) ? Choice.DEFAULT : each);
+                    }
+                    kept = open.equals(block.value()) ? kept : kept.withBySize(call, open);
+                }
             }
         }
-        return true;
+        return kept;
+    }
+
+    /**
+     * The sizes at which a rule is worth proposing even if it only ties. Without a rule, the leaders of han's {@code simple} get a slow
+     * substitute there. The judge keeps such a rule only if it makes a call of {@code simple} faster.
+     */
+    Steps<Boolean> sparesASubstitute(Call call) {
+        boolean leaders = call.owner() == Owner.TUNED && call.ranks() <= plan.hosts() && plan.perHost() > 1
+                && platform.hanOutranksTuned() && platform.han().choosable().contains(call.collective());
+        return leaders && plan.isTop() ? StepGuards.substituted(call).zip(platform.site().bySize(call), (guarded, site) -> guarded && site.isDefault()) : Steps.of(false);
     }
 }

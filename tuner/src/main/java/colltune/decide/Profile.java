@@ -1,74 +1,33 @@
-package colltune.decide;
-
-import colltune.algorithms.Call;
-import colltune.algorithms.Choice;
-import colltune.algorithms.Datatype;
-import colltune.model.Candidate;
-import colltune.model.Demand;
-import colltune.model.Han;
-import colltune.model.Journal;
-import colltune.model.Platform;
-import colltune.model.Series;
-import colltune.model.Style;
-import colltune.model.Workload;
-import colltune.stats.Estimate;
-import colltune.stats.Sample;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.EnumMap;
-import java.util.EnumSet;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.NavigableMap;
-import java.util.NavigableSet;
-import java.util.Optional;
-import java.util.Set;
-import java.util.TreeMap;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
-
-/** How each of tuned's choices compares with the default in one series, size by size and in every calling style. */
-public final class Profile {
+/** The search's times in one series. */
+public final class Profile implements Ratios {
     private final Series series;
+    private final Call call;
+    private final Router standard;
     private final Evidence plain;
-    private final Map<Style, Evidence> styles = new EnumMap<>(Style.class);
-    private final Platform platform;
-    private final boolean underHan;
-    private final Map<Choice, NavigableMap<Long, Estimate>> estimates = new TreeMap<>();
-    private final Map<Call, Optional<Choice>> builtIn = new HashMap<>();
-    private final Map<Choice, Map<Long, Optional<Estimate>>> usable = new HashMap<>();
-    private final Map<Choice, List<NavigableMap<Long, Boolean>>> styleLosses = new HashMap<>();
+    private final Demand demand;
+    private final Function<Style, Evidence> styles;
+    private final NavigableSet<Long> switches;
+    private final Map<Choice, NavigableSet<Long>> timed = new TreeMap<>();
+    private final Map<Choice, Map<Long, Estimate>> estimates = new HashMap<>();
 
-    private Profile(Series series, Evidence plain, Platform platform, boolean underHan) {
+    Profile(Series series, Owner owner, Router standard, Version version, Demand demand, Function<Style, Evidence> styles) {
         this.series = series;
-        this.plain = plain;
-        this.platform = platform;
-        this.underHan = underHan;
+        this.standard = standard;
+        this.demand = demand;
+        this.styles = styles;
+        plain = styles.apply(Style.PLAIN);
+        call = series.call(version, 0, type()).in(owner);
+        switches = new TreeSet<>(standard.choices(call).switches());
         for (Candidate candidate : plain.candidates()) {
-            if (candidate instanceof Candidate.Tuned(Choice choice)) {
-                for (long size : plain.sizes(candidate)) {
-                    plain.compare(size, candidate, Candidate.DEFAULT)
-                            .ifPresent(estimate -> estimates
-                                    .computeIfAbsent(choice, _ -> new TreeMap<>())
-                                    .put(size, estimate));
-                }
+            NavigableSet<Long> own = new TreeSet<>(plain.sizes(candidate));
+            own.retainAll(plain.sizes(Candidate.DEFAULT));
+            if (candidate instanceof Candidate.Tuned(Choice choice) && !own.isEmpty()) {
+                timed.put(choice, own);
             }
         }
     }
 
-    /** Nothing if the series has no plain observations. */
-    static Optional<Profile> of(Journal journal, EvidenceCache cache, Series series, Platform platform, Han han) {
-        return cache.of(journal, Workload.plain(series)).map(plain -> {
-            Profile profile = new Profile(series, plain, platform, han.owns(series));
-            for (Style style : EnumSet.complementOf(EnumSet.of(Style.PLAIN))) {
-                cache.of(journal, new Workload(series, style))
-                        .ifPresent(evidence -> profile.styles.put(style, evidence));
-            }
-            return profile;
-        });
-    }
-
+    @Override
     public Series series() {
         return series;
     }
@@ -77,38 +36,28 @@ public final class Profile {
         return plain.curves().type();
     }
 
-    public boolean underHan() {
-        return underHan;
+    public Owner owner() {
+        return call.owner();
     }
 
     Evidence plain() {
         return plain;
     }
 
-    Optional<Evidence> style(Style style) {
-        return Optional.ofNullable(styles.get(style));
-    }
-
-    /** The undisturbed launches that timed plain calls. */
-    int launches() {
-        return plain.launches().size();
-    }
-
     /** The sizes at which the default has a time. */
+    @Override
     public NavigableSet<Long> sizes() {
         return Collections.unmodifiableNavigableSet(plain.sizes(Candidate.DEFAULT));
     }
 
-    /** Every choice but the default that can be compared with it somewhere. */
+    @Override
     public Set<Choice> choices() {
-        return Collections.unmodifiableSet(estimates.keySet());
+        return Collections.unmodifiableSet(timed.keySet());
     }
 
-    /** Those that can at one size. */
+    /** Those that were timed at one size. */
     public List<Choice> choices(long size) {
-        return choices().stream()
-                .filter(choice -> curve(choice).containsKey(size))
-                .toList();
+        return timed.entrySet().stream().filter(own -> own.getValue().contains(size)).map(Map.Entry::getKey).toList();
     }
 
     /** The logarithms of a choice's times, in microseconds. */
@@ -116,137 +65,102 @@ public final class Profile {
         return plain.times(size, Candidate.of(choice));
     }
 
+    @Override
     public Call call(long size) {
-        return series.call(platform.version(), size, type()).underHan(underHan);
+        return call.withBytes(size);
     }
 
-    /** What the default runs for a call, where that is known. */
-    public Optional<Choice> builtIn(Call call) {
-        return builtIn.computeIfAbsent(call, platform::usual);
+    /** The algorithm whose code the default runs. */
+    public Choice usual(long size) {
+        return Fallback.effective(call(size), standard.choice(call(size)));
     }
 
-    /** The sizes at which the default is known to change its algorithm. */
+    @Override
     public List<Long> switches() {
-        return platform.switches(call(0));
+        return List.copyOf(switches);
     }
 
+    @Override
     public boolean isDefaultAt(long size, Choice choice) {
-        return choice.isDefault()
-                || builtIn(call(size))
-                        .filter(known -> Platform.isSame(call(size), choice, known))
-                        .isPresent();
+        return standard.runs(call(size), choice);
+    }
+
+    @Override
+    public double noise(long size) {
+        return plain.noise(size);
     }
 
     /** Where a choice is what the default runs, the default's times are its times. */
-    Choice timedAs(long size, Choice choice) {
-        return isDefaultAt(size, choice) ? Choice.DEFAULT : choice;
+    Candidate timedAs(long size, Choice choice) {
+        return isDefaultAt(size, choice) ? Candidate.DEFAULT : Candidate.of(choice);
     }
 
-    public Optional<Estimate> compare(long size, Choice choice, Choice reference) {
-        return plain.compare(size, Candidate.of(choice), Candidate.of(reference));
+    @Override
+    public Estimate gap(long size, Choice first, Choice second) {
+        return Estimate.of(terms(size, first, second, 1));
+    }
+
+    @Override
+    public List<Term> terms(long size, Choice first, Choice second, double weight) {
+        return plain.terms(size, timedAs(size, first), timedAs(size, second), weight);
+    }
+
+    /** A choice's own times against the default's, even if the two should run the same code. */
+    public Estimate forced(long size, Choice choice) {
+        return plain.compare(size, Candidate.of(choice), Candidate.DEFAULT);
     }
 
     /** A choice against the default, as measured at exactly this size. */
-    public Optional<Estimate> measured(long size, Choice choice) {
-        return isDefaultAt(size, choice)
-                ? Optional.of(Estimate.SAME)
-                : Optional.ofNullable(curve(choice).get(size));
+    public Estimate measured(long size, Choice choice) {
+        return isDefaultAt(size, choice) ? Estimate.SAME : forced(size, choice);
     }
 
-    /**
-     * The same, helped by the measured sizes on both sides if they are within an octave of each other. The worse of the
-     * two stands in where the size was skipped, and where its own win is less sure than theirs.
-     */
-    public Optional<Estimate> estimate(long size, Choice choice) {
-        if (plain.curves().failure(size, Candidate.of(choice)).isPresent()) {
-            return Optional.empty();
+    /** In the style in which profiled programs call at this size, if that was timed. Between two timed sizes it is interpolated. */
+    @Override
+    public Estimate estimate(long size, Choice choice) {
+        return estimates.computeIfAbsent(choice, _ -> new HashMap<>()).computeIfAbsent(size, _ -> {
+            Estimate own = measured(size, choice);
+            Style used = demand.style(series, size);
+            Estimate asUsed = used == Style.PLAIN ? own : styles.apply(used).compare(size, Candidate.of(choice), Candidate.DEFAULT);
+            return plain.failed(size, Candidate.of(choice)) ? Estimate.UNKNOWN : asUsed.isKnown() ? asUsed : own.isKnown() ? own : between(size, choice);
+        });
+    }
+
+    private Estimate between(long size, Choice choice) {
+        Optional<Long> below = nearest(sizes().subSet(size / Thresholds.SPARSE, true, size, false).descendingSet(), choice);
+        Optional<Long> above = nearest(sizes().subSet(size, false, size * Thresholds.SPARSE, true), choice);
+        if (below.isEmpty() || above.isEmpty() || above.get() > Thresholds.SPARSE * below.get()) {
+            return Estimate.UNKNOWN;
         }
-        Optional<Estimate> own = measured(size, choice);
-        Map.Entry<Long, Estimate> below = curve(choice).lowerEntry(size);
-        Map.Entry<Long, Estimate> above = curve(choice).higherEntry(size);
-        if (below == null || above == null || above.getKey() > Evidence.NEAR * below.getKey()) {
-            return own;
+        Estimate ratio = measured(below.get(), choice).towards(measured(above.get(), choice), share(below.get(), size, above.get()));
+        if (switches.subSet(below.get(), false, above.get(), true).isEmpty()) {
+            return ratio;
         }
-        Estimate worse = below.getValue().bound(1) > above.getValue().bound(1) ? below.getValue() : above.getValue();
-        return own.filter(estimate -> estimate.value() >= 0 || estimate.bound(1) < Math.max(0, worse.bound(1)))
-                .or(() -> Optional.of(worse));
+        // The choice's own time is smooth where the default's jumps, so there the default needs a time of its own.
+        return !sizes().contains(size)
+                ? Estimate.UNKNOWN
+                : ratio.minus(new Estimate(
+                        level(size) - level(below.get()) - share(below.get(), size, above.get()) * (level(above.get()) - level(below.get())), 0, ratio.freedom(), ratio.launches()));
     }
 
-    /** The same, if a rule may name the choice at this size. Every set of a fit asks for it. */
-    Optional<Estimate> usable(long size, Choice choice) {
-        return usable.computeIfAbsent(choice, _ -> new HashMap<>())
-                .computeIfAbsent(size, _ -> Policy.usable(this, size, choice));
-    }
-
-    /** Whether a choice loses in another style at this size or, if that was not timed here, at the next size to either side. */
-    boolean losesInAStyle(long size, Choice choice) {
-        for (NavigableMap<Long, Boolean> losses : styleLosses.computeIfAbsent(choice, this::styleLosses)) {
-            Map.Entry<Long, Boolean> below = losses.floorEntry(size);
-            Map.Entry<Long, Boolean> above = losses.ceilingEntry(size);
-            if ((below != null && below.getValue() && size < Math.max(1, reach(below.getKey())))
-                    || (above != null && above.getValue() && above.getKey() < reach(size))) {
-                return true;
+    private Optional<Long> nearest(Set<Long> sizes, Choice choice) {
+        for (long size : sizes) {
+            if (plain.failed(size, Candidate.of(choice))) {
+                break;
+            }
+            if (measured(size, choice).isKnown()) {
+                return Optional.of(size);
             }
         }
-        return false;
+        return Optional.empty();
     }
 
-    /** A loss in a style speaks for the sizes up to the next one that the search would time. */
-    private static long reach(long size) {
-        return size < StyleCheck.LATENCY_BOUND ? 4 * size : Math.round(1.4 * size);
+    private double level(long size) {
+        return times(size, Choice.DEFAULT).median();
     }
 
-    /** The sizes at which some choice loses in another style. A rule must not pass over them. */
-    List<Long> sizesLostInAStyle() {
-        return choices().stream()
-                .flatMap(choice -> styleLosses.computeIfAbsent(choice, this::styleLosses).stream())
-                .flatMap(losses -> losses.entrySet().stream())
-                .filter(Map.Entry::getValue)
-                .map(Map.Entry::getKey)
-                .toList();
-    }
-
-    /** The sizes at which a choice was timed in another style. */
-    Stream<Long> styledSizes(Choice choice) {
-        return styles.values().stream().flatMap(evidence -> evidence.sizes(Candidate.of(choice)).stream());
-    }
-
-    private List<NavigableMap<Long, Boolean>> styleLosses(Choice choice) {
-        List<NavigableMap<Long, Boolean>> all = new ArrayList<>();
-        for (Evidence evidence : styles.values()) {
-            NavigableMap<Long, Boolean> losses = new TreeMap<>();
-            evidence.sizes(Candidate.of(choice))
-                    .forEach(size -> losses.put(size, evidence.looksSlower(size, Candidate.of(choice))));
-            if (losses.containsValue(true)) {
-                all.add(losses);
-            }
-        }
-        return all;
-    }
-
-    private NavigableMap<Long, Estimate> curve(Choice choice) {
-        return estimates.getOrDefault(choice, Collections.emptyNavigableMap());
-    }
-
-    /** A choice against the default in the style in which profiled programs call at this size, if that is not plain and was timed. */
-    Optional<Estimate> asUsed(long size, Choice choice, Demand demand) {
-        return style(demand.style(series, size))
-                .flatMap(known -> known.compare(size, Candidate.of(choice), Candidate.DEFAULT));
-    }
-
-    /** The octaves that a size stands for: half the way to each neighbour, and one at most each side. */
-    static double weight(NavigableSet<Long> sizes, long size) {
-        return reach(size, sizes.lower(size)) + reach(size, sizes.higher(size));
-    }
-
-    /** The same, unless profiled programs weigh it by their time. */
-    static double weight(NavigableSet<Long> sizes, long size, Series series, Demand demand) {
-        return demand.weight(series, size, size + 1, weight(sizes, size));
-    }
-
-    private static double reach(long size, @Nullable Long neighbour) {
-        return neighbour == null || neighbour == 0 || size == 0
-                ? 0.5
-                : Math.min(1, Math.abs(Math.log((double) neighbour / size)) / Math.log(2) / 2);
+    /** How far a number lies from one towards another, on a logarithmic scale. */
+    static double share(long from, long at, long to) {
+        return from == to ? 0 : Math.log((double) at / from) / Math.log((double) to / from);
     }
 }

@@ -1,260 +1,187 @@
-package colltune.decide;
-
-import colltune.algorithms.Catalog;
-import colltune.algorithms.Choice;
-import colltune.algorithms.HanChoices;
-import colltune.algorithms.Steps;
-import colltune.model.Candidate;
-import colltune.model.Conditions;
-import colltune.model.Grid;
-import colltune.model.Journal;
-import colltune.model.Series;
-import colltune.model.Style;
-import colltune.stats.Estimate;
-import colltune.stats.Thresholds;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.List;
-import java.util.Map;
-import java.util.NavigableSet;
-import java.util.Objects;
-import java.util.Optional;
-import java.util.Set;
-import java.util.TreeSet;
-import java.util.stream.LongStream;
-import java.util.stream.Stream;
-import org.apache.commons.math3.distribution.NormalDistribution;
-
 /**
- * Finds the fastest choice at each size of the grid. The first launch times every algorithm at every other octave.
- * After that a choice stays in at a size while knowing it better is expected to make the rules faster.
+ * What the search wants timed in one series. It opens with every algorithm at every other octave. Then it times each octave in two
+ * launches, but only the choices that could be the fastest there. Last it closes in on the boundaries between the winners.
  */
 final class Race {
-    /** Other parameters are tried for a choice that is within this of the leader. */
-    private static final double CLOSE_BEHIND = 0.03;
+    /** Sizes of up to this part of the first volume are quick enough to open with at once. Larger ones follow one by one. */
+    private static final int QUICK_PART = 32;
 
-    private static final NormalDistribution NORMAL = new NormalDistribution(null, 0, 1);
+    /** Each answer cuts the gap around a jump into this many parts. */
+    private static final int PARTS = 8;
 
+    private final Conditions conditions;
     private final Profile profile;
-    private final Wishes wishes;
-    private final List<Choice> starting;
+    private final Journal journal;
+    private final int launchesBefore;
+    private final boolean running;
     private final NavigableSet<Long> grid;
-    private final Search.Tier tier;
-    private final Map<Long, Choice> leaders = new HashMap<>();
-    private final Map<Choice, Steps<Boolean>> allowed = new HashMap<>();
-    private final Map<Choice, Boolean> harmful = new HashMap<>();
-    private final int launches;
+    private final List<Long> opening;
+    private final Map<Point, Set<Choice>> wanted = new LinkedHashMap<>();
 
-    Race(Profile profile, Wishes wishes, NavigableSet<Long> grid, Search.Tier tier) {
+    Race(Conditions conditions, Profile profile, Journal journal, int since) {
+        this.conditions = conditions;
         this.profile = profile;
-        this.wishes = wishes;
-        this.grid = grid;
-        this.tier = tier;
-        this.starting = Candidates.starting(tier.policy().platform(), profile.call(0));
-        this.launches = profile.launches();
-    }
-
-    /** The powers of two of a run, and both sides of the sizes at which the default jumps to another algorithm. */
-    static NavigableSet<Long> grid(Series series, Conditions conditions) {
-        Grid sizes = conditions.grid();
-        NavigableSet<Long> grid = new TreeSet<>(sizes.sizes(series));
-        for (long at : conditions.platform().switches(conditions.call(series, 0))) {
-            LongStream.of(at - sizes.type().bytes(), at)
-                    .filter(size -> size >= sizes.min() && size <= sizes.max() && grid.first() > 0)
-                    .forEach(grid::add);
+        this.journal = journal;
+        launchesBefore = profile.plain().launchesBefore(since);
+        running = profile.plain().curves().launches().stream().anyMatch(launch -> launch >= since);
+        Grid span = conditions.grid().of(series().collective());
+        Steps<Boolean> bands = span.demand().bands(series());
+        grid = new TreeSet<>(span.sizes(series()));
+        if (grid.first() > 0) {
+            profile.switches().forEach(at -> grid.addAll(span.around(at)));
+            bands.switches().forEach(at -> grid.add(bands.at(at) ? at : at - 1));
+            grid.removeIf(size -> size < span.min() || size > span.max() || !bands.at(size));
         }
-        Steps<Boolean> bands = sizes.demand().bands(series);
-
-        bands.switches().forEach(at -> grid.add(bands.at(at) ? at : at - 1));
-        grid.removeIf(size -> !bands.at(size));
-        return grid;
-    }
-
-    /** Asks for the first launch. An algorithm that would run nowhere as itself is still timed once. */
-    static void open(Series series, Conditions conditions, Journal journal, Wishes wishes) {
-        NavigableSet<Long> grid = grid(series, conditions);
-        List<Long> sizes = grid.stream()
-                .filter(size -> size.equals(grid.first())
-                        || conditions.grid().demand().anchors(series).contains(size)
+        opening = grid.stream()
+                .filter(size -> size.equals(grid.first()) || size.equals(grid.last()) || span.demand().anchors(series()).contains(size)
                         || (Long.bitCount(size) == 1 && Long.numberOfTrailingZeros(size) % 2 == 0))
                 .toList();
-        sizes.forEach(size -> wishes.want(Style.PLAIN, size, Choice.DEFAULT, true));
-        Set<Integer> timed = new HashSet<>();
-        List<Choice> starting = Candidates.starting(conditions.platform(), conditions.call(series, 0)).stream()
-                .filter(choice -> !journal.bars(series.collective(), choice)
-                        && !(choice.equals(HanChoices.TABLE)
-                                && conditions
-                                        .shared()
-                                        .open(conditions.call(series, 0), choice)
-                                        .equals(Steps.of(false))))
-                .toList();
-        for (Choice choice : starting) {
-            for (long size : sizes.stream()
-                    .filter(each -> wishes.isDistinct(each, choice))
-                    .toList()) {
-                wishes.want(Style.PLAIN, size, choice, true);
-                timed.add(choice.algorithm());
-            }
-        }
-        starting.stream()
-                .filter(choice -> HanChoices.isNumbered(choice) && timed.add(choice.algorithm()))
-                .forEach(choice -> wishes.want(Style.PLAIN, sizes.get(sizes.size() / 3), choice, true));
     }
 
-    /** Asks for the choices that are still in, and for a launch if that promises enough. */
-    void run() {
-        double gain = 0;
-        double octaves = 0;
+    Series series() {
+        return profile.series();
+    }
+
+    /** The default comes first at each point. */
+    Map<Point, Set<Choice>> wanted() {
+        return wanted;
+    }
+
+    boolean hasHadALaunch() {
+        return launchesBefore > 0;
+    }
+
+    /** Once it has had its launches, only what is left of its opening gets another, and the rest may join that. */
+    boolean goesOn() {
+        return launchesBefore < Thresholds.FEW_LAUNCHES || running;
+    }
+
+    /** Asks for what the opening lacks, and returns whether there was any. An algorithm that would run nowhere as itself is still timed once. */
+    boolean open() {
+        List<Choice> starting = Candidates.starting(conditions.platform(), call(0));
+        Set<Integer> idle = starting.stream().filter(HanChoices::isNumbered).map(Choice::algorithm).collect(toSet());
+        starting.stream().filter(choice -> opening.stream().anyMatch(size -> isDistinct(size, choice))).forEach(choice -> idle.remove(choice.algorithm()));
+        for (long size : opening) {
+            if (!wanted.isEmpty() && size * series().shape().ranks() > Thresholds.FIRST_VOLUME / QUICK_PART) {
+                break;
+            }
+            want(size, Choice.DEFAULT, 1);
+            for (Choice choice : starting) {
+                if (isDistinct(size, choice) ? !isHopeless(size, choice) : size == opening.get(opening.size() / 3) && idle.remove(choice.algorithm())) {
+                    want(size, choice, 1);
+                }
+            }
+        }
+        return !wanted.isEmpty();
+    }
+
+    /** Asks for the choices that could be the fastest of a set, and for other parameters of the fastest. */
+    void contend(Policy policy, RuleTable toBeat) {
+        List<Choice> allowed = profile.choices().stream().filter(choice -> policy.allows(call(0), choice)).toList();
+        Map<Choice, Steps<Boolean>> closed = allowed.stream().collect(toMap(choice -> choice, choice -> choice.equals(HanChoices.TABLE) ? HanChoices.unsafeInTable(call(0)) : Steps.of(false)));
+        NavigableMap<Long, Choice> leaders = new TreeMap<>();
+        BiPredicate<Long, Choice> runs = (size, choice) -> isDistinct(size, choice) && !requireNonNull(closed.get(choice)).at(size) && BlockFit.runsAsItself(profile, size, choice);
         for (long size : grid) {
-            if (profile.plain().curves().failure(size, Candidate.DEFAULT).isEmpty()) {
-                double weight = Profile.weight(
-                        grid, size, profile.series(), tier.policy().demand());
-                gain += weight * race(size);
-                octaves += weight;
+            leaders.put(size, Stream.concat(Stream.of(Choice.DEFAULT), allowed.stream().filter(choice -> runs.test(size, choice) && profile.estimate(size, choice).isKnown()))
+                    .min(Comparator.comparingDouble(choice -> profile.estimate(size, choice).value()))
+                    .orElseThrow());
+        }
+        double surcharge = Thresholds.LEAST_GAIN + (policy.plan().isTop() ? 0 : Thresholds.WORTH_A_CHANGE);
+        leaders.forEach((size, leader) -> {
+            want(size, Choice.DEFAULT, opening.contains(size) ? Thresholds.FEW_LAUNCHES : 1);
+            Choice held = toBeat.lookup(call(size));
+            if (isDistinct(size, held)) {
+                want(size, held, Thresholds.FEW_LAUNCHES);
             }
-        }
-        for (Choice choice : new TreeSet<>(leaders.values())) {
-            if (HanChoices.isOwn(choice)
-                    && !Catalog.parameters(profile.series().collective(), choice)
-                            .isEmpty()) {
-                ProcessWideValues.sizesToShow(profile, choice).stream()
-                        .filter(size -> count(size, choice) < 2)
-                        .forEach(size -> wishes.want(Style.PLAIN, size, choice, true));
-            }
-        }
-        if (gain > Thresholds.WORTH_A_LAUNCH * octaves) {
-            wishes.need();
-        }
-    }
-
-    /** Returns the gain expected from knowing the choices at one size better. */
-    private double race(long size) {
-        Choice leader = leader(size);
-        Set<Choice> nextDoor = new TreeSet<>();
-        Stream.of(grid.lower(size), grid.higher(size))
-                .filter(Objects::nonNull)
-                .forEach(other -> nextDoor.add(leader(other)));
-        Set<Choice> variations = variations(size, leader);
-        Set<Choice> pool = new TreeSet<>(starting);
-        Stream.of(profile.choices(size), nextDoor, variations).forEach(pool::addAll);
-        pool.removeIf(choice -> !mayLead(size, choice) || count(size, choice) >= tier.launches());
-        if (count(size, Choice.DEFAULT) == 0) {
-            wishes.want(Style.PLAIN, size, Choice.DEFAULT, true);
-        }
-        double gain = 0;
-        for (Choice choice : pool) {
-            // The leader's rival is the default.
-            Optional<Estimate> known = profile.compare(size, choice, choice.equals(leader) ? Choice.DEFAULT : leader);
-            if (known.isEmpty()) {
-                boolean untried = starting.contains(choice) && !losesAllAround(size, choice);
-                if (untried || nextDoor.contains(choice) || variations.contains(choice)) {
-                    want(size, choice, leader, untried && launches < tier.launches());
-                }
-                continue;
-            }
-            Estimate gap = known.get().doubted();
-            int count = count(size, choice);
-            double z = -Math.abs(gap.value()) / gap.error();
-            double expected = gap.error() * (NORMAL.density(z) + z * NORMAL.cumulativeProbability(z));
-            boolean open = expected > (count == 1 ? Thresholds.WORTH_A_TIMING / 4 : Thresholds.WORTH_A_TIMING);
-            // A clear win needs no third launch here, as the verification will give it three more.
-            boolean unsettled = count < 2 || (count < Thresholds.LEAST_LAUNCHES && gap.bound(3) > 0);
-            if (open || (unsettled && (choice.equals(leader) || (nextDoor.contains(choice) && gap.bound(-2) < 0)))) {
-                boolean promising = launches < Thresholds.LEAST_LAUNCHES
-                        ? gap.value() < -CLOSE_BEHIND
-                        : count < 2 && gap.bound(1) < 0;
-                want(size, choice, leader, unsettled && choice.equals(leader) && promising);
-            }
-            gain = Math.max(gain, open ? expected : 0);
-        }
-        return gain;
-    }
-
-    /** Other parameters for the choices that lead or nearly do, while there are launches left to settle them. */
-    private Set<Choice> variations(long size, Choice leader) {
-        Set<Choice> variations = new TreeSet<>();
-        if (launches <= Thresholds.LEAST_LAUNCHES && tier.launches() > Thresholds.LEAST_LAUNCHES) {
-            profile.choices(size).stream()
-                    .filter(choice -> allows(size, choice)
-                            && !Catalog.parameters(profile.series().collective(), choice)
-                                    .isEmpty())
-                    .filter(choice -> profile.compare(size, choice, leader)
-                            .filter(gap -> gap.value() < CLOSE_BEHIND)
-                            .isPresent())
-                    .forEach(choice -> variations.addAll(
-                            Candidates.neighbours(tier.policy().platform(), profile.call(0), choice)));
-        }
-        return variations;
-    }
-
-    private Choice leader(long size) {
-        return leaders.computeIfAbsent(size, _ -> {
-            Choice leader = Choice.DEFAULT;
-            double best = tier.policy().shared().credit(profile.call(0)).at(size);
-            for (Choice choice : profile.choices(size)) {
-                double cost = profile.asUsed(size, choice, tier.policy().demand())
-                        .orElse(profile.measured(size, choice).orElseThrow())
-                        .bound(0.5);
-                if (cost < best && mayLead(size, choice)) {
-                    leader = choice;
-                    best = cost;
+            double best = profile.estimate(size, leader).value();
+            for (Choice choice : allowed.stream().filter(each -> runs.test(size, each) && policy.proposes(call(0), each)).toList()) {
+                Estimate own = profile.estimate(size, choice).doubted();
+                boolean leadsNextDoor = Stream.of(leaders.lowerEntry(size), leaders.higherEntry(size)).anyMatch(next -> next != null && next.getValue().equals(choice));
+                if (own.isKnown() ? own.bound(-1) < Math.min(best, -surcharge) + (policy.sparesASubstitute(call(0)).at(size) ? Thresholds.HARM : 0) : leadsNextDoor) {
+                    want(size, choice, Thresholds.FEW_LAUNCHES);
                 }
             }
-            return leader;
+            if (best < -surcharge && opening.contains(size) && policy.plan().isWritten() && policy.proposes(call(0), leader)) {
+                Candidates.neighbours(conditions.platform(), call(0), leader).stream()
+                        .filter(choice -> isDistinct(size, choice) && policy.allows(call(0), choice))
+                        .forEach(choice -> want(size, choice, 1));
+                if (HanChoices.isOwn(leader) && !conditions.platform().keepsVariables(series().collective(), leader)) {
+                    ProcessWideValues.sizesToShow(profile, leader).forEach(each -> want(each, leader, 1));
+                }
+            }
         });
     }
 
-    private boolean allows(long size, Choice choice) {
-        Policy policy = tier.policy();
-        return allowed.computeIfAbsent(
-                        choice,
-                        _ -> policy.allows(profile.call(0), choice)
-                                ? policy.shared().open(profile.call(0), choice)
-                                : Steps.of(false))
-                .at(size);
+    /** Asks for sizes between those of a boundary: many around a jump, and a few where two curves cross. */
+    void refine(BlockFit.Boundary boundary) {
+        long left = boundary.left();
+        long right = boundary.right();
+        Estimate jump = profile.gap(right, boundary.below(), boundary.above()).minus(profile.gap(left, boundary.below(), boundary.above()));
+        DoubleStream sizes;
+        if (!jump.isKnown()) {
+            sizes = DoubleStream.of((double) left, (double) right);
+        } else if (jump.value() > Math.max(Thresholds.HARM, Math.sqrt(2 * Thresholds.STEP_PRICE) * jump.error())) {
+            // Protocol limits lie at a power of two, just above it, or a header's length below it.
+            int width = profile.type().bytes();
+            sizes = DoubleStream.concat(
+                    IntStream.range(1, PARTS).mapToDouble(part -> left + (double) (right - left) * part / PARTS),
+                    DoubleStream.of((double) (left + width), (double) (right - width)).filter(size -> Long.bitCount(size < right - width ? left : right) == 1));
+        } else {
+            double centre = Math.rint(3 * Math.log((double) left * right) / Math.log(4));
+            int reach = boundary.below().isDefault() || boundary.above().isDefault() ? 1 : 3;
+            sizes = right < Thresholds.HALF_OCTAVE * left ? DoubleStream.empty() : IntStream.rangeClosed(-reach, reach).mapToDouble(step -> Math.pow(2, (centre + step) / 3));
+        }
+        sizes.mapToLong(profile.type()::round)
+                .filter(size -> size >= grid.first() && size <= grid.last())
+                .forEach(size -> {
+                    List<Choice> both = Stream.of(boundary.below(), boundary.above()).filter(choice -> isDistinct(size, choice)).toList();
+                    both.forEach(choice -> want(size, choice, 1));
+                });
     }
 
-    /** han's parameters act at every size, so a choice whose parameters lose at one cannot lead at another. */
-    private boolean harmsTheDefault(Choice choice) {
-        return choice.algorithm() == HanChoices.INTRA.algorithm()
-                && harmful.computeIfAbsent(
-                        choice,
-                        _ -> !Catalog.parameters(profile.series().collective(), choice)
-                                        .isEmpty()
-                                && profile.sizes().stream()
-                                        .anyMatch(size -> profile.plain().looksSlower(size, Candidate.of(choice))));
+    private Call call(long size) {
+        return conditions.call(series(), size);
     }
 
-    private boolean mayLead(long size, Choice choice) {
-        return allows(size, choice)
-                && !harmsTheDefault(choice)
-                && wishes.isDistinct(size, choice)
-                && !profile.losesInAStyle(size, choice)
-                && profile.plain().curves().failure(size, Candidate.of(choice)).isEmpty();
+    /** Whether a choice runs as itself at this size, and is not simply what the default runs. */
+    private boolean isDistinct(long size, Choice choice) {
+        return Fallback.effective(call(size), choice).equals(choice) && !profile.isDefaultAt(size, choice);
     }
 
-    /** Whether a choice was far behind at the nearest sizes that have it, on both sides where there are two. Where the default runs it, the default's times count. */
-    private boolean losesAllAround(long size, Choice choice) {
-        List<Long> around = Stream.of(
-                        grid.subSet(size / 4, true, size, false).descendingSet(),
-                        grid.subSet(size, false, size * 4, true))
-                .flatMap(side -> side.stream()
-                        .filter(other -> count(other, profile.timedAs(other, choice)) > 0)
-                        .limit(1))
-                .toList();
-        return !around.isEmpty()
-                && around.stream()
-                        .allMatch(other -> profile.compare(other, profile.timedAs(other, choice), leader(other))
-                                .filter(gap -> gap.doubted().bound(-2) > 0)
-                                .isPresent());
+    /** A time grows no slower than it did over the last step, and the default's grows no faster than the size. */
+    private boolean isHopeless(long size, Choice choice) {
+        List<Long> known = opening.reversed().stream().filter(each -> each < size && profile.times(each, choice).count() > 0).limit(2).toList();
+        if (known.isEmpty()) {
+            return false;
+        }
+        double last = usec(known.getFirst(), choice);
+        return last * Math.clamp(last / usec(known.getLast(), choice), 1, Thresholds.SPARSE) > Thresholds.HOPELESS * longest(size, Choice.DEFAULT).orElse(Double.POSITIVE_INFINITY);
     }
 
-    private int count(long size, Choice choice) {
-        return profile.times(size, choice).count();
+    private double usec(long size, Choice choice) {
+        return Math.exp(profile.times(size, choice).median());
     }
 
-    private void want(long size, Choice choice, Choice leader, boolean need) {
-        wishes.want(Style.PLAIN, size, choice, need);
-        wishes.want(Style.PLAIN, size, leader, false);
+    /** No time grows faster than the size, so the nearest smaller size bounds it. */
+    private OptionalDouble longest(long size, Choice choice) {
+        Long known = profile.plain().sizes(Candidate.of(choice)).lower(size);
+        return known == null ? OptionalDouble.empty() : OptionalDouble.of(usec(known, choice) * size / Math.max(1, known));
+    }
+
+    /** Asks for a choice beside the default, unless it has had so many launches or its call could take very long. */
+    private void want(long size, Choice choice, int launches) {
+        Demand demand = conditions.grid().demand();
+        Collective collective = series().collective();
+        if (profile.times(size, choice).count() >= launches
+                || profile.plain().failed(size, Candidate.of(choice))
+                || profile.plain().failed(size, Candidate.DEFAULT)
+                || journal.bars(collective, choice)
+                || longest(size, choice).orElse(0) > Math.max(Thresholds.SLOW_CALL_USEC, 2 * longest(size, Choice.DEFAULT).orElse(0))
+                // A process-wide parameter acts at every size, so a run that measures only its profiles' sizes leaves it alone.
+                || !(demand.isEven() || (demand.bands(series()).at(size) && conditions.platform().keepsVariables(collective, choice)))) {
+            return;
+        }
+        Stream.of(Style.PLAIN, conditions.usedStyle(series(), size))
+                .forEach(style -> wanted.computeIfAbsent(Point.of(series(), style, size), _ -> new TreeSet<>(Set.of(Choice.DEFAULT))).add(choice));
     }
 }

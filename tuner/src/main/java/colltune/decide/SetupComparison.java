@@ -1,140 +1,72 @@
-package colltune.decide;
-
-import colltune.algorithms.Collective;
-import colltune.model.Candidate;
-import colltune.model.Conditions;
-import colltune.model.Journal;
-import colltune.model.Point;
-import colltune.model.Series;
-import colltune.model.Status;
-import colltune.model.Style;
-import colltune.rules.McaSet;
-import colltune.stats.Estimate;
-import colltune.stats.Thresholds;
-import java.util.List;
-import java.util.Optional;
-import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
+import colltune.decide.Curve.Piece;
 
 /**
- * Times collectives under two setups, which cannot share a launch and so take turns. In the journal A is the default
- * and B is the loaded set. Every point gets a few launches, and those that seem to differ get more.
+ * Times collectives under two setups, which cannot share a launch and so take turns. In the journal A is the default and B is the
+ * loaded set. Every point gets a few launches, and those that seem to differ get more.
  */
 public final class SetupComparison {
-    private static final String PURPOSE = "compare";
-
     /** The median times at a point, in microseconds, and what they show. */
     public record Finding(Point point, double usecA, double usecB, Difference difference) {}
 
     /** {@code mean} is over all the points that both setups have times for. */
     public record Result(Difference verdict, Estimate mean, List<Finding> findings) {}
 
-    private final Conditions conditions;
-    private final List<Point> points;
-    private final PairedComparison comparison;
-    private final EvidenceCache cache = new EvidenceCache(PURPOSE);
+    private final Judge judge;
+    private final List<Curve> curves;
 
-    public SetupComparison(Conditions conditions, List<Collective> collectives) {
-        this.conditions = conditions;
-        comparison = new PairedComparison(PURPOSE, conditions, McaSet.EMPTY, McaSet.EMPTY);
-        points = collectives.stream()
-                .flatMap(collective -> conditions.shapes().stream().map(shape -> new Series(collective, shape)))
-                .flatMap(series -> conditions.grid().sizes(series.collective()).stream()
-                        .map(size -> Point.of(series, Style.PLAIN, size)))
-                .toList();
+    public SetupComparison(Conditions conditions, Journal journal, McaSet a, McaSet b) {
+        judge = new Judge(conditions, new EvidenceCache(journal), "compare", Thresholds.LEAST_LAUNCHES, Thresholds.MOST_LAUNCHES);
+        curves = Duel.curves(
+                conditions,
+                conditions.series().stream().flatMap(series -> conditions.grid().sizes(series).stream().map(size -> Point.of(series, Style.PLAIN, size))).toList(),
+                Entrant.launched(Candidate.LOADED, b),
+                Entrant.launched(Candidate.DEFAULT, a));
     }
 
-    /** The points that need another launch of each setup. */
-    public List<Point> open(Journal journal) {
-        Result result = result(journal);
-        Set<Point> decided = result.findings().stream()
-                .filter(finding -> finding.difference() != Difference.SAME)
-                .map(Finding::point)
-                .collect(Collectors.toSet());
-        boolean allDiffer = Math.abs(result.mean().value()) > Thresholds.WORTH_A_MENTION;
-        return points.stream()
-                .filter(point -> failure(journal, point, Candidate.DEFAULT).isEmpty()
-                        && failure(journal, point, Candidate.LOADED).isEmpty())
-                .filter(point -> {
-                    boolean differs = Math.abs(mean(journal, List.of(point)).value()) > Thresholds.WORTH_A_MENTION;
-                    return comparison.launches(journal, point)
-                            < (differs && !decided.contains(point)
-                                    ? Thresholds.MOST_LAUNCHES
-                                    : differs || allDiffer ? Thresholds.MAJORITY_LAUNCHES : Thresholds.LEAST_LAUNCHES);
+    private List<Piece> pieces() {
+        return curves.stream().flatMap(curve -> judge.pieces(curve).stream()).toList();
+    }
+
+    /** What needs another launch of each setup. */
+    public List<Timing> open() {
+        Map<Point, Difference> known = result().findings().stream().collect(toMap(Finding::point, Finding::difference));
+        return pieces().stream().flatMap(piece -> {
+                    boolean differs = Math.abs(piece.estimate().value()) > Thresholds.HARM;
+                    boolean decided = known.getOrDefault(piece.stations().getFirst().point(), Difference.SAME) != Difference.SAME;
+                    return judge.timings(piece.stations(), !differs ? Thresholds.LEAST_LAUNCHES : decided ? Thresholds.MAJORITY_LAUNCHES : Thresholds.MOST_LAUNCHES).stream();
                 })
                 .toList();
     }
 
-    /** One launch of one setup. Short of time, it leaves room for so many launches in all. */
-    public Experiment turn(Journal journal, Candidate side, McaSet parameters, List<Point> open, int launchesAhead) {
-        int first = journal.nextLaunch();
-        List<Request> requests = Request.of(
-                PURPOSE,
-                parameters,
-                conditions,
-                open.stream()
-                        .map(point -> new Request.Timing(point, List.of(side)))
-                        .toList());
-        return new Experiment() {
-            @Override
-            public List<Request> next(Journal now) {
-                return now.nextLaunch() == first ? requests : List.of();
-            }
-
-            @Override
-            public int leastRounds() {
-                return launchesAhead;
-            }
-
-            @Override
-            public int usualRounds() {
-                return 1;
-            }
-        };
+    public Estimate mean(Collection<Point> points) {
+        Set<Point> chosen = Set.copyOf(points);
+        return judge.mean(stations().filter(station -> chosen.contains(station.point())).toList());
     }
 
-    public Estimate mean(Journal journal, List<Point> some) {
-        return comparison.mean(journal, some);
+    private Stream<Station> stations() {
+        return curves.stream().flatMap(curve -> curve.stations().stream());
     }
 
     /** The points at which a setup hung, crashed or gave a wrong result. */
-    public List<Point> broken(Journal journal, Candidate side) {
-        return points.stream()
-                .filter(point -> failure(journal, point, side).isPresent())
-                .toList();
+    public List<Point> broken(Candidate side) {
+        return stations().map(Station::point).filter(point -> judge.evidence(point.workload()).failed(point.bytes(), side)).toList();
     }
 
-    private Optional<Status> failure(Journal journal, Point point, Candidate side) {
-        return journal.curves(PURPOSE, point.workload()).flatMap(curves -> curves.failure(point.bytes(), side));
+    public Result result() {
+        List<Piece> timed = pieces().stream().filter(piece -> piece.estimate().launches() >= Thresholds.LEAST_LAUNCHES).toList();
+        Estimate mean = judge.mean(timed.stream().flatMap(piece -> piece.stations().stream()).toList());
+        // Launches of one setup fall into fast and slow ones by as much as a rule may cost.
+        List<Difference> notable = Difference.ofFamily(Stream.concat(timed.stream().map(Piece::estimate), Stream.of(mean)).toList(), Thresholds.HARM);
+        List<Finding> findings = new ArrayList<>();
+        for (int i = 0; i < timed.size(); i++) {
+            for (Station station : timed.get(i).stations()) {
+                findings.add(new Finding(station.point(), usec(station.point(), Candidate.DEFAULT), usec(station.point(), Candidate.LOADED), notable.get(i)));
+            }
+        }
+        return new Result(notable.stream().reduce(Difference.SAME, Difference::and), mean, findings);
     }
 
-    public Result result(Journal journal) {
-        List<Point> timed = points.stream()
-                .filter(point -> comparison.launches(journal, point) >= Thresholds.LEAST_LAUNCHES)
-                .toList();
-        Estimate mean = mean(journal, timed);
-        List<Estimate> family = Stream.concat(
-                        timed.stream().map(point -> mean(journal, List.of(point))), Stream.of(mean))
-                .toList();
-        List<Difference> notable = Difference.ofFamily(family, Thresholds.WORTH_A_MENTION);
-        return new Result(
-                notable.stream().reduce(Difference.SAME, Difference::and),
-                mean,
-                IntStream.range(0, timed.size())
-                        .mapToObj(i -> new Finding(
-                                timed.get(i),
-                                usec(journal, timed.get(i), Candidate.DEFAULT),
-                                usec(journal, timed.get(i), Candidate.LOADED),
-                                notable.get(i)))
-                        .toList());
-    }
-
-    private double usec(Journal journal, Point point, Candidate side) {
-        return Math.exp(cache.of(journal, point.workload())
-                .orElseThrow()
-                .times(point.bytes(), side)
-                .median());
+    private double usec(Point point, Candidate side) {
+        return Math.exp(judge.evidence(point.workload()).times(point.bytes(), side).median());
     }
 }

@@ -1,15 +1,15 @@
 package colltune.diagnose;
 
-import colltune.execute.Runner;
+import colltune.execute.Executor;
 
 /** The time that an investigation may take. A step that does not fit is left out, and so are all that follow. */
 final class Allowance {
-    private final Runner runner;
+    private final Executor executor;
     private final double deadline;
     private boolean cut;
 
-    Allowance(Runner runner, double deadline) {
-        this.runner = runner;
+    Allowance(Executor executor, double deadline) {
+        this.executor = executor;
         this.deadline = deadline;
     }
 
@@ -19,7 +19,7 @@ final class Allowance {
 
     /** Whether so many more launches fit, judged by those so far. */
     boolean affords(int launches) {
-        cut |= runner.now() * (1 + (double) launches / Math.max(1, runner.launches())) > deadline;
+        cut |= executor.now() * (1 + (double) launches / Math.max(1, executor.launches())) > deadline;
         return !cut;
     }
 

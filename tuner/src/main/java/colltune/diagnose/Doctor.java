@@ -8,7 +8,7 @@ import colltune.algorithms.Datatype;
 import colltune.algorithms.Mca;
 import colltune.execute.Placement;
 import colltune.execute.Reading;
-import colltune.execute.Runner;
+import colltune.execute.Executor;
 import colltune.execute.Transport;
 import colltune.launch.Installation;
 import colltune.launch.Secrets;
@@ -64,7 +64,7 @@ public final class Doctor {
     private final Machine machine;
     private final Installation installation;
     private final Checkup checkup;
-    private final Runner runner;
+    private final Executor executor;
     private final Map<String, String> facts = new LinkedHashMap<>();
     private final List<Finding> findings = new ArrayList<>();
     private double latency;
@@ -73,7 +73,7 @@ public final class Doctor {
         this.machine = machine;
         this.installation = machine.installation();
         this.checkup = new Checkup(installation, sysfs);
-        this.runner = new Runner(machine.cluster(), Datatype.INT, 0);
+        this.executor = new Executor(machine.cluster(), Datatype.INT, 0);
     }
 
     /** Two ranks on each of two hosts, as far as there are any. */
@@ -122,9 +122,9 @@ public final class Doctor {
                 .flatMap(peer -> Stream.<Task>of(new Task.PingPong(peer, 8), new Task.PingPong(peer, LARGE)))
                 .toList();
         try {
-            List<String> log = runner.survey(shape, McaSet.EMPTY, tasks, Runner.NO_DEADLINE, pings::add);
+            List<String> log = executor.survey(shape, McaSet.EMPTY, tasks, Executor.NO_DEADLINE, pings::add);
             Placement placement =
-                    runner.placement(shape).orElseThrow(() -> Failure.machine("not every rank reported back"));
+                    executor.placement(shape).orElseThrow(() -> Failure.machine("not every rank reported back"));
             transport = Transport.from(log, placement);
             transports(transport, placement);
             binding(placement);
@@ -263,11 +263,11 @@ public final class Doctor {
     private void owner(Shape shape, Placement placement) throws IOException {
         Call call = new Call(installation.version(), Collective.ALLREDUCE, shape.ranks(), 64, Datatype.INT, true);
         String component = new Explainer(installation, call, placement.mostOnOneHost()).component(call.bytes());
-        boolean forcible = Forcing.wasReached(runner.run(
+        boolean forcible = Forcing.wasReached(executor.run(
                         shape,
                         installation.platform().neutral(),
                         List.of(Forcing.canary(call.collective(), shape.ranks(), Datatype.INT)),
-                        Runner.NO_DEADLINE)
+                        Executor.NO_DEADLINE)
                 .getFirst());
         boolean hanElsewhere =
                 component.equals("tuned") && installation.outrankingTuned().contains("han");

@@ -8,7 +8,7 @@ import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Fallback;
 import colltune.algorithms.Steps;
-import colltune.diagnose.HanDecision.Route;
+import colltune.model.HanDecision.Handover;
 import colltune.diagnose.TunedDecision.Decision;
 import colltune.launch.Installation;
 import colltune.model.Han;
@@ -33,8 +33,13 @@ public final class Explainer {
     private final Call call;
     private final int ppn;
     private final TunedDecision tuned;
-    private final HanDecision han;
-    private final Steps<Route> routes;
+    private final Layout layout;
+    private final Router router;
+
+    /** What is wrong with han's rules file. */
+    private final List<String> hanNotes = new ArrayList<>();
+
+    private final Steps<Handover> routes;
 
     /**
      * Reads the variables and the rules files. {@code ppn} is the most ranks on one host, or 0 if that is not known. Each
@@ -45,22 +50,40 @@ public final class Explainer {
         this.call = call;
         this.ppn = ppn;
         this.tuned = new TunedDecision(installation, call, ppn);
-        this.han = new HanDecision(installation, call.version());
+        this.layout = new Shape(call.ranks(), ppn).stated();
+        this.router = new Router(call.version(), installation, hanComesFirst(), tuned.table(), readHanRules());
         this.routes = routes();
     }
 
-    private Steps<Route> routes() {
-        Route below = outranking().stream()
+    private HanRules readHanRules() throws IOException {
+        String name = installation.value(Mca.HAN_RULES_FILE);
+        if (name.isEmpty() || !Mca.isTrue(installation.value(Mca.USE_HAN_RULES))) {
+            return HanRules.EMPTY;
+        }
+        if (!Files.isRegularFile(Path.of(name))) {
+            hanNotes.add("The han rules file " + name + " does not exist, and han goes on without it.");
+            return HanRules.EMPTY;
+        }
+        HanFile file = HanFile.read(Path.of(name), call.version());
+        file.findings().stream()
+                .filter(finding -> finding.severity() == Finding.Severity.ERROR)
+                .findFirst()
+                .ifPresent(finding -> hanNotes.add(name + ":" + finding.line() + ": " + finding.message() + "."));
+        return file.rules();
+    }
+
+    private Steps<Handover> routes() {
+        Handover below = outranking().stream()
                 .filter(component -> !component.equals("han"))
                 .findFirst()
-                .map(component -> Route.to(
+                .map(component -> Handover.to(
                         component,
                         "coll/" + component + " outranks tuned, so tuned's rules and forced algorithms do not apply"))
-                .orElse(Route.to("tuned", ""));
-        if (!hanComesFirst() || !Han.fits(call.ranks(), ppn)) {
+                .orElse(Handover.to("tuned", ""));
+        if (!hanComesFirst() || !layout.suitsHan()) {
             return Steps.of(below);
         }
-        return han.bySize(call, call.ranks() % ppn == 0);
+        return router.han().bySize(call, layout.even());
     }
 
     private boolean hanComesFirst() {
@@ -102,14 +125,14 @@ public final class Explainer {
     }
 
     public Explanation explain() throws IOException {
-        Route route = routes.at(call.bytes());
+        Handover route = routes.at(call.bytes());
         Set<String> notes =
-                new LinkedHashSet<>(hanComesFirst() && Han.fits(call.ranks(), ppn) ? han.notes() : List.of());
+                new LinkedHashSet<>(hanComesFirst() && layout.suitsHan() ? hanNotes : List.of());
         if (route.component().equals("tuned")) {
             return inTuned(route, notes);
         }
         List<Explanation.Step> steps = new ArrayList<>();
-        for (HanSteps.Step step : HanSteps.of(installation, han, call, ppn, route.algorithm())) {
+        for (HanSteps.Step step : router.steps(call, layout, route.algorithm())) {
             steps.add(explain(step, notes));
         }
         if (route.staysInHan() && call.ranks() % ppn != 0) {
@@ -146,7 +169,7 @@ public final class Explainer {
     public List<Explanation.Range> ranges() {
         List<Explanation.Range> ranges = new ArrayList<>();
         int width = call.type().bytes();
-        for (Steps.Step<Route> route : routes.steps()) {
+        for (Steps.Step<Handover> route : routes.steps()) {
             String component = route.value().component();
             if (!component.equals("tuned")) {
                 String name = name(route.value());
@@ -190,7 +213,7 @@ public final class Explainer {
         return other;
     }
 
-    private Explanation inTuned(Route route, Set<String> notes) {
+    private Explanation inTuned(Handover route, Set<String> notes) {
         Collective collective = call.collective();
         notes.addAll(tuned.notes());
         if (ppn == 0 && hanComesFirst()) {
@@ -227,9 +250,9 @@ public final class Explainer {
         String algorithm = "";
         String fallback = "";
         String chosenBy = "";
-        if (step.route().component().equals("tuned")) {
+        if (step.handover().component().equals("tuned")) {
             TunedDecision decision =
-                    new TunedDecision(installation, inner, step.level() == Level.INTRA_NODE ? inner.ranks() : 1);
+                    new TunedDecision(installation, inner, step.layout().perHost());
             Decision picked = decision.bySize().at(inner.bytes());
             int runs = decision.effective(inner.bytes()).algorithm();
             algorithm = Catalog.describe(inner.collective(), picked.choice());
@@ -243,10 +266,10 @@ public final class Explainer {
                 inner.ranks(),
                 inner.bytes(),
                 step.times(),
-                step.route().component(),
+                step.handover().component(),
                 algorithm,
                 fallback,
-                Stream.of(chosenBy, step.route().source())
+                Stream.of(chosenBy, step.handover().source())
                         .filter(source -> !source.isEmpty())
                         .collect(joining("; ")));
     }
@@ -258,7 +281,7 @@ public final class Explainer {
                         .anyMatch(step -> step.bytes() < steps.getFirst().bytes());
     }
 
-    private static String name(Route route) {
+    private static String name(Handover route) {
         return route.staysInHan() ? "han_" + route.algorithm() : route.component();
     }
 

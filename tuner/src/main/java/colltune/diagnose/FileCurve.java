@@ -56,7 +56,7 @@ public record FileCurve(Series series, Choice choice, String mcaSet, Datatype ty
             }
         }
         return HanChoices.runsInTuned(choice)
-                        && Han.of(Platform.assumed(version), Shape::ppn).owns(series)
+                        && Platform.assumed(version).owner(series.collective(), series.shape().stated()) == Owner.HAN
                 ? set.with(Mca.hanModule(collective), Integer.toString(Mca.HAN_TO_TUNED))
                 : set;
     }

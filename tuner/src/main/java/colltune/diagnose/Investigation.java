@@ -9,7 +9,7 @@ import colltune.diagnose.Causes.Verdict;
 import colltune.diagnose.Scan.Edge;
 import colltune.execute.Placement;
 import colltune.execute.Reading;
-import colltune.execute.Runner;
+import colltune.execute.Executor;
 import colltune.execute.Testbed;
 import colltune.execute.Transport;
 import colltune.launch.Installation;
@@ -50,7 +50,7 @@ public final class Investigation {
 
     private final Machine machine;
     private final Series series;
-    private final Runner runner;
+    private final Executor executor;
     private final Allowance allowance;
     private Progress progress;
     private final List<String> evidence = new ArrayList<>();
@@ -71,8 +71,8 @@ public final class Investigation {
     public Investigation(Machine machine, Series series, Datatype type, double budget, Progress progress) {
         this.machine = machine;
         this.series = series;
-        this.runner = new Runner(machine.cluster(), type, 0);
-        this.allowance = new Allowance(runner, budget);
+        this.executor = new Executor(machine.cluster(), type, 0);
+        this.allowance = new Allowance(executor, budget);
         this.progress = progress;
     }
 
@@ -80,7 +80,7 @@ public final class Investigation {
     public Spike search(Grid range, Keeper keeper) throws IOException {
         machine.checkMemory(List.of(series.collective()), List.of(series.shape()), Scan.reach(range.max()));
         Installation installation = machine.installation();
-        RangeSearch search = new RangeSearch(runner, allowance, series);
+        RangeSearch search = new RangeSearch(executor, allowance, series);
         search.run(
                 range,
                 new Explainer(
@@ -133,23 +133,23 @@ public final class Investigation {
         machine.checkMemory(List.of(series.collective()), List.of(shape), Scan.reach(size));
         progress.step("looking at the transport", 0);
         List<Reading> tail = new ArrayList<>();
-        List<String> log = runner.survey(
+        List<String> log = executor.survey(
                 shape,
                 McaSet.EMPTY,
                 List.of(new Task.Tail(series.collective(), size)),
                 allowance.deadline(),
                 tail::add);
         Placement placement =
-                runner.placement(shape).orElseThrow(() -> Failure.machine("not every rank reported back"));
+                executor.placement(shape).orElseThrow(() -> Failure.machine("not every rank reported back"));
         Transport transport = Transport.from(log, placement);
-        Testbed user = new Testbed(runner, installation.platform(), Preflight.pinning(transport), placement);
+        Testbed user = new Testbed(executor, installation.platform(), Preflight.pinning(transport), placement);
         Explainer explainer = new Explainer(installation, user.call(series, size), placement.mostOnOneHost());
 
         environment = installation + "; " + transport + "; "
                 + Texts.count(placement.hosts().size(), "host") + " ("
                 + Texts.list(placement.hosts().stream().limit(8).toList()) + ")";
         Scan scan = new Scan(
-                runner,
+                executor,
                 allowance,
                 series,
                 user.base(),
@@ -254,7 +254,7 @@ public final class Investigation {
                 Series other = new Series(
                         series.collective(), new Shape(ranks, series.shape().ppn()));
                 try {
-                    runner
+                    executor
                             .run(
                                     other.shape(),
                                     user.base(),
@@ -264,7 +264,7 @@ public final class Investigation {
                                             size,
                                             Style.PLAIN,
                                             List.of(Contender.CONFIGURED))),
-                                    Runner.NO_DEADLINE)
+                                    Executor.NO_DEADLINE)
                             .stream()
                             .filter(Reading::ok)
                             .forEach(

@@ -7,9 +7,9 @@ import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
 import colltune.decide.Audit;
 import colltune.decide.PairedComparison;
-import colltune.execute.Executor;
+import colltune.execute.Rounds;
 import colltune.execute.Proof;
-import colltune.execute.Runner;
+import colltune.execute.Executor;
 import colltune.execute.Testbed;
 import colltune.model.Conditions;
 import colltune.model.Failure;
@@ -81,11 +81,11 @@ public final class LiveCheck {
         try (Staging staging = Staging.temporary(machine.allocation().local())) {
             Preflight preflight = Preflight.run(
                     machine,
-                    new Runner(machine.cluster(), grid.type(), seed),
+                    new Executor(machine.cluster(), grid.type(), seed),
                     shapes,
                     collectives,
                     staging,
-                    Runner.NO_DEADLINE);
+                    Executor.NO_DEADLINE);
             findings.addAll(preflight.warnings());
             findings.addAll(Forcing.inherited(
                     machine.installation(),
@@ -106,7 +106,7 @@ public final class LiveCheck {
                 List<Collective> taken = collectives.stream()
                         .filter(each -> testbed.han().owns(new Series(each, shape))
                                 && !table.block(each, shape.ranks()).equals(RuleTable.FENCE)
-                                && !table.underHan().containsKey(each)
+                                && !table.ofHan().containsKey(each)
                                 && loading.get(Mca.HAN_RULES_FILE).isEmpty())
                         .toList();
                 if (!taken.isEmpty()) {
@@ -152,8 +152,8 @@ public final class LiveCheck {
                 checks.addAll(proof.describe());
             }
             Journal journal = new Journal();
-            var _ = new Executor(testbed, journal)
-                    .run(audit, Runner.NO_DEADLINE, progress.part(0.25, 1), "timing the rules on");
+            var _ = new Rounds(testbed, journal)
+                    .run(audit, Executor.NO_DEADLINE, progress.part(0.25, 1), "timing the rules on");
             journal.requireRightDefault();
             List<Audit.Finding> audits = audit.findings(journal);
             audits.stream()

@@ -9,7 +9,7 @@ import colltune.algorithms.Datatype;
 import colltune.algorithms.Fallback;
 import colltune.execute.Placement;
 import colltune.execute.Reading;
-import colltune.execute.Runner;
+import colltune.execute.Executor;
 import colltune.model.Platform;
 import colltune.model.Shape;
 import colltune.model.StagingArea;
@@ -31,14 +31,14 @@ public final class LiveExplanation {
     private final Machine machine;
     private final Shape shape;
     private final Call call;
-    private final Runner runner;
+    private final Executor executor;
     private final Platform platform;
 
     private LiveExplanation(Machine machine, Shape shape, Call call) {
         this.machine = machine;
         this.shape = shape;
         this.call = call;
-        this.runner = new Runner(machine.cluster(), Datatype.CHAR, 0);
+        this.executor = new Executor(machine.cluster(), Datatype.CHAR, 0);
         this.platform = machine.installation().platform();
     }
 
@@ -52,7 +52,7 @@ public final class LiveExplanation {
 
     /** A reduction's fingerprint is compared with that of each forced algorithm. */
     private Explanation byWitness(StagingArea staging) throws IOException {
-        Reading real = runner.run(shape, McaSet.EMPTY, List.of(witness(Choice.DEFAULT)), Runner.NO_DEADLINE)
+        Reading real = executor.run(shape, McaSet.EMPTY, List.of(witness(Choice.DEFAULT)), Executor.NO_DEADLINE)
                 .getFirst();
         Explainer explainer = explainer();
         Explanation explanation = explainer.explain();
@@ -71,7 +71,7 @@ public final class LiveExplanation {
                 platform.complete(explainer.table().only(call.collective().inner()), McaSet.EMPTY);
         McaSet neutral = platform.neutral().with(staging.stage(new Deployment(inner, call.version())));
         List<String> alike =
-                runner.run(shape, neutral, choices.stream().map(this::witness).toList(), Runner.NO_DEADLINE).stream()
+                executor.run(shape, neutral, choices.stream().map(this::witness).toList(), Executor.NO_DEADLINE).stream()
                         .filter(reading -> reading.ok() && reading.values().equals(real.values()))
                         .map(reading -> Fallback.effective(
                                 call, ((Contender.Forced) ((Task.Witness) reading.task()).contender()).choice()))
@@ -87,11 +87,11 @@ public final class LiveExplanation {
 
     /** Other collectives leave no fingerprint, but a canary shows whether tuned looks where the explanation says. */
     private Explanation byCanary(StagingArea staging) throws IOException {
-        boolean owned = Forcing.wasReached(runner.run(
+        boolean owned = Forcing.wasReached(executor.run(
                         shape,
                         platform.neutral(),
                         List.of(Forcing.canary(call.collective(), call.ranks(), Datatype.CHAR)),
-                        Runner.NO_DEADLINE)
+                        Executor.NO_DEADLINE)
                 .getFirst());
         Explainer explainer = explainer();
         Explanation explanation = explainer.explain();
@@ -111,8 +111,8 @@ public final class LiveExplanation {
                 .only(List.of(call.collective()))
                 .map((_, choice) -> choice.equals(ruled) ? Choice.CANARY : Choice.DEFAULT);
         Task canary = new Task.Canary(call.collective(), call.ranks(), call.bytes(), Contender.CONFIGURED);
-        boolean sang = Forcing.wasReached(runner.run(
-                        shape, staging.stage(new Deployment(twin, call.version())), List.of(canary), Runner.NO_DEADLINE)
+        boolean sang = Forcing.wasReached(executor.run(
+                        shape, staging.stage(new Deployment(twin, call.version())), List.of(canary), Executor.NO_DEADLINE)
                 .getFirst());
         return explanation.withLive("a canary in place of that rule " + (sang ? "is" : "is not") + " reached", sang);
     }
@@ -121,7 +121,7 @@ public final class LiveExplanation {
         return new Explainer(
                 machine.installation(),
                 call,
-                runner.placement(shape).map(Placement::mostOnOneHost).orElse(shape.ppn()));
+                executor.placement(shape).map(Placement::mostOnOneHost).orElse(shape.ppn()));
     }
 
     private Task witness(Choice choice) {

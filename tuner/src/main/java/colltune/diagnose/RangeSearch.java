@@ -2,7 +2,7 @@ package colltune.diagnose;
 
 import colltune.decide.Jumps;
 import colltune.execute.Reading;
-import colltune.execute.Runner;
+import colltune.execute.Executor;
 import colltune.model.Grid;
 import colltune.model.Progress;
 import colltune.model.Series;
@@ -23,13 +23,13 @@ final class RangeSearch {
     /** Payloads just below and at the stock eager limits of shared memory and TCP. */
     private static final List<Long> EAGER_SIZES = List.of(3968L, 4096L, 65408L, 65536L);
 
-    private final Runner runner;
+    private final Executor executor;
     private final Allowance allowance;
     private final Series series;
     private final NavigableMap<Long, List<Double>> times = new TreeMap<>();
 
-    RangeSearch(Runner runner, Allowance allowance, Series series) {
-        this.runner = runner;
+    RangeSearch(Executor executor, Allowance allowance, Series series) {
+        this.executor = executor;
         this.allowance = allowance;
         this.series = series;
     }
@@ -49,7 +49,7 @@ final class RangeSearch {
                 .toList();
         for (int launch = 0; launch == 0 || (launch < Thresholds.LEAST_LAUNCHES && allowance.affords(1)); launch++) {
             progress.step("searching " + range, (double) launch / Thresholds.LEAST_LAUNCHES);
-            for (Reading reading : runner.run(series.shape(), McaSet.EMPTY, tasks, Runner.NO_DEADLINE)) {
+            for (Reading reading : executor.run(series.shape(), McaSet.EMPTY, tasks, Executor.NO_DEADLINE)) {
                 long bytes = ((Task.Timing) reading.task()).bytes();
                 Scan.requireTime(series, bytes, reading);
                 times.computeIfAbsent(bytes, _ -> new ArrayList<>()).add(reading.value());

@@ -11,10 +11,10 @@ import colltune.algorithms.Mca;
 import colltune.algorithms.Parameter;
 import colltune.decide.Candidates;
 import colltune.decide.PairedComparison;
-import colltune.execute.Executor;
+import colltune.execute.Rounds;
 import colltune.execute.Placement;
 import colltune.execute.Reading;
-import colltune.execute.Runner;
+import colltune.execute.Executor;
 import colltune.execute.Testbed;
 import colltune.launch.Installation;
 import colltune.launch.Secrets;
@@ -100,7 +100,7 @@ final class Remedies {
         List<Contender> contenders = Stream.concat(
                         Stream.of(Choice.DEFAULT),
                         Candidates.starting(
-                                        user.platform(), user.call(series, 0).underHan(false))
+                                        user.platform(), user.call(series, 0).in(Owner.TUNED))
                                 .stream()
                                 .filter(choice -> choice.segsize() == 0
                                         || Fallback.effective(user.call(series, slow), choice)
@@ -111,12 +111,12 @@ final class Remedies {
         for (int launch = 0; launch < LAUNCHES && allowance.affords(1); launch++) {
             progress.step("timing every algorithm", (double) launch / LAUNCHES);
             Map<Long, Double> scale = new HashMap<>();
-            for (Reading reading : user.runner()
+            for (Reading reading : user.executor()
                     .run(
                             series.shape(),
                             user.base().with(user.platform().neutral()),
                             timings(contenders),
-                            Runner.NO_DEADLINE)) {
+                            Executor.NO_DEADLINE)) {
                 long bytes = ((Task.Timing) reading.task()).bytes();
                 Choice choice = ((Contender.Forced) reading.contender()).choice();
                 if (reading.ok() && choice.isDefault()) {
@@ -205,12 +205,12 @@ final class Remedies {
         }
         try {
             user
-                    .runner()
+                    .executor()
                     .run(
                             series.shape(),
                             user.base().with(set),
                             timings(List.of(Contender.CONFIGURED)),
-                            Runner.NO_DEADLINE)
+                            Executor.NO_DEADLINE)
                     .stream()
                     .filter(Reading::ok)
                     .forEach(reading -> usec.put(((Task.Timing) reading.task()).bytes(), reading.value()));
@@ -241,7 +241,7 @@ final class Remedies {
         Testbed baseline = hasRules() ? user : user.with(McaSet.EMPTY.with(Mca.USE_RULES, "1"));
         List<Point> point = List.of(Point.of(series, Style.PLAIN, slow));
         Conditions conditions =
-                baseline.conditions(new Grid(slow, slow, user.runner().type()), List.of(series.shape()));
+                baseline.conditions(new Grid(slow, slow, user.executor().type()), List.of(series.shape()));
         Journal journal = new Journal();
         for (Remedy remedy : shortlist) {
             if (!allowance.affords(Thresholds.LEAST_LAUNCHES + 1)) {
@@ -249,7 +249,7 @@ final class Remedies {
             }
             PairedComparison comparison =
                     new PairedComparison(remedy.name(), conditions, baseline.base(), remedy.set());
-            var _ = new Executor(baseline, journal)
+            var _ = new Rounds(baseline, journal)
                     .run(
                             comparison.deciding(point, List.of()),
                             allowance.deadline(),

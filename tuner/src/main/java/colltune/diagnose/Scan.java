@@ -3,7 +3,7 @@ package colltune.diagnose;
 import static java.util.Objects.requireNonNull;
 
 import colltune.execute.Reading;
-import colltune.execute.Runner;
+import colltune.execute.Executor;
 import colltune.model.Failure;
 import colltune.model.Point;
 import colltune.model.Progress;
@@ -58,7 +58,7 @@ final class Scan {
         }
     }
 
-    private final Runner runner;
+    private final Executor executor;
     private final Allowance allowance;
     private final Series series;
     private final McaSet base;
@@ -68,13 +68,13 @@ final class Scan {
     private final List<Double> halves = new ArrayList<>();
     private final List<Long> switches;
 
-    Scan(Runner runner, Allowance allowance, Series series, McaSet base, long size, List<Long> allSwitches) {
-        this.runner = runner;
+    Scan(Executor executor, Allowance allowance, Series series, McaSet base, long size, List<Long> allSwitches) {
+        this.executor = executor;
         this.allowance = allowance;
         this.series = series;
         this.base = base;
         this.size = size;
-        this.width = runner.type().bytes();
+        this.width = executor.type().bytes();
         this.switches = allSwitches.stream()
                 .map(at -> Math.ceilDiv(at, width) * width)
                 .filter(at -> at > width && at >= size / 4 && at <= reach(size))
@@ -89,7 +89,7 @@ final class Scan {
     void run(Progress progress) {
         TreeSet<Long> sizes = new TreeSet<>(List.of(size));
         for (int step = -STEPS; step <= STEPS && size > 0; step++) {
-            sizes.add(runner.type().round(size * Math.pow(2, step / 2.0)));
+            sizes.add(executor.type().round(size * Math.pow(2, step / 2.0)));
         }
         switches.forEach(at -> sizes.addAll(List.of(at - width, at)));
         for (int launch = 0; launch == 0 || (launch < LAUNCHES && allowance.affords(1)); launch++) {
@@ -108,11 +108,11 @@ final class Scan {
             contenders.add(new Contender.Resized(size / 2 / width * width, 2));
         }
         NavigableMap<Long, Double> measured = new TreeMap<>();
-        for (Reading reading : runner.run(
+        for (Reading reading : executor.run(
                 series.shape(),
                 base,
                 List.of(new Task.Timing(series.collective(), series.shape().ranks(), size, Style.PLAIN, contenders)),
-                Runner.NO_DEADLINE)) {
+                Executor.NO_DEADLINE)) {
             Contender.Resized calls = (Contender.Resized) reading.contender();
             requireTime(series, calls.bytes(), reading);
             if (calls.calls() == 2) {
@@ -191,7 +191,7 @@ final class Scan {
             progress.step("bisecting " + below + " to " + above + " bytes", 0.5);
             TreeSet<Long> sizes = new TreeSet<>();
             for (int i = 0; i <= parts; i++) {
-                sizes.add(runner.type().round(below + (above - below) * (double) i / parts));
+                sizes.add(executor.type().round(below + (above - below) * (double) i / parts));
             }
             List<Map.Entry<Long, Double>> points =
                     List.copyOf(measure(sizes, false).entrySet());

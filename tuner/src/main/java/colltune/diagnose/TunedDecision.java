@@ -29,7 +29,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** What coll/tuned picks for calls of one kind: by forced variable, rules file or built-in table. */
+/** Puts into words what coll/tuned picks for calls of one kind, and where that comes from. */
 final class TunedDecision {
     /** A choice and where it comes from. */
     record Decision(Choice choice, String source) {}
@@ -50,40 +50,30 @@ final class TunedDecision {
         this.installation = installation;
         this.call = call;
         this.ppn = ppn;
-        Version version = call.version();
-        Steps<Decision> forced = Steps.of(forced());
-        Steps<Decision> chosen = Steps.of(new Decision(Choice.DEFAULT, ""));
-        if (Mca.isTrue(installation.value(Mca.USE_RULES))) {
-            chosen = version.forcedBeatsRules() ? first(forced, rules()) : first(rules(), forced);
-        }
-        boolean tableless = call.collective() == Collective.SCAN || call.collective() == Collective.EXSCAN;
-        leftToBasic = tableless && chosen.at(call.bytes()).choice().isDefault();
-        String source = tableless
-                ? "the built-in choice of coll/basic, since tuned has no table for " + call.collective()
-                : "the built-in table of Open MPI " + version.major() + "." + version.minor();
-        decisions = first(chosen, BuiltInTable.bySize(call).orElseThrow().map(choice -> new Decision(choice, source)));
+        Steps<String> lines = Mca.isTrue(installation.value(Mca.USE_RULES)) ? readRules() : Steps.of("");
+        Steps<Router.Decision> decided = new Router(call.version(), installation, false, table, HanRules.EMPTY).inTuned(call);
+        leftToBasic = isTableless() && decided.at(call.bytes()).origin() == Router.Origin.BUILT_IN;
+        decisions = decided.zip(lines, (decision, line) -> new Decision(decision.choice(), source(decision.origin(), line)));
     }
 
-    private static Steps<Decision> first(Steps<Decision> stronger, Steps<Decision> weaker) {
-        return stronger.zip(weaker, (a, b) -> a.choice().isDefault() ? b : a);
+    private boolean isTableless() {
+        return call.collective() == Collective.SCAN || call.collective() == Collective.EXSCAN;
     }
 
-    private Decision forced() {
-        Collective collective = call.collective();
-        String name = Mca.forcedAlgorithm(collective);
-        Optional<Algorithm> algorithm = McaEffect.named(installation.value(name), call.version(), collective);
-        if (algorithm.isEmpty()) {
-            return new Decision(Choice.DEFAULT, "");
-        }
-        Choice choice = algorithm.get().forced();
-        for (Parameter parameter : algorithm.get().parameters()) {
-            choice = choice.with(parameter, installation.number(parameter.variable(collective), parameter.builtIn()));
-        }
-        return new Decision(choice, "the forced variable " + name + " (from " + installation.source(name) + ")");
+    private String source(Router.Origin origin, String rule) {
+        String name = Mca.forcedAlgorithm(call.collective());
+        return switch (origin) {
+            case VARIABLE -> "the forced variable " + name + " (from " + installation.source(name) + ")";
+            case RULE -> rule;
+            case BUILT_IN -> isTableless()
+                    ? "the built-in choice of coll/basic, since tuned has no table for " + call.collective()
+                    : "the built-in table of Open MPI " + call.version().major() + "." + call.version().minor();
+        };
     }
 
-    private Steps<Decision> rules() throws IOException {
-        Steps<Decision> none = Steps.of(new Decision(Choice.DEFAULT, ""));
+    /** Returns the place of each rule in the file, over sizes. */
+    private Steps<String> readRules() throws IOException {
+        Steps<String> none = Steps.of("");
         String name = installation.value(Mca.RULES_FILE);
         if (name.isEmpty()) {
             return none;
@@ -113,7 +103,7 @@ final class TunedDecision {
         Steps<RulesFile.Rule> bySize = call.collective().looksUpSize(call.version())
                 ? block.rescale(size -> call.collective().blockSize(call.version(), call.ranks(), size))
                 : Steps.of(hit);
-        return bySize.map(rule -> new Decision(rule.choice(), "the rule on line " + rule.line() + " of " + name));
+        return bySize.map(rule -> "the rule on line " + rule.line() + " of " + name);
     }
 
     /** The number that is compared with a rule's size, and how it comes about. */

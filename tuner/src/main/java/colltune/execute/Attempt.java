@@ -20,12 +20,12 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** One launch, and what its ranks have reported. */
+/** One plan for a live job, and what its ranks have reported. */
 final class Attempt {
     private static final int LOG_LINES = 14;
 
     private final Shape shape;
-    private final McaSet mca;
+    private final Cluster.Launch launch;
     private final Seating seating;
     private final Consumer<Reading> sink;
     private final List<Report.Rank> ranks = new ArrayList<>();
@@ -33,35 +33,22 @@ final class Attempt {
     /** The last step that was announced in each task. */
     private final NavigableMap<Integer, Report.Begin> begun = new TreeMap<>();
 
-    private double workBegan;
-    private double workSeconds;
+    private double workBegan = Double.NaN;
     private long residentKib;
 
-    Attempt(Shape shape, McaSet mca, List<Work> work, Consumer<Reading> sink) {
-        this.shape = shape;
-        this.mca = mca;
+    Attempt(Cluster.Launch launch, List<Work> work, Consumer<Reading> sink) {
+        this.shape = launch.shape();
+        this.launch = launch;
         this.seating = Seating.of(shape, work);
         this.sink = sink;
     }
 
-    Shape shape() {
-        return shape;
-    }
-
-    McaSet mca() {
-        return mca;
+    Cluster.Launch launch() {
+        return launch;
     }
 
     Seating seating() {
         return seating;
-    }
-
-    /** The rules files that every rank must see alike. */
-    List<String> files() {
-        return Stream.of(Mca.RULES_FILE, Mca.HAN_RULES_FILE)
-                .map(mca::get)
-                .filter(file -> !file.isEmpty())
-                .toList();
     }
 
     /** The last step that was announced in the last turn. */
@@ -88,8 +75,9 @@ final class Attempt {
         return left;
     }
 
-    double workSeconds() {
-        return workSeconds;
+    /** When the ranks began to work, or said that they had nothing to do. */
+    double workBegan() {
+        return workBegan;
     }
 
     long residentKib() {
@@ -117,21 +105,21 @@ final class Attempt {
                         result.values()));
             }
             case Report.End end -> {
-                workSeconds = begun.isEmpty() ? 0 : now - workBegan;
+                workBegan = begun.isEmpty() ? now : workBegan;
                 residentKib = end.residentKib();
             }
             case Report.Abort abort -> aborts.add(abort.message());
         }
     }
 
-    /** Where the ranks ran, if all have said. Throws if that is not the job that was asked for. */
+    /** Where the ranks ran, if all have said, as they do before a job's first answer. Throws if that is not the job that was asked for. */
     Optional<Placement> placement() {
         if (ranks.stream().anyMatch(rank -> rank.worldSize() != shape.ranks())) {
             throw Failure.machine("asked for " + shape.ranks() + " ranks, but MPI_COMM_WORLD has "
                     + ranks.getFirst().worldSize()
                     + ". The launcher does not fit this Open MPI; srun needs a working --mpi=pmix");
         }
-        long checksum = Host.checksum(files());
+        long checksum = Host.checksum(launch.files());
         List<String> blind = ranks.stream()
                 .filter(rank -> rank.checksum() != checksum)
                 .map(Report.Rank::host)
@@ -139,7 +127,7 @@ final class Attempt {
                 .sorted()
                 .toList();
         if (!blind.isEmpty()) {
-            throw Failure.machine(String.join(", ", blind) + " cannot see the same " + String.join(" and ", files())
+            throw Failure.machine(String.join(", ", blind) + " cannot see the same " + String.join(" and ", launch.files())
                     + " as this host. Ranks that read different rules hang, so use a folder on a shared file system");
         }
         if (ranks.size() != shape.ranks()) {

@@ -16,11 +16,28 @@ public interface Cluster {
      *
      * @param mca set on top of the user's own parameters
      * @param verbose rank 0 logs which transports it selects
-     * @param deadline the launch is stopped when the cluster's clock passes this
      */
-    record Launch(Shape shape, McaSet mca, Plan plan, boolean verbose, double deadline) {}
+    record Launch(Shape shape, McaSet mca, boolean verbose) {
+        /** The rules files that every rank must see alike. */
+        public List<String> files() {
+            return Stream.of(Mca.RULES_FILE, Mca.HAN_RULES_FILE).map(mca::get).filter(file -> !file.isEmpty()).toList();
+        }
+    }
 
-    /** How a launch ended. */
+    /** Ranks that answer one plan after another, and sleep in between. */
+    interface LiveJob extends AutoCloseable {
+        /**
+         * Passes on each report as it arrives, until the plan is done or the cluster's clock passes the deadline. Before its
+         * first answer each rank says where it runs. A job that has not finished a plan takes no other.
+         */
+        Outcome ask(Plan plan, double deadline, Consumer<Report> reports);
+
+        /** Returns when no process of the job is left. */
+        @Override
+        void close();
+    }
+
+    /** How the work on a plan ended. */
     enum Ending {
         FINISHED,
         /** It made no progress for too long. */
@@ -34,8 +51,7 @@ public interface Cluster {
     /** The ending, and all output that was no report. */
     record Outcome(Ending ending, List<String> log) {}
 
-    /** Passes on each report as it arrives, and returns when no process of the launch is left. */
-    Outcome run(Launch launch, Consumer<Report> reports);
+    LiveJob start(Launch launch);
 
     /** How many hosts later launches can use. */
     int hosts();

@@ -38,7 +38,7 @@ public final class Crosstalk {
 
     private Crosstalk() {}
 
-    /** Times the teams of the busiest turn that these shapes would give, one by one and all at once, in one launch. */
+    /** Times the teams of the busiest turn that these shapes would give, one by one and all at once. */
     public static Finding of(Testbed testbed, List<Shape> shapes, Grid grid, double deadline) {
         SortedMap<Shape, List<Shape>> jobs = testbed.jobs().of(shapes);
         Shape job = jobs.firstKey();
@@ -58,20 +58,15 @@ public final class Crosstalk {
                     .forEach(inCompany -> work.addAll(Collections.nCopies(REPEATS, new Work(team, task, inCompany))));
         }
         Map<Shape, List<Reading>> readings = new TreeMap<>();
-        testbed.runner()
-                .run(
-                        job,
-                        testbed.base(),
-                        work,
-                        deadline,
-                        deadline,
+        testbed.executor()
+                .ask("crosstalk", job, testbed.base(), work, deadline,
                         reading -> readings.computeIfAbsent(reading.work().shape(), _ -> new ArrayList<>())
                                 .add(reading));
         List<Sample> ratios = readings.values().stream()
                 .map(own -> times(own, true).minus(times(own, false)))
                 .filter(sample -> sample.count() == REPEATS)
                 .toList();
-        return ratios.size() == teams.size() && Verdict.isHarmless(mean(ratios)) && !anyIsFasterAlone(readings.values())
+        return ratios.size() == teams.size() && Verdict.of(mean(ratios)).rulesOutHarm() && !anyIsFasterAlone(readings.values())
                 ? Finding.HARMLESS
                 : Finding.DISTURBING;
     }
@@ -99,7 +94,7 @@ public final class Crosstalk {
                 .toList();
         List<Verdict> verdicts = Verdict.ofFamily(alone);
         return IntStream.range(0, alone.size())
-                .anyMatch(i -> verdicts.get(i) == Verdict.WINS && alone.get(i).value() < -Thresholds.HARM);
+                .anyMatch(i -> verdicts.get(i) == Verdict.WINS && alone.get(i).value() < -Thresholds.LEAST_LOSS);
     }
 
     private static Sample times(List<Reading> readings, boolean inCompany) {

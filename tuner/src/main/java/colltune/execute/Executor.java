@@ -1,209 +1,306 @@
 package colltune.execute;
 
-import static java.util.Objects.requireNonNull;
-
-import colltune.decide.Experiment;
-import colltune.decide.Request;
-import colltune.model.Candidate;
-import colltune.model.Han;
-import colltune.model.Journal;
-import colltune.model.Observation;
-import colltune.model.Point;
-import colltune.model.Progress;
-import colltune.model.Series;
+import colltune.algorithms.Datatype;
+import colltune.model.Failure;
 import colltune.model.Shape;
 import colltune.model.Status;
-import colltune.model.Texts;
 import colltune.probe.Contender;
+import colltune.probe.Plan;
+import colltune.probe.Report;
 import colltune.probe.Task;
-import colltune.stats.Thresholds;
+import colltune.rules.McaSet;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
-import java.util.Set;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.function.Consumer;
 
-/** The loop that runs an experiment: it packs the requests into launches, shares the time among them, and journals what they give. */
-public record Executor(Testbed testbed, Journal journal) {
-    /** A launch gets at least this many times its start-up, where the deadline allows. */
-    private static final double LEAST_WORTH = 1.3;
+/**
+ * Makes every launch, and keeps its job alive for further work until the launch is ended. All answers go into the journal.
+ *
+ * <p>It gets tasks done in spite of faults. A crash or a hang is recorded and tried again, since a killed rank, a lost host or
+ * a suspended job looks the same. Only one that keeps recurring at the same step is that step's fault, but in a legal
+ * call one crash is enough. The rest goes on in another launch, without any host that has gone.
+ */
+public final class Executor implements AutoCloseable {
+    public static final double NO_DEADLINE = Double.POSITIVE_INFINITY;
 
-    /** The requests that one job serves. They share their purpose and parameters. */
-    private record Launch(Shape job, List<Request> requests) {}
+    /** So many launches in a row that get no further than a task's first step are the machine's fault. */
+    private static final int MAX_FRUITLESS_LAUNCHES = 9;
 
-    /** A timing, as the runner's readings are matched with it. The runner drops a contender that keeps failing, so it has none. */
-    private record Key(Shape shape, Task task) {
-        static Key of(Work work) {
-            return new Key(
-                    work.shape(), work.task() instanceof Task.Timing timing ? timing.with(List.of()) : work.task());
-        }
+    /** How often a step must crash, or hang, to be blamed. A hang costs a whole time-out, and is rarer by chance. */
+    private static final int CRASHES_TO_BLAME = 3;
 
-        Work work(boolean inCompany, List<Contender> contenders) {
-            return new Work(shape, task instanceof Task.Timing timing ? timing.with(contenders) : task, inCompany);
-        }
+    private static final int HANGS_TO_BLAME = 2;
+
+    /** After so many launches in a row that never begin to work, the hosts are checked. */
+    private static final int MAX_FAILED_STARTS = 2;
+
+    private final Cluster cluster;
+    private final Datatype type;
+    private final Random seeds;
+    private final Map<Shape, Placement> placements = new HashMap<>();
+    private final NavigableMap<Integer, Double> overheads = new TreeMap<>();
+    private final List<String> lostHosts = new ArrayList<>();
+
+    private Journal journal = new Journal();
+    private McaSet pinned = McaSet.EMPTY;
+    private @Nullable Live live;
+    private boolean narrowed;
+    private int cores = Integer.MAX_VALUE;
+    private int launches;
+    private long peakResidentKib;
+
+    /** The job that is running. */
+    private record Live(Shape shape, McaSet mca, Cluster.LiveJob job) {}
+
+    public Executor(Cluster cluster, Datatype type, long seed) {
+        this.cluster = cluster;
+        this.type = type;
+        this.seeds = new Random(seed);
     }
 
-    /** Returns whether the time was enough. */
-    public boolean run(Experiment experiment, double deadline, Progress progress, String activity) {
-        Runner runner = testbed.runner();
-        boolean enough = true;
-        for (int round = 0; round < 2 * Thresholds.MOST_ATTEMPTS; round++) {
-            List<Launch> launches = pack(experiment.next(journal));
-            double whole = launches.stream().mapToDouble(this::weight).sum();
-            double left = whole;
-            int first = journal.nextLaunch();
-            for (Launch launch : launches) {
-                int others = launch.requests().size() - 1;
-                progress.step(
-                        activity + " " + launch.job()
-                                + (others == 0 ? "" : " and " + Texts.count(others, "smaller job")) + ", launch "
-                                + (round + 1),
-                        (round + 1 - left / whole) / Math.max(experiment.usualRounds(), round + 1.5));
-                // Short of time, a launch leaves its large sizes out rather than take the time of the rounds that a
-                // verdict needs.
-                double ahead = left + Math.max(0, experiment.leastRounds() - 1 - round) * whole;
-                double share = (deadline - runner.now()) * weight(launch) / ahead;
-                double finish =
-                        Math.min(deadline, runner.now() + Math.max(share, LEAST_WORTH * runner.overhead(launch.job())));
-                left -= weight(launch);
-                enough &= run(launch, finish, deadline, progress) || !runner.fits(launch.job());
-            }
-            if (journal.nextLaunch() == first && launches.stream().allMatch(launch -> runner.fits(launch.job()))) {
-                break;
-            }
-        }
-        return enough || Double.isInfinite(deadline);
+    public Datatype type() {
+        return type;
     }
 
-    private List<Launch> pack(List<Request> requests) {
-        Map<List<Object>, Map<Shape, Request>> alike = new LinkedHashMap<>();
-        requests.stream()
-                .filter(request -> testbed.runner().fits(request.shape()))
-                .forEach(request -> alike.computeIfAbsent(
-                                List.of(
-                                        request.purpose(),
-                                        request.parameters(),
-                                        Optional.of(request.shape()).filter(_ -> request.realSize())),
-                                _ -> new HashMap<>())
-                        .put(request.shape(), request));
-        List<Launch> launches = new ArrayList<>();
-        for (Map<Shape, Request> byShape : alike.values()) {
-            testbed.jobs()
-                    .of(byShape.keySet())
-                    .forEach((job, shapes) -> launches.add(new Launch(
-                            job,
-                            shapes.stream()
-                                    .map(shape -> requireNonNull(byShape.get(shape)))
-                                    .toList())));
-        }
+    public double now() {
+        return cluster.now();
+    }
+
+    public Journal journal() {
+        return journal;
+    }
+
+    /** Puts further answers into another journal, such as that of a run folder. */
+    public void use(Journal other) {
+        journal = other;
+    }
+
+    /** Adds parameters to later launches that only name what Open MPI selects anyway, which makes them start sooner. */
+    public void pin(McaSet parameters) {
+        pinned = parameters;
+    }
+
+    /** How the hosts that are left can hold several shapes in one job. */
+    Jobs jobs(Placement survey) {
+        return new Jobs(
+                survey.isInBlocks(),
+                Jobs.on(cluster.hosts(), cluster.slots()).mostUnplaced(),
+                placements.keySet().stream().filter(this::fits).toList());
+    }
+
+    public int launches() {
         return launches;
     }
 
-    private double weight(Launch launch) {
-        return (0.01 + testbed.runner().overhead(launch.job()))
-                * Math.sqrt(launch.requests().size());
+    public long peakResidentKib() {
+        return peakResidentKib;
     }
 
-    /** Returns whether every timing was reached. */
-    private boolean run(Launch launch, double finish, double deadline, Progress progress) {
-        Runner runner = testbed.runner();
-        Han han = testbed.han();
-        // Two layouts of a rank count can ask for the same groups. Those are timed once, for both.
-        Map<Key, List<Request.Timing>> asked = new LinkedHashMap<>();
-        for (Request request : launch.requests()) {
-            for (Request.Timing timing : request.timings()) {
-                Key key = new Key(request.shape(), task(timing, request.shape(), han));
-                asked.computeIfAbsent(key, _ -> new ArrayList<>()).add(timing);
-            }
+    public List<String> lostHosts() {
+        return List.copyOf(lostHosts);
+    }
+
+    /** Goes on without some hosts. Returns whether the launcher can. */
+    public boolean leaveOut(Collection<String> hosts) {
+        endLaunch();
+        narrowed = true;
+        return cluster.leaveOut(hosts);
+    }
+
+    /** Whether the hosts that are left can hold a shape as all of them could. */
+    public boolean fits(Shape shape) {
+        return (lostHosts.isEmpty() && !narrowed)
+                || (shape.ppn() > 0 ? shape.hosts() <= cluster.hosts() : shape.ranks() <= cluster.slots());
+    }
+
+    /** Where the last launch of this shape ran. */
+    public Optional<Placement> placement(Shape shape) {
+        return Optional.ofNullable(placements.get(shape));
+    }
+
+    /** The seconds that a launch takes apart from its tasks, judged by the launches so far. */
+    public double overhead(Shape shape) {
+        Map.Entry<Integer, Double> known = overheads.ceilingEntry(shape.ranks());
+        known = known == null ? overheads.lastEntry() : known;
+        return known == null ? 0 : known.getValue() * (0.4 + 0.6 * shape.ranks() / known.getKey());
+    }
+
+    /** The same for the next work, which is nothing if its job is running. */
+    double waitFor(Shape shape, McaSet mca) {
+        return isRunning(shape, mca) ? 0 : overhead(shape);
+    }
+
+    private boolean isRunning(Shape shape, McaSet mca) {
+        return live != null && live.shape().equals(shape) && live.mca().equals(mca);
+    }
+
+    /** Ends the job that is running, if one is. */
+    public void endLaunch() {
+        Live ending = live;
+        live = null;
+        if (ending != null) {
+            ending.job().close();
         }
-        List<Work> work = asked.entrySet().stream()
-                .map(own -> own.getKey()
-                        .work(
-                                testbed.sideBySide(),
-                                own.getValue().stream()
-                                        .flatMap(timing ->
-                                                timing.candidates().stream().map(each -> contender(each, timing, han)))
-                                        .distinct()
-                                        .toList()))
-                .toList();
-        Request request = launch.requests().getFirst();
-        Set<Key> reached = new HashSet<>();
-        // What a crash leaves to a further start keeps this number. It is no second look at the same points.
+    }
+
+    @Override
+    public void close() {
+        endLaunch();
+    }
+
+    /** Does tasks in a launch of their own. Returns the last reading of each step: a crash or hang that did not recur is left out. */
+    public List<Reading> launch(String purpose, Shape shape, McaSet mca, List<? extends Task> tasks, double deadline) {
+        endLaunch();
+        List<Reading> readings = new ArrayList<>();
+        try {
+            ask(purpose, shape, mca, Work.of(shape, tasks), deadline, readings::add);
+        } finally {
+            endLaunch();
+        }
+        readings.removeIf(reading -> reading.status() == Status.INTERRUPTED);
+        return readings;
+    }
+
+    /** Starts a job in which rank 0 logs its transports, and leaves it running. Returns the log. */
+    public List<String> survey(Shape shape, McaSet mca, List<? extends Task> tasks, double deadline, Consumer<Reading> sink) {
+        endLaunch();
+        Attempt attempt = new Attempt(new Cluster.Launch(shape, mca, true), Work.of(shape, tasks), journaling("survey", sink));
+        Cluster.Outcome outcome = attempt(attempt, NO_DEADLINE, deadline, false);
+        if (outcome.ending() == Cluster.Ending.OUT_OF_TIME) {
+            throw Failure.usage("the budget is too short to verify anything: it ran out during the first launch");
+        }
+        if (outcome.ending() != Cluster.Ending.FINISHED) {
+            throw attempt.failure(outcome);
+        }
+        return outcome.log();
+    }
+
+    /** Does work in the running job if that has this shape and these parameters, or else in a new one, and leaves it running. */
+    public void ask(String purpose, Shape shape, McaSet mca, List<Work> work, double deadline, Consumer<Reading> sink) {
+        work(shape, mca, work, deadline, deadline, journaling(purpose, sink));
+    }
+
+    private Consumer<Reading> journaling(String purpose, Consumer<Reading> sink) {
         int number = journal.nextLaunch();
-        runner.run(launch.job(), testbed.parameters(request.parameters()), work, finish, deadline, reading -> {
-            Key key = Key.of(reading.work());
-            for (Request.Timing timing : requireNonNull(asked.get(key))) {
-                timing.candidates().stream()
-                        .filter(each -> contender(each, timing, han).equals(reading.contender()))
-                        .findFirst()
-                        .ifPresent(candidate ->
-                                record(request.purpose(), timing.point(), candidate, number, reading, progress));
-            }
-            reached.add(key);
-        });
-        return reached.size() == asked.size();
-    }
-
-    private void record(
-            String purpose, Point point, Candidate candidate, int launch, Reading reading, Progress progress) {
-        // The default runs first. Where it has failed, no algorithm is to blame, and only this point is lost.
-        boolean excused = candidate instanceof Candidate.Tuned
-                && journal.curves(purpose, point.workload())
-                        .flatMap(curves -> curves.failure(point.bytes(), Candidate.DEFAULT))
-                        .isPresent();
-        Status status = excused && reading.status().disqualifies() ? Status.FAILED : reading.status();
-        Observation observation =
-                new Observation(purpose, point, candidate, launch, status, reading.ok() ? reading.value() : Double.NaN);
-        if (status.disqualifies()
-                && !candidate.forced().isDefault()
-                && !journal.bars(observation.collective(), candidate.forced())) {
-            progress.note("leaving out " + observation.fault());
-        }
-        journal.add(observation, testbed.runner().type());
-    }
-
-    /** Beside a loaded set, the default needs a communicator that ignores the set. Beside forced choices, the site's rule is forced too. */
-    private Contender contender(Candidate candidate, Request.Timing timing, Han han) {
-        if (!candidate.equals(Candidate.DEFAULT)) {
-            return new Contender.Forced(candidate.forced());
-        }
-        Point point = timing.point();
-        return timing.candidates().contains(Candidate.LOADED)
-                ? new Contender.Stock(testbed.platform().stockVariables())
-                : new Contender.Forced(testbed.platform()
-                        .today(han.call(
-                                point.series(), point.bytes(), testbed.runner().type())));
-    }
-
-    private static Task task(Request.Timing timing, Shape job, Han han) {
-        Point point = timing.point();
-        return switch (point.workload().style()) {
-            case PING_NEAR -> new Task.PingPong(1, point.bytes());
-            case PING_FAR -> new Task.PingPong(job.ranks() - 1, point.bytes());
-            default ->
-                new Task.Timing(
-                        point.series().collective(),
-                        point.series().shape().ranks(),
-                        seats(point.series(), job, han),
-                        point.bytes(),
-                        point.workload().style(),
-                        List.of());
+        return reading -> {
+            journal.add(reading.observation(purpose, number), type);
+            sink.accept(reading);
         };
     }
 
     /**
-     * Groups take a job's ranks in turn, and so spread over its hosts. Where that would move them into han's hands or out
-     * of them, the series' rule would not steer them. Then they keep the series' own layout, on whole hosts.
+     * The same for a caller that journals the readings itself. It aims to be done by {@code finish}, and gives up at {@code deadline}
+     * or when the shape no longer fits.
      */
-    private static int seats(Series series, Shape job, Han han) {
-        int ranks = series.shape().ranks();
-        if (job.ppn() == 0 || job.ranks() == ranks) {
-            return 0;
+    void work(Shape shape, McaSet mca, List<Work> work, double finish, double deadline, Consumer<Reading> sink) {
+        List<Work> left = work;
+        Map<List<Object>, Integer> failures = new HashMap<>();
+        boolean careful = false;
+        int fruitless = 0;
+        int failedStarts = 0;
+        while (!left.isEmpty() && fits(shape) && now() + waitFor(shape, mca) < finish) {
+            Attempt attempt = new Attempt(new Cluster.Launch(shape, mca, false), left, sink);
+            Cluster.Outcome outcome = attempt(attempt, finish, deadline, careful);
+            if (outcome.ending() == Cluster.Ending.OUT_OF_TIME || outcome.ending() == Cluster.Ending.FINISHED) {
+                return;
+            }
+            Report.Begin at = attempt.begun().orElse(null);
+            failedStarts = at == null ? failedStarts + 1 : 0;
+            fruitless = at == null || (at.task() == 0 && at.contender() <= 0) ? fruitless + 1 : 0;
+            if (failedStarts >= MAX_FAILED_STARTS || fruitless >= MAX_FRUITLESS_LAUNCHES) {
+                if (!lostHosts.addAll(cluster.dropLostHosts())) {
+                    throw attempt.failure(outcome);
+                }
+                failedStarts = 0;
+                fruitless = 0;
+            }
+            left = attempt.unfinished();
+            if (at != null && attempt.endedInCompany()) {
+                Work suspect = attempt.seating().work().get(at.task());
+                sink.accept(
+                        new Reading(suspect, 0, Attempt.contender(suspect.task(), 0), Status.INTERRUPTED, List.of()));
+                left = left.stream()
+                        .map(each -> new Work(each.shape(), each.task(), false))
+                        .toList();
+            } else if (at != null) {
+                Work failed = left.getFirst();
+
+                // In the timed rounds no single contender is named. The next launch announces each batch.
+                careful |= at.contender() < 0;
+                int step = Math.max(0, at.contender());
+                Contender contender = Attempt.contender(failed.task(), step);
+                Status fault = outcome.ending() == Cluster.Ending.HUNG ? Status.HUNG : Status.CRASHED;
+                boolean blamed = at.contender() >= 0
+                        && failures.merge(List.of(failed, step), 1, Integer::sum)
+                                >= failuresToBlame(failed.task(), outcome.ending());
+                sink.accept(new Reading(failed, step, contender, blamed ? fault : Status.INTERRUPTED, List.of()));
+                left = blamed ? without(left, step) : left;
+            }
         }
-        Series spread = new Series(series.collective(), new Shape(ranks, Math.ceilDiv(job.ppn(), job.ranks() / ranks)));
-        return han.owns(spread) == han.owns(series) ? 0 : Math.ceilDiv(ranks, job.ppn()) * job.ppn();
+    }
+
+    /** Legal calls provoke writes outside a buffer, which crash only now and then. So a second try that passes shows nothing. */
+    private static int failuresToBlame(Task task, Cluster.Ending ending) {
+        if (ending == Cluster.Ending.HUNG) {
+            return HANGS_TO_BLAME;
+        }
+        return ending == Cluster.Ending.CRASHED && task instanceof Task.LegalCalls ? 1 : CRASHES_TO_BLAME;
+    }
+
+    private Cluster.Outcome attempt(Attempt attempt, double finish, double deadline, boolean careful) {
+        Cluster.Launch launch = attempt.launch();
+        Shape shape = launch.shape();
+        double start = now();
+        boolean starts = !isRunning(shape, launch.mca());
+        Plan plan = new Plan(type, seeds.nextInt(), Math.min(1e9, finish - start - waitFor(shape, launch.mca())), careful, cores, attempt.seating().parts());
+        if (starts) {
+            endLaunch();
+            launches++;
+            live = new Live(shape, launch.mca(), cluster.start(new Cluster.Launch(shape, pinned.with(launch.mca()), launch.verbose())));
+        }
+        boolean finished = false;
+        try {
+            Cluster.Outcome outcome = requireNonNull(live).job().ask(plan, deadline, report -> attempt.accept(report, now()));
+            attempt.placement().ifPresent(placement -> {
+                placements.put(shape, placement);
+                cores = Math.min(cores, placement.capacity());
+            });
+            peakResidentKib = Math.max(peakResidentKib, attempt.residentKib());
+            finished = outcome.ending() == Cluster.Ending.FINISHED;
+            if (finished && starts) {
+                overheads.merge(shape.ranks(), attempt.workBegan() - start, (old, last) -> (old + last) / 2);
+            }
+            return outcome;
+        } finally {
+            if (!finished) {
+                endLaunch();
+            }
+        }
+    }
+
+    /** Drops the first task's failed contender from all timings of its collective; a failed first one takes only its task. */
+    private static List<Work> without(List<Work> work, int index) {
+        if (!(work.getFirst().task() instanceof Task.Timing failed) || index == 0) {
+            return work.subList(1, work.size());
+        }
+        Contender culprit = failed.contenders().get(index);
+        return work.stream()
+                .map(each -> each.task() instanceof Task.Timing timing && timing.collective() == failed.collective()
+                        ? new Work(
+                                each.shape(),
+                                timing.with(timing.contenders().stream()
+                                        .filter(other -> !other.equals(culprit))
+                                        .toList()),
+                                each.inCompany())
+                        : each)
+                .toList();
     }
 }

@@ -30,8 +30,7 @@ import java.util.stream.Stream;
 
 /**
  * Runs every algorithm that a set may get through awkward but legal calls, on the installation at hand. Bugs with
- * derived types come and go between patch releases, so the catalog alone is not enough. Such a call can crash a rank,
- * so nothing else runs in the launch.
+ * derived types come and go between patch releases, so the catalog alone is not enough. A faulty algorithm may have written outside its buffers, so a job in which one has failed is ended.
  */
 public final class LegalityCheck {
     /** Algorithms have their own code for two ranks, for powers of two, and for other odd and even counts. */
@@ -61,38 +60,25 @@ public final class LegalityCheck {
     /** Tries every algorithm in the largest of a run's shapes that the hosts can hold, cut down to the ranks that this needs. */
     public static List<Finding> run(
             Testbed testbed,
-            StagingArea staging,
+            
             List<Shape> shapes,
             Collection<Collective> collectives,
             Set<Assumption> assumed) {
         for (Shape largest : shapes.reversed()) {
             Shape shape = cutDown(testbed, largest);
-            McaSet forcing = staging.stage(
-                    new Deployment(RuleTable.EMPTY, testbed.platform().version())
-                            .forForcing(
-                                    collectives,
-                                    testbed.han().serves(shape),
-                                    testbed.platform().han().choosable()));
-            List<Finding> findings = new LegalCallBlame(
-                            testbed.platform(), tasks -> run(testbed, forcing, shape, tasks))
-                    .of(tasks(
-                            testbed.platform(),
-                            collectives,
-                            shape.ranks(),
-                            testbed.han().serves(shape)
-                                    ? Math.max(
-                                            2,
-                                            testbed.survey()
-                                                    .first(shape.ppn() > 0 ? shape.ppn() : shape.ranks())
-                                                    .mostOnOneHost())
-                                    : shape.ranks(),
-                            assumed));
-            if (testbed.runner().fits(shape)) {
+            Optional<Layout> underHan = testbed.hanLayout(shape);
+            Platform platform = testbed.platform();
+            LoadedSet guards = new LoadedSet(
+                    platform,
+                    new Deployment(RuleTable.EMPTY, platform.version()).forForcing(collectives, underHan.isPresent() ? Owner.HAN : Owner.TUNED, platform.han().choosable()));
+            List<Finding> findings = new LegalCallBlame(platform, tasks -> run(testbed, testbed.rules(guards), shape, tasks))
+                    .of(tasks(platform, collectives, shape.ranks(), underHan.map(Layout::perHost).orElse(shape.ranks()), assumed));
+            if (testbed.executor().fits(shape)) {
                 return findings;
             }
         }
         throw Failure.machine("too few hosts are left to go on: nothing starts on "
-                + Texts.list(testbed.runner().lostHosts()));
+                + Texts.list(testbed.executor().lostHosts()));
     }
 
     /** Where han serves a shape, it must serve the few ranks too, so they are spread over several hosts. */
@@ -100,7 +86,7 @@ public final class LegalityCheck {
         int ranks = Math.min(largest.ranks(), RANK_COUNTS.getLast());
         return new Shape(
                 ranks,
-                largest.ppn() > 0 && testbed.han().serves(largest)
+                largest.ppn() > 0 && testbed.hanLayout(largest).isPresent()
                         ? Math.max(2, Math.ceilDiv(ranks, largest.hosts()))
                         : largest.ppn());
     }
@@ -117,7 +103,7 @@ public final class LegalityCheck {
                     0,
                     Datatype.INT,
                     true,
-                    withoutHan < ranks && collective.has(Collective.Trait.HAN));
+                    withoutHan < ranks && collective.has(Collective.Trait.HAN) ? Owner.HAN : Owner.TUNED);
             for (Algorithm algorithm : Stream.concat(
                             platform.algorithms(collective).stream(), platform.candidates(call).stream())
                     .distinct()
@@ -166,25 +152,20 @@ public final class LegalityCheck {
         return Stream.concat(Stream.of(stock, smallest), modules.stream())
                 .distinct()
                 .filter(choice -> !choice.equals(HanChoices.TABLE)
-                        && !(call.underHan()
-                                && platform.usual(call).equals(Optional.of(choice))
-                                && HanChoices.isOwn(choice)));
+                        && !(HanChoices.isOwn(choice) && platform.standard().choice(call).equals(choice)));
     }
 
     /** Returns what failed. It has no deadline, since no rule may be written without it. */
-    public static List<Finding> run(Testbed testbed, McaSet loading, Shape shape, List<Task.LegalCalls> tasks) {
+    public static List<Finding> run(Testbed testbed, Rules rules, Shape shape, List<Task.LegalCalls> tasks) {
         List<Finding> findings = new ArrayList<>();
-        testbed.runner()
-                .run(
-                        shape,
-                        testbed.base().with(loading),
-                        Work.of(shape, tasks),
-                        Runner.NO_DEADLINE,
-                        Runner.NO_DEADLINE,
-                        reading -> {
+        List<Task.LegalCalls> ruled = tasks.stream()
+                .map(task -> new Task.LegalCalls(task.collective(), new Contender.Forced(((Contender.Forced) task.contender()).choice(), rules), task.rankCounts(), task.kinds()))
+                .toList();
+        testbed.executor()
+                .ask("legal calls", testbed.jobs().of(List.of(shape)).firstKey(), testbed.base(), Work.of(shape, ruled), Executor.NO_DEADLINE, reading -> {
                             if (!reading.ok()
                                     && reading.task() instanceof Task.LegalCalls task
-                                    && task.contender() instanceof Contender.Forced(Choice choice)) {
+                                    && task.contender() instanceof Contender.Forced(Choice choice, _)) {
                                 // An interruption stands only if the fault does not recur.
                                 findings.removeIf(earlier -> earlier.status() == Status.INTERRUPTED
                                         && earlier.collective() == task.collective()
@@ -196,6 +177,9 @@ public final class LegalityCheck {
                                         task.kinds().get(reading.step())));
                             }
                         });
+        if (!findings.isEmpty()) {
+            testbed.executor().endLaunch();
+        }
         return findings;
     }
 }

@@ -1,79 +1,35 @@
-package colltune.execute;
-
-import colltune.algorithms.Call;
-import colltune.algorithms.Catalog;
-import colltune.algorithms.Choice;
-import colltune.algorithms.Collective;
-import colltune.algorithms.Datatype;
-import colltune.algorithms.HanChoices;
-import colltune.algorithms.Mca;
-import colltune.algorithms.Sizes;
-import colltune.algorithms.Steps;
-import colltune.model.Failure;
-import colltune.model.Grid;
-import colltune.model.Han;
-import colltune.model.Series;
-import colltune.model.Shape;
-import colltune.model.StagingArea;
-import colltune.model.Status;
-import colltune.model.Texts;
-import colltune.probe.Contender;
-import colltune.probe.Task;
-import colltune.probe.Wire;
-import colltune.rules.Deployment;
-import colltune.rules.McaSet;
-import colltune.rules.RuleTable;
-import java.util.ArrayList;
-import java.util.Collection;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
-import java.util.TreeSet;
-import java.util.stream.Stream;
-
 /**
- * Shows that Open MPI loads a set and obeys it, on both sides of each boundary. han must name the algorithm that it runs. In tuned, a reduction must leave the same
- * fingerprint as the forced algorithm. Any other collective must fail exactly where a twin of the file says canary.
- * All shapes that one job can hold share its launches, and all sets share those that give the references.
+ * Shows that Open MPI loads sets and obeys them, on both sides of each boundary. han must name the algorithm that it runs. In tuned,
+ * a reduction must leave the same fingerprint as the forced algorithm. Any other collective must fail exactly where a twin of the
+ * file says canary.
+ *
+ * <p>The job is started with the parameters of the first set, as users start theirs. The ranks load the files of the other sets,
+ * the references and the twins while they run.
  */
 public final class Proof {
-
     /** What was shown: at how many points the rules were obeyed, and at how many a non-commutative operation was right. */
-    public record Result(int obeyed, int ordered) {
-        public List<String> describe() {
-            return Stream.of(
-                            obeyed == 0
-                                    ? ""
-                                    : "Open MPI loads the file and obeys it, at " + obeyed
-                                            + " points on both sides of its boundaries",
-                            ordered == 0
-                                    ? ""
-                                    : "a non-commutative operation is right at " + Texts.count(ordered, "point"))
-                    .filter(text -> !text.isEmpty())
-                    .toList();
-        }
-    }
+    public record Result(int obeyed, int ordered) {}
 
-    /**
-     * A set to prove.
-     *
-     * @param loading the parameters that load the real files
-     * @param ordered the reductions to check with a non-commutative operation
-     */
-    public record Subject(Deployment set, McaSet loading, List<Shape> shapes, Collection<Collective> ordered) {}
+    /** A set to prove in some shapes. {@code ordered} are the reductions to check with a non-commutative operation. */
+    public record Subject(Deployment set, List<Shape> shapes, Collection<Collective> ordered) {}
 
-    private record Spot(Collective collective, Shape shape, long bytes, Choice choice, boolean underHan) {
-        Work trace() {
-            return work(new Task.HanTrace(collective, shape.ranks(), bytes, Contender.CONFIGURED));
+    /** A call, and the choice that the set has for it. */
+    private record Spot(Call call, Shape shape, Choice choice) {
+        Collective collective() {
+            return call.collective();
         }
 
-        Work witness(Datatype type, Contender contender) {
-            return work(new Task.Witness(collective, shape.ranks(), bytes, type, true, contender));
+        /** What han runs itself is made of steps that obey other rules. */
+        boolean runsInTuned() {
+            return call.owner() == Owner.TUNED || HanChoices.runsInTuned(choice);
+        }
+
+        Work trace(Contender contender) {
+            return work(new Task.HanTrace(collective(), shape.ranks(), call.bytes(), contender));
+        }
+
+        Work witness(Contender contender) {
+            return work(new Task.Witness(collective(), shape.ranks(), call.bytes(), call.type(), true, contender));
         }
 
         Work work(Task task) {
@@ -82,271 +38,177 @@ public final class Proof {
 
         @Override
         public String toString() {
-            return collective + " of " + Sizes.format(bytes) + " on " + shape.ranks() + " ranks";
+            return collective() + " of " + Sizes.format(call.bytes()) + " on " + shape.ranks() + " ranks";
         }
     }
 
     private final Testbed testbed;
+    private final Platform platform;
     private final Grid grid;
-    private final StagingArea staging;
+    private final Map<Work, Double> answers = new HashMap<>();
 
-    /** Fingerprints of forced choices and of the default, by the rules of the inner collectives that were loaded. */
-    private final Map<Deployment, Map<Work, Double>> references = new HashMap<>();
-
-    public Proof(Testbed testbed, Grid grid, StagingArea staging) {
+    /** The testbed's parameters load the first set. */
+    public Proof(Testbed testbed, Grid grid) {
         this.testbed = testbed;
+        this.platform = testbed.platform();
         this.grid = grid;
-        this.staging = staging;
     }
 
     /** Throws if a set is not in effect or gives a wrong result. Returns what was shown of the first. */
     public Result prove(List<Subject> subjects) {
-        List<Subject> fitting = subjects.stream()
-                .map(each -> new Subject(
-                        each.set(),
-                        each.loading(),
-                        each.shapes().stream().filter(testbed.runner()::fits).toList(),
-                        each.ordered()))
-                .toList();
+        List<Shape> fitting = subjects.stream().flatMap(each -> each.shapes().stream()).filter(testbed.executor()::fits).toList();
         try {
-            takeReferences(fitting);
-            return fitting.stream().map(this::prove).toList().getFirst();
+            Result first = prove(subjects.getFirst(), Contender.CONFIGURED);
+            requireLoaded(fitting);
+            subjects.stream().skip(1).forEach(other -> prove(other, under(other.set(), Choice.DEFAULT)));
+            return first;
         } catch (Failure e) {
             // A host that is lost on the way leaves checks unanswered, which says nothing about the rules.
-            if (fitting.stream().flatMap(each -> each.shapes().stream()).allMatch(testbed.runner()::fits)) {
+            if (fitting.stream().allMatch(testbed.executor()::fits)) {
                 throw e;
             }
-            return prove(fitting);
+            return prove(subjects);
+        } finally {
+            testbed.executor().endLaunch();
         }
     }
 
-    private void takeReferences(List<Subject> subjects) {
-        Map<Deployment, Set<Work>> wanted = new LinkedHashMap<>();
-        for (Subject subject : subjects) {
-            for (List<Collective> stage : stages(subject)) {
-                for (Spot point : reductions(inTuned(points(subject, stage)))) {
-                    wanted.computeIfAbsent(inner(subject, stage), _ -> new LinkedHashSet<>())
-                            .addAll(List.of(reference(point, point.choice()), reference(point, Choice.DEFAULT)));
-                }
+    /** Twins show that a file is obeyed once tuned reads it. This shows that the job's parameters made tuned read the real one. */
+    private void requireLoaded(List<Shape> shapes) {
+        String file = testbed.base().get(Mca.RULES_FILE);
+        for (Shape shape : shapes.stream().limit(file.isEmpty() ? 0 : 1).toList()) {
+            Work loaded = new Work(shape, new Task.LoadedFile(), true);
+            ask(Stream.of(loaded));
+            if (answer(loaded) != Host.checksum(List.of(file))) {
+                throw Failure.check("the rules are not in effect: tuned has not loaded " + file + ". 'colltune doctor' shows where its settings come from");
             }
         }
-        wanted.forEach((inner, work) -> references.put(inner, run(staging.stage(inner), work)));
     }
 
-    private Work reference(Spot point, Choice choice) {
-        return point.witness(grid.type(), new Contender.Forced(choice.isDefault() ? today(point) : choice));
+    private Contender.Forced under(Deployment set, Choice forced) {
+        return new Contender.Forced(forced, testbed.rules(new LoadedSet(platform, set)));
     }
 
-    private Choice today(Spot point) {
-        return testbed.platform()
-                .today(new Series(point.collective(), point.shape())
-                        .call(testbed.platform().version(), point.bytes(), grid.type())
-                        .underHan(point.underHan()));
-    }
+    private Result prove(Subject subject, Contender real) {
+        Deployment set = subject.set();
+        List<Spot> spots = spots(subject, set.table().steered());
+        List<Spot> traced = spots.stream().filter(spot -> spot.call().owner() == Owner.HAN && platform.han().choosable().contains(spot.collective())).toList();
+        List<Spot> inTuned = spots.stream().filter(Spot::runsInTuned).toList();
+        List<Spot> reductions = inTuned.stream().filter(spot -> spot.collective().has(Collective.Trait.REDUCES)).toList();
+        List<Spot> ordered = spots(subject, subject.ordered().stream().filter(each -> each.has(Collective.Trait.REDUCES)).toList());
+        // A forced reference has the rules of the collectives that it calls, and none of its own.
+        Map<Collective, Contender.Forced> inner = new EnumMap<>(Collective.class);
+        BiFunction<Spot, Choice, Work> reference = (spot, choice) -> spot.witness(new Contender.Forced(
+                choice.isDefault() ? platform.today(spot.call()) : choice,
+                inner.computeIfAbsent(spot.collective(), own -> under(set.with(set.table().only(own.inner())).forForcing(List.of(own), Owner.TUNED, List.of()), Choice.DEFAULT)).rules()));
+        ask(Stream.of(
+                        traced.stream().map(spot -> spot.trace(real)),
+                        reductions.stream().flatMap(spot -> Stream.of(spot.witness(real), reference.apply(spot, spot.choice()), reference.apply(spot, Choice.DEFAULT))),
+                        ordered.stream().map(spot -> spot.work(new Task.OrderCheck(spot.collective(), spot.shape().ranks(), spot.call().bytes(), real))))
+                .flatMap(each -> each));
 
-    private static List<List<Collective>> stages(Subject subject) {
-        return Collective.stages(subject.set().table().steered());
-    }
-
-    private static List<Spot> reductions(List<Spot> points) {
-        return points.stream()
-                .filter(point -> point.collective().has(Collective.Trait.REDUCES))
-                .toList();
-    }
-
-    /** Those at which tuned runs the call. What han runs itself is made of steps that obey other rules. */
-    private static List<Spot> inTuned(List<Spot> points) {
-        return points.stream()
-                .filter(point -> !point.underHan() || HanChoices.runsInTuned(point.choice()))
-                .toList();
-    }
-
-    /** Those at which han says what it runs, and it is known what that should be. */
-    private List<Spot> traced(List<Spot> points) {
-        return points.stream()
-                .filter(point ->
-                        point.underHan() && testbed.platform().han().choosable().contains(point.collective()))
-                .toList();
-    }
-
-    /** A set with just the rules of the collectives that those of a stage call. */
-    private static Deployment inner(Subject subject, List<Collective> stage) {
-        return subject.set()
-                .with(subject.set()
-                        .table()
-                        .only(stage.stream()
-                                .flatMap(collective -> collective.inner().stream())
-                                .filter(each -> !stage.contains(each))
-                                .toList()))
-                .forForcing(stage, false, List.of());
-    }
-
-    private Result prove(Subject subject) {
-        List<Spot> checked = reductions(points(subject, subject.ordered()));
-        List<Spot> all = points(subject, subject.set().table().steered());
-        List<Spot> traced = traced(all);
-        Map<Work, Double> real = run(
-                traced.isEmpty() ? subject.loading() : subject.loading().with(Mca.HAN_VERBOSE, "1"),
-                Stream.of(
-                                reductions(inTuned(all)).stream()
-                                        .map(point -> point.witness(grid.type(), Contender.CONFIGURED)),
-                                traced.stream().map(Spot::trace),
-                                checked.stream()
-                                        .map(point -> point.work(new Task.OrderCheck(
-                                                point.collective(),
-                                                point.shape().ranks(),
-                                                point.bytes()))))
-                        .flatMap(each -> each)
-                        .toList());
-        for (Spot point : traced) {
-            Choice choice = point.choice().isDefault() ? today(point) : point.choice();
-            double expected =
-                    HanChoices.component(choice).equals("han") ? HanChoices.number(point.collective(), choice) : -1;
-            if (!Objects.equals(real.get(point.trace()), expected)) {
-                throw disobeyed(point);
+        for (Spot spot : traced) {
+            Choice choice = spot.choice().isDefault() ? platform.today(spot.call()) : spot.choice();
+            require(spot, answer(spot.trace(real)) == (HanChoices.component(choice).equals("han") ? HanChoices.number(spot.collective(), choice) : -1));
+        }
+        Set<Spot> shown = new HashSet<>();
+        for (Spot spot : reductions) {
+            double fingerprint = answer(spot.witness(real));
+            require(spot, fingerprint == answer(reference.apply(spot, spot.choice())));
+            // A fingerprint that the default shares shows nothing.
+            if (spot.choice().isDefault() || fingerprint != answer(reference.apply(spot, Choice.DEFAULT))) {
+                shown.add(spot);
             }
         }
-        int obeyed = traced.size() - inTuned(traced).size();
-        for (List<Collective> stage : stages(subject)) {
-            List<Spot> points = inTuned(points(subject, stage));
-            Set<Spot> shown = compareWitnesses(
-                    reductions(points), real, references.getOrDefault(inner(subject, stage), Map.of()));
-            // A fingerprint that the default shares shows nothing, and only reductions have one.
-            Set<Collective> unproven = new TreeSet<>(stage);
-            unproven.removeIf(collective -> shown.stream()
-                    .anyMatch(point ->
-                            point.collective() == collective && !point.choice().isDefault()));
-            shown.removeIf(point -> unproven.contains(point.collective()));
-            obeyed += shown.size() + checkCanaries(subject.set(), unproven, points);
+        Set<Collective> unproven = new TreeSet<>(set.table().steered());
+        shown.stream().filter(spot -> !spot.choice().isDefault()).map(Spot::collective).forEach(unproven::remove);
+        shown.removeIf(spot -> unproven.contains(spot.collective()));
+        traced.stream().filter(spot -> !spot.runsInTuned()).forEach(shown::add);
+        // A JSON file discards a rule with an unknown algorithm.
+        for (Collective collective : set.target().readsJson() ? Set.<Collective>of() : unproven) {
+            List<Spot> own = inTuned.stream().filter(spot -> spot.collective() == collective).toList();
+            checkCanaries(set.with(set.table().only(Set.of(collective))), own);
+            shown.addAll(own);
         }
-        return new Result(obeyed, checked.size());
+        return new Result(shown.size(), ordered.size());
+    }
+
+    private void checkCanaries(Deployment set, List<Spot> spots) {
+        Contender twin = under(set.with(set.table().map((_, choice) -> HanChoices.isNumbered(choice) ? Choice.CANARY : choice)), Choice.DEFAULT);
+        Function<Spot, Work> canary = spot -> spot.work(new Task.Canary(spot.collective(), spot.shape().ranks(), spot.call().bytes(), twin));
+        ask(spots.stream().map(canary));
+        spots.forEach(spot -> require(spot, answer(canary.apply(spot)) == (HanChoices.isNumbered(spot.choice()) ? 1 : 0)));
     }
 
     /** A subject's shapes, and those with one more rank that need no launch of their own. The next count has another block. */
-    private List<Shape> shapes(List<Shape> given) {
+    private List<Shape> shapes(Subject subject) {
+        List<Shape> given = subject.shapes().stream().filter(testbed.executor()::fits).toList();
         Set<Shape> jobs = testbed.jobs().of(given).keySet();
         return given.stream()
                 .flatMap(shape -> Stream.of(shape, new Shape(shape.ranks() + 1, shape.ppn())))
                 .distinct()
-                .filter(shape -> testbed.jobs()
-                        .of(Stream.concat(jobs.stream(), Stream.of(shape)).toList())
-                        .keySet()
-                        .equals(jobs))
+                .filter(shape -> jobs.containsAll(testbed.jobs().of(Stream.concat(jobs.stream(), Stream.of(shape)).toList()).keySet()))
                 .toList();
     }
 
     /** The ends of every range. */
-    private List<Spot> points(Subject subject, Collection<Collective> collectives) {
+    private List<Spot> spots(Subject subject, Collection<Collective> collectives) {
         Deployment set = subject.set();
-        Grid wider = new Grid(grid.type().bytes(), grid.max() + grid.type().bytes(), grid.type());
-        Han owner = testbed.han();
         RuleTable inFile = set.table().forTuned(set.target());
-        Set<Spot> points = new LinkedHashSet<>();
-        for (Shape shape : shapes(subject.shapes())) {
+        Set<Spot> spots = new LinkedHashSet<>();
+        for (Shape shape : shapes(subject)) {
             for (Collective collective : collectives) {
-                Series series = new Series(collective, shape);
-                Call call = owner.call(series, 0, grid.type());
+                // A set may hold rules for collectives that were not measured, whose buffers can be far larger.
+                long blocks = collective.largestBuffer(shape.ranks(), 1);
+                long largest = Math.min(grid.of(collective).max(), Math.max(grid.max(), Thresholds.LARGEST_BUFFER) / blocks);
+                Grid wider = new Grid(grid.type().bytes(), grid.type().round((double) largest) + grid.type().bytes(), grid.type());
+                Call call = testbed.call(new Series(collective, shape), 0);
                 for (Steps.Step<Choice> rule : set.table().bySize(call).steps()) {
                     if (wider.first(rule) <= wider.last(rule)) {
-                        // A block that was written for han steers the same count in tuned too.
-                        for (long bytes : List.of(
-                                wider.first(rule), rule.to() == Steps.END ? wider.first(rule) : wider.last(rule))) {
-                            points.add(new Spot(
-                                    collective,
-                                    shape,
-                                    bytes,
-                                    call.underHan() ? rule.value() : inFile.lookup(call.withBytes(bytes)),
-                                    call.underHan()));
+                        for (long bytes : List.of(wider.first(rule), rule.to() == Steps.END ? wider.first(rule) : wider.last(rule))) {
+                            // A block that was written for han steers the same count in tuned too.
+                            spots.add(new Spot(call.withBytes(bytes), shape, call.owner() == Owner.HAN ? rule.value() : inFile.lookup(call.withBytes(bytes))));
                         }
                     }
                 }
             }
         }
-        return List.copyOf(points);
+        return List.copyOf(spots);
     }
 
-    /** Returns the points whose fingerprint is the expected one and, at a rule, is not also the default's. */
-    private Set<Spot> compareWitnesses(List<Spot> points, Map<Work, Double> real, Map<Work, Double> reference) {
-        Set<Spot> shown = new HashSet<>();
-        for (Spot point : points) {
-            Work configured = point.witness(grid.type(), Contender.CONFIGURED);
-            if (!real.containsKey(configured)
-                    || !Objects.equals(real.get(configured), reference.get(reference(point, point.choice())))) {
-                throw disobeyed(point);
-            }
-            if (point.choice().isDefault()
-                    || !Objects.equals(real.get(configured), reference.get(reference(point, Choice.DEFAULT)))) {
-                shown.add(point);
-            }
-        }
-        return shown;
-    }
-
-    /** Returns how many points were checked. */
-    private int checkCanaries(Deployment set, Set<Collective> collectives, List<Spot> points) {
-        if (set.target().readsJson()) {
-            return 0; // A JSON file discards a rule with an unknown algorithm.
-        }
-        RuleTable twin = set.table()
-                .only(collectives)
-                .map((_, choice) -> HanChoices.isNumbered(choice) ? Choice.CANARY : choice);
-        Map<Work, Spot> work = new LinkedHashMap<>();
-        points.stream()
-                .filter(point -> collectives.contains(point.collective()))
-                .forEach(point -> work.put(
-                        point.work(new Task.Canary(
-                                point.collective(), point.shape().ranks(), point.bytes(), Contender.CONFIGURED)),
-                        point));
-        Map<Work, Double> reached = run(staging.stage(set.with(twin)), work.keySet());
-        work.forEach((canary, point) -> {
-            if (!Objects.equals(reached.get(canary), HanChoices.isNumbered(point.choice()) ? 1.0 : 0.0)) {
-                throw disobeyed(point);
-            }
-        });
-        return work.size();
-    }
-
-    private Map<Work, Double> run(McaSet loading, Collection<Work> all) {
-        Map<Work, Double> values = new HashMap<>();
+    private void ask(Stream<Work> wanted) {
+        List<Work> all = wanted.distinct().filter(work -> !answers.containsKey(work)).toList();
         testbed.jobs().of(all.stream().map(Work::shape).toList()).forEach((job, shapes) -> {
-            List<Work> work =
-                    all.stream().filter(each -> shapes.contains(each.shape())).toList();
+            List<Work> work = all.stream().filter(each -> shapes.contains(each.shape())).toList();
             List<Reading> readings = new ArrayList<>();
-            testbed.runner()
-                    .run(
-                            job,
-                            testbed.base().with(loading),
-                            work,
-                            Runner.NO_DEADLINE,
-                            Runner.NO_DEADLINE,
-                            readings::add);
+            testbed.executor().ask("proof", job, testbed.base(), work, Executor.NO_DEADLINE, readings::add);
             readings.removeIf(reading -> reading.status() == Status.INTERRUPTED);
-            readings.forEach(
-                    reading -> values.put(new Work(reading.work().shape(), reading.task(), true), value(reading)));
-            if (!values.keySet().containsAll(work)) {
+            readings.forEach(reading -> answers.put(new Work(reading.work().shape(), reading.task(), true), value(reading)));
+            if (!answers.keySet().containsAll(work)) {
                 throw Failure.machine("the hosts that are left cannot run " + job);
             }
         });
-        return values;
+    }
+
+    private double answer(Work work) {
+        return requireNonNull(answers.get(work));
     }
 
     private static double value(Reading reading) {
-        Shape shape = reading.work().shape();
-        if (reading.task() instanceof Task.OrderCheck check && reading.status() == Status.WRONG) {
-            throw Failure.check("with the rules loaded, a non-commutative "
-                    + new Spot(check.collective(), shape, check.bytes(), Choice.DEFAULT, false)
-                    + " gives a wrong result");
+        Observation seen = reading.observation("", 0);
+        if (reading.task() instanceof Task.OrderCheck && reading.status() == Status.WRONG) {
+            throw Failure.check("with the rules loaded, a non-commutative " + seen.point() + " gives a wrong result");
         }
         if (!reading.ok()) {
-            throw Failure.check("with the rules loaded, a check on " + shape + " ended as " + reading.status() + ": "
-                    + Wire.encode(reading.task()));
+            throw Failure.check("with the rules loaded, a check of " + seen.point() + " " + reading.status().deed());
         }
         return reading.values().isEmpty() ? 0 : reading.value();
     }
 
-    private static Failure disobeyed(Spot point) {
-        return Failure.check("the rules are not in effect: " + point + " should run "
-                + Catalog.describe(point.collective(), point.choice())
-                + ", and does not. 'colltune doctor' shows who owns the call");
+    private static void require(Spot spot, boolean obeyed) {
+        if (!obeyed) {
+            throw Failure.check("the rules are not in effect: " + spot + " should run " + Catalog.describe(spot.collective(), spot.choice())
+                    + ", and does not. 'colltune doctor' shows who owns the call");
+        }
     }
 }

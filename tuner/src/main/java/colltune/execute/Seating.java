@@ -61,13 +61,6 @@ record Seating(List<Plan.Part> parts, List<Work> work) {
         return new Seating(parts, work);
     }
 
-    /** Whether a job has ranks that are laid out like this shape. Without a stated layout, those are its first. */
-    static boolean holds(Shape job, Shape shape) {
-        return (job.ppn() == 0) == (shape.ppn() == 0)
-                && Math.min(shape.ppn(), shape.ranks()) <= job.ppn()
-                && team(job, shape, 0).last() < job.ranks();
-    }
-
     private static Team team(Shape job, Shape shape, int host) {
         return shape.ppn() == 0
                 ? Team.leading(shape.ranks())

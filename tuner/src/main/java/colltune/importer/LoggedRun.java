@@ -189,8 +189,7 @@ final class LoggedRun {
             return own;
         }
         Version version = options.target().orElse(RELEASED.getLast());
-        if (!Han.fits(own.ranks(), own.ppn())
-                || !collective.isTakenByHan(version, own.ranks() % own.ppn() == 0)
+        if (Router.owner(version, true, collective, new Shape(own.ranks(), own.ppn()).stated()) == Owner.TUNED
                 || !Mca.selects(settings.value("coll"), "han")
                 || settings.get(Mca.HAN_RULES_FILE).isPresent()
                 || settings.number("coll_han_priority", version.hanPriority())

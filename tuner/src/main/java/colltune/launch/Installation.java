@@ -45,7 +45,7 @@ public record Installation(
         String release,
         Map<String, Variable> variables,
         Set<String> components,
-        Map<Collective, Set<Integer>> algorithmIds) {
+        Map<Collective, Set<Integer>> algorithmIds) implements McaValues {
 
     /** An MCA variable's value, and where it comes from in ompi_info's words. */
     public record Variable(String value, String source) {
@@ -176,26 +176,26 @@ public record Installation(
         return Version.parse(release);
     }
 
-    /** A variable's value, or nothing if this build has no such variable. */
+    @Override
     public String value(String name) {
         Variable variable = variables.get(name);
         return variable == null ? "" : variable.value();
     }
 
+    @Override
     public String source(String name) {
         Variable variable = variables.get(name);
         return variable == null ? "default" : variable.source();
     }
 
-    public int number(String name, int absent) {
-        return value(name).matches("-?\\d{1,9}") ? Integer.parseInt(value(name)) : absent;
-    }
+    
 
     public boolean has(String framework, String component) {
         return components.contains(framework + ":" + component);
     }
 
     /** Whether a component is built and not excluded. */
+    @Override
     public boolean enables(String framework, String component) {
         return has(framework, component) && Mca.selects(value(framework), component);
     }
@@ -254,18 +254,12 @@ public record Installation(
 
     private HanSetup hanSetup() {
         Set<Collective> choosable = new TreeSet<>();
-        Map<Collective, Choice> usual = new EnumMap<>(Collective.class);
+        
         for (Collective collective : HanSetup.assumed(version()).choosable()) {
             boolean fixed = !source(Mca.hanAlgorithm(collective)).equals("default")
                     || (collective.has(Collective.Trait.REDUCES) && Mca.isTrue(value("coll_han_reproducible")));
-            String simple = value("coll_han_use_simple_" + collective);
             if (!fixed) {
                 choosable.add(collective);
-                usual.put(
-                        collective,
-                        simple.isEmpty()
-                                ? HanChoices.usual(collective)
-                                : Mca.isTrue(simple) ? HanChoices.SIMPLE : HanChoices.INTRA);
             }
         }
         Set<Parameter> modules = new TreeSet<>();
@@ -274,7 +268,13 @@ public record Installation(
                 modules.add(parameter);
             }
         });
-        return new HanSetup(outrankingTuned().contains("han"), choosable, usual, modules);
+        Map<String, String> set = new TreeMap<>();
+        variables.forEach((name, variable) -> {
+            if (variable.isSet() && (name.startsWith("coll_han_") || name.equals("coll"))) {
+                set.put(name, variable.value());
+            }
+        });
+        return new HanSetup(outrankingTuned().contains("han"), choosable, modules, set);
     }
 
     public Path libmpi() {

@@ -26,7 +26,7 @@ final class Job implements AutoCloseable {
      * only when the pipe has closed, so that we can first keep the draft.
      */
     private static final String GUARD = Watchdog.FUNCTIONS + """
-            scratch=$1; draft=$2; input=$3; shift 3
+            scratch=$1; draft=$2; input=$3; hosts=$4; shift 4
             trap : $signals
             exec 3<&0
             [ -z "$scratch" ] || mkdir -m 700 "$scratch" || exit
@@ -39,26 +39,38 @@ final class Job implements AutoCloseable {
             wait $job
             kill -KILL $guard
             read -r line <&3
-            rm -rf -- ${scratch:+"$scratch"} ${draft:+"$draft"} "$input"
+            rm -rf -- ${scratch:+"$scratch"} ${draft:+"$draft"} "$input" "$hosts"
             """;
 
     private static final int STOP_SECONDS = 13;
 
     private final Process process;
     private final BlockingQueue<Optional<String>> lines = new LinkedBlockingQueue<>();
+    private final RandomAccessFile input;
+
+    /** A write waits until the launcher reads, which one that has died never does. */
+    private final ExecutorService writer = Executors.newSingleThreadExecutor(Thread.ofPlatform().daemon().factory());
+
     private final Thread onExit = new Thread(this::stop);
 
     /**
      * @param scratch a folder to make for the launch
      * @param draft a file that the launch may write
-     * @param input a file for the launcher to read, which is removed too
+     * @param pipe a free path, for the named pipe that is the launcher's input
+     * @param hostFile a file that the launcher may read. All four are removed afterwards
      */
-    Job(List<String> command, Map<String, String> environment, Optional<Path> scratch, Optional<Path> draft, Path input)
-            throws IOException {
+    Job(List<String> command, Map<String, String> environment, Optional<Path> scratch, Optional<Path> draft, Path pipe, Path hostFile) throws IOException {
+        Programs.Output made = Programs.run(List.of("mkfifo", "-m", "600", pipe.toString()), environment);
+        if (!Files.exists(pipe)) {
+            throw new IOException(made.firstLine());
+        }
+        // Opening both ends does not wait for a reader.
+        input = new RandomAccessFile(pipe.toFile(), "rw");
         List<String> guarded = new ArrayList<>(List.of("setsid", "/bin/sh", "-c", GUARD, "colltune-guard"));
         guarded.add(scratch.map(Path::toString).orElse(""));
         guarded.add(draft.map(Path::toString).orElse(""));
-        guarded.add(input.toString());
+        guarded.add(pipe.toString());
+        guarded.add(hostFile.toString());
         guarded.addAll(command);
         process = Programs.builder(guarded, environment).start();
         Thread.ofPlatform().daemon().start(this::read);
@@ -80,6 +92,17 @@ final class Job implements AutoCloseable {
         lines.add(Optional.empty());
     }
 
+    /** Adds to the launcher's input. */
+    void send(String text) {
+        writer.execute(() -> {
+            try {
+                input.getChannel().write(UTF_8.encode(text));
+            } catch (IOException _) {
+                // The job has been stopped, and its output says why.
+            }
+        });
+    }
+
     /** The next line; empty at the end of the output; null if none came in time. */
     @SuppressWarnings("NullableOptional")
     @Nullable
@@ -89,8 +112,10 @@ final class Job implements AutoCloseable {
 
     private void stop() {
         try {
+            writer.shutdownNow();
             process.getOutputStream().close();
             process.waitFor(STOP_SECONDS, TimeUnit.SECONDS);
+            input.close();
         } catch (IOException _) {
             process.destroy();
         } catch (InterruptedException _) {

@@ -28,8 +28,7 @@ import java.util.stream.Stream;
 
 /** Real launches, through mpirun or srun. */
 public final class MpiCluster implements RankStarter {
-    private static final int MAX_LOG_LINES = 20_000;
-    private static final double LEAST_PATIENCE = 8;
+    
 
     private static final String ANSWER = "colltune-answers";
     /** Prints {@link #ANSWER} without holding it, as a launcher may quote the command in an error. */
@@ -76,30 +75,21 @@ public final class MpiCluster implements RankStarter {
     }
 
     @Override
-    public Outcome run(Launch launch, Consumer<Report> reports) {
+    public LiveJob start(Launch launch) {
         // Other hosts would not have the folder, and the launcher's daemons clean up there.
         Optional<Path> folder = local ? Optional.of(scratch.newPath()) : Optional.empty();
         return withSpareFile(spare -> {
             List<String> words = hosts() == launcher.slots().size()
                     ? launcher.of(launch.shape(), launch.mca())
                     : launcher.on(hostsLeft, spare, launch.shape(), launch.mca());
-            List<String> command =
-                    Stream.concat(words.stream(), rank.of(launch).stream()).toList();
-            try (Job job = new Job(
-                    command,
-                    environment(launch.mca(), folder),
-                    folder,
-                    rank.draft(),
-                    input(Wire.input(launch.plan())))) {
-                Outcome outcome = watch(job, launch.deadline(), reports);
-                rank.finished(outcome.ending() == Ending.FINISHED);
-                return outcome;
-            }
+            List<String> command = Stream.concat(words.stream(), rank.of(launch).stream()).toList();
+            return new RunningRanks(
+                    new Job(command, environment(launch.mca(), folder), folder, rank.draft(), scratch.newPath(), spare),
+                    launch.shape().ranks(),
+                    this::now,
+                    options.timeout().toMillis() / 1e3,
+                    rank::finished);
         });
-    }
-
-    private Path input(String text) throws IOException {
-        return Files.writeString(scratch.newPath(), text, StandardOpenOption.CREATE_NEW);
     }
 
     private interface Start<T> {
@@ -108,42 +98,13 @@ public final class MpiCluster implements RankStarter {
 
     /** Lends a start of the launcher a free path for its host file. */
     private <T> T withSpareFile(Start<T> start) {
-        Path spare = scratch.newPath();
-        try (Closeable _ = () -> Files.deleteIfExists(spare)) {
-            return start.run(spare);
+        try {
+            return start.run(scratch.newPath());
         } catch (IOException e) {
             throw Failure.machine("cannot start " + options.launcher() + ": " + Failure.describe(e));
         } catch (InterruptedException _) {
             Thread.currentThread().interrupt();
             throw Failure.machine("interrupted");
-        }
-    }
-
-    private Outcome watch(Job job, double deadline, Consumer<Report> reports) throws InterruptedException {
-        List<String> log = new ArrayList<>();
-        double patience = options.timeout().toMillis() / 1e3;
-        // Under a budget, a hang must show before it has taken all the time.
-        double hurried = Math.max(LEAST_PATIENCE, (deadline - now()) / 4);
-        double lastReport = now();
-        boolean ended = false;
-        while (true) {
-            double wait = Math.min(lastReport + patience, deadline) - now();
-            Optional<String> line = wait > 0 ? job.next(wait) : null;
-            if (line == null || line.isEmpty()) {
-                Ending fault = line != null
-                        ? CauseOfDeath.of(log)
-                        : deadline < lastReport + patience ? Ending.OUT_OF_TIME : Ending.HUNG;
-                return new Outcome(ended ? Ending.FINISHED : fault, log);
-            }
-            Optional<Report> report = Wire.report(line.get());
-            if (report.isPresent()) {
-                lastReport = now();
-                patience = Math.min(patience, hurried);
-                ended |= report.get() instanceof Report.End;
-                reports.accept(report.get());
-            } else if (log.size() < MAX_LOG_LINES) {
-                log.add(line.get());
-            }
         }
     }
 
@@ -223,8 +184,7 @@ public final class MpiCluster implements RankStarter {
                     command,
                     environment(McaSet.EMPTY, Optional.empty()),
                     Optional.empty(),
-                    Optional.empty(),
-                    input(""))) {
+                    Optional.empty(), scratch.newPath(), spare)) {
                 int answers = 0;
                 while (true) {
                     double wait = deadline - now();

@@ -27,7 +27,7 @@ final class RankCommand {
      * needs. One malloc arena makes Open MPI's temporary buffers behave as they do in a C program's main thread.
      *
      * <p>The mpirun of 5.0.0 to 5.0.3 strips a double quote from either end of each argument. So every path is inside
-     * this script, which ends with a semicolon, and only the plan's words follow it.
+     * this script, which ends with a semicolon, and only the rank's own arguments follow it.
      */
     private static final String SCRIPT =
             "export UCX_ERROR_SIGNALS= MALLOC_ARENA_MAX=1; unset JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS; "
@@ -124,7 +124,7 @@ final class RankCommand {
         List<String> needed = Stream.concat(Stream.of(java), classPath.stream()).toList();
         String script = SCRIPT.formatted(verbose + dump, Shell.join(needed), Shell.join(javaCommand()));
         return Stream.concat(
-                        Stream.of("/bin/sh", "-c", script, "colltune-rank"), Wire.arguments(launch.plan()).stream())
+                        Stream.of("/bin/sh", "-c", script, "colltune-rank"), Wire.arguments(launch.shape().ranks(), launch.files()).stream())
                 .toList();
     }
 

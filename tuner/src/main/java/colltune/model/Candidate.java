@@ -5,7 +5,7 @@ import colltune.algorithms.Choice;
 /** One way of running a collective that can be timed against another. */
 public sealed interface Candidate {
     Candidate DEFAULT = new Default();
-    Candidate LOADED = new Loaded();
+    Candidate LOADED = new Loaded(Choice.DEFAULT, "");
 
     /** What Open MPI does without the change under test, be that tuned's table or han. */
     record Default() implements Candidate {
@@ -15,7 +15,7 @@ public sealed interface Candidate {
         }
     }
 
-    /** One of tuned's algorithms, forced. */
+    /** An algorithm, forced or named by a rule. */
     record Tuned(Choice choice) implements Candidate {
         @Override
         public Choice forced() {
@@ -23,11 +23,15 @@ public sealed interface Candidate {
         }
     }
 
-    /** Whatever the set under test selects, loaded as a job would load it. */
-    record Loaded() implements Candidate {
+    /**
+     * A choice that is not alone to praise or blame for a result.
+     *
+     * @param detail what else is particular, such as the algorithms that rules give its further calls
+     */
+    record Loaded(Choice choice, String detail) implements Candidate {
         @Override
         public Choice forced() {
-            return Choice.DEFAULT;
+            return choice;
         }
     }
 
@@ -35,6 +39,6 @@ public sealed interface Candidate {
         return choice.isDefault() ? DEFAULT : new Tuned(choice);
     }
 
-    /** The choice that it forces, which is the default one if it forces none. */
+    /** The algorithm that it names, or the default choice. */
     Choice forced();
 }

@@ -1,80 +1,74 @@
-package colltune.model;
-
-import colltune.algorithms.Call;
-import colltune.algorithms.Choice;
-import colltune.algorithms.Collective;
-import java.util.Comparator;
-import java.util.List;
-import java.util.Optional;
-import java.util.function.ToIntFunction;
-
 /**
  * What decisions need to know about a run.
  *
- * @param shapes those that it measures
- * @param perHost the most ranks that a shape has on one host
- * @param shared the blocks of tuned's file that rules for han must leave as they are
+ * @param shapes the communicators that it measures
+ * @param placing where the ranks of a shape are
+ * @param fits whether the hosts that are left can hold a shape
  * @param realSizeUpTo shapes of so many ranks or fewer get launches of their own, and are never part of a larger job
  */
 public record Conditions(
         Platform platform,
         Grid grid,
-        Han han,
+        List<Collective> collectives,
         List<Shape> shapes,
-        ToIntFunction<Shape> perHost,
-        SharedBlocks shared,
+        Function<Shape, Layout> placing,
+        Predicate<Shape> fits,
         int realSizeUpTo) {
-    public Conditions(Platform platform, Grid grid, Han han, List<Shape> shapes, ToIntFunction<Shape> perHost) {
-        this(platform, grid, han, shapes, perHost, SharedBlocks.NONE, 0);
+    public Conditions withRealSizeUpTo(int ranks) {
+        return new Conditions(platform, grid, collectives, shapes, placing, fits, ranks);
     }
 
-    public Conditions with(SharedBlocks blocks) {
-        return new Conditions(platform, grid, han, shapes, perHost, blocks, realSizeUpTo);
+    public Layout layout(Shape shape) {
+        return placing.apply(shape);
     }
 
-    /** The series of a collective that han owns, or those that tuned does. */
-    public List<Series> series(Collective collective, boolean underHan) {
-        return shapes.stream()
-                .map(shape -> new Series(collective, shape))
-                .filter(series -> han.owns(series) == underHan && grid.wants(series))
+    public Owner owner(Series series) {
+        return platform.owner(series.collective(), layout(series.shape()));
+    }
+
+    public Call call(Series series, long bytes) {
+        return series.call(platform.version(), bytes, grid.type()).in(owner(series));
+    }
+
+    /** Those that are measured, as far as the hosts that are left can hold them. */
+    public List<Series> series() {
+        return collectives.stream()
+                .flatMap(collective -> shapes.stream().filter(fits).map(shape -> new Series(collective, shape)))
+                .filter(grid::wants)
                 .toList();
     }
 
-    public int hosts(Shape shape) {
-        return Math.ceilDiv(shape.ranks(), perHost.applyAsInt(shape));
-    }
-
-    public Conditions withRealSizeUpTo(int ranks) {
-        return new Conditions(platform, grid, han, shapes, perHost, shared, ranks);
+    /** The sizes at which a series may be timed. A collective that is not being tuned gets no larger buffers than those that are. */
+    public Grid span(Series series) {
+        Collective collective = series.collective();
+        return collectives.contains(collective)
+                ? grid.of(collective)
+                : new Grid(grid.min(), Math.max(grid.min(), grid.type().round((double) grid.max() / collective.largestBuffer(series.shape().ranks(), 1))), grid.type());
     }
 
     public boolean needsRealSize(Shape shape) {
         return shape.ranks() <= realSizeUpTo;
     }
 
-    /** The purpose of the times that a shape's rules are fitted to. */
-    public String searchPurpose(Shape shape) {
-        return needsRealSize(shape) ? Observation.REAL_SIZE_SEARCH : Observation.SEARCH;
+    /** The purpose under which an experiment keeps the times of a shape. */
+    public String purpose(String experiment, Shape shape) {
+        return needsRealSize(shape) ? experiment + Observation.AT_REAL_SIZE : experiment;
     }
 
-    public Call call(Series series, long bytes) {
-        return han.call(series, bytes, grid.type());
-    }
-
-    /** The job that a workload runs in. Groups need one that holds two of them, and may have none. */
+    /** The job that a workload runs in. Groups and columns need a larger one, and may have none. */
     public Optional<Shape> job(Workload workload) {
         Shape shape = workload.series().shape();
-        return workload.style() != Style.GROUPS
-                ? Optional.of(shape)
-                : shapes.stream()
-                        .filter(job -> job.ranks() >= 2 * shape.ranks() && hasGroupsLike(job, shape))
-                        .min(Comparator.naturalOrder());
-    }
-
-    /** The rules for han's leaders also steer a job's own communicators of one rank a host, such as a grid's columns. */
-    private boolean hasGroupsLike(Shape job, Shape shape) {
-        return job.ppn() == shape.ppn()
-                || (shape.ppn() == 1 && job.ppn() > 1 && han.serves(job) && job.ranks() / job.ppn() >= shape.ranks());
+        return switch (workload.style()) {
+            case GROUPS -> shapes.stream()
+                    .filter(job -> job.ppn() == shape.ppn() && job.ranks() >= 2 * shape.ranks() && fits.test(job))
+                    .min(Comparator.naturalOrder());
+            case COLUMNS -> shapes.stream()
+                    .filter(job -> shape.ppn() == 1 && job.ppn() > 1 && job.ranks() / job.ppn() >= shape.ranks())
+                    .map(job -> new Shape(shape.ranks() * job.ppn(), job.ppn()))
+                    .filter(fits)
+                    .max(Comparator.naturalOrder());
+            default -> Optional.of(shape);
+        };
     }
 
     /** The styles other than plain that can be timed at a size. */
@@ -88,14 +82,5 @@ public record Conditions(
     public Style usedStyle(Series series, long bytes) {
         Style used = grid.demand().style(series, bytes);
         return used != Style.PLAIN && styles(series, bytes).contains(used) ? used : Style.PLAIN;
-    }
-
-    /** Whether a choice is known to be just what the default runs. */
-    public boolean isDefault(Series series, long bytes, Choice choice) {
-        Call call = call(series, bytes);
-        return choice.isDefault()
-                || platform.usual(call)
-                        .filter(usual -> Platform.isSame(call, choice, usual))
-                        .isPresent();
     }
 }

@@ -34,22 +34,27 @@ public final class Curves {
                     (long) launch << 32 | Integer.toUnsignedLong(Float.floatToIntBits((float) Math.log(usec)));
         }
 
+        /** Repeats within a launch share its luck, so they count as one time. */
         Sample sample() {
-            // The rows of one launch keep their order.
+            long[] sorted = Arrays.copyOf(packed, count);
+            Arrays.sort(sorted);
             int[] launches = new int[count];
             double[] logs = new double[count];
-            long[] order = new long[count];
-            Arrays.setAll(order, i -> (packed[i] >> 32 << 32) | i);
-            Arrays.sort(order);
-            for (int i = 0; i < count; i++) {
-                launches[i] = (int) (order[i] >> 32);
-                logs[i] = Float.intBitsToFloat((int) packed[(int) order[i]]);
+            int distinct = 0;
+            int repeats = 0;
+            for (long time : sorted) {
+                int launch = (int) (time >> 32);
+                if (distinct == 0 || launches[distinct - 1] != launch) {
+                    launches[distinct++] = launch;
+                    repeats = 0;
+                }
+                logs[distinct - 1] += (Float.intBitsToFloat((int) time) - logs[distinct - 1]) / ++repeats;
             }
-            return new Sample(launches, logs);
+            return new Sample(Arrays.copyOf(launches, distinct), Arrays.copyOf(logs, distinct));
         }
     }
 
-    Curves(Datatype type) {
+    public Curves(Datatype type) {
         this.type = type;
     }
 

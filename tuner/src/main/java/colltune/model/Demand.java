@@ -250,11 +250,11 @@ public final class Demand {
                 .summaryStatistics();
         return ends.getCount() == 0
                 ? Optional.empty()
-                : Optional.of(new Grid(ends.getMin(), ends.getMax(), type, this));
+                : Optional.of(new Grid(ends.getMin(), ends.getMax(), type).with(this));
     }
 
     public Grid grid() {
-        return span(_ -> true).orElse(new Grid(type.bytes(), type.bytes(), type, this));
+        return span(_ -> true).orElse(new Grid(type.bytes(), type.bytes(), type).with(this));
     }
 
     /** Changes with the profiles' content, so that a run is not resumed for others. */

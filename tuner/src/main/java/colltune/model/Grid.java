@@ -10,15 +10,27 @@ import java.util.TreeSet;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
-/** The message sizes of a run, in whole elements, and which of them its profiles ask for. */
-public record Grid(long min, long max, Datatype type, Demand demand) {
+/**
+ * The message sizes of a run, in whole elements, and which of them its profiles ask for.
+ *
+ * @param limits the largest size of each collective that stops below {@code max}, because its buffers hold a block for every rank
+ */
+public record Grid(long min, long max, Datatype type, Demand demand, Map<Collective, Long> limits) {
     public Grid(long min, long max, Datatype type) {
-        this(min, max, type, Demand.EVEN);
+        this(min, max, type, Demand.EVEN, Map.of());
+    }
+
+    public Grid with(Demand other) {
+        return new Grid(min, max, type, other, limits);
+    }
+
+    public Grid limited(Map<Collective, Long> largest) {
+        return new Grid(min, max, type, demand, largest);
     }
 
     /** The part that one collective needs. */
     public Grid of(Collective collective) {
-        return demand.span(collective::equals).orElse(this);
+        return demand.span(collective::equals).orElse(new Grid(min, limits.getOrDefault(collective, max), type, demand, Map.of()));
     }
 
     /** Whether sizes of a series are to be measured. */
@@ -31,8 +43,9 @@ public record Grid(long min, long max, Datatype type, Demand demand) {
         if (collective.has(Collective.Trait.NO_DATA)) {
             return List.of(0L);
         }
-        TreeSet<Long> sizes = new TreeSet<>(List.of(min, max));
-        for (long size = Long.highestOneBit(min) * 2; size < max; size *= 2) {
+        long largest = limits.getOrDefault(collective, max);
+        TreeSet<Long> sizes = new TreeSet<>(List.of(min, largest));
+        for (long size = Long.highestOneBit(min) * 2; size < largest; size *= 2) {
             sizes.add(size);
         }
         return List.copyOf(sizes);
@@ -47,6 +60,12 @@ public record Grid(long min, long max, Datatype type, Demand demand) {
                 .toList();
     }
 
+    /** The last size before a switch point and the first from it on, in whole elements. */
+    public List<Long> around(long at) {
+        long above = Math.ceilDiv(at, type.bytes()) * type.bytes();
+        return List.of(above - type.bytes(), above);
+    }
+
     /** The first size of a range that lies on this grid's span. */
     public long first(Steps.Step<?> range) {
         return Math.max(min, Math.ceilDiv(range.from(), type.bytes()) * type.bytes());
@@ -55,26 +74,6 @@ public record Grid(long min, long max, Datatype type, Demand demand) {
     /** The last such size; below {@link #first} if the range holds none. */
     public long last(Steps.Step<?> range) {
         return Math.min(max, (range.to() - 1) / type.bytes() * type.bytes());
-    }
-
-    /** Both ends of a range, and a random size in each stretch of about this many octaves between them. */
-    public List<Long> sample(Collective collective, Steps.Step<?> range, double octaves, Random random) {
-        if (collective.has(Collective.Trait.NO_DATA)) {
-            return List.of(0L);
-        }
-        long first = first(range);
-        long last = last(range);
-        if (first > last) {
-            return List.of();
-        }
-        TreeSet<Long> sizes = new TreeSet<>(List.of(first, last));
-        double span = Math.log((double) last / first);
-        long stretches = Math.max(1, Math.round(span / Math.log(2) / octaves));
-        for (int i = 0; i < stretches; i++) {
-            sizes.add(Math.clamp(
-                    type.round(first * Math.exp(span * (i + random.nextDouble()) / stretches)), first, last));
-        }
-        return List.copyOf(sizes);
     }
 
     /** Both ends of a range, and evenly spaced sizes between them, about so many to an octave. */

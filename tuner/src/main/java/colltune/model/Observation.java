@@ -14,12 +14,20 @@ public record Observation(String purpose, Point point, Candidate candidate, int 
     /** The purpose of the times that rules are fitted to. */
     public static final String SEARCH = "search";
 
-    /** The same where times inside a larger job proved misleading. They replace those of the first search. */
-    public static final String REAL_SIZE_SEARCH = "search-at-real-size";
+    /** The purpose of the times that rules are judged by. */
+    public static final String VERIFY = "verify";
+
+    /** Ends a purpose where times inside a larger job proved misleading. Such times replace the earlier ones. */
+    public static final String AT_REAL_SIZE = "-at-real-size";
 
     /** Whether rules are fitted to it. */
     public boolean isSearch() {
-        return purpose.equals(SEARCH) || purpose.equals(REAL_SIZE_SEARCH);
+        return purpose.equals(SEARCH) || purpose.equals(SEARCH + AT_REAL_SIZE);
+    }
+
+    /** Whether a fit has a use for it. A fit passes over the choices that lost when they were judged. */
+    public boolean informsFits() {
+        return isSearch() || purpose.equals(VERIFY) || purpose.equals(VERIFY + AT_REAL_SIZE);
     }
 
     public Collective collective() {

@@ -56,15 +56,38 @@ public record Platform(
         return han.outranksTuned();
     }
 
+    public Owner owner(Collective collective, Layout layout) {
+        return Router.owner(version, hanOutranksTuned(), collective, layout);
+    }
+
+    /** A set that changes nothing for the site's jobs. */
+    public Deployment unchanged() {
+        return new Deployment(RuleTable.EMPTY, version, site, McaSet.EMPTY);
+    }
+
+    /** How calls run in today's jobs. */
+    public Router standard() {
+        return router(unchanged(), McaSet.EMPTY);
+    }
+
+    /** How calls run under a set's files, with these values of process-wide variables. */
+    public Router router(Deployment set, McaSet processWide) {
+        Map<String, String> values = new HashMap<>(han.variables());
+        variables.forEach((name, value) -> values.put(name, value.toString()));
+        values.putAll(processWide.with(set.forced()).with(Mca.USE_RULES, "1").values());
+        Deployment.Contents contents = set.contents();
+        return new Router(version, McaValues.of(values), hanOutranksTuned(), contents.tuned(), contents.han());
+    }
+
     /** All that a rule could select for calls like this one. */
     public List<Algorithm> candidates(Call call) {
         Collective collective = call.collective();
         List<Algorithm> all = new ArrayList<>(algorithms(collective));
         all.removeIf(algorithm -> HanChoices.reachesHansReduce(call, algorithm.id()));
-        if (call.underHan() || !site.bySize(call).equals(RuleTable.FENCE)) {
+        if (call.owner() == Owner.HAN || !site.bySize(call).equals(RuleTable.FENCE)) {
             all.add(Catalog.find(collective, HanChoices.TABLE.algorithm()).orElseThrow());
         }
-        if (call.underHan() && han.choosable().contains(collective)) {
+        if (call.owner() == Owner.HAN && han.choosable().contains(collective)) {
             all.addAll(HanChoices.own(collective));
         }
         return all;
@@ -75,42 +98,12 @@ public record Platform(
         return withStockParameters(call.collective(), site.bySize(call).at(call.bytes()));
     }
 
-    private Choice withStockParameters(Collective collective, Choice choice) {
+    public Choice withStockParameters(Collective collective, Choice choice) {
         Choice complete = choice;
         for (Parameter parameter : Catalog.parameters(collective, choice)) {
             complete = parameter.processWide() ? complete.with(parameter, stock(collective, parameter)) : complete;
         }
         return complete;
-    }
-
-    /** The code that a call runs in today's jobs, after fallbacks, where that is known. */
-    public Optional<Choice> usual(Call call) {
-        Choice ruled = today(call);
-        return !ruled.isDefault()
-                ? Optional.of(Fallback.effective(call, ruled))
-                : (call.underHan()
-                                ? Optional.ofNullable(han.usual().get(call.collective()))
-                                : BuiltInTable.effective(call))
-                        .map(choice -> withStockParameters(call.collective(), choice));
-    }
-
-    /** Whether a choice runs the same code as today's jobs. han's segment size matters only to larger messages. */
-    public static boolean isSame(Call call, Choice choice, Choice usual) {
-        return Fallback.effective(call, choice).equals(usual)
-                || (HanChoices.isOwn(choice)
-                        && call.bytes() <= Math.min(choice.segsize(), usual.segsize())
-                        && choice.with(Parameter.HAN_SEGSIZE, usual.segsize()).equals(usual));
-    }
-
-    /** The sizes at which today's jobs are known to change their algorithm. */
-    public List<Long> switches(Call call) {
-        return site.bySize(call)
-                .zip(
-                        call.underHan()
-                                ? RuleTable.FENCE
-                                : BuiltInTable.bySize(call).orElse(RuleTable.FENCE),
-                        (ruled, builtIn) -> ruled.isDefault() ? builtIn : ruled)
-                .switches();
     }
 
     public List<Algorithm> algorithms(Collective collective) {
@@ -155,13 +148,21 @@ public record Platform(
         });
     }
 
-    /** The process-wide variables as they are when no set is loaded. */
+    /** Whether a choice leaves every process-wide variable as it is. */
+    public boolean keepsVariables(Collective collective, Choice choice) {
+        return withStockParameters(collective, choice).equals(choice);
+    }
+
+    /** The variables that a set may change, as they are when none is loaded. */
     public Map<String, Integer> stockVariables() {
         Map<String, Integer> stock = new TreeMap<>();
-        algorithms.forEach((collective, known) -> known.stream()
-                .flatMap(algorithm -> algorithm.parameters().stream())
-                .filter(Parameter::processWide)
-                .forEach(parameter -> stock.put(parameter.variable(collective), stock(collective, parameter))));
+        for (Collective collective : Collective.values()) {
+            stock.put(Mca.forcedAlgorithm(collective), 0);
+            Stream.concat(algorithms(collective).stream(), HanChoices.own(collective).stream())
+                    .flatMap(algorithm -> algorithm.parameters().stream())
+                    .filter(Parameter::processWide)
+                    .forEach(parameter -> stock.put(parameter.variable(collective), stock(collective, parameter)));
+        }
         return stock;
     }
 

@@ -22,6 +22,8 @@ public enum Style {
     LATE,
     /** Doubles, on all the communicators of this size that a larger job holds, at once. */
     GROUPS,
+    /** The same for communicators of one rank a host, in a job that fills the hosts, such as the columns of a grid. */
+    COLUMNS,
     /** No collective, but a message from rank 0 to rank 1 and back. Only races of transports use it. */
     PING_NEAR,
     /** The same with the last rank. */
@@ -47,7 +49,7 @@ public enum Style {
                     case COSTLY -> collective.has(Collective.Trait.REDUCES);
                     // With its gaps, the buffer must still be within the limit of 2 GiB.
                     case GAPS -> data && buffer < 1L << 30;
-                    case LATE, GROUPS -> true;
+                    case LATE, GROUPS, COLUMNS -> true;
                 })
                 .toList();
     }
@@ -56,7 +58,7 @@ public enum Style {
     public int width(Datatype plain) {
         return switch (this) {
             case PLAIN, USED_HEAP, PING_NEAR, PING_FAR -> plain.bytes();
-            case IN_PLACE, LATE, GROUPS -> Double.BYTES;
+            case IN_PLACE, LATE, GROUPS, COLUMNS -> Double.BYTES;
             case GAPS -> Double.BYTES + Integer.BYTES;
             case COSTLY -> 2 * Double.BYTES;
         };

@@ -15,13 +15,22 @@ record DiscreetCluster(Cluster cluster, Secrets secrets) implements Cluster {
     }
 
     @Override
-    public Outcome run(Launch launch, Consumer<Report> reports) {
-        Outcome outcome = cluster.run(launch, reports);
-        return outcome.ending() == Ending.FINISHED
-                ? outcome
-                : new Outcome(
-                        outcome.ending(),
-                        outcome.log().stream().map(secrets::removeFrom).toList());
+    public LiveJob start(Launch launch) {
+        LiveJob job = cluster.start(launch);
+        return new LiveJob() {
+            @Override
+            public Outcome ask(Plan plan, double deadline, Consumer<Report> reports) {
+                Outcome outcome = job.ask(plan, deadline, reports);
+                return outcome.ending() == Ending.FINISHED
+                        ? outcome
+                        : new Outcome(outcome.ending(), outcome.log().stream().map(secrets::removeFrom).toList());
+            }
+
+            @Override
+            public void close() {
+                job.close();
+            }
+        };
     }
 
     @Override

@@ -7,7 +7,7 @@ import colltune.algorithms.Mca;
 import colltune.execute.Jobs;
 import colltune.execute.Placement;
 import colltune.execute.Reading;
-import colltune.execute.Runner;
+import colltune.execute.Executor;
 import colltune.execute.Testbed;
 import colltune.execute.Transport;
 import colltune.launch.Installation;
@@ -33,8 +33,7 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * The quick checks before measuring: one launch of each job that holds others shows the transport, the placement, that
- * all hosts see the files, and that tuned and han obey forcing.
+ * The quick checks before measuring: one launch of each job that holds others shows the transport, the placement, that all hosts see the files, and that tuned and han obey forcing. The last job stays alive for the run.
  *
  * @param rivals those that take some of the collectives from tuned. They passed the checks at a lower priority, which the testbed does not set
  */
@@ -42,7 +41,7 @@ public record Preflight(
         Testbed testbed, Transport transport, List<String> hosts, Optional<Rivals> rivals, List<Finding> warnings) {
     public static Preflight run(
             Machine machine,
-            Runner runner,
+            Executor executor,
             List<Shape> shapes,
             List<Collective> collectives,
             StagingArea staging,
@@ -59,8 +58,7 @@ public record Preflight(
                             + "), and in Open MPI 4 it crashes when it passes Allreduce on. Jobs cannot use rules until its priority is lowered");
         }
         McaSet probe = platform.neutral()
-                .with(staging.stage(new Deployment(RuleTable.EMPTY, platform.version())))
-                .with(platform.hanOutranksTuned() ? McaSet.EMPTY.with(Mca.HAN_VERBOSE, "1") : McaSet.EMPTY);
+                .with(staging.stage(new Deployment(RuleTable.EMPTY, platform.version())));
         Set<Collective> taken = new TreeSet<>();
         Optional<Rivals> rivals = Forcing.rivals(installation, taken);
         Set<Finding> warnings = new LinkedHashSet<>();
@@ -71,17 +69,17 @@ public record Preflight(
                 .of(shapes)
                 .keySet()) {
             List<Reading> readings = new ArrayList<>();
-            List<String> log = runner.survey(
+            List<String> log = executor.survey(
                     shape,
                     probe,
                     tasks(
                             platform,
                             rivals.isPresent() ? List.of(Collective.values()) : collectives,
                             shape,
-                            runner.type()),
+                            executor.type()),
                     deadline,
                     readings::add);
-            Placement placement = runner.placement(shape)
+            Placement placement = executor.placement(shape)
                     .orElseThrow(() -> Failure.machine(
                             "not every rank of " + shape + " reported back; the launcher must forward their output"));
             Optional<String> shared = placement.sharedCores();
@@ -90,15 +88,15 @@ public record Preflight(
                         shared.get()
                                 + ", so the times would not be those of real jobs. Fix the binding, or give --oversubscribe if that is meant");
             }
-            Testbed testbed = new Testbed(runner, platform, probe, placement);
+            Testbed testbed = new Testbed(executor, platform, probe, placement);
             Set<Collective> deaf = deaf(testbed, shape, readings);
             taken.addAll(deaf);
             if (rivals.isPresent() && !Collections.disjoint(deaf, collectives)) {
                 readings.clear();
-                var _ = runner.survey(
+                var _ = executor.survey(
                         shape,
                         probe.with(rivals.get().lowered()),
-                        tasks(platform, collectives, shape, runner.type()),
+                        tasks(platform, collectives, shape, executor.type()),
                         deadline,
                         readings::add);
                 deaf = deaf(testbed, shape, readings);
@@ -114,15 +112,16 @@ public record Preflight(
         int all = machine.allocation().hosts();
         if (hosts.size() < all && shapes.getFirst().ppn() > 0) {
             // Jobs will run on the hosts that these shapes leave idle too.
-            var _ = runner.survey(new Shape(all, 1), probe, List.of(), deadline, _ -> {});
+            var _ = executor.survey(new Shape(all, 1), probe, List.of(), deadline, _ -> {});
         }
         Placement largest = shapes.stream()
                 .sorted(Comparator.reverseOrder())
-                .flatMap(shape -> runner.placement(shape).stream())
+                .flatMap(shape -> executor.placement(shape).stream())
                 .findFirst()
                 .orElseThrow();
+        executor.pin(pinning(transport));
         return new Preflight(
-                new Testbed(runner, platform, platform.neutral().with(pinning(transport)), largest),
+                new Testbed(executor, platform, probe, largest),
                 transport,
                 List.copyOf(hosts),
                 rivals.filter(_ -> !Collections.disjoint(taken, collectives)),
@@ -130,8 +129,8 @@ public record Preflight(
     }
 
     /** With the site's rules as the default. */
-    public Preflight with(SiteRules rules, StagingArea staging) {
-        return new Preflight(testbed.with(rules, staging), transport, hosts, rivals, warnings);
+    public Preflight with(SiteRules rules) {
+        return new Preflight(testbed.with(rules), transport, hosts, rivals, warnings);
     }
 
     private static List<Task> tasks(Platform platform, List<Collective> collectives, Shape shape, Datatype type) {
@@ -154,7 +153,7 @@ public record Preflight(
             if (reading.task() instanceof Task.Canary canary && !Forcing.wasReached(reading)) {
                 deaf.add(canary.collective());
             } else if (reading.task() instanceof Task.HanTrace trace
-                    && testbed.han().owns(new Series(trace.collective(), shape))
+                    && testbed.call(new Series(trace.collective(), shape), 0).owner() == Owner.HAN
                     && !(reading.ok() && reading.value() > 0)) {
                 deaf.add(trace.collective());
             }

@@ -10,18 +10,22 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** Gives each contender a communicator: tuned copies its variables when one is made. */
+/** Gives each contender a communicator: tuned copies its variables and takes its rules when one is made. */
 final class CandidateCommunicators {
     private final Control control;
     private final Variables variables;
     private final Map<String, Channel> communicators = new HashMap<>();
 
-    /** A communicator, and the process-wide variables that must hold during its calls. */
-    record Channel(Communicator communicator, Map<String, Integer> duringCalls) {}
+    private final RulesLoader loader;
+    private final Map<Rules, Integer> numbers = new IdentityHashMap<>();
 
-    CandidateCommunicators(Control control, Variables variables) {
+    /** A communicator, with the process-wide variables and the rules that must hold during its calls. */
+    record Channel(Communicator communicator, Map<String, Integer> duringCalls, @Nullable Rules rules) {}
+
+    CandidateCommunicators(Control control, Variables variables, RulesLoader loader) {
         this.control = control;
         this.variables = variables;
+        this.loader = loader;
     }
 
     /** On the first ranks. */
@@ -50,8 +54,8 @@ final class CandidateCommunicators {
     }
 
     private Channel of(Collective collective, int ranks, int seats, Members members, Contender contender) {
-        Contender setup = contender instanceof Contender.Resized ? Contender.CONFIGURED : contender;
-        String key = collective.name() + ranks + members.name() + seats + Wire.encode(setup);
+        Contender.Forced setup = (Contender.Forced) (contender instanceof Contender.Resized ? Contender.CONFIGURED : contender);
+        String key = collective.name() + ranks + members.name() + seats + Wire.encode(setup, numbers);
         Channel channel = communicators.get(key);
         if (channel == null) {
             channel = create(collective, ranks, seats, members, setup);
@@ -60,32 +64,12 @@ final class CandidateCommunicators {
         return channel;
     }
 
-    private Channel create(Collective collective, int ranks, int seats, Members members, Contender contender) {
-        Map<String, Integer> atCreation = new TreeMap<>();
-        Map<String, Integer> duringCalls = new TreeMap<>();
-        if (contender instanceof Contender.Stock stock) {
-            atCreation.put(Mca.USE_RULES, 0);
-            // han makes its inner communicators during the first call.
-            duringCalls.put(Mca.USE_RULES, 0);
-            duringCalls.putAll(stock.variables());
-        } else if (contender instanceof Contender.Forced(Choice choice) && !choice.isDefault()) {
-            if (HanChoices.isNumbered(choice)) {
-                atCreation.put(Mca.forcedAlgorithm(collective), choice.algorithm());
-            } else if (choice.equals(HanChoices.TABLE)) {
-                atCreation.put(Mca.USE_RULES, 0);
-            } else if (HanChoices.isOwn(choice)) {
-                duringCalls.put(Mca.hanAlgorithm(collective), HanChoices.number(collective, choice));
-            }
-            for (Parameter parameter : Catalog.parameters(collective, choice)) {
-                (parameter.processWide() ? duringCalls : atCreation)
-                        .put(parameter.variable(collective), parameter.of(choice));
-            }
-            duringCalls.put(Mca.hanModule(collective), Mca.HAN_COMPONENTS.indexOf(HanChoices.component(choice)));
-        }
-        Map<String, Integer> old = variables.swap(atCreation);
+    private Channel create(Collective collective, int ranks, int seats, Members members, Contender.Forced contender) {
+        loader.loadForTuned(contender.rules());
+        Map<String, Integer> old = variables.swap(contender.atCreation(collective));
         Communicator communicator = create(members, ranks, seats);
         variables.swap(old);
-        return new Channel(communicator, duringCalls);
+        return new Channel(communicator, contender.duringCalls(collective), contender.rules());
     }
 
     private Communicator create(Members members, int ranks, int seats) {
@@ -99,6 +83,7 @@ final class CandidateCommunicators {
 
     /** A launch has many teams, and rank 0 is in most of them. */
     void freeAll() {
+        loader.reset();
         for (Channel channel : communicators.values()) {
             if (channel.communicator().member()) {
                 control.free(channel.communicator());
@@ -106,8 +91,16 @@ final class CandidateCommunicators {
         }
     }
 
-    /** Puts a channel's variables in force, and returns what to pass to {@link #leave}. */
+    /** Puts a channel's rules and variables in force, and returns what to pass to {@link #leave}. */
     Map<String, Integer> enter(Channel channel) {
+        // han makes its inner communicators in the first call that needs them, and they take tuned's rules then.
+        loader.loadForTuned(channel.rules());
+        return enterAgain(channel);
+    }
+
+    /** The same, for a call that the channel has made before. */
+    Map<String, Integer> enterAgain(Channel channel) {
+        loader.loadForHan(channel.rules());
         return variables.swap(channel.duringCalls());
     }
 

@@ -92,10 +92,11 @@ final class Control {
     /** Gives all ranks the bytes that rank 0 has. */
     byte[] share(byte[] own) {
         byte[] bytes = Arrays.copyOf(own, (int) max(own.length));
-        Memory memory = Memory.allocate(bytes.length + 1L);
+        Memory memory = Memory.map(mpi, bytes.length);
         memory.buffer().put(0, bytes);
         mpi.require("MPI_Bcast", memory.address(), bytes.length, mpi.handle("ompi_mpi_byte"), 0, world.handle());
         memory.buffer().get(0, bytes);
+        memory.unmap(mpi);
         return bytes;
     }
 

@@ -33,7 +33,10 @@ final class Inspector {
     private boolean composing;
     private long trace;
 
-    Inspector(Native mpi, Control control, CandidateCommunicators communicators, Memory send, Memory receive) {
+    private final RulesLoader loader;
+
+    Inspector(Native mpi, Control control, CandidateCommunicators communicators, RulesLoader loader, Memory send, Memory receive) {
+        this.loader = loader;
         this.mpi = mpi;
         this.binding = new NativeBinding(mpi);
         this.control = control;
@@ -58,8 +61,11 @@ final class Inspector {
                 binding.prepare(operands(wanted.collective(), channel, wanted.bytes() / type.bytes()), type);
         int file = mpi.call("memfd_create", Memory.of("trace").address(), 0);
         int saved = mpi.call("dup", STANDARD_ERROR);
+        loader.loadForHan(channel.rules());
         mpi.call("dup2", file, STANDARD_ERROR);
+        int stream = loader.traceHan();
         int code = communicators.runOnce(channel, call);
+        loader.silenceHan(stream);
         mpi.call("dup2", saved, STANDARD_ERROR);
         byte[] printed = new byte
                 [Math.max(0, mpi.call("pread", file, log.address(), log.buffer().capacity(), 0))];
@@ -90,7 +96,7 @@ final class Inspector {
 
     void order(int task, Task.OrderCheck check) {
         CandidateCommunicators.Channel channel =
-                communicators.of(check.collective(), check.ranks(), Contender.CONFIGURED);
+                communicators.of(check.collective(), check.ranks(), check.contender());
         Operands operands = operands(check.collective(), channel, check.bytes() / Integer.BYTES);
         fill(
                 send,

@@ -10,10 +10,26 @@ import java.nio.ByteOrder;
 /** Off-heap memory, for Java as a buffer and for C as an address. */
 record Memory(ByteBuffer buffer, long address) {
     private static final int PAGE = 4096;
+    private static final int READ_WRITE = 0x3;
+    private static final int PRIVATE_ANONYMOUS = 0x22;
 
     static Memory allocate(long bytes) {
         MemorySegment segment = Arena.global().allocate(Math.max(bytes, Long.BYTES), bytes >= PAGE ? PAGE : Long.BYTES);
         return at(segment.address(), segment.byteSize());
+    }
+
+    /** Pages that can be given back, and that leave malloc's heap as it is. */
+    static Memory map(Native libc, long bytes) {
+        long length = Math.max(bytes, Long.BYTES);
+        long address = libc.bind("mmap", 0, length, READ_WRITE, PRIVATE_ANONYMOUS, -1, 0).pointer();
+        if (address == -1) {
+            throw new IllegalStateException("a rank cannot get " + length + " bytes of memory");
+        }
+        return at(address, length);
+    }
+
+    void unmap(Native libc) {
+        libc.call("munmap", address, buffer.capacity());
     }
 
     static Memory at(long address, long bytes) {

@@ -75,6 +75,17 @@ final class Native {
         }
     }
 
+    /** Calls a function that takes no argument, by its address. */
+    int callAt(long function) {
+        return new Bound(MemorySegment.ofAddress(function), new long[0]).run();
+    }
+
+    /** The address of a symbol of libmpi or of a component that it has loaded, or 0. */
+    long find(String name) {
+        Optional<MemorySegment> own = library.find(name);
+        return own.isPresent() ? own.get().address() : bind("dlsym", 0, Memory.of(name).address()).pointer();
+    }
+
     /** Open MPI's predefined handles are the addresses of exported symbols. */
     long handle(String name) {
         return symbol(name).address();

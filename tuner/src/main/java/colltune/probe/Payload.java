@@ -18,8 +18,8 @@ final class Payload {
     private final Native mpi;
     private final Datatype type;
 
-    private final Memory send;
-    private final Memory receive;
+    private Memory send;
+    private Memory receive;
     private final Map<String, Memory> patterns = new HashMap<>();
 
     /** The bytes at the start of the send buffer that hold the pattern. */
@@ -28,15 +28,29 @@ final class Payload {
     /** Whose pattern that is. A process has another rank in each team. */
     private int patternRank;
 
-    /** Fills both buffers: pages that were never written all map to one, which makes large messages look too fast. */
-    Payload(Native mpi, Datatype type, long sendBytes, long receiveBytes) {
+    Payload(Native mpi, Datatype type) {
         this.mpi = mpi;
         this.type = type;
-        send = Memory.allocate(sendBytes);
-        receive = Memory.allocate(receiveBytes);
+        send = Memory.map(mpi, 0);
+        receive = Memory.map(mpi, 0);
+    }
 
-        mpi.call("memset", send.address(), 0, sendBytes);
-        mpi.call("memset", receive.address(), -1, receiveBytes);
+    /** Lets the buffers grow to these sizes. */
+    void reserve(long sendBytes, long receiveBytes) {
+        patterned = 0;
+        send = grown(send, sendBytes, 0);
+        receive = grown(receive, receiveBytes, -1);
+    }
+
+    /** Fills a new buffer: pages that were never written all map to one, which makes large messages look too fast. */
+    private Memory grown(Memory buffer, long bytes, int filling) {
+        if (bytes <= buffer.buffer().capacity()) {
+            return buffer;
+        }
+        buffer.unmap(mpi);
+        Memory larger = Memory.map(mpi, bytes);
+        mpi.call("memset", larger.address(), filling, bytes);
+        return larger;
     }
 
     /** Makes sure that the send buffer starts with this much of the pattern. */

@@ -1,26 +1,12 @@
-package colltune.probe;
-
-import colltune.algorithms.Datatype;
-import java.util.List;
-
 /**
- * What one launch does.
+ * One request to a running job.
  *
  * @param seconds no work is begun after this long. Each turn may take an equal share of what is left
  * @param careful announce every batch, so that a fault in the timed rounds names its contender
  * @param cores how many ranks a host can run at once
- * @param files each rank reports a checksum of these, and the launch stops unless all agree
  * @param parts in the order of their turns
  */
-public record Plan(
-        int ranks,
-        Datatype type,
-        long seed,
-        double seconds,
-        boolean careful,
-        int cores,
-        List<String> files,
-        List<Part> parts) {
+public record Plan(Datatype type, long seed, double seconds, boolean careful, int cores, List<Part> parts) {
     /** What one team does. The teams of a turn work at once, while all other ranks sleep. Tasks are numbered through the whole plan. */
     public record Part(int turn, Team team, int firstTask, List<Task> tasks) {}
 

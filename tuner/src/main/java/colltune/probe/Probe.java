@@ -8,7 +8,7 @@ import java.io.InputStreamReader;
 import java.util.Arrays;
 import java.util.List;
 
-/** A rank. Its arguments are the binding, the path of libmpi, and the head of the plan; rank 0 reads the rest. PARENT holds its launcher's process ID. */
+/** A rank. Its arguments are the binding, the path of libmpi, and those of {@link Wire#arguments}. Rank 0 reads one plan after another, until an empty one. PARENT holds its launcher's process ID. */
 public final class Probe {
     private static final int PR_SET_PDEATHSIG = 1;
     private static final int SIGKILL = 9;
@@ -37,21 +37,32 @@ public final class Probe {
         Variables variables = new Variables(mpi);
         Control launch = Control.ofLaunch(mpi, variables);
         int rank = launch.world().rank();
-        Plan outline = Wire.plan(head, "", rank);
-        Report.Rank self = Host.describe(launch.world(), outline.files());
+        Report.Rank self = Host.describe(launch.world(), Wire.files(head));
         System.out.println(Wire.line(self));
         // Ranks that read different rules would hang at the first task.
         boolean sameFiles = launch.max((double) self.checksum(), (double) -self.checksum()) == -launch.second();
-        if (sameFiles && self.worldSize() == outline.ranks()) {
-            String input = new String(launch.share(rank == 0 ? input() : new byte[0]), UTF_8);
-            new Worker(mpi, binding, variables, Wire.plan(head, input, rank)).takeTurns(launch);
+        boolean asAskedFor = sameFiles && self.worldSize() == Integer.parseInt(head.getFirst());
+        if (!asAskedFor) {
+            launch.report(new Report.End(0));
         }
-        launch.report(new Report.End((long) launch.max((double) Host.peakResidentKib())));
+        BufferedReader reader = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+        Worker worker = null;
+        while (asAskedFor) {
+            byte[] own = rank == 0 ? nextPlan(reader) : new byte[0];
+            launch.sleepUntilAllHaveCome();
+            String text = new String(launch.share(own), UTF_8);
+            if (text.isEmpty()) {
+                break;
+            }
+            Plan plan = Wire.plan(text, rank);
+            worker = worker == null ? new Worker(mpi, binding, variables, plan.type()) : worker;
+            worker.takeTurns(launch, plan);
+            launch.report(new Report.End((long) launch.max((double) Host.peakResidentKib())));
+        }
         binding.finish();
     }
 
-    private static byte[] input() throws IOException {
-        BufferedReader reader = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+    private static byte[] nextPlan(BufferedReader reader) throws IOException {
         StringBuilder text = new StringBuilder();
         for (String line = reader.readLine(); line != null; line = reader.readLine()) {
             if (line.isEmpty()) {
@@ -59,7 +70,6 @@ public final class Probe {
             }
             text.append(line).append('\n');
         }
-        throw new IllegalStateException(
-                "rank 0 got no whole plan. The launcher must forward its standard input to rank 0");
+        throw new IllegalStateException("rank 0 got no whole plan. The launcher must forward its standard input to rank 0");
     }
 }

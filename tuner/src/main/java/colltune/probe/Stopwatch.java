@@ -229,7 +229,7 @@ final class Stopwatch {
 
     /** Nanoseconds for a call. */
     private double batch(Entry entry, int calls, boolean warmUp) {
-        Map<String, Integer> old = communicators.enter(entry.channel);
+        Map<String, Integer> old = communicators.enterAgain(entry.channel);
         boolean apart = entry.operands.collective().has(Collective.Trait.OVERLAPS);
         long nanos = loop.run(entry.operation, control.barrierOperation(), warmUp, calls * entry.pieces, apart);
         // Ranks that share a core leave a barrier one by one. The last finds its message waiting, and its own clock has

@@ -37,11 +37,14 @@ public sealed interface Task {
             Collective collective, int ranks, long bytes, Datatype type, boolean commutative, Contender contender)
             implements Task {}
 
-    /** Gives han's number for the algorithm that it says it runs: 0 for its usual one, and -1 if it passes the call on. It needs {@code coll_han_verbose=1}. */
+    /** Gives han's number for the algorithm that it says it runs: 0 for its usual one, and -1 if it passes the call on. */
     record HanTrace(Collective collective, int ranks, long bytes, Contender contender) implements Task {}
 
     /** Checks that a non-commutative operation is applied in rank order. */
-    record OrderCheck(Collective collective, int ranks, long bytes) implements Task {}
+    record OrderCheck(Collective collective, int ranks, long bytes, Contender contender) implements Task {}
+
+    /** Gives the {@link Host#checksum} of the file that tuned's variable names in this launch. */
+    record LoadedFile() implements Task {}
 
     /** Makes each kind of call on each rank count. The step of a fault is its kind. */
     record LegalCalls(Collective collective, Contender contender, List<Integer> rankCounts, List<CallKind> kinds)

@@ -44,6 +44,19 @@ final class Variables {
         return old;
     }
 
+    boolean exists(String name) {
+        return storage(name).isPresent();
+    }
+
+    /** The address of a text variable's value, or 0. */
+    long pointer(String name) {
+        return exists(name) ? storage(name).orElseThrow().getLong(0) : 0;
+    }
+
+    void point(String name, long text) {
+        storage(name).orElseThrow().putLong(0, text);
+    }
+
     /** han obeys its algorithm variable only if it does not come from the default, and then ignores its rules file. */
     private void markAsSet(String name, int value) {
         int index = Objects.requireNonNull(indices.get(name));
@@ -83,8 +96,8 @@ final class Variables {
             found = found
                     && mpi.call("mca_base_var_get_value", scratch.buffer().getInt(0), scratch.address(), 0, 0) == 0
                     && scratch.buffer().getLong(0) != 0;
-            // The switch is the only bool; the rest are ints.
-            int bytes = name.equals(Mca.USE_RULES) ? 1 : Integer.BYTES;
+            // The switches of the rules files are bools, and their names are pointers. The rest are ints.
+            int bytes = name.equals(Mca.USE_RULES) || name.equals(Mca.USE_HAN_RULES) ? 1 : name.endsWith("_filename") ? Long.BYTES : Integer.BYTES;
             storage = found
                     ? Optional.of(Memory.at(scratch.buffer().getLong(0) + offset, bytes)
                             .buffer())

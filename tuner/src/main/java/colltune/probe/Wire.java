@@ -16,38 +16,51 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** The text between controller and ranks: a plan as a few arguments and rank 0's input, reports as marked lines. */
+/** The text between controller and ranks: plans on rank 0's input, and reports as marked lines. */
 public final class Wire {
     public static final String MARK = "@colltune ";
 
     private Wire() {}
 
-    /** All of a plan but its parts, which can outgrow what the system allows for arguments. */
-    public static List<String> arguments(Plan plan) {
-        List<String> arguments = new ArrayList<>();
-        arguments.add(
-                join(',', plan.ranks(), plan.type().name(), plan.seed(), plan.seconds(), plan.careful(), plan.cores()));
-        for (String file : plan.files()) {
+    /** A rank's arguments: the size of its job, and the files that all ranks must see alike. */
+    public static List<String> arguments(int ranks, List<String> files) {
+        List<String> arguments = new ArrayList<>(List.of(Integer.toString(ranks)));
+        for (String file : files) {
             // Launchers and their remote shells treat some characters specially.
-            arguments.add(HexFormat.of().formatHex(file.getBytes(UTF_8)));
+            arguments.add(hex(file));
         }
         return arguments;
     }
 
-    /** The parts of a plan, one on a line. An empty line ends them. */
+    static List<String> files(List<String> arguments) {
+        List<String> files = new ArrayList<>();
+        for (String file : arguments.subList(1, arguments.size())) {
+            files.add(text(file));
+        }
+        return files;
+    }
+
+    /** A line with the plan's settings and the rules that it uses, and a line for each part. An empty line ends them. */
     public static String input(Plan plan) {
+        Map<Rules, Integer> numbers = new LinkedHashMap<>();
         StringBuilder text = new StringBuilder();
         for (Plan.Part part : plan.parts()) {
             Team team = part.team();
             text.append(join(
                     ',', part.turn(), part.firstTask(), team.first(), team.ranks(), team.perHost(), team.stride()));
-            part.tasks().forEach(task -> text.append(' ').append(encode(task)));
+            part.tasks().forEach(task -> text.append(' ').append(encode(task, numbers)));
             text.append('\n');
         }
-        return text.append('\n').toString();
+        StringBuilder head = new StringBuilder(join(',', plan.type().name(), plan.seed(), plan.seconds(), plan.careful(), plan.cores()));
+        for (Rules rules : numbers.keySet()) {
+            head.append(' ').append(join(',', hex(rules.tuned()), hex(rules.han())));
+            rules.variables().forEach((name, value) -> head.append(',').append(join(',', name, value)));
+        }
+        return head + "\n" + text + "\n";
     }
 
-    public static String encode(Task task) {
+    /** {@code numbers} holds the rules that the plan has used so far, and gets any new ones. */
+    public static String encode(Task task, Map<Rules, Integer> numbers) {
         return switch (task) {
             case Task.Timing t -> {
                 StringBuilder text = new StringBuilder(join(
@@ -59,15 +72,15 @@ public final class Wire {
                         t.style().name(),
                         t.seats()));
                 for (Contender contender : t.contenders()) {
-                    text.append(',').append(encode(contender));
+                    text.append(',').append(encode(contender, numbers));
                 }
                 yield text.toString();
             }
             case Task.Tail t -> join(',', "tail", t.collective().name(), t.bytes());
             case Task.Canary t ->
-                join(',', "canary", t.collective().name(), t.bytes(), t.ranks(), encode(t.contender()));
+                join(',', "canary", t.collective().name(), t.bytes(), t.ranks(), encode(t.contender(), numbers));
             case Task.HanTrace t ->
-                join(',', "trace", t.collective().name(), t.bytes(), t.ranks(), encode(t.contender()));
+                join(',', "trace", t.collective().name(), t.bytes(), t.ranks(), encode(t.contender(), numbers));
             case Task.Witness t ->
                 join(
                         ',',
@@ -77,76 +90,73 @@ public final class Wire {
                         t.ranks(),
                         t.type().name(),
                         t.commutative(),
-                        encode(t.contender()));
-            case Task.OrderCheck t -> join(',', "order", t.collective().name(), t.bytes(), t.ranks());
+                        encode(t.contender(), numbers));
+            case Task.OrderCheck t -> join(',', "order", t.collective().name(), t.bytes(), t.ranks(), encode(t.contender(), numbers));
+            case Task.LoadedFile _ -> "file";
             case Task.LegalCalls t ->
                 join(
                         ',',
                         "legal",
                         t.collective().name(),
-                        encode(t.contender()),
+                        encode(t.contender(), numbers),
                         join('/', t.rankCounts().toArray()),
                         join('/', t.kinds().stream().map(CallKind::name).toArray()));
             case Task.PingPong t -> join(',', "ping", t.peer(), t.bytes(), t.from());
         };
     }
 
-    static String encode(Contender contender) {
-        if (contender instanceof Contender.Forced(Choice c)) {
-            return join('/', "f", c.algorithm(), c.fanout(), c.segsize(), c.maxRequests(), c.radix());
+    static String encode(Contender contender, Map<Rules, Integer> numbers) {
+        if (contender instanceof Contender.Forced(Choice c, Rules rules)) {
+            if (rules != null) {
+                numbers.putIfAbsent(rules, numbers.size());
+            }
+            return join('/', "f", c.algorithm(), c.fanout(), c.segsize(), c.maxRequests(), c.radix(), rules == null ? -1 : numbers.getOrDefault(rules, -1));
         }
-        if (contender instanceof Contender.Resized(long bytes, int calls)) {
-            return join('/', "r", bytes, calls);
-        }
-        StringBuilder text = new StringBuilder("s");
-        for (Map.Entry<String, Integer> variable :
-                ((Contender.Stock) contender).variables().entrySet()) {
-            text.append('/').append(variable.getKey()).append('/').append(variable.getValue());
-        }
-        return text.toString();
+        Contender.Resized resized = (Contender.Resized) contender;
+        return join('/', "r", resized.bytes(), resized.calls());
     }
 
     /** A plan as one rank needs it: only the parts of its own teams have their tasks. */
-    static Plan plan(List<String> arguments, String input, int rank) {
-        String[] head = arguments.getFirst().split(",", -1);
-        List<String> files = new ArrayList<>();
-        for (String file : arguments.subList(1, arguments.size())) {
-            files.add(new String(HexFormat.of().parseHex(file), UTF_8));
+    static Plan plan(String input, int rank) {
+        String[] lines = input.split("\n", -1);
+        String[] words = lines[0].split(" ", -1);
+        List<Rules> rules = new ArrayList<>();
+        for (int i = 1; i < words.length; i++) {
+            String[] f = words[i].split(",", -1);
+            Map<String, Integer> variables = new TreeMap<>();
+            for (int field = 2; field < f.length; field += 2) {
+                variables.put(f[field], number(f[field + 1]));
+            }
+            rules.add(new Rules(text(f[0]), text(f[1]), variables));
         }
         List<Plan.Part> parts = new ArrayList<>();
-        for (String line : input.split("\n", -1)) {
-            if (!line.isEmpty()) {
-                parts.add(part(line.split(" ", 2), rank));
-            }
+        for (int i = 1; i < lines.length - 1; i++) {
+            parts.add(part(lines[i].split(" ", 2), rank, rules));
         }
-        return new Plan(
-                number(head[0]),
-                Datatype.valueOf(head[1]),
-                Long.parseLong(head[2]),
-                Double.parseDouble(head[3]),
-                Boolean.parseBoolean(head[4]),
-                number(head[5]),
-                files,
-                parts);
+        String[] head = words[0].split(",", -1);
+        return new Plan(Datatype.valueOf(head[0]), Long.parseLong(head[1]), Double.parseDouble(head[2]), Boolean.parseBoolean(head[3]), number(head[4]), parts);
     }
 
-    private static Plan.Part part(String[] headAndTasks, int rank) {
+    private static Plan.Part part(String[] headAndTasks, int rank, List<Rules> rules) {
         String[] f = headAndTasks[0].split(",", -1);
         Team team = new Team(number(f[2]), number(f[3]), number(f[4]), number(f[5]));
         List<Task> tasks = new ArrayList<>();
         if (team.has(rank)) {
             for (String task : headAndTasks[1].split(" ", -1)) {
-                tasks.add(task(task.split(",", -1)));
+                tasks.add(task(task.split(",", -1), rules));
             }
         }
         return new Plan.Part(number(f[0]), team, number(f[1]), tasks);
     }
 
-    private static Task task(String[] f) {
+    private static Task task(String[] f, List<Rules> rules) {
+        if (f[0].equals("file")) {
+            return new Task.LoadedFile();
+        }
         if (f[0].equals("legal")) {
             return new Task.LegalCalls(
                     Collective.valueOf(f[1]),
-                    contender(f[2]),
+                    contender(f[2], rules),
                     Arrays.stream(f[3].split("/", -1)).map(Integer::valueOf).toList(),
                     Arrays.stream(f[4].split("/", -1)).map(CallKind::valueOf).toList());
         }
@@ -157,8 +167,8 @@ public final class Wire {
         Collective collective = Collective.valueOf(f[1]);
         return switch (f[0]) {
             case "tail" -> new Task.Tail(collective, bytes);
-            case "canary" -> new Task.Canary(collective, number(f[3]), bytes, contender(f[4]));
-            case "trace" -> new Task.HanTrace(collective, number(f[3]), bytes, contender(f[4]));
+            case "canary" -> new Task.Canary(collective, number(f[3]), bytes, contender(f[4], rules));
+            case "trace" -> new Task.HanTrace(collective, number(f[3]), bytes, contender(f[4], rules));
             case "witness" ->
                 new Task.Witness(
                         collective,
@@ -166,32 +176,26 @@ public final class Wire {
                         bytes,
                         Datatype.valueOf(f[4]),
                         Boolean.parseBoolean(f[5]),
-                        contender(f[6]));
-            case "order" -> new Task.OrderCheck(collective, number(f[3]), bytes);
+                        contender(f[6], rules));
+            case "order" -> new Task.OrderCheck(collective, number(f[3]), bytes, contender(f[4], rules));
             default -> {
                 List<Contender> contenders = new ArrayList<>();
                 for (int i = 6; i < f.length; i++) {
-                    contenders.add(contender(f[i]));
+                    contenders.add(contender(f[i], rules));
                 }
                 yield new Task.Timing(collective, number(f[3]), number(f[5]), bytes, Style.valueOf(f[4]), contenders);
             }
         };
     }
 
-    private static Contender contender(String text) {
+    private static Contender contender(String text, List<Rules> rules) {
         String[] f = text.split("/", -1);
-        if (f[0].equals("f")) {
-            return new Contender.Forced(
-                    new Choice(number(f[1]), number(f[2]), number(f[3]), number(f[4]), number(f[5])));
-        }
         if (f[0].equals("r")) {
             return new Contender.Resized(Long.parseLong(f[1]), number(f[2]));
         }
-        Map<String, Integer> variables = new TreeMap<>();
-        for (int i = 1; i < f.length; i += 2) {
-            variables.put(f[i], number(f[i + 1]));
-        }
-        return new Contender.Stock(variables);
+        return new Contender.Forced(
+                new Choice(number(f[1]), number(f[2]), number(f[3]), number(f[4]), number(f[5])),
+                number(f[6]) < 0 ? null : rules.get(number(f[6])));
     }
 
     public static String line(Report report) {

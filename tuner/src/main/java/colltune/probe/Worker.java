@@ -3,31 +3,27 @@ package colltune.probe;
 import colltune.algorithms.Collective;
 import java.util.Optional;
 
-/** One rank's way through a plan: in each turn it works with its team, or sleeps. */
+/** One rank's way through each plan: in each turn it works with its team, or sleeps. */
 final class Worker {
     private final Native mpi;
     private final Variables variables;
-    private final Plan plan;
+    private final RulesLoader loader;
     private final Payload payload;
     private final StyledCalls styled;
     private final TimedLoop loop;
-    private final Memory inspectedSend;
-    private final Memory inspectedReceive;
 
-    Worker(Native mpi, Binding binding, Variables variables, Plan plan) {
+    Worker(Native mpi, Binding binding, Variables variables, Datatype type) {
         this.mpi = mpi;
         this.variables = variables;
-        this.plan = plan;
-        Footprint timed = new Footprint(plan, true);
-        Footprint inspected = new Footprint(plan, false);
-        payload = new Payload(mpi, plan.type(), timed.send(), timed.receive());
-        styled = new StyledCalls(mpi, binding, plan.type());
-        loop = new TimedLoop(mpi, styled, payload, plan.type());
-        inspectedSend = Memory.allocate(inspected.send());
-        inspectedReceive = Memory.allocate(inspected.receive());
+        loader = new RulesLoader(mpi, variables);
+        payload = new Payload(mpi, type);
+        styled = new StyledCalls(mpi, binding, type);
+        loop = new TimedLoop(mpi, styled, payload, type);
     }
 
-    void takeTurns(Control launch) {
+    void takeTurns(Control launch, Plan plan) {
+        Footprint timed = new Footprint(plan, true);
+        payload.reserve(timed.send(), timed.receive());
         long start = System.nanoTime();
         for (int turn = 0; turn < plan.turns(); turn++) {
             double left = plan.seconds() - launch.max((System.nanoTime() - start) / 1e9);
@@ -38,16 +34,22 @@ final class Worker {
             Optional<Control> team = launch.split(own == null ? Optional.empty() : Optional.of(own.team()));
             if (own != null) {
                 team.orElseThrow().allow(left / (plan.turns() - turn));
-                work(own, team.orElseThrow());
+                work(plan, own, team.orElseThrow());
             }
-            if (own == null || own.team().ranks() < plan.ranks()) {
+            if (own == null || own.team().ranks() < launch.world().size()) {
+                if (own != null) {
+                    launch.free(team.orElseThrow().world());
+                }
                 launch.sleepUntilAllHaveCome();
             }
         }
     }
 
-    private void work(Plan.Part part, Control control) {
-        CandidateCommunicators communicators = new CandidateCommunicators(control, variables);
+    private void work(Plan plan, Plan.Part part, Control control) {
+        CandidateCommunicators communicators = new CandidateCommunicators(control, variables, loader);
+        Footprint inspected = new Footprint(plan, false);
+        Memory send = Memory.map(mpi, inspected.send());
+        Memory receive = Memory.map(mpi, inspected.receive());
         Stopwatch stopwatch = new Stopwatch(
                 plan,
                 part.team().perHost() > plan.cores(),
@@ -57,7 +59,7 @@ final class Worker {
                 control,
                 communicators,
                 payload);
-        Inspector inspector = new Inspector(mpi, control, communicators, inspectedSend, inspectedReceive);
+        Inspector inspector = new Inspector(mpi, control, communicators, loader, send, receive);
         LegalCallSuite legal = null;
         for (int done = 0; done < part.tasks().size() && !control.expired(); done++) {
             Task task = part.tasks().get(done);
@@ -83,10 +85,20 @@ final class Worker {
                 inspector.witness(i, witness);
             } else if (task instanceof Task.OrderCheck check) {
                 inspector.order(i, check);
+            } else {
+                control.report(new Report.Result(i, 0, Status.OK, List.of((double) Host.checksum(List.of(loadedFile())))));
             }
         }
-        if (part.turn() < plan.turns() - 1) {
-            communicators.freeAll();
-        }
+        communicators.freeAll();
+        send.unmap(mpi);
+        receive.unmap(mpi);
+    }
+
+    /** The file that tuned has read at the start; empty if it has read none. */
+    private String loadedFile() {
+        long name = variables.pointer(Mca.RULES_FILE);
+        byte[] bytes = new byte[name == 0 ? 0 : mpi.call("strlen", name)];
+        Memory.at(name, bytes.length).buffer().get(0, bytes);
+        return new String(bytes, StandardCharsets.UTF_8);
     }
 }

@@ -3,7 +3,7 @@ package colltune.site;
 import colltune.decide.Audit;
 import colltune.decide.Claim;
 import colltune.decide.Watch;
-import colltune.execute.Executor;
+import colltune.execute.Rounds;
 import colltune.execute.Testbed;
 import colltune.model.Conditions;
 import colltune.model.Grid;
@@ -92,7 +92,7 @@ final class Lookout {
         for (int left = 2; left > 0; left--) {
             Map<Claim, Audit.Finding> again = new LinkedHashMap<>();
             losing.forEach(finding -> again.put(finding.claim().only(finding.lost()::contains), finding));
-            double now = testbed.runner().now();
+            double now = testbed.executor().now();
             watch("look-" + left, List.copyOf(again.keySet()), List.of(), now + (deadline - now) / left, progress)
                     .forEach(watch -> watch.findings(journal).forEach(finding -> again.put(finding.claim(), finding)));
             losing = again.values().stream().filter(Audit.Finding::fails).toList();
@@ -124,8 +124,8 @@ final class Lookout {
                                     point -> conditions.job(point.workload()).isPresent()))
                             .toList(),
                     sampled.stream().filter(own).toList());
-            double now = testbed.runner().now();
-            hurried |= !new Executor(testbed, journal)
+            double now = testbed.executor().now();
+            hurried |= !new Rounds(testbed, journal)
                     .run(
                             watch,
                             now + (deadline - now) / (phases.size() - watches.size()),

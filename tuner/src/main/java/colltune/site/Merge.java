@@ -211,8 +211,8 @@ final class Merge {
 
     private static RuleTable without(RuleTable table, Range range, Predicate<Choice> goes, Version version) {
         RuleTable rest = table;
-        for (boolean underHan : List.of(false, true)) {
-            Call call = range.series().call(version, 0, Datatype.INT).underHan(underHan);
+        for (Owner owner : Owner.values()) {
+            Call call = range.series().call(version, 0, Datatype.INT).in(owner);
             rest = rest.withBySize(
                     call,
                     rest.bySize(call)

@@ -91,10 +91,10 @@ final class Night {
                 testbed,
                 settings.shapes().getLast().ppn() > 0 ? machine.allocation().hosts() : 0,
                 LOOKING * settings.budget());
-        boolean usable = slow.isEmpty() || testbed.runner().leaveOut(slow.keySet());
+        boolean usable = slow.isEmpty() || testbed.executor().leaveOut(slow.keySet());
         List<Shape> shapes = settings.shapes().stream()
                 .filter(shape ->
-                        usable && settings.layouts().of(shape.ranks()).stream().allMatch(testbed.runner()::fits))
+                        usable && settings.layouts().of(shape.ranks()).stream().allMatch(testbed.executor()::fits))
                 .toList();
         List<Series> wanted = settings.collectives().stream()
                 .flatMap(collective -> shapes.stream().map(shape -> new Series(collective, shape)))
@@ -127,7 +127,7 @@ final class Night {
 
         List<Audit.Finding> losing = lookout.confirm(
                 view.losing(),
-                testbed.runner().now() + LOOKING / 2 * settings.budget(),
+                testbed.executor().now() + LOOKING / 2 * settings.budget(),
                 progress.part(LOOKING, LOOKING));
         SortedMap<Collective, String> agenda =
                 Agenda.of(wanted, nights, view.baseline(), losing, options.retuneAfter());
@@ -136,13 +136,13 @@ final class Night {
         }
 
         Map<String, Map<Long, Double>> baseline = new LinkedHashMap<>(view.baseline());
-        double begun = testbed.runner().now();
+        double begun = testbed.executor().now();
         Portion portion = portion(
                 Agenda.queue(agenda.keySet(), wanted, nights, view.baseline(), options.retuneAfter()), wanted, nights);
         Optional<Tuned> tuned =
                 portion.taken().isEmpty() ? Optional.empty() : Optional.of(tune(part(portion), agenda, progress));
         Set<Integer> cutShort = tuned.map(Tuned::cutShort).orElse(Set.of());
-        Event.Shortfall shortfall = portion.shortfall(cutShort, testbed.runner().now() - begun, view.whole());
+        Event.Shortfall shortfall = portion.shortfall(cutShort, testbed.executor().now() - begun, view.whole());
         Map<String, Map<Long, Double>> fresh = tuned.map(
                         own -> Drift.baseline(own.outcome().sets().fit().profiles(), settings.grid()))
                 .orElse(Map.of());
@@ -174,7 +174,7 @@ final class Night {
                         baseline,
                         checksum,
                         portion.taken().stream()
-                                .filter(series -> testbed.runner().fits(series.shape())
+                                .filter(series -> testbed.executor().fits(series.shape())
                                         && !cutShort.contains(series.shape().ranks()))
                                 .map(String::valueOf)
                                 .filter(fresh::containsKey)
@@ -254,7 +254,7 @@ final class Night {
 
     /** Takes nothing if timing the deployed rules has left too little of the night. */
     private Portion portion(List<Series> queue, List<Series> wanted, List<Event> nights) {
-        double seconds = settings.budget() - testbed.runner().now();
+        double seconds = settings.budget() - testbed.executor().now();
         // Another transport would replace the rules of every collective, so exploring tunes them all.
         Portion portion = settings.explore() && !queue.isEmpty()
                 ? new Portion(wanted, wanted, seconds)
@@ -274,7 +274,7 @@ final class Night {
 
     /** The settings of a run that begins now. */
     private Settings part(Portion portion) {
-        double now = testbed.runner().now();
+        double now = testbed.executor().now();
         return settings.only(
                         portion.collectives(),
                         settings.shapes().stream()

@@ -5,7 +5,7 @@ import colltune.algorithms.Steps;
 import colltune.decide.Contest;
 import colltune.decide.Experiment;
 import colltune.decide.PairedComparison;
-import colltune.execute.Executor;
+import colltune.execute.Rounds;
 import colltune.execute.Proof;
 import colltune.execute.Testbed;
 import colltune.model.Conditions;
@@ -136,7 +136,7 @@ final class Promotion {
         for (Phase phase : phases) {
             Contest contest = new Contest(
                     conditions, phase, site.staging().stage(phase.below(sets.top(), testbed.platform())), matches);
-            double now = testbed.runner().now();
+            double now = testbed.executor().now();
             run(
                     testbed.with(sets.top().transport()),
                     contest,
@@ -234,14 +234,14 @@ final class Promotion {
     }
 
     private void run(Testbed under, Experiment experiment, double deadline, Progress progress) {
-        hurried |= !new Executor(under, journal).run(experiment, deadline, progress, "comparing with the release on");
+        hurried |= !new Rounds(under, journal).run(experiment, deadline, progress, "comparing with the release on");
     }
 
     private Merge.Result merge(ReleaseSets deployed, Set<Series> earlier, BiPredicate<String, Collective> taken) {
         // What the run measured, which a short budget makes less than it was asked to.
         List<Merge.Range> judged = sets.fit().profiles().stream()
                 .filter(profile -> !profile.sizes().isEmpty()
-                        && testbed.runner().fits(profile.series().shape()))
+                        && testbed.executor().fits(profile.series().shape()))
                 .flatMap(profile -> sets.fit().demand().bands(profile.series()).steps().stream()
                         .filter(Steps.Step::value)
                         .map(band -> new Merge.Range(

@@ -21,9 +21,9 @@ final class Removals {
         rules.steered().forEach(collective -> {
             for (Choice choice : rules.choices(collective).distinct().toList()) {
                 List<String> ranks = rules
-                        .blocks(collective, false)
+                        .blocks(collective, Owner.TUNED)
                         .zip(
-                                rules.blocks(collective, true),
+                                rules.blocks(collective, Owner.HAN),
                                 (tuned, han) -> Stream.concat(tuned.steps().stream(), han.steps().stream())
                                         .anyMatch(rule -> rule.value().equals(choice)))
                         .steps()

@@ -82,16 +82,16 @@ final class StalePredictions {
     /** A table with given choices for calls like this one at some rank counts, for tuned and for han. */
     private static RuleTable at(Call like, Collection<Integer> counts, Function<Call, Steps<Choice>> choices) {
         RuleTable table = RuleTable.EMPTY;
-        for (boolean underHan : List.of(false, true)) {
+        for (Owner owner : Owner.values()) {
             Steps.Builder<Steps<Choice>> blocks = new Steps.Builder<>(RuleTable.FENCE);
             for (int ranks : counts) {
-                Call call = like.withRanks(ranks).underHan(underHan);
+                Call call = like.withRanks(ranks).in(owner);
                 blocks.set(
                         ranks,
                         ranks + 1L,
                         choices.apply(call).rescale(size -> call.withBytes(size).lookupSize()));
             }
-            table = table.overlay(RuleTable.of(underHan, Map.of(like.collective(), blocks.build())));
+            table = table.overlay(RuleTable.of(owner, Map.of(like.collective(), blocks.build())));
         }
         return table;
     }

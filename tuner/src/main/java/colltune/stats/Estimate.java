@@ -14,11 +14,14 @@ import org.apache.commons.math3.distribution.TDistribution;
  * little about their own scatter, so it is blended with the pooled noise, as in Smyth's moderated t statistic.
  *
  * @param freedom the degrees of freedom of its t distribution
- * @param launches the fewest that any of its samples has
+ * @param launches how many the samples behind half of its weight have at least
  */
 public record Estimate(double value, double error, double freedom, int launches) {
     /** What is known to run the very same code as the reference. */
     public static final Estimate SAME = new Estimate(0, 0, Thresholds.POOLED_FREEDOM, Integer.MAX_VALUE);
+
+    /** What has not been timed. */
+    public static final Estimate UNKNOWN = new Estimate(0, 0, Thresholds.POOLED_FREEDOM, 0);
 
     /** How many standard deviations from the median a value can pull the mean, and how far it can raise the scatter. */
     private static final double MEAN_REACH = 1.5;
@@ -40,7 +43,7 @@ public record Estimate(double value, double error, double freedom, int launches)
         double repeatedVariance = 0;
         double weights = 0;
         double repeats = 0;
-        int launches = Integer.MAX_VALUE;
+        NavigableMap<Integer, Double> weightByLaunches = new TreeMap<>();
         for (Term term : terms) {
             Sample sample = term.sample();
             int n = sample.count();
@@ -62,10 +65,16 @@ public record Estimate(double value, double error, double freedom, int launches)
             repeatedVariance += n > 1 ? within : 0;
             weights += Math.abs(term.weight());
             repeats += Math.abs(term.weight()) * (n - 1) / n;
-            launches = Math.min(launches, n);
+            weightByLaunches.merge(n, Math.abs(term.weight()), Double::sum);
         }
         if (weights == 0) {
-            return SAME;
+            return UNKNOWN;
+        }
+        int launches = 0;
+        for (double below = 0; below < weights / 2 * (1 - 1e-9); ) {
+            Map.Entry<Integer, Double> next = requireNonNull(weightByLaunches.pollFirstEntry());
+            launches = next.getKey();
+            below += next.getValue();
         }
         double seen = 0;
         for (Share share : shares.values()) {
@@ -104,10 +113,23 @@ public record Estimate(double value, double error, double freedom, int launches)
         return value + errors * error;
     }
 
-    /** With at least the doubt that so few launches deserve, whatever their scatter. */
+    public boolean isKnown() {
+        return launches > 0;
+    }
+
+    /** With at least the doubt that a single launch deserves, whatever the scatter within it. */
     public Estimate doubted() {
-        return new Estimate(
-                value, Math.max(error, Thresholds.FIRST_DOUBT / Math.pow(launches, 1.5)), freedom, launches);
+        return launches == 1 ? new Estimate(value, Math.max(error, Thresholds.FIRST_DOUBT), freedom, launches) : this;
+    }
+
+    /** On the line from this estimate, at a share of 0, to another at a share of 1. It is no surer than either. */
+    public Estimate towards(Estimate other, double share) {
+        return new Estimate(value + share * (other.value - value), Math.max(error, other.error), Math.min(freedom, other.freedom), Math.min(launches, other.launches));
+    }
+
+    /** Against another reference, given how that compares with the present one. */
+    public Estimate minus(Estimate other) {
+        return new Estimate(value - other.value, Math.hypot(error, other.error), Math.min(freedom, other.freedom), Math.min(launches, other.launches));
     }
 
     public double speedup() {

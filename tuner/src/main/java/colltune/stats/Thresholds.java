@@ -1,5 +1,3 @@
-package colltune.stats;
-
 /** Every number that a decision rests on. Gains and losses are natural logarithms of time ratios, so 0.05 is about 5%. */
 public final class Thresholds {
     // Verdicts
@@ -16,59 +14,72 @@ public final class Thresholds {
     /** A smaller gain is a tie. A new algorithm changes users' floating-point results, so ties go to the default. */
     public static final double LEAST_GAIN = 0.02;
 
-    /** A smaller slowdown, at one size in one calling style, is no reason to give up a rule. */
-    public static final double LEAST_LOSS = 0.07;
-
-    /** A point is measured again until a slowdown this large is ruled out. */
+    /** The slowdown that no rule may cause. Timing goes on until it is ruled out. Two setups also differ only by more than this. */
     public static final double HARM = 0.10;
 
-    /** What a transport, or a layout's own rule, must gain over the one that it replaces. */
+    /** An estimate above this is slower. It lies a little below the harm, because an estimate has an error. */
+    public static final double LEAST_LOSS = 0.08;
+
+    /** What a rule must gain over another rule, or over the parent set, and what a transport must gain. Each such change has a cost. */
     public static final double WORTH_A_CHANGE = 0.05;
 
-    // Comparing two setups
+    /** The log-likelihood that a step in a curve must explain. A hole has two steps, so it must stand out by 3.5 standard errors. */
+    public static final double STEP_PRICE = 3;
 
-    /** Two setups differ only by more than this, beyond doubt. Launches of one setup fall into fast and slow ones by as much. */
-    public static final double WORTH_A_MENTION = 0.10;
-
-    /** The pairs of a job's runs before the first look. Fewer say little of its noise, and an even number cancels a drift. */
-    public static final int FIRST_PAIRS = 6;
-
-    /** A job needs no more pairs once its interval lies within this of a tie. A verdict needs more than the least gain. */
-    public static final double SAME_WALL_TIME = 0.03;
+    /** The least doubt about a single launch, which may be the odd one. */
+    public static final double FIRST_DOUBT = 0.15;
 
     // Launches
 
     /** About one launch in five ranks the algorithms differently, so no verdict rests on fewer. */
     public static final int LEAST_LAUNCHES = 3;
 
-    /** A point that is still undecided after this many is left so. */
+    /** What is still unknown after this many is left so. */
     public static final int MOST_LAUNCHES = 8;
 
-    /** All rank counts share a run's launches, so some point is always undecided. The search stops at these, and so does the verification unless a rule that is worth more launches is undecided. */
-    public static final int SEARCH_LAUNCHES = 6;
-
-    public static final int VERIFY_LAUNCHES = 4;
-
-    /** The launches behind a run's figures, which decide nothing. */
-    public static final int FIGURE_LAUNCHES = 2;
+    /** What decides nothing by itself, such as the search and the figures, gets this many. A disturbed one shows beside another. */
+    public static final int FEW_LAUNCHES = 2;
 
     /** No point gets more, counting disturbed launches too. */
     public static final int MOST_ATTEMPTS = 12;
 
+    /** An undecided rule gets further launches if it promises to save this much of the time of all that the run measures. */
+    public static final double WORTH_A_LAUNCH = 0.015;
+
     /** A launch is disturbed if its typical time is this far above that of the others. Launches differ by about 10% anyway. */
     public static final double DISTURBED = Math.log(1.5);
-
-    /** A host is slow if its links take this many times as long as a good one, in each of two launches. */
-    public static final double SLOW_HOST = 1.6;
 
     /** From this many launches on, their median is taken to be undisturbed. */
     public static final int MAJORITY_LAUNCHES = 5;
 
-    /** No candidate is timed where one call may take longer than this and than the default's, in microseconds. */
+    /** A host is slow if its links take this many times as long as a good one, in each of two launches. */
+    public static final double SLOW_HOST = 1.6;
+
+    // Sizes
+
+    /** Below this a call's time is all latency, so sizes differ little. */
+    public static final long LATENCY_BOUND = 1024;
+
+    /** Above this no transport changes its protocol, so times are smooth. They are also dear. */
+    public static final long BANDWIDTH_BOUND = 256 << 10;
+
+    /** Rules are judged at sizes this factor apart, so nothing can be said for a narrower rule. */
+    public static final double HALF_OCTAVE = Math.sqrt(2);
+
+    /** The search begins at sizes this factor apart, and times are interpolated over no wider gap. */
+    public static final int SPARSE = 4;
+
+    /** By default no buffer of a rank is larger than this. */
+    public static final long LARGEST_BUFFER = 128 << 20;
+
+    /** Until a choice has a time to predict from, ranks x size stays below this. Linear moves twice as much through one rank. */
+    public static final long FIRST_VOLUME = 64L << 20;
+
+    /** No choice is timed where one call may take longer than this and than the default's, in microseconds. It would look like a hang. */
     public static final double SLOW_CALL_USEC = 2e6;
 
-    /** Until a candidate has a time to predict from, ranks x size stays below this. Linear moves twice as much through one rank. */
-    public static final long FIRST_VOLUME = 64L << 20;
+    /** The search does not time a choice that smaller sizes predict to take this many times as long as the default. */
+    public static final double HOPELESS = 1.5;
 
     // Noise
 
@@ -87,6 +98,25 @@ public final class Thresholds {
     /** No clock and no batch is better than this. */
     public static final double LEAST_NOISE = 0.01;
 
+    // The fit
+
+    /** What a rule must save, as a share of the time of all sizes of its rank count. One that follows another must also outweigh the noise. */
+    public static final double RULE_PRICE = 0.003;
+
+    /** The same for another value of a process-wide parameter, which also moves the built-in table. */
+    public static final double PROCESS_WIDE_PRICE = 0.015;
+
+    /** The standard errors that are taken off each size's gain. The errors of a rule's sizes partly cancel, so it is less than one. */
+    public static final double CAUTION = 0.5;
+
+    // Whole jobs
+
+    /** The pairs of a job's runs before the first look. Fewer say little of its noise, and an even number cancels a drift. */
+    public static final int FIRST_PAIRS = 6;
+
+    /** A job needs no more pairs once its interval lies within this of a tie. A verdict needs more than the least gain. */
+    public static final double SAME_WALL_TIME = 0.03;
+
     // Spikes
 
     /** A smaller step in a curve of times is no spike. Caches and protocols make steps of a third in healthy curves. */
@@ -100,40 +130,6 @@ public final class Thresholds {
 
     /** Rank counts are compared if they differ by one, or by this share at most. */
     public static final double NEARBY_RANKS = 0.25;
-
-    // The search
-
-    /** A choice stays in at a size while knowing it better is expected to save this much there. */
-    public static final double WORTH_A_TIMING = 0.008;
-
-    /** A series gets another launch while that is expected to save this much on average. */
-    public static final double WORTH_A_LAUNCH = 0.012;
-
-    /** An unmeasured rank count is measured after all if this much of its predicted gain, over all sizes, did not hold. */
-    public static final double WORTH_A_PASS = 0.12;
-
-    /** The least doubt about a choice after one launch, which may be the odd one. It shrinks with each further launch. */
-    public static final double FIRST_DOUBT = 0.22;
-
-    // The fit. A price is a gain times the octaves over which it holds.
-
-    /** What a rule must save. */
-    public static final double RULE_PRICE = 0.04;
-
-    /** A rule that follows another must also save this many times the noise, or two equal choices would take turns. */
-    public static final double SWITCH_PRICE = 1.5;
-
-    /** What new rules must save in a series before they replace a site's. A boundary that moves a little is not worth a release. */
-    public static final double RELEASE_PRICE = 0.3;
-
-    /** What another value of a process-wide parameter must save, as it also moves the built-in table. */
-    public static final double PROCESS_WIDE_PRICE = 0.3;
-
-    /** A choice that needs a promise from its users must beat the safe ones by this much more. */
-    public static final double ASSUMPTION_SURCHARGE = 0.08;
-
-    /** The standard errors that are taken off each size's gain. The errors of a rule's sizes partly cancel, so it is less than one. */
-    public static final double CAUTION = 0.5;
 
     // Tuning for profiles
 

@@ -53,7 +53,7 @@ public final class JournalFiles implements Closeable {
     private static final String DEFAULT = "default";
     private static final String LOADED = "loaded";
 
-    /** A row of comparisons.csv. The candidate is {@code default}, {@code loaded}, or {@code tuned} with the numbers of a choice. */
+    /** A row of comparisons.csv. The candidate is {@code default}, or else {@code tuned} or {@code loaded DETAIL} with the numbers of a choice. */
     @JsonPropertyOrder({
         "purpose",
         "collective",
@@ -93,7 +93,7 @@ public final class JournalFiles implements Closeable {
             String candidate =
                     switch (o.candidate()) {
                         case Candidate.Default _ -> DEFAULT;
-                        case Candidate.Loaded _ -> LOADED;
+                        case Candidate.Loaded loaded -> (LOADED + " " + loaded.detail()).strip();
                         case Candidate.Tuned _ -> "tuned";
                     };
             return new Line(
@@ -115,15 +115,14 @@ public final class JournalFiles implements Closeable {
         }
 
         Observation observation() {
+            Choice choice = new Choice(algorithm, fanout, segsize, maxRequests, radix);
             return new Observation(
                     purpose,
                     Point.of(
                             new Series(Collective.parse(collective), new Shape(ranks, ppn)),
                             Style.valueOf(style.toUpperCase(Locale.ROOT)),
                             bytes),
-                    candidate.equals(LOADED)
-                            ? Candidate.LOADED
-                            : Candidate.of(new Choice(algorithm, fanout, segsize, maxRequests, radix)),
+                    candidate.startsWith(LOADED) ? new Candidate.Loaded(choice, candidate.substring(LOADED.length()).strip()) : Candidate.of(choice),
                     launch,
                     Status.valueOf(status.toUpperCase(Locale.ROOT)),
                     usec);

@@ -60,7 +60,8 @@ public record RunInfo(
                 .toList();
     }
 
-    public RunInfo withShapes(List<Shape> all, Han han) {
+    /** {@code hanServes} gives the layout of each shape that han serves. */
+    public RunInfo withShapes(List<Shape> all, Function<Shape, Optional<Layout>> hanServes) {
         return new RunInfo(
                 format,
                 colltune,
@@ -70,19 +71,16 @@ public record RunInfo(
                 hardware,
                 hosts,
                 all,
-                all.stream().filter(han::serves).toList(),
-                all.stream()
-                        .filter(shape -> han.serves(shape) && !han.even().test(shape))
-                        .toList(),
+                all.stream().filter(shape -> hanServes.apply(shape).isPresent()).toList(),
+                all.stream().filter(shape -> hanServes.apply(shape).filter(layout -> !layout.even()).isPresent()).toList(),
                 settings,
                 seed);
     }
 
-    /** Where han was the default in some runs of one installation. */
-    public static Han han(List<RunInfo> runs) {
-        return new Han(
-                Version.parse(runs.getFirst().openMpi()),
-                shape -> runs.stream().anyMatch(run -> run.underHan.contains(shape)),
-                shape -> runs.stream().noneMatch(run -> run.uneven.contains(shape)));
+    /** The component that got a series' calls in this run. */
+    public Owner owner(Series series) {
+        return underHan.contains(series.shape()) && series.collective().isTakenByHan(Version.parse(openMpi), !uneven.contains(series.shape()))
+                ? Owner.HAN
+                : Owner.TUNED;
     }
 }

@@ -30,8 +30,8 @@ public record StoredRules(int format, List<Rule> rules) {
     public static StoredRules of(RuleTable table) {
         List<Rule> rules = new ArrayList<>();
         for (Collective collective : table.steered()) {
-            for (boolean underHan : List.of(false, true)) {
-                table.blocks(collective, underHan)
+            for (Owner owner : Owner.values()) {
+                table.blocks(collective, owner)
                         .steps()
                         .forEach(block -> block.value().steps().stream()
                                 .filter(rule -> !rule.value().isDefault())
@@ -39,7 +39,7 @@ public record StoredRules(int format, List<Rule> rules) {
                                     Choice choice = rule.value();
                                     rules.add(new Rule(
                                             collective.toString(),
-                                            underHan,
+                                            owner == Owner.HAN,
                                             block.from(),
                                             block.to(),
                                             rule.from(),
@@ -72,7 +72,7 @@ public record StoredRules(int format, List<Rule> rules) {
                 blocks.set(own.getFirst().fromRanks(), own.getFirst().toRanks(), block.build());
             }
             table = table.overlay(RuleTable.of(
-                    section.getFirst().underHan(),
+                    section.getFirst().underHan() ? Owner.HAN : Owner.TUNED,
                     Map.of(Collective.parse(section.getFirst().collective()), blocks.build())));
         }
         return table;

@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import colltune.algorithms.Collective;
 import colltune.decide.PairedComparison;
-import colltune.execute.Executor;
+import colltune.execute.Rounds;
 import colltune.execute.Testbed;
 import colltune.model.Conditions;
 import colltune.model.Failure;
@@ -54,7 +54,7 @@ final class Exploration {
     }
 
     McaSet run(Progress progress) {
-        double now = preflight.testbed().runner().now();
+        double now = preflight.testbed().executor().now();
         double deadline = now + SHARE * (settings.budget() - now);
         List<Variants.Variant> variants = new Variants(machine, preflight).all();
         McaSet best = McaSet.EMPTY;
@@ -77,7 +77,7 @@ final class Exploration {
         String name = Integer.toHexString(
                 testbed.base().with(variant.set()).toString().hashCode());
         Conditions conditions = testbed.conditions(settings.grid(), settings.shapes());
-        Executor executor = new Executor(testbed, journal);
+        Rounds executor = new Rounds(testbed, journal);
         // A first look at the largest shape shows whether the set works here and has a chance.
         PairedComparison screening = new PairedComparison("screen-" + name, conditions, testbed.base(), variant.set());
         List<Shape> largest = List.of(settings.shapes().getLast());

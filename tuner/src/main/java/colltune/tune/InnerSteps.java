@@ -116,7 +116,7 @@ record InnerSteps(Conditions conditions, Settings settings) {
     RuleTable unused(RuleTable forSteps, RuleTable table) {
         Map<Collective, Steps<Steps<Choice>>> unused = new EnumMap<>(Collective.class);
         forSteps.collectives().forEach((collective, blocks) -> {
-            Steps<Boolean> simple = table.blocks(collective, true).steps().stream()
+            Steps<Boolean> simple = table.blocks(collective, Owner.HAN).steps().stream()
                     .map(block -> block.value().map(HanChoices.SIMPLE::equals))
                     .reduce(Steps.of(false), (one, other) -> one.zip(other, Boolean::logicalOr));
             unused.put(
@@ -132,7 +132,7 @@ record InnerSteps(Conditions conditions, Settings settings) {
         return new SharedBlocks(
                 platform.site()
                         .table(platform.version(), settings.collectives())
-                        .overlay(table.layer(false)),
+                        .overlay(table.layer(Owner.TUNED)),
                 hosts(),
                 perHost(),
                 call -> settings.layouts().of(call.ranks()).stream()

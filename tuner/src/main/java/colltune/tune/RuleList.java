@@ -25,12 +25,12 @@ final class RuleList {
     RuleList(RuleTable table, Version version) {
         this.version = version;
         for (Collective collective : table.steered()) {
-            for (boolean underHan : List.of(false, true)) {
+            for (Owner owner : Owner.values()) {
                 Steps.Builder<Steps<Integer>> blocks = new Steps.Builder<>(Steps.of(0));
-                table.blocks(collective, underHan)
+                table.blocks(collective, owner)
                         .steps()
-                        .forEach(block -> blocks.set(block.from(), block.to(), number(collective, underHan, block)));
-                numbers.put(List.of(collective, underHan), blocks.build());
+                        .forEach(block -> blocks.set(block.from(), block.to(), number(collective, owner, block)));
+                numbers.put(List.of(collective, owner), blocks.build());
             }
         }
     }
@@ -41,24 +41,24 @@ final class RuleList {
 
     /** 0 where the call has no rule. */
     int numberFor(Call call) {
-        return numbers.getOrDefault(List.of(call.collective(), call.underHan()), Steps.of(Steps.of(0)))
+        return numbers.getOrDefault(List.of(call.collective(), call.owner()), Steps.of(Steps.of(0)))
                 .at(call.ranks())
                 .at(call.lookupSize());
     }
 
-    private Steps<Integer> number(Collective collective, boolean underHan, Steps.Step<Steps<Choice>> block) {
+    private Steps<Integer> number(Collective collective, Owner owner, Steps.Step<Steps<Choice>> block) {
         Steps.Builder<Integer> own = new Steps.Builder<>(0);
         for (Steps.Step<Choice> rule : block.value().steps().stream()
                 .filter(each -> !each.value().isDefault())
                 .toList()) {
 
             LongUnaryOperator size =
-                    lookup -> underHan ? lookup : collective.blockSize(version, (int) block.from(), lookup);
+                    lookup -> owner == Owner.HAN ? lookup : collective.blockSize(version, (int) block.from(), lookup);
             boolean all = !collective.looksUpSize(version) || rule.to() == Steps.END;
             rules.add(new Summary.Rule(
                     rules.size() + 1,
                     collective.toString(),
-                    underHan,
+                    owner == Owner.HAN,
                     (int) block.from(),
                     (int) block.to() - 1,
                     all ? 0 : size.applyAsLong(rule.from()),

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.toCollection;
 import colltune.algorithms.Choice;
 import colltune.decide.Experiment;
 import colltune.decide.IndirectEffects;
-import colltune.execute.Executor;
+import colltune.execute.Rounds;
 import colltune.execute.Testbed;
 import colltune.model.Conditions;
 import colltune.model.Grid;
@@ -73,7 +73,7 @@ final class RunState {
     }
 
     double now() {
-        return testbed.runner().now();
+        return testbed.executor().now();
     }
 
     /** Whether no step ran short of time. */
@@ -108,7 +108,7 @@ final class RunState {
         return shapes.stream()
                 .filter(shape -> phase.has(shape, steps.conditions().han()))
                 .map(Shape::ranks)
-                .filter(ranks -> layouts(phase, ranks).stream().allMatch(testbed.runner()::fits))
+                .filter(ranks -> layouts(phase, ranks).stream().allMatch(testbed.executor()::fits))
                 .collect(toCollection(TreeSet::new));
     }
 
@@ -141,7 +141,7 @@ final class RunState {
                 loading(set.with(whole)),
                 whole,
                 added,
-                served.stream().filter(testbed.runner()::fits).distinct().toList(),
+                served.stream().filter(testbed.executor()::fits).distinct().toList(),
                 seed);
         run(effects, deadline, progress, "verifying the callers on");
         effects.faults(journal).forEach(this::bar);
@@ -158,7 +158,7 @@ final class RunState {
 
     /** For an experiment that can go on later. Returns whether it has ended. */
     boolean tryToRun(Experiment experiment, double deadline, Progress progress, String activity) {
-        boolean whole = new Executor(testbed, journal).run(experiment, deadline, progress, activity);
+        boolean whole = new Rounds(testbed, journal).run(experiment, deadline, progress, activity);
         journal.requireRightDefault();
         return whole;
     }

@@ -72,7 +72,7 @@ public final class Schedule {
     /** One launch goes to the legal calls. */
     private double needed(List<Shape> some) {
         Han han = testbed.han();
-        return testbed.runner().now()
+        return testbed.executor().now()
                 + reserve(some, 1)
                 + launchSeconds(some.subList(0, 1))
                 + Phase.of(settings.collectives(), some, han).stream()
@@ -98,13 +98,13 @@ public final class Schedule {
 
     /** The deadline of a phase that may take this share of the time left for measuring. */
     double deadline(double share) {
-        double now = testbed.runner().now();
+        double now = testbed.executor().now();
         return now + share * (settings.budget() - reserve(shapes, 1) - now);
     }
 
     /** The same for the figures, which come last and may take all that is left. */
     double lastDeadline(double share) {
-        double now = testbed.runner().now();
+        double now = testbed.executor().now();
         return now + share * (settings.budget() - WRITING_SECONDS - now);
     }
 
@@ -119,13 +119,13 @@ public final class Schedule {
 
     /** Whether there is time to prove so many sets. */
     boolean affordsProofs(int sets) {
-        return testbed.runner().now() + reserve(shapes, sets) < settings.budget();
+        return testbed.executor().now() + reserve(shapes, sets) < settings.budget();
     }
 
     private double starts(List<Shape> some) {
         return WORK
                 * testbed.jobs().of(some).keySet().stream()
-                        .mapToDouble(testbed.runner()::overhead)
+                        .mapToDouble(testbed.executor()::overhead)
                         .sum();
     }
 

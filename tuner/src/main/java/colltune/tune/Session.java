@@ -1,7 +1,7 @@
 package colltune.tune;
 
 import colltune.decide.Gaps;
-import colltune.execute.Runner;
+import colltune.execute.Executor;
 import colltune.execute.Testbed;
 import colltune.model.Conditions;
 import colltune.model.Journal;
@@ -72,7 +72,7 @@ public final class Session {
         inheritance = Inheritance.of(machine.installation(), ours);
         preflight = Preflight.run(
                         machine,
-                        new Runner(machine.cluster(), settings.grid().type(), seed),
+                        new Executor(machine.cluster(), settings.grid().type(), seed),
                         settings.shapes(),
                         settings.collectives(),
                         staging,
@@ -188,7 +188,7 @@ public final class Session {
         Disk.closedToOthers(folder.path())
                 .ifPresent(closed ->
                         notes.add("Other users cannot enter " + closed + ", so their jobs cannot read these files."));
-        Runner runner = testbed.runner();
+        Executor executor = testbed.executor();
         Summary summary = new Summaries(sets, folder.path())
                 .of(
                         true,
@@ -196,7 +196,7 @@ public final class Session {
                         tuning.checks(),
                         notes,
                         new Summary.Cost(
-                                Math.rint(runner.now() * 10) / 10, runner.launches(), runner.peakResidentKib()))
+                                Math.rint(executor.now() * 10) / 10, executor.launches(), executor.peakResidentKib()))
                 .with(tuning.applications());
         folder.write(sets.offers(origin()));
         // The run may have measured more rank counts than it was asked to.
@@ -215,8 +215,8 @@ public final class Session {
                 && !settings.explore()
                 && settings.grid().demand().isEven()) {
             Pace.of(machine)
-                    .remember(runner.now()
-                            / Forecast.of(settings.withBudget(Runner.NO_DEADLINE), testbed.platform())
+                    .remember(executor.now()
+                            / Forecast.of(settings.withBudget(Executor.NO_DEADLINE), testbed.platform())
                                     .seconds());
         }
         return new Outcome(done, summary, sets, tuning.unfinished());

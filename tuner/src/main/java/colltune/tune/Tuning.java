@@ -14,7 +14,7 @@ import colltune.decide.StepGains;
 import colltune.execute.Crosstalk;
 import colltune.execute.LegalityCheck;
 import colltune.execute.Proof;
-import colltune.execute.Runner;
+import colltune.execute.Executor;
 import colltune.execute.Testbed;
 import colltune.model.Candidate;
 import colltune.model.Journal;
@@ -189,7 +189,7 @@ public final class Tuning {
                 Set.copyOf(schedule.stepShapes()),
                 contest,
                 state.conditions().realSizeUpTo(),
-                complete && schedule.shapes().stream().allMatch(state.testbed().runner()::fits));
+                complete && schedule.shapes().stream().allMatch(state.testbed().executor()::fits));
     }
 
     private RivalContest.Result contest(Deployment set, Rivals rivals) {
@@ -353,7 +353,7 @@ public final class Tuning {
                     "timing the final rules on");
             profiles.addAll(assessment.profiles(state.journal()));
         }
-        RuleTable forSteps = top.table().layer(false);
+        RuleTable forSteps = top.table().layer(Owner.TUNED);
         StepGains steps = new StepGains(
                 state.conditions(),
                 settings.collectives(),
@@ -373,11 +373,11 @@ public final class Tuning {
     }
 
     private void noteLostHosts() {
-        Runner runner = state.testbed().runner();
+        Executor executor = state.testbed().executor();
         List<Shape> unfit =
-                schedule.shapes().stream().filter(shape -> !runner.fits(shape)).toList();
-        if (!runner.lostHosts().isEmpty()) {
-            notes.add("Nothing would start on " + Texts.list(runner.lostHosts()) + ", so the run went on without."
+                schedule.shapes().stream().filter(shape -> !executor.fits(shape)).toList();
+        if (!executor.lostHosts().isEmpty()) {
+            notes.add("Nothing would start on " + Texts.list(executor.lostHosts()) + ", so the run went on without."
                     + (unfit.isEmpty()
                             ? ""
                             : " Only what was verified before that has rules for: "

@@ -33,7 +33,7 @@ class HanIT {
         RuleTable table = RuleTable.EMPTY;
         for (Map.Entry<Collective, Choice> own : choices.entrySet()) {
             for (int ranks = 3; ranks <= 8; ranks++) {
-                Call call = new Call(Mpi.V5.version(), own.getKey(), ranks, 0, Datatype.INT, true, true);
+                Call call = new Call(Mpi.V5.version(), own.getKey(), ranks, 0, Datatype.INT, true, Owner.HAN);
                 table = table.withBySize(
                         call,
                         new SharedBlocks(RuleTable.EMPTY, 8, 8, _ -> true).within(call, Steps.of(own.getValue())));

@@ -10,7 +10,7 @@ import colltune.algorithms.Fault;
 import colltune.algorithms.HanChoices;
 import colltune.algorithms.Parameter;
 import colltune.execute.LegalityCheck;
-import colltune.execute.Runner;
+import colltune.execute.Executor;
 import colltune.execute.Testbed;
 import colltune.model.Grid;
 import colltune.model.Journal;
@@ -59,10 +59,10 @@ class LegalCallsIT {
                 real.variables(),
                 real.han(),
                 real.site());
-        Runner runner = mpi.runner(Datatype.INT);
-        var _ = runner.survey(EIGHT, platform.neutral(), List.of(), Runner.NO_DEADLINE, _ -> {});
+        Executor executor = mpi.executor(Datatype.INT);
+        var _ = executor.survey(EIGHT, platform.neutral(), List.of(), Executor.NO_DEADLINE, _ -> {});
         return new Testbed(
-                runner, platform, platform.neutral(), runner.placement(EIGHT).orElseThrow());
+                executor, platform, platform.neutral(), executor.placement(EIGHT).orElseThrow());
     }
 
     @ParameterizedTest
@@ -130,7 +130,7 @@ class LegalCallsIT {
                 new Grid(4, 64, Datatype.INT),
                 Set.of(Assumption.UNIFORM_CALLS),
                 false,
-                Runner.NO_DEADLINE);
+                Executor.NO_DEADLINE);
         Journal journal = new Journal();
         try (Staging staging = Staging.temporary(true)) {
             Tuning tuning = Tuning.prepare(testbed, settings, staging, journal, 1, Progress.SILENT);

@@ -10,7 +10,7 @@ import colltune.algorithms.Steps;
 import colltune.decide.Candidates;
 import colltune.decide.Policy;
 import colltune.execute.Reading;
-import colltune.execute.Runner;
+import colltune.execute.Executor;
 import colltune.model.Journal;
 import colltune.model.Platform;
 import colltune.model.Shape;
@@ -141,14 +141,14 @@ class LegalProgramsIT {
     @EnumSource(names = {"V4", "V5"})
     void theProbesOwnOrderCheckCatchesRing(Mpi mpi) throws IOException {
         Path ring = Files.writeString(folder.resolve("ring.rules"), "1 2 1 2 2 0 3 0 0 1024 4 0 0");
-        assertThat(mpi.runner(Datatype.INT)
+        assertThat(mpi.executor(Datatype.INT)
                         .run(
                                 new Shape(3, 0),
                                 McaSet.loading(ring),
                                 List.of(
                                         new Task.OrderCheck(Collective.ALLREDUCE, 3, 1020),
                                         new Task.OrderCheck(Collective.ALLREDUCE, 3, 1024)),
-                                Runner.NO_DEADLINE))
+                                Executor.NO_DEADLINE))
                 .extracting(Reading::status)
                 .containsExactly(Status.OK, Status.WRONG);
     }

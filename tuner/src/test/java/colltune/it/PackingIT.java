@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.execute.Reading;
-import colltune.execute.Runner;
+import colltune.execute.Executor;
 import colltune.execute.Work;
 import colltune.model.Shape;
 import colltune.model.Style;
@@ -55,11 +55,11 @@ class PackingIT {
                         .mapToInt(each -> Wire.encode(each.task()).length())
                         .sum())
                 .isGreaterThan(128 << 10);
-        Runner runner = mpi.runner(Datatype.INT);
+        Executor executor = mpi.executor(Datatype.INT);
         List<Reading> readings = new ArrayList<>();
-        runner.run(new Shape(4, 0), McaSet.EMPTY, work, Runner.NO_DEADLINE, Runner.NO_DEADLINE, readings::add);
+        executor.run(new Shape(4, 0), McaSet.EMPTY, work, Executor.NO_DEADLINE, Executor.NO_DEADLINE, readings::add);
         assertThat(readings).allMatch(Reading::ok).extracting(Reading::work).isEqualTo(work);
-        assertThat(runner.launches()).isEqualTo(1);
+        assertThat(executor.launches()).isEqualTo(1);
     }
 
     /** Groups of 3 leave out two of 8 ranks if they take the ranks in turn, and one on each host of 4 if they are neighbours. */
@@ -77,11 +77,11 @@ class PackingIT {
                         false));
             }
         }
-        Runner runner = mpi.runner(Datatype.INT);
+        Executor executor = mpi.executor(Datatype.INT);
         List<Reading> readings = new ArrayList<>();
-        runner.run(new Shape(8, 0), McaSet.EMPTY, work, Runner.NO_DEADLINE, Runner.NO_DEADLINE, readings::add);
+        executor.run(new Shape(8, 0), McaSet.EMPTY, work, Executor.NO_DEADLINE, Executor.NO_DEADLINE, readings::add);
         assertThat(readings).allMatch(Reading::ok).extracting(Reading::work).isEqualTo(work);
-        assertThat(runner.launches()).isEqualTo(1);
+        assertThat(executor.launches()).isEqualTo(1);
     }
 
     @ParameterizedTest
@@ -97,12 +97,12 @@ class PackingIT {
                         "mca_base_env_list",
                         "FAULTS=slow_barrier;" + Mpi.faulty("").get(1))
                 .with(shared ? McaSet.EMPTY.with("hwloc_base_cpu_list", "0") : McaSet.EMPTY);
-        Runner runner = Mpi.V4.runner(Datatype.INT);
+        Executor executor = Mpi.V4.executor(Datatype.INT);
         // The first launch shows where the ranks are.
-        runner.run(shape, slowBarrier, work, Runner.NO_DEADLINE, Runner.NO_DEADLINE, _ -> {});
-        Cli.need(shared || runner.placement(shape).orElseThrow().sharedCores().isEmpty(), "two cores");
+        executor.run(shape, slowBarrier, work, Executor.NO_DEADLINE, Executor.NO_DEADLINE, _ -> {});
+        Cli.need(shared || executor.placement(shape).orElseThrow().sharedCores().isEmpty(), "two cores");
         List<Reading> readings = new ArrayList<>();
-        runner.run(shape, slowBarrier, work, Runner.NO_DEADLINE, Runner.NO_DEADLINE, readings::add);
+        executor.run(shape, slowBarrier, work, Executor.NO_DEADLINE, Executor.NO_DEADLINE, readings::add);
         assertThat(readings.getFirst().value() >= 5000)
                 .as("%s us", readings.getFirst().value())
                 .isEqualTo(shared);

@@ -8,7 +8,7 @@ import colltune.algorithms.Datatype;
 import colltune.compare.Collectives;
 import colltune.compare.Setup;
 import colltune.diagnose.Investigation;
-import colltune.execute.Runner;
+import colltune.execute.Executor;
 import colltune.model.Failure;
 import colltune.model.Grid;
 import colltune.model.Progress;
@@ -158,7 +158,7 @@ class PageStatesIT {
                         new SimulatedCluster(Costs.EQUAL, Jitter.SLIGHT, 1).machine(),
                         new Series(Collective.ALLREDUCE, new Shape(8, 0)),
                         Datatype.INT,
-                        Runner.NO_DEADLINE,
+                        Executor.NO_DEADLINE,
                         Progress.SILENT)
                 .run(8188, _ -> {})));
         assertThat(page.text()).contains("Not reproduced", "8188 B");
@@ -193,7 +193,7 @@ class PageStatesIT {
                         List.of(Collective.ALLREDUCE),
                         List.of(new Shape(8, 2)),
                         new Grid(4, 1 << 20, Datatype.INT),
-                        Runner.NO_DEADLINE)
+                        Executor.NO_DEADLINE)
                 .run(Progress.SILENT)));
         assertThat(page.text()).contains("Where they differ", "4 KiB", MARKUP);
         assertThat(page.charts()).isEqualTo(1);

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.execute.Cluster;
-import colltune.execute.Runner;
+import colltune.execute.Executor;
 import colltune.launch.LaunchOptions.RankBinding;
 import colltune.model.Shape;
 import colltune.model.Style;
@@ -48,7 +48,7 @@ class RankCommandIT {
                 List.of(),
                 List.of(new Plan.Part(0, Team.leading(1), 0, Collections.nCopies(60, timing))));
         List<String> rank = new ArrayList<>(new RankCommand(Mpi.V4.installation(), Mpi.V4.options(binding))
-                .of(new Cluster.Launch(new Shape(1, 0), McaSet.EMPTY, plan, false, Runner.NO_DEADLINE)));
+                .of(new Cluster.Launch(new Shape(1, 0), McaSet.EMPTY, plan, false, Executor.NO_DEADLINE)));
         rank.replaceAll(word -> word.replace(" -Xbatch ", " -Xbatch -XX:+PrintCompilation "));
         String out = Cli.exec(
                         "sh -c 'printf %%s \"$0\" | \"$@\"' %s %s -np 1 %s %s",

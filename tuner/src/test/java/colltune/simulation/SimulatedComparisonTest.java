@@ -9,7 +9,7 @@ import colltune.algorithms.Datatype;
 import colltune.compare.Collectives;
 import colltune.compare.Setup;
 import colltune.compare.WholeJob;
-import colltune.execute.Runner;
+import colltune.execute.Executor;
 import colltune.model.Failure;
 import colltune.model.Grid;
 import colltune.model.Progress;
@@ -57,7 +57,7 @@ class SimulatedComparisonTest {
     @Test
     void aSlowRangeIsNamedWithWhatEachSideRuns() throws IOException {
         Comparison found =
-                compare(cluster("4.1.4", Costs.EQUAL, 1), cluster("5.0.11", scaled(4, 1), 2), Runner.NO_DEADLINE);
+                compare(cluster("4.1.4", Costs.EQUAL, 1), cluster("5.0.11", scaled(4, 1), 2), Executor.NO_DEADLINE);
         assertThat(found.verdict()).isEqualTo("slower");
         assertThat(found.ranges())
                 .extracting(range -> range.a().component(), range -> range.b().component(), Comparison.Range::verdict)
@@ -70,7 +70,7 @@ class SimulatedComparisonTest {
 
     @Test
     void gainsAndLossesTogetherAreMixed() throws IOException {
-        assertThat(compare(cluster("4.1.4", Costs.EQUAL, 1), cluster("4.1.4", scaled(2, 0.5), 2), Runner.NO_DEADLINE)
+        assertThat(compare(cluster("4.1.4", Costs.EQUAL, 1), cluster("4.1.4", scaled(2, 0.5), 2), Executor.NO_DEADLINE)
                         .verdict())
                 .isEqualTo("mixed");
     }
@@ -80,7 +80,7 @@ class SimulatedComparisonTest {
         int same = 0;
         for (int seed = 0; seed < 100; seed++) {
             SimulatedCluster cluster = cluster("4.1.4", Costs.EQUAL, seed);
-            same += compare(cluster, cluster, Runner.NO_DEADLINE).verdict().equals("same") ? 1 : 0;
+            same += compare(cluster, cluster, Executor.NO_DEADLINE).verdict().equals("same") ? 1 : 0;
         }
         assertThat(same).isGreaterThanOrEqualTo(95);
     }
@@ -89,7 +89,7 @@ class SimulatedComparisonTest {
     void aWrongResultIsReportedAndAHopelessBudgetRefused() throws IOException {
         SimulatedCluster faulty = cluster("4.1.4", Costs.EQUAL, 2);
         faulty.faults = (call, _) -> call.bytes() == 1024 ? Status.WRONG : Status.OK;
-        assertThat(compare(cluster("4.1.4", Costs.EQUAL, 1), faulty, Runner.NO_DEADLINE)
+        assertThat(compare(cluster("4.1.4", Costs.EQUAL, 1), faulty, Executor.NO_DEADLINE)
                         .failures())
                 .singleElement()
                 .asString()
@@ -151,11 +151,11 @@ class SimulatedComparisonTest {
 
     @Test
     void aJobGetsAsManyPairsAsItsVerdictNeeds() {
-        Comparison clear = new Job(1.3, 0.02, 1).compare(Runner.NO_DEADLINE);
+        Comparison clear = new Job(1.3, 0.02, 1).compare(Executor.NO_DEADLINE);
         assertThat(clear.verdict()).isEqualTo("faster");
         assertThat(clear.pairs()).hasSize(Thresholds.FIRST_PAIRS);
         assertThat(clear.speedup()).isBetween(1.25, 1.35);
-        Comparison faint = new Job(0.92, 0.05, 1).compare(Runner.NO_DEADLINE);
+        Comparison faint = new Job(0.92, 0.05, 1).compare(Executor.NO_DEADLINE);
         assertThat(faint.verdict()).isEqualTo("slower");
         assertThat(faint.pairs()).hasSizeGreaterThan(Thresholds.FIRST_PAIRS);
     }
@@ -163,7 +163,7 @@ class SimulatedComparisonTest {
     @Test
     void aJobIsTheSameAsItselfAndTheIntervalSaysSo() {
         List<Comparison> all = IntStream.range(0, 400)
-                .mapToObj(seed -> new Job(1, 0.15, seed).compare(Runner.NO_DEADLINE))
+                .mapToObj(seed -> new Job(1, 0.15, seed).compare(Executor.NO_DEADLINE))
                 .toList();
         assertThat(all).filteredOn(each -> each.verdict().equals("same")).hasSizeGreaterThanOrEqualTo(380);
         assertThat(all)
@@ -181,7 +181,7 @@ class SimulatedComparisonTest {
 
     @Test
     void aRunThatHangsFailsItsSideUnderAnyBudget() {
-        for (double budget : List.of(120.0, 150.0, 1000.0, Runner.NO_DEADLINE)) {
+        for (double budget : List.of(120.0, 150.0, 1000.0, Executor.NO_DEADLINE)) {
             Job job = new Job(1.3, 0.02, 1);
             job.hangingRunOfB = 5;
             assertThatThrownBy(() -> job.compare(budget))

@@ -9,7 +9,7 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
-import colltune.execute.Runner;
+import colltune.execute.Executor;
 import colltune.model.Demand;
 import colltune.model.Program;
 import colltune.model.Program.Use;
@@ -86,7 +86,7 @@ class SimulatedProfileTest {
                 demand.grid(),
                 Set.of(),
                 false,
-                Runner.NO_DEADLINE);
+                Executor.NO_DEADLINE);
     }
 
     private int algorithm(Deployment set, int ranks, long bytes) {

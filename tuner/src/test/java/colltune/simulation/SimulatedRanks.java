@@ -202,7 +202,7 @@ final class SimulatedRanks {
     private Choice routed(Call call, Contender contender) {
         HanRules.Entry entry =
                 hanRules.lookup(call.collective(), HanRules.Level.GLOBAL_COMMUNICATOR, call.ranks(), call.bytes());
-        Choice forced = contender instanceof Contender.Forced(Choice choice) ? choice : Choice.DEFAULT;
+        Choice forced = contender instanceof Contender.Forced(Choice choice, _) ? choice : Choice.DEFAULT;
         if (entry.component().equals("tuned")
                 || (entry.component().isEmpty()
                         && (HanChoices.runsInTuned(forced)
@@ -220,7 +220,7 @@ final class SimulatedRanks {
 
     /** What runs on one of so many interleaved communicators. */
     private Choice chosen(Call call, Contender contender, int groups) {
-        Choice forced = contender instanceof Contender.Forced(Choice choice) ? choice : Choice.DEFAULT;
+        Choice forced = contender instanceof Contender.Forced(Choice choice, _) ? choice : Choice.DEFAULT;
         String variable = launch.mca().get(Mca.forcedAlgorithm(call.collective()));
         if (rival(call).isPresent()) {
             return HanChoices.ADAPT;

@@ -9,7 +9,7 @@ import colltune.algorithms.Datatype;
 import colltune.algorithms.Fallback;
 import colltune.algorithms.HanChoices;
 import colltune.algorithms.Steps;
-import colltune.execute.Runner;
+import colltune.execute.Executor;
 import colltune.execute.Testbed;
 import colltune.model.Grid;
 import colltune.model.Journal;
@@ -50,7 +50,7 @@ public final class SimulatedRun {
     public List<Integer> ppn = List.of();
     public Grid grid = GRID;
     public Set<Assumption> assumed = Set.of();
-    public double budget = Runner.NO_DEADLINE;
+    public double budget = Executor.NO_DEADLINE;
     public Journal journal = new Journal();
 
     private final SimulatedCluster cluster;
@@ -64,8 +64,8 @@ public final class SimulatedRun {
         }
 
         public Steps<Choice> block(int ranks) {
-            return table().layer(false)
-                    .overlay(new RuleTable(table().underHan()))
+            return table().layer(Owner.TUNED)
+                    .overlay(new RuleTable(table().ofHan()))
                     .block(Collective.ALLREDUCE, ranks);
         }
 
@@ -181,9 +181,9 @@ public final class SimulatedRun {
     public Outcome run() {
         Settings settings = settings();
         Platform platform = Platform.assumed(cluster.version);
-        Runner runner = new Runner(cluster, grid.type(), 1);
+        Executor executor = new Executor(cluster, grid.type(), 1);
         Shape largest = settings.shapes().getLast();
-        var _ = runner.survey(largest, platform.neutral(), List.of(), Runner.NO_DEADLINE, _ -> {});
+        var _ = executor.survey(largest, platform.neutral(), List.of(), Executor.NO_DEADLINE, _ -> {});
         try (Staging staging = new Staging(Files.createTempDirectory("colltune-simulated-"))) {
             StagingArea unsynced = set -> {
                 try {
@@ -198,10 +198,10 @@ public final class SimulatedRun {
             };
             Tuning tuning = Tuning.prepare(
                     new Testbed(
-                            runner,
+                            executor,
                             platform,
                             platform.neutral(),
-                            runner.placement(largest).orElseThrow()),
+                            executor.placement(largest).orElseThrow()),
                     settings,
                     unsynced,
                     journal,

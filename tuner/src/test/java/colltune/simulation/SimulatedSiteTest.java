@@ -9,7 +9,7 @@ import colltune.algorithms.Datatype;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Version;
 import colltune.diagnose.Investigation;
-import colltune.execute.Runner;
+import colltune.execute.Executor;
 import colltune.model.Failure;
 import colltune.model.Grid;
 import colltune.model.Progress;
@@ -148,7 +148,7 @@ class SimulatedSiteTest {
                         cluster.machine(),
                         new Series(Collective.ALLREDUCE, new Shape(8, 0)),
                         Datatype.INT,
-                        Runner.NO_DEADLINE,
+                        Executor.NO_DEADLINE,
                         Progress.SILENT)
                 .run(8188, _ -> {});
         assertThat(spike.cause()).isEqualTo(Spike.Cause.ALGORITHM);

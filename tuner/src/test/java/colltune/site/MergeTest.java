@@ -119,7 +119,7 @@ class MergeTest {
                 List.of(range(ALLREDUCE, 4, 4, 4, 257)),
                 Set.of(),
                 Map.of());
-        assertThat(result.sets().top().table().underHan())
+        assertThat(result.sets().top().table().ofHan())
                 .isEqualTo(rule(ALLREDUCE, 8, 4, 257, OLD).collectives());
     }
 

@@ -2,7 +2,7 @@ package colltune.testing;
 
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Version;
-import colltune.execute.Runner;
+import colltune.execute.Executor;
 import colltune.launch.Installation;
 import colltune.launch.LaunchOptions;
 import colltune.launch.MpiCluster;
@@ -94,9 +94,9 @@ public enum Mpi {
                 "-x %s -x %s", "LD_PRELOAD=" + V4.compile("fault", "-shared", "-fPIC", "-ldl"), "FAULTS=" + faults);
     }
 
-    /** A runner for plans of the test's own. */
-    public Runner runner(Datatype type) throws IOException {
-        return new Runner(
+    /** A executor for plans of the test's own. */
+    public Executor executor(Datatype type) throws IOException {
+        return new Executor(
                 new MpiCluster(
                         installation(),
                         options(LaunchOptions.RankBinding.NATIVE),

@@ -1,11 +1,10 @@
-package colltune.diagnose;
+package colltune.model;
 
 import colltune.algorithms.Call;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
-import colltune.launch.Installation;
 import colltune.rules.Finding;
 import colltune.rules.HanEntryCheck;
 import colltune.rules.HanFile;
@@ -23,7 +22,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** What coll/han does with a call that reaches it: which component it names, and which of its own algorithms it runs. */
-final class HanDecision {
+public final class HanDecision {
     private static final int ALLTOALLV_LIMIT = 8192;
 
     /**
@@ -31,65 +30,42 @@ final class HanDecision {
      *
      * @param algorithm han's own; empty for any other component
      */
-    record Route(String component, String algorithm, String source) {
-        static Route to(String component, String source) {
-            return new Route(component, "", source);
+    public record Handover(String component, String algorithm, String source) {
+        public static Handover to(String component, String source) {
+            return new Handover(component, "", source);
         }
 
-        boolean staysInHan() {
+        public boolean staysInHan() {
             return !algorithm.isEmpty();
         }
     }
 
-    private final Installation installation;
+    private final McaValues variables;
     private final Version version;
-    private final List<String> notes = new ArrayList<>();
     private final HanRules rules;
 
-    HanDecision(Installation installation, Version version) throws IOException {
-        this.installation = installation;
+    HanDecision(McaValues variables, Version version, HanRules rules) {
+        this.variables = variables;
         this.version = version;
-        this.rules = load();
+        this.rules = rules;
     }
 
-    private HanRules load() throws IOException {
-        String name = installation.value(Mca.HAN_RULES_FILE);
-        if (name.isEmpty() || !Mca.isTrue(installation.value(Mca.USE_HAN_RULES))) {
-            return HanRules.EMPTY;
-        }
-        if (!Files.isRegularFile(Path.of(name))) {
-            notes.add("The han rules file " + name + " does not exist, and han goes on without it.");
-            return HanRules.EMPTY;
-        }
-        HanFile file = HanFile.read(Path.of(name), version);
-        file.findings().stream()
-                .filter(finding -> finding.severity() == Finding.Severity.ERROR)
-                .findFirst()
-                .ifPresent(finding -> notes.add(name + ":" + finding.line() + ": " + finding.message() + "."));
-        return file.rules();
-    }
-
-    /** What is wrong with the rules file. */
-    List<String> notes() {
-        return notes;
-    }
-
-    /** The routes of calls like this one on the whole communicator, over their sizes. */
-    Steps<Route> bySize(Call call, boolean evenHosts) {
+    /** Who runs calls like this one on the whole communicator, over their sizes. */
+    public Steps<Handover> bySize(Call call, boolean evenHosts) {
         Collective collective = call.collective();
         Section section = new Section(collective, Level.GLOBAL_COMMUNICATOR);
         Steps<Entry> block = rules.blocks(collective, section.level()).at(call.ranks());
         boolean sizeless = collective == Collective.ALLTOALLV || collective.has(Collective.Trait.NO_DATA);
         return (sizeless ? Steps.of(block.at(0)) : block).zip(refusals(call, evenHosts), (entry, refusal) -> {
-            Route named = component(section, entry);
+            Handover named = component(section, entry);
             if (!named.component().equals("han")) {
                 return named;
             }
-            Route own = algorithm(collective, entry);
+            Handover own = algorithm(collective, entry);
             if (own.algorithm().equals("reproducible")) {
-                return Route.to("tuned", "han's reproducible algorithm is tuned's choice, by " + own.source());
+                return Handover.to("tuned", "han's reproducible algorithm is tuned's choice, by " + own.source());
             }
-            return refusal.isEmpty() ? own : Route.to("tuned", "han hands the call back, because " + refusal);
+            return refusal.isEmpty() ? own : Handover.to("tuned", "han hands the call back, because " + refusal);
         });
     }
 
@@ -103,90 +79,90 @@ final class HanDecision {
             return Steps.of("the hosts have unequal numbers of ranks");
         }
         if ((collective == Collective.ALLTOALL || collective == Collective.ALLTOALLV)
-                && !installation.enables("smsc", "xpmem")) {
+                && !variables.enables("smsc", "xpmem")) {
             return Steps.of("it needs smsc/xpmem to map other ranks' memory");
         }
-        int limit = installation.number("coll_han_alltoallv_smsc_avg_send_limit", ALLTOALLV_LIMIT);
+        int limit = variables.number("coll_han_alltoallv_smsc_avg_send_limit", ALLTOALLV_LIMIT);
         return collective == Collective.ALLTOALLV
                 ? Steps.of("").with(Math.max(0, limit), Steps.END, "the average block reaches " + limit + " bytes")
                 : Steps.of("");
     }
 
-    private Route algorithm(Collective collective, Entry entry) {
-        if (collective.has(Collective.Trait.REDUCES) && Mca.isTrue(installation.value(HanVariables.REPRODUCIBLE))) {
-            return new Route("han", "reproducible", variable(HanVariables.REPRODUCIBLE));
+    private Handover algorithm(Collective collective, Entry entry) {
+        if (collective.has(Collective.Trait.REDUCES) && Mca.isTrue(variables.value(HanVariables.REPRODUCIBLE))) {
+            return new Handover("han", "reproducible", variable(HanVariables.REPRODUCIBLE));
         }
         String forcing = Mca.hanAlgorithm(collective);
         Optional<String> forced = version.atLeast(5, 0) && isSet(forcing)
-                ? HanVariables.readAlgorithm(version, collective, installation.value(forcing))
+                ? HanVariables.readAlgorithm(version, collective, variables.value(forcing))
                 : Optional.empty();
         String named = forced.orElse(entry.algorithm());
         if (!named.isEmpty()) {
-            return new Route("han", named, forced.isPresent() ? variable(forcing) : rule(Level.GLOBAL_COMMUNICATOR));
+            return new Handover("han", named, forced.isPresent() ? variable(forcing) : rule(Level.GLOBAL_COMMUNICATOR));
         }
         List<String> algorithms = HanNames.algorithms(version, collective);
         String simple = HanVariables.simple(collective);
         if (algorithms.size() > 1 && isSet(simple)) {
-            return new Route("han", Mca.isTrue(installation.value(simple)) ? "simple" : "intra", variable(simple));
+            return new Handover("han", Mca.isTrue(variables.value(simple)) ? "simple" : "intra", variable(simple));
         }
-        return new Route(
+        return new Handover(
                 "han",
                 collective == Collective.GATHER && version.atLeast(5, 0) ? "simple" : algorithms.getFirst(),
                 forced.isPresent() ? "han's default, which " + variable(forcing) + " asks for" : "han's default");
     }
 
     /** The component of a step on one of han's own inner communicators. Before 5.0 han has no say on those. */
-    Route ruled(Call step, Level level) {
+    Handover ruled(Call step, Level level) {
         return version.atLeast(5, 0)
                 ? component(
                         new Section(step.collective(), level),
                         rules.lookup(step.collective(), level, step.ranks(), step.bytes()))
-                : Route.to("tuned", "");
+                : Handover.to("tuned", "");
     }
 
     /** The component of a step on the communicator that the outer collective's up or low module selects. */
-    Route byModule(Collective outer, Collective step, Level level, boolean blocking) {
+    Handover byModule(Collective outer, Collective step, Level level, boolean blocking) {
         String name = HanVariables.module(outer, level);
-        String preferred = HanVariables.readModule(version, level, installation.value(name))
+        String preferred = HanVariables.readModule(version, level, variables.value(name))
                 .orElse("");
         if (preferred.isEmpty()) {
-            return Route.to("none", variable(name) + ", which points outside han's list of communicators");
+            return Handover.to("none", variable(name) + ", which points outside han's list of communicators");
         }
         return isUsable(new Section(step, level), preferred) && !preferred.equals("tuned")
-                ? Route.to(preferred, variable(name))
-                : Route.to(blocking ? "tuned" : "libnbc", "");
+                ? Handover.to(preferred, variable(name))
+                : Handover.to(blocking ? "tuned" : "libnbc", "");
     }
 
-    private Route component(Section section, Entry entry) {
+    private Handover component(Section section, Entry entry) {
         String name = HanVariables.component(section);
         Optional<String> numbered =
-                isSet(name) ? HanVariables.readComponent(version, installation.value(name)) : Optional.empty();
+                isSet(name) ? HanVariables.readComponent(version, variables.value(name)) : Optional.empty();
         if (entry.equals(Entry.NONE) && numbered.isEmpty()) {
-            return Route.to(section.level().usual(), "");
+            return Handover.to(section.level().usual(), "");
         }
         String component = entry.equals(Entry.NONE) ? numbered.orElseThrow() : entry.component();
         String source = entry.equals(Entry.NONE) ? variable(name) : rule(section.level());
         if (HanEntryCheck.crashes(version, section, component)) {
-            return Route.to("none", source + " names " + component + ", and han of Open MPI 4.1 crashes on that");
+            return Handover.to("none", source + " names " + component + ", and han of Open MPI 4.1 crashes on that");
         }
         return isUsable(section, component)
-                ? Route.to(component, "han passes it on by " + source)
-                : Route.to("tuned", source + " names " + component + ", which cannot run it");
+                ? Handover.to(component, "han passes it on by " + source)
+                : Handover.to("tuned", source + " names " + component + ", which cannot run it");
     }
 
     private boolean isUsable(Section section, String component) {
-        return HanEntryCheck.runs(version, section, component) && Mca.selects(installation.value("coll"), component);
+        return HanEntryCheck.runs(version, section, component) && Mca.selects(variables.value("coll"), component);
     }
 
     private boolean isSet(String name) {
-        return !installation.source(name).equals("default");
+        return variables.isSet(name);
     }
 
     private String variable(String name) {
-        return "the variable " + name + " (from " + installation.source(name) + ")";
+        return "the variable " + name + " (from " + variables.source(name) + ")";
     }
 
     private String rule(Level level) {
-        return "the " + level + " rule of " + installation.value(Mca.HAN_RULES_FILE);
+        return "the " + level + " rule of " + variables.value(Mca.HAN_RULES_FILE);
     }
 }

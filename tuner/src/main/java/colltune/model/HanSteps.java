@@ -1,4 +1,4 @@
-package colltune.diagnose;
+package colltune.model;
 
 import static colltune.rules.HanRules.Level.INTER_NODE;
 import static colltune.rules.HanRules.Level.INTRA_NODE;
@@ -6,38 +6,43 @@ import static colltune.rules.HanRules.Level.INTRA_NODE;
 import colltune.algorithms.Call;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
-import colltune.diagnose.HanDecision.Route;
-import colltune.launch.Installation;
+import colltune.model.HanDecision.Handover;
 import colltune.rules.HanRules.Level;
 import java.util.ArrayList;
 import java.util.List;
 
 /** The calls that one of han's algorithms makes within the fullest host and among the hosts' leaders. */
-final class HanSteps {
+public final class HanSteps {
     private static final int SEGMENT = 65536;
 
     /** A call that han makes {@code times} in a row. */
-    record Step(Call call, Level level, boolean blocking, long times, Route route) {}
+    public record Step(Call call, Level level, boolean blocking, long times, Handover handover) {
+        public Layout layout() {
+            return Layout.filling(call.ranks(), level == INTRA_NODE ? call.ranks() : 1);
+        }
+    }
 
     /** So many pieces of one size. */
     private record Pieces(long bytes, long times) {}
 
-    private final Installation installation;
+    private final McaValues variables;
     private final HanDecision han;
     private final Call call;
     private final int ppn;
+    private final int hosts;
     private final List<Step> steps = new ArrayList<>();
 
-    private HanSteps(Installation installation, HanDecision han, Call call, int ppn) {
-        this.installation = installation;
+    private HanSteps(McaValues variables, HanDecision han, Call call, Layout layout) {
+        this.variables = variables;
         this.han = han;
         this.call = call;
-        this.ppn = ppn;
+        this.ppn = layout.perHost();
+        this.hosts = layout.hosts();
     }
 
     /** None for alltoall and alltoallv, whose data han moves itself. */
-    static List<Step> of(Installation installation, HanDecision han, Call call, int ppn, String algorithm) {
-        HanSteps steps = new HanSteps(installation, han, call, ppn);
+    static List<Step> of(McaValues variables, HanDecision han, Call call, Layout layout, String algorithm) {
+        HanSteps steps = new HanSteps(variables, han, call, layout);
         if (algorithm.equals("intra")) {
             steps.intra();
         } else if (algorithm.equals("simple")) {
@@ -135,7 +140,7 @@ final class HanSteps {
     }
 
     private Call inner(Collective collective, Level level, long bytes) {
-        int ranks = level == INTRA_NODE ? ppn : Math.ceilDiv(call.ranks(), ppn);
+        int ranks = level == INTRA_NODE ? ppn : hosts;
         return new Call(call.version(), collective, ranks, bytes, call.type(), true);
     }
 
@@ -154,7 +159,7 @@ final class HanSteps {
     /** The segment size, rounded to whole elements with halves down; 0 if the message is not cut. */
     private long segment() {
         Datatype type = call.type();
-        long size = installation.number("coll_han_" + call.collective() + "_segsize", SEGMENT);
+        long size = variables.number("coll_han_" + call.collective() + "_segsize", SEGMENT);
         if (size < type.bytes() || size >= call.bytes()) {
             return 0;
         }

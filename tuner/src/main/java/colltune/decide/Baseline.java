@@ -1,0 +1,37 @@
+/** Times the default on the grid, as the search does, so that a night can see whether the cluster has changed. */
+public final class Baseline implements Experiment {
+    private static final String PURPOSE = "baseline";
+
+    private final Conditions conditions;
+    private final EvidenceCache cache;
+    private final Map<Series, BiFunction<Long, Choice, Entrant>> sampled = new LinkedHashMap<>();
+
+    /** The default's further calls obey the deployed rules. */
+    public Baseline(Lineup lineup, EvidenceCache cache, RuleTable deployed, List<Series> series) {
+        this.conditions = lineup.conditions();
+        this.cache = cache;
+        Lineup.Whole whole = lineup.whole(deployed);
+        series.forEach(each -> sampled.put(each, lineup.forcing(whole, each)));
+    }
+
+    @Override
+    public int leastRounds() {
+        return Thresholds.FEW_LAUNCHES;
+    }
+
+    @Override
+    public List<Timing> next(int since) {
+        List<Timing> timings = new ArrayList<>();
+        sampled.forEach((series, entrants) -> {
+            if (cache.of(PURPOSE, Workload.plain(series)).launchesBefore(since) < Thresholds.FEW_LAUNCHES) {
+                conditions.grid().sizes(series).forEach(size -> Timing.of(conditions, PURPOSE, Point.of(series, Style.PLAIN, size), List.of(entrants.apply(size, Choice.DEFAULT))).ifPresent(timings::add));
+            }
+        });
+        return timings;
+    }
+
+    public List<Profile> profiles() {
+        Router standard = conditions.platform().standard();
+        return sampled.keySet().stream().map(series -> new Profile(series, conditions.owner(series), standard, conditions.platform().version(), Demand.EVEN, style -> cache.of(PURPOSE, new Workload(series, style)))).toList();
+    }
+}

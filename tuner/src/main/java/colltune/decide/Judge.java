@@ -1,0 +1,186 @@
+import colltune.decide.Curve.Piece;
+
+/**
+ * Gives each trial one verdict, and says what to time for it. A trial wins if one of its uses wins and none of its curves is slower
+ * anywhere. For example, basic_linear takes 0.78 of the default's time in plain calls from 4 B to 8 KiB. With a late rank its
+ * single ratios scatter from 0.95 to 1.3. Those form one piece at 1.12, so the rule loses at all of these sizes, and not at some.
+ */
+final class Judge {
+    /**
+     * What the times show about a trial.
+     *
+     * @param gain that of its best use, without the stations at which that use is slower
+     * @param series the first series of that use
+     * @param gainWins whether that gain is beyond doubt, whatever the curves show
+     * @param worth the gain, taken with caution, times the weight of the sizes over which it holds
+     */
+    record Finding(Trial trial, Verdict verdict, Estimate gain, Optional<Series> series, boolean gainWins, double worth, List<Piece> pieces) {
+        /** The piece that speaks most against it. */
+        Optional<Piece> worst() {
+            return pieces.stream().filter(Piece::isTimed).max(Judge.BADNESS);
+        }
+    }
+
+    static final Comparator<Piece> BADNESS = Comparator.comparing((Piece piece) -> piece.verdict() == Verdict.BROKEN)
+            .thenComparing(piece -> piece.verdict() == Verdict.LOSES)
+            .thenComparingDouble(piece -> piece.estimate().value());
+
+    private record Gain(Estimate estimate, double weight, Series series) {
+        double worth() {
+            return -estimate.bound(Thresholds.CAUTION) * weight;
+        }
+    }
+
+    private final Conditions conditions;
+    private final EvidenceCache cache;
+    private final String experiment;
+    private final int usual;
+    private final int forALoss;
+    private final double worthALaunch;
+
+    /**
+     * @param experiment tells these times from others in the journal
+     * @param usual the launches that a trial gets, unless it promises much and is still undecided
+     * @param forALoss those that a piece gets while it is slower, but not yet beyond doubt
+     */
+    Judge(Conditions conditions, EvidenceCache cache, String experiment, int usual, int forALoss) {
+        this.conditions = conditions;
+        this.cache = cache;
+        this.experiment = experiment;
+        this.usual = usual;
+        this.forALoss = forALoss;
+        Grid grid = conditions.grid();
+        worthALaunch = Thresholds.WORTH_A_LAUNCH * conditions.series().stream()
+                .mapToDouble(series -> Cell.of(new TreeSet<>(grid.sizes(series)), grid.type()).stream().mapToDouble(cell -> cell.weight(series, grid.demand())).sum())
+                .sum();
+    }
+
+    Evidence evidence(Workload workload) {
+        return cache.of(conditions.purpose(experiment, workload.series().shape()), workload);
+    }
+
+    List<Piece> pieces(Curve curve) {
+        return curve.stations().isEmpty() ? List.of() : curve.pieces(evidence(curve.workload()));
+    }
+
+    /** The station of a piece that looks slowest by itself. */
+    Station slowest(Piece piece) {
+        Evidence evidence = evidence(piece.curve().workload());
+        return Collections.max(piece.stations(), Comparator.comparingDouble(station -> station.estimate(evidence).value()));
+    }
+
+    /** Judges trials together, so that the chance of any false win among them stays below the risk. */
+    List<Finding> find(List<Trial> trials) {
+        List<List<Piece>> pieces = trials.stream().map(trial -> trial.curves().stream().flatMap(curve -> pieces(curve).stream()).toList()).toList();
+        List<List<Gain>> gains = IntStream.range(0, trials.size()).mapToObj(i -> gains(trials.get(i), pieces.get(i))).toList();
+        Iterator<Verdict> verdicts = Verdict.ofFamily(gains.stream().flatMap(List::stream).map(Gain::estimate).toList()).iterator();
+        List<Finding> findings = new ArrayList<>();
+        for (int i = 0; i < trials.size(); i++) {
+            List<Gain> winners = new ArrayList<>();
+            for (Gain gain : gains.get(i)) {
+                if (verdicts.next() == Verdict.WINS) {
+                    winners.add(gain);
+                }
+            }
+            Optional<Gain> best = (winners.isEmpty() ? gains.get(i) : winners).stream().filter(gain -> gain.estimate().isKnown()).min(Comparator.comparingDouble(gain -> gain.estimate().value()));
+            findings.add(new Finding(
+                    trials.get(i),
+                    verdict(pieces.get(i), !winners.isEmpty()),
+                    best.map(Gain::estimate).orElse(Estimate.UNKNOWN),
+                    best.map(Gain::series),
+                    !winners.isEmpty(),
+                    gains.get(i).stream().mapToDouble(gain -> Math.max(0, gain.worth())).sum(),
+                    pieces.get(i)));
+        }
+        return findings;
+    }
+
+    private static Verdict verdict(List<Piece> pieces, boolean gainWins) {
+        for (Verdict harm : List.of(Verdict.BROKEN, Verdict.LOSES)) {
+            if (pieces.stream().anyMatch(piece -> piece.verdict() == harm)) {
+                return harm;
+            }
+        }
+        if (pieces.isEmpty() || pieces.stream().anyMatch(piece -> piece.isSlower() || !piece.isTimed())) {
+            return Verdict.UNKNOWN;
+        }
+        return gainWins ? Verdict.WINS : pieces.stream().allMatch(piece -> piece.verdict().rulesOutHarm()) ? Verdict.HARMLESS : Verdict.UNKNOWN;
+    }
+
+    /** What is left of a rule after it has been shortened may still win, so slower stations do not count against the rest. */
+    private List<Gain> gains(Trial trial, List<Piece> pieces) {
+        Set<Station> slower = Collections.newSetFromMap(new IdentityHashMap<>());
+        pieces.stream().filter(Piece::isSlower).forEach(piece -> slower.addAll(piece.stations()));
+        return trial.uses().stream().map(use -> {
+                    List<Station> timed = use.stream().filter(station -> launches(station) > 0).toList();
+                    List<Station> rest = timed.stream().filter(station -> !slower.contains(station)).toList();
+                    List<Station> counted = rest.isEmpty() || !trial.mustWin() ? timed : rest;
+                    return new Gain(mean(counted), counted.stream().mapToDouble(this::weight).sum(), use.getFirst().point().series());
+                })
+                .toList();
+    }
+
+    private double weight(Station station) {
+        return station.cell().weight(station.point().series(), conditions.grid().demand());
+    }
+
+    Estimate mean(List<Station> timed) {
+        double total = timed.stream().mapToDouble(this::weight).sum();
+        return Estimate.of(timed.stream().flatMap(station -> station.terms(evidence(station.point().workload()), weight(station) / total).stream()).toList());
+    }
+
+    int launches(Station station) {
+        return station.estimate(evidence(station.point().workload())).launches();
+    }
+
+    /**
+     * What could still change a verdict. Calling styles are timed only for a trial that promises a gain: once, and again where a harmful
+     * slowdown is not ruled out.
+     */
+    List<Timing> wanted(Finding finding, int since) {
+        Trial trial = finding.trial();
+        boolean hopeful = !trial.mustWin() || Verdict.promises(finding.gain());
+        boolean valuable = trial.mustWin() && (finding.worth() > worthALaunch || !finding.gain().isKnown());
+        int forAGain = !hopeful ? Thresholds.FEW_LAUNCHES : valuable && !finding.gainWins() ? Thresholds.MOST_LAUNCHES : usual;
+        List<Timing> wanted = new ArrayList<>();
+        if (finding.verdict() == Verdict.BROKEN) {
+            return wanted;
+        }
+        for (List<Station> use : trial.uses()) {
+            if (valuable || isUnderWay(use.getFirst(), usual, since)) {
+                wanted.addAll(timings(use, forAGain));
+            }
+        }
+        for (Piece piece : hopeful ? finding.pieces() : List.<Piece>of()) {
+            int most = piece.isSlower() ? forALoss : usual;
+            if (piece.verdict() != Verdict.LOSES && (valuable || isUnderWay(piece.stations().getFirst(), most, since))) {
+                Evidence evidence = evidence(piece.curve().workload());
+                wanted.addAll(timings(
+                        piece.stations().stream().filter(station -> !piece.verdict().rulesOutHarm() || Verdict.isSlower(station.estimate(evidence))).toList(),
+                        most));
+            }
+        }
+        return wanted;
+    }
+
+    /** Whether a station's series has had fewer launches than this. All its trials share them, and a latecomer gets none of its own. */
+    boolean isUnderWay(Station station, int launches, int since) {
+        return evidence(Workload.plain(station.point().series())).launchesBefore(since) < launches;
+    }
+
+    /** For the stations that have had fewer launches than this. */
+    List<Timing> timings(List<Station> stations, int launches) {
+        return stations.stream()
+                .filter(station -> launches(station) < launches && canGoOn(station))
+                .flatMap(station -> Timing.of(conditions, experiment, station.point(), List.of(station.theirs(), station.ours())).stream())
+                .toList();
+    }
+
+    private boolean canGoOn(Station station) {
+        Evidence evidence = evidence(station.point().workload());
+        int launchesARound = station.ours().launch().equals(station.theirs().launch()) ? 1 : 2;
+        return evidence.curves().launches().size() < launchesARound * Thresholds.MOST_ATTEMPTS
+                && !evidence.failed(station.bytes(), station.ours().name())
+                && !evidence.failed(station.bytes(), station.theirs().name());
+    }
+}

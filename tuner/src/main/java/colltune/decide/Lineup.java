@@ -1,0 +1,128 @@
+/** Turns whole sets into entrants. It picks the sizes at which they are compared, and names each entrant after the code that it runs. */
+public final class Lineup {
+    /** A whole set's rules, and the process-wide variables that they need. */
+    record Whole(RuleTable table, McaSet variables) {}
+
+    private final Conditions conditions;
+    private final double offset;
+    private final Map<Whole, LoadedSet> loaded = new HashMap<>();
+    private final LoadedSet standard;
+
+    /** The seed shifts the sizes, so that each night looks at others. */
+    public Lineup(Conditions conditions, long seed) {
+        this.conditions = conditions;
+        offset = new SplittableRandom(seed).nextDouble();
+        standard = load(whole(RuleTable.EMPTY));
+    }
+
+    Conditions conditions() {
+        return conditions;
+    }
+
+    /** What jobs run without any of our rules. */
+    LoadedSet standard() {
+        return standard;
+    }
+
+    Whole whole(RuleTable table) {
+        return new Whole(table, conditions.platform().unchanged().with(table).variables());
+    }
+
+    /** All of a set that can steer a series. Ranks load just that, and it changes far less often than the whole. */
+    Whole part(Whole set, Series series) {
+        Layout layout = conditions.layout(series.shape());
+        List<Integer> counts = new ArrayList<>(List.of(layout.ranks(), layout.hosts(), layout.perHost()));
+        // Groups spread over all hosts of their job.
+        conditions.job(new Workload(series, Style.GROUPS)).map(conditions::layout)
+                .ifPresent(job -> counts.addAll(List.of(job.hosts(), Math.ceilDiv(job.perHost(), job.ranks() / layout.ranks()))));
+        Set<Collective> reached = series.collective().inner();
+        reached.add(series.collective());
+        return new Whole(
+                set.table().part(reached, counts),
+                set.variables().isEmpty() ? set.variables() : set.variables().filter(name -> reached.stream().anyMatch(each -> name.contains("_" + each + "_"))));
+    }
+
+    LoadedSet load(Whole part) {
+        Platform platform = conditions.platform();
+        return loaded.computeIfAbsent(part, _ -> new LoadedSet(platform, platform.unchanged().with(part.table()), part.variables()));
+    }
+
+    /** Makes entrants that force a choice, while their further calls obey a set. */
+    BiFunction<Long, Choice, Entrant> forcing(Whole set, Series series) {
+        Platform platform = conditions.platform();
+        LoadedSet inner = new LoadedSet(
+                platform,
+                platform.unchanged().with(part(set, series).table()).forForcing(List.of(series.collective()), conditions.owner(series), platform.han().choosable()));
+        return (size, choice) -> Entrant.under(Candidate.of(choice), inner, choice.isDefault() ? platform.today(conditions.call(series, size)) : choice);
+    }
+
+    /** A lattice, the sizes that profiles use most, and both sides of each size at which one of the sets changes its choice. */
+    List<Cell> cells(Series series, Collection<LoadedSet> sets) {
+        Grid span = conditions.span(series);
+        if (series.collective().has(Collective.Trait.NO_DATA)) {
+            return Cell.of(new TreeSet<>(Set.of(0L)), span.type());
+        }
+        NavigableSet<Long> sizes = new TreeSet<>(span.demand().anchors(series));
+        sizes.addAll(List.of(span.min(), span.max()));
+        double start = Thresholds.LATENCY_BOUND * Math.pow(Thresholds.HALF_OCTAVE, offset);
+        for (double size = start / Math.pow(Thresholds.SPARSE, 3); size < span.max(); ) {
+            // All styles share a size that holds whole elements of each.
+            sizes.add(size < Style.COMMON_WIDTH ? Datatype.DOUBLE_COMPLEX.round(size) : Math.round(size / Style.COMMON_WIDTH) * Style.COMMON_WIDTH);
+            size *= size < Thresholds.LATENCY_BOUND ? Thresholds.SPARSE : size < Thresholds.BANDWIDTH_BOUND ? Thresholds.HALF_OCTAVE : 2;
+        }
+        Call call = conditions.call(series, 0);
+        Stream.concat(sets.stream(), Stream.of(standard))
+                .flatMap(set -> Stream.concat(set.table().bySize(call).switches().stream(), set.router().choices(call).switches().stream()))
+                .forEach(at -> sizes.addAll(span.around(at)));
+        return Cell.of(sizes.subSet(span.min(), true, span.max(), true), span.type());
+    }
+
+    Route route(LoadedSet set, Series series, long bytes) {
+        return set.router().route(series.collective(), conditions.layout(series.shape()), bytes, conditions.grid().type());
+    }
+
+    /** Nothing if the two sets run the same code, or if the style has no size nearby at which they name the same algorithms. */
+    Optional<Station> station(Workload workload, Cell cell, LoadedSet ours, LoadedSet theirs) {
+        Series series = workload.series();
+        Style style = workload.style();
+        long width = style.width(conditions.grid().type());
+        Call call = conditions.call(series, cell.bytes());
+        for (long size : List.of(Math.ceilDiv(cell.bytes(), width) * width, cell.bytes() / width * width)) {
+            if (size <= 2 * cell.bytes() && cell.bytes() <= 2 * size
+                    && (size == cell.bytes() || Stream.of(ours, theirs).allMatch(set -> set.router().choice(call.withBytes(size)).equals(set.router().choice(call))))) {
+                Route our = route(ours, series, size);
+                Route their = route(theirs, series, size);
+                if (our.code(style).equals(their.code(style))) {
+                    return Optional.empty();
+                }
+                List<Choice> code = our.ownCode(style);
+                code.addAll(their.ownCode(style));
+                Route usual = theirs.equals(standard) ? their : route(standard, series, size);
+                return Optional.of(new Station(new Point(workload, size), cell, entrant(ours, our, usual, style), entrant(theirs, their, usual, style), code));
+            }
+        }
+        return Optional.empty();
+    }
+
+    private Entrant entrant(LoadedSet set, Route route, Route usual, Style style) {
+        if (route.code(style).equals(usual.code(style))) {
+            return Entrant.under(Candidate.DEFAULT, standard, Choice.DEFAULT);
+        }
+        Choice named = set.table().lookup(route.call());
+        Choice choice = named.equals(HanChoices.TABLE) ? named : route.choice().equals(usual.choice()) ? Choice.DEFAULT : route.choice();
+        String steps = route.calls().skip(1)
+                .filter(step -> !step.choice().isDefault() && !step.choice().equals(standard.router().choice(step.call())))
+                .map(step -> step.call().collective() + "@" + step.call().ranks() + "=" + Catalog.describe(step.call().collective(), step.choice()))
+                .collect(joining(" "));
+        return Entrant.under(steps.isEmpty() ? Candidate.of(choice) : new Candidate.Loaded(choice, steps), set, Choice.DEFAULT);
+    }
+
+    /** One set against another, in the plain calls of a series at which they differ. */
+    Curve plain(Series series, Whole ours, Whole theirs) {
+        LoadedSet our = load(part(ours, series));
+        LoadedSet their = load(part(theirs, series));
+        return new Curve(our.equals(their)
+                ? List.of()
+                : cells(series, List.of(our, their)).stream().flatMap(cell -> station(Workload.plain(series), cell, our, their).stream()).toList());
+    }
+}

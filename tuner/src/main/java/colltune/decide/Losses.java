@@ -1,0 +1,65 @@
+import colltune.decide.Curve.Piece;
+
+/** Where each choice has been slower than the default, in any calling style. A fit passes over a choice there, and so arrives at the runner-up. */
+final class Losses {
+    private record Key(String purpose, Workload workload) {}
+
+    private record Known(Evidence evidence, Map<Choice, Steps<Boolean>> slower) {}
+
+    private static final Steps<Boolean> NOWHERE = Steps.of(false);
+
+    private final EvidenceCache cache;
+    private final BiFunction<String, Shape, String> purpose;
+    private final Map<Key, Known> known = new HashMap<>();
+
+    Losses(EvidenceCache cache, BiFunction<String, Shape, String> purpose) {
+        this.cache = cache;
+        this.purpose = purpose;
+    }
+
+    /** The sizes at which each choice is slower in a series, by the times of some experiments and styles. */
+    Map<Choice, Steps<Boolean>> of(Series series, Steps<Choice> usual, List<String> experiments, Predicate<Style> styles) {
+        Map<Choice, Steps<Boolean>> all = new HashMap<>();
+        for (String experiment : experiments) {
+            for (Style style : Arrays.stream(Style.values()).filter(styles).toList()) {
+                Key key = new Key(purpose.apply(experiment, series.shape()), new Workload(series, style));
+                Evidence evidence = cache.of(key.purpose(), key.workload());
+                if (!evidence.candidates().isEmpty()) {
+                    known.compute(key, (_, old) -> old != null && old.evidence().equals(evidence)
+                                    ? old
+                                    : new Known(evidence, slower(evidence, key.workload(), usual, experiment.equals(Observation.SEARCH) && style == Style.PLAIN)))
+                            .slower()
+                            .forEach((choice, sizes) -> all.merge(choice, sizes, Losses::either));
+                }
+            }
+        }
+        return all;
+    }
+
+    static Steps<Boolean> either(Steps<Boolean> one, Steps<Boolean> other) {
+        return one.zip(other, Boolean::logicalOr);
+    }
+
+    /** With {@code fitted} times, the fit finds a rule's end between two sizes itself. Any other loss reaches to the next timed size. */
+    private static Map<Choice, Steps<Boolean>> slower(Evidence evidence, Workload workload, Steps<Choice> usual, boolean fitted) {
+        Map<Choice, Steps<Boolean>> slower = new HashMap<>();
+        Entrant standard = Entrant.named(Candidate.DEFAULT);
+        for (Candidate candidate : evidence.candidates().stream().filter(each -> !each.forced().isDefault()).toList()) {
+            Curve curve = new Curve(evidence.sizes(candidate).stream()
+                    .map(size -> new Station(new Point(workload, size), new Cell(size, size, size), Entrant.named(candidate), standard, List.of(usual.at(size))))
+                    .toList());
+            Steps.Builder<Boolean> sizes = new Steps.Builder<>(false);
+            for (Piece piece : curve.pieces(evidence).stream().filter(Piece::isSlower).toList()) {
+                long first = piece.stations().getFirst().bytes();
+                long last = piece.stations().getLast().bytes();
+                sizes.set(
+                        fitted ? first : piece.before().map(Station::bytes).filter(size -> first <= (Thresholds.SPARSE + 1) * size).map(size -> size + 1).orElse((long) (first / Thresholds.HALF_OCTAVE)),
+                        fitted ? last + 1 : piece.after().map(Station::bytes).filter(size -> size <= (Thresholds.SPARSE + 1) * last).orElse((long) (last * Thresholds.HALF_OCTAVE) + 1),
+                        true);
+            }
+            slower.merge(candidate.forced(), sizes.build(), Losses::either);
+        }
+        slower.values().removeIf(NOWHERE::equals);
+        return slower;
+    }
+}

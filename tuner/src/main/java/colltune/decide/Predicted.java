@@ -1,0 +1,80 @@
+/**
+ * The ratios of a rank count that was not measured, interpolated between those of its measured neighbours. The default may run another
+ * algorithm here than next door, so each choice is compared with the algorithm that the default runs here.
+ */
+final class Predicted implements Ratios {
+    private final Series series;
+    private final Call call;
+    private final Router standard;
+    private final List<Profile> neighbours;
+    private final NavigableSet<Long> sizes = new TreeSet<>();
+    private final Map<Choice, Map<Long, Estimate>> estimates = new HashMap<>();
+
+    /** {@code neighbours} are the nearest measured series of the same kind, below and above. One is enough. */
+    Predicted(Series series, Call call, Router standard, List<Profile> neighbours) {
+        this.series = series;
+        this.call = call;
+        this.standard = standard;
+        this.neighbours = neighbours;
+        neighbours.forEach(profile -> sizes.addAll(profile.sizes()));
+        Grid span = new Grid(sizes.first(), sizes.last(), call.type());
+        switches().stream().filter(at -> span.min() < at && at <= span.max()).forEach(at -> sizes.addAll(span.around(at)));
+    }
+
+    @Override
+    public Series series() {
+        return series;
+    }
+
+    @Override
+    public Call call(long size) {
+        return call.withBytes(size);
+    }
+
+    @Override
+    public NavigableSet<Long> sizes() {
+        return sizes;
+    }
+
+    @Override
+    public Set<Choice> choices() {
+        return neighbours.stream().flatMap(profile -> profile.choices().stream()).collect(toCollection(TreeSet::new));
+    }
+
+    @Override
+    public List<Long> switches() {
+        return standard.choices(call).switches();
+    }
+
+    @Override
+    public boolean isDefaultAt(long size, Choice choice) {
+        return standard.runs(call(size), choice);
+    }
+
+    @Override
+    public double noise(long size) {
+        return neighbours.stream().mapToDouble(profile -> profile.noise(size)).max().orElseThrow();
+    }
+
+    @Override
+    public Estimate estimate(long size, Choice choice) {
+        return estimates.computeIfAbsent(choice, _ -> new HashMap<>()).computeIfAbsent(size, _ -> isDefaultAt(size, choice) ? Estimate.SAME : interpolate(size, choice));
+    }
+
+    private Estimate interpolate(long size, Choice choice) {
+        Choice usual = Fallback.effective(call(size), standard.choice(call(size)));
+        NavigableMap<Integer, Estimate> known = new TreeMap<>();
+        for (Profile profile : neighbours) {
+            if (!profile.estimate(size, choice).isKnown()) {
+                return Estimate.UNKNOWN;
+            }
+            Estimate ratio = profile.estimate(size, choice).minus(profile.estimate(size, usual));
+            if (ratio.isKnown()) {
+                known.put(profile.series().shape().ranks(), ratio);
+            }
+        }
+        return known.isEmpty()
+                ? Estimate.UNKNOWN
+                : known.firstEntry().getValue().towards(known.lastEntry().getValue(), Profile.share(known.firstKey(), call.ranks(), known.lastKey()));
+    }
+}

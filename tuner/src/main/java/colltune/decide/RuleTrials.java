@@ -1,0 +1,163 @@
+import colltune.decide.Curve.Piece;
+import colltune.decide.Lineup.Whole;
+
+/**
+ * Makes a trial of each rule that a set changes. It follows the route of every watched call, so a rule is tried wherever it is
+ * looked up: by a communicator of its rank count in any layout, by one of han's steps, or by another collective's algorithm.
+ *
+ * <p>A rule's gain is taken against the same set without that rule. So it gets no credit for what other rules gain.
+ */
+final class RuleTrials {
+    /**
+     * The sets of a comparison.
+     *
+     * @param base the challenger before its own changes
+     * @param toBeat what those changes must win against: the base, with any rules that an administrator has rolled back
+     * @param today what the set's jobs get now
+     * @param inheritedToo whether what the base changes in today's set must be tried too, as the parent's trials do not speak for it
+     */
+    record Match(Whole ours, Whole base, Whole toBeat, Whole today, boolean inheritedToo) {
+        /** A set against no rules at all. */
+        static Match against(Whole ours, Whole none) {
+            return new Match(ours, none, none, none, false);
+        }
+
+        private Optional<RuleChange> changeAt(Call call) {
+            return RuleChange.at(call, ours.table(), base.table(), today.table(), inheritedToo);
+        }
+    }
+
+    /** The curves of one series: those that show each rule's gain, all that it reaches, and those that a process-wide variable reaches. */
+    private record Reach(Map<RuleChange, List<Curve>> gains, Map<RuleChange, List<Curve>> guards, List<Curve> ofVariables) {}
+
+    private record Key(Series series, Match parts, List<Style> styles) {}
+
+    /** A curve in the making. Reference 0 is the set without the rule. */
+    private record Line(RuleChange change, Style style, int reference) {}
+
+    private final Lineup lineup;
+    private final Conditions conditions;
+    private final UnaryOperator<RuleTable> conform;
+    private final Predicate<Style> styles;
+    private final Map<Key, Reach> known = new HashMap<>();
+
+    /** For each station of a rule, the size at which the rule is looked up. A step's size is not that of its call. */
+    private final Map<Station, Long> ruleBytes = new IdentityHashMap<>();
+
+    /** {@code conform} gives the table that a set's files will really hold. */
+    RuleTrials(Lineup lineup, UnaryOperator<RuleTable> conform, Predicate<Style> styles) {
+        this.lineup = lineup;
+        this.conditions = lineup.conditions();
+        this.conform = conform;
+        this.styles = styles;
+    }
+
+    /** For the changes that some of these series reach. */
+    Map<RuleChange, Trial> of(Match match, List<Series> watched, boolean mustWin) {
+        Map<RuleChange, Trial> trials = new LinkedHashMap<>();
+        Map<Collective, List<Curve>> ofVariables = new EnumMap<>(Collective.class);
+        for (Series series : watched) {
+            Whole ours = lineup.part(match.ours(), series);
+            Whole today = lineup.part(match.today(), series);
+            Whole base = lineup.part(match.base(), series);
+            if (ours.equals(base) && (!match.inheritedToo() || ours.equals(today))) {
+                continue;
+            }
+            Match parts = new Match(ours, base, lineup.part(match.toBeat(), series), today, match.inheritedToo());
+            Reach reach = known.computeIfAbsent(new Key(series, parts, conditions.styles(series, 0)), _ -> reach(series, parts));
+            ofVariables.computeIfAbsent(series.collective(), _ -> new ArrayList<>()).addAll(reach.ofVariables());
+            reach.guards().forEach((change, curves) -> {
+                Trial trial = trials.computeIfAbsent(change, _ -> new Trial(new ArrayList<>(), new ArrayList<>(), mustWin && change.own()));
+                trial.curves().addAll(curves);
+                reach.gains().getOrDefault(change, List.of()).forEach(curve -> trial.uses().add(curve.stations()));
+            });
+        }
+        trials.forEach((change, trial) -> {
+            if (!conditions.platform().keepsVariables(change.collective(), change.choice())) {
+                trial.curves().addAll(ofVariables.getOrDefault(change.collective(), List.of()));
+            }
+        });
+        return trials;
+    }
+
+    private LoadedSet load(RuleTable table, McaSet variables) {
+        return lineup.load(new Whole(conform.apply(table), variables));
+    }
+
+    private LoadedSet load(Whole part) {
+        return load(part.table(), part.variables());
+    }
+
+    private Reach reach(Series series, Match parts) {
+        LoadedSet ours = load(parts.ours());
+        LoadedSet base = load(parts.base());
+        LoadedSet today = load(parts.today());
+        Map<Line, Map<Long, Station>> lines = new LinkedHashMap<>();
+        Map<RuleChange, LoadedSet> without = new HashMap<>();
+        List<Station> ofVariables = new ArrayList<>();
+        for (Cell cell : lineup.cells(series, List.of(ours, base, today))) {
+            Call own = conditions.call(series, cell.bytes());
+            List<Style> others = conditions.styles(series, cell.bytes()).stream().filter(styles).toList();
+            for (Call lookup : lookups(series, own, List.of(ours, base))) {
+                parts.changeAt(lookup).ifPresent(change -> {
+                    LoadedSet rest = without.computeIfAbsent(change, _ -> without(change, parts));
+                    // The rule that a call meets first answers for the whole call.
+                    List<LoadedSet> references = lookup.equals(own) ? List.of(rest, base, today, lineup.standard()) : List.of(rest);
+                    for (Style style : Stream.concat(Stream.of(Style.PLAIN), others.stream()).toList()) {
+                        Set<Candidate> names = new HashSet<>();
+                        for (int i = 0; i < references.size(); i++) {
+                            Line line = new Line(change, style, i);
+                            if (references.indexOf(references.get(i)) == i) {
+                                lineup.station(new Workload(series, style), cell, ours, references.get(i))
+                                        .filter(station -> names.add(station.theirs().name()))
+                                        .ifPresent(station -> {
+                                            lines.computeIfAbsent(line, _ -> new TreeMap<>()).putIfAbsent(station.bytes(), station);
+                                            ruleBytes.put(station, lookup.bytes());
+                                        });
+                            }
+                        }
+                    }
+                });
+            }
+            if (!parts.ours().variables().equals(parts.base().variables())) {
+                lineup.station(Workload.plain(series), cell, ours, load(parts.ours().table(), parts.base().variables())).ifPresent(ofVariables::add);
+            }
+        }
+        Reach reach = new Reach(new HashMap<>(), new LinkedHashMap<>(), ofVariables.isEmpty() ? List.of() : List.of(new Curve(ofVariables)));
+        lines.forEach((line, stations) -> {
+            Curve curve = new Curve(List.copyOf(stations.values()));
+            reach.guards().computeIfAbsent(line.change(), _ -> new ArrayList<>()).add(curve);
+            if (line.style() == Style.PLAIN && line.reference() == 0) {
+                reach.gains().computeIfAbsent(line.change(), _ -> new ArrayList<>()).add(curve);
+            }
+        });
+        return reach;
+    }
+
+    /** All that is looked up for a call under any of these sets. han can pass a call on, so tuned's block counts too. */
+    private Set<Call> lookups(Series series, Call call, List<LoadedSet> sets) {
+        Set<Call> lookups = new LinkedHashSet<>();
+        sets.forEach(set -> lineup.route(set, series, call.bytes()).calls().map(Route::call).forEach(each -> lookups.addAll(List.of(each, each.in(Owner.TUNED)))));
+        return lookups;
+    }
+
+    private LoadedSet without(RuleChange change, Match parts) {
+        Whole before = change.own() ? parts.toBeat() : parts.today();
+        return load(
+                parts.ours().table().withBySize(change.block(), before.table().bySize(change.block())),
+                (conditions.platform().keepsVariables(change.collective(), change.choice()) ? parts.ours() : before).variables());
+    }
+
+    /** The sizes of a rule that a piece speaks for: up to the stations beside it, or to the rule's end. A variable acts in all sizes. */
+    Steps.Step<Choice> sizes(RuleChange change, Piece piece) {
+        Long first = ruleBytes.get(piece.stations().getFirst());
+        Long last = ruleBytes.get(piece.stations().getLast());
+        if (first == null || last == null) {
+            return change.range();
+        }
+        return new Steps.Step<>(
+                piece.before().map(ruleBytes::get).map(size -> Math.min(size + 1, first)).orElse(change.range().from()),
+                piece.after().map(ruleBytes::get).map(size -> Math.max(size, last + 1)).orElse(change.range().to()),
+                change.choice());
+    }
+}

@@ -1,0 +1,83 @@
+/** The rank counts that a run decides, and the calls in which it watches their rules. */
+public final class Scope {
+    /** The rules of one collective in one component's file. */
+    record Section(Collective collective, Owner owner) {}
+
+    private final Conditions conditions;
+    private final IntFunction<List<Shape>> layouts;
+    private final Map<Section, List<Gaps.Stretch>> stretches = new LinkedHashMap<>();
+    private final Set<Series> checked = new TreeSet<>();
+
+    /**
+     * @param layouts the shapes of any rank count
+     * @param predicts whether the counts between the measured ones get rules too
+     */
+    public Scope(Conditions conditions, IntFunction<List<Shape>> layouts, boolean predicts) {
+        this.conditions = conditions;
+        this.layouts = layouts;
+        Set<Integer> leaders = new TreeSet<>();
+        // A check of han's rules needs the rules of its leaders, so han's counts come first.
+        for (Owner owner : predicts && conditions.grid().demand().isEven() ? List.of(Owner.HAN, Owner.TUNED) : List.<Owner>of()) {
+            for (Collective collective : conditions.collectives()) {
+                Section section = new Section(collective, owner);
+                List<Gaps.Stretch> own = Gaps.of(
+                        conditions.series().stream()
+                                .filter(series -> series.collective() == collective && conditions.owner(series) == owner)
+                                .map(series -> series.shape().ranks())
+                                .collect(toCollection(TreeSet::new)),
+                        ranks -> series(section, ranks).stream().map(series -> conditions.layout(series.shape())).toList(),
+                        conditions.platform().hanOutranksTuned(),
+                        owner == Owner.TUNED ? leaders : Set.of());
+                stretches.put(section, own);
+                own.forEach(stretch -> checked.addAll(series(section, stretch.checked())));
+            }
+            checked.forEach(series -> leaders.add(conditions.layout(series.shape()).hosts()));
+        }
+    }
+
+    /** The layouts of a rank count in which a section's rules are looked up first. */
+    List<Series> series(Section section, int ranks) {
+        return layouts.apply(ranks).stream().map(shape -> new Series(section.collective(), shape)).filter(series -> conditions.owner(series) == section.owner()).toList();
+    }
+
+    Map<Section, List<Gaps.Stretch>> stretches() {
+        return stretches;
+    }
+
+    /** The series that stand for the counts in between. */
+    public Set<Series> checked() {
+        return checked;
+    }
+
+    /** The counts that get predicted rules for a collective. */
+    public Set<Integer> predicted(Collective collective) {
+        return Stream.of(Owner.values())
+                .flatMap(owner -> stretches.getOrDefault(new Section(collective, owner), List.of()).stream())
+                .flatMap(stretch -> stretch.counts().stream())
+                .collect(toCollection(TreeSet::new));
+    }
+
+    /** The measured shapes and the checked ones. */
+    public SortedSet<Shape> shapes() {
+        return Stream.concat(conditions.shapes().stream(), checked.stream().map(Series::shape)).collect(toCollection(TreeSet::new));
+    }
+
+    /** Every call of a set's jobs that rules for these collectives could reach, as far as the hosts that are left can hold it. */
+    public List<Series> watched(SetPlan plan, Collection<Collective> steered) {
+        SortedSet<Shape> shapes = shapes();
+        for (int ranks : shapes.stream().map(Shape::ranks).distinct().toList()) {
+            jobsWithSteps(ranks, steered.stream().anyMatch(Collective::hanCallsItself)).forEach(shapes::add);
+        }
+        return Arrays.stream(Collective.values())
+                .filter(collective -> steered.contains(collective) || !Collections.disjoint(collective.inner(), steered))
+                .flatMap(collective -> shapes.stream().filter(shape -> plan.uses(shape) && conditions.fits().test(shape)).map(shape -> new Series(collective, shape)))
+                .toList();
+    }
+
+    /** Jobs under han that have so many leaders or, if rules steer the steps within a host too, so many ranks on a host. */
+    private Stream<Shape> jobsWithSteps(int ranks, boolean withinAHost) {
+        return conditions.shapes().stream()
+                .filter(job -> conditions.platform().hanOutranksTuned() && job.stated().suitsHan())
+                .flatMap(job -> Stream.concat(Stream.of(new Shape(ranks * job.ppn(), job.ppn())), withinAHost ? Stream.of(new Shape(2 * ranks, ranks)) : Stream.empty()).filter(job::holds));
+    }
+}

@@ -1,0 +1,172 @@
+import colltune.decide.Curve.Piece;
+import colltune.decide.Judge.Finding;
+import colltune.decide.Proposer.Block;
+
+/** Works out one set from the journal: it proposes rules, and then trims and drops them by the judges' verdicts until all that are left pass. */
+final class SetSelection {
+    /**
+     * A set at the measured and checked rank counts.
+     *
+     * @param failed the rules that were taken out because they were slower somewhere, or were not timed
+     * @param decided the last verdict on each rule that the set has proposed
+     * @param wanted what the open judge still needs
+     */
+    record Result(RuleTable table, RuleTable failed, Map<RuleChange, Finding> decided, Map<Series, List<Crossover>> crossovers, List<Timing> wanted) {}
+
+    private final Lineup lineup;
+    private final Conditions conditions;
+    private final Fit fit;
+    private final SetPlan plan;
+    private final Deployed deployed;
+    private final Scope scope;
+    private final Prediction prediction;
+    private final Policy policy;
+    private final RuleTrials inAllStyles;
+    private final RuleTrials inPlainCalls;
+    private final List<Block> blocks;
+
+    SetSelection(Lineup lineup, Scope scope, Fit fit, SetPlan plan, Deployed deployed) {
+        this.lineup = lineup;
+        this.conditions = lineup.conditions();
+        this.scope = scope;
+        this.fit = fit;
+        this.plan = plan;
+        this.deployed = deployed;
+        prediction = new Prediction(conditions, scope, fit, plan);
+        policy = fit.policy(plan);
+        inAllStyles = new RuleTrials(lineup, policy::conform, plan::uses);
+        inPlainCalls = new RuleTrials(lineup, policy::conform, _ -> false);
+        blocks = new ArrayList<>(new Proposer(fit, plan).measured(series -> conditions.fits().test(series.shape())));
+        blocks.addAll(plan.isWritten() ? prediction.checked() : List.of());
+    }
+
+    SetPlan plan() {
+        return plan;
+    }
+
+    RuleTable conform(RuleTable table) {
+        return policy.conform(table);
+    }
+
+    private RuleTable withoutBarred(RuleTable table) {
+        return table.map((collective, choice) -> fit.journal().bars(collective, choice) ? Choice.DEFAULT : choice);
+    }
+
+    /** What one pass over the journal works with. */
+    final class Pass {
+        private final Lineup.Whole base;
+        private final Lineup.Whole toBeat;
+        private final Lineup.Whole today;
+        private final Map<RuleChange, Finding> decided = new LinkedHashMap<>();
+        private final List<Timing> wanted = new ArrayList<>();
+        private RuleTable failed = RuleTable.EMPTY;
+
+        Pass(RuleTable parent) {
+            base = lineup.whole(withoutBarred(deployed.base(plan, parent)));
+            toBeat = lineup.whole(base.table().overlay(withoutBarred(deployed.rolledBack(plan.folder()))));
+            today = lineup.whole(withoutBarred(deployed.set(plan.folder())));
+        }
+
+        /**
+         * A rule for which the open judge still wants times stays as it is for now.
+         *
+         * @param figures the judge of the closing launches, once those have begun
+         */
+        Result run(Judge verification, Optional<Judge> figures, Optional<Judge> open, int since) {
+            Proposer proposer = new Proposer(fit, plan);
+            RuleTable table = proposer.propose(base.table(), toBeat.table(), blocks);
+            if (open.equals(Optional.of(verification)) && plan.isWritten()) {
+                // A choice that looks slower has given way to its runner-up already. It is timed on, in case that was noise.
+                RuleTable first = new Proposer(fit, plan, Proposer.SEARCHED).propose(base.table(), toBeat.table(), blocks);
+                if (!first.equals(table)) {
+                    verification.find(List.copyOf(inAllStyles.of(match(first), watched(), true).values())).forEach(finding -> wanted.addAll(verification.wanted(finding, since)));
+                }
+            }
+            List<Timing> asked = new ArrayList<>();
+            for (RuleTable before = null; plan.isWritten() && !table.equals(before); ) {
+                before = table;
+                asked.clear();
+                table = trim(before, verification, true, open.equals(Optional.of(verification)) ? since : -1, asked);
+                if (table.equals(before) && figures.isPresent()) {
+                    table = trim(before, figures.get(), false, open.equals(figures) ? since : -1, asked);
+                }
+            }
+            wanted.addAll(asked);
+            return new Result(table, failed, decided, plan.isTop() && open.isEmpty() ? proposer.crossovers() : Map.of(), wanted);
+        }
+
+        private RuleTrials.Match match(RuleTable table) {
+            return new RuleTrials.Match(lineup.whole(table), base, toBeat, today, !plan.isTop() && !deployed.set(plan.folder()).equals(deployed.set(plan.parent())));
+        }
+
+        /**
+         * Shortens each rule where it is slower. If none had to be, it drops the rules that do not pass.
+         *
+         * @param verifying whether a rule must win here and be timed everywhere. In the closing launches it only must not be seen to lose
+         * @param since below 0 if the judge gets no more launches
+         */
+        private RuleTable trim(RuleTable table, Judge judge, boolean verifying, int since, List<Timing> asked) {
+            RuleTrials trials = verifying ? inAllStyles : inPlainCalls;
+            Map<RuleChange, Trial> all = trials.of(match(table), verifying ? watched() : measured(), verifying);
+            Iterator<Finding> findings = judge.find(List.copyOf(all.values())).iterator();
+            RuleTable shortened = table;
+            Set<RuleChange> passing = new HashSet<>();
+            for (RuleChange change : all.keySet()) {
+                Finding finding = findings.next();
+                List<Timing> open = since < 0 ? List.of() : judge.wanted(finding, since);
+                asked.addAll(open);
+                if (verifying && change.own()) {
+                    decided.put(change, finding);
+                }
+                if (!open.isEmpty() || (verifying ? finding.verdict() == Verdict.WINS : finding.gain().value() <= 0)) {
+                    passing.add(change);
+                }
+                for (Piece piece : open.isEmpty() && (finding.gainWins() || !finding.trial().mustWin() || finding.verdict().showsHarm()) ? finding.pieces() : List.<Piece>of()) {
+                    if (piece.isSlower() || (verifying && !piece.isTimed())) {
+                        Steps.Step<Choice> sizes = piece.verdict() == Verdict.BROKEN ? change.range() : trials.sizes(change, piece);
+                        shortened = change.revert(shortened, (change.own() ? base : today).table(), sizes.from(), sizes.to());
+                        failed = change.paint(failed, sizes.from(), sizes.to());
+                    }
+                }
+            }
+            if (!shortened.equals(table)) {
+                return shortened;
+            }
+            RuleTable kept = table;
+            for (Block block : blocks) {
+                for (RuleChange change : RuleChange.in(block.call(), table, base.table(), today.table(), false)) {
+                    if (Proposer.isSliver(block, change.range(), fit.demand()) || (!passing.contains(change) && (verifying || all.containsKey(change)))) {
+                        kept = change.revert(kept, base.table(), 0, Steps.END);
+                        failed = verifying && all.containsKey(change) && !requireNonNull(decided.get(change)).gain().isKnown() ? change.paint(failed, 0, Steps.END) : failed;
+                    }
+                }
+            }
+            return kept;
+        }
+    }
+
+    private List<Series> watched() {
+        return scope.watched(plan, conditions.collectives());
+    }
+
+    /** The measured series of the set's jobs. */
+    List<Series> measured() {
+        return conditions.series().stream().filter(series -> plan.uses(series.shape())).toList();
+    }
+
+    /** The whole set: the judged blocks, and the predicted ones on top of its parent's whole set. */
+    RuleTable widen(Result judged, RuleTable judgedParent, RuleTable wholeParent) {
+        RuleTable base = withoutBarred(deployed.base(plan, wholeParent));
+        RuleTable table = base;
+        for (Block block : blocks) {
+            if (!judged.table().block(block.call()).equals(table.block(block.call()))) {
+                table = table.withBySize(block.call(), judged.table().bySize(block.call()));
+            }
+        }
+        if (!plan.isWritten() || judged.table().equals(plan.isTop() ? base : judgedParent)) {
+            return table;
+        }
+        RuleTable toBeat = table.overlay(withoutBarred(deployed.rolledBack(plan.folder())));
+        return new Proposer(fit, plan).propose(table, toBeat, prediction.between(judged.table(), judged.failed(), toBeat));
+    }
+}

@@ -1,0 +1,18 @@
+/**
+ * A point at which a challenger is compared with a reference.
+ *
+ * @param code the algorithms that the two run. Their ratio can jump where these change, and is smooth elsewhere
+ */
+record Station(Point point, Cell cell, Entrant ours, Entrant theirs, List<Choice> code) {
+    long bytes() {
+        return point.bytes();
+    }
+
+    Estimate estimate(Evidence evidence) {
+        return evidence.compare(bytes(), ours.name(), theirs.name());
+    }
+
+    List<Term> terms(Evidence evidence, double weight) {
+        return evidence.terms(bytes(), ours.name(), theirs.name(), weight);
+    }
+}

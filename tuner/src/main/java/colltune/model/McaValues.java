@@ -1,0 +1,39 @@
+/** The MCA variables that a job runs under. */
+public interface McaValues {
+    String UNSET = "default";
+
+    /** Empty if there is no such variable. */
+    String value(String name);
+
+    /** Where the value comes from, in ompi_info's words. */
+    String source(String name);
+
+    default boolean isSet(String name) {
+        return !source(name).equals(UNSET);
+    }
+
+    default int number(String name, int absent) {
+        String value = value(name);
+        return !value.isEmpty() && value.matches("-?\\d{1,9}") ? Integer.parseInt(value) : absent;
+    }
+
+    /** Whether a component may be used. */
+    default boolean enables(String framework, String component) {
+        return Mca.selects(value(framework), component);
+    }
+
+    /** These variables are set, and no others. */
+    static McaValues of(Map<String, String> values) {
+        return new McaValues() {
+            @Override
+            public String value(String name) {
+                return values.getOrDefault(name, "");
+            }
+
+            @Override
+            public String source(String name) {
+                return values.containsKey(name) ? "set" : UNSET;
+            }
+        };
+    }
+}

@@ -1,0 +1,39 @@
+/**
+ * What runs for one call, and which further calls that makes. For example, han's {@code simple} Allreduce on 4 hosts of 8 ranks
+ * has three steps: a reduce on 8 ranks of one host, an Allreduce on 4 ranks with a host each, and a bcast on 8 ranks.
+ *
+ * @param choice the algorithm that is named, before any fallback; the default choice if it is none of tuned's or han's
+ * @param times how often the call is made in a row, as the pieces of han's pipeline are
+ */
+public record Route(Call call, Layout layout, String component, Choice choice, long times, List<Route> steps) {
+    /** This call, and then all further ones. */
+    public Stream<Route> calls() {
+        return Stream.concat(Stream.of(this), steps.stream().flatMap(Route::calls));
+    }
+
+    /** Two routes of a call run the same code in a calling style if, and only if, these lists are equal. */
+    public List<Choice> code(Style style) {
+        List<Choice> code = ownCode(style);
+        steps.forEach(step -> code.addAll(step.code(style)));
+        return code;
+    }
+
+    /** The same without the further calls. Fallbacks count elements, and the other styles have wider ones. */
+    public List<Choice> ownCode(Style style) {
+        List<Choice> code = new ArrayList<>();
+        if (style.hasPattern()) {
+            code.add(code(call, choice));
+        } else {
+            code.add(code(call.withType(Datatype.DOUBLE), choice));
+            code.add(code(call.withType(Datatype.DOUBLE_COMPLEX), choice));
+        }
+        return code;
+    }
+
+    /** The choice whose code runs. han's segment size matters only to larger messages. */
+    public static Choice code(Call call, Choice choice) {
+        return HanChoices.isOwn(choice) && choice.segsize() >= call.bytes()
+                ? choice.with(Parameter.HAN_SEGSIZE, 0)
+                : Fallback.effective(call, choice);
+    }
+}

@@ -1,0 +1,139 @@
+import colltune.model.HanDecision.Handover;
+
+/** The one model of how Open MPI decides: given a job's variables and rules files, it gives each call its {@link Route}. */
+public final class Router {
+    /** What made tuned pick a choice. */
+    public enum Origin {
+        VARIABLE,
+        RULE,
+        BUILT_IN
+    }
+
+    /** One of tuned's choices, and what made tuned pick it. */
+    public record Decision(Choice choice, Origin origin) {}
+
+    private record Way(String component, Choice choice, String hanAlgorithm) {}
+
+    private final Version version;
+    private final McaValues variables;
+    private final boolean hanFirst;
+    private final RuleTable tunedRules;
+    private final HanDecision han;
+    private final Map<Call, Steps<Way>> ways = new HashMap<>();
+
+    /** {@code hanFirst} says whether han outranks tuned. The rules are what the two files hold. */
+    public Router(Version version, McaValues variables, boolean hanFirst, RuleTable tunedRules, HanRules hanRules) {
+        this.version = version;
+        this.variables = variables;
+        this.hanFirst = hanFirst;
+        this.tunedRules = tunedRules;
+        han = new HanDecision(variables, version, hanRules);
+    }
+
+    /** With uneven hosts, han hands most collectives back. */
+    public static Owner owner(Version version, boolean hanFirst, Collective collective, Layout layout) {
+        return hanFirst && layout.suitsHan() && collective.isTakenByHan(version, layout.even()) ? Owner.HAN : Owner.TUNED;
+    }
+
+    public Call call(Collective collective, Layout layout, long bytes, Datatype type) {
+        return new Call(version, collective, layout.ranks(), bytes, type, true, owner(version, hanFirst, collective, layout));
+    }
+
+    public HanDecision han() {
+        return han;
+    }
+
+    /** What tuned picks for calls like this one, over one rank's block size. */
+    public Steps<Decision> inTuned(Call call) {
+        Steps<Decision> chosen = BuiltInTable.bySize(call).orElseThrow().map(choice -> new Decision(choice, Origin.BUILT_IN));
+        if (!Mca.isTrue(variables.value(Mca.USE_RULES))) {
+            return chosen;
+        }
+        Steps<Decision> forced = Steps.of(new Decision(forced(call.collective()), Origin.VARIABLE));
+        Steps<Decision> ruled = tunedRules.bySize(call.in(Owner.TUNED)).map(choice -> new Decision(choice, Origin.RULE));
+        for (Steps<Decision> stronger : version.forcedBeatsRules() ? List.of(ruled, forced) : List.of(forced, ruled)) {
+            chosen = chosen.zip(stronger, (weak, strong) -> strong.choice().isDefault() ? weak : strong);
+        }
+        return chosen;
+    }
+
+    private Choice forced(Collective collective) {
+        return McaEffect.named(variables.value(Mca.forcedAlgorithm(collective)), version, collective)
+                .map(algorithm -> withVariables(collective, algorithm.forced(), _ -> true))
+                .orElse(Choice.DEFAULT);
+    }
+
+    private Choice withVariables(Collective collective, Choice choice, Predicate<Parameter> fromVariable) {
+        Choice complete = choice;
+        for (Parameter parameter : Catalog.parameters(collective, choice)) {
+            if (fromVariable.test(parameter)) {
+                complete = complete.with(parameter, variables.number(parameter.variable(collective), parameter.builtIn()));
+            }
+        }
+        return complete;
+    }
+
+    private Steps<Way> ways(Call like) {
+        return ways.computeIfAbsent(like.withBytes(0), call -> {
+            Steps<Handover> handovers = call.owner() == Owner.HAN ? han.bySize(call, true) : Steps.of(Handover.to("tuned", ""));
+            return handovers.zip(inTuned(call), (handover, decision) -> way(call.collective(), handover, decision.choice()));
+        });
+    }
+
+    private Way way(Collective collective, Handover handover, Choice inTuned) {
+        Choice choice = switch (handover.component()) {
+            case "tuned" -> inTuned;
+            case "han" -> handover.algorithm().equals("simple") ? HanChoices.SIMPLE : HanChoices.INTRA;
+            case "basic" -> HanChoices.BASIC;
+            case "adapt" -> HanChoices.ADAPT;
+            default -> Choice.DEFAULT;
+        };
+        return new Way(handover.component(), withVariables(collective, choice, Parameter::processWide), handover.algorithm());
+    }
+
+    /** The algorithm that is named for calls like this one, over one rank's block size. */
+    public Steps<Choice> choices(Call like) {
+        return ways(like).map(Way::choice);
+    }
+
+    public Choice choice(Call call) {
+        return ways(call).at(call.bytes()).choice();
+    }
+
+    /** Whether a choice is just what runs for a call anyway. */
+    public boolean runs(Call call, Choice choice) {
+        return choice.isDefault() || Route.code(call, choice).equals(Route.code(call, choice(call)));
+    }
+
+    /** The calls that one of han's algorithms makes, the short last piece of a pipeline included. */
+    public List<HanSteps.Step> steps(Call call, Layout layout, String hanAlgorithm) {
+        return HanSteps.of(variables, han, call, layout, hanAlgorithm);
+    }
+
+    public Route route(Collective collective, Layout layout, long bytes, Datatype type) {
+        Call call = call(collective, layout, bytes, type);
+        return route(call, layout, ways(call).at(bytes), 1);
+    }
+
+    private Route route(Call call, Layout layout, Way way, long times) {
+        Collective collective = call.collective();
+        List<Route> further = new ArrayList<>();
+        for (HanSteps.Step step : way.hanAlgorithm().isEmpty() ? List.<HanSteps.Step>of() : steps(call, layout, way.hanAlgorithm())) {
+            // A pipeline's whole pieces stand for its short last one.
+            if (further.isEmpty() || !isLastPiece(step, further.getLast())) {
+                Way own = step.handover().component().equals("tuned")
+                        ? ways(step.call()).at(step.call().bytes())
+                        : way(step.call().collective(), step.handover(), Choice.DEFAULT);
+                further.add(route(step.call(), step.layout(), own, step.times()));
+            }
+        }
+        if (HanChoices.isNumbered(way.choice()) && collective.callsInner(Fallback.effective(call, way.choice()).algorithm())) {
+            collective.inner().forEach(inner -> further.add(route(inner, layout, collective.innerBytes(inner, call.ranks(), call.bytes()), call.type())));
+        }
+        return new Route(call, layout, way.component(), way.choice(), times, further);
+    }
+
+    private static boolean isLastPiece(HanSteps.Step step, Route before) {
+        return step.call().collective() == before.call().collective() && step.layout().equals(before.layout()) && step.call().bytes() < before.call().bytes();
+    }
+}

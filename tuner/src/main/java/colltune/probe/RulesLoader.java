@@ -1,0 +1,142 @@
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/**
+ * Makes tuned or han read another rules file in a running rank. Each reads its file when its component is opened, so the loader
+ * names another file and calls the component's own open function again.
+ *
+ * <p>A communicator keeps the rules of tuned that were loaded when it was made, so those are never freed. han looks its rules up
+ * in each call. Null stands for the launch's own rules.
+ */
+final class RulesLoader {
+    /** Offsets in mca_base_component_2_1_0_t, with which every component begins. */
+    private static final int NAME = 84;
+
+    private static final int OPEN = 160;
+    private static final int CLOSE = 168;
+    private static final String TUNED = "tuned";
+    private static final String HAN = "han";
+
+    private final Native mpi;
+    private final Variables variables;
+    private final Memory none = Memory.of("/dev/null");
+
+    /** The name of a file in memory, for each text. */
+    private final Map<String, Memory> files = new HashMap<>();
+
+    private final List<Integer> descriptors = new ArrayList<>();
+    private final Map<String, Long> components = new HashMap<>();
+    private @Nullable String tuned;
+    private @Nullable String han;
+
+    RulesLoader(Native mpi, Variables variables) {
+        this.mpi = mpi;
+        this.variables = variables;
+    }
+
+    /** For the communicators that are made from now on. */
+    void loadForTuned(@Nullable Rules rules) {
+        String text = rules == null ? null : rules.tuned();
+        if (!Objects.equals(text, tuned)) {
+            tuned = text;
+            long own = variables.pointer(Mca.RULES_FILE);
+            // Without a name, tuned would keep the rules that it has.
+            variables.point(Mca.RULES_FILE, text != null ? file(text) : own != 0 ? own : none.address());
+            call(TUNED, OPEN);
+            variables.point(Mca.RULES_FILE, own);
+        }
+    }
+
+    /** For all calls from now on. */
+    void loadForHan(@Nullable Rules rules) {
+        String text = rules == null ? null : rules.han();
+        if (!Objects.equals(text, han)) {
+            han = text;
+            reopenHan();
+        }
+    }
+
+    private void reopenHan() {
+        if (component(HAN) == 0) {
+            return;
+        }
+        long own = variables.pointer(Mca.HAN_RULES_FILE);
+        Map<String, Integer> old = variables.swap(han == null ? Map.of() : Map.of(Mca.USE_HAN_RULES, han.isEmpty() ? 0 : 1));
+        variables.point(Mca.HAN_RULES_FILE, han == null ? own : file(han));
+        call(HAN, CLOSE);
+        call(HAN, OPEN);
+        variables.point(Mca.HAN_RULES_FILE, own);
+        variables.swap(old);
+    }
+
+    /** Makes han name the algorithm of each call. Returns the output stream, for {@link #silenceHan}. */
+    int traceHan() {
+        // han takes the lowest stream that is free.
+        int stream = mpi.call("opal_output_open", 0);
+        mpi.call("opal_output_close", stream);
+        Map<String, Integer> old = variables.swap(Map.of(Mca.HAN_VERBOSE, 1));
+        reopenHan();
+        variables.swap(old);
+        return stream;
+    }
+
+    void silenceHan(int stream) {
+        mpi.call("opal_output_close", stream);
+        reopenHan();
+    }
+
+    /** Goes back to the launch's own rules, on which the ranks of all teams agree. */
+    void reset() {
+        loadForTuned(null);
+        loadForHan(null);
+        for (int descriptor : descriptors) {
+            mpi.call("close", descriptor);
+        }
+        descriptors.clear();
+        files.clear();
+    }
+
+    private long file(String text) {
+        Memory name = files.get(text);
+        if (name == null) {
+            byte[] bytes = text.getBytes(UTF_8);
+            Memory content = Memory.map(mpi, bytes.length);
+            content.buffer().put(0, bytes);
+            int descriptor = mpi.call("memfd_create", none.address(), 0);
+            if (descriptor < 0 || mpi.call("write", descriptor, content.address(), bytes.length) != bytes.length) {
+                throw new IllegalStateException("a rank cannot keep a rules file in its memory");
+            }
+            content.unmap(mpi);
+            descriptors.add(descriptor);
+            name = Memory.of("/proc/self/fd/" + descriptor);
+            files.put(text, name);
+        }
+        return name.address();
+    }
+
+    private void call(String name, int function) {
+        long component = component(name);
+        if (component == 0 || mpi.callAt(Memory.at(component + function, Long.BYTES).buffer().getLong(0)) != 0) {
+            throw new IllegalStateException("coll/" + name + " cannot load other rules while it runs");
+        }
+    }
+
+    /** The address of a component, or 0 if it is not in use. */
+    private long component(String name) {
+        Long known = components.get(name);
+        if (known == null) {
+            known = variables.exists("coll_" + name + "_priority") ? mpi.find("mca_coll_" + name + "_component") : 0;
+            if (known != 0 && !isLaidOutAsExpected(known, name)) {
+                throw new IllegalStateException("coll/" + name + " has another component structure than that of MCA 2.1");
+            }
+            components.put(name, known);
+        }
+        return known;
+    }
+
+    private static boolean isLaidOutAsExpected(long component, String name) {
+        ByteBuffer head = Memory.at(component, OPEN).buffer();
+        byte[] found = new byte[name.length()];
+        head.get(NAME, found);
+        return head.getInt(0) == 2 && head.getInt(Integer.BYTES) == 1 && name.equals(new String(found, UTF_8));
+    }
+}

@@ -1,0 +1,40 @@
+/**
+ * Splits a noisy curve into level stretches, by optimal partitioning: the squared errors, in standard errors, plus a price for each step.
+ *
+ * <p>For example, ratios of 1.2, 1.0, 1.15 and 1.1 with errors of 0.1 stay one stretch. With errors of 0.01 each stands alone.
+ */
+public final class Segments {
+    /** A longer stretch would be known no better, and the search for it would take quadratic time. */
+    private static final int LONGEST = 64;
+
+    private Segments() {}
+
+    /** The exclusive end of each stretch. */
+    public static List<Integer> ends(List<Estimate> curve) {
+        double[] cost = new double[curve.size() + 1];
+        int[] start = new int[curve.size() + 1];
+        for (int end = 1; end <= curve.size(); end++) {
+            cost[end] = Double.POSITIVE_INFINITY;
+            double weights = 0;
+            double sum = 0;
+            double squares = 0;
+            for (int first = end - 1; first >= Math.max(0, end - LONGEST); first--) {
+                Estimate point = curve.get(first);
+                double weight = 1 / Math.pow(Math.max(point.error(), Thresholds.LEAST_NOISE), 2);
+                weights += weight;
+                sum += weight * point.value();
+                squares += weight * point.value() * point.value();
+                double total = cost[first] + Thresholds.STEP_PRICE + (squares - sum * sum / weights) / 2;
+                if (total < cost[end]) {
+                    cost[end] = total;
+                    start[end] = first;
+                }
+            }
+        }
+        List<Integer> ends = new ArrayList<>();
+        for (int end = curve.size(); end > 0; end = start[end]) {
+            ends.add(end);
+        }
+        return ends.reversed();
+    }
+}
