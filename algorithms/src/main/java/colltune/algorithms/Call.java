@@ -1,3 +1,5 @@
+package colltune.algorithms;
+
 /** One call of a collective: what Open MPI's decision and its fallbacks depend on. */
 public record Call(
         Version version, Collective collective, int ranks, long bytes, Datatype type, boolean commutative, Owner owner) {

@@ -1,5 +1,7 @@
 package colltune.rules;
 
+import colltune.algorithms.Owner;
+
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;

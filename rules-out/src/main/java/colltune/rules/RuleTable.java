@@ -1,5 +1,7 @@
 package colltune.rules;
 
+import colltune.algorithms.Owner;
+
 import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
@@ -230,12 +232,12 @@ public record RuleTable(
             }
             passed.put(collective, own.build());
         });
-        return new RuleTable(passed).overlay(layer(false));
+        return new RuleTable(passed).overlay(layer(Owner.TUNED));
     }
 
     /** tuned's rules as its file holds them: without the parameters that only an MCA variable can set. */
     public RuleTable inFile() {
-        return layer(false).map((collective, choice) -> {
+        return layer(Owner.TUNED).map((collective, choice) -> {
             Choice written = choice;
             for (Parameter parameter : Catalog.parameters(collective, choice)) {
                 written = parameter.processWide() ? written.with(parameter, 0) : written;

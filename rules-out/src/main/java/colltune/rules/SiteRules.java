@@ -1,5 +1,7 @@
 package colltune.rules;
 
+import colltune.algorithms.Owner;
+
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;

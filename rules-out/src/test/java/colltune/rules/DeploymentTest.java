@@ -1,5 +1,7 @@
 package colltune.rules;
 
+import colltune.algorithms.Owner;
+
 import static colltune.algorithms.Collective.ALLREDUCE;
 import static colltune.algorithms.Collective.BCAST;
 import static org.assertj.core.api.Assertions.assertThat;

@@ -1,3 +1,22 @@
+package colltune.decide;
+
+import java.util.ArrayList;
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
+import colltune.stats.Estimate;
+import java.util.function.Function;
+import java.util.List;
+import colltune.model.Point;
+import java.util.function.Predicate;
+import colltune.rules.RuleTable;
+import colltune.model.Series;
+import colltune.algorithms.Steps;
+import colltune.model.Style;
+import colltune.model.Texts;
+import colltune.stats.Thresholds;
+import java.util.function.UnaryOperator;
+import colltune.stats.Verdict;
+
 import colltune.decide.Curve.Piece;
 
 /** Times rules that already exist against the default. They need not win again, and go only where they are shown to lose. */

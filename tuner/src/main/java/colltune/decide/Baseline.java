@@ -1,3 +1,21 @@
+package colltune.decide;
+
+import java.util.ArrayList;
+import java.util.function.BiFunction;
+import colltune.algorithms.Choice;
+import colltune.model.Conditions;
+import colltune.model.Demand;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import colltune.model.Point;
+import colltune.model.Router;
+import colltune.rules.RuleTable;
+import colltune.model.Series;
+import colltune.model.Style;
+import colltune.stats.Thresholds;
+import colltune.model.Workload;
+
 /** Times the default on the grid, as the search does, so that a night can see whether the cluster has changed. */
 public final class Baseline implements Experiment {
     private static final String PURPOSE = "baseline";

@@ -1,3 +1,24 @@
+package colltune.decide;
+
+import java.util.ArrayList;
+import colltune.algorithms.Call;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Datatype;
+import colltune.model.Demand;
+import colltune.stats.Estimate;
+import colltune.algorithms.Fallback;
+import colltune.model.Grid;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Optional;
+import colltune.algorithms.Steps;
+import java.util.stream.Stream;
+import colltune.stats.Thresholds;
+import java.util.TreeSet;
+import static java.util.Objects.requireNonNull;
+
 /**
  * Fits the rules of one collective at one rank count, for all its layouts together. The cost of a choice at a size is the logarithm
  * of its time over that of what is there already, times the octaves that the size stands for. Each rule has a price, so that

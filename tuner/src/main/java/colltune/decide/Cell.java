@@ -1,3 +1,13 @@
+package colltune.decide;
+
+import java.util.ArrayList;
+import colltune.algorithms.Datatype;
+import colltune.model.Demand;
+import java.util.List;
+import java.util.NavigableSet;
+import colltune.model.Series;
+import colltune.stats.Thresholds;
+
 /** A size that is timed, and the sizes that it stands for. {@code to} is exclusive. */
 record Cell(long bytes, long from, long to) {
     /** Each size reaches half the way to its neighbours, on a logarithmic scale, and no further than times are interpolated. */

@@ -1,3 +1,10 @@
+package colltune.decide;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.function.IntToDoubleFunction;
+import java.util.List;
+
 /** The index of a choice for each size that gives the least total cost plus a price for each rule, by dynamic programming. */
 record CheapestPath(List<Integer> choices, double cost) {
     static final double FORBIDDEN = Double.POSITIVE_INFINITY;

@@ -1,3 +1,17 @@
+package colltune.decide;
+
+import colltune.algorithms.Choice;
+import colltune.stats.Estimate;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.Objects;
+import java.util.Optional;
+import org.apache.commons.math3.stat.regression.SimpleRegression;
+import colltune.stats.Thresholds;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
 import colltune.decide.BlockFit.Boundary;
 
 /** Finds where two choices change places, from a line through their log ratios over the logarithm of size. */

@@ -1,3 +1,14 @@
+package colltune.decide;
+
+import java.util.ArrayList;
+import colltune.stats.Estimate;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import colltune.stats.Segments;
+import colltune.stats.Verdict;
+import colltune.model.Workload;
+
 /** The stations of one workload, in the order of their sizes. */
 final class Curve {
     /** Neighbouring stations at which the challenger does about equally well. */

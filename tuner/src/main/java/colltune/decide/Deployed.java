@@ -1,3 +1,10 @@
+package colltune.decide;
+
+import java.util.Map;
+import colltune.rules.McaSet;
+import colltune.rules.RuleTable;
+import colltune.rules.SetIndex;
+
 /**
  * What jobs get today beside the site's own rules: nothing for a run of {@code tune}, and the current release for a night.
  *

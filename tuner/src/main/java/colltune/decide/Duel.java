@@ -1,3 +1,22 @@
+package colltune.decide;
+
+import colltune.model.Candidate;
+import java.util.stream.Collectors;
+import colltune.model.Conditions;
+import colltune.stats.Estimate;
+import colltune.model.Journal;
+import java.util.List;
+import colltune.rules.McaSet;
+import java.util.Optional;
+import colltune.model.Point;
+import java.util.stream.Stream;
+import colltune.stats.Thresholds;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import colltune.stats.Verdict;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toCollection;
+
 import colltune.decide.Curve.Piece;
 
 /** One setup against another, where they differ in more than rules: a transport, a component, or a forced algorithm. They take turns, a launch each. */

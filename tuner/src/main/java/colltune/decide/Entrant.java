@@ -1,3 +1,11 @@
+package colltune.decide;
+
+import colltune.model.Candidate;
+import colltune.algorithms.Choice;
+import colltune.model.LoadedSet;
+import colltune.rules.McaSet;
+import java.util.Optional;
+
 /**
  * One way of making a call, to be timed against another. Entrants with the same launch parameters are timed side by side.
  *

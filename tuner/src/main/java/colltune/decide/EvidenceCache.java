@@ -1,3 +1,15 @@
+package colltune.decide;
+
+import colltune.model.Curves;
+import colltune.algorithms.Datatype;
+import java.util.HashMap;
+import colltune.model.Journal;
+import java.util.List;
+import java.util.Map;
+import colltune.model.Observation;
+import java.util.Optional;
+import colltune.model.Workload;
+
 /** Gives the evidence of a journal, and works it out again only where the journal has grown. */
 public final class EvidenceCache {
     private record Key(String purpose, Workload workload) {}

@@ -1,3 +1,37 @@
+package colltune.decide;
+
+import java.util.Arrays;
+import java.util.function.BiFunction;
+import colltune.algorithms.Call;
+import colltune.algorithms.Choice;
+import java.util.Collection;
+import colltune.algorithms.Collective;
+import java.util.stream.Collectors;
+import colltune.model.Conditions;
+import colltune.algorithms.Datatype;
+import colltune.model.Demand;
+import java.util.function.Function;
+import colltune.model.Journal;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import colltune.model.Observation;
+import java.util.Optional;
+import colltune.algorithms.Owner;
+import colltune.model.Platform;
+import java.util.function.Predicate;
+import colltune.model.Router;
+import colltune.model.Series;
+import java.util.Set;
+import colltune.model.Shape;
+import java.util.SortedMap;
+import colltune.algorithms.Steps;
+import colltune.model.Style;
+import java.util.TreeMap;
+import colltune.model.Workload;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toSet;
+
 /** The search's times of all series, as they are at one moment. */
 public final class Fit {
     private final EvidenceCache cache;

@@ -1,3 +1,22 @@
+package colltune.decide;
+
+import java.util.ArrayList;
+import colltune.algorithms.Choice;
+import java.util.Collection;
+import colltune.stats.Estimate;
+import colltune.model.Grid;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import colltune.rules.RuleTable;
+import colltune.model.Series;
+import colltune.algorithms.Steps;
+import java.util.stream.Stream;
+import colltune.stats.Term;
+import colltune.stats.Thresholds;
+import java.util.TreeSet;
+
 /** The speed-ups of rules, as means over the logarithm of size. What was not timed counts as no gain. */
 public final class Gains {
     /** How one table does against another at one size. */

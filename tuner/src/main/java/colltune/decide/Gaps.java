@@ -1,3 +1,17 @@
+package colltune.decide;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.function.IntFunction;
+import colltune.model.Layout;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.function.Predicate;
+import java.util.Set;
+import static java.util.Objects.requireNonNull;
+
 /** The rank counts between the measured ones, in stretches that share their rules, and the counts at which to check those. */
 public final class Gaps {
     /** The counts of a stretch differ by at most an octave over this. */

@@ -1,3 +1,23 @@
+package colltune.decide;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import colltune.model.Conditions;
+import colltune.stats.Estimate;
+import colltune.model.Grid;
+import java.util.IdentityHashMap;
+import java.util.stream.IntStream;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import colltune.model.Series;
+import java.util.Set;
+import colltune.stats.Thresholds;
+import java.util.TreeSet;
+import colltune.stats.Verdict;
+import colltune.model.Workload;
+
 import colltune.decide.Curve.Piece;
 
 /**

@@ -1,5 +1,11 @@
 package colltune.decide;
 
+import java.util.function.BiPredicate;
+import colltune.algorithms.Call;
+import java.util.HashMap;
+import colltune.algorithms.Steps;
+import colltune.model.Style;
+
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.rules.RuleTable;

@@ -1,3 +1,39 @@
+package colltune.decide;
+
+import java.util.ArrayList;
+import java.util.function.BiFunction;
+import colltune.algorithms.Call;
+import colltune.model.Candidate;
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
+import java.util.Collection;
+import colltune.algorithms.Collective;
+import colltune.model.Conditions;
+import colltune.algorithms.Datatype;
+import colltune.model.Grid;
+import colltune.algorithms.HanChoices;
+import java.util.HashMap;
+import colltune.model.Layout;
+import java.util.List;
+import colltune.model.LoadedSet;
+import java.util.Map;
+import colltune.rules.McaSet;
+import java.util.NavigableSet;
+import java.util.Optional;
+import colltune.model.Platform;
+import colltune.model.Point;
+import colltune.model.Route;
+import colltune.rules.RuleTable;
+import colltune.model.Series;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.stream.Stream;
+import colltune.model.Style;
+import colltune.stats.Thresholds;
+import java.util.TreeSet;
+import colltune.model.Workload;
+import static java.util.stream.Collectors.joining;
+
 /** Turns whole sets into entrants. It picks the sizes at which they are compared, and names each entrant after the code that it runs. */
 public final class Lineup {
     /** A whole set's rules, and the process-wide variables that they need. */

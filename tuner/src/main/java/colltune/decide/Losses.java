@@ -1,3 +1,22 @@
+package colltune.decide;
+
+import java.util.Arrays;
+import java.util.function.BiFunction;
+import colltune.model.Candidate;
+import colltune.algorithms.Choice;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import colltune.model.Observation;
+import colltune.model.Point;
+import java.util.function.Predicate;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.algorithms.Steps;
+import colltune.model.Style;
+import colltune.stats.Thresholds;
+import colltune.model.Workload;
+
 import colltune.decide.Curve.Piece;
 
 /** Where each choice has been slower than the default, in any calling style. A fit passes over a choice there, and so arrives at the runner-up. */

@@ -1,3 +1,22 @@
+package colltune.decide;
+
+import colltune.algorithms.Call;
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.algorithms.HanChoices;
+import colltune.model.Journal;
+import java.util.List;
+import java.util.Map;
+import colltune.algorithms.Owner;
+import colltune.algorithms.Parameter;
+import colltune.model.Platform;
+import java.util.function.Predicate;
+import colltune.rules.RuleTable;
+import colltune.rules.StepGuards;
+import colltune.algorithms.Steps;
+
 /**
  * Which choices a set may hold.
  *

@@ -1,3 +1,22 @@
+package colltune.decide;
+
+import colltune.algorithms.Call;
+import colltune.algorithms.Choice;
+import colltune.stats.Estimate;
+import colltune.algorithms.Fallback;
+import colltune.model.Grid;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import colltune.model.Router;
+import colltune.model.Series;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import static java.util.stream.Collectors.toCollection;
+
 /**
  * The ratios of a rank count that was not measured, interpolated between those of its measured neighbours. The default may run another
  * algorithm here than next door, so each choice is compared with the algorithm that the default runs here.

@@ -1,3 +1,26 @@
+package colltune.decide;
+
+import java.util.ArrayList;
+import colltune.algorithms.Call;
+import colltune.algorithms.Choice;
+import java.util.stream.Collectors;
+import colltune.model.Conditions;
+import java.util.function.Function;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.Optional;
+import colltune.algorithms.Owner;
+import colltune.rules.RuleTable;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.algorithms.Steps;
+import java.util.stream.Stream;
+import java.util.TreeMap;
+import static java.util.stream.Collectors.groupingBy;
+
 import colltune.decide.Proposer.Block;
 import colltune.decide.Scope.Section;
 

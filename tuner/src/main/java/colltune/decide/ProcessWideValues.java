@@ -1,3 +1,24 @@
+package colltune.decide;
+
+import java.util.function.BiFunction;
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import java.util.stream.Collectors;
+import java.util.EnumMap;
+import colltune.algorithms.HanChoices;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import colltune.algorithms.Parameter;
+import java.util.function.Predicate;
+import colltune.rules.RuleTable;
+import colltune.algorithms.Steps;
+import java.util.stream.Stream;
+import colltune.stats.Thresholds;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toMap;
+
 import colltune.decide.Proposer.Block;
 
 /**

@@ -1,3 +1,31 @@
+package colltune.decide;
+
+import colltune.algorithms.Call;
+import colltune.model.Candidate;
+import colltune.algorithms.Choice;
+import java.util.Collections;
+import colltune.algorithms.Datatype;
+import colltune.model.Demand;
+import colltune.stats.Estimate;
+import colltune.algorithms.Fallback;
+import java.util.function.Function;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Optional;
+import colltune.algorithms.Owner;
+import colltune.model.Router;
+import colltune.stats.Sample;
+import colltune.model.Series;
+import java.util.Set;
+import colltune.model.Style;
+import colltune.stats.Term;
+import colltune.stats.Thresholds;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import colltune.algorithms.Version;
+
 /** The search's times in one series. */
 public final class Profile implements Ratios {
     private final Series series;

@@ -1,3 +1,31 @@
+package colltune.decide;
+
+import java.util.function.BiFunction;
+import colltune.algorithms.Call;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import java.util.stream.Collectors;
+import colltune.model.Demand;
+import java.util.function.Function;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import colltune.model.Observation;
+import java.util.Optional;
+import colltune.algorithms.Owner;
+import java.util.function.Predicate;
+import colltune.rules.RuleTable;
+import colltune.model.Series;
+import colltune.algorithms.Steps;
+import java.util.stream.Stream;
+import colltune.stats.Thresholds;
+import java.util.TreeMap;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toSet;
+
 /** Proposes the rules of one set, from the search's times. It promises nothing, so it may be bold. */
 public final class Proposer {
     /**

@@ -1,3 +1,40 @@
+package colltune.decide;
+
+import java.util.function.BiPredicate;
+import colltune.algorithms.Call;
+import colltune.model.Candidate;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import java.util.Comparator;
+import colltune.model.Conditions;
+import colltune.model.Demand;
+import java.util.stream.DoubleStream;
+import colltune.stats.Estimate;
+import colltune.algorithms.Fallback;
+import colltune.model.Grid;
+import colltune.algorithms.HanChoices;
+import java.util.stream.IntStream;
+import colltune.model.Journal;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.OptionalDouble;
+import colltune.model.Point;
+import colltune.rules.RuleTable;
+import colltune.model.Series;
+import java.util.Set;
+import colltune.algorithms.Steps;
+import java.util.stream.Stream;
+import colltune.model.Style;
+import colltune.stats.Thresholds;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
+
 /**
  * What the search wants timed in one series. It opens with every algorithm at every other octave. Then it times each octave in two
  * launches, but only the choices that could be the fastest there. Last it closes in on the boundaries between the winners.

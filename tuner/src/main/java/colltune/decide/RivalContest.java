@@ -1,3 +1,19 @@
+package colltune.decide;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import colltune.algorithms.Collective;
+import colltune.model.Conditions;
+import colltune.model.Journal;
+import java.util.List;
+import colltune.rules.McaSet;
+import colltune.model.Point;
+import colltune.model.Rivals;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.model.Style;
+import colltune.stats.Verdict;
+
 /**
  * Sets tuned with our rules against the components that own its calls today. Their priority is one number for all collectives, so ours
  * must win in those that were tuned, and be slower in none that the rivals serve.

@@ -1,3 +1,13 @@
+package colltune.decide;
+
+import colltune.algorithms.Call;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import java.util.List;
+import java.util.Optional;
+import colltune.rules.RuleTable;
+import colltune.algorithms.Steps;
+
 /**
  * A range of sizes in one block at which a set has another choice than before.
  *

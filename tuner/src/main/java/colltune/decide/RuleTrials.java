@@ -1,3 +1,35 @@
+package colltune.decide;
+
+import java.util.ArrayList;
+import colltune.algorithms.Call;
+import colltune.model.Candidate;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.model.Conditions;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import colltune.model.LoadedSet;
+import java.util.Map;
+import colltune.rules.McaSet;
+import java.util.Optional;
+import colltune.algorithms.Owner;
+import java.util.function.Predicate;
+import colltune.model.Route;
+import colltune.rules.RuleTable;
+import colltune.model.Series;
+import java.util.Set;
+import colltune.algorithms.Steps;
+import java.util.stream.Stream;
+import colltune.model.Style;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
+import colltune.model.Workload;
+
 import colltune.decide.Curve.Piece;
 import colltune.decide.Lineup.Whole;
 

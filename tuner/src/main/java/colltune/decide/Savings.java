@@ -1,3 +1,24 @@
+package colltune.decide;
+
+import java.util.ArrayList;
+import colltune.model.Candidate;
+import java.util.Collection;
+import java.util.Comparator;
+import colltune.model.Conditions;
+import colltune.model.Demand;
+import colltune.stats.Estimate;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import colltune.model.Program;
+import colltune.rules.RuleTable;
+import colltune.model.Series;
+import colltune.model.Style;
+import colltune.stats.Term;
+import colltune.model.Workload;
+
 import colltune.model.Program.Use;
 
 /**

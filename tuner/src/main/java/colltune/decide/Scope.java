@@ -1,3 +1,23 @@
+package colltune.decide;
+
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Collections;
+import colltune.algorithms.Collective;
+import colltune.model.Conditions;
+import java.util.function.IntFunction;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import colltune.algorithms.Owner;
+import colltune.model.Series;
+import java.util.Set;
+import colltune.model.Shape;
+import java.util.SortedSet;
+import java.util.stream.Stream;
+import java.util.TreeSet;
+import static java.util.stream.Collectors.toCollection;
+
 /** The rank counts that a run decides, and the calls in which it watches their rules. */
 public final class Scope {
     /** The rules of one collective in one component's file. */

@@ -1,3 +1,21 @@
+package colltune.decide;
+
+import java.util.ArrayList;
+import java.util.function.BiFunction;
+import colltune.algorithms.Choice;
+import colltune.model.Conditions;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import colltune.model.Observation;
+import colltune.algorithms.Owner;
+import colltune.model.Phase;
+import colltune.rules.RuleTable;
+import colltune.model.Series;
+import colltune.stats.Thresholds;
+import static java.util.Objects.requireNonNull;
+
 /**
  * Gathers the times that the rules of all sets are fitted to, with forced algorithms, for the series of one phase. The further calls
  * of each algorithm obey the rules that the earlier phases have found.

@@ -1,3 +1,24 @@
+package colltune.decide;
+
+import java.util.ArrayList;
+import colltune.model.Candidate;
+import java.util.Comparator;
+import colltune.model.Conditions;
+import colltune.stats.Estimate;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import colltune.model.Observation;
+import java.util.Optional;
+import colltune.model.Point;
+import colltune.rules.RuleTable;
+import colltune.model.Series;
+import colltune.algorithms.Steps;
+import colltune.stats.Thresholds;
+import java.util.function.UnaryOperator;
+import colltune.stats.Verdict;
+import static java.util.Objects.requireNonNull;
+
 import colltune.decide.Curve.Piece;
 
 /**

@@ -1,3 +1,21 @@
+package colltune.decide;
+
+import java.util.ArrayList;
+import colltune.algorithms.Assumption;
+import java.util.Collection;
+import java.util.EnumSet;
+import java.util.function.Function;
+import colltune.model.Layout;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import colltune.rules.SetIndex;
+import colltune.model.Shape;
+import java.util.stream.Stream;
+import colltune.model.Style;
+import java.util.TreeMap;
+
 /**
  * What a set is: the algorithms that it may hold, and the layouts that it serves. Each set but the top-level one adds to a parent.
  *

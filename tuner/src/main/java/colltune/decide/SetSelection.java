@@ -1,3 +1,21 @@
+package colltune.decide;
+
+import java.util.ArrayList;
+import colltune.algorithms.Choice;
+import colltune.model.Conditions;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import colltune.rules.RuleTable;
+import colltune.model.Series;
+import java.util.Set;
+import colltune.algorithms.Steps;
+import colltune.stats.Verdict;
+import static java.util.Objects.requireNonNull;
+
 import colltune.decide.Curve.Piece;
 import colltune.decide.Judge.Finding;
 import colltune.decide.Proposer.Block;

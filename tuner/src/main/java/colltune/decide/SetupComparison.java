@@ -1,3 +1,21 @@
+package colltune.decide;
+
+import java.util.ArrayList;
+import colltune.model.Candidate;
+import java.util.Collection;
+import colltune.model.Conditions;
+import colltune.stats.Estimate;
+import colltune.model.Journal;
+import java.util.List;
+import java.util.Map;
+import colltune.rules.McaSet;
+import colltune.model.Point;
+import java.util.Set;
+import java.util.stream.Stream;
+import colltune.model.Style;
+import colltune.stats.Thresholds;
+import static java.util.stream.Collectors.toMap;
+
 import colltune.decide.Curve.Piece;
 
 /**

@@ -1,3 +1,11 @@
+package colltune.decide;
+
+import colltune.algorithms.Choice;
+import colltune.stats.Estimate;
+import java.util.List;
+import colltune.model.Point;
+import colltune.stats.Term;
+
 /**
  * A point at which a challenger is compared with a reference.
  *

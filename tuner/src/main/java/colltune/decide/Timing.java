@@ -1,3 +1,15 @@
+package colltune.decide;
+
+import colltune.model.Candidate;
+import java.util.Comparator;
+import colltune.model.Conditions;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import colltune.model.Point;
+import colltune.model.Shape;
+
 /**
  * Entrants to time at one point.
  *

@@ -1,3 +1,7 @@
+package colltune.decide;
+
+import java.util.List;
+
 /**
  * What is judged as one: a rule, or a whole setup.
  *

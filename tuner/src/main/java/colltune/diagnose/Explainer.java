@@ -1,5 +1,16 @@
 package colltune.diagnose;
 
+import java.nio.file.Files;
+import colltune.rules.Finding;
+import colltune.rules.HanFile;
+import colltune.rules.HanRules;
+import colltune.model.HanSteps;
+import colltune.model.Layout;
+import colltune.algorithms.Mca;
+import java.nio.file.Path;
+import colltune.model.Router;
+import colltune.model.Shape;
+
 import static java.util.stream.Collectors.joining;
 
 import colltune.algorithms.Call;
@@ -11,7 +22,6 @@ import colltune.algorithms.Steps;
 import colltune.model.HanDecision.Handover;
 import colltune.diagnose.TunedDecision.Decision;
 import colltune.launch.Installation;
-import colltune.model.Han;
 import colltune.rules.Components;
 import colltune.rules.HanRules.Level;
 import colltune.rules.RuleTable;

@@ -1,5 +1,7 @@
 package colltune.diagnose;
 
+import colltune.algorithms.Owner;
+
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
@@ -8,7 +10,6 @@ import colltune.algorithms.HanChoices;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Parameter;
 import colltune.algorithms.Version;
-import colltune.model.Han;
 import colltune.model.Platform;
 import colltune.model.Series;
 import colltune.model.Shape;

@@ -6,7 +6,6 @@ import colltune.algorithms.Mca;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
 import colltune.decide.Audit;
-import colltune.decide.PairedComparison;
 import colltune.execute.Rounds;
 import colltune.execute.Proof;
 import colltune.execute.Executor;

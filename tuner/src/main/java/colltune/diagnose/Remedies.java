@@ -1,5 +1,7 @@
 package colltune.diagnose;
 
+import colltune.algorithms.Owner;
+
 import static java.util.Objects.requireNonNull;
 
 import colltune.algorithms.Assumption;
@@ -10,7 +12,6 @@ import colltune.algorithms.Fallback;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Parameter;
 import colltune.decide.Candidates;
-import colltune.decide.PairedComparison;
 import colltune.execute.Rounds;
 import colltune.execute.Placement;
 import colltune.execute.Reading;
@@ -21,7 +22,6 @@ import colltune.launch.Secrets;
 import colltune.model.Conditions;
 import colltune.model.Failure;
 import colltune.model.Grid;
-import colltune.model.Han;
 import colltune.model.Journal;
 import colltune.model.Point;
 import colltune.model.Progress;

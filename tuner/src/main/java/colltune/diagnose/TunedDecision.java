@@ -1,5 +1,8 @@
 package colltune.diagnose;
 
+import colltune.rules.HanRules;
+import colltune.model.Router;
+
 import colltune.algorithms.Algorithm;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.BuiltInTable;

@@ -1,5 +1,8 @@
 package colltune.execute;
 
+import colltune.algorithms.Mca;
+import java.util.stream.Stream;
+
 import colltune.model.Shape;
 import colltune.probe.Plan;
 import colltune.probe.Report;

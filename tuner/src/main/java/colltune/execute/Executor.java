@@ -1,5 +1,9 @@
 package colltune.execute;
 
+import colltune.model.Journal;
+import org.jspecify.annotations.Nullable;
+import static java.util.Objects.requireNonNull;
+
 import colltune.algorithms.Datatype;
 import colltune.model.Failure;
 import colltune.model.Shape;

@@ -1,3 +1,14 @@
+package colltune.execute;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import colltune.model.Shape;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
 /**
  * Puts shapes into as few launches as can hold them.
  *

@@ -1,5 +1,10 @@
 package colltune.execute;
 
+import colltune.model.Layout;
+import colltune.model.LoadedSet;
+import colltune.algorithms.Owner;
+import colltune.probe.Rules;
+
 import colltune.algorithms.Algorithm;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Call;

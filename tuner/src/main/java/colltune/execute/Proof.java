@@ -1,3 +1,43 @@
+package colltune.execute;
+
+import java.util.ArrayList;
+import java.util.function.BiFunction;
+import colltune.algorithms.Call;
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
+import java.util.Collection;
+import colltune.algorithms.Collective;
+import colltune.probe.Contender;
+import colltune.rules.Deployment;
+import java.util.EnumMap;
+import colltune.model.Failure;
+import java.util.function.Function;
+import colltune.model.Grid;
+import colltune.algorithms.HanChoices;
+import java.util.HashMap;
+import java.util.HashSet;
+import colltune.probe.Host;
+import java.util.LinkedHashSet;
+import java.util.List;
+import colltune.model.LoadedSet;
+import java.util.Map;
+import colltune.algorithms.Mca;
+import colltune.model.Observation;
+import colltune.algorithms.Owner;
+import colltune.model.Platform;
+import colltune.rules.RuleTable;
+import colltune.model.Series;
+import java.util.Set;
+import colltune.model.Shape;
+import colltune.algorithms.Sizes;
+import colltune.model.Status;
+import colltune.algorithms.Steps;
+import java.util.stream.Stream;
+import colltune.probe.Task;
+import colltune.stats.Thresholds;
+import java.util.TreeSet;
+import static java.util.Objects.requireNonNull;
+
 /**
  * Shows that Open MPI loads sets and obeys them, on both sides of each boundary. han must name the algorithm that it runs. In tuned,
  * a reduction must leave the same fingerprint as the forced algorithm. Any other collective must fail exactly where a twin of the

@@ -1,5 +1,15 @@
 package colltune.execute;
 
+import colltune.model.Candidate;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.model.Observation;
+import colltune.model.Point;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.model.Style;
+import colltune.model.Texts;
+
 import colltune.model.Status;
 import colltune.probe.Contender;
 import colltune.probe.Task;

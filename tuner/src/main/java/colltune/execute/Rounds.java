@@ -1,3 +1,38 @@
+package colltune.execute;
+
+import java.util.ArrayList;
+import colltune.model.Candidate;
+import colltune.algorithms.Choice;
+import java.util.stream.Collectors;
+import colltune.probe.Contender;
+import colltune.decide.Entrant;
+import colltune.decide.Experiment;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import colltune.model.Journal;
+import java.util.LinkedHashMap;
+import java.util.List;
+import colltune.model.LoadedSet;
+import java.util.Map;
+import colltune.rules.McaSet;
+import org.jspecify.annotations.Nullable;
+import colltune.model.Observation;
+import colltune.model.Point;
+import java.util.function.Predicate;
+import colltune.model.Progress;
+import colltune.probe.Rules;
+import colltune.model.Series;
+import java.util.Set;
+import colltune.model.Shape;
+import colltune.model.Status;
+import colltune.probe.Task;
+import colltune.model.Texts;
+import colltune.stats.Thresholds;
+import colltune.decide.Timing;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
+
 /**
  * Runs experiments in rounds. A round has one fresh launch for each job that is needed. In it, an experiment is asked again after
  * each answer, until it wants nothing that this launch has not timed.

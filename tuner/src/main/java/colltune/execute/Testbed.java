@@ -1,3 +1,24 @@
+package colltune.execute;
+
+import colltune.algorithms.Call;
+import colltune.algorithms.Collective;
+import colltune.model.Conditions;
+import colltune.rules.Deployment;
+import colltune.model.Grid;
+import java.util.HashMap;
+import colltune.model.Layout;
+import java.util.List;
+import colltune.model.LoadedSet;
+import java.util.Map;
+import colltune.rules.McaSet;
+import java.util.Optional;
+import colltune.model.Platform;
+import colltune.probe.Rules;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.rules.SiteRules;
+import java.util.TreeMap;
+
 /**
  * A cluster that is ready for measuring.
  *

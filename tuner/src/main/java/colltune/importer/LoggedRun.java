@@ -1,5 +1,9 @@
 package colltune.importer;
 
+import colltune.algorithms.Owner;
+import colltune.model.Router;
+import colltune.model.Shape;
+
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
@@ -8,7 +12,6 @@ import colltune.algorithms.Mca;
 import colltune.algorithms.Parameter;
 import colltune.algorithms.Sizes;
 import colltune.algorithms.Version;
-import colltune.model.Han;
 import colltune.rules.Components;
 import colltune.rules.Finding;
 import colltune.rules.LaunchLine;

@@ -1,5 +1,7 @@
 package colltune.launch;
 
+import colltune.model.McaValues;
+
 import static java.util.Objects.requireNonNull;
 
 import colltune.algorithms.Algorithm;

@@ -1,5 +1,11 @@
 package colltune.launch;
 
+import java.util.concurrent.ExecutorService;
+
+import java.util.concurrent.Executors;
+import java.nio.file.Files;
+import java.io.RandomAccessFile;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedReader;

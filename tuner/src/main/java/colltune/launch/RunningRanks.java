@@ -1,3 +1,17 @@
+package colltune.launch;
+
+import java.util.ArrayList;
+import colltune.execute.Cluster;
+import java.util.function.Consumer;
+import java.util.function.DoubleSupplier;
+import colltune.model.Failure;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import colltune.probe.Plan;
+import colltune.probe.Report;
+import colltune.probe.Wire;
+
 import colltune.execute.Cluster.Ending;
 import colltune.execute.Cluster.Outcome;
 

@@ -1,3 +1,14 @@
+package colltune.model;
+
+import colltune.algorithms.Call;
+import colltune.algorithms.Collective;
+import java.util.Comparator;
+import java.util.function.Function;
+import java.util.List;
+import java.util.Optional;
+import colltune.algorithms.Owner;
+import java.util.function.Predicate;
+
 /**
  * What decisions need to know about a run.
  *

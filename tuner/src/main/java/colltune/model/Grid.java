@@ -1,5 +1,7 @@
 package colltune.model;
 
+import java.util.Map;
+
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Sizes;

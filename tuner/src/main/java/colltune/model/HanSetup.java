@@ -1,3 +1,15 @@
+package colltune.model;
+
+import java.util.Arrays;
+import colltune.algorithms.Collective;
+import java.util.Map;
+import colltune.algorithms.Mca;
+import colltune.algorithms.Parameter;
+import java.util.Set;
+import java.util.TreeSet;
+import colltune.algorithms.Version;
+import static java.util.stream.Collectors.toCollection;
+
 /**
  * How an installation's coll/han is set up.
  *

@@ -1,3 +1,5 @@
+package colltune.model;
+
 /**
  * Where the ranks of a communicator are. For example, 7 ranks on hosts of 4 cores take 2 hosts with up to 4 ranks each.
  *

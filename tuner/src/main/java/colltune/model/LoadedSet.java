@@ -1,3 +1,11 @@
+package colltune.model;
+
+import colltune.rules.Deployment;
+import java.util.Map;
+import colltune.rules.McaSet;
+import org.jspecify.annotations.Nullable;
+import colltune.rules.RuleTable;
+
 /** Rules that ranks load for one communicator while they run. So any number of sets can be timed side by side in one launch. */
 public final class LoadedSet {
     private final Deployment set;

@@ -1,3 +1,8 @@
+package colltune.model;
+
+import java.util.Map;
+import colltune.algorithms.Mca;
+
 /** The MCA variables that a job runs under. */
 public interface McaValues {
     String UNSET = "default";

@@ -1,5 +1,10 @@
 package colltune.model;
 
+import colltune.rules.Deployment;
+import java.util.HashMap;
+import colltune.algorithms.Owner;
+import java.util.stream.Stream;
+
 import colltune.algorithms.Algorithm;
 import colltune.algorithms.BuiltInTable;
 import colltune.algorithms.Call;

@@ -1,3 +1,15 @@
+package colltune.model;
+
+import java.util.ArrayList;
+import colltune.algorithms.Call;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Datatype;
+import colltune.algorithms.Fallback;
+import colltune.algorithms.HanChoices;
+import java.util.List;
+import colltune.algorithms.Parameter;
+import java.util.stream.Stream;
+
 /**
  * What runs for one call, and which further calls that makes. For example, han's {@code simple} Allreduce on 4 hosts of 8 ranks
  * has three steps: a reduce on 8 ranks of one host, an Allreduce on 4 ranks with a host each, and a bcast on 8 ranks.

@@ -1,3 +1,27 @@
+package colltune.model;
+
+import java.util.ArrayList;
+import colltune.algorithms.BuiltInTable;
+import colltune.algorithms.Call;
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.algorithms.Fallback;
+import colltune.algorithms.HanChoices;
+import colltune.rules.HanRules;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import colltune.algorithms.Mca;
+import colltune.rules.McaEffect;
+import colltune.algorithms.Owner;
+import colltune.algorithms.Parameter;
+import java.util.function.Predicate;
+import colltune.rules.RuleTable;
+import colltune.algorithms.Steps;
+import colltune.algorithms.Version;
+
 import colltune.model.HanDecision.Handover;
 
 /** The one model of how Open MPI decides: given a job's variables and rules files, it gives each call its {@link Route}. */

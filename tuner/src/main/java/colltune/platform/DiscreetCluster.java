@@ -1,5 +1,7 @@
 package colltune.platform;
 
+import colltune.probe.Plan;
+
 import colltune.execute.Cluster;
 import colltune.launch.Secrets;
 import colltune.probe.Report;

@@ -1,5 +1,7 @@
 package colltune.platform;
 
+import colltune.algorithms.Owner;
+
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.HanChoices;

@@ -1,5 +1,8 @@
 package colltune.probe;
 
+import java.util.IdentityHashMap;
+import org.jspecify.annotations.Nullable;
+
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;

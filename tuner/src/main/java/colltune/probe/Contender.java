@@ -1,3 +1,15 @@
+package colltune.probe;
+
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.HanChoices;
+import java.util.Map;
+import colltune.algorithms.Mca;
+import org.jspecify.annotations.Nullable;
+import colltune.algorithms.Parameter;
+import java.util.TreeMap;
+
 /** One way of running a collective. Each gets a communicator of its own. */
 public sealed interface Contender {
     /** Whatever the launch's parameters select. */

@@ -1,5 +1,7 @@
 package colltune.probe;
 
+import java.util.Optional;
+
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;

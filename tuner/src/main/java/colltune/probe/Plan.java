@@ -1,3 +1,8 @@
+package colltune.probe;
+
+import colltune.algorithms.Datatype;
+import java.util.List;
+
 /**
  * One request to a running job.
  *

@@ -1,3 +1,7 @@
+package colltune.probe;
+
+import java.util.Map;
+
 /**
  * The text of tuned's and of han's rules file, and the variables that go with them.
  *

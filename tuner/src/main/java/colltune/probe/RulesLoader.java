@@ -1,3 +1,14 @@
+package colltune.probe;
+
+import java.util.ArrayList;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import colltune.algorithms.Mca;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**

@@ -1,5 +1,7 @@
 package colltune.probe;
 
+import java.util.LinkedHashMap;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import colltune.algorithms.Choice;

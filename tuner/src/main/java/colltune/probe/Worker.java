@@ -1,5 +1,11 @@
 package colltune.probe;
 
+import colltune.algorithms.Datatype;
+import java.util.List;
+import colltune.algorithms.Mca;
+import java.nio.charset.StandardCharsets;
+import colltune.model.Status;
+
 import colltune.algorithms.Collective;
 import java.util.Optional;
 

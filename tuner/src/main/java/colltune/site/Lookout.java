@@ -1,8 +1,6 @@
 package colltune.site;
 
 import colltune.decide.Audit;
-import colltune.decide.Claim;
-import colltune.decide.Watch;
 import colltune.execute.Rounds;
 import colltune.execute.Testbed;
 import colltune.model.Conditions;

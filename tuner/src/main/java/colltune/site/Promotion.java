@@ -2,9 +2,7 @@ package colltune.site;
 
 import colltune.algorithms.Collective;
 import colltune.algorithms.Steps;
-import colltune.decide.Contest;
 import colltune.decide.Experiment;
-import colltune.decide.PairedComparison;
 import colltune.execute.Rounds;
 import colltune.execute.Proof;
 import colltune.execute.Testbed;

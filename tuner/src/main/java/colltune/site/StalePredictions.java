@@ -1,5 +1,7 @@
 package colltune.site;
 
+import colltune.algorithms.Owner;
+
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;

@@ -1,5 +1,9 @@
 package colltune.stats;
 
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import static java.util.Objects.requireNonNull;
+
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,3 +1,8 @@
+package colltune.stats;
+
+import java.util.ArrayList;
+import java.util.List;
+
 /**
  * Splits a noisy curve into level stretches, by optimal partitioning: the squared errors, in standard errors, plus a price for each step.
  *

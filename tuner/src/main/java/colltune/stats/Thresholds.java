@@ -1,3 +1,5 @@
+package colltune.stats;
+
 /** Every number that a decision rests on. Gains and losses are natural logarithms of time ratios, so 0.05 is about 5%. */
 public final class Thresholds {
     // Verdicts

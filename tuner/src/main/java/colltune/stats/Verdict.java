@@ -1,3 +1,10 @@
+package colltune.stats;
+
+import java.util.Arrays;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Locale;
+
 /** What an estimate shows. This is the only definition of winning, of being slower and of losing. */
 public enum Verdict {
     /** Faster by more than the least gain, beyond doubt. */

@@ -1,8 +1,13 @@
 package colltune.store;
 
+import java.util.function.Function;
+import colltune.model.Layout;
+import java.util.Optional;
+import colltune.algorithms.Owner;
+import colltune.model.Series;
+
 import colltune.algorithms.Version;
 import colltune.launch.Secrets;
-import colltune.model.Han;
 import colltune.model.Shape;
 import colltune.rules.Hardware;
 import java.time.Instant;

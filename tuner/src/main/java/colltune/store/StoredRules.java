@@ -1,5 +1,7 @@
 package colltune.store;
 
+import colltune.algorithms.Owner;
+
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Steps;

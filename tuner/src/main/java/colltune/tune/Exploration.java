@@ -3,7 +3,6 @@ package colltune.tune;
 import static java.util.stream.Collectors.joining;
 
 import colltune.algorithms.Collective;
-import colltune.decide.PairedComparison;
 import colltune.execute.Rounds;
 import colltune.execute.Testbed;
 import colltune.model.Conditions;

@@ -2,12 +2,10 @@ package colltune.tune;
 
 import colltune.algorithms.Collective;
 import colltune.decide.Gaps;
-import colltune.decide.RealSizeCheck;
 import colltune.execute.Crosstalk;
 import colltune.execute.Jobs;
 import colltune.model.Conditions;
 import colltune.model.Grid;
-import colltune.model.Han;
 import colltune.model.Phase;
 import colltune.model.Platform;
 import colltune.model.Series;

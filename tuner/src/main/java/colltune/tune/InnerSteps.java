@@ -1,5 +1,7 @@
 package colltune.tune;
 
+import colltune.algorithms.Owner;
+
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.HanChoices;
@@ -10,7 +12,6 @@ import colltune.model.Grid;
 import colltune.model.Platform;
 import colltune.model.Series;
 import colltune.model.Shape;
-import colltune.model.SharedBlocks;
 import colltune.rules.RuleTable;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -1,5 +1,7 @@
 package colltune.tune;
 
+import colltune.algorithms.Owner;
+
 import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;

@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.toCollection;
 
 import colltune.algorithms.Choice;
 import colltune.decide.Experiment;
-import colltune.decide.IndirectEffects;
 import colltune.execute.Rounds;
 import colltune.execute.Testbed;
 import colltune.model.Conditions;

@@ -3,7 +3,6 @@ package colltune.tune;
 import colltune.algorithms.Collective;
 import colltune.execute.Testbed;
 import colltune.model.Failure;
-import colltune.model.Han;
 import colltune.model.Phase;
 import colltune.model.Shape;
 import colltune.model.Texts;

@@ -8,7 +8,6 @@ import colltune.decide.Gains;
 import colltune.decide.RivalContest;
 import colltune.model.Series;
 import colltune.model.Shape;
-import colltune.model.SharedBlocks;
 import colltune.rules.Audience;
 import colltune.rules.Deployment;
 import colltune.rules.Offers;

@@ -1,16 +1,16 @@
 package colltune.tune;
 
+import colltune.algorithms.Owner;
+
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toCollection;
 
 import colltune.algorithms.Collective;
-import colltune.decide.Assessment;
 import colltune.decide.Crossover;
 import colltune.decide.Fit;
 import colltune.decide.Gains;
 import colltune.decide.Profile;
 import colltune.decide.RivalContest;
-import colltune.decide.StepGains;
 import colltune.execute.Crosstalk;
 import colltune.execute.LegalityCheck;
 import colltune.execute.Proof;

@@ -6,7 +6,6 @@ import colltune.algorithms.Mca;
 import colltune.execute.Placement;
 import colltune.execute.Transport;
 import colltune.launch.Installation;
-import colltune.model.Han;
 import colltune.platform.Machine;
 import colltune.platform.Preflight;
 import colltune.rules.McaSet;

@@ -1,5 +1,7 @@
 package colltune.it;
 
+import colltune.algorithms.Owner;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Call;
@@ -9,7 +11,6 @@ import colltune.algorithms.Datatype;
 import colltune.algorithms.HanChoices;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Steps;
-import colltune.model.SharedBlocks;
 import colltune.rules.Deployment;
 import colltune.rules.RuleTable;
 import colltune.store.Staging;

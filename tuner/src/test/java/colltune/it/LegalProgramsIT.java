@@ -14,7 +14,6 @@ import colltune.execute.Executor;
 import colltune.model.Journal;
 import colltune.model.Platform;
 import colltune.model.Shape;
-import colltune.model.SharedBlocks;
 import colltune.model.Status;
 import colltune.probe.Task;
 import colltune.rules.ClassicWriter;

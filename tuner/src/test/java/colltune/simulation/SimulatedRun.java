@@ -1,5 +1,7 @@
 package colltune.simulation;
 
+import colltune.algorithms.Owner;
+
 import static java.util.stream.Collectors.toMap;
 
 import colltune.algorithms.Assumption;
