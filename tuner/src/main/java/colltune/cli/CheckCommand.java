@@ -142,11 +142,13 @@ final class CheckCommand extends Subcommand {
                 findings,
                 launched.checks(),
                 launched.audits().stream()
+                        // A rule that broke has an error in place of figures.
+                        .filter(audit -> audit.gain().isKnown() && audit.atWorst().isKnown())
                         .map(audit -> new Timed(
-                                audit.claim().toString(),
-                                audit.overall().speedup(),
-                                audit.overall().speedupLow(),
-                                audit.overall().speedupHigh(),
+                                audit.name(),
+                                audit.gain().speedup(),
+                                audit.gain().speedupLow(),
+                                audit.gain().speedupHigh(),
                                 audit.atWorst().speedup()))
                         .toList());
         console.result(json, result, text(result));

@@ -1,5 +1,7 @@
 package colltune.cli;
 
+import colltune.store.AnswerFile;
+
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Version;
 import colltune.diagnose.FileCurve;
@@ -121,8 +123,10 @@ final class InvestigateCommand extends Subcommand {
         double seconds = TuneOptions.seconds(budget, machine);
         try (RunFolder folder = RunFolder.open(out, false, TICKET, Spike.FILE)) {
             Spike spike;
-            try (TerminalProgress progress = console.progress(seconds)) {
+            try (TerminalProgress progress = console.progress(seconds);
+                    AnswerFile answers = new AnswerFile(folder.path())) {
                 Investigation investigation = new Investigation(machine, series, type, seconds, progress);
+                investigation.keepAnswersIn(answers::append);
                 spike = options.allSizes()
                         ? investigation.search(range(series).of(type), known -> write(folder, known))
                         : investigation.run(bytes, known -> write(folder, known));

@@ -1,5 +1,7 @@
 package colltune.compare;
 
+import colltune.decide.Timing;
+
 import colltune.algorithms.Collective;
 import colltune.decide.Difference;
 import colltune.decide.SetupComparison;
@@ -57,20 +59,24 @@ public final class Collectives {
         this.shapes = shapes;
         this.deadline = deadline;
         first.machine().checkMemory(collectives, shapes, grid.max());
-        a = start(first, Candidate.DEFAULT);
-        b = start(second, Candidate.LOADED);
-        comparison = new SetupComparison(a.testbed().conditions(grid, shapes), collectives);
+        a = start(first, SetupComparison.A);
+        b = start(second, SetupComparison.B);
+        comparison = new SetupComparison(
+                a.testbed().conditions(grid, collectives, shapes), journal, first.setup().parameters(), second.setup().parameters());
     }
 
     private Ready start(Side side, Candidate candidate) {
         Executor executor = new Executor(side.machine().cluster(), grid.type(), 1);
+        executor.use(journal);
         Shape largest = shapes.getLast();
         try {
             var _ = executor.survey(largest, side.setup().parameters(), List.of(), deadline, _ -> {});
         } catch (Failure e) {
             throw e.exitCode() == Failure.MACHINE
-                    ? Failure.machine("under " + side.setup().name() + ", " + e.getMessage())
-                    : e;
+                    ? Failure.machine("under " + side.setup().name() + ", " + e.getMessage()) : e;
+        } finally {
+            // The sides share their hosts, so no job may outlast its turn.
+            executor.endLaunch();
         }
         Placement placement =
                 executor.placement(largest).orElseThrow(() -> Failure.machine("not every rank reported back"));
@@ -83,30 +89,25 @@ public final class Collectives {
     public Comparison run(Progress progress) throws IOException {
         boolean enough = true;
         for (int round = 0; round < Thresholds.MOST_ATTEMPTS; round++) {
-            List<Point> open = comparison.open(journal);
+            List<Timing> open = comparison.open();
             if (open.isEmpty()) {
                 break;
             }
             int ahead = 2 * Math.max(1, Thresholds.LEAST_LAUNCHES - round);
             for (Ready side : round % 2 == 0 ? List.of(a, b) : List.of(b, a)) {
-                Setup setup = side.side().setup();
-                enough &= new Rounds(side.testbed(), journal)
-                        .run(
-                                comparison.turn(journal, side.candidate(), setup.parameters(), open, ahead--),
-                                deadline,
-                                progress.part(
-                                        (double) round / Thresholds.MOST_LAUNCHES,
-                                        (double) round / Thresholds.MOST_LAUNCHES),
-                                "round " + (round + 1) + ": timing " + setup.name() + " on");
+                double done = (double) round / Thresholds.MOST_LAUNCHES;
+                String activity = "round " + (round + 1) + ": timing " + side.side().setup().name() + " on";
+                enough &= new Rounds(side.testbed(), progress.part(done, done), activity)
+                        .run(comparison.turn(side.candidate(), open, ahead--), deadline);
             }
         }
-        return describe(enough || comparison.open(journal).isEmpty());
+        return describe(enough || comparison.open().isEmpty());
     }
 
     private Comparison describe(boolean complete) throws IOException {
-        SetupComparison.Result result = comparison.result(journal);
+        SetupComparison.Result result = comparison.result();
         List<String> failures = Stream.of(a, b)
-                .flatMap(side -> comparison.broken(journal, side.candidate()).stream()
+                .flatMap(side -> comparison.broken(side.candidate()).stream()
                         .map(point ->
                                 "under " + side.side().setup().name() + ", " + point + " hung, crashed or was wrong"))
                 .toList();
@@ -176,7 +177,7 @@ public final class Collectives {
 
     private Comparison.Range range(List<Point> points, Kind kind) {
         Series series = points.getFirst().series();
-        Estimate mean = comparison.mean(journal, points);
+        Estimate mean = comparison.mean(points);
         return new Comparison.Range(
                 series.collective().toString(),
                 series.shape().ranks(),
@@ -196,10 +197,7 @@ public final class Collectives {
         Explanation explanation = new Explainer(
                         installation,
                         point.series().call(installation.version(), point.bytes(), grid.type()),
-                        side.testbed()
-                                .conditions(grid, shapes)
-                                .perHost()
-                                .applyAsInt(point.series().shape()))
+                        side.testbed().layout(point.series().shape()).perHost())
                 .explain();
         return new Comparison.Runs(explanation.component(), explanation.effectiveAlgorithm());
     }

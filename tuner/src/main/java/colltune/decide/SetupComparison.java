@@ -1,5 +1,8 @@
 package colltune.decide;
 
+import colltune.algorithms.Choice;
+import static java.util.stream.Collectors.toSet;
+
 import java.util.ArrayList;
 import colltune.model.Candidate;
 import java.util.Collection;
@@ -19,41 +22,80 @@ import static java.util.stream.Collectors.toMap;
 import colltune.decide.Curve.Piece;
 
 /**
- * Times collectives under two setups, which cannot share a launch and so take turns. In the journal A is the default and B is the
- * loaded set. Every point gets a few launches, and those that seem to differ get more.
+ * Times collectives under two setups, which cannot share a launch and so take turns. Every point gets a few launches, and those that seem to differ get more.
  */
 public final class SetupComparison {
+    /** The setups' names in the journal. Neither is the default, whose wrong result would end the command with no comparison. */
+    public static final Candidate A = new Candidate.Loaded(Choice.DEFAULT, "A");
+
+    public static final Candidate B = new Candidate.Loaded(Choice.DEFAULT, "B");
+
+    private static final String PURPOSE = "compare";
+
     /** The median times at a point, in microseconds, and what they show. */
     public record Finding(Point point, double usecA, double usecB, Difference difference) {}
 
     /** {@code mean} is over all the points that both setups have times for. */
     public record Result(Difference verdict, Estimate mean, List<Finding> findings) {}
 
+    private final Conditions conditions;
+    private final Journal journal;
     private final Judge judge;
     private final List<Curve> curves;
 
     public SetupComparison(Conditions conditions, Journal journal, McaSet a, McaSet b) {
-        judge = new Judge(conditions, new EvidenceCache(journal), "compare", Thresholds.LEAST_LAUNCHES, Thresholds.MOST_LAUNCHES);
+        this.conditions = conditions;
+        this.journal = journal;
+        judge = new Judge(conditions, new EvidenceCache(journal), PURPOSE, Thresholds.LEAST_LAUNCHES, Thresholds.MOST_LAUNCHES);
         curves = Duel.curves(
                 conditions,
                 conditions.series().stream().flatMap(series -> conditions.grid().sizes(series).stream().map(size -> Point.of(series, Style.PLAIN, size))).toList(),
-                Entrant.launched(Candidate.LOADED, b),
-                Entrant.launched(Candidate.DEFAULT, a));
+                Entrant.launched(B, b), Entrant.launched(A, a));
     }
 
     private List<Piece> pieces() {
         return curves.stream().flatMap(curve -> judge.pieces(curve).stream()).toList();
     }
 
-    /** What needs another launch of each setup. */
+    /** What needs another launch of each setup. The caller limits the attempts, as it alone knows how many turns there were. */
     public List<Timing> open() {
-        Map<Point, Difference> known = result().findings().stream().collect(toMap(Finding::point, Finding::difference));
-        return pieces().stream().flatMap(piece -> {
-                    boolean differs = Math.abs(piece.estimate().value()) > Thresholds.HARM;
-                    boolean decided = known.getOrDefault(piece.stations().getFirst().point(), Difference.SAME) != Difference.SAME;
-                    return judge.timings(piece.stations(), !differs ? Thresholds.LEAST_LAUNCHES : decided ? Thresholds.MAJORITY_LAUNCHES : Thresholds.MOST_LAUNCHES).stream();
-                })
+        Set<Point> decided = result().findings().stream()
+                .filter(finding -> finding.difference() != Difference.SAME)
+                .map(Finding::point)
+                .collect(toSet());
+        List<Timing> open = new ArrayList<>();
+        for (Piece piece : pieces()) {
+            boolean seemsToDiffer = Math.abs(piece.estimate().value()) > Thresholds.HARM;
+            for (Station station : piece.stations()) {
+                Point point = station.point();
+                int wanted = !seemsToDiffer
+                        ? Thresholds.LEAST_LAUNCHES
+                        : decided.contains(point) ? Thresholds.MAJORITY_LAUNCHES : Thresholds.MOST_LAUNCHES;
+                if (judge.launches(station) < wanted && !failed(point, A) && !failed(point, B)) {
+                    Timing.of(conditions, PURPOSE, point, List.of(station.theirs(), station.ours())).ifPresent(open::add);
+                }
+            }
+        }
+        return open;
+    }
+
+    /** One round of one setup's part in the open timings. Short of time, it takes an equal share among so many turns. */
+    public Experiment turn(Candidate side, List<Timing> open, int turnsLeft) {
+        int first = journal.nextLaunch();
+        List<Timing> own = open.stream()
+                .map(timing -> timing.with(timing.entrants().stream().filter(entrant -> entrant.name().equals(side)).toList()))
                 .toList();
+        return new Experiment() {
+            @Override
+            public List<Timing> next(int since) {
+                return since == first ? own : List.of();
+            }
+
+            @Override
+            public int leastRounds() {
+                return turnsLeft;
+            }
+        };
     }
 
     public Estimate mean(Collection<Point> points) {
@@ -67,7 +109,11 @@ public final class SetupComparison {
 
     /** The points at which a setup hung, crashed or gave a wrong result. */
     public List<Point> broken(Candidate side) {
-        return stations().map(Station::point).filter(point -> judge.evidence(point.workload()).failed(point.bytes(), side)).toList();
+        return stations().map(Station::point).filter(point -> failed(point, side)).toList();
+    }
+
+    private boolean failed(Point point, Candidate side) {
+        return judge.evidence(point.workload()).failed(point.bytes(), side);
     }
 
     public Result result() {
@@ -78,7 +124,7 @@ public final class SetupComparison {
         List<Finding> findings = new ArrayList<>();
         for (int i = 0; i < timed.size(); i++) {
             for (Station station : timed.get(i).stations()) {
-                findings.add(new Finding(station.point(), usec(station.point(), Candidate.DEFAULT), usec(station.point(), Candidate.LOADED), notable.get(i)));
+                findings.add(new Finding(station.point(), usec(station.point(), A), usec(station.point(), B), notable.get(i)));
             }
         }
         return new Result(notable.stream().reduce(Difference.SAME, Difference::and), mean, findings);

@@ -121,7 +121,7 @@ public final class Doctor {
                 .boxed()
                 .flatMap(peer -> Stream.<Task>of(new Task.PingPong(peer, 8), new Task.PingPong(peer, LARGE)))
                 .toList();
-        try {
+        try (executor) {
             List<String> log = executor.survey(shape, McaSet.EMPTY, tasks, Executor.NO_DEADLINE, pings::add);
             Placement placement =
                     executor.placement(shape).orElseThrow(() -> Failure.machine("not every rank reported back"));
@@ -263,7 +263,7 @@ public final class Doctor {
     private void owner(Shape shape, Placement placement) throws IOException {
         Call call = new Call(installation.version(), Collective.ALLREDUCE, shape.ranks(), 64, Datatype.INT, true);
         String component = new Explainer(installation, call, placement.mostOnOneHost()).component(call.bytes());
-        boolean forcible = Forcing.wasReached(executor.run(
+        boolean forcible = Forcing.wasReached(executor.launch("forcing",
                         shape,
                         installation.platform().neutral(),
                         List.of(Forcing.canary(call.collective(), shape.ranks(), Datatype.INT)),

@@ -1,5 +1,8 @@
 package colltune.diagnose;
 
+import java.util.function.Consumer;
+import colltune.model.Observation;
+
 import static java.util.Objects.requireNonNull;
 
 import colltune.algorithms.Assumption;
@@ -76,6 +79,11 @@ public final class Investigation {
         this.progress = progress;
     }
 
+    /** Passes on each answer of the ranks as it enters the journal. */
+    public void keepAnswersIn(Consumer<Observation> store) {
+        executor.journal().keepIn(store);
+    }
+
     /** Looks for the largest spike in a range, and investigates that. */
     public Spike search(Grid range, Keeper keeper) throws IOException {
         machine.checkMemory(List.of(series.collective()), List.of(series.shape()), Scan.reach(range.max()));
@@ -137,8 +145,9 @@ public final class Investigation {
                 shape,
                 McaSet.EMPTY,
                 List.of(new Task.Tail(series.collective(), size)),
-                allowance.deadline(),
-                tail::add);
+                allowance.deadline(), tail::add);
+        // Every further step times launches of its own, and ends them.
+        executor.endLaunch();
         Placement placement =
                 executor.placement(shape).orElseThrow(() -> Failure.machine("not every rank reported back"));
         Transport transport = Transport.from(log, placement);
@@ -255,7 +264,8 @@ public final class Investigation {
                         series.collective(), new Shape(ranks, series.shape().ppn()));
                 try {
                     executor
-                            .run(
+                            .launch(
+                                    "neighbours",
                                     other.shape(),
                                     user.base(),
                                     List.of(new Task.Timing(

@@ -1,5 +1,10 @@
 package colltune.diagnose;
 
+import colltune.decide.EvidenceCache;
+import colltune.decide.Lineup;
+import colltune.algorithms.Owner;
+import colltune.stats.Thresholds;
+
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Mca;
@@ -77,14 +82,9 @@ public final class LiveCheck {
         List<String> checks = new ArrayList<>();
         List<Finding> findings = new ArrayList<>();
         long seed = new Random().nextLong();
-        try (Staging staging = Staging.temporary(machine.allocation().local())) {
-            Preflight preflight = Preflight.run(
-                    machine,
-                    new Executor(machine.cluster(), grid.type(), seed),
-                    shapes,
-                    collectives,
-                    staging,
-                    Executor.NO_DEADLINE);
+        try (Staging staging = Staging.temporary(machine.allocation().local());
+                Executor executor = new Executor(machine.cluster(), grid.type(), seed)) {
+            Preflight preflight = Preflight.run(machine, executor, shapes, collectives, staging, Executor.NO_DEADLINE);
             findings.addAll(preflight.warnings());
             findings.addAll(Forcing.inherited(
                     machine.installation(),
@@ -103,7 +103,7 @@ public final class LiveCheck {
             RuleTable table = testbed.platform().complete(steering, loading);
             for (Shape shape : shapes) {
                 List<Collective> taken = collectives.stream()
-                        .filter(each -> testbed.han().owns(new Series(each, shape))
+                        .filter(each -> testbed.call(new Series(each, shape), 0).owner() == Owner.HAN
                                 && !table.block(each, shape.ranks()).equals(RuleTable.FENCE)
                                 && !table.ofHan().containsKey(each)
                                 && loading.get(Mca.HAN_RULES_FILE).isEmpty())
@@ -116,17 +116,11 @@ public final class LiveCheck {
                 }
             }
             progress.step("proving that the rules are in effect", 0.1);
-            Deployment set = new Deployment(table, version);
             Proof.Result proof;
             try {
-                proof = new Proof(
-                                testbed.with(
-                                        preflight.rivals().map(Rivals::lowered).orElse(McaSet.EMPTY)),
-                                grid,
-                                staging)
+                proof = new Proof(testbed.with(loading), grid)
                         .prove(List.of(new Proof.Subject(
-                                set,
-                                loading,
+                                new Deployment(table, version),
                                 shapes,
                                 assumed.contains(Assumption.COMMUTATIVE) ? List.of() : collectives)));
             } catch (Failure e) {
@@ -136,12 +130,11 @@ public final class LiveCheck {
                 findings.add(Finding.error(0, String.valueOf(e.getMessage())));
                 return new Result(checks, List.of(), findings);
             }
-            Conditions conditions = testbed.conditions(grid, shapes).withRealSizeUpTo(Integer.MAX_VALUE);
+            Conditions conditions = testbed.conditions(grid, collectives, shapes).withRealSizeUpTo(Integer.MAX_VALUE);
             Audit audit = new Audit(
-                    conditions,
-                    new PairedComparison("check", conditions, testbed.base(), loading),
-                    set,
-                    new Random(seed));
+                    new Lineup(conditions, seed), new EvidenceCache(executor.journal()), "check", Thresholds.LEAST_LAUNCHES);
+            // One series at a time, so that a rule gets figures for each layout.
+            conditions.series().forEach(series -> audit.add("", table, List.of(series), _ -> true));
             if (audit.isEmpty()) {
                 findings.add(
                         Finding.warning(
@@ -150,16 +143,19 @@ public final class LiveCheck {
             } else if (!Finding.anyError(findings)) {
                 checks.addAll(proof.describe());
             }
-            Journal journal = new Journal();
-            var _ = new Rounds(testbed, journal)
-                    .run(audit, Executor.NO_DEADLINE, progress.part(0.25, 1), "timing the rules on");
-            journal.requireRightDefault();
-            List<Audit.Finding> audits = audit.findings(journal);
-            audits.stream()
-                    .filter(Audit.Finding::fails)
-                    .forEach(failed -> findings.add(Finding.error(0, failed.loss())));
-            return new Result(checks, audits, findings);
+            var _ = new Rounds(testbed.with(withoutRules(loading)), progress.part(0.25, 1), "timing the rules on")
+                    .run(audit, Executor.NO_DEADLINE);
+            audit.losing().forEach(lost -> findings.add(Finding.error(0, lost.loss())));
+            return new Result(checks, audit.findings(), findings);
         }
+    }
+
+    /**
+     * The parameters that choose a transport or a component. The rules and the default are both timed under them, side by side in
+     * one launch, where the ranks load the rules for some communicators only.
+     */
+    private static McaSet withoutRules(McaSet loading) {
+        return loading.filter(name -> name.startsWith("coll_") ? name.endsWith("_priority") : !name.equals(McaSet.WATCHED_FILES));
     }
 
     /** What the parameters tell han: by its file, or else by handing a whole collective to tuned. */

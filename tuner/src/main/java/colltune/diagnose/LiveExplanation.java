@@ -52,7 +52,7 @@ public final class LiveExplanation {
 
     /** A reduction's fingerprint is compared with that of each forced algorithm. */
     private Explanation byWitness(StagingArea staging) throws IOException {
-        Reading real = executor.run(shape, McaSet.EMPTY, List.of(witness(Choice.DEFAULT)), Executor.NO_DEADLINE)
+        Reading real = executor.launch("explain", shape, McaSet.EMPTY, List.of(witness(Choice.DEFAULT)), Executor.NO_DEADLINE)
                 .getFirst();
         Explainer explainer = explainer();
         Explanation explanation = explainer.explain();
@@ -71,7 +71,7 @@ public final class LiveExplanation {
                 platform.complete(explainer.table().only(call.collective().inner()), McaSet.EMPTY);
         McaSet neutral = platform.neutral().with(staging.stage(new Deployment(inner, call.version())));
         List<String> alike =
-                executor.run(shape, neutral, choices.stream().map(this::witness).toList(), Executor.NO_DEADLINE).stream()
+                executor.launch("explain: forced", shape, neutral, choices.stream().map(this::witness).toList(), Executor.NO_DEADLINE).stream()
                         .filter(reading -> reading.ok() && reading.values().equals(real.values()))
                         .map(reading -> Fallback.effective(
                                 call, ((Contender.Forced) ((Task.Witness) reading.task()).contender()).choice()))
@@ -87,7 +87,7 @@ public final class LiveExplanation {
 
     /** Other collectives leave no fingerprint, but a canary shows whether tuned looks where the explanation says. */
     private Explanation byCanary(StagingArea staging) throws IOException {
-        boolean owned = Forcing.wasReached(executor.run(
+        boolean owned = Forcing.wasReached(executor.launch("explain: forced", 
                         shape,
                         platform.neutral(),
                         List.of(Forcing.canary(call.collective(), call.ranks(), Datatype.CHAR)),
@@ -111,7 +111,7 @@ public final class LiveExplanation {
                 .only(List.of(call.collective()))
                 .map((_, choice) -> choice.equals(ruled) ? Choice.CANARY : Choice.DEFAULT);
         Task canary = new Task.Canary(call.collective(), call.ranks(), call.bytes(), Contender.CONFIGURED);
-        boolean sang = Forcing.wasReached(executor.run(
+        boolean sang = Forcing.wasReached(executor.launch("explain: twin", 
                         shape, staging.stage(new Deployment(twin, call.version())), List.of(canary), Executor.NO_DEADLINE)
                 .getFirst());
         return explanation.withLive("a canary in place of that rule " + (sang ? "is" : "is not") + " reached", sang);

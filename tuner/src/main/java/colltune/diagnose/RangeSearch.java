@@ -49,7 +49,7 @@ final class RangeSearch {
                 .toList();
         for (int launch = 0; launch == 0 || (launch < Thresholds.LEAST_LAUNCHES && allowance.affords(1)); launch++) {
             progress.step("searching " + range, (double) launch / Thresholds.LEAST_LAUNCHES);
-            for (Reading reading : executor.run(series.shape(), McaSet.EMPTY, tasks, Executor.NO_DEADLINE)) {
+            for (Reading reading : executor.launch("range", series.shape(), McaSet.EMPTY, tasks, Executor.NO_DEADLINE)) {
                 long bytes = ((Task.Timing) reading.task()).bytes();
                 Scan.requireTime(series, bytes, reading);
                 times.computeIfAbsent(bytes, _ -> new ArrayList<>()).add(reading.value());

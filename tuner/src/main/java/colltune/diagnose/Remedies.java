@@ -1,5 +1,7 @@
 package colltune.diagnose;
 
+import colltune.decide.Duel;
+
 import colltune.algorithms.Owner;
 
 import static java.util.Objects.requireNonNull;
@@ -112,7 +114,8 @@ final class Remedies {
             progress.step("timing every algorithm", (double) launch / LAUNCHES);
             Map<Long, Double> scale = new HashMap<>();
             for (Reading reading : user.executor()
-                    .run(
+                    .launch(
+                            "algorithms",
                             series.shape(),
                             user.base().with(user.platform().neutral()),
                             timings(contenders),
@@ -163,7 +166,11 @@ final class Remedies {
                 && !user.platform().version().forcedBeatsRules()) {
             set = set.with(Mca.RULES_FILE, "/dev/null");
         }
-        return user.han().owns(series) ? set.with(Mca.hanModule(collective), Integer.toString(Mca.HAN_TO_TUNED)) : set;
+        return hanOwnsTheCall() ? set.with(Mca.hanModule(collective), Integer.toString(Mca.HAN_TO_TUNED)) : set;
+    }
+
+    private boolean hanOwnsTheCall() {
+        return user.call(series, slow).owner() == Owner.HAN;
     }
 
     void components(Progress progress) {
@@ -172,8 +179,7 @@ final class Remedies {
         List<String> others = Stream.of(
                         "basic",
                         placement.hosts().size() == 1 ? "sm" : "",
-                        Han.fits(placement.ranks().size(), placement.mostOnOneHost())
-                                        && !user.han().owns(series)
+                        user.layout(series.shape()).suitsHan() && !hanOwnsTheCall()
                                 ? "han"
                                 : "",
                         Set.of(Collective.BCAST, Collective.REDUCE).contains(series.collective()) ? "adapt" : "")
@@ -190,7 +196,7 @@ final class Remedies {
                     : installation.value("coll") + ",tuned";
             var _ = setting("coll/tuned", McaSet.EMPTY.with("coll", selection));
         }
-        if (user.han().owns(series)) {
+        if (hanOwnsTheCall()) {
             var _ = setting(
                     "coll/tuned instead of han",
                     McaSet.EMPTY.with(Mca.hanModule(series.collective()), Integer.toString(Mca.HAN_TO_TUNED)));
@@ -206,7 +212,8 @@ final class Remedies {
         try {
             user
                     .executor()
-                    .run(
+                    .launch(
+                            "try " + name,
                             series.shape(),
                             user.base().with(set),
                             timings(List.of(Contender.CONFIGURED)),
@@ -238,25 +245,20 @@ final class Remedies {
                         * (remedy.forced() ? 1 : NEARLY)))
                 .limit(2)
                 .toList();
-        Testbed baseline = hasRules() ? user : user.with(McaSet.EMPTY.with(Mca.USE_RULES, "1"));
+        Executor executor = user.executor();
         List<Point> point = List.of(Point.of(series, Style.PLAIN, slow));
-        Conditions conditions =
-                baseline.conditions(new Grid(slow, slow, user.executor().type()), List.of(series.shape()));
-        Journal journal = new Journal();
+        Conditions conditions = user.conditions(
+                new Grid(slow, slow, executor.type()), List.of(series.collective()), List.of(series.shape()));
         for (Remedy remedy : shortlist) {
-            if (!allowance.affords(Thresholds.LEAST_LAUNCHES + 1)) {
+            if (!allowance.affords(2 * Thresholds.LEAST_LAUNCHES)) {
                 break;
             }
-            PairedComparison comparison =
-                    new PairedComparison(remedy.name(), conditions, baseline.base(), remedy.set());
-            var _ = new Rounds(baseline, journal)
-                    .run(
-                            comparison.deciding(point, List.of()),
-                            allowance.deadline(),
-                            progress,
-                            "confirming " + remedy.name() + " on");
-            Estimate gain = comparison.mean(journal, point);
-            if (Verdict.of(gain) == Verdict.WINS && gain.speedup() >= HELPS) {
+            Duel duel = new Duel(
+                    conditions, executor.journal(), "confirm " + remedy.name(), remedy.set(), McaSet.EMPTY, point, List.of());
+            var _ = new Rounds(user, progress, "confirming " + remedy.name() + " on").run(duel, allowance.deadline());
+            Duel.Outcome outcome = duel.outcome();
+            Estimate gain = outcome.gain();
+            if (outcome.verdict() == Verdict.WINS && gain.speedup() >= HELPS) {
                 return Optional.of(new Spike.Fix(
                         remedy.name(),
                         command(remedy.set()),

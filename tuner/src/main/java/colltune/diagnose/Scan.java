@@ -108,7 +108,7 @@ final class Scan {
             contenders.add(new Contender.Resized(size / 2 / width * width, 2));
         }
         NavigableMap<Long, Double> measured = new TreeMap<>();
-        for (Reading reading : executor.run(
+        for (Reading reading : executor.launch("scan",
                 series.shape(),
                 base,
                 List.of(new Task.Timing(series.collective(), series.shape().ranks(), size, Style.PLAIN, contenders)),

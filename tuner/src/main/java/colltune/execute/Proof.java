@@ -1,5 +1,7 @@
 package colltune.execute;
 
+import colltune.model.Texts;
+
 import java.util.ArrayList;
 import java.util.function.BiFunction;
 import colltune.algorithms.Call;
@@ -48,7 +50,19 @@ import static java.util.Objects.requireNonNull;
  */
 public final class Proof {
     /** What was shown: at how many points the rules were obeyed, and at how many a non-commutative operation was right. */
-    public record Result(int obeyed, int ordered) {}
+    public record Result(int obeyed, int ordered) {
+        /** One sentence for each thing that was shown at some point. */
+        public List<String> describe() {
+            List<String> shown = new ArrayList<>();
+            if (obeyed > 0) {
+                shown.add("Open MPI loads the file and obeys it, at " + obeyed + " points on both sides of its boundaries");
+            }
+            if (ordered > 0) {
+                shown.add("a non-commutative operation is right at " + Texts.count(ordered, "point"));
+            }
+            return shown;
+        }
+    }
 
     /** A set to prove in some shapes. {@code ordered} are the reductions to check with a non-commutative operation. */
     public record Subject(Deployment set, List<Shape> shapes, Collection<Collective> ordered) {}

@@ -212,8 +212,13 @@ public final class JournalFiles implements Closeable {
                     .csv());
             return;
         }
+        comparisons.append(line(o));
+    }
+
+    /** An observation as a row of comparisons.csv. */
+    static String line(Observation observation) {
         try {
-            comparisons.append(WRITER.writeValueAsString(Line.of(o)));
+            return WRITER.writeValueAsString(Line.of(observation));
         } catch (JsonProcessingException e) {
             throw new UncheckedIOException(e);
         }
