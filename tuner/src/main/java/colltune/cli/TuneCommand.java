@@ -1,5 +1,7 @@
 package colltune.cli;
 
+import colltune.decide.Deployed;
+
 import colltune.model.Texts;
 import colltune.platform.Machine;
 import colltune.report.SummaryText;
@@ -71,10 +73,9 @@ final class TuneCommand extends Subcommand {
         Summary summary;
         try (RunFolder folder = RunFolder.open(out, resume)) {
             TuneOptions.announce(console, machine, settings, "out", folder.path());
-            try (TerminalProgress progress = console.progress(settings.budget())) {
-                summary = new Session(machine, settings, folder, _ -> false, tune.seed, progress)
-                        .tune(folder, settings)
-                        .summary();
+            try (TerminalProgress progress = console.progress(settings.budget());
+                    Session session = new Session(machine, settings, folder, _ -> false, tune.seed, progress)) {
+                summary = session.tune(folder, settings, Deployed.NOTHING).summary();
             }
             console.err()
                     .println("Done in " + Texts.decimal(machine.cluster().now(), 0) + " s and "

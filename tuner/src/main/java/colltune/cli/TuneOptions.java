@@ -1,5 +1,9 @@
 package colltune.cli;
 
+import java.util.Collections;
+import colltune.stats.Thresholds;
+import static java.util.stream.Collectors.toMap;
+
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
@@ -35,8 +39,7 @@ import picocli.CommandLine.Option;
 /** What to tune: the options that {@code tune} and {@code nightly} share. */
 final class TuneOptions {
     private static final long DEFAULT_LARGEST = 16 << 20;
-    /** By default no buffer of a rank is larger than this. */
-    private static final long DEFAULT_BUFFER = 128 << 20;
+    
     /** What is left of an allocation's time for the scheduler's own slack. */
     private static final double ALLOCATION_SHARE = 0.88;
 
@@ -53,7 +56,7 @@ final class TuneOptions {
             split = ",",
             paramLabel = "N",
             order = 11,
-            description = "Layouts, as ranks on a host. Default on several hosts: packed and spread.")
+            description = "Layouts, as ranks on a host. Default on several hosts: whole nodes, and one rank a host.")
     List<Integer> ppn = new ArrayList<>();
 
     @Option(
@@ -162,19 +165,14 @@ final class TuneOptions {
         List<Shape> shapes = layouts.shapes(ranks.isEmpty() ? layouts.defaultRanks() : ranks);
         List<Collective> chosen = collectives(collectives);
         int most = shapes.getLast().ranks();
-        long blocks = chosen.stream()
-                .mapToLong(each -> each.largestBuffer(most, 1))
-                .max()
-                .orElseThrow();
-        Values.Span span = sizes != null
-                ? sizes
-                : new Values.Span(4, Math.min(DEFAULT_LARGEST, Long.highestOneBit(DEFAULT_BUFFER / blocks)));
-
+        Datatype measured = type == null ? Datatype.INT : type;
+        Map<Collective, Long> limits = chosen.stream()
+                .collect(toMap(each -> each, each -> Math.min(DEFAULT_LARGEST, Long.highestOneBit(Thresholds.LARGEST_BUFFER / each.largestBuffer(most, 1)))));
         return new Settings(
                 chosen,
                 shapes,
                 layouts,
-                span.of(type == null ? Datatype.INT : type),
+                sizes != null ? sizes.of(measured) : new Values.Span(4, Collections.max(limits.values())).of(measured).limited(limits),
                 Values.forTopLevel(assumed),
                 explore,
                 seconds);

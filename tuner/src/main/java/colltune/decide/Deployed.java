@@ -27,6 +27,11 @@ public record Deployed(Map<String, RuleTable> sets, Map<String, RuleTable> rolle
         return tables.containsKey(folder) || folder.isEmpty() ? tables.getOrDefault(folder, RuleTable.EMPTY) : in(tables, SetIndex.parent(folder));
     }
 
+    /** A set that a run had no time to judge stays as it is, or follows its parent if it adds nothing to that. */
+    public RuleTable unjudged(SetPlan plan, RuleTable parent) {
+        return set(plan.folder()).equals(set(plan.parent())) ? parent : set(plan.folder());
+    }
+
     /** Where a set starts from: its parent's new table, with what the set adds to its parent today. */
     RuleTable base(SetPlan plan, RuleTable parent) {
         return plan.isTop() ? set(plan.folder()) : parent.overlay(set(plan.folder()).except(set(plan.parent())));

@@ -40,7 +40,7 @@ public record RuleChange(Call block, Steps.Step<Choice> range, boolean own) {
     }
 
     /** A table that has another table's choices in some of these sizes. Where size cannot select a rule, that is all of them. */
-    RuleTable revert(RuleTable table, RuleTable to, long from, long until) {
+    public RuleTable revert(RuleTable table, RuleTable to, long from, long until) {
         Steps<Boolean> reverted = block.collective().looksUpSize(block.version())
                 ? Steps.of(false).with(Math.max(from, range.from()), Math.min(until, range.to()), true)
                 : Steps.of(true);

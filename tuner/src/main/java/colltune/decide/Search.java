@@ -46,7 +46,7 @@ public final class Search implements Experiment {
     }
 
     private boolean isOwn(Series series) {
-        return phase.collectives().contains(series.collective()) && conditions.owner(series) == phase.owner();
+        return phase.has(series, conditions);
     }
 
     @Override

@@ -1,5 +1,7 @@
 package colltune.decide;
 
+import colltune.algorithms.Call;
+
 import java.util.ArrayList;
 import colltune.model.Candidate;
 import java.util.Comparator;
@@ -45,8 +47,8 @@ public final class Selection {
         }
     }
 
-    /** Where a set is slowest, and the rule that answers for that. */
-    public record Worst(Point point, Estimate estimate, Optional<RuleChange> rule) {}
+    /** Where a set is slowest. {@code rule} is a call that looks up the rule which answers for that. */
+    public record Worst(Point point, Estimate estimate, Call rule) {}
 
     static final String FIGURES = "figures";
 
@@ -165,7 +167,7 @@ public final class Selection {
                     Judge judge = figures.pieces(curve).stream().anyMatch(Piece::isTimed) ? figures : verification;
                     judge.pieces(curve).stream()
                             .filter(piece -> piece.estimate().isKnown() && piece.stations().getFirst().theirs().name().equals(Candidate.DEFAULT))
-                            .forEach(piece -> all.add(new Worst(judge.slowest(piece).point(), piece.estimate(), Optional.of(rule))));
+                            .forEach(piece -> all.add(new Worst(judge.slowest(piece).point(), piece.estimate(), rule.block().withBytes(rule.range().from()))));
                 }));
         return all.stream().max(Comparator.comparingDouble(worst -> worst.estimate().value()));
     }

@@ -22,7 +22,7 @@ public record Transport(String pml, String within, String between, String single
     private static final Pattern SINGLE_COPY = Pattern.compile("mca_smsc_base_select: selected .*component: (\\w+)");
     private static final Pattern UCX = Pattern.compile("support level is (.+)");
     private static final Pattern CHATTER = Pattern.compile(
-            "^\\[[^\\]]+:\\d+\\] (mca: |coll:han:|select:  |mca_smsc|btl|\\.\\./|\\S+ucx\\.c:|check:select|selected )|^NOTE: Picked up JDK_JAVA_OPTIONS");
+            "^\\[[^\\]]+:\\d+\\] (mca: |coll:han:|select: |mca_smsc|btl|\\.\\./|\\S+ucx\\.c:|check:select|selected )|^NOTE: Picked up JDK_JAVA_OPTIONS");
 
     /** The parameters that make a rank log what {@link #from} reads. */
     public static final McaSet VERBOSE = McaSet.EMPTY

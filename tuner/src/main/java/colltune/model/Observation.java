@@ -30,6 +30,11 @@ public record Observation(String purpose, Point point, Candidate candidate, int 
         return isSearch() || purpose.equals(VERIFY) || purpose.equals(VERIFY + AT_REAL_SIZE);
     }
 
+    /** For a journal that numbers its launches otherwise. */
+    public Observation inLaunch(int number) {
+        return new Observation(purpose, point, candidate, number, status, usec);
+    }
+
     public Collective collective() {
         return point.series().collective();
     }

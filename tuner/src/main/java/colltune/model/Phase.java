@@ -9,9 +9,15 @@ import java.util.stream.Stream;
 /** Collectives that do not call each other, in the series that one component owns. They are searched together. */
 public record Phase(List<Collective> collectives, Owner owner) {
     /** Each comes after those whose rules it obeys: called collectives first, and han's steps before han. */
-    public static List<Phase> of(Collection<Collective> collectives) {
-        return Collective.stages(collectives).stream()
+    public static List<Phase> of(Conditions conditions) {
+        List<Series> all = conditions.series();
+        return Collective.stages(conditions.collectives()).stream()
                 .flatMap(stage -> Stream.of(Owner.values()).map(owner -> new Phase(stage, owner)))
+                .filter(phase -> all.stream().anyMatch(series -> phase.has(series, conditions)))
                 .toList();
+    }
+
+    public boolean has(Series series, Conditions conditions) {
+        return collectives.contains(series.collective()) && conditions.owner(series) == owner;
     }
 }

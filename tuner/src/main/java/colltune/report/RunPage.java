@@ -1,5 +1,7 @@
 package colltune.report;
 
+import colltune.algorithms.Owner;
+
 import static java.util.Objects.requireNonNull;
 
 import colltune.algorithms.Assumption;
@@ -159,7 +161,7 @@ public record RunPage(
                 .distinct()
                 .toList()) {
             Chart.Line line = new Chart.Line(
-                    algorithm == 0 && profile.underHan() ? "default (han)" : Catalog.label(collective, algorithm),
+                    algorithm == 0 && profile.owner() == Owner.HAN ? "default (han)" : Catalog.label(collective, algorithm),
                     Html.colour(algorithm),
                     Catalog.needs(collective, Choice.of(algorithm)).contains(Assumption.COMMUTATIVE),
                     new ArrayList<>(),

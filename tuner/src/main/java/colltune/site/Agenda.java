@@ -34,7 +34,7 @@ final class Agenda {
         for (Series series : wanted) {
             reason(series, nights, baseline, retuneAfter)
                     .ifPresent(reason -> agenda.putIfAbsent(series.collective(), reason));
-            if (suspects.stream().anyMatch(finding -> finding.claim().series().collective() == series.collective())) {
+            if (suspects.stream().anyMatch(finding -> finding.rule().collective() == series.collective())) {
                 agenda.putIfAbsent(series.collective(), "a deployed rule lost");
             }
         }

@@ -48,6 +48,7 @@ final class Drift {
                                     / 1000));
             baseline.put(profile.series().toString(), times);
         }
+        baseline.values().removeIf(Map::isEmpty);
         return baseline;
     }
 

@@ -32,16 +32,13 @@ import java.util.stream.Stream;
 record InEffect(Path root, Site site, Machine machine, Testbed testbed, Settings settings, Kind kind) {
     /** Throws if a job would not get its set. The layouts take turns in being launched. */
     void prove(Release release, ReleaseSets sets, int turn) throws IOException {
-        Conditions conditions = testbed.conditions(settings.grid(), settings.shapes());
-        Map<String, Proof.Subject> subjects = new TreeMap<>();
+        Map<String, Runnable> proofs = new TreeMap<>();
         Map<Integer, Shape> largest = new TreeMap<>();
-        conditions
-                .shapes()
-                .forEach(shape -> largest.put(
-                        conditions.hosts(shape) == 1 ? 0 : conditions.perHost().applyAsInt(shape), shape));
+        List<Shape> jobs = settings.shapes().stream().filter(testbed.executor()::fits).toList();
+        jobs.forEach(shape -> largest.put(testbed.layout(shape).hosts() == 1 ? 0 : testbed.layout(shape).perHost(), shape));
         for (Shape shape : largest.values()) {
-            int hosts = conditions.hosts(shape);
-            int perHost = conditions.perHost().applyAsInt(shape);
+            int hosts = testbed.layout(shape).hosts();
+            int perHost = testbed.layout(shape).perHost();
             Optional<String> folder = sets.folderFor(hosts, perHost)
                     .filter(own -> !sets.get(own).table().isEmpty());
             if (folder.isPresent()) {
@@ -61,20 +58,12 @@ record InEffect(Path root, Site site, Machine machine, Testbed testbed, Settings
                             + (loading.get(Mca.RULES_FILE).isEmpty() ? "no rules" : loading.get(Mca.RULES_FILE))
                             + " instead of " + expected);
                 }
-                subjects.put(
-                        folder.get(),
-                        new Proof.Subject(
-                                sets.get(folder.get()),
-                                loading,
-                                conditions.shapes().stream()
-                                        .filter(each -> each.ppn() == shape.ppn())
-                                        .toList(),
-                                List.of()));
+                Proof.Subject subject = new Proof.Subject(sets.get(folder.get()), jobs.stream().filter(each -> each.ppn() == shape.ppn()).toList(), List.of());
+                proofs.put(folder.get(), () -> new Proof(testbed.with(loading), settings.grid()).prove(List.of(subject)));
             }
         }
-        if (!subjects.isEmpty()) {
-            var _ = new Proof(testbed.with(sets.top().transport()), settings.grid(), site.staging())
-                    .prove(List.of(List.copyOf(subjects.values()).get(turn % subjects.size())));
+        if (!proofs.isEmpty()) {
+            List.copyOf(proofs.values()).get(turn % proofs.size()).run();
         }
     }
 

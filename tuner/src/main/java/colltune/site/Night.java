@@ -1,5 +1,8 @@
 package colltune.site;
 
+import colltune.store.RunInfo;
+import colltune.decide.SetPlan;
+
 import colltune.algorithms.Collective;
 import colltune.decide.Audit;
 import colltune.execute.SlowHosts;
@@ -81,7 +84,7 @@ final class Night {
     }
 
     Event run(Progress progress) throws IOException {
-        publisher.found(testbed.unchanged());
+        publisher.found(testbed.platform().unchanged());
         withdrawIfDamaged();
         withdrawIfChanged();
         withdraw(new Unsafe(testbed.platform().version(), settings.assumed()));
@@ -109,13 +112,7 @@ final class Night {
                 .filter(event -> event.number() > since && event.settings().equals(checksum))
                 .toList();
 
-        Lookout lookout = new Lookout(
-                testbed,
-                settings.grid(),
-                site.staging(),
-                publisher.deployed(),
-                usable ? session.watchedShapes() : List.of(),
-                options.seed());
+        Lookout lookout = new Lookout(testbed, settings, shapes, publisher.deployed(), options.seed());
         Set<Collective> due = Agenda.of(wanted, nights, Map.of(), List.of(), options.retuneAfter())
                 .keySet();
         Lookout.View view = lookout.look(
@@ -125,14 +122,12 @@ final class Night {
                 (due.isEmpty() ? TUNING : LOOKING) * settings.budget(),
                 progress.part(0, LOOKING));
 
-        List<Audit.Finding> losing = lookout.confirm(
-                view.losing(),
-                testbed.executor().now() + LOOKING / 2 * settings.budget(),
+        List<Audit.Finding> losing = lookout.losing(testbed.executor().now() + LOOKING / 2 * settings.budget(),
                 progress.part(LOOKING, LOOKING));
         SortedMap<Collective, String> agenda =
                 Agenda.of(wanted, nights, view.baseline(), losing, options.retuneAfter());
         if (!losing.isEmpty()) {
-            withdraw(Merge.withdraw(publisher.deployed(), losing, settings.grid(), earlier()));
+            withdraw(Withdrawal.ofLosers(publisher.deployed(), losing, settings.grid(), earlier()));
         }
 
         Map<String, Map<Long, Double>> baseline = new LinkedHashMap<>(view.baseline());
@@ -147,8 +142,8 @@ final class Night {
                         own -> Drift.baseline(own.outcome().sets().fit().profiles(), settings.grid()))
                 .orElse(Map.of());
         baseline.putAll(fresh);
-        Optional<Merge.Result> promoted = tuned.flatMap(own -> own.decision().promoted());
-        List<String> removed = promoted.map(Merge.Result::removed).orElse(List.of());
+        Optional<ReleaseSets> promoted = tuned.flatMap(own -> own.decision().promoted());
+        List<String> removed = tuned.map(own -> own.decision().removed()).orElse(List.of());
         if (promoted.isEmpty() && tuned.isPresent() && view.whole()) {
             widen(tuned.get().outcome().sets());
         }
@@ -166,7 +161,7 @@ final class Night {
                                 ? "no rank count can be measured without the slow hosts"
                                 : reason(tuned, shortfall, view.whole()))
                         + (removed.isEmpty() ? "" : ". Withdrawn: " + String.join("; ", removed)),
-                promoted.map(Merge.Result::sets),
+                promoted,
                 new Site.Night(
                         tuned.map(own -> Numbering.name(own.run())).orElse(""),
                         tuned.map(own -> own.outcome().summary().speedup()).orElse(view.speedup()),
@@ -280,7 +275,7 @@ final class Night {
                         settings.shapes().stream()
                                 .filter(shape -> portion.hasRankCount(shape.ranks()))
                                 .toList())
-                .withBudget(now + TUNING * (settings.budget() - now));
+                .withBudget(now + (settings.explore() ? TUNING : JUDGING) * (settings.budget() - now));
     }
 
     /** The line with which jobs get the rules of their kind of hardware. */
@@ -306,7 +301,7 @@ final class Night {
         if (!wider.equals(deployed)) {
             var _ = publisher.publish(
                     Event.Kind.REPUBLISHED,
-                    "the same rules, now for " + wider.audience(ReleaseSets.TOP).describe(),
+                    "the same rules, now for " + wider.audience(SetPlan.TOP).describe(),
                     Optional.of(wider),
                     Site.Night.NONE);
         }
@@ -320,19 +315,18 @@ final class Night {
                 .forEach(collective -> progress.note("tuning " + collective + ", because "
                         + agenda.getOrDefault(collective, "--explore tunes every collective")));
         Path run = site.runs().next();
+        Map<String, ReleaseSets> rejected = new Rejections(site, identity).over(publisher.deployed());
         Session.Outcome outcome;
         try (RunFolder folder = RunFolder.open(run, false)) {
-            outcome = session.tune(folder, part);
+            outcome = session.tune(folder, part, Rejections.start(publisher.deployed(), rejected.values()));
         }
         outcome.note(run, note(run, false, "", "the night ended before its rules were judged"));
         Journal journal = outcome.sets().fit().journal();
         withdraw((_, collective, choice) -> journal.bars(collective, choice)
                 ? Optional.of("tonight's run barred its algorithm, which hung, crashed or was wrong")
                 : Optional.empty());
-        Promotion.Decision decision = new Promotion(site, testbed, part, identity, outcome.sets())
-                .decide(
-                        publisher.deployed(),
-                        earlier(),
+        Promotion.Decision decision = new Promotion(site, testbed, part, outcome.sets(), publisher.deployed(), rejected)
+                .decide(earlier().stream().map(Series::shape).toList(),
                         outcome.unfinished().isEmpty(),
                         JUDGING * settings.budget(),
                         progress.part(TUNING, JUDGING));
@@ -342,7 +336,7 @@ final class Night {
     /** Of all that changes what a series' times and rules would be. */
     private String checksum() {
         Map<String, String> described = new TreeMap<>(session.describe(settings));
-        described.keySet().removeAll(Set.of("collectives", "ranks", "ppn", "hosts", "launcher-args"));
+        described.keySet().removeAll(Set.of("collectives", "ranks", "ppn", RunInfo.LARGER_SIZES, "hosts", "launcher-args"));
         return Integer.toHexString(described.toString().hashCode());
     }
 
@@ -362,8 +356,8 @@ final class Night {
     private void withdrawIfDamaged() throws IOException {
         Optional<String> damage = site.releases().damage(site.currentId());
         if (damage.isPresent()) {
-            withdraw(new Merge.Result(
-                    ReleaseSets.without(testbed.unchanged()),
+            withdraw(new Withdrawal(
+                    ReleaseSets.without(testbed.platform().unchanged()),
                     List.of("all rules of every set, because release " + site.currentId() + " cannot be read: "
                             + damage.get())));
         }
@@ -374,7 +368,7 @@ final class Night {
         List<String> changes = site.current().changesTo(identity);
         if (!changes.isEmpty()) {
             // Job scripts may name an opt-in set, so its folder stays.
-            ReleaseSets none = deployed.map((_, _) -> testbed.unchanged());
+            ReleaseSets none = deployed.map((_, _) -> testbed.platform().unchanged());
             if (deployed.isEmpty()) {
                 var _ = publisher.publish(
                         Event.Kind.REPUBLISHED,
@@ -382,7 +376,7 @@ final class Night {
                         Optional.of(none),
                         Site.Night.NONE);
             } else {
-                withdraw(new Merge.Result(
+                withdraw(new Withdrawal(
                         new ReleaseSets(none.top(), none.optIn()),
                         List.of("all rules of every set, because the installation changed: "
                                 + String.join("; ", changes))));
@@ -390,11 +384,11 @@ final class Night {
         }
     }
 
-    private void withdraw(Merge.Objection objection) throws IOException {
-        withdraw(Merge.bar(publisher.deployed(), objection));
+    private void withdraw(Withdrawal.Objection objection) throws IOException {
+        withdraw(Withdrawal.of(publisher.deployed(), objection));
     }
 
-    private void withdraw(Merge.Result rest) throws IOException {
+    private void withdraw(Withdrawal rest) throws IOException {
         if (!rest.removed().isEmpty()
                 && publisher
                         .publish(

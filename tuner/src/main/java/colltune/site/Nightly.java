@@ -229,13 +229,13 @@ public final class Nightly {
     /** Checks the command against the cluster, then does the night's work. */
     public Result tune(Machine machine, Settings settings, Progress progress) throws IOException {
         Path root = options.folder().toAbsolutePath().normalize();
-        Session session = new Session(
-                machine,
-                settings,
-                site.staging(),
-                file -> file.toAbsolutePath().normalize().startsWith(root),
-                options.seed(),
-                progress.part(0.2, Night.TUNING));
+        try (Session session = new Session(
+                machine, settings, site.staging(), file -> file.toAbsolutePath().normalize().startsWith(root), options.seed(), progress.part(0.2, Night.TUNING))) {
+            return tune(session, machine, settings, progress);
+        }
+    }
+
+    private Result tune(Session session, Machine machine, Settings settings, Progress progress) throws IOException {
         identity = session.installation();
         learn(new Kind(session.origin().hardware(), ""));
         // Hosts that have lost their adapters look like new hardware, so they answer to the site that they had.

@@ -1,5 +1,7 @@
 package colltune.site;
 
+import colltune.decide.SetPlan;
+
 import colltune.model.Texts;
 import colltune.report.SitePage;
 import colltune.store.Disk;
@@ -60,7 +62,7 @@ public final class Overview {
                 + ". All other jobs stay as they are."));
         sets.all().forEach((folder, set) -> {
             if (!set.table().isEmpty()
-                    && (folder.equals(ReleaseSets.TOP)
+                    && (folder.equals(SetPlan.TOP)
                             || !set.table().equals(sets.top().table()))) {
                 lines.add(Texts.count(set.table().ruleCount(), "rule") + " for "
                         + Texts.list(set.table().steered()) + " in " + Removals.name(folder)

@@ -1,5 +1,10 @@
 package colltune.site;
 
+import java.util.Collection;
+import colltune.decide.Deployed;
+import colltune.rules.RuleTable;
+import java.util.TreeMap;
+
 import colltune.algorithms.Collective;
 import colltune.rules.Deployment;
 import colltune.store.Event;
@@ -36,6 +41,15 @@ record Rejections(Site site, Map<String, String> identity) {
             site.releases().getIfWhole(event.release()).map(Release::copyOf).ifPresent(restored::add);
         }
         return rejected;
+    }
+
+    /** What a run starts from, given the releases that were rolled back. */
+    static Deployed start(ReleaseSets deployed, Collection<ReleaseSets> rejected) {
+        Map<String, RuleTable> tables = new TreeMap<>();
+        deployed.all().forEach((folder, set) -> tables.put(folder, set.table()));
+        Map<String, RuleTable> rolledBack = new TreeMap<>();
+        rejected.forEach(release -> release.all().forEach((folder, set) -> rolledBack.merge(folder, set.table().except(deployed.get(folder).table()), RuleTable::overlay)));
+        return new Deployed(tables, rolledBack, deployed.top().transport());
     }
 
     private static Deployment changes(Deployment undone, Deployment target, Deployment deployed) {

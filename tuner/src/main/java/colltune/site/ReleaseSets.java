@@ -1,5 +1,8 @@
 package colltune.site;
 
+import colltune.rules.SetIndex;
+import colltune.decide.SetPlan;
+
 import colltune.rules.Audience;
 import colltune.rules.Deployment;
 import colltune.tune.Sets;
@@ -19,8 +22,7 @@ import java.util.stream.Stream;
  * @param audiences the jobs that each set is for, by subfolder
  */
 record ReleaseSets(Deployment top, SortedMap<String, Deployment> optIn, Map<String, Audience> audiences) {
-    /** The top-level set's folder, relative to the release's. */
-    static final String TOP = "";
+    
 
     ReleaseSets {
         optIn = Collections.unmodifiableSortedMap(new TreeMap<>(optIn));
@@ -32,7 +34,7 @@ record ReleaseSets(Deployment top, SortedMap<String, Deployment> optIn, Map<Stri
 
     /** The sets of a site that has no rules yet, each being {@code none}. */
     static ReleaseSets without(Deployment none) {
-        return new ReleaseSets(none, new TreeMap<>(Map.of(Sets.COMMUTATIVE, none)));
+        return new ReleaseSets(none, new TreeMap<>(Map.of(SetPlan.COMMUTATIVE, none)));
     }
 
     Audience audience(String folder) {
@@ -43,9 +45,9 @@ record ReleaseSets(Deployment top, SortedMap<String, Deployment> optIn, Map<Stri
     Optional<String> folderFor(int hosts, int perHost) {
         return Stream.concat(
                         optIn.keySet().stream()
-                                .filter(folder -> !folder.equals(Sets.COMMUTATIVE))
+                                .filter(folder -> SetPlan.condition(folder).isEmpty())
                                 .sorted(Comparator.comparing(String::length).thenComparing(Comparator.naturalOrder())),
-                        Stream.of(TOP))
+                        Stream.of(SetPlan.TOP))
                 .filter(folder -> audience(folder).fits(hosts, perHost))
                 .findFirst();
     }
@@ -60,17 +62,17 @@ record ReleaseSets(Deployment top, SortedMap<String, Deployment> optIn, Map<Stri
     /** By folder, the top-level set first. */
     SortedMap<String, Deployment> all() {
         SortedMap<String, Deployment> all = new TreeMap<>(optIn);
-        all.put(TOP, top);
+        all.put(SetPlan.TOP, top);
         return all;
     }
 
-    /** A job that has no such opt-in set to load gets the top-level one. */
+    /** A job that has no such opt-in set to load gets its parent. */
     Deployment get(String folder) {
-        return optIn.getOrDefault(folder, top);
+        return folder.equals(SetPlan.TOP) ? top : optIn.getOrDefault(folder, get(SetIndex.parent(folder)));
     }
 
     ReleaseSets map(BiFunction<String, Deployment, Deployment> change) {
-        Deployment first = change.apply(TOP, top);
+        Deployment first = change.apply(SetPlan.TOP, top);
         SortedMap<String, Deployment> changed = new TreeMap<>(optIn);
         changed.replaceAll(change);
         return new ReleaseSets(first, changed, audiences);

@@ -1,5 +1,8 @@
 package colltune.site;
 
+import colltune.decide.SetPlan;
+import java.util.stream.Stream;
+
 import static java.util.Objects.requireNonNull;
 
 import colltune.algorithms.Choice;
@@ -125,16 +128,15 @@ record Releases(Path path) {
         SortedMap<String, Deployment> optIn = new TreeMap<>();
         Set<String> names = new TreeSet<>();
         index(release.id()).ifPresent(index -> index.sets().forEach(set -> names.add(set.name())));
-        for (Path subfolder : Disk.list(folder)) {
-            if (Files.exists(subfolder.resolve(Deployment.RULES))
-                    || Files.exists(subfolder.resolve(StoredRules.FILE))) {
-                names.add(Numbering.name(subfolder));
+        for (Path set : Stream.concat(Disk.list(folder).stream(), Disk.list(folder.resolve(SetPlan.COMMUTATIVE)).stream()).toList()) {
+            if (Files.exists(set.resolve(Deployment.RULES)) || Files.exists(set.resolve(StoredRules.FILE))) {
+                names.add(folder.relativize(set).toString());
             }
         }
-        if (release.audiences().containsKey(Sets.COMMUTATIVE)) {
-            names.add(Sets.COMMUTATIVE);
+        if (release.audiences().containsKey(SetPlan.COMMUTATIVE)) {
+            names.add(SetPlan.COMMUTATIVE);
         }
-        names.remove(ReleaseSets.TOP);
+        names.remove(SetPlan.TOP);
         for (String name : names) {
             optIn.put(name, set(release, folder.resolve(name)));
         }

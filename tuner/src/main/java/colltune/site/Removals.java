@@ -1,5 +1,7 @@
 package colltune.site;
 
+import colltune.decide.SetPlan;
+
 import colltune.algorithms.Owner;
 
 import colltune.algorithms.Catalog;
@@ -42,7 +44,7 @@ final class Removals {
     }
 
     static String name(String folder) {
-        return folder.equals(ReleaseSets.TOP) ? "the top-level set" : folder + "/";
+        return folder.equals(SetPlan.TOP) ? "the top-level set" : folder + "/";
     }
 
     private static String span(Steps.Step<?> ranks) {

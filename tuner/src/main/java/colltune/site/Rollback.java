@@ -101,7 +101,7 @@ public final class Rollback {
             warnings.accept("warning: release " + id + " was made for another installation than the last night's: "
                     + String.join("; ", changes) + ". A night on that one will not keep it");
         }
-        Merge.bar(sets, new Unsafe(sets.top().target(), site.runs().assumed()))
+        Withdrawal.of(sets, new Unsafe(sets.top().target(), site.runs().assumed()))
                 .removed()
                 .forEach(rule -> warnings.accept(
                         "warning: release " + id + " holds an unsafe rule, which the next night withdraws: " + rule));

@@ -1,5 +1,7 @@
 package colltune.site;
 
+import colltune.decide.SetPlan;
+
 import colltune.algorithms.Assumption;
 import colltune.rules.Audience;
 import colltune.store.Event;
@@ -63,7 +65,7 @@ record Runs(Path path) {
             }
         }
         return audiences.isEmpty()
-                ? Map.of(ReleaseSets.TOP, Audience.EVERYBODY, Sets.COMMUTATIVE, Audience.EVERYBODY)
+                ? Map.of(SetPlan.TOP, Audience.EVERYBODY, SetPlan.COMMUTATIVE, Audience.EVERYBODY)
                 : audiences;
     }
 

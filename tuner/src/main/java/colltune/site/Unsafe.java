@@ -1,5 +1,7 @@
 package colltune.site;
 
+import colltune.decide.SetPlan;
+
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
@@ -15,14 +17,9 @@ import java.util.Set;
  *
  * @param assumed what the top-level set may assume
  */
-record Unsafe(Version version, Set<Assumption> assumed) implements Merge.Objection {
+record Unsafe(Version version, Set<Assumption> assumed) implements Withdrawal.Objection {
     @Override
     public Optional<String> to(String folder, Collective collective, Choice choice) {
-        Set<Assumption> all = EnumSet.noneOf(Assumption.class);
-        all.addAll(assumed);
-        if (folder.equals(Sets.COMMUTATIVE)) {
-            all.add(Assumption.COMMUTATIVE);
-        }
-        return Safety.objection(version, collective, choice, all);
+        return Safety.objection(version, collective, choice, SetPlan.assumed(folder, assumed));
     }
 }

@@ -1,5 +1,8 @@
 package colltune.site;
 
+import colltune.rules.SetIndex;
+import colltune.decide.SetPlan;
+
 import colltune.model.Shape;
 import colltune.rules.Audience;
 import colltune.rules.Deployment;
@@ -27,24 +30,27 @@ final class UntimedLayouts {
         List<Shape> untimed = earlier.stream()
                 .filter(shape -> shape.ppn() > 0
                         && tonight.stream().noneMatch(other -> other.ppn() == shape.ppn())
-                        && deployed.audience(ReleaseSets.TOP)
+                        && deployed.audience(SetPlan.TOP)
                                 .fits(Math.ceilDiv(shape.ranks(), shape.ppn()), perHost(shape)))
                 .toList();
+        if (deployed.isEmpty()) {
+            return new ReleaseSets(deployed.top(), deployed.optIn());
+        }
         if (untimed.isEmpty()) {
             return deployed;
         }
         SortedMap<String, Deployment> optIn = new TreeMap<>(deployed.optIn());
         Map<String, Audience> audiences = new TreeMap<>(deployed.audiences());
-        if (changing.test(ReleaseSets.TOP)) {
+        if (changing.test(SetPlan.TOP)) {
             List<String> folders =
-                    untimed.stream().map(shape -> Sets.folder(shape.ppn())).toList();
+                    untimed.stream().map(shape -> SetIndex.forLayout(SetPlan.TOP, shape.ppn())).toList();
             Map<String, Audience> own = Sets.audiences(folders, untimed, UntimedLayouts::perHost);
             for (String folder : folders) {
                 optIn.putIfAbsent(folder, deployed.top());
                 audiences.putIfAbsent(folder, own.getOrDefault(folder, Audience.NOBODY));
             }
         }
-        Stream.of(ReleaseSets.TOP, Sets.COMMUTATIVE).filter(changing).forEach(audiences::remove);
+        Stream.of(SetPlan.TOP, SetPlan.COMMUTATIVE).filter(changing).forEach(audiences::remove);
         return new ReleaseSets(deployed.top(), optIn, audiences);
     }
 

@@ -1,5 +1,9 @@
 package colltune.store;
 
+import java.util.Map;
+
+import com.fasterxml.jackson.datatype.jdk8.Jdk8Module;
+
 import colltune.model.Failure;
 import colltune.rules.Hardware;
 import com.fasterxml.jackson.core.JsonProcessingException;
@@ -22,6 +26,7 @@ public final class Json {
     public static final int FORMAT = 2;
 
     private static final ObjectMapper MAPPER = JsonMapper.builder()
+            .addModule(new Jdk8Module())
             .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
             .enable(SerializationFeature.WRITE_ENUMS_USING_TO_STRING)
             .enable(
@@ -30,6 +35,12 @@ public final class Json {
                     DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES)
             .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
             .build();
+
+    /** The keys that a stored file may lack, with what that means. */
+    private static final Map<Class<?>, Map<String, Object>> OPTIONAL_KEYS = Map.of(
+            RunInfo.class, Map.of("hardware", Hardware.UNKNOWN),
+            Event.class, Map.of("shortfall", Event.Shortfall.NONE),
+            Summary.class, Map.of("worst_point", Optional.empty()));
 
     private Json() {}
 
@@ -67,13 +78,7 @@ public final class Json {
             if (format == 1) {
                 Format1Json.upgrade((ObjectNode) tree);
             }
-            if (type == RunInfo.class) {
-                // Not every run of format 2 names its hardware.
-                ((ObjectNode) tree).putIfAbsent("hardware", MAPPER.valueToTree(Hardware.UNKNOWN));
-            }
-            if (type == Event.class) {
-                ((ObjectNode) tree).putIfAbsent("shortfall", MAPPER.valueToTree(Event.Shortfall.NONE));
-            }
+            OPTIONAL_KEYS.getOrDefault(type, Map.of()).forEach((key, value) -> ((ObjectNode) tree).putIfAbsent(key, MAPPER.valueToTree(value)));
             return MAPPER.treeToValue(tree, type);
         } catch (JsonProcessingException e) {
             throw Failure.usage(file + " is damaged: "

@@ -1,5 +1,8 @@
 package colltune.store;
 
+import java.util.LinkedHashMap;
+import java.util.Map;
+
 import colltune.algorithms.Datatype;
 import colltune.model.Failure;
 import colltune.model.Observation;
@@ -102,15 +105,20 @@ public final class RunFolder implements StagingArea, Closeable {
             return;
         }
         try (var _ = lock.get()) {
-            for (Path entry : Disk.list(folder)) {
-                if (namesSet(entry) && Files.isDirectory(entry, LinkOption.NOFOLLOW_LINKS)) {
-                    deleteFiles(entry, SET_FILES);
-                    Disk.deleteIfEmpty(entry);
-                }
-            }
+            deleteSets(folder);
             deleteFiles(folder, FILES);
         }
         Disk.deleteIfEmpty(folder);
+    }
+
+    private static void deleteSets(Path folder) throws IOException {
+        for (Path entry : Disk.list(folder)) {
+            if (namesSet(entry) && Files.isDirectory(entry, LinkOption.NOFOLLOW_LINKS)) {
+                deleteSets(entry);
+                deleteFiles(entry, SET_FILES);
+                Disk.deleteIfEmpty(entry);
+            }
+        }
     }
 
     private static void deleteFiles(Path folder, List<String> names) throws IOException {
@@ -136,7 +144,10 @@ public final class RunFolder implements StagingArea, Closeable {
         RunInfo earlier = Json.read(path.resolve(INFO), RunInfo.class);
         List<String> changes = new ArrayList<>(RunInfo.differences(earlier.installation(), info.installation()));
         changes.addAll(earlier.hardware().differences(info.hardware()));
-        changes.addAll(RunInfo.differences(earlier.settings(), info.settings()));
+        // Times are kept by layout and size, so a run can go on with other layouts or larger sizes.
+        Map<String, String> before = new LinkedHashMap<>(earlier.settings());
+        Stream.of("ppn", RunInfo.LARGER_SIZES).forEach(key -> before.put(key, info.settings().getOrDefault(key, "")));
+        changes.addAll(RunInfo.differences(before, info.settings()));
         if (!changes.isEmpty()) {
             throw Failure.usage(
                     "cannot resume " + path + ", because the installation, the hardware or the settings have changed: "

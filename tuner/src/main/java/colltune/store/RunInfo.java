@@ -40,6 +40,9 @@ public record RunInfo(
         Map<String, String> settings,
         long seed) {
 
+    /** The setting that names the collectives which go beyond the sizes that all have. */
+    public static final String LARGER_SIZES = "larger sizes";
+
     /** The version of this program. */
     public static String release() {
         return Objects.requireNonNullElse(RunInfo.class.getPackage().getImplementationVersion(), "unreleased");

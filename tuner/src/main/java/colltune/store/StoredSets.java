@@ -1,5 +1,7 @@
 package colltune.store;
 
+import java.util.stream.Stream;
+
 import colltune.algorithms.Mca;
 import colltune.algorithms.Version;
 import colltune.launch.SystemText;
@@ -32,7 +34,7 @@ public final class StoredSets {
 
     private final Path folder;
 
-    /** The file that describes the run or the release. An opt-in set lies one folder down from it. */
+    /** The file that describes the run or the release. An opt-in set lies one folder down from it, and its variant for a layout two. */
     private final Optional<Path> description;
 
     private record Stamp(int format, String openMpi, Map<String, String> installation) {}
@@ -41,7 +43,8 @@ public final class StoredSets {
         // The real path, since a link such as a site's current can change while a job starts.
         folder = given.toRealPath();
         SystemText.require("the path that " + given + " leads to", folder.toString());
-        description = List.of(RunFolder.INFO, RELEASE, "../" + RunFolder.INFO, "../" + RELEASE).stream()
+        description = Stream.of("", "../", SetIndex.layout(String.valueOf(folder.getFileName())).isPresent() ? "../../" : "")
+                .flatMap(above -> Stream.of(above + RunFolder.INFO, above + RELEASE))
                 .map(name -> folder.resolve(name).normalize())
                 .filter(Files::exists)
                 .findFirst();

@@ -1,5 +1,9 @@
 package colltune.store;
 
+import java.util.Optional;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+
 import colltune.algorithms.Collective;
 import colltune.model.Series;
 import colltune.model.Shape;
@@ -17,7 +21,8 @@ import java.util.Map;
  * @param deploy the line that puts the rules to use
  * @param deployFor the jobs that this line is for; empty if that is not known
  * @param deployAuto the line that chooses a set for each job; empty if the run has no such script
- * @param worst the lowest speed-up at any size at which the final rules were timed
+ * @param worst the speed-up at the worst point, or 1 if there is none
+ * @param worstPoint where the rules are slowest, of all calls and calling styles in which they were timed
  * @param checks what the verification showed
  * @param coverage the rank counts that were decided. All others keep the default
  * @param extras sets that are not in the top-level files
@@ -37,6 +42,7 @@ public record Summary(
         double speedupLow,
         double speedupHigh,
         double worst,
+        @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<WorstPoint> worstPoint,
         List<String> checks,
         List<Covered> coverage,
         List<Rule> ruleList,
@@ -57,33 +63,8 @@ public record Summary(
                 || extras.stream().anyMatch(extra -> extra.forOneLayout() && extra.rules() > 0);
     }
 
-    /** With what its sets should save the programs that it was tuned for. */
-    public Summary with(List<Application> profiled) {
-        return new Summary(
-                format,
-                verified,
-                complete,
-                openMpi,
-                baseline,
-                everywhere,
-                deploy,
-                deployFor,
-                deployAuto,
-                rules,
-                speedup,
-                speedupLow,
-                speedupHigh,
-                worst,
-                checks,
-                coverage,
-                ruleList,
-                results,
-                extras,
-                rivals,
-                notes,
-                cost,
-                profiled);
-    }
+    /** A call, the number of the rule that answers for it, and its speed-up. */
+    public record WorstPoint(String collective, int ranks, int ppn, long bytes, String style, int rule, double speedup) {}
 
     /**
      * A profile of the run.
@@ -114,7 +95,7 @@ public record Summary(
             long to,
             String choice) {}
 
-    /** One collective in one shape. A {@code step} was measured only for han's steps, and counts in no overall speed-up. */
+    /** One collective in one shape. A {@code step} was measured only as a communicator inside larger jobs, and counts in no overall speed-up. */
     public record Result(
             String collective,
             int ranks,
@@ -127,7 +108,7 @@ public record Summary(
             List<Crossing> crossovers) {
         /** Its layout, for a row or a heading. */
         public String label() {
-            return series().shape() + (step ? " (a step of han)" : "");
+            return series().shape() + (step ? " (inside larger jobs)" : "");
         }
 
         public Series series() {
@@ -165,7 +146,7 @@ public record Summary(
             String deploy,
             String deployFor) {
         public boolean forOneLayout() {
-            return SetIndex.layout(name.replace("/", "")).isPresent();
+            return name.matches("ppn-\\d+/");
         }
     }
 

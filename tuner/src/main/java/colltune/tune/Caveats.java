@@ -128,7 +128,7 @@ final class Caveats {
                     .filter(size -> ahead.test(size)
                             && (profile.sizes().size() == 1
                                     || gain(profile, size, choice).orElseThrow() > Thresholds.LEAST_SPIKE
-                                    || Verdict.of(profile.measured(size, choice).orElse(Estimate.SAME)) == Verdict.WINS
+                                    || Verdict.of(profile.measured(size, choice)) == Verdict.WINS
                                     || Stream.of(
                                                     profile.sizes().lower(size),
                                                     profile.sizes().higher(size))
@@ -187,7 +187,7 @@ final class Caveats {
 
     /** The logarithm of the default's time over the choice's. */
     private static Optional<Double> gain(Profile profile, long size, Choice choice) {
-        return profile.compare(size, choice, Choice.DEFAULT).map(estimate -> -estimate.value());
+        return Optional.of(profile.forced(size, choice)).filter(Estimate::isKnown).map(estimate -> -estimate.value());
     }
 
     private static String name(Profile profile, Choice choice) {

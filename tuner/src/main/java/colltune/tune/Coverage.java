@@ -1,5 +1,13 @@
 package colltune.tune;
 
+import colltune.decide.Fit;
+import java.util.function.Function;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.Set;
+import java.util.TreeMap;
+import static java.util.stream.Collectors.groupingBy;
+
 import colltune.algorithms.Collective;
 import colltune.model.Grid;
 import colltune.model.Series;
@@ -17,29 +25,20 @@ import java.util.stream.Stream;
  * The rank counts that a run has decided for one collective. All others keep the default.
  *
  * @param predicted those whose rules, or lack of any, come from the measured ones
- * @param checked the predicted counts at which that was verified
  */
-public record Coverage(SortedSet<Integer> measured, SortedSet<Integer> predicted, SortedSet<Integer> checked) {
-    Coverage(Collection<Integer> measured) {
-        this(new TreeSet<>(measured), new TreeSet<>(), new TreeSet<>());
-    }
-
-    /** Without the counts at which a run's profiles do not use the collective. */
-    Coverage of(Collective collective, Grid grid) {
-        SortedSet<Integer> own = new TreeSet<>(measured);
-        own.removeIf(ranks -> !grid.wants(new Series(collective, new Shape(ranks, 0))));
-        return new Coverage(own, predicted, checked);
-    }
-
-    Coverage and(Coverage other) {
-        Coverage both = new Coverage(measured);
-        both.measured.addAll(other.measured);
-        for (Coverage each : List.of(this, other)) {
-            both.predicted.addAll(each.predicted);
-            both.checked.addAll(each.checked);
-        }
-        both.predicted.removeAll(both.measured);
-        return both;
+public record Coverage(Set<Integer> measured, Set<Integer> predicted) {
+    /** A rank count counts as measured if each of its layouts has times, and the hosts that are left can hold it. */
+    static Map<Collective, Coverage> of(Fit fit, Predicate<Shape> fits, Function<Collective, Set<Integer>> predicted) {
+        Map<Collective, Coverage> all = new TreeMap<>();
+        fit.profiles().stream()
+                .collect(groupingBy(profile -> profile.series().collective(), groupingBy(profile -> profile.series().shape().ranks())))
+                .forEach((collective, counts) -> {
+                    Set<Integer> between = new TreeSet<>(predicted.apply(collective));
+                    between.removeAll(counts.keySet());
+                    counts.values().removeIf(layouts -> layouts.stream().anyMatch(each -> each.sizes().isEmpty() || !fits.test(each.series().shape())));
+                    all.put(collective, new Coverage(counts.keySet(), between));
+                });
+        return all;
     }
 
     /** As ranges of neighbouring counts that are alike. */

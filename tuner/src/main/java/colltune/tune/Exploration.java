@@ -1,5 +1,8 @@
 package colltune.tune;
 
+import java.util.function.BiFunction;
+import colltune.decide.Duel;
+
 import static java.util.stream.Collectors.joining;
 
 import colltune.algorithms.Collective;
@@ -32,19 +35,20 @@ final class Exploration {
     /** The share of the budget that exploring may take. */
     private static final double SHARE = 0.4;
 
-    private static final int SCREENING_PAIRS = 2;
+    private static final String NO_TIME = "the budget left no time to judge it";
 
     private final Machine machine;
     private final Preflight preflight;
     private final Settings settings;
-    private final Journal journal;
+    private final McaSet today;
     private final List<String> notes = new ArrayList<>();
 
-    Exploration(Machine machine, Preflight preflight, Settings settings, Journal journal) {
+    /** {@code today} loads the site's own rules. */
+    Exploration(Machine machine, Preflight preflight, Settings settings, McaSet today) {
         this.machine = machine;
         this.preflight = preflight;
         this.settings = settings;
-        this.journal = journal;
+        this.today = today;
     }
 
     /** How each set did. */
@@ -61,7 +65,7 @@ final class Exploration {
             Variants.Variant variant = variants.get(i);
             if (variant.fits().test(best)) {
                 Progress part = progress.part((double) i / variants.size(), (i + 1.0) / variants.size());
-                Outcome outcome = race(preflight.testbed().with(best), variant, deadline, part);
+                Outcome outcome = race(best, variant, deadline, part);
                 notes.add("Explored " + variant.name() + ": " + outcome.text() + ".");
                 best = outcome.taken() ? best.with(variant.set()) : best;
             }
@@ -72,83 +76,48 @@ final class Exploration {
 
     private record Outcome(boolean taken, String text) {}
 
-    private Outcome race(Testbed testbed, Variants.Variant variant, double deadline, Progress progress) {
-        String name = Integer.toHexString(
-                testbed.base().with(variant.set()).toString().hashCode());
-        Conditions conditions = testbed.conditions(settings.grid(), settings.shapes());
-        Rounds executor = new Rounds(testbed, journal);
+    private Outcome race(McaSet chosen, Variants.Variant variant, double deadline, Progress progress) {
+        Testbed testbed = preflight.testbed().with(today).with(chosen);
+        String name = Integer.toHexString((chosen + " " + variant.set()).hashCode());
+        Conditions conditions = testbed.conditions(settings.grid(), settings.collectives(), settings.shapes());
+        BiFunction<String, List<Shape>, Duel> duel = (purpose, shapes) ->
+                new Duel(conditions, testbed.executor().journal(), purpose + name, variant.set(), McaSet.EMPTY, calls(shapes), pings(shapes));
         // A first look at the largest shape shows whether the set works here and has a chance.
-        PairedComparison screening = new PairedComparison("screen-" + name, conditions, testbed.base(), variant.set());
-        List<Shape> largest = List.of(settings.shapes().getLast());
-        List<Point> few =
-                Stream.concat(calls(largest).stream(), pings(largest).stream()).toList();
-        PairedComparison confirming =
-                new PairedComparison("confirm-" + name, conditions, testbed.base(), variant.set());
+        Duel screening = duel.apply("screen-", List.of(settings.shapes().getLast()));
+        Duel confirming = duel.apply("confirm-", settings.shapes());
         try {
-            for (int launches = 1; launches <= SCREENING_PAIRS; launches++) {
-                var _ = executor.run(
-                        screening.timing(few, launches),
-                        deadline,
-                        progress.part(0, 0.5),
-                        "exploring " + variant.name() + " on");
-                Optional<String> failure = failure(screening, few, launches);
-                Estimate gain = screening.mean(journal, calls(largest));
-                if (failure.isPresent()
-                        || gain.value() > (launches == 1 ? Thresholds.LEAST_LOSS : -Thresholds.WORTH_A_CHANGE)) {
-                    return new Outcome(false, failure.orElse("no gain (" + Texts.factor(gain.speedup()) + ")"));
+            for (int launches = 1; launches <= Thresholds.FEW_LAUNCHES; launches++) {
+                boolean timed = new Rounds(testbed, progress.part(0, 0.5), "exploring " + variant.name() + " on").run(screening.look(launches), deadline);
+                Duel.Outcome look = screening.outcome();
+                if (look.verdict() == Verdict.BROKEN || !timed) {
+                    return new Outcome(false, timed ? "it fails at " + look.worst().orElseThrow().point() : NO_TIME);
+                }
+                if (launches == 1 ? Verdict.isSlower(look.gain()) : look.gain().value() > -Thresholds.WORTH_A_CHANGE) {
+                    return new Outcome(false, "no gain (" + Texts.factor(look.gain().speedup()) + ")");
                 }
             }
             if (!variant.veto().isEmpty()) {
-                return new Outcome(
-                        false,
-                        Texts.factor(screening.mean(journal, calls(largest)).speedup())
-                                + " faster in a first look, but left out because " + variant.veto());
+                return new Outcome(false, Texts.factor(screening.outcome().gain().speedup()) + " faster in a first look, but left out because " + variant.veto());
             }
-            var _ = executor.run(
-                    confirming.deciding(calls(settings.shapes()), pings(settings.shapes())),
-                    deadline,
-                    progress.part(0.5, 1),
-                    "confirming " + variant.name() + " on");
+            boolean timed = new Rounds(testbed, progress.part(0.5, 1), "confirming " + variant.name() + " on").run(confirming, deadline);
+            return timed ? describe(confirming.outcome()) : new Outcome(false, NO_TIME);
         } catch (Failure e) {
+            return new Outcome(false, "it does not run here (" + String.valueOf(e.getMessage()).lines().limit(2).map(String::strip).collect(joining(" ")) + ")");
+        }
+    }
+
+    private static Outcome describe(Duel.Outcome outcome) {
+        Estimate gain = outcome.gain();
+        String factor = Texts.factor(gain.speedup(), gain.speedupLow(), gain.speedupHigh());
+        if (outcome.verdict().showsHarm()) {
+            Duel.Worst worst = outcome.worst().orElseThrow();
             return new Outcome(
                     false,
-                    "it does not run here ("
-                            + String.valueOf(e.getMessage())
-                                    .lines()
-                                    .limit(2)
-                                    .map(String::strip)
-                                    .collect(joining(" ")) + ")");
+                    outcome.verdict() == Verdict.BROKEN
+                            ? "it fails at " + worst.point()
+                            : factor + " overall, but it loses at " + worst.point() + " (" + Texts.factor(worst.estimate().speedup()) + ")");
         }
-        return judge(confirming);
-    }
-
-    private Optional<String> failure(PairedComparison comparison, List<Point> points, int launches) {
-        return points.stream()
-                .filter(point -> comparison.judge(journal, point) == Verdict.BROKEN)
-                .findFirst()
-                .map(point -> "it fails at " + point)
-                .or(() -> points.stream()
-                        .filter(point -> comparison.launches(journal, point) < launches)
-                        .findFirst()
-                        .map(_ -> "the budget left no time to judge it"));
-    }
-
-    private Outcome judge(PairedComparison comparison) {
-        List<Point> all = Stream.concat(calls(settings.shapes()).stream(), pings(settings.shapes()).stream())
-                .toList();
-        Estimate gain = comparison.mean(journal, calls(settings.shapes()));
-        String factor = Texts.factor(gain.speedup(), gain.speedupLow(), gain.speedupHigh());
-        Optional<String> objection = failure(comparison, all, 1)
-                .or(() -> all.stream()
-                        .filter(point -> comparison.judge(journal, point) == Verdict.LOSES)
-                        .findFirst()
-                        .map(point -> factor + " overall, but it loses at " + point + " ("
-                                + Texts.factor(
-                                        comparison.mean(journal, List.of(point)).speedup()) + ")"));
-        if (objection.isPresent()) {
-            return new Outcome(false, objection.get());
-        }
-        return Verdict.of(gain) == Verdict.WINS && gain.value() < -Thresholds.WORTH_A_CHANGE
+        return outcome.isWorthAChange()
                 ? new Outcome(true, "taken, " + factor + " faster in fresh launches, with no loss at ping-pong")
                 : new Outcome(false, "it did not win again in fresh launches: " + factor);
     }

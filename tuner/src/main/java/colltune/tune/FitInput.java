@@ -28,7 +28,7 @@ import java.util.Set;
 /**
  * The times that a fit has read from its run folders and CSV files.
  *
- * @param styles the times that runs took in the other calling styles, and those that they took again at real size
+ * @param styles the times that runs took to verify rules in all calling styles, and those that they took again at real size
  * @param inTables the shapes in the CSV files
  * @param averaged the series of which only the default was taken, because their times are averages that mislead
  * @param notes what the user should know of the input
@@ -79,9 +79,8 @@ public record FitInput(
                 // A launch of other styles is never compared with one of plain calls, so it need not keep its number.
                 int firstLaunch = pool.journal().nextLaunch();
                 for (Observation o : Files.isDirectory(input) ? JournalFiles.read(input) : List.<Observation>of()) {
-                    if (o.isSearch()) {
-                        styles.add(new Observation(
-                                o.purpose(), o.point(), o.candidate(), firstLaunch + o.launch(), o.status(), o.usec()));
+                    if (o.informsFits()) {
+                        styles.add(o.inLaunch(firstLaunch + o.launch()));
                         pool.journal().add(styles.getLast(), selection.type());
                     }
                 }

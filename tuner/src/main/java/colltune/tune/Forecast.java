@@ -1,5 +1,9 @@
 package colltune.tune;
 
+import colltune.model.Layout;
+import colltune.decide.Scope;
+import java.util.Set;
+
 import colltune.algorithms.Collective;
 import colltune.decide.Gaps;
 import colltune.execute.Crosstalk;
@@ -67,70 +71,26 @@ public record Forecast(
         Allocation allocation = settings.layouts().allocation();
         ToIntFunction<Shape> perHost = shape -> Math.min(
                 shape.ranks(),
-                shape.ppn() > 0
-                        ? shape.ppn()
-                        : Math.max(allocation.perHost(), Math.ceilDiv(shape.ranks(), allocation.hosts())));
-        Han han = Han.of(platform, perHost);
-        Conditions conditions = new Conditions(platform, settings.grid(), han, settings.shapes(), perHost);
-        List<Shape> shapes = Stream.concat(
-                        settings.shapes().stream(), new InnerSteps(conditions, settings).shapes().stream())
-                .distinct()
-                .sorted()
-                .toList();
-        List<Phase> phases = Phase.of(settings.collectives(), shapes, han);
-        List<Integer> checked =
-                Gaps.of(conditions, settings.rankCounts(), settings.rankCounts(), settings.layouts()::of).stream()
-                        .filter(_ -> settings.grid().demand().isEven())
-                        .map(Gaps.Stretch::checked)
-                        .distinct()
-                        .sorted()
-                        .toList();
-        SortedMap<Shape, List<Shape>> jobs =
-                Jobs.on(allocation.hosts(), allocation.total()).of(shapes);
+                shape.ppn() > 0 ? shape.ppn() : Math.max(allocation.perHost(), Math.ceilDiv(shape.ranks(), allocation.hosts())));
+        Communicators communicators = new Communicators(settings, settings.shapes(), platform, shape -> Layout.filling(shape.ranks(), perHost.applyAsInt(shape)));
+        Conditions conditions = communicators.conditions(_ -> true);
+        Set<Series> checks = new Scope(conditions, communicators::of, true).checked();
+        List<Integer> checked = checks.stream().map(series -> series.shape().ranks()).distinct().sorted().toList();
+        SortedMap<Shape, List<Shape>> jobs = Jobs.on(allocation.hosts(), allocation.total()).of(conditions.shapes());
         Shape largest = jobs.firstKey();
         Rates rates = new Rates(allocation.perHost(), perHost);
-
-        List<List<Collective>> stages = Collective.stages(settings.collectives());
-        int pairs = han.serves(largest) ? 2 : 1;
-        int called = (int) stages.stream()
-                .filter(stage ->
-                        Stream.of(Collective.values()).anyMatch(outer -> !Collections.disjoint(outer.inner(), stage)))
-                .count();
-        int canaries = settings.collectives().stream().allMatch(each -> each.has(Collective.Trait.REDUCES))
-                ? 0
-                : stages.size();
-        // The quick checks and the proof; the search, the verification and the figures; the callers of the changed
-        // collectives.
-        int ofEachJob = 3
-                + canaries
-                + phases.size() * (Thresholds.SEARCH_LAUNCHES + Thresholds.VERIFY_LAUNCHES + Thresholds.FIGURE_LAUNCHES)
-                + called * pairs * Thresholds.VERIFY_LAUNCHES;
-        // The legal calls, the real file, and the proofs of the opt-in sets.
-        int small = 2
-                + phases.stream()
-                        .mapToInt(phase -> RealSizeCheck.USUAL_LAUNCHES * (phase.underHan() ? 2 : 1))
-                        .sum()
-                + Sets.layouts(settings.shapes()).size() / 2;
-        int crosstalk =
-                Crosstalk.busiestTurn(largest, jobs.firstEntry().getValue()).size() > 1 ? 1 : 0;
-
-        double seconds =
-                ofEachJob * jobs.keySet().stream().mapToDouble(rates::start).sum()
-                        + small * rates.start(shapes.getFirst())
-                        + (1 + crosstalk) * rates.start(largest);
+        // The search, the verification and the closing launches. The smallest count is then checked in launches of its own.
+        int ofEachJob = 2 * Thresholds.FEW_LAUNCHES + Thresholds.LEAST_LAUNCHES;
+        List<Shape> small = communicators.of(conditions.shapes().getFirst().ranks()).stream().filter(shape -> !jobs.containsKey(shape)).toList();
+        double seconds = ofEachJob * jobs.keySet().stream().mapToDouble(rates::start).sum() + small.stream().mapToDouble(rates::start).sum();
         for (Collective collective : settings.collectives()) {
             seconds += LEGAL_SECONDS * platform.algorithms(collective).size();
-            ToDoubleFunction<Shape> work = shape -> rates.work(collective, shape, settings.grid());
-            seconds += shapes.stream().mapToDouble(work).sum()
-                    + CHECKING
-                            * checked.stream()
-                                    .flatMap(ranks -> settings.layouts().of(ranks).stream())
-                                    .mapToDouble(work)
-                                    .sum();
-        }
+            }
+        ToDoubleFunction<Series> work = series -> rates.work(series.collective(), series.shape(), conditions.grid());
+        seconds += conditions.series().stream().mapToDouble(work).sum() + CHECKING * checks.stream().mapToDouble(work).sum();
         seconds = Math.ceil(Math.min(pace * seconds, settings.budget()));
         return new Forecast(
-                ofEachJob * jobs.size() + small + crosstalk,
+                ofEachJob * jobs.size() + small.size(),
                 seconds,
                 Math.ceil(seconds * allocation.hosts() / 3.6) / 1000,
                 List.copyOf(settings.rankCounts()),

@@ -15,7 +15,7 @@ import java.util.stream.Collectors;
 /**
  * How rank counts are spread over an allocation.
  *
- * @param ppn the layouts that the user asked for; none to get packed and spread
+ * @param ppn the layouts that the user asked for; none to get whole nodes and one rank a host
  * @param mapped whether the user's own mapping decides instead
  */
 public record Layouts(Allocation allocation, List<Integer> ppn, boolean mapped, boolean oversubscribe) {
@@ -118,8 +118,6 @@ public record Layouts(Allocation allocation, List<Integer> ppn, boolean mapped, 
             return List.of(new Shape(ranks, 0));
         }
         int packed = Math.max(spread, allocation.perHost());
-        return spread == Math.min(packed, ranks)
-                ? List.of(new Shape(ranks, packed))
-                : List.of(new Shape(ranks, spread), new Shape(ranks, packed));
+        return spread == 1 && packed > 1 ? List.of(new Shape(ranks, 1), new Shape(ranks, packed)) : List.of(new Shape(ranks, packed));
     }
 }

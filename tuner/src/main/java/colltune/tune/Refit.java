@@ -1,5 +1,13 @@
 package colltune.tune;
 
+import java.util.Comparator;
+import colltune.model.Point;
+import colltune.decide.Proposer;
+import colltune.decide.Selection;
+import colltune.decide.SetPlan;
+import colltune.model.Style;
+import static java.util.Objects.requireNonNull;
+
 import static java.util.stream.Collectors.joining;
 
 import colltune.algorithms.Assumption;
@@ -91,10 +99,7 @@ public final class Refit {
             Journal journal = input.journal();
             Platform platform = Platform.assumed(target);
 
-            // A layout that a file only names is under han if the target's han would take it.
-            Han han = runs.isEmpty() ? Han.of(platform, Shape::ppn) : RunInfo.han(runs);
-            Fit fit = new Fit(journal, platform, han);
-            notes.addAll(requireDefaults(fit));
+            
             List<Shape> shapes = journal.series().stream()
                     .map(Series::shape)
                     .distinct()
@@ -114,19 +119,21 @@ public final class Refit {
                             .distinct()
                             .toList(),
                     shapes,
-                    shapes.stream().filter(han::serves).toList(),
-                    shapes.stream()
-                            .filter(shape -> han.serves(shape) && !han.even().test(shape))
-                            .toList(),
+                    shapes.stream().filter(shape -> runs.stream().anyMatch(run -> run.underHan().contains(shape))).toList(),
+                    shapes.stream().filter(shape -> runs.stream().anyMatch(run -> run.uneven().contains(shape))).toList(),
                     new TreeMap<>(Map.of(
-                            Provenance.FITTED_FROM, Texts.list(selection.paths()), "assume", Texts.list(assumed))),
-                    0);
+                            Provenance.FITTED_FROM, Texts.list(selection.paths()), "assume", Texts.list(assumed))), 0);
+            if (runs.isEmpty()) {
+                // A layout that a file only names is under han if the target's han would take it.
+                info = info.withShapes(shapes, shape -> Optional.of(shape.stated()).filter(layout -> platform.hanOutranksTuned() && layout.suitsHan()));
+            }
+            Fit fit = new Fit(journal, platform, info::owner);
+            notes.addAll(requireDefaults(fit));
             Caveats caveats = new Caveats(fit, input.averaged());
-            List<String> optIn = Stream.concat(
-                            Stream.of(Sets.COMMUTATIVE),
-                            Sets.layouts(shapes).stream().map(Sets::folder))
-                    .toList();
-            Sets sets = sets(fit, provenance.audiences(optIn, input.inTables()), assumed, caveats);
+            List<SetPlan> plans = SetPlan.all(assumed, shapes, Shape::stated);
+            Map<String, Audience> audiences = provenance.audiences(plans.stream().map(SetPlan::folder).toList(), input.inTables());
+            // A layout that only a communicator inside a larger job had is no job's.
+            Sets sets = sets(fit, plans.stream().filter(plan -> plan.ppn() == 0 || !Audience.NOBODY.equals(audiences.get(plan.folder()))).toList(), audiences, caveats);
             if (sets.layoutIsUnknown()
                     && Stream.concat(Stream.of(sets.top()), sets.optIn().values().stream())
                             .anyMatch(Deployment::changesAnything)) {
@@ -188,9 +195,9 @@ public final class Refit {
         }
         Journal journal = Pool.read(folder.resolve(RunFolder.MEASUREMENTS), Datatype.INT);
         JournalFiles.read(folder).stream()
-                .filter(Observation::isSearch)
+                .filter(Observation::informsFits)
                 .forEach(each -> journal.add(each, Datatype.INT));
-        Fit fit = new Fit(journal, Platform.assumed(Version.parse(info.openMpi())), RunInfo.han(List.of(info)));
+        Fit fit = new Fit(journal, Platform.assumed(Version.parse(info.openMpi())), info::owner);
         return RunPage.html(
                 info, Json.read(folder.resolve(RunFolder.SUMMARY), Summary.class), fit, files, NightNote.in(folder));
     }
@@ -214,47 +221,20 @@ public final class Refit {
                 .toList();
     }
 
-    private static Sets sets(Fit fit, Map<String, Audience> audiences, Set<Assumption> assumed, Caveats caveats) {
-        SharedBlocks shared = fit.sharedAmongMeasured();
-        Fit.Result result = fit.rules(assumed, shared, _ -> true);
-        Deployment top = new Deployment(result.table(), fit.platform().version());
-        SortedMap<String, Deployment> optIn = new TreeMap<>();
-        optIn.put(
-                Sets.COMMUTATIVE,
-                top.with(top.table()
-                        .yieldingTo(fit.needing(Assumption.COMMUTATIVE, assumed, shared, _ -> true), top.target())));
-        audiences.forEach((folder, audience) -> SetIndex.layout(folder)
-                // A layout that only han's steps had is no job's.
-                .filter(_ -> !audience.equals(Audience.NOBODY))
-                .ifPresent(ppn -> optIn.put(
-                        folder,
-                        top.with(fit.rules(
-                                        assumed,
-                                        shared.forLayout(ppn),
-                                        series -> series.shape().ppn() == ppn)
-                                .table()))));
+    private static Sets sets(Fit fit, List<SetPlan> plans, Map<String, Audience> audiences, Caveats caveats) {
+        Proposer proposer = new Proposer(fit, plans.getFirst());
+        RuleTable top = proposer.propose(RuleTable.EMPTY);
+        Map<String, RuleTable> tables = new LinkedHashMap<>(Map.of(SetPlan.TOP, top));
+        plans.stream().skip(1).forEach(plan -> tables.put(plan.folder(), new Proposer(fit, plan).propose(requireNonNull(tables.get(plan.parent())))));
+        Gains gains = Gains.fitted(fit);
+        Optional<Selection.Worst> worst = fit.profiles().stream()
+                .filter(profile -> !profile.sizes().isEmpty())
+                .flatMap(profile -> gains.points(top, RuleTable.EMPTY, List.of(profile.series()))
+                        .map(at -> new Selection.Worst(Point.of(at.series(), Style.PLAIN, at.bytes()), at.estimate(), profile.call(at.bytes()))))
+                .max(Comparator.comparingDouble(each -> each.estimate().value()));
         return new Sets(
-                fit,
-                assumed,
-                top,
-                optIn,
-                audiences,
-                shared,
-                Sets.withheld(fit, assumed, shared),
-                RuleTable.EMPTY,
-                result.crossovers(),
-                new Gains(fit.profiles()),
-                fit.profiles().stream()
-                        .map(Profile::series)
-                        .collect(Collectors.groupingBy(
-                                Series::collective,
-                                TreeMap::new,
-                                Collectors.mapping(
-                                        series -> series.shape().ranks(),
-                                        Collectors.collectingAndThen(Collectors.toList(), Coverage::new)))),
-                Set.of(),
-                Optional.empty(),
-                0,
-                !result.table().isEmpty() || caveats.defaultsWon());
+                fit, plans, new Deployment(top, fit.platform().version()),
+                new Selection.Outcome(tables, RuleTable.EMPTY, List.of(), proposer.crossovers()), audiences, gains, worst,
+                Coverage.of(fit, _ -> true, _ -> Set.of()), Set.of(), Optional.empty(), List.of(), !top.isEmpty() || caveats.defaultsWon());
     }
 }

@@ -1,5 +1,7 @@
 package colltune.tune;
 
+import colltune.algorithms.Owner;
+
 import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
@@ -34,7 +36,7 @@ final class SeriesResults {
     SeriesResults(Sets sets, RuleList rules) {
         this.sets = sets;
         this.rules = rules;
-        policy = new Policy(sets.fit().platform(), sets.fit().journal(), sets.assumed(), sets.shared());
+        policy = sets.fit().policy(sets.plans().getFirst());
     }
 
     /** A range ends wherever the set or the default changes its choice, so that it replaces one algorithm. */
@@ -64,7 +66,7 @@ final class SeriesResults {
                         Texts.rounded(gain.speedupHigh())));
             }
         }
-        List<Summary.Crossing> crossings = sets.crossovers().getOrDefault(series, List.of()).stream()
+        List<Summary.Crossing> crossings = sets.outcome().crossovers().getOrDefault(series, List.of()).stream()
                 .flatMap(crossover -> crossing(collective, crossover, choices).stream())
                 .filter(crossing -> !crossing.note().isEmpty() || !isWithheldAround(crossing, ranges))
                 .toList();
@@ -73,7 +75,7 @@ final class SeriesResults {
                 collective.toString(),
                 series.shape().ranks(),
                 series.shape().ppn(),
-                sets.steps().contains(series.shape()),
+                sets.parts().contains(series.shape()),
                 Texts.rounded(gain.speedup()),
                 Texts.rounded(gain.speedupLow()),
                 Texts.rounded(gain.speedupHigh()),
@@ -82,26 +84,10 @@ final class SeriesResults {
     }
 
     private String reason(Profile profile, long from, long to) {
-        Series series = profile.series();
-        Optional<RivalContest.Objection> objection = sets.rivals()
-                .filter(contest -> contest.rivals().affect(series.collective()))
-                .flatMap(RivalContest.Result::objection);
-        if (objection.isPresent()) {
-            return objection.get().reason().toString();
-        }
-        return KeptReason.of(
-                        profile,
-                        sets.fit().profiles().stream()
-                                .filter(other -> !other.series().equals(series)
-                                        && other.series().collective() == series.collective()
-                                        && other.series().shape().ranks()
-                                                == series.shape().ranks()
-                                        && other.underHan() == profile.underHan())
-                                .toList(),
-                        policy,
-                        sets.harmful(),
-                        from,
-                        to)
+        return sets.rivals()
+                .filter(contest -> contest.rivalsStay() && contest.rivals().affect(profile.series().collective()))
+                .map(contest -> contest.outcome().worst().isPresent() ? KeptReason.LOSES_ELSEWHERE : KeptReason.DEFAULT_WON)
+                .orElseGet(() -> KeptReason.of(sets.fit(), policy, profile, sets.top().table(), sets.outcome().failed(), from, to))
                 .toString();
     }
 
@@ -109,18 +95,15 @@ final class SeriesResults {
     private Steps<String> before(Profile profile) {
         Collective collective = profile.series().collective();
         Optional<Rivals> staying = sets.rivals()
-                .filter(contest -> contest.objection().isPresent())
+                .filter(RivalContest.Result::rivalsStay)
                 .map(RivalContest.Result::rivals)
                 .filter(rivals -> rivals.served().contains(collective));
         if (staying.isPresent()) {
             return Steps.of(staying.get().toString());
         }
-        LongFunction<String> name = size -> profile.underHan()
-                        && sets.fit().platform().today(profile.call(size)).isDefault()
+        LongFunction<String> name = size -> profile.owner() == Owner.HAN && sets.fit().platform().today(profile.call(size)).isDefault()
                 ? "han"
-                : profile.builtIn(profile.call(size))
-                        .map(choice -> Catalog.label(collective, choice.algorithm()))
-                        .orElse("built-in");
+                : Catalog.label(collective, profile.usual(size).algorithm());
         long width = profile.type().bytes();
         long ranks = profile.series().shape().ranks();
         Steps.Builder<String> names =

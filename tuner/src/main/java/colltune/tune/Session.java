@@ -1,5 +1,8 @@
 package colltune.tune;
 
+import colltune.decide.Deployed;
+import colltune.model.Observation;
+
 import colltune.decide.Gaps;
 import colltune.execute.Executor;
 import colltune.execute.Testbed;
@@ -37,7 +40,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** One run on a real cluster: the quick checks, then tuning into a folder. */
-public final class Session {
+public final class Session implements AutoCloseable {
     /** The setting of a run that was measured against a site's own rules. */
     static final String SITE_RULES = "site rules";
 
@@ -47,6 +50,10 @@ public final class Session {
     private final long seed;
     private final Inheritance inheritance;
     private final Preflight preflight;
+    private final Executor executor;
+
+    /** What was observed before the run had a folder. */
+    private final List<Observation> early = new ArrayList<>();
 
     /** A run that has ended. {@code unfinished} are the rank counts for which its budget was too short. */
     public record Outcome(RunInfo info, Summary summary, Sets sets, Set<Integer> unfinished) {
@@ -70,14 +77,14 @@ public final class Session {
         settings.checkMemory(machine);
         progress.step("checking the installation", 0);
         inheritance = Inheritance.of(machine.installation(), ours);
-        preflight = Preflight.run(
-                        machine,
-                        new Executor(machine.cluster(), settings.grid().type(), seed),
-                        settings.shapes(),
-                        settings.collectives(),
-                        staging,
-                        settings.budget())
-                .with(inheritance.rules(), staging);
+        executor = new Executor(machine.cluster(), settings.grid().type(), seed);
+        executor.journal().keepIn(early::add);
+        try {
+            preflight = Preflight.run(machine, executor, settings.shapes(), settings.collectives(), staging, settings.budget()).with(inheritance.rules());
+        } catch (RuntimeException e) {
+            executor.close();
+            throw e;
+        }
         preflight.warnings().forEach(warning -> progress.note("warning: " + warning.message()));
     }
 
@@ -106,21 +113,10 @@ public final class Session {
                 Allocation.isScheduled(environment));
     }
 
-    /** The shapes in which to watch a site's rules: the run's, those of han's steps, and those that stand for predicted counts. */
-    public List<Shape> watchedShapes() {
-        Conditions conditions = preflight.testbed().conditions(settings.grid(), settings.shapes());
-        InnerSteps steps = new InnerSteps(conditions, settings);
-        return Stream.of(
-                        settings.shapes(),
-                        steps.shapes(),
-                        Gaps.of(conditions, settings.rankCounts(), settings.rankCounts(), settings.layouts()::of)
-                                .stream()
-                                .flatMap(stretch -> settings.layouts().of(stretch.checked()).stream())
-                                .toList())
-                .flatMap(List::stream)
-                .distinct()
-                .sorted()
-                .toList();
+    /** Ends any job that is still running. */
+    @Override
+    public void close() {
+        executor.close();
     }
 
     /** The options that decide what is measured, and the launches' own parameters. */
@@ -132,8 +128,7 @@ public final class Session {
                     SITE_RULES,
                     "checksum "
                             + Integer.toHexString(preflight
-                                    .testbed()
-                                    .unchanged()
+                                    .testbed().platform().unchanged()
                                     .ruleFiles()
                                     .toString()
                                     .hashCode()));
@@ -141,8 +136,8 @@ public final class Session {
         return described;
     }
 
-    /** Tunes what the session was checked for, or a part of it. */
-    public Outcome tune(RunFolder folder, Settings settings) throws IOException {
+    /** Tunes what the session was checked for, or a part of it. Deployed rules count only under the transport that they were measured with. */
+    public Outcome tune(RunFolder folder, Settings settings, Deployed deployed) throws IOException {
         // Refuses a hopeless budget while the folder is still empty.
         var _ = new Schedule(preflight.testbed(), settings);
         RunInfo info = folder.begin(new RunInfo(
@@ -158,19 +153,22 @@ public final class Session {
                         List.of(),
                         describe(settings),
                         seed)
-                .withShapes(settings.shapes(), preflight.testbed().han()));
+                .withShapes(settings.shapes(), preflight.testbed()::hanLayout));
         JournalFiles files = folder.journal(settings.grid().type());
         Journal journal = files.journal();
         boolean resumed = journal.nextLaunch() > 0;
         if (resumed) {
             progress.note("resuming after " + Texts.count(journal.nextLaunch(), "measuring launch"));
         }
+        int first = journal.nextLaunch();
+        early.forEach(seen -> journal.add(seen.inLaunch(first + seen.launch()), settings.grid().type()));
+        executor.use(journal);
         double exploring = settings.explore() ? 0.4 : 0;
         List<String> notes = new ArrayList<>(inheritance.notes());
         McaSet transport = files.transport().orElse(McaSet.EMPTY);
         // Once measuring has begun, its transport stays.
         if (settings.explore() && files.transport().isEmpty()) {
-            Exploration exploration = new Exploration(machine, preflight, settings, journal);
+            Exploration exploration = new Exploration(machine, preflight, settings, folder.stage(preflight.testbed().platform().unchanged()));
             transport = exploration.run(progress.part(0, exploring));
             notes.addAll(exploration.notes());
         }
@@ -178,26 +176,26 @@ public final class Session {
             notes.add("The set includes " + transport + ". The speed-ups of the rules come on top of its gain.");
         }
         files.measureUnder(transport);
-        Testbed testbed = preflight
-                .testbed()
-                .with(transport)
-                .with(preflight.rivals().map(Rivals::lowered).orElse(McaSet.EMPTY));
-        Tuning tuning = Tuning.prepare(testbed, settings, folder, journal, info.seed(), progress.part(exploring, 1));
+        McaSet lowered = preflight.rivals().map(Rivals::lowered).orElse(McaSet.EMPTY);
+        Testbed testbed = preflight.testbed().with(transport).with(lowered);
+        boolean sameTransport = deployed.transport().with(lowered).equals(transport.with(lowered));
+        Tuning tuning = new Tuning(testbed, settings, folder, sameTransport ? deployed : Deployed.NOTHING, info.seed(), progress.part(exploring, 1));
         Sets sets = tuning.run(transport, preflight.rivals());
-        notes.addAll(tuning.notes());
+        notes.addAll(tuning.notes().others());
         Disk.closedToOthers(folder.path())
                 .ifPresent(closed ->
                         notes.add("Other users cannot enter " + closed + ", so their jobs cannot read these files."));
-        Executor executor = testbed.executor();
         Summary summary = new Summaries(sets, folder.path())
                 .of(
                         true,
                         info.openMpi(),
-                        tuning.checks(),
+                        tuning.notes().checks(),
                         notes,
                         new Summary.Cost(
                                 Math.rint(executor.now() * 10) / 10, executor.launches(), executor.peakResidentKib()))
-                .with(tuning.applications());
+                ;
+        // The folder's journal is about to be closed.
+        executor.use(new Journal());
         folder.write(sets.offers(origin()));
         // The run may have measured more rank counts than it was asked to.
         RunInfo done = info.withShapes(
@@ -205,7 +203,7 @@ public final class Session {
                         .distinct()
                         .sorted()
                         .toList(),
-                testbed.han());
+                testbed::hanLayout);
         folder.finish(
                 done,
                 summary,

@@ -1,84 +1,79 @@
 package colltune.tune;
 
-import colltune.algorithms.Assumption;
+import colltune.rules.Audience;
+import java.util.Collection;
 import colltune.algorithms.Collective;
-import colltune.decide.Crossover;
+import colltune.rules.Deployment;
 import colltune.decide.Fit;
 import colltune.decide.Gains;
-import colltune.decide.RivalContest;
-import colltune.model.Series;
-import colltune.model.Shape;
-import colltune.rules.Audience;
-import colltune.rules.Deployment;
-import colltune.rules.Offers;
-import colltune.rules.RuleTable;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import colltune.rules.Offers;
 import java.util.Optional;
+import colltune.decide.RivalContest;
+import colltune.rules.RuleTable;
+import colltune.decide.Selection;
 import java.util.Set;
+import colltune.rules.SetIndex;
+import colltune.decide.SetPlan;
+import colltune.model.Shape;
 import java.util.SortedMap;
-import java.util.TreeMap;
-import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
+import colltune.store.Summary;
+import java.util.function.ToIntFunction;
+import java.util.TreeMap;
+import static java.util.Objects.requireNonNull;
 
 /**
  * The sets of a run.
  *
- * @param optIn by subfolder
+ * @param plans those of all sets that it has worked out, the top-level one first
+ * @param outcome their tables, and how those came about
  * @param audiences by subfolder
- * @param shared the blocks of tuned's file that han's rules had to take as they are
- * @param withheld the rules that only {@code --assume uniform-calls} would allow
- * @param harmful the fitted rules that were taken out because other calls lose by them
- * @param crossovers those behind the top-level set
- * @param gains from launches that decided nothing or, in a run that is not verified, from the input
- * @param steps the shapes that were measured only for han's steps
+ * @param gains from the closing launches or, in a run that is not verified, from the input
+ * @param worst where the top-level set is slowest, if it has a rule
+ * @param parts the shapes that were measured only as communicators of larger jobs
  * @param rivals how the rules did against the components that owned their calls, if any did
- * @param realSizeUpTo jobs of so many ranks or fewer proved to need launches of their own
+ * @param applications what the sets should save each profiled program
  * @param complete whether neither a budget nor a lost host cut the run short
  */
 public record Sets(
-        Fit fit,
-        Set<Assumption> assumed,
-        Deployment top,
-        SortedMap<String, Deployment> optIn,
-        Map<String, Audience> audiences,
-        SharedBlocks shared,
-        RuleTable withheld,
-        RuleTable harmful,
-        Map<Series, List<Crossover>> crossovers,
-        Gains gains,
-        Map<Collective, Coverage> coverage,
-        Set<Shape> steps,
-        Optional<RivalContest.Result> rivals,
-        int realSizeUpTo,
-        boolean complete) {
-    public static final String COMMUTATIVE = "commutative";
+        Fit fit, List<SetPlan> plans, Deployment top, Selection.Outcome outcome, Map<String, Audience> audiences, Gains gains,
+        Optional<Selection.Worst> worst, Map<Collective, Coverage> coverage, Set<Shape> parts, Optional<RivalContest.Result> rivals,
+        List<Summary.Application> applications, boolean complete) {
 
-    /** The layouts that get a subfolder: all of them, if there is more than one. */
-    static List<Integer> layouts(Collection<Shape> shapes) {
-        List<Integer> layouts = shapes.stream()
-                .map(Shape::ppn)
-                .filter(ppn -> ppn > 0)
-                .distinct()
-                .sorted()
-                .toList();
-        return layouts.size() > 1 ? layouts : List.of();
+    public RuleTable table(String folder) {
+        return requireNonNull(outcome.tables().get(folder));
     }
 
-    public static String folder(int ppn) {
-        return "ppn-" + ppn;
+    /** The rules that a set has and its parent lacks. */
+    RuleTable added(String folder) {
+        return table(folder).except(table(SetIndex.parent(folder)));
     }
 
-    /** Whether the opt-in set of a subfolder is meant for jobs of a shape. */
-    public static boolean serves(String folder, Shape shape) {
-        return folder.equals(COMMUTATIVE) || folder.equals(folder(shape.ppn()));
+    /** A set that equals its parent is left out. Job scripts name commutative/, so that one is always there. */
+    static boolean isShown(String folder, Map<String, RuleTable> tables) {
+        return folder.equals(SetPlan.TOP) || folder.equals(SetPlan.COMMUTATIVE) || !Objects.equals(tables.get(folder), tables.get(SetIndex.parent(folder)));
     }
 
-    static RuleTable withheld(Fit fit, Set<Assumption> assumed, SharedBlocks shared) {
-        return assumed.contains(Assumption.UNIFORM_CALLS)
-                ? RuleTable.EMPTY
-                : fit.needing(Assumption.UNIFORM_CALLS, assumed, shared, _ -> true);
+    /** What a summary calls a set. */
+    static String label(String folder) {
+        return folder.equals(SetPlan.TOP) || folder.equals(SetPlan.WITHHELD) ? folder : folder + "/";
+    }
+
+    /** The sets that are written beside the top-level one, by subfolder. */
+    public SortedMap<String, Deployment> optIn() {
+        SortedMap<String, Deployment> written = new TreeMap<>();
+        plans.stream()
+                .filter(plan -> plan.isWritten() && !plan.isTop() && (isShown(plan.folder(), outcome.tables()) || standsInForItsParent(plan)))
+                .forEach(plan -> written.put(plan.folder(), top.with(table(plan.folder()))));
+        return written;
+    }
+
+    /** Where some input of a fit has no layout, the parent goes to no job, and only a layout's set brings its rules to any. */
+    private boolean standsInForItsParent(SetPlan plan) {
+        return layoutIsUnknown() && !table(plan.folder()).isEmpty();
     }
 
     /** The jobs that the set of a subfolder was measured for. */
@@ -88,30 +83,27 @@ public record Sets(
 
     /** Whether the scripts offer the top-level set to no job, because the input of a fit did not give its layouts. */
     boolean layoutIsUnknown() {
-        return audience("").equals(Audience.NOBODY);
+        return audience(SetPlan.TOP).equals(Audience.NOBODY);
     }
 
     /** In words, the jobs for which a user may load the set of a subfolder. */
     String deployFor(String folder) {
-        return layoutIsUnknown() && audience(folder).equals(Audience.NOBODY)
-                ? "jobs laid out like those that were measured"
-                : audience(folder).describe();
+        return layoutIsUnknown() && audience(folder).equals(Audience.NOBODY) ? "jobs laid out like those that were measured" : audience(folder).describe();
     }
 
-    /** For each set of these shapes. A layout's set serves a single host only up to its own ranks a host. */
-    public static Map<String, Audience> audiences(
-            Collection<String> optIn, Collection<Shape> shapes, ToIntFunction<Shape> perHost) {
+    /** For the top-level set and some others, given the jobs that were measured. A layout's set serves a single host only up to its own ranks a host. */
+    public static Map<String, Audience> audiences(Collection<String> folders, Collection<Shape> jobs, ToIntFunction<Shape> perHost) {
         Map<String, Audience> audiences = new TreeMap<>();
-        for (String folder : Stream.concat(Stream.of(""), optIn.stream()).toList()) {
-            boolean all = folder.isEmpty() || folder.equals(COMMUTATIVE);
+        for (String folder : Stream.concat(Stream.of(SetPlan.TOP), folders.stream()).toList()) {
+            Optional<Integer> layout = SetIndex.layout(folder);
             audiences.put(
                     folder,
-                    shapes.stream()
-                            .filter(shape -> all || serves(folder, shape))
+                    jobs.stream()
+                            .filter(shape -> layout.orElse(shape.ppn()) == shape.ppn())
                             .map(shape -> {
                                 int most = perHost.applyAsInt(shape);
                                 return most == shape.ranks()
-                                        ? new Audience(all ? Integer.MAX_VALUE : shape.ppn(), 0, 0, 0)
+                                        ? new Audience(layout.orElse(Integer.MAX_VALUE), 0, 0, 0)
                                         : new Audience(0, Math.ceilDiv(shape.ranks(), most), most, most);
                             })
                             .reduce(Audience.NOBODY, Audience::and));
@@ -120,8 +112,8 @@ public record Sets(
     }
 
     Offers offers(Offers.Origin origin) {
-        SortedMap<String, Offers.Offer> offers = new TreeMap<>(Map.of("", new Offers.Offer(top, audience(""))));
-        optIn.forEach((name, set) -> offers.put(name, new Offers.Offer(set, audience(name))));
+        SortedMap<String, Offers.Offer> offers = new TreeMap<>(Map.of(SetPlan.TOP, new Offers.Offer(top, audience(SetPlan.TOP))));
+        optIn().forEach((name, set) -> offers.put(name, new Offers.Offer(set, audience(name))));
         return new Offers(origin, offers);
     }
 }

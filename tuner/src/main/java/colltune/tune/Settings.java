@@ -1,5 +1,7 @@
 package colltune.tune;
 
+import colltune.store.RunInfo;
+
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Collective;
 import colltune.model.Grid;
@@ -63,7 +65,16 @@ public record Settings(
                         .distinct()
                         .sorted()
                         .toList()));
-        settings.put("sizes", grid.toString());
+        long common = grid.limits().values().stream().min(Long::compare).orElse(grid.max());
+        settings.put("sizes", new Grid(grid.min(), common, grid.type()).toString());
+        if (common < grid.max()) {
+            settings.put(
+                    RunInfo.LARGER_SIZES,
+                    Texts.list(collectives.stream()
+                            .filter(each -> !each.has(Collective.Trait.NO_DATA) && grid.of(each).max() > common)
+                            .map(each -> each + " to " + Texts.size(grid.of(each).max()))
+                            .toList()));
+        }
         if (!grid.demand().isEven()) {
             settings.put("profiles", grid.demand().toString());
         }

@@ -1,5 +1,12 @@
 package colltune.tune;
 
+import colltune.decide.Duel;
+import colltune.algorithms.Owner;
+import colltune.decide.Selection;
+import java.util.Set;
+import colltune.decide.SetPlan;
+import colltune.stats.Verdict;
+
 import static java.util.Objects.requireNonNull;
 
 import colltune.algorithms.Assumption;
@@ -53,42 +60,20 @@ final class Summaries {
         List<Summary.Result> results = profiles()
                 .sorted(Comparator.comparing(
                                 (Profile profile) -> profile.series().collective())
-                        .thenComparing(profile ->
-                                sets.steps().contains(profile.series().shape())))
+                        .thenComparing(profile -> sets.parts().contains(profile.series().shape())))
                 .map(profile -> bySeries.of(profile, requireNonNull(spans.get(profile.series()))))
                 .toList();
-        List<Summary.Extra> extras = new ArrayList<>();
-        sets.optIn()
-                .forEach((name, set) -> extras.add(
-                        name.equals(Sets.COMMUTATIVE)
-                                ? extra(
-                                        name + "/",
-                                        "for jobs in which " + Assumption.COMMUTATIVE.condition(),
-                                        set.table(),
-                                        _ -> true,
-                                        set.usage(folder.resolve(name)),
-                                        sets.deployFor(name))
-                                : extra(
-                                        name + "/",
-                                        "for jobs with this many ranks on a host",
-                                        set.table(),
-                                        series -> Sets.serves(name, series.shape()),
-                                        set.usage(folder.resolve(name)),
-                                        sets.deployFor(name))));
-        if (!sets.withheld().isEmpty()) {
-            extras.add(extra(
-                    "--assume uniform-calls",
-                    "if in every job " + Assumption.UNIFORM_CALLS.condition(),
-                    sets.top().table().overlay(sets.withheld()),
-                    _ -> true,
-                    "",
-                    ""));
-        }
+        Set<String> written = sets.optIn().keySet();
+        List<Summary.Extra> extras = sets.plans().stream()
+                .filter(plan -> written.contains(plan.folder()) || (!plan.isWritten() && !sets.added(plan.folder()).isEmpty()))
+                .sorted(Comparator.comparing(plan -> !plan.isWritten()))
+                .map(this::extra)
+                .toList();
         List<String> notes = new ArrayList<>(givenNotes);
         knownFaults().forEach(notes::add);
         if (profiles()
                 .anyMatch(profile ->
-                        profile.underHan() && profile.series().collective().has(Collective.Trait.REDUCES))) {
+                        profile.owner() == Owner.HAN && profile.series().collective().has(Collective.Trait.REDUCES))) {
             notes.add(
                     "han's own pipeline can corrupt reductions on datatypes whose lower bound is not 0. That is so with or without this set, wherever it keeps the default.");
         }
@@ -112,34 +97,16 @@ final class Summaries {
         }
         RuleTable table = sets.top().table();
         Map<Series, Grid> asked = new TreeMap<>(spans);
-        asked.keySet().removeIf(series -> sets.steps().contains(series.shape()));
+        asked.keySet().removeIf(series -> sets.parts().contains(series.shape()));
         Estimate gain = sets.rivals()
-                .filter(contest -> contest.objection().isEmpty())
-                .map(RivalContest.Result::gain)
-                .orElseGet(() -> sets.gains().overall(table, asked));
-        if (!sets.steps().isEmpty()) {
-            notes.add("The communicators of han's steps were tuned too. They do not count in the overall speed-up.");
+                .filter(contest -> !contest.rivalsStay())
+                .map(contest -> contest.outcome().gain())
+                .orElseGet(() -> sets.gains().mean(table, RuleTable.EMPTY, asked));
+        if (!sets.parts().isEmpty()) {
+            notes.add("The smaller communicators inside these jobs, such as han's, were tuned too. They do not count in the overall speed-up.");
         }
-        sets.gains()
-                .throughSteps(asked.keySet())
-                .ifPresent(steps -> notes.add("han's default obeys the rules for its steps. That makes "
-                        + Texts.factor(steps.speedup(), steps.speedupLow(), steps.speedupHigh())
-                        + " of the overall speed-up, and the gains of single ranges come on top of it."));
-        List<Summary.Rival> rivals = sets.rivals().stream()
-                .map(contest -> new Summary.Rival(
-                        contest.rivals().toString(),
-                        contest.rivals().served().stream().map(String::valueOf).toList(),
-                        contest.objection().isEmpty(),
-                        Texts.rounded(contest.gain().speedup()),
-                        Texts.rounded(contest.gain().speedupLow()),
-                        Texts.rounded(contest.gain().speedupHigh()),
-                        contest.objection().map(RivalContest.Objection::text).orElse("")))
-                .toList();
-        double worst = sets.gains()
-                .points(table, RuleTable.EMPTY, spans)
-                .mapToDouble(at -> at.estimate().speedup())
-                .min()
-                .orElse(1);
+        List<Summary.Rival> rivals = sets.rivals().stream().map(Summaries::rival).toList();
+        Optional<Summary.WorstPoint> worst = sets.worst().map(at -> worstPoint(at, rules));
         return new Summary(
                 Json.FORMAT,
                 verified,
@@ -154,7 +121,8 @@ final class Summaries {
                 Texts.rounded(gain.speedup()),
                 Texts.rounded(gain.speedupLow()),
                 Texts.rounded(gain.speedupHigh()),
-                Texts.rounded(worst),
+                worst.map(Summary.WorstPoint::speedup).orElse(1.0),
+                worst,
                 checks,
                 sets.coverage().entrySet().stream()
                         .flatMap(own -> own.getValue().ranges(own.getKey(), table).stream())
@@ -165,7 +133,28 @@ final class Summaries {
                 rivals,
                 notes,
                 cost,
-                List.of());
+                sets.applications());
+    }
+
+    private static Summary.WorstPoint worstPoint(Selection.Worst worst, RuleList rules) {
+        Series series = worst.point().series();
+        return new Summary.WorstPoint(
+                series.collective().toString(), series.shape().ranks(), series.shape().ppn(), worst.point().bytes(),
+                worst.point().workload().style().toString(), rules.numberFor(worst.rule()), Texts.rounded(worst.estimate().speedup()));
+    }
+
+    private static Summary.Rival rival(RivalContest.Result contest) {
+        Duel.Outcome outcome = contest.outcome();
+        Estimate gain = outcome.gain();
+        String objection = outcome.worst()
+                .map(worst -> outcome.verdict() == Verdict.BROKEN
+                        ? worst.point() + " fails without it"
+                        : worst.point() + " takes " + Texts.factor(1 / worst.estimate().speedup()) + " as long")
+                .orElse(outcome.wins() ? "not all that it serves could be timed" : "that is no sure gain");
+        return new Summary.Rival(
+                contest.rivals().toString(), contest.rivals().served().stream().map(String::valueOf).toList(), !contest.rivalsStay(),
+                Texts.rounded(gain.speedup()), Texts.rounded(gain.speedupLow()), Texts.rounded(gain.speedupHigh()),
+                contest.rivalsStay() ? objection : "");
     }
 
     private Stream<String> knownFaults() {
@@ -185,33 +174,32 @@ final class Summaries {
         return sets.fit().profiles().stream().filter(profile -> !profile.sizes().isEmpty());
     }
 
-    private Summary.Extra extra(
-            String name,
-            String condition,
-            RuleTable table,
-            Predicate<Series> applies,
-            String deploy,
-            String deployFor) {
+    /** What a set adds to its parent. */
+    private Summary.Extra extra(SetPlan plan) {
+        String name = plan.folder();
         Map<Series, Grid> served = new TreeMap<>(spans);
-        served.keySet().removeIf(applies.negate());
-        RuleTable top = sets.top().table();
-        Estimate gain = sets.gains().mean(table, top, served);
+        served.keySet().removeIf(series -> sets.parts().contains(series.shape()) || (plan.ppn() > 0 && series.shape().ppn() != plan.ppn()));
+        RuleTable table = sets.table(name);
+        RuleTable parent = sets.table(plan.parent());
+        Estimate gain = sets.gains().mean(table, parent, served);
         // The lower end of the interval picks the best point, or the luckiest would be shown.
         Optional<Gains.At> best = sets.gains()
-                .points(table, top, served)
+                .points(table, parent, served.keySet())
                 .filter(at -> at.estimate().value() < 0)
                 .min(Comparator.comparingDouble(at -> at.estimate().bound(2)));
         return new Summary.Extra(
-                name,
-                condition,
-                table.except(top).ruleCount(),
-                new RuleList(table.except(top), sets.top().target()).all(),
+                Sets.label(name),
+                (plan.isWritten() ? "for jobs" : "if in every job")
+                        + (plan.ppn() > 0 ? " with this many ranks on a host" : "")
+                        + SetPlan.condition(name).map(each -> (plan.isWritten() ? " in which " : " ") + each.condition()).orElse(""),
+                sets.added(name).ruleCount(),
+                new RuleList(sets.added(name), sets.top().target()).all(),
                 Texts.rounded(gain.speedup()),
                 Texts.rounded(gain.speedupLow()),
                 Texts.rounded(gain.speedupHigh()),
                 best.map(at -> Texts.rounded(at.estimate().speedup())).orElse(1.0),
                 best.map(at -> at.series() + ", " + Texts.size(at.bytes())).orElse(""),
-                deploy,
-                deployFor);
+                plan.isWritten() ? sets.top().with(table).usage(folder.resolve(name)) : "",
+                plan.isWritten() ? sets.deployFor(name) : "");
     }
 }

@@ -1,5 +1,7 @@
 package colltune.tune;
 
+import colltune.model.Layout;
+
 import static java.util.stream.Collectors.joining;
 
 import colltune.algorithms.Mca;
@@ -86,7 +88,7 @@ final class Variants {
                     : new String[] {mechanism, "none"};
             add("no single-copy mechanism", "", sharedMemory, setting);
         }
-        if (Han.fits(placement.ranks().size(), placement.mostOnOneHost()) && installation.enables("coll", "han")) {
+        if (Layout.filling(placement.ranks().size(), placement.mostOnOneHost()).suitsHan() && installation.enables("coll", "han")) {
             boolean han = installation.platform().hanOutranksTuned();
             add(
                     han ? "coll without han" : "coll han",

@@ -1,0 +1,67 @@
+package colltune.tune;
+
+import colltune.algorithms.Collective;
+import colltune.model.Conditions;
+import colltune.model.Demand;
+import java.util.function.Function;
+import java.util.HashMap;
+import colltune.model.Layout;
+import java.util.List;
+import java.util.Map;
+import colltune.algorithms.Owner;
+import colltune.model.Platform;
+import java.util.function.Predicate;
+import colltune.model.Series;
+import java.util.Set;
+import colltune.decide.SetPlan;
+import colltune.model.Shape;
+import java.util.SortedSet;
+import colltune.execute.Testbed;
+import java.util.TreeSet;
+import static java.util.stream.Collectors.toCollection;
+
+/**
+ * The communicators that some jobs have, each of which obeys the rules of its own rank count. For example, a job on 4 hosts with
+ * 8 ranks each also has communicators of 4 ranks with a host each: the columns of a grid, and han's leaders.
+ *
+ * @param jobs the shapes that the user asked for
+ */
+public record Communicators(Settings settings, List<Shape> jobs, Platform platform, Function<Shape, Layout> placing) {
+    public static Communicators of(Testbed testbed, Settings settings, List<Shape> jobs) {
+        Map<Shape, Layout> known = new HashMap<>();
+        return new Communicators(settings, jobs, testbed.platform(), shape -> known.computeIfAbsent(shape, testbed::layout));
+    }
+
+    /** The layouts of a rank count. A user's own mapping leaves no way to ask for any but the one that it gives. */
+    public List<Shape> of(int ranks) {
+        SortedSet<Shape> layouts = new TreeSet<>(settings.layouts().of(ranks));
+        if (jobs.stream().anyMatch(job -> job.ppn() > 1 && job.hosts() >= ranks)) {
+            layouts.add(new Shape(ranks, 1));
+        }
+        return List.copyOf(layouts);
+    }
+
+    /** Measures each of these in all its layouts: the jobs' rank counts, and those at which han's steps make the same call. */
+    public Conditions conditions(Predicate<Shape> fits) {
+        Set<Integer> counts = jobs.stream().map(Shape::ranks).collect(toCollection(TreeSet::new));
+        Demand demand = settings.grid().demand();
+        for (Collective collective : settings.collectives()) {
+            for (Shape job : jobs) {
+                Series series = new Series(collective, job);
+                if (job.ppn() > 0 && demand.wants(series) && platform.owner(collective, job.stated()) == Owner.HAN) {
+                    for (int ranks : collective.hanCallsItself() ? List.of(job.hosts(), job.ppn()) : List.of(job.hosts())) {
+                        counts.add(ranks);
+                        demand = demand.alsoAt(series, ranks);
+                    }
+                }
+            }
+        }
+        return new Conditions(
+                platform, settings.grid().with(demand), settings.collectives(),
+                counts.stream().flatMap(ranks -> of(ranks).stream()).toList(), placing, fits, 0);
+    }
+
+    public SetPlan plan(String folder) {
+        return SetPlan.of(folder, settings.assumed(), jobs, placing);
+    }
+}
