@@ -8,13 +8,14 @@ import picocli.CommandLine.Command;
 @Command(
         name = "bench/run",
         mixinStandardHelpOptions = true,
-        description = "With no command, runs all benchmarks with their defaults.",
+        description = "With no command, runs all benchmarks but replay, with their defaults.",
         subcommands = {
             Quality.class,
             Overhead.class,
             Recorder.class,
             AllCollectives.class,
             Simulation.class,
+            ReplayCommand.class,
             Scale.class
         })
 public final class Bench implements Callable<Integer> {
@@ -22,6 +23,7 @@ public final class Bench implements Callable<Integer> {
     public Integer call() {
         return new CommandLine(new Bench())
                 .getSubcommands().keySet().stream()
+                        .filter(name -> !name.equals(ReplayCommand.NAME))
                         .mapToInt(name -> new CommandLine(new Bench()).execute(name))
                         .max()
                         .orElse(0);

@@ -100,7 +100,8 @@ final class Overhead implements Callable<Integer> {
                             .accept(
                                     point.bytes(),
                                     requireNonNull(cell.get(Choice.DEFAULT)).getFirst()));
-            executors.forEach((name, executor) -> executor.run(
+            executors.forEach((name, executor) -> executor.launch(
+                                "overhead",
                             series.shape(),
                             McaSet.EMPTY,
                             SIZES.stream()

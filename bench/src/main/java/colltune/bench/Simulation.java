@@ -1,96 +1,130 @@
 package colltune.bench;
 
+import colltune.algorithms.Collective;
 import colltune.model.Texts;
 import colltune.report.Table;
 import colltune.simulation.Accuracy;
-import java.util.Arrays;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
+import java.util.SortedMap;
 import java.util.concurrent.Callable;
-import java.util.function.LongPredicate;
-import java.util.stream.LongStream;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.LongFunction;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 @Command(
         name = "simulation",
         mixinStandardHelpOptions = true,
-        description = "Crossovers, false rules, intervals and faults, on the simulated cluster with 10%% noise.")
+        description = "The cost on a large cluster, false rules, crossovers, intervals and faults, on the simulator with 10%% noise.")
 final class Simulation implements Callable<Integer> {
     private static final int RANK_COUNTS = 20;
 
-    /** The large cluster gets one seed in this many. */
-    private static final int LARGE_RUN_COST = 40;
+    /** Each run on the large cluster is made so often. */
+    private static final int LARGE_RUNS = 2;
 
-    @Option(names = "--seeds", description = "Default: 200.")
+    private static final int SECONDS_BETWEEN_LINES = 10;
+
+    @Option(names = "--seeds", description = "The most runs for each figure. Default: 200.")
     int seeds = 200;
+
+    @Option(names = "--first-seed", paramLabel = "N", description = "Default: 0.")
+    long firstSeed;
+
+    @Option(names = "--minutes", description = "Begin no further seed after this long. Each figure says how many it got. Default: 8.")
+    double minutes = 8;
+
+    private final long start = System.nanoTime();
 
     @Override
     public Integer call() {
-        List<Accuracy.Miss> misses = LongStream.range(0, seeds)
-                .parallel()
-                .mapToObj(Accuracy::crossover)
-                .toList();
-        double[] errors =
-                misses.stream().mapToDouble(Accuracy.Miss::error).sorted().toArray();
-        DoubleSummaryStatistics left = LongStream.range(0, seeds)
-                .parallel()
-                .mapToDouble(Accuracy::gainLeftUnderFaults)
+        largeCluster("Allreduce up to 16 MiB (target: 10 minutes)", List.of(Collective.ALLREDUCE), 0.1);
+        largeCluster("all 14 collectives (target: 60 minutes)", List.of(Collective.values()), 0.2);
+        List<Boolean> invented =
+                runs("equal algorithms", seeds, 0.6, seed -> Accuracy.inventsRule(seed, RANK_COUNTS, seed % 2 == 0));
+        List<Accuracy.Miss> misses = runs("crossovers", seeds, 0.3, Accuracy::crossover);
+        List<Boolean> held = runs("intervals of the speed-up", seeds, 0.4, Accuracy::intervalHoldsSpeedup);
+        DoubleSummaryStatistics left = runs("faults", seeds, 1, Accuracy::gainLeftUnderFaults).stream()
+                .mapToDouble(Double::doubleValue)
                 .summaryStatistics();
-        System.out.print("SIMULATED, " + seeds + " seeds\n"
+        double[] errors = misses.stream().mapToDouble(Accuracy.Miss::error).sorted().toArray();
+        System.out.print("SIMULATED, seeds from " + firstSeed + " on\n"
                 + new Table()
                         .add(
-                                "crossovers within 15% of the true size",
-                                share(Arrays.stream(errors)
-                                        .filter(error -> error <= 0.15)
-                                        .count()))
+                                "runs of 280 series with a rule when all algorithms are equal, half of them under han (target: 5% at most)",
+                                share(invented, Boolean::booleanValue))
+                        .add("crossovers within 15% of the true size", share(misses, miss -> miss.error() <= 0.15))
                         .add(
                                 "their error: median, 95th percentile",
-                                percent(errors[seeds / 2]) + ", " + percent(errors[seeds * 95 / 100]))
-                        .add(
-                                "90% intervals that hold the true size",
-                                share(misses.stream()
-                                        .filter(Accuracy.Miss::inInterval)
-                                        .count()))
-                        .add(
-                                "runs of 280 series with a rule when all algorithms are equal, half of them under han",
-                                share(seed -> Accuracy.inventsRule(seed, RANK_COUNTS, seed % 2 == 0)))
-                        .add("90% intervals that hold the true speed-up", share(Accuracy::intervalHoldsSpeedup))
+                                percent(errors[errors.length / 2]) + ", " + percent(errors[errors.length * 95 / 100]))
+                        .add("90% intervals that hold the true size", share(misses, Accuracy.Miss::inInterval))
+                        .add("90% intervals that hold the true speed-up", share(held, Boolean::booleanValue))
                         .add(
                                 "gain left with disturbed launches and a lost host: mean, least",
-                                percent(left.getAverage()) + ", " + percent(left.getMin())));
-        List<Accuracy.LargeRun> large = LongStream.range(0, Math.ceilDiv(seeds, LARGE_RUN_COST))
-                .parallel()
-                .mapToObj(Accuracy::largeCluster)
-                .toList();
+                                percent(left.getAverage()) + ", " + percent(left.getMin()) + " in "
+                                        + Texts.count(left.getCount(), "run")));
+        return 0;
+    }
+
+    private void largeCluster(String what, List<Collective> collectives, double shareOfTimeLeft) {
         Table table = new Table()
                 .add(
                         "minutes",
                         "launches",
-                        "whole-node counts with rules",
+                        "whole-node counts with Allreduce rules",
                         "worst count over the best",
                         "the same for ints alone",
                         "worst point over the default",
                         "forecast");
-        large.forEach(run -> table.add(
-                Texts.decimal(run.seconds() / 60, 1),
-                Integer.toString(run.launches()),
-                run.decided() + " of 63",
-                Texts.decimal(run.worst(), 3),
-                Texts.decimal(run.worstForInts(), 3),
-                Texts.decimal(run.slowest(), 3),
-                Texts.decimal(run.forecast().seconds() / 60, 1) + " minutes, "
-                        + run.forecast().launches() + " launches"));
-        System.out.print("SIMULATED, 64 nodes of 128 ranks under han, 15 s a start, Allreduce up to 16 MiB\n" + table);
-        return 0;
+        runs(what, Math.min(seeds, LARGE_RUNS), shareOfTimeLeft, seed -> Accuracy.largeCluster(seed, collectives))
+                .forEach(run -> table.add(
+                        Texts.decimal(run.seconds() / 60, 1),
+                        Integer.toString(run.launches()),
+                        run.decided() + " of 63",
+                        Texts.decimal(run.worst(), 3),
+                        Texts.decimal(run.worstForInts(), 3),
+                        Texts.decimal(run.slowest(), 3),
+                        Texts.decimal(run.forecast().seconds() / 60, 1) + " minutes, "
+                                + run.forecast().launches() + " launches"));
+        System.out.print("SIMULATED, 64 nodes of 128 ranks under han, 15 s a start, " + what + "\n" + table);
     }
 
-    private String share(LongPredicate ofSeed) {
-        return share(LongStream.range(0, seeds).parallel().filter(ofSeed).count());
+    /**
+     * Runs one seed after another on all cores, until there are enough or their share of the time is over. The first
+     * seed always runs. Every run that has begun counts, so the slow ones are not left out.
+     */
+    private <T> List<T> runs(String what, int most, double shareOfTimeLeft, LongFunction<T> run) {
+        double end = seconds() + shareOfTimeLeft * (60 * minutes - seconds());
+        SortedMap<Integer, T> results = new ConcurrentSkipListMap<>();
+        AtomicInteger next = new AtomicInteger();
+        AtomicInteger lastLine = new AtomicInteger((int) seconds() / SECONDS_BETWEEN_LINES);
+        say(what);
+        IntStream.range(0, Runtime.getRuntime().availableProcessors()).parallel().forEach(_ -> {
+            for (int i = next.getAndIncrement(); i == 0 || (i < most && seconds() < end); i = next.getAndIncrement()) {
+                results.put(i, run.apply(firstSeed + i));
+                int line = (int) seconds() / SECONDS_BETWEEN_LINES;
+                if (lastLine.getAndSet(line) != line) {
+                    say(what + ": " + results.size() + " of at most " + most + " runs");
+                }
+            }
+        });
+        return List.copyOf(results.values());
     }
 
-    private String share(long count) {
-        return percent((double) count / seeds);
+    private double seconds() {
+        return Rig.secondsSince(start);
+    }
+
+    private void say(String progress) {
+        System.err.println("[" + Texts.decimal(seconds(), 0) + " s] " + progress);
+    }
+
+    private static <T> String share(List<T> runs, Predicate<T> counts) {
+        long count = runs.stream().filter(counts).count();
+        return percent((double) count / runs.size()) + " (" + count + " of " + runs.size() + ")";
     }
 
     private static String percent(double share) {

@@ -46,7 +46,7 @@ public final class Accuracy {
                 .findFirst()
                 .orElseThrow();
         return new SimulatedRun(cluster, ranks)
-                .run().sets().crossovers().values().stream()
+                .run().sets().outcome().crossovers().values().stream()
                         .flatMap(List::stream)
                         .filter(found ->
                                 found.below().equals(DOUBLING) && found.above().equals(RABENSEIFNER))
@@ -57,10 +57,7 @@ public final class Accuracy {
                         .orElse(new Miss(Double.POSITIVE_INFINITY, false));
     }
 
-    /**
-     * Whether any set gets a rule although all algorithms are equal, for all fourteen collectives at so many rank counts.
-     * Under han, the real file and the default are timed in separate launches.
-     */
+    /** Whether any set gets a rule although all algorithms are equal, for all fourteen collectives at so many rank counts. */
     public static boolean inventsRule(long seed, int rankCounts, boolean underHan) {
         SimulatedCluster cluster = underHan
                 ? new SimulatedCluster("5.0.11", 21, 2, Costs.EQUAL, Jitter.TEN_PERCENT, seed)
@@ -85,8 +82,7 @@ public final class Accuracy {
         return run.run();
     }
 
-    /**
-     * A run on a large cluster, and how its rules do on 2 to 64 whole nodes.
+    /** A run on a large cluster, and how its rules for Allreduce do on 2 to 64 whole nodes.
      *
      * @param worst the mean time over the best safe choice's, at the node count where that is highest
      * @param worstForInts the same if a choice may fall back for wider elements, as no rule may let it
@@ -101,8 +97,13 @@ public final class Accuracy {
             double slowest,
             Forecast forecast) {}
 
-    /** Allreduce up to 16 MiB on 64 nodes of 128 ranks under han, with the default rank counts and layouts and 15 s a start. */
+    /** Allreduce alone, which goes up to 16 MiB. */
     public static LargeRun largeCluster(long seed) {
+        return largeCluster(seed, List.of(Collective.ALLREDUCE));
+    }
+
+    /** 64 nodes of 128 ranks under han, with the default rank counts, layouts and sizes, and 15 s a start. */
+    public static LargeRun largeCluster(long seed, List<Collective> collectives) {
         SimulatedCluster cluster = new SimulatedCluster("5.0.11", 64, 128, NETWORK, Jitter.TEN_PERCENT, seed);
         cluster.startSeconds = 15;
         SimulatedRun run = new SimulatedRun(
@@ -110,7 +111,8 @@ public final class Accuracy {
                 new Layouts(cluster.machine().allocation(), List.of(), false, false)
                         .defaultRanks()
                         .toArray(Integer[]::new));
-        run.grid = new Grid(4, 16 << 20, Datatype.INT);
+        run.collectives = collectives;
+        run.grid = SimulatedRun.defaultGrid(cluster.slots());
         SimulatedRun.Outcome outcome = run.run();
         List<Series> wholeNodes = IntStream.rangeClosed(2, 64)
                 .mapToObj(nodes -> new Series(Collective.ALLREDUCE, new Shape(128 * nodes, 128)))
@@ -145,11 +147,12 @@ public final class Accuracy {
 
     /** The share of a quiet run's true gain that is left when a tenth of the launches are disturbed and a host is lost. */
     public static double gainLeftUnderFaults(long seed) {
+        SimulatedRun.Outcome quiet = onHosts(seed, _ -> {});
         return onHosts(seed, cluster -> {
                             cluster.disturbed = 0.1;
-                            cluster.hostLostAt = OptionalInt.of(cluster.random.nextInt(2, 45));
+                            cluster.hostLostAt = OptionalInt.of(cluster.random.nextInt(2, quiet.cluster().launches.size() + 1));
                         })
                         .trueGain()
-                / onHosts(seed, _ -> {}).trueGain();
+                / quiet.trueGain();
     }
 }

@@ -4,7 +4,10 @@ import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
 import java.util.stream.IntStream;
 
-/** The true time of a choice, in microseconds. It is asked only about choices that run as themselves. */
+/**
+ * The true time of a choice, in microseconds, where no rule steers the further calls that it makes. It is asked about
+ * those calls too, and only about choices that run as themselves.
+ */
 public interface Costs {
 
     /** All algorithms take the same time, so any rule is a false one. */
@@ -25,7 +28,8 @@ public interface Costs {
             double segment = choice.segsize() > 0 ? choice.segsize() : Math.max(1, bytes / ranks);
             return switch (choice.algorithm()) {
                 case 1 -> 2 * (ranks - 1) * message(bytes);
-                case 2, 101, 102 -> 2.4 * steps * message(bytes);
+                // Up a tree and down again: nonoverlapping, han's two algorithms, coll/basic and coll/adapt.
+                case 2, 101, 102, 103, 104 -> 2.4 * steps * message(bytes);
                 case 3 -> steps * message(bytes);
                 case 4 -> 2 * (ranks - 1) * message(bytes / ranks) * 0.7;
                 case 5 -> 2 * (ranks - 1) * Math.max(1, Math.ceil(bytes / ranks / segment)) * message(segment) * 0.7;

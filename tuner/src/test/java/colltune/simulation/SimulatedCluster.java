@@ -1,5 +1,13 @@
 package colltune.simulation;
 
+import java.util.function.BiPredicate;
+import java.util.Collections;
+import colltune.probe.Contender;
+import colltune.rules.Deployment;
+import colltune.model.Layout;
+import colltune.algorithms.Mca;
+import colltune.model.Route;
+
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
@@ -58,15 +66,14 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Answers plans as Open MPI would, from known costs and on a clock of its own. It reads the real rules files, and from
- * 5.0 han takes communicators that span hosts. Tests set its public fields to plant faults.
+ * Answers plans as Open MPI would, from known costs and on a clock of its own. It reads the real rules files, and a
+ * {@link Route} says what runs for each call. Tests set its public fields to plant faults.
  */
 public final class SimulatedCluster implements RankStarter {
     /** A call that takes longer is ended as hung, as by the default of --timeout. */
     static final double PATIENCE = 60;
 
-    /** Making a team and waking the others, for each factor e of ranks in the launch. */
-    private static final double TURN_SECONDS = 0.02;
+    
 
     private static final Map<Version, Path> PREFIXES = new ConcurrentHashMap<>();
 
@@ -86,8 +93,7 @@ public final class SimulatedCluster implements RankStarter {
     }
 
     public Costs costs;
-    /** What the step among the leaders adds to those algorithms of han that give it to tuned. */
-    public Costs leaders = (_, _) -> 0;
+    
 
     public StyleCosts styles = (_, _, _) -> 1;
     public Faults faults = (_, _) -> Status.OK;
@@ -104,14 +110,20 @@ public final class SimulatedCluster implements RankStarter {
     /** The last host goes for good during the launch with this number. */
     public OptionalInt hostLostAt = OptionalInt.empty();
 
-    /** Whether rules files are ignored, as when they cannot be parsed. */
+    /** Whether Open MPI never hears of a launch's own rules files. Ranks still obey those that they load while they run. */
     public Predicate<Launch> ignoresRules = _ -> false;
 
     /** How much longer the calls of teams take while others work on other hosts. */
     public double crosstalk = 1;
 
-    /** The shape of the team whose costs are being asked for. */
-    public Shape team = new Shape(2, 0);
+    /** The communicator whose costs are being asked for, with the ranks on its fullest host. It may be that of a step of han. */
+    public Shape team = new Shape(2, 2);
+
+    /** Whether a launch that states no layout deals its ranks out to the hosts in turn, instead of filling each host. */
+    public boolean mapsByNode;
+
+    /** The algorithms that the installation has, among those of its version. */
+    public BiPredicate<Collective, Algorithm> installed = (_, _) -> true;
 
     /** What a {@link SimulatedRun} last said that it is doing. */
     public String activity = "";
@@ -119,7 +131,7 @@ public final class SimulatedCluster implements RankStarter {
     /** The MCA variables that every job has, as in a shell. */
     public final Map<String, String> environment = new HashMap<>();
 
-    /** The time of a call that ucc takes, if ucc is on and serves it. */
+    /** The time of a call in ucc, if ucc serves it. ucc is on while its priority is above tuned's. */
     public Function<Call, OptionalDouble> ucc = _ -> OptionalDouble.empty();
 
     public String pml = "ob1";
@@ -132,15 +144,21 @@ public final class SimulatedCluster implements RankStarter {
     /** Every launch so far. */
     public final List<Launch> launches = new ArrayList<>();
 
+    /** Every plan that those launches were given. */
+    public final List<Plan> plans = new ArrayList<>();
+
     final Version version;
     final Jitter jitter;
     final Random random;
+    final SimulatedMpi mpi;
     double clock;
+    boolean dropped;
     private final int hosts;
     private final int slots;
-    private final Map<String, RuleTable> tables = new HashMap<>();
+    private final SimulatedRoutes stock;
+    private final Map<Deployment, SimulatedRoutes> sets = new HashMap<>();
+    private final Map<Shape, Layout> layouts = new HashMap<>();
     private final Set<String> leftOut = new HashSet<>();
-    private boolean dropped;
 
     public SimulatedCluster(String version, int hosts, int slots, Costs costs, Jitter jitter, long seed) {
         this.version = Version.parse(version);
@@ -149,6 +167,8 @@ public final class SimulatedCluster implements RankStarter {
         this.costs = costs;
         this.jitter = jitter;
         this.random = new Random(new SplittableRandom(seed).nextLong());
+        mpi = new SimulatedMpi(this.version);
+        stock = mpi.routes(SimulatedMpi.Setup.STOCK);
     }
 
     /** One large host with Open MPI 4.1. */
@@ -158,11 +178,12 @@ public final class SimulatedCluster implements RankStarter {
 
     /** The installation and the hosts, as commands find them. */
     public Machine machine() {
-        Installation stock = Installation.assumed(version, environment);
+        Installation assumed = Installation.assumed(version, environment);
         Map<Collective, Set<Integer>> ids = Arrays.stream(Collective.values())
                 .collect(toMap(
                         each -> each,
                         each -> Catalog.in(version, each).stream()
+                                .filter(algorithm -> installed.test(each, algorithm))
                                 .map(Algorithm::id)
                                 .collect(toSet())));
         Map<String, Integer> names = new LinkedHashMap<>();
@@ -188,10 +209,10 @@ public final class SimulatedCluster implements RankStarter {
                         prefix.resolve("bin"),
                         prefix,
                         prefix,
-                        stock.release(),
-                        stock.variables(),
+                        assumed.release(),
+                        assumed.variables(),
                         Stream.concat(
-                                        stock.components().stream(),
+                                        assumed.components().stream(),
                                         environment.containsKey("OMPI_MCA_coll_ucc_priority")
                                                 ? Stream.of("coll:ucc")
                                                 : Stream.empty())
@@ -201,7 +222,11 @@ public final class SimulatedCluster implements RankStarter {
                 this);
     }
 
-    private static String name(int host) {
+    String lastHost() {
+        return name(hosts - 1);
+    }
+
+    static String name(int host) {
         return "simulated" + host;
     }
 
@@ -267,126 +292,91 @@ public final class SimulatedCluster implements RankStarter {
     public List<String> dropLostHosts() {
         boolean found = !dropped && launches.size() >= hostLostAt.orElse(Integer.MAX_VALUE);
         dropped |= found;
-        return found ? List.of(name(hosts - 1)) : List.of();
+        return found ? List.of(lastHost()) : List.of();
     }
 
-    int perHost(Shape shape) {
-        return Math.min(shape.ranks(), shape.ppn() > 0 ? shape.ppn() : slots);
+    @Override
+    public LiveJob start(Launch launch) {
+        launches.add(launch);
+        return new SimulatedJob(this, launch);
     }
 
-    /** Whether han gets a call, unless it is told to pass it on. */
-    boolean underHan(Call call, int perHost) {
-        return version.atLeast(5, 0)
-                && call.collective().isTakenByHan(version, call.ranks() % perHost == 0)
-                && perHost > 1
-                && perHost < call.ranks();
+    /** The MCA parameters of the environment. */
+    McaSet inherited() {
+        Map<String, String> values = new HashMap<>();
+        environment.forEach((name, value) -> {
+            if (name.startsWith(Mca.ENVIRONMENT_PREFIX)) {
+                values.put(name.substring(Mca.ENVIRONMENT_PREFIX.length()), value);
+            }
+        });
+        return new McaSet(values);
     }
 
-    /** The true time of a choice in a shape, the default included. */
-    public double truth(Series series, long bytes, Choice choice) {
-        team = series.shape();
-        Call call = call(series, bytes, Datatype.INT);
-        return costs.usec(call, choice.isDefault() && call.underHan() ? usualOfHan(call) : effective(call, choice));
+    /** The number of the host on which a rank of a job runs. */
+    int host(Shape job, int rank) {
+        return job.ppn() > 0 ? rank / job.ppn() : mapsByNode ? rank % hosts() : rank / slots;
+    }
+
+    /** Where some ranks of a job are. */
+    Layout layout(Shape job, IntStream ranks) {
+        Map<Integer, Integer> byHost = new HashMap<>();
+        ranks.forEach(rank -> byHost.merge(host(job, rank), 1, Integer::sum));
+        return new Layout(
+                byHost.values().stream().mapToInt(Integer::intValue).sum(),
+                byHost.size(),
+                Collections.max(byHost.values()));
     }
 
     /** A call as it is made in a series. */
     public Call call(Series series, long bytes, Datatype type) {
-        Call call = series.call(version, bytes, type);
-        return call.underHan(underHan(call, perHost(series.shape())));
+        return route(stock, series, bytes, type).call();
     }
 
-    static Choice usualOfHan(Call call) {
-        return Catalog.find(
-                        call.collective(), HanChoices.usual(call.collective()).algorithm())
-                .orElseThrow()
-                .forced();
+    /** The true time of a forced choice, or of the default, where no rules are loaded. */
+    public double truth(Series series, long bytes, Choice choice) {
+        SimulatedMpi.Setup forced = SimulatedMpi.Setup.STOCK.with(series.collective(), new Contender.Forced(choice));
+        return usec(route(mpi.routes(forced), series, bytes, Datatype.INT));
     }
 
-    static Choice effective(Call call, Choice choice) {
-        return choice.isDefault() || choice.equals(HanChoices.TABLE)
-                ? BuiltInTable.effective(call).orElse(choice)
-                : Fallback.effective(call, choice);
+    /** The true time of a call in a job that has loaded a set's files. */
+    public double truth(Series series, long bytes, Deployment set) {
+        return usec(route(sets.computeIfAbsent(set, this::loaded), series, bytes, Datatype.INT));
     }
 
-    RuleTable table(String file) {
-        return file.isEmpty()
-                ? RuleTable.EMPTY
-                : tables.computeIfAbsent(
-                        file, _ -> RulesFile.parse(text(file), version).table());
+    private SimulatedRoutes loaded(Deployment set) {
+        Map<String, String> files = set.ruleFiles();
+        return mpi.routes(new SimulatedMpi.Setup(
+                set.parameters(Path.of("")).values(),
+                files.getOrDefault(Deployment.RULES, ""),
+                files.getOrDefault(Deployment.HAN_RULES, "")));
     }
 
-    static String text(String file) {
-        try {
-            return RulesFile.text(Path.of(file));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+    private Route route(SimulatedRoutes routes, Series series, long bytes, Datatype type) {
+        Layout layout = layouts.computeIfAbsent(series.shape(), job -> layout(job, IntStream.range(0, job.ranks())));
+        return routes.route(series.collective(), layout, bytes, type);
+    }
+
+    /** The choice whose code runs for a call, after fallbacks. */
+    static Choice code(Route route) {
+        return Route.code(route.call(), route.choice());
+    }
+
+    /**
+     * The true time of a call. {@link Costs} give it with the further calls that stock Open MPI makes, and rules change
+     * it as they change the sum of those. If an Allreduce is a reduce of 40 us and a bcast of 60 us, then a rule that
+     * halves the bcast leaves 0.7 of the Allreduce's time.
+     */
+    double usec(Route route) {
+        double ruled = 0;
+        double usual = 0;
+        for (Route step : route.steps()) {
+            Call call = step.call();
+            double unruled = usec(stock.route(call.collective(), step.layout(), call.bytes(), call.type()));
+            // No rule reaches a step of libnbc, which has no choice.
+            ruled += step.times() * (step.choice().isDefault() ? unruled : usec(step));
+            usual += step.times() * unruled;
         }
-    }
-
-    @Override
-    public Outcome run(Launch launch, Consumer<Report> reports) {
-        Plan plan = launch.plan();
-        launches.add(launch);
-        clock += startSeconds + 0.1 * Math.log(plan.ranks());
-        int sinceLoss = launches.size() - hostLostAt.orElse(Integer.MAX_VALUE);
-        if (sinceLoss > 0 && !dropped) {
-            return new Outcome(Ending.CRASHED, List.of("cannot reach " + name(hosts - 1)));
-        }
-        long checksum = Host.checksum(plan.files());
-        int perHost = perHost(launch.shape());
-        for (int rank = 0; rank < plan.ranks(); rank++) {
-            BitSet core = new BitSet();
-            core.set(rank % perHost);
-            reports.accept(
-                    new Report.Rank(rank, plan.ranks(), name(rank / perHost), core, checksum, processor, network));
-        }
-        SimulatedRanks ranks = new SimulatedRanks(this, launch, reports);
-        double end = clock + plan.seconds();
-        for (int turn = 0; turn < plan.turns(); turn++) {
-            int now = turn;
-            List<Plan.Part> parts =
-                    plan.parts().stream().filter(part -> part.turn() == now).toList();
-            double begin = clock
-                    + (parts.getFirst().team().ranks() < plan.ranks() ? TURN_SECONDS * Math.log(plan.ranks()) : 0);
-            double longest = begin;
-            for (Plan.Part part : parts) {
-                clock = begin;
-                Ending ending = work(
-                        ranks,
-                        launch,
-                        part,
-                        parts.size() > 1,
-                        begin + (end - begin) / (plan.turns() - turn),
-                        sinceLoss == 0 && turn == plan.turns() / 2);
-                if (ending != Ending.FINISHED) {
-                    return new Outcome(ending, List.of());
-                }
-                longest = Math.max(longest, clock);
-            }
-            clock = longest;
-        }
-        reports.accept(new Report.End(0));
-        return new Outcome(Ending.FINISHED, List.of("select: component " + pml + " selected"));
-    }
-
-    private Ending work(
-            SimulatedRanks ranks, Launch launch, Plan.Part part, boolean inCompany, double end, boolean losesHost) {
-        team = new Shape(
-                part.team().ranks(), launch.shape().ppn() == 0 ? 0 : part.team().perHost());
-        for (int task = 0; task < part.tasks().size() && clock < end; task++) {
-            Ending ending = ranks.work(
-                    part.firstTask() + task,
-                    part.tasks().get(task),
-                    inCompany ? crosstalk : 1,
-                    losesHost && task == part.tasks().size() / 2);
-            if (clock > launch.deadline()) {
-                clock = launch.deadline();
-                return Ending.OUT_OF_TIME;
-            }
-            if (ending != Ending.FINISHED) {
-                return ending;
-            }
-        }
-        return Ending.FINISHED;
+        team = new Shape(route.layout().ranks(), route.layout().perHost());
+        return costs.usec(route.call(), code(route)) * (usual == 0 ? 1 : ruled / usual);
     }
 }

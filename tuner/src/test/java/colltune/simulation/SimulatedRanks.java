@@ -5,19 +5,20 @@ import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
 import colltune.algorithms.HanChoices;
 import colltune.algorithms.Mca;
-import colltune.algorithms.Parameter;
 import colltune.execute.Cluster;
-import colltune.model.Shape;
+import colltune.model.Layout;
+import colltune.model.Route;
 import colltune.model.Status;
 import colltune.model.Style;
 import colltune.probe.Contender;
+import colltune.probe.Host;
 import colltune.probe.Report;
 import colltune.probe.Task;
-import colltune.rules.HanFile;
-import colltune.rules.HanRules;
-import colltune.rules.RuleTable;
+import colltune.probe.Team;
+import colltune.rules.McaSet;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -26,8 +27,10 @@ import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.Random;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
-/** The ranks of one simulated launch. */
+/** The ranks of one simulated launch: how they answer each task. A launch keeps its luck through all of its plans. */
 final class SimulatedRanks {
     private static final double BATCH_USEC = 500;
     private static final int BATCHES = 4;
@@ -35,122 +38,136 @@ final class SimulatedRanks {
     /** As in real ranks, a style in which all contenders are this far ahead gets a first call and one batch. */
     private static final double SAFE = 1.3;
 
+    /** A team at work on a plan, slowed down by so much through other teams. */
+    record Seat(Team team, Datatype type, double slowdown, Consumer<Report> reports) {
+        void answer(int task, Status status, double... values) {
+            reports.accept(new Report.Result(task, 0, status, Arrays.stream(values).boxed().toList()));
+        }
+    }
+
+    /** So many ranks of a team, from its first on, taking one in every {@code stride}. */
+    private record Members(Team team, int ranks, int stride) {}
+
+    private record Channel(Collective collective, Contender contender) {}
+
     private final SimulatedCluster cluster;
     private final Cluster.Launch launch;
-    private final Consumer<Report> reports;
-    private final RuleTable rules;
-    private final HanRules hanRules;
+    private final SimulatedMpi.Setup setup;
+    private final long loadedChecksum;
     private final double luck;
     private final boolean disturbed;
     private final Map<List<Object>, Double> algorithmLuck = new HashMap<>();
+    private final Map<Members, Layout> layouts = new HashMap<>();
+    private final Map<Channel, SimulatedRoutes> channels = new HashMap<>();
 
-    SimulatedRanks(SimulatedCluster cluster, Cluster.Launch launch, Consumer<Report> reports) {
+    SimulatedRanks(SimulatedCluster cluster, Cluster.Launch launch) {
         this.cluster = cluster;
         this.launch = launch;
-        this.reports = reports;
-        boolean ignored = cluster.ignoresRules.test(launch);
-        rules = ignored ? RuleTable.EMPTY : cluster.table(launch.mca().get(Mca.RULES_FILE));
-        hanRules = ignored || !Mca.isTrue(launch.mca().get(Mca.USE_HAN_RULES))
-                ? HanRules.EMPTY
-                : HanFile.parse(SimulatedCluster.text(launch.mca().get(Mca.HAN_RULES_FILE)), cluster.version)
-                        .rules();
+        McaSet parameters = cluster.inherited().with(launch.mca());
+        if (cluster.ignoresRules.test(launch)) {
+            parameters = parameters.with(Mca.RULES_FILE, "").with(Mca.HAN_RULES_FILE, "");
+        }
+        setup = SimulatedMpi.Setup.of(parameters);
+        loadedChecksum = Host.checksum(List.of(parameters.get(Mca.RULES_FILE)));
         luck = cluster.jitter.launch() * cluster.random.nextGaussian();
         disturbed = cluster.random.nextDouble() < cluster.disturbed;
     }
 
-    Cluster.Ending work(int index, Task task, double slowdown, boolean losesHost) {
-        Shape shape = cluster.team;
-        reports.accept(new Report.Begin(index, 0));
-        if (losesHost) {
-            return Cluster.Ending.KILLED;
-        }
+    Cluster.Ending work(Seat seat, int index, Task task) {
         switch (task) {
             case Task.Timing timing -> {
-                return time(index, timing, slowdown);
+                return time(seat, index, timing);
             }
-            case Task.Witness witness ->
-                answer(
-                        index,
-                        Status.OK,
-                        chosen(call(witness.collective(), witness.ranks(), witness.bytes()), witness.contender(), 1)
-                                .hashCode());
-            case Task.Canary canary ->
-                answer(
-                        index,
-                        Status.OK,
-                        chosen(call(canary.collective(), canary.ranks(), canary.bytes()), canary.contender(), 1)
-                                        .equals(Choice.CANARY)
-                                ? 1
-                                : 0);
-            case Task.HanTrace trace -> {
-                Call call = call(trace.collective(), trace.ranks(), trace.bytes());
-                Choice routed = routed(call, trace.contender());
-                answer(
-                        index,
-                        Status.OK,
-                        rival(call).isPresent()
-                                        || !cluster.underHan(call, cluster.perHost(shape))
-                                        || HanChoices.runsInTuned(routed)
-                                ? -1
-                                : HanChoices.number(call.collective(), routed));
-            }
-            case Task.OrderCheck check ->
-                answer(
-                        index,
-                        Catalog.needs(
-                                                check.collective(),
-                                                rules.lookup(call(check.collective(), check.ranks(), check.bytes())))
-                                        .contains(Assumption.COMMUTATIVE)
-                                ? Status.WRONG
-                                : Status.OK);
             case Task.LegalCalls calls -> {
-                return legalCalls(index, calls);
+                return legalCalls(seat, index, calls);
             }
+            case Task.Witness witness -> seat.answer(index, Status.OK, fingerprint(seat, witness));
+            case Task.Canary canary -> {
+                SimulatedRoutes routes = routes(canary.collective(), canary.contender());
+                Route route = routes.route(canary.collective(), layout(seat, canary.ranks(), 1), canary.bytes(), seat.type());
+                seat.answer(index, Status.OK, ucc(routes, route).isEmpty() && routes.reachesCanary(route) ? 1 : 0);
+            }
+            case Task.HanTrace trace -> {
+                SimulatedRoutes routes = routes(trace.collective(), trace.contender());
+                Route route = routes.route(trace.collective(), layout(seat, trace.ranks(), 1), trace.bytes(), seat.type());
+                seat.answer(index, Status.OK, ucc(routes, route).isEmpty() ? routes.loggedByHan(route) : -1);
+            }
+            case Task.OrderCheck check -> seat.answer(index, breaksOrder(seat, check) ? Status.WRONG : Status.OK);
+            case Task.LoadedFile _ -> seat.answer(index, Status.OK, (double) loadedChecksum);
             case Task.PingPong ping ->
-                answer(
+                seat.answer(
                         index,
                         Status.OK,
                         noisy(cluster.slowdown(ping.from(), ping.peer()) * (1 + ping.bytes() / 1e4), List.of("ping")));
             case Task.Tail tail -> {
-                Call call = call(tail.collective(), shape.ranks(), tail.bytes());
-                double usec = cluster.costs.usec(call, chosen(call, Contender.CONFIGURED, 1));
-                answer(index, Status.OK, usec, 1.3 * usec, 2 * usec, usec);
+                SimulatedRoutes routes = routes(tail.collective(), Contender.CONFIGURED);
+                Route route = routes.route(tail.collective(), layout(seat, seat.team().ranks(), 1), tail.bytes(), seat.type());
+                double usec = ucc(routes, route).orElseGet(() -> cluster.usec(route));
+                seat.answer(index, Status.OK, usec, 1.3 * usec, 2 * usec, usec);
             }
         }
         return Cluster.Ending.FINISHED;
     }
 
-    private Cluster.Ending legalCalls(int index, Task.LegalCalls calls) {
+    private int fingerprint(Seat seat, Task.Witness witness) {
+        SimulatedRoutes routes = routes(witness.collective(), witness.contender());
+        Layout layout = layout(seat, witness.ranks(), 1);
+        Route route = witness.commutative()
+                ? routes.route(witness.collective(), layout, witness.bytes(), witness.type())
+                : routes.nonCommutative(witness.collective(), layout, witness.bytes(), witness.type());
+        return ucc(routes, route).isPresent()
+                ? 0
+                : reductions(route).map(SimulatedCluster::code).toList().hashCode();
+    }
+
+    private boolean breaksOrder(Seat seat, Task.OrderCheck check) {
+        SimulatedRoutes routes = routes(check.collective(), check.contender());
+        Route route = routes.nonCommutative(check.collective(), layout(seat, check.ranks(), 1), check.bytes(), Datatype.INT);
+        return ucc(routes, route).isEmpty()
+                && reductions(route)
+                        .anyMatch(each -> Catalog.needs(each.call().collective(), SimulatedCluster.code(each))
+                                .contains(Assumption.COMMUTATIVE));
+    }
+
+    private static Stream<Route> reductions(Route route) {
+        return route.calls().filter(each -> each.call().collective().has(Collective.Trait.REDUCES));
+    }
+
+    private Cluster.Ending legalCalls(Seat seat, int index, Task.LegalCalls calls) {
         Choice choice = ((Contender.Forced) calls.contender()).choice();
         for (int step = 0; step < calls.kinds().size(); step++) {
-            reports.accept(new Report.Begin(index, step));
-            Status status = cluster.legalCalls.of(
-                    calls.collective(), choice, calls.kinds().get(step));
+            seat.reports().accept(new Report.Begin(index, step));
+            Status status = cluster.legalCalls.of(calls.collective(), choice, calls.kinds().get(step));
             if (status == Status.CRASHED || status == Status.INTERRUPTED) {
                 return status == Status.CRASHED ? Cluster.Ending.CRASHED : Cluster.Ending.KILLED;
             }
             if (status != Status.OK) {
-                reports.accept(new Report.Result(index, step, status, List.of()));
+                seat.reports().accept(new Report.Result(index, step, status, List.of()));
                 return Cluster.Ending.FINISHED;
             }
         }
-        answer(index, Status.OK);
+        seat.answer(index, Status.OK);
         return Cluster.Ending.FINISHED;
     }
 
-    private Cluster.Ending time(int index, Task.Timing timing, double slowdown) {
+    private Cluster.Ending time(Seat seat, int index, Task.Timing timing) {
+        Layout layout = layout(seat, timing.ranks(), timing.seats() > 0 ? 1 : seat.team().ranks() / timing.ranks());
         List<Report.Result> results = new ArrayList<>();
         double batchSeconds = 0;
         for (int i = 0; i < timing.contenders().size(); i++) {
-            reports.accept(new Report.Begin(index, i));
+            seat.reports().accept(new Report.Begin(index, i));
             Contender contender = timing.contenders().get(i);
             Contender.Resized calls =
                     contender instanceof Contender.Resized resized ? resized : new Contender.Resized(timing.bytes(), 1);
-            Call call = call(timing.collective(), timing.ranks(), calls.bytes());
-            Choice choice = chosen(call, contender, timing.seats() > 0 ? 1 : cluster.team.ranks() / timing.ranks());
-            double usec = slowdown
+            SimulatedRoutes routes = routes(timing.collective(), contender);
+            Route route = routes.route(timing.collective(), layout, calls.bytes(), seat.type());
+            Call call = route.call();
+            OptionalDouble ucc = ucc(routes, route);
+            // ucc runs none of tuned's algorithms, and so goes by the number of another foreign component.
+            Choice choice = ucc.isPresent() ? HanChoices.ADAPT : SimulatedCluster.code(route);
+            double usec = seat.slowdown()
                     * calls.calls()
-                    * usec(call, choice, contender)
+                    * ucc.orElseGet(() -> cluster.usec(route))
                     * cluster.styles.factor(call, choice, timing.style());
             Status status = usec > 1e6 * SimulatedCluster.PATIENCE ? Status.HUNG : cluster.faults.of(call, choice);
             if (status == Status.HUNG || status == Status.CRASHED) {
@@ -168,84 +185,32 @@ final class SimulatedRanks {
                         .allMatch(result -> SAFE * result.values().getFirst()
                                 < results.getFirst().values().getFirst());
         cluster.clock += (safe ? 2 : BATCHES) * batchSeconds;
-        results.forEach(reports);
+        results.forEach(seat.reports());
         return Cluster.Ending.FINISHED;
     }
 
-    private Call call(Collective collective, int ranks, long bytes) {
-        return new Call(cluster.version, collective, ranks, bytes, launch.plan().type(), true);
+    private SimulatedRoutes routes(Collective collective, Contender contender) {
+        return channels.computeIfAbsent(
+                new Channel(collective, contender),
+                _ -> cluster.mpi.routes(
+                        contender instanceof Contender.Forced forced ? setup.with(collective, forced) : setup));
     }
 
-    private OptionalDouble rival(Call call) {
-        return launch.mca().get("coll_ucc_priority").equals("29") ? OptionalDouble.empty() : cluster.ucc.apply(call);
+    /** Where several communicators work at once, the first stands for all. */
+    private Layout layout(Seat seat, int ranks, int stride) {
+        Team team = seat.team();
+        return layouts.computeIfAbsent(
+                new Members(team, ranks, stride),
+                _ -> cluster.layout(
+                        launch.shape(),
+                        IntStream.range(0, ranks)
+                                .map(member -> member * stride)
+                                .map(inTeam -> team.first() + inTeam / team.perHost() * team.stride() + inTeam % team.perHost())));
     }
 
-    /** Under han, the costs also see the choice of the leaders' step. */
-    private double usec(Call call, Choice choice, Contender contender) {
-        Call leaders = call.withRanks(Math.ceilDiv(call.ranks(), cluster.perHost(cluster.team)));
-        return rival(call)
-                .orElseGet(() -> cluster.costs.usec(call, choice)
-                        + (choice.algorithm() == HanChoices.SIMPLE.algorithm()
-                                        || (HanChoices.isOwn(choice)
-                                                && call.collective().hanCallsItself())
-                                ? cluster.leaders.usec(
-                                        leaders,
-                                        SimulatedCluster.effective(
-                                                leaders,
-                                                contender instanceof Contender.Stock
-                                                        ? Choice.DEFAULT
-                                                        : rules.lookup(leaders)))
-                                : 0));
-    }
-
-    /** What han makes of a call: its own algorithm, none for its usual one, or tuned's. */
-    private Choice routed(Call call, Contender contender) {
-        HanRules.Entry entry =
-                hanRules.lookup(call.collective(), HanRules.Level.GLOBAL_COMMUNICATOR, call.ranks(), call.bytes());
-        Choice forced = contender instanceof Contender.Forced(Choice choice, _) ? choice : Choice.DEFAULT;
-        if (entry.component().equals("tuned")
-                || (entry.component().isEmpty()
-                        && (HanChoices.runsInTuned(forced)
-                                || !launch.mca()
-                                        .get(Mca.hanModule(call.collective()))
-                                        .isEmpty()))) {
-            return HanChoices.TABLE;
-        }
-        return HanChoices.isOwn(forced)
-                ? forced
-                : entry.algorithm().isEmpty()
-                        ? Choice.DEFAULT
-                        : entry.algorithm().equals("simple") ? HanChoices.SIMPLE : HanChoices.INTRA;
-    }
-
-    /** What runs on one of so many interleaved communicators. */
-    private Choice chosen(Call call, Contender contender, int groups) {
-        Choice forced = contender instanceof Contender.Forced(Choice choice, _) ? choice : Choice.DEFAULT;
-        String variable = launch.mca().get(Mca.forcedAlgorithm(call.collective()));
-        if (rival(call).isPresent()) {
-            return HanChoices.ADAPT;
-        }
-        Choice routed = routed(call, contender);
-        if (!HanChoices.runsInTuned(routed)
-                && cluster.underHan(call, Math.ceilDiv(cluster.perHost(cluster.team), groups))) {
-            Choice own = routed.isDefault() ? HanChoices.usual(call.collective()) : routed;
-            for (Parameter parameter : routed.equals(forced) && !forced.isDefault()
-                    ? List.<Parameter>of()
-                    : Catalog.parameters(call.collective(), own)) {
-                String value = launch.mca().get(parameter.variable(call.collective()));
-                own = own.with(parameter, value.isEmpty() ? parameter.builtIn() : Integer.parseInt(value));
-            }
-            return own;
-        }
-        forced = HanChoices.isOwn(forced) ? Choice.DEFAULT : forced;
-        if (contender instanceof Contender.Stock || forced.equals(HanChoices.TABLE)) {
-            return SimulatedCluster.effective(call, Choice.DEFAULT);
-        }
-        forced = forced.isDefault() && !variable.isEmpty() ? Choice.of(Integer.parseInt(variable)) : forced;
-        Choice ruled = rules.lookup(call);
-        return SimulatedCluster.effective(
-                call,
-                ruled.isDefault() || (!forced.isDefault() && cluster.version.forcedBeatsRules()) ? forced : ruled);
+    /** The time of a call that ucc takes. */
+    private OptionalDouble ucc(SimulatedRoutes routes, Route route) {
+        return routes.uccOutranksTuned() ? cluster.ucc.apply(route.call()) : OptionalDouble.empty();
     }
 
     private double noisy(double usec, List<Object> algorithm) {
@@ -257,10 +222,5 @@ final class SimulatedRanks {
                 * Math.exp(shared + jitter.single() * random.nextGaussian())
                 * (random.nextDouble() < jitter.outliers() ? random.nextDouble(1.5, 4) : 1)
                 * (disturbed ? 5 * Math.exp(0.5 * random.nextGaussian()) : 1);
-    }
-
-    private void answer(int index, Status status, double... values) {
-        reports.accept(new Report.Result(
-                index, 0, status, Arrays.stream(values).boxed().toList()));
     }
 }

@@ -1,5 +1,9 @@
 package colltune.simulation;
 
+import java.util.Arrays;
+import colltune.decide.Deployed;
+import colltune.stats.Thresholds;
+
 import colltune.algorithms.Owner;
 
 import static java.util.stream.Collectors.toMap;
@@ -81,28 +85,25 @@ public final class SimulatedRun {
                     .flatMap(collective -> settings.shapes().stream().map(shape -> new Series(collective, shape)));
         }
 
+        /** So many to an octave. */
+        private List<Long> sizes(Series series, int density) {
+            return settings.grid()
+                    .of(series.collective())
+                    .lattice(series.collective(), new Steps.Step<>(0, Steps.END, Choice.DEFAULT), density);
+        }
+
         /** The true time under the top-level set over the default's, at finely spaced sizes. */
         public DoubleStream overDefault(Series series) {
-            return settings
-                    .grid()
-                    .lattice(series.collective(), new Steps.Step<>(0, Steps.END, Choice.DEFAULT), 40)
-                    .stream()
-                    .flatMapToDouble(size -> {
-                        Choice choice = table().lookup(cluster.call(series, size, Datatype.INT));
-                        return DoubleStream.of(
-                                cluster.truth(series, size, choice) / cluster.truth(series, size, Choice.DEFAULT));
-                    });
+            return sizes(series, 40).stream()
+                    .mapToDouble(size ->
+                            cluster.truth(series, size, sets.top()) / cluster.truth(series, size, Choice.DEFAULT));
         }
 
         /** The true time under the top-level set over that of the best safe choice at each size, as a geometric mean. A choice counts only where elements of this type do not make it fall back. */
         public double overBestSafe(Series series, Datatype widest) {
             return Math.exp(
-                    settings
-                            .grid()
-                            .lattice(series.collective(), new Steps.Step<>(0, Steps.END, Choice.DEFAULT), 10)
-                            .stream()
-                            .mapToDouble(size -> Math.log(cluster.truth(
-                                            series, size, table().lookup(cluster.call(series, size, Datatype.INT)))
+                    sizes(series, 10).stream()
+                            .mapToDouble(size -> Math.log(cluster.truth(series, size, sets.top())
                                     / IntStream.of(0, 1, 2, 3, 6)
                                             .filter(algorithm -> !HanChoices.reachesHansReduce(
                                                     cluster.call(series, size, widest), algorithm))
@@ -120,11 +121,10 @@ public final class SimulatedRun {
 
         /** The logarithm of the true speed-up, with each octave and each series weighing the same. */
         public double trueGain() {
-            Grid span = settings.grid();
-            double octaves = Math.log((double) (span.max() + Integer.BYTES) / span.min());
             return series().mapToDouble(series -> {
-                        List<Long> sizes =
-                                span.lattice(series.collective(), new Steps.Step<>(0, Steps.END, Choice.DEFAULT), 40);
+                        Grid span = settings.grid().of(series.collective());
+                        double octaves = Math.log((double) (span.max() + Integer.BYTES) / span.min());
+                        List<Long> sizes = sizes(series, 40);
                         double[] ratios = overDefault(series).toArray();
                         return sizes.size() == 1
                                 ? -Math.log(ratios[0])
@@ -148,13 +148,22 @@ public final class SimulatedRun {
                                     each -> each,
                                     each -> each.collective().has(Collective.Trait.NO_DATA)
                                             ? new Grid(0, 0, Datatype.INT)
-                                            : settings.grid())));
+                                            : settings.grid().of(each.collective()))));
         }
     }
 
     public SimulatedRun(SimulatedCluster cluster, Integer... ranks) {
         this.cluster = cluster;
         this.ranks = List.of(ranks);
+    }
+
+    /** The sizes that {@code tune} takes by default when its largest job has so many ranks. */
+    public static Grid defaultGrid(int ranks) {
+        Grid all = new Grid(4, 16 << 20, Datatype.INT);
+        return all.limited(Arrays.stream(Collective.values())
+                .collect(toMap(
+                        each -> each,
+                        each -> Math.min(all.max(), Long.highestOneBit(Thresholds.LARGEST_BUFFER / each.largestBuffer(ranks, 1))))));
     }
 
     public Settings settings() {
@@ -164,10 +173,13 @@ public final class SimulatedRun {
 
     /** As {@code tune} would, into a folder. */
     public Summary into(Path out) throws IOException {
-        try (RunFolder folder = RunFolder.open(out, false)) {
-            return new Session(cluster.machine(), settings(), folder, _ -> false, 1, Progress.SILENT)
-                    .tune(folder, settings())
-                    .summary();
+        return tune(cluster, settings(), out, 1, Progress.SILENT);
+    }
+
+    static Summary tune(SimulatedCluster cluster, Settings settings, Path out, long seed, Progress progress) throws IOException {
+        try (RunFolder folder = RunFolder.open(out, false);
+                Session session = new Session(cluster.machine(), settings, folder, _ -> false, seed, progress)) {
+            return session.tune(folder, settings, Deployed.NOTHING).summary();
         }
     }
 
@@ -182,11 +194,12 @@ public final class SimulatedRun {
 
     public Outcome run() {
         Settings settings = settings();
-        Platform platform = Platform.assumed(cluster.version);
-        Executor executor = new Executor(cluster, grid.type(), 1);
+        Platform platform = cluster.machine().installation().platform();
         Shape largest = settings.shapes().getLast();
-        var _ = executor.survey(largest, platform.neutral(), List.of(), Executor.NO_DEADLINE, _ -> {});
-        try (Staging staging = new Staging(Files.createTempDirectory("colltune-simulated-"))) {
+        try (Executor executor = new Executor(cluster, grid.type(), 1);
+                Staging staging = new Staging(Files.createTempDirectory("colltune-simulated-"))) {
+            var _ = executor.survey(largest, platform.neutral(), List.of(), Executor.NO_DEADLINE, _ -> {});
+            executor.use(journal);
             StagingArea unsynced = set -> {
                 try {
                     Path folder = Files.createTempDirectory(staging.folder(), "set");
@@ -198,7 +211,7 @@ public final class SimulatedRun {
                     throw new UncheckedIOException(e);
                 }
             };
-            Tuning tuning = Tuning.prepare(
+            Tuning tuning = new Tuning(
                     new Testbed(
                             executor,
                             platform,
@@ -206,7 +219,7 @@ public final class SimulatedRun {
                             executor.placement(largest).orElseThrow()),
                     settings,
                     unsynced,
-                    journal,
+                    Deployed.NOTHING,
                     1,
                     new Progress() {
                         @Override
@@ -218,7 +231,7 @@ public final class SimulatedRun {
                         public void note(String message) {}
                     });
             return new Outcome(
-                    cluster, settings, tuning.run(McaSet.EMPTY, Optional.empty()), tuning.notes(), tuning.checks());
+                    cluster, settings, tuning.run(McaSet.EMPTY, Optional.empty()), tuning.notes().others(), tuning.notes().checks());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -1,5 +1,7 @@
 package colltune.simulation;
 
+import colltune.rules.Deployment;
+
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
@@ -93,15 +95,16 @@ public record SimulatedYear(int needless, int changes, int slowestFollowing, int
 
     /** The mean logarithm of a release's true times, for the measured job and for its leaders. */
     private static double trueTime(Path site, String release, SimulatedCluster cluster, Grid grid) throws IOException {
-        RuleTable table = Json.read(
-                        site.resolve("releases").resolve(release).resolve(StoredRules.FILE), StoredRules.class)
-                .table();
+        Deployment set = new Deployment(
+                Json.read(site.resolve("releases").resolve(release).resolve(StoredRules.FILE), StoredRules.class)
+                        .table(),
+                cluster.version);
         return Stream.of(new Shape(6, 2), new Shape(3, 1))
                 .map(shape -> new Series(Collective.ALLREDUCE, shape))
                 .flatMapToDouble(series ->
                         grid.lattice(Collective.ALLREDUCE, new Steps.Step<>(0, Steps.END, Choice.DEFAULT), 8).stream()
                                 .mapToDouble(size -> Math.log(cluster.truth(
-                                        series, size, table.lookup(cluster.call(series, size, Datatype.INT))))))
+                                        series, size, set))))
                 .average()
                 .orElseThrow();
     }
