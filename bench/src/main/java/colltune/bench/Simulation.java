@@ -1,5 +1,7 @@
 package colltune.bench;
 
+import colltune.model.Failure;
+
 import colltune.algorithms.Collective;
 import colltune.model.Texts;
 import colltune.report.Table;
@@ -38,6 +40,7 @@ final class Simulation implements Callable<Integer> {
     double minutes = 8;
 
     private final long start = System.nanoTime();
+    private volatile boolean failed;
 
     @Override
     public Integer call() {
@@ -66,7 +69,7 @@ final class Simulation implements Callable<Integer> {
                                 "gain left with disturbed launches and a lost host: mean, least",
                                 percent(left.getAverage()) + ", " + percent(left.getMin()) + " in "
                                         + Texts.count(left.getCount(), "run")));
-        return 0;
+        return failed ? 1 : 0;
     }
 
     private void largeCluster(String what, List<Collective> collectives, double shareOfTimeLeft) {
@@ -79,17 +82,29 @@ final class Simulation implements Callable<Integer> {
                         "the same for ints alone",
                         "worst point over the default",
                         "forecast");
-        runs(what, Math.min(seeds, LARGE_RUNS), shareOfTimeLeft, seed -> Accuracy.largeCluster(seed, collectives))
-                .forEach(run -> table.add(
-                        Texts.decimal(run.seconds() / 60, 1),
-                        Integer.toString(run.launches()),
-                        run.decided() + " of 63",
-                        Texts.decimal(run.worst(), 3),
-                        Texts.decimal(run.worstForInts(), 3),
-                        Texts.decimal(run.slowest(), 3),
-                        Texts.decimal(run.forecast().seconds() / 60, 1) + " minutes, "
-                                + run.forecast().launches() + " launches"));
+        runs(what, Math.min(seeds, LARGE_RUNS), shareOfTimeLeft, seed -> largeRun(seed, collectives))
+                .forEach(row -> table.add(row.toArray()));
         System.out.print("SIMULATED, 64 nodes of 128 ranks under han, 15 s a start, " + what + "\n" + table);
+    }
+
+    /** A run that fails is a result too, and the other figures are still wanted. */
+    private List<String> largeRun(long seed, List<Collective> collectives) {
+        try {
+            Accuracy.LargeRun run = Accuracy.largeCluster(seed, collectives);
+            return List.of(
+                    Texts.decimal(run.seconds() / 60, 1),
+                    Integer.toString(run.launches()),
+                    run.decided() + " of 63",
+                    Texts.decimal(run.worst(), 3),
+                    Texts.decimal(run.worstForInts(), 3),
+                    Texts.decimal(run.slowest(), 3),
+                    Texts.decimal(run.forecast().seconds() / 60, 1) + " minutes, "
+                            + run.forecast().launches() + " launches");
+        } catch (Failure e) {
+            failed = true;
+            say("seed " + seed + " failed: " + e.getMessage());
+            return List.of("failed");
+        }
     }
 
     /**
