@@ -1,5 +1,7 @@
 package colltune.cli;
 
+import colltune.model.Grid;
+
 import java.util.Collections;
 import colltune.stats.Thresholds;
 import static java.util.stream.Collectors.toMap;
@@ -38,7 +40,7 @@ import picocli.CommandLine.Option;
 
 /** What to tune: the options that {@code tune} and {@code nightly} share. */
 final class TuneOptions {
-    private static final long DEFAULT_LARGEST = 16 << 20;
+    
     
     /** What is left of an allocation's time for the scheduler's own slack. */
     private static final double ALLOCATION_SHARE = 0.88;
@@ -158,7 +160,7 @@ final class TuneOptions {
                 seconds);
     }
 
-    private Settings settings(Layouts layouts, double seconds) {
+    Settings settings(Layouts layouts, double seconds) {
         if (!profiles.isEmpty()) {
             return forProfiles(layouts, seconds);
         }
@@ -166,13 +168,11 @@ final class TuneOptions {
         List<Collective> chosen = collectives(collectives);
         int most = shapes.getLast().ranks();
         Datatype measured = type == null ? Datatype.INT : type;
-        Map<Collective, Long> limits = chosen.stream()
-                .collect(toMap(each -> each, each -> Math.min(DEFAULT_LARGEST, Long.highestOneBit(Thresholds.LARGEST_BUFFER / each.largestBuffer(most, 1)))));
         return new Settings(
                 chosen,
                 shapes,
                 layouts,
-                sizes != null ? sizes.of(measured) : new Values.Span(4, Collections.max(limits.values())).of(measured).limited(limits),
+                sizes != null ? sizes.of(measured) : Grid.usual(chosen, most, Values.measurable(measured)),
                 Values.forTopLevel(assumed),
                 explore,
                 seconds);

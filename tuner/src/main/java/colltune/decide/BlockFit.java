@@ -82,7 +82,7 @@ final class BlockFit {
             total += own;
         }
         weight = total;
-        path = CheapestPath.of(weighted, bySize, i -> Thresholds.RULE_PRICE * weight + (i == 0 ? 0 : Math.min(1, weight / 2) * first.noise(cells.get(i).bytes())));
+        path = CheapestPath.of(weighted, bySize, i -> Thresholds.RULE_PRICE * weight + (cells.isEmpty() ? 0 : Math.min(1, weight / 2) * first.noise(cells.get(i).bytes())));
     }
 
     /** A gain counts only beyond the least gain and a share of its error, so a tie goes to what is there. */

@@ -1,5 +1,10 @@
 package colltune.decide;
 
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
+import org.jspecify.annotations.Nullable;
+
 import java.util.ArrayList;
 import java.util.function.BiFunction;
 import colltune.algorithms.Call;
@@ -39,15 +44,31 @@ public final class Lineup {
     /** A whole set's rules, and the process-wide variables that they need. */
     record Whole(RuleTable table, McaSet variables) {}
 
+    /** What a set runs for one call. {@code code} and {@code ownCode} are as in {@link Route}. */
+    private record Run(Route route, List<Choice> code, List<Choice> ownCode, Entrant entrant) {}
+
+    private record RunKey(LoadedSet set, long bytes, boolean hasPattern) {}
+
+    /** Those of one series, whose curves ask about the same calls many times. */
+    private final Map<RunKey, Run> runs = new HashMap<>();
+
+    private @Nullable Series seriesOfRuns;
     private final Conditions conditions;
-    private final double offset;
+    /** The sizes at which all curves are timed, each with its place in their order. */
+    private final NavigableMap<Long, Integer> lattice = new TreeMap<>();
+
     private final Map<Whole, LoadedSet> loaded = new HashMap<>();
     private final LoadedSet standard;
 
     /** The seed shifts the sizes, so that each night looks at others. */
     public Lineup(Conditions conditions, long seed) {
         this.conditions = conditions;
-        offset = new SplittableRandom(seed).nextDouble();
+        double start = Thresholds.LATENCY_BOUND * Math.pow(Thresholds.HALF_OCTAVE, new SplittableRandom(seed).nextDouble());
+        for (double size = start / Math.pow(Thresholds.SPARSE, 3); size < conditions.grid().max(); ) {
+            // All styles share a size that holds whole elements of each.
+            lattice.put(size < Style.COMMON_WIDTH ? Datatype.DOUBLE_COMPLEX.round(size) : Math.round(size / Style.COMMON_WIDTH) * Style.COMMON_WIDTH, lattice.size());
+            size *= size < Thresholds.LATENCY_BOUND ? Thresholds.SPARSE : size < Thresholds.BANDWIDTH_BOUND ? Thresholds.HALF_OCTAVE : 2;
+        }
         standard = load(whole(RuleTable.EMPTY));
     }
 
@@ -100,12 +121,7 @@ public final class Lineup {
         }
         NavigableSet<Long> sizes = new TreeSet<>(span.demand().anchors(series));
         sizes.addAll(List.of(span.min(), span.max()));
-        double start = Thresholds.LATENCY_BOUND * Math.pow(Thresholds.HALF_OCTAVE, offset);
-        for (double size = start / Math.pow(Thresholds.SPARSE, 3); size < span.max(); ) {
-            // All styles share a size that holds whole elements of each.
-            sizes.add(size < Style.COMMON_WIDTH ? Datatype.DOUBLE_COMPLEX.round(size) : Math.round(size / Style.COMMON_WIDTH) * Style.COMMON_WIDTH);
-            size *= size < Thresholds.LATENCY_BOUND ? Thresholds.SPARSE : size < Thresholds.BANDWIDTH_BOUND ? Thresholds.HALF_OCTAVE : 2;
-        }
+        sizes.addAll(lattice.keySet());
         Call call = conditions.call(series, 0);
         Stream.concat(sets.stream(), Stream.of(standard))
                 .flatMap(set -> Stream.concat(set.table().bySize(call).switches().stream(), set.router().choices(call).switches().stream()))
@@ -113,8 +129,35 @@ public final class Lineup {
         return Cell.of(sizes.subSet(span.min(), true, span.max(), true), span.type());
     }
 
+    /** The calling styles take the sizes of the lattice in turn, apart from the few small ones. All styles are timed at the ends of rules. */
+    List<Style> styles(Series series, long bytes) {
+        Integer place = bytes > Thresholds.LATENCY_BOUND ? lattice.get(bytes) : null;
+        return conditions.styles(series, bytes).stream().filter(style -> place == null || (place + style.ordinal()) % 2 == 0).toList();
+    }
+
     Route route(LoadedSet set, Series series, long bytes) {
-        return set.router().route(series.collective(), conditions.layout(series.shape()), bytes, conditions.grid().type());
+        return run(set, series, bytes, Style.PLAIN).route();
+    }
+
+    private Run run(LoadedSet set, Series series, long bytes, Style style) {
+        if (!series.equals(seriesOfRuns)) {
+            seriesOfRuns = series;
+            runs.clear();
+        }
+        RunKey key = new RunKey(set, bytes, style.hasPattern());
+        Run run = runs.get(key);
+        if (run == null) {
+            Route route = style.hasPattern()
+                    ? set.router().route(series.collective(), conditions.layout(series.shape()), bytes, conditions.grid().type())
+                    : route(set, series, bytes);
+            List<Choice> code = route.code(style);
+            boolean isDefault = set.equals(standard) || code.equals(run(standard, series, bytes, style).code());
+            run = new Run(
+                    route, code, route.ownCode(style),
+                    isDefault ? Entrant.under(Candidate.DEFAULT, standard, Choice.DEFAULT) : entrant(set, route, route(standard, series, bytes)));
+            runs.put(key, run);
+        }
+        return run;
     }
 
     /** Nothing if the two sets run the same code, or if the style has no size nearby at which they name the same algorithms. */
@@ -126,24 +169,20 @@ public final class Lineup {
         for (long size : List.of(Math.ceilDiv(cell.bytes(), width) * width, cell.bytes() / width * width)) {
             if (size <= 2 * cell.bytes() && cell.bytes() <= 2 * size
                     && (size == cell.bytes() || Stream.of(ours, theirs).allMatch(set -> set.router().choice(call.withBytes(size)).equals(set.router().choice(call))))) {
-                Route our = route(ours, series, size);
-                Route their = route(theirs, series, size);
-                if (our.code(style).equals(their.code(style))) {
+                Run our = run(ours, series, size, style);
+                Run their = run(theirs, series, size, style);
+                if (our.code().equals(their.code())) {
                     return Optional.empty();
                 }
-                List<Choice> code = our.ownCode(style);
-                code.addAll(their.ownCode(style));
-                Route usual = theirs.equals(standard) ? their : route(standard, series, size);
-                return Optional.of(new Station(new Point(workload, size), cell, entrant(ours, our, usual, style), entrant(theirs, their, usual, style), code));
+                List<Choice> code = new ArrayList<>(our.ownCode());
+                code.addAll(their.ownCode());
+                return Optional.of(new Station(new Point(workload, size), cell, our.entrant(), their.entrant(), code));
             }
         }
         return Optional.empty();
     }
 
-    private Entrant entrant(LoadedSet set, Route route, Route usual, Style style) {
-        if (route.code(style).equals(usual.code(style))) {
-            return Entrant.under(Candidate.DEFAULT, standard, Choice.DEFAULT);
-        }
+    private Entrant entrant(LoadedSet set, Route route, Route usual) {
         Choice named = set.table().lookup(route.call());
         Choice choice = named.equals(HanChoices.TABLE) ? named : route.choice().equals(usual.choice()) ? Choice.DEFAULT : route.choice();
         String steps = route.calls().skip(1)

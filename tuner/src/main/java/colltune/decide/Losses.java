@@ -55,6 +55,14 @@ final class Losses {
         return all;
     }
 
+    /** The search has two launches, and one disturbed batch in either would cut a hole into a rule. */
+    private static boolean isSlowerInMostLaunches(Piece piece, Evidence evidence) {
+        double[] ratios = piece.stations().stream()
+                .flatMapToDouble(station -> evidence.times(station.bytes(), station.ours().name()).minus(evidence.times(station.bytes(), Candidate.DEFAULT)).values())
+                .toArray();
+        return ratios.length == 0 || 2 * Arrays.stream(ratios).filter(ratio -> ratio > 0).count() > ratios.length;
+    }
+
     static Steps<Boolean> either(Steps<Boolean> one, Steps<Boolean> other) {
         return one.zip(other, Boolean::logicalOr);
     }
@@ -69,6 +77,9 @@ final class Losses {
                     .toList());
             Steps.Builder<Boolean> sizes = new Steps.Builder<>(false);
             for (Piece piece : curve.pieces(evidence).stream().filter(Piece::isSlower).toList()) {
+                if (fitted && !isSlowerInMostLaunches(piece, evidence)) {
+                    continue;
+                }
                 long first = piece.stations().getFirst().bytes();
                 long last = piece.stations().getLast().bytes();
                 sizes.set(

@@ -1,5 +1,7 @@
 package colltune.decide;
 
+import java.util.ArrayList;
+
 import java.util.function.BiFunction;
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
@@ -34,8 +36,13 @@ public final class Proposer {
      * @param layouts what is known of their times
      * @param witnesses the series whose losses speak for them
      * @param unsupported the further sizes at which they cannot have a choice
+     * @param fits those so far, by what they were given. Most answers of a verification change nothing for most blocks
      */
-    record Block(List<Integer> counts, List<? extends Ratios> layouts, List<Series> witnesses, Function<Choice, Steps<Boolean>> unsupported) {
+    record Block(List<Integer> counts, List<? extends Ratios> layouts, List<Series> witnesses, Function<Choice, Steps<Boolean>> unsupported, Map<List<Object>, BlockFit> fits) {
+        Block(List<Integer> counts, List<? extends Ratios> layouts, List<Series> witnesses, Function<Choice, Steps<Boolean>> unsupported) {
+            this(counts, layouts, witnesses, unsupported, new HashMap<>());
+        }
+
         static Block measured(List<Profile> layouts) {
             return new Block(List.of(layouts.getFirst().series().shape().ranks()), layouts, layouts.stream().map(Profile::series).toList(), _ -> Steps.of(false));
         }
@@ -58,7 +65,7 @@ public final class Proposer {
     private final Policy policy;
     private final SetPlan plan;
     private final List<String> experiments;
-    private final Map<Block, BlockFit> fits = new LinkedHashMap<>();
+    private final List<Map.Entry<Block, BlockFit>> fits = new ArrayList<>();
 
     Proposer(Fit fit, SetPlan plan, List<String> experiments) {
         this.fit = fit;
@@ -99,7 +106,7 @@ public final class Proposer {
                 Steps.Builder<Steps<Choice>> changed = table.blocks(collective, owner).builder();
                 for (Block block : own) {
                     BlockFit fitted = fitting.apply(block, allowed);
-                    fits.put(block, fitted);
+                    fits.add(Map.entry(block, fitted));
                     write(block, withoutSlivers(block, fitted.rules()), base, changed);
                 }
                 table = table.with(collective, owner, changed.build());
@@ -136,7 +143,7 @@ public final class Proposer {
         Steps<Double> surcharge = before.zip(
                 policy.sparesASubstitute(block.call()),
                 (choice, spares) -> !plan.isTop() || !choice.isDefault() ? Thresholds.WORTH_A_CHANGE : spares ? -Thresholds.HARM - Thresholds.LEAST_GAIN : 0);
-        return new BlockFit(block.layouts(), before, closed, surcharge, fit.demand());
+        return block.fits().computeIfAbsent(List.of(before, closed, surcharge), _ -> new BlockFit(block.layouts(), before, closed, surcharge, fit.demand()));
     }
 
     private Steps<Optional<Choice>> withoutSlivers(Block block, Steps<Optional<Choice>> rules) {
@@ -170,11 +177,11 @@ public final class Proposer {
     /** The boundaries of what it has proposed, for each measured series. */
     Map<Profile, List<BlockFit.Boundary>> boundaries() {
         Map<Profile, List<BlockFit.Boundary>> boundaries = new LinkedHashMap<>();
-        fits.forEach((block, fitted) -> block.layouts().forEach(layout -> {
+        fits.forEach(fitted -> fitted.getKey().layouts().forEach(layout -> {
             // Between two bands of a profile nothing was measured, so no boundary lies there.
             List<Long> gaps = fit.demand().bands(layout.series()).switches();
             if (layout instanceof Profile profile) {
-                boundaries.put(profile, fitted.boundaries().stream().filter(each -> gaps.stream().noneMatch(at -> each.left() < at && at <= each.right())).toList());
+                boundaries.put(profile, fitted.getValue().boundaries().stream().filter(each -> gaps.stream().noneMatch(at -> each.left() < at && at <= each.right())).toList());
             }
         }));
         return boundaries;

@@ -134,7 +134,7 @@ final class Race {
             for (Choice choice : allowed.stream().filter(each -> runs.test(size, each) && policy.proposes(call(0), each)).toList()) {
                 Estimate own = profile.estimate(size, choice).doubted();
                 boolean leadsNextDoor = Stream.of(leaders.lowerEntry(size), leaders.higherEntry(size)).anyMatch(next -> next != null && next.getValue().equals(choice));
-                if (own.isKnown() ? own.bound(-1) < Math.min(best, -surcharge) + (policy.sparesASubstitute(call(0)).at(size) ? Thresholds.HARM : 0) : leadsNextDoor) {
+                if (leadsNextDoor || (own.isKnown() && own.bound(-1) < Math.min(best, -surcharge) + (policy.sparesASubstitute(call(0)).at(size) ? Thresholds.HARM : 0))) {
                     want(size, choice, Thresholds.FEW_LAUNCHES);
                 }
             }
@@ -192,7 +192,8 @@ final class Race {
             return false;
         }
         double last = usec(known.getFirst(), choice);
-        return last * Math.clamp(last / usec(known.getLast(), choice), 1, Thresholds.SPARSE) > Thresholds.HOPELESS * longest(size, Choice.DEFAULT).orElse(Double.POSITIVE_INFINITY);
+        double steps = Math.log((double) size / known.getFirst()) / Math.log(Thresholds.SPARSE);
+        return last * Math.pow(Math.clamp(last / usec(known.getLast(), choice), 1, Thresholds.SPARSE), steps) > Thresholds.HOPELESS * longest(size, Choice.DEFAULT).orElse(Double.POSITIVE_INFINITY);
     }
 
     private double usec(long size, Choice choice) {

@@ -15,10 +15,7 @@ import colltune.algorithms.Steps;
  * @param own false if the set only takes the change over from its parent, where it has won already
  */
 public record RuleChange(Call block, Steps.Step<Choice> range, boolean own) {
-    /** The change that holds a call, if there is one. */
-    static Optional<RuleChange> at(Call call, RuleTable ours, RuleTable base, RuleTable today, boolean inheritedToo) {
-        return in(call.withBytes(0), ours, base, today, inheritedToo).stream().filter(change -> change.range().contains(call.bytes())).findFirst();
-    }
+    
 
     /** The changes in a block. {@code base} is the set before its own changes, and {@code today} what its jobs get now. */
     static List<RuleChange> in(Call block, RuleTable ours, RuleTable base, RuleTable today, boolean inheritedToo) {

@@ -54,8 +54,8 @@ final class RuleTrials {
             return new Match(ours, none, none, none, false);
         }
 
-        private Optional<RuleChange> changeAt(Call call) {
-            return RuleChange.at(call, ours.table(), base.table(), today.table(), inheritedToo);
+        private List<RuleChange> changesIn(Call block) {
+            return RuleChange.in(block, ours.table(), base.table(), today.table(), inheritedToo);
         }
     }
 
@@ -125,13 +125,14 @@ final class RuleTrials {
         LoadedSet base = load(parts.base());
         LoadedSet today = load(parts.today());
         Map<Line, Map<Long, Station>> lines = new LinkedHashMap<>();
+        Map<Call, List<RuleChange>> changes = new HashMap<>();
         Map<RuleChange, LoadedSet> without = new HashMap<>();
         List<Station> ofVariables = new ArrayList<>();
         for (Cell cell : lineup.cells(series, List.of(ours, base, today))) {
             Call own = conditions.call(series, cell.bytes());
-            List<Style> others = conditions.styles(series, cell.bytes()).stream().filter(styles).toList();
+            List<Style> others = lineup.styles(series, cell.bytes()).stream().filter(styles).toList();
             for (Call lookup : lookups(series, own, List.of(ours, base))) {
-                parts.changeAt(lookup).ifPresent(change -> {
+                changes.computeIfAbsent(lookup.withBytes(0), parts::changesIn).stream().filter(change -> change.range().contains(lookup.bytes())).forEach(change -> {
                     LoadedSet rest = without.computeIfAbsent(change, _ -> without(change, parts));
                     // The rule that a call meets first answers for the whole call.
                     List<LoadedSet> references = lookup.equals(own) ? List.of(rest, base, today, lineup.standard()) : List.of(rest);

@@ -92,7 +92,7 @@ public record Placement(List<Report.Rank> ranks) {
             for (BitSet cores :
                     neighbours.stream().map(Report.Rank::cores).distinct().toList()) {
                 List<Integer> confined = neighbours.stream()
-                        .filter(rank -> rank.cores().stream().allMatch(cores::get))
+                        .filter(rank -> rank.cores().intersects(cores) && rank.cores().stream().allMatch(cores::get))
                         .map(Report.Rank::rank)
                         .toList();
                 if (confined.size() > cores.cardinality()) {

@@ -1,5 +1,10 @@
 package colltune.model;
 
+import java.util.Collection;
+import java.util.Collections;
+import java.util.EnumMap;
+import colltune.stats.Thresholds;
+
 import java.util.Map;
 
 import colltune.algorithms.Collective;
@@ -15,11 +20,23 @@ import java.util.stream.Stream;
 /**
  * The message sizes of a run, in whole elements, and which of them its profiles ask for.
  *
- * @param limits the largest size of each collective that stops below {@code max}, because its buffers hold a block for every rank
- */
+ * @param limits the largest size of each collective that stops below {@code max}*/
 public record Grid(long min, long max, Datatype type, Demand demand, Map<Collective, Long> limits) {
     public Grid(long min, long max, Datatype type) {
         this(min, max, type, Demand.EVEN, Map.of());
+    }
+
+    /**
+     * The default sizes for jobs of up to so many ranks. A collective stops below 16 MiB if its buffers hold a block for every rank.
+     * So do the scans, whose default passes the message through one rank after another.
+     */
+    public static Grid usual(Collection<Collective> collectives, int ranks, Datatype type) {
+        Map<Collective, Long> limits = new EnumMap<>(Collective.class);
+        for (Collective each : collectives) {
+            long blocks = each == Collective.SCAN || each == Collective.EXSCAN ? ranks : each.largestBuffer(ranks, 1);
+            limits.put(each, Math.min(Thresholds.LARGEST_MESSAGE, Long.highestOneBit(Thresholds.LARGEST_BUFFER / blocks)));
+        }
+        return new Grid(type.round(Integer.BYTES), Collections.max(limits.values()), type).limited(limits);
     }
 
     public Grid with(Demand other) {

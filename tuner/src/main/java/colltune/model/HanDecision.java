@@ -1,5 +1,8 @@
 package colltune.model;
 
+import java.util.HashMap;
+import java.util.Map;
+
 import colltune.algorithms.Call;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Mca;
@@ -43,6 +46,7 @@ public final class HanDecision {
     private final McaValues variables;
     private final Version version;
     private final HanRules rules;
+    private final Map<List<Object>, Handover> byModule = new HashMap<>();
 
     HanDecision(McaValues variables, Version version, HanRules rules) {
         this.variables = variables;
@@ -122,6 +126,10 @@ public final class HanDecision {
 
     /** The component of a step on the communicator that the outer collective's up or low module selects. */
     Handover byModule(Collective outer, Collective step, Level level, boolean blocking) {
+        return byModule.computeIfAbsent(List.of(outer, step, level, blocking), _ -> module(outer, step, level, blocking));
+    }
+
+    private Handover module(Collective outer, Collective step, Level level, boolean blocking) {
         String name = HanVariables.module(outer, level);
         String preferred = HanVariables.readModule(version, level, variables.value(name))
                 .orElse("");

@@ -10,7 +10,7 @@ final class Control {
     private static final Map<String, Integer> STOCK = Map.of(Mca.USE_RULES, 0);
 
     private static final int MPI_UNDEFINED = -32766;
-    private static final long NAP_MICROS = 15_000;
+    private static final long NAP_MICROS = 6_000;
 
     /** One test may take only one step of a barrier. */
     private static final int TESTS = 3;

@@ -13,7 +13,7 @@ import java.util.Set;
 
 /** Times contenders. A time is the slowest rank's mean over a batch, and a contender's is the median of its batches. */
 final class Stopwatch {
-    private static final double BATCH_NANOS = 5e5;
+    private static final double BATCH_NANOS = 3e5;
     private static final int ROUNDS = 3;
     /** Short batches get this many rounds if their median is {@link #DISTURBED} times their best. */
     private static final int MOST_ROUNDS = 5;

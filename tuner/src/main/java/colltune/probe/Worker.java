@@ -30,6 +30,14 @@ final class Worker {
     void takeTurns(Control launch, Plan plan) {
         Footprint timed = new Footprint(plan, true);
         payload.reserve(timed.send(), timed.receive());
+        // Ranks that warm up only when their turn comes would keep the rest of their team waiting, one turn after another.
+        for (Plan.Part part : plan.parts()) {
+            for (Task task : part.tasks()) {
+                if (task instanceof Task.Timing timing) {
+                    loop.warmUp(timing.collective());
+                }
+            }
+        }
         long start = System.nanoTime();
         for (int turn = 0; turn < plan.turns(); turn++) {
             double left = plan.seconds() - launch.max((System.nanoTime() - start) / 1e9);

@@ -71,6 +71,9 @@ public final class Thresholds {
     /** The search begins at sizes this factor apart, and times are interpolated over no wider gap. */
     public static final int SPARSE = 4;
 
+    /** By default no message is larger than this. Beyond it the ranking of the algorithms no longer changes. */
+    public static final long LARGEST_MESSAGE = 16 << 20;
+
     /** By default no buffer of a rank is larger than this. */
     public static final long LARGEST_BUFFER = 128 << 20;
 
@@ -102,7 +105,7 @@ public final class Thresholds {
 
     // The fit
 
-    /** What a rule must save, as a share of the time of all sizes of its rank count. One that follows another must also outweigh the noise. */
+    /** What a rule must save, as a share of the time of all sizes of its rank count. It must also outweigh the noise. */
     public static final double RULE_PRICE = 0.003;
 
     /** The same for another value of a process-wide parameter, which also moves the built-in table. */
