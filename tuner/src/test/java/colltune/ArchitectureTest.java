@@ -1,5 +1,8 @@
 package colltune;
 
+import java.util.List;
+import colltune.probe.Plan;
+
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -11,6 +14,7 @@ import colltune.execute.Cluster;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.lang.reflect.Method;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
@@ -101,15 +105,19 @@ class ArchitectureTest {
     }
 
     @Test
-    void onlyTheRunnerLaunches() {
-        noClasses()
-                .that()
-                .doNotHaveSimpleName("Executor")
-                .and()
-                .doNotImplement(Cluster.class)
-                .should()
-                .callMethod(Cluster.class, "run", Cluster.Launch.class, Consumer.class)
-                .check(CODE);
+    void onlyTheExecutorLaunches() throws NoSuchMethodException {
+        // A rule that names a method which has gone could never fail.
+        for (Method method : List.of(
+                Cluster.class.getMethod("start", Cluster.Launch.class),
+                Cluster.LiveJob.class.getMethod("ask", Plan.class, double.class, Consumer.class))) {
+            assertThat(CODE.stream()
+                            .filter(type -> !type.isAssignableTo(method.getDeclaringClass()))
+                            .flatMap(type -> type.getCodeUnitAccessesFromSelf().stream())
+                            .filter(call -> call.getName().equals(method.getName()) && call.getTargetOwner().isAssignableTo(method.getDeclaringClass()))
+                            .map(call -> call.getOriginOwner().getSimpleName()))
+                    .as("the callers of %s", method)
+                    .containsOnly("Executor");
+        }
     }
 
     @Test

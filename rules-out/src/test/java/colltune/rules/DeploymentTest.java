@@ -97,7 +97,7 @@ class DeploymentTest {
     void noNumberOfLeadersOfSimpleReachesARing() {
         Deployment set = new Deployment(
                 RuleTable.of(
-                                true,
+                                Owner.HAN,
                                 Map.of(
                                         ALLREDUCE,
                                         Steps.of(RuleTable.FENCE).with(4100, 4101, Steps.of(HanChoices.SIMPLE))))
@@ -166,13 +166,5 @@ class DeploymentTest {
         assertThat(set.usage(FOLDER)).isEqualTo(". /site/env.sh");
     }
 
-    @Test
-    void aHandOverGoesWhereAnotherSetNeedsTunedsBlock() {
-        RuleTable ring = RuleTable.EMPTY.with(ALLREDUCE, 8, 9, RuleTable.FENCE.with(100, 200, Choice.of(4)));
-        RuleTable both = underHan(ALLREDUCE, 8, Choice.of(3)).yieldingTo(ring, FIVE);
-        assertThat(both.block(call(ALLREDUCE, 8, 0).in(Owner.HAN)))
-                .isEqualTo(RuleTable.FENCE.with(64, 100, Choice.of(3)));
-        assertThat(ring.yieldingTo(underHan(ALLREDUCE, 8, Choice.of(3)), FIVE).block(ALLREDUCE, 8))
-                .isEqualTo(RuleTable.FENCE.with(129, 200, Choice.of(4)));
-    }
+    
 }

@@ -1,5 +1,7 @@
 package colltune.rules;
 
+import colltune.algorithms.Owner;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -83,7 +85,7 @@ class McaCheckTest {
                 .with(65536, 1 << 20, HanChoices.INTRA.with(Parameter.HAN_SEGSIZE, 1 << 18));
         Deployment set = new Deployment(
                 RuleTable.of(
-                        true,
+                        Owner.HAN,
                         Map.of(Collective.ALLREDUCE, Steps.of(RuleTable.FENCE).with(512, 513, rules))),
                 target,
                 new SiteRules(

@@ -1,5 +1,7 @@
 package colltune.rules;
 
+import colltune.algorithms.Owner;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Choice;
@@ -19,7 +21,7 @@ class SetUnderHanTest {
 
     private static RuleTable simpleUpTo(Collective collective, long bytes) {
         return RuleTable.of(
-                true,
+                Owner.HAN,
                 Map.of(
                         collective,
                         Steps.of(RuleTable.FENCE).with(6, 7, RuleTable.FENCE.with(0, bytes, HanChoices.SIMPLE))));
@@ -55,10 +57,10 @@ class SetUnderHanTest {
                 siteWith("1 allreduce 1 global_communicator 1 1 2 0 han 65536 han @simple"),
                 McaSet.EMPTY);
         List<Collective> tuned = List.of(Collective.ALLREDUCE);
-        Deployment measuring = today.forForcing(tuned, true, tuned);
+        Deployment measuring = today.forForcing(tuned, Owner.HAN, tuned);
         assertThat(List.of(leaders(measuring, 32 << 10), leaders(measuring, 128 << 10)))
                 .containsExactly("basic", "tuned");
-        assertThat(today.forForcing(tuned, true, List.of()).ruleFiles()).doesNotContainKey(Deployment.HAN_RULES);
+        assertThat(today.forForcing(tuned, Owner.HAN, List.of()).ruleFiles()).doesNotContainKey(Deployment.HAN_RULES);
     }
 
     @Test

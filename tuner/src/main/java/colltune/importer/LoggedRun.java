@@ -192,7 +192,7 @@ final class LoggedRun {
             return own;
         }
         Version version = options.target().orElse(RELEASED.getLast());
-        if (Router.owner(version, true, collective, new Shape(own.ranks(), own.ppn()).stated()) == Owner.TUNED
+        if (own.ranks() == 0 || Router.owner(version, true, collective, new Shape(own.ranks(), own.ppn()).stated()) == Owner.TUNED
                 || !Mca.selects(settings.value("coll"), "han")
                 || settings.get(Mca.HAN_RULES_FILE).isPresent()
                 || settings.number("coll_han_priority", version.hanPriority())

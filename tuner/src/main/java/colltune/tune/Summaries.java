@@ -184,7 +184,7 @@ final class Summaries {
         Estimate gain = sets.gains().mean(table, parent, served);
         // The lower end of the interval picks the best point, or the luckiest would be shown.
         Optional<Gains.At> best = sets.gains()
-                .points(table, parent, served.keySet())
+                .points(table, parent, spans.keySet().stream().filter(series -> plan.uses(series.shape())).toList())
                 .filter(at -> at.estimate().value() < 0)
                 .min(Comparator.comparingDouble(at -> at.estimate().bound(2)));
         return new Summary.Extra(

@@ -1,5 +1,13 @@
 package colltune.cli;
 
+import colltune.algorithms.Choice;
+import java.util.List;
+import colltune.algorithms.Mca;
+import colltune.store.RunFolder;
+import colltune.store.StoredSets;
+import java.util.stream.Stream;
+import colltune.store.Summary;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Collective;
@@ -98,7 +106,8 @@ class FitScopeTest {
                 + rows("gather", "1", "4", "avg"));
         assertThat(fit("fit", "%s", times).succeeded().out()).doesNotContain("already best", "uniform-calls");
         assertThat(rules("fit/commutative")).isEqualTo(RuleTable.EMPTY);
-        assertThat(rules("fit/ppn-4")).isEqualTo(RuleTable.EMPTY);
+        assertThat(folder.resolve("fit/ppn-4")).doesNotExist();
+        assertThat(folder.resolve("fit/commutative/ppn-4")).doesNotExist();
 
         fit("slower", "%s", table(rows("reduce", "6", "4", "avg").replace(",50", ",500")))
                 .succeeded();
@@ -170,6 +179,50 @@ class FitScopeTest {
             assertThat(audience(fit)).isEqualTo(Audience.NOBODY);
             assertThat(audience(fit + "/commutative")).isEqualTo(Audience.NOBODY);
             assertThat(audience(fit + "/ppn-4")).isEqualTo(new Audience(0, 2, 4, 4));
+        }
+    }
+
+    /** Ring needs a commutative operation. It halves the time with 4 ranks a host, and triples it with 2. */
+    private Path fitOfARingForOneLayout() throws IOException {
+        fit("fit", "%s", table(rows("allreduce", "ring", "4", "max") + rows("allreduce", "ring", "2", "max").replace(",50", ",300")))
+                .succeeded();
+        return folder.resolve("fit").toRealPath();
+    }
+
+    @Test
+    void anOptInSetCanBeForOneLayout() throws IOException {
+        Path fit = fitOfARingForOneLayout();
+        assertThat(List.of(rules("fit"), rules("fit/commutative"))).containsOnly(RuleTable.EMPTY);
+        assertThat(rules("fit/commutative/ppn-4").block(Collective.ALLREDUCE, 8))
+                .isEqualTo(RuleTable.FENCE.with(16384, 65537, Choice.of(4)));
+        assertThat(Stream.of("ppn-2", "ppn-4", "commutative/ppn-2").map(fit::resolve)).noneMatch(Files::exists);
+        assertThat(new StoredSets(fit).audiences()).containsOnlyKeys("");
+        assertThat(new StoredSets(fit.resolve("commutative")).audiences())
+                .containsOnlyKeys("", "ppn-4")
+                .containsEntry("ppn-4", new Audience(0, 2, 4, 4));
+        assertThat(Json.read(fit.resolve(RunFolder.SUMMARY), Summary.class).extras())
+                .extracting(extra -> extra.name() + " " + extra.rules() + " " + extra.speedup())
+                .containsExactly("commutative/ 0 1.0", "commutative/ppn-4/ 1 2.0");
+    }
+
+    @Test
+    void suchASetIsExportedOnlyToJobsThatOptIn() throws IOException {
+        Path fit = fitOfARingForOneLayout();
+        Path set = fit.resolve("commutative/ppn-4");
+        String file = set.resolve(Deployment.RULES).toString();
+        assertThat(Cli.offline("export %s --format mca", set).succeeded().out()).contains(Mca.RULES_FILE + "=" + file);
+        assertThat(Cli.offline("export %s --format env", set).succeeded().out()).contains(file, "release=4.1");
+        assertThat(Cli.offline("export %s --format env", set.getParent()).succeeded().out()).contains(file);
+        assertThat(Cli.offline("export %s --format env", fit).succeeded().out()).doesNotContain(file);
+    }
+
+    @Test
+    void suchASetIsDeletedWithItsRunButAUsersFileInItIsNot() throws IOException {
+        Path fit = fitOfARingForOneLayout();
+        Path notes = Files.createFile(fit.resolve("commutative/ppn-4/notes"));
+        RunFolder.delete(fit);
+        try (Stream<Path> left = Files.walk(fit)) {
+            assertThat(left).containsExactly(fit, fit.resolve("commutative"), notes.getParent(), notes);
         }
     }
 

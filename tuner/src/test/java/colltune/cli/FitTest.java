@@ -1,5 +1,9 @@
 package colltune.cli;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import colltune.store.RunFolder;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
@@ -170,8 +174,36 @@ class FitTest {
         fit(HEADER.strip() + ",ppn\n" + times(8, ",1")
                         + times(8, ",4").replaceAll("recursive_doubling,[\\d.]+", "recursive_doubling,9999"))
                 .succeeded();
-        assertThat(List.of(choices("", 8, 16384), choices("ppn-1", 8, 16384), choices("ppn-4", 8, 16384)))
-                .containsExactly(List.of(0), List.of(3), List.of(0));
+        assertThat(List.of(choices("", 8, 16384), choices("ppn-1", 8, 16384))).containsExactly(List.of(0), List.of(3));
+        // It would only repeat the top-level set.
+        assertThat(folder.resolve("run1/ppn-4")).doesNotExist();
+    }
+
+    @Test
+    void theWorstPointIsTheSizeAtWhichARuleGainsLeast() throws IOException {
+        fit(HEADER.strip() + ",ppn\n" + """
+                allreduce,8,16384,0,100,4
+                allreduce,8,16384,3,50,4
+                allreduce,8,32768,0,200,4
+                allreduce,8,32768,3,125,4
+                allreduce,8,65536,0,400,4
+                allreduce,8,65536,3,200,4
+                """).succeeded();
+        assertThat(storedSummary().get("worst_point")).isEqualTo(new ObjectMapper().readTree("""
+                {"collective": "allreduce", "ranks": 8, "ppn": 4, "bytes": 32768, "style": "plain", "rule": 1, "speedup": 1.6}
+                """));
+    }
+
+    @Test
+    void withNoRuleThereIsNoWorstPoint() throws IOException {
+        fit(HEADER + "allreduce,8,16384,0,100\nallreduce,8,16384,3,200\n").succeeded();
+        assertThat(storedSummary().get("rules").asInt()).isZero();
+        assertThat(storedSummary().has("worst_point")).isFalse();
+        Cli.offline("report %s --out %s", folder.resolve("run1"), folder.resolve("page.html")).succeeded();
+    }
+
+    private JsonNode storedSummary() throws IOException {
+        return new ObjectMapper().readTree(folder.resolve("run" + runs).resolve(RunFolder.SUMMARY).toFile());
     }
 
     @Test

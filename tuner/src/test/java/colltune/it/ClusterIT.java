@@ -1,5 +1,8 @@
 package colltune.it;
 
+import colltune.rules.Audience;
+import colltune.store.StoredSets;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Collective;
@@ -130,7 +133,7 @@ class ClusterIT {
                     .doesNotContain("The default itself");
         }
         assertThat(Json.read(run.resolve("run.json"), RunInfo.class).shapes())
-                .contains(new Shape(3, 2), new Shape(3, 4), new Shape(6, 4), new Shape(8, 4));
+                .contains(new Shape(2, 1), new Shape(3, 4), new Shape(6, 4), new Shape(8, 4));
         assertThat(JournalFiles.read(run))
                 .anyMatch(each -> each.point().workload().style() == Style.GROUPS
                         && each.point().series().shape().equals(new Shape(3, 4)))
@@ -186,7 +189,9 @@ class ClusterIT {
                     .endsWith(new Shape(4, 1), new Shape(4, 2))
                     // han's steps have two ranks.
                     .hasSize(mpi == Mpi.V5 ? 4 : 2);
-            assertThat(run.resolve("ppn-1/tuned.rules")).exists();
+            // A layout has a set of its own only where that gains, so the top-level set must serve both.
+            Audience top = new StoredSets(run).audiences().get("");
+            assertThat(List.of(top.fits(4, 1), top.fits(2, 2))).containsOnly(true);
             // The budget is most of the job's hour.
             assertThat(Files.readString(folder.resolve("colltune-1.log"))).containsPattern("budget +3[01]\\d\\d s");
         }

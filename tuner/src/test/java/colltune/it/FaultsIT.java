@@ -165,7 +165,7 @@ class FaultsIT {
         Cli.await(
                 "it is verifying",
                 () -> Files.exists(run.resolve("comparisons.csv"))
-                        && Files.readString(run.resolve("comparisons.csv")).contains("verify-"));
+                        && Files.readString(run.resolve("comparisons.csv")).contains("\nverify,"));
         // Stopped, it cannot finish before the second tuner has started.
         Cli.exec("sh -c 'kill -STOP $0' %s", tuner.pid()).succeeded();
         Cli.run("tune --sizes 16:2K --resume %s", options).failed(2, "another colltune");

@@ -29,15 +29,15 @@ class HanIT {
     @TempDir
     Path folder;
 
-    /** The parameters of a set that names a choice for every size on 3 to 8 ranks. */
+    /** The parameters of a set that names a choice for every size at which it is safe, on 3 to 8 ranks. */
     private List<String> set(String name, Map<Collective, Choice> choices) throws IOException {
         RuleTable table = RuleTable.EMPTY;
         for (Map.Entry<Collective, Choice> own : choices.entrySet()) {
             for (int ranks = 3; ranks <= 8; ranks++) {
                 Call call = new Call(Mpi.V5.version(), own.getKey(), ranks, 0, Datatype.INT, true, Owner.HAN);
-                table = table.withBySize(
-                        call,
-                        new SharedBlocks(RuleTable.EMPTY, 8, 8, _ -> true).within(call, Steps.of(own.getValue())));
+                Choice choice = own.getValue();
+                Steps<Boolean> unsafe = choice.equals(HanChoices.TABLE) ? HanChoices.unsafeInTable(call) : Steps.of(false);
+                table = table.withBySize(call, unsafe.map(barred -> barred ? Choice.DEFAULT : choice));
             }
         }
         return new Staging(folder.resolve(name))

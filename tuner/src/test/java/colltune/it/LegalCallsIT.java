@@ -1,5 +1,8 @@
 package colltune.it;
 
+import colltune.decide.Deployed;
+import colltune.probe.Rules;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Assumption;
@@ -38,6 +41,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -47,10 +51,16 @@ import org.junit.jupiter.params.provider.EnumSource;
 class LegalCallsIT {
     private static final Shape EIGHT = new Shape(8, 0);
 
-    @TempDir
-    Path folder;
+    private static final Rules NO_RULES = new Rules("0\n", "", Map.of());
 
-    private static Testbed testbed(Mpi mpi, Predicate<Fault> known) throws IOException {
+    private final List<Executor> executors = new ArrayList<>();
+
+    @AfterEach
+    void endTheJobs() {
+        executors.forEach(Executor::close);
+    }
+
+    private Testbed testbed(Mpi mpi, Predicate<Fault> known) throws IOException {
         Platform real = mpi.installation().platform();
         Platform platform = new Platform(
                 real.version(),
@@ -60,6 +70,7 @@ class LegalCallsIT {
                 real.han(),
                 real.site());
         Executor executor = mpi.executor(Datatype.INT);
+        executors.add(executor);
         var _ = executor.survey(EIGHT, platform.neutral(), List.of(), Executor.NO_DEADLINE, _ -> {});
         return new Testbed(
                 executor, platform, platform.neutral(), executor.placement(EIGHT).orElseThrow());
@@ -84,7 +95,7 @@ class LegalCallsIT {
                 .hasSameSizeAs(Fault.in(mpi.version()).stream()
                         .filter(fault -> !fault.strikes(fault.collective(), ofHan))
                         .toList());
-        assertThat(LegalityCheck.run(testbed, McaSet.EMPTY, EIGHT, tasks))
+        assertThat(LegalityCheck.run(testbed, NO_RULES, EIGHT, tasks))
                 .extracting(finding -> finding.collective() + " " + finding.choice())
                 .isEqualTo(expected);
     }
@@ -99,13 +110,13 @@ class LegalCallsIT {
                 calls(Collective.ALLREDUCE, Choice.of(4), CallKind.POSITIVE_LOWER_BOUND),
                 calls(Collective.REDUCE, Choice.of(5), CallKind.NON_COMMUTATIVE),
                 calls(Collective.BCAST, Choice.of(8), CallKind.RANKS_DIFFER));
-        assertThat(LegalityCheck.run(testbed, McaSet.EMPTY, EIGHT, tasks)).hasSameSizeAs(tasks);
+        assertThat(LegalityCheck.run(testbed, NO_RULES, EIGHT, tasks)).hasSameSizeAs(tasks);
         for (Collective collective : Collective.values()) {
             if (collective.has(Collective.Trait.LOOKS_UP_IGNORED_TYPE)) {
-                Path rules = Files.writeString(folder.resolve("any.rules"), "1 " + collective.id() + " 1 1 1 0 0 0 0");
+                Rules rules = new Rules("1 " + collective.id() + " 1 1 1 0 0 0 0", "", Map.of());
                 assertThat(LegalityCheck.run(
                                 testbed,
-                                McaSet.loading(rules),
+                                rules,
                                 EIGHT,
                                 List.of(calls(collective, Choice.DEFAULT, CallKind.NULL_WHERE_IGNORED))))
                         .as("%s", collective)
@@ -131,13 +142,13 @@ class LegalCallsIT {
                 Set.of(Assumption.UNIFORM_CALLS),
                 false,
                 Executor.NO_DEADLINE);
-        Journal journal = new Journal();
+        Journal journal = testbed.executor().journal();
         try (Staging staging = Staging.temporary(true)) {
-            Tuning tuning = Tuning.prepare(testbed, settings, staging, journal, 1, Progress.SILENT);
+            Tuning tuning = new Tuning(testbed, settings, staging, Deployed.NOTHING, 1, Progress.SILENT);
             Sets sets = tuning.run(McaSet.EMPTY, Optional.empty());
             assertThat(journal.bars(Collective.ALLTOALL, Choice.of(3))).isTrue();
             assertThat(sets.top().table().choices(Collective.ALLTOALL)).doesNotContain(Choice.of(3));
-            assertThat(tuning.notes())
+            assertThat(tuning.notes().others())
                     .anyMatch(note ->
                             note.matches("Left out alltoall modified_bruck.*send and receive types that differ."));
         }

@@ -1,5 +1,8 @@
 package colltune.it;
 
+import colltune.probe.Contender;
+import colltune.decide.SetPlan;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Call;
@@ -61,7 +64,7 @@ class LegalProgramsIT {
     @EnumSource
     void everyChoiceThatTuneMayWritePassesOn2To9Ranks(Mpi mpi) throws IOException {
         Platform platform = mpi.installation().platform();
-        Policy policy = new Policy(platform, new Journal(), Set.of(), SharedBlocks.NONE);
+        Policy policy = new Policy(platform, new Journal(), new SetPlan(SetPlan.TOP, Set.of(), 0, 1, 9), _ -> true);
         for (int turn = 0; turn < 6; turn++) {
             RuleTable table = RuleTable.EMPTY;
             for (Collective collective : Collective.values()) {
@@ -141,12 +144,11 @@ class LegalProgramsIT {
     void theProbesOwnOrderCheckCatchesRing(Mpi mpi) throws IOException {
         Path ring = Files.writeString(folder.resolve("ring.rules"), "1 2 1 2 2 0 3 0 0 1024 4 0 0");
         assertThat(mpi.executor(Datatype.INT)
-                        .run(
-                                new Shape(3, 0),
+                        .launch("test", new Shape(3, 0),
                                 McaSet.loading(ring),
                                 List.of(
-                                        new Task.OrderCheck(Collective.ALLREDUCE, 3, 1020),
-                                        new Task.OrderCheck(Collective.ALLREDUCE, 3, 1024)),
+                                        new Task.OrderCheck(Collective.ALLREDUCE, 3, 1020, Contender.CONFIGURED),
+                                        new Task.OrderCheck(Collective.ALLREDUCE, 3, 1024, Contender.CONFIGURED)),
                                 Executor.NO_DEADLINE))
                 .extracting(Reading::status)
                 .containsExactly(Status.OK, Status.WRONG);

@@ -62,7 +62,7 @@ class LookupIT {
     /** A call that fails has the fingerprint -1. */
     private static Map<Task, Double> fingerprints(Mpi mpi, Shape shape, McaSet mca, List<Task> tasks)
             throws IOException {
-        return mpi.executor(Datatype.INT).run(shape, mca, tasks, Executor.NO_DEADLINE).stream()
+        return mpi.executor(Datatype.INT).launch("test", shape, mca, tasks, Executor.NO_DEADLINE).stream()
                 .collect(Collectors.toMap(
                         Reading::task, reading -> reading.ok() ? reading.value() : -1, (first, _) -> first));
     }
@@ -222,7 +222,7 @@ class LookupIT {
                 }
                 Path file = Files.writeString(folder.resolve("canary.rules"), ClassicWriter.write(table, false));
                 double sings = 1 - beyond;
-                assertThat(mpi.executor(Datatype.INT).run(FOUR, McaSet.loading(file), tasks, Executor.NO_DEADLINE))
+                assertThat(mpi.executor(Datatype.INT).launch("test", FOUR, McaSet.loading(file), tasks, Executor.NO_DEADLINE))
                         .hasSameSizeAs(stage)
                         .allSatisfy(reading -> assertThat(reading.value())
                                 .as("%s", reading.task())

@@ -1,5 +1,8 @@
 package colltune.it;
 
+import java.util.HashMap;
+import colltune.stats.Thresholds;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Collective;
@@ -45,21 +48,26 @@ class PackingIT {
         for (int ranks = 2; ranks <= 4; ranks++) {
             work.addAll(Work.of(
                     new Shape(ranks, 0),
-                    Collections.nCopies(2000, new Task.OrderCheck(Collective.REDUCE_SCATTER_BLOCK, ranks, 8))));
+                    Collections.nCopies(2000, new Task.OrderCheck(Collective.REDUCE_SCATTER_BLOCK, ranks, 8, Contender.CONFIGURED))));
             work.add(new Work(
                     new Shape(ranks, 0),
                     new Task.Timing(Collective.SCAN, ranks, 64, Style.PLAIN, List.of(Contender.CONFIGURED)),
                     false));
         }
         assertThat(work.stream()
-                        .mapToInt(each -> Wire.encode(each.task()).length())
+                        .mapToInt(each -> Wire.encode(each.task(), new HashMap<>()).length())
                         .sum())
                 .isGreaterThan(128 << 10);
-        Executor executor = mpi.executor(Datatype.INT);
-        List<Reading> readings = new ArrayList<>();
-        executor.run(new Shape(4, 0), McaSet.EMPTY, work, Executor.NO_DEADLINE, Executor.NO_DEADLINE, readings::add);
-        assertThat(readings).allMatch(Reading::ok).extracting(Reading::work).isEqualTo(work);
-        assertThat(executor.launches()).isEqualTo(1);
+        assertDoneInOneLaunch(mpi, new Shape(4, 0), work);
+    }
+
+    private static void assertDoneInOneLaunch(Mpi mpi, Shape job, List<Work> work) throws IOException {
+        try (Executor executor = mpi.executor(Datatype.INT)) {
+            List<Reading> readings = new ArrayList<>();
+            executor.ask("test", job, McaSet.EMPTY, work, Executor.NO_DEADLINE, readings::add);
+            assertThat(readings).allMatch(Reading::ok).extracting(Reading::work).isEqualTo(work);
+            assertThat(executor.launches()).isEqualTo(1);
+        }
     }
 
     /** Groups of 3 leave out two of 8 ranks if they take the ranks in turn, and one on each host of 4 if they are neighbours. */
@@ -77,11 +85,7 @@ class PackingIT {
                         false));
             }
         }
-        Executor executor = mpi.executor(Datatype.INT);
-        List<Reading> readings = new ArrayList<>();
-        executor.run(new Shape(8, 0), McaSet.EMPTY, work, Executor.NO_DEADLINE, Executor.NO_DEADLINE, readings::add);
-        assertThat(readings).allMatch(Reading::ok).extracting(Reading::work).isEqualTo(work);
-        assertThat(executor.launches()).isEqualTo(1);
+        assertDoneInOneLaunch(mpi, new Shape(8, 0), work);
     }
 
     @ParameterizedTest
@@ -89,8 +93,7 @@ class PackingIT {
     @ValueSource(booleans = {true, false})
     void aRootedCallIsTimedWithItsBarrierOnlyWhereRanksShareACore(boolean shared) throws IOException {
         Shape shape = new Shape(2, 0);
-        List<Work> work = Work.of(
-                shape, List.of(new Task.Timing(Collective.BCAST, 2, 8, Style.PLAIN, List.of(Contender.CONFIGURED))));
+        List<Task> tasks = List.of(new Task.Timing(Collective.BCAST, 2, 8, Style.PLAIN, List.of(Contender.CONFIGURED)));
         McaSet slowBarrier = McaSet.EMPTY
                 .with("mpi_yield_when_idle", "1")
                 .with(
@@ -99,10 +102,9 @@ class PackingIT {
                 .with(shared ? McaSet.EMPTY.with("hwloc_base_cpu_list", "0") : McaSet.EMPTY);
         Executor executor = Mpi.V4.executor(Datatype.INT);
         // The first launch shows where the ranks are.
-        executor.run(shape, slowBarrier, work, Executor.NO_DEADLINE, Executor.NO_DEADLINE, _ -> {});
+        assertThat(executor.launch("test", shape, slowBarrier, tasks, Executor.NO_DEADLINE)).allMatch(Reading::ok);
         Cli.need(shared || executor.placement(shape).orElseThrow().sharedCores().isEmpty(), "two cores");
-        List<Reading> readings = new ArrayList<>();
-        executor.run(shape, slowBarrier, work, Executor.NO_DEADLINE, Executor.NO_DEADLINE, readings::add);
+        List<Reading> readings = executor.launch("test", shape, slowBarrier, tasks, Executor.NO_DEADLINE);
         assertThat(readings.getFirst().value() >= 5000)
                 .as("%s us", readings.getFirst().value())
                 .isEqualTo(shared);
@@ -118,7 +120,8 @@ class PackingIT {
                 .succeeded()
                 .json();
         assertThat(plan.get("ranks").toString()).isEqualTo("[4,8,16]");
-        assertThat(plan.get("launches").asInt()).isBetween(15, 25);
+        // The job of 16 ranks holds the smaller ones, and a run may take ten launches.
+        assertThat(plan.get("launches").asInt()).isBetween(Thresholds.LEAST_LAUNCHES + 1, 10);
         assertThat(plan.get("node_hours").asDouble())
                 .isCloseTo(plan.get("seconds").asDouble() / 3600, Offset.offset(0.001));
         assertThat(folder).isEmptyDirectory();

@@ -125,9 +125,11 @@ class LostHostTest {
         assertThat(cluster.dropLostHosts()).isEmpty();
         assertThat(cluster.hosts()).isEqualTo(2);
         assertThat(cluster.slots()).isEqualTo(3);
-        Plan plan = new Plan(1, Datatype.INT, 1, 600, false, 1, List.of(), List.of());
-        Cluster.Launch launch = new Cluster.Launch(new Shape(3, 0), McaSet.EMPTY, plan, false, cluster.now() + 20);
-        assertThat(cluster.run(launch, _ -> {}).log().getFirst()).startsWith("-np 3 --host n1:2,n3:1 /bin/sh");
+        Plan plan = new Plan(Datatype.INT, 1, 600, false, 1, List.of());
+        try (Cluster.LiveJob job = cluster.start(new Cluster.Launch(new Shape(3, 0), McaSet.EMPTY, false))) {
+            assertThat(job.ask(plan, cluster.now() + 20, _ -> {}).log().getFirst())
+                    .startsWith("-np 3 --host n1:2,n3:1 /bin/sh");
+        }
     }
 
     @ParameterizedTest

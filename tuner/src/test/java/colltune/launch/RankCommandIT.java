@@ -38,17 +38,10 @@ class RankCommandIT {
                                 .isPresent(),
                 "Open MPI's Java bindings");
         Task timing = new Task.Timing(Collective.ALLREDUCE, 1, 8, Style.PLAIN, List.of(Contender.CONFIGURED));
-        Plan plan = new Plan(
-                1,
-                Datatype.INT,
-                1,
-                600,
-                false,
-                1,
-                List.of(),
+        Plan plan = new Plan(Datatype.INT, 1, 600, false, 1,
                 List.of(new Plan.Part(0, Team.leading(1), 0, Collections.nCopies(60, timing))));
         List<String> rank = new ArrayList<>(new RankCommand(Mpi.V4.installation(), Mpi.V4.options(binding))
-                .of(new Cluster.Launch(new Shape(1, 0), McaSet.EMPTY, plan, false, Executor.NO_DEADLINE)));
+                .of(new Cluster.Launch(new Shape(1, 0), McaSet.EMPTY, false)));
         rank.replaceAll(word -> word.replace(" -Xbatch ", " -Xbatch -XX:+PrintCompilation "));
         String out = Cli.exec(
                         "sh -c 'printf %%s \"$0\" | \"$@\"' %s %s -np 1 %s %s",

@@ -80,7 +80,7 @@ class ScratchTest {
                 System.getenv(),
                 Optional.of(folder.resolve("scratch")),
                 Optional.of(draft),
-                Files.createFile(folder.resolve("input")))) {
+                folder.resolve("input"), folder.resolve("hosts"))) {
             assertThat(job.next(30)).contains("draft");
             assertThat(job.next(30)).contains("input");
             assertThat(job.next(30)).contains("scratch");

@@ -172,11 +172,16 @@ class RunPageTest {
                     .filter(each -> each.text().startsWith(extra.get("name").asText() + " ("))
                     .findFirst()
                     .orElseThrow();
-            double[] all = values(extra, "rules", "speedup", "speedup_low", "speedup_high", "best");
-            holds(
-                    line,
-                    Arrays.copyOf(
-                            all, all[0] == 0 ? 0 : extra.get("best_at").asText().isEmpty() ? 4 : 5));
+            List<String> shown = new ArrayList<>(List.of("rules", "speedup"));
+            if (!extra.get("speedup_low").equals(extra.get("speedup_high"))) {
+                shown.addAll(List.of("speedup_low", "speedup_high"));
+            }
+            if (extra.get("rules").asInt() == 0) {
+                shown.clear();
+            } else if (!extra.get("best_at").asText().isEmpty()) {
+                shown.add("best");
+            }
+            holds(line, values(extra, shown.toArray(String[]::new)));
         }
     }
 
@@ -260,7 +265,10 @@ class RunPageTest {
                         && (row[5].isEmpty() || row[5].equals(result.get("ppn").asText())))
                 .collect(Collectors.groupingBy(
                         row -> String.join(" ", row[2], row[3], row[7], row[8], row[9], row[10]),
-                        Collectors.mapping(row -> Double.valueOf(row[4]), Collectors.toList())));
+                        // Repeats within a launch count as one time.
+                        Collectors.collectingAndThen(
+                                Collectors.groupingBy(row -> row[6], Collectors.averagingDouble(row -> Math.log(Double.parseDouble(row[4])))),
+                                byLaunch -> byLaunch.values().stream().map(Math::exp).toList())));
         int points = 0;
         for (JsonNode line : chart.get("lines")) {
             for (int i = 0; i < line.get("y").size(); i++) {

@@ -106,12 +106,14 @@ class EstimateTest {
     @ParameterizedTest
     @CsvSource({
         "-0.5,0.05,3,WINS",
-        "-0.5,0.05,2,UNDECIDED",
-        "-0.015,0.001,8,UNDECIDED",
-        "0.04,0.001,8,UNDECIDED",
-        "0.08,0.01,3,LOSES",
-        "0.3,0.2,3,UNDECIDED",
-        "0.7,0.01,2,UNDECIDED"
+        "-0.5,0.05,2,HARMLESS",
+        "-0.015,0.001,8,HARMLESS",
+        "0.04,0.001,8,HARMLESS",
+        "0.04,0.05,8,UNKNOWN",
+        "0.09,0.01,3,LOSES",
+        "0,0,0,UNKNOWN",
+        "0.3,0.2,3,UNKNOWN",
+        "0.7,0.01,2,UNKNOWN"
     })
     void aVerdictNeedsSizeCertaintyAndThreeLaunches(double value, double error, int launches, Verdict expected) {
         assertThat(Verdict.of(new Estimate(value, error, 8, launches))).isEqualTo(expected);

@@ -49,10 +49,7 @@ class Format2Test extends StoredFormatTest {
         Path fit = folder.resolve("again");
         Cli.offline("fit %s --out %s", folder.resolve("run"), fit).succeeded();
         assertThat(new StoredSets(fit).audiences())
-                .isEqualTo(Map.of(
-                        "", new Audience(Integer.MAX_VALUE, 2, 2, 2),
-                        "ppn-2", new Audience(0, 2, 2, 2),
-                        "ppn-4", new Audience(4, 0, 0, 0)));
+                .isEqualTo(Map.of("", new Audience(Integer.MAX_VALUE, 2, 2, 2)));
         assertThat(new StoredSets(fit).origin()).isEqualTo(new StoredSets(folder.resolve("run")).origin());
         assertThat(rules(fit)).isNotEqualTo(RuleTable.EMPTY);
     }

@@ -94,7 +94,7 @@ public enum Mpi {
                 "-x %s -x %s", "LD_PRELOAD=" + V4.compile("fault", "-shared", "-fPIC", "-ldl"), "FAULTS=" + faults);
     }
 
-    /** A executor for plans of the test's own. */
+    /** An executor for plans of the test's own. */
     public Executor executor(Datatype type) throws IOException {
         return new Executor(
                 new MpiCluster(
