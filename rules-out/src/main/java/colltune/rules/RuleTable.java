@@ -175,6 +175,12 @@ public record RuleTable(
 
     
 
+    /** This table, with the choice of {@code after} wherever that differs from the choice of {@code before}. */
+    public RuleTable withChanges(RuleTable before, RuleTable after) {
+        RuleTable rest = zip(before.except(after), (ours, gone) -> gone.isDefault() ? ours : Choice.DEFAULT);
+        return rest.overlay(after.except(before));
+    }
+
     /** The blocks of some collectives at some rank counts alone. It takes no longer for a large table. */
     public RuleTable part(Collection<Collective> kept, Collection<Integer> rankCounts) {
         Map<Collective, Steps<Steps<Choice>>> tuned = new HashMap<>();

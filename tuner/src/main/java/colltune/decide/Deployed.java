@@ -1,18 +1,25 @@
 package colltune.decide;
 
-import java.util.Map;
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Parameter;
+import colltune.model.Series;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import colltune.rules.SetIndex;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 
 /**
  * What jobs get today beside the site's own rules: nothing for a run of {@code tune}, and the current release for a night.
  *
  * @param sets by subfolder
  * @param rolledBack for each set, the rules that an administrator has taken away again. New rules must beat those too
+ * @param measured the series that earlier nights have timed
  */
-public record Deployed(Map<String, RuleTable> sets, Map<String, RuleTable> rolledBack, McaSet transport) {
-    public static final Deployed NOTHING = new Deployed(Map.of(), Map.of(), McaSet.EMPTY);
+public record Deployed(Map<String, RuleTable> sets, Map<String, RuleTable> rolledBack, McaSet transport, Set<Series> measured) {
+    public static final Deployed NOTHING = new Deployed(Map.of(), Map.of(), McaSet.EMPTY, Set.of());
 
     /** A job that has no such set to load gets the parent. */
     RuleTable set(String folder) {
@@ -32,8 +39,28 @@ public record Deployed(Map<String, RuleTable> sets, Map<String, RuleTable> rolle
         return set(plan.folder()).equals(set(plan.parent())) ? parent : set(plan.folder());
     }
 
-    /** Where a set starts from: its parent's new table, with what the set adds to its parent today. */
+    /**
+     * Where a set starts from: what its jobs get today, with the changes that the run makes to its parent. A layout's set may lack a rule
+     * of its parent because the rule lost in that layout. A set for the same layouts as its parent has no such reason.
+     */
     RuleTable base(SetPlan plan, RuleTable parent) {
-        return plan.isTop() ? set(plan.folder()) : parent.overlay(set(plan.folder()).except(set(plan.parent())));
+        RuleTable today = set(plan.folder());
+        if (plan.isTop()) {
+            return today;
+        }
+        RuleTable changed = today.withChanges(set(plan.parent()), parent);
+        RuleTable base = plan.ppn() > 0 ? changed : parent.overlay(changed);
+        List<Collective> clashing = base.steered().stream().filter(collective -> needsTwoValues(base, collective)).toList();
+        return clashing.isEmpty() ? base : base.except(base.only(clashing)).overlay(today.only(clashing));
+    }
+
+    /** Whether rules disagree on a process-wide variable, such as a radix. A set has only one value of each. */
+    private static boolean needsTwoValues(RuleTable table, Collective collective) {
+        List<Parameter> needed = table.choices(collective)
+                .flatMap(choice -> Catalog.parameters(collective, choice).stream().filter(Parameter::processWide).map(each -> Map.entry(each, each.of(choice))))
+                .distinct()
+                .map(Map.Entry::getKey)
+                .toList();
+        return Set.copyOf(needed).size() < needed.size();
     }
 }

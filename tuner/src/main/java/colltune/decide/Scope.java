@@ -31,8 +31,9 @@ public final class Scope {
     /**
      * @param layouts the shapes of any rank count
      * @param predicts whether the counts between the measured ones get rules too
+     * @param earlier the series that earlier nights have measured. No other count is checked in their stead
      */
-    public Scope(Conditions conditions, IntFunction<List<Shape>> layouts, boolean predicts) {
+    public Scope(Conditions conditions, IntFunction<List<Shape>> layouts, boolean predicts, Set<Series> earlier) {
         this.conditions = conditions;
         this.layouts = layouts;
         Set<Integer> leaders = new TreeSet<>();
@@ -40,6 +41,8 @@ public final class Scope {
         for (Owner owner : predicts && conditions.grid().demand().isEven() ? List.of(Owner.HAN, Owner.TUNED) : List.<Owner>of()) {
             for (Collective collective : conditions.collectives()) {
                 Section section = new Section(collective, owner);
+                Set<Integer> alone = new TreeSet<>(owner == Owner.TUNED ? leaders : Set.of());
+                earlier.stream().filter(series -> series.collective() == collective).forEach(series -> alone.add(series.shape().ranks()));
                 List<Gaps.Stretch> own = Gaps.of(
                         conditions.series().stream()
                                 .filter(series -> series.collective() == collective && conditions.owner(series) == owner)
@@ -47,7 +50,7 @@ public final class Scope {
                                 .collect(toCollection(TreeSet::new)),
                         ranks -> series(section, ranks).stream().map(series -> conditions.layout(series.shape())).toList(),
                         conditions.platform().hanOutranksTuned(),
-                        owner == Owner.TUNED ? leaders : Set.of());
+                        alone);
                 stretches.put(section, own);
                 own.forEach(stretch -> checked.addAll(series(section, stretch.checked())));
             }

@@ -1,5 +1,7 @@
 package colltune.decide;
 
+import java.util.Collections;
+
 import java.util.ArrayList;
 import colltune.algorithms.Choice;
 import colltune.model.Conditions;
@@ -97,7 +99,7 @@ final class SetSelection {
                 // A choice that looks slower has given way to its runner-up already. It is timed on, in case that was noise.
                 RuleTable first = new Proposer(fit, plan, Proposer.SEARCHED).propose(base.table(), toBeat.table(), blocks);
                 if (!first.equals(table)) {
-                    verification.find(List.copyOf(inAllStyles.of(match(first), watched(), true).values())).forEach(finding -> wanted.addAll(verification.wanted(finding, since)));
+                    verification.wanted(verification.find(List.copyOf(inAllStyles.of(match(first), watched(), true).values())), since).forEach(wanted::addAll);
                 }
             }
             List<Timing> asked = new ArrayList<>();
@@ -126,12 +128,14 @@ final class SetSelection {
         private RuleTable trim(RuleTable table, Judge judge, boolean verifying, int since, List<Timing> asked) {
             RuleTrials trials = verifying ? inAllStyles : inPlainCalls;
             Map<RuleChange, Trial> all = trials.of(match(table), verifying ? watched() : measured(), verifying);
-            Iterator<Finding> findings = judge.find(List.copyOf(all.values())).iterator();
+            List<Finding> found = judge.find(List.copyOf(all.values()));
+            Iterator<Finding> findings = found.iterator();
+            Iterator<List<Timing>> requests = (since < 0 ? Collections.nCopies(found.size(), List.<Timing>of()) : judge.wanted(found, since)).iterator();
             RuleTable shortened = table;
             Set<RuleChange> passing = new HashSet<>();
             for (RuleChange change : all.keySet()) {
                 Finding finding = findings.next();
-                List<Timing> open = since < 0 ? List.of() : judge.wanted(finding, since);
+                List<Timing> open = requests.next();
                 asked.addAll(open);
                 if (verifying && change.own()) {
                     decided.put(change, finding);
@@ -181,7 +185,7 @@ final class SetSelection {
                 table = table.withBySize(block.call(), judged.table().bySize(block.call()));
             }
         }
-        if (!plan.isWritten() || judged.table().equals(plan.isTop() ? base : judgedParent)) {
+        if (!plan.isWritten() || judged.table().equals(withoutBarred(deployed.base(plan, judgedParent)))) {
             return table;
         }
         RuleTable toBeat = table.overlay(withoutBarred(deployed.rolledBack(plan.folder())));

@@ -1,5 +1,7 @@
 package colltune.site;
 
+import java.util.Set;
+
 import colltune.decide.Audit;
 import colltune.decide.Baseline;
 import colltune.tune.Communicators;
@@ -40,14 +42,14 @@ final class Lookout {
     private final EvidenceCache cache;
     private final Audit audit;
 
-    /** Every rule of every set is watched in the communicators that the set's jobs have. */
-    Lookout(Testbed testbed, Settings settings, List<Shape> jobs, ReleaseSets sets, long seed) {
+    /** Every rule of every set is watched in the communicators that the set's jobs have. {@code earlier} are the series of earlier nights. */
+    Lookout(Testbed testbed, Settings settings, List<Shape> jobs, ReleaseSets sets, Set<Series> earlier, long seed) {
         this.testbed = testbed.with(sets.top().transport());
         this.sets = sets;
         grid = settings.grid();
-        Communicators communicators = Communicators.of(testbed, settings, jobs);
+        Communicators communicators = Communicators.of(testbed, settings, jobs, earlier);
         Conditions conditions = communicators.conditions(testbed.executor()::fits);
-        Scope scope = new Scope(conditions, communicators::of, true);
+        Scope scope = new Scope(conditions, communicators::of, true, earlier);
         lineup = new Lineup(conditions, seed);
         cache = new EvidenceCache(testbed.executor().journal());
         audit = new Audit(lineup, cache, "watch", Thresholds.FEW_LAUNCHES);

@@ -112,7 +112,7 @@ final class Night {
                 .filter(event -> event.number() > since && event.settings().equals(checksum))
                 .toList();
 
-        Lookout lookout = new Lookout(testbed, settings, shapes, publisher.deployed(), options.seed());
+        Lookout lookout = new Lookout(testbed, settings, shapes, publisher.deployed(), earlier(), options.seed());
         Set<Collective> due = Agenda.of(wanted, nights, Map.of(), List.of(), options.retuneAfter())
                 .keySet();
         Lookout.View view = lookout.look(
@@ -291,12 +291,8 @@ final class Night {
     /** Gives the deployed sets to the jobs of new layouts, in which their rules held tonight and tonight's own were no better. */
     private void widen(Sets tonight) throws IOException {
         ReleaseSets deployed = publisher.deployed();
-        ReleaseSets fresh = new ReleaseSets(tonight.top(), tonight.optIn());
         Map<String, Audience> more = new TreeMap<>(tonight.audiences());
-        more.keySet()
-                .removeIf(folder -> !deployed.all().containsKey(folder)
-                        || !deployed.get(folder).changesAnything()
-                        || !fresh.get(folder).changesAnything());
+        more.keySet().removeIf(folder -> !deployed.all().containsKey(folder) || !wasTimed(deployed.get(folder), tonight));
         ReleaseSets wider = deployed.alsoFor(more);
         if (!wider.equals(deployed)) {
             var _ = publisher.publish(
@@ -305,6 +301,12 @@ final class Night {
                     Optional.of(wider),
                     Site.Night.NONE);
         }
+    }
+
+    /** Whether the night has timed anything that a set changes. */
+    private boolean wasTimed(Deployment set, Sets tonight) {
+        return settings.rankCounts().stream().anyMatch(set.table()::hasRules)
+                || (!set.transport().isEmpty() && set.transport().equals(tonight.top().transport()));
     }
 
     /** A run, what is to become of its rules, and the rank counts that it had no time to tune and judge to the end. */
@@ -318,7 +320,7 @@ final class Night {
         Map<String, ReleaseSets> rejected = new Rejections(site, identity).over(publisher.deployed());
         Session.Outcome outcome;
         try (RunFolder folder = RunFolder.open(run, false)) {
-            outcome = session.tune(folder, part, Rejections.start(publisher.deployed(), rejected.values()));
+            outcome = session.tune(folder, part, Rejections.start(publisher.deployed(), rejected.values(), earlier()));
         }
         outcome.note(run, note(run, false, "", "the night ended before its rules were judged"));
         Journal journal = outcome.sets().fit().journal();
@@ -345,11 +347,9 @@ final class Night {
                 .allMatch(fact -> fact.getValue().equals(identity.get(fact.getKey())));
     }
 
-    /** The series that were measured for the deployed rules. */
+    /** The series that earlier nights have measured on this installation. One that promoted nothing may still have added a layout. */
     private Set<Series> earlier() throws IOException {
-        return Drift.measured(site.history().stream()
-                .filter(event -> event.kind() == Event.Kind.PROMOTED && isTonights(event))
-                .toList());
+        return Drift.measured(site.history().stream().filter(this::isTonights).toList());
     }
 
     /** An earlier release may hold rules that were withdrawn for a reason, so the site starts again from none. */

@@ -1,5 +1,7 @@
 package colltune.site;
 
+import java.util.Arrays;
+
 import java.util.Collection;
 import colltune.algorithms.Collective;
 import java.util.Comparator;
@@ -74,7 +76,7 @@ final class Promotion {
                 .filter(plan -> plan.isWritten() && !tonight.table(plan.folder()).equals(deployed.get(plan.folder()).table()))
                 .map(SetPlan::folder)
                 .toList();
-        List<String> reasons = settings.collectives().stream().flatMap(collective -> reason(collective, changed).stream()).toList();
+        List<String> reasons = Arrays.stream(Collective.values()).flatMap(collective -> reason(collective, changed).stream()).toList();
         return new Decision(
                 changed.isEmpty() ? Optional.empty() : Optional.of(over(UntimedLayouts.setAside(deployed, earlier, settings.shapes(), changed::contains))),
                 List.of(),
@@ -100,6 +102,7 @@ final class Promotion {
             return Optional.of(rules + "in " + Texts.list(folders.stream().map(Removals::name).toList()) + " " + gain.orElse("follow those that they depend on"));
         }
         return rejected.entrySet().stream()
+                .filter(_ -> settings.collectives().contains(collective))
                 .filter(release -> release.getValue().all().entrySet().stream().anyMatch(set -> differ(set.getValue().table(), deployed.get(set.getKey()), collective)))
                 .map(release -> rules + "are no better than release " + release.getKey() + ", which was rolled back")
                 .findFirst()
@@ -145,7 +148,7 @@ final class Promotion {
         Removals removals = new Removals();
         deployed.all().forEach((folder, set) -> {
             RuleTable gone = set.table().except(next.get(folder).table());
-            removals.add(folder, gone.except(gone.only(settings.collectives())), "it was measured with other transport settings than the new rules");
+            removals.add(folder, gone.except(gone.part(settings.collectives(), settings.rankCounts())), "it was measured with other transport settings than the new rules");
         });
         return new Decision(Optional.of(next), removals.describe(), reason, Set.of(), hurried);
     }

@@ -1,5 +1,7 @@
 package colltune.site;
 
+import colltune.model.Series;
+
 import java.util.Collection;
 import colltune.decide.Deployed;
 import colltune.rules.RuleTable;
@@ -43,13 +45,13 @@ record Rejections(Site site, Map<String, String> identity) {
         return rejected;
     }
 
-    /** What a run starts from, given the releases that were rolled back. */
-    static Deployed start(ReleaseSets deployed, Collection<ReleaseSets> rejected) {
+    /** What a run starts from, given the releases that were rolled back and the series of earlier nights. */
+    static Deployed start(ReleaseSets deployed, Collection<ReleaseSets> rejected, Set<Series> earlier) {
         Map<String, RuleTable> tables = new TreeMap<>();
         deployed.all().forEach((folder, set) -> tables.put(folder, set.table()));
         Map<String, RuleTable> rolledBack = new TreeMap<>();
         rejected.forEach(release -> release.all().forEach((folder, set) -> rolledBack.merge(folder, set.table().except(deployed.get(folder).table()), RuleTable::overlay)));
-        return new Deployed(tables, rolledBack, deployed.top().transport());
+        return new Deployed(tables, rolledBack, deployed.top().transport(), earlier);
     }
 
     private static Deployment changes(Deployment undone, Deployment target, Deployment deployed) {

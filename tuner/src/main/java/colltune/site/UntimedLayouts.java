@@ -21,18 +21,14 @@ final class UntimedLayouts {
 
     /**
      * The deployed sets, ready for a promotion. Each such layout keeps the top-level rules in a set of its own. A set for
-     * all layouts that is about to change serves only tonight's from now on.
+     * all layouts that is about to change serves only tonight's layouts from now on, at all rank counts that it has served in them.
      *
      * @param changing the folders that take some of tonight's rules
      */
     static ReleaseSets setAside(
             ReleaseSets deployed, Collection<Shape> earlier, List<Shape> tonight, Predicate<String> changing) {
-        List<Shape> untimed = earlier.stream()
-                .filter(shape -> shape.ppn() > 0
-                        && tonight.stream().noneMatch(other -> other.ppn() == shape.ppn())
-                        && deployed.audience(SetPlan.TOP)
-                                .fits(Math.ceilDiv(shape.ranks(), shape.ppn()), perHost(shape)))
-                .toList();
+        Predicate<Shape> timed = shape -> tonight.stream().anyMatch(other -> other.ppn() == shape.ppn());
+        List<Shape> untimed = served(deployed, SetPlan.TOP, earlier).filter(timed.negate()).toList();
         if (deployed.isEmpty()) {
             return new ReleaseSets(deployed.top(), deployed.optIn());
         }
@@ -50,8 +46,15 @@ final class UntimedLayouts {
                 audiences.putIfAbsent(folder, own.getOrDefault(folder, Audience.NOBODY));
             }
         }
-        Stream.of(SetPlan.TOP, SetPlan.COMMUTATIVE).filter(changing).forEach(audiences::remove);
+        Stream.of(SetPlan.TOP, SetPlan.COMMUTATIVE).filter(changing).forEach(folder -> audiences.put(
+                folder,
+                Sets.audiences(List.of(), served(deployed, folder, earlier).filter(timed).toList(), UntimedLayouts::perHost).getOrDefault(SetPlan.TOP, Audience.NOBODY)));
         return new ReleaseSets(deployed.top(), optIn, audiences);
+    }
+
+    /** The shapes with a stated layout whose jobs get a set. */
+    private static Stream<Shape> served(ReleaseSets deployed, String folder, Collection<Shape> shapes) {
+        return shapes.stream().filter(shape -> shape.ppn() > 0 && deployed.audience(folder).fits(shape.hosts(), perHost(shape)));
     }
 
     private static int perHost(Shape shape) {

@@ -1,5 +1,16 @@
 package colltune.site;
 
+import java.util.function.BinaryOperator;
+import java.util.Comparator;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import colltune.algorithms.Owner;
+import colltune.stats.Thresholds;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toMap;
+
 import colltune.decide.Audit;
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
@@ -52,8 +63,8 @@ record Withdrawal(ReleaseSets sets, List<String> removed) {
     }
 
     /**
-     * A slow rule goes from the sizes of a grid around its losses, in the sets whose jobs it slows down. The rules that were predicted
-     * from it go too. An algorithm that broke goes everywhere.
+     * A slow rule goes from the sizes of a grid around its losses, in the sets whose jobs it slows down. The rules that were predicted from it
+     * go too. An algorithm that broke goes everywhere.
      *
      * @param measured the series that were measured for the deployed rules. Rules at other rank counts were predicted
      */
@@ -66,21 +77,62 @@ record Withdrawal(ReleaseSets sets, List<String> removed) {
         ReleaseSets sets = sound.sets().map((folder, set) -> {
             RuleTable rest = set.table();
             RuleTable predicted = RuleTable.EMPTY;
-            for (Audit.Finding finding : losing.stream().filter(each -> each.folder().equals(folder)).toList()) {
-                for (Steps.Step<Choice> sizes : finding.losing()) {
-                    long from = Math.max(sizes.from(), grid.min());
-                    long to = Math.min(sizes.to(), grid.max() + 1);
-                    rest = finding.rule().revert(rest, RuleTable.EMPTY, from, to);
-                    for (Call block : predictedFrom(finding.rule().block(), measured)) {
-                        predicted = new RuleChange(block, sizes, true).paint(predicted, from, to);
-                    }
+            Map<RuleChange, List<Audit.Finding>> byRule = losing.stream().filter(each -> each.folder().equals(folder)).collect(groupingBy(Audit.Finding::rule));
+            for (RuleChange rule : byRule.keySet()) {
+                for (Steps.Step<Boolean> sizes : lostSizes(rule, requireNonNull(byRule.get(rule)), grid)) {
+                    rest = rest.except(inFiles(rule, List.of(rule.block()), sizes));
+                    predicted = predicted.overlay(inFiles(rule, predictedFrom(rule.block(), measured), sizes));
                 }
             }
             removals.add(folder, rest.except(rest.except(predicted)), "it was predicted from measurements that no longer support it");
             return set.with(rest.except(predicted));
         });
         return new Withdrawal(
-                sets, Stream.of(losing.stream().map(Audit.Finding::loss).toList(), sound.removed(), removals.describe()).flatMap(List::stream).distinct().toList());
+                sets, Stream.of(worstOfEachRule(losing), sound.removed(), removals.describe()).flatMap(List::stream).distinct().toList());
+    }
+
+    /** The sizes of a grid at which a rule loses, and any rest of the rule between or beside them that is under half an octave wide. */
+    private static List<Steps.Step<Boolean>> lostSizes(RuleChange rule, List<Audit.Finding> findings, Grid grid) {
+        long from = Math.max(rule.range().from(), grid.min());
+        long to = Math.min(rule.range().to(), grid.max() + 1);
+        Steps<Boolean> kept = Steps.of(false).with(rule.range().from(), rule.range().to(), true);
+        for (Steps.Step<Choice> sizes : findings.stream().flatMap(finding -> finding.losing().stream()).toList()) {
+            kept = kept.with(Math.max(sizes.from(), from), Math.min(sizes.to(), to), false);
+        }
+        Steps<Boolean> lost = Steps.of(false).with(from, to, true);
+        for (Steps.Step<Boolean> rest : kept.steps()) {
+            if (rest.value() && (rest.from() < from || rest.to() > to || rest.to() - 1 >= Thresholds.HALF_OCTAVE * rest.from())) {
+                lost = lost.with(rest.from(), rest.to(), false);
+            }
+        }
+        return lost.steps().stream().filter(Steps.Step::value).toList();
+    }
+
+    /**
+     * All that puts a rule's choice into some blocks at these sizes. A rule with which han passes a call on to tuned is written into
+     * tuned's file too, and would bring back a rule that was withdrawn there.
+     */
+    private static RuleTable inFiles(RuleChange rule, List<Call> blocks, Steps.Step<?> sizes) {
+        RuleTable table = RuleTable.EMPTY;
+        for (Call block : blocks) {
+            for (Owner owner : EnumSet.of(block.owner(), Owner.HAN)) {
+                table = new RuleChange(block.in(owner), rule.range(), true).paint(table, sizes.from(), sizes.to());
+            }
+        }
+        return table;
+    }
+
+    /** A rule often loses in many styles, and the history needs only one. */
+    private static List<String> worstOfEachRule(List<Audit.Finding> losing) {
+        return losing.stream()
+                .collect(toMap(
+                        Audit.Finding::rule,
+                        finding -> finding,
+                        BinaryOperator.maxBy(Comparator.comparing((Audit.Finding finding) -> finding.verdict() == Verdict.BROKEN).thenComparingDouble(finding -> finding.atWorst().value())),
+                        LinkedHashMap::new))
+                .values().stream()
+                .map(Audit.Finding::loss)
+                .toList();
     }
 
     /** The blocks on both sides of one, up to the nearest measured counts. */

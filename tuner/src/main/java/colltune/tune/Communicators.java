@@ -1,5 +1,7 @@
 package colltune.tune;
 
+import java.util.stream.Stream;
+
 import colltune.algorithms.Collective;
 import colltune.model.Conditions;
 import colltune.model.Demand;
@@ -25,17 +27,24 @@ import static java.util.stream.Collectors.toCollection;
  * 8 ranks each also has communicators of 4 ranks with a host each: the columns of a grid, and han's leaders.
  *
  * @param jobs the shapes that the user asked for
+ * @param served those, and the other jobs in their layouts that will get the rules too
  */
-public record Communicators(Settings settings, List<Shape> jobs, Platform platform, Function<Shape, Layout> placing) {
-    public static Communicators of(Testbed testbed, Settings settings, List<Shape> jobs) {
+public record Communicators(Settings settings, List<Shape> jobs, List<Shape> served, Platform platform, Function<Shape, Layout> placing) {
+    /** {@code earlier} are the series that earlier nights have measured. Their jobs go on getting the site's rules. */
+    public static Communicators of(Testbed testbed, Settings settings, List<Shape> jobs, Set<Series> earlier) {
+        List<Shape> served = Stream.concat(
+                        jobs.stream(),
+                        earlier.stream().map(Series::shape).filter(shape -> testbed.executor().fits(shape) && jobs.stream().anyMatch(job -> job.ppn() == shape.ppn())))
+                .distinct()
+                .toList();
         Map<Shape, Layout> known = new HashMap<>();
-        return new Communicators(settings, jobs, testbed.platform(), shape -> known.computeIfAbsent(shape, testbed::layout));
+        return new Communicators(settings, jobs, served, testbed.platform(), shape -> known.computeIfAbsent(shape, testbed::layout));
     }
 
     /** The layouts of a rank count. A user's own mapping leaves no way to ask for any but the one that it gives. */
     public List<Shape> of(int ranks) {
         SortedSet<Shape> layouts = new TreeSet<>(settings.layouts().of(ranks));
-        if (jobs.stream().anyMatch(job -> job.ppn() > 1 && job.hosts() >= ranks)) {
+        if (served.stream().anyMatch(job -> job.ppn() > 1 && job.hosts() >= ranks)) {
             layouts.add(new Shape(ranks, 1));
         }
         return List.copyOf(layouts);
@@ -62,6 +71,6 @@ public record Communicators(Settings settings, List<Shape> jobs, Platform platfo
     }
 
     public SetPlan plan(String folder) {
-        return SetPlan.of(folder, settings.assumed(), jobs, placing);
+        return SetPlan.of(folder, settings.assumed(), served, placing);
     }
 }

@@ -72,9 +72,9 @@ public record Forecast(
         ToIntFunction<Shape> perHost = shape -> Math.min(
                 shape.ranks(),
                 shape.ppn() > 0 ? shape.ppn() : Math.max(allocation.perHost(), Math.ceilDiv(shape.ranks(), allocation.hosts())));
-        Communicators communicators = new Communicators(settings, settings.shapes(), platform, shape -> Layout.filling(shape.ranks(), perHost.applyAsInt(shape)));
+        Communicators communicators = new Communicators(settings, settings.shapes(), settings.shapes(), platform, shape -> Layout.filling(shape.ranks(), perHost.applyAsInt(shape)));
         Conditions conditions = communicators.conditions(_ -> true);
-        Set<Series> checks = new Scope(conditions, communicators::of, true).checked();
+        Set<Series> checks = new Scope(conditions, communicators::of, true, Set.of()).checked();
         List<Integer> checked = checks.stream().map(series -> series.shape().ranks()).distinct().sorted().toList();
         SortedMap<Shape, List<Shape>> jobs = Jobs.on(allocation.hosts(), allocation.total()).of(conditions.shapes());
         Shape largest = jobs.firstKey();

@@ -85,10 +85,10 @@ public final class Tuning {
         executor = testbed.executor();
         cache = new EvidenceCache(executor.journal());
         schedule = new Schedule(testbed, settings);
-        communicators = Communicators.of(testbed, settings, schedule.jobs());
+        communicators = Communicators.of(testbed, settings, schedule.jobs(), deployed.measured());
         conditions = communicators.conditions(executor::fits);
         // A layout whose jobs have every communicator that is measured can gain nothing from a set of its own.
-        plans = SetPlan.all(settings.assumed(), schedule.jobs(), conditions::layout).stream()
+        plans = SetPlan.all(settings.assumed(), communicators.served(), conditions::layout).stream()
                 .filter(plan -> plan.ppn() == 0 || deployed.sets().containsKey(plan.folder()) || !conditions.shapes().stream().allMatch(plan::uses))
                 .toList();
     }
@@ -154,13 +154,18 @@ public final class Tuning {
         while (true) {
             Lineup lineup = new Lineup(conditions, seed);
             Fit fit = new Fit(cache, conditions);
+            int firstLaunch = executor.journal().nextLaunch();
             boolean searched = new Rounds(testbed, progress.part(0.05, 0.5), "measuring")
                     .runAndStay(
                             Phase.of(conditions).stream().map(phase -> new Search(lineup, fit, phase, plans, deployed)).toList(),
                             Math.min(searchEnd, end - schedule.leastToVerify()));
             executor.endLaunch();
+            if (!searched && earlier.isPresent() && executor.journal().nextLaunch() == firstLaunch) {
+                // The time that was left over is too short for the search's next step.
+                return earlier.get();
+            }
             double began = executor.now();
-            Selection selection = new Selection(lineup, new Scope(conditions, communicators::of, searched), cache, searched ? plans : plans.subList(0, 1), deployed);
+            Selection selection = new Selection(lineup, new Scope(conditions, communicators::of, searched, deployed.measured()), cache, searched ? plans : plans.subList(0, 1), deployed);
             boolean verified = new Rounds(testbed, progress.part(0.5, 0.8), "verifying").run(selection.verification(), share(VERIFYING, end));
             selection = verified ? selection : earlier.orElse(selection);
             hadEnoughTime = searched && verified;

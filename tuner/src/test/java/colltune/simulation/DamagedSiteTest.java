@@ -49,7 +49,7 @@ class DamagedSiteTest {
                 "5.0.11", 4, 2, (_, choice) -> choice.equals(winner) ? 50 : 100, Jitter.SLIGHT, ++nights);
         cluster.environment.putAll(environment);
         SimulatedRun run = new SimulatedRun(cluster, 6);
-        run.grid = new Grid(4, winner.equals(LINEAR) ? 4 << 10 : 1 << 20, Datatype.INT);
+        run.grid = new Grid(512, winner.equals(LINEAR) ? 2 << 10 : 1 << 20, Datatype.INT);
         run.ppn = List.of(2);
         return run.night(site(), 30, nights);
     }

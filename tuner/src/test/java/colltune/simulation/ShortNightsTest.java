@@ -1,5 +1,9 @@
 package colltune.simulation;
 
+import colltune.algorithms.Datatype;
+import colltune.execute.Executor;
+import colltune.model.Grid;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Collective;
@@ -26,17 +30,32 @@ class ShortNightsTest {
     @TempDir
     Path site;
 
+    @TempDir
+    Path elsewhere;
+
     private List<Collective> collectives = List.of(Collective.ALLREDUCE);
     private int nights;
     private double used;
 
+    /** The seconds that a first night takes without a budget. */
+    private double needed(Costs costs) throws IOException {
+        night(elsewhere, costs, Executor.NO_DEADLINE);
+        nights = 0;
+        return used;
+    }
+
     private Nightly.Result night(Costs costs, double budget) throws IOException {
+        return night(site, costs, budget);
+    }
+
+    private Nightly.Result night(Path folder, Costs costs, double budget) throws IOException {
         SimulatedCluster cluster = new SimulatedCluster("4.1.4", 4, 2, costs, Jitter.SLIGHT, ++nights);
         SimulatedRun run = new SimulatedRun(cluster, 4, 8);
         run.ppn = List.of(2);
         run.collectives = collectives;
+        run.grid = new Grid(256 << 10, 4 << 20, Datatype.INT);
         run.budget = budget;
-        Nightly.Result result = run.night(site, 30, nights);
+        Nightly.Result result = run.night(folder, 30, nights);
         used = cluster.now();
         return result;
     }
@@ -68,14 +87,15 @@ class ShortNightsTest {
     @Test
     void shortNightsGetThroughEverySeriesOnce() throws IOException {
         collectives = List.of(Collective.ALLREDUCE, Collective.BCAST, Collective.SCAN);
-        assertThat(night(LINEAR_WINS, 100).reason()).contains("the time ran out");
+        double budget = 0.75 * needed(LINEAR_WINS);
+        assertThat(night(LINEAR_WINS, budget).reason()).contains("the time ran out");
         List<String> done = new ArrayList<>(tuned());
         while (gauges().matches("(?s).*last_run_out_of_time\\{[^\n]*} 1.*") && nights < 10) {
-            night(LINEAR_WINS, 100);
+            night(LINEAR_WINS, budget);
             done.addAll(tuned());
         }
         assertThat(done).hasSize(6).doesNotHaveDuplicates();
-        assertThat(night(LINEAR_WINS, 100).run()).isEmpty();
+        assertThat(night(LINEAR_WINS, budget).run()).isEmpty();
     }
 
     @Test
@@ -92,13 +112,15 @@ class ShortNightsTest {
 
     @Test
     void aSearchThatHadToPauseButThenFinishedIsNotOutOfTime() throws IOException {
-        // The work takes 550 s, most of it for the search, which at first gets only about half of the budget.
-        assertThat(night(SLOW_AND_EQUAL, 900).reason()).doesNotContain("ran out");
+        // Most of the work is the search, which at first gets under half of the budget.
+        double budget = needed(SLOW_AND_EQUAL) / 2;
+        assertThat(night(SLOW_AND_EQUAL, budget).reason()).doesNotContain("ran out");
+        assertThat(used).isGreaterThan(0.6 * budget);
         assertThat(tuned()).hasSize(2);
     }
 
     @ParameterizedTest
-    @ValueSource(doubles = {80, 160, 320})
+    @ValueSource(doubles = {40, 55, 70})
     void aNightThatRunsOutOfTimeHasUsedIt(double budget) throws IOException {
         String reason = night(SLOW_AND_EQUAL, budget).reason();
         assertThat(used).isBetween(2 * budget / 3, budget);

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import colltune.algorithms.Datatype;
+import colltune.decide.Deployed;
 import colltune.model.Grid;
 import colltune.model.Progress;
 import colltune.store.RunFolder;
@@ -26,7 +27,7 @@ class SimulatedResumeTest {
         run.grid = new Grid(4, 64, Datatype.INT);
         Settings settings = run.settings();
         try (RunFolder out = RunFolder.open(folder, true)) {
-            new Session(cluster.machine(), settings, out, _ -> false, 1, Progress.SILENT).tune(out, settings);
+            new Session(cluster.machine(), settings, out, _ -> false, 1, Progress.SILENT).tune(out, settings, Deployed.NOTHING);
         }
     }
 

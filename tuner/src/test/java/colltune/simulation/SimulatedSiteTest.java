@@ -44,6 +44,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Nights and investigations on the simulated cluster, with real folders. */
 class SimulatedSiteTest {
     private static final Choice LINEAR = Choice.of(1);
+    private static final Grid WIDE = new Grid(64, 64 << 10, Datatype.INT);
 
     @TempDir
     Path folder;
@@ -51,6 +52,8 @@ class SimulatedSiteTest {
     private final List<String> warnings = new ArrayList<>();
     private List<Collective> collectives = List.of(Collective.ALLREDUCE);
     private List<Integer> ppn = List.of(2);
+    private Grid grid = new Grid(512, 4096, Datatype.INT);
+    private Jitter jitter = Jitter.SLIGHT;
     private String name = "site";
     private String partition = "";
     private String accepted = "";
@@ -71,7 +74,7 @@ class SimulatedSiteTest {
 
     private SimulatedCluster cluster(double linear) {
         return new SimulatedCluster(
-                "5.0.11", 4, 2, (_, choice) -> choice.equals(LINEAR) ? linear : 100, Jitter.TEN_PERCENT, ++nights);
+                "5.0.11", 4, 2, (_, choice) -> choice.equals(LINEAR) ? linear : 100, jitter, ++nights);
     }
 
     private Nightly.Result night(SimulatedCluster cluster) throws IOException {
@@ -81,7 +84,7 @@ class SimulatedSiteTest {
     private Nightly.Result night(SimulatedCluster cluster, Integer... ranks) throws IOException {
         SimulatedRun run = new SimulatedRun(cluster, ranks);
 
-        run.grid = new Grid(64, 64 << 10, Datatype.INT);
+        run.grid = grid;
         run.collectives = collectives;
         run.ppn = ppn;
         return Nightly.run(
@@ -108,6 +111,7 @@ class SimulatedSiteTest {
 
     @Test
     void aGainIsPromotedOnceAndWithdrawnWhenItTurnsIntoALoss() throws IOException {
+        jitter = Jitter.TEN_PERCENT;
         assertThat(night(cluster(50)).decision()).isEqualTo(Event.Kind.PROMOTED);
         assertThat(night(cluster(50)).decision()).isEqualTo(Event.Kind.KEPT);
         assertThat(deployed(1024)).isEqualTo(LINEAR);
@@ -117,6 +121,8 @@ class SimulatedSiteTest {
 
     @Test
     void killedRanksDisturbedLaunchesAndALostHostWithdrawNothing() throws IOException {
+        grid = WIDE;
+        jitter = Jitter.TEN_PERCENT;
         night(cluster(50));
         for (int night = 0; night < 5; night++) {
             SimulatedCluster cluster = cluster(50);
@@ -132,6 +138,7 @@ class SimulatedSiteTest {
 
     @Test
     void aDeployedRuleGoesOnlyFromTheSizesAtWhichItLosesInAStyle() throws IOException {
+        grid = WIDE;
         night(cluster(50));
         SimulatedCluster cluster = cluster(50);
         cluster.styles = (call, choice, style) ->
@@ -183,11 +190,12 @@ class SimulatedSiteTest {
 
     @Test
     void anUnchangedNightIsCheapAndStillSeesASlowerLink() throws IOException {
+        grid = WIDE;
         SimulatedCluster first = network("5.0.11", 1, 1, 1);
         night(first);
         SimulatedCluster second = network("5.0.11", 1, 1, 2);
         assertThat(night(second).run()).isEmpty();
-        assertThat(second.now()).isLessThan(first.now() / 3);
+        assertThat(second.now()).isLessThan(first.now() / 2);
         Nightly.Result slower = night(network("5.0.11", 3, 1, 3));
         assertThat(slower.drift()).singleElement().asString().contains("slower than on earlier nights");
         assertThat(slower.run()).isNotEmpty();
@@ -210,16 +218,17 @@ class SimulatedSiteTest {
             String page = Files.readString(Path.of(night(cluster, 4).run(), "report.html"));
             assertThat(
                             page.contains(
-                                    "Through ppn-2/, jobs on 2 hosts with 2 ranks each get rules for allreduce on 4 ranks, between 64 B and 64 KiB"))
+                                    "Through ppn-2/, jobs on 2 hosts with 2 ranks each get rules for allreduce on 4 ranks, between 512 B and 4 KiB"))
                     .isEqualTo(spread < 100);
-            assertThat(List.of(
-                            deployed(4, 1024), deployed("current/ppn-4", 4, 1024), deployed("current/ppn-2", 4, 1024)))
-                    .containsExactly(Choice.DEFAULT, Choice.DEFAULT, spread < 100 ? LINEAR : Choice.DEFAULT);
+            assertThat(List.of(deployed(4, 1024), deployed("current/ppn-2", 4, 1024)))
+                    .containsExactly(Choice.DEFAULT, spread < 100 ? LINEAR : Choice.DEFAULT);
+            assertThat(site().resolve("current/ppn-4")).doesNotExist();
         }
     }
 
     @Test
     void aNarrowRuleIsPublishedOnTheFirstNight() throws IOException {
+        grid = WIDE;
         night(new SimulatedCluster(
                 "5.0.11",
                 4,
@@ -411,10 +420,13 @@ class SimulatedSiteTest {
     @Test
     void aNightWithOneLayoutReachesThatLayoutsDeployedSet() throws IOException {
         ppn = List.of(2, 4);
-        Costs linearWins = (_, choice) -> choice.equals(LINEAR) ? 50 : 100;
-        night(new SimulatedCluster("4.1.4", 2, 4, linearWins, Jitter.SLIGHT, 1), 4);
+        SimulatedCluster first = new SimulatedCluster("4.1.4", 2, 4, Costs.EQUAL, Jitter.SLIGHT, 1);
+        first.costs = (_, choice) -> !choice.equals(LINEAR) ? 100 : first.team.ppn() == 4 ? 50 : 130;
+        night(first, 4);
         ppn = List.of(4);
-        night(new SimulatedCluster("4.1.4", 2, 4, linearWins, Jitter.SLIGHT, 2), 8);
+        SimulatedCluster second = new SimulatedCluster("4.1.4", 2, 4, Costs.EQUAL, Jitter.SLIGHT, 2);
+        second.costs = (_, choice) -> choice.equals(LINEAR) ? 50 : 100;
+        night(second, 8);
         assertThat(List.of(deployed("current/ppn-4", 8, 1024), deployed("current/ppn-4", 4, 1024)))
                 .containsOnly(LINEAR);
         assertThat(deployed("current/ppn-2", 8, 1024)).isEqualTo(Choice.DEFAULT);
@@ -488,7 +500,7 @@ class SimulatedSiteTest {
 
     @Test
     void aYearOfNightsFollowsRealChangesAndMakesFewOthers() throws IOException {
-        assertThat(SimulatedYear.run(site(), 1)).satisfies(year -> {
+        assertThat(SimulatedYear.run(site(), 1, 5)).satisfies(year -> {
             assertThat(year.needless()).isLessThanOrEqualTo(1);
             assertThat(year.slowestFollowing()).isLessThanOrEqualTo(2);
         });

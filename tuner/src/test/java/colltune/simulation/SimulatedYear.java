@@ -1,5 +1,8 @@
 package colltune.simulation;
 
+import java.util.DoubleSummaryStatistics;
+import java.util.stream.IntStream;
+
 import colltune.rules.Deployment;
 
 import colltune.algorithms.Choice;
@@ -36,17 +39,24 @@ import java.util.stream.Stream;
 public record SimulatedYear(int needless, int changes, int slowestFollowing, int tuned) {
     private static final int NIGHTS = 365;
     private static final int ERA = 100;
+    private static final int RETUNE_AFTER = 30;
     private static final List<Integer> BEST = List.of(1, 3, 1, 1);
 
     public static SimulatedYear run(Path site, long seed) throws IOException {
+        return run(site, seed, 1);
+    }
+
+    /** The same changes and as many retunings, in a year that passes so many times as fast. */
+    static SimulatedYear run(Path site, long seed, int pace) throws IOException {
+        int nightsOfAnEra = ERA / pace;
         Random random = new Random(seed);
         int needless = 0;
         int changes = 0;
         int seen = 0;
         int following = 0;
         int tuned = 0;
-        for (int night = 0; night < NIGHTS; night++) {
-            int era = night / ERA;
+        for (int night = 0; night < NIGHTS / pace; night++) {
+            int era = night / nightsOfAnEra;
             int best = BEST.get(era);
             SimulatedCluster cluster = new SimulatedCluster(
                     era < 3 ? "5.0.10" : "5.0.11",
@@ -64,16 +74,18 @@ public record SimulatedYear(int needless, int changes, int slowestFollowing, int
             SimulatedRun run = new SimulatedRun(cluster, 6);
             run.ppn = List.of(2);
             run.grid = new Grid(64, 64 << 10, Datatype.INT);
-            Nightly.Result result = run.night(site, 30, random.nextLong());
+            Nightly.Result result = run.night(site, RETUNE_AFTER / pace, random.nextLong());
             for (int last = site.resolve("history").toFile().list().length; seen < last; ) {
                 Event event = Json.read(site.resolve("history/%05d.json".formatted(++seen)), Event.class);
                 if (event.kind() == Event.Kind.PROMOTED || event.kind() == Event.Kind.WITHDRAWN) {
                     changes++;
-                    boolean helps = trueTime(site, event.release(), cluster, run.grid)
-                            < trueTime(site, event.previous(), cluster, run.grid) - Thresholds.LEAST_GAIN / 2;
+                    double[] before = trueTimes(site, event.previous(), cluster, run.grid);
+                    double[] after = trueTimes(site, event.release(), cluster, run.grid);
+                    DoubleSummaryStatistics change = IntStream.range(0, after.length).mapToDouble(i -> after[i] - before[i]).summaryStatistics();
+                    boolean helps = change.getMin() < -Thresholds.LEAST_GAIN / 2 && change.getSum() < 0;
                     needless += helps
                                     || event.reason().contains("the installation changed")
-                                    || (event.kind() == Event.Kind.WITHDRAWN && night % ERA < 2)
+                                    || (event.kind() == Event.Kind.WITHDRAWN && night % nightsOfAnEra < 2)
                             ? 0
                             : 1;
                 }
@@ -88,24 +100,23 @@ public record SimulatedYear(int needless, int changes, int slowestFollowing, int
                                     .filter(size -> block.at(size).algorithm() == best)
                                     .count()
                     > sizes.size();
-            following = Math.max(following, right ? 1 : night % ERA + 2);
+            following = Math.max(following, right ? 1 : night % nightsOfAnEra + 2);
         }
         return new SimulatedYear(needless, changes, following, tuned);
     }
 
-    /** The mean logarithm of a release's true times, for the measured job and for its leaders. */
-    private static double trueTime(Path site, String release, SimulatedCluster cluster, Grid grid) throws IOException {
+    /** The mean logarithm of a release's true times, for each communicator that a night times: the job, its leaders, and the counts between. */
+    private static double[] trueTimes(Path site, String release, SimulatedCluster cluster, Grid grid) throws IOException {
         Deployment set = new Deployment(
                 Json.read(site.resolve("releases").resolve(release).resolve(StoredRules.FILE), StoredRules.class)
                         .table(),
                 cluster.version);
-        return Stream.of(new Shape(6, 2), new Shape(3, 1))
+        return Stream.of(new Shape(3, 1), new Shape(3, 2), new Shape(4, 2), new Shape(5, 2), new Shape(6, 2))
                 .map(shape -> new Series(Collective.ALLREDUCE, shape))
-                .flatMapToDouble(series ->
-                        grid.lattice(Collective.ALLREDUCE, new Steps.Step<>(0, Steps.END, Choice.DEFAULT), 8).stream()
-                                .mapToDouble(size -> Math.log(cluster.truth(
-                                        series, size, set))))
-                .average()
-                .orElseThrow();
+                .mapToDouble(series -> grid.lattice(Collective.ALLREDUCE, new Steps.Step<>(0, Steps.END, Choice.DEFAULT), 8).stream()
+                        .mapToDouble(size -> Math.log(cluster.truth(series, size, set)))
+                        .average()
+                        .orElseThrow())
+                .toArray();
     }
 }

@@ -31,7 +31,7 @@ class TransportChangeTest {
         cluster.pml = pml;
         cluster.network = network;
         SimulatedRun run = new SimulatedRun(cluster, 6);
-        run.grid = new Grid(64, 4 << 10, Datatype.INT);
+        run.grid = new Grid(512, 2 << 10, Datatype.INT);
         return Nightly.run(
                 new Nightly.Options(site, partition, 3, 30, 1, accepted),
                 _ -> {},
