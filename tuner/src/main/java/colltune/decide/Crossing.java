@@ -1,5 +1,9 @@
 package colltune.decide;
 
+import java.util.Comparator;
+import java.util.Map;
+import java.util.function.ToDoubleFunction;
+
 import colltune.algorithms.Choice;
 import colltune.stats.Estimate;
 import java.util.List;
@@ -18,6 +22,9 @@ import colltune.decide.BlockFit.Boundary;
 final class Crossing {
     /** How far beyond the two sizes the line may reach: first widely, and if a jump or a bend spoils that, less far. */
     private static final double[] REACHES = {2.6, 1.45, 1};
+
+    /** One size in so many may be left out of a line. */
+    private static final int SIZES_FOR_A_STRAY = 6;
 
     private Crossing() {}
 
@@ -52,12 +59,27 @@ final class Crossing {
                 boundary.left() + 1, boundary.right(), Crossover.Kind.STEP);
     }
 
-    private static Optional<Crossover> solve(Ratios ratios, Boundary boundary, NavigableMap<Long, Estimate> gaps) {
+    private static SimpleRegression line(NavigableMap<Long, Estimate> gaps) {
         SimpleRegression line = new SimpleRegression();
         gaps.forEach((size, gap) -> line.addData(Math.log((double) size), gap.value()));
+        return line;
+    }
+
+    /** The size that lies furthest off a line, if noise does not explain that. */
+    private static Optional<Long> stray(NavigableMap<Long, Estimate> gaps, SimpleRegression line) {
+        ToDoubleFunction<Map.Entry<Long, Estimate>> excess = gap -> Math.abs(gap.getValue().value() - line.predict(Math.log((double) gap.getKey()))) - 4 * gap.getValue().error();
+        return gaps.entrySet().stream().filter(gap -> excess.applyAsDouble(gap) > Thresholds.LEAST_GAIN).max(Comparator.comparingDouble(excess)).map(Map.Entry::getKey);
+    }
+
+    private static Optional<Crossover> solve(Ratios ratios, Boundary boundary, NavigableMap<Long, Estimate> gaps) {
+        // A few strays are disturbed times. A jump or a bend takes many sizes off the line.
+        for (int spare = gaps.size() / SIZES_FOR_A_STRAY; spare > 0; spare--) {
+            stray(gaps, line(gaps)).ifPresent(gaps::remove);
+        }
+        SimpleRegression line = line(gaps);
         double root = -line.getIntercept() / line.getSlope();
         if (!(line.getSlope() > 0 && Math.log((double) gaps.firstKey()) <= root && root <= Math.log((double) gaps.lastKey()))
-                || gaps.entrySet().stream().anyMatch(gap -> Math.abs(gap.getValue().value() - line.predict(Math.log((double) gap.getKey()))) > Thresholds.LEAST_GAIN + 4 * gap.getValue().error())) {
+                || stray(gaps, line).isPresent()) {
             return Optional.empty();
         }
         // The line's value at the root is a weighted sum of the ratios, whose error also holds the luck of their launches.

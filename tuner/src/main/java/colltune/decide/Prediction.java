@@ -1,5 +1,8 @@
 package colltune.decide;
 
+import java.util.Set;
+import java.util.TreeSet;
+
 import java.util.ArrayList;
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
@@ -81,14 +84,17 @@ final class Prediction {
         // The ends, and a count of the other parity.
         List<Series> samples = Stream.concat(counts.stream().limit(2), Stream.of(counts.getLast())).distinct().flatMap(ranks -> series(section, ranks)).toList();
         List<Predicted> layouts = new ArrayList<>();
+        // A loss on one host says nothing about a count that always spans hosts, so only the neighbours in its layouts speak.
+        Set<Series> witnesses = series(section, stretch.checked()).collect(Collectors.toCollection(TreeSet::new));
         for (Series series : samples) {
             List<Profile> neighbours = neighbours(series, section.owner());
             if (neighbours.isEmpty() || !conditions.fits().test(series.shape())) {
                 return Optional.empty();
             }
+            neighbours.forEach(profile -> witnesses.add(profile.series()));
             layouts.add(new Predicted(series, conditions.call(series, 0), fit.standard(), neighbours));
         }
-        return layouts.isEmpty() ? Optional.empty() : Optional.of(new Block(counts, layouts, witnesses(stretch).flatMap(ranks -> series(section, ranks)).toList(), unsupported));
+        return layouts.isEmpty() ? Optional.empty() : Optional.of(new Block(counts, layouts, List.copyOf(witnesses), unsupported));
     }
 
     private Stream<Series> series(Section section, int ranks) {

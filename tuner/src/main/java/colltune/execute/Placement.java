@@ -89,11 +89,14 @@ public record Placement(List<Report.Rank> ranks) {
     /** Names the first group of ranks that has fewer cores than members. */
     public Optional<String> sharedCores() {
         for (List<Report.Rank> neighbours : byHost().values()) {
-            for (BitSet cores :
-                    neighbours.stream().map(Report.Rank::cores).distinct().toList()) {
-                List<Integer> confined = neighbours.stream()
-                        .filter(rank -> rank.cores().intersects(cores) && rank.cores().stream().allMatch(cores::get))
+            Map<Integer, List<Report.Rank>> byFirstCore = neighbours.stream().collect(Collectors.groupingBy(rank -> rank.cores().nextSetBit(0)));
+            for (BitSet cores : neighbours.stream().map(Report.Rank::cores).distinct().toList()) {
+                List<Integer> confined = cores.stream()
+                        .boxed()
+                        .flatMap(core -> byFirstCore.getOrDefault(core, List.of()).stream())
+                        .filter(rank -> rank.cores().stream().allMatch(cores::get))
                         .map(Report.Rank::rank)
+                        .sorted()
                         .toList();
                 if (confined.size() > cores.cardinality()) {
                     String who = confined.size() == 2

@@ -73,11 +73,11 @@ public final class Accuracy {
         return run.run().hasRules();
     }
 
-    /** Allreduce under han, on 2 to 15 of 16 hosts. */
+    /** Allreduce under han, on 2 to 4 of 5 hosts. */
     private static SimulatedRun.Outcome onHosts(long seed, Consumer<SimulatedCluster> plant) {
-        SimulatedCluster cluster = new SimulatedCluster("5.0.11", 16, 4, NETWORK, Jitter.TEN_PERCENT, seed);
+        SimulatedCluster cluster = new SimulatedCluster("5.0.11", 5, 4, NETWORK, Jitter.TEN_PERCENT, seed);
         plant.accept(cluster);
-        SimulatedRun run = new SimulatedRun(cluster, 8, 24, 60);
+        SimulatedRun run = new SimulatedRun(cluster, 8, 16);
         run.ppn = List.of(4);
         return run.run();
     }

@@ -1,5 +1,7 @@
 package colltune.simulation;
 
+import colltune.algorithms.BuiltInTable;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Choice;
@@ -8,6 +10,8 @@ import colltune.algorithms.Datatype;
 import colltune.algorithms.HanChoices;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Steps;
+import colltune.decide.Deployed;
+import colltune.decide.SetPlan;
 import colltune.model.Grid;
 import colltune.model.Progress;
 import colltune.model.Series;
@@ -45,6 +49,8 @@ class SimulatedHanTest {
     @TempDir
     Path folder;
 
+    private Grid grid = new Grid(4, 1 << 20, Datatype.INT);
+
     private static SimulatedCluster fourHosts(Costs costs) {
         return new SimulatedCluster("5.0.11", 4, 2, costs, Jitter.SLIGHT, 1);
     }
@@ -52,10 +58,10 @@ class SimulatedHanTest {
     private Session.Outcome tune(SimulatedCluster cluster, Collective... collectives) throws IOException {
         SimulatedRun run = new SimulatedRun(cluster, 8);
         run.collectives = List.of(collectives);
-        run.grid = new Grid(4, 1 << 20, Datatype.INT);
-        try (RunFolder out = RunFolder.open(folder.resolve("run"), false)) {
-            return new Session(cluster.machine(), run.settings(), out, _ -> false, 1, Progress.SILENT)
-                    .tune(out, run.settings());
+        run.grid = grid;
+        try (RunFolder out = RunFolder.open(folder.resolve("run"), false);
+                Session session = new Session(cluster.machine(), run.settings(), out, _ -> false, 1, Progress.SILENT)) {
+            return session.tune(out, run.settings(), Deployed.NOTHING);
         }
     }
 
@@ -65,11 +71,12 @@ class SimulatedHanTest {
 
     @Test
     void simpleIsJudgedWithTheLeadersRuleThatMakesItWin() throws IOException {
-        Costs leaders = (_, choice) -> choice.equals(LINEAR) ? 20 : 90;
-        SimulatedCluster cluster = fourHosts((call, choice) -> call.ranks() == 4
-                ? leaders.usec(call, choice)
-                : choice.equals(HanChoices.SIMPLE) ? 30 : choice.equals(DOUBLING) ? 80 : 100);
-        cluster.leaders = leaders;
+        // The leaders' Allreduce is 180 of simple's 200 us. With linear there, simple takes 60 us.
+        SimulatedCluster cluster = fourHosts((call, choice) -> call.ranks() == 2
+                ? 10
+                : call.ranks() == 4
+                        ? (choice.equals(LINEAR) ? 40 : 180)
+                        : choice.equals(HanChoices.SIMPLE) ? 200 : choice.equals(DOUBLING) ? 100 : 120);
         Session.Outcome outcome = tune(cluster, Collective.ALLREDUCE);
         assertThat(at(cluster, outcome.sets().top(), Collective.ALLREDUCE, new Shape(4, 1), 1000))
                 .isEqualTo(LINEAR);
@@ -80,14 +87,16 @@ class SimulatedHanTest {
 
     @Test
     void whatHansDefaultGainsThroughItsStepsCountsInTheSpeedup() throws IOException {
-        Costs leaders = (_, choice) -> choice.equals(Choice.of(3)) ? 20 : 90;
-        SimulatedCluster cluster = fourHosts(
-                (call, choice) -> call.ranks() == 4 ? leaders.usec(call, choice) : HanChoices.isOwn(choice) ? 50 : 200);
-        cluster.leaders = leaders;
+        // The leaders' bcast is 90 of han's 120 us, and a rule takes 60 us off that.
+        SimulatedCluster cluster = fourHosts((call, choice) -> call.ranks() == 2
+                ? 30
+                : call.ranks() == 4 ? (choice.equals(BuiltInTable.effective(call).orElseThrow()) ? 90 : 30) : HanChoices.isOwn(choice) ? 120 : 300);
+        // The leaders pass on any further segment with calls that no rule reaches.
+        grid = new Grid(4, 64 << 10, Datatype.INT);
         Summary summary = tune(cluster, Collective.BCAST).summary();
         assertThat(summary.ruleList()).isNotEmpty().noneMatch(Summary.Rule::underHan);
         assertThat(summary.speedup()).isBetween(1.9, 2.1);
-        assertThat(summary.notes()).anyMatch(note -> note.startsWith("han's default obeys the rules for its steps"));
+        assertThat(summary.notes()).anyMatch(note -> note.startsWith("The smaller communicators inside these jobs"));
         assertThat(Reach.lines(summary)).anyMatch(line -> line.startsWith("Larger jobs can change too"));
     }
 
@@ -110,7 +119,7 @@ class SimulatedHanTest {
     void aLeadersRuleThatLosesOnTheColumnsOfAJobIsNotWritten() throws IOException {
         SimulatedCluster cluster = fourHosts((call, choice) -> call.ranks() == 4 && choice.equals(LINEAR) ? 50 : 100);
         cluster.styles =
-                (call, choice, style) -> style == Style.GROUPS && choice.equals(LINEAR) && call.bytes() > 9000 ? 4 : 1;
+                (call, choice, style) -> style == Style.COLUMNS && choice.equals(LINEAR) && call.bytes() > 9000 ? 4 : 1;
         Deployment top = tune(cluster, Collective.ALLREDUCE).sets().top();
         assertThat(Stream.of(1000, 100_000)
                         .map(bytes -> at(cluster, top, Collective.ALLREDUCE, new Shape(4, 1), bytes)))
@@ -148,7 +157,7 @@ class SimulatedHanTest {
     void simpleReduceIsLeftToTheSetThatAssumesLowerBoundsOfZero() throws IOException {
         SimulatedCluster cluster = fourHosts((_, choice) -> choice.equals(HanChoices.SIMPLE) ? 50 : 100);
         Sets sets = tune(cluster, Collective.REDUCE).sets();
-        assertThat(Stream.of(sets.top(), sets.optIn().get(Sets.COMMUTATIVE))
+        assertThat(Stream.of(sets.top(), sets.optIn().get(SetPlan.COMMUTATIVE))
                         .map(set -> at(cluster, set, Collective.REDUCE, EIGHT, 1000)))
                 .containsExactly(Choice.DEFAULT, HanChoices.SIMPLE);
     }
@@ -182,7 +191,7 @@ class SimulatedHanTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"200,100,true,", "60,100,false,that is slower", "200,50,false,barrier"})
+    @CsvSource({"200,100,true,", "60,100,false,allreduce of", "200,50,false,barrier"})
     void aRivalIsSwitchedOffOnlyIfNothingThatItServesLoses(double allreduce, double barrier, boolean off, String reason)
             throws IOException {
         SimulatedCluster cluster = new SimulatedCluster(
@@ -214,7 +223,8 @@ class SimulatedHanTest {
                 "5.0.11",
                 2,
                 4,
-                (_, choice) -> simpleWins && choice.equals(HanChoices.SIMPLE) ? 50 : 100,
+                // Without a rule, coll/basic stands in for the ring.
+                (_, choice) -> simpleWins && choice.equals(HanChoices.SIMPLE) ? 50 : choice.equals(HanChoices.BASIC) ? 200 : 100,
                 Jitter.SLIGHT,
                 1);
         Steps<Choice> leaders =
@@ -225,15 +235,26 @@ class SimulatedHanTest {
 
     /** A job of two minutes leaves a budget of 105 s. */
     @ParameterizedTest
-    @CsvSource({"1,true", "4,false"})
-    void whereSlowStartsLeaveNoTimeForHansStepsTheRunSaysSo(double startSeconds, boolean tuned) {
-        SimulatedCluster cluster = new SimulatedCluster("5.0.11", 4, 2, (_, _) -> 100, Jitter.SLIGHT, 1);
+    @ValueSource(doubles = {1, 4})
+    void hansStepsShareTheLaunchesOfTheirJobSoSlowStartsLeaveTimeForThem(double startSeconds) {
+        SimulatedCluster cluster = fourHosts((call, choice) -> call.ranks() == 2 && choice.equals(LINEAR) ? 50 : 100);
         cluster.startSeconds = startSeconds;
         SimulatedRun run = new SimulatedRun(cluster, 4);
         run.budget = 105;
         SimulatedRun.Outcome outcome = run.run();
-        assertThat(outcome.sets().steps()).hasSize(tuned ? 2 : 0);
-        assertThat(outcome.notes().contains("The budget was too short to tune the communicators of han's steps."))
-                .isEqualTo(!tuned);
+        assertThat(outcome.sets().parts()).containsExactlyInAnyOrder(new Shape(2, 1), new Shape(2, 2));
+        assertThat(outcome.block(2).at(1000)).isEqualTo(LINEAR);
+        assertThat(outcome.sets().complete()).isTrue();
+        assertThat(cluster.now()).isLessThan(run.budget);
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {1, 2, 3})
+    void aRunOnFourHostsOfTwoRanksTakesAtMost16Launches(long seed) throws IOException {
+        SimulatedCluster cluster =
+                new SimulatedCluster("5.0.11", 4, 2, new Costs.Network(2, 3e-4, 1 << 14), Jitter.TEN_PERCENT, seed);
+        Summary summary = tune(cluster, Collective.ALLREDUCE).summary();
+        assertThat(summary.ruleList()).anyMatch(Summary.Rule::underHan);
+        assertThat(cluster.launches).hasSizeLessThanOrEqualTo(16);
     }
 }

@@ -35,11 +35,11 @@ class SimulatedPackingTest {
     }
 
     private static boolean workedSideBySide(SimulatedCluster cluster) {
-        return cluster.launches.stream()
-                .filter(launch -> launch.plan().parts().stream()
+        return cluster.plans.stream()
+                .filter(plan -> plan.parts().stream()
                         .anyMatch(part -> part.tasks().getFirst() instanceof Task.Timing timing
                                 && timing.contenders().size() > 1))
-                .anyMatch(launch -> launch.plan().parts().size() > launch.plan().turns());
+                .anyMatch(plan -> plan.parts().size() > plan.turns());
     }
 
     private static SimulatedRun.Outcome onEightHosts(Consumer<SimulatedCluster> plant) {
@@ -55,7 +55,7 @@ class SimulatedPackingTest {
         SimulatedCluster cluster = new SimulatedCluster(NETWORK, Jitter.TEN_PERCENT, 1);
         SimulatedRun.Outcome outcome = new SimulatedRun(cluster, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64).run();
         assertThat(outcome.table().isEmpty()).isFalse();
-        assertThat(cluster.launches).hasSizeLessThanOrEqualTo(21);
+        assertThat(cluster.launches).hasSizeLessThanOrEqualTo(12);
         assertThat((double) Forecast.of(outcome.settings(), Platform.assumed(cluster.version))
                         .launches())
                 .isBetween(0.8 * cluster.launches.size(), 1.2 * cluster.launches.size());
@@ -119,11 +119,12 @@ class SimulatedPackingTest {
                     .as("on %d ranks", ranks)
                     .containsExactly(LINEAR, Choice.of(3));
         }
-        assertThat(List.of(outcome.block(35), outcome.block(129))).containsOnly(RuleTable.FENCE);
+        // The fewest ranks that are measured are the 9 leaders of 36 ranks.
+        assertThat(List.of(outcome.block(8), outcome.block(129))).containsOnly(RuleTable.FENCE);
     }
 
     @Test
-    void aBandWhosePredictionFailsIsMeasured() {
+    void aBandWhosePredictionFailsGetsTheRunnerUp() {
         SimulatedCluster cluster = new SimulatedCluster(
                 (call, choice) -> choice.equals(LINEAR)
                         ? (Integer.bitCount(call.ranks()) == 1 ? 50 : 130)
@@ -131,8 +132,7 @@ class SimulatedPackingTest {
                 Jitter.SLIGHT,
                 1);
         SimulatedRun.Outcome outcome = new SimulatedRun(cluster, 8, 16).run();
-        assertThat(outcome.sets().coverage().get(Collective.ALLREDUCE).measured())
-                .hasSizeGreaterThan(2);
+        assertThat(Stream.of(8, 16).map(ranks -> outcome.block(ranks).at(100_000))).containsOnly(LINEAR);
         assertThat(IntStream.rangeClosed(8, 16)
                         .mapToDouble(ranks ->
                                 outcome.overDefault(allreduce(ranks, 0)).max().orElseThrow()))
@@ -150,12 +150,12 @@ class SimulatedPackingTest {
     }
 
     @Test
-    void aLargeClusterGetsRulesForEveryWholeNodeCountInHalfAnHour() {
+    void aLargeClusterGetsRulesForEveryWholeNodeCountInTenMinutes() {
         Accuracy.LargeRun run = Accuracy.largeCluster(1000);
         assertThat(run.decided()).isEqualTo(63);
         assertThat(run.worst()).isLessThan(1.05);
         assertThat(run.slowest()).isLessThan(1.1);
-        assertThat(run.seconds()).isLessThan(1800);
+        assertThat(run.seconds()).isLessThan(600);
     }
 
     @Test

@@ -9,6 +9,7 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
+import colltune.decide.Deployed;
 import colltune.execute.Executor;
 import colltune.model.Demand;
 import colltune.model.Program;
@@ -68,9 +69,9 @@ class SimulatedProfileTest {
     private Summary tune(Program... programs) throws IOException {
         Machine machine = cluster.machine();
         Settings settings = settings(machine, programs);
-        try (RunFolder run = RunFolder.open(folder, false)) {
-            Session.Outcome outcome =
-                    new Session(machine, settings, run, _ -> false, 1, Progress.SILENT).tune(run, settings);
+        try (RunFolder run = RunFolder.open(folder, false);
+                Session session = new Session(machine, settings, run, _ -> false, 1, Progress.SILENT)) {
+            Session.Outcome outcome = session.tune(run, settings, Deployed.NOTHING);
             sets = outcome.sets();
             return outcome.summary();
         }
