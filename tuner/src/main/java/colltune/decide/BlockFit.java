@@ -100,7 +100,8 @@ final class BlockFit {
             differs |= !gap.equals(Estimate.SAME);
             sum += gap.bound(Thresholds.CAUTION);
         }
-        return differs ? sum / layouts.size() + Thresholds.LEAST_GAIN + surcharge.at(size) : CheapestPath.FORBIDDEN;
+        // Where a choice runs anyway, a rule may still name it, so that one rule serves the sizes on both sides.
+        return Thresholds.LEAST_GAIN + (differs ? sum / layouts.size() + surcharge.at(size) : 0);
     }
 
     private static Estimate gap(Ratios layout, long size, Choice choice, Choice reference) {

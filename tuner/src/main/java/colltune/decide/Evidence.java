@@ -94,6 +94,11 @@ public final class Evidence {
         return (int) curves.launches().stream().filter(launch -> launch < number && !disturbed.contains(launch)).count();
     }
 
+    /** Whether a launch with this number or a later one has given a time. */
+    boolean hasLaunchFrom(int number) {
+        return curves.launches().stream().anyMatch(launch -> launch >= number);
+    }
+
     /** Whether a candidate has given a status in place of a time. */
     boolean failed(long size, Candidate candidate) {
         return curves.failure(size, candidate).isPresent();

@@ -12,6 +12,11 @@ public interface Experiment {
      */
     List<Timing> next(int since);
 
+    /** How often one launch is asked. Each answer raises fewer questions than the last, and the rest can wait for the next launch. */
+    default int mostRequests() {
+        return Thresholds.MOST_REQUESTS;
+    }
+
     /** The rounds without which its times are of no use. Short of time, they share it evenly. */
     default int leastRounds() {
         return Thresholds.LEAST_LAUNCHES;

@@ -1,5 +1,8 @@
 package colltune.decide;
 
+import java.util.HashMap;
+import java.util.Map;
+
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -58,6 +61,12 @@ final class Judge {
     private final int forALoss;
     private final double worthALaunch;
 
+    /** What was worked out while the journal had so many rows. Trimming asks about the same trials many times. */
+    private final Map<Workload, Evidence> evidenceOf = new HashMap<>();
+
+    private final Map<List<Station>, Gain> gainOfUse = new IdentityHashMap<>();
+    private int rows;
+
     /**
      * @param experiment tells these times from others in the journal
      * @param usual the launches that a trial gets, unless it promises much and is still undecided
@@ -76,7 +85,16 @@ final class Judge {
     }
 
     Evidence evidence(Workload workload) {
-        return cache.of(conditions.purpose(experiment, workload.series().shape()), workload);
+        forgetIfTheJournalHasGrown();
+        return evidenceOf.computeIfAbsent(workload, _ -> cache.of(conditions.purpose(experiment, workload.series().shape()), workload));
+    }
+
+    private void forgetIfTheJournalHasGrown() {
+        if (rows != cache.journal().rows()) {
+            rows = cache.journal().rows();
+            evidenceOf.clear();
+            gainOfUse.clear();
+        }
     }
 
     List<Piece> pieces(Curve curve) {
@@ -131,12 +149,13 @@ final class Judge {
     private List<Gain> gains(Trial trial, List<Piece> pieces) {
         Set<Station> slower = Collections.newSetFromMap(new IdentityHashMap<>());
         pieces.stream().filter(Piece::isSlower).forEach(piece -> slower.addAll(piece.stations()));
-        return trial.uses().stream().map(use -> {
+        forgetIfTheJournalHasGrown();
+        return trial.uses().stream().map(each -> gainOfUse.computeIfAbsent(each, use -> {
                     List<Station> timed = use.stream().filter(station -> launches(station) > 0).toList();
                     List<Station> rest = timed.stream().filter(station -> !slower.contains(station)).toList();
                     List<Station> counted = rest.isEmpty() || !trial.mustWin() ? timed : rest;
                     return new Gain(mean(counted), counted.stream().mapToDouble(this::weight).sum(), use.getFirst().point().series());
-                })
+                }))
                 .toList();
     }
 
@@ -157,35 +176,69 @@ final class Judge {
      * What could still change a verdict. Calling styles are timed only for a trial that promises a gain: once, and again where a harmful
      * slowdown is not ruled out.
      */
+    List<List<Timing>> wanted(List<Finding> findings, int since) {
+        // A launch serves all trials at once, so together they must be worth it.
+        boolean worthMore = findings.stream().mapToDouble(this::atStake).sum() > worthALaunch;
+        return findings.stream().map(finding -> wanted(finding, worthMore, since)).toList();
+    }
+
     List<Timing> wanted(Finding finding, int since) {
+        return wanted(List.of(finding), since).getFirst();
+    }
+
+    /** The worth that would be lost if the timing stopped now. A gain that has not been timed is guessed to be as large as a harm. */
+    private double atStake(Finding finding) {
+        Trial trial = finding.trial();
+        if (!trial.mustWin() || finding.verdict() == Verdict.BROKEN) {
+            return 0;
+        }
+        if (!finding.gain().isKnown()) {
+            return Thresholds.HARM * trial.uses().stream().flatMap(List::stream).filter(this::canGoOn).mapToDouble(this::weight).sum();
+        }
+        if (!finding.gainWins()) {
+            return Verdict.promises(finding.gain()) ? finding.worth() : 0;
+        }
+        Map<Curve, Double> doubtful = new HashMap<>();
+        finding.pieces().stream()
+                .filter(piece -> piece.verdict() == Verdict.UNKNOWN && (piece.isSlower() || !piece.isTimed()) && piece.estimate().launches() < forALoss)
+                .forEach(piece -> doubtful.merge(piece.curve(), (double) piece.stations().size() / piece.curve().stations().size(), Double::sum));
+        return finding.worth() * doubtful.values().stream().reduce(0.0, Math::max);
+    }
+
+    private List<Timing> wanted(Finding finding, boolean worthMore, int since) {
         Trial trial = finding.trial();
         boolean hopeful = !trial.mustWin() || Verdict.promises(finding.gain());
-        boolean valuable = trial.mustWin() && (finding.worth() > worthALaunch || !finding.gain().isKnown());
-        int forAGain = !hopeful ? Thresholds.FEW_LAUNCHES : valuable && !finding.gainWins() ? Thresholds.MOST_LAUNCHES : usual;
+        int forAGain = !hopeful ? Thresholds.FEW_LAUNCHES : worthMore && trial.mustWin() && !finding.gainWins() ? Thresholds.MOST_LAUNCHES : usual;
         List<Timing> wanted = new ArrayList<>();
         if (finding.verdict() == Verdict.BROKEN) {
             return wanted;
         }
         for (List<Station> use : trial.uses()) {
-            if (valuable || isUnderWay(use.getFirst(), usual, since)) {
+            if (isUnderWay(use.getFirst(), worthMore ? Thresholds.MOST_LAUNCHES : usual, since)) {
                 wanted.addAll(timings(use, forAGain));
             }
         }
         for (Piece piece : hopeful ? finding.pieces() : List.<Piece>of()) {
             int most = piece.isSlower() ? forALoss : usual;
-            if (piece.verdict() != Verdict.LOSES && (valuable || isUnderWay(piece.stations().getFirst(), most, since))) {
+            if (piece.verdict() != Verdict.LOSES) {
                 Evidence evidence = evidence(piece.curve().workload());
-                wanted.addAll(timings(
-                        piece.stations().stream().filter(station -> !piece.verdict().rulesOutHarm() || Verdict.isSlower(station.estimate(evidence))).toList(),
-                        most));
+                List<Station> open = piece.stations().stream().filter(station -> !piece.verdict().rulesOutHarm() || Verdict.isSlower(station.estimate(evidence))).toList();
+                if (!open.isEmpty() && isUnderWay(open.getFirst(), worthMore ? Thresholds.MOST_LAUNCHES : most, since)) {
+                    wanted.addAll(timings(open, most));
+                }
             }
         }
         return wanted;
     }
 
-    /** Whether a station's series has had fewer launches than this. All its trials share them, and a latecomer gets none of its own. */
-    boolean isUnderWay(Station station, int launches, int since) {
-        return evidence(Workload.plain(station.point().series())).launchesBefore(since) < launches;
+    /** Whether a station's series is being timed, or has had fewer rounds than this. All its trials share them, and a latecomer gets none of its own. */
+    boolean isUnderWay(Station station, int rounds, int since) {
+        Evidence plain = evidence(Workload.plain(station.point().series()));
+        return plain.hasLaunchFrom(since) || plain.launchesBefore(since) < rounds * launchesARound(station);
+    }
+
+    private static int launchesARound(Station station) {
+        return station.ours().launch().equals(station.theirs().launch()) ? 1 : 2;
     }
 
     /** For the stations that have had fewer launches than this. */
@@ -198,8 +251,7 @@ final class Judge {
 
     private boolean canGoOn(Station station) {
         Evidence evidence = evidence(station.point().workload());
-        int launchesARound = station.ours().launch().equals(station.theirs().launch()) ? 1 : 2;
-        return evidence.curves().launches().size() < launchesARound * Thresholds.MOST_ATTEMPTS
+        return evidence.curves().launches().size() < launchesARound(station) * Thresholds.MOST_ATTEMPTS
                 && !evidence.failed(station.bytes(), station.ours().name())
                 && !evidence.failed(station.bytes(), station.theirs().name());
     }

@@ -129,7 +129,7 @@ public final class Lineup {
         return Cell.of(sizes.subSet(span.min(), true, span.max(), true), span.type());
     }
 
-    /** The calling styles take the sizes of the lattice in turn, apart from the few small ones. All styles are timed at the ends of rules. */
+    /** The calling styles take the sizes of the lattice in turn, apart from the few small ones. Every other size is timed in all styles. */
     List<Style> styles(Series series, long bytes) {
         Integer place = bytes > Thresholds.LATENCY_BOUND ? lattice.get(bytes) : null;
         return conditions.styles(series, bytes).stream().filter(style -> place == null || (place + style.ordinal()) % 2 == 0).toList();

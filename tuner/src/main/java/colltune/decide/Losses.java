@@ -1,5 +1,12 @@
 package colltune.decide;
 
+import java.util.function.BinaryOperator;
+import java.util.stream.Collectors;
+import java.util.Comparator;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+
 import java.util.Arrays;
 import java.util.function.BiFunction;
 import colltune.model.Candidate;
@@ -70,26 +77,43 @@ final class Losses {
     /** With {@code fitted} times, the fit finds a rule's end between two sizes itself. Any other loss reaches to the next timed size. */
     private static Map<Choice, Steps<Boolean>> slower(Evidence evidence, Workload workload, Steps<Choice> usual, boolean fitted) {
         Map<Choice, Steps<Boolean>> slower = new HashMap<>();
-        Entrant standard = Entrant.named(Candidate.DEFAULT);
-        for (Candidate candidate : evidence.candidates().stream().filter(each -> !each.forced().isDefault()).toList()) {
-            Curve curve = new Curve(evidence.sizes(candidate).stream()
-                    .map(size -> new Station(new Point(workload, size), new Cell(size, size, size), Entrant.named(candidate), standard, List.of(usual.at(size))))
-                    .toList());
+        for (Map.Entry<Choice, Curve> own : curves(evidence, workload, usual).entrySet()) {
+            Curve curve = own.getValue();
             Steps.Builder<Boolean> sizes = new Steps.Builder<>(false);
+            Optional<Station> slowerUpTo = Optional.empty();
             for (Piece piece : curve.pieces(evidence).stream().filter(Piece::isSlower).toList()) {
                 if (fitted && !isSlowerInMostLaunches(piece, evidence)) {
                     continue;
                 }
-                long first = piece.stations().getFirst().bytes();
+                // Two losses in a row leave no sizes between them.
+                long first = piece.before().filter(slowerUpTo.stream().toList()::contains).orElse(piece.stations().getFirst()).bytes();
+                slowerUpTo = Optional.of(piece.stations().getLast());
                 long last = piece.stations().getLast().bytes();
                 sizes.set(
                         fitted ? first : piece.before().map(Station::bytes).filter(size -> first <= (Thresholds.SPARSE + 1) * size).map(size -> size + 1).orElse((long) (first / Thresholds.HALF_OCTAVE)),
                         fitted ? last + 1 : piece.after().map(Station::bytes).filter(size -> size <= (Thresholds.SPARSE + 1) * last).orElse((long) (last * Thresholds.HALF_OCTAVE) + 1),
                         true);
             }
-            slower.merge(candidate.forced(), sizes.build(), Losses::either);
+            slower.put(own.getKey(), sizes.build());
         }
         slower.values().removeIf(NOWHERE::equals);
         return slower;
+    }
+
+    /**
+     * Each choice against the default. One that was timed with several rules for its steps counts with the fastest: han's
+     * {@code simple} is timed without its leaders' rule too, to show what that rule gains.
+     */
+    private static Map<Choice, Curve> curves(Evidence evidence, Workload workload, Steps<Choice> usual) {
+        Entrant standard = Entrant.named(Candidate.DEFAULT);
+        BinaryOperator<Station> faster = BinaryOperator.minBy(Comparator.comparingDouble(station -> station.estimate(evidence).value()));
+        Map<Choice, NavigableMap<Long, Station>> stations = new HashMap<>();
+        for (Candidate candidate : evidence.candidates().stream().filter(each -> !each.forced().isDefault()).toList()) {
+            NavigableMap<Long, Station> own = stations.computeIfAbsent(candidate.forced(), _ -> new TreeMap<>());
+            for (long size : evidence.sizes(candidate)) {
+                own.merge(size, new Station(new Point(workload, size), new Cell(size, size, size), Entrant.named(candidate), standard, List.of(usual.at(size))), faster);
+            }
+        }
+        return stations.entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, own -> new Curve(List.copyOf(own.getValue().values()))));
     }
 }

@@ -1,5 +1,8 @@
 package colltune.decide;
 
+
+import static java.util.Objects.requireNonNull;
+
 import colltune.algorithms.Call;
 import colltune.model.Candidate;
 import colltune.algorithms.Choice;
@@ -147,16 +150,36 @@ public final class Profile implements Ratios {
     @Override
     public Estimate estimate(long size, Choice choice) {
         return estimates.computeIfAbsent(choice, _ -> new HashMap<>()).computeIfAbsent(size, _ -> {
-            Estimate own = measured(size, choice);
+            Estimate own = outvoted(measured(size, choice), size, choice);
             Style used = demand.style(series, size);
             Estimate asUsed = used == Style.PLAIN ? own : styles.apply(used).compare(size, Candidate.of(choice), Candidate.DEFAULT);
             return plain.failed(size, Candidate.of(choice)) ? Estimate.UNKNOWN : asUsed.isKnown() ? asUsed : own.isKnown() ? own : between(size, choice);
         });
     }
 
+    /** Of two launches that lie far apart one was disturbed, and nothing says which. The next timed size casts the third vote. */
+    private Estimate outvoted(Estimate own, long size, Choice choice) {
+        Sample votes = own.launches() == 2 ? times(size, choice).minus(times(size, Choice.DEFAULT)) : null;
+        if (votes == null || votes.count() != 2 || Math.abs(votes.value(0) - votes.value(1)) < Thresholds.DISTURBED) {
+            return own;
+        }
+        return above(size, choice).or(() -> below(size, choice))
+                .map(next -> Sample.median(new double[] {votes.value(0), votes.value(1), measured(next, choice).value()}))
+                .map(value -> new Estimate(value, own.error(), own.freedom(), own.launches()))
+                .orElse(own);
+    }
+
+    private Optional<Long> below(long size, Choice choice) {
+        return nearest(sizes().subSet(size / Thresholds.SPARSE, true, size, false).descendingSet(), choice);
+    }
+
+    private Optional<Long> above(long size, Choice choice) {
+        return nearest(sizes().subSet(size, false, size * Thresholds.SPARSE, true), choice);
+    }
+
     private Estimate between(long size, Choice choice) {
-        Optional<Long> below = nearest(sizes().subSet(size / Thresholds.SPARSE, true, size, false).descendingSet(), choice);
-        Optional<Long> above = nearest(sizes().subSet(size, false, size * Thresholds.SPARSE, true), choice);
+        Optional<Long> below = below(size, choice);
+        Optional<Long> above = above(size, choice);
         if (below.isEmpty() || above.isEmpty() || above.get() > Thresholds.SPARSE * below.get()) {
             return Estimate.UNKNOWN;
         }
@@ -164,11 +187,11 @@ public final class Profile implements Ratios {
         if (switches.subSet(below.get(), false, above.get(), true).isEmpty()) {
             return ratio;
         }
-        // The choice's own time is smooth where the default's jumps, so there the default needs a time of its own.
-        return !sizes().contains(size)
-                ? Estimate.UNKNOWN
-                : ratio.minus(new Estimate(
-                        level(size) - level(below.get()) - share(below.get(), size, above.get()) * (level(above.get()) - level(below.get())), 0, ratio.freedom(), ratio.launches()));
+        // The choice's own time is smooth where the default's jumps, so there the default needs a time from the same side of the jump.
+        long left = requireNonNull(sizes().floor(size));
+        long right = requireNonNull(sizes().ceiling(size));
+        return !switches.subSet(left, false, right, true).isEmpty() ? Estimate.UNKNOWN : ratio.minus(new Estimate(
+                level(left) + share(left, size, right) * (level(right) - level(left)) - level(below.get()) - share(below.get(), size, above.get()) * (level(above.get()) - level(below.get())), 0, ratio.freedom(), ratio.launches()));
     }
 
     private Optional<Long> nearest(Set<Long> sizes, Choice choice) {

@@ -60,7 +60,7 @@ final class Race {
         this.profile = profile;
         this.journal = journal;
         launchesBefore = profile.plain().launchesBefore(since);
-        running = profile.plain().curves().launches().stream().anyMatch(launch -> launch >= since);
+        running = profile.plain().hasLaunchFrom(since);
         Grid span = conditions.grid().of(series().collective());
         Steps<Boolean> bands = span.demand().bands(series());
         grid = new TreeSet<>(span.sizes(series()));
@@ -153,11 +153,12 @@ final class Race {
     void refine(BlockFit.Boundary boundary) {
         long left = boundary.left();
         long right = boundary.right();
-        Estimate jump = profile.gap(right, boundary.below(), boundary.above()).minus(profile.gap(left, boundary.below(), boundary.above()));
+        Estimate jump = rise(boundary, left, right);
         DoubleStream sizes;
         if (!jump.isKnown()) {
             sizes = DoubleStream.of((double) left, (double) right);
-        } else if (jump.value() > Math.max(Thresholds.HARM, Math.sqrt(2 * Thresholds.STEP_PRICE) * jump.error())) {
+        } else if (isJump(jump) && isJump(rise(boundary, next(boundary, profile.sizes().descendingSet(), left), next(boundary, profile.sizes(), right)))) {
+            // The sizes beyond show it too, so it is not one disturbed time.
             // Protocol limits lie at a power of two, just above it, or a header's length below it.
             int width = profile.type().bytes();
             sizes = DoubleStream.concat(
@@ -174,6 +175,20 @@ final class Race {
                     List<Choice> both = Stream.of(boundary.below(), boundary.above()).filter(choice -> isDistinct(size, choice)).toList();
                     both.forEach(choice -> want(size, choice, 1));
                 });
+    }
+
+    /** How much the choice below a boundary falls behind the one above it, from one size to another. */
+    private Estimate rise(BlockFit.Boundary boundary, long from, long to) {
+        return profile.gap(to, boundary.below(), boundary.above()).minus(profile.gap(from, boundary.below(), boundary.above()));
+    }
+
+    private static boolean isJump(Estimate rise) {
+        return rise.value() > Math.max(Thresholds.HARM, Math.sqrt(2 * Thresholds.STEP_PRICE) * rise.error());
+    }
+
+    /** The first of some sizes after this one at which both choices of a boundary were timed, or else this one. */
+    private long next(BlockFit.Boundary boundary, NavigableSet<Long> sizes, long size) {
+        return sizes.tailSet(size, false).stream().filter(each -> profile.gap(each, boundary.below(), boundary.above()).isKnown()).findFirst().orElse(size);
     }
 
     private Call call(long size) {

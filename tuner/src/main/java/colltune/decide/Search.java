@@ -45,6 +45,12 @@ public final class Search implements Experiment {
         return Thresholds.FEW_LAUNCHES;
     }
 
+    /** The opening takes a request for each of its large sizes. */
+    @Override
+    public int mostRequests() {
+        return 3 * Thresholds.MOST_REQUESTS;
+    }
+
     private boolean isOwn(Series series) {
         return phase.has(series, conditions);
     }

@@ -272,7 +272,8 @@ public final class Executor implements AutoCloseable {
         }
         boolean finished = false;
         try {
-            Cluster.Outcome outcome = requireNonNull(live).job().ask(plan, deadline, report -> attempt.accept(report, now()));
+            Cluster.Outcome outcome = requireNonNull(live).job().ask(plan, deadline, report -> {
+attempt.accept(report, now());});
             attempt.placement().ifPresent(placement -> {
                 placements.put(shape, placement);
                 cores = Math.min(cores, placement.capacity());

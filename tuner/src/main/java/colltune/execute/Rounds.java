@@ -1,5 +1,7 @@
 package colltune.execute;
 
+import colltune.model.Route;
+
 import java.util.ArrayList;
 import colltune.model.Candidate;
 import colltune.algorithms.Choice;
@@ -111,6 +113,7 @@ public final class Rounds {
         Set<Asked> asked = new HashSet<>();
         Set<@Nullable Launch> over = new HashSet<>();
         Launch current = running;
+        int requests = 0;
         while (true) {
             Map<Launch, List<Timing>> launches = group(experiment.next(since), asked);
             launches.keySet().removeAll(over);
@@ -124,10 +127,11 @@ public final class Rounds {
                 // Two setups go first in turn, so that a drift favours neither.
                 List<Launch> order = List.copyOf(launches.keySet());
                 current = round % 2 == 0 ? order.getFirst() : order.getLast();
+                requests = 0;
             }
             List<Timing> timings = requireNonNull(launches.get(current));
             timings.forEach(timing -> timing.entrants().forEach(entrant -> asked.add(new Asked(timing.purpose(), timing.point(), entrant.name()))));
-            if (!time(requireNonNull(current), timings, share(finish, launches.size()), deadline)) {
+            if (!time(requireNonNull(current), timings, share(finish, launches.size()), deadline) || ++requests == experiment.mostRequests()) {
                 over.add(current);
             }
         }
@@ -185,20 +189,39 @@ public final class Rounds {
             Work key = new Work(reading.work().shape(), reading.task() instanceof Task.Timing own ? own.with(List.of()) : reading.task(), false);
             reached.add(key);
             for (Timing timing : requireNonNull(open.get(key))) {
-                timing.entrants().stream().filter(entrant -> contender(entrant).equals(reading.contender())).forEach(entrant -> record(timing, entrant.name(), reading));
+                timing.entrants().stream().filter(entrant -> contender(entrant).equals(reading.contender())).forEach(entrant -> record(timing, entrant, reading));
             }
         });
         return reached.size() == open.size();
     }
 
-    private void record(Timing timing, Candidate candidate, Reading reading) {
+    private void record(Timing timing, Entrant entrant, Reading reading) {
         Point point = timing.point();
+        Candidate candidate = entrant.name();
         // The default runs first. Where it has failed, no algorithm is to blame, and only this point is lost.
-        boolean excused = !candidate.forced().isDefault()
-                && journal.curves(timing.purpose(), point.workload()).flatMap(curves -> curves.failure(point.bytes(), Candidate.DEFAULT)).isPresent();
-        Status status = excused && reading.status().disqualifies() ? Status.FAILED : reading.status();
+        boolean defaultFailed = journal.curves(timing.purpose(), point.workload()).flatMap(curves -> curves.failure(point.bytes(), Candidate.DEFAULT)).isPresent();
+        Status status = defaultFailed && !candidate.forced().isDefault() && reading.status().disqualifies() ? Status.FAILED : reading.status();
         Observation observation = new Observation(timing.purpose(), point, candidate, number, status, reading.ok() ? reading.value() : Double.NaN);
-        if (status.disqualifies() && candidate instanceof Candidate.Tuned(Choice choice) && !journal.bars(observation.collective(), choice)) {
+        keep(observation);
+        if (status.disqualifies() && !defaultFailed && candidate instanceof Candidate.Loaded) {
+            entrant.set().ifPresent(set -> blameRules(set, observation));
+        }
+    }
+
+    /** A call has failed in which several algorithms work together. Nothing shows which is at fault, so all that rules chose are barred. */
+    private void blameRules(LoadedSet set, Observation fault) {
+        Point point = fault.point();
+        set.router().route(fault.collective(), testbed.layout(point.series().shape()), point.bytes(), executor.type()).calls().map(Route::call).forEach(call -> {
+            Choice ruled = set.table().lookup(call);
+            if (!ruled.isDefault()) {
+                Point step = Point.of(new Series(call.collective(), point.series().shape()), point.workload().style(), point.bytes());
+                keep(new Observation(fault.purpose(), step, Candidate.of(ruled), number, fault.status(), Double.NaN));
+            }
+        });
+    }
+
+    private void keep(Observation observation) {
+        if (observation.status().disqualifies() && observation.candidate() instanceof Candidate.Tuned(Choice choice) && !journal.bars(observation.collective(), choice)) {
             progress.note("leaving out " + observation.fault());
         }
         journal.add(observation, executor.type());

@@ -76,6 +76,10 @@ public final class Journal {
         return Optional.ofNullable(curves.get(new Key(purpose, workload)));
     }
 
+    public int rows() {
+        return rows;
+    }
+
     /** A launch number that no observation has yet. */
     public int nextLaunch() {
         return nextLaunch;

@@ -45,6 +45,9 @@ public final class Thresholds {
     /** No point gets more, counting disturbed launches too. */
     public static final int MOST_ATTEMPTS = 12;
 
+    /** A launch times the plain calls, then the calling styles, and then both again for the runners-up of the rules that lost. */
+    public static final int MOST_REQUESTS = 4;
+
     /** An undecided rule gets further launches if it promises to save this much of the time of all that the run measures. */
     public static final double WORTH_A_LAUNCH = 0.015;
 

@@ -159,11 +159,7 @@ public final class SimulatedRun {
 
     /** The sizes that {@code tune} takes by default when its largest job has so many ranks. */
     public static Grid defaultGrid(int ranks) {
-        Grid all = new Grid(4, 16 << 20, Datatype.INT);
-        return all.limited(Arrays.stream(Collective.values())
-                .collect(toMap(
-                        each -> each,
-                        each -> Math.min(all.max(), Long.highestOneBit(Thresholds.LARGEST_BUFFER / each.largestBuffer(ranks, 1))))));
+        return Grid.usual(List.of(Collective.values()), ranks, Datatype.INT);
     }
 
     public Settings settings() {
