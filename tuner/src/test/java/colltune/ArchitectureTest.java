@@ -1,8 +1,5 @@
 package colltune;
 
-import java.util.List;
-import colltune.probe.Plan;
-
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -11,10 +8,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Collective;
 import colltune.execute.Cluster;
+import colltune.probe.Plan;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import java.lang.reflect.Method;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
@@ -113,7 +112,8 @@ class ArchitectureTest {
             assertThat(CODE.stream()
                             .filter(type -> !type.isAssignableTo(method.getDeclaringClass()))
                             .flatMap(type -> type.getCodeUnitAccessesFromSelf().stream())
-                            .filter(call -> call.getName().equals(method.getName()) && call.getTargetOwner().isAssignableTo(method.getDeclaringClass()))
+                            .filter(call -> call.getName().equals(method.getName())
+                                    && call.getTargetOwner().isAssignableTo(method.getDeclaringClass()))
                             .map(call -> call.getOriginOwner().getSimpleName()))
                     .as("the callers of %s", method)
                     .containsOnly("Executor");

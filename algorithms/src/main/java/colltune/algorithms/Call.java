@@ -2,7 +2,13 @@ package colltune.algorithms;
 
 /** One call of a collective: what Open MPI's decision and its fallbacks depend on. */
 public record Call(
-        Version version, Collective collective, int ranks, long bytes, Datatype type, boolean commutative, Owner owner) {
+        Version version,
+        Collective collective,
+        int ranks,
+        long bytes,
+        Datatype type,
+        boolean commutative,
+        Owner owner) {
     /** A call that tuned gets. */
     public Call(Version version, Collective collective, int ranks, long bytes, Datatype type, boolean commutative) {
         this(version, collective, ranks, bytes, type, commutative, Owner.TUNED);

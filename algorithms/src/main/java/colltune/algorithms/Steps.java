@@ -27,7 +27,7 @@ public final class Steps<V> {
 
     private final NavigableMap<Long, V> starts = new TreeMap<>();
 
-        /** Steps are keys of caches, and never change. */
+    /** Steps are keys of caches, and never change. */
     private final int hash;
 
     private Steps(NavigableMap<Long, V> source) {

@@ -1,12 +1,11 @@
 package colltune.rules;
 
-import colltune.algorithms.Owner;
-
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.HanChoices;
 import colltune.algorithms.Mca;
+import colltune.algorithms.Owner;
 import colltune.algorithms.Parameter;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
@@ -45,8 +44,7 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
 
     /** The set to load while ranks force the choices of these collectives, for han or for tuned. It has all that those choices will obey.
      * Only the {@code choosable} ones get guards for han's {@code simple}, and not where the site runs that today: the default must keep its own time. */
-    public Deployment forForcing(
-            Collection<Collective> collectives, Owner owner, Collection<Collective> choosable) {
+    public Deployment forForcing(Collection<Collective> collectives, Owner owner, Collection<Collective> choosable) {
         RuleTable own = table.only(collectives);
         Deployment open = new Deployment(
                 table.except(owner == Owner.HAN ? own.layer(Owner.HAN) : own),
@@ -96,7 +94,8 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
         RuleTable ruled = ruled();
         StepGuards guards = guards(ruled);
         return new Contents(
-                guards.tuned().overlay(ruled.map((_, choice) -> choice.equals(HanChoices.TABLE) ? Choice.DEFAULT : choice)),
+                guards.tuned()
+                        .overlay(ruled.map((_, choice) -> choice.equals(HanChoices.TABLE) ? Choice.DEFAULT : choice)),
                 site.han().overlay(guards.han()).overlay(HanWriter.entries(table)));
     }
 
@@ -104,7 +103,11 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
     public Map<String, String> ruleFiles() {
         Contents contents = contents();
         Map<String, String> files = new LinkedHashMap<>();
-        files.put(RULES, target.readsJson() ? JsonRulesWriter.write(_ -> contents.tuned()) : ClassicWriter.write(contents.tuned(), target));
+        files.put(
+                RULES,
+                target.readsJson()
+                        ? JsonRulesWriter.write(_ -> contents.tuned())
+                        : ClassicWriter.write(contents.tuned(), target));
         if (hasHanFile()) {
             files.put(HAN_RULES, HanWriter.write(contents.han()));
         }
@@ -136,7 +139,9 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
         for (Map.Entry<Collective, Choice> forced : new TreeMap<>(site.forced()).entrySet()) {
             set = set.with(
                     Mca.forcedAlgorithm(forced.getKey()),
-                    folded().contains(forced.getKey()) ? "0" : Integer.toString(forced.getValue().algorithm()));
+                    folded().contains(forced.getKey())
+                            ? "0"
+                            : Integer.toString(forced.getValue().algorithm()));
         }
         return set;
     }

@@ -1,13 +1,12 @@
 package colltune.rules;
 
-import colltune.algorithms.Owner;
-
 import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.HanChoices;
+import colltune.algorithms.Owner;
 import colltune.algorithms.Parameter;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
@@ -19,7 +18,6 @@ import java.util.Map;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.BiFunction;
-import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
@@ -56,7 +54,9 @@ public record RuleTable(
     /** Neither component serves a communicator of one rank, so tables that differ only below two are equal. */
     private static Map<Collective, Steps<Steps<Choice>>> reachable(Map<Collective, Steps<Steps<Choice>>> given) {
         Map<Collective, Steps<Steps<Choice>>> kept = new EnumMap<>(Collective.class);
-        given.forEach((collective, blocks) -> kept.put(collective, blocks.at(0).equals(FENCE) && blocks.at(1).equals(FENCE) ? blocks : blocks.with(0, 2, FENCE)));
+        given.forEach((collective, blocks) -> kept.put(
+                collective,
+                blocks.at(0).equals(FENCE) && blocks.at(1).equals(FENCE) ? blocks : blocks.with(0, 2, FENCE)));
         kept.values().removeIf(NO_BLOCKS::equals);
         return Collections.unmodifiableMap(kept);
     }
@@ -173,8 +173,6 @@ public record RuleTable(
         return zip(other, (ours, theirs) -> ours.equals(theirs) ? Choice.DEFAULT : ours);
     }
 
-    
-
     /** This table, with the choice of {@code after} wherever that differs from the choice of {@code before}. */
     public RuleTable withChanges(RuleTable before, RuleTable after) {
         RuleTable rest = zip(before.except(after), (ours, gone) -> gone.isDefault() ? ours : Choice.DEFAULT);
@@ -188,7 +186,8 @@ public record RuleTable(
         for (Collective collective : kept) {
             for (Owner owner : Owner.values()) {
                 Steps.Builder<Steps<Choice>> own = new Steps.Builder<>(FENCE);
-                rankCounts.forEach(ranks -> own.set(ranks, ranks + 1L, blocks(collective, owner).at(ranks)));
+                rankCounts.forEach(ranks ->
+                        own.set(ranks, ranks + 1L, blocks(collective, owner).at(ranks)));
                 (owner == Owner.HAN ? han : tuned).put(collective, own.build());
             }
         }

@@ -1,7 +1,5 @@
 package colltune.rules;
 
-import colltune.algorithms.Owner;
-
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
@@ -9,6 +7,7 @@ import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.HanChoices;
+import colltune.algorithms.Owner;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
 import java.util.Collection;

@@ -1,7 +1,5 @@
 package colltune.rules;
 
-import colltune.algorithms.Owner;
-
 import static colltune.algorithms.Collective.ALLREDUCE;
 import static colltune.algorithms.Collective.BCAST;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -13,6 +11,7 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.HanChoices;
 import colltune.algorithms.Mca;
+import colltune.algorithms.Owner;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
 import java.nio.file.Path;
@@ -165,6 +164,4 @@ class DeploymentTest {
                 .containsExactly(1, 6);
         assertThat(set.usage(FOLDER)).isEqualTo(". /site/env.sh");
     }
-
-    
 }

@@ -1,7 +1,5 @@
 package colltune.rules;
 
-import colltune.algorithms.Owner;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -9,6 +7,7 @@ import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.HanChoices;
 import colltune.algorithms.Mca;
+import colltune.algorithms.Owner;
 import colltune.algorithms.Parameter;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;

@@ -1,13 +1,12 @@
 package colltune.rules;
 
-import colltune.algorithms.Owner;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.HanChoices;
 import colltune.algorithms.Mca;
+import colltune.algorithms.Owner;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
 import java.nio.file.Path;

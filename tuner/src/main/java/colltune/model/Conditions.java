@@ -2,11 +2,11 @@ package colltune.model;
 
 import colltune.algorithms.Call;
 import colltune.algorithms.Collective;
+import colltune.algorithms.Owner;
 import java.util.Comparator;
-import java.util.function.Function;
 import java.util.List;
 import java.util.Optional;
-import colltune.algorithms.Owner;
+import java.util.function.Function;
 import java.util.function.Predicate;
 
 /**
@@ -54,7 +54,15 @@ public record Conditions(
         Collective collective = series.collective();
         return collectives.contains(collective)
                 ? grid.of(collective)
-                : new Grid(grid.min(), Math.max(grid.min(), grid.type().round((double) grid.max() / collective.largestBuffer(series.shape().ranks(), 1))), grid.type());
+                : new Grid(
+                        grid.min(),
+                        Math.max(
+                                grid.min(),
+                                grid.type()
+                                        .round((double) grid.max()
+                                                / collective.largestBuffer(
+                                                        series.shape().ranks(), 1))),
+                        grid.type());
     }
 
     public boolean needsRealSize(Shape shape) {
@@ -70,14 +78,16 @@ public record Conditions(
     public Optional<Shape> job(Workload workload) {
         Shape shape = workload.series().shape();
         return switch (workload.style()) {
-            case GROUPS -> shapes.stream()
-                    .filter(job -> job.ppn() == shape.ppn() && job.ranks() >= 2 * shape.ranks() && fits.test(job))
-                    .min(Comparator.naturalOrder());
-            case COLUMNS -> shapes.stream()
-                    .filter(job -> shape.ppn() == 1 && job.ppn() > 1 && job.ranks() / job.ppn() >= shape.ranks())
-                    .map(job -> new Shape(shape.ranks() * job.ppn(), job.ppn()))
-                    .filter(fits)
-                    .max(Comparator.naturalOrder());
+            case GROUPS ->
+                shapes.stream()
+                        .filter(job -> job.ppn() == shape.ppn() && job.ranks() >= 2 * shape.ranks() && fits.test(job))
+                        .min(Comparator.naturalOrder());
+            case COLUMNS ->
+                shapes.stream()
+                        .filter(job -> shape.ppn() == 1 && job.ppn() > 1 && job.ranks() / job.ppn() >= shape.ranks())
+                        .map(job -> new Shape(shape.ranks() * job.ppn(), job.ppn()))
+                        .filter(fits)
+                        .max(Comparator.naturalOrder());
             default -> Optional.of(shape);
         };
     }

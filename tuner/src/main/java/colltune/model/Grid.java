@@ -1,18 +1,15 @@
 package colltune.model;
 
-import java.util.Collection;
-import java.util.Collections;
-import java.util.EnumMap;
-import colltune.stats.Thresholds;
-
-import java.util.Map;
-
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Sizes;
 import colltune.algorithms.Steps;
+import colltune.stats.Thresholds;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.EnumMap;
 import java.util.List;
-import java.util.Random;
+import java.util.Map;
 import java.util.TreeSet;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -34,7 +31,8 @@ public record Grid(long min, long max, Datatype type, Demand demand, Map<Collect
         Map<Collective, Long> limits = new EnumMap<>(Collective.class);
         for (Collective each : collectives) {
             long blocks = each == Collective.SCAN || each == Collective.EXSCAN ? ranks : each.largestBuffer(ranks, 1);
-            limits.put(each, Math.min(Thresholds.LARGEST_MESSAGE, Long.highestOneBit(Thresholds.LARGEST_BUFFER / blocks)));
+            limits.put(
+                    each, Math.min(Thresholds.LARGEST_MESSAGE, Long.highestOneBit(Thresholds.LARGEST_BUFFER / blocks)));
         }
         return new Grid(type.round(Integer.BYTES), Collections.max(limits.values()), type).limited(limits);
     }
@@ -49,7 +47,8 @@ public record Grid(long min, long max, Datatype type, Demand demand, Map<Collect
 
     /** The part that one collective needs. */
     public Grid of(Collective collective) {
-        return demand.span(collective::equals).orElse(new Grid(min, limits.getOrDefault(collective, max), type, demand, Map.of()));
+        return demand.span(collective::equals)
+                .orElse(new Grid(min, limits.getOrDefault(collective, max), type, demand, Map.of()));
     }
 
     /** Whether sizes of a series are to be measured. */

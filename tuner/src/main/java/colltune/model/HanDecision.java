@@ -1,27 +1,20 @@
 package colltune.model;
 
-import java.util.HashMap;
-import java.util.Map;
-
 import colltune.algorithms.Call;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
-import colltune.rules.Finding;
 import colltune.rules.HanEntryCheck;
-import colltune.rules.HanFile;
 import colltune.rules.HanNames;
 import colltune.rules.HanRules;
 import colltune.rules.HanRules.Entry;
 import colltune.rules.HanRules.Level;
 import colltune.rules.HanRules.Section;
 import colltune.rules.HanVariables;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** What coll/han does with a call that reaches it: which component it names, and which of its own algorithms it runs. */
@@ -126,13 +119,14 @@ public final class HanDecision {
 
     /** The component of a step on the communicator that the outer collective's up or low module selects. */
     Handover byModule(Collective outer, Collective step, Level level, boolean blocking) {
-        return byModule.computeIfAbsent(List.of(outer, step, level, blocking), _ -> module(outer, step, level, blocking));
+        return byModule.computeIfAbsent(
+                List.of(outer, step, level, blocking), _ -> module(outer, step, level, blocking));
     }
 
     private Handover module(Collective outer, Collective step, Level level, boolean blocking) {
         String name = HanVariables.module(outer, level);
-        String preferred = HanVariables.readModule(version, level, variables.value(name))
-                .orElse("");
+        String preferred =
+                HanVariables.readModule(version, level, variables.value(name)).orElse("");
         if (preferred.isEmpty()) {
             return Handover.to("none", variable(name) + ", which points outside han's list of communicators");
         }

@@ -1,14 +1,15 @@
 package colltune.model;
 
-import java.util.Arrays;
+import static java.util.stream.Collectors.toCollection;
+
 import colltune.algorithms.Collective;
-import java.util.Map;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Parameter;
+import colltune.algorithms.Version;
+import java.util.Arrays;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import colltune.algorithms.Version;
-import static java.util.stream.Collectors.toCollection;
 
 /**
  * How an installation's coll/han is set up.
@@ -18,12 +19,15 @@ import static java.util.stream.Collectors.toCollection;
  * @param modules those of its parameters that have another module to choose
  * @param variables those of its variables that the site has set
  */
-public record HanSetup(boolean outranksTuned, Set<Collective> choosable, Set<Parameter> modules, Map<String, String> variables) {
+public record HanSetup(
+        boolean outranksTuned, Set<Collective> choosable, Set<Parameter> modules, Map<String, String> variables) {
     /** That of a stock build. */
     public static HanSetup assumed(Version version) {
         return new HanSetup(
                 version.hanPriority() > Mca.TUNED_PRIORITY,
-                Arrays.stream(Collective.values()).filter(each -> version.atLeast(5, 0) && each.has(Collective.Trait.HAN)).collect(toCollection(TreeSet::new)),
+                Arrays.stream(Collective.values())
+                        .filter(each -> version.atLeast(5, 0) && each.has(Collective.Trait.HAN))
+                        .collect(toCollection(TreeSet::new)),
                 Set.of(),
                 Map.of());
     }

@@ -1,10 +1,10 @@
 package colltune.model;
 
 import colltune.rules.Deployment;
-import java.util.Map;
 import colltune.rules.McaSet;
-import org.jspecify.annotations.Nullable;
 import colltune.rules.RuleTable;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Rules that ranks load for one communicator while they run. So any number of sets can be timed side by side in one launch. */
 public final class LoadedSet {

@@ -1,7 +1,7 @@
 package colltune.model;
 
-import java.util.Map;
 import colltune.algorithms.Mca;
+import java.util.Map;
 
 /** The MCA variables that a job runs under. */
 public interface McaValues {

@@ -1,9 +1,8 @@
 package colltune.model;
 
-import java.util.Collection;
 import colltune.algorithms.Collective;
-import java.util.List;
 import colltune.algorithms.Owner;
+import java.util.List;
 import java.util.stream.Stream;
 
 /** Collectives that do not call each other, in the series that one component owns. They are searched together. */

@@ -1,32 +1,29 @@
 package colltune.model;
 
-import colltune.rules.Deployment;
-import java.util.HashMap;
-import colltune.algorithms.Owner;
-import java.util.stream.Stream;
-
 import colltune.algorithms.Algorithm;
-import colltune.algorithms.BuiltInTable;
 import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
-import colltune.algorithms.Fallback;
 import colltune.algorithms.Fault;
 import colltune.algorithms.HanChoices;
 import colltune.algorithms.Mca;
+import colltune.algorithms.Owner;
 import colltune.algorithms.Parameter;
 import colltune.algorithms.Version;
+import colltune.rules.Deployment;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import colltune.rules.SiteRules;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /**
  * What tuning needs to know about the Open MPI under test.

@@ -1,13 +1,13 @@
 package colltune.model;
 
-import java.util.ArrayList;
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Fallback;
 import colltune.algorithms.HanChoices;
-import java.util.List;
 import colltune.algorithms.Parameter;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.stream.Stream;
 
 /**

@@ -1,6 +1,5 @@
 package colltune.model;
 
-import java.util.ArrayList;
 import colltune.algorithms.BuiltInTable;
 import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
@@ -9,20 +8,20 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Fallback;
 import colltune.algorithms.HanChoices;
+import colltune.algorithms.Mca;
+import colltune.algorithms.Owner;
+import colltune.algorithms.Parameter;
+import colltune.algorithms.Steps;
+import colltune.algorithms.Version;
+import colltune.model.HanDecision.Handover;
 import colltune.rules.HanRules;
+import colltune.rules.McaEffect;
+import colltune.rules.RuleTable;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import colltune.algorithms.Mca;
-import colltune.rules.McaEffect;
-import colltune.algorithms.Owner;
-import colltune.algorithms.Parameter;
 import java.util.function.Predicate;
-import colltune.rules.RuleTable;
-import colltune.algorithms.Steps;
-import colltune.algorithms.Version;
-
-import colltune.model.HanDecision.Handover;
 
 /** The one model of how Open MPI decides: given a job's variables and rules files, it gives each call its {@link Route}. */
 public final class Router {
@@ -56,11 +55,14 @@ public final class Router {
 
     /** With uneven hosts, han hands most collectives back. */
     public static Owner owner(Version version, boolean hanFirst, Collective collective, Layout layout) {
-        return hanFirst && layout.suitsHan() && collective.isTakenByHan(version, layout.even()) ? Owner.HAN : Owner.TUNED;
+        return hanFirst && layout.suitsHan() && collective.isTakenByHan(version, layout.even())
+                ? Owner.HAN
+                : Owner.TUNED;
     }
 
     public Call call(Collective collective, Layout layout, long bytes, Datatype type) {
-        return new Call(version, collective, layout.ranks(), bytes, type, true, owner(version, hanFirst, collective, layout));
+        return new Call(
+                version, collective, layout.ranks(), bytes, type, true, owner(version, hanFirst, collective, layout));
     }
 
     public HanDecision han() {
@@ -69,12 +71,14 @@ public final class Router {
 
     /** What tuned picks for calls like this one, over one rank's block size. */
     public Steps<Decision> inTuned(Call call) {
-        Steps<Decision> chosen = BuiltInTable.bySize(call).orElseThrow().map(choice -> new Decision(choice, Origin.BUILT_IN));
+        Steps<Decision> chosen =
+                BuiltInTable.bySize(call).orElseThrow().map(choice -> new Decision(choice, Origin.BUILT_IN));
         if (!Mca.isTrue(variables.value(Mca.USE_RULES))) {
             return chosen;
         }
         Steps<Decision> forced = Steps.of(new Decision(forced(call.collective()), Origin.VARIABLE));
-        Steps<Decision> ruled = tunedRules.bySize(call.in(Owner.TUNED)).map(choice -> new Decision(choice, Origin.RULE));
+        Steps<Decision> ruled =
+                tunedRules.bySize(call.in(Owner.TUNED)).map(choice -> new Decision(choice, Origin.RULE));
         for (Steps<Decision> stronger : version.forcedBeatsRules() ? List.of(ruled, forced) : List.of(forced, ruled)) {
             chosen = chosen.zip(stronger, (weak, strong) -> strong.choice().isDefault() ? weak : strong);
         }
@@ -91,7 +95,8 @@ public final class Router {
         Choice complete = choice;
         for (Parameter parameter : Catalog.parameters(collective, choice)) {
             if (fromVariable.test(parameter)) {
-                complete = complete.with(parameter, variables.number(parameter.variable(collective), parameter.builtIn()));
+                complete =
+                        complete.with(parameter, variables.number(parameter.variable(collective), parameter.builtIn()));
             }
         }
         return complete;
@@ -99,20 +104,24 @@ public final class Router {
 
     private Steps<Way> ways(Call like) {
         return ways.computeIfAbsent(like.withBytes(0), call -> {
-            Steps<Handover> handovers = call.owner() == Owner.HAN ? han.bySize(call, true) : Steps.of(Handover.to("tuned", ""));
-            return handovers.zip(inTuned(call), (handover, decision) -> way(call.collective(), handover, decision.choice()));
+            Steps<Handover> handovers =
+                    call.owner() == Owner.HAN ? han.bySize(call, true) : Steps.of(Handover.to("tuned", ""));
+            return handovers.zip(
+                    inTuned(call), (handover, decision) -> way(call.collective(), handover, decision.choice()));
         });
     }
 
     private Way way(Collective collective, Handover handover, Choice inTuned) {
-        Choice choice = switch (handover.component()) {
-            case "tuned" -> inTuned;
-            case "han" -> handover.algorithm().equals("simple") ? HanChoices.SIMPLE : HanChoices.INTRA;
-            case "basic" -> HanChoices.BASIC;
-            case "adapt" -> HanChoices.ADAPT;
-            default -> Choice.DEFAULT;
-        };
-        return new Way(handover.component(), withVariables(collective, choice, Parameter::processWide), handover.algorithm());
+        Choice choice =
+                switch (handover.component()) {
+                    case "tuned" -> inTuned;
+                    case "han" -> handover.algorithm().equals("simple") ? HanChoices.SIMPLE : HanChoices.INTRA;
+                    case "basic" -> HanChoices.BASIC;
+                    case "adapt" -> HanChoices.ADAPT;
+                    default -> Choice.DEFAULT;
+                };
+        return new Way(
+                handover.component(), withVariables(collective, choice, Parameter::processWide), handover.algorithm());
     }
 
     /** The algorithm that is named for calls like this one, over one rank's block size. */
@@ -142,7 +151,8 @@ public final class Router {
     private Route route(Call call, Layout layout, Way way, long times) {
         Collective collective = call.collective();
         List<Route> further = new ArrayList<>();
-        for (HanSteps.Step step : way.hanAlgorithm().isEmpty() ? List.<HanSteps.Step>of() : steps(call, layout, way.hanAlgorithm())) {
+        for (HanSteps.Step step :
+                way.hanAlgorithm().isEmpty() ? List.<HanSteps.Step>of() : steps(call, layout, way.hanAlgorithm())) {
             // A pipeline's whole pieces stand for its short last one.
             if (further.isEmpty() || !isLastPiece(step, further.getLast())) {
                 Way own = step.handover().component().equals("tuned")
@@ -151,13 +161,19 @@ public final class Router {
                 further.add(route(step.call(), step.layout(), own, step.times()));
             }
         }
-        if (HanChoices.isNumbered(way.choice()) && collective.callsInner(Fallback.effective(call, way.choice()).algorithm())) {
-            collective.inner().forEach(inner -> further.add(route(inner, layout, collective.innerBytes(inner, call.ranks(), call.bytes()), call.type())));
+        if (HanChoices.isNumbered(way.choice())
+                && collective.callsInner(Fallback.effective(call, way.choice()).algorithm())) {
+            collective
+                    .inner()
+                    .forEach(inner -> further.add(route(
+                            inner, layout, collective.innerBytes(inner, call.ranks(), call.bytes()), call.type())));
         }
         return new Route(call, layout, way.component(), way.choice(), times, further);
     }
 
     private static boolean isLastPiece(HanSteps.Step step, Route before) {
-        return step.call().collective() == before.call().collective() && step.layout().equals(before.layout()) && step.call().bytes() < before.call().bytes();
+        return step.call().collective() == before.call().collective()
+                && step.layout().equals(before.layout())
+                && step.call().bytes() < before.call().bytes();
     }
 }

@@ -1,15 +1,15 @@
 package colltune.probe;
 
-import java.util.ArrayList;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import colltune.algorithms.Mca;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import colltune.algorithms.Mca;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-
-import static java.nio.charset.StandardCharsets.UTF_8;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes tuned or han read another rules file in a running rank. Each reads its file when its component is opened, so the loader
@@ -71,7 +71,8 @@ final class RulesLoader {
             return;
         }
         long own = variables.pointer(Mca.HAN_RULES_FILE);
-        Map<String, Integer> old = variables.swap(han == null ? Map.of() : Map.of(Mca.USE_HAN_RULES, han.isEmpty() ? 0 : 1));
+        Map<String, Integer> old =
+                variables.swap(han == null ? Map.of() : Map.of(Mca.USE_HAN_RULES, han.isEmpty() ? 0 : 1));
         variables.point(Mca.HAN_RULES_FILE, han == null ? own : file(han));
         call(HAN, CLOSE);
         call(HAN, OPEN);
@@ -126,7 +127,11 @@ final class RulesLoader {
 
     private void call(String name, int function) {
         long component = component(name);
-        if (component == 0 || mpi.callAt(Memory.at(component + function, Long.BYTES).buffer().getLong(0)) != 0) {
+        if (component == 0
+                || mpi.callAt(Memory.at(component + function, Long.BYTES)
+                                .buffer()
+                                .getLong(0))
+                        != 0) {
             throw new IllegalStateException("coll/" + name + " cannot load other rules while it runs");
         }
     }
@@ -137,7 +142,8 @@ final class RulesLoader {
         if (known == null) {
             known = variables.exists("coll_" + name + "_priority") ? mpi.find("mca_coll_" + name + "_component") : 0;
             if (known != 0 && !isLaidOutAsExpected(known, name)) {
-                throw new IllegalStateException("coll/" + name + " has another component structure than that of MCA 2.1");
+                throw new IllegalStateException(
+                        "coll/" + name + " has another component structure than that of MCA 2.1");
             }
             components.put(name, known);
         }

@@ -1,16 +1,10 @@
 package colltune.cli;
 
-import colltune.algorithms.Choice;
-import java.util.List;
-import colltune.algorithms.Mca;
-import colltune.store.RunFolder;
-import colltune.store.StoredSets;
-import java.util.stream.Stream;
-import colltune.store.Summary;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
+import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.Mca;
 import colltune.algorithms.Version;
 import colltune.rules.Audience;
 import colltune.rules.Deployment;
@@ -20,11 +14,16 @@ import colltune.rules.RuleTable;
 import colltune.rules.RulesFile;
 import colltune.rules.SetIndex;
 import colltune.store.Json;
+import colltune.store.RunFolder;
+import colltune.store.StoredSets;
+import colltune.store.Summary;
 import colltune.testing.Cli;
 import colltune.testing.Result;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -184,7 +183,11 @@ class FitScopeTest {
 
     /** Ring needs a commutative operation. It halves the time with 4 ranks a host, and triples it with 2. */
     private Path fitOfARingForOneLayout() throws IOException {
-        fit("fit", "%s", table(rows("allreduce", "ring", "4", "max") + rows("allreduce", "ring", "2", "max").replace(",50", ",300")))
+        fit(
+                        "fit",
+                        "%s",
+                        table(rows("allreduce", "ring", "4", "max")
+                                + rows("allreduce", "ring", "2", "max").replace(",50", ",300")))
                 .succeeded();
         return folder.resolve("fit").toRealPath();
     }
@@ -195,7 +198,8 @@ class FitScopeTest {
         assertThat(List.of(rules("fit"), rules("fit/commutative"))).containsOnly(RuleTable.EMPTY);
         assertThat(rules("fit/commutative/ppn-4").block(Collective.ALLREDUCE, 8))
                 .isEqualTo(RuleTable.FENCE.with(16384, 65537, Choice.of(4)));
-        assertThat(Stream.of("ppn-2", "ppn-4", "commutative/ppn-2").map(fit::resolve)).noneMatch(Files::exists);
+        assertThat(Stream.of("ppn-2", "ppn-4", "commutative/ppn-2").map(fit::resolve))
+                .noneMatch(Files::exists);
         assertThat(new StoredSets(fit).audiences()).containsOnlyKeys("");
         assertThat(new StoredSets(fit.resolve("commutative")).audiences())
                 .containsOnlyKeys("", "ppn-4")
@@ -212,7 +216,10 @@ class FitScopeTest {
         String file = set.resolve(Deployment.RULES).toString();
         assertThat(Cli.offline("export %s --format mca", set).succeeded().out()).contains(Mca.RULES_FILE + "=" + file);
         assertThat(Cli.offline("export %s --format env", set).succeeded().out()).contains(file, "release=4.1");
-        assertThat(Cli.offline("export %s --format env", set.getParent()).succeeded().out()).contains(file);
+        assertThat(Cli.offline("export %s --format env", set.getParent())
+                        .succeeded()
+                        .out())
+                .contains(file);
         assertThat(Cli.offline("export %s --format env", fit).succeeded().out()).doesNotContain(file);
     }
 

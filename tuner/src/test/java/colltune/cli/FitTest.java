@@ -1,9 +1,5 @@
 package colltune.cli;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import colltune.store.RunFolder;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
@@ -18,8 +14,11 @@ import colltune.model.Texts;
 import colltune.rules.Deployment;
 import colltune.rules.RuleTable;
 import colltune.rules.RulesFile;
+import colltune.store.RunFolder;
 import colltune.testing.Cli;
 import colltune.testing.Result;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -199,11 +198,14 @@ class FitTest {
         fit(HEADER + "allreduce,8,16384,0,100\nallreduce,8,16384,3,200\n").succeeded();
         assertThat(storedSummary().get("rules").asInt()).isZero();
         assertThat(storedSummary().has("worst_point")).isFalse();
-        Cli.offline("report %s --out %s", folder.resolve("run1"), folder.resolve("page.html")).succeeded();
+        Cli.offline("report %s --out %s", folder.resolve("run1"), folder.resolve("page.html"))
+                .succeeded();
     }
 
     private JsonNode storedSummary() throws IOException {
-        return new ObjectMapper().readTree(folder.resolve("run" + runs).resolve(RunFolder.SUMMARY).toFile());
+        return new ObjectMapper()
+                .readTree(
+                        folder.resolve("run" + runs).resolve(RunFolder.SUMMARY).toFile());
     }
 
     @Test

@@ -1,32 +1,32 @@
 package colltune.decide;
 
-import colltune.model.Candidate;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
-import colltune.model.Conditions;
 import colltune.algorithms.Datatype;
-import org.junit.jupiter.params.provider.EnumSource;
+import colltune.algorithms.Steps;
+import colltune.algorithms.Version;
+import colltune.decide.Curve.Piece;
+import colltune.model.Candidate;
+import colltune.model.Conditions;
 import colltune.model.Grid;
 import colltune.model.Journal;
-import java.util.List;
 import colltune.model.Observation;
-import org.assertj.core.data.Offset;
-import org.junit.jupiter.params.ParameterizedTest;
+import colltune.model.Platform;
 import colltune.model.Point;
 import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.Status;
-import colltune.algorithms.Steps;
-import java.util.stream.Stream;
 import colltune.model.Style;
-import org.junit.jupiter.api.Test;
 import colltune.stats.Verdict;
-import colltune.algorithms.Version;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import colltune.decide.Curve.Piece;
-import colltune.model.Platform;
+import java.util.List;
 import java.util.function.LongToDoubleFunction;
+import java.util.stream.Stream;
+import org.assertj.core.data.Offset;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** One rule for basic_linear on 8 ranks from 4 B to 8 KiB, judged by made-up times. */
 class JudgeTest {
@@ -35,25 +35,39 @@ class JudgeTest {
     private static final Candidate LINEAR = Candidate.of(Choice.of(1));
 
     /** 21 sizes, half an octave apart. */
-    private static final List<Long> SIZES = new Grid(4, 8192, Datatype.INT).lattice(Collective.ALLREDUCE, new Steps.Step<>(4, 8193, true), 2);
+    private static final List<Long> SIZES =
+            new Grid(4, 8192, Datatype.INT).lattice(Collective.ALLREDUCE, new Steps.Step<>(4, 8193, true), 2);
 
     /** Each time is off by one of these, in turn. They average 0, and their standard deviation is 0.15. */
     private static final double[] SCATTER = {-0.212, 0.106, -0.106, 0.212, 0};
 
     private final Journal journal = new Journal();
     private final Conditions conditions = new Conditions(
-            Platform.assumed(Version.parse("4.1.6")), new Grid(4, 8192, Datatype.INT), List.of(SERIES.collective()), List.of(SERIES.shape()), Shape::stated, _ -> true, 0);
+            Platform.assumed(Version.parse("4.1.6")),
+            new Grid(4, 8192, Datatype.INT),
+            List.of(SERIES.collective()),
+            List.of(SERIES.shape()),
+            Shape::stated,
+            _ -> true,
+            0);
     private final Judge judge = new Judge(conditions, new EvidenceCache(journal), PURPOSE, 3, 8);
     private final Curve plain = curve(Style.PLAIN);
     private final Curve late = curve(Style.LATE);
 
     private Curve curve(Style style) {
-        return Duel.curves(conditions, SIZES.stream().map(size -> Point.of(SERIES, style, size)).toList(), Entrant.named(LINEAR), Entrant.named(Candidate.DEFAULT))
+        return Duel.curves(
+                        conditions,
+                        SIZES.stream()
+                                .map(size -> Point.of(SERIES, style, size))
+                                .toList(),
+                        Entrant.named(LINEAR),
+                        Entrant.named(Candidate.DEFAULT))
                 .getFirst();
     }
 
     private void add(Style style, long size, Candidate candidate, int launch, Status status, double usec) {
-        journal.add(new Observation(PURPOSE, Point.of(SERIES, style, size), candidate, launch, status, usec), Datatype.INT);
+        journal.add(
+                new Observation(PURPOSE, Point.of(SERIES, style, size), candidate, launch, status, usec), Datatype.INT);
     }
 
     /** Gives the rule these ratios to the default's 100 us, with a share of the scatter. A size whose ratio is NaN is not timed. */
@@ -62,23 +76,33 @@ class JudgeTest {
         for (long size : SIZES) {
             for (int launch = 0; launch < launches && !Double.isNaN(ratio.applyAsDouble(size)); launch++) {
                 add(style, size, Candidate.DEFAULT, launch, Status.OK, 100);
-                add(style, size, LINEAR, launch, Status.OK, 100 * ratio.applyAsDouble(size) * Math.exp(scatter * SCATTER[turn++ % SCATTER.length]));
+                add(
+                        style,
+                        size,
+                        LINEAR,
+                        launch,
+                        Status.OK,
+                        100 * ratio.applyAsDouble(size) * Math.exp(scatter * SCATTER[turn++ % SCATTER.length]));
             }
         }
     }
 
     private Judge.Finding finding() {
-        return judge.find(List.of(new Trial(List.of(plain.stations()), List.of(plain, late), true))).getFirst();
+        return judge.find(List.of(new Trial(List.of(plain.stations()), List.of(plain, late), true)))
+                .getFirst();
     }
 
     private Stream<Point> wanted() {
-        return judge.wanted(finding(), journal.nextLaunch()).stream().map(Timing::point).distinct();
+        return judge.wanted(finding(), journal.nextLaunch()).stream()
+                .map(Timing::point)
+                .distinct();
     }
 
     /** Each piece as "first-last verdict". */
     private Stream<String> pieces(Curve curve) {
         return judge.pieces(curve).stream()
-                .map(piece -> piece.stations().getFirst().bytes() + "-" + piece.stations().getLast().bytes() + " " + piece.verdict());
+                .map(piece -> piece.stations().getFirst().bytes() + "-"
+                        + piece.stations().getLast().bytes() + " " + piece.verdict());
     }
 
     @Test
@@ -86,7 +110,8 @@ class JudgeTest {
         time(Style.PLAIN, 4, 1, _ -> 0.78);
         time(Style.LATE, 4, 1, _ -> 1.12);
         Evidence evidence = judge.evidence(late.workload());
-        assertThat(late.stations().stream().map(station -> Verdict.isSlower(station.estimate(evidence)))).contains(true, false);
+        assertThat(late.stations().stream().map(station -> Verdict.isSlower(station.estimate(evidence))))
+                .contains(true, false);
 
         assertThat(pieces(plain)).containsExactly("4-8192 wins");
         assertThat(pieces(late)).containsExactly("4-8192 loses");
@@ -127,7 +152,12 @@ class JudgeTest {
     void aCurveIsNotSmoothedAcrossAChangeOfTheDefaultsAlgorithm() {
         time(Style.PLAIN, 3, 0, _ -> 0.78);
         Curve switching = new Curve(plain.stations().stream()
-                .map(each -> new Station(each.point(), each.cell(), each.ours(), each.theirs(), List.of(Choice.of(each.bytes() < 1024 ? 3 : 6))))
+                .map(each -> new Station(
+                        each.point(),
+                        each.cell(),
+                        each.ours(),
+                        each.theirs(),
+                        List.of(Choice.of(each.bytes() < 1024 ? 3 : 6))))
                 .toList());
         assertThat(pieces(switching)).containsExactly("4-724 wins", "1024-8192 wins");
     }
@@ -173,7 +203,9 @@ class JudgeTest {
         time(Style.LATE, 3, 0, _ -> 0.5);
         add(Style.LATE, 1024, LINEAR, 3, fault, Double.NaN);
         assertThat(finding().verdict()).isEqualTo(Verdict.BROKEN);
-        assertThat(finding().worst().map(Piece::stations).orElseThrow()).extracting(Station::bytes).containsExactly(1024L);
+        assertThat(finding().worst().map(Piece::stations).orElseThrow())
+                .extracting(Station::bytes)
+                .containsExactly(1024L);
         assertThat(wanted()).isEmpty();
 
         add(Style.LATE, 1024, Candidate.DEFAULT, 3, fault, Double.NaN);

@@ -1,27 +1,33 @@
 package colltune.decide;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
-import colltune.model.Journal;
 import colltune.algorithms.Owner;
+import colltune.algorithms.Version;
+import colltune.model.Journal;
+import colltune.model.Platform;
 import colltune.rules.RuleTable;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
-import colltune.algorithms.Version;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import colltune.model.Platform;
 
 /** tuned has one list of rules for each rank count, which the calls that han passes on share with all others. */
 class PolicyTest {
     private static final Version VERSION = Version.parse("5.0.11");
     private static final Call UNDER_HAN = new Call(VERSION, Collective.ALLREDUCE, 8, 0, Datatype.INT, true, Owner.HAN);
-    private static final RuleTable HAND_OVER = RuleTable.EMPTY.withBySize(UNDER_HAN, RuleTable.FENCE.with(64, 129, Choice.of(3)));
+    private static final RuleTable HAND_OVER =
+            RuleTable.EMPTY.withBySize(UNDER_HAN, RuleTable.FENCE.with(64, 129, Choice.of(3)));
 
     private static RuleTable conformed(int hosts, RuleTable table) {
-        return new Policy(Platform.assumed(VERSION), new Journal(), new SetPlan(SetPlan.TOP, Set.of(), 0, hosts, 2), _ -> false).conform(table);
+        return new Policy(
+                        Platform.assumed(VERSION),
+                        new Journal(),
+                        new SetPlan(SetPlan.TOP, Set.of(), 0, hosts, 2),
+                        _ -> false)
+                .conform(table);
     }
 
     private static RuleTable inTuned(int algorithm) {

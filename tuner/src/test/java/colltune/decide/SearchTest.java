@@ -1,31 +1,31 @@
 package colltune.decide;
 
-import java.util.ArrayList;
-import colltune.algorithms.Choice;
-import colltune.algorithms.Collective;
-import colltune.model.Conditions;
-import colltune.algorithms.Datatype;
-import colltune.model.Grid;
-import java.util.HashSet;
-import colltune.model.Journal;
-import java.util.List;
-import colltune.model.Observation;
-import colltune.model.Phase;
-import colltune.model.Router;
-import colltune.rules.RuleTable;
-import colltune.model.Series;
-import java.util.Set;
-import colltune.model.Shape;
-import colltune.model.Status;
-import colltune.algorithms.Steps;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import colltune.stats.Thresholds;
-import colltune.algorithms.Version;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.algorithms.Steps;
+import colltune.algorithms.Version;
+import colltune.model.Conditions;
+import colltune.model.Grid;
+import colltune.model.Journal;
+import colltune.model.Observation;
+import colltune.model.Phase;
 import colltune.model.Platform;
+import colltune.model.Router;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.model.Status;
+import colltune.rules.RuleTable;
+import colltune.stats.Thresholds;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
 import java.util.function.ToDoubleBiFunction;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 /** The search for Allreduce on 8 ranks from 4 B to 4 MiB, answered by formulas. */
 class SearchTest {
@@ -37,7 +37,13 @@ class SearchTest {
 
     private final Journal journal = new Journal();
     private final Conditions conditions = new Conditions(
-            Platform.assumed(Version.parse("4.1.6")), new Grid(4, LARGEST, Datatype.INT), List.of(SERIES.collective()), List.of(SERIES.shape()), Shape::stated, _ -> true, 0);
+            Platform.assumed(Version.parse("4.1.6")),
+            new Grid(4, LARGEST, Datatype.INT),
+            List.of(SERIES.collective()),
+            List.of(SERIES.shape()),
+            Shape::stated,
+            _ -> true,
+            0);
     private final List<SetPlan> plans = SetPlan.all(Set.of(), conditions.shapes(), Shape::stated);
     private final List<Observation> timed = new ArrayList<>();
 
@@ -47,7 +53,9 @@ class SearchTest {
 
     /** Linear and nonoverlapping take the same 80 us at 3000 B. Both beat the default there, and the others take five times as long. */
     private static double twoWinners(Choice choice, long bytes) {
-        return choice.equals(LINEAR) ? 35 + 0.015 * bytes : choice.equals(NONOVERLAPPING) ? 65 + 0.005 * bytes : 5 * byDefault(bytes);
+        return choice.equals(LINEAR)
+                ? 35 + 0.015 * bytes
+                : choice.equals(NONOVERLAPPING) ? 65 + 0.005 * bytes : 5 * byDefault(bytes);
     }
 
     private Fit fit() {
@@ -74,9 +82,17 @@ class SearchTest {
                     for (Entrant entrant : timing.entrants()) {
                         if (done.add(List.of(timing.point(), entrant.name()))) {
                             Choice choice = entrant.name().forced();
-                            double time = standard.runs(conditions.call(SERIES, bytes), choice) ? byDefault(bytes) : usec.applyAsDouble(choice, bytes);
+                            double time = standard.runs(conditions.call(SERIES, bytes), choice)
+                                    ? byDefault(bytes)
+                                    : usec.applyAsDouble(choice, bytes);
                             journal.add(
-                                    new Observation(timing.purpose(), timing.point(), entrant.name(), launch, Double.isNaN(time) ? Status.WRONG : Status.OK, time),
+                                    new Observation(
+                                            timing.purpose(),
+                                            timing.point(),
+                                            entrant.name(),
+                                            launch,
+                                            Double.isNaN(time) ? Status.WRONG : Status.OK,
+                                            time),
                                     Datatype.INT);
                         }
                     }
@@ -91,14 +107,19 @@ class SearchTest {
     }
 
     private List<Long> timedSizes(Choice choice) {
-        return timed.stream().filter(each -> each.candidate().forced().equals(choice)).map(each -> each.point().bytes()).toList();
+        return timed.stream()
+                .filter(each -> each.candidate().forced().equals(choice))
+                .map(each -> each.point().bytes())
+                .toList();
     }
 
     @Test
     void itFindsBothWinnersAndWhereTheyCross() {
         run(SearchTest::twoWinners);
         Steps<Choice> rules = proposal(SetPlan.TOP);
-        assertThat(rules.steps()).extracting(Steps.Step::value).containsExactly(Choice.DEFAULT, LINEAR, NONOVERLAPPING, Choice.DEFAULT);
+        assertThat(rules.steps())
+                .extracting(Steps.Step::value)
+                .containsExactly(Choice.DEFAULT, LINEAR, NONOVERLAPPING, Choice.DEFAULT);
         assertThat(rules.switches()).startsWith(4L).endsWith(LARGEST + 1);
         // The grid alone would only place it between 2 KiB and 4 KiB.
         assertThat(rules.stepAt(4).to()).isBetween(2850L, 3150L);
@@ -108,7 +129,9 @@ class SearchTest {
     void aHopelessChoiceIsTimedOnceAtSomeSizesAndNeverAtTheDearOnes() {
         run(SearchTest::twoWinners);
         assertThat(timedSizes(RING)).isNotEmpty().doesNotHaveDuplicates().allMatch(size -> size < 1 << 20);
-        assertThat(timedSizes(NONOVERLAPPING)).filteredOn(size -> size == LARGEST).hasSize(Thresholds.FEW_LAUNCHES);
+        assertThat(timedSizes(NONOVERLAPPING))
+                .filteredOn(size -> size == LARGEST)
+                .hasSize(Thresholds.FEW_LAUNCHES);
     }
 
     /** The protocol changes above 4000 B, and no grid has that size. */
@@ -122,8 +145,12 @@ class SearchTest {
 
     @Test
     void oneSearchAlsoServesTheOptInSet() {
-        run((choice, bytes) -> choice.equals(RING) && bytes >= 65536 ? 0.25 * byDefault(bytes) : choice.equals(RING) ? byDefault(bytes) : twoWinners(choice, bytes));
-        assertThat(Stream.of(SetPlan.TOP, SetPlan.COMMUTATIVE).map(folder -> proposal(folder).at(1 << 20))).containsExactly(NONOVERLAPPING, RING);
+        run((choice, bytes) -> choice.equals(RING) && bytes >= 65536
+                ? 0.25 * byDefault(bytes)
+                : choice.equals(RING) ? byDefault(bytes) : twoWinners(choice, bytes));
+        assertThat(Stream.of(SetPlan.TOP, SetPlan.COMMUTATIVE)
+                        .map(folder -> proposal(folder).at(1 << 20)))
+                .containsExactly(NONOVERLAPPING, RING);
     }
 
     @Test

@@ -7,7 +7,6 @@ import colltune.probe.Task;
 import colltune.probe.Team;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;

@@ -1,8 +1,5 @@
 package colltune.it;
 
-import colltune.rules.Audience;
-import colltune.store.StoredSets;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Collective;
@@ -10,11 +7,13 @@ import colltune.algorithms.Mca;
 import colltune.model.Shape;
 import colltune.model.Status;
 import colltune.model.Style;
+import colltune.rules.Audience;
 import colltune.rules.McaFile;
 import colltune.rules.Shell;
 import colltune.store.JournalFiles;
 import colltune.store.Json;
 import colltune.store.RunInfo;
+import colltune.store.StoredSets;
 import colltune.testing.Cli;
 import colltune.testing.Hosts;
 import colltune.testing.Mpi;

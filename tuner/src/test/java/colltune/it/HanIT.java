@@ -1,7 +1,5 @@
 package colltune.it;
 
-import colltune.algorithms.Owner;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Call;
@@ -10,6 +8,7 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.HanChoices;
 import colltune.algorithms.Mca;
+import colltune.algorithms.Owner;
 import colltune.algorithms.Steps;
 import colltune.rules.Deployment;
 import colltune.rules.RuleTable;
@@ -36,7 +35,8 @@ class HanIT {
             for (int ranks = 3; ranks <= 8; ranks++) {
                 Call call = new Call(Mpi.V5.version(), own.getKey(), ranks, 0, Datatype.INT, true, Owner.HAN);
                 Choice choice = own.getValue();
-                Steps<Boolean> unsafe = choice.equals(HanChoices.TABLE) ? HanChoices.unsafeInTable(call) : Steps.of(false);
+                Steps<Boolean> unsafe =
+                        choice.equals(HanChoices.TABLE) ? HanChoices.unsafeInTable(call) : Steps.of(false);
                 table = table.withBySize(call, unsafe.map(barred -> barred ? Choice.DEFAULT : choice));
             }
         }

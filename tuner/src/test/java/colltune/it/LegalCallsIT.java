@@ -1,8 +1,5 @@
 package colltune.it;
 
-import colltune.decide.Deployed;
-import colltune.probe.Rules;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Assumption;
@@ -12,8 +9,9 @@ import colltune.algorithms.Datatype;
 import colltune.algorithms.Fault;
 import colltune.algorithms.HanChoices;
 import colltune.algorithms.Parameter;
-import colltune.execute.LegalityCheck;
+import colltune.decide.Deployed;
 import colltune.execute.Executor;
+import colltune.execute.LegalityCheck;
 import colltune.execute.Testbed;
 import colltune.model.Grid;
 import colltune.model.Journal;
@@ -23,6 +21,7 @@ import colltune.model.Shape;
 import colltune.model.Status;
 import colltune.probe.CallKind;
 import colltune.probe.Contender;
+import colltune.probe.Rules;
 import colltune.probe.Task;
 import colltune.rules.McaSet;
 import colltune.scheduler.Allocation;
@@ -33,8 +32,6 @@ import colltune.tune.Sets;
 import colltune.tune.Settings;
 import colltune.tune.Tuning;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -43,7 +40,6 @@ import java.util.Set;
 import java.util.function.Predicate;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -73,7 +69,10 @@ class LegalCallsIT {
         executors.add(executor);
         var _ = executor.survey(EIGHT, platform.neutral(), List.of(), Executor.NO_DEADLINE, _ -> {});
         return new Testbed(
-                executor, platform, platform.neutral(), executor.placement(EIGHT).orElseThrow());
+                executor,
+                platform,
+                platform.neutral(),
+                executor.placement(EIGHT).orElseThrow());
     }
 
     @ParameterizedTest

@@ -1,8 +1,5 @@
 package colltune.it;
 
-import colltune.probe.Contender;
-import colltune.decide.SetPlan;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Call;
@@ -12,12 +9,14 @@ import colltune.algorithms.Datatype;
 import colltune.algorithms.Steps;
 import colltune.decide.Candidates;
 import colltune.decide.Policy;
-import colltune.execute.Reading;
+import colltune.decide.SetPlan;
 import colltune.execute.Executor;
+import colltune.execute.Reading;
 import colltune.model.Journal;
 import colltune.model.Platform;
 import colltune.model.Shape;
 import colltune.model.Status;
+import colltune.probe.Contender;
 import colltune.probe.Task;
 import colltune.rules.ClassicWriter;
 import colltune.rules.Finding;
@@ -144,7 +143,9 @@ class LegalProgramsIT {
     void theProbesOwnOrderCheckCatchesRing(Mpi mpi) throws IOException {
         Path ring = Files.writeString(folder.resolve("ring.rules"), "1 2 1 2 2 0 3 0 0 1024 4 0 0");
         assertThat(mpi.executor(Datatype.INT)
-                        .launch("test", new Shape(3, 0),
+                        .launch(
+                                "test",
+                                new Shape(3, 0),
                                 McaSet.loading(ring),
                                 List.of(
                                         new Task.OrderCheck(Collective.ALLREDUCE, 3, 1020, Contender.CONFIGURED),

@@ -9,8 +9,8 @@ import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.diagnose.Explainer;
-import colltune.execute.Reading;
 import colltune.execute.Executor;
+import colltune.execute.Reading;
 import colltune.model.Shape;
 import colltune.probe.Contender;
 import colltune.probe.Task;
@@ -222,7 +222,8 @@ class LookupIT {
                 }
                 Path file = Files.writeString(folder.resolve("canary.rules"), ClassicWriter.write(table, false));
                 double sings = 1 - beyond;
-                assertThat(mpi.executor(Datatype.INT).launch("test", FOUR, McaSet.loading(file), tasks, Executor.NO_DEADLINE))
+                assertThat(mpi.executor(Datatype.INT)
+                                .launch("test", FOUR, McaSet.loading(file), tasks, Executor.NO_DEADLINE))
                         .hasSameSizeAs(stage)
                         .allSatisfy(reading -> assertThat(reading.value())
                                 .as("%s", reading.task())

@@ -1,14 +1,11 @@
 package colltune.it;
 
-import java.util.HashMap;
-import colltune.stats.Thresholds;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
-import colltune.execute.Reading;
 import colltune.execute.Executor;
+import colltune.execute.Reading;
 import colltune.execute.Work;
 import colltune.model.Shape;
 import colltune.model.Style;
@@ -16,6 +13,7 @@ import colltune.probe.Contender;
 import colltune.probe.Task;
 import colltune.probe.Wire;
 import colltune.rules.McaSet;
+import colltune.stats.Thresholds;
 import colltune.store.Json;
 import colltune.store.Spike;
 import colltune.testing.Cli;
@@ -26,6 +24,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.assertj.core.data.Offset;
@@ -48,14 +47,17 @@ class PackingIT {
         for (int ranks = 2; ranks <= 4; ranks++) {
             work.addAll(Work.of(
                     new Shape(ranks, 0),
-                    Collections.nCopies(2000, new Task.OrderCheck(Collective.REDUCE_SCATTER_BLOCK, ranks, 8, Contender.CONFIGURED))));
+                    Collections.nCopies(
+                            2000,
+                            new Task.OrderCheck(Collective.REDUCE_SCATTER_BLOCK, ranks, 8, Contender.CONFIGURED))));
             work.add(new Work(
                     new Shape(ranks, 0),
                     new Task.Timing(Collective.SCAN, ranks, 64, Style.PLAIN, List.of(Contender.CONFIGURED)),
                     false));
         }
         assertThat(work.stream()
-                        .mapToInt(each -> Wire.encode(each.task(), new HashMap<>()).length())
+                        .mapToInt(each ->
+                                Wire.encode(each.task(), new HashMap<>()).length())
                         .sum())
                 .isGreaterThan(128 << 10);
         assertDoneInOneLaunch(mpi, new Shape(4, 0), work);
@@ -102,7 +104,8 @@ class PackingIT {
                 .with(shared ? McaSet.EMPTY.with("hwloc_base_cpu_list", "0") : McaSet.EMPTY);
         Executor executor = Mpi.V4.executor(Datatype.INT);
         // The first launch shows where the ranks are.
-        assertThat(executor.launch("test", shape, slowBarrier, tasks, Executor.NO_DEADLINE)).allMatch(Reading::ok);
+        assertThat(executor.launch("test", shape, slowBarrier, tasks, Executor.NO_DEADLINE))
+                .allMatch(Reading::ok);
         Cli.need(shared || executor.placement(shape).orElseThrow().sharedCores().isEmpty(), "two cores");
         List<Reading> readings = executor.launch("test", shape, slowBarrier, tasks, Executor.NO_DEADLINE);
         assertThat(readings.getFirst().value() >= 5000)

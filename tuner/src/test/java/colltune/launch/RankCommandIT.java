@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.execute.Cluster;
-import colltune.execute.Executor;
 import colltune.launch.LaunchOptions.RankBinding;
 import colltune.model.Shape;
 import colltune.model.Style;
@@ -38,7 +37,12 @@ class RankCommandIT {
                                 .isPresent(),
                 "Open MPI's Java bindings");
         Task timing = new Task.Timing(Collective.ALLREDUCE, 1, 8, Style.PLAIN, List.of(Contender.CONFIGURED));
-        Plan plan = new Plan(Datatype.INT, 1, 600, false, 1,
+        Plan plan = new Plan(
+                Datatype.INT,
+                1,
+                600,
+                false,
+                1,
                 List.of(new Plan.Part(0, Team.leading(1), 0, Collections.nCopies(60, timing))));
         List<String> rank = new ArrayList<>(new RankCommand(Mpi.V4.installation(), Mpi.V4.options(binding))
                 .of(new Cluster.Launch(new Shape(1, 0), McaSet.EMPTY, false)));

@@ -80,7 +80,8 @@ class ScratchTest {
                 System.getenv(),
                 Optional.of(folder.resolve("scratch")),
                 Optional.of(draft),
-                folder.resolve("input"), folder.resolve("hosts"))) {
+                folder.resolve("input"),
+                folder.resolve("hosts"))) {
             assertThat(job.next(30)).contains("draft");
             assertThat(job.next(30)).contains("input");
             assertThat(job.next(30)).contains("scratch");

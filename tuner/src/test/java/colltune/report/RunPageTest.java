@@ -267,8 +267,12 @@ class RunPageTest {
                         row -> String.join(" ", row[2], row[3], row[7], row[8], row[9], row[10]),
                         // Repeats within a launch count as one time.
                         Collectors.collectingAndThen(
-                                Collectors.groupingBy(row -> row[6], Collectors.averagingDouble(row -> Math.log(Double.parseDouble(row[4])))),
-                                byLaunch -> byLaunch.values().stream().map(Math::exp).toList())));
+                                Collectors.groupingBy(
+                                        row -> row[6],
+                                        Collectors.averagingDouble(row -> Math.log(Double.parseDouble(row[4])))),
+                                byLaunch -> byLaunch.values().stream()
+                                        .map(Math::exp)
+                                        .toList())));
         int points = 0;
         for (JsonNode line : chart.get("lines")) {
             for (int i = 0; i < line.get("y").size(); i++) {

@@ -4,7 +4,6 @@ import colltune.algorithms.Assumption;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
-import colltune.model.Grid;
 import colltune.model.Platform;
 import colltune.model.Series;
 import colltune.model.Shape;
@@ -150,7 +149,8 @@ public final class Accuracy {
         SimulatedRun.Outcome quiet = onHosts(seed, _ -> {});
         return onHosts(seed, cluster -> {
                             cluster.disturbed = 0.1;
-                            cluster.hostLostAt = OptionalInt.of(cluster.random.nextInt(2, quiet.cluster().launches.size() + 1));
+                            cluster.hostLostAt = OptionalInt.of(cluster.random.nextInt(
+                                    2, quiet.cluster().launches.size() + 1));
                         })
                         .trueGain()
                 / quiet.trueGain();

@@ -43,7 +43,8 @@ public final class Replay {
     /** Reads a table in colltune's CSV format that was measured with this Open MPI. Times under an MCA set are left out. */
     public Replay(Path file, Version version, long seed) throws IOException {
         if (version.atLeast(5, 0)) {
-            throw Failure.usage("a table does not say what han's steps took, so only times of Open MPI 4 can be replayed");
+            throw Failure.usage(
+                    "a table does not say what han's steps took, so only times of Open MPI 4 can be replayed");
         }
         this.seed = seed;
         var _ = CsvReader.read(file, row -> {
@@ -56,23 +57,32 @@ public final class Replay {
         if (collectives.isEmpty()) {
             throw Failure.usage(file + " has no time of the default");
         }
-        shapes = table.stream().map(row -> row.series().shape()).distinct().sorted().toList();
+        shapes = table.stream()
+                .map(row -> row.series().shape())
+                .distinct()
+                .sorted()
+                .toList();
         cluster = new SimulatedCluster(
                 version.toString(),
                 shapes.stream().mapToInt(shape -> shape.stated().hosts()).max().orElseThrow(),
-                shapes.stream().mapToInt(shape -> shape.stated().perHost()).max().orElseThrow(),
+                shapes.stream()
+                        .mapToInt(shape -> shape.stated().perHost())
+                        .max()
+                        .orElseThrow(),
                 costs,
                 Jitter.TEN_PERCENT,
                 seed);
         cluster.mapsByNode = !hasTheTablesLayouts();
         if (!hasTheTablesLayouts()) {
-            throw Failure.usage(file + " needs one layout for each rank count, as --map-by core or --map-by node gives it");
+            throw Failure.usage(
+                    file + " needs one layout for each rank count, as --map-by core or --map-by node gives it");
         }
-        cluster.installed = (collective, algorithm) ->
-                table.stream().anyMatch(row -> row.series().collective() == collective && row.choice().algorithm() == algorithm.id());
+        cluster.installed = (collective, algorithm) -> table.stream()
+                .anyMatch(row ->
+                        row.series().collective() == collective && row.choice().algorithm() == algorithm.id());
         cluster.processor = "Simulated from " + file.getFileName();
-        label = "SIMULATED: no MPI program ran. The times are those of " + file.getFileName() + ", with 10% noise from seed "
-                + seed + ". Do not deploy these rules.\n";
+        label = "SIMULATED: no MPI program ran. The times are those of " + file.getFileName()
+                + ", with 10% noise from seed " + seed + ". Do not deploy these rules.\n";
     }
 
     private boolean hasTheTablesLayouts() {
@@ -114,6 +124,12 @@ public final class Replay {
         Map<Collective, Long> limits = new EnumMap<>(Collective.class);
         collectives.forEach(each -> limits.put(each, Math.clamp(usual.of(each).max(), smallest, largest)));
         return new Settings(
-                collectives, wanted, layouts, new Grid(smallest, largest, Datatype.INT).limited(limits), Set.of(), false, Executor.NO_DEADLINE);
+                collectives,
+                wanted,
+                layouts,
+                new Grid(smallest, largest, Datatype.INT).limited(limits),
+                Set.of(),
+                false,
+                Executor.NO_DEADLINE);
     }
 }

@@ -58,7 +58,8 @@ class ReplayTest {
         assertThat(cluster.truth(between, 100, CHAIN)).isCloseTo(1000, withinPercentage(0.01));
         assertThat(cluster.truth(between, 100, LINEAR)).isCloseTo(6000, withinPercentage(0.01));
         assertThat(Stream.of(Choice.DEFAULT, KNOMIAL, PIPELINE, CHAIN.with(Parameter.FANOUT, 2)))
-                .allSatisfy(choice -> assertThat(cluster.truth(between, 100, choice)).isCloseTo(2000, withinPercentage(0.01)));
+                .allSatisfy(choice ->
+                        assertThat(cluster.truth(between, 100, choice)).isCloseTo(2000, withinPercentage(0.01)));
         assertThat(cluster.machine().installation().platform().algorithms(Collective.BCAST))
                 .extracting(Algorithm::name)
                 .containsExactly("basic_linear", "chain", "knomial");
@@ -72,7 +73,8 @@ class ReplayTest {
         assertThat(replay(_ -> 12).cluster.mapsByNode).isFalse();
         assertThat(byNode.settings(List.of(16, 24)).shapes()).hasSize(2);
         assertThatThrownBy(() -> byNode.settings(List.of(8))).hasMessageContaining("16 to 24 ranks");
-        assertThatThrownBy(() -> replay(ranks -> ranks == 16 ? 4 : 12)).hasMessageContaining("one layout for each rank count");
+        assertThatThrownBy(() -> replay(ranks -> ranks == 16 ? 4 : 12))
+                .hasMessageContaining("one layout for each rank count");
     }
 
     @Test
@@ -82,7 +84,8 @@ class ReplayTest {
         var _ = replay(ranks -> ranks / 2).into(out, List.of(16, 24), Progress.SILENT);
 
         RuleTable written = RulesFile.read(out.resolve("tuned.rules"), VERSION).table();
-        assertThat(Stream.of(16, 20, 24).map(ranks -> written.block(Collective.BCAST, ranks).at(100)))
+        assertThat(Stream.of(16, 20, 24)
+                        .map(ranks -> written.block(Collective.BCAST, ranks).at(100)))
                 .containsOnly(CHAIN);
         assertThat(out.resolve(Replay.LABEL)).content().startsWith("SIMULATED").contains("made-up.csv");
         assertThat(out.resolve("run.json")).content().contains("Simulated from made-up.csv");

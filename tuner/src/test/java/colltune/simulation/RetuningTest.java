@@ -1,11 +1,5 @@
 package colltune.simulation;
 
-import colltune.rules.RulesFile;
-import java.util.stream.Stream;
-
-import colltune.store.Json;
-import colltune.store.StoredRules;
-
 import static colltune.algorithms.Collective.ALLREDUCE;
 import static colltune.algorithms.Collective.BCAST;
 import static colltune.algorithms.Collective.SCAN;
@@ -22,13 +16,17 @@ import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.rules.Deployment;
 import colltune.rules.RuleTable;
+import colltune.rules.RulesFile;
 import colltune.site.Nightly;
 import colltune.site.Site;
+import colltune.store.Json;
+import colltune.store.StoredRules;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.OptionalDouble;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -71,7 +69,8 @@ class RetuningTest {
     }
 
     private RuleTable table(String folder) throws IOException {
-        return Json.read(site.resolve("current").resolve(folder).resolve(StoredRules.FILE), StoredRules.class).table();
+        return Json.read(site.resolve("current").resolve(folder).resolve(StoredRules.FILE), StoredRules.class)
+                .table();
     }
 
     private Choice allreduce(String folder, int ranks) throws IOException {
@@ -83,7 +82,8 @@ class RetuningTest {
     }
 
     private double trueAllreduce() throws IOException {
-        return cluster.truth(new Series(ALLREDUCE, new Shape(6, 2)), 1024, new Deployment(table(""), Version.parse(VERSION)));
+        return cluster.truth(
+                new Series(ALLREDUCE, new Shape(6, 2)), 1024, new Deployment(table(""), Version.parse(VERSION)));
     }
 
     /**
@@ -100,7 +100,8 @@ class RetuningTest {
 
     @ParameterizedTest
     @CsvSource({"true, kept", "false, promoted"})
-    void aNightThatTunesOnlyAllreduceJudgesItUnderTheDeployedBcastRules(boolean allreduceHasARule, String decision) throws IOException {
+    void aNightThatTunesOnlyAllreduceJudgesItUnderTheDeployedBcastRules(boolean allreduceHasARule, String decision)
+            throws IOException {
         collectives = allreduceHasARule ? List.of(ALLREDUCE, BCAST) : List.of(BCAST);
         night(withAFastBcast(90), 6);
         assertThat(trueAllreduce()).isCloseTo(allreduceHasARule ? 30 : 90, within(0.1));
@@ -119,16 +120,23 @@ class RetuningTest {
     void otherCollectivesRankCountsAndSizesStayInEverySet() throws IOException {
         collectives = List.of(ALLREDUCE, SCAN);
         ppn = List.of(2, 4);
-        Costs costs = (call, choice) -> call.collective() == SCAN && choice.algorithm() == 2 ? 50
-                : call.collective() != ALLREDUCE ? 100
-                : choice.equals(LINEAR) ? 70
-                : choice.equals(RING) ? 55
-                : choice.equals(RABENSEIFNER) && cluster.team.ppn() == 2 ? 40
-                : choice.equals(RABENSEIFNER) ? 150 : 100;
+        Costs costs = (call, choice) -> call.collective() == SCAN && choice.algorithm() == 2
+                ? 50
+                : call.collective() != ALLREDUCE
+                        ? 100
+                        : choice.equals(LINEAR)
+                                ? 70
+                                : choice.equals(RING)
+                                        ? 55
+                                        : choice.equals(RABENSEIFNER) && cluster.team.ppn() == 2
+                                                ? 40
+                                                : choice.equals(RABENSEIFNER) ? 150 : 100;
         night(costs, 6, 7);
         List<String> folders = List.of("", "commutative", "ppn-2");
         List<RuleTable> before = List.of(table(""), table("commutative"), table("ppn-2"));
-        assertThat(before).extracting(set -> set.block(ALLREDUCE, 6).at(1024)).containsExactly(LINEAR, RING, RABENSEIFNER);
+        assertThat(before)
+                .extracting(set -> set.block(ALLREDUCE, 6).at(1024))
+                .containsExactly(LINEAR, RING, RABENSEIFNER);
         assertThat(before).allMatch(set -> set.hasRules(SCAN, 6) && set.hasRules(ALLREDUCE, 7));
 
         collectives = List.of(ALLREDUCE);
@@ -137,7 +145,12 @@ class RetuningTest {
         for (int i = 0; i < folders.size(); i++) {
             assertThat(table(folders.get(i)))
                     .as(folders.get(i))
-                    .isEqualTo(before.get(i).with(ALLREDUCE, 6, 7, before.get(i).block(ALLREDUCE, 6).with(512, 2049, NONOVERLAPPING)));
+                    .isEqualTo(before.get(i)
+                            .with(
+                                    ALLREDUCE,
+                                    6,
+                                    7,
+                                    before.get(i).block(ALLREDUCE, 6).with(512, 2049, NONOVERLAPPING)));
         }
     }
 
@@ -147,7 +160,8 @@ class RetuningTest {
         night((_, choice) -> choice.equals(RING) ? ring : 100, 6);
         assertThat(List.of(allreduce("", 6), allreduce("commutative", 6))).containsExactly(Choice.DEFAULT, RING);
         night((_, choice) -> choice.equals(RING) ? ring : choice.equals(NONOVERLAPPING) ? 50 : 100, 6);
-        assertThat(List.of(allreduce("", 6), allreduce("commutative", 6))).containsExactly(NONOVERLAPPING, Choice.of(algorithm));
+        assertThat(List.of(allreduce("", 6), allreduce("commutative", 6)))
+                .containsExactly(NONOVERLAPPING, Choice.of(algorithm));
     }
 
     @Test
@@ -178,7 +192,8 @@ class RetuningTest {
         night(linearWins, 8);
         ppn = List.of(2);
         night(linearWins, 6);
-        assertThat(List.of(serves("", 4, 2), serves("", 3, 3), serves("ppn-3", 3, 3))).containsExactly(true, false, true);
+        assertThat(List.of(serves("", 4, 2), serves("", 3, 3), serves("ppn-3", 3, 3)))
+                .containsExactly(true, false, true);
     }
 
     @Test
@@ -203,7 +218,8 @@ class RetuningTest {
 
     @Test
     void aRuleIsJudgedInTheColumnsOfLargerJobsThatEarlierNightsMeasured() throws IOException {
-        Costs costs = (call, choice) -> !choice.equals(LINEAR) ? 100 : call.ranks() == 4 && cluster.team.ppn() == 1 ? 300 : 50;
+        Costs costs = (call, choice) ->
+                !choice.equals(LINEAR) ? 100 : call.ranks() == 4 && cluster.team.ppn() == 1 ? 300 : 50;
         night(costs, 8);
         night(costs, 4);
         assertThat(List.of(allreduce("", 8), allreduce("", 4))).containsExactly(LINEAR, Choice.DEFAULT);
@@ -211,11 +227,19 @@ class RetuningTest {
 
     @ParameterizedTest
     @CsvSource({"200, 1", "20, 2"})
-    void aPredictionReplacesAnEarlierNightsRuleOnlyIfItWinsAtThatRankCount(double onSix, int algorithm) throws IOException {
+    void aPredictionReplacesAnEarlierNightsRuleOnlyIfItWinsAtThatRankCount(double onSix, int algorithm)
+            throws IOException {
         night((_, choice) -> choice.equals(LINEAR) ? 50 : 100, 6);
-        night((call, choice) -> choice.equals(LINEAR) ? 50 : !choice.equals(NONOVERLAPPING) ? 100 : call.ranks() == 6 ? onSix : 20, 4, 8);
+        night(
+                (call, choice) -> choice.equals(LINEAR)
+                        ? 50
+                        : !choice.equals(NONOVERLAPPING) ? 100 : call.ranks() == 6 ? onSix : 20,
+                4,
+                8);
         RuleTable top = table("");
-        assertThat(IntStream.rangeClosed(4, 8).map(ranks -> top.block(ALLREDUCE, ranks).at(1024).algorithm())).containsExactly(2, 2, algorithm, 2, 2);
+        assertThat(IntStream.rangeClosed(4, 8)
+                        .map(ranks -> top.block(ALLREDUCE, ranks).at(1024).algorithm()))
+                .containsExactly(2, 2, algorithm, 2, 2);
     }
 
     @Test
@@ -223,15 +247,21 @@ class RetuningTest {
         Choice knomial = Choice.of(7);
         collectives = List.of(BCAST);
         ppn = List.of(2, 4);
-        night((_, choice) -> choice.algorithm() != knomial.algorithm() ? 100 : cluster.team.ppn() != 2 ? 150 : Parameter.RADIX.of(choice) == 4 ? 50 : 70, 6);
+        night(
+                (_, choice) -> choice.algorithm() != knomial.algorithm()
+                        ? 100
+                        : cluster.team.ppn() != 2 ? 150 : Parameter.RADIX.of(choice) == 4 ? 50 : 70,
+                6);
         RuleTable before = table("ppn-2");
         assertThat(before.choices(BCAST)).containsOnly(knomial.with(Parameter.RADIX, 4));
         night(
-                (call, choice) -> choice.algorithm() != knomial.algorithm() ? 100
+                (call, choice) -> choice.algorithm() != knomial.algorithm()
+                        ? 100
                         : call.ranks() == 6 ? 50 : Parameter.RADIX.of(choice) == 2 ? 30 : 70,
                 5);
         assertThat(table("").choices(BCAST)).containsOnly(knomial.with(Parameter.RADIX, 2));
-        assertThat(table("ppn-2").choices(BCAST).filter(choice -> choice.algorithm() == knomial.algorithm())).containsOnly(knomial.with(Parameter.RADIX, 4));
+        assertThat(table("ppn-2").choices(BCAST).filter(choice -> choice.algorithm() == knomial.algorithm()))
+                .containsOnly(knomial.with(Parameter.RADIX, 4));
         assertThat(table("ppn-2").block(BCAST, 6)).isEqualTo(before.block(BCAST, 6));
     }
 
@@ -243,8 +273,13 @@ class RetuningTest {
             cluster.costs = (_, choice) -> !choice.equals(LINEAR) ? 100 : cluster.team.ppn() == 1 ? amongLeaders : 50;
             night(6);
         }
-        assertThat(Stream.of("00002", "00003").map(release -> site.resolve("releases").resolve(release).resolve(Deployment.RULES)))
-                .extracting(file -> RulesFile.read(file, cluster.version).table().block(ALLREDUCE, 3).at(1024))
+        assertThat(Stream.of("00002", "00003")
+                        .map(release ->
+                                site.resolve("releases").resolve(release).resolve(Deployment.RULES)))
+                .extracting(file -> RulesFile.read(file, cluster.version)
+                        .table()
+                        .block(ALLREDUCE, 3)
+                        .at(1024))
                 .containsExactly(LINEAR, Choice.DEFAULT);
         assertThat(Site.read(site).history().get(1).reason()).containsOnlyOnce("loses to the default");
     }
@@ -252,8 +287,13 @@ class RetuningTest {
     @Test
     void aWithdrawalLeavesNoSliverOfARule() throws IOException {
         night((_, choice) -> choice.equals(LINEAR) ? 50 : 100, 6);
-        night((call, choice) -> !choice.equals(LINEAR) ? 100 : call.bytes() > 1500 && call.bytes() < 4096 ? 200 : 50, 6);
-        assertThat(List.of(table("").block(ALLREDUCE, 6).at(512), table("").block(ALLREDUCE, 6).at(4096))).containsExactly(LINEAR, Choice.DEFAULT);
+        night(
+                (call, choice) -> !choice.equals(LINEAR) ? 100 : call.bytes() > 1500 && call.bytes() < 4096 ? 200 : 50,
+                6);
+        assertThat(List.of(
+                        table("").block(ALLREDUCE, 6).at(512),
+                        table("").block(ALLREDUCE, 6).at(4096)))
+                .containsExactly(LINEAR, Choice.DEFAULT);
     }
 
     @Test
@@ -265,8 +305,12 @@ class RetuningTest {
             cluster.environment.put("OMPI_MCA_coll_ucc_priority", "100");
             cluster.ucc = call -> call.collective() == ALLREDUCE ? OptionalDouble.of(ucc) : OptionalDouble.empty();
             List<String> withdrawn = night(ucc > 100 ? 6 : 4).withdrawn();
-            assertThat(Site.read(site).current().transport().containsKey("coll_ucc_priority")).isEqualTo(ucc > 100);
-            assertThat(withdrawn.stream().anyMatch(text -> text.contains("allreduce basic_linear on 6 ranks") && text.contains("other transport"))).isEqualTo(ucc < 100);
+            assertThat(Site.read(site).current().transport().containsKey("coll_ucc_priority"))
+                    .isEqualTo(ucc > 100);
+            assertThat(withdrawn.stream()
+                            .anyMatch(text -> text.contains("allreduce basic_linear on 6 ranks")
+                                    && text.contains("other transport")))
+                    .isEqualTo(ucc < 100);
         }
         assertThat(table("").steered()).containsExactly(SCAN);
     }

@@ -1,12 +1,11 @@
 package colltune.simulation;
 
-import colltune.algorithms.Datatype;
-import colltune.execute.Executor;
-import colltune.model.Grid;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.execute.Executor;
+import colltune.model.Grid;
 import colltune.site.Nightly;
 import colltune.site.Site;
 import java.io.IOException;

@@ -1,41 +1,31 @@
 package colltune.simulation;
 
-import java.util.function.BiPredicate;
-import java.util.Collections;
-import colltune.probe.Contender;
-import colltune.rules.Deployment;
-import colltune.model.Layout;
-import colltune.algorithms.Mca;
-import colltune.model.Route;
-
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import colltune.algorithms.Algorithm;
-import colltune.algorithms.BuiltInTable;
 import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
-import colltune.algorithms.Fallback;
-import colltune.algorithms.HanChoices;
+import colltune.algorithms.Mca;
 import colltune.algorithms.Version;
 import colltune.launch.Installation;
 import colltune.launch.LaunchOptions;
 import colltune.launch.RankStarter;
+import colltune.model.Layout;
+import colltune.model.Route;
 import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.Status;
 import colltune.model.Style;
 import colltune.platform.Machine;
 import colltune.probe.CallKind;
-import colltune.probe.Host;
+import colltune.probe.Contender;
 import colltune.probe.Plan;
-import colltune.probe.Report;
+import colltune.rules.Deployment;
 import colltune.rules.McaSet;
-import colltune.rules.RuleTable;
-import colltune.rules.RulesFile;
 import colltune.scheduler.Allocation;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -45,8 +35,8 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.BitSet;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -59,7 +49,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
+import java.util.function.BiPredicate;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -72,8 +62,6 @@ import java.util.stream.Stream;
 public final class SimulatedCluster implements RankStarter {
     /** A call that takes longer is ended as hung, as by the default of --timeout. */
     static final double PATIENCE = 60;
-
-    
 
     private static final Map<Version, Path> PREFIXES = new ConcurrentHashMap<>();
 
@@ -93,7 +81,6 @@ public final class SimulatedCluster implements RankStarter {
     }
 
     public Costs costs;
-    
 
     public StyleCosts styles = (_, _, _) -> 1;
     public Faults faults = (_, _) -> Status.OK;

@@ -1,9 +1,8 @@
 package colltune.simulation;
 
-import colltune.algorithms.BuiltInTable;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
+import colltune.algorithms.BuiltInTable;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
@@ -90,7 +89,9 @@ class SimulatedHanTest {
         // The leaders' bcast is 90 of han's 120 us, and a rule takes 60 us off that.
         SimulatedCluster cluster = fourHosts((call, choice) -> call.ranks() == 2
                 ? 30
-                : call.ranks() == 4 ? (choice.equals(BuiltInTable.effective(call).orElseThrow()) ? 90 : 30) : HanChoices.isOwn(choice) ? 120 : 300);
+                : call.ranks() == 4
+                        ? (choice.equals(BuiltInTable.effective(call).orElseThrow()) ? 90 : 30)
+                        : HanChoices.isOwn(choice) ? 120 : 300);
         // The leaders pass on any further segment with calls that no rule reaches.
         grid = new Grid(4, 64 << 10, Datatype.INT);
         Summary summary = tune(cluster, Collective.BCAST).summary();
@@ -224,7 +225,9 @@ class SimulatedHanTest {
                 2,
                 4,
                 // Without a rule, coll/basic stands in for the ring.
-                (_, choice) -> simpleWins && choice.equals(HanChoices.SIMPLE) ? 50 : choice.equals(HanChoices.BASIC) ? 200 : 100,
+                (_, choice) -> simpleWins && choice.equals(HanChoices.SIMPLE)
+                        ? 50
+                        : choice.equals(HanChoices.BASIC) ? 200 : 100,
                 Jitter.SLIGHT,
                 1);
         Steps<Choice> leaders =

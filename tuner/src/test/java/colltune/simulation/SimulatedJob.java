@@ -92,19 +92,22 @@ final class SimulatedJob implements Cluster.LiveJob {
 
     /** The teams of a turn work at once, so the turn takes as long as the slowest. */
     private Ending takeTurn(Plan plan, int turn, double endOfPlan, double deadline, Consumer<Report> reports) {
-        List<Plan.Part> parts = plan.parts().stream().filter(part -> part.turn() == turn).toList();
+        List<Plan.Part> parts =
+                plan.parts().stream().filter(part -> part.turn() == turn).toList();
         double begin = cluster.clock
                 + (parts.getFirst().team().ranks() < launch.shape().ranks() ? WAKING_SECONDS * logRanks : 0);
         double end = begin + (endOfPlan - begin) / (plan.turns() - turn);
         double longest = begin;
         for (Plan.Part part : parts) {
             cluster.clock = begin;
-            SimulatedRanks.Seat seat =
-                    new SimulatedRanks.Seat(part.team(), plan.type(), parts.size() > 1 ? cluster.crosstalk : 1, reports);
+            SimulatedRanks.Seat seat = new SimulatedRanks.Seat(
+                    part.team(), plan.type(), parts.size() > 1 ? cluster.crosstalk : 1, reports);
             for (int task = 0; task < part.tasks().size() && cluster.clock < end; task++) {
                 int index = part.firstTask() + task;
                 reports.accept(new Report.Begin(index, 0));
-                if (sinceLoss == 0 && turn == plan.turns() / 2 && task == part.tasks().size() / 2) {
+                if (sinceLoss == 0
+                        && turn == plan.turns() / 2
+                        && task == part.tasks().size() / 2) {
                     return Ending.KILLED;
                 }
                 Ending ending = ranks.work(seat, index, part.tasks().get(task));

@@ -70,8 +70,10 @@ final class SimulatedMpi {
                         version,
                         McaValues.of(setup.variables()),
                         tunedFiles.computeIfAbsent(
-                                setup.tunedRules(), text -> RulesFile.parse(text, version).table()),
+                                setup.tunedRules(),
+                                text -> RulesFile.parse(text, version).table()),
                         hanFiles.computeIfAbsent(
-                                setup.hanRules(), text -> HanFile.parse(text, version).rules())));
+                                setup.hanRules(),
+                                text -> HanFile.parse(text, version).rules())));
     }
 }

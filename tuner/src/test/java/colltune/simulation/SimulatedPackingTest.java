@@ -132,7 +132,8 @@ class SimulatedPackingTest {
                 Jitter.SLIGHT,
                 1);
         SimulatedRun.Outcome outcome = new SimulatedRun(cluster, 8, 16).run();
-        assertThat(Stream.of(8, 16).map(ranks -> outcome.block(ranks).at(100_000))).containsOnly(LINEAR);
+        assertThat(Stream.of(8, 16).map(ranks -> outcome.block(ranks).at(100_000)))
+                .containsOnly(LINEAR);
         assertThat(IntStream.rangeClosed(8, 16)
                         .mapToDouble(ranks ->
                                 outcome.overDefault(allreduce(ranks, 0)).max().orElseThrow()))

@@ -41,7 +41,8 @@ final class SimulatedRanks {
     /** A team at work on a plan, slowed down by so much through other teams. */
     record Seat(Team team, Datatype type, double slowdown, Consumer<Report> reports) {
         void answer(int task, Status status, double... values) {
-            reports.accept(new Report.Result(task, 0, status, Arrays.stream(values).boxed().toList()));
+            reports.accept(new Report.Result(
+                    task, 0, status, Arrays.stream(values).boxed().toList()));
         }
     }
 
@@ -84,12 +85,14 @@ final class SimulatedRanks {
             case Task.Witness witness -> seat.answer(index, Status.OK, fingerprint(seat, witness));
             case Task.Canary canary -> {
                 SimulatedRoutes routes = routes(canary.collective(), canary.contender());
-                Route route = routes.route(canary.collective(), layout(seat, canary.ranks(), 1), canary.bytes(), seat.type());
+                Route route =
+                        routes.route(canary.collective(), layout(seat, canary.ranks(), 1), canary.bytes(), seat.type());
                 seat.answer(index, Status.OK, ucc(routes, route).isEmpty() && routes.reachesCanary(route) ? 1 : 0);
             }
             case Task.HanTrace trace -> {
                 SimulatedRoutes routes = routes(trace.collective(), trace.contender());
-                Route route = routes.route(trace.collective(), layout(seat, trace.ranks(), 1), trace.bytes(), seat.type());
+                Route route =
+                        routes.route(trace.collective(), layout(seat, trace.ranks(), 1), trace.bytes(), seat.type());
                 seat.answer(index, Status.OK, ucc(routes, route).isEmpty() ? routes.loggedByHan(route) : -1);
             }
             case Task.OrderCheck check -> seat.answer(index, breaksOrder(seat, check) ? Status.WRONG : Status.OK);
@@ -101,7 +104,8 @@ final class SimulatedRanks {
                         noisy(cluster.slowdown(ping.from(), ping.peer()) * (1 + ping.bytes() / 1e4), List.of("ping")));
             case Task.Tail tail -> {
                 SimulatedRoutes routes = routes(tail.collective(), Contender.CONFIGURED);
-                Route route = routes.route(tail.collective(), layout(seat, seat.team().ranks(), 1), tail.bytes(), seat.type());
+                Route route = routes.route(
+                        tail.collective(), layout(seat, seat.team().ranks(), 1), tail.bytes(), seat.type());
                 double usec = ucc(routes, route).orElseGet(() -> cluster.usec(route));
                 seat.answer(index, Status.OK, usec, 1.3 * usec, 2 * usec, usec);
             }
@@ -122,7 +126,8 @@ final class SimulatedRanks {
 
     private boolean breaksOrder(Seat seat, Task.OrderCheck check) {
         SimulatedRoutes routes = routes(check.collective(), check.contender());
-        Route route = routes.nonCommutative(check.collective(), layout(seat, check.ranks(), 1), check.bytes(), Datatype.INT);
+        Route route =
+                routes.nonCommutative(check.collective(), layout(seat, check.ranks(), 1), check.bytes(), Datatype.INT);
         return ucc(routes, route).isEmpty()
                 && reductions(route)
                         .anyMatch(each -> Catalog.needs(each.call().collective(), SimulatedCluster.code(each))
@@ -137,7 +142,8 @@ final class SimulatedRanks {
         Choice choice = ((Contender.Forced) calls.contender()).choice();
         for (int step = 0; step < calls.kinds().size(); step++) {
             seat.reports().accept(new Report.Begin(index, step));
-            Status status = cluster.legalCalls.of(calls.collective(), choice, calls.kinds().get(step));
+            Status status = cluster.legalCalls.of(
+                    calls.collective(), choice, calls.kinds().get(step));
             if (status == Status.CRASHED || status == Status.INTERRUPTED) {
                 return status == Status.CRASHED ? Cluster.Ending.CRASHED : Cluster.Ending.KILLED;
             }
@@ -151,7 +157,8 @@ final class SimulatedRanks {
     }
 
     private Cluster.Ending time(Seat seat, int index, Task.Timing timing) {
-        Layout layout = layout(seat, timing.ranks(), timing.seats() > 0 ? 1 : seat.team().ranks() / timing.ranks());
+        Layout layout = layout(
+                seat, timing.ranks(), timing.seats() > 0 ? 1 : seat.team().ranks() / timing.ranks());
         List<Report.Result> results = new ArrayList<>();
         double batchSeconds = 0;
         for (int i = 0; i < timing.contenders().size(); i++) {
@@ -205,7 +212,9 @@ final class SimulatedRanks {
                         launch.shape(),
                         IntStream.range(0, ranks)
                                 .map(member -> member * stride)
-                                .map(inTeam -> team.first() + inTeam / team.perHost() * team.stride() + inTeam % team.perHost())));
+                                .map(inTeam -> team.first()
+                                        + inTeam / team.perHost() * team.stride()
+                                        + inTeam % team.perHost())));
     }
 
     /** The time of a call that ucc takes. */

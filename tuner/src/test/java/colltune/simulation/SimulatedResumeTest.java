@@ -27,7 +27,8 @@ class SimulatedResumeTest {
         run.grid = new Grid(4, 64, Datatype.INT);
         Settings settings = run.settings();
         try (RunFolder out = RunFolder.open(folder, true)) {
-            new Session(cluster.machine(), settings, out, _ -> false, 1, Progress.SILENT).tune(out, settings, Deployed.NOTHING);
+            new Session(cluster.machine(), settings, out, _ -> false, 1, Progress.SILENT)
+                    .tune(out, settings, Deployed.NOTHING);
         }
     }
 

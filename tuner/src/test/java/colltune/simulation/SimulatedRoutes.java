@@ -34,8 +34,8 @@ final class SimulatedRoutes {
         this.variables = variables;
         this.hanRules = hanRules;
         int tuned = variables.number("coll_tuned_priority", Mca.TUNED_PRIORITY);
-        boolean hanFirst =
-                variables.enables("coll", "han") && variables.number("coll_han_priority", version.hanPriority()) > tuned;
+        boolean hanFirst = variables.enables("coll", "han")
+                && variables.number("coll_han_priority", version.hanPriority()) > tuned;
         uccFirst = variables.number("coll_ucc_priority", 0) > tuned;
         router = new Router(version, variables, hanFirst, tunedRules, hanRules);
     }
@@ -54,10 +54,14 @@ final class SimulatedRoutes {
     Route nonCommutative(Collective collective, Layout layout, long bytes, Datatype type) {
         Call call = new Call(version, collective, layout.ranks(), bytes, type, false);
         Choice choice = router.choice(call);
-        List<Route> steps = collective.callsInner(Fallback.effective(call, choice).algorithm())
-                ? List.of(nonCommutative(
-                        Collective.REDUCE, layout, collective.innerBytes(Collective.REDUCE, layout.ranks(), bytes), type))
-                : List.of();
+        List<Route> steps =
+                collective.callsInner(Fallback.effective(call, choice).algorithm())
+                        ? List.of(nonCommutative(
+                                Collective.REDUCE,
+                                layout,
+                                collective.innerBytes(Collective.REDUCE, layout.ranks(), bytes),
+                                type))
+                        : List.of();
         return new Route(call, layout, "tuned", choice, 1, steps);
     }
 

@@ -1,11 +1,5 @@
 package colltune.simulation;
 
-import java.util.Arrays;
-import colltune.decide.Deployed;
-import colltune.stats.Thresholds;
-
-import colltune.algorithms.Owner;
-
 import static java.util.stream.Collectors.toMap;
 
 import colltune.algorithms.Assumption;
@@ -14,7 +8,9 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Fallback;
 import colltune.algorithms.HanChoices;
+import colltune.algorithms.Owner;
 import colltune.algorithms.Steps;
+import colltune.decide.Deployed;
 import colltune.execute.Executor;
 import colltune.execute.Testbed;
 import colltune.model.Grid;
@@ -101,22 +97,21 @@ public final class SimulatedRun {
 
         /** The true time under the top-level set over that of the best safe choice at each size, as a geometric mean. A choice counts only where elements of this type do not make it fall back. */
         public double overBestSafe(Series series, Datatype widest) {
-            return Math.exp(
-                    sizes(series, 10).stream()
-                            .mapToDouble(size -> Math.log(cluster.truth(series, size, sets.top())
-                                    / IntStream.of(0, 1, 2, 3, 6)
-                                            .filter(algorithm -> !HanChoices.reachesHansReduce(
-                                                    cluster.call(series, size, widest), algorithm))
-                                            .filter(algorithm -> size < widest.bytes()
-                                                    || Fallback.chain(
-                                                                    series.call(cluster.version, size, widest),
-                                                                    Choice.of(algorithm))
-                                                            .isEmpty())
-                                            .mapToDouble(algorithm -> cluster.truth(series, size, Choice.of(algorithm)))
-                                            .min()
-                                            .orElseThrow()))
-                            .average()
-                            .orElseThrow());
+            return Math.exp(sizes(series, 10).stream()
+                    .mapToDouble(size -> Math.log(cluster.truth(series, size, sets.top())
+                            / IntStream.of(0, 1, 2, 3, 6)
+                                    .filter(algorithm -> !HanChoices.reachesHansReduce(
+                                            cluster.call(series, size, widest), algorithm))
+                                    .filter(algorithm -> size < widest.bytes()
+                                            || Fallback.chain(
+                                                            series.call(cluster.version, size, widest),
+                                                            Choice.of(algorithm))
+                                                    .isEmpty())
+                                    .mapToDouble(algorithm -> cluster.truth(series, size, Choice.of(algorithm)))
+                                    .min()
+                                    .orElseThrow()))
+                    .average()
+                    .orElseThrow());
         }
 
         /** The logarithm of the true speed-up, with each octave and each series weighing the same. */
@@ -172,7 +167,8 @@ public final class SimulatedRun {
         return tune(cluster, settings(), out, 1, Progress.SILENT);
     }
 
-    static Summary tune(SimulatedCluster cluster, Settings settings, Path out, long seed, Progress progress) throws IOException {
+    static Summary tune(SimulatedCluster cluster, Settings settings, Path out, long seed, Progress progress)
+            throws IOException {
         try (RunFolder folder = RunFolder.open(out, false);
                 Session session = new Session(cluster.machine(), settings, folder, _ -> false, seed, progress)) {
             return session.tune(folder, settings, Deployed.NOTHING).summary();
@@ -227,7 +223,11 @@ public final class SimulatedRun {
                         public void note(String message) {}
                     });
             return new Outcome(
-                    cluster, settings, tuning.run(McaSet.EMPTY, Optional.empty()), tuning.notes().others(), tuning.notes().checks());
+                    cluster,
+                    settings,
+                    tuning.run(McaSet.EMPTY, Optional.empty()),
+                    tuning.notes().others(),
+                    tuning.notes().checks());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

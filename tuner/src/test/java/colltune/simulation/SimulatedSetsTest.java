@@ -71,18 +71,21 @@ class SimulatedSetsTest {
         // A job that opts in chooses among the sets under commutative/, and must not lose the rule by that.
         assertThat(sets.optIn()).containsOnlyKeys("commutative", "ppn-1", "commutative/ppn-1");
         for (int ranks : List.of(2, 3, 4)) {
-            assertThat(cluster.truth(allreduce(ranks, 1), BYTES, sets.optIn().get("ppn-1"))).isEqualTo(50);
+            assertThat(cluster.truth(allreduce(ranks, 1), BYTES, sets.optIn().get("ppn-1")))
+                    .isEqualTo(50);
             assertThat(cluster.truth(allreduce(ranks, 2), BYTES, sets.top())).isLessThanOrEqualTo(100);
         }
     }
 
     @Test
     void anOptInSetGetsRulesForTheRankCountsInBetween() {
-        SimulatedCluster cluster = new SimulatedCluster((_, choice) -> choice.equals(RING) ? 50 : 100, Jitter.SLIGHT, 1);
+        SimulatedCluster cluster =
+                new SimulatedCluster((_, choice) -> choice.equals(RING) ? 50 : 100, Jitter.SLIGHT, 1);
         Sets sets = run(cluster, 8, 16).run().sets();
         Deployment commutative = sets.optIn().get("commutative");
         assertThat(sets.top().table().isEmpty()).isTrue();
-        assertThat(IntStream.rangeClosed(2, 20).filter(ranks -> at(commutative, ranks).equals(RING)))
+        assertThat(IntStream.rangeClosed(2, 20)
+                        .filter(ranks -> at(commutative, ranks).equals(RING)))
                 .containsExactly(8, 9, 10, 11, 12, 13, 14, 15, 16);
     }
 
@@ -91,7 +94,10 @@ class SimulatedSetsTest {
         SimulatedCluster cluster = fourHosts("4.1.4", 4, RING, team -> team.ppn() == 1 ? 50 : 200);
         Sets sets = run(cluster, 4).run().sets();
         assertThat(sets.optIn()).containsOnlyKeys("commutative", "commutative/ppn-1");
-        assertThat(Stream.of(sets.top(), sets.optIn().get("commutative"), sets.optIn().get("commutative/ppn-1"))
+        assertThat(Stream.of(
+                                sets.top(),
+                                sets.optIn().get("commutative"),
+                                sets.optIn().get("commutative/ppn-1"))
                         .map(set -> at(set, 4)))
                 .containsExactly(Choice.DEFAULT, Choice.DEFAULT, RING);
     }

@@ -10,7 +10,6 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.HanChoices;
 import colltune.algorithms.Steps;
-
 import colltune.model.Candidate;
 import colltune.model.Failure;
 import colltune.model.Grid;
@@ -19,7 +18,6 @@ import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.Status;
 import colltune.model.Style;
-
 import colltune.rules.RuleTable;
 import colltune.tune.Sets;
 import java.util.ArrayList;

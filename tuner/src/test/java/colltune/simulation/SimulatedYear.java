@@ -1,10 +1,5 @@
 package colltune.simulation;
 
-import java.util.DoubleSummaryStatistics;
-import java.util.stream.IntStream;
-
-import colltune.rules.Deployment;
-
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
@@ -13,7 +8,7 @@ import colltune.model.Grid;
 import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.Style;
-import colltune.rules.RuleTable;
+import colltune.rules.Deployment;
 import colltune.rules.RulesFile;
 import colltune.site.Nightly;
 import colltune.stats.Thresholds;
@@ -22,9 +17,11 @@ import colltune.store.Json;
 import colltune.store.StoredRules;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.Random;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -81,7 +78,9 @@ public record SimulatedYear(int needless, int changes, int slowestFollowing, int
                     changes++;
                     double[] before = trueTimes(site, event.previous(), cluster, run.grid);
                     double[] after = trueTimes(site, event.release(), cluster, run.grid);
-                    DoubleSummaryStatistics change = IntStream.range(0, after.length).mapToDouble(i -> after[i] - before[i]).summaryStatistics();
+                    DoubleSummaryStatistics change = IntStream.range(0, after.length)
+                            .mapToDouble(i -> after[i] - before[i])
+                            .summaryStatistics();
                     boolean helps = change.getMin() < -Thresholds.LEAST_GAIN / 2 && change.getSum() < 0;
                     needless += helps
                                     || event.reason().contains("the installation changed")
@@ -106,17 +105,19 @@ public record SimulatedYear(int needless, int changes, int slowestFollowing, int
     }
 
     /** The mean logarithm of a release's true times, for each communicator that a night times: the job, its leaders, and the counts between. */
-    private static double[] trueTimes(Path site, String release, SimulatedCluster cluster, Grid grid) throws IOException {
+    private static double[] trueTimes(Path site, String release, SimulatedCluster cluster, Grid grid)
+            throws IOException {
         Deployment set = new Deployment(
                 Json.read(site.resolve("releases").resolve(release).resolve(StoredRules.FILE), StoredRules.class)
                         .table(),
                 cluster.version);
         return Stream.of(new Shape(3, 1), new Shape(3, 2), new Shape(4, 2), new Shape(5, 2), new Shape(6, 2))
                 .map(shape -> new Series(Collective.ALLREDUCE, shape))
-                .mapToDouble(series -> grid.lattice(Collective.ALLREDUCE, new Steps.Step<>(0, Steps.END, Choice.DEFAULT), 8).stream()
-                        .mapToDouble(size -> Math.log(cluster.truth(series, size, set)))
-                        .average()
-                        .orElseThrow())
+                .mapToDouble(series ->
+                        grid.lattice(Collective.ALLREDUCE, new Steps.Step<>(0, Steps.END, Choice.DEFAULT), 8).stream()
+                                .mapToDouble(size -> Math.log(cluster.truth(series, size, set)))
+                                .average()
+                                .orElseThrow())
                 .toArray();
     }
 }

@@ -37,7 +37,8 @@ final class TableCosts implements Costs {
     TableCosts(List<Measurement> table, Version version) {
         Map<Point, Map<Choice, Double>> points = table.stream()
                 .collect(Collectors.groupingBy(
-                        row -> new Point(row.series().collective(), row.series().shape().ranks(), row.bytes()),
+                        row -> new Point(
+                                row.series().collective(), row.series().shape().ranks(), row.bytes()),
                         Collectors.groupingBy(Measurement::choice, Collectors.averagingDouble(Measurement::usec))));
         Router stock = Platform.assumed(version).standard();
         points.forEach((point, timed) -> {
@@ -66,7 +67,8 @@ final class TableCosts implements Costs {
                 : between(
                         counts,
                         call.ranks(),
-                        sizes -> between(sizes, call.bytes(), own -> own.getOrDefault(choice, own.get(Choice.DEFAULT))));
+                        sizes ->
+                                between(sizes, call.bytes(), own -> own.getOrDefault(choice, own.get(Choice.DEFAULT))));
     }
 
     private static <V> double between(NavigableMap<Long, V> known, long at, ToDoubleFunction<V> time) {
@@ -77,6 +79,9 @@ final class TableCosts implements Costs {
         double from = Math.max(1, below.getKey());
         return inside <= from
                 ? low
-                : low * Math.pow(time.applyAsDouble(above.getValue()) / low, Math.log(inside / from) / Math.log(above.getKey() / from));
+                : low
+                        * Math.pow(
+                                time.applyAsDouble(above.getValue()) / low,
+                                Math.log(inside / from) / Math.log(above.getKey() / from));
     }
 }

@@ -1,34 +1,34 @@
 package colltune.site;
 
-import colltune.algorithms.Assumption;
-import colltune.decide.Audit;
-import colltune.algorithms.Choice;
-import colltune.algorithms.Collective;
-import colltune.algorithms.Datatype;
-import colltune.rules.Deployment;
-import colltune.stats.Estimate;
-import colltune.model.Grid;
-import java.util.List;
-import java.util.Map;
-import colltune.model.Point;
-import colltune.decide.RuleChange;
-import colltune.rules.RuleTable;
-import colltune.model.Series;
-import java.util.Set;
-import colltune.model.Shape;
-import java.util.SortedMap;
-import colltune.algorithms.Steps;
-import java.util.stream.Stream;
-import colltune.model.Style;
-import org.junit.jupiter.api.Test;
-import java.util.TreeMap;
-import colltune.stats.Verdict;
-import colltune.algorithms.Version;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static colltune.algorithms.Collective.ALLREDUCE;
 import static colltune.algorithms.Collective.ALLTOALL;
 import static colltune.algorithms.Collective.BCAST;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import colltune.algorithms.Assumption;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.algorithms.Steps;
+import colltune.algorithms.Version;
+import colltune.decide.Audit;
+import colltune.decide.RuleChange;
+import colltune.model.Grid;
+import colltune.model.Point;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.model.Style;
+import colltune.rules.Deployment;
+import colltune.rules.RuleTable;
+import colltune.stats.Estimate;
+import colltune.stats.Verdict;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 /** What is left of the deployed sets when rules lose, break or are unsafe. */
 class WithdrawalTest {
@@ -61,14 +61,21 @@ class WithdrawalTest {
         Steps.Step<Choice> sizes = new Steps.Step<>(from, to, LINEAR);
         Estimate twice = new Estimate(Math.log(2), 0.01, 10, 3);
         return new Audit.Finding(
-                folder, new RuleChange(series.call(VERSION, 0, Datatype.INT), sizes, true), verdict, series, twice,
-                Point.of(series, Style.PLAIN, from), twice, List.of(sizes));
+                folder,
+                new RuleChange(series.call(VERSION, 0, Datatype.INT), sizes, true),
+                verdict,
+                series,
+                twice,
+                Point.of(series, Style.PLAIN, from),
+                twice,
+                List.of(sizes));
     }
 
     @Test
     void aLoserGoesOnlyFromTheSetsAndTheSizesThatWereTimed() {
         RuleTable own = rule(ALLREDUCE, 4, 128, 257, RING);
-        ReleaseSets deployed = sets(rule(ALLREDUCE, 4, 4, 4097, LINEAR), Map.of("commutative", own, "ppn-2", RuleTable.EMPTY));
+        ReleaseSets deployed =
+                sets(rule(ALLREDUCE, 4, 4, 4097, LINEAR), Map.of("commutative", own, "ppn-2", RuleTable.EMPTY));
         Series four = series(ALLREDUCE, 4);
         Withdrawal after = Withdrawal.ofLosers(
                 deployed,
@@ -132,7 +139,8 @@ class WithdrawalTest {
         assertThat(plain.removed())
                 .hasSize(3)
                 .anyMatch(text -> text.contains("modified_bruck on 8 ranks (in the top-level set, commutative/)"));
-        assertThat(Withdrawal.of(deployed, new Unsafe(VERSION, Set.of(Assumption.UNIFORM_CALLS))).sets())
+        assertThat(Withdrawal.of(deployed, new Unsafe(VERSION, Set.of(Assumption.UNIFORM_CALLS)))
+                        .sets())
                 .isEqualTo(sets(pairwise, Map.of("commutative", ring)));
     }
 }

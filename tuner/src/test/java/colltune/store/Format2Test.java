@@ -48,8 +48,7 @@ class Format2Test extends StoredFormatTest {
     void aFitOfTheRunIsForItsJobsAndNotForTheLayoutsOfHansSteps() throws IOException {
         Path fit = folder.resolve("again");
         Cli.offline("fit %s --out %s", folder.resolve("run"), fit).succeeded();
-        assertThat(new StoredSets(fit).audiences())
-                .isEqualTo(Map.of("", new Audience(Integer.MAX_VALUE, 2, 2, 2)));
+        assertThat(new StoredSets(fit).audiences()).isEqualTo(Map.of("", new Audience(Integer.MAX_VALUE, 2, 2, 2)));
         assertThat(new StoredSets(fit).origin()).isEqualTo(new StoredSets(folder.resolve("run")).origin());
         assertThat(rules(fit)).isNotEqualTo(RuleTable.EMPTY);
     }

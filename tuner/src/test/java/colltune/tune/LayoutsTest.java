@@ -64,7 +64,8 @@ class LayoutsTest {
     void defaultsCoverAllSlotsWithOtherCountsThanPowersOfTwoOnWholeNodesAndOneRankAHost() throws IOException {
         Layouts layouts = new Layouts(allocation("a:5,b:5,c:5,d:5", "", Map.of()), List.of(), false, false);
         assertThat(layouts.defaultRanks()).containsExactly(2, 3, 4, 6, 8, 12, 16, 20);
-        assertThat(layouts.shapes(List.of(4, 8, 20))).containsExactly(new Shape(4, 1), new Shape(4, 5), new Shape(8, 5), new Shape(20, 5));
+        assertThat(layouts.shapes(List.of(4, 8, 20)))
+                .containsExactly(new Shape(4, 1), new Shape(4, 5), new Shape(8, 5), new Shape(20, 5));
         assertThatThrownBy(() -> layouts.shapes(List.of(21))).hasMessageContaining("too few slots");
     }
 
