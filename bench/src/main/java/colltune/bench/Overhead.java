@@ -77,7 +77,8 @@ final class Overhead implements Callable<Integer> {
                         || rig.installation.mpiJar(options.cache()).isPresent()) {
                     executors.put(
                             binding.toString(),
-                            new Executor(Machine.open(options, System.nanoTime()).cluster(), Datatype.INT, 1));
+                            new Executor(
+                                    Machine.open(options, System.nanoTime()).cluster(), Datatype.INT, 1));
                 }
             }
             print(measure(rig, executors), executors);
@@ -101,7 +102,7 @@ final class Overhead implements Callable<Integer> {
                                     point.bytes(),
                                     requireNonNull(cell.get(Choice.DEFAULT)).getFirst()));
             executors.forEach((name, executor) -> executor.launch(
-                                "overhead",
+                            "overhead",
                             series.shape(),
                             McaSet.EMPTY,
                             SIZES.stream()

@@ -22,11 +22,14 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = ReplayCommand.NAME,
         mixinStandardHelpOptions = true,
-        description = "Runs all of tune on the simulator, with a real cluster's times and 10%% noise, and writes a run folder.")
+        description =
+                "Runs all of tune on the simulator, with a real cluster's times and 10%% noise, and writes a run folder.")
 final class ReplayCommand implements Callable<Integer> {
     static final String NAME = "replay";
 
-    @Parameters(paramLabel = "TABLE.csv", description = "Times in colltune's CSV format, with one layout for each rank count.")
+    @Parameters(
+            paramLabel = "TABLE.csv",
+            description = "Times in colltune's CSV format, with one layout for each rank count.")
     Path table = Path.of("");
 
     @Option(names = "--ranks", split = ",", paramLabel = "N", required = true, description = "The rank counts to tune.")
@@ -38,7 +41,10 @@ final class ReplayCommand implements Callable<Integer> {
     @Option(names = "--seed", paramLabel = "N", description = "Of the noise and of the run. Default: 1.")
     long seed = 1;
 
-    @Option(names = "--target", paramLabel = "VERSION", description = "The Open MPI that gave the times. Default: 4.1.5.")
+    @Option(
+            names = "--target",
+            paramLabel = "VERSION",
+            description = "The Open MPI that gave the times. Default: 4.1.5.")
     String target = "4.1.5";
 
     @Override

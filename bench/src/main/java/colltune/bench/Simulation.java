@@ -1,8 +1,7 @@
 package colltune.bench;
 
-import colltune.model.Failure;
-
 import colltune.algorithms.Collective;
+import colltune.model.Failure;
 import colltune.model.Texts;
 import colltune.report.Table;
 import colltune.simulation.Accuracy;
@@ -21,7 +20,8 @@ import picocli.CommandLine.Option;
 @Command(
         name = "simulation",
         mixinStandardHelpOptions = true,
-        description = "The cost on a large cluster, false rules, crossovers, intervals and faults, on the simulator with 10%% noise.")
+        description =
+                "The cost on a large cluster, false rules, crossovers, intervals and faults, on the simulator with 10%% noise.")
 final class Simulation implements Callable<Integer> {
     private static final int RANK_COUNTS = 20;
 
@@ -36,7 +36,9 @@ final class Simulation implements Callable<Integer> {
     @Option(names = "--first-seed", paramLabel = "N", description = "Default: 0.")
     long firstSeed;
 
-    @Option(names = "--minutes", description = "Begin no further seed after this long. Each figure says how many it got. Default: 8.")
+    @Option(
+            names = "--minutes",
+            description = "Begin no further seed after this long. Each figure says how many it got. Default: 8.")
     double minutes = 8;
 
     private final long start = System.nanoTime();
@@ -53,7 +55,8 @@ final class Simulation implements Callable<Integer> {
         DoubleSummaryStatistics left = runs("faults", seeds, 1, Accuracy::gainLeftUnderFaults).stream()
                 .mapToDouble(Double::doubleValue)
                 .summaryStatistics();
-        double[] errors = misses.stream().mapToDouble(Accuracy.Miss::error).sorted().toArray();
+        double[] errors =
+                misses.stream().mapToDouble(Accuracy.Miss::error).sorted().toArray();
         System.out.print("SIMULATED, seeds from " + firstSeed + " on\n"
                 + new Table()
                         .add(
@@ -117,15 +120,19 @@ final class Simulation implements Callable<Integer> {
         AtomicInteger next = new AtomicInteger();
         AtomicInteger lastLine = new AtomicInteger((int) seconds() / SECONDS_BETWEEN_LINES);
         say(what);
-        IntStream.range(0, Runtime.getRuntime().availableProcessors()).parallel().forEach(_ -> {
-            for (int i = next.getAndIncrement(); i == 0 || (i < most && seconds() < end); i = next.getAndIncrement()) {
-                results.put(i, run.apply(firstSeed + i));
-                int line = (int) seconds() / SECONDS_BETWEEN_LINES;
-                if (lastLine.getAndSet(line) != line) {
-                    say(what + ": " + results.size() + " of at most " + most + " runs");
-                }
-            }
-        });
+        IntStream.range(0, Runtime.getRuntime().availableProcessors())
+                .parallel()
+                .forEach(_ -> {
+                    for (int i = next.getAndIncrement();
+                            i == 0 || (i < most && seconds() < end);
+                            i = next.getAndIncrement()) {
+                        results.put(i, run.apply(firstSeed + i));
+                        int line = (int) seconds() / SECONDS_BETWEEN_LINES;
+                        if (lastLine.getAndSet(line) != line) {
+                            say(what + ": " + results.size() + " of at most " + most + " runs");
+                        }
+                    }
+                });
         return List.copyOf(results.values());
     }
 

@@ -143,7 +143,8 @@ final class CheckCommand extends Subcommand {
                 launched.checks(),
                 launched.audits().stream()
                         // A rule that broke has an error in place of figures.
-                        .filter(audit -> audit.gain().isKnown() && audit.atWorst().isKnown())
+                        .filter(audit ->
+                                audit.gain().isKnown() && audit.atWorst().isKnown())
                         .map(audit -> new Timed(
                                 audit.name(),
                                 audit.gain().speedup(),

@@ -1,7 +1,5 @@
 package colltune.cli;
 
-import colltune.store.AnswerFile;
-
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Version;
 import colltune.diagnose.FileCurve;
@@ -20,6 +18,7 @@ import colltune.platform.Machine;
 import colltune.report.SpikePage;
 import colltune.report.SpikeText;
 import colltune.report.TerminalProgress;
+import colltune.store.AnswerFile;
 import colltune.store.Disk;
 import colltune.store.Json;
 import colltune.store.RunFolder;

@@ -1,7 +1,6 @@
 package colltune.cli;
 
 import colltune.decide.Deployed;
-
 import colltune.model.Texts;
 import colltune.platform.Machine;
 import colltune.report.SummaryText;

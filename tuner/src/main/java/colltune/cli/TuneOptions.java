@@ -1,11 +1,5 @@
 package colltune.cli;
 
-import colltune.model.Grid;
-
-import java.util.Collections;
-import colltune.stats.Thresholds;
-import static java.util.stream.Collectors.toMap;
-
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
@@ -14,6 +8,7 @@ import colltune.application.Profiles;
 import colltune.execute.Executor;
 import colltune.model.Demand;
 import colltune.model.Failure;
+import colltune.model.Grid;
 import colltune.model.Platform;
 import colltune.model.Program;
 import colltune.model.Shape;
@@ -40,8 +35,7 @@ import picocli.CommandLine.Option;
 
 /** What to tune: the options that {@code tune} and {@code nightly} share. */
 final class TuneOptions {
-    
-    
+
     /** What is left of an allocation's time for the scheduler's own slack. */
     private static final double ALLOCATION_SHARE = 0.88;
 

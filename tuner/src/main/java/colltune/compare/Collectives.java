@@ -1,16 +1,15 @@
 package colltune.compare;
 
-import colltune.decide.Timing;
-
 import colltune.algorithms.Collective;
 import colltune.decide.Difference;
 import colltune.decide.SetupComparison;
 import colltune.decide.SetupComparison.Finding;
+import colltune.decide.Timing;
 import colltune.diagnose.Explainer;
 import colltune.diagnose.Explanation;
-import colltune.execute.Rounds;
-import colltune.execute.Placement;
 import colltune.execute.Executor;
+import colltune.execute.Placement;
+import colltune.execute.Rounds;
 import colltune.execute.Testbed;
 import colltune.launch.Installation;
 import colltune.model.Candidate;
@@ -62,7 +61,10 @@ public final class Collectives {
         a = start(first, SetupComparison.A);
         b = start(second, SetupComparison.B);
         comparison = new SetupComparison(
-                a.testbed().conditions(grid, collectives, shapes), journal, first.setup().parameters(), second.setup().parameters());
+                a.testbed().conditions(grid, collectives, shapes),
+                journal,
+                first.setup().parameters(),
+                second.setup().parameters());
     }
 
     private Ready start(Side side, Candidate candidate) {
@@ -73,7 +75,8 @@ public final class Collectives {
             var _ = executor.survey(largest, side.setup().parameters(), List.of(), deadline, _ -> {});
         } catch (Failure e) {
             throw e.exitCode() == Failure.MACHINE
-                    ? Failure.machine("under " + side.setup().name() + ", " + e.getMessage()) : e;
+                    ? Failure.machine("under " + side.setup().name() + ", " + e.getMessage())
+                    : e;
         } finally {
             // The sides share their hosts, so no job may outlast its turn.
             executor.endLaunch();
@@ -96,7 +99,8 @@ public final class Collectives {
             int ahead = 2 * Math.max(1, Thresholds.LEAST_LAUNCHES - round);
             for (Ready side : round % 2 == 0 ? List.of(a, b) : List.of(b, a)) {
                 double done = (double) round / Thresholds.MOST_LAUNCHES;
-                String activity = "round " + (round + 1) + ": timing " + side.side().setup().name() + " on";
+                String activity = "round " + (round + 1) + ": timing "
+                        + side.side().setup().name() + " on";
                 enough &= new Rounds(side.testbed(), progress.part(done, done), activity)
                         .run(comparison.turn(side.candidate(), open, ahead--), deadline);
             }

@@ -1,23 +1,22 @@
 package colltune.decide;
 
-import java.util.ArrayList;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
-import colltune.stats.Estimate;
-import java.util.function.Function;
-import java.util.List;
-import colltune.model.Point;
-import java.util.function.Predicate;
-import colltune.rules.RuleTable;
-import colltune.model.Series;
 import colltune.algorithms.Steps;
+import colltune.decide.Curve.Piece;
+import colltune.model.Point;
+import colltune.model.Series;
 import colltune.model.Style;
 import colltune.model.Texts;
+import colltune.rules.RuleTable;
+import colltune.stats.Estimate;
 import colltune.stats.Thresholds;
-import java.util.function.UnaryOperator;
 import colltune.stats.Verdict;
-
-import colltune.decide.Curve.Piece;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 
 /** Times rules that already exist against the default. They need not win again, and go only where they are shown to lose. */
 public final class Audit implements Experiment {
@@ -28,15 +27,26 @@ public final class Audit implements Experiment {
      * @param losing the sizes of the rule at which it loses or breaks
      */
     public record Finding(
-            String folder, RuleChange rule, Verdict verdict, Series series, Estimate gain, Point worst, Estimate atWorst, List<Steps.Step<Choice>> losing) {
+            String folder,
+            RuleChange rule,
+            Verdict verdict,
+            Series series,
+            Estimate gain,
+            Point worst,
+            Estimate atWorst,
+            List<Steps.Step<Choice>> losing) {
         public String name() {
-            return series + ": " + (series.collective() == rule.collective() ? "" : rule.collective() + " ") + Catalog.describe(rule.collective(), rule.choice())
-                    + " from " + Texts.size(rule.range().from());
+            return series + ": " + (series.collective() == rule.collective() ? "" : rule.collective() + " ")
+                    + Catalog.describe(rule.collective(), rule.choice()) + " from "
+                    + Texts.size(rule.range().from());
         }
 
         public String loss() {
             Style style = worst.workload().style();
-            return name() + (verdict == Verdict.BROKEN ? " hangs, crashes or is wrong" : " loses to the default: it takes " + Texts.factor(1 / atWorst.speedup()) + " as long")
+            return name()
+                    + (verdict == Verdict.BROKEN
+                            ? " hangs, crashes or is wrong"
+                            : " loses to the default: it takes " + Texts.factor(1 / atWorst.speedup()) + " as long")
                     + " at " + Texts.size(worst.bytes()) + (style == Style.PLAIN ? "" : " in style " + style);
         }
     }
@@ -62,7 +72,8 @@ public final class Audit implements Experiment {
     public void add(String folder, RuleTable table, List<Series> watched, Predicate<Style> styles) {
         RuleTrials trials = new RuleTrials(lineup, UnaryOperator.identity(), styles);
         trials.of(RuleTrials.Match.against(lineup.whole(table), lineup.whole(RuleTable.EMPTY)), watched, false)
-                .forEach((rule, trial) -> entries.add(new Entry(folder, rule, trial, piece -> trials.sizes(rule, piece))));
+                .forEach((rule, trial) ->
+                        entries.add(new Entry(folder, rule, trial, piece -> trials.sizes(rule, piece))));
     }
 
     /** A fresh look at just the pieces that have lost. Among many points on a year of nights, some lose by chance. */
@@ -72,7 +83,11 @@ public final class Audit implements Experiment {
             for (Piece piece : find(entry).pieces()) {
                 if (piece.verdict().showsHarm()) {
                     Steps.Step<Choice> sizes = entry.sizes().apply(piece);
-                    again.entries.add(new Entry(entry.folder(), entry.rule(), new Trial(List.of(), List.of(new Curve(piece.stations())), false), _ -> sizes));
+                    again.entries.add(new Entry(
+                            entry.folder(),
+                            entry.rule(),
+                            new Trial(List.of(), List.of(new Curve(piece.stations())), false),
+                            _ -> sizes));
                 }
             }
         }
@@ -95,28 +110,37 @@ public final class Audit implements Experiment {
 
     @Override
     public List<Timing> next(int since) {
-        return entries.stream().flatMap(entry -> judge.wanted(find(entry), since).stream()).toList();
+        return entries.stream()
+                .flatMap(entry -> judge.wanted(find(entry), since).stream())
+                .toList();
     }
 
     /** For each rule that was timed. */
     public List<Finding> findings() {
-        return entries.stream().flatMap(entry -> {
+        return entries.stream()
+                .flatMap(entry -> {
                     Judge.Finding finding = find(entry);
-                    return finding.worst().stream().map(worst -> new Finding(
-                            entry.folder(),
-                            entry.rule(),
-                            finding.verdict(),
-                            worst.curve().workload().series(),
-                            finding.gain(),
-                            judge.slowest(worst).point(),
-                            worst.estimate(),
-                            finding.pieces().stream().filter(piece -> piece.verdict().showsHarm()).map(entry.sizes()).toList()));
+                    return finding.worst().stream()
+                            .map(worst -> new Finding(
+                                    entry.folder(),
+                                    entry.rule(),
+                                    finding.verdict(),
+                                    worst.curve().workload().series(),
+                                    finding.gain(),
+                                    judge.slowest(worst).point(),
+                                    worst.estimate(),
+                                    finding.pieces().stream()
+                                            .filter(piece -> piece.verdict().showsHarm())
+                                            .map(entry.sizes())
+                                            .toList()));
                 })
                 .toList();
     }
 
     public List<Finding> losing() {
-        return findings().stream().filter(finding -> !finding.losing().isEmpty()).toList();
+        return findings().stream()
+                .filter(finding -> !finding.losing().isEmpty())
+                .toList();
     }
 
     /** The speed-ups that these launches show. */

@@ -1,20 +1,20 @@
 package colltune.decide;
 
-import java.util.ArrayList;
-import java.util.function.BiFunction;
 import colltune.algorithms.Choice;
 import colltune.model.Conditions;
 import colltune.model.Demand;
+import colltune.model.Point;
+import colltune.model.Router;
+import colltune.model.Series;
+import colltune.model.Style;
+import colltune.model.Workload;
+import colltune.rules.RuleTable;
+import colltune.stats.Thresholds;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import colltune.model.Point;
-import colltune.model.Router;
-import colltune.rules.RuleTable;
-import colltune.model.Series;
-import colltune.model.Style;
-import colltune.stats.Thresholds;
-import colltune.model.Workload;
+import java.util.function.BiFunction;
 
 /** Times the default on the grid, as the search does, so that a night can see whether the cluster has changed. */
 public final class Baseline implements Experiment {
@@ -42,7 +42,15 @@ public final class Baseline implements Experiment {
         List<Timing> timings = new ArrayList<>();
         sampled.forEach((series, entrants) -> {
             if (cache.of(PURPOSE, Workload.plain(series)).launchesBefore(since) < Thresholds.FEW_LAUNCHES) {
-                conditions.grid().sizes(series).forEach(size -> Timing.of(conditions, PURPOSE, Point.of(series, Style.PLAIN, size), List.of(entrants.apply(size, Choice.DEFAULT))).ifPresent(timings::add));
+                conditions
+                        .grid()
+                        .sizes(series)
+                        .forEach(size -> Timing.of(
+                                        conditions,
+                                        PURPOSE,
+                                        Point.of(series, Style.PLAIN, size),
+                                        List.of(entrants.apply(size, Choice.DEFAULT)))
+                                .ifPresent(timings::add));
             }
         });
         return timings;
@@ -50,6 +58,14 @@ public final class Baseline implements Experiment {
 
     public List<Profile> profiles() {
         Router standard = conditions.platform().standard();
-        return sampled.keySet().stream().map(series -> new Profile(series, conditions.owner(series), standard, conditions.platform().version(), Demand.EVEN, style -> cache.of(PURPOSE, new Workload(series, style)))).toList();
+        return sampled.keySet().stream()
+                .map(series -> new Profile(
+                        series,
+                        conditions.owner(series),
+                        standard,
+                        conditions.platform().version(),
+                        Demand.EVEN,
+                        style -> cache.of(PURPOSE, new Workload(series, style))))
+                .toList();
     }
 }

@@ -1,23 +1,24 @@
 package colltune.decide;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Datatype;
-import colltune.model.Demand;
-import colltune.stats.Estimate;
 import colltune.algorithms.Fallback;
+import colltune.algorithms.Steps;
+import colltune.model.Demand;
 import colltune.model.Grid;
-import java.util.stream.IntStream;
+import colltune.stats.Estimate;
+import colltune.stats.Thresholds;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Optional;
-import colltune.algorithms.Steps;
-import java.util.stream.Stream;
-import colltune.stats.Thresholds;
 import java.util.TreeSet;
-import static java.util.Objects.requireNonNull;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Fits the rules of one collective at one rank count, for all its layouts together. The cost of a choice at a size is the logarithm
@@ -37,7 +38,7 @@ final class BlockFit {
     private final boolean bySize;
     private final List<Cell> cells;
     private final List<Choice> choices = new ArrayList<>();
-    
+
     private final double weight;
     private final CheapestPath path;
 
@@ -45,7 +46,12 @@ final class BlockFit {
      * @param closed the choices to consider, each with the sizes at which it cannot be had
      * @param surcharge what a choice must gain at each size beyond the least gain
      */
-    BlockFit(List<? extends Ratios> layouts, Steps<Choice> toBeat, Map<Choice, Steps<Boolean>> closed, Steps<Double> surcharge, Demand demand) {
+    BlockFit(
+            List<? extends Ratios> layouts,
+            Steps<Choice> toBeat,
+            Map<Choice, Steps<Boolean>> closed,
+            Steps<Double> surcharge,
+            Demand demand) {
         this.layouts = layouts;
         this.toBeat = toBeat;
         this.closed = closed;
@@ -54,23 +60,31 @@ final class BlockFit {
         Call call = first.call(0);
         bySize = call.collective().looksUpSize(call.version());
         Grid span = new Grid(
-                layouts.stream().mapToLong(layout -> layout.sizes().first()).max().orElseThrow(),
-                layouts.stream().mapToLong(layout -> layout.sizes().last()).min().orElseThrow(),
+                layouts.stream()
+                        .mapToLong(layout -> layout.sizes().first())
+                        .max()
+                        .orElseThrow(),
+                layouts.stream()
+                        .mapToLong(layout -> layout.sizes().last())
+                        .min()
+                        .orElseThrow(),
                 call.type());
         NavigableSet<Long> sizes = new TreeSet<>();
         layouts.forEach(layout -> sizes.addAll(layout.sizes()));
-        Stream.concat(closed.values().stream(), Stream.of(toBeat)).flatMap(steps -> steps.switches().stream()).forEach(at -> {
-            // A loss at a fitted size needs no further one beside it.
-            if (!sizes.contains(at) && !sizes.contains(at - 1)) {
-                sizes.addAll(span.around(at));
-            }
-        });
+        Stream.concat(closed.values().stream(), Stream.of(toBeat))
+                .flatMap(steps -> steps.switches().stream())
+                .forEach(at -> {
+                    // A loss at a fitted size needs no further one beside it.
+                    if (!sizes.contains(at) && !sizes.contains(at - 1)) {
+                        sizes.addAll(span.around(at));
+                    }
+                });
         sizes.removeIf(size -> size < span.min() || size > span.max());
         cells = Cell.of(sizes, call.type());
         // The first place stands for keeping what is there.
         choices.add(Choice.DEFAULT);
         choices.addAll(closed.keySet());
-        
+
         double[][] weighted = new double[cells.size()][choices.size()];
         double total = 0;
         for (int i = 0; i < cells.size(); i++) {
@@ -82,7 +96,14 @@ final class BlockFit {
             total += own;
         }
         weight = total;
-        path = CheapestPath.of(weighted, bySize, i -> Thresholds.RULE_PRICE * weight + (cells.isEmpty() ? 0 : Math.min(1, weight / 2) * first.noise(cells.get(i).bytes())));
+        path = CheapestPath.of(
+                weighted,
+                bySize,
+                i -> Thresholds.RULE_PRICE * weight
+                        + (cells.isEmpty()
+                                ? 0
+                                : Math.min(1, weight / 2)
+                                        * first.noise(cells.get(i).bytes())));
     }
 
     /** A gain counts only beyond the least gain and a share of its error, so a tie goes to what is there. */
@@ -105,7 +126,9 @@ final class BlockFit {
     }
 
     private static Estimate gap(Ratios layout, long size, Choice choice, Choice reference) {
-        return choice.equals(reference) ? Estimate.SAME : layout.estimate(size, choice).minus(layout.estimate(size, reference));
+        return choice.equals(reference)
+                ? Estimate.SAME
+                : layout.estimate(size, choice).minus(layout.estimate(size, reference));
     }
 
     /** A rule names what runs. The same bytes are fewer elements of a wider type, which must not make it fall back either. */
@@ -116,7 +139,8 @@ final class BlockFit {
         return (effective.equals(choice) || !layout.estimate(size, effective).isKnown())
                 && Stream.of(Datatype.DOUBLE, Datatype.DOUBLE_COMPLEX)
                         .filter(type -> call.type().bytes() < type.bytes() && type.bytes() <= size)
-                        .allMatch(type -> Fallback.effective(call.withType(type), choice).equals(effective));
+                        .allMatch(type ->
+                                Fallback.effective(call.withType(type), choice).equals(effective));
     }
 
     double cost() {
@@ -160,13 +184,21 @@ final class BlockFit {
             long end = i == cells.size() ? size(i - 1) + 1 : reach(i - 1, i);
             long next = i == cells.size() ? end : reach(i, i - 1);
             if (i < cells.size() && label(i - 1) != KEEP && label(i) != KEEP && next <= end) {
-                end = Math.clamp(Crossing.locate(layouts.getFirst(), new Boundary(choice(i - 1), choice(i), size(i - 1), size(i))).bytes(), next, end);
+                end = Math.clamp(
+                        Crossing.locate(
+                                        layouts.getFirst(),
+                                        new Boundary(choice(i - 1), choice(i), size(i - 1), size(i)))
+                                .bytes(),
+                        next,
+                        end);
                 next = end;
             }
             if (label(i - 1) != KEEP) {
                 Optional<Choice> choice = Optional.of(choice(i - 1));
                 rules = rules.zip(
-                        Steps.of(false).with(start, end, true).zip(requireNonNull(closed.get(choice.get())), (within, shut) -> within && !shut),
+                        Steps.of(false)
+                                .with(start, end, true)
+                                .zip(requireNonNull(closed.get(choice.get())), (within, shut) -> within && !shut),
                         (old, ours) -> ours ? choice : old);
             }
             start = next;
@@ -187,7 +219,9 @@ final class BlockFit {
         }
         double share = 1;
         for (Ratios layout : layouts) {
-            Optional<Long> change = layout.switches().stream().filter(at -> left < at && at <= right).findFirst();
+            Optional<Long> change = layout.switches().stream()
+                    .filter(at -> left < at && at <= right)
+                    .findFirst();
             if (change.isPresent() && layout.isDefaultAt(size(other), choice)) {
                 return change.get();
             }
@@ -196,7 +230,11 @@ final class BlockFit {
             if (!there.isKnown() || !runsAsItself(layout, size(other), choice)) {
                 share = 0;
             } else if (there.bound(1) > 0) {
-                share = Math.min(share, change.isPresent() || here.value() >= 0 ? 0 : here.value() / (here.value() - Math.max(0, there.value())) / 2);
+                share = Math.min(
+                        share,
+                        change.isPresent() || here.value() >= 0
+                                ? 0
+                                : here.value() / (here.value() - Math.max(0, there.value())) / 2);
             }
         }
         return Math.clamp(Math.round(size(own) * Math.pow((double) size(other) / size(own), share)), left + 1, right);

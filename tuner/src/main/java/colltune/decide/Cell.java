@@ -1,12 +1,12 @@
 package colltune.decide;
 
-import java.util.ArrayList;
 import colltune.algorithms.Datatype;
 import colltune.model.Demand;
-import java.util.List;
-import java.util.NavigableSet;
 import colltune.model.Series;
 import colltune.stats.Thresholds;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.NavigableSet;
 
 /** A size that is timed, and the sizes that it stands for. {@code to} is exclusive. */
 record Cell(long bytes, long from, long to) {
@@ -19,7 +19,9 @@ record Cell(long bytes, long from, long to) {
             cells.add(new Cell(
                     size,
                     below == null ? size : Math.max(size / Thresholds.SPARSE, border(below, size, type)),
-                    above == null || size == 0 ? size + type.bytes() : Math.min(size * Thresholds.SPARSE, border(size, above, type))));
+                    above == null || size == 0
+                            ? size + type.bytes()
+                            : Math.min(size * Thresholds.SPARSE, border(size, above, type))));
         }
         return cells;
     }

@@ -2,8 +2,8 @@ package colltune.decide;
 
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.function.IntToDoubleFunction;
 import java.util.List;
+import java.util.function.IntToDoubleFunction;
 
 /** The index of a choice for each size that gives the least total cost plus a price for each rule, by dynamic programming. */
 record CheapestPath(List<Integer> choices, double cost) {

@@ -1,13 +1,13 @@
 package colltune.decide;
 
-import java.util.ArrayList;
+import colltune.model.Workload;
 import colltune.stats.Estimate;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import colltune.stats.Segments;
 import colltune.stats.Verdict;
-import colltune.model.Workload;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The stations of one workload, in the order of their sizes. */
 final class Curve {
@@ -62,14 +62,16 @@ final class Curve {
             pieces = new ArrayList<>();
             List<Station> smooth = new ArrayList<>();
             for (Station station : stations) {
-                boolean broke = evidence.broke(station.bytes(), station.ours().name()) && !evidence.failed(station.bytes(), station.theirs().name());
+                boolean broke = evidence.broke(station.bytes(), station.ours().name())
+                        && !evidence.failed(station.bytes(), station.theirs().name());
                 boolean alone = broke || !station.estimate(evidence).isKnown();
                 if (alone || (!smooth.isEmpty() && !smooth.getLast().code().equals(station.code()))) {
                     addPieces(List.copyOf(smooth), evidence);
                     smooth.clear();
                 }
                 if (alone) {
-                    pieces.add(new Piece(this, List.of(station), Estimate.UNKNOWN, broke ? Verdict.BROKEN : Verdict.UNKNOWN));
+                    pieces.add(new Piece(
+                            this, List.of(station), Estimate.UNKNOWN, broke ? Verdict.BROKEN : Verdict.UNKNOWN));
                 } else {
                     smooth.add(station);
                 }
@@ -81,9 +83,12 @@ final class Curve {
 
     private void addPieces(List<Station> smooth, Evidence evidence) {
         int from = 0;
-        for (int to : Segments.ends(smooth.stream().map(station -> station.estimate(evidence)).toList())) {
+        for (int to : Segments.ends(
+                smooth.stream().map(station -> station.estimate(evidence)).toList())) {
             List<Station> own = smooth.subList(from, to);
-            Estimate mean = Estimate.of(own.stream().flatMap(station -> station.terms(evidence, 1.0 / own.size()).stream()).toList());
+            Estimate mean = Estimate.of(own.stream()
+                    .flatMap(station -> station.terms(evidence, 1.0 / own.size()).stream())
+                    .toList());
             pieces.add(new Piece(this, own, mean, Verdict.of(mean)));
             from = to;
         }

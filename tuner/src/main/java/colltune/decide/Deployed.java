@@ -18,7 +18,8 @@ import java.util.Set;
  * @param rolledBack for each set, the rules that an administrator has taken away again. New rules must beat those too
  * @param measured the series that earlier nights have timed
  */
-public record Deployed(Map<String, RuleTable> sets, Map<String, RuleTable> rolledBack, McaSet transport, Set<Series> measured) {
+public record Deployed(
+        Map<String, RuleTable> sets, Map<String, RuleTable> rolledBack, McaSet transport, Set<Series> measured) {
     public static final Deployed NOTHING = new Deployed(Map.of(), Map.of(), McaSet.EMPTY, Set.of());
 
     /** A job that has no such set to load gets the parent. */
@@ -31,7 +32,9 @@ public record Deployed(Map<String, RuleTable> sets, Map<String, RuleTable> rolle
     }
 
     private static RuleTable in(Map<String, RuleTable> tables, String folder) {
-        return tables.containsKey(folder) || folder.isEmpty() ? tables.getOrDefault(folder, RuleTable.EMPTY) : in(tables, SetIndex.parent(folder));
+        return tables.containsKey(folder) || folder.isEmpty()
+                ? tables.getOrDefault(folder, RuleTable.EMPTY)
+                : in(tables, SetIndex.parent(folder));
     }
 
     /** A set that a run had no time to judge stays as it is, or follows its parent if it adds nothing to that. */
@@ -50,14 +53,18 @@ public record Deployed(Map<String, RuleTable> sets, Map<String, RuleTable> rolle
         }
         RuleTable changed = today.withChanges(set(plan.parent()), parent);
         RuleTable base = plan.ppn() > 0 ? changed : parent.overlay(changed);
-        List<Collective> clashing = base.steered().stream().filter(collective -> needsTwoValues(base, collective)).toList();
+        List<Collective> clashing = base.steered().stream()
+                .filter(collective -> needsTwoValues(base, collective))
+                .toList();
         return clashing.isEmpty() ? base : base.except(base.only(clashing)).overlay(today.only(clashing));
     }
 
     /** Whether rules disagree on a process-wide variable, such as a radix. A set has only one value of each. */
     private static boolean needsTwoValues(RuleTable table, Collective collective) {
         List<Parameter> needed = table.choices(collective)
-                .flatMap(choice -> Catalog.parameters(collective, choice).stream().filter(Parameter::processWide).map(each -> Map.entry(each, each.of(choice))))
+                .flatMap(choice -> Catalog.parameters(collective, choice).stream()
+                        .filter(Parameter::processWide)
+                        .map(each -> Map.entry(each, each.of(choice))))
                 .distinct()
                 .map(Map.Entry::getKey)
                 .toList();

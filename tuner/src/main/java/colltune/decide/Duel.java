@@ -1,23 +1,23 @@
 package colltune.decide;
 
-import colltune.model.Candidate;
-import java.util.stream.Collectors;
-import colltune.model.Conditions;
-import colltune.stats.Estimate;
-import colltune.model.Journal;
-import java.util.List;
-import colltune.rules.McaSet;
-import java.util.Optional;
-import colltune.model.Point;
-import java.util.stream.Stream;
-import colltune.stats.Thresholds;
-import java.util.TreeMap;
-import java.util.TreeSet;
-import colltune.stats.Verdict;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toCollection;
 
 import colltune.decide.Curve.Piece;
+import colltune.model.Candidate;
+import colltune.model.Conditions;
+import colltune.model.Journal;
+import colltune.model.Point;
+import colltune.rules.McaSet;
+import colltune.stats.Estimate;
+import colltune.stats.Thresholds;
+import colltune.stats.Verdict;
+import java.util.List;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** One setup against another, where they differ in more than rules: a transport, a component, or a forced algorithm. They take turns, a launch each. */
 public final class Duel implements Experiment {
@@ -41,21 +41,36 @@ public final class Duel implements Experiment {
     private final Trial trial;
 
     /** The gain is the mean over the {@code deciding} points. The {@code guarded} ones only must not be slower. */
-    public Duel(Conditions conditions, Journal journal, String purpose, McaSet challenger, McaSet incumbent, List<Point> deciding, List<Point> guarded) {
-        judge = new Judge(conditions, new EvidenceCache(journal), purpose, Thresholds.LEAST_LAUNCHES, Thresholds.MOST_LAUNCHES);
+    public Duel(
+            Conditions conditions,
+            Journal journal,
+            String purpose,
+            McaSet challenger,
+            McaSet incumbent,
+            List<Point> deciding,
+            List<Point> guarded) {
+        judge = new Judge(
+                conditions, new EvidenceCache(journal), purpose, Thresholds.LEAST_LAUNCHES, Thresholds.MOST_LAUNCHES);
         Entrant ours = Entrant.launched(Candidate.LOADED, challenger);
         Entrant theirs = Entrant.launched(Candidate.DEFAULT, incumbent);
         List<Curve> counted = curves(conditions, deciding, ours, theirs);
         trial = new Trial(
-                counted.isEmpty() ? List.of() : List.of(counted.stream().flatMap(curve -> curve.stations().stream()).toList()),
-                Stream.concat(counted.stream(), curves(conditions, guarded, ours, theirs).stream()).toList(),
+                counted.isEmpty()
+                        ? List.of()
+                        : List.of(counted.stream()
+                                .flatMap(curve -> curve.stations().stream())
+                                .toList()),
+                Stream.concat(counted.stream(), curves(conditions, guarded, ours, theirs).stream())
+                        .toList(),
                 true);
     }
 
     static List<Curve> curves(Conditions conditions, List<Point> points, Entrant ours, Entrant theirs) {
         return points.stream()
-                .collect(groupingBy(Point::workload, TreeMap::new, Collectors.mapping(Point::bytes, toCollection(TreeSet::new))))
-                .entrySet().stream()
+                .collect(groupingBy(
+                        Point::workload, TreeMap::new, Collectors.mapping(Point::bytes, toCollection(TreeSet::new))))
+                .entrySet()
+                .stream()
                 .map(own -> new Curve(Cell.of(own.getValue(), conditions.grid().type()).stream()
                         .map(cell -> new Station(new Point(own.getKey(), cell.bytes()), cell, ours, theirs, List.of()))
                         .toList()))
@@ -69,15 +84,22 @@ public final class Duel implements Experiment {
 
     /** Times just the deciding points, so often. */
     public Experiment look(int launches) {
-        return _ -> trial.uses().stream().flatMap(use -> judge.timings(use, launches).stream()).toList();
+        return _ -> trial.uses().stream()
+                .flatMap(use -> judge.timings(use, launches).stream())
+                .toList();
     }
 
     public Outcome outcome() {
         Judge.Finding finding = judge.find(List.of(trial)).getFirst();
         return new Outcome(
                 finding.verdict(),
-                judge.mean(trial.uses().stream().flatMap(List::stream).filter(station -> judge.launches(station) > 0).toList()),
+                judge.mean(trial.uses().stream()
+                        .flatMap(List::stream)
+                        .filter(station -> judge.launches(station) > 0)
+                        .toList()),
                 finding.gainWins(),
-                finding.worst().filter(Piece::isSlower).map(piece -> new Worst(judge.slowest(piece).point(), piece.estimate())));
+                finding.worst()
+                        .filter(Piece::isSlower)
+                        .map(piece -> new Worst(judge.slowest(piece).point(), piece.estimate())));
     }
 }

@@ -1,7 +1,7 @@
 package colltune.decide;
 
-import colltune.model.Candidate;
 import colltune.algorithms.Choice;
+import colltune.model.Candidate;
 import colltune.model.LoadedSet;
 import colltune.rules.McaSet;
 import java.util.Optional;

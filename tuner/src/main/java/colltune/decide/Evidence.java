@@ -8,18 +8,14 @@ import colltune.stats.NoiseModel;
 import colltune.stats.Sample;
 import colltune.stats.Term;
 import colltune.stats.Thresholds;
-import colltune.stats.Verdict;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
-import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -27,7 +23,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What the undisturbed launches of one workload show about its candidates. */
 public final class Evidence {
-    
 
     private static final Sample NONE = new Sample(new int[0], new double[0]);
 
@@ -91,7 +86,9 @@ public final class Evidence {
 
     /** How many undisturbed launches came before the one with this number. */
     int launchesBefore(int number) {
-        return (int) curves.launches().stream().filter(launch -> launch < number && !disturbed.contains(launch)).count();
+        return (int) curves.launches().stream()
+                .filter(launch -> launch < number && !disturbed.contains(launch))
+                .count();
     }
 
     /** Whether a launch with this number or a later one has given a time. */
@@ -106,7 +103,8 @@ public final class Evidence {
 
     /** Whether a candidate hung, crashed or was wrong where the default was not. */
     boolean broke(long size, Candidate candidate) {
-        return curves.failure(size, candidate).filter(Status::disqualifies).isPresent() && !failed(size, Candidate.DEFAULT);
+        return curves.failure(size, candidate).filter(Status::disqualifies).isPresent()
+                && !failed(size, Candidate.DEFAULT);
     }
 
     public Set<Candidate> candidates() {
@@ -142,7 +140,8 @@ public final class Evidence {
     }
 
     Estimate compare(long size, Candidate candidate, Candidate reference) {
-        return estimates.computeIfAbsent(new Pair(size, candidate, reference), _ -> Estimate.of(terms(size, candidate, reference, 1)));
+        return estimates.computeIfAbsent(
+                new Pair(size, candidate, reference), _ -> Estimate.of(terms(size, candidate, reference, 1)));
     }
 
     /** The standard deviation of one ratio at a size. */

@@ -1,14 +1,14 @@
 package colltune.decide;
 
-import colltune.model.Curves;
 import colltune.algorithms.Datatype;
-import java.util.HashMap;
+import colltune.model.Curves;
 import colltune.model.Journal;
+import colltune.model.Observation;
+import colltune.model.Workload;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import colltune.model.Observation;
 import java.util.Optional;
-import colltune.model.Workload;
 
 /** Gives the evidence of a journal, and works it out again only where the journal has grown. */
 public final class EvidenceCache {
@@ -37,7 +37,9 @@ public final class EvidenceCache {
             return none;
         }
         // The search has timed the same calls, so it helps to tell their noise.
-        Evidence fresh = new Evidence(curves.get(), purpose.equals(Observation.SEARCH) ? List.of() : List.of(of(Observation.SEARCH, workload)));
+        Evidence fresh = new Evidence(
+                curves.get(),
+                purpose.equals(Observation.SEARCH) ? List.of() : List.of(of(Observation.SEARCH, workload)));
         known.put(key, fresh);
         return fresh;
     }

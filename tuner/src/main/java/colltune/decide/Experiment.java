@@ -1,7 +1,7 @@
 package colltune.decide;
 
-import java.util.List;
 import colltune.stats.Thresholds;
+import java.util.List;
 
 /** A question that launches answer. What it asks for depends on the journal alone, so a resumed run just goes on. */
 public interface Experiment {

@@ -1,36 +1,37 @@
 package colltune.decide;
 
-import java.util.Arrays;
-import java.util.function.BiFunction;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toSet;
+
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
-import java.util.Collection;
 import colltune.algorithms.Collective;
-import java.util.stream.Collectors;
-import colltune.model.Conditions;
 import colltune.algorithms.Datatype;
+import colltune.algorithms.Owner;
+import colltune.algorithms.Steps;
+import colltune.model.Conditions;
 import colltune.model.Demand;
-import java.util.function.Function;
 import colltune.model.Journal;
+import colltune.model.Observation;
+import colltune.model.Platform;
+import colltune.model.Router;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.model.Style;
+import colltune.model.Workload;
+import java.util.Arrays;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import colltune.model.Observation;
 import java.util.Optional;
-import colltune.algorithms.Owner;
-import colltune.model.Platform;
-import java.util.function.Predicate;
-import colltune.model.Router;
-import colltune.model.Series;
 import java.util.Set;
-import colltune.model.Shape;
 import java.util.SortedMap;
-import colltune.algorithms.Steps;
-import colltune.model.Style;
 import java.util.TreeMap;
-import colltune.model.Workload;
-import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.toSet;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /** The search's times of all series, as they are at one moment. */
 public final class Fit {
@@ -45,8 +46,16 @@ public final class Fit {
 
     /** For all series of a stored journal. One that was measured again at its real size counts with those times. */
     public Fit(Journal journal, Platform platform, Function<Series, Owner> owner) {
-        this(new EvidenceCache(journal), platform, Demand.EVEN, owner, (experiment, shape) -> Arrays.stream(Collective.values())
-                .anyMatch(each -> journal.curves(Observation.SEARCH + Observation.AT_REAL_SIZE, Workload.plain(new Series(each, shape))).isPresent())
+        this(
+                new EvidenceCache(journal),
+                platform,
+                Demand.EVEN,
+                owner,
+                (experiment, shape) -> Arrays.stream(Collective.values())
+                                .anyMatch(each -> journal.curves(
+                                                Observation.SEARCH + Observation.AT_REAL_SIZE,
+                                                Workload.plain(new Series(each, shape)))
+                                        .isPresent())
                         ? experiment + Observation.AT_REAL_SIZE
                         : experiment);
         journal.series().forEach(this::look);
@@ -55,13 +64,20 @@ public final class Fit {
     /** For the series of a run. */
     public Fit(EvidenceCache cache, Conditions conditions) {
         this(cache, conditions.platform(), conditions.grid().demand(), conditions::owner, conditions::purpose);
-        conditions.collectives().forEach(collective -> conditions.shapes().stream()
-                .map(shape -> new Series(collective, shape))
-                .filter(conditions.grid()::wants)
-                .forEach(this::look));
+        conditions
+                .collectives()
+                .forEach(collective -> conditions.shapes().stream()
+                        .map(shape -> new Series(collective, shape))
+                        .filter(conditions.grid()::wants)
+                        .forEach(this::look));
     }
 
-    private Fit(EvidenceCache cache, Platform platform, Demand demand, Function<Series, Owner> owner, BiFunction<String, Shape, String> purpose) {
+    private Fit(
+            EvidenceCache cache,
+            Platform platform,
+            Demand demand,
+            Function<Series, Owner> owner,
+            BiFunction<String, Shape, String> purpose) {
         this.cache = cache;
         this.platform = platform;
         this.demand = demand;
@@ -73,10 +89,13 @@ public final class Fit {
 
     /** Takes in what the journal has gained in a series. */
     Profile look(Series series) {
-        Function<Style, Evidence> styles = style -> cache.of(purpose.apply(Observation.SEARCH, series.shape()), new Workload(series, style));
-        return profiles.compute(series, (_, old) -> old != null && old.plain().equals(styles.apply(Style.PLAIN))
-                ? old
-                : new Profile(series, owner.apply(series), standard, platform.version(), demand, styles));
+        Function<Style, Evidence> styles =
+                style -> cache.of(purpose.apply(Observation.SEARCH, series.shape()), new Workload(series, style));
+        return profiles.compute(
+                series,
+                (_, old) -> old != null && old.plain().equals(styles.apply(Style.PLAIN))
+                        ? old
+                        : new Profile(series, owner.apply(series), standard, platform.version(), demand, styles));
     }
 
     /** Some may have no time yet. */
@@ -92,18 +111,30 @@ public final class Fit {
     List<List<Profile>> blocks(SetPlan plan) {
         return List.copyOf(profiles.values().stream()
                 .filter(profile -> plan.uses(profile.series().shape()))
-                .collect(groupingBy(profile -> profile.call(0).withType(Datatype.INT), LinkedHashMap::new, Collectors.toList()))
+                .collect(groupingBy(
+                        profile -> profile.call(0).withType(Datatype.INT), LinkedHashMap::new, Collectors.toList()))
                 .values());
     }
 
     public Policy policy(SetPlan plan) {
-        Set<Call> inTuned = blocks(plan).stream().map(block -> block.getFirst().call(0).withType(Datatype.INT)).collect(toSet());
-        return new Policy(platform, journal(), plan, call -> inTuned.contains(call.in(Owner.TUNED).withBytes(0).withType(Datatype.INT)));
+        Set<Call> inTuned = blocks(plan).stream()
+                .map(block -> block.getFirst().call(0).withType(Datatype.INT))
+                .collect(toSet());
+        return new Policy(
+                platform,
+                journal(),
+                plan,
+                call -> inTuned.contains(call.in(Owner.TUNED).withBytes(0).withType(Datatype.INT)));
     }
 
     /** The sizes at which each choice was slower in a series, by the times of some experiments. */
     Map<Choice, Steps<Boolean>> losses(Series series, List<String> experiments, Predicate<Style> styles) {
-        return losses.of(series, standard.choices(series.call(platform.version(), 0, Datatype.INT).in(owner.apply(series))), experiments, styles);
+        return losses.of(
+                series,
+                standard.choices(
+                        series.call(platform.version(), 0, Datatype.INT).in(owner.apply(series))),
+                experiments,
+                styles);
     }
 
     Router standard() {

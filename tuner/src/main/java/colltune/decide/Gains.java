@@ -1,21 +1,21 @@
 package colltune.decide;
 
-import java.util.ArrayList;
 import colltune.algorithms.Choice;
-import java.util.Collection;
-import colltune.stats.Estimate;
+import colltune.algorithms.Steps;
 import colltune.model.Grid;
+import colltune.model.Series;
+import colltune.rules.RuleTable;
+import colltune.stats.Estimate;
+import colltune.stats.Term;
+import colltune.stats.Thresholds;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
-import colltune.rules.RuleTable;
-import colltune.model.Series;
-import colltune.algorithms.Steps;
-import java.util.stream.Stream;
-import colltune.stats.Term;
-import colltune.stats.Thresholds;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /** The speed-ups of rules, as means over the logarithm of size. What was not timed counts as no gain. */
 public final class Gains {
@@ -39,9 +39,17 @@ public final class Gains {
     /** From the times of whole sets. Each station counts by the first judge that has timed it. */
     static Gains timed(Lineup lineup, List<Judge> judges) {
         Map<RuleTable, Lineup.Whole> wholes = new HashMap<>();
-        return new Gains((ours, theirs, series) -> lineup.plain(series, wholes.computeIfAbsent(ours, lineup::whole), wholes.computeIfAbsent(theirs, lineup::whole)).stations().stream()
+        return new Gains((ours, theirs, series) -> lineup
+                .plain(
+                        series,
+                        wholes.computeIfAbsent(ours, lineup::whole),
+                        wholes.computeIfAbsent(theirs, lineup::whole))
+                .stations()
+                .stream()
                 .flatMap(station -> judges.stream()
-                        .map(judge -> new Share(station.cell(), station.terms(judge.evidence(station.point().workload()), 1)))
+                        .map(judge -> new Share(
+                                station.cell(),
+                                station.terms(judge.evidence(station.point().workload()), 1)))
                         .filter(share -> !share.terms().isEmpty())
                         .limit(1))
                 .toList());
@@ -49,19 +57,24 @@ public final class Gains {
 
     /** From the times of forced choices, which have also chosen the rules. */
     public static Gains fitted(Fit fit) {
-        return new Gains((ours, theirs, series) -> fit.profile(series).map(profile -> shares(profile, ours, theirs)).orElse(List.of()));
+        return new Gains((ours, theirs, series) -> fit.profile(series)
+                .map(profile -> shares(profile, ours, theirs))
+                .orElse(List.of()));
     }
 
     private static List<Share> shares(Profile profile, RuleTable ours, RuleTable theirs) {
         Grid span = new Grid(profile.sizes().first(), profile.sizes().last(), profile.type());
         List<Share> shares = new ArrayList<>();
-        for (Steps.Step<List<Choice>> range : ours.bySize(profile.call(0)).zip(theirs.bySize(profile.call(0)), List::of).steps()) {
+        for (Steps.Step<List<Choice>> range : ours.bySize(profile.call(0))
+                .zip(theirs.bySize(profile.call(0)), List::of)
+                .steps()) {
             Choice first = range.value().getFirst();
             Choice second = range.value().getLast();
             if (first.equals(second) || span.first(range) > span.last(range)) {
                 continue;
             }
-            NavigableSet<Long> sizes = new TreeSet<>(profile.sizes().subSet(span.first(range), true, span.last(range), true));
+            NavigableSet<Long> sizes =
+                    new TreeSet<>(profile.sizes().subSet(span.first(range), true, span.last(range), true));
             sizes.removeIf(size -> !profile.gap(size, first, second).isKnown());
             for (Cell cell : Cell.of(sizes, span.type())) {
                 // The outer sizes also stand for the ends of the range.
@@ -69,8 +82,13 @@ public final class Gains {
                 shares.add(new Share(
                         new Cell(
                                 size,
-                                size == sizes.first() ? Math.max(span.first(range), size / Thresholds.SPARSE) : cell.from(),
-                                size == sizes.last() ? Math.min(span.last(range), size * Thresholds.SPARSE) + span.type().bytes() : cell.to()),
+                                size == sizes.first()
+                                        ? Math.max(span.first(range), size / Thresholds.SPARSE)
+                                        : cell.from(),
+                                size == sizes.last()
+                                        ? Math.min(span.last(range), size * Thresholds.SPARSE)
+                                                + span.type().bytes()
+                                        : cell.to()),
                         profile.terms(size, first, second, 1)));
             }
         }
@@ -87,7 +105,11 @@ public final class Gains {
         spans.forEach((series, span) -> {
             long end = span.max() + span.type().bytes();
             for (Share share : shares(ours, theirs, series)) {
-                double weight = Cell.octaves(Math.max(span.min(), share.cell().from()), Math.min(end, share.cell().to())) / Cell.octaves(span.min(), end) / spans.size();
+                double weight = Cell.octaves(
+                                Math.max(span.min(), share.cell().from()),
+                                Math.min(end, share.cell().to()))
+                        / Cell.octaves(span.min(), end)
+                        / spans.size();
                 share.terms().stream().filter(_ -> weight > 0).forEach(term -> terms.add(term.times(weight)));
             }
         });
@@ -96,6 +118,8 @@ public final class Gains {
 
     /** The same at each timed size at which the two differ. */
     public Stream<At> points(RuleTable ours, RuleTable theirs, Collection<Series> all) {
-        return all.stream().flatMap(series -> shares(ours, theirs, series).stream().map(share -> new At(series, share.cell().bytes(), Estimate.of(share.terms()))));
+        return all.stream()
+                .flatMap(series -> shares(ours, theirs, series).stream()
+                        .map(share -> new At(series, share.cell().bytes(), Estimate.of(share.terms()))));
     }
 }

@@ -1,27 +1,25 @@
 package colltune.decide;
 
-import java.util.HashMap;
-import java.util.Map;
-
+import colltune.decide.Curve.Piece;
+import colltune.model.Conditions;
+import colltune.model.Grid;
+import colltune.model.Series;
+import colltune.model.Workload;
+import colltune.stats.Estimate;
+import colltune.stats.Thresholds;
+import colltune.stats.Verdict;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
-import colltune.model.Conditions;
-import colltune.stats.Estimate;
-import colltune.model.Grid;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
-import java.util.stream.IntStream;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import colltune.model.Series;
 import java.util.Set;
-import colltune.stats.Thresholds;
 import java.util.TreeSet;
-import colltune.stats.Verdict;
-import colltune.model.Workload;
-
-import colltune.decide.Curve.Piece;
+import java.util.stream.IntStream;
 
 /**
  * Gives each trial one verdict, and says what to time for it. A trial wins if one of its uses wins and none of its curves is slower
@@ -37,7 +35,14 @@ final class Judge {
      * @param gainWins whether that gain is beyond doubt, whatever the curves show
      * @param worth the gain, taken with caution, times the weight of the sizes over which it holds
      */
-    record Finding(Trial trial, Verdict verdict, Estimate gain, Optional<Series> series, boolean gainWins, double worth, List<Piece> pieces) {
+    record Finding(
+            Trial trial,
+            Verdict verdict,
+            Estimate gain,
+            Optional<Series> series,
+            boolean gainWins,
+            double worth,
+            List<Piece> pieces) {
         /** The piece that speaks most against it. */
         Optional<Piece> worst() {
             return pieces.stream().filter(Piece::isTimed).max(Judge.BADNESS);
@@ -79,14 +84,19 @@ final class Judge {
         this.usual = usual;
         this.forALoss = forALoss;
         Grid grid = conditions.grid();
-        worthALaunch = Thresholds.WORTH_A_LAUNCH * conditions.series().stream()
-                .mapToDouble(series -> Cell.of(new TreeSet<>(grid.sizes(series)), grid.type()).stream().mapToDouble(cell -> cell.weight(series, grid.demand())).sum())
-                .sum();
+        worthALaunch = Thresholds.WORTH_A_LAUNCH
+                * conditions.series().stream()
+                        .mapToDouble(series -> Cell.of(new TreeSet<>(grid.sizes(series)), grid.type()).stream()
+                                .mapToDouble(cell -> cell.weight(series, grid.demand()))
+                                .sum())
+                        .sum();
     }
 
     Evidence evidence(Workload workload) {
         forgetIfTheJournalHasGrown();
-        return evidenceOf.computeIfAbsent(workload, _ -> cache.of(conditions.purpose(experiment, workload.series().shape()), workload));
+        return evidenceOf.computeIfAbsent(
+                workload,
+                _ -> cache.of(conditions.purpose(experiment, workload.series().shape()), workload));
     }
 
     private void forgetIfTheJournalHasGrown() {
@@ -104,14 +114,24 @@ final class Judge {
     /** The station of a piece that looks slowest by itself. */
     Station slowest(Piece piece) {
         Evidence evidence = evidence(piece.curve().workload());
-        return Collections.max(piece.stations(), Comparator.comparingDouble(station -> station.estimate(evidence).value()));
+        return Collections.max(
+                piece.stations(),
+                Comparator.comparingDouble(station -> station.estimate(evidence).value()));
     }
 
     /** Judges trials together, so that the chance of any false win among them stays below the risk. */
     List<Finding> find(List<Trial> trials) {
-        List<List<Piece>> pieces = trials.stream().map(trial -> trial.curves().stream().flatMap(curve -> pieces(curve).stream()).toList()).toList();
-        List<List<Gain>> gains = IntStream.range(0, trials.size()).mapToObj(i -> gains(trials.get(i), pieces.get(i))).toList();
-        Iterator<Verdict> verdicts = Verdict.ofFamily(gains.stream().flatMap(List::stream).map(Gain::estimate).toList()).iterator();
+        List<List<Piece>> pieces = trials.stream()
+                .map(trial -> trial.curves().stream()
+                        .flatMap(curve -> pieces(curve).stream())
+                        .toList())
+                .toList();
+        List<List<Gain>> gains = IntStream.range(0, trials.size())
+                .mapToObj(i -> gains(trials.get(i), pieces.get(i)))
+                .toList();
+        Iterator<Verdict> verdicts = Verdict.ofFamily(
+                        gains.stream().flatMap(List::stream).map(Gain::estimate).toList())
+                .iterator();
         List<Finding> findings = new ArrayList<>();
         for (int i = 0; i < trials.size(); i++) {
             List<Gain> winners = new ArrayList<>();
@@ -120,14 +140,20 @@ final class Judge {
                     winners.add(gain);
                 }
             }
-            Optional<Gain> best = (winners.isEmpty() ? gains.get(i) : winners).stream().filter(gain -> gain.estimate().isKnown()).min(Comparator.comparingDouble(gain -> gain.estimate().value()));
+            Optional<Gain> best = (winners.isEmpty() ? gains.get(i) : winners)
+                    .stream()
+                            .filter(gain -> gain.estimate().isKnown())
+                            .min(Comparator.comparingDouble(
+                                    gain -> gain.estimate().value()));
             findings.add(new Finding(
                     trials.get(i),
                     verdict(pieces.get(i), !winners.isEmpty()),
                     best.map(Gain::estimate).orElse(Estimate.UNKNOWN),
                     best.map(Gain::series),
                     !winners.isEmpty(),
-                    gains.get(i).stream().mapToDouble(gain -> Math.max(0, gain.worth())).sum(),
+                    gains.get(i).stream()
+                            .mapToDouble(gain -> Math.max(0, gain.worth()))
+                            .sum(),
                     pieces.get(i)));
         }
         return findings;
@@ -142,7 +168,11 @@ final class Judge {
         if (pieces.isEmpty() || pieces.stream().anyMatch(piece -> piece.isSlower() || !piece.isTimed())) {
             return Verdict.UNKNOWN;
         }
-        return gainWins ? Verdict.WINS : pieces.stream().allMatch(piece -> piece.verdict().rulesOutHarm()) ? Verdict.HARMLESS : Verdict.UNKNOWN;
+        return gainWins
+                ? Verdict.WINS
+                : pieces.stream().allMatch(piece -> piece.verdict().rulesOutHarm())
+                        ? Verdict.HARMLESS
+                        : Verdict.UNKNOWN;
     }
 
     /** What is left of a rule after it has been shortened may still win, so slower stations do not count against the rest. */
@@ -150,11 +180,19 @@ final class Judge {
         Set<Station> slower = Collections.newSetFromMap(new IdentityHashMap<>());
         pieces.stream().filter(Piece::isSlower).forEach(piece -> slower.addAll(piece.stations()));
         forgetIfTheJournalHasGrown();
-        return trial.uses().stream().map(each -> gainOfUse.computeIfAbsent(each, use -> {
-                    List<Station> timed = use.stream().filter(station -> launches(station) > 0).toList();
-                    List<Station> rest = timed.stream().filter(station -> !slower.contains(station)).toList();
+        return trial.uses().stream()
+                .map(each -> gainOfUse.computeIfAbsent(each, use -> {
+                    List<Station> timed = use.stream()
+                            .filter(station -> launches(station) > 0)
+                            .toList();
+                    List<Station> rest = timed.stream()
+                            .filter(station -> !slower.contains(station))
+                            .toList();
                     List<Station> counted = rest.isEmpty() || !trial.mustWin() ? timed : rest;
-                    return new Gain(mean(counted), counted.stream().mapToDouble(this::weight).sum(), use.getFirst().point().series());
+                    return new Gain(
+                            mean(counted),
+                            counted.stream().mapToDouble(this::weight).sum(),
+                            use.getFirst().point().series());
                 }))
                 .toList();
     }
@@ -165,7 +203,10 @@ final class Judge {
 
     Estimate mean(List<Station> timed) {
         double total = timed.stream().mapToDouble(this::weight).sum();
-        return Estimate.of(timed.stream().flatMap(station -> station.terms(evidence(station.point().workload()), weight(station) / total).stream()).toList());
+        return Estimate.of(timed.stream()
+                .flatMap(station ->
+                        station.terms(evidence(station.point().workload()), weight(station) / total).stream())
+                .toList());
     }
 
     int launches(Station station) {
@@ -179,7 +220,9 @@ final class Judge {
     List<List<Timing>> wanted(List<Finding> findings, int since) {
         // A launch serves all trials at once, so together they must be worth it.
         boolean worthMore = findings.stream().mapToDouble(this::atStake).sum() > worthALaunch;
-        return findings.stream().map(finding -> wanted(finding, worthMore, since)).toList();
+        return findings.stream()
+                .map(finding -> wanted(finding, worthMore, since))
+                .toList();
     }
 
     List<Timing> wanted(Finding finding, int since) {
@@ -193,22 +236,35 @@ final class Judge {
             return 0;
         }
         if (!finding.gain().isKnown()) {
-            return Thresholds.HARM * trial.uses().stream().flatMap(List::stream).filter(this::canGoOn).mapToDouble(this::weight).sum();
+            return Thresholds.HARM
+                    * trial.uses().stream()
+                            .flatMap(List::stream)
+                            .filter(this::canGoOn)
+                            .mapToDouble(this::weight)
+                            .sum();
         }
         if (!finding.gainWins()) {
             return Verdict.promises(finding.gain()) ? finding.worth() : 0;
         }
         Map<Curve, Double> doubtful = new HashMap<>();
         finding.pieces().stream()
-                .filter(piece -> piece.verdict() == Verdict.UNKNOWN && (piece.isSlower() || !piece.isTimed()) && piece.estimate().launches() < forALoss)
-                .forEach(piece -> doubtful.merge(piece.curve(), (double) piece.stations().size() / piece.curve().stations().size(), Double::sum));
+                .filter(piece -> piece.verdict() == Verdict.UNKNOWN
+                        && (piece.isSlower() || !piece.isTimed())
+                        && piece.estimate().launches() < forALoss)
+                .forEach(piece -> doubtful.merge(
+                        piece.curve(),
+                        (double) piece.stations().size()
+                                / piece.curve().stations().size(),
+                        Double::sum));
         return finding.worth() * doubtful.values().stream().reduce(0.0, Math::max);
     }
 
     private List<Timing> wanted(Finding finding, boolean worthMore, int since) {
         Trial trial = finding.trial();
         boolean hopeful = !trial.mustWin() || Verdict.promises(finding.gain());
-        int forAGain = !hopeful ? Thresholds.FEW_LAUNCHES : worthMore && trial.mustWin() && !finding.gainWins() ? Thresholds.MOST_LAUNCHES : usual;
+        int forAGain = !hopeful
+                ? Thresholds.FEW_LAUNCHES
+                : worthMore && trial.mustWin() && !finding.gainWins() ? Thresholds.MOST_LAUNCHES : usual;
         List<Timing> wanted = new ArrayList<>();
         if (finding.verdict() == Verdict.BROKEN) {
             return wanted;
@@ -222,8 +278,12 @@ final class Judge {
             int most = piece.isSlower() ? forALoss : usual;
             if (piece.verdict() != Verdict.LOSES) {
                 Evidence evidence = evidence(piece.curve().workload());
-                List<Station> open = piece.stations().stream().filter(station -> !piece.verdict().rulesOutHarm() || Verdict.isSlower(station.estimate(evidence))).toList();
-                if (!open.isEmpty() && isUnderWay(open.getFirst(), worthMore ? Thresholds.MOST_LAUNCHES : most, since)) {
+                List<Station> open = piece.stations().stream()
+                        .filter(station ->
+                                !piece.verdict().rulesOutHarm() || Verdict.isSlower(station.estimate(evidence)))
+                        .toList();
+                if (!open.isEmpty()
+                        && isUnderWay(open.getFirst(), worthMore ? Thresholds.MOST_LAUNCHES : most, since)) {
                     wanted.addAll(timings(open, most));
                 }
             }
@@ -245,7 +305,9 @@ final class Judge {
     List<Timing> timings(List<Station> stations, int launches) {
         return stations.stream()
                 .filter(station -> launches(station) < launches && canGoOn(station))
-                .flatMap(station -> Timing.of(conditions, experiment, station.point(), List.of(station.theirs(), station.ours())).stream())
+                .flatMap(station ->
+                        Timing.of(conditions, experiment, station.point(), List.of(station.theirs(), station.ours()))
+                                .stream())
                 .toList();
     }
 

@@ -1,24 +1,20 @@
 package colltune.decide;
 
-import java.util.function.BiPredicate;
 import colltune.algorithms.Call;
-import java.util.HashMap;
+import colltune.algorithms.Choice;
 import colltune.algorithms.Steps;
 import colltune.model.Style;
-
-import colltune.algorithms.Catalog;
-import colltune.algorithms.Choice;
 import colltune.rules.RuleTable;
 import colltune.stats.Estimate;
 import colltune.stats.Thresholds;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
+import java.util.function.BiPredicate;
 
 /** Why the default stays in a range of sizes. */
 public enum KeptReason {
@@ -39,39 +35,61 @@ public enum KeptReason {
      *
      * @param table the top-level set's rules, and {@code failed} those that it has lost because they were slower somewhere
      */
-    public static KeptReason of(Fit fit, Policy policy, Profile profile, RuleTable table, RuleTable failed, long from, long to) {
+    public static KeptReason of(
+            Fit fit, Policy policy, Profile profile, RuleTable table, RuleTable failed, long from, long to) {
         // What was slower in any other layout or calling style that shares the block.
         Map<Choice, Steps<Boolean>> elsewhere = new HashMap<>();
         for (Profile other : fit.profiles()) {
             if (other.call(0).equals(profile.call(0))) {
-                fit.losses(other.series(), Proposer.JUDGED, style -> !other.equals(profile) || style != Style.PLAIN).forEach((choice, sizes) -> elsewhere.merge(choice, sizes, Losses::either));
+                fit.losses(other.series(), Proposer.JUDGED, style -> !other.equals(profile) || style != Style.PLAIN)
+                        .forEach((choice, sizes) -> elsewhere.merge(choice, sizes, Losses::either));
             }
         }
         Call call = profile.call(0);
-        BiPredicate<Long, Choice> losesElsewhere = (size, choice) -> elsewhere.getOrDefault(choice, Steps.of(false)).at(size)
-                || failed.lookup(call.withBytes(size)).equals(choice)
-                || policy.closed(call, choice, table).at(size)
-                || !BlockFit.runsAsItself(profile, size, choice)
-                // A parameter for the whole process is refused where it loses at any size.
-                || !fit.platform().keepsVariables(call.collective(), choice);
+        BiPredicate<Long, Choice> losesElsewhere = (size, choice) ->
+                elsewhere.getOrDefault(choice, Steps.of(false)).at(size)
+                        || failed.lookup(call.withBytes(size)).equals(choice)
+                        || policy.closed(call, choice, table).at(size)
+                        || !BlockFit.runsAsItself(profile, size, choice)
+                        // A parameter for the whole process is refused where it loses at any size.
+                        || !fit.platform().keepsVariables(call.collective(), choice);
         Map<KeptReason, Double> octaves = new EnumMap<>(KeptReason.class);
         for (Cell cell : Cell.of(profile.sizes().subSet(from, true, to, true), profile.type())) {
-            at(profile, policy, losesElsewhere, cell.bytes()).ifPresent(reason -> octaves.merge(reason, Cell.octaves(cell.from(), cell.to()), Double::sum));
+            at(profile, policy, losesElsewhere, cell.bytes())
+                    .ifPresent(reason -> octaves.merge(reason, Cell.octaves(cell.from(), cell.to()), Double::sum));
         }
-        return octaves.entrySet().stream().max(Map.Entry.comparingByValue()).map(Map.Entry::getKey).orElse(NOT_MEASURED);
+        return octaves.entrySet().stream()
+                .max(Map.Entry.comparingByValue())
+                .map(Map.Entry::getKey)
+                .orElse(NOT_MEASURED);
     }
 
-    private static Optional<KeptReason> at(Profile profile, Policy policy, BiPredicate<Long, Choice> losesElsewhere, long size) {
-        List<Choice> rivals = profile.choices().stream().filter(choice -> !profile.isDefaultAt(size, choice) && profile.estimate(size, choice).isKnown()).toList();
-        List<Choice> faster = rivals.stream().filter(choice -> profile.estimate(size, choice).bound(1) < -Thresholds.LEAST_GAIN).toList();
-        List<Choice> safe = faster.stream().filter(choice -> policy.allows(profile.call(size), choice)).toList();
+    private static Optional<KeptReason> at(
+            Profile profile, Policy policy, BiPredicate<Long, Choice> losesElsewhere, long size) {
+        List<Choice> rivals = profile.choices().stream()
+                .filter(choice -> !profile.isDefaultAt(size, choice)
+                        && profile.estimate(size, choice).isKnown())
+                .toList();
+        List<Choice> faster = rivals.stream()
+                .filter(choice -> profile.estimate(size, choice).bound(1) < -Thresholds.LEAST_GAIN)
+                .toList();
+        List<Choice> safe = faster.stream()
+                .filter(choice -> policy.allows(profile.call(size), choice))
+                .toList();
         if (!faster.isEmpty()) {
-            return Optional.of(safe.isEmpty() ? UNSAFE : safe.stream().allMatch(choice -> losesElsewhere.test(size, choice)) ? LOSES_ELSEWHERE : TOO_NOISY);
+            return Optional.of(
+                    safe.isEmpty()
+                            ? UNSAFE
+                            : safe.stream().allMatch(choice -> losesElsewhere.test(size, choice))
+                                    ? LOSES_ELSEWHERE
+                                    : TOO_NOISY);
         }
         return rivals.stream()
                 .map(choice -> profile.estimate(size, choice))
                 .min(Comparator.comparingDouble(Estimate::value))
-                .map(best -> best.bound(-1) > Thresholds.LEAST_GAIN ? DEFAULT_WON : best.value() < -Thresholds.LEAST_LOSS ? TOO_NOISY : TIE);
+                .map(best -> best.bound(-1) > Thresholds.LEAST_GAIN
+                        ? DEFAULT_WON
+                        : best.value() < -Thresholds.LEAST_LOSS ? TOO_NOISY : TIE);
     }
 
     @Override

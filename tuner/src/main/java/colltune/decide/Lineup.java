@@ -1,43 +1,42 @@
 package colltune.decide;
 
-import java.util.NavigableMap;
-import java.util.TreeMap;
+import static java.util.stream.Collectors.joining;
 
-import org.jspecify.annotations.Nullable;
-
-import java.util.ArrayList;
-import java.util.function.BiFunction;
 import colltune.algorithms.Call;
-import colltune.model.Candidate;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
-import java.util.Collection;
 import colltune.algorithms.Collective;
-import colltune.model.Conditions;
 import colltune.algorithms.Datatype;
-import colltune.model.Grid;
 import colltune.algorithms.HanChoices;
-import java.util.HashMap;
+import colltune.model.Candidate;
+import colltune.model.Conditions;
+import colltune.model.Grid;
 import colltune.model.Layout;
-import java.util.List;
 import colltune.model.LoadedSet;
-import java.util.Map;
-import colltune.rules.McaSet;
-import java.util.NavigableSet;
-import java.util.Optional;
 import colltune.model.Platform;
 import colltune.model.Point;
 import colltune.model.Route;
-import colltune.rules.RuleTable;
 import colltune.model.Series;
+import colltune.model.Style;
+import colltune.model.Workload;
+import colltune.rules.McaSet;
+import colltune.rules.RuleTable;
+import colltune.stats.Thresholds;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.Optional;
 import java.util.Set;
 import java.util.SplittableRandom;
-import java.util.stream.Stream;
-import colltune.model.Style;
-import colltune.stats.Thresholds;
+import java.util.TreeMap;
 import java.util.TreeSet;
-import colltune.model.Workload;
-import static java.util.stream.Collectors.joining;
+import java.util.function.BiFunction;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Turns whole sets into entrants. It picks the sizes at which they are compared, and names each entrant after the code that it runs. */
 public final class Lineup {
@@ -63,11 +62,19 @@ public final class Lineup {
     /** The seed shifts the sizes, so that each night looks at others. */
     public Lineup(Conditions conditions, long seed) {
         this.conditions = conditions;
-        double start = Thresholds.LATENCY_BOUND * Math.pow(Thresholds.HALF_OCTAVE, new SplittableRandom(seed).nextDouble());
-        for (double size = start / Math.pow(Thresholds.SPARSE, 3); size < conditions.grid().max(); ) {
+        double start =
+                Thresholds.LATENCY_BOUND * Math.pow(Thresholds.HALF_OCTAVE, new SplittableRandom(seed).nextDouble());
+        for (double size = start / Math.pow(Thresholds.SPARSE, 3);
+                size < conditions.grid().max(); ) {
             // All styles share a size that holds whole elements of each.
-            lattice.put(size < Style.COMMON_WIDTH ? Datatype.DOUBLE_COMPLEX.round(size) : Math.round(size / Style.COMMON_WIDTH) * Style.COMMON_WIDTH, lattice.size());
-            size *= size < Thresholds.LATENCY_BOUND ? Thresholds.SPARSE : size < Thresholds.BANDWIDTH_BOUND ? Thresholds.HALF_OCTAVE : 2;
+            lattice.put(
+                    size < Style.COMMON_WIDTH
+                            ? Datatype.DOUBLE_COMPLEX.round(size)
+                            : Math.round(size / Style.COMMON_WIDTH) * Style.COMMON_WIDTH,
+                    lattice.size());
+            size *= size < Thresholds.LATENCY_BOUND
+                    ? Thresholds.SPARSE
+                    : size < Thresholds.BANDWIDTH_BOUND ? Thresholds.HALF_OCTAVE : 2;
         }
         standard = load(whole(RuleTable.EMPTY));
     }
@@ -90,18 +97,25 @@ public final class Lineup {
         Layout layout = conditions.layout(series.shape());
         List<Integer> counts = new ArrayList<>(List.of(layout.ranks(), layout.hosts(), layout.perHost()));
         // Groups spread over all hosts of their job.
-        conditions.job(new Workload(series, Style.GROUPS)).map(conditions::layout)
-                .ifPresent(job -> counts.addAll(List.of(job.hosts(), Math.ceilDiv(job.perHost(), job.ranks() / layout.ranks()))));
+        conditions
+                .job(new Workload(series, Style.GROUPS))
+                .map(conditions::layout)
+                .ifPresent(job ->
+                        counts.addAll(List.of(job.hosts(), Math.ceilDiv(job.perHost(), job.ranks() / layout.ranks()))));
         Set<Collective> reached = series.collective().inner();
         reached.add(series.collective());
         return new Whole(
                 set.table().part(reached, counts),
-                set.variables().isEmpty() ? set.variables() : set.variables().filter(name -> reached.stream().anyMatch(each -> name.contains("_" + each + "_"))));
+                set.variables().isEmpty()
+                        ? set.variables()
+                        : set.variables()
+                                .filter(name -> reached.stream().anyMatch(each -> name.contains("_" + each + "_"))));
     }
 
     LoadedSet load(Whole part) {
         Platform platform = conditions.platform();
-        return loaded.computeIfAbsent(part, _ -> new LoadedSet(platform, platform.unchanged().with(part.table()), part.variables()));
+        return loaded.computeIfAbsent(
+                part, _ -> new LoadedSet(platform, platform.unchanged().with(part.table()), part.variables()));
     }
 
     /** Makes entrants that force a choice, while their further calls obey a set. */
@@ -109,8 +123,16 @@ public final class Lineup {
         Platform platform = conditions.platform();
         LoadedSet inner = new LoadedSet(
                 platform,
-                platform.unchanged().with(part(set, series).table()).forForcing(List.of(series.collective()), conditions.owner(series), platform.han().choosable()));
-        return (size, choice) -> Entrant.under(Candidate.of(choice), inner, choice.isDefault() ? platform.today(conditions.call(series, size)) : choice);
+                platform.unchanged()
+                        .with(part(set, series).table())
+                        .forForcing(
+                                List.of(series.collective()),
+                                conditions.owner(series),
+                                platform.han().choosable()));
+        return (size, choice) -> Entrant.under(
+                Candidate.of(choice),
+                inner,
+                choice.isDefault() ? platform.today(conditions.call(series, size)) : choice);
     }
 
     /** A lattice, the sizes that profiles use most, and both sides of each size at which one of the sets changes its choice. */
@@ -124,7 +146,8 @@ public final class Lineup {
         sizes.addAll(lattice.keySet());
         Call call = conditions.call(series, 0);
         Stream.concat(sets.stream(), Stream.of(standard))
-                .flatMap(set -> Stream.concat(set.table().bySize(call).switches().stream(), set.router().choices(call).switches().stream()))
+                .flatMap(set -> Stream.concat(
+                        set.table().bySize(call).switches().stream(), set.router().choices(call).switches().stream()))
                 .forEach(at -> sizes.addAll(span.around(at)));
         return Cell.of(sizes.subSet(span.min(), true, span.max(), true), span.type());
     }
@@ -132,7 +155,9 @@ public final class Lineup {
     /** The calling styles take the sizes of the lattice in turn, apart from the few small ones. Every other size is timed in all styles. */
     List<Style> styles(Series series, long bytes) {
         Integer place = bytes > Thresholds.LATENCY_BOUND ? lattice.get(bytes) : null;
-        return conditions.styles(series, bytes).stream().filter(style -> place == null || (place + style.ordinal()) % 2 == 0).toList();
+        return conditions.styles(series, bytes).stream()
+                .filter(style -> place == null || (place + style.ordinal()) % 2 == 0)
+                .toList();
     }
 
     Route route(LoadedSet set, Series series, long bytes) {
@@ -148,13 +173,23 @@ public final class Lineup {
         Run run = runs.get(key);
         if (run == null) {
             Route route = style.hasPattern()
-                    ? set.router().route(series.collective(), conditions.layout(series.shape()), bytes, conditions.grid().type())
+                    ? set.router()
+                            .route(
+                                    series.collective(),
+                                    conditions.layout(series.shape()),
+                                    bytes,
+                                    conditions.grid().type())
                     : route(set, series, bytes);
             List<Choice> code = route.code(style);
-            boolean isDefault = set.equals(standard) || code.equals(run(standard, series, bytes, style).code());
+            boolean isDefault = set.equals(standard)
+                    || code.equals(run(standard, series, bytes, style).code());
             run = new Run(
-                    route, code, route.ownCode(style),
-                    isDefault ? Entrant.under(Candidate.DEFAULT, standard, Choice.DEFAULT) : entrant(set, route, route(standard, series, bytes)));
+                    route,
+                    code,
+                    route.ownCode(style),
+                    isDefault
+                            ? Entrant.under(Candidate.DEFAULT, standard, Choice.DEFAULT)
+                            : entrant(set, route, route(standard, series, bytes)));
             runs.put(key, run);
         }
         return run;
@@ -167,8 +202,13 @@ public final class Lineup {
         long width = style.width(conditions.grid().type());
         Call call = conditions.call(series, cell.bytes());
         for (long size : List.of(Math.ceilDiv(cell.bytes(), width) * width, cell.bytes() / width * width)) {
-            if (size <= 2 * cell.bytes() && cell.bytes() <= 2 * size
-                    && (size == cell.bytes() || Stream.of(ours, theirs).allMatch(set -> set.router().choice(call.withBytes(size)).equals(set.router().choice(call))))) {
+            if (size <= 2 * cell.bytes()
+                    && cell.bytes() <= 2 * size
+                    && (size == cell.bytes()
+                            || Stream.of(ours, theirs)
+                                    .allMatch(set -> set.router()
+                                            .choice(call.withBytes(size))
+                                            .equals(set.router().choice(call))))) {
                 Run our = run(ours, series, size, style);
                 Run their = run(theirs, series, size, style);
                 if (our.code().equals(their.code())) {
@@ -184,20 +224,29 @@ public final class Lineup {
 
     private Entrant entrant(LoadedSet set, Route route, Route usual) {
         Choice named = set.table().lookup(route.call());
-        Choice choice = named.equals(HanChoices.TABLE) ? named : route.choice().equals(usual.choice()) ? Choice.DEFAULT : route.choice();
-        String steps = route.calls().skip(1)
-                .filter(step -> !step.choice().isDefault() && !step.choice().equals(standard.router().choice(step.call())))
-                .map(step -> step.call().collective() + "@" + step.call().ranks() + "=" + Catalog.describe(step.call().collective(), step.choice()))
+        Choice choice = named.equals(HanChoices.TABLE)
+                ? named
+                : route.choice().equals(usual.choice()) ? Choice.DEFAULT : route.choice();
+        String steps = route.calls()
+                .skip(1)
+                .filter(step -> !step.choice().isDefault()
+                        && !step.choice().equals(standard.router().choice(step.call())))
+                .map(step -> step.call().collective() + "@" + step.call().ranks() + "="
+                        + Catalog.describe(step.call().collective(), step.choice()))
                 .collect(joining(" "));
-        return Entrant.under(steps.isEmpty() ? Candidate.of(choice) : new Candidate.Loaded(choice, steps), set, Choice.DEFAULT);
+        return Entrant.under(
+                steps.isEmpty() ? Candidate.of(choice) : new Candidate.Loaded(choice, steps), set, Choice.DEFAULT);
     }
 
     /** One set against another, in the plain calls of a series at which they differ. */
     Curve plain(Series series, Whole ours, Whole theirs) {
         LoadedSet our = load(part(ours, series));
         LoadedSet their = load(part(theirs, series));
-        return new Curve(our.equals(their)
-                ? List.of()
-                : cells(series, List.of(our, their)).stream().flatMap(cell -> station(Workload.plain(series), cell, our, their).stream()).toList());
+        return new Curve(
+                our.equals(their)
+                        ? List.of()
+                        : cells(series, List.of(our, their)).stream()
+                                .flatMap(cell -> station(Workload.plain(series), cell, our, their).stream())
+                                .toList());
     }
 }

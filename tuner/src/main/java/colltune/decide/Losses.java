@@ -1,30 +1,28 @@
 package colltune.decide;
 
-import java.util.function.BinaryOperator;
-import java.util.stream.Collectors;
-import java.util.Comparator;
-import java.util.NavigableMap;
-import java.util.Optional;
-import java.util.TreeMap;
-
-import java.util.Arrays;
-import java.util.function.BiFunction;
-import colltune.model.Candidate;
 import colltune.algorithms.Choice;
+import colltune.algorithms.Steps;
+import colltune.decide.Curve.Piece;
+import colltune.model.Candidate;
+import colltune.model.Observation;
+import colltune.model.Point;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.model.Style;
+import colltune.model.Workload;
+import colltune.stats.Thresholds;
+import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import colltune.model.Observation;
-import colltune.model.Point;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.BiFunction;
+import java.util.function.BinaryOperator;
 import java.util.function.Predicate;
-import colltune.model.Series;
-import colltune.model.Shape;
-import colltune.algorithms.Steps;
-import colltune.model.Style;
-import colltune.stats.Thresholds;
-import colltune.model.Workload;
-
-import colltune.decide.Curve.Piece;
+import java.util.stream.Collectors;
 
 /** Where each choice has been slower than the default, in any calling style. A fit passes over a choice there, and so arrives at the runner-up. */
 final class Losses {
@@ -44,16 +42,26 @@ final class Losses {
     }
 
     /** The sizes at which each choice is slower in a series, by the times of some experiments and styles. */
-    Map<Choice, Steps<Boolean>> of(Series series, Steps<Choice> usual, List<String> experiments, Predicate<Style> styles) {
+    Map<Choice, Steps<Boolean>> of(
+            Series series, Steps<Choice> usual, List<String> experiments, Predicate<Style> styles) {
         Map<Choice, Steps<Boolean>> all = new HashMap<>();
         for (String experiment : experiments) {
             for (Style style : Arrays.stream(Style.values()).filter(styles).toList()) {
                 Key key = new Key(purpose.apply(experiment, series.shape()), new Workload(series, style));
                 Evidence evidence = cache.of(key.purpose(), key.workload());
                 if (!evidence.candidates().isEmpty()) {
-                    known.compute(key, (_, old) -> old != null && old.evidence().equals(evidence)
-                                    ? old
-                                    : new Known(evidence, slower(evidence, key.workload(), usual, experiment.equals(Observation.SEARCH) && style == Style.PLAIN)))
+                    known.compute(
+                                    key,
+                                    (_, old) -> old != null && old.evidence().equals(evidence)
+                                            ? old
+                                            : new Known(
+                                                    evidence,
+                                                    slower(
+                                                            evidence,
+                                                            key.workload(),
+                                                            usual,
+                                                            experiment.equals(Observation.SEARCH)
+                                                                    && style == Style.PLAIN)))
                             .slower()
                             .forEach((choice, sizes) -> all.merge(choice, sizes, Losses::either));
                 }
@@ -65,9 +73,13 @@ final class Losses {
     /** The search has two launches, and one disturbed batch in either would cut a hole into a rule. */
     private static boolean isSlowerInMostLaunches(Piece piece, Evidence evidence) {
         double[] ratios = piece.stations().stream()
-                .flatMapToDouble(station -> evidence.times(station.bytes(), station.ours().name()).minus(evidence.times(station.bytes(), Candidate.DEFAULT)).values())
+                .flatMapToDouble(station -> evidence.times(
+                                station.bytes(), station.ours().name())
+                        .minus(evidence.times(station.bytes(), Candidate.DEFAULT))
+                        .values())
                 .toArray();
-        return ratios.length == 0 || 2 * Arrays.stream(ratios).filter(ratio -> ratio > 0).count() > ratios.length;
+        return ratios.length == 0
+                || 2 * Arrays.stream(ratios).filter(ratio -> ratio > 0).count() > ratios.length;
     }
 
     static Steps<Boolean> either(Steps<Boolean> one, Steps<Boolean> other) {
@@ -75,23 +87,39 @@ final class Losses {
     }
 
     /** With {@code fitted} times, the fit finds a rule's end between two sizes itself. Any other loss reaches to the next timed size. */
-    private static Map<Choice, Steps<Boolean>> slower(Evidence evidence, Workload workload, Steps<Choice> usual, boolean fitted) {
+    private static Map<Choice, Steps<Boolean>> slower(
+            Evidence evidence, Workload workload, Steps<Choice> usual, boolean fitted) {
         Map<Choice, Steps<Boolean>> slower = new HashMap<>();
         for (Map.Entry<Choice, Curve> own : curves(evidence, workload, usual).entrySet()) {
             Curve curve = own.getValue();
             Steps.Builder<Boolean> sizes = new Steps.Builder<>(false);
             Optional<Station> slowerUpTo = Optional.empty();
-            for (Piece piece : curve.pieces(evidence).stream().filter(Piece::isSlower).toList()) {
+            for (Piece piece :
+                    curve.pieces(evidence).stream().filter(Piece::isSlower).toList()) {
                 if (fitted && !isSlowerInMostLaunches(piece, evidence)) {
                     continue;
                 }
                 // Two losses in a row leave no sizes between them.
-                long first = piece.before().filter(slowerUpTo.stream().toList()::contains).orElse(piece.stations().getFirst()).bytes();
+                long first = piece.before()
+                        .filter(slowerUpTo.stream().toList()::contains)
+                        .orElse(piece.stations().getFirst())
+                        .bytes();
                 slowerUpTo = Optional.of(piece.stations().getLast());
                 long last = piece.stations().getLast().bytes();
                 sizes.set(
-                        fitted ? first : piece.before().map(Station::bytes).filter(size -> first <= (Thresholds.SPARSE + 1) * size).map(size -> size + 1).orElse((long) (first / Thresholds.HALF_OCTAVE)),
-                        fitted ? last + 1 : piece.after().map(Station::bytes).filter(size -> size <= (Thresholds.SPARSE + 1) * last).orElse((long) (last * Thresholds.HALF_OCTAVE) + 1),
+                        fitted
+                                ? first
+                                : piece.before()
+                                        .map(Station::bytes)
+                                        .filter(size -> first <= (Thresholds.SPARSE + 1) * size)
+                                        .map(size -> size + 1)
+                                        .orElse((long) (first / Thresholds.HALF_OCTAVE)),
+                        fitted
+                                ? last + 1
+                                : piece.after()
+                                        .map(Station::bytes)
+                                        .filter(size -> size <= (Thresholds.SPARSE + 1) * last)
+                                        .orElse((long) (last * Thresholds.HALF_OCTAVE) + 1),
                         true);
             }
             slower.put(own.getKey(), sizes.build());
@@ -106,14 +134,28 @@ final class Losses {
      */
     private static Map<Choice, Curve> curves(Evidence evidence, Workload workload, Steps<Choice> usual) {
         Entrant standard = Entrant.named(Candidate.DEFAULT);
-        BinaryOperator<Station> faster = BinaryOperator.minBy(Comparator.comparingDouble(station -> station.estimate(evidence).value()));
+        BinaryOperator<Station> faster = BinaryOperator.minBy(
+                Comparator.comparingDouble(station -> station.estimate(evidence).value()));
         Map<Choice, NavigableMap<Long, Station>> stations = new HashMap<>();
-        for (Candidate candidate : evidence.candidates().stream().filter(each -> !each.forced().isDefault()).toList()) {
+        for (Candidate candidate : evidence.candidates().stream()
+                .filter(each -> !each.forced().isDefault())
+                .toList()) {
             NavigableMap<Long, Station> own = stations.computeIfAbsent(candidate.forced(), _ -> new TreeMap<>());
             for (long size : evidence.sizes(candidate)) {
-                own.merge(size, new Station(new Point(workload, size), new Cell(size, size, size), Entrant.named(candidate), standard, List.of(usual.at(size))), faster);
+                own.merge(
+                        size,
+                        new Station(
+                                new Point(workload, size),
+                                new Cell(size, size, size),
+                                Entrant.named(candidate),
+                                standard,
+                                List.of(usual.at(size))),
+                        faster);
             }
         }
-        return stations.entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, own -> new Curve(List.copyOf(own.getValue().values()))));
+        return stations.entrySet().stream()
+                .collect(Collectors.toMap(
+                        Map.Entry::getKey,
+                        own -> new Curve(List.copyOf(own.getValue().values()))));
     }
 }

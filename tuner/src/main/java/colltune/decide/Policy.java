@@ -6,16 +6,16 @@ import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.HanChoices;
-import colltune.model.Journal;
-import java.util.List;
-import java.util.Map;
 import colltune.algorithms.Owner;
 import colltune.algorithms.Parameter;
+import colltune.algorithms.Steps;
+import colltune.model.Journal;
 import colltune.model.Platform;
-import java.util.function.Predicate;
 import colltune.rules.RuleTable;
 import colltune.rules.StepGuards;
-import colltune.algorithms.Steps;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
 
 /**
  * Which choices a set may hold.
@@ -26,24 +26,31 @@ public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate
     /** Whether a choice is safe, and can be deployed just as it was measured. */
     public boolean allows(Call call, Choice choice) {
         Collective collective = call.collective();
-        return platform.candidates(call).stream().anyMatch(known -> known.id() == choice.algorithm() && known.runsOn(call.ranks()))
+        return platform.candidates(call).stream()
+                        .anyMatch(known -> known.id() == choice.algorithm() && known.runsOn(call.ranks()))
                 && plan.assumed().containsAll(Catalog.needsInRange(collective, choice))
                 && !journal.bars(collective, choice)
                 && platform.fault(collective, choice).isEmpty()
                 && !(Catalog.takesRadixFromRule(platform.version(), collective, choice) && choice.fanout() < 2)
-                && (choice.maxRequests() == 0 || !Catalog.parameters(collective, choice).contains(Parameter.MAX_REQUESTS) || platform.version().readsClassicVersion2());
+                && (choice.maxRequests() == 0
+                        || !Catalog.parameters(collective, choice).contains(Parameter.MAX_REQUESTS)
+                        || platform.version().readsClassicVersion2());
     }
 
     /** The same, unless the parent set serves the same layouts and could hold the choice just as well. */
     boolean proposes(Call call, Choice choice) {
         return allows(call, choice)
-                && (plan.ppn() > 0 || SetPlan.condition(plan.folder()).map(Catalog.needsInRange(call.collective(), choice)::contains).orElse(true))
+                && (plan.ppn() > 0
+                        || SetPlan.condition(plan.folder())
+                                .map(Catalog.needsInRange(call.collective(), choice)::contains)
+                                .orElse(true))
                 && !(choice.equals(HanChoices.TABLE) && !sharesBlock(call) && HanChoices.tableCanBeNamed(call));
     }
 
     /** tuned has one list of rules for each rank count. On 4 hosts, han's leaders have 4 ranks, and so has a job of 2 hosts with 2 ranks each. */
     private boolean sharesBlock(Call call) {
-        return call.owner() == Owner.HAN && (call.ranks() <= Math.max(plan.hosts(), plan.perHost()) || inTuned.test(call));
+        return call.owner() == Owner.HAN
+                && (call.ranks() <= Math.max(plan.hosts(), plan.perHost()) || inTuned.test(call));
     }
 
     /** The sizes at which a rule cannot select a choice. Where other communicators use tuned's block, han can only pass a call on to what that says. */
@@ -54,9 +61,14 @@ public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate
         }
         boolean shared = sharesBlock(call);
         Call passedOn = call.in(Owner.TUNED);
-        return Losses.either(unsafe, table.bySize(passedOn).zip(
-                platform.site().bySize(passedOn),
-                (ours, site) -> !ours.isDefault() ? !choice.equals(ours) : shared && !choice.equals(site.isDefault() ? HanChoices.TABLE : site)));
+        return Losses.either(
+                unsafe,
+                table.bySize(passedOn)
+                        .zip(
+                                platform.site().bySize(passedOn),
+                                (ours, site) -> !ours.isDefault()
+                                        ? !choice.equals(ours)
+                                        : shared && !choice.equals(site.isDefault() ? HanChoices.TABLE : site)));
     }
 
     /** A table without the rules for han that a change of tuned's block has closed. */
@@ -64,12 +76,19 @@ public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate
         RuleTable kept = table;
         for (Map.Entry<Collective, Steps<Steps<Choice>>> blocks : table.ofHan().entrySet()) {
             for (Steps.Step<Steps<Choice>> block : blocks.getValue().steps()) {
-                List<Choice> passedOn = block.value().steps().stream().map(Steps.Step::value).filter(HanChoices::runsInTuned).distinct().toList();
+                List<Choice> passedOn = block.value().steps().stream()
+                        .map(Steps.Step::value)
+                        .filter(HanChoices::runsInTuned)
+                        .distinct()
+                        .toList();
                 for (long ranks = block.from(); !passedOn.isEmpty() && ranks < block.to(); ranks++) {
-                    Call call = new Call(platform.version(), blocks.getKey(), (int) ranks, 0, Datatype.INT, true, Owner.HAN);
+                    Call call = new Call(
+                            platform.version(), blocks.getKey(), (int) ranks, 0, Datatype.INT, true, Owner.HAN);
                     Steps<Choice> open = block.value();
                     for (Choice choice : passedOn) {
-                        open = open.zip(closed(call, choice, table), (each, closed) -> closed && each.equals(choice) ? Choice.DEFAULT : each);
+                        open = open.zip(
+                                closed(call, choice, table),
+                                (each, closed) -> closed && each.equals(choice) ? Choice.DEFAULT : each);
                     }
                     kept = open.equals(block.value()) ? kept : kept.withBySize(call, open);
                 }
@@ -83,8 +102,14 @@ public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate
      * substitute there. The judge keeps such a rule only if it makes a call of {@code simple} faster.
      */
     Steps<Boolean> sparesASubstitute(Call call) {
-        boolean leaders = call.owner() == Owner.TUNED && call.ranks() <= plan.hosts() && plan.perHost() > 1
-                && platform.hanOutranksTuned() && platform.han().choosable().contains(call.collective());
-        return leaders && plan.isTop() ? StepGuards.substituted(call).zip(platform.site().bySize(call), (guarded, site) -> guarded && site.isDefault()) : Steps.of(false);
+        boolean leaders = call.owner() == Owner.TUNED
+                && call.ranks() <= plan.hosts()
+                && plan.perHost() > 1
+                && platform.hanOutranksTuned()
+                && platform.han().choosable().contains(call.collective());
+        return leaders && plan.isTop()
+                ? StepGuards.substituted(call)
+                        .zip(platform.site().bySize(call), (guarded, site) -> guarded && site.isDefault())
+                : Steps.of(false);
     }
 }

@@ -1,21 +1,22 @@
 package colltune.decide;
 
+import static java.util.stream.Collectors.toCollection;
+
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
-import colltune.stats.Estimate;
 import colltune.algorithms.Fallback;
 import colltune.model.Grid;
+import colltune.model.Router;
+import colltune.model.Series;
+import colltune.stats.Estimate;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
-import colltune.model.Router;
-import colltune.model.Series;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import static java.util.stream.Collectors.toCollection;
 
 /**
  * The ratios of a rank count that was not measured, interpolated between those of its measured neighbours. The default may run another
@@ -37,7 +38,9 @@ final class Predicted implements Ratios {
         this.neighbours = neighbours;
         neighbours.forEach(profile -> sizes.addAll(profile.sizes()));
         Grid span = new Grid(sizes.first(), sizes.last(), call.type());
-        switches().stream().filter(at -> span.min() < at && at <= span.max()).forEach(at -> sizes.addAll(span.around(at)));
+        switches().stream()
+                .filter(at -> span.min() < at && at <= span.max())
+                .forEach(at -> sizes.addAll(span.around(at)));
     }
 
     @Override
@@ -57,7 +60,9 @@ final class Predicted implements Ratios {
 
     @Override
     public Set<Choice> choices() {
-        return neighbours.stream().flatMap(profile -> profile.choices().stream()).collect(toCollection(TreeSet::new));
+        return neighbours.stream()
+                .flatMap(profile -> profile.choices().stream())
+                .collect(toCollection(TreeSet::new));
     }
 
     @Override
@@ -72,12 +77,17 @@ final class Predicted implements Ratios {
 
     @Override
     public double noise(long size) {
-        return neighbours.stream().mapToDouble(profile -> profile.noise(size)).max().orElseThrow();
+        return neighbours.stream()
+                .mapToDouble(profile -> profile.noise(size))
+                .max()
+                .orElseThrow();
     }
 
     @Override
     public Estimate estimate(long size, Choice choice) {
-        return estimates.computeIfAbsent(choice, _ -> new HashMap<>()).computeIfAbsent(size, _ -> isDefaultAt(size, choice) ? Estimate.SAME : interpolate(size, choice));
+        return estimates
+                .computeIfAbsent(choice, _ -> new HashMap<>())
+                .computeIfAbsent(size, _ -> isDefaultAt(size, choice) ? Estimate.SAME : interpolate(size, choice));
     }
 
     private Estimate interpolate(long size, Choice choice) {
@@ -94,6 +104,10 @@ final class Predicted implements Ratios {
         }
         return known.isEmpty()
                 ? Estimate.UNKNOWN
-                : known.firstEntry().getValue().towards(known.lastEntry().getValue(), Profile.share(known.firstKey(), call.ranks(), known.lastKey()));
+                : known.firstEntry()
+                        .getValue()
+                        .towards(
+                                known.lastEntry().getValue(),
+                                Profile.share(known.firstKey(), call.ranks(), known.lastKey()));
     }
 }

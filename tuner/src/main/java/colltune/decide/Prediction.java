@@ -1,31 +1,30 @@
 package colltune.decide;
 
-import java.util.Set;
-import java.util.TreeSet;
+import static java.util.stream.Collectors.groupingBy;
 
-import java.util.ArrayList;
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
-import java.util.stream.Collectors;
+import colltune.algorithms.Owner;
+import colltune.algorithms.Steps;
+import colltune.decide.Proposer.Block;
+import colltune.decide.Scope.Section;
 import colltune.model.Conditions;
-import java.util.function.Function;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.rules.RuleTable;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Optional;
-import colltune.algorithms.Owner;
-import colltune.rules.RuleTable;
-import colltune.model.Series;
-import colltune.model.Shape;
-import colltune.algorithms.Steps;
-import java.util.stream.Stream;
+import java.util.Set;
 import java.util.TreeMap;
-import static java.util.stream.Collectors.groupingBy;
-
-import colltune.decide.Proposer.Block;
-import colltune.decide.Scope.Section;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The blocks of one set at the rank counts that were not measured. Each is fitted like a measured one, from interpolated ratios. One
@@ -47,9 +46,11 @@ final class Prediction {
 
     List<Block> checked() {
         List<Block> blocks = new ArrayList<>();
-        scope.stretches().forEach((section, stretches) -> stretches.stream()
-                .filter(stretch -> stretch.counts().contains(stretch.checked()))
-                .forEach(stretch -> block(section, stretch, List.of(stretch.checked()), _ -> Steps.of(false)).ifPresent(blocks::add)));
+        scope.stretches()
+                .forEach((section, stretches) -> stretches.stream()
+                        .filter(stretch -> stretch.counts().contains(stretch.checked()))
+                        .forEach(stretch -> block(section, stretch, List.of(stretch.checked()), _ -> Steps.of(false))
+                                .ifPresent(blocks::add)));
         return blocks;
     }
 
@@ -58,13 +59,24 @@ final class Prediction {
         List<Block> blocks = new ArrayList<>();
         scope.stretches().forEach((section, stretches) -> {
             for (Gaps.Stretch stretch : stretches) {
-                List<Call> calls = witnesses(stretch).map(ranks -> conditions.call(new Series(section.collective(), new Shape(ranks, 0)), 0).in(section.owner())).toList();
-                Function<Choice, Steps<Boolean>> unsupported = choice -> Losses.either(where(calls, passed, choice).map(has -> !has), choice.isDefault() ? Steps.of(false) : where(calls, failed, choice));
+                List<Call> calls = witnesses(stretch)
+                        .map(ranks -> conditions
+                                .call(new Series(section.collective(), new Shape(ranks, 0)), 0)
+                                .in(section.owner()))
+                        .toList();
+                Function<Choice, Steps<Boolean>> unsupported = choice -> Losses.either(
+                        where(calls, passed, choice).map(has -> !has),
+                        choice.isDefault() ? Steps.of(false) : where(calls, failed, choice));
                 stretch.counts().stream()
                         .filter(ranks -> ranks != stretch.checked())
-                        .collect(groupingBy(ranks -> base.blocks(section.collective(), section.owner()).at(ranks), LinkedHashMap::new, Collectors.toList()))
+                        .collect(groupingBy(
+                                ranks -> base.blocks(section.collective(), section.owner())
+                                        .at(ranks),
+                                LinkedHashMap::new,
+                                Collectors.toList()))
                         .values()
-                        .forEach(counts -> block(section, stretch, counts, unsupported).ifPresent(blocks::add));
+                        .forEach(counts ->
+                                block(section, stretch, counts, unsupported).ifPresent(blocks::add));
             }
         });
         return blocks;
@@ -76,15 +88,22 @@ final class Prediction {
 
     /** The sizes at which a table has a choice for any of some calls. */
     private static Steps<Boolean> where(List<Call> calls, RuleTable table, Choice choice) {
-        return calls.stream().map(call -> table.bySize(call).map(choice::equals)).reduce(Steps.of(false), Losses::either);
+        return calls.stream()
+                .map(call -> table.bySize(call).map(choice::equals))
+                .reduce(Steps.of(false), Losses::either);
     }
 
     /** Nothing if the set's jobs have no such communicator, or if one of its layouts has no measured neighbour. */
-    private Optional<Block> block(Section section, Gaps.Stretch stretch, List<Integer> counts, Function<Choice, Steps<Boolean>> unsupported) {
+    private Optional<Block> block(
+            Section section, Gaps.Stretch stretch, List<Integer> counts, Function<Choice, Steps<Boolean>> unsupported) {
         // The ends, and a count of the other parity.
-        List<Series> samples = Stream.concat(counts.stream().limit(2), Stream.of(counts.getLast())).distinct().flatMap(ranks -> series(section, ranks)).toList();
+        List<Series> samples = Stream.concat(counts.stream().limit(2), Stream.of(counts.getLast()))
+                .distinct()
+                .flatMap(ranks -> series(section, ranks))
+                .toList();
         List<Predicted> layouts = new ArrayList<>();
-        // A loss on one host says nothing about a count that always spans hosts, so only the neighbours in its layouts speak.
+        // A loss on one host says nothing about a count that always spans hosts, so only the neighbours in its layouts
+        // speak.
         Set<Series> witnesses = series(section, stretch.checked()).collect(Collectors.toCollection(TreeSet::new));
         for (Series series : samples) {
             List<Profile> neighbours = neighbours(series, section.owner());
@@ -94,7 +113,9 @@ final class Prediction {
             neighbours.forEach(profile -> witnesses.add(profile.series()));
             layouts.add(new Predicted(series, conditions.call(series, 0), fit.standard(), neighbours));
         }
-        return layouts.isEmpty() ? Optional.empty() : Optional.of(new Block(counts, layouts, List.copyOf(witnesses), unsupported));
+        return layouts.isEmpty()
+                ? Optional.empty()
+                : Optional.of(new Block(counts, layouts, List.copyOf(witnesses), unsupported));
     }
 
     private Stream<Series> series(Section section, int ranks) {
@@ -106,11 +127,17 @@ final class Prediction {
         NavigableMap<Integer, Profile> alike = new TreeMap<>();
         for (Shape shape : conditions.shapes()) {
             if (shape.ppn() == series.shape().ppn() && spansHosts(shape) == spansHosts(series.shape())) {
-                fit.profile(new Series(series.collective(), shape)).filter(profile -> profile.owner() == owner && !profile.sizes().isEmpty()).ifPresent(profile -> alike.put(shape.ranks(), profile));
+                fit.profile(new Series(series.collective(), shape))
+                        .filter(profile ->
+                                profile.owner() == owner && !profile.sizes().isEmpty())
+                        .ifPresent(profile -> alike.put(shape.ranks(), profile));
             }
         }
         int ranks = series.shape().ranks();
-        return Stream.of(alike.lowerEntry(ranks), alike.higherEntry(ranks)).filter(Objects::nonNull).map(Map.Entry::getValue).toList();
+        return Stream.of(alike.lowerEntry(ranks), alike.higherEntry(ranks))
+                .filter(Objects::nonNull)
+                .map(Map.Entry::getValue)
+                .toList();
     }
 
     private boolean spansHosts(Shape shape) {

@@ -1,25 +1,25 @@
 package colltune.decide;
 
-import java.util.function.BiFunction;
-import colltune.algorithms.Catalog;
-import colltune.algorithms.Choice;
-import colltune.algorithms.Collective;
-import java.util.stream.Collectors;
-import java.util.EnumMap;
-import colltune.algorithms.HanChoices;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import colltune.algorithms.Parameter;
-import java.util.function.Predicate;
-import colltune.rules.RuleTable;
-import colltune.algorithms.Steps;
-import java.util.stream.Stream;
-import colltune.stats.Thresholds;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toMap;
 
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.HanChoices;
+import colltune.algorithms.Parameter;
+import colltune.algorithms.Steps;
 import colltune.decide.Proposer.Block;
+import colltune.rules.RuleTable;
+import colltune.stats.Thresholds;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiFunction;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Chooses the parameters that one variable sets for a whole process. They also change what the default runs, where nothing was
@@ -27,7 +27,8 @@ import colltune.decide.Proposer.Block;
  *
  * @param table the set so far. A value that one of its rules needs is settled
  */
-record ProcessWideValues(Fit fit, Collective collective, RuleTable table, List<Block> blocks, List<String> experiments) {
+record ProcessWideValues(
+        Fit fit, Collective collective, RuleTable table, List<Block> blocks, List<String> experiments) {
     /** From this many segments on, a pipeline's time grows evenly, so the largest measured size speaks for all larger ones. */
     private static final int SEGMENTS_TO_EXTRAPOLATE = 4;
 
@@ -35,14 +36,19 @@ record ProcessWideValues(Fit fit, Collective collective, RuleTable table, List<B
     Predicate<Choice> settle(BiFunction<Block, Predicate<Choice>, BlockFit> fitting) {
         Map<Parameter, Integer> settled = new EnumMap<>(Parameter.class);
         table.choices(collective).forEach(choice -> settled.putAll(values(choice)));
-        List<Profile> profiles = blocks.stream().flatMap(block -> block.layouts().stream()).map(Profile.class::cast).toList();
+        List<Profile> profiles = blocks.stream()
+                .flatMap(block -> block.layouts().stream())
+                .map(Profile.class::cast)
+                .toList();
         Map<Map<Parameter, Integer>, List<Choice>> changed = profiles.stream()
                 .flatMap(profile -> profile.choices().stream())
                 .distinct()
                 .sorted()
                 .filter(choice -> !fit.platform().keepsVariables(collective, choice) && agrees(choice, settled))
                 .collect(groupingBy(this::values, LinkedHashMap::new, Collectors.toList()));
-        changed.values().removeIf(choices -> choices.stream().anyMatch(choice -> profiles.stream().anyMatch(profile -> mayLose(profile, choice))));
+        changed.values()
+                .removeIf(choices -> choices.stream()
+                        .anyMatch(choice -> profiles.stream().anyMatch(profile -> mayLose(profile, choice))));
         Map<Parameter, Integer> best = Map.of();
         double least = changed.isEmpty() ? 0 : cost(fitting, settled, best);
         for (Map<Parameter, Integer> values : changed.keySet()) {
@@ -55,14 +61,26 @@ record ProcessWideValues(Fit fit, Collective collective, RuleTable table, List<B
         return having(settled, best);
     }
 
-    private double cost(BiFunction<Block, Predicate<Choice>, BlockFit> fitting, Map<Parameter, Integer> settled, Map<Parameter, Integer> values) {
-        List<BlockFit> fits = blocks.stream().map(block -> fitting.apply(block, having(settled, values))).toList();
-        return fits.stream().mapToDouble(BlockFit::cost).sum() + (values.isEmpty() ? 0 : Thresholds.PROCESS_WIDE_PRICE * fits.getFirst().weight());
+    private double cost(
+            BiFunction<Block, Predicate<Choice>, BlockFit> fitting,
+            Map<Parameter, Integer> settled,
+            Map<Parameter, Integer> values) {
+        List<BlockFit> fits = blocks.stream()
+                .map(block -> fitting.apply(block, having(settled, values)))
+                .toList();
+        return fits.stream().mapToDouble(BlockFit::cost).sum()
+                + (values.isEmpty()
+                        ? 0
+                        : Thresholds.PROCESS_WIDE_PRICE * fits.getFirst().weight());
     }
 
     private Predicate<Choice> having(Map<Parameter, Integer> settled, Map<Parameter, Integer> chosen) {
         return choice -> values(choice).entrySet().stream()
-                .allMatch(value -> value.getValue().equals(settled.getOrDefault(value.getKey(), chosen.getOrDefault(value.getKey(), fit.platform().stock(collective, value.getKey())))));
+                .allMatch(value -> value.getValue()
+                        .equals(settled.getOrDefault(
+                                value.getKey(),
+                                chosen.getOrDefault(
+                                        value.getKey(), fit.platform().stock(collective, value.getKey())))));
     }
 
     private boolean agrees(Choice choice, Map<Parameter, Integer> settled) {
@@ -70,7 +88,9 @@ record ProcessWideValues(Fit fit, Collective collective, RuleTable table, List<B
     }
 
     private Map<Parameter, Integer> values(Choice choice) {
-        return Catalog.parameters(collective, choice).stream().filter(Parameter::processWide).collect(toMap(each -> each, each -> each.of(choice)));
+        return Catalog.parameters(collective, choice).stream()
+                .filter(Parameter::processWide)
+                .collect(toMap(each -> each, each -> each.of(choice)));
     }
 
     /**
@@ -78,17 +98,25 @@ record ProcessWideValues(Fit fit, Collective collective, RuleTable table, List<B
      * segment, where a second one costs the most.
      */
     static List<Long> sizesToShow(Profile profile, Choice choice) {
-        return Stream.concat(profile.sizes().stream().filter(size -> Long.bitCount(size) == 1), Stream.of(choice.segsize() * 9L / 8))
-                .filter(size -> size >= profile.sizes().first() && size <= profile.sizes().last() && !profile.isDefaultAt(size, choice))
+        return Stream.concat(
+                        profile.sizes().stream().filter(size -> Long.bitCount(size) == 1),
+                        Stream.of(choice.segsize() * 9L / 8))
+                .filter(size -> size >= profile.sizes().first()
+                        && size <= profile.sizes().last()
+                        && !profile.isDefaultAt(size, choice))
                 .toList();
     }
 
     private boolean mayLose(Profile profile, Choice choice) {
         Choice stock = fit.platform().withStockParameters(collective, choice);
-        Steps<Boolean> slower = fit.losses(profile.series(), experiments, _ -> true).getOrDefault(choice, Steps.of(false));
+        Steps<Boolean> slower =
+                fit.losses(profile.series(), experiments, _ -> true).getOrDefault(choice, Steps.of(false));
         long enough = (long) SEGMENTS_TO_EXTRAPOLATE * Math.max(choice.segsize(), stock.segsize());
         return profile.sizes().stream().anyMatch(size -> slower.at(size) && profile.isDefaultAt(size, stock))
                 || (HanChoices.isOwn(choice)
-                        && (profile.sizes().last() < enough || sizesToShow(profile, choice).stream().anyMatch(size -> !profile.measured(size, choice).isKnown())));
+                        && (profile.sizes().last() < enough
+                                || sizesToShow(profile, choice).stream()
+                                        .anyMatch(size ->
+                                                !profile.measured(size, choice).isKnown())));
     }
 }

@@ -1,33 +1,32 @@
 package colltune.decide;
 
-
 import static java.util.Objects.requireNonNull;
 
 import colltune.algorithms.Call;
-import colltune.model.Candidate;
 import colltune.algorithms.Choice;
-import java.util.Collections;
 import colltune.algorithms.Datatype;
-import colltune.model.Demand;
-import colltune.stats.Estimate;
 import colltune.algorithms.Fallback;
-import java.util.function.Function;
+import colltune.algorithms.Owner;
+import colltune.algorithms.Version;
+import colltune.model.Candidate;
+import colltune.model.Demand;
+import colltune.model.Router;
+import colltune.model.Series;
+import colltune.model.Style;
+import colltune.stats.Estimate;
+import colltune.stats.Sample;
+import colltune.stats.Term;
+import colltune.stats.Thresholds;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Optional;
-import colltune.algorithms.Owner;
-import colltune.model.Router;
-import colltune.stats.Sample;
-import colltune.model.Series;
 import java.util.Set;
-import colltune.model.Style;
-import colltune.stats.Term;
-import colltune.stats.Thresholds;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import colltune.algorithms.Version;
+import java.util.function.Function;
 
 /** The search's times in one series. */
 public final class Profile implements Ratios {
@@ -41,7 +40,13 @@ public final class Profile implements Ratios {
     private final Map<Choice, NavigableSet<Long>> timed = new TreeMap<>();
     private final Map<Choice, Map<Long, Estimate>> estimates = new HashMap<>();
 
-    Profile(Series series, Owner owner, Router standard, Version version, Demand demand, Function<Style, Evidence> styles) {
+    Profile(
+            Series series,
+            Owner owner,
+            Router standard,
+            Version version,
+            Demand demand,
+            Function<Style, Evidence> styles) {
         this.series = series;
         this.standard = standard;
         this.demand = demand;
@@ -88,7 +93,10 @@ public final class Profile implements Ratios {
 
     /** Those that were timed at one size. */
     public List<Choice> choices(long size) {
-        return timed.entrySet().stream().filter(own -> own.getValue().contains(size)).map(Map.Entry::getKey).toList();
+        return timed.entrySet().stream()
+                .filter(own -> own.getValue().contains(size))
+                .map(Map.Entry::getKey)
+                .toList();
     }
 
     /** The logarithms of a choice's times, in microseconds. */
@@ -152,8 +160,12 @@ public final class Profile implements Ratios {
         return estimates.computeIfAbsent(choice, _ -> new HashMap<>()).computeIfAbsent(size, _ -> {
             Estimate own = outvoted(measured(size, choice), size, choice);
             Style used = demand.style(series, size);
-            Estimate asUsed = used == Style.PLAIN ? own : styles.apply(used).compare(size, Candidate.of(choice), Candidate.DEFAULT);
-            return plain.failed(size, Candidate.of(choice)) ? Estimate.UNKNOWN : asUsed.isKnown() ? asUsed : own.isKnown() ? own : between(size, choice);
+            Estimate asUsed = used == Style.PLAIN
+                    ? own
+                    : styles.apply(used).compare(size, Candidate.of(choice), Candidate.DEFAULT);
+            return plain.failed(size, Candidate.of(choice))
+                    ? Estimate.UNKNOWN
+                    : asUsed.isKnown() ? asUsed : own.isKnown() ? own : between(size, choice);
         });
     }
 
@@ -163,14 +175,18 @@ public final class Profile implements Ratios {
         if (votes == null || votes.count() != 2 || Math.abs(votes.value(0) - votes.value(1)) < Thresholds.DISTURBED) {
             return own;
         }
-        return above(size, choice).or(() -> below(size, choice))
-                .map(next -> Sample.median(new double[] {votes.value(0), votes.value(1), measured(next, choice).value()}))
+        return above(size, choice)
+                .or(() -> below(size, choice))
+                .map(next -> Sample.median(new double[] {
+                    votes.value(0), votes.value(1), measured(next, choice).value()
+                }))
                 .map(value -> new Estimate(value, own.error(), own.freedom(), own.launches()))
                 .orElse(own);
     }
 
     private Optional<Long> below(long size, Choice choice) {
-        return nearest(sizes().subSet(size / Thresholds.SPARSE, true, size, false).descendingSet(), choice);
+        return nearest(
+                sizes().subSet(size / Thresholds.SPARSE, true, size, false).descendingSet(), choice);
     }
 
     private Optional<Long> above(long size, Choice choice) {
@@ -183,15 +199,25 @@ public final class Profile implements Ratios {
         if (below.isEmpty() || above.isEmpty() || above.get() > Thresholds.SPARSE * below.get()) {
             return Estimate.UNKNOWN;
         }
-        Estimate ratio = measured(below.get(), choice).towards(measured(above.get(), choice), share(below.get(), size, above.get()));
+        Estimate ratio = measured(below.get(), choice)
+                .towards(measured(above.get(), choice), share(below.get(), size, above.get()));
         if (switches.subSet(below.get(), false, above.get(), true).isEmpty()) {
             return ratio;
         }
-        // The choice's own time is smooth where the default's jumps, so there the default needs a time from the same side of the jump.
+        // The choice's own time is smooth where the default's jumps, so there the default needs a time from the same
+        // side of the jump.
         long left = requireNonNull(sizes().floor(size));
         long right = requireNonNull(sizes().ceiling(size));
-        return !switches.subSet(left, false, right, true).isEmpty() ? Estimate.UNKNOWN : ratio.minus(new Estimate(
-                level(left) + share(left, size, right) * (level(right) - level(left)) - level(below.get()) - share(below.get(), size, above.get()) * (level(above.get()) - level(below.get())), 0, ratio.freedom(), ratio.launches()));
+        return !switches.subSet(left, false, right, true).isEmpty()
+                ? Estimate.UNKNOWN
+                : ratio.minus(new Estimate(
+                        level(left)
+                                + share(left, size, right) * (level(right) - level(left))
+                                - level(below.get())
+                                - share(below.get(), size, above.get()) * (level(above.get()) - level(below.get())),
+                        0,
+                        ratio.freedom(),
+                        ratio.launches()));
     }
 
     private Optional<Long> nearest(Set<Long> sizes, Choice choice) {

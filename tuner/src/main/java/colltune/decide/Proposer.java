@@ -1,32 +1,32 @@
 package colltune.decide;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toSet;
 
-import java.util.function.BiFunction;
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
-import java.util.stream.Collectors;
+import colltune.algorithms.Owner;
+import colltune.algorithms.Steps;
 import colltune.model.Demand;
-import java.util.function.Function;
+import colltune.model.Observation;
+import colltune.model.Series;
+import colltune.rules.RuleTable;
+import colltune.stats.Thresholds;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import colltune.model.Observation;
 import java.util.Optional;
-import colltune.algorithms.Owner;
-import java.util.function.Predicate;
-import colltune.rules.RuleTable;
-import colltune.model.Series;
-import colltune.algorithms.Steps;
-import java.util.stream.Stream;
-import colltune.stats.Thresholds;
 import java.util.TreeMap;
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.toSet;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Proposes the rules of one set, from the search's times. It promises nothing, so it may be bold. */
 public final class Proposer {
@@ -38,13 +38,26 @@ public final class Proposer {
      * @param unsupported the further sizes at which they cannot have a choice
      * @param fits those so far, by what they were given. Most answers of a verification change nothing for most blocks
      */
-    record Block(List<Integer> counts, List<? extends Ratios> layouts, List<Series> witnesses, Function<Choice, Steps<Boolean>> unsupported, Map<List<Object>, BlockFit> fits) {
-        Block(List<Integer> counts, List<? extends Ratios> layouts, List<Series> witnesses, Function<Choice, Steps<Boolean>> unsupported) {
+    record Block(
+            List<Integer> counts,
+            List<? extends Ratios> layouts,
+            List<Series> witnesses,
+            Function<Choice, Steps<Boolean>> unsupported,
+            Map<List<Object>, BlockFit> fits) {
+        Block(
+                List<Integer> counts,
+                List<? extends Ratios> layouts,
+                List<Series> witnesses,
+                Function<Choice, Steps<Boolean>> unsupported) {
             this(counts, layouts, witnesses, unsupported, new HashMap<>());
         }
 
         static Block measured(List<Profile> layouts) {
-            return new Block(List.of(layouts.getFirst().series().shape().ranks()), layouts, layouts.stream().map(Profile::series).toList(), _ -> Steps.of(false));
+            return new Block(
+                    List.of(layouts.getFirst().series().shape().ranks()),
+                    layouts,
+                    layouts.stream().map(Profile::series).toList(),
+                    _ -> Steps.of(false));
         }
 
         Call call() {
@@ -87,7 +100,9 @@ public final class Proposer {
     /** A block serves all its layouts, so it is fitted only if each of them has times. */
     List<Block> measured(Predicate<Series> chosen) {
         return fit.blocks(plan).stream()
-                .filter(layouts -> layouts.stream().allMatch(profile -> chosen.test(profile.series()) && !profile.sizes().isEmpty()))
+                .filter(layouts -> layouts.stream()
+                        .allMatch(profile -> chosen.test(profile.series())
+                                && !profile.sizes().isEmpty()))
                 .map(Block::measured)
                 .toList();
     }
@@ -96,14 +111,25 @@ public final class Proposer {
     RuleTable propose(RuleTable base, RuleTable toBeat, List<Block> blocks) {
         RuleTable table = base;
         for (Owner owner : Owner.values()) {
-            for (List<Block> own : blocks.stream().filter(block -> block.call().owner() == owner).collect(groupingBy(block -> block.call().collective(), TreeMap::new, Collectors.toList())).values()) {
+            for (List<Block> own : blocks.stream()
+                    .filter(block -> block.call().owner() == owner)
+                    .collect(groupingBy(block -> block.call().collective(), TreeMap::new, Collectors.toList()))
+                    .values()) {
                 Collective collective = own.getFirst().call().collective();
                 RuleTable soFar = table;
                 Map<Block, Map<Choice, Steps<Boolean>>> closed = new IdentityHashMap<>();
                 own.forEach(block -> closed.put(block, closed(block, toBeat, soFar)));
-                BiFunction<Block, Predicate<Choice>, BlockFit> fitting = (block, allowed) -> fit(block, toBeat, requireNonNull(closed.get(block)), allowed);
-                Predicate<Choice> allowed = new ProcessWideValues(fit, collective, table, own.stream().filter(Block::isMeasured).toList(), experiments).settle(fitting);
-                Steps.Builder<Steps<Choice>> changed = table.blocks(collective, owner).builder();
+                BiFunction<Block, Predicate<Choice>, BlockFit> fitting =
+                        (block, allowed) -> fit(block, toBeat, requireNonNull(closed.get(block)), allowed);
+                Predicate<Choice> allowed = new ProcessWideValues(
+                                fit,
+                                collective,
+                                table,
+                                own.stream().filter(Block::isMeasured).toList(),
+                                experiments)
+                        .settle(fitting);
+                Steps.Builder<Steps<Choice>> changed =
+                        table.blocks(collective, owner).builder();
                 for (Block block : own) {
                     BlockFit fitted = fitting.apply(block, allowed);
                     fits.add(Map.entry(block, fitted));
@@ -118,19 +144,30 @@ public final class Proposer {
     /** The choices that a block may get, each with the sizes at which it cannot be had. */
     private Map<Choice, Steps<Boolean>> closed(Block block, RuleTable toBeat, RuleTable table) {
         Map<Choice, Steps<Boolean>> losses = new HashMap<>();
-        block.witnesses().forEach(series -> fit.losses(series, experiments, plan::uses).forEach((choice, sizes) -> losses.merge(choice, sizes, Losses::either)));
-        Steps<Boolean> outside = fit.demand().bands(block.layouts().getFirst().series()).map(measured -> !measured);
+        block.witnesses()
+                .forEach(series -> fit.losses(series, experiments, plan::uses)
+                        .forEach((choice, sizes) -> losses.merge(choice, sizes, Losses::either)));
+        Steps<Boolean> outside =
+                fit.demand().bands(block.layouts().getFirst().series()).map(measured -> !measured);
         Map<Choice, Steps<Boolean>> closed = new TreeMap<>();
-        for (Choice choice : block.layouts().stream().flatMap(layout -> layout.choices().stream()).collect(toSet())) {
+        for (Choice choice : block.layouts().stream()
+                .flatMap(layout -> layout.choices().stream())
+                .collect(toSet())) {
             if (block.layouts().stream().allMatch(layout -> policy.proposes(layout.call(0), choice))) {
-                closed.put(choice, Stream.concat(
-                                Stream.of(losses.getOrDefault(choice, outside), block.unsupported().apply(choice)),
-                                block.layouts().stream().map(layout -> policy.closed(layout.call(0), choice, table)))
-                        .reduce(outside, Losses::either));
+                closed.put(
+                        choice,
+                        Stream.concat(
+                                        Stream.of(
+                                                losses.getOrDefault(choice, outside),
+                                                block.unsupported().apply(choice)),
+                                        block.layouts().stream()
+                                                .map(layout -> policy.closed(layout.call(0), choice, table)))
+                                .reduce(outside, Losses::either));
             }
         }
         if (!toBeat.block(block.call()).equals(RuleTable.FENCE) && (plan.isTop() || plan.ppn() > 0)) {
-            closed.put(Choice.DEFAULT, Losses.either(outside, block.unsupported().apply(Choice.DEFAULT)));
+            closed.put(
+                    Choice.DEFAULT, Losses.either(outside, block.unsupported().apply(Choice.DEFAULT)));
         }
         closed.values().removeIf(Steps.of(true)::equals);
         return closed;
@@ -142,8 +179,13 @@ public final class Proposer {
         Steps<Choice> before = toBeat.bySize(block.call());
         Steps<Double> surcharge = before.zip(
                 policy.sparesASubstitute(block.call()),
-                (choice, spares) -> !plan.isTop() || !choice.isDefault() ? Thresholds.WORTH_A_CHANGE : spares ? -Thresholds.HARM - Thresholds.LEAST_GAIN : 0);
-        return block.fits().computeIfAbsent(List.of(before, closed, surcharge), _ -> new BlockFit(block.layouts(), before, closed, surcharge, fit.demand()));
+                (choice, spares) -> !plan.isTop() || !choice.isDefault()
+                        ? Thresholds.WORTH_A_CHANGE
+                        : spares ? -Thresholds.HARM - Thresholds.LEAST_GAIN : 0);
+        return block.fits()
+                .computeIfAbsent(
+                        List.of(before, closed, surcharge),
+                        _ -> new BlockFit(block.layouts(), before, closed, surcharge, fit.demand()));
     }
 
     private Steps<Optional<Choice>> withoutSlivers(Block block, Steps<Optional<Choice>> rules) {
@@ -158,19 +200,28 @@ public final class Proposer {
     static boolean isSliver(Block block, Steps.Step<?> rule, Demand demand) {
         Ratios layout = block.layouts().getFirst();
         Steps.Step<Boolean> band = demand.bands(layout.series()).stepAt(rule.from());
-        double measured = (double) Math.min(band.to() - 1, layout.sizes().last()) / Math.max(1, Math.max(band.from(), layout.sizes().first()));
+        double measured = (double) Math.min(band.to() - 1, layout.sizes().last())
+                / Math.max(1, Math.max(band.from(), layout.sizes().first()));
         return rule.from() > 0 && (double) (rule.to() - 1) / rule.from() < Math.min(Thresholds.HALF_OCTAVE, measured);
     }
 
     /** Some collectives look up the size times the rank count. Their counts then share a block by taking what its ends agree on. */
-    private static void write(Block block, Steps<Optional<Choice>> rules, RuleTable base, Steps.Builder<Steps<Choice>> blocks) {
-        Steps<Optional<Choice>> looked = Stream.of(block.counts().getFirst(), block.counts().getLast())
-                .map(ranks -> rules.rescale(size -> block.call().withRanks(ranks).withBytes(size).lookupSize()))
+    private static void write(
+            Block block, Steps<Optional<Choice>> rules, RuleTable base, Steps.Builder<Steps<Choice>> blocks) {
+        Steps<Optional<Choice>> looked = Stream.of(
+                        block.counts().getFirst(), block.counts().getLast())
+                .map(ranks -> rules.rescale(
+                        size -> block.call().withRanks(ranks).withBytes(size).lookupSize()))
                 .reduce((one, other) -> one.zip(other, (a, b) -> a.equals(b) ? a : Optional.empty()))
                 .orElseThrow();
         Map<Steps<Choice>, Steps<Choice>> changed = new HashMap<>();
         for (int ranks : block.counts()) {
-            blocks.set(ranks, ranks + 1L, changed.computeIfAbsent(base.block(block.call().withRanks(ranks)), old -> old.zip(looked, (kept, rule) -> rule.orElse(kept))));
+            blocks.set(
+                    ranks,
+                    ranks + 1L,
+                    changed.computeIfAbsent(
+                            base.block(block.call().withRanks(ranks)),
+                            old -> old.zip(looked, (kept, rule) -> rule.orElse(kept))));
         }
     }
 
@@ -181,7 +232,11 @@ public final class Proposer {
             // Between two bands of a profile nothing was measured, so no boundary lies there.
             List<Long> gaps = fit.demand().bands(layout.series()).switches();
             if (layout instanceof Profile profile) {
-                boundaries.put(profile, fitted.getValue().boundaries().stream().filter(each -> gaps.stream().noneMatch(at -> each.left() < at && at <= each.right())).toList());
+                boundaries.put(
+                        profile,
+                        fitted.getValue().boundaries().stream()
+                                .filter(each -> gaps.stream().noneMatch(at -> each.left() < at && at <= each.right()))
+                                .toList());
             }
         }));
         return boundaries;
@@ -189,7 +244,10 @@ public final class Proposer {
 
     public Map<Series, List<Crossover>> crossovers() {
         Map<Series, List<Crossover>> crossovers = new TreeMap<>();
-        boundaries().forEach((profile, own) -> crossovers.put(profile.series(), own.stream().map(each -> Crossing.locate(profile, each)).toList()));
+        boundaries()
+                .forEach((profile, own) -> crossovers.put(
+                        profile.series(),
+                        own.stream().map(each -> Crossing.locate(profile, each)).toList()));
         return crossovers;
     }
 }

@@ -2,12 +2,12 @@ package colltune.decide;
 
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
+import colltune.model.Series;
 import colltune.stats.Estimate;
+import colltune.stats.Term;
 import java.util.List;
 import java.util.NavigableSet;
-import colltune.model.Series;
 import java.util.Set;
-import colltune.stats.Term;
 
 /** How each choice compares with the default in one series, be that measured or predicted. */
 interface Ratios {

@@ -1,18 +1,18 @@
 package colltune.decide;
 
-import java.util.ArrayList;
-import java.util.Arrays;
 import colltune.algorithms.Collective;
 import colltune.model.Conditions;
 import colltune.model.Journal;
-import java.util.List;
-import colltune.rules.McaSet;
 import colltune.model.Point;
 import colltune.model.Rivals;
 import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.Style;
+import colltune.rules.McaSet;
 import colltune.stats.Verdict;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 
 /**
  * Sets tuned with our rules against the components that own its calls today. Their priority is one number for all collectives, so ours
@@ -29,13 +29,17 @@ public final class RivalContest {
     }
 
     /** {@code ours} loads our rules and {@code theirs} today's, each on a base that has lowered the rivals. */
-    public static Duel duel(Conditions conditions, Journal journal, Rivals rivals, McaSet ours, McaSet theirs, String purpose) {
+    public static Duel duel(
+            Conditions conditions, Journal journal, Rivals rivals, McaSet ours, McaSet theirs, String purpose) {
         List<Point> tuned = new ArrayList<>();
         List<Point> guarded = new ArrayList<>();
-        for (Collective collective : Arrays.stream(Collective.values()).filter(rivals::affect).toList()) {
-            for (Shape shape : conditions.shapes().stream().filter(conditions.fits()).toList()) {
+        for (Collective collective :
+                Arrays.stream(Collective.values()).filter(rivals::affect).toList()) {
+            for (Shape shape :
+                    conditions.shapes().stream().filter(conditions.fits()).toList()) {
                 Series series = new Series(collective, shape);
-                boolean decides = conditions.collectives().contains(collective) && rivals.served().contains(collective);
+                boolean decides = conditions.collectives().contains(collective)
+                        && rivals.served().contains(collective);
                 List<Long> sizes = conditions.span(series).sizes(collective);
                 for (int i = 0; i < sizes.size(); i++) {
                     long size = sizes.get(i);

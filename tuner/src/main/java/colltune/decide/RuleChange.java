@@ -3,10 +3,9 @@ package colltune.decide;
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
-import java.util.List;
-import java.util.Optional;
-import colltune.rules.RuleTable;
 import colltune.algorithms.Steps;
+import colltune.rules.RuleTable;
+import java.util.List;
 
 /**
  * A range of sizes in one block at which a set has another choice than before.
@@ -15,16 +14,24 @@ import colltune.algorithms.Steps;
  * @param own false if the set only takes the change over from its parent, where it has won already
  */
 public record RuleChange(Call block, Steps.Step<Choice> range, boolean own) {
-    
 
     /** The changes in a block. {@code base} is the set before its own changes, and {@code today} what its jobs get now. */
     static List<RuleChange> in(Call block, RuleTable ours, RuleTable base, RuleTable today, boolean inheritedToo) {
         record Kind(Choice choice, boolean changed, boolean own) {}
-        return ours.bySize(block)
-                .zip(base.bySize(block).zip(today.bySize(block), List::of), (choice, before) -> new Kind(choice, !choice.equals(before.getLast()), !before.contains(choice)))
-                .steps().stream()
-                .filter(step -> step.value().own() || (inheritedToo && step.value().changed()))
-                .map(step -> new RuleChange(block, new Steps.Step<>(step.from(), step.to(), step.value().choice()), step.value().own()))
+        return ours
+                .bySize(block)
+                .zip(
+                        base.bySize(block).zip(today.bySize(block), List::of),
+                        (choice, before) ->
+                                new Kind(choice, !choice.equals(before.getLast()), !before.contains(choice)))
+                .steps()
+                .stream()
+                .filter(step ->
+                        step.value().own() || (inheritedToo && step.value().changed()))
+                .map(step -> new RuleChange(
+                        block,
+                        new Steps.Step<>(step.from(), step.to(), step.value().choice()),
+                        step.value().own()))
                 .toList();
     }
 
@@ -41,7 +48,11 @@ public record RuleChange(Call block, Steps.Step<Choice> range, boolean own) {
         Steps<Boolean> reverted = block.collective().looksUpSize(block.version())
                 ? Steps.of(false).with(Math.max(from, range.from()), Math.min(until, range.to()), true)
                 : Steps.of(true);
-        return table.withBySize(block, table.bySize(block).zip(to.bySize(block), List::of).zip(reverted, (both, back) -> back ? both.getLast() : both.getFirst()));
+        return table.withBySize(
+                block,
+                table.bySize(block)
+                        .zip(to.bySize(block), List::of)
+                        .zip(reverted, (both, back) -> back ? both.getLast() : both.getFirst()));
     }
 
     /** A table with this choice in some of these sizes. */

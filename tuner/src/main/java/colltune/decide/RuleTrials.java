@@ -1,11 +1,22 @@
 package colltune.decide;
 
-import java.util.ArrayList;
 import colltune.algorithms.Call;
-import colltune.model.Candidate;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.Owner;
+import colltune.algorithms.Steps;
+import colltune.decide.Curve.Piece;
+import colltune.decide.Lineup.Whole;
+import colltune.model.Candidate;
 import colltune.model.Conditions;
+import colltune.model.LoadedSet;
+import colltune.model.Route;
+import colltune.model.Series;
+import colltune.model.Style;
+import colltune.model.Workload;
+import colltune.rules.McaSet;
+import colltune.rules.RuleTable;
+import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -13,25 +24,12 @@ import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import colltune.model.LoadedSet;
 import java.util.Map;
-import colltune.rules.McaSet;
-import java.util.Optional;
-import colltune.algorithms.Owner;
-import java.util.function.Predicate;
-import colltune.model.Route;
-import colltune.rules.RuleTable;
-import colltune.model.Series;
 import java.util.Set;
-import colltune.algorithms.Steps;
-import java.util.stream.Stream;
-import colltune.model.Style;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
-import colltune.model.Workload;
-
-import colltune.decide.Curve.Piece;
-import colltune.decide.Lineup.Whole;
+import java.util.stream.Stream;
 
 /**
  * Makes a trial of each rule that a set changes. It follows the route of every watched call, so a rule is tried wherever it is
@@ -60,7 +58,8 @@ final class RuleTrials {
     }
 
     /** The curves of one series: those that show each rule's gain, all that it reaches, and those that a process-wide variable reaches. */
-    private record Reach(Map<RuleChange, List<Curve>> gains, Map<RuleChange, List<Curve>> guards, List<Curve> ofVariables) {}
+    private record Reach(
+            Map<RuleChange, List<Curve>> gains, Map<RuleChange, List<Curve>> guards, List<Curve> ofVariables) {}
 
     private record Key(Series series, Match parts, List<Style> styles) {}
 
@@ -96,12 +95,18 @@ final class RuleTrials {
                 continue;
             }
             Match parts = new Match(ours, base, lineup.part(match.toBeat(), series), today, match.inheritedToo());
-            Reach reach = known.computeIfAbsent(new Key(series, parts, conditions.styles(series, 0)), _ -> reach(series, parts));
-            ofVariables.computeIfAbsent(series.collective(), _ -> new ArrayList<>()).addAll(reach.ofVariables());
+            Reach reach = known.computeIfAbsent(
+                    new Key(series, parts, conditions.styles(series, 0)), _ -> reach(series, parts));
+            ofVariables
+                    .computeIfAbsent(series.collective(), _ -> new ArrayList<>())
+                    .addAll(reach.ofVariables());
             reach.guards().forEach((change, curves) -> {
-                Trial trial = trials.computeIfAbsent(change, _ -> new Trial(new ArrayList<>(), new ArrayList<>(), mustWin && change.own()));
+                Trial trial = trials.computeIfAbsent(
+                        change, _ -> new Trial(new ArrayList<>(), new ArrayList<>(), mustWin && change.own()));
                 trial.curves().addAll(curves);
-                reach.gains().getOrDefault(change, List.of()).forEach(curve -> trial.uses().add(curve.stations()));
+                reach.gains()
+                        .getOrDefault(change, List.of())
+                        .forEach(curve -> trial.uses().add(curve.stations()));
             });
         }
         trials.forEach((change, trial) -> {
@@ -130,38 +135,57 @@ final class RuleTrials {
         List<Station> ofVariables = new ArrayList<>();
         for (Cell cell : lineup.cells(series, List.of(ours, base, today))) {
             Call own = conditions.call(series, cell.bytes());
-            List<Style> others = lineup.styles(series, cell.bytes()).stream().filter(styles).toList();
+            List<Style> others =
+                    lineup.styles(series, cell.bytes()).stream().filter(styles).toList();
             for (Call lookup : lookups(series, own, List.of(ours, base))) {
-                changes.computeIfAbsent(lookup.withBytes(0), parts::changesIn).stream().filter(change -> change.range().contains(lookup.bytes())).forEach(change -> {
-                    LoadedSet rest = without.computeIfAbsent(change, _ -> without(change, parts));
-                    // The rule that a call meets first answers for the whole call.
-                    List<LoadedSet> references = lookup.equals(own) ? List.of(rest, base, today, lineup.standard()) : List.of(rest);
-                    for (Style style : Stream.concat(Stream.of(Style.PLAIN), others.stream()).toList()) {
-                        Set<Candidate> names = new HashSet<>();
-                        for (int i = 0; i < references.size(); i++) {
-                            Line line = new Line(change, style, i);
-                            if (references.indexOf(references.get(i)) == i) {
-                                lineup.station(new Workload(series, style), cell, ours, references.get(i))
-                                        .filter(station -> names.add(station.theirs().name()))
-                                        .ifPresent(station -> {
-                                            lines.computeIfAbsent(line, _ -> new TreeMap<>()).putIfAbsent(station.bytes(), station);
-                                            ruleBytes.put(station, lookup.bytes());
-                                        });
+                changes.computeIfAbsent(lookup.withBytes(0), parts::changesIn).stream()
+                        .filter(change -> change.range().contains(lookup.bytes()))
+                        .forEach(change -> {
+                            LoadedSet rest = without.computeIfAbsent(change, _ -> without(change, parts));
+                            // The rule that a call meets first answers for the whole call.
+                            List<LoadedSet> references =
+                                    lookup.equals(own) ? List.of(rest, base, today, lineup.standard()) : List.of(rest);
+                            for (Style style : Stream.concat(Stream.of(Style.PLAIN), others.stream())
+                                    .toList()) {
+                                Set<Candidate> names = new HashSet<>();
+                                for (int i = 0; i < references.size(); i++) {
+                                    Line line = new Line(change, style, i);
+                                    if (references.indexOf(references.get(i)) == i) {
+                                        lineup.station(new Workload(series, style), cell, ours, references.get(i))
+                                                .filter(station -> names.add(
+                                                        station.theirs().name()))
+                                                .ifPresent(station -> {
+                                                    lines.computeIfAbsent(line, _ -> new TreeMap<>())
+                                                            .putIfAbsent(station.bytes(), station);
+                                                    ruleBytes.put(station, lookup.bytes());
+                                                });
+                                    }
+                                }
                             }
-                        }
-                    }
-                });
+                        });
             }
             if (!parts.ours().variables().equals(parts.base().variables())) {
-                lineup.station(Workload.plain(series), cell, ours, load(parts.ours().table(), parts.base().variables())).ifPresent(ofVariables::add);
+                lineup.station(
+                                Workload.plain(series),
+                                cell,
+                                ours,
+                                load(parts.ours().table(), parts.base().variables()))
+                        .ifPresent(ofVariables::add);
             }
         }
-        Reach reach = new Reach(new HashMap<>(), new LinkedHashMap<>(), ofVariables.isEmpty() ? List.of() : List.of(new Curve(ofVariables)));
+        Reach reach = new Reach(
+                new HashMap<>(),
+                new LinkedHashMap<>(),
+                ofVariables.isEmpty() ? List.of() : List.of(new Curve(ofVariables)));
         lines.forEach((line, stations) -> {
             Curve curve = new Curve(List.copyOf(stations.values()));
-            reach.guards().computeIfAbsent(line.change(), _ -> new ArrayList<>()).add(curve);
+            reach.guards()
+                    .computeIfAbsent(line.change(), _ -> new ArrayList<>())
+                    .add(curve);
             if (line.style() == Style.PLAIN && line.reference() == 0) {
-                reach.gains().computeIfAbsent(line.change(), _ -> new ArrayList<>()).add(curve);
+                reach.gains()
+                        .computeIfAbsent(line.change(), _ -> new ArrayList<>())
+                        .add(curve);
             }
         });
         return reach;
@@ -170,7 +194,10 @@ final class RuleTrials {
     /** All that is looked up for a call under any of these sets. han can pass a call on, so tuned's block counts too. */
     private Set<Call> lookups(Series series, Call call, List<LoadedSet> sets) {
         Set<Call> lookups = new LinkedHashSet<>();
-        sets.forEach(set -> lineup.route(set, series, call.bytes()).calls().map(Route::call).forEach(each -> lookups.addAll(List.of(each, each.in(Owner.TUNED)))));
+        sets.forEach(set -> lineup.route(set, series, call.bytes())
+                .calls()
+                .map(Route::call)
+                .forEach(each -> lookups.addAll(List.of(each, each.in(Owner.TUNED)))));
         return lookups;
     }
 
@@ -178,7 +205,8 @@ final class RuleTrials {
         Whole before = change.own() ? parts.toBeat() : parts.today();
         return load(
                 parts.ours().table().withBySize(change.block(), before.table().bySize(change.block())),
-                (conditions.platform().keepsVariables(change.collective(), change.choice()) ? parts.ours() : before).variables());
+                (conditions.platform().keepsVariables(change.collective(), change.choice()) ? parts.ours() : before)
+                        .variables());
     }
 
     /** The sizes of a rule that a piece speaks for: up to the stations beside it, or to the rule's end. A variable acts in all sizes. */
@@ -189,8 +217,14 @@ final class RuleTrials {
             return change.range();
         }
         return new Steps.Step<>(
-                piece.before().map(ruleBytes::get).map(size -> Math.min(size + 1, first)).orElse(change.range().from()),
-                piece.after().map(ruleBytes::get).map(size -> Math.max(size, last + 1)).orElse(change.range().to()),
+                piece.before()
+                        .map(ruleBytes::get)
+                        .map(size -> Math.min(size + 1, first))
+                        .orElse(change.range().from()),
+                piece.after()
+                        .map(ruleBytes::get)
+                        .map(size -> Math.max(size, last + 1))
+                        .orElse(change.range().to()),
                 change.choice());
     }
 }

@@ -1,25 +1,24 @@
 package colltune.decide;
 
-import java.util.ArrayList;
 import colltune.model.Candidate;
-import java.util.Collection;
-import java.util.Comparator;
 import colltune.model.Conditions;
 import colltune.model.Demand;
+import colltune.model.Program;
+import colltune.model.Program.Use;
+import colltune.model.Series;
+import colltune.model.Style;
+import colltune.model.Workload;
+import colltune.rules.RuleTable;
 import colltune.stats.Estimate;
+import colltune.stats.Term;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import colltune.model.Program;
-import colltune.rules.RuleTable;
-import colltune.model.Series;
-import colltune.model.Style;
-import colltune.stats.Term;
-import colltune.model.Workload;
-
-import colltune.model.Program.Use;
 
 /**
  * Predicts what a set saves profiled programs. The closing launches time it against the default at the programs' own sizes and
@@ -41,11 +40,25 @@ public final class Savings {
         Lineup.Whole set = lineup.whole(table);
         // Calls within half an octave that run the same code share the timing of the one with the most work.
         Map<List<Object>, Station> shared = new HashMap<>();
-        for (Use use : demand.programs().stream().flatMap(demand::covered).sorted(Comparator.comparingDouble(Use::work).reversed()).toList()) {
+        for (Use use : demand.programs().stream()
+                .flatMap(demand::covered)
+                .sorted(Comparator.comparingDouble(Use::work).reversed())
+                .toList()) {
             long bytes = Demand.size(use, conditions.grid().type());
             workload(use, bytes)
-                    .flatMap(workload -> lineup.station(workload, new Cell(bytes, bytes, bytes), lineup.load(lineup.part(set, workload.series())), lineup.standard()))
-                    .ifPresent(station -> stations.put(use, shared.computeIfAbsent(List.of(station.point().workload(), use.halfOctave(), station.ours().name()), _ -> station)));
+                    .flatMap(workload -> lineup.station(
+                            workload,
+                            new Cell(bytes, bytes, bytes),
+                            lineup.load(lineup.part(set, workload.series())),
+                            lineup.standard()))
+                    .ifPresent(station -> stations.put(
+                            use,
+                            shared.computeIfAbsent(
+                                    List.of(
+                                            station.point().workload(),
+                                            use.halfOctave(),
+                                            station.ours().name()),
+                                    _ -> station)));
         }
     }
 
@@ -53,9 +66,11 @@ public final class Savings {
     private Optional<Workload> workload(Use use, long bytes) {
         return conditions.shapes().reversed().stream()
                 .filter(shape -> shape.ranks() == use.ranks())
-                .min(Comparator.comparingInt(shape -> use.ppn() == 0 ? 0 : Math.abs(conditions.layout(shape).perHost() - use.ppn())))
+                .min(Comparator.comparingInt(shape ->
+                        use.ppn() == 0 ? 0 : Math.abs(conditions.layout(shape).perHost() - use.ppn())))
                 .map(shape -> new Series(use.collective(), shape))
-                .map(series -> new Workload(series, conditions.styles(series, bytes).contains(use.style()) ? use.style() : Style.PLAIN));
+                .map(series -> new Workload(
+                        series, conditions.styles(series, bytes).contains(use.style()) ? use.style() : Style.PLAIN));
     }
 
     Collection<Station> stations() {
@@ -70,7 +85,12 @@ public final class Savings {
             Station station = stations.get(use);
             if (station != null && judge.launches(station) > 0) {
                 Evidence evidence = judge.evidence(station.point().workload());
-                double before = Math.min(use.work(), use.calls() * Math.exp(evidence.times(station.bytes(), Candidate.DEFAULT).median()) / 1e6);
+                double before = Math.min(
+                        use.work(),
+                        use.calls()
+                                * Math.exp(evidence.times(station.bytes(), Candidate.DEFAULT)
+                                        .median())
+                                / 1e6);
                 double after = before / station.estimate(evidence).speedup();
                 saved += before - after;
                 // A small error in the logarithm changes the seconds by this many times as much.

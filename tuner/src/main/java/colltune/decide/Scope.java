@@ -1,22 +1,23 @@
 package colltune.decide;
 
+import static java.util.stream.Collectors.toCollection;
+
+import colltune.algorithms.Collective;
+import colltune.algorithms.Owner;
+import colltune.model.Conditions;
+import colltune.model.Series;
+import colltune.model.Shape;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
-import colltune.algorithms.Collective;
-import colltune.model.Conditions;
-import java.util.function.IntFunction;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import colltune.algorithms.Owner;
-import colltune.model.Series;
 import java.util.Set;
-import colltune.model.Shape;
 import java.util.SortedSet;
-import java.util.stream.Stream;
 import java.util.TreeSet;
-import static java.util.stream.Collectors.toCollection;
+import java.util.function.IntFunction;
+import java.util.stream.Stream;
 
 /** The rank counts that a run decides, and the calls in which it watches their rules. */
 public final class Scope {
@@ -38,29 +39,39 @@ public final class Scope {
         this.layouts = layouts;
         Set<Integer> leaders = new TreeSet<>();
         // A check of han's rules needs the rules of its leaders, so han's counts come first.
-        for (Owner owner : predicts && conditions.grid().demand().isEven() ? List.of(Owner.HAN, Owner.TUNED) : List.<Owner>of()) {
+        for (Owner owner :
+                predicts && conditions.grid().demand().isEven() ? List.of(Owner.HAN, Owner.TUNED) : List.<Owner>of()) {
             for (Collective collective : conditions.collectives()) {
                 Section section = new Section(collective, owner);
                 Set<Integer> alone = new TreeSet<>(owner == Owner.TUNED ? leaders : Set.of());
-                earlier.stream().filter(series -> series.collective() == collective).forEach(series -> alone.add(series.shape().ranks()));
+                earlier.stream()
+                        .filter(series -> series.collective() == collective)
+                        .forEach(series -> alone.add(series.shape().ranks()));
                 List<Gaps.Stretch> own = Gaps.of(
                         conditions.series().stream()
-                                .filter(series -> series.collective() == collective && conditions.owner(series) == owner)
+                                .filter(series ->
+                                        series.collective() == collective && conditions.owner(series) == owner)
                                 .map(series -> series.shape().ranks())
                                 .collect(toCollection(TreeSet::new)),
-                        ranks -> series(section, ranks).stream().map(series -> conditions.layout(series.shape())).toList(),
+                        ranks -> series(section, ranks).stream()
+                                .map(series -> conditions.layout(series.shape()))
+                                .toList(),
                         conditions.platform().hanOutranksTuned(),
                         alone);
                 stretches.put(section, own);
                 own.forEach(stretch -> checked.addAll(series(section, stretch.checked())));
             }
-            checked.forEach(series -> leaders.add(conditions.layout(series.shape()).hosts()));
+            checked.forEach(
+                    series -> leaders.add(conditions.layout(series.shape()).hosts()));
         }
     }
 
     /** The layouts of a rank count in which a section's rules are looked up first. */
     List<Series> series(Section section, int ranks) {
-        return layouts.apply(ranks).stream().map(shape -> new Series(section.collective(), shape)).filter(series -> conditions.owner(series) == section.owner()).toList();
+        return layouts.apply(ranks).stream()
+                .map(shape -> new Series(section.collective(), shape))
+                .filter(series -> conditions.owner(series) == section.owner())
+                .toList();
     }
 
     Map<Section, List<Gaps.Stretch>> stretches() {
@@ -82,25 +93,34 @@ public final class Scope {
 
     /** The measured shapes and the checked ones. */
     public SortedSet<Shape> shapes() {
-        return Stream.concat(conditions.shapes().stream(), checked.stream().map(Series::shape)).collect(toCollection(TreeSet::new));
+        return Stream.concat(conditions.shapes().stream(), checked.stream().map(Series::shape))
+                .collect(toCollection(TreeSet::new));
     }
 
     /** Every call of a set's jobs that rules for these collectives could reach, as far as the hosts that are left can hold it. */
     public List<Series> watched(SetPlan plan, Collection<Collective> steered) {
         SortedSet<Shape> shapes = shapes();
         for (int ranks : shapes.stream().map(Shape::ranks).distinct().toList()) {
-            jobsWithSteps(ranks, steered.stream().anyMatch(Collective::hanCallsItself)).forEach(shapes::add);
+            jobsWithSteps(ranks, steered.stream().anyMatch(Collective::hanCallsItself))
+                    .forEach(shapes::add);
         }
         return Arrays.stream(Collective.values())
-                .filter(collective -> steered.contains(collective) || !Collections.disjoint(collective.inner(), steered))
-                .flatMap(collective -> shapes.stream().filter(shape -> plan.uses(shape) && conditions.fits().test(shape)).map(shape -> new Series(collective, shape)))
+                .filter(collective ->
+                        steered.contains(collective) || !Collections.disjoint(collective.inner(), steered))
+                .flatMap(collective -> shapes.stream()
+                        .filter(shape -> plan.uses(shape) && conditions.fits().test(shape))
+                        .map(shape -> new Series(collective, shape)))
                 .toList();
     }
 
     /** Jobs under han that have so many leaders or, if rules steer the steps within a host too, so many ranks on a host. */
     private Stream<Shape> jobsWithSteps(int ranks, boolean withinAHost) {
         return conditions.shapes().stream()
-                .filter(job -> conditions.platform().hanOutranksTuned() && job.stated().suitsHan())
-                .flatMap(job -> Stream.concat(Stream.of(new Shape(ranks * job.ppn(), job.ppn())), withinAHost ? Stream.of(new Shape(2 * ranks, ranks)) : Stream.empty()).filter(job::holds));
+                .filter(job ->
+                        conditions.platform().hanOutranksTuned() && job.stated().suitsHan())
+                .flatMap(job -> Stream.concat(
+                                Stream.of(new Shape(ranks * job.ppn(), job.ppn())),
+                                withinAHost ? Stream.of(new Shape(2 * ranks, ranks)) : Stream.empty())
+                        .filter(job::holds));
     }
 }

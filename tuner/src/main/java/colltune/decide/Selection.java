@@ -1,27 +1,26 @@
 package colltune.decide;
 
-import colltune.algorithms.Call;
+import static java.util.Objects.requireNonNull;
 
-import java.util.ArrayList;
+import colltune.algorithms.Call;
+import colltune.algorithms.Steps;
+import colltune.decide.Curve.Piece;
 import colltune.model.Candidate;
-import java.util.Comparator;
 import colltune.model.Conditions;
+import colltune.model.Observation;
+import colltune.model.Point;
+import colltune.model.Series;
+import colltune.rules.RuleTable;
 import colltune.stats.Estimate;
+import colltune.stats.Thresholds;
+import colltune.stats.Verdict;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import colltune.model.Observation;
 import java.util.Optional;
-import colltune.model.Point;
-import colltune.rules.RuleTable;
-import colltune.model.Series;
-import colltune.algorithms.Steps;
-import colltune.stats.Thresholds;
 import java.util.function.UnaryOperator;
-import colltune.stats.Verdict;
-import static java.util.Objects.requireNonNull;
-
-import colltune.decide.Curve.Piece;
 
 /**
  * Decides all sets of a run from one fit, each on top of its parent. The verification judges the proposed rules in fresh launches. The
@@ -33,7 +32,8 @@ public final class Selection {
      *
      * @param series where it gained most
      */
-    public record Decision(String folder, RuleChange rule, boolean kept, Verdict verdict, Estimate gain, Optional<Series> series) {}
+    public record Decision(
+            String folder, RuleChange rule, boolean kept, Verdict verdict, Estimate gain, Optional<Series> series) {}
 
     /**
      * The sets as the journal has them now.
@@ -41,7 +41,11 @@ public final class Selection {
      * @param tables by subfolder, each after its parent
      * @param failed the top-level rules that were taken out because they were slower somewhere
      */
-    public record Outcome(Map<String, RuleTable> tables, RuleTable failed, List<Decision> decisions, Map<Series, List<Crossover>> crossovers) {
+    public record Outcome(
+            Map<String, RuleTable> tables,
+            RuleTable failed,
+            List<Decision> decisions,
+            Map<Series, List<Crossover>> crossovers) {
         public RuleTable top() {
             return requireNonNull(tables.get(SetPlan.TOP));
         }
@@ -66,8 +70,11 @@ public final class Selection {
         this.conditions = lineup.conditions();
         this.scope = scope;
         fit = new Fit(cache, conditions);
-        sets = plans.stream().map(plan -> new SetSelection(lineup, scope, fit, plan, deployed)).toList();
-        verification = new Judge(conditions, cache, Observation.VERIFY, Thresholds.LEAST_LAUNCHES, Thresholds.LEAST_LAUNCHES);
+        sets = plans.stream()
+                .map(plan -> new SetSelection(lineup, scope, fit, plan, deployed))
+                .toList();
+        verification =
+                new Judge(conditions, cache, Observation.VERIFY, Thresholds.LEAST_LAUNCHES, Thresholds.LEAST_LAUNCHES);
         figures = new Judge(conditions, cache, FIGURES, Thresholds.FEW_LAUNCHES, Thresholds.LEAST_LAUNCHES);
     }
 
@@ -86,17 +93,24 @@ public final class Selection {
     private Map<String, SetSelection.Result> judged(Optional<Judge> open, int since) {
         Map<String, SetSelection.Result> results = new LinkedHashMap<>();
         for (SetSelection set : sets) {
-            results.put(set.plan().folder(), set.new Pass(parent(set, results)).run(verification, Optional.of(figures).filter(_ -> closing), open, since));
+            results.put(
+                    set.plan().folder(),
+                    set.new Pass(parent(set, results))
+                            .run(verification, Optional.of(figures).filter(_ -> closing), open, since));
         }
         return results;
     }
 
     private static RuleTable parent(SetSelection set, Map<String, SetSelection.Result> results) {
-        return set.plan().isTop() ? RuleTable.EMPTY : requireNonNull(results.get(set.plan().parent())).table();
+        return set.plan().isTop()
+                ? RuleTable.EMPTY
+                : requireNonNull(results.get(set.plan().parent())).table();
     }
 
     public Experiment verification() {
-        return since -> judged(Optional.of(verification), since).values().stream().flatMap(result -> result.wanted().stream()).toList();
+        return since -> judged(Optional.of(verification), since).values().stream()
+                .flatMap(result -> result.wanted().stream())
+                .toList();
     }
 
     /** The closing launches. They also time each set against its parent, and the calls of profiled programs. */
@@ -113,12 +127,17 @@ public final class Selection {
                 Map<String, SetSelection.Result> results = judged(Optional.of(figures), since);
                 List<Timing> timings = new ArrayList<>();
                 for (SetSelection set : sets) {
-                    SetSelection.Result result = requireNonNull(results.get(set.plan().folder()));
+                    SetSelection.Result result =
+                            requireNonNull(results.get(set.plan().folder()));
                     Lineup.Whole ours = lineup.whole(set.conform(result.table()));
                     Lineup.Whole parent = lineup.whole(set.conform(parent(set, results)));
-                    List<Station> stations = new ArrayList<>(savings(ours.table()).stations());
-                    set.measured().forEach(series -> stations.addAll(lineup.plain(series, ours, parent).stations()));
-                    stations.removeIf(station -> figures.launches(station) > 0 && !figures.isUnderWay(station, Thresholds.FEW_LAUNCHES, since));
+                    List<Station> stations =
+                            new ArrayList<>(savings(ours.table()).stations());
+                    set.measured()
+                            .forEach(series -> stations.addAll(
+                                    lineup.plain(series, ours, parent).stations()));
+                    stations.removeIf(station -> figures.launches(station) > 0
+                            && !figures.isUnderWay(station, Thresholds.FEW_LAUNCHES, since));
                     timings.addAll(result.wanted());
                     timings.addAll(figures.timings(stations, Thresholds.FEW_LAUNCHES));
                 }
@@ -134,14 +153,21 @@ public final class Selection {
         for (SetSelection set : sets) {
             String folder = set.plan().folder();
             SetSelection.Result result = requireNonNull(results.get(folder));
-            tables.put(folder, set.conform(set.widen(result, parent(set, results), tables.getOrDefault(set.plan().parent(), RuleTable.EMPTY))));
-            result.decided().forEach((rule, finding) -> decisions.add(new Decision(
+            tables.put(
                     folder,
-                    rule,
-                    finding.verdict() == Verdict.WINS && rule.paint(result.table(), 0, Steps.END).equals(result.table()),
-                    finding.verdict(),
-                    finding.gain(),
-                    finding.series())));
+                    set.conform(set.widen(
+                            result,
+                            parent(set, results),
+                            tables.getOrDefault(set.plan().parent(), RuleTable.EMPTY))));
+            result.decided()
+                    .forEach((rule, finding) -> decisions.add(new Decision(
+                            folder,
+                            rule,
+                            finding.verdict() == Verdict.WINS
+                                    && rule.paint(result.table(), 0, Steps.END).equals(result.table()),
+                            finding.verdict(),
+                            finding.gain(),
+                            finding.series())));
         }
         SetSelection.Result top = requireNonNull(results.get(SetPlan.TOP));
         return new Outcome(tables, top.failed(), decisions, top.crossovers());
@@ -162,13 +188,25 @@ public final class Selection {
         Lineup.Whole none = lineup.whole(RuleTable.EMPTY);
         List<Worst> all = new ArrayList<>();
         new RuleTrials(lineup, UnaryOperator.identity(), _ -> true)
-                .of(RuleTrials.Match.against(ours, none), scope.watched(sets.getFirst().plan(), conditions.collectives()), false)
+                .of(
+                        RuleTrials.Match.against(ours, none),
+                        scope.watched(sets.getFirst().plan(), conditions.collectives()),
+                        false)
                 .forEach((rule, trial) -> trial.curves().forEach(curve -> {
                     Judge judge = figures.pieces(curve).stream().anyMatch(Piece::isTimed) ? figures : verification;
                     judge.pieces(curve).stream()
-                            .filter(piece -> piece.estimate().isKnown() && piece.stations().getFirst().theirs().name().equals(Candidate.DEFAULT))
-                            .forEach(piece -> all.add(new Worst(judge.slowest(piece).point(), piece.estimate(), rule.block().withBytes(rule.range().from()))));
+                            .filter(piece -> piece.estimate().isKnown()
+                                    && piece.stations()
+                                            .getFirst()
+                                            .theirs()
+                                            .name()
+                                            .equals(Candidate.DEFAULT))
+                            .forEach(piece -> all.add(new Worst(
+                                    judge.slowest(piece).point(),
+                                    piece.estimate(),
+                                    rule.block().withBytes(rule.range().from()))));
                 }));
-        return all.stream().max(Comparator.comparingDouble(worst -> worst.estimate().value()));
+        return all.stream()
+                .max(Comparator.comparingDouble(worst -> worst.estimate().value()));
     }
 }

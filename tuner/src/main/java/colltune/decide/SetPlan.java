@@ -1,20 +1,20 @@
 package colltune.decide;
 
-import java.util.ArrayList;
 import colltune.algorithms.Assumption;
+import colltune.model.Layout;
+import colltune.model.Shape;
+import colltune.model.Style;
+import colltune.rules.SetIndex;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.EnumSet;
-import java.util.function.Function;
-import colltune.model.Layout;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import colltune.rules.SetIndex;
-import colltune.model.Shape;
-import java.util.stream.Stream;
-import colltune.model.Style;
 import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * What a set is: the algorithms that it may hold, and the layouts that it serves. Each set but the top-level one adds to a parent.
@@ -32,26 +32,36 @@ public record SetPlan(String folder, Set<Assumption> assumed, int ppn, int hosts
     public static final String WITHHELD = "--assume " + Assumption.UNIFORM_CALLS;
 
     /** The opt-in sets for all layouts, each with what it assumes beyond the top-level set. */
-    private static final Map<String, Assumption> OPT_IN = new TreeMap<>(Map.of(COMMUTATIVE, Assumption.COMMUTATIVE, WITHHELD, Assumption.UNIFORM_CALLS));
+    private static final Map<String, Assumption> OPT_IN =
+            new TreeMap<>(Map.of(COMMUTATIVE, Assumption.COMMUTATIVE, WITHHELD, Assumption.UNIFORM_CALLS));
 
     /** The sets that jobs of these shapes could get, each after its parent. */
     public static List<SetPlan> all(Set<Assumption> assumed, Collection<Shape> jobs, Function<Shape, Layout> placing) {
         List<SetPlan> plans = new ArrayList<>();
-        for (String folder : Stream.concat(Stream.of(TOP), OPT_IN.keySet().stream()).toList()) {
+        for (String folder :
+                Stream.concat(Stream.of(TOP), OPT_IN.keySet().stream()).toList()) {
             SetPlan plan = of(folder, assumed, jobs, placing);
             if (folder.equals(TOP) || !plan.assumed().equals(assumed) || plan.isWritten()) {
                 plans.add(plan);
             }
-            jobs.stream().map(Shape::ppn).filter(ppn -> ppn > 0 && plan.isWritten()).distinct().sorted()
+            jobs.stream()
+                    .map(Shape::ppn)
+                    .filter(ppn -> ppn > 0 && plan.isWritten())
+                    .distinct()
+                    .sorted()
                     .forEach(ppn -> plans.add(of(SetIndex.forLayout(folder, ppn), assumed, jobs, placing)));
         }
         return plans;
     }
 
     /** That of a folder, where the top-level set assumes these things. */
-    public static SetPlan of(String folder, Set<Assumption> assumed, Collection<Shape> jobs, Function<Shape, Layout> placing) {
+    public static SetPlan of(
+            String folder, Set<Assumption> assumed, Collection<Shape> jobs, Function<Shape, Layout> placing) {
         int ppn = SetIndex.layout(folder).orElse(0);
-        List<Layout> own = jobs.stream().filter(job -> ppn == 0 || job.ppn() == ppn).map(placing).toList();
+        List<Layout> own = jobs.stream()
+                .filter(job -> ppn == 0 || job.ppn() == ppn)
+                .map(placing)
+                .toList();
         return new SetPlan(
                 folder,
                 assumed(folder, assumed),

@@ -1,26 +1,25 @@
 package colltune.decide;
 
-import java.util.Collections;
+import static java.util.Objects.requireNonNull;
 
-import java.util.ArrayList;
 import colltune.algorithms.Choice;
+import colltune.algorithms.Steps;
+import colltune.decide.Curve.Piece;
+import colltune.decide.Judge.Finding;
+import colltune.decide.Proposer.Block;
 import colltune.model.Conditions;
+import colltune.model.Series;
+import colltune.rules.RuleTable;
+import colltune.stats.Verdict;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import colltune.rules.RuleTable;
-import colltune.model.Series;
 import java.util.Set;
-import colltune.algorithms.Steps;
-import colltune.stats.Verdict;
-import static java.util.Objects.requireNonNull;
-
-import colltune.decide.Curve.Piece;
-import colltune.decide.Judge.Finding;
-import colltune.decide.Proposer.Block;
 
 /** Works out one set from the journal: it proposes rules, and then trims and drops them by the judges' verdicts until all that are left pass. */
 final class SetSelection {
@@ -31,7 +30,12 @@ final class SetSelection {
      * @param decided the last verdict on each rule that the set has proposed
      * @param wanted what the open judge still needs
      */
-    record Result(RuleTable table, RuleTable failed, Map<RuleChange, Finding> decided, Map<Series, List<Crossover>> crossovers, List<Timing> wanted) {}
+    record Result(
+            RuleTable table,
+            RuleTable failed,
+            Map<RuleChange, Finding> decided,
+            Map<Series, List<Crossover>> crossovers,
+            List<Timing> wanted) {}
 
     private final Lineup lineup;
     private final Conditions conditions;
@@ -56,7 +60,8 @@ final class SetSelection {
         policy = fit.policy(plan);
         inAllStyles = new RuleTrials(lineup, policy::conform, plan::uses);
         inPlainCalls = new RuleTrials(lineup, policy::conform, _ -> false);
-        blocks = new ArrayList<>(new Proposer(fit, plan).measured(series -> conditions.fits().test(series.shape())));
+        blocks = new ArrayList<>(
+                new Proposer(fit, plan).measured(series -> conditions.fits().test(series.shape())));
         blocks.addAll(plan.isWritten() ? prediction.checked() : List.of());
     }
 
@@ -96,10 +101,18 @@ final class SetSelection {
             Proposer proposer = new Proposer(fit, plan);
             RuleTable table = proposer.propose(base.table(), toBeat.table(), blocks);
             if (open.equals(Optional.of(verification)) && plan.isWritten()) {
-                // A choice that looks slower has given way to its runner-up already. It is timed on, in case that was noise.
-                RuleTable first = new Proposer(fit, plan, Proposer.SEARCHED).propose(base.table(), toBeat.table(), blocks);
+                // A choice that looks slower has given way to its runner-up already. It is timed on, in case that was
+                // noise.
+                RuleTable first =
+                        new Proposer(fit, plan, Proposer.SEARCHED).propose(base.table(), toBeat.table(), blocks);
                 if (!first.equals(table)) {
-                    verification.wanted(verification.find(List.copyOf(inAllStyles.of(match(first), watched(), true).values())), since).forEach(wanted::addAll);
+                    verification
+                            .wanted(
+                                    verification.find(List.copyOf(inAllStyles
+                                            .of(match(first), watched(), true)
+                                            .values())),
+                                    since)
+                            .forEach(wanted::addAll);
                 }
             }
             List<Timing> asked = new ArrayList<>();
@@ -112,11 +125,17 @@ final class SetSelection {
                 }
             }
             wanted.addAll(asked);
-            return new Result(table, failed, decided, plan.isTop() && open.isEmpty() ? proposer.crossovers() : Map.of(), wanted);
+            return new Result(
+                    table, failed, decided, plan.isTop() && open.isEmpty() ? proposer.crossovers() : Map.of(), wanted);
         }
 
         private RuleTrials.Match match(RuleTable table) {
-            return new RuleTrials.Match(lineup.whole(table), base, toBeat, today, !plan.isTop() && !deployed.set(plan.folder()).equals(deployed.set(plan.parent())));
+            return new RuleTrials.Match(
+                    lineup.whole(table),
+                    base,
+                    toBeat,
+                    today,
+                    !plan.isTop() && !deployed.set(plan.folder()).equals(deployed.set(plan.parent())));
         }
 
         /**
@@ -130,7 +149,10 @@ final class SetSelection {
             Map<RuleChange, Trial> all = trials.of(match(table), verifying ? watched() : measured(), verifying);
             List<Finding> found = judge.find(List.copyOf(all.values()));
             Iterator<Finding> findings = found.iterator();
-            Iterator<List<Timing>> requests = (since < 0 ? Collections.nCopies(found.size(), List.<Timing>of()) : judge.wanted(found, since)).iterator();
+            Iterator<List<Timing>> requests = (since < 0
+                            ? Collections.nCopies(found.size(), List.<Timing>of())
+                            : judge.wanted(found, since))
+                    .iterator();
             RuleTable shortened = table;
             Set<RuleChange> passing = new HashSet<>();
             for (RuleChange change : all.keySet()) {
@@ -140,13 +162,23 @@ final class SetSelection {
                 if (verifying && change.own()) {
                     decided.put(change, finding);
                 }
-                if (!open.isEmpty() || (verifying ? finding.verdict() == Verdict.WINS : finding.gain().value() <= 0)) {
+                if (!open.isEmpty()
+                        || (verifying
+                                ? finding.verdict() == Verdict.WINS
+                                : finding.gain().value() <= 0)) {
                     passing.add(change);
                 }
-                for (Piece piece : open.isEmpty() && (finding.gainWins() || !finding.trial().mustWin() || finding.verdict().showsHarm()) ? finding.pieces() : List.<Piece>of()) {
+                for (Piece piece : open.isEmpty()
+                                && (finding.gainWins()
+                                        || !finding.trial().mustWin()
+                                        || finding.verdict().showsHarm())
+                        ? finding.pieces()
+                        : List.<Piece>of()) {
                     if (piece.isSlower() || (verifying && !piece.isTimed())) {
-                        Steps.Step<Choice> sizes = piece.verdict() == Verdict.BROKEN ? change.range() : trials.sizes(change, piece);
-                        shortened = change.revert(shortened, (change.own() ? base : today).table(), sizes.from(), sizes.to());
+                        Steps.Step<Choice> sizes =
+                                piece.verdict() == Verdict.BROKEN ? change.range() : trials.sizes(change, piece);
+                        shortened = change.revert(
+                                shortened, (change.own() ? base : today).table(), sizes.from(), sizes.to());
                         failed = change.paint(failed, sizes.from(), sizes.to());
                     }
                 }
@@ -157,9 +189,16 @@ final class SetSelection {
             RuleTable kept = table;
             for (Block block : blocks) {
                 for (RuleChange change : RuleChange.in(block.call(), table, base.table(), today.table(), false)) {
-                    if (Proposer.isSliver(block, change.range(), fit.demand()) || (!passing.contains(change) && (verifying || all.containsKey(change)))) {
+                    if (Proposer.isSliver(block, change.range(), fit.demand())
+                            || (!passing.contains(change) && (verifying || all.containsKey(change)))) {
                         kept = change.revert(kept, base.table(), 0, Steps.END);
-                        failed = verifying && all.containsKey(change) && !requireNonNull(decided.get(change)).gain().isKnown() ? change.paint(failed, 0, Steps.END) : failed;
+                        failed = verifying
+                                        && all.containsKey(change)
+                                        && !requireNonNull(decided.get(change))
+                                                .gain()
+                                                .isKnown()
+                                ? change.paint(failed, 0, Steps.END)
+                                : failed;
                     }
                 }
             }
@@ -173,7 +212,9 @@ final class SetSelection {
 
     /** The measured series of the set's jobs. */
     List<Series> measured() {
-        return conditions.series().stream().filter(series -> plan.uses(series.shape())).toList();
+        return conditions.series().stream()
+                .filter(series -> plan.uses(series.shape()))
+                .toList();
     }
 
     /** The whole set: the judged blocks, and the predicted ones on top of its parent's whole set. */
@@ -189,6 +230,7 @@ final class SetSelection {
             return table;
         }
         RuleTable toBeat = table.overlay(withoutBarred(deployed.rolledBack(plan.folder())));
-        return new Proposer(fit, plan).propose(table, toBeat, prediction.between(judged.table(), judged.failed(), toBeat));
+        return new Proposer(fit, plan)
+                .propose(table, toBeat, prediction.between(judged.table(), judged.failed(), toBeat));
     }
 }

@@ -1,25 +1,22 @@
 package colltune.decide;
 
-import colltune.algorithms.Choice;
 import static java.util.stream.Collectors.toSet;
 
-import java.util.ArrayList;
+import colltune.algorithms.Choice;
+import colltune.decide.Curve.Piece;
 import colltune.model.Candidate;
-import java.util.Collection;
 import colltune.model.Conditions;
-import colltune.stats.Estimate;
 import colltune.model.Journal;
-import java.util.List;
-import java.util.Map;
-import colltune.rules.McaSet;
 import colltune.model.Point;
+import colltune.model.Style;
+import colltune.rules.McaSet;
+import colltune.stats.Estimate;
+import colltune.stats.Thresholds;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
-import colltune.model.Style;
-import colltune.stats.Thresholds;
-import static java.util.stream.Collectors.toMap;
-
-import colltune.decide.Curve.Piece;
 
 /**
  * Times collectives under two setups, which cannot share a launch and so take turns. Every point gets a few launches, and those that seem to differ get more.
@@ -46,11 +43,16 @@ public final class SetupComparison {
     public SetupComparison(Conditions conditions, Journal journal, McaSet a, McaSet b) {
         this.conditions = conditions;
         this.journal = journal;
-        judge = new Judge(conditions, new EvidenceCache(journal), PURPOSE, Thresholds.LEAST_LAUNCHES, Thresholds.MOST_LAUNCHES);
+        judge = new Judge(
+                conditions, new EvidenceCache(journal), PURPOSE, Thresholds.LEAST_LAUNCHES, Thresholds.MOST_LAUNCHES);
         curves = Duel.curves(
                 conditions,
-                conditions.series().stream().flatMap(series -> conditions.grid().sizes(series).stream().map(size -> Point.of(series, Style.PLAIN, size))).toList(),
-                Entrant.launched(B, b), Entrant.launched(A, a));
+                conditions.series().stream()
+                        .flatMap(series -> conditions.grid().sizes(series).stream()
+                                .map(size -> Point.of(series, Style.PLAIN, size)))
+                        .toList(),
+                Entrant.launched(B, b),
+                Entrant.launched(A, a));
     }
 
     private List<Piece> pieces() {
@@ -72,7 +74,8 @@ public final class SetupComparison {
                         ? Thresholds.LEAST_LAUNCHES
                         : decided.contains(point) ? Thresholds.MAJORITY_LAUNCHES : Thresholds.MOST_LAUNCHES;
                 if (judge.launches(station) < wanted && !failed(point, A) && !failed(point, B)) {
-                    Timing.of(conditions, PURPOSE, point, List.of(station.theirs(), station.ours())).ifPresent(open::add);
+                    Timing.of(conditions, PURPOSE, point, List.of(station.theirs(), station.ours()))
+                            .ifPresent(open::add);
                 }
             }
         }
@@ -83,7 +86,9 @@ public final class SetupComparison {
     public Experiment turn(Candidate side, List<Timing> open, int turnsLeft) {
         int first = journal.nextLaunch();
         List<Timing> own = open.stream()
-                .map(timing -> timing.with(timing.entrants().stream().filter(entrant -> entrant.name().equals(side)).toList()))
+                .map(timing -> timing.with(timing.entrants().stream()
+                        .filter(entrant -> entrant.name().equals(side))
+                        .toList()))
                 .toList();
         return new Experiment() {
             @Override
@@ -100,7 +105,8 @@ public final class SetupComparison {
 
     public Estimate mean(Collection<Point> points) {
         Set<Point> chosen = Set.copyOf(points);
-        return judge.mean(stations().filter(station -> chosen.contains(station.point())).toList());
+        return judge.mean(
+                stations().filter(station -> chosen.contains(station.point())).toList());
     }
 
     private Stream<Station> stations() {
@@ -109,7 +115,10 @@ public final class SetupComparison {
 
     /** The points at which a setup hung, crashed or gave a wrong result. */
     public List<Point> broken(Candidate side) {
-        return stations().map(Station::point).filter(point -> failed(point, side)).toList();
+        return stations()
+                .map(Station::point)
+                .filter(point -> failed(point, side))
+                .toList();
     }
 
     private boolean failed(Point point, Candidate side) {
@@ -117,20 +126,28 @@ public final class SetupComparison {
     }
 
     public Result result() {
-        List<Piece> timed = pieces().stream().filter(piece -> piece.estimate().launches() >= Thresholds.LEAST_LAUNCHES).toList();
-        Estimate mean = judge.mean(timed.stream().flatMap(piece -> piece.stations().stream()).toList());
+        List<Piece> timed = pieces().stream()
+                .filter(piece -> piece.estimate().launches() >= Thresholds.LEAST_LAUNCHES)
+                .toList();
+        Estimate mean = judge.mean(
+                timed.stream().flatMap(piece -> piece.stations().stream()).toList());
         // Launches of one setup fall into fast and slow ones by as much as a rule may cost.
-        List<Difference> notable = Difference.ofFamily(Stream.concat(timed.stream().map(Piece::estimate), Stream.of(mean)).toList(), Thresholds.HARM);
+        List<Difference> notable = Difference.ofFamily(
+                Stream.concat(timed.stream().map(Piece::estimate), Stream.of(mean))
+                        .toList(),
+                Thresholds.HARM);
         List<Finding> findings = new ArrayList<>();
         for (int i = 0; i < timed.size(); i++) {
             for (Station station : timed.get(i).stations()) {
-                findings.add(new Finding(station.point(), usec(station.point(), A), usec(station.point(), B), notable.get(i)));
+                findings.add(new Finding(
+                        station.point(), usec(station.point(), A), usec(station.point(), B), notable.get(i)));
             }
         }
         return new Result(notable.stream().reduce(Difference.SAME, Difference::and), mean, findings);
     }
 
     private double usec(Point point, Candidate side) {
-        return Math.exp(judge.evidence(point.workload()).times(point.bytes(), side).median());
+        return Math.exp(
+                judge.evidence(point.workload()).times(point.bytes(), side).median());
     }
 }

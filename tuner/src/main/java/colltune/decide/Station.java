@@ -1,10 +1,10 @@
 package colltune.decide;
 
 import colltune.algorithms.Choice;
-import colltune.stats.Estimate;
-import java.util.List;
 import colltune.model.Point;
+import colltune.stats.Estimate;
 import colltune.stats.Term;
+import java.util.List;
 
 /**
  * A point at which a challenger is compared with a reference.

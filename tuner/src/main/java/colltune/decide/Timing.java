@@ -1,14 +1,14 @@
 package colltune.decide;
 
 import colltune.model.Candidate;
-import java.util.Comparator;
 import colltune.model.Conditions;
+import colltune.model.Point;
+import colltune.model.Shape;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import colltune.model.Point;
-import colltune.model.Shape;
 
 /**
  * Entrants to time at one point.
@@ -19,8 +19,15 @@ import colltune.model.Shape;
 public record Timing(String purpose, Point point, Shape job, boolean realSize, List<Entrant> entrants) {
     /** Nothing if the hosts that are left cannot hold a job for the point. */
     static Optional<Timing> of(Conditions conditions, String experiment, Point point, List<Entrant> entrants) {
-        return conditions.job(point.workload()).filter(conditions.fits()).map(job -> new Timing(
-                conditions.purpose(experiment, point.series().shape()), point, job, conditions.needsRealSize(job), entrants));
+        return conditions
+                .job(point.workload())
+                .filter(conditions.fits())
+                .map(job -> new Timing(
+                        conditions.purpose(experiment, point.series().shape()),
+                        point,
+                        job,
+                        conditions.needsRealSize(job),
+                        entrants));
     }
 
     public Timing with(List<Entrant> others) {
@@ -35,9 +42,11 @@ public record Timing(String purpose, Point point, Shape job, boolean realSize, L
             timing.entrants().forEach(entrant -> own.putIfAbsent(entrant.name(), entrant));
         }
         return entrants.entrySet().stream()
-                .map(each -> each.getKey().with(each.getValue().values().stream()
-                        .sorted(Comparator.comparing(entrant -> !entrant.name().equals(Candidate.DEFAULT)))
-                        .toList()))
+                .map(each -> each.getKey()
+                        .with(each.getValue().values().stream()
+                                .sorted(Comparator.comparing(
+                                        entrant -> !entrant.name().equals(Candidate.DEFAULT)))
+                                .toList()))
                 .sorted(Comparator.comparingLong(timing -> timing.point().bytes()))
                 .toList();
     }

@@ -6,9 +6,9 @@ import colltune.algorithms.Call;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Mca;
+import colltune.execute.Executor;
 import colltune.execute.Placement;
 import colltune.execute.Reading;
-import colltune.execute.Executor;
 import colltune.execute.Transport;
 import colltune.launch.Installation;
 import colltune.launch.Secrets;
@@ -263,7 +263,8 @@ public final class Doctor {
     private void owner(Shape shape, Placement placement) throws IOException {
         Call call = new Call(installation.version(), Collective.ALLREDUCE, shape.ranks(), 64, Datatype.INT, true);
         String component = new Explainer(installation, call, placement.mostOnOneHost()).component(call.bytes());
-        boolean forcible = Forcing.wasReached(executor.launch("forcing",
+        boolean forcible = Forcing.wasReached(executor.launch(
+                        "forcing",
                         shape,
                         installation.platform().neutral(),
                         List.of(Forcing.canary(call.collective(), shape.ranks(), Datatype.INT)),

@@ -1,16 +1,5 @@
 package colltune.diagnose;
 
-import java.nio.file.Files;
-import colltune.rules.Finding;
-import colltune.rules.HanFile;
-import colltune.rules.HanRules;
-import colltune.model.HanSteps;
-import colltune.model.Layout;
-import colltune.algorithms.Mca;
-import java.nio.file.Path;
-import colltune.model.Router;
-import colltune.model.Shape;
-
 import static java.util.stream.Collectors.joining;
 
 import colltune.algorithms.Call;
@@ -18,14 +7,23 @@ import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Fallback;
+import colltune.algorithms.Mca;
 import colltune.algorithms.Steps;
-import colltune.model.HanDecision.Handover;
 import colltune.diagnose.TunedDecision.Decision;
 import colltune.launch.Installation;
+import colltune.model.HanDecision.Handover;
+import colltune.model.HanSteps;
+import colltune.model.Layout;
+import colltune.model.Router;
+import colltune.model.Shape;
 import colltune.rules.Components;
-import colltune.rules.HanRules.Level;
+import colltune.rules.Finding;
+import colltune.rules.HanFile;
+import colltune.rules.HanRules;
 import colltune.rules.RuleTable;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -136,8 +134,7 @@ public final class Explainer {
 
     public Explanation explain() throws IOException {
         Handover route = routes.at(call.bytes());
-        Set<String> notes =
-                new LinkedHashSet<>(hanComesFirst() && layout.suitsHan() ? hanNotes : List.of());
+        Set<String> notes = new LinkedHashSet<>(hanComesFirst() && layout.suitsHan() ? hanNotes : List.of());
         if (route.component().equals("tuned")) {
             return inTuned(route, notes);
         }

@@ -1,13 +1,12 @@
 package colltune.diagnose;
 
-import colltune.algorithms.Owner;
-
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.HanChoices;
 import colltune.algorithms.Mca;
+import colltune.algorithms.Owner;
 import colltune.algorithms.Parameter;
 import colltune.algorithms.Version;
 import colltune.model.Platform;
@@ -57,7 +56,11 @@ public record FileCurve(Series series, Choice choice, String mcaSet, Datatype ty
             }
         }
         return HanChoices.runsInTuned(choice)
-                        && Platform.assumed(version).owner(series.collective(), series.shape().stated()) == Owner.HAN
+                        && Platform.assumed(version)
+                                        .owner(
+                                                series.collective(),
+                                                series.shape().stated())
+                                == Owner.HAN
                 ? set.with(Mca.hanModule(collective), Integer.toString(Mca.HAN_TO_TUNED))
                 : set;
     }

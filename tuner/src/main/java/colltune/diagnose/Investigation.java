@@ -1,8 +1,5 @@
 package colltune.diagnose;
 
-import java.util.function.Consumer;
-import colltune.model.Observation;
-
 import static java.util.Objects.requireNonNull;
 
 import colltune.algorithms.Assumption;
@@ -10,14 +7,15 @@ import colltune.algorithms.Datatype;
 import colltune.decide.Jumps;
 import colltune.diagnose.Causes.Verdict;
 import colltune.diagnose.Scan.Edge;
+import colltune.execute.Executor;
 import colltune.execute.Placement;
 import colltune.execute.Reading;
-import colltune.execute.Executor;
 import colltune.execute.Testbed;
 import colltune.execute.Transport;
 import colltune.launch.Installation;
 import colltune.model.Failure;
 import colltune.model.Grid;
+import colltune.model.Observation;
 import colltune.model.Progress;
 import colltune.model.Series;
 import colltune.model.Shape;
@@ -40,6 +38,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** Reproduces a reported spike in the user's own environment, names its cause and measures a fix. */
@@ -145,7 +144,8 @@ public final class Investigation {
                 shape,
                 McaSet.EMPTY,
                 List.of(new Task.Tail(series.collective(), size)),
-                allowance.deadline(), tail::add);
+                allowance.deadline(),
+                tail::add);
         // Every further step times launches of its own, and ends them.
         executor.endLaunch();
         Placement placement =

@@ -1,26 +1,22 @@
 package colltune.diagnose;
 
-import colltune.decide.EvidenceCache;
-import colltune.decide.Lineup;
-import colltune.algorithms.Owner;
-import colltune.stats.Thresholds;
-
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Mca;
+import colltune.algorithms.Owner;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
 import colltune.decide.Audit;
-import colltune.execute.Rounds;
-import colltune.execute.Proof;
+import colltune.decide.EvidenceCache;
+import colltune.decide.Lineup;
 import colltune.execute.Executor;
+import colltune.execute.Proof;
+import colltune.execute.Rounds;
 import colltune.execute.Testbed;
 import colltune.model.Conditions;
 import colltune.model.Failure;
 import colltune.model.Grid;
-import colltune.model.Journal;
 import colltune.model.Progress;
-import colltune.model.Rivals;
 import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.Texts;
@@ -34,6 +30,7 @@ import colltune.rules.HanRules;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import colltune.rules.SiteRules;
+import colltune.stats.Thresholds;
 import colltune.store.Staging;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -130,9 +127,13 @@ public final class LiveCheck {
                 findings.add(Finding.error(0, String.valueOf(e.getMessage())));
                 return new Result(checks, List.of(), findings);
             }
-            Conditions conditions = testbed.conditions(grid, collectives, shapes).withRealSizeUpTo(Integer.MAX_VALUE);
+            Conditions conditions =
+                    testbed.conditions(grid, collectives, shapes).withRealSizeUpTo(Integer.MAX_VALUE);
             Audit audit = new Audit(
-                    new Lineup(conditions, seed), new EvidenceCache(executor.journal()), "check", Thresholds.LEAST_LAUNCHES);
+                    new Lineup(conditions, seed),
+                    new EvidenceCache(executor.journal()),
+                    "check",
+                    Thresholds.LEAST_LAUNCHES);
             // One series at a time, so that a rule gets figures for each layout.
             conditions.series().forEach(series -> audit.add("", table, List.of(series), _ -> true));
             if (audit.isEmpty()) {
@@ -155,7 +156,8 @@ public final class LiveCheck {
      * one launch, where the ranks load the rules for some communicators only.
      */
     private static McaSet withoutRules(McaSet loading) {
-        return loading.filter(name -> name.startsWith("coll_") ? name.endsWith("_priority") : !name.equals(McaSet.WATCHED_FILES));
+        return loading.filter(
+                name -> name.startsWith("coll_") ? name.endsWith("_priority") : !name.equals(McaSet.WATCHED_FILES));
     }
 
     /** What the parameters tell han: by its file, or else by handing a whole collective to tuned. */

@@ -7,9 +7,9 @@ import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Fallback;
+import colltune.execute.Executor;
 import colltune.execute.Placement;
 import colltune.execute.Reading;
-import colltune.execute.Executor;
 import colltune.model.Platform;
 import colltune.model.Shape;
 import colltune.model.StagingArea;
@@ -52,7 +52,8 @@ public final class LiveExplanation {
 
     /** A reduction's fingerprint is compared with that of each forced algorithm. */
     private Explanation byWitness(StagingArea staging) throws IOException {
-        Reading real = executor.launch("explain", shape, McaSet.EMPTY, List.of(witness(Choice.DEFAULT)), Executor.NO_DEADLINE)
+        Reading real = executor.launch(
+                        "explain", shape, McaSet.EMPTY, List.of(witness(Choice.DEFAULT)), Executor.NO_DEADLINE)
                 .getFirst();
         Explainer explainer = explainer();
         Explanation explanation = explainer.explain();
@@ -70,14 +71,20 @@ public final class LiveExplanation {
         RuleTable inner =
                 platform.complete(explainer.table().only(call.collective().inner()), McaSet.EMPTY);
         McaSet neutral = platform.neutral().with(staging.stage(new Deployment(inner, call.version())));
-        List<String> alike =
-                executor.launch("explain: forced", shape, neutral, choices.stream().map(this::witness).toList(), Executor.NO_DEADLINE).stream()
-                        .filter(reading -> reading.ok() && reading.values().equals(real.values()))
-                        .map(reading -> Fallback.effective(
-                                call, ((Contender.Forced) ((Task.Witness) reading.task()).contender()).choice()))
-                        .map(choice -> Catalog.label(call.collective(), choice.algorithm()))
-                        .distinct()
-                        .toList();
+        List<String> alike = executor
+                .launch(
+                        "explain: forced",
+                        shape,
+                        neutral,
+                        choices.stream().map(this::witness).toList(),
+                        Executor.NO_DEADLINE)
+                .stream()
+                .filter(reading -> reading.ok() && reading.values().equals(real.values()))
+                .map(reading -> Fallback.effective(
+                        call, ((Contender.Forced) ((Task.Witness) reading.task()).contender()).choice()))
+                .map(choice -> Catalog.label(call.collective(), choice.algorithm()))
+                .distinct()
+                .toList();
         return explanation.withLive(
                 "its reductions match "
                         + (alike.isEmpty() ? "none of tuned's algorithms" : "those of " + String.join(" and ", alike)),
@@ -87,7 +94,8 @@ public final class LiveExplanation {
 
     /** Other collectives leave no fingerprint, but a canary shows whether tuned looks where the explanation says. */
     private Explanation byCanary(StagingArea staging) throws IOException {
-        boolean owned = Forcing.wasReached(executor.launch("explain: forced", 
+        boolean owned = Forcing.wasReached(executor.launch(
+                        "explain: forced",
                         shape,
                         platform.neutral(),
                         List.of(Forcing.canary(call.collective(), call.ranks(), Datatype.CHAR)),
@@ -111,8 +119,12 @@ public final class LiveExplanation {
                 .only(List.of(call.collective()))
                 .map((_, choice) -> choice.equals(ruled) ? Choice.CANARY : Choice.DEFAULT);
         Task canary = new Task.Canary(call.collective(), call.ranks(), call.bytes(), Contender.CONFIGURED);
-        boolean sang = Forcing.wasReached(executor.launch("explain: twin", 
-                        shape, staging.stage(new Deployment(twin, call.version())), List.of(canary), Executor.NO_DEADLINE)
+        boolean sang = Forcing.wasReached(executor.launch(
+                        "explain: twin",
+                        shape,
+                        staging.stage(new Deployment(twin, call.version())),
+                        List.of(canary),
+                        Executor.NO_DEADLINE)
                 .getFirst());
         return explanation.withLive("a canary in place of that rule " + (sang ? "is" : "is not") + " reached", sang);
     }

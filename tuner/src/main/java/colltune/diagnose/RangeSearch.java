@@ -1,8 +1,8 @@
 package colltune.diagnose;
 
 import colltune.decide.Jumps;
-import colltune.execute.Reading;
 import colltune.execute.Executor;
+import colltune.execute.Reading;
 import colltune.model.Grid;
 import colltune.model.Progress;
 import colltune.model.Series;
@@ -49,7 +49,8 @@ final class RangeSearch {
                 .toList();
         for (int launch = 0; launch == 0 || (launch < Thresholds.LEAST_LAUNCHES && allowance.affords(1)); launch++) {
             progress.step("searching " + range, (double) launch / Thresholds.LEAST_LAUNCHES);
-            for (Reading reading : executor.launch("range", series.shape(), McaSet.EMPTY, tasks, Executor.NO_DEADLINE)) {
+            for (Reading reading :
+                    executor.launch("range", series.shape(), McaSet.EMPTY, tasks, Executor.NO_DEADLINE)) {
                 long bytes = ((Task.Timing) reading.task()).bytes();
                 Scan.requireTime(series, bytes, reading);
                 times.computeIfAbsent(bytes, _ -> new ArrayList<>()).add(reading.value());

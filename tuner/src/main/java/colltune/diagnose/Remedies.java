@@ -1,9 +1,5 @@
 package colltune.diagnose;
 
-import colltune.decide.Duel;
-
-import colltune.algorithms.Owner;
-
 import static java.util.Objects.requireNonNull;
 
 import colltune.algorithms.Assumption;
@@ -12,19 +8,20 @@ import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Fallback;
 import colltune.algorithms.Mca;
+import colltune.algorithms.Owner;
 import colltune.algorithms.Parameter;
 import colltune.decide.Candidates;
-import colltune.execute.Rounds;
+import colltune.decide.Duel;
+import colltune.execute.Executor;
 import colltune.execute.Placement;
 import colltune.execute.Reading;
-import colltune.execute.Executor;
+import colltune.execute.Rounds;
 import colltune.execute.Testbed;
 import colltune.launch.Installation;
 import colltune.launch.Secrets;
 import colltune.model.Conditions;
 import colltune.model.Failure;
 import colltune.model.Grid;
-import colltune.model.Journal;
 import colltune.model.Point;
 import colltune.model.Progress;
 import colltune.model.Series;
@@ -179,9 +176,7 @@ final class Remedies {
         List<String> others = Stream.of(
                         "basic",
                         placement.hosts().size() == 1 ? "sm" : "",
-                        user.layout(series.shape()).suitsHan() && !hanOwnsTheCall()
-                                ? "han"
-                                : "",
+                        user.layout(series.shape()).suitsHan() && !hanOwnsTheCall() ? "han" : "",
                         Set.of(Collective.BCAST, Collective.REDUCE).contains(series.collective()) ? "adapt" : "")
                 .filter(name -> installation.enables("coll", name))
                 .toList();
@@ -254,7 +249,13 @@ final class Remedies {
                 break;
             }
             Duel duel = new Duel(
-                    conditions, executor.journal(), "confirm " + remedy.name(), remedy.set(), McaSet.EMPTY, point, List.of());
+                    conditions,
+                    executor.journal(),
+                    "confirm " + remedy.name(),
+                    remedy.set(),
+                    McaSet.EMPTY,
+                    point,
+                    List.of());
             var _ = new Rounds(user, progress, "confirming " + remedy.name() + " on").run(duel, allowance.deadline());
             Duel.Outcome outcome = duel.outcome();
             Estimate gain = outcome.gain();

@@ -2,8 +2,8 @@ package colltune.diagnose;
 
 import static java.util.Objects.requireNonNull;
 
-import colltune.execute.Reading;
 import colltune.execute.Executor;
+import colltune.execute.Reading;
 import colltune.model.Failure;
 import colltune.model.Point;
 import colltune.model.Progress;
@@ -108,7 +108,8 @@ final class Scan {
             contenders.add(new Contender.Resized(size / 2 / width * width, 2));
         }
         NavigableMap<Long, Double> measured = new TreeMap<>();
-        for (Reading reading : executor.launch("scan",
+        for (Reading reading : executor.launch(
+                "scan",
                 series.shape(),
                 base,
                 List.of(new Task.Timing(series.collective(), series.shape().ranks(), size, Style.PLAIN, contenders)),

@@ -1,24 +1,18 @@
 package colltune.diagnose;
 
-import colltune.rules.HanRules;
-import colltune.model.Router;
-
-import colltune.algorithms.Algorithm;
 import colltune.algorithms.Assumption;
-import colltune.algorithms.BuiltInTable;
 import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Fallback;
 import colltune.algorithms.Mca;
-import colltune.algorithms.Parameter;
 import colltune.algorithms.Safety;
 import colltune.algorithms.Steps;
-import colltune.algorithms.Version;
 import colltune.launch.Installation;
+import colltune.model.Router;
 import colltune.rules.Finding;
-import colltune.rules.McaEffect;
+import colltune.rules.HanRules;
 import colltune.rules.RuleTable;
 import colltune.rules.RulesFile;
 import colltune.rules.RulesFile.Distribution;
@@ -29,7 +23,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 
 /** Puts into words what coll/tuned picks for calls of one kind, and where that comes from. */
@@ -54,9 +47,11 @@ final class TunedDecision {
         this.call = call;
         this.ppn = ppn;
         Steps<String> lines = Mca.isTrue(installation.value(Mca.USE_RULES)) ? readRules() : Steps.of("");
-        Steps<Router.Decision> decided = new Router(call.version(), installation, false, table, HanRules.EMPTY).inTuned(call);
+        Steps<Router.Decision> decided =
+                new Router(call.version(), installation, false, table, HanRules.EMPTY).inTuned(call);
         leftToBasic = isTableless() && decided.at(call.bytes()).origin() == Router.Origin.BUILT_IN;
-        decisions = decided.zip(lines, (decision, line) -> new Decision(decision.choice(), source(decision.origin(), line)));
+        decisions = decided.zip(
+                lines, (decision, line) -> new Decision(decision.choice(), source(decision.origin(), line)));
     }
 
     private boolean isTableless() {
@@ -68,9 +63,11 @@ final class TunedDecision {
         return switch (origin) {
             case VARIABLE -> "the forced variable " + name + " (from " + installation.source(name) + ")";
             case RULE -> rule;
-            case BUILT_IN -> isTableless()
-                    ? "the built-in choice of coll/basic, since tuned has no table for " + call.collective()
-                    : "the built-in table of Open MPI " + call.version().major() + "." + call.version().minor();
+            case BUILT_IN ->
+                isTableless()
+                        ? "the built-in choice of coll/basic, since tuned has no table for " + call.collective()
+                        : "the built-in table of Open MPI " + call.version().major() + "."
+                                + call.version().minor();
         };
     }
 

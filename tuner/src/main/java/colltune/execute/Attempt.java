@@ -1,6 +1,5 @@
 package colltune.execute;
 
-import colltune.algorithms.Mca;
 import colltune.model.Failure;
 import colltune.model.Shape;
 import colltune.probe.Contender;
@@ -8,7 +7,6 @@ import colltune.probe.Host;
 import colltune.probe.Plan;
 import colltune.probe.Report;
 import colltune.probe.Task;
-import colltune.rules.McaSet;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -18,7 +16,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 
 /** One plan for a live job, and what its ranks have reported. */
 final class Attempt {
@@ -127,8 +124,9 @@ final class Attempt {
                 .sorted()
                 .toList();
         if (!blind.isEmpty()) {
-            throw Failure.machine(String.join(", ", blind) + " cannot see the same " + String.join(" and ", launch.files())
-                    + " as this host. Ranks that read different rules hang, so use a folder on a shared file system");
+            throw Failure.machine(
+                    String.join(", ", blind) + " cannot see the same " + String.join(" and ", launch.files())
+                            + " as this host. Ranks that read different rules hang, so use a folder on a shared file system");
         }
         if (ranks.size() != shape.ranks()) {
             return Optional.empty();

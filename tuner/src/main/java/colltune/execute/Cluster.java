@@ -1,8 +1,6 @@
 package colltune.execute;
 
 import colltune.algorithms.Mca;
-import java.util.stream.Stream;
-
 import colltune.model.Shape;
 import colltune.probe.Plan;
 import colltune.probe.Report;
@@ -10,6 +8,7 @@ import colltune.rules.McaSet;
 import java.util.Collection;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** Runs plans: real launches, or a simulation of them. */
 public interface Cluster {
@@ -23,7 +22,10 @@ public interface Cluster {
     record Launch(Shape shape, McaSet mca, boolean verbose) {
         /** The rules files that every rank must see alike. */
         public List<String> files() {
-            return Stream.of(Mca.RULES_FILE, Mca.HAN_RULES_FILE).map(mca::get).filter(file -> !file.isEmpty()).toList();
+            return Stream.of(Mca.RULES_FILE, Mca.HAN_RULES_FILE)
+                    .map(mca::get)
+                    .filter(file -> !file.isEmpty())
+                    .toList();
         }
     }
 

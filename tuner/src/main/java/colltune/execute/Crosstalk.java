@@ -59,14 +59,21 @@ public final class Crosstalk {
         }
         Map<Shape, List<Reading>> readings = new TreeMap<>();
         testbed.executor()
-                .ask("crosstalk", job, testbed.base(), work, deadline,
+                .ask(
+                        "crosstalk",
+                        job,
+                        testbed.base(),
+                        work,
+                        deadline,
                         reading -> readings.computeIfAbsent(reading.work().shape(), _ -> new ArrayList<>())
                                 .add(reading));
         List<Sample> ratios = readings.values().stream()
                 .map(own -> times(own, true).minus(times(own, false)))
                 .filter(sample -> sample.count() == REPEATS)
                 .toList();
-        return ratios.size() == teams.size() && Verdict.of(mean(ratios)).rulesOutHarm() && !anyIsFasterAlone(readings.values())
+        return ratios.size() == teams.size()
+                        && Verdict.of(mean(ratios)).rulesOutHarm()
+                        && !anyIsFasterAlone(readings.values())
                 ? Finding.HARMLESS
                 : Finding.DISTURBING;
     }

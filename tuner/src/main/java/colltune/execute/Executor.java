@@ -1,11 +1,10 @@
 package colltune.execute;
 
-import colltune.model.Journal;
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
 
 import colltune.algorithms.Datatype;
 import colltune.model.Failure;
+import colltune.model.Journal;
 import colltune.model.Shape;
 import colltune.model.Status;
 import colltune.probe.Contender;
@@ -15,7 +14,6 @@ import colltune.probe.Task;
 import colltune.rules.McaSet;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +22,7 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes every launch, and keeps its job alive for further work until the launch is ended. All answers go into the journal.
@@ -174,9 +173,11 @@ public final class Executor implements AutoCloseable {
     }
 
     /** Starts a job in which rank 0 logs its transports, and leaves it running. Returns the log. */
-    public List<String> survey(Shape shape, McaSet mca, List<? extends Task> tasks, double deadline, Consumer<Reading> sink) {
+    public List<String> survey(
+            Shape shape, McaSet mca, List<? extends Task> tasks, double deadline, Consumer<Reading> sink) {
         endLaunch();
-        Attempt attempt = new Attempt(new Cluster.Launch(shape, mca, true), Work.of(shape, tasks), journaling("survey", sink));
+        Attempt attempt =
+                new Attempt(new Cluster.Launch(shape, mca, true), Work.of(shape, tasks), journaling("survey", sink));
         Cluster.Outcome outcome = attempt(attempt, NO_DEADLINE, deadline, false);
         if (outcome.ending() == Cluster.Ending.OUT_OF_TIME) {
             throw Failure.usage("the budget is too short to verify anything: it ran out during the first launch");
@@ -264,16 +265,26 @@ public final class Executor implements AutoCloseable {
         Shape shape = launch.shape();
         double start = now();
         boolean starts = !isRunning(shape, launch.mca());
-        Plan plan = new Plan(type, seeds.nextInt(), Math.min(1e9, finish - start - waitFor(shape, launch.mca())), careful, cores, attempt.seating().parts());
+        Plan plan = new Plan(
+                type,
+                seeds.nextInt(),
+                Math.min(1e9, finish - start - waitFor(shape, launch.mca())),
+                careful,
+                cores,
+                attempt.seating().parts());
         if (starts) {
             endLaunch();
             launches++;
-            live = new Live(shape, launch.mca(), cluster.start(new Cluster.Launch(shape, pinned.with(launch.mca()), launch.verbose())));
+            live = new Live(
+                    shape,
+                    launch.mca(),
+                    cluster.start(new Cluster.Launch(shape, pinned.with(launch.mca()), launch.verbose())));
         }
         boolean finished = false;
         try {
             Cluster.Outcome outcome = requireNonNull(live).job().ask(plan, deadline, report -> {
-attempt.accept(report, now());});
+                attempt.accept(report, now());
+            });
             attempt.placement().ifPresent(placement -> {
                 placements.put(shape, placement);
                 cores = Math.min(cores, placement.capacity());

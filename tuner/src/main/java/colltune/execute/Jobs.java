@@ -1,10 +1,10 @@
 package colltune.execute;
 
+import colltune.model.Shape;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
-import colltune.model.Shape;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -27,7 +27,10 @@ public record Jobs(boolean layoutsNest, int mostUnplaced, List<Shape> known) {
         SortedMap<Shape, List<Shape>> jobs = new TreeMap<>(Comparator.reverseOrder());
         known.forEach(job -> jobs.put(job, new ArrayList<>()));
         for (Shape shape : new TreeSet<>(shapes).reversed()) {
-            Shape job = jobs.keySet().stream().filter(larger -> holds(larger, shape)).findFirst().orElse(shape);
+            Shape job = jobs.keySet().stream()
+                    .filter(larger -> holds(larger, shape))
+                    .findFirst()
+                    .orElse(shape);
             jobs.computeIfAbsent(job, _ -> new ArrayList<>()).add(shape);
         }
         jobs.values().removeIf(List::isEmpty);

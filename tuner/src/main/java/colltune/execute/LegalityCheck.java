@@ -1,10 +1,5 @@
 package colltune.execute;
 
-import colltune.model.Layout;
-import colltune.model.LoadedSet;
-import colltune.algorithms.Owner;
-import colltune.probe.Rules;
-
 import colltune.algorithms.Algorithm;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Call;
@@ -13,18 +8,20 @@ import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.HanChoices;
+import colltune.algorithms.Owner;
 import colltune.algorithms.Parameter;
 import colltune.model.Failure;
+import colltune.model.Layout;
+import colltune.model.LoadedSet;
 import colltune.model.Platform;
 import colltune.model.Shape;
-import colltune.model.StagingArea;
 import colltune.model.Status;
 import colltune.model.Texts;
 import colltune.probe.CallKind;
 import colltune.probe.Contender;
+import colltune.probe.Rules;
 import colltune.probe.Task;
 import colltune.rules.Deployment;
-import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -64,20 +61,27 @@ public final class LegalityCheck {
 
     /** Tries every algorithm in the largest of a run's shapes that the hosts can hold, cut down to the ranks that this needs. */
     public static List<Finding> run(
-            Testbed testbed,
-            
-            List<Shape> shapes,
-            Collection<Collective> collectives,
-            Set<Assumption> assumed) {
+            Testbed testbed, List<Shape> shapes, Collection<Collective> collectives, Set<Assumption> assumed) {
+
         for (Shape largest : shapes.reversed()) {
             Shape shape = cutDown(testbed, largest);
             Optional<Layout> underHan = testbed.hanLayout(shape);
             Platform platform = testbed.platform();
             LoadedSet guards = new LoadedSet(
                     platform,
-                    new Deployment(RuleTable.EMPTY, platform.version()).forForcing(collectives, underHan.isPresent() ? Owner.HAN : Owner.TUNED, platform.han().choosable()));
-            List<Finding> findings = new LegalCallBlame(platform, tasks -> run(testbed, testbed.rules(guards), shape, tasks))
-                    .of(tasks(platform, collectives, shape.ranks(), underHan.map(Layout::perHost).orElse(shape.ranks()), assumed));
+                    new Deployment(RuleTable.EMPTY, platform.version())
+                            .forForcing(
+                                    collectives,
+                                    underHan.isPresent() ? Owner.HAN : Owner.TUNED,
+                                    platform.han().choosable()));
+            List<Finding> findings = new LegalCallBlame(
+                            platform, tasks -> run(testbed, testbed.rules(guards), shape, tasks))
+                    .of(tasks(
+                            platform,
+                            collectives,
+                            shape.ranks(),
+                            underHan.map(Layout::perHost).orElse(shape.ranks()),
+                            assumed));
             if (testbed.executor().fits(shape)) {
                 return findings;
             }
@@ -157,20 +161,31 @@ public final class LegalityCheck {
         return Stream.concat(Stream.of(stock, smallest), modules.stream())
                 .distinct()
                 .filter(choice -> !choice.equals(HanChoices.TABLE)
-                        && !(HanChoices.isOwn(choice) && platform.standard().choice(call).equals(choice)));
+                        && !(HanChoices.isOwn(choice)
+                                && platform.standard().choice(call).equals(choice)));
     }
 
     /** Returns what failed. It has no deadline, since no rule may be written without it. */
     public static List<Finding> run(Testbed testbed, Rules rules, Shape shape, List<Task.LegalCalls> tasks) {
         List<Finding> findings = new ArrayList<>();
         List<Task.LegalCalls> ruled = tasks.stream()
-                .map(task -> new Task.LegalCalls(task.collective(), new Contender.Forced(((Contender.Forced) task.contender()).choice(), rules), task.rankCounts(), task.kinds()))
+                .map(task -> new Task.LegalCalls(
+                        task.collective(),
+                        new Contender.Forced(((Contender.Forced) task.contender()).choice(), rules),
+                        task.rankCounts(),
+                        task.kinds()))
                 .toList();
         testbed.executor()
-                .ask("legal calls", testbed.jobs().of(List.of(shape)).firstKey(), testbed.base(), Work.of(shape, ruled), Executor.NO_DEADLINE, reading -> {
+                .ask(
+                        "legal calls",
+                        testbed.jobs().of(List.of(shape)).firstKey(),
+                        testbed.base(),
+                        Work.of(shape, ruled),
+                        Executor.NO_DEADLINE,
+                        reading -> {
                             if (!reading.ok()
                                     && reading.task() instanceof Task.LegalCalls task
-                                    && task.contender() instanceof Contender.Forced(Choice choice, _)) {
+                                    && task.contender() instanceof Contender.Forced(Choice choice, var _)) {
                                 // An interruption stands only if the fault does not recur.
                                 findings.removeIf(earlier -> earlier.status() == Status.INTERRUPTED
                                         && earlier.collective() == task.collective()

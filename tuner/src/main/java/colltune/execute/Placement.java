@@ -89,8 +89,10 @@ public record Placement(List<Report.Rank> ranks) {
     /** Names the first group of ranks that has fewer cores than members. */
     public Optional<String> sharedCores() {
         for (List<Report.Rank> neighbours : byHost().values()) {
-            Map<Integer, List<Report.Rank>> byFirstCore = neighbours.stream().collect(Collectors.groupingBy(rank -> rank.cores().nextSetBit(0)));
-            for (BitSet cores : neighbours.stream().map(Report.Rank::cores).distinct().toList()) {
+            Map<Integer, List<Report.Rank>> byFirstCore = neighbours.stream()
+                    .collect(Collectors.groupingBy(rank -> rank.cores().nextSetBit(0)));
+            for (BitSet cores :
+                    neighbours.stream().map(Report.Rank::cores).distinct().toList()) {
                 List<Integer> confined = cores.stream()
                         .boxed()
                         .flatMap(core -> byFirstCore.getOrDefault(core, List.of()).stream())

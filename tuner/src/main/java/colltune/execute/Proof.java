@@ -1,44 +1,44 @@
 package colltune.execute;
 
-import colltune.model.Texts;
+import static java.util.Objects.requireNonNull;
 
-import java.util.ArrayList;
-import java.util.function.BiFunction;
 import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
-import java.util.Collection;
 import colltune.algorithms.Collective;
-import colltune.probe.Contender;
-import colltune.rules.Deployment;
-import java.util.EnumMap;
-import colltune.model.Failure;
-import java.util.function.Function;
-import colltune.model.Grid;
 import colltune.algorithms.HanChoices;
+import colltune.algorithms.Mca;
+import colltune.algorithms.Owner;
+import colltune.algorithms.Sizes;
+import colltune.algorithms.Steps;
+import colltune.model.Failure;
+import colltune.model.Grid;
+import colltune.model.LoadedSet;
+import colltune.model.Observation;
+import colltune.model.Platform;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.model.Status;
+import colltune.model.Texts;
+import colltune.probe.Contender;
+import colltune.probe.Host;
+import colltune.probe.Task;
+import colltune.rules.Deployment;
+import colltune.rules.RuleTable;
+import colltune.stats.Thresholds;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.HashSet;
-import colltune.probe.Host;
 import java.util.LinkedHashSet;
 import java.util.List;
-import colltune.model.LoadedSet;
 import java.util.Map;
-import colltune.algorithms.Mca;
-import colltune.model.Observation;
-import colltune.algorithms.Owner;
-import colltune.model.Platform;
-import colltune.rules.RuleTable;
-import colltune.model.Series;
 import java.util.Set;
-import colltune.model.Shape;
-import colltune.algorithms.Sizes;
-import colltune.model.Status;
-import colltune.algorithms.Steps;
-import java.util.stream.Stream;
-import colltune.probe.Task;
-import colltune.stats.Thresholds;
 import java.util.TreeSet;
-import static java.util.Objects.requireNonNull;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * Shows that Open MPI loads sets and obeys them, on both sides of each boundary. han must name the algorithm that it runs. In tuned,
@@ -55,7 +55,8 @@ public final class Proof {
         public List<String> describe() {
             List<String> shown = new ArrayList<>();
             if (obeyed > 0) {
-                shown.add("Open MPI loads the file and obeys it, at " + obeyed + " points on both sides of its boundaries");
+                shown.add("Open MPI loads the file and obeys it, at " + obeyed
+                        + " points on both sides of its boundaries");
             }
             if (ordered > 0) {
                 shown.add("a non-commutative operation is right at " + Texts.count(ordered, "point"));
@@ -110,7 +111,10 @@ public final class Proof {
 
     /** Throws if a set is not in effect or gives a wrong result. Returns what was shown of the first. */
     public Result prove(List<Subject> subjects) {
-        List<Shape> fitting = subjects.stream().flatMap(each -> each.shapes().stream()).filter(testbed.executor()::fits).toList();
+        List<Shape> fitting = subjects.stream()
+                .flatMap(each -> each.shapes().stream())
+                .filter(testbed.executor()::fits)
+                .toList();
         try {
             Result first = prove(subjects.getFirst(), Contender.CONFIGURED);
             requireLoaded(fitting);
@@ -134,7 +138,8 @@ public final class Proof {
             Work loaded = new Work(shape, new Task.LoadedFile(), true);
             ask(Stream.of(loaded));
             if (answer(loaded) != Host.checksum(List.of(file))) {
-                throw Failure.check("the rules are not in effect: tuned has not loaded " + file + ". 'colltune doctor' shows where its settings come from");
+                throw Failure.check("the rules are not in effect: tuned has not loaded " + file
+                        + ". 'colltune doctor' shows where its settings come from");
             }
         }
     }
@@ -146,24 +151,53 @@ public final class Proof {
     private Result prove(Subject subject, Contender real) {
         Deployment set = subject.set();
         List<Spot> spots = spots(subject, set.table().steered());
-        List<Spot> traced = spots.stream().filter(spot -> spot.call().owner() == Owner.HAN && platform.han().choosable().contains(spot.collective())).toList();
+        List<Spot> traced = spots.stream()
+                .filter(spot -> spot.call().owner() == Owner.HAN
+                        && platform.han().choosable().contains(spot.collective()))
+                .toList();
         List<Spot> inTuned = spots.stream().filter(Spot::runsInTuned).toList();
-        List<Spot> reductions = inTuned.stream().filter(spot -> spot.collective().has(Collective.Trait.REDUCES)).toList();
-        List<Spot> ordered = spots(subject, subject.ordered().stream().filter(each -> each.has(Collective.Trait.REDUCES)).toList());
+        List<Spot> reductions = inTuned.stream()
+                .filter(spot -> spot.collective().has(Collective.Trait.REDUCES))
+                .toList();
+        List<Spot> ordered = spots(
+                subject,
+                subject.ordered().stream()
+                        .filter(each -> each.has(Collective.Trait.REDUCES))
+                        .toList());
         // A forced reference has the rules of the collectives that it calls, and none of its own.
         Map<Collective, Contender.Forced> inner = new EnumMap<>(Collective.class);
         BiFunction<Spot, Choice, Work> reference = (spot, choice) -> spot.witness(new Contender.Forced(
                 choice.isDefault() ? platform.today(spot.call()) : choice,
-                inner.computeIfAbsent(spot.collective(), own -> under(set.with(set.table().only(own.inner())).forForcing(List.of(own), Owner.TUNED, List.of()), Choice.DEFAULT)).rules()));
+                inner.computeIfAbsent(
+                                spot.collective(),
+                                own -> under(
+                                        set.with(set.table().only(own.inner()))
+                                                .forForcing(List.of(own), Owner.TUNED, List.of()),
+                                        Choice.DEFAULT))
+                        .rules()));
         ask(Stream.of(
                         traced.stream().map(spot -> spot.trace(real)),
-                        reductions.stream().flatMap(spot -> Stream.of(spot.witness(real), reference.apply(spot, spot.choice()), reference.apply(spot, Choice.DEFAULT))),
-                        ordered.stream().map(spot -> spot.work(new Task.OrderCheck(spot.collective(), spot.shape().ranks(), spot.call().bytes(), real))))
+                        reductions.stream()
+                                .flatMap(spot -> Stream.of(
+                                        spot.witness(real),
+                                        reference.apply(spot, spot.choice()),
+                                        reference.apply(spot, Choice.DEFAULT))),
+                        ordered.stream()
+                                .map(spot -> spot.work(new Task.OrderCheck(
+                                        spot.collective(),
+                                        spot.shape().ranks(),
+                                        spot.call().bytes(),
+                                        real))))
                 .flatMap(each -> each));
 
         for (Spot spot : traced) {
             Choice choice = spot.choice().isDefault() ? platform.today(spot.call()) : spot.choice();
-            require(spot, answer(spot.trace(real)) == (HanChoices.component(choice).equals("han") ? HanChoices.number(spot.collective(), choice) : -1));
+            require(
+                    spot,
+                    answer(spot.trace(real))
+                            == (HanChoices.component(choice).equals("han")
+                                    ? HanChoices.number(spot.collective(), choice)
+                                    : -1));
         }
         Set<Spot> shown = new HashSet<>();
         for (Spot spot : reductions) {
@@ -175,12 +209,17 @@ public final class Proof {
             }
         }
         Set<Collective> unproven = new TreeSet<>(set.table().steered());
-        shown.stream().filter(spot -> !spot.choice().isDefault()).map(Spot::collective).forEach(unproven::remove);
+        shown.stream()
+                .filter(spot -> !spot.choice().isDefault())
+                .map(Spot::collective)
+                .forEach(unproven::remove);
         shown.removeIf(spot -> unproven.contains(spot.collective()));
         traced.stream().filter(spot -> !spot.runsInTuned()).forEach(shown::add);
         // A JSON file discards a rule with an unknown algorithm.
         for (Collective collective : set.target().readsJson() ? Set.<Collective>of() : unproven) {
-            List<Spot> own = inTuned.stream().filter(spot -> spot.collective() == collective).toList();
+            List<Spot> own = inTuned.stream()
+                    .filter(spot -> spot.collective() == collective)
+                    .toList();
             checkCanaries(set.with(set.table().only(Set.of(collective))), own);
             shown.addAll(own);
         }
@@ -188,20 +227,27 @@ public final class Proof {
     }
 
     private void checkCanaries(Deployment set, List<Spot> spots) {
-        Contender twin = under(set.with(set.table().map((_, choice) -> HanChoices.isNumbered(choice) ? Choice.CANARY : choice)), Choice.DEFAULT);
-        Function<Spot, Work> canary = spot -> spot.work(new Task.Canary(spot.collective(), spot.shape().ranks(), spot.call().bytes(), twin));
+        Contender twin = under(
+                set.with(set.table().map((_, choice) -> HanChoices.isNumbered(choice) ? Choice.CANARY : choice)),
+                Choice.DEFAULT);
+        Function<Spot, Work> canary = spot -> spot.work(new Task.Canary(
+                spot.collective(), spot.shape().ranks(), spot.call().bytes(), twin));
         ask(spots.stream().map(canary));
-        spots.forEach(spot -> require(spot, answer(canary.apply(spot)) == (HanChoices.isNumbered(spot.choice()) ? 1 : 0)));
+        spots.forEach(
+                spot -> require(spot, answer(canary.apply(spot)) == (HanChoices.isNumbered(spot.choice()) ? 1 : 0)));
     }
 
     /** A subject's shapes, and those with one more rank that need no launch of their own. The next count has another block. */
     private List<Shape> shapes(Subject subject) {
-        List<Shape> given = subject.shapes().stream().filter(testbed.executor()::fits).toList();
+        List<Shape> given =
+                subject.shapes().stream().filter(testbed.executor()::fits).toList();
         Set<Shape> jobs = testbed.jobs().of(given).keySet();
         return given.stream()
                 .flatMap(shape -> Stream.of(shape, new Shape(shape.ranks() + 1, shape.ppn())))
                 .distinct()
-                .filter(shape -> jobs.containsAll(testbed.jobs().of(Stream.concat(jobs.stream(), Stream.of(shape)).toList()).keySet()))
+                .filter(shape -> jobs.containsAll(testbed.jobs()
+                        .of(Stream.concat(jobs.stream(), Stream.of(shape)).toList())
+                        .keySet()))
                 .toList();
     }
 
@@ -214,14 +260,22 @@ public final class Proof {
             for (Collective collective : collectives) {
                 // A set may hold rules for collectives that were not measured, whose buffers can be far larger.
                 long blocks = collective.largestBuffer(shape.ranks(), 1);
-                long largest = Math.min(grid.of(collective).max(), Math.max(grid.max(), Thresholds.LARGEST_BUFFER) / blocks);
-                Grid wider = new Grid(grid.type().bytes(), grid.type().round((double) largest) + grid.type().bytes(), grid.type());
+                long largest =
+                        Math.min(grid.of(collective).max(), Math.max(grid.max(), Thresholds.LARGEST_BUFFER) / blocks);
+                Grid wider = new Grid(
+                        grid.type().bytes(),
+                        grid.type().round((double) largest) + grid.type().bytes(),
+                        grid.type());
                 Call call = testbed.call(new Series(collective, shape), 0);
                 for (Steps.Step<Choice> rule : set.table().bySize(call).steps()) {
                     if (wider.first(rule) <= wider.last(rule)) {
-                        for (long bytes : List.of(wider.first(rule), rule.to() == Steps.END ? wider.first(rule) : wider.last(rule))) {
+                        for (long bytes : List.of(
+                                wider.first(rule), rule.to() == Steps.END ? wider.first(rule) : wider.last(rule))) {
                             // A block that was written for han steers the same count in tuned too.
-                            spots.add(new Spot(call.withBytes(bytes), shape, call.owner() == Owner.HAN ? rule.value() : inFile.lookup(call.withBytes(bytes))));
+                            spots.add(new Spot(
+                                    call.withBytes(bytes),
+                                    shape,
+                                    call.owner() == Owner.HAN ? rule.value() : inFile.lookup(call.withBytes(bytes))));
                         }
                     }
                 }
@@ -231,13 +285,16 @@ public final class Proof {
     }
 
     private void ask(Stream<Work> wanted) {
-        List<Work> all = wanted.distinct().filter(work -> !answers.containsKey(work)).toList();
+        List<Work> all =
+                wanted.distinct().filter(work -> !answers.containsKey(work)).toList();
         testbed.jobs().of(all.stream().map(Work::shape).toList()).forEach((job, shapes) -> {
-            List<Work> work = all.stream().filter(each -> shapes.contains(each.shape())).toList();
+            List<Work> work =
+                    all.stream().filter(each -> shapes.contains(each.shape())).toList();
             List<Reading> readings = new ArrayList<>();
             testbed.executor().ask("proof", job, testbed.base(), work, Executor.NO_DEADLINE, readings::add);
             readings.removeIf(reading -> reading.status() == Status.INTERRUPTED);
-            readings.forEach(reading -> answers.put(new Work(reading.work().shape(), reading.task(), true), value(reading)));
+            readings.forEach(
+                    reading -> answers.put(new Work(reading.work().shape(), reading.task(), true), value(reading)));
             if (!answers.keySet().containsAll(work)) {
                 throw Failure.machine("the hosts that are left cannot run " + job);
             }
@@ -254,14 +311,16 @@ public final class Proof {
             throw Failure.check("with the rules loaded, a non-commutative " + seen.point() + " gives a wrong result");
         }
         if (!reading.ok()) {
-            throw Failure.check("with the rules loaded, a check of " + seen.point() + " " + reading.status().deed());
+            throw Failure.check("with the rules loaded, a check of " + seen.point() + " "
+                    + reading.status().deed());
         }
         return reading.values().isEmpty() ? 0 : reading.value();
     }
 
     private static void require(Spot spot, boolean obeyed) {
         if (!obeyed) {
-            throw Failure.check("the rules are not in effect: " + spot + " should run " + Catalog.describe(spot.collective(), spot.choice())
+            throw Failure.check("the rules are not in effect: " + spot + " should run "
+                    + Catalog.describe(spot.collective(), spot.choice())
                     + ", and does not. 'colltune doctor' shows who owns the call");
         }
     }

@@ -1,39 +1,39 @@
 package colltune.execute;
 
-import colltune.model.Route;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
 
-import java.util.ArrayList;
-import colltune.model.Candidate;
 import colltune.algorithms.Choice;
-import java.util.stream.Collectors;
-import colltune.probe.Contender;
 import colltune.decide.Entrant;
 import colltune.decide.Experiment;
+import colltune.decide.Timing;
+import colltune.model.Candidate;
+import colltune.model.Journal;
+import colltune.model.LoadedSet;
+import colltune.model.Observation;
+import colltune.model.Point;
+import colltune.model.Progress;
+import colltune.model.Route;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.model.Status;
+import colltune.model.Texts;
+import colltune.probe.Contender;
+import colltune.probe.Rules;
+import colltune.probe.Task;
+import colltune.rules.McaSet;
+import colltune.stats.Thresholds;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
-import colltune.model.Journal;
 import java.util.LinkedHashMap;
 import java.util.List;
-import colltune.model.LoadedSet;
 import java.util.Map;
-import colltune.rules.McaSet;
-import org.jspecify.annotations.Nullable;
-import colltune.model.Observation;
-import colltune.model.Point;
-import java.util.function.Predicate;
-import colltune.model.Progress;
-import colltune.probe.Rules;
-import colltune.model.Series;
 import java.util.Set;
-import colltune.model.Shape;
-import colltune.model.Status;
-import colltune.probe.Task;
-import colltune.model.Texts;
-import colltune.stats.Thresholds;
-import colltune.decide.Timing;
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.groupingBy;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs experiments in rounds. A round has one fresh launch for each job that is needed. In it, an experiment is asked again after
@@ -82,7 +82,8 @@ public final class Rounds {
 
     /** The experiments share each round, in their order. The last job stays alive. Returns whether the time was enough. */
     public boolean runAndStay(List<? extends Experiment> experiments, double deadline) {
-        int leastRounds = experiments.stream().mapToInt(Experiment::leastRounds).max().orElse(1);
+        int leastRounds =
+                experiments.stream().mapToInt(Experiment::leastRounds).max().orElse(1);
         usualRounds = Math.max(leastRounds, 1);
         boolean wanted = false;
         for (round = 0; round < 2 * Thresholds.MOST_ATTEMPTS; round++) {
@@ -90,7 +91,8 @@ public final class Rounds {
             int lost = executor.lostHosts().size();
             running = null;
             wanted = false;
-            // Short of time, a round leaves its large sizes out rather than take the time of the rounds that a verdict needs.
+            // Short of time, a round leaves its large sizes out rather than take the time of the rounds that a verdict
+            // needs.
             double finish = share(deadline, Math.max(1, leastRounds - round));
             for (int i = 0; i < experiments.size(); i++) {
                 wanted |= serve(experiments.get(i), since, share(finish, experiments.size() - i), deadline);
@@ -130,8 +132,10 @@ public final class Rounds {
                 requests = 0;
             }
             List<Timing> timings = requireNonNull(launches.get(current));
-            timings.forEach(timing -> timing.entrants().forEach(entrant -> asked.add(new Asked(timing.purpose(), timing.point(), entrant.name()))));
-            if (!time(requireNonNull(current), timings, share(finish, launches.size()), deadline) || ++requests == experiment.mostRequests()) {
+            timings.forEach(timing -> timing.entrants()
+                    .forEach(entrant -> asked.add(new Asked(timing.purpose(), timing.point(), entrant.name()))));
+            if (!time(requireNonNull(current), timings, share(finish, launches.size()), deadline)
+                    || ++requests == experiment.mostRequests()) {
                 over.add(current);
             }
         }
@@ -139,21 +143,32 @@ public final class Rounds {
 
     /** What is new in this round, by the launch that it needs. A new entrant is timed beside the first, even if that was timed before. */
     private Map<Launch, List<Timing>> group(List<Timing> timings, Set<Asked> asked) {
-        List<Timing> fitting = Timing.merged(timings).stream().filter(timing -> executor.fits(timing.job())).toList();
+        List<Timing> fitting = Timing.merged(timings).stream()
+                .filter(timing -> executor.fits(timing.job()))
+                .toList();
         Map<Shape, Shape> jobs = new HashMap<>();
         testbed.jobs()
-                .of(fitting.stream().filter(timing -> !timing.realSize()).map(Timing::job).toList())
+                .of(fitting.stream()
+                        .filter(timing -> !timing.realSize())
+                        .map(Timing::job)
+                        .toList())
                 .forEach((job, shapes) -> shapes.forEach(shape -> jobs.put(shape, job)));
         Map<Launch, List<Timing>> launches = new LinkedHashMap<>();
         for (Timing timing : fitting) {
             Shape job = timing.realSize() ? timing.job() : requireNonNull(jobs.get(timing.job()));
-            timing.entrants().stream().collect(groupingBy(Entrant::launch, LinkedHashMap::new, Collectors.toList())).forEach((parameters, entrants) -> {
-                Predicate<Entrant> isNew = entrant -> !asked.contains(new Asked(timing.purpose(), timing.point(), entrant.name()));
-                if (entrants.stream().anyMatch(isNew)) {
-                    launches.computeIfAbsent(new Launch(job, testbed.base().with(parameters)), _ -> new ArrayList<>())
-                            .add(timing.with(entrants.stream().filter(isNew.or(entrants.getFirst()::equals)).toList()));
-                }
-            });
+            timing.entrants().stream()
+                    .collect(groupingBy(Entrant::launch, LinkedHashMap::new, Collectors.toList()))
+                    .forEach((parameters, entrants) -> {
+                        Predicate<Entrant> isNew =
+                                entrant -> !asked.contains(new Asked(timing.purpose(), timing.point(), entrant.name()));
+                        if (entrants.stream().anyMatch(isNew)) {
+                            launches.computeIfAbsent(
+                                            new Launch(job, testbed.base().with(parameters)), _ -> new ArrayList<>())
+                                    .add(timing.with(entrants.stream()
+                                            .filter(isNew.or(entrants.getFirst()::equals))
+                                            .toList()));
+                        }
+                    });
         }
         return launches;
     }
@@ -168,28 +183,46 @@ public final class Rounds {
             // What a crash leaves to a further start keeps this number. It is no second look at the same points.
             number = journal.nextLaunch();
         }
-        long others = timings.stream().map(Timing::job).filter(shape -> !shape.equals(launch.job())).distinct().count();
+        long others = timings.stream()
+                .map(Timing::job)
+                .filter(shape -> !shape.equals(launch.job()))
+                .distinct()
+                .count();
         progress.step(
-                activity + " " + launch.job() + (others == 0 ? "" : " and " + Texts.count(others, "smaller job")) + ", launch " + (round + 1),
+                activity + " " + launch.job() + (others == 0 ? "" : " and " + Texts.count(others, "smaller job"))
+                        + ", launch " + (round + 1),
                 round / Math.max(usualRounds, round + 0.5));
         // The executor drops a contender that keeps failing, so a reading is matched with its task without any.
         Map<Work, List<Timing>> open = new HashMap<>();
         List<Work> work = new ArrayList<>();
         for (Timing timing : timings) {
             Task task = task(timing);
-            open.computeIfAbsent(new Work(timing.job(), task, false), _ -> new ArrayList<>()).add(timing);
+            open.computeIfAbsent(new Work(timing.job(), task, false), _ -> new ArrayList<>())
+                    .add(timing);
             work.add(new Work(
                     timing.job(),
-                    task instanceof Task.Timing own ? own.with(timing.entrants().stream().map(this::contender).distinct().toList()) : task,
+                    task instanceof Task.Timing own
+                            ? own.with(timing.entrants().stream()
+                                    .map(this::contender)
+                                    .distinct()
+                                    .toList())
+                            : task,
                     testbed.sideBySide()));
         }
         Set<Work> reached = new HashSet<>();
-        double finish = Math.min(deadline, Math.max(share, executor.now() + LEAST_WORTH * executor.waitFor(launch.job(), launch.parameters())));
+        double finish = Math.min(
+                deadline,
+                Math.max(share, executor.now() + LEAST_WORTH * executor.waitFor(launch.job(), launch.parameters())));
         executor.work(launch.job(), launch.parameters(), work, finish, deadline, reading -> {
-            Work key = new Work(reading.work().shape(), reading.task() instanceof Task.Timing own ? own.with(List.of()) : reading.task(), false);
+            Work key = new Work(
+                    reading.work().shape(),
+                    reading.task() instanceof Task.Timing own ? own.with(List.of()) : reading.task(),
+                    false);
             reached.add(key);
             for (Timing timing : requireNonNull(open.get(key))) {
-                timing.entrants().stream().filter(entrant -> contender(entrant).equals(reading.contender())).forEach(entrant -> record(timing, entrant, reading));
+                timing.entrants().stream()
+                        .filter(entrant -> contender(entrant).equals(reading.contender()))
+                        .forEach(entrant -> record(timing, entrant, reading));
             }
         });
         return reached.size() == open.size();
@@ -199,9 +232,16 @@ public final class Rounds {
         Point point = timing.point();
         Candidate candidate = entrant.name();
         // The default runs first. Where it has failed, no algorithm is to blame, and only this point is lost.
-        boolean defaultFailed = journal.curves(timing.purpose(), point.workload()).flatMap(curves -> curves.failure(point.bytes(), Candidate.DEFAULT)).isPresent();
-        Status status = defaultFailed && !candidate.forced().isDefault() && reading.status().disqualifies() ? Status.FAILED : reading.status();
-        Observation observation = new Observation(timing.purpose(), point, candidate, number, status, reading.ok() ? reading.value() : Double.NaN);
+        boolean defaultFailed = journal.curves(timing.purpose(), point.workload())
+                .flatMap(curves -> curves.failure(point.bytes(), Candidate.DEFAULT))
+                .isPresent();
+        Status status = defaultFailed
+                        && !candidate.forced().isDefault()
+                        && reading.status().disqualifies()
+                ? Status.FAILED
+                : reading.status();
+        Observation observation = new Observation(
+                timing.purpose(), point, candidate, number, status, reading.ok() ? reading.value() : Double.NaN);
         keep(observation);
         if (status.disqualifies() && !defaultFailed && candidate instanceof Candidate.Loaded) {
             entrant.set().ifPresent(set -> blameRules(set, observation));
@@ -211,24 +251,38 @@ public final class Rounds {
     /** A call has failed in which several algorithms work together. Nothing shows which is at fault, so all that rules chose are barred. */
     private void blameRules(LoadedSet set, Observation fault) {
         Point point = fault.point();
-        set.router().route(fault.collective(), testbed.layout(point.series().shape()), point.bytes(), executor.type()).calls().map(Route::call).forEach(call -> {
-            Choice ruled = set.table().lookup(call);
-            if (!ruled.isDefault()) {
-                Point step = Point.of(new Series(call.collective(), point.series().shape()), point.workload().style(), point.bytes());
-                keep(new Observation(fault.purpose(), step, Candidate.of(ruled), number, fault.status(), Double.NaN));
-            }
-        });
+        set.router()
+                .route(fault.collective(), testbed.layout(point.series().shape()), point.bytes(), executor.type())
+                .calls()
+                .map(Route::call)
+                .forEach(call -> {
+                    Choice ruled = set.table().lookup(call);
+                    if (!ruled.isDefault()) {
+                        Point step = Point.of(
+                                new Series(call.collective(), point.series().shape()),
+                                point.workload().style(),
+                                point.bytes());
+                        keep(new Observation(
+                                fault.purpose(), step, Candidate.of(ruled), number, fault.status(), Double.NaN));
+                    }
+                });
     }
 
     private void keep(Observation observation) {
-        if (observation.status().disqualifies() && observation.candidate() instanceof Candidate.Tuned(Choice choice) && !journal.bars(observation.collective(), choice)) {
+        if (observation.status().disqualifies()
+                && observation.candidate() instanceof Candidate.Tuned(Choice choice)
+                && !journal.bars(observation.collective(), choice)) {
             progress.note("leaving out " + observation.fault());
         }
         journal.add(observation, executor.type());
     }
 
     private Contender contender(Entrant entrant) {
-        return new Contender.Forced(entrant.forced(), entrant.set().map(set -> rules.computeIfAbsent(set, testbed::rules)).orElse(null));
+        return new Contender.Forced(
+                entrant.forced(),
+                entrant.set()
+                        .map(set -> rules.computeIfAbsent(set, testbed::rules))
+                        .orElse(null));
     }
 
     private Task task(Timing timing) {
@@ -236,8 +290,14 @@ public final class Rounds {
         return switch (point.workload().style()) {
             case PING_NEAR -> new Task.PingPong(1, point.bytes());
             case PING_FAR -> new Task.PingPong(timing.job().ranks() - 1, point.bytes());
-            default -> new Task.Timing(
-                    point.series().collective(), point.series().shape().ranks(), seats(point.series(), timing.job()), point.bytes(), point.workload().style(), List.of());
+            default ->
+                new Task.Timing(
+                        point.series().collective(),
+                        point.series().shape().ranks(),
+                        seats(point.series(), timing.job()),
+                        point.bytes(),
+                        point.workload().style(),
+                        List.of());
         };
     }
 
@@ -251,6 +311,8 @@ public final class Rounds {
             return 0;
         }
         Series spread = new Series(series.collective(), new Shape(ranks, Math.ceilDiv(job.ppn(), job.ranks() / ranks)));
-        return testbed.call(spread, 0).owner() == testbed.call(series, 0).owner() ? 0 : Math.ceilDiv(ranks, job.ppn()) * job.ppn();
+        return testbed.call(spread, 0).owner() == testbed.call(series, 0).owner()
+                ? 0
+                : Math.ceilDiv(ranks, job.ppn()) * job.ppn();
     }
 }

@@ -27,7 +27,9 @@ public final class SlowHosts {
     private static SortedMap<String, Double> look(Testbed testbed, int hosts, double deadline) {
         Shape ring = new Shape(hosts, 1);
         List<Reading> links = testbed.executor()
-                .launch("links", ring,
+                .launch(
+                        "links",
+                        ring,
                         testbed.base(),
                         IntStream.range(0, hosts)
                                 .mapToObj(host -> new Task.PingPong(host, (host + 1) % hosts, BYTES))
@@ -36,7 +38,8 @@ public final class SlowHosts {
         SortedMap<String, Double> slow = new TreeMap<>();
         if (links.size() == hosts && links.stream().allMatch(Reading::ok)) {
             double good = links.stream().mapToDouble(Reading::value).sorted().toArray()[(hosts - 1) / 3];
-            List<String> names = testbed.executor().placement(ring).orElseThrow().hosts();
+            List<String> names =
+                    testbed.executor().placement(ring).orElseThrow().hosts();
             for (int host = 0; host < hosts; host++) {
                 double factor = Math.min(
                                 links.get(host).value(),

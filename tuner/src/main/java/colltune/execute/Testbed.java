@@ -3,20 +3,20 @@ package colltune.execute;
 import colltune.algorithms.Call;
 import colltune.algorithms.Collective;
 import colltune.model.Conditions;
-import colltune.rules.Deployment;
 import colltune.model.Grid;
-import java.util.HashMap;
 import colltune.model.Layout;
-import java.util.List;
 import colltune.model.LoadedSet;
-import java.util.Map;
-import colltune.rules.McaSet;
-import java.util.Optional;
 import colltune.model.Platform;
-import colltune.probe.Rules;
 import colltune.model.Series;
 import colltune.model.Shape;
+import colltune.probe.Rules;
+import colltune.rules.Deployment;
+import colltune.rules.McaSet;
 import colltune.rules.SiteRules;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 
 /**
@@ -64,11 +64,19 @@ public record Testbed(Executor executor, Platform platform, McaSet base, Placeme
 
     public Conditions conditions(Grid grid, List<Collective> collectives, List<Shape> shapes) {
         Map<Shape, Layout> layouts = new HashMap<>();
-        return new Conditions(platform, grid, collectives, shapes, shape -> layouts.computeIfAbsent(shape, this::layout), executor::fits, 0);
+        return new Conditions(
+                platform,
+                grid,
+                collectives,
+                shapes,
+                shape -> layouts.computeIfAbsent(shape, this::layout),
+                executor::fits,
+                0);
     }
 
     public Call call(Series series, long bytes) {
-        return series.call(platform.version(), bytes, executor.type()).in(platform.owner(series.collective(), layout(series.shape())));
+        return series.call(platform.version(), bytes, executor.type())
+                .in(platform.owner(series.collective(), layout(series.shape())));
     }
 
     /** What ranks need to load a set while they run. It undoes any variable that the launch has set for another set. */

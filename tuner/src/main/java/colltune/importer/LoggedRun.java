@@ -1,17 +1,16 @@
 package colltune.importer;
 
-import colltune.algorithms.Owner;
-import colltune.model.Router;
-import colltune.model.Shape;
-
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.HanChoices;
 import colltune.algorithms.Mca;
+import colltune.algorithms.Owner;
 import colltune.algorithms.Parameter;
 import colltune.algorithms.Sizes;
 import colltune.algorithms.Version;
+import colltune.model.Router;
+import colltune.model.Shape;
 import colltune.rules.Components;
 import colltune.rules.Finding;
 import colltune.rules.LaunchLine;
@@ -192,7 +191,8 @@ final class LoggedRun {
             return own;
         }
         Version version = options.target().orElse(RELEASED.getLast());
-        if (own.ranks() == 0 || Router.owner(version, true, collective, new Shape(own.ranks(), own.ppn()).stated()) == Owner.TUNED
+        if (own.ranks() == 0
+                || Router.owner(version, true, collective, new Shape(own.ranks(), own.ppn()).stated()) == Owner.TUNED
                 || !Mca.selects(settings.value("coll"), "han")
                 || settings.get(Mca.HAN_RULES_FILE).isPresent()
                 || settings.number("coll_han_priority", version.hanPriority())

@@ -1,12 +1,9 @@
 package colltune.launch;
 
-import colltune.model.McaValues;
-
 import static java.util.Objects.requireNonNull;
 
 import colltune.algorithms.Algorithm;
 import colltune.algorithms.Catalog;
-import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Fault;
 import colltune.algorithms.HanChoices;
@@ -15,6 +12,7 @@ import colltune.algorithms.Parameter;
 import colltune.algorithms.Version;
 import colltune.model.Failure;
 import colltune.model.HanSetup;
+import colltune.model.McaValues;
 import colltune.model.Platform;
 import colltune.rules.McaSet;
 import colltune.rules.SiteRules;
@@ -47,7 +45,8 @@ public record Installation(
         String release,
         Map<String, Variable> variables,
         Set<String> components,
-        Map<Collective, Set<Integer>> algorithmIds) implements McaValues {
+        Map<Collective, Set<Integer>> algorithmIds)
+        implements McaValues {
 
     /** An MCA variable's value, and where it comes from in ompi_info's words. */
     public record Variable(String value, String source) {
@@ -190,8 +189,6 @@ public record Installation(
         return variable == null ? "default" : variable.source();
     }
 
-    
-
     public boolean has(String framework, String component) {
         return components.contains(framework + ":" + component);
     }
@@ -256,7 +253,7 @@ public record Installation(
 
     private HanSetup hanSetup() {
         Set<Collective> choosable = new TreeSet<>();
-        
+
         for (Collective collective : HanSetup.assumed(version()).choosable()) {
             boolean fixed = !source(Mca.hanAlgorithm(collective)).equals("default")
                     || (collective.has(Collective.Trait.REDUCES) && Mca.isTrue(value("coll_han_reproducible")));

@@ -1,15 +1,11 @@
 package colltune.launch;
 
-import java.util.concurrent.ExecutorService;
-
-import java.util.concurrent.Executors;
-import java.nio.file.Files;
-import java.io.RandomAccessFile;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,6 +13,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -55,7 +53,8 @@ final class Job implements AutoCloseable {
     private final RandomAccessFile input;
 
     /** A write waits until the launcher reads, which one that has died never does. */
-    private final ExecutorService writer = Executors.newSingleThreadExecutor(Thread.ofPlatform().daemon().factory());
+    private final ExecutorService writer =
+            Executors.newSingleThreadExecutor(Thread.ofPlatform().daemon().factory());
 
     private final Thread onExit = new Thread(this::stop);
 
@@ -65,7 +64,14 @@ final class Job implements AutoCloseable {
      * @param pipe a free path, for the named pipe that is the launcher's input
      * @param hostFile a file that the launcher may read. All four are removed afterwards
      */
-    Job(List<String> command, Map<String, String> environment, Optional<Path> scratch, Optional<Path> draft, Path pipe, Path hostFile) throws IOException {
+    Job(
+            List<String> command,
+            Map<String, String> environment,
+            Optional<Path> scratch,
+            Optional<Path> draft,
+            Path pipe,
+            Path hostFile)
+            throws IOException {
         Programs.Output made = Programs.run(List.of("mkfifo", "-m", "600", pipe.toString()), environment);
         if (!Files.exists(pipe)) {
             throw new IOException(made.firstLine());

@@ -5,14 +5,10 @@ import colltune.launch.LaunchOptions.Launcher;
 import colltune.launch.LaunchOptions.RankBinding;
 import colltune.model.Failure;
 import colltune.model.Shape;
-import colltune.probe.Report;
-import colltune.probe.Wire;
 import colltune.rules.McaSet;
-import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -22,13 +18,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** Real launches, through mpirun or srun. */
 public final class MpiCluster implements RankStarter {
-    
 
     private static final String ANSWER = "colltune-answers";
     /** Prints {@link #ANSWER} without holding it, as a launcher may quote the command in an error. */
@@ -82,7 +76,8 @@ public final class MpiCluster implements RankStarter {
             List<String> words = hosts() == launcher.slots().size()
                     ? launcher.of(launch.shape(), launch.mca())
                     : launcher.on(hostsLeft, spare, launch.shape(), launch.mca());
-            List<String> command = Stream.concat(words.stream(), rank.of(launch).stream()).toList();
+            List<String> command =
+                    Stream.concat(words.stream(), rank.of(launch).stream()).toList();
             return new RunningRanks(
                     new Job(command, environment(launch.mca(), folder), folder, rank.draft(), scratch.newPath(), spare),
                     launch.shape().ranks(),
@@ -184,7 +179,9 @@ public final class MpiCluster implements RankStarter {
                     command,
                     environment(McaSet.EMPTY, Optional.empty()),
                     Optional.empty(),
-                    Optional.empty(), scratch.newPath(), spare)) {
+                    Optional.empty(),
+                    scratch.newPath(),
+                    spare)) {
                 int answers = 0;
                 while (true) {
                     double wait = deadline - now();

@@ -124,7 +124,8 @@ final class RankCommand {
         List<String> needed = Stream.concat(Stream.of(java), classPath.stream()).toList();
         String script = SCRIPT.formatted(verbose + dump, Shell.join(needed), Shell.join(javaCommand()));
         return Stream.concat(
-                        Stream.of("/bin/sh", "-c", script, "colltune-rank"), Wire.arguments(launch.shape().ranks(), launch.files()).stream())
+                        Stream.of("/bin/sh", "-c", script, "colltune-rank"),
+                        Wire.arguments(launch.shape().ranks(), launch.files()).stream())
                 .toList();
     }
 

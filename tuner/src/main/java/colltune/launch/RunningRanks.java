@@ -1,19 +1,18 @@
 package colltune.launch;
 
-import java.util.ArrayList;
 import colltune.execute.Cluster;
-import java.util.function.Consumer;
-import java.util.function.DoubleSupplier;
+import colltune.execute.Cluster.Ending;
+import colltune.execute.Cluster.Outcome;
 import colltune.model.Failure;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import colltune.probe.Plan;
 import colltune.probe.Report;
 import colltune.probe.Wire;
-
-import colltune.execute.Cluster.Ending;
-import colltune.execute.Cluster.Outcome;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.DoubleSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** A real launch whose ranks answer plans. It tells a hang from work by the time since the last report. */
 final class RunningRanks implements Cluster.LiveJob {
@@ -52,7 +51,9 @@ final class RunningRanks implements Cluster.LiveJob {
         while (!done || unheardRanks > 0) {
             Optional<String> line = next(Math.min(lastReport + (done ? LEAST_PATIENCE : patience), deadline));
             if (line == null || line.isEmpty()) {
-                Ending fault = line != null ? CauseOfDeath.of(log) : deadline < lastReport + patience ? Ending.OUT_OF_TIME : Ending.HUNG;
+                Ending fault = line != null
+                        ? CauseOfDeath.of(log)
+                        : deadline < lastReport + patience ? Ending.OUT_OF_TIME : Ending.HUNG;
                 unheardRanks = 0;
                 return new Outcome(done ? Ending.FINISHED : fault, log);
             }

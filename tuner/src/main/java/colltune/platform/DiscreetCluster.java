@@ -1,9 +1,8 @@
 package colltune.platform;
 
-import colltune.probe.Plan;
-
 import colltune.execute.Cluster;
 import colltune.launch.Secrets;
+import colltune.probe.Plan;
 import colltune.probe.Report;
 import java.util.Collection;
 import java.util.List;
@@ -25,7 +24,9 @@ record DiscreetCluster(Cluster cluster, Secrets secrets) implements Cluster {
                 Outcome outcome = job.ask(plan, deadline, reports);
                 return outcome.ending() == Ending.FINISHED
                         ? outcome
-                        : new Outcome(outcome.ending(), outcome.log().stream().map(secrets::removeFrom).toList());
+                        : new Outcome(
+                                outcome.ending(),
+                                outcome.log().stream().map(secrets::removeFrom).toList());
             }
 
             @Override

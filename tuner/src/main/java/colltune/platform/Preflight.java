@@ -1,15 +1,13 @@
 package colltune.platform;
 
-import colltune.algorithms.Owner;
-
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.HanChoices;
-import colltune.algorithms.Mca;
+import colltune.algorithms.Owner;
+import colltune.execute.Executor;
 import colltune.execute.Jobs;
 import colltune.execute.Placement;
 import colltune.execute.Reading;
-import colltune.execute.Executor;
 import colltune.execute.Testbed;
 import colltune.execute.Transport;
 import colltune.launch.Installation;
@@ -59,8 +57,7 @@ public record Preflight(
                     "han outranks tuned (coll_han_priority is from " + installation.source("coll_han_priority")
                             + "), and in Open MPI 4 it crashes when it passes Allreduce on. Jobs cannot use rules until its priority is lowered");
         }
-        McaSet probe = platform.neutral()
-                .with(staging.stage(new Deployment(RuleTable.EMPTY, platform.version())));
+        McaSet probe = platform.neutral().with(staging.stage(new Deployment(RuleTable.EMPTY, platform.version())));
         Set<Collective> taken = new TreeSet<>();
         Optional<Rivals> rivals = Forcing.rivals(installation, taken);
         Set<Finding> warnings = new LinkedHashSet<>();

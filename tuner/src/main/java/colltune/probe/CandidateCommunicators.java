@@ -1,17 +1,10 @@
 package colltune.probe;
 
-import java.util.IdentityHashMap;
-import org.jspecify.annotations.Nullable;
-
-import colltune.algorithms.Catalog;
-import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
-import colltune.algorithms.HanChoices;
-import colltune.algorithms.Mca;
-import colltune.algorithms.Parameter;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.Map;
-import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** Gives each contender a communicator: tuned copies its variables and takes its rules when one is made. */
 final class CandidateCommunicators {
@@ -23,7 +16,10 @@ final class CandidateCommunicators {
     private final Map<Rules, Integer> numbers = new IdentityHashMap<>();
 
     /** A communicator, with the process-wide variables and the rules that must hold during its calls. */
-    record Channel(Communicator communicator, Map<String, Integer> duringCalls, @Nullable Rules rules) {}
+    record Channel(
+            Communicator communicator,
+            Map<String, Integer> duringCalls,
+            @Nullable Rules rules) {}
 
     CandidateCommunicators(Control control, Variables variables, RulesLoader loader) {
         this.control = control;
@@ -57,7 +53,8 @@ final class CandidateCommunicators {
     }
 
     private Channel of(Collective collective, int ranks, int seats, Members members, Contender contender) {
-        Contender.Forced setup = (Contender.Forced) (contender instanceof Contender.Resized ? Contender.CONFIGURED : contender);
+        Contender.Forced setup =
+                (Contender.Forced) (contender instanceof Contender.Resized ? Contender.CONFIGURED : contender);
         String key = collective.name() + ranks + members.name() + seats + Wire.encode(setup, numbers);
         Channel channel = communicators.get(key);
         if (channel == null) {

@@ -4,11 +4,11 @@ import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.HanChoices;
-import java.util.Map;
 import colltune.algorithms.Mca;
-import org.jspecify.annotations.Nullable;
 import colltune.algorithms.Parameter;
+import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** One way of running a collective. Each gets a communicator of its own. */
 public sealed interface Contender {
@@ -48,7 +48,8 @@ public sealed interface Contender {
             return withParameters(variables, collective, true);
         }
 
-        private Map<String, Integer> withParameters(Map<String, Integer> variables, Collective collective, boolean processWide) {
+        private Map<String, Integer> withParameters(
+                Map<String, Integer> variables, Collective collective, boolean processWide) {
             for (Parameter parameter : Catalog.parameters(collective, choice)) {
                 if (parameter.processWide() == processWide) {
                     variables.put(parameter.variable(collective), parameter.of(choice));

@@ -35,7 +35,13 @@ final class Inspector {
 
     private final RulesLoader loader;
 
-    Inspector(Native mpi, Control control, CandidateCommunicators communicators, RulesLoader loader, Memory send, Memory receive) {
+    Inspector(
+            Native mpi,
+            Control control,
+            CandidateCommunicators communicators,
+            RulesLoader loader,
+            Memory send,
+            Memory receive) {
         this.loader = loader;
         this.mpi = mpi;
         this.binding = new NativeBinding(mpi);
@@ -95,8 +101,7 @@ final class Inspector {
     }
 
     void order(int task, Task.OrderCheck check) {
-        CandidateCommunicators.Channel channel =
-                communicators.of(check.collective(), check.ranks(), check.contender());
+        CandidateCommunicators.Channel channel = communicators.of(check.collective(), check.ranks(), check.contender());
         Operands operands = operands(check.collective(), channel, check.bytes() / Integer.BYTES);
         fill(
                 send,

@@ -52,7 +52,7 @@ final class LegalCallSuite {
         for (int ranks : task.rankCounts()) {
             channels.add(communicators.of(task.collective(), ranks, task.contender()));
         }
-        if (task.contender() instanceof Contender.Forced(Choice choice, _) && HanChoices.isOwn(choice)) {
+        if (task.contender() instanceof Contender.Forced(Choice choice, var _) && HanChoices.isOwn(choice)) {
             channels.add(
                     communicators.interleaved(task.collective(), Collections.max(task.rankCounts()), task.contender()));
         }

@@ -21,7 +21,8 @@ record Memory(ByteBuffer buffer, long address) {
     /** Pages that can be given back, and that leave malloc's heap as it is. */
     static Memory map(Native libc, long bytes) {
         long length = Math.max(bytes, Long.BYTES);
-        long address = libc.bind("mmap", 0, length, READ_WRITE, PRIVATE_ANONYMOUS, -1, 0).pointer();
+        long address = libc.bind("mmap", 0, length, READ_WRITE, PRIVATE_ANONYMOUS, -1, 0)
+                .pointer();
         if (address == -1) {
             throw new IllegalStateException("a rank cannot get " + length + " bytes of memory");
         }

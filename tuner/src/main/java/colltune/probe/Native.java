@@ -1,7 +1,5 @@
 package colltune.probe;
 
-import java.util.Optional;
-
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -14,6 +12,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * Calls into libmpi and libc. Linking a foreign signature costs every rank tens of milliseconds, so there is just one:
@@ -85,7 +84,9 @@ final class Native {
     /** The address of a symbol of libmpi or of a component that it has loaded, or 0. */
     long find(String name) {
         Optional<MemorySegment> own = library.find(name);
-        return own.isPresent() ? own.get().address() : bind("dlsym", 0, Memory.of(name).address()).pointer();
+        return own.isPresent()
+                ? own.get().address()
+                : bind("dlsym", 0, Memory.of(name).address()).pointer();
     }
 
     /** Open MPI's predefined handles are the addresses of exported symbols. */

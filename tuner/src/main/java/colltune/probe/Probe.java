@@ -70,6 +70,7 @@ public final class Probe {
             }
             text.append(line).append('\n');
         }
-        throw new IllegalStateException("rank 0 got no whole plan. The launcher must forward its standard input to rank 0");
+        throw new IllegalStateException(
+                "rank 0 got no whole plan. The launcher must forward its standard input to rank 0");
     }
 }

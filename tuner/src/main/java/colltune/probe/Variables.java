@@ -97,7 +97,9 @@ final class Variables {
                     && mpi.call("mca_base_var_get_value", scratch.buffer().getInt(0), scratch.address(), 0, 0) == 0
                     && scratch.buffer().getLong(0) != 0;
             // The switches of the rules files are bools, and their names are pointers. The rest are ints.
-            int bytes = name.equals(Mca.USE_RULES) || name.equals(Mca.USE_HAN_RULES) ? 1 : name.endsWith("_filename") ? Long.BYTES : Integer.BYTES;
+            int bytes = name.equals(Mca.USE_RULES) || name.equals(Mca.USE_HAN_RULES)
+                    ? 1
+                    : name.endsWith("_filename") ? Long.BYTES : Integer.BYTES;
             storage = found
                     ? Optional.of(Memory.at(scratch.buffer().getLong(0) + offset, bytes)
                             .buffer())

@@ -1,7 +1,5 @@
 package colltune.probe;
 
-import java.util.LinkedHashMap;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import colltune.algorithms.Choice;
@@ -13,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -53,7 +52,8 @@ public final class Wire {
             part.tasks().forEach(task -> text.append(' ').append(encode(task, numbers)));
             text.append('\n');
         }
-        StringBuilder head = new StringBuilder(join(',', plan.type().name(), plan.seed(), plan.seconds(), plan.careful(), plan.cores()));
+        StringBuilder head = new StringBuilder(
+                join(',', plan.type().name(), plan.seed(), plan.seconds(), plan.careful(), plan.cores()));
         for (Rules rules : numbers.keySet()) {
             head.append(' ').append(join(',', hex(rules.tuned()), hex(rules.han())));
             rules.variables().forEach((name, value) -> head.append(',').append(join(',', name, value)));
@@ -93,7 +93,8 @@ public final class Wire {
                         t.type().name(),
                         t.commutative(),
                         encode(t.contender(), numbers));
-            case Task.OrderCheck t -> join(',', "order", t.collective().name(), t.bytes(), t.ranks(), encode(t.contender(), numbers));
+            case Task.OrderCheck t ->
+                join(',', "order", t.collective().name(), t.bytes(), t.ranks(), encode(t.contender(), numbers));
             case Task.LoadedFile _ -> "file";
             case Task.LegalCalls t ->
                 join(
@@ -112,7 +113,15 @@ public final class Wire {
             if (rules != null) {
                 numbers.putIfAbsent(rules, numbers.size());
             }
-            return join('/', "f", c.algorithm(), c.fanout(), c.segsize(), c.maxRequests(), c.radix(), rules == null ? -1 : numbers.getOrDefault(rules, -1));
+            return join(
+                    '/',
+                    "f",
+                    c.algorithm(),
+                    c.fanout(),
+                    c.segsize(),
+                    c.maxRequests(),
+                    c.radix(),
+                    rules == null ? -1 : numbers.getOrDefault(rules, -1));
         }
         Contender.Resized resized = (Contender.Resized) contender;
         return join('/', "r", resized.bytes(), resized.calls());
@@ -136,7 +145,13 @@ public final class Wire {
             parts.add(part(lines[i].split(" ", 2), rank, rules));
         }
         String[] head = words[0].split(",", -1);
-        return new Plan(Datatype.valueOf(head[0]), Long.parseLong(head[1]), Double.parseDouble(head[2]), Boolean.parseBoolean(head[3]), number(head[4]), parts);
+        return new Plan(
+                Datatype.valueOf(head[0]),
+                Long.parseLong(head[1]),
+                Double.parseDouble(head[2]),
+                Boolean.parseBoolean(head[3]),
+                number(head[4]),
+                parts);
     }
 
     private static Plan.Part part(String[] headAndTasks, int rank, List<Rules> rules) {

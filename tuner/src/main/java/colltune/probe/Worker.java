@@ -1,12 +1,11 @@
 package colltune.probe;
 
-import colltune.algorithms.Datatype;
-import java.util.List;
-import colltune.algorithms.Mca;
-import java.nio.charset.StandardCharsets;
-import colltune.model.Status;
-
 import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.algorithms.Mca;
+import colltune.model.Status;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
 import java.util.Optional;
 
 /** One rank's way through each plan: in each turn it works with its team, or sleeps. */
@@ -30,7 +29,8 @@ final class Worker {
     void takeTurns(Control launch, Plan plan) {
         Footprint timed = new Footprint(plan, true);
         payload.reserve(timed.send(), timed.receive());
-        // Ranks that warm up only when their turn comes would keep the rest of their team waiting, one turn after another.
+        // Ranks that warm up only when their turn comes would keep the rest of their team waiting, one turn after
+        // another.
         for (Plan.Part part : plan.parts()) {
             for (Task task : part.tasks()) {
                 if (task instanceof Task.Timing timing) {
@@ -100,7 +100,8 @@ final class Worker {
             } else if (task instanceof Task.OrderCheck check) {
                 inspector.order(i, check);
             } else {
-                control.report(new Report.Result(i, 0, Status.OK, List.of((double) Host.checksum(List.of(loadedFile())))));
+                control.report(
+                        new Report.Result(i, 0, Status.OK, List.of((double) Host.checksum(List.of(loadedFile())))));
             }
         }
         communicators.freeAll();

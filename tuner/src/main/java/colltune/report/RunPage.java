@@ -1,13 +1,12 @@
 package colltune.report;
 
-import colltune.algorithms.Owner;
-
 import static java.util.Objects.requireNonNull;
 
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.Owner;
 import colltune.decide.Fit;
 import colltune.decide.Profile;
 import colltune.launch.Secrets;
@@ -161,7 +160,9 @@ public record RunPage(
                 .distinct()
                 .toList()) {
             Chart.Line line = new Chart.Line(
-                    algorithm == 0 && profile.owner() == Owner.HAN ? "default (han)" : Catalog.label(collective, algorithm),
+                    algorithm == 0 && profile.owner() == Owner.HAN
+                            ? "default (han)"
+                            : Catalog.label(collective, algorithm),
                     Html.colour(algorithm),
                     Catalog.needs(collective, Choice.of(algorithm)).contains(Assumption.COMMUTATIVE),
                     new ArrayList<>(),

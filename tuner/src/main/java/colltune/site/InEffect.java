@@ -4,7 +4,6 @@ import colltune.algorithms.Mca;
 import colltune.execute.Proof;
 import colltune.execute.Testbed;
 import colltune.launch.Programs;
-import colltune.model.Conditions;
 import colltune.model.Failure;
 import colltune.model.Shape;
 import colltune.platform.Machine;
@@ -34,8 +33,10 @@ record InEffect(Path root, Site site, Machine machine, Testbed testbed, Settings
     void prove(Release release, ReleaseSets sets, int turn) throws IOException {
         Map<String, Runnable> proofs = new TreeMap<>();
         Map<Integer, Shape> largest = new TreeMap<>();
-        List<Shape> jobs = settings.shapes().stream().filter(testbed.executor()::fits).toList();
-        jobs.forEach(shape -> largest.put(testbed.layout(shape).hosts() == 1 ? 0 : testbed.layout(shape).perHost(), shape));
+        List<Shape> jobs =
+                settings.shapes().stream().filter(testbed.executor()::fits).toList();
+        jobs.forEach(shape -> largest.put(
+                testbed.layout(shape).hosts() == 1 ? 0 : testbed.layout(shape).perHost(), shape));
         for (Shape shape : largest.values()) {
             int hosts = testbed.layout(shape).hosts();
             int perHost = testbed.layout(shape).perHost();
@@ -58,8 +59,12 @@ record InEffect(Path root, Site site, Machine machine, Testbed testbed, Settings
                             + (loading.get(Mca.RULES_FILE).isEmpty() ? "no rules" : loading.get(Mca.RULES_FILE))
                             + " instead of " + expected);
                 }
-                Proof.Subject subject = new Proof.Subject(sets.get(folder.get()), jobs.stream().filter(each -> each.ppn() == shape.ppn()).toList(), List.of());
-                proofs.put(folder.get(), () -> new Proof(testbed.with(loading), settings.grid()).prove(List.of(subject)));
+                Proof.Subject subject = new Proof.Subject(
+                        sets.get(folder.get()),
+                        jobs.stream().filter(each -> each.ppn() == shape.ppn()).toList(),
+                        List.of());
+                proofs.put(
+                        folder.get(), () -> new Proof(testbed.with(loading), settings.grid()).prove(List.of(subject)));
             }
         }
         if (!proofs.isEmpty()) {

@@ -1,29 +1,29 @@
 package colltune.site;
 
-import java.util.Set;
+import static java.util.stream.Collectors.toMap;
 
 import colltune.decide.Audit;
 import colltune.decide.Baseline;
-import colltune.tune.Communicators;
-import colltune.model.Conditions;
-import colltune.stats.Estimate;
 import colltune.decide.EvidenceCache;
-import colltune.model.Grid;
 import colltune.decide.Lineup;
+import colltune.decide.Scope;
+import colltune.decide.SetPlan;
+import colltune.execute.Rounds;
+import colltune.execute.Testbed;
+import colltune.model.Conditions;
+import colltune.model.Grid;
+import colltune.model.Progress;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.model.Texts;
+import colltune.rules.RuleTable;
+import colltune.stats.Estimate;
+import colltune.stats.Thresholds;
+import colltune.tune.Communicators;
+import colltune.tune.Settings;
 import java.util.List;
 import java.util.Map;
-import colltune.model.Progress;
-import colltune.execute.Rounds;
-import colltune.rules.RuleTable;
-import colltune.decide.Scope;
-import colltune.model.Series;
-import colltune.decide.SetPlan;
-import colltune.tune.Settings;
-import colltune.model.Shape;
-import colltune.execute.Testbed;
-import colltune.model.Texts;
-import colltune.stats.Thresholds;
-import static java.util.stream.Collectors.toMap;
+import java.util.Set;
 
 /** Times a site's deployed sets and a sample of the default, and finds the rules that no longer hold. */
 final class Lookout {
@@ -64,7 +64,11 @@ final class Lookout {
         Baseline baseline = new Baseline(lineup, cache, top, sampled);
         boolean whole = rounds(progress).runAndStay(List.of(audit, baseline), deadline);
         testbed.executor().endLaunch();
-        Estimate gain = audit.gains().mean(top, RuleTable.EMPTY, sampled.stream().collect(toMap(series -> series, series -> grid.of(series.collective()))));
+        Estimate gain = audit.gains()
+                .mean(
+                        top,
+                        RuleTable.EMPTY,
+                        sampled.stream().collect(toMap(series -> series, series -> grid.of(series.collective()))));
         return new View(Drift.baseline(baseline.profiles(), grid), Texts.rounded(gain.speedup()), whole);
     }
 

@@ -1,10 +1,8 @@
 package colltune.site;
 
-import colltune.store.RunInfo;
-import colltune.decide.SetPlan;
-
 import colltune.algorithms.Collective;
 import colltune.decide.Audit;
+import colltune.decide.SetPlan;
 import colltune.execute.SlowHosts;
 import colltune.execute.Testbed;
 import colltune.model.Failure;
@@ -20,6 +18,7 @@ import colltune.store.Event;
 import colltune.store.Json;
 import colltune.store.NightNote;
 import colltune.store.RunFolder;
+import colltune.store.RunInfo;
 import colltune.tune.Schedule;
 import colltune.tune.Session;
 import colltune.tune.Sets;
@@ -122,8 +121,8 @@ final class Night {
                 (due.isEmpty() ? TUNING : LOOKING) * settings.budget(),
                 progress.part(0, LOOKING));
 
-        List<Audit.Finding> losing = lookout.losing(testbed.executor().now() + LOOKING / 2 * settings.budget(),
-                progress.part(LOOKING, LOOKING));
+        List<Audit.Finding> losing = lookout.losing(
+                testbed.executor().now() + LOOKING / 2 * settings.budget(), progress.part(LOOKING, LOOKING));
         SortedMap<Collective, String> agenda =
                 Agenda.of(wanted, nights, view.baseline(), losing, options.retuneAfter());
         if (!losing.isEmpty()) {
@@ -137,7 +136,8 @@ final class Night {
         Optional<Tuned> tuned =
                 portion.taken().isEmpty() ? Optional.empty() : Optional.of(tune(part(portion), agenda, progress));
         Set<Integer> cutShort = tuned.map(Tuned::cutShort).orElse(Set.of());
-        Event.Shortfall shortfall = portion.shortfall(cutShort, testbed.executor().now() - begun, view.whole());
+        Event.Shortfall shortfall =
+                portion.shortfall(cutShort, testbed.executor().now() - begun, view.whole());
         Map<String, Map<Long, Double>> fresh = tuned.map(
                         own -> Drift.baseline(own.outcome().sets().fit().profiles(), settings.grid()))
                 .orElse(Map.of());
@@ -292,7 +292,8 @@ final class Night {
     private void widen(Sets tonight) throws IOException {
         ReleaseSets deployed = publisher.deployed();
         Map<String, Audience> more = new TreeMap<>(tonight.audiences());
-        more.keySet().removeIf(folder -> !deployed.all().containsKey(folder) || !wasTimed(deployed.get(folder), tonight));
+        more.keySet()
+                .removeIf(folder -> !deployed.all().containsKey(folder) || !wasTimed(deployed.get(folder), tonight));
         ReleaseSets wider = deployed.alsoFor(more);
         if (!wider.equals(deployed)) {
             var _ = publisher.publish(
@@ -306,7 +307,8 @@ final class Night {
     /** Whether the night has timed anything that a set changes. */
     private boolean wasTimed(Deployment set, Sets tonight) {
         return settings.rankCounts().stream().anyMatch(set.table()::hasRules)
-                || (!set.transport().isEmpty() && set.transport().equals(tonight.top().transport()));
+                || (!set.transport().isEmpty()
+                        && set.transport().equals(tonight.top().transport()));
     }
 
     /** A run, what is to become of its rules, and the rank counts that it had no time to tune and judge to the end. */
@@ -328,7 +330,8 @@ final class Night {
                 ? Optional.of("tonight's run barred its algorithm, which hung, crashed or was wrong")
                 : Optional.empty());
         Promotion.Decision decision = new Promotion(site, testbed, part, outcome.sets(), publisher.deployed(), rejected)
-                .decide(earlier().stream().map(Series::shape).toList(),
+                .decide(
+                        earlier().stream().map(Series::shape).toList(),
                         outcome.unfinished().isEmpty(),
                         JUDGING * settings.budget(),
                         progress.part(TUNING, JUDGING));
@@ -338,7 +341,9 @@ final class Night {
     /** Of all that changes what a series' times and rules would be. */
     private String checksum() {
         Map<String, String> described = new TreeMap<>(session.describe(settings));
-        described.keySet().removeAll(Set.of("collectives", "ranks", "ppn", RunInfo.LARGER_SIZES, "hosts", "launcher-args"));
+        described
+                .keySet()
+                .removeAll(Set.of("collectives", "ranks", "ppn", RunInfo.LARGER_SIZES, "hosts", "launcher-args"));
         return Integer.toHexString(described.toString().hashCode());
     }
 

@@ -230,7 +230,12 @@ public final class Nightly {
     public Result tune(Machine machine, Settings settings, Progress progress) throws IOException {
         Path root = options.folder().toAbsolutePath().normalize();
         try (Session session = new Session(
-                machine, settings, site.staging(), file -> file.toAbsolutePath().normalize().startsWith(root), options.seed(), progress.part(0.2, Night.TUNING))) {
+                machine,
+                settings,
+                site.staging(),
+                file -> file.toAbsolutePath().normalize().startsWith(root),
+                options.seed(),
+                progress.part(0.2, Night.TUNING))) {
             return tune(session, machine, settings, progress);
         }
     }

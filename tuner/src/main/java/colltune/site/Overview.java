@@ -1,7 +1,6 @@
 package colltune.site;
 
 import colltune.decide.SetPlan;
-
 import colltune.model.Texts;
 import colltune.report.SitePage;
 import colltune.store.Disk;

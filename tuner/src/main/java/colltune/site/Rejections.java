@@ -1,22 +1,20 @@
 package colltune.site;
 
-import colltune.model.Series;
-
-import java.util.Collection;
-import colltune.decide.Deployed;
-import colltune.rules.RuleTable;
-import java.util.TreeMap;
-
 import colltune.algorithms.Collective;
+import colltune.decide.Deployed;
+import colltune.model.Series;
 import colltune.rules.Deployment;
+import colltune.rules.RuleTable;
 import colltune.store.Event;
 import java.io.IOException;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 
 /** What an administrator has rolled back. New rules that do not beat it count as the same, and stay out. */
 record Rejections(Site site, Map<String, String> identity) {
@@ -50,7 +48,9 @@ record Rejections(Site site, Map<String, String> identity) {
         Map<String, RuleTable> tables = new TreeMap<>();
         deployed.all().forEach((folder, set) -> tables.put(folder, set.table()));
         Map<String, RuleTable> rolledBack = new TreeMap<>();
-        rejected.forEach(release -> release.all().forEach((folder, set) -> rolledBack.merge(folder, set.table().except(deployed.get(folder).table()), RuleTable::overlay)));
+        rejected.forEach(release -> release.all()
+                .forEach((folder, set) -> rolledBack.merge(
+                        folder, set.table().except(deployed.get(folder).table()), RuleTable::overlay)));
         return new Deployed(tables, rolledBack, deployed.top().transport(), earlier);
     }
 

@@ -1,11 +1,9 @@
 package colltune.site;
 
-import colltune.rules.SetIndex;
 import colltune.decide.SetPlan;
-
 import colltune.rules.Audience;
 import colltune.rules.Deployment;
-import colltune.tune.Sets;
+import colltune.rules.SetIndex;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.Map;
@@ -22,7 +20,6 @@ import java.util.stream.Stream;
  * @param audiences the jobs that each set is for, by subfolder
  */
 record ReleaseSets(Deployment top, SortedMap<String, Deployment> optIn, Map<String, Audience> audiences) {
-    
 
     ReleaseSets {
         optIn = Collections.unmodifiableSortedMap(new TreeMap<>(optIn));

@@ -1,14 +1,12 @@
 package colltune.site;
 
-import colltune.decide.SetPlan;
-import java.util.stream.Stream;
-
 import static java.util.Objects.requireNonNull;
 
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Version;
+import colltune.decide.SetPlan;
 import colltune.model.Failure;
 import colltune.model.Platform;
 import colltune.rules.Deployment;
@@ -28,7 +26,6 @@ import colltune.store.Json;
 import colltune.store.RunInfo;
 import colltune.store.StoredRules;
 import colltune.tune.Layouts;
-import colltune.tune.Sets;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.FileSystemException;
@@ -47,6 +44,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** A site's releases: a folder for each, written whole and never changed. */
 record Releases(Path path) {
@@ -128,7 +126,9 @@ record Releases(Path path) {
         SortedMap<String, Deployment> optIn = new TreeMap<>();
         Set<String> names = new TreeSet<>();
         index(release.id()).ifPresent(index -> index.sets().forEach(set -> names.add(set.name())));
-        for (Path set : Stream.concat(Disk.list(folder).stream(), Disk.list(folder.resolve(SetPlan.COMMUTATIVE)).stream()).toList()) {
+        for (Path set : Stream.concat(
+                        Disk.list(folder).stream(), Disk.list(folder.resolve(SetPlan.COMMUTATIVE)).stream())
+                .toList()) {
             if (Files.exists(set.resolve(Deployment.RULES)) || Files.exists(set.resolve(StoredRules.FILE))) {
                 names.add(folder.relativize(set).toString());
             }

@@ -1,12 +1,10 @@
 package colltune.site;
 
-import colltune.decide.SetPlan;
-
-import colltune.algorithms.Owner;
-
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
+import colltune.algorithms.Owner;
 import colltune.algorithms.Steps;
+import colltune.decide.SetPlan;
 import colltune.model.Texts;
 import colltune.rules.RuleTable;
 import java.util.ArrayList;

@@ -1,8 +1,7 @@
 package colltune.site;
 
-import colltune.decide.SetPlan;
-
 import colltune.algorithms.Assumption;
+import colltune.decide.SetPlan;
 import colltune.rules.Audience;
 import colltune.store.Event;
 import colltune.store.Json;

@@ -1,14 +1,11 @@
 package colltune.site;
 
-import colltune.decide.SetPlan;
-
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Safety;
 import colltune.algorithms.Version;
-import colltune.tune.Sets;
-import java.util.EnumSet;
+import colltune.decide.SetPlan;
 import java.util.Optional;
 import java.util.Set;
 

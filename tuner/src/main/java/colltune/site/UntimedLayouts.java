@@ -1,11 +1,10 @@
 package colltune.site;
 
-import colltune.rules.SetIndex;
 import colltune.decide.SetPlan;
-
 import colltune.model.Shape;
 import colltune.rules.Audience;
 import colltune.rules.Deployment;
+import colltune.rules.SetIndex;
 import colltune.tune.Sets;
 import java.util.Collection;
 import java.util.List;
@@ -28,7 +27,8 @@ final class UntimedLayouts {
     static ReleaseSets setAside(
             ReleaseSets deployed, Collection<Shape> earlier, List<Shape> tonight, Predicate<String> changing) {
         Predicate<Shape> timed = shape -> tonight.stream().anyMatch(other -> other.ppn() == shape.ppn());
-        List<Shape> untimed = served(deployed, SetPlan.TOP, earlier).filter(timed.negate()).toList();
+        List<Shape> untimed =
+                served(deployed, SetPlan.TOP, earlier).filter(timed.negate()).toList();
         if (deployed.isEmpty()) {
             return new ReleaseSets(deployed.top(), deployed.optIn());
         }
@@ -38,23 +38,33 @@ final class UntimedLayouts {
         SortedMap<String, Deployment> optIn = new TreeMap<>(deployed.optIn());
         Map<String, Audience> audiences = new TreeMap<>(deployed.audiences());
         if (changing.test(SetPlan.TOP)) {
-            List<String> folders =
-                    untimed.stream().map(shape -> SetIndex.forLayout(SetPlan.TOP, shape.ppn())).toList();
+            List<String> folders = untimed.stream()
+                    .map(shape -> SetIndex.forLayout(SetPlan.TOP, shape.ppn()))
+                    .toList();
             Map<String, Audience> own = Sets.audiences(folders, untimed, UntimedLayouts::perHost);
             for (String folder : folders) {
                 optIn.putIfAbsent(folder, deployed.top());
                 audiences.putIfAbsent(folder, own.getOrDefault(folder, Audience.NOBODY));
             }
         }
-        Stream.of(SetPlan.TOP, SetPlan.COMMUTATIVE).filter(changing).forEach(folder -> audiences.put(
-                folder,
-                Sets.audiences(List.of(), served(deployed, folder, earlier).filter(timed).toList(), UntimedLayouts::perHost).getOrDefault(SetPlan.TOP, Audience.NOBODY)));
+        Stream.of(SetPlan.TOP, SetPlan.COMMUTATIVE)
+                .filter(changing)
+                .forEach(folder -> audiences.put(
+                        folder,
+                        Sets.audiences(
+                                        List.of(),
+                                        served(deployed, folder, earlier)
+                                                .filter(timed)
+                                                .toList(),
+                                        UntimedLayouts::perHost)
+                                .getOrDefault(SetPlan.TOP, Audience.NOBODY)));
         return new ReleaseSets(deployed.top(), optIn, audiences);
     }
 
     /** The shapes with a stated layout whose jobs get a set. */
     private static Stream<Shape> served(ReleaseSets deployed, String folder, Collection<Shape> shapes) {
-        return shapes.stream().filter(shape -> shape.ppn() > 0 && deployed.audience(folder).fits(shape.hosts(), perHost(shape)));
+        return shapes.stream()
+                .filter(shape -> shape.ppn() > 0 && deployed.audience(folder).fits(shape.hosts(), perHost(shape)));
     }
 
     private static int perHost(Shape shape) {

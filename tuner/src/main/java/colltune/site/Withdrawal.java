@@ -1,35 +1,35 @@
 package colltune.site;
 
-import java.util.function.BinaryOperator;
-import java.util.Comparator;
-import java.util.EnumSet;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import colltune.algorithms.Owner;
-import colltune.stats.Thresholds;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toMap;
 
-import colltune.decide.Audit;
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.Owner;
+import colltune.algorithms.Steps;
+import colltune.decide.Audit;
+import colltune.decide.RuleChange;
 import colltune.model.Grid;
-import java.util.stream.IntStream;
+import colltune.model.Series;
+import colltune.rules.RuleTable;
+import colltune.stats.Thresholds;
+import colltune.stats.Verdict;
+import java.util.Comparator;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Optional;
-import colltune.decide.RuleChange;
-import colltune.rules.RuleTable;
-import colltune.model.Series;
 import java.util.Set;
-import colltune.algorithms.Steps;
-import java.util.stream.Stream;
 import java.util.TreeSet;
-import colltune.stats.Verdict;
-import static java.util.stream.Collectors.toCollection;
+import java.util.function.BinaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * A site's sets without some rules.
@@ -51,7 +51,8 @@ record Withdrawal(ReleaseSets sets, List<String> removed) {
                 for (Choice choice : set.table().choices(collective).distinct().toList()) {
                     Optional<String> reason = objection.to(folder, collective, choice);
                     if (reason.isPresent()) {
-                        RuleTable barred = rest.map((of, each) -> of == collective && each.equals(choice) ? each : Choice.DEFAULT);
+                        RuleTable barred =
+                                rest.map((of, each) -> of == collective && each.equals(choice) ? each : Choice.DEFAULT);
                         removals.add(folder, barred, reason.get());
                         rest = rest.except(barred);
                     }
@@ -69,39 +70,57 @@ record Withdrawal(ReleaseSets sets, List<String> removed) {
      * @param measured the series that were measured for the deployed rules. Rules at other rank counts were predicted
      */
     static Withdrawal ofLosers(ReleaseSets deployed, List<Audit.Finding> losing, Grid grid, Set<Series> measured) {
-        Withdrawal sound = of(deployed, (_, collective, choice) -> losing.stream()
-                .filter(finding -> finding.verdict() == Verdict.BROKEN && finding.rule().collective() == collective && finding.rule().choice().algorithm() == choice.algorithm())
-                .findFirst()
-                .map(_ -> "its algorithm broke"));
+        Withdrawal sound = of(
+                deployed,
+                (_, collective, choice) -> losing.stream()
+                        .filter(finding -> finding.verdict() == Verdict.BROKEN
+                                && finding.rule().collective() == collective
+                                && finding.rule().choice().algorithm() == choice.algorithm())
+                        .findFirst()
+                        .map(_ -> "its algorithm broke"));
         Removals removals = new Removals();
         ReleaseSets sets = sound.sets().map((folder, set) -> {
             RuleTable rest = set.table();
             RuleTable predicted = RuleTable.EMPTY;
-            Map<RuleChange, List<Audit.Finding>> byRule = losing.stream().filter(each -> each.folder().equals(folder)).collect(groupingBy(Audit.Finding::rule));
+            Map<RuleChange, List<Audit.Finding>> byRule = losing.stream()
+                    .filter(each -> each.folder().equals(folder))
+                    .collect(groupingBy(Audit.Finding::rule));
             for (RuleChange rule : byRule.keySet()) {
                 for (Steps.Step<Boolean> sizes : lostSizes(rule, requireNonNull(byRule.get(rule)), grid)) {
                     rest = rest.except(inFiles(rule, List.of(rule.block()), sizes));
                     predicted = predicted.overlay(inFiles(rule, predictedFrom(rule.block(), measured), sizes));
                 }
             }
-            removals.add(folder, rest.except(rest.except(predicted)), "it was predicted from measurements that no longer support it");
+            removals.add(
+                    folder,
+                    rest.except(rest.except(predicted)),
+                    "it was predicted from measurements that no longer support it");
             return set.with(rest.except(predicted));
         });
         return new Withdrawal(
-                sets, Stream.of(worstOfEachRule(losing), sound.removed(), removals.describe()).flatMap(List::stream).distinct().toList());
+                sets,
+                Stream.of(worstOfEachRule(losing), sound.removed(), removals.describe())
+                        .flatMap(List::stream)
+                        .distinct()
+                        .toList());
     }
 
     /** The sizes of a grid at which a rule loses, and any rest of the rule between or beside them that is under half an octave wide. */
     private static List<Steps.Step<Boolean>> lostSizes(RuleChange rule, List<Audit.Finding> findings, Grid grid) {
         long from = Math.max(rule.range().from(), grid.min());
         long to = Math.min(rule.range().to(), grid.max() + 1);
-        Steps<Boolean> kept = Steps.of(false).with(rule.range().from(), rule.range().to(), true);
-        for (Steps.Step<Choice> sizes : findings.stream().flatMap(finding -> finding.losing().stream()).toList()) {
+        Steps<Boolean> kept =
+                Steps.of(false).with(rule.range().from(), rule.range().to(), true);
+        for (Steps.Step<Choice> sizes :
+                findings.stream().flatMap(finding -> finding.losing().stream()).toList()) {
             kept = kept.with(Math.max(sizes.from(), from), Math.min(sizes.to(), to), false);
         }
         Steps<Boolean> lost = Steps.of(false).with(from, to, true);
         for (Steps.Step<Boolean> rest : kept.steps()) {
-            if (rest.value() && (rest.from() < from || rest.to() > to || rest.to() - 1 >= Thresholds.HALF_OCTAVE * rest.from())) {
+            if (rest.value()
+                    && (rest.from() < from
+                            || rest.to() > to
+                            || rest.to() - 1 >= Thresholds.HALF_OCTAVE * rest.from())) {
                 lost = lost.with(rest.from(), rest.to(), false);
             }
         }
@@ -128,9 +147,13 @@ record Withdrawal(ReleaseSets sets, List<String> removed) {
                 .collect(toMap(
                         Audit.Finding::rule,
                         finding -> finding,
-                        BinaryOperator.maxBy(Comparator.comparing((Audit.Finding finding) -> finding.verdict() == Verdict.BROKEN).thenComparingDouble(finding -> finding.atWorst().value())),
+                        BinaryOperator.maxBy(
+                                Comparator.comparing((Audit.Finding finding) -> finding.verdict() == Verdict.BROKEN)
+                                        .thenComparingDouble(
+                                                finding -> finding.atWorst().value())),
                         LinkedHashMap::new))
-                .values().stream()
+                .values()
+                .stream()
                 .map(Audit.Finding::loss)
                 .toList();
     }
@@ -142,7 +165,9 @@ record Withdrawal(ReleaseSets sets, List<String> removed) {
                 .map(series -> series.shape().ranks())
                 .collect(toCollection(TreeSet::new));
         int ranks = block.ranks();
-        return IntStream.range(Objects.requireNonNullElse(counts.lower(ranks), ranks) + 1, Objects.requireNonNullElse(counts.higher(ranks), ranks))
+        return IntStream.range(
+                        Objects.requireNonNullElse(counts.lower(ranks), ranks) + 1,
+                        Objects.requireNonNullElse(counts.higher(ranks), ranks))
                 .mapToObj(block::withRanks)
                 .toList();
     }

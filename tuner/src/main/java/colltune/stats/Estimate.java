@@ -1,12 +1,12 @@
 package colltune.stats;
 
-import java.util.NavigableMap;
-import java.util.TreeMap;
 import static java.util.Objects.requireNonNull;
 
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 import org.apache.commons.math3.distribution.TDistribution;
 
 /**
@@ -128,12 +128,20 @@ public record Estimate(double value, double error, double freedom, int launches)
 
     /** On the line from this estimate, at a share of 0, to another at a share of 1. It is no surer than either. */
     public Estimate towards(Estimate other, double share) {
-        return new Estimate(value + share * (other.value - value), Math.max(error, other.error), Math.min(freedom, other.freedom), Math.min(launches, other.launches));
+        return new Estimate(
+                value + share * (other.value - value),
+                Math.max(error, other.error),
+                Math.min(freedom, other.freedom),
+                Math.min(launches, other.launches));
     }
 
     /** Against another reference, given how that compares with the present one. */
     public Estimate minus(Estimate other) {
-        return new Estimate(value - other.value, Math.hypot(error, other.error), Math.min(freedom, other.freedom), Math.min(launches, other.launches));
+        return new Estimate(
+                value - other.value,
+                Math.hypot(error, other.error),
+                Math.min(freedom, other.freedom),
+                Math.min(launches, other.launches));
     }
 
     public double speedup() {

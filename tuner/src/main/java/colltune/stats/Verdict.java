@@ -1,9 +1,9 @@
 package colltune.stats;
 
 import java.util.Arrays;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.IntStream;
 
 /** What an estimate shows. This is the only definition of winning, of being slower and of losing. */
 public enum Verdict {
@@ -40,7 +40,9 @@ public enum Verdict {
      */
     public static List<Verdict> ofFamily(List<Estimate> family) {
         double[] doubts = family.stream()
-                .mapToDouble(each -> each.launches() < Thresholds.LEAST_LAUNCHES || !promises(each) ? 1 : each.doubtThatBelow(-Thresholds.LEAST_GAIN))
+                .mapToDouble(each -> each.launches() < Thresholds.LEAST_LAUNCHES || !promises(each)
+                        ? 1
+                        : each.doubtThatBelow(-Thresholds.LEAST_GAIN))
                 .toArray();
         double[] sorted = Arrays.stream(doubts).sorted().toArray();
         int wins = sorted.length;
@@ -48,7 +50,9 @@ public enum Verdict {
             wins--;
         }
         double most = RISK_OF_A_LOOK * wins / sorted.length;
-        return IntStream.range(0, doubts.length).mapToObj(i -> doubts[i] <= most ? WINS : withoutAWin(family.get(i))).toList();
+        return IntStream.range(0, doubts.length)
+                .mapToObj(i -> doubts[i] <= most ? WINS : withoutAWin(family.get(i)))
+                .toList();
     }
 
     private static Verdict withoutAWin(Estimate estimate) {
@@ -56,7 +60,9 @@ public enum Verdict {
             return UNKNOWN;
         }
         if (isSlower(estimate)) {
-            return estimate.launches() >= Thresholds.LEAST_LAUNCHES && 1 - estimate.doubtThatBelow(0) < RISK_OF_A_LOOK ? LOSES : UNKNOWN;
+            return estimate.launches() >= Thresholds.LEAST_LAUNCHES && 1 - estimate.doubtThatBelow(0) < RISK_OF_A_LOOK
+                    ? LOSES
+                    : UNKNOWN;
         }
         return estimate.doubted().doubtThatBelow(Thresholds.HARM) < Thresholds.RISK ? HARMLESS : UNKNOWN;
     }

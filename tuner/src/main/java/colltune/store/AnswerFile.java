@@ -1,12 +1,12 @@
 package colltune.store;
 
+import colltune.model.Observation;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import colltune.model.Observation;
-import java.nio.file.Path;
-import java.io.UncheckedIOException;
 
 /**
  * The journal of a command that fits no rules, as a comparisons.csv. The file is made at the first answer, so a command whose ranks

@@ -122,7 +122,10 @@ public final class JournalFiles implements Closeable {
                             new Series(Collective.parse(collective), new Shape(ranks, ppn)),
                             Style.valueOf(style.toUpperCase(Locale.ROOT)),
                             bytes),
-                    candidate.startsWith(LOADED) ? new Candidate.Loaded(choice, candidate.substring(LOADED.length()).strip()) : Candidate.of(choice),
+                    candidate.startsWith(LOADED)
+                            ? new Candidate.Loaded(
+                                    choice, candidate.substring(LOADED.length()).strip())
+                            : Candidate.of(choice),
                     launch,
                     Status.valueOf(status.toUpperCase(Locale.ROOT)),
                     usec);

@@ -1,9 +1,5 @@
 package colltune.store;
 
-import java.util.Map;
-
-import com.fasterxml.jackson.datatype.jdk8.Jdk8Module;
-
 import colltune.model.Failure;
 import colltune.rules.Hardware;
 import com.fasterxml.jackson.core.JsonProcessingException;
@@ -14,10 +10,12 @@ import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.datatype.jdk8.Jdk8Module;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Optional;
 
 /** Records to and from JSON. Every stored object carries a format version. */
@@ -78,7 +76,9 @@ public final class Json {
             if (format == 1) {
                 Format1Json.upgrade((ObjectNode) tree);
             }
-            OPTIONAL_KEYS.getOrDefault(type, Map.of()).forEach((key, value) -> ((ObjectNode) tree).putIfAbsent(key, MAPPER.valueToTree(value)));
+            OPTIONAL_KEYS
+                    .getOrDefault(type, Map.of())
+                    .forEach((key, value) -> ((ObjectNode) tree).putIfAbsent(key, MAPPER.valueToTree(value)));
             return MAPPER.treeToValue(tree, type);
         } catch (JsonProcessingException e) {
             throw Failure.usage(file + " is damaged: "

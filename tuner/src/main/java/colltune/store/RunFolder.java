@@ -1,8 +1,5 @@
 package colltune.store;
 
-import java.util.LinkedHashMap;
-import java.util.Map;
-
 import colltune.algorithms.Datatype;
 import colltune.model.Failure;
 import colltune.model.Observation;
@@ -18,7 +15,9 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -146,7 +145,8 @@ public final class RunFolder implements StagingArea, Closeable {
         changes.addAll(earlier.hardware().differences(info.hardware()));
         // Times are kept by layout and size, so a run can go on with other layouts or larger sizes.
         Map<String, String> before = new LinkedHashMap<>(earlier.settings());
-        Stream.of("ppn", RunInfo.LARGER_SIZES).forEach(key -> before.put(key, info.settings().getOrDefault(key, "")));
+        Stream.of("ppn", RunInfo.LARGER_SIZES)
+                .forEach(key -> before.put(key, info.settings().getOrDefault(key, "")));
         changes.addAll(RunInfo.differences(before, info.settings()));
         if (!changes.isEmpty()) {
             throw Failure.usage(

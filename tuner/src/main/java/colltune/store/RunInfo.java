@@ -1,13 +1,10 @@
 package colltune.store;
 
-import java.util.function.Function;
-import colltune.model.Layout;
-import java.util.Optional;
 import colltune.algorithms.Owner;
-import colltune.model.Series;
-
 import colltune.algorithms.Version;
 import colltune.launch.Secrets;
+import colltune.model.Layout;
+import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.rules.Hardware;
 import java.time.Instant;
@@ -15,6 +12,8 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -80,14 +79,20 @@ public record RunInfo(
                 hosts,
                 all,
                 all.stream().filter(shape -> hanServes.apply(shape).isPresent()).toList(),
-                all.stream().filter(shape -> hanServes.apply(shape).filter(layout -> !layout.even()).isPresent()).toList(),
+                all.stream()
+                        .filter(shape -> hanServes
+                                .apply(shape)
+                                .filter(layout -> !layout.even())
+                                .isPresent())
+                        .toList(),
                 settings,
                 seed);
     }
 
     /** The component that got a series' calls in this run. */
     public Owner owner(Series series) {
-        return underHan.contains(series.shape()) && series.collective().isTakenByHan(Version.parse(openMpi), !uneven.contains(series.shape()))
+        return underHan.contains(series.shape())
+                        && series.collective().isTakenByHan(Version.parse(openMpi), !uneven.contains(series.shape()))
                 ? Owner.HAN
                 : Owner.TUNED;
     }

@@ -1,9 +1,8 @@
 package colltune.store;
 
-import colltune.algorithms.Owner;
-
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.Owner;
 import colltune.algorithms.Steps;
 import colltune.rules.RuleTable;
 import java.util.ArrayList;

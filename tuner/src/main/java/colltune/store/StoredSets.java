@@ -1,7 +1,5 @@
 package colltune.store;
 
-import java.util.stream.Stream;
-
 import colltune.algorithms.Mca;
 import colltune.algorithms.Version;
 import colltune.launch.SystemText;
@@ -24,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** The sets in a folder of a run or a release, wherever that lies now. */
 public final class StoredSets {
@@ -43,7 +42,10 @@ public final class StoredSets {
         // The real path, since a link such as a site's current can change while a job starts.
         folder = given.toRealPath();
         SystemText.require("the path that " + given + " leads to", folder.toString());
-        description = Stream.of("", "../", SetIndex.layout(String.valueOf(folder.getFileName())).isPresent() ? "../../" : "")
+        description = Stream.of(
+                        "",
+                        "../",
+                        SetIndex.layout(String.valueOf(folder.getFileName())).isPresent() ? "../../" : "")
                 .flatMap(above -> Stream.of(above + RunFolder.INFO, above + RELEASE))
                 .map(name -> folder.resolve(name).normalize())
                 .filter(Files::exists)

@@ -1,15 +1,12 @@
 package colltune.store;
 
-import java.util.Optional;
-
-import com.fasterxml.jackson.annotation.JsonInclude;
-
 import colltune.algorithms.Collective;
 import colltune.model.Series;
 import colltune.model.Shape;
-import colltune.rules.SetIndex;
+import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * What a run found: summary.json. A speed-up is the default's time over ours, as a geometric mean over sizes,
@@ -64,7 +61,8 @@ public record Summary(
     }
 
     /** A call, the number of the rule that answers for it, and its speed-up. */
-    public record WorstPoint(String collective, int ranks, int ppn, long bytes, String style, int rule, double speedup) {}
+    public record WorstPoint(
+            String collective, int ranks, int ppn, long bytes, String style, int rule, double speedup) {}
 
     /**
      * A profile of the run.

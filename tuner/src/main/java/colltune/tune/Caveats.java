@@ -187,7 +187,9 @@ final class Caveats {
 
     /** The logarithm of the default's time over the choice's. */
     private static Optional<Double> gain(Profile profile, long size, Choice choice) {
-        return Optional.of(profile.forced(size, choice)).filter(Estimate::isKnown).map(estimate -> -estimate.value());
+        return Optional.of(profile.forced(size, choice))
+                .filter(Estimate::isKnown)
+                .map(estimate -> -estimate.value());
     }
 
     private static String name(Profile profile, Choice choice) {

@@ -1,26 +1,26 @@
 package colltune.tune;
 
-import java.util.stream.Stream;
+import static java.util.stream.Collectors.toCollection;
 
 import colltune.algorithms.Collective;
+import colltune.algorithms.Owner;
+import colltune.decide.SetPlan;
+import colltune.execute.Testbed;
 import colltune.model.Conditions;
 import colltune.model.Demand;
-import java.util.function.Function;
-import java.util.HashMap;
 import colltune.model.Layout;
+import colltune.model.Platform;
+import colltune.model.Series;
+import colltune.model.Shape;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import colltune.algorithms.Owner;
-import colltune.model.Platform;
-import java.util.function.Predicate;
-import colltune.model.Series;
 import java.util.Set;
-import colltune.decide.SetPlan;
-import colltune.model.Shape;
 import java.util.SortedSet;
-import colltune.execute.Testbed;
 import java.util.TreeSet;
-import static java.util.stream.Collectors.toCollection;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * The communicators that some jobs have, each of which obeys the rules of its own rank count. For example, a job on 4 hosts with
@@ -29,16 +29,21 @@ import static java.util.stream.Collectors.toCollection;
  * @param jobs the shapes that the user asked for
  * @param served those, and the other jobs in their layouts that will get the rules too
  */
-public record Communicators(Settings settings, List<Shape> jobs, List<Shape> served, Platform platform, Function<Shape, Layout> placing) {
+public record Communicators(
+        Settings settings, List<Shape> jobs, List<Shape> served, Platform platform, Function<Shape, Layout> placing) {
     /** {@code earlier} are the series that earlier nights have measured. Their jobs go on getting the site's rules. */
     public static Communicators of(Testbed testbed, Settings settings, List<Shape> jobs, Set<Series> earlier) {
         List<Shape> served = Stream.concat(
                         jobs.stream(),
-                        earlier.stream().map(Series::shape).filter(shape -> testbed.executor().fits(shape) && jobs.stream().anyMatch(job -> job.ppn() == shape.ppn())))
+                        earlier.stream()
+                                .map(Series::shape)
+                                .filter(shape -> testbed.executor().fits(shape)
+                                        && jobs.stream().anyMatch(job -> job.ppn() == shape.ppn())))
                 .distinct()
                 .toList();
         Map<Shape, Layout> known = new HashMap<>();
-        return new Communicators(settings, jobs, served, testbed.platform(), shape -> known.computeIfAbsent(shape, testbed::layout));
+        return new Communicators(
+                settings, jobs, served, testbed.platform(), shape -> known.computeIfAbsent(shape, testbed::layout));
     }
 
     /** The layouts of a rank count. A user's own mapping leaves no way to ask for any but the one that it gives. */
@@ -58,7 +63,8 @@ public record Communicators(Settings settings, List<Shape> jobs, List<Shape> ser
             for (Shape job : jobs) {
                 Series series = new Series(collective, job);
                 if (job.ppn() > 0 && demand.wants(series) && platform.owner(collective, job.stated()) == Owner.HAN) {
-                    for (int ranks : collective.hanCallsItself() ? List.of(job.hosts(), job.ppn()) : List.of(job.hosts())) {
+                    for (int ranks :
+                            collective.hanCallsItself() ? List.of(job.hosts(), job.ppn()) : List.of(job.hosts())) {
                         counts.add(ranks);
                         demand = demand.alsoAt(series, ranks);
                     }
@@ -66,8 +72,13 @@ public record Communicators(Settings settings, List<Shape> jobs, List<Shape> ser
             }
         }
         return new Conditions(
-                platform, settings.grid().with(demand), settings.collectives(),
-                counts.stream().flatMap(ranks -> of(ranks).stream()).toList(), placing, fits, 0);
+                platform,
+                settings.grid().with(demand),
+                settings.collectives(),
+                counts.stream().flatMap(ranks -> of(ranks).stream()).toList(),
+                placing,
+                fits,
+                0);
     }
 
     public SetPlan plan(String folder) {

@@ -1,24 +1,20 @@
 package colltune.tune;
 
-import colltune.decide.Fit;
-import java.util.function.Function;
-import java.util.Map;
-import java.util.function.Predicate;
-import java.util.Set;
-import java.util.TreeMap;
 import static java.util.stream.Collectors.groupingBy;
 
 import colltune.algorithms.Collective;
-import colltune.model.Grid;
-import colltune.model.Series;
+import colltune.decide.Fit;
 import colltune.model.Shape;
 import colltune.rules.RuleTable;
 import colltune.store.Summary;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
-import java.util.SortedSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -31,11 +27,16 @@ public record Coverage(Set<Integer> measured, Set<Integer> predicted) {
     static Map<Collective, Coverage> of(Fit fit, Predicate<Shape> fits, Function<Collective, Set<Integer>> predicted) {
         Map<Collective, Coverage> all = new TreeMap<>();
         fit.profiles().stream()
-                .collect(groupingBy(profile -> profile.series().collective(), groupingBy(profile -> profile.series().shape().ranks())))
+                .collect(groupingBy(
+                        profile -> profile.series().collective(),
+                        groupingBy(profile -> profile.series().shape().ranks())))
                 .forEach((collective, counts) -> {
                     Set<Integer> between = new TreeSet<>(predicted.apply(collective));
                     between.removeAll(counts.keySet());
-                    counts.values().removeIf(layouts -> layouts.stream().anyMatch(each -> each.sizes().isEmpty() || !fits.test(each.series().shape())));
+                    counts.values()
+                            .removeIf(layouts -> layouts.stream()
+                                    .anyMatch(each -> each.sizes().isEmpty()
+                                            || !fits.test(each.series().shape())));
                     all.put(collective, new Coverage(counts.keySet(), between));
                 });
         return all;

@@ -1,16 +1,13 @@
 package colltune.tune;
 
-import java.util.function.BiFunction;
-import colltune.decide.Duel;
-
 import static java.util.stream.Collectors.joining;
 
 import colltune.algorithms.Collective;
+import colltune.decide.Duel;
 import colltune.execute.Rounds;
 import colltune.execute.Testbed;
 import colltune.model.Conditions;
 import colltune.model.Failure;
-import colltune.model.Journal;
 import colltune.model.Point;
 import colltune.model.Progress;
 import colltune.model.Series;
@@ -25,7 +22,7 @@ import colltune.stats.Thresholds;
 import colltune.stats.Verdict;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -80,29 +77,50 @@ final class Exploration {
         Testbed testbed = preflight.testbed().with(today).with(chosen);
         String name = Integer.toHexString((chosen + " " + variant.set()).hashCode());
         Conditions conditions = testbed.conditions(settings.grid(), settings.collectives(), settings.shapes());
-        BiFunction<String, List<Shape>, Duel> duel = (purpose, shapes) ->
-                new Duel(conditions, testbed.executor().journal(), purpose + name, variant.set(), McaSet.EMPTY, calls(shapes), pings(shapes));
+        BiFunction<String, List<Shape>, Duel> duel = (purpose, shapes) -> new Duel(
+                conditions,
+                testbed.executor().journal(),
+                purpose + name,
+                variant.set(),
+                McaSet.EMPTY,
+                calls(shapes),
+                pings(shapes));
         // A first look at the largest shape shows whether the set works here and has a chance.
         Duel screening = duel.apply("screen-", List.of(settings.shapes().getLast()));
         Duel confirming = duel.apply("confirm-", settings.shapes());
         try {
             for (int launches = 1; launches <= Thresholds.FEW_LAUNCHES; launches++) {
-                boolean timed = new Rounds(testbed, progress.part(0, 0.5), "exploring " + variant.name() + " on").run(screening.look(launches), deadline);
+                boolean timed = new Rounds(testbed, progress.part(0, 0.5), "exploring " + variant.name() + " on")
+                        .run(screening.look(launches), deadline);
                 Duel.Outcome look = screening.outcome();
                 if (look.verdict() == Verdict.BROKEN || !timed) {
-                    return new Outcome(false, timed ? "it fails at " + look.worst().orElseThrow().point() : NO_TIME);
+                    return new Outcome(
+                            false,
+                            timed ? "it fails at " + look.worst().orElseThrow().point() : NO_TIME);
                 }
                 if (launches == 1 ? Verdict.isSlower(look.gain()) : look.gain().value() > -Thresholds.WORTH_A_CHANGE) {
-                    return new Outcome(false, "no gain (" + Texts.factor(look.gain().speedup()) + ")");
+                    return new Outcome(
+                            false, "no gain (" + Texts.factor(look.gain().speedup()) + ")");
                 }
             }
             if (!variant.veto().isEmpty()) {
-                return new Outcome(false, Texts.factor(screening.outcome().gain().speedup()) + " faster in a first look, but left out because " + variant.veto());
+                return new Outcome(
+                        false,
+                        Texts.factor(screening.outcome().gain().speedup())
+                                + " faster in a first look, but left out because " + variant.veto());
             }
-            boolean timed = new Rounds(testbed, progress.part(0.5, 1), "confirming " + variant.name() + " on").run(confirming, deadline);
+            boolean timed = new Rounds(testbed, progress.part(0.5, 1), "confirming " + variant.name() + " on")
+                    .run(confirming, deadline);
             return timed ? describe(confirming.outcome()) : new Outcome(false, NO_TIME);
         } catch (Failure e) {
-            return new Outcome(false, "it does not run here (" + String.valueOf(e.getMessage()).lines().limit(2).map(String::strip).collect(joining(" ")) + ")");
+            return new Outcome(
+                    false,
+                    "it does not run here ("
+                            + String.valueOf(e.getMessage())
+                                    .lines()
+                                    .limit(2)
+                                    .map(String::strip)
+                                    .collect(joining(" ")) + ")");
         }
     }
 
@@ -115,7 +133,8 @@ final class Exploration {
                     false,
                     outcome.verdict() == Verdict.BROKEN
                             ? "it fails at " + worst.point()
-                            : factor + " overall, but it loses at " + worst.point() + " (" + Texts.factor(worst.estimate().speedup()) + ")");
+                            : factor + " overall, but it loses at " + worst.point() + " ("
+                                    + Texts.factor(worst.estimate().speedup()) + ")");
         }
         return outcome.isWorthAChange()
                 ? new Outcome(true, "taken, " + factor + " faster in fresh launches, with no loss at ping-pong")

@@ -1,27 +1,21 @@
 package colltune.tune;
 
-import colltune.model.Layout;
-import colltune.decide.Scope;
-import java.util.Set;
-
 import colltune.algorithms.Collective;
-import colltune.decide.Gaps;
-import colltune.execute.Crosstalk;
+import colltune.decide.Scope;
 import colltune.execute.Jobs;
 import colltune.model.Conditions;
 import colltune.model.Grid;
-import colltune.model.Phase;
+import colltune.model.Layout;
 import colltune.model.Platform;
 import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.scheduler.Allocation;
 import colltune.stats.Thresholds;
-import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.function.ToDoubleFunction;
 import java.util.function.ToIntFunction;
-import java.util.stream.Stream;
 
 /**
  * What a run will probably cost, worked out with no launch. The constants are fitted to runs in which most rank counts get
@@ -71,23 +65,41 @@ public record Forecast(
         Allocation allocation = settings.layouts().allocation();
         ToIntFunction<Shape> perHost = shape -> Math.min(
                 shape.ranks(),
-                shape.ppn() > 0 ? shape.ppn() : Math.max(allocation.perHost(), Math.ceilDiv(shape.ranks(), allocation.hosts())));
-        Communicators communicators = new Communicators(settings, settings.shapes(), settings.shapes(), platform, shape -> Layout.filling(shape.ranks(), perHost.applyAsInt(shape)));
+                shape.ppn() > 0
+                        ? shape.ppn()
+                        : Math.max(allocation.perHost(), Math.ceilDiv(shape.ranks(), allocation.hosts())));
+        Communicators communicators = new Communicators(
+                settings,
+                settings.shapes(),
+                settings.shapes(),
+                platform,
+                shape -> Layout.filling(shape.ranks(), perHost.applyAsInt(shape)));
         Conditions conditions = communicators.conditions(_ -> true);
         Set<Series> checks = new Scope(conditions, communicators::of, true, Set.of()).checked();
-        List<Integer> checked = checks.stream().map(series -> series.shape().ranks()).distinct().sorted().toList();
-        SortedMap<Shape, List<Shape>> jobs = Jobs.on(allocation.hosts(), allocation.total()).of(conditions.shapes());
+        List<Integer> checked = checks.stream()
+                .map(series -> series.shape().ranks())
+                .distinct()
+                .sorted()
+                .toList();
+        SortedMap<Shape, List<Shape>> jobs =
+                Jobs.on(allocation.hosts(), allocation.total()).of(conditions.shapes());
         Shape largest = jobs.firstKey();
         Rates rates = new Rates(allocation.perHost(), perHost);
-        // The search, the verification and the closing launches. The smallest count is then checked in launches of its own.
+        // The search, the verification and the closing launches. The smallest count is then checked in launches of its
+        // own.
         int ofEachJob = 2 * Thresholds.FEW_LAUNCHES + Thresholds.LEAST_LAUNCHES;
-        List<Shape> small = communicators.of(conditions.shapes().getFirst().ranks()).stream().filter(shape -> !jobs.containsKey(shape)).toList();
-        double seconds = ofEachJob * jobs.keySet().stream().mapToDouble(rates::start).sum() + small.stream().mapToDouble(rates::start).sum();
+        List<Shape> small = communicators.of(conditions.shapes().getFirst().ranks()).stream()
+                .filter(shape -> !jobs.containsKey(shape))
+                .toList();
+        double seconds =
+                ofEachJob * jobs.keySet().stream().mapToDouble(rates::start).sum()
+                        + small.stream().mapToDouble(rates::start).sum();
         for (Collective collective : settings.collectives()) {
             seconds += LEGAL_SECONDS * platform.algorithms(collective).size();
-            }
+        }
         ToDoubleFunction<Series> work = series -> rates.work(series.collective(), series.shape(), conditions.grid());
-        seconds += conditions.series().stream().mapToDouble(work).sum() + CHECKING * checks.stream().mapToDouble(work).sum();
+        seconds += conditions.series().stream().mapToDouble(work).sum()
+                + CHECKING * checks.stream().mapToDouble(work).sum();
         seconds = Math.ceil(Math.min(pace * seconds, settings.budget()));
         return new Forecast(
                 ofEachJob * jobs.size() + small.size(),

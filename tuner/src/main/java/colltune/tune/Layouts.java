@@ -118,6 +118,8 @@ public record Layouts(Allocation allocation, List<Integer> ppn, boolean mapped, 
             return List.of(new Shape(ranks, 0));
         }
         int packed = Math.max(spread, allocation.perHost());
-        return spread == 1 && packed > 1 ? List.of(new Shape(ranks, 1), new Shape(ranks, packed)) : List.of(new Shape(ranks, packed));
+        return spread == 1 && packed > 1
+                ? List.of(new Shape(ranks, 1), new Shape(ranks, packed))
+                : List.of(new Shape(ranks, packed));
     }
 }

@@ -1,17 +1,17 @@
 package colltune.tune;
 
-import java.util.ArrayList;
 import colltune.decide.Fit;
-import java.util.List;
-import java.util.Map;
-import colltune.model.Program;
-import colltune.rules.RuleTable;
 import colltune.decide.Savings;
 import colltune.decide.Selection;
-import colltune.rules.SetIndex;
 import colltune.decide.SetPlan;
-import colltune.store.Summary;
+import colltune.model.Program;
 import colltune.model.Texts;
+import colltune.rules.RuleTable;
+import colltune.rules.SetIndex;
+import colltune.store.Summary;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 
 /** Tells each profiled program what the sets of a run would save it: the top-level one, and those whose condition it met. */
 final class ProgramSavings {
@@ -19,18 +19,25 @@ final class ProgramSavings {
 
     /** {@code tables} are those of all sets, by subfolder. */
     static List<Summary.Application> of(Selection selection, Map<String, RuleTable> tables) {
-        return selection.fit().demand().programs().stream().map(program -> describe(program, selection, tables)).toList();
+        return selection.fit().demand().programs().stream()
+                .map(program -> describe(program, selection, tables))
+                .toList();
     }
 
     private static boolean suits(String folder, Program program) {
-        return SetIndex.layout(folder).orElse(program.ppn()) == program.ppn() && SetPlan.condition(folder).map(program.met()::contains).orElse(true);
+        return SetIndex.layout(folder).orElse(program.ppn()) == program.ppn()
+                && SetPlan.condition(folder).map(program.met()::contains).orElse(true);
     }
 
     private static Summary.Application describe(Program program, Selection selection, Map<String, RuleTable> tables) {
         Fit fit = selection.fit();
-        double tunable = program.uses().stream().mapToDouble(Program.Use::seconds).sum();
-        double measured = fit.demand().covered(program)
-                .filter(use -> fit.journal().series().stream().anyMatch(series -> series.collective() == use.collective() && series.shape().ranks() == use.ranks()))
+        double tunable =
+                program.uses().stream().mapToDouble(Program.Use::seconds).sum();
+        double measured = fit.demand()
+                .covered(program)
+                .filter(use -> fit.journal().series().stream()
+                        .anyMatch(series -> series.collective() == use.collective()
+                                && series.shape().ranks() == use.ranks()))
                 .mapToDouble(Program.Use::seconds)
                 .sum();
         List<Summary.Saving> savings = new ArrayList<>();
@@ -38,10 +45,21 @@ final class ProgramSavings {
             if (suits(folder, program) && Sets.isShown(folder, tables)) {
                 Savings.Saved saved = selection.savings(table).of(program);
                 savings.add(new Summary.Saving(
-                        Sets.label(folder), Texts.rounded(saved.seconds()), Texts.rounded(saved.low()), Texts.rounded(saved.high()),
-                        Texts.rounded(program.seconds() == 0 ? 1 : program.seconds() / (program.seconds() - saved.seconds()))));
+                        Sets.label(folder),
+                        Texts.rounded(saved.seconds()),
+                        Texts.rounded(saved.low()),
+                        Texts.rounded(saved.high()),
+                        Texts.rounded(
+                                program.seconds() == 0
+                                        ? 1
+                                        : program.seconds() / (program.seconds() - saved.seconds()))));
             }
         });
-        return new Summary.Application(program.name(), program.seconds(), Texts.rounded(tunable), tunable == 0 ? 1 : Texts.rounded(measured / tunable), savings);
+        return new Summary.Application(
+                program.name(),
+                program.seconds(),
+                Texts.rounded(tunable),
+                tunable == 0 ? 1 : Texts.rounded(measured / tunable),
+                savings);
     }
 }

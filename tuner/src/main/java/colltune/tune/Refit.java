@@ -1,13 +1,6 @@
 package colltune.tune;
 
-import java.util.Comparator;
-import colltune.model.Point;
-import colltune.decide.Proposer;
-import colltune.decide.Selection;
-import colltune.decide.SetPlan;
-import colltune.model.Style;
 import static java.util.Objects.requireNonNull;
-
 import static java.util.stream.Collectors.joining;
 
 import colltune.algorithms.Assumption;
@@ -19,13 +12,18 @@ import colltune.algorithms.Version;
 import colltune.decide.Fit;
 import colltune.decide.Gains;
 import colltune.decide.Profile;
+import colltune.decide.Proposer;
+import colltune.decide.Selection;
+import colltune.decide.SetPlan;
 import colltune.importer.Pool;
 import colltune.model.Failure;
 import colltune.model.Journal;
 import colltune.model.Observation;
 import colltune.model.Platform;
+import colltune.model.Point;
 import colltune.model.Series;
 import colltune.model.Shape;
+import colltune.model.Style;
 import colltune.model.Texts;
 import colltune.report.RunPage;
 import colltune.rules.Audience;
@@ -33,7 +31,6 @@ import colltune.rules.Deployment;
 import colltune.rules.Offers;
 import colltune.rules.RuleTable;
 import colltune.rules.RulesFile;
-import colltune.rules.SetIndex;
 import colltune.stats.Thresholds;
 import colltune.store.Disk;
 import colltune.store.JournalFiles;
@@ -46,14 +43,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Fits rules to run folders and CSV files, with no MPI. Nothing is verified, so only measured rank counts get rules. */
@@ -99,7 +95,6 @@ public final class Refit {
             Journal journal = input.journal();
             Platform platform = Platform.assumed(target);
 
-            
             List<Shape> shapes = journal.series().stream()
                     .map(Series::shape)
                     .distinct()
@@ -119,21 +114,38 @@ public final class Refit {
                             .distinct()
                             .toList(),
                     shapes,
-                    shapes.stream().filter(shape -> runs.stream().anyMatch(run -> run.underHan().contains(shape))).toList(),
-                    shapes.stream().filter(shape -> runs.stream().anyMatch(run -> run.uneven().contains(shape))).toList(),
+                    shapes.stream()
+                            .filter(shape ->
+                                    runs.stream().anyMatch(run -> run.underHan().contains(shape)))
+                            .toList(),
+                    shapes.stream()
+                            .filter(shape ->
+                                    runs.stream().anyMatch(run -> run.uneven().contains(shape)))
+                            .toList(),
                     new TreeMap<>(Map.of(
-                            Provenance.FITTED_FROM, Texts.list(selection.paths()), "assume", Texts.list(assumed))), 0);
+                            Provenance.FITTED_FROM, Texts.list(selection.paths()), "assume", Texts.list(assumed))),
+                    0);
             if (runs.isEmpty()) {
                 // A layout that a file only names is under han if the target's han would take it.
-                info = info.withShapes(shapes, shape -> Optional.of(shape.stated()).filter(layout -> platform.hanOutranksTuned() && layout.suitsHan()));
+                info = info.withShapes(
+                        shapes,
+                        shape -> Optional.of(shape.stated())
+                                .filter(layout -> platform.hanOutranksTuned() && layout.suitsHan()));
             }
             Fit fit = new Fit(journal, platform, info::owner);
             notes.addAll(requireDefaults(fit));
             Caveats caveats = new Caveats(fit, input.averaged());
             List<SetPlan> plans = SetPlan.all(assumed, shapes, Shape::stated);
-            Map<String, Audience> audiences = provenance.audiences(plans.stream().map(SetPlan::folder).toList(), input.inTables());
+            Map<String, Audience> audiences =
+                    provenance.audiences(plans.stream().map(SetPlan::folder).toList(), input.inTables());
             // A layout that only a communicator inside a larger job had is no job's.
-            Sets sets = sets(fit, plans.stream().filter(plan -> plan.ppn() == 0 || !Audience.NOBODY.equals(audiences.get(plan.folder()))).toList(), audiences, caveats);
+            Sets sets = sets(
+                    fit,
+                    plans.stream()
+                            .filter(plan -> plan.ppn() == 0 || !Audience.NOBODY.equals(audiences.get(plan.folder())))
+                            .toList(),
+                    audiences,
+                    caveats);
             if (sets.layoutIsUnknown()
                     && Stream.concat(Stream.of(sets.top()), sets.optIn().values().stream())
                             .anyMatch(Deployment::changesAnything)) {
@@ -225,16 +237,31 @@ public final class Refit {
         Proposer proposer = new Proposer(fit, plans.getFirst());
         RuleTable top = proposer.propose(RuleTable.EMPTY);
         Map<String, RuleTable> tables = new LinkedHashMap<>(Map.of(SetPlan.TOP, top));
-        plans.stream().skip(1).forEach(plan -> tables.put(plan.folder(), new Proposer(fit, plan).propose(requireNonNull(tables.get(plan.parent())))));
+        plans.stream()
+                .skip(1)
+                .forEach(plan -> tables.put(
+                        plan.folder(), new Proposer(fit, plan).propose(requireNonNull(tables.get(plan.parent())))));
         Gains gains = Gains.fitted(fit);
         Optional<Selection.Worst> worst = fit.profiles().stream()
                 .filter(profile -> !profile.sizes().isEmpty())
                 .flatMap(profile -> gains.points(top, RuleTable.EMPTY, List.of(profile.series()))
-                        .map(at -> new Selection.Worst(Point.of(at.series(), Style.PLAIN, at.bytes()), at.estimate(), profile.call(at.bytes()))))
+                        .map(at -> new Selection.Worst(
+                                Point.of(at.series(), Style.PLAIN, at.bytes()),
+                                at.estimate(),
+                                profile.call(at.bytes()))))
                 .max(Comparator.comparingDouble(each -> each.estimate().value()));
         return new Sets(
-                fit, plans, new Deployment(top, fit.platform().version()),
-                new Selection.Outcome(tables, RuleTable.EMPTY, List.of(), proposer.crossovers()), audiences, gains, worst,
-                Coverage.of(fit, _ -> true, _ -> Set.of()), Set.of(), Optional.empty(), List.of(), !top.isEmpty() || caveats.defaultsWon());
+                fit,
+                plans,
+                new Deployment(top, fit.platform().version()),
+                new Selection.Outcome(tables, RuleTable.EMPTY, List.of(), proposer.crossovers()),
+                audiences,
+                gains,
+                worst,
+                Coverage.of(fit, _ -> true, _ -> Set.of()),
+                Set.of(),
+                Optional.empty(),
+                List.of(),
+                !top.isEmpty() || caveats.defaultsWon());
     }
 }

@@ -1,11 +1,10 @@
 package colltune.tune;
 
-import colltune.algorithms.Owner;
-
 import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.Owner;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
 import colltune.rules.RuleTable;

@@ -1,17 +1,17 @@
 package colltune.tune;
 
-import java.util.ArrayList;
+import colltune.decide.Scope;
+import colltune.decide.Selection;
 import colltune.execute.Crosstalk;
 import colltune.execute.Executor;
 import colltune.execute.LegalityCheck;
-import java.util.List;
-import colltune.model.Observation;
 import colltune.execute.Proof;
-import colltune.decide.Scope;
-import colltune.decide.Selection;
-import java.util.Set;
+import colltune.model.Observation;
 import colltune.model.Shape;
 import colltune.model.Texts;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
 
 /** Puts into words what a run has verified, and what it has left out. */
 public final class RunNotes {
@@ -37,33 +37,43 @@ public final class RunNotes {
     void legalCalls(List<LegalityCheck.Finding> findings) {
         for (LegalityCheck.Finding finding : findings) {
             if (finding.choice().isDefault()) {
-                notes.add("The default itself " + finding.deed() + " in a legal " + finding.collective() + " with " + finding.kind()
-                        + ". No algorithm got that call right, so none is left out for it.");
+                notes.add("The default itself " + finding.deed() + " in a legal " + finding.collective() + " with "
+                        + finding.kind() + ". No algorithm got that call right, so none is left out for it.");
             } else if (finding.status().disqualifies()) {
                 notes.add("Left out " + finding + ".");
             }
         }
-        checks.add("every algorithm in the sets is right on this installation for derived datatypes, calls in place, zero and uneven counts and changing roots"
-                + (findings.stream().anyMatch(finding -> finding.choice().isDefault()) ? ", apart from the calls that the default fails too" : ""));
+        checks.add(
+                "every algorithm in the sets is right on this installation for derived datatypes, calls in place, zero and uneven counts and changing roots"
+                        + (findings.stream()
+                                        .anyMatch(finding -> finding.choice().isDefault())
+                                ? ", apart from the calls that the default fails too"
+                                : ""));
     }
 
     void realSize(int ranks, boolean holds) {
         if (holds) {
             checks.add("the rules did as well in jobs of just " + ranks + " ranks");
         } else {
-            notes.add("Some rules did worse in a job of just " + ranks + " ranks than inside a larger job, and were taken out."
+            notes.add("Some rules did worse in a job of just " + ranks
+                    + " ranks than inside a larger job, and were taken out."
                     + " Any further measuring up to that size had launches of its own.");
         }
     }
 
     void rules(Sets sets, Scope scope) {
         if (sets.outcome().decisions().stream().anyMatch(Selection.Decision::kept)) {
-            checks.add("each rule won again in fresh launches, and was slower in no calling style and in no call that it reaches");
+            checks.add(
+                    "each rule won again in fresh launches, and was slower in no calling style and in no call that it reaches");
         }
         List<Integer> checked = scope.checked().stream()
-                .filter(series -> sets.top().table().hasRules(series.collective(), series.shape().ranks()))
+                .filter(series -> sets.top()
+                        .table()
+                        .hasRules(series.collective(), series.shape().ranks()))
                 .map(series -> series.shape().ranks())
-                .distinct().sorted().toList();
+                .distinct()
+                .sorted()
+                .toList();
         if (!checked.isEmpty()) {
             checks.add("rules that were predicted for unmeasured rank counts won on " + Texts.list(checked) + " ranks");
         }
@@ -78,21 +88,28 @@ public final class RunNotes {
             notes.add("The budget was too short to measure and verify " + Texts.list(skipped) + " ranks.");
         }
         if (!enough) {
-            notes.add(noRules
-                    ? "The budget was too short to verify any rule, so this does not show that the default is best."
-                    : "The budget cut the measuring short, so the opt-in sets may add nothing. A longer one may find more rules.");
+            notes.add(
+                    noRules
+                            ? "The budget was too short to verify any rule, so this does not show that the default is best."
+                            : "The budget cut the measuring short, so the opt-in sets may add nothing. A longer one may find more rules.");
         }
     }
 
     /** The default's own faults come first, as the terminal shows only a few notes. */
     void faults(Executor executor, List<Shape> jobs) {
         for (Observation fault : executor.journal().faultsOfDefault()) {
-            notes.addFirst("The default itself " + fault.status().deed() + " in " + fault.point() + ". No algorithm is blamed or compared where the default fails.");
+            notes.addFirst("The default itself " + fault.status().deed() + " in " + fault.point()
+                    + ". No algorithm is blamed or compared where the default fails.");
         }
-        List<String> unfit = jobs.stream().filter(shape -> !executor.fits(shape)).map(String::valueOf).toList();
+        List<String> unfit = jobs.stream()
+                .filter(shape -> !executor.fits(shape))
+                .map(String::valueOf)
+                .toList();
         if (!executor.lostHosts().isEmpty()) {
             notes.add("Nothing would start on " + Texts.list(executor.lostHosts()) + ", so the run went on without."
-                    + (unfit.isEmpty() ? "" : " Only what was verified before that has rules for: " + String.join("; ", unfit) + "."));
+                    + (unfit.isEmpty()
+                            ? ""
+                            : " Only what was verified before that has rules for: " + String.join("; ", unfit) + "."));
         }
     }
 }

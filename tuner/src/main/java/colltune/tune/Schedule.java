@@ -1,16 +1,16 @@
 package colltune.tune;
 
-import java.util.ArrayList;
 import colltune.algorithms.Collective;
-import colltune.model.Failure;
-import java.util.List;
-import java.util.Set;
-import colltune.model.Shape;
-import java.util.stream.Stream;
 import colltune.execute.Testbed;
+import colltune.model.Failure;
+import colltune.model.Shape;
 import colltune.model.Texts;
 import colltune.stats.Thresholds;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /** Shares a time budget among the steps of a run. Without a budget every deadline is infinite. */
 public final class Schedule {
@@ -34,10 +34,14 @@ public final class Schedule {
         this.settings = whole.withBudget(share * whole.budget());
         double cheapest = Double.POSITIVE_INFINITY;
         for (int ranks : settings.rankCounts().reversed()) {
-            List<Shape> own = settings.shapes().stream().filter(shape -> shape.ranks() == ranks).toList();
+            List<Shape> own = settings.shapes().stream()
+                    .filter(shape -> shape.ranks() == ranks)
+                    .toList();
             List<Shape> more = Stream.concat(own.stream(), jobs.stream()).toList();
             // The search, the verification, and one more for the legal calls and the check of small jobs.
-            double needed = testbed.executor().now() + reserve(more) + (Thresholds.FEW_LAUNCHES + Thresholds.LEAST_LAUNCHES + 1) * launchSeconds(more);
+            double needed = testbed.executor().now()
+                    + reserve(more)
+                    + (Thresholds.FEW_LAUNCHES + Thresholds.LEAST_LAUNCHES + 1) * launchSeconds(more);
             cheapest = Math.min(cheapest, needed);
             if (needed <= settings.budget()) {
                 jobs.addAll(0, own);
@@ -78,8 +82,12 @@ public final class Schedule {
     }
 
     private double launchSeconds(List<Shape> some) {
-        return testbed.jobs().of(some).keySet().stream().mapToDouble(testbed.executor()::overhead).sum()
-                + SHAPE_SECONDS * some.size() * Collective.stages(settings.collectives()).size();
+        return testbed.jobs().of(some).keySet().stream()
+                        .mapToDouble(testbed.executor()::overhead)
+                        .sum()
+                + SHAPE_SECONDS
+                        * some.size()
+                        * Collective.stages(settings.collectives()).size();
     }
 
     /** The time that one closing launch, the proof and the writing take. */

@@ -1,11 +1,10 @@
 package colltune.tune;
 
-import colltune.algorithms.Owner;
-
 import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.Owner;
 import colltune.algorithms.Steps;
 import colltune.decide.Crossover;
 import colltune.decide.KeptReason;
@@ -85,9 +84,18 @@ final class SeriesResults {
 
     private String reason(Profile profile, long from, long to) {
         return sets.rivals()
-                .filter(contest -> contest.rivalsStay() && contest.rivals().affect(profile.series().collective()))
-                .map(contest -> contest.outcome().worst().isPresent() ? KeptReason.LOSES_ELSEWHERE : KeptReason.DEFAULT_WON)
-                .orElseGet(() -> KeptReason.of(sets.fit(), policy, profile, sets.top().table(), sets.outcome().failed(), from, to))
+                .filter(contest -> contest.rivalsStay()
+                        && contest.rivals().affect(profile.series().collective()))
+                .map(contest ->
+                        contest.outcome().worst().isPresent() ? KeptReason.LOSES_ELSEWHERE : KeptReason.DEFAULT_WON)
+                .orElseGet(() -> KeptReason.of(
+                        sets.fit(),
+                        policy,
+                        profile,
+                        sets.top().table(),
+                        sets.outcome().failed(),
+                        from,
+                        to))
                 .toString();
     }
 
@@ -101,7 +109,8 @@ final class SeriesResults {
         if (staying.isPresent()) {
             return Steps.of(staying.get().toString());
         }
-        LongFunction<String> name = size -> profile.owner() == Owner.HAN && sets.fit().platform().today(profile.call(size)).isDefault()
+        LongFunction<String> name = size -> profile.owner() == Owner.HAN
+                        && sets.fit().platform().today(profile.call(size)).isDefault()
                 ? "han"
                 : Catalog.label(collective, profile.usual(size).algorithm());
         long width = profile.type().bytes();

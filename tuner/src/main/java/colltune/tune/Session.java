@@ -1,17 +1,13 @@
 package colltune.tune;
 
 import colltune.decide.Deployed;
-import colltune.model.Observation;
-
-import colltune.decide.Gaps;
 import colltune.execute.Executor;
 import colltune.execute.Testbed;
-import colltune.model.Conditions;
 import colltune.model.Journal;
+import colltune.model.Observation;
 import colltune.model.Progress;
 import colltune.model.Rivals;
 import colltune.model.Series;
-import colltune.model.Shape;
 import colltune.model.StagingArea;
 import colltune.model.Texts;
 import colltune.platform.Inheritance;
@@ -80,7 +76,9 @@ public final class Session implements AutoCloseable {
         executor = new Executor(machine.cluster(), settings.grid().type(), seed);
         executor.journal().keepIn(early::add);
         try {
-            preflight = Preflight.run(machine, executor, settings.shapes(), settings.collectives(), staging, settings.budget()).with(inheritance.rules());
+            preflight = Preflight.run(
+                            machine, executor, settings.shapes(), settings.collectives(), staging, settings.budget())
+                    .with(inheritance.rules());
         } catch (RuntimeException e) {
             executor.close();
             throw e;
@@ -128,7 +126,9 @@ public final class Session implements AutoCloseable {
                     SITE_RULES,
                     "checksum "
                             + Integer.toHexString(preflight
-                                    .testbed().platform().unchanged()
+                                    .testbed()
+                                    .platform()
+                                    .unchanged()
                                     .ruleFiles()
                                     .toString()
                                     .hashCode()));
@@ -161,14 +161,19 @@ public final class Session implements AutoCloseable {
             progress.note("resuming after " + Texts.count(journal.nextLaunch(), "measuring launch"));
         }
         int first = journal.nextLaunch();
-        early.forEach(seen -> journal.add(seen.inLaunch(first + seen.launch()), settings.grid().type()));
+        early.forEach(seen -> journal.add(
+                seen.inLaunch(first + seen.launch()), settings.grid().type()));
         executor.use(journal);
         double exploring = settings.explore() ? 0.4 : 0;
         List<String> notes = new ArrayList<>(inheritance.notes());
         McaSet transport = files.transport().orElse(McaSet.EMPTY);
         // Once measuring has begun, its transport stays.
         if (settings.explore() && files.transport().isEmpty()) {
-            Exploration exploration = new Exploration(machine, preflight, settings, folder.stage(preflight.testbed().platform().unchanged()));
+            Exploration exploration = new Exploration(
+                    machine,
+                    preflight,
+                    settings,
+                    folder.stage(preflight.testbed().platform().unchanged()));
             transport = exploration.run(progress.part(0, exploring));
             notes.addAll(exploration.notes());
         }
@@ -179,7 +184,13 @@ public final class Session implements AutoCloseable {
         McaSet lowered = preflight.rivals().map(Rivals::lowered).orElse(McaSet.EMPTY);
         Testbed testbed = preflight.testbed().with(transport).with(lowered);
         boolean sameTransport = deployed.transport().with(lowered).equals(transport.with(lowered));
-        Tuning tuning = new Tuning(testbed, settings, folder, sameTransport ? deployed : Deployed.NOTHING, info.seed(), progress.part(exploring, 1));
+        Tuning tuning = new Tuning(
+                testbed,
+                settings,
+                folder,
+                sameTransport ? deployed : Deployed.NOTHING,
+                info.seed(),
+                progress.part(exploring, 1));
         Sets sets = tuning.run(transport, preflight.rivals());
         notes.addAll(tuning.notes().others());
         Disk.closedToOthers(folder.path())
@@ -192,8 +203,7 @@ public final class Session implements AutoCloseable {
                         tuning.notes().checks(),
                         notes,
                         new Summary.Cost(
-                                Math.rint(executor.now() * 10) / 10, executor.launches(), executor.peakResidentKib()))
-                ;
+                                Math.rint(executor.now() * 10) / 10, executor.launches(), executor.peakResidentKib()));
         // The folder's journal is about to be closed.
         executor.use(new Journal());
         folder.write(sets.offers(origin()));

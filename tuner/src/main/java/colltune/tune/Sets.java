@@ -1,29 +1,30 @@
 package colltune.tune;
 
-import colltune.rules.Audience;
-import java.util.Collection;
+import static java.util.Objects.requireNonNull;
+
 import colltune.algorithms.Collective;
-import colltune.rules.Deployment;
 import colltune.decide.Fit;
 import colltune.decide.Gains;
+import colltune.decide.RivalContest;
+import colltune.decide.Selection;
+import colltune.decide.SetPlan;
+import colltune.model.Shape;
+import colltune.rules.Audience;
+import colltune.rules.Deployment;
+import colltune.rules.Offers;
+import colltune.rules.RuleTable;
+import colltune.rules.SetIndex;
+import colltune.store.Summary;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import colltune.rules.Offers;
 import java.util.Optional;
-import colltune.decide.RivalContest;
-import colltune.rules.RuleTable;
-import colltune.decide.Selection;
 import java.util.Set;
-import colltune.rules.SetIndex;
-import colltune.decide.SetPlan;
-import colltune.model.Shape;
 import java.util.SortedMap;
-import java.util.stream.Stream;
-import colltune.store.Summary;
-import java.util.function.ToIntFunction;
 import java.util.TreeMap;
-import static java.util.Objects.requireNonNull;
+import java.util.function.ToIntFunction;
+import java.util.stream.Stream;
 
 /**
  * The sets of a run.
@@ -39,9 +40,18 @@ import static java.util.Objects.requireNonNull;
  * @param complete whether neither a budget nor a lost host cut the run short
  */
 public record Sets(
-        Fit fit, List<SetPlan> plans, Deployment top, Selection.Outcome outcome, Map<String, Audience> audiences, Gains gains,
-        Optional<Selection.Worst> worst, Map<Collective, Coverage> coverage, Set<Shape> parts, Optional<RivalContest.Result> rivals,
-        List<Summary.Application> applications, boolean complete) {
+        Fit fit,
+        List<SetPlan> plans,
+        Deployment top,
+        Selection.Outcome outcome,
+        Map<String, Audience> audiences,
+        Gains gains,
+        Optional<Selection.Worst> worst,
+        Map<Collective, Coverage> coverage,
+        Set<Shape> parts,
+        Optional<RivalContest.Result> rivals,
+        List<Summary.Application> applications,
+        boolean complete) {
 
     public RuleTable table(String folder) {
         return requireNonNull(outcome.tables().get(folder));
@@ -54,7 +64,9 @@ public record Sets(
 
     /** A set that equals its parent is left out. Job scripts name commutative/, so that one is always there. */
     static boolean isShown(String folder, Map<String, RuleTable> tables) {
-        return folder.equals(SetPlan.TOP) || folder.equals(SetPlan.COMMUTATIVE) || !Objects.equals(tables.get(folder), tables.get(SetIndex.parent(folder)));
+        return folder.equals(SetPlan.TOP)
+                || folder.equals(SetPlan.COMMUTATIVE)
+                || !Objects.equals(tables.get(folder), tables.get(SetIndex.parent(folder)));
     }
 
     /** What a summary calls a set. */
@@ -66,7 +78,9 @@ public record Sets(
     public SortedMap<String, Deployment> optIn() {
         SortedMap<String, Deployment> written = new TreeMap<>();
         plans.stream()
-                .filter(plan -> plan.isWritten() && !plan.isTop() && (isShown(plan.folder(), outcome.tables()) || standsInForItsParent(plan)))
+                .filter(plan -> plan.isWritten()
+                        && !plan.isTop()
+                        && (isShown(plan.folder(), outcome.tables()) || standsInForItsParent(plan)))
                 .forEach(plan -> written.put(plan.folder(), top.with(table(plan.folder()))));
         return written;
     }
@@ -88,13 +102,17 @@ public record Sets(
 
     /** In words, the jobs for which a user may load the set of a subfolder. */
     String deployFor(String folder) {
-        return layoutIsUnknown() && audience(folder).equals(Audience.NOBODY) ? "jobs laid out like those that were measured" : audience(folder).describe();
+        return layoutIsUnknown() && audience(folder).equals(Audience.NOBODY)
+                ? "jobs laid out like those that were measured"
+                : audience(folder).describe();
     }
 
     /** For the top-level set and some others, given the jobs that were measured. A layout's set serves a single host only up to its own ranks a host. */
-    public static Map<String, Audience> audiences(Collection<String> folders, Collection<Shape> jobs, ToIntFunction<Shape> perHost) {
+    public static Map<String, Audience> audiences(
+            Collection<String> folders, Collection<Shape> jobs, ToIntFunction<Shape> perHost) {
         Map<String, Audience> audiences = new TreeMap<>();
-        for (String folder : Stream.concat(Stream.of(SetPlan.TOP), folders.stream()).toList()) {
+        for (String folder :
+                Stream.concat(Stream.of(SetPlan.TOP), folders.stream()).toList()) {
             Optional<Integer> layout = SetIndex.layout(folder);
             audiences.put(
                     folder,
@@ -112,7 +130,8 @@ public record Sets(
     }
 
     Offers offers(Offers.Origin origin) {
-        SortedMap<String, Offers.Offer> offers = new TreeMap<>(Map.of(SetPlan.TOP, new Offers.Offer(top, audience(SetPlan.TOP))));
+        SortedMap<String, Offers.Offer> offers =
+                new TreeMap<>(Map.of(SetPlan.TOP, new Offers.Offer(top, audience(SetPlan.TOP))));
         optIn().forEach((name, set) -> offers.put(name, new Offers.Offer(set, audience(name))));
         return new Offers(origin, offers);
     }

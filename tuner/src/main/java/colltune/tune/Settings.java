@@ -1,7 +1,5 @@
 package colltune.tune;
 
-import colltune.store.RunInfo;
-
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Collective;
 import colltune.model.Grid;
@@ -9,6 +7,7 @@ import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.Texts;
 import colltune.platform.Machine;
+import colltune.store.RunInfo;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -71,8 +70,10 @@ public record Settings(
             settings.put(
                     RunInfo.LARGER_SIZES,
                     Texts.list(collectives.stream()
-                            .filter(each -> !each.has(Collective.Trait.NO_DATA) && grid.of(each).max() > common)
-                            .map(each -> each + " to " + Texts.size(grid.of(each).max()))
+                            .filter(each -> !each.has(Collective.Trait.NO_DATA)
+                                    && grid.of(each).max() > common)
+                            .map(each ->
+                                    each + " to " + Texts.size(grid.of(each).max()))
                             .toList()));
         }
         if (!grid.demand().isEven()) {

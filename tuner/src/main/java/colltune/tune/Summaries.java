@@ -1,21 +1,17 @@
 package colltune.tune;
 
-import colltune.decide.Duel;
-import colltune.algorithms.Owner;
-import colltune.decide.Selection;
-import java.util.Set;
-import colltune.decide.SetPlan;
-import colltune.stats.Verdict;
-
 import static java.util.Objects.requireNonNull;
 
-import colltune.algorithms.Assumption;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Collective;
+import colltune.algorithms.Owner;
 import colltune.algorithms.Parameter;
+import colltune.decide.Duel;
 import colltune.decide.Gains;
 import colltune.decide.Profile;
 import colltune.decide.RivalContest;
+import colltune.decide.Selection;
+import colltune.decide.SetPlan;
 import colltune.model.Grid;
 import colltune.model.Journal;
 import colltune.model.Observation;
@@ -25,6 +21,7 @@ import colltune.model.Texts;
 import colltune.rules.Deployment;
 import colltune.rules.RuleTable;
 import colltune.stats.Estimate;
+import colltune.stats.Verdict;
 import colltune.store.Json;
 import colltune.store.Summary;
 import java.nio.file.Path;
@@ -33,8 +30,8 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Puts the outcome of a run into words and figures. */
@@ -60,20 +57,22 @@ final class Summaries {
         List<Summary.Result> results = profiles()
                 .sorted(Comparator.comparing(
                                 (Profile profile) -> profile.series().collective())
-                        .thenComparing(profile -> sets.parts().contains(profile.series().shape())))
+                        .thenComparing(profile ->
+                                sets.parts().contains(profile.series().shape())))
                 .map(profile -> bySeries.of(profile, requireNonNull(spans.get(profile.series()))))
                 .toList();
         Set<String> written = sets.optIn().keySet();
         List<Summary.Extra> extras = sets.plans().stream()
-                .filter(plan -> written.contains(plan.folder()) || (!plan.isWritten() && !sets.added(plan.folder()).isEmpty()))
+                .filter(plan -> written.contains(plan.folder())
+                        || (!plan.isWritten() && !sets.added(plan.folder()).isEmpty()))
                 .sorted(Comparator.comparing(plan -> !plan.isWritten()))
                 .map(this::extra)
                 .toList();
         List<String> notes = new ArrayList<>(givenNotes);
         knownFaults().forEach(notes::add);
         if (profiles()
-                .anyMatch(profile ->
-                        profile.owner() == Owner.HAN && profile.series().collective().has(Collective.Trait.REDUCES))) {
+                .anyMatch(profile -> profile.owner() == Owner.HAN
+                        && profile.series().collective().has(Collective.Trait.REDUCES))) {
             notes.add(
                     "han's own pipeline can corrupt reductions on datatypes whose lower bound is not 0. That is so with or without this set, wherever it keeps the default.");
         }
@@ -103,9 +102,11 @@ final class Summaries {
                 .map(contest -> contest.outcome().gain())
                 .orElseGet(() -> sets.gains().mean(table, RuleTable.EMPTY, asked));
         if (!sets.parts().isEmpty()) {
-            notes.add("The smaller communicators inside these jobs, such as han's, were tuned too. They do not count in the overall speed-up.");
+            notes.add(
+                    "The smaller communicators inside these jobs, such as han's, were tuned too. They do not count in the overall speed-up.");
         }
-        List<Summary.Rival> rivals = sets.rivals().stream().map(Summaries::rival).toList();
+        List<Summary.Rival> rivals =
+                sets.rivals().stream().map(Summaries::rival).toList();
         Optional<Summary.WorstPoint> worst = sets.worst().map(at -> worstPoint(at, rules));
         return new Summary(
                 Json.FORMAT,
@@ -139,8 +140,13 @@ final class Summaries {
     private static Summary.WorstPoint worstPoint(Selection.Worst worst, RuleList rules) {
         Series series = worst.point().series();
         return new Summary.WorstPoint(
-                series.collective().toString(), series.shape().ranks(), series.shape().ppn(), worst.point().bytes(),
-                worst.point().workload().style().toString(), rules.numberFor(worst.rule()), Texts.rounded(worst.estimate().speedup()));
+                series.collective().toString(),
+                series.shape().ranks(),
+                series.shape().ppn(),
+                worst.point().bytes(),
+                worst.point().workload().style().toString(),
+                rules.numberFor(worst.rule()),
+                Texts.rounded(worst.estimate().speedup()));
     }
 
     private static Summary.Rival rival(RivalContest.Result contest) {
@@ -149,11 +155,16 @@ final class Summaries {
         String objection = outcome.worst()
                 .map(worst -> outcome.verdict() == Verdict.BROKEN
                         ? worst.point() + " fails without it"
-                        : worst.point() + " takes " + Texts.factor(1 / worst.estimate().speedup()) + " as long")
+                        : worst.point() + " takes "
+                                + Texts.factor(1 / worst.estimate().speedup()) + " as long")
                 .orElse(outcome.wins() ? "not all that it serves could be timed" : "that is no sure gain");
         return new Summary.Rival(
-                contest.rivals().toString(), contest.rivals().served().stream().map(String::valueOf).toList(), !contest.rivalsStay(),
-                Texts.rounded(gain.speedup()), Texts.rounded(gain.speedupLow()), Texts.rounded(gain.speedupHigh()),
+                contest.rivals().toString(),
+                contest.rivals().served().stream().map(String::valueOf).toList(),
+                !contest.rivalsStay(),
+                Texts.rounded(gain.speedup()),
+                Texts.rounded(gain.speedupLow()),
+                Texts.rounded(gain.speedupHigh()),
                 contest.rivalsStay() ? objection : "");
     }
 
@@ -178,20 +189,29 @@ final class Summaries {
     private Summary.Extra extra(SetPlan plan) {
         String name = plan.folder();
         Map<Series, Grid> served = new TreeMap<>(spans);
-        served.keySet().removeIf(series -> sets.parts().contains(series.shape()) || (plan.ppn() > 0 && series.shape().ppn() != plan.ppn()));
+        served.keySet()
+                .removeIf(series -> sets.parts().contains(series.shape())
+                        || (plan.ppn() > 0 && series.shape().ppn() != plan.ppn()));
         RuleTable table = sets.table(name);
         RuleTable parent = sets.table(plan.parent());
         Estimate gain = sets.gains().mean(table, parent, served);
         // The lower end of the interval picks the best point, or the luckiest would be shown.
         Optional<Gains.At> best = sets.gains()
-                .points(table, parent, spans.keySet().stream().filter(series -> plan.uses(series.shape())).toList())
+                .points(
+                        table,
+                        parent,
+                        spans.keySet().stream()
+                                .filter(series -> plan.uses(series.shape()))
+                                .toList())
                 .filter(at -> at.estimate().value() < 0)
                 .min(Comparator.comparingDouble(at -> at.estimate().bound(2)));
         return new Summary.Extra(
                 Sets.label(name),
                 (plan.isWritten() ? "for jobs" : "if in every job")
                         + (plan.ppn() > 0 ? " with this many ranks on a host" : "")
-                        + SetPlan.condition(name).map(each -> (plan.isWritten() ? " in which " : " ") + each.condition()).orElse(""),
+                        + SetPlan.condition(name)
+                                .map(each -> (plan.isWritten() ? " in which " : " ") + each.condition())
+                                .orElse(""),
                 sets.added(name).ruleCount(),
                 new RuleList(sets.added(name), sets.top().target()).all(),
                 Texts.rounded(gain.speedup()),

@@ -1,52 +1,53 @@
 package colltune.tune;
 
-import java.util.ArrayList;
-import java.util.Arrays;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
 import colltune.algorithms.Assumption;
-import colltune.decide.Audit;
-import colltune.model.Candidate;
-import java.util.Collections;
 import colltune.algorithms.Collective;
-import colltune.model.Conditions;
-import colltune.execute.Crosstalk;
+import colltune.decide.Audit;
 import colltune.decide.Deployed;
-import colltune.rules.Deployment;
 import colltune.decide.Duel;
 import colltune.decide.EvidenceCache;
-import colltune.execute.Executor;
 import colltune.decide.Fit;
-import java.util.HashMap;
-import colltune.model.Journal;
-import colltune.execute.LegalityCheck;
 import colltune.decide.Lineup;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import colltune.rules.McaSet;
-import colltune.model.Observation;
-import java.util.Optional;
-import colltune.model.Phase;
-import colltune.model.Point;
-import colltune.model.Progress;
-import colltune.execute.Proof;
 import colltune.decide.RivalContest;
-import colltune.model.Rivals;
-import colltune.execute.Rounds;
-import colltune.rules.RuleTable;
 import colltune.decide.Scope;
 import colltune.decide.Search;
 import colltune.decide.Selection;
-import colltune.model.Series;
-import java.util.Set;
 import colltune.decide.SetPlan;
+import colltune.execute.Crosstalk;
+import colltune.execute.Executor;
+import colltune.execute.LegalityCheck;
+import colltune.execute.Proof;
+import colltune.execute.Rounds;
+import colltune.execute.Testbed;
+import colltune.model.Candidate;
+import colltune.model.Conditions;
+import colltune.model.Journal;
+import colltune.model.Observation;
+import colltune.model.Phase;
+import colltune.model.Point;
+import colltune.model.Progress;
+import colltune.model.Rivals;
+import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.StagingArea;
 import colltune.model.Style;
-import colltune.execute.Testbed;
+import colltune.rules.Deployment;
+import colltune.rules.McaSet;
+import colltune.rules.RuleTable;
 import colltune.stats.Thresholds;
 import colltune.stats.Verdict;
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toSet;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 
 /** A run's steps in order: try the legal calls, search, judge and trim, take the figures, and prove the files. */
 public final class Tuning {
@@ -75,7 +76,8 @@ public final class Tuning {
     private boolean hadEnoughTime = true;
 
     /** The executor's journal may hold what was measured before the run was resumed. */
-    public Tuning(Testbed testbed, Settings settings, StagingArea staging, Deployed deployed, long seed, Progress progress) {
+    public Tuning(
+            Testbed testbed, Settings settings, StagingArea staging, Deployed deployed, long seed, Progress progress) {
         this.testbed = testbed;
         this.settings = settings;
         this.staging = staging;
@@ -89,7 +91,9 @@ public final class Tuning {
         conditions = communicators.conditions(executor::fits);
         // A layout whose jobs have every communicator that is measured can gain nothing from a set of its own.
         plans = SetPlan.all(settings.assumed(), communicators.served(), conditions::layout).stream()
-                .filter(plan -> plan.ppn() == 0 || deployed.sets().containsKey(plan.folder()) || !conditions.shapes().stream().allMatch(plan::uses))
+                .filter(plan -> plan.ppn() == 0
+                        || deployed.sets().containsKey(plan.folder())
+                        || !conditions.shapes().stream().allMatch(plan::uses))
                 .toList();
     }
 
@@ -106,7 +110,8 @@ public final class Tuning {
     /** The testbed already uses {@code transport}, the winner of a race of MCA sets, and has lowered any rivals. */
     public Sets run(McaSet transport, Optional<Rivals> rivals) {
         try {
-            Crosstalk.Finding crosstalk = Crosstalk.of(testbed, conditions.shapes(), settings.grid(), schedule.deadline(0.2));
+            Crosstalk.Finding crosstalk =
+                    Crosstalk.of(testbed, conditions.shapes(), settings.grid(), schedule.deadline(0.2));
             testbed = testbed.withSideBySide(crosstalk == Crosstalk.Finding.HARMLESS);
             notes.crosstalk(crosstalk);
             tryLegalCalls();
@@ -117,7 +122,12 @@ public final class Tuning {
             hadEnoughTime &= new Rounds(underTheFiles, progress.part(0.85, 0.97), "timing the final rules on")
                     .runAndStay(List.of(selection.closing()), schedule.closingDeadline());
             Sets sets = sets(selection, transport, contest);
-            prove(sets, selection.scope(), contest.filter(RivalContest.Result::rivalsStay).map(own -> own.rivals().asTheyAre()).orElse(McaSet.EMPTY));
+            prove(
+                    sets,
+                    selection.scope(),
+                    contest.filter(RivalContest.Result::rivalsStay)
+                            .map(own -> own.rivals().asTheyAre())
+                            .orElse(McaSet.EMPTY));
             notes.rules(sets, selection.scope());
             notes.budget(schedule.skipped(), hadEnoughTime, sets.top().table().isEmpty());
             notes.faults(executor, schedule.jobs());
@@ -130,15 +140,27 @@ public final class Tuning {
     /** A fault enters the journal, so that a later fit of the measurements bars the algorithm too. */
     private void tryLegalCalls() {
         progress.step("trying each algorithm on awkward but legal calls", 0);
-        List<LegalityCheck.Finding> findings = LegalityCheck.run(testbed, schedule.jobs(), settings.collectives(), settings.assumed());
+        List<LegalityCheck.Finding> findings =
+                LegalityCheck.run(testbed, schedule.jobs(), settings.collectives(), settings.assumed());
         notes.legalCalls(findings);
         Journal journal = executor.journal();
         for (LegalityCheck.Finding finding : findings) {
-            if (!finding.choice().isDefault() && finding.status().disqualifies() && !journal.bars(finding.collective(), finding.choice())) {
+            if (!finding.choice().isDefault()
+                    && finding.status().disqualifies()
+                    && !journal.bars(finding.collective(), finding.choice())) {
                 journal.add(
                         new Observation(
-                                Observation.SEARCH, Point.of(new Series(finding.collective(), schedule.jobs().getLast()), Style.PLAIN, 0),
-                                Candidate.of(finding.choice()), journal.nextLaunch(), finding.status(), Double.NaN),
+                                Observation.SEARCH,
+                                Point.of(
+                                        new Series(
+                                                finding.collective(),
+                                                schedule.jobs().getLast()),
+                                        Style.PLAIN,
+                                        0),
+                                Candidate.of(finding.choice()),
+                                journal.nextLaunch(),
+                                finding.status(),
+                                Double.NaN),
                         executor.type());
             }
         }
@@ -157,7 +179,9 @@ public final class Tuning {
             int firstLaunch = executor.journal().nextLaunch();
             boolean searched = new Rounds(testbed, progress.part(0.05, 0.5), "measuring")
                     .runAndStay(
-                            Phase.of(conditions).stream().map(phase -> new Search(lineup, fit, phase, plans, deployed)).toList(),
+                            Phase.of(conditions).stream()
+                                    .map(phase -> new Search(lineup, fit, phase, plans, deployed))
+                                    .toList(),
                             Math.min(searchEnd, end - schedule.leastToVerify()));
             executor.endLaunch();
             if (!searched && earlier.isPresent() && executor.journal().nextLaunch() == firstLaunch) {
@@ -165,14 +189,21 @@ public final class Tuning {
                 return earlier.get();
             }
             double began = executor.now();
-            Selection selection = new Selection(lineup, new Scope(conditions, communicators::of, searched, deployed.measured()), cache, searched ? plans : plans.subList(0, 1), deployed);
-            boolean verified = new Rounds(testbed, progress.part(0.5, 0.8), "verifying").run(selection.verification(), share(VERIFYING, end));
+            Selection selection = new Selection(
+                    lineup,
+                    new Scope(conditions, communicators::of, searched, deployed.measured()),
+                    cache,
+                    searched ? plans : plans.subList(0, 1),
+                    deployed);
+            boolean verified = new Rounds(testbed, progress.part(0.5, 0.8), "verifying")
+                    .run(selection.verification(), share(VERIFYING, end));
             selection = verified ? selection : earlier.orElse(selection);
             hadEnoughTime = searched && verified;
             boolean holds = holdsAtRealSize(selection.outcome().top(), end);
             double verifying = executor.now() - began;
             searchEnd = holds ? end - ROOM_TO_VERIFY * verifying : share(SEARCHING, end);
-            if (holds && (searched || !verified || searchEnd < executor.now() + verifying / Thresholds.LEAST_LAUNCHES)) {
+            if (holds
+                    && (searched || !verified || searchEnd < executor.now() + verifying / Thresholds.LEAST_LAUNCHES)) {
                 return selection;
             }
             earlier = holds ? Optional.of(selection) : Optional.empty();
@@ -193,12 +224,20 @@ public final class Tuning {
                 .filter(series -> !conditions.needsRealSize(series.shape()) && !launched.contains(series.shape()))
                 .filter(series -> !table.block(conditions.call(series, 0)).equals(RuleTable.FENCE))
                 .toList();
-        int ranks = inside.stream().mapToInt(series -> series.shape().ranks()).min().orElse(0);
+        int ranks =
+                inside.stream().mapToInt(series -> series.shape().ranks()).min().orElse(0);
         Conditions alone = conditions.withRealSizeUpTo(ranks);
         Audit audit = new Audit(new Lineup(alone, seed), cache, "check", 1);
-        audit.add(SetPlan.TOP, table, inside.stream().filter(series -> series.shape().ranks() == ranks).toList(), _ -> false);
+        audit.add(
+                SetPlan.TOP,
+                table,
+                inside.stream()
+                        .filter(series -> series.shape().ranks() == ranks)
+                        .toList(),
+                _ -> false);
         hadEnoughTime &= new Rounds(testbed, progress.part(0.8, 0.85), "checking small jobs on").run(audit, deadline);
-        boolean holds = audit.findings().stream().noneMatch(finding -> finding.verdict().showsHarm() || Verdict.isSlower(finding.atWorst()));
+        boolean holds = audit.findings().stream()
+                .noneMatch(finding -> finding.verdict().showsHarm() || Verdict.isSlower(finding.atWorst()));
         if (!audit.findings().isEmpty()) {
             notes.realSize(ranks, holds);
         }
@@ -213,9 +252,14 @@ public final class Tuning {
 
     private RivalContest.Result contest(RuleTable table, Rivals rivals) {
         Duel duel = RivalContest.duel(
-                testbed.conditions(settings.grid(), settings.collectives(), schedule.jobs()), executor.journal(), rivals,
-                loading(table), loading(RuleTable.EMPTY), "rivals-" + Integer.toHexString(table.toString().hashCode()));
-        hadEnoughTime &= new Rounds(testbed, progress.part(0.85, 0.85), "racing " + rivals + " on").run(duel, schedule.deadline(1));
+                testbed.conditions(settings.grid(), settings.collectives(), schedule.jobs()),
+                executor.journal(),
+                rivals,
+                loading(table),
+                loading(RuleTable.EMPTY),
+                "rivals-" + Integer.toHexString(table.toString().hashCode()));
+        hadEnoughTime &= new Rounds(testbed, progress.part(0.85, 0.85), "racing " + rivals + " on")
+                .run(duel, schedule.deadline(1));
         return new RivalContest.Result(rivals, duel.outcome());
     }
 
@@ -223,26 +267,45 @@ public final class Tuning {
     private Sets sets(Selection selection, McaSet transport, Optional<RivalContest.Result> contest) {
         Selection.Outcome outcome = selection.outcome();
         List<Collective> steerable = Arrays.stream(Collective.values())
-                .filter(collective -> contest.filter(own -> own.rivalsStay() && own.rivals().affect(collective)).isEmpty())
+                .filter(collective -> contest.filter(
+                                own -> own.rivalsStay() && own.rivals().affect(collective))
+                        .isEmpty())
                 .toList();
         Map<String, RuleTable> tables = new LinkedHashMap<>();
         for (SetPlan plan : plans) {
             RuleTable parent = tables.getOrDefault(plan.parent(), RuleTable.EMPTY);
-            tables.put(plan.folder(), outcome.tables().getOrDefault(plan.folder(), deployed.unjudged(plan, parent)).only(steerable));
+            tables.put(
+                    plan.folder(),
+                    outcome.tables()
+                            .getOrDefault(plan.folder(), deployed.unjudged(plan, parent))
+                            .only(steerable));
         }
-        Deployment top = testbed.platform().unchanged()
+        Deployment top = testbed.platform()
+                .unchanged()
                 .with(requireNonNull(tables.get(SetPlan.TOP)))
-                .with(transport.with(contest.filter(own -> !own.rivalsStay()).map(own -> own.rivals().lowered()).orElse(McaSet.EMPTY)));
+                .with(transport.with(contest.filter(own -> !own.rivalsStay())
+                        .map(own -> own.rivals().lowered())
+                        .orElse(McaSet.EMPTY)));
         return new Sets(
-                selection.fit(), plans, top,
+                selection.fit(),
+                plans,
+                top,
                 new Selection.Outcome(tables, outcome.failed(), outcome.decisions(), outcome.crossovers()),
-                Sets.audiences(tables.keySet(), schedule.jobs(), shape -> conditions.layout(shape).perHost()),
-                selection.gains(), selection.worst(top.table()),
+                Sets.audiences(
+                        tables.keySet(),
+                        schedule.jobs(),
+                        shape -> conditions.layout(shape).perHost()),
+                selection.gains(),
+                selection.worst(top.table()),
                 Coverage.of(selection.fit(), executor::fits, selection.scope()::predicted),
-                conditions.shapes().stream().filter(shape -> !schedule.jobs().contains(shape)).collect(toSet()),
+                conditions.shapes().stream()
+                        .filter(shape -> !schedule.jobs().contains(shape))
+                        .collect(toSet()),
                 contest,
                 ProgramSavings.of(selection, tables),
-                hadEnoughTime && schedule.skipped().isEmpty() && schedule.jobs().stream().allMatch(executor::fits));
+                hadEnoughTime
+                        && schedule.skipped().isEmpty()
+                        && schedule.jobs().stream().allMatch(executor::fits));
     }
 
     /** The last closing launch is still running, and serves if the closing launches have changed nothing. */
@@ -250,7 +313,8 @@ public final class Tuning {
         progress.step("proving that the rules are in effect", 0.97);
         Deployment top = sets.top();
         List<Collective> ordered = Arrays.stream(Collective.values())
-                .filter(each -> settings.collectives().contains(each) || !Collections.disjoint(each.inner(), settings.collectives()))
+                .filter(each -> settings.collectives().contains(each)
+                        || !Collections.disjoint(each.inner(), settings.collectives()))
                 .filter(each -> top.site().keepsOrder(each, top.target()))
                 .toList();
         List<Proof.Subject> subjects = new ArrayList<>();
@@ -258,10 +322,13 @@ public final class Tuning {
             RuleTable own = sets.added(plan.folder());
             subjects.add(new Proof.Subject(
                     top.with(sets.table(plan.folder())),
-                    scope.shapes().stream().filter(shape -> plan.isTop() || (plan.uses(shape) && own.hasRules(shape.ranks()))).toList(),
+                    scope.shapes().stream()
+                            .filter(shape -> plan.isTop() || (plan.uses(shape) && own.hasRules(shape.ranks())))
+                            .toList(),
                     plan.assumed().contains(Assumption.COMMUTATIVE) ? List.of() : ordered));
         }
         subjects.removeIf(subject -> subject.shapes().isEmpty());
-        notes.proof(new Proof(testbed.with(loading(top.table())).with(rivalsAsTheyAre), settings.grid()).prove(subjects));
+        notes.proof(
+                new Proof(testbed.with(loading(top.table())).with(rivalsAsTheyAre), settings.grid()).prove(subjects));
     }
 }

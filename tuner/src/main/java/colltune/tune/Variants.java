@@ -1,13 +1,12 @@
 package colltune.tune;
 
-import colltune.model.Layout;
-
 import static java.util.stream.Collectors.joining;
 
 import colltune.algorithms.Mca;
 import colltune.execute.Placement;
 import colltune.execute.Transport;
 import colltune.launch.Installation;
+import colltune.model.Layout;
 import colltune.platform.Machine;
 import colltune.platform.Preflight;
 import colltune.rules.McaSet;
@@ -88,7 +87,8 @@ final class Variants {
                     : new String[] {mechanism, "none"};
             add("no single-copy mechanism", "", sharedMemory, setting);
         }
-        if (Layout.filling(placement.ranks().size(), placement.mostOnOneHost()).suitsHan() && installation.enables("coll", "han")) {
+        if (Layout.filling(placement.ranks().size(), placement.mostOnOneHost()).suitsHan()
+                && installation.enables("coll", "han")) {
             boolean han = installation.platform().hanOutranksTuned();
             add(
                     han ? "coll without han" : "coll han",
