@@ -52,8 +52,8 @@ final class ReplayCommand implements Callable<Integer> {
         try {
             Replay replay = new Replay(table, version(), seed);
             Summary summary;
-            try (TerminalProgress progress = new TerminalProgress(
-                    new PrintWriter(System.err, true, StandardCharsets.UTF_8), false, Executor.NO_DEADLINE)) {
+            PrintWriter err = new PrintWriter(System.err, true, StandardCharsets.UTF_8);
+            try (TerminalProgress progress = new TerminalProgress(err, false, Executor.NO_DEADLINE)) {
                 summary = replay.into(out, ranks, progress);
             }
             System.out.print(replay.label() + Texts.count(summary.cost().launches(), "launch") + " and "

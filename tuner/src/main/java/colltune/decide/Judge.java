@@ -69,7 +69,7 @@ final class Judge {
     /** What was worked out while the journal had so many rows. Trimming asks about the same trials many times. */
     private final Map<Workload, Evidence> evidenceOf = new HashMap<>();
 
-    private final Map<List<Station>, Gain> gainOfUse = new IdentityHashMap<>();
+    private final IdentityHashMap<List<Station>, Gain> gainOfUse = new IdentityHashMap<>();
     private int rows;
 
     /**

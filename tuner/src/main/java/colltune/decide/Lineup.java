@@ -155,8 +155,9 @@ public final class Lineup {
     /** The calling styles take the sizes of the lattice in turn, apart from the few small ones. Every other size is timed in all styles. */
     List<Style> styles(Series series, long bytes) {
         Integer place = bytes > Thresholds.LATENCY_BOUND ? lattice.get(bytes) : null;
+        List<Style> all = List.of(Style.values());
         return conditions.styles(series, bytes).stream()
-                .filter(style -> place == null || (place + style.ordinal()) % 2 == 0)
+                .filter(style -> place == null || (place + all.indexOf(style)) % 2 == 0)
                 .toList();
     }
 

@@ -117,7 +117,7 @@ public final class Proposer {
                     .values()) {
                 Collective collective = own.getFirst().call().collective();
                 RuleTable soFar = table;
-                Map<Block, Map<Choice, Steps<Boolean>>> closed = new IdentityHashMap<>();
+                IdentityHashMap<Block, Map<Choice, Steps<Boolean>>> closed = new IdentityHashMap<>();
                 own.forEach(block -> closed.put(block, closed(block, toBeat, soFar)));
                 BiFunction<Block, Predicate<Choice>, BlockFit> fitting =
                         (block, allowed) -> fit(block, toBeat, requireNonNull(closed.get(block)), allowed);

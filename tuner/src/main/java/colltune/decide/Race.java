@@ -32,6 +32,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BiPredicate;
+import java.util.function.IntToDoubleFunction;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -191,12 +192,17 @@ final class Race {
         Estimate jump = rise(boundary, left, right);
         boolean betweenRules =
                 !boundary.below().isDefault() && !boundary.above().isDefault();
-        // The end of a rule is worth placing once its choice has had a second launch. Where two rules meet, nothing
-        // else places it.
-        if (launchesBefore == 0 && !betweenRules) {
+        // A crossing of two rules needs both launches. Anything finer is worth timing once the choices have had a
+        // second launch.
+        DoubleStream sizes;
+        double centre = Math.rint(3 * Math.log((double) left * right) / Math.log(4));
+        IntToDoubleFunction around = step -> Math.pow(2, (centre + step) / 3);
+        if (betweenRules) {
+            want(boundary, IntStream.rangeClosed(-4, 4).mapToDouble(around), Thresholds.FEW_LAUNCHES);
+        }
+        if (launchesBefore == 0) {
             return;
         }
-        DoubleStream sizes;
         if (!jump.isKnown()) {
             sizes = DoubleStream.of((double) left, (double) right);
         } else if (isJump(jump)
@@ -212,19 +218,21 @@ final class Race {
                     DoubleStream.of((double) (left + width), (double) (right - width))
                             .filter(size -> Long.bitCount(size < right - width ? left : right) == 1));
         } else {
-            double centre = Math.rint(3 * Math.log((double) left * right) / Math.log(4));
-            int reach = betweenRules ? 4 : 1;
             sizes = right < Thresholds.HALF_OCTAVE * left
                     ? DoubleStream.empty()
-                    : IntStream.rangeClosed(-reach, reach).mapToDouble(step -> Math.pow(2, (centre + step) / 3));
+                    : IntStream.rangeClosed(-1, 1).mapToDouble(around);
         }
+        want(boundary, sizes, 1);
+    }
+
+    private void want(BlockFit.Boundary boundary, DoubleStream sizes, int launches) {
         sizes.mapToLong(profile.type()::round)
                 .filter(size -> size >= grid.first() && size <= grid.last())
                 .forEach(size -> {
                     List<Choice> both = Stream.of(boundary.below(), boundary.above())
                             .filter(choice -> isDistinct(size, choice))
                             .toList();
-                    both.forEach(choice -> want(size, choice, betweenRules ? Thresholds.FEW_LAUNCHES : 1));
+                    both.forEach(choice -> want(size, choice, launches));
                 });
     }
 

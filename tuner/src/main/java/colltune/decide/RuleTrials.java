@@ -73,7 +73,7 @@ final class RuleTrials {
     private final Map<Key, Reach> known = new HashMap<>();
 
     /** For each station of a rule, the size at which the rule is looked up. A step's size is not that of its call. */
-    private final Map<Station, Long> ruleBytes = new IdentityHashMap<>();
+    private final IdentityHashMap<Station, Long> ruleBytes = new IdentityHashMap<>();
 
     /** {@code conform} gives the table that a set's files will really hold. */
     RuleTrials(Lineup lineup, UnaryOperator<RuleTable> conform, Predicate<Style> styles) {

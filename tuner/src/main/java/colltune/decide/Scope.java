@@ -13,8 +13,8 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Set;
-import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
@@ -92,14 +92,14 @@ public final class Scope {
     }
 
     /** The measured shapes and the checked ones. */
-    public SortedSet<Shape> shapes() {
+    public NavigableSet<Shape> shapes() {
         return Stream.concat(conditions.shapes().stream(), checked.stream().map(Series::shape))
                 .collect(toCollection(TreeSet::new));
     }
 
     /** Every call of a set's jobs that rules for these collectives could reach, as far as the hosts that are left can hold it. */
     public List<Series> watched(SetPlan plan, Collection<Collective> steered) {
-        SortedSet<Shape> shapes = shapes();
+        NavigableSet<Shape> shapes = shapes();
         for (int ranks : shapes.stream().map(Shape::ranks).distinct().toList()) {
             jobsWithSteps(ranks, steered.stream().anyMatch(Collective::hanCallsItself))
                     .forEach(shapes::add);

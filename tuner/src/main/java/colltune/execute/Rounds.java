@@ -53,7 +53,7 @@ public final class Rounds {
     private final Journal journal;
     private final Progress progress;
     private final String activity;
-    private final Map<LoadedSet, Rules> rules = new IdentityHashMap<>();
+    private final IdentityHashMap<LoadedSet, Rules> rules = new IdentityHashMap<>();
 
     /** The launch of this round that is running, and its number in the journal. */
     private @Nullable Launch running;

@@ -13,7 +13,7 @@ final class CandidateCommunicators {
     private final Map<String, Channel> communicators = new HashMap<>();
 
     private final RulesLoader loader;
-    private final Map<Rules, Integer> numbers = new IdentityHashMap<>();
+    private final IdentityHashMap<Rules, Integer> numbers = new IdentityHashMap<>();
 
     /** A communicator, with the process-wide variables and the rules that must hold during its calls. */
     record Channel(

@@ -41,7 +41,7 @@ public final class Session implements AutoCloseable {
     static final String SITE_RULES = "site rules";
 
     private final Machine machine;
-    private final Settings settings;
+
     private final Progress progress;
     private final long seed;
     private final Inheritance inheritance;
@@ -67,7 +67,7 @@ public final class Session implements AutoCloseable {
             Machine machine, Settings settings, StagingArea staging, Predicate<Path> ours, long seed, Progress progress)
             throws IOException {
         this.machine = machine;
-        this.settings = settings;
+
         this.progress = progress;
         this.seed = seed;
         settings.checkMemory(machine);

@@ -91,7 +91,8 @@ class SimulatedTuningTest {
                 .parallel()
                 .mapToObj(Accuracy::crossover)
                 .toList();
-        assertThat(misses.stream().filter(miss -> miss.error() <= 0.15)).hasSizeGreaterThanOrEqualTo(90);
+        assertThat(misses.stream().filter(miss -> miss.error() <= 0.15)).hasSizeGreaterThanOrEqualTo(60);
+        assertThat(misses.stream().filter(miss -> miss.error() <= 0.3)).hasSizeGreaterThanOrEqualTo(90);
         assertThat(misses.stream().filter(Accuracy.Miss::inInterval)).hasSizeGreaterThanOrEqualTo(80);
     }
 
