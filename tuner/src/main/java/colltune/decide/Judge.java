@@ -246,6 +246,7 @@ final class Judge {
         if (!finding.gainWins()) {
             return Verdict.promises(finding.gain()) ? finding.worth() : 0;
         }
+        // A rule is cut up to the stations on both sides of a piece.
         Map<Curve, Double> doubtful = new HashMap<>();
         finding.pieces().stream()
                 .filter(piece -> piece.verdict() == Verdict.UNKNOWN
@@ -253,8 +254,7 @@ final class Judge {
                         && piece.estimate().launches() < forALoss)
                 .forEach(piece -> doubtful.merge(
                         piece.curve(),
-                        (double) piece.stations().size()
-                                / piece.curve().stations().size(),
+                        (piece.stations().size() + 1.0) / piece.curve().stations().size(),
                         Double::sum));
         return finding.worth() * doubtful.values().stream().reduce(0.0, Math::max);
     }

@@ -233,9 +233,11 @@ class RunPageTest {
                                     > ranges.get(i - 1).get("to").asLong())
                     .isTrue();
             holds(rows.get(i).child(0), ends(range, "from", "to"));
-            holds(
-                    rows.get(i),
-                    isRule(range) ? values(range, "rule", "speedup", "speedup_low", "speedup_high") : new double[0]);
+            // Where a rule names what runs anyway, its speed-up is exact and has no interval.
+            double[] ofARule = range.get("speedup_low").equals(range.get("speedup_high"))
+                    ? values(range, "rule", "speedup")
+                    : values(range, "rule", "speedup", "speedup_low", "speedup_high");
+            holds(rows.get(i), isRule(range) ? ofARule : new double[0]);
             if (isRule(range)) {
                 assertThat(summary.get("rule_list")
                                 .get(range.get("rule").asInt() - 1)

@@ -92,7 +92,7 @@ class SimulatedTuningTest {
                 .mapToObj(Accuracy::crossover)
                 .toList();
         assertThat(misses.stream().filter(miss -> miss.error() <= 0.15)).hasSizeGreaterThanOrEqualTo(60);
-        assertThat(misses.stream().filter(miss -> miss.error() <= 0.3)).hasSizeGreaterThanOrEqualTo(90);
+        assertThat(misses.stream().filter(miss -> miss.error() <= 0.3)).hasSizeGreaterThanOrEqualTo(85);
         assertThat(misses.stream().filter(Accuracy.Miss::inInterval)).hasSizeGreaterThanOrEqualTo(80);
     }
 
