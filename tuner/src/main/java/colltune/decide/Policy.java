@@ -1,5 +1,7 @@
 package colltune.decide;
 
+import colltune.algorithms.BuiltInTable;
+
 import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
@@ -55,7 +57,7 @@ public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate
 
     /** The sizes at which a rule cannot select a choice. Where other communicators use tuned's block, han can only pass a call on to what that says. */
     Steps<Boolean> closed(Call call, Choice choice, RuleTable table) {
-        Steps<Boolean> unsafe = choice.equals(HanChoices.TABLE) ? HanChoices.unsafeInTable(call) : Steps.of(false);
+        Steps<Boolean> unsafe = choice.equals(HanChoices.TABLE) ? unsafeInTable(call) : Steps.of(false);
         if (call.owner() == Owner.TUNED || !HanChoices.runsInTuned(choice)) {
             return unsafe;
         }
@@ -69,6 +71,18 @@ public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate
                                 (ours, site) -> !ours.isDefault()
                                         ? !choice.equals(ours)
                                         : shared && !choice.equals(site.isDefault() ? HanChoices.TABLE : site)));
+    }
+
+    /** The built-in table may pick an algorithm that is unsafe anywhere, or one that has failed on this installation. */
+    private Steps<Boolean> unsafeInTable(Call call) {
+        return BuiltInTable.bySize(call.in(Owner.TUNED)).orElseThrow()
+                .zip(HanChoices.unsafeInTable(call), (picked, unsafe) -> unsafe || journal.bars(call.collective(), picked));
+    }
+
+    /** A table without the algorithms that have failed, and without the rules that would lead to them. */
+    public RuleTable withoutBarred(RuleTable table) {
+        RuleTable rest = table.map((collective, choice) -> journal.bars(collective, choice) ? Choice.DEFAULT : choice);
+        return journal.faults().isEmpty() ? rest : conform(rest);
     }
 
     /** A table without the rules for han that a change of tuned's block has closed. */

@@ -29,6 +29,9 @@ public final class Scope {
     private final Map<Section, List<Gaps.Stretch>> stretches = new LinkedHashMap<>();
     private final Set<Series> checked = new TreeSet<>();
 
+    /** The measured shapes, and those of earlier nights that these hosts can still hold. */
+    private final Set<Shape> jobs;
+
     /**
      * @param layouts the shapes of any rank count
      * @param predicts whether the counts between the measured ones get rules too
@@ -37,6 +40,8 @@ public final class Scope {
     public Scope(Conditions conditions, IntFunction<List<Shape>> layouts, boolean predicts, Set<Series> earlier) {
         this.conditions = conditions;
         this.layouts = layouts;
+        jobs = new TreeSet<>(conditions.shapes());
+        earlier.stream().map(Series::shape).filter(shape -> layouts.apply(shape.ranks()).contains(shape)).forEach(jobs::add);
         Set<Integer> leaders = new TreeSet<>();
         // A check of han's rules needs the rules of its leaders, so han's counts come first.
         for (Owner owner :
@@ -115,8 +120,7 @@ public final class Scope {
 
     /** Jobs under han that have so many leaders or, if rules steer the steps within a host too, so many ranks on a host. */
     private Stream<Shape> jobsWithSteps(int ranks, boolean withinAHost) {
-        return conditions.shapes().stream()
-                .filter(job ->
+        return jobs.stream().filter(job ->
                         conditions.platform().hanOutranksTuned() && job.stated().suitsHan())
                 .flatMap(job -> Stream.concat(
                                 Stream.of(new Shape(ranks * job.ppn(), job.ppn())),

@@ -74,7 +74,7 @@ final class SetSelection {
     }
 
     private RuleTable withoutBarred(RuleTable table) {
-        return table.map((collective, choice) -> fit.journal().bars(collective, choice) ? Choice.DEFAULT : choice);
+        return policy.withoutBarred(table);
     }
 
     /** What one pass over the journal works with. */
@@ -168,17 +168,12 @@ final class SetSelection {
                                 : finding.gain().value() <= 0)) {
                     passing.add(change);
                 }
-                for (Piece piece : open.isEmpty()
-                                && (finding.gainWins()
-                                        || !finding.trial().mustWin()
-                                        || finding.verdict().showsHarm())
-                        ? finding.pieces()
-                        : List.<Piece>of()) {
-                    if (piece.isSlower() || (verifying && !piece.isTimed())) {
-                        Steps.Step<Choice> sizes =
-                                piece.verdict() == Verdict.BROKEN ? change.range() : trials.sizes(change, piece);
-                        shortened = change.revert(
-                                shortened, (change.own() ? base : today).table(), sizes.from(), sizes.to());
+                // A rule that does not win is dropped whole below. Where it was slower, no other count may get it either.
+                boolean staysInPart = finding.gainWins() || !finding.trial().mustWin() || finding.verdict().showsHarm();
+                for (Piece piece : open.isEmpty() ? finding.pieces() : List.<Piece>of()) {
+                    if (piece.isSlower() || (staysInPart && verifying && !piece.isTimed())) {
+                        Steps.Step<Choice> sizes = piece.verdict() == Verdict.BROKEN ? change.range() : trials.sizes(change, piece);
+                        shortened = staysInPart ? change.revert(shortened, (change.own() ? base : today).table(), sizes.from(), sizes.to()) : shortened;
                         failed = change.paint(failed, sizes.from(), sizes.to());
                     }
                 }

@@ -1,5 +1,8 @@
 package colltune.site;
 
+import colltune.rules.Audience;
+import static java.util.stream.Collectors.toSet;
+
 import static java.util.stream.Collectors.toCollection;
 
 import colltune.algorithms.Collective;
@@ -79,8 +82,8 @@ final class Promotion {
         against = deployed.isEmpty() ? "the default" : "release " + site.currentId();
     }
 
-    /** {@code earlier} are the layouts that were measured for the deployed rules. Only a run that {@code finished} can show that there is nothing to gain. */
-    Decision decide(Collection<Shape> earlier, boolean finished, double deadline, Progress progress) {
+    /** {@code earlier} are the layouts that were measured for the deployed rules. Only a run that {@code finished} can show that there is nothing to gain. Unless the deployed rules were {@code allTimed} tonight, no new layout gets them. */
+    Decision decide(Collection<Shape> earlier, boolean allTimed, boolean finished, double deadline, Progress progress) {
         if (!deployed.top().transport().equals(tonight.top().transport())) {
             return withOtherTransport(deadline, progress);
         }
@@ -97,7 +100,7 @@ final class Promotion {
                 changed.isEmpty()
                         ? Optional.empty()
                         : Optional.of(
-                                over(UntimedLayouts.setAside(deployed, earlier, settings.shapes(), changed::contains))),
+                                over(UntimedLayouts.setAside(deployed, earlier, settings.shapes(), changed::contains), allTimed ? tonight.audiences() : inServedLayouts())),
                 List.of(),
                 reasons.isEmpty() && finished
                         ? "tonight's rules showed no difference from " + against
@@ -149,12 +152,22 @@ final class Promotion {
     }
 
     /** Tonight's sets, and the earlier ones for other layouts. Job scripts may name a folder, so every folder stays. */
-    private ReleaseSets over(ReleaseSets before) {
+    private ReleaseSets over(ReleaseSets before, Map<String, Audience> audiences) {
         SortedMap<String, Deployment> optIn = new TreeMap<>(before.optIn());
         optIn.replaceAll((folder, set) ->
                 tonight.outcome().tables().containsKey(folder) ? tonight.top().with(tonight.table(folder)) : set);
         optIn.putAll(tonight.optIn());
-        return new ReleaseSets(tonight.top(), optIn, before.audiences()).alsoFor(tonight.audiences());
+        return new ReleaseSets(tonight.top(), optIn, before.audiences()).alsoFor(audiences);
+    }
+
+    /** Tonight's jobs, as far as some job of the same layout gets the deployed rules already. */
+    private Map<String, Audience> inServedLayouts() {
+        List<Shape> jobs = tonight.fit().profiles().stream().map(profile -> profile.series().shape()).filter(settings.shapes()::contains).distinct().toList();
+        Set<Integer> served = jobs.stream()
+                .filter(job -> deployed.audience(SetPlan.TOP).fits(testbed.layout(job).hosts(), testbed.layout(job).perHost()))
+                .map(Shape::ppn)
+                .collect(toSet());
+        return Sets.audiences(tonight.audiences().keySet(), jobs.stream().filter(job -> deployed.isEmpty() || served.contains(job.ppn())).toList(), job -> testbed.layout(job).perHost());
     }
 
     /** A transport serves all collectives and cannot be forced, so the two whole sets take turns. */
@@ -200,7 +213,7 @@ final class Promotion {
         if (!outcome.isWorthAChange()) {
             return new Decision(Optional.empty(), List.of(), reason, Set.of(), hurried);
         }
-        ReleaseSets next = over(new ReleaseSets(deployed.top(), deployed.optIn()).map((_, _) -> tonight.top()));
+        ReleaseSets next = over(new ReleaseSets(deployed.top(), deployed.optIn()).map((_, _) -> tonight.top()), tonight.audiences());
         Removals removals = new Removals();
         deployed.all().forEach((folder, set) -> {
             RuleTable gone = set.table().except(next.get(folder).table());

@@ -38,6 +38,7 @@ public record Communicators(
                         earlier.stream()
                                 .map(Series::shape)
                                 .filter(shape -> testbed.executor().fits(shape)
+                                        && settings.layouts().of(shape.ranks()).contains(shape)
                                         && jobs.stream().anyMatch(job -> job.ppn() == shape.ppn())))
                 .distinct()
                 .toList();
