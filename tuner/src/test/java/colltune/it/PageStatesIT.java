@@ -90,7 +90,7 @@ class PageStatesIT {
                 Files.readString(run.resolve("run.json")).replace("simulated0", MARKUP));
         Cli.offline("report %s --out %s", run, folder.resolve("again.html")).succeeded();
         Browser.Seen page = open("again.html");
-        assertThat(page.text()).contains("Rules for allreduce on 3, 6 ranks", "stay as they are", MARKUP);
+        assertThat(page.text()).contains("Rules for allreduce on 3-6 ranks", "stay as they are", MARKUP);
         assertThat(page.title()).contains("allreduce on 3-6 ranks, Open MPI 5.0.11");
     }
 

@@ -49,7 +49,7 @@ class RankCommandIT {
         rank.replaceAll(word -> word.replace(" -Xbatch ", " -Xbatch -XX:+PrintCompilation "));
         String out = Cli.exec(
                         "sh -c 'printf %%s \"$0\" | \"$@\"' %s %s -np 1 %s %s",
-                        Wire.input(plan), Mpi.V4.mpirun(), Mpi.LOCAL, rank)
+                        Wire.input(plan) + "\n", Mpi.V4.mpirun(), Mpi.LOCAL, rank)
                 .succeeded()
                 .out();
         int first = out.indexOf(Wire.MARK + "begin 0 -1");
