@@ -254,7 +254,8 @@ final class Judge {
                         && piece.estimate().launches() < forALoss)
                 .forEach(piece -> doubtful.merge(
                         piece.curve(),
-                        (piece.stations().size() + 1.0) / piece.curve().stations().size(),
+                        (piece.stations().size() + 1.0)
+                                / piece.curve().stations().size(),
                         Double::sum));
         return finding.worth() * doubtful.values().stream().reduce(0.0, Math::max);
     }

@@ -1,7 +1,6 @@
 package colltune.decide;
 
 import colltune.algorithms.BuiltInTable;
-
 import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
@@ -75,8 +74,11 @@ public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate
 
     /** The built-in table may pick an algorithm that is unsafe anywhere, or one that has failed on this installation. */
     private Steps<Boolean> unsafeInTable(Call call) {
-        return BuiltInTable.bySize(call.in(Owner.TUNED)).orElseThrow()
-                .zip(HanChoices.unsafeInTable(call), (picked, unsafe) -> unsafe || journal.bars(call.collective(), picked));
+        return BuiltInTable.bySize(call.in(Owner.TUNED))
+                .orElseThrow()
+                .zip(
+                        HanChoices.unsafeInTable(call),
+                        (picked, unsafe) -> unsafe || journal.bars(call.collective(), picked));
     }
 
     /** A table without the algorithms that have failed, and without the rules that would lead to them. */

@@ -1,39 +1,40 @@
 package colltune.decide;
 
-import java.util.function.BiPredicate;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
+
 import colltune.algorithms.Call;
-import colltune.model.Candidate;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
-import java.util.Comparator;
+import colltune.algorithms.Fallback;
+import colltune.algorithms.HanChoices;
+import colltune.algorithms.Steps;
+import colltune.model.Candidate;
 import colltune.model.Conditions;
 import colltune.model.Demand;
-import java.util.stream.DoubleStream;
-import colltune.stats.Estimate;
-import colltune.algorithms.Fallback;
 import colltune.model.Grid;
-import colltune.algorithms.HanChoices;
-import java.util.stream.IntStream;
 import colltune.model.Journal;
+import colltune.model.Point;
+import colltune.model.Series;
+import colltune.model.Style;
+import colltune.rules.RuleTable;
+import colltune.stats.Estimate;
+import colltune.stats.Thresholds;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.OptionalDouble;
-import colltune.model.Point;
-import colltune.rules.RuleTable;
-import colltune.model.Series;
 import java.util.Set;
-import colltune.algorithms.Steps;
-import java.util.stream.Stream;
-import colltune.model.Style;
-import colltune.stats.Thresholds;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toMap;
-import static java.util.stream.Collectors.toSet;
+import java.util.function.BiPredicate;
+import java.util.stream.DoubleStream;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * What the search wants timed in one series. It opens with every algorithm at every other octave. Then it times each octave in two
@@ -70,7 +71,9 @@ final class Race {
             grid.removeIf(size -> size < span.min() || size > span.max() || !bands.at(size));
         }
         opening = grid.stream()
-                .filter(size -> size.equals(grid.first()) || size.equals(grid.last()) || span.demand().anchors(series()).contains(size)
+                .filter(size -> size.equals(grid.first())
+                        || size.equals(grid.last())
+                        || span.demand().anchors(series()).contains(size)
                         || (Long.bitCount(size) == 1 && Long.numberOfTrailingZeros(size) % 2 == 0))
                 .toList();
     }
@@ -96,15 +99,22 @@ final class Race {
     /** Asks for what the opening lacks, and returns whether there was any. An algorithm that would run nowhere as itself is still timed once. */
     boolean open() {
         List<Choice> starting = Candidates.starting(conditions.platform(), call(0));
-        Set<Integer> idle = starting.stream().filter(HanChoices::isNumbered).map(Choice::algorithm).collect(toSet());
-        starting.stream().filter(choice -> opening.stream().anyMatch(size -> isDistinct(size, choice))).forEach(choice -> idle.remove(choice.algorithm()));
+        Set<Integer> idle = starting.stream()
+                .filter(HanChoices::isNumbered)
+                .map(Choice::algorithm)
+                .collect(toSet());
+        starting.stream()
+                .filter(choice -> opening.stream().anyMatch(size -> isDistinct(size, choice)))
+                .forEach(choice -> idle.remove(choice.algorithm()));
         for (long size : opening) {
             if (!wanted.isEmpty() && size * series().shape().ranks() > Thresholds.FIRST_VOLUME / QUICK_PART) {
                 break;
             }
             want(size, Choice.DEFAULT, 1);
             for (Choice choice : starting) {
-                if (isDistinct(size, choice) ? !isHopeless(size, choice) : size == opening.get(opening.size() / 3) && idle.remove(choice.algorithm())) {
+                if (isDistinct(size, choice)
+                        ? !isHopeless(size, choice)
+                        : size == opening.get(opening.size() / 3) && idle.remove(choice.algorithm())) {
                     want(size, choice, 1);
                 }
             }
@@ -114,14 +124,30 @@ final class Race {
 
     /** Asks for the choices that could be the fastest of a set, and for other parameters of the fastest. */
     void contend(Policy policy, RuleTable toBeat) {
-        List<Choice> allowed = profile.choices().stream().filter(choice -> policy.allows(call(0), choice)).toList();
-        Map<Choice, Steps<Boolean>> closed = allowed.stream().collect(toMap(choice -> choice, choice -> choice.equals(HanChoices.TABLE) ? HanChoices.unsafeInTable(call(0)) : Steps.of(false)));
+        List<Choice> allowed = profile.choices().stream()
+                .filter(choice -> policy.allows(call(0), choice))
+                .toList();
+        Map<Choice, Steps<Boolean>> closed = allowed.stream()
+                .collect(toMap(
+                        choice -> choice,
+                        choice ->
+                                choice.equals(HanChoices.TABLE) ? HanChoices.unsafeInTable(call(0)) : Steps.of(false)));
         NavigableMap<Long, Choice> leaders = new TreeMap<>();
-        BiPredicate<Long, Choice> runs = (size, choice) -> isDistinct(size, choice) && !requireNonNull(closed.get(choice)).at(size) && BlockFit.runsAsItself(profile, size, choice);
+        BiPredicate<Long, Choice> runs = (size, choice) -> isDistinct(size, choice)
+                && !requireNonNull(closed.get(choice)).at(size)
+                && BlockFit.runsAsItself(profile, size, choice);
         for (long size : grid) {
-            leaders.put(size, Stream.concat(Stream.of(Choice.DEFAULT), allowed.stream().filter(choice -> runs.test(size, choice) && profile.estimate(size, choice).isKnown()))
-                    .min(Comparator.comparingDouble(choice -> profile.estimate(size, choice).value()))
-                    .orElseThrow());
+            leaders.put(
+                    size,
+                    Stream.concat(
+                                    Stream.of(Choice.DEFAULT),
+                                    allowed.stream()
+                                            .filter(choice -> runs.test(size, choice)
+                                                    && profile.estimate(size, choice)
+                                                            .isKnown()))
+                            .min(Comparator.comparingDouble(
+                                    choice -> profile.estimate(size, choice).value()))
+                            .orElseThrow());
         }
         double surcharge = Thresholds.LEAST_GAIN + (policy.plan().isTop() ? 0 : Thresholds.WORTH_A_CHANGE);
         leaders.forEach((size, leader) -> {
@@ -131,14 +157,27 @@ final class Race {
                 want(size, held, Thresholds.FEW_LAUNCHES);
             }
             double best = profile.estimate(size, leader).value();
-            for (Choice choice : allowed.stream().filter(each -> runs.test(size, each) && policy.proposes(call(0), each)).toList()) {
+            for (Choice choice : allowed.stream()
+                    .filter(each -> runs.test(size, each) && policy.proposes(call(0), each))
+                    .toList()) {
                 Estimate own = profile.estimate(size, choice).doubted();
-                boolean leadsNextDoor = Stream.of(leaders.lowerEntry(size), leaders.higherEntry(size)).anyMatch(next -> next != null && next.getValue().equals(choice));
-                if (leadsNextDoor || (own.isKnown() && own.bound(-1) < Math.min(best, -surcharge) + (policy.sparesASubstitute(call(0)).at(size) ? Thresholds.HARM : 0))) {
+                boolean leadsNextDoor = Stream.of(leaders.lowerEntry(size), leaders.higherEntry(size))
+                        .anyMatch(next -> next != null && next.getValue().equals(choice));
+                if (leadsNextDoor
+                        || (own.isKnown()
+                                && own.bound(-1)
+                                        < Math.min(best, -surcharge)
+                                                + (policy.sparesASubstitute(call(0))
+                                                                .at(size)
+                                                        ? Thresholds.HARM
+                                                        : 0))) {
                     want(size, choice, Thresholds.FEW_LAUNCHES);
                 }
             }
-            if (best < -surcharge && opening.contains(size) && policy.plan().isWritten() && policy.proposes(call(0), leader)) {
+            if (best < -surcharge
+                    && opening.contains(size)
+                    && policy.plan().isWritten()
+                    && policy.proposes(call(0), leader)) {
                 Candidates.neighbours(conditions.platform(), call(0), leader).stream()
                         .filter(choice -> isDistinct(size, choice) && policy.allows(call(0), choice))
                         .forEach(choice -> want(size, choice, 1));
@@ -157,29 +196,39 @@ final class Race {
         DoubleStream sizes;
         if (!jump.isKnown()) {
             sizes = DoubleStream.of((double) left, (double) right);
-        } else if (isJump(jump) && isJump(rise(boundary, next(boundary, profile.sizes().descendingSet(), left), next(boundary, profile.sizes(), right)))) {
+        } else if (isJump(jump)
+                && isJump(rise(
+                        boundary,
+                        next(boundary, profile.sizes().descendingSet(), left),
+                        next(boundary, profile.sizes(), right)))) {
             // The sizes beyond show it too, so it is not one disturbed time.
             // Protocol limits lie at a power of two, just above it, or a header's length below it.
             int width = profile.type().bytes();
             sizes = DoubleStream.concat(
                     IntStream.range(1, PARTS).mapToDouble(part -> left + (double) (right - left) * part / PARTS),
-                    DoubleStream.of((double) (left + width), (double) (right - width)).filter(size -> Long.bitCount(size < right - width ? left : right) == 1));
+                    DoubleStream.of((double) (left + width), (double) (right - width))
+                            .filter(size -> Long.bitCount(size < right - width ? left : right) == 1));
         } else {
             double centre = Math.rint(3 * Math.log((double) left * right) / Math.log(4));
             int reach = boundary.below().isDefault() || boundary.above().isDefault() ? 1 : 3;
-            sizes = right < Thresholds.HALF_OCTAVE * left ? DoubleStream.empty() : IntStream.rangeClosed(-reach, reach).mapToDouble(step -> Math.pow(2, (centre + step) / 3));
+            sizes = right < Thresholds.HALF_OCTAVE * left
+                    ? DoubleStream.empty()
+                    : IntStream.rangeClosed(-reach, reach).mapToDouble(step -> Math.pow(2, (centre + step) / 3));
         }
         sizes.mapToLong(profile.type()::round)
                 .filter(size -> size >= grid.first() && size <= grid.last())
                 .forEach(size -> {
-                    List<Choice> both = Stream.of(boundary.below(), boundary.above()).filter(choice -> isDistinct(size, choice)).toList();
+                    List<Choice> both = Stream.of(boundary.below(), boundary.above())
+                            .filter(choice -> isDistinct(size, choice))
+                            .toList();
                     both.forEach(choice -> want(size, choice, 1));
                 });
     }
 
     /** How much the choice below a boundary falls behind the one above it, from one size to another. */
     private Estimate rise(BlockFit.Boundary boundary, long from, long to) {
-        return profile.gap(to, boundary.below(), boundary.above()).minus(profile.gap(from, boundary.below(), boundary.above()));
+        return profile.gap(to, boundary.below(), boundary.above())
+                .minus(profile.gap(from, boundary.below(), boundary.above()));
     }
 
     private static boolean isJump(Estimate rise) {
@@ -188,7 +237,11 @@ final class Race {
 
     /** The first of some sizes after this one at which both choices of a boundary were timed, or else this one. */
     private long next(BlockFit.Boundary boundary, NavigableSet<Long> sizes, long size) {
-        return sizes.tailSet(size, false).stream().filter(each -> profile.gap(each, boundary.below(), boundary.above()).isKnown()).findFirst().orElse(size);
+        return sizes.tailSet(size, false).stream()
+                .filter(each ->
+                        profile.gap(each, boundary.below(), boundary.above()).isKnown())
+                .findFirst()
+                .orElse(size);
     }
 
     private Call call(long size) {
@@ -202,13 +255,17 @@ final class Race {
 
     /** A time grows no slower than it did over the last step, and the default's grows no faster than the size. */
     private boolean isHopeless(long size, Choice choice) {
-        List<Long> known = opening.reversed().stream().filter(each -> each < size && profile.times(each, choice).count() > 0).limit(2).toList();
+        List<Long> known = opening.reversed().stream()
+                .filter(each -> each < size && profile.times(each, choice).count() > 0)
+                .limit(2)
+                .toList();
         if (known.isEmpty()) {
             return false;
         }
         double last = usec(known.getFirst(), choice);
         double steps = Math.log((double) size / known.getFirst()) / Math.log(Thresholds.SPARSE);
-        return last * Math.pow(Math.clamp(last / usec(known.getLast(), choice), 1, Thresholds.SPARSE), steps) > Thresholds.HOPELESS * longest(size, Choice.DEFAULT).orElse(Double.POSITIVE_INFINITY);
+        return last * Math.pow(Math.clamp(last / usec(known.getLast(), choice), 1, Thresholds.SPARSE), steps)
+                > Thresholds.HOPELESS * longest(size, Choice.DEFAULT).orElse(Double.POSITIVE_INFINITY);
     }
 
     private double usec(long size, Choice choice) {
@@ -218,7 +275,9 @@ final class Race {
     /** No time grows faster than the size, so the nearest smaller size bounds it. */
     private OptionalDouble longest(long size, Choice choice) {
         Long known = profile.plain().sizes(Candidate.of(choice)).lower(size);
-        return known == null ? OptionalDouble.empty() : OptionalDouble.of(usec(known, choice) * size / Math.max(1, known));
+        return known == null
+                ? OptionalDouble.empty()
+                : OptionalDouble.of(usec(known, choice) * size / Math.max(1, known));
     }
 
     /** Asks for a choice beside the default, unless it has had so many launches or its call could take very long. */
@@ -229,12 +288,20 @@ final class Race {
                 || profile.plain().failed(size, Candidate.of(choice))
                 || profile.plain().failed(size, Candidate.DEFAULT)
                 || journal.bars(collective, choice)
-                || longest(size, choice).orElse(0) > Math.max(Thresholds.SLOW_CALL_USEC, 2 * longest(size, Choice.DEFAULT).orElse(0))
-                // A process-wide parameter acts at every size, so a run that measures only its profiles' sizes leaves it alone.
-                || !(demand.isEven() || (demand.bands(series()).at(size) && conditions.platform().keepsVariables(collective, choice)))) {
+                || longest(size, choice).orElse(0)
+                        > Math.max(
+                                Thresholds.SLOW_CALL_USEC,
+                                2 * longest(size, Choice.DEFAULT).orElse(0))
+                // A process-wide parameter acts at every size, so a run that measures only its profiles' sizes leaves
+                // it alone.
+                || !(demand.isEven()
+                        || (demand.bands(series()).at(size)
+                                && conditions.platform().keepsVariables(collective, choice)))) {
             return;
         }
         Stream.of(Style.PLAIN, conditions.usedStyle(series(), size))
-                .forEach(style -> wanted.computeIfAbsent(Point.of(series(), style, size), _ -> new TreeSet<>(Set.of(Choice.DEFAULT))).add(choice));
+                .forEach(style -> wanted.computeIfAbsent(
+                                Point.of(series(), style, size), _ -> new TreeSet<>(Set.of(Choice.DEFAULT)))
+                        .add(choice));
     }
 }

@@ -41,7 +41,10 @@ public final class Scope {
         this.conditions = conditions;
         this.layouts = layouts;
         jobs = new TreeSet<>(conditions.shapes());
-        earlier.stream().map(Series::shape).filter(shape -> layouts.apply(shape.ranks()).contains(shape)).forEach(jobs::add);
+        earlier.stream()
+                .map(Series::shape)
+                .filter(shape -> layouts.apply(shape.ranks()).contains(shape))
+                .forEach(jobs::add);
         Set<Integer> leaders = new TreeSet<>();
         // A check of han's rules needs the rules of its leaders, so han's counts come first.
         for (Owner owner :
@@ -120,7 +123,8 @@ public final class Scope {
 
     /** Jobs under han that have so many leaders or, if rules steer the steps within a host too, so many ranks on a host. */
     private Stream<Shape> jobsWithSteps(int ranks, boolean withinAHost) {
-        return jobs.stream().filter(job ->
+        return jobs.stream()
+                .filter(job ->
                         conditions.platform().hanOutranksTuned() && job.stated().suitsHan())
                 .flatMap(job -> Stream.concat(
                                 Stream.of(new Shape(ranks * job.ppn(), job.ppn())),

@@ -1,20 +1,21 @@
 package colltune.decide;
 
-import java.util.ArrayList;
-import java.util.function.BiFunction;
+import static java.util.Objects.requireNonNull;
+
 import colltune.algorithms.Choice;
+import colltune.algorithms.Owner;
 import colltune.model.Conditions;
+import colltune.model.Observation;
+import colltune.model.Phase;
+import colltune.model.Series;
+import colltune.rules.RuleTable;
+import colltune.stats.Thresholds;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import colltune.model.Observation;
-import colltune.algorithms.Owner;
-import colltune.model.Phase;
-import colltune.rules.RuleTable;
-import colltune.model.Series;
-import colltune.stats.Thresholds;
-import static java.util.Objects.requireNonNull;
+import java.util.function.BiFunction;
 
 /**
  * Gathers the times that the rules of all sets are fitted to, with forced algorithms, for the series of one phase. The further calls
@@ -70,24 +71,44 @@ public final class Search implements Experiment {
         }
         Map<Series, Race> races = new LinkedHashMap<>();
         own.forEach(series -> races.put(series, new Race(conditions, fit.look(series), fit.journal(), since)));
-        List<Race> opened = races.values().stream().filter(race -> !race.open() && race.goesOn()).toList();
+        List<Race> opened = races.values().stream()
+                .filter(race -> !race.open() && race.goesOn())
+                .toList();
         Map<String, RuleTable> tables = new HashMap<>();
         for (SetPlan plan : opened.isEmpty() ? List.<SetPlan>of() : plans) {
             Policy policy = fit.policy(plan);
             RuleTable base = deployed.base(plan, tables.getOrDefault(plan.parent(), RuleTable.EMPTY));
             RuleTable toBeat = base.overlay(deployed.rolledBack(plan.folder()));
-            opened.stream().filter(race -> plan.uses(race.series().shape())).forEach(race -> race.contend(policy, toBeat));
+            opened.stream()
+                    .filter(race -> plan.uses(race.series().shape()))
+                    .forEach(race -> race.contend(policy, toBeat));
             // Boundaries are worth placing once the choices on both sides have had a second launch.
             Proposer proposer = new Proposer(fit, plan, Proposer.SEARCHED);
-            tables.put(plan.folder(), proposer.propose(base, toBeat, proposer.measured(series -> races.containsKey(series) && races.get(series).hasHadALaunch())));
+            tables.put(
+                    plan.folder(),
+                    proposer.propose(
+                            base,
+                            toBeat,
+                            proposer.measured(series -> races.containsKey(series)
+                                    && races.get(series).hasHadALaunch())));
             if (plan.isWritten()) {
-                proposer.boundaries().forEach((profile, boundaries) -> opened.stream().filter(race -> race.series().equals(profile.series())).forEach(race -> boundaries.forEach(race::refine)));
+                proposer.boundaries()
+                        .forEach((profile, boundaries) -> opened.stream()
+                                .filter(race -> race.series().equals(profile.series()))
+                                .forEach(race -> boundaries.forEach(race::refine)));
             }
         }
         List<Timing> timings = new ArrayList<>();
-        races.forEach((series, race) -> race.wanted().forEach((point, choices) -> Timing.of(
-                        conditions, Observation.SEARCH, point, choices.stream().map(choice -> requireNonNull(entrants.get(series)).apply(point.bytes(), choice)).toList())
-                .ifPresent(timings::add)));
+        races.forEach((series, race) -> race.wanted()
+                .forEach((point, choices) -> Timing.of(
+                                conditions,
+                                Observation.SEARCH,
+                                point,
+                                choices.stream()
+                                        .map(choice -> requireNonNull(entrants.get(series))
+                                                .apply(point.bytes(), choice))
+                                        .toList())
+                        .ifPresent(timings::add)));
         return timings;
     }
 

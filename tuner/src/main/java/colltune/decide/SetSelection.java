@@ -168,12 +168,19 @@ final class SetSelection {
                                 : finding.gain().value() <= 0)) {
                     passing.add(change);
                 }
-                // A rule that does not win is dropped whole below. Where it was slower, no other count may get it either.
-                boolean staysInPart = finding.gainWins() || !finding.trial().mustWin() || finding.verdict().showsHarm();
+                // A rule that does not win is dropped whole below. Where it was slower, no other count may get it
+                // either.
+                boolean staysInPart = finding.gainWins()
+                        || !finding.trial().mustWin()
+                        || finding.verdict().showsHarm();
                 for (Piece piece : open.isEmpty() ? finding.pieces() : List.<Piece>of()) {
                     if (piece.isSlower() || (staysInPart && verifying && !piece.isTimed())) {
-                        Steps.Step<Choice> sizes = piece.verdict() == Verdict.BROKEN ? change.range() : trials.sizes(change, piece);
-                        shortened = staysInPart ? change.revert(shortened, (change.own() ? base : today).table(), sizes.from(), sizes.to()) : shortened;
+                        Steps.Step<Choice> sizes =
+                                piece.verdict() == Verdict.BROKEN ? change.range() : trials.sizes(change, piece);
+                        shortened = staysInPart
+                                ? change.revert(
+                                        shortened, (change.own() ? base : today).table(), sizes.from(), sizes.to())
+                                : shortened;
                         failed = change.paint(failed, sizes.from(), sizes.to());
                     }
                 }

@@ -133,8 +133,9 @@ final class Night {
         double begun = testbed.executor().now();
         Portion portion = portion(
                 Agenda.queue(agenda.keySet(), wanted, nights, view.baseline(), options.retuneAfter()), wanted, nights);
-        Optional<Tuned> tuned =
-                portion.taken().isEmpty() ? Optional.empty() : Optional.of(tune(part(portion), agenda, view.whole(), progress));
+        Optional<Tuned> tuned = portion.taken().isEmpty()
+                ? Optional.empty()
+                : Optional.of(tune(part(portion), agenda, view.whole(), progress));
         Set<Integer> cutShort = tuned.map(Tuned::cutShort).orElse(Set.of());
         Event.Shortfall shortfall =
                 portion.shortfall(cutShort, testbed.executor().now() - begun, view.whole());
@@ -314,7 +315,8 @@ final class Night {
     /** A run, what is to become of its rules, and the rank counts that it had no time to tune and judge to the end. */
     private record Tuned(Path run, Session.Outcome outcome, Promotion.Decision decision, Set<Integer> cutShort) {}
 
-    private Tuned tune(Settings part, Map<Collective, String> agenda, boolean allTimed, Progress progress) throws IOException {
+    private Tuned tune(Settings part, Map<Collective, String> agenda, boolean allTimed, Progress progress)
+            throws IOException {
         part.collectives()
                 .forEach(collective -> progress.note("tuning " + collective + ", because "
                         + agenda.getOrDefault(collective, "--explore tunes every collective")));
@@ -332,7 +334,8 @@ final class Night {
         Promotion.Decision decision = new Promotion(site, testbed, part, outcome.sets(), publisher.deployed(), rejected)
                 .decide(
                         earlier().stream().map(Series::shape).toList(),
-                        allTimed, outcome.unfinished().isEmpty(),
+                        allTimed,
+                        outcome.unfinished().isEmpty(),
                         JUDGING * settings.budget(),
                         progress.part(TUNING, JUDGING));
         return new Tuned(run, outcome, decision, decision.hurried() ? part.rankCounts() : outcome.unfinished());

@@ -1,9 +1,7 @@
 package colltune.site;
 
-import colltune.rules.Audience;
-import static java.util.stream.Collectors.toSet;
-
 import static java.util.stream.Collectors.toCollection;
+import static java.util.stream.Collectors.toSet;
 
 import colltune.algorithms.Collective;
 import colltune.decide.Duel;
@@ -17,6 +15,7 @@ import colltune.model.Progress;
 import colltune.model.Shape;
 import colltune.model.Style;
 import colltune.model.Texts;
+import colltune.rules.Audience;
 import colltune.rules.Deployment;
 import colltune.rules.RuleTable;
 import colltune.stats.Estimate;
@@ -99,8 +98,9 @@ final class Promotion {
         return new Decision(
                 changed.isEmpty()
                         ? Optional.empty()
-                        : Optional.of(
-                                over(UntimedLayouts.setAside(deployed, earlier, settings.shapes(), changed::contains), allTimed ? tonight.audiences() : inServedLayouts())),
+                        : Optional.of(over(
+                                UntimedLayouts.setAside(deployed, earlier, settings.shapes(), changed::contains),
+                                allTimed ? tonight.audiences() : inServedLayouts())),
                 List.of(),
                 reasons.isEmpty() && finished
                         ? "tonight's rules showed no difference from " + against
@@ -162,12 +162,22 @@ final class Promotion {
 
     /** Tonight's jobs, as far as some job of the same layout gets the deployed rules already. */
     private Map<String, Audience> inServedLayouts() {
-        List<Shape> jobs = tonight.fit().profiles().stream().map(profile -> profile.series().shape()).filter(settings.shapes()::contains).distinct().toList();
+        List<Shape> jobs = tonight.fit().profiles().stream()
+                .map(profile -> profile.series().shape())
+                .filter(settings.shapes()::contains)
+                .distinct()
+                .toList();
         Set<Integer> served = jobs.stream()
-                .filter(job -> deployed.audience(SetPlan.TOP).fits(testbed.layout(job).hosts(), testbed.layout(job).perHost()))
+                .filter(job -> deployed.audience(SetPlan.TOP)
+                        .fits(testbed.layout(job).hosts(), testbed.layout(job).perHost()))
                 .map(Shape::ppn)
                 .collect(toSet());
-        return Sets.audiences(tonight.audiences().keySet(), jobs.stream().filter(job -> deployed.isEmpty() || served.contains(job.ppn())).toList(), job -> testbed.layout(job).perHost());
+        return Sets.audiences(
+                tonight.audiences().keySet(),
+                jobs.stream()
+                        .filter(job -> deployed.isEmpty() || served.contains(job.ppn()))
+                        .toList(),
+                job -> testbed.layout(job).perHost());
     }
 
     /** A transport serves all collectives and cannot be forced, so the two whole sets take turns. */
@@ -213,7 +223,8 @@ final class Promotion {
         if (!outcome.isWorthAChange()) {
             return new Decision(Optional.empty(), List.of(), reason, Set.of(), hurried);
         }
-        ReleaseSets next = over(new ReleaseSets(deployed.top(), deployed.optIn()).map((_, _) -> tonight.top()), tonight.audiences());
+        ReleaseSets next = over(
+                new ReleaseSets(deployed.top(), deployed.optIn()).map((_, _) -> tonight.top()), tonight.audiences());
         Removals removals = new Removals();
         deployed.all().forEach((folder, set) -> {
             RuleTable gone = set.table().except(next.get(folder).table());

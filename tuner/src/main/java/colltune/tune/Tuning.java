@@ -276,7 +276,12 @@ public final class Tuning {
             RuleTable parent = tables.getOrDefault(plan.parent(), RuleTable.EMPTY);
             tables.put(
                     plan.folder(),
-                    selection.fit().policy(plan).withoutBarred(outcome.tables().getOrDefault(plan.folder(), deployed.unjudged(plan, parent))).only(steerable));
+                    selection
+                            .fit()
+                            .policy(plan)
+                            .withoutBarred(
+                                    outcome.tables().getOrDefault(plan.folder(), deployed.unjudged(plan, parent)))
+                            .only(steerable));
         }
         Deployment top = testbed.platform()
                 .unchanged()

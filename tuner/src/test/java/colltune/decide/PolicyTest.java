@@ -1,24 +1,23 @@
 package colltune.decide;
 
-import colltune.model.Candidate;
-import colltune.algorithms.HanChoices;
-import colltune.model.Observation;
-import colltune.model.Point;
-import colltune.model.Series;
-import colltune.model.Shape;
-import colltune.model.Status;
-import colltune.model.Style;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
+import colltune.algorithms.HanChoices;
 import colltune.algorithms.Owner;
 import colltune.algorithms.Version;
+import colltune.model.Candidate;
 import colltune.model.Journal;
+import colltune.model.Observation;
 import colltune.model.Platform;
+import colltune.model.Point;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.model.Status;
+import colltune.model.Style;
 import colltune.rules.RuleTable;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
@@ -54,13 +53,22 @@ class PolicyTest {
     void noRuleLeadsToABarredAlgorithmThroughTheBuiltInTable() {
         Journal journal = new Journal();
         journal.add(
-                new Observation(Observation.SEARCH, Point.of(new Series(Collective.ALLREDUCE, new Shape(8, 2)), Style.PLAIN, 0), Candidate.of(Choice.of(6)), 0, Status.WRONG, Double.NaN),
+                new Observation(
+                        Observation.SEARCH,
+                        Point.of(new Series(Collective.ALLREDUCE, new Shape(8, 2)), Style.PLAIN, 0),
+                        Candidate.of(Choice.of(6)),
+                        0,
+                        Status.WRONG,
+                        Double.NaN),
                 Datatype.INT);
-        Policy policy = new Policy(Platform.assumed(VERSION), journal, new SetPlan(SetPlan.TOP, Set.of(), 0, 8, 2), _ -> false);
+        Policy policy =
+                new Policy(Platform.assumed(VERSION), journal, new SetPlan(SetPlan.TOP, Set.of(), 0, 8, 2), _ -> false);
         RuleTable table = RuleTable.EMPTY.withBySize(UNDER_HAN, RuleTable.FENCE.with(1024, 1 << 20, HanChoices.TABLE));
         assertThat(conformed(8, table).lookup(UNDER_HAN.withBytes(65536))).isEqualTo(HanChoices.TABLE);
-        assertThat(policy.withoutBarred(table).lookup(UNDER_HAN.withBytes(65536))).isEqualTo(Choice.DEFAULT);
-        assertThat(policy.withoutBarred(table).lookup(UNDER_HAN.withBytes(1024))).isEqualTo(HanChoices.TABLE);
+        assertThat(policy.withoutBarred(table).lookup(UNDER_HAN.withBytes(65536)))
+                .isEqualTo(Choice.DEFAULT);
+        assertThat(policy.withoutBarred(table).lookup(UNDER_HAN.withBytes(1024)))
+                .isEqualTo(HanChoices.TABLE);
     }
 
     /** On 8 hosts, han's leaders have 8 ranks too. */

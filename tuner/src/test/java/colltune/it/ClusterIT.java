@@ -98,10 +98,11 @@ class ClusterIT {
             assertThat(set)
                     .contains(Mca.HAN_RULES_FILE)
                     .doesNotContain("coll", "coll_han_priority", Mca.hanModule(Collective.ALLREDUCE));
-            for (String point : List.of("8 65536 tuned", "8 131072 han", "6 65536 han")) {
+            // Ranks, size, who runs the call, and ranks a host. 12 ranks lie beyond the counts that the run decides.
+            for (String point : List.of("8 65536 tuned 2", "8 131072 han 2", "12 65536 han 3")) {
                 String[] f = point.split(" ", -1);
                 JsonNode live = hosts.colltune(
-                                Mpi.V5, "explain --live --json --ranks %s --ppn 2 --size %s %s", f[0], f[1], set)
+                                Mpi.V5, "explain --live --json --ranks %s --ppn %s --size %s %s", f[0], f[3], f[1], set)
                         .succeeded()
                         .json();
                 assertThat(live.get("component").asText()).isEqualTo(f[2]);
