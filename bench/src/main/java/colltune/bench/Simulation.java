@@ -23,7 +23,10 @@ import picocli.CommandLine.Option;
         description =
                 "The cost on a large cluster, false rules, crossovers, intervals and faults, on the simulator with 10%% noise.")
 final class Simulation implements Callable<Integer> {
-    private static final int RANK_COUNTS = 20;
+    /** A run with many rank counts has more chances of a false rule, and one with few can be made more often. */
+    private static final int MANY_RANK_COUNTS = 20;
+
+    private static final int FEW_RANK_COUNTS = 2;
 
     /** Each run on the large cluster is made so often. */
     private static final int LARGE_RUNS = 2;
@@ -48,8 +51,16 @@ final class Simulation implements Callable<Integer> {
     public Integer call() {
         largeCluster("Allreduce up to 16 MiB (target: 10 minutes)", List.of(Collective.ALLREDUCE), 0.1);
         largeCluster("all 14 collectives (target: 60 minutes)", List.of(Collective.values()), 0.2);
-        List<Boolean> invented =
-                runs("equal algorithms", seeds, 0.6, seed -> Accuracy.inventsRule(seed, RANK_COUNTS, seed % 2 == 0));
+        List<Boolean> inventedInFew = runs(
+                "equal algorithms on few rank counts",
+                seeds,
+                0.35,
+                seed -> Accuracy.inventsRule(seed, FEW_RANK_COUNTS, seed % 2 == 0));
+        List<Boolean> inventedInMany = runs(
+                "equal algorithms on many rank counts",
+                seeds,
+                0.6,
+                seed -> Accuracy.inventsRule(seed, MANY_RANK_COUNTS, seed % 2 == 0));
         List<Accuracy.Miss> misses = runs("crossovers", seeds, 0.3, Accuracy::crossover);
         List<Boolean> held = runs("intervals of the speed-up", seeds, 0.4, Accuracy::intervalHoldsSpeedup);
         DoubleSummaryStatistics left = runs("faults", seeds, 1, Accuracy::gainLeftUnderFaults).stream()
@@ -60,8 +71,12 @@ final class Simulation implements Callable<Integer> {
         System.out.print("SIMULATED, seeds from " + firstSeed + " on\n"
                 + new Table()
                         .add(
-                                "runs of 280 series with a rule when all algorithms are equal, half of them under han (target: 5% at most)",
-                                share(invented, Boolean::booleanValue))
+                                "runs with a rule when all algorithms are equal, on " + FEW_RANK_COUNTS
+                                        + " rank counts (target: 5% at most)",
+                                share(inventedInFew, Boolean::booleanValue))
+                        .add(
+                                "the same on " + MANY_RANK_COUNTS + " rank counts",
+                                share(inventedInMany, Boolean::booleanValue))
                         .add("crossovers within 15% of the true size", share(misses, miss -> miss.error() <= 0.15))
                         .add(
                                 "their error: median, 95th percentile",
@@ -79,6 +94,7 @@ final class Simulation implements Callable<Integer> {
         Table table = new Table()
                 .add(
                         "minutes",
+                        "real minutes of computing",
                         "launches",
                         "whole-node counts with Allreduce rules",
                         "worst count over the best",
@@ -93,9 +109,11 @@ final class Simulation implements Callable<Integer> {
     /** A run that fails is a result too, and the other figures are still wanted. */
     private List<String> largeRun(long seed, List<Collective> collectives) {
         try {
+            double began = seconds();
             Accuracy.LargeRun run = Accuracy.largeCluster(seed, collectives);
             return List.of(
                     Texts.decimal(run.seconds() / 60, 1),
+                    Texts.decimal((seconds() - began) / 60, 1),
                     Integer.toString(run.launches()),
                     run.decided() + " of 63",
                     Texts.decimal(run.worst(), 3),

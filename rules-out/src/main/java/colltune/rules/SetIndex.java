@@ -10,6 +10,8 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * What the scripts of one folder offer: sets.json.
@@ -22,6 +24,7 @@ public record SetIndex(int format, Offers.Origin origin, boolean released, Strin
     public static final int FORMAT = 2;
 
     private static final String LAYOUT = "ppn-";
+    private static final Pattern OF_A_LAYOUT = Pattern.compile("(?:.*/)?" + LAYOUT + "(\\d{1,9})");
 
     /**
      * One set.
@@ -33,9 +36,8 @@ public record SetIndex(int format, Offers.Origin origin, boolean released, Strin
 
     /** The ranks a host of a layout's subfolder, such as ppn-8 or commutative/ppn-8. */
     public static Optional<Integer> layout(String name) {
-        return name.matches("(.*/)?" + LAYOUT + "\\d{1,9}")
-                ? Optional.of(Integer.parseInt(name.substring(name.lastIndexOf(LAYOUT) + LAYOUT.length())))
-                : Optional.empty();
+        Matcher folder = OF_A_LAYOUT.matcher(name);
+        return folder.matches() ? Optional.of(Integer.parseInt(folder.group(1))) : Optional.empty();
     }
 
     /** The subfolder of a set's variant for one layout. The top-level set's own folder is the empty name. */

@@ -86,7 +86,7 @@ public final class Audit implements Experiment {
                     again.entries.add(new Entry(
                             entry.folder(),
                             entry.rule(),
-                            new Trial(List.of(), List.of(new Curve(piece.stations())), false),
+                            new Trial(List.of(), List.of(new Curve(piece.pairings())), false),
                             _ -> sizes));
                 }
             }

@@ -4,25 +4,19 @@ import colltune.algorithms.Choice;
 import colltune.decide.BlockFit.Boundary;
 import colltune.stats.Estimate;
 import colltune.stats.Thresholds;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.ToDoubleFunction;
 import org.apache.commons.math3.stat.regression.SimpleRegression;
 
 /** Finds where two choices change places, from a line through their log ratios over the logarithm of size. */
 final class Crossing {
-    /** How far beyond the two sizes the line may reach: first widely, and if a jump or a bend spoils that, less far. */
-    private static final double[] REACHES = {2.6, 1.45, 1};
-
-    /** One size in so many may be left out of a line. */
-    private static final int SIZES_FOR_A_STRAY = 6;
+    /** Huber's line has settled after so many fits. */
+    private static final int REFITS = 5;
 
     private Crossing() {}
 
@@ -38,7 +32,8 @@ final class Crossing {
                     || ratios.isDefaultAt(below.isDefault() ? left : right, below.isDefault() ? above : below);
             return exact ? new Crossover(below, above, at, at, at, Crossover.Kind.SWITCH) : step(boundary);
         }
-        for (double reach : REACHES) {
+        // The line first reaches far beyond the two sizes, and less far if a jump or a bend spoils that.
+        for (double reach : List.of(Thresholds.LINE_REACH, Thresholds.HALF_OCTAVE, 1.0)) {
             long from = Math.max(Objects.requireNonNullElse(switches.floor(left), 1L), (long) (left / reach));
             long to = Math.min(
                     Objects.requireNonNullElse(switches.higher(right), Long.MAX_VALUE) - 1, (long) (right * reach));
@@ -68,34 +63,37 @@ final class Crossing {
                 Crossover.Kind.STEP);
     }
 
+    /** Huber's line: it is fitted again and again, with each ratio pulled to within reach of the last line. */
     private static SimpleRegression line(NavigableMap<Long, Estimate> gaps) {
         SimpleRegression line = new SimpleRegression();
         gaps.forEach((size, gap) -> line.addData(Math.log((double) size), gap.value()));
+        for (int i = 0; i < REFITS; i++) {
+            double[][] pulled = gaps.entrySet().stream()
+                    .map(gap -> {
+                        double x = Math.log((double) gap.getKey());
+                        double reach = Thresholds.OUTLIER_PULL * gap.getValue().error();
+                        return new double[] {
+                            x, Math.clamp(gap.getValue().value(), line.predict(x) - reach, line.predict(x) + reach)
+                        };
+                    })
+                    .toArray(double[][]::new);
+            line.clear();
+            line.addData(pulled);
+        }
         return line;
     }
 
-    /** The size that lies furthest off a line, if noise does not explain that. */
-    private static Optional<Long> stray(NavigableMap<Long, Estimate> gaps, SimpleRegression line) {
-        ToDoubleFunction<Map.Entry<Long, Estimate>> excess =
-                gap -> Math.abs(gap.getValue().value() - line.predict(Math.log((double) gap.getKey())))
-                        - 4 * gap.getValue().error();
-        return gaps.entrySet().stream()
-                .filter(gap -> excess.applyAsDouble(gap) > Thresholds.LEAST_GAIN)
-                .max(Comparator.comparingDouble(excess))
-                .map(Map.Entry::getKey);
-    }
-
     private static Optional<Crossover> solve(Ratios ratios, Boundary boundary, NavigableMap<Long, Estimate> gaps) {
-        // A few strays are disturbed times. A jump or a bend takes many sizes off the line.
-        for (int spare = gaps.size() / SIZES_FOR_A_STRAY; spare > 0; spare--) {
-            stray(gaps, line(gaps)).ifPresent(gaps::remove);
-        }
         SimpleRegression line = line(gaps);
+        long strays = gaps.entrySet().stream()
+                .filter(gap -> Math.abs(gap.getValue().value() - line.predict(Math.log((double) gap.getKey())))
+                        > Thresholds.OUTLIER * gap.getValue().error() + Thresholds.LEAST_GAIN)
+                .count();
         double root = -line.getIntercept() / line.getSlope();
         if (!(line.getSlope() > 0
                         && Math.log((double) gaps.firstKey()) <= root
                         && root <= Math.log((double) gaps.lastKey()))
-                || stray(gaps, line).isPresent()) {
+                || strays > Thresholds.STRAYS * gaps.size()) {
             return Optional.empty();
         }
         // The line's value at the root is a weighted sum of the ratios, whose error also holds the luck of their

@@ -58,7 +58,7 @@ public final class Duel implements Experiment {
                 counted.isEmpty()
                         ? List.of()
                         : List.of(counted.stream()
-                                .flatMap(curve -> curve.stations().stream())
+                                .flatMap(curve -> curve.pairings().stream())
                                 .toList()),
                 Stream.concat(counted.stream(), curves(conditions, guarded, ours, theirs).stream())
                         .toList(),
@@ -72,7 +72,7 @@ public final class Duel implements Experiment {
                 .entrySet()
                 .stream()
                 .map(own -> new Curve(Cell.of(own.getValue(), conditions.grid().type()).stream()
-                        .map(cell -> new Station(new Point(own.getKey(), cell.bytes()), cell, ours, theirs, List.of()))
+                        .map(cell -> new Pairing(new Point(own.getKey(), cell.bytes()), cell, ours, theirs, List.of()))
                         .toList()))
                 .toList();
     }
@@ -95,7 +95,7 @@ public final class Duel implements Experiment {
                 finding.verdict(),
                 judge.mean(trial.uses().stream()
                         .flatMap(List::stream)
-                        .filter(station -> judge.launches(station) > 0)
+                        .filter(pairing -> judge.launches(pairing) > 0)
                         .toList()),
                 finding.gainWins(),
                 finding.worst()

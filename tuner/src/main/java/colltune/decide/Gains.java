@@ -36,7 +36,7 @@ public final class Gains {
         this.source = source;
     }
 
-    /** From the times of whole sets. Each station counts by the first judge that has timed it. */
+    /** From the times of whole sets. Each pairing counts by the first judge that has timed it. */
     static Gains timed(Lineup lineup, List<Judge> judges) {
         Map<RuleTable, Lineup.Whole> wholes = new HashMap<>();
         return new Gains((ours, theirs, series) -> lineup
@@ -44,12 +44,12 @@ public final class Gains {
                         series,
                         wholes.computeIfAbsent(ours, lineup::whole),
                         wholes.computeIfAbsent(theirs, lineup::whole))
-                .stations()
+                .pairings()
                 .stream()
-                .flatMap(station -> judges.stream()
+                .flatMap(pairing -> judges.stream()
                         .map(judge -> new Share(
-                                station.cell(),
-                                station.terms(judge.evidence(station.point().workload()), 1)))
+                                pairing.cell(),
+                                pairing.terms(judge.evidence(pairing.point().workload()), 1)))
                         .filter(share -> !share.terms().isEmpty())
                         .limit(1))
                 .toList());

@@ -3,6 +3,7 @@ package colltune.decide;
 import static java.util.Objects.requireNonNull;
 
 import colltune.model.Layout;
+import colltune.stats.Thresholds;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -15,8 +16,6 @@ import java.util.function.Predicate;
 
 /** The rank counts between the measured ones, in stretches that share their rules, and the counts at which to check those. */
 public final class Gaps {
-    /** The counts of a stretch differ by at most an octave over this. */
-    private static final int STRETCHES_IN_AN_OCTAVE = 8;
 
     /** Counts that are alike, in order, with the measured ones around them and the count that is checked in their stead. */
     public record Stretch(List<Integer> counts, int below, int above, int checked) {}
@@ -52,7 +51,8 @@ public final class Gaps {
                                         alone.contains(ranks) ? ranks : 0),
                                 _ -> new LinkedHashMap<>())
                         .computeIfAbsent(
-                                List.of(below, traits, (int) (STRETCHES_IN_AN_OCTAVE * Math.log(ranks) / Math.log(2))),
+                                List.of(below, traits, (int)
+                                        (Thresholds.STRETCHES_IN_AN_OCTAVE * Math.log(ranks) / Math.log(2))),
                                 _ -> new ArrayList<>())
                         .add(ranks);
             }

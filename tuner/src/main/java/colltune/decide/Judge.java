@@ -30,7 +30,7 @@ final class Judge {
     /**
      * What the times show about a trial.
      *
-     * @param gain that of its best use, without the stations at which that use is slower
+     * @param gain that of its best use, without the pairings at which that use is slower
      * @param series the first series of that use
      * @param gainWins whether that gain is beyond doubt, whatever the curves show
      * @param worth the gain, taken with caution, times the weight of the sizes over which it holds
@@ -69,7 +69,7 @@ final class Judge {
     /** What was worked out while the journal had so many rows. Trimming asks about the same trials many times. */
     private final Map<Workload, Evidence> evidenceOf = new HashMap<>();
 
-    private final IdentityHashMap<List<Station>, Gain> gainOfUse = new IdentityHashMap<>();
+    private final IdentityHashMap<List<Pairing>, Gain> gainOfUse = new IdentityHashMap<>();
     private int rows;
 
     /**
@@ -108,15 +108,15 @@ final class Judge {
     }
 
     List<Piece> pieces(Curve curve) {
-        return curve.stations().isEmpty() ? List.of() : curve.pieces(evidence(curve.workload()));
+        return curve.pairings().isEmpty() ? List.of() : curve.pieces(evidence(curve.workload()));
     }
 
-    /** The station of a piece that looks slowest by itself. */
-    Station slowest(Piece piece) {
+    /** The pairing of a piece that looks slowest by itself. */
+    Pairing slowest(Piece piece) {
         Evidence evidence = evidence(piece.curve().workload());
         return Collections.max(
-                piece.stations(),
-                Comparator.comparingDouble(station -> station.estimate(evidence).value()));
+                piece.pairings(),
+                Comparator.comparingDouble(pairing -> pairing.estimate(evidence).value()));
     }
 
     /** Judges trials together, so that the chance of any false win among them stays below the risk. */
@@ -175,20 +175,20 @@ final class Judge {
                         : Verdict.UNKNOWN;
     }
 
-    /** What is left of a rule after it has been shortened may still win, so slower stations do not count against the rest. */
+    /** What is left of a rule after it has been shortened may still win, so slower pairings do not count against the rest. */
     private List<Gain> gains(Trial trial, List<Piece> pieces) {
-        Set<Station> slower = Collections.newSetFromMap(new IdentityHashMap<>());
-        pieces.stream().filter(Piece::isSlower).forEach(piece -> slower.addAll(piece.stations()));
+        Set<Pairing> slower = Collections.newSetFromMap(new IdentityHashMap<>());
+        pieces.stream().filter(Piece::isSlower).forEach(piece -> slower.addAll(piece.pairings()));
         forgetIfTheJournalHasGrown();
         return trial.uses().stream()
                 .map(each -> gainOfUse.computeIfAbsent(each, use -> {
-                    List<Station> timed = use.stream()
-                            .filter(station -> launches(station) > 0)
+                    List<Pairing> timed = use.stream()
+                            .filter(pairing -> launches(pairing) > 0)
                             .toList();
-                    List<Station> rest = timed.stream()
-                            .filter(station -> !slower.contains(station))
+                    List<Pairing> rest = timed.stream()
+                            .filter(pairing -> !slower.contains(pairing))
                             .toList();
-                    List<Station> counted = rest.isEmpty() || !trial.mustWin() ? timed : rest;
+                    List<Pairing> counted = rest.isEmpty() || !trial.mustWin() ? timed : rest;
                     return new Gain(
                             mean(counted),
                             counted.stream().mapToDouble(this::weight).sum(),
@@ -197,20 +197,20 @@ final class Judge {
                 .toList();
     }
 
-    private double weight(Station station) {
-        return station.cell().weight(station.point().series(), conditions.grid().demand());
+    private double weight(Pairing pairing) {
+        return pairing.cell().weight(pairing.point().series(), conditions.grid().demand());
     }
 
-    Estimate mean(List<Station> timed) {
+    Estimate mean(List<Pairing> timed) {
         double total = timed.stream().mapToDouble(this::weight).sum();
         return Estimate.of(timed.stream()
-                .flatMap(station ->
-                        station.terms(evidence(station.point().workload()), weight(station) / total).stream())
+                .flatMap(pairing ->
+                        pairing.terms(evidence(pairing.point().workload()), weight(pairing) / total).stream())
                 .toList());
     }
 
-    int launches(Station station) {
-        return station.estimate(evidence(station.point().workload())).launches();
+    int launches(Pairing pairing) {
+        return pairing.estimate(evidence(pairing.point().workload())).launches();
     }
 
     /**
@@ -246,7 +246,7 @@ final class Judge {
         if (!finding.gainWins()) {
             return Verdict.promises(finding.gain()) ? finding.worth() : 0;
         }
-        // A rule is cut up to the stations on both sides of a piece.
+        // A rule is cut up to the pairings on both sides of a piece.
         Map<Curve, Double> doubtful = new HashMap<>();
         finding.pieces().stream()
                 .filter(piece -> piece.verdict() == Verdict.UNKNOWN
@@ -254,8 +254,8 @@ final class Judge {
                         && piece.estimate().launches() < forALoss)
                 .forEach(piece -> doubtful.merge(
                         piece.curve(),
-                        (piece.stations().size() + 1.0)
-                                / piece.curve().stations().size(),
+                        (piece.pairings().size() + 1.0)
+                                / piece.curve().pairings().size(),
                         Double::sum));
         return finding.worth() * doubtful.values().stream().reduce(0.0, Math::max);
     }
@@ -270,7 +270,7 @@ final class Judge {
         if (finding.verdict() == Verdict.BROKEN) {
             return wanted;
         }
-        for (List<Station> use : trial.uses()) {
+        for (List<Pairing> use : trial.uses()) {
             if (isUnderWay(use.getFirst(), worthMore ? Thresholds.MOST_LAUNCHES : usual, since)) {
                 wanted.addAll(timings(use, forAGain));
             }
@@ -279,9 +279,9 @@ final class Judge {
             int most = piece.isSlower() ? forALoss : usual;
             if (piece.verdict() != Verdict.LOSES) {
                 Evidence evidence = evidence(piece.curve().workload());
-                List<Station> open = piece.stations().stream()
-                        .filter(station ->
-                                !piece.verdict().rulesOutHarm() || Verdict.isSlower(station.estimate(evidence)))
+                List<Pairing> open = piece.pairings().stream()
+                        .filter(pairing ->
+                                !piece.verdict().rulesOutHarm() || Verdict.isSlower(pairing.estimate(evidence)))
                         .toList();
                 if (!open.isEmpty()
                         && isUnderWay(open.getFirst(), worthMore ? Thresholds.MOST_LAUNCHES : most, since)) {
@@ -292,30 +292,30 @@ final class Judge {
         return wanted;
     }
 
-    /** Whether a station's series is being timed, or has had fewer rounds than this. All its trials share them, and a latecomer gets none of its own. */
-    boolean isUnderWay(Station station, int rounds, int since) {
-        Evidence plain = evidence(Workload.plain(station.point().series()));
-        return plain.hasLaunchFrom(since) || plain.launchesBefore(since) < rounds * launchesARound(station);
+    /** Whether a pairing's series is being timed, or has had fewer rounds than this. All its trials share them, and a latecomer gets none of its own. */
+    boolean isUnderWay(Pairing pairing, int rounds, int since) {
+        Evidence plain = evidence(Workload.plain(pairing.point().series()));
+        return plain.hasLaunchFrom(since) || plain.launchesBefore(since) < rounds * launchesARound(pairing);
     }
 
-    private static int launchesARound(Station station) {
-        return station.ours().launch().equals(station.theirs().launch()) ? 1 : 2;
+    private static int launchesARound(Pairing pairing) {
+        return pairing.ours().launch().equals(pairing.theirs().launch()) ? 1 : 2;
     }
 
-    /** For the stations that have had fewer launches than this. */
-    List<Timing> timings(List<Station> stations, int launches) {
-        return stations.stream()
-                .filter(station -> launches(station) < launches && canGoOn(station))
-                .flatMap(station ->
-                        Timing.of(conditions, experiment, station.point(), List.of(station.theirs(), station.ours()))
+    /** For the pairings that have had fewer launches than this. */
+    List<Timing> timings(List<Pairing> pairings, int launches) {
+        return pairings.stream()
+                .filter(pairing -> launches(pairing) < launches && canGoOn(pairing))
+                .flatMap(pairing ->
+                        Timing.of(conditions, experiment, pairing.point(), List.of(pairing.theirs(), pairing.ours()))
                                 .stream())
                 .toList();
     }
 
-    private boolean canGoOn(Station station) {
-        Evidence evidence = evidence(station.point().workload());
-        return evidence.curves().launches().size() < launchesARound(station) * Thresholds.MOST_ATTEMPTS
-                && !evidence.failed(station.bytes(), station.ours().name())
-                && !evidence.failed(station.bytes(), station.theirs().name());
+    private boolean canGoOn(Pairing pairing) {
+        Evidence evidence = evidence(pairing.point().workload());
+        return evidence.curves().launches().size() < launchesARound(pairing) * Thresholds.MOST_ATTEMPTS
+                && !evidence.failed(pairing.bytes(), pairing.ours().name())
+                && !evidence.failed(pairing.bytes(), pairing.theirs().name());
     }
 }

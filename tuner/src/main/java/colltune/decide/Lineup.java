@@ -197,7 +197,7 @@ public final class Lineup {
     }
 
     /** Nothing if the two sets run the same code, or if the style has no size nearby at which they name the same algorithms. */
-    Optional<Station> station(Workload workload, Cell cell, LoadedSet ours, LoadedSet theirs) {
+    Optional<Pairing> pairing(Workload workload, Cell cell, LoadedSet ours, LoadedSet theirs) {
         Series series = workload.series();
         Style style = workload.style();
         long width = style.width(conditions.grid().type());
@@ -217,7 +217,7 @@ public final class Lineup {
                 }
                 List<Choice> code = new ArrayList<>(our.ownCode());
                 code.addAll(their.ownCode());
-                return Optional.of(new Station(new Point(workload, size), cell, our.entrant(), their.entrant(), code));
+                return Optional.of(new Pairing(new Point(workload, size), cell, our.entrant(), their.entrant(), code));
             }
         }
         return Optional.empty();
@@ -247,7 +247,7 @@ public final class Lineup {
                 our.equals(their)
                         ? List.of()
                         : cells(series, List.of(our, their)).stream()
-                                .flatMap(cell -> station(Workload.plain(series), cell, our, their).stream())
+                                .flatMap(cell -> pairing(Workload.plain(series), cell, our, their).stream())
                                 .toList());
     }
 }

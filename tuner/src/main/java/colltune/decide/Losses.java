@@ -72,10 +72,10 @@ final class Losses {
 
     /** The search has two launches, and one disturbed batch in either would cut a hole into a rule. */
     private static boolean isSlowerInMostLaunches(Piece piece, Evidence evidence) {
-        double[] ratios = piece.stations().stream()
-                .flatMapToDouble(station -> evidence.times(
-                                station.bytes(), station.ours().name())
-                        .minus(evidence.times(station.bytes(), Candidate.DEFAULT))
+        double[] ratios = piece.pairings().stream()
+                .flatMapToDouble(pairing -> evidence.times(
+                                pairing.bytes(), pairing.ours().name())
+                        .minus(evidence.times(pairing.bytes(), Candidate.DEFAULT))
                         .values())
                 .toArray();
         return ratios.length == 0
@@ -93,7 +93,7 @@ final class Losses {
         for (Map.Entry<Choice, Curve> own : curves(evidence, workload, usual).entrySet()) {
             Curve curve = own.getValue();
             Steps.Builder<Boolean> sizes = new Steps.Builder<>(false);
-            Optional<Station> slowerUpTo = Optional.empty();
+            Optional<Pairing> slowerUpTo = Optional.empty();
             for (Piece piece :
                     curve.pieces(evidence).stream().filter(Piece::isSlower).toList()) {
                 if (fitted && !isSlowerInMostLaunches(piece, evidence)) {
@@ -102,22 +102,22 @@ final class Losses {
                 // Two losses in a row leave no sizes between them.
                 long first = piece.before()
                         .filter(slowerUpTo.stream().toList()::contains)
-                        .orElse(piece.stations().getFirst())
+                        .orElse(piece.pairings().getFirst())
                         .bytes();
-                slowerUpTo = Optional.of(piece.stations().getLast());
-                long last = piece.stations().getLast().bytes();
+                slowerUpTo = Optional.of(piece.pairings().getLast());
+                long last = piece.pairings().getLast().bytes();
                 sizes.set(
                         fitted
                                 ? first
                                 : piece.before()
-                                        .map(Station::bytes)
+                                        .map(Pairing::bytes)
                                         .filter(size -> first <= (Thresholds.SPARSE + 1) * size)
                                         .map(size -> size + 1)
                                         .orElse((long) (first / Thresholds.HALF_OCTAVE)),
                         fitted
                                 ? last + 1
                                 : piece.after()
-                                        .map(Station::bytes)
+                                        .map(Pairing::bytes)
                                         .filter(size -> size <= (Thresholds.SPARSE + 1) * last)
                                         .orElse((long) (last * Thresholds.HALF_OCTAVE) + 1),
                         true);
@@ -134,17 +134,17 @@ final class Losses {
      */
     private static Map<Choice, Curve> curves(Evidence evidence, Workload workload, Steps<Choice> usual) {
         Entrant standard = Entrant.named(Candidate.DEFAULT);
-        BinaryOperator<Station> faster = BinaryOperator.minBy(
-                Comparator.comparingDouble(station -> station.estimate(evidence).value()));
-        Map<Choice, NavigableMap<Long, Station>> stations = new HashMap<>();
+        BinaryOperator<Pairing> faster = BinaryOperator.minBy(
+                Comparator.comparingDouble(pairing -> pairing.estimate(evidence).value()));
+        Map<Choice, NavigableMap<Long, Pairing>> pairings = new HashMap<>();
         for (Candidate candidate : evidence.candidates().stream()
                 .filter(each -> !each.forced().isDefault())
                 .toList()) {
-            NavigableMap<Long, Station> own = stations.computeIfAbsent(candidate.forced(), _ -> new TreeMap<>());
+            NavigableMap<Long, Pairing> own = pairings.computeIfAbsent(candidate.forced(), _ -> new TreeMap<>());
             for (long size : evidence.sizes(candidate)) {
                 own.merge(
                         size,
-                        new Station(
+                        new Pairing(
                                 new Point(workload, size),
                                 new Cell(size, size, size),
                                 Entrant.named(candidate),
@@ -153,7 +153,7 @@ final class Losses {
                         faster);
             }
         }
-        return stations.entrySet().stream()
+        return pairings.entrySet().stream()
                 .collect(Collectors.toMap(
                         Map.Entry::getKey,
                         own -> new Curve(List.copyOf(own.getValue().values()))));

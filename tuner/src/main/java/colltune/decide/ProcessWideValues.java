@@ -29,8 +29,6 @@ import java.util.stream.Stream;
  */
 record ProcessWideValues(
         Fit fit, Collective collective, RuleTable table, List<Block> blocks, List<String> experiments) {
-    /** From this many segments on, a pipeline's time grows evenly, so the largest measured size speaks for all larger ones. */
-    private static final int SEGMENTS_TO_EXTRAPOLATE = 4;
 
     /** Returns which choices have the chosen values. {@code fitting} fits a block with just some choices. */
     Predicate<Choice> settle(BiFunction<Block, Predicate<Choice>, BlockFit> fitting) {
@@ -111,7 +109,7 @@ record ProcessWideValues(
         Choice stock = fit.platform().withStockParameters(collective, choice);
         Steps<Boolean> slower =
                 fit.losses(profile.series(), experiments, _ -> true).getOrDefault(choice, Steps.of(false));
-        long enough = (long) SEGMENTS_TO_EXTRAPOLATE * Math.max(choice.segsize(), stock.segsize());
+        long enough = (long) Thresholds.SEGMENTS_TO_EXTRAPOLATE * Math.max(choice.segsize(), stock.segsize());
         return profile.sizes().stream().anyMatch(size -> slower.at(size) && profile.isDefaultAt(size, stock))
                 || (HanChoices.isOwn(choice)
                         && (profile.sizes().last() < enough

@@ -1,7 +1,5 @@
 package colltune.decide;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import colltune.algorithms.Call;
@@ -22,16 +20,17 @@ import colltune.rules.RuleTable;
 import colltune.stats.Estimate;
 import colltune.stats.Thresholds;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
+import java.util.Objects;
 import java.util.OptionalDouble;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.BiPredicate;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -41,12 +40,6 @@ import java.util.stream.Stream;
  * launches, but only the choices that could be the fastest there. Last it closes in on the boundaries between the winners.
  */
 final class Race {
-    /** Sizes of up to this part of the first volume are quick enough to open with at once. Larger ones follow one by one. */
-    private static final int QUICK_PART = 32;
-
-    /** Each answer cuts the gap around a jump into this many parts. */
-    private static final int PARTS = 8;
-
     private final Conditions conditions;
     private final Profile profile;
     private final Journal journal;
@@ -91,9 +84,15 @@ final class Race {
         return launchesBefore > 0;
     }
 
-    /** Once it has had its launches, only what is left of its opening gets another, and the rest may join that. */
+    /** Whether it gets a further launch. It has had enough once its usual launches have reached all of its sizes, which a budget can prevent. */
     boolean goesOn() {
-        return launchesBefore < Thresholds.FEW_LAUNCHES || running;
+        return launchesBefore < Thresholds.FEW_LAUNCHES
+                || running
+                || grid.stream().anyMatch(size -> lacks(size, Choice.DEFAULT, launchesOfTheDefault(size)));
+    }
+
+    private int launchesOfTheDefault(long size) {
+        return opening.contains(size) ? Thresholds.FEW_LAUNCHES : 1;
     }
 
     /** Asks for what the opening lacks, and returns whether there was any. An algorithm that would run nowhere as itself is still timed once. */
@@ -107,7 +106,7 @@ final class Race {
                 .filter(choice -> opening.stream().anyMatch(size -> isDistinct(size, choice)))
                 .forEach(choice -> idle.remove(choice.algorithm()));
         for (long size : opening) {
-            if (!wanted.isEmpty() && size * series().shape().ranks() > Thresholds.FIRST_VOLUME / QUICK_PART) {
+            if (!wanted.isEmpty() && size * series().shape().ranks() > Thresholds.QUICK_VOLUME) {
                 break;
             }
             want(size, Choice.DEFAULT, 1);
@@ -127,57 +126,48 @@ final class Race {
         List<Choice> allowed = profile.choices().stream()
                 .filter(choice -> policy.allows(call(0), choice))
                 .toList();
-        Map<Choice, Steps<Boolean>> closed = allowed.stream()
-                .collect(toMap(
-                        choice -> choice,
-                        choice ->
-                                choice.equals(HanChoices.TABLE) ? HanChoices.unsafeInTable(call(0)) : Steps.of(false)));
+        List<Choice> proposable = allowed.stream()
+                .filter(choice -> policy.proposes(call(0), choice))
+                .toList();
         NavigableMap<Long, Choice> leaders = new TreeMap<>();
-        BiPredicate<Long, Choice> runs = (size, choice) -> isDistinct(size, choice)
-                && !requireNonNull(closed.get(choice)).at(size)
-                && BlockFit.runsAsItself(profile, size, choice);
         for (long size : grid) {
             leaders.put(
                     size,
                     Stream.concat(
                                     Stream.of(Choice.DEFAULT),
                                     allowed.stream()
-                                            .filter(choice -> runs.test(size, choice)
+                                            .filter(choice -> canBeARule(size, choice)
                                                     && profile.estimate(size, choice)
                                                             .isKnown()))
                             .min(Comparator.comparingDouble(
                                     choice -> profile.estimate(size, choice).value()))
                             .orElseThrow());
         }
+        Steps<Boolean> tieIsEnough = policy.sparesASubstitute(call(0));
         double surcharge = Thresholds.LEAST_GAIN + (policy.plan().isTop() ? 0 : Thresholds.WORTH_A_CHANGE);
         leaders.forEach((size, leader) -> {
-            want(size, Choice.DEFAULT, opening.contains(size) ? Thresholds.FEW_LAUNCHES : 1);
+            want(size, Choice.DEFAULT, launchesOfTheDefault(size));
             Choice held = toBeat.lookup(call(size));
             if (isDistinct(size, held)) {
                 want(size, held, Thresholds.FEW_LAUNCHES);
             }
             double best = profile.estimate(size, leader).value();
-            for (Choice choice : allowed.stream()
-                    .filter(each -> runs.test(size, each) && policy.proposes(call(0), each))
-                    .toList()) {
+            double toBeatHere = Math.min(best, -surcharge) + (tieIsEnough.at(size) ? Thresholds.HARM : 0);
+            Set<Choice> leadNextDoor = new HashSet<>();
+            Stream.of(leaders.lowerEntry(size), leaders.higherEntry(size))
+                    .filter(Objects::nonNull)
+                    .forEach(next -> leadNextDoor.add(next.getValue()));
+            for (Choice choice : proposable) {
                 Estimate own = profile.estimate(size, choice).doubted();
-                boolean leadsNextDoor = Stream.of(leaders.lowerEntry(size), leaders.higherEntry(size))
-                        .anyMatch(next -> next != null && next.getValue().equals(choice));
-                if (leadsNextDoor
-                        || (own.isKnown()
-                                && own.bound(-1)
-                                        < Math.min(best, -surcharge)
-                                                + (policy.sparesASubstitute(call(0))
-                                                                .at(size)
-                                                        ? Thresholds.HARM
-                                                        : 0))) {
+                if ((leadNextDoor.contains(choice) || (own.isKnown() && own.bound(-1) < toBeatHere))
+                        && canBeARule(size, choice)) {
                     want(size, choice, Thresholds.FEW_LAUNCHES);
                 }
             }
             if (best < -surcharge
                     && opening.contains(size)
                     && policy.plan().isWritten()
-                    && policy.proposes(call(0), leader)) {
+                    && proposable.contains(leader)) {
                 Candidates.neighbours(conditions.platform(), call(0), leader).stream()
                         .filter(choice -> isDistinct(size, choice) && policy.allows(call(0), choice))
                         .forEach(choice -> want(size, choice, 1));
@@ -188,60 +178,50 @@ final class Race {
         });
     }
 
-    /** Asks for sizes between those of a boundary: many around a jump, and a few where two curves cross. */
+    /**
+     * Asks for sizes on both sides of a boundary, so that a line through them shows where two curves cross. If their times make a step
+     * instead of a line, as at an eager limit, it closes in on the step.
+     */
     void refine(BlockFit.Boundary boundary) {
         long left = boundary.left();
         long right = boundary.right();
-        Estimate jump = rise(boundary, left, right);
-        DoubleStream sizes;
-        if (!jump.isKnown()) {
-            sizes = DoubleStream.of((double) left, (double) right);
-        } else if (isJump(jump)
-                && isJump(rise(
-                        boundary,
-                        next(boundary, profile.sizes().descendingSet(), left),
-                        next(boundary, profile.sizes(), right)))) {
-            // The sizes beyond show it too, so it is not one disturbed time.
+        // A rule ends where its gain fades, so beside the default the exact crossing matters little.
+        int parts = Thresholds.PARTS;
+        int reach = boundary.below().isDefault() || boundary.above().isDefault() ? 1 : parts;
+        double centre = Math.rint(parts * Math.log((double) left * right) / Math.log(4));
+        boolean lacking = want(
+                boundary,
+                IntStream.rangeClosed(-reach, reach).mapToDouble(step -> Math.pow(2, (centre + step) / parts)));
+        Estimate rise = profile.gap(right, boundary.below(), boundary.above())
+                .minus(profile.gap(left, boundary.below(), boundary.above()));
+        if (!rise.isKnown()) {
+            want(boundary, DoubleStream.of((double) left, (double) right));
+        } else if (!lacking
+                && rise.value() > Math.max(Thresholds.HARM, Math.sqrt(2 * Thresholds.STEP_PRICE) * rise.error())
+                && Crossing.locate(profile, boundary).kind() == Crossover.Kind.STEP) {
             // Protocol limits lie at a power of two, just above it, or a header's length below it.
             int width = profile.type().bytes();
-            sizes = DoubleStream.concat(
-                    IntStream.range(1, PARTS).mapToDouble(part -> left + (double) (right - left) * part / PARTS),
-                    DoubleStream.of((double) (left + width), (double) (right - width))
-                            .filter(size -> Long.bitCount(size < right - width ? left : right) == 1));
-        } else {
-            double centre = Math.rint(3 * Math.log((double) left * right) / Math.log(4));
-            int reach = boundary.below().isDefault() || boundary.above().isDefault() ? 1 : 3;
-            sizes = right < Thresholds.HALF_OCTAVE * left
-                    ? DoubleStream.empty()
-                    : IntStream.rangeClosed(-reach, reach).mapToDouble(step -> Math.pow(2, (centre + step) / 3));
+            want(
+                    boundary,
+                    DoubleStream.concat(
+                            IntStream.range(1, parts)
+                                    .mapToDouble(part -> left + (double) (right - left) * part / parts),
+                            DoubleStream.of((double) (left + width), (double) (right - width))
+                                    .filter(size -> Long.bitCount(size < right - width ? left : right) == 1)));
         }
-        sizes.mapToLong(profile.type()::round)
-                .filter(size -> size >= grid.first() && size <= grid.last())
-                .forEach(size -> {
-                    List<Choice> both = Stream.of(boundary.below(), boundary.above())
-                            .filter(choice -> isDistinct(size, choice))
-                            .toList();
-                    both.forEach(choice -> want(size, choice, 1));
-                });
     }
 
-    /** How much the choice below a boundary falls behind the one above it, from one size to another. */
-    private Estimate rise(BlockFit.Boundary boundary, long from, long to) {
-        return profile.gap(to, boundary.below(), boundary.above())
-                .minus(profile.gap(from, boundary.below(), boundary.above()));
-    }
-
-    private static boolean isJump(Estimate rise) {
-        return rise.value() > Math.max(Thresholds.HARM, Math.sqrt(2 * Thresholds.STEP_PRICE) * rise.error());
-    }
-
-    /** The first of some sizes after this one at which both choices of a boundary were timed, or else this one. */
-    private long next(BlockFit.Boundary boundary, NavigableSet<Long> sizes, long size) {
-        return sizes.tailSet(size, false).stream()
-                .filter(each ->
-                        profile.gap(each, boundary.below(), boundary.above()).isKnown())
-                .findFirst()
-                .orElse(size);
+    /** Asks for both choices of a boundary at some sizes. Returns whether any of that is still to be timed. */
+    private boolean want(BlockFit.Boundary boundary, DoubleStream sizes) {
+        boolean lacking = false;
+        for (long size : sizes.mapToLong(profile.type()::round).toArray()) {
+            for (Choice choice : List.of(boundary.below(), boundary.above())) {
+                if (size >= grid.first() && size <= grid.last() && isDistinct(size, choice)) {
+                    lacking |= want(size, choice, 1);
+                }
+            }
+        }
+        return lacking;
     }
 
     private Call call(long size) {
@@ -251,6 +231,13 @@ final class Race {
     /** Whether a choice runs as itself at this size, and is not simply what the default runs. */
     private boolean isDistinct(long size, Choice choice) {
         return Fallback.effective(call(size), choice).equals(choice) && !profile.isDefaultAt(size, choice);
+    }
+
+    private boolean canBeARule(long size, Choice choice) {
+        return isDistinct(size, choice)
+                && !(choice.equals(HanChoices.TABLE)
+                        && HanChoices.unsafeInTable(call(0)).at(size))
+                && BlockFit.runsAsItself(profile, size, choice);
     }
 
     /** A time grows no slower than it did over the last step, and the default's grows no faster than the size. */
@@ -280,28 +267,33 @@ final class Race {
                 : OptionalDouble.of(usec(known, choice) * size / Math.max(1, known));
     }
 
-    /** Asks for a choice beside the default, unless it has had so many launches or its call could take very long. */
-    private void want(long size, Choice choice, int launches) {
+    /** Whether a choice has had fewer launches than this at a size, and may be timed there. A call that could take very long may not. */
+    private boolean lacks(long size, Choice choice, int launches) {
         Demand demand = conditions.grid().demand();
         Collective collective = series().collective();
-        if (profile.times(size, choice).count() >= launches
-                || profile.plain().failed(size, Candidate.of(choice))
-                || profile.plain().failed(size, Candidate.DEFAULT)
-                || journal.bars(collective, choice)
-                || longest(size, choice).orElse(0)
-                        > Math.max(
+        return profile.times(size, choice).count() < launches
+                && !profile.plain().failed(size, Candidate.of(choice))
+                && !profile.plain().failed(size, Candidate.DEFAULT)
+                && !journal.bars(collective, choice)
+                && longest(size, choice).orElse(0)
+                        <= Math.max(
                                 Thresholds.SLOW_CALL_USEC,
                                 2 * longest(size, Choice.DEFAULT).orElse(0))
-                // A process-wide parameter acts at every size, so a run that measures only its profiles' sizes leaves
-                // it alone.
-                || !(demand.isEven()
+                // A process-wide parameter acts at every size, so a run for a profile's sizes leaves it alone.
+                && (demand.isEven()
                         || (demand.bands(series()).at(size)
-                                && conditions.platform().keepsVariables(collective, choice)))) {
-            return;
+                                && conditions.platform().keepsVariables(collective, choice)));
+    }
+
+    /** Asks for a choice beside the default if it lacks launches, and returns whether it does. */
+    private boolean want(long size, Choice choice, int launches) {
+        boolean lacking = lacks(size, choice, launches);
+        if (lacking) {
+            Stream.of(Style.PLAIN, conditions.usedStyle(series(), size))
+                    .forEach(style -> wanted.computeIfAbsent(
+                                    Point.of(series(), style, size), _ -> new TreeSet<>(Set.of(Choice.DEFAULT)))
+                            .add(choice));
         }
-        Stream.of(Style.PLAIN, conditions.usedStyle(series(), size))
-                .forEach(style -> wanted.computeIfAbsent(
-                                Point.of(series(), style, size), _ -> new TreeSet<>(Set.of(Choice.DEFAULT)))
-                        .add(choice));
+        return lacking;
     }
 }

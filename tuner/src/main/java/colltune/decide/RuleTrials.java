@@ -72,8 +72,8 @@ final class RuleTrials {
     private final Predicate<Style> styles;
     private final Map<Key, Reach> known = new HashMap<>();
 
-    /** For each station of a rule, the size at which the rule is looked up. A step's size is not that of its call. */
-    private final IdentityHashMap<Station, Long> ruleBytes = new IdentityHashMap<>();
+    /** For each pairing of a rule, the size at which the rule is looked up. A step's size is not that of its call. */
+    private final IdentityHashMap<Pairing, Long> ruleBytes = new IdentityHashMap<>();
 
     /** {@code conform} gives the table that a set's files will really hold. */
     RuleTrials(Lineup lineup, UnaryOperator<RuleTable> conform, Predicate<Style> styles) {
@@ -106,7 +106,7 @@ final class RuleTrials {
                 trial.curves().addAll(curves);
                 reach.gains()
                         .getOrDefault(change, List.of())
-                        .forEach(curve -> trial.uses().add(curve.stations()));
+                        .forEach(curve -> trial.uses().add(curve.pairings()));
             });
         }
         trials.forEach((change, trial) -> {
@@ -129,10 +129,10 @@ final class RuleTrials {
         LoadedSet ours = load(parts.ours());
         LoadedSet base = load(parts.base());
         LoadedSet today = load(parts.today());
-        Map<Line, Map<Long, Station>> lines = new LinkedHashMap<>();
+        Map<Line, Map<Long, Pairing>> lines = new LinkedHashMap<>();
         Map<Call, List<RuleChange>> changes = new HashMap<>();
         Map<RuleChange, LoadedSet> without = new HashMap<>();
-        List<Station> ofVariables = new ArrayList<>();
+        List<Pairing> ofVariables = new ArrayList<>();
         for (Cell cell : lineup.cells(series, List.of(ours, base, today))) {
             Call own = conditions.call(series, cell.bytes());
             List<Style> others =
@@ -151,13 +151,13 @@ final class RuleTrials {
                                 for (int i = 0; i < references.size(); i++) {
                                     Line line = new Line(change, style, i);
                                     if (references.indexOf(references.get(i)) == i) {
-                                        lineup.station(new Workload(series, style), cell, ours, references.get(i))
-                                                .filter(station -> names.add(
-                                                        station.theirs().name()))
-                                                .ifPresent(station -> {
+                                        lineup.pairing(new Workload(series, style), cell, ours, references.get(i))
+                                                .filter(pairing -> names.add(
+                                                        pairing.theirs().name()))
+                                                .ifPresent(pairing -> {
                                                     lines.computeIfAbsent(line, _ -> new TreeMap<>())
-                                                            .putIfAbsent(station.bytes(), station);
-                                                    ruleBytes.put(station, lookup.bytes());
+                                                            .putIfAbsent(pairing.bytes(), pairing);
+                                                    ruleBytes.put(pairing, lookup.bytes());
                                                 });
                                     }
                                 }
@@ -165,7 +165,7 @@ final class RuleTrials {
                         });
             }
             if (!parts.ours().variables().equals(parts.base().variables())) {
-                lineup.station(
+                lineup.pairing(
                                 Workload.plain(series),
                                 cell,
                                 ours,
@@ -177,8 +177,8 @@ final class RuleTrials {
                 new HashMap<>(),
                 new LinkedHashMap<>(),
                 ofVariables.isEmpty() ? List.of() : List.of(new Curve(ofVariables)));
-        lines.forEach((line, stations) -> {
-            Curve curve = new Curve(List.copyOf(stations.values()));
+        lines.forEach((line, pairings) -> {
+            Curve curve = new Curve(List.copyOf(pairings.values()));
             reach.guards()
                     .computeIfAbsent(line.change(), _ -> new ArrayList<>())
                     .add(curve);
@@ -209,10 +209,10 @@ final class RuleTrials {
                         .variables());
     }
 
-    /** The sizes of a rule that a piece speaks for: up to the stations beside it, or to the rule's end. A variable acts in all sizes. */
+    /** The sizes of a rule that a piece speaks for: up to the pairings beside it, or to the rule's end. A variable acts in all sizes. */
     Steps.Step<Choice> sizes(RuleChange change, Piece piece) {
-        Long first = ruleBytes.get(piece.stations().getFirst());
-        Long last = ruleBytes.get(piece.stations().getLast());
+        Long first = ruleBytes.get(piece.pairings().getFirst());
+        Long last = ruleBytes.get(piece.pairings().getLast());
         if (first == null || last == null) {
             return change.range();
         }

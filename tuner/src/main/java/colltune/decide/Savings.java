@@ -31,7 +31,7 @@ public final class Savings {
 
     private final Conditions conditions;
     private final Judge judge;
-    private final Map<Use, Station> stations = new LinkedHashMap<>();
+    private final Map<Use, Pairing> pairings = new LinkedHashMap<>();
 
     Savings(Lineup lineup, Judge judge, RuleTable table) {
         this.conditions = lineup.conditions();
@@ -39,26 +39,26 @@ public final class Savings {
         Demand demand = conditions.grid().demand();
         Lineup.Whole set = lineup.whole(table);
         // Calls within half an octave that run the same code share the timing of the one with the most work.
-        Map<List<Object>, Station> shared = new HashMap<>();
+        Map<List<Object>, Pairing> shared = new HashMap<>();
         for (Use use : demand.programs().stream()
                 .flatMap(demand::covered)
                 .sorted(Comparator.comparingDouble(Use::work).reversed())
                 .toList()) {
             long bytes = Demand.size(use, conditions.grid().type());
             workload(use, bytes)
-                    .flatMap(workload -> lineup.station(
+                    .flatMap(workload -> lineup.pairing(
                             workload,
                             new Cell(bytes, bytes, bytes),
                             lineup.load(lineup.part(set, workload.series())),
                             lineup.standard()))
-                    .ifPresent(station -> stations.put(
+                    .ifPresent(pairing -> pairings.put(
                             use,
                             shared.computeIfAbsent(
                                     List.of(
-                                            station.point().workload(),
+                                            pairing.point().workload(),
                                             use.halfOctave(),
-                                            station.ours().name()),
-                                    _ -> station)));
+                                            pairing.ours().name()),
+                                    _ -> pairing)));
         }
     }
 
@@ -73,8 +73,8 @@ public final class Savings {
                         series, conditions.styles(series, bytes).contains(use.style()) ? use.style() : Style.PLAIN));
     }
 
-    Collection<Station> stations() {
-        return stations.values();
+    Collection<Pairing> pairings() {
+        return pairings.values();
     }
 
     /** What was not timed counts as no gain. */
@@ -82,19 +82,19 @@ public final class Savings {
         double saved = 0;
         List<Term> terms = new ArrayList<>();
         for (Use use : program.uses()) {
-            Station station = stations.get(use);
-            if (station != null && judge.launches(station) > 0) {
-                Evidence evidence = judge.evidence(station.point().workload());
+            Pairing pairing = pairings.get(use);
+            if (pairing != null && judge.launches(pairing) > 0) {
+                Evidence evidence = judge.evidence(pairing.point().workload());
                 double before = Math.min(
                         use.work(),
                         use.calls()
-                                * Math.exp(evidence.times(station.bytes(), Candidate.DEFAULT)
+                                * Math.exp(evidence.times(pairing.bytes(), Candidate.DEFAULT)
                                         .median())
                                 / 1e6);
-                double after = before / station.estimate(evidence).speedup();
+                double after = before / pairing.estimate(evidence).speedup();
                 saved += before - after;
                 // A small error in the logarithm changes the seconds by this many times as much.
-                terms.addAll(station.terms(evidence, after));
+                terms.addAll(pairing.terms(evidence, after));
             }
         }
         Estimate spread = Estimate.of(terms);

@@ -131,15 +131,15 @@ public final class Selection {
                             requireNonNull(results.get(set.plan().folder()));
                     Lineup.Whole ours = lineup.whole(set.conform(result.table()));
                     Lineup.Whole parent = lineup.whole(set.conform(parent(set, results)));
-                    List<Station> stations =
-                            new ArrayList<>(savings(ours.table()).stations());
+                    List<Pairing> pairings =
+                            new ArrayList<>(savings(ours.table()).pairings());
                     set.measured()
-                            .forEach(series -> stations.addAll(
-                                    lineup.plain(series, ours, parent).stations()));
-                    stations.removeIf(station -> figures.launches(station) > 0
-                            && !figures.isUnderWay(station, Thresholds.FEW_LAUNCHES, since));
+                            .forEach(series -> pairings.addAll(
+                                    lineup.plain(series, ours, parent).pairings()));
+                    pairings.removeIf(pairing -> figures.launches(pairing) > 0
+                            && !figures.isUnderWay(pairing, Thresholds.FEW_LAUNCHES, since));
                     timings.addAll(result.wanted());
-                    timings.addAll(figures.timings(stations, Thresholds.FEW_LAUNCHES));
+                    timings.addAll(figures.timings(pairings, Thresholds.FEW_LAUNCHES));
                 }
                 return timings;
             }
@@ -196,7 +196,7 @@ public final class Selection {
                     Judge judge = figures.pieces(curve).stream().anyMatch(Piece::isTimed) ? figures : verification;
                     judge.pieces(curve).stream()
                             .filter(piece -> piece.estimate().isKnown()
-                                    && piece.stations()
+                                    && piece.pairings()
                                             .getFirst()
                                             .theirs()
                                             .name()

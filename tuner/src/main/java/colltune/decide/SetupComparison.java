@@ -68,13 +68,13 @@ public final class SetupComparison {
         List<Timing> open = new ArrayList<>();
         for (Piece piece : pieces()) {
             boolean seemsToDiffer = Math.abs(piece.estimate().value()) > Thresholds.HARM;
-            for (Station station : piece.stations()) {
-                Point point = station.point();
+            for (Pairing pairing : piece.pairings()) {
+                Point point = pairing.point();
                 int wanted = !seemsToDiffer
                         ? Thresholds.LEAST_LAUNCHES
                         : decided.contains(point) ? Thresholds.MAJORITY_LAUNCHES : Thresholds.MOST_LAUNCHES;
-                if (judge.launches(station) < wanted && !failed(point, A) && !failed(point, B)) {
-                    Timing.of(conditions, PURPOSE, point, List.of(station.theirs(), station.ours()))
+                if (judge.launches(pairing) < wanted && !failed(point, A) && !failed(point, B)) {
+                    Timing.of(conditions, PURPOSE, point, List.of(pairing.theirs(), pairing.ours()))
                             .ifPresent(open::add);
                 }
             }
@@ -106,17 +106,17 @@ public final class SetupComparison {
     public Estimate mean(Collection<Point> points) {
         Set<Point> chosen = Set.copyOf(points);
         return judge.mean(
-                stations().filter(station -> chosen.contains(station.point())).toList());
+                pairings().filter(pairing -> chosen.contains(pairing.point())).toList());
     }
 
-    private Stream<Station> stations() {
-        return curves.stream().flatMap(curve -> curve.stations().stream());
+    private Stream<Pairing> pairings() {
+        return curves.stream().flatMap(curve -> curve.pairings().stream());
     }
 
     /** The points at which a setup hung, crashed or gave a wrong result. */
     public List<Point> broken(Candidate side) {
-        return stations()
-                .map(Station::point)
+        return pairings()
+                .map(Pairing::point)
                 .filter(point -> failed(point, side))
                 .toList();
     }
@@ -130,7 +130,7 @@ public final class SetupComparison {
                 .filter(piece -> piece.estimate().launches() >= Thresholds.LEAST_LAUNCHES)
                 .toList();
         Estimate mean = judge.mean(
-                timed.stream().flatMap(piece -> piece.stations().stream()).toList());
+                timed.stream().flatMap(piece -> piece.pairings().stream()).toList());
         // Launches of one setup fall into fast and slow ones by as much as a rule may cost.
         List<Difference> notable = Difference.ofFamily(
                 Stream.concat(timed.stream().map(Piece::estimate), Stream.of(mean))
@@ -138,9 +138,9 @@ public final class SetupComparison {
                 Thresholds.HARM);
         List<Finding> findings = new ArrayList<>();
         for (int i = 0; i < timed.size(); i++) {
-            for (Station station : timed.get(i).stations()) {
+            for (Pairing pairing : timed.get(i).pairings()) {
                 findings.add(new Finding(
-                        station.point(), usec(station.point(), A), usec(station.point(), B), notable.get(i)));
+                        pairing.point(), usec(pairing.point(), A), usec(pairing.point(), B), notable.get(i)));
             }
         }
         return new Result(notable.stream().reduce(Difference.SAME, Difference::and), mean, findings);

@@ -9,4 +9,4 @@ import java.util.List;
  * @param curves all calls that it can reach, in every calling style and against every reference
  * @param mustWin false for what is in use already, and only has to do no harm
  */
-record Trial(List<List<Station>> uses, List<Curve> curves, boolean mustWin) {}
+record Trial(List<List<Pairing>> uses, List<Curve> curves, boolean mustWin) {}

@@ -27,11 +27,6 @@ public record Estimate(double value, double error, double freedom, int launches)
     /** What has not been timed. */
     public static final Estimate UNKNOWN = new Estimate(0, 0, Thresholds.POOLED_FREEDOM, 0);
 
-    /** How many standard deviations from the median a value can pull the mean, and how far it can raise the scatter. */
-    private static final double MEAN_REACH = 1.5;
-
-    private static final double SCATTER_REACH = 4;
-
     /** What one launch adds to the sum: by the noise between launches, the same for repeated points alone, and as seen. */
     private static final class Share {
         double expected;
@@ -53,7 +48,7 @@ public record Estimate(double value, double error, double freedom, int launches)
             int n = sample.count();
             double mean = mean(sample, term.noise());
             double within = Math.pow(term.weight() * term.noise().within(), 2) / n;
-            double reach = SCATTER_REACH * term.noise().total();
+            double reach = Thresholds.OUTLIER * term.noise().total();
             for (int i = 0; i < n; i++) {
                 Share share = shares.computeIfAbsent(sample.launch(i), _ -> new Share());
                 share.expected += term.weight() / n * term.noise().between();
@@ -97,7 +92,7 @@ public record Estimate(double value, double error, double freedom, int launches)
             return (sample.value(0) + sample.value(sample.count() - 1)) / 2;
         }
         double median = sample.median();
-        double reach = MEAN_REACH * noise.total();
+        double reach = Thresholds.OUTLIER_PULL * noise.total();
         double sum = 0;
         for (int i = 0; i < sample.count(); i++) {
             sum += Math.clamp(sample.value(i), median - reach, median + reach);

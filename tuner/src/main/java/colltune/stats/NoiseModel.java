@@ -15,9 +15,6 @@ import org.apache.commons.math3.util.ResizableDoubleArray;
 public final class NoiseModel {
     private static final int OCTAVES = Long.SIZE + 1;
 
-    /** Noise is pooled over this many octaves to each side. */
-    private static final int REACH = 2;
-
     /** More values of one point, or of one octave, add time and no knowledge. */
     private static final int ENOUGH_OF_A_POINT = 16;
 
@@ -62,14 +59,11 @@ public final class NoiseModel {
     }
 
     private Noise around(int octave) {
-        double all = total.variance(octave - REACH, octave + REACH, wholeTotal, Thresholds.POOLED_FREEDOM);
+        int from = octave - Thresholds.NOISE_OCTAVES;
+        int to = octave + Thresholds.NOISE_OCTAVES;
+        double all = total.variance(from, to, wholeTotal, Thresholds.POOLED_FREEDOM);
         double own = Math.min(
-                all,
-                within.variance(
-                        octave - REACH,
-                        octave + REACH,
-                        all * Math.min(1, wholeWithin / wholeTotal),
-                        Thresholds.POOLED_FREEDOM));
+                all, within.variance(from, to, all * Math.min(1, wholeWithin / wholeTotal), Thresholds.POOLED_FREEDOM));
         // However many sizes there are, each launch shows its own luck only once.
         double shared = blend(all - own, launches - 1, Math.pow(assumed.between(), 2), Thresholds.ASSUMED_FREEDOM);
         return new Noise(Math.max(Thresholds.LEAST_NOISE, Math.sqrt(own)), Math.sqrt(shared));

@@ -83,6 +83,24 @@ public final class Thresholds {
     /** Until a choice has a time to predict from, ranks x size stays below this. Linear moves twice as much through one rank. */
     public static final long FIRST_VOLUME = 64L << 20;
 
+    /** The search opens with all sizes at once whose ranks x size is below this. Larger ones follow one by one, each predicted from the last. */
+    public static final long QUICK_VOLUME = FIRST_VOLUME / 32;
+
+    /** Around a boundary the search times so many sizes in an octave, and it cuts the gap around a jump into so many parts. */
+    public static final int PARTS = 6;
+
+    /** A ratio of two times is nearly a line over the logarithm of size for this factor to each side of their crossing. */
+    public static final double LINE_REACH = 2.6;
+
+    /** The share of sizes that may lie off such a line, as disturbed times do. A jump or a bend takes more sizes off it. */
+    public static final double STRAYS = 0.17;
+
+    /** From this many segments on, a pipeline's time grows evenly, so the largest measured size speaks for all larger ones. */
+    public static final int SEGMENTS_TO_EXTRAPOLATE = 4;
+
+    /** Predicted rank counts share their rules if they differ by at most an octave over this. It keeps the files short. */
+    public static final int STRETCHES_IN_AN_OCTAVE = 8;
+
     /** No choice is timed where one call may take longer than this and than the default's, in microseconds. It would look like a hang. */
     public static final double SLOW_CALL_USEC = 2e6;
 
@@ -97,11 +115,20 @@ public final class Thresholds {
     /** The same for a single time, which also carries the speed of its launch. */
     public static final Noise UNPAIRED_NOISE = new Noise(0.07, 0.07);
 
+    /** Noise changes with size, so it is pooled over only this many octaves to each side. */
+    public static final int NOISE_OCTAVES = 2;
+
     /** The degrees of freedom that an assumed noise counts for. */
     public static final double ASSUMED_FREEDOM = 2;
 
     /** The degrees of freedom that the pooled noise counts for beside a comparison's own scatter. Noise varies from point to point. */
     public static final double POOLED_FREEDOM = 6;
+
+    /** A value that lies this many standard deviations off is a disturbed time, and raises the scatter no further. */
+    public static final double OUTLIER = 4;
+
+    /** No value pulls a mean or a line further than one that lies this many standard deviations off. It is Huber's usual limit. */
+    public static final double OUTLIER_PULL = 1.5;
 
     /** No clock and no batch is better than this. */
     public static final double LEAST_NOISE = 0.01;

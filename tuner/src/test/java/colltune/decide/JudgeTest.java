@@ -88,7 +88,7 @@ class JudgeTest {
     }
 
     private Judge.Finding finding() {
-        return judge.find(List.of(new Trial(List.of(plain.stations()), List.of(plain, late), true)))
+        return judge.find(List.of(new Trial(List.of(plain.pairings()), List.of(plain, late), true)))
                 .getFirst();
     }
 
@@ -101,8 +101,8 @@ class JudgeTest {
     /** Each piece as "first-last verdict". */
     private Stream<String> pieces(Curve curve) {
         return judge.pieces(curve).stream()
-                .map(piece -> piece.stations().getFirst().bytes() + "-"
-                        + piece.stations().getLast().bytes() + " " + piece.verdict());
+                .map(piece -> piece.pairings().getFirst().bytes() + "-"
+                        + piece.pairings().getLast().bytes() + " " + piece.verdict());
     }
 
     @Test
@@ -110,7 +110,7 @@ class JudgeTest {
         time(Style.PLAIN, 4, 1, _ -> 0.78);
         time(Style.LATE, 4, 1, _ -> 1.12);
         Evidence evidence = judge.evidence(late.workload());
-        assertThat(late.stations().stream().map(station -> Verdict.isSlower(station.estimate(evidence))))
+        assertThat(late.pairings().stream().map(pairing -> Verdict.isSlower(pairing.estimate(evidence))))
                 .contains(true, false);
 
         assertThat(pieces(plain)).containsExactly("4-8192 wins");
@@ -126,7 +126,7 @@ class JudgeTest {
         time(Style.PLAIN, 3, 1, _ -> 0.78);
         time(Style.LATE, 3, 1, _ -> 1.02);
         Evidence evidence = judge.evidence(late.workload());
-        assertThat(late.stations()).anyMatch(station -> Verdict.isSlower(station.estimate(evidence)));
+        assertThat(late.pairings()).anyMatch(pairing -> Verdict.isSlower(pairing.estimate(evidence)));
 
         assertThat(pieces(late)).hasSize(1);
         assertThat(finding().verdict()).isEqualTo(Verdict.WINS);
@@ -151,8 +151,8 @@ class JudgeTest {
     @Test
     void aCurveIsNotSmoothedAcrossAChangeOfTheDefaultsAlgorithm() {
         time(Style.PLAIN, 3, 0, _ -> 0.78);
-        Curve switching = new Curve(plain.stations().stream()
-                .map(each -> new Station(
+        Curve switching = new Curve(plain.pairings().stream()
+                .map(each -> new Pairing(
                         each.point(),
                         each.cell(),
                         each.ours(),
@@ -203,8 +203,8 @@ class JudgeTest {
         time(Style.LATE, 3, 0, _ -> 0.5);
         add(Style.LATE, 1024, LINEAR, 3, fault, Double.NaN);
         assertThat(finding().verdict()).isEqualTo(Verdict.BROKEN);
-        assertThat(finding().worst().map(Piece::stations).orElseThrow())
-                .extracting(Station::bytes)
+        assertThat(finding().worst().map(Piece::pairings).orElseThrow())
+                .extracting(Pairing::bytes)
                 .containsExactly(1024L);
         assertThat(wanted()).isEmpty();
 

@@ -23,6 +23,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BiPredicate;
 import java.util.function.ToDoubleBiFunction;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -66,13 +67,21 @@ class SearchTest {
         return new Search(new Lineup(conditions, 1), fit(), Phase.of(conditions).getFirst(), plans, Deployed.NOTHING);
     }
 
-    /** Answers launch after launch, each until the search asks it nothing new. Fails if the search does not end. */
     private void run(ToDoubleBiFunction<Choice, Long> usec) {
+        run(usec, Thresholds.FEW_LAUNCHES, (_, _) -> true);
+    }
+
+    /**
+     * Answers launch after launch, each until the search asks it nothing new. Fails if the search wants more launches than these.
+     *
+     * @param reaches whether the launch with a number has the time for a size
+     */
+    private void run(ToDoubleBiFunction<Choice, Long> usec, int launches, BiPredicate<Integer, Long> reaches) {
         journal.keepIn(timed::add);
         Search search = search();
         Router standard = conditions.platform().standard();
         for (int launch = 0; !search.next(launch).isEmpty(); launch++) {
-            assertThat(launch).as("launches so far").isLessThan(Thresholds.FEW_LAUNCHES);
+            assertThat(launch).as("launches so far").isLessThan(launches);
             Set<List<Object>> done = new HashSet<>();
             for (int known = -1; known < done.size(); ) {
                 known = done.size();
@@ -80,7 +89,7 @@ class SearchTest {
                 for (Timing timing : Timing.merged(search.next(launch))) {
                     long bytes = timing.point().bytes();
                     for (Entrant entrant : timing.entrants()) {
-                        if (done.add(List.of(timing.point(), entrant.name()))) {
+                        if (reaches.test(launch, bytes) && done.add(List.of(timing.point(), entrant.name()))) {
                             Choice choice = entrant.name().forced();
                             double time = standard.runs(conditions.call(SERIES, bytes), choice)
                                     ? byDefault(bytes)
@@ -164,6 +173,15 @@ class SearchTest {
         run((_, bytes) -> byDefault(bytes));
         assertThat(timedSizes(LINEAR)).contains(4L, LARGEST);
         assertThat(proposal(SetPlan.TOP)).isEqualTo(RuleTable.FENCE);
+    }
+
+    @Test
+    void whatABudgetCutFromItsLaunchesGetsAnother() {
+        run(SearchTest::twoWinners, 3, (launch, bytes) -> launch != 1 || bytes < 1 << 20);
+
+        assertThat(timedSizes(NONOVERLAPPING))
+                .filteredOn(size -> size == LARGEST)
+                .hasSize(Thresholds.FEW_LAUNCHES);
     }
 
     @Test

@@ -84,15 +84,15 @@ class SimulatedTuningTest {
                         / 3);
     }
 
-    /** The sizes around a crossover are timed in one launch, whose luck alone moves it by about 8%. */
+    /** The sizes around a crossover are timed in one launch, whose luck alone moves it by about 10%. That costs under 0.1% of the time of all sizes. */
     @Test
     void crossoversLandNearTheTruthAndIntervalsHoldIt() {
         List<Accuracy.Miss> misses = LongStream.range(1000, 1100)
                 .parallel()
                 .mapToObj(Accuracy::crossover)
                 .toList();
-        assertThat(misses.stream().filter(miss -> miss.error() <= 0.15)).hasSizeGreaterThanOrEqualTo(60);
-        assertThat(misses.stream().filter(miss -> miss.error() <= 0.3)).hasSizeGreaterThanOrEqualTo(85);
+        assertThat(misses.stream().filter(miss -> miss.error() <= 0.15)).hasSizeGreaterThanOrEqualTo(65);
+        assertThat(misses.stream().filter(miss -> miss.error() <= 0.3)).hasSizeGreaterThanOrEqualTo(90);
         assertThat(misses.stream().filter(Accuracy.Miss::inInterval)).hasSizeGreaterThanOrEqualTo(80);
     }
 

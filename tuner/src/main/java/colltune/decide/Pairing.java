@@ -11,7 +11,7 @@ import java.util.List;
  *
  * @param code the algorithms that the two run. Their ratio can jump where these change, and is smooth elsewhere
  */
-record Station(Point point, Cell cell, Entrant ours, Entrant theirs, List<Choice> code) {
+record Pairing(Point point, Cell cell, Entrant ours, Entrant theirs, List<Choice> code) {
     long bytes() {
         return point.bytes();
     }
