@@ -112,7 +112,7 @@ class ShortNightsTest {
     @Test
     void aSearchThatHadToPauseButThenFinishedIsNotOutOfTime() throws IOException {
         // Most of the work is the search, which at first gets under half of the budget.
-        double budget = 1.5 * needed(SLOW_AND_EQUAL);
+        double budget = 1.3 * needed(SLOW_AND_EQUAL);
         assertThat(night(SLOW_AND_EQUAL, budget).reason()).doesNotContain("ran out");
         assertThat(used).isGreaterThan(0.6 * budget);
         assertThat(tuned()).hasSize(2);
