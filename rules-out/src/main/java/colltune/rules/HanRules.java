@@ -6,6 +6,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
@@ -70,6 +71,16 @@ public record HanRules(Map<Section, Steps<Steps<Entry>>> sections) {
 
     public Entry lookup(Collective collective, Level level, int ranks, long bytes) {
         return blocks(collective, level).at(ranks).at(bytes);
+    }
+
+    /** Whether they give any of han's steps to another component than the usual one. */
+    public boolean steersSteps() {
+        return sections.entrySet().stream()
+                .filter(section -> section.getKey().level() != Level.GLOBAL_COMMUNICATOR)
+                .anyMatch(section -> section.getValue().steps().stream()
+                        .flatMap(block -> block.value().steps().stream())
+                        .anyMatch(rule -> !Set.of("", section.getKey().level().usual())
+                                .contains(rule.value().component())));
     }
 
     /** These rules, with the other's entry wherever the other has one. */

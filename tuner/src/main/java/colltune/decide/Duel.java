@@ -49,6 +49,24 @@ public final class Duel implements Experiment {
             McaSet incumbent,
             List<Point> deciding,
             List<Point> guarded) {
+        this(conditions, journal, purpose, challenger, incumbent, deciding, guarded, true);
+    }
+
+    /** For a setup that is in use already. It need not win, and is only watched for a loss at these points. */
+    public static Duel ofASetupInUse(
+            Conditions conditions, Journal journal, String purpose, McaSet setup, McaSet without, List<Point> points) {
+        return new Duel(conditions, journal, purpose, setup, without, List.of(), points, false);
+    }
+
+    private Duel(
+            Conditions conditions,
+            Journal journal,
+            String purpose,
+            McaSet challenger,
+            McaSet incumbent,
+            List<Point> deciding,
+            List<Point> guarded,
+            boolean mustWin) {
         judge = new Judge(
                 conditions, new EvidenceCache(journal), purpose, Thresholds.LEAST_LAUNCHES, Thresholds.MOST_LAUNCHES);
         Entrant ours = Entrant.launched(Candidate.LOADED, challenger);
@@ -62,7 +80,7 @@ public final class Duel implements Experiment {
                                 .toList()),
                 Stream.concat(counted.stream(), curves(conditions, guarded, ours, theirs).stream())
                         .toList(),
-                true);
+                mustWin);
     }
 
     static List<Curve> curves(Conditions conditions, List<Point> points, Entrant ours, Entrant theirs) {

@@ -7,6 +7,7 @@ import colltune.algorithms.Owner;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
 import colltune.decide.Audit;
+import colltune.decide.Duel;
 import colltune.decide.EvidenceCache;
 import colltune.decide.Lineup;
 import colltune.execute.Executor;
@@ -16,9 +17,11 @@ import colltune.execute.Testbed;
 import colltune.model.Conditions;
 import colltune.model.Failure;
 import colltune.model.Grid;
+import colltune.model.Point;
 import colltune.model.Progress;
 import colltune.model.Series;
 import colltune.model.Shape;
+import colltune.model.Style;
 import colltune.model.Texts;
 import colltune.platform.Forcing;
 import colltune.platform.Machine;
@@ -31,6 +34,7 @@ import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import colltune.rules.SiteRules;
 import colltune.stats.Thresholds;
+import colltune.stats.Verdict;
 import colltune.store.Staging;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -39,6 +43,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -61,7 +66,8 @@ public final class LiveCheck {
             Progress progress)
             throws IOException {
         Version version = machine.installation().version();
-        RuleTable steering = new SiteRules(inFile, hanRules(loading, version), Map.of(), false)
+        HanRules ofHan = hanRules(loading, version);
+        RuleTable steering = new SiteRules(inFile, ofHan, Map.of(), false)
                 .asTable(
                         version,
                         IntStream.rangeClosed(
@@ -144,11 +150,43 @@ public final class LiveCheck {
             } else if (!Finding.anyError(findings)) {
                 checks.addAll(proof.describe());
             }
-            var _ = new Rounds(testbed.with(withoutRules(loading)), progress.part(0.25, 1), "timing the rules on")
+            var _ = new Rounds(testbed.with(withoutRules(loading)), progress.part(0.25, 0.75), "timing the rules on")
                     .run(audit, Executor.NO_DEADLINE);
             audit.losing().forEach(lost -> findings.add(Finding.error(0, lost.loss())));
+            if (ofHan.steersSteps()) {
+                lossInSteps(testbed.with(withoutRules(loading)), conditions, loading, progress.part(0.75, 1))
+                        .ifPresent(findings::add);
+            }
             return new Result(checks, audit.findings(), findings);
         }
+    }
+
+    /** A table of rules cannot hold a file's entries for han's steps. So launches with the whole file and without it take turns. */
+    private static Optional<Finding> lossInSteps(
+            Testbed testbed, Conditions conditions, McaSet loading, Progress progress) {
+        Duel duel = Duel.ofASetupInUse(
+                conditions,
+                testbed.executor().journal(),
+                "check-steps",
+                loading,
+                McaSet.EMPTY,
+                conditions.series().stream()
+                        .filter(series -> conditions.owner(series) == Owner.HAN)
+                        .flatMap(series -> conditions.grid().sizes(series).stream()
+                                .map(size -> Point.of(series, Style.PLAIN, size)))
+                        .toList());
+        var _ = new Rounds(testbed, progress, "timing han's steps on").run(duel, Executor.NO_DEADLINE);
+        Duel.Outcome outcome = duel.outcome();
+        return outcome.worst()
+                .filter(_ -> outcome.verdict().showsHarm())
+                .map(worst -> Finding.error(
+                        0,
+                        worst.point() + ": with the file's entries for han's steps, the call "
+                                + (outcome.verdict() == Verdict.BROKEN
+                                        ? "hangs, crashes or is wrong"
+                                        : "loses to the default: it takes "
+                                                + Texts.factor(
+                                                        1 / worst.estimate().speedup()) + " as long")));
     }
 
     /**
