@@ -2,11 +2,9 @@ package colltune.execute;
 
 import colltune.model.Failure;
 import colltune.model.Shape;
-import colltune.probe.Contender;
 import colltune.probe.Host;
 import colltune.probe.Plan;
 import colltune.probe.Report;
-import colltune.probe.Task;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -21,7 +19,15 @@ import java.util.function.Consumer;
 final class Attempt {
     private static final int LOG_LINES = 14;
 
-    private final Shape shape;
+    /**
+     * Where the work was when the job ended.
+     *
+     * @param step below 0 in the timed rounds, where no single contender is named
+     * @param inCompany whether other teams were at work too, so that the fault may be any one's
+     * @param atOnce whether this was the first step of the plan
+     */
+    record Stop(Work work, int step, boolean inCompany, boolean atOnce) {}
+
     private final Cluster.Launch launch;
     private final Seating seating;
     private final Consumer<Reading> sink;
@@ -34,9 +40,8 @@ final class Attempt {
     private long residentKib;
 
     Attempt(Cluster.Launch launch, List<Work> work, Consumer<Reading> sink) {
-        this.shape = launch.shape();
         this.launch = launch;
-        this.seating = Seating.of(shape, work);
+        this.seating = Seating.of(launch.shape(), work);
         this.sink = sink;
     }
 
@@ -44,28 +49,35 @@ final class Attempt {
         return launch;
     }
 
-    Seating seating() {
-        return seating;
+    List<Plan.Part> parts() {
+        return seating.parts();
     }
 
-    /** The last step that was announced in the last turn. */
-    Optional<Report.Begin> begun() {
-        return Optional.ofNullable(begun.lastEntry()).map(Map.Entry::getValue);
+    /** The last step that was announced in the last turn, if the ranks began at all. */
+    Optional<Stop> stop() {
+        return Optional.ofNullable(begun.lastEntry())
+                .map(Map.Entry::getValue)
+                .map(at -> new Stop(
+                        seating.work().get(at.task()),
+                        at.contender(),
+                        parts().stream()
+                                        .filter(part -> part.turn() == lastTurn())
+                                        .count()
+                                > 1,
+                        at.task() == 0 && at.contender() <= 0));
     }
 
-    /** Whether several teams were at work in the last turn, so that a fault may be any one's. */
-    boolean endedInCompany() {
-        return seating.turn(seating.partOf(begun.lastKey()).turn()).size() > 1;
+    private int lastTurn() {
+        return begun.isEmpty() ? 0 : seating.turnOf(begun.lastKey());
     }
 
     /** The work that is not known to be done, in order. */
     List<Work> unfinished() {
-        int turn = begun.isEmpty() ? 0 : seating.partOf(begun.lastKey()).turn();
         List<Work> left = new ArrayList<>();
         for (Plan.Part part : seating.parts()) {
             int end = part.firstTask() + part.tasks().size();
             Integer reached = begun.lowerKey(end);
-            if (part.turn() >= turn) {
+            if (part.turn() >= lastTurn()) {
                 left.addAll(seating.work().subList(Math.max(part.firstTask(), reached == null ? 0 : reached), end));
             }
         }
@@ -81,10 +93,6 @@ final class Attempt {
         return residentKib;
     }
 
-    static Contender contender(Task task, int step) {
-        return task instanceof Task.Timing timing ? timing.contenders().get(step) : Contender.CONFIGURED;
-    }
-
     void accept(Report report, double now) {
         switch (report) {
             case Report.Rank rank -> ranks.add(rank);
@@ -92,15 +100,9 @@ final class Attempt {
                 workBegan = begun.isEmpty() ? now : workBegan;
                 begun.put(begin.task(), begin);
             }
-            case Report.Result result -> {
-                Work work = seating.work().get(result.task());
+            case Report.Result result ->
                 sink.accept(new Reading(
-                        work,
-                        result.contender(),
-                        contender(work.task(), result.contender()),
-                        result.status(),
-                        result.values()));
-            }
+                        seating.work().get(result.task()), result.contender(), result.status(), result.values()));
             case Report.End end -> {
                 workBegan = begun.isEmpty() ? now : workBegan;
                 residentKib = end.residentKib();
@@ -111,6 +113,7 @@ final class Attempt {
 
     /** Where the ranks ran, if all have said, as they do before a job's first answer. Throws if that is not the job that was asked for. */
     Optional<Placement> placement() {
+        Shape shape = launch.shape();
         if (ranks.stream().anyMatch(rank -> rank.worldSize() != shape.ranks())) {
             throw Failure.machine("asked for " + shape.ranks() + " ranks, but MPI_COMM_WORLD has "
                     + ranks.getFirst().worldSize()
@@ -148,7 +151,7 @@ final class Attempt {
                         .limit(LOG_LINES)
                         .toList()
                 : List.copyOf(aborts);
-        return Failure.machine("a launch of " + shape
+        return Failure.machine("a launch of " + launch.shape()
                 + (outcome.ending() == Cluster.Ending.HUNG ? " made no progress (see --timeout)" : " failed")
                 + (lines.isEmpty()
                         ? ""

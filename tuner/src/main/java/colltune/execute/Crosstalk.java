@@ -12,15 +12,11 @@ import colltune.stats.Term;
 import colltune.stats.Thresholds;
 import colltune.stats.Verdict;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** Finds out whether teams on separate hosts slow each other down, through the network or in any other way. */
 public final class Crosstalk {
@@ -42,7 +38,8 @@ public final class Crosstalk {
     public static Finding of(Testbed testbed, List<Shape> shapes, Grid grid, double deadline) {
         SortedMap<Shape, List<Shape>> jobs = testbed.jobs().of(shapes);
         Shape job = jobs.firstKey();
-        List<Shape> teams = busiestTurn(job, jobs.firstEntry().getValue());
+        List<Shape> teams =
+                Collections.max(Seating.turns(job, jobs.firstEntry().getValue()), Comparator.comparingInt(List::size));
         if (teams.size() < 2) {
             return Finding.NO_OCCASION;
         }
@@ -54,59 +51,35 @@ public final class Crosstalk {
                     Math.min(grid.max(), BYTES),
                     Style.PLAIN,
                     List.of(Contender.CONFIGURED));
-            Stream.of(false, true)
-                    .forEach(inCompany -> work.addAll(Collections.nCopies(REPEATS, new Work(team, task, inCompany))));
+            work.addAll(Collections.nCopies(REPEATS, new Work(team, task, false)));
+            work.addAll(Collections.nCopies(REPEATS, new Work(team, task, true)));
         }
-        Map<Shape, List<Reading>> readings = new TreeMap<>();
-        testbed.executor()
-                .ask(
-                        "crosstalk",
-                        job,
-                        testbed.base(),
-                        work,
-                        deadline,
-                        reading -> readings.computeIfAbsent(reading.work().shape(), _ -> new ArrayList<>())
-                                .add(reading));
-        List<Sample> ratios = readings.values().stream()
-                .map(own -> times(own, true).minus(times(own, false)))
-                .filter(sample -> sample.count() == REPEATS)
+        List<Reading> readings = testbed.executor().answers("crosstalk", job, testbed.base(), work, deadline);
+        List<Sample> ratios = teams.stream()
+                .map(team -> times(readings, team, true).minus(times(readings, team, false)))
                 .toList();
-        return ratios.size() == teams.size()
+        return ratios.stream().allMatch(ratio -> ratio.count() == REPEATS)
                         && Verdict.of(mean(ratios)).rulesOutHarm()
-                        && !anyIsFasterAlone(readings.values())
+                        && !anyIsSlower(ratios)
                 ? Finding.HARMLESS
                 : Finding.DISTURBING;
     }
 
-    /** The shapes that would work at once in the turn that has the most. */
-    public static List<Shape> busiestTurn(Shape job, List<Shape> shapes) {
-        Seating seating = Seating.of(
-                job,
-                shapes.stream()
-                        .map(shape -> new Work(shape, new Task.PingPong(1, 0), true))
-                        .toList());
-        return seating.parts().stream()
-                .map(part -> seating.turn(part.turn()))
-                .max(Comparator.comparingInt(List::size))
-                .orElseThrow()
-                .stream()
-                .map(part -> seating.work().get(part.firstTask()).shape())
-                .toList();
+    /** Many teams are many chances for noise, so a team that is slower in company must also win alone, with all judged as a family. */
+    private static boolean anyIsSlower(List<Sample> ratios) {
+        List<Estimate> inCompany =
+                ratios.stream().map(ratio -> mean(List.of(ratio))).toList();
+        List<Verdict> alone =
+                Verdict.ofFamily(inCompany.stream().map(Estimate.SAME::minus).toList());
+        return IntStream.range(0, ratios.size())
+                .anyMatch(i -> Verdict.isSlower(inCompany.get(i)) && alone.get(i) == Verdict.WINS);
     }
 
-    /** Many teams are many chances for noise, so they are judged as a family. */
-    private static boolean anyIsFasterAlone(Collection<List<Reading>> teams) {
-        List<Estimate> alone = teams.stream()
-                .map(own -> mean(List.of(times(own, false).minus(times(own, true)))))
-                .toList();
-        List<Verdict> verdicts = Verdict.ofFamily(alone);
-        return IntStream.range(0, alone.size())
-                .anyMatch(i -> verdicts.get(i) == Verdict.WINS && alone.get(i).value() < -Thresholds.LEAST_LOSS);
-    }
-
-    private static Sample times(List<Reading> readings, boolean inCompany) {
+    private static Sample times(List<Reading> readings, Shape team, boolean inCompany) {
         double[] logs = readings.stream()
-                .filter(reading -> reading.ok() && reading.work().inCompany() == inCompany)
+                .filter(reading -> reading.ok()
+                        && reading.work().shape().equals(team)
+                        && reading.work().inCompany() == inCompany)
                 .mapToDouble(reading -> Math.log(reading.value()))
                 .toArray();
         return new Sample(IntStream.range(0, logs.length).toArray(), logs);

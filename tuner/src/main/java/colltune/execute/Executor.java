@@ -9,7 +9,6 @@ import colltune.model.Shape;
 import colltune.model.Status;
 import colltune.probe.Contender;
 import colltune.probe.Plan;
-import colltune.probe.Report;
 import colltune.probe.Task;
 import colltune.rules.McaSet;
 import java.util.ArrayList;
@@ -159,17 +158,14 @@ public final class Executor implements AutoCloseable {
         endLaunch();
     }
 
-    /** Does tasks in a launch of their own. Returns the last reading of each step: a crash or hang that did not recur is left out. */
+    /** Does tasks in a launch of their own, and returns their {@link #answers}. */
     public List<Reading> launch(String purpose, Shape shape, McaSet mca, List<? extends Task> tasks, double deadline) {
         endLaunch();
-        List<Reading> readings = new ArrayList<>();
         try {
-            ask(purpose, shape, mca, Work.of(shape, tasks), deadline, readings::add);
+            return answers(purpose, shape, mca, Work.of(shape, tasks), deadline);
         } finally {
             endLaunch();
         }
-        readings.removeIf(reading -> reading.status() == Status.INTERRUPTED);
-        return readings;
     }
 
     /** Starts a job in which rank 0 logs its transports, and leaves it running. Returns the log. */
@@ -193,6 +189,14 @@ public final class Executor implements AutoCloseable {
         work(shape, mca, work, deadline, deadline, journaling(purpose, sink));
     }
 
+    /** The same, but it returns the last reading of each step: a crash or hang that did not recur is left out. */
+    List<Reading> answers(String purpose, Shape shape, McaSet mca, List<Work> work, double deadline) {
+        List<Reading> readings = new ArrayList<>();
+        ask(purpose, shape, mca, work, deadline, readings::add);
+        readings.removeIf(reading -> reading.status() == Status.INTERRUPTED);
+        return readings;
+    }
+
     private Consumer<Reading> journaling(String purpose, Consumer<Reading> sink) {
         int number = journal.nextLaunch();
         return reading -> {
@@ -202,7 +206,7 @@ public final class Executor implements AutoCloseable {
     }
 
     /**
-     * The same for a caller that journals the readings itself. It aims to be done by {@code finish}, and gives up at {@code deadline}
+     * Like {@link #ask}, for a caller that journals the readings itself. It aims to be done by {@code finish}, and gives up at {@code deadline}
      * or when the shape no longer fits.
      */
     void work(Shape shape, McaSet mca, List<Work> work, double finish, double deadline, Consumer<Reading> sink) {
@@ -217,9 +221,9 @@ public final class Executor implements AutoCloseable {
             if (outcome.ending() == Cluster.Ending.OUT_OF_TIME || outcome.ending() == Cluster.Ending.FINISHED) {
                 return;
             }
-            Report.Begin at = attempt.begun().orElse(null);
-            failedStarts = at == null ? failedStarts + 1 : 0;
-            fruitless = at == null || (at.task() == 0 && at.contender() <= 0) ? fruitless + 1 : 0;
+            Attempt.Stop stop = attempt.stop().orElse(null);
+            failedStarts = stop == null ? failedStarts + 1 : 0;
+            fruitless = stop == null || stop.atOnce() ? fruitless + 1 : 0;
             if (failedStarts >= MAX_FAILED_STARTS || fruitless >= MAX_FRUITLESS_LAUNCHES) {
                 if (!lostHosts.addAll(cluster.dropLostHosts())) {
                     throw attempt.failure(outcome);
@@ -228,26 +232,21 @@ public final class Executor implements AutoCloseable {
                 fruitless = 0;
             }
             left = attempt.unfinished();
-            if (at != null && attempt.endedInCompany()) {
-                Work suspect = attempt.seating().work().get(at.task());
-                sink.accept(
-                        new Reading(suspect, 0, Attempt.contender(suspect.task(), 0), Status.INTERRUPTED, List.of()));
-                left = left.stream()
-                        .map(each -> new Work(each.shape(), each.task(), false))
-                        .toList();
-            } else if (at != null) {
-                Work failed = left.getFirst();
-
-                // In the timed rounds no single contender is named. The next launch announces each batch.
-                careful |= at.contender() < 0;
-                int step = Math.max(0, at.contender());
-                Contender contender = Attempt.contender(failed.task(), step);
+            if (stop == null) {
+                continue;
+            }
+            // A fault that cannot be pinned on one step is narrowed down: first to one team, and then to one contender.
+            if (stop.inCompany() || stop.step() < 0) {
+                sink.accept(new Reading(stop.work(), 0, Status.INTERRUPTED, List.of()));
+                left = stop.inCompany() ? left.stream().map(Work::alone).toList() : left;
+                careful |= !stop.inCompany();
+            } else if (failures.merge(List.of(stop.work(), stop.step()), 1, Integer::sum)
+                    < failuresToBlame(stop.work().task(), outcome.ending())) {
+                sink.accept(new Reading(stop.work(), stop.step(), Status.INTERRUPTED, List.of()));
+            } else {
                 Status fault = outcome.ending() == Cluster.Ending.HUNG ? Status.HUNG : Status.CRASHED;
-                boolean blamed = at.contender() >= 0
-                        && failures.merge(List.of(failed, step), 1, Integer::sum)
-                                >= failuresToBlame(failed.task(), outcome.ending());
-                sink.accept(new Reading(failed, step, contender, blamed ? fault : Status.INTERRUPTED, List.of()));
-                left = blamed ? without(left, step) : left;
+                sink.accept(new Reading(stop.work(), stop.step(), fault, List.of()));
+                left = without(left, stop.step());
             }
         }
     }
@@ -271,7 +270,7 @@ public final class Executor implements AutoCloseable {
                 Math.min(1e9, finish - start - waitFor(shape, launch.mca())),
                 careful,
                 cores,
-                attempt.seating().parts());
+                attempt.parts());
         if (starts) {
             endLaunch();
             launches++;
@@ -282,9 +281,8 @@ public final class Executor implements AutoCloseable {
         }
         boolean finished = false;
         try {
-            Cluster.Outcome outcome = requireNonNull(live).job().ask(plan, deadline, report -> {
-                attempt.accept(report, now());
-            });
+            Cluster.Outcome outcome =
+                    requireNonNull(live).job().ask(plan, deadline, report -> attempt.accept(report, now()));
             attempt.placement().ifPresent(placement -> {
                 placements.put(shape, placement);
                 cores = Math.min(cores, placement.capacity());

@@ -40,7 +40,7 @@ record LegalCallBlame(Platform platform, Function<List<Task.LegalCalls>, List<Fi
                 if (fault.status() == Status.WRONG && !isKnownToFail(fault.collective(), fault.kind())) {
                     throw Failure.wrongDefault("a legal " + fault.collective() + " with " + fault.kind());
                 }
-                if (fault.status().disqualifies() && tasks.stream().noneMatch(task -> passed(task, fault, findings))) {
+                if (tasks.stream().noneMatch(task -> passed(task, fault, findings))) {
                     findings.stream()
                             .filter(each -> each.collective() == fault.collective() && each.kind() == fault.kind())
                             .forEach(excused::add);
@@ -91,9 +91,8 @@ record LegalCallBlame(Platform platform, Function<List<Task.LegalCalls>, List<Fi
 
     private static Optional<Finding> failure(Task.LegalCalls task, List<Finding> findings) {
         return findings.stream()
-                .filter(finding -> finding.status().disqualifies()
-                        && finding.collective() == task.collective()
-                        && task.contender().equals(new Contender.Forced(finding.choice())))
+                .filter(finding -> finding.collective() == task.collective()
+                        && finding.choice().equals(LegalityCheck.choice(task)))
                 .findFirst();
     }
 

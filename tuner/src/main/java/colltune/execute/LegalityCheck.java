@@ -62,7 +62,6 @@ public final class LegalityCheck {
     /** Tries every algorithm in the largest of a run's shapes that the hosts can hold, cut down to the ranks that this needs. */
     public static List<Finding> run(
             Testbed testbed, List<Shape> shapes, Collection<Collective> collectives, Set<Assumption> assumed) {
-
         for (Shape largest : shapes.reversed()) {
             Shape shape = cutDown(testbed, largest);
             Optional<Layout> underHan = testbed.hanLayout(shape);
@@ -100,7 +99,7 @@ public final class LegalityCheck {
                         : largest.ppn());
     }
 
-    /** A task for each algorithm with its stock parameters, and one with the smallest. Each makes the calls that its own set allows. han serves communicators of more than {@code withoutHan} ranks. */
+    /** A task for each algorithm with its stock parameters, and one with the smallest. han serves communicators of more than {@code withoutHan} ranks. */
     public static List<Task.LegalCalls> tasks(
             Platform platform, Collection<Collective> collectives, int ranks, int withoutHan, Set<Assumption> assumed) {
         List<Task.LegalCalls> tasks = new ArrayList<>();
@@ -118,28 +117,28 @@ public final class LegalityCheck {
                     .distinct()
                     .toList()) {
                 int most = HanChoices.reachesHansReduce(call, algorithm.id()) ? withoutHan : ranks;
+                List<Integer> counts = Stream.concat(RANK_COUNTS.stream(), Stream.of(ranks))
+                        .filter(count -> count <= most && algorithm.runsOn(count))
+                        .distinct()
+                        .toList();
                 variants(platform, call, algorithm)
                         .filter(choice -> platform.fault(collective, choice).isEmpty())
-                        .forEach(choice -> {
-                            Set<Assumption> condition = Catalog.needsInRange(collective, choice);
-                            condition.addAll(assumed);
-                            if (choice.algorithm() == HanChoices.INTRA.algorithm()
-                                    && collective.has(Collective.Trait.REDUCES)) {
-                                // The pipeline fails the other calls with any parameters, and is the default.
-                                condition.add(Assumption.COMMUTATIVE);
-                            }
-                            tasks.add(new Task.LegalCalls(
-                                    collective,
-                                    new Contender.Forced(choice),
-                                    Stream.concat(RANK_COUNTS.stream(), Stream.of(ranks))
-                                            .filter(count -> count <= most && algorithm.runsOn(count))
-                                            .distinct()
-                                            .toList(),
-                                    CallKind.of(collective, condition)));
-                        });
+                        .forEach(choice -> tasks.add(new Task.LegalCalls(
+                                collective, new Contender.Forced(choice), counts, kinds(collective, choice, assumed))));
             }
         }
         return tasks;
+    }
+
+    /** The calls that the set which may hold a choice allows. */
+    private static List<CallKind> kinds(Collective collective, Choice choice, Set<Assumption> assumed) {
+        Set<Assumption> condition = Catalog.needsInRange(collective, choice);
+        condition.addAll(assumed);
+        if (choice.algorithm() == HanChoices.INTRA.algorithm() && collective.has(Collective.Trait.REDUCES)) {
+            // The pipeline fails the other calls with any parameters, and is the default.
+            condition.add(Assumption.COMMUTATIVE);
+        }
+        return CallKind.of(collective, condition);
     }
 
     /** The built-in table has none: rules lead only to those of its algorithms that have passed by themselves. */
@@ -167,39 +166,29 @@ public final class LegalityCheck {
 
     /** Returns what failed. It has no deadline, since no rule may be written without it. */
     public static List<Finding> run(Testbed testbed, Rules rules, Shape shape, List<Task.LegalCalls> tasks) {
-        List<Finding> findings = new ArrayList<>();
         List<Task.LegalCalls> ruled = tasks.stream()
                 .map(task -> new Task.LegalCalls(
-                        task.collective(),
-                        new Contender.Forced(((Contender.Forced) task.contender()).choice(), rules),
-                        task.rankCounts(),
-                        task.kinds()))
+                        task.collective(), new Contender.Forced(choice(task), rules), task.rankCounts(), task.kinds()))
                 .toList();
-        testbed.executor()
-                .ask(
-                        "legal calls",
-                        testbed.jobs().of(List.of(shape)).firstKey(),
-                        testbed.base(),
-                        Work.of(shape, ruled),
-                        Executor.NO_DEADLINE,
-                        reading -> {
-                            if (!reading.ok()
-                                    && reading.task() instanceof Task.LegalCalls task
-                                    && task.contender() instanceof Contender.Forced(Choice choice, var _)) {
-                                // An interruption stands only if the fault does not recur.
-                                findings.removeIf(earlier -> earlier.status() == Status.INTERRUPTED
-                                        && earlier.collective() == task.collective()
-                                        && earlier.choice().equals(choice));
-                                findings.add(new Finding(
-                                        task.collective(),
-                                        choice,
-                                        reading.status(),
-                                        task.kinds().get(reading.step())));
-                            }
-                        });
+        Shape job = testbed.jobs().of(List.of(shape)).firstKey();
+        List<Finding> findings = new ArrayList<>();
+        for (Reading reading : testbed.executor()
+                .answers("legal calls", job, testbed.base(), Work.of(shape, ruled), Executor.NO_DEADLINE)) {
+            if (!reading.ok() && reading.task() instanceof Task.LegalCalls task) {
+                findings.add(new Finding(
+                        task.collective(),
+                        choice(task),
+                        reading.status(),
+                        task.kinds().get(reading.step())));
+            }
+        }
         if (!findings.isEmpty()) {
             testbed.executor().endLaunch();
         }
         return findings;
+    }
+
+    static Choice choice(Task.LegalCalls task) {
+        return ((Contender.Forced) task.contender()).choice();
     }
 }

@@ -117,7 +117,7 @@ public final class Proof {
                 .toList();
         try {
             Result first = prove(subjects.getFirst(), Contender.CONFIGURED);
-            requireLoaded(fitting);
+            fitting.stream().findFirst().ifPresent(this::requireLoaded);
             subjects.stream().skip(1).forEach(other -> prove(other, under(other.set(), Choice.DEFAULT)));
             return first;
         } catch (Failure e) {
@@ -132,15 +132,16 @@ public final class Proof {
     }
 
     /** Twins show that a file is obeyed once tuned reads it. This shows that the job's parameters made tuned read the real one. */
-    private void requireLoaded(List<Shape> shapes) {
+    private void requireLoaded(Shape shape) {
         String file = testbed.base().get(Mca.RULES_FILE);
-        for (Shape shape : shapes.stream().limit(file.isEmpty() ? 0 : 1).toList()) {
-            Work loaded = new Work(shape, new Task.LoadedFile(), true);
-            ask(Stream.of(loaded));
-            if (answer(loaded) != Host.checksum(List.of(file))) {
-                throw Failure.check("the rules are not in effect: tuned has not loaded " + file
-                        + ". 'colltune doctor' shows where its settings come from");
-            }
+        if (file.isEmpty()) {
+            return;
+        }
+        Work loaded = new Work(shape, new Task.LoadedFile(), true);
+        ask(Stream.of(loaded));
+        if (answer(loaded) != Host.checksum(List.of(file))) {
+            throw Failure.check("the rules are not in effect: tuned has not loaded " + file
+                    + ". 'colltune doctor' shows where its settings come from");
         }
     }
 
@@ -290,11 +291,10 @@ public final class Proof {
         testbed.jobs().of(all.stream().map(Work::shape).toList()).forEach((job, shapes) -> {
             List<Work> work =
                     all.stream().filter(each -> shapes.contains(each.shape())).toList();
-            List<Reading> readings = new ArrayList<>();
-            testbed.executor().ask("proof", job, testbed.base(), work, Executor.NO_DEADLINE, readings::add);
-            readings.removeIf(reading -> reading.status() == Status.INTERRUPTED);
-            readings.forEach(
-                    reading -> answers.put(new Work(reading.work().shape(), reading.task(), true), value(reading)));
+            for (Reading reading :
+                    testbed.executor().answers("proof", job, testbed.base(), work, Executor.NO_DEADLINE)) {
+                answers.put(new Work(reading.work().shape(), reading.task(), true), value(reading));
+            }
             if (!answers.keySet().containsAll(work)) {
                 throw Failure.machine("the hosts that are left cannot run " + job);
             }

@@ -15,9 +15,13 @@ import colltune.probe.Task;
 import java.util.List;
 
 /** What one step of a task gave. The steps of a timing are its contenders. */
-public record Reading(Work work, int step, Contender contender, Status status, List<Double> values) {
+public record Reading(Work work, int step, Status status, List<Double> values) {
     public Task task() {
         return work.task();
+    }
+
+    public Contender contender() {
+        return task() instanceof Task.Timing timing ? timing.contenders().get(step) : Contender.CONFIGURED;
     }
 
     public boolean ok() {
@@ -26,64 +30,52 @@ public record Reading(Work work, int step, Contender contender, Status status, L
 
     /** For the journal. Whoever asked for the task decides whom to blame, so this blames no algorithm. */
     Observation observation(String purpose, int launch) {
-        Shape shape = work.shape();
+        Label label = label();
+        Series series = new Series(
+                label.collective(), new Shape(label.ranks(), work.shape().ppn()));
+        return new Observation(
+                purpose,
+                Point.of(
+                        series,
+                        Style.PLAIN,
+                        contender() instanceof Contender.Resized other ? other.bytes() : label.bytes()),
+                switch (label.contender()) {
+                    case Contender.Forced forced -> new Candidate.Loaded(forced.choice(), label.detail());
+                    case Contender.Resized other ->
+                        new Candidate.Loaded(Choice.DEFAULT, Texts.count(other.calls(), "call"));
+                },
+                launch,
+                status,
+                values.isEmpty() ? Double.NaN : value());
+    }
+
+    /** What the journal calls a task. */
+    private record Label(Collective collective, int ranks, long bytes, Contender contender, String detail) {}
+
+    private Label label() {
+        int all = work.shape().ranks();
         return switch (task()) {
-            case Task.Timing t -> observation(purpose, launch, t.collective(), t.ranks(), t.bytes(), contender, "");
-            case Task.Tail t ->
-                observation(purpose, launch, t.collective(), shape.ranks(), t.bytes(), contender, "single calls");
-            case Task.Canary t ->
-                observation(purpose, launch, t.collective(), t.ranks(), t.bytes(), t.contender(), "canary");
-            case Task.Witness t ->
-                observation(purpose, launch, t.collective(), t.ranks(), t.bytes(), t.contender(), "fingerprint");
-            case Task.HanTrace t ->
-                observation(purpose, launch, t.collective(), t.ranks(), t.bytes(), t.contender(), "han's algorithm");
-            case Task.OrderCheck t ->
-                observation(purpose, launch, t.collective(), t.ranks(), t.bytes(), t.contender(), "order");
+            case Task.Timing t -> new Label(t.collective(), t.ranks(), t.bytes(), contender(), "");
+            case Task.Tail t -> new Label(t.collective(), all, t.bytes(), contender(), "single calls");
+            case Task.Canary t -> new Label(t.collective(), t.ranks(), t.bytes(), t.contender(), "canary");
+            case Task.Witness t -> new Label(t.collective(), t.ranks(), t.bytes(), t.contender(), "fingerprint");
+            case Task.HanTrace t -> new Label(t.collective(), t.ranks(), t.bytes(), t.contender(), "han's algorithm");
+            case Task.OrderCheck t -> new Label(t.collective(), t.ranks(), t.bytes(), t.contender(), "order");
             case Task.LegalCalls t ->
-                observation(
-                        purpose,
-                        launch,
+                new Label(
                         t.collective(),
-                        shape.ranks(),
+                        all,
                         0,
                         t.contender(),
                         ok() ? "" : t.kinds().get(step).toString());
             case Task.PingPong t ->
-                observation(
-                        purpose,
-                        launch,
+                new Label(
                         Collective.BCAST,
-                        shape.ranks(),
+                        all,
                         t.bytes(),
-                        contender,
+                        contender(),
                         "ping-pong of ranks " + t.from() + " and " + t.peer());
-            case Task.LoadedFile _ ->
-                observation(
-                        purpose, launch, Collective.BARRIER, shape.ranks(), 0, contender, "checksum of the rules file");
-        };
-    }
-
-    private Observation observation(
-            String purpose, int launch, Collective collective, int ranks, long bytes, Contender who, String detail) {
-        Series series = new Series(collective, new Shape(ranks, work.shape().ppn()));
-        double value = values.isEmpty() ? Double.NaN : value();
-        return switch (who) {
-            case Contender.Forced forced ->
-                new Observation(
-                        purpose,
-                        Point.of(series, Style.PLAIN, bytes),
-                        new Candidate.Loaded(forced.choice(), detail),
-                        launch,
-                        status,
-                        value);
-            case Contender.Resized resized ->
-                new Observation(
-                        purpose,
-                        Point.of(series, Style.PLAIN, resized.bytes()),
-                        new Candidate.Loaded(Choice.DEFAULT, Texts.count(resized.calls(), "call")),
-                        launch,
-                        status,
-                        value);
+            case Task.LoadedFile _ -> new Label(Collective.BARRIER, all, 0, contender(), "checksum of the rules file");
         };
     }
 

@@ -1,5 +1,6 @@
 package colltune.execute;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 
 import colltune.model.Shape;
@@ -9,8 +10,9 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Where and when each piece of work runs in a launch. The work of one shape goes to one team. Teams that may have company
@@ -18,67 +20,77 @@ import java.util.stream.Collectors;
  *
  * @param work in the order of the parts' tasks
  */
-record Seating(List<Plan.Part> parts, List<Work> work) {
-    private record Seat(Team team, List<Work> work) {}
+public record Seating(List<Plan.Part> parts, List<Work> work) {
+    private record Party(Shape shape, boolean inCompany) {}
+
+    private record Seat(Party party, Team team) {}
 
     static Seating of(Shape job, List<Work> all) {
-        List<List<Work>> teams = all.stream()
+        Map<Party, List<Work>> byParty = all.stream()
                 .collect(groupingBy(
-                        work -> List.of(work.shape(), work.inCompany()), LinkedHashMap::new, Collectors.toList()))
-                .values()
-                .stream()
-                .sorted(Comparator.comparing((List<Work> own) -> own.getFirst().shape())
-                        .reversed())
-                .toList();
-        List<List<Seat>> turns = new ArrayList<>();
-        for (List<Work> own : teams) {
-            Shape shape = own.getFirst().shape();
-            Optional<List<Seat>> shared = turns.stream()
-                    .filter(turn -> job.ppn() > 0
-                            && own.getFirst().inCompany()
-                            && turn.getFirst().work().getFirst().inCompany()
-                            && team(job, shape, freeHost(job, turn)).last() < job.ranks())
-                    .findFirst();
-            if (shared.isPresent()) {
-                shared.get().add(new Seat(team(job, shape, freeHost(job, shared.get())), own));
-            } else {
-                turns.add(new ArrayList<>(List.of(new Seat(team(job, shape, 0), own))));
-            }
-        }
-        // Small teams go first, so the large ones get the time that they leave.
+                        work -> new Party(work.shape(), work.inCompany()), LinkedHashMap::new, Collectors.toList()));
+        List<List<Seat>> turns = seat(job, byParty.keySet().stream());
         List<Plan.Part> parts = new ArrayList<>();
         List<Work> work = new ArrayList<>();
         for (int turn = 0; turn < turns.size(); turn++) {
-            for (Seat seat : turns.reversed().get(turn)) {
+            for (Seat seat : turns.get(turn)) {
+                List<Work> own = requireNonNull(byParty.get(seat.party()));
                 parts.add(new Plan.Part(
                         turn,
                         seat.team(),
                         work.size(),
-                        seat.work().stream().map(Work::task).toList()));
-                work.addAll(seat.work());
+                        own.stream().map(Work::task).toList()));
+                work.addAll(own);
             }
         }
         return new Seating(parts, work);
     }
 
-    private static Team team(Shape job, Shape shape, int host) {
-        return shape.ppn() == 0
-                ? Team.leading(shape.ranks())
-                : new Team(host * job.ppn(), shape.ranks(), Math.min(shape.ppn(), shape.ranks()), job.ppn());
+    /** The shapes that work at once in each turn, if all may have company. */
+    public static List<List<Shape>> turns(Shape job, List<Shape> shapes) {
+        return seat(job, shapes.stream().map(shape -> new Party(shape, true))).stream()
+                .map(turn -> turn.stream().map(seat -> seat.party().shape()).toList())
+                .toList();
+    }
+
+    private static List<List<Seat>> seat(Shape job, Stream<Party> parties) {
+        List<List<Seat>> turns = new ArrayList<>();
+        for (Party party :
+                parties.sorted(Comparator.comparing(Party::shape).reversed()).toList()) {
+            turns.stream()
+                    .filter(turn -> job.ppn() > 0
+                            && party.inCompany()
+                            && turn.getFirst().party().inCompany()
+                            && seat(job, party, freeHost(job, turn)).team().last() < job.ranks())
+                    .findFirst()
+                    .ifPresentOrElse(
+                            turn -> turn.add(seat(job, party, freeHost(job, turn))),
+                            () -> turns.add(new ArrayList<>(List.of(seat(job, party, 0)))));
+        }
+        // Small teams go first, so the large ones get the time that they leave.
+        return turns.reversed();
+    }
+
+    private static Seat seat(Shape job, Party party, int host) {
+        Shape shape = party.shape();
+        return new Seat(
+                party,
+                shape.ppn() == 0
+                        ? Team.leading(shape.ranks())
+                        : new Team(
+                                host * job.ppn(), shape.ranks(), shape.stated().perHost(), job.ppn()));
     }
 
     private static int freeHost(Shape job, List<Seat> turn) {
         return turn.getLast().team().last() / job.ppn() + 1;
     }
 
-    Plan.Part partOf(int task) {
-        return parts.reversed().stream()
+    /** The turn in which a task is done. */
+    int turnOf(int task) {
+        return parts.stream()
                 .filter(part -> part.firstTask() <= task)
-                .findFirst()
+                .mapToInt(Plan.Part::turn)
+                .max()
                 .orElseThrow();
-    }
-
-    List<Plan.Part> turn(int turn) {
-        return parts.stream().filter(part -> part.turn() == turn).toList();
     }
 }

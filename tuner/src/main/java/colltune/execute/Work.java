@@ -13,4 +13,8 @@ public record Work(Shape shape, Task task, boolean inCompany) {
     public static List<Work> of(Shape shape, List<? extends Task> tasks) {
         return tasks.stream().map(task -> new Work(shape, task, false)).toList();
     }
+
+    Work alone() {
+        return new Work(shape, task, false);
+    }
 }
