@@ -1,8 +1,11 @@
 package colltune.tune;
 
+import static java.util.Objects.requireNonNull;
+
 import colltune.algorithms.Collective;
 import colltune.decide.Scope;
 import colltune.execute.Jobs;
+import colltune.execute.Seating;
 import colltune.model.Conditions;
 import colltune.model.Grid;
 import colltune.model.Layout;
@@ -11,10 +14,12 @@ import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.scheduler.Allocation;
 import colltune.stats.Thresholds;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
-import java.util.function.ToDoubleFunction;
 import java.util.function.ToIntFunction;
 
 /**
@@ -45,10 +50,10 @@ public record Forecast(
 
     private static final double LEAST_SECONDS = 0.0028;
 
-    /** The timings of one size of the grid in a whole run. Rules, and so the calling styles, are rarer at large sizes. */
-    private static final double SMALL_TIMINGS = 62;
+    /** The timings of one size of the grid in a whole run, for each algorithm. Rules, and so the calling styles, are rarer at large sizes. */
+    private static final double SMALL_TIMINGS = 10.3;
 
-    private static final double LARGE_TIMINGS = 30;
+    private static final double LARGE_TIMINGS = 5;
     private static final long LARGE = 256 << 10;
 
     /** What a checked count costs, relative to a measured one. */
@@ -81,13 +86,13 @@ public record Forecast(
                 .distinct()
                 .sorted()
                 .toList();
-        SortedMap<Shape, List<Shape>> jobs =
-                Jobs.on(allocation.hosts(), allocation.total()).of(conditions.shapes());
+        Jobs packing = Jobs.on(allocation.hosts(), allocation.total());
+        SortedMap<Shape, List<Shape>> jobs = packing.of(conditions.shapes());
         Shape largest = jobs.firstKey();
-        Rates rates = new Rates(allocation.perHost(), perHost);
-        // The search, the verification and the closing launches. The smallest count is then checked in launches of its
-        // own.
-        int ofEachJob = 2 * Thresholds.FEW_LAUNCHES + Thresholds.LEAST_LAUNCHES;
+        Rates rates = new Rates(platform, conditions.grid(), packing, allocation.perHost(), perHost);
+        // The search, the verification with one launch for undecided rules, and the closing launches.
+        int ofEachJob = 2 * Thresholds.FEW_LAUNCHES + Thresholds.LEAST_LAUNCHES + 1;
+        // The smallest count is checked in launches of its own.
         List<Shape> small = communicators.of(conditions.shapes().getFirst().ranks()).stream()
                 .filter(shape -> !jobs.containsKey(shape))
                 .toList();
@@ -97,9 +102,7 @@ public record Forecast(
         for (Collective collective : settings.collectives()) {
             seconds += LEGAL_SECONDS * platform.algorithms(collective).size();
         }
-        ToDoubleFunction<Series> work = series -> rates.work(series.collective(), series.shape(), conditions.grid());
-        seconds += conditions.series().stream().mapToDouble(work).sum()
-                + CHECKING * checks.stream().mapToDouble(work).sum();
+        seconds += rates.work(conditions.series()) + CHECKING * rates.work(checks);
         seconds = Math.ceil(Math.min(pace * seconds, settings.budget()));
         return new Forecast(
                 ofEachJob * jobs.size() + small.size(),
@@ -112,7 +115,7 @@ public record Forecast(
     }
 
     /** The times of a typical cluster. */
-    private record Rates(int slots, ToIntFunction<Shape> perHost) {
+    private record Rates(Platform platform, Grid grid, Jobs packing, int slots, ToIntFunction<Shape> perHost) {
         private double ranksOnACore(Shape shape) {
             return Math.max(1, (double) perHost.applyAsInt(shape) / slots);
         }
@@ -125,13 +128,29 @@ public record Forecast(
             return 0.1 + 0.22 * ranksOnACore(shape) + (spansHosts(shape) ? 0.5 : 0) + shape.ranks() / 600.0;
         }
 
-        double work(Collective collective, Shape shape, Grid grid) {
+        /** Teams on separate hosts work side by side, so a turn takes as long as its slowest team. */
+        double work(Collection<Series> all) {
+            Map<Shape, Double> seconds = new HashMap<>();
+            all.forEach(
+                    series -> seconds.merge(series.shape(), work(series.collective(), series.shape()), Double::sum));
+            return packing.of(seconds.keySet()).entrySet().stream()
+                    .flatMap(job -> Seating.turns(job.getKey(), job.getValue()).stream())
+                    .mapToDouble(turn -> turn.stream()
+                            .mapToDouble(shape -> requireNonNull(seconds.get(shape)))
+                            .max()
+                            .orElseThrow())
+                    .sum();
+        }
+
+        private double work(Collective collective, Shape shape) {
             double perByte = SECONDS_A_BYTE * ranksOnACore(shape) + (spansHosts(shape) ? 2 * 8e-9 / GIGABITS : 0);
             double least = LEAST_SECONDS * Math.max(1, ranksOnACore(shape) / 2.5);
-            return grid.sizes(new Series(collective, shape)).stream()
-                    .mapToDouble(size -> collective.largestBuffer(shape.ranks(), size))
-                    .map(bytes -> (bytes < LARGE ? SMALL_TIMINGS : LARGE_TIMINGS) * (least + CALLS * perByte * bytes))
-                    .sum();
+            return platform.algorithms(collective).size()
+                    * grid.sizes(new Series(collective, shape)).stream()
+                            .mapToDouble(size -> collective.largestBuffer(shape.ranks(), size))
+                            .map(bytes ->
+                                    (bytes < LARGE ? SMALL_TIMINGS : LARGE_TIMINGS) * (least + CALLS * perByte * bytes))
+                            .sum();
         }
     }
 }
