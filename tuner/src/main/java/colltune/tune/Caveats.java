@@ -1,14 +1,19 @@
 package colltune.tune;
 
+import static java.util.stream.Collectors.joining;
+
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.HanChoices;
 import colltune.decide.Fit;
 import colltune.decide.Jumps;
 import colltune.decide.Profile;
+import colltune.model.Failure;
 import colltune.model.Platform;
 import colltune.model.Series;
 import colltune.model.Texts;
+import colltune.rules.Deployment;
 import colltune.rules.RuleTable;
 import colltune.stats.Estimate;
 import colltune.stats.Sample;
@@ -17,29 +22,54 @@ import colltune.stats.Verdict;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableMap;
+import java.util.NavigableSet;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
-import java.util.function.LongPredicate;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What someone's times do not show, and where they contradict what the target would have run. */
 final class Caveats {
     /** Each kind is told for this many series, and counted for the rest. */
     private static final int TOLD = 5;
 
-    private final List<Profile> profiles;
-    private final Platform platform;
-    private final Set<Series> averaged;
+    private static final String UNKNOWN_LAYOUT =
+            "Not all of the input says how its ranks were spread over hosts, and a rule for one layout can slow another down."
+                    + " So env.sh, the modules and the prolog offer the top-level set and commutative/ to no job; load their mca-params.conf yourself."
+                    + " To state the layout, add a column ppn or nodes, or pass the file through 'colltune import --ppn N'."
+                    + " On one host, N is the largest rank count.";
 
-    /** {@code averaged} are the series whose other algorithms were measured, but left out. */
-    Caveats(Fit fit, Set<Series> averaged) {
-        this.averaged = averaged;
-        this.profiles = fit.profiles().stream()
-                .filter(profile -> !profile.sizes().isEmpty())
-                .toList();
+    private final Platform platform;
+    private final FitInput input;
+    private final List<Profile> profiles = new ArrayList<>();
+
+    /** The series in which the default has no time. */
+    private final List<Series> lacking = new ArrayList<>();
+
+    /** Refuses an input with no time for the default. */
+    Caveats(Fit fit, FitInput input) {
         this.platform = fit.platform();
+        this.input = input;
+        for (Profile profile : fit.profiles()) {
+            if (profile.sizes().isEmpty()) {
+                lacking.add(profile.series());
+            } else {
+                profiles.add(profile);
+            }
+        }
+        if (profiles.isEmpty()) {
+            throw Failure.usage(
+                    lacking.isEmpty()
+                            ? "the input has no measurements"
+                            : "times for the default are missing (algorithm 'default' or 0) for "
+                                    + lacking.stream()
+                                            .limit(TOLD)
+                                            .map(String::valueOf)
+                                            .collect(joining("; "))
+                                    + ". A rule must beat the default, so run the benchmark with no algorithm forced too");
+        }
     }
 
     /** Whether every default met other algorithms at most of its sizes, and none of them was faster. */
@@ -50,21 +80,48 @@ final class Caveats {
                         && faster(profile).isEmpty());
     }
 
-    /** {@code layoutsKnown} says whether it is known where han ran, as it is of run folders. */
-    List<String> notes(RuleTable rules, boolean layoutsKnown) {
+    /** The gravest come first. {@code hanIsKnown} says whether it is known where han ran, as it is of run folders. */
+    List<String> notes(Sets sets, boolean hanIsKnown) {
+        RuleTable rules = sets.top().table();
         long points =
                 profiles.stream().mapToLong(profile -> profile.sizes().size()).sum();
         List<String> notes = new ArrayList<>();
-        tell(notes, profile -> averaged.contains(profile.series()) ? Optional.empty() : unrivalled(profile));
+        if (sets.layoutIsUnknown()
+                && (sets.top().changesAnything()
+                        || sets.optIn().values().stream().anyMatch(Deployment::changesAnything))) {
+            notes.add(UNKNOWN_LAYOUT);
+        }
+        notes.addAll(input.notes());
+        lacking.forEach(series ->
+                notes.add("Times for the default are missing for " + series + ", so that rank count gets no rules."));
+        tell(notes, profile -> input.averaged().contains(profile.series()) ? Optional.empty() : unrivalled(profile));
         tell(notes, this::notItself);
         tell(
                 notes,
                 profile -> rules.bySize(profile.call(0)).equals(RuleTable.FENCE) ? faster(profile) : Optional.empty());
         tell(notes, profile -> spike(profile, rules, points));
-        if (!layoutsKnown) {
+        if (!hanIsKnown) {
             ignoredByHan(rules).ifPresent(notes::add);
         }
+        profiles.stream().flatMap(this::absent).distinct().forEach(notes::add);
+        if (profiles.stream().anyMatch(Caveats::hasFewLaunches)) {
+            notes.add("Some series have fewer than three launches, so their rules had to win by a wider margin.");
+        }
         return notes;
+    }
+
+    private Stream<String> absent(Profile profile) {
+        Collective collective = profile.series().collective();
+        return profile.choices().stream()
+                .filter(choice ->
+                        HanChoices.isNumbered(choice) && !Catalog.exists(platform.version(), collective, choice))
+                .map(choice -> "Left out " + collective + " " + Catalog.label(collective, choice.algorithm())
+                        + ", which Open MPI " + platform.version() + " does not have.");
+    }
+
+    private static boolean hasFewLaunches(Profile profile) {
+        return profile.sizes().stream()
+                .allMatch(size -> profile.times(size, Choice.DEFAULT).count() < Thresholds.LEAST_LAUNCHES);
     }
 
     private void tell(List<String> notes, Function<Profile, Optional<String>> caveat) {
@@ -98,13 +155,13 @@ final class Caveats {
         for (Choice choice : profile.choices()) {
             List<Long> own = profile.sizes().stream()
                     .filter(size -> profile.isDefaultAt(size, choice)
-                            && gain(profile, size, choice).isPresent())
+                            && profile.forced(size, choice).isKnown())
                     .toList();
             if (own.isEmpty()) {
                 continue;
             }
             double gain = Sample.median(own.stream()
-                    .mapToDouble(size -> gain(profile, size, choice).orElseThrow())
+                    .mapToDouble(size -> -profile.forced(size, choice).value())
                     .toArray());
             if (Math.abs(gain) >= Thresholds.LEAST_SPIKE) {
                 return Optional.of(
@@ -122,17 +179,16 @@ final class Caveats {
     /** A rival that looks faster at neighbouring sizes, or beyond doubt at one, has not lost. */
     private static Optional<String> faster(Profile profile) {
         for (Choice choice : profile.choices()) {
-            LongPredicate ahead = size -> !profile.isDefaultAt(size, choice)
-                    && gain(profile, size, choice).orElse(0.0) > Thresholds.LEAST_LOSS;
-            List<Long> sizes = profile.sizes().stream()
-                    .filter(size -> ahead.test(size)
-                            && (profile.sizes().size() == 1
-                                    || gain(profile, size, choice).orElseThrow() > Thresholds.LEAST_SPIKE
-                                    || Verdict.of(profile.measured(size, choice)) == Verdict.WINS
-                                    || Stream.of(
-                                                    profile.sizes().lower(size),
-                                                    profile.sizes().higher(size))
-                                            .anyMatch(next -> next != null && ahead.test(next))))
+            Predicate<@Nullable Long> ahead =
+                    size -> size != null && Verdict.isSlower(Estimate.SAME.minus(profile.measured(size, choice)));
+            NavigableSet<Long> all = profile.sizes();
+            List<Long> sizes = all.stream()
+                    .filter(ahead)
+                    .filter(size -> all.size() == 1
+                            || ahead.test(all.lower(size))
+                            || ahead.test(all.higher(size))
+                            || profile.measured(size, choice).value() < -Thresholds.LEAST_SPIKE
+                            || Verdict.of(profile.measured(size, choice)) == Verdict.WINS)
                     .toList();
             if (!sizes.isEmpty()) {
                 return Optional.of(
@@ -183,13 +239,6 @@ final class Caveats {
                                 + Texts.list(taken) + " in Open MPI " + platform.version()
                                 + " and ignores these rules. If the"
                                 + " times are from such a job, give ppn, the ranks on a host: as a column, or with 'colltune import --ppn'.");
-    }
-
-    /** The logarithm of the default's time over the choice's. */
-    private static Optional<Double> gain(Profile profile, long size, Choice choice) {
-        return Optional.of(profile.forced(size, choice))
-                .filter(Estimate::isKnown)
-                .map(estimate -> -estimate.value());
     }
 
     private static String name(Profile profile, Choice choice) {

@@ -14,8 +14,6 @@ import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.Style;
 import colltune.model.Texts;
-import colltune.platform.Machine;
-import colltune.platform.Preflight;
 import colltune.rules.McaSet;
 import colltune.stats.Estimate;
 import colltune.stats.Thresholds;
@@ -23,58 +21,43 @@ import colltune.stats.Verdict;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /** Races whole MCA sets against the user's own. Each winner becomes the base for the next race. */
-final class Exploration {
+record Exploration(Testbed today, Settings settings, Progress whole) {
     /** The share of the budget that exploring may take. */
-    private static final double SHARE = 0.4;
+    static final double SHARE = 0.4;
 
     private static final String NO_TIME = "the budget left no time to judge it";
 
-    private final Machine machine;
-    private final Preflight preflight;
-    private final Settings settings;
-    private final McaSet today;
-    private final List<String> notes = new ArrayList<>();
-
-    /** {@code today} loads the site's own rules. */
-    Exploration(Machine machine, Preflight preflight, Settings settings, McaSet today) {
-        this.machine = machine;
-        this.preflight = preflight;
-        this.settings = settings;
-        this.today = today;
+    private record Outcome(boolean taken, String text) {
+        static Outcome refused(String text) {
+            return new Outcome(false, text);
+        }
     }
 
-    /** How each set did. */
-    List<String> notes() {
-        return notes;
-    }
-
-    McaSet run(Progress progress) {
-        double now = preflight.testbed().executor().now();
+    /** Returns the winners together, and notes how each set did. */
+    McaSet run(List<Variants.Variant> variants, Consumer<String> notes) {
+        double now = today.executor().now();
         double deadline = now + SHARE * (settings.budget() - now);
-        List<Variants.Variant> variants = new Variants(machine, preflight).all();
         McaSet best = McaSet.EMPTY;
         for (int i = 0; i < variants.size(); i++) {
             Variants.Variant variant = variants.get(i);
             if (variant.fits().test(best)) {
-                Progress part = progress.part((double) i / variants.size(), (i + 1.0) / variants.size());
+                Progress part = whole.part((double) i / variants.size(), (i + 1.0) / variants.size());
                 Outcome outcome = race(best, variant, deadline, part);
-                notes.add("Explored " + variant.name() + ": " + outcome.text() + ".");
+                notes.accept("Explored " + variant.name() + ": " + outcome.text() + ".");
                 best = outcome.taken() ? best.with(variant.set()) : best;
             }
         }
-
         return best;
     }
 
-    private record Outcome(boolean taken, String text) {}
-
     private Outcome race(McaSet chosen, Variants.Variant variant, double deadline, Progress progress) {
-        Testbed testbed = preflight.testbed().with(today).with(chosen);
+        Testbed testbed = today.with(chosen);
         String name = Integer.toHexString((chosen + " " + variant.set()).hashCode());
         Conditions conditions = testbed.conditions(settings.grid(), settings.collectives(), settings.shapes());
         BiFunction<String, List<Shape>, Duel> duel = (purpose, shapes) -> new Duel(
@@ -94,33 +77,28 @@ final class Exploration {
                         .run(screening.look(launches), deadline);
                 Duel.Outcome look = screening.outcome();
                 if (look.verdict() == Verdict.BROKEN || !timed) {
-                    return new Outcome(
-                            false,
+                    return Outcome.refused(
                             timed ? "it fails at " + look.worst().orElseThrow().point() : NO_TIME);
                 }
                 if (launches == 1 ? Verdict.isSlower(look.gain()) : look.gain().value() > -Thresholds.WORTH_A_CHANGE) {
-                    return new Outcome(
-                            false, "no gain (" + Texts.factor(look.gain().speedup()) + ")");
+                    return Outcome.refused(
+                            "no gain (" + Texts.factor(look.gain().speedup()) + ")");
                 }
             }
             if (!variant.veto().isEmpty()) {
-                return new Outcome(
-                        false,
-                        Texts.factor(screening.outcome().gain().speedup())
-                                + " faster in a first look, but left out because " + variant.veto());
+                return Outcome.refused(Texts.factor(screening.outcome().gain().speedup())
+                        + " faster in a first look, but left out because " + variant.veto());
             }
             boolean timed = new Rounds(testbed, progress.part(0.5, 1), "confirming " + variant.name() + " on")
                     .run(confirming, deadline);
-            return timed ? describe(confirming.outcome()) : new Outcome(false, NO_TIME);
+            return timed ? describe(confirming.outcome()) : Outcome.refused(NO_TIME);
         } catch (Failure e) {
-            return new Outcome(
-                    false,
-                    "it does not run here ("
-                            + String.valueOf(e.getMessage())
-                                    .lines()
-                                    .limit(2)
-                                    .map(String::strip)
-                                    .collect(joining(" ")) + ")");
+            String cause = String.valueOf(e.getMessage())
+                    .lines()
+                    .limit(2)
+                    .map(String::strip)
+                    .collect(joining(" "));
+            return Outcome.refused("it does not run here (" + cause + ")");
         }
     }
 
@@ -129,8 +107,7 @@ final class Exploration {
         String factor = Texts.factor(gain.speedup(), gain.speedupLow(), gain.speedupHigh());
         if (outcome.verdict().showsHarm()) {
             Duel.Worst worst = outcome.worst().orElseThrow();
-            return new Outcome(
-                    false,
+            return Outcome.refused(
                     outcome.verdict() == Verdict.BROKEN
                             ? "it fails at " + worst.point()
                             : factor + " overall, but it loses at " + worst.point() + " ("
@@ -138,7 +115,7 @@ final class Exploration {
         }
         return outcome.isWorthAChange()
                 ? new Outcome(true, "taken, " + factor + " faster in fresh launches, with no loss at ping-pong")
-                : new Outcome(false, "it did not win again in fresh launches: " + factor);
+                : Outcome.refused("it did not win again in fresh launches: " + factor);
     }
 
     /** The tuned collectives, at every other size of the grid. */

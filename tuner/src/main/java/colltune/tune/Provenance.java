@@ -1,8 +1,12 @@
 package colltune.tune;
 
+import colltune.algorithms.Assumption;
 import colltune.algorithms.Version;
+import colltune.decide.SetPlan;
 import colltune.model.Failure;
+import colltune.model.Platform;
 import colltune.model.Shape;
+import colltune.model.Texts;
 import colltune.rules.Audience;
 import colltune.rules.Hardware;
 import colltune.rules.Offers;
@@ -11,6 +15,7 @@ import colltune.store.Json;
 import colltune.store.RunFolder;
 import colltune.store.RunInfo;
 import colltune.store.StoredSets;
+import colltune.store.Summary;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,14 +24,14 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Function;
 
 /** Where the inputs of a fit were measured. The fitted sets go only to jobs like those. */
 final class Provenance {
     /** The setting that names the inputs of a fit. */
-    static final String FITTED_FROM = "fitted from";
-
-    private static final String TOP = "";
+    private static final String FITTED_FROM = "fitted from";
 
     /**
      * A run folder among the inputs.
@@ -35,11 +40,13 @@ final class Provenance {
      */
     private record Run(RunInfo info, Offers.Origin origin, Map<String, Audience> audiences) {}
 
+    private final List<Path> inputs;
     private final List<Run> runs = new ArrayList<>();
     private Hardware hardware = Hardware.UNKNOWN;
 
     /** Refuses runs whose times cannot be pooled. */
     Provenance(List<Path> inputs) throws IOException {
+        this.inputs = inputs;
         for (Path input : inputs.stream().filter(Files::isDirectory).toList()) {
             if (!Files.exists(input.resolve(RunFolder.INFO))) {
                 throw Failure.usage(input + " is not a run folder: it has no " + RunFolder.INFO
@@ -47,6 +54,7 @@ final class Provenance {
             }
             StoredSets sets = new StoredSets(input);
             Run run = new Run(Json.read(input.resolve(RunFolder.INFO), RunInfo.class), sets.origin(), sets.audiences());
+            refuseOtherBaseline(input, run.info);
             runs.add(run);
             List<String> changes =
                     new ArrayList<>(RunInfo.differences(runs.getFirst().info.installation(), run.info.installation()));
@@ -60,22 +68,63 @@ final class Provenance {
         }
     }
 
-    List<RunInfo> runs() {
-        return runs.stream().map(Run::info).toList();
+    /** A fit knows only Open MPI's own default, so its set would drop a site's rules, or leave a rival in charge. */
+    private static void refuseOtherBaseline(Path run, RunInfo info) throws IOException {
+        Path summary = run.resolve(RunFolder.SUMMARY);
+        if (info.settings().containsKey(Session.SITE_RULES)
+                || (Files.exists(summary)
+                        && !Json.read(summary, Summary.class).rivals().isEmpty())) {
+            throw Failure.usage(
+                    run
+                            + " was measured against the site's own rules or another component, which a fitted set cannot take into account. Use the run's own set, or tune again");
+        }
+    }
+
+    boolean hasRuns() {
+        return !runs.isEmpty();
+    }
+
+    /** The run.json of a fit of these shapes. */
+    RunInfo info(Platform target, List<Shape> shapes, Set<Assumption> assumed) {
+        String version = target.version().toString();
+        RunInfo info = new RunInfo(
+                Json.FORMAT,
+                RunInfo.release(),
+                RunInfo.now(),
+                version,
+                hasRuns() ? runs.getFirst().info.installation() : Map.of("version", version),
+                hardware,
+                ofAllRuns(RunInfo::hosts),
+                shapes,
+                shapes.stream().filter(ofAllRuns(RunInfo::underHan)::contains).toList(),
+                shapes.stream().filter(ofAllRuns(RunInfo::uneven)::contains).toList(),
+                new TreeMap<>(Map.of(FITTED_FROM, Texts.list(inputs), "assume", Texts.list(assumed))),
+                0);
+        // A layout that a file only names is under han if the target's han would take it.
+        return hasRuns()
+                ? info
+                : info.withShapes(
+                        shapes,
+                        shape -> Optional.of(shape.stated())
+                                .filter(layout -> target.hanOutranksTuned() && layout.suitsHan()));
+    }
+
+    private <T> List<T> ofAllRuns(Function<RunInfo, List<T>> part) {
+        return runs.stream()
+                .flatMap(run -> part.apply(run.info).stream())
+                .distinct()
+                .toList();
     }
 
     /** A fit for the runs' own release is tied to their installation, as their own sets are. */
     Offers.Origin origin(Version target) {
+        boolean scheduled = runs.stream().anyMatch(run -> run.origin.scheduled());
         return runs.stream()
                 .map(Run::origin)
                 .filter(origin -> Version.parse(origin.release()).equals(target))
                 .findFirst()
-                .map(own -> new Offers.Origin(own.release(), own.ompiInfo(), hardware, scheduled()))
-                .orElseGet(() -> new Offers.Origin(target.toString(), "", hardware, scheduled()));
-    }
-
-    private boolean scheduled() {
-        return runs.stream().anyMatch(run -> run.origin.scheduled());
+                .map(own -> new Offers.Origin(own.release(), own.ompiInfo(), hardware, scheduled))
+                .orElseGet(() -> new Offers.Origin(target.toString(), "", hardware, scheduled));
     }
 
     /**
@@ -92,13 +141,13 @@ final class Provenance {
         }
         Map<String, Audience> all = new TreeMap<>();
         parts.forEach(part -> part.forEach((folder, audience) -> all.merge(folder, audience, Audience::and)));
-        return parts.stream().anyMatch(part -> Audience.NOBODY.equals(part.get(TOP)))
+        return parts.stream().anyMatch(part -> Audience.NOBODY.equals(part.get(SetPlan.TOP)))
                 ? withTop(all, Audience.NOBODY)
                 : all;
     }
 
     private static Map<String, Audience> ofRun(Run run, Collection<String> optIn) {
-        Audience top = run.audiences.getOrDefault(TOP, Audience.EVERYBODY);
+        Audience top = run.audiences.getOrDefault(SetPlan.TOP, Audience.EVERYBODY);
         if (top.equals(Audience.EVERYBODY)) {
             // Only run.json can tell. The hosts of an earlier fit say nothing of the tables that it took in.
             boolean oneHost =
@@ -112,7 +161,8 @@ final class Provenance {
         // A run also lists the communicators of han's steps as shapes, although it measured no such job.
         Map<String, Audience> audiences = ofShapes(
                 run.info.shapes().stream()
-                        .filter(shape -> shape.ppn() > 0 && top.fits(shape.hosts(), onFullestHost(shape)))
+                        .filter(shape -> shape.ppn() > 0
+                                && top.fits(shape.hosts(), shape.stated().perHost()))
                         .toList(),
                 optIn);
         audiences.replaceAll(run.audiences::getOrDefault);
@@ -121,12 +171,9 @@ final class Provenance {
 
     private static Map<String, Audience> ofShapes(Collection<Shape> shapes, Collection<String> optIn) {
         List<Shape> known = shapes.stream().filter(shape -> shape.ppn() > 0).toList();
-        Map<String, Audience> audiences = Sets.audiences(optIn, known, Provenance::onFullestHost);
+        Map<String, Audience> audiences =
+                Sets.audiences(optIn, known, shape -> shape.stated().perHost());
         return known.size() < shapes.size() ? withTop(audiences, Audience.NOBODY) : audiences;
-    }
-
-    private static int onFullestHost(Shape shape) {
-        return Math.min(shape.ranks(), shape.ppn());
     }
 
     /** With another audience for the sets that are not for one layout. */

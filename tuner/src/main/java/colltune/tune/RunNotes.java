@@ -1,22 +1,35 @@
 package colltune.tune;
 
+import colltune.algorithms.Algorithm;
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Owner;
+import colltune.algorithms.Parameter;
+import colltune.decide.Profile;
 import colltune.decide.Scope;
 import colltune.decide.Selection;
 import colltune.execute.Crosstalk;
 import colltune.execute.Executor;
 import colltune.execute.LegalityCheck;
 import colltune.execute.Proof;
+import colltune.model.Journal;
 import colltune.model.Observation;
+import colltune.model.Platform;
 import colltune.model.Shape;
 import colltune.model.Texts;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
-/** Puts into words what a run has verified, and what it has left out. */
+/** Puts into words what a run or a fit has verified, and what it has left out. */
 public final class RunNotes {
     private final List<String> checks = new ArrayList<>();
     private final List<String> notes = new ArrayList<>();
+
+    /** The algorithms that a note names with the legal call that they failed. */
+    private final Set<Map.Entry<Collective, Integer>> illegal = new HashSet<>();
 
     /** What the verification showed. */
     public List<String> checks() {
@@ -26,6 +39,14 @@ public final class RunNotes {
     /** What was left out, and why. */
     public List<String> others() {
         return notes;
+    }
+
+    void add(String note) {
+        notes.add(note);
+    }
+
+    void putFirst(List<String> more) {
+        notes.addAll(0, more);
     }
 
     void crosstalk(Crosstalk.Finding finding) {
@@ -39,7 +60,8 @@ public final class RunNotes {
             if (finding.choice().isDefault()) {
                 notes.add("The default itself " + finding.deed() + " in a legal " + finding.collective() + " with "
                         + finding.kind() + ". No algorithm got that call right, so none is left out for it.");
-            } else if (finding.status().disqualifies()) {
+            } else {
+                illegal.add(Map.entry(finding.collective(), finding.choice().algorithm()));
                 notes.add("Left out " + finding + ".");
             }
         }
@@ -110,6 +132,46 @@ public final class RunNotes {
                     + (unfit.isEmpty()
                             ? ""
                             : " Only what was verified before that has rules for: " + String.join("; ", unfit) + "."));
+        }
+    }
+
+    /** The faults that Open MPI is known to have in the measured collectives. */
+    void knownFaults(Platform platform, List<Profile> measured) {
+        for (Collective collective : measured.stream()
+                .map(profile -> profile.series().collective())
+                .distinct()
+                .toList()) {
+            for (Algorithm algorithm : platform.algorithms(collective)) {
+                platform.faults().stream()
+                        .filter(fault ->
+                                fault.strikes(collective, algorithm.forced().with(Parameter.SEGSIZE, 1)))
+                        .forEach(fault ->
+                                notes.add("Left out " + collective + " " + Catalog.label(collective, algorithm.id())
+                                        + ", which in Open MPI " + platform.version() + " " + fault.effect() + "."));
+            }
+        }
+        if (measured.stream()
+                .anyMatch(profile -> profile.owner() == Owner.HAN
+                        && profile.series().collective().has(Collective.Trait.REDUCES))) {
+            notes.add(
+                    "han's own pipeline can corrupt reductions on datatypes whose lower bound is not 0. That is so with or without this set, wherever it keeps the default.");
+        }
+    }
+
+    /** The faults that were seen while algorithms were timed. */
+    void seenFaults(Journal journal) {
+        journal.faults().stream()
+                .filter(fault -> !illegal.contains(
+                        Map.entry(fault.collective(), fault.candidate().forced().algorithm())))
+                .forEach(fault -> notes.add("Left out " + fault.fault() + "."));
+        List<Observation> flukes = journal.interruptions().stream()
+                .filter(each ->
+                        !journal.bars(each.collective(), each.candidate().forced()))
+                .toList();
+        if (!flukes.isEmpty()) {
+            notes.add(
+                    Texts.count(flukes.size(), "launch") + " crashed or hung with no algorithm to blame, the first in "
+                            + flukes.getFirst().point() + ". Check the hosts.");
         }
     }
 }

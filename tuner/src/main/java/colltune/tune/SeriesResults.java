@@ -11,12 +11,17 @@ import colltune.decide.KeptReason;
 import colltune.decide.Policy;
 import colltune.decide.Profile;
 import colltune.decide.RivalContest;
+import colltune.decide.Selection;
+import colltune.model.Candidate;
 import colltune.model.Grid;
+import colltune.model.Observation;
 import colltune.model.Rivals;
 import colltune.model.Series;
 import colltune.model.Texts;
+import colltune.model.Workload;
 import colltune.rules.RuleTable;
 import colltune.stats.Estimate;
+import colltune.stats.Verdict;
 import colltune.store.Summary;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,8 +43,14 @@ final class SeriesResults {
         policy = sets.fit().policy(sets.plans().getFirst());
     }
 
+    /** The sizes that were measured. */
+    static Grid span(Profile profile) {
+        return new Grid(profile.sizes().first(), profile.sizes().last(), profile.type());
+    }
+
     /** A range ends wherever the set or the default changes its choice, so that it replaces one algorithm. */
-    Summary.Result of(Profile profile, Grid span) {
+    Summary.Result of(Profile profile) {
+        Grid span = span(profile);
         Series series = profile.series();
         Collective collective = series.collective();
         Steps<Choice> choices = sets.top().table().bySize(profile.call(0));
@@ -51,15 +62,14 @@ final class SeriesResults {
             Choice choice = piece.value().getKey();
             if (from <= to) {
                 Estimate gain = gain(series, new Grid(from, to, span.type()));
-                Call call = profile.call(from);
                 ranges.add(new Summary.Range(
                         from,
                         to,
                         piece.value().getValue(),
                         Catalog.describe(collective, choice),
                         choice.algorithm(),
-                        rules.numberFor(call),
-                        choice.isDefault() ? reason(profile, from, to) : "",
+                        rules.numberFor(profile.call(from)),
+                        choice.isDefault() ? reason(profile, from, to).toString() : "",
                         Texts.rounded(gain.speedup()),
                         Texts.rounded(gain.speedupLow()),
                         Texts.rounded(gain.speedupHigh())));
@@ -82,21 +92,43 @@ final class SeriesResults {
                 crossings);
     }
 
-    private String reason(Profile profile, long from, long to) {
-        return sets.rivals()
-                .filter(contest -> contest.rivalsStay()
-                        && contest.rivals().affect(profile.series().collective()))
-                .map(contest ->
-                        contest.outcome().worst().isPresent() ? KeptReason.LOSES_ELSEWHERE : KeptReason.DEFAULT_WON)
-                .orElseGet(() -> KeptReason.of(
-                        sets.fit(),
-                        policy,
-                        profile,
-                        sets.top().table(),
-                        sets.outcome().failed(),
-                        from,
-                        to))
-                .toString();
+    private KeptReason reason(Profile profile, long from, long to) {
+        Optional<RivalContest.Result> contest = sets.rivals()
+                .filter(own ->
+                        own.rivalsStay() && own.rivals().affect(profile.series().collective()));
+        if (contest.isPresent()) {
+            return contest.get().outcome().worst().isPresent() ? KeptReason.LOSES_ELSEWHERE : KeptReason.DEFAULT_WON;
+        }
+        KeptReason bySearch = KeptReason.of(
+                sets.fit(), policy, profile, sets.top().table(), sets.outcome().failed(), from, to);
+        return (bySearch == KeptReason.TIE || bySearch == KeptReason.DEFAULT_WON) && isLeftOpen(profile, from, to)
+                ? KeptReason.TOO_NOISY
+                : bySearch;
+    }
+
+    /** Whether no set has a rule for a series, and the verification tried one at these sizes without settling it. */
+    private boolean isLeftOpen(Profile profile, long from, long to) {
+        Call block = profile.call(0);
+        return sets.outcome().tables().values().stream()
+                        .allMatch(table -> table.bySize(block).equals(RuleTable.FENCE))
+                && sets.fit().journal().curves(Observation.VERIFY, Workload.plain(profile.series())).stream()
+                        .flatMap(curves -> curves.samples().entrySet().stream())
+                        .anyMatch(timed -> timed.getKey() instanceof Candidate.Tuned
+                                && !timed.getValue()
+                                        .subMap(from, true, to, true)
+                                        .isEmpty())
+                && sets.outcome().decisions().stream()
+                        .filter(each -> each.rule().block().equals(block)
+                                && each.rule().range().from() <= to
+                                && from < each.rule().range().to())
+                        .noneMatch(SeriesResults::isSettled);
+    }
+
+    /** The rule loses, or it promises no gain and the default is shown to do no harm beside it. */
+    private static boolean isSettled(Selection.Decision decision) {
+        return decision.verdict().showsHarm()
+                || (!Verdict.promises(decision.gain())
+                        && Verdict.of(Estimate.SAME.minus(decision.gain())).rulesOutHarm());
     }
 
     /** What today's jobs run, over sizes. Fallbacks are judged at each end of the table's ranges and at each measured size. */

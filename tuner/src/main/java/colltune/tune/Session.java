@@ -41,7 +41,6 @@ public final class Session implements AutoCloseable {
     static final String SITE_RULES = "site rules";
 
     private final Machine machine;
-
     private final Progress progress;
     private final long seed;
     private final Inheritance inheritance;
@@ -67,7 +66,6 @@ public final class Session implements AutoCloseable {
             Machine machine, Settings settings, StagingArea staging, Predicate<Path> ours, long seed, Progress progress)
             throws IOException {
         this.machine = machine;
-
         this.progress = progress;
         this.seed = seed;
         settings.checkMemory(machine);
@@ -122,16 +120,9 @@ public final class Session implements AutoCloseable {
         Map<String, String> described = part.describe();
         described.putAll(machine.describe());
         if (!inheritance.rules().isEmpty()) {
-            described.put(
-                    SITE_RULES,
-                    "checksum "
-                            + Integer.toHexString(preflight
-                                    .testbed()
-                                    .platform()
-                                    .unchanged()
-                                    .ruleFiles()
-                                    .toString()
-                                    .hashCode()));
+            String files =
+                    preflight.testbed().platform().unchanged().ruleFiles().toString();
+            described.put(SITE_RULES, "checksum " + Integer.toHexString(files.hashCode()));
         }
         return described;
     }
@@ -164,21 +155,20 @@ public final class Session implements AutoCloseable {
         early.forEach(seen -> journal.add(
                 seen.inLaunch(first + seen.launch()), settings.grid().type()));
         executor.use(journal);
-        double exploring = settings.explore() ? 0.4 : 0;
-        List<String> notes = new ArrayList<>(inheritance.notes());
+        List<String> remarks = new ArrayList<>(inheritance.notes());
+        double exploring = settings.explore() ? Exploration.SHARE : 0;
         McaSet transport = files.transport().orElse(McaSet.EMPTY);
         // Once measuring has begun, its transport stays.
         if (settings.explore() && files.transport().isEmpty()) {
-            Exploration exploration = new Exploration(
-                    machine,
-                    preflight,
-                    settings,
-                    folder.stage(preflight.testbed().platform().unchanged()));
-            transport = exploration.run(progress.part(0, exploring));
-            notes.addAll(exploration.notes());
+            // The sets race under the site's own rules.
+            Testbed today = preflight
+                    .testbed()
+                    .with(folder.stage(preflight.testbed().platform().unchanged()));
+            transport = new Exploration(today, settings, progress.part(0, exploring))
+                    .run(new Variants(machine, preflight).all(), remarks::add);
         }
         if (!transport.isEmpty()) {
-            notes.add("The set includes " + transport + ". The speed-ups of the rules come on top of its gain.");
+            remarks.add("The set includes " + transport + ". The speed-ups of the rules come on top of its gain.");
         }
         files.measureUnder(transport);
         McaSet lowered = preflight.rivals().map(Rivals::lowered).orElse(McaSet.EMPTY);
@@ -192,21 +182,13 @@ public final class Session implements AutoCloseable {
                 info.seed(),
                 progress.part(exploring, 1));
         Sets sets = tuning.run(transport, preflight.rivals());
-        notes.addAll(tuning.notes().others());
+        // The folder's journal is about to be closed.
+        executor.use(new Journal());
+        RunNotes notes = tuning.notes();
+        notes.putFirst(remarks);
         Disk.closedToOthers(folder.path())
                 .ifPresent(closed ->
                         notes.add("Other users cannot enter " + closed + ", so their jobs cannot read these files."));
-        Summary summary = new Summaries(sets, folder.path())
-                .of(
-                        true,
-                        info.openMpi(),
-                        tuning.notes().checks(),
-                        notes,
-                        new Summary.Cost(
-                                Math.rint(executor.now() * 10) / 10, executor.launches(), executor.peakResidentKib()));
-        // The folder's journal is about to be closed.
-        executor.use(new Journal());
-        folder.write(sets.offers(origin()));
         // The run may have measured more rank counts than it was asked to.
         RunInfo done = info.withShapes(
                 Stream.concat(info.shapes().stream(), journal.series().stream().map(Series::shape))
@@ -214,10 +196,9 @@ public final class Session implements AutoCloseable {
                         .sorted()
                         .toList(),
                 testbed::hanLayout);
-        folder.finish(
-                done,
-                summary,
-                RunPage.html(done, summary, sets.fit(), sets.top().ruleFiles(), Optional.empty()));
+        Summary.Cost cost =
+                new Summary.Cost(Math.rint(executor.now() * 10) / 10, executor.launches(), executor.peakResidentKib());
+        Summary summary = new Summaries(sets, folder).finish(done, origin(), true, notes, cost);
         if (sets.complete()
                 && !resumed
                 && !settings.explore()

@@ -54,58 +54,46 @@ final class Variants {
         Predicate<McaSet> sharedMemory =
                 ob1.and(best -> shared && (!best.get("btl").isEmpty() || Mca.selects(installation.value("btl"), sm)));
         if (!transport.pml().equals("ob1") && installation.has("pml", "ob1")) {
-            add("pml ob1", excluded("pml", "ob1"), _ -> true, "pml", "ob1");
+            add("pml ob1", set("pml", "ob1"), excluded("pml", "ob1"), _ -> true);
         }
         if (shared && installation.has("btl", sm) && !installation.enables("btl", sm)) {
-            add(
-                    "shared memory within a host",
-                    excluded("btl", sm),
-                    ob1,
-                    "btl",
-                    withSharedMemory(installation.value("btl"), site.value("btl"), sm));
+            McaSet set = set("btl", withSharedMemory(installation.value("btl"), site.value("btl"), sm));
+            add("shared memory within a host", set, excluded("btl", sm), ob1);
         }
         if (!transport.pml().equals("ucx") && installation.has("pml", "ucx")) {
-            add(
-                    "pml ucx",
-                    excluded("pml", "ucx"),
-                    _ -> true,
-                    "pml",
-                    "ucx",
-                    "opal_common_ucx_tls",
-                    "any",
-                    "opal_common_ucx_devices",
-                    "any");
+            McaSet set = set("pml", "ucx").with("opal_common_ucx_tls", "any").with("opal_common_ucx_devices", "any");
+            add("pml ucx", set, excluded("pml", "ucx"), _ -> true);
         }
         eagerLimit(sm, sharedMemory);
         eagerLimit("tcp", ob1.and(_ -> transport.between().equals("tcp")));
         String mechanism = "btl_vader_single_copy_mechanism";
-        if (installation.version().atLeast(5, 0)
+        boolean smsc = installation.version().atLeast(5, 0);
+        if (smsc
                 ? !transport.singleCopy().isEmpty() || installation.enables("smsc", "cma")
                 : !installation.value(mechanism).equals("none")) {
-            String[] setting = installation.version().atLeast(5, 0)
-                    ? new String[] {"smsc", "^cma,knem,xpmem"}
-                    : new String[] {mechanism, "none"};
-            add("no single-copy mechanism", "", sharedMemory, setting);
+            add(
+                    "no single-copy mechanism",
+                    smsc ? set("smsc", "^cma,knem,xpmem") : set(mechanism, "none"),
+                    "",
+                    sharedMemory);
         }
         if (Layout.filling(placement.ranks().size(), placement.mostOnOneHost()).suitsHan()
                 && installation.enables("coll", "han")) {
             boolean han = installation.platform().hanOutranksTuned();
             add(
                     han ? "coll without han" : "coll han",
+                    set("coll_han_priority", han ? "0" : "100"),
                     "it would change every collective, also where nothing was measured",
-                    _ -> true,
-                    "coll_han_priority",
-                    han ? "0" : "100");
+                    _ -> true);
         }
         for (String component : List.of("sm", "basic")) {
             if (installation.enables("coll", component)
                     && (component.equals("basic") || placement.hosts().size() == 1)) {
                 add(
                         "coll " + component,
+                        set("coll_" + component + "_priority", Mca.RAISED_PRIORITY),
                         "it would take every collective from tuned, also where nothing was measured",
-                        _ -> true,
-                        "coll_" + component + "_priority",
-                        Mca.RAISED_PRIORITY);
+                        _ -> true);
             }
         }
         return variants;
@@ -121,7 +109,7 @@ final class Variants {
         IntStream.of(limit * 4, most)
                 .filter(value -> limit > 0 && value > limit && value <= most)
                 .distinct()
-                .forEach(value -> add(btl + " eager limit " + value, "", fits, name, Integer.toString(value)));
+                .forEach(value -> add(btl + " eager limit " + value, set(name, Integer.toString(value)), "", fits));
     }
 
     private String excluded(String framework, String component) {
@@ -155,11 +143,11 @@ final class Variants {
         return "^" + (names.isEmpty() ? "scif" : names.stream().distinct().collect(joining(",")));
     }
 
-    private void add(String name, String veto, Predicate<McaSet> fits, String... settings) {
-        McaSet set = McaSet.EMPTY;
-        for (int i = 0; i < settings.length; i += 2) {
-            set = set.with(settings[i], settings[i + 1]);
-        }
+    private static McaSet set(String parameter, String value) {
+        return McaSet.EMPTY.with(parameter, value);
+    }
+
+    private void add(String name, McaSet set, String veto, Predicate<McaSet> fits) {
         variants.add(new Variant(name, set, veto, fits));
     }
 }
