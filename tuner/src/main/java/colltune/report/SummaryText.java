@@ -2,6 +2,7 @@ package colltune.report;
 
 import static java.util.stream.Collectors.joining;
 
+import colltune.decide.KeptReason;
 import colltune.model.Texts;
 import colltune.store.Summary;
 import java.util.ArrayList;
@@ -10,7 +11,6 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -22,6 +22,8 @@ public final class SummaryText {
     private static final int MOST_LINES = 45;
 
     private static final int MOST_NOTES = 8;
+
+    private static final String KEPT = "The default is kept";
 
     public static String of(Summary summary) {
         List<String> lines = new ArrayList<>(List.of(verdict(summary)));
@@ -96,11 +98,15 @@ public final class SummaryText {
 
     /** Says which way the lowest speed-up goes. */
     public static String worst(Summary summary) {
-        return Math.abs(summary.worst() - 1) < 0.005
+        return roundsToOne(summary.worst())
                 ? "as fast"
                 : summary.worst() > 1
                         ? Texts.factor(summary.worst()) + " faster"
                         : Texts.factor(1 / summary.worst()) + " slower";
+    }
+
+    private static boolean roundsToOne(double factor) {
+        return Texts.factor(factor).equals(Texts.factor(1));
     }
 
     /** The lines that put the rules to use, each by what it is for. */
@@ -129,62 +135,71 @@ public final class SummaryText {
     }
 
     public static String headline(Summary summary) {
-        Optional<Summary.Rival> beaten =
-                summary.rivals().stream().filter(Summary.Rival::switchedOff).findFirst();
-        if (beaten.isPresent()) {
-            return Texts.factor(summary.speedup(), summary.speedupLow(), summary.speedupHigh()) + " faster than "
-                    + beaten.get().component();
+        if (summary.rules() > 0 || summary.rivals().stream().anyMatch(Summary.Rival::switchedOff)) {
+            return gain(summary);
         }
-        return summary.rules() > 0
-                ? Texts.factor(summary.speedup(), summary.speedupLow(), summary.speedupHigh()) + " faster than "
-                        + summary.baseline()
-                : summary.extras().stream()
-                                .anyMatch(extra ->
-                                        extra.rules() > 0 && !extra.deploy().isEmpty())
-                        ? summary.changesJobs()
-                                ? "Rules win in some layouts only"
-                                : "Only an opt-in set beats the default"
-                        : !summary.everywhere().isEmpty()
-                                ? "Other settings win, and need no rules"
-                                : summary.complete() && summary.rivals().isEmpty()
-                                        ? "The default is already best"
-                                        : summary.verified()
-                                                        || !summary.rivals().isEmpty()
-                                                ? "The default is kept"
-                                                : "The data does not show which algorithm is best";
+        if (summary.extras().stream()
+                .anyMatch(extra -> extra.rules() > 0 && !extra.deploy().isEmpty())) {
+            return summary.changesJobs() ? "Rules win in some layouts only" : "Only an opt-in set beats the default";
+        }
+        if (!summary.everywhere().isEmpty()) {
+            return "Other settings win, and need no rules";
+        }
+        if (!summary.rivals().isEmpty()) {
+            return KEPT;
+        }
+        if (!summary.complete()) {
+            return summary.verified() ? KEPT : "The data does not show which algorithm is best";
+        }
+        if (keptFor(summary, KeptReason.TOO_NOISY)) {
+            return "The times are too noisy to show which algorithm is best";
+        }
+        // In a noisy run, a faster algorithm may only have seemed to slow other calls down.
+        return keptFor(summary, KeptReason.LOSES_ELSEWHERE) ? KEPT : "The default is already best";
+    }
+
+    private static boolean keptFor(Summary summary, KeptReason reason) {
+        return summary.results().stream()
+                .flatMap(result -> result.ranges().stream())
+                .anyMatch(range -> range.reason().equals(reason.toString()));
+    }
+
+    private static String gain(Summary summary) {
+        return Texts.factor(summary.speedup(), summary.speedupLow(), summary.speedupHigh()) + " faster than "
+                + summary.rivals().stream()
+                        .filter(Summary.Rival::switchedOff)
+                        .map(Summary.Rival::component)
+                        .findFirst()
+                        .orElse(summary.baseline());
     }
 
     private static String verdict(Summary summary) {
-        return summary.rules() == 0
-                ? headline(summary)
-                        + (headline(summary).startsWith("The default")
-                                        && summary.rivals().isEmpty()
-                                ? ": no rule beat it."
-                                : ".")
-                : Texts.count(summary.rules(), "rule") + ", "
-                        + Texts.factor(summary.speedup(), summary.speedupLow(), summary.speedupHigh())
-                        + " faster than "
-                        + summary.rivals().stream()
-                                .filter(Summary.Rival::switchedOff)
-                                .map(Summary.Rival::component)
-                                .findFirst()
-                                .orElse(summary.baseline())
-                        + " across the measured range. At its worst point the set is " + worst(summary)
-                        + ". Brackets hold 90% intervals.";
+        String headline = headline(summary);
+        if (summary.rules() > 0) {
+            return Texts.count(summary.rules(), "rule") + ", " + headline
+                    + " across the measured range. At its worst point the set is " + worst(summary)
+                    + ". Brackets hold 90% intervals.";
+        }
+        return headline
+                + (headline.startsWith("The default") && summary.rivals().isEmpty() ? ": no rule beat it." : ".");
     }
 
     public static String extra(Summary.Extra extra) {
-        return extra.name() + " (" + extra.condition() + ") "
-                + (extra.rules() == 0
-                        ? "adds nothing."
-                        : (extra.deploy().isEmpty() ? "would add about " : "adds ") + Texts.count(extra.rules(), "rule")
-                                + ": " + Texts.factor(extra.speedup(), extra.speedupLow(), extra.speedupHigh())
-                                + " more overall"
-                                + (extra.bestAt().isEmpty()
-                                        ? ""
-                                        : ", " + Texts.factor(extra.best()) + " at " + extra.bestAt())
-                                + "."
-                                + (extra.deployFor().isEmpty() ? "" : " It is for " + extra.deployFor() + "."));
+        String set = extra.name() + " (" + extra.condition() + ") ";
+        if (extra.rules() == 0) {
+            return set + "adds nothing.";
+        }
+        List<String> gains = new ArrayList<>();
+        // The mean is over all sizes and rank counts, so it says nothing of rules that act at a few.
+        if (!roundsToOne(extra.speedup())) {
+            gains.add(Texts.factor(extra.speedup(), extra.speedupLow(), extra.speedupHigh()) + " more overall");
+        }
+        if (!extra.bestAt().isEmpty()) {
+            gains.add(Texts.factor(extra.best()) + " faster at " + extra.bestAt());
+        }
+        return set + (extra.deploy().isEmpty() ? "would add about " : "adds ") + Texts.count(extra.rules(), "rule")
+                + (gains.isEmpty() ? "" : ": " + String.join(", ", gains)) + "."
+                + (extra.deployFor().isEmpty() ? "" : " It is for " + extra.deployFor() + ".");
     }
 
     private static String result(Summary.Result result) {

@@ -4,17 +4,23 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Datatype;
 import colltune.model.Grid;
+import colltune.model.Observation;
 import colltune.model.Style;
+import colltune.simulation.Costs;
 import colltune.simulation.Jitter;
 import colltune.simulation.SimulatedCluster;
 import colltune.simulation.SimulatedRun;
+import colltune.store.JournalFiles;
 import colltune.store.Summary;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Why a summary says that the default stays, on known costs. The default is recursive doubling, at 100 us. */
 class KeptReasonTest {
@@ -26,7 +32,7 @@ class KeptReasonTest {
         "150, 150, 1, default_won, The default is already best",
         "100, 150, 1, tie, The default is already best",
         "150, 50, 1, unsafe, Only an opt-in set beats the default",
-        "50, 150, 4, loses_elsewhere, The default is already best"
+        "50, 150, 4, loses_elsewhere, The default is kept"
     })
     void eachKeptRangeHasItsReason(double linear, double ring, double whenLate, String reason, String headline)
             throws IOException {
@@ -47,6 +53,36 @@ class KeptReasonTest {
                 .extracting(Summary.Range::reason)
                 .containsExactly(reason);
         assertThat(SummaryText.of(summary)).startsWith(headline).contains("No job changes");
+    }
+
+    /** Linear is 10% faster at every size, so a run that proposes it and then drops it has been beaten by the noise. */
+    @ParameterizedTest
+    @ValueSource(doubles = {0.1, 0.25})
+    void aRuleThatNoiseLeavesUndecidedDoesNotMakeTheDefaultBest(double noise) throws IOException {
+        List<String> headlines = new ArrayList<>();
+        for (int seed = 1; seed <= 8; seed++) {
+            Jitter jitter = new Jitter(noise, 0.6 * noise, noise, 0);
+            SimulatedRun run = new SimulatedRun(
+                    new SimulatedCluster((_, choice) -> choice.algorithm() == 1 ? 90 : 100, jitter, seed), 8);
+            run.grid = new Grid(256, 4096, Datatype.INT);
+            Path out = folder.resolve("run" + seed);
+            Summary summary = run.into(out);
+            if (JournalFiles.read(out).stream().anyMatch(each -> each.purpose().equals(Observation.VERIFY))) {
+                headlines.add(SummaryText.headline(summary));
+            }
+        }
+        assertThat(headlines)
+                .contains("The times are too noisy to show which algorithm is best")
+                .doesNotContain("The default is already best");
+    }
+
+    /** All algorithms are equal, and the times are quiet enough to show that of any rule that is proposed. */
+    @Test
+    void aTieThatIsShownLeavesTheDefaultBest() throws IOException {
+        SimulatedRun run = new SimulatedRun(new SimulatedCluster("5.0.11", 4, 2, Costs.EQUAL, Jitter.SLIGHT, 1), 6);
+        run.ppn = List.of(2);
+        run.grid = new Grid(64, 64 << 10, Datatype.INT);
+        assertThat(SummaryText.headline(run.into(folder))).isEqualTo("The default is already best");
     }
 
     @Test

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.within;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.model.Grid;
+import colltune.model.Texts;
 import colltune.simulation.Costs;
 import colltune.simulation.Jitter;
 import colltune.simulation.SimulatedCluster;
@@ -175,6 +176,9 @@ class RunPageTest {
             List<String> shown = new ArrayList<>(List.of("rules", "speedup"));
             if (!extra.get("speedup_low").equals(extra.get("speedup_high"))) {
                 shown.addAll(List.of("speedup_low", "speedup_high"));
+            }
+            if (Texts.factor(extra.get("speedup").asDouble()).equals("1.00x")) {
+                shown.retainAll(List.of("rules"));
             }
             if (extra.get("rules").asInt() == 0) {
                 shown.clear();
