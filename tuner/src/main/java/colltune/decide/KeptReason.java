@@ -7,6 +7,7 @@ import colltune.model.Style;
 import colltune.rules.RuleTable;
 import colltune.stats.Estimate;
 import colltune.stats.Thresholds;
+import colltune.stats.Verdict;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.HashMap;
@@ -22,7 +23,7 @@ public enum KeptReason {
     DEFAULT_WON,
     /** Another was as fast, or gained too little for a rule. */
     TIE,
-    /** Another looked faster, but that did not stand out from the noise or did not hold in fresh launches. */
+    /** Another may be faster, but that did not stand out from the noise or did not hold in fresh launches. */
     TOO_NOISY,
     /** Only a choice that this set may not hold was faster. */
     UNSAFE,
@@ -58,10 +59,26 @@ public enum KeptReason {
             at(profile, policy, losesElsewhere, cell.bytes())
                     .ifPresent(reason -> octaves.merge(reason, Cell.octaves(cell.from(), cell.to()), Double::sum));
         }
-        return octaves.entrySet().stream()
+        KeptReason most = octaves.entrySet().stream()
                 .max(Map.Entry.comparingByValue())
                 .map(Map.Entry::getKey)
                 .orElse(NOT_MEASURED);
+        return (most == TIE || most == DEFAULT_WON) && mayHideAGain(profile, policy, from, to) ? TOO_NOISY : most;
+    }
+
+    /** A single time rules out little, so each choice is judged by its mean over the range. */
+    private static boolean mayHideAGain(Profile profile, Policy policy, long from, long to) {
+        return profile.choices().stream()
+                .filter(choice -> policy.allows(profile.call(0), choice))
+                .anyMatch(choice -> {
+                    List<Long> sizes = profile.sizes().subSet(from, true, to, true).stream()
+                            .filter(size -> !profile.isDefaultAt(size, choice)
+                                    && profile.forced(size, choice).isKnown())
+                            .toList();
+                    return Verdict.mayHideAGain(Estimate.of(sizes.stream()
+                            .flatMap(size -> profile.terms(size, choice, Choice.DEFAULT, 1.0 / sizes.size()).stream())
+                            .toList()));
+                });
     }
 
     private static Optional<KeptReason> at(
@@ -87,9 +104,7 @@ public enum KeptReason {
         return rivals.stream()
                 .map(choice -> profile.estimate(size, choice))
                 .min(Comparator.comparingDouble(Estimate::value))
-                .map(best -> best.bound(-1) > Thresholds.LEAST_GAIN
-                        ? DEFAULT_WON
-                        : best.value() < -Thresholds.LEAST_LOSS ? TOO_NOISY : TIE);
+                .map(best -> best.bound(-1) > Thresholds.LEAST_GAIN ? DEFAULT_WON : TIE);
     }
 
     @Override

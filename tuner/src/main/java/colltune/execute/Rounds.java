@@ -22,6 +22,7 @@ import colltune.probe.Contender;
 import colltune.probe.Rules;
 import colltune.probe.Task;
 import colltune.rules.McaSet;
+import colltune.stats.Budgets;
 import colltune.stats.Thresholds;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -40,8 +41,6 @@ import org.jspecify.annotations.Nullable;
  * each answer, until it wants nothing that this launch has not timed.
  */
 public final class Rounds {
-    /** A launch gets at least this many times its start-up, where the deadline allows. */
-    private static final double LEAST_WORTH = 1.3;
 
     /** Timings that share a job and its parameters. */
     private record Launch(Shape job, McaSet parameters) {}
@@ -212,7 +211,9 @@ public final class Rounds {
         Set<Work> reached = new HashSet<>();
         double finish = Math.min(
                 deadline,
-                Math.max(share, executor.now() + LEAST_WORTH * executor.waitFor(launch.job(), launch.parameters())));
+                Math.max(
+                        share,
+                        executor.now() + Budgets.LEAST_LAUNCH * executor.waitFor(launch.job(), launch.parameters())));
         executor.work(launch.job(), launch.parameters(), work, finish, deadline, reading -> {
             Work key = new Work(
                     reading.work().shape(),

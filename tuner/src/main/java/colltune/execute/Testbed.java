@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Function;
 
 /**
  * A cluster that is ready for measuring.
@@ -63,15 +64,13 @@ public record Testbed(Executor executor, Platform platform, McaSet base, Placeme
     }
 
     public Conditions conditions(Grid grid, List<Collective> collectives, List<Shape> shapes) {
-        Map<Shape, Layout> layouts = new HashMap<>();
-        return new Conditions(
-                platform,
-                grid,
-                collectives,
-                shapes,
-                shape -> layouts.computeIfAbsent(shape, this::layout),
-                executor::fits,
-                0);
+        return new Conditions(platform, grid, collectives, shapes, placing(), executor::fits, 0);
+    }
+
+    /** The {@link #layout} of each shape, worked out once. */
+    public Function<Shape, Layout> placing() {
+        Map<Shape, Layout> known = new HashMap<>();
+        return shape -> known.computeIfAbsent(shape, this::layout);
     }
 
     public Call call(Series series, long bytes) {

@@ -30,6 +30,11 @@ public enum Verdict {
         return estimate.value() < -Thresholds.LEAST_GAIN;
     }
 
+    /** Whether the challenger may still be faster by as much as counts as a harm. Until that is ruled out, the two are not known to tie. */
+    public static boolean mayHideAGain(Estimate estimate) {
+        return estimate.isKnown() && 1 - estimate.doubtThatBelow(-Thresholds.HARM) > Thresholds.RISK;
+    }
+
     public static Verdict of(Estimate estimate) {
         return ofFamily(List.of(estimate)).getFirst();
     }

@@ -12,9 +12,7 @@ import colltune.model.Layout;
 import colltune.model.Platform;
 import colltune.model.Series;
 import colltune.model.Shape;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
@@ -42,9 +40,7 @@ public record Communicators(
                                         && jobs.stream().anyMatch(job -> job.ppn() == shape.ppn())))
                 .distinct()
                 .toList();
-        Map<Shape, Layout> known = new HashMap<>();
-        return new Communicators(
-                settings, jobs, served, testbed.platform(), shape -> known.computeIfAbsent(shape, testbed::layout));
+        return new Communicators(settings, jobs, served, testbed.platform(), testbed.placing());
     }
 
     /** The layouts of a rank count. A user's own mapping leaves no way to ask for any but the one that it gives. */

@@ -15,6 +15,7 @@ import colltune.model.Shape;
 import colltune.model.Style;
 import colltune.model.Texts;
 import colltune.rules.McaSet;
+import colltune.stats.Budgets;
 import colltune.stats.Estimate;
 import colltune.stats.Thresholds;
 import colltune.stats.Verdict;
@@ -28,8 +29,6 @@ import java.util.stream.Stream;
 
 /** Races whole MCA sets against the user's own. Each winner becomes the base for the next race. */
 record Exploration(Testbed today, Settings settings, Progress whole) {
-    /** The share of the budget that exploring may take. */
-    static final double SHARE = 0.4;
 
     private static final String NO_TIME = "the budget left no time to judge it";
 
@@ -42,7 +41,7 @@ record Exploration(Testbed today, Settings settings, Progress whole) {
     /** Returns the winners together, and notes how each set did. */
     McaSet run(List<Variants.Variant> variants, Consumer<String> notes) {
         double now = today.executor().now();
-        double deadline = now + SHARE * (settings.budget() - now);
+        double deadline = now + Budgets.EXPLORING * (settings.budget() - now);
         McaSet best = McaSet.EMPTY;
         for (int i = 0; i < variants.size(); i++) {
             Variants.Variant variant = variants.get(i);

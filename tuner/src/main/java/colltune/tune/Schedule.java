@@ -5,6 +5,7 @@ import colltune.execute.Testbed;
 import colltune.model.Failure;
 import colltune.model.Shape;
 import colltune.model.Texts;
+import colltune.stats.Budgets;
 import colltune.stats.Thresholds;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,10 +15,6 @@ import java.util.stream.Stream;
 
 /** Shares a time budget among the steps of a run. Without a budget every deadline is infinite. */
 public final class Schedule {
-    /** The least that the timings of one shape and one kind of collective take in a launch. */
-    private static final double SHAPE_SECONDS = 0.3;
-
-    private static final double WRITING_SECONDS = 0.8;
 
     private final Testbed testbed;
     private final Settings settings;
@@ -74,7 +71,7 @@ public final class Schedule {
 
     /** The closing launches leave time for the proof, which may need a launch of its own. */
     double closingDeadline() {
-        return settings.budget() - WRITING_SECONDS - launchSeconds(jobs);
+        return settings.budget() - Budgets.WRITING_SECONDS - launchSeconds(jobs);
     }
 
     double leastToVerify() {
@@ -85,13 +82,13 @@ public final class Schedule {
         return testbed.jobs().of(some).keySet().stream()
                         .mapToDouble(testbed.executor()::overhead)
                         .sum()
-                + SHAPE_SECONDS
+                + Budgets.SHAPE_SECONDS
                         * some.size()
                         * Collective.stages(settings.collectives()).size();
     }
 
     /** The time that one closing launch, the proof and the writing take. */
     private double reserve(List<Shape> some) {
-        return WRITING_SECONDS + 2 * launchSeconds(some);
+        return Budgets.WRITING_SECONDS + 2 * launchSeconds(some);
     }
 }

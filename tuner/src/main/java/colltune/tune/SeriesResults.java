@@ -1,6 +1,5 @@
 package colltune.tune;
 
-import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
@@ -11,17 +10,12 @@ import colltune.decide.KeptReason;
 import colltune.decide.Policy;
 import colltune.decide.Profile;
 import colltune.decide.RivalContest;
-import colltune.decide.Selection;
-import colltune.model.Candidate;
 import colltune.model.Grid;
-import colltune.model.Observation;
 import colltune.model.Rivals;
 import colltune.model.Series;
 import colltune.model.Texts;
-import colltune.model.Workload;
 import colltune.rules.RuleTable;
 import colltune.stats.Estimate;
-import colltune.stats.Verdict;
 import colltune.store.Summary;
 import java.util.ArrayList;
 import java.util.List;
@@ -99,36 +93,8 @@ final class SeriesResults {
         if (contest.isPresent()) {
             return contest.get().outcome().worst().isPresent() ? KeptReason.LOSES_ELSEWHERE : KeptReason.DEFAULT_WON;
         }
-        KeptReason bySearch = KeptReason.of(
+        return KeptReason.of(
                 sets.fit(), policy, profile, sets.top().table(), sets.outcome().failed(), from, to);
-        return (bySearch == KeptReason.TIE || bySearch == KeptReason.DEFAULT_WON) && isLeftOpen(profile, from, to)
-                ? KeptReason.TOO_NOISY
-                : bySearch;
-    }
-
-    /** Whether no set has a rule for a series, and the verification tried one at these sizes without settling it. */
-    private boolean isLeftOpen(Profile profile, long from, long to) {
-        Call block = profile.call(0);
-        return sets.outcome().tables().values().stream()
-                        .allMatch(table -> table.bySize(block).equals(RuleTable.FENCE))
-                && sets.fit().journal().curves(Observation.VERIFY, Workload.plain(profile.series())).stream()
-                        .flatMap(curves -> curves.samples().entrySet().stream())
-                        .anyMatch(timed -> timed.getKey() instanceof Candidate.Tuned
-                                && !timed.getValue()
-                                        .subMap(from, true, to, true)
-                                        .isEmpty())
-                && sets.outcome().decisions().stream()
-                        .filter(each -> each.rule().block().equals(block)
-                                && each.rule().range().from() <= to
-                                && from < each.rule().range().to())
-                        .noneMatch(SeriesResults::isSettled);
-    }
-
-    /** The rule loses, or it promises no gain and the default is shown to do no harm beside it. */
-    private static boolean isSettled(Selection.Decision decision) {
-        return decision.verdict().showsHarm()
-                || (!Verdict.promises(decision.gain())
-                        && Verdict.of(Estimate.SAME.minus(decision.gain())).rulesOutHarm());
     }
 
     /** What today's jobs run, over sizes. Fallbacks are judged at each end of the table's ranges and at each measured size. */

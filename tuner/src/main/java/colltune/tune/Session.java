@@ -18,6 +18,7 @@ import colltune.rules.Hardware;
 import colltune.rules.McaSet;
 import colltune.rules.Offers;
 import colltune.scheduler.Allocation;
+import colltune.stats.Budgets;
 import colltune.store.Disk;
 import colltune.store.JournalFiles;
 import colltune.store.Json;
@@ -156,7 +157,7 @@ public final class Session implements AutoCloseable {
                 seen.inLaunch(first + seen.launch()), settings.grid().type()));
         executor.use(journal);
         List<String> remarks = new ArrayList<>(inheritance.notes());
-        double exploring = settings.explore() ? Exploration.SHARE : 0;
+        double exploring = settings.explore() ? Budgets.EXPLORING : 0;
         McaSet transport = files.transport().orElse(McaSet.EMPTY);
         // Once measuring has begun, its transport stays.
         if (settings.explore() && files.transport().isEmpty()) {

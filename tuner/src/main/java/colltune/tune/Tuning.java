@@ -37,6 +37,7 @@ import colltune.model.Style;
 import colltune.rules.Deployment;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
+import colltune.stats.Budgets;
 import colltune.stats.Thresholds;
 import colltune.stats.Verdict;
 import java.util.ArrayList;
@@ -51,14 +52,6 @@ import java.util.Set;
 
 /** A run's steps in order: try the legal calls, search, judge and trim, take the figures, and prove the files. */
 public final class Tuning {
-    /** The shares of the time left that the search may take at first, and that the verification may take. */
-    private static final double SEARCHING = 0.5;
-
-    private static final double VERIFYING = 0.9;
-
-    /** A search that goes on may find more to verify, so it leaves this many times what the last verification took. */
-    private static final double ROOM_TO_VERIFY = 2;
-
     private final Settings settings;
     private final Schedule schedule;
     private final StagingArea staging;
@@ -111,11 +104,11 @@ public final class Tuning {
     public Sets run(McaSet transport, Optional<Rivals> rivals) {
         try {
             Crosstalk.Finding crosstalk =
-                    Crosstalk.of(testbed, conditions.shapes(), settings.grid(), schedule.deadline(0.2));
+                    Crosstalk.of(testbed, conditions.shapes(), settings.grid(), schedule.deadline(Budgets.LOOKING));
             testbed = testbed.withSideBySide(crosstalk == Crosstalk.Finding.HARMLESS);
             notes.crosstalk(crosstalk);
             tryLegalCalls();
-            Selection selection = select(schedule.deadline(rivals.isPresent() ? 0.7 : 1));
+            Selection selection = select(schedule.deadline(rivals.isPresent() ? Budgets.BEFORE_RIVALS : 1));
             RuleTable verified = selection.outcome().top();
             Optional<RivalContest.Result> contest = rivals.map(own -> contest(verified, own));
             Testbed underTheFiles = testbed.with(loading(verified));
@@ -145,9 +138,7 @@ public final class Tuning {
         notes.legalCalls(findings);
         Journal journal = executor.journal();
         for (LegalityCheck.Finding finding : findings) {
-            if (!finding.choice().isDefault()
-                    && finding.status().disqualifies()
-                    && !journal.bars(finding.collective(), finding.choice())) {
+            if (!finding.choice().isDefault() && !journal.bars(finding.collective(), finding.choice())) {
                 journal.add(
                         new Observation(
                                 Observation.SEARCH,
@@ -172,7 +163,7 @@ public final class Tuning {
      */
     private Selection select(double end) {
         Optional<Selection> earlier = Optional.empty();
-        double searchEnd = share(SEARCHING, end);
+        double searchEnd = share(Budgets.SEARCHING, end);
         while (true) {
             Lineup lineup = new Lineup(conditions, seed);
             Fit fit = new Fit(cache, conditions);
@@ -196,12 +187,12 @@ public final class Tuning {
                     searched ? plans : plans.subList(0, 1),
                     deployed);
             boolean verified = new Rounds(testbed, progress.part(0.5, 0.8), "verifying")
-                    .run(selection.verification(), share(VERIFYING, end));
+                    .run(selection.verification(), share(Budgets.VERIFYING, end));
             selection = verified ? selection : earlier.orElse(selection);
             hadEnoughTime = searched && verified;
             boolean holds = holdsAtRealSize(selection.outcome().top(), end);
             double verifying = executor.now() - began;
-            searchEnd = holds ? end - ROOM_TO_VERIFY * verifying : share(SEARCHING, end);
+            searchEnd = holds ? end - Budgets.ROOM_TO_VERIFY * verifying : share(Budgets.SEARCHING, end);
             if (holds
                     && (searched || !verified || searchEnd < executor.now() + verifying / Thresholds.LEAST_LAUNCHES)) {
                 return selection;

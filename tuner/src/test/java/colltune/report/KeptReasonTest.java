@@ -4,13 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Datatype;
 import colltune.model.Grid;
-import colltune.model.Observation;
 import colltune.model.Style;
 import colltune.simulation.Costs;
 import colltune.simulation.Jitter;
 import colltune.simulation.SimulatedCluster;
 import colltune.simulation.SimulatedRun;
-import colltune.store.JournalFiles;
 import colltune.store.Summary;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -55,7 +53,7 @@ class KeptReasonTest {
         assertThat(SummaryText.of(summary)).startsWith(headline).contains("No job changes");
     }
 
-    /** Linear is 10% faster at every size, so a run that proposes it and then drops it has been beaten by the noise. */
+    /** Linear is 15% faster at every size, so a run that writes no rule has been beaten by the noise. */
     @ParameterizedTest
     @ValueSource(doubles = {0.1, 0.25})
     void aRuleThatNoiseLeavesUndecidedDoesNotMakeTheDefaultBest(double noise) throws IOException {
@@ -63,13 +61,9 @@ class KeptReasonTest {
         for (int seed = 1; seed <= 8; seed++) {
             Jitter jitter = new Jitter(noise, 0.6 * noise, noise, 0);
             SimulatedRun run = new SimulatedRun(
-                    new SimulatedCluster((_, choice) -> choice.algorithm() == 1 ? 90 : 100, jitter, seed), 8);
+                    new SimulatedCluster((_, choice) -> choice.algorithm() == 1 ? 85 : 100, jitter, seed), 8);
             run.grid = new Grid(256, 4096, Datatype.INT);
-            Path out = folder.resolve("run" + seed);
-            Summary summary = run.into(out);
-            if (JournalFiles.read(out).stream().anyMatch(each -> each.purpose().equals(Observation.VERIFY))) {
-                headlines.add(SummaryText.headline(summary));
-            }
+            headlines.add(SummaryText.headline(run.into(folder.resolve("run" + seed))));
         }
         assertThat(headlines)
                 .contains("The times are too noisy to show which algorithm is best")
