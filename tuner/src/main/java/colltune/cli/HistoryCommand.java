@@ -5,6 +5,7 @@ import colltune.report.SitePage;
 import colltune.report.Table;
 import colltune.site.Release;
 import colltune.site.Site;
+import colltune.site.SiteHealth;
 import colltune.store.Event;
 import java.io.IOException;
 import java.util.List;
@@ -27,9 +28,8 @@ final class HistoryCommand extends Subcommand {
     @Override
     int run(Console console) throws IOException {
         try (Site site = Site.read(options.folder)) {
-            site.damaged()
-                    .forEach(file -> console.err().println("warning: " + file + " is damaged, and was passed over"));
-            site.fault().ifPresent(fault -> console.err().println("warning: " + fault));
+            SiteHealth.warnOfDamagedHistory(site, console.err()::println);
+            SiteHealth.fault(site).ifPresent(fault -> console.err().println("warning: " + fault));
             Optional<Release> current = site.currentIfWhole();
             Result result = new Result(current.orElse(null), site.history());
             Table table = new Table().add("time", "event", "release", "why");

@@ -7,6 +7,7 @@ import colltune.model.Failure;
 import colltune.platform.Machine;
 import colltune.report.TerminalProgress;
 import colltune.scheduler.Allocation;
+import colltune.site.FailedNight;
 import colltune.site.Nightly;
 import colltune.site.Rollback;
 import colltune.site.Site;
@@ -72,7 +73,7 @@ final class NightlyCommand extends Subcommand {
     }
 
     private static void recordRefusal(Console console, Path site, String reason) {
-        Nightly.refused(site, Allocation.partition(console.environment()), reason, console.err()::println);
+        FailedNight.refused(site, Allocation.partition(console.environment()), reason, console.err()::println);
     }
 
     /** Before this night is submitted. Slurm would not even start it while the site's task prolog is missing. */

@@ -1,26 +1,20 @@
 package colltune.site;
 
-import static java.util.Objects.requireNonNull;
-
 import colltune.algorithms.Choice;
 import colltune.decide.Profile;
 import colltune.model.Grid;
-import colltune.model.Series;
 import colltune.model.Texts;
 import colltune.stats.Sample;
 import colltune.store.Event;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
-import java.util.stream.Collectors;
 
 /** Changes in the default's own times from night to night: a sign that the cluster has changed. */
 final class Drift {
@@ -52,14 +46,6 @@ final class Drift {
         return baseline;
     }
 
-    /** The series that these nights have times for. */
-    static Set<Series> measured(List<Event> history) {
-        return history.stream()
-                .flatMap(event -> event.baseline().keySet().stream())
-                .map(Series::parse)
-                .collect(Collectors.toSet());
-    }
-
     /** One earlier night may itself have been the odd one, so it takes two. */
     static List<String> between(List<Event> history, Map<String, Map<Long, Double>> tonight) {
         List<String> drift = new ArrayList<>();
@@ -88,34 +74,31 @@ final class Drift {
 
     /** The longest one. */
     static Optional<Stretch> difference(List<Map<Long, Double>> earlier, Map<Long, Double> times) {
-        List<Long> longest = List.of();
-        List<Long> stretch = new ArrayList<>();
-        Map<Long, Double> ratios = new HashMap<>();
-        for (long size : new TreeSet<>(times.keySet())) {
+        NavigableMap<Long, Double> longest = new TreeMap<>();
+        NavigableMap<Long, Double> stretch = new TreeMap<>();
+        for (Map.Entry<Long, Double> time : new TreeMap<>(times).entrySet()) {
             double ratio = ratio(
-                    requireNonNull(times.get(size)),
+                    time.getValue(),
                     earlier.stream()
-                            .filter(night -> night.containsKey(size))
-                            .mapToDouble(night -> requireNonNull(night.get(size)))
+                            .map(night -> night.get(time.getKey()))
+                            .filter(Objects::nonNull)
+                            .mapToDouble(Double::doubleValue)
                             .sorted()
                             .toArray());
-            ratios.put(size, ratio);
-            if (ratio == 1
-                    || (!stretch.isEmpty() && (ratio > 1) != (requireNonNull(ratios.get(stretch.getLast())) > 1))) {
-                stretch = new ArrayList<>();
+            if (ratio == 1 || stretch.values().stream().anyMatch(other -> (other > 1) != (ratio > 1))) {
+                stretch = new TreeMap<>();
             }
             if (ratio != 1) {
-                stretch.add(size);
+                stretch.put(time.getKey(), ratio);
             }
             longest = stretch.size() > longest.size() ? stretch : longest;
         }
         if (longest.isEmpty() || longest.size() < Math.min(NEIGHBOURS, times.size())) {
             return Optional.empty();
         }
-        double ratio = Sample.median(longest.stream()
-                .mapToDouble(size -> requireNonNull(ratios.get(size)))
-                .toArray());
-        return Optional.of(new Stretch(longest.getFirst(), longest.getLast(), ratio));
+        double ratio = Sample.median(
+                longest.values().stream().mapToDouble(Double::doubleValue).toArray());
+        return Optional.of(new Stretch(longest.firstKey(), longest.lastKey(), ratio));
     }
 
     /** Tonight over the earlier median, or 1 if that is no drift. */

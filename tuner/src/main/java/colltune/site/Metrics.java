@@ -53,7 +53,7 @@ final class Metrics {
         gauge.accept(
                 "current_in_effect Whether the last night showed that any user's job gets the release.",
                 finished.filter(event -> event.problems().isEmpty()).isPresent()
-                                && site.fault().isEmpty()
+                                && SiteHealth.fault(site).isEmpty()
                         ? 1
                         : 0);
         gauge.accept(
@@ -61,7 +61,7 @@ final class Metrics {
                 tuned.map(event -> event.slowHosts().size()).orElse(0));
         gauge.accept(
                 "damaged_history_files The files that the history goes without.",
-                site.damaged().size());
+                site.damagedHistory().size());
         gauge.accept(
                 "speedup_ratio The default's time over that of the last night's rules.",
                 tuned.map(Event::speedup).orElse(1.0));

@@ -55,6 +55,10 @@ public final class Nightly {
         public Options(Path folder, String partition, int keep, int retuneAfter, long seed) {
             this(folder, partition, keep, retuneAfter, seed, "");
         }
+
+        Path root() {
+            return folder.toAbsolutePath().normalize();
+        }
     }
 
     /** Finds the installation and the hosts, leaving out the parameters of a release. */
@@ -64,7 +68,12 @@ public final class Nightly {
 
     /** The part of a night that depends on the command line. */
     public interface Work {
-        Result on(Machine machine, Nightly nightly) throws IOException;
+        Result on(Machine machine, Tuner night) throws IOException;
+    }
+
+    /** Checks the command against the cluster, then does the night's work. */
+    public interface Tuner {
+        Result tune(Machine machine, Settings settings, Progress progress) throws IOException;
     }
 
     /** The hardware has turned out to be another site's. */
@@ -73,101 +82,41 @@ public final class Nightly {
     }
 
     private final Options options;
-    private final Site site;
     private final Consumer<String> warnings;
-    private final int firstEvent;
-    private volatile Map<String, String> identity = Map.of();
-    private Kind kind;
 
-    /** The first nights on new hardware have no site yet, so their failures go to this one. */
-    private volatile Path standIn;
+    // The night learns these bit by bit, and a signal may end it at any time.
+    private volatile HardwareKind kind;
+    private volatile Map<String, String> installation = Map.of();
 
-    private boolean accepted;
-
-    private Nightly(Options options, Site site, Kind kind, Consumer<String> warnings) throws IOException {
+    private Nightly(Options options, Consumer<String> warnings) {
         this.options = options;
-        this.site = site;
-        this.kind = kind;
         this.warnings = warnings;
-        standIn = options.folder();
-        firstEvent = site.nextEvent();
+        kind = HardwareKind.in(options.partition());
     }
 
     public static Result run(Options options, Consumer<String> warnings, Finder finder, Work work) throws IOException {
-        Kind kind = Kind.in(options.partition());
-        while (true) {
-            try (Site site = lock(options, kind, warnings)) {
-                Nightly nightly = new Nightly(options, site, kind, warnings);
-                try {
-                    return nightly.run(finder, work);
-                } catch (Elsewhere _) {
-                    kind = nightly.kind;
-                }
-            }
-        }
-    }
-
-    private static Site lock(Options options, Kind kind, Consumer<String> warnings) throws IOException {
-        try {
-            return Site.lock(kind.siteIn(options.folder()));
-        } catch (IOException e) {
-            refused(options.folder(), options.partition(), Failure.describe(e), warnings);
-            throw e;
-        } catch (Failure e) {
-            // Otherwise another night is at work, and reports for itself.
-            if (e.exitCode() == Failure.USAGE) {
-                refused(options.folder(), options.partition(), String.valueOf(e.getMessage()), warnings);
-            }
-            throw e;
-        }
-    }
-
-    /** Records a night whose options, configuration or folder kept it from starting. It makes no site. */
-    public static void refused(Path folder, String partition, String reason, Consumer<String> warnings) {
-        if (!Site.exists(folder)) {
-            return;
-        }
-        try {
-            Kind kind = Kind.in(partition);
-            Path own = kind.siteIn(folder);
-            Options keepingAll = new Options(folder, partition, Integer.MAX_VALUE, Integer.MAX_VALUE, 0);
-            new Nightly(keepingAll, Site.read(Site.exists(own) ? own : folder), kind, warnings).recordFailure(reason);
-        } catch (IOException | Failure e) {
-            warnings.accept("warning: could not add the failure to the history: "
-                    + (e instanceof IOException file ? Failure.describe(file) : e.getMessage()));
-        }
-    }
-
-    private Result run(Finder finder, Work work) throws IOException {
-        Thread stopped = new Thread(() -> recordFailure("the night was stopped by a signal, as at a time limit"));
+        Nightly nightly = new Nightly(options, warnings);
+        Thread stopped = new Thread(() -> nightly.failed("the night was stopped by a signal, as at a time limit"));
         Runtime.getRuntime().addShutdownHook(stopped);
+        Optional<Result> result;
         try {
-            site.damaged().forEach(file -> warnings.accept("warning: " + file + " is damaged, and was passed over"));
-            if (Site.exists(site.path())) {
-                // This comes first: under the site's task prolog, the night's own launches need the link.
-                Rollback.restoreLink(site, warnings);
-            }
-            // The night may itself run under the current release, which must not pass for the cluster's own settings.
-            Machine machine = finder.without(
-                    Site.exists(site.path())
-                            ? Optional.of(site.releases().parameters(site.currentId()))
-                            : Optional.empty());
-            identity = machine.identity();
-            learn(new Kind(Hardware.UNKNOWN, Kind.span(machine.allocation().hosts())));
-            Result result = work.on(machine, this);
-            tidy(site);
-            return result;
-        } catch (Elsewhere e) {
-            throw e;
+            result = nightly.onItsSite(finder, work);
         } catch (IOException | RuntimeException | Error e) {
-            recordFailure(
-                    e instanceof Failure
-                            ? String.valueOf(e.getMessage())
-                            : e instanceof IOException file ? Failure.describe(file) : "internal error: " + e);
+            nightly.failed(FailedNight.describe(e));
             throw e;
         } finally {
             forget(stopped);
         }
+        // This is no failure of the site: the other night reports for itself.
+        if (result.isEmpty()) {
+            throw Failure.machine("another colltune is already running on " + nightly.kind.siteIn(options.root())
+                    + "; leaving it to that one");
+        }
+        return result.get();
+    }
+
+    private void failed(String reason) {
+        FailedNight.record(options.root(), kind, installation, reason, warnings);
     }
 
     private static void forget(Thread hook) {
@@ -178,103 +127,96 @@ public final class Nightly {
         }
     }
 
-    private void learn(Kind more) throws IOException {
+    /** Empty if another night has the site. Only a launch shows the hardware, and that needs a site's folder, so the first guess may be wrong. */
+    private Optional<Result> onItsSite(Finder finder, Work work) throws IOException {
+        while (true) {
+            Optional<Site> locked = Site.lock(kind.siteIn(options.root()));
+            if (locked.isEmpty()) {
+                return Optional.empty();
+            }
+            try (Site site = locked.get()) {
+                return Optional.of(on(site, finder, work));
+            } catch (Elsewhere _) {
+                // The next guess knows more.
+            }
+        }
+    }
+
+    private Result on(Site site, Finder finder, Work work) throws IOException {
+        int firstEvent = site.nextEvent();
+        SiteHealth.warnOfDamagedHistory(site, warnings);
+        Optional<McaSet> release = Optional.empty();
+        if (Site.exists(site.path())) {
+            // This comes first: under the site's task prolog, the night's own launches need the link.
+            Rollback.restoreLink(site, warnings);
+            // The night may itself run under the current release, which must not pass for the cluster's own settings.
+            release = Optional.of(site.releases().parameters(site.currentId()));
+        }
+        Machine found = finder.without(release);
+        learn(
+                site,
+                found.identity(),
+                new HardwareKind(
+                        Hardware.UNKNOWN, HardwareKind.span(found.allocation().hosts())));
+        Result result =
+                work.on(found, (machine, settings, progress) -> tune(site, firstEvent, machine, settings, progress));
+        Overview.update(site, warnings);
+        return result;
+    }
+
+    private void learn(Site site, Map<String, String> facts, HardwareKind more) throws IOException {
+        installation = facts;
         kind = kind.completedBy(more);
-        if (site.described().filter(release -> !kind.goesWith(release.kind())).isPresent()) {
+        if (!kind.belongsIn(site.path())) {
             throw new Elsewhere();
         }
     }
 
-    private void recordFailure(String reason) {
-        Site owner = !Site.exists(site.path()) && Site.exists(standIn) ? Site.read(standIn) : site;
-        try {
-            if (Site.exists(owner.path())) {
-                var _ = owner.exclusively(() -> owner.record(
-                        Event.Kind.FAILED,
-                        reason.lines().findFirst().orElse(""),
-                        owner.currentId(),
-                        identity,
-                        Site.Night.NONE));
-            }
-        } catch (IOException e) {
-            warnings.accept("warning: could not add the failure to the history: " + Failure.describe(e));
-            try {
-                Overview.writeUnrecordedFailure(owner);
-            } catch (IOException again) {
-                warnings.accept("warning: could not update the metrics either: " + Failure.describe(again));
-            }
-            return;
-        }
-        tidy(owner);
-    }
-
-    /** What is published stays published, even if this fails. */
-    private void tidy(Site changed) {
-        try {
-            if (Site.exists(changed.path())) {
-                var _ = changed.exclusively(() -> {
-                    Overview.write(changed);
-                    return changed;
-                });
-                // A damaged event may have been the promotion that keeps a run.
-                if (accepted && changed.damaged().isEmpty()) {
-                    changed.runs().prune(options.keep(), changed.history());
-                }
-            }
-        } catch (IOException e) {
-            warnings.accept("warning: could not update the index, the metrics or the old runs: " + Failure.describe(e));
-        }
-    }
-
-    /** Checks the command against the cluster, then does the night's work. */
-    public Result tune(Machine machine, Settings settings, Progress progress) throws IOException {
-        Path root = options.folder().toAbsolutePath().normalize();
+    private Result tune(Site site, int firstEvent, Machine machine, Settings settings, Progress progress)
+            throws IOException {
         try (Session session = new Session(
                 machine,
                 settings,
                 site.staging(),
-                file -> file.toAbsolutePath().normalize().startsWith(root),
+                file -> file.toAbsolutePath().normalize().startsWith(options.root()),
                 options.seed(),
-                progress.part(0.2, Night.TUNING))) {
-            return tune(session, machine, settings, progress);
+                progress.part(TimeShares.CHECKING, TimeShares.TUNING))) {
+            learn(
+                    site,
+                    session.installation(),
+                    new HardwareKind(session.origin().hardware(), ""));
+            Optional<Path> former = kind.existingSiteIn(options.root());
+            if (former.isPresent()) {
+                TransportChange.check(Site.read(former.get()), installation, kind, options.acceptedTransport());
+            }
+            // Refuses a hopeless budget.
+            var _ = new Schedule(session.preflight().testbed(), settings, TimeShares.TUNING);
+            try {
+                return new Night(
+                                site,
+                                new Publisher(site, session, kind, firstEvent),
+                                machine,
+                                session,
+                                settings,
+                                options)
+                        .run(progress);
+            } catch (Failure e) {
+                // The site may have changed by now, so the exit code must not say that the command was refused.
+                throw e.exitCode() == Failure.USAGE ? Failure.machine(String.valueOf(e.getMessage())) : e;
+            } finally {
+                deleteOldRuns(site);
+            }
         }
     }
 
-    private Result tune(Session session, Machine machine, Settings settings, Progress progress) throws IOException {
-        identity = session.installation();
-        learn(new Kind(session.origin().hardware(), ""));
-        // Hosts that have lost their adapters look like new hardware, so they answer to the site that they had.
-        Path former =
-                Site.exists(site.path()) ? site.path() : kind.onAnyNetwork().siteIn(options.folder());
-        if (Site.exists(former)) {
-            standIn = former;
-            TransportChange.check(Site.read(former), identity, kind, options.acceptedTransport());
-        }
-        // Refuses a hopeless budget.
-        var _ = new Schedule(session.preflight().testbed(), settings, Night.TUNING);
-        accepted = true;
+    private void deleteOldRuns(Site site) {
         try {
-            Night night = new Night(
-                    site, new Publisher(site, session, kind, firstEvent), machine, session, settings, options);
-            Event event = night.run(progress);
-            return new Result(
-                    event.kind() == Event.Kind.PROMOTED ? Event.Kind.PROMOTED : Event.Kind.KEPT,
-                    event.reason(),
-                    event.release(),
-                    night.withdrawn(),
-                    event.drift(),
-                    event.slowHosts(),
-                    event.problems(),
-                    site.path().toString(),
-                    event.run().isEmpty()
-                            ? ""
-                            : site.runs().path().resolve(event.run()).toString(),
-                    night.deploy(),
-                    event.shortfall().outOfTime(),
-                    event.shortfall().unfinished());
-        } catch (Failure e) {
-            // The site may have changed by now, so the exit code must not say that the command was refused.
-            throw e.exitCode() == Failure.USAGE ? Failure.machine(String.valueOf(e.getMessage())) : e;
+            // A damaged event may have been the promotion that keeps a run.
+            if (site.damagedHistory().isEmpty()) {
+                site.runs().prune(options.keep(), site.history());
+            }
+        } catch (IOException e) {
+            warnings.accept("warning: could not delete the old runs: " + Failure.describe(e));
         }
     }
 }

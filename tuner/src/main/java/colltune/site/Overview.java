@@ -1,6 +1,7 @@
 package colltune.site;
 
 import colltune.decide.SetPlan;
+import colltune.model.Failure;
 import colltune.model.Texts;
 import colltune.report.SitePage;
 import colltune.store.Disk;
@@ -12,6 +13,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /** The files of a site that only present its history: the index page and the gauges. */
 public final class Overview {
@@ -23,6 +25,18 @@ public final class Overview {
     static void write(Site site) throws IOException {
         Disk.write(site.path().resolve(GAUGES), Metrics.of(site, false));
         Disk.write(site.path().resolve(INDEX), page(site));
+    }
+
+    /** What is published stays published, so a failure of this is only a warning. */
+    static void update(Site site, Consumer<String> warnings) {
+        try {
+            var _ = site.exclusively(() -> {
+                write(site);
+                return site;
+            });
+        } catch (IOException e) {
+            warnings.accept("warning: could not update the index or the metrics: " + Failure.describe(e));
+        }
     }
 
     /** Turns the gauges red for a night that is shut out of the history. */
@@ -37,12 +51,14 @@ public final class Overview {
     }
 
     public static String page(Site site) throws IOException {
-        Optional<String> fault = site.fault();
+        Optional<String> fault = SiteHealth.fault(site);
         return SitePage.html(
                 site.path(),
                 site.currentId(),
-                fault.isPresent() ? List.of("Jobs may not get it: " + fault.get() + ".") : reach(site, site.current()),
-                Disk.list(site.path().resolve(Kind.FOLDER)).stream()
+                fault.isPresent()
+                        ? List.of("Jobs may not get it: " + fault.get() + ".")
+                        : reach(StoredRelease.open(site, site.currentId())),
+                Disk.list(site.path().resolve(HardwareKind.FOLDER)).stream()
                         .filter(Site::exists)
                         .map(Numbering::name)
                         .toList(),
@@ -50,8 +66,9 @@ public final class Overview {
                 site.runs()::hasReport);
     }
 
-    private static List<String> reach(Site site, Release current) throws IOException {
-        ReleaseSets sets = site.sets(current);
+    private static List<String> reach(StoredRelease release) {
+        Release current = release.info();
+        ReleaseSets sets = release.sets();
         if (sets.isEmpty()) {
             return List.of("It has no rules, so all jobs stay as they are.");
         }

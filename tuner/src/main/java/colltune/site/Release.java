@@ -12,7 +12,7 @@ import java.util.TreeMap;
  * A published set: release.json, in a folder that never changes.
  *
  * @param transport the parameters that an exploration added
- * @param partition with {@code processor}, {@code network} and {@code span}, the {@link Kind} of hardware that the site serves
+ * @param partition with {@code processor}, {@code network} and {@code span}, the {@link HardwareKind} of hardware that the site serves
  * @param scheduled whether a night has run inside a batch job
  * @param audiences the jobs that each set is for, by subfolder
  * @param copyOf the release whose rules came back in this one, with new scripts; otherwise empty */
@@ -34,14 +34,14 @@ public record Release(
     static final String FILE = "release.json";
 
     /** Format 1 shows its span only in the transports that it saw. */
-    Kind kind() {
+    HardwareKind kind() {
         boolean known = span.isEmpty()
                 && rules > 0
                 && installation.getOrDefault("pml", "").equals("ob1");
-        return new Kind(
+        return new HardwareKind(
                 new Hardware(partition, processor, network),
                 known
-                        ? Kind.span(
+                        ? HardwareKind.span(
                                 installation
                                                 .getOrDefault("btl between hosts", "")
                                                 .isEmpty()

@@ -1,83 +1,108 @@
 package colltune.site;
 
+import static java.util.Objects.requireNonNull;
+
+import colltune.algorithms.Collective;
+import colltune.decide.Deployed;
 import colltune.decide.SetPlan;
+import colltune.model.Layout;
+import colltune.model.Series;
 import colltune.rules.Audience;
 import colltune.rules.Deployment;
+import colltune.rules.RuleTable;
 import colltune.rules.SetIndex;
+import colltune.tune.Sets;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
-import java.util.stream.Stream;
 
 /**
  * All sets of a release.
  *
- * @param optIn by subfolder
+ * @param all by subfolder, the top-level set first
  * @param audiences the jobs that each set is for, by subfolder
  */
-record ReleaseSets(Deployment top, SortedMap<String, Deployment> optIn, Map<String, Audience> audiences) {
-
+record ReleaseSets(SortedMap<String, Deployment> all, Map<String, Audience> audiences) {
     ReleaseSets {
-        optIn = Collections.unmodifiableSortedMap(new TreeMap<>(optIn));
-    }
-
-    ReleaseSets(Deployment top, SortedMap<String, Deployment> optIn) {
-        this(top, optIn, Map.of());
+        all = Collections.unmodifiableSortedMap(new TreeMap<>(all));
     }
 
     /** The sets of a site that has no rules yet, each being {@code none}. */
     static ReleaseSets without(Deployment none) {
-        return new ReleaseSets(none, new TreeMap<>(Map.of(SetPlan.COMMUTATIVE, none)));
+        return new ReleaseSets(new TreeMap<>(Map.of(SetPlan.TOP, none, SetPlan.COMMUTATIVE, none)), Map.of());
+    }
+
+    Deployment top() {
+        return requireNonNull(all.get(SetPlan.TOP));
+    }
+
+    /** A job that has no such opt-in set to load gets its parent. */
+    Deployment get(String folder) {
+        return all.containsKey(folder) ? all.get(folder) : get(SetIndex.parent(folder));
     }
 
     Audience audience(String folder) {
         return audiences.getOrDefault(folder, Audience.NOBODY);
     }
 
+    /** Whether a table has other rules for a collective than the set of a folder has. */
+    boolean differs(String folder, RuleTable table, Collective collective) {
+        return !table.only(Set.of(collective)).equals(get(folder).table().only(Set.of(collective)));
+    }
+
+    /** What a run starts from, given the series that earlier nights have measured. */
+    Deployed toBeat(List<RolledBackRules> rolledBack, Set<Series> measured) {
+        Map<String, RuleTable> tables = new TreeMap<>();
+        all.forEach((folder, set) -> tables.put(folder, set.table()));
+        Map<String, RuleTable> undone = new TreeMap<>();
+        rolledBack.forEach(
+                each -> each.rules().forEach((folder, table) -> undone.merge(folder, table, RuleTable::overlay)));
+        return new Deployed(tables, undone, top().transport(), measured);
+    }
+
+    /** Whether no set changes anything for a job. */
+    boolean isEmpty() {
+        return all.values().stream().noneMatch(Deployment::changesAnything);
+    }
+
     /** The set that the scripts give a job, if one fits: the narrowest layout's, or else the top-level one. */
-    Optional<String> folderFor(int hosts, int perHost) {
-        return Stream.concat(
-                        optIn.keySet().stream()
-                                .filter(folder -> SetPlan.condition(folder).isEmpty())
-                                .sorted(Comparator.comparing(String::length).thenComparing(Comparator.naturalOrder())),
-                        Stream.of(SetPlan.TOP))
-                .filter(folder -> audience(folder).fits(hosts, perHost))
-                .findFirst();
+    Optional<String> folderFor(Layout job) {
+        return all.keySet().stream()
+                .filter(folder ->
+                        SetPlan.condition(folder).isEmpty() && audience(folder).fits(job.hosts(), job.perHost()))
+                .min(Comparator.comparing(folder -> SetIndex.layout(folder).orElse(Integer.MAX_VALUE)));
+    }
+
+    ReleaseSets map(BiFunction<String, Deployment, Deployment> change) {
+        SortedMap<String, Deployment> changed = new TreeMap<>(all);
+        changed.replaceAll(change);
+        return new ReleaseSets(changed, audiences);
+    }
+
+    /** Every set becomes this one, and is for no job. Job scripts may name a folder, so every folder stays. */
+    ReleaseSets resetTo(Deployment set) {
+        return new ReleaseSets(map((_, _) -> set).all, Map.of());
+    }
+
+    /** With the sets of a run. Those for other layouts stay as they are. */
+    ReleaseSets with(Sets run) {
+        SortedMap<String, Deployment> changed = new TreeMap<>(all);
+        changed.replaceAll((folder, set) ->
+                run.outcome().tables().containsKey(folder) ? run.top().with(run.table(folder)) : set);
+        changed.putAll(run.optIn());
+        return new ReleaseSets(changed, audiences);
     }
 
     /** Also for the jobs that other sets were measured for. */
     ReleaseSets alsoFor(Map<String, Audience> others) {
         Map<String, Audience> both = new TreeMap<>(audiences);
         others.forEach((folder, audience) -> both.merge(folder, audience, Audience::and));
-        return new ReleaseSets(top, optIn, both);
-    }
-
-    /** By folder, the top-level set first. */
-    SortedMap<String, Deployment> all() {
-        SortedMap<String, Deployment> all = new TreeMap<>(optIn);
-        all.put(SetPlan.TOP, top);
-        return all;
-    }
-
-    /** A job that has no such opt-in set to load gets its parent. */
-    Deployment get(String folder) {
-        return folder.equals(SetPlan.TOP) ? top : optIn.getOrDefault(folder, get(SetIndex.parent(folder)));
-    }
-
-    ReleaseSets map(BiFunction<String, Deployment, Deployment> change) {
-        Deployment first = change.apply(SetPlan.TOP, top);
-        SortedMap<String, Deployment> changed = new TreeMap<>(optIn);
-        changed.replaceAll(change);
-        return new ReleaseSets(first, changed, audiences);
-    }
-
-    /** Whether no set changes anything for a job. */
-    boolean isEmpty() {
-        return all().values().stream()
-                .allMatch(set -> set.table().isEmpty() && set.transport().isEmpty());
+        return new ReleaseSets(all, both);
     }
 }

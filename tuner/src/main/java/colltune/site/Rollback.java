@@ -19,9 +19,20 @@ public final class Rollback {
      * have been a mistake, so what speaks against a release is only a warning.
      */
     public static Event run(Site site, String wanted, Consumer<String> warnings) throws IOException {
-        site.damaged().forEach(file -> warnings.accept("warning: " + file + " is damaged, and was passed over"));
+        SiteHealth.warnOfDamagedHistory(site, warnings);
         Site.refuseIfCurrentIsNoLink(site.path());
-        return site.exclusively(() -> change(site, wanted, warnings));
+        return site.exclusively(() -> {
+            String id = wanted.isEmpty() ? before(site, site.currentId()) : named(site, wanted);
+            if (id.equals(site.currentId()) && site.isLinked()) {
+                throw Failure.usage("release " + id + " is already current");
+            }
+            try {
+                return switchTo(site, id, warnings);
+            } catch (StoredRelease.Damage e) {
+                throw Failure.usage("release " + id + " is damaged, so it was not made current: " + e.getMessage()
+                        + ". Choose another with 'colltune rollback --to'");
+            }
+        });
     }
 
     /** Puts {@code current} back if it is gone or leads to no release. A damaged release is left for the night to replace. */
@@ -30,18 +41,33 @@ public final class Rollback {
             if (!site.isLinked()) {
                 String id = site.currentId();
                 String reason = Site.CURRENT + " was missing or led to no release, so release " + id + " was restored";
-                Release release;
                 try {
-                    release = Comeback.of(site, id);
-                } catch (Failure _) {
+                    StoredRelease release = StoredRelease.open(site, id);
+                    var _ = site.record(
+                            Event.Kind.REPUBLISHED,
+                            reason,
+                            fitForJobs(site, release),
+                            lastInstallation(site, release.info()),
+                            NightFindings.NONE);
+                } catch (StoredRelease.Damage _) {
                     return site;
                 }
-                var _ = site.record(
-                        Event.Kind.REPUBLISHED, reason, release.id(), lastInstallation(site, release), Site.Night.NONE);
                 warnings.accept("warning: " + reason);
             }
             return site;
         });
+    }
+
+    /**
+     * The name of the release itself, or else of a new one with its rules. Jobs run its scripts, and Slurm starts no task without its
+     * prolog, so it is used as it lies only if its files are exactly what this colltune would write.
+     */
+    private static String fitForJobs(Site site, StoredRelease release) throws IOException {
+        Release info = release.info();
+        ReleaseSets sets = release.withSiteRules();
+        ReleaseWriter writer =
+                ReleaseWriter.of(site, site.releases().asNamedBy(info.id()), release.origin(), info.kind());
+        return writer.isUpToDate(info.id(), sets) ? info.id() : writer.add(sets, info.installation(), info.id());
     }
 
     /** The release that the current rules replaced. Where the history has lost that, it is the one before. */
@@ -77,41 +103,39 @@ public final class Rollback {
                 .orElse(release.installation());
     }
 
-    private static Event change(Site site, String wanted, Consumer<String> warnings) throws IOException {
-        String current = site.currentId();
-        List<Event> history = site.history();
-        Stream<String> published = site.damaged().isEmpty()
-                ? history.stream().flatMap(event -> Stream.of(event.previous(), event.release()))
+    /** The full name of a release that has been current. A crash may have left a folder that never was. */
+    private static String named(Site site, String wanted) throws IOException {
+        Stream<String> published = site.damagedHistory().isEmpty()
+                ? site.history().stream().flatMap(event -> Stream.of(event.previous(), event.release()))
                 : site.releases().ids().stream();
-        String id = wanted.isEmpty()
-                ? before(site, current)
-                : published
-                        .filter(known -> known.matches("0*" + Pattern.quote(wanted)))
-                        .findFirst()
-                        .orElseThrow(() -> Failure.usage(
-                                "no release " + wanted + " was published; 'colltune history' lists them"));
-        if (id.equals(current) && site.isLinked()) {
-            throw Failure.usage("release " + id + " is already current");
-        }
-        Release target = Comeback.of(site, id);
-        ReleaseSets sets = site.releases().sets(target);
-        Map<String, String> installation = lastInstallation(site, target);
-        List<String> changes = target.changesTo(installation);
-        if (!sets.isEmpty() && !changes.isEmpty()) {
+        return published
+                .filter(known -> known.matches("0*" + Pattern.quote(wanted)))
+                .findFirst()
+                .orElseThrow(
+                        () -> Failure.usage("no release " + wanted + " was published; 'colltune history' lists them"));
+    }
+
+    private static Event switchTo(Site site, String id, Consumer<String> warnings) throws IOException {
+        StoredRelease release = StoredRelease.open(site, id);
+        String target = fitForJobs(site, release);
+        Map<String, String> installation = lastInstallation(site, release.info());
+        List<String> changes = release.info().changesTo(installation);
+        if (!release.sets().isEmpty() && !changes.isEmpty()) {
             warnings.accept("warning: release " + id + " was made for another installation than the last night's: "
                     + String.join("; ", changes) + ". A night on that one will not keep it");
         }
-        Withdrawal.of(sets, new Unsafe(sets.top().target(), site.runs().assumed()))
-                .removed()
-                .forEach(rule -> warnings.accept(
-                        "warning: release " + id + " holds an unsafe rule, which the next night withdraws: " + rule));
+        for (String rule :
+                Withdrawal.ofUnsafe(release.sets(), site.runs().assumed()).removed()) {
+            warnings.accept(
+                    "warning: release " + id + " holds an unsafe rule, which the next night withdraws: " + rule);
+        }
         Event event = site.record(
                 Event.Kind.ROLLED_BACK,
                 "by " + System.getProperty("user.name")
-                        + (target.id().equals(id) ? "" : ", to the rules of release " + id + " with new scripts"),
-                target.id(),
+                        + (target.equals(id) ? "" : ", to the rules of release " + id + " with new scripts"),
+                target,
                 installation,
-                Site.Night.NONE);
+                NightFindings.NONE);
         Overview.write(site);
         return event;
     }

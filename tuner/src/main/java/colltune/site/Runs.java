@@ -15,6 +15,7 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -22,13 +23,17 @@ import java.util.stream.Collectors;
 /** The run folders of a site's nights. */
 record Runs(Path path) {
 
-    Path next() throws IOException {
-        return path.resolve(
-                Numbering.format(Numbering.next(path)) + "-" + RunInfo.now().substring(0, "yyyy-mm-dd".length()));
+    Path folder(String run) {
+        return path.resolve(run);
+    }
+
+    /** A name for tonight's. */
+    String next() throws IOException {
+        return Numbering.format(Numbering.next(path)) + "-" + RunInfo.now().substring(0, "yyyy-mm-dd".length());
     }
 
     boolean hasReport(String run) {
-        return Files.exists(path.resolve(run).resolve(RunFolder.REPORT));
+        return Files.exists(folder(run).resolve(RunFolder.REPORT));
     }
 
     /** The {@code --assume} of the newest night that began to measure. */
@@ -47,14 +52,16 @@ record Runs(Path path) {
     }
 
     /** The jobs that the promoted runs measured, for a release of format 1, which does not say. */
-    Map<String, Audience> audiences(List<Event> history, Collection<String> optIn) throws IOException {
+    Map<String, Audience> audiences(List<Event> history, Collection<String> folders) throws IOException {
         Map<String, Audience> audiences = new TreeMap<>();
         for (Event event : history) {
-            Path file = path.resolve(event.run()).resolve(RunFolder.INFO);
-            if (event.kind() == Event.Kind.PROMOTED && Files.exists(file)) {
-                RunInfo info = Json.read(file, RunInfo.class);
+            Optional<RunInfo> run = event.kind() == Event.Kind.PROMOTED
+                    ? Json.readIfWhole(folder(event.run()).resolve(RunFolder.INFO), RunInfo.class)
+                    : Optional.empty();
+            if (run.isPresent()) {
+                RunInfo info = run.get();
                 Sets.audiences(
-                                optIn,
+                                folders,
                                 info.shapes(),
                                 shape -> shape.ppn() > 0
                                         ? Math.min(shape.ppn(), shape.ranks())

@@ -20,10 +20,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.concurrent.ConcurrentSkipListMap;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,25 +44,19 @@ public final class Site implements Closeable {
 
     private final Path path;
     private final @Nullable FolderLock lock;
-    private final SortedMap<Path, Optional<Event>> stored = new ConcurrentSkipListMap<>();
+    private final History history;
 
     private Site(Path path, @Nullable FolderLock lock) {
         this.path = path;
         this.lock = lock;
+        history = new History(path.resolve(HISTORY));
     }
 
     /** A site begins with its first release, and stays one whatever happens to {@code current}. */
     public static boolean exists(Path folder) {
         try {
-            if (new Releases(folder.resolve(RELEASES)).any()) {
-                return true;
-            }
-            for (Path file : Numbering.entries(folder.resolve(HISTORY))) {
-                if (Files.isRegularFile(file) && event(file).isPresent()) {
-                    return true;
-                }
-            }
-            return false;
+            return new Releases(folder.resolve(RELEASES)).any()
+                    || !new History(folder.resolve(HISTORY)).events().isEmpty();
         } catch (IOException _) {
             return Files.isSymbolicLink(folder.resolve(CURRENT));
         }
@@ -80,19 +71,19 @@ public final class Site implements Closeable {
         return new Site(folder.toAbsolutePath().normalize(), null);
     }
 
-    /** Opens a site for a night, and finishes or undoes what a crash left half done. */
-    public static Site lock(Path folder) throws IOException {
+    /** Opens a site for a night, and finishes or undoes what a crash left half done. Empty if another night has it. */
+    static Optional<Site> lock(Path folder) throws IOException {
         Path path = folder.toAbsolutePath().normalize();
         var _ = McaSet.loading(path); // Refuses a name that a parameter file cannot hold.
         refuseIfForeign(path);
         TuningAccount.refuseLinks(path, FOLDERS);
-        Site site = new Site(
-                path,
-                FolderLock.take(path)
-                        .orElseThrow(() -> Failure.machine(
-                                "another colltune is already running on " + path + "; leaving it to that one")));
+        Optional<FolderLock> lock = FolderLock.take(path);
+        if (lock.isEmpty()) {
+            return Optional.empty();
+        }
+        Site site = new Site(path, lock.get());
         try {
-            return exists(path) ? site.exclusively(() -> site) : site;
+            return Optional.of(exists(path) ? site.exclusively(() -> site) : site);
         } catch (IOException | RuntimeException e) {
             site.close();
             throw e;
@@ -111,7 +102,8 @@ public final class Site implements Closeable {
                     switch (name) {
                         // A crash may have left it with no release, or with the draft of one.
                         case RELEASES -> !ours && !Disk.list(entry).isEmpty();
-                        case CURRENT, HISTORY, RUNS, Kind.FOLDER, PENDING, Overview.INDEX, Overview.GAUGES -> !ours;
+                        case CURRENT, HISTORY, RUNS, HardwareKind.FOLDER, PENDING, Overview.INDEX, Overview.GAUGES ->
+                            !ours;
                         default -> false;
                     };
             if (foreign) {
@@ -143,14 +135,9 @@ public final class Site implements Closeable {
                 recover();
                 return change.make();
             } finally {
-                handOver();
+                TuningAccount.handOver(path, FOLDERS);
             }
         }
-    }
-
-    /** Gives what root has made here to the account that runs the nights. */
-    private void handOver() throws IOException {
-        TuningAccount.handOver(path, FOLDERS);
     }
 
     private void recover() throws IOException {
@@ -163,12 +150,8 @@ public final class Site implements Closeable {
 
     /** The event of a switch that happened, but has not reached the history. */
     private Optional<Event> pending() throws IOException {
-        try {
-            Optional<String> id = linked();
-            return event(path.resolve(PENDING)).filter(event -> id.equals(Optional.of(event.release())));
-        } catch (NoSuchFileException _) {
-            return Optional.empty();
-        }
+        Optional<String> id = linked();
+        return History.read(path.resolve(PENDING)).filter(event -> id.equals(Optional.of(event.release())));
     }
 
     public Path path() {
@@ -193,7 +176,7 @@ public final class Site implements Closeable {
         try {
             Path target = path.resolve(Files.readSymbolicLink(path.resolve(CURRENT)));
             String id = Numbering.name(target);
-            Path release = releases().path().resolve(id);
+            Path release = releases().folder(id);
             return id.matches("\\d{5}") && Files.isDirectory(target) && Files.isSameFile(target, release)
                     ? Optional.of(id)
                     : Optional.empty();
@@ -213,10 +196,10 @@ public final class Site implements Closeable {
         if (linked.isPresent()) {
             return linked.get();
         }
-        List<Event> history = history();
-        return history.isEmpty()
+        List<Event> events = history();
+        return events.isEmpty()
                 ? Numbering.format(Numbering.next(releases().path()) - 1)
-                : history.getLast().release();
+                : events.getLast().release();
     }
 
     /** A name that no release has had, not even one that is lost. */
@@ -230,28 +213,8 @@ public final class Site implements Closeable {
         return Numbering.format(Math.max(Numbering.next(releases().path()), published + 1));
     }
 
-    /** Why jobs may not get the current release's rules, as far as that shows without a night. */
-    public Optional<String> fault() throws IOException {
-        String id = currentId();
-        Optional<String> damage = releases().damage(id);
-        damage = damage.isPresent() ? damage : releases().lack(id);
-        return damage.isPresent() || isLinked()
-                ? damage.map(why -> "release " + id + " is damaged: " + why)
-                : Optional.of(path.resolve(CURRENT)
-                        + " is missing or leads to no release. The next night restores it, or at once: colltune rollback --to "
-                        + id);
-    }
-
     public Release current() throws IOException {
         return releases().get(currentId());
-    }
-
-    /** A release's sets. Format 1 does not say whom they are for, so its runs do. */
-    ReleaseSets sets(Release release) throws IOException {
-        ReleaseSets sets = releases().sets(release);
-        return release.format() > 1 || sets.isEmpty()
-                ? sets
-                : sets.alsoFor(runs().audiences(history(), sets.optIn().keySet()));
     }
 
     public Optional<Release> currentIfWhole() throws IOException {
@@ -267,27 +230,9 @@ public final class Site implements Closeable {
         return release;
     }
 
-    private static Optional<Event> event(Path file) throws IOException {
-        return Json.readIfWhole(file, Event.class)
-                .filter(event -> event.time().matches("\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\dZ"));
-    }
-
-    /** The history's files never change, so each is read once. */
-    private SortedMap<Path, Optional<Event>> stored() throws IOException {
-        for (Path file : Numbering.entries(path.resolve(HISTORY))) {
-            if (file.toString().endsWith(".json") && !stored.containsKey(file)) {
-                stored.put(file, Files.isRegularFile(file) && Files.isReadable(file) ? event(file) : Optional.empty());
-            }
-        }
-        return stored;
-    }
-
     /** The files that the history goes without. */
-    public List<Path> damaged() throws IOException {
-        return stored().entrySet().stream()
-                .filter(entry -> entry.getValue().isEmpty())
-                .map(Map.Entry::getKey)
-                .toList();
+    List<Path> damagedHistory() throws IOException {
+        return history.damaged();
     }
 
     int nextEvent() throws IOException {
@@ -298,39 +243,13 @@ public final class Site implements Closeable {
     public List<Event> history() throws IOException {
         Optional<Event> pending = pending();
         Map<Integer, Event> events = new TreeMap<>();
-        stored().values().forEach(read -> read.ifPresent(event -> events.put(event.number(), event)));
+        history.events().forEach(event -> events.put(event.number(), event));
         pending.ifPresent(event -> events.put(event.number(), event));
         return List.copyOf(events.values());
     }
 
-    /** What a night adds to an event. */
-    record Night(
-            String run,
-            double speedup,
-            List<String> drift,
-            Map<String, Map<Long, Double>> baseline,
-            String settings,
-            List<String> tuned,
-            List<String> unsettled,
-            List<String> slowHosts,
-            List<String> problems,
-            Event.Shortfall shortfall) {
-        static final Night NONE = new Night(
-                "", 0, List.of(), Map.of(), "", List.of(), List.of(), List.of(), List.of(), Event.Shortfall.NONE);
-
-        /** With the series that it tuned left for the next night. */
-        Night unfinished() {
-            Event.Shortfall more = new Event.Shortfall(
-                    shortfall.outOfTime(),
-                    Stream.concat(shortfall.unfinished().stream(), tuned.stream())
-                            .toList(),
-                    shortfall.secondsPerSeries());
-            return new Night(run, speedup, drift, baseline, settings, List.of(), unsettled, slowHosts, problems, more);
-        }
-    }
-
     /** Makes a release current, if it is not, and adds the event to the history. A failure switches nothing. It must run {@link #exclusively}. */
-    Event record(Event.Kind kind, String reason, String release, Map<String, String> installation, Night night)
+    Event record(Event.Kind kind, String reason, String release, Map<String, String> installation, NightFindings night)
             throws IOException {
         Event event = new Event(
                 Json.FORMAT,
@@ -353,7 +272,7 @@ public final class Site implements Closeable {
                 night.shortfall());
         Disk.createFolder(path.resolve(HISTORY));
         if (kind == Event.Kind.FAILED || (!event.changedRelease() && isLinked())) {
-            Disk.write(historyFile(event), Json.pretty(event));
+            Disk.write(history.fileOf(event), Json.pretty(event));
             return event;
         }
         Disk.write(path.resolve(PENDING), Json.pretty(event));
@@ -369,18 +288,14 @@ public final class Site implements Closeable {
     }
 
     private void file(Event event) throws IOException {
-        Disk.replace(path.resolve(PENDING), historyFile(event));
-    }
-
-    private Path historyFile(Event event) {
-        return path.resolve(HISTORY).resolve(Numbering.format(event.number()) + ".json");
+        Disk.replace(path.resolve(PENDING), history.fileOf(event));
     }
 
     @Override
     public void close() throws IOException {
         if (lock != null) {
             try (lock) {
-                handOver();
+                TuningAccount.handOver(path, FOLDERS);
             }
         }
     }

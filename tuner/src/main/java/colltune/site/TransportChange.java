@@ -2,7 +2,6 @@ package colltune.site;
 
 import colltune.model.Failure;
 import colltune.store.Event;
-import colltune.store.RunInfo;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -21,24 +20,20 @@ final class TransportChange {
     private TransportChange() {}
 
     /** Throws unless the transport is the same, or {@code accepted} is the name that the failure gives this change. */
-    static void check(Site site, Map<String, String> tonight, Kind kind, String accepted) throws IOException {
+    static void check(Site site, Map<String, String> tonight, HardwareKind kind, String accepted) throws IOException {
         Optional<Release> release = site.described();
         if (release.isEmpty()) {
             return;
         }
-        Map<String, String> before = new TreeMap<>();
-        Map<String, String> after = new TreeMap<>();
-        for (String fact : FACTS) {
-            String was = release.get().installation().getOrDefault(fact, "");
-            String now = tonight.getOrDefault(fact, "");
-            // Open MPI 5 renamed the btl vader to sm.
-            if (!was.isEmpty() && !now.isEmpty() && !was.replace("vader", "sm").equals(now.replace("vader", "sm"))) {
-                before.put(fact, was);
-                after.put(fact, now);
-            }
-        }
+        Map<String, String> transport = new TreeMap<>(tonight);
+        transport.keySet().retainAll(FACTS);
+        // Open MPI 5 renamed the btl vader to sm.
+        release.get().installation().forEach((fact, was) -> {
+            transport.remove(fact, was.replace("vader", "sm"));
+            transport.remove(fact, was.replaceAll("\\bsm\\b", "vader"));
+        });
         List<String> adapters = release.get().kind().hardware().differences(kind.hardware());
-        List<String> changes = Stream.concat(adapters.stream(), RunInfo.differences(before, after).stream())
+        List<String> changes = Stream.concat(adapters.stream(), release.get().changesTo(transport).stream())
                 .toList();
         String name = name(site, tonight)
                 + (adapters.isEmpty() ? "" : "," + kind.hardware().network().replace(' ', '-'));

@@ -25,7 +25,7 @@ final class TuningAccount {
     static void refuseLinks(Path site, List<String> names) throws IOException {
         List<Path> folders = new ArrayList<>(names.stream().map(site::resolve).toList());
         Path above = site.resolve("..").normalize();
-        if (above.endsWith(Kind.FOLDER)) {
+        if (above.endsWith(HardwareKind.FOLDER)) {
             folders.addAll(List.of(above, site));
         }
         for (Path folder : folders) {
@@ -49,7 +49,7 @@ final class TuningAccount {
         }
         Path named = site.resolve("../..").normalize();
         boolean further = site.getNameCount() > 2
-                && site.getName(site.getNameCount() - 2).toString().equals(Kind.FOLDER)
+                && site.getName(site.getNameCount() - 2).toString().equals(HardwareKind.FOLDER)
                 && Site.exists(named);
         List<Path> folders = further ? List.of(site, named) : List.of(site);
         int account = ROOT;
@@ -61,7 +61,7 @@ final class TuningAccount {
         if (account == ROOT) {
             return;
         }
-        List<Path> made = new ArrayList<>(further ? List.of(named.resolve(Kind.FOLDER), site) : List.of());
+        List<Path> made = new ArrayList<>(further ? List.of(named.resolve(HardwareKind.FOLDER), site) : List.of());
         for (String name : names) {
             addFolders(site.resolve(name), made);
         }

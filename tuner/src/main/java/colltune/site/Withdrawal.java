@@ -5,14 +5,18 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toMap;
 
+import colltune.algorithms.Assumption;
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Owner;
+import colltune.algorithms.Safety;
 import colltune.algorithms.Steps;
 import colltune.decide.Audit;
 import colltune.decide.RuleChange;
+import colltune.decide.SetPlan;
 import colltune.model.Grid;
+import colltune.model.Journal;
 import colltune.model.Series;
 import colltune.rules.RuleTable;
 import colltune.stats.Thresholds;
@@ -38,12 +42,33 @@ import java.util.stream.Stream;
  */
 record Withdrawal(ReleaseSets sets, List<String> removed) {
     /** Why a choice may not be in the set of a folder, if it may not. */
-    interface Objection {
+    private interface Objection {
         Optional<String> to(String folder, Collective collective, Choice choice);
     }
 
+    /** {@code none} are the sets without rules. */
+    static Withdrawal ofAll(ReleaseSets none, String reason) {
+        return new Withdrawal(none, List.of("all rules of every set, because " + reason));
+    }
+
+    /** What this colltune knows to be unsafe, whichever colltune wrote it. {@code assumed} is what the top-level set may assume. */
+    static Withdrawal ofUnsafe(ReleaseSets deployed, Set<Assumption> assumed) {
+        return of(
+                deployed,
+                (folder, collective, choice) -> Safety.objection(
+                        deployed.top().target(), collective, choice, SetPlan.assumed(folder, assumed)));
+    }
+
+    static Withdrawal ofBarred(ReleaseSets deployed, Journal run) {
+        return of(
+                deployed,
+                (_, collective, choice) -> run.bars(collective, choice)
+                        ? Optional.of("tonight's run barred its algorithm, which hung, crashed or was wrong")
+                        : Optional.empty());
+    }
+
     /** Takes out the choices that meet an objection, at every size and rank count. */
-    static Withdrawal of(ReleaseSets deployed, Objection objection) {
+    private static Withdrawal of(ReleaseSets deployed, Objection objection) {
         Removals removals = new Removals();
         ReleaseSets sets = deployed.map((folder, set) -> {
             RuleTable rest = set.table();

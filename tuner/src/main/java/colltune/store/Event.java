@@ -1,8 +1,11 @@
 package colltune.store;
 
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 
 /**
  * One entry of a site's history.
@@ -36,7 +39,12 @@ public record Event(
         List<String> unsettled,
         List<String> slowHosts,
         List<String> problems,
-        Shortfall shortfall) {
+        @JsonSetter(nulls = Nulls.SET) Shortfall shortfall) {
+    /** A stored event may lack its shortfall. */
+    public Event {
+        shortfall = Objects.requireNonNullElse(shortfall, Shortfall.NONE);
+    }
+
     /**
      * What a night's time did not reach.
      *

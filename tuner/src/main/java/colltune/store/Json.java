@@ -1,21 +1,23 @@
 package colltune.store;
 
 import colltune.model.Failure;
-import colltune.rules.Hardware;
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.SerializationFeature;
+import com.fasterxml.jackson.databind.exc.InvalidNullException;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.datatype.jdk8.Jdk8Module;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.Map;
 import java.util.Optional;
 
 /** Records to and from JSON. Every stored object carries a format version. */
@@ -27,18 +29,21 @@ public final class Json {
             .addModule(new Jdk8Module())
             .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
             .enable(SerializationFeature.WRITE_ENUMS_USING_TO_STRING)
-            .enable(
-                    DeserializationFeature.READ_ENUMS_USING_TO_STRING,
-                    DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES,
-                    DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES)
+            .enable(DeserializationFeature.READ_ENUMS_USING_TO_STRING)
             .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+            // A key must be there, unless its record has an Optional for it, or lets it be null and has a default.
+            .defaultSetterInfo(JsonSetter.Value.forValueNulls(Nulls.FAIL))
+            .withConfigOverride(Optional.class, type -> type.setSetterInfo(JsonSetter.Value.forValueNulls(Nulls.SET)))
             .build();
 
-    /** The keys that a stored file may lack, with what that means. */
-    private static final Map<Class<?>, Map<String, Object>> OPTIONAL_KEYS = Map.of(
-            RunInfo.class, Map.of("hardware", Hardware.UNKNOWN),
-            Event.class, Map.of("shortfall", Event.Shortfall.NONE),
-            Summary.class, Map.of("worst_point", Optional.empty()));
+    /** A file holds no object of the wanted type. */
+    private static final class Damage extends Exception {
+        private static final long serialVersionUID = 1;
+
+        Damage(String message) {
+            super(message);
+        }
+    }
 
     private Json() {}
 
@@ -50,19 +55,24 @@ public final class Json {
         return MAPPER.valueToTree(value).toString();
     }
 
-    /** Nothing if the file is damaged. A newer format is still refused. */
+    /** Nothing if the file is missing or damaged. A newer format is still refused. */
     public static <T> Optional<T> readIfWhole(Path file, Class<T> type) throws IOException {
         try {
-            return Optional.of(read(file, type));
-        } catch (Failure e) {
-            if (String.valueOf(e.getMessage()).startsWith(file + " is damaged")) {
-                return Optional.empty();
-            }
-            throw e;
+            return Files.exists(file) ? Optional.of(parse(file, type)) : Optional.empty();
+        } catch (Damage | NoSuchFileException _) {
+            return Optional.empty();
         }
     }
 
     public static <T> T read(Path file, Class<T> type) throws IOException {
+        try {
+            return parse(file, type);
+        } catch (Damage e) {
+            throw Failure.usage(String.valueOf(e.getMessage()));
+        }
+    }
+
+    private static <T> T parse(Path file, Class<T> type) throws IOException, Damage {
         try (InputStream in = Files.newInputStream(file)) {
             JsonNode tree = MAPPER.readTree(in);
             int format = tree.path("format").asInt();
@@ -71,22 +81,17 @@ public final class Json {
                         + ". Upgrade colltune");
             }
             if (format < 1) {
-                throw Failure.usage(file + " is damaged, or is not colltune's: it has no format version");
+                throw new Damage(file + " is damaged, or is not colltune's: it has no format version");
             }
             if (format == 1) {
                 Format1Json.upgrade((ObjectNode) tree);
             }
-            OPTIONAL_KEYS
-                    .getOrDefault(type, Map.of())
-                    .forEach((key, value) -> ((ObjectNode) tree).putIfAbsent(key, MAPPER.valueToTree(value)));
             return MAPPER.treeToValue(tree, type);
+        } catch (InvalidNullException e) {
+            throw new Damage(file + " is damaged: the key '" + e.getPropertyName() + "' is missing");
         } catch (JsonProcessingException e) {
-            throw Failure.usage(file + " is damaged: "
-                    + e.getOriginalMessage()
-                            .lines()
-                            .findFirst()
-                            .orElse("")
-                            .replaceFirst("^Missing creator property ('\\w+').*", "the key $1 is missing"));
+            throw new Damage(file + " is damaged: "
+                    + e.getOriginalMessage().lines().findFirst().orElse(""));
         }
     }
 }

@@ -7,6 +7,8 @@ import colltune.model.Layout;
 import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.rules.Hardware;
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -31,7 +33,7 @@ public record RunInfo(
         String created,
         String openMpi,
         Map<String, String> installation,
-        Hardware hardware,
+        @JsonSetter(nulls = Nulls.SET) Hardware hardware,
         List<String> hosts,
         List<Shape> shapes,
         List<Shape> underHan,
@@ -41,6 +43,11 @@ public record RunInfo(
 
     /** The setting that names the collectives which go beyond the sizes that all have. */
     public static final String LARGER_SIZES = "larger sizes";
+
+    /** A stored run may lack its hardware. */
+    public RunInfo {
+        hardware = Objects.requireNonNullElse(hardware, Hardware.UNKNOWN);
+    }
 
     /** The version of this program. */
     public static String release() {

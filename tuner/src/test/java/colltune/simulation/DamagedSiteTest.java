@@ -234,7 +234,14 @@ class DamagedSiteTest {
 
     @ParameterizedTest
     @ValueSource(
-            strings = {"rm task-prolog.sh", "chmod o-x task-prolog.sh", "rm tuned.rules", "rm commutative/tuned.rules"})
+            strings = {
+                "rm task-prolog.sh",
+                "chmod o-x task-prolog.sh",
+                "rm tuned.rules",
+                "rm commutative/tuned.rules",
+                "rm wrappers/slurm/srun",
+                "chmod o-x wrappers/mpi/mpirun"
+            })
     void theHistoryAndThePageNameAFileThatJobsLack(String mishap) throws IOException {
         night();
         assertThat(Cli.offline("history --site %s", site()).succeeded().err()).isEmpty();

@@ -216,6 +216,19 @@ class RetuningTest {
         assertThat(serves("", 2, 3)).isFalse();
     }
 
+    /** The second night promotes a rule for 9 ranks or, if the first has done so, only serves a further layout. */
+    @ParameterizedTest
+    @CsvSource({"6, 300, 0", "6, 50, 1", "9, 300, 0", "9, 50, 1"})
+    void aNewLayoutGetsAnEarlierNightsRuleOnlyIfItHoldsThere(int largest, double inTheNewLayout, int algorithm)
+            throws IOException {
+        ppn = List.of(3);
+        night((_, choice) -> choice.equals(LINEAR) ? 50 : 100, 2, 6, largest);
+        ppn = List.of(4);
+        night((call, choice) -> !choice.equals(LINEAR) ? 100 : call.ranks() == 6 ? inTheNewLayout : 50, 2, 9);
+        assertThat(serves("", 2, 4)).isTrue();
+        assertThat(List.of(allreduce("", 6), allreduce("", 9))).containsExactly(Choice.of(algorithm), LINEAR);
+    }
+
     @Test
     void aRuleIsJudgedInTheColumnsOfLargerJobsThatEarlierNightsMeasured() throws IOException {
         Costs costs = (call, choice) ->

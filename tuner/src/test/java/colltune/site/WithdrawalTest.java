@@ -47,9 +47,9 @@ class WithdrawalTest {
     /** Each opt-in set is the top-level one plus its own rules. */
     private static ReleaseSets sets(RuleTable top, Map<String, RuleTable> own) {
         Deployment set = new Deployment(top, VERSION);
-        SortedMap<String, Deployment> optIn = new TreeMap<>();
-        own.forEach((folder, table) -> optIn.put(folder, set.with(top.overlay(table))));
-        return new ReleaseSets(set, optIn);
+        SortedMap<String, Deployment> all = new TreeMap<>(Map.of("", set));
+        own.forEach((folder, table) -> all.put(folder, set.with(top.overlay(table))));
+        return new ReleaseSets(all, Map.of());
     }
 
     private static Series series(Collective collective, int ranks) {
@@ -134,12 +134,12 @@ class WithdrawalTest {
         RuleTable pairwise = rule(ALLTOALL, 4, 16, 1025, Choice.of(2));
         ReleaseSets deployed = sets(
                 all(ring, pairwise, rule(ALLTOALL, 8, 32, 1025, Choice.of(3))), Map.of("commutative", RuleTable.EMPTY));
-        Withdrawal plain = Withdrawal.of(deployed, new Unsafe(VERSION, Set.of()));
+        Withdrawal plain = Withdrawal.ofUnsafe(deployed, Set.of());
         assertThat(plain.sets()).isEqualTo(sets(RuleTable.EMPTY, Map.of("commutative", ring)));
         assertThat(plain.removed())
                 .hasSize(3)
                 .anyMatch(text -> text.contains("modified_bruck on 8 ranks (in the top-level set, commutative/)"));
-        assertThat(Withdrawal.of(deployed, new Unsafe(VERSION, Set.of(Assumption.UNIFORM_CALLS)))
+        assertThat(Withdrawal.ofUnsafe(deployed, Set.of(Assumption.UNIFORM_CALLS))
                         .sets())
                 .isEqualTo(sets(pairwise, Map.of("commutative", ring)));
     }

@@ -4,6 +4,7 @@ import colltune.rules.Hardware;
 import colltune.store.Disk;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -12,7 +13,7 @@ import java.util.stream.Stream;
  *
  * @param span whether the night has one host or several. A rule that was measured on one host can slow a job on several down
  */
-record Kind(Hardware hardware, String span) {
+record HardwareKind(Hardware hardware, String span) {
     /** The folder of a site that holds a further site for each other kind. */
     static final String FOLDER = "partitions";
 
@@ -21,26 +22,39 @@ record Kind(Hardware hardware, String span) {
     }
 
     /** All that is known before a night has looked at its hosts. */
-    static Kind in(String partition) {
-        return new Kind(new Hardware(partition, "", ""), "");
+    static HardwareKind in(String partition) {
+        return new HardwareKind(new Hardware(partition, "", ""), "");
     }
 
     String partition() {
         return hardware.partition();
     }
 
-    boolean goesWith(Kind other) {
+    private boolean goesWith(HardwareKind other) {
         return hardware.differences(other.hardware).isEmpty()
                 && (span.isEmpty() || other.span.isEmpty() || span.equals(other.span));
     }
 
     /** With the other's parts where this has none. */
-    Kind completedBy(Kind other) {
-        return new Kind(hardware.completedBy(other.hardware), span.isEmpty() ? other.span : span);
+    HardwareKind completedBy(HardwareKind other) {
+        return new HardwareKind(hardware.completedBy(other.hardware), span.isEmpty() ? other.span : span);
     }
 
-    Kind onAnyNetwork() {
-        return new Kind(new Hardware(partition(), hardware.processor(), ""), span);
+    /** Whether a site is new or of this kind. */
+    boolean belongsIn(Path folder) throws IOException {
+        return !Site.exists(folder)
+                || Site.read(folder)
+                        .described()
+                        .filter(release -> !goesWith(release.kind()))
+                        .isEmpty();
+    }
+
+    /** The site of this kind, if there is one. Hosts that have lost their adapters look like new hardware, so else it is the one that they had. */
+    Optional<Path> existingSiteIn(Path root) throws IOException {
+        HardwareKind onAnyNetwork = new HardwareKind(new Hardware(partition(), hardware.processor(), ""), span);
+        return Stream.of(siteIn(root), onAnyNetwork.siteIn(root))
+                .filter(Site::exists)
+                .findFirst();
     }
 
     /** The site for this kind: the given one if it is new or of this kind, or else one below it, which may be new. */
@@ -49,11 +63,7 @@ record Kind(Hardware hardware, String span) {
                         Stream.of(root),
                         Disk.list(root.resolve(FOLDER)).stream().filter(Site::exists))
                 .toList()) {
-            if (!Site.exists(folder)
-                    || Site.read(folder)
-                            .described()
-                            .filter(release -> !goesWith(release.kind()))
-                            .isEmpty()) {
+            if (belongsIn(folder)) {
                 return folder;
             }
         }

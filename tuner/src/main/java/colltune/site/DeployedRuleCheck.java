@@ -1,0 +1,100 @@
+package colltune.site;
+
+import static java.util.stream.Collectors.toMap;
+
+import colltune.decide.Audit;
+import colltune.decide.Baseline;
+import colltune.decide.EvidenceCache;
+import colltune.decide.Lineup;
+import colltune.decide.Scope;
+import colltune.decide.SetPlan;
+import colltune.execute.Executor;
+import colltune.execute.Rounds;
+import colltune.execute.Testbed;
+import colltune.model.Conditions;
+import colltune.model.Grid;
+import colltune.model.Progress;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.model.Texts;
+import colltune.rules.RuleTable;
+import colltune.stats.Estimate;
+import colltune.stats.Thresholds;
+import colltune.tune.Communicators;
+import colltune.tune.Settings;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * What a night finds when it times a site's deployed sets and a sample of the default.
+ *
+ * @param baseline the default's times in the sampled series
+ * @param speedup that of the top-level set, over all sizes of those series
+ * @param allTimed whether the time reached every rule
+ * @param losing the rules that no longer hold
+ */
+record DeployedRuleCheck(
+        Map<String, Map<Long, Double>> baseline, double speedup, boolean allTimed, List<Audit.Finding> losing) {
+    /** A rule that loses must do so again in this many fresh looks. Among many points on a year of nights, some lose twice by chance. */
+    private static final int FURTHER_LOOKS = 2;
+
+    /** Every rule of every set is watched in the communicators that the set's jobs have. */
+    static DeployedRuleCheck run(
+            Testbed plain,
+            Settings settings,
+            List<Shape> jobs,
+            ReleaseSets sets,
+            TuningQueue queue,
+            long seed,
+            Progress progress) {
+        Testbed testbed = plain.with(sets.top().transport());
+        Executor executor = testbed.executor();
+        Set<Series> earlier = queue.past().measured();
+        Communicators communicators = Communicators.of(testbed, settings, jobs, earlier);
+        Conditions conditions = communicators.conditions(executor::fits);
+        Scope scope = new Scope(conditions, communicators::of, true, earlier);
+        Lineup lineup = new Lineup(conditions, seed);
+        EvidenceCache cache = new EvidenceCache(executor.journal());
+        Audit audit = new Audit(lineup, cache, "watch", Thresholds.FEW_LAUNCHES);
+        sets.all().forEach((folder, set) -> {
+            SetPlan plan = communicators.plan(folder);
+            audit.add(folder, set.table(), scope.watched(plan, set.table().steered()), plan::uses);
+        });
+
+        // A run times the default of the other series anyway.
+        List<Series> sampled = queue.settled();
+        RuleTable top = sets.top().table();
+        Baseline baseline = new Baseline(lineup, cache, top, sampled);
+        double share = sampled.equals(queue.wanted()) ? TimeShares.TUNING : TimeShares.CHECKING;
+        boolean allTimed = rounds(testbed, progress).runAndStay(List.of(audit, baseline), share * settings.budget());
+        executor.endLaunch();
+        Grid grid = settings.grid();
+        Estimate gain = audit.gains()
+                .mean(
+                        top,
+                        RuleTable.EMPTY,
+                        sampled.stream().collect(toMap(series -> series, series -> grid.of(series.collective()))));
+        return new DeployedRuleCheck(
+                Drift.baseline(baseline.profiles(), grid),
+                Texts.rounded(gain.speedup()),
+                allTimed,
+                losingAgain(audit, testbed, TimeShares.CHECKING / 2 * settings.budget(), progress.part(1, 1)));
+    }
+
+    /** A suspect that the time does not reach is not cleared. */
+    private static List<Audit.Finding> losingAgain(Audit first, Testbed testbed, double seconds, Progress progress) {
+        double deadline = testbed.executor().now() + seconds;
+        Audit last = first;
+        for (int left = FURTHER_LOOKS; left > 0; left--) {
+            Audit again = last.again("look-" + left);
+            double now = testbed.executor().now();
+            last = rounds(testbed, progress).run(again, now + (deadline - now) / left) ? again : last;
+        }
+        return last.losing();
+    }
+
+    private static Rounds rounds(Testbed testbed, Progress progress) {
+        return new Rounds(testbed, progress, "checking the deployed rules on");
+    }
+}

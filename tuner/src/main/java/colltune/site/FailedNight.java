@@ -1,0 +1,48 @@
+package colltune.site;
+
+import colltune.model.Failure;
+import colltune.store.Event;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** Tells a site's history and gauges that a night has failed. It makes no site. */
+public final class FailedNight {
+    private FailedNight() {}
+
+    /** For a night whose options or configuration kept it from starting. */
+    public static void refused(Path root, String partition, String reason, Consumer<String> warnings) {
+        record(root, HardwareKind.in(partition), Map.of(), reason, warnings);
+    }
+
+    /** The site is that of the hardware, as far as the night knew it. New hardware has none yet, so its failures go to {@code root}. */
+    static void record(
+            Path root, HardwareKind kind, Map<String, String> installation, String reason, Consumer<String> warnings) {
+        if (!Site.exists(root)) {
+            return;
+        }
+        try {
+            Site site = Site.read(kind.existingSiteIn(root).orElse(root));
+            try {
+                String line = reason.lines().findFirst().orElse("");
+                var _ = site.exclusively(
+                        () -> site.record(Event.Kind.FAILED, line, site.currentId(), installation, NightFindings.NONE));
+                Overview.update(site, warnings);
+            } catch (IOException e) {
+                warnings.accept("warning: could not add the failure to the history: " + describe(e));
+                Overview.writeUnrecordedFailure(site);
+            }
+        } catch (IOException | Failure e) {
+            warnings.accept("warning: could not record the failure: " + describe(e));
+        }
+    }
+
+    static String describe(Throwable cause) {
+        return switch (cause) {
+            case Failure failure -> String.valueOf(failure.getMessage());
+            case IOException file -> Failure.describe(file);
+            default -> "internal error: " + cause;
+        };
+    }
+}

@@ -1,0 +1,53 @@
+package colltune.site;
+
+import colltune.store.Event;
+import colltune.store.Json;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+
+/** A site's folder of events. Its files never change, so each is read once. */
+final class History {
+    private final Path folder;
+    private final SortedMap<Path, Optional<Event>> files = new ConcurrentSkipListMap<>();
+
+    History(Path folder) {
+        this.folder = folder;
+    }
+
+    /** Nothing if the file is missing or damaged. */
+    static Optional<Event> read(Path file) throws IOException {
+        return Json.readIfWhole(file, Event.class)
+                .filter(event -> event.time().matches("\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\dZ"));
+    }
+
+    private SortedMap<Path, Optional<Event>> files() throws IOException {
+        for (Path file : Numbering.entries(folder)) {
+            if (file.toString().endsWith(".json") && !files.containsKey(file)) {
+                files.put(file, Files.isRegularFile(file) && Files.isReadable(file) ? read(file) : Optional.empty());
+            }
+        }
+        return files;
+    }
+
+    List<Event> events() throws IOException {
+        return files().values().stream().flatMap(Optional::stream).toList();
+    }
+
+    /** The files that hold no event. */
+    List<Path> damaged() throws IOException {
+        return files().entrySet().stream()
+                .filter(entry -> entry.getValue().isEmpty())
+                .map(Map.Entry::getKey)
+                .toList();
+    }
+
+    Path fileOf(Event event) {
+        return folder.resolve(Numbering.format(event.number()) + ".json");
+    }
+}

@@ -1,0 +1,84 @@
+package colltune.site;
+
+import colltune.rules.Offers;
+import colltune.store.Disk;
+import colltune.store.Json;
+import colltune.store.RunInfo;
+import colltune.store.StoredRules;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/** Turns sets into the files of a release. */
+record ReleaseWriter(Site site, Releases releases, Offers.Origin origin, HardwareKind kind) {
+    /** The site's releases may know more about its hardware than one night or one older release does. */
+    static ReleaseWriter of(Site site, Releases releases, Offers.Origin origin, HardwareKind kind) throws IOException {
+        Optional<Release> latest = site.described();
+        HardwareKind known =
+                latest.map(release -> release.kind().completedBy(kind)).orElse(kind);
+        boolean scheduled =
+                origin.scheduled() || latest.filter(Release::scheduled).isPresent();
+        return new ReleaseWriter(
+                site,
+                releases,
+                new Offers.Origin(origin.release(), origin.ompiInfo(), known.hardware(), scheduled),
+                known);
+    }
+
+    private Map<String, String> files(String id, ReleaseSets sets) {
+        SortedMap<String, Offers.Offer> offers = new TreeMap<>();
+        sets.all().forEach((folder, set) -> offers.put(folder, new Offers.Offer(set, sets.audience(folder))));
+        Map<String, String> files = new Offers(origin, offers)
+                .files(releases.folder(id), Optional.of(releases.path().resolveSibling(HardwareKind.FOLDER)));
+        sets.all()
+                .forEach((folder, set) -> files.put(
+                        Path.of(folder, StoredRules.FILE).toString(),
+                        Json.compact(StoredRules.of(set.table())) + "\n"));
+        return files;
+    }
+
+    /** Whether a release's files are what they would be if these sets were written to its folder today, and open to every user's job. */
+    boolean isUpToDate(String id, ReleaseSets sets) throws IOException {
+        for (Map.Entry<String, String> file : files(id, sets).entrySet()) {
+            Path stored = releases.folder(id).resolve(file.getKey());
+            if (!SiteHealth.isOpenToAll(stored, file.getValue().startsWith("#!"))
+                    || !Arrays.equals(
+                            Files.readAllBytes(stored), file.getValue().getBytes(StandardCharsets.UTF_8))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Writes a release that nothing names yet, and returns its name. {@code copyOf} is as in {@link Release}. */
+    String add(ReleaseSets sets, Map<String, String> installation, String copyOf) throws IOException {
+        String id = site.nextRelease();
+        Path draft = Disk.draft(releases.folder(id));
+        Disk.clear(draft);
+        Disk.write(draft, files(id, sets));
+        Release release = new Release(
+                Json.FORMAT,
+                id,
+                RunInfo.now(),
+                origin.release(),
+                installation,
+                sets.top().table().ruleCount(),
+                sets.top().transport().values(),
+                kind.partition(),
+                kind.hardware().processor(),
+                kind.hardware().network(),
+                kind.span(),
+                origin.scheduled(),
+                sets.audiences(),
+                copyOf);
+        Disk.write(draft.resolve(Release.FILE), Json.pretty(release));
+        Disk.replace(draft, releases.folder(id));
+        return id;
+    }
+}

@@ -1,0 +1,72 @@
+package colltune.site;
+
+import colltune.algorithms.Collective;
+import colltune.rules.McaSet;
+import colltune.rules.RuleTable;
+import colltune.store.Event;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+
+/**
+ * What one rollback took away. New rules that do not beat it count as the same, and stay out.
+ *
+ * @param release the one that was rolled back
+ * @param rules by subfolder, those that are not deployed now
+ * @param transport that of the release, if the rollback changed it
+ */
+record RolledBackRules(String release, Map<String, RuleTable> rules, Optional<McaSet> transport) {
+    /** So many rollbacks are remembered. */
+    private static final int REMEMBERED = 3;
+
+    /** The newest first. A damaged release does not count, since the damage may be why it was rolled back. */
+    static List<RolledBackRules> in(Site site, Map<String, String> installation, ReleaseSets deployed)
+            throws IOException {
+        List<RolledBackRules> all = new ArrayList<>();
+        Set<String> restored = new HashSet<>(Set.of(site.currentId()));
+        for (Event event : site.history().reversed().stream()
+                .filter(each -> each.kind() == Event.Kind.ROLLED_BACK)
+                .limit(REMEMBERED)
+                .toList()) {
+            Optional<ReleaseSets> undone =
+                    StoredRelease.usableOn(installation, site, event.previous()).map(StoredRelease::sets);
+            if (restored.add(event.previous())
+                    && undone.isPresent()
+                    && !undone.get().isEmpty()) {
+                ReleaseSets target = StoredRelease.usableOn(installation, site, event.release())
+                        .map(StoredRelease::sets)
+                        .orElse(deployed);
+                all.add(of(event.previous(), undone.get(), target, deployed));
+            }
+            restored.add(event.release());
+            site.releases().getIfWhole(event.release()).map(Release::copyOf).ifPresent(restored::add);
+        }
+        return all;
+    }
+
+    private static RolledBackRules of(String release, ReleaseSets undone, ReleaseSets target, ReleaseSets deployed) {
+        Map<String, RuleTable> rules = new TreeMap<>();
+        undone.all().forEach((folder, set) -> {
+            List<Collective> changed = set.table().steered().stream()
+                    .filter(collective -> target.differs(folder, set.table(), collective))
+                    .toList();
+            rules.put(
+                    folder,
+                    set.table().only(changed).except(deployed.get(folder).table()));
+        });
+        return new RolledBackRules(
+                release,
+                rules,
+                Optional.of(undone.top().transport())
+                        .filter(own -> !own.equals(target.top().transport())));
+    }
+
+    boolean steers(Collective collective) {
+        return rules.values().stream().anyMatch(table -> table.steered().contains(collective));
+    }
+}

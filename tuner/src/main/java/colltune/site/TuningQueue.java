@@ -1,0 +1,99 @@
+package colltune.site;
+
+import static java.util.stream.Collectors.toSet;
+
+import colltune.algorithms.Collective;
+import colltune.decide.Audit;
+import colltune.model.Series;
+import colltune.store.Event;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SequencedMap;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Decides which series are due to be tuned again.
+ *
+ * @param wanted all that the night's options ask for
+ * @param retuneAfter the nights after which rules are stale
+ */
+record TuningQueue(List<Series> wanted, PastNights past, int retuneAfter) {
+    /**
+     * Each such series with the reason, those that have waited longest first. A collective is tuned whole, unless the last night got
+     * through a part of it.
+     *
+     * @param baseline the default's times tonight
+     * @param losing the deployed rules that lost tonight
+     */
+    SequencedMap<Series, String> due(Map<String, Map<Long, Double>> baseline, List<Audit.Finding> losing) {
+        SequencedMap<Series, String> due = new LinkedHashMap<>();
+        past.shortfall().unfinished().stream()
+                .map(Series::parse)
+                .filter(wanted::contains)
+                .forEach(series -> due.put(series, "the last night left it unfinished"));
+        Set<Collective> begun = due.keySet().stream().map(Series::collective).collect(toSet());
+        Map<Collective, String> whole = new HashMap<>();
+        wanted.forEach(
+                series -> reason(series, baseline).ifPresent(reason -> whole.putIfAbsent(series.collective(), reason)));
+        losing.forEach(finding -> whole.putIfAbsent(finding.rule().collective(), "a deployed rule lost"));
+        for (Series series : wanted) {
+            (begun.contains(series.collective())
+                            ? reason(series, baseline)
+                            : Optional.ofNullable(whole.get(series.collective())))
+                    .ifPresent(reason -> due.putIfAbsent(series, reason));
+        }
+        return due;
+    }
+
+    /** The series of the collectives that only tonight's times could make due. */
+    List<Series> settled() {
+        Set<Collective> due = due(Map.of(), List.of()).keySet().stream()
+                .map(Series::collective)
+                .collect(toSet());
+        return wanted.stream()
+                .filter(series -> !due.contains(series.collective()))
+                .toList();
+    }
+
+    private Optional<String> reason(Series series, Map<String, Map<Long, Double>> baseline) {
+        String key = series.toString();
+        List<Event> nights = past.alike();
+        Optional<Event> tuned = nights.reversed().stream()
+                .limit(retuneAfter - 1L)
+                .filter(night -> night.tuned().contains(key))
+                .findFirst();
+        if (tuned.isEmpty()) {
+            return Optional.of(
+                    nights.stream().anyMatch(night -> night.tuned().contains(key))
+                            ? "its rules are stale"
+                            : series.shape() + " has not been tuned like this");
+        }
+        if (past.unsettled().contains(series.collective().toString())) {
+            return Optional.of("the last night left its new rules unsettled");
+        }
+        Map<Long, Double> tonight = baseline.getOrDefault(key, Map.of());
+        // Another latency or bandwidth shows at an end of the sizes. A difference between them may be luck.
+        return Drift.difference(List.of(tuned.get().baseline().getOrDefault(key, Map.of())), tonight)
+                .filter(stretch -> stretch.from() == Collections.min(tonight.keySet())
+                        || stretch.to() == Collections.max(tonight.keySet()))
+                .map(stretch -> "on " + series.shape() + ", " + stretch + " than when it was tuned")
+                .or(() -> Drift.between(nights, Map.of(key, tonight)).stream().findFirst());
+    }
+
+    /** Which of these collectives get a further night to settle their rules. Each gets one, and one that takes several nights has had it. */
+    List<String> toSettle(Set<Collective> inDoubt, Event.Shortfall tonight) {
+        Set<Collective> slow = Stream.concat(past.shortfall().unfinished().stream(), tonight.unfinished().stream())
+                .map(name -> Series.parse(name).collective())
+                .collect(toSet());
+        return inDoubt.stream()
+                .filter(collective -> !slow.contains(collective))
+                .map(String::valueOf)
+                .filter(name -> !past.unsettled().contains(name))
+                .toList();
+    }
+}
