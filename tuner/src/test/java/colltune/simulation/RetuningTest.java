@@ -216,17 +216,19 @@ class RetuningTest {
         assertThat(serves("", 2, 3)).isFalse();
     }
 
-    /** The second night promotes a rule for 9 ranks or, if the first has done so, only serves a further layout. */
+    /** A job of 10 ranks has 3 hosts, like one of 9, so it gets the set although the second night's rank counts end at 9. */
     @ParameterizedTest
-    @CsvSource({"6, 300, 0", "6, 50, 1", "9, 300, 0", "9, 50, 1"})
-    void aNewLayoutGetsAnEarlierNightsRuleOnlyIfItHoldsThere(int largest, double inTheNewLayout, int algorithm)
-            throws IOException {
+    @CsvSource({"100, promoted, 300, 0", "100, promoted, 50, 1", "50, kept, 300, 0", "50, kept, 50, 1"})
+    void aNewLayoutGetsAnEarlierNightsRuleOnlyIfItHoldsThere(
+            double firstOnNine, String decision, double thenOnTen, int algorithm) throws IOException {
         ppn = List.of(3);
-        night((_, choice) -> choice.equals(LINEAR) ? 50 : 100, 2, 6, largest);
+        night((call, choice) -> !choice.equals(LINEAR) ? 100 : call.ranks() == 9 ? firstOnNine : 50, 2, 9, 10);
         ppn = List.of(4);
-        night((call, choice) -> !choice.equals(LINEAR) ? 100 : call.ranks() == 6 ? inTheNewLayout : 50, 2, 9);
-        assertThat(serves("", 2, 4)).isTrue();
-        assertThat(List.of(allreduce("", 6), allreduce("", 9))).containsExactly(Choice.of(algorithm), LINEAR);
+        Nightly.Result second =
+                night((call, choice) -> !choice.equals(LINEAR) ? 100 : call.ranks() == 10 ? thenOnTen : 50, 2, 9);
+        assertThat(serves("", 3, 4)).isTrue();
+        assertThat(List.of(allreduce("", 9), allreduce("", 10))).containsExactly(LINEAR, Choice.of(algorithm));
+        assertThat(second.decision()).hasToString(decision);
     }
 
     @Test
