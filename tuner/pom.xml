@@ -11,6 +11,8 @@
   <properties>
     <jte.version>3.2.1</jte.version>
     <picocli.version>4.7.7</picocli.version>
+    <!-- Most tests with real MPI wait more than they compute, so this many keep two cores busy. -->
+    <tests.at.once>6</tests.at.once>
   </properties>
 
   <dependencies>
@@ -144,6 +146,26 @@
               </arguments>
             </configuration>
           </execution>
+          <execution>
+            <!-- The library that the integration tests preload. -->
+            <id>doze</id>
+            <phase>pre-integration-test</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>gcc</executable>
+              <arguments>
+                <argument>-Wall</argument>
+                <argument>-Werror</argument>
+                <argument>-shared</argument>
+                <argument>-fPIC</argument>
+                <argument>-o</argument>
+                <argument>${project.build.directory}/doze.so</argument>
+                <argument>${project.basedir}/src/test/c/doze.c</argument>
+              </arguments>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
       <plugin>
@@ -196,17 +218,35 @@
         </executions>
       </plugin>
       <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <forkCount>2</forkCount>
+          <argLine>-XX:+UseSerialGC</argLine>
+        </configuration>
+      </plugin>
+      <plugin>
+        <!-- Three passes; docs/contributing.md says which test belongs in which. -->
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.5.4</version>
         <configuration>
+          <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
+          <runOrder>alphabetical</runOrder>
           <environmentVariables>
             <OMPI_ALLOW_RUN_AS_ROOT>1</OMPI_ALLOW_RUN_AS_ROOT>
             <OMPI_ALLOW_RUN_AS_ROOT_CONFIRM>1</OMPI_ALLOW_RUN_AS_ROOT_CONFIRM>
+            <!-- Ranks share the cores with other tests, so they sleep while they wait, and a planted delay must stand out more. -->
+            <OMPI_MCA_mpi_yield_when_idle>1</OMPI_MCA_mpi_yield_when_idle>
+            <LD_PRELOAD>${project.build.directory}/doze.so</LD_PRELOAD>
+            <COLLTUNE_TEST_DELAY_USEC>2000</COLLTUNE_TEST_DELAY_USEC>
           </environmentVariables>
           <properties>
             <configurationParameters>
-              jqwik.reporting.onlyfailures = true
               jqwik.database =
+              junit.jupiter.execution.parallel.enabled = true
+              junit.jupiter.execution.parallel.mode.default = concurrent
+              junit.jupiter.execution.parallel.config.strategy = fixed
+              junit.jupiter.execution.parallel.config.fixed.parallelism = ${tests.at.once}
+              junit.jupiter.execution.parallel.config.fixed.max-pool-size = ${tests.at.once}
             </configurationParameters>
           </properties>
         </configuration>
@@ -228,10 +268,31 @@
               <goal>verify</goal>
             </goals>
             <configuration>
-              <groups>timing</groups>
+              <groups>timing &amp; !alone</groups>
               <rerunFailingTestsCount>1</rerunFailingTestsCount>
               <reportsDirectory>${project.build.directory}/failsafe-reports/timing</reportsDirectory>
               <summaryFile>${project.build.directory}/failsafe-reports/timing/failsafe-summary.xml</summaryFile>
+            </configuration>
+          </execution>
+          <execution>
+            <!-- The same, one test at a time, and with ranks that wait as they do in a real job. -->
+            <id>alone</id>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+            <configuration>
+              <groups>timing &amp; alone</groups>
+              <rerunFailingTestsCount>1</rerunFailingTestsCount>
+              <reportsDirectory>${project.build.directory}/failsafe-reports/alone</reportsDirectory>
+              <summaryFile>${project.build.directory}/failsafe-reports/alone/failsafe-summary.xml</summaryFile>
+              <environmentVariables combine.self="override">
+                <OMPI_ALLOW_RUN_AS_ROOT>1</OMPI_ALLOW_RUN_AS_ROOT>
+                <OMPI_ALLOW_RUN_AS_ROOT_CONFIRM>1</OMPI_ALLOW_RUN_AS_ROOT_CONFIRM>
+              </environmentVariables>
+              <properties>
+                <configurationParameters>jqwik.database =</configurationParameters>
+              </properties>
             </configuration>
           </execution>
         </executions>

@@ -21,6 +21,12 @@ static int has(const char *fault, MPI_Datatype type) {
     return (type == MPI_INT || type == MPI_INT32_T) && listed(fault);
 }
 
+/* Microseconds. Tests that share the cores need more to stand out. */
+static int delay(void) {
+    const char *given = getenv("COLLTUNE_TEST_DELAY_USEC");
+    return given ? atoi(given) : 300;
+}
+
 #define FAULTY(name) \
     int ompi_coll_base_allreduce_intra_##name(const void *in, void *out, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm, void *module) { \
         static Algorithm *real; \
@@ -29,7 +35,7 @@ static int has(const char *fault, MPI_Datatype type) {
         if (has(#name "=crash", type)) raise(SIGKILL); \
         if (listed(#name "=segv_once") && unlink(getenv("ONCE")) == 0) raise(SIGSEGV); \
         if (listed(#name "=killed_once") && unlink(getenv("ONCE")) == 0) raise(SIGKILL); \
-        if (op != MPI_MAX && listed(#name "=slow")) usleep(300); \
+        if (op != MPI_MAX && listed(#name "=slow")) usleep(delay()); \
         int code = real(in, out, count, type, op, comm, module); \
         if (has(#name "=wrong", type)) ((int *)out)[count - 1]++; \
         return code; \

@@ -19,12 +19,15 @@ import colltune.testing.Result;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -109,6 +112,31 @@ class ChoosingIT {
         }
     }
 
+    /** Points a link at one release after another, a hundred times a second, until it is closed. */
+    private static final class Switching implements AutoCloseable {
+        private final FutureTask<Void> task;
+        private volatile boolean closed;
+
+        Switching(Path link, List<Path> releases) {
+            Path draft = Path.of(link + ".new");
+            task = new FutureTask<>(() -> {
+                for (int turn = 0; !closed; turn++) {
+                    Files.createSymbolicLink(draft, releases.get(turn % releases.size()));
+                    Files.move(draft, link, StandardCopyOption.ATOMIC_MOVE);
+                    Thread.sleep(10);
+                }
+                return null;
+            });
+            Thread.ofPlatform().daemon().start(task);
+        }
+
+        @Override
+        public void close() throws ExecutionException, InterruptedException {
+            closed = true;
+            task.get();
+        }
+    }
+
     @ParameterizedTest
     @EnumSource(names = {"V4", "V5"})
     void allRanksAgreeUnderSlurmWhileTheReleaseSwitches(Mpi mpi) throws Exception {
@@ -119,10 +147,8 @@ class ChoosingIT {
         String srun = "srun --mpi=pmix";
         String source = ". " + current + "/env.sh; ";
         Mpi other = mpi == Mpi.V4 ? Mpi.V5 : Mpi.V4;
-        Process switching = Cli.start(
-                "sh -c 'while sleep 0.01; do ln -s \"$1\" $0.new; mv -T $0.new $0; set -- \"$2\" \"$1\"; done' %s %s %s",
-                current, second, first);
-        try (Hosts hosts = Hosts.slurm(2, "TaskProlog=" + current.resolve("task-prolog.sh"))) {
+        try (var _ = new Switching(current, List.of(second, first));
+                Hosts hosts = Hosts.slurm(2, "TaskProlog=" + current.resolve("task-prolog.sh"))) {
             List<String> modules = new ArrayList<>();
             for (Modules system : Modules.values()) {
                 modules.add(system.install(current, folder.resolve(system.name())) + "module load colltune; ");
@@ -154,9 +180,6 @@ class ChoosingIT {
                     .add(onPath(other) + "mpirun", 4, NONE)
                     .add(onPath(other) + srun, 4, NONE)
                     .submit(hosts, onPath(mpi) + "sbatch -N 2 --ntasks-per-node 2");
-        } finally {
-            switching.destroy();
-            switching.waitFor();
         }
     }
 

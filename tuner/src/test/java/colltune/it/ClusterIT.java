@@ -65,6 +65,7 @@ class ClusterIT {
 
     @Test
     @Tag("timing")
+    @Tag("alone")
     void spikeBHasItsSlowSideBelow8KibAndTheFixWorksFromC() throws IOException {
         try (Hosts hosts = Hosts.up(2, 4).shape("200mbit")) {
             JsonNode spike = hosts.colltune(
@@ -246,6 +247,7 @@ class ClusterIT {
 
     @Test
     @Tag("timing")
+    @Tag("alone")
     void fiveNightsPromoteOnceAndReshapedLinksShowAsDrift() throws IOException {
         Path site = folder.resolve("site");
         try (Hosts hosts = Hosts.up(2, 4).shape("100mbit")) {

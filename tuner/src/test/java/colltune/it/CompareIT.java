@@ -84,7 +84,7 @@ class CompareIT {
                 .failed(3, "under default, the command failed with exit code 2:\n  ls: ");
         Path pid = folder.resolve("pid");
         Cli.run(
-                        "compare default default --budget 3s --out %s -- sh -c %s",
+                        "compare default default --budget 15s --out %s -- sh -c %s",
                         out(), "sleep 600 & echo $! >" + pid + "; wait")
                 .failed(2, "budget is too short");
         assertThat(ProcessHandle.of(Long.parseLong(Files.readString(pid).strip()))

@@ -46,6 +46,7 @@ class DiagnoseIT {
 
     @Test
     @Tag("timing")
+    @Tag("alone")
     void twoRanksOnOneCoreAreNamedAndAreTheCauseOfASpike() throws IOException {
         Result doctor = Cli.run("doctor %s " + PINNED, Mpi.V4.option());
         assertThat(doctor.out()).contains("error: ranks 0 and 1 share core 0");
@@ -125,6 +126,7 @@ class DiagnoseIT {
 
     @Test
     @Tag("timing")
+    @Tag("alone")
     void withNoSizeTheRangeIsSearched() throws IOException {
         Path rules = Files.writeString(folder.resolve("site.rules"), "1\n2\n1\n2\n2\n0 3 0 0\n1000 1 0 0\n");
         Result result = Cli.run(
@@ -139,6 +141,7 @@ class DiagnoseIT {
     @ParameterizedTest
     @EnumSource(names = {"V4", "V5"})
     @Tag("timing")
+    @Tag("alone")
     void anEagerLimitIsFoundToTheElement(Mpi mpi) throws IOException {
         JsonNode spike = Cli.run(
                         "investigate --json --ranks 2 --size 4K --mca %s 1 --mca coll_tuned_allreduce_algorithm 3 --out %s %s",
@@ -154,6 +157,7 @@ class DiagnoseIT {
 
     @Test
     @Tag("timing")
+    @Tag("alone")
     void aBadRuleIsNamedByItsLine() throws IOException {
         Path rules = Files.writeString(folder.resolve("site.rules"), "1\n2\n1\n2\n2\n0 3 0 0\n1000 1 0 0\n");
         Result result = Cli.run(
@@ -178,6 +182,7 @@ class DiagnoseIT {
 
     @Test
     @Tag("timing")
+    @Tag("alone")
     void aSmoothRangeIsNotReproduced() throws IOException {
         // A fixed delay in every algorithm hides this machine's noise.
         Result result = Cli.run(

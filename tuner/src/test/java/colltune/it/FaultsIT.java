@@ -125,6 +125,7 @@ class FaultsIT {
         return new Running(tuner, family, scratch);
     }
 
+    /** It runs alone because any other run would clear the scratch files that this one has left. */
     @ParameterizedTest
     @CsvSource({
         "V4,KILL,false",
@@ -136,6 +137,7 @@ class FaultsIT {
         "V4,INT,true"
     })
     @Tag("timing")
+    @Tag("alone")
     void aStoppedTunerLeavesNoProcessAndNoScratchFile(Mpi mpi, String signal, boolean everyProcess) throws Exception {
         Path run = folder.resolve("run");
         Running running = start(mpi, run);

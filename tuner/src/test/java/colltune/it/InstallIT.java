@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -33,6 +34,12 @@ class InstallIT {
             }
         }
         return bin;
+    }
+
+    /** JUnit would warn of each of the links. */
+    @AfterEach
+    void removeThePath() throws IOException {
+        Cli.exec("rm -rf %s", folder.resolve("bin")).succeeded();
     }
 
     /** Runs a script in a home with a blank in its path, as an ordinary user. */
@@ -99,7 +106,7 @@ class InstallIT {
         Result result = asUser(
                 pathWithout("java.*"),
                 "echo '--offline -Dmaven.repo.local=repository' >colltune/.mvn/maven.config;"
-                        + " JAVA_HOME=$HOME/jdk colltune/bin/colltune tune --ranks 2 --sizes 4:64 --oversubscribe --mca btl self,vader --out run");
+                        + " JAVA_HOME=$HOME/jdk MAVEN_OPTS=-XX:TieredStopAtLevel=1 colltune/bin/colltune tune --ranks 2 --sizes 4:64 --oversubscribe --mca btl self,vader --out run");
         assertThat(result.succeeded().err()).contains("building");
         assertThat(home.resolve("run/summary.json")).exists();
     }

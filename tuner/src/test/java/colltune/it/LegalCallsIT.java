@@ -32,6 +32,7 @@ import colltune.tune.Sets;
 import colltune.tune.Settings;
 import colltune.tune.Tuning;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -65,7 +66,7 @@ class LegalCallsIT {
                 real.variables(),
                 real.han(),
                 real.site());
-        Executor executor = mpi.executor(Datatype.INT);
+        Executor executor = mpi.executor(Datatype.INT, Duration.ofSeconds(20));
         executors.add(executor);
         var _ = executor.survey(EIGHT, platform.neutral(), List.of(), Executor.NO_DEADLINE, _ -> {});
         return new Testbed(

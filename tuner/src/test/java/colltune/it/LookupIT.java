@@ -13,6 +13,7 @@ import colltune.execute.Executor;
 import colltune.execute.Reading;
 import colltune.model.Shape;
 import colltune.probe.Contender;
+import colltune.probe.Rules;
 import colltune.probe.Task;
 import colltune.rules.ClassicWriter;
 import colltune.rules.McaSet;
@@ -27,7 +28,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -37,9 +37,6 @@ import java.util.SplittableRandom;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import net.jqwik.api.ForAll;
-import net.jqwik.api.Property;
-import net.jqwik.api.ShrinkingMode;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -49,7 +46,6 @@ import org.junit.jupiter.params.provider.EnumSource;
 class LookupIT {
     private static final Shape FOUR = new Shape(4, 0);
     private static final List<Long> SIZES = List.of(16L, 28L, 32L, 36L, 60L, 64L, 68L, 100L, 124L, 128L, 400L);
-    private static final Map<Mpi, Map<Task, Double>> FORCED = new EnumMap<>(Mpi.class);
 
     @TempDir
     Path folder;
@@ -60,17 +56,19 @@ class LookupIT {
     }
 
     /** A call that fails has the fingerprint -1. */
-    private static Map<Task, Double> fingerprints(Mpi mpi, Shape shape, McaSet mca, List<Task> tasks)
+    private static Map<Task, Double> fingerprints(Mpi mpi, Shape shape, McaSet mca, List<? extends Task> tasks)
             throws IOException {
         return mpi.executor(Datatype.INT).launch("test", shape, mca, tasks, Executor.NO_DEADLINE).stream()
                 .collect(Collectors.toMap(
                         Reading::task, reading -> reading.ok() ? reading.value() : -1, (first, _) -> first));
     }
 
-    private static List<Task> everywhere(Choice choice) {
+    private static List<Task.Witness> everywhere(Contender contender) {
         return IntStream.of(2, 3, 4)
                 .boxed()
-                .flatMap(ranks -> SIZES.stream().map(size -> witness(ranks, size, true, choice)))
+                .flatMap(ranks -> SIZES.stream()
+                        .map(size ->
+                                new Task.Witness(Collective.ALLREDUCE, ranks, size, Datatype.INT, true, contender)))
                 .toList();
     }
 
@@ -114,51 +112,40 @@ class LookupIT {
         return String.join("", words);
     }
 
-    @Property(seed = "5", tries = 30, shrinking = ShrinkingMode.OFF)
-    void verdictAndLookupAgreeOverRandomAndDamagedFiles(@ForAll long seed) throws IOException {
-        String text = randomFile(new Random(new SplittableRandom(seed).nextLong()));
-        Path file = Files.writeString(Files.createTempFile("colltune-test", ".rules"), text);
-        try {
-            for (Mpi mpi : Mpi.CURRENT) {
-                if (!FORCED.containsKey(mpi)) {
-                    FORCED.put(
-                            mpi,
-                            fingerprints(
-                                    mpi,
-                                    FOUR,
-                                    mpi.installation().platform().neutral(),
-                                    IntStream.rangeClosed(0, 6)
-                                            .boxed()
-                                            .flatMap(id -> everywhere(Choice.of(id)).stream())
-                                            .toList()));
+    /** One launch has tuned read each file in turn. */
+    @ParameterizedTest
+    @EnumSource(names = {"V4", "V5"})
+    void verdictAndLookupAgreeOverRandomAndDamagedFiles(Mpi mpi) throws IOException {
+        List<String> files = new SplittableRandom(5)
+                .longs(60)
+                .mapToObj(seed -> randomFile(new Random(seed)))
+                .toList();
+        Stream<Contender> references = IntStream.rangeClosed(0, 6).mapToObj(id -> new Contender.Forced(Choice.of(id)));
+        Map<Task, Double> real = fingerprints(
+                mpi,
+                FOUR,
+                mpi.installation().platform().neutral(),
+                Stream.concat(references, files.stream().map(LookupIT::obeying))
+                        .flatMap(contender -> everywhere(contender).stream())
+                        .toList());
+        for (String text : files) {
+            RulesFile read = RulesFile.parse(text, mpi.version());
+            for (Task.Witness at : everywhere(obeying(text))) {
+                Call call = new Call(mpi.version(), Collective.ALLREDUCE, at.ranks(), at.bytes(), Datatype.INT, true);
+                Choice expected = read.table().lookup(call);
+                // A segment size changes the pieces, and the reference has none.
+                if (expected.algorithm() != 5 || expected.segsize() == 0) {
+                    Task reference = witness(at.ranks(), at.bytes(), true, Choice.of(expected.algorithm()));
+                    assertThat(real.get(at))
+                            .as("%s, dropped: %s, expected %s in:\n%s", call, read.dropped(), expected, text)
+                            .isEqualTo(real.getOrDefault(reference, -1.0));
                 }
-                RulesFile read = RulesFile.parse(text, mpi.version());
-                fingerprints(mpi, FOUR, McaSet.loading(file), everywhere(Choice.DEFAULT))
-                        .forEach((task, real) -> {
-                            Task.Witness at = (Task.Witness) task;
-                            Call call = new Call(
-                                    mpi.version(), Collective.ALLREDUCE, at.ranks(), at.bytes(), Datatype.INT, true);
-                            Choice expected = read.table().lookup(call);
-                            // A segment size changes the pieces, and the reference has none.
-                            if (expected.algorithm() != 5 || expected.segsize() == 0) {
-                                assertThat(real)
-                                        .as(
-                                                "%s, dropped: %s, expected %s in:\n%s",
-                                                call, read.dropped(), expected, text)
-                                        .isEqualTo(FORCED.get(mpi)
-                                                .getOrDefault(
-                                                        witness(
-                                                                at.ranks(),
-                                                                at.bytes(),
-                                                                true,
-                                                                Choice.of(expected.algorithm())),
-                                                        -1.0));
-                            }
-                        });
             }
-        } finally {
-            Files.delete(file);
         }
+    }
+
+    private static Contender obeying(String rules) {
+        return new Contender.Forced(Choice.DEFAULT, new Rules(rules, "", Map.of()));
     }
 
     @ParameterizedTest
@@ -247,6 +234,7 @@ class LookupIT {
     @ParameterizedTest
     @EnumSource(names = {"V4", "V5"})
     @Tag("timing")
+    @Tag("alone")
     void liveCommandsConfirmARuleAndCatchALosingOrUnorderedOne(Mpi mpi) throws IOException {
         Path rules = Files.writeString(folder.resolve("site.rules"), "2  2 1 3 2 0 6 0 0 64 1 0 0  7 1 3 1 0 1 0 0");
         JsonNode answer = Cli.run(

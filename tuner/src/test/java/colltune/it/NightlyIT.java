@@ -77,6 +77,7 @@ class NightlyIT {
     }
 
     @Test
+    @Tag("alone")
     void promotesKeepsRollsBackAndWithdraws() throws IOException {
         assertThat(run(night(SLOW_DEFAULT)).get("decision").asText()).isEqualTo("promoted");
         Path promoted = current();
@@ -282,13 +283,15 @@ class NightlyIT {
 
     /**
      * Nights alternate between two transports, so that each has a withdrawal and a promotion to publish. Half of the
-     * kills come at a seeded time, and half at a seeded step of writing.
+     * kills come at a seeded share of a night's time, and half at a seeded step of writing.
      */
     @Test
     void killedAt50SeededPointsTheSiteStaysWhole() throws Exception {
         Path killer = Mpi.V4.compile("killer", "-shared", "-fPIC", "-ldl", "-Wl,--as-needed");
         Random random = new Random(50);
-        run(night(SLOW_DEFAULT));
+        long begun = System.nanoTime();
+        Cli.exec("%s %s", Cli.jar(), night(SLOW_DEFAULT)).succeeded();
+        long nightNanos = System.nanoTime() - begun;
         List<String> history = events();
         for (int kills = 0; kills < 50; ) {
             boolean overTcp =
@@ -303,7 +306,8 @@ class NightlyIT {
                     "KILL_AT=" + (publishing ? random.nextInt(1, 10) : 0),
                     Cli.jar(),
                     night);
-            if (!publishing && !process.waitFor(random.nextInt(200, 4000), TimeUnit.MILLISECONDS)) {
+            if (!publishing
+                    && !process.waitFor((long) (random.nextDouble(0.05, 1) * nightNanos), TimeUnit.NANOSECONDS)) {
                 process.destroyForcibly();
             }
             assertThat(process.waitFor()).isIn(0, 137);

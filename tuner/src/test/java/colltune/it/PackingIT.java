@@ -93,6 +93,7 @@ class PackingIT {
     @ParameterizedTest
     @Tag("timing")
     @ValueSource(booleans = {true, false})
+    @Tag("alone")
     void aRootedCallIsTimedWithItsBarrierOnlyWhereRanksShareACore(boolean shared) throws IOException {
         Shape shape = new Shape(2, 0);
         List<Task> tasks = List.of(new Task.Timing(Collective.BCAST, 2, 8, Style.PLAIN, List.of(Contender.CONFIGURED)));

@@ -170,6 +170,7 @@ class ProfileIT {
 
     @Test
     @Tag("timing")
+    @Tag("alone")
     void timeSpentOnRanksThatAreLateInTurnIsWaiting() throws IOException {
         record(Mpi.V4, Mpi.V4.compile("known_calls", "-pthread"), "late").succeeded();
         Calls barriers = profile().calls().getFirst();

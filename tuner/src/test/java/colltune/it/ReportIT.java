@@ -82,6 +82,7 @@ class ReportIT {
     }
 
     @Test
+    @Tag("alone")
     void theFixOfAnInvestigation() throws IOException {
         Path spike = folder.resolve("spike");
         Cli.run("investigate --ranks 2 --size 256 --out %s %s %s", spike, Mpi.V4.local(), Mpi.faulty(SLOW))

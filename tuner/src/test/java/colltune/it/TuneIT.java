@@ -251,6 +251,7 @@ class TuneIT {
     @ParameterizedTest
     @EnumSource(names = {"V4", "V5"})
     @Tag("timing")
+    @Tag("alone")
     void exploreFindsSharedMemoryAndRunsUcxWithoutACrash(Mpi mpi) throws IOException {
         Path run = folder.resolve("run");
         Result result = Cli.run(

@@ -7,10 +7,12 @@ import colltune.cli.Console;
 import colltune.cli.Main;
 import colltune.launch.Programs;
 import colltune.rules.Shell;
+import colltune.store.Disk;
 import java.io.File;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -25,6 +27,8 @@ import org.junit.jupiter.api.Assumptions;
 /** Runs colltune and other programs. A command is one text that is split as a shell would, with %s for each further word. */
 public final class Cli {
     public static final Path ROOT = Path.of("..").toAbsolutePath().normalize();
+
+    private static final Path JAR = ROOT.resolve("tuner/target/colltune.jar");
 
     /** Only ends a test that hangs, so it is far above what a slow machine needs. */
     private static final int PATIENCE_MINUTES = 20;
@@ -62,13 +66,34 @@ public final class Cli {
 
     /** The words that start the built jar. */
     public static List<String> jar() {
-        return List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:+UseSerialGC",
-                "-XX:TieredStopAtLevel=1",
-                "-XX:-UsePerfData",
-                "-jar",
-                ROOT.resolve("tuner/target/colltune.jar").toString());
+        // A test that moves the jar makes the archive useless, and Java would say so in the output.
+        return jarWith("-XX:SharedArchiveFile=" + classArchive(), "-Xlog:disable");
+    }
+
+    private static List<String> jarWith(String... options) {
+        return words(
+                "%s -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData %s -jar %s",
+                Path.of(System.getProperty("java.home"), "bin", "java"), List.of(options), JAR);
+    }
+
+    /** The classes that a fit loads. The tests start the jar hundreds of times, and this saves each start a third of a second. */
+    private static synchronized Path classArchive() {
+        Path archive = JAR.resolveSibling("colltune.jsa");
+        if (archive.toFile().lastModified() < JAR.toFile().lastModified()) {
+            try {
+                Path scratch = Files.createTempDirectory("colltune-test");
+                exec(
+                                "%s fit %s --out %s",
+                                jarWith("-XX:ArchiveClassesAtExit=" + archive),
+                                ROOT.resolve("samples/run"),
+                                scratch.resolve("fit"))
+                        .succeeded();
+                Disk.delete(scratch);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+        return archive;
     }
 
     /** As a process of its own. */

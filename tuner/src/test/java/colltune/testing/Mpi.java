@@ -12,10 +12,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
 /** The real installations that the tests run on. */
@@ -31,7 +31,10 @@ public enum Mpi {
     /** Keeps all traffic in shared memory. */
     public static final List<String> LOCAL = List.of("--oversubscribe", "--mca", "btl", "self,vader");
 
-    private static final Map<Mpi, Installation> FOUND = new EnumMap<>(Mpi.class);
+    /** Long enough for 16 ranks to start while other tests use the cores. */
+    private static final Duration TIMEOUT = Duration.ofMinutes(2);
+
+    private static final Map<Mpi, Installation> FOUND = new ConcurrentHashMap<>();
 
     public Installation installation() {
         String prefix =
@@ -74,8 +77,8 @@ public enum Mpi {
         return Stream.concat(Stream.of(option()), LOCAL.stream()).toList();
     }
 
-    /** Builds one of the tests' C programs. */
-    public Path compile(String name, String... flags) throws IOException {
+    /** Builds one of the tests' C programs. Another test that wants it at the same time waits. */
+    public synchronized Path compile(String name, String... flags) throws IOException {
         Path program = Cli.ROOT.resolve("tuner/target/c/" + name + "-" + this);
         Path source = Cli.ROOT.resolve("tuner/src/test/c/" + name + ".c");
         if (program.toFile().lastModified() < source.toFile().lastModified()) {
@@ -90,16 +93,25 @@ public enum Mpi {
 
     /** The options that make Allreduce's algorithms on 4.1 misbehave, as in {@code ring=hang}; see fault.c. */
     public static List<String> faulty(String faults) throws IOException {
+        String preloaded = Optional.ofNullable(System.getenv("LD_PRELOAD"))
+                .map(":"::concat)
+                .orElse("");
         return Cli.words(
-                "-x %s -x %s", "LD_PRELOAD=" + V4.compile("fault", "-shared", "-fPIC", "-ldl"), "FAULTS=" + faults);
+                "-x %s -x %s",
+                "LD_PRELOAD=" + V4.compile("fault", "-shared", "-fPIC", "-ldl") + preloaded, "FAULTS=" + faults);
     }
 
     /** An executor for plans of the test's own. */
     public Executor executor(Datatype type) throws IOException {
+        return executor(type, TIMEOUT);
+    }
+
+    /** The same for plans that are meant to hang. */
+    public Executor executor(Datatype type, Duration timeout) throws IOException {
         return new Executor(
                 new MpiCluster(
                         installation(),
-                        options(LaunchOptions.RankBinding.NATIVE),
+                        options(LaunchOptions.RankBinding.NATIVE, timeout),
                         Map.of("localhost", 1),
                         true,
                         System.nanoTime()),
@@ -108,6 +120,10 @@ public enum Mpi {
     }
 
     public LaunchOptions options(LaunchOptions.RankBinding binding) {
+        return options(binding, TIMEOUT);
+    }
+
+    private LaunchOptions options(LaunchOptions.RankBinding binding, Duration timeout) {
         return new LaunchOptions(
                 installation().bin().getParent().toString(),
                 Optional.of(binding),
@@ -121,7 +137,7 @@ public enum Mpi {
                 true,
                 false,
                 List.of(),
-                Duration.ofSeconds(20),
+                timeout,
                 System.getenv());
     }
 }
