@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 
 /** What a coll/han rules file means: for each collective and level, over rank counts, over one rank's block size, who runs the call. */
 public record HanRules(Map<Section, Steps<Steps<Entry>>> sections) {
@@ -73,14 +74,16 @@ public record HanRules(Map<Section, Steps<Steps<Entry>>> sections) {
         return blocks(collective, level).at(ranks).at(bytes);
     }
 
-    /** Whether they give any of han's steps to another component than the usual one. */
-    public boolean steersSteps() {
+    /** The collectives of which they give any of han's steps to another component than the usual one. */
+    public Set<Collective> withSteeredSteps() {
         return sections.entrySet().stream()
                 .filter(section -> section.getKey().level() != Level.GLOBAL_COMMUNICATOR)
-                .anyMatch(section -> section.getValue().steps().stream()
+                .filter(section -> section.getValue().steps().stream()
                         .flatMap(block -> block.value().steps().stream())
                         .anyMatch(rule -> !Set.of("", section.getKey().level().usual())
-                                .contains(rule.value().component())));
+                                .contains(rule.value().component())))
+                .map(section -> section.getKey().collective())
+                .collect(Collectors.toSet());
     }
 
     /** These rules, with the other's entry wherever the other has one. */

@@ -104,7 +104,9 @@ public enum KeptReason {
         return rivals.stream()
                 .map(choice -> profile.estimate(size, choice))
                 .min(Comparator.comparingDouble(Estimate::value))
-                .map(best -> best.bound(-1) > Thresholds.LEAST_GAIN ? DEFAULT_WON : TIE);
+                .map(best -> best.bound(-1) > Thresholds.LEAST_GAIN
+                        ? DEFAULT_WON
+                        : Verdict.isSlower(Estimate.SAME.minus(best)) ? TOO_NOISY : TIE);
     }
 
     @Override

@@ -46,6 +46,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.IntStream;
 
 /** Proves that a rules file is in effect, and times it against the default. */
@@ -79,8 +80,9 @@ public final class LiveCheck {
                                                 + 1)
                                 .boxed()
                                 .toList());
-        List<Collective> collectives =
-                steering.isEmpty() ? List.of(Collective.ALLREDUCE) : List.copyOf(steering.steered());
+        Set<Collective> named = new TreeSet<>(steering.steered());
+        named.addAll(ofHan.withSteeredSteps());
+        List<Collective> collectives = named.isEmpty() ? List.of(Collective.ALLREDUCE) : List.copyOf(named);
         machine.checkMemory(collectives, shapes, grid.max());
         List<String> checks = new ArrayList<>();
         List<Finding> findings = new ArrayList<>();
@@ -142,7 +144,11 @@ public final class LiveCheck {
                     Thresholds.LEAST_LAUNCHES);
             // One series at a time, so that a rule gets figures for each layout.
             conditions.series().forEach(series -> audit.add("", table, List.of(series), _ -> true));
-            if (audit.isEmpty()) {
+            List<Series> throughHan = conditions.series().stream()
+                    .filter(series -> conditions.owner(series) == Owner.HAN
+                            && !ofHan.withSteeredSteps().isEmpty())
+                    .toList();
+            if (audit.isEmpty() && throughHan.isEmpty()) {
                 findings.add(
                         Finding.warning(
                                 0,
@@ -153,8 +159,14 @@ public final class LiveCheck {
             var _ = new Rounds(testbed.with(withoutRules(loading)), progress.part(0.25, 0.75), "timing the rules on")
                     .run(audit, Executor.NO_DEADLINE);
             audit.losing().forEach(lost -> findings.add(Finding.error(0, lost.loss())));
-            if (ofHan.steersSteps()) {
-                lossInSteps(testbed.with(withoutRules(loading)), conditions, loading, progress.part(0.75, 1))
+            // A rule that loses would make the whole file lose too, and say nothing of the steps.
+            if (!throughHan.isEmpty() && audit.losing().isEmpty()) {
+                lossInSteps(
+                                testbed.with(withoutRules(loading)),
+                                conditions,
+                                throughHan,
+                                loading,
+                                progress.part(0.75, 1))
                         .ifPresent(findings::add);
             }
             return new Result(checks, audit.findings(), findings);
@@ -163,15 +175,14 @@ public final class LiveCheck {
 
     /** A table of rules cannot hold a file's entries for han's steps. So launches with the whole file and without it take turns. */
     private static Optional<Finding> lossInSteps(
-            Testbed testbed, Conditions conditions, McaSet loading, Progress progress) {
+            Testbed testbed, Conditions conditions, List<Series> throughHan, McaSet loading, Progress progress) {
         Duel duel = Duel.ofASetupInUse(
                 conditions,
                 testbed.executor().journal(),
                 "check-steps",
                 loading,
                 McaSet.EMPTY,
-                conditions.series().stream()
-                        .filter(series -> conditions.owner(series) == Owner.HAN)
+                throughHan.stream()
                         .flatMap(series -> conditions.grid().sizes(series).stream()
                                 .map(size -> Point.of(series, Style.PLAIN, size)))
                         .toList());

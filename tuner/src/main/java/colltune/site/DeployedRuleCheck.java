@@ -18,6 +18,7 @@ import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.Texts;
 import colltune.rules.RuleTable;
+import colltune.stats.Budgets;
 import colltune.stats.Estimate;
 import colltune.stats.Thresholds;
 import colltune.tune.Communicators;
@@ -36,8 +37,6 @@ import java.util.Set;
  */
 record DeployedRuleCheck(
         Map<String, Map<Long, Double>> baseline, double speedup, boolean allTimed, List<Audit.Finding> losing) {
-    /** A rule that loses must do so again in this many fresh looks. Among many points on a year of nights, some lose twice by chance. */
-    private static final int FURTHER_LOOKS = 2;
 
     /** Every rule of every set is watched in the communicators that the set's jobs have. */
     static DeployedRuleCheck run(
@@ -66,7 +65,7 @@ record DeployedRuleCheck(
         List<Series> sampled = queue.settled();
         RuleTable top = sets.top().table();
         Baseline baseline = new Baseline(lineup, cache, top, sampled);
-        double share = sampled.equals(queue.wanted()) ? TimeShares.TUNING : TimeShares.CHECKING;
+        double share = sampled.equals(queue.wanted()) ? Budgets.NIGHT_TUNED : Budgets.LOOKING;
         boolean allTimed = rounds(testbed, progress).runAndStay(List.of(audit, baseline), share * settings.budget());
         executor.endLaunch();
         Grid grid = settings.grid();
@@ -79,14 +78,14 @@ record DeployedRuleCheck(
                 Drift.baseline(baseline.profiles(), grid),
                 Texts.rounded(gain.speedup()),
                 allTimed,
-                losingAgain(audit, testbed, TimeShares.CHECKING / 2 * settings.budget(), progress.part(1, 1)));
+                losingAgain(audit, testbed, Budgets.LOOKING / 2 * settings.budget(), progress.part(1, 1)));
     }
 
     /** A suspect that the time does not reach is not cleared. */
     private static List<Audit.Finding> losingAgain(Audit first, Testbed testbed, double seconds, Progress progress) {
         double deadline = testbed.executor().now() + seconds;
         Audit last = first;
-        for (int left = FURTHER_LOOKS; left > 0; left--) {
+        for (int left = Thresholds.LOOKS_TO_WITHDRAW - 1; left > 0; left--) {
             Audit again = last.again("look-" + left);
             double now = testbed.executor().now();
             last = rounds(testbed, progress).run(again, now + (deadline - now) / left) ? again : last;

@@ -5,6 +5,7 @@ import colltune.decide.Profile;
 import colltune.model.Grid;
 import colltune.model.Texts;
 import colltune.stats.Sample;
+import colltune.stats.Thresholds;
 import colltune.store.Event;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -18,12 +19,6 @@ import java.util.TreeMap;
 
 /** Changes in the default's own times from night to night: a sign that the cluster has changed. */
 final class Drift {
-    private static final int NIGHTS = 7;
-    /** Sizes drift if they are this far from the earlier nights' median, and beyond all of them. */
-    private static final double FACTOR = 1.5;
-
-    private static final double BEYOND = 1.25;
-    private static final int NEIGHBOURS = 3;
 
     private Drift() {}
 
@@ -53,7 +48,7 @@ final class Drift {
             List<Map<Long, Double>> earlier = history.reversed().stream()
                     .map(event -> event.baseline().get(series))
                     .filter(Objects::nonNull)
-                    .limit(NIGHTS)
+                    .limit(Thresholds.DRIFT_NIGHTS)
                     .toList();
             if (earlier.size() > 1) {
                 difference(earlier, times)
@@ -93,7 +88,7 @@ final class Drift {
             }
             longest = stretch.size() > longest.size() ? stretch : longest;
         }
-        if (longest.isEmpty() || longest.size() < Math.min(NEIGHBOURS, times.size())) {
+        if (longest.isEmpty() || longest.size() < Math.min(Thresholds.DRIFT_SIZES, times.size())) {
             return Optional.empty();
         }
         double ratio = Sample.median(
@@ -107,9 +102,9 @@ final class Drift {
             return 1;
         }
         double ratio = tonight / Sample.median(earlier);
-        return (ratio > FACTOR && tonight > BEYOND * earlier[earlier.length - 1])
-                        || (ratio < 1 / FACTOR && tonight < earlier[0] / BEYOND)
-                ? ratio
-                : 1;
+        boolean slower =
+                ratio > Thresholds.DRIFT && tonight > Thresholds.DRIFT_BEYOND_ALL * earlier[earlier.length - 1];
+        boolean faster = ratio < 1 / Thresholds.DRIFT && tonight < earlier[0] / Thresholds.DRIFT_BEYOND_ALL;
+        return slower || faster ? ratio : 1;
     }
 }

@@ -9,6 +9,7 @@ import colltune.model.Shape;
 import colltune.model.Texts;
 import colltune.platform.Machine;
 import colltune.rules.Deployment;
+import colltune.stats.Budgets;
 import colltune.store.Event;
 import colltune.store.Json;
 import colltune.store.NightNote;
@@ -48,7 +49,7 @@ record Night(
         SortedMap<String, Double> slowHosts = SlowHosts.find(
                 testbed(),
                 settings.shapes().getLast().ppn() > 0 ? machine.allocation().hosts() : 0,
-                TimeShares.CHECKING * settings.budget());
+                Budgets.LOOKING * settings.budget());
         List<Shape> jobs = jobsWithout(slowHosts.keySet());
         TuningQueue queue = new TuningQueue(series(jobs), past, options.retuneAfter());
         DeployedRuleCheck check = DeployedRuleCheck.run(
@@ -58,7 +59,7 @@ record Night(
                 publisher.deployed(),
                 queue,
                 options.seed(),
-                progress.part(0, TimeShares.CHECKING));
+                progress.part(0, Budgets.LOOKING));
         publisher.withdraw(Withdrawal.ofLosers(publisher.deployed(), check.losing(), settings.grid(), past.measured()));
 
         TuningBatch batch = TuningBatch.of(queue, check, testbed(), settings, progress);
@@ -84,7 +85,7 @@ record Night(
                     event.reason());
         }
 
-        progress.step("proving that jobs get the release", TimeShares.JUDGING);
+        progress.step("proving that jobs get the release", Budgets.NIGHT_JUDGED);
         // A rollback may have brought back a release that this night's settings did not write.
         if (site.currentId().equals(event.release()) && publisher.isUpToDate()) {
             new ReleaseProof(site, machine, testbed(), settings, publisher.partition())
@@ -147,8 +148,8 @@ record Night(
                         : promotion.withAnotherTransport(
                                 testbed(),
                                 site.staging(),
-                                TimeShares.JUDGING * settings.budget(),
-                                progress.part(TimeShares.TUNING, TimeShares.JUDGING));
+                                Budgets.NIGHT_JUDGED * settings.budget(),
+                                progress.part(Budgets.NIGHT_TUNED, Budgets.NIGHT_JUDGED));
         if (decision.promoted().isEmpty() && allTimed) {
             // The deployed rules have held in all of tonight's layouts, and tonight's own were no better.
             ReleaseSets wider = layouts(settings, past).widened(outcome.sets());
@@ -171,6 +172,10 @@ record Night(
                 tuned.outcome().map(outcome -> outcome.sets().fit().profiles()).orElse(List.of()), settings.grid());
         Map<String, Map<Long, Double>> baseline = new LinkedHashMap<>(check.baseline());
         baseline.putAll(ofTheRun);
+        // A new layout stays due until the deployed rules have been timed in it, because its jobs get no set before
+        // that.
+        Set<Integer> unserved =
+                check.allTimed() ? Set.of() : layouts(settings, queue.past()).newLayouts();
         return new NightFindings(
                 tuned.run(),
                 tuned.outcome().map(outcome -> outcome.summary().speedup()).orElse(check.speedup()),
@@ -179,7 +184,8 @@ record Night(
                 queue.past().settings(),
                 batch.taken().stream()
                         .filter(series -> testbed().executor().fits(series.shape())
-                                && !cutShort.contains(series.shape().ranks()))
+                                && !cutShort.contains(series.shape().ranks())
+                                && !unserved.contains(series.shape().ppn()))
                         .map(String::valueOf)
                         .filter(ofTheRun::containsKey)
                         .toList(),

@@ -5,6 +5,7 @@ import colltune.model.Progress;
 import colltune.platform.Machine;
 import colltune.rules.Hardware;
 import colltune.rules.McaSet;
+import colltune.stats.Budgets;
 import colltune.store.Event;
 import colltune.tune.Schedule;
 import colltune.tune.Session;
@@ -180,7 +181,7 @@ public final class Nightly {
                 site.staging(),
                 file -> file.toAbsolutePath().normalize().startsWith(options.root()),
                 options.seed(),
-                progress.part(TimeShares.CHECKING, TimeShares.TUNING))) {
+                progress.part(Budgets.LOOKING, Budgets.NIGHT_TUNED))) {
             learn(
                     site,
                     session.installation(),
@@ -190,7 +191,7 @@ public final class Nightly {
                 TransportChange.check(Site.read(former.get()), installation, kind, options.acceptedTransport());
             }
             // Refuses a hopeless budget.
-            var _ = new Schedule(session.preflight().testbed(), settings, TimeShares.TUNING);
+            var _ = new Schedule(session.preflight().testbed(), settings, Budgets.NIGHT_TUNED);
             try {
                 return new Night(
                                 site,

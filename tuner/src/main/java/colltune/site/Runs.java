@@ -15,7 +15,6 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -55,11 +54,9 @@ record Runs(Path path) {
     Map<String, Audience> audiences(List<Event> history, Collection<String> folders) throws IOException {
         Map<String, Audience> audiences = new TreeMap<>();
         for (Event event : history) {
-            Optional<RunInfo> run = event.kind() == Event.Kind.PROMOTED
-                    ? Json.readIfWhole(folder(event.run()).resolve(RunFolder.INFO), RunInfo.class)
-                    : Optional.empty();
-            if (run.isPresent()) {
-                RunInfo info = run.get();
+            Path file = folder(event.run()).resolve(RunFolder.INFO);
+            if (event.kind() == Event.Kind.PROMOTED && Files.exists(file)) {
+                RunInfo info = Json.read(file, RunInfo.class);
                 Sets.audiences(
                                 folders,
                                 info.shapes(),

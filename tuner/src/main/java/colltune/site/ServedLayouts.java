@@ -27,7 +27,7 @@ import java.util.stream.Stream;
  */
 record ServedLayouts(Testbed testbed, Settings settings, ReleaseSets deployed, Set<Series> earlier) {
     /** Of tonight's layouts, as ranks a host, those that the deployed rules do not serve yet. More hosts make no new layout. */
-    private Set<Integer> newLayouts() {
+    Set<Integer> newLayouts() {
         Audience served = deployed.isEmpty() ? Audience.EVERYBODY : deployed.audience(SetPlan.TOP);
         return settings.shapes().stream()
                 .filter(job -> !served.fits(
@@ -64,13 +64,18 @@ record ServedLayouts(Testbed testbed, Settings settings, ReleaseSets deployed, S
     }
 
     /**
-     * The release with a run's sets. A night with a new layout serves further jobs only if the deployed rules were {@code allTimed}.
+     * The release with a run's sets. It serves the jobs of a new layout only if the deployed rules were {@code allTimed}.
      *
      * @param changed the folders in which the run has changed a rule
      */
     ReleaseSets promoted(Sets run, List<String> changed, boolean allTimed) {
         ReleaseSets before = deployed.isEmpty() ? deployed.resetTo(deployed.top()) : withUntimedSetAside(changed);
-        return before.with(run).alsoFor(allTimed || newLayouts().isEmpty() ? run.audiences() : Map.of());
+        Set<Integer> untimed = allTimed ? Set.of() : newLayouts();
+        Map<String, Audience> served = new TreeMap<>(run.audiences());
+        served.keySet()
+                .removeIf(
+                        folder -> SetIndex.layout(folder).map(untimed::contains).orElse(!untimed.isEmpty()));
+        return before.with(run).alsoFor(served);
     }
 
     /**
@@ -99,7 +104,9 @@ record ServedLayouts(Testbed testbed, Settings settings, ReleaseSets deployed, S
     private List<Shape> earlierJobs(String folder, boolean inTonightsLayouts) {
         return earlier.stream()
                 .map(Series::shape)
-                .filter(job -> job.ppn() > 0 && deployed.audience(folder).fits(job.hosts(), perHost(job)))
+                .filter(job -> job.ppn() > 0
+                        && deployed.audience(folder)
+                                .fits(job.hosts(), job.stated().perHost()))
                 .filter(job ->
                         inTonightsLayouts == settings.shapes().stream().anyMatch(other -> other.ppn() == job.ppn()))
                 .toList();
@@ -107,10 +114,7 @@ record ServedLayouts(Testbed testbed, Settings settings, ReleaseSets deployed, S
 
     private static Audience audience(String folder, List<Shape> jobs) {
         return requireNonNull(
-                Sets.audiences(List.of(folder), jobs, ServedLayouts::perHost).get(folder));
-    }
-
-    private static int perHost(Shape job) {
-        return Math.min(job.ranks(), job.ppn());
+                Sets.audiences(List.of(folder), jobs, job -> job.stated().perHost())
+                        .get(folder));
     }
 }

@@ -5,6 +5,7 @@ import colltune.execute.Testbed;
 import colltune.model.Failure;
 import colltune.model.Progress;
 import colltune.model.Series;
+import colltune.stats.Budgets;
 import colltune.store.Event;
 import colltune.tune.Schedule;
 import colltune.tune.Settings;
@@ -24,11 +25,6 @@ import java.util.stream.Stream;
  * @param begun the second of the night at which tuning begins
  */
 record TuningBatch(List<Series> queue, List<Series> taken, Settings night, double begun) {
-    /** After a batch that was cut short, each series gets this many times as long. */
-    private static final double AFTER_A_CUT = 2;
-
-    /** A run keeps time back for its later steps, so it finishes only if it is given more than it will use. */
-    private static final double HEADROOM = 1.5;
 
     /** Takes nothing if timing the deployed rules has left too little of the night. It tells {@code progress} why it takes a collective. */
     static TuningBatch of(
@@ -93,8 +89,8 @@ record TuningBatch(List<Series> queue, List<Series> taken, Settings night, doubl
                                 .filter(shape -> taken.stream()
                                         .anyMatch(series -> series.shape().ranks() == shape.ranks()))
                                 .toList())
-                .withBudget(
-                        begun + (night.explore() ? TimeShares.TUNING : TimeShares.JUDGING) * (night.budget() - begun));
+                .withBudget(begun
+                        + (night.explore() ? Budgets.NIGHT_TUNED : Budgets.NIGHT_JUDGED) * (night.budget() - begun));
     }
 
     /**
@@ -113,7 +109,9 @@ record TuningBatch(List<Series> queue, List<Series> taken, Settings night, doubl
                 .map(String::valueOf)
                 .toList();
         double seconds = night.budget() - begun;
-        double needed = cutShort.isEmpty() ? Math.min(seconds, HEADROOM * (ended - begun)) : AFTER_A_CUT * seconds;
+        double needed = cutShort.isEmpty()
+                ? Math.min(seconds, Budgets.HEADROOM * (ended - begun))
+                : Budgets.AFTER_A_CUT * seconds;
         return new Event.Shortfall(
                 !unfinished.isEmpty() || !allTimed,
                 unfinished,

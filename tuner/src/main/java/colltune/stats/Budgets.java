@@ -17,6 +17,18 @@ public final class Budgets {
     /** For the verification. The rest is for the check of small jobs at their real size. */
     public static final double VERIFYING = 0.9;
 
+    /** For a night's run if a contest of transports follows it, and for the check of the deployed rules if nothing is to be tuned. */
+    public static final double NIGHT_TUNED = 0.8;
+
+    /** For any other run of a night, and for the contest of transports. The rest is for publishing and the proof. */
+    public static final double NIGHT_JUDGED = 0.95;
+
+    /** After a night whose run was cut short, each series gets this many times as long. */
+    public static final double AFTER_A_CUT = 2;
+
+    /** A run keeps time back for its later steps, so a night gives it this many times what it will use. */
+    public static final double HEADROOM = 1.5;
+
     /** A search that goes on may find more to verify, so it leaves this many times what the last verification took. */
     public static final double ROOM_TO_VERIFY = 2;
 

@@ -144,6 +144,23 @@ public final class Thresholds {
     /** The standard errors that are taken off each size's gain. The errors of a rule's sizes partly cancel, so it is less than one. */
     public static final double CAUTION = 0.5;
 
+    // Nights
+
+    /** A deployed rule is withdrawn if it loses in this many fresh looks. Among many points on a year of nights, some lose twice by chance. */
+    public static final int LOOKS_TO_WITHDRAW = 3;
+
+    /** The default's times are compared with those of so many earlier nights. A week holds both busy and quiet ones. */
+    public static final int DRIFT_NIGHTS = 7;
+
+    /** A time drifts if it is this factor away from the earlier nights' median, like a disturbed launch. */
+    public static final double DRIFT = Math.exp(DISTURBED);
+
+    /** It must also lie this factor beyond every one of those nights, so that a size that always scatters raises no alarm. */
+    public static final double DRIFT_BEYOND_ALL = 1.25;
+
+    /** So many neighbouring sizes must drift together. A changed cluster moves a range of sizes, and noise moves single ones. */
+    public static final int DRIFT_SIZES = 3;
+
     // Whole jobs
 
     /** The pairs of a job's runs before the first look. Fewer say little of its noise, and an even number cancels a drift. */

@@ -148,6 +148,8 @@ class FaultsIT {
     }
 
     @Test
+    @Tag("timing")
+    @Tag("alone")
     void theNextRunClearsTheScratchOfOneWhoseEveryProcessWasKilled() throws Exception {
         Running killed = start(Mpi.V4, folder.resolve("killed"));
         killed.signal("KILL", true);

@@ -61,16 +61,15 @@ class HanIT {
     @Test
     void theGuardsKeepSimpleRightWhereTheVariableCrashes() throws IOException {
         try (Hosts hosts = Hosts.up(4, 2)) {
-            assertThat(run(
-                                    hosts,
-                                    4,
-                                    List.of("--mca", Mca.hanAlgorithm(Collective.ALLREDUCE), "simple"),
-                                    "lower_bound",
-                                    "allreduce",
-                                    100_000_000,
-                                    1500)
-                            .out())
-                    .doesNotContain("passed");
+            // mpirun 5.0 does not always end after a rank on another host has crashed.
+            Result crash = hosts.on(
+                    "h1",
+                    "timeout --signal KILL 60 %s -np 4 %s --mca %s simple %s allreduce 100000000 1500",
+                    Mpi.V5.mpirun(),
+                    hosts.mpirunOptions(Mpi.V5),
+                    Mca.hanAlgorithm(Collective.ALLREDUCE),
+                    Mpi.V5.compile("lower_bound"));
+            assertThat(crash.out()).doesNotContain("passed");
             List<String> simple = set("simple", Map.of(Collective.ALLREDUCE, HanChoices.SIMPLE));
             for (int ranks : List.of(4, 5, 8)) {
                 Result result = run(

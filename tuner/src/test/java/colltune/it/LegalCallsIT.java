@@ -40,11 +40,13 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** colltune's own legal calls, against the catalog of faults and against real Open MPI. */
+@Tag("timing")
 class LegalCallsIT {
     private static final Shape EIGHT = new Shape(8, 0);
 

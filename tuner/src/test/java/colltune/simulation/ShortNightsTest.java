@@ -33,6 +33,7 @@ class ShortNightsTest {
     Path elsewhere;
 
     private List<Collective> collectives = List.of(Collective.ALLREDUCE);
+    private List<Integer> ppn = List.of(2);
     private int nights;
     private double used;
 
@@ -48,9 +49,9 @@ class ShortNightsTest {
     }
 
     private Nightly.Result night(Path folder, Costs costs, double budget) throws IOException {
-        SimulatedCluster cluster = new SimulatedCluster("4.1.4", 4, 2, costs, Jitter.SLIGHT, ++nights);
+        SimulatedCluster cluster = new SimulatedCluster("4.1.4", 4, 4, costs, Jitter.SLIGHT, ++nights);
         SimulatedRun run = new SimulatedRun(cluster, 4, 8);
-        run.ppn = List.of(2);
+        run.ppn = ppn;
         run.collectives = collectives;
         run.grid = new Grid(256 << 10, 4 << 20, Datatype.INT);
         run.budget = budget;
@@ -95,6 +96,22 @@ class ShortNightsTest {
         }
         assertThat(done).hasSize(6).doesNotHaveDuplicates();
         assertThat(night(LINEAR_WINS, budget).run()).isEmpty();
+    }
+
+    /** The second night tunes a cheap collective, and has no time for the deployed rules of a dear one in its new layout. */
+    @Test
+    void aNewLayoutStaysDueUntilTheDeployedRulesAreTimedInIt() throws IOException {
+        Costs costs = (call, choice) ->
+                (call.collective() == Collective.SCAN ? 300 : 300 + call.bytes()) * (choice.algorithm() == 1 ? 0.5 : 1);
+        night(costs, Executor.NO_DEADLINE);
+        collectives = List.of(Collective.SCAN);
+        ppn = List.of(2, 4);
+        assertThat(night(costs, 120).reason()).contains("before all deployed rules were timed");
+        assertThat(tuned()).isNotEmpty().allMatch(series -> series.endsWith("2 per host"));
+        assertThat(Site.read(site).current().audiences().get("").fits(2, 4)).isFalse();
+
+        night(costs, Executor.NO_DEADLINE);
+        assertThat(Site.read(site).current().audiences().get("").fits(2, 4)).isTrue();
     }
 
     @Test

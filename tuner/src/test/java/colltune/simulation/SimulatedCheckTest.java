@@ -26,12 +26,16 @@ class SimulatedCheckTest {
     @TempDir
     Path folder;
 
-    /** The file names han's simple Allreduce, which ties with the default, and sends its step among the hosts' leaders to coll/basic. */
+    /** Each file sends the step among the hosts' leaders to coll/basic. The first also names han's simple Allreduce, which ties with the default. */
     @ParameterizedTest
-    @CsvSource({"400,true", "100,false"})
-    void anEntryForAStepOfHanIsAnErrorIfItLoses(double usecOfBasic, boolean loses) throws IOException {
-        Path file =
-                Files.writeString(folder.resolve("han.rules"), "1 allreduce 2 1 1 1 1 0 basic 2 1 1 1 0 han @simple\n");
+    @CsvSource({
+        "1 allreduce 2 1 1 1 1 0 basic 2 1 1 1 0 han @simple,400,true",
+        "1 allreduce 2 1 1 1 1 0 basic 2 1 1 1 0 han @simple,100,false",
+        "1 gather 1 1 1 1 1 0 basic,400,true",
+        "1 gather 1 1 1 1 1 0 basic,100,false"
+    })
+    void anEntryForAStepOfHanIsAnErrorIfItLoses(String rules, double usecOfBasic, boolean loses) throws IOException {
+        Path file = Files.writeString(folder.resolve("han.rules"), rules + "\n");
         SimulatedCluster cluster = new SimulatedCluster(
                 "5.0.11", 4, 2, (_, choice) -> choice.equals(HanChoices.BASIC) ? usecOfBasic : 100, Jitter.SLIGHT, 1);
 
