@@ -32,6 +32,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The site service on one machine. A delay in one algorithm makes the right decision certain. */
 @Tag("timing")
@@ -285,20 +287,22 @@ class NightlyIT {
      * Nights alternate between two transports, so that each has a withdrawal and a promotion to publish. Half of the
      * kills come at a seeded share of a night's time, and half at a seeded step of writing.
      */
-    @Test
-    void killedAt50SeededPointsTheSiteStaysWhole() throws Exception {
+    @ParameterizedTest
+    @ValueSource(ints = {50, 51, 52, 53, 54})
+    void killedAtTenSeededPointsTheSiteStaysWhole(int seed) throws Exception {
         Path killer = Mpi.V4.compile("killer", "-shared", "-fPIC", "-ldl", "-Wl,--as-needed");
-        Random random = new Random(50);
+        Random random = new Random(seed);
         long begun = System.nanoTime();
         Cli.exec("%s %s", Cli.jar(), night(SLOW_DEFAULT)).succeeded();
         long nightNanos = System.nanoTime() - begun;
         List<String> history = events();
-        for (int kills = 0; kills < 50; ) {
+        for (int kills = 0; kills < 10; ) {
             boolean overTcp =
                     Files.readString(current().resolve("release.json")).contains("vader") == (rules(current()) > 0);
             List<String> night = nightOver(overTcp);
             // A night that gets as far as publishing has shown that the kills before it did no harm.
             boolean publishing = kills % 2 == 1;
+            begun = System.nanoTime();
             Process process = Cli.start(
                     "env %s %s %s %s %s",
                     "LD_PRELOAD=" + killer,
@@ -311,7 +315,12 @@ class NightlyIT {
                 process.destroyForcibly();
             }
             assertThat(process.waitFor()).isIn(0, 137);
-            kills += process.exitValue() == 0 ? 0 : 1;
+            if (process.exitValue() == 0) {
+                // Nights get shorter as the other tests end.
+                nightNanos = System.nanoTime() - begun;
+            } else {
+                kills++;
+            }
 
             assertThat(Cli.offline("check %s --target 4.1.4", current().resolve("mca-params.conf"))
                             .succeeded()
@@ -324,10 +333,8 @@ class NightlyIT {
                     .isEqualTo(current().getFileName().toString());
             assertThat(events()).startsWith(history.toArray(String[]::new)).doesNotContain("failed");
             history = events();
-            if (kills % 10 == 0) {
-                run(nightOver(overTcp));
-                assertThat(rules(current())).isPositive();
-            }
         }
+        run(nightOver(!Files.readString(current().resolve("release.json")).contains("vader")));
+        assertThat(rules(current())).isPositive();
     }
 }
