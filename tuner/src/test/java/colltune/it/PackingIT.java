@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
+import colltune.algorithms.Mca;
 import colltune.execute.Executor;
 import colltune.execute.Reading;
 import colltune.execute.Work;
@@ -27,6 +28,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.assertj.core.data.Offset;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -112,6 +114,24 @@ class PackingIT {
         assertThat(readings.getFirst().value() >= 5000)
                 .as("%s us", readings.getFirst().value())
                 .isEqualTo(shared);
+    }
+
+    /** In place, basic_linear needs two temporary buffers. A fresh program gives them back to the kernel after each call. */
+    @Test
+    @Tag("timing")
+    @Tag("alone")
+    void aCallInPlacePaysForThePageFaultsOfAFreshProgram() throws IOException {
+        List<Task> tasks = Stream.of(Style.USED_HEAP, Style.IN_PLACE)
+                .<Task>map(style ->
+                        new Task.Timing(Collective.ALLREDUCE, 2, 4 << 20, style, List.of(Contender.CONFIGURED)))
+                .toList();
+        McaSet linear = McaSet.EMPTY.with(Mca.USE_RULES, "1").with(Mca.forcedAlgorithm(Collective.ALLREDUCE), "1");
+        try (Executor executor = Mpi.V4.executor(Datatype.INT)) {
+            List<Reading> readings = executor.launch("test", new Shape(2, 0), linear, tasks, Executor.NO_DEADLINE);
+                    + readings.getFirst().value());
+            assertThat(readings.getLast().value())
+                    .isGreaterThan(2 * readings.getFirst().value());
+        }
     }
 
     @Test
