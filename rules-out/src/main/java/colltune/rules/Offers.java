@@ -40,7 +40,7 @@ public record Offers(Origin origin, SortedMap<String, Offer> sets) {
             Map<String, Offer> offered = new TreeMap<>(Map.of("", offer));
             Optional<Path> further = name.isEmpty() ? partitions : Optional.empty();
             sets.forEach((other, variant) -> {
-                if (SetIndex.layout(other).isPresent() && SetIndex.parent(other).equals(name)) {
+                if (isLayoutSetOf(name, other)) {
                     offered.put(place.relativize(top.resolve(other)).toString(), variant);
                 }
             });
@@ -58,7 +58,10 @@ public record Offers(Origin origin, SortedMap<String, Offer> sets) {
                                     set.getValue().set.changesAnything()))
                             .toList());
             Chooser chooser = index.chooser(
-                    place, each -> requireNonNull(offered.get(each)).set.environment(place.resolve(each)));
+                    place,
+                    each -> requireNonNull(offered.get(each))
+                            .set
+                            .environment(place.resolve(each).normalize()));
             Map<String, String> own = offer.set.files(place);
             own.put(SetIndex.FILE, index.json());
             for (Script script : Script.values()) {
@@ -68,6 +71,18 @@ public record Offers(Origin origin, SortedMap<String, Offer> sets) {
             own.forEach((file, text) -> files.put(Path.of(name, file).toString(), text));
         });
         return files;
+    }
+
+    /** Whether the scripts of a folder offer another set to the jobs of one layout. */
+    private boolean isLayoutSetOf(String folder, String other) {
+        Map<String, Deployment> contents = new TreeMap<>();
+        sets.forEach((name, offer) -> contents.put(name, offer.set));
+        return SetIndex.layout(other)
+                .map(ppn -> SetIndex.forLayout(folder, ppn))
+                .filter(_ -> SetIndex.layout(folder).isEmpty())
+                .map(own -> sets.containsKey(own) ? own : SetIndex.standIn(own, contents))
+                .filter(other::equals)
+                .isPresent();
     }
 
     /** An environment as it was before any of the scripts changed it. What the user has changed since then stays. */

@@ -8,6 +8,8 @@ import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -50,6 +52,22 @@ public record SetIndex(int format, Offers.Origin origin, boolean released, Strin
         return name.substring(0, Math.max(0, name.lastIndexOf('/')));
     }
 
+    /**
+     * The set that jobs get in place of one that is not written. That is its parent, with one exception: while commutative adds
+     * nothing to the top-level set, ppn-8 stands in for commutative/ppn-8.
+     *
+     * @param sets what each set holds, by subfolder
+     */
+    public static String standIn(String name, Map<String, ?> sets) {
+        String parent = parent(name);
+        return layout(name)
+                .map(ppn -> forLayout("", ppn))
+                .filter(other -> !other.equals(name)
+                        && sets.containsKey(other)
+                        && Objects.equals(sets.get(parent), sets.get("")))
+                .orElse(parent);
+    }
+
     /** For the sets as they lie in a folder now, given the parameters of each by its name. */
     public Chooser chooser(Path place, Function<String, McaSet> parameters) {
         return new Chooser(
@@ -62,7 +80,7 @@ public record SetIndex(int format, Offers.Origin origin, boolean released, Strin
                 sets.stream()
                         .sorted(Comparator.comparing(set -> layout(set.name).orElse(Integer.MAX_VALUE)))
                         .map(set -> new Chooser.Candidate(
-                                place.resolve(set.name),
+                                place.resolve(set.name).normalize(),
                                 set.audience,
                                 set.changes ? parameters.apply(set.name) : McaSet.EMPTY))
                         .toList());

@@ -22,7 +22,7 @@ public record Deployed(
         Map<String, RuleTable> sets, Map<String, RuleTable> rolledBack, McaSet transport, Set<Series> measured) {
     public static final Deployed NOTHING = new Deployed(Map.of(), Map.of(), McaSet.EMPTY, Set.of());
 
-    /** A job that has no such set to load gets the parent. */
+    /** A job that has no such set to load gets its stand-in. */
     RuleTable set(String folder) {
         return in(sets, folder);
     }
@@ -34,7 +34,7 @@ public record Deployed(
     private static RuleTable in(Map<String, RuleTable> tables, String folder) {
         return tables.containsKey(folder) || folder.isEmpty()
                 ? tables.getOrDefault(folder, RuleTable.EMPTY)
-                : in(tables, SetIndex.parent(folder));
+                : in(tables, SetIndex.standIn(folder, tables));
     }
 
     /** A set that a run had no time to judge stays as it is, or follows its parent if it adds nothing to that. */

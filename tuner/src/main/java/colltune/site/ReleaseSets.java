@@ -42,9 +42,9 @@ record ReleaseSets(SortedMap<String, Deployment> all, Map<String, Audience> audi
         return requireNonNull(all.get(SetPlan.TOP));
     }
 
-    /** A job that has no such opt-in set to load gets its parent. */
+    /** A job that has no such opt-in set to load gets its stand-in. */
     Deployment get(String folder) {
-        return all.containsKey(folder) ? all.get(folder) : get(SetIndex.parent(folder));
+        return all.containsKey(folder) ? all.get(folder) : get(SetIndex.standIn(folder, all));
     }
 
     Audience audience(String folder) {

@@ -75,7 +75,8 @@ public final class StoredSets {
 
     /** The same, with which a host that cannot see the folder says so. */
     McaSet environment(String name) throws IOException {
-        return parameters(name).watching(folder.resolve(name).resolve(Deployment.PARAMETERS));
+        return parameters(name)
+                .watching(folder.resolve(name).resolve(Deployment.PARAMETERS).normalize());
     }
 
     /** Chooses among the sets, which are written for {@code source}. */

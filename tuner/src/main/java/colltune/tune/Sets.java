@@ -62,11 +62,12 @@ public record Sets(
         return table(folder).except(table(SetIndex.parent(folder)));
     }
 
-    /** A set that equals its parent is left out. Job scripts name commutative/, so that one is always there. */
+    /** A set is left out if it equals its parent or its stand-in. Job scripts name commutative/, so that one is always there. */
     static boolean isShown(String folder, Map<String, RuleTable> tables) {
         return folder.equals(SetPlan.TOP)
                 || folder.equals(SetPlan.COMMUTATIVE)
-                || !Objects.equals(tables.get(folder), tables.get(SetIndex.parent(folder)));
+                || Stream.of(SetIndex.parent(folder), SetIndex.standIn(folder, tables))
+                        .noneMatch(other -> Objects.equals(tables.get(folder), tables.get(other)));
     }
 
     /** What a summary calls a set. */

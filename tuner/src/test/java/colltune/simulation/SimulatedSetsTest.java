@@ -68,8 +68,7 @@ class SimulatedSetsTest {
     void aLayoutsSetGetsARuleThatLosesOnlyInLayoutsThatItDoesNotServe(String version) {
         SimulatedCluster cluster = fourHosts(version, 2, LINEAR, team -> team.ppn() == 1 ? 50 : 300);
         Sets sets = run(cluster, 2, 4, 8).run().sets();
-        // A job that opts in chooses among the sets under commutative/, and must not lose the rule by that.
-        assertThat(sets.optIn()).containsOnlyKeys("commutative", "ppn-1", "commutative/ppn-1");
+        assertThat(sets.optIn()).containsOnlyKeys("commutative", "ppn-1");
         for (int ranks : List.of(2, 3, 4)) {
             assertThat(cluster.truth(allreduce(ranks, 1), BYTES, sets.optIn().get("ppn-1")))
                     .isEqualTo(50);

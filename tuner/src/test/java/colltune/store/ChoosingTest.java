@@ -221,6 +221,22 @@ class ChoosingTest {
     }
 
     @Test
+    void whileAnOptInSetAddsNothingItsJobsGetTheTopLevelSetOfTheirLayout() throws IOException {
+        String twoEach = BATCH + "COLLTUNE_HOSTS=2 COLLTUNE_PPN=2";
+        assertThat(source(run.resolve("commutative"), twoEach).set()).hasValue(run.resolve("commutative"));
+
+        Offers offers = HandMade.offers(origin(Hardware.UNKNOWN, false), HandMade.LAYOUTS);
+        offers.sets().put("commutative", offers.sets().get(""));
+        Path same = folder.resolve("same");
+        Disk.write(same, offers.files(same, Optional.empty()));
+        assertThat(source(same.resolve("commutative"), twoEach).set()).hasValue(same.resolve("ppn-2"));
+        assertThat(Cli.offline("export %s --format env", same.resolve("commutative"))
+                        .succeeded()
+                        .out())
+                .isEqualTo(Files.readString(same.resolve("commutative/env.sh")));
+    }
+
+    @Test
     void onlyTheSameOpenMpiGetsRules() throws IOException {
         String other = path("5.0.10/bin") + " ";
         Job job = source(run, other);

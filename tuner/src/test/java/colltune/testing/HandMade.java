@@ -35,13 +35,16 @@ public final class HandMade {
                 false);
     }
 
-    /** Each set has one rule. */
+    /** Each set has one rule. That of commutative/ differs from that of the others. */
     public static Offers offers(Offers.Origin origin, Map<String, Audience> audiences) {
-        Deployment set = new Deployment(
-                RuleTable.EMPTY.with(Collective.ALLREDUCE, 2, 9, Steps.of(Choice.of(1))),
-                Version.parse(origin.release()));
         SortedMap<String, Offers.Offer> sets = new TreeMap<>();
-        audiences.forEach((name, audience) -> sets.put(name, new Offers.Offer(set, audience)));
+        audiences.forEach((name, audience) -> {
+            Choice choice = Choice.of(name.equals("commutative") ? 4 : 1);
+            Deployment set = new Deployment(
+                    RuleTable.EMPTY.with(Collective.ALLREDUCE, 2, 9, Steps.of(choice)),
+                    Version.parse(origin.release()));
+            sets.put(name, new Offers.Offer(set, audience));
+        });
         return new Offers(origin, sets);
     }
 }
