@@ -128,7 +128,6 @@ class PackingIT {
         McaSet linear = McaSet.EMPTY.with(Mca.USE_RULES, "1").with(Mca.forcedAlgorithm(Collective.ALLREDUCE), "1");
         try (Executor executor = Mpi.V4.executor(Datatype.INT)) {
             List<Reading> readings = executor.launch("test", new Shape(2, 0), linear, tasks, Executor.NO_DEADLINE);
-                    + readings.getFirst().value());
             assertThat(readings.getLast().value())
                     .isGreaterThan(2 * readings.getFirst().value());
         }
