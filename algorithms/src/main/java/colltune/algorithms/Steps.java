@@ -3,14 +3,13 @@ package colltune.algorithms;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.NavigableMap;
-import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.LongUnaryOperator;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** An immutable step function from 0 upward: choices over sizes, or blocks of them over rank counts. */
@@ -25,50 +24,67 @@ public final class Steps<V> {
         }
     }
 
-    private final NavigableMap<Long, V> starts = new TreeMap<>();
+    /** Arrays and no map, because a run on a large cluster holds a million of these. */
+    private final long[] starts;
+
+    private final List<V> values;
 
     /** Steps are keys of caches, and never change. */
     private final int hash;
 
     private Steps(NavigableMap<Long, V> source) {
+        long[] keys = new long[source.size()];
+        List<V> kept = new ArrayList<>(source.size());
         source.forEach((start, value) -> {
-            if (starts.isEmpty() || !starts.lastEntry().getValue().equals(value)) {
-                starts.put(start, value);
+            if (kept.isEmpty() || !kept.getLast().equals(value)) {
+                keys[kept.size()] = start;
+                kept.add(value);
             }
         });
-        hash = starts.hashCode();
+        starts = Arrays.copyOf(keys, kept.size());
+        values = List.copyOf(kept);
+        hash = 31 * Arrays.hashCode(starts) + values.hashCode();
     }
 
     public static <V> Steps<V> of(V value) {
         return new Builder<>(value).build();
     }
 
+    private int indexOf(long key) {
+        int found = Arrays.binarySearch(starts, key);
+        return found >= 0 ? found : -found - 2;
+    }
+
+    private Step<V> step(int index) {
+        return new Step<>(starts[index], index + 1 < starts.length ? starts[index + 1] : END, values.get(index));
+    }
+
     public V at(long key) {
-        return requireNonNull(starts.floorEntry(key)).getValue();
+        return values.get(indexOf(key));
     }
 
     public List<Step<V>> steps() {
-        List<Step<V>> steps = new ArrayList<>();
-        starts.forEach((start, value) ->
-                steps.add(new Step<>(start, Objects.requireNonNullElse(starts.higherKey(start), END), value)));
+        List<Step<V>> steps = new ArrayList<>(starts.length);
+        for (int index = 0; index < starts.length; index++) {
+            steps.add(step(index));
+        }
         return steps;
     }
 
     /** The step that holds a key. */
     public Step<V> stepAt(long key) {
-        long start = requireNonNull(starts.floorKey(key));
-        return new Step<>(start, Objects.requireNonNullElse(starts.higherKey(start), END), at(key));
+        return step(indexOf(key));
     }
 
     /** The keys at which the value changes. */
     public List<Long> switches() {
-        return List.copyOf(starts.tailMap(0L, false).keySet());
+        return Arrays.stream(starts, 1, starts.length).boxed().toList();
     }
 
     /** One that starts with these steps. */
     public Builder<V> builder() {
         Builder<V> builder = new Builder<>(at(0));
-        builder.starts.putAll(starts);
+        steps().forEach(step -> builder.starts.put(step.from, step.value));
         return builder;
     }
 
@@ -82,22 +98,28 @@ public final class Steps<V> {
 
     public <U, R> Steps<R> zip(Steps<U> other, BiFunction<V, U, R> combine) {
         NavigableMap<Long, R> result = new TreeMap<>();
-        Stream.concat(starts.keySet().stream(), other.starts.keySet().stream())
-                .distinct()
-                .forEach(start -> result.put(start, combine.apply(at(start), other.at(start))));
+        for (long[] keys : List.of(starts, other.starts)) {
+            for (long start : keys) {
+                result.computeIfAbsent(start, _ -> combine.apply(at(start), other.at(start)));
+            }
+        }
         return new Steps<>(result);
     }
 
     /** Moves every switch point. The function must keep their order. */
     public Steps<V> rescale(LongUnaryOperator move) {
         NavigableMap<Long, V> result = new TreeMap<>();
-        starts.forEach((start, value) -> result.put(start == 0 ? 0 : move.applyAsLong(start), value));
+        steps().forEach(step -> result.put(step.from == 0 ? 0 : move.applyAsLong(step.from), step.value));
         return new Steps<>(result);
     }
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Steps<?> steps && hash == steps.hash && starts.equals(steps.starts);
+        return this == other
+                || (other instanceof Steps<?> steps
+                        && hash == steps.hash
+                        && Arrays.equals(starts, steps.starts)
+                        && values.equals(steps.values));
     }
 
     @Override
@@ -107,7 +129,7 @@ public final class Steps<V> {
 
     @Override
     public String toString() {
-        return starts.toString();
+        return builder().starts.toString();
     }
 
     /** Paints ranges over each other; the last one wins. */

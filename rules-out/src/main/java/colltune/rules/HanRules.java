@@ -13,10 +13,10 @@ import java.util.stream.Collectors;
 
 /** What a coll/han rules file means: for each collective and level, over rank counts, over one rank's block size, who runs the call. */
 public record HanRules(Map<Section, Steps<Steps<Entry>>> sections) {
-    public static final HanRules EMPTY = new HanRules(Map.of());
-
     /** A block that says nothing, so that han's variables decide. */
     public static final Steps<Entry> SILENT = Steps.of(Entry.NONE);
+
+    public static final HanRules EMPTY = new HanRules(Map.of());
 
     /** The communicators that han looks up rules for. Only its {@code simple} algorithms look up the inner two. */
     public enum Level {

@@ -73,7 +73,7 @@ public final class Audit implements Experiment {
         RuleTrials trials = new RuleTrials(lineup, UnaryOperator.identity(), styles);
         trials.of(RuleTrials.Match.against(lineup.whole(table), lineup.whole(RuleTable.EMPTY)), watched, false)
                 .forEach((rule, trial) ->
-                        entries.add(new Entry(folder, rule, trial, piece -> trials.sizes(rule, piece))));
+                        entries.add(new Entry(folder, rule, trial, piece -> RuleTrials.sizes(rule, piece))));
     }
 
     /** A fresh look at just the pieces that have lost. Among many points on a year of nights, some lose by chance. */

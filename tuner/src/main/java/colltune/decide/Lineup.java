@@ -22,6 +22,7 @@ import colltune.model.Workload;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import colltune.stats.Thresholds;
+import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -56,7 +57,9 @@ public final class Lineup {
     /** The sizes at which all curves are timed, each with its place in their order. */
     private final NavigableMap<Long, Integer> lattice = new TreeMap<>();
 
-    private final Map<Whole, LoadedSet> loaded = new HashMap<>();
+    /** Equal sets are one object, for as long as any entrant holds it. */
+    private final Map<Whole, WeakReference<LoadedSet>> loaded = new HashMap<>();
+
     private final LoadedSet standard;
 
     /** The seed shifts the sizes, so that each night looks at others. */
@@ -113,9 +116,14 @@ public final class Lineup {
     }
 
     LoadedSet load(Whole part) {
-        Platform platform = conditions.platform();
-        return loaded.computeIfAbsent(
-                part, _ -> new LoadedSet(platform, platform.unchanged().with(part.table()), part.variables()));
+        WeakReference<LoadedSet> known = loaded.get(part);
+        LoadedSet set = known == null ? null : known.get();
+        if (set == null) {
+            Platform platform = conditions.platform();
+            set = new LoadedSet(platform, platform.unchanged().with(part.table()), part.variables());
+            loaded.put(part, new WeakReference<>(set));
+        }
+        return set;
     }
 
     /** Makes entrants that force a choice, while their further calls obey a set. */

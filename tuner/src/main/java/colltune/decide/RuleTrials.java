@@ -20,11 +20,11 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
@@ -70,10 +70,10 @@ final class RuleTrials {
     private final Conditions conditions;
     private final UnaryOperator<RuleTable> conform;
     private final Predicate<Style> styles;
-    private final Map<Key, Reach> known = new HashMap<>();
+    /** What this pass over the journal has asked for, and what the last pass did. Most sets stay the same from pass to pass. */
+    private Map<Key, Reach> known = new HashMap<>();
 
-    /** For each pairing of a rule, the size at which the rule is looked up. A step's size is not that of its call. */
-    private final IdentityHashMap<Pairing, Long> ruleBytes = new IdentityHashMap<>();
+    private Map<Key, Reach> knownBefore = new HashMap<>();
 
     /** {@code conform} gives the table that a set's files will really hold. */
     RuleTrials(Lineup lineup, UnaryOperator<RuleTable> conform, Predicate<Style> styles) {
@@ -81,6 +81,12 @@ final class RuleTrials {
         this.conditions = lineup.conditions();
         this.conform = conform;
         this.styles = styles;
+    }
+
+    /** Forgets the curves that the last pass did not need. They are of rules that have been trimmed or replaced since. */
+    void beginPass() {
+        knownBefore = known;
+        known = new HashMap<>();
     }
 
     /** For the changes that some of these series reach. */
@@ -96,7 +102,8 @@ final class RuleTrials {
             }
             Match parts = new Match(ours, base, lineup.part(match.toBeat(), series), today, match.inheritedToo());
             Reach reach = known.computeIfAbsent(
-                    new Key(series, parts, conditions.styles(series, 0)), _ -> reach(series, parts));
+                    new Key(series, parts, conditions.styles(series, 0)),
+                    key -> Objects.requireNonNullElseGet(knownBefore.remove(key), () -> reach(series, parts)));
             ofVariables
                     .computeIfAbsent(series.collective(), _ -> new ArrayList<>())
                     .addAll(reach.ofVariables());
@@ -154,11 +161,9 @@ final class RuleTrials {
                                         lineup.pairing(new Workload(series, style), cell, ours, references.get(i))
                                                 .filter(pairing -> names.add(
                                                         pairing.theirs().name()))
-                                                .ifPresent(pairing -> {
-                                                    lines.computeIfAbsent(line, _ -> new TreeMap<>())
-                                                            .putIfAbsent(pairing.bytes(), pairing);
-                                                    ruleBytes.put(pairing, lookup.bytes());
-                                                });
+                                                .ifPresent(pairing -> lines.computeIfAbsent(line, _ -> new TreeMap<>())
+                                                        .putIfAbsent(
+                                                                pairing.bytes(), pairing.lookedUpAt(lookup.bytes())));
                                     }
                                 }
                             }
@@ -210,19 +215,19 @@ final class RuleTrials {
     }
 
     /** The sizes of a rule that a piece speaks for: up to the pairings beside it, or to the rule's end. A variable acts in all sizes. */
-    Steps.Step<Choice> sizes(RuleChange change, Piece piece) {
-        Long first = ruleBytes.get(piece.pairings().getFirst());
-        Long last = ruleBytes.get(piece.pairings().getLast());
-        if (first == null || last == null) {
+    static Steps.Step<Choice> sizes(RuleChange change, Piece piece) {
+        long first = piece.pairings().getFirst().ruleBytes();
+        long last = piece.pairings().getLast().ruleBytes();
+        if (first == Pairing.ALL_SIZES) {
             return change.range();
         }
         return new Steps.Step<>(
                 piece.before()
-                        .map(ruleBytes::get)
+                        .map(Pairing::ruleBytes)
                         .map(size -> Math.min(size + 1, first))
                         .orElse(change.range().from()),
                 piece.after()
-                        .map(ruleBytes::get)
+                        .map(Pairing::ruleBytes)
                         .map(size -> Math.max(size, last + 1))
                         .orElse(change.range().to()),
                 change.choice());

@@ -87,6 +87,8 @@ final class SetSelection {
         private RuleTable failed = RuleTable.EMPTY;
 
         Pass(RuleTable parent) {
+            inAllStyles.beginPass();
+            inPlainCalls.beginPass();
             base = lineup.whole(withoutBarred(deployed.base(plan, parent)));
             toBeat = lineup.whole(base.table().overlay(withoutBarred(deployed.rolledBack(plan.folder()))));
             today = lineup.whole(withoutBarred(deployed.set(plan.folder())));
@@ -176,7 +178,7 @@ final class SetSelection {
                 for (Piece piece : open.isEmpty() ? finding.pieces() : List.<Piece>of()) {
                     if (piece.isSlower() || (staysInPart && verifying && !piece.isTimed())) {
                         Steps.Step<Choice> sizes =
-                                piece.verdict() == Verdict.BROKEN ? change.range() : trials.sizes(change, piece);
+                                piece.verdict() == Verdict.BROKEN ? change.range() : RuleTrials.sizes(change, piece);
                         shortened = staysInPart
                                 ? change.revert(
                                         shortened, (change.own() ? base : today).table(), sizes.from(), sizes.to())
