@@ -1,9 +1,12 @@
 package colltune.decide;
 
+import static java.util.stream.Collectors.toSet;
+
 import colltune.decide.Curve.Piece;
 import colltune.model.Conditions;
 import colltune.model.Grid;
 import colltune.model.Series;
+import colltune.model.Style;
 import colltune.model.Workload;
 import colltune.stats.Estimate;
 import colltune.stats.Thresholds;
@@ -43,6 +46,29 @@ final class Judge {
             boolean gainWins,
             double worth,
             List<Piece> pieces) {
+        /**
+         * Its pieces, without the other styles of a size at which even the plain call has no time. A style has fewer sizes, so its gap
+         * would cut a rule further. That cut changes what the next step's rule is compared with, and the two would eat each other up.
+         */
+        List<Piece> distinctPieces() {
+            Set<Map.Entry<Series, Cell>> untimed = pieces.stream()
+                    .filter(piece ->
+                            !piece.isTimed() && piece.curve().workload().style() == Style.PLAIN)
+                    .map(Finding::place)
+                    .collect(toSet());
+            return pieces.stream()
+                    .filter(piece -> piece.isTimed()
+                            || piece.curve().workload().style() == Style.PLAIN
+                            || !untimed.contains(place(piece)))
+                    .toList();
+        }
+
+        private static Map.Entry<Series, Cell> place(Piece piece) {
+            return Map.entry(
+                    piece.curve().workload().series(),
+                    piece.pairings().getFirst().cell());
+        }
+
         /** The piece that speaks most against it. */
         Optional<Piece> worst() {
             return pieces.stream().filter(Piece::isTimed).max(Judge.BADNESS);

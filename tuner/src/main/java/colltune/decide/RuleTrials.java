@@ -142,9 +142,12 @@ final class RuleTrials {
         List<Pairing> ofVariables = new ArrayList<>();
         for (Cell cell : lineup.cells(series, List.of(ours, base, today))) {
             Call own = conditions.call(series, cell.bytes());
-            List<Style> others =
-                    lineup.styles(series, cell.bytes()).stream().filter(styles).toList();
             for (Call lookup : lookups(series, own, List.of(ours, base))) {
+                // Groups spread over all hosts of their job, so han's steps have other rank counts there than in this
+                // route.
+                List<Style> others = lineup.styles(series, cell.bytes()).stream()
+                        .filter(styles.and(style -> style != Style.GROUPS || lookup.ranks() == own.ranks()))
+                        .toList();
                 changes.computeIfAbsent(lookup.withBytes(0), parts::changesIn).stream()
                         .filter(change -> change.range().contains(lookup.bytes()))
                         .forEach(change -> {

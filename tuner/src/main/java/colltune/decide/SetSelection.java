@@ -175,7 +175,7 @@ final class SetSelection {
                 boolean staysInPart = finding.gainWins()
                         || !finding.trial().mustWin()
                         || finding.verdict().showsHarm();
-                for (Piece piece : open.isEmpty() ? finding.pieces() : List.<Piece>of()) {
+                for (Piece piece : open.isEmpty() ? finding.distinctPieces() : List.<Piece>of()) {
                     if (piece.isSlower() || (staysInPart && verifying && !piece.isTimed())) {
                         Steps.Step<Choice> sizes =
                                 piece.verdict() == Verdict.BROKEN ? change.range() : RuleTrials.sizes(change, piece);
