@@ -1,5 +1,7 @@
 package colltune.decide;
 
+import static java.util.stream.Collectors.toSet;
+
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
@@ -35,7 +37,8 @@ import java.util.stream.Stream;
  * Makes a trial of each rule that a set changes. It follows the route of every watched call, so a rule is tried wherever it is
  * looked up: by a communicator of its rank count in any layout, by one of han's steps, or by another collective's algorithm.
  *
- * <p>A rule's gain is taken against the same set without that rule. So it gets no credit for what other rules gain.
+ * <p>A rule's gain is taken against the same set without that rule. So it gets no credit for what other rules gain. A step that
+ * the call makes anyway is tried without the set's other new rules. Its times then still hold when one of those is shortened.
  */
 final class RuleTrials {
     /**
@@ -138,39 +141,39 @@ final class RuleTrials {
         LoadedSet today = load(parts.today());
         Map<Line, Map<Long, Pairing>> lines = new LinkedHashMap<>();
         Map<Call, List<RuleChange>> changes = new HashMap<>();
-        Map<RuleChange, LoadedSet> without = new HashMap<>();
+        Map<RuleChange, List<LoadedSet>> amongOurs = new HashMap<>();
+        Map<RuleChange, List<LoadedSet>> alone = new HashMap<>();
+        LoadedSet unchanged = load(parts.base().table(), parts.ours().variables());
+        Set<Long> usualSizes = lineup.cells(series, List.of(base, today)).stream()
+                .map(Cell::bytes)
+                .collect(toSet());
         List<Pairing> ofVariables = new ArrayList<>();
         for (Cell cell : lineup.cells(series, List.of(ours, base, today))) {
             Call own = conditions.call(series, cell.bytes());
+            Set<Call> ourSteps = steps(series, own, ours);
+            Set<Call> usualSteps = steps(series, own, unchanged);
             for (Call lookup : lookups(series, own, List.of(ours, base))) {
-                // Groups spread over all hosts of their job, so han's steps have other rank counts there than in this
-                // route.
-                List<Style> others = lineup.styles(series, cell.bytes()).stream()
-                        .filter(styles.and(style -> style != Style.GROUPS || lookup.ranks() == own.ranks()))
-                        .toList();
-                changes.computeIfAbsent(lookup.withBytes(0), parts::changesIn).stream()
-                        .filter(change -> change.range().contains(lookup.bytes()))
-                        .forEach(change -> {
-                            LoadedSet rest = without.computeIfAbsent(change, _ -> without(change, parts));
-                            // The rule that a call meets first answers for the whole call.
-                            List<LoadedSet> references =
-                                    lookup.equals(own) ? List.of(rest, base, today, lineup.standard()) : List.of(rest);
-                            for (Style style : Stream.concat(Stream.of(Style.PLAIN), others.stream())
-                                    .toList()) {
-                                Set<Candidate> names = new HashSet<>();
-                                for (int i = 0; i < references.size(); i++) {
-                                    Line line = new Line(change, style, i);
-                                    if (references.indexOf(references.get(i)) == i) {
-                                        lineup.pairing(new Workload(series, style), cell, ours, references.get(i))
-                                                .filter(pairing -> names.add(
-                                                        pairing.theirs().name()))
-                                                .ifPresent(pairing -> lines.computeIfAbsent(line, _ -> new TreeMap<>())
-                                                        .putIfAbsent(
-                                                                pairing.bytes(), pairing.lookedUpAt(lookup.bytes())));
-                                    }
-                                }
-                            }
-                        });
+                boolean triedAlone = ourSteps.contains(lookup) && usualSteps.contains(lookup);
+                for (RuleChange change : changes.computeIfAbsent(lookup.withBytes(0), parts::changesIn)) {
+                    // The ends of the set's other rules mean nothing to a rule that is tried without them.
+                    if (!change.range().contains(lookup.bytes())
+                            || (triedAlone && !usualSizes.contains(cell.bytes()))) {
+                        continue;
+                    }
+                    List<LoadedSet> sets = new ArrayList<>(
+                            triedAlone
+                                    ? alone.computeIfAbsent(change, _ -> withAndWithout(change, parts, parts.base()))
+                                    : amongOurs.computeIfAbsent(
+                                            change, _ -> withAndWithout(change, parts, parts.ours())));
+                    // The rule that a call meets first answers for the whole call.
+                    sets.addAll(lookup.equals(own) ? List.of(base, today, lineup.standard()) : List.of());
+                    for (Style style : styles(series, own, lookup)) {
+                        pairings(new Workload(series, style), cell, sets)
+                                .forEach((reference, pairing) -> lines.computeIfAbsent(
+                                                new Line(change, style, reference), _ -> new TreeMap<>())
+                                        .putIfAbsent(pairing.bytes(), pairing.lookedUpAt(lookup.bytes())));
+                    }
+                }
             }
             if (!parts.ours().variables().equals(parts.base().variables())) {
                 lineup.pairing(
@@ -199,6 +202,37 @@ final class RuleTrials {
         return reach;
     }
 
+    /** Groups spread over all hosts of their job, so han's steps have other rank counts there than in the route of a plain call. */
+    private List<Style> styles(Series series, Call own, Call lookup) {
+        return Stream.concat(
+                        Stream.of(Style.PLAIN),
+                        lineup.styles(series, own.bytes()).stream().filter(styles))
+                .filter(style -> style != Style.GROUPS || lookup.ranks() == own.ranks())
+                .toList();
+    }
+
+    /** The first set against each of the others that runs other code, by the place of that reference among them. */
+    private Map<Integer, Pairing> pairings(Workload workload, Cell cell, List<LoadedSet> sets) {
+        List<LoadedSet> references = sets.subList(1, sets.size());
+        Map<Integer, Pairing> pairings = new TreeMap<>();
+        Set<Candidate> names = new HashSet<>();
+        for (LoadedSet reference : new LinkedHashSet<>(references)) {
+            lineup.pairing(workload, cell, sets.getFirst(), reference)
+                    .filter(pairing -> names.add(pairing.theirs().name()))
+                    .ifPresent(pairing -> pairings.put(references.indexOf(reference), pairing));
+        }
+        return pairings;
+    }
+
+    /** The further calls that a call makes under a set. */
+    private Set<Call> steps(Series series, Call call, LoadedSet set) {
+        return lineup.route(set, series, call.bytes())
+                .calls()
+                .skip(1)
+                .map(Route::call)
+                .collect(toSet());
+    }
+
     /** All that is looked up for a call under any of these sets. han can pass a call on, so tuned's block counts too. */
     private Set<Call> lookups(Series series, Call call, List<LoadedSet> sets) {
         Set<Call> lookups = new LinkedHashSet<>();
@@ -209,12 +243,17 @@ final class RuleTrials {
         return lookups;
     }
 
-    private LoadedSet without(RuleChange change, Match parts) {
+    /** A set with a rule's block as the challenger has it, and the same set with that block as it was before. */
+    private List<LoadedSet> withAndWithout(RuleChange change, Match parts, Whole setting) {
         Whole before = change.own() ? parts.toBeat() : parts.today();
-        return load(
-                parts.ours().table().withBySize(change.block(), before.table().bySize(change.block())),
-                (conditions.platform().keepsVariables(change.collective(), change.choice()) ? parts.ours() : before)
-                        .variables());
+        Call block = change.block();
+        Whole ours = parts.ours();
+        return List.of(
+                load(setting.table().withBySize(block, ours.table().bySize(block)), ours.variables()),
+                load(
+                        setting.table().withBySize(block, before.table().bySize(block)),
+                        (conditions.platform().keepsVariables(change.collective(), change.choice()) ? ours : before)
+                                .variables()));
     }
 
     /** The sizes of a rule that a piece speaks for: up to the pairings beside it, or to the rule's end. A variable acts in all sizes. */

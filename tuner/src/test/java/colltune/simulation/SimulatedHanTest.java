@@ -102,6 +102,33 @@ class SimulatedHanTest {
     }
 
     @Test
+    void aStepsRuleThatIsShortenedAtTheEndLeavesTheOtherStepsRuleWhole() {
+        SimulatedCluster cluster = new SimulatedCluster("5.0.11", 2, 8, Costs.EQUAL, Jitter.SLIGHT, 1);
+        cluster.costs = (call, choice) -> {
+            if (call.ranks() != 8 || call.collective() == Collective.ALLREDUCE) {
+                return HanChoices.isOwn(choice) ? 200 : call.ranks() > 8 || choice.algorithm() == 2 ? 900 : 10;
+            }
+            boolean turnsSlow = call.collective() == Collective.REDUCE && call.bytes() / 4096 == 1;
+            return choice.equals(BuiltInTable.effective(call).orElseThrow())
+                    ? 90
+                    : turnsSlow && SimulatedTuningTest.closing(cluster) ? 300 : 30;
+        };
+        SimulatedRun run = new SimulatedRun(cluster, 16);
+        run.collectives = List.of(Collective.ALLREDUCE, Collective.BCAST, Collective.REDUCE);
+        run.grid = new Grid(64, 32 << 10, Datatype.INT);
+        Deployment set = run.run().sets().top();
+        Shape host = new Shape(8, 8);
+        assertThat(Stream.of(256, 6000, 20000)
+                        .map(size ->
+                                at(cluster, set, Collective.BCAST, host, size).isDefault()))
+                .containsOnly(false);
+        assertThat(Stream.of(256, 6000, 20000)
+                        .map(size ->
+                                at(cluster, set, Collective.REDUCE, host, size).isDefault()))
+                .containsExactly(false, true, false);
+    }
+
+    @Test
     void aRunAgainstASitesRulesSaysSoAndIsNotFittedAgain() throws IOException {
         SimulatedCluster cluster = fourHosts((_, choice) -> choice.equals(HanChoices.INTRA) ? 50 : 100);
         cluster.environment.put("OMPI_MCA_" + Mca.USE_HAN_RULES, "1");

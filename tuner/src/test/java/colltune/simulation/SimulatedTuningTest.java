@@ -280,7 +280,7 @@ class SimulatedTuningTest {
         return cluster.activity.startsWith("verifying");
     }
 
-    private static boolean closing(SimulatedCluster cluster) {
+    static boolean closing(SimulatedCluster cluster) {
         return cluster.activity.startsWith("timing the final rules");
     }
 
