@@ -25,9 +25,9 @@ public enum KeptReason {
     TIE,
     /** Another may be faster, but that did not stand out from the noise or did not hold in fresh launches. */
     TOO_NOISY,
-    /** Only a choice that this set may not hold was faster. */
+    /** The fastest choice is one that this set may not hold. */
     UNSAFE,
-    /** The faster choice loses in another calling style or layout, at other sizes, or as a step of another call. */
+    /** The fastest choice loses in another calling style or layout, at other sizes, or as a step of another call. */
     LOSES_ELSEWHERE,
     NOT_MEASURED;
 
@@ -87,19 +87,14 @@ public enum KeptReason {
                 .filter(choice -> !profile.isDefaultAt(size, choice)
                         && profile.estimate(size, choice).isKnown())
                 .toList();
-        List<Choice> faster = rivals.stream()
+        Optional<Choice> fastest = rivals.stream()
                 .filter(choice -> profile.estimate(size, choice).bound(1) < -Thresholds.LEAST_GAIN)
-                .toList();
-        List<Choice> safe = faster.stream()
-                .filter(choice -> policy.allows(profile.call(size), choice))
-                .toList();
-        if (!faster.isEmpty()) {
-            return Optional.of(
-                    safe.isEmpty()
-                            ? UNSAFE
-                            : safe.stream().allMatch(choice -> losesElsewhere.test(size, choice))
-                                    ? LOSES_ELSEWHERE
-                                    : TOO_NOISY);
+                .min(Comparator.comparingDouble(
+                        choice -> profile.estimate(size, choice).bound(1)));
+        if (fastest.isPresent()) {
+            return fastest.map(choice -> !policy.allows(profile.call(size), choice)
+                    ? UNSAFE
+                    : losesElsewhere.test(size, choice) ? LOSES_ELSEWHERE : TOO_NOISY);
         }
         return rivals.stream()
                 .map(choice -> profile.estimate(size, choice))

@@ -19,7 +19,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Times collectives under two setups, which cannot share a launch and so take turns. Every point gets a few launches, and those that seem to differ get more.
+ * Times collectives under two setups, which cannot share a launch and so take turns. Every point gets a few launches, and those that may differ get more.
  */
 public final class SetupComparison {
     /** The setups' names in the journal. Neither is the default, whose wrong result would end the command with no comparison. */
@@ -67,10 +67,11 @@ public final class SetupComparison {
                 .collect(toSet());
         List<Timing> open = new ArrayList<>();
         for (Piece piece : pieces()) {
-            boolean seemsToDiffer = Math.abs(piece.estimate().value()) > Thresholds.HARM;
+            boolean mayDiffer =
+                    Math.abs(piece.estimate().value()) + piece.estimate().error() > Thresholds.HARM;
             for (Pairing pairing : piece.pairings()) {
                 Point point = pairing.point();
-                int wanted = !seemsToDiffer
+                int wanted = !mayDiffer
                         ? Thresholds.LEAST_LAUNCHES
                         : decided.contains(point) ? Thresholds.MAJORITY_LAUNCHES : Thresholds.MOST_LAUNCHES;
                 if (judge.launches(pairing) < wanted && !failed(point, A) && !failed(point, B)) {
