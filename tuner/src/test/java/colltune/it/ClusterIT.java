@@ -88,6 +88,7 @@ class ClusterIT {
 
     @Test
     @Tag("timing")
+    @Tag("alone")
     void hanHandsOverOnlyTheVerifiedRanges() throws IOException {
         Path run = folder.resolve("run");
         try (Hosts hosts = Hosts.up(4, 2).shape("200mbit")) {

@@ -27,6 +27,9 @@ class WalkIT {
 
     private static final String WHOLE_CLUSTER = "--nodes " + NODES + " --ntasks-per-node 2";
 
+    /** On a busy machine, mpirun of 5.0 can miss the end of ranks that exit at once, and then waits for ever. */
+    private static final String NAME_THE_SET = "sh -c 'printenv COLLTUNE_SET; sleep 1'";
+
     @TempDir
     Path shared;
 
@@ -75,12 +78,12 @@ class WalkIT {
                     .doesNotContain("slower");
 
             String release = site.resolve("current").toRealPath().toString();
-            String job = line(6, "\\. .*/env.sh") + "; mpirun ./your_program >&2; mpirun printenv COLLTUNE_SET";
+            String job = line(6, "\\. .*/env.sh") + "; mpirun ./your_program >&2; mpirun " + NAME_THE_SET;
             assertEachRankNames(
                     release, type(hosts, "salloc " + WHOLE_CLUSTER + " --exclusive sh -ec " + Shell.quote(job)));
             type(hosts, "echo " + Shell.quote(line(6, "TaskProlog=.*")) + " >>$SLURM_CONF; scontrol reconfigure");
-            String batch = "for start in 'srun --mpi=pmix' mpirun; do $start ./your_program &&"
-                    + " $start printenv COLLTUNE_SET >sets-${start%% *}; done";
+            String batch = "for start in 'srun --mpi=pmix' mpirun; do $start ./your_program &&" + " $start "
+                    + NAME_THE_SET + " >sets-${start%% *}; done";
             type(hosts, "sbatch " + WHOLE_CLUSTER + " --exclusive --wrap " + Shell.quote(batch));
             hosts.awaitEmptyQueue();
             assertEachRankNames(release, type(hosts, "cat sets-srun"));
