@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 public enum Style {
     /** Sums of the run's datatype, in separate buffers, with root 0, on a heap that has freed no larger block. */
     PLAIN,
-    /** The same where malloc keeps all that is freed, so that temporary buffers cost no page faults. */
+    /** The same where malloc keeps all that is freed, so that temporary buffers cost no page faults. All other styles pay for those. */
     USED_HEAP,
     /** Doubles, in place where MPI has that, with the last rank as the root. */
     IN_PLACE,
@@ -52,14 +52,6 @@ public enum Style {
                     case LATE, GROUPS, COLUMNS -> true;
                 })
                 .toList();
-    }
-
-    /**
-     * Whether malloc gives large temporary buffers back to the kernel after each call, as it does in a fresh program. A call in
-     * place can need one buffer more than a plain call, and that one can start the page faults. The other styles need no more.
-     */
-    public boolean hasFreshHeap() {
-        return this == PLAIN || this == IN_PLACE;
     }
 
     /** The bytes of data in an element. */

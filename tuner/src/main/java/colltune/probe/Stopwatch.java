@@ -111,7 +111,8 @@ final class Stopwatch {
     }
 
     void time(int task, Task.Timing timing) {
-        heap.prepare(!timing.style().hasFreshHeap(), timing.collective().largestBuffer(timing.ranks(), timing.bytes()));
+        long span = timing.style().span(plan.type(), timing.bytes());
+        heap.prepare(timing.style() == Style.USED_HEAP, timing.collective().largestBuffer(timing.ranks(), span));
         List<Entry> entries = new ArrayList<>();
         for (int i = 0; i < timing.contenders().size() && !control.expired(); i++) {
             control.begin(task, i);
@@ -206,7 +207,7 @@ final class Stopwatch {
         entry.pace = control.second();
         heap.plugHoles();
         boolean first = connected.add(entry.channel);
-        if (entry.pace < (first || style.hasFreshHeap() ? SETTLED_NANOS : LONG_CALL_NANOS)) {
+        if (entry.pace < (first || style != Style.USED_HEAP ? SETTLED_NANOS : LONG_CALL_NANOS)) {
             settle(entry, first);
         }
         return Status.OK;
