@@ -136,10 +136,38 @@
                 <argument>-s</argument>
                 <argument>-o</argument>
                 <argument>${project.build.outputDirectory}/colltune/application/recorder-${os.arch}.so</argument>
-                <argument>calls.c</argument>
-                <argument>handles.c</argument>
                 <argument>library.c</argument>
-                <argument>table.c</argument>
+                <argument>recorder/calls.c</argument>
+                <argument>recorder/handles.c</argument>
+                <argument>recorder/table.c</argument>
+                <!-- Before glibc 2.34, dlsym is in this library. -->
+                <argument>-Wl,--no-as-needed</argument>
+                <argument>-l:libdl.so.2</argument>
+              </arguments>
+            </configuration>
+          </execution>
+          <execution>
+            <id>guard</id>
+            <phase>process-classes</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>gcc</executable>
+              <workingDirectory>${project.basedir}/src/main/c</workingDirectory>
+              <arguments>
+                <argument>-O2</argument>
+                <argument>-Wall</argument>
+                <argument>-Werror</argument>
+                <argument>-shared</argument>
+                <argument>-fPIC</argument>
+                <argument>-fvisibility=hidden</argument>
+                <argument>-s</argument>
+                <argument>-o</argument>
+                <argument>${project.build.outputDirectory}/colltune/application/guard-${os.arch}.so</argument>
+                <argument>library.c</argument>
+                <argument>guard/calls.c</argument>
+                <argument>guard/start.c</argument>
                 <!-- Before glibc 2.34, dlsym is in this library. -->
                 <argument>-Wl,--no-as-needed</argument>
                 <argument>-l:libdl.so.2</argument>

@@ -1,8 +1,9 @@
 /* Finds the real MPI in the process. */
-#include "recorder.h"
+#include "library.h"
 
 #include <dlfcn.h>
 #include <link.h>
+#include <string.h>
 #include <time.h>
 
 /* The first versions of these, so that a build from a new system loads on an old cluster. */
@@ -61,6 +62,27 @@ void *find_function(const char *name) {
 void *find_data(const char *name) {
     void *symbol = dlsym(RTLD_DEFAULT, name);
     return symbol ? symbol : search_loaded(name);
+}
+
+/*
+ * Whether a function belongs to a profiling tool that passes the call on under this PMPI_ name, and so comes back to us.
+ * Such a tool has the name among its dynamic symbols, and does not define it.
+ */
+bool calls_back(void *function, const char *profiling_name) {
+    Dl_info tool, next;
+    struct link_map *object;
+    if (!dladdr(function, &tool) || !dladdr(find_function(profiling_name), &next) || tool.dli_fbase == next.dli_fbase)
+        return false;
+    if (!(object = dlopen(tool.dli_fname, RTLD_LAZY | RTLD_NOLOAD))) return false;
+    const char *names = NULL;
+    size_t length = 0;
+    for (const ElfW(Dyn) *entry = object->l_ld; entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag == DT_STRTAB) names = (const char *)entry->d_un.d_ptr;
+        if (entry->d_tag == DT_STRSZ) length = entry->d_un.d_val;
+    }
+    bool named = memmem(names, length, profiling_name, strlen(profiling_name) + 1);
+    dlclose(object);
+    return named;
 }
 
 int64_t nanoseconds(int clock) {

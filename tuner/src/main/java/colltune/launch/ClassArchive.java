@@ -56,7 +56,7 @@ final class ClassArchive {
         return draft().map(path -> "-XX:ArchiveClassesAtExit=" + path);
     }
 
-    /** What the next launch writes, in a folder that is made only now. That launch's guard removes it, unless {@link #settle} has kept it. */
+    /** What the next launch writes, in a folder that is made only now. That launch's supervisor removes it, unless {@link #settle} has kept it. */
     Optional<Path> draft() {
         File folder = draft.resolveSibling("").toFile();
         wanted = wanted && (folder.mkdirs() || folder.canWrite());

@@ -20,16 +20,16 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A launcher's process, under a small shell guard. The guard holds a pipe from us, and when that closes, because we
+ * A launcher's process, under a small shell supervisor. The supervisor holds a pipe from us, and when that closes, because we
  * want the job stopped or because we were killed, it ends the launcher and removes the launch's scratch files.
  */
 final class Job implements AutoCloseable {
     /**
-     * The guard outlives the signals that a batch system sends to every process, and makes the scratch folder only once
+     * The supervisor outlives the signals that a batch system sends to every process, and makes the scratch folder only once
      * it is sure to. Its own session keeps Ctrl-C away, and {@link Watchdog} says how it ends the launcher. The files go
      * only when the pipe has closed, so that we can first keep the draft.
      */
-    private static final String GUARD = Watchdog.FUNCTIONS + """
+    private static final String SUPERVISOR = Watchdog.FUNCTIONS + """
             scratch=$1; draft=$2; input=$3; hosts=$4; shift 4
             trap : $signals
             exec 3<&0
@@ -37,11 +37,11 @@ final class Job implements AutoCloseable {
             "$@" <"$input" 3<&- &
             job=$!
             watch_job >/dev/null 2>&1 &
-            guard=$!
+            supervisor=$!
             trap '' $signals
             exec >/dev/null 2>&1
             wait $job
-            kill -KILL $guard
+            kill -KILL $supervisor
             read -r line <&3
             rm -rf -- ${scratch:+"$scratch"} ${draft:+"$draft"} "$input" "$hosts"
             """;
@@ -78,13 +78,14 @@ final class Job implements AutoCloseable {
         }
         // Opening both ends does not wait for a reader.
         input = new RandomAccessFile(pipe.toFile(), "rw");
-        List<String> guarded = new ArrayList<>(List.of("setsid", "/bin/sh", "-c", GUARD, "colltune-guard"));
-        guarded.add(scratch.map(Path::toString).orElse(""));
-        guarded.add(draft.map(Path::toString).orElse(""));
-        guarded.add(pipe.toString());
-        guarded.add(hostFile.toString());
-        guarded.addAll(command);
-        process = Programs.builder(guarded, environment).start();
+        List<String> supervised =
+                new ArrayList<>(List.of("setsid", "/bin/sh", "-c", SUPERVISOR, "colltune-supervisor"));
+        supervised.add(scratch.map(Path::toString).orElse(""));
+        supervised.add(draft.map(Path::toString).orElse(""));
+        supervised.add(pipe.toString());
+        supervised.add(hostFile.toString());
+        supervised.addAll(command);
+        process = Programs.builder(supervised, environment).start();
         Thread.ofPlatform().daemon().start(this::read);
         try {
             Runtime.getRuntime().addShutdownHook(onExit);

@@ -72,7 +72,7 @@ public final class Watchdog {
 
     /** Starts before the job, in a session of its own, which Ctrl-C does not reach. If it stops the job, it removes {@code scratch}. */
     public Watchdog(Path scratch) throws IOException {
-        shell = new ProcessBuilder("setsid", "/bin/sh", "-c", BESIDE, "colltune-guard", scratch.toString())
+        shell = new ProcessBuilder("setsid", "/bin/sh", "-c", BESIDE, "colltune-supervisor", scratch.toString())
                 .redirectOutput(Redirect.DISCARD)
                 .redirectError(Redirect.DISCARD)
                 .start();

@@ -72,7 +72,7 @@ class ScratchTest {
     @Test
     void aSignalToEveryProcessOfALaunchLeavesNeitherScratchNorDraft() throws Exception {
         Path draft = folder.resolve("draft");
-        // "kill 0" reaches the guard's own process group.
+        // "kill 0" reaches the supervisor's own process group.
         List<String> launcher =
                 List.of("sh", "-c", "touch \"$0\"; ls \"${0%/*}\"; sleep 0.2; kill -TERM 0", draft.toString());
         try (Job job = new Job(

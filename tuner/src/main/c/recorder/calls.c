@@ -8,9 +8,6 @@
 #include <stdatomic.h>
 #include <time.h>
 
-#define IN_PLACE_BUFFER ((void *)1)
-#define ERR_OTHER 16
-
 static atomic_bool recording;
 
 /* Whether this thread is in one of our functions, so that MPI_X calling PMPI_X counts once. */
@@ -117,13 +114,6 @@ static void both_ways(struct call *call, int send_count, handle send_type, int c
 #define EITHER(within, between) (call.on.inter ? between : within)
 
 /* The functions */
-
-#define LIST(...) __VA_ARGS__
-
-#define FIND_REAL(symbol) \
-    static _Atomic(__typeof__(symbol) *) found; \
-    __typeof__(symbol) *real = found; \
-    if (!real && !(found = real = find_function(#symbol))) return ERR_OTHER
 
 /*
  * Only a call that has succeeded is looked at, so that bad arguments meet MPI's own checks first. A call on an
@@ -241,15 +231,5 @@ static int started(int code) {
     return code;
 }
 
-#define LIFETIME(prefix) \
-    EXPORTED int prefix##Init(int *argc, char ***argv) { \
-        FIND_REAL(prefix##Init); \
-        return started(real(argc, argv)); \
-    } \
-    EXPORTED int prefix##Init_thread(int *argc, char ***argv, int required, int *provided) { \
-        FIND_REAL(prefix##Init_thread); \
-        return started(real(argc, argv, required, provided)); \
-    }
-
-LIFETIME(MPI_)
-LIFETIME(PMPI_)
+STAND_IN_FOR_INIT(MPI_)
+STAND_IN_FOR_INIT(PMPI_)

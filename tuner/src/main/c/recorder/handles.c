@@ -6,7 +6,6 @@
 /* Translating a rank takes time in proportion to the job, so a large group is known by this many of its members. */
 #define MEMBERS 64
 #define CACHED 16
-#define COMBINER_NAMED 0
 #define MAX_OBJECT_NAME 64
 
 #define FUNCTIONS(F) \

@@ -1,21 +1,10 @@
-/*
- * The recorder, which "colltune profile" preloads into a job. It needs no mpi.h: Open MPI's handles are pointers in
- * 4.1 and 5.0 alike, and its functions are looked up when the program first calls one. Until then it does nothing, so
- * it is harmless in mpirun and in shells. It sends no message, so a rank that lacks it cannot make the others hang.
- */
+/* The recorder, which "colltune profile" preloads into a job. It sends no message, so a rank that lacks it cannot make the others hang. */
 #ifndef RECORDER_H
 #define RECORDER_H
 
-#define _GNU_SOURCE
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "../library.h"
 
-#define EXPORTED __attribute__((visibility("default")))
 #define PER_THREAD static __thread __attribute__((tls_model("initial-exec")))
-
-/* A communicator, datatype, operation, group or request. */
-typedef void *handle;
 
 /* RankFile.java reads these bits. */
 enum trait {
@@ -61,17 +50,6 @@ struct call {
     unsigned traits;
     int64_t begin, end;
 };
-
-static inline uint64_t mix(uint64_t hash, uint64_t value) {
-    hash = (hash ^ value) * 0x9e3779b97f4a7c15u;
-    return hash ^ (hash >> 29);
-}
-
-/* library.c */
-void *find_function(const char *name);
-void *find_data(const char *name);
-const char *own_path(void);
-int64_t nanoseconds(int clock);
 
 /* handles.c */
 bool start_handles(struct communicator *world);

@@ -1,0 +1,238 @@
+/* Makes each blocking collective meet the conditions of the wider rules. It chooses no algorithm for a call that meets them. */
+#include "guard.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+#define PROC_NULL (-2)
+#define ROOT (-4)
+#define COMBINER_DUP 1
+#define COMBINER_CONTIGUOUS 2
+#define ERR_NO_MEM 39
+
+/* Open MPI's built-in table runs a reduce that does not commute linearly below this many ranks. */
+#define LINEAR_RANKS 8
+/* From about this size on, halving a message beats sending it whole. */
+#define HALVING_BYTES 8192
+
+/* Questions about the arguments. A call with a null handle goes on unchanged, so that MPI reports it. */
+
+static bool is_type(handle type) { return type && type != mpi.datatype_null; }
+
+static bool is_inter(handle comm) {
+    int inter;
+    mpi.Comm_test_inter(comm, &inter);
+    return inter;
+}
+
+static int64_t size_of(handle type) {
+    int64_t size;
+    mpi.Type_size_x(type, &size);
+    return size;
+}
+
+struct extents {
+    int64_t lower, extent, true_lower, true_extent;
+};
+
+static struct extents extents_of(handle type) {
+    struct extents of;
+    mpi.Type_get_extent_x(type, &of.lower, &of.extent);
+    mpi.Type_get_true_extent_x(type, &of.true_lower, &of.true_extent);
+    return of;
+}
+
+static int fail(handle comm, int code) {
+    mpi.Comm_call_errhandler(comm, code);
+    return code;
+}
+
+/*
+ * Reductions. Ring and the trees reorder operands. Ring and han also take a temporary buffer to be count x extent bytes
+ * from its address. A call that either would break runs one of Open MPI's safe algorithms, whatever the rules say.
+ */
+
+static bool commutes(handle op) {
+    int commutative;
+    mpi.Op_commutative(op, &commutative);
+    return commutative;
+}
+
+static bool starts_at_zero(handle type) {
+    struct extents of = extents_of(type);
+    return of.lower == 0 && of.true_lower == 0 && of.true_extent <= of.extent;
+}
+
+static bool is_plain(int count, handle type, handle op, handle comm) {
+    return count <= 0 || !is_type(type) || !op || op == mpi.op_null || (commutes(op) && starts_at_zero(type)) ||
+           size_of(type) == 0 || (ranks_of(comm) == 1 && !is_inter(comm));
+}
+
+#define RUN(algorithm, ...) (mpi.ompi_coll_base_##algorithm(__VA_ARGS__, comm, NULL) ? fail(comm, ERR_OTHER) : 0)
+
+static int safe_allreduce(void *in, void *out, int count, handle type, handle op, handle comm) {
+    if (is_inter(comm)) return WAIT_FOR(Iallreduce, in, out, count, type, op, comm);
+    return commutes(op) && count >= ranks_of(comm) && count * size_of(type) >= HALVING_BYTES
+               ? RUN(allreduce_intra_redscat_allgather, in, out, count, type, op)
+               : RUN(allreduce_intra_recursivedoubling, in, out, count, type, op);
+}
+
+/* libnbc's Ireduce writes outside its buffers if a datatype does not start at zero. So then all ranks get the result. */
+static int safe_reduce(void *in, void *out, int count, handle type, handle op, int root, handle comm) {
+    if (!is_inter(comm) && ranks_of(comm) < LINEAR_RANKS) return RUN(reduce_intra_basic_linear, in, out, count, type, op, root);
+    if (is_inter(comm) || starts_at_zero(type)) return WAIT_FOR(Ireduce, in, out, count, type, op, root, comm);
+    if (rank_in(comm) == root) return safe_allreduce(in, out, count, type, op, comm);
+    struct extents of = extents_of(type);
+    char *spare = malloc(of.true_extent + (count - 1) * of.extent);
+    int code = spare ? safe_allreduce(in, spare - of.true_lower, count, type, op, comm) : fail(comm, ERR_NO_MEM);
+    free(spare);
+    return code;
+}
+
+/*
+ * Broadcasts, also the one inside an allgather. Ranks cut a message at the same places only if they describe it alike,
+ * so all describe it as bytes. Data with gaps, or out of memory order, is packed into a copy for that.
+ */
+
+static bool is_dense(handle type) {
+    int integers, addresses, types, combiner, count;
+    handle part;
+    mpi.Type_get_envelope(type, &integers, &addresses, &types, &combiner);
+    if (combiner == COMBINER_NAMED) {
+        int64_t lower, extent;
+        mpi.Type_get_extent_x(type, &lower, &extent);
+        return extent == size_of(type);
+    }
+    if (combiner != COMBINER_DUP && combiner != COMBINER_CONTIGUOUS) return false;
+    mpi.Type_get_contents(type, 1, 0, 1, &count, NULL, &part);
+    bool dense = is_dense(part);
+    mpi.Type_get_envelope(part, &integers, &addresses, &types, &combiner);
+    if (combiner != COMBINER_NAMED) mpi.Type_free(&part);
+    return dense;
+}
+
+/* A buffer, and the bytes that stand for it: the buffer itself, or a copy. */
+struct view {
+    void *buffer, *bytes;
+    int count, length;
+    handle type;
+    bool copied;
+};
+
+static int open_view(struct view *view, void *buffer, int count, handle type, int length, bool filled, handle comm) {
+    *view = (struct view){buffer, buffer, count, length, type, length > 0 && !is_dense(type)};
+    if (!view->copied) return 0;
+    if (!(view->bytes = malloc(length))) return fail(comm, ERR_NO_MEM);
+    return filled ? mpi.Pack(buffer, count, type, view->bytes, length, &(int){0}, comm) : 0;
+}
+
+static int close_view(struct view *view, bool received, int code, handle comm) {
+    if (!view->copied) return code;
+    if (received && !code) code = mpi.Unpack(view->bytes, view->length, &(int){0}, view->buffer, view->count, view->type, comm);
+    free(view->bytes);
+    return code;
+}
+
+/*
+ * Defines MPI_X, which C and Python call, and PMPI_X, which the Fortran bindings and profiling tools call. The block
+ * after it is the guarded call, in which "real" is the next function of that name. A profiling tool that is loaded
+ * after the guard gets the call as the program made it, because the tool calls PMPI_X next.
+ */
+#define STAND_IN(symbol, name, parameters, arguments, to_a_tool) \
+    EXPORTED int symbol(LIST parameters, handle comm) { \
+        FIND_REAL(symbol); \
+        static _Atomic int tool = -1; \
+        if (wide_world && tool < 0) tool = to_a_tool; \
+        if (!wide_world || tool || !comm || comm == mpi.comm_null) return real(LIST arguments, comm); \
+        if (comm != mpi.comm_world) return guarded_##name(real, LIST arguments, comm); \
+        int code = guarded_##name(real, LIST arguments, wide_world); \
+        return code ? fail(comm, code) : 0; \
+    }
+
+#define GUARD(name, parameters, arguments) \
+    static int guarded_##name(int (*real)(LIST parameters, handle), LIST parameters, handle comm); \
+    STAND_IN(MPI_##name, name, parameters, arguments, calls_back(real, "PMPI_" #name)) \
+    STAND_IN(PMPI_##name, name, parameters, arguments, false) \
+    static int guarded_##name(int (*real)(LIST parameters, handle), LIST parameters, handle comm)
+
+GUARD(Allreduce, (void *in, void *out, int count, handle type, handle op), (in, out, count, type, op)) {
+    return (is_plain(count, type, op, comm) ? real : safe_allreduce)(in, out, count, type, op, comm);
+}
+
+GUARD(Reduce, (void *in, void *out, int count, handle type, handle op, int root), (in, out, count, type, op, root)) {
+    return (is_plain(count, type, op, comm) ? real : safe_reduce)(in, out, count, type, op, root, comm);
+}
+
+/* On an intercommunicator, no rule reaches these two reductions. */
+GUARD(Reduce_scatter, (void *in, void *out, int *counts, handle type, handle op), (in, out, counts, type, op)) {
+    return is_plain(1, type, op, comm) || is_inter(comm) ? real(in, out, counts, type, op, comm)
+                                                         : RUN(reduce_scatter_intra_butterfly, in, out, counts, type, op);
+}
+
+GUARD(Reduce_scatter_block, (void *in, void *out, int count, handle type, handle op), (in, out, count, type, op)) {
+    return is_plain(count, type, op, comm) || is_inter(comm) ? real(in, out, count, type, op, comm)
+                                                             : RUN(reduce_scatter_block_intra_butterfly, in, out, count, type, op);
+}
+
+GUARD(Bcast, (void *buffer, int count, handle type, int root), (buffer, count, type, root)) {
+    bool valid = count >= 0 && is_type(type);
+    int64_t length = valid ? count * size_of(type) : 0;
+    if (length > INT_MAX) return WAIT_FOR(Ibcast, buffer, count, type, root, comm);
+    if (!valid || root == PROC_NULL) return real(buffer, count, type, root, comm);
+    if (is_dense(type)) return real(buffer, length, mpi.byte, root, comm);
+    bool sends = root == (is_inter(comm) ? ROOT : rank_in(comm));
+    struct view view;
+    int code = open_view(&view, buffer, count, type, length, sends, comm);
+    return close_view(&view, !sends, code ? code : real(view.bytes, length, mpi.byte, root, comm), comm);
+}
+
+/* tuned looks a rule up by the send count and type, even where MPI ignores them. There they get the values of the receive side. */
+
+#define BLOCKS void *in, int in_count, handle in_type, void *out, int out_count, handle out_type
+#define BLOCK_NAMES in, in_count, in_type, out, out_count, out_type
+#define SEND_LIKE_RECEIVE(ignored) \
+    if (ignored) in_count = out_count, in_type = out_type
+
+GUARD(Alltoall, (BLOCKS), (BLOCK_NAMES)) {
+    SEND_LIKE_RECEIVE(in == IN_PLACE_BUFFER);
+    return real(BLOCK_NAMES, comm);
+}
+
+GUARD(Gather, (BLOCKS, int root), (BLOCK_NAMES, root)) {
+    SEND_LIKE_RECEIVE(in == IN_PLACE_BUFFER);
+    return real(BLOCK_NAMES, root, comm);
+}
+
+GUARD(Scatter, (BLOCKS, int root), (BLOCK_NAMES, root)) {
+    SEND_LIKE_RECEIVE(!is_inter(comm) && rank_in(comm) != root);
+    return real(BLOCK_NAMES, root, comm);
+}
+
+GUARD(Allgather, (BLOCKS), (BLOCK_NAMES)) {
+    SEND_LIKE_RECEIVE(in == IN_PLACE_BUFFER);
+    if (in_count < 0 || out_count < 0 || !is_type(in_type) || !is_type(out_type)) return real(BLOCK_NAMES, comm);
+    int ranks = ranks_of(comm), senders = ranks;
+    if (is_inter(comm)) mpi.Comm_remote_size(comm, &senders);
+    int64_t sent = in_count * size_of(in_type), block = out_count * size_of(out_type);
+    if (sent * ranks > INT_MAX || block * senders > INT_MAX) return WAIT_FOR(Iallgather, BLOCK_NAMES, comm);
+    struct view from = {.bytes = in}, to = {0};
+    int code = open_view(&to, out, out_count * senders, out_type, block * senders, false, comm);
+    if (in == IN_PLACE_BUFFER && to.copied) in = (char *)out + rank_in(comm) * out_count * extents_of(out_type).extent;
+    if (!code && in != IN_PLACE_BUFFER) code = open_view(&from, in, in_count, in_type, sent, true, comm);
+    if (!code) code = real(from.bytes, sent, mpi.byte, to.bytes, block, mpi.byte, comm);
+    return close_view(&to, true, close_view(&from, false, code, comm), comm);
+}
+
+/* Here tuned multiplies the receive counts by the size of the send type. If that is another size, the call is made in place. */
+GUARD(Allgatherv, (void *in, int in_count, handle in_type, void *out, int *counts, int *offsets, handle out_type),
+      (in, in_count, in_type, out, counts, offsets, out_type)) {
+    bool in_place = in == IN_PLACE_BUFFER;
+    if (!counts || !offsets || !is_type(out_type) || is_inter(comm) ||
+        (!in_place && (!is_type(in_type) || size_of(in_type) == size_of(out_type))))
+        return real(in, in_count, in_type, out, counts, offsets, out_type, comm);
+    int rank = rank_in(comm);
+    if (!in_place && counts[rank] * size_of(out_type) > 0 &&
+        mpi.ompi_datatype_sndrcv(in, in_count, in_type, (char *)out + offsets[rank] * extents_of(out_type).extent, counts[rank], out_type))
+        return fail(comm, ERR_OTHER);
+    return real(IN_PLACE_BUFFER, counts[rank], out_type, out, counts, offsets, out_type, comm);
+}

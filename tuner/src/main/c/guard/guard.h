@@ -1,0 +1,92 @@
+/*
+ * The guard. Some of Open MPI's fastest collective algorithms are wrong for a few legal calls, and a rules file cannot
+ * tell those calls from the others. The guard can, because it is preloaded and sees each call's arguments.
+ *
+ * start.c loads the wider rules as MPI starts, if every rank has the guard. calls.c then makes each call fit them.
+ */
+#ifndef GUARD_H
+#define GUARD_H
+
+#include "../library.h"
+
+/* All that the guard calls in Open MPI. The first group is MPI itself, under its PMPI_ names. */
+#define STANDARD(F) \
+    F(Comm_rank, handle, int *) \
+    F(Comm_size, handle, int *) \
+    F(Comm_remote_size, handle, int *) \
+    F(Comm_test_inter, handle, int *) \
+    F(Comm_dup, handle, handle *) \
+    F(Comm_split_type, handle, int, int, handle, handle *) \
+    F(Comm_free, handle *) \
+    F(Comm_get_parent, handle *) \
+    F(Comm_set_errhandler, handle, handle) \
+    F(Comm_call_errhandler, handle, int) \
+    F(Op_commutative, handle, int *) \
+    F(Type_size_x, handle, int64_t *) \
+    F(Type_get_extent_x, handle, int64_t *, int64_t *) \
+    F(Type_get_true_extent_x, handle, int64_t *, int64_t *) \
+    F(Type_get_envelope, handle, int *, int *, int *, int *) \
+    F(Type_get_contents, handle, int, int, int, int *, void *, handle *) \
+    F(Type_free, handle *) \
+    F(Pack, void *, int, handle, void *, int, int *, handle) \
+    F(Unpack, void *, int, int *, void *, int, handle, handle) \
+    F(Isend, void *, int, handle, int, int, handle, handle *) \
+    F(Iprobe, int, int, handle, int *, void *) \
+    F(Recv, void *, int, handle, int, int, handle, void *) \
+    F(Request_free, handle *) \
+    F(Wait, handle *, void *) \
+    F(Iallgather, void *, int, handle, void *, int, handle, handle, handle *) \
+    F(Iallreduce, void *, void *, int, handle, handle, handle, handle *) \
+    F(Ibcast, void *, int, handle, int, handle, handle *) \
+    F(Ireduce, void *, void *, int, handle, handle, int, handle, handle *)
+
+/* Open MPI's own. These algorithms keep the order of operands, and ignore their last argument, a module. */
+#define INTERNAL(F) \
+    F(ompi_coll_base_allreduce_intra_recursivedoubling, void *, void *, int, handle, handle, handle, void *) \
+    F(ompi_coll_base_allreduce_intra_redscat_allgather, void *, void *, int, handle, handle, handle, void *) \
+    F(ompi_coll_base_reduce_intra_basic_linear, void *, void *, int, handle, handle, int, handle, void *) \
+    F(ompi_coll_base_reduce_scatter_intra_butterfly, void *, void *, int *, handle, handle, handle, void *) \
+    F(ompi_coll_base_reduce_scatter_block_intra_butterfly, void *, void *, int, handle, handle, handle, void *) \
+    F(ompi_datatype_sndrcv, void *, int, handle, void *, int, handle) \
+    F(mca_base_var_find_by_name, const char *, int *) \
+    F(mca_base_var_get_value, int, void *, void *, void *)
+
+/* Predefined handles are the addresses of these variables, after "ompi_mpi_". */
+#define OBJECTS(F) \
+    F(comm_world) F(comm_null) F(datatype_null) F(op_null) F(info_null) F(errors_return) F(byte) F(int32_t) F(op_sum) F(op_max) F(param_check)
+
+#define DECLARE_FUNCTION(name, ...) int (*name)(__VA_ARGS__);
+#define DECLARE_OBJECT(name) handle name;
+extern struct mpi {
+    STANDARD(DECLARE_FUNCTION)
+    INTERNAL(DECLARE_FUNCTION)
+    OBJECTS(DECLARE_OBJECT)
+} mpi;
+
+/*
+ * A communicator keeps the rules that were loaded when it was made. So the collectives of MPI_COMM_WORLD run on this
+ * duplicate. While it is null, the guard passes every call on as it is.
+ */
+extern handle wide_world;
+
+static inline int rank_in(handle comm) {
+    int rank;
+    mpi.Comm_rank(comm, &rank);
+    return rank;
+}
+
+static inline int ranks_of(handle comm) {
+    int ranks;
+    mpi.Comm_size(comm, &ranks);
+    return ranks;
+}
+
+/* Waits for a non-blocking collective. Those obey no rule. */
+#define WAIT_FOR(function, ...) \
+    ({ \
+        handle request; \
+        int code = mpi.function(__VA_ARGS__, &request); \
+        code ? code : mpi.Wait(&request, NULL); \
+    })
+
+#endif

@@ -1,0 +1,245 @@
+/*
+ * Loads the wider rules when MPI has started, on all ranks or on none. Until then a job has the top-level rules, which
+ * are right without the guard. The file guard.conf beside this library says what to load, and for which jobs:
+ *
+ *   release=5.0.11          of Open MPI. 5.0 stands for all of its patch releases
+ *   jobs=128 64 1 128       the most ranks on a single host; then the most hosts, and the fewest and the most ranks on each
+ *   replaces=FILE           the top-level rules. A job that has other rules keeps them
+ *   coll_tuned_...=VALUE    each further line is an MCA parameter
+ */
+#include "guard.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define MOST_PARAMETERS 64
+#define PATIENCE_SECONDS 5
+#define COMM_TYPE_SHARED 0
+/* Programs cannot receive a negative tag, not even with MPI_ANY_TAG. Open MPI's own collectives begin at -7. */
+#define TAG (-5)
+
+struct mpi mpi;
+handle wide_world;
+
+static struct {
+    char *release, *jobs, *replaces, *parameters[MOST_PARAMETERS];
+    int count;
+    /* A hash of guard.conf and of the rules files that it names, or 0 if this rank cannot use them. */
+    uint64_t fingerprint;
+} set;
+
+static bool hash_file(const char *path) {
+    FILE *file = fopen(path, "re");
+    if (!file) return false;
+    for (int next; (next = getc_unlocked(file)) != EOF;) set.fingerprint = mix(set.fingerprint, next) | 1;
+    return !(ferror(file) | fclose(file));
+}
+
+static char *value_of(char *line, const char *name) { return strncmp(line, name, strlen(name)) ? NULL : line + strlen(name); }
+
+static bool read_set(void) {
+    const char *library = own_path(), *slash = strrchr(library, '/');
+    char path[4096], *line = NULL, *value;
+    snprintf(path, sizeof path, "%.*sguard.conf", slash ? (int)(slash + 1 - library) : 0, library);
+    FILE *file = fopen(path, "re");
+    if (!file) return false;
+    bool whole = hash_file(path);
+    for (; getline(&line, &(size_t){0}, file) > 0 && set.count < MOST_PARAMETERS; line = NULL) {
+        line[strcspn(line, "\n")] = 0;
+        if ((value = value_of(line, "release="))) set.release = value;
+        if ((value = value_of(line, "jobs="))) set.jobs = value;
+        if ((value = value_of(line, "replaces="))) set.replaces = value;
+        if (value_of(line, "coll_") && strchr(line, '=')) set.parameters[set.count++] = line;
+        if (value_of(line, "coll_") && (value = strstr(line, "_filename="))) whole &= hash_file(strchr(value, '=') + 1);
+    }
+    fclose(file);
+    if (!whole) set.fingerprint = 0;
+    return set.release && set.jobs && set.replaces;
+}
+
+static bool is_the_release(void) {
+    int (*version)(char *, int *) = find_function("PMPI_Get_library_version");
+    char text[8192], *number; /* MPICH's limit, which is the highest. */
+    if (!version || version(text, &(int){0}) || !(number = value_of(text, "Open MPI v"))) return false;
+    char *rest = value_of(number, set.release);
+    return rest && (*rest == ',' || *rest == '.');
+}
+
+static bool find_mpi(void) {
+#define FIND_STANDARD(name, ...) &&(mpi.name = find_function("PMPI_" #name))
+#define FIND_INTERNAL(name, ...) &&(mpi.name = find_function(#name))
+#define FIND_OBJECT(name) &&(mpi.name = find_data("ompi_mpi_" #name))
+    return true STANDARD(FIND_STANDARD) INTERNAL(FIND_INTERNAL) OBJECTS(FIND_OBJECT);
+}
+
+/* Where Open MPI keeps an MCA variable's value, or null. */
+static void *variable(const char *name) {
+    int index;
+    void *storage;
+    return mpi.mca_base_var_find_by_name(name, &index) || mpi.mca_base_var_get_value(index, &storage, NULL, NULL) ? NULL : storage;
+}
+
+/* The start of mca_base_component_t, with which every component of MCA 2.1 begins. */
+struct component {
+    int major, minor;
+    char names_and_versions[152];
+    int (*open)(void), (*close)(void), (*query)(void), (*read_parameters)(void);
+};
+
+static struct component *component(const char *symbol, const char *its_variable) {
+    struct component *found = variable(its_variable) ? find_data(symbol) : NULL;
+    return found && found->major == 2 && found->minor == 1 ? found : NULL;
+}
+
+#define TUNED component("mca_coll_tuned_component", "coll_tuned_priority")
+#define HAN component("mca_coll_han_component", "coll_han_priority")
+
+static bool has_the_top_level_rules(void) {
+    char **file = variable("coll_tuned_dynamic_rules_filename");
+    bool *used = variable("coll_tuned_use_dynamic_rules");
+    return TUNED && used && *used && file && *file && !strcmp(*file, set.replaces);
+}
+
+/* The agreement. It cannot be a collective, because a rank without the guard would never join it. */
+
+/* MPI refuses a negative tag unless its checks are off. */
+#define UNCHECKED(call) \
+    do { \
+        bool *checks = mpi.param_check, checked = *checks; \
+        *checks = false; \
+        call; \
+        *checks = checked; \
+    } while (0)
+
+/* It does not wait, since the receiver may never listen. So a word must stay as it is. */
+static void tell(handle comm, int rank, const uint64_t *word) {
+    handle request;
+    UNCHECKED(mpi.Isend((void *)word, sizeof *word, mpi.byte, rank, TAG, comm, &request));
+    mpi.Request_free(&request);
+}
+
+static bool hear(handle comm, int rank, uint64_t *word, int64_t deadline) {
+    int arrived = 0;
+    do {
+        UNCHECKED(mpi.Iprobe(rank, TAG, comm, &arrived, NULL));
+    } while (!arrived && !sched_yield() && nanoseconds(CLOCK_MONOTONIC) < deadline);
+    if (arrived) UNCHECKED(mpi.Recv(word, sizeof *word, mpi.byte, rank, TAG, comm, NULL));
+    return arrived;
+}
+
+static bool lacks_the_guard(const char *who, int rank) {
+    fprintf(stderr, "colltune: %s %d lacks the guard, so this job keeps the top-level rules\n", who, rank);
+    return false;
+}
+
+/*
+ * A two-phase commit along a binary tree: a question goes down, votes come up, and the decision goes down. A rank that
+ * is not asked in time gives up, and its missing vote counts as no. A rank that has voted waits for the decision without
+ * a limit, since the rank that asked it has the guard. So a slow rank can cost the wider rules, but cannot split the job.
+ */
+static bool all_agree(handle spawner) {
+    static uint64_t vote, decision;
+    handle world = mpi.comm_world;
+    int rank = rank_in(world), above = (rank - 1) / 2, first = 2 * rank + 1, ranks = ranks_of(world);
+    int end = first + 2 < ranks ? first + 2 : ranks;
+    int64_t deadline = nanoseconds(CLOCK_MONOTONIC) + PATIENCE_SECONDS * INT64_C(1000000000);
+    uint64_t word;
+    if (rank > 0 && !hear(world, above, &word, deadline)) return rank == 1 && lacks_the_guard("rank", 0);
+    for (int below = first; below < end; below++) tell(world, below, &set.fingerprint);
+    vote = set.fingerprint;
+    for (int below = first; below < end; below++)
+        if (!(hear(world, below, &word, deadline) || lacks_the_guard("rank", below)) || word != vote) vote = 0;
+    if (rank > 0) {
+        tell(world, above, &vote);
+        hear(world, above, &decision, INT64_MAX);
+    } else if (spawner == mpi.comm_null || (hear(spawner, -1, &word, deadline) && word == vote)) {
+        decision = vote;
+    }
+    for (int below = first; below < end; below++) tell(world, below, &decision);
+    return decision;
+}
+
+static bool is_for_this_layout(void) {
+    handle host;
+    int most_on_one, most_hosts, fewest_each, most_each, hosts, ranks;
+    mpi.Comm_split_type(mpi.comm_world, COMM_TYPE_SHARED, 0, mpi.info_null, &host);
+    WAIT_FOR(Iallreduce, &(int){rank_in(host) == 0}, &hosts, 1, mpi.int32_t, mpi.op_sum, mpi.comm_world);
+    WAIT_FOR(Iallreduce, &(int){ranks_of(host)}, &ranks, 1, mpi.int32_t, mpi.op_max, mpi.comm_world);
+    mpi.Comm_free(&host);
+    return sscanf(set.jobs, "%d %d %d %d", &most_on_one, &most_hosts, &fewest_each, &most_each) == 4 &&
+           (hosts == 1 ? ranks <= most_on_one : hosts <= most_hosts && ranks >= fewest_each && ranks <= most_each);
+}
+
+/* Each component reads its parameters and its rules file again. Child processes must not inherit those parameters. */
+static void load_the_wider_rules(void) {
+    char names[MOST_PARAMETERS][128], *before[MOST_PARAMETERS];
+    for (int i = 0; i < set.count; i++) {
+        char *equals = strchr(set.parameters[i], '=');
+        snprintf(names[i], sizeof names[i], "OMPI_MCA_%.*s", (int)(equals - set.parameters[i]), set.parameters[i]);
+        before[i] = getenv(names[i]) ? strdup(getenv(names[i])) : NULL;
+        setenv(names[i], equals + 1, 1);
+    }
+    /* tuned is not closed, since MPI_COMM_WORLD still uses the rules that it has. */
+    TUNED->read_parameters();
+    TUNED->open();
+    if (HAN) {
+        HAN->close();
+        HAN->read_parameters();
+        HAN->open();
+    }
+    for (int i = 0; i < set.count; i++) {
+        before[i] ? setenv(names[i], before[i], 1) : unsetenv(names[i]);
+        free(before[i]);
+    }
+}
+
+static bool takes_part;
+
+static int started(int code) {
+    static bool tried;
+    int error = errno;
+    /* Under a profiling tool this runs twice. */
+    takes_part |= !code && !tried && read_set() && is_the_release() && find_mpi();
+    if (takes_part && !tried) {
+        handle spawner, duplicate;
+        mpi.Comm_get_parent(&spawner);
+        if (!has_the_top_level_rules()) set.fingerprint = 0;
+        /* A spawned job can merge with its parent, so it does as its parent did. */
+        if (all_agree(spawner) && (spawner != mpi.comm_null || is_for_this_layout())) {
+            load_the_wider_rules();
+            mpi.Comm_dup(mpi.comm_world, &duplicate);
+            mpi.Comm_set_errhandler(duplicate, mpi.errors_return);
+            wide_world = duplicate;
+        }
+    }
+    tried = true;
+    errno = error;
+    return code;
+}
+
+STAND_IN_FOR_INIT(MPI_)
+STAND_IN_FOR_INIT(PMPI_)
+
+static int spawned(int code, int root, handle comm, handle *children) {
+    static const uint64_t no;
+    if (!code && takes_part && rank_in(comm) == root) tell(*children, 0, wide_world ? &set.fingerprint : &no);
+    return code;
+}
+
+#define STAND_IN_FOR_SPAWN(symbol, parameters, arguments) \
+    EXPORTED int symbol(LIST parameters, int root, handle comm, handle *children, int *errors) { \
+        FIND_REAL(symbol); \
+        return spawned(real(LIST arguments, root, comm, children, errors), root, comm, children); \
+    }
+
+#define STAND_IN_FOR_SPAWNS(prefix) \
+    STAND_IN_FOR_SPAWN(prefix##Comm_spawn, (char *command, char **words, int ranks, handle info), (command, words, ranks, info)) \
+    STAND_IN_FOR_SPAWN(prefix##Comm_spawn_multiple, (int count, char **commands, char ***words, int *ranks, handle *infos), \
+                       (count, commands, words, ranks, infos))
+
+STAND_IN_FOR_SPAWNS(MPI_)
+STAND_IN_FOR_SPAWNS(PMPI_)

@@ -1,0 +1,52 @@
+/*
+ * What the recorder and the guard share. Both are preloaded, and neither needs mpi.h: Open MPI's handles are pointers
+ * in 4.1 and 5.0 alike, and its functions are looked up when the program first calls one. Until then they do nothing,
+ * so they are harmless in mpirun and in shells.
+ */
+#ifndef LIBRARY_H
+#define LIBRARY_H
+
+#define _GNU_SOURCE
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+#define LIST(...) __VA_ARGS__
+
+#define IN_PLACE_BUFFER ((void *)1)
+#define COMBINER_NAMED 0
+#define ERR_OTHER 16
+
+/* A communicator, datatype, operation, group or request. */
+typedef void *handle;
+
+/* In a function that stands in for one of MPI, this makes "real" the next function of that name. */
+#define FIND_REAL(symbol) \
+    static _Atomic(__typeof__(symbol) *) found; \
+    __typeof__(symbol) *real = found; \
+    if (!real && !(found = real = find_function(#symbol))) return ERR_OTHER
+
+/* Stands in for MPI_Init and MPI_Init_thread under one prefix. Their result goes through a function "started". */
+#define STAND_IN_FOR_INIT(prefix) \
+    EXPORTED int prefix##Init(int *argc, char ***argv) { \
+        FIND_REAL(prefix##Init); \
+        return started(real(argc, argv)); \
+    } \
+    EXPORTED int prefix##Init_thread(int *argc, char ***argv, int required, int *provided) { \
+        FIND_REAL(prefix##Init_thread); \
+        return started(real(argc, argv, required, provided)); \
+    }
+
+static inline uint64_t mix(uint64_t hash, uint64_t value) {
+    hash = (hash ^ value) * 0x9e3779b97f4a7c15u;
+    return hash ^ (hash >> 29);
+}
+
+void *find_function(const char *name);
+void *find_data(const char *name);
+const char *own_path(void);
+bool calls_back(void *function, const char *profiling_name);
+int64_t nanoseconds(int clock);
+
+#endif
