@@ -11,6 +11,9 @@
   <properties>
     <jte.version>3.2.1</jte.version>
     <picocli.version>4.7.7</picocli.version>
+    <libraries>${project.build.outputDirectory}/colltune/launch</libraries>
+    <!-- Before glibc 2.34, dlsym is in libdl. -->
+    <library.arguments>library.c -O2 -Wall -Werror -shared -fPIC -fvisibility=hidden -s -Wl,--no-as-needed -l:libdl.so.2</library.arguments>
     <!-- Most tests with real MPI wait more than they compute, so this many keep two cores busy. -->
     <tests.at.once>6</tests.at.once>
   </properties>
@@ -112,10 +115,14 @@
         </executions>
       </plugin>
       <plugin>
-        <!-- The library that "colltune profile" preloads. It needs no MPI to build. -->
+        <!-- The libraries that are preloaded into users' ranks. They need no MPI to build. -->
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>exec-maven-plugin</artifactId>
         <version>3.5.1</version>
+        <configuration>
+          <executable>gcc</executable>
+          <workingDirectory>${project.basedir}/src/main/c</workingDirectory>
+        </configuration>
         <executions>
           <execution>
             <id>recorder</id>
@@ -124,26 +131,7 @@
               <goal>exec</goal>
             </goals>
             <configuration>
-              <executable>gcc</executable>
-              <workingDirectory>${project.basedir}/src/main/c</workingDirectory>
-              <arguments>
-                <argument>-O2</argument>
-                <argument>-Wall</argument>
-                <argument>-Werror</argument>
-                <argument>-shared</argument>
-                <argument>-fPIC</argument>
-                <argument>-fvisibility=hidden</argument>
-                <argument>-s</argument>
-                <argument>-o</argument>
-                <argument>${project.build.outputDirectory}/colltune/application/recorder-${os.arch}.so</argument>
-                <argument>library.c</argument>
-                <argument>recorder/calls.c</argument>
-                <argument>recorder/handles.c</argument>
-                <argument>recorder/table.c</argument>
-                <!-- Before glibc 2.34, dlsym is in this library. -->
-                <argument>-Wl,--no-as-needed</argument>
-                <argument>-l:libdl.so.2</argument>
-              </arguments>
+              <commandlineArgs>-o "${libraries}/recorder-${os.arch}.so" recorder/calls.c recorder/handles.c recorder/table.c ${library.arguments}</commandlineArgs>
             </configuration>
           </execution>
           <execution>
@@ -153,25 +141,7 @@
               <goal>exec</goal>
             </goals>
             <configuration>
-              <executable>gcc</executable>
-              <workingDirectory>${project.basedir}/src/main/c</workingDirectory>
-              <arguments>
-                <argument>-O2</argument>
-                <argument>-Wall</argument>
-                <argument>-Werror</argument>
-                <argument>-shared</argument>
-                <argument>-fPIC</argument>
-                <argument>-fvisibility=hidden</argument>
-                <argument>-s</argument>
-                <argument>-o</argument>
-                <argument>${project.build.outputDirectory}/colltune/application/guard-${os.arch}.so</argument>
-                <argument>library.c</argument>
-                <argument>guard/calls.c</argument>
-                <argument>guard/start.c</argument>
-                <!-- Before glibc 2.34, dlsym is in this library. -->
-                <argument>-Wl,--no-as-needed</argument>
-                <argument>-l:libdl.so.2</argument>
-              </arguments>
+              <commandlineArgs>-o "${libraries}/guard-${os.arch}.so" guard/calls.c guard/start.c ${library.arguments}</commandlineArgs>
             </configuration>
           </execution>
           <execution>
@@ -182,7 +152,6 @@
               <goal>exec</goal>
             </goals>
             <configuration>
-              <executable>gcc</executable>
               <arguments>
                 <argument>-Wall</argument>
                 <argument>-Werror</argument>

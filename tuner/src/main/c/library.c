@@ -85,6 +85,9 @@ bool calls_back(void *function, const char *profiling_name) {
     return named;
 }
 
+/* AddressSanitizer refuses to start behind a preloaded library, unless it is told that this one replaces none of its functions. */
+EXPORTED const char *__asan_default_options(void) { return "verify_asan_link_order=0"; }
+
 int64_t nanoseconds(int clock) {
     struct timespec time;
     clock_gettime(clock, &time);

@@ -16,6 +16,9 @@
   <div><b>${summary.rules()}</b>${summary.rules() == 1 ? "rule" : "rules"} in the top-level set</div>
   <div class="${summary.verified() ? "good" : "bad"}"><b>${summary.verified() ? "Verified" : "Not verified"}</b>${summary.verified() ? "in fresh launches" : "fitted offline"}</div>
 </div>
+@if(summary.recommended().isPresent())
+<p class="value"><b>${SummaryText.guardedGain(summary.recommended().get())}</b></p>
+@endif
 <h2>Who is affected</h2>
 <ul>
   @for(var rival : summary.rivals())

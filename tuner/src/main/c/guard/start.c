@@ -4,12 +4,16 @@
  *
  *   release=5.0.11          of Open MPI. 5.0 stands for all of its patch releases
  *   jobs=128 64 1 128       the most ranks on a single host; then the most hosts, and the fewest and the most ranks on each
- *   replaces=FILE           the top-level rules. A job that has other rules keeps them
+ *   replaces=FILE           the top-level rules of tuned. A job that has other rules keeps them
+ *   replaces_han=FILE       the same for han; empty if the top-level set has no such file
  *   coll_tuned_...=VALUE    each further line is an MCA parameter
+ *
+ * The path of a file is relative to guard.conf.
  */
 #include "guard.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,47 +30,58 @@ struct mpi mpi;
 handle wide_world;
 
 static struct {
-    char *release, *jobs, *replaces, *parameters[MOST_PARAMETERS];
+    char *release, *jobs, *replaces, *replaces_han, *names[MOST_PARAMETERS], *values[MOST_PARAMETERS];
     int count;
     /* A hash of guard.conf and of the rules files that it names, or 0 if this rank cannot use them. */
     uint64_t fingerprint;
 } set;
 
 static bool hash_file(const char *path) {
-    FILE *file = fopen(path, "re");
+    FILE *file = path ? fopen(path, "re") : NULL;
     if (!file) return false;
     for (int next; (next = getc_unlocked(file)) != EOF;) set.fingerprint = mix(set.fingerprint, next) | 1;
     return !(ferror(file) | fclose(file));
 }
 
-static char *value_of(char *line, const char *name) { return strncmp(line, name, strlen(name)) ? NULL : line + strlen(name); }
+static char *after(char *text, const char *start) { return strncmp(text, start, strlen(start)) ? NULL : text + strlen(start); }
+
+/* The real path of a file that is named relative to this library, or null if there is no such file. */
+static char *beside_us(const char *name) {
+    const char *library = own_path(), *slash = strrchr(library, '/');
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s%s", slash ? (int)(slash + 1 - library) : 0, library, name);
+    return realpath(path, NULL);
+}
 
 static bool read_set(void) {
-    const char *library = own_path(), *slash = strrchr(library, '/');
-    char path[4096], *line = NULL, *value;
-    snprintf(path, sizeof path, "%.*sguard.conf", slash ? (int)(slash + 1 - library) : 0, library);
-    FILE *file = fopen(path, "re");
-    if (!file) return false;
+    char *path = beside_us("guard.conf"), *line = NULL, *value;
     bool whole = hash_file(path);
+    FILE *file = whole ? fopen(path, "re") : NULL;
+    if (!file) return false;
     for (; getline(&line, &(size_t){0}, file) > 0 && set.count < MOST_PARAMETERS; line = NULL) {
         line[strcspn(line, "\n")] = 0;
-        if ((value = value_of(line, "release="))) set.release = value;
-        if ((value = value_of(line, "jobs="))) set.jobs = value;
-        if ((value = value_of(line, "replaces="))) set.replaces = value;
-        if (value_of(line, "coll_") && strchr(line, '=')) set.parameters[set.count++] = line;
-        if (value_of(line, "coll_") && (value = strstr(line, "_filename="))) whole &= hash_file(strchr(value, '=') + 1);
+        if ((value = after(line, "release="))) set.release = value;
+        if ((value = after(line, "jobs="))) set.jobs = value;
+        if ((value = after(line, "replaces="))) set.replaces = value;
+        if ((value = after(line, "replaces_han="))) set.replaces_han = value;
+        if (!after(line, "coll_") || !(value = strchr(line, '='))) continue;
+        *value++ = 0;
+        if (strstr(line, "_filename")) whole &= hash_file(value = beside_us(value));
+        whole &= asprintf(&set.names[set.count], "OMPI_MCA_%s", line) > 0;
+        set.values[set.count++] = value;
     }
     fclose(file);
     if (!whole) set.fingerprint = 0;
-    return set.release && set.jobs && set.replaces;
+    return set.release && set.jobs && set.replaces && set.replaces_han;
 }
 
+/* In Open MPI 6, the functions of INTERNAL take other arguments. */
 static bool is_the_release(void) {
     int (*version)(char *, int *) = find_function("PMPI_Get_library_version");
     char text[8192], *number; /* MPICH's limit, which is the highest. */
-    if (!version || version(text, &(int){0}) || !(number = value_of(text, "Open MPI v"))) return false;
-    char *rest = value_of(number, set.release);
-    return rest && (*rest == ',' || *rest == '.');
+    if (!version || version(text, &(int){0}) || !(number = after(text, "Open MPI v"))) return false;
+    char *rest = after(number, set.release);
+    return atoi(number) < 6 && rest && (*rest == ',' || *rest == '.');
 }
 
 static bool find_mpi(void) {
@@ -98,10 +113,17 @@ static struct component *component(const char *symbol, const char *its_variable)
 #define TUNED component("mca_coll_tuned_component", "coll_tuned_priority")
 #define HAN component("mca_coll_han_component", "coll_han_priority")
 
+/* Whether a component has loaded this rules file, or has loaded none if the name is empty. */
+static bool has_loaded(const char *its_switch, const char *its_file, const char *name) {
+    char **file = variable(its_file), found[PATH_MAX], *expected;
+    bool *used = variable(its_switch);
+    if (!used || !*used || !file || !*file || !**file) return !*name;
+    return realpath(*file, found) && (expected = beside_us(name)) && !strcmp(found, expected);
+}
+
 static bool has_the_top_level_rules(void) {
-    char **file = variable("coll_tuned_dynamic_rules_filename");
-    bool *used = variable("coll_tuned_use_dynamic_rules");
-    return TUNED && used && *used && file && *file && !strcmp(*file, set.replaces);
+    return TUNED && has_loaded("coll_tuned_use_dynamic_rules", "coll_tuned_dynamic_rules_filename", set.replaces) &&
+           (!HAN || has_loaded("coll_han_use_dynamic_file_rules", "coll_han_dynamic_rules_filename", set.replaces_han));
 }
 
 /* The agreement. It cannot be a collective, because a rank without the guard would never join it. */
@@ -176,12 +198,10 @@ static bool is_for_this_layout(void) {
 
 /* Each component reads its parameters and its rules file again. Child processes must not inherit those parameters. */
 static void load_the_wider_rules(void) {
-    char names[MOST_PARAMETERS][128], *before[MOST_PARAMETERS];
+    char **names = set.names, *before[MOST_PARAMETERS];
     for (int i = 0; i < set.count; i++) {
-        char *equals = strchr(set.parameters[i], '=');
-        snprintf(names[i], sizeof names[i], "OMPI_MCA_%.*s", (int)(equals - set.parameters[i]), set.parameters[i]);
         before[i] = getenv(names[i]) ? strdup(getenv(names[i])) : NULL;
-        setenv(names[i], equals + 1, 1);
+        setenv(names[i], set.values[i], 1);
     }
     /* tuned is not closed, since MPI_COMM_WORLD still uses the rules that it has. */
     TUNED->read_parameters();

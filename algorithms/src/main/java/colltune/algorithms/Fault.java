@@ -11,12 +11,13 @@ import java.util.List;
 import java.util.function.Predicate;
 
 /**
- * A bug in some releases of an algorithm. It strikes calls that no {@link Assumption} rules out, so no set may hold
- * the choice.
+ * A bug in some releases of an algorithm. It strikes calls that no promise of a user rules out.
  *
  * @param effect what happens to which call, as the rest of a sentence that starts with the algorithm's name
+ * @param mended whether the guard keeps those calls from the algorithm. If not, no set may hold the choice
  */
-public record Fault(Collective collective, Predicate<Choice> choices, Predicate<Version> versions, String effect) {
+public record Fault(
+        Collective collective, Predicate<Choice> choices, Predicate<Version> versions, String effect, boolean mended) {
     private static final String SPARBIT = "gives wrong data or hangs when the send and receive types differ";
 
     private static final String SM = "with coll/sm within a host crashes or hangs on an empty datatype";
@@ -36,7 +37,7 @@ public record Fault(Collective collective, Predicate<Choice> choices, Predicate<
                     "silently spoils the next call after one that sends or receives an empty datatype"),
             new Fault(GATHER, algorithm(2), _ -> true, INTERLEAVED),
             // It calls gather, whose built-in table picks binomial.
-            new Fault(ALLGATHER, algorithm(1), _ -> true, INTERLEAVED),
+            new Fault(ALLGATHER, algorithm(1), _ -> true, INTERLEAVED, true),
             new Fault(
                     ALLGATHERV,
                     algorithm(1),
@@ -46,17 +47,22 @@ public record Fault(Collective collective, Predicate<Choice> choices, Predicate<
                     BCAST,
                     algorithm(4).and(choice -> choice.segsize() > 0),
                     _ -> true,
-                    "with a segment size crashes on an empty datatype"),
+                    "with a segment size crashes on an empty datatype",
+                    true),
             new Fault(Collective.ALLREDUCE, Fault::usesSm, _ -> true, SM),
             new Fault(Collective.REDUCE, Fault::usesSm, _ -> true, SM),
             new Fault(BCAST, Fault::usesSm, _ -> true, SM),
-            new Fault(ALLGATHER, algorithm(7), version -> version.atLeast(5, 0), SPARBIT),
+            new Fault(ALLGATHER, algorithm(7), version -> version.atLeast(5, 0), SPARBIT, true),
             new Fault(ALLGATHERV, algorithm(6), version -> version.atLeast(5, 0), SPARBIT),
             new Fault(
                     GATHER,
                     algorithm(3).and(choice -> choice.segsize() > 0),
                     _ -> true,
                     "with a segment size fails when the send and receive types differ in size"));
+
+    public Fault(Collective collective, Predicate<Choice> choices, Predicate<Version> versions, String effect) {
+        this(collective, choices, versions, effect, false);
+    }
 
     private static Predicate<Choice> algorithm(int id) {
         return choice -> choice.algorithm() == id;

@@ -23,7 +23,8 @@ public final class Safety {
         String name = collective + " " + Catalog.label(collective, choice.algorithm()) + " ";
         List<String> reasons = new ArrayList<>();
         Fault.in(version).stream()
-                .filter(fault -> fault.strikes(collective, choice))
+                .filter(fault ->
+                        fault.strikes(collective, choice) && !(fault.mended() && assumed.contains(Assumption.GUARD)))
                 .forEach(fault -> reasons.add(name + "of Open MPI " + version + " " + fault.effect()));
         for (Assumption needed : Catalog.needs(collective, choice)) {
             if (!assumed.contains(needed)) {

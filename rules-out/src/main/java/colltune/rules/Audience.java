@@ -22,6 +22,11 @@ public record Audience(int mostOnOneHost, int mostHosts, int fewestPerHost, int 
                 : hosts <= mostHosts && fewestPerHost <= perHost && perHost <= mostPerHost;
     }
 
+    /** As the scripts and the guard read it. */
+    String numbers() {
+        return mostOnOneHost + " " + mostHosts + " " + fewestPerHost + " " + mostPerHost;
+    }
+
     /** In words, such as "jobs on one host, or on up to 4 hosts with 2 to 8 ranks each". */
     public String describe() {
         if (equals(EVERYBODY)) {

@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The shell program that picks a job's set when the job starts: the facts of one folder, and then choose.sh
@@ -30,7 +29,7 @@ public record Chooser(
     /** The first line of the program, by which a script of ours is known. */
     static final String HEADING = "# Where the sets were measured, and the jobs that each fits.";
 
-    private static final List<String> PARTS = List.of("variables.sh", "job.sh", "offers.sh", "choose.sh");
+    private static final List<String> PARTS = List.of("variables.sh", "preload.sh", "job.sh", "offers.sh", "choose.sh");
 
     private static final String OURS = "COLLTUNE_OURS_";
     private static final String WAS = "COLLTUNE_WAS_";
@@ -48,22 +47,19 @@ public record Chooser(
                 + variable("folder", folder.toString())
                 + variable("partitions", partitions.map(Path::toString).orElse(""))
                 + variable("own_offers", sets.stream().map(this::offer).collect(joining("\n")))
-                + variable("steering", steering)
+                + variable("steering", steering) + variable("agents", String.join(" ", Preload.AGENT_VARIABLES))
                 + PARTS.stream().map(part -> "\n" + Script.resource(part)).collect(joining());
     }
 
     /** The line that offers.sh describes. */
     private String offer(Candidate set) {
-        Audience jobs = set.audience;
-        boolean fitted = origin.ompiInfo().isEmpty();
         List<String> fields = new ArrayList<>(List.of(
-                "release=" + (fitted ? origin.release().replaceFirst("^(\\d+\\.\\d+)\\..*", "$1") : origin.release()),
+                "release=" + origin.releases(),
                 "set=" + set.folder,
                 "partition=" + origin.hardware().partition(),
                 "processor=" + (released ? origin.hardware().processor() : ""),
                 "network=" + (released ? origin.hardware().network() : ""),
-                "jobs=" + jobs.mostOnOneHost() + " " + jobs.mostHosts() + " " + jobs.fewestPerHost() + " "
-                        + jobs.mostPerHost(),
+                "jobs=" + set.audience.numbers(),
                 "flags=" + String.join(" ", flags(set))));
         set.parameters.values().forEach((name, value) -> fields.add(name + "=" + value));
         return String.join("\037", fields);
@@ -95,8 +91,11 @@ public record Chooser(
             String variable = Mca.ENVIRONMENT_PREFIX + name;
             String ours = rest.remove(OURS + name);
             String earlier = rest.remove(WAS + name);
+            if (name.equals(Guard.PARAMETER) && ours != null) {
+                new Preload(Path.of(ours)).removeFrom(rest);
+            }
             if (name.equals(McaSet.WATCHED_FILES)) {
-                rest.computeIfPresent(variable, (_, files) -> without(files, ",", ours));
+                rest.computeIfPresent(variable, (_, files) -> Preload.without(files, ",", ours));
             } else if (!usersOwn(environment, name)
                     && !(name.equals(Mca.USE_RULES) && usersOwn(environment, Mca.RULES_FILE))
                     && !(name.equals(Mca.USE_HAN_RULES) && usersOwn(environment, Mca.HAN_RULES_FILE))) {
@@ -104,18 +103,13 @@ public record Chooser(
             }
         }
         for (String kind : List.of("/mpi", "/slurm")) {
-            rest.computeIfPresent("PATH", (_, path) -> without(path, ":", environment.get("COLLTUNE_WRAPPERS") + kind));
+            rest.computeIfPresent(
+                    "PATH", (_, path) -> Preload.without(path, ":", environment.get("COLLTUNE_WRAPPERS") + kind));
         }
         rest.keySet()
                 .removeIf(name ->
                         name.matches("COLLTUNE_(NAMES|SET|FROM|OFFER_\\d+|CPU|NETWORK|MPI_RELEASE|MPI_PATH|WRAPPERS)"));
         return rest;
-    }
-
-    private static @Nullable String without(String list, String separator, @Nullable String item) {
-        List<String> others = new ArrayList<>(List.of(list.split(separator, -1)));
-        others.remove(item);
-        return others.isEmpty() ? null : String.join(separator, others);
     }
 
     private static boolean usersOwn(Map<String, String> environment, String name) {

@@ -15,6 +15,7 @@ import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.ToIntBiFunction;
 import java.util.stream.Collectors;
 
 /**
@@ -120,12 +121,18 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
 
     /** The process-wide parameters that the rules depend on. */
     public McaSet variables() {
+        return variables(Parameter::of);
+    }
+
+    /** The same parameters with other values. */
+    McaSet variables(ToIntBiFunction<Parameter, Choice> value) {
         McaSet set = McaSet.EMPTY;
         for (Collective collective : table.steered()) {
             for (Choice choice : table.choices(collective).toList()) {
                 for (Parameter parameter : Catalog.parameters(collective, choice)) {
                     if (parameter.processWide()) {
-                        set = set.with(parameter.variable(collective), Integer.toString(parameter.of(choice)));
+                        set = set.with(
+                                parameter.variable(collective), Integer.toString(value.applyAsInt(parameter, choice)));
                     }
                 }
             }
@@ -171,12 +178,10 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
         return !table.isEmpty() || !transport.isEmpty();
     }
 
-    /** The rules and the parameter file for this folder, each after those that it names. */
-    Map<String, String> files(Path folder) {
-        Map<String, String> files = ruleFiles();
+    /** The text of the parameter file, for rule files that lie in this folder. */
+    String parameterFile(Path folder) {
         // mpirun 4 has every host read a --tune file. mpirun 5 reads it alone, so there the file must name itself.
-        files.put(PARAMETERS, (target.atLeast(5, 0) ? environment(folder) : parameters(folder)).parameterFile());
-        return files;
+        return (target.atLeast(5, 0) ? environment(folder) : parameters(folder)).parameterFile();
     }
 
     /** The one line that puts the files in this folder to use. */

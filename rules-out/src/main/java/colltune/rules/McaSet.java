@@ -103,7 +103,7 @@ public record McaSet(Map<String, String> values) {
     }
 
     /** name=value, with line breaks between them. */
-    private String lines() {
+    String lines() {
         return values.entrySet().stream()
                 .map(entry -> entry.getKey() + "=" + entry.getValue())
                 .collect(joining("\n"));

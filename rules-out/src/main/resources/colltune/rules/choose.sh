@@ -32,11 +32,13 @@ for_user() {
   apply
 }
 
-# Whether the user has loaded a folder other than a release of this site, such as commutative/ or a run.
+# Whether the user has loaded something other than this same folder of a release of this site, such as commutative/ or a run.
 loaded_own_choice() {
   [ "$COLLTUNE_FROM" ] || return
   [ "$partitions" ] || return 0
-  case $COLLTUNE_FROM in "${folder%/*}"/* | "$partitions"/*) [ -e "$COLLTUNE_FROM/../task-prolog.sh" ] ;; esac
+  ours=${folder%"$family"} theirs=${COLLTUNE_FROM%"$family"}
+  [ "$theirs$family" = "$COLLTUNE_FROM" ] || return 0
+  case $theirs in "${ours%/*}"/* | "$partitions"/*) [ -e "$theirs/../task-prolog.sh" ] ;; esac
 }
 
 # A batch script can still load another Open MPI or opt out, so it gets no rules yet. srun and mpirun get theirs when
@@ -103,6 +105,8 @@ for_step() {
 }
 
 mode=${1:-prolog} off= for_shell= conflict= options= bin=
+# The guarded scripts of a release ask the guarded scripts of further sites.
+case $folder in */guarded) family=/guarded ;; *) family= ;; esac
 case $COLLTUNE in [Oo][Ff][Ff]) off=yes ;; esac
 case $mode in
   offers) printf "%s\n" "$own_offers"; exit 0 ;;

@@ -24,7 +24,7 @@ has_flag() { case " $flags " in *" $1 "*) ;; *) return 1 ;; esac; }
 list_offers() {
   offers=
   if [ "$partitions" ]; then
-    set +f; set -- "$partitions"/*/current/task-prolog.sh; set -f
+    set +f; set -- "$partitions"/*/current$family/task-prolog.sh; set -f
     for other; do
       [ ! -r "$other" ] || offers=$offers$(/bin/sh "$other" offers | command -p sed -n "/^release=/s/${separator}flags=/&further /p")$nl
     done
@@ -56,6 +56,7 @@ publish_offers() {
     if [ "$missing" ]; then
       notice="cannot read $missing. Was the folder moved? colltune export prints this file for the new place"
     else
+      drop_unusable_guard
       number=$((number + 1))
       put COLLTUNE_OFFER_$number "$offer"
     fi

@@ -8,7 +8,8 @@ nl="
 # ASCII has this character for separating fields. No path of ours holds it, and Lmod would mangle a tab.
 separator=$(printf "\037")
 watched=mca_base_envar_file_prefix
-touched= notice=
+guard=colltune_guard
+touched= notice= warning=
 
 # Sets $value, and fails if the variable is not set.
 get() { eval "value=\${$1-}; [ \"\${$1+set}\" ]"; }
@@ -22,7 +23,12 @@ put() {
   if [ $# = 2 ]; then eval "$1=\$2"; else unset "$1"; fi
 }
 
-# put_without NAME SEPARATOR ITEM takes an item out of a list.
+# put_with NAME SEPARATOR ITEM adds an item to the end of a list that lacks it, and put_without takes it out.
+put_with() {
+  get "$1"
+  case $2$value$2 in *"$2$3$2"*) ;; *) put "$1" "${value:+$value$2}$3" ;; esac
+}
+
 put_without() {
   get "$1"; list=$2$value$2
   case $list in *"$2$3$2"*)
@@ -55,7 +61,7 @@ report() {
     fi
   done
   printf %s "$lines"
-  [ -z "$notice" ] || printf "colltune: %s\n" "$notice" >&2
+  [ -z "$notice$warning" ] || printf "colltune: %s\n" "${notice:-$warning}" >&2
   exit 0
 }
 
@@ -70,6 +76,7 @@ take_back() {
   users_own coll_han_dynamic_rules_filename && kept="$kept coll_han_use_dynamic_file_rules"
   for name in $COLLTUNE_NAMES; do
     case $name in *[!A-Za-z0-9_]*) continue ;; esac
+    [ "$name" = $guard ] && get "COLLTUNE_OURS_$name" && stop_preloading "$value"
     if [ "$name" = $watched ]; then
       get "COLLTUNE_OURS_$name" && put_without "OMPI_MCA_$name" , "$value"
     elif get "OMPI_MCA_$name" && ! users_own "$name"; then
@@ -101,13 +108,13 @@ each_parameter() {
 apply_parameter() {
   if [ "$1" = $watched ]; then
     # After the files of the user, which therefore win.
-    get "OMPI_MCA_$1"
-    case ,$value, in *,"$2",*) ;; *) put "OMPI_MCA_$1" "${value:+$value,}$2" ;; esac
+    put_with "OMPI_MCA_$1" , "$2"
   else
     # Environment Modules empties the variables that an earlier part of the same command has unset.
     get "OMPI_MCA_$1" && { [ "$value" ] || [ "$mode" != load ]; } && put "COLLTUNE_WAS_$1" "$value"
     put "OMPI_MCA_$1" "$2"
   fi
+  [ "$1" != $guard ] || preload "$2"
   put "COLLTUNE_OURS_$1" "$2"
   put COLLTUNE_NAMES "${COLLTUNE_NAMES:+$COLLTUNE_NAMES }$1"
 }

@@ -93,10 +93,10 @@ class McaCheckTest {
                         Map.of(Collective.ALLREDUCE, Choice.of(3), Collective.BARRIER, Choice.of(4)),
                         false),
                 McaSet.EMPTY.with("coll_ucc_priority", "29"));
-        for (Map.Entry<String, String> file : set.files(folder).entrySet()) {
+        for (Map.Entry<String, String> file : set.ruleFiles().entrySet()) {
             Files.writeString(folder.resolve(file.getKey()), file.getValue());
         }
-        String parameters = Files.readString(folder.resolve(Deployment.PARAMETERS));
+        String parameters = set.parameterFile(folder);
         assertThat(parameters).contains("allreduce_algorithm=0", "allreduce_up_module=0", "coll_ucc_priority=29");
         assertThat(McaCheck.check(McaFile.parse(parameters, true), target, Set.of()))
                 .isEmpty();

@@ -88,7 +88,7 @@ public final class Profiles {
                 Math.max(
                         seconds, uses.stream().mapToDouble(Program.Use::seconds).sum()),
                 job.path("ppn").asInt(),
-                Stream.of(Assumption.values())
+                Assumption.promises().stream()
                         .filter(each -> lists(job, "conditions_met", each))
                         .collect(Collectors.toCollection(TreeSet::new)),
                 uses);

@@ -1,12 +1,13 @@
 package colltune.application;
 
+import colltune.launch.Libraries;
 import colltune.model.Failure;
 import colltune.model.Texts;
+import colltune.rules.Preload;
 import colltune.store.Disk;
 import colltune.store.JobProfile;
 import java.io.Closeable;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -14,14 +15,12 @@ import java.util.Optional;
 
 /** A run of a user's command under the recorder. The library and the ranks' files lie in a folder that lasts as long as the run. */
 public final class Recording implements Closeable {
-    private static final String LIBRARY = "recorder-" + System.getProperty("os.arch") + ".so";
 
     /** The command's exit code, and its profile or else why there is none. */
     public record Outcome(int code, Optional<JobProfile> profile, String problem) {}
 
     private final Path folder;
-    private final Path library;
-    private final Path agent;
+    private final Preload preload;
 
     /** Uses the first of the folders whose path LD_PRELOAD can hold. All hosts must see it. */
     public Recording(List<Path> places) throws IOException {
@@ -32,22 +31,19 @@ public final class Recording implements Closeable {
                 .findFirst()
                 .orElseThrow(() -> Failure.usage("LD_PRELOAD cannot name a file in " + places.getFirst()
                         + ". Give an --out whose folder has no blank and none of : ; , $ ! ` \" \\ in its path"));
-        try (InputStream in = Recording.class.getResourceAsStream(LIBRARY)) {
-            if (in == null) {
-                throw Failure.machine("this colltune was built for another kind of processor, so it has no " + LIBRARY
-                        + ". Build it on this one");
-            }
-            Disk.createFolder(place);
-            folder = Files.createTempDirectory(place, ".colltune-profile-");
-            library = folder.resolve(LIBRARY);
-            Files.copy(in, library);
-            agent = Files.writeString(folder.resolve("start-rank"), Preload.AGENT);
-        }
+        byte[] library = Libraries.read("recorder")
+                .orElseThrow(
+                        () -> Failure.machine(
+                                "this colltune was built for another kind of processor, so it has no recorder for this one. Build it here"));
+        Disk.createFolder(place);
+        folder = Files.createTempDirectory(place, ".colltune-profile-");
+        preload = new Preload(Files.write(folder.resolve("recorder.so"), library));
+        Files.writeString(preload.agent(), preload.script());
     }
 
     /** The command with the recorder in it. */
     public UserCommand preloaded(UserCommand command) {
-        return Preload.of(command, library, agent);
+        return command.with(preload);
     }
 
     public Outcome run(UserCommand command) throws IOException {

@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** Adds up the ranks' files, one at a time, into a profile. */
 final class Tally {
@@ -121,12 +120,8 @@ final class Tally {
                 .filter(own -> Trait.OPERATIONS.stream().anyMatch(own::has))
                 .noneMatch(own -> own.has(Trait.USER_NON_COMMUTATIVE) || own.has(Trait.SHIFTED));
         boolean uniform = entries.stream().allMatch(JobProfile.Calls::uniform);
-        return Stream.of(Assumption.values())
-                .filter(each -> unrecordedSeconds == 0
-                        && switch (each) {
-                            case COMMUTATIVE -> commutative;
-                            case UNIFORM_CALLS -> uniform;
-                        })
+        return Assumption.promises().stream()
+                .filter(each -> unrecordedSeconds == 0 && (each == Assumption.COMMUTATIVE ? commutative : uniform))
                 .toList();
     }
 }

@@ -3,6 +3,7 @@ package colltune.application;
 import colltune.launch.Programs;
 import colltune.launch.Watchdog;
 import colltune.model.Failure;
+import colltune.rules.Preload;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -15,6 +16,7 @@ import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -52,6 +54,19 @@ public record UserCommand(List<String> words, Map<String, String> environment) {
 
     public UserCommand with(List<String> otherWords) {
         return new UserCommand(otherWords, environment);
+    }
+
+    /** With a library in its ranks, also where its words set LD_PRELOAD. */
+    public UserCommand with(Preload preload) {
+        return new UserCommand(
+                words.stream()
+                        .map(word -> word.replaceFirst(
+                                "(^|[,;]|^-x|^--export=)" + Preload.VARIABLE + "=[^,;\\s]*",
+                                "$0:"
+                                        + Matcher.quoteReplacement(
+                                                preload.library().toString())))
+                        .toList(),
+                preload.addedTo(environment));
     }
 
     public String variable(String name) {

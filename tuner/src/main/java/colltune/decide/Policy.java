@@ -14,8 +14,10 @@ import colltune.model.Journal;
 import colltune.model.Platform;
 import colltune.rules.RuleTable;
 import colltune.rules.StepGuards;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /**
@@ -29,7 +31,7 @@ public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate
         Collective collective = call.collective();
         return platform.candidates(call).stream()
                         .anyMatch(known -> known.id() == choice.algorithm() && known.runsOn(call.ranks()))
-                && plan.assumed().containsAll(Catalog.needsInRange(collective, choice))
+                && plan.assumed().containsAll(platform.needs(collective, choice))
                 && !journal.bars(collective, choice)
                 && platform.fault(collective, choice).isEmpty()
                 && !(Catalog.takesRadixFromRule(platform.version(), collective, choice) && choice.fanout() < 2)
@@ -42,9 +44,9 @@ public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate
     boolean proposes(Call call, Choice choice) {
         return allows(call, choice)
                 && (plan.ppn() > 0
-                        || SetPlan.condition(plan.folder())
-                                .map(Catalog.needsInRange(call.collective(), choice)::contains)
-                                .orElse(true))
+                        || plan.isTop()
+                        || !Collections.disjoint(
+                                SetPlan.assumed(plan.folder(), Set.of()), platform.needs(call.collective(), choice)))
                 && !(choice.equals(HanChoices.TABLE) && !sharesBlock(call) && HanChoices.tableCanBeNamed(call));
     }
 

@@ -164,10 +164,8 @@ final class Race {
                     want(size, choice, Thresholds.FEW_LAUNCHES);
                 }
             }
-            if (best < -surcharge
-                    && opening.contains(size)
-                    && policy.plan().isWritten()
-                    && proposable.contains(leader)) {
+            if (best < -surcharge && opening.contains(size) && proposable.contains(leader)) {
+
                 Candidates.neighbours(conditions.platform(), call(0), leader).stream()
                         .filter(choice -> isDistinct(size, choice) && policy.allows(call(0), choice))
                         .forEach(choice -> want(size, choice, 1));

@@ -91,12 +91,11 @@ public final class Search implements Experiment {
                             toBeat,
                             proposer.measured(series -> races.containsKey(series)
                                     && races.get(series).hasHadALaunch())));
-            if (plan.isWritten()) {
-                proposer.boundaries()
-                        .forEach((profile, boundaries) -> opened.stream()
-                                .filter(race -> race.series().equals(profile.series()))
-                                .forEach(race -> boundaries.forEach(race::refine)));
-            }
+
+            proposer.boundaries()
+                    .forEach((profile, boundaries) -> opened.stream()
+                            .filter(race -> race.series().equals(profile.series()))
+                            .forEach(race -> boundaries.forEach(race::refine)));
         }
         List<Timing> timings = new ArrayList<>();
         races.forEach((series, race) -> race.wanted()

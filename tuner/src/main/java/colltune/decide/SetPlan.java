@@ -4,17 +4,15 @@ import colltune.algorithms.Assumption;
 import colltune.model.Layout;
 import colltune.model.Shape;
 import colltune.model.Style;
+import colltune.rules.Guard;
 import colltune.rules.SetIndex;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.Function;
-import java.util.stream.Stream;
 
 /**
  * What a set is: the algorithms that it may hold, and the layouts that it serves. Each set but the top-level one adds to a parent.
@@ -28,25 +26,19 @@ public record SetPlan(String folder, Set<Assumption> assumed, int ppn, int hosts
     public static final String TOP = "";
     public static final String COMMUTATIVE = "commutative";
 
-    /** What {@code --assume uniform-calls} would add. It is fitted and timed for the summary, and neither judged nor written. */
-    public static final String WITHHELD = "--assume " + Assumption.UNIFORM_CALLS;
+    public static final String GUARDED = Guard.FOLDER;
 
-    /** The opt-in sets for all layouts, each with what it assumes beyond the top-level set. */
-    private static final Map<String, Assumption> OPT_IN =
-            new TreeMap<>(Map.of(COMMUTATIVE, Assumption.COMMUTATIVE, WITHHELD, Assumption.UNIFORM_CALLS));
+    /** The sets for all layouts. Job scripts name them, so they are always written. */
+    public static final List<String> FAMILIES = List.of(TOP, COMMUTATIVE, GUARDED);
 
     /** The sets that jobs of these shapes could get, each after its parent. */
     public static List<SetPlan> all(Set<Assumption> assumed, Collection<Shape> jobs, Function<Shape, Layout> placing) {
         List<SetPlan> plans = new ArrayList<>();
-        for (String folder :
-                Stream.concat(Stream.of(TOP), OPT_IN.keySet().stream()).toList()) {
-            SetPlan plan = of(folder, assumed, jobs, placing);
-            if (folder.equals(TOP) || !plan.assumed().equals(assumed) || plan.isWritten()) {
-                plans.add(plan);
-            }
+        for (String folder : FAMILIES) {
+            plans.add(of(folder, assumed, jobs, placing));
             jobs.stream()
                     .map(Shape::ppn)
-                    .filter(ppn -> ppn > 0 && plan.isWritten())
+                    .filter(ppn -> ppn > 0)
                     .distinct()
                     .sorted()
                     .forEach(ppn -> plans.add(of(SetIndex.forLayout(folder, ppn), assumed, jobs, placing)));
@@ -75,12 +67,20 @@ public record SetPlan(String folder, Set<Assumption> assumed, int ppn, int hosts
         Set<Assumption> all = EnumSet.noneOf(Assumption.class);
         all.addAll(byTheTopLevelSet);
         condition(folder).ifPresent(all::add);
+        if (Guard.isGuarded(folder)) {
+            all.addAll(EnumSet.allOf(Assumption.class));
+        }
         return all;
     }
 
     /** What a job must promise to load the set of a folder. */
     public static Optional<Assumption> condition(String folder) {
-        return Optional.ofNullable(OPT_IN.get(SetIndex.layout(folder).isPresent() ? SetIndex.parent(folder) : folder));
+        return Optional.of(Assumption.COMMUTATIVE).filter(_ -> family(folder).equals(COMMUTATIVE));
+    }
+
+    /** The one of the {@link #FAMILIES} that a set is, or is a layout's variant of. */
+    public static String family(String folder) {
+        return SetIndex.layout(folder).isPresent() ? SetIndex.parent(folder) : folder;
     }
 
     public boolean isTop() {
@@ -91,8 +91,8 @@ public record SetPlan(String folder, Set<Assumption> assumed, int ppn, int hosts
         return SetIndex.parent(folder);
     }
 
-    public boolean isWritten() {
-        return !folder.equals(WITHHELD);
+    public boolean isGuarded() {
+        return Guard.isGuarded(folder);
     }
 
     /**

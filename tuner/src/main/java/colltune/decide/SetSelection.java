@@ -62,7 +62,7 @@ final class SetSelection {
         inPlainCalls = new RuleTrials(lineup, policy::conform, _ -> false);
         blocks = new ArrayList<>(
                 new Proposer(fit, plan).measured(series -> conditions.fits().test(series.shape())));
-        blocks.addAll(plan.isWritten() ? prediction.checked() : List.of());
+        blocks.addAll(prediction.checked());
     }
 
     SetPlan plan() {
@@ -102,7 +102,7 @@ final class SetSelection {
         Result run(Judge verification, Optional<Judge> figures, Optional<Judge> open, int since) {
             Proposer proposer = new Proposer(fit, plan);
             RuleTable table = proposer.propose(base.table(), toBeat.table(), blocks);
-            if (open.equals(Optional.of(verification)) && plan.isWritten()) {
+            if (open.equals(Optional.of(verification))) {
                 // A choice that looks slower has given way to its runner-up already. It is timed on, in case that was
                 // noise.
                 RuleTable first =
@@ -118,7 +118,7 @@ final class SetSelection {
                 }
             }
             List<Timing> asked = new ArrayList<>();
-            for (RuleTable before = null; plan.isWritten() && !table.equals(before); ) {
+            for (RuleTable before = null; !table.equals(before); ) {
                 before = table;
                 asked.clear();
                 table = trim(before, verification, true, open.equals(Optional.of(verification)) ? since : -1, asked);
@@ -230,7 +230,7 @@ final class SetSelection {
                 table = table.withBySize(block.call(), judged.table().bySize(block.call()));
             }
         }
-        if (!plan.isWritten() || judged.table().equals(withoutBarred(deployed.base(plan, judgedParent)))) {
+        if (judged.table().equals(withoutBarred(deployed.base(plan, judgedParent)))) {
             return table;
         }
         RuleTable toBeat = table.overlay(withoutBarred(deployed.rolledBack(plan.folder())));

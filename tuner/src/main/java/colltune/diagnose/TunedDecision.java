@@ -163,7 +163,7 @@ final class TunedDecision {
                             call.version(),
                             collective,
                             effective(call.bytes()),
-                            call.commutative() ? Set.of(Assumption.values()) : Set.of(Assumption.UNIFORM_CALLS))
+                            call.commutative() ? Set.copyOf(Assumption.promises()) : Set.of(Assumption.UNIFORM_CALLS))
                     .forEach(reason -> all.add("Warning: " + reason + "."));
         }
         if (table.collectives().containsKey(collective)) {

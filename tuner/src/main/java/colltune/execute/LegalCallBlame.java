@@ -75,9 +75,9 @@ record LegalCallBlame(Platform platform, Function<List<Task.LegalCalls>, List<Fi
         return !CallKind.of(collective, EnumSet.allOf(Assumption.class)).contains(kind)
                 || (kind != CallKind.PREDEFINED
                         && platform.algorithms(collective).stream()
-                                .anyMatch(
-                                        algorithm -> platform.fault(collective, platform.forced(collective, algorithm))
-                                                .isPresent()));
+                                .anyMatch(algorithm -> platform.faults().stream()
+                                        .anyMatch(fault ->
+                                                fault.strikes(collective, platform.forced(collective, algorithm)))));
     }
 
     /** Whether a task has got right the kind of call that the default failed. */

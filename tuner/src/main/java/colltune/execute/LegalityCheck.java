@@ -62,6 +62,37 @@ public final class LegalityCheck {
     /** Tries every algorithm in the largest of a run's shapes that the hosts can hold, cut down to the ranks that this needs. */
     public static List<Finding> run(
             Testbed testbed, List<Shape> shapes, Collection<Collective> collectives, Set<Assumption> assumed) {
+        return run(
+                testbed,
+                shapes,
+                collectives,
+                (collective, choice) -> kinds(testbed.platform(), collective, choice, assumed));
+    }
+
+    /** Tries the algorithms of guarded sets on every kind of call. The testbed's parameters load the guard. */
+    public static List<Finding> underTheGuard(Testbed testbed, List<Shape> shapes, List<RuleTable> rules) {
+        List<Collective> collectives = rules.stream()
+                .flatMap(table -> table.steered().stream())
+                .distinct()
+                .toList();
+        return run(
+                testbed,
+                shapes,
+                collectives,
+                (collective, choice) -> rules.stream()
+                                .flatMap(table -> table.choices(collective))
+                                .anyMatch(held -> held.algorithm() == choice.algorithm())
+                        ? CallKind.of(collective, Set.of())
+                        : List.of());
+    }
+
+    /** The kinds of call that a choice is to make. It is not tried if there are none. */
+    private interface Kinds {
+        List<CallKind> of(Collective collective, Choice choice);
+    }
+
+    private static List<Finding> run(
+            Testbed testbed, List<Shape> shapes, Collection<Collective> collectives, Kinds kinds) {
         for (Shape largest : shapes.reversed()) {
             Shape shape = cutDown(testbed, largest);
             Optional<Layout> underHan = testbed.hanLayout(shape);
@@ -80,7 +111,7 @@ public final class LegalityCheck {
                             collectives,
                             shape.ranks(),
                             underHan.map(Layout::perHost).orElse(shape.ranks()),
-                            assumed));
+                            kinds));
             if (testbed.executor().fits(shape)) {
                 return findings;
             }
@@ -102,6 +133,16 @@ public final class LegalityCheck {
     /** A task for each algorithm with its stock parameters, and one with the smallest. han serves communicators of more than {@code withoutHan} ranks. */
     public static List<Task.LegalCalls> tasks(
             Platform platform, Collection<Collective> collectives, int ranks, int withoutHan, Set<Assumption> assumed) {
+        return tasks(
+                platform,
+                collectives,
+                ranks,
+                withoutHan,
+                (collective, choice) -> kinds(platform, collective, choice, assumed));
+    }
+
+    private static List<Task.LegalCalls> tasks(
+            Platform platform, Collection<Collective> collectives, int ranks, int withoutHan, Kinds kinds) {
         List<Task.LegalCalls> tasks = new ArrayList<>();
         for (Collective collective : collectives) {
             Call call = new Call(
@@ -124,15 +165,20 @@ public final class LegalityCheck {
                 variants(platform, call, algorithm)
                         .filter(choice -> platform.fault(collective, choice).isEmpty())
                         .forEach(choice -> tasks.add(new Task.LegalCalls(
-                                collective, new Contender.Forced(choice), counts, kinds(collective, choice, assumed))));
+                                collective, new Contender.Forced(choice), counts, kinds.of(collective, choice))));
             }
         }
+        tasks.removeIf(task -> task.kinds().isEmpty());
         return tasks;
     }
 
-    /** The calls that the set which may hold a choice allows. */
-    private static List<CallKind> kinds(Collective collective, Choice choice, Set<Assumption> assumed) {
-        Set<Assumption> condition = Catalog.needsInRange(collective, choice);
+    /** The calls that a set without the guard allows, if one may hold the choice. */
+    private static List<CallKind> kinds(
+            Platform platform, Collective collective, Choice choice, Set<Assumption> assumed) {
+        Set<Assumption> condition = platform.needs(collective, choice);
+        if (condition.contains(Assumption.GUARD)) {
+            return List.of();
+        }
         condition.addAll(assumed);
         if (choice.algorithm() == HanChoices.INTRA.algorithm() && collective.has(Collective.Trait.REDUCES)) {
             // The pipeline fails the other calls with any parameters, and is the default.

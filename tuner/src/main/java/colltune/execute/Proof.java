@@ -24,8 +24,10 @@ import colltune.probe.Contender;
 import colltune.probe.Host;
 import colltune.probe.Task;
 import colltune.rules.Deployment;
+import colltune.rules.Guard;
 import colltune.rules.RuleTable;
 import colltune.stats.Thresholds;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.EnumMap;
@@ -133,16 +135,25 @@ public final class Proof {
 
     /** Twins show that a file is obeyed once tuned reads it. This shows that the job's parameters made tuned read the real one. */
     private void requireLoaded(Shape shape) {
-        String file = testbed.base().get(Mca.RULES_FILE);
-        if (file.isEmpty()) {
-            return;
-        }
-        Work loaded = new Work(shape, new Task.LoadedFile(), true);
-        ask(Stream.of(loaded));
-        if (answer(loaded) != Host.checksum(List.of(file))) {
-            throw Failure.check("the rules are not in effect: tuned has not loaded " + file
+        if (!file().isEmpty() && !isLoaded(shape)) {
+            throw Failure.check("the rules are not in effect: tuned has not loaded " + file()
                     + ". 'colltune doctor' shows where its settings come from");
         }
+    }
+
+    /** Whether tuned has read the first set's file in a job of this shape. */
+    public boolean isLoaded(Shape shape) {
+        Work loaded = new Work(shape, new Task.LoadedFile(), true);
+        ask(Stream.of(loaded));
+        return answer(loaded) == Host.checksumOfRules(file());
+    }
+
+    /** The rules file of the first set. That of a guarded set lies beside the guard. */
+    private String file() {
+        String guard = testbed.base().get(Guard.PARAMETER);
+        return guard.isEmpty()
+                ? testbed.base().get(Mca.RULES_FILE)
+                : Path.of(guard).resolveSibling(Deployment.RULES).toString();
     }
 
     private Contender.Forced under(Deployment set, Choice forced) {

@@ -10,6 +10,7 @@ import colltune.launch.LaunchOptions.RankBinding;
 import colltune.model.Failure;
 import colltune.probe.Probe;
 import colltune.probe.Wire;
+import colltune.rules.Guard;
 import colltune.rules.Shell;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -30,7 +31,7 @@ final class RankCommand {
      * this script, which ends with a semicolon, and only the rank's own arguments follow it.
      */
     private static final String SCRIPT =
-            "export UCX_ERROR_SIGNALS= MALLOC_ARENA_MAX=1; unset JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS; "
+            "%sexport UCX_ERROR_SIGNALS= MALLOC_ARENA_MAX=1; unset JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS; "
                     + SystemText.SWITCH_TO_UTF8 + "; "
                     + "if [ \"${PMIX_RANK:-$SLURM_PROCID}\" = 0 ]; then :; %s fi; "
                     + "for file in %s; do if [ ! -r \"$file\" ]; then echo \"" + Wire.MARK
@@ -122,11 +123,22 @@ final class RankCommand {
                 .map(option -> " export JDK_JAVA_OPTIONS=" + Shell.quote('"' + option + '"') + ";")
                 .orElse("");
         List<String> needed = Stream.concat(Stream.of(java), classPath.stream()).toList();
-        String script = SCRIPT.formatted(verbose + dump, Shell.join(needed), Shell.join(javaCommand()));
+        String script = SCRIPT.formatted(
+                preloading(launch.mca().get(Guard.PARAMETER)),
+                verbose + dump,
+                Shell.join(needed),
+                Shell.join(javaCommand()));
         return Stream.concat(
                         Stream.of("/bin/sh", "-c", script, "colltune-rank"),
                         Wire.arguments(launch.shape().ranks(), launch.files()).stream())
                 .toList();
+    }
+
+    private static String preloading(String guard) {
+        return guard.isEmpty()
+                ? ""
+                : "export LD_PRELOAD=${LD_PRELOAD:+$LD_PRELOAD:}" + Shell.quote(guard) + " " + Mca.ENVIRONMENT_PREFIX
+                        + Guard.PARAMETER + "=" + Shell.quote(guard) + "; ";
     }
 
     private List<String> javaCommand() {

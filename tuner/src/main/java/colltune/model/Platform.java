@@ -1,6 +1,7 @@
 package colltune.model;
 
 import colltune.algorithms.Algorithm;
+import colltune.algorithms.Assumption;
 import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
@@ -22,6 +23,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
@@ -112,11 +114,20 @@ public record Platform(
         return algorithms.getOrDefault(collective, List.of());
     }
 
-    /** The known bug that rules a choice out, if there is one. */
+    /** The known bug that rules a choice out of every set, if there is one. */
     public Optional<Fault> fault(Collective collective, Choice choice) {
         return faults.stream()
-                .filter(fault -> fault.strikes(collective, choice))
+                .filter(fault -> !fault.mended() && fault.strikes(collective, choice))
                 .findFirst();
+    }
+
+    /** What a set must assume to hold a rule with this choice. */
+    public Set<Assumption> needs(Collective collective, Choice choice) {
+        Set<Assumption> needs = Catalog.needsInRange(collective, choice);
+        if (faults.stream().anyMatch(fault -> fault.mended() && fault.strikes(collective, choice))) {
+            needs.add(Assumption.GUARD);
+        }
+        return needs;
     }
 
     /** A parameter's value when colltune sets nothing. */

@@ -6,4 +6,7 @@ import colltune.rules.McaSet;
 /** Puts the files of a deployment where every host can read them, and returns the parameters that load them. */
 public interface StagingArea {
     McaSet stage(Deployment deployment);
+
+    /** For a set that the guard loads, in jobs that start with the {@code fallback}. */
+    McaSet stageGuarded(Deployment wide, Deployment fallback);
 }

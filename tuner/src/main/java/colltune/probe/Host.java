@@ -81,6 +81,11 @@ public final class Host {
         return sum;
     }
 
+    /** Tells a rules file from others, also from a copy of itself that has no guard beside it. */
+    public static long checksumOfRules(String file) {
+        return checksum(List.of(file, file.substring(0, file.lastIndexOf('/') + 1) + "guard.conf"));
+    }
+
     static long peakResidentKib() {
         return leadingNumber(status("VmHWM"));
     }

@@ -1,5 +1,6 @@
 package colltune.probe;
 
+import colltune.algorithms.Mca;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -22,6 +23,9 @@ final class Native {
     static final int MAX_ARGUMENTS = 9;
 
     private static final MethodHandle CALL = Linker.nativeLinker().downcallHandle(signature());
+
+    /** A launch that has the guard calls MPI as a program does: through the preloaded library. */
+    private static final boolean GUARDED = System.getenv(Mca.ENVIRONMENT_PREFIX + "colltune_guard") != null;
 
     private final SymbolLookup library;
     private final Map<String, MemorySegment> symbols = new HashMap<>();
@@ -84,9 +88,11 @@ final class Native {
     /** The address of a symbol of libmpi or of a component that it has loaded, or 0. */
     long find(String name) {
         Optional<MemorySegment> own = library.find(name);
-        return own.isPresent()
-                ? own.get().address()
-                : bind("dlsym", 0, Memory.of(name).address()).pointer();
+        return own.isPresent() ? own.get().address() : findInProcess(name);
+    }
+
+    private long findInProcess(String name) {
+        return bind("dlsym", 0, Memory.of(name).address()).pointer();
     }
 
     /** Open MPI's predefined handles are the addresses of exported symbols. */
@@ -97,7 +103,8 @@ final class Native {
     private MemorySegment symbol(String name) {
         MemorySegment symbol = symbols.get(name);
         if (symbol == null) {
-            symbol = library.findOrThrow(name);
+            long preloaded = GUARDED && name.startsWith("MPI_") ? findInProcess(name) : 0;
+            symbol = preloaded != 0 ? MemorySegment.ofAddress(preloaded) : library.findOrThrow(name);
             symbols.put(name, symbol);
         }
         return symbol;

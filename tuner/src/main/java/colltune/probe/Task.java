@@ -43,7 +43,7 @@ public sealed interface Task {
     /** Checks that a non-commutative operation is applied in rank order. */
     record OrderCheck(Collective collective, int ranks, long bytes, Contender contender) implements Task {}
 
-    /** Gives the {@link Host#checksum} of the file that tuned's variable names in this launch. */
+    /** Gives the {@link Host#checksumOfRules} of the file that tuned's variable names in this launch. */
     record LoadedFile() implements Task {}
 
     /** Makes each kind of call on each rank count. The step of a fault is its kind. */

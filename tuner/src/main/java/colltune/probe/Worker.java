@@ -101,7 +101,7 @@ final class Worker {
                 inspector.order(i, check);
             } else {
                 control.report(
-                        new Report.Result(i, 0, Status.OK, List.of((double) Host.checksum(List.of(loadedFile())))));
+                        new Report.Result(i, 0, Status.OK, List.of((double) Host.checksumOfRules(loadedFile()))));
             }
         }
         communicators.freeAll();

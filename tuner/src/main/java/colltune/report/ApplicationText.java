@@ -1,6 +1,7 @@
 package colltune.report;
 
 import colltune.model.Texts;
+import colltune.rules.Guard;
 import colltune.store.Summary;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,7 +21,10 @@ public final class ApplicationText {
                     + saving(top) + ".");
             for (Summary.Saving other :
                     application.savings().subList(1, application.savings().size())) {
-                if (other.seconds() != top.seconds()) {
+                if (Guard.isGuarded(other.set())) {
+                    lines.add(application.profile() + " should save " + saving(other) + " under " + other.set()
+                            + ". The guard keeps those rules from any reduction that they would break.");
+                } else if (other.seconds() != top.seconds()) {
                     lines.add(application.profile() + " met the condition of " + other.set() + ", which should save "
                             + saving(other)
                             + ". That is " + seconds(Math.abs(other.seconds() - top.seconds()))

@@ -88,9 +88,10 @@ public record RunPage(
                             night.get().deploy())
                     : Map.of();
         }
-        Map<String, String> lines = new LinkedHashMap<>(summary.changesJobs() ? SummaryText.deploy(summary) : Map.of());
+        Map<String, String> lines = new LinkedHashMap<>(SummaryText.recommendation(summary));
+        lines.putAll(summary.changesJobs() ? SummaryText.deploy(summary) : Map.of());
         summary.extras().stream()
-                .filter(extra -> extra.rules() > 0 && !extra.deploy().isEmpty())
+                .filter(extra -> extra.rules() > 0 && !extra.deploy().isEmpty() && !extra.underTheGuard())
                 .forEach(extra -> lines.put(extra.name() + " " + extra.condition(), extra.deploy()));
         return lines;
     }

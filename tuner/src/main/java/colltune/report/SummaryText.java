@@ -11,6 +11,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -46,6 +47,7 @@ public final class SummaryText {
         }
         lines.add("");
         deploy(summary).forEach((purpose, line) -> lines.add(purpose + ":\n  " + line));
+        recommendation(summary).forEach((purpose, line) -> lines.add(purpose + ":\n  " + line));
         return String.join("\n", lines) + "\n";
     }
 
@@ -78,17 +80,18 @@ public final class SummaryText {
                 .orElse(0));
     }
 
-    /** The layouts' sets share a line where there are many. */
+    /** The layouts' sets share a line where there are many, and their variants with nothing to add get none. */
     private static List<String> extras(Summary summary) {
+        List<Summary.Extra> shown = summary.extras().stream()
+                .filter(extra -> extra.rules() > 0 || !extra.name().matches(".+/.+"))
+                .toList();
         List<Summary.Extra> layouts =
-                summary.extras().stream().filter(Summary.Extra::forOneLayout).toList();
+                shown.stream().filter(Summary.Extra::forOneLayout).toList();
         if (layouts.size() <= 2) {
-            return summary.extras().stream().map(SummaryText::extra).toList();
+            return shown.stream().map(SummaryText::extra).toList();
         }
         return Stream.concat(
-                        summary.extras().stream()
-                                .filter(extra -> !layouts.contains(extra))
-                                .map(SummaryText::extra),
+                        shown.stream().filter(extra -> !layouts.contains(extra)).map(SummaryText::extra),
                         Stream.of(layouts.stream()
                                         .filter(extra -> extra.rules() > 0)
                                         .count() + " of the " + layouts.size()
@@ -125,6 +128,22 @@ public final class SummaryText {
         return lines;
     }
 
+    /** The line that loads the guarded set, by what it is for. There is none if that set gains nothing. */
+    public static Map<String, String> recommendation(Summary summary) {
+        // The scripts of guarded/ choose among its layouts' sets.
+        Optional<Summary.Extra> loaded = summary.recommended()
+                .map(best -> summary.deployAuto().isEmpty()
+                        ? best
+                        : summary.extras().stream()
+                                .filter(Summary.Extra::underTheGuard)
+                                .findFirst()
+                                .orElseThrow());
+        return loaded.map(set -> Map.of(
+                        "Recommended: the guarded set is faster, and as safe for every program. It preloads a small library",
+                        set.deploy()))
+                .orElse(Map.of());
+    }
+
     public static String rival(Summary.Rival rival) {
         return rival.component() + " owns " + Texts.list(rival.collectives())
                 + " today. Without it, and with the rules that were found, the tuned collectives are "
@@ -140,7 +159,11 @@ public final class SummaryText {
         }
         if (summary.extras().stream()
                 .anyMatch(extra -> extra.rules() > 0 && !extra.deploy().isEmpty())) {
-            return summary.changesJobs() ? "Rules win in some layouts only" : "Only an opt-in set beats the default";
+            return summary.changesJobs()
+                    ? "Rules win in some layouts only"
+                    : summary.recommended().isPresent()
+                            ? "The guarded set beats the default"
+                            : "Only an opt-in set beats the default";
         }
         if (!summary.everywhere().isEmpty()) {
             return "Other settings win, and need no rules";
@@ -178,10 +201,16 @@ public final class SummaryText {
         if (summary.rules() > 0) {
             return Texts.count(summary.rules(), "rule") + ", " + headline
                     + " across the measured range. At its worst point the set is " + worst(summary)
-                    + ". Brackets hold 90% intervals.";
+                    + ". Brackets hold 90% intervals."
+                    + summary.recommended().map(set -> "\n" + guardedGain(set)).orElse("");
         }
         return headline
-                + (headline.startsWith("The default") && summary.rivals().isEmpty() ? ": no rule beat it." : ".");
+                + (headline.startsWith("The default") && summary.rivals().isEmpty() ? ": no rule beat it." : ".")
+                + summary.recommended().map(set -> "\n" + guardedGain(set)).orElse("");
+    }
+
+    public static String guardedGain(Summary.Extra set) {
+        return "With the guard, " + set.name() + " adds " + rulesAndGains(set);
     }
 
     public static String extra(Summary.Extra extra) {
@@ -189,6 +218,13 @@ public final class SummaryText {
         if (extra.rules() == 0) {
             return set + "adds nothing.";
         }
+        return set
+                + (extra.deploy().isEmpty() ? "would add about " : "adds ")
+                + rulesAndGains(extra)
+                + (extra.deployFor().isEmpty() ? "" : " It is for " + extra.deployFor() + ".");
+    }
+
+    private static String rulesAndGains(Summary.Extra extra) {
         List<String> gains = new ArrayList<>();
         // The mean is over all sizes and rank counts, so it says nothing of rules that act at a few.
         if (!roundsToOne(extra.speedup())) {
@@ -197,9 +233,7 @@ public final class SummaryText {
         if (!extra.bestAt().isEmpty()) {
             gains.add(Texts.factor(extra.best()) + " faster at " + extra.bestAt());
         }
-        return set + (extra.deploy().isEmpty() ? "would add about " : "adds ") + Texts.count(extra.rules(), "rule")
-                + (gains.isEmpty() ? "" : ": " + String.join(", ", gains)) + "."
-                + (extra.deployFor().isEmpty() ? "" : " It is for " + extra.deployFor() + ".");
+        return Texts.count(extra.rules(), "rule") + (gains.isEmpty() ? "" : ": " + String.join(", ", gains)) + ".";
     }
 
     private static String result(Summary.Result result) {

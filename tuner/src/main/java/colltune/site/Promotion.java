@@ -65,7 +65,6 @@ record Promotion(
     Decision withTheSameTransport(ServedLayouts layouts, boolean allTimed) {
         Sets tonight = run.sets();
         List<String> changed = tonight.plans().stream()
-                .filter(SetPlan::isWritten)
                 .map(SetPlan::folder)
                 .filter(folder ->
                         !tonight.table(folder).equals(deployed.get(folder).table()))

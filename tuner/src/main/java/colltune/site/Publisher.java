@@ -45,7 +45,8 @@ final class Publisher {
     }
 
     private ReleaseSets onSiteRules(ReleaseSets sets) {
-        return sets.map((_, set) -> new Deployment(set.table(), set.target(), noRules.site(), set.transport()));
+        return sets.withGuardedTwins()
+                .map((_, set) -> new Deployment(set.table(), set.target(), noRules.site(), set.transport()));
     }
 
     /** Whether the current release's files are what tonight would write for its rules. */

@@ -1,6 +1,7 @@
 package colltune.site;
 
 import colltune.algorithms.Mca;
+import colltune.decide.SetPlan;
 import colltune.execute.Proof;
 import colltune.execute.Testbed;
 import colltune.launch.Programs;
@@ -9,7 +10,9 @@ import colltune.model.Layout;
 import colltune.model.Shape;
 import colltune.platform.Machine;
 import colltune.rules.Deployment;
+import colltune.rules.Guard;
 import colltune.rules.McaSet;
+import colltune.rules.Preload;
 import colltune.tune.Settings;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -18,9 +21,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** Shows that a job which sources a site's {@code current/env.sh} gets a set, and that Open MPI obeys it. */
+/** Shows that a job which sources a site's {@code current/env.sh} or {@code current/guarded/env.sh} gets a set, and that Open MPI obeys it. */
 record ReleaseProof(Site site, Machine machine, Testbed testbed, Settings settings, String partition) {
-    /** Throws if a job would not get its set. The layouts take turns in being launched. */
+    /** Throws if a job would not get its set. The sets take turns in being launched. */
     void prove(String release, ReleaseSets sets, int turn) {
         List<Shape> jobs =
                 settings.shapes().stream().filter(testbed.executor()::fits).toList();
@@ -28,41 +31,55 @@ record ReleaseProof(Site site, Machine machine, Testbed testbed, Settings settin
         jobs.forEach(shape -> largest.put(
                 testbed.layout(shape).hosts() == 1 ? 0 : testbed.layout(shape).perHost(), shape));
         Map<String, Runnable> proofs = new TreeMap<>();
-        for (Shape shape : largest.values()) {
-            Optional<String> folder = sets.folderFor(testbed.layout(shape))
-                    .filter(own -> !sets.get(own).table().isEmpty());
-            if (folder.isEmpty()) {
-                continue;
+        for (String family : List.of(SetPlan.TOP, SetPlan.GUARDED)) {
+            for (Shape shape : largest.values()) {
+                sets.folderFor(family, testbed.layout(shape))
+                        .filter(folder -> !sets.get(folder).table().isEmpty())
+                        .ifPresent(folder -> loading(release, sets, folder, shape)
+                                .ifPresent(loading -> proofs.put(
+                                        folder,
+                                        () -> new Proof(testbed.with(loading), settings.grid())
+                                                .prove(List.of(new Proof.Subject(
+                                                        sets.get(folder),
+                                                        jobs.stream()
+                                                                .filter(each -> each.ppn() == shape.ppn())
+                                                                .toList(),
+                                                        List.of()))))));
             }
-            McaSet loading = loaded(testbed.layout(shape));
-            String file = loading.get(Mca.RULES_FILE);
-            // A site below this one may serve the job instead, and proves that itself.
-            if (Path.of(file).startsWith(site.path().resolve(HardwareKind.FOLDER))) {
-                continue;
-            }
-            Path expected =
-                    site.releases().folder(release).resolve(folder.get()).resolve(Deployment.RULES);
-            if (!file.equals(expected.toString())) {
-                throw Failure.check("release " + release + " is not in effect: a job of " + shape + " that sources "
-                        + script() + " gets " + (file.isEmpty() ? "no rules" : file) + " instead of " + expected);
-            }
-            Proof.Subject subject = new Proof.Subject(
-                    sets.get(folder.get()),
-                    jobs.stream().filter(each -> each.ppn() == shape.ppn()).toList(),
-                    List.of());
-            proofs.put(folder.get(), () -> new Proof(testbed.with(loading), settings.grid()).prove(List.of(subject)));
         }
         if (!proofs.isEmpty()) {
             List.copyOf(proofs.values()).get(turn % proofs.size()).run();
         }
     }
 
-    private Path script() {
-        return site.path().resolve(Site.CURRENT).resolve(Deployment.SCRIPT);
+    /** The parameters that a job gets for the set of a folder, unless it rightly gets another set. Throws if it gets a wrong one. */
+    private Optional<McaSet> loading(String release, ReleaseSets sets, String folder, Shape shape) {
+        Path script = site.path()
+                .resolve(Site.CURRENT)
+                .resolve(SetPlan.family(folder))
+                .resolve(Deployment.SCRIPT);
+        McaSet loading = loaded(script, testbed.layout(shape));
+        String file = loading.get(Mca.RULES_FILE);
+        // A site below this one may serve the job instead, and proves that itself.
+        if (Path.of(file).startsWith(site.path().resolve(HardwareKind.FOLDER))) {
+            return Optional.empty();
+        }
+        boolean guarded = Guard.isGuarded(folder);
+        Path expected = site.releases()
+                .folder(release)
+                .resolve(guarded ? Guard.fallback(folder, sets.all().keySet()) : folder)
+                .resolve(Deployment.RULES);
+        if (!file.equals(expected.toString())) {
+            throw Failure.check("release " + release + " is not in effect: a job of " + shape + " that sources "
+                    + script + " gets " + (file.isEmpty() ? "no rules" : file) + " instead of " + expected);
+        }
+        // A script that cannot preload the guard says so to its user.
+        return Optional.of(loading)
+                .filter(_ -> !guarded || !loading.get(Guard.PARAMETER).isEmpty());
     }
 
-    /** The parameters that the script gives a job of this layout in a fresh shell. */
-    private McaSet loaded(Layout job) {
+    /** The parameters that a script gives a job of this layout in a fresh shell. */
+    private McaSet loaded(Path script, Layout job) {
         Map<String, String> environment = new HashMap<>(Map.of(
                 "PATH",
                 "/usr/bin:/bin",
@@ -78,11 +95,11 @@ record ReleaseProof(Site site, Machine machine, Testbed testbed, Settings settin
             environment.put("SLURM_JOB_PARTITION", partition);
         }
         McaSet set = McaSet.EMPTY;
-        for (String line : Programs.run(List.of("/bin/sh", "-c", ". \"$0\" && env", script().toString()), environment)
+        for (String line : Programs.run(List.of("/bin/sh", "-c", ". \"$0\" && env", script.toString()), environment)
                 .text()
                 .lines()
                 .toList()) {
-            if (line.startsWith(Mca.ENVIRONMENT_PREFIX)) {
+            if (line.startsWith(Mca.ENVIRONMENT_PREFIX) && !line.contains(Preload.AGENT_OF_4)) {
                 set = set.with(
                         line.substring(Mca.ENVIRONMENT_PREFIX.length(), line.indexOf('=')),
                         line.substring(line.indexOf('=') + 1));

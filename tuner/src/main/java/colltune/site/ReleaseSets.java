@@ -9,6 +9,7 @@ import colltune.model.Layout;
 import colltune.model.Series;
 import colltune.rules.Audience;
 import colltune.rules.Deployment;
+import colltune.rules.Guard;
 import colltune.rules.RuleTable;
 import colltune.rules.SetIndex;
 import colltune.tune.Sets;
@@ -35,7 +36,8 @@ record ReleaseSets(SortedMap<String, Deployment> all, Map<String, Audience> audi
 
     /** The sets of a site that has no rules yet, each being {@code none}. */
     static ReleaseSets without(Deployment none) {
-        return new ReleaseSets(new TreeMap<>(Map.of(SetPlan.TOP, none, SetPlan.COMMUTATIVE, none)), Map.of());
+        return new ReleaseSets(new TreeMap<>(Map.of(SetPlan.TOP, none, SetPlan.COMMUTATIVE, none)), Map.of())
+                .withGuardedTwins();
     }
 
     Deployment top() {
@@ -71,12 +73,26 @@ record ReleaseSets(SortedMap<String, Deployment> all, Map<String, Audience> audi
         return all.values().stream().noneMatch(Deployment::changesAnything);
     }
 
-    /** The set that the scripts give a job, if one fits: the narrowest layout's, or else the top-level one. */
-    Optional<String> folderFor(Layout job) {
+    /** The set that the scripts of a family's folder give a job, if one fits: the narrowest layout's, or else the folder's own. */
+    Optional<String> folderFor(String family, Layout job) {
         return all.keySet().stream()
-                .filter(folder ->
-                        SetPlan.condition(folder).isEmpty() && audience(folder).fits(job.hosts(), job.perHost()))
+                .filter(folder -> SetPlan.family(folder).equals(family)
+                        && audience(folder).fits(job.hosts(), job.perHost()))
                 .min(Comparator.comparing(folder -> SetIndex.layout(folder).orElse(Integer.MAX_VALUE)));
+    }
+
+    /** Gives the top-level set and each layout's set a guarded twin with the same rules, unless it has one. */
+    ReleaseSets withGuardedTwins() {
+        SortedMap<String, Deployment> sets = new TreeMap<>(all);
+        Map<String, Audience> served = new TreeMap<>(audiences);
+        all.forEach((folder, set) -> {
+            if (SetPlan.family(folder).equals(SetPlan.TOP)
+                    && sets.putIfAbsent(Guard.guarded(folder), set) == null
+                    && audiences.containsKey(folder)) {
+                served.put(Guard.guarded(folder), audience(folder));
+            }
+        });
+        return new ReleaseSets(sets, served);
     }
 
     ReleaseSets map(BiFunction<String, Deployment, Deployment> change) {

@@ -4,9 +4,9 @@ import colltune.rules.Offers;
 import colltune.store.Disk;
 import colltune.store.Json;
 import colltune.store.RunInfo;
+import colltune.store.SetFiles;
 import colltune.store.StoredRules;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -31,7 +31,7 @@ record ReleaseWriter(Site site, Releases releases, Offers.Origin origin, Hardwar
                 known);
     }
 
-    private Map<String, String> files(String id, ReleaseSets sets) {
+    private Map<String, byte[]> files(String id, ReleaseSets sets) throws IOException {
         SortedMap<String, Offers.Offer> offers = new TreeMap<>();
         sets.all().forEach((folder, set) -> offers.put(folder, new Offers.Offer(set, sets.audience(folder))));
         Map<String, String> files = new Offers(origin, offers)
@@ -40,16 +40,15 @@ record ReleaseWriter(Site site, Releases releases, Offers.Origin origin, Hardwar
                 .forEach((folder, set) -> files.put(
                         Path.of(folder, StoredRules.FILE).toString(),
                         Json.compact(StoredRules.of(set.table())) + "\n"));
-        return files;
+        return SetFiles.of(files);
     }
 
     /** Whether a release's files are what they would be if these sets were written to its folder today, and open to every user's job. */
     boolean isUpToDate(String id, ReleaseSets sets) throws IOException {
-        for (Map.Entry<String, String> file : files(id, sets).entrySet()) {
+        for (Map.Entry<String, byte[]> file : files(id, sets).entrySet()) {
             Path stored = releases.folder(id).resolve(file.getKey());
-            if (!SiteHealth.isOpenToAll(stored, file.getValue().startsWith("#!"))
-                    || !Arrays.equals(
-                            Files.readAllBytes(stored), file.getValue().getBytes(StandardCharsets.UTF_8))) {
+            if (!SiteHealth.isOpenToAll(stored, Disk.isScript(file.getValue()))
+                    || !Arrays.equals(Files.readAllBytes(stored), file.getValue())) {
                 return false;
             }
         }
@@ -61,7 +60,7 @@ record ReleaseWriter(Site site, Releases releases, Offers.Origin origin, Hardwar
         String id = site.nextRelease();
         Path draft = Disk.draft(releases.folder(id));
         Disk.clear(draft);
-        Disk.write(draft, files(id, sets));
+        Disk.writeBytes(draft, files(id, sets));
         Release release = new Release(
                 Json.FORMAT,
                 id,

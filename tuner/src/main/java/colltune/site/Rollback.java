@@ -64,7 +64,7 @@ public final class Rollback {
      */
     private static String fitForJobs(Site site, StoredRelease release) throws IOException {
         Release info = release.info();
-        ReleaseSets sets = release.withSiteRules();
+        ReleaseSets sets = release.withSiteRules().withGuardedTwins();
         ReleaseWriter writer =
                 ReleaseWriter.of(site, site.releases().asNamedBy(info.id()), release.origin(), info.kind());
         return writer.isUpToDate(info.id(), sets) ? info.id() : writer.add(sets, info.installation(), info.id());

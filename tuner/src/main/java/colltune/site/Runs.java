@@ -11,7 +11,6 @@ import colltune.tune.Sets;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -42,7 +41,7 @@ record Runs(Path path) {
                 String listed = Json.readIfWhole(run.resolve(RunFolder.INFO), RunInfo.class)
                         .map(info -> info.settings().getOrDefault("assume", ""))
                         .orElse("");
-                return Arrays.stream(Assumption.values())
+                return Assumption.promises().stream()
                         .filter(assumption -> listed.contains(assumption.toString()))
                         .collect(Collectors.toSet());
             }

@@ -79,22 +79,27 @@ record ServedLayouts(Testbed testbed, Settings settings, ReleaseSets deployed, S
     }
 
     /**
-     * Each layout that only earlier nights timed keeps the top-level rules in a set of its own. A set for all layouts that is about
+     * Each layout that only earlier nights timed keeps the top-level and the guarded rules in sets of its own. A set for all layouts that is about
      * to change serves only tonight's layouts from now on, at all rank counts that it has served in them.
      */
     private ReleaseSets withUntimedSetAside(List<String> changed) {
-        List<Shape> untimed = earlierJobs(SetPlan.TOP, false);
-        if (untimed.isEmpty()) {
+        if (earlierJobs(SetPlan.TOP, false).isEmpty()
+                && earlierJobs(SetPlan.GUARDED, false).isEmpty()) {
             return deployed;
         }
         SortedMap<String, Deployment> sets = new TreeMap<>(deployed.all());
         Map<String, Audience> audiences = new TreeMap<>(deployed.audiences());
-        for (Shape job : changed.contains(SetPlan.TOP) ? untimed : List.<Shape>of()) {
-            String folder = SetIndex.forLayout(SetPlan.TOP, job.ppn());
-            sets.putIfAbsent(folder, deployed.top());
-            audiences.putIfAbsent(folder, audience(folder, untimed));
+        for (String family : List.of(SetPlan.TOP, SetPlan.GUARDED)) {
+            // A guarded set's jobs start with the top-level rules, so it goes aside with those too.
+            for (Shape job : changed.contains(family) || changed.contains(SetPlan.TOP)
+                    ? earlierJobs(family, false)
+                    : List.<Shape>of()) {
+                String folder = SetIndex.forLayout(family, job.ppn());
+                sets.putIfAbsent(folder, deployed.get(family));
+                audiences.putIfAbsent(folder, audience(folder, earlierJobs(family, false)));
+            }
         }
-        Stream.of(SetPlan.TOP, SetPlan.COMMUTATIVE)
+        SetPlan.FAMILIES.stream()
                 .filter(changed::contains)
                 .forEach(folder -> audiences.put(folder, audience(folder, earlierJobs(folder, true))));
         return new ReleaseSets(sets, audiences);

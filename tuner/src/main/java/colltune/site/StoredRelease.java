@@ -8,6 +8,7 @@ import colltune.decide.SetPlan;
 import colltune.model.Failure;
 import colltune.model.Platform;
 import colltune.rules.Deployment;
+import colltune.rules.Guard;
 import colltune.rules.HanFile;
 import colltune.rules.HanRules;
 import colltune.rules.McaFile;
@@ -109,17 +110,17 @@ record StoredRelease(Release info, Path folder, ReleaseSets sets) {
     /** The sets that it holds, and those that it names, so that a lost one counts as damage. */
     private static ReleaseSets readSets(Release info, Path folder) throws IOException {
         Set<String> names = new TreeSet<>();
-        for (Path parent : List.of(folder, folder.resolve(SetPlan.COMMUTATIVE))) {
-            Disk.list(parent).stream()
+        for (String family : SetPlan.FAMILIES) {
+            if (family.equals(SetPlan.TOP) || info.audiences().containsKey(family)) {
+                names.add(family);
+            }
+            Disk.list(folder.resolve(family)).stream()
                     .filter(set ->
                             Files.exists(set.resolve(Deployment.RULES)) || Files.exists(set.resolve(StoredRules.FILE)))
                     .forEach(set -> names.add(folder.relativize(set).toString()));
         }
         index(folder).ifPresent(index -> index.sets().forEach(set -> names.add(set.name())));
-        if (info.audiences().containsKey(SetPlan.COMMUTATIVE)) {
-            names.add(SetPlan.COMMUTATIVE);
-        }
-        names.add(SetPlan.TOP);
+
         Version version = Version.parse(info.openMpi());
         SortedMap<String, Deployment> sets = new TreeMap<>();
         for (String name : names) {
@@ -174,9 +175,10 @@ record StoredRelease(Release info, Path folder, ReleaseSets sets) {
     }
 
     private static SiteRules inOpenMpisFiles(Path set, Version version) throws IOException {
-        McaSet parameters = McaFile.read(set.resolve(Deployment.PARAMETERS));
+        McaSet parameters = McaFile.read(set.resolve(Deployment.PARAMETERS))
+                .with(Guard.in(set).map(Guard::changes).orElse(McaSet.EMPTY));
         RulesFile tuned = RulesFile.read(set.resolve(Deployment.RULES), version);
-        Optional<HanFile> han = parameters.get(Mca.HAN_RULES_FILE).isEmpty()
+        Optional<HanFile> han = !Mca.isTrue(parameters.get(Mca.USE_HAN_RULES))
                 ? Optional.empty()
                 : Optional.of(HanFile.read(set.resolve(Deployment.HAN_RULES), version));
         if (tuned.dropped() || han.filter(HanFile::dropped).isPresent()) {

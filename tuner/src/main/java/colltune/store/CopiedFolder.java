@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import colltune.algorithms.Mca;
 import colltune.rules.Deployment;
 import colltune.rules.Finding;
+import colltune.rules.Guard;
 import colltune.rules.McaFile;
 import colltune.rules.McaSettings;
 import colltune.rules.RulesFile;
@@ -38,7 +39,13 @@ public final class CopiedFolder {
         Path named = Path.of(setting.get().value());
         Path here = requireNonNull(rules.getParent());
         Path there = requireNonNull(named.getParent());
-        return Files.exists(there) && Files.isSameFile(there, here)
+        return Files.exists(there)
+                        && Files.isSameFile(
+                                there,
+                                Guard.in(here)
+                                        .map(Guard::fallback)
+                                        .filter(Files::exists)
+                                        .orElse(here))
                 ? List.of()
                 : List.of(Finding.error(
                         setting.get().line(),

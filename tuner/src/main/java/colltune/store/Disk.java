@@ -14,6 +14,7 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -32,26 +33,40 @@ public final class Disk {
 
     private Disk() {}
 
-    /** A text that begins with #! is a program, and becomes executable. */
     public static void write(Path file, String text) throws IOException {
+        write(file, text.getBytes(UTF_8));
+    }
+
+    /** Whether a file with this content is a script, and becomes executable. */
+    public static boolean isScript(byte[] content) {
+        return content.length > 1 && content[0] == '#' && content[1] == '!';
+    }
+
+    private static void write(Path file, byte[] content) throws IOException {
         Path draft = draft(file);
         try {
             // What lies at the draft's name may be a link, and only a new file is sure to be none.
             Files.deleteIfExists(draft);
             try (FileChannel out = FileChannel.open(draft, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
-                Channels.newOutputStream(out).write(text.getBytes(UTF_8));
+                Channels.newOutputStream(out).write(content);
                 out.force(true);
             }
-            share(draft, text.startsWith("#!"));
+            share(draft, isScript(content));
             replace(draft, file);
         } finally {
             Files.deleteIfExists(draft);
         }
     }
 
-    public static void write(Path folder, Map<String, String> files) throws IOException {
+    public static void write(Path folder, Map<String, String> texts) throws IOException {
+        Map<String, byte[]> files = new LinkedHashMap<>();
+        texts.forEach((name, text) -> files.put(name, text.getBytes(UTF_8)));
+        writeBytes(folder, files);
+    }
+
+    public static void writeBytes(Path folder, Map<String, byte[]> files) throws IOException {
         createFolder(folder);
-        for (Map.Entry<String, String> file : files.entrySet()) {
+        for (Map.Entry<String, byte[]> file : files.entrySet()) {
             createFolder(requireNonNull(
                     folder.resolve(file.getKey()).toAbsolutePath().getParent()));
             write(folder.resolve(file.getKey()), file.getValue());

@@ -1,5 +1,6 @@
 package colltune.store;
 
+import colltune.algorithms.Assumption;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Version;
 import colltune.model.Failure;
@@ -8,6 +9,7 @@ import colltune.rules.Chooser;
 import colltune.rules.Conversion;
 import colltune.rules.Deployment;
 import colltune.rules.Finding;
+import colltune.rules.Guard;
 import colltune.rules.McaFile;
 import colltune.rules.McaSet;
 import colltune.rules.Offers;
@@ -17,6 +19,7 @@ import colltune.rules.Script;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -88,7 +91,11 @@ public final class Export {
                     warnings.accept(
                             "warning: the path has characters that abort mpirun --tune on Open MPI 5. Use --format env, lmod or tcl");
                 }
-                yield set.parameterFile();
+                if (isGuarded()) {
+                    warnings.accept(
+                            "warning: a parameter file cannot load the guard, so this one gives the top-level rules. Use --format env, lmod or tcl");
+                }
+                yield set.filter(name -> !name.equals(Guard.PARAMETER)).parameterFile();
             }
             case ENV -> Script.SHELL.text(chooser(warnings));
             case LMOD -> Script.LMOD.text(chooser(warnings));
@@ -97,7 +104,15 @@ public final class Export {
         };
     }
 
+    private boolean isGuarded() {
+        return !parameters.get(Guard.PARAMETER).isEmpty();
+    }
+
     private String convert(RulesFile.Format format, Version usual, Consumer<String> warnings) {
+        if (isGuarded()) {
+            throw Failure.usage(rules + " is safe only under the guard, which a rules file cannot load."
+                    + " Export the top-level set, or this one with --format env, lmod, tcl or prolog");
+        }
         Version version = target.orElse(usual);
         String text = Conversion.convert(Conversion.retarget(file, source, version), format, version);
         warnIfUnsafe(warnings);
@@ -152,7 +167,7 @@ public final class Export {
     }
 
     private void warnIfUnsafe(Consumer<String> warnings) {
-        RulesCheck.check(file, source, Set.of()).stream()
+        RulesCheck.check(file, source, isGuarded() ? EnumSet.allOf(Assumption.class) : Set.of()).stream()
                 .filter(finding -> finding.severity() == Finding.Severity.ERROR)
                 .findFirst()
                 .ifPresent(finding ->

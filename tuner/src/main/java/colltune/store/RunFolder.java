@@ -5,8 +5,10 @@ import colltune.model.Failure;
 import colltune.model.Observation;
 import colltune.model.StagingArea;
 import colltune.rules.Deployment;
+import colltune.rules.Guard;
 import colltune.rules.McaSet;
 import colltune.rules.Offers;
+import colltune.rules.Preload;
 import colltune.rules.Script;
 import colltune.rules.SetIndex;
 import java.io.Closeable;
@@ -31,6 +33,7 @@ public final class RunFolder implements StagingArea, Closeable {
 
     private static final List<String> SET_FILES = Stream.of(
                     Stream.of(Deployment.RULES, Deployment.HAN_RULES, Deployment.PARAMETERS, SetIndex.FILE),
+                    Stream.of(Guard.LIBRARY, Guard.SETTINGS, Preload.AGENT),
                     Stream.of(Script.values()).map(Script::file),
                     Script.WRAPPERS.stream())
             .flatMap(names -> names)
@@ -88,7 +91,7 @@ public final class RunFolder implements StagingArea, Closeable {
     }
 
     private static boolean namesSet(Path entry) {
-        return String.valueOf(entry.getFileName()).matches("commutative|ppn-\\d+");
+        return String.valueOf(entry.getFileName()).matches("commutative|guarded|ppn-\\d+");
     }
 
     /** Whether this is a folder, and no link to one, in which a run was begun. */
@@ -187,8 +190,13 @@ public final class RunFolder implements StagingArea, Closeable {
         return lock.staging().stage(deployment);
     }
 
+    @Override
+    public McaSet stageGuarded(Deployment wide, Deployment fallback) {
+        return lock.staging().stageGuarded(wide, fallback);
+    }
+
     public void write(Offers offers) throws IOException {
-        Disk.write(path, offers.files(path, Optional.empty()));
+        Disk.writeBytes(path, SetFiles.of(offers.files(path, Optional.empty())));
     }
 
     public void finish(RunInfo info, Summary summary, String report) throws IOException {

@@ -1,12 +1,16 @@
 package colltune.store;
 
+import colltune.algorithms.Version;
 import colltune.model.StagingArea;
+import colltune.rules.Audience;
 import colltune.rules.Deployment;
+import colltune.rules.Guard;
 import colltune.rules.McaSet;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.UUID;
 import org.apache.commons.io.FileUtils;
 
@@ -25,13 +29,38 @@ public record Staging(Path folder) implements StagingArea, Closeable {
 
     @Override
     public McaSet stage(Deployment deployment) {
-        Path subfolder = folder.resolve(UUID.randomUUID().toString());
+        Path subfolder = newSubfolder();
+        write(subfolder, deployment.ruleFiles());
+        return deployment.parameters(subfolder);
+    }
+
+    @Override
+    public McaSet stageGuarded(Deployment wide, Deployment fallback) {
+        Path top = newSubfolder();
+        Version version = wide.target();
+        Guard guard = Guard.of(
+                wide,
+                top.resolve(Guard.FOLDER),
+                fallback,
+                top,
+                version.major() + "." + version.minor(),
+                Audience.EVERYBODY);
+        write(top, fallback.ruleFiles());
+        write(guard.folder(), wide.ruleFiles());
+        write(guard.folder(), guard.files());
+        return guard.loading(fallback.parameters(top));
+    }
+
+    private Path newSubfolder() {
+        return folder.resolve(UUID.randomUUID().toString()).toAbsolutePath().normalize();
+    }
+
+    private static void write(Path subfolder, Map<String, String> files) {
         try {
-            Disk.write(subfolder, deployment.ruleFiles());
+            Disk.writeBytes(subfolder, SetFiles.of(files));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        return deployment.parameters(subfolder);
     }
 
     @Override

@@ -7,6 +7,7 @@ import colltune.model.Shape;
 import colltune.rules.Audience;
 import colltune.rules.Chooser;
 import colltune.rules.Deployment;
+import colltune.rules.Guard;
 import colltune.rules.Hardware;
 import colltune.rules.McaFile;
 import colltune.rules.McaSet;
@@ -63,6 +64,14 @@ public final class StoredSets {
     /** The parameters that load the set of a subfolder, or the folder's own if the name is empty. */
     McaSet parameters(String name) throws IOException {
         Path set = folder.resolve(name);
+        Optional<Guard> guard = Guard.in(set);
+        if (guard.isPresent()) {
+            return guard.get().loading(unguarded(guard.get().fallback()));
+        }
+        return unguarded(set);
+    }
+
+    private static McaSet unguarded(Path set) throws IOException {
         McaSet own = McaFile.read(set.resolve(Deployment.PARAMETERS))
                 .filter(each -> !each.equals(McaSet.WATCHED_FILES))
                 .with(McaSet.loading(set.resolve(Deployment.RULES).toRealPath()));
@@ -75,8 +84,10 @@ public final class StoredSets {
 
     /** The same, with which a host that cannot see the folder says so. */
     McaSet environment(String name) throws IOException {
-        return parameters(name)
-                .watching(folder.resolve(name).resolve(Deployment.PARAMETERS).normalize());
+        Optional<Guard> guard = Guard.in(folder.resolve(name));
+        Path set = guard.map(Guard::fallback).orElse(folder.resolve(name));
+        McaSet own = unguarded(set).watching(set.resolve(Deployment.PARAMETERS));
+        return guard.map(each -> each.loading(own)).orElse(own);
     }
 
     /** Chooses among the sets, which are written for {@code source}. */

@@ -3,7 +3,9 @@ package colltune.store;
 import colltune.algorithms.Collective;
 import colltune.model.Series;
 import colltune.model.Shape;
+import colltune.rules.Guard;
 import com.fasterxml.jackson.annotation.JsonInclude;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -58,6 +60,14 @@ public record Summary(
         return rules > 0
                 || !everywhere.isEmpty()
                 || extras.stream().anyMatch(extra -> extra.forOneLayout() && extra.rules() > 0);
+    }
+
+    /** The guarded set that gains most over its parent, if any has rules of its own. guarded/ itself comes before its layouts' sets. */
+    public Optional<Extra> recommended() {
+        return extras.stream()
+                .filter(extra -> extra.underTheGuard() && extra.rules() > 0)
+                .max(Comparator.comparing((Extra extra) -> extra.name().equals(Guard.FOLDER + "/"))
+                        .thenComparingDouble(Extra::speedup));
     }
 
     /** A call, the number of the rule that answers for it, and its speed-up. */
@@ -145,6 +155,10 @@ public record Summary(
             String deployFor) {
         public boolean forOneLayout() {
             return name.matches("ppn-\\d+/");
+        }
+
+        public boolean underTheGuard() {
+            return Guard.isGuarded(name);
         }
     }
 

@@ -105,6 +105,17 @@ public final class RunNotes {
         checks.addAll(result.describe());
     }
 
+    void guard(Proof.Result result) {
+        checks.add("the guard loads the guarded set, whose algorithms are then right for every kind of legal call"
+                + (result.obeyed() > 0 ? ". Open MPI obeys that set at " + Texts.count(result.obeyed(), "point") : ""));
+    }
+
+    void guardDoesNotAct() {
+        notes.addFirst(
+                "The guard did not act in a job here, so guarded/ has only the top-level rules. It needs Open MPI 4 or 5, and an"
+                        + " output folder on a file system that allows programs, with no blank and none of : ; , $ ! ` \" \\ in its path.");
+    }
+
     void budget(Set<Integer> skipped, boolean enough, boolean noRules) {
         if (!skipped.isEmpty()) {
             notes.add("The budget was too short to measure and verify " + Texts.list(skipped) + " ranks.");
@@ -143,8 +154,8 @@ public final class RunNotes {
                 .toList()) {
             for (Algorithm algorithm : platform.algorithms(collective)) {
                 platform.faults().stream()
-                        .filter(fault ->
-                                fault.strikes(collective, algorithm.forced().with(Parameter.SEGSIZE, 1)))
+                        .filter(fault -> !fault.mended()
+                                && fault.strikes(collective, algorithm.forced().with(Parameter.SEGSIZE, 1)))
                         .forEach(fault ->
                                 notes.add("Left out " + collective + " " + Catalog.label(collective, algorithm.id())
                                         + ", which in Open MPI " + platform.version() + " " + fault.effect() + "."));
@@ -154,7 +165,7 @@ public final class RunNotes {
                 .anyMatch(profile -> profile.owner() == Owner.HAN
                         && profile.series().collective().has(Collective.Trait.REDUCES))) {
             notes.add(
-                    "han's own pipeline can corrupt reductions on datatypes whose lower bound is not 0. That is so with or without this set, wherever it keeps the default.");
+                    "han's own pipeline can corrupt reductions on datatypes whose lower bound is not 0. That is so with or without the top-level set, wherever it keeps the default. Under guarded/ those calls are right.");
         }
     }
 

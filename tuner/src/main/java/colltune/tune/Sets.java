@@ -11,6 +11,7 @@ import colltune.decide.SetPlan;
 import colltune.model.Shape;
 import colltune.rules.Audience;
 import colltune.rules.Deployment;
+import colltune.rules.Guard;
 import colltune.rules.Offers;
 import colltune.rules.RuleTable;
 import colltune.rules.SetIndex;
@@ -62,26 +63,28 @@ public record Sets(
         return table(folder).except(table(SetIndex.parent(folder)));
     }
 
-    /** A set is left out if it equals its parent or its stand-in. Job scripts name commutative/, so that one is always there. */
+    /** A layout's set is left out if it equals its parent or its stand-in. No set without the guard stands in for a guarded one. */
     static boolean isShown(String folder, Map<String, RuleTable> tables) {
-        return folder.equals(SetPlan.TOP)
-                || folder.equals(SetPlan.COMMUTATIVE)
+        if (SetPlan.FAMILIES.contains(folder)) {
+            return true;
+        }
+        String twin = Guard.fallback(folder, tables.keySet());
+        return (Guard.isGuarded(folder) && !twin.equals(SetPlan.TOP) && isShown(twin, tables))
                 || Stream.of(SetIndex.parent(folder), SetIndex.standIn(folder, tables))
                         .noneMatch(other -> Objects.equals(tables.get(folder), tables.get(other)));
     }
 
     /** What a summary calls a set. */
     static String label(String folder) {
-        return folder.equals(SetPlan.TOP) || folder.equals(SetPlan.WITHHELD) ? folder : folder + "/";
+        return folder.equals(SetPlan.TOP) ? folder : folder + "/";
     }
 
     /** The sets that are written beside the top-level one, by subfolder. */
     public SortedMap<String, Deployment> optIn() {
         SortedMap<String, Deployment> written = new TreeMap<>();
         plans.stream()
-                .filter(plan -> plan.isWritten()
-                        && !plan.isTop()
-                        && (isShown(plan.folder(), outcome.tables()) || standsInForItsParent(plan)))
+                .filter(plan ->
+                        !plan.isTop() && (isShown(plan.folder(), outcome.tables()) || standsInForItsParent(plan)))
                 .forEach(plan -> written.put(plan.folder(), top.with(table(plan.folder()))));
         return written;
     }

@@ -10,9 +10,12 @@ import colltune.model.Grid;
 import colltune.model.Series;
 import colltune.model.Texts;
 import colltune.report.RunPage;
+import colltune.rules.Audience;
 import colltune.rules.Deployment;
 import colltune.rules.Offers;
+import colltune.rules.Preload;
 import colltune.rules.RuleTable;
+import colltune.rules.Shell;
 import colltune.stats.Estimate;
 import colltune.stats.Verdict;
 import colltune.store.Json;
@@ -20,6 +23,7 @@ import colltune.store.RunFolder;
 import colltune.store.RunInfo;
 import colltune.store.Summary;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -76,9 +80,7 @@ final class Summaries {
                 .toList();
         Set<String> written = sets.optIn().keySet();
         List<Summary.Extra> extras = sets.plans().stream()
-                .filter(plan -> written.contains(plan.folder())
-                        || (!plan.isWritten() && !sets.added(plan.folder()).isEmpty()))
-                .sorted(Comparator.comparing(plan -> !plan.isWritten()))
+                .filter(plan -> written.contains(plan.folder()))
                 .map(this::extra)
                 .toList();
         RuleTable table = sets.top().table();
@@ -168,10 +170,10 @@ final class Summaries {
                 .min(Comparator.comparingDouble(at -> at.estimate().bound(2)));
         return new Summary.Extra(
                 Sets.label(name),
-                (plan.isWritten() ? "for jobs" : "if in every job")
+                (plan.isGuarded() ? "with the guard, for all jobs" : "for jobs")
                         + (plan.ppn() > 0 ? " with this many ranks on a host" : "")
                         + SetPlan.condition(name)
-                                .map(each -> (plan.isWritten() ? " in which " : " ") + each.condition())
+                                .map(each -> " in which " + each.condition())
                                 .orElse(""),
                 sets.added(name).ruleCount(),
                 new RuleList(sets.added(name), sets.top().target()).all(),
@@ -180,7 +182,19 @@ final class Summaries {
                 Texts.rounded(gain.speedupHigh()),
                 best.map(at -> Texts.rounded(at.estimate().speedup())).orElse(1.0),
                 best.map(at -> at.series() + ", " + Texts.size(at.bytes())).orElse(""),
-                plan.isWritten() ? sets.top().with(table).usage(folder.path().resolve(name)) : "",
-                plan.isWritten() ? sets.deployFor(name) : "");
+                usage(plan),
+                sets.deployFor(name));
+    }
+
+    /** The scripts serve no job if the layouts are not known. Then the line itself starts each rank with the guard. */
+    private String usage(SetPlan plan) {
+        Path place = folder.path().resolve(plan.folder());
+        if (!plan.isGuarded()) {
+            return sets.top().with(sets.table(plan.folder())).usage(place);
+        }
+        return sets.audience(plan.folder()).equals(Audience.NOBODY)
+                ? sets.top().usage(place) + " "
+                        + Shell.quote(place.resolve(Preload.AGENT).toString()) + " PROGRAM"
+                : Deployment.sourcing(place);
     }
 }

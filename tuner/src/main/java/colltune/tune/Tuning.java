@@ -3,7 +3,6 @@ package colltune.tune;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
-import colltune.algorithms.Assumption;
 import colltune.algorithms.Collective;
 import colltune.decide.Audit;
 import colltune.decide.Deployed;
@@ -35,14 +34,13 @@ import colltune.model.Shape;
 import colltune.model.StagingArea;
 import colltune.model.Style;
 import colltune.rules.Deployment;
+import colltune.rules.Guard;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import colltune.stats.Budgets;
 import colltune.stats.Thresholds;
 import colltune.stats.Verdict;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -67,6 +65,7 @@ public final class Tuning {
     private Testbed testbed;
     private Conditions conditions;
     private boolean hadEnoughTime = true;
+    private boolean guardActs = true;
 
     /** The executor's journal may hold what was measured before the run was resumed. */
     public Tuning(
@@ -114,13 +113,14 @@ public final class Tuning {
             Testbed underTheFiles = testbed.with(loading(verified));
             hadEnoughTime &= new Rounds(underTheFiles, progress.part(0.85, 0.97), "timing the final rules on")
                     .runAndStay(List.of(selection.closing()), schedule.closingDeadline());
-            Sets sets = sets(selection, transport, contest);
-            prove(
-                    sets,
-                    selection.scope(),
-                    contest.filter(RivalContest.Result::rivalsStay)
-                            .map(own -> own.rivals().asTheyAre())
-                            .orElse(McaSet.EMPTY));
+            McaSet rivalsAsTheyAre = contest.filter(RivalContest.Result::rivalsStay)
+                    .map(own -> own.rivals().asTheyAre())
+                    .orElse(McaSet.EMPTY);
+            Sets sets;
+            do {
+                sets = sets(selection, transport, contest);
+            } while (!prove(
+                    new FinalProof(testbed.with(rivalsAsTheyAre), settings, schedule.jobs(), selection.scope(), sets)));
             notes.rules(sets, selection.scope());
             notes.budget(schedule.skipped(), hadEnoughTime, sets.top().table().isEmpty());
             notes.faults(executor, schedule.jobs());
@@ -130,11 +130,13 @@ public final class Tuning {
         }
     }
 
-    /** A fault enters the journal, so that a later fit of the measurements bars the algorithm too. */
     private void tryLegalCalls() {
         progress.step("trying each algorithm on awkward but legal calls", 0);
-        List<LegalityCheck.Finding> findings =
-                LegalityCheck.run(testbed, schedule.jobs(), settings.collectives(), settings.assumed());
+        bar(LegalityCheck.run(testbed, schedule.jobs(), settings.collectives(), settings.assumed()));
+    }
+
+    /** A fault enters the journal, so that a later fit of the measurements bars the algorithm too. */
+    private void bar(List<LegalityCheck.Finding> findings) {
         notes.legalCalls(findings);
         Journal journal = executor.journal();
         for (LegalityCheck.Finding finding : findings) {
@@ -264,6 +266,10 @@ public final class Tuning {
                 .toList();
         Map<String, RuleTable> tables = new LinkedHashMap<>();
         for (SetPlan plan : plans) {
+            if (plan.isGuarded() && !guardActs) {
+                tables.put(plan.folder(), requireNonNull(tables.get(Guard.fallback(plan.folder(), tables.keySet()))));
+                continue;
+            }
             RuleTable parent = tables.getOrDefault(plan.parent(), RuleTable.EMPTY);
             tables.put(
                     plan.folder(),
@@ -302,27 +308,30 @@ public final class Tuning {
                         && schedule.jobs().stream().allMatch(executor::fits));
     }
 
-    /** The last closing launch is still running, and serves if the closing launches have changed nothing. */
-    private void prove(Sets sets, Scope scope, McaSet rivalsAsTheyAre) {
+    /**
+     * Returns false if the sets must be worked out again, because of what a job with the guard has shown. The last closing
+     * launch is still running, and serves the first proof if the closing launches have changed nothing.
+     */
+    private boolean prove(FinalProof proof) {
         progress.step("proving that the rules are in effect", 0.97);
-        Deployment top = sets.top();
-        List<Collective> ordered = Arrays.stream(Collective.values())
-                .filter(each -> settings.collectives().contains(each)
-                        || !Collections.disjoint(each.inner(), settings.collectives()))
-                .filter(each -> top.site().keepsOrder(each, top.target()))
-                .toList();
-        List<Proof.Subject> subjects = new ArrayList<>();
-        for (SetPlan plan : plans.stream().filter(SetPlan::isWritten).toList()) {
-            RuleTable own = sets.added(plan.folder());
-            subjects.add(new Proof.Subject(
-                    top.with(sets.table(plan.folder())),
-                    scope.shapes().stream()
-                            .filter(shape -> plan.isTop() || (plan.uses(shape) && own.hasRules(shape.ranks())))
-                            .toList(),
-                    plan.assumed().contains(Assumption.COMMUTATIVE) ? List.of() : ordered));
+        Deployment top = testbed.platform().unchanged().with(proof.sets().top().table());
+        Proof.Result shown = proof.withoutTheGuard(loading(top.table()));
+        if (guardActs && proof.hasGuardedRules()) {
+            progress.step("trying the guarded set on awkward but legal calls", 0.98);
+            McaSet guarded = staging.stageGuarded(top.with(proof.sets().table(SetPlan.GUARDED)), top);
+            guardActs = proof.guardActs(guarded);
+            if (!guardActs) {
+                notes.guardDoesNotAct();
+                return false;
+            }
+            int faults = executor.journal().faults().size();
+            bar(proof.legalCalls(guarded));
+            if (executor.journal().faults().size() > faults) {
+                return false;
+            }
+            notes.guard(proof.underTheGuard(guarded));
         }
-        subjects.removeIf(subject -> subject.shapes().isEmpty());
-        notes.proof(
-                new Proof(testbed.with(loading(top.table())).with(rivalsAsTheyAre), settings.grid()).prove(subjects));
+        notes.proof(shown);
+        return true;
     }
 }

@@ -2,6 +2,7 @@ package colltune.application;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import colltune.rules.Preload;
 import colltune.rules.Shell;
 import java.nio.file.Path;
 import java.util.List;
@@ -10,7 +11,7 @@ import org.junit.jupiter.api.Test;
 
 class PreloadTest {
     private static UserCommand preloaded(String line, Map<String, String> environment) {
-        return Preload.of(UserCommand.of(Shell.split(line), environment), Path.of("/ours.so"), Path.of("/agent"));
+        return UserCommand.of(Shell.split(line), environment).with(new Preload(Path.of("/ours.so")));
     }
 
     @Test
@@ -30,7 +31,7 @@ class PreloadTest {
     void theUsersOwnForkAgentStays() {
         assertThat(preloaded("mpirun app", Map.of("OMPI_MCA_orte_fork_agent", "numactl -l"))
                         .variable("OMPI_MCA_orte_fork_agent"))
-                .isEqualTo("numactl -l bash -p /agent /ours.so");
+                .isEqualTo("numactl -l bash -p /start-rank");
     }
 
     @Test

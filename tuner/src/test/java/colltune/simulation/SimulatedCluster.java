@@ -100,6 +100,9 @@ public final class SimulatedCluster implements RankStarter {
     /** Whether Open MPI never hears of a launch's own rules files. Ranks still obey those that they load while they run. */
     public Predicate<Launch> ignoresRules = _ -> false;
 
+    /** Whether a preloaded guard loads its rules. */
+    public boolean guardActs = true;
+
     /** How much longer the calls of teams take while others work on other hosts. */
     public double crosstalk = 1;
 

@@ -18,12 +18,17 @@ import colltune.probe.Host;
 import colltune.probe.Report;
 import colltune.probe.Task;
 import colltune.probe.Team;
+import colltune.rules.Guard;
 import colltune.rules.McaSet;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.Random;
 import java.util.function.Consumer;
@@ -55,6 +60,7 @@ final class SimulatedRanks {
     private final Cluster.Launch launch;
     private final SimulatedMpi.Setup setup;
     private final long loadedChecksum;
+    private final boolean guarded;
     private final double luck;
     private final boolean disturbed;
     private final Map<List<Object>, Double> algorithmLuck = new HashMap<>();
@@ -68,8 +74,12 @@ final class SimulatedRanks {
         if (cluster.ignoresRules.test(launch)) {
             parameters = parameters.with(Mca.RULES_FILE, "").with(Mca.HAN_RULES_FILE, "");
         }
+        Optional<Guard> guard =
+                guardOf(parameters).filter(_ -> cluster.guardActs && !cluster.ignoresRules.test(launch));
+        guarded = guard.isPresent();
+        parameters = parameters.with(guard.map(Guard::changes).orElse(McaSet.EMPTY));
         setup = SimulatedMpi.Setup.of(parameters);
-        loadedChecksum = Host.checksum(List.of(parameters.get(Mca.RULES_FILE)));
+        loadedChecksum = Host.checksumOfRules(parameters.get(Mca.RULES_FILE));
         luck = cluster.jitter.launch() * cluster.random.nextGaussian();
         disturbed = cluster.random.nextDouble() < cluster.disturbed;
     }
@@ -95,7 +105,8 @@ final class SimulatedRanks {
                         routes.route(trace.collective(), layout(seat, trace.ranks(), 1), trace.bytes(), seat.type());
                 seat.answer(index, Status.OK, ucc(routes, route).isEmpty() ? routes.loggedByHan(route) : -1);
             }
-            case Task.OrderCheck check -> seat.answer(index, breaksOrder(seat, check) ? Status.WRONG : Status.OK);
+            case Task.OrderCheck check ->
+                seat.answer(index, !guarded && breaksOrder(seat, check) ? Status.WRONG : Status.OK);
             case Task.LoadedFile _ -> seat.answer(index, Status.OK, (double) loadedChecksum);
             case Task.PingPong ping ->
                 seat.answer(
@@ -122,6 +133,17 @@ final class SimulatedRanks {
         return ucc(routes, route).isPresent()
                 ? 0
                 : reductions(route).map(SimulatedCluster::code).toList().hashCode();
+    }
+
+    private static Optional<Guard> guardOf(McaSet parameters) {
+        String library = parameters.get(Guard.PARAMETER);
+        try {
+            return library.isEmpty()
+                    ? Optional.empty()
+                    : Guard.in(Path.of(library).getParent());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     private boolean breaksOrder(Seat seat, Task.OrderCheck check) {

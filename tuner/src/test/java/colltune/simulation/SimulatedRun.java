@@ -20,6 +20,7 @@ import colltune.model.Progress;
 import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.StagingArea;
+import colltune.rules.Deployment;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import colltune.site.Nightly;
@@ -192,15 +193,23 @@ public final class SimulatedRun {
                 Staging staging = new Staging(Files.createTempDirectory("colltune-simulated-"))) {
             var _ = executor.survey(largest, platform.neutral(), List.of(), Executor.NO_DEADLINE, _ -> {});
             executor.use(journal);
-            StagingArea unsynced = set -> {
-                try {
-                    Path folder = Files.createTempDirectory(staging.folder(), "set");
-                    for (Map.Entry<String, String> file : set.ruleFiles().entrySet()) {
-                        Files.writeString(folder.resolve(file.getKey()), file.getValue());
+            StagingArea unsynced = new StagingArea() {
+                @Override
+                public McaSet stage(Deployment set) {
+                    try {
+                        Path folder = Files.createTempDirectory(staging.folder(), "set");
+                        for (Map.Entry<String, String> file : set.ruleFiles().entrySet()) {
+                            Files.writeString(folder.resolve(file.getKey()), file.getValue());
+                        }
+                        return set.parameters(folder);
+                    } catch (IOException e) {
+                        throw new UncheckedIOException(e);
                     }
-                    return set.parameters(folder);
-                } catch (IOException e) {
-                    throw new UncheckedIOException(e);
+                }
+
+                @Override
+                public McaSet stageGuarded(Deployment wide, Deployment fallback) {
+                    return staging.stageGuarded(wide, fallback);
                 }
             };
             Tuning tuning = new Tuning(

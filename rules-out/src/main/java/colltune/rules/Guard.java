@@ -1,0 +1,132 @@
+package colltune.rules;
+
+import colltune.algorithms.Mca;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
+
+/**
+ * What guard.conf tells the guard, the preloaded library under which a set may hold algorithms that break some legal calls.
+ * A job starts with the rules of a set that is right without the guard, and only the guard switches to the wider ones.
+ *
+ * @param folder that of the guarded set
+ * @param fallback the folder of the set that jobs start with
+ * @param fallbackHasHanRules whether that set has a rules file for han
+ * @param release of Open MPI. 5.0 stands for all of its patch releases
+ * @param changes the parameters that the guard sets, on top of those of the fallback
+ */
+public record Guard(
+        Path folder, Path fallback, boolean fallbackHasHanRules, String release, Audience audience, McaSet changes) {
+    public static final String FOLDER = "guarded";
+    public static final String LIBRARY = "guard.so";
+    public static final String SETTINGS = "guard.conf";
+
+    /** Names the library among a set's parameters. Open MPI ignores it; our scripts and launches preload what it names. */
+    public static final String PARAMETER = "colltune_guard";
+
+    private static final List<String> FILES = List.of(Mca.RULES_FILE, Mca.HAN_RULES_FILE);
+
+    /** Whether a subfolder is guarded/ or one of its layouts' sets. */
+    public static boolean isGuarded(String name) {
+        return (name + "/").startsWith(FOLDER + "/");
+    }
+
+    /** The guarded set for the same jobs as the top-level set or a layout's set: guarded/ppn-8 for ppn-8. */
+    public static String guarded(String name) {
+        return name.isEmpty() ? FOLDER : FOLDER + "/" + name;
+    }
+
+    /** The subfolder of the set that a guarded set's jobs start with: ppn-8 for guarded/ppn-8 if there is one, else the top-level set. */
+    public static String fallback(String name, Set<String> sets) {
+        return SetIndex.layout(name)
+                .map(ppn -> SetIndex.forLayout("", ppn))
+                .filter(sets::contains)
+                .orElse("");
+    }
+
+    /** For a set that lies in {@code folder}, whose jobs start with the set in {@code fallback}. Both paths are absolute. */
+    public static Guard of(
+            Deployment wide, Path folder, Deployment safe, Path fallback, String release, Audience audience) {
+        McaSet before = safe.parameters(fallback);
+        boolean hanRules = !before.get(Mca.HAN_RULES_FILE).isEmpty();
+        McaSet after = safe.variables((parameter, _) -> parameter.builtIn())
+                .with(hanRules ? McaSet.EMPTY.with(Mca.USE_HAN_RULES, "0") : McaSet.EMPTY)
+                .with(wide.parameters(folder));
+        return new Guard(
+                folder,
+                fallback,
+                hanRules,
+                release,
+                audience,
+                after.filter(name -> !after.get(name).equals(before.get(name))));
+    }
+
+    /** That of a set's folder, if the set is guarded. */
+    public static Optional<Guard> in(Path folder) throws IOException {
+        Path file = folder.resolve(SETTINGS);
+        if (!Files.exists(file)) {
+            return Optional.empty();
+        }
+        McaSet lines = McaFile.read(file);
+        if (!lines.get("jobs").matches("(\\d{1,10} ){3}\\d{1,10}")
+                || lines.get("replaces").isEmpty()) {
+            throw new RulesException(file + " is damaged: it does not say which jobs and rules the guard is for");
+        }
+        int[] jobs = Arrays.stream(lines.get("jobs").split(" "))
+                .mapToInt(Integer::parseInt)
+                .toArray();
+        Path here = folder.toRealPath();
+        return Optional.of(new Guard(
+                here,
+                here.resolve(lines.get("replaces")).resolveSibling("").normalize(),
+                !lines.get("replaces_han").isEmpty(),
+                lines.get("release"),
+                new Audience(jobs[0], jobs[1], jobs[2], jobs[3]),
+                withFiles(lines.filter(name -> name.startsWith("coll_")), here::resolve)));
+    }
+
+    private static McaSet withFiles(McaSet parameters, UnaryOperator<Path> change) {
+        Map<String, String> values = new LinkedHashMap<>(parameters.values());
+        FILES.forEach(name -> values.computeIfPresent(
+                name, (_, file) -> change.apply(Path.of(file)).toString()));
+        return new McaSet(values);
+    }
+
+    public Preload preload() {
+        return new Preload(folder.resolve(LIBRARY));
+    }
+
+    /** The parameters that start a job under this guard, given those of its fallback. */
+    public McaSet loading(McaSet fallbackParameters) {
+        return fallbackParameters.with(PARAMETER, preload().library().toString());
+    }
+
+    /** Its files apart from the library, by name. Paths are relative, so that they hold in a folder that has moved. */
+    public Map<String, String> files() {
+        Path relative = folder.relativize(fallback);
+        McaSet lines = McaSet.EMPTY
+                .with("release", release)
+                .with("jobs", audience.numbers())
+                .with("replaces", relative.resolve(Deployment.RULES).toString())
+                .with(
+                        "replaces_han",
+                        fallbackHasHanRules
+                                ? relative.resolve(Deployment.HAN_RULES).toString()
+                                : "")
+                .with(withFiles(changes, folder::relativize));
+        return new TreeMap<>(Map.of(
+                SETTINGS,
+                "# What " + LIBRARY + " loads when MPI has started, if every rank has it, and for which jobs.\n"
+                        + lines.lines() + "\n",
+                Preload.AGENT,
+                preload().script()));
+    }
+}

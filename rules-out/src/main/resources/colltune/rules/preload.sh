@@ -1,0 +1,29 @@
+# A guarded set has the parameters of a set that is right for every program, and last the parameter $guard, which names
+# the library that loads its wider rules. The ranks of srun get the library through LD_PRELOAD. Those of mpirun get it
+# from the script start-rank beside it, which the variables in $agents name to Open MPI 4 and 5.
+
+preload() {
+  put_with LD_PRELOAD : "$1"
+  for agent in $agents; do put_with "$agent" " " "bash -p ${1%/*}/start-rank"; done
+}
+
+stop_preloading() {
+  put_without LD_PRELOAD : "$1"
+  for agent in $agents; do put_without "$agent" " " "bash -p ${1%/*}/start-rank"; done
+}
+
+# The loader complains of a library that is missing, is for another processor, or lies where no programs may run.
+can_preload() {
+  case $1 in *[" ":]*) return 1 ;; esac
+  [ -r "${1%/*}/start-rank" ] && command -v bash >/dev/null && [ -z "$(LD_PRELOAD=$1 /bin/sh -c : 2>&1 || echo failed)" ]
+}
+
+# Takes a guard that cannot be preloaded out of $offer.
+drop_unusable_guard() {
+  library=${offer##*"$separator$guard="}
+  [ "$library" != "$offer" ] && ! can_preload "$library" || return 0
+  offer=${offer%"$separator$guard="*}
+  case $mode in shell | load)
+    warning="cannot preload $library, so jobs get the top-level rules. It needs a path without a blank or a colon, on a file system that allows programs" ;;
+  esac
+}

@@ -1,0 +1,17 @@
+package colltune.launch;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Optional;
+
+/** The C libraries that are preloaded into users' ranks. The jar has them for the kind of processor that it was built on. */
+public final class Libraries {
+    private Libraries() {}
+
+    /** {@code name} is "recorder" or "guard". */
+    public static Optional<byte[]> read(String name) throws IOException {
+        try (InputStream in = Libraries.class.getResourceAsStream(name + "-" + System.getProperty("os.arch") + ".so")) {
+            return in == null ? Optional.empty() : Optional.of(in.readAllBytes());
+        }
+    }
+}

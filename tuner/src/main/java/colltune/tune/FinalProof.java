@@ -1,0 +1,94 @@
+package colltune.tune;
+
+import colltune.algorithms.Assumption;
+import colltune.algorithms.Collective;
+import colltune.decide.Scope;
+import colltune.decide.SetPlan;
+import colltune.execute.LegalityCheck;
+import colltune.execute.Proof;
+import colltune.execute.Testbed;
+import colltune.model.Shape;
+import colltune.rules.Deployment;
+import colltune.rules.Guard;
+import colltune.rules.McaSet;
+import colltune.rules.Preload;
+import colltune.rules.RuleTable;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+
+/**
+ * Shows that a run's files are in effect and right: first without the guard, and then in a job that has it.
+ *
+ * @param testbed with the parameters that hold beside those of a set
+ * @param jobs the shapes of the jobs that were measured
+ */
+record FinalProof(Testbed testbed, Settings settings, List<Shape> jobs, Scope scope, Sets sets) {
+    /** Proves all sets but the guarded ones. {@code loading} loads the top-level set. */
+    Proof.Result withoutTheGuard(McaSet loading) {
+        return new Proof(testbed.with(loading), settings.grid()).prove(subjects(false));
+    }
+
+    /** What each guarded set adds to its parent. */
+    private List<RuleTable> guardedRules() {
+        return sets.plans().stream()
+                .filter(SetPlan::isGuarded)
+                .map(plan -> sets.added(plan.folder()))
+                .filter(rules -> !rules.isEmpty())
+                .toList();
+    }
+
+    boolean hasGuardedRules() {
+        return !guardedRules().isEmpty();
+    }
+
+    /** Whether a job with these parameters gets the guard, and the guard loads its rules. */
+    boolean guardActs(McaSet loading) {
+        return Preload.canName(Path.of(loading.get(Guard.PARAMETER)))
+                && new Proof(testbed.with(loading), settings.grid()).isLoaded(largestJob());
+    }
+
+    private Shape largestJob() {
+        return jobs.reversed().stream()
+                .filter(testbed.executor()::fits)
+                .findFirst()
+                .orElse(jobs.getLast());
+    }
+
+    List<LegalityCheck.Finding> legalCalls(McaSet loading) {
+        return LegalityCheck.underTheGuard(testbed.with(loading), jobs, guardedRules());
+    }
+
+    /** Proves the guarded sets. {@code loading} loads guarded/. */
+    Proof.Result underTheGuard(McaSet loading) {
+        return new Proof(testbed.with(loading), settings.grid()).prove(subjects(true));
+    }
+
+    /** The set that the job's parameters load comes first. The others are proven where they have rules of their own. */
+    private List<Proof.Subject> subjects(boolean guarded) {
+        Deployment top = sets.top();
+        List<Collective> ordered = Arrays.stream(Collective.values())
+                .filter(each -> settings.collectives().contains(each)
+                        || !Collections.disjoint(each.inner(), settings.collectives()))
+                .filter(each -> top.site().keepsOrder(each, top.target()))
+                .toList();
+        List<Proof.Subject> subjects = new ArrayList<>();
+        for (SetPlan plan : sets.plans().stream()
+                .filter(each -> each.isGuarded() == guarded)
+                .toList()) {
+            RuleTable own = sets.added(plan.folder());
+            List<Shape> shapes = scope.shapes().stream()
+                    .filter(shape -> subjects.isEmpty() || (plan.uses(shape) && own.hasRules(shape.ranks())))
+                    .toList();
+            if (!shapes.isEmpty()) {
+                subjects.add(new Proof.Subject(
+                        top.with(sets.table(plan.folder())),
+                        shapes,
+                        !guarded && plan.assumed().contains(Assumption.COMMUTATIVE) ? List.of() : ordered));
+            }
+        }
+        return subjects;
+    }
+}
