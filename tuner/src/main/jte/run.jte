@@ -17,7 +17,7 @@
   <div class="${summary.verified() ? "good" : "bad"}"><b>${summary.verified() ? "Verified" : "Not verified"}</b>${summary.verified() ? "in fresh launches" : "fitted offline"}</div>
 </div>
 @if(summary.recommended().isPresent())
-<p class="value"><b>${SummaryText.guardedGain(summary.recommended().get())}</b></p>
+<p class="value guarded"><b>${SummaryText.guardedGain(summary.recommended().get())}</b></p>
 @endif
 <h2>Who is affected</h2>
 <ul>

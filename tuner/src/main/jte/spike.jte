@@ -12,7 +12,9 @@
 <p class="lead">${SpikeText.fix(spike)}</p>
 @endif
 @for(var fix : spike.fixes())
-@template.deploy(label = "To run with " + fix.name(), line = colltune.launch.Secrets.commandLine(colltune.rules.Shell.split(fix.command())))
+@for(String command : fix.commands())
+@template.deploy(label = command.equals(fix.command()) ? "To run with " + fix.name() : "The same with the other launcher", line = colltune.launch.Secrets.commandLine(colltune.rules.Shell.split(command)))
+@endfor
 <p>${fix.caveat()}</p>
 @endfor
 <h2>Evidence</h2>

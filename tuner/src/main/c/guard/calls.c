@@ -10,8 +10,11 @@
 #define COMBINER_CONTIGUOUS 2
 #define ERR_NO_MEM 39
 
-/* Open MPI's built-in table runs a reduce that does not commute linearly below this many ranks. */
-#define LINEAR_RANKS 8
+/* For operations that do not commute, Open MPI's built-in table is linear in these cases. */
+#define LINEAR_REDUCE(ranks) ((ranks) < 8)
+#define LINEAR_ALLREDUCE(ranks, bytes) ((ranks) < 4 && (bytes) >= 131072)
+/* A count is an int, so a broadcast of more bytes than that goes in pieces. */
+#define PIECE (1 << 30)
 /* From about this size on, halving a message beats sending it whole. */
 #define HALVING_BYTES 8192
 
@@ -42,6 +45,35 @@ static struct extents extents_of(handle type) {
     return of;
 }
 
+static int combiner_of(handle type) {
+    int integers, addresses, types, combiner;
+    mpi.Type_get_envelope(type, &integers, &addresses, &types, &combiner);
+    return combiner;
+}
+
+/* Whether its data lies in memory without gaps and in order, as far as that is quick to tell. */
+static bool is_dense(handle type) {
+    int combiner = combiner_of(type), count;
+    handle part;
+    if (combiner == COMBINER_NAMED) return extents_of(type).extent == size_of(type);
+    if (combiner != COMBINER_DUP && combiner != COMBINER_CONTIGUOUS) return false;
+    mpi.Type_get_contents(type, 1, 0, 1, &count, NULL, &part);
+    bool dense = is_dense(part);
+    if (combiner_of(part) != COMBINER_NAMED) mpi.Type_free(&part);
+    return dense;
+}
+
+/* The size of a predefined datatype without gaps, or else 0. Those are never freed, so a table keeps address x 256 + size. */
+static int plain_size(handle type) {
+    static _Atomic uint64_t known[64];
+    _Atomic uint64_t *entry = &known[(uintptr_t)type / 512 % 64];
+    uint64_t found = *entry;
+    if (found / 256 == (uintptr_t)type) return found % 256;
+    if (!is_type(type) || combiner_of(type) != COMBINER_NAMED || !is_dense(type)) return 0;
+    *entry = (uintptr_t)type * 256 + size_of(type);
+    return size_of(type);
+}
+
 static int fail(handle comm, int code) {
     mpi.Comm_call_errhandler(comm, code);
     return code;
@@ -64,7 +96,7 @@ static bool starts_at_zero(handle type) {
 }
 
 static bool is_plain(int count, handle type, handle op, handle comm) {
-    return count <= 0 || !is_type(type) || !op || op == mpi.op_null || (commutes(op) && starts_at_zero(type)) ||
+    return count <= 0 || !is_type(type) || !op || op == mpi.op_null || (commutes(op) && (plain_size(type) || starts_at_zero(type))) ||
            size_of(type) == 0 || (ranks_of(comm) == 1 && !is_inter(comm));
 }
 
@@ -72,14 +104,26 @@ static bool is_plain(int count, handle type, handle op, handle comm) {
 
 static int safe_allreduce(void *in, void *out, int count, handle type, handle op, handle comm) {
     if (is_inter(comm)) return WAIT_FOR(Iallreduce, in, out, count, type, op, comm);
-    return commutes(op) && count >= ranks_of(comm) && count * size_of(type) >= HALVING_BYTES
-               ? RUN(allreduce_intra_redscat_allgather, in, out, count, type, op)
-               : RUN(allreduce_intra_recursivedoubling, in, out, count, type, op);
+    int64_t bytes = count * size_of(type);
+    if (commutes(op) && count >= ranks_of(comm) && bytes >= HALVING_BYTES) return RUN(allreduce_intra_redscat_allgather, in, out, count, type, op);
+    if (!LINEAR_ALLREDUCE(ranks_of(comm), bytes)) return RUN(allreduce_intra_recursivedoubling, in, out, count, type, op);
+    int code = RUN(reduce_intra_basic_linear, in == IN_PLACE_BUFFER && rank_in(comm) ? out : in, out, count, type, op, 0);
+    return code ? code : mpi.Bcast(out, count, type, 0, comm);
+}
+
+/* Only for an operation that commutes. */
+static int binomial_reduce(void *in, void *out, int count, handle type, handle op, int root, handle comm) {
+    void *tree = ((void *(*)(handle, int))(void *)mpi.ompi_coll_base_topo_build_bmtree)(comm, root);
+    if (!tree) return fail(comm, ERR_NO_MEM);
+    int failed = mpi.ompi_coll_base_reduce_generic(in, out, count, type, op, root, comm, NULL, tree, count, 0);
+    mpi.ompi_coll_base_topo_destroy_tree(&tree);
+    return failed ? fail(comm, ERR_OTHER) : 0;
 }
 
 /* libnbc's Ireduce writes outside its buffers if a datatype does not start at zero. So then all ranks get the result. */
 static int safe_reduce(void *in, void *out, int count, handle type, handle op, int root, handle comm) {
-    if (!is_inter(comm) && ranks_of(comm) < LINEAR_RANKS) return RUN(reduce_intra_basic_linear, in, out, count, type, op, root);
+    if (!is_inter(comm) && LINEAR_REDUCE(ranks_of(comm))) return RUN(reduce_intra_basic_linear, in, out, count, type, op, root);
+    if (!is_inter(comm) && commutes(op)) return binomial_reduce(in, out, count, type, op, root, comm);
     if (is_inter(comm) || starts_at_zero(type)) return WAIT_FOR(Ireduce, in, out, count, type, op, root, comm);
     if (rank_in(comm) == root) return safe_allreduce(in, out, count, type, op, comm);
     struct extents of = extents_of(type);
@@ -94,41 +138,42 @@ static int safe_reduce(void *in, void *out, int count, handle type, handle op, i
  * so all describe it as bytes. Data with gaps, or out of memory order, is packed into a copy for that.
  */
 
-static bool is_dense(handle type) {
-    int integers, addresses, types, combiner, count;
-    handle part;
-    mpi.Type_get_envelope(type, &integers, &addresses, &types, &combiner);
-    if (combiner == COMBINER_NAMED) {
-        int64_t lower, extent;
-        mpi.Type_get_extent_x(type, &lower, &extent);
-        return extent == size_of(type);
-    }
-    if (combiner != COMBINER_DUP && combiner != COMBINER_CONTIGUOUS) return false;
-    mpi.Type_get_contents(type, 1, 0, 1, &count, NULL, &part);
-    bool dense = is_dense(part);
-    mpi.Type_get_envelope(part, &integers, &addresses, &types, &combiner);
-    if (combiner != COMBINER_NAMED) mpi.Type_free(&part);
-    return dense;
-}
-
 /* A buffer, and the bytes that stand for it: the buffer itself, or a copy. */
 struct view {
     void *buffer, *bytes;
-    int count, length;
+    int count;
+    int64_t length;
     handle type;
     bool copied;
 };
 
-static int open_view(struct view *view, void *buffer, int count, handle type, int length, bool filled, handle comm) {
+/* MPI_Pack counts in an int too. A longer copy is described as one element of a datatype. */
+static int copy(struct view *view, bool packs, handle comm) {
+    int64_t length = view->length;
+    if (length <= INT_MAX)
+        return packs ? mpi.Pack(view->buffer, view->count, view->type, view->bytes, length, &(int){0}, comm)
+                     : mpi.Unpack(view->bytes, length, &(int){0}, view->buffer, view->count, view->type, comm);
+    handle parts[] = {NULL, mpi.byte}, whole;
+    mpi.Type_contiguous(PIECE, mpi.byte, parts);
+    mpi.Type_create_struct(2, (int[]){length / PIECE, length % PIECE}, (int64_t[]){0, length - length % PIECE}, parts, &whole);
+    mpi.Type_commit(&whole);
+    int failed = packs ? mpi.ompi_datatype_sndrcv(view->buffer, view->count, view->type, view->bytes, 1, whole)
+                       : mpi.ompi_datatype_sndrcv(view->bytes, 1, whole, view->buffer, view->count, view->type);
+    mpi.Type_free(&whole);
+    mpi.Type_free(parts);
+    return failed ? fail(comm, ERR_OTHER) : 0;
+}
+
+static int open_view(struct view *view, void *buffer, int count, handle type, int64_t length, bool filled, handle comm) {
     *view = (struct view){buffer, buffer, count, length, type, length > 0 && !is_dense(type)};
     if (!view->copied) return 0;
     if (!(view->bytes = malloc(length))) return fail(comm, ERR_NO_MEM);
-    return filled ? mpi.Pack(buffer, count, type, view->bytes, length, &(int){0}, comm) : 0;
+    return filled ? copy(view, true, comm) : 0;
 }
 
 static int close_view(struct view *view, bool received, int code, handle comm) {
     if (!view->copied) return code;
-    if (received && !code) code = mpi.Unpack(view->bytes, view->length, &(int){0}, view->buffer, view->count, view->type, comm);
+    if (received && !code) code = copy(view, false, comm);
     free(view->bytes);
     return code;
 }
@@ -175,15 +220,16 @@ GUARD(Reduce_scatter_block, (void *in, void *out, int count, handle type, handle
 }
 
 GUARD(Bcast, (void *buffer, int count, handle type, int root), (buffer, count, type, root)) {
-    bool valid = count >= 0 && is_type(type);
-    int64_t length = valid ? count * size_of(type) : 0;
-    if (length > INT_MAX) return WAIT_FOR(Ibcast, buffer, count, type, root, comm);
-    if (!valid || root == PROC_NULL) return real(buffer, count, type, root, comm);
-    if (is_dense(type)) return real(buffer, length, mpi.byte, root, comm);
+    int64_t length = (int64_t)count * plain_size(type), done = 0;
+    if (length > 0 && length <= PIECE) return real(buffer, length, mpi.byte, root, comm);
+    if (count < 0 || !is_type(type) || root == PROC_NULL) return real(buffer, count, type, root, comm);
+    length = count * size_of(type);
     bool sends = root == (is_inter(comm) ? ROOT : rank_in(comm));
     struct view view;
     int code = open_view(&view, buffer, count, type, length, sends, comm);
-    return close_view(&view, !sends, code ? code : real(view.bytes, length, mpi.byte, root, comm), comm);
+    do code = code ? code : real((char *)view.bytes + done, length - done < PIECE ? length - done : PIECE, mpi.byte, root, comm);
+    while ((done += PIECE) < length);
+    return close_view(&view, !sends, code, comm);
 }
 
 /* tuned looks a rule up by the send count and type, even where MPI ignores them. There they get the values of the receive side. */
@@ -213,8 +259,11 @@ GUARD(Allgather, (BLOCKS), (BLOCK_NAMES)) {
     if (in_count < 0 || out_count < 0 || !is_type(in_type) || !is_type(out_type)) return real(BLOCK_NAMES, comm);
     int ranks = ranks_of(comm), senders = ranks;
     if (is_inter(comm)) mpi.Comm_remote_size(comm, &senders);
-    int64_t sent = in_count * size_of(in_type), block = out_count * size_of(out_type);
-    if (sent * ranks > INT_MAX || block * senders > INT_MAX) return WAIT_FOR(Iallgather, BLOCK_NAMES, comm);
+    int in_size = plain_size(in_type), out_size = plain_size(out_type);
+    int64_t sent = in_count * (in_size ? in_size : size_of(in_type)), block = out_count * (out_size ? out_size : size_of(out_type));
+    if (sent * ranks > INT_MAX || block * senders > INT_MAX)
+        return is_inter(comm) ? WAIT_FOR(Iallgather, BLOCK_NAMES, comm) : RUN(allgather_intra_ring, BLOCK_NAMES);
+    if (in_size && out_size) return real(in, sent, mpi.byte, out, block, mpi.byte, comm);
     struct view from = {.bytes = in}, to = {0};
     int code = open_view(&to, out, out_count * senders, out_type, block * senders, false, comm);
     if (in == IN_PLACE_BUFFER && to.copied) in = (char *)out + rank_in(comm) * out_count * extents_of(out_type).extent;

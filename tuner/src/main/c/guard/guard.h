@@ -27,6 +27,9 @@
     F(Type_get_true_extent_x, handle, int64_t *, int64_t *) \
     F(Type_get_envelope, handle, int *, int *, int *, int *) \
     F(Type_get_contents, handle, int, int, int, int *, void *, handle *) \
+    F(Type_contiguous, int, handle, handle *) \
+    F(Type_create_struct, int, int *, int64_t *, handle *, handle *) \
+    F(Type_commit, handle *) \
     F(Type_free, handle *) \
     F(Pack, void *, int, handle, void *, int, int *, handle) \
     F(Unpack, void *, int, int *, void *, int, handle, handle) \
@@ -35,16 +38,20 @@
     F(Recv, void *, int, handle, int, int, handle, void *) \
     F(Request_free, handle *) \
     F(Wait, handle *, void *) \
+    F(Bcast, void *, int, handle, int, handle) \
     F(Iallgather, void *, int, handle, void *, int, handle, handle, handle *) \
     F(Iallreduce, void *, void *, int, handle, handle, handle, handle *) \
-    F(Ibcast, void *, int, handle, int, handle, handle *) \
     F(Ireduce, void *, void *, int, handle, handle, int, handle, handle *)
 
-/* Open MPI's own. These algorithms keep the order of operands, and ignore their last argument, a module. */
+/* Open MPI's own. These algorithms ignore their argument after the communicator, a module. */
 #define INTERNAL(F) \
+    F(ompi_coll_base_allgather_intra_ring, void *, int, handle, void *, int, handle, handle, void *) \
     F(ompi_coll_base_allreduce_intra_recursivedoubling, void *, void *, int, handle, handle, handle, void *) \
     F(ompi_coll_base_allreduce_intra_redscat_allgather, void *, void *, int, handle, handle, handle, void *) \
     F(ompi_coll_base_reduce_intra_basic_linear, void *, void *, int, handle, handle, int, handle, void *) \
+    F(ompi_coll_base_reduce_generic, void *, void *, int, handle, handle, int, handle, void *, void *, int, int) \
+    F(ompi_coll_base_topo_build_bmtree, handle, int) \
+    F(ompi_coll_base_topo_destroy_tree, void **) \
     F(ompi_coll_base_reduce_scatter_intra_butterfly, void *, void *, int *, handle, handle, handle, void *) \
     F(ompi_coll_base_reduce_scatter_block_intra_butterfly, void *, void *, int, handle, handle, handle, void *) \
     F(ompi_datatype_sndrcv, void *, int, handle, void *, int, handle) \

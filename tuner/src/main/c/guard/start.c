@@ -219,6 +219,11 @@ static void load_the_wider_rules(void) {
 
 static bool takes_part;
 
+static void tell_the_user(void) {
+    if (getenv("COLLTUNE_VERBOSE") && rank_in(mpi.comm_world) == 0)
+        fprintf(stderr, "colltune: %s %s\n", own_path(), wide_world ? "has loaded its rules" : "leaves this job the rules that it has");
+}
+
 static int started(int code) {
     static bool tried;
     int error = errno;
@@ -235,6 +240,7 @@ static int started(int code) {
             mpi.Comm_set_errhandler(duplicate, mpi.errors_return);
             wide_world = duplicate;
         }
+        tell_the_user();
     }
     tried = true;
     errno = error;

@@ -19,6 +19,18 @@ class SafetyTest {
                                 Version.parse(version),
                                 Collective.parse(collective),
                                 Choice.of(algorithm),
+                                Set.copyOf(Assumption.promises()))
+                        .isPresent())
+                .isEqualTo(faulty);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"allgather,1,false", "allgather,7,false", "allgatherv,6,true", "gather,2,true"})
+    void theGuardLiftsOnlyTheFaultsThatItMends(String collective, int algorithm, boolean faulty) {
+        assertThat(Safety.objection(
+                                Version.parse("5.0.11"),
+                                Collective.parse(collective),
+                                Choice.of(algorithm),
                                 Set.of(Assumption.values()))
                         .isPresent())
                 .isEqualTo(faulty);

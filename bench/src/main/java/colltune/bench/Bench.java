@@ -13,6 +13,7 @@ import picocli.CommandLine.Command;
             Quality.class,
             Overhead.class,
             Recorder.class,
+            GuardCost.class,
             AllCollectives.class,
             Simulation.class,
             ReplayCommand.class,

@@ -7,12 +7,10 @@ import colltune.model.Texts;
 import colltune.stats.Estimate;
 import colltune.stats.Sample;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
 import picocli.CommandLine.Command;
@@ -44,25 +42,14 @@ final class Recorder implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         boolean within = true;
-        try (Rig rig = new Rig(new Rig.Options());
-                InputStream source = Objects.requireNonNull(Recorder.class.getResourceAsStream("recorded.c"))) {
-            Files.copy(source, rig.scratch.resolve("recorded.c"));
+        try (Rig rig = new Rig(new Rig.Options())) {
             Path bin = rig.installation.bin();
-            var _ = Rig.run(
-                    List.of(
-                            "env",
-                            "OMPI_CC=gcc",
-                            bin.resolve("mpicc").toString(),
-                            "-O2",
-                            "recorded.c",
-                            "-o",
-                            "recorded"),
-                    rig.scratch);
+            Path program = rig.compile("recorded");
             for (int ranks : List.of(1, 2)) {
                 List<String> command =
                         new ArrayList<>(List.of(bin.resolve("mpirun").toString(), "-np", Integer.toString(ranks)));
                 command.addAll(rig.launch);
-                command.add(rig.scratch.resolve("recorded").toString());
+                command.add(program.toString());
                 WallTimes times = measure(
                         rig,
                         command,

@@ -72,27 +72,34 @@ final class Rig implements Closeable {
     final Path scratch = Files.createTempDirectory("colltune-bench-");
     final List<String> launch = new ArrayList<>(List.of("--oversubscribe"));
     private final String prefix;
-    private final Path timer = scratch.resolve("times");
+    private final Path timer;
     private int runs;
 
     Rig(Options options) throws IOException {
         prefix = options.prefix;
         installation = Installation.find(prefix, System.getenv());
         launch.addAll(options.launch.isEmpty() ? List.of("--mca", "btl", "self,vader") : options.launch);
-        try (InputStream source = requireNonNull(Rig.class.getResourceAsStream("times.c"))) {
-            Files.copy(source, scratch.resolve("times.c"));
+        timer = compile("times", "-lopen-pal");
+    }
+
+    /** Builds one of the benchmarks' C programs. */
+    Path compile(String name, String... libraries) throws IOException {
+        try (InputStream source = requireNonNull(Rig.class.getResourceAsStream(name + ".c"))) {
+            Files.copy(source, scratch.resolve(name + ".c"));
         }
-        var _ = run(
-                List.of(
-                        "env",
-                        "OMPI_CC=gcc",
-                        installation.bin().resolve("mpicc").toString(),
-                        "-O2",
-                        "times.c",
-                        "-o",
-                        "times",
-                        "-lopen-pal"),
-                scratch);
+        List<String> command = new ArrayList<>(List.of(
+                "env",
+                "OMPI_CC=gcc",
+                installation.bin().resolve("mpicc").toString(),
+                "-O2",
+                "-Wall",
+                "-Werror",
+                name + ".c",
+                "-o",
+                name));
+        command.addAll(List.of(libraries));
+        var _ = run(command, scratch);
+        return scratch.resolve(name);
     }
 
     static String run(List<String> command, Path folder) throws IOException {

@@ -93,6 +93,32 @@ public record Guard(
                 withFiles(lines.filter(name -> name.startsWith("coll_")), here::resolve)));
     }
 
+    /** That which a job with these parameters has, if they name one. */
+    public static Optional<Guard> of(McaSet parameters) throws IOException {
+        String library = parameters.get(PARAMETER);
+        return library.isEmpty()
+                ? Optional.empty()
+                : in(Path.of(library).toAbsolutePath().resolveSibling(""));
+    }
+
+    /** The parameters that hold in a job once its guard has acted. */
+    public static McaSet applied(McaSet parameters) throws IOException {
+        return parameters.with(of(parameters).map(Guard::changes).orElse(McaSet.EMPTY));
+    }
+
+    /** Whether it loads its rules in a job that starts with this rules file. start.c decides the same in the job. */
+    public boolean actsIn(String openMpi, int hosts, int perHost, Path rules) throws IOException {
+        return (openMpi + ".").startsWith(release + ".")
+                && audience.fits(hosts, perHost)
+                && Files.exists(rules)
+                && Files.isSameFile(rules, fallback.resolve(Deployment.RULES));
+    }
+
+    /** The jobs in which it acts, in words. */
+    public String describe() {
+        return audience.describe() + ", under Open MPI " + release;
+    }
+
     private static McaSet withFiles(McaSet parameters, UnaryOperator<Path> change) {
         Map<String, String> values = new LinkedHashMap<>(parameters.values());
         FILES.forEach(name -> values.computeIfPresent(

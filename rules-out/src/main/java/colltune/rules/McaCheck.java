@@ -9,6 +9,7 @@ import colltune.algorithms.Parameter;
 import colltune.algorithms.Safety;
 import colltune.algorithms.Version;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -57,6 +58,20 @@ public final class McaCheck {
         check.findings.addAll(Components.outranking(settings, target, steered));
         check.findings.addAll(HanMcaCheck.rulesFile(settings, target));
         return byLine(McaEffect.check(settings, target), check.findings);
+    }
+
+    /** What a job has once the guard has changed its parameters. No finding belongs to a line of the job's own file. */
+    public static List<Finding> underTheGuard(McaSet own, Guard guard, Version target) throws IOException {
+        List<Setting> settings = own.with(guard.changes()).values().entrySet().stream()
+                .map(each -> new Setting(each.getKey(), each.getValue(), 0))
+                .toList();
+        List<Finding> findings =
+                new ArrayList<>(check(new McaSettings(settings), target, EnumSet.allOf(Assumption.class)));
+        Stream.of(guard.preload().library(), guard.preload().agent())
+                .filter(file -> !Files.isReadable(file))
+                .forEach(file ->
+                        findings.add(Finding.error(0, file + " cannot be read, so jobs get the top-level rules")));
+        return findings;
     }
 
     private static List<Finding> byLine(List<Finding> some, List<Finding> more) {

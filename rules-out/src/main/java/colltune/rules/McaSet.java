@@ -94,6 +94,13 @@ public record McaSet(Map<String, String> values) {
                 .toList();
     }
 
+    /** As arguments of env. */
+    public List<String> assignments() {
+        return values.entrySet().stream()
+                .map(entry -> Mca.ENVIRONMENT_PREFIX + entry)
+                .toList();
+    }
+
     /** The one syntax that 4.1 and 5.0 both take: no blanks around =, no quotes, a final newline. */
     public String parameterFile() {
         return "# MCA parameters chosen by colltune, for mpirun --tune.\n"

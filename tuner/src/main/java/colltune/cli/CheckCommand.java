@@ -16,6 +16,7 @@ import colltune.report.Table;
 import colltune.report.TerminalProgress;
 import colltune.rules.Deployment;
 import colltune.rules.Finding;
+import colltune.rules.Guard;
 import colltune.rules.HanFile;
 import colltune.rules.McaCheck;
 import colltune.rules.McaFile;
@@ -32,6 +33,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import picocli.CommandLine.Command;
@@ -113,6 +115,9 @@ final class CheckCommand extends Subcommand {
         Set<Assumption> assumptions = Set.copyOf(assumed);
         List<Finding> findings = new ArrayList<>();
         Supplier<McaSet> loading = () -> McaSet.loading(file);
+        Optional<Guard> guard = file.endsWith(Deployment.PARAMETERS)
+                ? Guard.in(file.toAbsolutePath().resolveSibling(""))
+                : Optional.empty();
         if (ShellReader.recognises(file, text)) {
             ShellReader.Script script = ShellReader.ofScript(new String(text.getBytes(ISO_8859_1), UTF_8));
             findings.addAll(McaCheck.check(script, version, assumptions));
@@ -120,7 +125,10 @@ final class CheckCommand extends Subcommand {
         } else if (McaFile.recognises(file, text)) {
             McaFile parameters = McaFile.parse(text, version.atLeast(5, 0) && !McaFile.isInstalled(file));
             findings.addAll(McaCheck.check(parameters, version, assumptions));
-            loading = parameters::set;
+            loading = () -> guard.map(each -> each.loading(parameters.set())).orElse(parameters.set());
+            if (guard.isPresent()) {
+                findings.addAll(McaCheck.underTheGuard(parameters.set(), guard.get(), version));
+            }
         } else if (!HanFile.recognises(text)) {
             findings.addAll(RulesCheck.check(RulesFile.parse(text, version), version, assumptions));
         } else if (live) {
@@ -162,8 +170,8 @@ final class CheckCommand extends Subcommand {
         }
         Machine machine = mpi.machine(console);
         Layouts layouts = Layouts.of(machine.allocation(), ppn, machine.options());
-        RuleTable table =
-                RulesFile.read(Path.of(loading.get(Mca.RULES_FILE)), version).table();
+        RuleTable table = RulesFile.read(Path.of(Guard.applied(loading).get(Mca.RULES_FILE)), version)
+                .table();
         try (TerminalProgress progress = console.progress(Executor.NO_DEADLINE)) {
             return LiveCheck.run(
                     machine,

@@ -23,6 +23,7 @@ import colltune.store.Disk;
 import colltune.store.Json;
 import colltune.store.RunFolder;
 import colltune.store.Spike;
+import colltune.tune.SpikeFix;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -120,11 +121,12 @@ final class InvestigateCommand extends Subcommand {
         Machine machine = mpi.machine(console);
         Series series = new Series(options.collective(), options.shape(machine));
         double seconds = TuneOptions.seconds(budget, machine);
-        try (RunFolder folder = RunFolder.open(out, false, TICKET, Spike.FILE)) {
+        try (RunFolder folder = RunFolder.open(out, false, TICKET, Spike.FILE, SpikeFix.FOLDER)) {
             Spike spike;
             try (TerminalProgress progress = console.progress(seconds);
                     AnswerFile answers = new AnswerFile(folder.path())) {
-                Investigation investigation = new Investigation(machine, series, type, seconds, progress);
+                SpikeFix fix = new SpikeFix(machine, series, folder.path().resolve(SpikeFix.FOLDER), seconds);
+                Investigation investigation = new Investigation(machine, series, type, seconds, fix::find, progress);
                 investigation.keepAnswersIn(answers::append);
                 spike = options.allSizes()
                         ? investigation.search(range(series).of(type), known -> write(folder, known))

@@ -9,6 +9,7 @@ import colltune.diagnose.Explainer;
 import colltune.diagnose.Explanation;
 import colltune.execute.Executor;
 import colltune.execute.Placement;
+import colltune.execute.Proof;
 import colltune.execute.Rounds;
 import colltune.execute.Testbed;
 import colltune.launch.Installation;
@@ -83,10 +84,18 @@ public final class Collectives {
         }
         Placement placement =
                 executor.placement(largest).orElseThrow(() -> Failure.machine("not every rank reported back"));
-        return new Ready(
-                side,
-                candidate,
-                new Testbed(executor, side.machine().installation().platform(), McaSet.EMPTY, placement));
+        Testbed testbed = new Testbed(executor, side.machine().installation().platform(), McaSet.EMPTY, placement);
+        if (side.setup().isGuarded()) {
+            // Where the guard does not act, the verdict would be that of the top-level set.
+            try {
+                for (Shape job : testbed.jobs().of(shapes).keySet()) {
+                    new Proof(testbed.with(side.setup().parameters()), grid).requireLoaded(job);
+                }
+            } finally {
+                executor.endLaunch();
+            }
+        }
+        return new Ready(side, candidate, testbed);
     }
 
     public Comparison run(Progress progress) throws IOException {

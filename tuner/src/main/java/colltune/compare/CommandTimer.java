@@ -5,6 +5,7 @@ import colltune.application.UserCommand;
 import colltune.launch.Installation;
 import colltune.launch.Secrets;
 import colltune.model.Failure;
+import colltune.rules.Guard;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -64,7 +65,9 @@ public final class CommandTimer implements WholeJob.Timer, Closeable {
     @Override
     public OptionalDouble warmUp(Setup setup, double limit) throws IOException {
         Setup bare = new Setup(
-                setup.name(), setup.prefix(), setup.parameters().filter(name -> !OwnSettings.RULES.contains(name)));
+                setup.name(),
+                setup.prefix(),
+                setup.parameters().filter(name -> !OwnSettings.RULES.contains(name) && !name.equals(Guard.PARAMETER)));
         UserCommand first = bare.apply(command);
         OwnSettings own = new OwnSettings(first.environment());
         UserCommand.Ending ending;

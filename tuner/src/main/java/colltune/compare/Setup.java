@@ -7,8 +7,10 @@ import colltune.launch.Secrets;
 import colltune.model.Failure;
 import colltune.rules.Deployment;
 import colltune.rules.Finding;
+import colltune.rules.Guard;
 import colltune.rules.McaFile;
 import colltune.rules.McaSet;
+import colltune.rules.Preload;
 import colltune.rules.RulesFile;
 import colltune.store.Comparison;
 import java.io.IOException;
@@ -19,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
@@ -50,7 +53,14 @@ public record Setup(String name, String prefix, McaSet parameters) {
                                 ? " holds neither " + Deployment.PARAMETERS + " nor bin/ompi_info. "
                                 : ": no such file or folder. ")
                         + KINDS));
-        return new Setup(name, "", read(file));
+        McaSet parameters = read(file);
+        // A parameter file by itself cannot load the guard.
+        Optional<Guard> guard = Files.isDirectory(path) ? Guard.in(file.resolveSibling("")) : Optional.empty();
+        if (guard.isPresent() && !Preload.canName(guard.get().preload().library())) {
+            throw Failure.usage("LD_PRELOAD cannot name the guard in " + name
+                    + ". It needs a path with no blank and none of : ; , $ ! ` \" \\");
+        }
+        return new Setup(name, "", guard.map(each -> each.loading(parameters)).orElse(parameters));
     }
 
     /** The values go to Open MPI as we read them, so a Windows editor's marks do no harm. */
@@ -79,6 +89,10 @@ public record Setup(String name, String prefix, McaSet parameters) {
         return set;
     }
 
+    boolean isGuarded() {
+        return !parameters.get(Guard.PARAMETER).isEmpty();
+    }
+
     /** For storing and showing. */
     Comparison.Side describe(String installation) {
         Map<String, String> shown = new LinkedHashMap<>(parameters.values());
@@ -95,6 +109,9 @@ public record Setup(String name, String prefix, McaSet parameters) {
         UserCommand applied = command.with("COLLTUNE", "keep");
         for (Map.Entry<String, String> parameter : parameters.values().entrySet()) {
             applied = applied.with(Mca.ENVIRONMENT_PREFIX + parameter.getKey(), parameter.getValue());
+        }
+        if (isGuarded()) {
+            return applied.with(new Preload(Path.of(parameters.get(Guard.PARAMETER))));
         }
         if (prefix.isEmpty()) {
             return applied;

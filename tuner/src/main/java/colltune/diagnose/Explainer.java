@@ -38,6 +38,7 @@ public final class Explainer {
     private static final long LARGEST = 1L << 50;
 
     private final Installation installation;
+    private final GuardEffect guard;
     private final Call call;
     private final int ppn;
     private final TunedDecision tuned;
@@ -53,12 +54,13 @@ public final class Explainer {
      * Reads the variables and the rules files. {@code ppn} is the most ranks on one host, or 0 if that is not known. Each
      * host is taken to be filled before the next.
      */
-    public Explainer(Installation installation, Call call, int ppn) throws IOException {
-        this.installation = installation;
+    public Explainer(Installation given, Call call, int ppn) throws IOException {
+        this.layout = new Shape(call.ranks(), ppn).stated();
+        this.guard = GuardEffect.of(given, call, layout);
+        this.installation = guard.installation();
         this.call = call;
         this.ppn = ppn;
-        this.tuned = new TunedDecision(installation, call, ppn);
-        this.layout = new Shape(call.ranks(), ppn).stated();
+        this.tuned = new TunedDecision(guard, call, ppn);
         this.router = new Router(call.version(), installation, hanComesFirst(), tuned.table(), readHanRules());
         this.routes = routes();
     }
@@ -135,6 +137,7 @@ public final class Explainer {
     public Explanation explain() throws IOException {
         Handover route = routes.at(call.bytes());
         Set<String> notes = new LinkedHashSet<>(hanComesFirst() && layout.suitsHan() ? hanNotes : List.of());
+        notes.addAll(guard.notes());
         if (route.component().equals("tuned")) {
             return inTuned(route, notes);
         }
@@ -259,7 +262,7 @@ public final class Explainer {
         String chosenBy = "";
         if (step.handover().component().equals("tuned")) {
             TunedDecision decision =
-                    new TunedDecision(installation, inner, step.layout().perHost());
+                    new TunedDecision(guard, inner, step.layout().perHost());
             Decision picked = decision.bySize().at(inner.bytes());
             int runs = decision.effective(inner.bytes()).algorithm();
             algorithm = Catalog.describe(inner.collective(), picked.choice());

@@ -255,7 +255,7 @@ public final class FileInvestigation {
         double own = time.applyAsDouble(alternatives.getFirst());
         return alternatives.stream()
                 .min(Comparator.comparingDouble(time))
-                .filter(best -> own / time.applyAsDouble(best) >= Remedies.HELPS)
+                .filter(best -> own / time.applyAsDouble(best) >= Thresholds.FIX_HELPS)
                 .map(best -> "In these files " + best.name() + " is " + Texts.factor(own / time.applyAsDouble(best))
                         + " faster at " + Texts.size(bytes) + ".");
     }

@@ -2,7 +2,6 @@ package colltune.diagnose;
 
 import static java.util.Objects.requireNonNull;
 
-import colltune.algorithms.Assumption;
 import colltune.algorithms.Datatype;
 import colltune.decide.Jumps;
 import colltune.diagnose.Causes.Verdict;
@@ -54,6 +53,7 @@ public final class Investigation {
     private final Series series;
     private final Executor executor;
     private final Allowance allowance;
+    private final Tuner tuner;
     private Progress progress;
     private final List<String> evidence = new ArrayList<>();
     private final NavigableMap<Long, Double> curve = new TreeMap<>();
@@ -70,7 +70,13 @@ public final class Investigation {
         void keep(Spike spike) throws IOException;
     }
 
-    public Investigation(Machine machine, Series series, Datatype type, double budget, Progress progress) {
+    /** Tunes a range of sizes, and returns the set as a fix if it makes the slow size clearly faster. */
+    public interface Tuner {
+        Optional<Spike.Fix> find(Grid range, long slow, Progress progress) throws IOException;
+    }
+
+    public Investigation(Machine machine, Series series, Datatype type, double budget, Tuner tuner, Progress progress) {
+        this.tuner = tuner;
         this.machine = machine;
         this.series = series;
         this.executor = new Executor(machine.cluster(), type, 0);
@@ -206,12 +212,24 @@ public final class Investigation {
             evidence.addAll(reasons);
         }
         keeper.keep(spike(false));
-        fix = remedies.confirm(progress.part(0.8, 0.95));
+        Progress fixing = progress.part(0.8, 0.95);
+        fix = remedies.confirm(() -> tune(scan.around(slow, edge), slow, fixing), fixing);
         keeper.keep(spike(false));
         context(scan, usec, tail, user, transport);
         Spike spike = spike(!allowance.wasCut());
         keeper.keep(spike);
         return spike;
+    }
+
+    /** What is known of the spike stays, even if no set can be made. */
+    private Optional<Spike.Fix> tune(Grid range, long slow, Progress part) throws IOException {
+        executor.endLaunch();
+        try {
+            return tuner.find(range, slow, part);
+        } catch (Failure e) {
+            evidence.add("An algorithm looks faster, but no set could be made for it: " + e.getMessage() + ".");
+            return Optional.empty();
+        }
     }
 
     private Spike spike(boolean complete) {
@@ -238,9 +256,7 @@ public final class Investigation {
                                 Stream.of(new Spike.Alternative(OWN, new TreeMap<>(sides), false)),
                                 alternatives.stream()
                                         .map(remedy -> new Spike.Alternative(
-                                                remedy.name(),
-                                                remedy.usec(),
-                                                remedy.needs().contains(Assumption.COMMUTATIVE))))
+                                                remedy.name(), remedy.usec(), remedy.commutativeOnly())))
                         .toList(),
                 fix.stream().toList(),
                 "");

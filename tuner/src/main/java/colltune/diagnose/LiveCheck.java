@@ -28,6 +28,7 @@ import colltune.platform.Machine;
 import colltune.platform.Preflight;
 import colltune.rules.Deployment;
 import colltune.rules.Finding;
+import colltune.rules.Guard;
 import colltune.rules.HanFile;
 import colltune.rules.HanRules;
 import colltune.rules.McaSet;
@@ -67,7 +68,8 @@ public final class LiveCheck {
             Progress progress)
             throws IOException {
         Version version = machine.installation().version();
-        HanRules ofHan = hanRules(loading, version);
+        McaSet inEffect = Guard.applied(loading);
+        HanRules ofHan = hanRules(inEffect, version);
         RuleTable steering = new SiteRules(inFile, ofHan, Map.of(), false)
                 .asTable(
                         version,
@@ -105,13 +107,13 @@ public final class LiveCheck {
                 throw Failure.machine("the rules would have no effect: " + Forcing.cause(machine.installation()));
             }
             Testbed testbed = preflight.testbed();
-            RuleTable table = testbed.platform().complete(steering, loading);
+            RuleTable table = testbed.platform().complete(steering, inEffect);
             for (Shape shape : shapes) {
                 List<Collective> taken = collectives.stream()
                         .filter(each -> testbed.call(new Series(each, shape), 0).owner() == Owner.HAN
                                 && !table.block(each, shape.ranks()).equals(RuleTable.FENCE)
                                 && !table.ofHan().containsKey(each)
-                                && loading.get(Mca.HAN_RULES_FILE).isEmpty())
+                                && inEffect.get(Mca.HAN_RULES_FILE).isEmpty())
                         .toList();
                 if (!taken.isEmpty()) {
                     findings.add(Finding.error(
@@ -205,8 +207,9 @@ public final class LiveCheck {
      * one launch, where the ranks load the rules for some communicators only.
      */
     private static McaSet withoutRules(McaSet loading) {
-        return loading.filter(
-                name -> name.startsWith("coll_") ? name.endsWith("_priority") : !name.equals(McaSet.WATCHED_FILES));
+        return loading.filter(name -> name.startsWith("coll_")
+                ? name.endsWith("_priority")
+                : !name.equals(McaSet.WATCHED_FILES) && !name.equals(Guard.PARAMETER));
     }
 
     /** What the parameters tell han: by its file, or else by handing a whole collective to tuned. */

@@ -9,7 +9,6 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Fallback;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Owner;
-import colltune.algorithms.Parameter;
 import colltune.decide.Candidates;
 import colltune.decide.Duel;
 import colltune.execute.Executor;
@@ -19,7 +18,6 @@ import colltune.execute.Rounds;
 import colltune.execute.Testbed;
 import colltune.launch.Installation;
 import colltune.launch.Secrets;
-import colltune.model.Conditions;
 import colltune.model.Failure;
 import colltune.model.Grid;
 import colltune.model.Point;
@@ -35,9 +33,11 @@ import colltune.stats.Estimate;
 import colltune.stats.Thresholds;
 import colltune.stats.Verdict;
 import colltune.store.Spike;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -47,20 +47,22 @@ import java.util.stream.Stream;
 
 /** Times the alternatives at a slow size and at the other side of its jump, and confirms the best in fresh launches. */
 final class Remedies {
-    /** A gain below this is not worth telling a user to change a job. */
-    static final double HELPS = 1.2;
-
     private static final int LAUNCHES = 3;
 
-    /** A safer or narrower fix is preferred if it saves this share of the time that another does. */
-    private static final double NEARLY = 0.8;
-
     /**
-     * A setting, with its times at each size.
+     * An algorithm or a setting, with its times at each size.
      *
-     * @param needs what must hold of a job that uses it
+     * @param setting its parameters, unless rules can do the same at the slow sizes alone
+     * @param forced whether it is one of tuned's algorithms
+     * @param commutativeOnly whether it needs the guard for reductions that do not commute
      */
-    record Remedy(String name, McaSet set, Set<Assumption> needs, boolean forced, Map<Long, Double> usec) {}
+    record Remedy(
+            String name, Optional<McaSet> setting, boolean forced, boolean commutativeOnly, Map<Long, Double> usec) {}
+
+    /** Finds rules for the slow sizes. */
+    interface Tuner {
+        Optional<Spike.Fix> find() throws IOException;
+    }
 
     private final Machine machine;
     private final Allowance allowance;
@@ -136,9 +138,9 @@ final class Remedies {
                     .isPresent()) {
                 remedies.add(new Remedy(
                         Catalog.describe(collective, choice),
-                        forcing(choice),
-                        Catalog.needs(collective, choice),
+                        Optional.empty(),
                         true,
+                        Catalog.needs(collective, choice).contains(Assumption.COMMUTATIVE),
                         usec));
             }
         });
@@ -149,21 +151,6 @@ final class Remedies {
                 && !(machine.installation().value(Mca.RULES_FILE).isEmpty()
                         && Forcing.inherited(machine.installation(), List.of(Collective.values()))
                                 .isEmpty());
-    }
-
-    private McaSet forcing(Choice choice) {
-        Collective collective = series.collective();
-        McaSet set = McaSet.EMPTY
-                .with(Mca.USE_RULES, "1")
-                .with(Mca.forcedAlgorithm(collective), Integer.toString(choice.algorithm()));
-        if (choice.segsize() > 0) {
-            set = set.with(Parameter.SEGSIZE.variable(collective), Integer.toString(choice.segsize()));
-        }
-        if (!machine.installation().value(Mca.RULES_FILE).isEmpty()
-                && !user.platform().version().forcedBeatsRules()) {
-            set = set.with(Mca.RULES_FILE, "/dev/null");
-        }
-        return hanOwnsTheCall() ? set.with(Mca.hanModule(collective), Integer.toString(Mca.HAN_TO_TUNED)) : set;
     }
 
     private boolean hanOwnsTheCall() {
@@ -192,17 +179,22 @@ final class Remedies {
             var _ = setting("coll/tuned", McaSet.EMPTY.with("coll", selection));
         }
         if (hanOwnsTheCall()) {
-            var _ = setting(
+            var _ = time(
                     "coll/tuned instead of han",
-                    McaSet.EMPTY.with(Mca.hanModule(series.collective()), Integer.toString(Mca.HAN_TO_TUNED)));
+                    McaSet.EMPTY.with(Mca.hanModule(series.collective()), Integer.toString(Mca.HAN_TO_TUNED)),
+                    Optional.empty());
         }
     }
 
     /** Times the user's environment with one more setting. One that does not run gets no times. */
     Remedy setting(String name, McaSet set) {
+        return time(name, set, Optional.of(set));
+    }
+
+    private Remedy time(String name, McaSet set, Optional<McaSet> setting) {
         Map<Long, Double> usec = new TreeMap<>();
         if (!allowance.affords(1)) {
-            return new Remedy(name, set, Set.of(), false, usec);
+            return new Remedy(name, setting, false, false, usec);
         }
         try {
             user
@@ -219,7 +211,7 @@ final class Remedies {
         } catch (Failure _) {
             usec.clear();
         }
-        remedies.add(new Remedy(name, set, Set.of(), false, usec));
+        remedies.add(new Remedy(name, setting, false, false, usec));
         return remedies.getLast();
     }
 
@@ -230,48 +222,56 @@ final class Remedies {
                 .toList();
     }
 
-    /** The fix that holds up in fresh launches with the very parameters of its command line, if one does. */
-    Optional<Spike.Fix> confirm(Progress progress) {
-        // A forced algorithm changes one collective, while another component changes all; and one launch can be lucky.
-        List<Remedy> shortlist = remedies.stream()
-                .filter(remedy -> gain(remedy) >= HELPS)
-                .sorted(Comparator.comparingDouble(remedy -> (1 / gain(remedy) - 1)
-                        * (remedy.needs().isEmpty() ? 1 : NEARLY)
-                        * (remedy.forced() ? 1 : NEARLY)))
-                .limit(2)
-                .toList();
-        Executor executor = user.executor();
-        List<Point> point = List.of(Point.of(series, Style.PLAIN, slow));
-        Conditions conditions = user.conditions(
-                new Grid(slow, slow, executor.type()), List.of(series.collective()), List.of(series.shape()));
-        for (Remedy remedy : shortlist) {
+    /** The fix that holds up in fresh launches, if one does. One launch can be lucky, so the second best gets a try too. */
+    Optional<Spike.Fix> confirm(Tuner tuner, Progress progress) throws IOException {
+        // Rules change the slow sizes of one collective, while a setting changes all calls.
+        Map<Optional<McaSet>, Remedy> shortlist = new LinkedHashMap<>();
+        remedies.stream()
+                .filter(remedy -> gain(remedy) >= Thresholds.FIX_HELPS)
+                .sorted(Comparator.comparingDouble(remedy ->
+                        (1 / gain(remedy) - 1) * (remedy.setting().isEmpty() ? 1 : Thresholds.NEARLY_AS_GOOD)))
+                .forEach(remedy -> shortlist.putIfAbsent(remedy.setting(), remedy));
+        for (Remedy remedy : shortlist.values().stream().limit(2).toList()) {
             if (!allowance.affords(2 * Thresholds.LEAST_LAUNCHES)) {
                 break;
             }
-            Duel duel = new Duel(
-                    conditions,
-                    executor.journal(),
-                    "confirm " + remedy.name(),
-                    remedy.set(),
-                    McaSet.EMPTY,
-                    point,
-                    List.of());
-            var _ = new Rounds(user, progress, "confirming " + remedy.name() + " on").run(duel, allowance.deadline());
-            Duel.Outcome outcome = duel.outcome();
-            Estimate gain = outcome.gain();
-            if (outcome.verdict() == Verdict.WINS && gain.speedup() >= HELPS) {
-                return Optional.of(new Spike.Fix(
-                        remedy.name(),
-                        command(remedy.set()),
+            Optional<Spike.Fix> fix = remedy.setting().isEmpty()
+                    ? tuner.find()
+                    : confirm(remedy.name(), remedy.setting().get(), progress);
+            if (fix.isPresent()) {
+                return fix;
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** With the very parameters of the fix's command line. */
+    private Optional<Spike.Fix> confirm(String name, McaSet setting, Progress progress) {
+        Executor executor = user.executor();
+        Duel duel = new Duel(
+                user.conditions(
+                        new Grid(slow, slow, executor.type()), List.of(series.collective()), List.of(series.shape())),
+                executor.journal(),
+                "confirm " + name,
+                setting,
+                McaSet.EMPTY,
+                List.of(Point.of(series, Style.PLAIN, slow)),
+                List.of());
+        var _ = new Rounds(user, progress, "confirming " + name + " on").run(duel, allowance.deadline());
+        Duel.Outcome outcome = duel.outcome();
+        Estimate gain = outcome.gain();
+        return outcome.verdict() == Verdict.WINS && gain.speedup() >= Thresholds.FIX_HELPS
+                ? Optional.of(new Spike.Fix(
+                        name,
+                        command(setting),
+                        Optional.empty(),
                         slow,
                         gain.speedup(),
                         gain.speedupLow(),
                         gain.speedupHigh(),
-                        remedy.needs().contains(Assumption.COMMUTATIVE),
-                        caveat(remedy)));
-            }
-        }
-        return Optional.empty();
+                        false,
+                        "It affects other calls too, so time the whole job."))
+                : Optional.empty();
     }
 
     /** The user's own values stay out, because the text goes into a ticket. */
@@ -279,23 +279,5 @@ final class Remedies {
         List<String> words = new ArrayList<>(machine.launcher().launcherLine(series.shape(), set));
         words.add(Secrets.PROGRAM);
         return Secrets.commandLine(words);
-    }
-
-    private String caveat(Remedy remedy) {
-        String reach = remedy.forced()
-                ? "It forces the algorithm at every size; 'colltune tune' writes rules that apply only where they win."
-                : "It affects other calls too, so time the whole job.";
-        if (remedy.needs().isEmpty()) {
-            return reach;
-        }
-        boolean safeHelps = remedies.stream()
-                .anyMatch(other ->
-                        other.needs().isEmpty() && gain(other) >= 1 + (gain(remedy) - 1) / 3 && gain(other) >= HELPS);
-        String only = safeHelps ? "" : "Only " + remedy.name().split(" ", 2)[0].replace("segmented_", "") + " helps. ";
-        return only
-                + (remedy.needs().contains(Assumption.COMMUTATIVE)
-                        ? "The fix holds only for commutative operations, such as the built-in ones: it silently corrupts the others. "
-                        : "The fix holds only if all ranks pass the same counts and datatypes. ")
-                + reach;
     }
 }

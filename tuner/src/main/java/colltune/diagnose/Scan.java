@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import colltune.execute.Executor;
 import colltune.execute.Reading;
 import colltune.model.Failure;
+import colltune.model.Grid;
 import colltune.model.Point;
 import colltune.model.Progress;
 import colltune.model.Series;
@@ -20,6 +21,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.TreeMap;
@@ -146,6 +148,17 @@ final class Scan {
     /** The known switch points within the scan. */
     List<Long> switches() {
         return switches;
+    }
+
+    /** The scanned sizes around a slow one, as far as no switch point and no jump lies between. */
+    Grid around(long slow, Optional<Edge> edge) {
+        TreeSet<Long> starts = new TreeSet<>(switches);
+        edge.ifPresent(found -> starts.add(found.above()));
+        Long next = starts.higher(slow);
+        return new Grid(
+                Objects.requireNonNullElse(starts.floor(slow), times.firstKey()),
+                next == null ? times.lastKey() : next - width,
+                executor.type());
     }
 
     /** The jump that best explains a slow call of this size, to one element. */

@@ -20,6 +20,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -31,6 +32,7 @@ final class TunedDecision {
     record Decision(Choice choice, String source) {}
 
     private final Installation installation;
+    private final boolean guarded;
     private final Call call;
     private final int ppn;
     private final List<String> notes = new ArrayList<>();
@@ -42,8 +44,9 @@ final class TunedDecision {
     private RuleTable table = RuleTable.EMPTY;
 
     /** Reads the variables and the rules file. {@code ppn} is the most ranks on one host, or 0 if that is not known. */
-    TunedDecision(Installation installation, Call call, int ppn) throws IOException {
-        this.installation = installation;
+    TunedDecision(GuardEffect guard, Call call, int ppn) throws IOException {
+        this.installation = guard.installation();
+        this.guarded = guard.acts();
         this.call = call;
         this.ppn = ppn;
         Steps<String> lines = Mca.isTrue(installation.value(Mca.USE_RULES)) ? readRules() : Steps.of("");
@@ -163,10 +166,14 @@ final class TunedDecision {
                             call.version(),
                             collective,
                             effective(call.bytes()),
-                            call.commutative() ? Set.copyOf(Assumption.promises()) : Set.of(Assumption.UNIFORM_CALLS))
+                            guarded
+                                    ? EnumSet.allOf(Assumption.class)
+                                    : call.commutative()
+                                            ? Set.copyOf(Assumption.promises())
+                                            : Set.of(Assumption.UNIFORM_CALLS))
                     .forEach(reason -> all.add("Warning: " + reason + "."));
         }
-        if (table.collectives().containsKey(collective)) {
+        if (table.collectives().containsKey(collective) && !guarded) {
             Safety.ofAnyRule(collective, Set.of()).ifPresent(reason -> all.add("Warning: " + reason + "."));
         }
         return all;

@@ -118,8 +118,8 @@ public final class Proof {
                 .filter(testbed.executor()::fits)
                 .toList();
         try {
-            Result first = prove(subjects.getFirst(), Contender.CONFIGURED);
             fitting.stream().findFirst().ifPresent(this::requireLoaded);
+            Result first = prove(subjects.getFirst(), Contender.CONFIGURED);
             subjects.stream().skip(1).forEach(other -> prove(other, under(other.set(), Choice.DEFAULT)));
             return first;
         } catch (Failure e) {
@@ -134,10 +134,14 @@ public final class Proof {
     }
 
     /** Twins show that a file is obeyed once tuned reads it. This shows that the job's parameters made tuned read the real one. */
-    private void requireLoaded(Shape shape) {
+    public void requireLoaded(Shape shape) {
         if (!file().isEmpty() && !isLoaded(shape)) {
             throw Failure.check("the rules are not in effect: tuned has not loaded " + file()
-                    + ". 'colltune doctor' shows where its settings come from");
+                    + (testbed.base().get(Guard.PARAMETER).isEmpty()
+                            ? ". 'colltune doctor' shows where its settings come from"
+                            : " in a job of " + shape
+                                    + ". The guard acts only under the Open MPI and in the layouts that its set was made for,"
+                                    + " and from a file system that allows programs"));
         }
     }
 

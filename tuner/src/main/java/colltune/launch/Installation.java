@@ -14,6 +14,7 @@ import colltune.model.Failure;
 import colltune.model.HanSetup;
 import colltune.model.McaValues;
 import colltune.model.Platform;
+import colltune.rules.Guard;
 import colltune.rules.McaSet;
 import colltune.rules.SiteRules;
 import java.io.IOException;
@@ -66,7 +67,22 @@ public record Installation(
         if (!output.text().contains("ompi:version:full:")) {
             throw Failure.machine(info + " failed: " + output.firstLine());
         }
-        return parse(requireNonNull(info.getParent()), output.text());
+        // ompi_info lists only the variables that Open MPI knows.
+        String guard = environment.getOrDefault(Mca.ENVIRONMENT_PREFIX + Guard.PARAMETER, "");
+        return parse(requireNonNull(info.getParent()), output.text())
+                .with(guard.isEmpty() ? McaSet.EMPTY : McaSet.EMPTY.with(Guard.PARAMETER, guard), "environment");
+    }
+
+    /** The guard that the environment preloads. */
+    public Optional<Guard> guard() throws IOException {
+        return Guard.of(McaSet.EMPTY.with(Guard.PARAMETER, value(Guard.PARAMETER)));
+    }
+
+    /** With some variables set by another source. */
+    public Installation with(McaSet set, String source) {
+        Map<String, Variable> changed = new TreeMap<>(variables);
+        set.values().forEach((name, value) -> changed.put(name, new Variable(value, source)));
+        return new Installation(bin, prefix, libdir, release, changed, components, algorithmIds);
     }
 
     /** A program under a prefix, or on PATH if the prefix is empty. */

@@ -107,10 +107,7 @@ public final class MpiCluster implements RankStarter {
     @Override
     public List<String> launcherLine(Shape shape, McaSet mca) {
         Stream<String> exports = options.launcher() == Launcher.SRUN
-                ? Stream.concat(
-                        Stream.of("env"),
-                        options.mca().with(mca).values().entrySet().stream()
-                                .map(entry -> Mca.ENVIRONMENT_PREFIX + entry))
+                ? Stream.concat(Stream.of("env"), options.mca().with(mca).assignments().stream())
                 : Stream.empty();
         return Stream.concat(exports, launcher.of(shape, mca).stream()).toList();
     }

@@ -3,6 +3,8 @@ package colltune.launch;
 import static java.util.stream.Collectors.joining;
 
 import colltune.algorithms.Mca;
+import colltune.rules.Guard;
+import colltune.rules.Preload;
 import colltune.rules.Shell;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -27,7 +29,7 @@ public final class Secrets {
     public static final String PROGRAM = "./your_program";
 
     /** The tuning and transport parameters: a choice of components, or a component's setting of a kind that we know. */
-    private static final Pattern KNOWN_PARAMETER = Pattern.compile("pml|btl|mtl|coll|smsc|osc"
+    private static final Pattern KNOWN_PARAMETER = Pattern.compile("pml|btl|mtl|coll|smsc|osc|" + Guard.PARAMETER
             + "|(pml|btl|mtl|coll|smsc|oob|opal_common_ucx)_(\\w+_)?"
             + "(priority|enable|verbose|include|exclude|tls|devices|mechanism|backing_directory|flags|exclusivity"
             + "|latency|bandwidth|links|sndbuf|rcvbuf|queues|limit|size|length|threshold|depth|num|max|min|inc"
@@ -64,7 +66,8 @@ public final class Secrets {
 
     private static final Pattern ATTACHED_EXPORT = Pattern.compile("(?s)(--?x=|--exp(?:o|or|ort)?=|-x)(.+)");
     private static final Pattern OPTION = Pattern.compile("--?[a-z][a-z_-]*|-[A-Z]|-[cnN]\\d+");
-    private static final Pattern COMMAND = Pattern.compile("([^=]*/)?(mpirun|srun|env)|" + Pattern.quote(PROGRAM));
+    private static final Pattern COMMAND =
+            Pattern.compile("([^=]*/)?(mpirun|srun|env|" + Preload.AGENT + ")|" + Pattern.quote(PROGRAM));
     private static final Pattern ASSIGNMENT = Pattern.compile("(?s)((?:\\w+,)*(\\w+)=)(.*)");
 
     /** A shorter value, such as 1, cannot be told from the rest of a message unless its name comes before it. */

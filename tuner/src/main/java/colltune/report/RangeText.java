@@ -20,7 +20,7 @@ public final class RangeText {
             case "default_won" -> "kept: the default won";
             case "tie" -> "kept: a tie";
             case "too_noisy" -> "kept: too noisy";
-            case "unsafe" -> "kept: the faster one is unsafe";
+            case "unsafe" -> "kept: the faster one is unsafe in the top-level set";
             case "loses_elsewhere" -> "kept: the faster one slows other calls down";
             case "not_measured" -> "kept: not measured";
             default -> "kept";

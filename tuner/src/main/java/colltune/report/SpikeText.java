@@ -19,12 +19,10 @@ public final class SpikeText {
         Table table = new Table();
         rows(spike).forEach(row -> table.add(row.toArray()));
         text.append('\n').append(table).append('\n').append(fix(spike)).append('\n');
-        spike.fixes()
-                .forEach(fix -> text.append("  ")
-                        .append(fix.command())
-                        .append('\n')
-                        .append(fix.caveat())
-                        .append('\n'));
+        for (Spike.Fix fix : spike.fixes()) {
+            fix.commands().forEach(command -> text.append("  ").append(command).append('\n'));
+            text.append(fix.caveat()).append('\n');
+        }
         return text + (spike.fromFiles() ? "  " + spike.next() + "\n" : "");
     }
 

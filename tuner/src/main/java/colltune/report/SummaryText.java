@@ -80,10 +80,11 @@ public final class SummaryText {
                 .orElse(0));
     }
 
-    /** The layouts' sets share a line where there are many, and their variants with nothing to add get none. */
+    /** The layouts' sets share a line where there are many, and their variants with nothing to add get none. The verdict has the recommended set. */
     private static List<String> extras(Summary summary) {
         List<Summary.Extra> shown = summary.extras().stream()
                 .filter(extra -> extra.rules() > 0 || !extra.name().matches(".+/.+"))
+                .filter(extra -> !Optional.of(extra).equals(summary.recommended()))
                 .toList();
         List<Summary.Extra> layouts =
                 shown.stream().filter(Summary.Extra::forOneLayout).toList();
@@ -218,10 +219,7 @@ public final class SummaryText {
         if (extra.rules() == 0) {
             return set + "adds nothing.";
         }
-        return set
-                + (extra.deploy().isEmpty() ? "would add about " : "adds ")
-                + rulesAndGains(extra)
-                + (extra.deployFor().isEmpty() ? "" : " It is for " + extra.deployFor() + ".");
+        return set + (extra.deploy().isEmpty() ? "would add about " : "adds ") + rulesAndGains(extra);
     }
 
     private static String rulesAndGains(Summary.Extra extra) {
@@ -233,7 +231,8 @@ public final class SummaryText {
         if (!extra.bestAt().isEmpty()) {
             gains.add(Texts.factor(extra.best()) + " faster at " + extra.bestAt());
         }
-        return Texts.count(extra.rules(), "rule") + (gains.isEmpty() ? "" : ": " + String.join(", ", gains)) + ".";
+        return Texts.count(extra.rules(), "rule") + (gains.isEmpty() ? "" : ": " + String.join(", ", gains)) + "."
+                + (extra.deployFor().isEmpty() ? "" : " It is for " + extra.deployFor() + ".");
     }
 
     private static String result(Summary.Result result) {

@@ -197,5 +197,11 @@ public final class Thresholds {
     /** What an octave counts for that no profile uses. It is not 0, so that a margin takes a choice that wins there. */
     public static final double UNUSED_WEIGHT = 0.25;
 
+    /** A fix that gains less than this factor is not worth telling a user to change a job. */
+    public static final double FIX_HELPS = 1.2;
+
+    /** A simpler or narrower fix is preferred if it saves this share of the time that another does. */
+    public static final double NEARLY_AS_GOOD = 0.8;
+
     private Thresholds() {}
 }

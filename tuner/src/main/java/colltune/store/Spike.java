@@ -1,9 +1,12 @@
 package colltune.store;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * What an investigation found: investigation.json. Times are in microseconds, by size in bytes.
@@ -74,14 +77,23 @@ public record Spike(
     /** An algorithm or a setting, on both sides of the jump. */
     public record Alternative(String name, Map<Long, Double> usec, boolean commutativeOnly) {}
 
-    /** A command line, and how much faster it made a call of this size in fresh launches, with the 90% interval. */
+    /**
+     * A command line, and how much faster it made a call of this size in fresh launches, with the 90% interval.
+     *
+     * @param otherCommand the same for the other one of mpirun and srun, if the fix is a set
+     */
     public record Fix(
             String name,
             String command,
+            @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<String> otherCommand,
             long bytes,
             double gain,
             double gainLow,
             double gainHigh,
             boolean commutativeOnly,
-            String caveat) {}
+            String caveat) {
+        public List<String> commands() {
+            return Stream.concat(Stream.of(command), otherCommand.stream()).toList();
+        }
+    }
 }

@@ -9,6 +9,7 @@ import colltune.algorithms.HanChoices;
 import colltune.decide.Fit;
 import colltune.decide.Jumps;
 import colltune.decide.Profile;
+import colltune.decide.SetPlan;
 import colltune.model.Failure;
 import colltune.model.Platform;
 import colltune.model.Series;
@@ -37,7 +38,7 @@ final class Caveats {
 
     private static final String UNKNOWN_LAYOUT =
             "Not all of the input says how its ranks were spread over hosts, and a rule for one layout can slow another down."
-                    + " So env.sh, the modules and the prolog offer the top-level set and commutative/ to no job; load their mca-params.conf yourself."
+                    + " So env.sh, the modules and the prolog offer the sets to no job; load their mca-params.conf yourself."
                     + " To state the layout, add a column ppn or nodes, or pass the file through 'colltune import --ppn N'."
                     + " On one host, N is the largest rank count.";
 
@@ -82,7 +83,7 @@ final class Caveats {
 
     /** The gravest come first. {@code hanIsKnown} says whether it is known where han ran, as it is of run folders. */
     List<String> notes(Sets sets, boolean hanIsKnown) {
-        RuleTable rules = sets.top().table();
+        RuleTable rules = sets.table(SetPlan.GUARDED);
         long points =
                 profiles.stream().mapToLong(profile -> profile.sizes().size()).sum();
         List<String> notes = new ArrayList<>();
@@ -191,9 +192,8 @@ final class Caveats {
                             || Verdict.of(profile.measured(size, choice)) == Verdict.WINS)
                     .toList();
             if (!sizes.isEmpty()) {
-                return Optional.of(
-                        name(profile, choice) + " looks faster than the default at " + span(sizes)
-                                + ", but is not in the top-level set: it is not safe for every program, or its gain is not sure enough.");
+                return Optional.of(name(profile, choice) + " looks faster than the default at " + span(sizes)
+                        + ", but is in no set: it has a known fault, or its gain is not sure enough.");
             }
         }
         return Optional.empty();

@@ -27,6 +27,7 @@ import colltune.store.RunFolder;
 import colltune.store.RunInfo;
 import colltune.store.Summary;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -130,6 +131,24 @@ public final class Session implements AutoCloseable {
 
     /** Tunes what the session was checked for, or a part of it. Deployed rules count only under the transport that they were measured with. */
     public Outcome tune(RunFolder folder, Settings settings, Deployed deployed) throws IOException {
+        boolean resumed = Files.exists(folder.path().resolve(RunFolder.MEASUREMENTS));
+        Outcome outcome = tuneAside(folder, settings, deployed);
+        if (outcome.sets().complete()
+                && !resumed
+                && !settings.explore()
+                && settings.grid().demand().isEven()) {
+            Pace.of(machine)
+                    .remember(executor.now()
+                            / Forecast.of(
+                                            settings.withBudget(Executor.NO_DEADLINE),
+                                            preflight.testbed().platform())
+                                    .seconds());
+        }
+        return outcome;
+    }
+
+    /** The same for a command that has spent time on other things, so that its time says nothing of the next run's. */
+    Outcome tuneAside(RunFolder folder, Settings settings, Deployed deployed) throws IOException {
         // Refuses a hopeless budget while the folder is still empty.
         var _ = new Schedule(preflight.testbed(), settings);
         RunInfo info = folder.begin(new RunInfo(
@@ -148,8 +167,7 @@ public final class Session implements AutoCloseable {
                 .withShapes(settings.shapes(), preflight.testbed()::hanLayout));
         JournalFiles files = folder.journal(settings.grid().type());
         Journal journal = files.journal();
-        boolean resumed = journal.nextLaunch() > 0;
-        if (resumed) {
+        if (journal.nextLaunch() > 0) {
             progress.note("resuming after " + Texts.count(journal.nextLaunch(), "measuring launch"));
         }
         int first = journal.nextLaunch();
@@ -200,15 +218,6 @@ public final class Session implements AutoCloseable {
         Summary.Cost cost =
                 new Summary.Cost(Math.rint(executor.now() * 10) / 10, executor.launches(), executor.peakResidentKib());
         Summary summary = new Summaries(sets, folder).finish(done, origin(), true, notes, cost);
-        if (sets.complete()
-                && !resumed
-                && !settings.explore()
-                && settings.grid().demand().isEven()) {
-            Pace.of(machine)
-                    .remember(executor.now()
-                            / Forecast.of(settings.withBudget(Executor.NO_DEADLINE), testbed.platform())
-                                    .seconds());
-        }
         return new Outcome(done, summary, sets, tuning.unfinished());
     }
 }

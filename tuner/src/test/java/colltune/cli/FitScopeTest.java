@@ -206,7 +206,8 @@ class FitScopeTest {
                 .containsEntry("ppn-4", new Audience(0, 2, 4, 4));
         assertThat(Json.read(fit.resolve(RunFolder.SUMMARY), Summary.class).extras())
                 .extracting(extra -> extra.name() + " " + extra.rules() + " " + extra.speedup())
-                .containsExactly("commutative/ 0 1.0", "commutative/ppn-4/ 1 2.0");
+                .containsExactly(
+                        "commutative/ 0 1.0", "commutative/ppn-4/ 1 2.0", "guarded/ 0 1.0", "guarded/ppn-4/ 1 2.0");
     }
 
     @Test

@@ -128,7 +128,7 @@ class FitTest {
     @ParameterizedTest
     @CsvSource(delimiter = '~', textBlock = """
             recursive_doubling ~ 200 ~ The default is already best
-            ring ~ 50 ~ ring looks faster than the default at 3 sizes from 16 KiB to 64 KiB
+            ring ~ 50 ~ guarded/ adds 1 rule
             rabenseifner ~ 100 ~ than the one that the default should run itself
             """)
     void theDefaultIsBestOnlyIfRivalsWereMeasuredAndLost(String rival, int usec, String says) throws IOException {
@@ -229,9 +229,10 @@ class FitTest {
     }
 
     @Test
-    void sizeRulesForGatherNeedUniformCalls() throws IOException {
+    void sizeRulesForGatherNeedTheGuardOrUniformCalls() throws IOException {
         String csv = HEADER + "gather,4,100,0,10\ngather,4,100,1,5\ngather,4,200,0,10\ngather,4,200,1,5\n";
-        assertThat(fit(csv).succeeded().json().get("extras").toString()).contains("uniform-calls");
+        assertThat(fit(csv).succeeded().json().at("/extras/1/deploy").asText()).endsWith("guarded/start-rank PROGRAM");
+        assertThat(table("guarded").hasRules(Collective.GATHER, 4)).isTrue();
         assertThat(table("").isEmpty()).isTrue();
         Cli.offline(
                         "fit %s --target 4.1.4 --assume uniform-calls --out %s",

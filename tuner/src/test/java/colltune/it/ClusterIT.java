@@ -59,7 +59,7 @@ class ClusterIT {
                     .succeeded()
                     .json();
             assertThat(spike.get("cause").asText()).isEqualTo("algorithm");
-            assertThat(spike.at("/fixes/0/caveat").asText()).contains("Only ring helps", "commutative");
+            assertThat(spike.at("/fixes/0/caveat").asText()).contains("safe for every program", "fix/guarded/env.sh");
         }
     }
 

@@ -32,6 +32,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -159,6 +160,7 @@ class PageStatesIT {
                         new Series(Collective.ALLREDUCE, new Shape(8, 0)),
                         Datatype.INT,
                         Executor.NO_DEADLINE,
+                        (_, _, _) -> Optional.empty(),
                         Progress.SILENT)
                 .run(8188, _ -> {})));
         assertThat(page.text()).contains("Not reproduced", "8188 B");

@@ -10,6 +10,7 @@ import colltune.store.JobProfile.Calls;
 import colltune.store.Json;
 import colltune.testing.Cli;
 import colltune.testing.Hosts;
+import colltune.testing.Languages;
 import colltune.testing.Mpi;
 import colltune.testing.Result;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -27,7 +28,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Records real jobs whose calls are known. */
 class ProfileIT {
-    private static final Path PROGRAMS = Cli.ROOT.resolve("tuner/src/test/programs");
 
     @TempDir
     Path folder;
@@ -84,41 +84,8 @@ class ProfileIT {
         assertCommonCalls(record(mpi, program(mpi, language).toArray()));
     }
 
-    /** Debian builds Fortran modules and mpi4py for 4.1. They run on 5.0 too, whose libraries have the same names. */
     private List<String> program(Mpi mpi, String language) throws IOException {
-        Path built = folder.resolve("program");
-        Path bin = Mpi.V4.installation().bin();
-        List<String> onMpi = mpi == Mpi.V4
-                ? List.of()
-                : List.of("env", "LD_LIBRARY_PATH=" + mpi.installation().libdir());
-        switch (language) {
-            case "c" -> {
-                return List.of(mpi.compile("known_calls", "-pthread").toString());
-            }
-            case "python" -> {
-                Cli.need(
-                        Cli.exec("sh -c %s", "/usr/bin/python3 -c 'import mpi4py'")
-                                        .code()
-                                == 0,
-                        "mpi4py");
-                return Cli.words("%s /usr/bin/python3 %s", onMpi, PROGRAMS.resolve("known_calls.py"));
-            }
-            case "c++" -> {
-                Cli.needProgram("g++");
-                Cli.exec(
-                                "%s -x c++ %s -o %s",
-                                bin.resolve("mpicxx"), Cli.ROOT.resolve("tuner/src/test/c/known_calls.c"), built)
-                        .succeeded();
-            }
-            default -> {
-                Cli.needProgram("gfortran");
-                Cli.exec(
-                                "%s %s -fallow-argument-mismatch %s -o %s",
-                                bin.resolve("mpifort"), "-D" + language, PROGRAMS.resolve("known_calls.F90"), built)
-                        .succeeded();
-            }
-        }
-        return Cli.words("%s %s", onMpi, built);
+        return Languages.program("known_calls", mpi, language, folder);
     }
 
     @Test

@@ -29,7 +29,7 @@ class KeptReasonTest {
     @CsvSource({
         "150, 150, 1, default_won, The default is already best",
         "100, 150, 1, tie, The default is already best",
-        "150, 50, 1, unsafe, Only an opt-in set beats the default",
+        "150, 50, 1, unsafe, The guarded set beats the default",
         "50, 150, 4, loses_elsewhere, The default is kept"
     })
     void eachKeptRangeHasItsReason(double linear, double ring, double whenLate, String reason, String headline)

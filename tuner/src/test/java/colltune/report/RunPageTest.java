@@ -160,6 +160,11 @@ class RunPageTest {
     }
 
     private void checkTheOptInSets() {
+        for (Element gain : page.select("p.guarded")) {
+            String figures = gain.text().substring(gain.text().indexOf(" adds "));
+            assertThat(page.select("li:matches(^guarded/)").eachText()).anyMatch(line -> line.endsWith(figures));
+            gain.remove();
+        }
         for (JsonNode extra : summary.get("extras")) {
             for (Element reach :
                     page.select("li:matches(^Through " + extra.get("name").asText() + ")")) {

@@ -19,6 +19,7 @@ import colltune.tune.Forecast;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -165,7 +166,13 @@ class SimulatedPackingTest {
                 new SimulatedCluster((_, choice) -> choice.algorithm() == 6 ? 100 : 300, Jitter.SLIGHT, 1);
         cluster.startSeconds = 15;
         List<Spike> kept = new ArrayList<>();
-        Spike spike = new Investigation(cluster.machine(), allreduce(8, 0), Datatype.INT, 90, Progress.SILENT)
+        Spike spike = new Investigation(
+                        cluster.machine(),
+                        allreduce(8, 0),
+                        Datatype.INT,
+                        90,
+                        (_, _, _) -> Optional.empty(),
+                        Progress.SILENT)
                 .run(8188, kept::add);
         assertThat(cluster.now()).isLessThan(90);
         assertThat(kept)

@@ -131,7 +131,7 @@ class SimulatedProfileTest {
         Use use = use(Collective.ALLREDUCE, 8, GRADIENT, Style.IN_PLACE, 10_000);
         Summary summary = tune(program(Set.of(Assumption.COMMUTATIVE), use));
         List<Summary.Saving> savings = summary.applications().getFirst().savings();
-        assertThat(savings).extracting(Summary.Saving::set).containsExactly("", "commutative/");
+        assertThat(savings).extracting(Summary.Saving::set).containsExactly("", "commutative/", "guarded/");
         assertThat(savings.getFirst().seconds()).isCloseTo(0.5 * use.work(), withinPercentage(5));
         assertThat(savings.getLast().seconds()).isCloseTo(0.75 * use.work(), withinPercentage(5));
         assertThat(algorithm(sets.top(), 8, GRADIENT)).isEqualTo(1);

@@ -22,7 +22,6 @@ import colltune.rules.Guard;
 import colltune.rules.McaSet;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -136,11 +135,8 @@ final class SimulatedRanks {
     }
 
     private static Optional<Guard> guardOf(McaSet parameters) {
-        String library = parameters.get(Guard.PARAMETER);
         try {
-            return library.isEmpty()
-                    ? Optional.empty()
-                    : Guard.in(Path.of(library).getParent());
+            return Guard.of(parameters);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -68,7 +68,7 @@ class SimulatedSetsTest {
     void aLayoutsSetGetsARuleThatLosesOnlyInLayoutsThatItDoesNotServe(String version) {
         SimulatedCluster cluster = fourHosts(version, 2, LINEAR, team -> team.ppn() == 1 ? 50 : 300);
         Sets sets = run(cluster, 2, 4, 8).run().sets();
-        assertThat(sets.optIn()).containsOnlyKeys("commutative", "ppn-1");
+        assertThat(sets.optIn()).containsOnlyKeys("commutative", "ppn-1", "guarded", "guarded/ppn-1");
         for (int ranks : List.of(2, 3, 4)) {
             assertThat(cluster.truth(allreduce(ranks, 1), BYTES, sets.optIn().get("ppn-1")))
                     .isEqualTo(50);
@@ -92,7 +92,7 @@ class SimulatedSetsTest {
     void aChoiceThatNeedsBothAConditionAndALayoutGoesToTheSetForBoth() {
         SimulatedCluster cluster = fourHosts("4.1.4", 4, RING, team -> team.ppn() == 1 ? 50 : 200);
         Sets sets = run(cluster, 4).run().sets();
-        assertThat(sets.optIn()).containsOnlyKeys("commutative", "commutative/ppn-1");
+        assertThat(sets.optIn()).containsOnlyKeys("commutative", "commutative/ppn-1", "guarded", "guarded/ppn-1");
         assertThat(Stream.of(
                                 sets.top(),
                                 sets.optIn().get("commutative"),
@@ -108,6 +108,6 @@ class SimulatedSetsTest {
         run.ppn = List.of(1, 2, 4);
         Sets sets = run.run().sets();
         assertThat(at(sets.top(), 4)).isEqualTo(linear < 100 ? LINEAR : Choice.DEFAULT);
-        assertThat(sets.optIn()).containsOnlyKeys("commutative");
+        assertThat(sets.optIn()).containsOnlyKeys("commutative", "guarded");
     }
 }

@@ -26,6 +26,7 @@ import colltune.site.Site;
 import colltune.store.Event;
 import colltune.store.Spike;
 import colltune.testing.Cli;
+import colltune.tune.SpikeFix;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -151,19 +152,40 @@ class SimulatedSiteTest {
     void anInvestigationFindsASwitchOfTheTableAndItsFix() throws IOException {
         SimulatedCluster cluster =
                 new SimulatedCluster((_, choice) -> choice.algorithm() == 6 ? 100 : 300, Jitter.SLIGHT, 1);
-        Spike spike = new Investigation(
-                        cluster.machine(),
-                        new Series(Collective.ALLREDUCE, new Shape(8, 0)),
-                        Datatype.INT,
-                        Executor.NO_DEADLINE,
-                        Progress.SILENT)
-                .run(8188, _ -> {});
+        Spike spike = investigate(cluster);
         assertThat(spike.cause()).isEqualTo(Spike.Cause.ALGORITHM);
         assertThat(spike.edges()).extracting(Spike.Edge::above).containsExactly(8192L);
         assertThat(spike.fixes()).singleElement().satisfies(fix -> {
             assertThat(fix.name()).isEqualTo("rabenseifner");
-            assertThat(3.0).isBetween(fix.gainLow(), fix.gainHigh());
+            assertThat(fix.gain()).isBetween(2.8, 3.2);
+            assertThat(fix.commands())
+                    .hasSize(2)
+                    .allMatch(line -> line.contains("fix/tuned.rules") && !line.contains("start-rank"));
+            assertThat(fix.caveat()).contains("from 2 KiB to 8188 B");
         });
+    }
+
+    @Test
+    void aSpikeThatOnlyRingMendsGetsAGuardedSet() throws IOException {
+        Spike spike = investigate(new SimulatedCluster(
+                (call, choice) -> choice.algorithm() == 4 || call.bytes() < 8188 ? 100 : 300, Jitter.SLIGHT, 1));
+        assertThat(spike.fixes()).singleElement().satisfies(fix -> {
+            assertThat(fix.name()).isEqualTo("ring");
+            assertThat(fix.command()).contains("fix/tuned.rules", "fix/guarded/start-rank ./your_program");
+            assertThat(fix.otherCommand().orElseThrow()).contains("srun -n 8", "fix/guarded/start-rank ./your_program");
+        });
+        assertThat(RulesFile.read(folder.resolve("fix/tuned.rules"), Version.parse("4.1.4"))
+                        .table()
+                        .isEmpty())
+                .isTrue();
+    }
+
+    private Spike investigate(SimulatedCluster cluster) throws IOException {
+        Series series = new Series(Collective.ALLREDUCE, new Shape(8, 0));
+        SpikeFix fix = new SpikeFix(cluster.machine(), series, folder.resolve("fix"), Executor.NO_DEADLINE);
+        return new Investigation(
+                        cluster.machine(), series, Datatype.INT, Executor.NO_DEADLINE, fix::find, Progress.SILENT)
+                .run(8188, _ -> {});
     }
 
     @Test

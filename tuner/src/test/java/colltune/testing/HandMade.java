@@ -6,10 +6,16 @@ import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
 import colltune.rules.Audience;
 import colltune.rules.Deployment;
+import colltune.rules.Guard;
 import colltune.rules.Hardware;
 import colltune.rules.Offers;
 import colltune.rules.RuleTable;
+import colltune.store.Disk;
+import colltune.store.SetFiles;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
@@ -33,6 +39,26 @@ public final class HandMade {
                 mpi.installation().bin().resolve("ompi_info").toString(),
                 Hardware.UNKNOWN,
                 false);
+    }
+
+    /** The Allreduce of which_rules.c fails under these rules. */
+    public static final RuleTable CANARY =
+            RuleTable.EMPTY.with(Collective.ALLREDUCE, 2, 99, RuleTable.FENCE.with(12344, 12345, Choice.CANARY));
+
+    /** Writes an empty top-level set and a guarded one, and returns the folder of the guarded one. */
+    public static Path guarded(
+            Path folder, Offers.Origin origin, Audience audience, RuleTable wide, Optional<Path> partitions)
+            throws IOException {
+        Deployment none = new Deployment(RuleTable.EMPTY, Version.parse(origin.release()));
+        Offers offers = new Offers(
+                origin,
+                new TreeMap<>(Map.of(
+                        "",
+                        new Offers.Offer(none, audience),
+                        Guard.FOLDER,
+                        new Offers.Offer(none.with(wide), audience))));
+        Disk.writeBytes(folder, SetFiles.of(offers.files(folder, partitions)));
+        return folder.resolve(Guard.FOLDER);
     }
 
     /** Each set has one rule. That of commutative/ differs from that of the others. */

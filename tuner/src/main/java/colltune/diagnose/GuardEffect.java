@@ -1,0 +1,47 @@
+package colltune.diagnose;
+
+import colltune.algorithms.Call;
+import colltune.algorithms.Mca;
+import colltune.launch.Installation;
+import colltune.model.Layout;
+import colltune.rules.Guard;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * What a preloaded guard does to calls of one kind.
+ *
+ * @param installation with the variables that hold once the guard has acted
+ * @param acts whether the guard has loaded its rules, and keeps the calls that would break from them
+ */
+record GuardEffect(Installation installation, boolean acts, List<String> notes) {
+    /** The call's communicator stands for its job. */
+    static GuardEffect of(Installation installation, Call call, Layout job) throws IOException {
+        Optional<Guard> preloaded = installation.guard();
+        if (preloaded.isEmpty()) {
+            return new GuardEffect(installation, false, List.of());
+        }
+        Guard guard = preloaded.get();
+        if (!guard.actsIn(
+                installation.release(), job.hosts(), job.perHost(), Path.of(installation.value(Mca.RULES_FILE)))) {
+            return new GuardEffect(
+                    installation,
+                    false,
+                    List.of("The guard in " + guard.folder() + " does not act in such a job. It is for "
+                            + guard.describe() + ", with its own top-level rules."));
+        }
+        if (!call.commutative()) {
+            return new GuardEffect(
+                    installation,
+                    true,
+                    List.of(
+                            "This is the top-level choice. In its place, the guard runs an algorithm that keeps the order of operands."));
+        }
+        return new GuardEffect(
+                installation.with(guard.changes(), "the guard"),
+                true,
+                List.of("The guard in " + guard.folder() + " loads these rules when MPI starts."));
+    }
+}

@@ -1,0 +1,27 @@
+/* A broadcast and an allgather of over 2 GiB on two ranks, which describe the data differently. Exits 1 on a wrong element. */
+#include <mpi.h>
+#include <stdlib.h>
+
+enum { HALF = (1 << 27) + 1000, STEP = 100003 };
+
+int main(int argc, char **argv) {
+    int rank, wrong = 0;
+    long *data = calloc(2L * HALF, sizeof(long));
+    MPI_Datatype halves, half;
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Type_vector(2, HALF, HALF, MPI_LONG, &halves);
+    MPI_Type_vector(2, HALF / 2, HALF / 2, MPI_LONG, &half);
+    MPI_Type_commit(&halves);
+    MPI_Type_commit(&half);
+    for (long i = 2L * HALF - 1; i >= 0 && rank == 0; i -= STEP) data[i] = i;
+    MPI_Bcast(data, rank ? 1 : 2 * HALF, rank ? halves : MPI_LONG, 0, MPI_COMM_WORLD);
+    for (long i = 2L * HALF - 1; i >= 0; i -= STEP) {
+        wrong |= data[i] != i;
+        data[i] = i / HALF == rank ? -i : 0;
+    }
+    MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, data, rank ? 1 : HALF, rank ? half : MPI_LONG, MPI_COMM_WORLD);
+    for (long i = 2L * HALF - 1; i >= 0; i -= STEP) wrong |= data[i] != -i;
+    MPI_Finalize();
+    return wrong;
+}
