@@ -69,9 +69,8 @@ public final class Schedule {
         return now + share * (settings.budget() - reserve(jobs) - now);
     }
 
-    /** The closing launches leave time for the proof, which may need a launch of its own. */
-    double closingDeadline() {
-        return settings.budget() - Budgets.WRITING_SECONDS - launchSeconds(jobs);
+    /** The closing launches leave time for the proof, which may need a launch of its own, and one more for guarded rules. */
+double closingDeadline(boolean guardedRules) { return settings.budget() - Budgets.WRITING_SECONDS - (guardedRules ? 2 : 1) * launchSeconds(jobs);
     }
 
     double leastToVerify() {

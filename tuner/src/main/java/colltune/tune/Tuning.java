@@ -108,11 +108,13 @@ public final class Tuning {
             notes.crosstalk(crosstalk);
             tryLegalCalls();
             Selection selection = select(schedule.deadline(rivals.isPresent() ? Budgets.BEFORE_RIVALS : 1));
-            RuleTable verified = selection.outcome().top();
+            Selection.Outcome outcome = selection.outcome();
+RuleTable verified = outcome.top();
+boolean guardedRules = outcome.tables().entrySet().stream().anyMatch(set -> Guard.isGuarded(set.getKey()) && !set.getValue().equals(verified));
             Optional<RivalContest.Result> contest = rivals.map(own -> contest(verified, own));
             Testbed underTheFiles = testbed.with(loading(verified));
             hadEnoughTime &= new Rounds(underTheFiles, progress.part(0.85, 0.97), "timing the final rules on")
-                    .runAndStay(List.of(selection.closing()), schedule.closingDeadline());
+                    .runAndStay(List.of(selection.closing()), schedule.closingDeadline(guardedRules));
             McaSet rivalsAsTheyAre = contest.filter(RivalContest.Result::rivalsStay)
                     .map(own -> own.rivals().asTheyAre())
                     .orElse(McaSet.EMPTY);
