@@ -160,6 +160,13 @@ int main(int argc, char **argv) {
     MPI_Op_create(add, 1, &ops[1]);
     calls(MPI_COMM_WORLD, all_sizes);
 
+    /* This datatype is predefined, though it has no name. Whoever decodes the pair must not free it. */
+    MPI_Datatype real, pair;
+    MPI_Type_create_f90_real(6, 30, &real);
+    MPI_Type_contiguous(2, real, &pair);
+    MPI_Type_commit(&pair);
+    MPI_Bcast((float[2]){0}, 1, pair, 0, MPI_COMM_WORLD);
+
     MPI_Comm side, between, copy;
     MPI_Comm_split(MPI_COMM_WORLD, rank % 2, rank, &side);
     MPI_Intercomm_create(side, 0, MPI_COMM_WORLD, 1 - rank % 2, 0, &between);

@@ -1,4 +1,4 @@
-/* A broadcast and an allgather of over 2 GiB on two ranks, which describe the data differently. Exits 1 on a wrong element. */
+/* A broadcast, an allgather and a gather of over 2 GiB on two ranks, which describe the data differently. Exits 1 on a wrong element. */
 #include <mpi.h>
 #include <stdlib.h>
 
@@ -22,6 +22,10 @@ int main(int argc, char **argv) {
     }
     MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, data, rank ? 1 : HALF, rank ? half : MPI_LONG, MPI_COMM_WORLD);
     for (long i = 2L * HALF - 1; i >= 0; i -= STEP) wrong |= data[i] != -i;
+    /* The root's block is the first half, and it gets the second. */
+    for (long i = 2L * HALF - 1; i >= HALF; i -= STEP) data[i] = rank * i;
+    MPI_Gather(rank ? data + HALF : MPI_IN_PLACE, 1, half, data, HALF, MPI_LONG, 0, MPI_COMM_WORLD);
+    for (long i = 2L * HALF - 1; i >= HALF; i -= STEP) wrong |= data[i] != i;
     MPI_Finalize();
     return wrong;
 }

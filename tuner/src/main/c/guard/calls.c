@@ -8,6 +8,8 @@
 #define ROOT (-4)
 #define COMBINER_DUP 1
 #define COMBINER_CONTIGUOUS 2
+#define COMBINER_F90_REAL 14
+#define COMBINER_F90_INTEGER 16
 #define ERR_NO_MEM 39
 
 /* For operations that do not commute, Open MPI's built-in table is linear in these cases. */
@@ -45,10 +47,11 @@ static struct extents extents_of(handle type) {
     return of;
 }
 
+/* The kinds of Fortran 90 count as named, because they are predefined too. */
 static int combiner_of(handle type) {
     int integers, addresses, types, combiner;
     mpi.Type_get_envelope(type, &integers, &addresses, &types, &combiner);
-    return combiner;
+    return combiner >= COMBINER_F90_REAL && combiner <= COMBINER_F90_INTEGER ? COMBINER_NAMED : combiner;
 }
 
 /* Whether its data lies in memory without gaps and in order, as far as that is quick to tell. */
@@ -178,27 +181,30 @@ static int close_view(struct view *view, bool received, int code, handle comm) {
     return code;
 }
 
+/* What comes before the communicator in a list. */
+#define FIRST(...) __VA_ARGS__ __VA_OPT__(,)
+
 /*
  * Defines MPI_X, which C and Python call, and PMPI_X, which the Fortran bindings and profiling tools call. The block
  * after it is the guarded call, in which "real" is the next function of that name. A profiling tool that is loaded
  * after the guard gets the call as the program made it, because the tool calls PMPI_X next.
  */
 #define STAND_IN(symbol, name, parameters, arguments, to_a_tool) \
-    EXPORTED int symbol(LIST parameters, handle comm) { \
+    EXPORTED int symbol(FIRST parameters handle comm) { \
         FIND_REAL(symbol); \
         static _Atomic int tool = -1; \
         if (wide_world && tool < 0) tool = to_a_tool; \
-        if (!wide_world || tool || !comm || comm == mpi.comm_null) return real(LIST arguments, comm); \
-        if (comm != mpi.comm_world) return guarded_##name(real, LIST arguments, comm); \
-        int code = guarded_##name(real, LIST arguments, wide_world); \
+        if (!wide_world || tool || !comm || comm == mpi.comm_null) return real(FIRST arguments comm); \
+        if (comm != mpi.comm_world) return guarded_##name(real, FIRST arguments comm); \
+        int code = guarded_##name(real, FIRST arguments wide_world); \
         return code ? fail(comm, code) : 0; \
     }
 
 #define GUARD(name, parameters, arguments) \
-    static int guarded_##name(int (*real)(LIST parameters, handle), LIST parameters, handle comm); \
+    static int guarded_##name(int (*real)(FIRST parameters handle), FIRST parameters handle comm); \
     STAND_IN(MPI_##name, name, parameters, arguments, calls_back(real, "PMPI_" #name)) \
     STAND_IN(PMPI_##name, name, parameters, arguments, false) \
-    static int guarded_##name(int (*real)(LIST parameters, handle), LIST parameters, handle comm)
+    static int guarded_##name(int (*real)(FIRST parameters handle), FIRST parameters handle comm)
 
 GUARD(Allreduce, (void *in, void *out, int count, handle type, handle op), (in, out, count, type, op)) {
     return (is_plain(count, type, op, comm) ? real : safe_allreduce)(in, out, count, type, op, comm);
@@ -218,6 +224,16 @@ GUARD(Reduce_scatter_block, (void *in, void *out, int count, handle type, handle
     return is_plain(count, type, op, comm) || is_inter(comm) ? real(in, out, count, type, op, comm)
                                                              : RUN(reduce_scatter_block_intra_butterfly, in, out, count, type, op);
 }
+
+/* Every algorithm of these is right for every call. They pass the guard only to reach the rules of wide_world. */
+#define UNCHANGED(name, parameters, arguments) \
+    GUARD(name, parameters, arguments) { return real(FIRST arguments comm); }
+
+UNCHANGED(Barrier, (), ())
+UNCHANGED(Scan, (void *in, void *out, int count, handle type, handle op), (in, out, count, type, op))
+UNCHANGED(Exscan, (void *in, void *out, int count, handle type, handle op), (in, out, count, type, op))
+UNCHANGED(Alltoallv, (void *in, int *in_counts, int *in_offsets, handle in_type, void *out, int *out_counts, int *out_offsets, handle out_type),
+          (in, in_counts, in_offsets, in_type, out, out_counts, out_offsets, out_type))
 
 GUARD(Bcast, (void *buffer, int count, handle type, int root), (buffer, count, type, root)) {
     int64_t length = (int64_t)count * plain_size(type), done = 0;
@@ -244,14 +260,22 @@ GUARD(Alltoall, (BLOCKS), (BLOCK_NAMES)) {
     return real(BLOCK_NAMES, comm);
 }
 
+/* For these two, tuned multiplies the count by the number of ranks in an int. Where that can overflow, ranks find different rules. */
+static bool can_overflow(int count, handle type, handle comm) {
+    int size = plain_size(type);
+    return is_type(type) && count * (size ? size : size_of(type)) * ranks_of(comm) > INT_MAX;
+}
+
 GUARD(Gather, (BLOCKS, int root), (BLOCK_NAMES, root)) {
     SEND_LIKE_RECEIVE(in == IN_PLACE_BUFFER);
+    if (!is_inter(comm) && can_overflow(in_count, in_type, comm)) return RUN(gather_intra_basic_linear, BLOCK_NAMES, root);
     return real(BLOCK_NAMES, root, comm);
 }
 
 GUARD(Scatter, (BLOCKS, int root), (BLOCK_NAMES, root)) {
-    SEND_LIKE_RECEIVE(!is_inter(comm) && rank_in(comm) != root);
-    return real(BLOCK_NAMES, root, comm);
+    if (is_inter(comm)) return real(BLOCK_NAMES, root, comm);
+    SEND_LIKE_RECEIVE(rank_in(comm) != root);
+    return can_overflow(in_count, in_type, comm) ? RUN(scatter_intra_basic_linear, BLOCK_NAMES, root) : real(BLOCK_NAMES, root, comm);
 }
 
 GUARD(Allgather, (BLOCKS), (BLOCK_NAMES)) {

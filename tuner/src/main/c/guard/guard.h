@@ -49,6 +49,8 @@
     F(ompi_coll_base_allreduce_intra_recursivedoubling, void *, void *, int, handle, handle, handle, void *) \
     F(ompi_coll_base_allreduce_intra_redscat_allgather, void *, void *, int, handle, handle, handle, void *) \
     F(ompi_coll_base_reduce_intra_basic_linear, void *, void *, int, handle, handle, int, handle, void *) \
+    F(ompi_coll_base_gather_intra_basic_linear, void *, int, handle, void *, int, handle, int, handle, void *) \
+    F(ompi_coll_base_scatter_intra_basic_linear, void *, int, handle, void *, int, handle, int, handle, void *) \
     F(ompi_coll_base_reduce_generic, void *, void *, int, handle, handle, int, handle, void *, void *, int, int) \
     F(ompi_coll_base_topo_build_bmtree, handle, int) \
     F(ompi_coll_base_topo_destroy_tree, void **) \

@@ -44,7 +44,7 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
     }
 
     /** The set to load while ranks force the choices of these collectives, for han or for tuned. It has all that those choices will obey.
-     * Only the {@code choosable} ones get guards for han's {@code simple}, and not where the site runs that today: the default must keep its own time. */
+     * Only the {@code choosable} ones get safe steps for han's {@code simple}, and not where the site runs that today: the default must keep its own time. */
     public Deployment forForcing(Collection<Collective> collectives, Owner owner, Collection<Collective> choosable) {
         RuleTable own = table.only(collectives);
         Deployment open = new Deployment(
@@ -52,7 +52,7 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
                 target,
                 site.forForcing(collectives, owner, target),
                 transport);
-        StepGuards guards = StepGuards.of(
+        SafeSteps safeSteps = SafeSteps.of(
                 owner == Owner.HAN && target.atLeast(5, 0)
                         ? collectives.stream()
                                 .filter(choosable::contains)
@@ -67,7 +67,10 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
                 open.table,
                 target,
                 new SiteRules(
-                        guards.tuned().overlay(rest.tuned()), rest.han().overlay(guards.han()), rest.forced(), false),
+                        safeSteps.tuned().overlay(rest.tuned()),
+                        rest.han().overlay(safeSteps.han()),
+                        rest.forced(),
+                        false),
                 transport);
     }
 
@@ -80,24 +83,25 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
         return table.forTuned(target).steered();
     }
 
-    private StepGuards guards(RuleTable ruled) {
+    private SafeSteps safeSteps(RuleTable ruled) {
         Map<Collective, Steps<Steps<Boolean>>> simple = new EnumMap<>(Collective.class);
         table.ofHan()
                 .forEach((collective, blocks) ->
                         simple.put(collective, blocks.map(block -> block.map(HanChoices.SIMPLE::equals))));
-        return StepGuards.of(simple, ruled, target);
+        return SafeSteps.of(simple, ruled, target);
     }
 
-    /** All that the two rules files say: the table, the site's rules beneath it, and the guards of han's steps. */
+    /** All that the two rules files say: the table, the site's rules beneath it, and what keeps han's steps safe. */
     public record Contents(RuleTable tuned, HanRules han) {}
 
     public Contents contents() {
         RuleTable ruled = ruled();
-        StepGuards guards = guards(ruled);
+        SafeSteps safeSteps = safeSteps(ruled);
         return new Contents(
-                guards.tuned()
+                safeSteps
+                        .tuned()
                         .overlay(ruled.map((_, choice) -> choice.equals(HanChoices.TABLE) ? Choice.DEFAULT : choice)),
-                site.han().overlay(guards.han()).overlay(HanWriter.entries(table)));
+                site.han().overlay(safeSteps.han()).overlay(HanWriter.entries(table)));
     }
 
     /** The files that Open MPI reads, by name. */

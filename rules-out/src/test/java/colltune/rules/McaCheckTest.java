@@ -73,7 +73,7 @@ class McaCheckTest {
         assertThat(check("# comment||ON|FILE=GOOD|btl = self,vader|", "4.1.4")).isEmpty();
     }
 
-    /** With guards for han's steps, the site's forced algorithms, one of han's variables and a rival that lost. */
+    /** With safe steps for han, the site's forced algorithms, one of han's variables and a rival that lost. */
     @ParameterizedTest
     @CsvSource({"5.0.3", "5.0.11", "6.0"})
     void aSetOfOursUnderHanIsClean(String version) throws IOException {
@@ -104,15 +104,15 @@ class McaCheckTest {
 
     @ParameterizedTest
     @CsvSource({"5.0.3", "5.0.11"})
-    void theGuardsOfHansStepsAreClean(String version) {
+    void theSafeStepsOfHanAreClean(String version) {
         Version target = Version.parse(version);
-        RuleTable guards = StepGuards.of(
+        RuleTable safeSteps = SafeSteps.of(
                         Map.of(Collective.ALLREDUCE, Steps.of(Steps.of(false)).with(2, 8193, Steps.of(true))),
                         RuleTable.EMPTY,
                         target)
                 .tuned();
-        assertThat(guards.block(Collective.ALLREDUCE, 5).at(0)).isEqualTo(Choice.of(3));
-        assertThat(RulesCheck.check(RulesFile.parse(ClassicWriter.write(guards, target), target), target, Set.of()))
+        assertThat(safeSteps.block(Collective.ALLREDUCE, 5).at(0)).isEqualTo(Choice.of(3));
+        assertThat(RulesCheck.check(RulesFile.parse(ClassicWriter.write(safeSteps, target), target), target, Set.of()))
                 .isEmpty();
     }
 

@@ -39,7 +39,7 @@ class SetUnderHanTest {
     }
 
     @Test
-    void theGuardBeatsASitesEntryAndReachesNoFurtherThanOurRule() {
+    void aSafeStepBeatsASitesEntryAndReachesNoFurtherThanOurRule() {
         Deployment set = new Deployment(
                 simpleUpTo(Collective.ALLREDUCE, 64 << 10),
                 VERSION,

@@ -4,6 +4,7 @@ import colltune.algorithms.Catalog;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Parameter;
 import colltune.model.Series;
+import colltune.rules.Guard;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import colltune.rules.SetIndex;
@@ -40,6 +41,14 @@ public record Deployed(
     /** A set that a run had no time to judge stays as it is, or follows its parent if it adds nothing to that. */
     public RuleTable unjudged(SetPlan plan, RuleTable parent) {
         return set(plan.folder()).equals(set(plan.parent())) ? parent : set(plan.folder());
+    }
+
+    /** A guarded set that a run could not prove stays as it is too, or follows the set that its jobs start with. */
+    public RuleTable unproven(SetPlan plan, Map<String, RuleTable> tonight) {
+        String fallback = Guard.fallback(plan.folder(), tonight.keySet());
+        return set(plan.folder()).equals(set(fallback))
+                ? tonight.getOrDefault(fallback, RuleTable.EMPTY)
+                : set(plan.folder());
     }
 
     /**

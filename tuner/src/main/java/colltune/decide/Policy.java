@@ -1,5 +1,6 @@
 package colltune.decide;
 
+import colltune.algorithms.Assumption;
 import colltune.algorithms.BuiltInTable;
 import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
@@ -13,7 +14,7 @@ import colltune.algorithms.Steps;
 import colltune.model.Journal;
 import colltune.model.Platform;
 import colltune.rules.RuleTable;
-import colltune.rules.StepGuards;
+import colltune.rules.SafeSteps;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -59,6 +60,10 @@ public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate
     /** The sizes at which a rule cannot select a choice. Where other communicators use tuned's block, han can only pass a call on to what that says. */
     Steps<Boolean> closed(Call call, Choice choice, RuleTable table) {
         Steps<Boolean> unsafe = choice.equals(HanChoices.TABLE) ? unsafeInTable(call) : Steps.of(false);
+        if (platform.needs(call.collective(), choice).contains(Assumption.GUARD)) {
+            // Open MPI's own calls do not pass the guard, and an allgatherv of nothing broadcasts an empty datatype.
+            unsafe = unsafe.with(0, 1, true);
+        }
         if (call.owner() == Owner.TUNED || !HanChoices.runsInTuned(choice)) {
             return unsafe;
         }
@@ -126,8 +131,8 @@ public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate
                 && platform.hanOutranksTuned()
                 && platform.han().choosable().contains(call.collective());
         return leaders && plan.isTop()
-                ? StepGuards.substituted(call)
-                        .zip(platform.site().bySize(call), (guarded, site) -> guarded && site.isDefault())
+                ? SafeSteps.substituted(call)
+                        .zip(platform.site().bySize(call), (substituted, site) -> substituted && site.isDefault())
                 : Steps.of(false);
     }
 }

@@ -62,7 +62,7 @@ final class RuleTrials {
 
     /** The curves of one series: those that show each rule's gain, all that it reaches, and those that a process-wide variable reaches. */
     private record Reach(
-            Map<RuleChange, List<Curve>> gains, Map<RuleChange, List<Curve>> guards, List<Curve> ofVariables) {}
+            Map<RuleChange, List<Curve>> gains, Map<RuleChange, List<Curve>> watched, List<Curve> ofVariables) {}
 
     private record Key(Series series, Match parts, List<Style> styles) {}
 
@@ -110,7 +110,7 @@ final class RuleTrials {
             ofVariables
                     .computeIfAbsent(series.collective(), _ -> new ArrayList<>())
                     .addAll(reach.ofVariables());
-            reach.guards().forEach((change, curves) -> {
+            reach.watched().forEach((change, curves) -> {
                 Trial trial = trials.computeIfAbsent(
                         change, _ -> new Trial(new ArrayList<>(), new ArrayList<>(), mustWin && change.own()));
                 trial.curves().addAll(curves);
@@ -190,7 +190,7 @@ final class RuleTrials {
                 ofVariables.isEmpty() ? List.of() : List.of(new Curve(ofVariables)));
         lines.forEach((line, pairings) -> {
             Curve curve = new Curve(List.copyOf(pairings.values()));
-            reach.guards()
+            reach.watched()
                     .computeIfAbsent(line.change(), _ -> new ArrayList<>())
                     .add(curve);
             if (line.style() == Style.PLAIN && line.reference() == 0) {

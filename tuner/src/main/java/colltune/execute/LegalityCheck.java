@@ -97,7 +97,7 @@ public final class LegalityCheck {
             Shape shape = cutDown(testbed, largest);
             Optional<Layout> underHan = testbed.hanLayout(shape);
             Platform platform = testbed.platform();
-            LoadedSet guards = new LoadedSet(
+            LoadedSet safeSteps = new LoadedSet(
                     platform,
                     new Deployment(RuleTable.EMPTY, platform.version())
                             .forForcing(
@@ -105,7 +105,7 @@ public final class LegalityCheck {
                                     underHan.isPresent() ? Owner.HAN : Owner.TUNED,
                                     platform.han().choosable()));
             List<Finding> findings = new LegalCallBlame(
-                            platform, tasks -> run(testbed, testbed.rules(guards), shape, tasks))
+                            platform, tasks -> run(testbed, testbed.rules(safeSteps), shape, tasks))
                     .of(tasks(
                             platform,
                             collectives,

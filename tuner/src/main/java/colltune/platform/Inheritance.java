@@ -117,7 +117,7 @@ public record Inheritance(SiteRules rules, List<String> notes) {
         return new Inheritance(rules, notes);
     }
 
-    /** A site's rule comes without the guards that a set gives its own. */
+    /** A site's rule comes without the safe steps that a set gives its own. */
     private static List<String> unsafeAsSimple(Version version, Collective collective) {
         return collective == Collective.ALLREDUCE
                 ? List.of(

@@ -112,7 +112,7 @@ public final class RunNotes {
 
     void guardDoesNotAct() {
         notes.addFirst(
-                "The guard did not act in a job here, so guarded/ has only the top-level rules. It needs Open MPI 4 or 5, and an"
+                "The guard did not act in a job here, so guarded/ gets no rules of its own from this run. It needs Open MPI 4 or 5, and an"
                         + " output folder on a file system that allows programs, with no blank and none of : ; , $ ! ` \" \\ in its path.");
     }
 

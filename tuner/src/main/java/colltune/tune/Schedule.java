@@ -70,7 +70,8 @@ public final class Schedule {
     }
 
     /** The closing launches leave time for the proof, which may need a launch of its own, and one more for guarded rules. */
-double closingDeadline(boolean guardedRules) { return settings.budget() - Budgets.WRITING_SECONDS - (guardedRules ? 2 : 1) * launchSeconds(jobs);
+    double closingDeadline(boolean guardedRules) {
+        return settings.budget() - Budgets.WRITING_SECONDS - (guardedRules ? 2 : 1) * launchSeconds(jobs);
     }
 
     double leastToVerify() {

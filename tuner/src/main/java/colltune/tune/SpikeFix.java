@@ -29,6 +29,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -43,8 +44,13 @@ public record SpikeFix(Machine machine, Series series, Path folder, double deadl
     /** Returns the fix, if some set is clearly faster at the timed size that is nearest to {@code slow}. */
     public Optional<Spike.Fix> find(Grid range, long slow, Progress progress) throws IOException {
         Shape shape = series.shape();
-        Layouts layouts =
-                Layouts.of(machine.allocation(), shape.ppn() > 0 ? List.of(shape.ppn()) : List.of(), machine.options());
+        // Without a stated layout the launcher places the ranks, as it did for the investigation.
+        boolean placed = shape.ppn() == 0;
+        Layouts layouts = new Layouts(
+                machine.allocation(),
+                placed ? List.of() : List.of(shape.ppn()),
+                placed,
+                machine.options().oversubscribe());
         Settings settings =
                 new Settings(List.of(series.collective()), List.of(shape), layouts, range, Set.of(), false, deadline);
         Optional<Spike.Fix> fix = Optional.empty();
@@ -100,7 +106,10 @@ public record SpikeFix(Machine machine, Series series, Path folder, double deadl
                 false,
                 "The set is safe for every program. It changes " + series.collective() + " on " + shape.ranks()
                         + " ranks"
-                        + sizes(bySize(sets, name)) + "."
+                        + sizes(bySize(sets, name))
+                        + (IntStream.range(2, shape.ranks()).anyMatch(sets.table(name)::hasRules)
+                                ? ", and on the rank counts of han's steps."
+                                : ".")
                         + (name.equals(SetPlan.TOP)
                                 ? ""
                                 : " start-rank preloads the guard, which keeps it from the calls that it would break.")

@@ -109,8 +109,10 @@ public final class Tuning {
             tryLegalCalls();
             Selection selection = select(schedule.deadline(rivals.isPresent() ? Budgets.BEFORE_RIVALS : 1));
             Selection.Outcome outcome = selection.outcome();
-RuleTable verified = outcome.top();
-boolean guardedRules = outcome.tables().entrySet().stream().anyMatch(set -> Guard.isGuarded(set.getKey()) && !set.getValue().equals(verified));
+            RuleTable verified = outcome.top();
+            boolean guardedRules = outcome.tables().entrySet().stream()
+                    .anyMatch(set ->
+                            Guard.isGuarded(set.getKey()) && !set.getValue().equals(verified));
             Optional<RivalContest.Result> contest = rivals.map(own -> contest(verified, own));
             Testbed underTheFiles = testbed.with(loading(verified));
             hadEnoughTime &= new Rounds(underTheFiles, progress.part(0.85, 0.97), "timing the final rules on")
@@ -268,19 +270,15 @@ boolean guardedRules = outcome.tables().entrySet().stream().anyMatch(set -> Guar
                 .toList();
         Map<String, RuleTable> tables = new LinkedHashMap<>();
         for (SetPlan plan : plans) {
-            if (plan.isGuarded() && !guardActs) {
-                tables.put(plan.folder(), requireNonNull(tables.get(Guard.fallback(plan.folder(), tables.keySet()))));
-                continue;
-            }
-            RuleTable parent = tables.getOrDefault(plan.parent(), RuleTable.EMPTY);
+            RuleTable table = plan.isGuarded() && !guardActs
+                    ? deployed.unproven(plan, tables)
+                    : outcome.tables()
+                            .getOrDefault(
+                                    plan.folder(),
+                                    deployed.unjudged(plan, tables.getOrDefault(plan.parent(), RuleTable.EMPTY)));
             tables.put(
                     plan.folder(),
-                    selection
-                            .fit()
-                            .policy(plan)
-                            .withoutBarred(
-                                    outcome.tables().getOrDefault(plan.folder(), deployed.unjudged(plan, parent)))
-                            .only(steerable));
+                    selection.fit().policy(plan).withoutBarred(table).only(steerable));
         }
         Deployment top = testbed.platform()
                 .unchanged()

@@ -59,7 +59,7 @@ class HanIT {
     }
 
     @Test
-    void theGuardsKeepSimpleRightWhereTheVariableCrashes() throws IOException {
+    void theSafeStepsKeepSimpleRightWhereTheVariableCrashes() throws IOException {
         try (Hosts hosts = Hosts.up(4, 2)) {
             // mpirun 5.0 does not always end after a rank on another host has crashed.
             Result crash = hosts.on(

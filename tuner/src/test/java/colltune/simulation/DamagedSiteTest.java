@@ -182,7 +182,7 @@ class DamagedSiteTest {
     }
 
     @Test
-    void aSoundReleaseWithGuardsForHansStepsComesBackAsItLies() throws IOException {
+    void aSoundReleaseWithSafeStepsForHanComesBackAsItLies() throws IOException {
         winner = HanChoices.SIMPLE;
         night();
         Path promoted = current();

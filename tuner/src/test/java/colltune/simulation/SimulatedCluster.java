@@ -101,7 +101,7 @@ public final class SimulatedCluster implements RankStarter {
     public Predicate<Launch> ignoresRules = _ -> false;
 
     /** Whether a preloaded guard loads its rules. */
-    public boolean guardActs = true;
+    public Predicate<Launch> guardActs = _ -> true;
 
     /** How much longer the calls of teams take while others work on other hosts. */
     public double crosstalk = 1;

@@ -1,5 +1,6 @@
 package colltune.simulation;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Choice;
@@ -16,6 +17,7 @@ import colltune.rules.Deployment;
 import colltune.rules.Guard;
 import colltune.rules.RulesFile;
 import colltune.store.Summary;
+import colltune.testing.Cli;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -79,12 +81,43 @@ class SimulatedGuardTest {
 
     @Test
     void whereTheGuardDoesNotActItsSetHasTheTopLevelRules() {
-        cluster.guardActs = false;
+        cluster.guardActs = _ -> false;
         SimulatedRun.Outcome outcome = run().run();
         assertThat(outcome.sets().table(SetPlan.GUARDED)).isEqualTo(outcome.table());
         assertThat(outcome.sets().table(SetPlan.COMMUTATIVE).choices(Collective.ALLREDUCE))
                 .contains(RING);
         assertThat(outcome.notes().getFirst()).startsWith("The guard did not act");
+    }
+
+    @Test
+    void aRunInWhichTheGuardDoesNotActKeepsTheDeployedGuardedRules() throws IOException {
+        var _ = run().night(folder, 30, 1);
+        cluster.guardActs = launch -> launch.mca().get(Guard.PARAMETER).contains("releases");
+        SimulatedRun wider = run();
+        wider.grid = new Grid(8192, 131072, Datatype.INT);
+        var _ = wider.night(folder, 1, 2);
+        assertThat(RulesFile.read(folder.resolve("current/guarded/tuned.rules"), cluster.version)
+                        .table()
+                        .block(Collective.ALLREDUCE, 8))
+                .satisfies(block ->
+                        assertThat(List.of(block.at(16384), block.at(131072))).containsExactly(RING, Choice.DEFAULT));
+    }
+
+    @Test
+    void noSetSplitsABroadcastOfNothing() throws IOException {
+        Path times = Files.writeString(
+                folder.resolve("times.csv"),
+                "collective,ranks,bytes,algorithm,segsize,usec\n"
+                        + Stream.of(0, 4, 8, 16)
+                                .map(size -> "bcast,8,%d,0,0,100\nbcast,8,%d,4,1024,10\n".formatted(size, size))
+                                .collect(joining()));
+        Cli.offline("fit %s --target 4.1.4 --out %s", times, folder.resolve("fit"))
+                .succeeded();
+        assertThat(RulesFile.read(folder.resolve("fit/guarded/tuned.rules"), cluster.version)
+                        .table()
+                        .block(Collective.BCAST, 8)
+                        .at(0))
+                .isEqualTo(Choice.DEFAULT);
     }
 
     @Test

@@ -74,7 +74,7 @@ final class SimulatedRanks {
             parameters = parameters.with(Mca.RULES_FILE, "").with(Mca.HAN_RULES_FILE, "");
         }
         Optional<Guard> guard =
-                guardOf(parameters).filter(_ -> cluster.guardActs && !cluster.ignoresRules.test(launch));
+                guardOf(parameters).filter(_ -> cluster.guardActs.test(launch) && !cluster.ignoresRules.test(launch));
         guarded = guard.isPresent();
         parameters = parameters.with(guard.map(Guard::changes).orElse(McaSet.EMPTY));
         setup = SimulatedMpi.Setup.of(parameters);

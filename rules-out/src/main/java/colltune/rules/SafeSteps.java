@@ -19,16 +19,16 @@ import java.util.Map;
  * @param tuned names what runs anyway for elements of four bytes or more, where only narrower ones reach the ring
  * @param han sends the other unsafe steps to coll/basic, which plain communicators do not notice
  */
-public record StepGuards(RuleTable tuned, HanRules han) {
+public record SafeSteps(RuleTable tuned, HanRules han) {
     /** han's other collectives make the same steps by default. */
-    private static final List<Collective> GUARDED = List.of(Collective.ALLREDUCE, Collective.BCAST);
+    private static final List<Collective> WATCHED = List.of(Collective.ALLREDUCE, Collective.BCAST);
 
-    /** The steps are guarded up to this many ranks where a rule has no last rank count. */
+    /** The steps are kept safe up to this many ranks where a rule has no last rank count. */
     private static final long ANY_RANKS = 1 << 16;
 
     /** The sizes at which a step like this call goes to coll/basic, unless tuned has a rule for it. */
     public static Steps<Boolean> substituted(Call call) {
-        return GUARDED.contains(call.collective())
+        return WATCHED.contains(call.collective())
                 ? HanChoices.unsafeInTable(call).with(0, onlyNarrowReachRing(call), false)
                 : Steps.of(false);
     }
@@ -45,12 +45,12 @@ public record StepGuards(RuleTable tuned, HanRules han) {
      * For a set's rules.
      *
      * @param simple for each collective, where a rule names {@code simple}: over rank counts, over sizes
-     * @param ruled all that tuned's file holds without the guards
+     * @param ruled all that tuned's file holds without these
      */
-    static StepGuards of(Map<Collective, Steps<Steps<Boolean>>> simple, RuleTable ruled, Version version) {
+    static SafeSteps of(Map<Collective, Steps<Steps<Boolean>>> simple, RuleTable ruled, Version version) {
         RuleTable tuned = RuleTable.EMPTY;
         Map<HanRules.Section, Steps<Steps<HanRules.Entry>>> sections = new HashMap<>();
-        for (Collective collective : GUARDED) {
+        for (Collective collective : WATCHED) {
             Steps.Builder<Steps<Boolean>> unsafe = new Steps.Builder<>(Steps.of(false));
             // A step has the size of its call, and fewer ranks.
             Steps<Boolean> named = Steps.of(false);
@@ -80,7 +80,7 @@ public record StepGuards(RuleTable tuned, HanRules han) {
                             ruled.blocks(collective),
                             (sizes, rules) -> sizes.zip(
                                     rules,
-                                    (guard, rule) -> guard && !HanChoices.isNumbered(rule)
+                                    (unsafeHere, rule) -> unsafeHere && !HanChoices.isNumbered(rule)
                                             ? HanRules.Entry.of("basic")
                                             : HanRules.Entry.NONE));
             sections.put(new HanRules.Section(collective, HanRules.Level.INTER_NODE), entries);
@@ -88,6 +88,6 @@ public record StepGuards(RuleTable tuned, HanRules han) {
                 sections.put(new HanRules.Section(collective, HanRules.Level.INTRA_NODE), entries);
             }
         }
-        return new StepGuards(tuned, new HanRules(sections));
+        return new SafeSteps(tuned, new HanRules(sections));
     }
 }
