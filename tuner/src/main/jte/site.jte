@@ -15,7 +15,10 @@
   <li>Other hardware has a site of its own: <a href="partitions/${name}/index.html">${name}</a></li>
   @endfor
 </ul>
-@template.deploy(label = "To give a job the set that fits it", line = page.deploy())
+@if(page.gainsFromTheGuard())
+@template.deploy(label = colltune.report.SummaryText.RECOMMENDED, line = page.deploy(colltune.rules.Guard.FOLDER))
+@endif
+@template.deploy(label = "To give a job the set that fits it", line = page.deploy(""))
 @if(!page.charts().isEmpty())
 <p class="hint">Vertical lines mark the nights that changed the release.</p>
 @endif

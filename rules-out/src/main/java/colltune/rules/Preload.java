@@ -49,8 +49,9 @@ public record Preload(Path library) {
                 name -> environment.computeIfPresent(name, (_, words) -> without(words, " ", agentWords())));
     }
 
+    /** The path of bash is absolute. mpirun's threads disturb each other while they search PATH, and then a job hangs. */
     private String agentWords() {
-        return "bash -p " + agent();
+        return "/bin/bash -p " + agent();
     }
 
     private static String with(@Nullable String list, String separator, String item) {

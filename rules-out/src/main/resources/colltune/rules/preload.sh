@@ -4,18 +4,18 @@
 
 preload() {
   put_with LD_PRELOAD : "$1"
-  for agent in $agents; do put_with "$agent" " " "bash -p ${1%/*}/start-rank"; done
+  for agent in $agents; do put_with "$agent" " " "/bin/bash -p ${1%/*}/start-rank"; done
 }
 
 stop_preloading() {
   put_without LD_PRELOAD : "$1"
-  for agent in $agents; do put_without "$agent" " " "bash -p ${1%/*}/start-rank"; done
+  for agent in $agents; do put_without "$agent" " " "/bin/bash -p ${1%/*}/start-rank"; done
 }
 
 # The loader complains of a library that is missing, is for another processor, or lies where no programs may run.
 can_preload() {
   case $1 in *[" ":]*) return 1 ;; esac
-  [ -r "${1%/*}/start-rank" ] && command -v bash >/dev/null && [ -z "$(LD_PRELOAD=$1 /bin/sh -c : 2>&1 || echo failed)" ]
+  [ -r "${1%/*}/start-rank" ] && [ -x /bin/bash ] && [ -z "$(LD_PRELOAD=$1 /bin/sh -c : 2>&1 || echo failed)" ]
 }
 
 # Takes a guard that cannot be preloaded out of $offer.

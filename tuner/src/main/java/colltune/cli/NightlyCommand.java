@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import colltune.launch.LaunchOptions;
 import colltune.model.Failure;
 import colltune.platform.Machine;
+import colltune.report.SummaryText;
 import colltune.report.TerminalProgress;
 import colltune.scheduler.Allocation;
 import colltune.site.FailedNight;
@@ -131,7 +132,10 @@ final class NightlyCommand extends Subcommand {
                                 .map(text -> "Slow host, left out: " + text + "\n")
                                 .collect(joining())
                         + "Decision: " + result.decision() + " (" + result.reason() + ")\nRelease " + result.release()
-                        + " of " + result.site() + " is current. Jobs get it with:\n  " + result.deploy() + "\n");
+                        + " of " + result.site() + " is current. Jobs get it with:\n  " + result.deploy() + "\n"
+                        + result.deployGuarded()
+                                .map(line -> SummaryText.RECOMMENDED + ":\n  " + line + "\n")
+                                .orElse(""));
         return 0;
     }
 }

@@ -97,6 +97,12 @@ public final class Doctor {
         }
         Transport transport = Finding.anyError(findings) ? UNKNOWN : launch(shape);
         rulesFile();
+        installation
+                .guard()
+                .ifPresent(guard -> facts.put(
+                        "guard",
+                        "replaces the top-level rules by those in " + guard.folder() + ", in " + guard.describe()
+                                + ". 'colltune check --live' on that folder proves it"));
         Map<String, String> settings = new TreeMap<>();
         installation.variables().forEach((name, variable) -> {
             if (variable.isSet() && Checkup.isRelevant(name)) {

@@ -225,7 +225,13 @@ public final class Investigation {
     private Optional<Spike.Fix> tune(Grid range, long slow, Progress part) throws IOException {
         executor.endLaunch();
         try {
-            return tuner.find(range, slow, part);
+            Optional<Spike.Fix> found = tuner.find(range, slow, part);
+            if (found.isEmpty()) {
+                evidence.add(
+                        "An algorithm looks faster, but no rule for it held in fresh launches and in every calling style."
+                                + " If other work shared the hosts or their network, try again without it.");
+            }
+            return found;
         } catch (Failure e) {
             evidence.add("An algorithm looks faster, but no set could be made for it: " + e.getMessage() + ".");
             return Optional.empty();

@@ -82,11 +82,12 @@ public record RunPage(
     /** Each line that puts a set to use, by its label. A night's rules reach jobs only through its site. */
     public Map<String, String> deployLines() {
         if (night.isPresent()) {
-            return night.get().promoted()
-                    ? Map.of(
-                            "To give a job the site's current rules",
-                            night.get().deploy())
-                    : Map.of();
+            Map<String, String> lines = new LinkedHashMap<>();
+            night.filter(NightNote::promoted).ifPresent(note -> {
+                note.deployGuarded().ifPresent(line -> lines.put(SummaryText.RECOMMENDED, line));
+                lines.put("To give a job the site's current rules", note.deploy());
+            });
+            return lines;
         }
         Map<String, String> lines = new LinkedHashMap<>(SummaryText.recommendation(summary));
         lines.putAll(summary.changesJobs() ? SummaryText.deploy(summary) : Map.of());

@@ -1,7 +1,6 @@
 package colltune.report;
 
 import colltune.rules.Deployment;
-import colltune.rules.Shell;
 import colltune.store.Event;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -17,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 public record SitePage(
         Path site,
         String release,
+        boolean gainsFromTheGuard,
 
         List<String> reach,
         List<String> partitions,
@@ -27,6 +27,7 @@ public record SitePage(
     public static String html(
             Path site,
             String release,
+            boolean gainsFromTheGuard,
             List<String> reach,
             List<String> partitions,
             List<Event> history,
@@ -68,7 +69,9 @@ public record SitePage(
                                 List.of(Chart.Line.plain("default", Html.colour(0), defaults)),
                                 changes));
         return Html.render(
-                "site.jte", new SitePage(site, release, reach, partitions, history.reversed(), hasReport, charts));
+                "site.jte",
+                new SitePage(
+                        site, release, gainsFromTheGuard, reach, partitions, history.reversed(), hasReport, charts));
     }
 
     /** An event, and how many quiet nights just like it came before. */
@@ -115,9 +118,9 @@ public record SitePage(
                 .toList();
     }
 
-    public String deploy() {
-        return ". "
-                + Shell.quote(site.resolve("current").resolve(Deployment.SCRIPT).toString());
+    /** The line that loads the scripts of a subfolder of the current release. */
+    public String deploy(String folder) {
+        return Deployment.sourcing(site.resolve("current").resolve(folder));
     }
 
     public static String change(Event event) {

@@ -17,6 +17,10 @@ import java.util.stream.Stream;
 
 /** A run's summary, for the terminal. */
 public final class SummaryText {
+    /** What the line that loads a guarded set is for. */
+    public static final String RECOMMENDED =
+            "Recommended: the guarded set is faster, and as safe for every program. It preloads a small library";
+
     private SummaryText() {}
 
     /** Up to this many lines, every range is listed. A larger run gets a line for each collective. */
@@ -139,10 +143,7 @@ public final class SummaryText {
                                 .filter(Summary.Extra::underTheGuard)
                                 .findFirst()
                                 .orElseThrow());
-        return loaded.map(set -> Map.of(
-                        "Recommended: the guarded set is faster, and as safe for every program. It preloads a small library",
-                        set.deploy()))
-                .orElse(Map.of());
+        return loaded.map(set -> Map.of(RECOMMENDED, set.deploy())).orElse(Map.of());
     }
 
     public static String rival(Summary.Rival rival) {

@@ -101,7 +101,8 @@ record Night(
                 event.problems(),
                 site.path().toString(),
                 event.run().isEmpty() ? "" : site.runs().folder(event.run()).toString(),
-                deploy(),
+                deploy(SetPlan.TOP),
+                deployGuarded(),
                 event.shortfall().outOfTime(),
                 event.shortfall().unfinished());
     }
@@ -223,12 +224,25 @@ record Night(
             throws IOException {
         outcome.note(
                 site.runs().folder(run),
-                new NightNote(Json.FORMAT, site.path().toString(), run, promoted, release, reason, deploy()));
+                new NightNote(
+                        Json.FORMAT,
+                        site.path().toString(),
+                        run,
+                        promoted,
+                        release,
+                        reason,
+                        deploy(SetPlan.TOP),
+                        deployGuarded()));
     }
 
     /** The line with which jobs get their rules. Without a partition, the site that was named cannot tell which jobs are this one's. */
-    private String deploy() {
-        return Deployment.sourcing(
-                (publisher.partition().isEmpty() ? site.path() : options.root()).resolve(Site.CURRENT));
+    private String deploy(String family) {
+        return Deployment.sourcing((publisher.partition().isEmpty() ? site.path() : options.root())
+                .resolve(Site.CURRENT)
+                .resolve(family));
+    }
+
+    private Optional<String> deployGuarded() throws IOException {
+        return publisher.deployed().gainsFromTheGuard() ? Optional.of(deploy(SetPlan.GUARDED)) : Optional.empty();
     }
 }

@@ -10,6 +10,7 @@ import colltune.store.Event;
 import colltune.tune.Schedule;
 import colltune.tune.Session;
 import colltune.tune.Settings;
+import com.fasterxml.jackson.annotation.JsonInclude;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -28,6 +29,7 @@ public final class Nightly {
      *
      * @param site the folder that serves the night's hardware
      * @param run empty if nothing was tuned
+     * @param deployGuarded the line that loads the guarded set, if that has rules of its own
      * @param unfinished the series that are left for the next nights
      */
     public record Result(
@@ -41,6 +43,7 @@ public final class Nightly {
             String site,
             String run,
             String deploy,
+            @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<String> deployGuarded,
             boolean outOfTime,
             List<String> unfinished) {}
 

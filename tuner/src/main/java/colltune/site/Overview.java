@@ -52,12 +52,14 @@ public final class Overview {
 
     public static String page(Site site) throws IOException {
         Optional<String> fault = SiteHealth.fault(site);
+        Optional<StoredRelease> release =
+                fault.isPresent() ? Optional.empty() : Optional.of(StoredRelease.open(site, site.currentId()));
         return SitePage.html(
                 site.path(),
                 site.currentId(),
-                fault.isPresent()
-                        ? List.of("Jobs may not get it: " + fault.get() + ".")
-                        : reach(StoredRelease.open(site, site.currentId())),
+                release.filter(each -> each.sets().gainsFromTheGuard()).isPresent(),
+                release.map(Overview::reach)
+                        .orElseGet(() -> List.of("Jobs may not get it: " + fault.orElseThrow() + ".")),
                 Disk.list(site.path().resolve(HardwareKind.FOLDER)).stream()
                         .filter(Site::exists)
                         .map(Numbering::name)

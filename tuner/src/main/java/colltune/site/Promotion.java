@@ -93,7 +93,10 @@ record Promotion(
     /** Tells of the change that gains most or, if there is none, of what kept one out. */
     private Optional<String> reason(Collective collective, List<String> changed) {
         String rules = "tonight's " + collective + " rules ";
+        // A layout that gains nothing from a set of its own gets no folder.
+        Set<String> written = deployed.with(run.sets()).all().keySet();
         List<String> sets = changed.stream()
+                .filter(written::contains)
                 .filter(folder -> deployed.differs(folder, run.sets().table(folder), collective))
                 .map(Removals::name)
                 .toList();

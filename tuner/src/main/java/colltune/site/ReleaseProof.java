@@ -35,10 +35,7 @@ record ReleaseProof(Site site, Machine machine, Testbed testbed, Settings settin
             for (Shape shape : largest.values()) {
                 sets.folderFor(family, testbed.layout(shape))
                         .filter(folder -> !sets.get(folder).table().isEmpty())
-                        .filter(folder -> !Guard.isGuarded(folder)
-                                || !sets.get(folder)
-                                        .equals(sets.get(Guard.fallback(
-                                                folder, sets.all().keySet()))))
+                        .filter(folder -> !Guard.isGuarded(folder) || sets.needsTheGuard(folder))
                         .ifPresent(folder -> loading(release, sets, folder, shape)
                                 .ifPresent(loading -> proofs.put(
                                         folder,

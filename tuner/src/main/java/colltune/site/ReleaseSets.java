@@ -68,6 +68,15 @@ record ReleaseSets(SortedMap<String, Deployment> all, Map<String, Audience> audi
         return new Deployed(tables, undone, top().transport(), measured);
     }
 
+    /** Whether a set is guarded, and holds other rules than the set that its jobs start with. */
+    boolean needsTheGuard(String folder) {
+        return Guard.isGuarded(folder) && !get(folder).equals(get(Guard.fallback(folder, all.keySet())));
+    }
+
+    boolean gainsFromTheGuard() {
+        return all.keySet().stream().anyMatch(this::needsTheGuard);
+    }
+
     /** Whether no set changes anything for a job. */
     boolean isEmpty() {
         return all.values().stream().noneMatch(Deployment::changesAnything);

@@ -31,7 +31,7 @@ class PreloadTest {
     void theUsersOwnForkAgentStays() {
         assertThat(preloaded("mpirun app", Map.of("OMPI_MCA_orte_fork_agent", "numactl -l"))
                         .variable("OMPI_MCA_orte_fork_agent"))
-                .isEqualTo("numactl -l bash -p /start-rank");
+                .isEqualTo("numactl -l /bin/bash -p /start-rank");
     }
 
     @Test

@@ -16,6 +16,7 @@ import colltune.report.SummaryText;
 import colltune.rules.Deployment;
 import colltune.rules.Guard;
 import colltune.rules.RulesFile;
+import colltune.site.Nightly;
 import colltune.store.Summary;
 import colltune.testing.Cli;
 import java.io.IOException;
@@ -123,7 +124,11 @@ class SimulatedGuardTest {
     @Test
     void aNightPublishesTheGuardedSetMendsItsLibraryAndWithdrawsWhatLoses() throws IOException {
         Path guarded = folder.resolve("current/guarded");
-        var _ = run().night(folder, 30, 1);
+        Nightly.Result first = run().night(folder, 30, 1);
+        assertThat(first.deployGuarded()).hasValue(Deployment.sourcing(guarded));
+        for (Path page : List.of(folder.resolve("index.html"), Path.of(first.run(), "report.html"))) {
+            assertThat(page).content().contains("current/guarded/env.sh");
+        }
         assertThat(List.of(choice(folder.resolve("current")), choice(guarded))).containsExactly(Choice.DEFAULT, RING);
         Files.writeString(guarded.resolve(Guard.LIBRARY), "damaged");
         var _ = run().night(folder, 30, 2);
@@ -131,7 +136,7 @@ class SimulatedGuardTest {
                 .hasBinaryContent(Libraries.read("guard").orElseThrow());
         assertThat(choice(guarded)).isEqualTo(RING);
         cluster.costs = (_, choice) -> choice.algorithm() == 4 ? 900 : 300;
-        var _ = run().night(folder, 30, 3);
+        assertThat(run().night(folder, 30, 3).deployGuarded()).isEmpty();
         assertThat(choice(guarded)).isEqualTo(Choice.DEFAULT);
     }
 }
