@@ -36,6 +36,7 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BiFunction;
@@ -102,13 +103,26 @@ public final class Proof {
     private final Testbed testbed;
     private final Platform platform;
     private final Grid grid;
+    private final Optional<Shape> job;
     private final Map<Work, Double> answers = new HashMap<>();
 
     /** The testbed's parameters load the first set. */
     public Proof(Testbed testbed, Grid grid) {
+        this(testbed, grid, Optional.empty());
+    }
+
+    /** The checks run in a job of this shape, and not inside a larger one, in which a guard might not act. */
+    public Proof(Testbed testbed, Grid grid, Optional<Shape> job) {
+        this.job = job;
         this.testbed = testbed;
         this.platform = testbed.platform();
         this.grid = grid;
+    }
+
+    private Jobs jobs() {
+        Jobs usual = testbed.jobs();
+        return job.map(own -> new Jobs(usual.layoutsNest(), usual.mostUnplaced(), List.of(own)))
+                .orElse(usual);
     }
 
     /** Throws if a set is not in effect or gives a wrong result. Returns what was shown of the first. */
@@ -257,13 +271,13 @@ public final class Proof {
     private List<Shape> shapes(Subject subject) {
         List<Shape> given =
                 subject.shapes().stream().filter(testbed.executor()::fits).toList();
-        Set<Shape> jobs = testbed.jobs().of(given).keySet();
+        Set<Shape> jobs = jobs().of(given).keySet();
         return given.stream()
                 .flatMap(shape -> Stream.of(shape, new Shape(shape.ranks() + 1, shape.ppn())))
                 .distinct()
-                .filter(shape -> jobs.containsAll(testbed.jobs()
-                        .of(Stream.concat(jobs.stream(), Stream.of(shape)).toList())
-                        .keySet()))
+                .filter(shape -> jobs.containsAll(
+                        jobs().of(Stream.concat(jobs.stream(), Stream.of(shape)).toList())
+                                .keySet()))
                 .toList();
     }
 
@@ -303,15 +317,15 @@ public final class Proof {
     private void ask(Stream<Work> wanted) {
         List<Work> all =
                 wanted.distinct().filter(work -> !answers.containsKey(work)).toList();
-        testbed.jobs().of(all.stream().map(Work::shape).toList()).forEach((job, shapes) -> {
+        jobs().of(all.stream().map(Work::shape).toList()).forEach((launched, shapes) -> {
             List<Work> work =
                     all.stream().filter(each -> shapes.contains(each.shape())).toList();
             for (Reading reading :
-                    testbed.executor().answers("proof", job, testbed.base(), work, Executor.NO_DEADLINE)) {
+                    testbed.executor().answers("proof", launched, testbed.base(), work, Executor.NO_DEADLINE)) {
                 answers.put(new Work(reading.work().shape(), reading.task(), true), value(reading));
             }
             if (!answers.keySet().containsAll(work)) {
-                throw Failure.machine("the hosts that are left cannot run " + job);
+                throw Failure.machine("the hosts that are left cannot run " + launched);
             }
         });
     }

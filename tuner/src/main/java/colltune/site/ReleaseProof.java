@@ -37,20 +37,22 @@ record ReleaseProof(Site site, Machine machine, Testbed testbed, Settings settin
                         .filter(folder -> !sets.get(folder).table().isEmpty())
                         .filter(folder -> !Guard.isGuarded(folder) || sets.needsTheGuard(folder))
                         .ifPresent(folder -> loading(release, sets, folder, shape)
-                                .ifPresent(loading -> proofs.put(
-                                        folder,
-                                        () -> new Proof(testbed.with(loading), settings.grid())
-                                                .prove(List.of(new Proof.Subject(
-                                                        sets.get(folder),
-                                                        jobs.stream()
-                                                                .filter(each -> each.ppn() == shape.ppn())
-                                                                .toList(),
-                                                        List.of()))))));
+                                .ifPresent(loading ->
+                                        proofs.put(folder, () -> prove(sets.get(folder), loading, shape, jobs))));
             }
         }
         if (!proofs.isEmpty()) {
             List.copyOf(proofs.values()).get(turn % proofs.size()).run();
         }
+    }
+
+    /** In a job of the shape that got these parameters, and in the smaller ones of its layout. */
+    private void prove(Deployment set, McaSet loading, Shape job, List<Shape> all) {
+        List<Shape> held = all.stream()
+                .filter(each -> each.ppn() == job.ppn() && each.ranks() <= job.ranks())
+                .toList();
+        var _ = new Proof(testbed.with(loading), settings.grid(), Optional.of(job))
+                .prove(List.of(new Proof.Subject(set, held, List.of())));
     }
 
     /** The parameters that a job gets for the set of a folder, unless it rightly gets another set. Throws if it gets a wrong one. */

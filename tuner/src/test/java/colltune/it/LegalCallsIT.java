@@ -87,10 +87,9 @@ class LegalCallsIT {
         List<String> expected = new ArrayList<>();
         for (Task.LegalCalls task : tasks) {
             Choice choice = ((Contender.Forced) task.contender()).choice();
-            mpi.installation()
-                    .platform()
-                    .fault(task.collective(), choice)
-                    .ifPresent(_ -> expected.add(task.collective() + " " + choice));
+            if (Fault.in(mpi.version()).stream().anyMatch(fault -> fault.strikes(task.collective(), choice))) {
+                expected.add(task.collective() + " " + choice);
+            }
         }
         Choice ofHan = HanChoices.INTRA.with(Parameter.HAN_LOW_MODULE, 1);
         assertThat(expected)

@@ -66,6 +66,7 @@ class TuneIT {
                         "commutative",
                         "comparisons.csv",
                         "env.sh",
+                        "guarded",
                         "mca-params.conf",
                         "measurements.csv",
                         "report.html",

@@ -73,8 +73,13 @@ final class SimulatedRanks {
         if (cluster.ignoresRules.test(launch)) {
             parameters = parameters.with(Mca.RULES_FILE, "").with(Mca.HAN_RULES_FILE, "");
         }
-        Optional<Guard> guard =
-                guardOf(parameters).filter(_ -> cluster.guardActs.test(launch) && !cluster.ignoresRules.test(launch));
+        Optional<Guard> guard = guardOf(parameters)
+                .filter(own -> launch.shape().ppn() == 0
+                        || own.audience()
+                                .fits(
+                                        launch.shape().hosts(),
+                                        launch.shape().stated().perHost()))
+                .filter(_ -> cluster.guardActs.test(launch) && !cluster.ignoresRules.test(launch));
         guarded = guard.isPresent();
         parameters = parameters.with(guard.map(Guard::changes).orElse(McaSet.EMPTY));
         setup = SimulatedMpi.Setup.of(parameters);
