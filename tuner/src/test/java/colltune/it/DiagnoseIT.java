@@ -10,10 +10,12 @@ import colltune.testing.Mpi;
 import colltune.testing.Result;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -171,11 +173,14 @@ class DiagnoseIT {
                         "a switch of algorithm at 1000 B",
                         "line 7",
                         "Fix: ",
-                        "/dev/null",
+                        "fix/tuned.rules",
                         "site_token \"${site_token:?}\"")
                 .doesNotContain("FAULTS=", "made-up");
-        for (Path file : Disk.list(folder.resolve("spike"))) {
-            assertThat(file).content().doesNotContain("made-up");
+        try (Stream<Path> files = Files.walk(folder.resolve("spike"))) {
+            files.filter(Files::isRegularFile)
+                    .forEach(file -> assertThat(file)
+                            .content(StandardCharsets.ISO_8859_1)
+                            .doesNotContain("made-up"));
         }
         assertThat(folder.resolve("spike/ticket.txt")).hasContent(result.out());
     }

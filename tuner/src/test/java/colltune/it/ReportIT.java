@@ -91,9 +91,9 @@ class ReportIT {
         assertThat(folder.resolve("again.html")).hasSameTextualContentAs(spike.resolve("report.html"));
         List<String> fixes =
                 new Browser(folder).open(spike.resolve("report.html")).deploy();
-        assertThat(fixes).isNotEmpty();
+        assertThat(fixes).anyMatch(fix -> fix.contains("mpirun"));
         // The line passes on the variables of the investigation by name.
-        for (String fix : fixes) {
+        for (String fix : fixes.stream().filter(line -> line.contains("mpirun")).toList()) {
             Cli.exec(
                             "env %s FAULTS=recursivedoubling=crash sh -c %s",
                             Mpi.faulty("").get(1), fix.replace("./your_program", Mpi.V4.compile("stopwatch") + " 256"))
