@@ -15,7 +15,7 @@
 /* For operations that do not commute, Open MPI's built-in table is linear in these cases. */
 #define LINEAR_REDUCE(ranks) ((ranks) < 8)
 #define LINEAR_ALLREDUCE(ranks, bytes) ((ranks) < 4 && (bytes) >= 131072)
-/* A count is an int, so a broadcast of more bytes than that goes in pieces. */
+/* A count of bytes must fit an int, so a larger broadcast goes in pieces of this size. */
 #define PIECE (1 << 30)
 /* From about this size on, halving a message beats sending it whole. */
 #define HALVING_BYTES 8192
@@ -66,7 +66,10 @@ static bool is_dense(handle type) {
     return dense;
 }
 
-/* The size of a predefined datatype without gaps, or else 0. Those are never freed, so a table keeps address x 256 + size. */
+/*
+ * The size of a predefined datatype without gaps, or else 0. Such a datatype is never freed, so its answer is cached.
+ * An entry is one word, address x 256 + size, which threads can share without a lock.
+ */
 static int plain_size(handle type) {
     static _Atomic uint64_t known[64];
     _Atomic uint64_t *entry = &known[(uintptr_t)type / 512 % 64];

@@ -79,9 +79,7 @@ final class GuardCost implements Callable<Integer> {
 
     /** A is the default, and B the call through the guard. */
     private Map<Call, WallTimes> time(Rig rig, Path program, McaSet loading, int count) throws IOException {
-        List<String> command = new ArrayList<>(
-                List.of(rig.installation.bin().resolve("mpirun").toString(), "-np", Integer.toString(count)));
-        command.addAll(rig.launch);
+        List<String> command = rig.mpirun(count);
         command.addAll(loading.arguments());
         command.addAll(List.of(
                 "env",

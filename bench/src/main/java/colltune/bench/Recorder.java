@@ -43,12 +43,9 @@ final class Recorder implements Callable<Integer> {
     public Integer call() throws IOException {
         boolean within = true;
         try (Rig rig = new Rig(new Rig.Options())) {
-            Path bin = rig.installation.bin();
             Path program = rig.compile("recorded");
             for (int ranks : List.of(1, 2)) {
-                List<String> command =
-                        new ArrayList<>(List.of(bin.resolve("mpirun").toString(), "-np", Integer.toString(ranks)));
-                command.addAll(rig.launch);
+                List<String> command = rig.mpirun(ranks);
                 command.add(program.toString());
                 WallTimes times = measure(
                         rig,

@@ -102,6 +102,14 @@ final class Rig implements Closeable {
         return scratch.resolve(name);
     }
 
+    /** The start of a command that launches so many ranks. The caller adds the rest. */
+    List<String> mpirun(int ranks) {
+        List<String> command = new ArrayList<>(
+                List.of(installation.bin().resolve("mpirun").toString(), "-np", Integer.toString(ranks)));
+        command.addAll(launch);
+        return command;
+    }
+
     static String run(List<String> command, Path folder) throws IOException {
         Process process = new ProcessBuilder(command)
                 .directory(folder.toFile())
@@ -161,9 +169,7 @@ final class Rig implements Closeable {
         for (int launchNumber = 0; launchNumber < launches; launchNumber++) {
             for (int ranks :
                     wanted.keySet().stream().map(Point::ranks).distinct().toList()) {
-                List<String> command = new ArrayList<>(
-                        List.of(installation.bin().resolve("mpirun").toString(), "-np", Integer.toString(ranks)));
-                command.addAll(launch);
+                List<String> command = mpirun(ranks);
                 command.addAll(mca.arguments());
                 command.addAll(List.of(timer.toString(), Integer.toString(launchNumber)));
                 wanted.forEach((point, choices) -> {

@@ -44,12 +44,23 @@ public record Guard(
         return name.isEmpty() ? FOLDER : FOLDER + "/" + name;
     }
 
-    /** The subfolder of the set that a guarded set's jobs start with: ppn-8 for guarded/ppn-8 if there is one, else the top-level set. */
+    /**
+     * The subfolder of the set whose rules a job has when MPI starts. For guarded/ppn-8 that is ppn-8 if there is one, and
+     * else the top-level set. A set without the guard is its own.
+     */
     public static String fallback(String name, Set<String> sets) {
+        if (!isGuarded(name)) {
+            return name;
+        }
         return SetIndex.layout(name)
                 .map(ppn -> SetIndex.forLayout("", ppn))
                 .filter(sets::contains)
                 .orElse("");
+    }
+
+    /** Whether a job with these parameters is to preload a guard. */
+    public static boolean isNamedIn(McaSet parameters) {
+        return !parameters.get(PARAMETER).isEmpty();
     }
 
     /** For a set that lies in {@code folder}, whose jobs start with the set in {@code fallback}. Both paths are absolute. */
@@ -69,7 +80,7 @@ public record Guard(
                 after.filter(name -> !after.get(name).equals(before.get(name))));
     }
 
-    /** That of a set's folder, if the set is guarded. */
+    /** Reads the guard.conf in a set's folder. A set without the guard has none. */
     public static Optional<Guard> in(Path folder) throws IOException {
         Path file = folder.resolve(SETTINGS);
         if (!Files.exists(file)) {
@@ -93,7 +104,7 @@ public record Guard(
                 withFiles(lines.filter(name -> name.startsWith("coll_")), here::resolve)));
     }
 
-    /** That which a job with these parameters has, if they name one. */
+    /** Reads the guard.conf beside the library that these parameters name, if they name one. */
     public static Optional<Guard> of(McaSet parameters) throws IOException {
         String library = parameters.get(PARAMETER);
         return library.isEmpty()

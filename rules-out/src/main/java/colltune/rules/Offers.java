@@ -53,7 +53,7 @@ public record Offers(Origin origin, SortedMap<String, Offer> sets) {
         Path place = top.resolve(name);
         boolean released = partitions.isPresent();
         Map<String, String> files = set(name).ruleFiles();
-        String started = Guard.isGuarded(name) ? Guard.fallback(name, sets.keySet()) : name;
+        String started = Guard.fallback(name, sets.keySet());
         files.put(Deployment.PARAMETERS, set(started).parameterFile(top.resolve(started)));
         guard(top, name, released).ifPresent(guard -> files.putAll(guard.files()));
         Map<String, String> offered = new TreeMap<>();
@@ -99,7 +99,7 @@ public record Offers(Origin origin, SortedMap<String, Offer> sets) {
                 .orElseGet(() -> set(name).environment(top.resolve(name)));
     }
 
-    /** A run's set that the scripts offer to no job is a fit without layouts, and its user says which jobs get it. */
+    /** After a fit of times whose layout is not known, the scripts serve no job. The user then picks the jobs, so the guard acts in any. */
     private Optional<Guard> guard(Path top, String name, boolean released) {
         String fallback = Guard.fallback(name, sets.keySet());
         Audience audience = offer(name).audience;

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Gets a library into the ranks of a job. srun hands them the whole environment, so LD_PRELOAD is enough. mpirun takes
  * that variable to other hosts only when told to, and 4.1 aborts if a job uses both ways to tell it. So mpirun gets an
- * "agent": a script beside the library, which starts each rank. variables.sh does the same for a user's shell.
+ * "agent": a script beside the library, which starts each rank. preload.sh does the same for a user's shell.
  */
 public record Preload(Path library) {
     public static final String VARIABLE = "LD_PRELOAD";
@@ -20,6 +20,9 @@ public record Preload(Path library) {
 
     /** They name the agent to the mpirun of Open MPI 4 and 5. */
     static final List<String> AGENT_VARIABLES = List.of(AGENT_OF_4, "PRTE_MCA_odls_base_exec_agent");
+
+    /** What {@link #canName} asks of a path, for messages. */
+    public static final String PLAIN_PATH = "no blank and none of : ; , $ ! ` \" \\";
 
     /** Whether a path can stand in LD_PRELOAD and in the lists that carry it. */
     public static boolean canName(Path path) {

@@ -30,7 +30,7 @@ public final class Recording implements Closeable {
                 .filter(Preload::canName)
                 .findFirst()
                 .orElseThrow(() -> Failure.usage("LD_PRELOAD cannot name a file in " + places.getFirst()
-                        + ". Give an --out whose folder has no blank and none of : ; , $ ! ` \" \\ in its path"));
+                        + ". Give an --out whose folder has " + Preload.PLAIN_PATH + " in its path"));
         byte[] library = Libraries.read("recorder")
                 .orElseThrow(
                         () -> Failure.machine(

@@ -57,8 +57,8 @@ public record Setup(String name, String prefix, McaSet parameters) {
         // A parameter file by itself cannot load the guard.
         Optional<Guard> guard = Files.isDirectory(path) ? Guard.in(file.resolveSibling("")) : Optional.empty();
         if (guard.isPresent() && !Preload.canName(guard.get().preload().library())) {
-            throw Failure.usage("LD_PRELOAD cannot name the guard in " + name
-                    + ". It needs a path with no blank and none of : ; , $ ! ` \" \\");
+            throw Failure.usage(
+                    "LD_PRELOAD cannot name the guard in " + name + ". It needs a path with " + Preload.PLAIN_PATH);
         }
         return new Setup(name, "", guard.map(each -> each.loading(parameters)).orElse(parameters));
     }
@@ -90,7 +90,7 @@ public record Setup(String name, String prefix, McaSet parameters) {
     }
 
     boolean isGuarded() {
-        return !parameters.get(Guard.PARAMETER).isEmpty();
+        return Guard.isNamedIn(parameters);
     }
 
     /** For storing and showing. */

@@ -165,7 +165,6 @@ final class Race {
                 }
             }
             if (best < -surcharge && opening.contains(size) && proposable.contains(leader)) {
-
                 Candidates.neighbours(conditions.platform(), call(0), leader).stream()
                         .filter(choice -> isDistinct(size, choice) && policy.allows(call(0), choice))
                         .forEach(choice -> want(size, choice, 1));

@@ -151,7 +151,7 @@ public final class Proof {
     public void requireLoaded(Shape shape) {
         if (!file().isEmpty() && !isLoaded(shape)) {
             throw Failure.check("the rules are not in effect: tuned has not loaded " + file()
-                    + (testbed.base().get(Guard.PARAMETER).isEmpty()
+                    + (!Guard.isNamedIn(testbed.base())
                             ? ". 'colltune doctor' shows where its settings come from"
                             : " in a job of " + shape
                                     + ". The guard acts only under the Open MPI and in the layouts that its set was made for,"

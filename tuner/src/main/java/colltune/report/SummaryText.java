@@ -32,6 +32,7 @@ public final class SummaryText {
 
     public static String of(Summary summary) {
         List<String> lines = new ArrayList<>(List.of(verdict(summary)));
+        summary.recommended().map(SummaryText::guardedGain).ifPresent(lines::add);
         summary.rivals().forEach(rival -> lines.add(rival(rival)));
         lines.addAll(Reach.lines(summary));
         if (!summary.verified()) {
@@ -84,7 +85,7 @@ public final class SummaryText {
                 .orElse(0));
     }
 
-    /** The layouts' sets share a line where there are many, and their variants with nothing to add get none. The verdict has the recommended set. */
+    /** The layouts' sets share a line where there are many, and their variants with nothing to add get none. The recommended set has its line at the top. */
     private static List<String> extras(Summary summary) {
         List<Summary.Extra> shown = summary.extras().stream()
                 .filter(extra -> extra.rules() > 0 || !extra.name().matches(".+/.+"))
@@ -203,12 +204,10 @@ public final class SummaryText {
         if (summary.rules() > 0) {
             return Texts.count(summary.rules(), "rule") + ", " + headline
                     + " across the measured range. At its worst point the set is " + worst(summary)
-                    + ". Brackets hold 90% intervals."
-                    + summary.recommended().map(set -> "\n" + guardedGain(set)).orElse("");
+                    + ". Brackets hold 90% intervals.";
         }
         return headline
-                + (headline.startsWith("The default") && summary.rivals().isEmpty() ? ": no rule beat it." : ".")
-                + summary.recommended().map(set -> "\n" + guardedGain(set)).orElse("");
+                + (headline.startsWith("The default") && summary.rivals().isEmpty() ? ": no rule beat it." : ".");
     }
 
     public static String guardedGain(Summary.Extra set) {

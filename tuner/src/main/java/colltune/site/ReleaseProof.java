@@ -67,18 +67,16 @@ record ReleaseProof(Site site, Machine machine, Testbed testbed, Settings settin
         if (Path.of(file).startsWith(site.path().resolve(HardwareKind.FOLDER))) {
             return Optional.empty();
         }
-        boolean guarded = Guard.isGuarded(folder);
         Path expected = site.releases()
                 .folder(release)
-                .resolve(guarded ? Guard.fallback(folder, sets.all().keySet()) : folder)
+                .resolve(Guard.fallback(folder, sets.all().keySet()))
                 .resolve(Deployment.RULES);
         if (!file.equals(expected.toString())) {
             throw Failure.check("release " + release + " is not in effect: a job of " + shape + " that sources "
                     + script + " gets " + (file.isEmpty() ? "no rules" : file) + " instead of " + expected);
         }
         // A script that cannot preload the guard says so to its user.
-        return Optional.of(loading)
-                .filter(_ -> !guarded || !loading.get(Guard.PARAMETER).isEmpty());
+        return Optional.of(loading).filter(_ -> !Guard.isGuarded(folder) || Guard.isNamedIn(loading));
     }
 
     /** The parameters that a script gives a job of this layout in a fresh shell. */

@@ -70,7 +70,7 @@ record ReleaseSets(SortedMap<String, Deployment> all, Map<String, Audience> audi
 
     /** Whether a set is guarded, and holds other rules than the set that its jobs start with. */
     boolean needsTheGuard(String folder) {
-        return Guard.isGuarded(folder) && !get(folder).equals(get(Guard.fallback(folder, all.keySet())));
+        return !get(folder).equals(get(Guard.fallback(folder, all.keySet())));
     }
 
     boolean gainsFromTheGuard() {

@@ -105,7 +105,7 @@ public final class Export {
     }
 
     private boolean isGuarded() {
-        return !parameters.get(Guard.PARAMETER).isEmpty();
+        return Guard.isNamedIn(parameters);
     }
 
     private String convert(RulesFile.Format format, Version usual, Consumer<String> warnings) {

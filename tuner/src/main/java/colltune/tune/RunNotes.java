@@ -17,6 +17,7 @@ import colltune.model.Observation;
 import colltune.model.Platform;
 import colltune.model.Shape;
 import colltune.model.Texts;
+import colltune.rules.Preload;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -113,7 +114,8 @@ public final class RunNotes {
     void guardDoesNotAct() {
         notes.addFirst(
                 "The guard did not act in a job here, so guarded/ gets no rules of its own from this run. It needs Open MPI 4 or 5, and an"
-                        + " output folder on a file system that allows programs, with no blank and none of : ; , $ ! ` \" \\ in its path.");
+                        + " output folder on a file system that allows programs, with " + Preload.PLAIN_PATH
+                        + " in its path.");
     }
 
     void budget(Set<Integer> skipped, boolean enough, boolean noRules) {
