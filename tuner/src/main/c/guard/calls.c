@@ -111,8 +111,9 @@ static bool is_plain(int count, handle type, handle op, handle comm) {
 static int safe_allreduce(void *in, void *out, int count, handle type, handle op, handle comm) {
     if (is_inter(comm)) return WAIT_FOR(Iallreduce, in, out, count, type, op, comm);
     int64_t bytes = count * size_of(type);
-    if (commutes(op) && count >= ranks_of(comm) && bytes >= HALVING_BYTES) return RUN(allreduce_intra_redscat_allgather, in, out, count, type, op);
-    if (!LINEAR_ALLREDUCE(ranks_of(comm), bytes)) return RUN(allreduce_intra_recursivedoubling, in, out, count, type, op);
+    int ranks = ranks_of(comm);
+    if (bytes >= HALVING_BYTES && count >= ranks && commutes(op)) return RUN(allreduce_intra_redscat_allgather, in, out, count, type, op);
+    if (!LINEAR_ALLREDUCE(ranks, bytes)) return RUN(allreduce_intra_recursivedoubling, in, out, count, type, op);
     int code = RUN(reduce_intra_basic_linear, in == IN_PLACE_BUFFER && rank_in(comm) ? out : in, out, count, type, op, 0);
     return code ? code : mpi.Bcast(out, count, type, 0, comm);
 }
@@ -126,16 +127,35 @@ static int binomial_reduce(void *in, void *out, int count, handle type, handle o
     return failed ? fail(comm, ERR_OTHER) : 0;
 }
 
+/* Room for some elements. The address to give to MPI is that of the room less the datatype's true lower bound. */
+static char *room_for(int count, handle type) {
+    struct extents of = extents_of(type);
+    return malloc(of.true_extent + (count - 1) * of.extent);
+}
+
 /* libnbc's Ireduce writes outside its buffers if a datatype does not start at zero. So then all ranks get the result. */
 static int safe_reduce(void *in, void *out, int count, handle type, handle op, int root, handle comm) {
-    if (!is_inter(comm) && LINEAR_REDUCE(ranks_of(comm))) return RUN(reduce_intra_basic_linear, in, out, count, type, op, root);
-    if (!is_inter(comm) && commutes(op)) return binomial_reduce(in, out, count, type, op, root, comm);
-    if (is_inter(comm) || starts_at_zero(type)) return WAIT_FOR(Ireduce, in, out, count, type, op, root, comm);
+    if (is_inter(comm)) return WAIT_FOR(Ireduce, in, out, count, type, op, root, comm);
+    if (LINEAR_REDUCE(ranks_of(comm))) return RUN(reduce_intra_basic_linear, in, out, count, type, op, root);
+    if (commutes(op)) return binomial_reduce(in, out, count, type, op, root, comm);
+    if (starts_at_zero(type)) return WAIT_FOR(Ireduce, in, out, count, type, op, root, comm);
     if (rank_in(comm) == root) return safe_allreduce(in, out, count, type, op, comm);
-    struct extents of = extents_of(type);
-    char *spare = malloc(of.true_extent + (count - 1) * of.extent);
-    int code = spare ? safe_allreduce(in, spare - of.true_lower, count, type, op, comm) : fail(comm, ERR_NO_MEM);
+    char *spare = room_for(count, type);
+    int code = spare ? safe_allreduce(in, spare - extents_of(type).true_lower, count, type, op, comm) : fail(comm, ERR_NO_MEM);
     free(spare);
+    return code;
+}
+
+/* As in Open MPI's built-in table, an operation that does not commute is reduced to rank 0, which scatters the result. */
+static int safe_reduce_scatter_block(void *in, void *out, int count, handle type, handle op, handle comm) {
+    int64_t all = (int64_t)count * ranks_of(comm);
+    if (commutes(op) || all > INT_MAX) return RUN(reduce_scatter_block_intra_butterfly, in, out, count, type, op);
+    char *room = room_for(rank_in(comm) == 0 ? all : 1, type);
+    if (!room) return fail(comm, ERR_NO_MEM);
+    char *whole = room - extents_of(type).true_lower;
+    int code = safe_reduce(in == IN_PLACE_BUFFER ? out : in, whole, all, type, op, 0, comm);
+    if (!code) code = mpi.Scatter(whole, count, type, out, count, type, 0, comm);
+    free(room);
     return code;
 }
 
@@ -224,8 +244,7 @@ GUARD(Reduce_scatter, (void *in, void *out, int *counts, handle type, handle op)
 }
 
 GUARD(Reduce_scatter_block, (void *in, void *out, int count, handle type, handle op), (in, out, count, type, op)) {
-    return is_plain(count, type, op, comm) || is_inter(comm) ? real(in, out, count, type, op, comm)
-                                                             : RUN(reduce_scatter_block_intra_butterfly, in, out, count, type, op);
+    return (is_plain(count, type, op, comm) || is_inter(comm) ? real : safe_reduce_scatter_block)(in, out, count, type, op, comm);
 }
 
 /* Every algorithm of these is right for every call. They pass the guard only to reach the rules of wide_world. */
@@ -239,6 +258,8 @@ UNCHANGED(Alltoallv, (void *in, int *in_counts, int *in_offsets, handle in_type,
           (in, in_counts, in_offsets, in_type, out, out_counts, out_offsets, out_type))
 
 GUARD(Bcast, (void *buffer, int count, handle type, int root), (buffer, count, type, root)) {
+    /* No rule cuts a message between two ranks. */
+    if (ranks_of(comm) == 2 && !is_inter(comm)) return real(buffer, count, type, root, comm);
     int64_t length = (int64_t)count * plain_size(type), done = 0;
     if (length > 0 && length <= PIECE) return real(buffer, length, mpi.byte, root, comm);
     if (count < 0 || !is_type(type) || root == PROC_NULL) return real(buffer, count, type, root, comm);

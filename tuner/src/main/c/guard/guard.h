@@ -39,6 +39,7 @@
     F(Request_free, handle *) \
     F(Wait, handle *, void *) \
     F(Bcast, void *, int, handle, int, handle) \
+    F(Scatter, void *, int, handle, void *, int, handle, int, handle) \
     F(Iallgather, void *, int, handle, void *, int, handle, handle, handle *) \
     F(Iallreduce, void *, void *, int, handle, handle, handle, handle *) \
     F(Ireduce, void *, void *, int, handle, handle, int, handle, handle *)

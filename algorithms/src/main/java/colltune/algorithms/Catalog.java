@@ -222,7 +222,20 @@ public final class Catalog {
         return needs;
     }
 
-    /** The same for a rule, which also brings in the lookup of the message size. */
+    /**
+     * Whether a choice is of use on this many ranks. Two ranks have nobody to pass a piece on to, so no rule cuts their
+     * broadcast. The guard relies on that, and spares them a packing that could double their time.
+     */
+    public static boolean suits(Collective collective, Choice choice, int ranks) {
+        return find(collective, choice.algorithm())
+                        .filter(known -> known.runsOn(ranks))
+                        .isPresent()
+                && (collective != Collective.BCAST
+                        || ranks > 2
+                        || needs(collective, choice).isEmpty());
+    }
+
+    /** Like {@link #needs}, for a rule, which also brings in the lookup of the message size. */
     public static Set<Assumption> needsInRange(Collective collective, Choice choice) {
         Set<Assumption> needs = needs(collective, choice);
         if (HanChoices.isNumbered(choice) && collective.has(Collective.Trait.LOOKS_UP_IGNORED_TYPE)) {

@@ -87,13 +87,14 @@ public record Guard(
             return Optional.empty();
         }
         McaSet lines = McaFile.read(file);
-        if (!lines.get("jobs").matches("(\\d{1,10} ){3}\\d{1,10}")
+        String[] numbers = lines.get("jobs").split(" ");
+        if (numbers.length != 4
+                || !Arrays.stream(numbers)
+                        .allMatch(number -> number.matches("\\d{1,10}") && Long.parseLong(number) <= Integer.MAX_VALUE)
                 || lines.get("replaces").isEmpty()) {
             throw new RulesException(file + " is damaged: it does not say which jobs and rules the guard is for");
         }
-        int[] jobs = Arrays.stream(lines.get("jobs").split(" "))
-                .mapToInt(Integer::parseInt)
-                .toArray();
+        int[] jobs = Arrays.stream(numbers).mapToInt(Integer::parseInt).toArray();
         Path here = folder.toRealPath();
         return Optional.of(new Guard(
                 here,

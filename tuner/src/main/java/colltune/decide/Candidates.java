@@ -26,7 +26,7 @@ public final class Candidates {
             if (algorithm.parameters().contains(Parameter.HAN_SEGSIZE)) {
                 choices.add(plain);
                 choices.addAll(neighbours(platform, call, plain));
-            } else if (algorithm.runsOn(call.ranks())) {
+            } else {
                 // Segmented ring without a segment size is just ring.
                 boolean needsSegments =
                         !Fallback.chain(call.withBytes(1L << 40), plain).isEmpty();
@@ -36,7 +36,8 @@ public final class Candidates {
                 segments.forEach(segment -> choices.add(plain.with(Parameter.SEGSIZE, segment)));
             }
         }
-        choices.removeIf(choice -> platform.fault(collective, choice).isPresent());
+        choices.removeIf(choice ->
+                platform.fault(collective, choice).isPresent() || !Catalog.suits(collective, choice, call.ranks()));
         return choices;
     }
 

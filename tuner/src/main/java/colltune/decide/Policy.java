@@ -30,8 +30,8 @@ public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate
     /** Whether a choice is safe, and can be deployed just as it was measured. */
     public boolean allows(Call call, Choice choice) {
         Collective collective = call.collective();
-        return platform.candidates(call).stream()
-                        .anyMatch(known -> known.id() == choice.algorithm() && known.runsOn(call.ranks()))
+        return platform.candidates(call).stream().anyMatch(known -> known.id() == choice.algorithm())
+                && Catalog.suits(collective, choice, call.ranks())
                 && plan.assumed().containsAll(platform.needs(collective, choice))
                 && !journal.bars(collective, choice)
                 && platform.fault(collective, choice).isEmpty()

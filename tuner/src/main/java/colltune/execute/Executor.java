@@ -8,6 +8,7 @@ import colltune.model.Journal;
 import colltune.model.Shape;
 import colltune.model.Status;
 import colltune.probe.Contender;
+import colltune.probe.CoreLimit;
 import colltune.probe.Plan;
 import colltune.probe.Task;
 import colltune.rules.McaSet;
@@ -55,7 +56,7 @@ public final class Executor implements AutoCloseable {
     private McaSet pinned = McaSet.EMPTY;
     private @Nullable Live live;
     private boolean narrowed;
-    private int cores = Integer.MAX_VALUE;
+    private CoreLimit cores = CoreLimit.NONE;
     private int launches;
     private long peakResidentKib;
 
@@ -285,7 +286,7 @@ public final class Executor implements AutoCloseable {
                     requireNonNull(live).job().ask(plan, deadline, report -> attempt.accept(report, now()));
             attempt.placement().ifPresent(placement -> {
                 placements.put(shape, placement);
-                cores = Math.min(cores, placement.capacity());
+                cores = cores.and(placement.cores());
             });
             peakResidentKib = Math.max(peakResidentKib, attempt.residentKib());
             finished = outcome.ending() == Cluster.Ending.FINISHED;

@@ -159,16 +159,21 @@ public final class LegalityCheck {
                     .toList()) {
                 int most = HanChoices.reachesHansReduce(call, algorithm.id()) ? withoutHan : ranks;
                 List<Integer> counts = Stream.concat(RANK_COUNTS.stream(), Stream.of(ranks))
-                        .filter(count -> count <= most && algorithm.runsOn(count))
+                        .filter(count -> count <= most)
                         .distinct()
                         .toList();
                 variants(platform, call, algorithm)
                         .filter(choice -> platform.fault(collective, choice).isEmpty())
                         .forEach(choice -> tasks.add(new Task.LegalCalls(
-                                collective, new Contender.Forced(choice), counts, kinds.of(collective, choice))));
+                                collective,
+                                new Contender.Forced(choice),
+                                counts.stream()
+                                        .filter(count -> Catalog.suits(collective, choice, count))
+                                        .toList(),
+                                kinds.of(collective, choice))));
             }
         }
-        tasks.removeIf(task -> task.kinds().isEmpty());
+        tasks.removeIf(task -> task.kinds().isEmpty() || task.rankCounts().isEmpty());
         return tasks;
     }
 

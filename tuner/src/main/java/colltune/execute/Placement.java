@@ -1,5 +1,6 @@
 package colltune.execute;
 
+import colltune.probe.CoreLimit;
 import colltune.probe.Report;
 import java.util.BitSet;
 import java.util.Collections;
@@ -73,42 +74,46 @@ public record Placement(List<Report.Rank> ranks) {
                 .findFirst();
     }
 
-    /** How many ranks a host can run at once. Only a launch that has too few cores shows a limit. */
-    int capacity() {
-        return sharedCores().isEmpty()
-                ? Integer.MAX_VALUE
-                : byHost().values().stream()
-                        .mapToInt(own -> (int) own.stream()
+    /** Only a machine that has too few cores for this launch shows a limit. */
+    public CoreLimit cores() {
+        return ranks.stream().collect(Collectors.groupingBy(Report.Rank::machine)).values().stream()
+                .filter(own -> sharedCores(own).isPresent())
+                .map(own -> new CoreLimit(
+                        (int) own.stream()
                                 .flatMapToInt(rank -> rank.cores().stream())
                                 .distinct()
-                                .count())
-                        .min()
-                        .orElseThrow();
+                                .count(),
+                        (int) own.stream().map(Report.Rank::host).distinct().count()))
+                .reduce(CoreLimit.NONE, CoreLimit::and);
     }
 
-    /** Names the first group of ranks that has fewer cores than members. */
+    /** Names the first group of a host's ranks that has fewer cores than members. */
     public Optional<String> sharedCores() {
-        for (List<Report.Rank> neighbours : byHost().values()) {
-            Map<Integer, List<Report.Rank>> byFirstCore = neighbours.stream()
-                    .collect(Collectors.groupingBy(rank -> rank.cores().nextSetBit(0)));
-            for (BitSet cores :
-                    neighbours.stream().map(Report.Rank::cores).distinct().toList()) {
-                List<Integer> confined = cores.stream()
-                        .boxed()
-                        .flatMap(core -> byFirstCore.getOrDefault(core, List.of()).stream())
-                        .filter(rank -> rank.cores().stream().allMatch(cores::get))
-                        .map(Report.Rank::rank)
-                        .sorted()
-                        .toList();
-                if (confined.size() > cores.cardinality()) {
-                    String who = confined.size() == 2
-                            ? "ranks " + confined.getFirst() + " and " + confined.getLast()
-                            : confined.size() + " ranks";
-                    String where =
-                            cores.cardinality() == 1 ? "core " + cores.nextSetBit(0) : cores.cardinality() + " cores";
-                    return Optional.of(who + " share " + where + " on "
-                            + neighbours.getFirst().host());
-                }
+        return byHost().values().stream()
+                .flatMap(own -> sharedCores(own).stream())
+                .findFirst();
+    }
+
+    private static Optional<String> sharedCores(List<Report.Rank> neighbours) {
+        Map<Integer, List<Report.Rank>> byFirstCore = neighbours.stream()
+                .collect(Collectors.groupingBy(rank -> rank.cores().nextSetBit(0)));
+        for (BitSet cores :
+                neighbours.stream().map(Report.Rank::cores).distinct().toList()) {
+            List<Integer> confined = cores.stream()
+                    .boxed()
+                    .flatMap(core -> byFirstCore.getOrDefault(core, List.of()).stream())
+                    .filter(rank -> rank.cores().stream().allMatch(cores::get))
+                    .map(Report.Rank::rank)
+                    .sorted()
+                    .toList();
+            if (confined.size() > cores.cardinality()) {
+                String who = confined.size() == 2
+                        ? "ranks " + confined.getFirst() + " and " + confined.getLast()
+                        : confined.size() + " ranks";
+                String where =
+                        cores.cardinality() == 1 ? "core " + cores.nextSetBit(0) : cores.cardinality() + " cores";
+                return Optional.of(
+                        who + " share " + where + " on " + neighbours.getFirst().host());
             }
         }
         return Optional.empty();

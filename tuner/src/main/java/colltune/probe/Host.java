@@ -34,7 +34,8 @@ public final class Host {
                 cores,
                 checksum(files),
                 processor(),
-                network());
+                network(),
+                text("/proc/sys/kernel/random/boot_id"));
     }
 
     private static String processor() {

@@ -8,10 +8,10 @@ import java.util.List;
  *
  * @param seconds no work is begun after this long. Each turn may take an equal share of what is left
  * @param careful announce every batch, so that a fault in the timed rounds names its contender
- * @param cores how many ranks a host can run at once
+ *
  * @param parts in the order of their turns
  */
-public record Plan(Datatype type, long seed, double seconds, boolean careful, int cores, List<Part> parts) {
+public record Plan(Datatype type, long seed, double seconds, boolean careful, CoreLimit cores, List<Part> parts) {
     /** What one team does. The teams of a turn work at once, while all other ranks sleep. Tasks are numbered through the whole plan. */
     public record Part(int turn, Team team, int firstTask, List<Task> tasks) {}
 

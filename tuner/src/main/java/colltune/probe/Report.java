@@ -13,8 +13,17 @@ public sealed interface Report {
      * @param cores the physical cores that it may use
      * @param checksum of the plan's files; 0 for each that cannot be read
      * @param network the PCI device ids of its host's InfiniBand and other RDMA adapters
+     * @param machine tells the running kernel from all others
      */
-    record Rank(int rank, int worldSize, String host, BitSet cores, long checksum, String processor, String network)
+    record Rank(
+            int rank,
+            int worldSize,
+            String host,
+            BitSet cores,
+            long checksum,
+            String processor,
+            String network,
+            String machine)
             implements Report {}
 
     /** Work on a contender starts. Contender -1 stands for all of them, in the timed rounds. */

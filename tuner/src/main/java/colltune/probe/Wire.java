@@ -52,8 +52,14 @@ public final class Wire {
             part.tasks().forEach(task -> text.append(' ').append(encode(task, numbers)));
             text.append('\n');
         }
-        StringBuilder head = new StringBuilder(
-                join(',', plan.type().name(), plan.seed(), plan.seconds(), plan.careful(), plan.cores()));
+        StringBuilder head = new StringBuilder(join(
+                ',',
+                plan.type().name(),
+                plan.seed(),
+                plan.seconds(),
+                plan.careful(),
+                plan.cores().perMachine(),
+                plan.cores().hostsPerMachine()));
         for (Rules rules : numbers.keySet()) {
             head.append(' ').append(join(',', hex(rules.tuned()), hex(rules.han())));
             rules.variables().forEach((name, value) -> head.append(',').append(join(',', name, value)));
@@ -150,7 +156,7 @@ public final class Wire {
                 Long.parseLong(head[1]),
                 Double.parseDouble(head[2]),
                 Boolean.parseBoolean(head[3]),
-                number(head[4]),
+                new CoreLimit(number(head[4]), number(head[5])),
                 parts);
     }
 
@@ -242,7 +248,8 @@ public final class Wire {
                             "x" + HexFormat.of().formatHex(rank.cores().toByteArray()),
                             rank.checksum(),
                             hex(rank.processor()),
-                            hex(rank.network()));
+                            hex(rank.network()),
+                            hex(rank.machine()));
         }
         return MARK
                 + (report instanceof Report.End end
@@ -277,7 +284,8 @@ public final class Wire {
                                     BitSet.valueOf(HexFormat.of().parseHex(f[4].substring(1))),
                                     Long.parseLong(f[5]),
                                     text(f[6]),
-                                    text(f[7]));
+                                    text(f[7]),
+                                    text(f[8]));
                         case "end" -> new Report.End(Long.parseLong(f[1]));
                         case "abort" -> new Report.Abort(line.substring(mark + MARK.length() + "abort ".length()));
                         default -> null;

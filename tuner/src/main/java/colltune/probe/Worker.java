@@ -66,7 +66,7 @@ final class Worker {
         Memory receive = Memory.map(mpi, inspected.receive());
         Stopwatch stopwatch = new Stopwatch(
                 plan,
-                part.team().perHost() > plan.cores(),
+                plan.cores().areSharedIn(part.team()),
                 new Heap(mpi),
                 styled,
                 loop,

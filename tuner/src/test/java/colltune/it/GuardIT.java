@@ -67,7 +67,7 @@ class GuardIT {
         RuleTable read = RulesFile.parse(WIDEST, mpi.version()).table();
         RuleTable table = RuleTable.EMPTY;
         for (Collective collective : read.steered()) {
-            table = table.with(collective, 2, 9, read.block(collective, 2));
+            table = table.with(collective, collective == Collective.BCAST ? 3 : 2, 9, read.block(collective, 2));
         }
         return Platform.assumed(mpi.version()).complete(table, McaSet.EMPTY);
     }
@@ -118,7 +118,7 @@ class GuardIT {
 
     @Test
     void messagesOfOver2GibArriveWhole() throws IOException {
-        mpirun(Mpi.V4, write(Mpi.V4, HandMade.ONE_HOST, widest(Mpi.V4)), "-np 2 %s", Mpi.V4.compile("huge"));
+        mpirun(Mpi.V4, write(Mpi.V4, HandMade.ONE_HOST, widest(Mpi.V4)), "-np 3 %s", Mpi.V4.compile("huge"));
     }
 
     @Test

@@ -11,6 +11,7 @@ import colltune.model.Shape;
 import colltune.model.Style;
 import colltune.platform.Machine;
 import colltune.probe.Contender;
+import colltune.probe.CoreLimit;
 import colltune.probe.Plan;
 import colltune.probe.Task;
 import colltune.probe.Team;
@@ -76,7 +77,12 @@ class LostHostIT {
         private static String fill(Cluster cluster) {
             Task timing = new Task.Timing(Collective.ALLREDUCE, 2, 8, Style.PLAIN, List.of(Contender.CONFIGURED));
             Plan plan = new Plan(
-                    Datatype.INT, 1, 600, false, 1, List.of(new Plan.Part(0, Team.leading(2), 0, List.of(timing))));
+                    Datatype.INT,
+                    1,
+                    600,
+                    false,
+                    CoreLimit.NONE,
+                    List.of(new Plan.Part(0, Team.leading(2), 0, List.of(timing))));
             try (Cluster.LiveJob job =
                     cluster.start(new Cluster.Launch(new Shape(cluster.slots(), 0), McaSet.EMPTY, false))) {
                 Cluster.Outcome outcome = job.ask(plan, cluster.now() + 120, _ -> {});

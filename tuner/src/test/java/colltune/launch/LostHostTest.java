@@ -6,6 +6,7 @@ import colltune.algorithms.Datatype;
 import colltune.execute.Cluster;
 import colltune.launch.LaunchOptions.Launcher;
 import colltune.model.Shape;
+import colltune.probe.CoreLimit;
 import colltune.probe.Plan;
 import colltune.rules.McaSet;
 import colltune.rules.Shell;
@@ -125,7 +126,7 @@ class LostHostTest {
         assertThat(cluster.dropLostHosts()).isEmpty();
         assertThat(cluster.hosts()).isEqualTo(2);
         assertThat(cluster.slots()).isEqualTo(3);
-        Plan plan = new Plan(Datatype.INT, 1, 600, false, 1, List.of());
+        Plan plan = new Plan(Datatype.INT, 1, 600, false, CoreLimit.NONE, List.of());
         try (Cluster.LiveJob job = cluster.start(new Cluster.Launch(new Shape(3, 0), McaSet.EMPTY, false))) {
             assertThat(job.ask(plan, cluster.now() + 20, _ -> {}).log().getFirst())
                     .startsWith("-np 3 --host n1:2,n3:1 /bin/sh");

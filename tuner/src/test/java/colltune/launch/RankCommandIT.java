@@ -9,6 +9,7 @@ import colltune.launch.LaunchOptions.RankBinding;
 import colltune.model.Shape;
 import colltune.model.Style;
 import colltune.probe.Contender;
+import colltune.probe.CoreLimit;
 import colltune.probe.Plan;
 import colltune.probe.Task;
 import colltune.probe.Team;
@@ -42,7 +43,7 @@ class RankCommandIT {
                 1,
                 600,
                 false,
-                1,
+                CoreLimit.NONE,
                 List.of(new Plan.Part(0, Team.leading(1), 0, Collections.nCopies(60, timing))));
         List<String> rank = new ArrayList<>(new RankCommand(Mpi.V4.installation(), Mpi.V4.options(binding))
                 .of(new Cluster.Launch(new Shape(1, 0), McaSet.EMPTY, false)));

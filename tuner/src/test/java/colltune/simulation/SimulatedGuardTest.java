@@ -15,6 +15,7 @@ import colltune.probe.CallKind;
 import colltune.report.SummaryText;
 import colltune.rules.Deployment;
 import colltune.rules.Guard;
+import colltune.rules.RuleTable;
 import colltune.rules.RulesFile;
 import colltune.site.Nightly;
 import colltune.store.Summary;
@@ -119,6 +120,24 @@ class SimulatedGuardTest {
                         .block(Collective.BCAST, 8)
                         .at(0))
                 .isEqualTo(Choice.DEFAULT);
+    }
+
+    @Test
+    void noSetCutsABroadcastBetweenTwoRanks() throws IOException {
+        Path times = Files.writeString(
+                folder.resolve("times.csv"),
+                "collective,ranks,bytes,algorithm,segsize,usec\n"
+                        + Stream.of("2,4096", "2,8192", "2,16384", "3,4096", "3,8192", "3,16384")
+                                .map(point -> "bcast,%s,0,0,100\nbcast,%s,3,1024,10\n".formatted(point, point))
+                                .collect(joining()));
+        Cli.offline("fit %s --target 4.1.4 --out %s", times, folder.resolve("fit"))
+                .succeeded();
+        RuleTable table = RulesFile.read(folder.resolve("fit/guarded/tuned.rules"), cluster.version)
+                .table();
+        assertThat(Stream.of(2, 3)
+                        .map(ranks ->
+                                table.block(Collective.BCAST, ranks).at(8192).segsize()))
+                .containsExactly(0, 1024);
     }
 
     @Test
