@@ -38,7 +38,7 @@ final class Caveats {
 
     private static final String UNKNOWN_LAYOUT =
             "Not all of the input says how its ranks were spread over hosts, and a rule for one layout can slow another down."
-                    + " So env.sh, the modules and the prolog offer the sets to no job, and the guard loads no rules. You can load the top-level mca-params.conf yourself."
+                    + " So env.sh, the modules and the prolog offer the sets to no job; load their mca-params.conf yourself, and for guarded/ put its start-rank before the program."
                     + " To state the layout, add a column ppn or nodes, or pass the file through 'colltune import --ppn N'."
                     + " On one host, N is the largest rank count.";
 
