@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -167,6 +168,17 @@ public final class Profile implements Ratios {
                     ? Estimate.UNKNOWN
                     : asUsed.isKnown() ? asUsed : own.isKnown() ? own : between(size, choice);
         });
+    }
+
+    /** A choice's time in microseconds, at any size between those that were timed. */
+    OptionalDouble usec(long size, Choice choice) {
+        Long left = sizes().floor(size);
+        Long right = sizes().ceiling(size);
+        Estimate ratio = estimate(size, choice);
+        return left == null || right == null || !ratio.isKnown()
+                ? OptionalDouble.empty()
+                : OptionalDouble.of(Math.exp(
+                        level(left) + share(left, size, right) * (level(right) - level(left)) + ratio.value()));
     }
 
     /** Of two launches that lie far apart one was disturbed, and nothing says which. The next timed size casts the third vote. */

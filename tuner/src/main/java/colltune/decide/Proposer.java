@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.toSet;
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.HanChoices;
 import colltune.algorithms.Owner;
 import colltune.algorithms.Steps;
 import colltune.model.Demand;
@@ -118,9 +119,13 @@ public final class Proposer {
                 Collective collective = own.getFirst().call().collective();
                 RuleTable soFar = table;
                 IdentityHashMap<Block, Map<Choice, Steps<Boolean>>> closed = new IdentityHashMap<>();
-                own.forEach(block -> closed.put(block, closed(block, toBeat, soFar)));
-                BiFunction<Block, Predicate<Choice>, BlockFit> fitting =
-                        (block, allowed) -> fit(block, toBeat, requireNonNull(closed.get(block)), allowed);
+                RuleTable forSteps = !plan.isTop() && owner == Owner.HAN
+                        ? soFar.layer(Owner.TUNED).except(base)
+                        : RuleTable.EMPTY;
+                own.forEach(block ->
+                        closed.put(block, closed(block, toBeat, soFar, block.isMeasured() && !forSteps.isEmpty())));
+                BiFunction<Block, Predicate<Choice>, BlockFit> fitting = (block, allowed) ->
+                        fit(block, toBeat, requireNonNull(closed.get(block)), allowed, base, forSteps);
                 Predicate<Choice> allowed = new ProcessWideValues(
                                 fit,
                                 collective,
@@ -141,8 +146,8 @@ public final class Proposer {
         return table;
     }
 
-    /** The choices that a block may get, each with the sizes at which it cannot be had. */
-    private Map<Choice, Steps<Boolean>> closed(Block block, RuleTable toBeat, RuleTable table) {
+    /** The choices that a block may get, each with the sizes at which it cannot be had. With rules of its own for han's steps, a set may take {@code simple} where its parent has not. */
+    private Map<Choice, Steps<Boolean>> closed(Block block, RuleTable toBeat, RuleTable table, boolean ownSteps) {
         Map<Choice, Steps<Boolean>> losses = new HashMap<>();
         block.witnesses()
                 .forEach(series -> fit.losses(series, experiments, plan::uses)
@@ -153,7 +158,10 @@ public final class Proposer {
         for (Choice choice : block.layouts().stream()
                 .flatMap(layout -> layout.choices().stream())
                 .collect(toSet())) {
-            if (block.layouts().stream().allMatch(layout -> policy.proposes(layout.call(0), choice))) {
+            if (block.layouts().stream()
+                    .allMatch(layout -> ownSteps && choice.equals(HanChoices.SIMPLE)
+                            ? policy.allows(layout.call(0), choice)
+                            : policy.proposes(layout.call(0), choice))) {
                 closed.put(
                         choice,
                         Stream.concat(
@@ -173,7 +181,14 @@ public final class Proposer {
         return closed;
     }
 
-    private BlockFit fit(Block block, RuleTable toBeat, Map<Choice, Steps<Boolean>> all, Predicate<Choice> allowed) {
+    /** {@code forSteps} are the rules that the set adds to the base, if they can steer the steps of the block's calls. */
+    private BlockFit fit(
+            Block block,
+            RuleTable toBeat,
+            Map<Choice, Steps<Boolean>> all,
+            Predicate<Choice> allowed,
+            RuleTable base,
+            RuleTable forSteps) {
         Map<Choice, Steps<Boolean>> closed = new TreeMap<>(all);
         closed.keySet().removeIf(allowed.negate());
         Steps<Choice> before = toBeat.bySize(block.call());
@@ -182,10 +197,17 @@ public final class Proposer {
                 (choice, spares) -> !plan.isTop() || !choice.isDefault()
                         ? Thresholds.WORTH_A_CHANGE
                         : spares ? -Thresholds.HARM - Thresholds.LEAST_GAIN : 0);
+        List<? extends Ratios> layouts = block.layouts().stream()
+                .map(layout -> layout instanceof Profile profile
+                                && !forSteps.isEmpty()
+                                && profile.series().shape().ppn() > 0
+                        ? new FasterSteps(fit, profile, base, forSteps)
+                        : layout)
+                .toList();
         return block.fits()
                 .computeIfAbsent(
-                        List.of(before, closed, surcharge),
-                        _ -> new BlockFit(block.layouts(), before, closed, surcharge, fit.demand()));
+                        List.of(before, closed, surcharge, forSteps),
+                        _ -> new BlockFit(layouts, before, closed, surcharge, fit.demand()));
     }
 
     private Steps<Optional<Choice>> withoutSlivers(Block block, Steps<Optional<Choice>> rules) {

@@ -85,6 +85,21 @@ class SimulatedHanTest {
     }
 
     @Test
+    void theGuardedSetTakesSimpleWhereItsOwnRuleForTheLeadersMakesItWin() throws IOException {
+        // The leaders' Allreduce is 180 of simple's 200 us. With a ring there, simple takes 60 us.
+        SimulatedCluster cluster = fourHosts((call, choice) -> call.ranks() == 2
+                ? 10
+                : call.ranks() == 4
+                        ? (choice.algorithm() == 4 ? 40 : 180)
+                        : choice.equals(HanChoices.SIMPLE) ? 200 : choice.equals(DOUBLING) ? 100 : 200);
+        grid = new Grid(64, 2048, Datatype.INT);
+        Sets sets = tune(cluster, Collective.ALLREDUCE).sets();
+        assertThat(Stream.of(sets.top(), sets.optIn().get(SetPlan.GUARDED))
+                        .map(set -> at(cluster, set, Collective.ALLREDUCE, EIGHT, 1000)))
+                .containsExactly(DOUBLING, HanChoices.SIMPLE);
+    }
+
+    @Test
     void whatHansDefaultGainsThroughItsStepsCountsInTheSpeedup() throws IOException {
         // The leaders' bcast is 90 of han's 120 us, and a rule takes 60 us off that.
         SimulatedCluster cluster = fourHosts((call, choice) -> call.ranks() == 2

@@ -1,0 +1,92 @@
+package colltune.decide;
+
+import colltune.algorithms.Call;
+import colltune.algorithms.Choice;
+import colltune.algorithms.HanChoices;
+import colltune.model.HanSteps;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.rules.HanRules;
+import colltune.rules.RuleTable;
+import colltune.stats.Estimate;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.Set;
+
+/**
+ * A series under han, as it is expected to be in a set that has faster rules for han's steps than its parent. The search
+ * times han's {@code simple} with the top-level rules alone. If that takes 9 ms, of which the leaders' Allreduce takes 7 ms,
+ * and the guarded set's ring does that Allreduce in 2 ms, then {@code simple} should take 4 ms there. The judge times it.
+ */
+record FasterSteps(Fit fit, Profile profile, RuleTable parent, RuleTable added) implements Ratios {
+    @Override
+    public Estimate estimate(long size, Choice choice) {
+        Estimate timed = profile.estimate(size, choice);
+        OptionalDouble whole = profile.usec(size, choice);
+        if (choice.algorithm() != HanChoices.SIMPLE.algorithm() || whole.isEmpty()) {
+            return timed;
+        }
+        double saved = 0;
+        double left = 0;
+        for (HanSteps.Step step :
+                fit.standard().steps(call(size), series().shape().stated(), HanChoices.name(choice))) {
+            Call call = step.call();
+            Optional<Profile> alone = fit.profile(new Series(
+                    call.collective(),
+                    new Shape(
+                            call.ranks(),
+                            step.level() == HanRules.Level.INTRA_NODE
+                                    ? series().shape().ppn()
+                                    : 1)));
+            OptionalDouble before = alone.map(each -> each.usec(call.bytes(), parent.lookup(call)))
+                    .orElse(OptionalDouble.empty());
+            OptionalDouble after = alone.map(each -> each.usec(
+                            call.bytes(), added.lookup(call).isDefault() ? parent.lookup(call) : added.lookup(call)))
+                    .orElse(OptionalDouble.empty());
+            if (before.isPresent() && after.isPresent()) {
+                saved += before.getAsDouble() - after.getAsDouble();
+                left = Math.max(left, after.getAsDouble());
+            }
+        }
+        // A call takes no less than its longest step.
+        double share = Math.clamp(1 - saved / whole.getAsDouble(), Math.min(1, left / whole.getAsDouble()), 1);
+        return new Estimate(timed.value() + Math.log(share), timed.error(), timed.freedom(), timed.launches());
+    }
+
+    @Override
+    public Series series() {
+        return profile.series();
+    }
+
+    @Override
+    public Call call(long size) {
+        return profile.call(size);
+    }
+
+    @Override
+    public NavigableSet<Long> sizes() {
+        return profile.sizes();
+    }
+
+    @Override
+    public Set<Choice> choices() {
+        return profile.choices();
+    }
+
+    @Override
+    public List<Long> switches() {
+        return profile.switches();
+    }
+
+    @Override
+    public boolean isDefaultAt(long size, Choice choice) {
+        return profile.isDefaultAt(size, choice);
+    }
+
+    @Override
+    public double noise(long size) {
+        return profile.noise(size);
+    }
+}
