@@ -131,7 +131,7 @@
               <goal>exec</goal>
             </goals>
             <configuration>
-              <commandlineArgs>-o "${libraries}/recorder-${os.arch}.so" recorder/calls.c recorder/handles.c recorder/table.c ${library.arguments}</commandlineArgs>
+              <commandlineArgs>-o "${libraries}/recorder-${os.arch}.so" recorder/calls.c recorder/handles.c recorder/start.c recorder/table.c ${library.arguments}</commandlineArgs>
             </configuration>
           </execution>
           <execution>
@@ -142,6 +142,27 @@
             </goals>
             <configuration>
               <commandlineArgs>-o "${libraries}/guard-${os.arch}.so" guard/calls.c guard/start.c ${library.arguments}</commandlineArgs>
+            </configuration>
+          </execution>
+          <!-- The builds for Open MPI 6. -->
+          <execution>
+            <id>recorder-large</id>
+            <phase>process-classes</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <commandlineArgs>-o "${libraries}/recorder-large-${os.arch}.so" recorder/large.c recorder/calls.c recorder/handles.c recorder/start.c recorder/table.c ${library.arguments}</commandlineArgs>
+            </configuration>
+          </execution>
+          <execution>
+            <id>guard-large</id>
+            <phase>process-classes</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <commandlineArgs>-o "${libraries}/guard-large-${os.arch}.so" guard/large.c guard/calls.c guard/start.c ${library.arguments}</commandlineArgs>
             </configuration>
           </execution>
           <execution>

@@ -64,6 +64,31 @@ void *find_data(const char *name) {
     return symbol ? symbol : search_loaded(name);
 }
 
+/* Only the build with large.c defines this. */
+extern const bool wraps_large_counts __attribute__((weak, visibility("hidden")));
+
+bool has_large_counts(void) { return &wraps_large_counts != NULL; }
+
+/* Whether this build sees all collectives of the process. A program for the MPI Forum's ABI has other handles. */
+bool fits_this_mpi(void) {
+    int (*abi_version)(int *, int *) = find_function("PMPI_Abi_get_version"), major = -1;
+    if (abi_version) abi_version(&major, &(int){0});
+    return major < 0 && has_large_counts() == (find_function("PMPI_Allreduce_c") != NULL);
+}
+
+/* How a datatype was made. The usual query raises an error for one that was made with large counts. */
+int combiner_of(handle type) {
+    static void *_Atomic query;
+    if (!query) query = find_function(has_large_counts() ? "PMPI_Type_get_envelope_c" : "PMPI_Type_get_envelope");
+    int combiner;
+    int64_t unused, large = 0;
+    if (has_large_counts())
+        ((int (*)(handle, void *, void *, void *, void *, int *))query)(type, &unused, &unused, &large, &unused, &combiner);
+    else
+        ((int (*)(handle, void *, void *, void *, int *))query)(type, &unused, &unused, &unused, &combiner);
+    return large ? COMBINER_LARGE : combiner;
+}
+
 /*
  * Whether a function belongs to a profiling tool that passes the call on under this PMPI_ name, and so comes back to us.
  * Such a tool has the name among its dynamic symbols, and does not define it.

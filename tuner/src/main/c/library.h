@@ -1,6 +1,6 @@
 /*
  * What the recorder and the guard share. Both are preloaded, and neither needs mpi.h: Open MPI's handles are pointers
- * in 4.1 and 5.0 alike, and its functions are looked up when the program first calls one. Until then they do nothing,
+ * in every release, and its functions are looked up when the program first calls one. Until then they do nothing,
  * so they are harmless in mpirun and in shells.
  */
 #ifndef LIBRARY_H
@@ -16,10 +16,26 @@
 
 #define IN_PLACE_BUFFER ((void *)1)
 #define COMBINER_NAMED 0
+#define COMBINER_LARGE (-1)
 #define ERR_OTHER 16
 
 /* A communicator, datatype, operation, group or request. */
 typedef void *handle;
+
+/*
+ * Open MPI 6 has each collective twice: MPI_X takes counts as ints, and MPI_X_c takes them in 64 bits. So each library has
+ * a second build, in which large.c compiles calls.c once more. The first build must not define MPI_X_c, since mpi4py would
+ * take that as a sign that Open MPI has it.
+ */
+#ifdef LARGE
+typedef int64_t count_t;
+#define SYMBOL(name) name##_c
+#define SUFFIX "_c"
+#else
+typedef int count_t;
+#define SYMBOL(name) name
+#define SUFFIX ""
+#endif
 
 /* In a function that stands in for one of MPI, this makes "real" the next function of that name. */
 #define FIND_REAL(symbol) \
@@ -45,6 +61,9 @@ static inline uint64_t mix(uint64_t hash, uint64_t value) {
 
 void *find_function(const char *name);
 void *find_data(const char *name);
+bool has_large_counts(void);
+bool fits_this_mpi(void);
+int combiner_of(handle type);
 const char *own_path(void);
 bool calls_back(void *function, const char *profiling_name);
 int64_t nanoseconds(int clock);

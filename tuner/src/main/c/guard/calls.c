@@ -48,21 +48,19 @@ static struct extents extents_of(handle type) {
 }
 
 /* The kinds of Fortran 90 count as named, because they are predefined too. */
-static int combiner_of(handle type) {
-    int integers, addresses, types, combiner;
-    mpi.Type_get_envelope(type, &integers, &addresses, &types, &combiner);
-    return combiner >= COMBINER_F90_REAL && combiner <= COMBINER_F90_INTEGER ? COMBINER_NAMED : combiner;
+static bool is_named(int combiner) {
+    return combiner == COMBINER_NAMED || (combiner >= COMBINER_F90_REAL && combiner <= COMBINER_F90_INTEGER);
 }
 
 /* Whether its data lies in memory without gaps and in order, as far as that is quick to tell. */
 static bool is_dense(handle type) {
     int combiner = combiner_of(type), count;
     handle part;
-    if (combiner == COMBINER_NAMED) return extents_of(type).extent == size_of(type);
+    if (is_named(combiner)) return extents_of(type).extent == size_of(type);
     if (combiner != COMBINER_DUP && combiner != COMBINER_CONTIGUOUS) return false;
     mpi.Type_get_contents(type, 1, 0, 1, &count, NULL, &part);
     bool dense = is_dense(part);
-    if (combiner_of(part) != COMBINER_NAMED) mpi.Type_free(&part);
+    if (!is_named(combiner_of(part))) mpi.Type_free(&part);
     return dense;
 }
 
@@ -75,7 +73,7 @@ static int plain_size(handle type) {
     _Atomic uint64_t *entry = &known[(uintptr_t)type / 512 % 64];
     uint64_t found = *entry;
     if (found / 256 == (uintptr_t)type) return found % 256;
-    if (!is_type(type) || combiner_of(type) != COMBINER_NAMED || !is_dense(type)) return 0;
+    if (!is_type(type) || !is_named(combiner_of(type)) || !is_dense(type)) return 0;
     *entry = (uintptr_t)type * 256 + size_of(type);
     return size_of(type);
 }
@@ -101,14 +99,14 @@ static bool starts_at_zero(handle type) {
     return of.lower == 0 && of.true_lower == 0 && of.true_extent <= of.extent;
 }
 
-static bool is_plain(int count, handle type, handle op, handle comm) {
+static bool is_plain(count_t count, handle type, handle op, handle comm) {
     return count <= 0 || !is_type(type) || !op || op == mpi.op_null || (commutes(op) && (plain_size(type) || starts_at_zero(type))) ||
            size_of(type) == 0 || (ranks_of(comm) == 1 && !is_inter(comm));
 }
 
 #define RUN(algorithm, ...) (mpi.ompi_coll_base_##algorithm(__VA_ARGS__, comm, NULL) ? fail(comm, ERR_OTHER) : 0)
 
-static int safe_allreduce(void *in, void *out, int count, handle type, handle op, handle comm) {
+static int safe_allreduce(void *in, void *out, count_t count, handle type, handle op, handle comm) {
     if (is_inter(comm)) return WAIT_FOR(Iallreduce, in, out, count, type, op, comm);
     int64_t bytes = count * size_of(type);
     int ranks = ranks_of(comm);
@@ -119,7 +117,7 @@ static int safe_allreduce(void *in, void *out, int count, handle type, handle op
 }
 
 /* Only for an operation that commutes. */
-static int binomial_reduce(void *in, void *out, int count, handle type, handle op, int root, handle comm) {
+static int binomial_reduce(void *in, void *out, count_t count, handle type, handle op, int root, handle comm) {
     void *tree = ((void *(*)(handle, int))(void *)mpi.ompi_coll_base_topo_build_bmtree)(comm, root);
     if (!tree) return fail(comm, ERR_NO_MEM);
     int failed = mpi.ompi_coll_base_reduce_generic(in, out, count, type, op, root, comm, NULL, tree, count, 0);
@@ -128,13 +126,13 @@ static int binomial_reduce(void *in, void *out, int count, handle type, handle o
 }
 
 /* Room for some elements. The address to give to MPI is that of the room less the datatype's true lower bound. */
-static char *room_for(int count, handle type) {
+static char *room_for(count_t count, handle type) {
     struct extents of = extents_of(type);
     return malloc(of.true_extent + (count - 1) * of.extent);
 }
 
 /* libnbc's Ireduce writes outside its buffers if a datatype does not start at zero. So then all ranks get the result. */
-static int safe_reduce(void *in, void *out, int count, handle type, handle op, int root, handle comm) {
+static int safe_reduce(void *in, void *out, count_t count, handle type, handle op, int root, handle comm) {
     if (is_inter(comm)) return WAIT_FOR(Ireduce, in, out, count, type, op, root, comm);
     if (LINEAR_REDUCE(ranks_of(comm))) return RUN(reduce_intra_basic_linear, in, out, count, type, op, root);
     if (commutes(op)) return binomial_reduce(in, out, count, type, op, root, comm);
@@ -147,7 +145,7 @@ static int safe_reduce(void *in, void *out, int count, handle type, handle op, i
 }
 
 /* As in Open MPI's built-in table, an operation that does not commute is reduced to rank 0, which scatters the result. */
-static int safe_reduce_scatter_block(void *in, void *out, int count, handle type, handle op, handle comm) {
+static int safe_reduce_scatter_block(void *in, void *out, count_t count, handle type, handle op, handle comm) {
     int64_t all = (int64_t)count * ranks_of(comm);
     if (commutes(op) || all > INT_MAX) return RUN(reduce_scatter_block_intra_butterfly, in, out, count, type, op);
     char *room = room_for(rank_in(comm) == 0 ? all : 1, type);
@@ -167,7 +165,7 @@ static int safe_reduce_scatter_block(void *in, void *out, int count, handle type
 /* A buffer, and the bytes that stand for it: the buffer itself, or a copy. */
 struct view {
     void *buffer, *bytes;
-    int count;
+    count_t count;
     int64_t length;
     handle type;
     bool copied;
@@ -190,7 +188,7 @@ static int copy(struct view *view, bool packs, handle comm) {
     return failed ? fail(comm, ERR_OTHER) : 0;
 }
 
-static int open_view(struct view *view, void *buffer, int count, handle type, int64_t length, bool filled, handle comm) {
+static int open_view(struct view *view, void *buffer, count_t count, handle type, int64_t length, bool filled, handle comm) {
     *view = (struct view){buffer, buffer, count, length, type, length > 0 && !is_dense(type)};
     if (!view->copied) return 0;
     if (!(view->bytes = malloc(length))) return fail(comm, ERR_NO_MEM);
@@ -225,25 +223,27 @@ static int close_view(struct view *view, bool received, int code, handle comm) {
 
 #define GUARD(name, parameters, arguments) \
     static int guarded_##name(int (*real)(FIRST parameters handle), FIRST parameters handle comm); \
-    STAND_IN(MPI_##name, name, parameters, arguments, calls_back(real, "PMPI_" #name)) \
-    STAND_IN(PMPI_##name, name, parameters, arguments, false) \
+    STAND_IN(SYMBOL(MPI_##name), name, parameters, arguments, calls_back(real, "PMPI_" #name SUFFIX)) \
+    STAND_IN(SYMBOL(PMPI_##name), name, parameters, arguments, false) \
     static int guarded_##name(int (*real)(FIRST parameters handle), FIRST parameters handle comm)
 
-GUARD(Allreduce, (void *in, void *out, int count, handle type, handle op), (in, out, count, type, op)) {
+GUARD(Allreduce, (void *in, void *out, count_t count, handle type, handle op), (in, out, count, type, op)) {
     return (is_plain(count, type, op, comm) ? real : safe_allreduce)(in, out, count, type, op, comm);
 }
 
-GUARD(Reduce, (void *in, void *out, int count, handle type, handle op, int root), (in, out, count, type, op, root)) {
+GUARD(Reduce, (void *in, void *out, count_t count, handle type, handle op, int root), (in, out, count, type, op, root)) {
     return (is_plain(count, type, op, comm) ? real : safe_reduce)(in, out, count, type, op, root, comm);
 }
 
 /* On an intercommunicator, no rule reaches these two reductions. */
-GUARD(Reduce_scatter, (void *in, void *out, int *counts, handle type, handle op), (in, out, counts, type, op)) {
-    return is_plain(1, type, op, comm) || is_inter(comm) ? real(in, out, counts, type, op, comm)
-                                                         : RUN(reduce_scatter_intra_butterfly, in, out, counts, type, op);
+GUARD(Reduce_scatter, (void *in, void *out, count_t *counts, handle type, handle op), (in, out, counts, type, op)) {
+    if (is_plain(1, type, op, comm) || is_inter(comm)) return real(in, out, counts, type, op, comm);
+    /* Open MPI 6 marks an array of ints in the lowest bit of its address. */
+    uintptr_t array = (uintptr_t)counts | (has_large_counts() && sizeof *counts == sizeof(int));
+    return RUN(reduce_scatter_intra_butterfly, in, out, array, type, op);
 }
 
-GUARD(Reduce_scatter_block, (void *in, void *out, int count, handle type, handle op), (in, out, count, type, op)) {
+GUARD(Reduce_scatter_block, (void *in, void *out, count_t count, handle type, handle op), (in, out, count, type, op)) {
     return (is_plain(count, type, op, comm) || is_inter(comm) ? real : safe_reduce_scatter_block)(in, out, count, type, op, comm);
 }
 
@@ -251,13 +251,15 @@ GUARD(Reduce_scatter_block, (void *in, void *out, int count, handle type, handle
 #define UNCHANGED(name, parameters, arguments) \
     GUARD(name, parameters, arguments) { return real(FIRST arguments comm); }
 
+#ifndef LARGE
 UNCHANGED(Barrier, (), ())
-UNCHANGED(Scan, (void *in, void *out, int count, handle type, handle op), (in, out, count, type, op))
-UNCHANGED(Exscan, (void *in, void *out, int count, handle type, handle op), (in, out, count, type, op))
-UNCHANGED(Alltoallv, (void *in, int *in_counts, int *in_offsets, handle in_type, void *out, int *out_counts, int *out_offsets, handle out_type),
+#endif
+UNCHANGED(Scan, (void *in, void *out, count_t count, handle type, handle op), (in, out, count, type, op))
+UNCHANGED(Exscan, (void *in, void *out, count_t count, handle type, handle op), (in, out, count, type, op))
+UNCHANGED(Alltoallv, (void *in, count_t *in_counts, count_t *in_offsets, handle in_type, void *out, count_t *out_counts, count_t *out_offsets, handle out_type),
           (in, in_counts, in_offsets, in_type, out, out_counts, out_offsets, out_type))
 
-GUARD(Bcast, (void *buffer, int count, handle type, int root), (buffer, count, type, root)) {
+GUARD(Bcast, (void *buffer, count_t count, handle type, int root), (buffer, count, type, root)) {
     /* No rule cuts a message between two ranks. */
     if (ranks_of(comm) == 2 && !is_inter(comm)) return real(buffer, count, type, root, comm);
     int64_t length = (int64_t)count * plain_size(type), done = 0;
@@ -274,7 +276,7 @@ GUARD(Bcast, (void *buffer, int count, handle type, int root), (buffer, count, t
 
 /* tuned looks a rule up by the send count and type, even where MPI ignores them. There they get the values of the receive side. */
 
-#define BLOCKS void *in, int in_count, handle in_type, void *out, int out_count, handle out_type
+#define BLOCKS void *in, count_t in_count, handle in_type, void *out, count_t out_count, handle out_type
 #define BLOCK_NAMES in, in_count, in_type, out, out_count, out_type
 #define SEND_LIKE_RECEIVE(ignored) \
     if (ignored) in_count = out_count, in_type = out_type
@@ -285,7 +287,7 @@ GUARD(Alltoall, (BLOCKS), (BLOCK_NAMES)) {
 }
 
 /* For these two, tuned multiplies the count by the number of ranks in an int. Where that can overflow, ranks find different rules. */
-static bool can_overflow(int count, handle type, handle comm) {
+static bool can_overflow(count_t count, handle type, handle comm) {
     int size = plain_size(type);
     return is_type(type) && count * (size ? size : size_of(type)) * ranks_of(comm) > INT_MAX;
 }
@@ -321,7 +323,7 @@ GUARD(Allgather, (BLOCKS), (BLOCK_NAMES)) {
 }
 
 /* Here tuned multiplies the receive counts by the size of the send type. If that is another size, the call is made in place. */
-GUARD(Allgatherv, (void *in, int in_count, handle in_type, void *out, int *counts, int *offsets, handle out_type),
+GUARD(Allgatherv, (void *in, count_t in_count, handle in_type, void *out, count_t *counts, count_t *offsets, handle out_type),
       (in, in_count, in_type, out, counts, offsets, out_type)) {
     bool in_place = in == IN_PLACE_BUFFER;
     if (!counts || !offsets || !is_type(out_type) || is_inter(comm) ||

@@ -25,7 +25,6 @@
     F(Type_size_x, handle, int64_t *) \
     F(Type_get_extent_x, handle, int64_t *, int64_t *) \
     F(Type_get_true_extent_x, handle, int64_t *, int64_t *) \
-    F(Type_get_envelope, handle, int *, int *, int *, int *) \
     F(Type_get_contents, handle, int, int, int, int *, void *, handle *) \
     F(Type_contiguous, int, handle, handle *) \
     F(Type_create_struct, int, int *, int64_t *, handle *, handle *) \
@@ -37,27 +36,30 @@
     F(Iprobe, int, int, handle, int *, void *) \
     F(Recv, void *, int, handle, int, int, handle, void *) \
     F(Request_free, handle *) \
-    F(Wait, handle *, void *) \
-    F(Bcast, void *, int, handle, int, handle) \
-    F(Scatter, void *, int, handle, void *, int, handle, int, handle) \
-    F(Iallgather, void *, int, handle, void *, int, handle, handle, handle *) \
-    F(Iallreduce, void *, void *, int, handle, handle, handle, handle *) \
-    F(Ireduce, void *, void *, int, handle, handle, int, handle, handle *)
+    F(Wait, handle *, void *)
+
+/* From here on, counts are passed in 64 bits. A function of Open MPI 4 or 5 takes an int, and reads just that much. */
+#define COLLECTIVES(F) \
+    F(Bcast, void *, int64_t, handle, int, handle) \
+    F(Scatter, void *, int64_t, handle, void *, int64_t, handle, int, handle) \
+    F(Iallgather, void *, int64_t, handle, void *, int64_t, handle, handle, handle *) \
+    F(Iallreduce, void *, void *, int64_t, handle, handle, handle, handle *) \
+    F(Ireduce, void *, void *, int64_t, handle, handle, int, handle, handle *)
 
 /* Open MPI's own. These algorithms ignore their argument after the communicator, a module. */
 #define INTERNAL(F) \
-    F(ompi_coll_base_allgather_intra_ring, void *, int, handle, void *, int, handle, handle, void *) \
-    F(ompi_coll_base_allreduce_intra_recursivedoubling, void *, void *, int, handle, handle, handle, void *) \
-    F(ompi_coll_base_allreduce_intra_redscat_allgather, void *, void *, int, handle, handle, handle, void *) \
-    F(ompi_coll_base_reduce_intra_basic_linear, void *, void *, int, handle, handle, int, handle, void *) \
-    F(ompi_coll_base_gather_intra_basic_linear, void *, int, handle, void *, int, handle, int, handle, void *) \
-    F(ompi_coll_base_scatter_intra_basic_linear, void *, int, handle, void *, int, handle, int, handle, void *) \
-    F(ompi_coll_base_reduce_generic, void *, void *, int, handle, handle, int, handle, void *, void *, int, int) \
+    F(ompi_coll_base_allgather_intra_ring, void *, int64_t, handle, void *, int64_t, handle, handle, void *) \
+    F(ompi_coll_base_allreduce_intra_recursivedoubling, void *, void *, int64_t, handle, handle, handle, void *) \
+    F(ompi_coll_base_allreduce_intra_redscat_allgather, void *, void *, int64_t, handle, handle, handle, void *) \
+    F(ompi_coll_base_reduce_intra_basic_linear, void *, void *, int64_t, handle, handle, int, handle, void *) \
+    F(ompi_coll_base_gather_intra_basic_linear, void *, int64_t, handle, void *, int64_t, handle, int, handle, void *) \
+    F(ompi_coll_base_scatter_intra_basic_linear, void *, int64_t, handle, void *, int64_t, handle, int, handle, void *) \
+    F(ompi_coll_base_reduce_generic, void *, void *, int64_t, handle, handle, int, handle, void *, void *, int64_t, int) \
     F(ompi_coll_base_topo_build_bmtree, handle, int) \
     F(ompi_coll_base_topo_destroy_tree, void **) \
-    F(ompi_coll_base_reduce_scatter_intra_butterfly, void *, void *, int *, handle, handle, handle, void *) \
-    F(ompi_coll_base_reduce_scatter_block_intra_butterfly, void *, void *, int, handle, handle, handle, void *) \
-    F(ompi_datatype_sndrcv, void *, int, handle, void *, int, handle) \
+    F(ompi_coll_base_reduce_scatter_intra_butterfly, void *, void *, uintptr_t, handle, handle, handle, void *) \
+    F(ompi_coll_base_reduce_scatter_block_intra_butterfly, void *, void *, int64_t, handle, handle, handle, void *) \
+    F(ompi_datatype_sndrcv, void *, int64_t, handle, void *, int64_t, handle) \
     F(mca_base_var_find_by_name, const char *, int *) \
     F(mca_base_var_get_value, int, void *, void *, void *)
 
@@ -69,6 +71,7 @@
 #define DECLARE_OBJECT(name) handle name;
 extern struct mpi {
     STANDARD(DECLARE_FUNCTION)
+    COLLECTIVES(DECLARE_FUNCTION)
     INTERNAL(DECLARE_FUNCTION)
     OBJECTS(DECLARE_OBJECT)
 } mpi;

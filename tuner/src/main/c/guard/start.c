@@ -4,6 +4,7 @@
  *
  *   release=5.0.11          of Open MPI. 5.0 stands for all of its patch releases
  *   jobs=128 64 1 128       the most ranks on a single host; then the most hosts, and the fewest and the most ranks on each
+ *   mapping=block           or cyclic: whether the ranks of a host must be neighbours, or must not. Empty if either will do
  *   replaces=FILE           the top-level rules of tuned. A job that has other rules keeps them
  *   replaces_han=FILE       the same for han; empty if the top-level set has no such file
  *   coll_tuned_...=VALUE    each further line is an MCA parameter
@@ -30,7 +31,7 @@ struct mpi mpi;
 handle wide_world;
 
 static struct {
-    char *release, *jobs, *replaces, *replaces_han, *names[MOST_PARAMETERS], *values[MOST_PARAMETERS];
+    char *release, *jobs, *mapping, *replaces, *replaces_han, *names[MOST_PARAMETERS], *values[MOST_PARAMETERS];
     int count;
     /* A hash of guard.conf and of the rules files that it names, or 0 if this rank cannot use them. */
     uint64_t fingerprint;
@@ -62,6 +63,7 @@ static bool read_set(void) {
         line[strcspn(line, "\n")] = 0;
         if ((value = after(line, "release="))) set.release = value;
         if ((value = after(line, "jobs="))) set.jobs = value;
+        if ((value = after(line, "mapping="))) set.mapping = value;
         if ((value = after(line, "replaces="))) set.replaces = value;
         if ((value = after(line, "replaces_han="))) set.replaces_han = value;
         if (!after(line, "coll_") || !(value = strchr(line, '='))) continue;
@@ -72,23 +74,23 @@ static bool read_set(void) {
     }
     fclose(file);
     if (!whole) set.fingerprint = 0;
-    return set.release && set.jobs && set.replaces && set.replaces_han;
+    return set.release && set.jobs && set.mapping && set.replaces && set.replaces_han;
 }
 
-/* In Open MPI 6, the functions of INTERNAL take other arguments. */
 static bool is_the_release(void) {
     int (*version)(char *, int *) = find_function("PMPI_Get_library_version");
     char text[8192], *number; /* MPICH's limit, which is the highest. */
     if (!version || version(text, &(int){0}) || !(number = after(text, "Open MPI v"))) return false;
     char *rest = after(number, set.release);
-    return atoi(number) < 6 && rest && (*rest == ',' || *rest == '.');
+    return rest && (*rest == ',' || *rest == '.');
 }
 
 static bool find_mpi(void) {
 #define FIND_STANDARD(name, ...) &&(mpi.name = find_function("PMPI_" #name))
+#define FIND_COLLECTIVE(name, ...) &&(mpi.name = find_function(has_large_counts() ? "PMPI_" #name "_c" : "PMPI_" #name))
 #define FIND_INTERNAL(name, ...) &&(mpi.name = find_function(#name))
 #define FIND_OBJECT(name) &&(mpi.name = find_data("ompi_mpi_" #name))
-    return true STANDARD(FIND_STANDARD) INTERNAL(FIND_INTERNAL) OBJECTS(FIND_OBJECT);
+    return fits_this_mpi() STANDARD(FIND_STANDARD) COLLECTIVES(FIND_COLLECTIVE) INTERNAL(FIND_INTERNAL) OBJECTS(FIND_OBJECT);
 }
 
 /* Where Open MPI keeps an MCA variable's value, or null. */
@@ -187,11 +189,16 @@ static bool all_agree(handle spawner) {
 
 static bool is_for_this_layout(void) {
     handle host;
-    int most_on_one, most_hosts, fewest_each, most_each, hosts, ranks;
+    int most_on_one, most_hosts, fewest_each, most_each, hosts, ranks, first, scattered;
     mpi.Comm_split_type(mpi.comm_world, COMM_TYPE_SHARED, 0, mpi.info_null, &host);
     WAIT_FOR(Iallreduce, &(int){rank_in(host) == 0}, &hosts, 1, mpi.int32_t, mpi.op_sum, mpi.comm_world);
     WAIT_FOR(Iallreduce, &(int){ranks_of(host)}, &ranks, 1, mpi.int32_t, mpi.op_max, mpi.comm_world);
+    /* Neighbours all lie equally far behind the first of them. */
+    int offset = rank_in(mpi.comm_world) - rank_in(host);
+    WAIT_FOR(Iallreduce, &offset, &first, 1, mpi.int32_t, mpi.op_max, host);
+    WAIT_FOR(Iallreduce, &(int){offset != first}, &scattered, 1, mpi.int32_t, mpi.op_max, mpi.comm_world);
     mpi.Comm_free(&host);
+    if (hosts > 1 && !strcmp(set.mapping, scattered ? "block" : "cyclic")) return false;
     return sscanf(set.jobs, "%d %d %d %d", &most_on_one, &most_hosts, &fewest_each, &most_each) == 4 &&
            (hosts == 1 ? ranks <= most_on_one : hosts <= most_hosts && ranks >= fewest_each && ranks <= most_each);
 }

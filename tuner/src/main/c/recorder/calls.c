@@ -4,11 +4,7 @@
  */
 #include "recorder.h"
 
-#include <errno.h>
-#include <stdatomic.h>
 #include <time.h>
-
-static atomic_bool recording;
 
 /* Whether this thread is in one of our functions, so that MPI_X calling PMPI_X counts once. */
 PER_THREAD bool inside;
@@ -27,27 +23,27 @@ static void note_in_place(struct call *call, const void *buffer) {
 }
 
 /* Blocks of different sizes count with their mean. */
-static void blocks(struct call *call, const int *counts, handle type) {
+static void blocks(struct call *call, const count_t *counts, handle type) {
     int64_t total = 0;
     for (int i = 0; i < call->on.ranks; i++) total += counts[i];
     block(call, total, type);
     call->bytes /= call->on.ranks;
 }
 
-static void reduction(struct call *call, const void *send, int count, handle type, handle operation) {
+static void reduction(struct call *call, const void *send, count_t count, handle type, handle operation) {
     block(call, count, type);
     note_in_place(call, send);
     call->traits |= describe_operation(operation);
 }
 
-static void scattered_reduction(struct call *call, const void *send, const int *counts, handle type, handle operation) {
+static void scattered_reduction(struct call *call, const void *send, const count_t *counts, handle type, handle operation) {
     blocks(call, counts, type);
     note_in_place(call, send);
     call->traits |= describe_operation(operation);
 }
 
 /* A rank's own block, and a block of the buffer that holds those of all ranks. Only some ranks use the second. */
-static void exchange(struct call *call, const void *own, int own_count, handle own_type, int count, handle type,
+static void exchange(struct call *call, const void *own, count_t own_count, handle own_type, count_t count, handle type,
                      bool uses_all) {
     bool in_place = own == IN_PLACE_BUFFER;
     block(call, in_place ? count : own_count, in_place ? type : own_type);
@@ -59,20 +55,20 @@ static void exchange(struct call *call, const void *own, int own_count, handle o
         call->counts = mix(call->counts, count);
 }
 
-static void gathered(struct call *call, const void *send, int own_count, handle own_type, const int *counts, handle type) {
+static void gathered(struct call *call, const void *send, count_t own_count, handle own_type, const count_t *counts, handle type) {
     blocks(call, counts, type);
     note_in_place(call, send);
     call->counts = mix(call->counts, counts[call->on.rank]);
     if (own_count != counts[call->on.rank] || own_type != type) call->traits |= IGNORED_DIFFERS;
 }
 
-static void received(struct call *call, const void *send, const int *counts, handle type) {
+static void received(struct call *call, const void *send, const count_t *counts, handle type) {
     blocks(call, counts, type);
     note_in_place(call, send);
     call->bytes_vary = true;
 }
 
-static void received_typed(struct call *call, const void *send, const int *counts, const handle *types) {
+static void received_typed(struct call *call, const void *send, const count_t *counts, const handle *types) {
     for (int i = 0; i < call->on.ranks; i++) {
         struct datatype datatype = describe_datatype(counts[i] ? types[i] : NULL);
         call->bytes += counts[i] * datatype.size;
@@ -83,14 +79,14 @@ static void received_typed(struct call *call, const void *send, const int *count
     call->bytes_vary = true;
 }
 
-static void own_share(struct call *call, const void *own, int own_count, handle own_type, const int *counts, handle type) {
+static void own_share(struct call *call, const void *own, count_t own_count, handle own_type, const count_t *counts, handle type) {
     bool in_place = own == IN_PLACE_BUFFER;
     block(call, in_place ? counts[call->on.rank] : own_count, in_place ? type : own_type);
     note_in_place(call, own);
     call->bytes_vary = true;
 }
 
-static void to_neighbours(struct call *call, int count, handle type) {
+static void to_neighbours(struct call *call, count_t count, handle type) {
     block(call, count, type);
     call->bytes_vary = true;
 }
@@ -100,7 +96,7 @@ static void to_neighbours(struct call *call, int count, handle type) {
  * such a call is judged by the counts, types and operation that the ranks of one side pass.
  */
 
-static void both_ways(struct call *call, int send_count, handle send_type, int count, handle type) {
+static void both_ways(struct call *call, count_t send_count, handle send_type, count_t count, handle type) {
     block(call, send_count, send_type);
     uint64_t sent = call->counts;
     block(call, count, type);
@@ -137,10 +133,11 @@ static void both_ways(struct call *call, int send_count, handle send_type, int c
         return code; \
     }
 
+/* The table tells collectives by the address of their name, which is weak so that both widths of count share it. */
 #define BOTH_NAMES(name, parameters, arguments, describe) \
-    static const char name##_label[] = #name; \
-    STAND_IN(MPI_##name, name##_label, parameters, arguments, describe) \
-    STAND_IN(PMPI_##name, name##_label, parameters, arguments, describe)
+    __attribute__((weak)) const char name##_label[] = #name; \
+    STAND_IN(SYMBOL(MPI_##name), name##_label, parameters, arguments, describe) \
+    STAND_IN(SYMBOL(PMPI_##name), name##_label, parameters, arguments, describe)
 
 /* The time of a non-blocking call is that of starting it. */
 #define COLLECTIVE(name, non_blocking, parameters, arguments, describe) \
@@ -148,43 +145,45 @@ static void both_ways(struct call *call, int send_count, handle send_type, int c
     BOTH_NAMES(non_blocking, (LIST parameters, handle *request), (LIST arguments, request), describe)
 
 #define REDUCTION(name, non_blocking) \
-    COLLECTIVE(name, non_blocking, (void *send, void *recv, int count, handle type, handle op, handle comm), \
+    COLLECTIVE(name, non_blocking, (void *send, void *recv, count_t count, handle type, handle op, handle comm), \
                (send, recv, count, type, op, comm), reduction(&call, send, count, type, op))
 
 #define EVEN(name, non_blocking, describe) \
-    COLLECTIVE(name, non_blocking, (void *send, int scount, handle stype, void *recv, int rcount, handle rtype, handle comm), \
+    COLLECTIVE(name, non_blocking, (void *send, count_t scount, handle stype, void *recv, count_t rcount, handle rtype, handle comm), \
                (send, scount, stype, recv, rcount, rtype, comm), describe)
 
 #define ROOTED(name, non_blocking, describe) \
     COLLECTIVE(name, non_blocking, \
-               (void *send, int scount, handle stype, void *recv, int rcount, handle rtype, int root, handle comm), \
+               (void *send, count_t scount, handle stype, void *recv, count_t rcount, handle rtype, int root, handle comm), \
                (send, scount, stype, recv, rcount, rtype, root, comm), describe)
 
 #define ALLGATHERV(name, non_blocking, describe) \
     COLLECTIVE(name, non_blocking, \
-               (void *send, int scount, handle stype, void *recv, int *rcounts, int *offsets, handle rtype, handle comm), \
+               (void *send, count_t scount, handle stype, void *recv, count_t *rcounts, count_t *offsets, handle rtype, handle comm), \
                (send, scount, stype, recv, rcounts, offsets, rtype, comm), describe)
 
 /* The w forms take arrays of datatypes in the same places. */
 #define ALLTOALLV(name, non_blocking, describe) \
     COLLECTIVE(name, non_blocking, \
-               (void *send, int *scounts, void *soffsets, void *stype, void *recv, int *rcounts, void *roffsets, \
+               (void *send, count_t *scounts, void *soffsets, void *stype, void *recv, count_t *rcounts, void *roffsets, \
                 void *rtype, handle comm), \
                (send, scounts, soffsets, stype, recv, rcounts, roffsets, rtype, comm), describe)
 
+#ifndef LARGE
 COLLECTIVE(Barrier, Ibarrier, (handle comm), (comm), (void)0)
-COLLECTIVE(Bcast, Ibcast, (void *buffer, int count, handle type, int root, handle comm),
+#endif
+COLLECTIVE(Bcast, Ibcast, (void *buffer, count_t count, handle type, int root, handle comm),
            (buffer, count, type, root, comm), FACING_ROOT(block(&call, count, type)))
-COLLECTIVE(Reduce, Ireduce, (void *send, void *recv, int count, handle type, handle op, int root, handle comm),
+COLLECTIVE(Reduce, Ireduce, (void *send, void *recv, count_t count, handle type, handle op, int root, handle comm),
            (send, recv, count, type, op, root, comm), FACING_ROOT(reduction(&call, send, count, type, op)))
-COLLECTIVE(Reduce_scatter, Ireduce_scatter, (void *send, void *recv, int *counts, handle type, handle op, handle comm),
+COLLECTIVE(Reduce_scatter, Ireduce_scatter, (void *send, void *recv, count_t *counts, handle type, handle op, handle comm),
            (send, recv, counts, type, op, comm), scattered_reduction(&call, send, counts, type, op))
 COLLECTIVE(Gatherv, Igatherv,
-           (void *send, int scount, handle stype, void *recv, int *rcounts, int *offsets, handle rtype, int root, handle comm),
+           (void *send, count_t scount, handle stype, void *recv, count_t *rcounts, count_t *offsets, handle rtype, int root, handle comm),
            (send, scount, stype, recv, rcounts, offsets, rtype, root, comm),
            FACING_ROOT(own_share(&call, send, scount, stype, rcounts, rtype)))
 COLLECTIVE(Scatterv, Iscatterv,
-           (void *send, int *scounts, int *offsets, handle stype, void *recv, int rcount, handle rtype, int root, handle comm),
+           (void *send, count_t *scounts, count_t *offsets, handle stype, void *recv, count_t rcount, handle rtype, int root, handle comm),
            (send, scounts, offsets, stype, recv, rcount, rtype, root, comm),
            FACING_ROOT(own_share(&call, recv, rcount, rtype, scounts, stype)))
 REDUCTION(Allreduce, Iallreduce)
@@ -211,25 +210,3 @@ EVEN(Neighbor_alltoall, Ineighbor_alltoall, to_neighbours(&call, scount, stype))
 ALLGATHERV(Neighbor_allgatherv, Ineighbor_allgatherv, to_neighbours(&call, scount, stype))
 ALLTOALLV(Neighbor_alltoallv, Ineighbor_alltoallv, (void)0)
 ALLTOALLV(Neighbor_alltoallw, Ineighbor_alltoallw, (void)0)
-
-/* Early in MPI_Finalize, before the ranks wait for each other: after that, one's exit may end the others. */
-static int finish(handle self, int key, void *value, void *state) {
-    int error = errno;
-    if (atomic_exchange(&recording, false)) write_table();
-    errno = error;
-    return 0;
-}
-
-static int started(int code) {
-    struct communicator world;
-    int error = errno;
-    if (code == 0 && !recording && start_handles(&world) && call_in_finalize(finish)) {
-        start_table(world);
-        recording = true;
-    }
-    errno = error;
-    return code;
-}
-
-STAND_IN_FOR_INIT(MPI_)
-STAND_IN_FOR_INIT(PMPI_)

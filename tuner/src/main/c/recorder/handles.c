@@ -6,7 +6,7 @@
 /* Translating a rank takes time in proportion to the job, so a large group is known by this many of its members. */
 #define MEMBERS 64
 #define CACHED 16
-#define MAX_OBJECT_NAME 64
+#define MAX_OBJECT_NAME 128
 
 #define FUNCTIONS(F) \
     F(Comm_size, handle, int *) \
@@ -21,7 +21,6 @@
     F(Type_size_x, handle, int64_t *) \
     F(Type_get_extent_x, handle, int64_t *, int64_t *) \
     F(Type_get_true_extent_x, handle, int64_t *, int64_t *) \
-    F(Type_get_envelope, handle, int *, int *, int *, int *) \
     F(Type_get_name, handle, char *, int *) \
     F(Op_commutative, handle, int *)
 
@@ -51,7 +50,7 @@ static int on_free(handle communicator, int key, void *value, void *state) { ret
 /* Returns false for any MPI but Open MPI. */
 bool start_handles(struct communicator *found) {
     world = find_data("ompi_mpi_comm_world");
-    if (!world) return false;
+    if (!world || !fits_this_mpi()) return false;
 #define FIND(name, ...) \
     if (!(name = find_function("PMPI_" #name))) return false;
     FUNCTIONS(FIND)
@@ -133,18 +132,16 @@ struct datatype describe_datatype(handle type) {
     unsigned at = slot(type);
     if (cache[at].type == type) return cache[at].value;
     int64_t lower, true_lower, extent, true_extent;
-    int unused, combiner;
     Type_size_x(type, &value.size);
     Type_get_extent_x(type, &lower, &extent);
     Type_get_true_extent_x(type, &true_lower, &true_extent);
-    Type_get_envelope(type, &unused, &unused, &unused, &combiner);
     value.traits = (lower || true_lower ? SHIFTED : 0) | (extent != value.size || true_extent != value.size ? GAPS : 0);
-    if (combiner != COMBINER_NAMED) {
+    if (combiner_of(type) != COMBINER_NAMED) {
         value.traits |= TYPE_DERIVED;
         return value;
     }
     char name[MAX_OBJECT_NAME] = "";
-    Type_get_name(type, name, &unused);
+    Type_get_name(type, name, &(int){0});
     value.traits |= kind_of(name, value.size);
     cache[at].type = type;
     return cache[at].value = value;

@@ -4,6 +4,8 @@
 
 #include "../library.h"
 
+#include <stdatomic.h>
+
 #define PER_THREAD static __thread __attribute__((tls_model("initial-exec")))
 
 /* RankFile.java reads these bits. */
@@ -50,6 +52,9 @@ struct call {
     unsigned traits;
     int64_t begin, end;
 };
+
+/* start.c */
+extern atomic_bool recording;
 
 /* handles.c */
 bool start_handles(struct communicator *world);

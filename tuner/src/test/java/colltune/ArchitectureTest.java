@@ -99,7 +99,7 @@ class ArchitectureTest {
                 .resideInAPackage("colltune.probe")
                 .should()
                 .onlyDependOnClassesThat()
-                .resideInAnyPackage("colltune..", "java..", "org.jspecify..")
+                .resideInAnyPackage("colltune..", "java..", "com.sun.management", "org.jspecify..")
                 .check(CODE);
     }
 

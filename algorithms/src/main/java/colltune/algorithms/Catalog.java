@@ -16,6 +16,9 @@ import java.util.stream.Stream;
 
 /** Every algorithm of coll/tuned from Open MPI 4.0 to 6, under the names of its MCA variables. */
 public final class Catalog {
+    /** The bytes that a rank may gather for allgather_reduce. */
+    public static final long MOST_GATHERED = 2 << 20;
+
     private static final Map<Collective, List<Algorithm>> ALGORITHMS = new EnumMap<>(Collective.class);
 
     static {
@@ -233,6 +236,16 @@ public final class Catalog {
                 && (collective != Collective.BCAST
                         || ranks > 2
                         || needs(collective, choice).isEmpty());
+    }
+
+    /**
+     * The size from which a choice is neither timed nor named in a rule. In Open MPI 6's allgather_reduce each rank holds the
+     * data of all ranks: 16 MiB on 128 ranks would take 256 GiB of a host. It is meant for small messages.
+     */
+    public static long tooLarge(Call call, Choice choice) {
+        return call.collective() == Collective.ALLREDUCE && choice.algorithm() == 7
+                ? MOST_GATHERED / call.ranks() + 1
+                : Long.MAX_VALUE;
     }
 
     /** Like {@link #needs}, for a rule, which also brings in the lookup of the message size. */

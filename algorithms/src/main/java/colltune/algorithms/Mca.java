@@ -11,6 +11,7 @@ public final class Mca {
     public static final String RULES_FILE = "coll_tuned_dynamic_rules_filename";
     public static final String USE_HAN_RULES = "coll_han_use_dynamic_file_rules";
     public static final String HAN_RULES_FILE = "coll_han_dynamic_rules_filename";
+    public static final String TUNED_VERBOSE = "coll_tuned_verbose";
     public static final String HAN_VERBOSE = "coll_han_verbose";
     public static final String ENVIRONMENT_PREFIX = "OMPI_MCA_";
 

@@ -38,6 +38,11 @@ public record Version(int major, int minor, int patch) {
         return atLeast(5, 0) ? atLeast(5, 0, 7) : atLeast(4, 1, 8);
     }
 
+    /** Whether it has the functions of MPI 4 that take 64-bit counts, such as MPI_Allreduce_c. */
+    public boolean hasLargeCounts() {
+        return atLeast(6, 0);
+    }
+
     public boolean readsJson() {
         return atLeast(6, 0);
     }

@@ -84,7 +84,8 @@ final class Recorder implements Callable<Integer> {
         WallTimes times = new WallTimes(new ArrayList<>(), new ArrayList<>());
         UserCommand plain = UserCommand.of(words, System.getenv());
         Path output = rig.scratch.resolve("output");
-        try (Recording recording = new Recording(List.of(rig.scratch))) {
+        try (Recording recording =
+                new Recording(List.of(rig.scratch), rig.installation.version().hasLargeCounts())) {
             for (int run = 0; run < 2 * pairs; run++) {
                 boolean recorded = run % 4 == 1 || run % 4 == 2;
                 UserCommand.Ending ending = (recorded ? recording.preloaded(plain) : plain)

@@ -72,6 +72,7 @@ public record Chooser(
         if (set.folder.equals(folder) && (set.audience.mostHosts() > 0 || oneHostOutsideScheduler)) {
             flags.add("default");
         }
+        origin.mappingOf(set.audience).ifPresent(mapping -> flags.add(mapping.toString()));
         boolean maybeFour =
                 origin.release().isEmpty() || !Version.parse(origin.release()).atLeast(5, 0);
         if (maybeFour && set.parameters.expandedByRemoteShell().isPresent()) {

@@ -1,5 +1,6 @@
 package colltune.rules;
 
+import colltune.Mapping;
 import colltune.algorithms.Mca;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -21,10 +22,17 @@ import java.util.function.UnaryOperator;
  * @param fallback the folder of the set that jobs start with
  * @param fallbackHasHanRules whether that set has a rules file for han
  * @param release of Open MPI. 5.0 stands for all of its patch releases
+ * @param mapping the one that a job on several hosts must have, if any
  * @param changes the parameters that the guard sets, on top of those of the fallback
  */
 public record Guard(
-        Path folder, Path fallback, boolean fallbackHasHanRules, String release, Audience audience, McaSet changes) {
+        Path folder,
+        Path fallback,
+        boolean fallbackHasHanRules,
+        String release,
+        Audience audience,
+        Optional<Mapping> mapping,
+        McaSet changes) {
     public static final String FOLDER = "guarded";
     public static final String LIBRARY = "guard.so";
     public static final String SETTINGS = "guard.conf";
@@ -65,7 +73,13 @@ public record Guard(
 
     /** For a set that lies in {@code folder}, whose jobs start with the set in {@code fallback}. Both paths are absolute. */
     public static Guard of(
-            Deployment wide, Path folder, Deployment safe, Path fallback, String release, Audience audience) {
+            Deployment wide,
+            Path folder,
+            Deployment safe,
+            Path fallback,
+            String release,
+            Audience audience,
+            Optional<Mapping> mapping) {
         McaSet before = safe.parameters(fallback);
         boolean hanRules = !before.get(Mca.HAN_RULES_FILE).isEmpty();
         McaSet after = safe.variables((parameter, _) -> parameter.builtIn())
@@ -77,6 +91,7 @@ public record Guard(
                 hanRules,
                 release,
                 audience,
+                mapping,
                 after.filter(name -> !after.get(name).equals(before.get(name))));
     }
 
@@ -102,6 +117,7 @@ public record Guard(
                 !lines.get("replaces_han").isEmpty(),
                 lines.get("release"),
                 new Audience(jobs[0], jobs[1], jobs[2], jobs[3]),
+                Mapping.in(lines.values()),
                 withFiles(lines.filter(name -> name.startsWith("coll_")), here::resolve)));
     }
 
@@ -153,6 +169,7 @@ public record Guard(
         McaSet lines = McaSet.EMPTY
                 .with("release", release)
                 .with("jobs", audience.numbers())
+                .with(Mapping.KEY, mapping.map(String::valueOf).orElse(""))
                 .with("replaces", relative.resolve(Deployment.RULES).toString())
                 .with(
                         "replaces_han",

@@ -2,6 +2,8 @@ package colltune.rules;
 
 import static java.util.Objects.requireNonNull;
 
+import colltune.Mapping;
+import colltune.algorithms.Version;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -26,8 +28,20 @@ public record Offers(Origin origin, SortedMap<String, Offer> sets) {
      * @param release of Open MPI, as ompi_info prints it
      * @param ompiInfo its path; empty if the sets were fitted offline
      * @param scheduled whether that was inside a batch job
+     * @param mapping empty if it is not known, or if no job had several ranks on each of several hosts
      */
-    public record Origin(String release, String ompiInfo, Hardware hardware, boolean scheduled) {
+    public record Origin(
+            String release, String ompiInfo, Hardware hardware, boolean scheduled, Optional<Mapping> mapping) {
+        public Origin(String release, String ompiInfo, Hardware hardware, boolean scheduled) {
+            this(release, ompiInfo, hardware, scheduled, Optional.empty());
+        }
+
+        /** The mapping that a job must not be known to contradict. Only a set for one layout, with several ranks on a host, has one. */
+        Optional<Mapping> mappingOf(Audience audience) {
+            return Optional.of(mapping.orElse(Mapping.BLOCK))
+                    .filter(_ -> audience.fewestPerHost() > 1 && audience.fewestPerHost() == audience.mostPerHost());
+        }
+
         /** The releases that get the sets. For a fit, 5.0 stands for all of its patch releases. */
         String releases() {
             return ompiInfo.isEmpty() ? release.replaceFirst("^(\\d+\\.\\d+)\\..*", "$1") : release;
@@ -85,6 +99,11 @@ public record Offers(Origin origin, SortedMap<String, Offer> sets) {
         return files;
     }
 
+    /** The release of Open MPI whose files the sets hold. */
+    public Version target() {
+        return set("").target();
+    }
+
     private Offer offer(String name) {
         return requireNonNull(sets.get(name));
     }
@@ -111,7 +130,8 @@ public record Offers(Origin origin, SortedMap<String, Offer> sets) {
                         set(fallback),
                         top.resolve(fallback),
                         origin.releases(),
-                        !released && audience.equals(Audience.NOBODY) ? Audience.EVERYBODY : audience));
+                        !released && audience.equals(Audience.NOBODY) ? Audience.EVERYBODY : audience,
+                        origin.mappingOf(audience)));
     }
 
     /** The sets that the scripts of a folder offer: its own, and for each layout its variant or what stands in for that. */

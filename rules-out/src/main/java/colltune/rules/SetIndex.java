@@ -1,5 +1,6 @@
 package colltune.rules;
 
+import colltune.Mapping;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import java.io.IOException;
@@ -100,6 +101,9 @@ public record SetIndex(int format, Offers.Origin origin, boolean released, Strin
             out.writeStringField("network", origin.hardware().network());
             out.writeEndObject();
             out.writeBooleanField("scheduled", origin.scheduled());
+            if (origin.mapping().isPresent()) {
+                out.writeStringField(Mapping.KEY, origin.mapping().get().toString());
+            }
             out.writeEndObject();
             out.writeBooleanField("released", released);
             out.writeStringField("partitions", partitions);

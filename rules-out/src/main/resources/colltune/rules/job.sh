@@ -69,14 +69,35 @@ find_layout() {
   return 1
 }
 
+# Sets $mapping to block or cyclic if the job asks for one, and else to nothing. The last word that is found counts.
+find_mapping() {
+  mapping=
+  case $mode in mpirun | mpiexec) set -- ;; *) set -- "$SLURM_DISTRIBUTION" ;; esac
+  [ "$mode" = step ] || set -- "$@" "$OMPI_MCA_rmaps_base_mapping_policy" "$PRTE_MCA_rmaps_default_mapping_policy"
+  case " $options " in
+    *"-map-by"[" "=]*) set -- "${options#*-map-by[ =]}" ;;
+    *"-bynode "*) set -- node ;;
+  esac
+  for policy; do
+    case ${policy%%[ :,=]*} in
+      "" | "*") ;;
+      cyclic | plane | arbitrary | [Nn][Oo][Dd][Ee]) mapping=cyclic ;;
+      *) mapping=block ;;
+    esac
+  done
+}
+
 # Records the processor and the network adapters of a compute node, which then stand for all hosts of the job.
 record_hardware() {
   put COLLTUNE_CPU
   put COLLTUNE_NETWORK
   [ "$COLLTUNE_OFFER_1" ] && [ "$SLURMD_NODENAME$PBS_NODEFILE" ] && [ -r /proc/cpuinfo ] || return 0
+  # x86 gives a name; aarch64 gives the numbers of the maker and the part.
+  name=
   while read -r first second _ rest && [ "$first" ]; do
-    [ "$first $second" != "model name" ] || { put COLLTUNE_CPU "$rest"; break; }
+    case "$first $second" in "model name" | "CPU implementer" | "CPU part") name=${name:+$name }$rest ;; esac
   done </proc/cpuinfo
+  put COLLTUNE_CPU ${name:+"$name"}
   set -- $(set +f; LC_ALL=C command -p sort -u /sys/class/infiniband/*/device/device 2>/dev/null)
   put COLLTUNE_NETWORK "${*:-no RDMA}"
 }

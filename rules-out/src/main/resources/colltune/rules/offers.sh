@@ -6,6 +6,7 @@
 #   jobs=       the most ranks on a single host; then the most hosts, and the fewest and the most ranks on each
 #   flags=      default: also for a job whose layout is not known
 #               further: only for a job that is known to be on this hardware
+#               block, cyclic: not for a job on several hosts that asks for the other mapping
 #               no-ssh: a remote shell would expand the path
 #   and then each MCA parameter as name=value. A set that changes nothing has none.
 
@@ -85,6 +86,14 @@ fits_layout() {
   fi
 }
 
+fits_mapping() {
+  find_mapping
+  case $hosts,$mapping in 1,* | *,) return 0 ;; *,block) other=cyclic ;; *) other=block ;; esac
+  has_flag $other || return 0
+  explain "they were measured with the $other mapping of ranks, and this job asks for $mapping"
+  return 1
+}
+
 fits_mpi() {
   case $found in "$release" | "$release".*) return ;; esac
   [ "$release" ] || return 0
@@ -108,7 +117,7 @@ choose() {
   if [ -z "$off" ] && [ "$COLLTUNE_OFFER_1" ] && find_layout; then
     while get COLLTUNE_OFFER_$number; do
       read_offer "$value"
-      if fits_hardware && fits_layout && fits_mpi && fits_launcher; then
+      if fits_hardware && fits_layout && fits_mapping && fits_mpi && fits_launcher; then
         chosen=$set notice=
         return
       fi

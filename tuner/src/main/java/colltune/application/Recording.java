@@ -22,8 +22,8 @@ public final class Recording implements Closeable {
     private final Path folder;
     private final Preload preload;
 
-    /** Uses the first of the folders whose path LD_PRELOAD can hold. All hosts must see it. */
-    public Recording(List<Path> places) throws IOException {
+    /** Uses the first of the folders whose path LD_PRELOAD can hold. All hosts must see it. The recorder must fit the job's Open MPI. */
+    public Recording(List<Path> places, boolean largeCounts) throws IOException {
         Path place = places.stream()
                 .map(Path::toAbsolutePath)
                 .map(Path::normalize)
@@ -31,7 +31,7 @@ public final class Recording implements Closeable {
                 .findFirst()
                 .orElseThrow(() -> Failure.usage("LD_PRELOAD cannot name a file in " + places.getFirst()
                         + ". Give an --out whose folder has " + Preload.PLAIN_PATH + " in its path"));
-        byte[] library = Libraries.read("recorder")
+        byte[] library = Libraries.read("recorder", largeCounts)
                 .orElseThrow(
                         () -> Failure.machine(
                                 "this colltune was built for another kind of processor, so it has no recorder for this one. Build it here"));
@@ -81,7 +81,7 @@ public final class Recording implements Closeable {
                         ranks -> ranks + " recorded nothing. They did not inherit LD_PRELOAD, or their hosts " + unseen)
                 .orElse(
                         "no rank recorded anything. The command must run a program that is dynamically linked to Open MPI,"
-                                + " calls MPI_Init and MPI_Finalize, and inherits LD_PRELOAD. Or else its hosts "
+                                + " calls MPI_Init and MPI_Finalize, and inherits LD_PRELOAD. If the command loads Open MPI itself, load the same one before colltune. Or else its hosts "
                                 + unseen);
     }
 

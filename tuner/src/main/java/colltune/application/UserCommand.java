@@ -1,5 +1,6 @@
 package colltune.application;
 
+import colltune.algorithms.Version;
 import colltune.launch.Programs;
 import colltune.launch.Watchdog;
 import colltune.model.Failure;
@@ -24,6 +25,8 @@ import java.util.stream.Stream;
 /** A user's launch line with its environment. It may be mpirun or srun, or a script that runs them. */
 public record UserCommand(List<String> words, Map<String, String> environment) {
     private static final Pattern MPIRUN = Pattern.compile("(.*/)?(mpirun|mpiexec|orterun)(\\.openmpi)?");
+
+    private static final Pattern RELEASE = Pattern.compile("Open MPI v([4-6]\\.\\d{1,3})");
 
     /** These run the rest of their line. To any other program, the word mpirun may mean something else. */
     private static final Pattern WRAPPER = Pattern.compile("(.*/)?(env|time|timeout|nice|nohup|stdbuf|taskset|salloc)");
@@ -78,6 +81,23 @@ public record UserCommand(List<String> words, Map<String, String> environment) {
         return IntStream.range(0, WRAPPER.matcher(words.getFirst()).matches() ? words.size() : 1)
                 .filter(i -> MPIRUN.matcher(words.get(i)).matches())
                 .findFirst();
+    }
+
+    /** The release of the Open MPI that it will probably use: that beside the mpirun which it names by a path, or else that on PATH. */
+    public Optional<Version> openMpi() {
+        Optional<Path> info = mpirun().stream()
+                .mapToObj(words::get)
+                .filter(word -> word.contains("/"))
+                .findFirst()
+                .map(word -> Path.of(word).resolveSibling("ompi_info"))
+                .or(() -> Programs.find("ompi_info", environment))
+                .filter(Files::isExecutable);
+        return info.flatMap(program -> RELEASE.matcher(
+                                Programs.run(List.of(program.toString(), "--version"), environment)
+                                        .text())
+                        .results()
+                        .findFirst())
+                .map(release -> Version.parse(release.group(1)));
     }
 
     /** On our own input and output. {@code scratch} is removed if colltune is ended meanwhile. */

@@ -11,7 +11,6 @@ import colltune.launch.LaunchOptions;
 import colltune.model.Failure;
 import colltune.model.Shape;
 import colltune.model.Texts;
-import colltune.platform.Checkup;
 import colltune.platform.Machine;
 import colltune.report.Table;
 import colltune.rules.Finding;
@@ -63,8 +62,8 @@ final class DoctorCommand extends Subcommand {
             names = "--sysfs",
             paramLabel = "DIR",
             order = 4,
-            description = "Look for InfiniBand ports in this copy of /sys.")
-    Path sysfs = Checkup.SYSFS;
+            description = "Look for InfiniBand ports in this copy of /sys, instead of on rank 0's host.")
+    Optional<Path> sysfs = Optional.empty();
 
     @Option(names = "--json", order = 5, description = "Print the result as JSON.")
     boolean json;

@@ -1,5 +1,6 @@
 package colltune.cli;
 
+import colltune.algorithms.Version;
 import colltune.application.Profiles;
 import colltune.application.Recording;
 import colltune.application.UserCommand;
@@ -50,10 +51,12 @@ final class ProfileCommand extends Subcommand {
         if (!Files.isWritable(folder)) {
             throw Failure.usage("cannot write to --out " + out + ": permission denied");
         }
+        UserCommand command = UserCommand.of(words, console.environment());
         Recording.Outcome outcome;
-        try (Recording recording =
-                new Recording(List.of(folder, new MpiOptions().options(console).cache()))) {
-            outcome = recording.run(UserCommand.of(words, console.environment()));
+        try (Recording recording = new Recording(
+                List.of(folder, new MpiOptions().options(console).cache()),
+                command.openMpi().filter(Version::hasLargeCounts).isPresent())) {
+            outcome = recording.run(command);
         }
         if (outcome.profile().isEmpty()) {
             console.err().println("colltune: no profile was written: " + outcome.problem());

@@ -3,13 +3,13 @@ package colltune.cli;
 import colltune.decide.Deployed;
 import colltune.model.Texts;
 import colltune.platform.Machine;
+import colltune.platform.Remembered;
 import colltune.report.SummaryText;
 import colltune.report.Table;
 import colltune.report.TerminalProgress;
 import colltune.store.RunFolder;
 import colltune.store.Summary;
 import colltune.tune.Forecast;
-import colltune.tune.Pace;
 import colltune.tune.Session;
 import colltune.tune.Settings;
 import java.io.IOException;
@@ -62,11 +62,15 @@ final class TuneCommand extends Subcommand {
         Machine machine = mpi.machine(console.withoutOurSet());
         Settings settings = tune.settings(machine);
         if (dryRun) {
-            settings.checkMemory(machine);
+            settings.checkBuffers();
+            if (machine.allocation().local()) {
+                settings.checkMemory(machine);
+            }
             TuneOptions.announce(console, machine, settings, "out", out);
-            OptionalDouble pace = Pace.of(machine).factor();
-            Forecast forecast = Forecast.of(settings, machine.installation().platform(), pace.orElse(1));
-            console.result(json, forecast, describe(forecast, pace.isPresent()));
+            OptionalDouble pace = Remembered.pace(machine).value();
+            OptionalDouble link = Remembered.link(machine).value();
+            Forecast forecast = Forecast.of(settings, machine.installation().platform(), link, pace.orElse(1));
+            console.result(json, forecast, describe(forecast) + basis(forecast, link, pace.isPresent()));
             return 0;
         }
         Summary summary;
@@ -85,20 +89,36 @@ final class TuneCommand extends Subcommand {
         return 0;
     }
 
-    private static String describe(Forecast forecast, boolean fromExperience) {
+    private static String describe(Forecast forecast) {
         Map<String, String> plan = new LinkedHashMap<>();
         plan.put("measures", Texts.list(forecast.ranks()) + " ranks");
         plan.put(
                 "checks predictions on", forecast.checked().isEmpty() ? "" : Texts.list(forecast.checked()) + " ranks");
         plan.put("in jobs of", forecast.jobs().stream().map(String::valueOf).collect(Collectors.joining("; ")));
         plan.put("launches", "about " + forecast.launches());
-        plan.put("time", "about " + Texts.decimal(forecast.seconds(), 0) + " s");
+        plan.put(
+                "time",
+                (forecast.secondsLow() == forecast.secondsHigh()
+                                ? "about "
+                                : Texts.decimal(forecast.secondsLow(), 0) + " to ")
+                        + Texts.decimal(forecast.secondsHigh(), 0) + " s");
         plan.put("node-hours", Texts.decimal(forecast.nodeHours(), 3));
-        return "The plan\n" + Table.of(plan)
-                + (fromExperience
+        return "The plan\n" + Table.of(plan);
+    }
+
+    private static String basis(Forecast forecast, OptionalDouble link, boolean hasPace) {
+        String links = "";
+        if (link.isPresent()) {
+            links = "The links were measured at " + Texts.decimal(link.getAsDouble(), 1) + " Gbit/s.\n";
+        } else if (forecast.secondsLow() != forecast.secondsHigh()) {
+            links = "The range is for links from " + Texts.decimal(Forecast.FASTEST_LINK, 0) + " down to "
+                    + Texts.decimal(Forecast.SLOWEST_LINK, 0)
+                    + " Gbit/s. 'colltune doctor' on these hosts measures yours.\n";
+        }
+        return (hasPace
                         ? "The time goes by the last whole run on hosts like these.\n"
                         : "No run has finished on hosts like these, so the time assumes "
-                                + Texts.decimal(forecast.startSeconds(), 1) + " s for a start and " + Forecast.GIGABITS
-                                + " Gbit/s between hosts.\n");
+                                + Texts.decimal(forecast.startSeconds(), 1) + " s for a start.\n")
+                + links;
     }
 }

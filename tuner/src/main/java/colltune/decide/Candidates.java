@@ -61,8 +61,7 @@ public final class Candidates {
         return switch (parameter) {
             case SEGSIZE -> List.of(KIB, 4 * KIB, 16 * KIB, 64 * KIB, 256 * KIB, 1024 * KIB, 0);
             case HAN_SEGSIZE -> List.of(4 * KIB, 8 * KIB, 16 * KIB, 64 * KIB, 256 * KIB, 1024 * KIB);
-            case HAN_UP_MODULE, HAN_LOW_MODULE ->
-                platform.han().modules().contains(parameter) ? List.of(0, 1) : List.of();
+            case HAN_UP_MODULE, HAN_LOW_MODULE -> platform.han().modules(parameter);
             case FANOUT, RADIX ->
                 Stream.of(2, 4, 8, 16, 32)
                         .filter(width -> width == 4 || (ranks > 3 && width < 2 * ranks - 2))

@@ -60,6 +60,7 @@ public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate
     /** The sizes at which a rule cannot select a choice. Where other communicators use tuned's block, han can only pass a call on to what that says. */
     Steps<Boolean> closed(Call call, Choice choice, RuleTable table) {
         Steps<Boolean> unsafe = choice.equals(HanChoices.TABLE) ? unsafeInTable(call) : Steps.of(false);
+        unsafe = unsafe.with(Catalog.tooLarge(call, choice), Steps.END, true);
         if (platform.needs(call.collective(), choice).contains(Assumption.GUARD)) {
             // Open MPI's own calls do not pass the guard, and an allgatherv of nothing broadcasts an empty datatype.
             unsafe = unsafe.with(0, 1, true);

@@ -3,6 +3,7 @@ package colltune.decide;
 import static java.util.stream.Collectors.toSet;
 
 import colltune.algorithms.Call;
+import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Fallback;
@@ -272,6 +273,7 @@ final class Race {
                 && !profile.plain().failed(size, Candidate.of(choice))
                 && !profile.plain().failed(size, Candidate.DEFAULT)
                 && !journal.bars(collective, choice)
+                && size < Catalog.tooLarge(call(size), choice)
                 && longest(size, choice).orElse(0)
                         <= Math.max(
                                 Thresholds.SLOW_CALL_USEC,

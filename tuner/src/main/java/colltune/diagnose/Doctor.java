@@ -18,6 +18,8 @@ import colltune.model.Texts;
 import colltune.platform.Checkup;
 import colltune.platform.Forcing;
 import colltune.platform.Machine;
+import colltune.platform.Remembered;
+import colltune.probe.Host;
 import colltune.probe.Task;
 import colltune.rules.Finding;
 import colltune.rules.McaSet;
@@ -31,6 +33,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
@@ -44,7 +47,6 @@ public final class Doctor {
 
     private static final double SLOW_BETWEEN = 500;
     private static final double MUCH_SLOWER = 3;
-    private static final Transport UNKNOWN = new Transport("", "", "", "", "");
 
     /**
      * What was found.
@@ -64,15 +66,18 @@ public final class Doctor {
     private final Machine machine;
     private final Installation installation;
     private final Checkup checkup;
+    private final Optional<List<String>> givenPorts;
     private final Executor executor;
     private final Map<String, String> facts = new LinkedHashMap<>();
     private final List<Finding> findings = new ArrayList<>();
     private double latency;
 
-    public Doctor(Machine machine, Path sysfs) {
+    /** The InfiniBand ports are those of rank 0's host, unless a copy of /sys is given. */
+    public Doctor(Machine machine, Optional<Path> sysfs) {
+        this.givenPorts = sysfs.map(copy -> Host.activePorts(copy.toString()));
         this.machine = machine;
         this.installation = machine.installation();
-        this.checkup = new Checkup(installation, sysfs);
+        this.checkup = new Checkup(installation);
         this.executor = new Executor(machine.cluster(), Datatype.INT, 0);
     }
 
@@ -95,7 +100,7 @@ public final class Doctor {
                                     ? "they differ, so no MPI job was started"
                                     : "see the warnings");
         }
-        Transport transport = Finding.anyError(findings) ? UNKNOWN : launch(shape);
+        Transport transport = Finding.anyError(findings) ? Transport.UNKNOWN : launch(shape);
         rulesFile();
         installation
                 .guard()
@@ -120,7 +125,7 @@ public final class Doctor {
     }
 
     private Transport launch(Shape shape) throws IOException {
-        Transport transport = UNKNOWN;
+        Transport transport = Transport.UNKNOWN;
         List<Reading> pings = new ArrayList<>();
         List<Task> tasks = IntStream.of(1, shape.ranks() - 1)
                 .distinct()
@@ -150,11 +155,7 @@ public final class Doctor {
                 && !installation.value("opal_common_ucx_tls").equals("any")) {
             return checkup.setting("pml") + " aborts the job: "
                     + (installation.has("pml", "ucx")
-                            ? "ucx withdraws unless it finds InfiniBand or a GPU, "
-                                    + (checkup.activePorts().isEmpty()
-                                            ? "and this host has no active InfiniBand port"
-                                            : "and it found none that it can use")
-                                    + ". Remove the setting, or try ucx over shared memory with --mca opal_common_ucx_tls any --mca opal_common_ucx_devices any"
+                            ? "ucx withdraws unless it finds InfiniBand or a GPU, and it found no active InfiniBand port that it can use. Remove the setting, or try ucx over shared memory with --mca opal_common_ucx_tls any --mca opal_common_ucx_devices any"
                             : "this build has no pml ucx. Remove the setting, or rebuild with --with-ucx");
         }
         return String.valueOf(failure.getMessage());
@@ -173,9 +174,9 @@ public final class Doctor {
                 placement.peer(false).isEmpty()
                         ? "not tried"
                         : transport.between().isEmpty() ? byPml : "btl " + transport.between());
-        facts.put(
-                "InfiniBand",
-                checkup.activePorts().isEmpty() ? "no active port" : "active: " + Texts.list(checkup.activePorts()));
+        transport.devices().ifPresent(devices -> facts.put(Transport.DEVICES, devices));
+        List<String> ports = givenPorts.orElse(placement.ports());
+        facts.put("InfiniBand", ports.isEmpty() ? "no active port" : "active: " + Texts.list(ports));
         facts.put(
                 "ucx",
                 transport.pml().equals("ucx")
@@ -190,7 +191,7 @@ public final class Doctor {
                                                         ? "withdrew before it looked for transports"
                                                         : "lost to " + transport.pml()
                                                                 + ": it found no Mellanox device (pml_ucx_devices), so it lowered its priority");
-        findings.addAll(checkup.quick(transport));
+        findings.addAll(checkup.quick(transport, ports));
         if (Set.of("vader", "sm").contains(transport.within())) {
             sharedMemory(transport);
         } else {
@@ -251,6 +252,9 @@ public final class Doctor {
             String where = within ? "within a host" : "between hosts";
             if (ping.bytes() == LARGE) {
                 facts.put("bandwidth " + where, Texts.decimal(LARGE / reading.value(), 0) + " MB/s");
+                if (!within) {
+                    Remembered.link(machine, ping, reading.value());
+                }
                 continue;
             }
             facts.put("latency " + where, Texts.time(reading.value()));

@@ -43,7 +43,7 @@ final class HostSurvey {
         long seconds = Math.clamp(options.timeout().toSeconds(), 1, MOST_SECONDS);
         List<String> command = new ArrayList<>(List.of("timeout", "--foreground", "-k", GRACE_SECONDS, seconds + "s"));
         command.addAll(new MpiCluster(
-                        machine.installation(), options, machine.allocation().slots(), false, System.nanoTime())
+                        machine.installation(), options, machine.allocation().slots(), 0, false, System.nanoTime())
                 .launcherLine(new Shape(hosts, 1), McaSet.EMPTY));
         command.addAll(List.of(
                 "/bin/sh",

@@ -22,7 +22,6 @@ import colltune.model.Style;
 import colltune.model.Texts;
 import colltune.platform.Checkup;
 import colltune.platform.Machine;
-import colltune.platform.Preflight;
 import colltune.probe.Contender;
 import colltune.probe.Task;
 import colltune.rules.McaSet;
@@ -157,7 +156,7 @@ public final class Investigation {
         Placement placement =
                 executor.placement(shape).orElseThrow(() -> Failure.machine("not every rank reported back"));
         Transport transport = Transport.from(log, placement);
-        Testbed user = new Testbed(executor, installation.platform(), Preflight.pinning(transport), placement);
+        Testbed user = new Testbed(executor, installation.platform(), transport.pinning(), placement);
         Explainer explainer = new Explainer(installation, user.call(series, size), placement.mostOnOneHost());
 
         environment = installation + "; " + transport + "; "
@@ -314,8 +313,8 @@ public final class Investigation {
                 .map(Reading::values)
                 .forEach(v -> evidence.add("Single calls: median " + Texts.time(v.get(0)) + ", 99th percentile "
                         + Texts.time(v.get(1)) + ", slowest " + Texts.time(v.get(2)) + "."));
-        new Checkup(machine.installation(), Checkup.SYSFS)
-                .quick(transport)
+        new Checkup(machine.installation())
+                .quick(transport, user.survey().ports())
                 .forEach(finding -> evidence.add("Also: " + finding.message() + "."));
     }
 }

@@ -7,6 +7,7 @@ import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Fallback;
+import colltune.algorithms.Owner;
 import colltune.execute.Executor;
 import colltune.execute.Placement;
 import colltune.execute.Reading;
@@ -113,6 +114,15 @@ public final class LiveExplanation {
                             ? "tuned can be reached; only reductions show which algorithm runs"
                             : "tuned does not get the call",
                     owned || !explanation.component().equals("tuned"));
+        }
+        if (call.version().readsJson()) {
+            Task trace =
+                    new Task.Trace(Owner.TUNED, call.collective(), call.ranks(), call.bytes(), Contender.CONFIGURED);
+            Reading said = executor.launch("explain", shape, McaSet.EMPTY, List.of(trace), Executor.NO_DEADLINE)
+                    .getFirst();
+            boolean found = said.ok() && said.value() == ruled.algorithm();
+            return explanation.withLive(
+                    "tuned says that it " + (found ? "finds" : "does not find") + " that rule", found);
         }
         RuleTable twin = explainer
                 .table()

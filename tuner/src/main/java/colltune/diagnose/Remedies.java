@@ -103,6 +103,7 @@ final class Remedies {
                         Candidates.starting(
                                         user.platform(), user.call(series, 0).in(Owner.TUNED))
                                 .stream()
+                                .filter(choice -> sizes.getLast() < Catalog.tooLarge(user.call(series, 0), choice))
                                 .filter(choice -> choice.segsize() == 0
                                         || Fallback.effective(user.call(series, slow), choice)
                                                 .equals(choice)))

@@ -135,10 +135,9 @@ final class Attempt {
             return Optional.empty();
         }
         Placement placement = new Placement(ranks);
-        if (shape.ppn() > 0
-                && (placement.mostOnOneHost() > shape.ppn() || placement.hosts().size() != shape.hosts())) {
-            throw Failure.machine("asked for " + shape + ", but the launcher used "
-                    + placement.hosts().size() + " hosts with up to " + placement.mostOnOneHost() + " ranks on one");
+        if (shape.ppn() > 0 && !placement.fills(shape)) {
+            throw Failure.machine("asked for " + shape + ", but the launcher put " + placement.counts()
+                    + " ranks on the hosts. If the site maps its jobs otherwise, name that mapping with --map-by");
         }
         return Optional.of(placement);
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import colltune.algorithms.Datatype;
 import colltune.model.Failure;
 import colltune.model.Journal;
+import colltune.model.Layout;
 import colltune.model.Shape;
 import colltune.model.Status;
 import colltune.probe.Contender;
@@ -22,6 +23,7 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,7 +55,7 @@ public final class Executor implements AutoCloseable {
     private final List<String> lostHosts = new ArrayList<>();
 
     private Journal journal = new Journal();
-    private McaSet pinned = McaSet.EMPTY;
+    private Transport transport = Transport.UNKNOWN;
     private @Nullable Live live;
     private boolean narrowed;
     private CoreLimit cores = CoreLimit.NONE;
@@ -86,17 +88,18 @@ public final class Executor implements AutoCloseable {
         journal = other;
     }
 
-    /** Adds parameters to later launches that only name what Open MPI selects anyway, which makes them start sooner. */
-    public void pin(McaSet parameters) {
-        pinned = parameters;
+    /** Tells it the transport that launches select, so that later ones start sooner and hold only the shapes that they should. */
+    public void expect(Transport selected) {
+        transport = selected;
     }
 
     /** How the hosts that are left can hold several shapes in one job. */
-    Jobs jobs(Placement survey) {
+    Jobs jobs(Placement survey, Function<Shape, Layout> placing) {
         return new Jobs(
                 survey.isInBlocks(),
                 Jobs.on(cluster.hosts(), cluster.slots()).mostUnplaced(),
-                placements.keySet().stream().filter(this::fits).toList());
+                placements.keySet().stream().filter(this::fits).toList(),
+                (job, shape) -> transport.treatsAlike(placing.apply(job), placing.apply(shape)));
     }
 
     public int launches() {
@@ -278,7 +281,7 @@ public final class Executor implements AutoCloseable {
             live = new Live(
                     shape,
                     launch.mca(),
-                    cluster.start(new Cluster.Launch(shape, pinned.with(launch.mca()), launch.verbose())));
+                    cluster.start(new Cluster.Launch(shape, transport.pinning().with(launch.mca()), launch.verbose())));
         }
         boolean finished = false;
         try {

@@ -200,11 +200,8 @@ public final class LegalityCheck {
         for (Parameter parameter : algorithm.parameters()) {
             switch (parameter) {
                 case SEGSIZE, HAN_SEGSIZE -> smallest = smallest.with(parameter, SEGMENT);
-                case HAN_UP_MODULE, HAN_LOW_MODULE -> {
-                    if (platform.han().modules().contains(parameter)) {
-                        modules.add(stock.with(parameter, 1 - parameter.of(stock)));
-                    }
-                }
+                case HAN_UP_MODULE, HAN_LOW_MODULE ->
+                    platform.han().modules(parameter).forEach(module -> modules.add(stock.with(parameter, module)));
                 default -> smallest = smallest.with(parameter, 2);
             }
         }

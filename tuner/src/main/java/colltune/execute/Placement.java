@@ -1,5 +1,7 @@
 package colltune.execute;
 
+import colltune.Mapping;
+import colltune.model.Shape;
 import colltune.probe.CoreLimit;
 import colltune.probe.Report;
 import java.util.BitSet;
@@ -41,6 +43,48 @@ public record Placement(List<Report.Rank> ranks) {
     boolean isInBlocks() {
         return byHost().values().stream()
                 .allMatch(own -> own.getLast().rank() - own.getFirst().rank() == own.size() - 1);
+    }
+
+    /** Nothing if no mapping could have made a difference: on one host, or with one rank on each. */
+    public Optional<Mapping> mapping() {
+        return Optional.of(isInBlocks() ? Mapping.BLOCK : Mapping.CYCLIC)
+                .filter(_ -> hosts().size() > 1 && mostOnOneHost() > 1);
+    }
+
+    /** The ranks of each host, such as 4+2. A longer run of equal hosts is written as 63x128. */
+    String counts() {
+        return byHost().values().stream()
+                .collect(Collectors.groupingBy(List::size, LinkedHashMap::new, Collectors.counting()))
+                .entrySet()
+                .stream()
+                .map(hosts -> hosts.getValue() > 2
+                        ? hosts.getValue() + "x" + hosts.getKey()
+                        : String.join(
+                                "+",
+                                Collections.nCopies(
+                                        hosts.getValue().intValue(),
+                                        hosts.getKey().toString())))
+                .collect(Collectors.joining("+"));
+    }
+
+    /** Whether each host has the ranks that the shape states: all are full, apart from the last. */
+    boolean fills(Shape shape) {
+        return hosts().size() == shape.hosts()
+                && byHost().values().stream().limit(shape.hosts() - 1L).allMatch(own -> own.size() == shape.ppn());
+    }
+
+    /** How many cores the ranks are bound to: each number once, the lowest first. */
+    public List<Integer> coresOfARank() {
+        return ranks.stream()
+                .map(rank -> rank.cores().cardinality())
+                .distinct()
+                .sorted()
+                .toList();
+    }
+
+    /** The active InfiniBand ports of rank 0's host, as {@code device:port}. */
+    public List<String> ports() {
+        return ranks.getFirst().ports();
     }
 
     /** That of most ranks. */

@@ -2,21 +2,17 @@ package colltune.execute;
 
 import static java.util.Objects.requireNonNull;
 
-import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.HanChoices;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Owner;
-import colltune.algorithms.Sizes;
-import colltune.algorithms.Steps;
 import colltune.model.Failure;
 import colltune.model.Grid;
 import colltune.model.LoadedSet;
 import colltune.model.Observation;
 import colltune.model.Platform;
-import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.Status;
 import colltune.model.Texts;
@@ -26,14 +22,12 @@ import colltune.probe.Task;
 import colltune.rules.Deployment;
 import colltune.rules.Guard;
 import colltune.rules.RuleTable;
-import colltune.stats.Thresholds;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -45,8 +39,7 @@ import java.util.stream.Stream;
 
 /**
  * Shows that Open MPI loads sets and obeys them, on both sides of each boundary. han must name the algorithm that it runs. In tuned,
- * a reduction must leave the same fingerprint as the forced algorithm. Any other collective must fail exactly where a twin of the
- * file says canary.
+ * a reduction must leave the same fingerprint as the forced algorithm. Any other collective must fail exactly where a twin of the file says canary; Open MPI 6 names the rule instead.
  *
  * <p>The job is started with the parameters of the first set, as users start theirs. The ranks load the files of the other sets,
  * the references and the twins while they run.
@@ -71,35 +64,6 @@ public final class Proof {
     /** A set to prove in some shapes. {@code ordered} are the reductions to check with a non-commutative operation. */
     public record Subject(Deployment set, List<Shape> shapes, Collection<Collective> ordered) {}
 
-    /** A call, and the choice that the set has for it. */
-    private record Spot(Call call, Shape shape, Choice choice) {
-        Collective collective() {
-            return call.collective();
-        }
-
-        /** What han runs itself is made of steps that obey other rules. */
-        boolean runsInTuned() {
-            return call.owner() == Owner.TUNED || HanChoices.runsInTuned(choice);
-        }
-
-        Work trace(Contender contender) {
-            return work(new Task.HanTrace(collective(), shape.ranks(), call.bytes(), contender));
-        }
-
-        Work witness(Contender contender) {
-            return work(new Task.Witness(collective(), shape.ranks(), call.bytes(), call.type(), true, contender));
-        }
-
-        Work work(Task task) {
-            return new Work(shape, task, true);
-        }
-
-        @Override
-        public String toString() {
-            return collective() + " of " + Sizes.format(call.bytes()) + " on " + shape.ranks() + " ranks";
-        }
-    }
-
     private final Testbed testbed;
     private final Platform platform;
     private final Grid grid;
@@ -121,8 +85,7 @@ public final class Proof {
 
     private Jobs jobs() {
         Jobs usual = testbed.jobs();
-        return job.map(own -> new Jobs(usual.layoutsNest(), usual.mostUnplaced(), List.of(own)))
-                .orElse(usual);
+        return job.map(usual::beginningWith).orElse(usual);
     }
 
     /** Throws if a set is not in effect or gives a wrong result. Returns what was shown of the first. */
@@ -189,14 +152,9 @@ public final class Proof {
         List<Spot> reductions = inTuned.stream()
                 .filter(spot -> spot.collective().has(Collective.Trait.REDUCES))
                 .toList();
-        List<Spot> ordered = spots(
-                subject,
-                subject.ordered().stream()
-                        .filter(each -> each.has(Collective.Trait.REDUCES))
-                        .toList());
         // A forced reference has the rules of the collectives that it calls, and none of its own.
         Map<Collective, Contender.Forced> inner = new EnumMap<>(Collective.class);
-        BiFunction<Spot, Choice, Work> reference = (spot, choice) -> spot.witness(new Contender.Forced(
+        BiFunction<Spot, Choice, Contender> forced = (spot, choice) -> new Contender.Forced(
                 choice.isDefault() ? platform.today(spot.call()) : choice,
                 inner.computeIfAbsent(
                                 spot.collective(),
@@ -204,27 +162,32 @@ public final class Proof {
                                         set.with(set.table().only(own.inner()))
                                                 .forForcing(List.of(own), Owner.TUNED, List.of()),
                                         Choice.DEFAULT))
-                        .rules()));
+                        .rules());
+        BiFunction<Spot, Choice, Work> reference = (spot, choice) -> spot.witness(forced.apply(spot, choice));
+        List<Work> ordered = spots(
+                        subject,
+                        subject.ordered().stream()
+                                .filter(each -> each.has(Collective.Trait.REDUCES))
+                                .toList())
+                .stream()
+                .map(spot -> spot.orderCheck(real, choice -> forced.apply(spot, choice)))
+                .distinct()
+                .toList();
         ask(Stream.of(
-                        traced.stream().map(spot -> spot.trace(real)),
+                        traced.stream().map(spot -> spot.trace(Owner.HAN, real)),
                         reductions.stream()
                                 .flatMap(spot -> Stream.of(
                                         spot.witness(real),
                                         reference.apply(spot, spot.choice()),
                                         reference.apply(spot, Choice.DEFAULT))),
-                        ordered.stream()
-                                .map(spot -> spot.work(new Task.OrderCheck(
-                                        spot.collective(),
-                                        spot.shape().ranks(),
-                                        spot.call().bytes(),
-                                        real))))
+                        ordered.stream())
                 .flatMap(each -> each));
 
         for (Spot spot : traced) {
             Choice choice = spot.choice().isDefault() ? platform.today(spot.call()) : spot.choice();
             require(
                     spot,
-                    answer(spot.trace(real))
+                    answer(spot.trace(Owner.HAN, real))
                             == (HanChoices.component(choice).equals("han")
                                     ? HanChoices.number(spot.collective(), choice)
                                     : -1));
@@ -245,15 +208,28 @@ public final class Proof {
                 .forEach(unproven::remove);
         shown.removeIf(spot -> unproven.contains(spot.collective()));
         traced.stream().filter(spot -> !spot.runsInTuned()).forEach(shown::add);
-        // A JSON file discards a rule with an unknown algorithm.
-        for (Collective collective : set.target().readsJson() ? Set.<Collective>of() : unproven) {
+        for (Collective collective : unproven) {
             List<Spot> own = inTuned.stream()
                     .filter(spot -> spot.collective() == collective)
                     .toList();
-            checkCanaries(set.with(set.table().only(Set.of(collective))), own);
+            if (set.target().readsJson()) {
+                checkLookups(set, own, real);
+            } else {
+                checkCanaries(set.with(set.table().only(Set.of(collective))), own);
+            }
             shown.addAll(own);
         }
         return new Result(shown.size(), ordered.size());
+    }
+
+    /** Open MPI 6 discards a rule with an unknown algorithm, but tells which rule it finds. */
+    private void checkLookups(Deployment set, List<Spot> spots, Contender real) {
+        RuleTable inFile = set.contents().tuned();
+        ask(spots.stream().map(spot -> spot.trace(Owner.TUNED, real)));
+        spots.forEach(spot -> require(
+                spot,
+                Math.max(0, answer(spot.trace(Owner.TUNED, real)))
+                        == inFile.lookup(spot.call().in(Owner.TUNED)).algorithm()));
     }
 
     private void checkCanaries(Deployment set, List<Spot> spots) {
@@ -281,37 +257,8 @@ public final class Proof {
                 .toList();
     }
 
-    /** The ends of every range. */
     private List<Spot> spots(Subject subject, Collection<Collective> collectives) {
-        Deployment set = subject.set();
-        RuleTable inFile = set.table().forTuned(set.target());
-        Set<Spot> spots = new LinkedHashSet<>();
-        for (Shape shape : shapes(subject)) {
-            for (Collective collective : collectives) {
-                // A set may hold rules for collectives that were not measured, whose buffers can be far larger.
-                long blocks = collective.largestBuffer(shape.ranks(), 1);
-                long largest =
-                        Math.min(grid.of(collective).max(), Math.max(grid.max(), Thresholds.LARGEST_BUFFER) / blocks);
-                Grid wider = new Grid(
-                        grid.type().bytes(),
-                        grid.type().round((double) largest) + grid.type().bytes(),
-                        grid.type());
-                Call call = testbed.call(new Series(collective, shape), 0);
-                for (Steps.Step<Choice> rule : set.table().bySize(call).steps()) {
-                    if (wider.first(rule) <= wider.last(rule)) {
-                        for (long bytes : List.of(
-                                wider.first(rule), rule.to() == Steps.END ? wider.first(rule) : wider.last(rule))) {
-                            // A block that was written for han steers the same count in tuned too.
-                            spots.add(new Spot(
-                                    call.withBytes(bytes),
-                                    shape,
-                                    call.owner() == Owner.HAN ? rule.value() : inFile.lookup(call.withBytes(bytes))));
-                        }
-                    }
-                }
-            }
-        }
-        return List.copyOf(spots);
+        return Spot.all(testbed, grid, subject.set(), shapes(subject), collectives);
     }
 
     private void ask(Stream<Work> wanted) {

@@ -13,6 +13,7 @@ import colltune.model.Texts;
 import colltune.probe.Contender;
 import colltune.probe.Task;
 import java.util.List;
+import java.util.Locale;
 
 /** What one step of a task gave. The steps of a timing are its contenders. */
 public record Reading(Work work, int step, Status status, List<Double> values) {
@@ -59,7 +60,13 @@ public record Reading(Work work, int step, Status status, List<Double> values) {
             case Task.Tail t -> new Label(t.collective(), all, t.bytes(), contender(), "single calls");
             case Task.Canary t -> new Label(t.collective(), t.ranks(), t.bytes(), t.contender(), "canary");
             case Task.Witness t -> new Label(t.collective(), t.ranks(), t.bytes(), t.contender(), "fingerprint");
-            case Task.HanTrace t -> new Label(t.collective(), t.ranks(), t.bytes(), t.contender(), "han's algorithm");
+            case Task.Trace t ->
+                new Label(
+                        t.collective(),
+                        t.ranks(),
+                        t.bytes(),
+                        t.contender(),
+                        t.owner().name().toLowerCase(Locale.ROOT) + "'s algorithm");
             case Task.OrderCheck t -> new Label(t.collective(), t.ranks(), t.bytes(), t.contender(), "order");
             case Task.LegalCalls t ->
                 new Label(
@@ -76,6 +83,7 @@ public record Reading(Work work, int step, Status status, List<Double> values) {
                         contender(),
                         "ping-pong of ranks " + t.from() + " and " + t.peer());
             case Task.LoadedFile _ -> new Label(Collective.BARRIER, all, 0, contender(), "checksum of the rules file");
+            case Task.HostMemory _ -> new Label(Collective.BARRIER, all, 0, contender(), "memory of the host");
         };
     }
 

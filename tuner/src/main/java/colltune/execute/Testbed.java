@@ -46,7 +46,7 @@ public record Testbed(Executor executor, Platform platform, McaSet base, Placeme
     }
 
     public Jobs jobs() {
-        return executor.jobs(survey);
+        return executor.jobs(survey, placing());
     }
 
     /** A shape that leaves its layout to the launcher is placed as the first ranks of the survey were. */

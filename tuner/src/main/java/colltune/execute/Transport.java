@@ -1,9 +1,11 @@
 package colltune.execute;
 
+import colltune.model.Layout;
 import colltune.rules.McaSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -14,15 +16,27 @@ import java.util.stream.Stream;
  * @param within the btl to a rank on its own host; empty if there is none, or if the pml uses no btl
  * @param between likewise for a rank on another host
  * @param ucx what ucx said about itself, if it was asked
+ * @param devices what UCX or libfabric takes to another host, such as {@code rc_mlx5/mlx5_0:1}
  */
-public record Transport(String pml, String within, String between, String singleCopy, String ucx) {
+public record Transport(
+        String pml, String within, String between, String singleCopy, String ucx, Optional<String> devices) {
+    public static final Transport UNKNOWN = new Transport("", "", "", "", "", Optional.empty());
+
+    /** The name of {@link #devices} among the facts of an installation. */
+    public static final String DEVICES = "network devices";
+
+    /** On InfiniBand, UCX takes RC up to so many endpoints, and DC or UD beyond. */
+    private static final int MOST_RC_ENDPOINTS = 256;
+
+    private static final Pattern UCX_LANES = Pattern.compile("inter-node cfg#\\d+ tag\\(([^)]+)\\)");
+    private static final Pattern PROVIDER = Pattern.compile("mtl:ofi:provider: (\\S+)");
     private static final Pattern PML = Pattern.compile("select: component (\\w+) selected");
     private static final Pattern BTL =
             Pattern.compile("bml: Using (\\w+) btl for send to \\[\\[\\d+,\\d+\\],(\\d+)\\]");
     private static final Pattern SINGLE_COPY = Pattern.compile("mca_smsc_base_select: selected .*component: (\\w+)");
     private static final Pattern UCX = Pattern.compile("support level is (.+)");
     private static final Pattern CHATTER = Pattern.compile(
-            "^\\[[^\\]]+:\\d+\\] (mca: |coll:han:|select: |mca_smsc|btl|\\.\\./|\\S+ucx\\.c:|check:select|selected )|^NOTE: Picked up JDK_JAVA_OPTIONS");
+            "^\\[[^\\]]+:\\d+\\] (mca: |coll:han:|select: |mca_smsc|btl|\\.\\./|\\S+ucx\\.c:|check:select|selected )| UCX +(INFO|DIAG) |mtl_ofi\\w*\\.c:|common_ofi\\.c:|^NOTE: Picked up JDK_JAVA_OPTIONS");
 
     /** The parameters that make a rank log what {@link #from} reads. */
     public static final McaSet VERBOSE = McaSet.EMPTY
@@ -30,7 +44,11 @@ public record Transport(String pml, String within, String between, String single
             .with("bml_base_verbose", "10")
             .with("btl_base_verbose", "30")
             .with("smsc_base_verbose", "10")
-            .with("pml_ucx_verbose", "3");
+            .with("pml_ucx_verbose", "3")
+            .with("opal_common_ofi_verbose", "1");
+
+    /** The same for UCX itself. */
+    public static final String UCX_VERBOSE = "UCX_LOG_LEVEL=info";
 
     public static Transport from(List<String> log, Placement placement) {
         Map<Boolean, String> btl = new HashMap<>();
@@ -54,7 +72,10 @@ public record Transport(String pml, String within, String between, String single
                 usesBtl ? btl.getOrDefault(true, "") : "",
                 usesBtl ? btl.getOrDefault(false, "") : "",
                 first(log, SINGLE_COPY),
-                first(log, UCX));
+                first(log, UCX),
+                Optional.of(pml.equals("ucx") ? first(log, UCX_LANES) : pml.equals("cm") ? first(log, PROVIDER) : "")
+                        .filter(found -> !found.isEmpty())
+                        .map(found -> found.replace(' ', '+')));
     }
 
     private static String first(List<String> log, Pattern pattern) {
@@ -78,11 +99,29 @@ public record Transport(String pml, String within, String between, String single
                 either(within, other.within),
                 either(between, other.between),
                 either(singleCopy, other.singleCopy),
-                either(ucx, other.ucx));
+                either(ucx, other.ucx),
+                devices.or(other::devices));
     }
 
     private static String either(String first, String second) {
         return first.isEmpty() ? second : first;
+    }
+
+    /**
+     * Whether some ranks of a launch get the protocols that they would get as a job of their own. UCX sets itself up by the
+     * size of the launch. Over TCP, for example, its rendezvous starts at 267 KiB with 1 rank on a host, and at 33 KiB with
+     * 128. Shared memory stays the same.
+     */
+    boolean treatsAlike(Layout launch, Layout part) {
+        return !pml.equals("ucx")
+                || part.hosts() == 1
+                || (launch.perHost() == part.perHost()
+                        && (launch.ranks() <= MOST_RC_ENDPOINTS) == (part.ranks() <= MOST_RC_ENDPOINTS));
+    }
+
+    /** Naming the pml that is selected anyway spares each launch the start-up of the others. */
+    public McaSet pinning() {
+        return pml.equals("ob1") ? McaSet.EMPTY.with("pml", "ob1") : McaSet.EMPTY;
     }
 
     /** The btls in use, within a host first. */
@@ -96,6 +135,7 @@ public record Transport(String pml, String within, String between, String single
     @Override
     public String toString() {
         return "pml " + pml + (within.isEmpty() ? "" : ", " + within + " within a host")
-                + (between.isEmpty() ? "" : ", " + between + " between hosts");
+                + (between.isEmpty() ? "" : ", " + between + " between hosts")
+                + devices.map(own -> ", " + own + " between hosts").orElse("");
     }
 }

@@ -277,12 +277,14 @@ public record Installation(
                 choosable.add(collective);
             }
         }
-        Set<Parameter> modules = new TreeSet<>();
-        Map.of(Parameter.HAN_UP_MODULE, "adapt", Parameter.HAN_LOW_MODULE, "sm").forEach((parameter, component) -> {
-            if (version().major() == 5 && enables("coll", component)) {
-                modules.add(parameter);
-            }
-        });
+        Map<Parameter, Integer> modules = new TreeMap<>();
+        // Among the hosts that is adapt. Within a host it is sm, which Open MPI 6 has replaced by xhc.
+        if (version().atLeast(5, 0) && enables("coll", "adapt")) {
+            modules.put(Parameter.HAN_UP_MODULE, 1);
+        }
+        if (version().atLeast(5, 0) && enables("coll", version().atLeast(6, 0) ? "xhc" : "sm")) {
+            modules.put(Parameter.HAN_LOW_MODULE, version().atLeast(6, 0) ? 2 : 1);
+        }
         Map<String, String> set = new TreeMap<>();
         variables.forEach((name, variable) -> {
             if (variable.isSet() && (name.startsWith("coll_han_") || name.equals("coll"))) {

@@ -23,8 +23,9 @@ import java.util.stream.Stream;
  * The words of mpirun or srun that come before a program.
  *
  * @param slots of each host of the allocation
+ * @param wholeHost the ranks with which a plain mpirun fills each host, or 0
  */
-record LauncherCommand(Installation installation, LaunchOptions options, Map<String, Integer> slots) {
+record LauncherCommand(Installation installation, LaunchOptions options, Map<String, Integer> slots, int wholeHost) {
     private static final Pattern SRUN_EXCLUDE = Pattern.compile("(?:--exclude(?:=|$)|-x)(.*)");
 
     /** On the whole allocation. */
@@ -81,7 +82,9 @@ record LauncherCommand(Installation installation, LaunchOptions options, Map<Str
         // By its full path, mpirun also finds its own daemons on other hosts.
         List<String> command =
                 new ArrayList<>(List.of(installation.mpirun().toString(), "-np", Integer.toString(shape.ranks())));
-        if (shape.ppn() > 0) {
+        // Whole hosts are left to the site's own mapping and binding. With ppr, mpirun 5 would bind ranks to NUMA
+        // domains, not cores.
+        if (shape.ppn() > 0 && shape.ppn() != wholeHost) {
             command.addAll(List.of("--map-by", "ppr:" + shape.ppn() + ":node"));
         }
         nodes.ifPresent(file -> command.addAll(List.of("--hostfile", file.toString())));
@@ -130,10 +133,11 @@ record LauncherCommand(Installation installation, LaunchOptions options, Map<Str
                 "--input=0",
                 "--ntasks=" + shape.ranks()));
         if (shape.ppn() > 0) {
+            // Without Pack, srun spreads the tasks evenly: 6 tasks at 4 a node would be 3+3.
             command.addAll(List.of(
                     "--nodes=" + shape.hosts(),
                     "--ntasks-per-node=" + Math.min(shape.ranks(), shape.ppn()),
-                    "--distribution=block"));
+                    "--distribution=block,Pack"));
         }
         if (options.oversubscribe()) {
             command.add("--overcommit");

@@ -8,9 +8,10 @@ import java.util.Optional;
 public final class Libraries {
     private Libraries() {}
 
-    /** {@code name} is "recorder" or "guard". */
-    public static Optional<byte[]> read(String name) throws IOException {
-        try (InputStream in = Libraries.class.getResourceAsStream(name + "-" + System.getProperty("os.arch") + ".so")) {
+    /** {@code name} is "recorder" or "guard". Each has a second build for Open MPI 6, with its large-count functions. */
+    public static Optional<byte[]> read(String name, boolean largeCounts) throws IOException {
+        try (InputStream in = Libraries.class.getResourceAsStream(
+                name + (largeCounts ? "-large-" : "-") + System.getProperty("os.arch") + ".so")) {
             return in == null ? Optional.empty() : Optional.of(in.readAllBytes());
         }
     }

@@ -39,15 +39,21 @@ public final class MpiCluster implements RankStarter {
 
     /**
      * @param slots of each host that ranks may run on
+     * @param wholeHost the ranks with which a plain mpirun fills each host, or 0
      * @param local whether all ranks run on this machine, outside any scheduler
      * @param start the {@link System#nanoTime} at which the command began
      */
     public MpiCluster(
-            Installation installation, LaunchOptions options, Map<String, Integer> slots, boolean local, long start)
+            Installation installation,
+            LaunchOptions options,
+            Map<String, Integer> slots,
+            int wholeHost,
+            boolean local,
+            long start)
             throws IOException {
         this.installation = installation;
         this.options = options;
-        this.launcher = new LauncherCommand(installation, options, slots);
+        this.launcher = new LauncherCommand(installation, options, slots, wholeHost);
         this.hostsLeft = new LinkedHashSet<>(slots.keySet());
         this.local = local;
         this.start = start;
@@ -166,7 +172,7 @@ public final class MpiCluster implements RankStarter {
 
     /** Starts one process that needs no MPI on each of the hosts. */
     private RollCall.Answer startOn(List<String> hosts) {
-        LauncherCommand unplaced = new LauncherCommand(installation, options.unplaced(), launcher.slots());
+        LauncherCommand unplaced = new LauncherCommand(installation, options.unplaced(), launcher.slots(), 0);
         return withSpareFile(spare -> {
             List<String> command =
                     new ArrayList<>(unplaced.on(new HashSet<>(hosts), spare, new Shape(hosts.size(), 1), McaSet.EMPTY));

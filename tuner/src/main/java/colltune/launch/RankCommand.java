@@ -116,7 +116,7 @@ final class RankCommand {
         String verbose = launch.verbose()
                 ? Transport.VERBOSE.values().entrySet().stream()
                         .map(entry -> "export " + Mca.ENVIRONMENT_PREFIX + entry + ";")
-                        .collect(joining(" "))
+                        .collect(joining(" ", "export " + Transport.UCX_VERBOSE + "; ", ""))
                 : "";
         // All ranks share one command line, so rank 0 gets its own option through the environment.
         String dump = archive.dumpOption()

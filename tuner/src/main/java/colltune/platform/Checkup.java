@@ -4,9 +4,6 @@ import colltune.algorithms.Mca;
 import colltune.execute.Transport;
 import colltune.launch.Installation;
 import colltune.rules.Finding;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -14,8 +11,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The findings about transports that need no timing. Each says what to do. */
-public record Checkup(Installation installation, Path sysfs) {
-    public static final Path SYSFS = Path.of("/sys");
+public record Checkup(Installation installation) {
 
     private static final Pattern RELEVANT = Pattern.compile(
             "(pml|btl|mtl|coll|smsc|opal_common_ucx|hwloc_base_(binding|cpu)|rmaps_base_mapping|mpi_(yield|leave|oversubscribe)).*");
@@ -25,7 +21,8 @@ public record Checkup(Installation installation, Path sysfs) {
         return RELEVANT.matcher(name).matches() && !name.contains("verbose") && !name.contains("warn");
     }
 
-    public List<Finding> quick(Transport transport) {
+    /** {@code ports} are the active InfiniBand ports of the host whose rank selected the transport. */
+    public List<Finding> quick(Transport transport, List<String> ports) {
         List<Finding> findings = new ArrayList<>();
         if (transport.within().equals("tcp")) {
             String sm = installation.sharedMemory();
@@ -37,7 +34,7 @@ public record Checkup(Installation installation, Path sysfs) {
                                             + " exists, is writable and has room"
                                     : setting("btl") + " leaves out " + sm + ". Add it, or remove that setting")));
         }
-        unusedInfiniBand(transport).ifPresent(findings::add);
+        unusedInfiniBand(transport, ports).ifPresent(findings::add);
         return findings;
     }
 
@@ -50,36 +47,7 @@ public record Checkup(Installation installation, Path sysfs) {
         return name + "=" + installation.value(name) + " (from " + installation.source(name) + ")";
     }
 
-    /** The InfiniBand ports of this host that are up, as {@code device:port}. */
-    public List<String> activePorts() {
-        List<String> ports = new ArrayList<>();
-        try {
-            for (Path device : entries(sysfs.resolve("class/infiniband"))) {
-                for (Path port : entries(device.resolve("ports"))) {
-                    Path layer = port.resolve("link_layer");
-                    if (Files.readString(port.resolve("state")).contains(": ACTIVE")
-                            && (!Files.exists(layer) || Files.readString(layer).contains("InfiniBand"))) {
-                        ports.add(device.getFileName() + ":" + port.getFileName());
-                    }
-                }
-            }
-        } catch (IOException _) {
-            // A port that cannot be read is not known to be up.
-        }
-        return ports;
-    }
-
-    private static List<Path> entries(Path folder) throws IOException {
-        if (!Files.isDirectory(folder)) {
-            return List.of();
-        }
-        try (Stream<Path> entries = Files.list(folder)) {
-            return entries.sorted().toList();
-        }
-    }
-
-    private Optional<Finding> unusedInfiniBand(Transport transport) {
-        List<String> ports = activePorts();
+    private Optional<Finding> unusedInfiniBand(Transport transport, List<String> ports) {
         boolean verbs = Stream.of("openib", "uct", "ofi")
                 .anyMatch(btl -> transport.between().isEmpty()
                         ? btl.equals("openib") && installation.enables("btl", btl)

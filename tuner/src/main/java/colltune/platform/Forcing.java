@@ -5,6 +5,7 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.HanChoices;
 import colltune.algorithms.Mca;
+import colltune.algorithms.Owner;
 import colltune.execute.Reading;
 import colltune.launch.Installation;
 import colltune.model.Failure;
@@ -33,8 +34,9 @@ public final class Forcing {
     }
 
     /** Forces one of han's algorithms, which han must then name. */
-    static Task.HanTrace trace(Collective collective, int ranks, Datatype type) {
-        return new Task.HanTrace(collective, ranks, 16L * type.bytes(), new Contender.Forced(HanChoices.SIMPLE));
+    static Task.Trace trace(Collective collective, int ranks, Datatype type) {
+        return new Task.Trace(
+                Owner.HAN, collective, ranks, 16L * type.bytes(), new Contender.Forced(HanChoices.SIMPLE));
     }
 
     /** The components that could be taking these collectives from tuned, unless their priority cannot be changed. */

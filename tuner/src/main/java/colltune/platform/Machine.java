@@ -3,22 +3,31 @@ package colltune.platform;
 import static java.util.stream.Collectors.joining;
 
 import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
 import colltune.execute.Cluster;
+import colltune.execute.Executor;
+import colltune.execute.Reading;
 import colltune.launch.Installation;
 import colltune.launch.LaunchOptions;
 import colltune.launch.MpiCluster;
 import colltune.launch.RankStarter;
 import colltune.launch.Secrets;
 import colltune.model.Failure;
+import colltune.model.Point;
+import colltune.model.Series;
 import colltune.model.Shape;
+import colltune.model.Style;
 import colltune.model.Texts;
+import colltune.probe.Host;
+import colltune.probe.Task;
+import colltune.rules.McaSet;
 import colltune.scheduler.Allocation;
-import com.sun.management.OperatingSystemMXBean;
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 
 /** An installation, the hosts that it may use, and the means to launch on them. */
@@ -26,6 +35,9 @@ public record Machine(LaunchOptions options, Installation installation, Allocati
 
     /** Counts are ints, and so are the offsets of the Java bindings. */
     private static final long MAX_BUFFER = Integer.MAX_VALUE - 64;
+
+    /** A need of so many bytes is not worth the launch that asks a host for its memory. */
+    private static final long IN_ANY_HOST = 1L << 30;
 
     /** Finds the installation and the hosts. {@code start} is the {@link System#nanoTime} at which the command began. */
     public static Machine open(LaunchOptions options, long start) throws IOException {
@@ -43,7 +55,8 @@ public record Machine(LaunchOptions options, Installation installation, Allocati
                 options,
                 installation,
                 allocation,
-                new MpiCluster(installation, options, allocation.slots(), allocation.local(), start));
+                new MpiCluster(
+                        installation, options, allocation.slots(), allocation.wholeHost(), allocation.local(), start));
     }
 
     /** What to measure on. */
@@ -51,31 +64,80 @@ public record Machine(LaunchOptions options, Installation installation, Allocati
         return new DiscreetCluster(launcher, Secrets.of(options));
     }
 
-    /** Refuses sizes that a call cannot carry or a host cannot hold. Other hosts are taken to be like this one. */
+    /** Refuses sizes that a call cannot carry or a host cannot hold. */
     public void checkMemory(List<Collective> collectives, List<Shape> shapes, long bytes) {
-        long hostMemory =
-                ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
-        for (Collective collective : collectives.stream()
-                .filter(each -> !each.has(Collective.Trait.NO_DATA))
-                .toList()) {
-            for (Shape shape : shapes) {
-                int perHost = Math.min(
-                        shape.ranks(),
-                        shape.ppn() > 0
-                                ? shape.ppn()
-                                : Math.max(allocation.perHost(), Math.ceilDiv(shape.ranks(), allocation.hosts())));
-                double needed = MemoryNeed.of(installation.version(), collective, shape.ranks(), perHost, bytes);
-                String what = collective + " of " + Texts.size(bytes) + " on " + shape;
-                if (needed > 0.9 * hostMemory) {
-                    throw Failure.usage("sizes beyond memory: " + what + " needs about " + gib(needed)
-                            + " on a host, and this one has " + gib((double) hostMemory) + ". Ask for smaller sizes");
-                }
-                if ((double) collective.largestBuffer(shape.ranks(), 1) * bytes > MAX_BUFFER) {
-                    throw Failure.usage(
-                            what
-                                    + " needs a buffer beyond the limit of 2 GiB of memory for one call. Ask for smaller sizes");
-                }
+        checkMemory(collectives.stream()
+                .flatMap(collective ->
+                        shapes.stream().map(shape -> Point.of(new Series(collective, shape), Style.PLAIN, bytes)))
+                .toList());
+    }
+
+    /** The same for some calls. One compute node stands for all. */
+    public void checkMemory(List<Point> calls) {
+        Optional<Point> hungriest =
+                calls.stream().max(Comparator.comparingDouble(this::need)).filter(call -> need(call) > IN_ANY_HOST);
+        if (hungriest.isPresent()) {
+            double memory = hostMemory();
+            if (need(hungriest.get()) > 0.9 * memory) {
+                throw Failure.usage(
+                        "sizes beyond memory: " + name(hungriest.get()) + " needs about " + gib(need(hungriest.get()))
+                                + " on a host, and a host has " + gib(memory) + ". Ask for smaller sizes");
             }
+        }
+        checkBuffers(calls);
+    }
+
+    /** The part of that which needs no look at a host. */
+    public static void checkBuffers(List<Point> calls) {
+        for (Point call : calls) {
+            if ((double) call.series()
+                                    .collective()
+                                    .largestBuffer(call.series().shape().ranks(), 1)
+                            * payload(call)
+                    > MAX_BUFFER) {
+                throw Failure.usage(name(call)
+                        + " needs a buffer beyond the limit of 2 GiB of memory for one call. Ask for smaller sizes");
+            }
+        }
+    }
+
+    private static long payload(Point call) {
+        return call.series().collective().has(Collective.Trait.NO_DATA) ? 0 : call.bytes();
+    }
+
+    private static String name(Point call) {
+        return call.series().collective() + " of " + Texts.size(payload(call)) + " on "
+                + call.series().shape();
+    }
+
+    private double need(Point call) {
+        Shape shape = call.series().shape();
+        return MemoryNeed.of(
+                installation.version(),
+                call.series().collective(),
+                shape.ranks(),
+                allocation.ranksOnAHost(shape),
+                payload(call));
+    }
+
+    /** This command may run on a login node, so it asks a rank. */
+    private double hostMemory() {
+        if (allocation.local()) {
+            return (double) Host.memory();
+        }
+        try (Executor executor = new Executor(cluster(), Datatype.INT, 0)) {
+            return executor
+                    .launch(
+                            "memory",
+                            new Shape(1, 0),
+                            McaSet.EMPTY,
+                            List.of(new Task.HostMemory()),
+                            Executor.NO_DEADLINE)
+                    .stream()
+                    .filter(Reading::ok)
+                    .findFirst()
+                    .orElseThrow(() -> Failure.machine("no rank would say how much memory its host has"))
+                    .value();
         }
     }
 

@@ -1,5 +1,6 @@
 package colltune.platform;
 
+import colltune.algorithms.Catalog;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Version;
 
@@ -14,7 +15,9 @@ final class MemoryNeed {
     static double of(Version version, Collective collective, int ranks, int perHost, long bytes) {
         double own = collective.sendBytes(ranks, 1) + collective.receiveBytes(ranks, 1);
         double temporary = temporaryBuffers(version, collective, ranks, perHost) * collective.largestBuffer(ranks, 1);
-        return (perHost * own + temporary) * bytes + (double) perHost * RANK_BYTES;
+        // Open MPI 6's allgather_reduce runs only at small sizes.
+        long gathered = collective == Collective.ALLREDUCE && version.atLeast(6, 0) ? Catalog.MOST_GATHERED : 0;
+        return (perHost * own + temporary) * bytes + (double) perHost * (RANK_BYTES + gathered);
     }
 
     /** Counts the buffers that the host's ranks allocate together, each as large as the larger one of the call. */
@@ -27,10 +30,7 @@ final class MemoryNeed {
             case SCAN, EXSCAN -> 2.0 * perHost;
             // The others have algorithms that reduce the whole vector, and none that takes more than two buffers a
             // rank.
-            case REDUCE, REDUCE_SCATTER, REDUCE_SCATTER_BLOCK -> reduce(version, ranks, perHost);
-            // But Open MPI 6 has allgather_reduce, in which every rank holds the data of all.
-            case ALLREDUCE ->
-                Math.max(reduce(version, ranks, perHost), version.atLeast(6, 0) ? (ranks + 1.0) * perHost : 0);
+            case ALLREDUCE, REDUCE, REDUCE_SCATTER, REDUCE_SCATTER_BLOCK -> reduce(version, ranks, perHost);
         };
     }
 

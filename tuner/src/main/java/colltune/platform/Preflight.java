@@ -10,6 +10,7 @@ import colltune.execute.Placement;
 import colltune.execute.Reading;
 import colltune.execute.Testbed;
 import colltune.execute.Transport;
+import colltune.execute.Work;
 import colltune.launch.Installation;
 import colltune.model.Failure;
 import colltune.model.Platform;
@@ -23,6 +24,7 @@ import colltune.rules.Finding;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import colltune.rules.SiteRules;
+import colltune.stats.Thresholds;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -62,7 +64,7 @@ public record Preflight(
         Optional<Rivals> rivals = Forcing.rivals(installation, taken);
         Set<Finding> warnings = new LinkedHashSet<>();
         Set<String> hosts = new LinkedHashSet<>();
-        Transport transport = new Transport("", "", "", "", "");
+        Transport transport = Transport.UNKNOWN;
         for (Shape shape : Jobs.on(
                         machine.allocation().hosts(), machine.allocation().total())
                 .of(shapes)
@@ -88,6 +90,7 @@ public record Preflight(
                                 + ", so the times would not be those of real jobs. Fix the binding, or give --oversubscribe if that is meant");
             }
             Testbed testbed = new Testbed(executor, platform, probe, placement);
+            measureLink(machine, testbed, shape, deadline);
             Set<Collective> deaf = deaf(testbed, shape, readings);
             taken.addAll(deaf);
             if (rivals.isPresent() && !Collections.disjoint(deaf, collectives)) {
@@ -106,7 +109,7 @@ public record Preflight(
             });
             transport = transport.merge(Transport.from(log, placement));
             hosts.addAll(placement.hosts());
-            warnings.addAll(new Checkup(installation, Checkup.SYSFS).quick(transport));
+            warnings.addAll(new Checkup(installation).quick(transport, placement.ports()));
         }
         int all = machine.allocation().hosts();
         if (hosts.size() < all && shapes.getFirst().ppn() > 0) {
@@ -118,13 +121,31 @@ public record Preflight(
                 .flatMap(shape -> executor.placement(shape).stream())
                 .findFirst()
                 .orElseThrow();
-        executor.pin(pinning(transport));
+        executor.expect(transport);
+        Testbed testbed = new Testbed(executor, platform, probe, largest);
+        for (Shape shape : new TreeSet<>(shapes).reversed()) {
+            if (!testbed.jobs().standIn(shape)) {
+                var _ = executor.survey(shape, probe, List.of(), deadline, _ -> {});
+            }
+        }
         return new Preflight(
-                new Testbed(executor, platform, probe, largest),
+                testbed,
                 transport,
                 List.copyOf(hosts),
                 rivals.filter(_ -> !Collections.disjoint(taken, collectives)),
                 List.copyOf(warnings));
+    }
+
+    /** For the forecasts of later runs. */
+    private static void measureLink(Machine machine, Testbed testbed, Shape job, double deadline) {
+        testbed.survey().peer(false).ifPresent(peer -> {
+            Task.PingPong ping = new Task.PingPong(peer, Thresholds.BANDWIDTH_BOUND);
+            testbed.executor().ask("link", job, testbed.base(), Work.of(job, List.of(ping)), deadline, reading -> {
+                if (reading.ok()) {
+                    Remembered.link(machine, ping, reading.value());
+                }
+            });
+        });
     }
 
     /** With the site's rules as the default. */
@@ -151,17 +172,12 @@ public record Preflight(
         for (Reading reading : readings) {
             if (reading.task() instanceof Task.Canary canary && !Forcing.wasReached(reading)) {
                 deaf.add(canary.collective());
-            } else if (reading.task() instanceof Task.HanTrace trace
+            } else if (reading.task() instanceof Task.Trace trace
                     && testbed.call(new Series(trace.collective(), shape), 0).owner() == Owner.HAN
                     && !(reading.ok() && reading.value() > 0)) {
                 deaf.add(trace.collective());
             }
         }
         return deaf;
-    }
-
-    /** Naming the pml that is selected anyway spares each launch the start-up of the others. */
-    public static McaSet pinning(Transport transport) {
-        return transport.pml().equals("ob1") ? McaSet.EMPTY.with("pml", "ob1") : McaSet.EMPTY;
     }
 }

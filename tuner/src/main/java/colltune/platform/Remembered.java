@@ -1,25 +1,48 @@
-package colltune.tune;
+package colltune.platform;
 
-import colltune.platform.Machine;
-import colltune.store.Disk;
+import colltune.probe.Task;
+import colltune.scheduler.Allocation;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
+import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalDouble;
+import java.util.TreeSet;
 
-/** How long the last whole run on a machine took, relative to its forecast. It is kept in the user's cache. */
-public record Pace(Path file) {
-    public static Pace of(Machine machine) {
-        return new Pace(machine.options()
-                .cache()
-                .resolve("pace")
-                .resolve(HexFormat.of().toHexDigits((machine.identity() + " " + machine.describe()).hashCode())));
+/** A number about a cluster that is kept in the user's cache, for the forecasts of later runs. */
+public record Remembered(Path file) {
+    /** How long the last whole run with these options took, relative to its forecast. */
+    public static Remembered pace(Machine machine) {
+        return of(machine, "pace", machine.describe());
     }
 
-    /** Nothing before the first run. */
-    public OptionalDouble factor() {
+    /** The gigabits a second between two hosts. A scheduler gives other hosts each time, so there the partition stands for them. */
+    public static Remembered link(Machine machine) {
+        Map<String, String> environment = machine.options().environment();
+        return of(
+                machine,
+                "link",
+                Allocation.isScheduled(environment)
+                        ? Allocation.partition(environment)
+                        : new TreeSet<>(machine.allocation().slots().keySet()));
+    }
+
+    private static Remembered of(Machine machine, String kind, Object key) {
+        return new Remembered(machine.options()
+                .cache()
+                .resolve(kind)
+                .resolve(HexFormat.of().toHexDigits((machine.identity() + " " + key).hashCode())));
+    }
+
+    /** Keeps the speed that a ping-pong between two hosts has shown. */
+    public static void link(Machine machine, Task.PingPong ping, double usec) {
+        link(machine).keep(8e-3 * ping.bytes() / usec);
+    }
+
+    /** Nothing until a number has been kept. */
+    public OptionalDouble value() {
         try {
             return OptionalDouble.of(Double.parseDouble(Files.readString(file)));
         } catch (IOException | NumberFormatException _) {
@@ -27,10 +50,10 @@ public record Pace(Path file) {
         }
     }
 
-    public void remember(double factor) {
+    public void keep(double value) {
         try {
             Files.createDirectories(Objects.requireNonNull(file.getParent()));
-            Disk.write(file, factor + "\n");
+            Files.writeString(file, value + "\n");
         } catch (IOException _) {
             // Without it, a forecast is only less exact.
         }

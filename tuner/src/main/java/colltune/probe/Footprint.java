@@ -24,7 +24,7 @@ final class Footprint {
     private void addInspected(Task task) {
         if (task instanceof Task.Canary canary) {
             add(canary.collective(), canary.ranks(), canary.bytes());
-        } else if (task instanceof Task.HanTrace trace) {
+        } else if (task instanceof Task.Trace trace) {
             add(trace.collective(), trace.ranks(), trace.bytes());
         } else if (task instanceof Task.Witness witness) {
             add(witness.collective(), witness.ranks(), witness.bytes());

@@ -2,12 +2,15 @@ package colltune.probe;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import com.sun.management.OperatingSystemMXBean;
 import java.io.BufferedReader;
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.FileReader;
 import java.io.IOException;
 import java.io.InputStream;
+import java.lang.management.ManagementFactory;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
@@ -33,28 +36,56 @@ public final class Host {
                 text("/proc/sys/kernel/hostname"),
                 cores,
                 checksum(files),
-                processor(),
+                processor("/proc/cpuinfo"),
                 network(),
-                text("/proc/sys/kernel/random/boot_id"));
+                text("/proc/sys/kernel/random/boot_id"),
+                world.rank() == 0 ? activePorts("/sys") : List.of());
     }
 
-    private static String processor() {
-        try (BufferedReader lines = new BufferedReader(new FileReader("/proc/cpuinfo", ISO_8859_1))) {
+    /** The first processor in a cpuinfo file, as job.sh finds it. x86 gives a name; aarch64 gives the numbers of the maker and the part. */
+    public static String processor(String cpuinfo) {
+        List<String> parts = new ArrayList<>();
+        try (BufferedReader lines = new BufferedReader(new FileReader(cpuinfo, ISO_8859_1))) {
             for (String line = lines.readLine(); line != null && !line.isEmpty(); line = lines.readLine()) {
-                if (line.startsWith("model name")) {
-                    return line.substring(line.indexOf(':') + 1).strip();
+                if (line.startsWith("model name")
+                        || line.startsWith("CPU implementer")
+                        || line.startsWith("CPU part")) {
+                    parts.add(line.substring(line.indexOf(':') + 1).strip());
                 }
             }
         } catch (IOException _) {
-            // Then it is not known, as on processors that give no name.
+            // Then it is not known, as on other processors.
         }
-        return "";
+        return String.join(" ", parts);
+    }
+
+    /** The InfiniBand ports that are up, as {@code device:port}. */
+    public static List<String> activePorts(String sysfs) {
+        Set<String> active = new TreeSet<>();
+        for (File device : entries(sysfs + "/class/infiniband")) {
+            for (File port : entries(device + "/ports")) {
+                String layer = text(port + "/link_layer");
+                if (text(port + "/state").contains(": ACTIVE") && (layer.isEmpty() || layer.equals("InfiniBand"))) {
+                    active.add(device.getName() + ":" + port.getName());
+                }
+            }
+        }
+        return List.copyOf(active);
+    }
+
+    private static File[] entries(String folder) {
+        return Objects.requireNonNullElse(new File(folder).listFiles(), new File[0]);
+    }
+
+    /** In bytes. A limit of the batch job counts too. */
+    public static long memory() {
+        return ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
     }
 
     /** As choose.sh finds it. Every adapter has a PCI device id, while only some drivers name a model. */
     public static String network() {
         Set<String> models = new TreeSet<>();
-        for (File adapter : Objects.requireNonNullElse(new File("/sys/class/infiniband").listFiles(), new File[0])) {
+        for (File adapter : entries("/sys/class/infiniband")) {
             models.add(text(adapter + "/device/device"));
         }
         models.remove("");

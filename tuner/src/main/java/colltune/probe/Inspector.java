@@ -2,6 +2,7 @@ package colltune.probe;
 
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
+import colltune.algorithms.Owner;
 import colltune.model.Status;
 import java.nio.IntBuffer;
 import java.nio.charset.StandardCharsets;
@@ -26,7 +27,7 @@ final class Inspector {
     private final Memory send;
     private final Memory receive;
     private final Memory scratch = Memory.allocate(Long.BYTES);
-    private final Memory log = Memory.allocate(1024);
+    private final Memory log = Memory.allocate(4096);
     private final int[] earlier = new int[SLICE];
     private final int[] later = new int[SLICE];
     private @Nullable UserOperation operation;
@@ -60,25 +61,31 @@ final class Inspector {
         control.report(new Report.Result(task, 0, control.second() > 0 ? Status.ERROR : Status.OK, List.of(sang)));
     }
 
-    void trace(int task, Task.HanTrace wanted, Datatype type) {
+    void trace(int task, Task.Trace wanted, Datatype type) {
         CandidateCommunicators.Channel channel =
                 communicators.of(wanted.collective(), wanted.ranks(), wanted.contender());
         Binding.Operation call =
                 binding.prepare(operands(wanted.collective(), channel, wanted.bytes() / type.bytes()), type);
+        // han makes its inner communicators in a first call, which would fill the log.
+        int code = communicators.runOnce(channel, call);
         int file = mpi.call("memfd_create", Memory.of("trace").address(), 0);
         int saved = mpi.call("dup", STANDARD_ERROR);
         loader.loadForHan(channel.rules());
         mpi.call("dup2", file, STANDARD_ERROR);
-        int stream = loader.traceHan();
-        int code = communicators.runOnce(channel, call);
-        loader.silenceHan(stream);
+        int stream = loader.trace(wanted.owner());
+        code |= communicators.runOnce(channel, call);
+        loader.silence(wanted.owner(), stream);
         mpi.call("dup2", saved, STANDARD_ERROR);
         byte[] printed = new byte
                 [Math.max(0, mpi.call("pread", file, log.address(), log.buffer().capacity(), 0))];
         mpi.call("close", saved);
         mpi.call("close", file);
         log.buffer().get(0, printed);
-        Matcher said = Pattern.compile("get_algorithm " + wanted.collective() + " size:\\d+ algorithm:(\\d+)")
+        Matcher said = Pattern.compile(
+                        wanted.owner() == Owner.HAN
+                                ? "get_algorithm " + wanted.collective() + " size:\\d+ algorithm:(\\d+)"
+                                : "\\A[^\n]*For " + wanted.collective()
+                                        + " with msg_size=\\d+: selected[^>]*> \\S+ \\( ?(\\d+)\\)")
                 .matcher(new String(printed, StandardCharsets.ISO_8859_1));
         double algorithm = control.max(said.find() ? Integer.parseInt(said.group(1)) : -1, Math.abs(code));
         control.report(new Report.Result(task, 0, control.second() > 0 ? Status.ERROR : Status.OK, List.of(algorithm)));

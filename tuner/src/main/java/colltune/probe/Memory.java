@@ -6,6 +6,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
 
 /** Off-heap memory, for Java as a buffer and for C as an address. */
 record Memory(ByteBuffer buffer, long address) {
@@ -40,6 +41,12 @@ record Memory(ByteBuffer buffer, long address) {
                         .asByteBuffer()
                         .order(ByteOrder.nativeOrder()),
                 address);
+    }
+
+    static String text(Native libc, long address) {
+        byte[] bytes = new byte[address == 0 ? 0 : libc.call("strlen", address)];
+        at(address, bytes.length).buffer().get(0, bytes);
+        return new String(bytes, StandardCharsets.UTF_8);
     }
 
     static Memory of(String text) {

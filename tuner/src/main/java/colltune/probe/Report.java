@@ -14,6 +14,7 @@ public sealed interface Report {
      * @param checksum of the plan's files; 0 for each that cannot be read
      * @param network the PCI device ids of its host's InfiniBand and other RDMA adapters
      * @param machine tells the running kernel from all others
+     * @param ports the active InfiniBand ports of its host. Only rank 0 looks for them
      */
     record Rank(
             int rank,
@@ -23,7 +24,8 @@ public sealed interface Report {
             long checksum,
             String processor,
             String network,
-            String machine)
+            String machine,
+            List<String> ports)
             implements Report {}
 
     /** Work on a contender starts. Contender -1 stands for all of them, in the timed rounds. */

@@ -3,6 +3,7 @@ package colltune.probe;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import colltune.algorithms.Mca;
+import colltune.algorithms.Owner;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -22,14 +23,19 @@ final class RulesLoader {
     /** Offsets in mca_base_component_2_1_0_t, with which every component begins. */
     private static final int NAME = 84;
 
+    private static final int RELEASE = 148;
     private static final int OPEN = 160;
     private static final int CLOSE = 168;
     private static final String TUNED = "tuned";
     private static final String HAN = "han";
 
+    /** At this verbosity han and tuned name what they run. The han of Open MPI 5 does so from 1 on. */
+    private static final int TRACING = 30;
+
     private final Native mpi;
     private final Variables variables;
     private final Memory none = Memory.of("/dev/null");
+    private final Memory missing = Memory.of("");
 
     /** The name of a file in memory, for each text. */
     private final Map<String, Memory> files = new HashMap<>();
@@ -38,6 +44,7 @@ final class RulesLoader {
     private final Map<String, Long> components = new HashMap<>();
     private @Nullable String tuned;
     private @Nullable String han;
+    private int streamOfTuned = -1;
 
     RulesLoader(Native mpi, Variables variables) {
         this.mpi = mpi;
@@ -49,12 +56,16 @@ final class RulesLoader {
         String text = rules == null ? null : rules.tuned();
         if (!Objects.equals(text, tuned)) {
             tuned = text;
-            long own = variables.pointer(Mca.RULES_FILE);
-            // Without a name, tuned would keep the rules that it has.
-            variables.point(Mca.RULES_FILE, text != null ? file(text) : own != 0 ? own : none.address());
-            call(TUNED, OPEN);
-            variables.point(Mca.RULES_FILE, own);
+            reopenTuned();
         }
+    }
+
+    private void reopenTuned() {
+        long own = variables.pointer(Mca.RULES_FILE);
+        // Without a name, tuned would keep the rules that it has.
+        variables.point(Mca.RULES_FILE, tuned != null ? file(tuned) : own != 0 ? own : none.address());
+        call(TUNED, OPEN);
+        variables.point(Mca.RULES_FILE, own);
     }
 
     /** For all calls from now on. */
@@ -71,29 +82,55 @@ final class RulesLoader {
             return;
         }
         long own = variables.pointer(Mca.HAN_RULES_FILE);
-        Map<String, Integer> old =
-                variables.swap(han == null ? Map.of() : Map.of(Mca.USE_HAN_RULES, han.isEmpty() ? 0 : 1));
-        variables.point(Mca.HAN_RULES_FILE, han == null ? own : file(han));
-        call(HAN, CLOSE);
+        Map<String, Integer> old = variables.swap(Map.of(Mca.USE_HAN_RULES, 1));
+        boolean hasRules = han == null ? own != 0 && old.containsValue(1) : !han.isEmpty();
+        // A file that cannot be opened leaves han without rules.
+        variables.point(Mca.HAN_RULES_FILE, !hasRules ? missing.address() : han == null ? own : file(han));
+        // From Open MPI 6 on, closing han also frees what only its start-up makes. There its old rules stay in memory.
+        if (release(HAN) < 6) {
+            call(HAN, CLOSE);
+        }
         call(HAN, OPEN);
         variables.point(Mca.HAN_RULES_FILE, own);
         variables.swap(old);
     }
 
-    /** Makes han name the algorithm of each call. Returns the output stream, for {@link #silenceHan}. */
-    int traceHan() {
-        // han takes the lowest stream that is free.
+    /** Makes a component name the algorithm of each call. Returns the output stream, for {@link #silence}. */
+    int trace(Owner owner) {
+        if (owner == Owner.HAN) {
+            return streamOf(Mca.HAN_VERBOSE, release(HAN) < 6 ? 1 : TRACING, this::reopenHan);
+        }
+        // tuned keeps a stream for good.
+        streamOfTuned = streamOfTuned < 0 ? streamOf(Mca.TUNED_VERBOSE, 1, this::reopenTuned) : streamOfTuned;
+        mpi.call("opal_output_set_verbosity", streamOfTuned, TRACING);
+        return streamOfTuned;
+    }
+
+    /** A component that is opened with a verbosity takes the lowest stream that is free. */
+    private int streamOf(String verbosity, int level, Runnable reopen) {
         int stream = mpi.call("opal_output_open", 0);
         mpi.call("opal_output_close", stream);
-        Map<String, Integer> old = variables.swap(Map.of(Mca.HAN_VERBOSE, 1));
-        reopenHan();
+        Map<String, Integer> old = variables.swap(Map.of(verbosity, level));
+        reopen.run();
         variables.swap(old);
         return stream;
     }
 
-    void silenceHan(int stream) {
-        mpi.call("opal_output_close", stream);
-        reopenHan();
+    void silence(Owner owner, int stream) {
+        if (owner == Owner.HAN) {
+            mpi.call("opal_output_close", stream);
+            reopenHan();
+        } else {
+            mpi.call("opal_output_set_verbosity", stream, 0);
+        }
+    }
+
+    /** The major release of Open MPI that a component belongs to, or 0 if the component is not in use. */
+    private int release(String name) {
+        long component = component(name);
+        return component == 0
+                ? 0
+                : Memory.at(component + RELEASE, Integer.BYTES).buffer().getInt(0);
     }
 
     /** Goes back to the launch's own rules, on which the ranks of all teams agree. */

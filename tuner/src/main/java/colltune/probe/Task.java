@@ -2,6 +2,7 @@ package colltune.probe;
 
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
+import colltune.algorithms.Owner;
 import colltune.model.Style;
 import java.util.List;
 
@@ -37,14 +38,20 @@ public sealed interface Task {
             Collective collective, int ranks, long bytes, Datatype type, boolean commutative, Contender contender)
             implements Task {}
 
-    /** Gives han's number for the algorithm that it says it runs: 0 for its usual one, and -1 if it passes the call on. */
-    record HanTrace(Collective collective, int ranks, long bytes, Contender contender) implements Task {}
+    /**
+     * Gives the algorithm that a component says it runs. han gives its own number: 0 for its usual one, and -1 if it passes the
+     * call on. tuned, from Open MPI 6 on, gives the algorithm of the rule that it finds, or -1 if it finds none.
+     */
+    record Trace(Owner owner, Collective collective, int ranks, long bytes, Contender contender) implements Task {}
 
     /** Checks that a non-commutative operation is applied in rank order. */
     record OrderCheck(Collective collective, int ranks, long bytes, Contender contender) implements Task {}
 
     /** Gives the {@link Host#checksumOfRules} of the file that tuned's variable names in this launch. */
     record LoadedFile() implements Task {}
+
+    /** Gives the {@link Host#memory} of rank 0. */
+    record HostMemory() implements Task {}
 
     /** Makes each kind of call on each rank count. The step of a fault is its kind. */
     record LegalCalls(Collective collective, Contender contender, List<Integer> rankCounts, List<CallKind> kinds)

@@ -3,6 +3,7 @@ package colltune.probe;
 import colltune.algorithms.Mca;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -24,6 +25,8 @@ final class Variables {
     private final Map<String, Integer> indices = new HashMap<>();
     private final Memory scratch = Memory.allocate(Long.BYTES);
     private final Map<String, Optional<ByteBuffer>> known = new HashMap<>();
+
+    private boolean layoutIsChecked;
 
     Variables(Native mpi) {
         this.mpi = mpi;
@@ -82,27 +85,69 @@ final class Variables {
         return old;
     }
 
+    /**
+     * Checks what is assumed of han's private structure, before the first write to it. The segment sizes of its three
+     * pipelines are variables, so their addresses are known. Each must be followed by the numbers of the two modules that
+     * han's variables name, and then by the next segment size.
+     */
+    private void requireHansLayout() {
+        long expected = 0;
+        for (String pipeline : layoutIsChecked
+                ? List.<String>of()
+                : List.of("coll_han_bcast_", "coll_han_reduce_", "coll_han_allreduce_")) {
+            long address = address(pipeline + "segsize");
+            if (address == 0) {
+                return;
+            }
+            ByteBuffer numbers = Memory.at(address, 3 * Integer.BYTES).buffer();
+            if ((expected != 0 && address != expected)
+                    || numbers.getInt(Integer.BYTES) != module(pipeline + "up_module")
+                    || numbers.getInt(2 * Integer.BYTES) != module(pipeline + "low_module")) {
+                throw new IllegalStateException(
+                        "coll/han keeps its modules elsewhere than Open MPI 5.0 and 6.0 do, so they cannot be timed");
+            }
+            expected = address + numbers.capacity();
+        }
+        layoutIsChecked = true;
+    }
+
+    /** han takes a module by its number, or by the name of the component that has this number in its rules. */
+    private int module(String variable) {
+        String name = Memory.text(
+                mpi, Memory.at(address(variable), Long.BYTES).buffer().getLong(0));
+        return !name.isEmpty() && Character.isDigit(name.charAt(0))
+                ? name.charAt(0) - '0'
+                : Math.max(0, Mca.HAN_COMPONENTS.indexOf(name));
+    }
+
+    /** Where a variable's value is kept, or 0. */
+    private long address(String name) {
+        if (mpi.call("mca_base_var_find_by_name", Memory.of(name).address(), scratch.address()) != 0) {
+            return 0;
+        }
+        indices.put(name, scratch.buffer().getInt(0));
+        return mpi.call("mca_base_var_get_value", scratch.buffer().getInt(0), scratch.address(), 0, 0) == 0
+                ? scratch.buffer().getLong(0)
+                : 0;
+    }
+
     private Optional<ByteBuffer> storage(String name) {
         Optional<ByteBuffer> storage = known.get(name);
         if (storage == null) {
-            // han reads the names of its two modules only at start-up. In 5.0 their numbers follow the segment size in
-            // memory.
+            // han reads the names of its two modules only at start-up. Their numbers follow the segment size in memory.
             int offset =
                     name.endsWith("_up_module") ? Integer.BYTES : name.endsWith("_low_module") ? 2 * Integer.BYTES : 0;
+            if (offset > 0) {
+                requireHansLayout();
+            }
             String registered = offset == 0 ? name : name.replaceFirst("_(up|low)_module", "_segsize");
-            boolean found =
-                    mpi.call("mca_base_var_find_by_name", Memory.of(registered).address(), scratch.address()) == 0;
-            indices.put(name, scratch.buffer().getInt(0));
-            found = found
-                    && mpi.call("mca_base_var_get_value", scratch.buffer().getInt(0), scratch.address(), 0, 0) == 0
-                    && scratch.buffer().getLong(0) != 0;
+            long address = address(registered);
             // The switches of the rules files are bools, and their names are pointers. The rest are ints.
             int bytes = name.equals(Mca.USE_RULES) || name.equals(Mca.USE_HAN_RULES)
                     ? 1
                     : name.endsWith("_filename") ? Long.BYTES : Integer.BYTES;
-            storage = found
-                    ? Optional.of(Memory.at(scratch.buffer().getLong(0) + offset, bytes)
-                            .buffer())
+            storage = address != 0
+                    ? Optional.of(Memory.at(address + offset, bytes).buffer())
                     : Optional.empty();
             known.put(name, storage);
         }

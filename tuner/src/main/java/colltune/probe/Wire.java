@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
+import colltune.algorithms.Owner;
 import colltune.model.Status;
 import colltune.model.Style;
 import java.util.ArrayList;
@@ -87,8 +88,15 @@ public final class Wire {
             case Task.Tail t -> join(',', "tail", t.collective().name(), t.bytes());
             case Task.Canary t ->
                 join(',', "canary", t.collective().name(), t.bytes(), t.ranks(), encode(t.contender(), numbers));
-            case Task.HanTrace t ->
-                join(',', "trace", t.collective().name(), t.bytes(), t.ranks(), encode(t.contender(), numbers));
+            case Task.Trace t ->
+                join(
+                        ',',
+                        "trace",
+                        t.collective().name(),
+                        t.bytes(),
+                        t.ranks(),
+                        encode(t.contender(), numbers),
+                        t.owner().name());
             case Task.Witness t ->
                 join(
                         ',',
@@ -102,6 +110,7 @@ public final class Wire {
             case Task.OrderCheck t ->
                 join(',', "order", t.collective().name(), t.bytes(), t.ranks(), encode(t.contender(), numbers));
             case Task.LoadedFile _ -> "file";
+            case Task.HostMemory _ -> "memory";
             case Task.LegalCalls t ->
                 join(
                         ',',
@@ -176,6 +185,9 @@ public final class Wire {
         if (f[0].equals("file")) {
             return new Task.LoadedFile();
         }
+        if (f[0].equals("memory")) {
+            return new Task.HostMemory();
+        }
         if (f[0].equals("legal")) {
             return new Task.LegalCalls(
                     Collective.valueOf(f[1]),
@@ -191,7 +203,8 @@ public final class Wire {
         return switch (f[0]) {
             case "tail" -> new Task.Tail(collective, bytes);
             case "canary" -> new Task.Canary(collective, number(f[3]), bytes, contender(f[4], rules));
-            case "trace" -> new Task.HanTrace(collective, number(f[3]), bytes, contender(f[4], rules));
+            case "trace" ->
+                new Task.Trace(Owner.valueOf(f[5]), collective, number(f[3]), bytes, contender(f[4], rules));
             case "witness" ->
                 new Task.Witness(
                         collective,
@@ -249,7 +262,8 @@ public final class Wire {
                             rank.checksum(),
                             hex(rank.processor()),
                             hex(rank.network()),
-                            hex(rank.machine()));
+                            hex(rank.machine()),
+                            hex(String.join(" ", rank.ports())));
         }
         return MARK
                 + (report instanceof Report.End end
@@ -285,7 +299,10 @@ public final class Wire {
                                     Long.parseLong(f[5]),
                                     text(f[6]),
                                     text(f[7]),
-                                    text(f[8]));
+                                    text(f[8]),
+                                    Arrays.stream(text(f[9]).split(" "))
+                                            .filter(port -> !port.isEmpty())
+                                            .toList());
                         case "end" -> new Report.End(Long.parseLong(f[1]));
                         case "abort" -> new Report.Abort(line.substring(mark + MARK.length() + "abort ".length()));
                         default -> null;

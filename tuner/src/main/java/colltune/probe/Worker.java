@@ -4,7 +4,6 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Mca;
 import colltune.model.Status;
-import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Optional;
 
@@ -93,12 +92,14 @@ final class Worker {
                 legal.run(i, calls);
             } else if (task instanceof Task.Canary canary) {
                 inspector.canary(i, canary, plan.type());
-            } else if (task instanceof Task.HanTrace trace) {
+            } else if (task instanceof Task.Trace trace) {
                 inspector.trace(i, trace, plan.type());
             } else if (task instanceof Task.Witness witness) {
                 inspector.witness(i, witness);
             } else if (task instanceof Task.OrderCheck check) {
                 inspector.order(i, check);
+            } else if (task instanceof Task.HostMemory) {
+                control.report(new Report.Result(i, 0, Status.OK, List.of((double) Host.memory())));
             } else {
                 control.report(
                         new Report.Result(i, 0, Status.OK, List.of((double) Host.checksumOfRules(loadedFile()))));
@@ -111,9 +112,6 @@ final class Worker {
 
     /** The file that tuned has read at the start; empty if it has read none. */
     private String loadedFile() {
-        long name = variables.pointer(Mca.RULES_FILE);
-        byte[] bytes = new byte[name == 0 ? 0 : mpi.call("strlen", name)];
-        Memory.at(name, bytes.length).buffer().get(0, bytes);
-        return new String(bytes, StandardCharsets.UTF_8);
+        return Memory.text(mpi, variables.pointer(Mca.RULES_FILE));
     }
 }

@@ -3,6 +3,7 @@ package colltune.scheduler;
 import colltune.launch.LaunchOptions;
 import colltune.launch.PbsNodes;
 import colltune.model.Failure;
+import colltune.model.Shape;
 import colltune.rules.RulesFile;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -15,6 +16,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.IntUnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -22,8 +24,13 @@ import java.util.regex.Pattern;
  * The hosts that ranks may run on, with their slots.
  *
  * @param local whether that is just this machine, with no scheduler or host list
+ * @param stated whether mpirun is told these very slots. If not, they are a guess at the hosts' cores
  */
-public record Allocation(Map<String, Integer> slots, boolean local) {
+public record Allocation(Map<String, Integer> slots, boolean local, boolean stated) {
+    public Allocation(Map<String, Integer> slots, boolean local) {
+        this(slots, local, false);
+    }
+
     private static final int MAX_HOSTS = 100_000;
     private static final Pattern HOSTFILE_SLOTS = Pattern.compile("(?i)(?<![\\w-])(?:slots|cpu|count)\\s*=\\s*(\\S*)");
     private static final Pattern REPEATED = Pattern.compile("(\\d{1,6})(?:\\(x(\\d{1,6})\\))?");
@@ -32,14 +39,17 @@ public record Allocation(Map<String, Integer> slots, boolean local) {
     public static Allocation find(LaunchOptions options) throws IOException {
         Map<String, String> environment = options.environment();
         if (!options.host().isEmpty()) {
-            return new Allocation(hostList(options.host()), false);
+            return new Allocation(hostList(options.host()), false, true);
         }
         if (!options.hostfile().isEmpty()) {
-            return new Allocation(hostfile(Path.of(options.hostfile()), Cores.usable()), false);
+            Path file = Path.of(options.hostfile());
+            return new Allocation(
+                    hostfile(file, Cores.usable()), false, !hostfile(file, 0).containsValue(0));
         }
         String nodes = environment.get("SLURM_JOB_NODELIST");
         if (nodes != null) {
-            return new Allocation(slurm(nodes, environment, Cores.ofNodes(nodes, environment)), false);
+            Map<String, Integer> slots = slurm(nodes, environment, Cores.ofNodes(nodes, environment)::within);
+            return new Allocation(slots, false, slots.equals(slurm(nodes, environment, threads -> threads)));
         }
         if (options.launcher() == LaunchOptions.Launcher.SRUN) {
             throw Failure.usage(
@@ -47,7 +57,7 @@ public record Allocation(Map<String, Integer> slots, boolean local) {
         }
         Optional<Path> nodefile = PbsNodes.file(options);
         return nodefile.isPresent()
-                ? new Allocation(hostfile(nodefile.get(), 1), false)
+                ? new Allocation(hostfile(nodefile.get(), 1), false, true)
                 : new Allocation(Map.of("localhost", Cores.usable()), true);
     }
 
@@ -73,6 +83,18 @@ public record Allocation(Map<String, Integer> slots, boolean local) {
     /** The slots that every host has. */
     public int perHost() {
         return Collections.min(slots.values());
+    }
+
+    /** The ranks that a plain mpirun puts on each host before it goes on to the next; 0 if that is not known, or differs. */
+    public int wholeHost() {
+        return stated && perHost() == Collections.max(slots.values()) ? perHost() : 0;
+    }
+
+    /** The most ranks that a job of this shape has on one host. */
+    public int ranksOnAHost(Shape shape) {
+        return Math.min(
+                shape.ranks(),
+                shape.ppn() > 0 ? shape.ppn() : Math.max(perHost(), Math.ceilDiv(shape.ranks(), hosts())));
     }
 
     private static Map<String, Integer> hostList(String list) {
@@ -125,7 +147,7 @@ public record Allocation(Map<String, Integer> slots, boolean local) {
      * mpirun takes a node's slots from the job's tasks, which are a list such as {@code 2(x3),1}. A job that asked for no
      * number of tasks gets one for each hardware thread, and so has fewer slots than tasks.
      */
-    static Map<String, Integer> slurm(String nodes, Map<String, String> environment, Cores cores) {
+    static Map<String, Integer> slurm(String nodes, Map<String, String> environment, IntUnaryOperator coresOfThreads) {
         boolean threads = !environment.containsKey("SLURM_NTASKS") && !environment.containsKey("SLURM_NTASKS_PER_NODE");
         String tasks = environment.getOrDefault(
                 "SLURM_TASKS_PER_NODE", environment.getOrDefault("SLURM_JOB_CPUS_PER_NODE", "1"));
@@ -133,7 +155,9 @@ public record Allocation(Map<String, Integer> slots, boolean local) {
         for (Matcher part = REPEATED.matcher(tasks); part.find(); ) {
             counts.addAll(Collections.nCopies(
                     part.group(2) == null ? 1 : Integer.parseInt(part.group(2)),
-                    threads ? cores.within(Integer.parseInt(part.group(1))) : Integer.parseInt(part.group(1))));
+                    threads
+                            ? coresOfThreads.applyAsInt(Integer.parseInt(part.group(1)))
+                            : Integer.parseInt(part.group(1))));
         }
         Map<String, Integer> slots = new LinkedHashMap<>();
         for (String pattern : nodes.split(",(?![^\\[]*\\])", -1)) {

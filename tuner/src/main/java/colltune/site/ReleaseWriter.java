@@ -1,5 +1,7 @@
 package colltune.site;
 
+import colltune.Mapping;
+import colltune.algorithms.Version;
 import colltune.rules.Offers;
 import colltune.store.Disk;
 import colltune.store.Json;
@@ -27,7 +29,12 @@ record ReleaseWriter(Site site, Releases releases, Offers.Origin origin, Hardwar
         return new ReleaseWriter(
                 site,
                 releases,
-                new Offers.Origin(origin.release(), origin.ompiInfo(), known.hardware(), scheduled),
+                new Offers.Origin(
+                        origin.release(),
+                        origin.ompiInfo(),
+                        known.hardware(),
+                        scheduled,
+                        origin.mapping().or(() -> latest.flatMap(release -> Mapping.in(release.installation())))),
                 known);
     }
 
@@ -40,7 +47,7 @@ record ReleaseWriter(Site site, Releases releases, Offers.Origin origin, Hardwar
                 .forEach((folder, set) -> files.put(
                         Path.of(folder, StoredRules.FILE).toString(),
                         Json.compact(StoredRules.of(set.table())) + "\n"));
-        return SetFiles.of(files);
+        return SetFiles.of(files, Version.parse(origin.release()));
     }
 
     /** Whether a release's files are what they would be if these sets were written to its folder today, and open to every user's job. */

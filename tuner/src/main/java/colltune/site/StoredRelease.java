@@ -1,5 +1,6 @@
 package colltune.site;
 
+import colltune.Mapping;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Mca;
@@ -200,6 +201,7 @@ record StoredRelease(Release info, Path folder, ReleaseSets sets) {
         String ompiInfo = index(folder)
                 .map(index -> index.origin().ompiInfo())
                 .orElse(info.installation().getOrDefault("prefix", "") + "/bin/ompi_info");
-        return new Offers.Origin(info.openMpi(), ompiInfo, info.kind().hardware(), info.scheduled());
+        return new Offers.Origin(
+                info.openMpi(), ompiInfo, info.kind().hardware(), info.scheduled(), Mapping.in(info.installation()));
     }
 }

@@ -1,5 +1,6 @@
 package colltune.site;
 
+import colltune.execute.Transport;
 import colltune.model.Failure;
 import colltune.store.Event;
 import java.io.IOException;
@@ -11,11 +12,12 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Stops a night whose pml, btls or RDMA adapters are not those of the current release. Open MPI falls back silently when a network
+ * Stops a night whose pml, btls, network devices or RDMA adapters are not those of the current release. Open MPI falls back silently when a network
  * breaks, and a night on the fallback would replace good rules with ones for a broken cluster.
  */
 final class TransportChange {
-    private static final List<String> FACTS = List.of("pml", "btl within a host", "btl between hosts");
+    private static final List<String> FACTS =
+            List.of("pml", "btl within a host", "btl between hosts", Transport.DEVICES);
 
     private TransportChange() {}
 

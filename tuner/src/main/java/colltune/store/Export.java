@@ -147,7 +147,8 @@ public final class Export {
                         target.get().toString(),
                         "",
                         own.origin().hardware(),
-                        own.origin().scheduled()),
+                        own.origin().scheduled(),
+                        own.origin().mapping()),
                 own.released(),
                 Optional.empty(),
                 List.of(new Chooser.Candidate(file, set.audience(), set.parameters())));

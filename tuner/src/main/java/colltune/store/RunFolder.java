@@ -196,7 +196,7 @@ public final class RunFolder implements StagingArea, Closeable {
     }
 
     public void write(Offers offers) throws IOException {
-        Disk.writeBytes(path, SetFiles.of(offers.files(path, Optional.empty())));
+        Disk.writeBytes(path, SetFiles.of(offers.files(path, Optional.empty()), offers.target()));
     }
 
     public void finish(RunInfo info, Summary summary, String report) throws IOException {

@@ -2,6 +2,7 @@ package colltune.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import colltune.algorithms.Version;
 import colltune.launch.Libraries;
 import colltune.rules.Guard;
 import java.io.IOException;
@@ -14,12 +15,12 @@ public final class SetFiles {
     private SetFiles() {}
 
     /** The texts by their relative paths, with the guard's library beside each guard.conf. */
-    public static Map<String, byte[]> of(Map<String, String> texts) throws IOException {
+    public static Map<String, byte[]> of(Map<String, String> texts, Version target) throws IOException {
         Map<String, byte[]> files = new LinkedHashMap<>();
         for (Map.Entry<String, String> text : texts.entrySet()) {
             Path file = Path.of(text.getKey());
             if (file.endsWith(Guard.SETTINGS)) {
-                Libraries.read("guard")
+                Libraries.read("guard", target.hasLargeCounts())
                         .ifPresent(library ->
                                 files.put(file.resolveSibling(Guard.LIBRARY).toString(), library));
             }

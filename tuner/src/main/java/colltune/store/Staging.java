@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import org.apache.commons.io.FileUtils;
 
@@ -30,7 +31,7 @@ public record Staging(Path folder) implements StagingArea, Closeable {
     @Override
     public McaSet stage(Deployment deployment) {
         Path subfolder = newSubfolder();
-        write(subfolder, deployment.ruleFiles());
+        write(subfolder, deployment.ruleFiles(), deployment.target());
         return deployment.parameters(subfolder);
     }
 
@@ -44,10 +45,11 @@ public record Staging(Path folder) implements StagingArea, Closeable {
                 fallback,
                 top,
                 version.major() + "." + version.minor(),
-                Audience.EVERYBODY);
-        write(top, fallback.ruleFiles());
-        write(guard.folder(), wide.ruleFiles());
-        write(guard.folder(), guard.files());
+                Audience.EVERYBODY,
+                Optional.empty());
+        write(top, fallback.ruleFiles(), version);
+        write(guard.folder(), wide.ruleFiles(), version);
+        write(guard.folder(), guard.files(), version);
         return guard.loading(fallback.parameters(top));
     }
 
@@ -55,9 +57,9 @@ public record Staging(Path folder) implements StagingArea, Closeable {
         return folder.resolve(UUID.randomUUID().toString()).toAbsolutePath().normalize();
     }
 
-    private static void write(Path subfolder, Map<String, String> files) {
+    private static void write(Path subfolder, Map<String, String> files, Version target) {
         try {
-            Disk.writeBytes(subfolder, SetFiles.of(files));
+            Disk.writeBytes(subfolder, SetFiles.of(files, target));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

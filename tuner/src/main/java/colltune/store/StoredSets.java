@@ -1,5 +1,6 @@
 package colltune.store;
 
+import colltune.Mapping;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Version;
 import colltune.launch.SystemText;
@@ -131,7 +132,8 @@ public final class StoredSets {
                 stamp.openMpi(),
                 installed ? prefix + "/bin/ompi_info" : "",
                 hardware,
-                !hardware.partition().isEmpty());
+                !hardware.partition().isEmpty(),
+                Mapping.in(stamp.installation()));
     }
 
     private Optional<RunInfo> run() throws IOException {

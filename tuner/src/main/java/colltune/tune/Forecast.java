@@ -18,14 +18,16 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalDouble;
 import java.util.Set;
 import java.util.SortedMap;
+import java.util.function.DoubleUnaryOperator;
 import java.util.function.ToIntFunction;
 
 /**
  * What a run will probably cost, worked out with no launch. The constants are fitted to runs in which most rank counts get
  * rules; a run that finds none is quicker.
- *
+ * @param seconds with {@code secondsLow} and {@code secondsHigh}, which differ from it if the speed of the links is not known
  * @param ranks the counts that it measures
  * @param checked the counts in between at which it verifies predictions
  * @param jobs the shapes that it launches. Smaller ones run inside them
@@ -34,13 +36,18 @@ import java.util.function.ToIntFunction;
 public record Forecast(
         int launches,
         double seconds,
+        double secondsLow,
+        double secondsHigh,
         double nodeHours,
         List<Integer> ranks,
         List<Integer> checked,
         List<Shape> jobs,
         double startSeconds) {
-    /** The links between hosts are taken to carry this many gigabits a second. */
-    public static final int GIGABITS = 10;
+    /** The gigabits a second of links that have not been measured: the usual ones, and the ends of the range. */
+    private static final double USUAL_LINK = 10;
+
+    public static final double FASTEST_LINK = 100;
+    public static final double SLOWEST_LINK = 1;
 
     /** A copy or a sum on one core. */
     private static final double SECONDS_A_BYTE = 0.55e-9;
@@ -62,17 +69,13 @@ public record Forecast(
     private static final double LEGAL_SECONDS = 0.15;
 
     public static Forecast of(Settings settings, Platform platform) {
-        return of(settings, platform, 1);
+        return of(settings, platform, OptionalDouble.empty(), 1);
     }
 
-    /** For a cluster that takes this many times as long as a typical one. */
-    public static Forecast of(Settings settings, Platform platform, double pace) {
+    /** For a cluster with links of so many gigabits a second, which takes {@code pace} times as long as a typical one with such links. */
+    public static Forecast of(Settings settings, Platform platform, OptionalDouble link, double pace) {
         Allocation allocation = settings.layouts().allocation();
-        ToIntFunction<Shape> perHost = shape -> Math.min(
-                shape.ranks(),
-                shape.ppn() > 0
-                        ? shape.ppn()
-                        : Math.max(allocation.perHost(), Math.ceilDiv(shape.ranks(), allocation.hosts())));
+        ToIntFunction<Shape> perHost = allocation::ranksOnAHost;
         Communicators communicators = new Communicators(
                 settings,
                 settings.shapes(),
@@ -96,17 +99,26 @@ public record Forecast(
         List<Shape> small = communicators.of(conditions.shapes().getFirst().ranks()).stream()
                 .filter(shape -> !jobs.containsKey(shape))
                 .toList();
-        double seconds =
+        double starts =
                 ofEachJob * jobs.keySet().stream().mapToDouble(rates::start).sum()
                         + small.stream().mapToDouble(rates::start).sum();
-        for (Collective collective : settings.collectives()) {
-            seconds += LEGAL_SECONDS * platform.algorithms(collective).size();
-        }
-        seconds += rates.work(conditions.series()) + CHECKING * rates.work(checks);
-        seconds = Math.ceil(Math.min(pace * seconds, settings.budget()));
+        double legalCalls = LEGAL_SECONDS
+                * settings.collectives().stream()
+                        .mapToInt(each -> platform.algorithms(each).size())
+                        .sum();
+        DoubleUnaryOperator time = assumed -> Math.ceil(Math.min(
+                settings.budget(),
+                pace
+                        * (starts
+                                + legalCalls
+                                + rates.work(conditions.series(), link.orElse(assumed))
+                                + CHECKING * rates.work(checks, link.orElse(assumed)))));
+        double seconds = time.applyAsDouble(USUAL_LINK);
         return new Forecast(
                 ofEachJob * jobs.size() + small.size(),
                 seconds,
+                time.applyAsDouble(FASTEST_LINK),
+                time.applyAsDouble(SLOWEST_LINK),
                 Math.ceil(seconds * allocation.hosts() / 3.6) / 1000,
                 List.copyOf(settings.rankCounts()),
                 checked,
@@ -129,10 +141,10 @@ public record Forecast(
         }
 
         /** Teams on separate hosts work side by side, so a turn takes as long as its slowest team. */
-        double work(Collection<Series> all) {
+        double work(Collection<Series> all, double gigabits) {
             Map<Shape, Double> seconds = new HashMap<>();
-            all.forEach(
-                    series -> seconds.merge(series.shape(), work(series.collective(), series.shape()), Double::sum));
+            all.forEach(series ->
+                    seconds.merge(series.shape(), work(series.collective(), series.shape(), gigabits), Double::sum));
             return packing.of(seconds.keySet()).entrySet().stream()
                     .flatMap(job -> Seating.turns(job.getKey(), job.getValue()).stream())
                     .mapToDouble(turn -> turn.stream()
@@ -142,8 +154,8 @@ public record Forecast(
                     .sum();
         }
 
-        private double work(Collective collective, Shape shape) {
-            double perByte = SECONDS_A_BYTE * ranksOnACore(shape) + (spansHosts(shape) ? 2 * 8e-9 / GIGABITS : 0);
+        private double work(Collective collective, Shape shape, double gigabits) {
+            double perByte = SECONDS_A_BYTE * ranksOnACore(shape) + (spansHosts(shape) ? 2 * 8e-9 / gigabits : 0);
             double least = LEAST_SECONDS * Math.max(1, ranksOnACore(shape) / 2.5);
             return platform.algorithms(collective).size()
                     * grid.sizes(new Series(collective, shape)).stream()

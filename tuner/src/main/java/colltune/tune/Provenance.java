@@ -1,5 +1,6 @@
 package colltune.tune;
 
+import colltune.Mapping;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Version;
 import colltune.decide.SetPlan;
@@ -119,12 +120,14 @@ final class Provenance {
     /** A fit for the runs' own release is tied to their installation, as their own sets are. */
     Offers.Origin origin(Version target) {
         boolean scheduled = runs.stream().anyMatch(run -> run.origin.scheduled());
+        Optional<Mapping> mapping =
+                runs.stream().flatMap(run -> run.origin.mapping().stream()).findFirst();
         return runs.stream()
                 .map(Run::origin)
                 .filter(origin -> Version.parse(origin.release()).equals(target))
                 .findFirst()
-                .map(own -> new Offers.Origin(own.release(), own.ompiInfo(), hardware, scheduled))
-                .orElseGet(() -> new Offers.Origin(target.toString(), "", hardware, scheduled));
+                .map(own -> new Offers.Origin(own.release(), own.ompiInfo(), hardware, scheduled, mapping))
+                .orElseGet(() -> new Offers.Origin(target.toString(), "", hardware, scheduled, mapping));
     }
 
     /**

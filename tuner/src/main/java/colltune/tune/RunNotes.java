@@ -1,8 +1,12 @@
 package colltune.tune;
 
+import colltune.Mapping;
 import colltune.algorithms.Algorithm;
+import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.algorithms.Fallback;
 import colltune.algorithms.Owner;
 import colltune.algorithms.Parameter;
 import colltune.decide.Profile;
@@ -11,13 +15,17 @@ import colltune.decide.Selection;
 import colltune.execute.Crosstalk;
 import colltune.execute.Executor;
 import colltune.execute.LegalityCheck;
+import colltune.execute.Placement;
 import colltune.execute.Proof;
 import colltune.model.Journal;
 import colltune.model.Observation;
 import colltune.model.Platform;
 import colltune.model.Shape;
 import colltune.model.Texts;
+import colltune.rules.Deployment;
 import colltune.rules.Preload;
+import colltune.rules.RuleTable;
+import colltune.stats.Thresholds;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -74,13 +82,43 @@ public final class RunNotes {
                                 : ""));
     }
 
-    void realSize(int ranks, boolean holds) {
-        if (holds) {
-            checks.add("the rules did as well in jobs of just " + ranks + " ranks");
-        } else {
-            notes.add("Some rules did worse in a job of just " + ranks
-                    + " ranks than inside a larger job, and were taken out."
-                    + " Any further measuring up to that size had launches of its own.");
+    void asGoodAtRealSize(List<Integer> ranks) {
+        if (!ranks.isEmpty()) {
+            checks.add("the rules did as well in jobs of just " + Texts.list(ranks) + " ranks");
+        }
+    }
+
+    void worseAtRealSize(int ranks) {
+        notes.add("Some rules did worse in a job of just " + ranks
+                + " ranks than inside a larger job, and were taken out."
+                + " Any further measuring up to that size had launches of its own.");
+    }
+
+    void placement(Placement largest) {
+        List<Integer> cores = largest.coresOfARank();
+        checks.add("each rank was bound to " + (cores.size() > 1 ? cores.getFirst() + " to " : "")
+                + Texts.count(cores.getLast(), "core")
+                + largest.mapping()
+                        .map(mapping -> mapping == Mapping.BLOCK
+                                ? ", and the ranks of a host were neighbours"
+                                : ", and the ranks were dealt out to the hosts in turn")
+                        .orElse(""));
+    }
+
+    /** Names the rules under which an operation that does not commute falls back to the linear algorithm. */
+    void linearFallbacks(Deployment set) {
+        RuleTable table = set.table().forTuned(set.target());
+        for (Collective collective : table.steered()) {
+            Call call = new Call(set.target(), collective, 2, Thresholds.LARGEST_MESSAGE, Datatype.INT, true);
+            Call ordered = new Call(set.target(), collective, 2, call.bytes(), call.type(), false);
+            table.choices(collective)
+                    .filter(choice -> !Fallback.chain(ordered, choice).equals(Fallback.chain(call, choice)))
+                    .findFirst()
+                    .ifPresent(
+                            choice -> notes.add(
+                                    "Where a rule names " + Catalog.label(collective, choice.algorithm()) + ", "
+                                            + collective
+                                            + " with an operation that does not commute runs linearly. It is right, but its time grows with ranks x size. The guard diverts such calls."));
         }
     }
 
@@ -113,9 +151,8 @@ public final class RunNotes {
 
     void guardDoesNotAct() {
         notes.addFirst(
-                "The guard did not act in a job here, so guarded/ gets no rules of its own from this run. It needs Open MPI 4 or 5, and an"
-                        + " output folder on a file system that allows programs, with " + Preload.PLAIN_PATH
-                        + " in its path.");
+                "The guard did not act in a job here, so guarded/ gets no rules of its own from this run. It needs an output folder on a file system that allows programs, with "
+                        + Preload.PLAIN_PATH + " in its path.");
     }
 
     void budget(Set<Integer> skipped, boolean enough, boolean noRules) {

@@ -1,8 +1,10 @@
 package colltune.tune;
 
+import colltune.Mapping;
 import colltune.decide.Deployed;
 import colltune.execute.Executor;
 import colltune.execute.Testbed;
+import colltune.execute.Transport;
 import colltune.model.Journal;
 import colltune.model.Observation;
 import colltune.model.Progress;
@@ -13,6 +15,7 @@ import colltune.model.Texts;
 import colltune.platform.Inheritance;
 import colltune.platform.Machine;
 import colltune.platform.Preflight;
+import colltune.platform.Remembered;
 import colltune.report.RunPage;
 import colltune.rules.Hardware;
 import colltune.rules.McaSet;
@@ -96,6 +99,9 @@ public final class Session implements AutoCloseable {
         installation.put("pml", preflight.transport().pml());
         installation.put("btl within a host", preflight.transport().within());
         installation.put("btl between hosts", preflight.transport().between());
+        // Only some installations have these two, and a key that is missing counts as not seen.
+        preflight.transport().devices().ifPresent(devices -> installation.put(Transport.DEVICES, devices));
+        preflight.testbed().survey().mapping().ifPresent(mapping -> installation.put(Mapping.KEY, mapping.toString()));
         return installation;
     }
 
@@ -108,7 +114,8 @@ public final class Session implements AutoCloseable {
                         Allocation.partition(environment),
                         preflight.testbed().survey().processor(),
                         preflight.testbed().survey().network()),
-                Allocation.isScheduled(environment));
+                Allocation.isScheduled(environment),
+                preflight.testbed().survey().mapping());
     }
 
     /** Ends any job that is still running. */
@@ -137,11 +144,13 @@ public final class Session implements AutoCloseable {
                 && !resumed
                 && !settings.explore()
                 && settings.grid().demand().isEven()) {
-            Pace.of(machine)
-                    .remember(executor.now()
+            Remembered.pace(machine)
+                    .keep(executor.now()
                             / Forecast.of(
                                             settings.withBudget(Executor.NO_DEADLINE),
-                                            preflight.testbed().platform())
+                                            preflight.testbed().platform(),
+                                            Remembered.link(machine).value(),
+                                            1)
                                     .seconds());
         }
         return outcome;
@@ -205,6 +214,7 @@ public final class Session implements AutoCloseable {
         executor.use(new Journal());
         RunNotes notes = tuning.notes();
         notes.putFirst(remarks);
+        notes.placement(testbed.survey());
         Disk.closedToOthers(folder.path())
                 .ifPresent(closed ->
                         notes.add("Other users cannot enter " + closed + ", so their jobs cannot read these files."));

@@ -3,8 +3,10 @@ package colltune.tune;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Collective;
 import colltune.model.Grid;
+import colltune.model.Point;
 import colltune.model.Series;
 import colltune.model.Shape;
+import colltune.model.Style;
 import colltune.model.Texts;
 import colltune.platform.Machine;
 import colltune.store.RunInfo;
@@ -40,12 +42,21 @@ public record Settings(
 
     /** Refuses sizes that the machine cannot hold. */
     public void checkMemory(Machine machine) {
-        collectives.forEach(each -> machine.checkMemory(
-                List.of(each),
-                shapes.stream()
-                        .filter(shape -> grid.wants(new Series(each, shape)))
-                        .toList(),
-                grid.of(each).max()));
+        machine.checkMemory(largestCalls());
+    }
+
+    /** Refuses sizes that no call can carry. It starts no rank. */
+    public void checkBuffers() {
+        Machine.checkBuffers(largestCalls());
+    }
+
+    private List<Point> largestCalls() {
+        return collectives.stream()
+                .flatMap(collective -> shapes.stream().map(shape -> new Series(collective, shape)))
+                .filter(grid::wants)
+                .map(series -> Point.of(
+                        series, Style.PLAIN, grid.of(series.collective()).max()))
+                .toList();
     }
 
     public NavigableSet<Integer> rankCounts() {

@@ -55,6 +55,7 @@ final class Summaries {
     Summary finish(RunInfo info, Offers.Origin origin, boolean verified, RunNotes notes, Summary.Cost cost)
             throws IOException {
         notes.knownFaults(sets.fit().platform(), measured);
+        notes.linearFallbacks(sets.top());
         notes.seenFaults(sets.fit().journal());
         if (!sets.parts().isEmpty()) {
             notes.add(

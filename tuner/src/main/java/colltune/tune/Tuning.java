@@ -45,8 +45,13 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeSet;
+import java.util.function.ToIntFunction;
 
 /** A run's steps in order: try the legal calls, search, judge and trim, take the figures, and prove the files. */
 public final class Tuning {
@@ -212,34 +217,55 @@ public final class Tuning {
     }
 
     /**
-     * Small jobs are timed inside the largest one. This times the smallest count with rules in a launch of its own. If its rules are
-     * slower there, the counts up to it are measured anew, each at its real size.
+     * Small jobs are timed inside the largest one. In each such job, this takes the smallest count with rules and the
+     * middle one, and times them in launches of their own. If the rules of one are slower there, all counts up to it are
+     * measured anew, each at its real size.
      */
     private boolean holdsAtRealSize(RuleTable table, double deadline) {
-        Set<Shape> launched = testbed.jobs().of(conditions.shapes()).keySet();
+        SortedMap<Shape, List<Shape>> jobs = testbed.jobs().of(conditions.shapes());
         List<Series> inside = conditions.series().stream()
-                .filter(series -> !conditions.needsRealSize(series.shape()) && !launched.contains(series.shape()))
+                .filter(series -> !conditions.needsRealSize(series.shape()) && !jobs.containsKey(series.shape()))
                 .filter(series -> !table.block(conditions.call(series, 0)).equals(RuleTable.FENCE))
                 .toList();
-        int ranks =
-                inside.stream().mapToInt(series -> series.shape().ranks()).min().orElse(0);
-        Conditions alone = conditions.withRealSizeUpTo(ranks);
-        Audit audit = new Audit(new Lineup(alone, seed), cache, "check", 1);
-        audit.add(
-                SetPlan.TOP,
-                table,
-                inside.stream()
-                        .filter(series -> series.shape().ranks() == ranks)
-                        .toList(),
-                _ -> false);
-        hadEnoughTime &= new Rounds(testbed, progress.part(0.8, 0.85), "checking small jobs on").run(audit, deadline);
-        boolean holds = audit.findings().stream()
-                .noneMatch(finding -> finding.verdict().showsHarm() || Verdict.isSlower(finding.atWorst()));
-        if (!audit.findings().isEmpty()) {
-            notes.realSize(ranks, holds);
+        NavigableSet<Integer> counts = new TreeSet<>();
+        for (List<Shape> held : jobs.values()) {
+            List<Integer> own = inside.stream()
+                    .map(Series::shape)
+                    .filter(held::contains)
+                    .map(Shape::ranks)
+                    .distinct()
+                    .sorted()
+                    .toList();
+            counts.addAll(own.isEmpty() ? own : List.of(own.getFirst(), own.get(own.size() / 2)));
         }
-        conditions = holds ? conditions : alone;
-        return holds;
+        Audit audit = new Audit(new Lineup(conditions.withRealSizeUpTo(Integer.MAX_VALUE), seed), cache, "check", 1);
+        for (int ranks : counts) {
+            audit.add(
+                    SetPlan.TOP,
+                    table,
+                    inside.stream()
+                            .filter(series -> series.shape().ranks() == ranks)
+                            .toList(),
+                    _ -> false);
+        }
+        hadEnoughTime &= new Rounds(testbed, progress.part(0.8, 0.85), "checking small jobs on").run(audit, deadline);
+        ToIntFunction<Audit.Finding> ranks = finding -> finding.series().shape().ranks();
+        OptionalInt failed = audit.findings().stream()
+                .filter(finding -> finding.verdict().showsHarm() || Verdict.isSlower(finding.atWorst()))
+                .mapToInt(ranks)
+                .max();
+        failed.ifPresentOrElse(
+                most -> {
+                    notes.worseAtRealSize(most);
+                    conditions = conditions.withRealSizeUpTo(most);
+                },
+                () -> notes.asGoodAtRealSize(audit.findings().stream()
+                        .mapToInt(ranks)
+                        .distinct()
+                        .sorted()
+                        .boxed()
+                        .toList()));
+        return failed.isEmpty();
     }
 
     /** The parameters that load a table's files. The transport is in the base of every launch already. */

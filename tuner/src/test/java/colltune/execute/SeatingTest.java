@@ -36,6 +36,6 @@ class SeatingTest {
                         Map.entry(new Shape(10, 4), List.of(new Shape(10, 4), new Shape(4, 4), new Shape(3, 1))),
                         Map.entry(new Shape(6, 0), List.of(new Shape(6, 0), new Shape(2, 0))),
                         Map.entry(new Shape(4, 1), List.of(new Shape(4, 1))));
-        assertThat(new Jobs(false, 4, List.of()).of(shapes)).hasSameSizeAs(shapes);
+        assertThat(new Jobs(false, 4, List.of(), (_, _) -> true).of(shapes)).hasSameSizeAs(shapes);
     }
 }

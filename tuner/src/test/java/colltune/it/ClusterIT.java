@@ -24,6 +24,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Function;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -196,6 +197,53 @@ class ClusterIT {
             assertThat(List.of(top.fits(4, 1), top.fits(2, 2))).containsOnly(true);
             // The budget is most of the job's hour.
             assertThat(Files.readString(folder.resolve("colltune-1.log"))).containsPattern("budget +3[01]\\d\\d s");
+        }
+    }
+
+    /** srun by itself would put 2+2 of these ranks on the nodes.  */
+    @Test
+    void underSrunACountThatDoesNotFillItsNodesIsMeasuredAsItIsNamed() throws IOException {
+        try (Hosts hosts = Hosts.slurm(2)) {
+            assertThat(hosts.on(
+                                    "h1",
+                                    "salloc -N 2 %s tune --launcher srun --oversubscribe --ranks 4 --ppn 3 --sizes 64:64 --out %s %s",
+                                    Cli.jar(),
+                                    folder.resolve("run"),
+                                    Mpi.V4.option())
+                            .succeeded()
+                            .out())
+                    .contains("the ranks of a host were neighbours");
+            assertThat(Json.read(folder.resolve("run/run.json"), RunInfo.class).shapes())
+                    .contains(new Shape(4, 3));
+        }
+    }
+
+    /** h1 stands for a login node without InfiniBand. The port of h2 is a made-up sysfs tree. */
+    @Test
+    void doctorLooksAtTheComputeNodesAndItsLinkGoesIntoTheForecast() throws IOException {
+        try (Hosts hosts = Hosts.up(3, 1).shape("200mbit")) {
+            hosts.on(
+                            "h2",
+                            "sh -ec %s",
+                            "mount -t tmpfs none /sys/class; mkdir -p /sys/class/infiniband/mlx5_0/ports/1; echo '4: ACTIVE' >/sys/class/infiniband/mlx5_0/ports/1/state")
+                    .succeeded();
+            List<String> options = hosts.mpirunOptions(Mpi.V4);
+            Function<String, List<String>> line = command -> Cli.words(
+                    "env %s %s %s --host h2,h3 --bind-to none --launcher-args %s",
+                    "XDG_CACHE_HOME=" + folder,
+                    Cli.jar(),
+                    Shell.split(command),
+                    Shell.join(options.subList(5, options.size())));
+            assertThat(hosts.on("h1", "%s", line.apply("tune --dry-run"))
+                            .succeeded()
+                            .out())
+                    .containsPattern("time +\\d+ to \\d+ s");
+            assertThat(hosts.on("h1", "%s", line.apply("doctor")).out())
+                    .contains("port mlx5_0:1 is active but not used");
+            assertThat(hosts.on("h1", "%s", line.apply("tune --dry-run"))
+                            .succeeded()
+                            .out())
+                    .containsPattern("measured at 0\\.[0-2] Gbit/s");
         }
     }
 

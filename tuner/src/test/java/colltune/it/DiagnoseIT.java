@@ -70,7 +70,7 @@ class DiagnoseIT {
                 .json();
         assertThat(tcp.get("btl").asText()).isEqualTo("tcp");
         assertThat(tcp.get("findings").toString()).contains("TCP is used inside a node", "btl=self,tcp");
-        Result ucx = Cli.run("doctor --mca pml ucx --sysfs %s %s", folder, mpi.local());
+        Result ucx = Cli.run("doctor --mca pml ucx %s", mpi.local());
         assertThat(ucx.out()).contains("error: pml=ucx", "no active InfiniBand port");
         assertThat(ucx.code()).isEqualTo(1);
     }

@@ -98,8 +98,8 @@ class GuardIT {
     @CsvSource({"V4, 5", "V4, 8", "V5, 5", "V5, 8"})
     void legalProgramsAreRightUnderTheWidestRules(Mpi mpi, int ranks) throws IOException {
         Path set = write(mpi, HandMade.ONE_HOST, widest(mpi));
-        for (String program :
-                List.of("guarded", "legal", "ignored_type", "intercomm_order", "transpose", "empty_type")) {
+        for (String program : List.of(
+                "guarded", "legal", "ignored_type", "intercomm_order", "transpose", "empty_type", "large_counts")) {
             mpirun(mpi, set, "-np %s %s 120", ranks, mpi.compile(program, "-pthread"));
         }
         mpirun(mpi, set, "-np %s %s %s", ranks, mpi.compile("collective_io"), folder.resolve("file"));

@@ -92,7 +92,7 @@ class LaunchersTest {
                 Shell.split(extra),
                 Duration.ofMinutes(1),
                 environment);
-        List<String> line = new MpiCluster(Installation.find(options), options, Map.of("h1", 1), false, 0)
+        List<String> line = new MpiCluster(Installation.find(options), options, Map.of("h1", 1), 0, false, 0)
                 .launcherLine(new Shape(2, 0), McaSet.EMPTY);
         assertThat(line.subList(3, line.size())).isEqualTo(Shell.split(expected));
     }

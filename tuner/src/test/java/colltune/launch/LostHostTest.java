@@ -70,7 +70,8 @@ class LostHostTest {
         List<String> line = new LauncherCommand(
                         Installation.find(options),
                         options,
-                        Allocation.find(options).slots())
+                        Allocation.find(options).slots(),
+                        0)
                 .on(Set.of("n1", "n3"), folder.resolve("copy"), shape, McaSet.EMPTY);
         return String.join(" ", line);
     }
@@ -96,7 +97,7 @@ class LostHostTest {
     @CsvSource(delimiter = '|', textBlock = """
             MPIRUN | ''           | 0 | -np 3 --host n1:2,n3:1
             SRUN   | ''           | 0 | --ntasks=3 --nodes=2 --exclude=n2
-            SRUN   | ''           | 2 | --nodes=2 --ntasks-per-node=2 --distribution=block --exclude=n2
+            SRUN   | ''           | 2 | --nodes=2 --ntasks-per-node=2 --distribution=block,Pack --exclude=n2
             SRUN   | -x n7        | 0 | --exclude=n7,n2
             SRUN   | --exclude=n7 | 0 | --exclude=n7,n2
             """)
@@ -115,7 +116,7 @@ class LostHostTest {
         LaunchOptions options = options(Launcher.MPIRUN, host, "", extra, Map.of());
         Allocation allocation = Allocation.find(options);
         return new MpiCluster(
-                Installation.find(options), options, allocation.slots(), allocation.local(), System.nanoTime());
+                Installation.find(options), options, allocation.slots(), 0, allocation.local(), System.nanoTime());
     }
 
     @ParameterizedTest

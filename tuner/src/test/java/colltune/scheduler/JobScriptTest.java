@@ -37,12 +37,14 @@ class JobScriptTest {
     @Test
     void slotsAreCoresUnlessTheJobAskedForItsTasks() {
         Map<String, String> job = new HashMap<>(Map.of("SLURM_TASKS_PER_NODE", "128(x2)"));
-        assertThat(Allocation.slurm("n[1-2]", job, new Cores(64, 128)).values()).containsExactly(64, 64);
-        assertThat(Allocation.slurm("n[1-2]", job, new Cores(128, 256)).values())
+        assertThat(Allocation.slurm("n[1-2]", job, new Cores(64, 128)::within).values())
+                .containsExactly(64, 64);
+        assertThat(Allocation.slurm("n[1-2]", job, new Cores(128, 256)::within).values())
                 .containsExactly(128, 128);
         assertThat(Cores.parse("sinfo: a warning\n2:32:2\n2:32:2\n")).hasValue(new Cores(64, 128));
         assertThat(Cores.parse("sinfo: error: no controller\n")).isEmpty();
         job.put("SLURM_NTASKS", "256");
-        assertThat(Allocation.slurm("n[1-2]", job, new Cores(64, 128)).values()).containsExactly(128, 128);
+        assertThat(Allocation.slurm("n[1-2]", job, new Cores(64, 128)::within).values())
+                .containsExactly(128, 128);
     }
 }

@@ -124,6 +124,12 @@ public final class SimulatedCluster implements RankStarter {
     /** The time of a call in ucc, if ucc serves it. ucc is on while its priority is above tuned's. */
     public Function<Call, OptionalDouble> ucc = _ -> OptionalDouble.empty();
 
+    /** The bytes of a host. */
+    public long memory = 256L << 30;
+
+    /** The seconds of the longest call so far, during which the ranks report nothing. */
+    public double longestSilence;
+
     public String pml = "ob1";
     public String processor = "Simulated CPU";
     public String network = "no RDMA";
@@ -210,6 +216,13 @@ public final class SimulatedCluster implements RankStarter {
                         ids),
                 new Allocation(names, hosts == 1),
                 this);
+    }
+
+    /** Lets one call take its time. Returns false if the job is ended as hung before that. */
+    boolean waitsFor(double usec) {
+        longestSilence = Math.max(longestSilence, usec / 1e6);
+        clock += Math.min(PATIENCE, usec / 1e6);
+        return usec / 1e6 <= PATIENCE;
     }
 
     String lastHost() {

@@ -152,7 +152,7 @@ class SimulatedGuardTest {
         Files.writeString(guarded.resolve(Guard.LIBRARY), "damaged");
         var _ = run().night(folder, 30, 2);
         assertThat(guarded.resolve(Guard.LIBRARY))
-                .hasBinaryContent(Libraries.read("guard").orElseThrow());
+                .hasBinaryContent(Libraries.read("guard", false).orElseThrow());
         assertThat(choice(guarded)).isEqualTo(RING);
         cluster.costs = (_, choice) -> choice.algorithm() == 4 ? 900 : 300;
         assertThat(run().night(folder, 30, 3).deployGuarded()).isEmpty();

@@ -86,7 +86,15 @@ final class SimulatedJob implements Cluster.LiveJob {
             BitSet core = new BitSet();
             core.set(filled.merge(host, 1, Integer::sum) - 1);
             reports.accept(new Report.Rank(
-                    rank, launch.shape().ranks(), host, core, checksum, cluster.processor, cluster.network, host));
+                    rank,
+                    launch.shape().ranks(),
+                    host,
+                    core,
+                    checksum,
+                    cluster.processor,
+                    cluster.network,
+                    host,
+                    List.of()));
         }
     }
 

@@ -8,6 +8,7 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.HanChoices;
 import colltune.algorithms.Mca;
+import colltune.algorithms.Owner;
 import colltune.execute.Cluster;
 import colltune.model.Layout;
 import colltune.model.Route;
@@ -96,21 +97,43 @@ final class SimulatedRanks {
             case Task.LegalCalls calls -> {
                 return legalCalls(seat, index, calls);
             }
-            case Task.Witness witness -> seat.answer(index, Status.OK, fingerprint(seat, witness));
+            case Task.HostMemory _ -> seat.answer(index, Status.OK, (double) cluster.memory);
+            case Task.Witness witness -> {
+                if (!cluster.waitsFor(cluster.usec(route(seat, witness)))) {
+                    return Cluster.Ending.HUNG;
+                }
+                seat.answer(index, Status.OK, fingerprint(seat, witness));
+            }
             case Task.Canary canary -> {
                 SimulatedRoutes routes = routes(canary.collective(), canary.contender());
                 Route route =
                         routes.route(canary.collective(), layout(seat, canary.ranks(), 1), canary.bytes(), seat.type());
                 seat.answer(index, Status.OK, ucc(routes, route).isEmpty() && routes.reachesCanary(route) ? 1 : 0);
             }
-            case Task.HanTrace trace -> {
+            case Task.Trace trace -> {
                 SimulatedRoutes routes = routes(trace.collective(), trace.contender());
                 Route route =
                         routes.route(trace.collective(), layout(seat, trace.ranks(), 1), trace.bytes(), seat.type());
-                seat.answer(index, Status.OK, ucc(routes, route).isEmpty() ? routes.loggedByHan(route) : -1);
+                seat.answer(
+                        index,
+                        Status.OK,
+                        ucc(routes, route).isPresent()
+                                ? -1
+                                : trace.owner() == Owner.HAN ? routes.loggedByHan(route) : routes.loggedByTuned(route));
             }
-            case Task.OrderCheck check ->
-                seat.answer(index, !guarded && breaksOrder(seat, check) ? Status.WRONG : Status.OK);
+            case Task.OrderCheck check -> {
+                Route route = routes(check.collective(), check.contender())
+                        .nonCommutative(
+                                check.collective(), layout(seat, check.ranks(), 1), check.bytes(), Datatype.INT);
+                if (!cluster.waitsFor(cluster.usec(route))) {
+                    return Cluster.Ending.HUNG;
+                }
+                seat.answer(
+                        index,
+                        !guarded && breaksOrder(routes(check.collective(), check.contender()), route)
+                                ? Status.WRONG
+                                : Status.OK);
+            }
             case Task.LoadedFile _ -> seat.answer(index, Status.OK, (double) loadedChecksum);
             case Task.PingPong ping ->
                 seat.answer(
@@ -128,13 +151,17 @@ final class SimulatedRanks {
         return Cluster.Ending.FINISHED;
     }
 
-    private int fingerprint(Seat seat, Task.Witness witness) {
+    private Route route(Seat seat, Task.Witness witness) {
         SimulatedRoutes routes = routes(witness.collective(), witness.contender());
         Layout layout = layout(seat, witness.ranks(), 1);
-        Route route = witness.commutative()
+        return witness.commutative()
                 ? routes.route(witness.collective(), layout, witness.bytes(), witness.type())
                 : routes.nonCommutative(witness.collective(), layout, witness.bytes(), witness.type());
-        return ucc(routes, route).isPresent()
+    }
+
+    private int fingerprint(Seat seat, Task.Witness witness) {
+        Route route = route(seat, witness);
+        return ucc(routes(witness.collective(), witness.contender()), route).isPresent()
                 ? 0
                 : reductions(route).map(SimulatedCluster::code).toList().hashCode();
     }
@@ -147,10 +174,7 @@ final class SimulatedRanks {
         }
     }
 
-    private boolean breaksOrder(Seat seat, Task.OrderCheck check) {
-        SimulatedRoutes routes = routes(check.collective(), check.contender());
-        Route route =
-                routes.nonCommutative(check.collective(), layout(seat, check.ranks(), 1), check.bytes(), Datatype.INT);
+    private boolean breaksOrder(SimulatedRoutes routes, Route route) {
         return ucc(routes, route).isEmpty()
                 && reductions(route)
                         .anyMatch(each -> Catalog.needs(each.call().collective(), SimulatedCluster.code(each))
@@ -199,6 +223,7 @@ final class SimulatedRanks {
                     * calls.calls()
                     * ucc.orElseGet(() -> cluster.usec(route))
                     * cluster.styles.factor(call, choice, timing.style());
+            cluster.longestSilence = Math.max(cluster.longestSilence, usec / 1e6);
             Status status = usec > 1e6 * SimulatedCluster.PATIENCE ? Status.HUNG : cluster.faults.of(call, choice);
             if (status == Status.HUNG || status == Status.CRASHED) {
                 cluster.clock += status == Status.HUNG ? SimulatedCluster.PATIENCE : 0;

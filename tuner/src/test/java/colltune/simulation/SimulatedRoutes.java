@@ -76,6 +76,14 @@ final class SimulatedRoutes {
         });
     }
 
+    /** The algorithm of the rule that Open MPI 6's tuned says it has found, or -1. */
+    int loggedByTuned(Route route) {
+        Router.Decision decision = router.inTuned(route.call()).at(route.call().bytes());
+        return route.component().equals("tuned") && decision.origin() == Router.Origin.RULE
+                ? decision.choice().algorithm()
+                : -1;
+    }
+
     /** The number that han logs for a call: 0 unless a rule or a variable names its algorithm, and -1 if han does not run the call. */
     int loggedByHan(Route route) {
         Call call = route.call();

@@ -375,12 +375,12 @@ class SimulatedTuningTest {
     }
 
     @Test
-    void noPointCountsAsObeyedWhereNothingCouldBeChecked() {
+    void openMpi6ProvesACollectiveWithoutAFingerprintByItsTrace() {
         SimulatedRun run = new SimulatedRun(new SimulatedCluster("6.0", 1, 8, LINEAR_WINS, Jitter.SLIGHT, 1), 8);
         run.collectives = List.of(Collective.BARRIER);
         SimulatedRun.Outcome outcome = run.run();
         assertThat(outcome.table().isEmpty()).isFalse();
-        assertThat(outcome.checks()).noneMatch(check -> check.contains("obeys it"));
+        assertThat(outcome.checks()).anyMatch(check -> check.contains("obeys it"));
     }
 
     @ParameterizedTest

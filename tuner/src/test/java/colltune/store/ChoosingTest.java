@@ -3,6 +3,7 @@ package colltune.store;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import colltune.Mapping;
 import colltune.algorithms.Version;
 import colltune.probe.Host;
 import colltune.rules.Audience;
@@ -11,6 +12,7 @@ import colltune.rules.Hardware;
 import colltune.rules.Offers;
 import colltune.rules.RuleTable;
 import colltune.rules.Script;
+import colltune.rules.SetIndex;
 import colltune.rules.Shell;
 import colltune.testing.Cli;
 import colltune.testing.HandMade;
@@ -189,6 +191,42 @@ class ChoosingTest {
             assertThat(task.err).isEmpty();
             assertThat(task.set()).isEqualTo(expected);
         }
+    }
+
+    /** The top-level set was measured in several layouts, and stays. */
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            BLOCK  | SLURM_DISTRIBUTION=block:cyclic              | ppn-2
+            BLOCK  | SLURM_DISTRIBUTION=cyclic                    | ''
+            BLOCK  | PRTE_MCA_rmaps_default_mapping_policy=node   | ''
+            BLOCK  | OMPI_MCA_rmaps_base_mapping_policy=NODE:PE=2 | ''
+            BLOCK  | OMPI_MCA_rmaps_base_mapping_policy=ppr:2:node | ppn-2
+            CYCLIC | SLURM_DISTRIBUTION=cyclic                    | ppn-2
+            CYCLIC | SLURM_DISTRIBUTION=block                     | ''
+            """)
+    void aJobThatAsksForAnotherMappingGetsNoSetForOneLayout(Mapping measured, String asked, String name)
+            throws IOException {
+        Path mapped = write(
+                "mapped",
+                new Offers.Origin(
+                        "5.0.11", folder + "/5.0.11/bin/ompi_info", Hardware.UNKNOWN, false, Optional.of(measured)),
+                HandMade.LAYOUTS);
+        assertThat(source(mapped, BATCH + asked).set()).hasValue(mapped.resolve(name));
+        assertThat(Json.read(mapped.resolve(SetIndex.FILE), SetIndex.class)
+                        .origin()
+                        .mapping())
+                .hasValue(measured);
+    }
+
+    @Test
+    void theMappingOfAStepAndOfAnMpirunLineCountsToo() throws IOException {
+        assertThat(step(run, "SLURM_DISTRIBUTION=cyclic", SBATCH).set()).hasValue(run);
+        assertThat(job("sh", run, "", SBATCH + "exec mpirun --map-by node ./program")
+                        .set())
+                .hasValue(run);
+        assertThat(job("sh", run, "SLURM_DISTRIBUTION=cyclic", SBATCH + "exec mpirun --map-by core ./program")
+                        .set())
+                .hasValue(run.resolve("ppn-2"));
     }
 
     @Test

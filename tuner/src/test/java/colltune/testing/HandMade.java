@@ -57,7 +57,7 @@ public final class HandMade {
                         new Offers.Offer(none, audience),
                         Guard.FOLDER,
                         new Offers.Offer(none.with(wide), audience))));
-        Disk.writeBytes(folder, SetFiles.of(offers.files(folder, partitions)));
+        Disk.writeBytes(folder, SetFiles.of(offers.files(folder, partitions), offers.target()));
         return folder.resolve(Guard.FOLDER);
     }
 

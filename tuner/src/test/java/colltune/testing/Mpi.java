@@ -21,6 +21,7 @@ import java.util.stream.Stream;
 /** The real installations that the tests run on. */
 public enum Mpi {
     V4,
+    /** 5.0, or Open MPI 6 if COLLTUNE_TEST_MPI6 names its prefix. */
     V5,
     /** 5.0.0, for the tests of faults that later patch releases have mended. */
     OLD;
@@ -34,13 +35,15 @@ public enum Mpi {
     /** Long enough for 16 ranks to start while other tests use the cores. */
     private static final Duration TIMEOUT = Duration.ofMinutes(2);
 
+    private static final Optional<String> SIX = Optional.ofNullable(System.getenv("COLLTUNE_TEST_MPI6"));
+
     private static final Map<Mpi, Installation> FOUND = new ConcurrentHashMap<>();
 
     public Installation installation() {
         String prefix =
                 switch (this) {
                     case V4 -> "";
-                    case V5 -> prefix("COLLTUNE_TEST_MPI5", "openmpi5");
+                    case V5 -> SIX.orElse(prefix("COLLTUNE_TEST_MPI5", "openmpi5"));
                     case OLD -> prefix("COLLTUNE_TEST_MPI_OLD", "openmpi-5.0.0");
                 };
         Cli.need(
@@ -50,7 +53,7 @@ public enum Mpi {
                 "Open MPI " + this);
         Installation installation = FOUND.computeIfAbsent(this, _ -> Installation.find(prefix, System.getenv()));
         Cli.need(
-                installation.release().startsWith(this == V4 ? "4.1" : "5.0"),
+                installation.release().startsWith(this == V4 ? "4.1" : this == V5 && SIX.isPresent() ? "6." : "5.0"),
                 "Open MPI 4.1 on PATH and 5.0 in COLLTUNE_TEST_MPI5 and COLLTUNE_TEST_MPI_OLD");
         return installation;
     }
@@ -79,7 +82,8 @@ public enum Mpi {
 
     /** Builds one of the tests' C programs. Another test that wants it at the same time waits. */
     public synchronized Path compile(String name, String... flags) throws IOException {
-        Path program = Cli.ROOT.resolve("tuner/target/c/" + name + "-" + this);
+        Path program =
+                Cli.ROOT.resolve("tuner/target/c/" + name + "-" + installation().release());
         Path source = Cli.ROOT.resolve("tuner/src/test/c/" + name + ".c");
         if (program.toFile().lastModified() < source.toFile().lastModified()) {
             Files.createDirectories(program.getParent());
@@ -113,6 +117,7 @@ public enum Mpi {
                         installation(),
                         options(LaunchOptions.RankBinding.NATIVE, timeout),
                         Map.of("localhost", 1),
+                        0,
                         true,
                         System.nanoTime()),
                 type,

@@ -1,0 +1,101 @@
+package colltune.execute;
+
+import colltune.algorithms.Call;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.HanChoices;
+import colltune.algorithms.Owner;
+import colltune.algorithms.Sizes;
+import colltune.algorithms.Steps;
+import colltune.model.Grid;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.probe.Contender;
+import colltune.probe.Task;
+import colltune.rules.Deployment;
+import colltune.rules.RuleTable;
+import colltune.stats.Thresholds;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+
+/** A call at one end of a rule, and the choice that the set has for it. */
+record Spot(Call call, Shape shape, Choice choice) {
+    /** The ends of every range of some collectives. */
+    static List<Spot> all(
+            Testbed testbed, Grid grid, Deployment set, List<Shape> shapes, Collection<Collective> collectives) {
+        RuleTable inFile = set.table().forTuned(set.target());
+        Set<Spot> spots = new LinkedHashSet<>();
+        for (Shape shape : shapes) {
+            for (Collective collective : collectives) {
+                // A set may hold rules for collectives that were not measured, whose buffers can be far larger.
+                long blocks = collective.largestBuffer(shape.ranks(), 1);
+                long largest =
+                        Math.min(grid.of(collective).max(), Math.max(grid.max(), Thresholds.LARGEST_BUFFER) / blocks);
+                Grid wider = new Grid(
+                        grid.type().bytes(),
+                        grid.type().round((double) largest) + grid.type().bytes(),
+                        grid.type());
+                Call call = testbed.call(new Series(collective, shape), 0);
+                for (Steps.Step<Choice> rule : set.table().bySize(call).steps()) {
+                    if (wider.first(rule) <= wider.last(rule)) {
+                        for (long bytes : List.of(
+                                wider.first(rule), rule.to() == Steps.END ? wider.first(rule) : wider.last(rule))) {
+                            // A block that was written for han steers the same count in tuned too.
+                            spots.add(new Spot(
+                                    call.withBytes(bytes),
+                                    shape,
+                                    call.owner() == Owner.HAN ? rule.value() : inFile.lookup(call.withBytes(bytes))));
+                        }
+                    }
+                }
+            }
+        }
+        return List.copyOf(spots);
+    }
+
+    Collective collective() {
+        return call.collective();
+    }
+
+    /** What han runs itself is made of steps that obey other rules. */
+    boolean runsInTuned() {
+        return call.owner() == Owner.TUNED || HanChoices.runsInTuned(choice);
+    }
+
+    Work trace(Owner owner, Contender contender) {
+        return work(new Task.Trace(owner, collective(), shape.ranks(), call.bytes(), contender));
+    }
+
+    Work witness(Contender contender) {
+        return work(new Task.Witness(collective(), shape.ranks(), call.bytes(), call.type(), true, contender));
+    }
+
+    /**
+     * A call with an operation that does not commute. That can fall back to the linear algorithm, which moves ranks x size
+     * through one rank: 16 MiB on 8,192 ranks takes over a minute. So a large call is cut down, to no less than an element for
+     * each rank, and its algorithm is forced.
+     */
+    Work orderCheck(Contender real, Function<Choice, Contender> forcing) {
+        long elements = Math.ceilDiv(
+                Math.max(shape.ranks(), Thresholds.FIRST_VOLUME / Integer.BYTES / shape.ranks()),
+                collective().largestBuffer(shape.ranks(), 1));
+        long bytes = Math.min(call.bytes(), elements * Integer.BYTES);
+        return work(new Task.OrderCheck(
+                collective(),
+                shape.ranks(),
+                bytes,
+                bytes < call.bytes() && HanChoices.isNumbered(choice) ? forcing.apply(choice) : real));
+    }
+
+    Work work(Task task) {
+        return new Work(shape, task, true);
+    }
+
+    @Override
+    public String toString() {
+        return collective() + " of " + Sizes.format(call.bytes()) + " on " + shape.ranks() + " ranks";
+    }
+}
