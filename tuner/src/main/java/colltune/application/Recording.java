@@ -81,7 +81,7 @@ public final class Recording implements Closeable {
                         ranks -> ranks + " recorded nothing. They did not inherit LD_PRELOAD, or their hosts " + unseen)
                 .orElse(
                         "no rank recorded anything. The command must run a program that is dynamically linked to Open MPI,"
-                                + " calls MPI_Init and MPI_Finalize, and inherits LD_PRELOAD. If the command loads Open MPI itself, load the same one before colltune. Or else its hosts "
+                                + " calls MPI_Init and MPI_Finalize, and inherits LD_PRELOAD. If it runs another Open MPI than that on PATH, set COLLTUNE_MPI to its prefix. Or else its hosts "
                                 + unseen);
     }
 

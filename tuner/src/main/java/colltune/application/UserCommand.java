@@ -83,14 +83,14 @@ public record UserCommand(List<String> words, Map<String, String> environment) {
                 .findFirst();
     }
 
-    /** The release of the Open MPI that it will probably use: that beside the mpirun which it names by a path, or else that on PATH. */
+    /** The release of the Open MPI that it will probably use: that beside the mpirun which it names by a path, or else that in COLLTUNE_MPI or on PATH. */
     public Optional<Version> openMpi() {
         Optional<Path> info = mpirun().stream()
                 .mapToObj(words::get)
                 .filter(word -> word.contains("/"))
                 .findFirst()
                 .map(word -> Path.of(word).resolveSibling("ompi_info"))
-                .or(() -> Programs.find("ompi_info", environment))
+                .or(() -> variable("COLLTUNE_MPI").isEmpty() ? Programs.find("ompi_info", environment) : Optional.of(Path.of(variable("COLLTUNE_MPI"), "bin", "ompi_info")))
                 .filter(Files::isExecutable);
         return info.flatMap(program -> RELEASE.matcher(
                                 Programs.run(List.of(program.toString(), "--version"), environment)

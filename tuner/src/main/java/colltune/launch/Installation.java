@@ -127,7 +127,7 @@ public record Installation(
                 Map.of());
     }
 
-    private static Installation parse(Path bin, String text) {
+    static Installation parse(Path bin, String text) {
         Map<String, String> facts = new HashMap<>();
         Map<String, Variable> variables = new TreeMap<>();
         Set<String> components = new TreeSet<>();

@@ -81,13 +81,7 @@ final class Inspector {
         mpi.call("close", saved);
         mpi.call("close", file);
         log.buffer().get(0, printed);
-        Matcher said = Pattern.compile(
-                        wanted.owner() == Owner.HAN
-                                ? "get_algorithm " + wanted.collective() + " size:\\d+ algorithm:(\\d+)"
-                                : "\\A[^\n]*For " + wanted.collective()
-                                        + " with msg_size=\\d+: selected[^>]*> \\S+ \\( ?(\\d+)\\)")
-                .matcher(new String(printed, StandardCharsets.ISO_8859_1));
-        double algorithm = control.max(said.find() ? Integer.parseInt(said.group(1)) : -1, Math.abs(code));
+        double algorithm = control.max(TraceText.algorithm(wanted.owner(), wanted.collective(), new String(printed, StandardCharsets.ISO_8859_1)), Math.abs(code));
         control.report(new Report.Result(task, 0, control.second() > 0 ? Status.ERROR : Status.OK, List.of(algorithm)));
     }
 

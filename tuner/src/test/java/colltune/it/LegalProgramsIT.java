@@ -1,4 +1,5 @@
 package colltune.it;
+import colltune.rules.Deployment;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -83,7 +84,7 @@ class LegalProgramsIT {
                     }
                 }
             }
-            String rules = ClassicWriter.write(table, mpi.version());
+            String rules = new Deployment(table, mpi.version()).ruleFiles().get(Deployment.RULES);
             assertThat(Finding.anyError(
                             RulesCheck.check(RulesFile.parse(rules, mpi.version()), mpi.version(), Set.of())))
                     .isFalse();

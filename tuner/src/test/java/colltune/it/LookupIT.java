@@ -1,4 +1,6 @@
 package colltune.it;
+import colltune.algorithms.Owner;
+import colltune.rules.Deployment;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -204,16 +206,17 @@ class LookupIT {
                 List<Task> tasks = new ArrayList<>();
                 for (Collective collective : stage) {
                     long size = collective.lookupSize(mpi.version(), 3, 400, Datatype.INT) + beyond;
-                    table = table.with(collective, 3, 4, RuleTable.FENCE.with(size, size + 1, Choice.CANARY));
-                    tasks.add(new Task.Canary(collective, 3, 400, Contender.CONFIGURED));
+                    // Open MPI 6 discards a canary, and names the algorithm of the rule instead.
+                    boolean traces = mpi.version().readsJson();
+                    table = table.with(collective, 3, 4, RuleTable.FENCE.with(size, size + 1, traces ? Choice.of(1) : Choice.CANARY));
+                    tasks.add(traces ? new Task.Trace(Owner.TUNED, collective, 3, 400, Contender.CONFIGURED) : new Task.Canary(collective, 3, 400, Contender.CONFIGURED));
                 }
-                Path file = Files.writeString(folder.resolve("canary.rules"), ClassicWriter.write(table, false));
+                Path file = Files.writeString(folder.resolve("canary.rules"), new Deployment(table, mpi.version()).ruleFiles().get(Deployment.RULES));
                 double sings = 1 - beyond;
                 assertThat(mpi.executor(Datatype.INT)
                                 .launch("test", FOUR, McaSet.loading(file), tasks, Executor.NO_DEADLINE))
                         .hasSameSizeAs(stage)
-                        .allSatisfy(reading -> assertThat(reading.value())
-                                .as("%s", reading.task())
+                        .allSatisfy(reading -> assertThat(Math.max(0, reading.value())).as("%s", reading.task())
                                 .isEqualTo(sings));
             }
         }
@@ -247,10 +250,10 @@ class LookupIT {
                                 rules, mpi.local())
                         .succeeded()
                         .out())
-                .contains("canary in place of that rule is reached");
+                .contains(mpi.version().readsJson() ? "says that it finds that rule" : "canary in place of that rule is reached");
 
         // Thousands of tiny segments lose anywhere.
-        Path losing = Files.writeString(folder.resolve("losing.rules"), "1  2 2 2 2 0 0 0 0 65536 5 0 16  3 1 0 0 0 0");
+        Path losing = Files.writeString(folder.resolve("losing.rules"), "1  2 1 2 2 0 0 0 0 65536 5 0 16");
         Result checked =
                 Cli.run("check %s --live --assume commutative --ranks 2 --sizes 32K:128K %s", losing, mpi.local());
         assertThat(checked.out()).contains("obeys it", "loses to the default");

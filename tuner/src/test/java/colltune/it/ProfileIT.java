@@ -1,4 +1,5 @@
 package colltune.it;
+import java.util.stream.Stream;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
@@ -88,6 +89,15 @@ class ProfileIT {
         return Languages.program("known_calls", mpi, language, folder);
     }
 
+    /** On Open MPI 6, half of the ranks make these calls through the large-count functions. */
+    @ParameterizedTest
+    @EnumSource(names = {"V4", "V5"})
+    void callsWithLargeCountsAreRecordedLikeTheOthers(Mpi mpi) throws IOException {
+        record(mpi, mpi.compile("large_counts")).succeeded();
+        assertThat(profile().calls()).extracting(Calls::collective, Calls::bytes, Calls::count)
+                .containsExactlyInAnyOrderElementsOf(Stream.of("allreduce", "reduce", "reduce_scatter", "bcast", "allgather").map(name -> tuple(name, 12000L, 1L)).toList());
+    }
+
     @Test
     void anAllToAllInPlaceLeavesThePlainOnesTunable() throws IOException {
         record(Mpi.V4, Mpi.V4.compile("once_in_place")).succeeded();
@@ -104,7 +114,7 @@ class ProfileIT {
     @ParameterizedTest
     @EnumSource(names = {"V4", "V5"})
     void awkwardCallsAndThreadsAreRecorded(Mpi mpi) throws IOException {
-        record(mpi, mpi.compile("known_calls", "-pthread"), "awkward").succeeded();
+        record(mpi, Cli.words("%s %s awkward", mpi.forThreads(), mpi.compile("known_calls", "-pthread")).toArray()).succeeded();
         assertThat(profile().calls())
                 .extracting(Calls::collective, Calls::ranks, Calls::bytes, Calls::count, Calls::uniform)
                 .containsExactlyInAnyOrder(
@@ -173,11 +183,7 @@ class ProfileIT {
                     "%s %s -np 4 -x TOKEN=hunter22 %s",
                     mpi.mpirun(), hosts.mpirunOptions(mpi), mpi.compile("known_calls", "-pthread"));
             assertCommonCalls(hosts.on(
-                    "h1",
-                    "%s profile --out %s -- %s",
-                    Cli.jar(),
-                    out(),
-                    script ? List.of("sh", "-c", Shell.join(line)) : line));
+                    "h1", "%s %s profile --out %s -- %s", mpi.variable(), Cli.jar(), out(), script ? List.of("sh", "-c", Shell.join(line)) : line));
         }
         assertThat(profile().calls())
                 .extracting(Calls::ranks, Calls::hosts, Calls::ppn, Calls::groups)
@@ -248,7 +254,7 @@ class ProfileIT {
         try (Hosts hosts = Hosts.up(2, 2)) {
             List<String> line = Cli.words(
                     "%s %s -np 4 --tune %s --wdir %s program", mpi.mpirun(), hosts.mpirunOptions(mpi), file, folder);
-            assertCommonCalls(hosts.on("h1", "%s profile --out %s -- sh -c %s", Cli.jar(), out(), Shell.join(line)));
+            assertCommonCalls(hosts.on("h1", "%s %s profile --out %s -- sh -c %s", mpi.variable(), Cli.jar(), out(), Shell.join(line)));
         }
     }
 

@@ -1,5 +1,7 @@
 package colltune.testing;
 
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -16,6 +18,7 @@ public final class Languages {
      * @param language c, c++, python, or the macro that picks a Fortran binding
      */
     public static List<String> program(String name, Mpi mpi, String language, Path folder) throws IOException {
+        assumeTrue(language.equals("c") || !mpi.version().atLeast(6, 0), "Debian's bindings do not run on Open MPI 6");
         Path built = folder.resolve("program");
         Path bin = Mpi.V4.installation().bin();
         List<String> onMpi = mpi == Mpi.V4

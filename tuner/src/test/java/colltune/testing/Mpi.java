@@ -80,6 +80,16 @@ public enum Mpi {
         return Stream.concat(Stream.of(option()), LOCAL.stream()).toList();
     }
 
+    /** mpirun's options for a program with threads. Those of Open MPI 6 can deadlock if they sleep where they would yield; see doze.c. */
+    public List<String> forThreads() {
+        return version().atLeast(6, 0) ? List.of("-x", "NO_DOZE=1") : List.of();
+    }
+
+    /** For scripts and profile, which would take the Open MPI on PATH. */
+    public String variable() {
+        return "COLLTUNE_MPI=" + installation().bin().getParent();
+    }
+
     /** Builds one of the tests' C programs. Another test that wants it at the same time waits. */
     public synchronized Path compile(String name, String... flags) throws IOException {
         Path program =
