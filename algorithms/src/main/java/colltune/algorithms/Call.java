@@ -39,4 +39,9 @@ public record Call(
     public Call in(Owner other) {
         return new Call(version, collective, ranks, bytes, type, commutative, other);
     }
+
+    /** The same call as tuned looks it up. han gets only communicators that span hosts. */
+    public Call inTuned() {
+        return owner == Owner.HAN ? in(Owner.tuned(version, 2)) : this;
+    }
 }

@@ -118,21 +118,30 @@ public enum Collective {
         };
     }
 
-    /** The collectives that some of its algorithms call, and whose rules they therefore obey. */
-    public Set<Collective> inner() {
+    /** The collectives that one of tuned's algorithms calls, and whose rules it therefore obeys. */
+    public Set<Collective> calledBy(int algorithm) {
+        if (this == ALLREDUCE) {
+            return algorithm == 2 ? EnumSet.of(REDUCE, BCAST) : algorithm == 7 ? Set.of(ALLGATHER) : Set.of();
+        }
         return switch (this) {
-            case ALLGATHER -> EnumSet.of(GATHER, BCAST);
-            case ALLGATHERV -> EnumSet.of(BCAST);
-            case ALLREDUCE -> EnumSet.of(REDUCE, BCAST);
-            case REDUCE_SCATTER -> EnumSet.of(REDUCE);
-            case REDUCE_SCATTER_BLOCK -> EnumSet.of(REDUCE, SCATTER);
-            default -> EnumSet.noneOf(Collective.class);
+            case ALLGATHER -> algorithm == 1 ? EnumSet.of(GATHER, BCAST) : Set.of();
+            case ALLGATHERV -> algorithm == 1 ? Set.of(BCAST) : Set.of();
+            case REDUCE_SCATTER -> algorithm == 1 ? Set.of(REDUCE) : Set.of();
+            case REDUCE_SCATTER_BLOCK -> algorithm == 1 ? EnumSet.of(REDUCE, SCATTER) : Set.of();
+            default -> Set.of();
         };
     }
 
-    /** Whether one of tuned's algorithms calls the inner collectives. Each collective has one that does, at most. */
-    public boolean callsInner(int algorithm) {
-        return algorithm == (this == ALLREDUCE ? 2 : 1) && !inner().isEmpty();
+    /** The collectives that any of its algorithms can lead to. han's steps are among them, or are the collective itself. */
+    public Set<Collective> inner(Version version) {
+        Set<Collective> inner = EnumSet.noneOf(Collective.class);
+        for (Algorithm algorithm : Catalog.in(version, this)) {
+            for (Collective called : calledBy(algorithm.id())) {
+                inner.add(called);
+                inner.addAll(called.inner(version));
+            }
+        }
+        return inner;
     }
 
     /** The size of such an inner call. A bcast or a reduce carries the blocks of all ranks, if the buffer has them. */
@@ -151,16 +160,18 @@ public enum Collective {
         return has(HAN) && this != ALLREDUCE;
     }
 
-    /** Splits collectives into the order of tuning: those that others among them call, then the rest. */
-    public static List<List<Collective>> stages(Collection<Collective> collectives) {
-        List<Collective> inner = new ArrayList<>();
-        List<Collective> outer = new ArrayList<>();
-        for (Collective collective : new TreeSet<>(collectives)) {
-            boolean called =
-                    collectives.stream().anyMatch(other -> other.inner().contains(collective));
-            (called ? inner : outer).add(collective);
+    /** Splits collectives into the order of tuning: each comes in an earlier stage than those that call it. */
+    public static List<List<Collective>> stages(Version version, Collection<Collective> collectives) {
+        if (collectives.isEmpty()) {
+            return List.of();
         }
-        return Stream.of(inner, outer).filter(stage -> !stage.isEmpty()).toList();
+        List<Collective> called = new ArrayList<>();
+        List<Collective> last = new ArrayList<>();
+        for (Collective collective : new TreeSet<>(collectives)) {
+            (collectives.stream().anyMatch(other -> other.inner(version).contains(collective)) ? called : last)
+                    .add(collective);
+        }
+        return Stream.concat(stages(version, called).stream(), Stream.of(last)).toList();
     }
 
     public long sendBytes(int ranks, long bytes) {

@@ -53,7 +53,12 @@ public record Fault(
             new Fault(Collective.REDUCE, Fault::usesSm, _ -> true, SM),
             new Fault(BCAST, Fault::usesSm, _ -> true, SM),
             new Fault(ALLGATHER, algorithm(7), version -> version.atLeast(5, 0), SPARBIT, true),
-            new Fault(ALLGATHER, algorithm(8), version -> version.atLeast(6, 0), "fails in place, where it sends with the count and type that MPI ignores", true),
+            new Fault(
+                    ALLGATHER,
+                    algorithm(8),
+                    version -> version.atLeast(6, 0),
+                    "fails in place, where it sends with the count and type that MPI ignores",
+                    true),
             new Fault(ALLGATHERV, algorithm(6), version -> version.atLeast(5, 0), SPARBIT),
             new Fault(
                     GATHER,

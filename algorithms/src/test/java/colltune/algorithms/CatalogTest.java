@@ -105,7 +105,8 @@ class CatalogTest {
 
     @Test
     void innerCollectivesComeFirst() {
-        assertThat(Collective.stages(List.of(Collective.ALLREDUCE, Collective.BCAST, Collective.BARRIER)))
+        assertThat(Collective.stages(
+                        Version.parse("5.0.11"), List.of(Collective.ALLREDUCE, Collective.BCAST, Collective.BARRIER)))
                 .containsExactly(List.of(Collective.BCAST), List.of(Collective.ALLREDUCE, Collective.BARRIER));
     }
 

@@ -67,7 +67,8 @@ final class AllCollectives implements Callable<Integer> {
         for (Collective collective : Collective.values()) {
             for (int ranks : RANKS) {
                 // Where no rule reaches a collective, both communicators run the same code.
-                boolean reached = Stream.concat(Stream.of(collective), collective.inner().stream())
+                boolean reached = Stream.concat(
+                                Stream.of(collective), collective.inner(rig.installation.version()).stream())
                         .anyMatch(each -> !table.block(each, ranks).equals(RuleTable.FENCE));
                 (collective.has(Collective.Trait.NO_DATA) ? List.of(0L) : sizes)
                         .stream()

@@ -22,7 +22,7 @@ public final class Conversion {
                     .keySet()
                     .forEach(collective ->
                             table.choices(collective).forEach(choice -> expressible(target, collective, choice)));
-            if (format != Format.JSON && !table.equals(file.table())) {
+            if (format != Format.JSON && !table.equals(file.table(Distribution.ANY))) {
                 throw new RulesException(
                         "a classic file cannot limit rules to " + distribution + " communicators; only json can");
             }

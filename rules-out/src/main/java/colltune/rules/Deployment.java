@@ -48,7 +48,7 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
     public Deployment forForcing(Collection<Collective> collectives, Owner owner, Collection<Collective> choosable) {
         RuleTable own = table.only(collectives);
         Deployment open = new Deployment(
-                table.except(owner == Owner.HAN ? own.layer(Owner.HAN) : own),
+                table.except(owner == Owner.HAN ? own.except(own.withoutHan()) : own),
                 target,
                 site.forForcing(collectives, owner, target),
                 transport);
@@ -111,7 +111,7 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
         files.put(
                 RULES,
                 target.readsJson()
-                        ? JsonRulesWriter.write(_ -> contents.tuned())
+                        ? JsonRulesWriter.write(contents.tuned())
                         : ClassicWriter.write(contents.tuned(), target));
         if (hasHanFile()) {
             files.put(HAN_RULES, HanWriter.write(contents.han()));

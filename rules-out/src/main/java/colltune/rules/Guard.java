@@ -144,7 +144,8 @@ public record Guard(
 
     /** The jobs in which it acts, in words. */
     public String describe() {
-        return audience.describe() + ", under Open MPI " + release;
+        return audience.describe()
+                + mapping.map(each -> ", in " + each + " mapping").orElse("") + ", under Open MPI " + release;
     }
 
     private static McaSet withFiles(McaSet parameters, UnaryOperator<Path> change) {

@@ -33,8 +33,7 @@ public record HanFile(HanRules rules, boolean dropped, List<Finding> findings) {
     }
 
     private static boolean isTuned(String text, Version target) {
-        return RulesFile.isJson(text)
-                || !RulesFile.parse(text, target).table().collectives().isEmpty();
+        return RulesFile.isJson(text) || !RulesFile.parse(text, target).table().isEmpty();
     }
 
     public static HanFile read(Path path, Version target) throws IOException {

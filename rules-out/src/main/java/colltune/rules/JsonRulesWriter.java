@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.Owner;
 import colltune.algorithms.Steps;
 import colltune.rules.RulesFile.Distribution;
 import com.fasterxml.jackson.core.JsonFactory;
@@ -17,11 +18,24 @@ import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 
 /** Writes tables as a JSON rules file, for Open MPI 6. */
 public final class JsonRulesWriter {
     private JsonRulesWriter() {}
+
+    /**
+     * The blocks for several hosts name no distribution, and follow the single-node blocks. As one-per-node blocks they would miss
+     * MPI_COMM_WORLD, which never counts as having one rank a node.
+     */
+    public static String write(RuleTable table) {
+        return write(distribution -> distribution == Distribution.SINGLE_NODE
+                ? new RuleTable(table.steered().stream()
+                        .collect(Collectors.toMap(each -> each, each -> table.blocks(each, Owner.TUNED_ON_ONE_HOST))))
+                : new RuleTable(table.collectives()));
+    }
 
     /** Writes the table of each distribution. Those that equal the general one add nothing. */
     public static String write(Function<Distribution, RuleTable> tables) {
@@ -56,12 +70,17 @@ public final class JsonRulesWriter {
         for (Distribution distribution : List.of(Distribution.values()).reversed()) {
             Steps<Steps<Choice>> blocks = requireNonNull(all.get(distribution)).blocks(collective);
             boolean special = distribution != Distribution.ANY;
-            if (special && blocks.equals(general)) {
-                continue;
-            }
-            for (Steps.Step<Steps<Choice>> block : blocks.steps()) {
-                if (special || !block.value().equals(RuleTable.FENCE)) {
-                    block(json, block, distribution);
+            Steps<Boolean> needed =
+                    blocks.zip(special ? general : Steps.of(RuleTable.FENCE), (own, without) -> !own.equals(without));
+            for (Steps.Step<Optional<Steps<Choice>>> block : blocks.zip(
+                            needed, (own, written) -> Optional.of(own).filter(_ -> written))
+                    .steps()) {
+                if (block.value().isPresent()) {
+                    block(
+                            json,
+                            new Steps.Step<>(
+                                    block.from(), block.to(), block.value().get()),
+                            distribution);
                 }
             }
         }

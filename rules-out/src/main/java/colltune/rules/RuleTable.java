@@ -18,17 +18,22 @@ import java.util.Map;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
  * What a set of rules means: for each collective, over rank counts, over lookup sizes, a choice.
  *
  * @param collectives for the calls that tuned gets
+ * @param onOneHost the blocks that communicators within one host get instead, for the collectives where those differ. Only the
+ *     JSON file of Open MPI 6 can hold them
  * @param ofHan for those that han gets. Where one names an algorithm of tuned, han passes the call on, and the rule
  *     goes into tuned's file too
  */
 public record RuleTable(
-        Map<Collective, Steps<Steps<Choice>>> collectives, Map<Collective, Steps<Steps<Choice>>> ofHan) {
+        Map<Collective, Steps<Steps<Choice>>> collectives,
+        Map<Collective, Steps<Steps<Choice>>> onOneHost,
+        Map<Collective, Steps<Steps<Choice>>> ofHan) {
     /** A block that leaves every size to Open MPI. */
     public static final Steps<Choice> FENCE = Steps.of(Choice.DEFAULT);
 
@@ -37,53 +42,76 @@ public record RuleTable(
     public static final RuleTable EMPTY = new RuleTable(Map.of());
 
     public RuleTable {
-        collectives = reachable(collectives);
-        ofHan = reachable(ofHan);
+        Map<Collective, Steps<Steps<Choice>>> general = reachable(collectives, _ -> NO_BLOCKS);
+        collectives = general;
+        onOneHost = reachable(onOneHost, collective -> general.getOrDefault(collective, NO_BLOCKS));
+        ofHan = reachable(ofHan, _ -> NO_BLOCKS);
     }
 
-    /** With no rules for han. */
+    /** With rules for all of tuned's communicators, and none for han. */
     public RuleTable(Map<Collective, Steps<Steps<Choice>>> collectives) {
-        this(collectives, Map.of());
+        this(collectives, Map.of(), Map.of());
     }
 
-    /** With rules for han alone, or for tuned alone. */
-    public static RuleTable of(Owner owner, Map<Collective, Steps<Steps<Choice>>> blocks) {
-        return owner == Owner.HAN ? new RuleTable(Map.of(), blocks) : new RuleTable(blocks);
-    }
-
-    /** Neither component serves a communicator of one rank, so tables that differ only below two are equal. */
-    private static Map<Collective, Steps<Steps<Choice>>> reachable(Map<Collective, Steps<Steps<Choice>>> given) {
+    /**
+     * Neither component serves a communicator of one rank, so tables that differ only below two are equal.
+     *
+     * @param implied the blocks of a collective that the map leaves out
+     */
+    private static Map<Collective, Steps<Steps<Choice>>> reachable(
+            Map<Collective, Steps<Steps<Choice>>> given, Function<Collective, Steps<Steps<Choice>>> implied) {
+        if (given.isEmpty()) {
+            return Map.of();
+        }
         Map<Collective, Steps<Steps<Choice>>> kept = new EnumMap<>(Collective.class);
         given.forEach((collective, blocks) -> kept.put(
                 collective,
                 blocks.at(0).equals(FENCE) && blocks.at(1).equals(FENCE) ? blocks : blocks.with(0, 2, FENCE)));
-        kept.values().removeIf(NO_BLOCKS::equals);
+        kept.entrySet().removeIf(own -> own.getValue().equals(implied.apply(own.getKey())));
         return Collections.unmodifiableMap(kept);
     }
 
     public boolean isEmpty() {
-        return collectives.isEmpty() && ofHan.isEmpty();
+        return collectives.isEmpty() && onOneHost.isEmpty() && ofHan.isEmpty();
     }
 
     /** The collectives that have a rule, for tuned or for han. */
     public SortedSet<Collective> steered() {
         SortedSet<Collective> steered = new TreeSet<>(collectives.keySet());
+        steered.addAll(onOneHost.keySet());
         steered.addAll(ofHan.keySet());
         return steered;
     }
 
-    /** Just han's rules, or just tuned's. */
-    public RuleTable layer(Owner owner) {
-        return of(owner, owner == Owner.HAN ? ofHan : collectives);
+    public RuleTable withoutHan() {
+        return new RuleTable(collectives, onOneHost, Map.of());
     }
 
-    /** Those for tuned. */
+    /** Those for tuned's communicators. Where the two lists of Open MPI 6 differ, those that span hosts. */
     public Steps<Steps<Choice>> blocks(Collective collective) {
-        return blocks(collective, Owner.TUNED);
+        return collectives.getOrDefault(collective, NO_BLOCKS);
     }
 
     public Steps<Steps<Choice>> blocks(Collective collective, Owner owner) {
-        return (owner == Owner.HAN ? ofHan : collectives).getOrDefault(collective, NO_BLOCKS);
+        return switch (owner) {
+            case TUNED, TUNED_ACROSS_HOSTS -> blocks(collective);
+            case TUNED_ON_ONE_HOST -> onOneHost.getOrDefault(collective, blocks(collective));
+            case HAN -> ofHan.getOrDefault(collective, NO_BLOCKS);
+        };
+    }
+
+    /** For listing each block once. A block that both of tuned's lists have is under {@code TUNED}, and under neither of the two. */
+    public Steps<Steps<Choice>> listed(Collective collective, Owner owner) {
+        if (owner == Owner.HAN) {
+            return blocks(collective, owner);
+        }
+        if (!onOneHost.containsKey(collective)) {
+            return owner == Owner.TUNED ? blocks(collective) : NO_BLOCKS;
+        }
+        return blocks(collective, owner)
+                .zip(
+                        blocks(collective).zip(blocks(collective, Owner.TUNED_ON_ONE_HOST), Steps::equals),
+                        (block, shared) -> shared == (owner == Owner.TUNED) ? block : FENCE);
     }
 
     /** The one for tuned. */
@@ -110,14 +138,34 @@ public record RuleTable(
 
     /** Replaces tuned's block of the rank counts from {@code from} up to, not including, {@code to}. */
     public RuleTable with(Collective collective, long from, long to, Steps<Choice> block) {
-        return with(collective, Owner.TUNED, blocks(collective).with(from, to, block));
+        return with(collective, Owner.TUNED, from, to, block);
     }
 
-    /** Replaces all blocks of a collective in one component's file. */
+    private RuleTable with(Collective collective, Owner owner, long from, long to, Steps<Choice> block) {
+        return owner == Owner.TUNED && onOneHost.containsKey(collective)
+                ? with(collective, Owner.TUNED_ON_ONE_HOST, from, to, block)
+                        .with(collective, Owner.TUNED_ACROSS_HOSTS, from, to, block)
+                : with(collective, owner, blocks(collective, owner).with(from, to, block));
+    }
+
+    /** Replaces all blocks of a collective in one list. */
     public RuleTable with(Collective collective, Owner owner, Steps<Steps<Choice>> blocks) {
-        Map<Collective, Steps<Steps<Choice>>> changed = new HashMap<>(owner == Owner.HAN ? ofHan : collectives);
-        changed.put(collective, blocks);
-        return owner == Owner.HAN ? new RuleTable(collectives, changed) : new RuleTable(changed, ofHan);
+        Map<Collective, Steps<Steps<Choice>>> tuned = new HashMap<>(collectives);
+        Map<Collective, Steps<Steps<Choice>>> oneHost = new HashMap<>(onOneHost);
+        Map<Collective, Steps<Steps<Choice>>> han = new HashMap<>(ofHan);
+        switch (owner) {
+            case TUNED -> {
+                tuned.put(collective, blocks);
+                oneHost.remove(collective);
+            }
+            case TUNED_ACROSS_HOSTS -> {
+                tuned.put(collective, blocks);
+                oneHost.putIfAbsent(collective, blocks(collective));
+            }
+            case TUNED_ON_ONE_HOST -> oneHost.put(collective, blocks);
+            case HAN -> han.put(collective, blocks);
+        }
+        return new RuleTable(tuned, oneHost, han);
     }
 
     /** Replaces the choices of one rank count, given over one rank's block size. */
@@ -125,38 +173,43 @@ public record RuleTable(
         return with(
                 call.collective(),
                 call.owner(),
-                blocks(call.collective(), call.owner())
-                        .with(
-                                call.ranks(),
-                                call.ranks() + 1L,
-                                choices.rescale(size -> call.withBytes(size).lookupSize())));
+                call.ranks(),
+                call.ranks() + 1L,
+                choices.rescale(size -> call.withBytes(size).lookupSize()));
     }
 
-    private interface BlockChange {
-        Steps<Steps<Choice>> of(Collective collective, Owner owner, Steps<Steps<Choice>> blocks);
-    }
-
-    private RuleTable mapBlocks(Collection<Collective> which, BlockChange change) {
+    /** This table with new blocks in each list of some collectives. They may depend on this table and on {@code source}. */
+    private RuleTable withBlocks(
+            Collection<Collective> which,
+            RuleTable source,
+            BiFunction<Collective, Owner, Steps<Steps<Choice>>> blocks) {
         Map<Collective, Steps<Steps<Choice>>> tuned = new HashMap<>(collectives);
+        Map<Collective, Steps<Steps<Choice>>> oneHost = new HashMap<>(onOneHost);
         Map<Collective, Steps<Steps<Choice>>> han = new HashMap<>(ofHan);
         for (Collective collective : which) {
-            tuned.put(collective, change.of(collective, Owner.TUNED, blocks(collective, Owner.TUNED)));
-            han.put(collective, change.of(collective, Owner.HAN, blocks(collective, Owner.HAN)));
+            tuned.put(collective, blocks.apply(collective, Owner.TUNED));
+            if (onOneHost.containsKey(collective) || source.onOneHost.containsKey(collective)) {
+                oneHost.put(collective, blocks.apply(collective, Owner.TUNED_ON_ONE_HOST));
+            }
+            han.put(collective, blocks.apply(collective, Owner.HAN));
         }
-        return new RuleTable(tuned, han);
+        return new RuleTable(tuned, oneHost, han);
     }
 
     private RuleTable zip(RuleTable other, BiFunction<Choice, Choice, Choice> combine) {
-        return mapBlocks(
+        return withBlocks(
                 other.steered(),
-                (collective, owner, blocks) ->
-                        blocks.zip(other.blocks(collective, owner), (ours, theirs) -> ours.zip(theirs, combine)));
+                other,
+                (collective, owner) -> blocks(collective, owner)
+                        .zip(other.blocks(collective, owner), (ours, theirs) -> ours.zip(theirs, combine)));
     }
 
     public RuleTable map(BiFunction<Collective, Choice, Choice> change) {
-        return mapBlocks(
+        return withBlocks(
                 steered(),
-                (collective, _, blocks) -> blocks.map(block -> block.map(choice -> change.apply(collective, choice))));
+                this,
+                (collective, owner) ->
+                        blocks(collective, owner).map(block -> block.map(choice -> change.apply(collective, choice))));
     }
 
     public RuleTable only(Collection<Collective> kept) {
@@ -181,17 +234,12 @@ public record RuleTable(
 
     /** The blocks of some collectives at some rank counts alone. It takes no longer for a large table. */
     public RuleTable part(Collection<Collective> kept, Collection<Integer> rankCounts) {
-        Map<Collective, Steps<Steps<Choice>>> tuned = new HashMap<>();
-        Map<Collective, Steps<Steps<Choice>>> han = new HashMap<>();
-        for (Collective collective : kept) {
-            for (Owner owner : Owner.values()) {
-                Steps.Builder<Steps<Choice>> own = new Steps.Builder<>(FENCE);
-                rankCounts.forEach(ranks ->
-                        own.set(ranks, ranks + 1L, blocks(collective, owner).at(ranks)));
-                (owner == Owner.HAN ? han : tuned).put(collective, own.build());
-            }
-        }
-        return new RuleTable(tuned, han);
+        return EMPTY.withBlocks(kept, this, (collective, owner) -> {
+            Steps.Builder<Steps<Choice>> own = new Steps.Builder<>(FENCE);
+            rankCounts.forEach(ranks ->
+                    own.set(ranks, ranks + 1L, blocks(collective, owner).at(ranks)));
+            return own.build();
+        });
     }
 
     /** Whether a rank count has a rule for any collective. */
@@ -200,14 +248,14 @@ public record RuleTable(
     }
 
     public boolean hasRules(Collective collective, int ranks) {
-        return !blocks(collective, Owner.TUNED).at(ranks).equals(FENCE)
-                || !blocks(collective, Owner.HAN).at(ranks).equals(FENCE);
+        return Stream.of(Owner.values())
+                .anyMatch(owner -> !blocks(collective, owner).at(ranks).equals(FENCE));
     }
 
     /** The choice of each rule that names one. */
     public Stream<Choice> choices(Collective collective) {
         return Stream.of(Owner.values())
-                .flatMap(owner -> blocks(collective, owner).steps().stream())
+                .flatMap(owner -> listed(collective, owner).steps().stream())
                 .flatMap(block -> block.value().steps().stream())
                 .map(Steps.Step::value)
                 .filter(choice -> !choice.isDefault());
@@ -221,10 +269,10 @@ public record RuleTable(
 
     /** The rules that tuned must hold: its own, and those that han passes on to it. */
     public RuleTable forTuned(Version version) {
-        Map<Collective, Steps<Steps<Choice>>> passed = new EnumMap<>(Collective.class);
-        ofHan.forEach((collective, blocks) -> {
+        RuleTable passed = EMPTY;
+        for (Collective collective : ofHan.keySet()) {
             Steps.Builder<Steps<Choice>> own = new Steps.Builder<>(FENCE);
-            for (Steps.Step<Steps<Choice>> block : blocks.steps()) {
+            for (Steps.Step<Steps<Choice>> block : blocks(collective, Owner.HAN).steps()) {
                 Steps<Choice> choices =
                         block.value().map(choice -> HanChoices.runsInTuned(choice) ? choice : Choice.DEFAULT);
                 for (long ranks = block.from(); !choices.equals(FENCE) && ranks < block.to(); ranks++) {
@@ -235,14 +283,14 @@ public record RuleTable(
                             choices.rescale(size -> call.withBytes(size).lookupSize()));
                 }
             }
-            passed.put(collective, own.build());
-        });
-        return new RuleTable(passed).overlay(layer(Owner.TUNED));
+            passed = passed.with(collective, Owner.tuned(version, 2), own.build());
+        }
+        return passed.overlay(withoutHan());
     }
 
     /** tuned's rules as its file holds them: without the parameters that only an MCA variable can set. */
     public RuleTable inFile() {
-        return layer(Owner.TUNED).map((collective, choice) -> {
+        return withoutHan().map((collective, choice) -> {
             Choice written = choice;
             for (Parameter parameter : Catalog.parameters(collective, choice)) {
                 written = parameter.processWide() ? written.with(parameter, 0) : written;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.Owner;
 import colltune.algorithms.Sizes;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
@@ -133,7 +134,21 @@ public record RulesFile(
         return new RuleTable(table);
     }
 
+    /** What MPI_COMM_WORLD obeys in any layout. It never matches a one-per-node block, so those are left out. */
     public RuleTable table() {
-        return table(Distribution.ANY);
+        RuleTable general = table(Distribution.ANY);
+        RuleTable table = general;
+        if (format == Format.JSON) {
+            RuleTable onOneHost = table(Distribution.SINGLE_NODE);
+            for (Collective collective : blocks.keySet()) {
+                table = table.with(collective, Owner.TUNED_ON_ONE_HOST, onOneHost.blocks(collective));
+            }
+        }
+        return table;
+    }
+
+    /** Whether a one-per-node block changes anything. */
+    public boolean hasRulesForOnePerNode() {
+        return !table(Distribution.ONE_PER_NODE).equals(table(Distribution.ANY));
     }
 }

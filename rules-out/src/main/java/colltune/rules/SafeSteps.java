@@ -5,11 +5,13 @@ import colltune.algorithms.Call;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.HanChoices;
+import colltune.algorithms.Owner;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 
 /**
  * Keeps the steps of han's {@code simple} algorithms safe. They reach parts of tuned's built-in table that han's
@@ -75,17 +77,21 @@ public record SafeSteps(RuleTable tuned, HanRules han) {
                                 BuiltInTable.effective(call).orElseThrow()));
                 unsafe.set(ranks, 2L * ranks, substituted(call).zip(named, Boolean::logicalAnd));
             }
-            Steps<Steps<HanRules.Entry>> entries = unsafe.build()
+            Function<Owner, Steps<Steps<HanRules.Entry>>> entries = owner -> unsafe.build()
                     .zip(
-                            ruled.blocks(collective),
+                            ruled.blocks(collective, owner),
                             (sizes, rules) -> sizes.zip(
                                     rules,
                                     (unsafeHere, rule) -> unsafeHere && !HanChoices.isNumbered(rule)
                                             ? HanRules.Entry.of("basic")
                                             : HanRules.Entry.NONE));
-            sections.put(new HanRules.Section(collective, HanRules.Level.INTER_NODE), entries);
+            sections.put(
+                    new HanRules.Section(collective, HanRules.Level.INTER_NODE),
+                    entries.apply(Owner.TUNED_ACROSS_HOSTS));
             if (collective.hanCallsItself()) {
-                sections.put(new HanRules.Section(collective, HanRules.Level.INTRA_NODE), entries);
+                sections.put(
+                        new HanRules.Section(collective, HanRules.Level.INTRA_NODE),
+                        entries.apply(Owner.TUNED_ON_ONE_HOST));
             }
         }
         return new SafeSteps(tuned, new HanRules(sections));

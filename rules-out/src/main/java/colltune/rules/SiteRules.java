@@ -48,7 +48,7 @@ public record SiteRules(RuleTable tuned, HanRules han, Map<Collective, Choice> f
         if (isEmpty()) {
             return RuleTable.FENCE;
         }
-        Steps<Choice> inTuned = table(call.version(), Set.of(call.collective())).bySize(call.in(Owner.TUNED));
+        Steps<Choice> inTuned = table(call.version(), Set.of(call.collective())).bySize(call.inTuned());
         return call.owner() == Owner.HAN
                 ? han.blocks(call.collective(), HanRules.Level.GLOBAL_COMMUNICATOR)
                         .at(call.ranks())
@@ -67,7 +67,7 @@ public record SiteRules(RuleTable tuned, HanRules han, Map<Collective, Choice> f
     /** Whether they combine the operands of a collective, and of those that it calls, in rank order. */
     public boolean keepsOrder(Collective collective, Version version) {
         RuleTable all = table(version, forced.keySet());
-        return Stream.concat(Stream.of(collective), collective.inner().stream())
+        return Stream.concat(Stream.of(collective), collective.inner(version).stream())
                 .noneMatch(each -> all.choices(each)
                         .anyMatch(choice -> Catalog.needs(each, choice).contains(Assumption.COMMUTATIVE)));
     }

@@ -95,11 +95,11 @@ class DeploymentTest {
     @Test
     void noNumberOfLeadersOfSimpleReachesARing() {
         Deployment set = new Deployment(
-                RuleTable.of(
+                RuleTable.EMPTY
+                        .with(
+                                ALLREDUCE,
                                 Owner.HAN,
-                                Map.of(
-                                        ALLREDUCE,
-                                        Steps.of(RuleTable.FENCE).with(4100, 4101, Steps.of(HanChoices.SIMPLE))))
+                                Steps.of(RuleTable.FENCE).with(4100, 4101, Steps.of(HanChoices.SIMPLE)))
                         .with(ALLREDUCE, 2, 3, RuleTable.FENCE.with(4096, 6000, Choice.of(3))),
                 FIVE);
         HanRules han = han(set);

@@ -83,9 +83,10 @@ class McaCheckTest {
                 .with(4096, 65536, Choice.of(6))
                 .with(65536, 1 << 20, HanChoices.INTRA.with(Parameter.HAN_SEGSIZE, 1 << 18));
         Deployment set = new Deployment(
-                RuleTable.of(
+                RuleTable.EMPTY.with(
+                        Collective.ALLREDUCE,
                         Owner.HAN,
-                        Map.of(Collective.ALLREDUCE, Steps.of(RuleTable.FENCE).with(512, 513, rules))),
+                        Steps.of(RuleTable.FENCE).with(512, 513, rules)),
                 target,
                 new SiteRules(
                         RuleTable.EMPTY,

@@ -19,11 +19,10 @@ class SetUnderHanTest {
     private static final Version VERSION = Version.parse("5.0.11");
 
     private static RuleTable simpleUpTo(Collective collective, long bytes) {
-        return RuleTable.of(
+        return RuleTable.EMPTY.with(
+                collective,
                 Owner.HAN,
-                Map.of(
-                        collective,
-                        Steps.of(RuleTable.FENCE).with(6, 7, RuleTable.FENCE.with(0, bytes, HanChoices.SIMPLE))));
+                Steps.of(RuleTable.FENCE).with(6, 7, RuleTable.FENCE.with(0, bytes, HanChoices.SIMPLE)));
     }
 
     private static SiteRules siteWith(String hanFile) {

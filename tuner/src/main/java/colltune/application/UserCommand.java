@@ -90,7 +90,9 @@ public record UserCommand(List<String> words, Map<String, String> environment) {
                 .filter(word -> word.contains("/"))
                 .findFirst()
                 .map(word -> Path.of(word).resolveSibling("ompi_info"))
-                .or(() -> variable("COLLTUNE_MPI").isEmpty() ? Programs.find("ompi_info", environment) : Optional.of(Path.of(variable("COLLTUNE_MPI"), "bin", "ompi_info")))
+                .or(() -> variable("COLLTUNE_MPI").isEmpty()
+                        ? Programs.find("ompi_info", environment)
+                        : Optional.of(Path.of(variable("COLLTUNE_MPI"), "bin", "ompi_info")))
                 .filter(Files::isExecutable);
         return info.flatMap(program -> RELEASE.matcher(
                                 Programs.run(List.of(program.toString(), "--version"), environment)

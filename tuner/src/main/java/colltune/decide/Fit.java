@@ -118,7 +118,9 @@ public final class Fit {
 
     public Policy policy(SetPlan plan) {
         Set<Call> inTuned = blocks(plan).stream()
-                .map(block -> block.getFirst().call(0).withType(Datatype.INT))
+                .map(block -> block.getFirst().call(0))
+                .filter(call -> call.owner().isReachedFromHan())
+                .map(call -> call.in(Owner.TUNED).withType(Datatype.INT))
                 .collect(toSet());
         return new Policy(
                 platform,

@@ -105,7 +105,8 @@ public final class Lineup {
                 .map(conditions::layout)
                 .ifPresent(job ->
                         counts.addAll(List.of(job.hosts(), Math.ceilDiv(job.perHost(), job.ranks() / layout.ranks()))));
-        Set<Collective> reached = series.collective().inner();
+        Set<Collective> reached =
+                series.collective().inner(conditions.platform().version());
         reached.add(series.collective());
         return new Whole(
                 set.table().part(reached, counts),

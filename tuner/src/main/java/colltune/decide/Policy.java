@@ -24,7 +24,7 @@ import java.util.function.Predicate;
 /**
  * Which choices a set may hold.
  *
- * @param inTuned whether tuned gets some measured communicator of the set's jobs that has a call's collective and rank count
+ * @param inTuned whether tuned gets some measured communicator of the set's jobs in the block to which han passes a call on
  */
 public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate<Call> inTuned) {
     /** Whether a choice is safe, and can be deployed just as it was measured. */
@@ -54,7 +54,9 @@ public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate
     /** tuned has one list of rules for each rank count. On 4 hosts, han's leaders have 4 ranks, and so has a job of 2 hosts with 2 ranks each. */
     private boolean sharesBlock(Call call) {
         return call.owner() == Owner.HAN
-                && (call.ranks() <= Math.max(plan.hosts(), plan.perHost()) || inTuned.test(call));
+                && (call.ranks() <= plan.hosts()
+                        || (call.ranks() <= plan.perHost() && call.inTuned().owner() == Owner.TUNED)
+                        || inTuned.test(call));
     }
 
     /** The sizes at which a rule cannot select a choice. Where other communicators use tuned's block, han can only pass a call on to what that says. */
@@ -65,11 +67,11 @@ public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate
             // Open MPI's own calls do not pass the guard, and an allgatherv of nothing broadcasts an empty datatype.
             unsafe = unsafe.with(0, 1, true);
         }
-        if (call.owner() == Owner.TUNED || !HanChoices.runsInTuned(choice)) {
+        if (call.owner() != Owner.HAN || !HanChoices.runsInTuned(choice)) {
             return unsafe;
         }
         boolean shared = sharesBlock(call);
-        Call passedOn = call.in(Owner.TUNED);
+        Call passedOn = call.inTuned();
         return Losses.either(
                 unsafe,
                 table.bySize(passedOn)
@@ -82,7 +84,7 @@ public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate
 
     /** The built-in table may pick an algorithm that is unsafe anywhere, or one that has failed on this installation. */
     private Steps<Boolean> unsafeInTable(Call call) {
-        return BuiltInTable.bySize(call.in(Owner.TUNED))
+        return BuiltInTable.bySize(call.inTuned())
                 .orElseThrow()
                 .zip(
                         HanChoices.unsafeInTable(call),
@@ -126,7 +128,7 @@ public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate
      * substitute there. The judge keeps such a rule only if it makes a call of {@code simple} faster.
      */
     Steps<Boolean> sparesASubstitute(Call call) {
-        boolean leaders = call.owner() == Owner.TUNED
+        boolean leaders = call.owner().isReachedFromHan()
                 && call.ranks() <= plan.hosts()
                 && plan.perHost() > 1
                 && platform.hanOutranksTuned()

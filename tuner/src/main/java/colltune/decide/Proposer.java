@@ -119,9 +119,8 @@ public final class Proposer {
                 Collective collective = own.getFirst().call().collective();
                 RuleTable soFar = table;
                 IdentityHashMap<Block, Map<Choice, Steps<Boolean>>> closed = new IdentityHashMap<>();
-                RuleTable forSteps = !plan.isTop() && owner == Owner.HAN
-                        ? soFar.layer(Owner.TUNED).except(base)
-                        : RuleTable.EMPTY;
+                RuleTable forSteps =
+                        !plan.isTop() && owner == Owner.HAN ? soFar.withoutHan().except(base) : RuleTable.EMPTY;
                 own.forEach(block ->
                         closed.put(block, closed(block, toBeat, soFar, block.isMeasured() && !forSteps.isEmpty())));
                 BiFunction<Block, Predicate<Choice>, BlockFit> fitting = (block, allowed) ->

@@ -33,8 +33,9 @@ public final class RivalContest {
             Conditions conditions, Journal journal, Rivals rivals, McaSet ours, McaSet theirs, String purpose) {
         List<Point> tuned = new ArrayList<>();
         List<Point> guarded = new ArrayList<>();
-        for (Collective collective :
-                Arrays.stream(Collective.values()).filter(rivals::affect).toList()) {
+        for (Collective collective : Arrays.stream(Collective.values())
+                .filter(each -> rivals.affect(conditions.platform().version(), each))
+                .toList()) {
             for (Shape shape :
                     conditions.shapes().stream().filter(conditions.fits()).toList()) {
                 Series series = new Series(collective, shape);

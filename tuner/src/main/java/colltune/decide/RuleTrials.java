@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.toSet;
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
-import colltune.algorithms.Owner;
 import colltune.algorithms.Steps;
 import colltune.decide.Curve.Piece;
 import colltune.decide.Lineup.Whole;
@@ -239,7 +238,7 @@ final class RuleTrials {
         sets.forEach(set -> lineup.route(set, series, call.bytes())
                 .calls()
                 .map(Route::call)
-                .forEach(each -> lookups.addAll(List.of(each, each.in(Owner.TUNED)))));
+                .forEach(each -> lookups.addAll(List.of(each, each.inTuned()))));
         return lookups;
     }
 

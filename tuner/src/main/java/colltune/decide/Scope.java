@@ -21,7 +21,7 @@ import java.util.stream.Stream;
 
 /** The rank counts that a run decides, and the calls in which it watches their rules. */
 public final class Scope {
-    /** The rules of one collective in one component's file. */
+    /** The rules of one collective in one list. */
     record Section(Collective collective, Owner owner) {}
 
     private final Conditions conditions;
@@ -47,11 +47,12 @@ public final class Scope {
                 .forEach(jobs::add);
         Set<Integer> leaders = new TreeSet<>();
         // A check of han's rules needs the rules of its leaders, so han's counts come first.
-        for (Owner owner :
-                predicts && conditions.grid().demand().isEven() ? List.of(Owner.HAN, Owner.TUNED) : List.<Owner>of()) {
+        for (Owner owner : predicts && conditions.grid().demand().isEven()
+                ? List.of(Owner.values()).reversed()
+                : List.<Owner>of()) {
             for (Collective collective : conditions.collectives()) {
                 Section section = new Section(collective, owner);
-                Set<Integer> alone = new TreeSet<>(owner == Owner.TUNED ? leaders : Set.of());
+                Set<Integer> alone = new TreeSet<>(owner.isReachedFromHan() ? leaders : Set.of());
                 earlier.stream()
                         .filter(series -> series.collective() == collective)
                         .forEach(series -> alone.add(series.shape().ranks()));
@@ -113,8 +114,9 @@ public final class Scope {
                     .forEach(shapes::add);
         }
         return Arrays.stream(Collective.values())
-                .filter(collective ->
-                        steered.contains(collective) || !Collections.disjoint(collective.inner(), steered))
+                .filter(collective -> steered.contains(collective)
+                        || !Collections.disjoint(
+                                collective.inner(conditions.platform().version()), steered))
                 .flatMap(collective -> shapes.stream()
                         .filter(shape -> plan.uses(shape) && conditions.fits().test(shape))
                         .map(shape -> new Series(collective, shape)))

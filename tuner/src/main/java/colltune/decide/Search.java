@@ -3,7 +3,6 @@ package colltune.decide;
 import static java.util.Objects.requireNonNull;
 
 import colltune.algorithms.Choice;
-import colltune.algorithms.Owner;
 import colltune.model.Conditions;
 import colltune.model.Observation;
 import colltune.model.Phase;
@@ -113,7 +112,9 @@ public final class Search implements Experiment {
 
     /** Whether this phase's calls can lead to a series of an earlier phase. */
     private boolean isReached(Series series) {
-        return phase.collectives().stream().anyMatch(each -> each.inner().contains(series.collective()))
-                || (phase.owner() == Owner.HAN && phase.collectives().contains(series.collective()) && !isOwn(series));
+        return phase.collectives().stream()
+                        .anyMatch(each ->
+                                each.inner(conditions.platform().version()).contains(series.collective()))
+                || (phase.underHan() && phase.collectives().contains(series.collective()) && !isOwn(series));
     }
 }

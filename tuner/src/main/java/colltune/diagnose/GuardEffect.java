@@ -42,6 +42,10 @@ record GuardEffect(Installation installation, boolean acts, List<String> notes) 
         return new GuardEffect(
                 installation.with(guard.changes(), "the guard"),
                 true,
-                List.of("The guard in " + guard.folder() + " loads these rules when MPI starts."));
+                List.of("The guard in " + guard.folder() + " loads these rules when MPI starts"
+                        + guard.mapping()
+                                .filter(_ -> job.suitsHan())
+                                .map(each -> ", if the job has " + each + " mapping.")
+                                .orElse(".")));
     }
 }

@@ -70,7 +70,7 @@ public final class LiveExplanation {
                 .distinct()
                 .toList();
         RuleTable inner =
-                platform.complete(explainer.table().only(call.collective().inner()), McaSet.EMPTY);
+                platform.complete(explainer.table().only(call.collective().inner(call.version())), McaSet.EMPTY);
         McaSet neutral = platform.neutral().with(staging.stage(new Deployment(inner, call.version())));
         List<String> alike = executor
                 .launch(

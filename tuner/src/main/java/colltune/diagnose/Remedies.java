@@ -101,7 +101,7 @@ final class Remedies {
         List<Contender> contenders = Stream.concat(
                         Stream.of(Choice.DEFAULT),
                         Candidates.starting(
-                                        user.platform(), user.call(series, 0).in(Owner.TUNED))
+                                        user.platform(), user.call(series, 0).inTuned())
                                 .stream()
                                 .filter(choice -> sizes.getLast() < Catalog.tooLarge(user.call(series, 0), choice))
                                 .filter(choice -> choice.segsize() == 0

@@ -25,6 +25,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** Puts into words what coll/tuned picks for calls of one kind, and where that comes from. */
 final class TunedDecision {
@@ -90,10 +91,21 @@ final class TunedDecision {
                 .filter(finding -> finding.severity() == Finding.Severity.ERROR)
                 .reduce((_, last) -> last)
                 .ifPresent(finding -> notes.add(name + ":" + finding.line() + ": " + finding.message() + "."));
-        Distribution distribution = ppn == 1
-                ? Distribution.ONE_PER_NODE
-                : ppn >= call.ranks() ? Distribution.SINGLE_NODE : Distribution.ANY;
+        Distribution distribution = ppn == 0 || ppn >= call.ranks() ? Distribution.SINGLE_NODE : Distribution.ANY;
         table = file.table(distribution);
+        Predicate<Distribution> differs =
+                other -> !file.table(other).lookup(call).equals(table.lookup(call));
+        if (ppn == 0 && differs.test(Distribution.ANY)) {
+            notes.add(
+                    "This holds within one host. The file has another rule for several hosts: give --ppn to see that.");
+        }
+        if (ppn == 1 && differs.test(Distribution.ONE_PER_NODE)) {
+            notes.add(
+                    "This holds for MPI_COMM_WORLD, which never matches a one-per-node block. A communicator that is made from it runs "
+                            + Catalog.describe(
+                                    call.collective(),
+                                    file.table(Distribution.ONE_PER_NODE).lookup(call)) + ".");
+        }
         Steps<RulesFile.Rule> block =
                 file.rules(call.collective(), distribution).at(call.ranks());
         RulesFile.Rule hit = block.at(call.lookupSize());

@@ -159,7 +159,7 @@ public final class Proof {
                 inner.computeIfAbsent(
                                 spot.collective(),
                                 own -> under(
-                                        set.with(set.table().only(own.inner()))
+                                        set.with(set.table().only(own.inner(set.target())))
                                                 .forForcing(List.of(own), Owner.TUNED, List.of()),
                                         Choice.DEFAULT))
                         .rules());
@@ -229,7 +229,7 @@ public final class Proof {
         spots.forEach(spot -> require(
                 spot,
                 Math.max(0, answer(spot.trace(Owner.TUNED, real)))
-                        == inFile.lookup(spot.call().in(Owner.TUNED)).algorithm()));
+                        == inFile.lookup(spot.call().inTuned()).algorithm()));
     }
 
     private void checkCanaries(Deployment set, List<Spot> spots) {

@@ -62,7 +62,7 @@ record Spot(Call call, Shape shape, Choice choice) {
 
     /** What han runs itself is made of steps that obey other rules. */
     boolean runsInTuned() {
-        return call.owner() == Owner.TUNED || HanChoices.runsInTuned(choice);
+        return call.owner() != Owner.HAN || HanChoices.runsInTuned(choice);
     }
 
     Work trace(Owner owner, Contender contender) {

@@ -192,7 +192,7 @@ final class LoggedRun {
         }
         Version version = options.target().orElse(RELEASED.getLast());
         if (own.ranks() == 0
-                || Router.owner(version, true, collective, new Shape(own.ranks(), own.ppn()).stated()) == Owner.TUNED
+                || Router.owner(version, true, collective, new Shape(own.ranks(), own.ppn()).stated()) != Owner.HAN
                 || !Mca.selects(settings.value("coll"), "han")
                 || settings.get(Mca.HAN_RULES_FILE).isPresent()
                 || settings.number("coll_han_priority", version.hanPriority())
@@ -295,7 +295,9 @@ final class LoggedRun {
         return inTable
                 || (settings.isOn(Mca.USE_RULES)
                         && !setting.value().matches("0|ignore")
-                        && collective.inner().stream().map(Mca::forcedAlgorithm).anyMatch(name::equals));
+                        && collective.inner(options.target().orElse(RELEASED.getLast())).stream()
+                                .map(Mca::forcedAlgorithm)
+                                .anyMatch(name::equals));
     }
 
     /** Open MPI takes k, m and g after a number. */

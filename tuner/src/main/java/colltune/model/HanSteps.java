@@ -6,6 +6,7 @@ import static colltune.rules.HanRules.Level.INTRA_NODE;
 import colltune.algorithms.Call;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
+import colltune.algorithms.Owner;
 import colltune.model.HanDecision.Handover;
 import colltune.rules.HanRules.Level;
 import java.util.ArrayList;
@@ -141,7 +142,14 @@ public final class HanSteps {
 
     private Call inner(Collective collective, Level level, long bytes) {
         int ranks = level == INTRA_NODE ? ppn : hosts;
-        return new Call(call.version(), collective, ranks, bytes, call.type(), true);
+        return new Call(
+                call.version(),
+                collective,
+                ranks,
+                bytes,
+                call.type(),
+                true,
+                Owner.tuned(call.version(), level == INTRA_NODE ? 1 : hosts));
     }
 
     /** The whole segments, less the first few, then the rest of the message. */

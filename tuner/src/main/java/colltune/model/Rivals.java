@@ -1,6 +1,7 @@
 package colltune.model;
 
 import colltune.algorithms.Collective;
+import colltune.algorithms.Version;
 import colltune.rules.McaSet;
 import java.util.Collections;
 import java.util.List;
@@ -15,8 +16,8 @@ import java.util.Set;
  */
 public record Rivals(List<String> names, Set<Collective> served, McaSet asTheyAre, McaSet lowered) {
     /** Whether their priority matters to a collective. */
-    public boolean affect(Collective collective) {
-        return served.contains(collective) || !Collections.disjoint(served, collective.inner());
+    public boolean affect(Version version, Collective collective) {
+        return served.contains(collective) || !Collections.disjoint(served, collective.inner(version));
     }
 
     @Override

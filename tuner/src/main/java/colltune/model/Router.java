@@ -57,7 +57,7 @@ public final class Router {
     public static Owner owner(Version version, boolean hanFirst, Collective collective, Layout layout) {
         return hanFirst && layout.suitsHan() && collective.isTakenByHan(version, layout.even())
                 ? Owner.HAN
-                : Owner.TUNED;
+                : Owner.tuned(version, layout.hosts());
     }
 
     public Call call(Collective collective, Layout layout, long bytes, Datatype type) {
@@ -77,8 +77,7 @@ public final class Router {
             return chosen;
         }
         Steps<Decision> forced = Steps.of(new Decision(forced(call.collective()), Origin.VARIABLE));
-        Steps<Decision> ruled =
-                tunedRules.bySize(call.in(Owner.TUNED)).map(choice -> new Decision(choice, Origin.RULE));
+        Steps<Decision> ruled = tunedRules.bySize(call.inTuned()).map(choice -> new Decision(choice, Origin.RULE));
         for (Steps<Decision> stronger : version.forcedBeatsRules() ? List.of(ruled, forced) : List.of(forced, ruled)) {
             chosen = chosen.zip(stronger, (weak, strong) -> strong.choice().isDefault() ? weak : strong);
         }
@@ -161,10 +160,9 @@ public final class Router {
                 further.add(route(step.call(), step.layout(), own, step.times()));
             }
         }
-        if (HanChoices.isNumbered(way.choice())
-                && collective.callsInner(Fallback.effective(call, way.choice()).algorithm())) {
+        if (HanChoices.isNumbered(way.choice())) {
             collective
-                    .inner()
+                    .calledBy(Fallback.effective(call, way.choice()).algorithm())
                     .forEach(inner -> further.add(route(
                             inner, layout, collective.innerBytes(inner, call.ranks(), call.bytes()), call.type())));
         }

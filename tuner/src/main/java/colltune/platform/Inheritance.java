@@ -50,12 +50,10 @@ public record Inheritance(SiteRules rules, List<String> notes) {
         if (file.isPresent()) {
             RulesFile read = RulesFile.read(file.get(), version);
             tuned = read.table();
-            for (RulesFile.Distribution distribution : RulesFile.Distribution.values()) {
-                if (!read.table(distribution).equals(tuned)) {
-                    throw Failure.usage("the site's rules in " + file.get()
-                            + " depend on comm_rank_distribution, which a set cannot keep. Tune without them: --mca "
-                            + Mca.USE_RULES + " 0");
-                }
+            if (read.hasRulesForOnePerNode()) {
+                throw Failure.usage("the site's rules in " + file.get()
+                        + " have one-per-node blocks, which a set cannot keep. Tune without them: --mca "
+                        + Mca.USE_RULES + " 0");
             }
             refuseUnknownAlgorithms(tuned, file.get(), version);
             notes.add("The default is what the site's rules in " + file.get()

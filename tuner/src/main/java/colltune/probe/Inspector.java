@@ -2,14 +2,11 @@ package colltune.probe;
 
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
-import colltune.algorithms.Owner;
 import colltune.model.Status;
 import java.nio.IntBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The tasks that show what Open MPI did rather than how fast: canaries, han's traces, witnesses and order checks. */
@@ -81,7 +78,10 @@ final class Inspector {
         mpi.call("close", saved);
         mpi.call("close", file);
         log.buffer().get(0, printed);
-        double algorithm = control.max(TraceText.algorithm(wanted.owner(), wanted.collective(), new String(printed, StandardCharsets.ISO_8859_1)), Math.abs(code));
+        double algorithm = control.max(
+                TraceText.algorithm(
+                        wanted.owner(), wanted.collective(), new String(printed, StandardCharsets.ISO_8859_1)),
+                Math.abs(code));
         control.report(new Report.Result(task, 0, control.second() > 0 ? Status.ERROR : Status.OK, List.of(algorithm)));
     }
 

@@ -1,8 +1,9 @@
 package colltune.probe;
-import colltune.algorithms.Owner;
-import java.util.regex.Pattern;
+
 import colltune.algorithms.Collective;
+import colltune.algorithms.Owner;
 import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Reads the verbose output of han and of tuned. */
 final class TraceText {
@@ -10,8 +11,12 @@ final class TraceText {
 
     /** The algorithm that a component names for a call, or -1. tuned must name it first, as further lines are for the call's steps. */
     static int algorithm(Owner owner, Collective collective, String printed) {
-        Matcher said = Pattern.compile(owner == Owner.HAN ? "get_algorithm " + collective + " size:\\d+ algorithm:(\\d+)"
-                : "\\A[^\n]*For " + collective + " with msg_size=\\d+: selected[^>]*> \\S+ \\( ?(\\d+)\\)").matcher(printed);
+        Matcher said = Pattern.compile(
+                        owner == Owner.HAN
+                                ? "get_algorithm " + collective + " size:\\d+ algorithm:(\\d+)"
+                                : "\\A[^\n]*For " + collective
+                                        + " with msg_size=\\d+: selected[^>]*> \\S+ \\( ?(\\d+)\\)")
+                .matcher(printed);
         return said.find() ? Integer.parseInt(said.group(1)) : -1;
     }
 }

@@ -22,12 +22,11 @@ final class Removals {
     void add(String folder, RuleTable rules, String reason) {
         rules.steered().forEach(collective -> {
             for (Choice choice : rules.choices(collective).distinct().toList()) {
-                List<String> ranks = rules
-                        .blocks(collective, Owner.TUNED)
-                        .zip(
-                                rules.blocks(collective, Owner.HAN),
-                                (tuned, han) -> Stream.concat(tuned.steps().stream(), han.steps().stream())
-                                        .anyMatch(rule -> rule.value().equals(choice)))
+                List<String> ranks = Stream.of(Owner.values())
+                        .map(owner -> rules.blocks(collective, owner)
+                                .map(block -> block.steps().stream()
+                                        .anyMatch(rule -> rule.value().equals(choice))))
+                        .reduce(Steps.of(false), (one, other) -> one.zip(other, Boolean::logicalOr))
                         .steps()
                         .stream()
                         .filter(Steps.Step::value)

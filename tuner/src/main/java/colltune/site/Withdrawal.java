@@ -159,7 +159,9 @@ record Withdrawal(ReleaseSets sets, List<String> removed) {
     private static RuleTable inFiles(RuleChange rule, List<Call> blocks, Steps.Step<?> sizes) {
         RuleTable table = RuleTable.EMPTY;
         for (Call block : blocks) {
-            for (Owner owner : EnumSet.of(block.owner(), Owner.HAN)) {
+            for (Owner owner : block.owner().isReachedFromHan()
+                    ? EnumSet.of(block.owner(), Owner.HAN)
+                    : EnumSet.of(block.owner())) {
                 table = new RuleChange(block.in(owner), rule.range(), true).paint(table, sizes.from(), sizes.to());
             }
         }

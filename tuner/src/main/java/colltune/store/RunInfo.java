@@ -96,11 +96,15 @@ public record RunInfo(
                 seed);
     }
 
-    /** The component that got a series' calls in this run. */
+    /** The list of rules for a series. If the layout of any shape is not stated, each rule of tuned must suit all layouts. */
     public Owner owner(Series series) {
-        return underHan.contains(series.shape())
-                        && series.collective().isTakenByHan(Version.parse(openMpi), !uneven.contains(series.shape()))
-                ? Owner.HAN
+        Version version = Version.parse(openMpi);
+        Shape shape = series.shape();
+        if (underHan.contains(shape) && series.collective().isTakenByHan(version, !uneven.contains(shape))) {
+            return Owner.HAN;
+        }
+        return shapes.stream().allMatch(each -> each.ppn() > 0)
+                ? Owner.tuned(version, shape.stated().hosts())
                 : Owner.TUNED;
     }
 }

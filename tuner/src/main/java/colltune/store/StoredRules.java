@@ -7,17 +7,18 @@ import colltune.algorithms.Steps;
 import colltune.rules.RuleTable;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** A set's own rules: rules.json. The files for Open MPI also hold the site's rules and the guards of han's steps, and cannot tell them apart. */
 public record StoredRules(int format, List<Rule> rules) {
     public static final String FILE = "rules.json";
 
-    /** Rank counts and lookup sizes, each from and up to but not including. */
+    /** Rank counts and lookup sizes, each from and up to but not including. {@code onOneHost} is absent for a rule of all layouts. */
     record Rule(
             String collective,
             boolean underHan,
+            Optional<Boolean> onOneHost,
             long fromRanks,
             long toRanks,
             long from,
@@ -26,13 +27,21 @@ public record StoredRules(int format, List<Rule> rules) {
             int fanout,
             int segsize,
             int maxRequests,
-            int radix) {}
+            int radix) {
+        Owner owner() {
+            return underHan
+                    ? Owner.HAN
+                    : onOneHost
+                            .map(one -> one ? Owner.TUNED_ON_ONE_HOST : Owner.TUNED_ACROSS_HOSTS)
+                            .orElse(Owner.TUNED);
+        }
+    }
 
     public static StoredRules of(RuleTable table) {
         List<Rule> rules = new ArrayList<>();
         for (Collective collective : table.steered()) {
             for (Owner owner : Owner.values()) {
-                table.blocks(collective, owner)
+                table.listed(collective, owner)
                         .steps()
                         .forEach(block -> block.value().steps().stream()
                                 .filter(rule -> !rule.value().isDefault())
@@ -41,6 +50,7 @@ public record StoredRules(int format, List<Rule> rules) {
                                     rules.add(new Rule(
                                             collective.toString(),
                                             owner == Owner.HAN,
+                                            owner.onOneHost(),
                                             block.from(),
                                             block.to(),
                                             rule.from(),
@@ -59,7 +69,7 @@ public record StoredRules(int format, List<Rule> rules) {
     public RuleTable table() {
         RuleTable table = RuleTable.EMPTY;
         for (List<Rule> section : rules.stream()
-                .collect(Collectors.groupingBy(rule -> rule.collective() + rule.underHan()))
+                .collect(Collectors.groupingBy(rule -> rule.collective() + rule.owner()))
                 .values()) {
             Steps.Builder<Steps<Choice>> blocks = new Steps.Builder<>(RuleTable.FENCE);
             for (List<Rule> own : section.stream()
@@ -72,9 +82,9 @@ public record StoredRules(int format, List<Rule> rules) {
                         new Choice(rule.algorithm(), rule.fanout(), rule.segsize(), rule.maxRequests(), rule.radix())));
                 blocks.set(own.getFirst().fromRanks(), own.getFirst().toRanks(), block.build());
             }
-            table = table.overlay(RuleTable.of(
-                    section.getFirst().underHan() ? Owner.HAN : Owner.TUNED,
-                    Map.of(Collective.parse(section.getFirst().collective()), blocks.build())));
+            Rule first = section.getFirst();
+            table = table.overlay(
+                    RuleTable.EMPTY.with(Collective.parse(first.collective()), first.owner(), blocks.build()));
         }
         return table;
     }

@@ -91,12 +91,14 @@ public record Summary(
 
     /**
      * A rule. Rank counts and sizes are inclusive. Sizes are one rank's block at the first rank
-     * count, and both are 0 for a rule that serves all sizes.
+     * count, and both are 0 for a rule that serves all sizes. {@code onOneHost} is absent unless the rule is only for communicators
+     * within one host, or only for those that span hosts.
      */
     public record Rule(
             int number,
             String collective,
             boolean underHan,
+            Optional<Boolean> onOneHost,
             int fromRanks,
             int toRanks,
             long from,

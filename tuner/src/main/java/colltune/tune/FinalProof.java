@@ -71,7 +71,7 @@ record FinalProof(Testbed testbed, Settings settings, List<Shape> jobs, Scope sc
         Deployment top = sets.top();
         List<Collective> ordered = Arrays.stream(Collective.values())
                 .filter(each -> settings.collectives().contains(each)
-                        || !Collections.disjoint(each.inner(), settings.collectives()))
+                        || !Collections.disjoint(each.inner(top.target()), settings.collectives()))
                 .filter(each -> top.site().keepsOrder(each, top.target()))
                 .toList();
         List<Proof.Subject> subjects = new ArrayList<>();

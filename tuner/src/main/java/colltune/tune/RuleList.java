@@ -14,13 +14,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.LongUnaryOperator;
+import java.util.stream.Stream;
 
 /** The rules of a table, numbered from 1 as a summary lists them. */
 final class RuleList {
     private final Version version;
     private final List<Summary.Rule> rules = new ArrayList<>();
 
-    /** Each rule's number, by collective and layer, over rank counts and lookup sizes. */
+    /** Each rule's number, by collective and list, over rank counts and lookup sizes. */
     private final Map<List<Object>, Steps<Steps<Integer>>> numbers = new HashMap<>();
 
     RuleList(RuleTable table, Version version) {
@@ -28,7 +29,7 @@ final class RuleList {
         for (Collective collective : table.steered()) {
             for (Owner owner : Owner.values()) {
                 Steps.Builder<Steps<Integer>> blocks = new Steps.Builder<>(Steps.of(0));
-                table.blocks(collective, owner)
+                table.listed(collective, owner)
                         .steps()
                         .forEach(block -> blocks.set(block.from(), block.to(), number(collective, owner, block)));
                 numbers.put(List.of(collective, owner), blocks.build());
@@ -42,9 +43,12 @@ final class RuleList {
 
     /** 0 where the call has no rule. */
     int numberFor(Call call) {
-        return numbers.getOrDefault(List.of(call.collective(), call.owner()), Steps.of(Steps.of(0)))
-                .at(call.ranks())
-                .at(call.lookupSize());
+        return Stream.of(call.owner(), call.owner() == Owner.HAN ? Owner.HAN : Owner.TUNED)
+                .mapToInt(owner -> numbers.getOrDefault(List.of(call.collective(), owner), Steps.of(Steps.of(0)))
+                        .at(call.ranks())
+                        .at(call.lookupSize()))
+                .max()
+                .orElseThrow();
     }
 
     private Steps<Integer> number(Collective collective, Owner owner, Steps.Step<Steps<Choice>> block) {
@@ -60,6 +64,7 @@ final class RuleList {
                     rules.size() + 1,
                     collective.toString(),
                     owner == Owner.HAN,
+                    owner.onOneHost(),
                     (int) block.from(),
                     (int) block.to() - 1,
                     all ? 0 : size.applyAsLong(rule.from()),

@@ -84,7 +84,8 @@ public final class Schedule {
                         .sum()
                 + Budgets.SHAPE_SECONDS
                         * some.size()
-                        * Collective.stages(settings.collectives()).size();
+                        * Collective.stages(testbed.platform().version(), settings.collectives())
+                                .size();
     }
 
     /** The time that one closing launch, the proof and the writing take. */

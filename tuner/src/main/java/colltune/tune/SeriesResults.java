@@ -88,8 +88,11 @@ final class SeriesResults {
 
     private KeptReason reason(Profile profile, long from, long to) {
         Optional<RivalContest.Result> contest = sets.rivals()
-                .filter(own ->
-                        own.rivalsStay() && own.rivals().affect(profile.series().collective()));
+                .filter(own -> own.rivalsStay()
+                        && own.rivals()
+                                .affect(
+                                        profile.call(0).version(),
+                                        profile.series().collective()));
         if (contest.isPresent()) {
             return contest.get().outcome().worst().isPresent() ? KeptReason.LOSES_ELSEWHERE : KeptReason.DEFAULT_WON;
         }

@@ -290,8 +290,8 @@ public final class Tuning {
     private Sets sets(Selection selection, McaSet transport, Optional<RivalContest.Result> contest) {
         Selection.Outcome outcome = selection.outcome();
         List<Collective> steerable = Arrays.stream(Collective.values())
-                .filter(collective -> contest.filter(
-                                own -> own.rivalsStay() && own.rivals().affect(collective))
+                .filter(collective -> contest.filter(own -> own.rivalsStay()
+                                && own.rivals().affect(testbed.platform().version(), collective))
                         .isEmpty())
                 .toList();
         Map<String, RuleTable> tables = new LinkedHashMap<>();

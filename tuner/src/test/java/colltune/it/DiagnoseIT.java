@@ -71,7 +71,12 @@ class DiagnoseIT {
         assertThat(tcp.get("btl").asText()).isEqualTo("tcp");
         assertThat(tcp.get("findings").toString()).contains("TCP is used inside a node", "btl=self,tcp");
         Result ucx = Cli.run("doctor --mca pml ucx %s", mpi.local());
-        assertThat(ucx.out()).contains("error: pml=ucx", mpi.installation().has("pml", "ucx") ? "no active InfiniBand port" : "this build has no pml ucx");
+        assertThat(ucx.out())
+                .contains(
+                        "error: pml=ucx",
+                        mpi.installation().has("pml", "ucx")
+                                ? "no active InfiniBand port"
+                                : "this build has no pml ucx");
         assertThat(ucx.code()).isEqualTo(1);
     }
 

@@ -80,9 +80,7 @@ class GuardIT {
     private static List<String> under(Mpi mpi, Path set) {
         return Cli.words(
                 "env COLLTUNE_VERBOSE=1 %s sh -c %s %s",
-                mpi.variable(),
-                ". \"$0\" && exec \"$@\"",
-                set.resolve("env.sh"));
+                mpi.variable(), ". \"$0\" && exec \"$@\"", set.resolve("env.sh"));
     }
 
     private static Result mpirun(Mpi mpi, Path set, String command, Object... values) throws IOException {
@@ -100,7 +98,13 @@ class GuardIT {
         Path set = write(mpi, HandMade.ONE_HOST, widest(mpi));
         for (String program : List.of(
                 "guarded", "legal", "ignored_type", "intercomm_order", "transpose", "empty_type", "large_counts")) {
-            mpirun(mpi, set, "-np %s %s %s 120", ranks, program.equals("guarded") ? mpi.forThreads() : List.of(), mpi.compile(program, "-pthread"));
+            mpirun(
+                    mpi,
+                    set,
+                    "-np %s %s %s 120",
+                    ranks,
+                    program.equals("guarded") ? mpi.forThreads() : List.of(),
+                    mpi.compile(program, "-pthread"));
         }
         mpirun(mpi, set, "-np %s %s %s", ranks, mpi.compile("collective_io"), folder.resolve("file"));
     }
@@ -133,7 +137,10 @@ class GuardIT {
             for (String program : List.of("guarded", "collective_io")) {
                 Result result = hosts.on(
                         "h1",
-                        "%s %s %s -np 6 %s %s %s", under(Mpi.V5, set), Mpi.V5.mpirun(), Mpi.V5.forThreads(),
+                        "%s %s %s -np 6 %s %s %s",
+                        under(Mpi.V5, set),
+                        Mpi.V5.mpirun(),
+                        Mpi.V5.forThreads(),
                         hosts.mpirunOptions(Mpi.V5),
                         Mpi.V5.compile(program, "-pthread"),
                         folder.resolve("file"));

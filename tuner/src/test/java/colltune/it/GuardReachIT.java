@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Owner;
 import colltune.rules.Audience;
+import colltune.rules.Guard;
 import colltune.rules.RuleTable;
 import colltune.rules.Shell;
 import colltune.testing.Cli;
@@ -137,6 +138,27 @@ class GuardReachIT {
                         job.getValue(),
                         job.getKey(),
                         hosts.on("h1", "bash -c %s", onPath(mpi) + job.getKey() + " " + mpi.compile("which_rules")));
+            }
+        }
+    }
+
+    /** The script cannot see a mapping that is given on mpirun's line, but the guard sees where the ranks are. */
+    @ParameterizedTest
+    @EnumSource(names = {"V4", "V5"})
+    void aSetForOneLayoutDoesNotActInAnotherMapping(Mpi mpi) throws IOException {
+        Path set = write(mpi, "run", Audience.EVERYBODY);
+        Path settings = set.resolve(Guard.SETTINGS);
+        Files.writeString(
+                settings, Files.readString(settings).replaceAll("(?m)^mapping\\b.*\n", "") + "mapping=block\n");
+        try (Hosts hosts = Hosts.up(2, 2)) {
+            for (Map.Entry<String, String> job :
+                    Map.of("slot", WIDE, "node", TOP).entrySet()) {
+                String code = ". " + set + "/env.sh; mpirun -np 4 " + Shell.join(hosts.mpirunOptions(mpi))
+                        + " --map-by " + job.getKey();
+                allFourHave(
+                        job.getValue(),
+                        code,
+                        hosts.on("h1", "bash -c %s", onPath(mpi) + code + " " + mpi.compile("which_rules")));
             }
         }
     }

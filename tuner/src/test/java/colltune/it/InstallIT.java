@@ -61,6 +61,18 @@ class InstallIT {
     }
 
     @Test
+    void aLibraryThatNeedsANewerGlibcFailsTheRelease() throws IOException {
+        Path source =
+                Files.writeString(folder.resolve("new.c"), "int gettid(void);\nint own(void) { return gettid(); }\n");
+        Cli.exec("gcc -shared -fPIC %s -o %s", source, folder.resolve("new.so")).succeeded();
+        Path check = Cli.ROOT.resolve("bin/check-glibc");
+        Cli.exec("%s 2.30 %s", check, folder).succeeded();
+        Result older = Cli.exec("%s 2.28 %s", check, folder);
+        assertThat(older.code()).isEqualTo(1);
+        assertThat(older.err()).contains("new.so needs glibc 2.30 for gettid");
+    }
+
+    @Test
     void theArchiveTunesWithNoJavaInstalledIn1GbOfAddressSpace() throws IOException {
         Cli.needProgram("asciidoctor");
         String archive = Cli.exec("%s %s", Cli.ROOT.resolve("bin/release"), folder)

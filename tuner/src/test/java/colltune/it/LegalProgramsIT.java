@@ -1,5 +1,4 @@
 package colltune.it;
-import colltune.rules.Deployment;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -19,7 +18,7 @@ import colltune.model.Shape;
 import colltune.model.Status;
 import colltune.probe.Contender;
 import colltune.probe.Task;
-import colltune.rules.ClassicWriter;
+import colltune.rules.Deployment;
 import colltune.rules.Finding;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;

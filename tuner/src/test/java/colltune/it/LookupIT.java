@@ -1,6 +1,4 @@
 package colltune.it;
-import colltune.algorithms.Owner;
-import colltune.rules.Deployment;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,6 +8,7 @@ import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
+import colltune.algorithms.Owner;
 import colltune.diagnose.Explainer;
 import colltune.execute.Executor;
 import colltune.execute.Reading;
@@ -17,7 +16,7 @@ import colltune.model.Shape;
 import colltune.probe.Contender;
 import colltune.probe.Rules;
 import colltune.probe.Task;
-import colltune.rules.ClassicWriter;
+import colltune.rules.Deployment;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import colltune.rules.RulesFile;
@@ -200,7 +199,7 @@ class LookupIT {
     @EnumSource(names = {"V4", "V5"})
     void eachCollectiveLooksUpItsOwnSizeToTheByte(Mpi mpi) throws IOException {
         // One stage at a time, or an inner collective's canary would sing for the outer one.
-        for (List<Collective> stage : Collective.stages(List.of(Collective.values()))) {
+        for (List<Collective> stage : Collective.stages(mpi.version(), List.of(Collective.values()))) {
             for (int beyond = 0; beyond <= 1; beyond++) {
                 RuleTable table = RuleTable.EMPTY;
                 List<Task> tasks = new ArrayList<>();
@@ -208,15 +207,25 @@ class LookupIT {
                     long size = collective.lookupSize(mpi.version(), 3, 400, Datatype.INT) + beyond;
                     // Open MPI 6 discards a canary, and names the algorithm of the rule instead.
                     boolean traces = mpi.version().readsJson();
-                    table = table.with(collective, 3, 4, RuleTable.FENCE.with(size, size + 1, traces ? Choice.of(1) : Choice.CANARY));
-                    tasks.add(traces ? new Task.Trace(Owner.TUNED, collective, 3, 400, Contender.CONFIGURED) : new Task.Canary(collective, 3, 400, Contender.CONFIGURED));
+                    table = table.with(
+                            collective,
+                            3,
+                            4,
+                            RuleTable.FENCE.with(size, size + 1, traces ? Choice.of(1) : Choice.CANARY));
+                    tasks.add(
+                            traces
+                                    ? new Task.Trace(Owner.TUNED, collective, 3, 400, Contender.CONFIGURED)
+                                    : new Task.Canary(collective, 3, 400, Contender.CONFIGURED));
                 }
-                Path file = Files.writeString(folder.resolve("canary.rules"), new Deployment(table, mpi.version()).ruleFiles().get(Deployment.RULES));
+                Path file = Files.writeString(
+                        folder.resolve("canary.rules"),
+                        new Deployment(table, mpi.version()).ruleFiles().get(Deployment.RULES));
                 double sings = 1 - beyond;
                 assertThat(mpi.executor(Datatype.INT)
                                 .launch("test", FOUR, McaSet.loading(file), tasks, Executor.NO_DEADLINE))
                         .hasSameSizeAs(stage)
-                        .allSatisfy(reading -> assertThat(Math.max(0, reading.value())).as("%s", reading.task())
+                        .allSatisfy(reading -> assertThat(Math.max(0, reading.value()))
+                                .as("%s", reading.task())
                                 .isEqualTo(sings));
             }
         }
@@ -250,7 +259,10 @@ class LookupIT {
                                 rules, mpi.local())
                         .succeeded()
                         .out())
-                .contains(mpi.version().readsJson() ? "says that it finds that rule" : "canary in place of that rule is reached");
+                .contains(
+                        mpi.version().readsJson()
+                                ? "says that it finds that rule"
+                                : "canary in place of that rule is reached");
 
         // Thousands of tiny segments lose anywhere.
         Path losing = Files.writeString(folder.resolve("losing.rules"), "1  2 1 2 2 0 0 0 0 65536 5 0 16");

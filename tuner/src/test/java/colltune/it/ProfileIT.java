@@ -1,5 +1,4 @@
 package colltune.it;
-import java.util.stream.Stream;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
@@ -19,6 +18,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -94,8 +94,12 @@ class ProfileIT {
     @EnumSource(names = {"V4", "V5"})
     void callsWithLargeCountsAreRecordedLikeTheOthers(Mpi mpi) throws IOException {
         record(mpi, mpi.compile("large_counts")).succeeded();
-        assertThat(profile().calls()).extracting(Calls::collective, Calls::bytes, Calls::count)
-                .containsExactlyInAnyOrderElementsOf(Stream.of("allreduce", "reduce", "reduce_scatter", "bcast", "allgather").map(name -> tuple(name, 12000L, 1L)).toList());
+        assertThat(profile().calls())
+                .extracting(Calls::collective, Calls::bytes, Calls::count)
+                .containsExactlyInAnyOrderElementsOf(
+                        Stream.of("allreduce", "reduce", "reduce_scatter", "bcast", "allgather")
+                                .map(name -> tuple(name, 12000L, 1L))
+                                .toList());
     }
 
     @Test
@@ -114,7 +118,11 @@ class ProfileIT {
     @ParameterizedTest
     @EnumSource(names = {"V4", "V5"})
     void awkwardCallsAndThreadsAreRecorded(Mpi mpi) throws IOException {
-        record(mpi, Cli.words("%s %s awkward", mpi.forThreads(), mpi.compile("known_calls", "-pthread")).toArray()).succeeded();
+        record(
+                        mpi,
+                        Cli.words("%s %s awkward", mpi.forThreads(), mpi.compile("known_calls", "-pthread"))
+                                .toArray())
+                .succeeded();
         assertThat(profile().calls())
                 .extracting(Calls::collective, Calls::ranks, Calls::bytes, Calls::count, Calls::uniform)
                 .containsExactlyInAnyOrder(
@@ -183,7 +191,12 @@ class ProfileIT {
                     "%s %s -np 4 -x TOKEN=hunter22 %s",
                     mpi.mpirun(), hosts.mpirunOptions(mpi), mpi.compile("known_calls", "-pthread"));
             assertCommonCalls(hosts.on(
-                    "h1", "%s %s profile --out %s -- %s", mpi.variable(), Cli.jar(), out(), script ? List.of("sh", "-c", Shell.join(line)) : line));
+                    "h1",
+                    "%s %s profile --out %s -- %s",
+                    mpi.variable(),
+                    Cli.jar(),
+                    out(),
+                    script ? List.of("sh", "-c", Shell.join(line)) : line));
         }
         assertThat(profile().calls())
                 .extracting(Calls::ranks, Calls::hosts, Calls::ppn, Calls::groups)
@@ -254,7 +267,8 @@ class ProfileIT {
         try (Hosts hosts = Hosts.up(2, 2)) {
             List<String> line = Cli.words(
                     "%s %s -np 4 --tune %s --wdir %s program", mpi.mpirun(), hosts.mpirunOptions(mpi), file, folder);
-            assertCommonCalls(hosts.on("h1", "%s %s profile --out %s -- sh -c %s", mpi.variable(), Cli.jar(), out(), Shell.join(line)));
+            assertCommonCalls(hosts.on(
+                    "h1", "%s %s profile --out %s -- sh -c %s", mpi.variable(), Cli.jar(), out(), Shell.join(line)));
         }
     }
 

@@ -85,7 +85,8 @@ class TuneIT {
             List<String[]> own =
                     rows(run).stream().filter(row -> row[1].equals(ranks)).toList();
             assertThat(own).allMatch(row -> row[13].equals("ok"));
-            assertThat(own.stream().map(row -> row[3]).distinct()).hasSize(1 + Catalog.in(mpi.version(), Collective.ALLREDUCE).size());
+            assertThat(own.stream().map(row -> row[3]).distinct())
+                    .hasSize(1 + Catalog.in(mpi.version(), Collective.ALLREDUCE).size());
             assertThat(own.stream()
                             .filter(row -> row[3].equals("segmented_ring"))
                             .map(row -> row[7])

@@ -14,7 +14,6 @@ import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
 import colltune.rules.RuleTable;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -30,11 +29,10 @@ class RouterTest {
 
     /** For all sizes below 8 KiB. */
     private static RuleTable rule(Owner owner, Collective collective, int ranks, Choice choice) {
-        return RuleTable.of(
+        return RuleTable.EMPTY.with(
+                collective,
                 owner,
-                Map.of(
-                        collective,
-                        Steps.of(RuleTable.FENCE).with(ranks, ranks + 1L, RuleTable.FENCE.with(0, 8192, choice))));
+                Steps.of(RuleTable.FENCE).with(ranks, ranks + 1L, RuleTable.FENCE.with(0, 8192, choice)));
     }
 
     private static Route allreduce(Platform platform, RuleTable table, Layout layout, long bytes) {

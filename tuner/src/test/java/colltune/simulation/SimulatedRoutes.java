@@ -7,6 +7,7 @@ import colltune.algorithms.Datatype;
 import colltune.algorithms.Fallback;
 import colltune.algorithms.HanChoices;
 import colltune.algorithms.Mca;
+import colltune.algorithms.Owner;
 import colltune.algorithms.Version;
 import colltune.model.Layout;
 import colltune.model.McaValues;
@@ -52,16 +53,18 @@ final class SimulatedRoutes {
 
     /** The reductions that run for an operation that does not commute. han hands all of them to tuned. */
     Route nonCommutative(Collective collective, Layout layout, long bytes, Datatype type) {
-        Call call = new Call(version, collective, layout.ranks(), bytes, type, false);
+        Call call =
+                new Call(version, collective, layout.ranks(), bytes, type, false, Owner.tuned(version, layout.hosts()));
         Choice choice = router.choice(call);
-        List<Route> steps =
-                collective.callsInner(Fallback.effective(call, choice).algorithm())
-                        ? List.of(nonCommutative(
-                                Collective.REDUCE,
-                                layout,
-                                collective.innerBytes(Collective.REDUCE, layout.ranks(), bytes),
-                                type))
-                        : List.of();
+        List<Route> steps = collective
+                        .calledBy(Fallback.effective(call, choice).algorithm())
+                        .contains(Collective.REDUCE)
+                ? List.of(nonCommutative(
+                        Collective.REDUCE,
+                        layout,
+                        collective.innerBytes(Collective.REDUCE, layout.ranks(), bytes),
+                        type))
+                : List.of();
         return new Route(call, layout, "tuned", choice, 1, steps);
     }
 

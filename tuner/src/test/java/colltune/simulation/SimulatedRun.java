@@ -67,9 +67,14 @@ public final class SimulatedRun {
         }
 
         public Steps<Choice> block(int ranks) {
-            return table().layer(Owner.TUNED)
+            return table().withoutHan()
                     .overlay(new RuleTable(table().ofHan()))
-                    .block(Collective.ALLREDUCE, ranks);
+                    .blocks(
+                            Collective.ALLREDUCE,
+                            Owner.tuned(
+                                    cluster.version,
+                                    cluster.machine().allocation().hosts()))
+                    .at(ranks);
         }
 
         public boolean hasRules() {

@@ -13,6 +13,7 @@ import colltune.rules.RuleTable;
 import colltune.store.Disk;
 import colltune.store.SetFiles;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
@@ -58,7 +59,12 @@ public final class HandMade {
                         Guard.FOLDER,
                         new Offers.Offer(none.with(wide), audience))));
         Disk.writeBytes(folder, SetFiles.of(offers.files(folder, partitions), offers.target()));
-        return folder.resolve(Guard.FOLDER);
+        Path guarded = folder.resolve(Guard.FOLDER);
+        if (none.target().readsJson() && wide.choices(Collective.ALLREDUCE).anyMatch(Choice.CANARY::equals)) {
+            // Open MPI 6 discards an unknown algorithm in a JSON file, and keeps it in a classic one.
+            Files.writeString(guarded.resolve(Deployment.RULES), "1\n2\n1\n2\n3\n0 0 0 0\n12344 99 0 0\n12345 0 0 0\n");
+        }
+        return guarded;
     }
 
     /** Each set has one rule. That of commutative/ differs from that of the others. */
