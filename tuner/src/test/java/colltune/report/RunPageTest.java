@@ -21,6 +21,7 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.TreeSet;
 import java.util.function.Predicate;
@@ -117,7 +118,7 @@ class RunPageTest {
         List<Element> figures = page.select(".figures b");
         holds(figures.get(0), speedup(summary));
         double worst = summary.get("worst").asDouble();
-        boolean even = Math.abs(worst - 1) < 0.005;
+        boolean even = String.format(Locale.ROOT, "%.2f", worst).equals("1.00");
         assertThat(figures.get(1).text()).endsWith(even ? "as fast" : worst > 1 ? "faster" : "slower");
         holds(figures.get(1), even ? new double[0] : new double[] {Math.max(worst, 1 / worst)});
         holds(figures.get(2), summary.get("rules").asInt());
