@@ -21,6 +21,8 @@ public record Fault(
     private static final String SPARBIT = "gives wrong data or hangs when the send and receive types differ";
 
     private static final String SM = "with coll/sm within a host crashes or hangs on an empty datatype";
+    private static final String XHC =
+            "with coll/xhc within a host crashes above 4 KiB in a job that has CMA and no XPMEM";
     private static final String INTERLEAVED =
             "silently gives wrong data when the elements of the send type interleave, as a matrix's columns do";
 
@@ -49,9 +51,17 @@ public record Fault(
                     _ -> true,
                     "with a segment size crashes on an empty datatype",
                     true),
-            new Fault(Collective.ALLREDUCE, Fault::usesSm, _ -> true, SM),
-            new Fault(Collective.REDUCE, Fault::usesSm, _ -> true, SM),
-            new Fault(BCAST, Fault::usesSm, _ -> true, SM),
+            new Fault(Collective.ALLREDUCE, lowModule(1), _ -> true, SM),
+            new Fault(Collective.REDUCE, lowModule(1), _ -> true, SM),
+            new Fault(BCAST, lowModule(1), _ -> true, SM),
+            new Fault(Collective.ALLREDUCE, lowModule(2), version -> version.atLeast(6, 0), XHC),
+            new Fault(Collective.REDUCE, lowModule(2), version -> version.atLeast(6, 0), XHC),
+            new Fault(
+                    BCAST,
+                    lowModule(2),
+                    version -> version.atLeast(6, 0),
+                    "with coll/xhc within a host hangs when only some ranks pass a derived datatype",
+                    true),
             new Fault(ALLGATHER, algorithm(7), version -> version.atLeast(5, 0), SPARBIT, true),
             new Fault(
                     ALLGATHER,
@@ -74,8 +84,8 @@ public record Fault(
         return choice -> choice.algorithm() == id;
     }
 
-    private static boolean usesSm(Choice choice) {
-        return HanChoices.isOwn(choice) && Parameter.HAN_LOW_MODULE.of(choice) == 1;
+    private static Predicate<Choice> lowModule(int number) {
+        return choice -> HanChoices.isOwn(choice) && Parameter.HAN_LOW_MODULE.of(choice) == number;
     }
 
     /** The faults of one release. */

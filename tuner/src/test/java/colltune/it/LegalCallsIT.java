@@ -39,6 +39,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -91,10 +92,12 @@ class LegalCallsIT {
                 expected.add(task.collective() + " " + choice);
             }
         }
-        Choice ofHan = HanChoices.INTRA.with(Parameter.HAN_LOW_MODULE, 1);
+        List<Choice> ofHan = Stream.of(1, 2)
+                .map(module -> HanChoices.INTRA.with(Parameter.HAN_LOW_MODULE, module))
+                .toList();
         assertThat(expected)
                 .hasSameSizeAs(Fault.in(mpi.version()).stream()
-                        .filter(fault -> !fault.strikes(fault.collective(), ofHan))
+                        .filter(fault -> ofHan.stream().noneMatch(choice -> fault.strikes(fault.collective(), choice)))
                         .toList());
         assertThat(LegalityCheck.run(testbed, NO_RULES, EIGHT, tasks))
                 .extracting(finding -> finding.collective() + " " + finding.choice())

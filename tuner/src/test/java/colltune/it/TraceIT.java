@@ -5,13 +5,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 import colltune.algorithms.BuiltInTable;
 import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Mca;
+import colltune.algorithms.Owner;
+import colltune.algorithms.Parameter;
+import colltune.algorithms.Steps;
+import colltune.algorithms.Version;
 import colltune.diagnose.Explainer;
 import colltune.diagnose.Explanation;
 import colltune.launch.Installation;
+import colltune.rules.Deployment;
 import colltune.rules.McaSet;
+import colltune.rules.RuleTable;
+import colltune.store.Staging;
 import colltune.testing.Cli;
 import colltune.testing.Hosts;
 import colltune.testing.Mpi;
@@ -26,6 +34,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -101,6 +110,38 @@ class TraceIT {
             assertThat(traces.get(i))
                     .as("%s", call)
                     .containsExactly(call.collective() + ":" + call.ranks() + ":" + algorithm);
+        }
+    }
+
+    /** The first two ranks share a host in one mapping, and not in the other. Up to 5.0 both get the rule that was written last. */
+    @Test
+    void aCommunicatorObeysTheListOfItsLayout() throws IOException {
+        Version version = Mpi.V5.version();
+        Call allreduce = new Call(version, Collective.ALLREDUCE, 2, 3000, Datatype.CHAR, true);
+        Call bcast = new Call(version, Collective.BCAST, 2, 3000, Datatype.CHAR, true);
+        RuleTable table = RuleTable.EMPTY
+                .withBySize(allreduce.in(Owner.tuned(version, 1)), Steps.of(Choice.of(1)))
+                .withBySize(allreduce.in(Owner.tuned(version, 2)), Steps.of(Choice.of(6)))
+                .withBySize(
+                        bcast.in(Owner.tuned(version, 2)), Steps.of(Choice.of(7).with(Parameter.RADIX, 4)));
+        McaSet set = new Staging(folder.resolve("set")).stage(new Deployment(table, version));
+        List<String> across = List.of("allreduce:2:6", "bcast:2:7");
+        List<String> within = version.readsJson()
+                ? List.of(
+                        "allreduce:2:1",
+                        "bcast:2:" + BuiltInTable.effective(bcast).orElseThrow().algorithm())
+                : across;
+        assertThat(BuiltInTable.effective(bcast).orElseThrow().algorithm()).isNotEqualTo(7);
+        try (Hosts hosts = Hosts.up(4, PPN)) {
+            for (Map.Entry<String, List<String>> mapping :
+                    Map.of("slot", within, "node", across).entrySet()) {
+                List<String> options =
+                        Cli.words("%s %s --map-by %s", hosts.mpirunOptions(Mpi.V5), set.arguments(), mapping.getKey());
+                assertThat(traces(hosts.on("h1", "%s", launch(Mpi.V5, List.of(allreduce, bcast), options)), 2))
+                        .flatExtracting(each -> each)
+                        .as(mapping.getKey())
+                        .isEqualTo(mapping.getValue());
+            }
         }
     }
 

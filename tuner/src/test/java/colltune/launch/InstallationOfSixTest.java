@@ -2,8 +2,11 @@ package colltune.launch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import colltune.algorithms.Assumption;
 import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.HanChoices;
 import colltune.algorithms.Parameter;
 import colltune.algorithms.Version;
 import colltune.model.Platform;
@@ -28,5 +31,9 @@ class InstallationOfSixTest {
                         each -> assertThat(platform.algorithms(each)).isEqualTo(Catalog.in(platform.version(), each)));
         assertThat(platform.hanOutranksTuned()).isTrue();
         assertThat(platform.han().modules()).isEqualTo(Map.of(Parameter.HAN_UP_MODULE, 1, Parameter.HAN_LOW_MODULE, 2));
+        Choice xhc = HanChoices.INTRA.with(Parameter.HAN_SEGSIZE, 65536).with(Parameter.HAN_LOW_MODULE, 2);
+        assertThat(platform.fault(Collective.ALLREDUCE, xhc)).isPresent();
+        assertThat(platform.fault(Collective.BCAST, xhc)).isEmpty();
+        assertThat(platform.needs(Collective.BCAST, xhc)).containsExactly(Assumption.GUARD);
     }
 }
