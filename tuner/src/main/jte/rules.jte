@@ -8,7 +8,7 @@
 <table class="lined">
   <tr><th>rule</th><th>collective</th><th>ranks</th><th>sizes</th><th>runs</th></tr>
   @for(var rule : rules)
-  <tr><td>${rule.number()}</td><td>${rule.collective()}${rule.underHan() ? " under han" : ""}</td><td>${RangeText.ranks(rule.fromRanks(), rule.toRanks())}</td><td>${RangeText.sizes(rule.from(), rule.to())}</td><td>${rule.choice()}</td></tr>
+  <tr><td>${rule.number()}</td><td>${rule.calls()}</td><td>${RangeText.ranks(rule.fromRanks(), rule.toRanks())}</td><td>${RangeText.sizes(rule.from(), rule.to())}</td><td>${rule.choice()}</td></tr>
   @endfor
 </table>
 </div>

@@ -120,6 +120,15 @@ public final class RulesCheck {
             return;
         }
         Safety.ofAlgorithm(target, collective, choice, assumed).forEach(reason -> error(rule.line(), reason));
+        if (assumed.contains(Assumption.GUARD)
+                && firstRanks == 2
+                && !choice.isDefault()
+                && !Catalog.suits(collective, choice, 2)) {
+            error(
+                    rule.line(),
+                    name
+                            + " cuts the message of two ranks, whose datatypes the guard leaves as they are; start the block at 3");
+        }
         if (block.to() > 3
                 && Catalog.find(collective, choice.algorithm())
                         .filter(a -> !a.runsOn(3))

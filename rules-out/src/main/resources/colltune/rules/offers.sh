@@ -90,7 +90,7 @@ fits_mapping() {
   find_mapping
   case $hosts,$mapping in 1,* | *,) return 0 ;; *,block) other=cyclic ;; *) other=block ;; esac
   has_flag $other || return 0
-  explain "they were measured with the $other mapping of ranks, and this job asks for $mapping"
+  explain "they are for the $other mapping of ranks, and this job asks for $mapping"
   return 1
 }
 

@@ -3,13 +3,16 @@ package colltune.rules;
 import static colltune.algorithms.Collective.BCAST;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import colltune.algorithms.Assumption;
 import colltune.algorithms.Call;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.HanChoices;
 import colltune.algorithms.Owner;
+import colltune.algorithms.Parameter;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -45,6 +48,17 @@ class RulesByLayoutTest {
                     .isEqualTo(table);
             assertThat(expected)
                     .allSatisfy((call, own) -> assertThat(read.bySize(call)).isEqualTo(own));
+        }
+    }
+
+    @Test
+    void theGuardDoesNotMakeASegmentedBroadcastOfTwoRanksSafe() {
+        for (int ranks : List.of(2, 3)) {
+            RuleTable table = RuleTable.EMPTY.with(
+                    BCAST, ranks, ranks + 1, Steps.of(Choice.of(3).with(Parameter.SEGSIZE, 1024)));
+            assertThat(Finding.anyError(RulesCheck.check(
+                            RulesFile.parse(JsonRulesWriter.write(table), SIX), SIX, EnumSet.allOf(Assumption.class))))
+                    .isEqualTo(ranks == 2);
         }
     }
 

@@ -69,7 +69,8 @@ final class TuneCommand extends Subcommand {
             TuneOptions.announce(console, machine, settings, "out", out);
             OptionalDouble pace = Remembered.pace(machine).value();
             OptionalDouble link = Remembered.link(machine).value();
-            Forecast forecast = Forecast.of(settings, machine.installation().platform(), link, pace.orElse(1));
+            Forecast forecast = Forecast.of(
+                    settings, machine.installation().platform(), Remembered.transport(machine), link, pace.orElse(1));
             console.result(json, forecast, describe(forecast) + basis(forecast, link, pace.isPresent()));
             return 0;
         }

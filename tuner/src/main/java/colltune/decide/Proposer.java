@@ -16,6 +16,7 @@ import colltune.model.Series;
 import colltune.rules.RuleTable;
 import colltune.stats.Thresholds;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
@@ -111,16 +112,17 @@ public final class Proposer {
     /** The base, with the choices that beat those of another table. Rules for han come last, as they must go with those for tuned. */
     RuleTable propose(RuleTable base, RuleTable toBeat, List<Block> blocks) {
         RuleTable table = base;
-        for (Owner owner : Owner.values()) {
+        for (boolean underHan : List.of(false, true)) {
+            // Both of tuned's lists are fitted together, since a process-wide value reaches the communicators of both.
             for (List<Block> own : blocks.stream()
-                    .filter(block -> block.call().owner() == owner)
+                    .filter(block -> (block.call().owner() == Owner.HAN) == underHan)
                     .collect(groupingBy(block -> block.call().collective(), TreeMap::new, Collectors.toList()))
                     .values()) {
                 Collective collective = own.getFirst().call().collective();
                 RuleTable soFar = table;
                 IdentityHashMap<Block, Map<Choice, Steps<Boolean>>> closed = new IdentityHashMap<>();
                 RuleTable forSteps =
-                        !plan.isTop() && owner == Owner.HAN ? soFar.withoutHan().except(base) : RuleTable.EMPTY;
+                        !plan.isTop() && underHan ? soFar.withoutHan().except(base) : RuleTable.EMPTY;
                 own.forEach(block ->
                         closed.put(block, closed(block, toBeat, soFar, block.isMeasured() && !forSteps.isEmpty())));
                 BiFunction<Block, Predicate<Choice>, BlockFit> fitting = (block, allowed) ->
@@ -132,14 +134,22 @@ public final class Proposer {
                                 own.stream().filter(Block::isMeasured).toList(),
                                 experiments)
                         .settle(fitting);
-                Steps.Builder<Steps<Choice>> changed =
-                        table.blocks(collective, owner).builder();
+                Map<Owner, Steps.Builder<Steps<Choice>>> changed = new EnumMap<>(Owner.class);
                 for (Block block : own) {
                     BlockFit fitted = fitting.apply(block, allowed);
                     fits.add(Map.entry(block, fitted));
-                    write(block, withoutSlivers(block, fitted.rules()), base, changed);
+                    write(
+                            block,
+                            withoutSlivers(block, fitted.rules()),
+                            base,
+                            changed.computeIfAbsent(
+                                    block.call().owner(),
+                                    owner -> soFar.blocks(collective, owner).builder()));
                 }
-                table = table.with(collective, owner, changed.build());
+                for (Map.Entry<Owner, Steps.Builder<Steps<Choice>>> list : changed.entrySet()) {
+                    table = table.with(
+                            collective, list.getKey(), list.getValue().build());
+                }
             }
         }
         return table;

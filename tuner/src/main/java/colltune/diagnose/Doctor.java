@@ -137,6 +137,7 @@ public final class Doctor {
             Placement placement =
                     executor.placement(shape).orElseThrow(() -> Failure.machine("not every rank reported back"));
             transport = Transport.from(log, placement);
+            Remembered.transport(machine, transport);
             transports(transport, placement);
             binding(placement);
             pings(pings, placement);

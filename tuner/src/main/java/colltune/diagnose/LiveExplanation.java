@@ -108,7 +108,8 @@ public final class LiveExplanation {
         if (!owned
                 || !explanation.component().equals("tuned")
                 || ruled.isDefault()
-                || !ruled.equals(explainer.decision(call.bytes()).choice())) {
+                || ruled.algorithm()
+                        != explainer.decision(call.bytes()).choice().algorithm()) {
             return explanation.withLive(
                     owned
                             ? "tuned can be reached; only reductions show which algorithm runs"

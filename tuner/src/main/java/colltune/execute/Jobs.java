@@ -1,5 +1,6 @@
 package colltune.execute;
 
+import colltune.model.Layout;
 import colltune.model.Shape;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -9,6 +10,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BiPredicate;
+import java.util.function.Function;
 
 /**
  * Puts shapes into as few launches as can hold them.
@@ -22,6 +24,22 @@ public record Jobs(boolean layoutsNest, int mostUnplaced, List<Shape> known, BiP
     /** As launchers behave unless they are told otherwise. */
     public static Jobs on(int hosts, int slots) {
         return new Jobs(true, hosts == 1 ? Integer.MAX_VALUE : slots, List.of(), (_, _) -> true);
+    }
+
+    /** With the jobs that a run will know once it has started these shapes under a transport. */
+    public Jobs expecting(Transport transport, Collection<Shape> shapes, Function<Shape, Layout> placing) {
+        List<Shape> started = new ArrayList<>();
+        Jobs jobs = new Jobs(
+                layoutsNest,
+                mostUnplaced,
+                started,
+                (job, shape) -> transport.treatsAlike(placing.apply(job), placing.apply(shape)));
+        for (Shape shape : new TreeSet<>(shapes).reversed()) {
+            if (!jobs.standIn(shape)) {
+                started.add(shape);
+            }
+        }
+        return jobs;
     }
 
     /** With just this job as a known one. */

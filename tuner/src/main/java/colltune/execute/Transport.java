@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -16,11 +17,14 @@ import java.util.stream.Stream;
  * @param within the btl to a rank on its own host; empty if there is none, or if the pml uses no btl
  * @param between likewise for a rank on another host
  * @param ucx what ucx said about itself, if it was asked
- * @param devices what UCX or libfabric takes to another host, such as {@code rc_mlx5/mlx5_0:1}
+ * @param devices what UCX or libfabric takes to another host, such as {@code tcp/eth0} or {@code mlx5}
  */
 public record Transport(
         String pml, String within, String between, String singleCopy, String ucx, Optional<String> devices) {
     public static final Transport UNKNOWN = new Transport("", "", "", "", "", Optional.empty());
+
+    /** Any that has pml ucx. */
+    public static final Transport UCX_PML = new Transport("ucx", "", "", "", "", Optional.empty());
 
     /** The name of {@link #devices} among the facts of an installation. */
     public static final String DEVICES = "network devices";
@@ -73,9 +77,23 @@ public record Transport(
                 usesBtl ? btl.getOrDefault(false, "") : "",
                 first(log, SINGLE_COPY),
                 first(log, UCX),
-                Optional.of(pml.equals("ucx") ? first(log, UCX_LANES) : pml.equals("cm") ? first(log, PROVIDER) : "")
-                        .filter(found -> !found.isEmpty())
-                        .map(found -> found.replace(' ', '+')));
+                Optional.of(
+                                pml.equals("ucx")
+                                        ? devices(first(log, UCX_LANES))
+                                        : pml.equals("cm") ? first(log, PROVIDER) : "")
+                        .filter(found -> !found.isEmpty()));
+    }
+
+    /**
+     * An RDMA lane such as {@code rc_mlx5/mlx5_0:1} is named by its driver alone. On a healthy cluster, UCX changes from RC to DC with
+     * the size of the job, and each rank takes the adapter that is nearest to it.
+     */
+    private static String devices(String lanes) {
+        return Stream.of(lanes.split(" "))
+                .map(lane -> lane.replaceFirst("^(?:rc|dc|ud)_\\w+/(\\w+?)_?\\d*:\\d+$", "$1"))
+                .distinct()
+                .sorted()
+                .collect(Collectors.joining("+"));
     }
 
     private static String first(List<String> log, Pattern pattern) {

@@ -72,16 +72,20 @@ public final class Router {
     /** What tuned picks for calls like this one, over one rank's block size. */
     public Steps<Decision> inTuned(Call call) {
         Steps<Decision> chosen =
-                BuiltInTable.bySize(call).orElseThrow().map(choice -> new Decision(choice, Origin.BUILT_IN));
+                BuiltInTable.bySize(call).orElseThrow().map(choice -> decision(call, choice, Origin.BUILT_IN));
         if (!Mca.isTrue(variables.value(Mca.USE_RULES))) {
             return chosen;
         }
         Steps<Decision> forced = Steps.of(new Decision(forced(call.collective()), Origin.VARIABLE));
-        Steps<Decision> ruled = tunedRules.bySize(call.inTuned()).map(choice -> new Decision(choice, Origin.RULE));
+        Steps<Decision> ruled = tunedRules.bySize(call.inTuned()).map(choice -> decision(call, choice, Origin.RULE));
         for (Steps<Decision> stronger : version.forcedBeatsRules() ? List.of(ruled, forced) : List.of(forced, ruled)) {
             chosen = chosen.zip(stronger, (weak, strong) -> strong.choice().isDefault() ? weak : strong);
         }
         return chosen;
+    }
+
+    private Decision decision(Call call, Choice choice, Origin origin) {
+        return new Decision(withVariables(call.collective(), choice, Parameter::processWide), origin);
     }
 
     private Choice forced(Collective collective) {

@@ -122,6 +122,7 @@ public record Preflight(
                 .findFirst()
                 .orElseThrow();
         executor.expect(transport);
+        Remembered.transport(machine, transport);
         Testbed testbed = new Testbed(executor, platform, probe, largest);
         for (Shape shape : new TreeSet<>(shapes).reversed()) {
             if (!testbed.jobs().standIn(shape)) {

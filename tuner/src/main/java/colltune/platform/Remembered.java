@@ -1,5 +1,6 @@
 package colltune.platform;
 
+import colltune.execute.Transport;
 import colltune.probe.Task;
 import colltune.scheduler.Allocation;
 import java.io.IOException;
@@ -20,10 +21,23 @@ public record Remembered(Path file) {
 
     /** The gigabits a second between two hosts. A scheduler gives other hosts each time, so there the partition stands for them. */
     public static Remembered link(Machine machine) {
+        return ofTheNetwork(machine, "link");
+    }
+
+    /** Keeps whether jobs on these hosts get pml ucx, under which a run has more launches. */
+    public static void transport(Machine machine, Transport transport) {
+        ofTheNetwork(machine, "ucx").keep(transport.pml().equals("ucx") ? 1 : 0);
+    }
+
+    public static Transport transport(Machine machine) {
+        return ofTheNetwork(machine, "ucx").value().orElse(0) > 0 ? Transport.UCX_PML : Transport.UNKNOWN;
+    }
+
+    private static Remembered ofTheNetwork(Machine machine, String kind) {
         Map<String, String> environment = machine.options().environment();
         return of(
                 machine,
-                "link",
+                kind,
                 Allocation.isScheduled(environment)
                         ? Allocation.partition(environment)
                         : new TreeSet<>(machine.allocation().slots().keySet()));

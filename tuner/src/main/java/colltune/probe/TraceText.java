@@ -9,14 +9,14 @@ import java.util.regex.Pattern;
 final class TraceText {
     private TraceText() {}
 
-    /** The algorithm that a component names for a call, or -1. tuned must name it first, as further lines are for the call's steps. */
+    /** The algorithm that a component names for a call, or -1. Only tuned's first lookup counts, as further ones are for the call's steps. */
     static int algorithm(Owner owner, Collective collective, String printed) {
         Matcher said = Pattern.compile(
                         owner == Owner.HAN
                                 ? "get_algorithm " + collective + " size:\\d+ algorithm:(\\d+)"
-                                : "\\A[^\n]*For " + collective
-                                        + " with msg_size=\\d+: selected[^>]*> \\S+ \\( ?(\\d+)\\)")
+                                : "For " + collective
+                                        + " with msg_size=\\d+: selected[^>]*> \\S+ \\( ?(\\d+)\\)|with msg_size=")
                 .matcher(printed);
-        return said.find() ? Integer.parseInt(said.group(1)) : -1;
+        return said.find() && said.group(1) != null ? Integer.parseInt(said.group(1)) : -1;
     }
 }

@@ -52,13 +52,7 @@ public record Release(
 
     /** What differs from another installation. A transport that only one of the two has seen is no change. */
     List<String> changesTo(Map<String, String> other) {
-        Map<String, String> before = new TreeMap<>(installation);
-        Map<String, String> after = new TreeMap<>(other);
-        before.keySet()
-                .removeIf(key -> installation.getOrDefault(key, "").isEmpty()
-                        || other.getOrDefault(key, "").isEmpty());
-        after.keySet().retainAll(before.keySet());
-        return RunInfo.differences(before, after);
+        return RunInfo.installationChanges(new TreeMap<>(installation), other);
     }
 
     /** The installation of a release that keeps rules of this one: it stays tied to a transport that tonight did not see. */

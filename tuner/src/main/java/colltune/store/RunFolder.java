@@ -144,7 +144,8 @@ public final class RunFolder implements StagingArea, Closeable {
             return info;
         }
         RunInfo earlier = Json.read(path.resolve(INFO), RunInfo.class);
-        List<String> changes = new ArrayList<>(RunInfo.differences(earlier.installation(), info.installation()));
+        List<String> changes =
+                new ArrayList<>(RunInfo.installationChanges(earlier.installation(), info.installation()));
         changes.addAll(earlier.hardware().differences(info.hardware()));
         // Times are kept by layout and size, so a run can go on with other layouts or larger sizes.
         Map<String, String> before = new LinkedHashMap<>(earlier.settings());

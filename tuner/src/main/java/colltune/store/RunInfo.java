@@ -11,6 +11,7 @@ import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -56,6 +57,17 @@ public record RunInfo(
 
     public static String now() {
         return Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
+    }
+
+    /** The same as {@link #differences} for the facts of two installations. A fact that only one of them has recorded is no change. */
+    public static List<String> installationChanges(Map<String, String> stored, Map<String, String> current) {
+        Map<String, String> before = new LinkedHashMap<>(stored);
+        Map<String, String> after = new LinkedHashMap<>(current);
+        before.keySet()
+                .removeIf(key -> stored.getOrDefault(key, "").isEmpty()
+                        || current.getOrDefault(key, "").isEmpty());
+        after.keySet().retainAll(before.keySet());
+        return differences(before, after);
     }
 
     /** Names each entry that differs, as "key was X and is now Y". Values that are hidden are not compared. */

@@ -103,7 +103,17 @@ public record Summary(
             int toRanks,
             long from,
             long to,
-            String choice) {}
+            String choice) {
+        /** Its collective, and the communicators that it is for if those are not all of tuned's. */
+        public String calls() {
+            return collective
+                    + (underHan
+                            ? " under han"
+                            : onOneHost
+                                    .map(one -> one ? " within a host" : " across hosts")
+                                    .orElse(""));
+        }
+    }
 
     /** One collective in one shape. A {@code step} was measured only as a communicator inside larger jobs, and counts in no overall speed-up. */
     public record Result(

@@ -6,6 +6,7 @@ import colltune.algorithms.Collective;
 import colltune.decide.Scope;
 import colltune.execute.Jobs;
 import colltune.execute.Seating;
+import colltune.execute.Transport;
 import colltune.model.Conditions;
 import colltune.model.Grid;
 import colltune.model.Layout;
@@ -23,6 +24,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.function.DoubleUnaryOperator;
 import java.util.function.ToIntFunction;
+import java.util.stream.Stream;
 
 /**
  * What a run will probably cost, worked out with no launch. The constants are fitted to runs in which most rank counts get
@@ -69,11 +71,12 @@ public record Forecast(
     private static final double LEGAL_SECONDS = 0.15;
 
     public static Forecast of(Settings settings, Platform platform) {
-        return of(settings, platform, OptionalDouble.empty(), 1);
+        return of(settings, platform, Transport.UNKNOWN, OptionalDouble.empty(), 1);
     }
 
     /** For a cluster with links of so many gigabits a second, which takes {@code pace} times as long as a typical one with such links. */
-    public static Forecast of(Settings settings, Platform platform, OptionalDouble link, double pace) {
+    public static Forecast of(
+            Settings settings, Platform platform, Transport transport, OptionalDouble link, double pace) {
         Allocation allocation = settings.layouts().allocation();
         ToIntFunction<Shape> perHost = allocation::ranksOnAHost;
         Communicators communicators = new Communicators(
@@ -89,15 +92,21 @@ public record Forecast(
                 .distinct()
                 .sorted()
                 .toList();
-        Jobs packing = Jobs.on(allocation.hosts(), allocation.total());
+        Jobs packing = Jobs.on(allocation.hosts(), allocation.total())
+                .expecting(transport, settings.shapes(), conditions.placing());
         SortedMap<Shape, List<Shape>> jobs = packing.of(conditions.shapes());
         Shape largest = jobs.firstKey();
         Rates rates = new Rates(platform, conditions.grid(), packing, allocation.perHost(), perHost);
         // The search, the verification with one launch for undecided rules, and the closing launches.
         int ofEachJob = 2 * Thresholds.FEW_LAUNCHES + Thresholds.LEAST_LAUNCHES + 1;
-        // The smallest count is checked in launches of its own.
-        List<Shape> small = communicators.of(conditions.shapes().getFirst().ranks()).stream()
-                .filter(shape -> !jobs.containsKey(shape))
+        // In each job, the smallest count and the middle one are checked in launches of their own.
+        List<Shape> small = jobs.values().stream()
+                .map(held -> held.reversed().stream()
+                        .filter(shape -> !jobs.containsKey(shape))
+                        .toList())
+                .filter(inside -> !inside.isEmpty())
+                .flatMap(inside -> Stream.of(inside.getFirst(), inside.get(inside.size() / 2))
+                        .distinct())
                 .toList();
         double starts =
                 ofEachJob * jobs.keySet().stream().mapToDouble(rates::start).sum()

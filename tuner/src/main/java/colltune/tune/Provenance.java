@@ -22,6 +22,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -43,6 +44,7 @@ final class Provenance {
 
     private final List<Path> inputs;
     private final List<Run> runs = new ArrayList<>();
+    private final Map<String, String> installation = new LinkedHashMap<>();
     private Hardware hardware = Hardware.UNKNOWN;
 
     /** Refuses runs whose times cannot be pooled. */
@@ -57,8 +59,7 @@ final class Provenance {
             Run run = new Run(Json.read(input.resolve(RunFolder.INFO), RunInfo.class), sets.origin(), sets.audiences());
             refuseOtherBaseline(input, run.info);
             runs.add(run);
-            List<String> changes =
-                    new ArrayList<>(RunInfo.differences(runs.getFirst().info.installation(), run.info.installation()));
+            List<String> changes = new ArrayList<>(RunInfo.installationChanges(installation, run.info.installation()));
             changes.addAll(hardware.differences(run.origin.hardware()));
             if (!changes.isEmpty()) {
                 throw Failure.usage(input
@@ -66,6 +67,9 @@ final class Provenance {
                         + String.join("; ", changes));
             }
             hardware = hardware.completedBy(run.origin.hardware());
+            run.info
+                    .installation()
+                    .forEach((fact, value) -> installation.merge(fact, value, (was, now) -> was.isEmpty() ? now : was));
         }
     }
 
@@ -93,7 +97,7 @@ final class Provenance {
                 RunInfo.release(),
                 RunInfo.now(),
                 version,
-                hasRuns() ? runs.getFirst().info.installation() : Map.of("version", version),
+                hasRuns() ? installation : Map.of("version", version),
                 hardware,
                 ofAllRuns(RunInfo::hosts),
                 shapes,

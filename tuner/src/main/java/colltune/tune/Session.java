@@ -149,6 +149,7 @@ public final class Session implements AutoCloseable {
                             / Forecast.of(
                                             settings.withBudget(Executor.NO_DEADLINE),
                                             preflight.testbed().platform(),
+                                            preflight.transport(),
                                             Remembered.link(machine).value(),
                                             1)
                                     .seconds());

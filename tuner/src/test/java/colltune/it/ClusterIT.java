@@ -203,10 +203,11 @@ class ClusterIT {
     /** srun by itself would put 2+2 of these ranks on the nodes.  */
     @Test
     void underSrunACountThatDoesNotFillItsNodesIsMeasuredAsItIsNamed() throws IOException {
-        try (Hosts hosts = Hosts.slurm(2)) {
+        // Left to itself, srun would place 2+2.
+        try (Hosts hosts = Hosts.slurm(2, "TaskPlugin=task/none")) {
             assertThat(hosts.on(
                                     "h1",
-                                    "salloc -N 2 %s tune --launcher srun --oversubscribe --ranks 4 --ppn 3 --sizes 64:64 --out %s %s",
+                                    "salloc -N 2 --ntasks-per-node 4 %s tune --launcher srun --oversubscribe --ranks 4 --ppn 3 --sizes 64:64 --out %s %s",
                                     Cli.jar(),
                                     folder.resolve("run"),
                                     Mpi.V4.option())

@@ -51,9 +51,10 @@ class CompareIT {
                         out(),
                         "mpirun --version | head -n 1 >>" + log)
                 .succeeded();
+        String newer = Integer.toString(Mpi.V5.version().major());
         assertThat(Files.readAllLines(log).subList(0, 5))
                 .extracting(line -> line.replaceAll(".* (\\d)\\..*", "$1"))
-                .containsExactly("4", "4", "5", "5", "4");
+                .containsExactly("4", "4", newer, newer, "4");
         for (Path file : Disk.list(out())) {
             assertThat(file).content().doesNotContain("hunter22");
         }

@@ -18,9 +18,14 @@ class TraceTextTest {
 
     @Test
     void tunedNamesTheRuleOfTheCallItself() {
-        assertThat(Stream.of(KNOMIAL, NO_RULE, NO_RULE + KNOMIAL, "")
+        assertThat(Stream.of(
+                                KNOMIAL,
+                                NO_RULE,
+                                NO_RULE + KNOMIAL,
+                                "",
+                                "[h1:31540] coll:tuned:component_open: done!\n" + KNOMIAL)
                         .map(printed -> TraceText.algorithm(Owner.TUNED, Collective.BCAST, printed)))
-                .containsExactly(7, -1, -1, -1);
+                .containsExactly(7, -1, -1, -1, 7);
         assertThat(TraceText.algorithm(Owner.TUNED, Collective.ALLREDUCE, KNOMIAL))
                 .isEqualTo(-1);
     }

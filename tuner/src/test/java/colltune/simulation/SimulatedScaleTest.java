@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
+import colltune.execute.Transport;
 import colltune.model.Grid;
 import colltune.model.Platform;
 import colltune.model.Shape;
@@ -106,10 +107,24 @@ class SimulatedScaleTest {
         Settings settings = new SimulatedRun(cluster, 3).settings();
         Platform platform = Platform.assumed(cluster.version);
         Forecast blind = Forecast.of(settings, platform);
-        Forecast slow = Forecast.of(settings, platform, OptionalDouble.of(0.2), 1);
+        Forecast slow = Forecast.of(settings, platform, Transport.UNKNOWN, OptionalDouble.of(0.2), 1);
         assertThat(List.of(blind.secondsLow(), blind.seconds(), blind.secondsHigh(), slow.seconds()))
                 .isSorted()
                 .doesNotHaveDuplicates();
         assertThat(List.of(slow.secondsLow(), slow.secondsHigh())).containsOnly(slow.seconds());
+    }
+
+    @Test
+    void underUcxTheForecastHasAJobForEachGroup() {
+        SimulatedCluster cluster = new SimulatedCluster("5.0.11", 64, 128, NETWORK, Jitter.SLIGHT, 1);
+        Settings settings = new SimulatedRun(cluster, 16, 64, 256, 1024, 8192).settings();
+        assertThat(Forecast.of(
+                                settings,
+                                Platform.assumed(cluster.version),
+                                Transport.UCX_PML,
+                                OptionalDouble.empty(),
+                                1)
+                        .jobs())
+                .containsExactly(new Shape(8192, 128), new Shape(256, 128), new Shape(64, 1));
     }
 }

@@ -80,6 +80,9 @@ class SimulatedSixTest {
         assertThat(summary.ruleList())
                 .extracting(Summary.Rule::onOneHost)
                 .containsExactly(Optional.of(true), Optional.of(false));
+        assertThat(folder.resolve("run/report.html"))
+                .content()
+                .contains("allreduce within a host", "allreduce across hosts");
         // MPI_COMM_WORLD would not match it.
         assertThat(folder.resolve("run/tuned.rules")).content().doesNotContain("one-per-node");
     }
@@ -98,6 +101,47 @@ class SimulatedSixTest {
         Cli.offline("fit %s --out %s", folder.resolve("run"), folder.resolve("fit"))
                 .succeeded();
         assertThat(inFile(cluster, folder.resolve("fit"))).containsExactly(LINEAR, RABENSEIFNER);
+    }
+
+    /** The default runs knomial at these sizes, so the radix would reach the hosts' communicators without any rule. */
+    @Test
+    void aRadixThatWinsWithinAHostMustNotLoseAcrossHosts() throws IOException {
+        StringBuilder table = new StringBuilder("collective,ranks,ppn,bytes,algorithm,radix,usec,launch\n");
+        for (int ppn : List.of(1, 8)) {
+            for (int bytes = 64; bytes <= 512; bytes *= 2) {
+                for (int launch = 1; launch <= 5; launch++) {
+                    for (String times :
+                            List.of("default,0,100", "knomial,4,100", ppn == 8 ? "knomial,8,50" : "knomial,8,200")) {
+                        table.append("bcast,8,%d,%d,%s.%d,%d\n".formatted(ppn, bytes, times, launch, launch));
+                    }
+                }
+            }
+        }
+        Path fit = folder.resolve("fit");
+        Cli.offline("fit %s --target 6.0.0 --out %s", Files.writeString(folder.resolve("times.csv"), table), fit)
+                .succeeded();
+        assertThat(fit.resolve("mca-params.conf")).content().doesNotContain("radix");
+        Path own = fit.resolve("ppn-8/mca-params.conf");
+        assertThat(own).content().contains("knomial_radix=8");
+        assertThat(Cli.offline(
+                                "explain --collective bcast --ranks 8 --size 128 --target 6.0.0 --command %s",
+                                "mpirun --tune " + own + " ./app")
+                        .succeeded()
+                        .out())
+                .contains("radix=8");
+    }
+
+    @Test
+    void aRunThatDidNotRecordItsMappingPoolsWithOneThatDid() throws IOException {
+        Path newer = folder.resolve("newer");
+        Path older = folder.resolve("older");
+        run(cluster("6.0.0"), 8).into(newer);
+        run(cluster("6.0.0"), 8).into(older);
+        String info = Files.readString(older.resolve("run.json"));
+        assertThat(info).contains("\"mapping\"");
+        Files.writeString(older.resolve("run.json"), info.replaceAll(",\\s*\"mapping\" ?: \"block\"", ""));
+        assertThat(older.resolve("run.json")).content().doesNotContain("\"mapping\"");
+        Cli.offline("fit %s %s --out %s", older, newer, folder.resolve("fit")).succeeded();
     }
 
     @Test
