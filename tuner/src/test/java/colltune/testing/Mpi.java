@@ -80,9 +80,9 @@ public enum Mpi {
         return Stream.concat(Stream.of(option()), LOCAL.stream()).toList();
     }
 
-    /** mpirun's options for a program with threads. Those of Open MPI 6 can deadlock if they sleep where they would yield; see doze.c. */
+    /** mpirun's options for a program with threads. On shared cores, Open MPI 6 can deadlock by itself while btl/sm uses its fast boxes. */
     public List<String> forThreads() {
-        return version().atLeast(6, 0) ? List.of("-x", "NO_DOZE=1") : List.of();
+        return version().atLeast(6, 0) ? List.of("--mca", "btl_sm_fbox_max", "0") : List.of();
     }
 
     /** For scripts and profile, which would take the Open MPI on PATH. */
