@@ -253,7 +253,8 @@ class LookupIT {
                         "explain --live --json --ranks 4 --size 16 --datatype double --rules %s %s", rules, mpi.local())
                 .succeeded()
                 .json();
-        assertThat(answer.get("live").asText()).contains("basic_linear");
+        // Up to 5.0, rabenseifner falls back when there are fewer elements than ranks.
+        assertThat(answer.get("live").asText()).contains(mpi.version().atLeast(6, 0) ? "rabenseifner" : "basic_linear");
         assertThat(Cli.run(
                                 "explain --live --ranks 3 --size 5 --datatype char --collectives bcast --rules %s %s",
                                 rules, mpi.local())

@@ -262,9 +262,11 @@ class TuneIT {
                         run,
                         mpi.option())
                 .succeeded();
-        assertThat(result.out())
-                .contains("Explored shared memory within a host: taken")
-                .containsPattern("Explored pml ucx: [^\\n]*\\d\\.\\d+x");
+        assertThat(result.out()).contains("Explored shared memory within a host: taken");
+        // The packages of 4.1 and 5.0 have ucx, and a build of Open MPI 6 need not.
+        if (!mpi.version().atLeast(6, 0) || mpi.installation().has("pml", "ucx")) {
+            assertThat(result.out()).containsPattern("Explored pml ucx: [^\\n]*\\d\\.\\d+x");
+        }
         McaSet set = McaFile.read(run.resolve("mca-params.conf"));
         assertThat(Mca.listed(set.get("btl"))).containsExactly("self", "tcp", "vader");
         assertThat(set.values()).doesNotContainKey("btl_tcp_if_include");

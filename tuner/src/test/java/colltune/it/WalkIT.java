@@ -48,7 +48,8 @@ class WalkIT {
             Files.move(archive, shared.resolve(archive.getFileName()));
             type(hosts, install.getLast());
 
-            assertThat(type(hosts, blocks(2, 1).getFirst())).contains("Open MPI " + Mpi.V5.installation().release(), "btl tcp");
+            assertThat(type(hosts, blocks(2, 1).getFirst()))
+                    .contains("Open MPI " + Mpi.V5.installation().release(), "btl tcp");
 
             List<String> plan = blocks(3, 2);
             Files.writeString(
