@@ -57,6 +57,16 @@ final class Summaries {
         notes.knownFaults(sets.fit().platform(), measured);
         notes.linearFallbacks(sets.top());
         notes.seenFaults(sets.fit().journal());
+        List<Integer> untimed = sets.fit().profiles().stream()
+                .filter(profile -> profile.sizes().isEmpty())
+                .map(profile -> profile.series().shape().ranks())
+                .distinct()
+                .sorted()
+                .toList();
+        if (!untimed.isEmpty()) {
+            notes.add("The run ended before it had usable times for all collectives and layouts of " + Texts.list(untimed)
+                    + " ranks. What it lacks keeps the default, and does not count in the speed-up.");
+        }
         if (!sets.parts().isEmpty()) {
             notes.add(
                     "The smaller communicators inside these jobs, such as han's, were tuned too. They do not count in the overall speed-up.");
