@@ -131,7 +131,7 @@
               <goal>exec</goal>
             </goals>
             <configuration>
-              <commandlineArgs>-o "${libraries}/recorder-${os.arch}.so" recorder/calls.c recorder/handles.c recorder/start.c recorder/table.c ${library.arguments}</commandlineArgs>
+              <commandlineArgs>-o "${libraries}/recorder-${os.arch}.so" recorder/calls.c recorder/handles.c recorder/requests.c recorder/start.c recorder/table.c ${library.arguments}</commandlineArgs>
             </configuration>
           </execution>
           <execution>
@@ -152,7 +152,7 @@
               <goal>exec</goal>
             </goals>
             <configuration>
-              <commandlineArgs>-o "${libraries}/recorder-large-${os.arch}.so" recorder/large.c recorder/calls.c recorder/handles.c recorder/start.c recorder/table.c ${library.arguments}</commandlineArgs>
+              <commandlineArgs>-o "${libraries}/recorder-large-${os.arch}.so" recorder/large.c recorder/calls.c recorder/handles.c recorder/requests.c recorder/start.c recorder/table.c ${library.arguments}</commandlineArgs>
             </configuration>
           </execution>
           <execution>

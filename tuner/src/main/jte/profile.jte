@@ -15,7 +15,9 @@
   <li>${line}</li>
   @endfor
 </ul>
+@if(ProfileText.isWorthTuning(page.profile()))
 @template.deploy(label = "To tune for it, on the job's hosts", line = page.next())
+@endif
 <h2>Where the time goes</h2>
 <p class="hint">A time is the mean over all ranks. A size is one rank's block.</p>
 @template.table(label = "Calls by time", rows = page.rows())

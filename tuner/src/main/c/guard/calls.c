@@ -1,4 +1,4 @@
-/* Makes each blocking collective meet the conditions of the wider rules. It chooses no algorithm for a call that meets them. */
+/* Makes each collective meet the conditions of the wider rules. It chooses no algorithm for a call that meets them. */
 #include "guard.h"
 
 #include <limits.h>
@@ -11,6 +11,9 @@
 #define COMBINER_F90_REAL 14
 #define COMBINER_F90_INTEGER 16
 #define ERR_NO_MEM 39
+/* Values of libnbc's variable for Iallreduce. Ring is 1, and rabenseifner falls back to it. */
+#define LIBNBC_BINOMIAL 2
+#define MAY_RUN_RING(value) ((value) == 1 || (value) == 3)
 
 /* For operations that do not commute, Open MPI's built-in table is linear in these cases. */
 #define LINEAR_REDUCE(ranks) ((ranks) < 8)
@@ -234,6 +237,35 @@ GUARD(Allreduce, (void *in, void *out, count_t count, handle type, handle op), (
 GUARD(Reduce, (void *in, void *out, count_t count, handle type, handle op, int root), (in, out, count, type, op, root)) {
     return (is_plain(count, type, op, comm) ? real : safe_reduce)(in, out, count, type, op, root, comm);
 }
+
+/*
+ * libnbc has no rules, only a variable that it reads as a call starts. Its ring breaks the same calls as tuned's. So such a
+ * call starts while the variable names the binomial tree. Starting never waits for another rank, so the lock is held briefly.
+ */
+#define NON_BLOCKING(symbol, parameters, arguments) \
+    EXPORTED int symbol(void *in, void *out, count_t count, handle type, handle op, handle comm, LIST parameters) { \
+        FIND_REAL(symbol); \
+        if (!iallreduce_algorithm || holds_the_lock || !comm || comm == mpi.comm_null) \
+            return real(in, out, count, type, op, comm, LIST arguments); \
+        lock(&starting); \
+        holds_the_lock = true; \
+        int wide = *iallreduce_algorithm; \
+        if (MAY_RUN_RING(wide) && !is_plain(count, type, op, comm)) *iallreduce_algorithm = LIBNBC_BINOMIAL; \
+        int code = real(in, out, count, type, op, comm, LIST arguments); \
+        *iallreduce_algorithm = wide; \
+        holds_the_lock = false; \
+        unlock(&starting); \
+        return code; \
+    }
+
+/* Open MPI 4 has persistent collectives as an extension, MPIX. */
+#define IALLREDUCE(prefix) \
+    NON_BLOCKING(SYMBOL(prefix##_Iallreduce), (handle *request), (request)) \
+    NON_BLOCKING(SYMBOL(prefix##_Allreduce_init), (handle info, handle *request), (info, request)) \
+    NON_BLOCKING(SYMBOL(prefix##X_Allreduce_init), (handle info, handle *request), (info, request))
+
+IALLREDUCE(MPI)
+IALLREDUCE(PMPI)
 
 /* On an intercommunicator, no rule reaches these two reductions. */
 GUARD(Reduce_scatter, (void *in, void *out, count_t *counts, handle type, handle op), (in, out, counts, type, op)) {

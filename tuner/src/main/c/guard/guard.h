@@ -82,6 +82,11 @@ extern struct mpi {
  */
 extern handle wide_world;
 
+/* libnbc's variable for Iallreduce, once the guard acts. Whoever starts an Iallreduce holds the lock. */
+extern int *iallreduce_algorithm;
+extern atomic_flag starting;
+extern PER_THREAD bool holds_the_lock;
+
 static inline int rank_in(handle comm) {
     int rank;
     mpi.Comm_rank(comm, &rank);

@@ -15,7 +15,6 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,6 +28,9 @@
 
 struct mpi mpi;
 handle wide_world;
+int *iallreduce_algorithm;
+atomic_flag starting = ATOMIC_FLAG_INIT;
+PER_THREAD bool holds_the_lock;
 
 static struct {
     char *release, *jobs, *mapping, *replaces, *replaces_han, *names[MOST_PARAMETERS], *values[MOST_PARAMETERS];
@@ -224,6 +226,16 @@ static void load_the_wider_rules(void) {
     }
 }
 
+/* libnbc reads its variables in each call. */
+static void set_libnbcs_variables(void) {
+    for (int i = 0; i < set.count; i++) {
+        char *name = after(set.names[i], "OMPI_MCA_");
+        int *value = after(name, "coll_libnbc_") ? variable(name) : NULL;
+        if (value) *value = atoi(set.values[i]);
+        }
+    iallreduce_algorithm = variable("coll_libnbc_iallreduce_algorithm");
+}
+
 static bool takes_part;
 
 static void tell_the_user(void) {
@@ -243,6 +255,7 @@ static int started(int code) {
         /* A spawned job can merge with its parent, so it does as its parent did. */
         if (all_agree(spawner) && (spawner != mpi.comm_null || is_for_this_layout())) {
             load_the_wider_rules();
+            set_libnbcs_variables();
             mpi.Comm_dup(mpi.comm_world, &duplicate);
             mpi.Comm_set_errhandler(duplicate, mpi.errors_return);
             wide_world = duplicate;

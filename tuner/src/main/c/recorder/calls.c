@@ -6,9 +6,6 @@
 
 #include <time.h>
 
-/* Whether this thread is in one of our functions, so that MPI_X calling PMPI_X counts once. */
-PER_THREAD bool inside;
-
 /* Describing the arguments. One that MPI ignores may be anything, so it is never looked into. */
 
 static void block(struct call *call, int64_t count, handle type) {
@@ -115,7 +112,7 @@ static void both_ways(struct call *call, count_t send_count, handle send_type, c
  * Only a call that has succeeded is looked at, so that bad arguments meet MPI's own checks first. A call on an
  * intercommunicator gets no size, since its two sides may disagree on one.
  */
-#define STAND_IN(symbol, label, parameters, arguments, describe) \
+#define STAND_IN(symbol, label, parameters, arguments, describe, record) \
     EXPORTED int symbol parameters { \
         FIND_REAL(symbol); \
         if (inside || !recording) return real arguments; \
@@ -124,25 +121,31 @@ static void both_ways(struct call *call, count_t send_count, handle send_type, c
         call.begin = nanoseconds(CLOCK_MONOTONIC); \
         int code = real arguments; \
         call.end = nanoseconds(CLOCK_MONOTONIC); \
+        call.nanoseconds = call.end - call.begin; \
         if (code == 0 && describe_communicator(comm, &call.on)) { \
             describe; \
             if (call.on.inter) call.bytes = 0; \
-            add_call(&call); \
+            record; \
         } \
         inside = false; \
         return code; \
     }
 
-/* The table tells collectives by the address of their name, which is weak so that both widths of count share it. */
-#define BOTH_NAMES(name, parameters, arguments, describe) \
-    __attribute__((weak)) const char name##_label[] = #name; \
-    STAND_IN(SYMBOL(MPI_##name), name##_label, parameters, arguments, describe) \
-    STAND_IN(SYMBOL(PMPI_##name), name##_label, parameters, arguments, describe)
+#define BOTH_NAMES(symbol, ...) STAND_IN(SYMBOL(symbol), __VA_ARGS__) STAND_IN(SYMBOL(P##symbol), __VA_ARGS__)
 
-/* The time of a non-blocking call is that of starting it. */
+/* A persistent collective runs the same code as a non-blocking one, and counts as that. Open MPI 4 has it as an extension, MPIX. */
+#define PERSISTENT(symbol, non_blocking, parameters, arguments, describe) \
+    BOTH_NAMES(symbol, non_blocking##_label, (LIST parameters, handle info, handle *request), (LIST arguments, info, request), \
+               describe, follow(&call, *request, true))
+
+/* The table tells collectives by the address of their name, which is weak so that both widths of count share it. */
 #define COLLECTIVE(name, non_blocking, parameters, arguments, describe) \
-    BOTH_NAMES(name, (LIST parameters), (LIST arguments), describe) \
-    BOTH_NAMES(non_blocking, (LIST parameters, handle *request), (LIST arguments, request), describe)
+    __attribute__((weak)) const char name##_label[] = #name, non_blocking##_label[] = #non_blocking; \
+    BOTH_NAMES(MPI_##name, name##_label, (LIST parameters), (LIST arguments), describe, add_call(&call)) \
+    BOTH_NAMES(MPI_##non_blocking, non_blocking##_label, (LIST parameters, handle *request), (LIST arguments, request), describe, \
+               follow(&call, *request, false)) \
+    PERSISTENT(MPI_##name##_init, non_blocking, parameters, arguments, describe) \
+    PERSISTENT(MPIX_##name##_init, non_blocking, parameters, arguments, describe)
 
 #define REDUCTION(name, non_blocking) \
     COLLECTIVE(name, non_blocking, (void *send, void *recv, count_t count, handle type, handle op, handle comm), \

@@ -123,7 +123,7 @@ static unsigned kind_of(const char *name, int64_t size) {
 
 /* Only the built-in types are remembered, as they are never freed. */
 struct datatype describe_datatype(handle type) {
-    PER_THREAD struct {
+    static PER_THREAD struct {
         handle type;
         struct datatype value;
     } cache[CACHED];

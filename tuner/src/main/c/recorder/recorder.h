@@ -4,10 +4,6 @@
 
 #include "../library.h"
 
-#include <stdatomic.h>
-
-#define PER_THREAD static __thread __attribute__((tls_model("initial-exec")))
-
 /* RankFile.java reads these bits. */
 enum trait {
     IN_PLACE = 1 << 0,
@@ -51,10 +47,17 @@ struct call {
     uint64_t counts;  /* a hash of the counts and element sizes */
     unsigned traits;
     int64_t begin, end;
+    int64_t nanoseconds; /* that the rank spent in MPI for it. A non-blocking call lasts longer */
 };
 
 /* start.c */
 extern atomic_bool recording;
+/* Whether this thread is in one of our functions, so that MPI_X calling PMPI_X counts once. */
+extern PER_THREAD bool inside;
+
+/* requests.c */
+void start_requests(void);
+void follow(const struct call *call, handle request, bool persistent);
 
 /* handles.c */
 bool start_handles(struct communicator *world);

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 atomic_bool recording;
+PER_THREAD bool inside;
 
 /* Early in MPI_Finalize, before the ranks wait for each other: after that, one's exit may end the others. */
 static int finish(handle self, int key, void *value, void *state) {
@@ -18,6 +19,7 @@ static int started(int code) {
     int error = errno;
     if (code == 0 && !recording && start_handles(&world) && call_in_finalize(finish)) {
         start_table(world);
+        start_requests();
         recording = true;
     }
     errno = error;

@@ -6,8 +6,6 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <sched.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,12 +42,6 @@ static uint16_t slots[SLOTS]; /* a row's number plus 1 */
 static atomic_flag busy = ATOMIC_FLAG_INIT;
 static pid_t process;
 static char path[PATH_MAX];
-
-static void lock(void) {
-    while (atomic_flag_test_and_set_explicit(&busy, memory_order_acquire)) sched_yield();
-}
-
-static void unlock(void) { atomic_flag_clear_explicit(&busy, memory_order_release); }
 
 void start_table(struct communicator world) {
     const char *job = getenv("PMIX_NAMESPACE");
@@ -114,21 +106,21 @@ static void sample(struct row *row, const struct call *call) {
 }
 
 void add_call(const struct call *call) {
-    lock();
+    lock(&busy);
     struct row *row = row_of(call);
     if (row) {
         sample(row, call);
         row->count++;
-        row->nanoseconds += call->end - call->begin;
+        row->nanoseconds += call->nanoseconds;
         row->bytes += call->bytes;
         if (call->bytes < row->least_bytes) row->least_bytes = call->bytes;
         if (call->bytes > row->most_bytes) row->most_bytes = call->bytes;
         row->counts = (uint64_t)row->counts + call->counts;
         row->traits |= call->traits;
     } else {
-        header.missed_nanoseconds += call->end - call->begin;
+        header.missed_nanoseconds += call->nanoseconds;
     }
-    unlock();
+    unlock(&busy);
 }
 
 /* A failure stays silent, as the output is the program's. The command says which ranks left no whole file. */
@@ -136,11 +128,11 @@ void write_table(void) {
     if (getpid() != process) return;
     int file = open(path, O_WRONLY | O_CLOEXEC);
     if (file < 0) return;
-    lock();
+    lock(&busy);
     header.wall_clock_offset = nanoseconds(CLOCK_REALTIME) - nanoseconds(CLOCK_MONOTONIC);
     struct iovec parts[] = {{&header, sizeof header}, {rows, header.rows * sizeof *rows}};
     /* The reader knows a file that is cut off by its length. */
     ssize_t written __attribute__((unused)) = writev(file, parts, 2);
-    unlock();
+    unlock(&busy);
     close(file);
 }

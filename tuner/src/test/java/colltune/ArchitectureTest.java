@@ -140,7 +140,7 @@ class ArchitectureTest {
 
     @Test
     void decisionsAndReportsNameNoCollective() {
-        for (Collective collective : Collective.values()) {
+        for (Collective collective : Collective.BLOCKING) {
             noClasses()
                     .that()
                     .resideInAnyPackage("colltune.decide", "colltune.report")

@@ -5,13 +5,17 @@ import java.util.Optional;
 
 /**
  * What Open MPI picks when no rule or variable decides. That is the fixed decision of coll/tuned, except for scan and
- * exscan: tuned leaves those to coll/basic, which runs the same code as tuned's linear.
+ * exscan: tuned leaves those to coll/basic, which runs the same code as tuned's linear. libnbc's choice also depends on
+ * whether a call is in place, so here it is just "the default"; {@link LibnbcChoice} has the details.
  */
 public final class BuiltInTable {
     private BuiltInTable() {}
 
     /** The choices over one rank's block size, for calls like this one. */
     public static Optional<Steps<Choice>> bySize(Call call) {
+        if (!call.collective().isBlocking()) {
+            return Optional.of(Steps.of(Choice.DEFAULT));
+        }
         return Optional.of(call.version().atLeast(4, 1) ? FixedDecision.bySize(call) : FixedDecision40.bySize(call));
     }
 

@@ -40,6 +40,11 @@ public record Call(
         return new Call(version, collective, ranks, bytes, type, commutative, other);
     }
 
+    /** The call that stands for all those which share its block of rules. libnbc's variable is one block for all rank counts. */
+    public Call block() {
+        return withBytes(0).withRanks(collective.isBlocking() ? ranks : 2);
+    }
+
     /** The same call as tuned looks it up. han gets only communicators that span hosts. */
     public Call inTuned() {
         return owner == Owner.HAN ? in(Owner.tuned(version, 2)) : this;

@@ -14,7 +14,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Every algorithm of coll/tuned from Open MPI 4.0 to 6, under the names of its MCA variables. */
+/** Every algorithm of coll/tuned and coll/libnbc from Open MPI 4.0 to 6, under the names of its MCA variables. */
 public final class Catalog {
     /** The bytes that a rank may gather for allgather_reduce. */
     public static final long MOST_GATHERED = 2 << 20;
@@ -109,6 +109,16 @@ public final class Catalog {
                         safe(4, "butterfly"));
             case SCATTER ->
                 List.of(safe(1, "basic_linear"), safe(2, "binomial"), of(3, "linear_nb", 41, SAFE, SEND_INTERVAL));
+            case IALLGATHER, IEXSCAN, ISCAN -> List.of(safe(1, "linear"), safe(2, "recursive_doubling"));
+            // Where rabenseifner cannot run, ring does.
+            case IALLREDUCE ->
+                List.of(
+                        of(1, "ring", 40, BREAKS_ORDER),
+                        safe(2, "binomial"),
+                        of(3, "rabenseifner", 40, BREAKS_ORDER),
+                        safe(4, "recursive_doubling"));
+            case IBCAST -> List.of(safe(1, "linear"), safe(2, "binomial"), safe(3, "chain"), safe(4, "knomial"));
+            case IREDUCE -> List.of(safe(1, "chain"), safe(2, "binomial"), safe(3, "rabenseifner"));
         };
     }
 

@@ -11,9 +11,15 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** The collectives that coll/tuned implements. A size is always one rank's block, in bytes. */
+/**
+ * The collectives for which Open MPI has a choice of algorithms. coll/tuned runs the blocking ones. coll/libnbc runs the non-blocking
+ * ones and their persistent forms, and has no rules: one variable names the algorithm for all sizes and rank counts. A size is always
+ * one rank's block, in bytes.
+ */
 public enum Collective {
     ALLGATHER(0, Lookup.ALL_BLOCKS, RECEIVES_ALL, LOOKUP_MAY_DIFFER, LOOKS_UP_IGNORED_TYPE, HAN),
     ALLGATHERV(1, Lookup.BLOCK, RECEIVES_ALL, LOOKUP_MAY_DIFFER, LOOKS_UP_IGNORED_TYPE),
@@ -28,7 +34,21 @@ public enum Collective {
     REDUCE_SCATTER(12, Lookup.ALL_BLOCKS, REDUCES, SENDS_ALL),
     REDUCE_SCATTER_BLOCK(13, Lookup.ALL_BLOCKS, REDUCES, SENDS_ALL),
     SCAN(14, Lookup.ELEMENTS, REDUCES, OVERLAPS),
-    SCATTER(15, Lookup.ALL_BLOCKS, SENDS_ALL, OVERLAPS, LOOKUP_MAY_DIFFER, LOOKS_UP_IGNORED_TYPE, HAN);
+    SCATTER(15, Lookup.ALL_BLOCKS, SENDS_ALL, OVERLAPS, LOOKUP_MAY_DIFFER, LOOKS_UP_IGNORED_TYPE, HAN),
+    IALLGATHER(ALLGATHER),
+    IALLREDUCE(ALLREDUCE),
+    IBCAST(BCAST),
+    IEXSCAN(EXSCAN),
+    IREDUCE(REDUCE),
+    ISCAN(SCAN);
+
+    /** Those of coll/tuned. */
+    public static final List<Collective> BLOCKING =
+            Stream.of(values()).filter(Collective::isBlocking).toList();
+
+    /** MPI's other collectives. Each has one algorithm in Open MPI's usual components. */
+    private static final Pattern WITHOUT_CHOICE = Pattern.compile(
+            "i?(gatherv|scatterv|alltoallw|neighbor_\\w+)|i(allgatherv|alltoallv?|barrier|gather|scatter|reduce_scatter(_block)?)");
 
     /** IDs below this are valid in a rules file, although tuned implements only some. */
     public static final int ID_LIMIT = 22;
@@ -61,6 +81,15 @@ public enum Collective {
     private final int id;
     private final Lookup lookup;
     private final int traits;
+    private final @Nullable Collective twin;
+
+    /** The non-blocking twin of a collective. */
+    Collective(Collective twin) {
+        this.id = -1;
+        this.lookup = Lookup.ZERO;
+        this.traits = twin.traits & ~(bit(HAN) | bit(LOOKUP_MAY_DIFFER) | bit(LOOKS_UP_IGNORED_TYPE));
+        this.twin = twin;
+    }
 
     Collective(int id, Lookup lookup, Trait... traits) {
         this.id = id;
@@ -70,6 +99,7 @@ public enum Collective {
             bits |= bit(trait);
         }
         this.traits = bits;
+        this.twin = null;
     }
 
     @SuppressWarnings("EnumOrdinal")
@@ -79,6 +109,25 @@ public enum Collective {
 
     public int id() {
         return id;
+    }
+
+    public boolean isBlocking() {
+        return twin == null;
+    }
+
+    /** The blocking collective that has the same arguments and result. */
+    public Collective blocking() {
+        return twin == null ? this : twin;
+    }
+
+    /** The non-blocking twin, if libnbc has a choice for it. */
+    public Optional<Collective> nonBlocking() {
+        return Stream.of(values()).filter(each -> each.twin == this).findFirst();
+    }
+
+    /** Its function in C, such as MPI_Iallreduce. */
+    public String function() {
+        return "MPI_" + name().charAt(0) + toString().substring(1);
     }
 
     public boolean has(Trait trait) {
@@ -132,7 +181,7 @@ public enum Collective {
         };
     }
 
-    /** The collectives that any of its algorithms can lead to. han's steps are among them, or are the collective itself. */
+    /** The collectives that any of its algorithms can lead to. han's steps are among them, or are the collective itself. Among its leaders, han also calls libnbc. */
     public Set<Collective> inner(Version version) {
         Set<Collective> inner = EnumSet.noneOf(Collective.class);
         for (Algorithm algorithm : Catalog.in(version, this)) {
@@ -140,6 +189,9 @@ public enum Collective {
                 inner.add(called);
                 inner.addAll(called.inner(version));
             }
+        }
+        if (version.atLeast(5, 0) && (this == BCAST || this == REDUCE)) {
+            inner.add(this == BCAST ? IBCAST : IREDUCE);
         }
         return inner;
     }
@@ -183,21 +235,38 @@ public enum Collective {
     }
 
     public static Optional<Collective> withId(long id) {
-        return Arrays.stream(values()).filter(collective -> collective.id == id).findFirst();
+        return BLOCKING.stream().filter(collective -> collective.id == id).findFirst();
     }
 
+    /** A blocking collective. */
     public static Optional<Collective> named(String text) {
-        String name = text.strip().toUpperCase(Locale.ROOT).replace('-', '_').replaceFirst("^MPI_", "");
-        String known = name.equals("BROADCAST") ? "BCAST" : name;
+        return anyNamed(text).filter(Collective::isBlocking);
+    }
+
+    public static Optional<Collective> anyNamed(String text) {
+        String name = plain(text);
+        String known = name.equals("broadcast") ? "bcast" : name;
         return Arrays.stream(values())
-                .filter(collective -> collective.name().equals(known))
+                .filter(collective -> collective.toString().equals(known))
                 .findFirst();
     }
 
+    private static String plain(String text) {
+        return text.strip().toLowerCase(Locale.ROOT).replace('-', '_').replaceFirst("^mpi_", "");
+    }
+
+    /** Says so in a sentence, if a text names a collective of MPI that cannot be tuned. */
+    public static Optional<String> lacksChoice(String text) {
+        return Optional.of(plain(text))
+                .filter(WITHOUT_CHOICE.asMatchPredicate())
+                .map(name -> "Open MPI offers no choice of algorithm for " + name);
+    }
+
     public static Collective parse(String text) {
-        return named(text)
+        return anyNamed(text)
                 .orElseThrow(() -> new IllegalArgumentException(
-                        "coll/tuned has no collective '" + text + "': use one of " + Arrays.toString(values())));
+                        lacksChoice(text).orElse("coll/tuned has no collective '" + text + "'") + ": use one of "
+                                + Arrays.toString(values())));
     }
 
     /** Open MPI's spelling. */

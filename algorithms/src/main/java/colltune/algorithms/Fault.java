@@ -23,6 +23,8 @@ public record Fault(
     private static final String SM = "with coll/sm within a host crashes or hangs on an empty datatype";
     private static final String XHC =
             "with coll/xhc within a host crashes above 4 KiB in a job that has CMA and no XPMEM";
+    private static final String LIBNBC_REDUCE =
+            "silently corrupts non-commutative reductions, and crashes when a datatype's lower bound is not 0";
     private static final String INTERLEAVED =
             "silently gives wrong data when the elements of the send type interleave, as a matrix's columns do";
 
@@ -69,6 +71,14 @@ public record Fault(
                     version -> version.atLeast(6, 0),
                     "fails in place, where it sends with the count and type that MPI ignores",
                     true),
+            // han's pipeline calls these two, unseen by the guard.
+            new Fault(
+                    Collective.IBCAST,
+                    algorithm(3),
+                    _ -> true,
+                    "fails when ranks describe the same data with different datatypes"),
+            new Fault(Collective.IREDUCE, algorithm(1), _ -> true, LIBNBC_REDUCE),
+            new Fault(Collective.IREDUCE, algorithm(3), _ -> true, LIBNBC_REDUCE),
             new Fault(ALLGATHERV, algorithm(6), version -> version.atLeast(5, 0), SPARBIT),
             new Fault(
                     GATHER,

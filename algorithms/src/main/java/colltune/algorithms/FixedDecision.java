@@ -180,6 +180,7 @@ final class FixedDecision {
             case REDUCE_SCATTER -> commutative ? REDUCE_SCATTER : ALWAYS_FIRST;
             case REDUCE_SCATTER_BLOCK -> commutative ? REDUCE_SCATTER_BLOCK : ALWAYS_FIRST;
             case SCATTER -> SCATTER;
+            default -> throw new IllegalArgumentException("coll/tuned has no " + collective);
             case EXSCAN, SCAN -> ALWAYS_FIRST;
         };
     }

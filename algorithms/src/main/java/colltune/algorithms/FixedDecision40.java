@@ -71,6 +71,7 @@ final class FixedDecision40 {
                         : new Ladder().below(ranks < 12 ? 2048 : 0, 1).otherwise(6);
             case REDUCE_SCATTER -> call.commutative() ? reduceScatter(ranks, powerOfTwo) : always(1);
             case SCATTER -> new Ladder().below(ranks > 10 ? 300 : 0, 2).otherwise(1);
+            default -> throw new IllegalArgumentException("coll/tuned has no " + call.collective());
             case EXSCAN, REDUCE_SCATTER_BLOCK, SCAN -> always(1);
         };
     }

@@ -30,7 +30,7 @@ public final class Mca {
     private Mca() {}
 
     public static String forcedAlgorithm(Collective collective) {
-        return "coll_tuned_" + collective + "_algorithm";
+        return (collective.isBlocking() ? "coll_tuned_" : "coll_libnbc_") + collective + "_algorithm";
     }
 
     /** Names the component to which han passes this collective, at every size. */

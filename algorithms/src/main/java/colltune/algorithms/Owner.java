@@ -8,11 +8,16 @@ import java.util.Optional;
  * within one host another list than those that span hosts.
  */
 public enum Owner {
-    /** All of tuned's communicators. Under Open MPI 6 this stands for both lists, where the layout is not known or does not matter. */
+    /** All of tuned's communicators. Under Open MPI 6 this stands for both lists, where the layout is not known or does not matter. A table keeps libnbc's variables here too. */
     TUNED,
     TUNED_ON_ONE_HOST,
     TUNED_ACROSS_HOSTS,
     HAN;
+
+    /** The list for a call that han does not get. */
+    public static Owner of(Version version, Collective collective, int hosts) {
+        return collective.isBlocking() ? tuned(version, hosts) : TUNED;
+    }
 
     /** tuned's list for a communicator on so many hosts. */
     public static Owner tuned(Version version, int hosts) {

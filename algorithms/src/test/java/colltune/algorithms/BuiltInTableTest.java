@@ -6,7 +6,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.FieldSource;
 
 class BuiltInTableTest {
     private static Call call(String version, Collective collective, int ranks, long bytes, boolean commutative) {
@@ -58,7 +58,7 @@ class BuiltInTableTest {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @FieldSource("colltune.algorithms.Collective#BLOCKING")
     void theDefaultIsWhatForcingItsAlgorithmGives(Collective collective) {
         for (int ranks : List.of(2, 3, 4, 7, 8, 16, 100, 256, 5000)) {
             for (long bytes = 4; bytes < 1 << 24; bytes *= 2) {

@@ -64,7 +64,7 @@ final class AllCollectives implements Callable<Integer> {
         RuleTable table = rig.table(folder.resolve(Deployment.RULES));
         List<Long> sizes = Rig.freshSizes(LARGEST, new Random());
         Map<Point, Set<Choice>> wanted = new LinkedHashMap<>();
-        for (Collective collective : Collective.values()) {
+        for (Collective collective : Collective.BLOCKING) {
             for (int ranks : RANKS) {
                 // Where no rule reaches a collective, both communicators run the same code.
                 boolean reached = Stream.concat(
@@ -81,7 +81,7 @@ final class AllCollectives implements Callable<Integer> {
         rig.time(wanted, McaFile.read(folder.resolve(Deployment.PARAMETERS)), JUDGING_LAUNCHES)
                 .forEach((point, cell) -> ratios.put(point, Rig.ratio(cell, Choice.DEFAULT, Rig.STOCK, _ -> true)));
         Table out = new Table().add("collective", "rules", "speed-up", "worst over default");
-        for (Collective collective : Collective.values()) {
+        for (Collective collective : Collective.BLOCKING) {
             double[] own = ratios.entrySet().stream()
                     .filter(entry -> entry.getKey().collective() == collective)
                     .mapToDouble(Map.Entry::getValue)

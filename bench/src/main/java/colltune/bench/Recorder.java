@@ -26,6 +26,15 @@ final class Recorder implements Callable<Integer> {
     private static final double MOST_NANOSECONDS = 100;
     private static final double MOST_SLOWDOWN = 1.02;
 
+    /** A call that recorded.c can time. */
+    private record Probe(String name, int ranks, List<String> arguments) {}
+
+    private static final List<Probe> PROBES = List.of(
+            new Probe("Allreduce of 8 B", 1, List.of()),
+            new Probe("Allreduce of 8 B", 2, List.of()),
+            new Probe("MPI_Test of a receive", 2, List.of("receive")),
+            new Probe("MPI_Test of a collective", 2, List.of("collective")));
+
     @Option(names = "--pairs", description = "Of runs with and without it. Default: 10.")
     int pairs = 10;
 
@@ -44,9 +53,10 @@ final class Recorder implements Callable<Integer> {
         boolean within = true;
         try (Rig rig = new Rig(new Rig.Options())) {
             Path program = rig.compile("recorded");
-            for (int ranks : List.of(1, 2)) {
-                List<String> command = rig.mpirun(ranks);
+            for (Probe probe : PROBES) {
+                List<String> command = rig.mpirun(probe.ranks());
                 command.add(program.toString());
+                command.addAll(probe.arguments());
                 WallTimes times = measure(
                         rig,
                         command,
@@ -54,9 +64,9 @@ final class Recorder implements Callable<Integer> {
                 double added = Sample.median(IntStream.range(0, pairs)
                         .mapToDouble(i -> times.b().get(i) - times.a().get(i))
                         .toArray());
-                System.out.println(
-                        "Allreduce of 8 B on " + Texts.count(ranks, "rank") + ": " + Texts.decimal(median(times.a()), 0)
-                                + " ns, and " + Texts.decimal(added, 0) + " ns more when recorded");
+                System.out.println(probe.name() + " on " + Texts.count(probe.ranks(), "rank") + ": "
+                        + Texts.decimal(median(times.a()), 0) + " ns, and " + Texts.decimal(added, 0)
+                        + " ns more when recorded");
                 within &= added <= MOST_NANOSECONDS;
             }
             if (!job.isEmpty()) {

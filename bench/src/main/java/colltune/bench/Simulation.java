@@ -50,7 +50,7 @@ final class Simulation implements Callable<Integer> {
     @Override
     public Integer call() {
         largeCluster("Allreduce up to 16 MiB (target: 10 minutes)", List.of(Collective.ALLREDUCE), 0.1);
-        largeCluster("all 14 collectives (target: 60 minutes)", List.of(Collective.values()), 0.2);
+        largeCluster("all 14 collectives (target: 60 minutes)", Collective.BLOCKING, 0.2);
         List<Boolean> inventedInFew = runs(
                 "equal algorithms on few rank counts",
                 seeds,

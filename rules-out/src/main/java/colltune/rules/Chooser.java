@@ -7,7 +7,6 @@ import colltune.algorithms.Mca;
 import colltune.algorithms.Version;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -41,7 +40,7 @@ public record Chooser(
     String program() {
         String steering = Stream.concat(
                         Stream.of(Mca.RULES_FILE, Mca.HAN_RULES_FILE),
-                        Arrays.stream(Collective.values()).map(Mca::forcedAlgorithm))
+                        Collective.BLOCKING.stream().map(Mca::forcedAlgorithm))
                 .collect(joining(" "));
         return HEADING + "\n"
                 + variable("folder", folder.toString())

@@ -16,6 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.ToIntBiFunction;
+import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
 
 /**
@@ -125,14 +126,17 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
 
     /** The process-wide parameters that the rules depend on. */
     public McaSet variables() {
-        return variables(Parameter::of);
+        return variables(Parameter::of, Choice::algorithm);
     }
 
     /** The same parameters with other values. */
-    McaSet variables(ToIntBiFunction<Parameter, Choice> value) {
+    McaSet variables(ToIntBiFunction<Parameter, Choice> value, ToIntFunction<Choice> algorithm) {
         McaSet set = McaSet.EMPTY;
         for (Collective collective : table.steered()) {
             for (Choice choice : table.choices(collective).toList()) {
+                if (!collective.isBlocking()) {
+                    set = set.with(Mca.forcedAlgorithm(collective), Integer.toString(algorithm.applyAsInt(choice)));
+                }
                 for (Parameter parameter : Catalog.parameters(collective, choice)) {
                     if (parameter.processWide()) {
                         set = set.with(

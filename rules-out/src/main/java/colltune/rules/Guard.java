@@ -82,7 +82,7 @@ public record Guard(
             Optional<Mapping> mapping) {
         McaSet before = safe.parameters(fallback);
         boolean hanRules = !before.get(Mca.HAN_RULES_FILE).isEmpty();
-        McaSet after = safe.variables((parameter, _) -> parameter.builtIn())
+        McaSet after = safe.variables((parameter, _) -> parameter.builtIn(), _ -> 0)
                 .with(hanRules ? McaSet.EMPTY.with(Mca.USE_HAN_RULES, "0") : McaSet.EMPTY)
                 .with(wide.parameters(folder));
         return new Guard(

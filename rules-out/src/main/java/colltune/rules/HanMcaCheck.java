@@ -39,7 +39,7 @@ final class HanMcaCheck {
     static List<Finding> check(McaSettings settings, Version target) {
         HanMcaCheck check = new HanMcaCheck(settings, target);
         check.switches();
-        for (Collective collective : Collective.values()) {
+        for (Collective collective : Collective.BLOCKING) {
             if (!HanNames.algorithms(target, collective).isEmpty()) {
                 check.algorithm(collective);
                 check.deprecated(collective);
@@ -62,7 +62,7 @@ final class HanMcaCheck {
         if (path.isPresent()) {
             HanFile read = HanFile.read(path.get(), target);
             check.findings.addAll(NamedFile.quote(named.orElseThrow(), read.findings()));
-            for (Collective collective : Collective.values()) {
+            for (Collective collective : Collective.BLOCKING) {
                 check.beaten(collective, read.rules());
             }
         }

@@ -19,7 +19,6 @@ import com.fasterxml.jackson.core.json.JsonReadFeature;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -113,9 +112,7 @@ final class JsonRulesParser {
             Optional<Collective> collective =
                     Collective.named(name).filter(known -> known.toString().equals(name));
             if (collective.isEmpty() && !NOT_IN_TUNED.matcher(name).matches()) {
-                throw drop(
-                        blocks.line(),
-                        "\"" + name + "\" is no collective; the names are " + Arrays.toString(Collective.values()));
+                throw drop(blocks.line(), "\"" + name + "\" is no collective; the names are " + Collective.BLOCKING);
             }
             if (blocks.kind() != JsonToken.START_ARRAY) {
                 throw drop(blocks.line(), "\"" + name + "\" must be an array of blocks");

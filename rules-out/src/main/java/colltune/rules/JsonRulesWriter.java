@@ -49,7 +49,7 @@ public final class JsonRulesWriter {
             Map<Distribution, RuleTable> all = new EnumMap<>(Distribution.class);
             Arrays.stream(Distribution.values())
                     .forEach(each -> all.put(each, tables.apply(each).inFile()));
-            for (Collective collective : Collective.values()) {
+            for (Collective collective : Collective.BLOCKING) {
                 if (all.values().stream().anyMatch(table -> table.collectives().containsKey(collective))) {
                     collective(json, collective, all);
                 }

@@ -55,6 +55,15 @@ public final class McaCheck {
         Set<Collective> steered = McaEffect.forcedCollectives(settings, target);
         steered.forEach(collective -> check.forced(collective, ruled.contains(collective)));
         steered.addAll(ruled);
+        Stream.of(Collective.values())
+                .filter(each -> !each.isBlocking()
+                        && McaEffect.named(
+                                        settings.value(Mca.forcedAlgorithm(each))
+                                                .strip(),
+                                        target,
+                                        each)
+                                .isPresent())
+                .forEach(collective -> check.forced(collective, false));
         check.findings.addAll(Components.outranking(settings, target, steered));
         check.findings.addAll(HanMcaCheck.rulesFile(settings, target));
         return byLine(McaEffect.check(settings, target), check.findings);

@@ -61,7 +61,7 @@ public final class McaEffect {
     }
 
     static Set<Collective> forcedCollectives(McaSettings settings, Version target) {
-        Set<Collective> forced = EnumSet.allOf(Collective.class);
+        Set<Collective> forced = EnumSet.copyOf(Collective.BLOCKING);
         forced.removeIf(collective -> named(settings.value(Mca.forcedAlgorithm(collective)), target, collective)
                 .isEmpty());
         return forced;
@@ -78,7 +78,9 @@ public final class McaEffect {
         settings.get(Mca.forcedAlgorithm(collective)).ifPresent(setting -> {
             String value = setting.value().strip();
             if (setting.isUnexpanded() || named(value, target, collective).isPresent()) {
-                needsDynamicRules(setting);
+                if (collective.isBlocking()) {
+                    needsDynamicRules(setting);
+                }
             } else if (!value.equals("0") && !value.equalsIgnoreCase("ignore")) {
                 findings.add(Finding.error(
                         setting.line(),

@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 /**
  * What a set of rules means: for each collective, over rank counts, over lookup sizes, a choice.
  *
- * @param collectives for the calls that tuned gets
+ * @param collectives for the calls that tuned gets. A non-blocking collective has one choice for all sizes and rank counts
  * @param onOneHost the blocks that communicators within one host get instead, for the collectives where those differ. Only the
  *     JSON file of Open MPI 6 can hold them
  * @param ofHan for those that han gets. Where one names an algorithm of tuned, han passes the call on, and the rule
@@ -142,6 +142,9 @@ public record RuleTable(
     }
 
     private RuleTable with(Collective collective, Owner owner, long from, long to, Steps<Choice> block) {
+        if (!collective.isBlocking()) {
+            return with(collective, owner, Steps.of(block));
+        }
         return owner == Owner.TUNED && onOneHost.containsKey(collective)
                 ? with(collective, Owner.TUNED_ON_ONE_HOST, from, to, block)
                         .with(collective, Owner.TUNED_ACROSS_HOSTS, from, to, block)
@@ -235,6 +238,9 @@ public record RuleTable(
     /** The blocks of some collectives at some rank counts alone. It takes no longer for a large table. */
     public RuleTable part(Collection<Collective> kept, Collection<Integer> rankCounts) {
         return EMPTY.withBlocks(kept, this, (collective, owner) -> {
+            if (!collective.isBlocking()) {
+                return blocks(collective, owner);
+            }
             Steps.Builder<Steps<Choice>> own = new Steps.Builder<>(FENCE);
             rankCounts.forEach(ranks ->
                     own.set(ranks, ranks + 1L, blocks(collective, owner).at(ranks)));
@@ -285,12 +291,16 @@ public record RuleTable(
             }
             passed = passed.with(collective, Owner.tuned(version, 2), own.build());
         }
-        return passed.overlay(withoutHan());
+        return passed.overlay(withoutHan().blockingOnly());
+    }
+
+    private RuleTable blockingOnly() {
+        return collectives.keySet().stream().allMatch(Collective::isBlocking) ? this : only(Collective.BLOCKING);
     }
 
     /** tuned's rules as its file holds them: without the parameters that only an MCA variable can set. */
     public RuleTable inFile() {
-        return withoutHan().map((collective, choice) -> {
+        return withoutHan().blockingOnly().map((collective, choice) -> {
             Choice written = choice;
             for (Parameter parameter : Catalog.parameters(collective, choice)) {
                 written = parameter.processWide() ? written.with(parameter, 0) : written;

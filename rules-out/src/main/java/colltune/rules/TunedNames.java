@@ -9,12 +9,15 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** The names of coll/tuned's variables, and which of them a misspelt one stands for. */
 final class TunedNames {
     private static final int LONGEST = 80;
+    private static final Pattern FORCING = Pattern.compile("coll_(?:tuned|libnbc)_([a-z_]+)_algorithm");
     private static final List<String> ALL = names();
     /** Two names are a slip apart if they are equal once each has lost a letter at most. */
     private static final Map<String, String> SLIPS = new HashMap<>();
@@ -34,7 +37,7 @@ final class TunedNames {
             Stream.of("_intermediate_msg", "_large_msg", "_min_procs")
                     .forEach(name -> names.add("coll_tuned_" + collective + name));
         }
-        for (Collective collective : Collective.values()) {
+        for (Collective collective : Collective.BLOCKING) {
             Stream.of("", "_count", "_segmentsize", "_tree_fanout", "_chain_fanout", "_max_requests", "_knomial_radix")
                     .forEach(suffix -> names.add(Mca.forcedAlgorithm(collective) + suffix));
         }
@@ -51,6 +54,16 @@ final class TunedNames {
     static Optional<String> objection(String name) {
         if (name.equals(SLIPS.get(name))) {
             return Optional.empty();
+        }
+        Matcher forcing = FORCING.matcher(name);
+        if (forcing.matches()) {
+            Optional<String> own = Collective.anyNamed(forcing.group(1)).map(Mca::forcedAlgorithm);
+            Optional<String> cause = Collective.lacksChoice(forcing.group(1))
+                    .or(() -> own.filter(known -> !known.equalsIgnoreCase(name))
+                            .map(known -> "the variable for " + forcing.group(1) + " is " + known));
+            if (cause.isPresent()) {
+                return Optional.of(name + " has no effect: " + cause.get());
+            }
         }
         String plain = name.toLowerCase(Locale.ROOT).replace('-', '_');
         Optional<String> meant = name.length() > LONGEST

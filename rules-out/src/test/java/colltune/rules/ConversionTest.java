@@ -26,7 +26,7 @@ class ConversionTest {
     static RuleTable randomTable(Random random) {
         RuleTable table = RuleTable.EMPTY;
         for (int i = random.nextInt(1, 6); i > 0; i--) {
-            Collective collective = List.of(Collective.values()).get(random.nextInt(Collective.values().length));
+            Collective collective = Collective.BLOCKING.get(random.nextInt(Collective.BLOCKING.size()));
             Steps<Choice> block = RuleTable.FENCE;
             for (int rule = random.nextInt(1, 4); rule > 0; rule--) {
                 Choice choice = Choice.of(

@@ -102,7 +102,7 @@ final class GroupCalls {
     /** Open MPI has other code for a single rank, for a call with nothing to send, and for any all-to-all in place. */
     static boolean canBeTuned(String function, int ranks, long bytes, boolean inPlace) {
         return ranks > 1
-                && Collective.named(function)
+                && Collective.anyNamed(function)
                         .filter(each -> bytes > 0 || each.has(Collective.Trait.NO_DATA))
                         .isPresent()
                 && !(inPlace && isAllToAll(function));

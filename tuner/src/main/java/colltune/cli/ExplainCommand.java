@@ -9,6 +9,7 @@ import colltune.diagnose.AssumedBuild;
 import colltune.diagnose.Explainer;
 import colltune.diagnose.Explanation;
 import colltune.diagnose.JobSettings;
+import colltune.diagnose.LibnbcExplainer;
 import colltune.diagnose.LiveExplanation;
 import colltune.launch.Installation;
 import colltune.launch.LaunchOptions;
@@ -79,6 +80,9 @@ final class ExplainCommand extends Subcommand {
         if (live && options.allSizes()) {
             throw Failure.usage("--live confirms one call, so it needs a --size");
         }
+        if (live && !options.collective().isBlocking()) {
+            throw Failure.usage("--live confirms only blocking collectives");
+        }
         Version version = target.or(mpi.prefix, console);
         List<Finding> findings = new ArrayList<>();
         McaSettings ofLine = new McaSettings(List.of());
@@ -105,13 +109,22 @@ final class ExplainCommand extends Subcommand {
         List<String> notes =
                 new ArrayList<>(findings.stream().map(JobSettings::sentence).toList());
         notes.addAll(JobSettings.notes(installation, given, call, options.ppn, assumed));
-        Explainer explainer = new Explainer(installation, call, options.ppn);
-        Explanation explanation = (machine.isPresent()
-                        ? LiveExplanation.confirm(machine.get(), options.shape(machine.get()), call)
-                        : explainer.explain())
-                .noting(notes);
+        Explanation explanation;
+        List<Explanation.Range> ranges;
+        if (call.collective().isBlocking()) {
+            Explainer explainer = new Explainer(installation, call, options.ppn);
+            explanation = machine.isPresent()
+                    ? LiveExplanation.confirm(machine.get(), options.shape(machine.get()), call)
+                    : explainer.explain();
+            ranges = explainer.ranges();
+        } else {
+            LibnbcExplainer explainer = new LibnbcExplainer(installation, call, options.ppn);
+            explanation = explainer.explain();
+            ranges = explainer.ranges();
+        }
+        explanation = explanation.noting(notes);
         if (options.allSizes()) {
-            WholeTable table = new WholeTable(explanation.openMpi(), explainer.ranges(), explanation.notes());
+            WholeTable table = new WholeTable(explanation.openMpi(), ranges, explanation.notes());
             console.result(json, table, text(call, table));
         } else {
             console.result(json, explanation, text(call, explanation));

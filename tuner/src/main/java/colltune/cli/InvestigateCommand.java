@@ -106,6 +106,10 @@ final class InvestigateCommand extends Subcommand {
                     "--target, --algorithm, --segsize, --pattern and --columns describe files, and none is given."
                             + " A live investigation runs the installed Open MPI");
         }
+        if (!options.collective().isBlocking()) {
+            throw Failure.usage("investigate looks at blocking collectives. 'colltune tune --collectives "
+                    + options.collective() + "' times libnbc's algorithms");
+        }
         if (sizes != null && (options.size != null || !files.isEmpty())) {
             throw Failure.usage("--sizes is the range of a live search, so it takes no --size and no files");
         }

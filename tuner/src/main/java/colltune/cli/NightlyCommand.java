@@ -107,7 +107,7 @@ final class NightlyCommand extends Subcommand {
                     return Machine.open(release.map(launch::without).orElse(launch), console.start());
                 },
                 (machine, nightly) -> {
-                    Settings settings = tune.settings(machine);
+                    Settings settings = tune.forANight(machine);
                     TuneOptions.announce(
                             console,
                             machine,

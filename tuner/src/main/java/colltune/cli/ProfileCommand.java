@@ -64,9 +64,12 @@ final class ProfileCommand extends Subcommand {
         }
         Disk.write(out, Json.pretty(outcome.profile().get()));
         console.err()
-                .println("\n" + ProfileText.of(outcome.profile().get()) + "To tune for it:\n  colltune tune --profile "
-                        + Shell.quote(out.toString()) + "\nFor a page with all calls:\n  colltune report "
-                        + Shell.quote(out.toString()) + " --out profile.html");
+                .println("\n" + ProfileText.of(outcome.profile().get())
+                        + (ProfileText.isWorthTuning(outcome.profile().get())
+                                ? "To tune for it:\n  colltune tune --profile " + Shell.quote(out.toString()) + "\n"
+                                : "")
+                        + "For a page with all calls:\n  colltune report " + Shell.quote(out.toString())
+                        + " --out profile.html");
         return outcome.code();
     }
 

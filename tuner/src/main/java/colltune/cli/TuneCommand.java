@@ -71,8 +71,14 @@ final class TuneCommand extends Subcommand {
             OptionalDouble link = Remembered.link(machine).value();
             Forecast forecast = Forecast.of(
                     settings, machine.installation().platform(), Remembered.transport(machine), link, pace.orElse(1));
-            console.result(json, forecast, describe(forecast) + basis(forecast, link, pace.isPresent())
-                    + (forecast.seconds() >= settings.budget() ? "The budget may be too short for this plan. The run then leaves out what it has no time for.\n" : ""));
+            console.result(
+                    json,
+                    forecast,
+                    describe(forecast)
+                            + basis(forecast, link, pace.isPresent())
+                            + (forecast.seconds() >= settings.budget()
+                                    ? "The budget may be too short for this plan. The run then leaves out what it has no time for.\n"
+                                    : ""));
             return 0;
         }
         Summary summary;
@@ -120,7 +126,8 @@ final class TuneCommand extends Subcommand {
         return (hasPace
                         ? "The time goes by the last whole run on hosts like these.\n"
                         : "No run has finished its whole plan on hosts like these, so the time assumes "
-                                + Texts.decimal(forecast.startSeconds(), 1) + " s for a start, and that jobs on separate hosts do not disturb each other.\n")
+                                + Texts.decimal(forecast.startSeconds(), 1)
+                                + " s for a start, and that jobs on separate hosts do not disturb each other.\n")
                 + links;
     }
 }

@@ -29,6 +29,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -116,6 +117,20 @@ final class TuneOptions {
             description = "Decides the order of timings and the sizes of the verification. Default: random.")
     long seed = new Random().nextInt(1_000_000);
 
+    /** The collectives that are taken from profiles. */
+    private Predicate<Collective> steerable = _ -> true;
+
+    /** A night times only some rank counts, and its release goes to every program. A variable of libnbc needs more than that. */
+    Settings forANight(Machine machine) {
+        steerable = Collective::isBlocking;
+        Settings settings = settings(machine);
+        if (!settings.collectives().stream().allMatch(steerable)) {
+            throw Failure.usage(
+                    "nightly tunes only blocking collectives, since a variable of libnbc would act on all jobs at all sizes. Use tune for the others");
+        }
+        return settings;
+    }
+
     Settings settings(Machine machine) {
         return settings(Layouts.of(machine.allocation(), ppn, machine.options()), seconds(budget, machine));
     }
@@ -137,7 +152,7 @@ final class TuneOptions {
         List<Program> programs = new ArrayList<>();
         try {
             for (Path file : Values.distinct(profiles)) {
-                programs.add(Profiles.read(file));
+                programs.add(Profiles.read(file).only(steerable));
             }
         } catch (IOException e) {
             throw Failure.usage("--profile " + Failure.describe(e));
@@ -188,7 +203,7 @@ final class TuneOptions {
 
     static List<Collective> collectives(List<String> collectives) {
         if (collectives.stream().anyMatch(name -> name.strip().equalsIgnoreCase("all"))) {
-            return List.of(Collective.values());
+            return Collective.BLOCKING;
         }
         try {
             return collectives.isEmpty()

@@ -112,7 +112,9 @@ public final class Fit {
         return List.copyOf(profiles.values().stream()
                 .filter(profile -> plan.uses(profile.series().shape()))
                 .collect(groupingBy(
-                        profile -> profile.call(0).withType(Datatype.INT), LinkedHashMap::new, Collectors.toList()))
+                        profile -> profile.call(0).block().withType(Datatype.INT),
+                        LinkedHashMap::new,
+                        Collectors.toList()))
                 .values());
     }
 

@@ -247,9 +247,10 @@ public final class Proposer {
                 .orElseThrow();
         Map<Steps<Choice>, Steps<Choice>> changed = new HashMap<>();
         for (int ranks : block.counts()) {
+            boolean alone = block.call().collective().isBlocking();
             blocks.set(
-                    ranks,
-                    ranks + 1L,
+                    alone ? ranks : 0,
+                    alone ? ranks + 1L : Steps.END,
                     changed.computeIfAbsent(
                             base.block(block.call().withRanks(ranks)),
                             old -> old.zip(looked, (kept, rule) -> rule.orElse(kept))));

@@ -278,10 +278,12 @@ final class Race {
                         <= Math.max(
                                 Thresholds.SLOW_CALL_USEC,
                                 2 * longest(size, Choice.DEFAULT).orElse(0))
-                // A process-wide parameter acts at every size, so a run for a profile's sizes leaves it alone.
+                // A process-wide parameter acts at every size, so a run for a profile's sizes leaves it alone. libnbc
+                // has no other kind.
                 && (demand.isEven()
                         || (demand.bands(series()).at(size)
-                                && conditions.platform().keepsVariables(collective, choice)));
+                                && (!collective.isBlocking()
+                                        || conditions.platform().keepsVariables(collective, choice))));
     }
 
     /** Asks for a choice beside the default if it lacks launches, and returns whether it does. */

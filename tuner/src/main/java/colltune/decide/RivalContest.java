@@ -11,7 +11,6 @@ import colltune.model.Style;
 import colltune.rules.McaSet;
 import colltune.stats.Verdict;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -33,7 +32,7 @@ public final class RivalContest {
             Conditions conditions, Journal journal, Rivals rivals, McaSet ours, McaSet theirs, String purpose) {
         List<Point> tuned = new ArrayList<>();
         List<Point> guarded = new ArrayList<>();
-        for (Collective collective : Arrays.stream(Collective.values())
+        for (Collective collective : Collective.BLOCKING.stream()
                 .filter(each -> rivals.affect(conditions.platform().version(), each))
                 .toList()) {
             for (Shape shape :

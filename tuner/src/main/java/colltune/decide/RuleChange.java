@@ -15,6 +15,10 @@ import java.util.List;
  */
 public record RuleChange(Call block, Steps.Step<Choice> range, boolean own) {
 
+    public RuleChange {
+        block = block.block();
+    }
+
     /** The changes in a block. {@code base} is the set before its own changes, and {@code today} what its jobs get now. */
     static List<RuleChange> in(Call block, RuleTable ours, RuleTable base, RuleTable today, boolean inheritedToo) {
         record Kind(Choice choice, boolean changed, boolean own) {}

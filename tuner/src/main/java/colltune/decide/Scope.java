@@ -50,7 +50,9 @@ public final class Scope {
         for (Owner owner : predicts && conditions.grid().demand().isEven()
                 ? List.of(Owner.values()).reversed()
                 : List.<Owner>of()) {
-            for (Collective collective : conditions.collectives()) {
+            for (Collective collective : conditions.collectives().stream()
+                    .filter(Collective::isBlocking)
+                    .toList()) {
                 Section section = new Section(collective, owner);
                 Set<Integer> alone = new TreeSet<>(owner.isReachedFromHan() ? leaders : Set.of());
                 earlier.stream()

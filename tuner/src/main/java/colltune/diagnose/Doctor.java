@@ -290,7 +290,7 @@ public final class Doctor {
         if (!forcible) {
             findings.add(Finding.error(0, "forcing an algorithm has no effect: " + Forcing.cause(installation)));
         }
-        findings.addAll(Forcing.inherited(installation, List.of(Collective.values())));
+        findings.addAll(Forcing.inherited(installation, Collective.BLOCKING));
     }
 
     private void rulesFile() throws IOException {

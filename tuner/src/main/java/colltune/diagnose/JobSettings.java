@@ -56,7 +56,10 @@ public final class JobSettings {
             if (!installation.has("coll", rival.name())) {
                 notes.add("This build has no coll/" + rival.name() + ", so "
                         + rival.cause().name() + " does nothing.");
-            } else if (assumed && rival.optional() && Components.serves(rival.name(), call.collective())) {
+            } else if (assumed
+                    && call.collective().isBlocking()
+                    && rival.optional()
+                    && Components.serves(rival.name(), call.collective())) {
                 Explanation without = new Explainer(AssumedBuild.stock(call.version(), all), call, ppn).explain();
                 notes.add("coll/" + rival.name() + " takes the call only if it is built and finds its hardware. Else "
                         + without.component() + " does, with " + without.algorithm() + " at "

@@ -40,7 +40,6 @@ import colltune.store.Staging;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -215,7 +214,7 @@ public final class LiveCheck {
     /** What the parameters tell han: by its file, or else by handing a whole collective to tuned. */
     private static HanRules hanRules(McaSet loading, Version version) throws IOException {
         Map<HanRules.Section, Steps<Steps<HanRules.Entry>>> handed = new HashMap<>();
-        Arrays.stream(Collective.values())
+        Collective.BLOCKING.stream()
                 .filter(each -> loading.get(Mca.hanModule(each)).equals(Integer.toString(Mca.HAN_TO_TUNED)))
                 .forEach(each -> handed.put(
                         new HanRules.Section(each, HanRules.Level.GLOBAL_COMMUNICATOR),

@@ -150,7 +150,7 @@ final class Remedies {
     private boolean hasRules() {
         return Mca.isTrue(machine.installation().value(Mca.USE_RULES))
                 && !(machine.installation().value(Mca.RULES_FILE).isEmpty()
-                        && Forcing.inherited(machine.installation(), List.of(Collective.values()))
+                        && Forcing.inherited(machine.installation(), Collective.BLOCKING)
                                 .isEmpty());
     }
 

@@ -97,6 +97,10 @@ public final class Proof {
         try {
             fitting.stream().findFirst().ifPresent(this::requireLoaded);
             Result first = prove(subjects.getFirst(), Contender.CONFIGURED);
+            fitting.stream()
+                    .findFirst()
+                    .ifPresent(
+                            shape -> requireLibnbcsVariables(subjects.getFirst().set(), shape));
             subjects.stream().skip(1).forEach(other -> prove(other, under(other.set(), Choice.DEFAULT)));
             return first;
         } catch (Failure e) {
@@ -122,6 +126,21 @@ public final class Proof {
         }
     }
 
+    /** libnbc reads no file, so the ranks show the variables that it goes by. */
+    private void requireLibnbcsVariables(Deployment set, Shape shape) {
+        for (Collective collective : set.table().steered()) {
+            if (!collective.isBlocking()) {
+                String name = Mca.forcedAlgorithm(collective);
+                Work value = new Work(shape, new Task.Variable(name), true);
+                ask(Stream.of(value));
+                if (answer(value) != Integer.parseInt(set.variables().get(name))) {
+                    throw Failure.check("the set is not in effect: the ranks do not have its value of " + name
+                            + ". 'colltune doctor' shows where their settings come from");
+                }
+            }
+        }
+    }
+
     /** Whether tuned has read the first set's file in a job of this shape. */
     public boolean isLoaded(Shape shape) {
         Work loaded = new Work(shape, new Task.LoadedFile(), true);
@@ -143,7 +162,7 @@ public final class Proof {
 
     private Result prove(Subject subject, Contender real) {
         Deployment set = subject.set();
-        List<Spot> spots = spots(subject, set.table().steered());
+        List<Spot> spots = spots(subject, set.table().only(Collective.BLOCKING).steered());
         List<Spot> traced = spots.stream()
                 .filter(spot -> spot.call().owner() == Owner.HAN
                         && platform.han().choosable().contains(spot.collective()))
@@ -201,7 +220,8 @@ public final class Proof {
                 shown.add(spot);
             }
         }
-        Set<Collective> unproven = new TreeSet<>(set.table().steered());
+        Set<Collective> unproven =
+                new TreeSet<>(set.table().only(Collective.BLOCKING).steered());
         shown.stream()
                 .filter(spot -> !spot.choice().isDefault())
                 .map(Spot::collective)

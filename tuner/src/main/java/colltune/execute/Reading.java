@@ -83,6 +83,7 @@ public record Reading(Work work, int step, Status status, List<Double> values) {
                         contender(),
                         "ping-pong of ranks " + t.from() + " and " + t.peer());
             case Task.LoadedFile _ -> new Label(Collective.BARRIER, all, 0, contender(), "checksum of the rules file");
+            case Task.Variable t -> new Label(Collective.BARRIER, all, 0, contender(), "value of " + t.name());
             case Task.HostMemory _ -> new Label(Collective.BARRIER, all, 0, contender(), "memory of the host");
         };
     }

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 final class FileNames {
     /** Longer names first, so that reduce_scatter is not taken for two. */
     static final String COLLECTIVES = Stream.concat(
-                    Stream.of(Collective.values()).map(String::valueOf), Stream.of("broadcast"))
+                    Collective.BLOCKING.stream().map(String::valueOf), Stream.of("broadcast"))
             .sorted(Comparator.comparingInt(String::length).reversed())
             .map(name -> name.replace("_", "[_-]"))
             .collect(Collectors.joining("|"));

@@ -15,6 +15,7 @@ import colltune.model.HanSetup;
 import colltune.model.McaValues;
 import colltune.model.Platform;
 import colltune.rules.Guard;
+import colltune.rules.McaEffect;
 import colltune.rules.McaSet;
 import colltune.rules.SiteRules;
 import java.io.IOException;
@@ -244,6 +245,11 @@ public record Installation(
                     .filter(algorithm -> ids.contains(algorithm.id()))
                     .toList();
             algorithms.put(collective, known);
+            if (!collective.isBlocking()) {
+                String variable = Mca.forcedAlgorithm(collective);
+                McaEffect.named(value(variable), version(), collective)
+                        .ifPresent(site -> stock.put(variable, site.id()));
+            }
             known.stream()
                     .flatMap(algorithm -> algorithm.parameters().stream())
                     .filter(Parameter::processWide)

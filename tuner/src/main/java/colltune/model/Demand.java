@@ -77,8 +77,15 @@ public final class Demand {
                         Collectors.toList()))
                 .values();
         // Waiting is only an estimate, so what takes long is measured even if it seems to be all waiting.
-        List<List<Use>> kept = Stream.concat(heaviest(cells, Use::seconds), heaviest(cells, Use::work))
-                .distinct()
+        Set<List<Use>> heavy = Stream.concat(heaviest(cells, Use::seconds), heaviest(cells, Use::work))
+                .collect(Collectors.toSet());
+        // libnbc's variable acts on all calls of its collective, so it is judged on the light ones too.
+        List<List<Use>> kept = cells.stream()
+                .filter(cell -> heavy.contains(cell)
+                        || (!cell.getFirst().collective().isBlocking()
+                                && heavy.stream()
+                                        .anyMatch(other -> other.getFirst().collective()
+                                                == cell.getFirst().collective())))
                 .toList();
         if (kept.isEmpty()) {
             throw Failure.usage("the profiles hold no time in a collective that can be tuned");
@@ -105,7 +112,11 @@ public final class Demand {
                                     anchors,
                                     bands(
                                             key,
-                                            own.stream().flatMap(List::stream).toList(),
+                                            (key.collective().isBlocking() ? own : kept)
+                                                    .stream()
+                                                            .flatMap(List::stream)
+                                                            .filter(use -> use.collective() == key.collective())
+                                                            .toList(),
                                             type)));
                 });
         return new Demand(programs, type, wanted);
@@ -159,11 +170,11 @@ public final class Demand {
             // No choice is timed on a large volume before a smaller one has shown that it will end.
             from = end == 0
                     ? Math.min(from, type.round((double) Thresholds.FIRST_VOLUME / 2 / key.ranks()))
-                    : from <= 2 * end ? Math.min(from, end) : from;
+                    : from <= 2 * end || !key.collective().isBlocking() ? Math.min(from, end) : from;
             end = Math.max(end, type.round(bytes * margin) + 1);
             bands.set(from, end, true);
         }
-        if (!key.collective().looksUpSize(TUNED)) {
+        if (key.collective().isBlocking() && !key.collective().looksUpSize(TUNED)) {
             long any = Math.min(
                     ANY_SIZE, Long.highestOneBit(ANY_BUFFER / key.collective().largestBuffer(key.ranks(), 1)));
             bands.set(type.bytes(), Math.max(end, any + 1), true);

@@ -30,7 +30,9 @@ public record Grid(long min, long max, Datatype type, Demand demand, Map<Collect
     public static Grid usual(Collection<Collective> collectives, int ranks, Datatype type) {
         Map<Collective, Long> limits = new EnumMap<>(Collective.class);
         for (Collective each : collectives) {
-            long blocks = each == Collective.SCAN || each == Collective.EXSCAN ? ranks : each.largestBuffer(ranks, 1);
+            long blocks = each.blocking() == Collective.SCAN || each.blocking() == Collective.EXSCAN
+                    ? ranks
+                    : each.largestBuffer(ranks, 1);
             limits.put(
                     each, Math.min(Thresholds.LARGEST_MESSAGE, Long.highestOneBit(Thresholds.LARGEST_BUFFER / blocks)));
         }

@@ -11,6 +11,7 @@ import colltune.model.HanDecision.Handover;
 import colltune.rules.HanRules.Level;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** The calls that one of han's algorithms makes within the fullest host and among the hosts' leaders. */
 public final class HanSteps {
@@ -18,6 +19,14 @@ public final class HanSteps {
 
     /** A call that han makes {@code times} in a row. */
     public record Step(Call call, Level level, boolean blocking, long times, Handover handover) {
+        /** The non-blocking call that libnbc gets for it, if libnbc runs the step and has a choice. */
+        Optional<Call> inLibnbc() {
+            return call.collective()
+                    .nonBlocking()
+                    .filter(_ -> !blocking && handover.component().equals("libnbc"))
+                    .map(twin -> new Call(call.version(), twin, call.ranks(), call.bytes(), call.type(), true));
+        }
+
         public Layout layout() {
             return Layout.filling(call.ranks(), level == INTRA_NODE ? call.ranks() : 1);
         }

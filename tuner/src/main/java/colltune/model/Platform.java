@@ -163,14 +163,15 @@ public record Platform(
 
     /** Whether a choice leaves every process-wide variable as it is. */
     public boolean keepsVariables(Collective collective, Choice choice) {
-        return withStockParameters(collective, choice).equals(choice);
+        return collective.isBlocking() ? withStockParameters(collective, choice).equals(choice) : choice.isDefault();
     }
 
     /** The variables that a set may change, as they are when none is loaded. */
     public Map<String, Integer> stockVariables() {
         Map<String, Integer> stock = new TreeMap<>();
         for (Collective collective : Collective.values()) {
-            stock.put(Mca.forcedAlgorithm(collective), 0);
+            String forced = Mca.forcedAlgorithm(collective);
+            stock.put(forced, variables.getOrDefault(forced, 0));
             Stream.concat(algorithms(collective).stream(), HanChoices.own(collective).stream())
                     .flatMap(algorithm -> algorithm.parameters().stream())
                     .filter(Parameter::processWide)
@@ -185,7 +186,7 @@ public record Platform(
                 .with(Mca.USE_RULES, "1")
                 .with(Mca.RULES_FILE, "/dev/null")
                 .with(Mca.USE_HAN_RULES, "0");
-        for (Collective collective : Collective.values()) {
+        for (Collective collective : Collective.BLOCKING) {
             set = set.with(Mca.forcedAlgorithm(collective), "0");
         }
         return set;

@@ -5,6 +5,7 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /**
  * A profiled job, as far as tuning needs it.
@@ -15,6 +16,14 @@ import java.util.Set;
  * @param uses its calls that a rule can steer
  */
 public record Program(String name, double seconds, int ppn, Set<Assumption> met, List<Use> uses) {
+    public Program only(Predicate<Collective> kept) {
+        return new Program(
+                name,
+                seconds,
+                ppn,
+                met,
+                uses.stream().filter(use -> kept.test(use.collective())).toList());
+    }
     /**
      * Calls of about one size. The figures are those of one rank.
      *

@@ -57,7 +57,7 @@ public final class Router {
     public static Owner owner(Version version, boolean hanFirst, Collective collective, Layout layout) {
         return hanFirst && layout.suitsHan() && collective.isTakenByHan(version, layout.even())
                 ? Owner.HAN
-                : Owner.tuned(version, layout.hosts());
+                : Owner.of(version, collective, layout.hosts());
     }
 
     public Call call(Collective collective, Layout layout, long bytes, Datatype type) {
@@ -107,6 +107,9 @@ public final class Router {
 
     private Steps<Way> ways(Call like) {
         return ways.computeIfAbsent(like.withBytes(0), call -> {
+            if (!call.collective().isBlocking()) {
+                return Steps.of(new Way("libnbc", forced(call.collective()), ""));
+            }
             Steps<Handover> handovers =
                     call.owner() == Owner.HAN ? han.bySize(call, true) : Steps.of(Handover.to("tuned", ""));
             return handovers.zip(
@@ -158,10 +161,12 @@ public final class Router {
                 way.hanAlgorithm().isEmpty() ? List.<HanSteps.Step>of() : steps(call, layout, way.hanAlgorithm())) {
             // A pipeline's whole pieces stand for its short last one.
             if (further.isEmpty() || !isLastPiece(step, further.getLast())) {
+                Call made = step.inLibnbc().orElse(step.call());
                 Way own = step.handover().component().equals("tuned")
-                        ? ways(step.call()).at(step.call().bytes())
-                        : way(step.call().collective(), step.handover(), Choice.DEFAULT);
-                further.add(route(step.call(), step.layout(), own, step.times()));
+                                || !made.collective().isBlocking()
+                        ? ways(made).at(made.bytes())
+                        : way(made.collective(), step.handover(), Choice.DEFAULT);
+                further.add(route(made, step.layout(), own, step.times()));
             }
         }
         if (HanChoices.isNumbered(way.choice())) {
@@ -174,7 +179,7 @@ public final class Router {
     }
 
     private static boolean isLastPiece(HanSteps.Step step, Route before) {
-        return step.call().collective() == before.call().collective()
+        return step.call().collective() == before.call().collective().blocking()
                 && step.layout().equals(before.layout())
                 && step.call().bytes() < before.call().bytes();
     }

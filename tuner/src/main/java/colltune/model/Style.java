@@ -24,6 +24,8 @@ public enum Style {
     GROUPS,
     /** The same for communicators of one rank a host, in a job that fills the hosts, such as the columns of a grid. */
     COLUMNS,
+    /** Doubles. A non-blocking call is started, and then tested twice between spells of other work, before it is waited for. */
+    OVERLAPPED,
     /** No collective, but a message from rank 0 to rank 1 and back. Only races of transports use it. */
     PING_NEAR,
     /** The same with the last rank. */
@@ -50,6 +52,7 @@ public enum Style {
                     // With its gaps, the buffer must still be within the limit of 2 GiB.
                     case GAPS -> data && buffer < 1L << 30;
                     case LATE, GROUPS, COLUMNS -> true;
+                    case OVERLAPPED -> !collective.isBlocking();
                 })
                 .toList();
     }
@@ -58,7 +61,7 @@ public enum Style {
     public int width(Datatype plain) {
         return switch (this) {
             case PLAIN, USED_HEAP, PING_NEAR, PING_FAR -> plain.bytes();
-            case IN_PLACE, LATE, GROUPS, COLUMNS -> Double.BYTES;
+            case IN_PLACE, LATE, GROUPS, COLUMNS, OVERLAPPED -> Double.BYTES;
             case GAPS -> Double.BYTES + Integer.BYTES;
             case COSTLY -> 2 * Double.BYTES;
         };

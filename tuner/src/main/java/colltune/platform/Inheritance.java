@@ -70,7 +70,7 @@ public record Inheritance(SiteRules rules, List<String> notes) {
             }
         }
         Map<Collective, Choice> forced = new EnumMap<>(Collective.class);
-        for (Collective collective : Collective.values()) {
+        for (Collective collective : Collective.BLOCKING) {
             String name = Mca.forcedAlgorithm(collective);
             variables.add(name);
             forced(installation, collective).ifPresent(choice -> {
@@ -106,7 +106,7 @@ public record Inheritance(SiteRules rules, List<String> notes) {
                 .anyMatch(source ->
                         source.startsWith("environment") || (version.atLeast(5, 0) && source.contains("/.openmpi/")));
         SiteRules rules = new SiteRules(tuned, han, forced, beatsTuneFile);
-        for (Collective collective : Collective.values()) {
+        for (Collective collective : Collective.BLOCKING) {
             if (!rules.simpleSizes(collective).equals(Steps.of(false))) {
                 unsafeAsSimple(version, collective)
                         .forEach(reason -> notes.add("A han rule of the site is unsafe: " + reason + "."));
@@ -164,7 +164,7 @@ public record Inheritance(SiteRules rules, List<String> notes) {
     /** What han's module variables say, as rules for all sizes. */
     private static HanRules modules(Installation installation) {
         Map<HanRules.Section, Steps<Steps<HanRules.Entry>>> sections = new HashMap<>();
-        for (Collective collective : Collective.values()) {
+        for (Collective collective : Collective.BLOCKING) {
             for (HanRules.Level level : HanRules.Level.values()) {
                 String name = "coll_han_" + collective + "_dynamic_" + level + "_module";
                 int number = installation.number(name, -1);

@@ -23,11 +23,11 @@ final class MemoryNeed {
     /** Counts the buffers that the host's ranks allocate together, each as large as the larger one of the call. */
     private static double temporaryBuffers(Version version, Collective collective, int ranks, int perHost) {
         return switch (collective) {
-            case BARRIER, BCAST, ALLGATHERV, ALLTOALLV -> 0;
+            case BARRIER, BCAST, IBCAST, IALLGATHER, ALLGATHERV, ALLTOALLV -> 0;
             // Bruck's rotated copy, or a binomial tree's blocks in transit.
             case ALLGATHER, ALLTOALL, GATHER, SCATTER -> perHost;
             // Recursive doubling keeps a partial result beside what it receives.
-            case SCAN, EXSCAN -> 2.0 * perHost;
+            case SCAN, EXSCAN, ISCAN, IEXSCAN, IALLREDUCE, IREDUCE -> 2.0 * perHost;
             // The others have algorithms that reduce the whole vector, and none that takes more than two buffers a
             // rank.
             case ALLREDUCE, REDUCE, REDUCE_SCATTER, REDUCE_SCATTER_BLOCK -> reduce(version, ranks, perHost);

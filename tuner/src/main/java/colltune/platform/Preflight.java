@@ -73,11 +73,7 @@ public record Preflight(
             List<String> log = executor.survey(
                     shape,
                     probe,
-                    tasks(
-                            platform,
-                            rivals.isPresent() ? List.of(Collective.values()) : collectives,
-                            shape,
-                            executor.type()),
+                    tasks(platform, rivals.isPresent() ? Collective.BLOCKING : collectives, shape, executor.type()),
                     deadline,
                     readings::add);
             Placement placement = executor.placement(shape)
@@ -156,7 +152,9 @@ public record Preflight(
 
     private static List<Task> tasks(Platform platform, List<Collective> collectives, Shape shape, Datatype type) {
         List<Task> tasks = new ArrayList<>();
-        for (Collective collective : collectives) {
+        // libnbc has no canary: it takes an unknown number for one of its algorithms.
+        for (Collective collective :
+                collectives.stream().filter(Collective::isBlocking).toList()) {
             tasks.add(Forcing.canary(collective, shape.ranks(), type));
             if (platform.hanOutranksTuned()
                     && platform.han().choosable().contains(collective)

@@ -57,9 +57,9 @@ public enum CallKind {
                         || collective == Collective.ALLTOALLV
                         || collective == Collective.REDUCE_SCATTER;
             case NON_COMMUTATIVE -> reduces && !restricted;
-            case TYPES_DIFFER, EMPTY_SEND, EMPTY_RECEIVE -> !reduces && collective != Collective.BCAST;
+            case TYPES_DIFFER, EMPTY_SEND, EMPTY_RECEIVE -> !reduces && collective.blocking() != Collective.BCAST;
             case RANKS_DIFFER -> mayDiffer;
-            case NULL_WHERE_IGNORED -> mayDiffer && collective != Collective.BCAST;
+            case NULL_WHERE_IGNORED -> mayDiffer && collective.blocking() != Collective.BCAST;
         };
     }
 

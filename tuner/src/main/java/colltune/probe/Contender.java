@@ -28,7 +28,7 @@ public sealed interface Contender {
         /** The variables that tuned copies when the communicator is made. */
         public Map<String, Integer> atCreation(Collective collective) {
             Map<String, Integer> variables = new TreeMap<>(rules == null ? Map.of() : rules.variables());
-            if (HanChoices.isNumbered(choice)) {
+            if (HanChoices.isNumbered(choice) && collective.isBlocking()) {
                 variables.put(Mca.forcedAlgorithm(collective), choice.algorithm());
             } else if (choice.equals(HanChoices.TABLE)) {
                 variables.put(Mca.USE_RULES, 0);
@@ -42,7 +42,9 @@ public sealed interface Contender {
             if (HanChoices.isOwn(choice)) {
                 variables.put(Mca.hanAlgorithm(collective), HanChoices.number(collective, choice));
             }
-            if (!choice.isDefault()) {
+            if (!choice.isDefault() && !collective.isBlocking()) {
+                variables.put(Mca.forcedAlgorithm(collective), choice.algorithm());
+            } else if (!choice.isDefault()) {
                 variables.put(Mca.hanModule(collective), Mca.HAN_COMPONENTS.indexOf(HanChoices.component(choice)));
             }
             return withParameters(variables, collective, true);

@@ -103,6 +103,7 @@ final class JavaBinding implements Binding {
             case REDUCE_SCATTER_BLOCK -> find(comm, "reduceScatterBlock", send, receive, count, type, sum);
             case SCAN -> find(comm, "scan", send, receive, count, type, sum);
             case SCATTER -> find(comm, "scatter", send, count, type, receive, count, type, 0);
+            default -> throw new IllegalArgumentException(o.collective() + " is timed through the native binding");
         };
     }
 

@@ -48,7 +48,7 @@ final class LegalCall {
             mpi.require("MPI_Barrier", a.communicator().handle());
             return true;
         }
-        if (a.collective() == Collective.BCAST) {
+        if (a.collective().blocking() == Collective.BCAST) {
             broadcast(a);
             return receive.matchesImage();
         }
@@ -70,7 +70,7 @@ final class LegalCall {
             receive.load();
         }
         mpi.require(
-                "MPI_Bcast",
+                a.collective(),
                 receive.address(),
                 receive.count(a.items()),
                 receive.type(),
@@ -172,15 +172,13 @@ final class LegalCall {
                         receiveType,
                         comm);
             case GATHER, SCATTER ->
-                mpi.require(
-                        function(collective), from, sendCount, sendType, to, receiveCount, receiveType, a.root(), comm);
-            default ->
-                mpi.require(function(collective), from, sendCount, sendType, to, receiveCount, receiveType, comm);
+                mpi.require(collective, from, sendCount, sendType, to, receiveCount, receiveType, a.root(), comm);
+            default -> mpi.require(collective, from, sendCount, sendType, to, receiveCount, receiveType, comm);
         }
     }
 
     private void reduction(Arguments a) {
-        Collective collective = a.collective();
+        Collective collective = a.collective().blocking();
         int rank = a.communicator().rank();
         int size = a.communicator().size();
         boolean scatters = collective.has(Collective.Trait.SENDS_ALL);
@@ -209,9 +207,9 @@ final class LegalCall {
         long count = collective == Collective.REDUCE_SCATTER ? arrays.address() : send.count(own);
         long comm = a.communicator().handle();
         if (collective == Collective.REDUCE) {
-            mpi.require("MPI_Reduce", from, receives ? receive.address() : 0, count, send.type(), op, a.root(), comm);
+            mpi.require(a.collective(), from, receives ? receive.address() : 0, count, send.type(), op, a.root(), comm);
         } else {
-            mpi.require(function(collective), from, receive.address(), count, send.type(), op, comm);
+            mpi.require(a.collective(), from, receive.address(), count, send.type(), op, comm);
         }
 
         int contributors =
@@ -223,10 +221,6 @@ final class LegalCall {
         if (receives) {
             receive.acceptFrom(contributors > 0 ? own : 0);
         }
-    }
-
-    private static String function(Collective collective) {
-        return "MPI_" + collective.name().charAt(0) + collective.toString().substring(1);
     }
 
     private int result(int contributors, int index) {

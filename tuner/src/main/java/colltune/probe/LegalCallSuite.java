@@ -65,7 +65,9 @@ final class LegalCallSuite {
         for (List<Packing> packings : packings(kind, communicator.rank())) {
             for (int items : ITEMS) {
                 right &= run(collective, communicator, kind, packings, items, false);
-                if (collective != Collective.BCAST && kind != CallKind.EMPTY_SEND && kind != CallKind.EMPTY_RECEIVE) {
+                if (collective.blocking() != Collective.BCAST
+                        && kind != CallKind.EMPTY_SEND
+                        && kind != CallKind.EMPTY_RECEIVE) {
                     right &= run(collective, communicator, kind, packings, items, true);
                 }
             }

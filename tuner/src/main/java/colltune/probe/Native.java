@@ -1,5 +1,6 @@
 package colltune.probe;
 
+import colltune.algorithms.Collective;
 import colltune.algorithms.Mca;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
@@ -69,12 +70,27 @@ final class Native {
         return new Bound(symbol(function), arguments);
     }
 
+    /** A whole collective. A non-blocking one gets a request as its last argument, and is waited for. */
+    Binding.Operation collective(Collective collective, boolean overlapped, long... arguments) {
+        return collective.isBlocking()
+                ? bind(collective.function(), arguments)
+                : new NonBlockingCall(this, collective, overlapped, arguments);
+    }
+
+    void require(Collective collective, long... arguments) {
+        require(collective.function(), collective(collective, false, arguments));
+    }
+
     int call(String function, long... arguments) {
         return bind(function, arguments).run();
     }
 
     void require(String function, long... arguments) {
-        int code = call(function, arguments);
+        require(function, bind(function, arguments));
+    }
+
+    private static void require(String function, Binding.Operation call) {
+        int code = call.run();
         if (code != 0) {
             throw new IllegalStateException(function + " failed with code " + code);
         }

@@ -21,41 +21,37 @@ final class NativeBinding implements Binding {
     }
 
     Operation prepare(Operands operands, long type, long op) {
+        return mpi.collective(operands.collective(), false, arguments(operands, type, op));
+    }
+
+    /** For a non-blocking collective, between whose start and end the rank does other work. */
+    Operation overlapped(Operands operands, long type, long op) {
+        return mpi.collective(operands.collective(), true, arguments(operands, type, op));
+    }
+
+    private static long[] arguments(Operands operands, long type, long op) {
         long send = operands.sendAddress();
         long receive = operands.receiveAddress();
         long count = operands.count();
         long comm = operands.communicator().handle();
         return switch (operands.collective()) {
-            case ALLGATHER -> mpi.bind("MPI_Allgather", send, count, type, receive, count, type, comm);
+            case ALLGATHER, IALLGATHER, ALLTOALL -> new long[] {send, count, type, receive, count, type, comm};
             case ALLGATHERV ->
-                mpi.bind(
-                        "MPI_Allgatherv",
-                        send,
-                        count,
-                        type,
-                        receive,
-                        array(operands.counts()),
-                        array(operands.displacements()),
-                        type,
-                        comm);
-            case ALLREDUCE -> mpi.bind("MPI_Allreduce", send, receive, count, type, op, comm);
-            case ALLTOALL -> mpi.bind("MPI_Alltoall", send, count, type, receive, count, type, comm);
+                new long[] {
+                    send, count, type, receive, array(operands.counts()), array(operands.displacements()), type, comm
+                };
+            case ALLREDUCE, IALLREDUCE, EXSCAN, IEXSCAN, SCAN, ISCAN, REDUCE_SCATTER_BLOCK ->
+                new long[] {send, receive, count, type, op, comm};
             case ALLTOALLV -> {
                 long counts = array(operands.counts());
                 long displacements = array(operands.displacements());
-                yield mpi.bind(
-                        "MPI_Alltoallv", send, counts, displacements, type, receive, counts, displacements, type, comm);
+                yield new long[] {send, counts, displacements, type, receive, counts, displacements, type, comm};
             }
-            case BARRIER -> mpi.bind("MPI_Barrier", comm);
-            case BCAST -> mpi.bind("MPI_Bcast", operands.broadcast().address(), count, type, operands.root(), comm);
-            case EXSCAN -> mpi.bind("MPI_Exscan", send, receive, count, type, op, comm);
-            case GATHER -> mpi.bind("MPI_Gather", send, count, type, receive, count, type, operands.root(), comm);
-            case REDUCE -> mpi.bind("MPI_Reduce", send, receive, count, type, op, operands.root(), comm);
-            case REDUCE_SCATTER ->
-                mpi.bind("MPI_Reduce_scatter", send, receive, array(operands.counts()), type, op, comm);
-            case REDUCE_SCATTER_BLOCK -> mpi.bind("MPI_Reduce_scatter_block", send, receive, count, type, op, comm);
-            case SCAN -> mpi.bind("MPI_Scan", send, receive, count, type, op, comm);
-            case SCATTER -> mpi.bind("MPI_Scatter", send, count, type, receive, count, type, operands.root(), comm);
+            case BARRIER -> new long[] {comm};
+            case BCAST, IBCAST -> new long[] {operands.broadcast().address(), count, type, operands.root(), comm};
+            case GATHER, SCATTER -> new long[] {send, count, type, receive, count, type, operands.root(), comm};
+            case REDUCE, IREDUCE -> new long[] {send, receive, count, type, op, operands.root(), comm};
+            case REDUCE_SCATTER -> new long[] {send, receive, array(operands.counts()), type, op, comm};
         };
     }
 

@@ -20,7 +20,7 @@ record Operands(
 
     /** Of a rooted call only the root works in place, and that of a scatter does so on its receiving side. */
     long sendAddress() {
-        boolean rooted = collective == Collective.GATHER || collective == Collective.REDUCE;
+        boolean rooted = collective == Collective.GATHER || collective.blocking() == Collective.REDUCE;
         return inPlace && collective != Collective.SCATTER && (!rooted || communicator.rank() == root())
                 ? IN_PLACE
                 : send.address();

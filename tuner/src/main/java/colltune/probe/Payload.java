@@ -100,12 +100,13 @@ final class Payload {
         long count = operands.count();
         return switch (operands.collective()) {
             case BARRIER -> true;
-            case BCAST -> rank == 0 || holds(0, count, 1, 0, 0);
+            case BCAST, IBCAST -> rank == 0 || holds(0, count, 1, 0, 0);
             case SCATTER -> holds(0, count, 1, rank * count, 0);
             case GATHER -> rank != 0 || holdsBlocks(size, count, 0);
-            case ALLGATHER, ALLGATHERV -> holdsBlocks(size, count, 0);
+            case ALLGATHER, IALLGATHER, ALLGATHERV -> holdsBlocks(size, count, 0);
             case ALLTOALL, ALLTOALLV -> holdsBlocks(size, count, rank * count);
-            case REDUCE, ALLREDUCE, SCAN, EXSCAN -> holdsSum(contributors(operands), count, 0);
+            case REDUCE, IREDUCE, ALLREDUCE, IALLREDUCE, SCAN, ISCAN, EXSCAN, IEXSCAN ->
+                holdsSum(contributors(operands), count, 0);
             case REDUCE_SCATTER, REDUCE_SCATTER_BLOCK -> holdsSum(size, count, rank * count);
         };
     }
@@ -113,7 +114,7 @@ final class Payload {
     /** How many of the first ranks go into this rank's result of a reduction. */
     static int contributors(Operands operands) {
         int rank = operands.communicator().rank();
-        return switch (operands.collective()) {
+        return switch (operands.collective().blocking()) {
             case SCAN -> rank + 1;
             case EXSCAN -> rank;
             case REDUCE -> rank == 0 ? operands.communicator().size() : 0;

@@ -3,7 +3,7 @@ package colltune.probe;
 import colltune.algorithms.Datatype;
 import colltune.model.Style;
 
-/** Prepares the call that a timing repeats, in its calling style. Only plain data goes through the user's binding. */
+/** Prepares the call that a timing repeats, in its calling style. Only plain data in a blocking call goes through the user's binding. */
 final class StyledCalls {
     private static final int LATE_MICROS = 100;
 
@@ -25,7 +25,10 @@ final class StyledCalls {
             return new Idle();
         }
         if (style.hasPattern()) {
-            return binding.prepare(operands, plain);
+            return (operands.collective().isBlocking() ? binding : direct).prepare(operands, plain);
+        }
+        if (style == Style.OVERLAPPED) {
+            return direct.overlapped(operands, mpi.handle("ompi_mpi_double"), mpi.handle("ompi_mpi_op_sum"));
         }
         String type = style == Style.COSTLY ? "long_double" : style == Style.GAPS ? "double_int" : "double";
         Binding.Operation call = direct.prepare(

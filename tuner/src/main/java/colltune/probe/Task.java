@@ -30,6 +30,9 @@ public sealed interface Task {
     /** Times single calls. Gives the median, the 99th percentile, the maximum and the mean, in microseconds. */
     record Tail(Collective collective, long bytes) implements Task {}
 
+    /** Gives the number in an MCA variable, or -1 if the ranks differ in it or lack it. */
+    record Variable(String name) implements Task {}
+
     /** Gives 1 if the call returns MPI_ERR_ARG, which shows that tuned was asked for an unknown algorithm, else 0. */
     record Canary(Collective collective, int ranks, long bytes, Contender contender) implements Task {}
 

@@ -51,6 +51,11 @@ final class Variables {
         return storage(name).isPresent();
     }
 
+    /** An int variable's value, or -1. */
+    int number(String name) {
+        return exists(name) ? storage(name).orElseThrow().getInt(0) : -1;
+    }
+
     /** The address of a text variable's value, or 0. */
     long pointer(String name) {
         return exists(name) ? storage(name).orElseThrow().getLong(0) : 0;

@@ -111,6 +111,7 @@ public final class Wire {
                 join(',', "order", t.collective().name(), t.bytes(), t.ranks(), encode(t.contender(), numbers));
             case Task.LoadedFile _ -> "file";
             case Task.HostMemory _ -> "memory";
+            case Task.Variable t -> join(',', "variable", t.name());
             case Task.LegalCalls t ->
                 join(
                         ',',
@@ -184,6 +185,9 @@ public final class Wire {
     private static Task task(String[] f, List<Rules> rules) {
         if (f[0].equals("file")) {
             return new Task.LoadedFile();
+        }
+        if (f[0].equals("variable")) {
+            return new Task.Variable(f[1]);
         }
         if (f[0].equals("memory")) {
             return new Task.HostMemory();

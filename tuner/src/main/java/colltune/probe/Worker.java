@@ -98,6 +98,10 @@ final class Worker {
                 inspector.witness(i, witness);
             } else if (task instanceof Task.OrderCheck check) {
                 inspector.order(i, check);
+            } else if (task instanceof Task.Variable variable) {
+                double own = variables.number(variable.name());
+                double most = control.max(own, -own);
+                control.report(new Report.Result(i, 0, Status.OK, List.of(most == -control.second() ? most : -1)));
             } else if (task instanceof Task.HostMemory) {
                 control.report(new Report.Result(i, 0, Status.OK, List.of((double) Host.memory())));
             } else {

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import colltune.algorithms.Collective;
 import colltune.model.Texts;
+import colltune.stats.Thresholds;
 import colltune.store.JobProfile;
 import colltune.store.JobProfile.Calls;
 import java.util.Comparator;
@@ -48,12 +49,17 @@ public final class ProfileText {
         return seconds(tunable) - waiting(tunable);
     }
 
-    /** A line each. */
+    public static boolean isWorthTuning(JobProfile profile) {
+        return reachable(profile) > 0 && reachable(profile) >= Thresholds.WORTH_TUNING * profile.seconds();
+    }
+
+    /** A line each. The waiting, the calls that cannot be tuned and the rest add up to the time in collectives. */
     static String findings(JobProfile profile) {
         return "Waiting for late ranks took " + share(waiting(profile.calls()), profile)
                 + ". No algorithm can mend that.\n"
                 + uncovered(profile)
-                + "That leaves " + share(reachable(profile), profile) + " that rules can shorten.\n"
+                + "That leaves " + share(reachable(profile), profile) + " that rules can shorten"
+                + (isWorthTuning(profile) ? ".\n" : ", so tuning will not help this job.\n")
                 + (profile.unrecordedSeconds() > 0
                         ? "The recorder's table was full, so calls that took "
                                 + share(profile.unrecordedSeconds(), profile) + " are missing.\n"
@@ -107,7 +113,7 @@ public final class ProfileText {
         List<Calls> calls =
                 profile.calls().stream().filter(each -> !each.tunable()).toList();
         List<String> names = calls.stream()
-                .map(each -> Collective.named(each.collective()).isEmpty()
+                .map(each -> Collective.anyNamed(each.collective()).isEmpty()
                         ? each.collective()
                         : each.ranks() == 1
                                 ? "calls on one rank"
@@ -116,10 +122,8 @@ public final class ProfileText {
                 .toList();
         return calls.isEmpty()
                 ? ""
-                : "coll/tuned does not cover " + Texts.list(names) + ": " + share(seconds(calls), profile) + "."
-                        + (names.stream().anyMatch(name -> name.startsWith("i"))
-                                ? " Of a non-blocking call, only the start is timed.\n"
-                                : "\n");
+                : "Open MPI offers no choice of algorithm for " + Texts.list(names) + ": "
+                        + share(seconds(calls) - waiting(calls), profile) + " beyond that waiting.\n";
     }
 
     private static long count(List<Calls> calls) {

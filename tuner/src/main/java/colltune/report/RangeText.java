@@ -32,7 +32,7 @@ public final class RangeText {
     }
 
     public static String ranks(int from, int to) {
-        return from == to ? Integer.toString(from) : from + "-" + to;
+        return from == to ? Integer.toString(from) : to == Integer.MAX_VALUE ? from + " or more" : from + "-" + to;
     }
 
     public static String crossing(Summary.Crossing crossing) {

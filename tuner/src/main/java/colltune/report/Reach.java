@@ -72,7 +72,10 @@ public final class Reach {
         }
         layouts.forEach(extra -> all.add(layout(extra)));
         all.add("Jobs under another Open MPI than " + summary.openMpi()
-                + ", and all other layouts, rank counts and sizes, stay as they are.");
+                + (summary.everywhere().isEmpty()
+                        ? ", and all other layouts, rank counts and sizes,"
+                        : ", and all other layouts,")
+                + " stay as they are.");
         return all;
     }
 

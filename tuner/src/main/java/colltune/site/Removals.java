@@ -45,7 +45,10 @@ final class Removals {
     }
 
     private static String span(Steps.Step<?> ranks) {
-        return ranks.from() + (ranks.to() == ranks.from() + 1 ? "" : " to " + (ranks.to() - 1));
+        return ranks.from()
+                + (ranks.to() == ranks.from() + 1
+                        ? ""
+                        : ranks.to() == Steps.END ? " or more" : " to " + (ranks.to() - 1));
     }
 
     List<String> describe() {

@@ -187,7 +187,7 @@ record StoredRelease(Release info, Path folder, ReleaseSets sets) {
                     + " is damaged: Open MPI would ignore it");
         }
         Map<Collective, Choice> forced = new EnumMap<>(Collective.class);
-        for (Collective collective : Collective.values()) {
+        for (Collective collective : Collective.BLOCKING) {
             String algorithm = parameters.get(Mca.forcedAlgorithm(collective));
             if (algorithm.matches("\\d{1,3}")) {
                 forced.put(collective, Choice.of(Integer.parseInt(algorithm)));

@@ -188,6 +188,9 @@ public final class Thresholds {
     /** The share of the profiles' time that is measured. The rest is many rare sizes, each as dear to measure as a common one. */
     public static final double PROFILE_SHARE = 0.95;
 
+    /** A job must spend this share of its time in calls that can be shortened. Even halving less would not show in its wall time. */
+    public static final double WORTH_TUNING = 0.02;
+
     /** Rules reach this factor to each side of a used size, so that a slightly different input still meets them. */
     public static final double PROFILE_MARGIN = 1.2;
 

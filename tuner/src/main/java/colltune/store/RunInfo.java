@@ -116,7 +116,7 @@ public record RunInfo(
             return Owner.HAN;
         }
         return shapes.stream().allMatch(each -> each.ppn() > 0)
-                ? Owner.tuned(version, shape.stated().hosts())
+                ? Owner.of(version, series.collective(), shape.stated().hosts())
                 : Owner.TUNED;
     }
 }

@@ -66,7 +66,7 @@ final class RuleList {
                     owner == Owner.HAN,
                     owner.onOneHost(),
                     (int) block.from(),
-                    (int) block.to() - 1,
+                    (int) Math.min(Integer.MAX_VALUE, block.to() - 1),
                     all ? 0 : size.applyAsLong(rule.from()),
                     all ? 0 : size.applyAsLong(rule.to()) - 1,
                     Catalog.describe(collective, rule.value())));

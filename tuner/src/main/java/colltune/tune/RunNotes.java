@@ -123,6 +123,15 @@ public final class RunNotes {
     }
 
     void rules(Sets sets, Scope scope) {
+        if (sets.outcome().tables().values().stream()
+                .flatMap(table -> table.steered().stream())
+                .anyMatch(each -> !each.isBlocking())) {
+            notes.addFirst(
+                    "A non-blocking collective has one algorithm for all sizes and rank counts, also for those that were not measured."
+                            + (sets.fit().demand().isEven()
+                                    ? ""
+                                    : " It was judged on the profiles' calls, so give these sets to those programs only."));
+        }
         if (sets.outcome().decisions().stream().anyMatch(Selection.Decision::kept)) {
             checks.add(
                     "each rule won again in fresh launches, and was slower in no calling style and in no call that it reaches");

@@ -64,8 +64,9 @@ final class Summaries {
                 .sorted()
                 .toList();
         if (!untimed.isEmpty()) {
-            notes.add("The run ended before it had usable times for all collectives and layouts of " + Texts.list(untimed)
-                    + " ranks. What it lacks keeps the default, and does not count in the speed-up.");
+            notes.add(
+                    "The run ended before it had usable times for all collectives and layouts of " + Texts.list(untimed)
+                            + " ranks. What it lacks keeps the default, and does not count in the speed-up.");
         }
         if (!sets.parts().isEmpty()) {
             notes.add(

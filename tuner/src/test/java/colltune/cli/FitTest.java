@@ -34,7 +34,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.FieldSource;
 
 class FitTest {
     private static final String HEADER = "collective,ranks,bytes,algorithm,usec\n";
@@ -145,7 +145,7 @@ class FitTest {
     }
 
     @ParameterizedTest
-    @EnumSource(Collective.class)
+    @FieldSource("colltune.algorithms.Collective#BLOCKING")
     void theSummaryNamesWhatTheDefaultRuns(Collective collective) throws IOException {
         long size = collective.has(Collective.Trait.NO_DATA) ? 0 : 4096;
         String before = fit(HEADER + collective + ",8," + size + ",0,10\n")
@@ -296,7 +296,7 @@ class FitTest {
     @Test
     void fourteenCollectivesAtTwentyRankCountsMakeOneModestPage() throws IOException {
         fit(HEADER
-                        + Arrays.stream(Collective.values())
+                        + Collective.BLOCKING.stream()
                                 .flatMap(collective -> IntStream.rangeClosed(2, 21)
                                         .boxed()
                                         .flatMap(ranks -> IntStream.rangeClosed(2, 24)

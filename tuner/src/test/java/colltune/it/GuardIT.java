@@ -29,7 +29,6 @@ import colltune.testing.Mpi;
 import colltune.testing.Result;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
@@ -208,7 +207,7 @@ class GuardIT {
     @EnumSource(names = {"V4", "V5"})
     void everyAlgorithmThatAGuardedSetMayHoldPassesEveryKindOfLegalCall(Mpi mpi) throws IOException {
         Platform platform = mpi.installation().platform();
-        List<RuleTable> each = Arrays.stream(Collective.values())
+        List<RuleTable> each = Collective.BLOCKING.stream()
                 .flatMap(collective -> platform.algorithms(collective).stream()
                         .map(Algorithm::forced)
                         .filter(choice -> !platform.needs(collective, choice).isEmpty())

@@ -83,8 +83,7 @@ class LegalCallsIT {
     @EnumSource
     void exactlyTheChoicesWithAKnownFaultFail(Mpi mpi) throws IOException {
         Testbed testbed = testbed(mpi, _ -> false);
-        List<Task.LegalCalls> tasks =
-                LegalityCheck.tasks(testbed.platform(), List.of(Collective.values()), 8, 8, Set.of());
+        List<Task.LegalCalls> tasks = LegalityCheck.tasks(testbed.platform(), Collective.BLOCKING, 8, 8, Set.of());
         List<String> expected = new ArrayList<>();
         for (Task.LegalCalls task : tasks) {
             Choice choice = ((Contender.Forced) task.contender()).choice();
@@ -97,6 +96,7 @@ class LegalCallsIT {
                 .toList();
         assertThat(expected)
                 .hasSameSizeAs(Fault.in(mpi.version()).stream()
+                        .filter(fault -> fault.collective().isBlocking())
                         .filter(fault -> ofHan.stream().noneMatch(choice -> fault.strikes(fault.collective(), choice)))
                         .toList());
         assertThat(LegalityCheck.run(testbed, NO_RULES, EIGHT, tasks))
@@ -115,7 +115,7 @@ class LegalCallsIT {
                 calls(Collective.REDUCE, Choice.of(5), CallKind.NON_COMMUTATIVE),
                 calls(Collective.BCAST, Choice.of(8), CallKind.RANKS_DIFFER));
         assertThat(LegalityCheck.run(testbed, NO_RULES, EIGHT, tasks)).hasSameSizeAs(tasks);
-        for (Collective collective : Collective.values()) {
+        for (Collective collective : Collective.BLOCKING) {
             if (collective.has(Collective.Trait.LOOKS_UP_IGNORED_TYPE)) {
                 Rules rules = new Rules("1 " + collective.id() + " 1 1 1 0 0 0 0", "", Map.of());
                 assertThat(LegalityCheck.run(

@@ -66,7 +66,7 @@ class LegalProgramsIT {
         Policy policy = new Policy(platform, new Journal(), new SetPlan(SetPlan.TOP, Set.of(), 0, 1, 9), _ -> true);
         for (int turn = 0; turn < 6; turn++) {
             RuleTable table = RuleTable.EMPTY;
-            for (Collective collective : Collective.values()) {
+            for (Collective collective : Collective.BLOCKING) {
                 for (int ranks = 2; ranks <= 9; ranks++) {
                     Call call = new Call(mpi.version(), collective, ranks, 0, Datatype.INT, true);
                     List<Choice> safe = Candidates.starting(platform, call).stream()

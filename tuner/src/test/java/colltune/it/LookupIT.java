@@ -199,7 +199,7 @@ class LookupIT {
     @EnumSource(names = {"V4", "V5"})
     void eachCollectiveLooksUpItsOwnSizeToTheByte(Mpi mpi) throws IOException {
         // One stage at a time, or an inner collective's canary would sing for the outer one.
-        for (List<Collective> stage : Collective.stages(mpi.version(), List.of(Collective.values()))) {
+        for (List<Collective> stage : Collective.stages(mpi.version(), Collective.BLOCKING)) {
             for (int beyond = 0; beyond <= 1; beyond++) {
                 RuleTable table = RuleTable.EMPTY;
                 List<Task> tasks = new ArrayList<>();
@@ -234,7 +234,7 @@ class LookupIT {
     @ParameterizedTest
     @EnumSource(names = {"V4", "V5"})
     void theCatalogHasTheInstallationsAlgorithms(Mpi mpi) {
-        for (Collective collective : Collective.values()) {
+        for (Collective collective : Collective.BLOCKING) {
             assertThat(mpi.installation().algorithmIds().get(collective))
                     .containsExactlyElementsOf(IntStream.rangeClosed(
                                     0, Catalog.in(mpi.version(), collective).size())

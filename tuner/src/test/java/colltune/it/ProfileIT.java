@@ -63,7 +63,7 @@ class ProfileIT {
                         tuple("allreduce", 2, 16L, 10L, List.of("double"), true, true),
                         tuple("ibarrier", 4, 0L, 1L, List.of(), false, false));
         assertThat(profile().conditionsMet()).containsExactly("commutative", "uniform-calls");
-        assertThat(result.err()).contains("coll/tuned does not cover ibarrier");
+        assertThat(result.err()).contains("no choice of algorithm for ibarrier");
         assertThat(Disk.list(folder)).noneMatch(entry -> entry.toString().contains(".colltune-profile"));
     }
 

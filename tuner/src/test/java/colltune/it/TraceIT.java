@@ -91,7 +91,7 @@ class TraceIT {
     @EnumSource(names = {"V4", "V5"})
     void everyTableHoldsOnBothSidesOfEachSwitchUpTo8Ranks(Mpi mpi) throws IOException {
         List<Call> calls = new ArrayList<>();
-        for (Collective collective : Collective.values()) {
+        for (Collective collective : Collective.BLOCKING) {
             for (int ranks : List.of(2, 3, 4, 7, 8)) {
                 for (boolean commutative :
                         collective.has(Collective.Trait.REDUCES) ? List.of(true, false) : List.of(true)) {

@@ -153,7 +153,7 @@ class TuneIT {
         Cli.run("tune --collectives all --ranks 5 --sizes 512:4K --datatype double --out %s %s", run, mpi.local())
                 .succeeded();
         assertThat(rows(run)).allMatch(row -> row[13].equals("ok"));
-        for (Collective collective : Collective.values()) {
+        for (Collective collective : Collective.BLOCKING) {
             assertThat(rows(run).stream()
                             .filter(row -> row[0].equals(collective.toString()))
                             .map(row -> row[3])

@@ -26,7 +26,7 @@ class InstallationOfSixTest {
                         Files.readString(Cli.ROOT.resolve("tuner/src/test/resources/openmpi-6/ompi_info.txt")))
                 .platform();
         assertThat(platform.version()).isEqualTo(new Version(6, 0, 0));
-        assertThat(Collective.values())
+        assertThat(Collective.BLOCKING)
                 .allSatisfy(
                         each -> assertThat(platform.algorithms(each)).isEqualTo(Catalog.in(platform.version(), each)));
         assertThat(platform.hanOutranksTuned()).isTrue();

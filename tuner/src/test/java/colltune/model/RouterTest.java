@@ -98,8 +98,8 @@ class RouterTest {
                 .containsExactly(
                         "1 x han allreduce of 200000 on 4 x 8",
                         "3 x tuned reduce of 65536 on 1 x 8",
-                        "3 x libnbc reduce of 65536 on 4 x 1",
-                        "3 x libnbc bcast of 65536 on 4 x 1",
+                        "3 x libnbc ireduce of 65536 on 4 x 1",
+                        "3 x libnbc ibcast of 65536 on 4 x 1",
                         "3 x tuned bcast of 65536 on 1 x 8");
     }
 

@@ -66,7 +66,7 @@ public final class Accuracy {
                 IntStream.rangeClosed(2, rankCounts + 1)
                         .mapToObj(hosts -> 2 * hosts)
                         .toArray(Integer[]::new));
-        run.collectives = List.of(Collective.values());
+        run.collectives = Collective.BLOCKING;
         run.ppn = underHan ? List.of(2) : List.of();
         run.assumed = Set.of(Assumption.UNIFORM_CALLS);
         return run.run().hasRules();

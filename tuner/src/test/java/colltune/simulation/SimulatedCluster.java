@@ -34,7 +34,6 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
@@ -175,7 +174,7 @@ public final class SimulatedCluster implements RankStarter {
     /** The installation and the hosts, as commands find them. */
     public Machine machine() {
         Installation assumed = Installation.assumed(version, environment);
-        Map<Collective, Set<Integer>> ids = Arrays.stream(Collective.values())
+        Map<Collective, Set<Integer>> ids = Stream.of(Collective.values())
                 .collect(toMap(
                         each -> each,
                         each -> Catalog.in(version, each).stream()
@@ -375,7 +374,7 @@ public final class SimulatedCluster implements RankStarter {
         for (Route step : route.steps()) {
             Call call = step.call();
             double unruled = usec(stock.route(call.collective(), step.layout(), call.bytes(), call.type()));
-            // No rule reaches a step of libnbc, which has no choice.
+            // A step that no rule or variable steers costs what it does in stock Open MPI.
             ruled += step.times() * (step.choice().isDefault() ? unruled : usec(step));
             usual += step.times() * unruled;
         }

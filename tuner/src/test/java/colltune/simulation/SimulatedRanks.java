@@ -11,6 +11,7 @@ import colltune.algorithms.Mca;
 import colltune.algorithms.Owner;
 import colltune.execute.Cluster;
 import colltune.model.Layout;
+import colltune.model.McaValues;
 import colltune.model.Route;
 import colltune.model.Status;
 import colltune.model.Style;
@@ -97,6 +98,8 @@ final class SimulatedRanks {
             case Task.LegalCalls calls -> {
                 return legalCalls(seat, index, calls);
             }
+            case Task.Variable variable ->
+                seat.answer(index, Status.OK, McaValues.of(setup.variables()).number(variable.name(), 0));
             case Task.HostMemory _ -> seat.answer(index, Status.OK, (double) cluster.memory);
             case Task.Witness witness -> {
                 if (!cluster.waitsFor(cluster.usec(route(seat, witness)))) {

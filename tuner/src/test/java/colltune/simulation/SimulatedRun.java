@@ -160,7 +160,7 @@ public final class SimulatedRun {
 
     /** The sizes that {@code tune} takes by default when its largest job has so many ranks. */
     public static Grid defaultGrid(int ranks) {
-        return Grid.usual(List.of(Collective.values()), ranks, Datatype.INT);
+        return Grid.usual(Collective.BLOCKING, ranks, Datatype.INT);
     }
 
     public Settings settings() {

@@ -322,10 +322,10 @@ class SimulatedTuningTest {
                         Jitter.SLIGHT,
                         1),
                 6);
-        run.collectives = List.of(Collective.values());
+        run.collectives = Collective.BLOCKING;
         run.assumed = Set.of(Assumption.UNIFORM_CALLS);
         run.ppn = List.of(2);
-        assertThat(run.run().table().steered()).containsExactly(Collective.values());
+        assertThat(run.run().table().steered()).containsExactlyElementsOf(Collective.BLOCKING);
     }
 
     @Test

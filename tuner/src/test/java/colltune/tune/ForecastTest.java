@@ -19,7 +19,7 @@ class ForecastTest {
         SimulatedCluster cluster = new SimulatedCluster("5.0.11", 64, 128, Costs.EQUAL, Jitter.TEN_PERCENT, 1);
         Layouts layouts = new Layouts(cluster.machine().allocation(), List.of(), false, false);
         SimulatedRun run = new SimulatedRun(cluster, layouts.defaultRanks().toArray(Integer[]::new));
-        run.collectives = allCollectives ? List.of(Collective.values()) : List.of(Collective.ALLREDUCE);
+        run.collectives = allCollectives ? Collective.BLOCKING : List.of(Collective.ALLREDUCE);
         run.grid = SimulatedRun.defaultGrid(cluster.slots());
         Forecast forecast =
                 Forecast.of(run.settings(), cluster.machine().installation().platform());
