@@ -36,7 +36,8 @@ class RulesByLayoutTest {
         RuleTable table = RuleTable.EMPTY;
         Map<Call, Steps<Choice>> expected = new HashMap<>();
         for (int change = 0; change < 200; change++) {
-            Owner owner = Owner.values()[random.nextInt(3)];
+            Owner owner = List.of(Owner.TUNED, Owner.TUNED_ON_ONE_HOST, Owner.TUNED_ACROSS_HOSTS)
+                    .get(random.nextInt(3));
             int ranks = random.nextInt(2, 6);
             Steps<Choice> block = RuleTable.FENCE.with(0, 64, Choice.of(random.nextInt(2)));
             table = table.withBySize(call(ranks, owner), block);

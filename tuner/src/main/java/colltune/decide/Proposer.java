@@ -168,7 +168,7 @@ public final class Proposer {
                 .flatMap(layout -> layout.choices().stream())
                 .collect(toSet())) {
             if (block.layouts().stream()
-                    .allMatch(layout -> ownSteps && choice.equals(HanChoices.SIMPLE)
+                    .allMatch(layout -> (ownSteps && choice.equals(HanChoices.SIMPLE))
                             ? policy.allows(layout.call(0), choice)
                             : policy.proposes(layout.call(0), choice))) {
                 closed.put(
