@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <stdio.h>
 #include <string.h>
 #include <time.h>
 
@@ -56,6 +57,18 @@ static void *search_loaded(const char *name) {
 void *find_function(const char *name) {
     void *symbol = dlsym(RTLD_NEXT, name);
     return symbol ? symbol : search_loaded(name);
+}
+
+/*
+ * Open MPI 4 has MPI_X_init only as MPIX_X_init. A program that finds our stand-in for the first takes it that MPI has the
+ * function, so the call must work.
+ */
+void *find_real(const char *name) {
+    char extension[64];
+    const char *rest = strchr(name, '_');
+    snprintf(extension, sizeof extension, "%.*sX%s", (int)(rest - name), name, rest);
+    void *symbol = find_function(name);
+    return symbol ? symbol : find_function(extension);
 }
 
 /* A program may hold its own copy of a library's variable, which is then the one in use. */

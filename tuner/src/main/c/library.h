@@ -44,7 +44,7 @@ typedef int count_t;
 #define FIND_REAL(symbol) \
     static _Atomic(__typeof__(symbol) *) found; \
     __typeof__(symbol) *real = found; \
-    if (!real && !(found = real = find_function(#symbol))) return ERR_OTHER
+    if (!real && !(found = real = find_real(#symbol))) return ERR_OTHER
 
 /* Stands in for MPI_Init and MPI_Init_thread under one prefix. Their result goes through a function "started". */
 #define STAND_IN_FOR_INIT(prefix) \
@@ -69,6 +69,7 @@ static inline void lock(atomic_flag *busy) {
 static inline void unlock(atomic_flag *busy) { atomic_flag_clear_explicit(busy, memory_order_release); }
 
 void *find_function(const char *name);
+void *find_real(const char *name);
 void *find_data(const char *name);
 bool has_large_counts(void);
 bool fits_this_mpi(void);

@@ -36,14 +36,18 @@ static unsigned *input(int of, int count) {
 
 enum call { ALLREDUCE, PERSISTENT, REDUCE, SCAN, EXSCAN, CALLS };
 
+/* With the argument "reduce", the one call that is checked is a blocking MPI_Reduce. */
+static int only_reduce;
+
 static void check(enum call call, MPI_User_function *function, int count, int in_place, MPI_Datatype type, MPI_Op op) {
     unsigned *in = input(rank, count), *out = input(rank, count);
     int root = count % ranks, sources = call == SCAN ? rank + 1 : call == EXSCAN ? rank : call == REDUCE && rank != root ? 0 : ranks;
     void *from = in_place && (call != REDUCE || rank == root) ? MPI_IN_PLACE : (char *)in - lower, *to = (char *)out - lower;
-    MPI_Request request;
+    MPI_Request request = MPI_REQUEST_NULL;
     if (call == ALLREDUCE) MPI_Iallreduce(from, to, count, type, op, WORLD, &request);
     if (call == PERSISTENT) MPI_Allreduce_init(from, to, count, type, op, WORLD, MPI_INFO_NULL, &request), MPI_Start(&request);
-    if (call == REDUCE) MPI_Ireduce(from, to, count, type, op, root, WORLD, &request);
+    if (call == REDUCE)
+        only_reduce ? MPI_Reduce(from, to, count, type, op, root, WORLD) : MPI_Ireduce(from, to, count, type, op, root, WORLD, &request);
     if (call == SCAN) MPI_Iscan(from, to, count, type, op, WORLD, &request);
     if (call == EXSCAN) MPI_Iexscan(from, to, count, type, op, WORLD, &request);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
@@ -85,7 +89,7 @@ static void check_moving(int triples) {
 }
 
 static void awkward(void) {
-    for (int triples = 1; triples < 100000; triples *= 6) check_moving(triples);
+    for (int triples = 1; triples < 100000; triples *= 7) check_moving(triples);
     for (lower = -100000; lower <= 100000; lower += 100000)
         for (int commutes = 0; commutes <= 1; commutes++) {
             MPI_Datatype type;
@@ -94,7 +98,8 @@ static void awkward(void) {
             MPI_Type_commit(&type);
             MPI_Op_create(commutes ? add : compose, commutes, &op);
             for (int count = 1; count < 100000; count *= 6)
-                for (int turn = 0; turn < 2 * CALLS; turn++) check(turn / 2, commutes ? add : compose, count, turn % 2, type, op);
+                for (int turn = 0; turn < 2 * CALLS; turn++)
+                    if (!only_reduce || turn / 2 == REDUCE) check(turn / 2, commutes ? add : compose, count, turn % 2, type, op);
         }
     MPI_Barrier(WORLD);
     if (rank == 0) printf("passed\n");
@@ -122,9 +127,9 @@ static void steps(const char *how) {
             MPI_Iallreduce(MPI_IN_PLACE, small, 16384, MPI_FLOAT, MPI_SUM, WORLD, &requests[0]);
             MPI_Iallreduce(MPI_IN_PLACE, large, 65536, MPI_FLOAT, MPI_SUM, WORLD, &requests[1]);
         }
+        for (int done[2] = {0, 0}; !strcmp(how, "test") && !(done[0] && done[1]);)
+            for (int i = 0; i < 2; i++) MPI_Test(&requests[i], &done[i], MPI_STATUS_IGNORE);
         for (int i = 0, done; i < 2; i++) {
-            if (!strcmp(how, "test"))
-                for (done = 0; !done;) MPI_Test(&requests[i], &done, MPI_STATUS_IGNORE);
             if (!strcmp(how, "any") || persistent) MPI_Waitany(2, requests, &index, MPI_STATUS_IGNORE);
             if (!strcmp(how, "some")) MPI_Waitsome(2, requests, &done, indices, MPI_STATUSES_IGNORE);
         }
@@ -141,6 +146,7 @@ int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &ranks);
-    strcmp(argv[1], "awkward") ? steps(argv[1]) : awkward();
+    only_reduce = !strcmp(argv[1], "reduce");
+    only_reduce || !strcmp(argv[1], "awkward") ? awkward() : steps(argv[1]);
     return MPI_Finalize();
 }

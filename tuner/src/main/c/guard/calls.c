@@ -11,9 +11,9 @@
 #define COMBINER_F90_REAL 14
 #define COMBINER_F90_INTEGER 16
 #define ERR_NO_MEM 39
-/* Values of libnbc's variable for Iallreduce. Ring is 1, and rabenseifner falls back to it. */
+/* Values of libnbc's variables for Iallreduce and Ireduce. 1 is ring or chain, and 3 falls back to 1. */
 #define LIBNBC_BINOMIAL 2
-#define MAY_RUN_RING(value) ((value) == 1 || (value) == 3)
+static bool reorders(int algorithm) { return algorithm == 1 || algorithm == 3; }
 
 /* For operations that do not commute, Open MPI's built-in table is linear in these cases. */
 #define LINEAR_REDUCE(ranks) ((ranks) < 8)
@@ -139,7 +139,7 @@ static int safe_reduce(void *in, void *out, count_t count, handle type, handle o
     if (is_inter(comm)) return WAIT_FOR(Ireduce, in, out, count, type, op, root, comm);
     if (LINEAR_REDUCE(ranks_of(comm))) return RUN(reduce_intra_basic_linear, in, out, count, type, op, root);
     if (commutes(op)) return binomial_reduce(in, out, count, type, op, root, comm);
-    if (starts_at_zero(type)) return WAIT_FOR(Ireduce, in, out, count, type, op, root, comm);
+    if (starts_at_zero(type) && ireduce_algorithm && !reorders(*ireduce_algorithm)) return WAIT_FOR(Ireduce, in, out, count, type, op, root, comm);
     if (rank_in(comm) == root) return safe_allreduce(in, out, count, type, op, comm);
     char *spare = room_for(count, type);
     int code = spare ? safe_allreduce(in, spare - extents_of(type).true_lower, count, type, op, comm) : fail(comm, ERR_NO_MEM);
@@ -245,12 +245,13 @@ GUARD(Reduce, (void *in, void *out, count_t count, handle type, handle op, int r
 #define NON_BLOCKING(symbol, parameters, arguments) \
     EXPORTED int symbol(void *in, void *out, count_t count, handle type, handle op, handle comm, LIST parameters) { \
         FIND_REAL(symbol); \
-        if (!iallreduce_algorithm || holds_the_lock || !comm || comm == mpi.comm_null) \
+        if (iallreduce_algorithm && reorders(*iallreduce_algorithm)) has_met_ring = true; \
+        if (!has_met_ring || holds_the_lock || !comm || comm == mpi.comm_null) \
             return real(in, out, count, type, op, comm, LIST arguments); \
         lock(&starting); \
         holds_the_lock = true; \
         int wide = *iallreduce_algorithm; \
-        if (MAY_RUN_RING(wide) && !is_plain(count, type, op, comm)) *iallreduce_algorithm = LIBNBC_BINOMIAL; \
+        if (reorders(wide) && !is_plain(count, type, op, comm)) *iallreduce_algorithm = LIBNBC_BINOMIAL; \
         int code = real(in, out, count, type, op, comm, LIST arguments); \
         *iallreduce_algorithm = wide; \
         holds_the_lock = false; \

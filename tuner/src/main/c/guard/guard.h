@@ -82,8 +82,9 @@ extern struct mpi {
  */
 extern handle wide_world;
 
-/* libnbc's variable for Iallreduce, once the guard acts. Whoever starts an Iallreduce holds the lock. */
-extern int *iallreduce_algorithm;
+/* Two of libnbc's variables, once the guard acts. From the first ring on, whoever starts an Iallreduce holds the lock. */
+extern _Atomic int *iallreduce_algorithm, *ireduce_algorithm;
+extern atomic_bool has_met_ring;
 extern atomic_flag starting;
 extern PER_THREAD bool holds_the_lock;
 

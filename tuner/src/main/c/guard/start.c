@@ -28,7 +28,8 @@
 
 struct mpi mpi;
 handle wide_world;
-int *iallreduce_algorithm;
+_Atomic int *iallreduce_algorithm, *ireduce_algorithm;
+atomic_bool has_met_ring;
 atomic_flag starting = ATOMIC_FLAG_INIT;
 PER_THREAD bool holds_the_lock;
 
@@ -234,6 +235,7 @@ static void set_libnbcs_variables(void) {
         if (value) *value = atoi(set.values[i]);
         }
     iallreduce_algorithm = variable("coll_libnbc_iallreduce_algorithm");
+    ireduce_algorithm = variable("coll_libnbc_ireduce_algorithm");
 }
 
 static bool takes_part;

@@ -118,10 +118,10 @@ static void both_ways(struct call *call, count_t send_count, handle send_type, c
         if (inside || !recording) return real arguments; \
         struct call call = {.name = label}; \
         inside = true; \
-        call.begin = nanoseconds(CLOCK_MONOTONIC); \
+        int64_t begin = nanoseconds(CLOCK_MONOTONIC); \
         int code = real arguments; \
         call.end = nanoseconds(CLOCK_MONOTONIC); \
-        call.nanoseconds = call.end - call.begin; \
+        call.nanoseconds = call.end - begin; \
         if (code == 0 && describe_communicator(comm, &call.on)) { \
             describe; \
             if (call.on.inter) call.bytes = 0; \

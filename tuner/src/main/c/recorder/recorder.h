@@ -46,8 +46,8 @@ struct call {
     bool bytes_vary;  /* between the ranks of a legal call */
     uint64_t counts;  /* a hash of the counts and element sizes */
     unsigned traits;
-    int64_t begin, end;
-    int64_t nanoseconds; /* that the rank spent in MPI for it. A non-blocking call lasts longer */
+    int64_t nanoseconds; /* that the rank spent in MPI for it. Those of a non-blocking call count as one stay, up to its end */
+    int64_t end;
 };
 
 /* start.c */

@@ -80,7 +80,7 @@ void follow(const struct call *call, handle request, bool persistent) {
 struct visit {
     struct pending *collectives;
     int requests; /* that are not null */
-    int64_t begin, end;
+    int64_t begin;
 };
 
 static bool enter(struct visit *visit, int count, const handle *requests) {
@@ -96,7 +96,9 @@ static double weight(const struct pending *own) { return own->active ? own->call
 
 /* Each request has an equal share of the time. The collectives then divide theirs by weight. */
 static void charge(struct visit *visit) {
-    visit->end = nanoseconds(CLOCK_MONOTONIC);
+    static PER_THREAD int64_t last_end;
+    int64_t since = visit->begin - last_end < POLLING_NANOSECONDS ? last_end : visit->begin;
+    int64_t end = last_end = nanoseconds(CLOCK_MONOTONIC);
     inside = false;
     double weights = 0;
     int active = 0, requests = visit->requests;
@@ -106,9 +108,8 @@ static void charge(struct visit *visit) {
     }
     for (struct pending *own = visit->collectives; own; own = own->next) {
         if (!own->active) continue;
-        int64_t since = visit->begin - own->call.end < POLLING_NANOSECONDS ? own->call.end : visit->begin;
-        own->call.nanoseconds += requests == 1 ? visit->end - since : (visit->end - since) * weight(own) * active / (weights * requests);
-        own->call.end = visit->end;
+        own->call.nanoseconds += requests == 1 ? end - since : (end - since) * weight(own) * active / (weights * requests);
+        own->call.end = end;
     }
 }
 
@@ -120,7 +121,7 @@ static void settle(struct pending *own, bool finished) {
 
 static void restart(struct visit *visit) {
     for (struct pending *own = visit->collectives; own; own = own->next) {
-        own->call.begin = own->call.end = visit->begin;
+        
         own->call.nanoseconds = 0;
         own->active = true;
     }

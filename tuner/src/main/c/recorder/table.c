@@ -100,7 +100,7 @@ static void sample(struct row *row, const struct call *call) {
     uint64_t number = row->count;
     uint64_t at = number < SAMPLES ? number : (unsigned __int128)mix(mix(1, number), 1) * (number + 1) >> 64;
     if (at < SAMPLES) {
-        row->samples[at].begin = call->begin;
+        row->samples[at].begin = call->end - call->nanoseconds;
         row->samples[at].end = call->end;
     }
 }

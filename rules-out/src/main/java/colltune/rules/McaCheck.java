@@ -3,6 +3,7 @@ package colltune.rules;
 import colltune.algorithms.Algorithm;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Parameter;
@@ -64,6 +65,12 @@ public final class McaCheck {
                                         each)
                                 .isPresent())
                 .forEach(collective -> check.forced(collective, false));
+        settings.get("coll_libnbc_ibcast_skip_dt_decision")
+                .filter(setting -> !setting.isUnexpanded() && !Mca.isTrue(setting.value()))
+                .ifPresent(setting -> Safety.ofAlgorithm(target, Collective.IBCAST, Choice.of(3), assumed)
+                        .forEach(reason -> check.findings.add(Finding.error(
+                                setting.line(),
+                                "this lets libnbc choose chain from 64 KiB on more than 4 ranks, and " + reason))));
         check.findings.addAll(Components.outranking(settings, target, steered));
         check.findings.addAll(HanMcaCheck.rulesFile(settings, target));
         return byLine(McaEffect.check(settings, target), check.findings);

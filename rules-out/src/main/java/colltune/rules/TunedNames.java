@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** The names of coll/tuned's variables, and which of them a misspelt one stands for. */
+/** The names of the variables of coll/tuned and coll/libnbc, and which of them a misspelt one stands for. */
 final class TunedNames {
     private static final int LONGEST = 80;
     private static final Pattern FORCING = Pattern.compile("coll_(?:tuned|libnbc)_([a-z_]+)_algorithm");
@@ -41,6 +41,10 @@ final class TunedNames {
             Stream.of("", "_count", "_segmentsize", "_tree_fanout", "_chain_fanout", "_max_requests", "_knomial_radix")
                     .forEach(suffix -> names.add(Mca.forcedAlgorithm(collective) + suffix));
         }
+        Stream.of(Collective.values())
+                .filter(each -> !each.isBlocking())
+                .map(Mca::forcedAlgorithm)
+                .forEach(names::add);
         return names;
     }
 
@@ -70,7 +74,8 @@ final class TunedNames {
                 ? Optional.empty()
                 : slips(plain).map(SLIPS::get).filter(Objects::nonNull).findFirst();
         return meant.isPresent() || plain.startsWith("coll_tuned_")
-                ? Optional.of("coll/tuned has no variable " + name.replaceFirst("(?s)[=\\s].*", "")
+                ? Optional.of((plain.startsWith("coll_libnbc") ? "coll/libnbc" : "coll/tuned") + " has no variable "
+                        + name.replaceFirst("(?s)[=\\s].*", "")
                         + ", so this has no effect. Is it misspelt?"
                         + meant.map(known -> " The nearest is " + known).orElse(""))
                 : Optional.empty();

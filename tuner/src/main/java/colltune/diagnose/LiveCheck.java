@@ -1,5 +1,6 @@
 package colltune.diagnose;
 
+import colltune.algorithms.Algorithm;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Mca;
@@ -31,6 +32,7 @@ import colltune.rules.Finding;
 import colltune.rules.Guard;
 import colltune.rules.HanFile;
 import colltune.rules.HanRules;
+import colltune.rules.McaEffect;
 import colltune.rules.McaSet;
 import colltune.rules.RuleTable;
 import colltune.rules.SiteRules;
@@ -81,6 +83,15 @@ public final class LiveCheck {
                                                 + 1)
                                 .boxed()
                                 .toList());
+        for (Collective collective : Collective.values()) {
+            Optional<Algorithm> inLibnbc = McaEffect.named(
+                            inEffect.get(Mca.forcedAlgorithm(collective)), version, collective)
+                    .filter(_ -> !collective.isBlocking());
+            if (inLibnbc.isPresent()) {
+                steering = steering.with(
+                        collective, 2, Steps.END, Steps.of(inLibnbc.get().forced()));
+            }
+        }
         Set<Collective> named = new TreeSet<>(steering.steered());
         named.addAll(ofHan.withSteeredSteps());
         List<Collective> collectives = named.isEmpty() ? List.of(Collective.ALLREDUCE) : List.copyOf(named);

@@ -29,8 +29,10 @@ import colltune.stats.Thresholds;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Puts into words what a run or a fit has verified, and what it has left out. */
 public final class RunNotes {
@@ -105,6 +107,24 @@ public final class RunNotes {
                         .orElse(""));
     }
 
+    /** A variable of libnbc reaches further than any rule does. */
+    void libnbc(Sets sets, List<Profile> measured) {
+        sets.outcome().tables().values().stream()
+                .flatMap(table -> table.steered().stream())
+                .filter(collective -> !collective.isBlocking())
+                .distinct()
+                .forEach(collective -> {
+                    LongSummaryStatistics sizes = measured.stream()
+                            .filter(profile -> profile.series().collective() == collective)
+                            .flatMap(profile -> profile.sizes().stream())
+                            .collect(Collectors.summarizingLong(Long::longValue));
+                    notes.addFirst("The algorithm for " + collective
+                            + " holds at all sizes and rank counts, but was judged only from "
+                            + Texts.size(sizes.getMin()) + " to " + Texts.size(sizes.getMax())
+                            + " at the measured counts. A program that calls it at others may get slower.");
+                });
+    }
+
     /** Names the rules under which an operation that does not commute falls back to the linear algorithm. */
     void linearFallbacks(Deployment set) {
         RuleTable table = set.table().forTuned(set.target());
@@ -123,15 +143,6 @@ public final class RunNotes {
     }
 
     void rules(Sets sets, Scope scope) {
-        if (sets.outcome().tables().values().stream()
-                .flatMap(table -> table.steered().stream())
-                .anyMatch(each -> !each.isBlocking())) {
-            notes.addFirst(
-                    "A non-blocking collective has one algorithm for all sizes and rank counts, also for those that were not measured."
-                            + (sets.fit().demand().isEven()
-                                    ? ""
-                                    : " It was judged on the profiles' calls, so give these sets to those programs only."));
-        }
         if (sets.outcome().decisions().stream().anyMatch(Selection.Decision::kept)) {
             checks.add(
                     "each rule won again in fresh launches, and was slower in no calling style and in no call that it reaches");

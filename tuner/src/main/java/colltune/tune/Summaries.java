@@ -56,6 +56,7 @@ final class Summaries {
             throws IOException {
         notes.knownFaults(sets.fit().platform(), measured);
         notes.linearFallbacks(sets.top());
+        notes.libnbc(sets, measured);
         notes.seenFaults(sets.fit().journal());
         List<Integer> untimed = sets.fit().profiles().stream()
                 .filter(profile -> profile.sizes().isEmpty())

@@ -7,6 +7,7 @@ import colltune.testing.Result;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -22,6 +23,8 @@ class LibnbcTest {
             coll_libnbc_iallreduce_algorithm=ring ~ 1 ~ iallreduce ring silently corrupts non-commutative
             coll_libnbc_ireduce_algorithm=3 ~ 1 ~ crashes when a datatype's lower bound is not 0
             coll_libnbc_ibcast_algorithm=9 ~ 1 ~ unknown algorithm '9' for ibcast
+            coll_libnbc_ibcast_skip_dt_decision=0 ~ 1 ~ lets libnbc choose chain
+            coll_libnbc_iallreduce_algoritm=1 ~ 0 ~ The nearest is coll_libnbc_iallreduce_algorithm
             coll_libnbc_iscan_algorithm=2 ~ 0 ~ 0 errors, 0 warnings
             coll_tuned_gatherv_algorithm=1 ~ 0 ~ Open MPI offers no choice of algorithm for gatherv
             coll_libnbc_ialltoall_algorithm=1 ~ 0 ~ Open MPI offers no choice of algorithm for ialltoall
@@ -54,6 +57,21 @@ class LibnbcTest {
                         .get("effective_algorithm")
                         .asText())
                 .isEqualTo(algorithm);
+    }
+
+    @Test
+    void aFitSaysHowLittleItsVariableRestsOn() throws IOException {
+        StringBuilder table = new StringBuilder("collective,ranks,ppn,bytes,algorithm,usec,launch\n");
+        IntStream.rangeClosed(1, 5)
+                .forEach(launch -> table.append(
+                        "iallreduce,8,8,65536,default,100.%1$d,%1$d\niallreduce,8,8,65536,recursive_doubling,50.%1$d,%1$d\n"
+                                .formatted(launch)));
+        assertThat(Cli.offline(
+                                "fit %s --target 5.0.11 --out %s",
+                                Files.writeString(folder.resolve("times.csv"), table), folder.resolve("fit"))
+                        .succeeded()
+                        .out())
+                .contains("holds at all sizes and rank counts, but was judged only from 64 KiB to 64 KiB");
     }
 
     @Test

@@ -16,6 +16,7 @@ import colltune.rules.Guard;
 import colltune.rules.RuleTable;
 import colltune.store.JobProfile;
 import colltune.store.Json;
+import colltune.store.Staging;
 import colltune.testing.Cli;
 import colltune.testing.HandMade;
 import colltune.testing.Hosts;
@@ -29,6 +30,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -104,6 +106,39 @@ class NonBlockingIT {
                 mpi.compile("nonblocking"));
         assertThat(result.succeeded().out()).contains("passed");
         assertThat(result.err()).contains("has loaded its rules");
+    }
+
+    /** From 8 ranks on, the guard would divert a Reduce to libnbc. */
+    @Test
+    void aSitesUnsafeIreduceDoesNotReachTheCallsThatTheGuardDiverts() throws IOException {
+        Path set = HandMade.guarded(
+                folder,
+                HandMade.origin(Mpi.V4),
+                HandMade.ONE_HOST,
+                with(RuleTable.EMPTY, IALLREDUCE, 4),
+                Optional.empty());
+        Result result = Cli.exec(
+                "env COLLTUNE_VERBOSE=1 OMPI_MCA_coll_libnbc_ireduce_algorithm=1 bash -c %s %s %s -np 8 %s %s reduce",
+                ". \"$0\"; exec \"$@\"",
+                set.resolve("env.sh"),
+                Mpi.V4.mpirun(),
+                Mpi.LOCAL,
+                Mpi.V4.compile("nonblocking"));
+        assertThat(result.succeeded().err()).contains("has loaded its rules");
+    }
+
+    @Test
+    @Tag("timing")
+    void checkLiveTimesAndProvesTheVariable() throws IOException {
+        Path file = Files.writeString(
+                folder.resolve("own.conf"),
+                new Staging(folder.resolve("set"))
+                        .stage(new Deployment(with(RuleTable.EMPTY, IALLREDUCE, 4), Mpi.V4.version()))
+                        .parameterFile());
+        assertThat(Cli.run("check %s --live --ranks 2 --sizes 64:64 %s", file, Mpi.V4.local())
+                        .out())
+                .contains("iallreduce", "recursive_doubling")
+                .doesNotContain("no rule applies", "not in effect");
     }
 
     @ParameterizedTest
