@@ -30,7 +30,8 @@ record GuardEffect(Installation installation, boolean acts, List<String> notes) 
                     installation,
                     false,
                     List.of("The guard in " + guard.folder() + " does not act in such a job. It is for "
-                            + guard.describe() + ", with its own top-level rules."));
+                            + guard.describe() + ", with its own top-level rules."
+                            + (job.hosts() == 1 ? " For a job on several hosts, give --ppn." : "")));
         }
         if (!call.commutative()) {
             return new GuardEffect(

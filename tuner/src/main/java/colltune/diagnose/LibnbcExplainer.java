@@ -23,6 +23,7 @@ public final class LibnbcExplainer {
     private final Call call;
     private final Installation installation;
     private final boolean guarded;
+    private final List<String> guardNotes;
     private final String variable;
     private final int named;
 
@@ -36,6 +37,7 @@ public final class LibnbcExplainer {
         this.call = call;
         installation = guard.installation();
         guarded = guard.acts();
+        guardNotes = guard.notes();
         variable = Mca.forcedAlgorithm(call.collective());
         named = McaEffect.named(installation.value(variable), call.version(), call.collective())
                 .map(Algorithm::id)
@@ -63,9 +65,9 @@ public final class LibnbcExplainer {
     public Explanation explain() {
         String runs = runs(call.bytes(), false);
         int chosen = named > 0 ? named : LibnbcChoice.of(call, 0, false);
-        List<String> notes = new ArrayList<>();
-        if (!runs(call.bytes(), true).equals(runs)) {
-            notes.add("In place, the call runs " + runs(call.bytes(), true) + ".");
+        List<String> notes = new ArrayList<>(guardNotes);
+        if (!runs(LibnbcChoice.LARGE, true).equals(runs(LibnbcChoice.LARGE, false))) {
+            notes.add("A call in place runs " + runs(LibnbcChoice.LARGE, true) + " at every size.");
         }
         Safety.ofAlgorithm(
                         call.version(),

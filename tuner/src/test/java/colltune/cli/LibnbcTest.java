@@ -75,6 +75,14 @@ class LibnbcTest {
     }
 
     @Test
+    void theTableNamesWhatACallInPlaceRuns() {
+        assertThat(Cli.offline("explain --target 5.0.11 --collective iallreduce --ranks 8")
+                        .succeeded()
+                        .out())
+                .contains("rabenseifner", "A call in place runs binomial");
+    }
+
+    @Test
     void explainSaysWhereThereIsNoChoice() {
         assertThat(Cli.offline("explain --target 5.0.11 --collective MPI_Scatterv --ranks 4")
                         .err())
