@@ -235,7 +235,7 @@ class TuneIT {
             --ranks 1 --out OUT ~ --ranks must be from 2
             --ranks 2 --oversubscribe --sizes 4:900G --out OUT ~ sizes beyond memory
             --ranks 2 --oversubscribe --out /proc/run ~ cannot write to --out
-            --ranks 2 --oversubscribe --collectives gatherv --out OUT ~ no collective 'gatherv'
+            --ranks 2 --oversubscribe --collectives gatherv --out OUT ~ no choice of algorithm for gatherv
             --ranks 2 --oversubscribe --budget 1s --out OUT ~ too short to verify anything
             --ranks 2 --bind-to core:overload-allowed --launcher-args "--cpu-set 0" --out OUT ~ ranks 0 and 1 share core 0
             """)
