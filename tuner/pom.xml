@@ -141,7 +141,7 @@
               <goal>exec</goal>
             </goals>
             <configuration>
-              <commandlineArgs>-o "${libraries}/guard-${os.arch}.so" guard/calls.c guard/start.c ${library.arguments}</commandlineArgs>
+              <commandlineArgs>-o "${libraries}/guard-${os.arch}.so" guard/calls.c guard/ordered.c guard/start.c ${library.arguments}</commandlineArgs>
             </configuration>
           </execution>
           <!-- The builds for Open MPI 6. -->
@@ -162,7 +162,7 @@
               <goal>exec</goal>
             </goals>
             <configuration>
-              <commandlineArgs>-o "${libraries}/guard-large-${os.arch}.so" guard/large.c guard/calls.c guard/start.c ${library.arguments}</commandlineArgs>
+              <commandlineArgs>-o "${libraries}/guard-large-${os.arch}.so" guard/large.c guard/calls.c guard/ordered.c guard/start.c ${library.arguments}</commandlineArgs>
             </configuration>
           </execution>
           <execution>

@@ -7,7 +7,6 @@
 #define LIBRARY_H
 
 #define _GNU_SOURCE
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -15,7 +14,6 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 #define LIST(...) __VA_ARGS__
-#define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
 
 #define IN_PLACE_BUFFER ((void *)1)
 #define COMBINER_NAMED 0
@@ -61,12 +59,6 @@ static inline uint64_t mix(uint64_t hash, uint64_t value) {
     hash = (hash ^ value) * 0x9e3779b97f4a7c15u;
     return hash ^ (hash >> 29);
 }
-
-static inline void lock(atomic_flag *busy) {
-    while (atomic_flag_test_and_set_explicit(busy, memory_order_acquire)) sched_yield();
-}
-
-static inline void unlock(atomic_flag *busy) { atomic_flag_clear_explicit(busy, memory_order_release); }
 
 void *find_function(const char *name);
 void *find_real(const char *name);

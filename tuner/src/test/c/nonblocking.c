@@ -3,6 +3,7 @@
  * With "awkward" it checks non-blocking and persistent calls with odd datatypes and operations, at small and large sizes, and prints "passed".
  */
 #include <mpi.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -105,6 +106,39 @@ static void awkward(void) {
     if (rank == 0) printf("passed\n");
 }
 
+static void *make_communicators(void *parent) {
+    for (int i = 0; i < 200; i++) {
+        MPI_Comm copy;
+        MPI_Comm_dup(*(MPI_Comm *)parent, &copy);
+        MPI_Comm_free(&copy);
+    }
+    return NULL;
+}
+
+/* Open MPI makes a communicator with an Iallreduce of its own. The operation and the datatype are freed while a call needs them. */
+static void threads(void) {
+    MPI_Comm parent;
+    pthread_t thread;
+    MPI_Comm_dup(WORLD, &parent);
+    pthread_create(&thread, NULL, make_communicators, &parent);
+    for (int i = 0; i < 1000; i++) {
+        unsigned map[2] = {2, rank};
+        MPI_Datatype type;
+        MPI_Op op;
+        MPI_Request request;
+        MPI_Type_contiguous(2, MPI_UNSIGNED, &type);
+        MPI_Type_commit(&type);
+        MPI_Op_create(compose, 0, &op);
+        MPI_Iallreduce(MPI_IN_PLACE, map, 1, type, op, WORLD, &request);
+        MPI_Op_free(&op);
+        MPI_Type_free(&type);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        if (map[0] != 1u << ranks || map[1] != (1u << ranks) - ranks - 1) MPI_Abort(WORLD, 1);
+    }
+    pthread_join(thread, NULL);
+    if (rank == 0) printf("passed\n");
+}
+
 static void steps(const char *how) {
     static float small[16384], large[65536];
     MPI_Request requests[2];
@@ -143,10 +177,11 @@ static void steps(const char *how) {
 }
 
 int main(int argc, char **argv) {
-    MPI_Init(&argc, &argv);
+    int threaded = !strcmp(argv[1], "threads");
+    MPI_Init_thread(&argc, &argv, threaded ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &(int){0});
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &ranks);
     only_reduce = !strcmp(argv[1], "reduce");
-    only_reduce || !strcmp(argv[1], "awkward") ? awkward() : steps(argv[1]);
+    threaded ? threads() : only_reduce || !strcmp(argv[1], "awkward") ? awkward() : steps(argv[1]);
     return MPI_Finalize();
 }

@@ -10,10 +10,6 @@
 #define COMBINER_CONTIGUOUS 2
 #define COMBINER_F90_REAL 14
 #define COMBINER_F90_INTEGER 16
-#define ERR_NO_MEM 39
-/* Values of libnbc's variables for Iallreduce and Ireduce. 1 is ring or chain, and 3 falls back to 1. */
-#define LIBNBC_BINOMIAL 2
-static bool reorders(int algorithm) { return algorithm == 1 || algorithm == 3; }
 
 /* For operations that do not commute, Open MPI's built-in table is linear in these cases. */
 #define LINEAR_REDUCE(ranks) ((ranks) < 8)
@@ -81,10 +77,8 @@ static int plain_size(handle type) {
     return size_of(type);
 }
 
-static int fail(handle comm, int code) {
-    mpi.Comm_call_errhandler(comm, code);
-    return code;
-}
+/* Of libnbc's variables for Iallreduce and Ireduce. 1 is ring or chain, and 3 falls back to 1. */
+static bool reorders(int algorithm) { return algorithm == 1 || algorithm == 3; }
 
 /*
  * Reductions. Ring and the trees reorder operands. Ring and han also take a temporary buffer to be count x extent bytes
@@ -238,32 +232,21 @@ GUARD(Reduce, (void *in, void *out, count_t count, handle type, handle op, int r
     return (is_plain(count, type, op, comm) ? real : safe_reduce)(in, out, count, type, op, root, comm);
 }
 
-/*
- * libnbc has no rules, only a variable that it reads as a call starts. Its ring breaks the same calls as tuned's. So such a
- * call starts while the variable names the binomial tree. Starting never waits for another rank, so the lock is held briefly.
- */
-#define NON_BLOCKING(symbol, parameters, arguments) \
+/* libnbc has no rules, only a variable. Its ring breaks the same calls as tuned's. On an intercommunicator it has no choice. */
+#define NON_BLOCKING(symbol, parameters, arguments, info) \
     EXPORTED int symbol(void *in, void *out, count_t count, handle type, handle op, handle comm, LIST parameters) { \
         FIND_REAL(symbol); \
-        if (iallreduce_algorithm && reorders(*iallreduce_algorithm)) has_met_ring = true; \
-        if (!has_met_ring || holds_the_lock || !comm || comm == mpi.comm_null) \
+        if (!iallreduce_algorithm || !reorders(*iallreduce_algorithm) || !comm || comm == mpi.comm_null || \
+            is_plain(count, type, op, comm) || is_inter(comm)) \
             return real(in, out, count, type, op, comm, LIST arguments); \
-        lock(&starting); \
-        holds_the_lock = true; \
-        int wide = *iallreduce_algorithm; \
-        if (reorders(wide) && !is_plain(count, type, op, comm)) *iallreduce_algorithm = LIBNBC_BINOMIAL; \
-        int code = real(in, out, count, type, op, comm, LIST arguments); \
-        *iallreduce_algorithm = wide; \
-        holds_the_lock = false; \
-        unlock(&starting); \
-        return code; \
+        return start_ordered(in, out, count, type, op, comm, info, request); \
     }
 
 /* Open MPI 4 has persistent collectives as an extension, MPIX. */
 #define IALLREDUCE(prefix) \
-    NON_BLOCKING(SYMBOL(prefix##_Iallreduce), (handle *request), (request)) \
-    NON_BLOCKING(SYMBOL(prefix##_Allreduce_init), (handle info, handle *request), (info, request)) \
-    NON_BLOCKING(SYMBOL(prefix##X_Allreduce_init), (handle info, handle *request), (info, request))
+    NON_BLOCKING(SYMBOL(prefix##_Iallreduce), (handle *request), (request), NULL) \
+    NON_BLOCKING(SYMBOL(prefix##_Allreduce_init), (handle info, handle *request), (info, request), info) \
+    NON_BLOCKING(SYMBOL(prefix##X_Allreduce_init), (handle info, handle *request), (info, request), info)
 
 IALLREDUCE(MPI)
 IALLREDUCE(PMPI)

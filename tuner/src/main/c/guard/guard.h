@@ -2,7 +2,8 @@
  * The guard. Some of Open MPI's fastest collective algorithms are wrong for a few legal calls, and a rules file cannot
  * tell those calls from the others. The guard can, because it is preloaded and sees each call's arguments.
  *
- * start.c loads the wider rules as MPI starts, if every rank has the guard. calls.c then makes each call fit them.
+ * start.c loads the wider rules as MPI starts, if every rank has the guard. calls.c then makes each call fit them,
+ * with the help of ordered.c for a non-blocking Allreduce.
  */
 #ifndef GUARD_H
 #define GUARD_H
@@ -26,7 +27,13 @@
     F(Type_get_extent_x, handle, int64_t *, int64_t *) \
     F(Type_get_true_extent_x, handle, int64_t *, int64_t *) \
     F(Type_get_contents, handle, int, int, int, int *, void *, handle *) \
-    F(Type_contiguous, int, handle, handle *) \
+    F(Type_create_resized, handle, int64_t, int64_t, handle *) \
+    F(Type_create_keyval, void *, void *, int *, void *) \
+    F(Type_set_attr, handle, int, void *) \
+    F(Type_get_attr, handle, int, void *, int *) \
+    F(Op_create, void *, int, handle *) \
+    F(Ireduce_scatter, void *, void *, int *, handle, handle, handle, handle *) \
+    F(Reduce_scatter_init, void *, void *, int *, handle, handle, handle, handle, handle *) \
     F(Type_create_struct, int, int *, int64_t *, handle *, handle *) \
     F(Type_commit, handle *) \
     F(Type_free, handle *) \
@@ -39,7 +46,9 @@
     F(Wait, handle *, void *)
 
 /* From here on, counts are passed in 64 bits. A function of Open MPI 4 or 5 takes an int, and reads just that much. */
-#define COLLECTIVES(F) \
+#define COUNTED(F) \
+    F(Type_contiguous, int64_t, handle, handle *) \
+    F(Reduce_local, void *, void *, int64_t, handle, handle) \
     F(Bcast, void *, int64_t, handle, int, handle) \
     F(Scatter, void *, int64_t, handle, void *, int64_t, handle, int, handle) \
     F(Iallgather, void *, int64_t, handle, void *, int64_t, handle, handle, handle *) \
@@ -71,7 +80,7 @@
 #define DECLARE_OBJECT(name) handle name;
 extern struct mpi {
     STANDARD(DECLARE_FUNCTION)
-    COLLECTIVES(DECLARE_FUNCTION)
+    COUNTED(DECLARE_FUNCTION)
     INTERNAL(DECLARE_FUNCTION)
     OBJECTS(DECLARE_OBJECT)
 } mpi;
@@ -82,11 +91,19 @@ extern struct mpi {
  */
 extern handle wide_world;
 
-/* Two of libnbc's variables, once the guard acts. From the first ring on, whoever starts an Iallreduce holds the lock. */
-extern _Atomic int *iallreduce_algorithm, *ireduce_algorithm;
-extern atomic_bool has_met_ring;
-extern atomic_flag starting;
-extern PER_THREAD bool holds_the_lock;
+/* Two of libnbc's variables, once the guard acts. */
+extern int *iallreduce_algorithm, *ireduce_algorithm;
+
+/* ordered.c */
+void prepare_ordered_calls(void);
+int start_ordered(void *in, void *out, int64_t count, handle type, handle op, handle comm, handle info, handle *request);
+
+#define ERR_NO_MEM 39
+
+static inline int fail(handle comm, int code) {
+    mpi.Comm_call_errhandler(comm, code);
+    return code;
+}
 
 static inline int rank_in(handle comm) {
     int rank;

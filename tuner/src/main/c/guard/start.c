@@ -15,6 +15,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,10 +29,7 @@
 
 struct mpi mpi;
 handle wide_world;
-_Atomic int *iallreduce_algorithm, *ireduce_algorithm;
-atomic_bool has_met_ring;
-atomic_flag starting = ATOMIC_FLAG_INIT;
-PER_THREAD bool holds_the_lock;
+int *iallreduce_algorithm, *ireduce_algorithm;
 
 static struct {
     char *release, *jobs, *mapping, *replaces, *replaces_han, *names[MOST_PARAMETERS], *values[MOST_PARAMETERS];
@@ -89,11 +87,11 @@ static bool is_the_release(void) {
 }
 
 static bool find_mpi(void) {
-#define FIND_STANDARD(name, ...) &&(mpi.name = find_function("PMPI_" #name))
-#define FIND_COLLECTIVE(name, ...) &&(mpi.name = find_function(has_large_counts() ? "PMPI_" #name "_c" : "PMPI_" #name))
+#define FIND_STANDARD(name, ...) &&(mpi.name = find_real("PMPI_" #name))
+#define FIND_COUNTED(name, ...) &&(mpi.name = find_function(has_large_counts() ? "PMPI_" #name "_c" : "PMPI_" #name))
 #define FIND_INTERNAL(name, ...) &&(mpi.name = find_function(#name))
 #define FIND_OBJECT(name) &&(mpi.name = find_data("ompi_mpi_" #name))
-    return fits_this_mpi() STANDARD(FIND_STANDARD) COLLECTIVES(FIND_COLLECTIVE) INTERNAL(FIND_INTERNAL) OBJECTS(FIND_OBJECT);
+    return fits_this_mpi() STANDARD(FIND_STANDARD) COUNTED(FIND_COUNTED) INTERNAL(FIND_INTERNAL) OBJECTS(FIND_OBJECT);
 }
 
 /* Where Open MPI keeps an MCA variable's value, or null. */
@@ -257,6 +255,7 @@ static int started(int code) {
         /* A spawned job can merge with its parent, so it does as its parent did. */
         if (all_agree(spawner) && (spawner != mpi.comm_null || is_for_this_layout())) {
             load_the_wider_rules();
+            prepare_ordered_calls();
             set_libnbcs_variables();
             mpi.Comm_dup(mpi.comm_world, &duplicate);
             mpi.Comm_set_errhandler(duplicate, mpi.errors_return);

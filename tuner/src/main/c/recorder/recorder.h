@@ -4,6 +4,16 @@
 
 #include "../library.h"
 
+#include <sched.h>
+
+#define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
+
+static inline void lock(atomic_flag *busy) {
+    while (atomic_flag_test_and_set_explicit(busy, memory_order_acquire)) sched_yield();
+}
+
+static inline void unlock(atomic_flag *busy) { atomic_flag_clear_explicit(busy, memory_order_release); }
+
 /* RankFile.java reads these bits. */
 enum trait {
     IN_PLACE = 1 << 0,

@@ -48,7 +48,7 @@ public final class LibnbcExplainer {
         boolean diverted = guarded
                 && !call.commutative()
                 && !Catalog.needs(call.collective(), Choice.of(named)).isEmpty();
-        return diverted ? "binomial" : name(LibnbcChoice.of(call.withBytes(bytes), named, inPlace));
+        return diverted ? "the guard's ireduce_scatter" : name(LibnbcChoice.of(call.withBytes(bytes), named, inPlace));
     }
 
     private String name(int algorithm) {

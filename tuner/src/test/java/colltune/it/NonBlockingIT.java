@@ -96,16 +96,21 @@ class NonBlockingIT {
                 folder, HandMade.origin(mpi), HandMade.ONE_HOST, with(SOUND, IALLREDUCE, algorithm), Optional.empty());
         assertThat(set.resolve(Guard.SETTINGS)).content().contains("coll_libnbc_iallreduce_algorithm");
         assertThat(set.resolve(Deployment.PARAMETERS)).content().doesNotContain("libnbc");
-        Result result = Cli.exec(
-                "env %s COLLTUNE_VERBOSE=1 bash -c %s %s %s -np 5 %s %s awkward",
-                mpi.variable(),
-                ". \"$0\"; exec \"$@\"",
-                set.resolve("env.sh"),
-                mpi.mpirun(),
-                Mpi.LOCAL,
-                mpi.compile("nonblocking"));
-        assertThat(result.succeeded().out()).contains("passed");
-        assertThat(result.err()).contains("has loaded its rules");
+        for (String calls : List.of("awkward", "threads")) {
+            Result result = Cli.exec(
+                    "env %s COLLTUNE_VERBOSE=1 bash -c %s %s %s -np %s %s %s %s %s",
+                    mpi.variable(),
+                    ". \"$0\"; exec \"$@\"",
+                    set.resolve("env.sh"),
+                    mpi.mpirun(),
+                    calls.equals("threads") ? 3 : 5,
+                    Mpi.LOCAL,
+                    mpi.forThreads(),
+                    mpi.compile("nonblocking"),
+                    calls);
+            assertThat(result.succeeded().out()).contains("passed");
+            assertThat(result.err()).contains("has loaded its rules");
+        }
     }
 
     /** From 8 ranks on, the guard would divert a Reduce to libnbc. */
