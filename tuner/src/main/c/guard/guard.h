@@ -95,7 +95,6 @@ extern handle wide_world;
 extern int *iallreduce_algorithm, *ireduce_algorithm;
 
 /* ordered.c */
-void prepare_ordered_calls(void);
 int start_ordered(void *in, void *out, int64_t count, handle type, handle op, handle comm, handle info, handle *request);
 
 #define ERR_NO_MEM 39

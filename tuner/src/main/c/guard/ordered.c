@@ -8,6 +8,7 @@
  */
 #include "guard.h"
 
+#include <sched.h>
 #include <stdlib.h>
 
 /* What such an element stands for. It hangs on the element's datatype, and goes with that. */
@@ -36,13 +37,20 @@ static int release(handle element, int its_key, void *whole, void *state) {
     return 0;
 }
 
-void prepare_ordered_calls(void) {
-    mpi.Type_create_keyval(never_copy, release, &key, NULL);
-    mpi.Op_create(combine, false, &combining);
+/* Not before a call needs them: while a key exists, MPI_Finalize of Open MPI 5 leaves some memory unfreed. */
+static void make_the_key_and_operation(void) {
+    static atomic_bool begun, made;
+    if (!atomic_exchange(&begun, true)) {
+        mpi.Type_create_keyval(never_copy, release, &key, NULL);
+        mpi.Op_create(combine, false, &combining);
+        made = true;
+    }
+    while (!made) sched_yield();
 }
 
 /* A persistent call has an info object, and any other has null. */
 int start_ordered(void *in, void *out, int64_t count, handle type, handle op, handle comm, handle info, handle *request) {
+    make_the_key_and_operation();
     int ranks = ranks_of(comm);
     struct whole *whole = malloc(sizeof *whole + ranks * sizeof *whole->counts);
     if (!whole) return fail(comm, ERR_NO_MEM);

@@ -255,7 +255,6 @@ static int started(int code) {
         /* A spawned job can merge with its parent, so it does as its parent did. */
         if (all_agree(spawner) && (spawner != mpi.comm_null || is_for_this_layout())) {
             load_the_wider_rules();
-            prepare_ordered_calls();
             set_libnbcs_variables();
             mpi.Comm_dup(mpi.comm_world, &duplicate);
             mpi.Comm_set_errhandler(duplicate, mpi.errors_return);
