@@ -77,7 +77,8 @@ static int plain_size(handle type) {
     return size_of(type);
 }
 
-/* Of libnbc's variables for Iallreduce and Ireduce. 1 is ring or chain, and 3 falls back to 1. */
+/* Whether this algorithm of libnbc's Iallreduce or Ireduce can combine the ranks' data out of rank order.
+ * Algorithm 1 is ring or chain, which do, and algorithm 3 can fall back to 1. */
 static bool reorders(int algorithm) { return algorithm == 1 || algorithm == 3; }
 
 /*

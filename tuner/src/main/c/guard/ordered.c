@@ -37,7 +37,8 @@ static int release(handle element, int its_key, void *whole, void *state) {
     return 0;
 }
 
-/* Not before a call needs them: while a key exists, MPI_Finalize of Open MPI 5 leaves some memory unfreed. */
+/* The attribute key and the operation are made only when a call first needs them.
+ * While a key exists, MPI_Finalize of Open MPI 5 leaves some memory unfreed. */
 static void make_the_key_and_operation(void) {
     static atomic_bool begun, made;
     if (!atomic_exchange(&begun, true)) {

@@ -231,7 +231,7 @@ static void set_libnbcs_variables(void) {
         char *name = after(set.names[i], "OMPI_MCA_");
         int *value = after(name, "coll_libnbc_") ? variable(name) : NULL;
         if (value) *value = atoi(set.values[i]);
-        }
+    }
     iallreduce_algorithm = variable("coll_libnbc_iallreduce_algorithm");
     ireduce_algorithm = variable("coll_libnbc_ireduce_algorithm");
 }

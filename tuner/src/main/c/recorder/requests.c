@@ -121,7 +121,6 @@ static void settle(struct pending *own, bool finished) {
 
 static void restart(struct visit *visit) {
     for (struct pending *own = visit->collectives; own; own = own->next) {
-        
         own->call.nanoseconds = 0;
         own->active = true;
     }

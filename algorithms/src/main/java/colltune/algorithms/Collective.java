@@ -46,6 +46,10 @@ public enum Collective {
     public static final List<Collective> BLOCKING =
             Stream.of(values()).filter(Collective::isBlocking).toList();
 
+    /** The collectives that coll/libnbc runs. Each has one variable that chooses its algorithm, and no rules. */
+    public static final List<Collective> NON_BLOCKING =
+            Stream.of(values()).filter(each -> !each.isBlocking()).toList();
+
     /** MPI's other collectives. Each has one algorithm in Open MPI's usual components. */
     private static final Pattern WITHOUT_CHOICE = Pattern.compile(
             "i?(gatherv|scatterv|alltoallw|neighbor_\\w+)|i(allgatherv|alltoallv?|barrier|gather|scatter|reduce_scatter(_block)?)");

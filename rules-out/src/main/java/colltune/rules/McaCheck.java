@@ -56,14 +56,10 @@ public final class McaCheck {
         Set<Collective> steered = McaEffect.forcedCollectives(settings, target);
         steered.forEach(collective -> check.forced(collective, ruled.contains(collective)));
         steered.addAll(ruled);
-        Stream.of(Collective.values())
-                .filter(each -> !each.isBlocking()
-                        && McaEffect.named(
-                                        settings.value(Mca.forcedAlgorithm(each))
-                                                .strip(),
-                                        target,
-                                        each)
-                                .isPresent())
+        Collective.NON_BLOCKING.stream()
+                .filter(each -> McaEffect.named(
+                                settings.value(Mca.forcedAlgorithm(each)).strip(), target, each)
+                        .isPresent())
                 .forEach(collective -> check.forced(collective, false));
         settings.get("coll_libnbc_ibcast_skip_dt_decision")
                 .filter(setting -> !setting.isUnexpanded() && !Mca.isTrue(setting.value()))

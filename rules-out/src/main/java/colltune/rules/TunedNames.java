@@ -41,10 +41,7 @@ final class TunedNames {
             Stream.of("", "_count", "_segmentsize", "_tree_fanout", "_chain_fanout", "_max_requests", "_knomial_radix")
                     .forEach(suffix -> names.add(Mca.forcedAlgorithm(collective) + suffix));
         }
-        Stream.of(Collective.values())
-                .filter(each -> !each.isBlocking())
-                .map(Mca::forcedAlgorithm)
-                .forEach(names::add);
+        Collective.NON_BLOCKING.stream().map(Mca::forcedAlgorithm).forEach(names::add);
         return names;
     }
 

@@ -120,7 +120,7 @@ final class TuneOptions {
     /** The collectives that are taken from profiles. */
     private Predicate<Collective> steerable = _ -> true;
 
-    /** A night times only some rank counts, and its release goes to every program. A variable of libnbc needs more than that. */
+    /** The settings of a nightly run, which leaves non-blocking collectives out. A variable of libnbc applies to every rank count of every program, and a night times only some rank counts. */
     Settings forANight(Machine machine) {
         steerable = Collective::isBlocking;
         Settings settings = settings(machine);

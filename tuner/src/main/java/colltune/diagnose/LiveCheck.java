@@ -83,10 +83,9 @@ public final class LiveCheck {
                                                 + 1)
                                 .boxed()
                                 .toList());
-        for (Collective collective : Collective.values()) {
-            Optional<Algorithm> inLibnbc = McaEffect.named(
-                            inEffect.get(Mca.forcedAlgorithm(collective)), version, collective)
-                    .filter(_ -> !collective.isBlocking());
+        for (Collective collective : Collective.NON_BLOCKING) {
+            Optional<Algorithm> inLibnbc =
+                    McaEffect.named(inEffect.get(Mca.forcedAlgorithm(collective)), version, collective);
             if (inLibnbc.isPresent()) {
                 steering = steering.with(
                         collective, 2, Steps.END, Steps.of(inLibnbc.get().forced()));

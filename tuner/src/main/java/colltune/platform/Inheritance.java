@@ -29,7 +29,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 
 /**
  * The rules and forced algorithms that an installation gives every job.
@@ -89,11 +88,9 @@ public record Inheritance(SiteRules rules, List<String> notes) {
                         + ") beats any rule that names an algorithm of han, so those were not tried.");
             }
         }
-        Stream.of(Collective.values())
-                .filter(collective -> !collective.isBlocking())
-                .forEach(collective -> forced(installation, collective).stream()
-                        .flatMap(choice -> Safety.ofAlgorithm(version, collective, choice, Set.of()).stream())
-                        .forEach(reason -> notes.add("A setting of the site is unsafe: " + reason + ".")));
+        Collective.NON_BLOCKING.forEach(collective -> forced(installation, collective).stream()
+                .flatMap(choice -> Safety.ofAlgorithm(version, collective, choice, Set.of()).stream())
+                .forEach(reason -> notes.add("A setting of the site is unsafe: " + reason + ".")));
         HanRules han = modules(installation);
         Optional<Path> hanFile =
                 file(installation, Mca.HAN_RULES_FILE, Mca.isTrue(installation.value(Mca.USE_HAN_RULES)), ours, notes);

@@ -188,7 +188,7 @@ public final class Thresholds {
     /** The share of the profiles' time that is measured. The rest is many rare sizes, each as dear to measure as a common one. */
     public static final double PROFILE_SHARE = 0.95;
 
-    /** A job must spend this share of its time in calls that can be shortened. Even halving less would not show in its wall time. */
+    /** A job is worth tuning if it spends this share of its time in collectives that tuning can shorten. Below that share, even calls twice as fast would not show in the job's wall time. */
     public static final double WORTH_TUNING = 0.02;
 
     /** Rules reach this factor to each side of a used size, so that a slightly different input still meets them. */

@@ -67,7 +67,7 @@ final class Summaries {
         if (!untimed.isEmpty()) {
             notes.add(
                     "The run ended before it had usable times for all collectives and layouts of " + Texts.list(untimed)
-                            + " ranks. What it lacks keeps the default, and does not count in the speed-up.");
+                            + " ranks. A collective or layout without times keeps Open MPI's default, and does not count in the speed-up.");
         }
         if (!sets.parts().isEmpty()) {
             notes.add(

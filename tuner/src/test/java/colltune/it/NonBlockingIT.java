@@ -28,7 +28,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -65,9 +64,7 @@ class NonBlockingIT {
     void exactlyTheAlgorithmsThatTheCatalogObjectsToFail(Mpi mpi) throws IOException {
         for (int algorithm = 1; algorithm <= 4; algorithm++) {
             RuleTable safe = SOUND;
-            for (Collective collective : Stream.of(Collective.values())
-                    .filter(each -> !each.isBlocking())
-                    .toList()) {
+            for (Collective collective : Collective.NON_BLOCKING) {
                 Choice choice = Choice.of(algorithm);
                 if (!Catalog.exists(mpi.version(), collective, choice)) {
                     continue;
