@@ -27,6 +27,16 @@ groups:
         labels: {severity: info}
         annotations:
           summary: "Collectives at {{ $labels.site }} take another time than on earlier nights. Check the network."
+      - alert: ColltuneDoubtfulRules
+        expr: colltune_doubtful_collectives > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "The cluster has changed since the rules of {{ $labels.site }} for large jobs were timed. Run a night on that many nodes."
+      - alert: ColltuneCandidateWaits
+        expr: colltune_candidate_release > 0
+        labels: {severity: info}
+        annotations:
+          summary: "New rules of {{ $labels.site }} wait for 'colltune promote'."
       - alert: ColltuneSlowHost
         expr: colltune_slow_hosts > 0
         labels: {severity: warning}

@@ -1,4 +1,5 @@
 @import colltune.model.Texts
+@import colltune.report.RuleText
 @import colltune.report.SitePage
 @param SitePage page
 @template.layout(title = "colltune: site " + page.site(), body = @`
@@ -8,17 +9,36 @@
 <p class="notice">${alert}</p>
 @endfor
 <ul>
-  @for(String line : page.reach())
+  @for(String line : page.live().reach())
+  <li>${line}</li>
+  @endfor
+  @for(String line : page.ages(false))
   <li>${line}</li>
   @endfor
   @for(String name : page.partitions())
   <li>Other hardware has a site of its own: <a href="partitions/${name}/index.html">${name}</a></li>
   @endfor
 </ul>
-@if(page.gainsFromTheGuard())
-@template.deploy(label = colltune.report.SummaryText.RECOMMENDED, line = page.deploy(colltune.rules.Guard.FOLDER))
+@if(page.live().gainsFromTheGuard())
+@template.deploy(label = colltune.report.SummaryText.RECOMMENDED, line = page.deploy("current", true))
 @endif
-@template.deploy(label = "To give a job the set that fits it", line = page.deploy(""))
+@template.deploy(label = "To give a job the set that fits it", line = page.deploy("current", false))
+@if(page.candidate().isPresent())
+!{var candidate = page.candidate().get();}
+<h2>Candidate ${candidate.release()} waits for approval</h2>
+<details open="${candidate.changes().size() <= RuleText.MOST_LINES}">
+  <summary>${Texts.count(candidate.changes().size(), "change")}</summary>
+  <ul>
+    @for(String change : candidate.changes())
+    <li>${change}</li>
+    @endfor
+  </ul>
+</details>
+@template.deploy(label = "To try it in a job", line = page.deploy("candidate", candidate.gainsFromTheGuard()))
+@template.deploy(label = "To make it current", line = page.promote(candidate))
+@endif
+@template.liveRules(title = "Rules of the top-level set", rules = page.live().rules())
+@template.liveRules(title = "Rules that the guarded set adds", rules = page.live().guardedRules())
 @if(!page.charts().isEmpty())
 <p class="hint">Vertical lines mark the nights that changed the release.</p>
 @endif

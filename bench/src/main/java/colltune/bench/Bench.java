@@ -16,6 +16,7 @@ import picocli.CommandLine.Command;
             GuardCost.class,
             AllCollectives.class,
             Simulation.class,
+            MonthOfJobs.class,
             ReplayCommand.class,
             Scale.class
         })

@@ -1,6 +1,7 @@
 package colltune.rules;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -25,6 +26,14 @@ public record Audience(int mostOnOneHost, int mostHosts, int fewestPerHost, int 
     /** As the scripts and the guard read it. */
     String numbers() {
         return mostOnOneHost + " " + mostHosts + " " + fewestPerHost + " " + mostPerHost;
+    }
+
+    /** The reverse of {@link #numbers}. */
+    public static Audience parse(String numbers) {
+        int[] each = Arrays.stream(numbers.split(" ", -1))
+                .mapToInt(Integer::parseInt)
+                .toArray();
+        return new Audience(each[0], each[1], each[2], each[3]);
     }
 
     /** In words, such as "jobs on one host, or on up to 4 hosts with 2 to 8 ranks each". */

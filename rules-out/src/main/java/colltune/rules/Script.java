@@ -34,6 +34,11 @@ public enum Script {
         return text.contains(Chooser.HEADING);
     }
 
+    /** Whether a script can say why it chose a set. Those that colltune 0.2.0 stored cannot. */
+    public static boolean explainsItsChoice(String text) {
+        return text.contains("for_which");
+    }
+
     public String text(Chooser chooser) {
         String program = chooser.program();
         return resource(file)

@@ -13,9 +13,10 @@
 #   (no argument)    as the task prolog of a batch script or of a step
 #   srun, mpirun, mpiexec    for our wrapper of that launcher, followed by its arguments
 #   offers           prints the offers of this folder
+#   which            prints the choice and its grounds, for "colltune which"
 
 # Says why no rules apply, to a user who has asked for them.
-explain() { case $mode in shell | load) notice="no rules are applied: $1" ;; esac; }
+explain() { case $mode in shell | load | which) notice="no rules are applied: $1" ;; esac; }
 
 for_user() {
   starts_daemon && exit 0
@@ -32,13 +33,28 @@ for_user() {
   apply
 }
 
-# Whether the user has loaded something other than this same folder of a release of this site, such as commutative/ or a run.
+for_which() {
+  withdraw_offers
+  list_offers
+  publish_offers
+  choose
+  [ -z "$COLLTUNE_WRAPPERS" ] || [ "$chosen" = "$COLLTUNE_SET" ] || find_conflict
+  printf "%s\n" "chosen=$chosen" "changes=${parameters:+yes}" "off=$off" "hosts=$hosts" "ppn=$ppn" "queue=$queue" \
+    "cpu=$COLLTUNE_CPU" "adapters=$COLLTUNE_NETWORK" "found=$found" "conflict=$conflict" "notice=$notice" \
+    "warning=$warning" "$refused"
+  exit 0
+}
+
+# Whether the user has loaded something other than this same folder of a release of this site, such as commutative/, the
+# candidate or a run.
 loaded_own_choice() {
   [ "$COLLTUNE_FROM" ] || return
   [ "$partitions" ] || return 0
   ours=${folder%"$family"} theirs=${COLLTUNE_FROM%"$family"}
   [ "$theirs$family" = "$COLLTUNE_FROM" ] || return 0
-  case $theirs in "${ours%/*}"/* | "$partitions"/*) [ -e "$theirs/../task-prolog.sh" ] ;; esac
+  case $theirs in "${ours%/*}"/* | "$partitions"/*)
+    [ -e "$theirs/../task-prolog.sh" ] || [ "$theirs" -ef "$theirs/../../candidate" ] ;;
+  esac
 }
 
 # A batch script can still load another Open MPI or opt out, so it gets no rules yet. srun and mpirun get theirs when
@@ -104,7 +120,7 @@ for_step() {
   exit 1
 }
 
-mode=${1:-prolog} off= for_shell= conflict= options= bin=
+mode=${1:-prolog} off= for_shell= conflict= options= bin= hosts= ppn= queue=
 # The guarded scripts of a release ask the guarded scripts of further sites.
 case $folder in */guarded) family=/guarded ;; *) family= ;; esac
 case $COLLTUNE in [Oo][Ff][Ff]) off=yes ;; esac
@@ -116,6 +132,7 @@ find_ancestors
 case $mode in
   shell) for_shell=yes; for_user ;;
   load) for_user ;;
+  which) for_which ;;
   unload) off=yes; for_user ;;
   srun) for_shell=yes; renew_offers ;;
   mpirun | mpiexec) for_shell=yes; for_mpirun "$@" ;;

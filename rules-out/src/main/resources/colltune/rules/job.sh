@@ -53,7 +53,10 @@ fullest_host() {
 find_layout() {
   hosts= ppn=
   # The parts of a heterogeneous job see different layouts, and yet share communicators.
-  [ -z "$SLURM_HET_SIZE" ] || return
+  if [ "$SLURM_HET_SIZE" ]; then
+    [ "$mode" != which ] || explain "the parts of a heterogeneous job could get different rules"
+    return 1
+  fi
   if [ "$mode" = step ]; then
     hosts=$SLURM_STEP_NUM_NODES; fullest_host "$SLURM_STEP_TASKS_PER_NODE"
   elif [ "$SLURM_JOB_NUM_NODES" ]; then

@@ -111,16 +111,24 @@ fits_launcher() {
   return 1
 }
 
+# Sets $unmet to the first condition of the offer that the job does not meet. Fails if the job meets them all.
+misfits() {
+  for unmet in hardware layout mapping mpi launcher; do "fits_$unmet" || return 0; done
+  return 1
+}
+
 # Sets $chosen and $parameters to the first offer in the environment that fits the job, or to nothing.
+# $refused gets a line for each offer before that one: the unmet condition, and then the offer.
 choose() {
-  chosen= number=1
+  chosen= refused= number=1
   if [ -z "$off" ] && [ "$COLLTUNE_OFFER_1" ] && find_layout; then
     while get COLLTUNE_OFFER_$number; do
       read_offer "$value"
-      if fits_hardware && fits_layout && fits_mapping && fits_mpi && fits_launcher; then
+      if ! misfits; then
         chosen=$set notice=
         return
       fi
+      refused=${refused}unmet=$unmet$separator$value$nl
       number=$((number + 1))
     done
   fi

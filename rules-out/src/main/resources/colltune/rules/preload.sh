@@ -23,7 +23,7 @@ drop_unusable_guard() {
   library=${offer##*"$separator$guard="}
   [ "$library" != "$offer" ] && ! can_preload "$library" || return 0
   offer=${offer%"$separator$guard="*}
-  case $mode in shell | load)
+  case $mode in shell | load | which)
     warning="cannot preload $library, so jobs get the top-level rules. It needs a path without a blank or a colon, on a file system that allows programs" ;;
   esac
 }

@@ -127,20 +127,24 @@ apply() {
   put COLLTUNE_SET "$chosen"
 }
 
-# Sets $conflict if the user has a value for this parameter that the chosen set would replace or obey, in the
+# Sets $conflict to a parameter if the user has a value for it that the chosen set would replace or obey, in the
 # environment or among the $options of mpirun. A value that the user has let a script or module replace is no conflict.
 note_conflict() {
   [ "$1" != $watched ] || return
-  case " $options " in *" $1 "* | *" OMPI_MCA_$1="*) conflict=yes ;; esac
+  case " $options " in *" $1 "* | *" OMPI_MCA_$1="*) conflict=$1 ;; esac
   users_own "$1" || return
   theirs=$value
   get "COLLTUNE_WAS_$1" && [ "$value" = "$theirs" ] && return
-  case $separator$parameters$separator in *"$separator$1=$theirs$separator"*) ;; *) conflict=yes ;; esac
+  case $separator$parameters$separator in *"$separator$1=$theirs$separator"*) ;; *) conflict=$1 ;; esac
+}
+
+find_conflict() {
+  for name in $steering; do note_conflict "$name"; done
+  each_parameter note_conflict
 }
 
 # Nobody asked for the task prolog, so it gives way to whatever the user has set.
 apply_unless_user_objects() {
-  for name in $steering; do note_conflict "$name"; done
-  each_parameter note_conflict
+  find_conflict
   [ "$conflict" ] && [ "$chosen" ] && [ "$chosen" = "$COLLTUNE_SET" ] || apply
 }

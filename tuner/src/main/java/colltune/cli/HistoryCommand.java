@@ -2,7 +2,6 @@ package colltune.cli;
 
 import colltune.model.Texts;
 import colltune.report.SitePage;
-import colltune.report.Table;
 import colltune.site.Release;
 import colltune.site.Site;
 import colltune.site.SiteHealth;
@@ -10,6 +9,7 @@ import colltune.store.Event;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -32,21 +32,29 @@ final class HistoryCommand extends Subcommand {
             SiteHealth.fault(site).ifPresent(fault -> console.err().println("warning: " + fault));
             Optional<Release> current = site.currentIfWhole();
             Result result = new Result(current.orElse(null), site.history());
-            Table table = new Table().add("time", "event", "release", "why");
+            StringBuilder events = new StringBuilder();
             for (Event event : result.events()) {
-                table.add(event.time(), event.kind(), SitePage.change(event), event.reason());
-                event.drift().forEach(drift -> table.add("", "drift", "", drift));
-                event.slowHosts().forEach(host -> table.add("", "slow host", "", host));
-                event.problems().forEach(problem -> table.add("", "problem", "", problem));
+                events.append(event.time() + "  " + event.kind() + "  " + SitePage.change(event) + "\n");
+                Stream.of(
+                                Stream.of(event.reason()),
+                                event.drift().stream().map(drift -> "drift: " + drift),
+                                event.slowHosts().stream().map(host -> "slow host: " + host),
+                                event.problems().stream().map(problem -> "problem: " + problem))
+                        .flatMap(lines -> lines)
+                        .flatMap(text -> Texts.clauses(text).stream())
+                        .forEach(line -> events.append("    " + line + "\n"));
             }
             console.result(
                     options.json,
                     result,
-                    table + "Release " + site.currentId() + (site.isLinked() ? " is current" : " should be current")
+                    events + "Release " + site.currentId() + (site.isLinked() ? " is current" : " should be current")
                             + current.map(release -> ", with " + Texts.count(release.rules(), "rule") + " for Open MPI "
                                             + release.openMpi())
                                     .orElse(", but is damaged")
-                            + ".\n");
+                            + ".\n"
+                            + (site.candidateId().isEmpty()
+                                    ? ""
+                                    : "Candidate " + site.candidateId() + " waits for 'colltune promote'.\n"));
         }
         return 0;
     }

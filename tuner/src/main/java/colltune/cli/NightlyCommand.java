@@ -1,14 +1,12 @@
 package colltune.cli;
 
-import static java.util.stream.Collectors.joining;
-
 import colltune.launch.LaunchOptions;
 import colltune.model.Failure;
 import colltune.platform.Machine;
-import colltune.report.SummaryText;
 import colltune.report.TerminalProgress;
 import colltune.scheduler.Allocation;
 import colltune.site.FailedNight;
+import colltune.site.NightLog;
 import colltune.site.Nightly;
 import colltune.site.Rollback;
 import colltune.site.Site;
@@ -55,6 +53,19 @@ final class NightlyCommand extends Subcommand {
                     "Accept the one change of pml, btls or network adapters that a failed night named, and tune anew.")
     String acceptedTransport = "";
 
+    /** Who decides that new rules reach all jobs. */
+    enum Approve {
+        AUTO,
+        MANUAL
+    }
+
+    @Option(
+            names = "--approve",
+            paramLabel = "auto|manual",
+            order = 5,
+            description = "With manual, new rules wait in SITE/candidate until 'colltune promote'. Default: auto.")
+    Approve approve = Approve.AUTO;
+
     @Mixin
     TuneOptions tune = new TuneOptions();
 
@@ -100,14 +111,15 @@ final class NightlyCommand extends Subcommand {
                         keep,
                         retuneAfter,
                         tune.seed,
-                        acceptedTransport),
+                        acceptedTransport,
+                        approve == Approve.MANUAL),
                 console.err()::println,
                 release -> {
                     LaunchOptions launch = mpi.options(console.withoutOurSet());
                     return Machine.open(release.map(launch::without).orElse(launch), console.start());
                 },
                 (machine, nightly) -> {
-                    Settings settings = tune.forANight(machine);
+                    Settings settings = tune.forANight(machine, console);
                     TuneOptions.announce(
                             console,
                             machine,
@@ -119,23 +131,7 @@ final class NightlyCommand extends Subcommand {
                     }
                 });
         result.problems().forEach(problem -> console.err().println("warning: " + problem));
-        console.result(
-                options.json,
-                result,
-                result.withdrawn().stream()
-                                .map(text -> "Withdrawn: " + text + "\n")
-                                .collect(joining())
-                        + result.drift().stream()
-                                .map(text -> "Drift: " + text + "\n")
-                                .collect(joining())
-                        + result.slowHosts().stream()
-                                .map(text -> "Slow host, left out: " + text + "\n")
-                                .collect(joining())
-                        + "Decision: " + result.decision() + " (" + result.reason() + ")\nRelease " + result.release()
-                        + " of " + result.site() + " is current. Jobs get it with:\n  " + result.deploy() + "\n"
-                        + result.deployGuarded()
-                                .map(line -> SummaryText.RECOMMENDED + ":\n  " + line + "\n")
-                                .orElse(""));
+        console.result(options.json, result, NightLog.of(result));
         return 0;
     }
 }

@@ -1,6 +1,8 @@
 package colltune.cli;
 
 import colltune.decide.Deployed;
+import colltune.model.JobMix;
+import colltune.model.Shape;
 import colltune.model.Texts;
 import colltune.platform.Machine;
 import colltune.platform.Remembered;
@@ -12,10 +14,14 @@ import colltune.store.Summary;
 import colltune.tune.Forecast;
 import colltune.tune.Session;
 import colltune.tune.Settings;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
@@ -57,10 +63,17 @@ final class TuneCommand extends Subcommand {
     @Mixin
     MpiOptions mpi = new MpiOptions();
 
+    /** {@code shapes} are the rank counts to measure, each in its layouts. The last two are there with --jobs. */
+    private record DryRun(
+            @JsonUnwrapped Forecast forecast,
+            List<Shape> shapes,
+            @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<Double> coreHoursCovered,
+            @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<List<JobMix.Use>> largestUncovered) {}
+
     @Override
     int run(Console console) throws IOException {
         Machine machine = mpi.machine(console.withoutOurSet());
-        Settings settings = tune.settings(machine);
+        Settings settings = tune.settings(machine, _ -> true, console);
         if (dryRun) {
             settings.checkBuffers();
             if (machine.allocation().local()) {
@@ -71,10 +84,16 @@ final class TuneCommand extends Subcommand {
             OptionalDouble link = Remembered.link(machine).value();
             Forecast forecast = Forecast.of(
                     settings, machine.installation().platform(), Remembered.transport(machine), link, pace.orElse(1));
+            Optional<JobMix.Served> served = settings.served();
             console.result(
                     json,
-                    forecast,
+                    new DryRun(
+                            forecast,
+                            settings.shapes(),
+                            served.map(JobMix.Served::share),
+                            served.map(JobMix.Served::largestUnserved)),
                     describe(forecast)
+                            + served.map(work -> work.describe() + "\n").orElse("")
                             + basis(forecast, link, pace.isPresent())
                             + (forecast.seconds() >= settings.budget()
                                     ? "The budget may be too short for this plan. The run then leaves out what it has no time for.\n"

@@ -6,9 +6,11 @@ import colltune.algorithms.Datatype;
 import colltune.algorithms.Version;
 import colltune.application.Profiles;
 import colltune.execute.Executor;
+import colltune.importer.SacctReader;
 import colltune.model.Demand;
 import colltune.model.Failure;
 import colltune.model.Grid;
+import colltune.model.JobMix;
 import colltune.model.Platform;
 import colltune.model.Program;
 import colltune.model.Shape;
@@ -18,6 +20,7 @@ import colltune.report.Table;
 import colltune.scheduler.Allocation;
 import colltune.scheduler.TimeLimit;
 import colltune.tune.Forecast;
+import colltune.tune.JobPlan;
 import colltune.tune.Layouts;
 import colltune.tune.Settings;
 import java.io.IOException;
@@ -29,6 +32,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -88,6 +92,15 @@ final class TuneOptions {
     List<Path> profiles = new ArrayList<>();
 
     @Option(
+            names = "--jobs",
+            paramLabel = "FILE",
+            order = 9,
+            description =
+                    "Output of sacct --parsable2. Tunes the node counts and ranks a node that used the most core-hours.")
+    @Nullable
+    Path jobs;
+
+    @Option(
             names = "--assume",
             split = ",",
             paramLabel = "uniform-calls",
@@ -117,34 +130,45 @@ final class TuneOptions {
             description = "Decides the order of timings and the sizes of the verification. Default: random.")
     long seed = new Random().nextInt(1_000_000);
 
-    /** The collectives that are taken from profiles. */
-    private Predicate<Collective> steerable = _ -> true;
-
     /** The settings of a nightly run, which leaves non-blocking collectives out. A variable of libnbc applies to every rank count of every program, and a night times only some rank counts. */
-    Settings forANight(Machine machine) {
-        steerable = Collective::isBlocking;
-        Settings settings = settings(machine);
-        if (!settings.collectives().stream().allMatch(steerable)) {
+    Settings forANight(Machine machine, Console console) {
+        Settings settings = settings(machine, Collective::isBlocking, console);
+        if (!settings.collectives().stream().allMatch(Collective::isBlocking)) {
             throw Failure.usage(
                     "nightly tunes only blocking collectives, since a variable of libnbc would act on all jobs at all sizes. Use tune for the others");
         }
         return settings;
     }
 
-    Settings settings(Machine machine) {
-        return settings(Layouts.of(machine.allocation(), ppn, machine.options()), seconds(budget, machine));
+    /** {@code steerable} are the collectives to take from profiles. */
+    Settings settings(Machine machine, Predicate<Collective> steerable, Console console) {
+        Layouts layouts = Layouts.of(machine.allocation(), ppn, machine.options());
+        JobMix mix = jobMix(layouts, Allocation.partition(console.environment()), console.err()::println);
+        return settings(
+                layouts, seconds(budget, machine), machine.installation().platform(), mix, steerable);
+    }
+
+    private JobMix jobMix(Layouts layouts, String partition, Consumer<String> remarks) {
+        try {
+            return jobs == null
+                    ? JobMix.UNKNOWN
+                    : SacctReader.read(jobs, partition, layouts.allocation().perHost(), remarks);
+        } catch (IOException e) {
+            throw Failure.usage("--jobs " + Failure.describe(e));
+        }
     }
 
     /** What the run will cost on so many hosts, which need not be at hand. */
     Forecast forecast(int hosts, int slots, boolean oversubscribe) {
         Map<String, Integer> names = new LinkedHashMap<>();
         IntStream.range(0, hosts).forEach(host -> names.put("host" + host, slots));
+        Layouts layouts = new Layouts(new Allocation(names, false), ppn, false, oversubscribe);
+        Platform platform = Platform.assumed(Version.parse("5.0"));
         return Forecast.of(
-                settings(new Layouts(new Allocation(names, false), ppn, false, oversubscribe), Executor.NO_DEADLINE),
-                Platform.assumed(Version.parse("5.0")));
+                settings(layouts, Executor.NO_DEADLINE, platform, jobMix(layouts, "", _ -> {}), _ -> true), platform);
     }
 
-    private Settings forProfiles(Layouts given, double seconds) {
+    private Settings forProfiles(Layouts given, double seconds, Predicate<Collective> steerable) {
         if (!ranks.isEmpty() || sizes != null || !collectives.isEmpty()) {
             throw Failure.usage(
                     "--profile decides the rank counts, sizes and collectives, so it takes no --ranks, --sizes or --collectives");
@@ -169,11 +193,19 @@ final class TuneOptions {
                 seconds);
     }
 
-    Settings settings(Layouts layouts, double seconds) {
+    Settings settings(Layouts layouts, double seconds, Platform platform, JobMix mix, Predicate<Collective> steerable) {
         if (!profiles.isEmpty()) {
-            return forProfiles(layouts, seconds);
+            return forProfiles(layouts, seconds, steerable).with(mix);
         }
-        List<Shape> shapes = layouts.shapes(ranks.isEmpty() ? layouts.defaultRanks() : ranks);
+        if (jobs == null || !ranks.isEmpty() || !ppn.isEmpty()) {
+            return forCounts(layouts, ranks.isEmpty() ? layouts.defaultRanks() : ranks, seconds)
+                    .with(mix);
+        }
+        return JobPlan.settings(mix, layouts, platform, seconds, this::forCounts);
+    }
+
+    private Settings forCounts(Layouts layouts, List<Integer> rankCounts, double seconds) {
+        List<Shape> shapes = layouts.shapes(rankCounts);
         List<Collective> chosen = collectives(collectives);
         int most = shapes.getLast().ranks();
         Datatype measured = type == null ? Datatype.INT : type;

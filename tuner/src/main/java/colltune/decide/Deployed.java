@@ -11,6 +11,7 @@ import colltune.rules.SetIndex;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.IntPredicate;
 
 /**
  * What jobs get today beside the site's own rules: nothing for a run of {@code tune}, and the current release for a night.
@@ -18,10 +19,15 @@ import java.util.Set;
  * @param sets by subfolder
  * @param rolledBack for each set, the rules that an administrator has taken away again. New rules must beat those too
  * @param measured the series that earlier nights have timed
+ * @param frozen the rank counts whose rules a run must leave as they are, because jobs on more hosts than it has use them too
  */
 public record Deployed(
-        Map<String, RuleTable> sets, Map<String, RuleTable> rolledBack, McaSet transport, Set<Series> measured) {
-    public static final Deployed NOTHING = new Deployed(Map.of(), Map.of(), McaSet.EMPTY, Set.of());
+        Map<String, RuleTable> sets,
+        Map<String, RuleTable> rolledBack,
+        McaSet transport,
+        Set<Series> measured,
+        IntPredicate frozen) {
+    public static final Deployed NOTHING = new Deployed(Map.of(), Map.of(), McaSet.EMPTY, Set.of(), _ -> false);
 
     /** A job that has no such set to load gets its stand-in. */
     RuleTable set(String folder) {
@@ -32,10 +38,10 @@ public record Deployed(
         return in(rolledBack, folder);
     }
 
-    private static RuleTable in(Map<String, RuleTable> tables, String folder) {
+    private RuleTable in(Map<String, RuleTable> tables, String folder) {
         return tables.containsKey(folder) || folder.isEmpty()
                 ? tables.getOrDefault(folder, RuleTable.EMPTY)
-                : in(tables, SetIndex.standIn(folder, tables));
+                : in(tables, SetIndex.standIn(folder, sets));
     }
 
     /** A set that a run had no time to judge stays as it is, or follows its parent if it adds nothing to that. */

@@ -5,6 +5,9 @@ package colltune.model;
  * A {@code ppn} of 0 leaves the placing to the launcher. Decisions go by the {@link Layout} that the ranks really get.
  */
 public record Shape(int ranks, int ppn) implements Comparable<Shape> {
+    /** The most ranks that colltune tunes for. Sums of the test pattern stay exact in a float up to here. */
+    public static final int MAX_RANKS = 32_768;
+
     /** The hosts that it takes, if its layout is known. */
     public int hosts() {
         return Math.ceilDiv(ranks, ppn);

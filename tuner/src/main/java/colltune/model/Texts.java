@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import colltune.algorithms.Sizes;
 import colltune.rules.Finding;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
@@ -51,6 +52,11 @@ public final class Texts {
         return number + " " + noun + (number == 1 ? "" : noun.endsWith("ch") ? "es" : "s");
     }
 
+    /** Such as "3 hosts with 7 ranks each". */
+    public static String layout(int hosts, int perHost) {
+        return count(hosts, "host") + " with " + count(perHost, "rank") + (hosts > 1 ? " each" : "");
+    }
+
     /** Such as "1 error, 2 warnings". */
     public static String findings(List<Finding> findings) {
         long errors = findings.stream()
@@ -61,6 +67,15 @@ public final class Texts {
 
     public static String list(Collection<?> items) {
         return items.stream().map(String::valueOf).collect(joining(", "));
+    }
+
+    /** A long reason as lines that fit a terminal. Each of its clauses begins a line, and goes on indented. */
+    public static List<String> clauses(String reason) {
+        return Arrays.stream(reason.split("; ", -1))
+                .flatMap(clause -> clause.replaceAll("(.{1,100})(?: +|$)", "$1\n  ")
+                        .strip()
+                        .lines())
+                .toList();
     }
 
     private static String digits(double value) {

@@ -1,6 +1,7 @@
 package colltune.report;
 
 import colltune.algorithms.Steps;
+import colltune.model.JobMix;
 import colltune.model.Texts;
 import colltune.rules.McaSet;
 import colltune.store.Summary;
@@ -71,6 +72,7 @@ public final class Reach {
             all.add("This holds for " + summary.deployFor() + ", and for their sub-communicators of those sizes.");
         }
         layouts.forEach(extra -> all.add(layout(extra)));
+        summary.served().map(JobMix.Served::describe).ifPresent(all::add);
         all.add("Jobs under another Open MPI than " + summary.openMpi()
                 + (summary.everywhere().isEmpty()
                         ? ", and all other layouts, rank counts and sizes,"

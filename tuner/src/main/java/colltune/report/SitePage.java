@@ -1,34 +1,51 @@
 package colltune.report;
 
 import colltune.rules.Deployment;
+import colltune.rules.Guard;
+import colltune.rules.Shell;
 import colltune.store.Event;
+import colltune.store.RunInfo;
+import colltune.store.Summary;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** index.html of a site: its current release, trends over the nights, and its history, newest first. */
 public record SitePage(
         Path site,
         String release,
-        boolean gainsFromTheGuard,
-
-        List<String> reach,
+        Live live,
+        Optional<String> fault,
+        Optional<Candidate> candidate,
         List<String> partitions,
         List<Event> events,
         Predicate<String> hasReport,
         List<Chart> charts) {
+    /**
+     * What the current release gives jobs.
+     *
+     * @param reach which jobs get it, in words
+     * @param guardedRules those of guarded/ that the top-level set lacks
+     */
+    public record Live(
+            boolean gainsFromTheGuard, List<String> reach, List<Summary.Rule> rules, List<Summary.Rule> guardedRules) {}
 
+    /** The release that waits for approval, and how it differs from the current one. */
+    public record Candidate(String release, boolean gainsFromTheGuard, List<String> changes) {}
+
+    /** {@code fault} says why jobs may not get the current release. */
     public static String html(
             Path site,
             String release,
-            boolean gainsFromTheGuard,
-            List<String> reach,
+            Live live,
+            Optional<String> fault,
+            Optional<Candidate> candidate,
             List<String> partitions,
             List<Event> history,
             Predicate<String> hasReport) {
@@ -70,8 +87,7 @@ public record SitePage(
                                 changes));
         return Html.render(
                 "site.jte",
-                new SitePage(
-                        site, release, gainsFromTheGuard, reach, partitions, history.reversed(), hasReport, charts));
+                new SitePage(site, release, live, fault, candidate, partitions, history.reversed(), hasReport, charts));
     }
 
     /** An event, and how many quiet nights just like it came before. */
@@ -100,30 +116,65 @@ public record SitePage(
                 && event.slowHosts().isEmpty();
     }
 
-    /** What the newest event asks an administrator to look at. */
+    private Optional<Event> lastFinishedNight() {
+        return events.stream().filter(Event::endsANight).findFirst();
+    }
+
+    /** What an administrator should look at. Each finding stays until a night that finishes no longer has it. */
     public List<String> alerts() {
-        return events.stream()
-                .limit(1)
-                .flatMap(last -> switch (last.kind()) {
-                    case FAILED -> Stream.of("The last night failed: " + last.reason());
-                    case ROLLED_BACK ->
-                        Stream.of("Release " + last.previous() + " was rolled back " + last.reason() + ".");
-                    default ->
-                        Stream.concat(
-                                last.problems().stream().map(problem -> "Not in effect: " + problem + "."),
-                                Stream.of(
-                                                "The last night ran out of time. If that keeps happening, give it a larger --budget.")
-                                        .filter(_ -> last.shortfall().outOfTime()));
-                })
+        List<String> alerts = new ArrayList<>();
+        fault.ifPresent(why -> alerts.add("Jobs may not get it: " + why + "."));
+        List<Event> since =
+                events.stream().takeWhile(event -> !event.endsANight()).toList();
+        since.stream()
+                .filter(event -> event.kind() == Event.Kind.FAILED)
+                .findFirst()
+                .ifPresent(failed -> alerts.add("The last night failed: " + failed.reason()));
+        since.stream()
+                .filter(Event::changedRelease)
+                .findFirst()
+                .filter(event -> event.kind() == Event.Kind.ROLLED_BACK)
+                .ifPresent(
+                        last -> alerts.add("Release " + last.previous() + " was rolled back " + last.reason() + "."));
+        lastFinishedNight().ifPresent(night -> {
+            night.problems().forEach(problem -> alerts.add("Not in effect: " + problem + "."));
+            night.drift().stream()
+                    .findFirst()
+                    .ifPresent(drift -> alerts.add("Drift: " + drift + "."
+                            + (night.drift().size() > 1
+                                    ? " The history has " + (night.drift().size() - 1) + " more."
+                                    : "")));
+            night.slowHosts().forEach(host -> alerts.add("A slow host was left out: " + host + "."));
+            if (night.shortfall().outOfTime()) {
+                alerts.add("The last night ran out of time. If that keeps happening, give it a larger --budget.");
+            }
+        });
+        alerts.addAll(ages(true));
+        return alerts;
+    }
+
+    /** How old the rules are that the nights cannot time: either the doubtful ones, or the others. */
+    public List<String> ages(boolean inDoubt) {
+        return lastFinishedNight().stream()
+                .flatMap(night -> night.untimed().stream())
+                .filter(rules -> rules.inDoubt() == inDoubt)
+                .map(rules -> rules.describe(RunInfo.now()))
                 .toList();
     }
 
-    /** The line that loads the scripts of a subfolder of the current release. */
-    public String deploy(String folder) {
-        return Deployment.sourcing(site.resolve("current").resolve(folder));
+    /** The line that loads the top-level or the guarded scripts behind one of the site's links. */
+    public String deploy(String link, boolean guarded) {
+        return Deployment.sourcing(site.resolve(link).resolve(guarded ? Guard.FOLDER : ""));
+    }
+
+    public String promote(Candidate waiting) {
+        return "colltune promote --site " + Shell.quote(site.toString()) + " --release " + waiting.release();
     }
 
     public static String change(Event event) {
+        if (event.kind() == Event.Kind.CANDIDATE) {
+            return event.candidate() + " waits";
+        }
         return event.changedRelease() ? event.previous() + " -> " + event.release() : event.release();
     }
 }

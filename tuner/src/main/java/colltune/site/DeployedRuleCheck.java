@@ -25,7 +25,9 @@ import colltune.tune.Communicators;
 import colltune.tune.Settings;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiConsumer;
 
 /**
  * What a night finds when it times a site's deployed sets and a sample of the default.
@@ -33,10 +35,17 @@ import java.util.Set;
  * @param baseline the default's times in the sampled series
  * @param speedup that of the top-level set, over all sizes of those series
  * @param allTimed whether the time reached every rule
- * @param losing the rules that no longer hold
+ * @param losing the deployed rules that no longer hold
+ * @param losingInTheCandidate the same for the release that waits for approval
  */
 record DeployedRuleCheck(
-        Map<String, Map<Long, Double>> baseline, double speedup, boolean allTimed, List<Audit.Finding> losing) {
+        Map<String, Map<Long, Double>> baseline,
+        double speedup,
+        boolean allTimed,
+        List<Audit.Finding> losing,
+        List<Audit.Finding> losingInTheCandidate) {
+    /** Goes before the folder of each of the candidate's sets. */
+    private static final String CANDIDATE = Site.CANDIDATE + ":";
 
     /** Every rule of every set is watched in the communicators that the set's jobs have. */
     static DeployedRuleCheck run(
@@ -44,6 +53,7 @@ record DeployedRuleCheck(
             Settings settings,
             List<Shape> jobs,
             ReleaseSets sets,
+            Optional<ReleaseSets> candidate,
             TuningQueue queue,
             long seed,
             Progress progress) {
@@ -56,10 +66,20 @@ record DeployedRuleCheck(
         Lineup lineup = new Lineup(conditions, seed);
         EvidenceCache cache = new EvidenceCache(executor.journal());
         Audit audit = new Audit(lineup, cache, "watch", Thresholds.FEW_LAUNCHES);
-        sets.all().forEach((folder, set) -> {
-            SetPlan plan = communicators.plan(folder);
-            audit.add(folder, set.table(), scope.watched(plan, set.table().steered()), plan::uses);
-        });
+        BiConsumer<String, ReleaseSets> watch =
+                (label, release) -> release.all().forEach((folder, set) -> {
+                    SetPlan plan = communicators.plan(folder);
+                    audit.add(
+                            label + folder,
+                            set.table(),
+                            scope.watched(plan, set.table().steered()),
+                            plan::uses);
+                });
+        watch.accept("", sets);
+        // A launch has only one transport.
+        candidate
+                .filter(waiting -> waiting.top().transport().equals(sets.top().transport()))
+                .ifPresent(waiting -> watch.accept(CANDIDATE, waiting));
 
         // A run times the default of the other series anyway.
         List<Series> sampled = queue.settled();
@@ -74,11 +94,18 @@ record DeployedRuleCheck(
                         top,
                         RuleTable.EMPTY,
                         sampled.stream().collect(toMap(series -> series, series -> grid.of(series.collective()))));
+        List<Audit.Finding> losing =
+                losingAgain(audit, testbed, Budgets.LOOKING / 2 * settings.budget(), progress.part(1, 1));
         return new DeployedRuleCheck(
                 Drift.baseline(baseline.profiles(), grid),
                 Texts.rounded(gain.speedup()),
                 allTimed,
-                losingAgain(audit, testbed, Budgets.LOOKING / 2 * settings.budget(), progress.part(1, 1)));
+                losing.stream()
+                        .filter(finding -> !finding.folder().startsWith(CANDIDATE))
+                        .toList(),
+                losing.stream()
+                        .filter(finding -> finding.folder().startsWith(CANDIDATE))
+                        .toList());
     }
 
     /** A suspect that the time does not reach is not cleared. */

@@ -9,6 +9,7 @@ import colltune.stats.Thresholds;
 import colltune.store.Event;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -65,6 +66,14 @@ final class Drift {
             return "from " + Texts.size(from) + " to " + Texts.size(to) + " the default is "
                     + Texts.factor(Math.max(ratio, 1 / ratio)) + (ratio > 1 ? " slower" : " faster");
         }
+    }
+
+    /** How a series differs tonight from one earlier night. Another latency or bandwidth shows at an end of the sizes, while a difference between the ends may be luck. */
+    static Optional<Stretch> since(Event night, String series, Map<String, Map<Long, Double>> baseline) {
+        Map<Long, Double> tonight = baseline.getOrDefault(series, Map.of());
+        return difference(List.of(night.baseline().getOrDefault(series, Map.of())), tonight)
+                .filter(stretch -> stretch.from() == Collections.min(tonight.keySet())
+                        || stretch.to() == Collections.max(tonight.keySet()));
     }
 
     /** The longest one. */

@@ -1,5 +1,6 @@
 package colltune.site;
 
+import colltune.model.JobMix;
 import colltune.store.Event;
 import java.io.IOException;
 import java.time.Instant;
@@ -68,6 +69,22 @@ final class Metrics {
         gauge.accept(
                 "drifted_series The series whose default times drifted in the last night.",
                 tuned.map(event -> event.drift().size()).orElse(0));
+        String candidate = site.candidateId();
+        gauge.accept(
+                "candidate_release The number of the release that waits for approval, or 0.",
+                candidate.isEmpty() ? 0 : Integer.parseInt(candidate));
+        gauge.accept(
+                "doubtful_collectives The collectives whose rules for large jobs are older than a change that the nights have seen.",
+                tuned.stream()
+                        .flatMap(event -> event.untimed().stream())
+                        .filter(Event.Untimed::inDoubt)
+                        .count());
+        JobMix jobs = site.jobMix();
+        StoredRelease.setsIfWhole(site, site.currentId())
+                .flatMap(sets -> sets.serving(jobs))
+                .ifPresent(served -> gauge.accept(
+                        "core_hours_covered_ratio The share of the core-hours in --jobs that gets a set.",
+                        served.share()));
         return text.toString();
     }
 

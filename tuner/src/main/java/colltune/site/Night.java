@@ -1,8 +1,10 @@
 package colltune.site;
 
+import colltune.decide.KeptReason;
 import colltune.decide.SetPlan;
 import colltune.execute.SlowHosts;
 import colltune.execute.Testbed;
+import colltune.model.JobMix;
 import colltune.model.Progress;
 import colltune.model.Series;
 import colltune.model.Shape;
@@ -35,6 +37,15 @@ record Night(
      * @param run the name of its folder
      */
     private record Tuned(Optional<Session.Outcome> outcome, String run, Promotion.Decision decision) {
+        List<String> noisy() {
+            return outcome.stream()
+                    .flatMap(ended -> ended.summary().results().stream())
+                    .filter(result -> result.ranges().stream()
+                            .anyMatch(range -> range.reason().equals(KeptReason.TOO_NOISY.toString())))
+                    .map(result -> result.series().toString())
+                    .toList();
+        }
+
         static final Tuned NOTHING = new Tuned(Optional.empty(), "", Promotion.Decision.keep("", Set.of()));
     }
 
@@ -43,7 +54,10 @@ record Night(
     }
 
     Nightly.Result run(Progress progress) throws IOException {
-        publisher.makeSound(settings.assumed());
+        Optional<ReleaseSets> found =
+                Site.exists(site.path()) ? StoredRelease.setsIfWhole(site, site.currentId()) : Optional.empty();
+        publisher.makeSound(settings.assumed(), options.needsApproval());
+        site.keep(settings.jobMix());
         PastNights past = PastNights.of(site, session.installation(), session.describe(settings));
 
         SortedMap<String, Double> slowHosts = SlowHosts.find(
@@ -51,26 +65,41 @@ record Night(
                 settings.shapes().getLast().ppn() > 0 ? machine.allocation().hosts() : 0,
                 Budgets.LOOKING * settings.budget());
         List<Shape> jobs = jobsWithout(slowHosts.keySet());
-        TuningQueue queue = new TuningQueue(series(jobs), past, options.retuneAfter());
+        LargeJobRules large = LargeJobRules.of(past, publisher.newest(), settings);
+        TuningQueue queue = new TuningQueue(
+                series(jobs.stream().filter(job -> !large.use(job.ranks())).toList()), past, options.retuneAfter());
         DeployedRuleCheck check = DeployedRuleCheck.run(
                 testbed(),
                 settings,
                 layouts(settings, past).toCheck(jobs),
                 publisher.deployed(),
+                publisher.candidate(),
                 queue,
                 options.seed(),
                 progress.part(0, Budgets.LOOKING));
         publisher.withdraw(Withdrawal.ofLosers(publisher.deployed(), check.losing(), settings.grid(), past.measured()));
 
+        if (!check.losingInTheCandidate().isEmpty()) {
+            publisher.dropCandidate(check.losingInTheCandidate().getFirst().loss());
+        }
+        // The rules of a candidate that has gone by now are due again.
+        queue = new TuningQueue(
+                queue.wanted(),
+                PastNights.of(site, session.installation(), session.describe(settings)),
+                options.retuneAfter());
+
         TuningBatch batch = TuningBatch.of(queue, check, testbed(), settings, progress);
-        Tuned tuned =
-                batch.taken().isEmpty() ? Tuned.NOTHING : tune(batch.settings(), past, check.allTimed(), progress);
+        Tuned tuned = batch.taken().isEmpty()
+                ? Tuned.NOTHING
+                : tune(batch.settings(), past, large, check.allTimed(), progress);
 
         Promotion.Decision decision = tuned.decision();
-        NightFindings findings = findings(queue, check, batch, tuned, slowHosts);
+        NightFindings findings = findings(queue, check, batch, tuned, slowHosts, large);
         Event event = publisher.publish(
-                decision.promoted().isPresent() ? Event.Kind.PROMOTED : Event.Kind.KEPT,
-                queue.wanted().isEmpty()
+                decision.promoted().isEmpty()
+                        ? Event.Kind.KEPT
+                        : options.needsApproval() ? Event.Kind.CANDIDATE : Event.Kind.PROMOTED,
+                jobs.isEmpty()
                         ? "no rank count can be measured without the slow hosts"
                         : reason(decision, findings.shortfall(), check.allTimed()),
                 decision.promoted(),
@@ -82,15 +111,30 @@ record Night(
                     tuned.run(),
                     event.kind() == Event.Kind.PROMOTED,
                     event.release(),
-                    event.reason());
+                    (event.kind() == Event.Kind.CANDIDATE
+                                    ? "its rules went into candidate " + event.candidate() + ", because "
+                                    : "")
+                            + event.reason());
         }
 
         progress.step("proving that jobs get the release", Budgets.NIGHT_JUDGED);
         // A rollback may have brought back a release that this night's settings did not write.
         if (site.currentId().equals(event.release()) && publisher.isUpToDate()) {
-            new ReleaseProof(site, machine, testbed(), settings, publisher.partition())
+            new ReleaseProof(site, Site.CURRENT, machine, testbed(), settings, publisher.partition())
                     .prove(event.release(), publisher.deployed(), event.number());
         }
+        if (event.kind() == Event.Kind.CANDIDATE && site.candidateId().equals(event.candidate())) {
+            new ReleaseProof(site, Site.CANDIDATE, machine, testbed(), settings, publisher.partition())
+                    .prove(event.candidate(), publisher.newest(), event.number());
+        }
+        return result(event, found, tuned);
+    }
+
+    /** {@code found} are the sets that were current when the night began. */
+    private Nightly.Result result(Event event, Optional<ReleaseSets> found, Tuned tuned) throws IOException {
+        ReleaseSets deployed = publisher.deployed();
+        String candidate = site.candidateId();
+        Optional<JobMix.Served> served = deployed.serving(site.jobMix());
         return new Nightly.Result(
                 event.kind(),
                 event.reason(),
@@ -104,7 +148,22 @@ record Night(
                 deploy(SetPlan.TOP),
                 deployGuarded(),
                 event.shortfall().outOfTime(),
-                event.shortfall().unfinished());
+                event.shortfall().unfinished(),
+                Changes.between(found.orElse(deployed.withoutRules()), deployed),
+                deployed.rules(SetPlan.TOP),
+                deployed.addedByTheGuard(),
+                publisher
+                        .candidate()
+                        .map(waiting -> new Nightly.Waiting(
+                                candidate,
+                                Deployment.sourcing(site.path()
+                                        .resolve(Site.CANDIDATE)
+                                        .resolve(waiting.gainsFromTheGuard() ? SetPlan.GUARDED : SetPlan.TOP)),
+                                Changes.between(deployed, waiting))),
+                event.untimed(),
+                tuned.noisy(),
+                served.map(JobMix.Served::share),
+                served.map(JobMix.Served::largestUnserved));
     }
 
     /** Leaves the slow hosts out, and returns the shapes of the rank counts that still fit in all their layouts. */
@@ -125,23 +184,26 @@ record Night(
     }
 
     private ServedLayouts layouts(Settings timed, PastNights past) throws IOException {
-        return new ServedLayouts(testbed(), timed, publisher.deployed(), past.measured());
+        return new ServedLayouts(testbed(), timed, publisher.newest(), past.measured());
     }
 
-    /** A run with the deployed release as the set to beat. */
-    private Tuned tune(Settings part, PastNights past, boolean allTimed, Progress progress) throws IOException {
+    /** A run that starts from the deployed release or, if one waits, from the candidate. */
+    private Tuned tune(Settings part, PastNights past, LargeJobRules large, boolean allTimed, Progress progress)
+            throws IOException {
         String run = site.runs().next();
         List<RolledBackRules> rolledBack = RolledBackRules.in(site, session.installation(), publisher.deployed());
         Session.Outcome outcome;
         try (RunFolder folder = RunFolder.open(site.runs().folder(run), false)) {
-            outcome = session.tune(folder, part, publisher.deployed().toBeat(rolledBack, past.measured()));
+            outcome = session.tune(folder, part, publisher.newest().toBeat(rolledBack, past.measured(), large::use));
         }
         note(outcome, run, false, "", "the night ended before its rules were judged");
         publisher.withdraw(
                 Withdrawal.ofBarred(publisher.deployed(), outcome.sets().fit().journal()));
 
-        ReleaseSets deployed = publisher.deployed();
-        String incumbent = deployed.isEmpty() ? "the default" : "release " + site.currentId();
+        ReleaseSets deployed = publisher.newest();
+        String incumbent = !site.candidateId().isEmpty()
+                ? "candidate " + site.candidateId()
+                : deployed.isEmpty() ? "the default" : "release " + site.currentId();
         Promotion promotion = new Promotion(part, outcome, deployed, incumbent, rolledBack);
         Promotion.Decision decision =
                 deployed.top().transport().equals(outcome.sets().top().transport())
@@ -154,17 +216,24 @@ record Night(
         if (decision.promoted().isEmpty() && allTimed) {
             // The deployed rules have held in all of tonight's layouts, and tonight's own were no better.
             ReleaseSets wider = layouts(settings, past).widened(outcome.sets());
-            if (!wider.equals(deployed)) {
-                publisher.republish(
-                        wider,
-                        "the same rules, now for " + wider.audience(SetPlan.TOP).describe());
+            String reason =
+                    "the same rules, now for " + wider.audience(SetPlan.TOP).describe();
+            if (!wider.equals(deployed) && options.needsApproval()) {
+                decision = decision.promoting(wider, reason);
+            } else if (!wider.equals(deployed)) {
+                publisher.republish(wider, reason);
             }
         }
         return new Tuned(Optional.of(outcome), run, decision);
     }
 
     private NightFindings findings(
-            TuningQueue queue, DeployedRuleCheck check, TuningBatch batch, Tuned tuned, Map<String, Double> slowHosts)
+            TuningQueue queue,
+            DeployedRuleCheck check,
+            TuningBatch batch,
+            Tuned tuned,
+            Map<String, Double> slowHosts,
+            LargeJobRules large)
             throws IOException {
         Set<Integer> cutShort = tuned.decision().cutShort();
         Event.Shortfall shortfall =
@@ -196,7 +265,8 @@ record Night(
                                 + " as long as the others'")
                         .toList(),
                 SiteHealth.problems(site, options.root()),
-                shortfall);
+                shortfall,
+                large.ages(queue.past(), publisher.deployed(), baseline, check.losing()));
     }
 
     private static String reason(Promotion.Decision decision, Event.Shortfall shortfall, boolean allTimed) {

@@ -16,10 +16,21 @@ record NightFindings(
         List<String> unsettled,
         List<String> slowHosts,
         List<String> problems,
-        Event.Shortfall shortfall) {
+        Event.Shortfall shortfall,
+        List<Event.Untimed> untimed) {
     /** For any other event. */
     static final NightFindings NONE = new NightFindings(
-            "", 0, List.of(), Map.of(), "", List.of(), List.of(), List.of(), List.of(), Event.Shortfall.NONE);
+            "",
+            0,
+            List.of(),
+            Map.of(),
+            "",
+            List.of(),
+            List.of(),
+            List.of(),
+            List.of(),
+            Event.Shortfall.NONE,
+            List.of());
 
     /** With the series that it tuned left for the next night. */
     NightFindings toTuneAgain() {
@@ -28,6 +39,6 @@ record NightFindings(
                 Stream.concat(shortfall.unfinished().stream(), tuned.stream()).toList(),
                 shortfall.secondsPerSeries());
         return new NightFindings(
-                run, speedup, drift, baseline, settings, List.of(), unsettled, slowHosts, problems, more);
+                run, speedup, drift, baseline, settings, List.of(), unsettled, slowHosts, problems, more, untimed);
     }
 }

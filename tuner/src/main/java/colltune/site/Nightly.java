@@ -1,12 +1,14 @@
 package colltune.site;
 
 import colltune.model.Failure;
+import colltune.model.JobMix;
 import colltune.model.Progress;
 import colltune.platform.Machine;
 import colltune.rules.Hardware;
 import colltune.rules.McaSet;
 import colltune.stats.Budgets;
 import colltune.store.Event;
+import colltune.store.Summary;
 import colltune.tune.Schedule;
 import colltune.tune.Session;
 import colltune.tune.Settings;
@@ -25,12 +27,15 @@ import java.util.function.Consumer;
  */
 public final class Nightly {
     /**
-     * What the night did. {@code decision} is {@code promoted} or {@code kept}; withdrawals come on top of either.
+     * What the night did. {@code decision} is {@code promoted}, {@code candidate} or {@code kept}; withdrawals come on top of any.
      *
      * @param site the folder that serves the night's hardware
      * @param run empty if nothing was tuned
      * @param deployGuarded the line that loads the guarded set, if that has rules of its own
      * @param unfinished the series that are left for the next nights
+     * @param changes how the current release differs from the one that the night found
+     * @param rules those of the current top-level set, and {@code guardedRules} those that the guarded set has instead or as well
+     * @param noisy the series in which the times were too noisy to decide on some sizes
      */
     public record Result(
             Event.Kind decision,
@@ -45,7 +50,18 @@ public final class Nightly {
             String deploy,
             @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<String> deployGuarded,
             boolean outOfTime,
-            List<String> unfinished) {}
+            List<String> unfinished,
+            List<String> changes,
+            List<Summary.Rule> rules,
+            List<Summary.Rule> guardedRules,
+            @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<Waiting> candidate,
+            List<Event.Untimed> untimed,
+            List<String> noisy,
+            @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<Double> coreHoursCovered,
+            @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<List<JobMix.Use>> largestUncovered) {}
+
+    /** The release that waits for approval, the line with which a job tries it, and how it differs from the current one. */
+    public record Waiting(String release, String deploy, List<String> changes) {}
 
     /**
      * How a site is run.
@@ -53,11 +69,18 @@ public final class Nightly {
      * @param keep the recent runs to keep
      * @param retuneAfter the nights after which rules are stale
      * @param acceptedTransport the name of the one change of transport that the administrator accepts; empty for none
+     * @param needsApproval whether new rules wait as a candidate until an administrator promotes them
      */
     public record Options(
-            Path folder, String partition, int keep, int retuneAfter, long seed, String acceptedTransport) {
+            Path folder,
+            String partition,
+            int keep,
+            int retuneAfter,
+            long seed,
+            String acceptedTransport,
+            boolean needsApproval) {
         public Options(Path folder, String partition, int keep, int retuneAfter, long seed) {
-            this(folder, partition, keep, retuneAfter, seed, "");
+            this(folder, partition, keep, retuneAfter, seed, "", false);
         }
 
         Path root() {
@@ -149,6 +172,9 @@ public final class Nightly {
     private Result on(Site site, Finder finder, Work work) throws IOException {
         int firstEvent = site.nextEvent();
         SiteHealth.warnOfDamagedHistory(site, warnings);
+        if (options.needsApproval()) {
+            site.requireRoomForACandidate();
+        }
         Optional<McaSet> release = Optional.empty();
         if (Site.exists(site.path())) {
             // This comes first: under the site's task prolog, the night's own launches need the link.

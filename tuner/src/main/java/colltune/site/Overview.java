@@ -2,6 +2,7 @@ package colltune.site;
 
 import colltune.decide.SetPlan;
 import colltune.model.Failure;
+import colltune.model.JobMix;
 import colltune.model.Texts;
 import colltune.report.SitePage;
 import colltune.store.Disk;
@@ -57,15 +58,35 @@ public final class Overview {
         return SitePage.html(
                 site.path(),
                 site.currentId(),
-                release.filter(each -> each.sets().gainsFromTheGuard()).isPresent(),
-                release.map(Overview::reach)
-                        .orElseGet(() -> List.of("Jobs may not get it: " + fault.orElseThrow() + ".")),
+                release.isPresent()
+                        ? live(release.get(), site.jobMix())
+                        : new SitePage.Live(false, List.of(), List.of(), List.of()),
+                fault,
+                candidate(site),
                 Disk.list(site.path().resolve(HardwareKind.FOLDER)).stream()
                         .filter(Site::exists)
                         .map(Numbering::name)
                         .toList(),
                 site.history(),
                 site.runs()::hasReport);
+    }
+
+    private static SitePage.Live live(StoredRelease release, JobMix jobs) {
+        ReleaseSets sets = release.sets();
+        List<String> reach = new ArrayList<>(reach(release));
+        sets.serving(jobs).map(JobMix.Served::describe).ifPresent(reach::add);
+        return new SitePage.Live(sets.gainsFromTheGuard(), reach, sets.rules(SetPlan.TOP), sets.addedByTheGuard());
+    }
+
+    private static Optional<SitePage.Candidate> candidate(Site site) throws IOException {
+        String id = site.candidateId();
+        if (id.isEmpty()) {
+            return Optional.empty();
+        }
+        Optional<ReleaseSets> current = StoredRelease.setsIfWhole(site, site.currentId());
+        return StoredRelease.setsIfWhole(site, id)
+                .map(sets -> new SitePage.Candidate(
+                        id, sets.gainsFromTheGuard(), Changes.between(current.orElse(sets.withoutRules()), sets)));
     }
 
     private static List<String> reach(StoredRelease release) {

@@ -6,6 +6,8 @@ import colltune.model.Series;
 import colltune.store.Event;
 import colltune.store.RunInfo;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -17,8 +19,9 @@ import java.util.TreeMap;
  * @param all the finished nights on tonight's installation, oldest first
  * @param alike those whose tuning still counts: they had tonight's settings, and the site has not started afresh since
  * @param settings a checksum of all that changes what a series' times and rules would be
+ * @param lostWithACandidate the numbers of the nights that made or kept a candidate which was then dropped with no decision on it
  */
-record PastNights(List<Event> all, List<Event> alike, String settings) {
+record PastNights(List<Event> all, List<Event> alike, String settings, Set<Integer> lostWithACandidate) {
     /** The settings that only say which series a night measures, and where. */
     private static final Set<String> SCOPE =
             Set.of("collectives", "ranks", "ppn", RunInfo.LARGER_SIZES, "hosts", "launcher-args");
@@ -40,7 +43,24 @@ record PastNights(List<Event> all, List<Event> alike, String settings) {
                         .filter(night ->
                                 night.number() > freshStart && night.settings().equals(checksum))
                         .toList(),
-                checksum);
+                checksum,
+                lostWithACandidate(site.history()));
+    }
+
+    private static Set<Integer> lostWithACandidate(List<Event> history) {
+        Set<Integer> lost = new HashSet<>();
+        List<Integer> waiting = new ArrayList<>();
+        for (Event event : history) {
+            if (!event.candidate().isEmpty()) {
+                waiting.add(event.number());
+                continue;
+            }
+            if (event.kind() != Event.Kind.PROMOTED && event.kind() != Event.Kind.REJECTED) {
+                lost.addAll(waiting);
+            }
+            waiting.clear();
+        }
+        return lost;
     }
 
     /** The number of the last event with which a night dropped a release that it could not use. */

@@ -56,6 +56,10 @@ record Promotion(
             String reason,
             Set<Collective> inDoubt,
             Set<Integer> cutShort) {
+        Decision promoting(ReleaseSets sets, String why) {
+            return new Decision(Optional.of(sets), removed, why, inDoubt, cutShort);
+        }
+
         static Decision keep(String reason, Set<Integer> cutShort) {
             return new Decision(Optional.empty(), List.of(), reason, Set.of(), cutShort);
         }
@@ -98,10 +102,9 @@ record Promotion(
         List<String> sets = changed.stream()
                 .filter(written::contains)
                 .filter(folder -> deployed.differs(folder, run.sets().table(folder), collective))
-                .map(Removals::name)
                 .toList();
         if (!sets.isEmpty()) {
-            return Optional.of(rules + "in " + Texts.list(sets) + " "
+            return Optional.of(rules + "in " + Removals.names(sets) + " "
                     + largestGain(collective, Selection.Decision::kept).orElse("follow those that they depend on"));
         }
         return rolledBack.stream()

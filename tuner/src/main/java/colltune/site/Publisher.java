@@ -10,8 +10,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
-/** Makes a night's changes to a site. After a rollback during the night it changes no release, so that the rollback holds. */
+/** Makes a night's changes to a site. After an administrator's rollback or approval during the night it changes no release, so that the decision holds. */
 final class Publisher {
     private final Site site;
     private final ReleaseWriter writer;
@@ -44,6 +45,33 @@ final class Publisher {
         return onSiteRules(StoredRelease.open(site, site.currentId()).sets());
     }
 
+    /** The sets that wait for approval, if any do. */
+    Optional<ReleaseSets> candidate() throws IOException {
+        String id = site.candidateId();
+        return id.isEmpty()
+                ? Optional.empty()
+                : StoredRelease.usableOn(installation, site, id).map(release -> onSiteRules(release.sets()));
+    }
+
+    /** The sets that tonight's new rules are added to, and must beat. */
+    ReleaseSets newest() throws IOException {
+        Optional<ReleaseSets> candidate = candidate();
+        return candidate.isPresent() ? candidate.get() : deployed();
+    }
+
+    /** Does nothing if no candidate waits. */
+    void dropCandidate(String reason) throws IOException {
+        var _ = site.exclusively(() -> site.candidateId().isEmpty()
+                ? site
+                : site.record(
+                        Event.Kind.WITHDRAWN,
+                        "candidate " + site.candidateId() + ", because " + reason,
+                        site.currentId(),
+                        "",
+                        installation,
+                        NightFindings.NONE));
+    }
+
     private ReleaseSets onSiteRules(ReleaseSets sets) {
         return sets.withGuardedTwins()
                 .map((_, set) -> new Deployment(set.table(), set.target(), noRules.site(), set.transport()));
@@ -55,9 +83,9 @@ final class Publisher {
     }
 
     /** Sees to it that the site has a release that is whole, is for tonight's installation, holds no unsafe rule and is up to date. */
-    void makeSound(Set<Assumption> assumed) throws IOException {
+    void makeSound(Set<Assumption> assumed, boolean needsApproval) throws IOException {
         if (!Site.exists(site.path())) {
-            site.point(writer.add(ReleaseSets.without(noRules), installation, ""));
+            site.point(Site.CURRENT, writer.add(ReleaseSets.without(noRules), installation, ""));
         }
         startAfreshIfVoid();
         withdraw(Withdrawal.ofUnsafe(deployed(), assumed));
@@ -66,6 +94,14 @@ final class Publisher {
                     deployed(),
                     "the same rules in new files: the site has moved, its own rules have changed, or release "
                             + site.currentId() + " was edited or is from another colltune");
+        }
+        Optional<ReleaseSets> candidate = candidate();
+        if (!needsApproval) {
+            dropCandidate("tonight has no --approve manual, and decides by itself");
+        } else if (candidate.isEmpty() || !writer.isUpToDate(site.candidateId(), candidate.get())) {
+            dropCandidate("its files are damaged or out of date");
+        } else if (!Withdrawal.ofUnsafe(candidate.get(), assumed).removed().isEmpty()) {
+            dropCandidate("it holds an unsafe rule");
         }
     }
 
@@ -102,18 +138,24 @@ final class Publisher {
         }
     }
 
-    /** Adds an event to the history, and with it makes any new sets current. {@code removed} names the deployed rules that those lack. */
+    /** Adds an event to the history, and with it makes any new sets current, or the candidate if the event is of that kind. {@code removed} names the deployed rules that those lack. */
     Event publish(
             Event.Kind kind, String reason, Optional<ReleaseSets> sets, List<String> removed, NightFindings findings)
             throws IOException {
         return site.exclusively(() -> {
-            boolean rolledBack = site.history().stream()
-                    .anyMatch(event -> event.number() >= firstEvent && event.kind() == Event.Kind.ROLLED_BACK);
+            Optional<String> decision = site.history().stream()
+                    .filter(event -> event.number() >= firstEvent)
+                    .flatMap(event -> switch (event.kind()) {
+                        case ROLLED_BACK -> Stream.of("a rollback");
+                        case PROMOTED, REJECTED -> Stream.of("a decision on the candidate");
+                        default -> Stream.<String>empty();
+                    })
+                    .findFirst();
             // Even rules that were kept were judged against another release than the one that is current now.
-            if (rolledBack && (sets.isPresent() || !findings.tuned().isEmpty())) {
+            if (decision.isPresent() && (sets.isPresent() || !findings.tuned().isEmpty())) {
                 return site.record(
                         Event.Kind.KEPT,
-                        "a rollback came during the night, so this was not published: " + reason,
+                        decision.get() + " came during the night, so this was not published: " + reason,
                         site.currentId(),
                         installation,
                         findings.toTuneAgain());
@@ -122,6 +164,9 @@ final class Publisher {
                     .map(release -> release.continuedOn(installation))
                     .orElse(installation);
             String release = sets.isPresent() ? writer.add(onSiteRules(sets.get()), tiedTo, "") : site.currentId();
+            if (kind == Event.Kind.CANDIDATE) {
+                return site.record(kind, reason, site.currentId(), release, installation, findings);
+            }
             withdrawn.addAll(removed);
             return site.record(kind, reason, release, installation, findings);
         });

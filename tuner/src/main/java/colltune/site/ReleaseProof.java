@@ -21,8 +21,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** Shows that a job which sources a site's {@code current/env.sh} or {@code current/guarded/env.sh} gets a set, and that Open MPI obeys it. */
-record ReleaseProof(Site site, Machine machine, Testbed testbed, Settings settings, String partition) {
+/**
+ * Shows that a job which sources {@code env.sh} or {@code guarded/env.sh} of a release gets a set, and that Open MPI obeys it.
+ *
+ * @param link the name by which jobs reach the release: current or candidate
+ */
+record ReleaseProof(Site site, String link, Machine machine, Testbed testbed, Settings settings, String partition) {
     /** Throws if a job would not get its set. The sets take turns in being launched. */
     void prove(String release, ReleaseSets sets, int turn) {
         List<Shape> jobs =
@@ -57,10 +61,7 @@ record ReleaseProof(Site site, Machine machine, Testbed testbed, Settings settin
 
     /** The parameters that a job gets for the set of a folder, unless it rightly gets another set. Throws if it gets a wrong one. */
     private Optional<McaSet> loading(String release, ReleaseSets sets, String folder, Shape shape) {
-        Path script = site.path()
-                .resolve(Site.CURRENT)
-                .resolve(SetPlan.family(folder))
-                .resolve(Deployment.SCRIPT);
+        Path script = site.path().resolve(link).resolve(SetPlan.family(folder)).resolve(Deployment.SCRIPT);
         McaSet loading = loaded(script, testbed.layout(shape));
         String file = loading.get(Mca.RULES_FILE);
         // A site below this one may serve the job instead, and proves that itself.

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import colltune.algorithms.Collective;
 import colltune.decide.Deployed;
 import colltune.decide.SetPlan;
+import colltune.model.JobMix;
 import colltune.model.Layout;
 import colltune.model.Series;
 import colltune.rules.Audience;
@@ -12,6 +13,8 @@ import colltune.rules.Deployment;
 import colltune.rules.Guard;
 import colltune.rules.RuleTable;
 import colltune.rules.SetIndex;
+import colltune.store.RuleList;
+import colltune.store.Summary;
 import colltune.tune.Sets;
 import java.util.Collections;
 import java.util.Comparator;
@@ -22,6 +25,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
+import java.util.function.IntPredicate;
 
 /**
  * All sets of a release.
@@ -59,13 +63,13 @@ record ReleaseSets(SortedMap<String, Deployment> all, Map<String, Audience> audi
     }
 
     /** What a run starts from, given the series that earlier nights have measured. */
-    Deployed toBeat(List<RolledBackRules> rolledBack, Set<Series> measured) {
+    Deployed toBeat(List<RolledBackRules> rolledBack, Set<Series> measured, IntPredicate frozen) {
         Map<String, RuleTable> tables = new TreeMap<>();
         all.forEach((folder, set) -> tables.put(folder, set.table()));
         Map<String, RuleTable> undone = new TreeMap<>();
         rolledBack.forEach(
                 each -> each.rules().forEach((folder, table) -> undone.merge(folder, table, RuleTable::overlay)));
-        return new Deployed(tables, undone, top().transport(), measured);
+        return new Deployed(tables, undone, top().transport(), measured, frozen);
     }
 
     /** Whether a set is guarded, and holds other rules than the set that its jobs start with. */
@@ -75,6 +79,26 @@ record ReleaseSets(SortedMap<String, Deployment> all, Map<String, Audience> audi
 
     boolean gainsFromTheGuard() {
         return all.keySet().stream().anyMatch(this::needsTheGuard);
+    }
+
+    /** Those of a set, by rank count and size. */
+    List<Summary.Rule> rules(String folder) {
+        return new RuleList(get(folder).table(), top().target()).all();
+    }
+
+    /** The rules of guarded/ that the top-level set lacks. */
+    List<Summary.Rule> addedByTheGuard() {
+        return new RuleList(get(SetPlan.GUARDED).table().except(top().table()), top().target()).all();
+    }
+
+    /** The same folders, as they are before a site has any rule. */
+    ReleaseSets withoutRules() {
+        return resetTo(new Deployment(RuleTable.EMPTY, top().target()));
+    }
+
+    /** How much of a cluster's work gets one of the sets. */
+    Optional<JobMix.Served> serving(JobMix jobs) {
+        return jobs.servedBy(isEmpty() ? List.of() : audiences.values());
     }
 
     /** Whether no set changes anything for a job. */

@@ -1,13 +1,11 @@
 package colltune.site;
 
 import colltune.Mapping;
-import colltune.algorithms.Version;
 import colltune.rules.Offers;
 import colltune.store.Disk;
 import colltune.store.Json;
 import colltune.store.RunInfo;
 import colltune.store.SetFiles;
-import colltune.store.StoredRules;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -41,13 +39,10 @@ record ReleaseWriter(Site site, Releases releases, Offers.Origin origin, Hardwar
     private Map<String, byte[]> files(String id, ReleaseSets sets) throws IOException {
         SortedMap<String, Offers.Offer> offers = new TreeMap<>();
         sets.all().forEach((folder, set) -> offers.put(folder, new Offers.Offer(set, sets.audience(folder))));
-        Map<String, String> files = new Offers(origin, offers)
-                .files(releases.folder(id), Optional.of(releases.path().resolveSibling(HardwareKind.FOLDER)));
-        sets.all()
-                .forEach((folder, set) -> files.put(
-                        Path.of(folder, StoredRules.FILE).toString(),
-                        Json.compact(StoredRules.of(set.table())) + "\n"));
-        return SetFiles.of(files, Version.parse(origin.release()));
+        return SetFiles.of(
+                new Offers(origin, offers),
+                releases.folder(id),
+                Optional.of(releases.path().resolveSibling(HardwareKind.FOLDER)));
     }
 
     /** Whether a release's files are what they would be if these sets were written to its folder today, and open to every user's job. */
@@ -84,6 +79,7 @@ record ReleaseWriter(Site site, Releases releases, Offers.Origin origin, Hardwar
                 sets.audiences(),
                 copyOf);
         Disk.write(draft.resolve(Release.FILE), Json.pretty(release));
+        Disk.write(draft.resolve(Changes.FILE), Changes.file(site, id, sets));
         Disk.replace(draft, releases.folder(id));
         return id;
     }

@@ -15,6 +15,8 @@ import java.util.stream.Stream;
 
 /** Names the rules that leave a release, for its history. A rule that leaves several sets is named once. */
 final class Removals {
+    private static final int MOST_NAMED = 4;
+
     private record Removal(String rule, String reason) {}
 
     private final Map<Removal, List<String>> sets = new LinkedHashMap<>();
@@ -42,6 +44,13 @@ final class Removals {
 
     static String name(String folder) {
         return folder.equals(SetPlan.TOP) ? "the top-level set" : folder + "/";
+    }
+
+    /** A long list of sets is cut short. */
+    static String names(List<String> folders) {
+        return folders.size() <= MOST_NAMED
+                ? Texts.list(folders.stream().map(Removals::name).toList())
+                : name(folders.getFirst()) + " and " + (folders.size() - 1) + " more sets";
     }
 
     private static String span(Steps.Step<?> ranks) {

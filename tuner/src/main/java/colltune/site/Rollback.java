@@ -3,11 +3,14 @@ package colltune.site;
 import colltune.model.Failure;
 import colltune.store.Event;
 import java.io.IOException;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Makes a stored release current again: an earlier one, or the one to which {@code current} should lead. */
@@ -46,7 +49,7 @@ public final class Rollback {
                     var _ = site.record(
                             Event.Kind.REPUBLISHED,
                             reason,
-                            fitForJobs(site, release),
+                            release.fitForJobs(site, id),
                             lastInstallation(site, release.info()),
                             NightFindings.NONE);
                 } catch (StoredRelease.Damage _) {
@@ -56,18 +59,6 @@ public final class Rollback {
             }
             return site;
         });
-    }
-
-    /**
-     * The name of the release itself, or else of a new one with its rules. Jobs run its scripts, and Slurm starts no task without its
-     * prolog, so it is used as it lies only if its files are exactly what this colltune would write.
-     */
-    private static String fitForJobs(Site site, StoredRelease release) throws IOException {
-        Release info = release.info();
-        ReleaseSets sets = release.withSiteRules().withGuardedTwins();
-        ReleaseWriter writer =
-                ReleaseWriter.of(site, site.releases().asNamedBy(info.id()), release.origin(), info.kind());
-        return writer.isUpToDate(info.id(), sets) ? info.id() : writer.add(sets, info.installation(), info.id());
     }
 
     /** The release that the current rules replaced. Where the history has lost that, it is the one before. */
@@ -87,8 +78,11 @@ public final class Rollback {
                     ? before(site, made.get().previous())
                     : made.get().previous();
         }
+        Set<String> neverCurrent =
+                site.history().stream().map(Event::candidate).collect(Collectors.toCollection(HashSet::new));
+        site.history().forEach(event -> neverCurrent.remove(event.release()));
         return site.releases().ids().reversed().stream()
-                .filter(id -> id.compareTo(current) < 0)
+                .filter(id -> id.compareTo(current) < 0 && !neverCurrent.contains(id))
                 .findFirst()
                 .orElseThrow(
                         () -> Failure.usage("there is nothing to roll back: release " + current + " is the first"));
@@ -117,7 +111,7 @@ public final class Rollback {
 
     private static Event switchTo(Site site, String id, Consumer<String> warnings) throws IOException {
         StoredRelease release = StoredRelease.open(site, id);
-        String target = fitForJobs(site, release);
+        String target = release.fitForJobs(site, id);
         Map<String, String> installation = lastInstallation(site, release.info());
         List<String> changes = release.info().changesTo(installation);
         if (!release.sets().isEmpty() && !changes.isEmpty()) {

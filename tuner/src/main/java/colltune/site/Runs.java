@@ -71,10 +71,10 @@ record Runs(Path path) {
                 : audiences;
     }
 
-    /** Keeps the newest runs, and those whose rules were published. */
+    /** Keeps the newest runs, and those whose rules went into a release. */
     void prune(int keep, List<Event> history) throws IOException {
         Set<String> published = history.stream()
-                .filter(event -> event.kind() == Event.Kind.PROMOTED)
+                .filter(event -> event.kind() == Event.Kind.PROMOTED || event.kind() == Event.Kind.CANDIDATE)
                 .map(Event::run)
                 .collect(Collectors.toSet());
         List<Path> runs = all();

@@ -3,6 +3,7 @@ package colltune.site;
 import static java.util.Objects.requireNonNull;
 
 import colltune.model.Failure;
+import colltune.model.JobMix;
 import colltune.rules.McaSet;
 import colltune.store.Disk;
 import colltune.store.Event;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,11 +32,15 @@ import org.jspecify.annotations.Nullable;
 public final class Site implements Closeable {
     public static final String CURRENT = "current";
 
+    /** A link to the release that waits for approval. The history says which that is, and the link only shows it. */
+    public static final String CANDIDATE = "candidate";
+
     private static final String RELEASES = "releases";
     private static final String HISTORY = "history";
     private static final String RUNS = "runs";
     private static final List<String> FOLDERS = List.of(RELEASES, HISTORY, RUNS);
     private static final String PENDING = "pending.json";
+    private static final String JOBS = "jobs.json";
 
     /** Held for the moment of a change. The folder's own lock is a night's, and lasts as long. */
     private static final String CHANGING = ".colltune-changing";
@@ -146,6 +152,62 @@ public final class Site implements Closeable {
             file(pending.get());
         }
         Files.deleteIfExists(path.resolve(PENDING));
+        showCandidate(candidateId());
+    }
+
+    /** The release that waits for approval; empty if none does. A candidate holds the rules of the current release, so it goes when that does. */
+    public String candidateId() throws IOException {
+        List<Event> events = history();
+        return !events.isEmpty() && events.getLast().release().equals(currentId())
+                ? events.getLast().candidate()
+                : "";
+    }
+
+    /** Refuses a site in which something of the user's has the name of the candidate's link. */
+    void requireRoomForACandidate() {
+        Path link = path.resolve(CANDIDATE);
+        if (Disk.taken(link) && candidateLink().isEmpty()) {
+            throw Failure.usage(link + " is not colltune's, and --approve manual needs that name. Move it away");
+        }
+    }
+
+    /** The release that the candidate's link names, if the link is one of ours. */
+    private Optional<String> candidateLink() {
+        try {
+            Path target = Files.readSymbolicLink(path.resolve(CANDIDATE));
+            return Optional.of(Numbering.name(target)).filter(id -> target.equals(Path.of(RELEASES, id)));
+        } catch (IOException _) {
+            return Optional.empty();
+        }
+    }
+
+    private void showCandidate(String id) throws IOException {
+        Optional<String> shown = candidateLink();
+        if (shown.orElse("").equals(id) || (shown.isEmpty() && Disk.taken(path.resolve(CANDIDATE)))) {
+            return;
+        }
+        if (id.isEmpty()) {
+            Files.delete(path.resolve(CANDIDATE));
+        } else {
+            point(CANDIDATE, id);
+        }
+    }
+
+    /** What the site keeps of {@code --jobs}. */
+    private record StoredJobs(int format, List<JobMix.Use> uses) {}
+
+    /** The cluster's jobs, as the last night with {@code --jobs} read them. */
+    JobMix jobMix() throws IOException {
+        return Json.readIfWhole(path.resolve(HISTORY).resolve(JOBS), StoredJobs.class)
+                .map(stored -> new JobMix(stored.uses()))
+                .orElse(JobMix.UNKNOWN);
+    }
+
+    void keep(JobMix jobs) throws IOException {
+        if (!jobs.equals(JobMix.UNKNOWN)) {
+            Disk.write(
+                    path.resolve(HISTORY), Map.of(JOBS, Json.compact(new StoredJobs(Json.FORMAT, jobs.uses())) + "\n"));
+        }
     }
 
     /** The event of a switch that happened, but has not reached the history. */
@@ -205,7 +267,7 @@ public final class Site implements Closeable {
     /** A name that no release has had, not even one that is lost. */
     String nextRelease() throws IOException {
         int published = history().stream()
-                .map(Event::release)
+                .flatMap(event -> Stream.of(event.release(), event.candidate()))
                 .filter(id -> id.matches("\\d{5}"))
                 .mapToInt(Integer::parseInt)
                 .max()
@@ -251,6 +313,18 @@ public final class Site implements Closeable {
     /** Makes a release current, if it is not, and adds the event to the history. A failure switches nothing. It must run {@link #exclusively}. */
     Event record(Event.Kind kind, String reason, String release, Map<String, String> installation, NightFindings night)
             throws IOException {
+        return record(kind, reason, release, release.equals(currentId()) ? candidateId() : "", installation, night);
+    }
+
+    /** The same, with the release that then waits for approval, or with an empty {@code candidate} for none. */
+    Event record(
+            Event.Kind kind,
+            String reason,
+            String release,
+            String candidate,
+            Map<String, String> installation,
+            NightFindings night)
+            throws IOException {
         Event event = new Event(
                 Json.FORMAT,
                 nextEvent(),
@@ -269,22 +343,30 @@ public final class Site implements Closeable {
                 night.unsettled(),
                 night.slowHosts(),
                 night.problems(),
-                night.shortfall());
+                night.shortfall(),
+                candidate,
+                night.untimed());
         Disk.createFolder(path.resolve(HISTORY));
+        // A link must never offer rules that have been withdrawn, so it goes before the event and comes after it.
+        if (candidate.isEmpty()) {
+            showCandidate(candidate);
+        }
         if (kind == Event.Kind.FAILED || (!event.changedRelease() && isLinked())) {
             Disk.write(history.fileOf(event), Json.pretty(event));
-            return event;
+        } else {
+            Disk.write(path.resolve(PENDING), Json.pretty(event));
+            point(CURRENT, release);
+            file(event);
         }
-        Disk.write(path.resolve(PENDING), Json.pretty(event));
-        point(release);
-        file(event);
+        showCandidate(candidate);
         return event;
     }
 
-    void point(String release) throws IOException {
-        Path link = Disk.draft(path.resolve(CURRENT));
+    /** Switches one of the site's links to a release, in one step. */
+    void point(String name, String release) throws IOException {
+        Path link = Disk.draft(path.resolve(name));
         Files.deleteIfExists(link);
-        Disk.replace(Files.createSymbolicLink(link, Path.of(RELEASES, release)), path.resolve(CURRENT));
+        Disk.replace(Files.createSymbolicLink(link, Path.of(RELEASES, release)), path.resolve(name));
     }
 
     private void file(Event event) throws IOException {

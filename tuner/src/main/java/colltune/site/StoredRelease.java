@@ -1,18 +1,12 @@
 package colltune.site;
 
 import colltune.Mapping;
-import colltune.algorithms.Choice;
-import colltune.algorithms.Collective;
-import colltune.algorithms.Mca;
 import colltune.algorithms.Version;
 import colltune.decide.SetPlan;
 import colltune.model.Failure;
-import colltune.model.Platform;
 import colltune.rules.Deployment;
-import colltune.rules.Guard;
 import colltune.rules.HanFile;
 import colltune.rules.HanRules;
-import colltune.rules.McaFile;
 import colltune.rules.McaSet;
 import colltune.rules.Offers;
 import colltune.rules.RuleTable;
@@ -22,21 +16,18 @@ import colltune.rules.SetIndex;
 import colltune.rules.SiteRules;
 import colltune.store.Disk;
 import colltune.store.Json;
+import colltune.store.OpenMpiFiles;
 import colltune.store.StoredRules;
-import colltune.tune.Layouts;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.EnumMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -104,6 +95,15 @@ record StoredRelease(Release info, Path folder, ReleaseSets sets) {
         }
     }
 
+    /** Nothing if it is damaged or missing. */
+    static Optional<ReleaseSets> setsIfWhole(Site site, String id) throws IOException {
+        try {
+            return Optional.of(open(site, id).sets().withGuardedTwins());
+        } catch (Damage _) {
+            return Optional.empty();
+        }
+    }
+
     private static Optional<SetIndex> index(Path folder) throws IOException {
         return Json.readIfWhole(folder.resolve(SetIndex.FILE), SetIndex.class);
     }
@@ -129,22 +129,10 @@ record StoredRelease(Release info, Path folder, ReleaseSets sets) {
             RuleTable table = info.format() > 1
                     ? Json.read(set.resolve(StoredRules.FILE), StoredRules.class)
                             .table()
-                    : format1(set, version);
+                    : OpenMpiFiles.table(set, version);
             sets.put(name, new Deployment(table, version, SiteRules.NONE, new McaSet(info.transport())));
         }
         return new ReleaseSets(sets, info.audiences());
-    }
-
-    /** Format 1 has only the files for Open MPI, which hold nothing but the set's own rules. */
-    private static RuleTable format1(Path set, Version version) throws IOException {
-        SiteRules stored = inOpenMpisFiles(set, version);
-        List<Integer> counts = IntStream.rangeClosed(2, Layouts.MAX_RANKS)
-                .filter(stored.tuned()::hasRules)
-                .boxed()
-                .toList();
-        // A set names every variable that its rules depend on, so the installation has nothing to add.
-        return Platform.assumed(version)
-                .complete(stored.asTable(version, counts), McaFile.read(set.resolve(Deployment.PARAMETERS)));
     }
 
     /**
@@ -161,7 +149,7 @@ record StoredRelease(Release info, Path folder, ReleaseSets sets) {
 
     private static Deployment withSiteRules(Deployment own, Path set) throws IOException {
         Version version = own.target();
-        SiteRules stored = inOpenMpisFiles(set, version);
+        SiteRules stored = OpenMpiFiles.rules(set, version);
         Deployment whole = new Deployment(own.table(), version, stored, own.transport());
         Map<String, String> files = whole.ruleFiles();
         RuleTable tuned = RulesFile.parse(files.getOrDefault(Deployment.RULES, ""), version)
@@ -175,25 +163,16 @@ record StoredRelease(Release info, Path folder, ReleaseSets sets) {
         return whole;
     }
 
-    private static SiteRules inOpenMpisFiles(Path set, Version version) throws IOException {
-        McaSet parameters = McaFile.read(set.resolve(Deployment.PARAMETERS))
-                .with(Guard.in(set).map(Guard::changes).orElse(McaSet.EMPTY));
-        RulesFile tuned = RulesFile.read(set.resolve(Deployment.RULES), version);
-        Optional<HanFile> han = !Mca.isTrue(parameters.get(Mca.USE_HAN_RULES))
-                ? Optional.empty()
-                : Optional.of(HanFile.read(set.resolve(Deployment.HAN_RULES), version));
-        if (tuned.dropped() || han.filter(HanFile::dropped).isPresent()) {
-            throw new Damage(set.resolve(tuned.dropped() ? Deployment.RULES : Deployment.HAN_RULES)
-                    + " is damaged: Open MPI would ignore it");
-        }
-        Map<Collective, Choice> forced = new EnumMap<>(Collective.class);
-        for (Collective collective : Collective.BLOCKING) {
-            String algorithm = parameters.get(Mca.forcedAlgorithm(collective));
-            if (algorithm.matches("\\d{1,3}")) {
-                forced.put(collective, Choice.of(Integer.parseInt(algorithm)));
-            }
-        }
-        return new SiteRules(tuned.table(), han.map(HanFile::rules).orElse(HanRules.EMPTY), forced, false);
+    /**
+     * The name of this release, or else of a new one with its rules. Jobs run its scripts, and Slurm starts no task without its
+     * prolog, so it is used as it lies only if its files are exactly what this colltune would write.
+     *
+     * @param copyOf as in {@link Release}, for a new one
+     */
+    String fitForJobs(Site site, String copyOf) throws IOException {
+        ReleaseSets whole = withSiteRules().withGuardedTwins();
+        ReleaseWriter writer = ReleaseWriter.of(site, site.releases().asNamedBy(info.id()), origin(), info.kind());
+        return writer.isUpToDate(info.id(), whole) ? info.id() : writer.add(whole, info.installation(), copyOf);
     }
 
     /** Where its rules were measured. */

@@ -6,7 +6,6 @@ import colltune.algorithms.Collective;
 import colltune.decide.Audit;
 import colltune.model.Series;
 import colltune.store.Event;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -73,14 +72,14 @@ record TuningQueue(List<Series> wanted, PastNights past, int retuneAfter) {
                             ? "its rules are stale"
                             : series.shape() + " has not been tuned like this");
         }
+        if (past.lostWithACandidate().contains(tuned.get().number())) {
+            return Optional.of("the candidate that held its new rules was dropped");
+        }
         if (past.unsettled().contains(series.collective().toString())) {
             return Optional.of("the last night left its new rules unsettled");
         }
         Map<Long, Double> tonight = baseline.getOrDefault(key, Map.of());
-        // Another latency or bandwidth shows at an end of the sizes. A difference between them may be luck.
-        return Drift.difference(List.of(tuned.get().baseline().getOrDefault(key, Map.of())), tonight)
-                .filter(stretch -> stretch.from() == Collections.min(tonight.keySet())
-                        || stretch.to() == Collections.max(tonight.keySet()))
+        return Drift.since(tuned.get(), key, baseline)
                 .map(stretch -> "on " + series.shape() + ", " + stretch + " than when it was tuned")
                 .or(() -> Drift.between(nights, Map.of(key, tonight)).stream().findFirst());
     }

@@ -1,7 +1,10 @@
 package colltune.store;
 
+import colltune.model.Texts;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -20,6 +23,8 @@ import java.util.Objects;
  * @param slowHosts those that were left out
  * @param problems why users' jobs may not get the release
  * @param shortfall what the night's time did not reach
+ * @param candidate the release that waits for approval after it; empty if none does
+ * @param untimed the deployed rules for jobs that the night's hosts could not hold
  */
 public record Event(
         int format,
@@ -39,9 +44,13 @@ public record Event(
         List<String> unsettled,
         List<String> slowHosts,
         List<String> problems,
-        @JsonSetter(nulls = Nulls.SET) Shortfall shortfall) {
-    /** A stored event may lack its shortfall. */
+        @JsonSetter(nulls = Nulls.SET) Shortfall shortfall,
+        @JsonSetter(nulls = Nulls.SET) String candidate,
+        @JsonSetter(nulls = Nulls.SET) List<Untimed> untimed) {
+    /** A stored event may lack the last three. */
     public Event {
+        candidate = Objects.requireNonNullElse(candidate, "");
+        untimed = Objects.requireNonNullElse(untimed, List.of());
         shortfall = Objects.requireNonNullElse(shortfall, Shortfall.NONE);
     }
 
@@ -56,9 +65,38 @@ public record Event(
         public static final Shortfall NONE = new Shortfall(false, List.of(), 0);
     }
 
+    /**
+     * A collective's rules for jobs on more than so many hosts, up to so many ranks.
+     *
+     * @param since the time of the last night that had such a job
+     * @param changed how the default's time on the night's own hosts differs from then; empty if it does not
+     * @param lost a rule that has lost on those hosts since; empty if none has
+     */
+    public record Untimed(String collective, int aboveHosts, int toRanks, String since, String changed, String lost) {
+        public boolean inDoubt() {
+            return !(changed + lost).isEmpty();
+        }
+
+        /** {@code now} is a time like {@code since}. */
+        public String describe(String now) {
+            long days =
+                    Duration.between(Instant.parse(since), Instant.parse(now)).toDays();
+            return "The " + collective + " rules for jobs on more than " + Texts.count(aboveHosts, "host") + ", up to "
+                    + toRanks + " ranks, " + (inDoubt() ? "are doubtful. They " : "") + "were last timed on "
+                    + since.substring(0, "yyyy-mm-dd".length()) + ", " + Texts.count(days, "day") + " ago."
+                    + (inDoubt()
+                            ? " The smaller nights have seen a change since: " + (changed.isEmpty() ? lost : changed)
+                                    + ". Run a night on that many hosts again."
+                            : "");
+        }
+    }
+
     /** What happened. */
     public enum Kind {
         PROMOTED,
+        /** A night left new rules for an administrator to promote or reject. */
+        CANDIDATE,
+        REJECTED,
         KEPT,
         WITHDRAWN,
         /** The same rules, in files that were written anew. */

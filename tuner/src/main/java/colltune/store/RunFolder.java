@@ -33,7 +33,7 @@ public final class RunFolder implements StagingArea, Closeable {
 
     private static final List<String> SET_FILES = Stream.of(
                     Stream.of(Deployment.RULES, Deployment.HAN_RULES, Deployment.PARAMETERS, SetIndex.FILE),
-                    Stream.of(Guard.LIBRARY, Guard.SETTINGS, Preload.AGENT),
+                    Stream.of(StoredRules.FILE, Guard.LIBRARY, Guard.SETTINGS, Preload.AGENT),
                     Stream.of(Script.values()).map(Script::file),
                     Script.WRAPPERS.stream())
             .flatMap(names -> names)
@@ -197,7 +197,7 @@ public final class RunFolder implements StagingArea, Closeable {
     }
 
     public void write(Offers offers) throws IOException {
-        Disk.writeBytes(path, SetFiles.of(offers.files(path, Optional.empty()), offers.target()));
+        Disk.writeBytes(path, SetFiles.of(offers, path, Optional.empty()));
     }
 
     public void finish(RunInfo info, Summary summary, String report) throws IOException {

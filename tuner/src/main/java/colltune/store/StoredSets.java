@@ -13,6 +13,7 @@ import colltune.rules.Hardware;
 import colltune.rules.McaFile;
 import colltune.rules.McaSet;
 import colltune.rules.Offers;
+import colltune.rules.RuleTable;
 import colltune.rules.RulesFile;
 import colltune.rules.SetIndex;
 import java.io.IOException;
@@ -60,6 +61,20 @@ public final class StoredSets {
                 ? Optional.empty()
                 : Optional.of(
                         Version.parse(Json.read(description.get(), Stamp.class).openMpi()));
+    }
+
+    /** Whether they belong to a site's release, and not to a run. */
+    public boolean isReleased() {
+        return description.filter(file -> file.endsWith(RELEASE)).isPresent();
+    }
+
+    /** Those of the folder's own set. */
+    public List<Summary.Rule> rules() throws IOException {
+        Version version = version().isPresent() ? version().get() : Version.parse(origin().release());
+        Path file = folder.resolve(StoredRules.FILE);
+        RuleTable table =
+                Files.exists(file) ? Json.read(file, StoredRules.class).table() : OpenMpiFiles.table(folder, version);
+        return new RuleList(table, version).all();
     }
 
     /** The parameters that load the set of a subfolder, or the folder's own if the name is empty. */

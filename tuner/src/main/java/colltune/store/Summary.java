@@ -1,6 +1,7 @@
 package colltune.store;
 
 import colltune.algorithms.Collective;
+import colltune.model.JobMix;
 import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.rules.Guard;
@@ -25,6 +26,7 @@ import java.util.Optional;
  * @param checks what the verification showed
  * @param coverage the rank counts that were decided. All others keep the default
  * @param extras sets that are not in the top-level files
+ * @param coreHoursCovered with {@code largestUncovered}, how much of the work in {@code --jobs} gets a set
  */
 public record Summary(
         int format,
@@ -50,10 +52,17 @@ public record Summary(
         List<Rival> rivals,
         List<String> notes,
         Cost cost,
-        List<Application> applications) {
+        List<Application> applications,
+        @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<Double> coreHoursCovered,
+        @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<List<JobMix.Use>> largestUncovered) {
 
     /** The baseline of a site that has no rules of its own. */
     public static final String STOCK = "Open MPI's default";
+
+    /** How much of the work in {@code --jobs} gets a set, if that was given. */
+    public Optional<JobMix.Served> served() {
+        return coreHoursCovered.map(share -> new JobMix.Served(share, largestUncovered.orElse(List.of())));
+    }
 
     /** Whether any set that the scripts give jobs changes what they run. */
     public boolean changesJobs() {

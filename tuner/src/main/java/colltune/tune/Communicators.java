@@ -17,6 +17,7 @@ import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -54,6 +55,11 @@ public record Communicators(
 
     /** Measures each of these in all its layouts: the jobs' rank counts, and those at which han's steps make the same call. */
     public Conditions conditions(Predicate<Shape> fits) {
+        return conditions(fits, _ -> false);
+    }
+
+    /** The same, without some rank counts. */
+    Conditions conditions(Predicate<Shape> fits, IntPredicate leftOut) {
         Set<Integer> counts = jobs.stream().map(Shape::ranks).collect(toCollection(TreeSet::new));
         Demand demand = settings.grid().demand();
         for (Collective collective : settings.collectives()) {
@@ -72,7 +78,10 @@ public record Communicators(
                 platform,
                 settings.grid().with(demand),
                 settings.collectives(),
-                counts.stream().flatMap(ranks -> of(ranks).stream()).toList(),
+                counts.stream()
+                        .filter(ranks -> !leftOut.test(ranks))
+                        .flatMap(ranks -> of(ranks).stream())
+                        .toList(),
                 placing,
                 fits,
                 0);

@@ -19,8 +19,6 @@ import java.util.stream.Collectors;
  * @param mapped whether the user's own mapping decides instead
  */
 public record Layouts(Allocation allocation, List<Integer> ppn, boolean mapped, boolean oversubscribe) {
-    /** Sums of the test pattern stay exact in a float up to here. */
-    public static final int MAX_RANKS = 32_768;
 
     public static Layouts of(Allocation allocation, List<Integer> ppn, LaunchOptions options) {
         boolean mapped = !options.mapBy().isEmpty()
@@ -60,7 +58,8 @@ public record Layouts(Allocation allocation, List<Integer> ppn, boolean mapped, 
 
     /** Powers of two, the counts half-way between them, and all slots. */
     public List<Integer> defaultRanks() {
-        int slots = Math.min(MAX_RANKS, ppn.isEmpty() ? allocation.total() : Collections.max(ppn) * allocation.hosts());
+        int slots = Math.min(
+                Shape.MAX_RANKS, ppn.isEmpty() ? allocation.total() : Collections.max(ppn) * allocation.hosts());
         if (slots < 2 && !oversubscribe) {
             throw Failure.usage("there is only 1 slot, and tuning needs 2 ranks. Add hosts, or give --oversubscribe");
         }
@@ -84,8 +83,8 @@ public record Layouts(Allocation allocation, List<Integer> ppn, boolean mapped, 
             }
         }
         for (int ranks : rankCounts) {
-            if (ranks < 2 || ranks > MAX_RANKS) {
-                throw Failure.usage("--ranks must be from 2 to " + MAX_RANKS + ", not " + ranks);
+            if (ranks < 2 || ranks > Shape.MAX_RANKS) {
+                throw Failure.usage("--ranks must be from 2 to " + Shape.MAX_RANKS + ", not " + ranks);
             }
             if (ranks > allocation.total() && !oversubscribe) {
                 throw Failure.usage("too few slots: " + ranks + " ranks, but " + Texts.count(allocation.total(), "slot")

@@ -12,6 +12,7 @@ import colltune.decide.Selection;
 import colltune.decide.SetPlan;
 import colltune.importer.Pool;
 import colltune.model.Failure;
+import colltune.model.JobMix;
 import colltune.model.Journal;
 import colltune.model.Observation;
 import colltune.model.Platform;
@@ -81,7 +82,8 @@ public final class Refit {
                 folder.write(input.styles());
             }
             Summary.Cost cost = new Summary.Cost(Math.rint((System.nanoTime() - start) / 1e8) / 10, 0, 0);
-            return new Summaries(sets, folder).finish(info, provenance.origin(target), false, notes, cost);
+            return new Summaries(sets, folder, JobMix.UNKNOWN)
+                    .finish(info, provenance.origin(target), false, notes, cost);
         } finally {
             Files.deleteIfExists(copy);
         }

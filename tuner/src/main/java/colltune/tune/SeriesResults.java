@@ -16,6 +16,7 @@ import colltune.model.Series;
 import colltune.model.Texts;
 import colltune.rules.RuleTable;
 import colltune.stats.Estimate;
+import colltune.store.RuleList;
 import colltune.store.Summary;
 import java.util.ArrayList;
 import java.util.List;

@@ -228,7 +228,7 @@ public final class Session implements AutoCloseable {
                 testbed::hanLayout);
         Summary.Cost cost =
                 new Summary.Cost(Math.rint(executor.now() * 10) / 10, executor.launches(), executor.peakResidentKib());
-        Summary summary = new Summaries(sets, folder).finish(done, origin(), true, notes, cost);
+        Summary summary = new Summaries(sets, folder, settings.jobMix()).finish(done, origin(), true, notes, cost);
         return new Outcome(done, summary, sets, tuning.unfinished());
     }
 }

@@ -3,6 +3,7 @@ package colltune.tune;
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Collective;
 import colltune.model.Grid;
+import colltune.model.JobMix;
 import colltune.model.Point;
 import colltune.model.Series;
 import colltune.model.Shape;
@@ -14,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -22,6 +24,7 @@ import java.util.stream.Collectors;
  * What a run tunes.
  *
  * @param budget the seconds by which it must be over, counted on the cluster's clock
+ * @param jobMix the cluster's own jobs, to say how much of their work gets a set
  */
 public record Settings(
         List<Collective> collectives,
@@ -30,12 +33,34 @@ public record Settings(
         Grid grid,
         Set<Assumption> assumed,
         boolean explore,
-        double budget) {
-    public Settings withBudget(double seconds) {
-        return new Settings(collectives, shapes, layouts, grid, assumed, explore, seconds);
+        double budget,
+        JobMix jobMix) {
+    public Settings(
+            List<Collective> collectives,
+            List<Shape> shapes,
+            Layouts layouts,
+            Grid grid,
+            Set<Assumption> assumed,
+            boolean explore,
+            double budget) {
+        this(collectives, shapes, layouts, grid, assumed, explore, budget, JobMix.UNKNOWN);
     }
 
-    /** With just some of its collectives and shapes. */
+    public Settings withBudget(double seconds) {
+        return new Settings(collectives, shapes, layouts, grid, assumed, explore, seconds, jobMix);
+    }
+
+    public Settings with(JobMix jobs) {
+        return new Settings(collectives, shapes, layouts, grid, assumed, explore, budget, jobs);
+    }
+
+    /** How much of the cluster's work would get a set, if all shapes were measured. */
+    public Optional<JobMix.Served> served() {
+        return jobMix.servedBy(Sets.audiences(List.of(), shapes, layouts.allocation()::ranksOnAHost)
+                .values());
+    }
+
+    /** With just some of its collectives and shapes. Such a part says nothing about the cluster's work as a whole. */
     public Settings only(List<Collective> someCollectives, List<Shape> someShapes) {
         return new Settings(someCollectives, someShapes, layouts, grid, assumed, explore, budget);
     }

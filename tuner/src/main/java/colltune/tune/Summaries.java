@@ -7,6 +7,7 @@ import colltune.decide.RivalContest;
 import colltune.decide.Selection;
 import colltune.decide.SetPlan;
 import colltune.model.Grid;
+import colltune.model.JobMix;
 import colltune.model.Series;
 import colltune.model.Texts;
 import colltune.report.RunPage;
@@ -19,6 +20,7 @@ import colltune.rules.Shell;
 import colltune.stats.Estimate;
 import colltune.stats.Verdict;
 import colltune.store.Json;
+import colltune.store.RuleList;
 import colltune.store.RunFolder;
 import colltune.store.RunInfo;
 import colltune.store.Summary;
@@ -36,11 +38,13 @@ final class Summaries {
     private final Sets sets;
     private final RunFolder folder;
     private final List<Profile> measured;
+    private final Optional<JobMix.Served> served;
 
     /** The sizes that were measured in each series that the user asked for. */
     private final Map<Series, Grid> asked = new TreeMap<>();
 
-    Summaries(Sets sets, RunFolder folder) {
+    Summaries(Sets sets, RunFolder folder, JobMix jobs) {
+        served = jobs.servedBy(sets.audiences().values());
         this.sets = sets;
         this.folder = folder;
         measured = sets.fit().profiles().stream()
@@ -128,7 +132,9 @@ final class Summaries {
                 sets.rivals().stream().map(Summaries::rival).toList(),
                 List.copyOf(notes.others()),
                 cost,
-                sets.applications());
+                sets.applications(),
+                served.map(JobMix.Served::share),
+                served.map(JobMix.Served::largestUnserved));
     }
 
     private static Summary.WorstPoint worstPoint(Selection.Worst worst, RuleList rules) {
@@ -165,11 +171,11 @@ final class Summaries {
     /** What a set adds to its parent. */
     private Summary.Extra extra(SetPlan plan) {
         String name = plan.folder();
-        Map<Series, Grid> served = new TreeMap<>(asked);
-        served.keySet().removeIf(series -> plan.ppn() > 0 && series.shape().ppn() != plan.ppn());
+        Map<Series, Grid> own = new TreeMap<>(asked);
+        own.keySet().removeIf(series -> plan.ppn() > 0 && series.shape().ppn() != plan.ppn());
         RuleTable table = sets.table(name);
         RuleTable parent = sets.table(plan.parent());
-        Estimate gain = sets.gains().mean(table, parent, served);
+        Estimate gain = sets.gains().mean(table, parent, own);
         // The lower end of the interval picks the best point, or the luckiest would be shown.
         Optional<Gains.At> best = sets.gains()
                 .points(

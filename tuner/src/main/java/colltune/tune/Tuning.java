@@ -85,7 +85,7 @@ public final class Tuning {
         cache = new EvidenceCache(executor.journal());
         schedule = new Schedule(testbed, settings);
         communicators = Communicators.of(testbed, settings, schedule.jobs(), deployed.measured());
-        conditions = communicators.conditions(executor::fits);
+        conditions = communicators.conditions(executor::fits, deployed.frozen());
         // A layout whose jobs have every communicator that is measured can gain nothing from a set of its own.
         plans = SetPlan.all(settings.assumed(), communicators.served(), conditions::layout).stream()
                 .filter(plan -> plan.ppn() == 0
@@ -193,7 +193,11 @@ public final class Tuning {
             double began = executor.now();
             Selection selection = new Selection(
                     lineup,
-                    new Scope(conditions, communicators::of, searched, deployed.measured()),
+                    new Scope(
+                            conditions,
+                            ranks -> deployed.frozen().test(ranks) ? List.of() : communicators.of(ranks),
+                            searched,
+                            deployed.measured()),
                     cache,
                     searched ? plans : plans.subList(0, 1),
                     deployed);

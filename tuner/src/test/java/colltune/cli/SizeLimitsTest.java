@@ -4,8 +4,11 @@ import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import colltune.algorithms.Collective;
+import colltune.algorithms.Version;
 import colltune.execute.Executor;
 import colltune.model.Grid;
+import colltune.model.JobMix;
+import colltune.model.Platform;
 import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.scheduler.Allocation;
@@ -23,7 +26,12 @@ class SizeLimitsTest {
     private static Grid grid(String... arguments) {
         Map<String, Integer> slots = IntStream.range(0, 64).boxed().collect(toMap(host -> "n" + host, _ -> 128));
         Settings settings = CommandLine.populateCommand(new TuneOptions(), arguments)
-                .settings(new Layouts(new Allocation(slots, false), List.of(), false, false), Executor.NO_DEADLINE);
+                .settings(
+                        new Layouts(new Allocation(slots, false), List.of(), false, false),
+                        Executor.NO_DEADLINE,
+                        Platform.assumed(Version.parse("5.0")),
+                        JobMix.UNKNOWN,
+                        _ -> true);
         return settings.grid();
     }
 

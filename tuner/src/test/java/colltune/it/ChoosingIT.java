@@ -16,6 +16,8 @@ import colltune.testing.Hosts;
 import colltune.testing.Modules;
 import colltune.testing.Mpi;
 import colltune.testing.Result;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -241,6 +243,40 @@ class ChoosingIT {
                             dangerous)
                     .failed(2, "remote shell");
             assertThat(ran).doesNotExist();
+        }
+    }
+
+    @Test
+    void whichAgreesWithWhatRealJobsGet() throws Exception {
+        Path release = release(
+                Mpi.V5,
+                "release",
+                Map.of("", new Audience(Integer.MAX_VALUE, 2, 1, 2), "ppn-1", new Audience(0, 2, 1, 1)));
+        try (Hosts hosts =
+                Hosts.slurm(3, "TaskProlog=" + release.resolve("task-prolog.sh"), "PartitionName=other Nodes=ALL")) {
+            record Case(String sbatch, Mpi mpi, int ranks, String set, String reason) {}
+            for (Case job : List.of(
+                    new Case("-N 2 --ntasks-per-node 2", Mpi.V5, 4, "", "gets the set"),
+                    new Case("-N 2 --ntasks-per-node 1 --cpus-per-task 2", Mpi.V5, 2, "ppn-1", "gets the set"),
+                    new Case("-N 2 -n 3", Mpi.V5, 3, "", "gets the set"),
+                    new Case("-N 3 --ntasks-per-node 2", Mpi.V5, 6, null, "at most 2 hosts"),
+                    new Case("-N 2 --ntasks-per-node 2 -p other", Mpi.V5, 4, null, "is now 'other'"),
+                    new Case("-N 2 --ntasks-per-node 2", Mpi.V4, 4, null, "the job has 4.1"))) {
+                Path answer = folder.resolve("answer.json");
+                String named = job.set == null ? NONE : rules(release.resolve(job.set));
+                String which = Shell.join(Cli.words("%s which %s --json", Cli.jar(), release)) + " >" + answer + "; ";
+                new Jobs(job.mpi)
+                        .add(which + "srun --mpi=pmix", job.ranks, named)
+                        .add("mpirun --bind-to none", job.ranks, named)
+                        .submit(hosts, onPath(job.mpi) + "sbatch " + job.sbatch);
+                JsonNode said = new ObjectMapper().readTree(answer.toFile());
+                assertThat(
+                                said.get("set").isNull()
+                                        ? NONE
+                                        : rules(Path.of(said.get("set").asText())))
+                        .isEqualTo(named);
+                assertThat(said.get("reason").asText()).contains(job.reason);
+            }
         }
     }
 

@@ -25,8 +25,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -336,5 +338,31 @@ class NightlyIT {
         }
         run(nightOver(!Files.readString(current().resolve("release.json")).contains("vader")));
         assertThat(rules(current())).isPositive();
+    }
+
+    @Test
+    void aPromotionThatIsKilledAtAnyStepLeavesCurrentWholeAndCanBeRepeated() throws Exception {
+        Path killer = Mpi.V4.compile("killer", "-shared", "-fPIC", "-ldl", "-Wl,--as-needed");
+        Cli.exec("%s %s --approve manual", Cli.jar(), night(SLOW_DEFAULT)).succeeded();
+        Path waiting = Path.of(site() + "-waiting");
+        Cli.exec("cp -a %s %s", site(), waiting).succeeded();
+        Set<String> seen = new HashSet<>();
+        for (int step = 1, code = 137; code != 0; step++) {
+            Disk.delete(site());
+            Cli.exec("cp -a %s %s", waiting, site()).succeeded();
+            code = Cli.exec(
+                            "env LD_PRELOAD=%s KILL_FROM=%s KILL_AT=%s %s promote --site %s",
+                            killer, site(), step, Cli.jar(), site())
+                    .code();
+            assertThat(code).isIn(0, 137);
+            String release = current().getFileName().toString();
+            assertThat(Cli.offline("history --site %s", site()).succeeded().err())
+                    .isEmpty();
+            assertThat(Cli.offline("promote --site %s", site()).code()).isEqualTo(release.equals("00001") ? 0 : 2);
+            assertThat(rules(current())).isPositive();
+            assertThat(events()).containsExactly("candidate", "promoted");
+            seen.add(code + " " + release);
+        }
+        assertThat(seen).contains("137 00001", "137 00002");
     }
 }

@@ -89,7 +89,7 @@ class SimulatedSiteTest {
         run.collectives = collectives;
         run.ppn = ppn;
         return Nightly.run(
-                new Nightly.Options(site(), partition, 3, retuneAfter, nights, accepted),
+                new Nightly.Options(site(), partition, 3, retuneAfter, nights, accepted, false),
                 warnings::add,
                 _ -> cluster.machine(),
                 (machine, nightly) -> nightly.tune(machine, run.settings(), Progress.SILENT));

@@ -33,7 +33,7 @@ class TransportChangeTest {
         SimulatedRun run = new SimulatedRun(cluster, 6);
         run.grid = new Grid(512, 2 << 10, Datatype.INT);
         return Nightly.run(
-                new Nightly.Options(site, partition, 3, 30, 1, accepted),
+                new Nightly.Options(site, partition, 3, 30, 1, accepted, false),
                 _ -> {},
                 _ -> cluster.machine(),
                 (machine, nightly) -> nightly.tune(machine, run.settings(), Progress.SILENT));

@@ -159,6 +159,19 @@ class ChoosingTest {
         return job("/bin/sh", scripts, variables, SBATCH + script + "exec mpirun ./program");
     }
 
+    @Test
+    void aCandidateThatTheUserLoadedBeforeSubmittingSurvivesThePrologUntilItIsDropped() throws IOException {
+        Path candidate = release("site", "00002", Hardware.UNKNOWN);
+        Path current = release("site", "00001", Hardware.UNKNOWN);
+        Path link = Files.createSymbolicLink(folder.resolve("site/candidate"), candidate);
+        String load = ". " + link + "/env.sh\n";
+        String submit = SBATCH + "exec mpirun ./program";
+        assertThat(job("/bin/sh", current, "", load + submit).set()).contains(candidate.resolve("ppn-2"));
+        assertThat(job("/bin/sh", current, "", load + "rm " + link + "\n" + submit)
+                        .set())
+                .contains(current.resolve("ppn-2"));
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             1  | 1            | ppn-2

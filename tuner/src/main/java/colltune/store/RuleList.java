@@ -1,4 +1,4 @@
-package colltune.tune;
+package colltune.store;
 
 import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
@@ -8,7 +8,6 @@ import colltune.algorithms.Owner;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
 import colltune.rules.RuleTable;
-import colltune.store.Summary;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -17,14 +16,14 @@ import java.util.function.LongUnaryOperator;
 import java.util.stream.Stream;
 
 /** The rules of a table, numbered from 1 as a summary lists them. */
-final class RuleList {
+public final class RuleList {
     private final Version version;
     private final List<Summary.Rule> rules = new ArrayList<>();
 
     /** Each rule's number, by collective and list, over rank counts and lookup sizes. */
     private final Map<List<Object>, Steps<Steps<Integer>>> numbers = new HashMap<>();
 
-    RuleList(RuleTable table, Version version) {
+    public RuleList(RuleTable table, Version version) {
         this.version = version;
         for (Collective collective : table.steered()) {
             for (Owner owner : Owner.values()) {
@@ -37,12 +36,12 @@ final class RuleList {
         }
     }
 
-    List<Summary.Rule> all() {
+    public List<Summary.Rule> all() {
         return rules;
     }
 
     /** 0 where the call has no rule. */
-    int numberFor(Call call) {
+    public int numberFor(Call call) {
         return Stream.of(call.owner(), call.owner() == Owner.HAN ? Owner.HAN : Owner.TUNED)
                 .mapToInt(owner -> numbers.getOrDefault(List.of(call.collective(), owner), Steps.of(Steps.of(0)))
                         .at(call.ranks())

@@ -1,0 +1,184 @@
+package colltune.cli;
+
+import colltune.launch.Programs;
+import colltune.model.Failure;
+import colltune.model.Layout;
+import colltune.report.RuleText;
+import colltune.report.SetChoiceText;
+import colltune.rules.Deployment;
+import colltune.rules.Guard;
+import colltune.scheduler.Allocation;
+import colltune.site.Site;
+import colltune.store.SetChoice;
+import colltune.store.StoredSets;
+import colltune.store.Summary;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "which",
+        header = "Say which set of rules a job gets, and why.",
+        description = "Asks the script that real jobs run. With no options, it looks at the present allocation.",
+        footer = "%nExample:%n  colltune which /shared/colltune --hosts 4 --ppn 8")
+final class WhichCommand extends Subcommand {
+    @Parameters(paramLabel = "DIR", description = "A site, a run, or a set of either, such as SITE/current/guarded.")
+    Path folder = Path.of("");
+
+    @Option(names = "--hosts", paramLabel = "N", description = "The job's hosts. It needs --ppn.")
+    @Nullable
+    Integer hosts;
+
+    @Option(names = "--ppn", paramLabel = "N", description = "The ranks on the job's fullest host.")
+    @Nullable
+    Integer ppn;
+
+    @Option(
+            names = {"--partition", "--queue"},
+            paramLabel = "NAME",
+            description = "Where the job runs. Default: that of the present allocation, or else any.")
+    String partition = "";
+
+    @Option(names = "--mpi", paramLabel = "PREFIX", description = "The job's Open MPI. Default: the one on PATH.")
+    String mpi = "";
+
+    @Option(names = "--json", description = "Print the answer as JSON.")
+    boolean json;
+
+    /**
+     * @param set its folder, or null if the job gets no rules
+     * @param guarded the answer for a job that loads the folder's guarded set instead, if that has other rules
+     */
+    private record Answer(
+            @Nullable String set,
+            String reason,
+            @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<Integer> hosts,
+            @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<Integer> ppn,
+            List<Summary.Rule> rules,
+            @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<Answer> guarded) {}
+
+    @Override
+    int run(Console console) throws IOException {
+        Path sets = (Site.exists(folder) ? folder.resolve(Site.CURRENT) : folder)
+                .toAbsolutePath()
+                .normalize();
+        if (!Files.exists(sets.resolve(Deployment.RULES))) {
+            throw Failure.usage(
+                    sets + " has no " + Deployment.RULES + ": it is not a site, a release or a finished run");
+        }
+        Map<String, String> environment = environment(console);
+        Path guardedSets = sets.resolve(Guard.FOLDER);
+        Optional<Answer> guarded = Files.exists(guardedSets.resolve(Deployment.RULES))
+                ? Optional.of(ask(guardedSets, environment, Optional.empty(), console))
+                : Optional.empty();
+        Answer answer = ask(sets, environment, guarded, console);
+        String text = describe(answer, sets, environment);
+        if (answer.guarded().isPresent()) {
+            text += "\nWith the guarded set, which has other rules:\n"
+                    + describe(answer.guarded().get(), guardedSets, environment);
+        }
+        console.result(json, answer, text);
+        return 0;
+    }
+
+    /** That of this shell or, with options, that of another job that is started from it. */
+    private Map<String, String> environment(Console console) {
+        if ((hosts == null) != (ppn == null) || (hosts != null && hosts < 1) || (ppn != null && ppn < 1)) {
+            throw Failure.usage("give both --hosts and --ppn, each 1 or more");
+        }
+        Map<String, String> environment = new HashMap<>(
+                (hosts == null && (partition + mpi).isEmpty() ? console : console.withoutOurSet()).environment());
+        if (hosts != null) {
+            environment.keySet().removeAll(List.of("SLURM_HET_SIZE", "SLURM_DISTRIBUTION"));
+            environment.putAll(Map.of("COLLTUNE_HOSTS", hosts.toString(), "COLLTUNE_PPN", String.valueOf(ppn)));
+        }
+        if (!partition.isEmpty() && !partition.equals(Allocation.partition(environment))) {
+            // This node's processor says nothing about the nodes of another partition.
+            environment.keySet().removeAll(List.of("SLURMD_NODENAME", "PBS_NODEFILE"));
+            environment.put("SLURM_JOB_PARTITION", partition);
+        }
+        if (!mpi.isEmpty()) {
+            if (!Files.isExecutable(Path.of(mpi, "bin", "ompi_info"))) {
+                throw Failure.usage("--mpi " + mpi + " has no bin/ompi_info");
+            }
+            environment.put("COLLTUNE_MPI", Path.of(mpi).toAbsolutePath().toString());
+        }
+        return environment;
+    }
+
+    private static Answer ask(Path sets, Map<String, String> environment, Optional<Answer> guarded, Console console)
+            throws IOException {
+        SetChoice choice = SetChoice.ask(sets, environment, console.err()::println);
+        if (!choice.fact("warning").isEmpty()) {
+            console.err().println("warning: " + choice.fact("warning"));
+        }
+        Optional<Path> set = choice.set();
+        List<Summary.Rule> rules = set.isPresent() ? new StoredSets(set.get()).rules() : List.of();
+        return new Answer(
+                set.map(Path::toString).orElse(null),
+                SetChoiceText.reason(choice, new StoredSets(sets).isReleased() ? "this site" : "this run"),
+                choice.layout().map(Layout::hosts),
+                choice.layout().map(Layout::perHost),
+                rules,
+                guarded.filter(wider -> !wider.rules().equals(rules)));
+    }
+
+    private static String describe(Answer answer, Path sets, Map<String, String> environment) throws IOException {
+        if (answer.set() == null) {
+            return answer.reason() + "\n";
+        }
+        long ranks = answer.hosts().map(Integer::longValue).orElse((long) Integer.MAX_VALUE)
+                * answer.ppn().orElse(1);
+        List<Summary.Rule> usable = answer.rules().stream()
+                .filter(rule -> rule.fromRanks() <= ranks)
+                .toList();
+        List<Summary.Rule> own =
+                usable.stream().filter(rule -> rule.toRanks() >= ranks).toList();
+        List<Summary.Rule> smaller =
+                usable.stream().filter(rule -> rule.toRanks() < ranks).toList();
+        StringBuilder text = new StringBuilder(answer.reason() + "\n");
+        if (answer.hosts().isEmpty()) {
+            text.append(RuleText.overview(usable));
+        } else {
+            text.append(
+                    own.isEmpty()
+                            ? "The set has no rule for a communicator of " + ranks + " ranks.\n"
+                            : "Its rules for a communicator of " + ranks + " ranks:\n" + RuleText.table(own));
+            text.append(
+                    smaller.isEmpty()
+                            ? ""
+                            : "Its rules for smaller communicators, such as han's:\n" + RuleText.overview(smaller));
+        }
+        return text + delivery(answer.set(), sets, environment) + "\n";
+    }
+
+    /** How the set reaches the ranks, since a job that fits still gets nothing unless something loads the set. */
+    private static String delivery(String set, Path sets, Map<String, String> environment) throws IOException {
+        if (set.equals(environment.get("COLLTUNE_SET"))) {
+            return "This shell has loaded the set, so mpirun and srun pass it on.";
+        }
+        String load = ":\n  " + Deployment.sourcing(sets);
+        Path wrappers = sets.toRealPath().resolve("wrappers");
+        String prologs = environment.getOrDefault("COLLTUNE_WRAPPERS", "");
+        if (prologs.isEmpty() || !Files.exists(Path.of(prologs)) || !Files.isSameFile(Path.of(prologs), wrappers)) {
+            return "This shell has not loaded the set. A task prolog would give it only to the srun and mpirun of a batch script."
+                    + " To load it here" + load;
+        }
+        return Programs.find("mpirun", environment)
+                        .filter(path -> path.startsWith(prologs))
+                        .isPresent()
+                ? "The task prolog gives the set to srun and mpirun, through wrappers on PATH."
+                        + " An mpirun that is named by its full path passes them by, and needs" + load
+                : "The task prolog gives the set to srun. The mpirun on PATH comes before the prolog's wrapper, so it needs"
+                        + load;
+    }
+}

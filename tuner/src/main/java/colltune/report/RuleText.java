@@ -1,0 +1,59 @@
+package colltune.report;
+
+import colltune.store.Summary;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** Rules in words, by rank count and size. */
+public final class RuleText {
+    /** A longer list would push the rest of a message off the screen. */
+    public static final int MOST_LINES = 30;
+
+    private RuleText() {}
+
+    /** Such as "allreduce on 6-8 ranks, 512 B - 4 KiB: ring". */
+    public static String line(Summary.Rule rule) {
+        return rule.calls() + " on " + RangeText.ranks(rule.fromRanks(), rule.toRanks()) + " ranks, "
+                + RangeText.sizes(rule.from(), rule.to()) + ": " + rule.choice();
+    }
+
+    /** A row for each rule, below a header. */
+    public static Table table(List<Summary.Rule> rules) {
+        Table table = new Table().add("collective", "ranks", "message sizes", "algorithm");
+        rules.forEach(rule -> table.add(
+                rule.calls(),
+                RangeText.ranks(rule.fromRanks(), rule.toRanks()),
+                RangeText.sizes(rule.from(), rule.to()),
+                rule.choice()));
+        return table;
+    }
+
+    /** The same if that is short. Otherwise a row for each algorithm, with the outer ends of its rules. */
+    public static Table overview(List<Summary.Rule> rules) {
+        if (rules.size() <= MOST_LINES) {
+            return table(rules);
+        }
+        Table table = new Table().add("collective", "algorithm", "rules", "within ranks", "within message sizes");
+        rules.stream()
+                .collect(Collectors.groupingBy(
+                        rule -> List.of(rule.calls(), rule.choice()), LinkedHashMap::new, Collectors.toList()))
+                .forEach((key, own) -> table.add(
+                        key.getFirst(),
+                        key.getLast(),
+                        own.size(),
+                        RangeText.ranks(
+                                own.stream()
+                                        .mapToInt(Summary.Rule::fromRanks)
+                                        .min()
+                                        .orElseThrow(),
+                                own.stream()
+                                        .mapToInt(Summary.Rule::toRanks)
+                                        .max()
+                                        .orElseThrow()),
+                        RangeText.sizes(
+                                own.stream().mapToLong(Summary.Rule::from).min().orElseThrow(),
+                                own.stream().mapToLong(Summary.Rule::to).max().orElseThrow())));
+        return table;
+    }
+}

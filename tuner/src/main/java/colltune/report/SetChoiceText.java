@@ -1,0 +1,99 @@
+package colltune.report;
+
+import colltune.Mapping;
+import colltune.algorithms.Mca;
+import colltune.model.Layout;
+import colltune.model.Texts;
+import colltune.rules.Audience;
+import colltune.rules.Hardware;
+import colltune.store.SetChoice;
+import java.util.List;
+import java.util.Optional;
+
+/** Says why a job gets a set or none, and what would change that. */
+public final class SetChoiceText {
+    private SetChoiceText() {}
+
+    /** Such as "3 hosts with 7 ranks each get no rules, because this site was tuned on one host. To serve them, tune with ...". */
+    public static String reason(SetChoice choice, String tunedFolder) {
+        String job = choice.layout()
+                .map(layout -> "A job on " + Texts.layout(layout.hosts(), layout.perHost()))
+                .orElse("A job whose layout is not known");
+        return job
+                + choice.set()
+                        .map(set -> " gets the set " + set + ".")
+                        .orElseGet(() -> " gets no rules, because " + obstacle(choice, tunedFolder));
+    }
+
+    private static String obstacle(SetChoice choice, String tuned) {
+        if (!choice.fact("off").isEmpty()) {
+            return "COLLTUNE=off is set. Unset it to get the rules.";
+        }
+        if (!choice.fact("conflict").isEmpty() && !choice.fact("changes").isEmpty()) {
+            return "it sets " + Mca.ENVIRONMENT_PREFIX + choice.fact("conflict")
+                    + " itself, and the task prolog gives way to that. Unset the variable, or source env.sh.";
+        }
+        if (!choice.fact("chosen").isEmpty()) {
+            return "no algorithm beat the default for such jobs. Their set, " + choice.fact("chosen") + ", is empty.";
+        }
+        List<SetChoice.Refusal> nearest = choice.nearest();
+        if (nearest.isEmpty()) {
+            return choice.fact("notice").isEmpty()
+                    ? tuned + " has no rules for any job."
+                    : choice.fact("notice").replaceFirst("^no rules are applied: ", "") + ".";
+        }
+        SetChoice.Refusal widest = nearest.getLast();
+        return switch (widest.unmet()) {
+            case HARDWARE -> hardware(choice, widest, tuned);
+            case LAYOUT ->
+                layout(
+                        choice.layout(),
+                        nearest.stream().map(SetChoice.Refusal::audience).reduce(Audience.NOBODY, Audience::and),
+                        tuned);
+            case MAPPING ->
+                widest.field("flags").contains(Mapping.CYCLIC.toString())
+                        ? "the rules were tuned with ranks dealt out to the hosts in turn, and this job fills one host after another."
+                                + " To serve such jobs, tune without --map-by node."
+                        : "the rules were tuned with one host filled after another, and this job deals its ranks out to the hosts in turn."
+                                + " To serve such jobs, tune with --map-by node into a folder of their own.";
+            case MPI ->
+                "the rules are for Open MPI " + widest.field("release")
+                        + (choice.fact("found").isEmpty()
+                                ? ", and no Open MPI is on PATH. Load it first, or give --mpi PREFIX."
+                                : ", and the job has " + choice.fact("found")
+                                        + ". To serve it, tune with that Open MPI into a folder of its own.");
+            case LAUNCHER ->
+                "mpirun of Open MPI 4 would let a remote shell expand the path " + widest.field("set")
+                        + ". Use srun, or a folder without $, `, \", \\ or !.";
+        };
+    }
+
+    private static String hardware(SetChoice choice, SetChoice.Refusal set, String tuned) {
+        Hardware measured = new Hardware(set.field("partition"), set.field("processor"), set.field("network"));
+        Hardware jobs = new Hardware(choice.fact("queue"), choice.fact("cpu"), choice.fact("adapters"));
+        return tuned + " was tuned on other nodes: the " + String.join("; the ", measured.differences(jobs))
+                + ". To serve such jobs, tune on their nodes.";
+    }
+
+    private static String layout(Optional<Layout> known, Audience served, String tuned) {
+        if (served.equals(Audience.NOBODY)) {
+            return "it is not known in which layout the times were measured. Fit them again with a ppn or nodes column.";
+        }
+        if (known.isEmpty()) {
+            return tuned + " is only for " + served.describe() + ". Give --hosts and --ppn to ask about a job.";
+        }
+        Layout job = known.get();
+        String measured;
+        if (job.hosts() == 1) {
+            measured = served.mostOnOneHost() == 0
+                    ? "only on several hosts"
+                    : "with at most " + Texts.count(served.mostOnOneHost(), "rank") + " on a single host";
+        } else if (job.hosts() > served.mostHosts()) {
+            measured = served.mostHosts() == 0 ? "on one host" : "on at most " + served.mostHosts() + " hosts";
+        } else {
+            measured = "with " + RangeText.ranks(served.fewestPerHost(), served.mostPerHost()) + " ranks a host";
+        }
+        return tuned + " was tuned " + measured + ". To serve such jobs, tune on " + Texts.count(job.hosts(), "host")
+                + ", with " + job.ranks() + " among --ranks and " + job.perHost() + " among --ppn.";
+    }
+}

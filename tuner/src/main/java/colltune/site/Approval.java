@@ -1,0 +1,69 @@
+package colltune.site;
+
+import colltune.model.Failure;
+import colltune.store.Event;
+import java.io.IOException;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+
+/** An administrator's decision on the candidate that a night has left. */
+public final class Approval {
+    private Approval() {}
+
+    /** Makes the candidate current. {@code tried} is the release that the administrator means; empty for whichever waits. */
+    public static Event promote(Site site, String tried, Consumer<String> warnings) throws IOException {
+        return decide(site, tried, warnings, candidate -> {
+            try {
+                StoredRelease release = StoredRelease.open(site, candidate);
+                return site.record(
+                        Event.Kind.PROMOTED,
+                        "candidate " + candidate + " was approved by " + System.getProperty("user.name"),
+                        release.fitForJobs(site, ""),
+                        release.info().installation(),
+                        NightFindings.NONE);
+            } catch (StoredRelease.Damage e) {
+                throw Failure.usage("candidate " + candidate + " is damaged, so it was not made current: "
+                        + e.getMessage() + ". The next night tunes its rules again");
+            }
+        });
+    }
+
+    /** Drops the candidate. Its rank counts are not tuned again until they are due for another reason. */
+    public static Event reject(Site site, String tried, Consumer<String> warnings) throws IOException {
+        return decide(
+                site,
+                tried,
+                warnings,
+                candidate -> site.record(
+                        Event.Kind.REJECTED,
+                        "candidate " + candidate + " was rejected by " + System.getProperty("user.name"),
+                        site.currentId(),
+                        "",
+                        site.history().getLast().installation(),
+                        NightFindings.NONE));
+    }
+
+    private interface Decision {
+        Event on(String candidate) throws IOException;
+    }
+
+    private static Event decide(Site site, String tried, Consumer<String> warnings, Decision decision)
+            throws IOException {
+        SiteHealth.warnOfDamagedHistory(site, warnings);
+        Site.refuseIfCurrentIsNoLink(site.path());
+        Event event = site.exclusively(() -> {
+            String candidate = site.candidateId();
+            if (candidate.isEmpty()) {
+                throw Failure.usage(site.path() + " has no candidate. A night with --approve manual leaves one"
+                        + " when it finds better rules. 'colltune history' says what became of earlier ones");
+            }
+            if (!tried.isEmpty() && !candidate.matches("0*" + Pattern.quote(tried))) {
+                throw Failure.usage("the candidate is release " + candidate + ", not " + tried
+                        + ". 'colltune history' says when it was made");
+            }
+            return decision.on(candidate);
+        });
+        Overview.update(site, warnings);
+        return event;
+    }
+}

@@ -1,0 +1,55 @@
+package colltune.site;
+
+import colltune.report.RuleText;
+import colltune.rules.McaSet;
+import colltune.rules.RuleTable;
+import colltune.store.RuleList;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** What a job notices when one release replaces another. */
+final class Changes {
+    static final String FILE = "changes.txt";
+
+    private Changes() {}
+
+    /** The text of a new release's file. */
+    static String file(Site site, String id, ReleaseSets sets) throws IOException {
+        Optional<ReleaseSets> before = StoredRelease.setsIfWhole(site, site.currentId());
+        List<String> lines = between(before.orElse(sets.withoutRules()), sets);
+        return "Release " + id + ", compared with " + (before.isPresent() ? "release " + site.currentId() : "no rules")
+                + ":\n" + (lines.isEmpty() ? "The rules are the same." : String.join("\n", lines)) + "\n";
+    }
+
+    /** A line for each change, with the sets that it is in. */
+    static List<String> between(ReleaseSets before, ReleaseSets after) {
+        Map<String, List<String>> sets = new LinkedHashMap<>();
+        after.all().forEach((folder, set) -> {
+            RuleTable old = before.get(folder).table();
+            List<String> lines = new ArrayList<>();
+            new RuleList(set.table().except(old), set.target())
+                    .all()
+                    .forEach(rule -> lines.add("added: " + RuleText.line(rule)));
+            new RuleList(old.except(set.table()), before.top().target())
+                    .all()
+                    .forEach(rule -> lines.add("removed: " + RuleText.line(rule)));
+            if (set.changesAnything() && !after.audience(folder).equals(before.audience(folder))) {
+                lines.add("now for " + after.audience(folder).describe());
+            }
+            lines.forEach(
+                    line -> sets.computeIfAbsent(line, _ -> new ArrayList<>()).add(folder));
+        });
+        List<String> changes = new ArrayList<>();
+        sets.forEach((line, folders) -> changes.add(
+                line + (folders.size() == after.all().size() ? "" : " (in " + Removals.names(folders) + ")")));
+        McaSet transport = after.top().transport();
+        if (!transport.equals(before.top().transport())) {
+            changes.add("transport settings: " + (transport.isEmpty() ? "none" : transport));
+        }
+        return changes;
+    }
+}

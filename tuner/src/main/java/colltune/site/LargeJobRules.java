@@ -1,0 +1,112 @@
+package colltune.site;
+
+import colltune.algorithms.Collective;
+import colltune.decide.Audit;
+import colltune.decide.SetPlan;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.scheduler.Allocation;
+import colltune.store.Event;
+import colltune.tune.Settings;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * The deployed rules for jobs on more hosts than tonight has, as after a run in a maintenance window. A night cannot time those jobs,
+ * so it leaves their rules alone, and says how old they are and whether there is reason to doubt them.
+ *
+ * @param series those that an earlier night timed, and that tonight's hosts cannot hold
+ * @param night tonight's settings
+ */
+record LargeJobRules(List<Series> series, Settings night) {
+    static LargeJobRules of(PastNights past, ReleaseSets deployed, Settings night) {
+        Allocation allocation = night.layouts().allocation();
+        return new LargeJobRules(
+                past.measured().stream()
+                        .filter(series -> {
+                            Shape job = series.shape();
+                            return job.ppn() == 0
+                                    ? job.ranks() > night.rankCounts().last() && job.ranks() > allocation.total()
+                                    : job.hosts() > allocation.hosts()
+                                            && deployed.folderFor(SetPlan.TOP, job.stated())
+                                                    .isPresent();
+                        })
+                        .sorted()
+                        .toList(),
+                night);
+    }
+
+    /**
+     * Whether those jobs use the rules of a rank count in a layout that tonight cannot time. For example, han's leaders in a job
+     * on 16 hosts obey the rules for 16 ranks, and 4 hosts cannot show what a new rule would do to them. Jobs whose layout
+     * tonight does not have at all keep their rules in a set of their own.
+     */
+    boolean use(int ranks) {
+        int hosts = night.layouts().allocation().hosts();
+        return ranks > hosts
+                && series.stream()
+                        .map(Series::shape)
+                        .filter(job -> job.ppn() > 0
+                                && (ranks <= job.hosts() || (ranks > hosts * job.ppn() && ranks <= job.ranks())))
+                        .anyMatch(job -> night.shapes().stream().anyMatch(shape -> shape.ppn() == job.ppn()));
+    }
+
+    /**
+     * An entry for each collective with such rules.
+     *
+     * @param baseline the default's times tonight
+     * @param losing the deployed rules that lost tonight
+     */
+    List<Event.Untimed> ages(
+            PastNights past,
+            ReleaseSets deployed,
+            Map<String, Map<Long, Double>> baseline,
+            List<Audit.Finding> losing) {
+        List<Event.Untimed> ages = new ArrayList<>();
+        for (Collective collective : Collective.BLOCKING) {
+            List<Series> own = series.stream()
+                    .filter(each -> each.collective() == collective)
+                    .toList();
+            if (own.isEmpty()
+                    || deployed.all().values().stream()
+                            .allMatch(
+                                    set -> set.table().only(Set.of(collective)).isEmpty())) {
+                continue;
+            }
+            Event large = past.all().reversed().stream()
+                    .filter(earlier ->
+                            earlier.baseline().containsKey(own.getLast().toString()))
+                    .findFirst()
+                    .orElseThrow();
+            Optional<Event.Untimed> before = past.all().getLast().untimed().stream()
+                    .filter(each -> each.collective().equals(collective.toString())
+                            && each.since().equals(large.time()))
+                    .findFirst();
+            List<String> timed = baseline.keySet().stream()
+                    .filter(name -> Series.parse(name).collective() == collective)
+                    .toList();
+            String changed = timed.stream()
+                    .flatMap(name -> Drift.since(large, name, baseline).stream()
+                            .map(stretch -> "on " + Series.parse(name).shape() + ", " + stretch + " than then"))
+                    .findFirst()
+                    .orElse(timed.isEmpty() ? before.map(Event.Untimed::changed).orElse("") : "");
+            // A rule that has lost is withdrawn, so later nights would not see the loss again.
+            String lost = losing.stream()
+                    .filter(finding -> finding.rule().collective() == collective)
+                    .map(Audit.Finding::loss)
+                    .findFirst()
+                    .orElse(before.map(Event.Untimed::lost).orElse(""));
+            ages.add(new Event.Untimed(
+                    collective.toString(),
+                    night.layouts().allocation().hosts(),
+                    own.getLast().shape().ranks(),
+                    large.time(),
+                    changed,
+                    lost));
+        }
+        return ages;
+    }
+}

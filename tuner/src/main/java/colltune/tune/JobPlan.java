@@ -1,0 +1,117 @@
+package colltune.tune;
+
+import colltune.execute.Executor;
+import colltune.model.JobMix;
+import colltune.model.Platform;
+import colltune.model.Shape;
+import colltune.scheduler.Allocation;
+import colltune.stats.Budgets;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/**
+ * The layouts and rank counts that a run measures for a cluster's own jobs.
+ *
+ * <p>A plan serves a job if it measures the job's ranks a host, and rank counts on both sides of the job's, since those in between
+ * get predicted rules. The plan grows by one job layout at a time, by the one that brings the most core-hours. For example, if
+ * most work is on 4 whole nodes and a little is spread over 5 to 16, it takes 4 nodes first and then 16.
+ */
+public record JobPlan(SortedSet<Integer> ppn, NavigableSet<Integer> ranks) {
+    /** Makes a run's settings from its layouts, its rank counts and its budget. */
+    public interface Options {
+        Settings of(Layouts layouts, List<Integer> rankCounts, double budget);
+    }
+
+    /**
+     * The settings of the widest plan that a typical cluster gets through in the budget. The speed of this cluster is left out of
+     * that, so that the same command gives the same plan each night, and when a run is resumed.
+     *
+     * @param usual the layouts that a run would have without the jobs
+     */
+    public static Settings settings(JobMix jobs, Layouts usual, Platform platform, double budget, Options options) {
+        JobPlan plan = of(
+                jobs,
+                usual,
+                wider -> !Double.isFinite(budget)
+                        || Forecast.of(wider.settings(usual, Executor.NO_DEADLINE, options), platform)
+                                        .seconds()
+                                <= Budgets.NIGHT_TUNED * budget);
+        return plan.settings(usual, budget, options).with(jobs);
+    }
+
+    /** The first job layout is taken whatever it costs. A plan has no more rank counts than the usual one. */
+    private static JobPlan of(JobMix jobs, Layouts usual, Predicate<JobPlan> affordable) {
+        Allocation allocation = usual.allocation();
+        // A job that these hosts cannot hold stands for the nearest one that they can.
+        Map<Shape, Double> work = new LinkedHashMap<>();
+        for (JobMix.Use use : jobs.uses()) {
+            int perHost = Math.min(use.ppn(), allocation.perHost());
+            int hosts = Math.min(Math.min(use.hosts(), allocation.hosts()), Shape.MAX_RANKS / perHost);
+            // Ranks on a single host are the same in every layout, so they need no layout but that of whole nodes.
+            Shape job = new Shape(Math.max(2, hosts * perHost), hosts == 1 ? allocation.perHost() : perHost);
+            work.merge(job, use.coreHours(), Double::sum);
+        }
+        int most = usual.defaultRanks().size();
+        JobPlan plan = new JobPlan(new TreeSet<>(), new TreeSet<>());
+        Set<Shape> open = new LinkedHashSet<>(work.keySet());
+        for (int tries = 2 * most; tries > 0 && !open.isEmpty(); tries--) {
+            Shape best = plan.mostUseful(open, work);
+            JobPlan wider = plan.with(best);
+            open.remove(best);
+            if (plan.ranks.isEmpty() || (wider.ranks.size() <= most && affordable.test(wider))) {
+                plan = wider;
+                open.removeIf(wider::measures);
+            }
+        }
+        return plan;
+    }
+
+    /** A job layout counts with its own core-hours, and with those of all others that the plan would then serve too. */
+    private Shape mostUseful(Set<Shape> open, Map<Shape, Double> work) {
+        List<Shape> unserved =
+                work.keySet().stream().filter(job -> !serves(job)).toList();
+        Map<Shape, Double> gains = new LinkedHashMap<>();
+        for (Shape job : open) {
+            JobPlan wider = with(job);
+            gains.put(
+                    job,
+                    Stream.concat(Stream.of(job), unserved.stream().filter(wider::serves))
+                            .distinct()
+                            .mapToDouble(each -> work.getOrDefault(each, 0.0))
+                            .sum());
+        }
+        return Collections.max(gains.entrySet(), Map.Entry.comparingByValue()).getKey();
+    }
+
+    private JobPlan with(Shape job) {
+        JobPlan wider = new JobPlan(new TreeSet<>(ppn), new TreeSet<>(ranks));
+        wider.ppn.add(job.ppn());
+        wider.ranks.add(job.ranks());
+        return wider;
+    }
+
+    private boolean measures(Shape job) {
+        return ppn.contains(job.ppn()) && ranks.contains(job.ranks());
+    }
+
+    private boolean serves(Shape job) {
+        return ppn.contains(job.ppn()) && ranks.first() <= job.ranks() && job.ranks() <= ranks.last();
+    }
+
+    /** On a single host there is only one layout, and the launcher is left to place the ranks. */
+    private Settings settings(Layouts usual, double budget, Options options) {
+        Layouts layouts = usual.allocation().hosts() == 1 || usual.mapped()
+                ? usual
+                : new Layouts(usual.allocation(), List.copyOf(ppn), false, usual.oversubscribe());
+        return options.of(layouts, List.copyOf(ranks), budget);
+    }
+}
