@@ -39,7 +39,7 @@ for_which() {
   publish_offers
   choose
   [ -z "$COLLTUNE_WRAPPERS" ] || [ "$chosen" = "$COLLTUNE_SET" ] || find_conflict
-  printf "%s\n" "chosen=$chosen" "changes=${parameters:+yes}" "off=$off" "hosts=$hosts" "ppn=$ppn" "queue=$queue" \
+  printf "%s\n" "chosen=$chosen" "changes=${parameters:+yes}" "off=$off" "hosts=$hosts" "ppn=$ppn" "ranks=$SLURM_NTASKS" "queue=$queue" \
     "cpu=$COLLTUNE_CPU" "adapters=$COLLTUNE_NETWORK" "found=$found" "conflict=$conflict" "notice=$notice" \
     "warning=$warning" "$refused"
   exit 0

@@ -201,7 +201,10 @@ final class TuneOptions {
             return forCounts(layouts, ranks.isEmpty() ? layouts.defaultRanks() : ranks, seconds)
                     .with(mix);
         }
-        return JobPlan.settings(mix, layouts, platform, seconds, this::forCounts);
+        // What is left of a batch job differs by some seconds from one night to the next, and the plan must not.
+        double steady =
+                Math.min(budget == null ? Executor.NO_DEADLINE : budget.toMillis() / 1e3, 60 * Math.ceil(seconds / 60));
+        return JobPlan.settings(mix, layouts, platform, steady, this::forCounts).withBudget(seconds);
     }
 
     private Settings forCounts(Layouts layouts, List<Integer> rankCounts, double seconds) {

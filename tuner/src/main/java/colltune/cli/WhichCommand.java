@@ -42,10 +42,14 @@ final class WhichCommand extends Subcommand {
     @Nullable
     Integer ppn;
 
+    @Option(names = "--ranks", paramLabel = "N", description = "The job's ranks, if its last host is not full.")
+    @Nullable
+    Integer ranks;
+
     @Option(
             names = {"--partition", "--queue"},
             paramLabel = "NAME",
-            description = "Where the job runs. Default: that of the present allocation, or else any.")
+            description = "Where the job runs. Default: that of the present allocation, or else the site's own.")
     String partition = "";
 
     @Option(names = "--mpi", paramLabel = "PREFIX", description = "The job's Open MPI. Default: the one on PATH.")
@@ -56,11 +60,14 @@ final class WhichCommand extends Subcommand {
 
     /**
      * @param set its folder, or null if the job gets no rules
+     * @param delivery how the set reaches the ranks of a job that is started from here, or what they get instead
      * @param guarded the answer for a job that loads the folder's guarded set instead, if that has other rules
      */
     private record Answer(
             @Nullable String set,
             String reason,
+            String delivery,
+            @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<Integer> ranks,
             @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<Integer> hosts,
             @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<Integer> ppn,
             List<Summary.Rule> rules,
@@ -81,11 +88,10 @@ final class WhichCommand extends Subcommand {
                 ? Optional.of(ask(guardedSets, environment, Optional.empty(), console))
                 : Optional.empty();
         Answer answer = ask(sets, environment, guarded, console);
-        String text = describe(answer, sets, environment);
-        if (answer.guarded().isPresent()) {
-            text += "\nWith the guarded set, which has other rules:\n"
-                    + describe(answer.guarded().get(), guardedSets, environment);
-        }
+        String text = describe(answer)
+                + answer.guarded()
+                        .map(wider -> "\nWith the guarded set, which has other rules:\n" + describe(wider))
+                        .orElse("");
         console.result(json, answer, text);
         return 0;
     }
@@ -98,8 +104,14 @@ final class WhichCommand extends Subcommand {
         Map<String, String> environment = new HashMap<>(
                 (hosts == null && (partition + mpi).isEmpty() ? console : console.withoutOurSet()).environment());
         if (hosts != null) {
-            environment.keySet().removeAll(List.of("SLURM_HET_SIZE", "SLURM_DISTRIBUTION"));
+            environment.keySet().removeAll(List.of("SLURM_HET_SIZE", "SLURM_DISTRIBUTION", "SLURM_NTASKS"));
             environment.putAll(Map.of("COLLTUNE_HOSTS", hosts.toString(), "COLLTUNE_PPN", String.valueOf(ppn)));
+        }
+        if (ranks != null) {
+            if (hosts == null || ppn == null || ranks < ppn + hosts - 1L || ranks > (long) hosts * ppn) {
+                throw Failure.usage("--ranks needs --hosts and --ppn that hold so many ranks");
+            }
+            environment.put("SLURM_NTASKS", ranks.toString());
         }
         if (!partition.isEmpty() && !partition.equals(Allocation.partition(environment))) {
             // This node's processor says nothing about the nodes of another partition.
@@ -126,18 +138,19 @@ final class WhichCommand extends Subcommand {
         return new Answer(
                 set.map(Path::toString).orElse(null),
                 SetChoiceText.reason(choice, new StoredSets(sets).isReleased() ? "this site" : "this run"),
+                delivery(set, sets, environment),
+                choice.layout().map(Layout::ranks),
                 choice.layout().map(Layout::hosts),
                 choice.layout().map(Layout::perHost),
                 rules,
                 guarded.filter(wider -> !wider.rules().equals(rules)));
     }
 
-    private static String describe(Answer answer, Path sets, Map<String, String> environment) throws IOException {
+    private static String describe(Answer answer) {
         if (answer.set() == null) {
-            return answer.reason() + "\n";
+            return (answer.reason() + "\n" + answer.delivery()).strip() + "\n";
         }
-        long ranks = answer.hosts().map(Integer::longValue).orElse((long) Integer.MAX_VALUE)
-                * answer.ppn().orElse(1);
+        int ranks = answer.ranks().orElse(Integer.MAX_VALUE);
         List<Summary.Rule> usable = answer.rules().stream()
                 .filter(rule -> rule.fromRanks() <= ranks)
                 .toList();
@@ -158,18 +171,27 @@ final class WhichCommand extends Subcommand {
                             ? ""
                             : "Its rules for smaller communicators, such as han's:\n" + RuleText.overview(smaller));
         }
-        return text + delivery(answer.set(), sets, environment) + "\n";
+        return text + answer.delivery() + "\n";
     }
 
     /** How the set reaches the ranks, since a job that fits still gets nothing unless something loads the set. */
-    private static String delivery(String set, Path sets, Map<String, String> environment) throws IOException {
-        if (set.equals(environment.get("COLLTUNE_SET"))) {
-            return "This shell has loaded the set, so mpirun and srun pass it on.";
+    private static String delivery(Optional<Path> set, Path sets, Map<String, String> environment) throws IOException {
+        String loaded = environment.getOrDefault("COLLTUNE_SET", "");
+        String prologs = environment.getOrDefault("COLLTUNE_WRAPPERS", "");
+        if (!loaded.isEmpty()) {
+            return set.equals(Optional.of(Path.of(loaded)))
+                    ? "This shell has loaded the set, so mpirun and srun pass it on."
+                    : "But this shell has loaded " + loaded + ", and mpirun and srun pass that on instead.";
+        }
+        Path source = Path.of(environment.getOrDefault("COLLTUNE_FROM", prologs.replaceFirst("/wrappers$", "")));
+        if (!prologs.isEmpty() && !(Files.exists(source) && Files.isSameFile(source, sets))) {
+            return "But the task prolog takes this job's rules from " + source + " instead. Ask about that folder.";
         }
         String load = ":\n  " + Deployment.sourcing(sets);
-        Path wrappers = sets.toRealPath().resolve("wrappers");
-        String prologs = environment.getOrDefault("COLLTUNE_WRAPPERS", "");
-        if (prologs.isEmpty() || !Files.exists(Path.of(prologs)) || !Files.isSameFile(Path.of(prologs), wrappers)) {
+        if (set.isEmpty()) {
+            return "";
+        }
+        if (prologs.isEmpty() || "keep".equals(environment.get("COLLTUNE"))) {
             return "This shell has not loaded the set. A task prolog would give it only to the srun and mpirun of a batch script."
                     + " To load it here" + load;
         }

@@ -30,6 +30,9 @@ public final class SacctReader {
 
     private static final long MAX_FILE_BYTES = 1L << 31;
     private static final Set<String> DAEMONS = Set.of("orted", "prted");
+    /** The steps in which Intel MPI and MPICH start their ranks. Such jobs are left out. */
+    private static final Pattern OF_ANOTHER_MPI = Pattern.compile("(hydra_|pmi_).*proxy");
+
     private static final Pattern COUNT = Pattern.compile("(\\d{1,9}(?:\\.\\d{1,3})?)([kK]?)");
     private static final Pattern ELAPSED = Pattern.compile("(?:(\\d{1,5})-)?(?:(\\d{1,5}):)?(\\d\\d?):(\\d\\d)");
 
@@ -42,10 +45,23 @@ public final class SacctReader {
         String partition = "";
         Nodes oneRankACore = OF_MPIRUN;
         double coreHours;
+        double seconds;
+        boolean ofAnotherMpi;
         final Map<Nodes, Double> stepSeconds = new LinkedHashMap<>(2);
 
         Nodes layout() {
-            return stepSeconds.entrySet().stream()
+            Map<Nodes, Double> all = new LinkedHashMap<>(stepSeconds);
+            // On a single node mpirun starts no step, so the time outside all steps may be its.
+            if (oneRankACore.hosts() == 1) {
+                all.merge(
+                        OF_MPIRUN,
+                        seconds
+                                - stepSeconds.values().stream()
+                                        .mapToDouble(Double::doubleValue)
+                                        .sum(),
+                        Double::sum);
+            }
+            return all.entrySet().stream()
                     .max(Map.Entry.comparingByValue())
                     .map(Map.Entry::getKey)
                     .orElse(OF_MPIRUN);
@@ -96,15 +112,17 @@ public final class SacctReader {
             for (String each : List.of("|", ",", ";", "\t")) {
                 Pattern separator = Pattern.compile(Pattern.quote(each));
                 header = cells(line.toLowerCase(Locale.ROOT), separator, -1);
-                if (has("nnodes", "allocnodes")
+                if (has("jobid", "jobidraw")
+                        && has("nnodes", "allocnodes")
                         && has("elapsedraw", "elapsed")
                         && has("alloccpus", "ncpus", "ntasks")) {
                     return separator;
                 }
             }
         }
-        throw Failure.usage(file + " has no header with the columns NNodes, AllocCPUS and ElapsedRaw between bars."
-                + " Write it with: " + COMMAND);
+        throw Failure.usage(
+                file + " has no header with the columns JobID, NNodes, AllocCPUS and ElapsedRaw between bars."
+                        + " Write it with: " + COMMAND);
     }
 
     private boolean has(String... columns) {
@@ -125,8 +143,7 @@ public final class SacctReader {
     private void row(List<String> row, int line) {
         String nodes = cell(row, "nnodes", "allocnodes");
         // The header comes again where files were joined.
-        if (String.join("", row).isEmpty()
-                || header.contains(nodes.toLowerCase(Locale.ROOT) + (nodes.isEmpty() ? "?" : ""))) {
+        if (String.join("", row).isEmpty() || nodes.matches("(?i)nnodes|allocnodes")) {
             return;
         }
         int hosts = count(nodes);
@@ -142,11 +159,14 @@ public final class SacctReader {
             firstUnread = unread++ == 0 ? line : firstUnread;
             return;
         }
-        Job job = jobs.computeIfAbsent(id[0].isEmpty() ? "line " + line : id[0], _ -> new Job());
+        Job job = jobs.computeIfAbsent(id[0], _ -> new Job());
+        job.ofAnotherMpi |=
+                isStep && OF_ANOTHER_MPI.matcher(cell(row, "jobname")).matches();
         if (!isStep) {
             job.partition = cell(row, "partition");
             job.oneRankACore = new Nodes(hosts, Math.min(slots, Math.ceilDiv(cores, hosts)));
             job.coreHours = cores * seconds / 3600;
+            job.seconds = seconds;
         }
         if (tasks > 0) {
             job.stepSeconds.merge(
@@ -189,6 +209,7 @@ public final class SacctReader {
             if (job.coreHours > 0
                     && (layout.hosts() > 1 || layout.ppn() > 1)
                     && !heterogeneous
+                    && !job.ofAnotherMpi
                     && (partition.isEmpty() || job.partition.isEmpty() || job.partition.equals(partition))) {
                 coreHours.merge(layout, job.coreHours, Double::sum);
                 ofMpirun += assumed ? job.coreHours : 0;
@@ -203,7 +224,7 @@ public final class SacctReader {
                 .map(use -> new JobMix.Use(use.getKey().hosts(), use.getKey().ppn(), use.getValue()))
                 .toList());
         remarks.accept(
-                file + ": " + counted + " of " + Texts.count(jobs.size(), "job") + " had several ranks" + where
+                file + ": " + counted + " of " + Texts.count(jobs.size(), "job") + " could use rules" + where
                         + (ofMpirun == 0
                                 ? "."
                                 : ". For " + Texts.percent(ofMpirun, JobMix.coreHours(mix.uses()))

@@ -22,7 +22,11 @@ public final class SetChoiceText {
         return job
                 + choice.set()
                         .map(set -> " gets the set " + set + ".")
-                        .orElseGet(() -> " gets no rules, because " + obstacle(choice, tunedFolder));
+                        .orElseGet(() -> " gets no rules, because " + obstacle(choice, tunedFolder))
+                + (choice.otherPartitions().isEmpty()
+                        ? ""
+                        : " Jobs in partition " + Texts.list(choice.otherPartitions())
+                                + " have further rules, so ask again with --partition.");
     }
 
     private static String obstacle(SetChoice choice, String tuned) {

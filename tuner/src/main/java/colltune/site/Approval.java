@@ -3,6 +3,7 @@ package colltune.site;
 import colltune.model.Failure;
 import colltune.store.Event;
 import java.io.IOException;
+import java.util.List;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
@@ -15,6 +16,13 @@ public final class Approval {
         return decide(site, tried, warnings, candidate -> {
             try {
                 StoredRelease release = StoredRelease.open(site, candidate);
+                List<String> unsafe = Withdrawal.ofUnsafe(
+                                release.sets(), site.runs().assumed())
+                        .removed();
+                if (!unsafe.isEmpty()) {
+                    throw Failure.usage("candidate " + candidate
+                            + " holds an unsafe rule, which the next night takes out: " + unsafe.getFirst());
+                }
                 return site.record(
                         Event.Kind.PROMOTED,
                         "candidate " + candidate + " was approved by " + System.getProperty("user.name"),

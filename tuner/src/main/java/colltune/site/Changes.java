@@ -18,11 +18,11 @@ final class Changes {
     private Changes() {}
 
     /** The text of a new release's file. */
-    static String file(Site site, String id, ReleaseSets sets) throws IOException {
-        Optional<ReleaseSets> before = StoredRelease.setsIfWhole(site, site.currentId());
+    static String file(Site site, String replaced, String id, ReleaseSets sets) throws IOException {
+        Optional<ReleaseSets> before = StoredRelease.setsIfWhole(site, replaced);
         List<String> lines = between(before.orElse(sets.withoutRules()), sets);
-        return "Release " + id + ", compared with " + (before.isPresent() ? "release " + site.currentId() : "no rules")
-                + ":\n" + (lines.isEmpty() ? "The rules are the same." : String.join("\n", lines)) + "\n";
+        return "Release " + id + ", compared with " + (before.isPresent() ? "release " + replaced : "no rules") + ":\n"
+                + (lines.isEmpty() ? "The rules are the same." : String.join("\n", lines)) + "\n";
     }
 
     /** A line for each change, with the sets that it is in. */

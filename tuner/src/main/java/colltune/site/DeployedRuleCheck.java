@@ -27,7 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 
 /**
  * What a night finds when it times a site's deployed sets and a sample of the default.
@@ -35,17 +35,10 @@ import java.util.function.BiConsumer;
  * @param baseline the default's times in the sampled series
  * @param speedup that of the top-level set, over all sizes of those series
  * @param allTimed whether the time reached every rule
- * @param losing the deployed rules that no longer hold
- * @param losingInTheCandidate the same for the release that waits for approval
+ * @param losing the rules that no longer hold, of the current release and of any candidate
  */
 record DeployedRuleCheck(
-        Map<String, Map<Long, Double>> baseline,
-        double speedup,
-        boolean allTimed,
-        List<Audit.Finding> losing,
-        List<Audit.Finding> losingInTheCandidate) {
-    /** Goes before the folder of each of the candidate's sets. */
-    private static final String CANDIDATE = Site.CANDIDATE + ":";
+        Map<String, Map<Long, Double>> baseline, double speedup, boolean allTimed, List<Audit.Finding> losing) {
 
     /** Every rule of every set is watched in the communicators that the set's jobs have. */
     static DeployedRuleCheck run(
@@ -66,20 +59,14 @@ record DeployedRuleCheck(
         Lineup lineup = new Lineup(conditions, seed);
         EvidenceCache cache = new EvidenceCache(executor.journal());
         Audit audit = new Audit(lineup, cache, "watch", Thresholds.FEW_LAUNCHES);
-        BiConsumer<String, ReleaseSets> watch =
-                (label, release) -> release.all().forEach((folder, set) -> {
-                    SetPlan plan = communicators.plan(folder);
-                    audit.add(
-                            label + folder,
-                            set.table(),
-                            scope.watched(plan, set.table().steered()),
-                            plan::uses);
+        Stream.concat(Stream.of(sets), candidate.filter(sets::hasTheTransportOf).stream())
+                .flatMap(release -> release.all().entrySet().stream())
+                .distinct()
+                .forEach(set -> {
+                    SetPlan plan = communicators.plan(set.getKey());
+                    RuleTable table = set.getValue().table();
+                    audit.add(set.getKey(), table, scope.watched(plan, table.steered()), plan::uses);
                 });
-        watch.accept("", sets);
-        // A launch has only one transport.
-        candidate
-                .filter(waiting -> waiting.top().transport().equals(sets.top().transport()))
-                .ifPresent(waiting -> watch.accept(CANDIDATE, waiting));
 
         // A run times the default of the other series anyway.
         List<Series> sampled = queue.settled();
@@ -94,18 +81,12 @@ record DeployedRuleCheck(
                         top,
                         RuleTable.EMPTY,
                         sampled.stream().collect(toMap(series -> series, series -> grid.of(series.collective()))));
-        List<Audit.Finding> losing =
-                losingAgain(audit, testbed, Budgets.LOOKING / 2 * settings.budget(), progress.part(1, 1));
+
         return new DeployedRuleCheck(
                 Drift.baseline(baseline.profiles(), grid),
                 Texts.rounded(gain.speedup()),
                 allTimed,
-                losing.stream()
-                        .filter(finding -> !finding.folder().startsWith(CANDIDATE))
-                        .toList(),
-                losing.stream()
-                        .filter(finding -> finding.folder().startsWith(CANDIDATE))
-                        .toList());
+                losingAgain(audit, testbed, Budgets.LOOKING / 2 * settings.budget(), progress.part(1, 1)));
     }
 
     /** A suspect that the time does not reach is not cleared. */

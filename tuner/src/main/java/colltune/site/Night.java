@@ -4,6 +4,7 @@ import colltune.decide.KeptReason;
 import colltune.decide.SetPlan;
 import colltune.execute.SlowHosts;
 import colltune.execute.Testbed;
+import colltune.model.Failure;
 import colltune.model.JobMix;
 import colltune.model.Progress;
 import colltune.model.Series;
@@ -77,21 +78,17 @@ record Night(
                 queue,
                 options.seed(),
                 progress.part(0, Budgets.LOOKING));
-        publisher.withdraw(Withdrawal.ofLosers(publisher.deployed(), check.losing(), settings.grid(), past.measured()));
-
-        if (!check.losingInTheCandidate().isEmpty()) {
-            publisher.dropCandidate(check.losingInTheCandidate().getFirst().loss());
-        }
-        // The rules of a candidate that has gone by now are due again.
-        queue = new TuningQueue(
-                queue.wanted(),
-                PastNights.of(site, session.installation(), session.describe(settings)),
-                options.retuneAfter());
+        publisher.withdraw(sets -> Withdrawal.ofLosers(sets, check.losing(), settings.grid(), past.measured()));
 
         TuningBatch batch = TuningBatch.of(queue, check, testbed(), settings, progress);
         Tuned tuned = batch.taken().isEmpty()
                 ? Tuned.NOTHING
-                : tune(batch.settings(), past, large, check.allTimed(), progress);
+                : tune(
+                        batch.settings(),
+                        past,
+                        large,
+                        check.allTimed() && publisher.newest().hasTheTransportOf(publisher.deployed()),
+                        progress);
 
         Promotion.Decision decision = tuned.decision();
         NightFindings findings = findings(queue, check, batch, tuned, slowHosts, large);
@@ -123,11 +120,23 @@ record Night(
             new ReleaseProof(site, Site.CURRENT, machine, testbed(), settings, publisher.partition())
                     .prove(event.release(), publisher.deployed(), event.number());
         }
-        if (event.kind() == Event.Kind.CANDIDATE && site.candidateId().equals(event.candidate())) {
-            new ReleaseProof(site, Site.CANDIDATE, machine, testbed(), settings, publisher.partition())
-                    .prove(event.candidate(), publisher.newest(), event.number());
+        if (!event.candidate().isEmpty() && site.candidateId().equals(event.candidate())) {
+            proveCandidate(event);
         }
         return result(event, found, tuned);
+    }
+
+    private void proveCandidate(Event event) throws IOException {
+        try {
+            new ReleaseProof(site, Site.CANDIDATE, machine, testbed(), settings, publisher.partition())
+                    .prove(event.candidate(), publisher.newest(), event.number());
+        } catch (Failure e) {
+            // A launch that does not start says nothing against the candidate.
+            if (e.exitCode() == Failure.CHECK) {
+                publisher.dropCandidate("Open MPI did not obey it");
+            }
+            throw e;
+        }
     }
 
     /** {@code found} are the sets that were current when the night began. */
@@ -198,7 +207,7 @@ record Night(
         }
         note(outcome, run, false, "", "the night ended before its rules were judged");
         publisher.withdraw(
-                Withdrawal.ofBarred(publisher.deployed(), outcome.sets().fit().journal()));
+                sets -> Withdrawal.ofBarred(sets, outcome.sets().fit().journal()));
 
         ReleaseSets deployed = publisher.newest();
         String incumbent = !site.candidateId().isEmpty()

@@ -10,9 +10,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
+import java.util.function.Function;
 
-/** Makes a night's changes to a site. After an administrator's rollback or approval during the night it changes no release, so that the decision holds. */
+/** Makes a night's changes to a site. After a rollback during the night it changes no release, and after a rejection it only withdraws, so that the administrator's decision holds. */
 final class Publisher {
     private final Site site;
     private final ReleaseWriter writer;
@@ -85,23 +85,27 @@ final class Publisher {
     /** Sees to it that the site has a release that is whole, is for tonight's installation, holds no unsafe rule and is up to date. */
     void makeSound(Set<Assumption> assumed, boolean needsApproval) throws IOException {
         if (!Site.exists(site.path())) {
-            site.point(Site.CURRENT, writer.add(ReleaseSets.without(noRules), installation, ""));
+            site.point(Site.CURRENT, writer.add(ReleaseSets.without(noRules), installation, "", site.currentId()));
         }
         startAfreshIfVoid();
-        withdraw(Withdrawal.ofUnsafe(deployed(), assumed));
-        if (!isUpToDate()) {
-            republish(
-                    deployed(),
-                    "the same rules in new files: the site has moved, its own rules have changed, or release "
-                            + site.currentId() + " was edited or is from another colltune");
-        }
-        Optional<ReleaseSets> candidate = candidate();
         if (!needsApproval) {
             dropCandidate("tonight has no --approve manual, and decides by itself");
-        } else if (candidate.isEmpty() || !writer.isUpToDate(site.candidateId(), candidate.get())) {
-            dropCandidate("its files are damaged or out of date");
-        } else if (!Withdrawal.ofUnsafe(candidate.get(), assumed).removed().isEmpty()) {
-            dropCandidate("it holds an unsafe rule");
+        } else if (candidate().isEmpty()) {
+            dropCandidate("it is damaged, or is for another installation");
+        }
+        withdraw(sets -> Withdrawal.ofUnsafe(sets, assumed));
+        Optional<ReleaseSets> candidate = candidate();
+        boolean current = isUpToDate();
+        if (!current || (candidate.isPresent() && !writer.isUpToDate(site.candidateId(), candidate.get()))) {
+            String reason = "the same rules in new files: the site has moved, its own rules have changed, or release "
+                    + (current ? site.candidateId() : site.currentId()) + " was edited or is from another colltune";
+            var _ = site.exclusively(() -> record(
+                    Event.Kind.REPUBLISHED,
+                    reason,
+                    current ? Optional.empty() : Optional.of(deployed()),
+                    candidate(),
+                    List.of(),
+                    NightFindings.NONE));
         }
     }
 
@@ -118,11 +122,10 @@ final class Publisher {
             if (current.sets().isEmpty()) {
                 republish(none, "no rules yet for the changed installation: " + changes);
             } else {
-                withdraw(Withdrawal.ofAll(none, "the installation changed: " + changes));
+                withdrawAll(none, "the installation changed: " + changes);
             }
         } catch (StoredRelease.Damage e) {
-            withdraw(Withdrawal.ofAll(
-                    ReleaseSets.without(noRules), "release " + id + " cannot be read: " + e.getMessage()));
+            withdrawAll(ReleaseSets.without(noRules), "release " + id + " cannot be read: " + e.getMessage());
         }
     }
 
@@ -130,45 +133,93 @@ final class Publisher {
         var _ = publish(Event.Kind.REPUBLISHED, reason, Optional.of(sets), List.of(), NightFindings.NONE);
     }
 
-    /** Does nothing if no rule goes. */
-    void withdraw(Withdrawal rest) throws IOException {
-        if (!rest.removed().isEmpty()) {
-            String reason = String.join("; ", rest.removed());
-            var _ = publish(Event.Kind.WITHDRAWN, reason, Optional.of(rest.sets()), rest.removed(), NightFindings.NONE);
-        }
+    private void withdrawAll(ReleaseSets none, String reason) throws IOException {
+        String removed = "all rules of every set, because " + reason;
+        var _ = publish(Event.Kind.WITHDRAWN, removed, Optional.of(none), List.of(removed), NightFindings.NONE);
     }
 
-    /** Adds an event to the history, and with it makes any new sets current, or the candidate if the event is of that kind. {@code removed} names the deployed rules that those lack. */
+    /** Takes rules out of the current release, and out of the candidate so that it cannot bring them back. Does nothing if no rule goes. */
+    void withdraw(Function<ReleaseSets, Withdrawal> objection) throws IOException {
+        var _ = site.exclusively(() -> {
+            Withdrawal rest = objection.apply(deployed());
+            Optional<Withdrawal> waiting = candidate().map(objection);
+            List<String> reasons = rest.removed().isEmpty()
+                    ? waiting.stream()
+                            .flatMap(each -> each.removed().stream())
+                            .map(rule -> "from the candidate, " + rule)
+                            .toList()
+                    : rest.removed();
+            return reasons.isEmpty()
+                    ? site
+                    : record(
+                            Event.Kind.WITHDRAWN,
+                            String.join("; ", reasons),
+                            Optional.of(rest.sets()).filter(_ -> !rest.removed().isEmpty()),
+                            waiting.map(Withdrawal::sets)
+                                    .filter(sets ->
+                                            !Changes.between(rest.sets(), sets).isEmpty()),
+                            rest.removed(),
+                            NightFindings.NONE);
+        });
+    }
+
+    /**
+     * Adds an event to the history. Any new sets become current or, if the event is of that kind, the candidate.
+     *
+     * @param removed the deployed rules that the new sets lack
+     */
     Event publish(
             Event.Kind kind, String reason, Optional<ReleaseSets> sets, List<String> removed, NightFindings findings)
             throws IOException {
-        return site.exclusively(() -> {
-            Optional<String> decision = site.history().stream()
-                    .filter(event -> event.number() >= firstEvent)
-                    .flatMap(event -> switch (event.kind()) {
-                        case ROLLED_BACK -> Stream.of("a rollback");
-                        case PROMOTED, REJECTED -> Stream.of("a decision on the candidate");
-                        default -> Stream.<String>empty();
-                    })
-                    .findFirst();
-            // Even rules that were kept were judged against another release than the one that is current now.
-            if (decision.isPresent() && (sets.isPresent() || !findings.tuned().isEmpty())) {
-                return site.record(
-                        Event.Kind.KEPT,
-                        decision.get() + " came during the night, so this was not published: " + reason,
-                        site.currentId(),
-                        installation,
-                        findings.toTuneAgain());
-            }
-            Map<String, String> tiedTo = site.described()
-                    .map(release -> release.continuedOn(installation))
-                    .orElse(installation);
-            String release = sets.isPresent() ? writer.add(onSiteRules(sets.get()), tiedTo, "") : site.currentId();
-            if (kind == Event.Kind.CANDIDATE) {
-                return site.record(kind, reason, site.currentId(), release, installation, findings);
-            }
-            withdrawn.addAll(removed);
-            return site.record(kind, reason, release, installation, findings);
-        });
+        return site.exclusively(() -> kind == Event.Kind.CANDIDATE
+                ? record(kind, reason, Optional.empty(), sets, List.of(), findings)
+                : record(kind, reason, sets, sets.isPresent() ? Optional.empty() : candidate(), removed, findings));
+    }
+
+    /** {@code current} is empty if the current release stays. {@code candidate} is what waits afterwards, if anything does. */
+    private Event record(
+            Event.Kind kind,
+            String reason,
+            Optional<ReleaseSets> current,
+            Optional<ReleaseSets> candidate,
+            List<String> removed,
+            NightFindings findings)
+            throws IOException {
+        boolean sameCandidate = current.isEmpty()
+                && candidate.equals(candidate())
+                && (candidate.isEmpty() || writer.isUpToDate(site.candidateId(), candidate.get()));
+        Optional<String> overruled = overruling(kind);
+        // Even rules that were kept were judged against another release than the one that is current now.
+        if (overruled.isPresent() && (!sameCandidate || !findings.tuned().isEmpty())) {
+            return site.record(
+                    Event.Kind.KEPT,
+                    overruled.get() + " came during the night, so this was not published: " + reason,
+                    site.currentId(),
+                    installation,
+                    findings.toTuneAgain());
+        }
+        Map<String, String> tiedTo = site.described()
+                .map(release -> release.continuedOn(installation))
+                .orElse(installation);
+        String release = current.isPresent()
+                ? writer.add(onSiteRules(current.get()), tiedTo, "", site.currentId())
+                : site.currentId();
+        String waiting = candidate.isEmpty()
+                ? ""
+                : sameCandidate ? site.candidateId() : writer.add(onSiteRules(candidate.get()), tiedTo, "", release);
+        withdrawn.addAll(removed);
+        return site.record(kind, reason, release, waiting, installation, findings);
+    }
+
+    /** What an administrator has done tonight that an event of this kind would undo. An approval is no such thing, since the night builds on the candidate. */
+    private Optional<String> overruling(Event.Kind kind) throws IOException {
+        List<Event.Kind> tonight = site.history().stream()
+                .filter(event -> event.number() >= firstEvent)
+                .map(Event::kind)
+                .toList();
+        return tonight.contains(Event.Kind.ROLLED_BACK)
+                ? Optional.of("a rollback")
+                : Optional.of("the rejection of the candidate")
+                        .filter(_ -> tonight.contains(Event.Kind.REJECTED) && kind != Event.Kind.WITHDRAWN);
     }
 }

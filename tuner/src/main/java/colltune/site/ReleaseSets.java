@@ -91,6 +91,11 @@ record ReleaseSets(SortedMap<String, Deployment> all, Map<String, Audience> audi
         return new RuleList(get(SetPlan.GUARDED).table().except(top().table()), top().target()).all();
     }
 
+    /** A launch has only one transport, so only such releases can be timed together. */
+    boolean hasTheTransportOf(ReleaseSets other) {
+        return top().transport().equals(other.top().transport());
+    }
+
     /** The same folders, as they are before a site has any rule. */
     ReleaseSets withoutRules() {
         return resetTo(new Deployment(RuleTable.EMPTY, top().target()));

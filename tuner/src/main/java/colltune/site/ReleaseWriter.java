@@ -57,8 +57,8 @@ record ReleaseWriter(Site site, Releases releases, Offers.Origin origin, Hardwar
         return true;
     }
 
-    /** Writes a release that nothing names yet, and returns its name. {@code copyOf} is as in {@link Release}. */
-    String add(ReleaseSets sets, Map<String, String> installation, String copyOf) throws IOException {
+    /** Writes a release that nothing names yet, and returns its name. {@code copyOf} is as in {@link Release}, and its list of changes is against the release that it {@code replaces}. */
+    String add(ReleaseSets sets, Map<String, String> installation, String copyOf, String replaces) throws IOException {
         String id = site.nextRelease();
         Path draft = Disk.draft(releases.folder(id));
         Disk.clear(draft);
@@ -79,7 +79,7 @@ record ReleaseWriter(Site site, Releases releases, Offers.Origin origin, Hardwar
                 sets.audiences(),
                 copyOf);
         Disk.write(draft.resolve(Release.FILE), Json.pretty(release));
-        Disk.write(draft.resolve(Changes.FILE), Changes.file(site, id, sets));
+        Disk.write(draft.resolve(Changes.FILE), Changes.file(site, replaces, id, sets));
         Disk.replace(draft, releases.folder(id));
         return id;
     }

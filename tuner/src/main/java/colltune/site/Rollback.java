@@ -126,7 +126,10 @@ public final class Rollback {
         Event event = site.record(
                 Event.Kind.ROLLED_BACK,
                 "by " + System.getProperty("user.name")
-                        + (target.equals(id) ? "" : ", to the rules of release " + id + " with new scripts"),
+                        + (target.equals(id) ? "" : ", to the rules of release " + id + " with new scripts")
+                        + (site.candidateId().isEmpty() || target.equals(site.currentId())
+                                ? ""
+                                : ", which drops candidate " + site.candidateId()),
                 target,
                 installation,
                 NightFindings.NONE);

@@ -155,10 +155,12 @@ public final class Site implements Closeable {
         showCandidate(candidateId());
     }
 
-    /** The release that waits for approval; empty if none does. A candidate holds the rules of the current release, so it goes when that does. */
+    /** The release that waits for approval; empty if none does. A damaged last event may have been its rejection. */
     public String candidateId() throws IOException {
         List<Event> events = history();
-        return !events.isEmpty() && events.getLast().release().equals(currentId())
+        return !events.isEmpty()
+                        && events.getLast().number() >= nextEvent() - 1
+                        && events.getLast().release().equals(currentId())
                 ? events.getLast().candidate()
                 : "";
     }
@@ -310,7 +312,7 @@ public final class Site implements Closeable {
         return List.copyOf(events.values());
     }
 
-    /** Makes a release current, if it is not, and adds the event to the history. A failure switches nothing. It must run {@link #exclusively}. */
+    /** Makes a release current, if it is not, and adds the event to the history. A failure switches nothing. It must run {@link #exclusively}. A candidate builds on the current release, so it goes when that does. */
     Event record(Event.Kind kind, String reason, String release, Map<String, String> installation, NightFindings night)
             throws IOException {
         return record(kind, reason, release, release.equals(currentId()) ? candidateId() : "", installation, night);
@@ -348,8 +350,8 @@ public final class Site implements Closeable {
                 night.untimed());
         Disk.createFolder(path.resolve(HISTORY));
         // A link must never offer rules that have been withdrawn, so it goes before the event and comes after it.
-        if (candidate.isEmpty()) {
-            showCandidate(candidate);
+        if (!candidate.equals(candidateId()) && kind != Event.Kind.CANDIDATE) {
+            showCandidate("");
         }
         if (kind == Event.Kind.FAILED || (!event.changedRelease() && isLinked())) {
             Disk.write(history.fileOf(event), Json.pretty(event));

@@ -172,7 +172,9 @@ record StoredRelease(Release info, Path folder, ReleaseSets sets) {
     String fitForJobs(Site site, String copyOf) throws IOException {
         ReleaseSets whole = withSiteRules().withGuardedTwins();
         ReleaseWriter writer = ReleaseWriter.of(site, site.releases().asNamedBy(info.id()), origin(), info.kind());
-        return writer.isUpToDate(info.id(), whole) ? info.id() : writer.add(whole, info.installation(), copyOf);
+        return writer.isUpToDate(info.id(), whole)
+                ? info.id()
+                : writer.add(whole, info.installation(), copyOf, site.currentId());
     }
 
     /** Where its rules were measured. */

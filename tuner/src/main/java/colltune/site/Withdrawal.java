@@ -46,11 +46,6 @@ record Withdrawal(ReleaseSets sets, List<String> removed) {
         Optional<String> to(String folder, Collective collective, Choice choice);
     }
 
-    /** {@code none} are the sets without rules. */
-    static Withdrawal ofAll(ReleaseSets none, String reason) {
-        return new Withdrawal(none, List.of("all rules of every set, because " + reason));
-    }
-
     /** What this colltune knows to be unsafe, whichever colltune wrote it. {@code assumed} is what the top-level set may assume. */
     static Withdrawal ofUnsafe(ReleaseSets deployed, Set<Assumption> assumed) {
         return of(
@@ -94,7 +89,16 @@ record Withdrawal(ReleaseSets sets, List<String> removed) {
      *
      * @param measured the series that were measured for the deployed rules. Rules at other rank counts were predicted
      */
-    static Withdrawal ofLosers(ReleaseSets deployed, List<Audit.Finding> losing, Grid grid, Set<Series> measured) {
+    static Withdrawal ofLosers(ReleaseSets deployed, List<Audit.Finding> found, Grid grid, Set<Series> measured) {
+        // The findings are those of the current release and of the candidate together.
+        List<Audit.Finding> losing = found.stream()
+                .filter(finding -> {
+                    RuleTable table = deployed.get(finding.folder()).table();
+                    RuleChange rule = finding.rule();
+                    return !table.except(inFiles(rule, List.of(rule.block()), rule.range()))
+                            .equals(table);
+                })
+                .toList();
         Withdrawal sound = of(
                 deployed,
                 (_, collective, choice) -> losing.stream()

@@ -101,7 +101,19 @@ public record SetChoice(Map<String, String> facts, List<Refusal> refusals) {
         }
         int hosts = Integer.parseInt(fact("hosts"));
         int perHost = Integer.parseInt(fact("ppn"));
-        return Optional.of(new Layout((int) Math.min(Integer.MAX_VALUE, (long) hosts * perHost), hosts, perHost));
+        int whole = (int) Math.min(Integer.MAX_VALUE, (long) hosts * perHost);
+        int ranks = fact("ranks").matches("\\d{1,9}") ? Integer.parseInt(fact("ranks")) : whole;
+        return Optional.of(new Layout(ranks >= perHost + hosts - 1 ? Math.min(ranks, whole) : whole, hosts, perHost));
+    }
+
+    /** The partitions with a site of their own, if the job's partition is not known. */
+    public List<String> otherPartitions() {
+        return refusals.stream()
+                .filter(set -> fact("queue").isEmpty() && set.field("flags").contains("further"))
+                .map(set -> set.field("partition"))
+                .filter(name -> !name.isEmpty())
+                .distinct()
+                .toList();
     }
 
     /** The sets that came nearest to fitting. They all fail the same condition, and meet those before it. */

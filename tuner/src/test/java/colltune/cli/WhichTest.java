@@ -116,6 +116,20 @@ class WhichTest {
     }
 
     @Test
+    void aPartlyFilledNodeAFurtherSiteAndAnotherLoadedSetAreNamed() throws IOException {
+        assertThat(which(release, "SLURM_JOB_NUM_NODES=2 SLURM_TASKS_PER_NODE=4,3 SLURM_NTASKS=7", "")
+                        .out())
+                .contains("communicator of 7 ranks");
+        assertThat(which(release, "COLLTUNE_SET=/site/releases/00009", "").out())
+                .contains("has loaded /site/releases/00009");
+        Path further = write("partitions/batch/current", Map.of("", new Audience(0, 9, 1, 9)));
+        assertThat(which(release, "", "--hosts 9 --ppn 9").out())
+                .contains("no rules", "partition batch have further rules");
+        assertThat(which(release, "", "--hosts 9 --ppn 9 --partition batch").out())
+                .contains("gets the set " + further);
+    }
+
+    @Test
     void aRunOfAnEarlierFormatIsAnsweredToo() throws IOException {
         for (String format : List.of("format-1", "format-2")) {
             Path run = Cli.ROOT.resolve("tuner/src/test").resolve(format).resolve("run");

@@ -100,9 +100,20 @@ class SacctReaderTest {
 
     @Test
     void otherColumnsAndUnitsAreRead() throws IOException {
-        assertThat(read("NCPUS|NNodes|Elapsed\n4K|1K|1-01:30:00\n16|2|06:00\n", "")
+        assertThat(read("JobID|NCPUS|NNodes|Elapsed\n1|4K|1K|1-01:30:00\n2|16|2|06:00\n", "")
                         .uses())
                 .containsExactly(new Use(1024, 4, 4096 * 25.5), new Use(2, 4, 1.6));
+    }
+
+    @Test
+    void aShortHelperStepDecidesNothingAndAnotherMpiIsLeftOut() throws IOException {
+        String header = REAL.lines().findFirst().orElseThrow();
+        assertThat(read(
+                                header
+                                        + "\n1||1||4|3600|a\n1.0||1|1|1|1|mkdir\n2||2||8|3600|b\n2.0||2|2|8|3600|hydra_bstrap_proxy\n",
+                                "")
+                        .uses())
+                .containsExactly(new Use(1, 4, 4));
     }
 
     @Test

@@ -113,7 +113,12 @@ class CandidateTest {
                 9));
         assertThat(result.withdrawn()).isNotEmpty();
         assertThat(steered("current")).isEmpty();
-        assertThat(steered("candidate")).containsExactly(Collective.BCAST);
+        assertThat(steered("candidate")).contains(Collective.BCAST);
+        assertThat(site.resolve("candidate/changes.txt")).content().doesNotContainPattern("allreduce.*basic_linear");
+        assertThat(Site.read(site).history())
+                .filteredOn(event -> event.kind() == Event.Kind.WITHDRAWN)
+                .singleElement()
+                .matches(event -> !event.candidate().isEmpty());
     }
 
     @Test
@@ -122,7 +127,7 @@ class CandidateTest {
         assertThat(night(200).candidate()).isEmpty();
         assertThat(Disk.taken(site.resolve("candidate"))).isFalse();
         assertThat(Site.read(site).history())
-                .anyMatch(event -> event.reason().matches("candidate 00002, because .* loses to the default.*"));
+                .anyMatch(event -> event.reason().matches("from the candidate, .* loses to the default.*"));
     }
 
     @Test
@@ -145,7 +150,7 @@ class CandidateTest {
     }
 
     @Test
-    void anApprovalDuringANightHolds() throws IOException {
+    void aNightGoesOnFromACandidateThatIsApprovedMeanwhile() throws IOException {
         night(50);
         collectives = List.of(Collective.ALLREDUCE, Collective.BCAST);
         SimulatedCluster cluster = new SimulatedCluster("4.1.4", 4, 2, Costs.EQUAL, Jitter.SLIGHT, 9);
@@ -155,10 +160,21 @@ class CandidateTest {
             }
             return choice.equals(LINEAR) ? 50 : 100;
         };
-        assertThat(night(cluster).reason()).startsWith("a decision on the candidate came during the night");
+        assertThat(night(cluster).decision()).isEqualTo(Event.Kind.CANDIDATE);
         assertThat(steered("current")).containsExactly(Collective.ALLREDUCE);
-        night(50);
         assertThat(steered("candidate")).containsExactlyElementsOf(collectives);
+    }
+
+    @Test
+    void aCandidateOutlivesAnEditedRelease() throws IOException {
+        night(50);
+        Files.writeString(site.resolve("current/env.sh"), "edited");
+        Nightly.Result result = night(50);
+        assertThat(result.run()).isEmpty();
+        assertThat(result.candidate().orElseThrow().release()).isEqualTo("00004");
+        assertThat(site.resolve("candidate/changes.txt"))
+                .content()
+                .contains("compared with release 00003", "basic_linear");
     }
 
     @Test
