@@ -22,6 +22,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -154,8 +155,9 @@ class CandidateTest {
         night(50);
         collectives = List.of(Collective.ALLREDUCE, Collective.BCAST);
         SimulatedCluster cluster = new SimulatedCluster("4.1.4", 4, 2, Costs.EQUAL, Jitter.SLIGHT, 9);
+        AtomicBoolean approved = new AtomicBoolean();
         cluster.costs = (call, choice) -> {
-            if (cluster.launches.size() > 4 && Files.exists(site.resolve("candidate"))) {
+            if (cluster.launches.size() > 4 && !approved.getAndSet(true)) {
                 promote("").succeeded();
             }
             return choice.equals(LINEAR) ? 50 : 100;

@@ -51,7 +51,7 @@ class LargeSiteTest {
     void aNightForAMonthsJobsSaysHowMuchWorkGetsASetAndStoresNoName() throws IOException {
         SimulatedCluster cluster = new SimulatedCluster("5.0.11", 4, 128, withBest(1, 1), Jitter.SLIGHT, 1);
         Path file = Files.writeString(folder.resolve("jobs.txt"), SimulatedMonth.sacct(2000, 1));
-        Settings settings = SimulatedMonth.plan(file, cluster, GRID, 90);
+        Settings settings = SimulatedMonth.plan(file, cluster, GRID, 45).withBudget(3600);
         Nightly.Result result = night(cluster, settings);
         assertThat(result.coreHoursCovered())
                 .contains(settings.served().orElseThrow().share());
