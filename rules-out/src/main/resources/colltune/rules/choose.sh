@@ -38,6 +38,7 @@ for_which() {
   list_offers
   publish_offers
   choose
+  [ "$COLLTUNE_OFFER_1" ] || find_layout
   [ -z "$COLLTUNE_WRAPPERS" ] || [ "$chosen" = "$COLLTUNE_SET" ] || find_conflict
   printf "%s\n" "chosen=$chosen" "changes=${parameters:+yes}" "off=$off" "hosts=$hosts" "ppn=$ppn" "ranks=$SLURM_NTASKS" "queue=$queue" \
     "cpu=$COLLTUNE_CPU" "adapters=$COLLTUNE_NETWORK" "found=$found" "conflict=$conflict" "notice=$notice" \

@@ -121,7 +121,9 @@ final class TuneCommand extends Subcommand {
         plan.put("measures", Texts.list(forecast.ranks()) + " ranks");
         plan.put(
                 "checks predictions on", forecast.checked().isEmpty() ? "" : Texts.list(forecast.checked()) + " ranks");
-        plan.put("in jobs of", forecast.jobs().stream().map(String::valueOf).collect(Collectors.joining("; ")));
+        plan.put(
+                "all inside jobs of",
+                forecast.jobs().stream().map(String::valueOf).collect(Collectors.joining("; ")));
         plan.put("launches", "about " + forecast.launches());
         plan.put(
                 "time",

@@ -80,7 +80,9 @@ final class WhichCommand extends Subcommand {
                 .normalize();
         if (!Files.exists(sets.resolve(Deployment.RULES))) {
             throw Failure.usage(
-                    sets + " has no " + Deployment.RULES + ": it is not a site, a release or a finished run");
+                    sets.endsWith(Site.CANDIDATE)
+                            ? "no candidate waits in " + sets.getParent()
+                            : sets + " has no " + Deployment.RULES + ": it is not a site, a release or a finished run");
         }
         Map<String, String> environment = environment(console);
         Path guardedSets = sets.resolve(Guard.FOLDER);
@@ -92,8 +94,24 @@ final class WhichCommand extends Subcommand {
                 + answer.guarded()
                         .map(wider -> "\nWith the guarded set, which has other rules:\n" + describe(wider))
                         .orElse("");
-        console.result(json, answer, text);
+        console.result(json, answer, text + hints(answer, console.environment()));
         return 0;
+    }
+
+    private String hints(Answer answer, Map<String, String> shell) {
+        String hints = "";
+        if (hosts == null && answer.hosts().isEmpty()) {
+            hints = "This shell is in no allocation. To ask about a job, give --hosts and --ppn.\n";
+        } else if (hosts == null && shell.containsKey("SLURM_JOB_NUM_NODES") && !shell.containsKey("SLURM_NTASKS")) {
+            hints =
+                    "That holds for mpirun. The job asked for no number of tasks, so a plain srun starts one a node: ask with --hosts "
+                            + answer.hosts().orElseThrow() + " --ppn 1.\n";
+        }
+        Path candidate = folder.resolve(Site.CANDIDATE);
+        return hints
+                + (Files.exists(candidate.resolve(Deployment.RULES))
+                        ? "New rules wait for approval. Ask about " + candidate + " too.\n"
+                        : "");
     }
 
     /** That of this shell or, with options, that of another job that is started from it. */
@@ -109,7 +127,8 @@ final class WhichCommand extends Subcommand {
         }
         if (ranks != null) {
             if (hosts == null || ppn == null || ranks < ppn + hosts - 1L || ranks > (long) hosts * ppn) {
-                throw Failure.usage("--ranks needs --hosts and --ppn that hold so many ranks");
+                throw Failure.usage(
+                        "--ranks needs --hosts and --ppn, and must fill one host, put a rank on each other, and fit on them all");
             }
             environment.put("SLURM_NTASKS", ranks.toString());
         }
@@ -138,7 +157,7 @@ final class WhichCommand extends Subcommand {
         return new Answer(
                 set.map(Path::toString).orElse(null),
                 SetChoiceText.reason(choice, new StoredSets(sets).isReleased() ? "this site" : "this run"),
-                delivery(set, sets, environment),
+                delivery(set, sets, console.environment()),
                 choice.layout().map(Layout::ranks),
                 choice.layout().map(Layout::hosts),
                 choice.layout().map(Layout::perHost),
@@ -181,7 +200,8 @@ final class WhichCommand extends Subcommand {
         if (!loaded.isEmpty()) {
             return set.equals(Optional.of(Path.of(loaded)))
                     ? "This shell has loaded the set, so mpirun and srun pass it on."
-                    : "But this shell has loaded " + loaded + ", and mpirun and srun pass that on instead.";
+                    : "But this shell has loaded " + loaded + ", which mpirun and srun pass on."
+                            + " Only a task prolog chooses again for a smaller srun step.";
         }
         Path source = Path.of(environment.getOrDefault("COLLTUNE_FROM", prologs.replaceFirst("/wrappers$", "")));
         if (!prologs.isEmpty() && !(Files.exists(source) && Files.isSameFile(source, sets))) {

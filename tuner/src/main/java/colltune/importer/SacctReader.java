@@ -224,7 +224,8 @@ public final class SacctReader {
                 .map(use -> new JobMix.Use(use.getKey().hosts(), use.getKey().ppn(), use.getValue()))
                 .toList());
         remarks.accept(
-                file + ": " + counted + " of " + Texts.count(jobs.size(), "job") + " could use rules" + where
+                file + ": " + counted + " of " + Texts.count(jobs.size(), "job")
+                        + " that ran for a second or more could use rules" + where
                         + (ofMpirun == 0
                                 ? "."
                                 : ". For " + Texts.percent(ofMpirun, JobMix.coreHours(mix.uses()))

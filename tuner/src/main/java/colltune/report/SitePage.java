@@ -34,7 +34,11 @@ public record SitePage(
      * @param guardedRules those of guarded/ that the top-level set lacks
      */
     public record Live(
-            boolean gainsFromTheGuard, List<String> reach, List<Summary.Rule> rules, List<Summary.Rule> guardedRules) {}
+            boolean gainsFromTheGuard,
+            List<String> reach,
+            List<Summary.Rule> rules,
+            List<Summary.Rule> guardedRules,
+            List<Event.Untimed> untimed) {}
 
     /** The release that waits for approval, and how it differs from the current one. */
     public record Candidate(String release, boolean gainsFromTheGuard, List<String> changes) {}
@@ -155,8 +159,7 @@ public record SitePage(
 
     /** How old the rules are that the nights cannot time: either the doubtful ones, or the others. */
     public List<String> ages(boolean inDoubt) {
-        return lastFinishedNight().stream()
-                .flatMap(night -> night.untimed().stream())
+        return live.untimed().stream()
                 .filter(rules -> rules.inDoubt() == inDoubt)
                 .map(rules -> rules.describe(RunInfo.now()))
                 .toList();
@@ -173,7 +176,7 @@ public record SitePage(
 
     public static String change(Event event) {
         if (event.kind() == Event.Kind.CANDIDATE) {
-            return event.candidate() + " waits";
+            return event.candidate();
         }
         return event.changedRelease() ? event.previous() + " -> " + event.release() : event.release();
     }

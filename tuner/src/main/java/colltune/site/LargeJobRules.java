@@ -8,11 +8,11 @@ import colltune.model.Shape;
 import colltune.scheduler.Allocation;
 import colltune.store.Event;
 import colltune.tune.Settings;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
 /**
  * The deployed rules for jobs on more hosts than tonight has, as after a run in a maintenance window. A night cannot time those jobs,
@@ -37,6 +37,18 @@ record LargeJobRules(List<Series> series, Settings night) {
                         .sorted()
                         .toList(),
                 night);
+    }
+
+    /** What the last night that finished said of such rules, as far as a rollback has not taken them away since. */
+    static List<Event.Untimed> inEffect(Site site) throws IOException {
+        Optional<ReleaseSets> current = StoredRelease.setsIfWhole(site, site.currentId());
+        return site.history().reversed().stream()
+                .filter(Event::endsANight)
+                .limit(1)
+                .flatMap(night -> night.untimed().stream())
+                .filter(rules -> current.filter(sets -> sets.steers(Collective.parse(rules.collective())))
+                        .isPresent())
+                .toList();
     }
 
     /**
@@ -70,10 +82,7 @@ record LargeJobRules(List<Series> series, Settings night) {
             List<Series> own = series.stream()
                     .filter(each -> each.collective() == collective)
                     .toList();
-            if (own.isEmpty()
-                    || deployed.all().values().stream()
-                            .allMatch(
-                                    set -> set.table().only(Set.of(collective)).isEmpty())) {
+            if (own.isEmpty() || !deployed.steers(collective)) {
                 continue;
             }
             Event large = past.all().reversed().stream()

@@ -75,8 +75,7 @@ final class Metrics {
                 candidate.isEmpty() ? 0 : Integer.parseInt(candidate));
         gauge.accept(
                 "doubtful_collectives The collectives whose rules for large jobs are older than a change that the nights have seen.",
-                tuned.stream()
-                        .flatMap(event -> event.untimed().stream())
+                LargeJobRules.inEffect(site).stream()
                         .filter(Event.Untimed::inDoubt)
                         .count());
         JobMix jobs = site.jobMix();

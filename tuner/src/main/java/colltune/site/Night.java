@@ -143,7 +143,8 @@ record Night(
     private Nightly.Result result(Event event, Optional<ReleaseSets> found, Tuned tuned) throws IOException {
         ReleaseSets deployed = publisher.deployed();
         String candidate = site.candidateId();
-        Optional<JobMix.Served> served = deployed.serving(site.jobMix());
+        JobMix jobs = site.jobMix();
+        Optional<JobMix.Served> served = deployed.serving(jobs);
         return new Nightly.Result(
                 event.kind(),
                 event.reason(),
@@ -168,7 +169,8 @@ record Night(
                                 Deployment.sourcing(site.path()
                                         .resolve(Site.CANDIDATE)
                                         .resolve(waiting.gainsFromTheGuard() ? SetPlan.GUARDED : SetPlan.TOP)),
-                                Changes.between(deployed, waiting))),
+                                Changes.between(deployed, waiting),
+                                waiting.serving(jobs))),
                 event.untimed(),
                 tuned.noisy(),
                 served.map(JobMix.Served::share),

@@ -43,6 +43,7 @@ public final class NightLog {
         night.candidate().ifPresent(candidate -> {
             line("\nWhat candidate " + candidate.release() + " would change:");
             changes(candidate.changes(), Site.CANDIDATE);
+            candidate.served().ifPresent(served -> line("  With it, " + served.describe()));
         });
     }
 

@@ -60,8 +60,12 @@ public final class Nightly {
             @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<Double> coreHoursCovered,
             @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<List<JobMix.Use>> largestUncovered) {}
 
-    /** The release that waits for approval, the line with which a job tries it, and how it differs from the current one. */
-    public record Waiting(String release, String deploy, List<String> changes) {}
+    /** The release that waits for approval, the line with which a job tries it, how it differs from the current one, and how much of the cluster's work it would serve. */
+    public record Waiting(
+            String release,
+            String deploy,
+            List<String> changes,
+            @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<JobMix.Served> served) {}
 
     /**
      * How a site is run.

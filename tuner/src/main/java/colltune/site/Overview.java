@@ -59,8 +59,8 @@ public final class Overview {
                 site.path(),
                 site.currentId(),
                 release.isPresent()
-                        ? live(release.get(), site.jobMix())
-                        : new SitePage.Live(false, List.of(), List.of(), List.of()),
+                        ? live(release.get(), site)
+                        : new SitePage.Live(false, List.of(), List.of(), List.of(), List.of()),
                 fault,
                 candidate(site),
                 Disk.list(site.path().resolve(HardwareKind.FOLDER)).stream()
@@ -71,11 +71,16 @@ public final class Overview {
                 site.runs()::hasReport);
     }
 
-    private static SitePage.Live live(StoredRelease release, JobMix jobs) {
+    private static SitePage.Live live(StoredRelease release, Site site) throws IOException {
         ReleaseSets sets = release.sets();
         List<String> reach = new ArrayList<>(reach(release));
-        sets.serving(jobs).map(JobMix.Served::describe).ifPresent(reach::add);
-        return new SitePage.Live(sets.gainsFromTheGuard(), reach, sets.rules(SetPlan.TOP), sets.addedByTheGuard());
+        sets.serving(site.jobMix()).map(JobMix.Served::describe).ifPresent(reach::add);
+        return new SitePage.Live(
+                sets.gainsFromTheGuard(),
+                reach,
+                sets.rules(SetPlan.TOP),
+                sets.addedByTheGuard(),
+                LargeJobRules.inEffect(site));
     }
 
     private static Optional<SitePage.Candidate> candidate(Site site) throws IOException {

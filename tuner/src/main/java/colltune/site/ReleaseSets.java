@@ -91,6 +91,10 @@ record ReleaseSets(SortedMap<String, Deployment> all, Map<String, Audience> audi
         return new RuleList(get(SetPlan.GUARDED).table().except(top().table()), top().target()).all();
     }
 
+    boolean steers(Collective collective) {
+        return all.values().stream().anyMatch(set -> set.table().steered().contains(collective));
+    }
+
     /** A launch has only one transport, so only such releases can be timed together. */
     boolean hasTheTransportOf(ReleaseSets other) {
         return top().transport().equals(other.top().transport());

@@ -106,7 +106,9 @@ public final class Rollback {
                 .filter(known -> known.matches("0*" + Pattern.quote(wanted)))
                 .findFirst()
                 .orElseThrow(
-                        () -> Failure.usage("no release " + wanted + " was published; 'colltune history' lists them"));
+                        () -> Failure.usage(
+                                "no release " + wanted
+                                        + " was published; 'colltune history' lists them. A candidate counts only once it is promoted"));
     }
 
     private static Event switchTo(Site site, String id, Consumer<String> warnings) throws IOException {
@@ -123,6 +125,12 @@ public final class Rollback {
             warnings.accept(
                     "warning: release " + id + " holds an unsafe rule, which the next night withdraws: " + rule);
         }
+        site.history().stream()
+                .filter(each -> each.kind() == Event.Kind.WITHDRAWN
+                        && each.changedRelease()
+                        && each.previous().equals(id))
+                .forEach(withdrawal -> warnings.accept("warning: this undoes a withdrawal: " + withdrawal.reason()
+                        + ". Roll back once more to undo the promotion before it"));
         Event event = site.record(
                 Event.Kind.ROLLED_BACK,
                 "by " + System.getProperty("user.name")

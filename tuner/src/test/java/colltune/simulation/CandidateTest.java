@@ -96,7 +96,7 @@ class CandidateTest {
         Cli.offline("rollback --site %s --to 2", site).failed(2, "no release 2 was published");
         Cli.offline("rollback --site %s", site).succeeded();
         assertThat(site.resolve("current").toRealPath()).endsWithRaw(Path.of("00001"));
-        assertThat(Cli.offline("history --site %s", site).out()).contains("candidate  00002 waits", "was approved by");
+        assertThat(Cli.offline("history --site %s", site).out()).contains("candidate  00002", "was approved by");
     }
 
     @Test

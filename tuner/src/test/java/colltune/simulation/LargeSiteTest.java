@@ -133,5 +133,8 @@ class LargeSiteTest {
         assertThat(night(4, linearIsSlow).untimed())
                 .singleElement()
                 .satisfies(large -> assertThat(large.lost()).contains("loses to the default"));
+        assertThat(Cli.offline("rollback --site %s", site()).succeeded().err()).contains("this undoes a withdrawal");
+        Cli.offline("rollback --site %s --to 1", site()).succeeded();
+        assertThat(site().resolve("index.html")).content().doesNotContain("doubtful");
     }
 }
