@@ -16,6 +16,9 @@
 <h2>Where they differ</h2>
 @template.table(label = "Where they differ", rows = ComparisonText.rows(comparison))
 @endif
+@if(comparison.next().isPresent())
+@template.deploy(label = ComparisonText.TO_SETTLE, line = comparison.next().get())
+@endif
 <div class="grid">
   @for(var chart : page.charts())
   <section>@template.chart(chart = chart)</section>

@@ -45,7 +45,7 @@ class ArchitectureTest {
         "importer,",
         "store,importer launch",
         "application,launch importer store",
-        "compare,stats decide execute launch platform store diagnose application",
+        "compare,stats decide execute launch platform importer store diagnose application",
         "report,stats decide store launch",
         "diagnose,stats probe decide execute launch scheduler platform store",
         "tune,stats decide execute launch scheduler platform importer store report",

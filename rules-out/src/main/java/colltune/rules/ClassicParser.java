@@ -30,6 +30,9 @@ final class ClassicParser {
     private static final Pattern NAMED_RULE =
             Pattern.compile("^[ \\t]*+([A-Za-z_]{3,30}+)[^#\\n\\d]{1,40}+\\d++[^#\\n\\d]{1,40}+\\d", Pattern.MULTILINE);
 
+    private static final Pattern FIVE_NUMBERS =
+            Pattern.compile("^[ \\t]*+\\d++([ \\t]++\\d++){4}[ \\t\\r]*+(#.*)?$", Pattern.MULTILINE);
+
     /** The parser gives up, and Open MPI goes on without the file. */
     private static final class Dropped extends Exception {
         private static final long serialVersionUID = 1;
@@ -95,6 +98,19 @@ final class ClassicParser {
                     : "the version header is too new for " + target + " (it needs 4.1.8 or 5.0.7), which reads it as -"
                             + header.group(1);
             return Optional.of(Finding.error(lineAt(header.start()), cause + outcome));
+        }
+        Matcher five = FIVE_NUMBERS.matcher(text);
+        if (format == Format.V1 && aligned && Finding.anyError(findings) && five.find()) {
+            return Optional.of(
+                    Finding.error(
+                            lineAt(five.start()),
+                            "this rule has a fifth number, the request limit. That needs the header rule-file-version-2"
+                                    + (target.readsClassicVersion2()
+                                            ? " at the start of the file"
+                                            : ", which Open MPI " + target + " does not read (it needs 4.1.8 or 5.0.7)")
+                                    + (dropped
+                                            ? outcome
+                                            : ". Without it, Open MPI takes the number for the next field, or ignores it at the end")));
         }
         if (text.startsWith("\u00ff\u00fe") || text.startsWith("\u00fe\u00ff")) {
             return Optional.of(Finding.error(

@@ -91,6 +91,20 @@ public final class Components {
         };
     }
 
+    /** Whether han comes before tuned, with no rules file that could pass calls on. */
+    public static boolean hanOutranksTuned(McaSettings settings, Version target) {
+        return settings.number("coll_han_priority", target.hanPriority())
+                        > settings.number("coll_tuned_priority", Mca.TUNED_PRIORITY)
+                && target.atLeast(4, 1)
+                && Mca.selects(settings.value("coll"), "han")
+                && settings.get(Mca.HAN_RULES_FILE).isEmpty();
+    }
+
+    static boolean hanKeeps(Collective collective, McaSettings settings, Version target) {
+        return collective.isTakenByHan(target, true)
+                && settings.get(Mca.hanModule(collective)).isEmpty();
+    }
+
     /** The components that take these collectives from tuned. */
     static List<Finding> outranking(McaSettings settings, Version target, Set<Collective> steered) {
         List<Finding> findings = new ArrayList<>();
@@ -107,14 +121,9 @@ public final class Components {
         int han = settings.number("coll_han_priority", target.hanPriority());
         Optional<Setting> cause = settings.get("coll_han_priority").or(() -> settings.get("coll_tuned_priority"));
         List<Collective> taken = steered.stream()
-                .filter(collective -> collective.isTakenByHan(target, true)
-                        && settings.get(Mca.hanModule(collective)).isEmpty())
+                .filter(collective -> hanKeeps(collective, settings, target))
                 .toList();
-        if (han > tuned
-                && target.atLeast(4, 1)
-                && Mca.selects(settings.value("coll"), "han")
-                && settings.get(Mca.HAN_RULES_FILE).isEmpty()
-                && (!taken.isEmpty() || (steered.isEmpty() && cause.isPresent()))) {
+        if (hanOutranksTuned(settings, target) && (!taken.isEmpty() || (steered.isEmpty() && cause.isPresent()))) {
             findings.add(Finding.warning(
                     cause.or(() -> settings.get(Mca.RULES_FILE))
                             .or(() -> settings.get(Mca.forcedAlgorithm(taken.getFirst())))

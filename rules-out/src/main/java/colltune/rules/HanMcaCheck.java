@@ -79,7 +79,7 @@ final class HanMcaCheck {
         if (named().isPresent()) {
             Setting setting = named().orElseThrow();
             if (!on) {
-                error(setting, setting.name() + " has no effect without " + Mca.USE_HAN_RULES + "=1");
+                findings.add(settings.lacks(setting, Mca.USE_HAN_RULES));
             }
             needsHan(setting);
         } else if (on) {

@@ -1,5 +1,6 @@
 package colltune.rules;
 
+import colltune.algorithms.Version;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,6 +22,7 @@ import java.util.stream.Stream;
  * @param variables what the ranks' environment gets from earlier lines, from assignments and from {@code -x}
  * @param settings those variables and the {@code --mca} options together
  * @param program empty if the line names none
+ * @param written the launcher's options as they are written, and the shell variables of unknown value among them
  * @param findings options that Open MPI refuses or never sees
  */
 public record LaunchLine(
@@ -31,25 +33,25 @@ public record LaunchLine(
         McaSettings settings,
         String program,
         List<String> arguments,
+        List<String> written,
         List<Finding> findings,
         int line) {
-    static final String LAUNCHERS = "mpirun|mpiexec|orterun|prterun|srun|jsrun|aprun";
+    static final String LAUNCHERS = "mpirun|mpiexec|orterun|prterun|srun|jsrun|aprun|ibrun";
 
-    private static final Pattern MCA = Pattern.compile("--?(g|o|prte|pmix|gpmix)?mca");
+    private static final Pattern MCA = Pattern.compile("--?(g|o|go|prte|pmix|gpmix)?mca");
     private static final Pattern ATTACHED = Pattern.compile("(?s)--?([\\w-]+)=(.*)|-([nNca]|np)(\\d+)");
     /** A value in srun's list may hold commas, as in {@code UCX_TLS=rc,sm,PATH}. */
     private static final Pattern NEXT_VARIABLE = Pattern.compile(",(?=\\w+=|[A-Z]\\w*(,|$))");
 
+    /** Of srun and the other launchers. {@link MpirunOptions} has mpirun's own. */
     private static final Pattern TAKES_NOTHING = Pattern.compile(
-            "--?((no-?)?oversubscribe|allow-run-as-root|(report|display|show|debug|do-not|merge|use-hwthread)-[\\w-]+"
-                    + "|(tag|timestamp)-output|xml|by(core|node|slot|socket)|bind-to-\\w+|pernode|nolocal|novm"
-                    + "|v+|verbose|q|quiet|l|label|u|unbuffered|exclusive|overlap|overcommit|pty|enable-recovery)");
+            "no-oversubscribe|v+|l|label|u|unbuffered|exclusive|exact|overlap|overcommit|pty|K|kill-on-bad-exit|genvall");
+
     private static final Pattern TAKES_ONE = Pattern.compile(
-            "--?([a-zA-Z]|np|ppn|host|hosts|hostfile|machinefile|default-hostfile|map-by|bind-to|rank-by|npernode"
-                    + "|npersocket|ppr|cpu-set|cpu-list|cpus-per-\\w+|rf|rankfile|tune|am|wd|wdir|path|prefix|tmpdir"
-                    + "|timeout|stdin|output|output-filename|error|display|app|launch-agent|preload-files|report-pid"
-                    + "|report-uri|runtime-options|xterm|ompi-server|max-restarts|personality|nodes|ntasks[\\w-]*|export"
-                    + "|mpi|cpu[-_]bind|distribution|partition|nodelist|time)");
+            "[a-zA-Z]|ppn|hosts|cpus-per-\\w+|error|nodes|ntasks[\\w-]*|export|mpi|cpu[-_]bind|distribution|partition|nodelist|time");
+
+    private static final Pattern OPTION = Pattern.compile("(?s)(-|[\\w,]+=).*");
+    private static final Pattern OWN_OPTION = Pattern.compile(MCA + "|--(tune|map-by|bind-to)");
 
     /** Reads the words from the launcher on. {@code exported} are the variables that the launcher itself gets. */
     static LaunchLine of(List<String> words, Map<String, Setting> exported, int line) {
@@ -57,9 +59,19 @@ public record LaunchLine(
         Map<String, Setting> variables = new LinkedHashMap<>(exported);
         Map<String, Setting> mca = new LinkedHashMap<>();
         List<Finding> findings = new ArrayList<>();
+        List<String> written = new ArrayList<>();
         int next = 1;
         while (next < words.size() && isOption(words, next)) {
             String word = words.get(next++);
+            written.add(word);
+            if (word.matches("-g?env")
+                    && next + 1 < words.size()
+                    && !words.get(next).contains("=")) {
+                // The mpirun of Intel MPI and MPICH takes the name and the value as two words.
+                variables.put(words.get(next), new Setting(words.get(next), words.get(next + 1), line));
+                next += 2;
+                continue;
+            }
             Matcher attached = ATTACHED.matcher(word);
             if (MCA.matcher(word).matches()) {
                 if (next + 1 < words.size()) {
@@ -79,8 +91,8 @@ public record LaunchLine(
             int group = joined && attached.group(1) == null ? 3 : 1;
             String name = joined ? attached.group(group) : word.replaceFirst("^--?", "");
             String value = joined ? attached.group(group + 1) : takesValue(word, words, next) ? words.get(next++) : "";
-            if (name.equals("x") || name.equals("export")) {
-                List<String> items = name.equals("x") ? List.of(value) : List.of(NEXT_VARIABLE.split(value, -1));
+            if (name.matches("x|export|g?env")) {
+                List<String> items = name.equals("export") ? List.of(NEXT_VARIABLE.split(value, -1)) : List.of(value);
                 List<String> names = List.of(value.split(",", -1));
                 // A shell variable of unknown value may stand for ALL.
                 if (name.equals("export") && names.stream().noneMatch(each -> each.matches("(?is)ALL|\\$.*"))) {
@@ -111,7 +123,16 @@ public record LaunchLine(
                                 + " is set after a ':'. Open MPI 4.1 ignores --mca there while 5.0 gives it to all ranks,"
                                 + " and -x reaches only that part. Set it with --mca before the first program")));
         return new LaunchLine(
-                words.getFirst(), options, laterParts, variables, settings, program, arguments, findings, line);
+                words.getFirst(),
+                options,
+                laterParts,
+                variables,
+                settings,
+                program,
+                arguments,
+                written,
+                findings,
+                line);
     }
 
     private static List<LaunchLine> laterParts(List<String> words, int line) {
@@ -126,11 +147,17 @@ public record LaunchLine(
         return parts;
     }
 
-    /** An assignment is no program. Nor is a shell variable of unknown value, if MCA options follow it. */
+    /** Whether a word is an option that only a launcher would be given. */
+    static boolean isOwnOption(String word) {
+        return OWN_OPTION.matcher(word).matches() || word.equals("-np");
+    }
+
+    /** An assignment is no program. Nor is a shell variable of unknown value, if the launcher's options follow it. */
     private static boolean isOption(List<String> words, int at) {
-        return words.get(at).matches("(?s)(-|[\\w,]+=).*")
-                || (words.get(at).matches("\\$\\{?\\w+(\\[@])?}?")
-                        && words.stream().skip(at).anyMatch(MCA.asMatchPredicate()));
+        return OPTION.matcher(words.get(at)).matches()
+                || (words.get(at).startsWith("$")
+                        && !words.get(at).contains("/")
+                        && words.stream().skip(at).anyMatch(LaunchLine::isOwnOption));
     }
 
     /** An option that we do not know takes the next word, unless that looks like the program. */
@@ -138,10 +165,33 @@ public record LaunchLine(
         if (next >= words.size() || !option.startsWith("-") || words.get(next).startsWith("-")) {
             return false;
         }
-        return option.matches("--?report-(pid|uri)")
-                || (!TAKES_NOTHING.matcher(option).matches()
-                        && (TAKES_ONE.matcher(option).matches()
-                                || (next + 1 < words.size() && !words.get(next).matches("(?s).*(/|osu_|IMB-).*"))));
+        String name = option.replaceFirst("^--?", "");
+        return !TAKES_NOTHING.matcher(name).matches()
+                && MpirunOptions.takesValue(name)
+                        .filter(_ -> name.length() > 1 || !words.getFirst().endsWith("srun"))
+                        .orElseGet(() -> TAKES_ONE.matcher(name).matches()
+                                || (next + 1 < words.size() && !words.get(next).matches("(?s).*(/|osu_|IMB-).*")));
+    }
+
+    /** The same findings, and the options at which the mpirun of a version would stop. */
+    public List<Finding> findings(Version target) {
+        Stream<Finding> rejected = Stream.concat(Stream.of(this), laterParts.stream())
+                .filter(_ -> kind().matches("mpirun|mpiexec|orterun") && !launcher.endsWith(".hydra"))
+                .flatMap(part -> part.written.stream())
+                .filter(word -> word.startsWith("-"))
+                .flatMap(word -> MpirunOptions.objection(word, target).stream())
+                .map(objection -> Finding.error(line, objection.replaceFirst("\\.$", "")));
+        return Stream.concat(findings.stream(), rejected).toList();
+    }
+
+    /** Whether an option shows that the line is for the mpirun of Intel MPI or MPICH. */
+    public boolean isHydras() {
+        return launcher.endsWith(".hydra")
+                || (kind().matches("mpirun|mpiexec")
+                        && written.stream()
+                                .anyMatch(word -> MpirunOptions.OF_HYDRA
+                                        .matcher(word.replaceFirst("^--?", ""))
+                                        .matches()));
     }
 
     private static List<Finding> misplaced(String program, List<String> arguments, int line) {
@@ -149,7 +199,7 @@ public record LaunchLine(
         for (int i = 0; i < arguments.size(); i++) {
             String word = arguments.get(i);
             boolean mca = MCA.matcher(word).matches();
-            if (mca || word.matches("--(tune|map-by|bind-to)")) {
+            if (OWN_OPTION.matcher(word).matches()) {
                 List<String> rest = arguments.subList(i + 1, Math.min(arguments.size(), i + (mca ? 3 : 2)));
                 // Only the settings of collectives and transports are known to hold no password.
                 String shown =
@@ -171,7 +221,7 @@ public record LaunchLine(
 
     /** The one launch in a text, which may export variables first and continue over lines. */
     public static Optional<LaunchLine> parse(String text) {
-        return ShellReader.ofScript(text).launches().stream().findFirst();
+        return JobScriptReader.read(text).launches().stream().findFirst();
     }
 
     /** The launcher without its folder and suffix, such as {@code mpirun}. */

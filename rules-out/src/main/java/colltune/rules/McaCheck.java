@@ -37,16 +37,31 @@ public final class McaCheck {
         return byLine(file.findings(), check(new McaSettings(file.settings()), target, assumed));
     }
 
-    /** Each launch of a script or, if it has none, what it leaves exported. */
-    public static List<Finding> check(ShellReader.Script script, Version target, Set<Assumption> assumed)
+    /** The settings of each launch of a script or, if it has none, those that it leaves exported. Adds what is wrong with the launches' options. */
+    public static List<McaSettings> jobs(JobScriptReader.Script script, Version target, List<Finding> findings)
             throws IOException {
-        List<Finding> findings = new ArrayList<>();
+        List<McaSettings> jobs = new ArrayList<>();
         for (LaunchLine launch : script.launches()) {
-            findings.addAll(launch.findings());
-            findings.addAll(check(launch.withTuneFiles(target.atLeast(5, 0), findings), target, assumed));
+            findings.addAll(launch.findings(target));
+            int faults = findings.size();
+            McaSettings settings = launch.withTuneFiles(target.atLeast(5, 0), findings);
+            jobs.add(new McaSettings(
+                    settings.all(),
+                    script.partial()
+                            || findings.size() > faults
+                            || launch.written().stream().anyMatch(word -> word.startsWith("$"))));
         }
-        return byLine(
-                script.findings(), script.launches().isEmpty() ? check(script.exported(), target, assumed) : findings);
+        return jobs.isEmpty() ? List.of(new McaSettings(script.exported().all(), script.partial())) : jobs;
+    }
+
+    /** Judges many jobs, each kind once. A script often starts thousands that differ only in their line or their program. */
+    public static List<Finding> check(
+            List<McaSettings> jobs, List<Finding> known, Version target, Set<Assumption> assumed) throws IOException {
+        List<Finding> findings = new ArrayList<>();
+        for (McaSettings job : McaSettings.distinct(jobs)) {
+            findings.addAll(check(job, target, assumed));
+        }
+        return byLine(known, findings);
     }
 
     public static List<Finding> check(McaSettings settings, Version target, Set<Assumption> assumed)
@@ -57,9 +72,7 @@ public final class McaCheck {
         steered.forEach(collective -> check.forced(collective, ruled.contains(collective)));
         steered.addAll(ruled);
         Collective.NON_BLOCKING.stream()
-                .filter(each -> McaEffect.named(
-                                settings.value(Mca.forcedAlgorithm(each)).strip(), target, each)
-                        .isPresent())
+                .filter(each -> McaEffect.forced(settings, target, each).isPresent())
                 .forEach(collective -> check.forced(collective, false));
         settings.get("coll_libnbc_ibcast_skip_dt_decision")
                 .filter(setting -> !setting.isUnexpanded() && !Mca.isTrue(setting.value()))
@@ -131,8 +144,7 @@ public final class McaCheck {
     private void forced(Collective collective, boolean ruled) {
         Setting setting = settings.get(Mca.forcedAlgorithm(collective)).orElseThrow();
         int line = setting.line();
-        Algorithm algorithm =
-                McaEffect.named(setting.value().strip(), target, collective).orElseThrow();
+        Algorithm algorithm = McaEffect.forced(settings, target, collective).orElseThrow();
         int segsize = settings.number(Parameter.SEGSIZE.variable(collective), 0);
         Safety.ofAlgorithm(target, collective, algorithm.forced().with(Parameter.SEGSIZE, segsize), assumed)
                 .forEach(reason -> findings.add(Finding.error(line, reason)));

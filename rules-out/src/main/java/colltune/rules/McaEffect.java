@@ -60,17 +60,21 @@ public final class McaEffect {
                 .findFirst();
     }
 
+    /** The algorithm that the settings name for a collective. */
+    static Optional<Algorithm> forced(McaSettings settings, Version target, Collective collective) {
+        String value = settings.value(Mca.forcedAlgorithm(collective));
+        return value.isEmpty() ? Optional.empty() : named(value, target, collective);
+    }
+
     static Set<Collective> forcedCollectives(McaSettings settings, Version target) {
         Set<Collective> forced = EnumSet.copyOf(Collective.BLOCKING);
-        forced.removeIf(collective -> named(settings.value(Mca.forcedAlgorithm(collective)), target, collective)
-                .isEmpty());
+        forced.removeIf(collective -> forced(settings, target, collective).isEmpty());
         return forced;
     }
 
     private void needsDynamicRules(Setting setting) {
         if (!settings.isOn(Mca.USE_RULES)) {
-            findings.add(
-                    Finding.error(setting.line(), setting.name() + " has no effect without " + Mca.USE_RULES + "=1"));
+            findings.add(settings.lacks(setting, Mca.USE_RULES));
         }
     }
 

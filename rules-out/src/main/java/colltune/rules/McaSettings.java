@@ -14,8 +14,16 @@ import java.util.stream.Stream;
 public final class McaSettings {
     private final Map<String, Setting> byName = new LinkedHashMap<>();
 
+    /** Whether the job may get further settings, from a part of its script that was not understood. */
+    private final boolean partial;
+
     /** The last setting of a name counts. */
     public McaSettings(List<Setting> settings) {
+        this(settings, false);
+    }
+
+    McaSettings(Collection<Setting> settings, boolean partial) {
+        this.partial = partial;
         settings.forEach(setting -> byName.put(setting.name(), setting));
     }
 
@@ -33,6 +41,13 @@ public final class McaSettings {
                 .map(variable -> new Setting(
                         variable.name().substring(Mca.ENVIRONMENT_PREFIX.length()), variable.value(), variable.line()))
                 .toList());
+    }
+
+    /** The first of the jobs that have the same names and values. */
+    static Collection<McaSettings> distinct(List<McaSettings> jobs) {
+        Map<List<Object>, McaSettings> first = new LinkedHashMap<>();
+        jobs.forEach(job -> first.putIfAbsent(List.of(job.set(), job.partial), job));
+        return first.values();
     }
 
     /** These, where the stronger ones say nothing. */
@@ -70,6 +85,14 @@ public final class McaSettings {
     /** A setting's value, if it has one that is a number. */
     public int number(String name, int absent) {
         return value(name).matches("-?\\d{1,9}") ? Integer.parseInt(value(name)) : absent;
+    }
+
+    /** The finding for a setting that needs a switch which is not on. It is no error where the switch may be set out of sight. */
+    Finding lacks(Setting setting, String needed) {
+        String message = setting.name() + " has no effect without " + needed + "=1";
+        return partial && get(needed).isEmpty()
+                ? Finding.warning(setting.line(), message + ", which no line that was understood sets")
+                : Finding.error(setting.line(), message);
     }
 
     /** Whether a switch is on, or may be. */

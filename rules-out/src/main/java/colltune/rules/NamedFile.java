@@ -15,10 +15,16 @@ final class NamedFile {
             return Optional.empty();
         }
         if (setting.value().contains("\0") || !Files.isRegularFile(Path.of(setting.value()))) {
-            findings.add(Finding.error(
-                    setting.line(),
-                    "the " + kind + " " + setting.value().strip()
-                            + " does not exist; Open MPI goes on without it and says nothing"));
+            String named = "the " + kind + " " + setting.value().strip();
+            String effect = "Open MPI goes on without it and says nothing";
+            findings.add(
+                    setting.value().startsWith("/") || setting.value().isBlank()
+                            ? Finding.error(setting.line(), named + " does not exist; " + effect)
+                            : Finding.warning(
+                                    setting.line(),
+                                    named
+                                            + " does not exist here, so it was not read. If the job's working folder lacks it too, "
+                                            + effect));
             return Optional.empty();
         }
         Path path = Path.of(setting.value());

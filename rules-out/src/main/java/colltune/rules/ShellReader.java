@@ -1,8 +1,10 @@
 package colltune.rules;
 
 import colltune.algorithms.Mca;
-import java.nio.file.Path;
+import colltune.rules.ShellLexer.Command;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -10,50 +12,57 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
- * Follows a job script, or the commands that a log echoes, line by line: assignments, {@code export}, {@code unset},
- * continued lines and launches. Nothing is run, and loops and conditions are read straight through.
+ * Follows the commands of a job script, or those that a log echoes: assignments, exports and launches. Nothing is run. It notes
+ * the lines whose text has reached a launch, so that {@link JobScriptReader} can name the others.
  */
 public final class ShellReader {
-    private static final int MAX_COMMAND = 1 << 16;
+    static final int MAX_COMMAND = 1 << 16;
+
     private static final int MAX_VARIABLES = 2000;
 
     /** A prompt may stick to the launcher. */
     private static final Pattern LAUNCHER =
             Pattern.compile("(?:[^=/]*[$>#%])?((?:[^=]*/)?(?:" + LaunchLine.LAUNCHERS + ")(?:\\.\\w+)?)");
 
-    private static final Pattern NAMES_LAUNCHER = Pattern.compile(LaunchLine.LAUNCHERS);
-    private static final Pattern ASSIGNMENT = Pattern.compile("(?s)([A-Za-z_]\\w*)=(.*)");
-    private static final Pattern REFERENCE = Pattern.compile("\\$(?:\\{(\\w+)}|(\\w+))");
+    private static final Pattern MAY_MATTER = Pattern.compile("[=$]|export|setenv|unset|" + LaunchLine.LAUNCHERS);
+    private static final Pattern QUOTED_LAUNCH = Pattern.compile("(?s)(?!\\w+=)\\S*(" + LaunchLine.LAUNCHERS + ") -.*");
+    private static final Pattern ASSIGNMENT = Pattern.compile("(?s)([A-Za-z_]\\w*)(\\+?)=(.*)");
+    private static final Pattern REFERENCE = Pattern.compile("\\$(?:\\{(\\w+|[@*])(?:\\[[@*]])?}|(\\w+|[@*]))");
     private static final Pattern PROMPT = Pattern.compile("\\++|\\S*[$%>]|then|do|else");
-    private static final Pattern SIGN = Pattern.compile(
-            "\\A#!|^[ \\t]*+export[ \\t]++OMPI_MCA_|^[^#\\n]{0,200}(?<![\\w-])(" + LaunchLine.LAUNCHERS
-                    + ")(\\.\\w+)?[ \\t]++[-\\\\./$]",
-            Pattern.MULTILINE);
 
-    /** What a script read to its end starts, and what it leaves exported. */
-    public record Script(List<LaunchLine> launches, McaSettings exported, List<Finding> findings) {
-        /** The settings of the last launch, or else those that are exported. */
-        public McaSettings last() {
-            return launches.isEmpty() ? exported : launches.getLast().settings();
-        }
-    }
+    /** These only print or look for what they are given. */
+    static final Pattern HARMLESS = Pattern.compile(
+            "echo|printf|puts|which|type|module|module-whatis|man|ls|ldd|e?grep|printenv|(.*/)?ompi_info");
+
+    /** {@code lines} are those on which the text of its value was written. */
+    private record Variable(Setting setting, Set<Integer> lines) {}
+
+    /** What a subshell leaves as it was. */
+    private record Scope(Map<String, Variable> variables, Set<String> exported) {}
 
     private final boolean log;
-    private final Map<String, Setting> variables = new HashMap<>();
-    private final Map<String, Setting> exported = new LinkedHashMap<>();
+    private final Deque<Scope> outer = new ArrayDeque<>();
+    private Map<String, Variable> variables = new LinkedHashMap<>();
+    private Set<String> exported = new HashSet<>();
+    private boolean exportsAll;
+
     private final Set<Setting> used = new HashSet<>();
+    private final Set<Integer> reached = new HashSet<>();
+
     /** {@code set -x} prints the assignments before a command on lines of their own. */
     private final Map<String, Setting> traced = new LinkedHashMap<>();
 
     private final StringBuilder continued = new StringBuilder();
     private int firstLine;
 
-    private ShellReader(boolean log) {
+    ShellReader(boolean log) {
         this.log = log;
     }
 
@@ -62,181 +71,234 @@ public final class ShellReader {
         return new ShellReader(true);
     }
 
-    /** Whether a file has a #! line, starts a job, or exports MCA variables and is not named as a parameter file. */
-    public static boolean recognises(Path file, String text) {
-        return !file.toString().endsWith(".conf")
-                && !RulesFile.isJson(text)
-                && SIGN.matcher(text).find();
-    }
-
-    public static Script ofScript(String text) {
-        ShellReader reader = new ShellReader(false);
-        List<LaunchLine> launches = new ArrayList<>();
-        int line = 0;
-        for (String each : (text.replace("\ufeff", "").replace('\u00a0', ' ') + "\n\n")
-                .lines()
-                .toList()) {
-            launches.addAll(reader.accept(each, ++line));
-        }
-        return new Script(launches, McaSettings.ofVariables(reader.exported.values()), reader.idle());
-    }
-
     /** Stands for a launch that a log does not show: it has only what is exported by now. */
     public LaunchLine unseenLaunch(int line) {
         keepTraced();
-        return LaunchLine.of(List.of(""), exported, line);
+        return LaunchLine.of(List.of(""), environment(), line);
     }
 
-    /** Takes the next line, and returns the launches that it completes. */
+    /** Takes the next line of a log, and returns the launches that it completes. */
     public List<LaunchLine> accept(String text, int line) {
-        String part = text.strip();
-        if (continued.isEmpty()) {
-            firstLine = line;
-            if (!log && part.startsWith("#")) {
-                return List.of();
-            }
-        } else if (log) {
-            part = part.replaceFirst("^> ", "");
-        }
+        firstLine = continued.isEmpty() ? line : firstLine;
+        String part = continued.isEmpty() ? text.strip() : text.strip().replaceFirst("^> ", "");
         if (part.endsWith("\\") && continued.length() < MAX_COMMAND) {
             continued.append(part, 0, part.length() - 1).append(' ');
             return List.of();
         }
         String whole = continued + part;
         continued.setLength(0);
-        if (whole.indexOf('=') < 0
-                && whole.indexOf('$') < 0
-                && !whole.contains("export")
-                && !whole.contains("unset")
-                && !NAMES_LAUNCHER.matcher(whole).find()) {
+        if (!MAY_MATTER.matcher(whole).find()) {
             keepTraced();
             return List.of();
         }
-        List<LaunchLine> launches = new ArrayList<>();
-        List<String> command = new ArrayList<>();
-        for (String word : words(whole)) {
-            if (!log && word.startsWith("#")) {
-                break;
-            }
-            boolean separator = word.matches(";|&&?|\\|[|&]?");
-            if (!separator) {
-                command.add(word.endsWith(";") ? word.substring(0, word.length() - 1) : word);
-            }
-            if (separator || word.endsWith(";")) {
-                command(command).ifPresent(launches::add);
-                command.clear();
-            }
+        List<Command> commands = ShellLexer.ofOutput(whole, firstLine);
+        // A log may quote a whole command.
+        if (commands.stream().flatMap(command -> command.words().stream()).anyMatch(QUOTED_LAUNCH.asMatchPredicate())) {
+            commands = ShellLexer.ofOutput(whole.replaceAll("[\"']", ""), firstLine);
         }
-        command(command).ifPresent(launches::add);
-        return launches;
+        return commands.stream().flatMap(command -> run(command).stream()).toList();
     }
 
-    /** Prose and long strings have quotes that never close, and a log may quote a whole command. */
-    private List<String> words(String line) {
-        try {
-            List<String> words = Shell.split(line);
-            if (!log
-                    || words.stream()
-                            .noneMatch(word -> word.matches("(?s)\\S*(" + LaunchLine.LAUNCHERS + ") -.*")
-                                    && !word.matches("(?s)\\w+=.*"))) {
-                return words;
-            }
-        } catch (RulesException _) {
-            // Split at blanks instead.
-        }
-        return List.of(line.replaceAll("[\"']", "").split("\\s+", -1));
+    void enterSubshell() {
+        outer.push(new Scope(variables, exported));
+        variables = new LinkedHashMap<>(variables);
+        exported = new HashSet<>(exported);
     }
 
-    private Optional<LaunchLine> command(List<String> given) {
-        List<String> plain = given.stream().dropWhile(PROMPT.asMatchPredicate()).toList();
-        if (plain.isEmpty() || plain.getFirst().matches("echo|printf|which|type|module|man")) {
-            return Optional.empty();
+    /** A pattern of {@code case} ends with the same bracket, and leaves nothing. */
+    void leaveSubshell() {
+        if (!outer.isEmpty()) {
+            variables = outer.peek().variables();
+            exported = outer.pop().exported();
         }
-        List<String> words = expand(plain);
-        List<Setting> assigned = words.stream()
-                .takeWhile(LAUNCHER.asMatchPredicate().negate())
-                .flatMap(word -> assignment(word, firstLine).stream())
+    }
+
+    /** Runs a function's body with its arguments as $1, $2 and $@. */
+    void call(Command call, Runnable body) {
+        Set<Integer> lines = new HashSet<>(Set.of(call.line()));
+        List<String> arguments = expand(call.words().subList(1, call.words().size()), lines);
+        Map<String, Variable> before = new HashMap<>(variables);
+        Predicate<String> isArgument = name -> name.matches("\\d+|[@*]");
+        variables.keySet().removeIf(isArgument);
+        for (int i = 0; i < Math.min(9, arguments.size()); i++) {
+            assign(new Setting(Integer.toString(i + 1), arguments.get(i), call.line()), lines);
+        }
+        Stream.of("@", "*").forEach(all -> assign(new Setting(all, String.join(" ", arguments), call.line()), lines));
+        body.run();
+        variables.keySet().removeIf(isArgument);
+        before.keySet().removeIf(isArgument.negate());
+        variables.putAll(before);
+    }
+
+    /** Returns the launch, if the command is one. */
+    Optional<LaunchLine> run(Command command) {
+        List<String> plain = command.words().stream()
+                .dropWhile(word -> log && PROMPT.matcher(word).matches())
                 .toList();
-        if (assigned.size() == words.size() && given.getFirst().startsWith("+")) {
-            assigned.forEach(variable -> put(traced, variable));
+        if (plain.isEmpty() || HARMLESS.matcher(plain.getFirst()).matches()) {
             return Optional.empty();
         }
-        int launcher = IntStream.range(0, words.size() - 1)
-                .filter(i -> LAUNCHER.matcher(words.get(i)).matches())
-                .findFirst()
-                .orElse(-1);
+        int line = command.line();
+        Set<Integer> lines = new HashSet<>(Set.of(line));
+        List<String> words = expand(plain, lines);
+        int launcher = launcher(words);
+        List<Setting> assigned = words.stream()
+                .limit(launcher < 0 ? words.size() : launcher)
+                .flatMap(word -> appended(word, line, lines).stream())
+                .toList();
+        if (assigned.size() == words.size() && command.words().getFirst().startsWith("+")) {
+            assigned.forEach(variable -> traced.put(variable.name(), variable));
+            return Optional.empty();
+        }
         if (launcher >= 0) {
-            return Optional.of(launch(words.subList(launcher, words.size()), assigned));
+            return Optional.of(launch(words.subList(launcher, words.size()), assigned, line, lines));
         }
         keepTraced();
         if (assigned.size() == words.size()) {
-            assigned.forEach(this::assign);
+            assigned.forEach(variable -> assign(variable, lines));
         } else {
-            builtIn(words.stream()
-                    .dropWhile(word -> !word.matches("export|unset"))
-                    .toList());
+            builtIn(
+                    words.stream()
+                            .dropWhile(word -> log && !word.matches("export|unset|(un)?setenv"))
+                            .toList(),
+                    assigned,
+                    line,
+                    lines);
         }
         return Optional.empty();
     }
 
-    private LaunchLine launch(List<String> words, List<Setting> assigned) {
-        Map<String, Setting> environment = new LinkedHashMap<>(exported);
+    /** The launcher's place among the words, or -1. A shell variable of unknown value is a launcher if it is given a launcher's options. */
+    private int launcher(List<String> words) {
+        if (words.isEmpty() || (!log && words.getFirst().matches("set|setenv|alias"))) {
+            return -1;
+        }
+        return IntStream.range(0, words.size() - 1)
+                .filter(i -> LAUNCHER.matcher(words.get(i)).matches()
+                        || (!log
+                                && i == 0
+                                && words.get(i).startsWith("$")
+                                && words.stream().anyMatch(LaunchLine::isOwnOption)))
+                .findFirst()
+                .orElse(-1);
+    }
+
+    private LaunchLine launch(List<String> words, List<Setting> assigned, int line, Set<Integer> lines) {
+        Map<String, Setting> environment = environment();
         environment.putAll(traced);
         traced.clear();
         assigned.forEach(variable -> environment.put(variable.name(), variable));
-        List<String> line = new ArrayList<>(words);
-        line.set(0, LAUNCHER.matcher(words.getFirst()).replaceFirst("$1"));
-        return LaunchLine.of(line, environment, firstLine);
+        List<String> launch = new ArrayList<>(words);
+        launch.set(0, LAUNCHER.matcher(words.getFirst()).replaceFirst("$1"));
+        LaunchLine read = LaunchLine.of(launch, environment, line);
+        reached.addAll(lines);
+        if (!read.program().isEmpty()) {
+            reach();
+        }
+        return read;
     }
 
-    private void builtIn(List<String> words) {
-        for (String word : words.stream().skip(1).toList()) {
-            if (words.getFirst().equals("unset")) {
-                variables.remove(word);
-                exported.remove(word);
-            } else {
-                assignment(word, firstLine)
-                        .or(() -> Optional.ofNullable(variables.get(word)))
-                        .ifPresent(variable -> {
-                            put(exported, variable);
-                            assign(variable);
-                        });
+    /** {@code assigned} are the assignments among the words. */
+    private void builtIn(List<String> words, List<Setting> assigned, int line, Set<Integer> lines) {
+        List<String> arguments = words.stream().skip(1).toList();
+        String name = arguments.isEmpty() ? "" : arguments.getFirst();
+        switch (words.isEmpty() ? "" : words.getFirst()) {
+            case "export", "declare", "typeset", "local", "readonly" -> {
+                assigned.forEach(variable -> assign(variable, lines));
+                if (words.getFirst().equals("export") || name.matches("-\\w*x\\w*")) {
+                    arguments.stream()
+                            .map(word -> word.replaceFirst("(?s)\\+?=.*", ""))
+                            .forEach(each -> export(each, line));
+                }
             }
+            case "setenv" -> {
+                if (arguments.size() == 2) {
+                    assign(new Setting(name, arguments.getLast().replaceFirst("^\\{(.*)}$", "$1"), line), lines);
+                    exported.add(name);
+                }
+            }
+            case "set" -> {
+                // Of sh, only the option that exports everything counts. csh and Tcl assign with this command.
+                exportsAll = name.matches("-\\w*a\\w*") || (exportsAll && !name.matches("\\+\\w*a\\w*"));
+                String text = String.join(" ", arguments).replaceFirst("^(\\w+)( ?= ?| )", "$1=");
+                assignment(text, line).ifPresent(variable -> assign(variable, lines));
+            }
+            case "unset", "unsetenv" -> {
+                arguments.forEach(variables::remove);
+                arguments.forEach(exported::remove);
+                reached.add(line);
+            }
+            case "for", "foreach", "read" -> variables.remove(words.getFirst().equals("read") ? words.getLast() : name);
+            default -> {}
+        }
+    }
+
+    private void export(String name, int line) {
+        exported.add(name);
+        Variable known = variables.get(name);
+        if (known != null && !known.lines().contains(line)) {
+            Set<Integer> lines = new HashSet<>(known.lines());
+            lines.add(line);
+            variables.put(name, new Variable(known.setting(), lines));
         }
     }
 
     private void keepTraced() {
-        traced.values().forEach(this::assign);
+        traced.values().forEach(variable -> assign(variable, Set.of()));
         traced.clear();
     }
 
-    private void assign(Setting variable) {
-        put(variables, variable);
-        exported.replace(variable.name(), variable);
-    }
-
-    private static void put(Map<String, Setting> map, Setting variable) {
-        if (map.size() < MAX_VARIABLES || map.containsKey(variable.name())) {
-            map.put(variable.name(), variable);
+    private void assign(Setting variable, Set<Integer> lines) {
+        if (variables.size() < MAX_VARIABLES || variables.containsKey(variable.name())) {
+            variables.put(variable.name(), new Variable(variable, lines));
         } else if (variable.name().startsWith(Mca.ENVIRONMENT_PREFIX)) {
             throw new RulesException(
                     "line " + variable.line() + " is over the limit of " + MAX_VARIABLES + " shell variables");
         }
+        if (exportsAll) {
+            exported.add(variable.name());
+        }
     }
 
-    /** Puts in the variables whose values are known. One that stands alone may hold several options. */
-    private List<String> expand(List<String> words) {
+    /** The variables that a command gets now. */
+    Map<String, Setting> environment() {
+        Map<String, Setting> environment = new LinkedHashMap<>();
+        variables.forEach((name, variable) -> {
+            if (exported.contains(name)) {
+                environment.put(name, variable.setting());
+            }
+        });
+        return environment;
+    }
+
+    /** Notes that the exported MCA variables reach Open MPI as they are now. */
+    void reach() {
+        variables.forEach((name, variable) -> {
+            if (exported.contains(name) && name.startsWith(Mca.ENVIRONMENT_PREFIX)) {
+                reached.addAll(variable.lines());
+            }
+        });
+    }
+
+    boolean hasReached(int line) {
+        return reached.contains(line);
+    }
+
+    /** Puts in the variables whose values are known, and adds their lines. One that stands alone may hold several options. */
+    List<String> expand(List<String> words, Set<Integer> lines) {
         List<String> expanded = new ArrayList<>();
         int[] room = {MAX_COMMAND};
         for (String word : words) {
             String text = REFERENCE.matcher(word).replaceAll(reference -> {
-                Setting known = variables.get(reference.group(reference.group(1) == null ? 2 : 1));
-                if (known == null || known.value().length() > room[0]) {
+                Variable known = variables.get(reference.group(reference.group(1) == null ? 2 : 1));
+                if (known == null || known.setting().value().length() > room[0]) {
                     return Matcher.quoteReplacement(reference.group());
                 }
-                used.add(known);
-                room[0] -= known.value().length();
-                return Matcher.quoteReplacement(known.value());
+                used.add(known.setting());
+                // A counter that a long script keeps adding to would otherwise gather every line.
+                known.lines().stream().limit(MAX_VARIABLES).forEach(lines::add);
+                room[0] -= known.setting().value().length();
+                return Matcher.quoteReplacement(known.setting().value());
             });
             if (!REFERENCE.matcher(word).matches()) {
                 expanded.add(text);
@@ -249,18 +311,31 @@ public final class ShellReader {
 
     static Optional<Setting> assignment(String word, int line) {
         Matcher parts = ASSIGNMENT.matcher(word);
-        return parts.matches() ? Optional.of(new Setting(parts.group(1), parts.group(2), line)) : Optional.empty();
+        return parts.matches() ? Optional.of(new Setting(parts.group(1), parts.group(3), line)) : Optional.empty();
+    }
+
+    /** The same, where += adds to the present value. In a job script that is a list of options, so a blank comes between. */
+    private Optional<Setting> appended(String word, int line, Set<Integer> lines) {
+        return assignment(word, line)
+                .map(variable -> word.startsWith(variable.name() + "+")
+                        ? new Setting(
+                                variable.name(),
+                                String.join(" ", expand(List.of("$" + variable.name()), lines)) + " "
+                                        + variable.value(),
+                                line)
+                        : variable);
     }
 
     /** Variables that were meant for Open MPI and never reach it. */
-    private List<Finding> idle() {
+    List<Finding> idle() {
         List<Finding> findings = new ArrayList<>();
-        for (Setting variable : variables.values()) {
+        for (Setting variable :
+                variables.values().stream().map(Variable::setting).toList()) {
             String name = variable.name();
             if (used.contains(variable)) {
                 continue;
             }
-            if (name.startsWith(Mca.ENVIRONMENT_PREFIX) && !exported.containsKey(name)) {
+            if (name.startsWith(Mca.ENVIRONMENT_PREFIX) && !exported.contains(name)) {
                 findings.add(Finding.warning(variable.line(), name + " is not exported, so Open MPI does not see it"));
             } else if (!name.startsWith(Mca.ENVIRONMENT_PREFIX)
                     && name.matches("(?i)(ompi_|mca_){0,2}coll_(tuned|han)_\\w+")) {

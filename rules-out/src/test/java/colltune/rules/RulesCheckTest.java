@@ -37,7 +37,7 @@ class RulesCheckTest {
             1|2|1|4|2|0 3 0 0|8K 1 0 0 ~ 4.1.4 ~ 7 ~ is read as 8
             1|2|1|4|2|0 3 0 0|0100 1 0 0 ~ 4.1.4 ~ 7 ~ is read as 64
             1|2|1|4|3|0 3 0 0|512 1 0 0|64 6 0 0 ~ 4.1.4 ~ 8 ~ unsorted
-            1|2|1|4|2|0 3 0 0 0|64 1 0 0 0 ~ 5.0.11 ~ 6 ~ five need the version 2 header
+            1|2|1|4|2|0 3 0 0 0|64 1 0 0 0 ~ 5.0.11 ~ 6 ~ needs the header rule-file-version-2
             1|2|1|4|1|0 3 0 -1 ~ 4.1.4 ~ 6 ~ negative
             // made 2025|1|2|1|4|1|0 3 0 0 ~ 4.1.4 ~ 1 ~ starts a comment
             rule-file-version-2|1|2|1|4|1|0 3 0 0 0 ~ 4.1.4 ~ 1 ~ too new

@@ -2,6 +2,7 @@ package colltune.cli;
 
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
+import colltune.importer.LaunchLayout;
 import colltune.model.Failure;
 import colltune.model.Shape;
 import colltune.platform.Machine;
@@ -44,6 +45,12 @@ final class CallOptions {
 
     Collective collective() {
         return collective == null ? Collective.ALLREDUCE : collective;
+    }
+
+    /** Takes from a launch line what no option gives. Its layout says nothing about a communicator of another size. */
+    void completeFrom(LaunchLayout line) {
+        ranks = ranks == 0 ? line.ranks() : ranks;
+        ppn = ppn == 0 && ranks == line.ranks() ? line.ppn() : ppn;
     }
 
     /** Whether the question is about every size. */

@@ -9,6 +9,7 @@ import colltune.algorithms.Mca;
 import colltune.algorithms.Version;
 import colltune.diagnose.LiveCheck;
 import colltune.execute.Executor;
+import colltune.launch.Secrets;
 import colltune.model.Failure;
 import colltune.model.Texts;
 import colltune.platform.Machine;
@@ -18,14 +19,16 @@ import colltune.rules.Deployment;
 import colltune.rules.Finding;
 import colltune.rules.Guard;
 import colltune.rules.HanFile;
+import colltune.rules.JobScriptReader;
 import colltune.rules.McaCheck;
 import colltune.rules.McaFile;
+import colltune.rules.McaMeaning;
 import colltune.rules.McaSet;
+import colltune.rules.McaSettings;
 import colltune.rules.RuleTable;
 import colltune.rules.RulesCheck;
 import colltune.rules.RulesFile;
 import colltune.rules.Script;
-import colltune.rules.ShellReader;
 import colltune.store.CopiedFolder;
 import colltune.tune.Layouts;
 import java.io.IOException;
@@ -103,8 +106,15 @@ final class CheckCommand extends Subcommand {
 
     private record Timed(String rule, double speedup, double speedupLow, double speedupHigh, double worst) {}
 
+    /** {@code unread} are the lines that mention an MCA setting and were not understood. */
     private record Result(
-            String file, String target, List<Finding> findings, List<String> checks, List<Timed> timings) {}
+            String file,
+            String target,
+            List<McaMeaning> settings,
+            List<Integer> unread,
+            List<Finding> findings,
+            List<String> checks,
+            List<Timed> timings) {}
 
     @Override
     int run(Console console) throws IOException {
@@ -118,12 +128,18 @@ final class CheckCommand extends Subcommand {
         Optional<Guard> guard = file.endsWith(Deployment.PARAMETERS)
                 ? Guard.in(file.toAbsolutePath().resolveSibling(""))
                 : Optional.empty();
-        if (ShellReader.recognises(file, text)) {
-            ShellReader.Script script = ShellReader.ofScript(new String(text.getBytes(ISO_8859_1), UTF_8));
-            findings.addAll(McaCheck.check(script, version, assumptions));
+        List<McaSettings> jobs = List.of();
+        List<Integer> unread = List.of();
+        if (JobScriptReader.recognises(file, text)) {
+            JobScriptReader.Script script = JobScriptReader.read(new String(text.getBytes(ISO_8859_1), UTF_8));
+            List<Finding> ofLines = new ArrayList<>(script.findings());
+            jobs = McaCheck.jobs(script, version, ofLines);
+            unread = script.unread();
+            findings.addAll(McaCheck.check(jobs, ofLines, version, assumptions));
             loading = () -> script.last().ofCollectives();
         } else if (McaFile.recognises(file, text)) {
             McaFile parameters = McaFile.parse(text, version.atLeast(5, 0) && !McaFile.isInstalled(file));
+            jobs = List.of(new McaSettings(parameters.settings()));
             findings.addAll(McaCheck.check(parameters, version, assumptions));
             loading = () -> guard.map(each -> each.loading(parameters.set())).orElse(parameters.set());
             if (guard.isPresent()) {
@@ -147,6 +163,10 @@ final class CheckCommand extends Subcommand {
         Result result = new Result(
                 file.toString(),
                 version.toString(),
+                McaMeaning.of(jobs, version).stream()
+                        .map(CheckCommand::withoutSecrets)
+                        .toList(),
+                unread,
                 findings,
                 launched.checks(),
                 launched.audits().stream()
@@ -184,8 +204,23 @@ final class CheckCommand extends Subcommand {
         }
     }
 
+    private static McaMeaning withoutSecrets(McaMeaning setting) {
+        String name = setting.name().replaceFirst("(?s)[=\\s].*", "");
+        return new McaMeaning(
+                name, Secrets.parameter(name, setting.value()), setting.line(), setting.meaning(), setting.judged());
+    }
+
     private static String text(Result result) {
         StringBuilder text = new StringBuilder();
+        result.settings().stream()
+                .limit(MAX_FINDINGS)
+                .forEach(setting -> text.append("line " + setting.line() + ": " + setting.name() + "=" + setting.value()
+                        + ": " + setting.meaning() + "\n"));
+        text.append(
+                result.settings().size() > MAX_FINDINGS
+                        ? "... and " + (result.settings().size() - MAX_FINDINGS)
+                                + " more settings, which --json lists\n"
+                        : "");
         result.findings().stream()
                 .limit(MAX_FINDINGS)
                 .forEach(finding -> text.append(result.file() + (finding.line() == 0 ? "" : ":" + finding.line()) + ": "
@@ -201,7 +236,17 @@ final class CheckCommand extends Subcommand {
                         timed.rule(),
                         Texts.factor(timed.speedup(), timed.speedupLow(), timed.speedupHigh()) + " the default's speed",
                         "worst " + Texts.factor(timed.worst())));
-        return text + table.toString() + Texts.findings(result.findings()) + " for Open MPI " + result.target() + "\n";
+        long unknown =
+                result.settings().stream().filter(setting -> !setting.judged()).count();
+        List<String> gaps = new ArrayList<>();
+        if (!result.unread().isEmpty()) {
+            gaps.add(Texts.count(result.unread().size(), "unread line"));
+        }
+        if (unknown > 0) {
+            gaps.add(Texts.count(unknown, "setting") + " of unknown value");
+        }
+        return text + table.toString() + Texts.findings(result.findings()) + " for Open MPI " + result.target()
+                + (gaps.isEmpty() ? "" : ". Not checked: " + String.join(" and ", gaps)) + "\n";
     }
 
     /** A set's folder, and each of its scripts and modules, stand for its parameter file. */

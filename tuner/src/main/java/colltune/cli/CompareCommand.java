@@ -1,12 +1,16 @@
 package colltune.cli;
 
 import colltune.algorithms.Datatype;
+import colltune.algorithms.Version;
 import colltune.application.UserCommand;
 import colltune.compare.Collectives;
 import colltune.compare.CommandTimer;
 import colltune.compare.Setup;
 import colltune.compare.WholeJob;
+import colltune.importer.BenchmarkImport;
+import colltune.importer.ImportOptions;
 import colltune.launch.LaunchOptions;
+import colltune.launch.Secrets;
 import colltune.model.Failure;
 import colltune.platform.Machine;
 import colltune.report.ComparisonPage;
@@ -18,12 +22,15 @@ import colltune.store.Json;
 import colltune.store.RunFolder;
 import colltune.tune.Layouts;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -36,12 +43,12 @@ import picocli.CommandLine.Spec;
 
 @Command(
         name = "compare",
-        header = "Time collectives, or your own job, under two setups.",
+        header = "Time collectives, or your own job, under two setups; or compare two benchmark logs.",
         description =
-                "A setup is default; a run, set or site folder; an MCA file; or an installation's prefix. The verdict is for B.",
+                "A setup is default; a run, set or site folder; an MCA file; or an installation's prefix. Two files of OSU or IMB output, or two tables of times, need no MPI. The verdict is for B.",
         customSynopsis = "colltune compare [OPTIONS] A B [-- COMMAND...]",
         footer =
-                "%nExamples:%n  colltune compare /opt/openmpi-4.1 /opt/openmpi-5.0%n  colltune compare default run1 -- mpirun -np 8 pw.x -in silicon.in")
+                "%nExamples:%n  colltune compare /opt/openmpi-4.1 /opt/openmpi-5.0%n  colltune compare default run1 -- mpirun -np 8 pw.x -in silicon.in%n  colltune compare before.out after.out --ranks 64 --target 4.1.6,5.0.10")
 final class CompareCommand extends Subcommand {
     private static final Set<String> FOR_A_JOB = Set.of("--out", "--json", "--budget", "--config");
 
@@ -92,7 +99,7 @@ final class CompareCommand extends Subcommand {
             split = ",",
             paramLabel = "N",
             order = 11,
-            description = "Layouts, as ranks on a host. Default on several hosts: packed and spread.")
+            description = "Layouts, as ranks on a host. Default on several hosts: whole nodes, and one rank a host.")
     List<Integer> ppn = new ArrayList<>();
 
     @Option(
@@ -103,12 +110,31 @@ final class CompareCommand extends Subcommand {
     Values.Span sizes = new Values.Span(4, 1 << 20);
 
     @Option(
-            names = "--collectives",
+            names = {"--collectives", "--collective"},
             split = ",",
             paramLabel = "NAME",
             order = 13,
             description = "Such as bcast,reduce, or all. Default: allreduce.")
     List<String> collectives = new ArrayList<>();
+
+    @Option(
+            names = "--target",
+            split = ",",
+            paramLabel = "VERSION",
+            order = 14,
+            description = "For two files: the Open MPI that ran, or that of A and that of B.")
+    List<Version> targets = new ArrayList<>();
+
+    @Option(
+            names = "--datatype",
+            paramLabel = "TYPE",
+            order = 15,
+            description = "For two files with several datatypes: the one to take.")
+    @Nullable
+    Datatype type;
+
+    @Mixin
+    TableOptions tables = new TableOptions();
 
     @Mixin
     MpiOptions mpi = new MpiOptions();
@@ -116,11 +142,14 @@ final class CompareCommand extends Subcommand {
     @Override
     int run(Console given) throws IOException {
         Console console = given.withoutOurSet();
-        List<Setup> setups = List.of(Setup.parse(first), Setup.parse(second));
-        refuseMixedUse();
+        boolean files = BenchmarkImport.mayHoldTimes(Path.of(first)) || BenchmarkImport.mayHoldTimes(Path.of(second));
+        List<Setup> setups = files ? List.of() : List.of(Setup.parse(first), Setup.parse(second));
+        refuseMixedUse(files);
         Comparison comparison;
         try (RunFolder folder = RunFolder.open(out, false, Comparison.FILE)) {
-            comparison = words.isEmpty() ? timeCollectives(console, setups) : timeJob(console, setups);
+            comparison = files
+                    ? compareFiles(console)
+                    : words.isEmpty() ? timeCollectives(console, setups) : timeJob(console, setups);
             Disk.write(
                     folder.path(),
                     Map.of(
@@ -135,7 +164,22 @@ final class CompareCommand extends Subcommand {
     }
 
     /** Keys of a configuration file are passed over, as one file serves several commands. */
-    private void refuseMixedUse() {
+    private void refuseMixedUse(boolean files) throws IOException {
+        for (String side : files ? List.of(first, second) : List.<String>of()) {
+            if (!BenchmarkImport.mayHoldTimes(Path.of(side))) {
+                throw Failure.usage(side
+                        + (Files.exists(Path.of(side)) || side.equals("default") ? " is a setup" : ": no such file")
+                        + ", and the other side is a file of times. Give two setups, or two such files");
+            }
+        }
+        if (files && (!words.isEmpty() || ranks.size() > 1 || ppn.size() > 1 || collectives.size() > 1)) {
+            throw Failure.usage(
+                    "two files take no command, and at most one value for --ranks, --ppn and --collectives");
+        }
+        if (!files && mpi.config.isEmpty() && (tables.anyGiven() || !targets.isEmpty() || type != null)) {
+            throw Failure.usage(
+                    "--target, --datatype, --algorithm, --segsize, --pattern and --columns describe two files of times, and these are setups");
+        }
         List<String> given = Objects.requireNonNull(spec).commandLine().getParseResult().matchedOptions().stream()
                 .map(OptionSpec::longestName)
                 .filter(name -> !FOR_A_JOB.contains(name))
@@ -144,6 +188,23 @@ final class CompareCommand extends Subcommand {
             throw Failure.usage(given.getFirst()
                     + " is for timing collectives. A command runs as it is written, so put its options into it");
         }
+    }
+
+    private Comparison compareFiles(Console console) throws IOException {
+        ImportOptions reading = new ImportOptions(
+                tables.origin(ranks.isEmpty() ? 0 : ranks.getFirst(), ppn.isEmpty() ? 0 : ppn.getFirst()),
+                Optional.of(TuneOptions.collectives(collectives))
+                        .filter(one -> !collectives.isEmpty() && one.size() == 1)
+                        .map(List::getFirst),
+                OptionalLong.empty(),
+                Optional.ofNullable(type),
+                tables.pattern(),
+                tables.columns(),
+                Optional.empty(),
+                true,
+                Secrets::parameter);
+        return new FileSides(Path.of(first), Path.of(second), reading, targets, console)
+                .compare(targets.isEmpty() ? Target.installedOrUsual(mpi.prefix, console) : targets.getFirst());
     }
 
     private Comparison timeJob(Console console, List<Setup> setups) throws IOException {

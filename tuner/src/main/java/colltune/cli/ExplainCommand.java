@@ -11,9 +11,11 @@ import colltune.diagnose.Explanation;
 import colltune.diagnose.JobSettings;
 import colltune.diagnose.LibnbcExplainer;
 import colltune.diagnose.LiveExplanation;
+import colltune.importer.LaunchLayout;
 import colltune.launch.Installation;
 import colltune.launch.LaunchOptions;
 import colltune.model.Failure;
+import colltune.model.Shape;
 import colltune.platform.Machine;
 import colltune.report.Table;
 import colltune.rules.Finding;
@@ -53,7 +55,7 @@ final class ExplainCommand extends Subcommand {
             names = "--command",
             paramLabel = "\"mpirun ...\"",
             order = 7,
-            description = "Take the settings of collectives from a user's launch line, without running it.")
+            description = "Take the ranks, the layout and the settings from a user's launch line, without running it.")
     String command = "";
 
     @Option(names = "--live", order = 8, description = "Confirm it in a real launch.")
@@ -73,6 +75,9 @@ final class ExplainCommand extends Subcommand {
     @Override
     int run(Console console) throws IOException {
         target.refuseIfLive(live);
+        Optional<LaunchLine> line =
+                Optional.of(command).filter(text -> !text.isEmpty()).map(Values::launchLine);
+        line.map(LaunchLayout::of).ifPresent(options::completeFrom);
         long bytes = options.bytes();
         if (rules != null && !Files.isRegularFile(rules)) {
             throw Failure.usage("--rules " + rules + ": no such file");
@@ -86,10 +91,9 @@ final class ExplainCommand extends Subcommand {
         Version version = target.or(mpi.prefix, console);
         List<Finding> findings = new ArrayList<>();
         McaSettings ofLine = new McaSettings(List.of());
-        if (!command.isEmpty()) {
-            LaunchLine line = Values.launchLine(command);
-            findings.addAll(line.findings());
-            ofLine = line.withTuneFiles(version.atLeast(5, 0), findings);
+        if (line.isPresent()) {
+            findings.addAll(line.get().findings(version));
+            ofLine = line.get().withTuneFiles(version.atLeast(5, 0), findings);
         }
         LaunchOptions launch = mpi.options(console)
                 .with(ofLine.ofCollectives())
@@ -148,7 +152,7 @@ final class ExplainCommand extends Subcommand {
                 + whole.notes().stream().map(note -> note + "\n").collect(joining());
     }
 
-    private static String text(Call call, Explanation explanation) {
+    private String text(Call call, Explanation explanation) {
         Table table = new Table()
                 .add(
                         "component",
@@ -175,7 +179,7 @@ final class ExplainCommand extends Subcommand {
             table.add(explanation.confirmed() ? "confirmed" : "NOT CONFIRMED", explanation.live());
         }
         return call.collective() + " of " + Sizes.format(call.bytes()) + " (" + call.count() + " x " + call.type()
-                + ") on " + call.ranks() + " ranks, Open MPI " + explanation.openMpi() + "\n" + table
+                + ") on " + new Shape(call.ranks(), options.ppn) + ", Open MPI " + explanation.openMpi() + "\n" + table
                 + steps(explanation.steps())
                 + explanation.notes().stream().map(note -> note + "\n").collect(joining());
     }

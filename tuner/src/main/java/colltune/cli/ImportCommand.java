@@ -72,18 +72,19 @@ final class ImportCommand extends Subcommand {
     @Override
     int run(Console console) throws IOException {
         List<Row> rows = TableOptions.read(
-                files,
-                new ImportOptions(
-                        tables.origin(ranks, ppn),
-                        Optional.ofNullable(collective),
-                        size == null ? OptionalLong.empty() : OptionalLong.of(size.bytes()),
-                        Optional.ofNullable(type),
-                        tables.pattern(),
-                        tables.columns(),
-                        Optional.ofNullable(version),
-                        false,
-                        Secrets::parameter),
-                console);
+                        files,
+                        new ImportOptions(
+                                tables.origin(ranks, ppn),
+                                Optional.ofNullable(collective),
+                                size == null ? OptionalLong.empty() : OptionalLong.of(size.bytes()),
+                                Optional.ofNullable(type),
+                                tables.pattern(),
+                                tables.columns(),
+                                Optional.ofNullable(version),
+                                false,
+                                Secrets::parameter),
+                        console)
+                .rows();
         List<Collective> averaged = rows.stream()
                 .filter(Averages::misleads)
                 .map(row -> row.measurement().series().collective())

@@ -2,12 +2,11 @@ package colltune.cli;
 
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Version;
+import colltune.compare.FileCurves;
 import colltune.diagnose.FileCurve;
 import colltune.diagnose.FileInvestigation;
 import colltune.diagnose.Investigation;
 import colltune.importer.ImportOptions;
-import colltune.importer.Row;
-import colltune.launch.Programs;
 import colltune.launch.Secrets;
 import colltune.model.Failure;
 import colltune.model.Measurement;
@@ -52,8 +51,6 @@ final class InvestigateCommand extends Subcommand {
     private static final long LARGEST_SIZE = 16 << 20;
 
     private static final long LARGEST_BUFFER = 64 << 20;
-    /** The version whose tables are used where none is given or installed. 4.1 has the same, but no han. */
-    private static final Version USUAL = new Version(5, 0, 11);
 
     @Parameters(
             arity = "0..*",
@@ -150,14 +147,11 @@ final class InvestigateCommand extends Subcommand {
     }
 
     private Spike ofFiles(Console console) throws IOException {
-        boolean installed = !mpi.prefix.isEmpty()
-                || Programs.find("ompi_info", console.environment()).isPresent();
-        Version version = target.given().isPresent() || installed ? target.or(mpi.prefix, console) : USUAL;
+
         OptionalLong size = options.size == null || options.size.bytes() == 0
                 ? OptionalLong.empty()
                 : OptionalLong.of(options.size.bytes());
-        FileInvestigation investigation =
-                new FileInvestigation(version, mpi.options(console).mca());
+
         ImportOptions reading = new ImportOptions(
                 tables.origin(options.ranks, options.ppn),
                 Optional.ofNullable(options.collective),
@@ -168,34 +162,31 @@ final class InvestigateCommand extends Subcommand {
                 target.given(),
                 true,
                 Secrets::parameter);
-        for (Row row : TableOptions.read(files, reading, console)) {
-            Measurement time = row.measurement();
-            if (time.status() == Status.OK) {
-                investigation.add(
-                        new FileCurve(time.series(), time.choice(), row.mcaSet(), type(row)),
-                        time.bytes(),
-                        time.usec());
-            }
-        }
+        FileCurves.Sorted read = TableOptions.read(files, reading, console);
+        Map<FileCurve, List<Measurement>> curves = FileCurves.of(read.rows());
+        List<Version> named = curves.keySet().stream()
+                .flatMap(curve -> curve.version().stream())
+                .distinct()
+                .toList();
+        Optional<Version> known = target.given()
+                .or(() -> named.stream().filter(_ -> named.size() == 1).findFirst());
+        Version version = known.orElseGet(() -> Target.installedOrUsual(mpi.prefix, console));
+        FileInvestigation investigation =
+                new FileInvestigation(version, mpi.options(console).mca(), read.unlike());
+        curves.forEach((curve, times) -> times.stream()
+                .filter(time -> time.status() == Status.OK)
+                .forEach(time -> investigation.add(curve, time.bytes(), time.usec())));
         Spike spike = investigation.run(
                 size,
                 "From " + files.getFirst()
                         + (files.size() > 1 ? " and " + Texts.count(files.size() - 1, "more file") : "")
                         + "; Open MPI " + version
-                        + (target.given().isPresent() ? "" : " is assumed, so give --target if another ran"));
+                        + (known.isPresent() ? "" : " is assumed, so give --target if another ran"));
         try (RunFolder folder = RunFolder.open(out, false, TICKET, Spike.FILE)) {
             write(folder, spike);
             console.err().println("The report and ticket.txt are in " + folder.path() + "\n");
         }
         return spike;
-    }
-
-    private static Datatype type(Row row) {
-        try {
-            return row.datatype().isEmpty() ? Datatype.INT : Datatype.parse(row.datatype());
-        } catch (IllegalArgumentException e) {
-            throw Failure.usage(String.valueOf(e.getMessage()));
-        }
     }
 
     private static void write(RunFolder folder, Spike spike) throws IOException {

@@ -1,11 +1,11 @@
 package colltune.cli;
 
 import colltune.algorithms.Parameter;
+import colltune.compare.FileCurves;
 import colltune.importer.BenchmarkImport;
 import colltune.importer.ImportOptions;
 import colltune.importer.NamePattern;
 import colltune.importer.Origin;
-import colltune.importer.Row;
 import colltune.model.Failure;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -48,7 +48,7 @@ final class TableOptions {
             order = 23,
             description =
                     "For a table whose header is not clear, such as ranks=Procs,usec=Time. Keys: ranks, bytes, algorithm,"
-                            + " collective, ppn, nodes, mca_set, ignore; usec, msec, sec or nsec. A column is a name or a number.")
+                            + " collective, ppn, nodes, mca_set, ignore; usec, msec, sec or nsec. A column is a name or a number. Repeats are usec=2-5.")
     List<String> columns = new ArrayList<>();
 
     boolean anyGiven() {
@@ -82,11 +82,13 @@ final class TableOptions {
         return named;
     }
 
-    static List<Row> read(List<Path> files, ImportOptions options, Console console) throws IOException {
-        BenchmarkImport importer = new BenchmarkImport(options, console.err()::println);
+    static FileCurves.Sorted read(List<Path> files, ImportOptions options, Console console) throws IOException {
+        BenchmarkImport importer = new BenchmarkImport(console.err()::println);
         for (Path file : Values.distinct(files)) {
-            importer.add(file);
+            importer.add(file, options);
         }
-        return importer.rows();
+        FileCurves.Sorted sorted = FileCurves.keepUnlikeApart(importer.rows(), importer::source);
+        sorted.unlike().forEach(console.err()::println);
+        return sorted;
     }
 }

@@ -35,6 +35,14 @@ final class Target {
         return Installation.find(prefix, console.environment()).version();
     }
 
+    /** For files that name no version. 4.1 has the same tables as the usual one, but no han. */
+    static Version installedOrUsual(String prefix, Console console) {
+        return prefix.isEmpty()
+                        && Programs.find("ompi_info", console.environment()).isEmpty()
+                ? new Version(5, 0, 11)
+                : Installation.find(prefix, console.environment()).version();
+    }
+
     void refuseIfLive(boolean live) {
         if (live && version != null) {
             throw Failure.usage(

@@ -1,9 +1,7 @@
 package colltune.compare;
 
 import colltune.algorithms.Collective;
-import colltune.decide.Difference;
 import colltune.decide.SetupComparison;
-import colltune.decide.SetupComparison.Finding;
 import colltune.decide.Timing;
 import colltune.diagnose.Explainer;
 import colltune.diagnose.Explanation;
@@ -19,21 +17,13 @@ import colltune.model.Grid;
 import colltune.model.Journal;
 import colltune.model.Point;
 import colltune.model.Progress;
-import colltune.model.Series;
 import colltune.model.Shape;
-import colltune.model.Texts;
 import colltune.platform.Machine;
 import colltune.rules.McaSet;
-import colltune.stats.Estimate;
 import colltune.stats.Thresholds;
 import colltune.store.Comparison;
-import colltune.store.Json;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Compares two setups by the times of collectives, in launches that take turns. */
@@ -130,79 +120,16 @@ public final class Collectives {
                             + " launches of each side")
                     : Failure.check(failures.getFirst());
         }
-        Map<Series, List<Finding>> bySeries = result.findings().stream()
-                .collect(Collectors.groupingBy(finding -> finding.point().series(), TreeMap::new, Collectors.toList()));
-        List<Comparison.Range> ranges = new ArrayList<>();
-        for (List<Finding> findings : bySeries.values()) {
-            ranges.addAll(ranges(findings));
-        }
-        return new Comparison(
-                Json.FORMAT,
-                result.verdict().toString(),
-                Texts.rounded(result.mean().speedup()),
-                Texts.rounded(result.mean().speedupLow()),
-                Texts.rounded(result.mean().speedupHigh()),
-                complete,
-                a.side().setup().describe(a.side().machine().installation().toString()),
-                b.side().setup().describe(b.side().machine().installation().toString()),
-                "",
-                ranges,
-                bySeries.values().stream().map(Collectives::curve).toList(),
-                List.of(),
-                failures);
-    }
-
-    private static Comparison.Curve curve(List<Finding> findings) {
-        Series series = findings.getFirst().point().series();
-        return new Comparison.Curve(
-                series.collective().toString(),
-                series.shape().ranks(),
-                series.shape().ppn(),
-                findings.stream().map(finding -> finding.point().bytes()).toList(),
-                findings.stream().map(finding -> Texts.rounded(finding.usecA())).toList(),
-                findings.stream().map(finding -> Texts.rounded(finding.usecB())).toList());
-    }
-
-    /** What neighbouring sizes must share to form one range. */
-    private record Kind(Difference difference, Comparison.Runs a, Comparison.Runs b) {}
-
-    private List<Comparison.Range> ranges(List<Finding> findings) throws IOException {
-        List<Kind> kinds = new ArrayList<>();
-        for (Finding finding : findings) {
-            kinds.add(new Kind(finding.difference(), runs(a, finding.point()), runs(b, finding.point())));
-        }
-        List<Comparison.Range> ranges = new ArrayList<>();
-        int from = 0;
-        for (int to = 1; to <= kinds.size(); to++) {
-            if (to == kinds.size() || !kinds.get(to).equals(kinds.get(from))) {
-                if (kinds.get(from).difference() != Difference.SAME) {
-                    ranges.add(range(
-                            findings.subList(from, to).stream()
-                                    .map(Finding::point)
-                                    .toList(),
-                            kinds.get(from)));
-                }
-                from = to;
-            }
-        }
-        return ranges;
-    }
-
-    private Comparison.Range range(List<Point> points, Kind kind) {
-        Series series = points.getFirst().series();
-        Estimate mean = comparison.mean(points);
-        return new Comparison.Range(
-                series.collective().toString(),
-                series.shape().ranks(),
-                series.shape().ppn(),
-                points.getFirst().bytes(),
-                points.getLast().bytes(),
-                kind.difference().toString(),
-                Texts.rounded(mean.speedup()),
-                Texts.rounded(mean.speedupLow()),
-                Texts.rounded(mean.speedupHigh()),
-                kind.a(),
-                kind.b());
+        return new Differences(comparison, (side, point) -> runs(side.equals(SetupComparison.A) ? a : b, point))
+                .describe(
+                        a.side()
+                                .setup()
+                                .describe(a.side().machine().installation().toString()),
+                        b.side()
+                                .setup()
+                                .describe(b.side().machine().installation().toString()),
+                        complete,
+                        failures);
     }
 
     private Comparison.Runs runs(Ready side, Point point) throws IOException {

@@ -4,6 +4,7 @@ import colltune.stats.Sample;
 import colltune.stats.Thresholds;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.OptionalDouble;
@@ -45,6 +46,9 @@ public final class Jumps {
         }
     }
 
+    private static final BiFunction<Long, Long, OptionalDouble> GROWS_WITH_SIZE =
+            (below, above) -> OptionalDouble.of((double) above / below);
+
     private record Level(long at, double log, double error, int launches) {}
 
     private Jumps() {}
@@ -56,10 +60,18 @@ public final class Jumps {
      * @param points of all the curves that are searched together
      */
     public static List<Jump> overSizes(NavigableMap<Long, List<Double>> curve, long points) {
-        return find(curve, points, (below, above) -> OptionalDouble.of((double) above / below));
+        return find(curve, points, GROWS_WITH_SIZE);
     }
 
-    /** The same over rank counts. Counts that lie far apart differ in too much else, and are not compared. */
+    /** The steps that would count on a quiet machine, but that this curve's noise could explain. The largest come first. */
+    public static List<Jump> withinNoise(NavigableMap<Long, List<Double>> curve, long points) {
+        return steps(curve, points, GROWS_WITH_SIZE).stream()
+                .filter(step -> step.factor() < step.chance())
+                .sorted(Comparator.comparingDouble(Jump::factor).reversed())
+                .toList();
+    }
+
+    /** The same as {@link #overSizes}, over rank counts. Counts that lie far apart differ in too much else, and are not compared. */
     public static List<Jump> overRanks(NavigableMap<Long, List<Double>> curve, long points) {
         return find(
                 curve,
@@ -70,6 +82,13 @@ public final class Jumps {
     }
 
     private static List<Jump> find(
+            NavigableMap<Long, List<Double>> curve, long points, BiFunction<Long, Long, OptionalDouble> growth) {
+        return steps(curve, points, growth).stream()
+                .filter(step -> step.factor() >= step.chance())
+                .toList();
+    }
+
+    private static List<Jump> steps(
             NavigableMap<Long, List<Double>> curve, long points, BiFunction<Long, Long, OptionalDouble> growth) {
         List<Level> levels = curve.tailMap(0L, false).entrySet().stream()
                 .map(point -> level(point.getKey(), point.getValue()))
@@ -90,7 +109,7 @@ public final class Jumps {
             double chance = Math.max(
                     Thresholds.LEAST_SPIKE,
                     errors * Math.hypot(Math.max(roughness, below.error()), Math.max(roughness, above.error())));
-            if (excess >= chance) {
+            if (excess >= Thresholds.LEAST_SPIKE) {
                 jumps.add(new Jump(
                         below.at(),
                         above.at(),

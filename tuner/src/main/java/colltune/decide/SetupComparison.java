@@ -3,11 +3,18 @@ package colltune.decide;
 import static java.util.stream.Collectors.toSet;
 
 import colltune.algorithms.Choice;
+import colltune.algorithms.Datatype;
+import colltune.algorithms.Version;
 import colltune.decide.Curve.Piece;
 import colltune.model.Candidate;
 import colltune.model.Conditions;
+import colltune.model.Grid;
 import colltune.model.Journal;
+import colltune.model.Measurement;
+import colltune.model.Observation;
+import colltune.model.Platform;
 import colltune.model.Point;
+import colltune.model.Shape;
 import colltune.model.Style;
 import colltune.rules.McaSet;
 import colltune.stats.Estimate;
@@ -16,6 +23,8 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
 
 /**
@@ -28,6 +37,14 @@ public final class SetupComparison {
     public static final Candidate B = new Candidate.Loaded(Choice.DEFAULT, "B");
 
     private static final String PURPOSE = "compare";
+    private static final Conditions NOTHING_TO_TIME = new Conditions(
+            Platform.assumed(new Version(5, 0, 0)),
+            new Grid(1, 1, Datatype.CHAR),
+            List.of(),
+            List.of(),
+            Shape::stated,
+            _ -> false,
+            -1);
 
     /** The median times at a point, in microseconds, and what they show. */
     public record Finding(Point point, double usecA, double usecB, Difference difference) {}
@@ -40,19 +57,51 @@ public final class SetupComparison {
     private final Judge judge;
     private final List<Curve> curves;
 
+    /** The launches of each side that a point needs for a verdict. */
+    private final int leastLaunches;
+
     public SetupComparison(Conditions conditions, Journal journal, McaSet a, McaSet b) {
-        this.conditions = conditions;
-        this.journal = journal;
-        judge = new Judge(
-                conditions, new EvidenceCache(journal), PURPOSE, Thresholds.LEAST_LAUNCHES, Thresholds.MOST_LAUNCHES);
-        curves = Duel.curves(
+        this(
                 conditions,
+                journal,
                 conditions.series().stream()
                         .flatMap(series -> conditions.grid().sizes(series).stream()
                                 .map(size -> Point.of(series, Style.PLAIN, size)))
                         .toList(),
-                Entrant.launched(B, b),
-                Entrant.launched(A, a));
+                a,
+                b,
+                Thresholds.LEAST_LAUNCHES);
+    }
+
+    /** For times that someone has measured, at the points that both sides have. No launch can be added, so one is enough, with the doubt that it deserves. */
+    public static SetupComparison ofMeasured(List<Measurement> a, List<Measurement> b) {
+        Journal journal = new Journal();
+        Function<Measurement, Point> point = each -> Point.of(each.series(), Style.PLAIN, each.bytes());
+        // The sides must not share a launch's number, or their times would count as pairs.
+        a.forEach(each -> journal.add(
+                new Observation(PURPOSE, point.apply(each), A, 2 * each.launch(), each.status(), each.usec()),
+                Datatype.CHAR));
+        b.forEach(each -> journal.add(
+                new Observation(PURPOSE, point.apply(each), B, 2 * each.launch() + 1, each.status(), each.usec()),
+                Datatype.CHAR));
+        Set<Point> ofB = b.stream().map(point).collect(toSet());
+        return new SetupComparison(
+                NOTHING_TO_TIME,
+                journal,
+                a.stream().map(point).filter(ofB::contains).distinct().toList(),
+                McaSet.EMPTY,
+                McaSet.EMPTY,
+                1);
+    }
+
+    private SetupComparison(
+            Conditions conditions, Journal journal, List<Point> points, McaSet a, McaSet b, int leastLaunches) {
+        this.leastLaunches = leastLaunches;
+        this.conditions = conditions;
+        this.journal = journal;
+        judge = new Judge(
+                conditions, new EvidenceCache(journal), PURPOSE, Thresholds.LEAST_LAUNCHES, Thresholds.MOST_LAUNCHES);
+        curves = Duel.curves(conditions, points, Entrant.launched(B, b), Entrant.launched(A, a));
     }
 
     private List<Piece> pieces() {
@@ -128,15 +177,12 @@ public final class SetupComparison {
 
     public Result result() {
         List<Piece> timed = pieces().stream()
-                .filter(piece -> piece.estimate().launches() >= Thresholds.LEAST_LAUNCHES)
+                .filter(piece -> piece.estimate().launches() >= leastLaunches)
                 .toList();
         Estimate mean = judge.mean(
                 timed.stream().flatMap(piece -> piece.pairings().stream()).toList());
         // Launches of one setup fall into fast and slow ones by as much as a rule may cost.
-        List<Difference> notable = Difference.ofFamily(
-                Stream.concat(timed.stream().map(Piece::estimate), Stream.of(mean))
-                        .toList(),
-                Thresholds.HARM);
+        List<Difference> notable = judge(Stream.concat(timed.stream().map(Piece::estimate), Stream.of(mean)));
         List<Finding> findings = new ArrayList<>();
         for (int i = 0; i < timed.size(); i++) {
             for (Pairing pairing : timed.get(i).pairings()) {
@@ -145,6 +191,32 @@ public final class SetupComparison {
             }
         }
         return new Result(notable.stream().reduce(Difference.SAME, Difference::and), mean, findings);
+    }
+
+    private static List<Difference> judge(Stream<Estimate> estimates) {
+        return Difference.ofFamily(
+                estimates
+                        .map(Estimate::doubted)
+                        .map(each -> new Estimate(
+                                each.value(),
+                                each.error(),
+                                each.freedom(),
+                                each.isKnown() ? Math.max(each.launches(), Thresholds.LEAST_LAUNCHES) : 0))
+                        .toList(),
+                Thresholds.HARM);
+    }
+
+    /** About the least factor by which all sizes together would have to differ for a verdict, given the runs that there are. */
+    public double leastVisible() {
+        Estimate mean = result().mean();
+        return DoubleStream.iterate(1, factor -> factor + 0.05)
+                .filter(factor -> factor > 10
+                        || judge(Stream.of(new Estimate(
+                                                Math.log(factor), mean.error(), mean.freedom(), mean.launches())))
+                                        .getFirst()
+                                != Difference.SAME)
+                .findFirst()
+                .orElseThrow();
     }
 
     private double usec(Point point, Candidate side) {

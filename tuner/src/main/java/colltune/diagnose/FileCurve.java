@@ -9,20 +9,61 @@ import colltune.algorithms.Mca;
 import colltune.algorithms.Owner;
 import colltune.algorithms.Parameter;
 import colltune.algorithms.Version;
+import colltune.model.Measurement;
 import colltune.model.Platform;
 import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.rules.McaSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
 
-/** What the times of one curve in someone's files have in common. */
-public record FileCurve(Series series, Choice choice, String mcaSet, Datatype type) {
+/**
+ * What the times of one curve in someone's files have in common.
+ *
+ * @param mcaSet all else that sets its runs apart, as name=value with blanks between
+ * @param typeIsStated whether the files or the user gave the datatype. Otherwise it is assumed
+ */
+public record FileCurve(Series series, Choice choice, String mcaSet, Datatype type, boolean typeIsStated) {
+    /** The entries of its MCA set. */
+    public Map<String, String> settings() {
+        Map<String, String> settings = new TreeMap<>();
+        for (String entry : mcaSet.split(" ", -1)) {
+            String[] parts = entry.split("=", 2);
+            if (parts.length == 2) {
+                settings.put(parts[0], parts[1]);
+            }
+        }
+        return settings;
+    }
+
+    /** The MPI library that ran, if the files show that it was not Open MPI. */
+    public Optional<String> otherLibrary() {
+        return Optional.ofNullable(settings().get(Measurement.LIBRARY)).map(name -> name.replace('_', ' '));
+    }
+
+    /** The release of Open MPI that the files name. */
+    public Optional<Version> version() {
+        return Optional.ofNullable(settings().get(Measurement.RELEASE))
+                .filter(text -> text.matches("[4-6]\\.\\d{1,2}\\.\\d{1,2}"))
+                .map(Version::parse);
+    }
+
+    FileCurve with(Datatype other) {
+        return new FileCurve(series, choice, mcaSet, other, typeIsStated);
+    }
+
     FileCurve withRanks(int ranks) {
         return new FileCurve(
-                new Series(series.collective(), new Shape(ranks, series.shape().ppn())), choice, mcaSet, type);
+                new Series(series.collective(), new Shape(ranks, series.shape().ppn())),
+                choice,
+                mcaSet,
+                type,
+                typeIsStated);
     }
 
     FileCurve with(Choice other) {
-        return new FileCurve(series, other, mcaSet, type);
+        return new FileCurve(series, other, mcaSet, type, typeIsStated);
     }
 
     String algorithm() {
@@ -32,12 +73,10 @@ public record FileCurve(Series series, Choice choice, String mcaSet, Datatype ty
     /** The MCA parameters that run it again, as far as the files kept them. */
     McaSet parameters(Version version) {
         McaSet set = McaSet.EMPTY;
-        for (String entry : mcaSet.split(" ", -1)) {
-            String[] parts = entry.split("=", 2);
-            if (parts[0].matches("(coll|pml|btl|mtl|smsc|mpi)(_\\w+)?")
-                    && parts.length == 2
-                    && parts[1].matches("(?!\\.\\.\\.)\\p{Graph}+")) {
-                set = set.with(parts[0], parts[1]);
+        for (Map.Entry<String, String> entry : settings().entrySet()) {
+            if (entry.getKey().matches("(coll|pml|btl|mtl|smsc|mpi)(_\\w+)?")
+                    && entry.getValue().matches("(?!\\.\\.\\.)\\p{Graph}+")) {
+                set = set.with(entry.getKey(), entry.getValue());
             }
         }
         Collective collective = series.collective();

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import colltune.algorithms.Assumption;
 import colltune.algorithms.Catalog;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Sizes;
 import colltune.algorithms.Version;
@@ -45,15 +47,23 @@ public final class FileInvestigation {
     /** Further spikes are only counted. */
     private static final int LISTED = 8;
 
+    /** So many steps that noise could explain are named. */
+    private static final int DOUBTFUL = 3;
+
     /** A jump over sizes, or else over rank counts at this size. The curve is that of its slow side. */
     private record Found(FileCurve curve, Jump jump, boolean overRanks, long bytes) {}
 
     private final Version version;
     private final McaSet given;
+    private final List<String> unlike;
     private final Map<FileCurve, NavigableMap<Long, List<Double>>> curves = new LinkedHashMap<>();
 
-    /** {@code given} are parameters that the runs had beside those that the files name. */
-    public FileInvestigation(Version version, McaSet given) {
+    /**
+     * @param given parameters that the runs had beside those that the files name
+     * @param unlike in words, the files that should be alike and are not
+     */
+    public FileInvestigation(Version version, McaSet given, List<String> unlike) {
+        this.unlike = unlike;
         this.version = version;
         this.given = given;
     }
@@ -80,7 +90,7 @@ public final class FileInvestigation {
 
     /** The default's come first, since jobs run it; then those at the size that was asked for; then the largest. */
     private List<Found> search(OptionalLong asked) {
-        long points = curves.values().stream().mapToLong(Map::size).sum();
+        long points = points();
         List<Found> found = new ArrayList<>();
         Map<Map.Entry<FileCurve, Long>, NavigableMap<Long, List<Double>>> byRanks = new LinkedHashMap<>();
         curves.forEach((curve, times) -> {
@@ -99,6 +109,42 @@ public final class FileInvestigation {
                 .thenComparing(this::mayBeWarmUp)
                 .thenComparingDouble(each -> -each.jump().factor()));
         return found;
+    }
+
+    private long points() {
+        return curves.values().stream().mapToLong(Map::size).sum();
+    }
+
+    /** The largest steps of some curves that are too noisy for a verdict. */
+    private List<String> doubtfulSteps(Collection<FileCurve> among) {
+        return among.stream()
+                .flatMap(curve -> Jumps.withinNoise(times(curve), points()).stream()
+                        .map(step -> new Found(curve, step, false, step.slowSide())))
+                .sorted(Comparator.comparingDouble(each -> -each.jump().factor()))
+                .limit(DOUBTFUL)
+                .map(each -> "Too noisy to judge" + (among.size() > 1 ? ", in " + each.curve() : "") + ": "
+                        + describe(each) + " Noise would explain a step of up to "
+                        + Texts.factor(each.jump().chance()) + " here.")
+                .toList();
+    }
+
+    /** What the answer takes for granted about a curve. */
+    private List<String> assumptions(FileCurve curve) {
+        List<String> assumptions = new ArrayList<>();
+        if (!curve.typeIsStated() && !curve.series().collective().has(Collective.Trait.NO_DATA)) {
+            assumptions.add("The files name no datatype. "
+                    + (curve.type() == Datatype.CHAR
+                            ? "Some sizes are no whole number of ints, so char"
+                            : "So " + curve.type())
+                    + " is assumed; --datatype gives another.");
+        }
+        if (curve.otherLibrary().isEmpty()) {
+            assumptions.add(
+                    "It is assumed that " + (curve.choice().isDefault() ? "no algorithm was forced, and that " : "")
+                            + "the runs had no MCA settings but those that the files or --mca show.");
+            hanCaveat(curve).ifPresent(assumptions::add);
+        }
+        return assumptions;
     }
 
     private boolean mayBeWarmUp(Found found) {
@@ -143,9 +189,11 @@ public final class FileInvestigation {
                         .toList();
         List<Spike.Alternative> alternatives = alternatives(curve, sizes);
         faster(alternatives, main.bytes()).ifPresent(evidence::add);
-        hanCaveat(curve).ifPresent(evidence::add);
         List<String> others = others(found, sides);
         evidence.addAll(others);
+        evidence.addAll(doubtfulSteps(List.of(curve)));
+        evidence.addAll(unlike);
+        evidence.addAll(assumptions(curve));
         // One disturbed moment makes a peak of any height, and a busy machine makes many.
         boolean sure = jump.launches() >= Thresholds.LEAST_LAUNCHES
                 || (jump.isFarBeyondNoise() && sides.size() == 1 && others.size() <= LISTED && !mayBeWarmUp(main));
@@ -279,6 +327,16 @@ public final class FileInvestigation {
                         .thenComparingInt(each -> times(each).size()));
         NavigableMap<Long, List<Double>> times = times(curve);
         String span = Texts.size(times.firstKey()) + (times.size() == 1 ? "" : " to " + Texts.size(times.lastKey()));
+        List<String> doubtful = doubtfulSteps(curves.keySet());
+        List<String> evidence = new ArrayList<>(unlike.stream().skip(1).toList());
+        evidence.addAll(
+                doubtful.isEmpty()
+                        ? List.of(
+                                "In " + Texts.count(curves.size(), "curve") + " of " + Texts.count(points(), "point")
+                                        + ", no larger message is clearly faster, no split of a call would be, and no nearby rank count is far slower.")
+                        : doubtful);
+        evidence.add("A spike between the measured sizes would not show.");
+        evidence.addAll(assumptions(curve));
         return new Spike(
                 Json.FORMAT,
                 curve.series().collective() + " of " + span + " on "
@@ -287,19 +345,15 @@ public final class FileInvestigation {
                 true,
                 false,
                 Cause.UNKNOWN,
-                curves.values().stream().anyMatch(each -> each.size() > 2) ? Confidence.MEDIUM : Confidence.LOW,
-                "No spike stands out from the noise.",
+                doubtful.isEmpty() && curves.values().stream().anyMatch(each -> each.size() > 2)
+                        ? Confidence.MEDIUM
+                        : Confidence.LOW,
+                (unlike.isEmpty() ? "" : unlike.getFirst() + " ")
+                        + "No spike stands out from the noise."
+                        + (doubtful.isEmpty() ? "" : " But the times have large steps, which more runs would settle."),
                 source,
                 List.of(),
-                List.of(
-                        "In " + Texts.count(curves.size(), "curve") + " of "
-                                + Texts.count(
-                                        curves.values().stream()
-                                                .mapToLong(Map::size)
-                                                .sum(),
-                                        "point")
-                                + ", no larger message is clearly faster, no split of a call would be, and no nearby rank count is far slower.",
-                        "A spike between the measured sizes would not show."),
+                evidence,
                 medians(curve, times.keySet()),
                 alternatives(curve, new TreeSet<>(List.of(times.firstKey(), times.lastKey()))),
                 List.of(),

@@ -2,6 +2,7 @@ package colltune.diagnose;
 
 import colltune.algorithms.Call;
 import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
 import colltune.algorithms.Mca;
 import colltune.algorithms.Sizes;
 import colltune.algorithms.Version;
@@ -24,7 +25,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Matches a jump in someone's times with what changes there in Open MPI. Nothing is measured, so nothing is proven. */
-final class Suspects {
+public final class Suspects {
     /** The stock eager limits. A message's header counts, so a payload of this size is already beyond them. */
     private static final Map<String, Integer> EAGER_LIMITS = new TreeMap<>(Map.of("vader", 4096, "tcp", 65536));
 
@@ -36,7 +37,7 @@ final class Suspects {
     private final Installation installation;
 
     /** {@code given} are the user's own {@code --mca} options. */
-    Suspects(Version version, FileCurve curve, McaSet given) {
+    public Suspects(Version version, FileCurve curve, McaSet given) {
         this.version = version;
         this.curve = curve;
         this.installation = AssumedBuild.of(
@@ -46,10 +47,22 @@ final class Suspects {
                         .toList()));
     }
 
+    /** What should run at a size of the curve, unless another library or a rules file that is not here decides. */
+    public Optional<Explanation> runs(long bytes) throws IOException {
+        Explanation explanation =
+                explainer(curve.series().shape().ranks(), bytes).explain();
+        return Optional.of(explanation)
+                .filter(_ -> curve.otherLibrary().isEmpty() && missingFile().isEmpty());
+    }
+
     private Explainer explainer(long ranks, long bytes) throws IOException {
+        return explainer(ranks, bytes, curve.type());
+    }
+
+    private Explainer explainer(long ranks, long bytes, Datatype type) throws IOException {
         return new Explainer(
                 installation,
-                new Call(version, curve.series().collective(), (int) ranks, bytes, curve.type(), true),
+                new Call(version, curve.series().collective(), (int) ranks, bytes, type, true),
                 curve.series().shape().ppn());
     }
 
@@ -61,14 +74,25 @@ final class Suspects {
         if (unknown.isPresent()) {
             return unknown.get();
         }
-        String where = below.switches().stream()
-                .filter(at -> at.bytes() > jump.below() && at.bytes() <= jump.above())
-                .map(at -> "at " + Sizes.format(at.bytes()))
-                .findFirst()
-                .orElse("between these sizes");
-        Optional<Suspect> change = change(below, above, where);
+        Optional<Suspect> change = change(below, above, where(jump, curve.type()));
         if (change.isPresent()) {
             return change.get();
+        }
+        // Fallbacks go by the number of elements, so a datatype that was only assumed may hide one.
+        for (Datatype other : List.of(Datatype.CHAR, Datatype.INT, Datatype.DOUBLE)) {
+            Optional<Suspect> with = curve.typeIsStated() || jump.below() % other.bytes() != 0
+                    ? Optional.empty()
+                    : change(
+                            explainer(ranks, jump.below(), other).explain(),
+                            explainer(ranks, jump.above(), other).explain(),
+                            where(jump, other));
+            if (with.isPresent()) {
+                return new Suspect(
+                        Cause.ALGORITHM,
+                        false,
+                        "With " + curve.type() + ", no switch point explains it. But the datatype may be " + other
+                                + ". " + with.get().text());
+            }
         }
         String same = "No switch point explains it: " + above.effectiveAlgorithm() + " runs on both sides, by "
                 + above.source() + ".";
@@ -80,6 +104,16 @@ final class Suspects {
                                 false,
                                 same
                                         + " No stock eager limit fits either, so suspect the transport, a cache, or another component."));
+    }
+
+    /** The size within a jump at which the algorithm changes, if one is known. */
+    private String where(Jump jump, Datatype type) throws IOException {
+        return explainer(curve.series().shape().ranks(), jump.below(), type).ranges().stream()
+                .map(Explanation.Range::from)
+                .filter(bytes -> bytes > jump.below() && bytes <= jump.above())
+                .map(bytes -> "at " + Sizes.format(bytes))
+                .findFirst()
+                .orElse("between these sizes");
     }
 
     Suspect overRanks(Jump jump, long bytes) throws IOException {
@@ -101,17 +135,23 @@ final class Suspects {
                 : new Suspect(Cause.UNKNOWN, false, same + " Suspect the placement: a further socket or host.");
     }
 
+    /** The variable that names a rules file which is not on this machine. */
+    private Optional<String> missingFile() {
+        return Stream.of(Mca.RULES_FILE, Mca.HAN_RULES_FILE)
+                .filter(variable ->
+                        !installation.value(variable).isEmpty() && !Files.exists(Path.of(installation.value(variable))))
+                .findFirst();
+    }
+
     private Optional<Suspect> unknowable(Explanation explanation) {
-        for (String variable : List.of(Mca.RULES_FILE, Mca.HAN_RULES_FILE)) {
-            String name = installation.value(variable);
-            if (!name.isEmpty() && !Files.exists(Path.of(name))) {
-                return Optional.of(new Suspect(
-                        Cause.UNKNOWN,
-                        false,
-                        "The run loaded " + name
+        Optional<String> reason = curve.otherLibrary()
+                .map(library -> library + " ran, and colltune knows only the switch points of Open MPI.")
+                .or(() -> missingFile()
+                        .map(variable -> "The run loaded " + installation.value(variable)
                                 + ", which is not here, so its switch points are not known. Give it with --mca "
                                 + variable + " FILE."));
-            }
+        if (reason.isPresent()) {
+            return Optional.of(new Suspect(Cause.UNKNOWN, false, reason.get()));
         }
         return Set.of("tuned", "han", "basic").contains(explanation.component())
                 ? Optional.empty()
@@ -136,7 +176,11 @@ final class Suspects {
                                                             ? below
                                                             : above)
                                                     .fallbacks())
-                                    + ", on one side only."
+                                    + (below.fallbacks().size()
+                                                    > above.fallbacks().size()
+                                            ? ". That ends "
+                                            : ". That begins ")
+                                    + where + "."
                             : "A switch point explains it: " + where + " the algorithm changes from "
                                     + below.effectiveAlgorithm() + " to " + above.effectiveAlgorithm() + ", by "
                                     + above.source() + "."));

@@ -18,6 +18,18 @@ final class AlgorithmNames {
                 .replaceFirst("^(\\d+)[.,]0+$", "$1");
     }
 
+    /** The collective that a cell names, also as a benchmark's name. */
+    static Optional<Collective> collective(String text) {
+        return Collective.named(text.replaceFirst("(?i)^(osu|imb)[_ -]", ""));
+    }
+
+    /** Whether some collective has an algorithm of this name, other than the default. */
+    static boolean isForcible(String text) {
+        return Collective.BLOCKING.stream()
+                .flatMap(collective -> find(collective, text).stream())
+                .anyMatch(name -> !name.equals("default"));
+    }
+
     /** The algorithm's own name, if the collective has it. */
     static Optional<String> find(Collective collective, String text) {
         try {

@@ -5,9 +5,11 @@ import colltune.model.Measurement;
 import colltune.model.Series;
 import colltune.model.Status;
 import colltune.model.Texts;
+import colltune.rules.McaFile;
 import java.io.IOException;
 import java.io.LineNumberReader;
 import java.io.Reader;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -19,24 +21,53 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 
 /** Turns benchmark logs and tables of times into rows of our CSV. */
 public final class BenchmarkImport {
     private static final long MAX_FILE_BYTES = 256 << 20;
     private static final int MAX_NOTES = 30;
 
-    private final ImportOptions options;
+    public static final String SETTINGS_DIFFER = "The runs differ in their settings";
+
+    private static final Pattern NCCL = Pattern.compile("#\\s*(nThread \\d+ nGpus|.*\\balgbw\\s+busbw\\b).*");
     private final Consumer<String> notes;
     private final List<Timed> timed = new ArrayList<>();
     private final Map<String, String> standIns = new HashMap<>();
-    private int launches;
+    /** By launch number. */
+    private final List<String> sources = new ArrayList<>();
 
-    public BenchmarkImport(ImportOptions options, Consumer<String> notes) {
-        this.options = options;
+    public BenchmarkImport(Consumer<String> notes) {
         this.notes = notes;
     }
 
-    public void add(Path file) throws IOException {
+    /** Whether a file is benchmark output or a table, as far as its start shows, and no MCA parameter file. */
+    public static boolean mayHoldTimes(Path file) throws IOException {
+        if (!Files.isRegularFile(file)) {
+            return false;
+        }
+        try (LineNumberReader lines = TextFile.lines(file, MAX_FILE_BYTES)) {
+            List<String> head = TextFile.head(lines, Integer.MAX_VALUE);
+            String text = String.join("\n", head.subList(0, Math.min(head.size(), CsvReader.MAX_TITLE_LINES)));
+            return BenchmarkLog.showsIn(head)
+                    || head.stream().anyMatch(NCCL.asMatchPredicate())
+                    || (!McaFile.recognises(file, text)
+                            && !file.toString().endsWith(".rules")
+                            && TableStart.find(text.lines().toList(), List.of()).isPresent());
+        }
+    }
+
+    /** The rows so far. */
+    public int size() {
+        return timed.size();
+    }
+
+    /** The file that a row is from, or the table in it. Empty if the file's name says that it is a repeat. */
+    public String source(Row row) {
+        return sources.get(row.measurement().launch());
+    }
+
+    public void add(Path file, ImportOptions options) throws IOException {
         Set<String> said = new HashSet<>();
         Consumer<String> once = note -> {
             if (said.size() <= MAX_NOTES && said.add(note)) {
@@ -45,19 +76,29 @@ public final class BenchmarkImport {
         };
         // Times with one launch number are compared as a pair, so no two files share one.
         Map<Integer, Integer> numbers = new HashMap<>();
-        for (Timed each : read(file, once)) {
+        for (Timed each : read(file, options, once)) {
             Measurement m = each.row().measurement();
-            int launch = numbers.computeIfAbsent(m.launch(), _ -> launches++);
-            timed.add(new Timed(changed(each.row(), launch, m.usec(), each.row().statistic()), each.slowest()));
+            int launch = numbers.computeIfAbsent(m.launch(), _ -> {
+                sources.add(
+                        options.namesARepeat(file) ? "" : file + (each.table() > 1 ? " table " + each.table() : ""));
+                return sources.size() - 1;
+            });
+            timed.add(new Timed(changed(each.row(), launch, m.usec(), each.row().statistic()), each.slowest(), 0));
         }
     }
 
-    private List<Timed> read(Path file, Consumer<String> notes) throws IOException {
+    private List<Timed> read(Path file, ImportOptions options, Consumer<String> notes) throws IOException {
         try (LineNumberReader rest = TextFile.lines(file, MAX_FILE_BYTES)) {
             List<String> head = TextFile.head(rest, CsvReader.MAX_TITLE_LINES);
-            Optional<TableStart> table = BenchmarkLog.showsIn(head)
-                    ? Optional.empty()
-                    : TableStart.find(head, options.columns().values());
+            if (head.stream().anyMatch(NCCL.asMatchPredicate()) && !BenchmarkLog.showsIn(head)) {
+                throw Failure.usage(
+                        file
+                                + " is output of nccl-tests. NCCL has algorithms of its own, which Open MPI's rules do not steer");
+            }
+            Optional<TableStart> table =
+                    BenchmarkLog.showsIn(head) && options.columns().isEmpty()
+                            ? Optional.empty()
+                            : TableStart.find(head, options.columns().values());
             if (table.isPresent()
                     && (table.get().known() >= 2 || !options.columns().isEmpty())) {
                 return new TableImport(file, table.get(), options, notes)
@@ -106,13 +147,12 @@ public final class BenchmarkImport {
         sets.values().stream()
                 .filter(own -> own.size() > 1)
                 .findFirst()
-                .ifPresent(own ->
-                        notes.accept("The runs differ in their settings, and the column mca_set keeps them apart: "
-                                + Texts.list(own.stream()
-                                        .limit(5)
-                                        .map(set -> "'" + set + "'")
-                                        .toList())
-                                + (own.size() > 5 ? " and " + (own.size() - 5) + " more" : "")));
+                .ifPresent(own -> notes.accept(SETTINGS_DIFFER + ", and the column mca_set keeps them apart: "
+                        + Texts.list(own.stream()
+                                .limit(5)
+                                .map(set -> "'" + set + "'")
+                                .toList())
+                        + (own.size() > 5 ? " and " + (own.size() - 5) + " more" : "")));
         return timed.stream()
                 .map(each -> {
                     Measurement m = each.row().measurement();

@@ -66,6 +66,7 @@ final class BenchmarkLog {
     }
 
     private void accept(String text) {
+        found.library = found.library.after(text);
         List<LaunchLine> launches =
                 shell.accept(text, line).stream().filter(BenchmarkLog::isReal).toList();
         if (!launches.isEmpty()) {

@@ -18,8 +18,8 @@ public final class CsvReader {
     private static final List<String> REQUIRED = List.of("collective", "ranks", "bytes", "algorithm", "usec");
     private static final long MAX_FILE_BYTES = 1L << 31;
 
-    /** The columns that mean nothing here, and how many rows had no time. */
-    public record LeftOut(List<String> columns, int rows) {}
+    /** The columns that mean nothing here, and how many rows were left out for each reason. */
+    public record LeftOut(List<String> columns, Map<String, Integer> rows) {}
 
     private CsvReader() {}
 
@@ -88,6 +88,6 @@ public final class CsvReader {
             }
         });
         return new LeftOut(
-                header.stream().filter(name -> !name.isEmpty() && !known(name)).toList(), parser.untimed());
+                header.stream().filter(name -> !name.isEmpty() && !known(name)).toList(), parser.leftOut());
     }
 }

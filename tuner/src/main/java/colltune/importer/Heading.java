@@ -28,7 +28,7 @@ record Heading(String text, String name, String unit) {
                             "(n|num|no|numberof|total)?(mpi)?(ranks|procs?|process(es|ors)|tasks|cores)|np|p|(comm|world)size"),
             "nodes", Pattern.compile("(n|num|numberof)?(nodes|hosts)"),
             "ppn", Pattern.compile("ppn|n?(tasks|ranks|procs|processes)?pernode"),
-            "bytes", Pattern.compile("(message|msg|buffer|data)(size|length|len|bytes)|size|n?bytes|length"),
+            "bytes", Pattern.compile("(message|msg|buffer|data)(size|length|len|bytes)|m?size|n?bytes|length"),
             "algorithm", Pattern.compile("alg(o|orithm)?(id|name|number)?"));
 
     static Heading of(String text) {
@@ -62,6 +62,11 @@ record Heading(String text, String name, String unit) {
         return !name.isEmpty() && TIME.matcher(name).matches();
     }
 
+    /** Whether it is one of several columns that each hold a repeat of the time, such as run2. */
+    boolean isRepeat() {
+        return name.matches("(run|rep|repeat|trial|t|time)\\d{1,3}");
+    }
+
     /** Whether it is the slowest rank's time, as OSU and IMB name that. */
     boolean isSlowest() {
         return name.matches("tmax|maxlatency|maxtime");
@@ -80,7 +85,7 @@ record Heading(String text, String name, String unit) {
     /** A column that says nothing about what ran: counters, spreads, rates and remarks. */
     boolean isBeside() {
         return name.matches(
-                "|index|unnamed\\d*|id|run|runid|rep|repeat|trial|(n|num)?(iter|repet|reps|samples)\\w*|warmup\\w*"
+                "|index|unnamed\\d*|id|run|runid|n?rep|repeat|trial|(n|num)?(iter|repet|reps|samples)\\w*|warmup\\w*"
                         + "|(sd|sdev|var|variance|variation|ci)(\\d|lo|low|lower|hi|high|upper|width|pct|percent|time|latency|lat|"
                         + STATISTICS + "|" + UNITS + "){0,6}"
                         + "|(std|err|p\\d\\d)\\w*|\\w*(std|stddev|bandwidth|throughput)\\w*|date\\w*|timestamp"

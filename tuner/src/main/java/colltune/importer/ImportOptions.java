@@ -19,7 +19,7 @@ import java.util.function.Consumer;
  * @param type the datatype to take from files that have several
  * @param columns the header or number of a table's column, by our name for it
  * @param target the Open MPI that ran
- * @param orDefault whether a file that names no algorithm is taken to be of the default
+ * @param orDefault whether the times are only looked at, and not fitted. A file that names no algorithm is then taken to be of the default, and one of another MPI is read too
  * @param shown an MCA parameter's value as it may be stored, from its name and value
  */
 public record ImportOptions(
@@ -32,6 +32,20 @@ public record ImportOptions(
         Optional<Version> target,
         boolean orDefault,
         BinaryOperator<String> shown) {
+
+    public ImportOptions with(Origin other) {
+        return new ImportOptions(other, collective, bytes, type, pattern, columns, target, orDefault, shown);
+    }
+
+    public ImportOptions target(Optional<Version> version) {
+        return new ImportOptions(origin, collective, bytes, type, pattern, columns, version, orDefault, shown);
+    }
+
+    /** Whether a file's name says that it is one of several runs of the same thing. */
+    boolean namesARepeat(Path file) {
+        NamePattern names = pattern.orElse(NamePattern.INCUMBENT);
+        return names.toString().contains("{run}") && names.read(file).isPresent();
+    }
 
     /** What the options and the file's name say together. */
     Origin about(Path file) {

@@ -12,10 +12,10 @@ import java.util.regex.Pattern;
  *
  * @param inBlocks whether each host is filled before the next, so that the first ranks alone have the same layout
  */
-record LaunchLayout(int ranks, int ppn, boolean inBlocks) {
+public record LaunchLayout(int ranks, int ppn, boolean inBlocks) {
     private static final Pattern PER_NODE = Pattern.compile("(?i)ppr:(\\d{1,8}):node\\b.*");
 
-    static LaunchLayout of(LaunchLine line) {
+    public static LaunchLayout of(LaunchLine line) {
         if (!line.laterParts().isEmpty()) {
             return new LaunchLayout(0, 0, false);
         }

@@ -38,8 +38,17 @@ final class LogImport {
     }
 
     List<Timed> read(Section.Found found) {
+        for (Section section : found.sections) {
+            String other = section.library().describe(section.launch());
+            if (!other.isEmpty() && options.orDefault()) {
+                notes.accept("these are times of " + other + ", and not of Open MPI");
+            } else if (!other.isEmpty()) {
+                found.skip("times of " + other, "not Open MPI, so no rule can be fitted to them");
+            }
+        }
         List<Section> sections = found.sections.stream()
                 .filter(section -> !section.lines().isEmpty()
+                        && (options.orDefault() || section.library().other().isEmpty())
                         && options.type().orElse(section.type()) == section.type()
                         && options.collective().orElse(section.collective()) == section.collective())
                 .toList();
@@ -48,7 +57,7 @@ final class LogImport {
             throw Failure.usage(file + " has no times of "
                     + options.collective().map(String::valueOf).orElse("a blocking collective")
                     + options.type().map(type -> " in " + type).orElse("")
-                    + (skipped.isEmpty() ? "" : ". It holds " + skipped));
+                    + (skipped.isEmpty() ? "" : " that can be read. It holds " + skipped));
         }
         if (!skipped.isEmpty()) {
             notes.accept("skipped " + skipped);
@@ -91,8 +100,8 @@ final class LogImport {
         }
         unexplained.forEach((run, tables) -> {
             if (tables > 1) {
-                notes.accept(
-                        tables + " tables of " + run + " have no launch line, and are taken as repeats of one run");
+                notes.accept(tables + " tables of " + run
+                        + " have no launch line, and are taken as repeats of one run unless they differ clearly");
             }
         });
         return rows;
@@ -113,12 +122,12 @@ final class LogImport {
         Choice choice = origin.choice(collective);
         String name = Catalog.describe(collective, choice);
         String set = run.mcaSet(choice, origin.ppn(), standIn);
-        if (section.launch().launcher().isEmpty()) {
-            unexplained.merge(
-                    series + ", " + name + (set.isEmpty() ? "" : ", " + set) + " in " + section.type(),
-                    1,
-                    Integer::sum);
-        }
+        int table = section.launch().launcher().isEmpty()
+                ? unexplained.merge(
+                        series + ", " + name + (set.isEmpty() ? "" : ", " + set) + " in " + section.type(),
+                        1,
+                        Integer::sum)
+                : 0;
         int width = section.type().bytes();
         for (Section.Line line : section.lines()) {
             long bytes = section.totals() ? line.bytes() / width / origin.ranks() * width : line.bytes();
@@ -136,7 +145,8 @@ final class LogImport {
                                 set,
                                 section.type().toString(),
                                 Row.AVERAGE),
-                        line.slowest()));
+                        line.slowest(),
+                        table));
             }
         }
         launches++;

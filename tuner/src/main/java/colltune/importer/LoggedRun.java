@@ -9,6 +9,7 @@ import colltune.algorithms.Owner;
 import colltune.algorithms.Parameter;
 import colltune.algorithms.Sizes;
 import colltune.algorithms.Version;
+import colltune.model.Measurement;
 import colltune.model.Router;
 import colltune.model.Shape;
 import colltune.rules.Components;
@@ -41,13 +42,17 @@ final class LoggedRun {
     private static final Pattern MATTERS = Pattern.compile("(?!.*(verbose|warn))"
             + "((coll|pml|btl|mtl|smsc|op|opal_common|hwloc|rmaps)(_\\w+)?|mpi_(yield_when_idle|leave_pinned\\w*))");
     private static final Pattern TRANSPORT_VARIABLE =
-            Pattern.compile("(UCX|UCC|HCOLL|FI|PSM[23]?|SHARP)_\\w+|LD_PRELOAD");
+            Pattern.compile("(UCX|UCC|HCOLL|FI|PSM[23]?|SHARP|I_MPI|MPIR_CVAR|MPICH|MV2)_\\w+|LD_PRELOAD");
     /** These name transports and sizes, so their values are no passwords. */
     private static final Pattern OPEN_VARIABLE =
             Pattern.compile("\\w+_(TLS|CLS|DEVICES|PROVIDER|THRESH|SCHEME|MAIN_IB)|HCOLL_ENABLE\\w*");
 
+    /** A switch or a size of UCX. Its other values stay hidden, and so do the keys of a network. */
+    private static final Pattern PLAIN_UCX_SETTING = Pattern.compile(
+            "(?!\\w*(KEY|PASS|TOKEN|SECRET))UCX_\\w+=(?i)(y|n|yes|no|on|off|try|auto|inf|\\d{1,7}([kmg]b?)?)");
+
     private static final Pattern PLACEMENT = Pattern.compile("(map|rank)-by|bind-to(-\\w+)?|by(core|node|slot|socket)"
-            + "|cpu-(bind|set|list)|distribution|npersocket|rankfile|tune|am");
+            + "|cpu-(bind|set|list)|distribution|npersocket|rankfile|tune|am|cpus-per-\\w+|use-hwthread-cpus|hint");
     private static final Pattern HOSTS = Pattern.compile("host|(default-)?hostfile|nodelist");
     private static final Map<String, String> SYNONYMS =
             Map.of("cpu_bind", "cpu-bind", "rf", "rankfile", "H", "host", "hosts", "host", "machinefile", "hostfile");
@@ -193,10 +198,7 @@ final class LoggedRun {
         Version version = options.target().orElse(RELEASED.getLast());
         if (own.ranks() == 0
                 || Router.owner(version, true, collective, new Shape(own.ranks(), own.ppn()).stated()) != Owner.HAN
-                || !Mca.selects(settings.value("coll"), "han")
-                || settings.get(Mca.HAN_RULES_FILE).isPresent()
-                || settings.number("coll_han_priority", version.hanPriority())
-                        <= settings.number("coll_tuned_priority", Mca.TUNED_PRIORITY)) {
+                || !Components.hanOutranksTuned(settings, version)) {
             return own;
         }
         if (forced && triesForcing()) {
@@ -243,6 +245,12 @@ final class LoggedRun {
         if (launch.launcher().contains("/")) {
             set.put("launcher", launch.launcher());
         }
+        if (!section.library().other().isEmpty()) {
+            set.put(Measurement.LIBRARY, section.library().other().replace(' ', '_'));
+        }
+        if (!section.library().release().isEmpty()) {
+            set.put(Measurement.RELEASE, section.library().release());
+        }
         if (section.derived()) {
             set.put("datatype", "derived");
         }
@@ -260,7 +268,12 @@ final class LoggedRun {
             if (TRANSPORT_VARIABLE.matcher(name).matches() && !name.contains("LOG")) {
                 stated.put(
                         name,
-                        OPEN_VARIABLE.matcher(name).matches() ? variable.value() : standIn.apply(variable.value()));
+                        OPEN_VARIABLE.matcher(name).matches()
+                                        || PLAIN_UCX_SETTING
+                                                .matcher(name + "=" + variable.value())
+                                                .matches()
+                                ? variable.value()
+                                : standIn.apply(variable.value()));
             }
         });
         return stated;
@@ -287,7 +300,8 @@ final class LoggedRun {
         if (!name.startsWith("coll_tuned_") || name.equals("coll_tuned_priority") || name.equals(Mca.RULES_FILE)) {
             return true;
         }
-        // The built-in table reads these parameters too, and some algorithms call other collectives.
+        // The built-in table reads these parameters too, some algorithms call other collectives, and a benchmark starts
+        // each call with a barrier.
         boolean inTable = choice.isDefault()
                 && name.startsWith(Mca.forcedAlgorithm(collective))
                 && name.matches(".*(bcast_algorithm_knomial_radix|(alltoall|scatter)_algorithm_max_requests)")
@@ -295,7 +309,9 @@ final class LoggedRun {
         return inTable
                 || (settings.isOn(Mca.USE_RULES)
                         && !setting.value().matches("0|ignore")
-                        && collective.inner(options.target().orElse(RELEASED.getLast())).stream()
+                        && Stream.concat(
+                                        collective.inner(options.target().orElse(RELEASED.getLast())).stream(),
+                                        Stream.of(Collective.BARRIER).filter(barrier -> barrier != collective))
                                 .map(Mca::forcedAlgorithm)
                                 .anyMatch(name::equals));
     }

@@ -5,9 +5,12 @@ import colltune.algorithms.Datatype;
 import colltune.model.Status;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Picks the blocking collectives out of the output of the OSU micro-benchmarks, versions 5 to 7. */
@@ -36,21 +39,37 @@ final class OsuParser {
         collective = null;
     }
 
+    /** The collective of an MPI benchmark, if the line is its title. */
+    static Optional<Collective> titled(String line) {
+        Matcher title = TITLE.matcher(line);
+        return title.matches() && title.group(1).equals("MPI")
+                ? Collective.named(name(title).replace("-to-", "to"))
+                : Optional.empty();
+    }
+
+    static Optional<String> datatype(String line) {
+        return Optional.of(DATATYPE.matcher(line)).filter(Matcher::matches).map(named -> named.group(1));
+    }
+
+    private static String name(Matcher title) {
+        return title.group(2).replaceAll(" (Latency|Personalized Exchange)", "");
+    }
+
     /** Returns whether the line is the title of a benchmark. */
     boolean title(String line) {
         Matcher title = TITLE.matcher(line);
         if (!title.matches()) {
             return false;
         }
-        String name = title.group(2).replaceAll(" (Latency|Personalized Exchange)", "");
+        String name = name(title);
         String reason = name.contains("Non-blocking")
                 ? "non-blocking"
                 : name.contains("Persistent")
                         ? "persistent"
-                        : title.group(1).equals("MPI") ? "no collective of coll/tuned" : "not MPI on host memory";
-        collective = title.group(1).equals("MPI")
-                ? Collective.named(name.replace("-to-", "to")).orElse(null)
-                : null;
+                        : title.group(1).equals("MPI")
+                                ? "no collective of coll/tuned"
+                                : title.group(1).startsWith("NCCL") ? "NCCL, not MPI" : "not MPI on host memory";
+        collective = titled(line).orElse(null);
         if (collective == null) {
             found.skip("OSU " + name, reason);
         } else {
@@ -65,9 +84,9 @@ final class OsuParser {
         if (collective == null) {
             return;
         }
-        Matcher datatype = DATATYPE.matcher(line);
-        if (datatype.matches()) {
-            type = Datatype.parse(datatype.group(1));
+        Optional<String> datatype = datatype(line);
+        if (datatype.isPresent()) {
+            type = Datatype.parse(datatype.get());
         } else if (line.startsWith("#") && line.contains("Avg Latency")) {
             columns = COLUMN.matcher(line)
                     .results()
@@ -94,7 +113,19 @@ final class OsuParser {
                 || !TIME.matcher(cell.apply("Avg Latency(us)")).matches()
                 || !cell.apply("Size").matches("\\d{0,12}")
                 || !cell.apply(TRANSMITTED).matches("\\d{0,12}")) {
-            if (cells.size() > 1
+            List<Integer> times = IntStream.range(0, cells.size())
+                    .filter(i -> TIME.matcher(cells.get(i)).matches())
+                    .mapToObj(i -> i + 1)
+                    .toList();
+            if (cells.size() > columns.size()
+                    && times.size() > 1
+                    && cells.stream().allMatch(each -> each.matches("[\\d.]+"))) {
+                found.skip(
+                        times.size() + " columns of times side by side",
+                        "take one run with --columns bytes=1,usec=" + times.getFirst() + " or usec=" + times.getLast()
+                                + ", or repeats with usec="
+                                + times.stream().map(String::valueOf).collect(Collectors.joining("+")));
+            } else if (cells.size() > 1
                     && cells.getFirst().matches("\\d+")
                     && TIME.matcher(cells.get(1)).lookingAt()) {
                 found.skip("the row for " + cells.getFirst() + " bytes", "damaged");

@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 
 /** Gathers CSV files for one fit, and refuses times that cannot be compared. */
 public final class Pool {
@@ -24,6 +25,7 @@ public final class Pool {
     private final Set<Series> averaged = new TreeSet<>();
     private Optional<String> selected = Optional.empty();
     private boolean trustsAverages = true;
+    private UnaryOperator<Measurement> change = UnaryOperator.identity();
 
     /**
      * @param assumedType of rows that name none
@@ -55,7 +57,17 @@ public final class Pool {
     }
 
     public static Journal read(Path file, Datatype assumedType) throws IOException {
+        return read(file, assumedType, UnaryOperator.identity());
+    }
+
+    /** The same, with each time changed as it is read. Rows that name no datatype are of int. */
+    public static Journal read(Path file, UnaryOperator<Measurement> change) throws IOException {
+        return read(file, Datatype.INT, change);
+    }
+
+    private static Journal read(Path file, Datatype assumedType, UnaryOperator<Measurement> change) throws IOException {
         Pool pool = new Pool(assumedType, _ -> {});
+        pool.change = change;
         var _ = pool.add(file);
         return pool.journal();
     }
@@ -70,7 +82,7 @@ public final class Pool {
                 otherSets.add(read.mcaSet());
                 return;
             }
-            Measurement m = read.measurement();
+            Measurement m = change.apply(read.measurement());
             Datatype type =
                     read.datatype().isEmpty() ? assumedType : types.computeIfAbsent(read.datatype(), Datatype::parse);
             Row row = new Row(

@@ -13,6 +13,7 @@ import colltune.model.Status;
 import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -25,12 +26,16 @@ final class RowParser {
 
     private static final int MAX_RANKS = 1 << 24;
 
+    private static final int MOST_REASONS = 8;
+
     private final Numbers numbers;
     private final Map<String, Collective> collectives = new HashMap<>();
     private final Map<Collective, Map<String, Choice>> algorithms = new EnumMap<>(Collective.class);
     private final LaunchNumbers launches = new LaunchNumbers();
     private UnaryOperator<String> cells = _ -> "";
-    private int untimed;
+    private final Map<String, Integer> leftOut = new LinkedHashMap<>();
+
+    private Optional<String> firstUnknown = Optional.empty();
 
     RowParser(char separator) {
         numbers = new Numbers(separator);
@@ -41,10 +46,20 @@ final class RowParser {
         cells = row;
         Status status = status();
         if (status == Status.OK && NO_TIME.matcher(cell("usec")).matches()) {
-            untimed++;
+            leftOut.merge("with no time", 1, Integer::sum);
             return Optional.empty();
         }
         Collective collective = collectives.computeIfAbsent(required("collective"), Collective::parse);
+        if (!isKnown(collective, required("algorithm"))) {
+            String name = cell("algorithm");
+            leftOut.merge(
+                    leftOut.size() < MOST_REASONS || leftOut.containsKey(unknown(collective, name))
+                            ? unknown(collective, name)
+                            : "of further unknown algorithms",
+                    1,
+                    Integer::sum);
+            return Optional.empty();
+        }
         int ranks = integer("ranks", 2, MAX_RANKS);
         int ppn = !cell("ppn").isEmpty()
                 ? integer("ppn", 0, MAX_RANKS)
@@ -63,9 +78,31 @@ final class RowParser {
                 cell("statistic").toLowerCase(Locale.ROOT)));
     }
 
-    /** The rows so far that had no time, such as an empty cell, NA or "No data". */
-    int untimed() {
-        return untimed;
+    private static String unknown(Collective collective, String name) {
+        return "of '" + name + "', which is no " + collective + " algorithm of Open MPI";
+    }
+
+    private boolean isKnown(Collective collective, String name) {
+        if (algorithms.getOrDefault(collective, Map.of()).containsKey(name)) {
+            return true;
+        }
+        try {
+            var _ = choiceNamed(collective, name);
+            return true;
+        } catch (IllegalArgumentException e) {
+            firstUnknown = firstUnknown.or(() -> Optional.ofNullable(e.getMessage()));
+            return false;
+        }
+    }
+
+    /** How many rows so far were left out, by the reason. A row has no time if its cell is empty, NA or "No data". */
+    Map<String, Integer> leftOut() {
+        return leftOut;
+    }
+
+    /** What is wrong with the first unknown algorithm, which lists the known ones. */
+    Optional<String> unknownAlgorithms() {
+        return firstUnknown;
     }
 
     static boolean hasDigit(String text) {
@@ -89,17 +126,21 @@ final class RowParser {
         return bytes;
     }
 
-    /** An empty parameter has the value that forcing gives it; one that the algorithm does not use is dropped. */
-    private Choice choice(Collective collective) {
-        Choice choice = algorithms
+    private Choice choiceNamed(Collective collective, String algorithm) {
+        return algorithms
                 .computeIfAbsent(collective, _ -> new HashMap<>())
                 .computeIfAbsent(
-                        required("algorithm"),
+                        algorithm,
                         name -> Catalog.find(
                                         collective,
                                         Catalog.parse(collective, name.replaceFirst("^(\\d+)[.,]0+$", "$1")))
                                 .map(Algorithm::forced)
                                 .orElse(Choice.DEFAULT));
+    }
+
+    /** An empty parameter has the value that forcing gives it; one that the algorithm does not use is dropped. */
+    private Choice choice(Collective collective) {
+        Choice choice = choiceNamed(collective, required("algorithm"));
         for (Parameter parameter : Catalog.parameters(collective, choice)) {
             String column = parameter.field().toString();
             int value = cell(column).isEmpty() ? parameter.builtIn() : integer(column, 0, Integer.MAX_VALUE);

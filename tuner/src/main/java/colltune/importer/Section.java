@@ -14,6 +14,7 @@ import java.util.function.Supplier;
  * One table of a benchmark's output.
  *
  * @param launch what the log shows of its start. The launcher is empty if it shows no launch line
+ * @param library what the log has shown of the MPI before this table
  * @param ranks as the table states them, or 0
  * @param totals whether its sizes are those of the whole vector rather than of one rank's block
  * @param derived whether it sent one element of a derived datatype
@@ -22,6 +23,7 @@ record Section(
         Collective collective,
         Datatype type,
         LaunchLine launch,
+        Library library,
         int ranks,
         boolean totals,
         boolean derived,
@@ -39,13 +41,15 @@ record Section(
         final List<Section> sections = new ArrayList<>();
         final Set<String> skipped = new LinkedHashSet<>();
         private final Supplier<LaunchLine> launch;
+        Library library = Library.UNKNOWN;
 
         Found(Supplier<LaunchLine> launch) {
             this.launch = launch;
         }
 
         void open(Collective collective, Datatype type, int ranks, boolean totals, boolean derived, List<Line> lines) {
-            sections.add(new Section(collective, type, launch.get(), ranks, totals, derived, lines));
+            LaunchLine line = launch.get();
+            sections.add(new Section(collective, type, line, library.of(line), ranks, totals, derived, lines));
         }
 
         void skip(String benchmark, String reason) {

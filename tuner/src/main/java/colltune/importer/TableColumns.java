@@ -6,6 +6,7 @@ import colltune.model.Texts;
 import colltune.rules.Shell;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -65,7 +66,9 @@ final class TableColumns {
             throw Failure.usage("--columns: '" + key + "' is none of ranks, bytes, algorithm, collective, ppn, nodes,"
                     + " usec, msec, sec, nsec, mca_set, ignore or another column of colltune's CSV");
         }
-        for (String name : key.equals("ignore") ? names.split("\\+", -1) : new String[] {names}) {
+        boolean several = (key.equals("ignore") || TIME_KEYS.containsKey(key))
+                && headings.stream().noneMatch(heading -> heading.text().equals(names));
+        for (String name : several ? listed(names) : List.of(names)) {
             int index = IntStream.range(0, headings.size())
                     .filter(i -> headings.get(i).text().equalsIgnoreCase(name.strip()))
                     .findFirst()
@@ -82,6 +85,18 @@ final class TableColumns {
                 roles.put(key, index);
             }
         }
+    }
+
+    /** The columns of a list such as old+new or 2-5. */
+    private static List<String> listed(String names) {
+        return Arrays.stream(names.split("\\+", -1))
+                .flatMap(name -> name.matches("\\d{1,3}-\\d{1,3}")
+                        ? IntStream.rangeClosed(
+                                        Integer.parseInt(name.split("-", 2)[0]),
+                                        Integer.parseInt(name.split("-", 2)[1]))
+                                .mapToObj(Integer::toString)
+                        : Stream.of(name))
+                .toList();
     }
 
     /** The unit may be left out. */
@@ -103,6 +118,17 @@ final class TableColumns {
 
     /** Settles the times. A wide table's headings are read as algorithms of the collective, if that is known. */
     void findTimes(Optional<Collective> collective) {
+        List<Integer> repeats = IntStream.range(0, headings.size())
+                .filter(i -> !taken.contains(i) && headings.get(i).isRepeat())
+                .boxed()
+                .toList();
+        if (times.isEmpty() && repeats.size() > 1) {
+            repeats.forEach(i -> times.add(new Times(i, headings.get(i).scale().orElse(1), Map.of())));
+            taken.addAll(repeats);
+            notes.accept(repeats.size() + " columns from '"
+                    + headings.get(repeats.getFirst()).text() + "' on are taken as repeats"
+                    + (headings.get(repeats.getFirst()).scale().isEmpty() ? ", in microseconds" : ""));
+        }
         if (times.isEmpty()) {
             plainTimes();
         }
@@ -194,7 +220,10 @@ final class TableColumns {
                         .limit(40)
                         .toList())
                 + ". Say which is which by name or number, as in --columns " + key + "=NAME"
-                + (key.equals("ranks") ? "" : ",ranks=NAME") + (key.equals("bytes") ? "" : ",bytes=NAME"));
+                + (key.equals("ranks") ? "" : ",ranks=NAME") + (key.equals("bytes") ? "" : ",bytes=NAME")
+                + (key.equals("usec") && headings.size() > 2
+                        ? ". For repeats in several columns, give them all, as in usec=2-" + headings.size()
+                        : ""));
     }
 
     boolean has(String role) {
@@ -250,6 +279,21 @@ final class TableColumns {
                 .filter(i -> !at(cells, i).isEmpty() && !isFigure(at(cells, i)))
                 .map(i -> headings.get(i).text() + "=" + at(cells, i))
                 .collect(Collectors.joining(" "));
+    }
+
+    /** Goes after advice to give one value for all rows, which would be wrong if an unknown column holds that value. */
+    String unless(String role) {
+        List<String> unknown = IntStream.range(0, headings.size())
+                .filter(i -> !taken.contains(i)
+                        && !headings.get(i).isTime()
+                        && !headings.get(i).isBeside())
+                .mapToObj(i -> headings.get(i).text())
+                .limit(5)
+                .toList();
+        return unknown.isEmpty()
+                ? ""
+                : " If one of the columns " + Texts.list(unknown) + " holds it, give --columns " + role + "="
+                        + Shell.quote(unknown.getFirst()) + " or the like instead";
     }
 
     /** The headings of the further columns. */

@@ -57,14 +57,17 @@ final class TableImport {
     List<Timed> read(LineNumberReader lines) throws IOException {
         settle();
         Cells.rows(file, lines, start.separator(), this::row);
-        if (parser.untimed() > 0) {
-            leftOut.put("with no time", parser.untimed());
-        }
+        leftOut.putAll(parser.leftOut());
         leftOut.forEach((why, count) -> notes.accept("left out " + Texts.count(count, "row") + " " + why));
         if (rows.isEmpty()) {
-            throw Failure.usage(file + " has no row with a time"
+            throw Failure.usage(file + " has no "
+                    + (parser.unknownAlgorithms().isEmpty() ? "row" : "row of a known algorithm") + " with a time"
                     + options.collective().map(only -> " for " + only).orElse("")
-                    + (options.origin().ranks() > 0 ? " on " + options.origin().ranks() + " ranks" : ""));
+                    + (options.origin().ranks() > 0 ? " on " + options.origin().ranks() + " ranks" : "")
+                    + parser.unknownAlgorithms().stream()
+                            .findFirst()
+                            .map(cause -> ": " + cause)
+                            .orElse(""));
         }
         if (!columns.others().isEmpty()) {
             notes.accept(
@@ -78,6 +81,13 @@ final class TableImport {
     private void settle() {
         Optional<Collective> collective =
                 options.collective().or(() -> options.pattern().flatMap(pattern -> pattern.collective(file)));
+        collective = collective.or(() -> Collective.named(start.preamble().getOrDefault("collective", "")));
+        IntStream.range(0, start.headings().size())
+                .mapToObj(start.headings()::get)
+                .filter(heading -> heading.name().matches("collective|algorithm")
+                        && Heading.of(heading.text()).role().isEmpty())
+                .forEach(heading -> notes.accept(
+                        "the column '" + heading.text() + "' is taken as the " + heading.name() + ", by its cells"));
         if (collective.isEmpty() && !columns.has("collective")) {
             collective = FileNames.collective(file);
             collective.ifPresent(named -> notes.accept("taken as " + named + ", by its name"));
@@ -87,9 +97,12 @@ final class TableImport {
             columns.findTimes(collective);
         }
         if (unknown) {
-            throw Failure.usage(file + " does not say which collective it timed. Give --collective");
+            throw Failure.usage(file + " does not say which collective it timed. Give --collective."
+                    + columns.unless("collective"));
         }
-        Origin origin = options.about(file);
+        String stated = start.preamble().getOrDefault("ranks", "");
+        Origin origin = new Origin(stated.matches("\\d{1,8}") ? Integer.parseInt(stated) : 0, 0, "", Map.of())
+                .or(options.about(file));
         if (origin.algorithm().isEmpty() && !columns.gives("algorithm")) {
             origin = origin.withAlgorithm(collective
                     .map(known -> options.guessAlgorithm(file, known, notes))
@@ -107,8 +120,20 @@ final class TableImport {
                             + " is given",
                     "ranks");
         }
-        options.require(
-                file, true, columns.gives("algorithm") || !origin.algorithm().isEmpty());
+        try {
+            options.require(
+                    file,
+                    true,
+                    columns.gives("algorithm") || !origin.algorithm().isEmpty());
+        } catch (Failure e) {
+            throw Failure.usage(e.getMessage() + "." + columns.unless("algorithm"));
+        }
+        given.put("statistic", start.preamble().getOrDefault("statistic", ""));
+        given.put(
+                "datatype",
+                Optional.ofNullable(start.preamble().get("datatype"))
+                        .map(type -> Datatype.parse(type).toString())
+                        .orElse(""));
         collective.ifPresent(known -> given.put("collective", known.toString()));
         given.put("algorithm", origin.algorithm());
         given.put(
@@ -184,8 +209,7 @@ final class TableImport {
     /** Puts cells into our own spelling. Returns whether the row is wanted. */
     private boolean translate(UnaryOperator<String> cell, Map<String, String> own) {
         String name = cell.apply("collective");
-        Optional<Collective> collective =
-                collectives.computeIfAbsent(name, _ -> Collective.named(name.replaceFirst("(?i)^(osu|imb)[_ -]", "")));
+        Optional<Collective> collective = collectives.computeIfAbsent(name, AlgorithmNames::collective);
         if (collective.isEmpty() && !name.isEmpty()) {
             leftOut.merge("of other operations than tuned's collectives", 1, Integer::sum);
             return false;
@@ -205,6 +229,19 @@ final class TableImport {
         }
         String suffix = columns.heading("bytes").map(Heading::sizeSuffix).orElse("");
         String size = cell.apply("bytes");
+        if (size.matches("(?i)[a-z][a-z .:]*") || cell.apply("ranks").matches("(?i)[a-z][a-z .:]*")) {
+            leftOut.merge("with a word, such as a total, in place of a size or rank count", 1, Integer::sum);
+            return false;
+        }
+        if (columns.heading("bytes")
+                        .filter(heading -> heading.text().equals("count"))
+                        .isPresent()
+                && start.preamble().containsKey(TableStart.ELEMENT)) {
+            own.put(
+                    "bytes",
+                    Long.toString(Math.min(1L << 40, Numbers.whole(size))
+                            * Math.min(1 << 20, Numbers.whole(start.preamble().get(TableStart.ELEMENT)))));
+        }
         if (suffix.matches("[kmg]") && !size.isEmpty() && Character.isDigit(size.charAt(size.length() - 1))) {
             own.put(
                     "bytes",
@@ -247,6 +284,7 @@ final class TableImport {
                         row.mcaSet(),
                         row.datatype(),
                         statistic),
-                slowest));
+                slowest,
+                0));
     }
 }

@@ -2,9 +2,12 @@ package colltune.importer;
 
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -15,8 +18,16 @@ import java.util.stream.IntStream;
  * @param firstRow the index of the line after the header
  * @param headings the columns' numbers if there is no header
  * @param known how many of the headings mean something to us
+ * @param preamble what the lines above the table say of all its rows, by our names for columns
  */
-record TableStart(int firstRow, char separator, List<Heading> headings, int known) {
+record TableStart(int firstRow, char separator, List<Heading> headings, int known, Map<String, String> preamble) {
+    /** The bytes of an element, for a table of ReproMPI that counts elements. */
+    static final String ELEMENT = "element";
+
+    /** ReproMPI's lines, such as #@nprocs=24, and our names for them. */
+    private static final Map<String, String> REPROMPI =
+            Map.of("#@nprocs", "ranks", "#@datatype", "datatype", "#@datatype_size_bytes", ELEMENT);
+
     private static final char[] SEPARATORS = {',', ';', '\t', '|', Cells.BLANKS};
     private static final Pattern NUMBER = Pattern.compile("[+-]?\\.?\\d.*");
     private static final int LOOK_AHEAD = 5;
@@ -24,13 +35,21 @@ record TableStart(int firstRow, char separator, List<Heading> headings, int know
     /** The line that looks most like a header and has rows of numbers below it. */
     static Optional<TableStart> find(List<String> head, Collection<String> named) throws IOException {
         List<TableStart> starts = new ArrayList<>();
+        Map<String, String> preamble = preamble(head);
+        int columns = named.stream()
+                .flatMap(names -> Arrays.stream(names.split("[+-]", -1)))
+                .mapToInt(name -> name.matches("\\d{1,3}") ? Integer.parseInt(name) : 0)
+                .max()
+                .orElse(0);
         for (char separator : SEPARATORS) {
             List<List<String>> lines = new ArrayList<>();
             for (String line : head) {
                 lines.add(Cells.of(line, separator));
             }
             for (int i = 0; i < lines.size(); i++) {
-                at(lines, i, separator, named).ifPresent(starts::add);
+                at(lines, i, separator, named, preamble)
+                        .filter(start -> start.headings.size() >= columns)
+                        .ifPresent(starts::add);
             }
         }
         // Of equal ones the first stays, so a row is never taken for the start if a header comes before it.
@@ -39,8 +58,52 @@ record TableStart(int firstRow, char separator, List<Heading> headings, int know
                         .thenComparingInt(start -> start.firstRow - (start.hasHeader() ? 1 : 0)));
     }
 
+    private static Map<String, String> preamble(List<String> head) {
+        Map<String, String> preamble = new HashMap<>();
+        for (String line : head) {
+            String[] parts = line.strip().split("=", 2);
+            if (parts.length == 2 && REPROMPI.containsKey(parts[0])) {
+                preamble.put(REPROMPI.get(parts[0]), parts[1].strip());
+            }
+            OsuParser.titled(line.strip())
+                    .ifPresent(collective ->
+                            preamble.putAll(Map.of("collective", collective.toString(), "statistic", Row.AVERAGE)));
+            OsuParser.datatype(line.strip()).ifPresent(type -> preamble.put("datatype", type));
+        }
+        return preamble;
+    }
+
+    /** A column whose heading says nothing is known by its cells, if those name collectives or algorithms. */
+    private static Heading byItsCells(
+            Heading heading, List<Heading> all, List<List<String>> rows, Map<String, String> preamble) {
+        int index = all.indexOf(heading);
+        if (heading.role().isPresent() || heading.isTime() || heading.isBeside()) {
+            return heading;
+        }
+        List<String> cells = rows.stream()
+                .filter(row -> row.size() == all.size())
+                .map(row -> row.get(index))
+                .filter(cell -> cell.matches("[A-Za-z].*"))
+                .distinct()
+                .toList();
+        String role = heading.name().equals("count") && preamble.containsKey(ELEMENT)
+                ? "bytes"
+                : cells.stream()
+                                .anyMatch(
+                                        cell -> AlgorithmNames.collective(cell).isPresent())
+                        ? "collective"
+                        : cells.stream().anyMatch(AlgorithmNames::isForcible) ? "algorithm" : "";
+        return role.isEmpty() || all.stream().anyMatch(other -> other.role().equals(Optional.of(role)))
+                ? heading
+                : new Heading(heading.text(), role, "");
+    }
+
     private static Optional<TableStart> at(
-            List<List<String>> lines, int index, char separator, Collection<String> named) {
+            List<List<String>> lines,
+            int index,
+            char separator,
+            Collection<String> named,
+            Map<String, String> preamble) {
         List<String> cells = lines.get(index);
         long filled = cells.stream().filter(cell -> !cell.isEmpty()).count();
         if (filled < 2 || cells.size() > 1000) {
@@ -70,9 +133,16 @@ record TableStart(int firstRow, char separator, List<Heading> headings, int know
                     IntStream.rangeClosed(1, cells.size())
                             .mapToObj(number -> new Heading(Integer.toString(number), "?", ""))
                             .toList(),
-                    0));
+                    0,
+                    preamble));
         }
-        return Optional.of(new TableStart(index + 1, separator, headings, known));
+        List<List<String>> rows = lines.subList(index + 1, lines.size());
+        List<Heading> read = headings.stream()
+                .map(heading -> known == 0 ? heading : byItsCells(heading, headings, rows, preamble))
+                .toList();
+        int byCells = (int)
+                read.stream().filter(heading -> !headings.contains(heading)).count();
+        return Optional.of(new TableStart(index + 1, separator, read, known + byCells, preamble));
     }
 
     private static long numbers(List<String> cells) {

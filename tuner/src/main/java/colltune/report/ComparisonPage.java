@@ -1,7 +1,6 @@
 package colltune.report;
 
 import colltune.launch.Secrets;
-import colltune.model.Shape;
 import colltune.rules.Shell;
 import colltune.store.Comparison;
 import java.util.ArrayList;
@@ -28,7 +27,7 @@ public record ComparisonPage(Comparison comparison, List<Chart> charts) {
 
     private static Chart chart(Comparison.Curve curve) {
         return new Chart(
-                curve.collective() + ", " + new Shape(curve.ranks(), curve.ppn()),
+                Comparison.call(curve.collective(), curve.ranks(), curve.ppn()),
                 "latency",
                 curve.bytes(),
                 List.of(

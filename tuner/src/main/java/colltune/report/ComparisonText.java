@@ -1,6 +1,5 @@
 package colltune.report;
 
-import colltune.model.Shape;
 import colltune.model.Texts;
 import colltune.stats.Sample;
 import colltune.store.Comparison;
@@ -12,6 +11,8 @@ import java.util.stream.Stream;
 
 /** A comparison in words, for the terminal and the page. */
 public final class ComparisonText {
+    public static final String TO_SETTLE = "To settle it, run this on the cluster, with the job's options";
+
     private ComparisonText() {}
 
     public static String of(Comparison comparison) {
@@ -20,7 +21,11 @@ public final class ComparisonText {
         return "A: " + side(comparison.a()) + "\nB: " + side(comparison.b()) + "\n"
                 + (comparison.ranges().isEmpty() ? "" : table.toString())
                 + headline(comparison) + ".\n"
-                + details(comparison).stream().map(line -> line + "\n").collect(Collectors.joining());
+                + details(comparison).stream().map(line -> line + "\n").collect(Collectors.joining())
+                + comparison
+                        .next()
+                        .map(command -> TO_SETTLE + ":\n  " + command + "\n")
+                        .orElse("");
     }
 
     public static String side(Comparison.Side side) {
@@ -28,6 +33,9 @@ public final class ComparisonText {
     }
 
     public static String headline(Comparison comparison) {
+        if (!comparison.failures().isEmpty()) {
+            return "No verdict, because a side hung, crashed or gave a wrong result";
+        }
         String verdict =
                 switch (comparison.verdict()) {
                     case "same" -> "No difference was shown";
@@ -46,6 +54,7 @@ public final class ComparisonText {
                     + median(comparison, Comparison.Pair::a) + " under A and " + median(comparison, Comparison.Pair::b)
                     + " under B.");
         }
+        comparison.causes().ifPresent(lines::addAll);
         lines.add("Brackets hold 90% intervals.");
         if (!comparison.complete()) {
             lines.add("The budget cut the comparison short. A longer one may show more.");
@@ -65,7 +74,7 @@ public final class ComparisonText {
                         Stream.of(List.of("call", "sizes", "A runs", "B runs", "B is", "speed-up")),
                         comparison.ranges().stream()
                                 .map(range -> List.of(
-                                        range.collective() + ", " + new Shape(range.ranks(), range.ppn()),
+                                        Comparison.call(range.collective(), range.ranks(), range.ppn()),
                                         Texts.size(range.from())
                                                 + (range.from() == range.to() ? "" : " - " + Texts.size(range.to())),
                                         range.a().toString(),

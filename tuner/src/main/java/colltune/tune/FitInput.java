@@ -1,6 +1,7 @@
 package colltune.tune;
 
 import colltune.algorithms.Datatype;
+import colltune.algorithms.Owner;
 import colltune.importer.Averages;
 import colltune.importer.CsvReader;
 import colltune.importer.Pool;
@@ -9,6 +10,7 @@ import colltune.model.Failure;
 import colltune.model.Journal;
 import colltune.model.Measurement;
 import colltune.model.Observation;
+import colltune.model.Platform;
 import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.Texts;
@@ -24,6 +26,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * The times that a fit has read from its run folders and CSV files.
@@ -42,6 +46,22 @@ public record FitInput(
      * @param type of rows that name none
      */
     public record Selection(List<Path> paths, Optional<String> mcaSet, Datatype type, boolean trustAverages) {}
+
+    /** With the built-in choice in place of each missing default. {@code copy} holds the rows that were read. */
+    FitInput withStandIns(Path copy, Platform platform, Function<Series, Owner> owner) throws IOException {
+        StandIns standIns = StandIns.of(journal, platform, owner);
+        if (standIns.series().isEmpty()) {
+            return this;
+        }
+        Journal relabelled = standIns.read(copy);
+        styles.forEach(each -> relabelled.add(each, Datatype.INT));
+        return new FitInput(
+                relabelled,
+                styles,
+                inTables,
+                averaged,
+                Stream.concat(Stream.of(standIns.note()), notes.stream()).toList());
+    }
 
     /** Also writes the rows that it takes to {@code copy}. */
     static FitInput read(Selection selection, Path copy) throws IOException {
@@ -84,9 +104,9 @@ public record FitInput(
                         pool.journal().add(styles.getLast(), selection.type());
                     }
                 }
-                if (ignored.rows() > 0) {
-                    notes.add("Left out " + Texts.count(ignored.rows(), "row") + " of " + input + " with no time.");
-                }
+                ignored.rows()
+                        .forEach((why, count) ->
+                                notes.add("Left out " + Texts.count(count, "row") + " of " + input + " " + why + "."));
                 if (!ignored.columns().isEmpty()) {
                     notes.add("Ignored these columns of " + input
                             + ", so rows that differ only in them count as repeats: " + Texts.list(ignored.columns())
@@ -100,6 +120,9 @@ public record FitInput(
                                         .limit(10)
                                         .map(set -> "'" + set + "'")
                                         .toList()));
+            }
+            if (pool.journal().series().isEmpty() && pool.averaged().isEmpty() && !notes.isEmpty()) {
+                throw Failure.usage("the input has no measurements. " + notes.getFirst());
             }
             if (!pool.averaged().isEmpty()) {
                 notes.addFirst(

@@ -21,11 +21,14 @@ import java.util.stream.Stream;
 /**
  * The layouts and rank counts that a run measures for a cluster's own jobs.
  *
- * <p>A plan serves a job if it measures the job's ranks a host, and rank counts on both sides of the job's, since those in between
- * get predicted rules. The plan grows by one job layout at a time, by the one that brings the most core-hours. For example, if
+ * <p>A plan serves a job if it measures layouts and rank counts on both sides of the job's, since a set goes to the layouts in
+ * between, and the counts in between get predicted rules. The plan grows by one job layout at a time, by the one that brings the most core-hours. For example, if
  * most work is on 4 whole nodes and a little is spread over 5 to 16, it takes 4 nodes first and then 16.
  */
 public record JobPlan(SortedSet<Integer> ppn, NavigableSet<Integer> ranks) {
+    /** Each layout is timed at every rank count and gets three sets to judge. With ten layouts, the judging alone takes over ten minutes. */
+    private static final int MOST_LAYOUTS = 4;
+
     /** Makes a run's settings from its layouts, its rank counts and its budget. */
     public interface Options {
         Settings of(Layouts layouts, List<Integer> rankCounts, double budget);
@@ -69,7 +72,7 @@ public record JobPlan(SortedSet<Integer> ppn, NavigableSet<Integer> ranks) {
             open.remove(best);
             if (plan.ranks.isEmpty() || (wider.ranks.size() <= most && affordable.test(wider))) {
                 plan = wider;
-                open.removeIf(wider::measures);
+                open.removeIf(job -> wider.measures(job) || wider.with(job).ppn.size() > MOST_LAYOUTS);
             }
         }
         return plan;
@@ -104,7 +107,11 @@ public record JobPlan(SortedSet<Integer> ppn, NavigableSet<Integer> ranks) {
     }
 
     private boolean serves(Shape job) {
-        return ppn.contains(job.ppn()) && ranks.first() <= job.ranks() && job.ranks() <= ranks.last();
+        return !ppn.isEmpty()
+                && ppn.first() <= job.ppn()
+                && job.ppn() <= ppn.last()
+                && ranks.first() <= job.ranks()
+                && job.ranks() <= ranks.last();
     }
 
     /** On a single host there is only one layout, and the launcher is left to place the ranks. */

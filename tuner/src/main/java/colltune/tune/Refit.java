@@ -66,6 +66,7 @@ public final class Refit {
                     .sorted()
                     .toList();
             RunInfo info = provenance.info(platform, shapes, assumed);
+            input = input.withStandIns(copy, platform, info::owner);
             Fit fit = new Fit(input.journal(), platform, info::owner);
             Caveats caveats = new Caveats(fit, input);
             List<SetPlan> plans = new ArrayList<>(SetPlan.all(assumed, shapes, Shape::stated));
@@ -104,13 +105,17 @@ public final class Refit {
                 files.put(name, RulesFile.text(folder.resolve(name)));
             }
         }
-        Journal journal = Pool.read(folder.resolve(RunFolder.MEASUREMENTS), Datatype.INT);
+        Platform platform = Platform.assumed(Version.parse(info.openMpi()));
+        Summary summary = Json.read(folder.resolve(RunFolder.SUMMARY), Summary.class);
+        Journal measured = Pool.read(folder.resolve(RunFolder.MEASUREMENTS), Datatype.INT);
+        StandIns standIns = StandIns.of(measured, platform, info::owner);
+        Journal journal = summary.verified() || standIns.series().isEmpty()
+                ? measured
+                : standIns.read(folder.resolve(RunFolder.MEASUREMENTS));
         JournalFiles.read(folder).stream()
                 .filter(Observation::informsFits)
                 .forEach(each -> journal.add(each, Datatype.INT));
-        Fit fit = new Fit(journal, Platform.assumed(Version.parse(info.openMpi())), info::owner);
-        return RunPage.html(
-                info, Json.read(folder.resolve(RunFolder.SUMMARY), Summary.class), fit, files, NightNote.in(folder));
+        return RunPage.html(info, summary, new Fit(journal, platform, info::owner), files, NightNote.in(folder));
     }
 
     private static Sets sets(Fit fit, List<SetPlan> plans, Map<String, Audience> audiences, Caveats caveats) {

@@ -267,9 +267,9 @@ class FitTest {
     @ParameterizedTest
     @CsvSource(delimiter = '~', textBlock = """
             collective,ranks,bytes,algorithm|allreduce,8,4,0 ~ lacks the column usec
-            H|allreduce,8,4,ring,5 ~ times for the default are missing
+            H|allreduce,8,4,basic_linear,5 ~ times for the default are missing
             H ~ no measurements
-            H|allreduce,8,4,0,5|allreduce,8,4,fastest,5 ~ times.csv:3: allreduce has no algorithm 'fastest'
+            H|allreduce,8,4,fastest,5 ~ 'fastest', which is no allreduce algorithm
             title|H||allreduce,8,4,0,-5 ~ times.csv:4: '-5' is not a time
             H|allreduce,8,4,0,5,25 ~ unquoted decimal comma
             H|allreduce,8,4,0,"1,250" ~ ambiguous

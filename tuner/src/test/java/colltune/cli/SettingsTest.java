@@ -60,14 +60,14 @@ class SettingsTest {
                         #SBATCH --nodes=2
                         # mpirun ./old --mca coll tuned
                         echo "don't: mpirun ./app --mca coll tuned"
-                        mpirun --tune %s --new-option x,y --mca coll_tuned_allreduce_algorithm 3 ./app | tee log # --mca a b
+                        mpirun --tune %s --cpu-list 0,1 --mca coll_tuned_allreduce_algorithm 3 ./app | tee log # --mca a b
                         OMPI_MCA_coll_tuned_use_dynamic_rules=1
                         export OMPI_MCA_coll_tuned_use_dynamic_rules
                         mpirun -x OMPI_MCA_coll=^han -np 2 ./app : -x OMPI_MCA_coll=^han -np 2 ./other
                         for alg in 1 3 6; do
                           mpirun $OPTIONS --mca coll_tuned_allreduce_algorithm $alg --mca coll ^han,hcoll $APP -m 4
                         done
-                        """.formatted(tune)).out()).startsWith("0 errors, 0 warnings");
+                        """.formatted(tune)).out()).containsPattern("(?m)^0 errors, 0 warnings");
     }
 
     @Test

@@ -103,7 +103,7 @@ class TableImportTest {
             procs,count,time_us / 8,2048,1.5 ~ no clear column of sizes
             nodes,size,time_us / 8,2048,1.5 ~ no --ranks or --ppn
             procs,size,time_us / 8,2048,1.5 ~ Give --algorithm
-            procs,size,algo,time_us / 8,2048,fastest,1.5 ~ t.csv:2: bcast has no algorithm 'fastest'
+            procs,size,algo,time_us / 8,2048,fastest,1.5 ~ bcast has no algorithm 'fastest'
             procs size chain binomial / 8 16 1.5 2.5 / 8 32 1.5 ~ t.csv:3: the row has 3 cells
             """)
     void whatIsNotClearIsAskedFor(String text, String cause) throws IOException {

@@ -327,7 +327,7 @@ class NightlyIT {
             assertThat(Cli.offline("check %s --target 4.1.4", current().resolve("mca-params.conf"))
                             .succeeded()
                             .out())
-                    .startsWith("0 errors");
+                    .contains("\n0 errors");
             assertThat(Disk.list(current())).hasSizeGreaterThanOrEqualTo(6);
             JsonNode after =
                     Cli.offline("history --json --site %s", site()).succeeded().json();

@@ -80,7 +80,7 @@ class TuneIT {
                 .isEqualTo(McaSet.loading(run.resolve("tuned.rules")));
         assertThat(Cli.offline("check %s --target %s", run.resolve("tuned.rules"), mpi.version())
                         .out())
-                .startsWith("0 errors, 0 warnings");
+                .containsPattern("(?m)^0 errors, 0 warnings");
         for (String ranks : List.of("2", "6")) {
             List<String[]> own =
                     rows(run).stream().filter(row -> row[1].equals(ranks)).toList();
@@ -169,7 +169,7 @@ class TuneIT {
         }
         assertThat(Cli.offline("check %s --target %s", run.resolve("tuned.rules"), mpi.version())
                         .out())
-                .startsWith("0 errors, 0 warnings");
+                .containsPattern("(?m)^0 errors, 0 warnings");
         Cli.exec(
                         "%s -np 6 %s --tune %s %s 120",
                         mpi.mpirun(), Mpi.LOCAL, run.resolve("mca-params.conf"), mpi.compile("legal"))

@@ -1,0 +1,234 @@
+package colltune.rules;
+
+import colltune.algorithms.Mca;
+import colltune.rules.ShellLexer.Command;
+import colltune.rules.ShellLexer.Kind;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Reads a job script or a module file from top to bottom, and into the functions that it calls. Loops and conditions are read
+ * straight through. It cannot follow every script, so it names each line that mentions an MCA setting which reached no launch.
+ */
+public final class JobScriptReader {
+    private static final int MAX_COMMANDS = 1_000_000;
+    private static final int DEEPEST = 20;
+
+    /** A mere reference, such as $OMPI_MCA_pml, sets nothing. */
+    private static final Pattern MENTION =
+            Pattern.compile("(?<![\\w${])(OMPI_MCA_|coll_(tuned|han|libnbc)_)|(?<![\\w-])--?(g|o|go)?mca\\b");
+
+    private static final Pattern SIGN = Pattern.compile(
+            "\\A#[!%]|^#(SBATCH|PBS)|^[ \\t]*+(export[ \\t]++OMPI_MCA_|setenv\\b)|^[^#\\n]{0,200}(?<![\\w-])("
+                    + LaunchLine.LAUNCHERS + ")(\\.\\w+)?[ \\t]++[-\\\\./$]",
+            Pattern.MULTILINE);
+    private static final Pattern HOLDS_A_LAUNCH =
+            Pattern.compile("(?s)(?:--wrap=)?(.*(?<![\\w-])(?:" + LaunchLine.LAUNCHERS + ")\\s.*)");
+    private static final Pattern LUA_CALL = Pattern.compile(
+            "\\s*(?:setenv|pushenv)\\s*\\(\\s*[\"'](\\w+)[\"']\\s*,\\s*(?:[\"']([^\"']*)[\"']|(\\d+)|.+)\\s*\\)\\s*");
+
+    /**
+     * What a script starts.
+     *
+     * @param exported what it leaves exported, which is all that a script without a launch sets
+     * @param unread the lines that mention an MCA setting and were not understood
+     * @param partial whether a launch may get settings that are not known: from those lines, or from a file that is sourced
+     */
+    public record Script(
+            List<LaunchLine> launches,
+            McaSettings exported,
+            List<Finding> findings,
+            List<Integer> unread,
+            boolean partial) {
+        /** The settings of the last launch, or else those that are exported. */
+        public McaSettings last() {
+            return launches.isEmpty() ? exported : launches.getLast().settings();
+        }
+    }
+
+    private final ShellReader shell = new ShellReader(false);
+    private final Map<String, List<Command>> functions = new LinkedHashMap<>();
+    private final Set<String> called = new HashSet<>();
+    private final List<LaunchLine> launches = new ArrayList<>();
+    private final Set<Integer> mentions = new TreeSet<>();
+
+    /** The launches that pass a setting on to their program, as to a container or another shell. */
+    private final Set<Integer> passedOn = new HashSet<>();
+
+    private boolean sources;
+    private int commands;
+
+    private JobScriptReader() {}
+
+    /** Whether a file is neither rules nor MCA parameters, by its name, its first line or what it does. */
+    public static boolean recognises(Path file, String text) {
+        return !file.toString().endsWith(".conf")
+                && !RulesFile.isJson(text)
+                && (file.toString().matches("(?s).*\\.((ba|t?c|z)?sh|lua|tcl|slurm|sbatch|pbs|py|ya?ml)")
+                        || SIGN.matcher(text).find()
+                        || (text.contains(Mca.ENVIRONMENT_PREFIX)
+                                && !McaFile.recognises(text)
+                                && text.lines()
+                                        .anyMatch(line -> line.split("#", 2)[0].contains(Mca.ENVIRONMENT_PREFIX))));
+    }
+
+    public static Script read(String given) {
+        String text = given.replace("\ufeff", "").replace('\u00a0', ' ').replaceAll("\r\n?", "\n");
+        boolean lua = Pattern.compile("(?m)^[ \\t]*+(setenv|pushenv|prepend_path|whatis|help)[ \\t]*+\\(")
+                .matcher(text)
+                .find();
+        JobScriptReader reader = new JobScriptReader();
+        reader.run(lua ? ofLua(text) : ShellLexer.ofScript(text, 1), 0);
+        // Whoever sources the script may call these.
+        for (String name : List.copyOf(reader.functions.keySet())) {
+            if (reader.called.add(name)) {
+                reader.run(reader.functions.getOrDefault(name, List.of()), 1);
+            }
+        }
+        return reader.script();
+    }
+
+    /** An Lmod module sets a variable with a call on a line of its own. A value that Lua computes is not known. */
+    private static List<Command> ofLua(String text) {
+        List<Command> commands = new ArrayList<>();
+        for (String line : text.split("\n", -1)) {
+            String code = line.replaceFirst("^((?:[^\"'-]|-(?!-)|\"[^\"]*+\"|'[^']*+')*+)--.*", "$1");
+            Matcher call = LUA_CALL.matcher(code);
+            commands.add(
+                    call.matches()
+                            ? new Command(
+                                    Kind.COMMAND,
+                                    List.of(
+                                            "setenv",
+                                            call.group(1),
+                                            Stream.of(call.group(2), call.group(3))
+                                                    .filter(Objects::nonNull)
+                                                    .findFirst()
+                                                    .orElse("$(...)")),
+                                    commands.size() + 1)
+                            : new Command(Kind.TEXT, List.of(code), commands.size() + 1));
+        }
+        return commands;
+    }
+
+    private void run(List<Command> script, int depth) {
+        for (int next = 0; next < script.size(); next++) {
+            Command command = script.get(next);
+            if (++commands > MAX_COMMANDS) {
+                throw new RulesException("the script is over the limit of " + MAX_COMMANDS + " commands");
+            }
+            switch (command.kind()) {
+                case FUNCTION -> {
+                    int end = endOfBody(script, next + 1);
+                    functions.put(command.words().getFirst(), script.subList(next + 1, end));
+                    next = end - 1;
+                }
+                case SUBSHELL_START -> shell.enterSubshell();
+                case SUBSHELL_END -> shell.leaveSubshell();
+                case TEXT -> noteMention(command);
+                case COMMAND, WRITING_COMMAND -> run(command, depth);
+                case BLOCK_START, BLOCK_END -> {}
+            }
+        }
+    }
+
+    /** The index after the block that begins here. With no such block, the body is empty and what follows is read straight through. */
+    private static int endOfBody(List<Command> script, int start) {
+        int level = 0;
+        for (int i = start; i < script.size() && (level > 0 || script.get(i).kind() == Kind.BLOCK_START); i++) {
+            level +=
+                    script.get(i).kind() == Kind.BLOCK_START ? 1 : script.get(i).kind() == Kind.BLOCK_END ? -1 : 0;
+            if (level == 0) {
+                return i + 1;
+            }
+        }
+        return start;
+    }
+
+    private void noteMention(Command command) {
+        if (command.words().stream().anyMatch(MENTION.asPredicate())) {
+            mentions.add(command.line());
+        }
+    }
+
+    private void run(Command command, int depth) {
+        String name = command.words().getFirst();
+        if (command.kind() == Kind.WRITING_COMMAND
+                ? !name.matches("e?grep|(.*/)?ompi_info")
+                : !ShellReader.HARMLESS.matcher(name).matches()) {
+            noteMention(command);
+        }
+        sources |= name.equals("source") || name.equals(".");
+        List<Command> body = functions.get(name);
+        Optional<String> quoted = quotedCommands(command);
+        if (body != null && depth < DEEPEST) {
+            called.add(name);
+            shell.call(command, () -> run(body, depth + 1));
+        } else if (quoted.isPresent() && depth < DEEPEST) {
+            run(ShellLexer.ofScript(quoted.get().replace('\n', ';'), command.line()), depth + 1);
+        } else {
+            shell.run(command)
+                    .filter(launch ->
+                            !launch.program().isEmpty() || !launch.findings().isEmpty())
+                    .ifPresent(this::add);
+        }
+    }
+
+    /** The commands that this one has another shell run, as {@code eval}, {@code bash -c} and {@code sbatch --wrap} do. */
+    private static Optional<String> quotedCommands(Command command) {
+        List<String> words = command.words();
+        if (words.getFirst().equals("eval")) {
+            return Optional.of(String.join(" ", words.subList(1, words.size())));
+        }
+        return words.stream()
+                .filter(_ -> words.getFirst().matches("sbatch|salloc|ssh|(.*/)?(ba|t?c|z)?sh"))
+                .map(HOLDS_A_LAUNCH::matcher)
+                .filter(Matcher::matches)
+                .map(launch -> launch.group(1))
+                .findFirst();
+    }
+
+    private void add(LaunchLine launch) {
+        launches.add(launch);
+        if (launch.findings().isEmpty()
+                && Stream.concat(Stream.of(launch.program()), launch.arguments().stream())
+                        .anyMatch(MENTION.asPredicate())) {
+            passedOn.add(launch.line());
+        }
+    }
+
+    private Script script() {
+        if (launches.isEmpty()) {
+            shell.reach();
+        }
+        List<Finding> findings = new ArrayList<>(shell.idle());
+        Set<Integer> explained = findings.stream().map(Finding::line).collect(Collectors.toSet());
+        mentions.addAll(passedOn);
+        List<Integer> unread = mentions.stream()
+                .filter(line -> passedOn.contains(line) || !(shell.hasReached(line) || explained.contains(line)))
+                .toList();
+        unread.forEach(
+                line -> findings.add(
+                        Finding.warning(
+                                line,
+                                "unread: this line mentions an MCA setting, and colltune could not follow it to a launch, so it was not checked")));
+        return new Script(
+                launches,
+                McaSettings.ofVariables(shell.environment().values()),
+                findings,
+                unread,
+                sources || !unread.isEmpty());
+    }
+}

@@ -1,0 +1,272 @@
+package colltune.rules;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/**
+ * Cuts shell text into simple commands, for sh, csh and Tcl alike. Quotes and redirections go, and nothing is expanded. A command
+ * substitution comes before the command that holds it, in which it leaves the word {@code $(...)}.
+ */
+final class ShellLexer {
+    /** What a piece of the text is. */
+    enum Kind {
+        COMMAND,
+        /** A command whose output goes into a file or a pipe. */
+        WRITING_COMMAND,
+        /** A line that no shell runs: one of a here-document, or a scheduler's directive. */
+        TEXT,
+        /** The name of a function, before its body. */
+        FUNCTION,
+        BLOCK_START,
+        BLOCK_END,
+        SUBSHELL_START,
+        SUBSHELL_END
+    }
+
+    record Command(Kind kind, List<String> words, int line) {}
+
+    private static final int DEEPEST = 40;
+    private static final Pattern DIRECTIVE = Pattern.compile("#(SBATCH|PBS|BSUB)\\b.*");
+
+    private final String text;
+    private final boolean prose;
+    private final int depth;
+    private final List<Command> commands = new ArrayList<>();
+    private final List<String> words = new ArrayList<>();
+    private int at;
+    private int line;
+    private int firstLine;
+    private boolean writes;
+
+    /** The word that ends a here-document which begins on the next line, and whether a shell gets that document. */
+    private Optional<Map.Entry<String, Boolean>> document = Optional.empty();
+
+    private ShellLexer(String text, int line, boolean prose, int depth) {
+        if (depth > DEEPEST) {
+            throw new RulesException("line " + line + " is over the limit of " + DEEPEST + " nested commands");
+        }
+        this.text = text;
+        this.line = line;
+        this.prose = prose;
+        this.depth = depth;
+    }
+
+    /** The text begins on that line. */
+    static List<Command> ofScript(String text, int line) {
+        return new ShellLexer(text, line, false, 0).all();
+    }
+
+    /** For a line of output, where # and > are more often a prompt than a comment or a redirection. */
+    static List<Command> ofOutput(String text, int line) {
+        return new ShellLexer(text, line, true, 0).all();
+    }
+
+    private List<Command> all() {
+        while (at < text.length()) {
+            char c = text.charAt(at);
+            if (text.startsWith("\\\n", at)) {
+                advance(2);
+            } else if (c == '\n') {
+                endCommand();
+                advance(1);
+                document.ifPresent(this::hereDocument);
+            } else if (Character.isWhitespace(c)) {
+                advance(1);
+            } else if (c == '#' && !prose) {
+                comment();
+            } else if (!prose && (c == '<' || c == '>' || text.startsWith("&>", at))) {
+                redirection();
+            } else if (c == '(' || c == ')') {
+                parenthesis(c);
+            } else if (c == ';' || c == '&' || c == '|') {
+                writes |= c == '|' && !text.startsWith("||", at);
+                endCommand();
+                advance(text.startsWith("||", at) ? 2 : 1);
+            } else {
+                firstLine = words.isEmpty() ? line : firstLine;
+                add(word());
+            }
+        }
+        endCommand();
+        return commands;
+    }
+
+    private void advance(int count) {
+        for (int end = Math.min(text.length(), at + count); at < end; at++) {
+            line += text.charAt(at) == '\n' ? 1 : 0;
+        }
+    }
+
+    private String restOfLine() {
+        int end = text.indexOf('\n', at);
+        return text.substring(at, end < 0 ? text.length() : end);
+    }
+
+    private void comment() {
+        String comment = restOfLine();
+        if (DIRECTIVE.matcher(comment).matches()) {
+            commands.add(new Command(Kind.TEXT, List.of(comment), line));
+        }
+        advance(comment.length());
+    }
+
+    private void add(String word) {
+        boolean beforeRedirection = !prose && at < text.length() && "<>".indexOf(text.charAt(at)) >= 0;
+        if (word.equals("{") && words.size() == 2 && words.getFirst().equals("function")) {
+            endFunctionName();
+        }
+        if (words.isEmpty() && (word.equals("{") || word.equals("}"))) {
+            mark(word.equals("{") ? Kind.BLOCK_START : Kind.BLOCK_END);
+        } else if (words.isEmpty() && !prose && word.matches("then|do|else|if|elif|while|until|!|time")) {
+            firstLine = line;
+        } else if (!(beforeRedirection && word.matches("\\d"))) {
+            words.add(word);
+        }
+    }
+
+    private void mark(Kind kind) {
+        commands.add(new Command(kind, List.of(), line));
+    }
+
+    private void endCommand() {
+        if (!words.isEmpty()) {
+            commands.add(new Command(writes ? Kind.WRITING_COMMAND : Kind.COMMAND, List.copyOf(words), firstLine));
+        }
+        words.clear();
+        writes = false;
+    }
+
+    private void endFunctionName() {
+        commands.add(new Command(Kind.FUNCTION, List.of(words.getLast()), firstLine));
+        words.clear();
+    }
+
+    private void parenthesis(char c) {
+        int close = c == '(' ? closing(at, '(', ')') : -1;
+        if (close > 0 && !words.isEmpty() && words.getLast().endsWith("=")) {
+            // An array becomes one value, with blanks between its elements.
+            String elements = inner(at + 1, close).stream()
+                    .flatMap(command -> command.words().stream())
+                    .collect(Collectors.joining(" "));
+            words.add(words.getLast().equals("=") ? elements : words.removeLast() + elements);
+            advance(close + 1 - at);
+        } else if (close > 0
+                && !prose
+                && !words.isEmpty()
+                && text.substring(at + 1, close).isBlank()) {
+            endFunctionName();
+            advance(close + 1 - at);
+        } else {
+            endCommand();
+            mark(c == '(' ? Kind.SUBSHELL_START : Kind.SUBSHELL_END);
+            advance(1);
+        }
+    }
+
+    private void redirection() {
+        int start = at;
+        while (at < text.length() && "<>&!".indexOf(text.charAt(at)) >= 0) {
+            advance(1);
+        }
+        String operator = text.substring(start, at);
+        while (at < text.length() && " \t-".indexOf(text.charAt(at)) >= 0) {
+            advance(1);
+        }
+        String target = word();
+        writes |= operator.contains(">") && !target.matches("\\d?|/dev/.*");
+        if (operator.equals("<<") && target.matches("[A-Za-z_]\\S*")) {
+            document = Optional.of(Map.entry(
+                    target, words.stream().anyMatch(word -> word.matches("sbatch|qsub|bsub|ssh|(.*/)?(ba|t?c|z)?sh"))));
+        }
+    }
+
+    private void hereDocument(Map.Entry<String, Boolean> end) {
+        document = Optional.empty();
+        int start = at;
+        List<Command> lines = new ArrayList<>();
+        int first = line;
+        while (at < text.length() && !restOfLine().strip().equals(end.getKey())) {
+            if (!restOfLine().strip().startsWith("#")) {
+                lines.add(new Command(Kind.TEXT, List.of(restOfLine()), line));
+            }
+            advance(restOfLine().length() + 1);
+        }
+        String body = text.substring(start, at);
+        if (end.getValue() || body.startsWith("#!")) {
+            inSubshell(new ShellLexer(body, first, false, depth + 1).all());
+        } else {
+            commands.addAll(lines);
+        }
+        advance(restOfLine().length());
+    }
+
+    private void inSubshell(List<Command> inner) {
+        mark(Kind.SUBSHELL_START);
+        commands.addAll(inner);
+        mark(Kind.SUBSHELL_END);
+    }
+
+    private List<Command> inner(int from, int to) {
+        return new ShellLexer(text.substring(from, to), line, prose, depth + 1).all();
+    }
+
+    private String word() {
+        StringBuilder word = new StringBuilder();
+        boolean quoted = false;
+        while (at < text.length()) {
+            char c = text.charAt(at);
+            if (!quoted && (Character.isWhitespace(c) || (prose ? ";&|()" : ";&|()<>").indexOf(c) >= 0)) {
+                break;
+            }
+            int end = c == '\'' && !quoted || c == '`'
+                    ? text.indexOf(c, at + 1)
+                    : text.startsWith("$(", at)
+                            ? closing(at + 1, '(', ')')
+                            : text.startsWith("${", at) ? closing(at + 1, '{', '}') : -1;
+            if (end > 0) {
+                word.append(enclosed(end));
+                advance(end + 1 - at);
+            } else if (c == '"' && (quoted || text.indexOf('"', at + 1) > 0)) {
+                quoted = !quoted;
+                advance(1);
+            } else if (c == '\\' && at + 1 < text.length()) {
+                word.append(text.charAt(at + 1) == '\n' ? "" : text.charAt(at + 1));
+                advance(2);
+            } else {
+                word.append(c);
+                advance(1);
+            }
+        }
+        return word.toString();
+    }
+
+    /** What a word gets for the single quotes, the braces or the substitution that ends there. */
+    private String enclosed(int end) {
+        if (text.charAt(at) == '\'') {
+            return text.substring(at + 1, end);
+        }
+        if (text.startsWith("${", at)) {
+            return text.substring(at, end + 1);
+        }
+        if (!text.startsWith("$((", at)) {
+            inSubshell(inner(at + (text.charAt(at) == '`' ? 1 : 2), end));
+        }
+        return "$(...)";
+    }
+
+    /** The position of the bracket that closes the one at {@code from}, or -1 if none is near. */
+    private int closing(int from, char open, char close) {
+        int level = 0;
+        for (int i = from; i < Math.min(text.length(), from + ShellReader.MAX_COMMAND) && level <= DEEPEST; i++) {
+            level += text.charAt(i) == open ? 1 : text.charAt(i) == close ? -1 : 0;
+            if (level == 0) {
+                return i;
+            }
+        }
+        return -1;
+    }
+}

@@ -1,0 +1,314 @@
+package colltune.compare;
+
+import colltune.algorithms.Collective;
+import colltune.algorithms.Version;
+import colltune.decide.Difference;
+import colltune.decide.SetupComparison;
+import colltune.decide.SetupComparison.Finding;
+import colltune.diagnose.Explanation;
+import colltune.diagnose.FileCurve;
+import colltune.diagnose.Suspects;
+import colltune.model.Failure;
+import colltune.model.Measurement;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.model.Status;
+import colltune.model.Texts;
+import colltune.rules.McaSet;
+import colltune.rules.Shell;
+import colltune.store.Comparison;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Compares two benchmark logs or tables, with no MPI. Nothing is measured, so it can name only a likely cause. */
+public final class FileComparison {
+    /**
+     * One file.
+     *
+     * @param assumed the release of Open MPI, unless the file names its own
+     * @param isAssumed whether nobody has said that this release ran
+     */
+    public record Side(String name, Map<FileCurve, List<Measurement>> curves, Version assumed, boolean isAssumed) {
+        Version version(FileCurve curve) {
+            return isAssumed ? curve.version().orElse(assumed) : assumed;
+        }
+    }
+
+    /** The curves of the two sides that are compared with each other. */
+    private record Match(FileCurve a, FileCurve b) {}
+
+    private final Side a;
+    private final Side b;
+    private final boolean knowsRanks;
+
+    /** By the series under which the comparison shows them. */
+    private final SortedMap<Series, Match> matches = new TreeMap<>();
+
+    private final List<String> leftOut = new ArrayList<>();
+
+    /** Without {@code knowsRanks}, the rank count of the curves is a stand-in. */
+    public FileComparison(Side a, Side b, boolean knowsRanks) {
+        this.a = a;
+        this.b = b;
+        this.knowsRanks = knowsRanks;
+        for (Series series : series(a)) {
+            List<Series> others = series(b).contains(series)
+                    ? List.of(series)
+                    : series(b).stream()
+                            .filter(other -> other.collective() == series.collective()
+                                    && other.shape().ranks() == series.shape().ranks()
+                                    && !series(a).contains(other))
+                            .toList();
+            if (others.size() == 1) {
+                matches.put(
+                        knowsRanks ? series : new Series(series.collective(), new Shape(0, 0)),
+                        new Match(only(a, series, b), only(b, others.getFirst(), a)));
+            } else {
+                leftOut.add(series.toString());
+            }
+        }
+        series(b).stream()
+                .filter(series -> matches.values().stream()
+                        .noneMatch(match -> match.b().series().equals(series)))
+                .forEach(series -> leftOut.add(series.toString()));
+        if (matches.isEmpty()) {
+            throw Failure.usage("the files have no collective and rank count in common: " + a.name() + " has "
+                    + series(a).stream().findFirst().map(String::valueOf).orElse("no times") + ", and " + b.name()
+                    + " has "
+                    + series(b).stream().findFirst().map(String::valueOf).orElse("no times"));
+        }
+    }
+
+    private static SortedSet<Series> series(Side side) {
+        return side.curves().keySet().stream().map(FileCurve::series).collect(Collectors.toCollection(TreeSet::new));
+    }
+
+    /** Of several curves, that is the default's, in a datatype that the other side has too. */
+    private static FileCurve only(Side side, Series series, Side other) {
+        List<FileCurve> own = side.curves().keySet().stream()
+                .filter(curve -> curve.series().equals(series))
+                .toList();
+        for (Predicate<FileCurve> preferred : List.<Predicate<FileCurve>>of(
+                curve -> curve.choice().isDefault(),
+                curve -> other.curves().keySet().stream().anyMatch(each -> each.type() == curve.type()))) {
+            own = own.stream().anyMatch(preferred)
+                    ? own.stream().filter(preferred).toList()
+                    : own;
+        }
+        if (own.size() > 1) {
+            throw Failure.usage(side.name() + " holds unlike runs, such as " + own.get(0) + " of "
+                    + own.get(0).type() + " and "
+                    + own.get(1) + " of " + own.get(1).type()
+                    + ". Give --datatype, or put each run into a file of its own");
+        }
+        return own.getFirst();
+    }
+
+    public Comparison run() throws IOException {
+        SetupComparison judged = SetupComparison.ofMeasured(times(a, Match::a), times(b, Match::b));
+        if (judged.result().findings().isEmpty()) {
+            throw Failure.usage("the files have no message size in common");
+        }
+        Map<Boolean, Map<Series, Suspects>> models = Map.of(true, new HashMap<>(), false, new HashMap<>());
+        Differences.Algorithms algorithms = (candidate, point) -> {
+            boolean first = candidate.equals(SetupComparison.A);
+            Match match = Objects.requireNonNull(matches.get(point.series()));
+            FileCurve curve = first ? match.a() : match.b();
+            Optional<Explanation> runs = knowsRanks
+                    ? Objects.requireNonNull(models.get(first))
+                            .computeIfAbsent(
+                                    point.series(),
+                                    _ -> new Suspects((first ? a : b).version(curve), curve, McaSet.EMPTY))
+                            .runs(point.bytes())
+                    : Optional.empty();
+            return runs.map(each -> new Comparison.Runs(each.component(), each.effectiveAlgorithm()))
+                    .orElse(new Comparison.Runs(curve.otherLibrary().orElse("unknown"), "unknown"));
+        };
+        Match main = matches.firstEntry().getValue();
+        Comparison found = new Differences(judged, algorithms)
+                .describe(describe(a, main.a()), describe(b, main.b()), true, failures());
+        return found.ofFiles(causes(found, judged), next(found));
+    }
+
+    private List<Measurement> times(Side side, Function<Match, FileCurve> own) {
+        List<Measurement> times = new ArrayList<>();
+        matches.forEach((series, match) -> side.curves().getOrDefault(own.apply(match), List.of()).stream()
+                .filter(each -> each.status() == Status.OK)
+                .forEach(each -> times.add(new Measurement(
+                        series, each.bytes(), each.choice(), each.launch(), each.status(), each.usec()))));
+        return times;
+    }
+
+    private List<String> failures() {
+        List<String> failures = new ArrayList<>();
+        for (Match match : matches.values()) {
+            List.of(Map.entry(a, match.a()), Map.entry(b, match.b()))
+                    .forEach(side -> side.getKey().curves().getOrDefault(side.getValue(), List.of()).stream()
+                            .filter(each -> each.status().disqualifies())
+                            .limit(1)
+                            .forEach(each -> failures.add("in " + side.getKey().name() + ", "
+                                    + each.series().collective() + " "
+                                    + each.status().deed() + " at " + Texts.size(each.bytes()))));
+        }
+        return failures;
+    }
+
+    private static Comparison.Side describe(Side side, FileCurve curve) {
+        return new Comparison.Side(
+                side.name(),
+                curve.otherLibrary()
+                        .orElse("Open MPI " + side.version(curve)
+                                + (side.isAssumed() && curve.version().isEmpty() ? " is assumed" : "")),
+                curve.settings());
+    }
+
+    private List<String> causes(Comparison found, SetupComparison judged) {
+        List<String> lines = new ArrayList<>();
+        Map<Series, List<Comparison.Range>> bySeries = found.ranges().stream()
+                .collect(Collectors.groupingBy(FileComparison::series, TreeMap::new, Collectors.toList()));
+        bySeries.forEach((series, ranges) ->
+                lines.add("Likely cause" + (matches.size() > 1 ? " in " + series : "") + ": "
+                        + cause(
+                                ranges,
+                                judged.result().findings().stream()
+                                        .filter(each -> each.point().series().equals(series))
+                                        .toList())));
+        matches.values().stream()
+                .flatMap(match -> unlike(match).stream())
+                .distinct()
+                .forEach(lines::add);
+        int runs = judged.result().mean().launches();
+        lines.add((runs == 1
+                        ? "One run a side shows little: it cannot tell a change from a busy node or other hosts. "
+                        : "With " + runs + " runs a side, ")
+                + (runs == 1 ? "Times" : "times") + " that differ by less than about "
+                + Texts.decimal(judged.leastVisible(), 1)
+                + "x count as no difference.");
+        if (!knowsRanks) {
+            lines.add("The files do not say how many ranks ran. Give --ranks to see the algorithms.");
+        } else if (matches.values().stream().anyMatch(match -> mayMeetHan(a, match.a()) || mayMeetHan(b, match.b()))) {
+            lines.add(
+                    "The layout is not known, so one host is assumed. On several hosts, han takes most calls from Open MPI 5 on. Give --ppn to see that.");
+        }
+        if (a.isAssumed()
+                && matches.values().stream()
+                        .anyMatch(match -> match.a().version().isEmpty()
+                                || match.b().version().isEmpty())) {
+            lines.add("If the versions of Open MPI differed, give both, as in --target 4.1.6,5.0.10.");
+        }
+        if (!leftOut.isEmpty()) {
+            lines.add("Only one file has " + leftOut.getFirst()
+                    + (leftOut.size() > 1 ? ", and " + (leftOut.size() - 1) + " more" : "") + ".");
+        }
+        return lines;
+    }
+
+    private static boolean mayMeetHan(Side side, FileCurve curve) {
+        return curve.series().shape().ppn() == 0
+                && curve.otherLibrary().isEmpty()
+                && side.version(curve).atLeast(5, 0);
+    }
+
+    private static Series series(Comparison.Range range) {
+        return new Series(Collective.parse(range.collective()), new Shape(range.ranks(), range.ppn()));
+    }
+
+    /** Another algorithm explains a range by itself. Otherwise latency shows at the small sizes, and bandwidth at the large ones. */
+    private static String cause(List<Comparison.Range> ranges, List<Finding> all) {
+        Optional<Comparison.Range> switched =
+                ranges.stream().filter(range -> !range.a().equals(range.b())).findFirst();
+        Optional<Comparison.Range> alike =
+                ranges.stream().filter(range -> range.a().equals(range.b())).findFirst();
+        String algorithm = switched.map(range -> "the choice of algorithm. At " + Texts.size(range.from())
+                        + ", A should run " + range.a() + " and B " + range.b() + ".")
+                .orElse("");
+        if (alike.isEmpty()) {
+            return algorithm;
+        }
+        boolean smallest = all.getFirst().difference() != Difference.SAME;
+        boolean largest = all.getLast().difference() != Difference.SAME;
+        String other = smallest && largest
+                ? "another transport, or another placement of the ranks, since small and large messages both differ."
+                : smallest
+                        ? "the latency of the transport, or ranks that share a core, since only small messages differ."
+                        : largest
+                                ? "the bandwidth, or the transport's protocol for large messages, since only those differ."
+                                : "a limit of the transport, such as its eager limit, since only some sizes differ.";
+        return algorithm.isEmpty()
+                ? other
+                        + (alike.get().a().algorithm().equals("unknown")
+                                ? ""
+                                : " Both sides should run the same algorithm there.")
+                : algorithm + " Where both run the same, suspect " + other;
+    }
+
+    /** What else the files show to have differed between the runs. */
+    private static List<String> unlike(Match match) {
+        Map<String, String> first = facts(match.a());
+        Map<String, String> second = facts(match.b());
+        return Stream.concat(first.keySet().stream(), second.keySet().stream())
+                .distinct()
+                .filter(name -> !Objects.equals(first.get(name), second.get(name)))
+                .map(name -> "The runs differ in " + name + ": " + first.getOrDefault(name, "not given") + " in A, and "
+                        + second.getOrDefault(name, "not given") + " in B.")
+                .toList();
+    }
+
+    private static Map<String, String> facts(FileCurve curve) {
+        Map<String, String> facts = new TreeMap<>(curve.settings());
+        facts.remove(Measurement.LIBRARY);
+        if (curve.typeIsStated()) {
+            facts.put("the datatype", curve.type().toString());
+        }
+        if (curve.series().shape().ppn() > 0) {
+            facts.put(
+                    "the ranks a host", Integer.toString(curve.series().shape().ppn()));
+        }
+        return facts;
+    }
+
+    /** Two installations are timed against each other. Within one, the range with the largest difference is investigated. */
+    private String next(Comparison found) {
+        Optional<Comparison.Range> largest =
+                found.ranges().stream().max(Comparator.comparingDouble(range -> Math.abs(Math.log(range.speedup()))));
+        Series series = largest.map(FileComparison::series).orElse(matches.firstKey());
+        Match match = Objects.requireNonNull(matches.get(series));
+        String shape =
+                " --ranks " + (knowsRanks ? Integer.toString(series.shape().ranks()) : "RANKS")
+                        + (series.shape().ppn() > 0 ? " --ppn " + series.shape().ppn() : "");
+        String sizes = largest.filter(range -> range.to() >= Integer.BYTES)
+                .map(range -> " --sizes " + Math.max(Integer.BYTES, range.from()) + ":" + range.to())
+                .orElse("");
+        boolean sameInstallation = !a.isAssumed()
+                && a.version(match.a()).equals(b.version(match.b()))
+                && prefix(match.a(), "").equals(prefix(match.b(), ""));
+        if (sameInstallation
+                || match.a().otherLibrary().isPresent()
+                || match.b().otherLibrary().isPresent()) {
+            return "colltune doctor && colltune investigate --collective " + series.collective() + shape + sizes;
+        }
+        return "colltune compare " + prefix(match.a(), "PREFIX_OF_A") + " " + prefix(match.b(), "PREFIX_OF_B")
+                + " --collectives " + series.collective() + shape + sizes;
+    }
+
+    private static String prefix(FileCurve curve, String unknown) {
+        String launcher = curve.settings().getOrDefault("launcher", "");
+        return launcher.matches("/.+/bin/(mpirun|mpiexec)[^/]*")
+                ? Shell.quote(launcher.replaceFirst("/bin/[^/]+$", ""))
+                : unknown;
+    }
+}

@@ -1,0 +1,149 @@
+package colltune.compare;
+
+import colltune.algorithms.Datatype;
+import colltune.decide.Difference;
+import colltune.decide.SetupComparison;
+import colltune.diagnose.FileCurve;
+import colltune.importer.Row;
+import colltune.model.Failure;
+import colltune.model.Measurement;
+import colltune.model.Point;
+import colltune.model.Texts;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/** Sorts imported rows into the curves that may be compared, and keeps unlike runs apart. */
+public final class FileCurves {
+    private static final int MOST_TOLD = 8;
+
+    /**
+     * Rows with their runs told apart.
+     *
+     * @param unlike in words, the runs that the files describe alike and whose times differ
+     */
+    public record Sorted(List<Row> rows, List<String> unlike) {}
+
+    /** Runs that do not differ. The first one gives them their name. */
+    private record Group(String name, Map<FileCurve, List<Measurement>> curves) {}
+
+    private FileCurves() {}
+
+    /** Where a curve has no datatype, it is int, or char if a size is no whole number of ints. */
+    public static Map<FileCurve, List<Measurement>> of(List<Row> rows) {
+        Map<List<Object>, List<Row>> alike = rows.stream()
+                .collect(Collectors.groupingBy(
+                        row -> List.of(
+                                row.measurement().series(), row.measurement().choice(), row.mcaSet(), row.datatype()),
+                        LinkedHashMap::new,
+                        Collectors.toList()));
+        boolean allInts = rows.stream()
+                .allMatch(row -> !row.datatype().isEmpty() || row.measurement().bytes() % Integer.BYTES == 0);
+        Map<FileCurve, List<Measurement>> curves = new LinkedHashMap<>();
+        for (List<Row> own : alike.values()) {
+            Row first = own.getFirst();
+            boolean stated = !first.datatype().isEmpty();
+            FileCurve curve = new FileCurve(
+                    first.measurement().series(),
+                    first.measurement().choice(),
+                    first.mcaSet(),
+                    stated ? type(first) : allInts ? Datatype.INT : Datatype.CHAR,
+                    stated);
+            own.forEach(
+                    row -> curves.computeIfAbsent(curve, _ -> new ArrayList<>()).add(row.measurement()));
+        }
+        return curves;
+    }
+
+    private static Datatype type(Row row) {
+        try {
+            return Datatype.parse(row.datatype());
+        } catch (IllegalArgumentException e) {
+            throw Failure.usage(String.valueOf(e.getMessage()));
+        }
+    }
+
+    /**
+     * Two files with the same settings may still be from before and after a change, and their median would be a time of neither. So
+     * a file that {@code compare} would tell from the earlier ones gets its name into its MCA set.
+     *
+     * @param source the file, or the part of one, that a row is from. Empty if its name says that it is a repeat
+     */
+    public static Sorted keepUnlikeApart(List<Row> rows, Function<Row, String> source) {
+        Map<String, List<Row>> bySource =
+                rows.stream().collect(Collectors.groupingBy(source, LinkedHashMap::new, Collectors.toList()));
+        if (bySource.size() < 2) {
+            return new Sorted(rows, List.of());
+        }
+        List<Group> groups = new ArrayList<>();
+        Map<String, String> marks = new HashMap<>();
+        List<String> unlike = new ArrayList<>();
+        bySource.forEach((name, own) -> {
+            Map<FileCurve, List<Measurement>> curves = of(own);
+            Optional<Group> like = groups.stream()
+                    .filter(group -> difference(group, curves).isEmpty())
+                    .findFirst();
+            if (like.isEmpty() && !groups.isEmpty() && unlike.size() < MOST_TOLD) {
+                unlike.add(name + " is " + difference(groups.getFirst(), curves).orElseThrow()
+                        + ", so the two are kept apart.");
+            }
+            Group group = like.orElseGet(() -> new Group(name.isEmpty() ? "the repeats" : name, new HashMap<>()));
+            if (like.isEmpty()) {
+                groups.add(group);
+            }
+            curves.forEach((curve, times) -> group.curves()
+                    .computeIfAbsent(curve, _ -> new ArrayList<>())
+                    .addAll(times));
+            marks.put(
+                    name,
+                    group.name().equals(groups.getFirst().name())
+                            ? ""
+                            : "run=" + group.name().replace(' ', '_'));
+        });
+        return new Sorted(
+                rows.stream()
+                        .map(row -> new Row(
+                                row.measurement(),
+                                (row.mcaSet() + " " + marks.get(source.apply(row))).strip(),
+                                row.datatype(),
+                                row.statistic()))
+                        .toList(),
+                unlike);
+    }
+
+    /** Such as "3.00x slower than before.out at every size". */
+    private static Optional<String> difference(Group group, Map<FileCurve, List<Measurement>> curves) {
+        for (Map.Entry<FileCurve, List<Measurement>> curve : curves.entrySet()) {
+            List<Measurement> earlier = group.curves().get(curve.getKey());
+            if (earlier == null) {
+                continue;
+            }
+            SetupComparison comparison = SetupComparison.ofMeasured(earlier, curve.getValue());
+            List<SetupComparison.Finding> all = comparison.result().findings();
+            List<SetupComparison.Finding> differing = all.stream()
+                    .filter(finding -> finding.difference() != Difference.SAME)
+                    .toList();
+            if (!differing.isEmpty()) {
+                Difference way = differing.getFirst().difference();
+                List<Point> points = differing.stream()
+                        .filter(finding -> finding.difference() == way)
+                        .map(SetupComparison.Finding::point)
+                        .toList();
+                return Optional.of(
+                        Texts.factor(Math.exp(Math.abs(comparison.mean(points).value()))) + " " + way + " than "
+                                + group.name()
+                                + (points.size() == all.size()
+                                        ? " at every size"
+                                        : " at " + Texts.count(points.size(), "size") + " from "
+                                                + Texts.size(points.getFirst().bytes()))
+                                + (curves.size() > 1 ? " of " + curve.getKey() : ""));
+            }
+        }
+        return Optional.empty();
+    }
+}

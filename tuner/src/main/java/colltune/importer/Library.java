@@ -1,0 +1,79 @@
+package colltune.importer;
+
+import colltune.rules.LaunchLine;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * What a log shows of its MPI library.
+ *
+ * @param other the name of a library that is not Open MPI, or empty
+ * @param release that of Open MPI, or empty
+ */
+record Library(String other, String release) {
+    static final Library UNKNOWN = new Library("", "");
+
+    private static final Pattern OPEN_MPI = Pattern.compile("(?i)open ?-?mpi\\)?[ /_-]v?(\\d\\.\\d{1,2}\\.\\d{1,2})");
+
+    /** Each other library, with what shows it in a line of output, in a launcher's path or a module, and in a variable's name. */
+    private record Signs(String name, Pattern banner, Pattern installation, Pattern variable) {
+        Signs(String name, String banner, String installation, String variable) {
+            this(name, Pattern.compile(banner), Pattern.compile("(?i)" + installation), Pattern.compile(variable));
+        }
+    }
+
+    private static final List<Signs> OTHERS = List.of(
+            new Signs(
+                    "Intel MPI",
+                    "Intel\\(R\\) MPI Library|MPI startup\\(\\):",
+                    "\\bimpi\\b|intel[-_/]?mpi|oneapi/mpi",
+                    "I_MPI_\\w+"),
+            new Signs("MVAPICH", "MVAPICH2? (Version|\\d)", "mvapich", "(MV2|MVP)_\\w+"),
+            new Signs("MPICH", "MPICH [Vv]ersion|HYDRA build details", "mpich", "(MPIR_CVAR|MPICH)_\\w+"));
+
+    /** As it is after a line of the log. The last sign counts. */
+    Library after(String line) {
+        String lower = line.toLowerCase(Locale.ROOT);
+        if (!lower.contains("mpi") && !lower.contains("mvapich") && !lower.contains("hydra")) {
+            return this;
+        }
+        String loaded = line.matches(".*\\b(module (load|add)|ml) .*") ? line : "";
+        Matcher open = OPEN_MPI.matcher(line);
+        if (open.find() && !lower.matches(".*\\bmodule (unload|rm) .*")) {
+            return new Library("", open.group(1));
+        }
+        return OTHERS.stream()
+                .filter(signs -> signs.banner().matcher(line).find()
+                        || signs.installation().matcher(loaded).find())
+                .findFirst()
+                .map(signs -> new Library(signs.name(), ""))
+                .orElse(loaded.toLowerCase(Locale.ROOT).contains("openmpi") ? UNKNOWN : this);
+    }
+
+    /** The library of a launch. Only Open MPI takes MCA settings, so they beat any other sign. */
+    Library of(LaunchLine launch) {
+        if (!launch.settings().all().isEmpty() && !launch.isHydras()) {
+            return new Library("", release);
+        }
+        return OTHERS.stream()
+                .filter(signs -> signs.installation().matcher(launch.launcher()).find()
+                        || (release.isEmpty()
+                                && launch.variables().keySet().stream()
+                                        .anyMatch(signs.variable().asMatchPredicate())))
+                .findFirst()
+                .map(signs -> new Library(signs.name(), ""))
+                .orElse(launch.isHydras() && other.isEmpty() ? new Library("Intel MPI or MPICH", "") : this);
+    }
+
+    /** Such as "Intel MPI, where I_MPI_ADJUST_BCAST forces an algorithm". */
+    String describe(LaunchLine launch) {
+        return other
+                + launch.variables().keySet().stream()
+                        .filter(name -> name.matches("I_MPI_ADJUST_\\w+|MPIR_CVAR_\\w+_ALGORITHM|MV2_\\w+_TUNING"))
+                        .findFirst()
+                        .map(name -> ", where " + name + " forces an algorithm")
+                        .orElse("");
+    }
+}
