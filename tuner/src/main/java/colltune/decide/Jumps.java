@@ -46,9 +46,6 @@ public final class Jumps {
         }
     }
 
-    private static final BiFunction<Long, Long, OptionalDouble> GROWS_WITH_SIZE =
-            (below, above) -> OptionalDouble.of((double) above / below);
-
     private record Level(long at, double log, double error, int launches) {}
 
     private Jumps() {}
@@ -60,12 +57,12 @@ public final class Jumps {
      * @param points of all the curves that are searched together
      */
     public static List<Jump> overSizes(NavigableMap<Long, List<Double>> curve, long points) {
-        return find(curve, points, GROWS_WITH_SIZE);
+        return find(curve, points, Jumps::withSize);
     }
 
     /** The steps that would count on a quiet machine, but that this curve's noise could explain. The largest come first. */
     public static List<Jump> withinNoise(NavigableMap<Long, List<Double>> curve, long points) {
-        return steps(curve, points, GROWS_WITH_SIZE).stream()
+        return steps(curve, points, Jumps::withSize).stream()
                 .filter(step -> step.factor() < step.chance())
                 .sorted(Comparator.comparingDouble(Jump::factor).reversed())
                 .toList();
@@ -121,6 +118,10 @@ public final class Jumps {
             }
         }
         return jumps;
+    }
+
+    private static OptionalDouble withSize(long below, long above) {
+        return OptionalDouble.of((double) above / below);
     }
 
     private static Level level(long at, List<Double> times) {
