@@ -6,8 +6,10 @@ import colltune.algorithms.Version;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** What settings say about the components of a job: which come before tuned, and whether enough are left to run. */
@@ -34,6 +36,10 @@ public final class Components {
             "ucc",
             "vader",
             "xhc");
+
+    /** By framework, the components that scripts for Open MPI 4 often ask for. */
+    private static final Map<String, String> GONE_IN_5 =
+            new TreeMap<>(Map.of("btl", "openib", "osc", "pt2pt", "pml", "yalla", "io", "romio321"));
 
     private static final int HCOLL_PRIORITY = 90;
     private static final int LOW_PRIORITY = 10;
@@ -142,8 +148,15 @@ public final class Components {
     }
 
     /** The lists with which no job starts. */
-    static List<Finding> lists(McaSettings settings) {
+    static List<Finding> lists(McaSettings settings, Version target) {
         List<Finding> findings = new ArrayList<>();
+        GONE_IN_5.forEach((framework, component) -> settings.known(framework)
+                .filter(list -> target.atLeast(5, 0)
+                        && !list.value().contains("^")
+                        && Mca.listed(list.value()).contains(component))
+                .ifPresent(list -> findings.add(Finding.error(
+                        list.line(),
+                        framework + " names " + component + ", which Open MPI 5 no longer has, so every job aborts"))));
         for (String framework : List.of("coll", "pml", "btl", "mtl")) {
             settings.known(framework)
                     .ifPresent(list -> fault(settings, framework, list.value().strip())

@@ -12,7 +12,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -27,8 +26,8 @@ public final class JobScriptReader {
     private static final int DEEPEST = 20;
 
     /** A mere reference, such as $OMPI_MCA_pml, sets nothing. */
-    private static final Pattern MENTION =
-            Pattern.compile("(?<![\\w${])(OMPI_MCA_|coll_(tuned|han|libnbc)_)|(?<![\\w-])--?(g|o|go)?mca\\b");
+    private static final Pattern MENTION = Pattern.compile(
+            "(?<![\\w${])((\\w+ENV_)?OMPI_MCA_|coll_(tuned|han|libnbc)_)|(?<![\\w-])--?(g|o|go)?mca\\b");
 
     private static final Pattern SIGN = Pattern.compile(
             "\\A#[!%]|^#(SBATCH|PBS)|^[ \\t]*+(export[ \\t]++OMPI_MCA_|setenv\\b)|^[^#\\n]{0,200}(?<![\\w-])("
@@ -62,7 +61,7 @@ public final class JobScriptReader {
     private final Map<String, List<Command>> functions = new LinkedHashMap<>();
     private final Set<String> called = new HashSet<>();
     private final List<LaunchLine> launches = new ArrayList<>();
-    private final Set<Integer> mentions = new TreeSet<>();
+    private final Set<Command> mentions = new HashSet<>();
 
     /** The launches that pass a setting on to their program, as to a container or another shell. */
     private final Set<Integer> passedOn = new HashSet<>();
@@ -103,7 +102,10 @@ public final class JobScriptReader {
     /** An Lmod module sets a variable with a call on a line of its own. A value that Lua computes is not known. */
     private static List<Command> ofLua(String text) {
         List<Command> commands = new ArrayList<>();
-        for (String line : text.split("\n", -1)) {
+        String uncommented = Pattern.compile("(?s)--\\[\\[.*?(]]|\\z)")
+                .matcher(text)
+                .replaceAll(comment -> comment.group().replaceAll("[^\n]", ""));
+        for (String line : uncommented.split("\n", -1)) {
             String code = line.replaceFirst("^((?:[^\"'-]|-(?!-)|\"[^\"]*+\"|'[^']*+')*+)--.*", "$1");
             Matcher call = LUA_CALL.matcher(code);
             commands.add(
@@ -159,20 +161,35 @@ public final class JobScriptReader {
 
     private void noteMention(Command command) {
         if (command.words().stream().anyMatch(MENTION.asPredicate())) {
-            mentions.add(command.line());
+            mentions.add(command);
         }
     }
 
-    private void run(Command command, int depth) {
-        String name = command.words().getFirst();
-        if (command.kind() == Kind.WRITING_COMMAND
-                ? !name.matches("e?grep|(.*/)?ompi_info")
-                : !ShellReader.HARMLESS.matcher(name).matches()) {
+    private void run(Command given, int depth) {
+        String name = given.words().getFirst();
+        // Another shell splits the text that it is given, quoted or not.
+        Command command =
+                name.equals("eval") || ShellLexer.RUNS_SHELL_TEXT.matcher(name).matches()
+                        ? new Command(
+                                given.kind(),
+                                given.words().stream()
+                                        .map(word -> word.replace(ShellLexer.QUOTED, ""))
+                                        .toList(),
+                                given.line())
+                        : given;
+        Optional<String> quoted = quotedCommands(command);
+        boolean harmless = command.kind() == Kind.WRITING_COMMAND
+                ? name.matches("e?grep|(.*/)?ompi_info")
+                : ShellReader.HARMLESS.matcher(name).matches();
+        if (!harmless
+                && (quoted.isEmpty()
+                        || command.words().stream()
+                                .filter(MENTION.asPredicate())
+                                .anyMatch(word -> !word.contains(quoted.get()) && !name.equals("eval")))) {
             noteMention(command);
         }
         sources |= name.equals("source") || name.equals(".");
         List<Command> body = functions.get(name);
-        Optional<String> quoted = quotedCommands(command);
         if (body != null && depth < DEEPEST) {
             called.add(name);
             shell.call(command, () -> run(body, depth + 1));
@@ -193,7 +210,8 @@ public final class JobScriptReader {
             return Optional.of(String.join(" ", words.subList(1, words.size())));
         }
         return words.stream()
-                .filter(_ -> words.getFirst().matches("sbatch|salloc|ssh|(.*/)?(ba|t?c|z)?sh"))
+                .filter(_ ->
+                        ShellLexer.RUNS_SHELL_TEXT.matcher(words.getFirst()).matches())
                 .map(HOLDS_A_LAUNCH::matcher)
                 .filter(Matcher::matches)
                 .map(launch -> launch.group(1))
@@ -202,9 +220,17 @@ public final class JobScriptReader {
 
     private void add(LaunchLine launch) {
         launches.add(launch);
-        if (launch.findings().isEmpty()
-                && Stream.concat(Stream.of(launch.program()), launch.arguments().stream())
-                        .anyMatch(MENTION.asPredicate())) {
+        // An expansion that was not understood may hold options.
+        boolean hidden = launch.written().stream()
+                .anyMatch(word -> word.startsWith("$") && MENTION.matcher(word).find());
+        if (hidden
+                || (launch.findings().isEmpty()
+                        && Stream.concat(
+                                        Stream.of(
+                                                launch.program(),
+                                                launch.settings().value("mca_base_env_list")),
+                                        launch.arguments().stream())
+                                .anyMatch(MENTION.asPredicate()))) {
             passedOn.add(launch.line());
         }
     }
@@ -215,9 +241,14 @@ public final class JobScriptReader {
         }
         List<Finding> findings = new ArrayList<>(shell.idle());
         Set<Integer> explained = findings.stream().map(Finding::line).collect(Collectors.toSet());
-        mentions.addAll(passedOn);
-        List<Integer> unread = mentions.stream()
-                .filter(line -> passedOn.contains(line) || !(shell.hasReached(line) || explained.contains(line)))
+        List<Integer> unread = Stream.concat(
+                        passedOn.stream(),
+                        mentions.stream()
+                                .filter(command -> !shell.hasReached(command))
+                                .map(Command::line)
+                                .filter(line -> !explained.contains(line)))
+                .distinct()
+                .sorted()
                 .toList();
         unread.forEach(
                 line -> findings.add(

@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -61,7 +62,11 @@ public record LaunchLine(
         List<Finding> findings = new ArrayList<>();
         List<String> written = new ArrayList<>();
         int next = 1;
-        while (next < words.size() && isOption(words, next)) {
+        int lastOwn = IntStream.range(0, words.size())
+                .filter(i -> isOwnOption(words.get(i)))
+                .max()
+                .orElse(0);
+        while (next < words.size() && isOption(words.get(next), next < lastOwn)) {
             String word = words.get(next++);
             written.add(word);
             if (word.matches("-g?env")
@@ -153,11 +158,9 @@ public record LaunchLine(
     }
 
     /** An assignment is no program. Nor is a shell variable of unknown value, if the launcher's options follow it. */
-    private static boolean isOption(List<String> words, int at) {
-        return OPTION.matcher(words.get(at)).matches()
-                || (words.get(at).startsWith("$")
-                        && !words.get(at).contains("/")
-                        && words.stream().skip(at).anyMatch(LaunchLine::isOwnOption));
+    private static boolean isOption(String word, boolean optionsFollow) {
+        return OPTION.matcher(word).matches()
+                || (word.startsWith("$") && !word.matches("(?s)\\$\\{?\\w+}?/.*") && optionsFollow);
     }
 
     /** An option that we do not know takes the next word, unless that looks like the program. */

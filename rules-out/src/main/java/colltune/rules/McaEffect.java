@@ -40,7 +40,7 @@ public final class McaEffect {
             check.findings.add(Finding.error(
                     settings.get("coll").orElseThrow().line(), "coll leaves out tuned, so its settings do nothing"));
         }
-        check.findings.addAll(Components.lists(settings));
+        check.findings.addAll(Components.lists(settings, target));
         check.findings.addAll(HanMcaCheck.check(settings, target));
         return check.findings;
     }

@@ -5,7 +5,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 
 /**
  * Cuts shell text into simple commands, for sh, csh and Tcl alike. Quotes and redirections go, and nothing is expanded. A command
@@ -28,6 +27,15 @@ final class ShellLexer {
     }
 
     record Command(Kind kind, List<String> words, int line) {}
+
+    /** Stands between the elements of an array, which may hold blanks. */
+    static final String ELEMENT_END = "\037";
+
+    /** Ends a word that is one quoted variable, whose value is therefore not split at blanks. */
+    static final String QUOTED = "\036";
+
+    /** The commands that run shell text which they are given. */
+    static final Pattern RUNS_SHELL_TEXT = Pattern.compile("sbatch|salloc|qsub|bsub|ssh|(.*/)?(ba|t?c|z)?sh");
 
     private static final int DEEPEST = 40;
     private static final Pattern DIRECTIVE = Pattern.compile("#(SBATCH|PBS|BSUB)\\b.*");
@@ -148,10 +156,19 @@ final class ShellLexer {
     private void parenthesis(char c) {
         int close = c == '(' ? closing(at, '(', ')') : -1;
         if (close > 0 && !words.isEmpty() && words.getLast().endsWith("=")) {
-            // An array becomes one value, with blanks between its elements.
-            String elements = inner(at + 1, close).stream()
-                    .flatMap(command -> command.words().stream())
-                    .collect(Collectors.joining(" "));
+            // An array becomes one value.
+            StringBuilder array = new StringBuilder();
+            int substitutions = 0;
+            for (Command part : inner(at + 1, close)) {
+                substitutions += part.kind() == Kind.SUBSHELL_START ? 1 : 0;
+                if (substitutions > 0) {
+                    commands.add(part);
+                } else {
+                    part.words().forEach(element -> array.append(ELEMENT_END).append(element));
+                }
+                substitutions -= part.kind() == Kind.SUBSHELL_END ? 1 : 0;
+            }
+            String elements = array.toString();
             words.add(words.getLast().equals("=") ? elements : words.removeLast() + elements);
             advance(close + 1 - at);
         } else if (close > 0
@@ -179,8 +196,7 @@ final class ShellLexer {
         String target = word();
         writes |= operator.contains(">") && !target.matches("\\d?|/dev/.*");
         if (operator.equals("<<") && target.matches("[A-Za-z_]\\S*")) {
-            document = Optional.of(Map.entry(
-                    target, words.stream().anyMatch(word -> word.matches("sbatch|qsub|bsub|ssh|(.*/)?(ba|t?c|z)?sh"))));
+            document = Optional.of(Map.entry(target, words.stream().anyMatch(RUNS_SHELL_TEXT.asMatchPredicate())));
         }
     }
 
@@ -216,6 +232,7 @@ final class ShellLexer {
 
     private String word() {
         StringBuilder word = new StringBuilder();
+        boolean quotedVariable = text.startsWith("\"$", at);
         boolean quoted = false;
         while (at < text.length()) {
             char c = text.charAt(at);
@@ -241,7 +258,7 @@ final class ShellLexer {
                 advance(1);
             }
         }
-        return word.toString();
+        return word + (quotedVariable && ShellReader.REFERENCE.matcher(word).matches() ? QUOTED : "");
     }
 
     /** What a word gets for the single quotes, the braces or the substitution that ends there. */
@@ -250,7 +267,9 @@ final class ShellLexer {
             return text.substring(at + 1, end);
         }
         if (text.startsWith("${", at)) {
-            return text.substring(at, end + 1);
+            // ${a[@]+"${a[@]}"} is how an array that may be empty is written under set -u.
+            return text.substring(at, end + 1)
+                    .replaceFirst("^\\$\\{(\\w+)\\[@]:?\\+\"?(\\$\\{\\1\\[@]})\"?}$", "$2" + QUOTED);
         }
         if (!text.startsWith("$((", at)) {
             inSubshell(inner(at + (text.charAt(at) == '`' ? 1 : 2), end));

@@ -4,6 +4,7 @@ import colltune.algorithms.Mca;
 import colltune.rules.ShellLexer.Command;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -12,20 +13,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
  * Follows the commands of a job script, or those that a log echoes: assignments, exports and launches. Nothing is run. It notes
- * the lines whose text has reached a launch, so that {@link JobScriptReader} can name the others.
+ * the commands whose text has reached a launch, so that {@link JobScriptReader} can name the others.
  */
 public final class ShellReader {
     static final int MAX_COMMAND = 1 << 16;
 
     private static final int MAX_VARIABLES = 2000;
+    private static final Set<String> ARGUMENTS = Set.of("@", "*", "1", "2", "3", "4", "5", "6", "7", "8", "9");
 
     /** A prompt may stick to the launcher. */
     private static final Pattern LAUNCHER =
@@ -34,15 +34,15 @@ public final class ShellReader {
     private static final Pattern MAY_MATTER = Pattern.compile("[=$]|export|setenv|unset|" + LaunchLine.LAUNCHERS);
     private static final Pattern QUOTED_LAUNCH = Pattern.compile("(?s)(?!\\w+=)\\S*(" + LaunchLine.LAUNCHERS + ") -.*");
     private static final Pattern ASSIGNMENT = Pattern.compile("(?s)([A-Za-z_]\\w*)(\\+?)=(.*)");
-    private static final Pattern REFERENCE = Pattern.compile("\\$(?:\\{(\\w+|[@*])(?:\\[[@*]])?}|(\\w+|[@*]))");
+    static final Pattern REFERENCE = Pattern.compile("\\$(?:\\{(\\w+|[@*])(?:\\[[@*]])?}|(\\w+|[@*]))");
     private static final Pattern PROMPT = Pattern.compile("\\++|\\S*[$%>]|then|do|else");
 
     /** These only print or look for what they are given. */
     static final Pattern HARMLESS = Pattern.compile(
             "echo|printf|puts|which|type|module|module-whatis|man|ls|ldd|e?grep|printenv|(.*/)?ompi_info");
 
-    /** {@code lines} are those on which the text of its value was written. */
-    private record Variable(Setting setting, Set<Integer> lines) {}
+    /** {@code sources} are the commands in which the text of its value was written. */
+    private record Variable(Setting setting, Set<Command> sources) {}
 
     /** What a subshell leaves as it was. */
     private record Scope(Map<String, Variable> variables, Set<String> exported) {}
@@ -51,10 +51,11 @@ public final class ShellReader {
     private final Deque<Scope> outer = new ArrayDeque<>();
     private Map<String, Variable> variables = new LinkedHashMap<>();
     private Set<String> exported = new HashSet<>();
+    private Set<String> locals = new HashSet<>();
     private boolean exportsAll;
 
     private final Set<Setting> used = new HashSet<>();
-    private final Set<Integer> reached = new HashSet<>();
+    private final Set<Command> reached = new HashSet<>();
 
     /** {@code set -x} prints the assignments before a command on lines of their own. */
     private final Map<String, Setting> traced = new LinkedHashMap<>();
@@ -113,21 +114,34 @@ public final class ShellReader {
         }
     }
 
-    /** Runs a function's body with its arguments as $1, $2 and $@. */
+    /** Runs a function's body with its arguments as $1, $2 and $@. Those and its local variables end with it. */
     void call(Command call, Runnable body) {
-        Set<Integer> lines = new HashSet<>(Set.of(call.line()));
-        List<String> arguments = expand(call.words().subList(1, call.words().size()), lines);
+        Set<Command> sources = new HashSet<>(Set.of(call));
+        List<String> arguments = expand(call.words().subList(1, call.words().size()), sources);
         Map<String, Variable> before = new HashMap<>(variables);
-        Predicate<String> isArgument = name -> name.matches("\\d+|[@*]");
-        variables.keySet().removeIf(isArgument);
-        for (int i = 0; i < Math.min(9, arguments.size()); i++) {
-            assign(new Setting(Integer.toString(i + 1), arguments.get(i), call.line()), lines);
-        }
-        Stream.of("@", "*").forEach(all -> assign(new Setting(all, String.join(" ", arguments), call.line()), lines));
+        Set<String> outerLocals = locals;
+        locals = new HashSet<>(ARGUMENTS);
+        setArguments(arguments, sources);
         body.run();
-        variables.keySet().removeIf(isArgument);
-        before.keySet().removeIf(isArgument.negate());
-        variables.putAll(before);
+        for (String name : locals) {
+            variables.compute(name, (_, _) -> before.get(name));
+        }
+        locals = outerLocals;
+    }
+
+    private void setArguments(List<String> arguments, Set<Command> sources) {
+        variables.keySet().removeAll(ARGUMENTS);
+        for (String name : ARGUMENTS) {
+            int index = Character.isDigit(name.charAt(0)) ? Integer.parseInt(name) - 1 : -1;
+            if (index < arguments.size()) {
+                assign(
+                        new Setting(
+                                name,
+                                index < 0 ? String.join(ShellLexer.ELEMENT_END, arguments) : arguments.get(index),
+                                0),
+                        sources);
+            }
+        }
     }
 
     /** Returns the launch, if the command is one. */
@@ -139,31 +153,31 @@ public final class ShellReader {
             return Optional.empty();
         }
         int line = command.line();
-        Set<Integer> lines = new HashSet<>(Set.of(line));
-        List<String> words = expand(plain, lines);
+        Set<Command> sources = new HashSet<>(Set.of(command));
+        List<String> words = expand(plain, sources);
         int launcher = launcher(words);
         List<Setting> assigned = words.stream()
                 .limit(launcher < 0 ? words.size() : launcher)
-                .flatMap(word -> appended(word, line, lines).stream())
+                .flatMap(word -> appended(word, line, sources).stream())
                 .toList();
         if (assigned.size() == words.size() && command.words().getFirst().startsWith("+")) {
             assigned.forEach(variable -> traced.put(variable.name(), variable));
             return Optional.empty();
         }
         if (launcher >= 0) {
-            return Optional.of(launch(words.subList(launcher, words.size()), assigned, line, lines));
+            return Optional.of(launch(words, launcher, assigned, line, sources));
         }
         keepTraced();
         if (assigned.size() == words.size()) {
-            assigned.forEach(variable -> assign(variable, lines));
+            assigned.forEach(variable -> assign(inEitherBranch(variable), sources));
         } else {
             builtIn(
                     words.stream()
                             .dropWhile(word -> log && !word.matches("export|unset|(un)?setenv"))
                             .toList(),
                     assigned,
-                    line,
-                    lines);
+                    command,
+                    sources);
         }
         return Optional.empty();
     }
@@ -183,37 +197,59 @@ public final class ShellReader {
                 .orElse(-1);
     }
 
-    private LaunchLine launch(List<String> words, List<Setting> assigned, int line, Set<Integer> lines) {
+    /** A plain value that replaces one which was never used is most likely another branch of a condition, so neither is known. */
+    private Setting inEitherBranch(Setting variable) {
+        Variable earlier = variables.get(variable.name());
+        return !log
+                        && earlier != null
+                        && !used.contains(earlier.setting())
+                        && !variable.name().startsWith(Mca.ENVIRONMENT_PREFIX)
+                        && !earlier.setting().value().equals(variable.value())
+                        && (earlier.setting().value() + variable.value()).matches("[\\w$^,.]+")
+                ? new Setting(variable.name(), "$" + variable.name(), variable.line())
+                : variable;
+    }
+
+    private LaunchLine launch(List<String> all, int launcher, List<Setting> assigned, int line, Set<Command> sources) {
         Map<String, Setting> environment = environment();
+        List<String> words = all.subList(launcher, all.size());
+        // As in "env -u NAME mpirun".
+        IntStream.range(1, launcher)
+                .filter(i -> all.get(i - 1).equals("-u"))
+                .forEach(i -> environment.remove(all.get(i)));
         environment.putAll(traced);
         traced.clear();
         assigned.forEach(variable -> environment.put(variable.name(), variable));
         List<String> launch = new ArrayList<>(words);
         launch.set(0, LAUNCHER.matcher(words.getFirst()).replaceFirst("$1"));
         LaunchLine read = LaunchLine.of(launch, environment, line);
-        reached.addAll(lines);
         if (!read.program().isEmpty()) {
+            reached.addAll(sources);
             reach();
         }
         return read;
     }
 
     /** {@code assigned} are the assignments among the words. */
-    private void builtIn(List<String> words, List<Setting> assigned, int line, Set<Integer> lines) {
+    private void builtIn(List<String> words, List<Setting> assigned, Command command, Set<Command> sources) {
+        int line = command.line();
         List<String> arguments = words.stream().skip(1).toList();
         String name = arguments.isEmpty() ? "" : arguments.getFirst();
         switch (words.isEmpty() ? "" : words.getFirst()) {
             case "export", "declare", "typeset", "local", "readonly" -> {
-                assigned.forEach(variable -> assign(variable, lines));
+                assigned.forEach(variable -> assign(variable, sources));
+                if (words.getFirst().equals("local")) {
+                    assigned.forEach(variable -> locals.add(variable.name()));
+                }
                 if (words.getFirst().equals("export") || name.matches("-\\w*x\\w*")) {
                     arguments.stream()
                             .map(word -> word.replaceFirst("(?s)\\+?=.*", ""))
-                            .forEach(each -> export(each, line));
+                            .forEach(each -> export(each, command));
                 }
             }
             case "setenv" -> {
                 if (arguments.size() == 2) {
-                    assign(new Setting(name, arguments.getLast().replaceFirst("^\\{(.*)}$", "$1"), line), lines);
+                    assign(new Setting(name, arguments.getLast().replaceFirst("^\\{(.*)}$", "$1"), line), sources);
                     exported.add(name);
                 }
             }
@@ -221,25 +257,35 @@ public final class ShellReader {
                 // Of sh, only the option that exports everything counts. csh and Tcl assign with this command.
                 exportsAll = name.matches("-\\w*a\\w*") || (exportsAll && !name.matches("\\+\\w*a\\w*"));
                 String text = String.join(" ", arguments).replaceFirst("^(\\w+)( ?= ?| )", "$1=");
-                assignment(text, line).ifPresent(variable -> assign(variable, lines));
+                assignment(text, line).ifPresent(variable -> assign(variable, sources));
             }
             case "unset", "unsetenv" -> {
                 arguments.forEach(variables::remove);
                 arguments.forEach(exported::remove);
-                reached.add(line);
+                reached.add(command);
+            }
+            case "shift" -> {
+                List<String> rest = expand(List.of("$@" + ShellLexer.QUOTED), sources);
+                if (variables.containsKey("@")) {
+                    setArguments(
+                            rest.stream()
+                                    .skip(name.matches("\\d") ? Integer.parseInt(name) : 1)
+                                    .toList(),
+                            sources);
+                }
             }
             case "for", "foreach", "read" -> variables.remove(words.getFirst().equals("read") ? words.getLast() : name);
             default -> {}
         }
     }
 
-    private void export(String name, int line) {
+    private void export(String name, Command command) {
         exported.add(name);
         Variable known = variables.get(name);
-        if (known != null && !known.lines().contains(line)) {
-            Set<Integer> lines = new HashSet<>(known.lines());
-            lines.add(line);
-            variables.put(name, new Variable(known.setting(), lines));
+        if (known != null) {
+            Set<Command> sources = new HashSet<>(known.sources());
+            sources.add(command);
+            variables.put(name, new Variable(known.setting(), sources));
         }
     }
 
@@ -248,9 +294,9 @@ public final class ShellReader {
         traced.clear();
     }
 
-    private void assign(Setting variable, Set<Integer> lines) {
+    private void assign(Setting variable, Set<Command> sources) {
         if (variables.size() < MAX_VARIABLES || variables.containsKey(variable.name())) {
-            variables.put(variable.name(), new Variable(variable, lines));
+            variables.put(variable.name(), new Variable(variable, sources));
         } else if (variable.name().startsWith(Mca.ENVIRONMENT_PREFIX)) {
             throw new RulesException(
                     "line " + variable.line() + " is over the limit of " + MAX_VARIABLES + " shell variables");
@@ -275,35 +321,42 @@ public final class ShellReader {
     void reach() {
         variables.forEach((name, variable) -> {
             if (exported.contains(name) && name.startsWith(Mca.ENVIRONMENT_PREFIX)) {
-                reached.addAll(variable.lines());
+                reached.addAll(variable.sources());
             }
         });
     }
 
-    boolean hasReached(int line) {
-        return reached.contains(line);
+    boolean hasReached(Command command) {
+        return reached.contains(command);
     }
 
-    /** Puts in the variables whose values are known, and adds their lines. One that stands alone may hold several options. */
-    List<String> expand(List<String> words, Set<Integer> lines) {
+    /** Puts in the variables whose values are known, and adds their sources. One that stands alone may hold several options. */
+    List<String> expand(List<String> words, Set<Command> sources) {
         List<String> expanded = new ArrayList<>();
         int[] room = {MAX_COMMAND};
-        for (String word : words) {
+        for (String marked : words) {
+            String word = marked.replace(ShellLexer.QUOTED, "");
             String text = REFERENCE.matcher(word).replaceAll(reference -> {
                 Variable known = variables.get(reference.group(reference.group(1) == null ? 2 : 1));
                 if (known == null || known.setting().value().length() > room[0]) {
                     return Matcher.quoteReplacement(reference.group());
                 }
                 used.add(known.setting());
-                // A counter that a long script keeps adding to would otherwise gather every line.
-                known.lines().stream().limit(MAX_VARIABLES).forEach(lines::add);
+                // A counter that a long script keeps adding to would otherwise gather every command.
+                known.sources().stream().limit(MAX_VARIABLES).forEach(sources::add);
                 room[0] -= known.setting().value().length();
                 return Matcher.quoteReplacement(known.setting().value());
             });
             if (!REFERENCE.matcher(word).matches()) {
                 expanded.add(text);
-            } else if (!text.isBlank()) {
-                expanded.addAll(List.of(text.strip().split("\\s+", -1)));
+            } else {
+                Arrays.stream(text.split(
+                                marked.endsWith(ShellLexer.QUOTED)
+                                        ? ShellLexer.ELEMENT_END
+                                        : "[\\s" + ShellLexer.ELEMENT_END + "]+",
+                                -1))
+                        .filter(part -> !part.isEmpty())
+                        .forEach(expanded::add);
             }
         }
         return expanded;
@@ -314,13 +367,15 @@ public final class ShellReader {
         return parts.matches() ? Optional.of(new Setting(parts.group(1), parts.group(3), line)) : Optional.empty();
     }
 
-    /** The same, where += adds to the present value. In a job script that is a list of options, so a blank comes between. */
-    private Optional<Setting> appended(String word, int line, Set<Integer> lines) {
+    /** The same, where += adds to the present value. */
+    private Optional<Setting> appended(String word, int line, Set<Command> sources) {
         return assignment(word, line)
                 .map(variable -> word.startsWith(variable.name() + "+")
                         ? new Setting(
                                 variable.name(),
-                                String.join(" ", expand(List.of("$" + variable.name()), lines)) + " "
+                                String.join(
+                                                ShellLexer.ELEMENT_END,
+                                                expand(List.of("$" + variable.name() + ShellLexer.QUOTED), sources))
                                         + variable.value(),
                                 line)
                         : variable);

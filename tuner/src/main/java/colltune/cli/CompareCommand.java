@@ -168,7 +168,9 @@ final class CompareCommand extends Subcommand {
         for (String side : files ? List.of(first, second) : List.<String>of()) {
             if (!BenchmarkImport.mayHoldTimes(Path.of(side))) {
                 throw Failure.usage(side
-                        + (Files.exists(Path.of(side)) || side.equals("default") ? " is a setup" : ": no such file")
+                        + (Files.exists(Path.of(side)) || side.equals("default")
+                                ? " holds no times that colltune can read"
+                                : ": no such file")
                         + ", and the other side is a file of times. Give two setups, or two such files");
             }
         }

@@ -44,7 +44,7 @@ record FileSides(Path first, Path second, ImportOptions options, List<Version> t
             // still be compared.
             OptionalInt stated = statedRanks();
             knowsRanks = stated.isPresent();
-            read = withRanks(stated.orElse(ANY_RANKS), asGiven);
+            read = withRanks(stated, asGiven);
             if (knowsRanks) {
                 read.notes()
                         .add("Only one file says that " + stated.getAsInt()
@@ -77,13 +77,14 @@ record FileSides(Path first, Path second, ImportOptions options, List<Version> t
         return OptionalInt.empty();
     }
 
-    private Read withRanks(int ranks, Failure asGiven) throws IOException {
+    private Read withRanks(OptionalInt ranks, Failure asGiven) throws IOException {
         Origin given = options.origin();
         try {
-            Read read = read(options.with(new Origin(ranks, given.ppn(), given.algorithm(), given.parameters())));
+            Read read = read(options.with(
+                    new Origin(ranks.orElse(ANY_RANKS), given.ppn(), given.algorithm(), given.parameters())));
             // The sizes of reduce_scatter depend on the rank count.
             if (given.ranks() == 0
-                    && (ranks != ANY_RANKS
+                    && (ranks.isPresent()
                             || read.a().stream()
                                     .noneMatch(row ->
                                             row.measurement().series().collective() == Collective.REDUCE_SCATTER))) {

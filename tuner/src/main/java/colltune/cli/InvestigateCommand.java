@@ -178,10 +178,10 @@ final class InvestigateCommand extends Subcommand {
                 .forEach(time -> investigation.add(curve, time.bytes(), time.usec())));
         Spike spike = investigation.run(
                 size,
-                "From " + files.getFirst()
-                        + (files.size() > 1 ? " and " + Texts.count(files.size() - 1, "more file") : "")
-                        + "; Open MPI " + version
-                        + (known.isPresent() ? "" : " is assumed, so give --target if another ran"));
+                new FileInvestigation.Source(
+                        files.getFirst()
+                                + (files.size() > 1 ? " and " + Texts.count(files.size() - 1, "more file") : ""),
+                        known.isEmpty()));
         try (RunFolder folder = RunFolder.open(out, false, TICKET, Spike.FILE)) {
             write(folder, spike);
             console.err().println("The report and ticket.txt are in " + folder.path() + "\n");

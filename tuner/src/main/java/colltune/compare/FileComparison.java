@@ -48,6 +48,11 @@ public final class FileComparison {
         }
     }
 
+    private static final String UNKNOWN = "unknown";
+
+    /** From this size on, bandwidth counts for more than latency on every usual network. */
+    private static final long LARGE = 32 << 10;
+
     /** The curves of the two sides that are compared with each other. */
     private record Match(FileCurve a, FileCurve b) {}
 
@@ -113,7 +118,8 @@ public final class FileComparison {
             throw Failure.usage(side.name() + " holds unlike runs, such as " + own.get(0) + " of "
                     + own.get(0).type() + " and "
                     + own.get(1) + " of " + own.get(1).type()
-                    + ". Give --datatype, or put each run into a file of its own");
+                    + (own.get(0).type() == own.get(1).type() ? ". Put" : ". Give --datatype, or put")
+                    + " each run into a file of its own");
         }
         return own.getFirst();
     }
@@ -136,7 +142,7 @@ public final class FileComparison {
                             .runs(point.bytes())
                     : Optional.empty();
             return runs.map(each -> new Comparison.Runs(each.component(), each.effectiveAlgorithm()))
-                    .orElse(new Comparison.Runs(curve.otherLibrary().orElse("unknown"), "unknown"));
+                    .orElse(new Comparison.Runs(curve.otherLibrary().orElse(UNKNOWN), UNKNOWN));
         };
         Match main = matches.firstEntry().getValue();
         Comparison found = new Differences(judged, algorithms)
@@ -183,6 +189,7 @@ public final class FileComparison {
         bySeries.forEach((series, ranges) ->
                 lines.add("Likely cause" + (matches.size() > 1 ? " in " + series : "") + ": "
                         + cause(
+                                Objects.requireNonNull(matches.get(series)),
                                 ranges,
                                 judged.result().findings().stream()
                                         .filter(each -> each.point().series().equals(series))
@@ -210,6 +217,14 @@ public final class FileComparison {
                                 || match.b().version().isEmpty())) {
             lines.add("If the versions of Open MPI differed, give both, as in --target 4.1.6,5.0.10.");
         }
+        for (Match match : List.of(matches.firstEntry().getValue())) {
+            List.of(Map.entry(a, match.a()), Map.entry(b, match.b()))
+                    .forEach(side -> side.getValue()
+                            .version()
+                            .filter(named -> !named.equals(side.getKey().version(side.getValue())))
+                            .ifPresent(named -> lines.add(side.getKey().name() + " names Open MPI " + named
+                                    + ", but --target has overruled that.")));
+        }
         if (!leftOut.isEmpty()) {
             lines.add("Only one file has " + leftOut.getFirst()
                     + (leftOut.size() > 1 ? ", and " + (leftOut.size() - 1) + " more" : "") + ".");
@@ -228,32 +243,53 @@ public final class FileComparison {
     }
 
     /** Another algorithm explains a range by itself. Otherwise latency shows at the small sizes, and bandwidth at the large ones. */
-    private static String cause(List<Comparison.Range> ranges, List<Finding> all) {
-        Optional<Comparison.Range> switched =
-                ranges.stream().filter(range -> !range.a().equals(range.b())).findFirst();
-        Optional<Comparison.Range> alike =
-                ranges.stream().filter(range -> range.a().equals(range.b())).findFirst();
-        String algorithm = switched.map(range -> "the choice of algorithm. At " + Texts.size(range.from())
-                        + ", A should run " + range.a() + " and B " + range.b() + ".")
+    private static String cause(Match match, List<Comparison.Range> ranges, List<Finding> all) {
+        if (!match.a().otherLibrary().equals(match.b().otherLibrary())) {
+            return "the other MPI library, with its own algorithms and transports.";
+        }
+        Optional<Comparison.Range> rest =
+                ranges.stream().filter(range -> !switches(range)).findFirst();
+        String algorithm = ranges.stream()
+                .filter(FileComparison::switches)
+                .findFirst()
+                .map(range -> "the choice of algorithm. At " + Texts.size(range.from()) + ", A should run " + range.a()
+                        + " and B " + range.b() + ".")
                 .orElse("");
-        if (alike.isEmpty()) {
+        if (rest.isEmpty()) {
             return algorithm;
         }
-        boolean smallest = all.getFirst().difference() != Difference.SAME;
-        boolean largest = all.getLast().difference() != Difference.SAME;
-        String other = smallest && largest
-                ? "another transport, or another placement of the ranks, since small and large messages both differ."
-                : smallest
-                        ? "the latency of the transport, or ranks that share a core, since only small messages differ."
-                        : largest
-                                ? "the bandwidth, or the transport's protocol for large messages, since only those differ."
-                                : "a limit of the transport, such as its eager limit, since only some sizes differ.";
+        boolean smallest = all.getFirst().difference() != Difference.SAME
+                && all.getFirst().point().bytes() < LARGE;
+        boolean largest = all.getLast().difference() != Difference.SAME
+                && all.getLast().point().bytes() >= LARGE;
+        String other =
+                !unlike(match).isEmpty() && match.a().version().equals(match.b().version())
+                        ? "what differs between the runs, as listed below."
+                        : smallest && largest
+                                ? "another transport, or another placement of the ranks, since small and large messages both differ."
+                                : smallest
+                                        ? "the latency of the transport, or ranks that share a core, since small messages differ."
+                                        : largest
+                                                ? "the bandwidth, or the transport's protocol for large messages, since those differ."
+                                                : "a limit of the transport, such as its eager limit, since only some sizes differ.";
         return algorithm.isEmpty()
                 ? other
-                        + (alike.get().a().algorithm().equals("unknown")
-                                ? ""
-                                : " Both sides should run the same algorithm there.")
+                        + (isKnown(rest.get())
+                                        && !(!unlike(match).isEmpty()
+                                                && match.a()
+                                                        .version()
+                                                        .equals(match.b().version()))
+                                ? " Both sides should run the same algorithm there."
+                                : "")
                 : algorithm + " Where both run the same, suspect " + other;
+    }
+
+    private static boolean isKnown(Comparison.Range range) {
+        return !range.a().algorithm().equals(UNKNOWN) && !range.b().algorithm().equals(UNKNOWN);
+    }
+
+    private static boolean switches(Comparison.Range range) {
+        return isKnown(range) && !range.a().equals(range.b());
     }
 
     /** What else the files show to have differed between the runs. */
@@ -281,22 +317,31 @@ public final class FileComparison {
         return facts;
     }
 
-    /** Two installations are timed against each other. Within one, the range with the largest difference is investigated. */
+    /** Two installations or two sets of parameters are timed against each other. Otherwise a range is investigated. A slowdown comes first, and a wide one before a single size. */
     private String next(Comparison found) {
-        Optional<Comparison.Range> largest =
-                found.ranges().stream().max(Comparator.comparingDouble(range -> Math.abs(Math.log(range.speedup()))));
+        Optional<Comparison.Range> largest = found.ranges().stream()
+                .max(Comparator.comparing((Comparison.Range range) -> range.speedup() < 1)
+                        .thenComparing(FileComparison::switches)
+                        .thenComparingDouble(range -> Math.abs(Math.log(range.speedup()))
+                                * Math.log(2.0 * (range.to() + 1) / (range.from() + 1))));
         Series series = largest.map(FileComparison::series).orElse(matches.firstKey());
         Match match = Objects.requireNonNull(matches.get(series));
         String shape =
                 " --ranks " + (knowsRanks ? Integer.toString(series.shape().ranks()) : "RANKS")
-                        + (series.shape().ppn() > 0 ? " --ppn " + series.shape().ppn() : "");
+                        + (match.b().series().shape().ppn() > 0
+                                ? " --ppn " + match.b().series().shape().ppn()
+                                : "");
         String sizes = largest.filter(range -> range.to() >= Integer.BYTES)
                 .map(range -> " --sizes " + Math.max(Integer.BYTES, range.from()) + ":" + range.to())
                 .orElse("");
-        boolean sameInstallation = !a.isAssumed()
-                && a.version(match.a()).equals(b.version(match.b()))
-                && prefix(match.a(), "").equals(prefix(match.b(), ""));
-        if (sameInstallation
+        Version version = a.version(match.a());
+        boolean mayBeOneInstallation =
+                version.equals(b.version(match.b())) && prefix(match.a(), "").equals(prefix(match.b(), ""));
+        if (mayBeOneInstallation
+                && !match.a().parameters(version).equals(match.b().parameters(version))) {
+            return "colltune compare MCA_FILE_OF_A MCA_FILE_OF_B --collectives " + series.collective() + shape + sizes;
+        }
+        if ((mayBeOneInstallation && (!a.isAssumed() || !unlike(match).isEmpty()))
                 || match.a().otherLibrary().isPresent()
                 || match.b().otherLibrary().isPresent()) {
             return "colltune doctor && colltune investigate --collective " + series.collective() + shape + sizes;

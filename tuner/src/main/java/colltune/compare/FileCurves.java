@@ -9,6 +9,7 @@ import colltune.model.Failure;
 import colltune.model.Measurement;
 import colltune.model.Point;
 import colltune.model.Texts;
+import colltune.stats.Thresholds;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -70,7 +71,7 @@ public final class FileCurves {
 
     /**
      * Two files with the same settings may still be from before and after a change, and their median would be a time of neither. So
-     * a file that {@code compare} would tell from the earlier ones gets its name into its MCA set.
+     * a file that {@code compare} would tell from the earlier ones, or that differs by as much as a disturbed launch, gets its name into its MCA set.
      *
      * @param source the file, or the part of one, that a row is from. Empty if its name says that it is a repeat
      */
@@ -128,6 +129,11 @@ public final class FileCurves {
             List<SetupComparison.Finding> differing = all.stream()
                     .filter(finding -> finding.difference() != Difference.SAME)
                     .toList();
+            double overall = comparison.result().mean().value();
+            if (differing.isEmpty() && all.size() > 1 && Math.abs(overall) > Thresholds.DISTURBED) {
+                return Optional.of(Texts.factor(Math.exp(Math.abs(overall))) + (overall > 0 ? " slower" : " faster")
+                        + " than " + group.name() + " over all sizes");
+            }
             if (!differing.isEmpty()) {
                 Difference way = differing.getFirst().difference();
                 List<Point> points = differing.stream()

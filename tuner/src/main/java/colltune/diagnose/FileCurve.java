@@ -37,9 +37,13 @@ public record FileCurve(Series series, Choice choice, String mcaSet, Datatype ty
         return settings;
     }
 
-    /** The MPI library that ran, if the files show that it was not Open MPI. */
+    /** The MPI library that ran, if the files show that it was no Open MPI that colltune knows. */
     public Optional<String> otherLibrary() {
-        return Optional.ofNullable(settings().get(Measurement.LIBRARY)).map(name -> name.replace('_', ' '));
+        return Optional.ofNullable(settings().get(Measurement.LIBRARY))
+                .map(name -> name.replace('_', ' '))
+                .or(() -> Optional.ofNullable(settings().get(Measurement.RELEASE))
+                        .filter(_ -> version().isEmpty())
+                        .map(release -> "Open MPI " + release));
     }
 
     /** The release of Open MPI that the files name. */
@@ -71,7 +75,7 @@ public record FileCurve(Series series, Choice choice, String mcaSet, Datatype ty
     }
 
     /** The MCA parameters that run it again, as far as the files kept them. */
-    McaSet parameters(Version version) {
+    public McaSet parameters(Version version) {
         McaSet set = McaSet.EMPTY;
         for (Map.Entry<String, String> entry : settings().entrySet()) {
             if (entry.getKey().matches("(coll|pml|btl|mtl|smsc|mpi)(_\\w+)?")

@@ -53,6 +53,9 @@ public final class FileInvestigation {
     /** A jump over sizes, or else over rank counts at this size. The curve is that of its slow side. */
     private record Found(FileCurve curve, Jump jump, boolean overRanks, long bytes) {}
 
+    /** The files in words, and whether nobody has said which Open MPI ran. */
+    public record Source(String files, boolean assumesVersion) {}
+
     private final Version version;
     private final McaSet given;
     private final List<String> unlike;
@@ -78,9 +81,9 @@ public final class FileInvestigation {
      * Reports the spike that matters most, and lists the others.
      *
      * @param asked the size that the report is about, if it names one
-     * @param source the files and the version, in words
+     *
      */
-    public Spike run(OptionalLong asked, String source) throws IOException {
+    public Spike run(OptionalLong asked, Source source) throws IOException {
         if (curves.isEmpty()) {
             throw Failure.usage("the files hold no time of a call that succeeded");
         }
@@ -102,7 +105,9 @@ public final class FileInvestigation {
         byRanks.forEach((key, times) -> Jumps.overRanks(times, points)
                 .forEach(jump -> found.add(
                         new Found(key.getKey().withRanks((int) jump.slowSide()), jump, true, key.getValue()))));
-        found.sort(Comparator.comparing((Found each) -> !each.curve().choice().isDefault())
+        found.sort(Comparator.comparing(
+                        (Found each) -> each.curve().otherLibrary().isPresent())
+                .thenComparing(each -> !each.curve().choice().isDefault())
                 .thenComparingLong(each -> asked.isEmpty() || each.bytes() == 0
                         ? 0
                         : Math.round(Math.abs(Math.log((double) each.bytes() / asked.getAsLong()) / Math.log(2))))
@@ -123,7 +128,9 @@ public final class FileInvestigation {
                 .sorted(Comparator.comparingDouble(each -> -each.jump().factor()))
                 .limit(DOUBTFUL)
                 .map(each -> "Too noisy to judge" + (among.size() > 1 ? ", in " + each.curve() : "") + ": "
-                        + describe(each) + " Noise would explain a step of up to "
+                        + describe(each) + " That step is "
+                        + Texts.factor(each.jump().factor())
+                        + " beyond what the size explains, and noise would explain up to "
                         + Texts.factor(each.jump().chance()) + " here.")
                 .toList();
     }
@@ -155,7 +162,7 @@ public final class FileInvestigation {
         return curves.getOrDefault(curve, Collections.emptyNavigableMap());
     }
 
-    private Spike report(List<Found> found, String source) throws IOException {
+    private Spike report(List<Found> found, Source source) throws IOException {
         Found main = found.getFirst();
         FileCurve curve = main.curve();
         Jump jump = main.jump();
@@ -208,7 +215,7 @@ public final class FileInvestigation {
                 suspect.cause(),
                 sure ? Confidence.HIGH : mayBeWarmUp(main) && jump.launches() == 1 ? Confidence.LOW : Confidence.MEDIUM,
                 "There is a spike " + at + ". " + suspect.text(),
-                source + (curve.mcaSet().isEmpty() ? "" : "; " + curve.mcaSet()),
+                environment(curve, source),
                 found.stream()
                         .filter(each -> !each.overRanks() && each.curve().equals(curve))
                         .map(each -> Spike.Edge.of(
@@ -222,6 +229,14 @@ public final class FileInvestigation {
                 alternatives,
                 List.of(),
                 command(curve, main.bytes() == 0 ? List.of() : List.of("--size", option(main.bytes()))));
+    }
+
+    private String environment(FileCurve curve, Source source) {
+        return "From " + source.files() + "; "
+                + curve.otherLibrary()
+                        .orElse("Open MPI " + version
+                                + (source.assumesVersion() ? " is assumed, so give --target if another ran" : ""))
+                + (curve.mcaSet().isEmpty() ? "" : "; " + curve.mcaSet());
     }
 
     private Suspect suspect(Found found) throws IOException {
@@ -320,10 +335,11 @@ public final class FileInvestigation {
                 : Optional.empty();
     }
 
-    private Spike smooth(String source) {
+    private Spike smooth(Source source) {
         FileCurve curve = Collections.max(
                 curves.keySet(),
-                Comparator.comparing((FileCurve each) -> each.choice().isDefault())
+                Comparator.comparing((FileCurve each) -> each.otherLibrary().isEmpty())
+                        .thenComparing(each -> each.choice().isDefault())
                         .thenComparingInt(each -> times(each).size()));
         NavigableMap<Long, List<Double>> times = times(curve);
         String span = Texts.size(times.firstKey()) + (times.size() == 1 ? "" : " to " + Texts.size(times.lastKey()));
@@ -351,7 +367,7 @@ public final class FileInvestigation {
                 (unlike.isEmpty() ? "" : unlike.getFirst() + " ")
                         + "No spike stands out from the noise."
                         + (doubtful.isEmpty() ? "" : " But the times have large steps, which more runs would settle."),
-                source,
+                environment(curve, source),
                 List.of(),
                 evidence,
                 medians(curve, times.keySet()),

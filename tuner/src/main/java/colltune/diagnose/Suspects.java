@@ -145,7 +145,7 @@ public final class Suspects {
 
     private Optional<Suspect> unknowable(Explanation explanation) {
         Optional<String> reason = curve.otherLibrary()
-                .map(library -> library + " ran, and colltune knows only the switch points of Open MPI.")
+                .map(library -> library + " ran, and colltune knows only the switch points of Open MPI 4 to 6.")
                 .or(() -> missingFile()
                         .map(variable -> "The run loaded " + installation.value(variable)
                                 + ", which is not here, so its switch points are not known. Give it with --mca "

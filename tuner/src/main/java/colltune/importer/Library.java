@@ -29,9 +29,13 @@ record Library(String other, String release) {
                     "Intel MPI",
                     "Intel\\(R\\) MPI Library|MPI startup\\(\\):",
                     "\\bimpi\\b|intel[-_/]?mpi|oneapi/mpi",
-                    "I_MPI_\\w+"),
+                    "I_MPI_(?!ROOT|PMI)\\w+"),
             new Signs("MVAPICH", "MVAPICH2? (Version|\\d)", "mvapich", "(MV2|MVP)_\\w+"),
-            new Signs("MPICH", "MPICH [Vv]ersion|HYDRA build details", "mpich", "(MPIR_CVAR|MPICH)_\\w+"));
+            new Signs(
+                    "MPICH",
+                    "MPICH [Vv]ersion|HYDRA build details",
+                    "mpich",
+                    "(MPIR_CVAR|MPICH)_(?!ROOT|DIR|HOME)\\w+"));
 
     /** As it is after a line of the log. The last sign counts. */
     Library after(String line) {
@@ -39,8 +43,10 @@ record Library(String other, String release) {
         if (!lower.contains("mpi") && !lower.contains("mvapich") && !lower.contains("hydra")) {
             return this;
         }
-        String loaded = line.matches(".*\\b(module (load|add)|ml) .*") ? line : "";
-        Matcher open = OPEN_MPI.matcher(line);
+        // Of a swap, only the new module counts. "module list" numbers the loaded ones.
+        String rest = line.replaceFirst("\\bmodule (swap|switch) \\S+ (?=\\S)", "module load ");
+        String loaded = rest.matches(".*\\b(module (load|add)|ml|\\d+\\)) .*") ? rest : "";
+        Matcher open = OPEN_MPI.matcher(rest);
         if (open.find() && !lower.matches(".*\\bmodule (unload|rm) .*")) {
             return new Library("", open.group(1));
         }

@@ -12,6 +12,7 @@ import colltune.model.Texts;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -22,12 +23,15 @@ import java.util.function.UnaryOperator;
 
 /** Turns the tables of one log into rows. Each table is a launch of its own. */
 final class LogImport {
+    private static final int MOST_NAMED = 6;
+
     private final Path file;
     private final ImportOptions options;
     private final Consumer<String> notes;
     private final UnaryOperator<String> standIn;
     private final List<Timed> rows = new ArrayList<>();
     private final Map<String, Integer> unexplained = new LinkedHashMap<>();
+    private final Map<String, Integer> tables = new HashMap<>();
     private int launches;
 
     LogImport(Path file, ImportOptions options, Consumer<String> notes, UnaryOperator<String> standIn) {
@@ -41,7 +45,7 @@ final class LogImport {
         for (Section section : found.sections) {
             String other = section.library().describe(section.launch());
             if (!other.isEmpty() && options.orDefault()) {
-                notes.accept("these are times of " + other + ", and not of Open MPI");
+                notes.accept("it holds times of " + other + ", which are kept apart from any of Open MPI");
             } else if (!other.isEmpty()) {
                 found.skip("times of " + other, "not Open MPI, so no rule can be fitted to them");
             }
@@ -52,7 +56,8 @@ final class LogImport {
                         && options.type().orElse(section.type()) == section.type()
                         && options.collective().orElse(section.collective()) == section.collective())
                 .toList();
-        String skipped = String.join(", ", found.skipped);
+        String skipped = Texts.list(found.skipped.stream().limit(MOST_NAMED).toList())
+                + (found.skipped.size() > MOST_NAMED ? " and " + (found.skipped.size() - MOST_NAMED) + " more" : "");
         if (sections.isEmpty()) {
             throw Failure.usage(file + " has no times of "
                     + options.collective().map(String::valueOf).orElse("a blocking collective")
@@ -98,9 +103,9 @@ final class LogImport {
             throw Failure.usage(
                     file + " has no results for " + (outer.ranks() > 0 ? outer.ranks() : "2 or more") + " ranks");
         }
-        unexplained.forEach((run, tables) -> {
-            if (tables > 1) {
-                notes.accept(tables + " tables of " + run
+        unexplained.forEach((run, count) -> {
+            if (count > 1) {
+                notes.accept(count + " tables of " + run
                         + " have no launch line, and are taken as repeats of one run unless they differ clearly");
             }
         });
@@ -122,12 +127,13 @@ final class LogImport {
         Choice choice = origin.choice(collective);
         String name = Catalog.describe(collective, choice);
         String set = run.mcaSet(choice, origin.ppn(), standIn);
-        int table = section.launch().launcher().isEmpty()
-                ? unexplained.merge(
-                        series + ", " + name + (set.isEmpty() ? "" : ", " + set) + " in " + section.type(),
-                        1,
-                        Integer::sum)
-                : 0;
+        // A fit passes over a disturbed repeat by itself, so only there a launch line makes tables repeats.
+        String curve = series + ", " + name + (set.isEmpty() ? "" : ", " + set) + " in " + section.type();
+        boolean launched = !section.launch().launcher().isEmpty();
+        if (!launched) {
+            unexplained.merge(curve, 1, Integer::sum);
+        }
+        int table = launched && !options.orDefault() ? 0 : tables.merge(curve, 1, Integer::sum);
         int width = section.type().bytes();
         for (Section.Line line : section.lines()) {
             long bytes = section.totals() ? line.bytes() / width / origin.ranks() * width : line.bytes();

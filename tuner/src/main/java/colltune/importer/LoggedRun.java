@@ -49,7 +49,7 @@ final class LoggedRun {
 
     /** A switch or a size of UCX. Its other values stay hidden, and so do the keys of a network. */
     private static final Pattern PLAIN_UCX_SETTING = Pattern.compile(
-            "(?!\\w*(KEY|PASS|TOKEN|SECRET))UCX_\\w+=(?i)(y|n|yes|no|on|off|try|auto|inf|\\d{1,7}([kmg]b?)?)");
+            "UCX_\\w+=(?i:y|n|yes|no|on|off|try|auto|inf)|UCX_\\w+_(LEN|SIZE|RAILS|LANES|EPS|BUFS|SL|INDEX|CLASS|MTU|COUNT|INLINE|BATCH|CACHE|MODE|ENABLE)=\\d{1,9}(?i:[kmg]b?)?");
 
     private static final Pattern PLACEMENT = Pattern.compile("(map|rank)-by|bind-to(-\\w+)?|by(core|node|slot|socket)"
             + "|cpu-(bind|set|list)|distribution|npersocket|rankfile|tune|am|cpus-per-\\w+|use-hwthread-cpus|hint");

@@ -4,6 +4,7 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.model.Status;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -109,7 +110,9 @@ final class OsuParser {
     /** Job logs are full of other lines, so a row must have every column and a size above the last. */
     private void row(List<String> cells) {
         Function<String, String> cell = name -> columns.contains(name) ? cells.get(columns.indexOf(name)) : "";
+        boolean sideBySide = Collections.frequency(columns, "Avg Latency(us)") > 1;
         if (cells.size() != columns.size()
+                || sideBySide
                 || !TIME.matcher(cell.apply("Avg Latency(us)")).matches()
                 || !cell.apply("Size").matches("\\d{0,12}")
                 || !cell.apply(TRANSMITTED).matches("\\d{0,12}")) {
@@ -117,7 +120,7 @@ final class OsuParser {
                     .filter(i -> TIME.matcher(cells.get(i)).matches())
                     .mapToObj(i -> i + 1)
                     .toList();
-            if (cells.size() > columns.size()
+            if ((sideBySide || cells.size() > columns.size())
                     && times.size() > 1
                     && cells.stream().allMatch(each -> each.matches("[\\d.]+"))) {
                 found.skip(

@@ -40,7 +40,13 @@ public final class ComparisonText {
                 switch (comparison.verdict()) {
                     case "same" -> "No difference was shown";
                     case "mixed" -> "B is faster at some sizes and slower at others";
-                    default -> "B is " + comparison.verdict();
+                    default ->
+                        "B is " + comparison.verdict()
+                                + (comparison.speedupLow() < 1
+                                                && comparison.speedupHigh() > 1
+                                                && comparison.pairs().isEmpty()
+                                        ? " at some sizes"
+                                        : "");
                 };
         return verdict + ": " + (comparison.pairs().isEmpty() ? "over all sizes, calls are " : "the job is ")
                 + Texts.factor(comparison.speedup(), comparison.speedupLow(), comparison.speedupHigh())

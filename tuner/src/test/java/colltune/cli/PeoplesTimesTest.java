@@ -157,6 +157,10 @@ class PeoplesTimesTest {
                 .failed(2, "2 columns of times side by side (take one run with --columns bytes=1,usec=2 or usec=3");
         assertThat(column(imported(sides, "--ranks 16 --algorithm default --columns bytes=1,usec=3"), "usec"))
                 .containsExactly("9.2", "9.9");
+        imported(
+                        file("# OSU MPI Reduce Latency Test\n# Size Avg Latency(us) Avg Latency(us)\n8 1.50 2.50\n"),
+                        "--ranks 4 --algorithm default")
+                .failed(2, "side by side");
         Path pasted = file("# OSU MPI Reduce Latency Test\n# Size Avg Latency(us)\n8 1.50 8 2.50\n16 1.60 16 2.60\n");
         imported(pasted, "--ranks 4 --algorithm default").failed(2, "usec=2 or usec=4");
         assertThat(column(imported(pasted, "--ranks 4 --algorithm default --columns bytes=1,usec=4"), "statistic"))
@@ -259,6 +263,16 @@ class PeoplesTimesTest {
                 .contains("B is slower", "allreduce, 8 ranks");
         run("compare %s %s", before, file("mpirun -np 16 osu_allreduce" + osu(_ -> 1)))
                 .failed(2, "no collective and rank count in common");
+        String line = "mpirun -np 8 osu_allreduce";
+        run("compare %s %s", before, file(line + osu(_ -> 3) + line + osu(_ -> 1)))
+                .failed(2, "holds unlike runs");
+        assertThat(run("compare %s %s", before, file("mpirun -np 8 -genv I_MPI_DEBUG 1 osu_allreduce" + osu(_ -> 3)))
+                        .out())
+                .contains("the other MPI library");
+        assertThat(run("compare %s %s", file("mpirun (Open MPI) 3.1.6\n" + line + osu(_ -> 3)), before)
+                        .out())
+                .contains("(Open MPI 3.1.6)")
+                .doesNotContain("the same algorithm");
         run("compare %s default", before).failed(2, "two setups, or two such files");
         Result crashed = run(
                 "compare %s %s", before, file("mpirun -np 8 osu_allreduce" + osu(_ -> 0.2) + "Segmentation fault\n"));

@@ -64,6 +64,10 @@ class ScriptReadingTest {
                 "sbatch --wrap=\"mpirun --mca ON 1 --mca FORCED 4 ./a\"",
                 "sbatch <<EOF¶export OMPI_MCA_ON=1 OMPI_MCA_FORCED=4¶srun ./a¶EOF",
                 "set -a¶OMPI_MCA_ON=1¶declare -x OMPI_MCA_FORCED=4¶if ! time srun ./a; then exit; fi",
+                "run() { n=$1; shift; mpirun -np $n \"$@\"; }¶run 4 --mca ON 1 --mca FORCED 4 ./a",
+                "A=4¶f() { local A=99; }¶f¶X=(-x 'Y=a -b')¶R='-p 22'¶mpirun \"${X[@]}\" -x \"Z=$R\" --wd \"$R\" --mca ON 1 --mca FORCED $A ./a",
+                "--[[¶setenv(\"OMPI_MCA_coll\", \"x\")¶]]¶setenv(\"OMPI_MCA_ON\", \"1\")¶setenv(\"OMPI_MCA_FORCED\", \"4\")",
+                "a=(-np \"$(nproc)\" --mca ON 1)¶b=(--mca FORCED 4)¶mpirun \"${a[@]}\" ${b[@]+\"${b[@]}\"} --bind-to none ./a",
                 "$MPIRUN -np 4 --mca ON 1 --mca FORCED 4 ./a",
                 "case $x in¶  a) export OMPI_MCA_ON=1 OMPI_MCA_FORCED=4 ;;¶esac¶ibrun ./a"
             })
@@ -85,6 +89,9 @@ class ScriptReadingTest {
                 "mpirun -np 4 singularity exec image env OMPI_MCA_FORCED=4 ./a",
                 "#SBATCH --export=ALL,OMPI_MCA_FORCED=4",
                 "os.environ[\"OMPI_MCA_FORCED\"] = \"4\"",
+                "if a; then export OMPI_MCA_btl=tcp,self; else export OMPI_MCA_btl=self,vader; fi",
+                "export SINGULARITYENV_OMPI_MCA_FORCED=99",
+                "mpirun --mca mca_base_env_list OMPI_MCA_FORCED=99 ./a",
                 "export OPTIONS='--mca FORCED 4'",
                 "export OMPI_MCA_btl=tcp,self¶export OMPI_MCA_btl=self,vader",
                 "(export OMPI_MCA_FORCED=4; ./run-all.sh)"
@@ -115,11 +122,20 @@ class ScriptReadingTest {
             --oversub         ~ 4.1.6 ~ has no option --oversub
             --bind-to-socket  ~ 5.0.3 ~ has no option --bind-to-socket
             --display map     ~ 4.1.6 ~ has no option --display
+            --mca btl openib,self ~ 5.0.3 ~ which Open MPI 5 no longer has
+            --mca btl ^openib ~ 5.0.3 ~ 0 errors
             """)
     void anOptionIsJudgedByTheTargetsMpirun(String option, String target, String says) throws IOException {
         assertThat(check("mpirun -np 2 " + option + " ./a", "--target " + target)
                         .out())
                 .contains(says);
+    }
+
+    @Test
+    void aValueThatDependsOnABranchIsNotJudged() throws IOException {
+        assertThat(check("if a; then A=4; else A=3; fi¶mpirun --mca ON 1 --mca FORCED $A ./a", "--target 4.1.6")
+                        .out())
+                .contains("Not checked: 1 setting of unknown value");
     }
 
     @Test
