@@ -239,7 +239,7 @@ final class ShellLexer {
             if (!quoted && (Character.isWhitespace(c) || (prose ? ";&|()" : ";&|()<>").indexOf(c) >= 0)) {
                 break;
             }
-            int end = c == '\'' && !quoted || c == '`'
+            int end = (c == '\'' && !quoted) || c == '`'
                     ? text.indexOf(c, at + 1)
                     : text.startsWith("$(", at)
                             ? closing(at + 1, '(', ')')

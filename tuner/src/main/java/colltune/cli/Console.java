@@ -16,7 +16,7 @@ import java.util.Map;
 public record Console(PrintWriter out, PrintWriter err, Map<String, String> environment, boolean terminal, long start) {
 
     TerminalProgress progress(double budget) {
-        return new TerminalProgress(err, terminal, budget);
+        return new TerminalProgress(err, terminal, start, budget);
     }
 
     /** Prints an object as JSON, or its text. */

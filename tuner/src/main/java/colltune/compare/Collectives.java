@@ -97,10 +97,9 @@ public final class Collectives {
             }
             int ahead = 2 * Math.max(1, Thresholds.LEAST_LAUNCHES - round);
             for (Ready side : round % 2 == 0 ? List.of(a, b) : List.of(b, a)) {
-                double done = (double) round / Math.max(Thresholds.MOST_LAUNCHES, round + 1);
                 String activity = "round " + (round + 1) + ": timing "
                         + side.side().setup().name() + " on";
-                enough &= new Rounds(side.testbed(), progress.part(done, done), activity)
+                enough &= new Rounds(side.testbed(), progress, activity)
                         .run(comparison.turn(side.candidate(), open, ahead--), deadline);
             }
         }

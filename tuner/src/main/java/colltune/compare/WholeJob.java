@@ -40,7 +40,7 @@ public final class WholeJob {
     public static Comparison compare(Setup a, Setup b, Timer timer, double deadline, Progress progress)
             throws IOException {
         int leastRuns = 2 * Thresholds.LEAST_LAUNCHES;
-        progress.step("a first run, which only warms the caches", 0);
+        progress.step("a first run, which only warms the caches");
         // Twice its share of the time, as a cold run is slower.
         double longest = timer.warmUp(a, 2 * (deadline - timer.now()) / (leastRuns + 1))
                 .orElseThrow(
@@ -49,8 +49,7 @@ public final class WholeJob {
         // A run starts only with time left to become overdue, so the end of the budget can never hide a hang.
         while (!times.isSettled() && timer.now() + longest + overdue(longest) < deadline) {
             int pair = times.pairs();
-            progress.step(
-                    "pair " + (pair + 1) + " of at most " + WallTimes.MOST_PAIRS, (double) pair / WallTimes.MOST_PAIRS);
+            progress.step("pair " + (pair + 1) + " of at most " + WallTimes.MOST_PAIRS);
             for (boolean first : pair % 2 == 0 ? List.of(true, false) : List.of(false, true)) {
                 if (timer.now() + overdue(longest) < deadline) {
                     double seconds = timeOrFail(timer, first ? a : b, pair + 1, longest, deadline);

@@ -53,7 +53,7 @@ public final class Investigation {
     private final Executor executor;
     private final Allowance allowance;
     private final Tuner tuner;
-    private Progress progress;
+    private final Progress progress;
     private final List<String> evidence = new ArrayList<>();
     private final NavigableMap<Long, Double> curve = new TreeMap<>();
     private final Map<Long, Double> sides = new TreeMap<>();
@@ -100,7 +100,7 @@ public final class Investigation {
                                 series.call(installation.version(), range.min(), range.type()),
                                 series.shape().ppn())
                         .switches(),
-                progress.part(0, 0.3));
+                progress);
         curve.putAll(search.curve());
         List<Jumps.Jump> jumps = search.jumps();
         String span = Texts.size(range.min()) + " to " + Texts.size(range.max());
@@ -133,7 +133,6 @@ public final class Investigation {
         if (jumps.isEmpty() || !allowance.affords(2)) {
             return searched;
         }
-        progress = progress.part(0.3, 1);
         return run(searched.bytes(), keeper);
     }
 
@@ -143,7 +142,7 @@ public final class Investigation {
         Installation installation = machine.installation();
         Shape shape = series.shape();
         machine.checkMemory(List.of(series.collective()), List.of(shape), Scan.reach(size));
-        progress.step("looking at the transport", 0);
+        progress.step("looking at the transport");
         List<Reading> tail = new ArrayList<>();
         List<String> log = executor.survey(
                 shape,
@@ -169,12 +168,12 @@ public final class Investigation {
                 user.base(),
                 size,
                 explainer.component(size).equals("tuned") ? explainer.switches() : List.of());
-        scan.run(progress.part(0.05, 0.3));
+        scan.run(progress);
         curve.putAll(scan.curve());
         double usec = requireNonNull(curve.get(size));
         sides.put(size, usec);
         keeper.keep(spike(false));
-        edge = scan.edge(progress.part(0.3, 0.5));
+        edge = scan.edge(progress);
         Optional<Edge> near = edge.filter(found -> found.octavesFrom(size) <= NEAR
                 || (found.rises() && size < found.above() && found.octavesFrom(size) <= 1.01));
 
@@ -193,9 +192,9 @@ public final class Investigation {
         keeper.keep(spike(false));
         Remedies remedies = new Remedies(machine, allowance, user, series, sides, slow);
         alternatives = remedies.all();
-        remedies.algorithms(progress.part(0.5, 0.7));
+        remedies.algorithms(progress);
         keeper.keep(spike(false));
-        remedies.components(progress.part(0.7, 0.8));
+        remedies.components(progress);
         List<String> reasons = new ArrayList<>();
         Causes causes = new Causes(machine.installation(), explainer, remedies, reasons::add);
         Optional<Verdict> found = causes.byPlacement(placement);
@@ -211,8 +210,7 @@ public final class Investigation {
             evidence.addAll(reasons);
         }
         keeper.keep(spike(false));
-        Progress fixing = progress.part(0.8, 0.95);
-        fix = remedies.confirm(() -> tune(scan.around(slow, edge), slow, fixing), fixing);
+        fix = remedies.confirm(() -> tune(scan.around(slow, edge), slow, progress), progress);
         keeper.keep(spike(false));
         context(scan, usec, tail, user, transport);
         Spike spike = spike(!allowance.wasCut());
@@ -280,7 +278,7 @@ public final class Investigation {
                             ? ranks
                             : machine.allocation().total();
             if (ranks >= 2 && ranks <= room && allowance.affords(1)) {
-                progress.step("timing " + ranks + " ranks", 0.95);
+                progress.step("timing " + ranks + " ranks");
                 Series other = new Series(
                         series.collective(), new Shape(ranks, series.shape().ppn()));
                 try {

@@ -131,7 +131,7 @@ public final class LiveCheck {
                                     + " there. Use the parameter file of a run, which hands the ranges over"));
                 }
             }
-            progress.step("proving that the rules are in effect", 0.1);
+            progress.step("proving that the rules are in effect");
             Proof.Result proof;
             try {
                 proof = new Proof(testbed.with(loading), grid)
@@ -167,17 +167,12 @@ public final class LiveCheck {
             } else if (!Finding.anyError(findings)) {
                 checks.addAll(proof.describe());
             }
-            var _ = new Rounds(testbed.with(withoutRules(loading)), progress.part(0.25, 0.75), "timing the rules on")
+            var _ = new Rounds(testbed.with(withoutRules(loading)), progress, "timing the rules on")
                     .run(audit, Executor.NO_DEADLINE);
             audit.losing().forEach(lost -> findings.add(Finding.error(0, lost.loss())));
             // A rule that loses would make the whole file lose too, and say nothing of the steps.
             if (!throughHan.isEmpty() && audit.losing().isEmpty()) {
-                lossInSteps(
-                                testbed.with(withoutRules(loading)),
-                                conditions,
-                                throughHan,
-                                loading,
-                                progress.part(0.75, 1))
+                lossInSteps(testbed.with(withoutRules(loading)), conditions, throughHan, loading, progress)
                         .ifPresent(findings::add);
             }
             return new Result(checks, audit.findings(), findings);

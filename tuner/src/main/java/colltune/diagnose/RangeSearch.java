@@ -48,7 +48,7 @@ final class RangeSearch {
                         series.collective(), series.shape().ranks(), bytes, Style.PLAIN, List.of(Contender.CONFIGURED)))
                 .toList();
         for (int launch = 0; launch == 0 || (launch < Thresholds.LEAST_LAUNCHES && allowance.affords(1)); launch++) {
-            progress.step("searching " + range, (double) launch / Thresholds.LEAST_LAUNCHES);
+            progress.step("searching " + range);
             for (Reading reading :
                     executor.launch("range", series.shape(), McaSet.EMPTY, tasks, Executor.NO_DEADLINE)) {
                 long bytes = ((Task.Timing) reading.task()).bytes();

@@ -111,7 +111,7 @@ final class Remedies {
                 .toList();
         Map<Choice, Map<Long, List<Double>>> times = new TreeMap<>();
         for (int launch = 0; launch < LAUNCHES && allowance.affords(1); launch++) {
-            progress.step("timing every algorithm", (double) launch / LAUNCHES);
+            progress.step("timing every algorithm");
             Map<Long, Double> scale = new HashMap<>();
             for (Reading reading : user.executor()
                     .launch(
@@ -169,7 +169,7 @@ final class Remedies {
                 .filter(name -> installation.enables("coll", name))
                 .toList();
         for (String name : others) {
-            progress.step("timing coll/" + name, (double) others.indexOf(name) / others.size());
+            progress.step("timing coll/" + name);
             var _ = setting("coll/" + name, McaSet.EMPTY.with("coll_" + name + "_priority", Mca.RAISED_PRIORITY));
         }
         if (!Mca.selects(installation.value("coll"), "tuned")) {

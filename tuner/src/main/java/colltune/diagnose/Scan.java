@@ -95,7 +95,7 @@ final class Scan {
         }
         switches.forEach(at -> sizes.addAll(List.of(at - width, at)));
         for (int launch = 0; launch == 0 || (launch < LAUNCHES && allowance.affords(1)); launch++) {
-            progress.step("scanning the sizes around " + Texts.size(size), (double) launch / LAUNCHES);
+            progress.step("scanning the sizes around " + Texts.size(size));
             measure(sizes, size >= 2L * width)
                     .forEach((bytes, usec) ->
                             times.computeIfAbsent(bytes, _ -> new ArrayList<>()).add(usec));
@@ -202,7 +202,7 @@ final class Scan {
             if (!allowance.affords(1 + LAUNCHES)) {
                 return hint;
             }
-            progress.step("bisecting " + below + " to " + above + " bytes", 0.5);
+            progress.step("bisecting " + below + " to " + above + " bytes");
             TreeSet<Long> sizes = new TreeSet<>();
             for (int i = 0; i <= parts; i++) {
                 sizes.add(executor.type().round(below + (above - below) * (double) i / parts));

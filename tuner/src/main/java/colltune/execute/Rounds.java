@@ -59,7 +59,6 @@ public final class Rounds {
 
     private int number;
     private int round;
-    private int usualRounds = 1;
 
     /** The first round takes the job that is running, if it has the right shape and parameters. */
     public Rounds(Testbed testbed, Progress progress, String activity) {
@@ -83,7 +82,6 @@ public final class Rounds {
     public boolean runAndStay(List<? extends Experiment> experiments, double deadline) {
         int leastRounds =
                 experiments.stream().mapToInt(Experiment::leastRounds).max().orElse(1);
-        usualRounds = Math.max(leastRounds, 1);
         boolean wanted = false;
         for (round = 0; round < 2 * Thresholds.MOST_ATTEMPTS; round++) {
             int since = journal.nextLaunch();
@@ -187,10 +185,8 @@ public final class Rounds {
                 .filter(shape -> !shape.equals(launch.job()))
                 .distinct()
                 .count();
-        progress.step(
-                activity + " " + launch.job() + (others == 0 ? "" : " and " + Texts.count(others, "smaller job"))
-                        + ", launch " + (round + 1),
-                round / Math.max(usualRounds, round + 0.5));
+        progress.step(activity + " " + launch.job() + (others == 0 ? "" : " and " + Texts.count(others, "smaller job"))
+                + ", launch " + (round + 1));
         // The executor drops a contender that keeps failing, so a reading is matched with its task without any.
         Map<Work, List<Timing>> open = new HashMap<>();
         List<Work> work = new ArrayList<>();

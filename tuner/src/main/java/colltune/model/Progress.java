@@ -4,30 +4,15 @@ package colltune.model;
 public interface Progress {
     Progress SILENT = new Progress() {
         @Override
-        public void step(String activity, double done) {}
+        public void step(String activity) {}
 
         @Override
         public void note(String message) {}
     };
 
-    /** Names the work that begins, and the estimated share of the whole that is done. */
-    void step(String activity, double done);
+    /** Names the work that begins. */
+    void step(String activity);
 
+    /** Says something that the user should see even after the next step has begun. */
     void note(String message);
-
-    /** Maps a part's own progress from 0 to 1 onto a stretch of this one. */
-    default Progress part(double from, double to) {
-        Progress whole = this;
-        return new Progress() {
-            @Override
-            public void step(String activity, double done) {
-                whole.step(activity, from + (to - from) * Math.clamp(done, 0, 1));
-            }
-
-            @Override
-            public void note(String message) {
-                whole.note(message);
-            }
-        };
-    }
 }

@@ -2,71 +2,66 @@ package colltune.report;
 
 import colltune.model.Progress;
 import java.io.PrintWriter;
-import me.tongfei.progressbar.DelegatingProgressBarConsumer;
-import me.tongfei.progressbar.ProgressBar;
-import me.tongfei.progressbar.ProgressBarBuilder;
-import me.tongfei.progressbar.ProgressState;
-import org.jspecify.annotations.Nullable;
+import java.util.Locale;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 
-/** A bar with an ETA on a terminal, and a plain line every few seconds in a log. */
+/**
+ * Shows the time so far and the present step: as one line that changes on a terminal, and as a line every few seconds in a log. It
+ * gives no estimate of the rest, because that depends on how many rules the run will find. A budget is shown as the limit that it is.
+ */
 public final class TerminalProgress implements Progress, AutoCloseable {
-    private static final int STEPS = 1000;
     private static final int WIDTH = 79;
     private static final double LOG_SECONDS = 10;
     private static final String CLEAR_LINE = "\r\033[K";
 
     private final PrintWriter err;
+    private final boolean terminal;
     private final double budget;
-    private final long start = System.nanoTime();
-    private final @Nullable ProgressBar bar;
-    private double lastLine = -LOG_SECONDS;
-    private volatile double done;
-    private volatile String activity = "";
-    private volatile boolean closed;
+    private final long start;
+    private final ScheduledExecutorService clock = Executors.newSingleThreadScheduledExecutor(
+            Thread.ofPlatform().daemon().factory());
+    private double lastLine = Double.NEGATIVE_INFINITY;
+    private String activity = "";
 
-    /** Shows work that takes {@code budget} seconds at most. */
-    public TerminalProgress(PrintWriter err, boolean terminal, double budget) {
+    /** For a command that began at this {@link System#nanoTime}, and takes {@code budget} seconds at most. */
+    public TerminalProgress(PrintWriter err, boolean terminal, long start, double budget) {
         this.err = err;
+        this.terminal = terminal;
+        this.start = start;
         this.budget = budget;
-        bar = !terminal
-                ? null
-                : new ProgressBarBuilder()
-                        .setInitialMax(STEPS)
-                        .setUpdateIntervalMillis(1000)
-                        .continuousUpdate()
-                        .setRenderer(this::render)
-                        .setConsumer(new DelegatingProgressBarConsumer(this::draw, WIDTH))
-                        .build();
+        if (terminal) {
+            var _ = clock.scheduleAtFixedRate(this::draw, 1, 1, TimeUnit.SECONDS);
+        }
     }
 
-    private String render(ProgressState state, int width) {
-        int filled = (int) (20 * state.getNormalizedProgress());
-        String line = "[" + "#".repeat(filled) + "-".repeat(20 - filled) + "] " + status();
-        return line.substring(0, Math.min(width, line.length()));
+    private double elapsed() {
+        return (System.nanoTime() - start) / 1e9;
     }
 
-    private synchronized void draw(String line) {
-        err.print(closed ? "" : CLEAR_LINE + line);
-        err.flush();
+    private static String minutes(double seconds) {
+        long whole = Math.round(seconds);
+        return String.format(Locale.ROOT, "%d:%02d", whole / 60, whole % 60);
     }
 
     private String status() {
-        double elapsed = (System.nanoTime() - start) / 1e9;
-        long left = Math.round(Math.max(1, Math.min(budget - elapsed, elapsed * (1 - done) / done)));
-        return Math.round(100 * done) + "%"
-                + (done < 0.03 ? "" : ", ETA " + left / 60 + ":" + (left % 60 < 10 ? "0" : "") + left % 60) + "  "
-                + activity;
+        return minutes(elapsed()) + (Double.isFinite(budget) ? " of at most " + minutes(budget) : "") + "  " + activity;
+    }
+
+    private synchronized void draw() {
+        String line = clock.isShutdown() ? "" : status();
+        err.print(CLEAR_LINE + line.substring(0, Math.min(WIDTH, line.length())));
+        err.flush();
     }
 
     @Override
-    public synchronized void step(String next, double share) {
+    public synchronized void step(String next) {
         activity = next;
-        done = Math.max(done, share);
-        double elapsed = (System.nanoTime() - start) / 1e9;
-        if (bar != null) {
-            bar.stepTo(Math.round(done * STEPS));
-        } else if (elapsed - lastLine >= LOG_SECONDS) {
-            lastLine = elapsed;
+        if (terminal) {
+            draw();
+        } else if (elapsed() - lastLine >= LOG_SECONDS) {
+            lastLine = elapsed();
             err.println(status());
             err.flush();
         }
@@ -74,16 +69,15 @@ public final class TerminalProgress implements Progress, AutoCloseable {
 
     @Override
     public synchronized void note(String message) {
-        err.println((bar == null ? "" : CLEAR_LINE) + message);
+        err.println((terminal ? CLEAR_LINE : "") + message);
         err.flush();
     }
 
     @Override
     public void close() {
-        if (bar != null) {
-            draw("");
-            closed = true;
-            bar.close();
+        clock.shutdown();
+        if (terminal) {
+            draw();
         }
     }
 }

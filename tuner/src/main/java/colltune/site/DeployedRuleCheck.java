@@ -86,7 +86,7 @@ record DeployedRuleCheck(
                 Drift.baseline(baseline.profiles(), grid),
                 Texts.rounded(gain.speedup()),
                 allTimed,
-                losingAgain(audit, testbed, Budgets.LOOKING / 2 * settings.budget(), progress.part(1, 1)));
+                losingAgain(audit, testbed, Budgets.LOOKING / 2 * settings.budget(), progress));
     }
 
     /** A suspect that the time does not reach is not cleared. */

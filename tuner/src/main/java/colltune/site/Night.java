@@ -77,7 +77,7 @@ record Night(
                 publisher.candidate(),
                 queue,
                 options.seed(),
-                progress.part(0, Budgets.LOOKING));
+                progress);
         publisher.withdraw(sets -> Withdrawal.ofLosers(sets, check.losing(), settings.grid(), past.measured()));
 
         TuningBatch batch = TuningBatch.of(queue, check, testbed(), settings, progress);
@@ -114,7 +114,7 @@ record Night(
                             + event.reason());
         }
 
-        progress.step("proving that jobs get the release", Budgets.NIGHT_JUDGED);
+        progress.step("proving that jobs get the release");
         // A rollback may have brought back a release that this night's settings did not write.
         if (site.currentId().equals(event.release()) && publisher.isUpToDate()) {
             new ReleaseProof(site, Site.CURRENT, machine, testbed(), settings, publisher.partition())
@@ -220,10 +220,7 @@ record Night(
                 deployed.top().transport().equals(outcome.sets().top().transport())
                         ? promotion.withTheSameTransport(layouts(part, past), allTimed)
                         : promotion.withAnotherTransport(
-                                testbed(),
-                                site.staging(),
-                                Budgets.NIGHT_JUDGED * settings.budget(),
-                                progress.part(Budgets.NIGHT_TUNED, Budgets.NIGHT_JUDGED));
+                                testbed(), site.staging(), Budgets.NIGHT_JUDGED * settings.budget(), progress);
         if (decision.promoted().isEmpty() && allTimed) {
             // The deployed rules have held in all of tonight's layouts, and tonight's own were no better.
             ReleaseSets wider = layouts(settings, past).widened(outcome.sets());

@@ -214,7 +214,7 @@ public final class Nightly {
                 site.staging(),
                 file -> file.toAbsolutePath().normalize().startsWith(options.root()),
                 options.seed(),
-                progress.part(Budgets.LOOKING, Budgets.NIGHT_TUNED))) {
+                progress)) {
             learn(
                     site,
                     session.installation(),

@@ -28,7 +28,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /** Races whole MCA sets against the user's own. Each winner becomes the base for the next race. */
-record Exploration(Testbed today, Settings settings, Progress whole) {
+record Exploration(Testbed today, Settings settings, Progress progress) {
 
     private static final String NO_TIME = "the budget left no time to judge it";
 
@@ -43,11 +43,9 @@ record Exploration(Testbed today, Settings settings, Progress whole) {
         double now = today.executor().now();
         double deadline = now + Budgets.EXPLORING * (settings.budget() - now);
         McaSet best = McaSet.EMPTY;
-        for (int i = 0; i < variants.size(); i++) {
-            Variants.Variant variant = variants.get(i);
+        for (Variants.Variant variant : variants) {
             if (variant.fits().test(best)) {
-                Progress part = whole.part((double) i / variants.size(), (i + 1.0) / variants.size());
-                Outcome outcome = race(best, variant, deadline, part);
+                Outcome outcome = race(best, variant, deadline);
                 notes.accept("Explored " + variant.name() + ": " + outcome.text() + ".");
                 best = outcome.taken() ? best.with(variant.set()) : best;
             }
@@ -55,7 +53,7 @@ record Exploration(Testbed today, Settings settings, Progress whole) {
         return best;
     }
 
-    private Outcome race(McaSet chosen, Variants.Variant variant, double deadline, Progress progress) {
+    private Outcome race(McaSet chosen, Variants.Variant variant, double deadline) {
         Testbed testbed = today.with(chosen);
         String name = Integer.toHexString((chosen + " " + variant.set()).hashCode());
         Conditions conditions = testbed.conditions(settings.grid(), settings.collectives(), settings.shapes());
@@ -72,7 +70,7 @@ record Exploration(Testbed today, Settings settings, Progress whole) {
         Duel confirming = duel.apply("confirm-", settings.shapes());
         try {
             for (int launches = 1; launches <= Thresholds.FEW_LAUNCHES; launches++) {
-                boolean timed = new Rounds(testbed, progress.part(0, 0.5), "exploring " + variant.name() + " on")
+                boolean timed = new Rounds(testbed, progress, "exploring " + variant.name() + " on")
                         .run(screening.look(launches), deadline);
                 Duel.Outcome look = screening.outcome();
                 if (look.verdict() == Verdict.BROKEN || !timed) {
@@ -88,8 +86,8 @@ record Exploration(Testbed today, Settings settings, Progress whole) {
                 return Outcome.refused(Texts.factor(screening.outcome().gain().speedup())
                         + " faster in a first look, but left out because " + variant.veto());
             }
-            boolean timed = new Rounds(testbed, progress.part(0.5, 1), "confirming " + variant.name() + " on")
-                    .run(confirming, deadline);
+            boolean timed =
+                    new Rounds(testbed, progress, "confirming " + variant.name() + " on").run(confirming, deadline);
             return timed ? describe(confirming.outcome()) : Outcome.refused(NO_TIME);
         } catch (Failure e) {
             String cause = String.valueOf(e.getMessage())

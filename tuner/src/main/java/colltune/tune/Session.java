@@ -21,7 +21,6 @@ import colltune.rules.Hardware;
 import colltune.rules.McaSet;
 import colltune.rules.Offers;
 import colltune.scheduler.Allocation;
-import colltune.stats.Budgets;
 import colltune.store.Disk;
 import colltune.store.JournalFiles;
 import colltune.store.Json;
@@ -74,7 +73,7 @@ public final class Session implements AutoCloseable {
         this.progress = progress;
         this.seed = seed;
         settings.checkMemory(machine);
-        progress.step("checking the installation", 0);
+        progress.step("checking the installation");
         inheritance = Inheritance.of(machine.installation(), ours);
         executor = new Executor(machine.cluster(), settings.grid().type(), seed);
         executor.journal().keepIn(early::add);
@@ -185,7 +184,6 @@ public final class Session implements AutoCloseable {
                 seen.inLaunch(first + seen.launch()), settings.grid().type()));
         executor.use(journal);
         List<String> remarks = new ArrayList<>(inheritance.notes());
-        double exploring = settings.explore() ? Budgets.EXPLORING : 0;
         McaSet transport = files.transport().orElse(McaSet.EMPTY);
         // Once measuring has begun, its transport stays.
         if (settings.explore() && files.transport().isEmpty()) {
@@ -193,7 +191,7 @@ public final class Session implements AutoCloseable {
             Testbed today = preflight
                     .testbed()
                     .with(folder.stage(preflight.testbed().platform().unchanged()));
-            transport = new Exploration(today, settings, progress.part(0, exploring))
+            transport = new Exploration(today, settings, progress)
                     .run(new Variants(machine, preflight).all(), remarks::add);
         }
         if (!transport.isEmpty()) {
@@ -204,12 +202,7 @@ public final class Session implements AutoCloseable {
         Testbed testbed = preflight.testbed().with(transport).with(lowered);
         boolean sameTransport = deployed.transport().with(lowered).equals(transport.with(lowered));
         Tuning tuning = new Tuning(
-                testbed,
-                settings,
-                folder,
-                sameTransport ? deployed : Deployed.NOTHING,
-                info.seed(),
-                progress.part(exploring, 1));
+                testbed, settings, folder, sameTransport ? deployed : Deployed.NOTHING, info.seed(), progress);
         Sets sets = tuning.run(transport, preflight.rivals());
         // The folder's journal is about to be closed.
         executor.use(new Journal());

@@ -120,7 +120,7 @@ public final class Tuning {
                             Guard.isGuarded(set.getKey()) && !set.getValue().equals(verified));
             Optional<RivalContest.Result> contest = rivals.map(own -> contest(verified, own));
             Testbed underTheFiles = testbed.with(loading(verified));
-            hadEnoughTime &= new Rounds(underTheFiles, progress.part(0.85, 0.97), "timing the final rules on")
+            hadEnoughTime &= new Rounds(underTheFiles, progress, "timing the final rules on")
                     .runAndStay(List.of(selection.closing()), schedule.closingDeadline(guardedRules));
             McaSet rivalsAsTheyAre = contest.filter(RivalContest.Result::rivalsStay)
                     .map(own -> own.rivals().asTheyAre())
@@ -140,7 +140,7 @@ public final class Tuning {
     }
 
     private void tryLegalCalls() {
-        progress.step("trying each algorithm on awkward but legal calls", 0);
+        progress.step("trying each algorithm on awkward but legal calls");
         bar(LegalityCheck.run(testbed, schedule.jobs(), settings.collectives(), settings.assumed()));
     }
 
@@ -179,7 +179,7 @@ public final class Tuning {
             Lineup lineup = new Lineup(conditions, seed);
             Fit fit = new Fit(cache, conditions);
             int firstLaunch = executor.journal().nextLaunch();
-            boolean searched = new Rounds(testbed, progress.part(0.05, 0.5), "measuring")
+            boolean searched = new Rounds(testbed, progress, "measuring")
                     .runAndStay(
                             Phase.of(conditions).stream()
                                     .map(phase -> new Search(lineup, fit, phase, plans, deployed))
@@ -201,7 +201,7 @@ public final class Tuning {
                     cache,
                     searched ? plans : plans.subList(0, 1),
                     deployed);
-            boolean verified = new Rounds(testbed, progress.part(0.5, 0.8), "verifying")
+            boolean verified = new Rounds(testbed, progress, "verifying")
                     .run(selection.verification(), share(Budgets.VERIFYING, end));
             selection = verified ? selection : earlier.orElse(selection);
             hadEnoughTime = searched && verified;
@@ -252,7 +252,7 @@ public final class Tuning {
                             .toList(),
                     _ -> false);
         }
-        hadEnoughTime &= new Rounds(testbed, progress.part(0.8, 0.85), "checking small jobs on").run(audit, deadline);
+        hadEnoughTime &= new Rounds(testbed, progress, "checking small jobs on").run(audit, deadline);
         ToIntFunction<Audit.Finding> ranks = finding -> finding.series().shape().ranks();
         OptionalInt failed = audit.findings().stream()
                 .filter(finding -> finding.verdict().showsHarm() || Verdict.isSlower(finding.atWorst()))
@@ -285,8 +285,7 @@ public final class Tuning {
                 loading(table),
                 loading(RuleTable.EMPTY),
                 "rivals-" + Integer.toHexString(table.toString().hashCode()));
-        hadEnoughTime &= new Rounds(testbed, progress.part(0.85, 0.85), "racing " + rivals + " on")
-                .run(duel, schedule.deadline(1));
+        hadEnoughTime &= new Rounds(testbed, progress, "racing " + rivals + " on").run(duel, schedule.deadline(1));
         return new RivalContest.Result(rivals, duel.outcome());
     }
 
@@ -343,11 +342,11 @@ public final class Tuning {
      * launch is still running, and serves the first proof if the closing launches have changed nothing.
      */
     private boolean prove(FinalProof proof) {
-        progress.step("proving that the rules are in effect", 0.97);
+        progress.step("proving that the rules are in effect");
         Deployment top = testbed.platform().unchanged().with(proof.sets().top().table());
         Proof.Result shown = proof.withoutTheGuard(loading(top.table()));
         if (guardActs && proof.hasGuardedRules()) {
-            progress.step("trying the guarded set on awkward but legal calls", 0.98);
+            progress.step("trying the guarded set on awkward but legal calls");
             McaSet guarded = staging.stageGuarded(top.with(proof.sets().table(SetPlan.GUARDED)), top);
             guardActs = proof.guardActs(guarded);
             if (!guardActs) {

@@ -9,11 +9,11 @@ import org.junit.jupiter.api.Test;
 class TerminalProgressTest {
 
     @Test
-    void aLogLineGivesTheShareAnEtaAndTheActivity() {
+    void aLogLineGivesTheTimeTheBudgetAndTheActivity() {
         StringWriter log = new StringWriter();
-        try (TerminalProgress progress = new TerminalProgress(new PrintWriter(log), false, 600)) {
-            progress.step("measuring 6 ranks", 0.5);
+        try (TerminalProgress progress = new TerminalProgress(new PrintWriter(log), false, System.nanoTime(), 600)) {
+            progress.step("measuring 6 ranks");
         }
-        assertThat(log.toString()).matches("50%, ETA \\d+:\\d\\d  measuring 6 ranks\n");
+        assertThat(log.toString()).matches("\\d+:\\d\\d of at most 10:00  measuring 6 ranks\n");
     }
 }

@@ -229,7 +229,7 @@ public final class SimulatedRun {
                     1,
                     new Progress() {
                         @Override
-                        public void step(String activity, double done) {
+                        public void step(String activity) {
                             cluster.activity = activity;
                         }
 
