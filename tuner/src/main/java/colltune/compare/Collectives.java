@@ -26,12 +26,17 @@ import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Compares two setups by the times of collectives, in launches that take turns. */
+/**
+ * Compares two setups by the times of collectives, for {@code colltune compare}. The setups cannot share a launch, so
+ * their launches take turns.
+ */
 public final class Collectives {
-    /** A setup, and the machine whose installation is described under its parameters. */
+    /**
+     * One side of the comparison: a setup, and the machine whose installation was read under the setup's parameters.
+     */
     public record Side(Setup setup, Machine machine) {}
 
-    /** A side that has shown that it starts. */
+    /** A side whose first launch has worked, with its name in the journal and the testbed that times it. */
     private record Ready(Side side, Candidate candidate, Testbed testbed) {}
 
     private final Grid grid;

@@ -19,7 +19,10 @@ import java.util.OptionalDouble;
 import java.util.stream.IntStream;
 import org.apache.commons.io.input.ReversedLinesFileReader;
 
-/** Times real runs of a user's command. Its output is kept only until the next run, to show if it fails. */
+/**
+ * Times real runs of a user's command for {@link WholeJob}. A run's output is kept only until the next run, so that it
+ * can be shown if the run fails.
+ */
 public final class CommandTimer implements WholeJob.Timer, Closeable {
     private static final int SHOWN_LINES = 14;
 
@@ -29,7 +32,7 @@ public final class CommandTimer implements WholeJob.Timer, Closeable {
     private final Map<Setup, UserCommand> applied = new HashMap<>();
     private final Path output;
 
-    /** {@code start} is the {@link System#nanoTime} at which colltune began. */
+    /** Prepares the command for each setup. {@code start} is the {@link System#nanoTime} at which colltune began. */
     public CommandTimer(UserCommand command, List<Setup> setups, long start) throws IOException {
         this.command = command;
         this.setups = setups;
@@ -41,7 +44,10 @@ public final class CommandTimer implements WholeJob.Timer, Closeable {
         output = Files.createTempFile("colltune-", ".out");
     }
 
-    /** A parameter or a variable in the command beats the environment, so both sides would run with it. */
+    /**
+     * Throws if the command itself sets one of the setup's parameters. A value in the command beats the environment, so
+     * both sides would run with that value.
+     */
     private void refuseOverrides(Setup setup) {
         List<String> words = command.words();
         for (String name : setup.parameters().values().keySet()) {
@@ -61,7 +67,10 @@ public final class CommandTimer implements WholeJob.Timer, Closeable {
         return seconds(setup, Objects.requireNonNull(applied.get(setup)).runInto(output, limit, _ -> {}));
     }
 
-    /** Goes without the setup's rules, so that any rules in the job's processes are the job's own. */
+    /**
+     * Runs the command without the setup's rules, so that any rules that {@link OwnSettings} sees in the job's
+     * processes must come from the job.
+     */
     @Override
     public OptionalDouble warmUp(Setup setup, double limit) throws IOException {
         Setup bare = new Setup(
@@ -110,7 +119,10 @@ public final class CommandTimer implements WholeJob.Timer, Closeable {
         return Secrets.command(command.words());
     }
 
-    /** The command picks its own, unless the setup is one. */
+    /**
+     * Describes the installation that a setup names. Empty if the setup names none, since the command then picks the
+     * installation.
+     */
     @Override
     public String installation(Setup setup) {
         return setup.prefix().isEmpty()

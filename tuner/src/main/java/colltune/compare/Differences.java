@@ -17,7 +17,10 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/** Turns the judged times of two sides into the ranges of sizes in which they differ. */
+/**
+ * Turns the judged times of two sides into a {@link Comparison}, with the ranges of sizes in which the sides differ.
+ * Live comparisons and comparisons of files both use it.
+ */
 record Differences(SetupComparison comparison, Algorithms algorithms) {
     /** Says what a side runs for a call. */
     interface Algorithms {
@@ -60,7 +63,7 @@ record Differences(SetupComparison comparison, Algorithms algorithms) {
                 findings.stream().map(finding -> Texts.rounded(finding.usecB())).toList());
     }
 
-    /** What neighbouring sizes must share to form one range. */
+    /** What neighbouring sizes must share to form one range: which side is faster, and what each side runs. */
     private record Kind(Difference difference, Comparison.Runs a, Comparison.Runs b) {}
 
     private List<Comparison.Range> ranges(List<Finding> findings) throws IOException {

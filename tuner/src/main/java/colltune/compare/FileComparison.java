@@ -37,10 +37,10 @@ import java.util.stream.Stream;
 /** Compares two benchmark logs or tables, with no MPI. Nothing is measured, so it can name only a likely cause. */
 public final class FileComparison {
     /**
-     * One file.
+     * One of the two files, with its times by curve.
      *
-     * @param assumed the release of Open MPI, unless the file names its own
-     * @param isAssumed whether nobody has said that this release ran
+     * @param assumed the release of Open MPI that the user gave, or else the release to assume if the file names none
+     * @param isAssumed whether the user gave no release. Only then does a release that the file names count
      */
     public record Side(String name, Map<FileCurve, List<Measurement>> curves, Version assumed, boolean isAssumed) {
         Version version(FileCurve curve) {
@@ -60,12 +60,17 @@ public final class FileComparison {
     private final Side b;
     private final boolean knowsRanks;
 
-    /** By the series under which the comparison shows them. */
+    /**
+     * The pairs of curves, keyed by the series (collective, rank count and layout) under which the result shows them.
+     */
     private final SortedMap<Series, Match> matches = new TreeMap<>();
 
     private final List<String> leftOut = new ArrayList<>();
 
-    /** Without {@code knowsRanks}, the rank count of the curves is a stand-in. */
+    /**
+     * Pairs the curves of two files. If {@code knowsRanks} is false, the files do not say how many ranks ran, and the
+     * rank count of the curves is a placeholder.
+     */
     public FileComparison(Side a, Side b, boolean knowsRanks) {
         this.a = a;
         this.b = b;
@@ -102,7 +107,10 @@ public final class FileComparison {
         return side.curves().keySet().stream().map(FileCurve::series).collect(Collectors.toCollection(TreeSet::new));
     }
 
-    /** Of several curves, that is the default's, in a datatype that the other side has too. */
+    /**
+     * Returns a side's one curve for a series. Among several curves it prefers the default algorithm, and then a
+     * datatype that the other side has too. Throws if several curves remain.
+     */
     private static FileCurve only(Side side, Series series, Side other) {
         List<FileCurve> own = side.curves().keySet().stream()
                 .filter(curve -> curve.series().equals(series))
@@ -242,15 +250,19 @@ public final class FileComparison {
         return new Series(Collective.parse(range.collective()), new Shape(range.ranks(), range.ppn()));
     }
 
-    /** Another algorithm explains a range by itself. Otherwise latency shows at the small sizes, and bandwidth at the large ones. */
+    /**
+     * Names the likely cause of the differences in one series. If the sides run different algorithms in a range, the
+     * algorithms explain the range. Otherwise a difference at small sizes points to latency, and a difference at large
+     * sizes points to bandwidth.
+     */
     private static String cause(Match match, List<Comparison.Range> ranges, List<Finding> all) {
         if (!match.a().otherLibrary().equals(match.b().otherLibrary())) {
             return "the other MPI library, with its own algorithms and transports.";
         }
         Optional<Comparison.Range> rest =
-                ranges.stream().filter(range -> !switches(range)).findFirst();
+                ranges.stream().filter(range -> !algorithmsDiffer(range)).findFirst();
         String algorithm = ranges.stream()
-                .filter(FileComparison::switches)
+                .filter(FileComparison::algorithmsDiffer)
                 .findFirst()
                 .map(range -> "the choice of algorithm. At " + Texts.size(range.from()) + ", A should run " + range.a()
                         + " and B " + range.b() + ".")
@@ -288,7 +300,7 @@ public final class FileComparison {
         return !range.a().algorithm().equals(UNKNOWN) && !range.b().algorithm().equals(UNKNOWN);
     }
 
-    private static boolean switches(Comparison.Range range) {
+    private static boolean algorithmsDiffer(Comparison.Range range) {
         return isKnown(range) && !range.a().equals(range.b());
     }
 
@@ -317,11 +329,17 @@ public final class FileComparison {
         return facts;
     }
 
-    /** Two installations or two sets of parameters are timed against each other. Otherwise a range is investigated. A slowdown comes first, and a wide one before a single size. */
+    /**
+     * Returns the command that the user should run next. If the files may come from two installations or two sets of
+     * parameters, the command times those against each other. Otherwise the command investigates a range of sizes.
+     *
+     * <p>The command covers the range that matters most: a slowdown comes first, then a change of algorithm, and then a
+     * large and wide difference.
+     */
     private String next(Comparison found) {
         Optional<Comparison.Range> largest = found.ranges().stream()
                 .max(Comparator.comparing((Comparison.Range range) -> range.speedup() < 1)
-                        .thenComparing(FileComparison::switches)
+                        .thenComparing(FileComparison::algorithmsDiffer)
                         .thenComparingDouble(range -> Math.abs(Math.log(range.speedup()))
                                 * Math.log(2.0 * (range.to() + 1) / (range.from() + 1))));
         Series series = largest.map(FileComparison::series).orElse(matches.firstKey());

@@ -19,23 +19,30 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
-/** Sorts imported rows into the curves that may be compared, and keeps unlike runs apart. */
+/**
+ * Sorts the rows of imported benchmark files into curves, for comparisons and investigations of files. Runs whose times
+ * clearly differ are kept in separate curves, even if their settings are equal.
+ */
 public final class FileCurves {
     private static final int MOST_TOLD = 8;
 
     /**
-     * Rows with their runs told apart.
+     * The result of {@link #keepUnlikeApart}.
      *
-     * @param unlike in words, the runs that the files describe alike and whose times differ
+     * @param rows the rows, with a {@code run=NAME} entry in the MCA set of each run that was kept apart
+     * @param unlike a sentence about each run that has the settings of an earlier run, but other times
      */
     public record Sorted(List<Row> rows, List<String> unlike) {}
 
-    /** Runs that do not differ. The first one gives them their name. */
+    /** Runs whose times do not differ. The group has the name of its first run. */
     private record Group(String name, Map<FileCurve, List<Measurement>> curves) {}
 
     private FileCurves() {}
 
-    /** Where a curve has no datatype, it is int, or char if a size is no whole number of ints. */
+    /**
+     * Groups rows into curves. A curve that states no datatype is taken to be of int, or of char if any such row has a
+     * size that is no whole number of ints.
+     */
     public static Map<FileCurve, List<Measurement>> of(List<Row> rows) {
         Map<List<Object>, List<Row>> alike = rows.stream()
                 .collect(Collectors.groupingBy(
@@ -70,10 +77,14 @@ public final class FileCurves {
     }
 
     /**
-     * Two files with the same settings may still be from before and after a change, and their median would be a time of neither. So
-     * a file that {@code compare} would tell from the earlier ones, or that differs by as much as a disturbed launch, gets its name into its MCA set.
+     * Marks the rows of files whose times differ, so that they form separate curves. Two files with the same settings
+     * may still be from before and after a change, and their median would be a time of neither.
      *
-     * @param source the file, or the part of one, that a row is from. Empty if its name says that it is a repeat
+     * <p>A file is kept apart if {@code compare} would tell it from the earlier files, or if it differs overall by as
+     * much as a disturbed launch. Its name is then added to the MCA set of its rows.
+     *
+     * @param source gives the file, or the part of a file, that a row is from; empty if the file's name says that it is
+     *     a repeat
      */
     public static Sorted keepUnlikeApart(List<Row> rows, Function<Row, String> source) {
         Map<String, List<Row>> bySource =
@@ -117,7 +128,10 @@ public final class FileCurves {
                 unlike);
     }
 
-    /** Such as "3.00x slower than before.out at every size". */
+    /**
+     * Describes how some curves differ from a group, such as "3.00x slower than before.out at every size". Empty if
+     * they do not differ.
+     */
     private static Optional<String> difference(Group group, Map<FileCurve, List<Measurement>> curves) {
         for (Map.Entry<FileCurve, List<Measurement>> curve : curves.entrySet()) {
             List<Measurement> earlier = group.curves().get(curve.getKey());

@@ -26,9 +26,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /**
- * Finds the settings of collectives that a job gives itself. A script that loads env.sh, or passes {@code --tune}, would
- * run the same rules under both setups. A script can do that in too many ways to tell from its text, so this reads the
- * environment and the arguments of the job's processes on this host while they run.
+ * Finds the settings of collectives that a user's job gives itself, which would spoil a comparison. A job script that
+ * loads env.sh, or passes {@code --tune}, would run the same rules under both setups. A script can do that in too many
+ * ways to tell from its text, so this class reads the environment and the arguments of the job's processes on this host
+ * while they run.
  */
 final class OwnSettings implements AutoCloseable {
     /** The parameters that load rules. */
@@ -37,12 +38,17 @@ final class OwnSettings implements AutoCloseable {
     private static final String LOADED_SET = "COLLTUNE_SET";
     private static final List<String> FILE_LISTS = List.of(McaSet.WATCHED_FILES, "mca_base_param_files");
 
-    /** A launcher lives far longer than this, even for a job that does nothing. */
+    /**
+     * How often the job's processes are read. A launcher lives far longer than this, even for a job that does nothing.
+     */
     private static final int LOOK_EVERY_MILLISECONDS = 10;
 
     private record Setting(String name, String value) {}
 
-    /** A process changes what it runs, so it is known by a hash of its arguments and environment too. */
+    /**
+     * A process that has been read. A process keeps its pid when it execs another program, so a hash of its arguments
+     * and environment is part of the key.
+     */
     private record Seen(long pid, int hash) {}
 
     private final Map<String, String> given;
@@ -105,7 +111,10 @@ final class OwnSettings implements AutoCloseable {
         return List.of(new String(Files.readAllBytes(file), UTF_8).split("\0", -1));
     }
 
-    /** The switch for rules does nothing by itself, and many scripts turn it on. */
+    /**
+     * Remembers the {@code coll_} parameters. It leaves out the switch that turns dynamic rules on, because that switch
+     * does nothing by itself and many scripts set it.
+     */
     private void note(Map<String, String> parameters) {
         parameters.forEach((name, value) -> {
             if (name.startsWith("coll_") && !(name.equals(Mca.USE_RULES) && Mca.isTrue(value))) {
@@ -114,7 +123,10 @@ final class OwnSettings implements AutoCloseable {
         });
     }
 
-    /** Call it after {@link #close}. A job may keep its own rules where the setups differ in something else, such as the installation. */
+    /**
+     * Throws if the job sets something that would override a setup. Call it after {@link #close}. A job may keep its
+     * rules where the setups differ in something else, such as the installation.
+     */
     void refuseConflicts(List<Setup> setups) {
         for (Setup setup : setups) {
             Set<String> names = setup.parameters().values().keySet();

@@ -25,10 +25,11 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * One side of a comparison, as the user named it.
+ * One side of a comparison: the default, a set of MCA parameters, or another installation.
  *
- * @param prefix of its installation; empty for the usual one
- * @param parameters what it sets on top of the user's environment
+ * @param name the word or path that the user gave
+ * @param prefix the prefix of the setup's installation; empty for the usual installation
+ * @param parameters the MCA parameters that the setup sets on top of the user's environment
  */
 public record Setup(String name, String prefix, McaSet parameters) {
     private static final String KINDS =
@@ -63,7 +64,10 @@ public record Setup(String name, String prefix, McaSet parameters) {
         return new Setup(name, "", guard.map(each -> each.loading(parameters)).orElse(parameters));
     }
 
-    /** The values go to Open MPI as we read them, so a Windows editor's marks do no harm. */
+    /**
+     * Reads a file of MCA parameters. A Windows editor's byte order mark and carriage returns are dropped. They do no
+     * harm, because Open MPI gets the values from us and never reads this file.
+     */
     private static McaSet read(Path file) throws IOException {
         String text =
                 RulesFile.text(file).replaceFirst("^\u00ef\u00bb\u00bf", "").replace("\r", "");
@@ -75,7 +79,8 @@ public record Setup(String name, String prefix, McaSet parameters) {
             Finding first = parsed.findings().getFirst();
             throw Failure.usage(file + ":" + first.line() + ": " + first.message() + ". " + KINDS);
         }
-        // Our sets name their own file only to warn of a lost folder, and that would replace the user's list of files.
+        // A set's parameter file names itself in the list of parameter files, only so that Open MPI warns if the folder
+        // is lost. That entry would replace the user's list of files, so it is dropped.
         McaSet set = parsed.set()
                 .filter(name -> !name.equals(McaSet.WATCHED_FILES)
                         || !Path.of(parsed.set().get(name)).endsWith(Deployment.PARAMETERS));
@@ -93,14 +98,16 @@ public record Setup(String name, String prefix, McaSet parameters) {
         return Guard.isNamedIn(parameters);
     }
 
-    /** For storing and showing. */
+    /** Describes this setup for the stored and printed result, with secret values hidden. */
     Comparison.Side describe(String installation) {
         Map<String, String> shown = new LinkedHashMap<>(parameters.values());
         shown.replaceAll(Secrets::parameter);
         return new Comparison.Side(name, installation, shown);
     }
 
-    /** A user's command as it runs after loading this setup: as by env.sh, or by an installation's module. */
+    /**
+     * Returns a user's command as it would run with this setup loaded, as if by env.sh or by an installation's module.
+     */
     public UserCommand apply(UserCommand command) {
         if (parameters.expandedByRemoteShell().isPresent()) {
             Installation.find(prefix, command.environment()).refuseRemoteExpansion(parameters);
@@ -123,15 +130,15 @@ public record Setup(String name, String prefix, McaSet parameters) {
                 .ifPresent(
                         at -> words.set(at, installation.bin().resolve("mpirun").toString()));
         return applied.with(words)
-                .with("PATH", first(installation.bin(), command.variable("PATH")))
+                .with("PATH", prepend(installation.bin(), command.variable("PATH")))
                 .with(
                         "LD_LIBRARY_PATH",
-                        first(
+                        prepend(
                                 Objects.requireNonNull(installation.libmpi().getParent()),
                                 command.variable("LD_LIBRARY_PATH")));
     }
 
-    private static String first(Path folder, String list) {
+    private static String prepend(Path folder, String list) {
         return folder + (list.isEmpty() ? "" : ":" + list);
     }
 }

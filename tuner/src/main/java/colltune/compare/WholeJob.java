@@ -18,18 +18,24 @@ import java.util.stream.IntStream;
 public final class WholeJob {
     /** Runs the job, for real or in a simulation. */
     public interface Timer {
-        /** The seconds of one run; nothing if it was stopped at the limit. Throws if it fails. */
+        /**
+         * Runs the job once, and returns its seconds. Empty if the run was stopped at the limit. Throws if the run
+         * fails.
+         */
         OptionalDouble time(Setup setup, double limit) throws IOException;
 
-        /** The same for the first run, whose time does not count. Throws if the job would undo the setups. */
+        /**
+         * Like {@link #time}, for the first run, whose time does not count. Throws if the job would override the
+         * setups.
+         */
         default OptionalDouble warmUp(Setup setup, double limit) throws IOException {
             return time(setup, limit);
         }
 
-        /** In seconds since the command began. */
+        /** Returns the clock, in seconds since colltune began. */
         double now();
 
-        /** The launch line as it may be shown. */
+        /** Returns the job's command line, with secrets hidden. */
         String command();
 
         String installation(Setup setup);
@@ -41,7 +47,7 @@ public final class WholeJob {
             throws IOException {
         int leastRuns = 2 * Thresholds.LEAST_LAUNCHES;
         progress.step("a first run, which only warms the caches");
-        // Twice its share of the time, as a cold run is slower.
+        // The first run gets twice its share of the time, as a cold run is slower.
         double longest = timer.warmUp(a, 2 * (deadline - timer.now()) / (leastRuns + 1))
                 .orElseThrow(
                         () -> tooShort("The first run, under " + a.name() + ", was stopped. Unless it hung, give"));
@@ -87,12 +93,18 @@ public final class WholeJob {
                 List.of());
     }
 
-    /** The seconds after which a run is plainly not like the others. The constant is for the noise of short jobs. */
+    /**
+     * Returns the seconds after which a run is overdue, which means plainly slower than the longest run so far. The 2
+     * extra seconds allow for the noise of short jobs.
+     */
     private static double overdue(double longest) {
         return 2 * longest + 2;
     }
 
-    /** Gives an overdue run five times as long, as far as the budget allows, since a side may just be slow. */
+    /**
+     * Times one run, and throws if the run has to be stopped. A side may just be slow, so the limit is five times the
+     * overdue time, as far as the budget allows.
+     */
     private static double timeOrFail(Timer timer, Setup setup, int number, double longest, double deadline)
             throws IOException {
         double limit = Math.min(5 * overdue(longest), deadline - timer.now());

@@ -1,4 +1,4 @@
-/** Sets two installations or sets of parameters against each other, for collectives or for a whole job. */
+/** Compares two installations or two sets of MCA parameters, by the times of collectives or of a whole job. */
 @NullMarked
 package colltune.compare;
 

@@ -2,7 +2,7 @@ package colltune.diagnose;
 
 import colltune.execute.Executor;
 
-/** The time that an investigation may take. A step that does not fit is left out, and so are all that follow. */
+/** The time budget of an {@link Investigation}. A step that does not fit is left out, and so are all later steps. */
 final class Allowance {
     private final Executor executor;
     private final double deadline;
@@ -17,7 +17,10 @@ final class Allowance {
         return deadline;
     }
 
-    /** Whether so many more launches fit, judged by those so far. */
+    /**
+     * Whether this many more launches fit before the deadline, judged by the mean time of the launches so far. After
+     * one refusal, the answer is always no.
+     */
     boolean affords(int launches) {
         cut |= executor.now() * (1 + (double) launches / Math.max(1, executor.launches())) > deadline;
         return !cut;

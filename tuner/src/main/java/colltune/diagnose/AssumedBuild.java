@@ -11,11 +11,14 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
-/** An Open MPI of which only the version and some settings are known. */
+/**
+ * Describes an Open MPI that cannot be examined, and of which only the version and some settings are known. It lets a
+ * call be explained without the installation.
+ */
 public final class AssumedBuild {
     private AssumedBuild() {}
 
-    /** A stock build that also has the components which the settings put before tuned. */
+    /** Returns a stock build with these settings, plus any component that the settings rank above tuned. */
     public static Installation of(Version version, McaSettings settings) {
         Installation stock = stock(version, settings);
         Set<String> components = new TreeSet<>(stock.components());

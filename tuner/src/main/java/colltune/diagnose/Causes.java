@@ -23,15 +23,23 @@ import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** The tests that name the cause of a spike. One may time a further remedy, and add to the evidence. */
+/**
+ * The tests with which an {@link Investigation} names the cause of a spike. A test may time a further remedy, and add
+ * sentences to the evidence.
+ */
 record Causes(Installation installation, Explainer explainer, Remedies remedies, Consumer<String> evidence) {
-    /** Further from a jump, the call is a spike only if an algorithm is this much faster. */
+    /** A call that is not near a jump counts as a spike only if some algorithm is this many times faster. */
     private static final double FAR_GAIN = 1.5;
 
+    /** Shared cores are the cause if yielding the core makes the call this many times faster. */
     private static final double PLACEMENT_GAIN = 2.5;
+    /** Noise is the cause only if the 99th percentile of single calls is this many times their median. */
     private static final double LONG_TAIL = 5;
+    /** Noise is the cause only if the mean of single calls is also this many times their median. */
     private static final double TAIL_COST = 1.5;
-    /** A message header counts towards a limit, so the jump comes up to this much before it. */
+    /**
+     * A message's header counts towards a transport's limit, so a jump comes up to this many bytes before the limit.
+     */
     private static final int HEADER_BYTES = 128;
 
     record Verdict(Cause cause, String headline) {}
@@ -54,6 +62,7 @@ record Causes(Installation installation, Explainer explainer, Remedies remedies,
                                 + " faster. The real cure is a core for each rank."));
     }
 
+    /** Names the cause of a jump between two neighbouring sizes: another component, algorithm or protocol. */
     Verdict atEdge(Edge edge, Transport transport) throws IOException {
         Collective collective = explainer.call().collective();
         String at = Sizes.format(edge.above());
@@ -132,7 +141,10 @@ record Causes(Installation installation, Explainer explainer, Remedies remedies,
                                 + ", but no switch of algorithm and no limit of the transport lies there.");
     }
 
-    /** A btl limit that the whole message, a share of it, or several blocks together pass at this edge. */
+    /**
+     * Returns the name of a btl limit that the messages pass at this edge. A message may be one rank's block, a share
+     * of the block, or several blocks together.
+     */
     private Optional<String> limit(Edge edge, Transport transport) {
         int ranks = explainer.call().ranks();
         double[] scales = DoubleStream.concat(
@@ -151,6 +163,7 @@ record Causes(Installation installation, Explainer explainer, Remedies remedies,
                 .findFirst();
     }
 
+    /** Blames the choice of algorithm for a slow call that is not near a jump, if a forced algorithm is much faster. */
     Optional<Verdict> onPlateau() throws IOException {
         Explanation now = explainer.explain();
         return remedies.all().stream()

@@ -39,19 +39,25 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Is this installation fit to tune? It compares the hosts, launches in the user's own environment, and tests forcing. */
+/**
+ * Finds out for {@code colltune doctor} whether an installation is fit to tune. It compares the hosts' settings,
+ * launches a small job in the user's environment, and tests whether an algorithm can be forced.
+ */
 public final class Doctor {
     private static final long LARGE = 1 << 20;
-    /** Shared memory takes under a microsecond, and Ethernet some tens. */
+    /**
+     * The ping-pong latencies, in microseconds, that draw a warning within a host and between hosts. Shared memory
+     * takes under a microsecond, and Ethernet some tens.
+     */
     private static final double SLOW_WITHIN = 20;
 
     private static final double SLOW_BETWEEN = 500;
     private static final double MUCH_SLOWER = 3;
 
     /**
-     * What was found.
+     * What the doctor found out about one installation.
      *
-     * @param btl that within a host, or else that between hosts
+     * @param btl the btl within a host, or else the btl between hosts
      * @param latency one way, in microseconds, to the nearest rank; 0 if it could not be measured
      */
     public record Diagnosis(
@@ -72,7 +78,10 @@ public final class Doctor {
     private final List<Finding> findings = new ArrayList<>();
     private double latency;
 
-    /** The InfiniBand ports are those of rank 0's host, unless a copy of /sys is given. */
+    /**
+     * Prepares an examination. The InfiniBand ports are read from {@code sysfs}, a copy of /sys, if one is given.
+     * Otherwise rank 0 reports the ports of its host.
+     */
     public Doctor(Machine machine, Optional<Path> sysfs) {
         this.givenPorts = sysfs.map(copy -> Host.activePorts(copy.toString()));
         this.machine = machine;
@@ -81,7 +90,10 @@ public final class Doctor {
         this.executor = new Executor(machine.cluster(), Datatype.INT, 0);
     }
 
-    /** Two ranks on each of two hosts, as far as there are any. */
+    /**
+     * Returns the smallest job that tries both transports: two ranks on each of two hosts, or one on each if a host has
+     * only one slot. On a single host, or with the user's mapping, it is two ranks that the launcher places.
+     */
     public static Shape smallest(Machine machine) {
         int ppn = Math.min(2, machine.allocation().perHost());
         return machine.allocation().hosts() == 1 || !machine.options().mapBy().isEmpty()
@@ -271,6 +283,7 @@ public final class Doctor {
         }
     }
 
+    /** Records which component runs Allreduce, and whether forcing an algorithm has any effect. */
     private void owner(Shape shape, Placement placement) throws IOException {
         Call call = new Call(installation.version(), Collective.ALLREDUCE, shape.ranks(), 64, Datatype.INT, true);
         String component = new Explainer(installation, call, placement.mostOnOneHost()).component(call.bytes());
@@ -309,7 +322,10 @@ public final class Doctor {
         }
     }
 
-    /** Installations that pass messages alike can still differ severalfold in a collective. */
+    /**
+     * Returns the advice to run {@code colltune compare}. Installations that pass messages equally fast can still
+     * differ severalfold in a collective.
+     */
     public static String compareHint(Machine first, Machine second) {
         return "This timed no collective. To find the sizes at which those differ, give the same options to:\n  colltune compare "
                 + Shell.join(List.of(
@@ -318,7 +334,7 @@ public final class Doctor {
                 + "\n";
     }
 
-    /** What stands out between two installations. */
+    /** Returns a warning if one installation has at least 3 times the ping-pong latency of the other. */
     public static List<Finding> compare(Diagnosis first, Diagnosis second) {
         Diagnosis slow = first.latency() > second.latency() ? first : second;
         Diagnosis fast = first.latency() > second.latency() ? second : first;

@@ -32,7 +32,11 @@ import java.util.Set;
 import java.util.function.LongToIntFunction;
 import java.util.stream.Stream;
 
-/** Follows Open MPI's decision for calls of one kind: the component, then tuned's choice, or han's and its steps. */
+/**
+ * Works out, without a launch, what Open MPI runs for one blocking collective at one rank count and layout. It finds
+ * the component first, and then tuned's algorithm, or han's algorithm and its steps. {@code colltune explain} shows the
+ * result, and investigations and comparisons use it to name causes.
+ */
 public final class Explainer {
     /** No call is larger. */
     private static final long LARGEST = 1L << 50;
@@ -100,7 +104,9 @@ public final class Explainer {
         return outranking().indexOf("han") == 0 && call.collective().isTakenByHan(call.version(), true);
     }
 
-    /** coll/sm serves only communicators within a host. */
+    /**
+     * Returns the components that outrank tuned and serve this call. coll/sm serves only communicators within a host.
+     */
     private List<String> outranking() {
         return installation.outrankingTuned().stream()
                 .filter(component -> Components.serves(component, call.collective())
@@ -175,7 +181,10 @@ public final class Explainer {
                 false);
     }
 
-    /** What runs at every size. A range also ends where a fallback does, for elements of the call's type. */
+    /**
+     * Returns what runs in each range of sizes. A range also ends where a fallback ends, which depends on the call's
+     * datatype.
+     */
     public List<Explanation.Range> ranges() {
         List<Explanation.Range> ranges = new ArrayList<>();
         int width = call.type().bytes();
@@ -208,7 +217,10 @@ public final class Explainer {
         return ranges;
     }
 
-    /** Fallbacks end as the size grows and never return, so bisection finds the next. It is {@code end} if there is none. */
+    /**
+     * Returns the first size after {@code from} at which another algorithm runs, or {@code end} if there is none.
+     * Fallbacks end as the size grows and never return, so bisection finds that size.
+     */
     private static long firstChange(LongToIntFunction runs, long from, long end) {
         long same = from;
         long other = end;
@@ -284,6 +296,7 @@ public final class Explainer {
                         .collect(joining("; ")));
     }
 
+    /** Whether han's Allreduce has a short last segment, which overruns the buffer before Open MPI 4.1.6. */
     private boolean overruns(List<Explanation.Step> steps) {
         return call.collective() == Collective.ALLREDUCE
                 && !call.version().atLeast(4, 1, 6)

@@ -4,17 +4,18 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * Which algorithm a call runs, and why.
+ * Which algorithm a call runs, and why: the result of {@code colltune explain}.
  *
- * @param route why that component has the call; empty if tuned simply does
- * @param algorithm the component's name where its algorithms are not known
- * @param algorithmId tuned's number for it, or 0
- * @param effectiveAlgorithm after fallbacks
+ * @param route why the component gets the call; empty if tuned gets it in the usual way
+ * @param algorithm the chosen algorithm, or the component's name where its algorithms are not known
+ * @param algorithmId the algorithm's number in tuned or libnbc, or 0
+ * @param effectiveAlgorithm the algorithm that runs after all fallbacks
+ * @param source what made the choice, such as a line of a rules file or the built-in table
  * @param ruleSize the number that tuned compares with the sizes in a rules file, and how it comes about
  * @param switches the nearest sizes below and above at which the choice changes
  * @param steps the calls that han makes, in the order of their start
- * @param live what a real launch showed; empty if there was none
- * @param confirmed whether that agrees
+ * @param live what a real launch showed; empty if there was no launch
+ * @param confirmed whether the real launch agrees with this explanation
  */
 public record Explanation(
         String openMpi,
@@ -33,7 +34,10 @@ public record Explanation(
         String live,
         boolean confirmed) {
 
-    /** From this size on, another algorithm is chosen. {@code reason} is set where a rules file names another size. */
+    /**
+     * A size from which on another algorithm is chosen. If the rules file gives this point as another number, such as
+     * the bytes of all ranks together, {@code reason} says how the two numbers relate.
+     */
     public record Switch(long bytes, String below, String above, String reason) {}
 
     /** What runs from a size on, up to the next range. */
@@ -63,7 +67,7 @@ public record Explanation(
         return with(notes, observed, agrees);
     }
 
-    /** With these notes before its own. */
+    /** Returns a copy with the given notes in front of the existing notes. */
     public Explanation noting(List<String> first) {
         return with(Stream.concat(first.stream(), notes.stream()).toList(), live, confirmed);
     }

@@ -19,13 +19,15 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 /**
- * What the times of one curve in someone's files have in common.
+ * Identifies one curve in imported benchmark files: the times, over sizes, of runs that are alike in all else.
  *
- * @param mcaSet all else that sets its runs apart, as name=value with blanks between
- * @param typeIsStated whether the files or the user gave the datatype. Otherwise it is assumed
+ * @param series the collective, rank count and layout
+ * @param choice the algorithm that was forced, or the default
+ * @param mcaSet everything else that sets the curve's runs apart, as name=value entries with blanks between
+ * @param typeIsStated whether the files or the user gave the datatype. Otherwise the datatype is assumed
  */
 public record FileCurve(Series series, Choice choice, String mcaSet, Datatype type, boolean typeIsStated) {
-    /** The entries of its MCA set. */
+    /** Returns the entries of {@link #mcaSet}, by name. */
     public Map<String, String> settings() {
         Map<String, String> settings = new TreeMap<>();
         for (String entry : mcaSet.split(" ", -1)) {
@@ -74,7 +76,7 @@ public record FileCurve(Series series, Choice choice, String mcaSet, Datatype ty
         return Catalog.describe(series.collective(), choice);
     }
 
-    /** The MCA parameters that run it again, as far as the files kept them. */
+    /** Returns the MCA parameters that repeat this curve's runs, as far as the files recorded them. */
     public McaSet parameters(Version version) {
         McaSet set = McaSet.EMPTY;
         for (Map.Entry<String, String> entry : settings().entrySet()) {

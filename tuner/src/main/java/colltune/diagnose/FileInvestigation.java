@@ -42,18 +42,24 @@ import java.util.TreeSet;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 
-/** Finds the spikes in times that someone has measured, says what may cause them, and names the launch that would tell. */
+/**
+ * Investigates benchmark files, without MPI. It finds the spikes in their times, says what may cause them, and gives
+ * the command for a live {@link Investigation} that would settle the cause.
+ */
 public final class FileInvestigation {
-    /** Further spikes are only counted. */
+    /** The most spikes that are listed beside the main spike. Further spikes are only counted. */
     private static final int LISTED = 8;
 
-    /** So many steps that noise could explain are named. */
+    /** The most steps in the times that the report names as too noisy to judge. */
     private static final int DOUBTFUL = 3;
 
-    /** A jump over sizes, or else over rank counts at this size. The curve is that of its slow side. */
+    /**
+     * A jump in the times, between two sizes or, if {@code overRanks}, between two rank counts. {@code curve} and
+     * {@code bytes} belong to the slow side of the jump.
+     */
     private record Found(FileCurve curve, Jump jump, boolean overRanks, long bytes) {}
 
-    /** The files in words, and whether nobody has said which Open MPI ran. */
+    /** Where the times come from: the files, described in words, and whether nobody has said which Open MPI ran. */
     public record Source(String files, boolean assumesVersion) {}
 
     private final Version version;
@@ -62,8 +68,10 @@ public final class FileInvestigation {
     private final Map<FileCurve, NavigableMap<Long, List<Double>>> curves = new LinkedHashMap<>();
 
     /**
-     * @param given parameters that the runs had beside those that the files name
-     * @param unlike in words, the files that should be alike and are not
+     * Starts an investigation without any times; {@link #add} supplies them.
+     *
+     * @param given the MCA parameters that the runs had beside the parameters that the files name
+     * @param unlike sentences about files that should have equal times and do not
      */
     public FileInvestigation(Version version, McaSet given, List<String> unlike) {
         this.unlike = unlike;
@@ -80,18 +88,21 @@ public final class FileInvestigation {
     /**
      * Reports the spike that matters most, and lists the others.
      *
-     * @param asked the size that the report is about, if it names one
-     *
+     * @param asked the size that the user asks about, if any
      */
     public Spike run(OptionalLong asked, Source source) throws IOException {
         if (curves.isEmpty()) {
             throw Failure.usage("the files hold no time of a call that succeeded");
         }
         List<Found> found = search(asked);
-        return found.isEmpty() ? smooth(source) : report(found, source);
+        return found.isEmpty() ? reportNoSpike(source) : report(found, source);
     }
 
-    /** The default's come first, since jobs run it; then those at the size that was asked for; then the largest. */
+    /**
+     * Returns all jumps, the most important first. Jumps in Open MPI come before jumps in other libraries, and the
+     * default comes before forced algorithms, since jobs run the default. Then nearness to the size that was asked for
+     * counts, then whether warm-up may explain the jump, and last the height of the jump.
+     */
     private List<Found> search(OptionalLong asked) {
         long points = points();
         List<Found> found = new ArrayList<>();
@@ -120,7 +131,7 @@ public final class FileInvestigation {
         return curves.values().stream().mapToLong(Map::size).sum();
     }
 
-    /** The largest steps of some curves that are too noisy for a verdict. */
+    /** Describes the largest steps in these curves that are too noisy for a verdict. */
     private List<String> doubtfulSteps(Collection<FileCurve> among) {
         return among.stream()
                 .flatMap(curve -> Jumps.withinNoise(times(curve), points()).stream()
@@ -272,7 +283,10 @@ public final class FileInvestigation {
                                 + (jump.above() % jump.below() == 0 ? "." : " at most."));
     }
 
-    /** One line for each place, whatever the number of sizes or algorithms that show it. */
+    /**
+     * Describes the jumps that the report has not told yet. Each place gets one line, however many sizes show a jump
+     * between two rank counts, or however many rank counts show a jump at one size.
+     */
     private List<String> others(List<Found> found, List<Found> told) throws IOException {
         Set<List<Object>> places = new HashSet<>();
         List<Found> rest = found.stream()
@@ -335,7 +349,8 @@ public final class FileInvestigation {
                 : Optional.empty();
     }
 
-    private Spike smooth(Source source) {
+    /** Returns the report for files in which no spike was found. */
+    private Spike reportNoSpike(Source source) {
         FileCurve curve = Collections.max(
                 curves.keySet(),
                 Comparator.comparing((FileCurve each) -> each.otherLibrary().isEmpty())

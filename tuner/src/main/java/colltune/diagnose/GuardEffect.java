@@ -11,13 +11,14 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * What a preloaded guard does to calls of one kind.
+ * What a preloaded guard changes for a call that is being explained.
  *
- * @param installation with the variables that hold once the guard has acted
- * @param acts whether the guard has loaded its rules, and keeps the calls that would break from them
+ * @param installation the installation, with the variables that hold for the call once the guard has acted
+ * @param acts whether the guard has loaded its rules, and diverts the calls that would break under those rules
+ * @param notes sentences about the guard, for the explanation
  */
 record GuardEffect(Installation installation, boolean acts, List<String> notes) {
-    /** The call's communicator stands for its job. */
+    /** Returns the guard's effect on a call. The call's communicator is taken to be the whole job. */
     static GuardEffect of(Installation installation, Call call, Layout job) throws IOException {
         Optional<Guard> preloaded = installation.guard();
         if (preloaded.isEmpty()) {

@@ -19,16 +19,16 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * What each host told {@link HostSurvey}, and where they differ.
+ * What each host told {@link HostSurvey}, and where the hosts differ.
  *
- * @param byHost each host's names and values
- * @param others the lines that came from the launcher
+ * @param byHost for each host, the names and values that it reported
+ * @param others the other lines of the output, which came from the launcher
  */
 record HostSettings(Map<String, Map<String, String>> byHost, List<String> others) {
     static final String MARK = "@colltune-host";
 
     private static final Pattern LINE = Pattern.compile(MARK + " (\\S+) (\\w+)=(.*)");
-    /** Each parameter that names a rules file, and the one that switches it on. */
+    /** Maps each parameter that names a rules file to the parameter that switches the file on. */
     private static final Map<String, String> RULES =
             Map.of(Mca.RULES_FILE, Mca.USE_RULES, Mca.HAN_RULES_FILE, Mca.USE_HAN_RULES);
 
@@ -48,7 +48,10 @@ record HostSettings(Map<String, Map<String, String>> byHost, List<String> others
         return new HostSettings(byHost, others);
     }
 
-    /** An error for each difference that can make ranks choose different algorithms, and a warning for the others. */
+    /**
+     * Returns an error for each difference that can make ranks choose different algorithms, and a warning for each
+     * other difference. {@code expected} is the number of hosts that should have answered.
+     */
     List<Finding> compare(int expected, Secrets secrets) {
         List<Finding> findings = new ArrayList<>();
         Map<String, Map<String, String>> answers = new TreeMap<>(byHost);
@@ -109,7 +112,10 @@ record HostSettings(Map<String, Map<String, String>> byHost, List<String> others
         return findings;
     }
 
-    /** The same bytes under two paths are the same rules. */
+    /**
+     * Identifies a host's rules file by its checksum, since the same bytes under two paths are the same rules. Returns
+     * "none" if the host loads no such file, and "unreadable" if it cannot read the file.
+     */
     private static String content(Map<String, String> said, String file) {
         String sum = said.get("content_of_" + file);
         if (sum == null || !Mca.isTrue(said.getOrDefault(RULES.get(file), ""))) {
@@ -127,7 +133,7 @@ record HostSettings(Map<String, Map<String, String>> byHost, List<String> others
         return groups;
     }
 
-    /** {@code label} gets a value and the first host that has it. */
+    /** Lists each value with its hosts. {@code label} makes a value's text from the value and its first host. */
     private static String describe(Map<String, List<String>> groups, BinaryOperator<String> label) {
         return groups.entrySet().stream()
                 .map(group -> label.apply(group.getKey(), group.getValue().getFirst()) + " on "

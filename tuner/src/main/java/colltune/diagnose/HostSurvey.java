@@ -12,9 +12,15 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Asks every host what a rank would read there. It starts no MPI program, since that hangs if the hosts differ. */
+/**
+ * Asks every host, for the {@link Doctor}, which MCA parameters and rules files a rank would read there. It starts no
+ * MPI program, since an MPI program can hang if the hosts differ.
+ */
 final class HostSurvey {
-    /** With the grace below, this ends the launcher before {@link Programs} would kill it and orphan its daemons. */
+    /**
+     * The longest time for the survey. Even with {@link #GRACE_SECONDS} added, the launcher ends before {@link
+     * Programs} would kill it and orphan its daemons.
+     */
     private static final long MOST_SECONDS = 50;
 
     private static final String GRACE_SECONDS = "5";

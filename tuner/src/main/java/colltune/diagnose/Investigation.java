@@ -39,9 +39,13 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** Reproduces a reported spike in the user's own environment, names its cause and measures a fix. */
+/**
+ * Reproduces a reported spike in the user's environment, names its cause and measures a fix, for {@code colltune
+ * investigate}. A {@link Scan} finds the jump in the times, {@link Remedies} times the alternatives, and {@link Causes}
+ * names the cause.
+ */
 public final class Investigation {
-    /** A jump within this many octaves is the reported one. */
+    /** A jump within this many octaves of the reported size is taken to be the reported spike. */
     private static final double NEAR = 0.8;
 
     private static final int LISTED = 5;
@@ -56,6 +60,7 @@ public final class Investigation {
     private final Progress progress;
     private final List<String> evidence = new ArrayList<>();
     private final NavigableMap<Long, Double> curve = new TreeMap<>();
+    /** The times in the user's environment at the reported size, and on both sides of a jump near that size. */
     private final Map<Long, Double> sides = new TreeMap<>();
     private long size;
     private String environment = "";
@@ -136,7 +141,10 @@ public final class Investigation {
         return run(searched.bytes(), keeper);
     }
 
-    /** The keeper gets the result after each step, so that a stopped investigation loses only the last one. */
+    /**
+     * Investigates a spike at one size. The keeper gets the result after each step, so that a stopped investigation
+     * loses only its last step.
+     */
     public Spike run(long bytes, Keeper keeper) throws IOException {
         size = bytes;
         Installation installation = machine.installation();
@@ -150,7 +158,7 @@ public final class Investigation {
                 List.of(new Task.Tail(series.collective(), size)),
                 allowance.deadline(),
                 tail::add);
-        // Every further step times launches of its own, and ends them.
+        // Every further step starts and ends its own launches.
         executor.endLaunch();
         Placement placement =
                 executor.placement(shape).orElseThrow(() -> Failure.machine("not every rank reported back"));
@@ -204,7 +212,7 @@ public final class Investigation {
         if (found.isEmpty() && (edge.isPresent() || !scan.switches().isEmpty())) {
             found = causes.onPlateau();
         }
-        // A cause is partly told by what did not help, so all of that must have been tried.
+        // A cause is partly told by the remedies that did not help, so a verdict needs all of them to have been tried.
         if (!allowance.wasCut()) {
             verdict = found.or(() -> Causes.byNoise(tail));
             evidence.addAll(reasons);
@@ -212,13 +220,16 @@ public final class Investigation {
         keeper.keep(spike(false));
         fix = remedies.confirm(() -> tune(scan.around(slow, edge), slow, progress), progress);
         keeper.keep(spike(false));
-        context(scan, usec, tail, user, transport);
+        addCommonEvidence(scan, usec, tail, user, transport);
         Spike spike = spike(!allowance.wasCut());
         keeper.keep(spike);
         return spike;
     }
 
-    /** What is known of the spike stays, even if no set can be made. */
+    /**
+     * Looks for rules that fix the slow size. A failure only adds to the evidence, so that what is known of the spike
+     * is kept even if no set of rules can be made.
+     */
     private Optional<Spike.Fix> tune(Grid range, long slow, Progress part) throws IOException {
         executor.endLaunch();
         try {
@@ -265,8 +276,11 @@ public final class Investigation {
                 "");
     }
 
-    /** The evidence that every investigation shows. */
-    private void context(Scan scan, double usec, List<Reading> tail, Testbed user, Transport transport) {
+    /**
+     * Adds the evidence that every investigation shows: two calls of half the size, the neighbouring rank counts, the
+     * spread of single calls, and the quick checks of the installation.
+     */
+    private void addCommonEvidence(Scan scan, double usec, List<Reading> tail, Testbed user, Transport transport) {
         scan.halves()
                 .ifPresent(halves -> evidence.add("One call takes " + Texts.time(usec) + "; two of half the size take "
                         + Texts.time(halves) + " together."));

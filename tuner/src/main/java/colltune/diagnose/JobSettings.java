@@ -18,7 +18,10 @@ import java.util.Set;
 public final class JobSettings {
     private JobSettings() {}
 
-    /** What the installation's files and the environment set, of the variables that it has. */
+    /**
+     * Returns the variables that the installation's files or the environment set. Only variables that the installation
+     * knows are among them.
+     */
     private static McaSettings of(Installation installation) {
         return new McaSettings(installation.variables().entrySet().stream()
                 .filter(variable -> variable.getValue().isSet())
@@ -28,8 +31,8 @@ public final class JobSettings {
     }
 
     /**
-     * What {@code doctor} would not find by itself. ompi_info lists no misspelt variable, so those come from
-     * {@code given}, like the settings of a launch line.
+     * Returns the problems in a job's settings that {@code doctor} would not find by itself. ompi_info lists no
+     * misspelt variable, so misspelt variables must come in {@code given}, like the settings of a launch line.
      */
     public static List<Finding> findings(Installation installation, McaSettings given) throws IOException {
         McaSettings own = of(installation);
@@ -42,7 +45,10 @@ public final class JobSettings {
                 .toList();
     }
 
-    /** For an explanation: the settings that do nothing, and the components that were asked for and may be missing. */
+    /**
+     * Returns notes for an explanation: the settings that do nothing, and the components that were asked for and may be
+     * missing. {@code assumed} says that the installation is an {@link AssumedBuild}.
+     */
     public static List<String> notes(Installation installation, McaSettings given, Call call, int ppn, boolean assumed)
             throws IOException {
         McaSettings all = of(installation).under(given);

@@ -18,18 +18,22 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 
-/** Puts into words what coll/libnbc runs for a non-blocking collective. */
+/**
+ * Puts into words what coll/libnbc runs for a non-blocking collective, as {@link Explainer} does for a blocking one.
+ */
 public final class LibnbcExplainer {
     private final Call call;
     private final Installation installation;
     private final boolean guarded;
     private final List<String> guardNotes;
     private final String variable;
+    /** The algorithm that libnbc's variable names, or 0 if libnbc chooses by itself. */
     private final int named;
 
-    /** {@code ppn} is the most ranks on one host, or 0 if that is not known. */
+    /** Reads libnbc's variable. {@code ppn} is the most ranks on one host, or 0 if that is not known. */
     public LibnbcExplainer(Installation given, Call call, int ppn) throws IOException {
-        // The guard changes the variable for the whole job, and then diverts single calls.
+        // The guard changes the variable for the whole job, and then diverts the calls that do not commute. So a
+        // commutative call shows the variable's value.
         GuardEffect guard = GuardEffect.of(
                 given,
                 new Call(call.version(), call.collective(), call.ranks(), call.bytes(), call.type(), true),
@@ -93,7 +97,10 @@ public final class LibnbcExplainer {
                 false);
     }
 
-    /** What runs at every size. libnbc looks at the bytes, and at whether there is an element for each half of the ranks. */
+    /**
+     * Returns what runs in each range of sizes. libnbc's choice can change at two sizes: at a fixed number of bytes,
+     * and where the element count reaches the largest power of two within the rank count.
+     */
     public List<Explanation.Range> ranges() {
         List<Explanation.Range> ranges = new ArrayList<>();
         for (long from : new TreeSet<>(List.of(

@@ -15,7 +15,10 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Whether the launcher and the program of a user's launch line belong to an installation. The line is never run. */
+/**
+ * Checks that the launcher of a user's launch line, and the MPI library that its program is linked to, belong to an
+ * installation. The line is never run.
+ */
 public final class LinkCheck {
     private static final Pattern LIBRARY = Pattern.compile(
             "(libmpi(?:ch|_cray|_intel|_mt)?\\.so[\\d.]*) => (not found|/.*?)(?: \\(0x.*)?$", Pattern.MULTILINE);

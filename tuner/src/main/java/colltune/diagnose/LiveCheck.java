@@ -51,14 +51,22 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
 
-/** Proves that a rules file is in effect, and times it against the default. */
+/** Proves that a rules file is in effect, and times its rules against the default, for {@code check --live}. */
 public final class LiveCheck {
-    /** What the launches showed. */
+    /**
+     * What the launches showed.
+     *
+     * @param checks a sentence for each thing that was proven
+     * @param audits how the rules fared against the default
+     * @param findings the errors and warnings
+     */
     public record Result(List<String> checks, List<Audit.Finding> audits, List<Finding> findings) {}
 
     private LiveCheck() {}
 
-    /** Launches with {@code loading}: the parameters that load the file, as jobs would get them. */
+    /**
+     * Runs the proof and the timings. {@code loading} holds the parameters that load the file, as jobs would get them.
+     */
     public static Result run(
             Machine machine,
             RuleTable inFile,
@@ -179,7 +187,10 @@ public final class LiveCheck {
         }
     }
 
-    /** A table of rules cannot hold a file's entries for han's steps. So launches with the whole file and without it take turns. */
+    /**
+     * Returns an error if the entries for han's steps make a call slower or break it. A rule table cannot hold such
+     * entries, so the audit cannot time them. Instead, launches with the whole file and without it take turns.
+     */
     private static Optional<Finding> lossInSteps(
             Testbed testbed, Conditions conditions, List<Series> throughHan, McaSet loading, Progress progress) {
         Duel duel = Duel.ofASetupInUse(
@@ -207,8 +218,9 @@ public final class LiveCheck {
     }
 
     /**
-     * The parameters that choose a transport or a component. The rules and the default are both timed under them, side by side in
-     * one launch, where the ranks load the rules for some communicators only.
+     * Returns the parameters that choose a transport or a component, without the parameters that load rules. The rules
+     * and the default are both timed under the result, side by side in one launch, where the ranks load the rules for
+     * some communicators only.
      */
     private static McaSet withoutRules(McaSet loading) {
         return loading.filter(name -> name.startsWith("coll_")
@@ -216,7 +228,10 @@ public final class LiveCheck {
                 : !name.equals(McaSet.WATCHED_FILES) && !name.equals(Guard.PARAMETER));
     }
 
-    /** What the parameters tell han: by its file, or else by handing a whole collective to tuned. */
+    /**
+     * Returns the rules that the parameters give han: the entries of han's rules file, on top of any variable that
+     * hands a whole collective to tuned.
+     */
     private static HanRules hanRules(McaSet loading, Version version) throws IOException {
         Map<HanRules.Section, Steps<Steps<HanRules.Entry>>> handed = new HashMap<>();
         Collective.BLOCKING.stream()

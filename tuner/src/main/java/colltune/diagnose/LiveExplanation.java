@@ -27,7 +27,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Checks an explanation against a real launch. */
+/** Checks what the {@link Explainer} says about a call against real launches. */
 public final class LiveExplanation {
     private final Machine machine;
     private final Shape shape;
@@ -51,7 +51,10 @@ public final class LiveExplanation {
         }
     }
 
-    /** A reduction's fingerprint is compared with that of each forced algorithm. */
+    /**
+     * Checks a reduction by comparing its fingerprint with the fingerprint of each forced algorithm. A fingerprint
+     * records how much each rank reduces, and in what pieces.
+     */
     private Explanation byWitness(StagingArea staging) throws IOException {
         Reading real = executor.launch(
                         "explain", shape, McaSet.EMPTY, List.of(witness(Choice.DEFAULT)), Executor.NO_DEADLINE)
@@ -93,7 +96,11 @@ public final class LiveExplanation {
                         || (chosen.isDefault() ? !alike.isEmpty() : alike.contains(explanation.effectiveAlgorithm())));
     }
 
-    /** Other collectives leave no fingerprint, but a canary shows whether tuned looks where the explanation says. */
+    /**
+     * Checks a collective that does not reduce, and so leaves no fingerprint. A canary shows whether tuned uses the
+     * rule that the explanation names. The canary is an algorithm that does not exist, so a call that reaches it
+     * returns MPI_ERR_ARG. Open MPI 6 names the rule that it finds instead.
+     */
     private Explanation byCanary(StagingArea staging) throws IOException {
         boolean owned = Forcing.wasReached(executor.launch(
                         "explain: forced",
@@ -130,14 +137,14 @@ public final class LiveExplanation {
                 .only(List.of(call.collective()))
                 .map((_, choice) -> choice.equals(ruled) ? Choice.CANARY : Choice.DEFAULT);
         Task canary = new Task.Canary(call.collective(), call.ranks(), call.bytes(), Contender.CONFIGURED);
-        boolean sang = Forcing.wasReached(executor.launch(
+        boolean canaryReached = Forcing.wasReached(executor.launch(
                         "explain: twin",
                         shape,
                         staging.stage(new Deployment(twin, call.version())),
                         List.of(canary),
                         Executor.NO_DEADLINE)
                 .getFirst());
-        return explanation.withLive("a canary in place of that rule " + (sang ? "is" : "is not") + " reached", sang);
+        return explanation.withLive("a canary in place of that rule " + (canaryReached ? "is" : "is not") + " reached", canaryReached);
     }
 
     private Explainer explainer() throws IOException {

@@ -18,7 +18,10 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
-/** Times a whole range of sizes in the user's own configuration, for a report that names no size. */
+/**
+ * Times a whole range of sizes in the user's configuration, for an {@link Investigation} of a spike whose size is not
+ * known.
+ */
 final class RangeSearch {
     /** Payloads just below and at the stock eager limits of shared memory and TCP. */
     private static final List<Long> EAGER_SIZES = List.of(3968L, 4096L, 65408L, 65536L);
@@ -34,7 +37,10 @@ final class RangeSearch {
         this.series = series;
     }
 
-    /** Takes two sizes an octave, and both sides of each switch point, where a step cannot hide in the growth. */
+    /**
+     * Times two sizes in each octave, and both sides of each size at which the algorithm switches. Those two sides are
+     * one element apart, so a step between them cannot hide in the normal growth of the time.
+     */
     void run(Grid range, List<Long> switches, Progress progress) {
         int width = range.type().bytes();
         TreeSet<Long> sizes = new TreeSet<>(range.sizes(series.collective()));
@@ -64,7 +70,7 @@ final class RangeSearch {
         return curve;
     }
 
-    /** The largest first. */
+    /** Returns the jumps in the times, the largest jump first. */
     List<Jumps.Jump> jumps() {
         return Jumps.overSizes(times, times.size()).stream()
                 .sorted(Comparator.comparingDouble(Jumps.Jump::factor).reversed())

@@ -45,16 +45,19 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** Times the alternatives at a slow size and at the other side of its jump, and confirms the best in fresh launches. */
+/**
+ * Looks for a fix in an {@link Investigation}. It times other algorithms, components and settings at the slow size and
+ * on the other side of its jump, and confirms the best remedy in fresh launches.
+ */
 final class Remedies {
     private static final int LAUNCHES = 3;
 
     /**
-     * An algorithm or a setting, with its times at each size.
+     * An algorithm or a setting, with its time at each size.
      *
-     * @param setting its parameters, unless rules can do the same at the slow sizes alone
-     * @param forced whether it is one of tuned's algorithms
-     * @param commutativeOnly whether it needs the guard for reductions that do not commute
+     * @param setting the MCA parameters that apply the remedy; empty if rules can apply it, at the slow sizes alone
+     * @param forced whether the remedy is one of tuned's algorithms
+     * @param commutativeOnly whether the remedy needs the guard for reductions that do not commute
      */
     record Remedy(
             String name, Optional<McaSet> setting, boolean forced, boolean commutativeOnly, Map<Long, Double> usec) {}
@@ -74,8 +77,11 @@ final class Remedies {
     private final Map<Long, Double> current;
 
     /**
+     * Starts with no remedy timed.
+     *
      * @param user a testbed that leaves the user's environment as it is
-     * @param current the user's own times, at the sizes to look at
+     * @param current the times in the user's environment, at the sizes to look at
+     * @param slow the size at which a remedy's gain is judged
      */
     Remedies(Machine machine, Allowance allowance, Testbed user, Series series, Map<Long, Double> current, long slow) {
         this.machine = machine;
@@ -95,7 +101,11 @@ final class Remedies {
         return requireNonNull(current.get(slow)) / remedy.usec().getOrDefault(slow, Double.POSITIVE_INFINITY);
     }
 
-    /** Forcing needs a launch without the user's rules. Where the user has none, times are paired with its default. */
+    /**
+     * Times tuned's algorithms. Forcing an algorithm needs a launch without the user's rules. If the user has no rules,
+     * the default of that launch is what the user runs. Then each time is scaled by the user's time over that default's
+     * time, which removes the difference between the launches.
+     */
     void algorithms(Progress progress) {
         Collective collective = series.collective();
         List<Contender> contenders = Stream.concat(
@@ -187,7 +197,7 @@ final class Remedies {
         }
     }
 
-    /** Times the user's environment with one more setting. One that does not run gets no times. */
+    /** Times the call with one more setting in the user's environment. A setting that fails to run gets no times. */
     Remedy setting(String name, McaSet set) {
         return time(name, set, Optional.of(set));
     }
@@ -223,9 +233,13 @@ final class Remedies {
                 .toList();
     }
 
-    /** The fix that holds up in fresh launches, if one does. One launch can be lucky, so the second best gets a try too. */
+    /**
+     * Returns the fix that holds up in fresh launches, if any does. One launch can be lucky, so the second best remedy
+     * gets a try too.
+     */
     Optional<Spike.Fix> confirm(Tuner tuner, Progress progress) throws IOException {
-        // Rules change the slow sizes of one collective, while a setting changes all calls.
+        // Rules change only the slow sizes of one collective, while a setting changes all calls. So rules come first if
+        // they save nearly as much time.
         Map<Optional<McaSet>, Remedy> shortlist = new LinkedHashMap<>();
         remedies.stream()
                 .filter(remedy -> gain(remedy) >= Thresholds.FIX_HELPS)
@@ -246,7 +260,10 @@ final class Remedies {
         return Optional.empty();
     }
 
-    /** With the very parameters of the fix's command line. */
+    /**
+     * Times a setting against the user's environment, with exactly the parameters of the fix's command line. Returns
+     * the fix if the setting wins clearly.
+     */
     private Optional<Spike.Fix> confirm(String name, McaSet setting, Progress progress) {
         Executor executor = user.executor();
         Duel duel = new Duel(
@@ -275,7 +292,9 @@ final class Remedies {
                 : Optional.empty();
     }
 
-    /** The user's own values stay out, because the text goes into a ticket. */
+    /**
+     * Returns the launch line for a fix. The user's private values are left out, because the text goes into a ticket.
+     */
     private String command(McaSet set) {
         List<String> words = new ArrayList<>(machine.launcher().launcherLine(series.shape(), set));
         words.add(Secrets.PROGRAM);

@@ -28,16 +28,23 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
 
-/** The times of the user's own configuration around one size, and the sharpest jump among them. */
+/**
+ * Times the sizes around a reported size in the user's configuration, and finds the jump that best explains the spike.
+ * The scan of an {@link Investigation} at 64 KiB covers 16 KiB to 256 KiB.
+ */
 final class Scan {
     private static final int LAUNCHES = 3;
-    /** Half-octave steps on each side. */
+    /** How many sizes are timed on each side of the reported size, half an octave apart. */
     private static final int STEPS = 4;
     /** A change of this factor from one element to the next is a jump. */
     private static final double JUMP = 1.4;
-    /** Between scanned sizes, and at a known switch point, a smaller one is worth a closer look. */
+    /**
+     * A change of this factor between two scanned sizes is worth a closer look. At a known switch of algorithm, it
+     * already counts as a jump.
+     */
     private static final double HINT = 1.25;
 
+    /** A call below this many microseconds is cheap enough to cut a gap into 16 parts at once, instead of 8. */
     private static final double QUICK_USEC = 2000;
 
     /** Two neighbouring sizes and their times. */
@@ -102,7 +109,10 @@ final class Scan {
         }
     }
 
-    /** One launch times all sizes in turn, so that they share its luck. */
+    /**
+     * Times all sizes in turn in one launch, so that a fast or slow launch affects them alike. {@code withHalves} also
+     * times two calls of half the reported size.
+     */
     private NavigableMap<Long, Double> measure(Collection<Long> sizes, boolean withHalves) {
         List<Contender> contenders = new ArrayList<>();
         sizes.forEach(bytes -> contenders.add(new Contender.Resized(bytes, 1)));
@@ -150,7 +160,7 @@ final class Scan {
         return switches;
     }
 
-    /** The scanned sizes around a slow one, as far as no switch point and no jump lies between. */
+    /** Returns the range of scanned sizes around a slow size, up to the nearest switch point or jump on each side. */
     Grid around(long slow, Optional<Edge> edge) {
         TreeSet<Long> starts = new TreeSet<>(switches);
         edge.ifPresent(found -> starts.add(found.above()));
@@ -161,7 +171,10 @@ final class Scan {
                 executor.type());
     }
 
-    /** The jump that best explains a slow call of this size, to one element. */
+    /**
+     * Returns the jump that best explains a slow call at the reported size, narrowed down to one element. Empty if no
+     * jump holds up, or if the time has run out.
+     */
     Optional<Edge> edge(Progress progress) {
         List<Long> sizes = List.copyOf(times.keySet());
         List<Edge> hints = IntStream.range(1, sizes.size())
@@ -193,7 +206,10 @@ final class Scan {
                 + (switches.contains(edge.above()) ? 0.2 : 0);
     }
 
-    /** Each launch cuts the gap into 8 or 16, and keeps the cut that best parts the fast sizes from the slow. */
+    /**
+     * Narrows a jump down to one element. Each launch cuts the gap into 8 or 16 parts, and keeps the part that best
+     * separates the fast sizes from the slow sizes.
+     */
     private Edge bisect(Edge hint, Progress progress) {
         long below = hint.below();
         long above = hint.above();

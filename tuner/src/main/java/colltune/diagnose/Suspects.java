@@ -24,9 +24,15 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Matches a jump in someone's times with what changes there in Open MPI. Nothing is measured, so nothing is proven. */
+/**
+ * Matches a jump in imported benchmark times with what changes in Open MPI at that size or rank count. Nothing is
+ * measured, so a suspect is only a possible cause.
+ */
 public final class Suspects {
-    /** The stock eager limits. A message's header counts, so a payload of this size is already beyond them. */
+    /**
+     * The stock eager limits in bytes, by btl. A message's header counts, so a payload of exactly this size is already
+     * beyond the limit.
+     */
     private static final Map<String, Integer> EAGER_LIMITS = new TreeMap<>(Map.of("vader", 4096, "tcp", 65536));
 
     /** A possible cause, as one or more sentences. {@code likely} is for a known change that lies exactly there. */
@@ -36,7 +42,7 @@ public final class Suspects {
     private final FileCurve curve;
     private final Installation installation;
 
-    /** {@code given} are the user's own {@code --mca} options. */
+    /** Models the Open MPI that ran a curve. {@code given} holds the {@code --mca} options that the user has added. */
     public Suspects(Version version, FileCurve curve, McaSet given) {
         this.version = version;
         this.curve = curve;
@@ -47,7 +53,10 @@ public final class Suspects {
                         .toList()));
     }
 
-    /** What should run at a size of the curve, unless another library or a rules file that is not here decides. */
+    /**
+     * Returns what should run at a size of the curve. Empty if another MPI library ran, or if the run loaded a rules
+     * file that is not on this machine.
+     */
     public Optional<Explanation> runs(long bytes) throws IOException {
         Explanation explanation =
                 explainer(curve.series().shape().ranks(), bytes).explain();
@@ -106,7 +115,10 @@ public final class Suspects {
                                         + " No stock eager limit fits either, so suspect the transport, a cache, or another component."));
     }
 
-    /** The size within a jump at which the algorithm changes, if one is known. */
+    /**
+     * Says where within a jump the algorithm changes, such as "at 8 KiB". Returns "between these sizes" if no such size
+     * is known.
+     */
     private String where(Jump jump, Datatype type) throws IOException {
         return explainer(curve.series().shape().ranks(), jump.below(), type).ranges().stream()
                 .map(Explanation.Range::from)
@@ -204,7 +216,10 @@ public final class Suspects {
         return (step.component() + " " + (step.fallback().isEmpty() ? step.algorithm() : step.fallback())).strip();
     }
 
-    /** Only the largest messages are looked at: with pieces of every size, some piece passes a limit at each doubling. */
+    /**
+     * Returns a sentence if the algorithm's messages pass an eager limit within the jump. Only its largest messages
+     * count: where an algorithm sends pieces of every size, some piece passes a limit at each doubling.
+     */
     private Optional<String> eagerLimit(Jump jump, Explanation explanation) {
         if (!jump.rises()
                 || !installation.value("pml").matches("|\\^.*|ob1.*")

@@ -27,7 +27,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/** Puts into words what coll/tuned picks for calls of one kind, and where that comes from. */
+/**
+ * Works out for the {@link Explainer} what coll/tuned picks at each size of one collective and rank count. It also
+ * names the source of each choice: a forced variable, a line of the rules file, or the built-in table.
+ */
 final class TunedDecision {
     /** A choice and where it comes from. */
     record Decision(Choice choice, String source) {}
@@ -39,7 +42,10 @@ final class TunedDecision {
     private final List<String> notes = new ArrayList<>();
     private final Steps<Decision> decisions;
     private final boolean leftToBasic;
-    /** The sizes in the rules file, by the smallest block that reaches each. */
+    /**
+     * Maps the size at which a rule starts, in bytes of one rank's block, to the number that the rules file gives for
+     * it. The two differ where tuned looks up the bytes of all ranks together.
+     */
     private final Map<Long, Long> thresholds = new HashMap<>();
 
     private RuleTable table = RuleTable.EMPTY;
@@ -75,7 +81,7 @@ final class TunedDecision {
         };
     }
 
-    /** Returns the place of each rule in the file, over sizes. */
+    /** Loads the rules file. Returns, for each size, a text that names the line of the rule that applies. */
     private Steps<String> readRules() throws IOException {
         Steps<String> none = Steps.of("");
         String name = installation.value(Mca.RULES_FILE);
@@ -135,7 +141,10 @@ final class TunedDecision {
                 : size + " = " + call.bytes() + " bytes x " + call.ranks() + " ranks";
     }
 
-    /** Why a switch lies at this size, if the rules file names another. */
+    /**
+     * Explains why a switch lies at this size although the rules file gives another number, such as "the file's 8192 is
+     * 1024 bytes x 8 ranks". Empty if the file gives the size itself.
+     */
     String reason(long bytes) {
         long named = thresholds.getOrDefault(bytes, bytes);
         return named == bytes || !call.collective().looksUpSize(call.version())

@@ -1,4 +1,4 @@
-/** The quick checks before tuning, the doctor, and explanations of choices and spikes. */
+/** Finds out what Open MPI does and why: the doctor, live checks of rules, and explanations of choices and spikes. */
 @NullMarked
 package colltune.diagnose;
 

@@ -10,14 +10,15 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** Runs plans: real launches, or a simulation of them. */
+/** The hosts on which the {@link Executor} starts jobs and runs plans: real hosts, or a simulation of them. */
 public interface Cluster {
 
     /**
-     * One start of the ranks.
+     * One start of mpirun or srun.
      *
-     * @param mca set on top of the user's own parameters
-     * @param verbose rank 0 logs which transports it selects
+     * @param shape the rank count and the ranks per host
+     * @param mca the MCA parameters to set on top of the user's parameters
+     * @param verbose whether rank 0 logs which transports it selects
      */
     record Launch(Shape shape, McaSet mca, boolean verbose) {
         /** The rules files that every rank must see alike. */
@@ -29,7 +30,7 @@ public interface Cluster {
         }
     }
 
-    /** Ranks that answer one plan after another, and sleep in between. */
+    /** A running job, whose ranks work through one plan after another and sleep in between. */
     interface LiveJob extends AutoCloseable {
         /**
          * Passes on each report as it arrives, until the plan is done or the cluster's clock passes the deadline. Before its
@@ -45,7 +46,7 @@ public interface Cluster {
     /** How the work on a plan ended. */
     enum Ending {
         FINISHED,
-        /** It made no progress for too long. */
+        /** The ranks made no progress for too long. */
         HUNG,
         CRASHED,
         /** A rank was killed from outside, or its host was lost. */
@@ -53,7 +54,7 @@ public interface Cluster {
         OUT_OF_TIME
     }
 
-    /** The ending, and all output that was no report. */
+    /** How a plan ended, and the lines of the job's output that were not reports of the ranks. */
     record Outcome(Ending ending, List<String> log) {}
 
     LiveJob start(Launch launch);
@@ -65,8 +66,8 @@ public interface Cluster {
     int slots();
 
     /**
-     * Finds the hosts on which nothing starts any more, and keeps later launches off them. Returns the ones that are
-     * new. If no host answers, the cause lies elsewhere and none is dropped.
+     * Finds the hosts on which nothing starts any more, and keeps later launches off them. Returns the hosts that this
+     * call has dropped. If no host answers, the cause lies elsewhere and no host is dropped.
      */
     List<String> dropLostHosts();
 

@@ -18,14 +18,17 @@ import java.util.List;
 import java.util.SortedMap;
 import java.util.stream.IntStream;
 
-/** Finds out whether teams on separate hosts slow each other down, through the network or in any other way. */
+/**
+ * Finds out whether a run may time several teams at once. A team is the part of a launch's ranks that stands for one
+ * smaller job. Teams on separate hosts can still slow each other down, through the network or in any other way.
+ */
 public final class Crosstalk {
     private static final int REPEATS = 16;
 
     /** Large enough to load the links, and still quick. */
     private static final long BYTES = 256 << 10;
 
-    /** What is known about teams that work side by side. */
+    /** What is known about teams that work at once. {@code NO_OCCASION} means that no two teams would ever do so. */
     public enum Finding {
         NO_OCCASION,
         HARMLESS,
@@ -34,7 +37,10 @@ public final class Crosstalk {
 
     private Crosstalk() {}
 
-    /** Times the teams of the busiest turn that these shapes would give, one by one and all at once. */
+    /**
+     * Takes the largest launch that these shapes need, and its turn with the most teams. Times an Allreduce on those
+     * teams, one by one and all at once. The result is harmless only if the times rule out harm.
+     */
     public static Finding of(Testbed testbed, List<Shape> shapes, Grid grid, double deadline) {
         SortedMap<Shape, List<Shape>> jobs = testbed.jobs().of(shapes);
         Shape job = jobs.firstKey();
@@ -65,7 +71,10 @@ public final class Crosstalk {
                 : Finding.DISTURBING;
     }
 
-    /** Many teams are many chances for noise, so a team that is slower in company must also win alone, with all judged as a family. */
+    /**
+     * Whether any single team is slower while the other teams work. Many teams are many chances for noise, so the
+     * team's advantage when it works alone must also count as a win when all teams are judged as one family.
+     */
     private static boolean anyIsSlower(List<Sample> ratios) {
         List<Estimate> inCompany =
                 ratios.stream().map(ratio -> mean(List.of(ratio))).toList();
@@ -75,6 +84,7 @@ public final class Crosstalk {
                 .anyMatch(i -> Verdict.isSlower(inCompany.get(i)) && alone.get(i) == Verdict.WINS);
     }
 
+    /** Returns the logarithms of a team's times, taken either alone or while other teams worked. */
     private static Sample times(List<Reading> readings, Shape team, boolean inCompany) {
         double[] logs = readings.stream()
                 .filter(reading -> reading.ok()

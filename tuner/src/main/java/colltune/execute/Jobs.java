@@ -13,20 +13,24 @@ import java.util.function.BiPredicate;
 import java.util.function.Function;
 
 /**
- * Puts shapes into as few launches as can hold them.
+ * Packs shapes into as few launches as can hold them. A shape is a rank count with a number of ranks per host. For
+ * example, a job of 16 ranks at 4 per host also holds 8 ranks at 4 per host, and 4 ranks at 1 per host.
  *
- * @param layoutsNest whether a job with a stated layout numbers its ranks host by host
- * @param mostUnplaced up to this many ranks, a launcher that is left to itself places a small job like a larger one's first ranks
- * @param known jobs that have started before. They come first, so that one launch can take whatever is asked next
- * @param alike whether the transport treats a shape, the second, inside a job as it would in a launch of its own
+ * @param layoutsNest whether a job with a stated number of ranks per host numbers its ranks host by host
+ * @param mostUnplaced the most ranks of a job without a stated layout that can hold smaller jobs. Up to this count, the
+ *     launcher places a small job like the first ranks of a larger job
+ * @param known the jobs that have started before. They are preferred, so that one launch can take whatever is asked
+ *     next
+ * @param alike takes a job and a shape, and says whether the transport treats the shape inside the job as it would in a
+ *     separate launch
  */
 public record Jobs(boolean layoutsNest, int mostUnplaced, List<Shape> known, BiPredicate<Shape, Shape> alike) {
-    /** As launchers behave unless they are told otherwise. */
+    /** Returns the packing for a launcher with its default mapping, before any job has started. */
     public static Jobs on(int hosts, int slots) {
         return new Jobs(true, hosts == 1 ? Integer.MAX_VALUE : slots, List.of(), (_, _) -> true);
     }
 
-    /** With the jobs that a run will know once it has started these shapes under a transport. */
+    /** Predicts the packing after a run has started these shapes under a transport, with the jobs known by then. */
     public Jobs expecting(Transport transport, Collection<Shape> shapes, Function<Shape, Layout> placing) {
         List<Shape> started = new ArrayList<>();
         Jobs jobs = new Jobs(
@@ -42,18 +46,24 @@ public record Jobs(boolean layoutsNest, int mostUnplaced, List<Shape> known, BiP
         return jobs;
     }
 
-    /** With just this job as a known one. */
+    /** Returns a copy in which the given job is the only known job. */
     Jobs beginningWith(Shape job) {
         return new Jobs(layoutsNest, mostUnplaced, List.of(job), alike);
     }
 
-    /** Whether a known job holds this shape, and treats it as a launch of its own would. */
+    /**
+     * Whether a known job can stand in for this shape: the job holds the shape, and the transport treats the shape
+     * there as it would in a separate launch.
+     */
     public boolean standIn(Shape shape) {
         return known.stream().anyMatch(job -> holds(job, shape) && alike.test(job, shape));
     }
 
-    /** The shapes to launch, the largest first, each with those that it holds. A shape goes to a job that treats it alike.
-     * If there is none, the shape is only a communicator within larger jobs, and so any of those will do.
+    /**
+     * Returns the jobs to launch, the largest first, each with the shapes that run inside it.
+     *
+     * <p>A shape goes to a job in which the transport treats it as in a separate launch. If no such job holds the
+     * shape, the shape occurs only as a communicator within larger jobs, so any job that holds it will do.
      */
     public SortedMap<Shape, List<Shape>> of(Collection<Shape> shapes) {
         SortedMap<Shape, List<Shape>> jobs = new TreeMap<>(Comparator.reverseOrder());

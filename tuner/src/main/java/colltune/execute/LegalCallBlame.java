@@ -16,17 +16,22 @@ import java.util.Optional;
 import java.util.function.Function;
 
 /**
- * Decides whose fault a failed legal call is, by giving the same call to the default. If the default fails too, and no
- * algorithm passes, the fault lies elsewhere in the installation and a rule cannot add to it. Nobody is blamed then.
+ * Decides for the {@link LegalityCheck} whose fault a failed legal call is, by giving the same call to the default. If
+ * the default fails too, and no algorithm passes, the fault lies elsewhere in the installation and a rule cannot make
+ * it worse. No algorithm is blamed then.
  *
- * <p>If some algorithm passes, one that fails stays out even where the default fails. The default may just run that
- * algorithm at the small sizes of these calls, and a rule would bring its fault to sizes that are right today.
+ * <p>If some algorithm passes, an algorithm that fails is blamed even where the default fails too. The default may just
+ * run the faulty algorithm at the small sizes of these calls, and a rule would bring the fault to sizes that are right
+ * today.
  *
- * @param launch runs tasks, and returns the first kind of call that each has failed
+ * @param launch runs tasks, and returns for each failed task the first kind of call that it failed
  */
 record LegalCallBlame(Platform platform, Function<List<Task.LegalCalls>, List<Finding>> launch) {
 
-    /** Runs the tasks. Returns the algorithms to blame, and the default for each call that blames none. */
+    /**
+     * Runs the tasks, and returns a finding for each algorithm to blame. A failed call for which no algorithm is to
+     * blame gets a finding that names the default.
+     */
     List<Finding> of(List<Task.LegalCalls> tasks) {
         List<Finding> findings = new ArrayList<>();
         List<Task.LegalCalls> open = tasks;
@@ -68,8 +73,9 @@ record LegalCallBlame(Platform platform, Function<List<Task.LegalCalls>, List<Fi
     }
 
     /**
-     * Open MPI's own table, and han's pipeline, run algorithms with known faults, and algorithms that are right only
-     * under an assumption. A wrong result there is on every cluster, and says nothing about this one.
+     * Whether the default is expected to get this kind of call wrong. Open MPI's built-in table, and han's pipeline,
+     * run algorithms with known faults, and algorithms that are right only under an assumption. Such a wrong result
+     * occurs on every cluster, and says nothing about this installation.
      */
     private boolean isKnownToFail(Collective collective, CallKind kind) {
         return !CallKind.of(collective, EnumSet.allOf(Assumption.class)).contains(kind)
@@ -96,6 +102,7 @@ record LegalCallBlame(Platform platform, Function<List<Task.LegalCalls>, List<Fi
                 .findFirst();
     }
 
+    /** Returns the task with only the kinds of call that come after the given kind. */
     private static Task.LegalCalls after(Task.LegalCalls task, CallKind kind) {
         List<CallKind> kinds = task.kinds();
         return new Task.LegalCalls(

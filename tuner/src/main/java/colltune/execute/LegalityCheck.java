@@ -31,17 +31,21 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Runs every algorithm that a set may get through awkward but legal calls, on the installation at hand. Bugs with
- * derived types come and go between patch releases, so the catalog alone is not enough. A faulty algorithm may have written outside its buffers, so a job in which one has failed is ended.
+ * Runs every algorithm that a set of rules may name through awkward but legal calls, on the installation at hand. Bugs
+ * with derived datatypes come and go between patch releases, so the catalog's list of faults is not enough.
+ *
+ * <p>A faulty algorithm may have written outside its buffers, so a job in which an algorithm has failed is ended.
  */
 public final class LegalityCheck {
     /** Algorithms have their own code for two ranks, for powers of two, and for other odd and even counts. */
     private static final List<Integer> RANK_COUNTS = List.of(2, 3, 4, 6, 7, 8);
 
-    /** Small enough to cut the calls' buffers into several segments, and no multiple of an element. */
+    /** A segment size in bytes that cuts the calls' buffers into several segments, and is no multiple of an element. */
     private static final int SEGMENT = 64;
 
-    /** A choice that failed. The default choice stands for a call that fails whatever runs it. */
+    /**
+     * An algorithm that failed a kind of call. If the choice is the default, the call fails whatever algorithm runs it.
+     */
     public record Finding(Collective collective, Choice choice, Status status, CallKind kind) {
         @Override
         public String toString() {
@@ -59,7 +63,10 @@ public final class LegalityCheck {
 
     private LegalityCheck() {}
 
-    /** Tries every algorithm in the largest of a run's shapes that the hosts can hold, cut down to the ranks that this needs. */
+    /**
+     * Tries every algorithm, and returns the failures. It runs in the largest of the run's shapes that the hosts can
+     * hold, cut down to at most 8 ranks.
+     */
     public static List<Finding> run(
             Testbed testbed, List<Shape> shapes, Collection<Collective> collectives, Set<Assumption> assumed) {
         return run(
@@ -86,7 +93,7 @@ public final class LegalityCheck {
                         : List.of());
     }
 
-    /** The kinds of call that a choice is to make. It is not tried if there are none. */
+    /** Says which kinds of call a choice is tried on. A choice with no kinds is not tried. */
     private interface Kinds {
         List<CallKind> of(Collective collective, Choice choice);
     }
@@ -120,7 +127,10 @@ public final class LegalityCheck {
                 + Texts.list(testbed.executor().lostHosts()));
     }
 
-    /** Where han serves a shape, it must serve the few ranks too, so they are spread over several hosts. */
+    /**
+     * Cuts a shape down to at most 8 ranks. If han serves the whole shape, han must serve the few ranks too, so they
+     * are spread over several hosts with at least 2 ranks per host.
+     */
     private static Shape cutDown(Testbed testbed, Shape largest) {
         int ranks = Math.min(largest.ranks(), RANK_COUNTS.getLast());
         return new Shape(
@@ -130,7 +140,12 @@ public final class LegalityCheck {
                         : largest.ppn());
     }
 
-    /** A task for each algorithm with its stock parameters, and one with the smallest. han serves communicators of more than {@code withoutHan} ranks. */
+    /**
+     * Returns the tasks that try each algorithm: one with its stock parameters, one with its smallest parameters, and
+     * one for each module that han can use in it.
+     *
+     * @param withoutHan the most ranks of a communicator that han does not serve
+     */
     public static List<Task.LegalCalls> tasks(
             Platform platform, Collection<Collective> collectives, int ranks, int withoutHan, Set<Assumption> assumed) {
         return tasks(
@@ -177,7 +192,10 @@ public final class LegalityCheck {
         return tasks;
     }
 
-    /** The calls that a set without the guard allows, if one may hold the choice. */
+    /**
+     * Returns the kinds of call that a choice must get right in a set without the guard. Returns none if the choice
+     * needs the guard.
+     */
     private static List<CallKind> kinds(
             Platform platform, Collective collective, Choice choice, Set<Assumption> assumed) {
         Set<Assumption> condition = platform.needs(collective, choice);
@@ -186,13 +204,16 @@ public final class LegalityCheck {
         }
         condition.addAll(assumed);
         if (choice.algorithm() == HanChoices.INTRA.algorithm() && collective.has(Collective.Trait.REDUCES)) {
-            // The pipeline fails the other calls with any parameters, and is the default.
+            // han's pipeline fails non-commutative calls with any parameters, and it is the default anyway.
             condition.add(Assumption.COMMUTATIVE);
         }
         return CallKind.of(collective, condition);
     }
 
-    /** The built-in table has none: rules lead only to those of its algorithms that have passed by themselves. */
+    /**
+     * Returns the parameter values to try an algorithm with. tuned's built-in table gets no variant, because rules lead
+     * only to those of the table's algorithms that have passed by themselves.
+     */
     private static Stream<Choice> variants(Platform platform, Call call, Algorithm algorithm) {
         Choice stock = platform.forced(call.collective(), algorithm);
         Choice smallest = stock;
@@ -212,7 +233,10 @@ public final class LegalityCheck {
                                 && platform.standard().choice(call).equals(choice)));
     }
 
-    /** Returns what failed. It has no deadline, since no rule may be written without it. */
+    /**
+     * Runs the tasks under the given rules, and returns the failures. There is no deadline, since no rule may be
+     * written without this check.
+     */
     public static List<Finding> run(Testbed testbed, Rules rules, Shape shape, List<Task.LegalCalls> tasks) {
         List<Task.LegalCalls> ruled = tasks.stream()
                 .map(task -> new Task.LegalCalls(

@@ -16,7 +16,7 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
-/** Where the ranks of a launch ran. */
+/** Where the ranks of a launch ran, as they reported it: their hosts, cores and hardware. */
 public record Placement(List<Report.Rank> ranks) {
 
     public Placement {
@@ -45,13 +45,16 @@ public record Placement(List<Report.Rank> ranks) {
                 .allMatch(own -> own.getLast().rank() - own.getFirst().rank() == own.size() - 1);
     }
 
-    /** Nothing if no mapping could have made a difference: on one host, or with one rank on each. */
+    /**
+     * Returns whether the ranks were mapped in blocks or cyclically. Empty if the mapping can make no difference: on
+     * one host, or with one rank on each host.
+     */
     public Optional<Mapping> mapping() {
         return Optional.of(isInBlocks() ? Mapping.BLOCK : Mapping.CYCLIC)
                 .filter(_ -> hosts().size() > 1 && mostOnOneHost() > 1);
     }
 
-    /** The ranks of each host, such as 4+2. A longer run of equal hosts is written as 63x128. */
+    /** Returns the rank count of each host as text, such as 4+2. More than two equal hosts are written as 63x128. */
     String counts() {
         return byHost().values().stream()
                 .collect(Collectors.groupingBy(List::size, LinkedHashMap::new, Collectors.counting()))
@@ -73,7 +76,7 @@ public record Placement(List<Report.Rank> ranks) {
                 && byHost().values().stream().limit(shape.hosts() - 1L).allMatch(own -> own.size() == shape.ppn());
     }
 
-    /** How many cores the ranks are bound to: each number once, the lowest first. */
+    /** Returns the distinct numbers of cores that a rank is bound to, the lowest first. */
     public List<Integer> coresOfARank() {
         return ranks.stream()
                 .map(rank -> rank.cores().cardinality())
@@ -87,7 +90,7 @@ public record Placement(List<Report.Rank> ranks) {
         return ranks.getFirst().ports();
     }
 
-    /** That of most ranks. */
+    /** Returns the processor model that most ranks report. */
     public String processor() {
         return commonest(Report.Rank::processor);
     }
@@ -109,7 +112,9 @@ public record Placement(List<Report.Rank> ranks) {
         return byHost().values().stream().mapToInt(List::size).max().orElse(0);
     }
 
-    /** A rank on rank 0's host, or one on another. */
+    /**
+     * Returns the first rank after rank 0 that is on rank 0's host, or on another host if {@code sameHost} is false.
+     */
     public OptionalInt peer(boolean sameHost) {
         return ranks.stream()
                 .skip(1)
@@ -118,7 +123,10 @@ public record Placement(List<Report.Rank> ranks) {
                 .findFirst();
     }
 
-    /** Only a machine that has too few cores for this launch shows a limit. */
+    /**
+     * Returns how many cores a machine gives to the ranks. Only a machine with too few cores for this launch reveals
+     * its limit, so the result is {@link CoreLimit#NONE} if no ranks share cores.
+     */
     public CoreLimit cores() {
         return ranks.stream().collect(Collectors.groupingBy(Report.Rank::machine)).values().stream()
                 .filter(own -> sharedCores(own).isPresent())
@@ -131,7 +139,10 @@ public record Placement(List<Report.Rank> ranks) {
                 .reduce(CoreLimit.NONE, CoreLimit::and);
     }
 
-    /** Names the first group of a host's ranks that has fewer cores than members. */
+    /**
+     * Describes the first group of a host's ranks that has fewer cores than ranks, such as "ranks 0 and 1 share core 3
+     * on node1". Empty if there is no such group.
+     */
     public Optional<String> sharedCores() {
         return byHost().values().stream()
                 .flatMap(own -> sharedCores(own).stream())

@@ -38,11 +38,18 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * Shows that Open MPI loads sets and obeys them, on both sides of each boundary. han must name the algorithm that it runs. In tuned,
- * a reduction must leave the same fingerprint as the forced algorithm. Any other collective must fail exactly where a twin of the file says canary; Open MPI 6 names the rule instead.
+ * Shows that Open MPI loads sets of rules and obeys them, on both sides of each boundary between rules.
  *
- * <p>The job is started with the parameters of the first set, as users start theirs. The ranks load the files of the other sets,
- * the references and the twins while they run.
+ * <p>The evidence depends on who runs the call. han must name the algorithm that it runs. In tuned, a reduction must
+ * leave the same fingerprint as a reference, which is the rule's algorithm when forced. A fingerprint records how much
+ * each rank reduces, and in what pieces.
+ *
+ * <p>Other collectives leave no fingerprint. They run under a twin of the rules file, in which the rules name the
+ * canary: an algorithm that does not exist, so that the call returns MPI_ERR_ARG. The call must fail exactly where the
+ * twin names the canary. Open MPI 6 needs no twin, because it names the rule that it finds.
+ *
+ * <p>The job is started with the parameters of the first set, as users start their jobs. The ranks load the files of
+ * the other sets, the references and the twins while they run.
  */
 public final class Proof {
     /** What was shown: at how many points the rules were obeyed, and at how many a non-commutative operation was right. */
@@ -70,12 +77,12 @@ public final class Proof {
     private final Optional<Shape> job;
     private final Map<Work, Double> answers = new HashMap<>();
 
-    /** The testbed's parameters load the first set. */
+    /** Makes a proof on a testbed whose parameters load the first set. */
     public Proof(Testbed testbed, Grid grid) {
         this(testbed, grid, Optional.empty());
     }
 
-    /** The checks run in a job of this shape, and not inside a larger one, in which a guard might not act. */
+    /** Makes a proof whose checks run in a job of the given shape. In a larger job, the guard might not act. */
     public Proof(Testbed testbed, Grid grid, Optional<Shape> job) {
         this.job = job;
         this.testbed = testbed;
@@ -88,7 +95,10 @@ public final class Proof {
         return job.map(usual::beginningWith).orElse(usual);
     }
 
-    /** Throws if a set is not in effect or gives a wrong result. Returns what was shown of the first. */
+    /**
+     * Proves each set, and returns what was shown of the first set. Throws if a set is not in effect or gives a wrong
+     * result.
+     */
     public Result prove(List<Subject> subjects) {
         List<Shape> fitting = subjects.stream()
                 .flatMap(each -> each.shapes().stream())
@@ -114,7 +124,10 @@ public final class Proof {
         }
     }
 
-    /** Twins show that a file is obeyed once tuned reads it. This shows that the job's parameters made tuned read the real one. */
+    /**
+     * Throws unless the job's parameters made tuned read the real rules file. A twin only shows that tuned obeys a file
+     * once it has read the file.
+     */
     public void requireLoaded(Shape shape) {
         if (!file().isEmpty() && !isLoaded(shape)) {
             throw Failure.check("the rules are not in effect: tuned has not loaded " + file()
@@ -126,7 +139,7 @@ public final class Proof {
         }
     }
 
-    /** libnbc reads no file, so the ranks show the variables that it goes by. */
+    /** Throws unless the ranks have the set's values of libnbc's variables. libnbc reads no rules file. */
     private void requireLibnbcsVariables(Deployment set, Shape shape) {
         for (Collective collective : set.table().steered()) {
             if (!collective.isBlocking()) {
@@ -148,7 +161,7 @@ public final class Proof {
         return answer(loaded) == Host.checksumOfRules(file());
     }
 
-    /** The rules file of the first set. That of a guarded set lies beside the guard. */
+    /** Returns the rules file of the first set. A guarded set's file lies in the folder of the guard's library. */
     private String file() {
         String guard = testbed.base().get(Guard.PARAMETER);
         return guard.isEmpty()
@@ -156,10 +169,12 @@ public final class Proof {
                 : Path.of(guard).resolveSibling(Deployment.RULES).toString();
     }
 
+    /** Returns a contender that runs a choice on a communicator for which the ranks load the given set. */
     private Contender.Forced under(Deployment set, Choice forced) {
         return new Contender.Forced(forced, testbed.rules(new LoadedSet(platform, set)));
     }
 
+    /** Proves one set. {@code real} is the contender that runs calls under the set, with nothing forced. */
     private Result prove(Subject subject, Contender real) {
         Deployment set = subject.set();
         List<Spot> spots = spots(subject, set.table().only(Collective.BLOCKING).steered());
@@ -171,7 +186,8 @@ public final class Proof {
         List<Spot> reductions = inTuned.stream()
                 .filter(spot -> spot.collective().has(Collective.Trait.REDUCES))
                 .toList();
-        // A forced reference has the rules of the collectives that it calls, and none of its own.
+        // A reference keeps the set's rules for the collectives that its algorithm calls inside. It has no rules for
+        // the collective whose algorithm is forced.
         Map<Collective, Contender.Forced> inner = new EnumMap<>(Collective.class);
         BiFunction<Spot, Choice, Contender> forced = (spot, choice) -> new Contender.Forced(
                 choice.isDefault() ? platform.today(spot.call()) : choice,
@@ -242,7 +258,10 @@ public final class Proof {
         return new Result(shown.size(), ordered.size());
     }
 
-    /** Open MPI 6 discards a rule with an unknown algorithm, but tells which rule it finds. */
+    /**
+     * Checks that tuned reports the expected rule at each spot. Open MPI 6 discards a rule with an unknown algorithm,
+     * so a canary cannot work there.
+     */
     private void checkLookups(Deployment set, List<Spot> spots, Contender real) {
         RuleTable inFile = set.contents().tuned();
         ask(spots.stream().map(spot -> spot.trace(Owner.TUNED, real)));
@@ -252,6 +271,7 @@ public final class Proof {
                         == inFile.lookup(spot.call().inTuned()).algorithm()));
     }
 
+    /** Checks that a call under the set's twin fails exactly at the spots where the set names an algorithm of tuned. */
     private void checkCanaries(Deployment set, List<Spot> spots) {
         Contender twin = under(
                 set.with(set.table().map((_, choice) -> HanChoices.isNumbered(choice) ? Choice.CANARY : choice)),
@@ -263,7 +283,10 @@ public final class Proof {
                 spot -> require(spot, answer(canary.apply(spot)) == (HanChoices.isNumbered(spot.choice()) ? 1 : 0)));
     }
 
-    /** A subject's shapes, and those with one more rank that need no launch of their own. The next count has another block. */
+    /**
+     * Returns the subject's shapes, and each shape with one more rank if that needs no further launch. The extra rank
+     * tests the boundary between rank counts, since the next count has another block of the rules file.
+     */
     private List<Shape> shapes(Subject subject) {
         List<Shape> given =
                 subject.shapes().stream().filter(testbed.executor()::fits).toList();

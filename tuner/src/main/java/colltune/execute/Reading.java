@@ -15,7 +15,10 @@ import colltune.probe.Task;
 import java.util.List;
 import java.util.Locale;
 
-/** What one step of a task gave. The steps of a timing are its contenders. */
+/**
+ * The result of one step of a task, as the ranks reported it. The steps of a timing are its contenders, which are the
+ * ways of running the call. The steps of a legality task are its kinds of call.
+ */
 public record Reading(Work work, int step, Status status, List<Double> values) {
     public Task task() {
         return work.task();
@@ -29,7 +32,10 @@ public record Reading(Work work, int step, Status status, List<Double> values) {
         return status == Status.OK;
     }
 
-    /** For the journal. Whoever asked for the task decides whom to blame, so this blames no algorithm. */
+    /**
+     * Returns this reading as an entry for the journal. The entry bars no algorithm, because whoever asked for the task
+     * decides whom to blame.
+     */
     Observation observation(String purpose, int launch) {
         Label label = label();
         Series series = new Series(
@@ -50,7 +56,7 @@ public record Reading(Work work, int step, Status status, List<Double> values) {
                 values.isEmpty() ? Double.NaN : value());
     }
 
-    /** What the journal calls a task. */
+    /** The fields under which the journal lists a task. */
     private record Label(Collective collective, int ranks, long bytes, Contender contender, String detail) {}
 
     private Label label() {

@@ -37,14 +37,17 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs experiments in rounds. A round has one fresh launch for each job that is needed. In it, an experiment is asked again after
- * each answer, until it wants nothing that this launch has not timed.
+ * Turns the timings that experiments ask for into launches, and writes the times into the journal.
+ *
+ * <p>It works in rounds, and a round has one fresh launch for each job that is needed. While a launch is up, the
+ * experiment is asked again after each answer, until it wants nothing that this launch has not timed.
  */
 public final class Rounds {
 
-    /** Timings that share a job and its parameters. */
+    /** The job shape and MCA parameters of a launch. Timings that agree in both can share the launch. */
     private record Launch(Shape job, McaSet parameters) {}
 
+    /** A candidate at one point that has been requested in this round, and is not requested again. */
     private record Asked(String purpose, Point point, Candidate candidate) {}
 
     private final Testbed testbed;
@@ -60,7 +63,7 @@ public final class Rounds {
     private int number;
     private int round;
 
-    /** The first round takes the job that is running, if it has the right shape and parameters. */
+    /** Prepares the rounds. The first round reuses the running job, if it has the right shape and parameters. */
     public Rounds(Testbed testbed, Progress progress, String activity) {
         this.testbed = testbed;
         this.executor = testbed.executor();
@@ -69,7 +72,7 @@ public final class Rounds {
         this.activity = activity;
     }
 
-    /** Ends the last launch too. Returns whether the time was enough. */
+    /** Runs one experiment, and then ends the last launch. Returns whether the time was enough. */
     public boolean run(Experiment experiment, double deadline) {
         try {
             return runAndStay(List.of(experiment), deadline);
@@ -78,7 +81,10 @@ public final class Rounds {
         }
     }
 
-    /** The experiments share each round, in their order. The last job stays alive. Returns whether the time was enough. */
+    /**
+     * Runs several experiments, which take their turns in each round in the given order. Leaves the last job running.
+     * Returns whether the time was enough.
+     */
     public boolean runAndStay(List<? extends Experiment> experiments, double deadline) {
         int leastRounds =
                 experiments.stream().mapToInt(Experiment::leastRounds).max().orElse(1);
@@ -88,8 +94,8 @@ public final class Rounds {
             int lost = executor.lostHosts().size();
             running = null;
             wanted = false;
-            // Short of time, a round leaves its large sizes out rather than take the time of the rounds that a verdict
-            // needs.
+            // A verdict needs several rounds. So when time is short, a round leaves its large sizes out and does not
+            // take the time of the later rounds.
             double finish = share(deadline, Math.max(1, leastRounds - round));
             for (int i = 0; i < experiments.size(); i++) {
                 wanted |= serve(experiments.get(i), since, share(finish, experiments.size() - i), deadline);
@@ -102,12 +108,17 @@ public final class Rounds {
         return !wanted || Double.isInfinite(deadline);
     }
 
-    /** The end of the first of so many equal parts of the time that is left. */
+    /** Splits the time from now until {@code end} into equal parts, and returns when the first part ends. */
     private double share(double end, int parts) {
         return executor.now() + (end - executor.now()) / parts;
     }
 
-    /** Returns whether the experiment wanted anything. */
+    /**
+     * Times what one experiment wants in this round. Returns whether the experiment wanted anything.
+     *
+     * @param since the journal's number for the first launch of this round
+     * @param finish when the experiment's share of the time ends
+     */
     private boolean serve(Experiment experiment, int since, double finish, double deadline) {
         Set<Asked> asked = new HashSet<>();
         Set<@Nullable Launch> over = new HashSet<>();
@@ -123,7 +134,7 @@ public final class Rounds {
                 if (!asked.isEmpty()) {
                     over.add(current);
                 }
-                // Two setups go first in turn, so that a drift favours neither.
+                // The order of the launches alternates between rounds, so that a drift favours neither of two setups.
                 List<Launch> order = List.copyOf(launches.keySet());
                 current = round % 2 == 0 ? order.getFirst() : order.getLast();
                 requests = 0;
@@ -138,7 +149,10 @@ public final class Rounds {
         }
     }
 
-    /** What is new in this round, by the launch that it needs. A new entrant is timed beside the first, even if that was timed before. */
+    /**
+     * Groups the timings by the launch that they need, without the entrants that this round has already requested. A
+     * timing's first entrant is the baseline, so it is timed again beside each new entrant.
+     */
     private Map<Launch, List<Timing>> group(List<Timing> timings, Set<Asked> asked) {
         List<Timing> fitting = Timing.merged(timings).stream()
                 .filter(timing -> executor.fits(timing.job()))
@@ -170,14 +184,15 @@ public final class Rounds {
         return launches;
     }
 
-    /** Returns whether every timing was reached. */
+    /** Runs timings in one launch, and records the results. Returns whether every timing was reached. */
     private boolean time(Launch launch, List<Timing> timings, double share, double deadline) {
         if (!launch.equals(running)) {
             if (round > 0 || running != null) {
                 executor.endLaunch();
             }
             running = launch;
-            // What a crash leaves to a further start keeps this number. It is no second look at the same points.
+            // If the job crashes and is started again, the remaining work keeps this launch number, because that work
+            // is not a second measurement of the same points.
             number = journal.nextLaunch();
         }
         long others = timings.stream()
@@ -187,7 +202,8 @@ public final class Rounds {
                 .count();
         progress.step(activity + " " + launch.job() + (others == 0 ? "" : " and " + Texts.count(others, "smaller job"))
                 + ", launch " + (round + 1));
-        // The executor drops a contender that keeps failing, so a reading is matched with its task without any.
+        // The executor drops a contender that keeps failing from its tasks. So the key that matches a reading with its
+        // timings is the task with an empty list of contenders.
         Map<Work, List<Timing>> open = new HashMap<>();
         List<Work> work = new ArrayList<>();
         for (Timing timing : timings) {
@@ -245,7 +261,10 @@ public final class Rounds {
         }
     }
 
-    /** A call has failed in which several algorithms work together. Nothing shows which is at fault, so all that rules chose are barred. */
+    /**
+     * Bars every algorithm that the set's rules chose for a failed call. Several algorithms can work together in one
+     * call, as in han's steps, and nothing shows which of them is at fault.
+     */
     private void blameRules(LoadedSet set, Observation fault) {
         Point point = fault.point();
         set.router()
@@ -299,8 +318,13 @@ public final class Rounds {
     }
 
     /**
-     * Groups take a job's ranks in turn, and so spread over its hosts. Where that would move them into han's hands or out of
-     * them, the series' rule would not steer them. Then they keep the series' own layout, on whole hosts.
+     * Returns how a job is split into groups, the equal communicators that all run a series at once. The result is the
+     * {@code seats} of a {@link Task.Timing}.
+     *
+     * <p>Usually it is 0: the job's ranks are dealt out to the groups in turn, so each group spreads over the hosts.
+     * But spreading can change whether han or tuned gets the call, and then the series' rule would not steer the
+     * groups. In that case the groups keep the series' layout, and the result is the rank count of the whole hosts that
+     * one group needs.
      */
     private int seats(Series series, Shape job) {
         int ranks = series.shape().ranks();

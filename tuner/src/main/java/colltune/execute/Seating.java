@@ -15,12 +15,17 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Where and when each piece of work runs in a launch. The work of one shape goes to one team. Teams that may have company
- * fill the hosts of a turn, the widest first.
+ * Says on which ranks and in which turn each piece of work runs in a launch.
  *
- * @param work in the order of the parts' tasks
+ * <p>The work of one shape goes to one team, which is a part of the job's ranks that is laid out like that shape. Turns
+ * run one after another. Teams that may work at once share a turn on separate hosts, and the team with the most ranks
+ * is placed first. For example, two teams of 2 hosts each share one turn of a job on 4 hosts.
+ *
+ * @param parts each team's turn and tasks
+ * @param work all work, in the order of the parts' tasks
  */
 public record Seating(List<Plan.Part> parts, List<Work> work) {
+    /** What a team needs before it has ranks: its shape, and whether other teams may work at the same time. */
     private record Party(Shape shape, boolean inCompany) {}
 
     private record Seat(Party party, Team team) {}
@@ -46,7 +51,7 @@ public record Seating(List<Plan.Part> parts, List<Work> work) {
         return new Seating(parts, work);
     }
 
-    /** The shapes that work at once in each turn, if all may have company. */
+    /** Returns the shapes that work in each turn, if all shapes may work at the same time as others. */
     public static List<List<Shape>> turns(Shape job, List<Shape> shapes) {
         return seat(job, shapes.stream().map(shape -> new Party(shape, true))).stream()
                 .map(turn -> turn.stream().map(seat -> seat.party().shape()).toList())

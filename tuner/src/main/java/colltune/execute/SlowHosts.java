@@ -8,23 +8,32 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 
-/** Finds the hosts whose links are slower than the others'. It takes three hosts to tell which end of a link is to blame. */
+/**
+ * Finds the hosts whose network links are slower than the other hosts' links, before a night measures on them. It takes
+ * three hosts to tell which end of a link is to blame.
+ */
 public final class SlowHosts {
     private static final long BYTES = 1 << 20;
 
     private SlowHosts() {}
 
-    /** With how many times as long they take. A second launch must agree. */
+    /**
+     * Returns each slow host, and how many times as long its links take as a good link. A host counts as slow only if a
+     * second launch agrees.
+     */
     public static SortedMap<String, Double> find(Testbed testbed, int hosts, double deadline) {
-        SortedMap<String, Double> slow = hosts < 3 ? new TreeMap<>() : look(testbed, hosts, deadline);
+        SortedMap<String, Double> slow = hosts < 3 ? new TreeMap<>() : timeRing(testbed, hosts, deadline);
         if (!slow.isEmpty()) {
-            slow.keySet().retainAll(look(testbed, hosts, deadline).keySet());
+            slow.keySet().retainAll(timeRing(testbed, hosts, deadline).keySet());
         }
         return slow;
     }
 
-    /** Times a ring of links. A host is as slow as the better of its two. */
-    private static SortedMap<String, Double> look(Testbed testbed, int hosts, double deadline) {
+    /**
+     * Times a ping-pong between each host and the next, in a ring, and returns the slow hosts. A host is judged by the
+     * faster of its two links.
+     */
+    private static SortedMap<String, Double> timeRing(Testbed testbed, int hosts, double deadline) {
         Shape ring = new Shape(hosts, 1);
         List<Reading> links = testbed.executor()
                 .launch(

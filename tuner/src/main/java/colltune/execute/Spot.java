@@ -21,9 +21,15 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 
-/** A call at one end of a rule, and the choice that the set has for it. */
+/**
+ * A point that the {@link Proof} checks: a call at one end of a rule's range of sizes, and the choice that the set has
+ * for the call.
+ */
 record Spot(Call call, Shape shape, Choice choice) {
-    /** The ends of every range of some collectives. */
+    /**
+     * Returns the spots at both ends of each rule of these collectives, in each shape. A rule without an upper end gets
+     * only its first size.
+     */
     static List<Spot> all(
             Testbed testbed, Grid grid, Deployment set, List<Shape> shapes, Collection<Collective> collectives) {
         RuleTable inFile = set.table().forTuned(set.target());
@@ -43,7 +49,8 @@ record Spot(Call call, Shape shape, Choice choice) {
                     if (wider.first(rule) <= wider.last(rule)) {
                         for (long bytes : List.of(
                                 wider.first(rule), rule.to() == Steps.END ? wider.first(rule) : wider.last(rule))) {
-                            // A block that was written for han steers the same count in tuned too.
+                            // Rules that were written for han's steps also steer any other communicator of that rank
+                            // count in tuned.
                             spots.add(new Spot(
                                     call.withBytes(bytes),
                                     shape,
@@ -60,7 +67,7 @@ record Spot(Call call, Shape shape, Choice choice) {
         return call.collective();
     }
 
-    /** What han runs itself is made of steps that obey other rules. */
+    /** Whether tuned runs the whole call. A call that han runs itself is made of steps, which obey other rules. */
     boolean runsInTuned() {
         return call.owner() != Owner.HAN || HanChoices.runsInTuned(choice);
     }
@@ -74,9 +81,11 @@ record Spot(Call call, Shape shape, Choice choice) {
     }
 
     /**
-     * A call with an operation that does not commute. That can fall back to the linear algorithm, which moves ranks x size
-     * through one rank: 16 MiB on 8,192 ranks takes over a minute. So a large call is cut down, to no less than an element for
-     * each rank, and its algorithm is forced.
+     * Returns the work that checks this call with an operation that does not commute.
+     *
+     * <p>Such a call can fall back to the linear algorithm, which moves ranks x size through one rank: 16 MiB on 8,192
+     * ranks takes over a minute. So a large call is cut down, to no less than an element for each rank. The smaller
+     * call may fall under another rule, so this spot's algorithm is forced.
      */
     Work orderCheck(Contender real, Function<Choice, Contender> forcing) {
         long elements = Math.ceilDiv(

@@ -21,11 +21,11 @@ import java.util.TreeMap;
 import java.util.function.Function;
 
 /**
- * A cluster that is ready for measuring.
+ * A cluster that is ready for measuring: the executor, and what the first launch has shown about the hosts.
  *
- * @param base the parameters of every launch: those that neutralise inherited rules, and a chosen transport
+ * @param base the MCA parameters of every launch, which neutralise inherited rules and may choose a transport
  * @param survey where the largest launch put its ranks
- * @param sideBySide whether teams on separate hosts may work at once
+ * @param sideBySide whether teams of ranks on separate hosts may work at once; see {@link Crosstalk}
  */
 public record Testbed(Executor executor, Platform platform, McaSet base, Placement survey, boolean sideBySide) {
     public Testbed(Executor executor, Platform platform, McaSet base, Placement survey) {
@@ -36,7 +36,7 @@ public record Testbed(Executor executor, Platform platform, McaSet base, Placeme
         return new Testbed(executor, platform, base.with(more), survey, sideBySide);
     }
 
-    /** With a site's rules as the default. */
+    /** Returns a copy in which a site's rules count as the default. */
     public Testbed with(SiteRules rules) {
         return new Testbed(executor, platform.with(rules), base, survey, sideBySide);
     }
@@ -49,7 +49,10 @@ public record Testbed(Executor executor, Platform platform, McaSet base, Placeme
         return executor.jobs(survey, placing());
     }
 
-    /** A shape that leaves its layout to the launcher is placed as the first ranks of the survey were. */
+    /**
+     * Returns how a shape's ranks lie on hosts. A shape that leaves its layout to the launcher is taken to lie like the
+     * first ranks of the survey launch.
+     */
     public Layout layout(Shape shape) {
         if (shape.ppn() > 0 || survey.ranks().size() == survey.mostOnOneHost()) {
             return shape.stated();
@@ -58,7 +61,7 @@ public record Testbed(Executor executor, Platform platform, McaSet base, Placeme
         return new Layout(shape.ranks(), own.hosts().size(), own.mostOnOneHost());
     }
 
-    /** The layout of a shape, if han serves it. */
+    /** Returns the layout of a shape, or empty if han does not serve that layout. */
     public Optional<Layout> hanLayout(Shape shape) {
         return Optional.of(layout(shape)).filter(layout -> platform.hanOutranksTuned() && layout.suitsHan());
     }
@@ -78,7 +81,10 @@ public record Testbed(Executor executor, Platform platform, McaSet base, Placeme
                 .in(platform.owner(series.collective(), layout(series.shape())));
     }
 
-    /** What ranks need to load a set while they run. It undoes any variable that the launch has set for another set. */
+    /**
+     * Returns the files and variables that ranks need to load a set while they run. A variable that the launch has set
+     * for another set goes back to its stock value.
+     */
     Rules rules(LoadedSet set) {
         Map<String, Integer> variables = new TreeMap<>();
         McaSet own = set.variables();

@@ -12,18 +12,19 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * The transports that rank 0 really selected.
+ * The transports that rank 0 really selected, as read from the log of a verbose launch.
  *
- * @param within the btl to a rank on its own host; empty if there is none, or if the pml uses no btl
- * @param between likewise for a rank on another host
- * @param ucx what ucx said about itself, if it was asked
- * @param devices what UCX or libfabric takes to another host, such as {@code tcp/eth0} or {@code mlx5}
+ * @param within the btl to a rank on the same host; empty if there is no such rank, or if the pml uses no btl
+ * @param between the btl to a rank on another host; empty in the same cases
+ * @param singleCopy the smsc component, such as {@code cma}; empty if the log names none
+ * @param ucx the support level that pml ucx logged; empty if it logged none
+ * @param devices the devices that UCX or libfabric uses to reach another host, such as {@code tcp/eth0} or {@code mlx5}
  */
 public record Transport(
         String pml, String within, String between, String singleCopy, String ucx, Optional<String> devices) {
     public static final Transport UNKNOWN = new Transport("", "", "", "", "", Optional.empty());
 
-    /** Any that has pml ucx. */
+    /** A transport of which only the pml is known, which is ucx. */
     public static final Transport UCX_PML = new Transport("ucx", "", "", "", "", Optional.empty());
 
     /** The name of {@link #devices} among the facts of an installation. */
@@ -51,7 +52,7 @@ public record Transport(
             .with("pml_ucx_verbose", "3")
             .with("opal_common_ofi_verbose", "1");
 
-    /** The same for UCX itself. */
+    /** The environment variable that makes the UCX library log the devices that it uses. */
     public static final String UCX_VERBOSE = "UCX_LOG_LEVEL=info";
 
     public static Transport from(List<String> log, Placement placement) {
@@ -85,8 +86,9 @@ public record Transport(
     }
 
     /**
-     * An RDMA lane such as {@code rc_mlx5/mlx5_0:1} is named by its driver alone. On a healthy cluster, UCX changes from RC to DC with
-     * the size of the job, and each rank takes the adapter that is nearest to it.
+     * Turns UCX's list of lanes into device names that stay the same from job to job. An RDMA lane such as {@code
+     * rc_mlx5/mlx5_0:1} is named by its driver alone, {@code mlx5}. The rest varies even on a healthy cluster: UCX
+     * changes from RC to DC with the job's rank count, and each rank takes its nearest adapter.
      */
     private static String devices(String lanes) {
         return Stream.of(lanes.split(" "))
@@ -110,7 +112,7 @@ public record Transport(
         return CHATTER.matcher(line).find();
     }
 
-    /** What two launches in different layouts showed together. */
+    /** Combines what two launches in different layouts showed. Where both know a value, this transport's value wins. */
     public Transport merge(Transport other) {
         return new Transport(
                 either(pml, other.pml),
@@ -126,9 +128,9 @@ public record Transport(
     }
 
     /**
-     * Whether some ranks of a launch get the protocols that they would get as a job of their own. UCX sets itself up by the
-     * size of the launch. Over TCP, for example, its rendezvous starts at 267 KiB with 1 rank on a host, and at 33 KiB with
-     * 128. Shared memory stays the same.
+     * Whether a part of a launch's ranks gets the protocols that it would get as a separate job. UCX sets itself up by
+     * the rank count and layout of the whole launch. Over TCP, for example, its rendezvous starts at 267 KiB with 1
+     * rank on a host, and at 33 KiB with 128. Shared memory stays the same.
      */
     boolean treatsAlike(Layout launch, Layout part) {
         return !pml.equals("ucx")
@@ -137,7 +139,10 @@ public record Transport(
                         && (launch.ranks() <= MOST_RC_ENDPOINTS) == (part.ranks() <= MOST_RC_ENDPOINTS));
     }
 
-    /** Naming the pml that is selected anyway spares each launch the start-up of the others. */
+    /**
+     * Returns the parameter that names pml ob1, if ob1 is selected anyway. That spares each launch the start-up of the
+     * other pmls.
+     */
     public McaSet pinning() {
         return pml.equals("ob1") ? McaSet.EMPTY.with("pml", "ob1") : McaSet.EMPTY;
     }

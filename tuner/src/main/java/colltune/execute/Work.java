@@ -5,9 +5,9 @@ import colltune.probe.Task;
 import java.util.List;
 
 /**
- * A task, for ranks that are laid out like a job of this shape.
+ * A task for the {@link Executor}, to run on ranks that are laid out like a job of the given shape.
  *
- * @param inCompany whether others may work meanwhile, on other hosts
+ * @param inCompany whether other ranks of the launch may work at the same time, on other hosts
  */
 public record Work(Shape shape, Task task, boolean inCompany) {
     public static List<Work> of(Shape shape, List<? extends Task> tasks) {
