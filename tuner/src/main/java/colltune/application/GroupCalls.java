@@ -9,7 +9,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 
-/** The rows that the ranks of one group have for the same calls, summed. */
+/**
+ * Sums what the ranks of one group recorded for one MPI function and one bin of sizes. A group stands for all
+ * communicators with the same members. {@link Tally} merges these sums into the entries of a profile.
+ */
 final class GroupCalls {
     private final RankFile.Row first;
     private final int jobRanks;
@@ -59,13 +62,16 @@ final class GroupCalls {
         return nanoseconds / 1e9 / jobRanks;
     }
 
-    /** Waiting comes in rare, long spells that a sample would miss, so it is what the work leaves of the whole time. */
+    /**
+     * The time spent waiting for late ranks, as a mean over the job's ranks. Waiting comes in rare, long spells that a
+     * sample would miss. So the sample estimates the work, and waiting is the rest of the whole time.
+     */
     private double waitingSeconds() {
         double work = samples.stream().mapToDouble(SampledCall::work).average().orElse(0) * (double) rankCalls;
         return Math.max(0, nanoseconds - work) / 1e9 / jobRanks;
     }
 
-    /** The calls of groups that are alike in size and layout, as one entry of a profile. */
+    /** Merges the calls of groups with the same rank count and layout into one entry of a profile. */
     static JobProfile.Calls merge(List<GroupCalls> alike, int hosts, int ppn) {
         RankFile.Row row = alike.getFirst().first;
         Set<Trait> traits = EnumSet.noneOf(Trait.class);
@@ -99,7 +105,10 @@ final class GroupCalls {
                 !traits.contains(Trait.IGNORED_DIFFERS) && alike.stream().allMatch(each -> each.sameCounts));
     }
 
-    /** Open MPI has other code for a single rank, for a call with nothing to send, and for any all-to-all in place. */
+    /**
+     * Whether tuning can change such a call. It cannot for a single rank, for a call with nothing to send, or for any
+     * all-to-all in place, because Open MPI has separate code for those.
+     */
     static boolean canBeTuned(String function, int ranks, long bytes, boolean inPlace) {
         return ranks > 1
                 && Collective.anyNamed(function)

@@ -22,7 +22,10 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Reads a profile for tuning. Only the main keys are needed, so one can be written from another profiler's figures. */
+/**
+ * Reads a profile, the JSON record of a job's collective calls, for {@code tune --profile}. Only the main keys are
+ * needed, so a user can also write a profile from another profiler's figures.
+ */
 public final class Profiles {
     private static final long MAX_BYTES = 64 << 20;
 
@@ -45,7 +48,7 @@ public final class Profiles {
         }
     }
 
-    /** A profile is read into memory as a whole. */
+    /** Refuses a file that is too large, since a profile is read into memory as a whole. */
     public static void refuseOversized(Path file) throws IOException {
         if (Files.size(file) > MAX_BYTES) {
             throw Failure.usage(file + " is over the limit of " + Sizes.format(MAX_BYTES) + " for a profile");
@@ -107,7 +110,7 @@ public final class Profiles {
         return object.path(key).valueStream().anyMatch(each -> each.asText().equalsIgnoreCase(item.toString()));
     }
 
-    /** The nearest that can be measured. */
+    /** The datatype to time these calls with: the nearest to the recorded datatypes that colltune can measure. */
     private static Datatype type(JsonNode calls) {
         return lists(calls, "datatypes", RankFile.Trait.COMPLEX)
                 ? Datatype.DOUBLE
@@ -117,7 +120,10 @@ public final class Profiles {
                         .orElse(Datatype.INT);
     }
 
-    /** A real program has freed large blocks before, so its plain calls find a used heap. */
+    /**
+     * The calling style that is closest to the recorded calls. A real program has freed large blocks before, so even
+     * its plain calls are timed on a used heap.
+     */
     private static Style style(JsonNode calls) {
         if (calls.path("gaps").asBoolean()) {
             return Style.GAPS;

@@ -16,10 +16,11 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * What one rank recorded: the structs of src/main/c/table.c. Times are in nanoseconds.
+ * The file that the recorder writes for one rank. Its binary layout is that of the structs in
+ * src/main/c/recorder/table.c. Times are in nanoseconds.
  *
- * @param job tells the jobs of one script apart
- * @param missedNanoseconds the time of the calls that found the table full
+ * @param job the job's PMIx namespace, which tells the jobs of one script apart
+ * @param missedNanoseconds the time of the calls that went unrecorded because the recorder's table was full
  */
 record RankFile(String job, String host, int ranks, int rank, long missedNanoseconds, List<Row> rows) {
     static final String ENDING = ".rank";
@@ -27,7 +28,10 @@ record RankFile(String job, String host, int ranks, int rank, long missedNanosec
     private static final int HEADER_BYTES = 2 * 256 + 5 * Long.BYTES;
     private static final int ROW_BYTES = 32 + (11 + 2 * SAMPLES) * Long.BYTES;
 
-    /** The bits of recorder.h, in their order. */
+    /**
+     * What the recorder noticed about a call's buffers, operation and datatypes. The order must match the bits of
+     * {@code enum trait} in recorder.h.
+     */
     enum Trait {
         IN_PLACE,
         USER_COMMUTATIVE,
@@ -58,10 +62,14 @@ record RankFile(String job, String host, int ranks, int rank, long missedNanosec
     }
 
     /**
-     * A rank's calls of one function, in one group and bin of sizes.
+     * The totals of a rank's calls of one MPI function, in one group and one bin of sizes.
      *
-     * @param counts a checksum of the counts and element sizes
-     * @param stays a sample of the calls, which is the same on all ranks
+     * @param group identifies the communicator's members. Communicators with the same members have the same group
+     * @param bin the smallest size of the bin, whose sizes differ by about 6% at most; -1 if sizes may differ by rank
+     * @param inter whether the communicator is an intercommunicator
+     * @param count the number of calls
+     * @param counts a checksum of the calls' element counts and element sizes
+     * @param stays the times of up to 32 sampled calls. All ranks sample the same calls
      */
     record Row(
             String function,
@@ -81,7 +89,10 @@ record RankFile(String job, String host, int ranks, int rank, long missedNanosec
     /** When a rank entered and left a call, by its host's wall clock. */
     record Stay(long begin, long end) {}
 
-    /** Nothing if the rank did not reach MPI_Finalize, or could not write all of its file. */
+    /**
+     * Reads a rank's file. The result is empty if the rank did not reach MPI_Finalize, or could not write the whole
+     * file.
+     */
     static Optional<RankFile> read(Path file) throws IOException {
         ByteBuffer in = ByteBuffer.wrap(Files.readAllBytes(file)).order(ByteOrder.nativeOrder());
         if (in.remaining() < HEADER_BYTES) {

@@ -13,7 +13,10 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 
-/** A run of a user's command under the recorder. The library and the ranks' files lie in a folder that lasts as long as the run. */
+/**
+ * Runs a user's command with the recorder, a preloaded library that records each rank's collective calls, and makes a
+ * profile of them. The library and the ranks' files lie in a temporary folder, which {@link #close} deletes.
+ */
 public final class Recording implements Closeable {
 
     /** The command's exit code, and its profile or else why there is none. */
@@ -22,7 +25,13 @@ public final class Recording implements Closeable {
     private final Path folder;
     private final Preload preload;
 
-    /** Uses the first of the folders whose path LD_PRELOAD can hold. All hosts must see it. The recorder must fit the job's Open MPI. */
+    /**
+     * Makes the temporary folder, and puts the recorder into it.
+     *
+     * @param places where the folder may go. The first place whose path LD_PRELOAD can hold is used, and all hosts must
+     *     see it
+     * @param largeCounts whether the job's Open MPI has large counts, which need another build of the recorder
+     */
     public Recording(List<Path> places, boolean largeCounts) throws IOException {
         Path place = places.stream()
                 .map(Path::toAbsolutePath)
@@ -41,7 +50,7 @@ public final class Recording implements Closeable {
         Files.writeString(preload.agent(), preload.script());
     }
 
-    /** The command with the recorder in it. */
+    /** The command, changed so that its ranks preload the recorder. */
     public UserCommand preloaded(UserCommand command) {
         return command.with(preload);
     }
@@ -71,18 +80,18 @@ public final class Recording implements Closeable {
     }
 
     private String problem(int code, Optional<String> missing) {
-        String unseen = "cannot load from or write to " + folder.getParent()
+        String folderAdvice = "cannot load from or write to " + folder.getParent()
                 + ", which must be on a shared file system that allows programs";
         if (code != 0) {
             return "the job failed with exit code " + code + " before " + missing.orElse("its ranks")
                     + " reached MPI_Finalize";
         }
         return missing.map(
-                        ranks -> ranks + " recorded nothing. They did not inherit LD_PRELOAD, or their hosts " + unseen)
+                        ranks -> ranks + " recorded nothing. They did not inherit LD_PRELOAD, or their hosts " + folderAdvice)
                 .orElse(
                         "no rank recorded anything. The command must run a program that is dynamically linked to Open MPI,"
                                 + " calls MPI_Init and MPI_Finalize, and inherits LD_PRELOAD. If it runs another Open MPI than that on PATH, set COLLTUNE_MPI to its prefix. Or else its hosts "
-                                + unseen);
+                                + folderAdvice);
     }
 
     @Override

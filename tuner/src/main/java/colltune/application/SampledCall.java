@@ -1,9 +1,12 @@
 package colltune.application;
 
 /**
- * One call as all its ranks saw it, to tell its work from waiting for late ranks. If all were in the call at one moment,
- * the work is what came after the last one arrived. Otherwise, as when a root leaves early or the hosts' clocks
- * disagree, it is the time of the quickest rank, which needs no common clock.
+ * One call as all its ranks saw it, which tells the call's work from waiting for late ranks. If all ranks were in the
+ * call at one moment, the work is the time after the last rank arrived. With arrivals at 0 and 90 us and both ranks
+ * leaving at 100 us, the work is 10 us.
+ *
+ * <p>There may be no such moment, as when a root leaves early or the hosts' clocks disagree. The work is then the time
+ * of the quickest rank, which needs no common clock.
  */
 final class SampledCall {
     private long lastBegin = Long.MIN_VALUE;
@@ -11,21 +14,24 @@ final class SampledCall {
     private long shortest = Long.MAX_VALUE;
     private int ranks;
 
-    /** Ends are summed relative to the first that was added, to keep their digits. */
+    /**
+     * The end time of the first rank that was added. End times are summed relative to it, since a double cannot hold
+     * whole wall-clock times to the nanosecond.
+     */
     private long origin;
 
-    private double ends;
+    private double sumOfEnds;
 
     void add(RankFile.Stay stay) {
         origin = ranks++ == 0 ? stay.end() : origin;
-        ends += (double) (stay.end() - origin);
+        sumOfEnds += (double) (stay.end() - origin);
         lastBegin = Math.max(lastBegin, stay.begin());
         firstEnd = Math.min(firstEnd, stay.end());
         shortest = Math.min(shortest, stay.end() - stay.begin());
     }
 
-    /** In nanoseconds, as the mean over the ranks. */
+    /** The call's time without waiting, in nanoseconds, as the mean over the ranks. */
     double work() {
-        return lastBegin <= firstEnd ? (double) (origin - lastBegin) + ends / ranks : (double) shortest;
+        return lastBegin <= firstEnd ? (double) (origin - lastBegin) + sumOfEnds / ranks : (double) shortest;
     }
 }

@@ -14,13 +14,17 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 
-/** Adds up the ranks' files, one at a time, into a profile. */
+/** Adds up the {@link RankFile}s of a {@link Recording}, one at a time, into a profile. */
 final class Tally {
     private record Job(String name, int ranks) {}
 
+    /** All communicators of a job that have the same members. */
     private record Group(Job job, long members) {}
 
-    /** Rules do not reach an all-to-all in place, so it is kept apart from the plain ones, as in table.c. */
+    /**
+     * Identifies the calls that one {@link GroupCalls} sums. Rules cannot change an all-to-all in place, so such calls
+     * are kept apart from the other all-to-alls, as in table.c.
+     */
     private record Key(Group group, String function, long bin, boolean allToAllInPlace) {}
 
     /** What the groups of one entry of the profile have in common. */
@@ -68,7 +72,9 @@ final class Tally {
         return jobs.isEmpty();
     }
 
-    /** The ranks that left no file, in words; nothing if all did. */
+    /**
+     * Describes the ranks that left no file, such as "2 of 8 ranks (the first is rank 6)". Empty if all left a file.
+     */
     Optional<String> missing() {
         return jobs.entrySet().stream()
                 .filter(job -> job.getValue().ranks.cardinality() < job.getKey().ranks())
@@ -80,19 +86,19 @@ final class Tally {
 
     JobProfile profile(double seconds) {
         Map<Kind, List<GroupCalls>> kinds = new HashMap<>();
-        calls.forEach((key, own) -> {
+        calls.forEach((key, groupCalls) -> {
             Layout layout = Objects.requireNonNull(groups.get(key.group()));
             kinds.computeIfAbsent(
                             new Kind(
                                     key.function(),
-                                    own.isBetweenGroups(),
-                                    own.ranks(),
+                                    groupCalls.isBetweenGroups(),
+                                    groupCalls.ranks(),
                                     layout.byHost.size(),
                                     layout.ppn(),
                                     key.bin(),
                                     key.allToAllInPlace()),
                             _ -> new ArrayList<>())
-                    .add(own);
+                    .add(groupCalls);
         });
         List<JobProfile.Calls> entries = kinds.entrySet().stream()
                 .map(kind -> GroupCalls.merge(
@@ -112,13 +118,14 @@ final class Tally {
     }
 
     /**
-     * Every call counts, also one that is not tuned: rules steer the steps of a call on an intercommunicator, and an
-     * all-to-all in place looks them up. Nothing is known of calls that went unrecorded, so then no condition is met.
+     * The conditions, such as commutative operations, that all recorded calls meet. A call that is not tuned counts
+     * too: rules steer the steps of a call on an intercommunicator, and an all-to-all in place still looks rules up. If
+     * any call went unrecorded, no condition is met.
      */
     private List<Assumption> conditionsMet(List<JobProfile.Calls> entries) {
         boolean commutative = calls.values().stream()
-                .filter(own -> Trait.OPERATIONS.stream().anyMatch(own::has))
-                .noneMatch(own -> own.has(Trait.USER_NON_COMMUTATIVE) || own.has(Trait.SHIFTED));
+                .filter(groupCalls -> Trait.OPERATIONS.stream().anyMatch(groupCalls::has))
+                .noneMatch(groupCalls -> groupCalls.has(Trait.USER_NON_COMMUTATIVE) || groupCalls.has(Trait.SHIFTED));
         boolean uniform = entries.stream().allMatch(JobProfile.Calls::uniform);
         return Assumption.promises().stream()
                 .filter(each -> unrecordedSeconds == 0 && (each == Assumption.COMMUTATIVE ? commutative : uniform))

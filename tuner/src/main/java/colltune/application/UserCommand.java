@@ -22,16 +22,22 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** A user's launch line with its environment. It may be mpirun or srun, or a script that runs them. */
+/**
+ * A user's command with its environment, as {@code profile} and {@code compare} run it. The command may be mpirun or
+ * srun, or a script that runs them.
+ */
 public record UserCommand(List<String> words, Map<String, String> environment) {
     private static final Pattern MPIRUN = Pattern.compile("(.*/)?(mpirun|mpiexec|orterun)(\\.openmpi)?");
 
     private static final Pattern RELEASE = Pattern.compile("Open MPI v([4-6]\\.\\d{1,3})");
 
-    /** These run the rest of their line. To any other program, the word mpirun may mean something else. */
+    /**
+     * Programs that run the rest of their command line. Among the arguments of any other program, the word mpirun may
+     * mean something else.
+     */
     private static final Pattern WRAPPER = Pattern.compile("(.*/)?(env|time|timeout|nice|nohup|stdbuf|taskset|salloc)");
 
-    /** Our start scripts limit malloc for Java, and keep the user's own value here. */
+    /** colltune's start scripts lower MALLOC_ARENA_MAX for Java, and save the user's value in this variable. */
     private static final String USERS_ARENAS = "COLLTUNE_USERS_MALLOC_ARENA_MAX";
 
     private static final String ARENAS = "MALLOC_ARENA_MAX";
@@ -39,9 +45,9 @@ public record UserCommand(List<String> words, Map<String, String> environment) {
     /** How a run ended: with an exit code, unless it was stopped at its time limit. */
     public record Ending(OptionalInt code, double seconds) {}
 
-    /** As it would run in the shell that started colltune. */
-    public static UserCommand of(List<String> words, Map<String, String> ours) {
-        Map<String, String> environment = new HashMap<>(ours);
+    /** The command as it would run in the shell that started colltune, with the user's MALLOC_ARENA_MAX restored. */
+    public static UserCommand of(List<String> words, Map<String, String> inherited) {
+        Map<String, String> environment = new HashMap<>(inherited);
         String arenas = environment.remove(USERS_ARENAS);
         if (arenas != null) {
             environment.compute(ARENAS, (_, _) -> arenas.isEmpty() ? null : arenas);
@@ -59,7 +65,10 @@ public record UserCommand(List<String> words, Map<String, String> environment) {
         return new UserCommand(otherWords, environment);
     }
 
-    /** With a library in its ranks, also where its words set LD_PRELOAD. */
+    /**
+     * The command, changed so that its ranks preload a library. The library is added to LD_PRELOAD in the environment,
+     * and in any argument that sets the variable, such as {@code -x LD_PRELOAD=...}.
+     */
     public UserCommand with(Preload preload) {
         return new UserCommand(
                 words.stream()
@@ -76,14 +85,17 @@ public record UserCommand(List<String> words, Map<String, String> environment) {
         return environment.getOrDefault(name, "");
     }
 
-    /** Where mpirun stands among the words. */
+    /** The index of mpirun among the words, if it is the first word or follows a wrapper such as {@code env}. */
     public OptionalInt mpirun() {
         return IntStream.range(0, WRAPPER.matcher(words.getFirst()).matches() ? words.size() : 1)
                 .filter(i -> MPIRUN.matcher(words.get(i)).matches())
                 .findFirst();
     }
 
-    /** The release of the Open MPI that it will probably use: that beside the mpirun which it names by a path, or else that in COLLTUNE_MPI or on PATH. */
+    /**
+     * The version of Open MPI that the command will probably use. If the command names mpirun by a path, the ompi_info
+     * beside that mpirun is asked. Otherwise the ompi_info in COLLTUNE_MPI or on PATH is asked.
+     */
     public Optional<Version> openMpi() {
         Optional<Path> info = mpirun().stream()
                 .mapToObj(words::get)
@@ -102,12 +114,20 @@ public record UserCommand(List<String> words, Map<String, String> environment) {
                 .map(release -> Version.parse(release.group(1)));
     }
 
-    /** On our own input and output. {@code scratch} is removed if colltune is ended meanwhile. */
+    /**
+     * Runs the command on colltune's standard input, output and error. {@code scratch} is removed if colltune is ended
+     * meanwhile.
+     */
     Ending runInPlace(Path scratch) {
         return run(builder().inheritIO(), Double.POSITIVE_INFINITY, scratch, _ -> {});
     }
 
-    /** With no input, and its output in a file, which is removed if the job is stopped. {@code started} is told of its process. */
+    /**
+     * Runs the command with no input, and writes its output to a file. The file is removed if the job is stopped.
+     *
+     * @param limit the seconds after which the job is stopped
+     * @param started gets the command's process once it has started
+     */
     public Ending runInto(Path output, double limit, Consumer<ProcessHandle> started) {
         return run(
                 builder()
@@ -119,7 +139,7 @@ public record UserCommand(List<String> words, Map<String, String> environment) {
                 started);
     }
 
-    /** Java would search its own PATH for the program, and not the command's. */
+    /** Prepares the process. It looks the program up on the command's PATH, since Java would search colltune's PATH. */
     private ProcessBuilder builder() {
         String name = words.getFirst();
         Path program = (name.contains("/")
@@ -165,7 +185,7 @@ public record UserCommand(List<String> words, Map<String, String> environment) {
             Thread.currentThread().interrupt();
             throw Failure.machine("interrupted");
         } catch (IllegalStateException _) {
-            // colltune is shutting down, and must not take the stopped job for a crash.
+            // colltune is shutting down. This blocks until it has, so that the stopped job is not taken for a crash.
             return new CompletableFuture<Ending>().join();
         }
     }

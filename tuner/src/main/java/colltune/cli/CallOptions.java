@@ -47,7 +47,10 @@ final class CallOptions {
         return collective == null ? Collective.ALLREDUCE : collective;
     }
 
-    /** Takes from a launch line what no option gives. Its layout says nothing about a communicator of another size. */
+    /**
+     * Takes the rank count and layout from a launch line, where no option gives them. The line's layout is used only if
+     * the call has the same rank count as the line.
+     */
     void completeFrom(LaunchLayout line) {
         ranks = ranks == 0 ? line.ranks() : ranks;
         ppn = ppn == 0 && ranks == line.ranks() ? line.ppn() : ppn;
@@ -64,7 +67,7 @@ final class CallOptions {
                 : size == null || size.bytes() % Datatype.INT.bytes() == 0 ? Datatype.INT : Datatype.CHAR;
     }
 
-    /** 0 if no size is given or needed. */
+    /** Checks the options and returns the size of the call, or 0 if no size is given or the collective has none. */
     long bytes() {
         if (ranks < 2 || ppn < 0) {
             throw Failure.usage(
@@ -79,7 +82,10 @@ final class CallOptions {
         return size.of(type());
     }
 
-    /** The shape in which a job would run: the launcher's own, unless --ppn is given. */
+    /**
+     * The rank count and ranks per host to launch, after a check that they fit the hosts. Without --ppn, the launcher
+     * places the ranks.
+     */
     Shape shape(Machine machine) {
         var _ = Layouts.of(machine.allocation(), ppn == 0 ? List.of() : List.of(ppn), machine.options())
                 .shapes(List.of(ranks));

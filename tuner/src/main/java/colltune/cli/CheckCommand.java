@@ -44,6 +44,10 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/**
+ * {@code colltune check}: finds mistakes in a rules file, an MCA parameter file or a job script. With {@code --live},
+ * it also shows that Open MPI obeys the rules, and times them.
+ */
 @Command(
         name = "check",
         header = "Find what is wrong with a rules file, an MCA parameter file or a job script.",
@@ -106,7 +110,10 @@ final class CheckCommand extends Subcommand {
 
     private record Timed(String rule, double speedup, double speedupLow, double speedupHigh, double worst) {}
 
-    /** {@code unread} are the lines that mention an MCA setting and were not understood. */
+    /**
+     * What the command prints. {@code unread} holds the numbers of the lines that mention an MCA setting and were not
+     * understood.
+     */
     private record Result(
             String file,
             String target,
@@ -119,7 +126,7 @@ final class CheckCommand extends Subcommand {
     @Override
     int run(Console console) throws IOException {
         target.refuseIfLive(live);
-        file = whatItLoads(file);
+        file = fileToCheck(file);
         String text = RulesFile.text(file);
         Version version = target.or(mpi.prefix, console);
         Set<Assumption> assumptions = Set.copyOf(assumed);
@@ -132,10 +139,10 @@ final class CheckCommand extends Subcommand {
         List<Integer> unread = List.of();
         if (JobScriptReader.recognises(file, text)) {
             JobScriptReader.Script script = JobScriptReader.read(new String(text.getBytes(ISO_8859_1), UTF_8));
-            List<Finding> ofLines = new ArrayList<>(script.findings());
-            jobs = McaCheck.jobs(script, version, ofLines);
+            List<Finding> scriptFindings = new ArrayList<>(script.findings());
+            jobs = McaCheck.jobs(script, version, scriptFindings);
             unread = script.unread();
-            findings.addAll(McaCheck.check(jobs, ofLines, version, assumptions));
+            findings.addAll(McaCheck.check(jobs, scriptFindings, version, assumptions));
             loading = () -> script.last().ofCollectives();
         } else if (McaFile.recognises(file, text)) {
             McaFile parameters = McaFile.parse(text, version.atLeast(5, 0) && !McaFile.isInstalled(file));
@@ -249,8 +256,11 @@ final class CheckCommand extends Subcommand {
                 + (gaps.isEmpty() ? "" : ". Not checked: " + String.join(" and ", gaps)) + "\n";
     }
 
-    /** A set's folder, and each of its scripts and modules, stand for its parameter file. */
-    private static Path whatItLoads(Path given) throws IOException {
+    /**
+     * The file to check. For a set's folder, or one of the scripts and modules that load the set, this is the set's MCA
+     * parameter file.
+     */
+    private static Path fileToCheck(Path given) throws IOException {
         if (Files.exists(given.resolve(Deployment.PARAMETERS))) {
             return given.resolve(Deployment.PARAMETERS);
         }

@@ -41,6 +41,10 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
+/**
+ * {@code colltune compare}: says whether B is faster than A. It times collectives or a user's job under two setups, or
+ * compares two files of times through {@link FileSides}.
+ */
 @Command(
         name = "compare",
         header = "Time collectives, or your own job, under two setups; or compare two benchmark logs.",
@@ -50,7 +54,7 @@ import picocli.CommandLine.Spec;
         footer =
                 "%nExamples:%n  colltune compare /opt/openmpi-4.1 /opt/openmpi-5.0%n  colltune compare default run1 -- mpirun -np 8 pw.x -in silicon.in%n  colltune compare before.out after.out --ranks 64 --target 4.1.6,5.0.10")
 final class CompareCommand extends Subcommand {
-    private static final Set<String> FOR_A_JOB = Set.of("--out", "--json", "--budget", "--config");
+    private static final Set<String> JOB_OPTIONS = Set.of("--out", "--json", "--budget", "--config");
 
     @Spec
     @Nullable
@@ -163,7 +167,10 @@ final class CompareCommand extends Subcommand {
         return comparison.failures().isEmpty() ? 0 : Failure.CHECK;
     }
 
-    /** Keys of a configuration file are passed over, as one file serves several commands. */
+    /**
+     * Refuses arguments that do not fit the kind of comparison: files, collectives or a user's job. With --config,
+     * surplus options are ignored instead, since one configuration file serves several commands.
+     */
     private void refuseMixedUse(boolean files) throws IOException {
         for (String side : files ? List.of(first, second) : List.<String>of()) {
             if (!BenchmarkImport.mayHoldTimes(Path.of(side))) {
@@ -184,7 +191,7 @@ final class CompareCommand extends Subcommand {
         }
         List<String> given = Objects.requireNonNull(spec).commandLine().getParseResult().matchedOptions().stream()
                 .map(OptionSpec::longestName)
-                .filter(name -> !FOR_A_JOB.contains(name))
+                .filter(name -> !JOB_OPTIONS.contains(name))
                 .toList();
         if (!words.isEmpty() && !given.isEmpty() && mpi.config.isEmpty()) {
             throw Failure.usage(given.getFirst()
@@ -223,10 +230,10 @@ final class CompareCommand extends Subcommand {
         LaunchOptions options = mpi.options(console);
         List<Collectives.Side> sides = new ArrayList<>();
         for (Setup setup : setups) {
-            LaunchOptions own = setup.prefix().isEmpty() ? options : options.withPrefix(setup.prefix());
+            LaunchOptions sideOptions = setup.prefix().isEmpty() ? options : options.withPrefix(setup.prefix());
             // One installation may have Java bindings and the other not, and they add to a call's time.
-            own = own.withBinding(options.binding().orElse(LaunchOptions.RankBinding.NATIVE));
-            sides.add(new Collectives.Side(setup, Machine.open(own.with(setup.parameters()), console.start())));
+            sideOptions = sideOptions.withBinding(options.binding().orElse(LaunchOptions.RankBinding.NATIVE));
+            sides.add(new Collectives.Side(setup, Machine.open(sideOptions.with(setup.parameters()), console.start())));
         }
         Machine machine = sides.getFirst().machine();
         Layouts layouts = Layouts.of(machine.allocation(), ppn, options);

@@ -36,10 +36,10 @@ final class ConfigFile {
         CommandLine command =
                 arguments.isEmpty() ? null : commands.getSubcommands().get(arguments.getFirst());
         // What follows -- is a user's own command.
-        List<String> ours =
+        List<String> ownArguments =
                 arguments.stream().takeWhile(argument -> !argument.equals("--")).toList();
-        int at = IntStream.range(0, ours.size())
-                .filter(i -> names(arguments.get(i), OPTION))
+        int at = IntStream.range(0, ownArguments.size())
+                .filter(i -> isOption(arguments.get(i), OPTION))
                 .findFirst()
                 .orElse(-1);
         if (command == null
@@ -56,19 +56,19 @@ final class ConfigFile {
         for (Map.Entry<String, JsonNode> entry : read(file).properties()) {
             String name = optionName(entry.getKey());
             OptionSpec option = command.getCommandSpec().findOption(name);
-            // One file serves several commands, so a key that only others take is passed over.
+            // One file serves several commands, so a key is unknown only if no command has such an option.
             if (name.equals(OPTION)
                     || commands.getSubcommands().values().stream()
                             .map(CommandLine::getCommandSpec)
                             .allMatch(other -> other.findOption(name) == null)) {
                 throw Failure.usage(
                         file + ": unknown key '" + entry.getKey().split("[=\\s]", 2)[0] + "'. Keys are the options of '"
-                                + qualified(command.getCommandSpec()) + "' without their dashes");
+                                + helpCommand(command.getCommandSpec()) + "' without their dashes");
             }
             if (option != null
                     && (name.equals("--mca")
                             || name.equals("-x")
-                            || ours.stream().noneMatch(argument -> names(argument, name)))) {
+                            || ownArguments.stream().noneMatch(argument -> isOption(argument, name)))) {
                 expanded.addAll(options(file, name, option, entry.getValue()));
             }
         }
@@ -76,7 +76,10 @@ final class ConfigFile {
         return expanded;
     }
 
-    /** An option's value, from the command line or else from a file that parses, whatever else is wrong with them. */
+    /**
+     * An option's value from the command line, or else from the configuration file if that is valid TOML. It works even
+     * if the other arguments or keys are wrong, so a refused night can still find its site.
+     */
     static Optional<String> value(List<String> arguments, String option) {
         Optional<String> given = given(arguments, option);
         Optional<String> file = given(arguments, OPTION);
@@ -96,7 +99,7 @@ final class ConfigFile {
 
     private static Optional<String> given(List<String> arguments, String option) {
         for (int i = 0; i < arguments.size(); i++) {
-            if (names(arguments.get(i), option)) {
+            if (isOption(arguments.get(i), option)) {
                 return arguments.get(i).equals(option)
                         ? arguments.stream().skip(i + 1L).findFirst()
                         : Optional.of(arguments.get(i).substring(option.length() + 1));
@@ -110,11 +113,11 @@ final class ConfigFile {
         return name.length() == 1 ? "-" + name : "--" + name;
     }
 
-    private static String qualified(CommandSpec spec) {
+    private static String helpCommand(CommandSpec spec) {
         return spec.qualifiedName() + " --help";
     }
 
-    private static boolean names(String argument, String option) {
+    private static boolean isOption(String argument, String option) {
         return argument.equals(option) || argument.startsWith(option + "=");
     }
 

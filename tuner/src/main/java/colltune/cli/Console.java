@@ -10,7 +10,7 @@ import java.util.Map;
  * What a command gets from outside, so that tests can run it in process. Results go to {@code out}; progress and
  * messages to {@code err}.
  *
- * @param terminal whether {@code err} is one
+ * @param terminal whether {@code err} is a terminal
  * @param start the {@link System#nanoTime} at which the command began
  */
 public record Console(PrintWriter out, PrintWriter err, Map<String, String> environment, boolean terminal, long start) {
@@ -24,7 +24,10 @@ public record Console(PrintWriter out, PrintWriter err, Map<String, String> envi
         out.print(json ? Json.pretty(value) : text);
     }
 
-    /** As if no script of ours had been loaded. A new set replaces the loaded one, so that is no part of the baseline. */
+    /**
+     * This console with the environment as it was before any of colltune's scripts loaded a set of rules. A new set
+     * replaces the loaded set, so the loaded set must not be part of the baseline.
+     */
     Console withoutOurSet() {
         return new Console(out, err, Offers.withoutOurs(environment), terminal, start);
     }

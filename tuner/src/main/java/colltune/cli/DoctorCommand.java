@@ -30,6 +30,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/** {@code colltune doctor}: shows the transports, binding and settings that jobs really get, and what is wrong. */
 @Command(
         name = "doctor",
         header = "Show the transports, binding and settings really in use, and what is wrong with them.",
@@ -78,7 +79,8 @@ final class DoctorCommand extends Subcommand {
         LaunchOptions options = mpi.options(console);
         Optional<LaunchLine> line = command.isEmpty() ? Optional.empty() : Optional.of(Values.launchLine(command));
         if (line.isPresent()) {
-            // Only its choice of components is taken over, since some other parameters name programs to run.
+            // Only the line's choice of components is used for the launches, since some other parameters name programs
+            // to run.
             McaSettings settings = line.get().settings();
             for (String framework : List.of("pml", "btl", "mtl", "coll")) {
                 if (!settings.value(framework).isEmpty()) {

@@ -33,6 +33,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/** {@code colltune explain}: says which algorithm Open MPI runs for one call, or at every size, and why. */
 @Command(
         name = "explain",
         header = "Say which algorithm a call runs, and why.",

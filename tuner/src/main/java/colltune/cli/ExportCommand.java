@@ -11,6 +11,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/** {@code colltune export}: prints rules, or the parameters that load them, in another format. */
 @Command(
         name = "export",
         header = "Print a run's rules, or a rules file, in another format.",

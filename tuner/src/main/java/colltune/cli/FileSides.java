@@ -19,15 +19,20 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 
-/** Reads the two files that {@code compare} is given in place of setups. */
+/**
+ * Reads the two files of times that {@code compare} is given in place of setups, and hands them to
+ * {@link FileComparison}.
+ */
 record FileSides(Path first, Path second, ImportOptions options, List<Version> targets, Console console) {
-    /** Stands for the rank count of two files that state none. */
+    /** The rank count to assume if neither file states one. */
     private static final int ANY_RANKS = 2;
 
-    /** The rows of both files, and what reading them had to say. */
+    /** The rows of both files, and the importer's notes for the user. */
     private record Read(List<Row> a, List<Row> b, List<String> notes) {}
 
-    /** {@code usual} is the version to assume where neither {@code --target} nor a file names one. */
+    /**
+     * Compares the files. {@code usual} is the version to assume where neither {@code --target} nor a file names one.
+     */
     Comparison compare(Version usual) throws IOException {
         if (Files.isSameFile(first, second)) {
             throw Failure.usage("A and B are the same file");
@@ -39,12 +44,12 @@ record FileSides(Path first, Path second, ImportOptions options, List<Version> t
         boolean knowsRanks = true;
         try {
             read = read(options);
-        } catch (Failure asGiven) {
-            // OSU prints no rank count. A file without one had that of the other, and the times of two such files can
-            // still be compared.
+        } catch (Failure firstFailure) {
+            // OSU prints no rank count. If only one file states a rank count, the other is assumed to have the same. If
+            // neither does, their times can still be compared.
             OptionalInt stated = statedRanks();
             knowsRanks = stated.isPresent();
-            read = withRanks(stated, asGiven);
+            read = withRanks(stated, firstFailure);
             if (knowsRanks) {
                 read.notes()
                         .add("Only one file says that " + stated.getAsInt()
@@ -55,7 +60,7 @@ record FileSides(Path first, Path second, ImportOptions options, List<Version> t
         return new FileComparison(side(first, read.a(), 0, usual), side(second, read.b(), 1, usual), knowsRanks).run();
     }
 
-    /** The one rank count of a file that can be read by itself. */
+    /** The rank count of the first file that can be read without assuming one. Empty if neither file can. */
     private OptionalInt statedRanks() throws IOException {
         for (Path file : List.of(first, second)) {
             BenchmarkImport importer = new BenchmarkImport(_ -> {});
@@ -77,12 +82,13 @@ record FileSides(Path first, Path second, ImportOptions options, List<Version> t
         return OptionalInt.empty();
     }
 
-    private Read withRanks(OptionalInt ranks, Failure asGiven) throws IOException {
+    /** Reads both files again with an assumed rank count. If that does not help, it throws the first failure. */
+    private Read withRanks(OptionalInt ranks, Failure firstFailure) throws IOException {
         Origin given = options.origin();
         try {
             Read read = read(options.with(
                     new Origin(ranks.orElse(ANY_RANKS), given.ppn(), given.algorithm(), given.parameters())));
-            // The sizes of reduce_scatter depend on the rank count.
+            // The sizes of reduce_scatter depend on the rank count, so they would be wrong with a made-up count.
             if (given.ranks() == 0
                     && (ranks.isPresent()
                             || read.a().stream()
@@ -93,7 +99,7 @@ record FileSides(Path first, Path second, ImportOptions options, List<Version> t
         } catch (Failure _) {
             // Something else is wrong too, and the first message names it.
         }
-        throw asGiven;
+        throw firstFailure;
     }
 
     private Read read(ImportOptions reading) throws IOException {
@@ -105,13 +111,13 @@ record FileSides(Path first, Path second, ImportOptions options, List<Version> t
             }
         });
         importer.add(first, reading.target(target(0)));
-        int ofFirst = importer.size();
+        int rowsOfFirst = importer.size();
         importer.add(second, reading.target(target(1)));
         List<Row> rows = importer.rows();
         return new Read(
-                FileCurves.keepUnlikeApart(rows.subList(0, ofFirst), importer::source)
+                FileCurves.keepUnlikeApart(rows.subList(0, rowsOfFirst), importer::source)
                         .rows(),
-                FileCurves.keepUnlikeApart(rows.subList(ofFirst, rows.size()), importer::source)
+                FileCurves.keepUnlikeApart(rows.subList(rowsOfFirst, rows.size()), importer::source)
                         .rows(),
                 notes);
     }

@@ -19,6 +19,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/** {@code colltune fit}: fits rules to times that were measured earlier, through {@link Refit}. It starts no ranks. */
 @Command(
         name = "fit",
         header = "Fit rules to run folders or CSV files, with no MPI.",

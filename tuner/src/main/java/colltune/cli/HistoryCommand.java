@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
+/** {@code colltune history}: lists a site's nights, withdrawals and rollbacks, and names its current release. */
 @Command(
         name = "history",
         header = "Show what changed at a site, when and why.",
@@ -22,7 +23,7 @@ final class HistoryCommand extends Subcommand {
     @Mixin
     SiteOptions options = new SiteOptions();
 
-    /** {@code current} is null if its release.json is damaged. */
+    /** What {@code --json} prints. {@code current} is null if the current release's release.json is damaged. */
     private record Result(@Nullable Release current, List<Event> events) {}
 
     @Override

@@ -19,6 +19,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/** {@code colltune import}: prints benchmark logs and tables of times as the CSV that {@code fit} reads. */
 @Command(
         name = "import",
         header = "Turn OSU or IMB output, or a table of times, into CSV for fit.",

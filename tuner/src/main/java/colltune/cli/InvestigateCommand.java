@@ -37,6 +37,10 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/**
+ * {@code colltune investigate}: looks into a spike, a size or rank count at which a call is much slower than at its
+ * neighbours. It works with live launches, or on files of times.
+ */
 @Command(
         name = "investigate",
         header = "Reproduce a spike, name its cause and measure the fix; or find spikes in files.",
@@ -47,7 +51,7 @@ import picocli.CommandLine.Parameters;
 final class InvestigateCommand extends Subcommand {
     private static final String TICKET = "ticket.txt";
 
-    /** The default range ends here, or sooner where a rank's buffer would be larger than the second. */
+    /** The default range of sizes ends here, or sooner if a rank's buffer would exceed {@link #LARGEST_BUFFER}. */
     private static final long LARGEST_SIZE = 16 << 20;
 
     private static final long LARGEST_BUFFER = 64 << 20;

@@ -16,6 +16,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/** {@code colltune job}: wraps another colltune command in a Slurm or PBS script, and prints or submits the script. */
 @Command(
         name = "job",
         header = "Print a Slurm or PBS script that runs a colltune command, or submit it.",
@@ -23,8 +24,11 @@ import picocli.CommandLine.Parameters;
         footer =
                 "%nExample:%n  colltune job --scheduler slurm --nodes 4 --ntasks-per-node 32 --submit -- tune --out run1")
 final class JobCommand extends Subcommand {
-    /** The forecast knows neither the network nor the launcher, and a night also compares its rules with the released ones. */
-    private static final int ROOM = 2;
+    /**
+     * The default time limit is this many times the forecast. The forecast knows neither the network nor the launcher,
+     * and a night also compares its rules with the released rules.
+     */
+    private static final int FORECAST_FACTOR = 2;
 
     private static final int SPARE_MINUTES = 5;
 
@@ -109,7 +113,7 @@ final class JobCommand extends Subcommand {
                 scheduler,
                 hosts,
                 slots,
-                time.isEmpty() ? needed(parsed, hosts, slots) : limit(time),
+                time.isEmpty() ? defaultTimeLimit(parsed, hosts, slots) : limit(time),
                 directives(),
                 Path.of("").toAbsolutePath(),
                 Stream.concat(Programs.self().stream(), arguments.stream()).toList());
@@ -145,7 +149,7 @@ final class JobCommand extends Subcommand {
         return directives;
     }
 
-    private static Duration needed(CommandLine.ParseResult parsed, int hosts, int slots) {
+    private static Duration defaultTimeLimit(CommandLine.ParseResult parsed, int hosts, int slots) {
         Duration budget = parsed.<@Nullable Duration>matchedOptionValue("--budget", null);
         if (budget != null) {
             return budget.multipliedBy(5).dividedBy(4).plusMinutes(1);
@@ -157,14 +161,14 @@ final class JobCommand extends Subcommand {
                 .filter(_ -> hosts > 0 && slots > 0)
                 .findFirst()
                 .map(tune -> Duration.ofMinutes(SPARE_MINUTES
-                        + Math.round(ROOM
+                        + Math.round(FORECAST_FACTOR
                                 * tune.forecast(hosts, slots, parsed.hasMatchedOption("--oversubscribe"))
                                         .seconds()
                                 / 60)))
                 .orElse(Duration.ofHours(1));
     }
 
-    /** Slurm takes a bare number as minutes and PBS as seconds, so it is refused. */
+    /** Parses --time. A bare number is refused, since Slurm would take it as minutes and PBS as seconds. */
     private static Duration limit(String text) {
         if (text.strip().matches("[\\d.]+")) {
             throw Failure.usage("--time " + text + " needs a unit, such as " + text + "m");

@@ -40,7 +40,7 @@ import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.TypeConversionException;
 import picocli.CommandLine.UnmatchedArgumentException;
 
-/** The entry point. */
+/** The entry point: parses the command line, runs a {@link Subcommand}, and turns failures into exit codes. */
 @Command(
         name = "colltune",
         mixinStandardHelpOptions = true,
@@ -124,7 +124,10 @@ public final class Main {
         System.exit(run(List.of(arguments), console));
     }
 
-    /** A name that Java has misread would lead to another folder, so this comes before anything is written. */
+    /**
+     * Refuses arguments and paths that Java could not decode. A misread path would lead to another folder, so this
+     * check comes before anything is written.
+     */
     private static void requireIntactNames(String[] arguments) {
         for (int i = 0; i < arguments.length; i++) {
             SystemText.require("argument " + (i + 1), arguments[i]);
@@ -178,7 +181,10 @@ public final class Main {
         }
     }
 
-    /** Picocli quotes the arguments that it cannot place. One of them may be a whole line, meant for --launcher-args. */
+    /**
+     * Reports a wrong command line, with secrets removed. Picocli's message quotes the arguments that it cannot place.
+     * One argument may be a whole line that was meant for --launcher-args, so its words are searched for secrets too.
+     */
     private static int misuse(Console console, ParameterException e, List<String> arguments) {
         Secrets secrets = Secrets.in(Stream.concat(
                         arguments.stream(),
@@ -190,7 +196,8 @@ public final class Main {
         console.err().println("colltune: " + message);
         UnmatchedArgumentException.printSuggestions(e, console.err());
         console.err().println("See '" + e.getCommandLine().getCommandSpec().qualifiedName() + " --help'.");
-        // Every user may read a site's history, and the value of an unknown option may be anything.
+        // A refused night goes into the site's history, which every user may read. The value of an unknown option may
+        // be a password, so it is hidden.
         NightlyCommand.refused(
                 console,
                 arguments,

@@ -20,6 +20,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/**
+ * {@code colltune nightly}: runs one night for a site through {@link Nightly}, which checks the deployed rules, tunes
+ * what is due and publishes better rules.
+ */
 @Command(
         name = "nightly",
         header = "Check a site's rules, tune what has changed, and publish what is significantly better.",
@@ -72,7 +76,10 @@ final class NightlyCommand extends Subcommand {
     @Mixin
     MpiOptions mpi = new MpiOptions();
 
-    /** If these arguments were for a night, tells the site that they name why it did not start. */
+    /**
+     * Records in a site's history why a night did not start. It does nothing unless the arguments are a {@code nightly}
+     * command that names a site.
+     */
     static void refused(Console console, List<String> arguments, String reason) {
         if (arguments.indexOf("nightly") == 0
                 && Collections.disjoint(arguments, List.of("-h", "--help", "-V", "--version"))) {
@@ -88,7 +95,10 @@ final class NightlyCommand extends Subcommand {
         FailedNight.refused(site, Allocation.partition(console.environment()), reason, console.err()::println);
     }
 
-    /** Before this night is submitted. Slurm would not even start it while the site's task prolog is missing. */
+    /**
+     * Restores the site's link {@code current}, before {@code colltune job} submits this night. Slurm would not even
+     * start the night while the site's task prolog is missing.
+     */
     void restoreCurrent(Console console) throws IOException {
         if (Site.exists(options.folder)) {
             try (Site site = Site.read(options.folder)) {

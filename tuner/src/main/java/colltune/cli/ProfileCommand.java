@@ -21,6 +21,9 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/**
+ * {@code colltune profile}: runs a user's job in a {@link Recording}, and writes the profile of its collective calls.
+ */
 @Command(
         name = "profile",
         header = "Run your own job, and record its collective calls for tune --profile.",
@@ -73,7 +76,9 @@ final class ProfileCommand extends Subcommand {
         return outcome.code();
     }
 
-    /** An empty file, such as mktemp makes, or a profile of ours. */
+    /**
+     * Whether --out may overwrite the file: it must be empty, as mktemp leaves it, or a profile that colltune wrote.
+     */
     private static boolean replaceable(Path file) throws IOException {
         if (!Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
             return false;

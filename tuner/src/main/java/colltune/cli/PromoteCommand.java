@@ -8,6 +8,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/** {@code colltune promote}: approves or rejects the candidate release that a night left for manual approval. */
 @Command(
         name = "promote",
         header = "Make a site's candidate its current release.",

@@ -8,6 +8,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/** {@code colltune rollback}: makes an earlier release of a site current again. */
 @Command(
         name = "rollback",
         header = "Make a site's previous release current again.",

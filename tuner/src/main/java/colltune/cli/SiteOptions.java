@@ -3,7 +3,7 @@ package colltune.cli;
 import java.nio.file.Path;
 import picocli.CommandLine.Option;
 
-/** The options that the commands of the site service share. */
+/** The options that {@code nightly}, {@code history}, {@code promote} and {@code rollback} share. */
 final class SiteOptions {
     @Option(
             names = "--site",

@@ -7,7 +7,9 @@ import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ParentCommand;
 
-/** A command of colltune. */
+/**
+ * The base of colltune's commands. Picocli fills in the options, and then the command runs on {@link Main}'s console.
+ */
 abstract class Subcommand implements Callable<Integer> {
     @ParentCommand
     @Nullable

@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import picocli.CommandLine.Option;
 
-/** How to read someone's files: the options that {@code import} and {@code investigate} share. */
+/** How to read files of times: the options that {@code import}, {@code compare} and {@code investigate} share. */
 final class TableOptions {
     @Option(
             names = "--algorithm",
@@ -66,7 +66,10 @@ final class TableOptions {
         return Optional.of(pattern).filter(text -> !text.isEmpty()).map(NamePattern::new);
     }
 
-    /** A heading may hold a comma, so only one before the next key separates. */
+    /**
+     * Parses --columns, such as ranks=Procs,usec=Time. A heading may hold a comma, so a comma separates entries only if
+     * a key and "=" follow it.
+     */
     Map<String, String> columns() {
         Map<String, String> named = new LinkedHashMap<>();
         for (String entry :

@@ -8,7 +8,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The version of Open MPI that an offline command assumes. */
+/** The option {@code --target}: the version of Open MPI to assume, so that a command needs no installation. */
 final class Target {
     @Option(
             names = "--target",
@@ -35,7 +35,10 @@ final class Target {
         return Installation.find(prefix, console.environment()).version();
     }
 
-    /** For files that name no version. 4.1 has the same tables as the usual one, but no han. */
+    /**
+     * The version to assume for files that name none: the installed version, or else 5.0.11. Open MPI 4.1 has the same
+     * built-in tables as 5.0.11, but no han.
+     */
     static Version installedOrUsual(String prefix, Console console) {
         return prefix.isEmpty()
                         && Programs.find("ompi_info", console.environment()).isEmpty()

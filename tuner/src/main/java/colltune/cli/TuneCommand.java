@@ -28,6 +28,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/**
+ * {@code colltune tune}: measures, fits and verifies rules, and writes a run folder. With {@code --dry-run}, it only
+ * prints the plan and its cost.
+ */
 @Command(
         name = "tune",
         header = "Measure, fit and verify, and write a run folder.",
@@ -63,7 +67,10 @@ final class TuneCommand extends Subcommand {
     @Mixin
     MpiOptions mpi = new MpiOptions();
 
-    /** {@code shapes} are the rank counts to measure, each in its layouts. The last two are there with --jobs. */
+    /**
+     * What {@code --dry-run --json} prints. {@code shapes} are the rank counts to measure, each in its layouts.
+     * {@code coreHoursCovered} and {@code largestUncovered} are present only with --jobs.
+     */
     private record DryRun(
             @JsonUnwrapped Forecast forecast,
             List<Shape> shapes,
@@ -135,6 +142,7 @@ final class TuneCommand extends Subcommand {
         return "The plan\n" + Table.of(plan);
     }
 
+    /** Tells the user what the forecast of the time rests on. */
     private static String basis(Forecast forecast, OptionalDouble link, boolean hasPace) {
         String links = "";
         if (link.isPresent()) {

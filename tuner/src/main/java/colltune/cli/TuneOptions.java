@@ -41,7 +41,7 @@ import picocli.CommandLine.Option;
 /** What to tune: the options that {@code tune} and {@code nightly} share. */
 final class TuneOptions {
 
-    /** What is left of an allocation's time for the scheduler's own slack. */
+    /** The share of an allocation's remaining time that a command may use. The rest is slack for the scheduler. */
     private static final double ALLOCATION_SHARE = 0.88;
 
     @Option(
@@ -130,7 +130,10 @@ final class TuneOptions {
             description = "Decides the order of timings and the sizes of the verification. Default: random.")
     long seed = new Random().nextInt(1_000_000);
 
-    /** The settings of a nightly run, which leaves non-blocking collectives out. A variable of libnbc applies to every rank count of every program, and a night times only some rank counts. */
+    /**
+     * The settings of a nightly run, which leaves non-blocking collectives out. A variable of libnbc applies to every
+     * rank count of every program, and a night times only some rank counts.
+     */
     Settings forANight(Machine machine, Console console) {
         Settings settings = settings(machine, Collective::isBlocking, console);
         if (!settings.collectives().stream().allMatch(Collective::isBlocking)) {
@@ -140,7 +143,10 @@ final class TuneOptions {
         return settings;
     }
 
-    /** {@code steerable} are the collectives to take from profiles. */
+    /**
+     * The settings of a run on this machine. Of the collectives in profiles, only those that pass {@code steerable} are
+     * tuned.
+     */
     Settings settings(Machine machine, Predicate<Collective> steerable, Console console) {
         Layouts layouts = Layouts.of(machine.allocation(), ppn, machine.options());
         JobMix mix = jobMix(layouts, Allocation.partition(console.environment()), console.err()::println);
@@ -158,7 +164,10 @@ final class TuneOptions {
         }
     }
 
-    /** What the run will cost on so many hosts, which need not be at hand. */
+    /**
+     * Forecasts the cost of the run on a number of hosts with {@code slots} slots each. The hosts need not be
+     * allocated.
+     */
     Forecast forecast(int hosts, int slots, boolean oversubscribe) {
         Map<String, Integer> names = new LinkedHashMap<>();
         IntStream.range(0, hosts).forEach(host -> names.put("host" + host, slots));
@@ -201,28 +210,32 @@ final class TuneOptions {
             return forCounts(layouts, ranks.isEmpty() ? layouts.defaultRanks() : ranks, seconds)
                     .with(mix);
         }
-        // What is left of a batch job differs by some seconds from one night to the next, and the plan must not.
-        double steady =
+        // A batch job's remaining time differs by some seconds from night to night. It is rounded up to whole minutes,
+        // so that the plan stays the same.
+        double plannedSeconds =
                 Math.min(budget == null ? Executor.NO_DEADLINE : budget.toMillis() / 1e3, 60 * Math.ceil(seconds / 60));
-        return JobPlan.settings(mix, layouts, platform, steady, this::forCounts).withBudget(seconds);
+        return JobPlan.settings(mix, layouts, platform, plannedSeconds, this::forCounts).withBudget(seconds);
     }
 
     private Settings forCounts(Layouts layouts, List<Integer> rankCounts, double seconds) {
         List<Shape> shapes = layouts.shapes(rankCounts);
         List<Collective> chosen = collectives(collectives);
-        int most = shapes.getLast().ranks();
+        int mostRanks = shapes.getLast().ranks();
         Datatype measured = type == null ? Datatype.INT : type;
         return new Settings(
                 chosen,
                 shapes,
                 layouts,
-                sizes != null ? sizes.of(measured) : Grid.usual(chosen, most, Values.measurable(measured)),
+                sizes != null ? sizes.of(measured) : Grid.usual(chosen, mostRanks, Values.measurable(measured)),
                 Values.forTopLevel(assumed),
                 explore,
                 seconds);
     }
 
-    /** When a command must be over: at the end of its budget, or well inside its allocation's time limit. */
+    /**
+     * The deadline of a command, in seconds since its start: the end of its budget, or well inside its allocation's
+     * time limit if that comes first.
+     */
     static double seconds(@Nullable Duration budget, Machine machine) {
         return seconds(
                 budget, machine.options().environment(), machine.cluster().now());

@@ -24,7 +24,7 @@ import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Option values that have a form of their own. */
+/** Parses and checks the option values that several commands share, such as sizes, ranges of sizes and durations. */
 final class Values {
     private static final Pattern DURATION = Pattern.compile("(\\d{1,7}(?:\\.\\d{1,3})?) ?(s|sec|m|min|h|)");
     private static final Pattern CLOCK = Pattern.compile("(?:(?<days>\\d{1,3})-)?(\\d{1,4}):([0-5]\\d):([0-5]\\d)");
@@ -69,14 +69,17 @@ final class Values {
         }
     }
 
-    /** A folder name from the time in UTC. */
+    /** The default for --out, colltune-DATE-TIME, with the time in UTC. */
     static Path newFolder() {
         return Path.of("colltune-"
                 + DateTimeFormatter.ofPattern("yyyyMMdd-HHmmss", Locale.ROOT)
                         .format(LocalDateTime.now(ZoneOffset.UTC)));
     }
 
-    /** Overlapping globs easily name a file twice, which would count its launches twice. */
+    /**
+     * The paths with each file only once. Overlapping globs easily name a file twice, which would count its launches
+     * twice.
+     */
     static List<Path> distinct(List<Path> paths) throws IOException {
         Map<Path, Path> byRealPath = new LinkedHashMap<>();
         for (Path path : paths) {
@@ -86,9 +89,10 @@ final class Values {
         return List.copyOf(byRealPath.values());
     }
 
-    /** The value of --command. */
+    /** Parses the value of --command. */
     static LaunchLine launchLine(String text) {
-        // A script is read past a quote that is never closed, but in a command that is a slip.
+        // This call rejects a quote that is never closed. LaunchLine reads past such a quote, as it must in scripts,
+        // but in a command the quote is a typing mistake.
         var _ = Shell.split(text);
         return LaunchLine.parse(text)
                 .filter(line -> !line.program().isEmpty())
@@ -124,7 +128,10 @@ final class Values {
         return Duration.ofMillis(Math.round(seconds * 1000));
     }
 
-    /** What a set of rules may assume. Order-breaking rules always go to commutative/ instead. */
+    /**
+     * What the top-level set of rules may assume, from --assume. "commutative" is refused, because rules that reorder a
+     * reduction always go to the folder commutative/ instead.
+     */
     static Set<Assumption> forTopLevel(List<Assumption> assumed) {
         if (assumed.contains(Assumption.COMMUTATIVE)) {
             throw Failure.usage(

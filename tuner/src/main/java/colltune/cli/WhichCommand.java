@@ -25,6 +25,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/**
+ * {@code colltune which}: says which set of rules a job gets, and why. It runs the script with which real jobs choose
+ * their set, in the environment that the job would have.
+ */
 @Command(
         name = "which",
         header = "Say which set of rules a job gets, and why.",
@@ -59,9 +63,12 @@ final class WhichCommand extends Subcommand {
     boolean json;
 
     /**
-     * @param set its folder, or null if the job gets no rules
-     * @param delivery how the set reaches the ranks of a job that is started from here, or what they get instead
-     * @param guarded the answer for a job that loads the folder's guarded set instead, if that has other rules
+     * What the command prints.
+     *
+     * @param set the folder of the job's set, or null if the job gets no rules
+     * @param delivery how the set reaches the ranks of a job that is started from this shell, or what they get instead
+     * @param guarded the answer for a job that loads the folder's guarded set instead, if the guarded set has other
+     *     rules
      */
     private record Answer(
             @Nullable String set,
@@ -114,7 +121,10 @@ final class WhichCommand extends Subcommand {
                         : "");
     }
 
-    /** That of this shell or, with options, that of another job that is started from it. */
+    /**
+     * The environment of the job in question. It is this shell's environment or, if options describe a job, the
+     * environment that such a job would have when started from this shell.
+     */
     private Map<String, String> environment(Console console) {
         if ((hosts == null) != (ppn == null) || (hosts != null && hosts < 1) || (ppn != null && ppn < 1)) {
             throw Failure.usage("give both --hosts and --ppn, each 1 or more");
@@ -173,7 +183,7 @@ final class WhichCommand extends Subcommand {
         List<Summary.Rule> usable = answer.rules().stream()
                 .filter(rule -> rule.fromRanks() <= ranks)
                 .toList();
-        List<Summary.Rule> own =
+        List<Summary.Rule> forWholeJob =
                 usable.stream().filter(rule -> rule.toRanks() >= ranks).toList();
         List<Summary.Rule> smaller =
                 usable.stream().filter(rule -> rule.toRanks() < ranks).toList();
@@ -182,9 +192,9 @@ final class WhichCommand extends Subcommand {
             text.append(RuleText.overview(usable));
         } else {
             text.append(
-                    own.isEmpty()
+                    forWholeJob.isEmpty()
                             ? "The set has no rule for a communicator of " + ranks + " ranks.\n"
-                            : "Its rules for a communicator of " + ranks + " ranks:\n" + RuleText.table(own));
+                            : "Its rules for a communicator of " + ranks + " ranks:\n" + RuleText.table(forWholeJob));
             text.append(
                     smaller.isEmpty()
                             ? ""
@@ -196,27 +206,27 @@ final class WhichCommand extends Subcommand {
     /** How the set reaches the ranks, since a job that fits still gets nothing unless something loads the set. */
     private static String delivery(Optional<Path> set, Path sets, Map<String, String> environment) throws IOException {
         String loaded = environment.getOrDefault("COLLTUNE_SET", "");
-        String prologs = environment.getOrDefault("COLLTUNE_WRAPPERS", "");
+        String wrappers = environment.getOrDefault("COLLTUNE_WRAPPERS", "");
         if (!loaded.isEmpty()) {
             return set.equals(Optional.of(Path.of(loaded)))
                     ? "This shell has loaded the set, so mpirun and srun pass it on."
                     : "But this shell has loaded " + loaded + ", which mpirun and srun pass on."
                             + " Only a task prolog chooses again for a smaller srun step.";
         }
-        Path source = Path.of(environment.getOrDefault("COLLTUNE_FROM", prologs.replaceFirst("/wrappers$", "")));
-        if (!prologs.isEmpty() && !(Files.exists(source) && Files.isSameFile(source, sets))) {
+        Path source = Path.of(environment.getOrDefault("COLLTUNE_FROM", wrappers.replaceFirst("/wrappers$", "")));
+        if (!wrappers.isEmpty() && !(Files.exists(source) && Files.isSameFile(source, sets))) {
             return "But the task prolog takes this job's rules from " + source + " instead. Ask about that folder.";
         }
         String load = ":\n  " + Deployment.sourcing(sets);
         if (set.isEmpty()) {
             return "";
         }
-        if (prologs.isEmpty() || "keep".equals(environment.get("COLLTUNE"))) {
+        if (wrappers.isEmpty() || "keep".equals(environment.get("COLLTUNE"))) {
             return "This shell has not loaded the set. A task prolog would give it only to the srun and mpirun of a batch script."
                     + " To load it here" + load;
         }
         return Programs.find("mpirun", environment)
-                        .filter(path -> path.startsWith(prologs))
+                        .filter(path -> path.startsWith(wrappers))
                         .isPresent()
                 ? "The task prolog gives the set to srun and mpirun, through wrappers on PATH."
                         + " An mpirun that is named by its full path passes them by, and needs" + load

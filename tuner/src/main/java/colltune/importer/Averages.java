@@ -7,13 +7,14 @@ import colltune.model.Texts;
 import java.util.Collection;
 
 /**
- * Averages over ranks, where they mislead. In a linear Reduce on 128 ranks, 127 ranks send and leave at once while the
- * root works on: the average is short, and yet the call is slow. The same holds wherever some ranks finish early.
+ * Recognises imported times that are averages over ranks and can therefore rank the algorithms wrongly. In a linear
+ * Reduce on 128 ranks, 127 ranks send and leave at once while the root works on: the average is short, and yet the call
+ * is slow. Every collective in which some ranks finish early has this problem.
  */
 public final class Averages {
     private Averages() {}
 
-    /** Whether the row has a time that cannot show which algorithm finishes first. */
+    /** Whether the row's time is an average over ranks, of a collective that some ranks leave early. */
     public static boolean misleads(Row row) {
         Measurement measurement = row.measurement();
         return measurement.status() == Status.OK

@@ -23,7 +23,11 @@ import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
-/** Turns benchmark logs and tables of times into rows of our CSV. */
+/**
+ * Turns benchmark logs and tables of times into {@link Row}s of colltune's CSV, for {@code import}, {@code compare} and
+ * {@code investigate}. It decides which kind each file is, and hands it to {@link LogImport} or {@link TableImport}.
+ * Call {@link #add} for each file, and then {@link #rows}.
+ */
 public final class BenchmarkImport {
     private static final long MAX_FILE_BYTES = 256 << 20;
     private static final int MAX_NOTES = 30;
@@ -33,15 +37,18 @@ public final class BenchmarkImport {
     private static final Pattern NCCL = Pattern.compile("#\\s*(nThread \\d+ nGpus|.*\\balgbw\\s+busbw\\b).*");
     private final Consumer<String> notes;
     private final List<Timed> timed = new ArrayList<>();
-    private final Map<String, String> standIns = new HashMap<>();
-    /** By launch number. */
+    private final Map<String, String> placeholders = new HashMap<>();
+    /** What {@link #source} returns for each launch, indexed by launch number. */
     private final List<String> sources = new ArrayList<>();
 
     public BenchmarkImport(Consumer<String> notes) {
         this.notes = notes;
     }
 
-    /** Whether a file is benchmark output or a table, as far as its start shows, and no MCA parameter file. */
+    /**
+     * Whether a file holds benchmark output or starts like a table of times. MCA parameter files and rules files do not
+     * count as tables.
+     */
     public static boolean mayHoldTimes(Path file) throws IOException {
         if (!Files.isRegularFile(file)) {
             return false;
@@ -57,28 +64,32 @@ public final class BenchmarkImport {
         }
     }
 
-    /** The rows so far. */
+    /** The number of rows that were read so far. */
     public int size() {
         return timed.size();
     }
 
-    /** The file that a row is from, or the table in it. Empty if the file's name says that it is a repeat. */
+    /**
+     * Names the file that a row is from, as in "osu.out", or "osu.out table 2" for a repeated table of a log. The text
+     * is empty if the file's name marks the file as a repeat, so all such files count as one source.
+     */
     public String source(Row row) {
         return sources.get(row.measurement().launch());
     }
 
     public void add(Path file, ImportOptions options) throws IOException {
         Set<String> said = new HashSet<>();
-        Consumer<String> once = note -> {
+        Consumer<String> noteOnce = note -> {
             if (said.size() <= MAX_NOTES && said.add(note)) {
                 notes.accept(file + ": " + (said.size() > MAX_NOTES ? "further notes are left out" : note));
             }
         };
-        // Times with one launch number are compared as a pair, so no two files share one.
-        Map<Integer, Integer> numbers = new HashMap<>();
-        for (Timed each : read(file, options, once)) {
+        // Times with the same launch number are compared as a pair, so each file gets launch numbers that no other file
+        // has.
+        Map<Integer, Integer> launchNumbers = new HashMap<>();
+        for (Timed each : read(file, options, noteOnce)) {
             Measurement m = each.row().measurement();
-            int launch = numbers.computeIfAbsent(m.launch(), _ -> {
+            int launch = launchNumbers.computeIfAbsent(m.launch(), _ -> {
                 sources.add(
                         options.namesARepeat(file) ? "" : file + (each.table() > 1 ? " table " + each.table() : ""));
                 return sources.size() - 1;
@@ -104,7 +115,8 @@ public final class BenchmarkImport {
                 return new TableImport(file, table.get(), options, notes)
                         .read(TextFile.from(table.get().firstRow(), head, rest));
             }
-            // A log may begin with anything, so a doubtful table counts only if no benchmark follows.
+            // Other output at the start of a log can look like a table. So a table with fewer than two known headings
+            // counts only if the whole file holds no benchmark output.
             List<String> all = new ArrayList<>();
             if (table.isPresent()) {
                 all.addAll(head);
@@ -112,7 +124,7 @@ public final class BenchmarkImport {
             }
             Section.Found found = BenchmarkLog.parse(file, TextFile.from(0, table.isPresent() ? all : head, rest));
             if (!found.sections.isEmpty() || !found.skipped.isEmpty()) {
-                return new LogImport(file, options, notes, this::standIn).read(found);
+                return new LogImport(file, options, notes, this::placeholder).read(found);
             }
             TableStart start = table.orElseThrow(() -> Failure.usage(file
                     + " holds no OSU or IMB results, and no table with rows of numbers in its first "
@@ -122,12 +134,18 @@ public final class BenchmarkImport {
         }
     }
 
-    /** A value that may be a password is not stored, but runs that differ in it must still differ. */
-    private String standIn(String value) {
-        return standIns.computeIfAbsent(value, _ -> Row.HIDDEN + (standIns.size() + 1));
+    /**
+     * Gives a placeholder, such as "...1", for a setting's value that may be a password. The value must not be stored,
+     * but equal values get equal placeholders, so runs with different values stay apart.
+     */
+    private String placeholder(String value) {
+        return placeholders.computeIfAbsent(value, _ -> Row.HIDDEN + (placeholders.size() + 1));
     }
 
-    /** A series gets the slowest rank's times only if all its runs have them. */
+    /**
+     * The rows of all files. A series (one collective at one rank count and layout) gets the slowest rank's times if
+     * all its successful rows have them. Otherwise its rows keep the times that they were read with, usually averages.
+     */
     public List<Row> rows() {
         Map<Series, Set<Boolean>> hasSlowest = new TreeMap<>();
         Map<Series, Set<String>> sets = new TreeMap<>();
@@ -145,14 +163,14 @@ public final class BenchmarkImport {
                 .forEach(series -> notes.accept(
                         series.getKey() + ": some files lack the slowest rank's time, so all use the average"));
         sets.values().stream()
-                .filter(own -> own.size() > 1)
+                .filter(seriesSets -> seriesSets.size() > 1)
                 .findFirst()
-                .ifPresent(own -> notes.accept(SETTINGS_DIFFER + ", and the column mca_set keeps them apart: "
-                        + Texts.list(own.stream()
+                .ifPresent(seriesSets -> notes.accept(SETTINGS_DIFFER + ", and the column mca_set keeps them apart: "
+                        + Texts.list(seriesSets.stream()
                                 .limit(5)
                                 .map(set -> "'" + set + "'")
                                 .toList())
-                        + (own.size() > 5 ? " and " + (own.size() - 5) + " more" : "")));
+                        + (seriesSets.size() > 5 ? " and " + (seriesSets.size() - 5) + " more" : "")));
         return timed.stream()
                 .map(each -> {
                     Measurement m = each.row().measurement();

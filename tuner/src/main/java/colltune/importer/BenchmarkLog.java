@@ -14,14 +14,18 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Finds the tables in a log, each with the launch that printed it and the way in which it ended. */
+/**
+ * Finds the tables of OSU and IMB in a job's log, and makes a {@link Section} of each. {@link OsuParser} and
+ * {@link ImbParser} read the tables. This class matches each table to the launch line that started it, and notices
+ * messages that show a crash or an error.
+ */
 final class BenchmarkLog {
     private static final Pattern TITLE = Pattern.compile("OSU MPI|# ?Benchmarking |MPI Benchmarks? ");
     private static final Pattern BENCHMARK = Pattern.compile("(?s).*(osu_|IMB-).*");
     private static final Pattern CRASH = Pattern.compile("(?i)segmentation fault|bus error|floating point exception"
             + "|illegal instruction|Signal: Abort|(exited on|caught) signal (4|6|7|8|11)\\b|\\(core dumped\\)");
     private static final Pattern ERROR = Pattern.compile("\\*\\*\\* (An error occurred in MPI_|MPI_ERR_)");
-    /** The scheduler or the lack of memory ended it, which says nothing against the algorithm. */
+    /** Messages of a run that the scheduler or a lack of memory ended, which says nothing against the algorithm. */
     private static final Pattern STOPPED = Pattern.compile(
             "(?i)exited on signal (2|9|15)\\b|due to time limit|out of memory|oom[-_]kill|time limit for job");
 
@@ -30,15 +34,19 @@ final class BenchmarkLog {
     private final OsuParser osu = new OsuParser(found);
     private final ImbParser imb = new ImbParser(found);
     private Optional<LaunchLine> launch = Optional.empty();
-    /** Whether the launch has printed the title of an OSU benchmark, of which it prints only one. */
-    private boolean titled;
-    /** The sections before this one belong to runs that are over. */
-    private int running;
+    /**
+     * Whether an OSU title has come since the last launch line. One launch prints only one such title, so a second
+     * title belongs to a launch that the log does not show.
+     */
+    private boolean sawOsuTitle;
+    /** The index of the first section of the current run. Earlier sections belong to runs that are over. */
+    private int firstSectionOfRun;
 
     private int line;
 
     private BenchmarkLog() {}
 
+    /** Whether these lines hold the title and the table header of an OSU or IMB benchmark. */
     static boolean showsIn(List<String> head) {
         LinePrefixes prefixes = new LinePrefixes();
         List<String> lines = head.stream().map(prefixes::strip).toList();
@@ -72,16 +80,16 @@ final class BenchmarkLog {
         if (!launches.isEmpty()) {
             endRun();
             launch = Optional.of(launches.getLast());
-            titled = false;
+            sawOsuTitle = false;
         } else if (osu.title(text)) {
             imb.stop();
-            running = found.sections.size();
-            launch = launch.filter(own -> !titled && mayPrint(own, "osu_"));
-            titled = true;
+            firstSectionOfRun = found.sections.size();
+            launch = launch.filter(lastLaunch -> !sawOsuTitle && mayPrint(lastLaunch, "osu_"));
+            sawOsuTitle = true;
         } else if (imb.title(text)) {
             osu.stop();
-            running = found.sections.size();
-            launch = launch.filter(own -> mayPrint(own, "IMB-"));
+            firstSectionOfRun = found.sections.size();
+            launch = launch.filter(lastLaunch -> mayPrint(lastLaunch, "IMB-"));
         } else {
             osu.accept(text);
             imb.accept(text);
@@ -91,14 +99,17 @@ final class BenchmarkLog {
         }
     }
 
-    /** Messages such as "mpirun noticed that ..." name the launcher too. */
+    /** Tells a real launch line from a message that only names the launcher, such as "mpirun noticed that ...". */
     private static boolean isReal(LaunchLine launch) {
         return !launch.options().isEmpty()
                 || launch.program().contains("/")
                 || BENCHMARK.matcher(launch.program()).matches();
     }
 
-    /** A launch of {@code hostname} before a table is not that of the table. A script or a variable may be. */
+    /**
+     * Whether the launch may have printed a table of this benchmark. {@code mpirun hostname} cannot have, but a launch
+     * of a script or of a shell variable may run anything.
+     */
     private static boolean mayPrint(LaunchLine launch, String benchmark) {
         return launch.program().matches("(?s).*(\\$|\\.sh).*")
                 || Stream.concat(Stream.of(launch.program()), launch.arguments().stream())
@@ -113,12 +124,15 @@ final class BenchmarkLog {
                         : STOPPED.matcher(text).find() ? Optional.of(Status.FAILED) : Optional.empty();
     }
 
-    /** Blames the size that would have come next. A run that printed no table may have failed in MPI_Init. */
+    /**
+     * Records a failure of the current run, at the size that its table would have shown next. A run that printed no
+     * table may have failed in MPI_Init, so no size is blamed for it.
+     */
     private void endedBy(Status status) {
-        if (found.sections.size() > running) {
+        if (found.sections.size() > firstSectionOfRun) {
             Section section = found.sections.getLast();
             section.lines().add(Section.Line.failed(nextSize(section), status));
-        } else if (launch.isPresent() && !titled) {
+        } else if (launch.isPresent() && !sawOsuTitle) {
             found.skip("the launch on line " + launch.get().line(), "it ended before its first result");
         }
         endRun();
@@ -138,6 +152,6 @@ final class BenchmarkLog {
         osu.stop();
         imb.stop();
         launch = Optional.empty();
-        running = found.sections.size();
+        firstSectionOfRun = found.sections.size();
     }
 }

@@ -18,7 +18,10 @@ import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Cuts the lines of a table into cells. A blank as the separator stands for any run of blanks and tabs. */
+/**
+ * Splits the lines of a table into cells, for {@link CsvReader} and {@link TableImport}. The separator {@link #BLANKS}
+ * stands for any run of blanks and tabs.
+ */
 final class Cells {
     static final char BLANKS = ' ';
 
@@ -29,7 +32,11 @@ final class Cells {
                     .build())
             .build();
 
-    /** Between blanks, these are still one cell: a time with its spread or unit, a name with its unit, and two words. */
+    /**
+     * One cell of a table that is separated by blanks. A cell may still hold blanks: a time with its spread or unit
+     * ("12.3 +- 0.4", "12.3 us"), a heading with its unit ("Time (us)"), a quoted text, and some pairs of words ("avg
+     * latency", "no data").
+     */
     private static final Pattern WORD = Pattern.compile(
             "(?i)\"[^\"]*+\"|no data|(?:(?:avg|average|mean|min|max|message|msg) )?\\S++"
                     + "(?: ?(?:[(\\[][^()\\[\\]]*+[)\\]]|(?:\u00b1|\\+/?-) ?\\S++|(?<=\\d )(?:[kmg]i?b|[mnu\u00b5]?s)\\b))?");
@@ -38,7 +45,7 @@ final class Cells {
 
     private Cells() {}
 
-    /** The cells of one line. A title need not be valid CSV, and then has none. */
+    /** The cells of one line. A line that is not valid CSV, such as a title above the table, has no cells. */
     static List<String> of(String line, char separator) throws IOException {
         if (separator == BLANKS) {
             return WORD.matcher(plain(line).replaceFirst("^\\s*#\\s+", "#"))
@@ -62,13 +69,13 @@ final class Cells {
     }
 
     /**
-     * Passes on each further row that is neither empty nor a comment. An exception of the sink that names a cause gets
-     * the file and line put before it.
+     * Gives the sink each remaining row that is neither empty nor a comment. If the sink throws an
+     * {@link IllegalArgumentException}, its message becomes a usage error that starts with the file and line.
      */
     static void rows(Path file, LineNumberReader lines, char separator, Consumer<List<String>> sink)
             throws IOException {
-        int before = lines.getLineNumber();
-        int line = before;
+        int linesBefore = lines.getLineNumber();
+        int line = linesBefore;
         try {
             if (separator == BLANKS) {
                 for (String text = lines.readLine(); text != null; text = lines.readLine()) {
@@ -83,7 +90,7 @@ final class Cells {
                 for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
                     if (token == JsonToken.VALUE_STRING && cells.size() <= MAX_COLUMNS) {
                         line = cells.isEmpty()
-                                ? before + parser.currentTokenLocation().getLineNr()
+                                ? linesBefore + parser.currentTokenLocation().getLineNr()
                                 : line;
                         cells.add(clean(parser.getText()));
                     } else if (token == JsonToken.END_ARRAY) {
@@ -119,7 +126,10 @@ final class Cells {
         return plain(cell).strip();
     }
 
-    /** Without colours, and with ordinary characters for fixed blanks and full-width ones. Raised digits stay. */
+    /**
+     * Removes terminal colours, and turns non-breaking blanks and full-width characters into ordinary ones. Superscript
+     * digits stay as they are.
+     */
     private static String plain(String text) {
         if (text.chars().allMatch(c -> c >= ' ' && c <= '~')) {
             return text;

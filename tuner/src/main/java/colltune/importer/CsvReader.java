@@ -11,19 +11,25 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 
-/** Reads our CSV, also as a spreadsheet saves it: any separator and letter case, titles above the header, empty rows. */
+/**
+ * Reads colltune's CSV, whose columns {@link Row} lists. The file may have been saved by a spreadsheet, so it may have
+ * another separator or letter case, titles above the header, and empty rows.
+ */
 public final class CsvReader {
     static final int MAX_TITLE_LINES = 200;
 
     private static final List<String> REQUIRED = List.of("collective", "ranks", "bytes", "algorithm", "usec");
     private static final long MAX_FILE_BYTES = 1L << 31;
 
-    /** The columns that mean nothing here, and how many rows were left out for each reason. */
+    /** What was ignored in a file: the names of unknown columns, and the number of rows left out for each reason. */
     public record LeftOut(List<String> columns, Map<String, Integer> rows) {}
 
     private CsvReader() {}
 
-    /** Passes on each row. An exception of the sink that names a cause gets the file and line put before it. */
+    /**
+     * Gives the sink each row of the file. If the sink throws an {@link IllegalArgumentException}, its message becomes
+     * a usage error that starts with the file and line.
+     */
     public static LeftOut read(Path file, Consumer<Row> sink) throws IOException {
         try (LineNumberReader lines = TextFile.lines(file, MAX_FILE_BYTES)) {
             List<String> missing = REQUIRED;

@@ -10,9 +10,15 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** What names such as {@code bcast_binomial.csv} say beyond doubt, with no pattern. */
+/**
+ * Reads the collective and the algorithm from a file name such as {@code bcast_binomial.csv}, where the name leaves no
+ * doubt. Unlike {@link NamePattern}, it needs no pattern from the user.
+ */
 final class FileNames {
-    /** Longer names first, so that reduce_scatter is not taken for two. */
+    /**
+     * A regular expression for the names of collectives. Longer names come first, so that reduce_scatter is not read as
+     * reduce and scatter.
+     */
     static final String COLLECTIVES = Stream.concat(
                     Collective.BLOCKING.stream().map(String::valueOf), Stream.of("broadcast"))
             .sorted(Comparator.comparingInt(String::length).reversed())
@@ -23,7 +29,7 @@ final class FileNames {
 
     private FileNames() {}
 
-    /** The first collective in the file's name, or else the one that its folder is named after. */
+    /** The first collective in the file's name, or else the collective that the file's folder is named after. */
     static Optional<Collective> collective(Path file) {
         Matcher found = COLLECTIVE.matcher(stem(file));
         return found.find()
@@ -32,7 +38,10 @@ final class FileNames {
                         .flatMap(folder -> Collective.named(stem(folder)));
     }
 
-    /** The algorithm, if the name holds nothing else but the benchmark's. A bare number could be anything. */
+    /**
+     * The algorithm that the file's name gives, if the name holds nothing else but the collective and a prefix such as
+     * "osu". A bare number, as in {@code bcast_4.csv}, could mean anything and is not taken as an algorithm.
+     */
     static Optional<String> algorithm(Path file, Collective collective) {
         String rest = COLLECTIVE
                 .matcher(stem(file))

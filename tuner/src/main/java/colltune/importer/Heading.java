@@ -8,10 +8,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * What the name of a table's column says by itself.
+ * The heading of one column of a user's table, and what the heading alone says about the column. "Avg Latency(us)" has
+ * the name {@code avglatency} and the unit {@code us}.
  *
- * @param name without its unit, in lower case, with nothing but letters and digits
- * @param unit as written in brackets or at the end, such as {@code ms} or {@code kb}; empty if there is none
+ * @param text the heading as written
+ * @param name the heading without its unit, in lower case, with nothing but letters and digits
+ * @param unit the unit in brackets or at the end, such as {@code ms} or {@code kb}; empty if there is none
  */
 record Heading(String text, String name, String unit) {
     private static final String UNITS = "[mnu]?s|[mnu]?secs?|(?:milli|micro|nano)?seconds?|[kmg]i?b|[kmg]?bytes|b";
@@ -43,7 +45,10 @@ record Heading(String text, String name, String unit) {
         return new Heading(text, name, unit.isEmpty() && name.matches("usecs?") ? "us" : unit);
     }
 
-    /** Our name for the column, unless it is a time or unknown. */
+    /**
+     * The column of colltune's CSV that this heading stands for, such as "ranks" for "Procs". Empty for a column of
+     * times and for an unknown heading.
+     */
     Optional<String> role() {
         String ours = CsvReader.columnName(text);
         if (CsvReader.known(ours) && !isTime()) {
@@ -62,27 +67,29 @@ record Heading(String text, String name, String unit) {
         return !name.isEmpty() && TIME.matcher(name).matches();
     }
 
-    /** Whether it is one of several columns that each hold a repeat of the time, such as run2. */
+    /** Whether the column is one of several that each hold a repeat of the time, such as run2. */
     boolean isRepeat() {
         return name.matches("(run|rep|repeat|trial|t|time)\\d{1,3}");
     }
 
-    /** Whether it is the slowest rank's time, as OSU and IMB name that. */
+    /** Whether the column holds the slowest rank's time, such as OSU's "Max Latency" or IMB's "t_max". */
     boolean isSlowest() {
         return name.matches("tmax|maxlatency|maxtime");
     }
 
-    /** Whether it is the average over ranks, as OSU and IMB name that. */
+    /** Whether the column holds the average over ranks, such as OSU's "Avg Latency" or IMB's "t_avg". */
     boolean isAverage() {
         return name.matches("tavg|(avg|average)latency");
     }
 
-    /** Whether it is an extreme, of ranks or of repeats. */
+    /** Whether the column holds a minimum or maximum, over ranks or over repeats. */
     boolean isExtreme() {
         return name.matches("(min|max).*|.*(min|max)");
     }
 
-    /** A column that says nothing about what ran: counters, spreads, rates and remarks. */
+    /**
+     * Whether the column can be ignored because it says nothing about what ran: counters, spreads, rates and remarks.
+     */
     boolean isBeside() {
         return name.matches(
                 "|index|unnamed\\d*|id|run|runid|n?rep|repeat|trial|(n|num)?(iter|repet|reps|samples)\\w*|warmup\\w*"
@@ -92,7 +99,7 @@ record Heading(String text, String name, String unit) {
                         + "|job\\w*|host|hostname|nodelist|comments?|notes?|remarks?|file\\w*|user|operator");
     }
 
-    /** The microseconds in its unit, if that is one of time. */
+    /** The microseconds in the column's unit, such as 1000 for ms. Empty if the column has no unit of time. */
     OptionalDouble scale() {
         return scale(unit);
     }
@@ -106,7 +113,7 @@ record Heading(String text, String name, String unit) {
                                 : unit.startsWith("m") ? 1e3 : unit.startsWith("n") ? 1e-3 : 1e6);
     }
 
-    /** K, M or G if its unit is such a size. */
+    /** "k", "m" or "g" if the column's unit is KB, MB or GB, "b" if it is bytes, and otherwise an empty string. */
     String sizeSuffix() {
         return unit.matches("[kmg]i?b.*") ? unit.substring(0, 1) : unit.startsWith("b") ? "b" : "";
     }

@@ -11,14 +11,20 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Picks the blocking collectives out of the output of the Intel MPI Benchmarks. */
+/**
+ * Picks the blocking collectives out of the output of the Intel MPI Benchmarks (IMB). {@link BenchmarkLog} feeds it one
+ * line at a time.
+ */
 final class ImbParser {
     private static final Pattern TITLE = Pattern.compile("#\\s*Benchmarking (\\S+).*");
     private static final Pattern PROCESSES = Pattern.compile("#\\s*#processes = (\\d{1,8})\\b.*");
     private static final Pattern DATATYPE = Pattern.compile("#\\s*MPI_Datatype( for reductions)?\\s*:\\s*(MPI_\\w+)");
     private static final Pattern BANNER = Pattern.compile("MPI Benchmark(?:s| Suite) (V?\\d.*)");
-    /** Until 2019 Update 1, Reduce_scatter cut the given size into blocks; since then that is the size of one. */
-    private static final Pattern CUTS_SIZE = Pattern.compile("V?[2-4]\\.|201[78]|2019(?! Update [1-9]|\\.[1-9])");
+    /**
+     * The versions of IMB before 2019 Update 1. Their Reduce_scatter prints the size of the whole vector, while later
+     * versions print the size of one rank's block.
+     */
+    private static final Pattern WHOLE_VECTOR_VERSIONS = Pattern.compile("V?[2-4]\\.|201[78]|2019(?! Update [1-9]|\\.[1-9])");
 
     private static final Pattern NUMBER = Pattern.compile("\\d{1,12}(\\.\\d{1,12})?");
 
@@ -26,7 +32,7 @@ final class ImbParser {
     private @Nullable Collective collective;
     private Datatype plainType = Datatype.CHAR;
     private Datatype reductionType = Datatype.FLOAT;
-    private boolean old;
+    private boolean printsWholeVector;
     private int ranks;
     private List<String> columns = List.of();
     private List<Section.Line> lines = new ArrayList<>();
@@ -64,7 +70,7 @@ final class ImbParser {
         Matcher processes = PROCESSES.matcher(line);
         Matcher banner = BANNER.matcher(line);
         if (banner.find()) {
-            old = CUTS_SIZE.matcher(banner.group(1)).lookingAt();
+            printsWholeVector = WHOLE_VECTOR_VERSIONS.matcher(banner.group(1)).lookingAt();
         }
         if (datatype.matches() && datatype.group(1) == null) {
             plainType = Datatype.parse(datatype.group(2));
@@ -79,7 +85,7 @@ final class ImbParser {
                     collective,
                     collective.has(Collective.Trait.REDUCES) ? reductionType : plainType,
                     ranks,
-                    old && collective == Collective.REDUCE_SCATTER,
+                    printsWholeVector && collective == Collective.REDUCE_SCATTER,
                     false,
                     lines);
         } else if (collective != null && !columns.isEmpty()) {

@@ -12,15 +12,18 @@ import java.util.function.BinaryOperator;
 import java.util.function.Consumer;
 
 /**
- * What the user says about the files. It beats a file's name, and fills in what the file itself leaves open.
+ * What the user's options say about the files to import. An option wins over a file's name, and fills in what the
+ * file's contents leave open.
  *
- * @param collective that of a table that names none; from other files, the one to take
+ * @param origin the rank count, layout and algorithm that the user gave
+ * @param collective the collective of a table that names none; in other files, the only collective to take
  * @param bytes the size of a table that has no column for it
  * @param type the datatype to take from files that have several
- * @param columns the header or number of a table's column, by our name for it
- * @param target the Open MPI that ran
- * @param orDefault whether the times are only looked at, and not fitted. A file that names no algorithm is then taken to be of the default, and one of another MPI is read too
- * @param shown an MCA parameter's value as it may be stored, from its name and value
+ * @param columns maps a column of colltune's CSV to the heading or number of a table's column, as in ranks=Procs
+ * @param target the version of Open MPI that ran
+ * @param orDefault whether the times are only looked at, and no rules are fitted to them. A file that names no
+ *     algorithm is then taken to have run the default, and times of another MPI library are read too
+ * @param shown takes an MCA parameter's name and value, and gives the value as it may be stored, with secrets hidden
  */
 public record ImportOptions(
         Origin origin,
@@ -41,13 +44,13 @@ public record ImportOptions(
         return new ImportOptions(origin, collective, bytes, type, pattern, columns, version, orDefault, shown);
     }
 
-    /** Whether a file's name says that it is one of several runs of the same thing. */
+    /** Whether the file's name marks it as one of several repeats, by matching a pattern with a {@code {run}} field. */
     boolean namesARepeat(Path file) {
         NamePattern names = pattern.orElse(NamePattern.INCUMBENT);
         return names.toString().contains("{run}") && names.read(file).isPresent();
     }
 
-    /** What the options and the file's name say together. */
+    /** How the benchmark was run, by the options and, where they leave something open, by the file's name. */
     Origin about(Path file) {
         Optional<Origin> named = pattern.orElse(NamePattern.INCUMBENT).read(file);
         if (pattern.isPresent() && named.isEmpty()) {
@@ -56,21 +59,24 @@ public record ImportOptions(
         return origin.or(named.orElse(Origin.UNKNOWN));
     }
 
-    /** For a file that says nothing of its algorithm. Empty if its name does not tell either. */
+    /**
+     * Guesses the algorithm of a file whose contents name none, from the file's name. If the name does not tell either,
+     * the result is "default" with {@link #orDefault}, and otherwise an empty string.
+     */
     String guessAlgorithm(Path file, Collective collective, Consumer<String> notes) {
         Optional<String> named = FileNames.algorithm(file, collective);
         named.ifPresent(name -> notes.accept("taken as " + name + ", by its name"));
         return named.orElse(orDefault ? "default" : "");
     }
 
-    /** Asks for all that is missing at once. */
-    void require(Path file, boolean ranks, boolean algorithm) {
-        if (!ranks || !algorithm) {
+    /** Fails unless both the rank count and the algorithm are known. One message asks for all that is missing. */
+    void require(Path file, boolean knowsRanks, boolean knowsAlgorithm) {
+        if (!knowsRanks || !knowsAlgorithm) {
             throw Failure.usage(file + " does not say "
-                    + (ranks ? "" : "how many ranks ran") + (ranks || algorithm ? "" : " or ")
-                    + (algorithm ? "" : "which algorithm ran") + ". Give "
-                    + (ranks ? "" : "--ranks") + (ranks || algorithm ? "" : " and ")
-                    + (algorithm ? "" : "--algorithm ('default' if none was forced)")
+                    + (knowsRanks ? "" : "how many ranks ran") + (knowsRanks || knowsAlgorithm ? "" : " or ")
+                    + (knowsAlgorithm ? "" : "which algorithm ran") + ". Give "
+                    + (knowsRanks ? "" : "--ranks") + (knowsRanks || knowsAlgorithm ? "" : " and ")
+                    + (knowsAlgorithm ? "" : "--algorithm ('default' if none was forced)")
                     + ", or a --pattern for its name");
         }
     }

@@ -8,9 +8,11 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Where a launch line puts its ranks. 0 means that it does not say.
+ * The rank count and the ranks per host that a launch line asks for, such as 64 and 16 for {@code srun -N 4 -n 64}. A
+ * value is 0 if the line does not give it.
  *
- * @param inBlocks whether each host is filled before the next, so that the first ranks alone have the same layout
+ * @param inBlocks whether each host is filled before the next. A communicator of the first ranks then fills its hosts
+ *     as the whole job does
  */
 public record LaunchLayout(int ranks, int ppn, boolean inBlocks) {
     private static final Pattern PER_NODE = Pattern.compile("(?i)ppr:(\\d{1,8}):node\\b.*");
@@ -54,6 +56,7 @@ public record LaunchLayout(int ranks, int ppn, boolean inBlocks) {
         return new LaunchLayout(ranks, ppn, !cyclic);
     }
 
+    /** The slots of each host in a list such as {@code a:4,b:4}. Empty if the list holds a shell variable. */
     private static Map<String, Integer> slots(String list) {
         Map<String, Integer> slots = new HashMap<>();
         if (!list.isEmpty() && !list.contains("$")) {

@@ -8,13 +8,14 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Numbers the launches of one CSV file. Times with the same number are compared as a pair, so two choices share one
- * only where the file says that they ran together.
+ * Gives a launch number to each row of one table or CSV file. Times with the same launch number are compared as a pair,
+ * so two algorithms share a number only where the file says that they ran in the same launch.
  */
 final class LaunchNumbers {
+    /** The times of one algorithm, with its parameters, at one collective, rank count and layout. */
     private record Curve(Series series, Choice choice) {}
 
-    /** A curve's launches in order, and how many rows each size has had. */
+    /** The launch numbers that one {@link Curve} has got, in order, and how many rows each of its sizes has had. */
     private record Repeats(List<Integer> launches, Map<Long, Integer> rows) {}
 
     private final Map<Integer, Integer> stated = new HashMap<>();
@@ -22,12 +23,18 @@ final class LaunchNumbers {
     /** Every number below this one is taken. */
     private int next;
 
-    /** For a row that names its launch. It keeps that number, unless a row that names none already got it. */
+    /**
+     * The launch number for a row that states one. The stated number is kept unless it may already have been handed
+     * out.
+     */
     int stated(int launch) {
         return stated.computeIfAbsent(launch, number -> number < next ? unused() : number);
     }
 
-    /** For a row that names no launch. The nth rows of all sizes of one choice count as one launch. */
+    /**
+     * The launch number for a row that states none. Within one {@link Curve}, the first rows of all sizes count as one
+     * launch, the second rows of all sizes as another, and so on.
+     */
     int unstated(Series series, Choice choice, long bytes) {
         Repeats curve = repeats.computeIfAbsent(
                 new Curve(series, choice), _ -> new Repeats(new ArrayList<>(), new HashMap<>()));

@@ -7,17 +7,20 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * What a log shows of its MPI library.
+ * Which MPI library ran a benchmark, as far as its log shows. No rules are fitted to times of another library.
  *
  * @param other the name of a library that is not Open MPI, or empty
- * @param release that of Open MPI, or empty
+ * @param release the version of Open MPI, such as 4.1.6, or empty
  */
 record Library(String other, String release) {
     static final Library UNKNOWN = new Library("", "");
 
     private static final Pattern OPEN_MPI = Pattern.compile("(?i)open ?-?mpi\\)?[ /_-]v?(\\d\\.\\d{1,2}\\.\\d{1,2})");
 
-    /** Each other library, with what shows it in a line of output, in a launcher's path or a module, and in a variable's name. */
+    /**
+     * The signs of a library other than Open MPI: in a line of output ({@code banner}), in a launcher's path or a
+     * loaded module ({@code installation}), and in an environment variable's name ({@code variable}).
+     */
     private record Signs(String name, Pattern banner, Pattern installation, Pattern variable) {
         Signs(String name, String banner, String installation, String variable) {
             this(name, Pattern.compile(banner), Pattern.compile("(?i)" + installation), Pattern.compile(variable));
@@ -37,7 +40,7 @@ record Library(String other, String release) {
                     "mpich",
                     "(MPIR_CVAR|MPICH)_(?!ROOT|DIR|HOME)\\w+"));
 
-    /** As it is after a line of the log. The last sign counts. */
+    /** The library that is in use after one more line of the log. A later sign replaces an earlier sign. */
     Library after(String line) {
         String lower = line.toLowerCase(Locale.ROOT);
         if (!lower.contains("mpi") && !lower.contains("mvapich") && !lower.contains("hydra")) {
@@ -58,7 +61,7 @@ record Library(String other, String release) {
                 .orElse(loaded.toLowerCase(Locale.ROOT).contains("openmpi") ? UNKNOWN : this);
     }
 
-    /** The library of a launch. Only Open MPI takes MCA settings, so they beat any other sign. */
+    /** The library that a launch used. Only Open MPI takes MCA settings, so they outweigh any other sign. */
     Library of(LaunchLine launch) {
         if (!launch.settings().all().isEmpty() && !launch.isHydras()) {
             return new Library("", release);
@@ -73,7 +76,7 @@ record Library(String other, String release) {
                 .orElse(launch.isHydras() && other.isEmpty() ? new Library("Intel MPI or MPICH", "") : this);
     }
 
-    /** Such as "Intel MPI, where I_MPI_ADJUST_BCAST forces an algorithm". */
+    /** Names the other library for a message, such as "Intel MPI, where I_MPI_ADJUST_BCAST forces an algorithm". */
     String describe(LaunchLine launch) {
         return other
                 + launch.variables().keySet().stream()

@@ -5,9 +5,11 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
- * Gives the lines of a log as the program printed them: without colours, and without what a launcher, a CI system or a
- * mail program put before each. Beside the common tags and time stamps, whatever stands before a benchmark's header is
- * taken off the rows below it, wherever they start with text of the same form.
+ * Restores the lines of a log to what the benchmark printed. It removes colours, and the prefix that a launcher, a CI
+ * system or a mail program put before each line.
+ *
+ * <p>Common tags and time stamps are known in advance. Any other prefix is learnt from the text before a benchmark's
+ * header. After "node1| # OSU MPI ...", a prefix of the same form, such as "node2|", is removed from the rows below.
  */
 final class LinePrefixes {
     static final Pattern COLOUR = Pattern.compile("\u001b\\[[\\d;?]*+[A-Za-z]|[\u200b\ufeff]");
@@ -18,19 +20,19 @@ final class LinePrefixes {
     private static final Pattern HEADER = Pattern.compile("(?:# ?)?(?:OSU MPI|Size Avg Latency|Datatype: MPI_)"
             + "|# ?(?:Avg Latency|Benchmarking |#processes|bytes|repetitions|MPI_Datatype|Intel)");
     private static final Pattern PART = Pattern.compile("[\\p{L}\\d]++|.");
-    private static final int LONGEST = 200;
+    private static final int MAX_PREFIX_LENGTH = 200;
 
-    private String last = "";
+    private String lastPrefix = "";
     private Pattern learnt = Pattern.compile("");
 
-    /** With single blanks, and none at its ends. */
+    /** The line without its prefix, with single blanks between words and none at the ends. Give the lines in order. */
     String strip(String raw) {
         String plain = BLANKS.matcher(COLOUR.matcher(raw).replaceAll(""))
                 .replaceAll(" ")
                 .strip();
         String line = COMMON.matcher(plain).replaceFirst("");
         Matcher header = HEADER.matcher(line);
-        if (header.find() && header.start() <= LONGEST) {
+        if (header.find() && header.start() <= MAX_PREFIX_LENGTH) {
             learn(line.substring(0, header.start()).strip());
             String rest = line.substring(header.start());
             return rest.startsWith("#") ? rest : "# " + rest;
@@ -40,8 +42,8 @@ final class LinePrefixes {
     }
 
     private void learn(String prefix) {
-        if (!prefix.equals(last)) {
-            last = prefix;
+        if (!prefix.equals(lastPrefix)) {
+            lastPrefix = prefix;
             learnt = Pattern.compile(PART.matcher(prefix)
                     .results()
                     .map(part -> Character.isLetterOrDigit(part.group().codePointAt(0))

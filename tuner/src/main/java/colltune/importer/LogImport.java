@@ -21,24 +21,24 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 
-/** Turns the tables of one log into rows. Each table is a launch of its own. */
+/** Turns the tables that {@link BenchmarkLog} found in one log into rows. Each table counts as a separate launch. */
 final class LogImport {
     private static final int MOST_NAMED = 6;
 
     private final Path file;
     private final ImportOptions options;
     private final Consumer<String> notes;
-    private final UnaryOperator<String> standIn;
+    private final UnaryOperator<String> placeholder;
     private final List<Timed> rows = new ArrayList<>();
-    private final Map<String, Integer> unexplained = new LinkedHashMap<>();
+    private final Map<String, Integer> tablesWithoutLaunch = new LinkedHashMap<>();
     private final Map<String, Integer> tables = new HashMap<>();
     private int launches;
 
-    LogImport(Path file, ImportOptions options, Consumer<String> notes, UnaryOperator<String> standIn) {
+    LogImport(Path file, ImportOptions options, Consumer<String> notes, UnaryOperator<String> placeholder) {
         this.file = file;
         this.options = options;
         this.notes = notes;
-        this.standIn = standIn;
+        this.placeholder = placeholder;
     }
 
     List<Timed> read(Section.Found found) {
@@ -67,33 +67,33 @@ final class LogImport {
         if (!skipped.isEmpty()) {
             notes.accept("skipped " + skipped);
         }
-        Origin outer = options.about(file);
+        Origin given = options.about(file);
         List<LoggedRun> runs = sections.stream()
                 .map(section -> new LoggedRun(section, options, notes))
                 .toList();
-        Set<Integer> counts = new HashSet<>();
-        Set<Collective> swept = EnumSet.noneOf(Collective.class);
+        Set<Integer> rankCounts = new HashSet<>();
+        Set<Collective> forcedCollectives = EnumSet.noneOf(Collective.class);
         for (int i = 0; i < runs.size(); i++) {
-            counts.add(runs.get(i).layout().ranks());
+            rankCounts.add(runs.get(i).layout().ranks());
             if (runs.get(i).triesForcing()) {
-                swept.add(sections.get(i).collective());
+                forcedCollectives.add(sections.get(i).collective());
             }
         }
-        counts.remove(0);
+        rankCounts.remove(0);
         for (int i = 0; i < runs.size(); i++) {
             int stated = runs.get(i).layout().ranks();
-            if (stated > 0 && outer.ranks() > 0 && stated != outer.ranks() && counts.size() == 1) {
-                throw Failure.usage(file + " says that it ran on " + stated + " ranks, not " + outer.ranks()
+            if (stated > 0 && given.ranks() > 0 && stated != given.ranks() && rankCounts.size() == 1) {
+                throw Failure.usage(file + " says that it ran on " + stated + " ranks, not " + given.ranks()
                         + (options.origin().ranks() > 0 ? " as --ranks says" : " as its name says"));
             }
-            // In a file with several rank counts, a given one selects.
-            if (stated != 1 && (stated == 0 || outer.ranks() == 0 || stated == outer.ranks())) {
+            // In a file with several rank counts, --ranks or the file's name selects the tables to take.
+            if (stated != 1 && (stated == 0 || given.ranks() == 0 || stated == given.ranks())) {
                 try {
                     add(
                             sections.get(i),
                             runs.get(i),
-                            outer,
-                            swept.contains(sections.get(i).collective()));
+                            given,
+                            forcedCollectives.contains(sections.get(i).collective()));
                 } catch (IllegalArgumentException e) {
                     throw Failure.usage(file + ": " + e.getMessage());
                 }
@@ -101,9 +101,9 @@ final class LogImport {
         }
         if (launches == 0) {
             throw Failure.usage(
-                    file + " has no results for " + (outer.ranks() > 0 ? outer.ranks() : "2 or more") + " ranks");
+                    file + " has no results for " + (given.ranks() > 0 ? given.ranks() : "2 or more") + " ranks");
         }
-        unexplained.forEach((run, count) -> {
+        tablesWithoutLaunch.forEach((run, count) -> {
             if (count > 1) {
                 notes.accept(count + " tables of " + run
                         + " have no launch line, and are taken as repeats of one run unless they differ clearly");
@@ -112,10 +112,10 @@ final class LogImport {
         return rows;
     }
 
-    private void add(Section section, LoggedRun run, Origin outer, boolean sweep) {
+    private void add(Section section, LoggedRun run, Origin given, boolean logShowsForcing) {
         Collective collective = section.collective();
         run.findings().forEach(finding -> notes.accept(finding.message()));
-        Origin origin = run.origin(outer, sweep);
+        Origin origin = run.origin(given, logShowsForcing);
         if (origin.algorithm().isEmpty()) {
             origin = origin.withAlgorithm(options.guessAlgorithm(file, collective, notes));
         }
@@ -126,20 +126,21 @@ final class LogImport {
         Series series = new Series(collective, new Shape(origin.ranks(), origin.ppn()));
         Choice choice = origin.choice(collective);
         String name = Catalog.describe(collective, choice);
-        String set = run.mcaSet(choice, origin.ppn(), standIn);
-        // A fit passes over a disturbed repeat by itself, so only there a launch line makes tables repeats.
+        String set = run.mcaSet(choice, origin.ppn(), placeholder);
+        // Tables with the same launch settings are plain repeats (table 0) only for a fit, which copes with a disturbed
+        // repeat by itself. Other tables are numbered, so that they can be kept apart if their times differ clearly.
         String curve = series + ", " + name + (set.isEmpty() ? "" : ", " + set) + " in " + section.type();
         boolean launched = !section.launch().launcher().isEmpty();
         if (!launched) {
-            unexplained.merge(curve, 1, Integer::sum);
+            tablesWithoutLaunch.merge(curve, 1, Integer::sum);
         }
         int table = launched && !options.orDefault() ? 0 : tables.merge(curve, 1, Integer::sum);
-        int width = section.type().bytes();
+        int elementBytes = section.type().bytes();
         for (Section.Line line : section.lines()) {
-            long bytes = section.totals() ? line.bytes() / width / origin.ranks() * width : line.bytes();
+            long bytes = section.totals() ? line.bytes() / elementBytes / origin.ranks() * elementBytes : line.bytes();
             boolean timed = line.status() == Status.OK;
             if (line.status() == Status.CRASHED || line.status() == Status.ERROR) {
-                bytes = collective.has(Collective.Trait.NO_DATA) ? 0 : Math.max(width, bytes);
+                bytes = collective.has(Collective.Trait.NO_DATA) ? 0 : Math.max(elementBytes, bytes);
                 notes.accept(series + ": " + name + " " + line.status().deed()
                         + ", which is recorded at the size that would have come next, " + Texts.size(bytes));
             }

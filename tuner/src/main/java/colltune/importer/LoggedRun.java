@@ -33,21 +33,28 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** What a launch's settings mean for one table: the layout, the choice that ran, and all else that sets it apart. */
+/**
+ * Works out from a launch's settings what one benchmark table really measured: the layout, the algorithm that ran, and
+ * the other settings that can change the times. The algorithm need not be the forced one, since Open MPI ignores
+ * forcing in several cases, such as when han takes the call.
+ */
 final class LoggedRun {
-    /** Where the version is not known, a finding must hold in both. */
-    private static final List<Version> RELEASED = List.of(new Version(4, 1, 8), new Version(5, 0, 11));
+    /** The releases to assume if the user names no version. A finding is then reported only if it holds in both. */
+    private static final List<Version> ASSUMED_RELEASES = List.of(new Version(4, 1, 8), new Version(5, 0, 11));
 
     private static final Version NEWEST = new Version(6, 0, 0);
-    private static final Pattern MATTERS = Pattern.compile("(?!.*(verbose|warn))"
+    private static final Pattern AFFECTS_TIMES = Pattern.compile("(?!.*(verbose|warn))"
             + "((coll|pml|btl|mtl|smsc|op|opal_common|hwloc|rmaps)(_\\w+)?|mpi_(yield_when_idle|leave_pinned\\w*))");
     private static final Pattern TRANSPORT_VARIABLE =
             Pattern.compile("(UCX|UCC|HCOLL|FI|PSM[23]?|SHARP|I_MPI|MPIR_CVAR|MPICH|MV2)_\\w+|LD_PRELOAD");
-    /** These name transports and sizes, so their values are no passwords. */
-    private static final Pattern OPEN_VARIABLE =
+    /** Variables whose values may be stored. They name transports and sizes, so they hold no passwords. */
+    private static final Pattern STORABLE_VARIABLE =
             Pattern.compile("\\w+_(TLS|CLS|DEVICES|PROVIDER|THRESH|SCHEME|MAIN_IB)|HCOLL_ENABLE\\w*");
 
-    /** A switch or a size of UCX. Its other values stay hidden, and so do the keys of a network. */
+    /**
+     * A UCX setting that may be stored because its value is a switch or a number. Other values of UCX, such as the keys
+     * of a network, stay hidden.
+     */
     private static final Pattern PLAIN_UCX_SETTING = Pattern.compile(
             "UCX_\\w+=(?i:y|n|yes|no|on|off|try|auto|inf)|UCX_\\w+_(LEN|SIZE|RAILS|LANES|EPS|BUFS|SL|INDEX|CLASS|MTU|COUNT|INLINE|BATCH|CACHE|MODE|ENABLE)=\\d{1,9}(?i:[kmg]b?)?");
 
@@ -64,7 +71,7 @@ final class LoggedRun {
     private final McaSettings settings;
     private final ImportOptions options;
     private final Consumer<String> notes;
-    /** The settings that the choice stands for. */
+    /** The MCA parameters that the algorithm and its parameters already express, so {@link #mcaSet} leaves them out. */
     private final Set<String> absorbed = new HashSet<>();
 
     LoggedRun(Section section, ImportOptions options, Consumer<String> notes) {
@@ -76,18 +83,21 @@ final class LoggedRun {
         this.notes = notes;
     }
 
-    /** What {@code check} would say of these settings, but for what needs the job's own files. */
+    /** What {@code colltune check} would say of the launch's settings, except for checks that need the job's files. */
     List<Finding> findings() {
         List<Finding> findings =
-                new ArrayList<>(McaEffect.check(settings, options.target().orElse(RELEASED.getLast())));
+                new ArrayList<>(McaEffect.check(settings, options.target().orElse(ASSUMED_RELEASES.getLast())));
         if (options.target().isEmpty()) {
-            findings.retainAll(Set.copyOf(McaEffect.check(settings, RELEASED.getFirst())));
+            findings.retainAll(Set.copyOf(McaEffect.check(settings, ASSUMED_RELEASES.getFirst())));
         }
         findings.addAll(launch.findings());
         return findings;
     }
 
-    /** IMB runs smaller counts on the launch's first ranks. */
+    /**
+     * The table's rank count and ranks per host. A table of IMB may have fewer ranks than the launch, and then ran on
+     * the launch's first ranks.
+     */
     Origin layout() {
         LaunchLayout layout = LaunchLayout.of(launch);
         int ranks = section.ranks() > 0 ? section.ranks() : layout.ranks();
@@ -95,20 +105,24 @@ final class LoggedRun {
         return new Origin(ranks, ppn, "", Map.of());
     }
 
-    /** Whether the launch tries to force an algorithm for this collective, in the right place or not. */
+    /**
+     * Whether the launch tries to force an algorithm for this collective. A setting that is misplaced after the
+     * program's name, where Open MPI never sees it, counts too.
+     */
     boolean triesForcing() {
         return settings.get(Mca.forcedAlgorithm(collective)).isPresent()
                 || launch.arguments().contains(Mca.forcedAlgorithm(collective));
     }
 
     /**
-     * The layout and the algorithm, which is empty if nothing tells it.
+     * The layout and the algorithm that ran. The algorithm is an empty string if nothing shows it.
      *
-     * @param outer what the user and the file's name say
-     * @param sweep whether the log shows its forcing, so that a launch with none ran the default
+     * @param given what the user's options and the file's name say
+     * @param logShowsForcing whether some launch of the log tries to force an algorithm for this collective. A launch
+     *     line that forces none then ran the default
      */
-    Origin origin(Origin outer, boolean sweep) {
-        Origin layout = layout().or(outer);
+    Origin origin(Origin given, boolean logShowsForcing) {
+        Origin layout = layout().or(given);
         Map<Parameter, Integer> parameters = new EnumMap<>(Parameter.class);
         for (Parameter parameter : Parameter.values()) {
             parameters.put(parameter, number(parameter.variable(collective)));
@@ -117,31 +131,31 @@ final class LoggedRun {
         if (settings.value(Parameter.FANOUT.variable(collective)).equals("0")) {
             parameters.put(Parameter.FANOUT, 1);
         }
-        Origin own = new Origin(layout.ranks(), layout.ppn(), algorithm(outer, sweep), parameters).or(outer);
-        if (own.algorithm().isEmpty()) {
-            return own;
+        Origin origin = new Origin(layout.ranks(), layout.ppn(), algorithm(given, logShowsForcing), parameters).or(given);
+        if (origin.algorithm().isEmpty()) {
+            return origin;
         }
-        own = throughRivals(own);
-        if (!outer.algorithm().isEmpty()
-                && Catalog.parse(collective, outer.algorithm()) != Catalog.parse(collective, own.algorithm())) {
-            notes.accept("by its launch line a run is of " + own.algorithm() + ", so it is not taken as "
-                    + outer.algorithm());
+        origin = correctedForOtherComponents(origin);
+        if (!given.algorithm().isEmpty()
+                && Catalog.parse(collective, given.algorithm()) != Catalog.parse(collective, origin.algorithm())) {
+            notes.accept("by its launch line a run is of " + origin.algorithm() + ", so it is not taken as "
+                    + given.algorithm());
         }
-        Catalog.parameters(collective, own.choice(collective))
+        Catalog.parameters(collective, origin.choice(collective))
                 .forEach(parameter -> absorbed.add(parameter.variable(collective)));
-        return own;
+        return origin;
     }
 
-    private String algorithm(Origin outer, boolean sweep) {
+    private String algorithm(Origin given, boolean logShowsForcing) {
         Optional<Setting> forced = settings.get(Mca.forcedAlgorithm(collective));
         if (forced.isEmpty()) {
-            if (sweep && (triesForcing() || !launch.launcher().isEmpty())) {
+            if (logShowsForcing && (triesForcing() || !launch.launcher().isEmpty())) {
                 if (triesForcing()) {
                     notes.accept("so the default ran");
                 }
                 return "default";
             }
-            if (outer.algorithm().isEmpty() && !launch.launcher().isEmpty()) {
+            if (given.algorithm().isEmpty() && !launch.launcher().isEmpty()) {
                 notes.accept("no algorithm is forced for " + collective + " in the log, so it is taken as the default");
                 return "default";
             }
@@ -153,7 +167,7 @@ final class LoggedRun {
         String value = forced.get().value().strip();
         Optional<String> named = options.target()
                 .map(Stream::of)
-                .orElse(Stream.of(RELEASED.getLast(), NEWEST))
+                .orElse(Stream.of(ASSUMED_RELEASES.getLast(), NEWEST))
                 .flatMap(version -> McaEffect.named(value, version, collective).stream())
                 .map(algorithm -> Catalog.label(collective, algorithm.id()))
                 .findFirst();
@@ -169,37 +183,41 @@ final class LoggedRun {
         if (settings.get(Mca.USE_RULES).isPresent()) {
             return "default";
         }
-        // The log cannot show a site's file, which may have set the switch. --algorithm settles that.
+        // A site's parameter file may have turned on dynamic rules, which forcing needs, and the log cannot show that
+        // file. The user settles the question with --algorithm.
         notes.accept("without " + Mca.USE_RULES + " the default may have run in place of " + named.get()
                 + ". Unless a parameter file set that switch, give --algorithm default");
-        return outer.algorithm().isEmpty()
+        return given.algorithm().isEmpty()
                 ? ""
-                : Catalog.parse(collective, outer.algorithm()) == 0 ? "default" : named.get();
+                : Catalog.parse(collective, given.algorithm()) == 0 ? "default" : named.get();
     }
 
-    /** Forcing does nothing where another component has the call, and han's own settings are choices too. */
-    private Origin throughRivals(Origin own) {
-        boolean forced = HanChoices.isNumbered(own.choice(collective));
+    /**
+     * Corrects the algorithm where a component other than tuned takes the call, since forcing then does nothing.
+     * Settings of han can also name the algorithm, such as "han_simple".
+     */
+    private Origin correctedForOtherComponents(Origin origin) {
+        boolean forced = HanChoices.isNumbered(origin.choice(collective));
         if (forced && !Mca.selects(settings.value("coll"), "tuned")) {
-            return own.withAlgorithm("default");
+            return origin.withAlgorithm("default");
         }
         for (Components.Rival rival : Components.rivals(settings)) {
             if (forced && Components.serves(rival.name(), collective)) {
-                notes.accept("coll/" + rival.name() + " outranks tuned, so " + own.algorithm() + " did not run"
+                notes.accept("coll/" + rival.name() + " outranks tuned, so " + origin.algorithm() + " did not run"
                         + (rival.optional() ? " if " + rival.name() + " was built" : ""));
-                return rival.optional() ? own : own.withAlgorithm("default");
+                return rival.optional() ? origin : origin.withAlgorithm("default");
             }
         }
         boolean handedOver = settings.number(Mca.hanModule(collective), 0) == Mca.HAN_TO_TUNED;
         if (forced && handedOver) {
             absorbed.add(Mca.hanModule(collective));
-            return own;
+            return origin;
         }
-        Version version = options.target().orElse(RELEASED.getLast());
-        if (own.ranks() == 0
-                || Router.owner(version, true, collective, new Shape(own.ranks(), own.ppn()).stated()) != Owner.HAN
+        Version version = options.target().orElse(ASSUMED_RELEASES.getLast());
+        if (origin.ranks() == 0
+                || Router.owner(version, true, collective, new Shape(origin.ranks(), origin.ppn()).stated()) != Owner.HAN
                 || !Components.hanOutranksTuned(settings, version)) {
-            return own;
+            return origin;
         }
         if (forced && triesForcing()) {
             boolean sure = options.target().isPresent()
@@ -207,31 +225,33 @@ final class LoggedRun {
             notes.accept((sure ? "" : "from Open MPI 5 on, ") + "han takes " + collective
                     + " in this layout and ignores the forced algorithm"
                     + (sure ? ", so the default ran" : ". Give --target to say which version ran"));
-            return sure ? own.withAlgorithm("default") : own;
+            return sure ? origin.withAlgorithm("default") : origin;
         }
-        String hans = settings.value(Mca.hanAlgorithm(collective));
-        if (forced || !(handedOver || hans.matches("intra|simple"))) {
-            return own;
+        String hanAlgorithm = settings.value(Mca.hanAlgorithm(collective));
+        if (forced || !(handedOver || hanAlgorithm.matches("intra|simple"))) {
+            return origin;
         }
         absorbed.add(handedOver ? Mca.hanModule(collective) : Mca.hanAlgorithm(collective));
-        return own.withAlgorithm(handedOver ? "tuned_table" : "han_" + hans);
+        return origin.withAlgorithm(handedOver ? "tuned_table" : "han_" + hanAlgorithm);
     }
 
     /**
-     * All that can change the times beside the layout and the choice. Call it after {@link #origin}.
+     * The text for the column mca_set: all that can change the times beside the layout and the algorithm, as in
+     * "bind-to=core pml=ucx". Call it after {@link #origin}.
      *
-     * @param ppn 0 if it is not known, so that other hosts may mean another layout
-     * @param standIn gives a text for a value that may not be stored
+     * @param ppn the ranks per host, or 0 if they are not known. A hash of the list of hosts is then part of the text,
+     *     since other hosts may mean another layout
+     * @param placeholder gives the text to store in place of a value that may be a password
      */
-    String mcaSet(Choice choice, int ppn, UnaryOperator<String> standIn) {
+    String mcaSet(Choice choice, int ppn, UnaryOperator<String> placeholder) {
         Map<String, String> set = new TreeMap<>();
-        set.putAll(stated(launch, setting -> setsApart(setting, choice), standIn));
+        set.putAll(stated(launch, setting -> setsApart(setting, choice), placeholder));
         for (int i = 0; i < launch.laterParts().size(); i++) {
             String part = "part" + (i + 2) + ".";
             stated(
                             launch.laterParts().get(i),
-                            setting -> MATTERS.matcher(setting.name()).matches(),
-                            standIn)
+                            setting -> AFFECTS_TIMES.matcher(setting.name()).matches(),
+                            placeholder)
                     .forEach((name, value) -> set.put(part + name, value));
         }
         launchOptions().forEach((name, value) -> {
@@ -257,66 +277,71 @@ final class LoggedRun {
         return set.entrySet().stream().map(String::valueOf).collect(Collectors.joining(" "));
     }
 
-    /** The chosen settings of one part of the launch, and the variables of its transports. */
-    private Map<String, String> stated(LaunchLine part, Predicate<Setting> chosen, UnaryOperator<String> standIn) {
+    /**
+     * The MCA settings that pass the filter and the transports' environment variables, for one part of a launch line.
+     * The parts of a line are separated by ":".
+     */
+    private Map<String, String> stated(LaunchLine part, Predicate<Setting> chosen, UnaryOperator<String> placeholder) {
         Map<String, String> stated = new TreeMap<>();
         for (Setting setting : part.settings().all().stream().filter(chosen).toList()) {
             String shown = options.shown().apply(setting.name(), setting.value());
-            stated.put(setting.name(), shown.equals(setting.value()) ? shown : standIn.apply(setting.value()));
+            stated.put(setting.name(), shown.equals(setting.value()) ? shown : placeholder.apply(setting.value()));
         }
         part.variables().forEach((name, variable) -> {
             if (TRANSPORT_VARIABLE.matcher(name).matches() && !name.contains("LOG")) {
                 stated.put(
                         name,
-                        OPEN_VARIABLE.matcher(name).matches()
+                        STORABLE_VARIABLE.matcher(name).matches()
                                         || PLAIN_UCX_SETTING
                                                 .matcher(name + "=" + variable.value())
                                                 .matches()
                                 ? variable.value()
-                                : standIn.apply(variable.value()));
+                                : placeholder.apply(variable.value()));
             }
         });
         return stated;
     }
 
-    /** The options of all parts of the launch, each under one of its names. */
+    /** The launcher's options from all parts of the launch line. Synonyms, such as -H and --host, get one name. */
     private Map<String, String> launchOptions() {
-        Map<String, String> own = launch.kind().equals("srun") ? SRUN_SYNONYMS : Map.of();
+        Map<String, String> launcherSynonyms = launch.kind().equals("srun") ? SRUN_SYNONYMS : Map.of();
         Map<String, String> all = new TreeMap<>();
         Stream.concat(Stream.of(launch), launch.laterParts().stream())
                 .forEach(part -> part.options()
                         .forEach((name, value) -> all.merge(
-                                own.getOrDefault(name, SYNONYMS.getOrDefault(name, name)),
+                                launcherSynonyms.getOrDefault(name, SYNONYMS.getOrDefault(name, name)),
                                 value,
                                 (a, b) -> a + ":" + b)));
         return all;
     }
 
+    /** Whether a setting can change this table's times, and so belongs in the column mca_set. */
     private boolean setsApart(Setting setting, Choice choice) {
         String name = setting.name();
-        if (absorbed.contains(name) || !MATTERS.matcher(name).matches()) {
+        if (absorbed.contains(name) || !AFFECTS_TIMES.matcher(name).matches()) {
             return false;
         }
         if (!name.startsWith("coll_tuned_") || name.equals("coll_tuned_priority") || name.equals(Mca.RULES_FILE)) {
             return true;
         }
-        // The built-in table reads these parameters too, some algorithms call other collectives, and a benchmark starts
-        // each call with a barrier.
-        boolean inTable = choice.isDefault()
+        // Of tuned's other parameters, only two kinds matter. The built-in table reads some parameters of forced
+        // algorithms. And forcing another collective matters if an algorithm calls that collective, or if it is the
+        // barrier with which a benchmark starts each call.
+        boolean readByBuiltInTable = choice.isDefault()
                 && name.startsWith(Mca.forcedAlgorithm(collective))
                 && name.matches(".*(bcast_algorithm_knomial_radix|(alltoall|scatter)_algorithm_max_requests)")
                 && number(name) != (name.endsWith("radix") ? Parameter.RADIX.builtIn() : 0);
-        return inTable
+        return readByBuiltInTable
                 || (settings.isOn(Mca.USE_RULES)
                         && !setting.value().matches("0|ignore")
                         && Stream.concat(
-                                        collective.inner(options.target().orElse(RELEASED.getLast())).stream(),
+                                        collective.inner(options.target().orElse(ASSUMED_RELEASES.getLast())).stream(),
                                         Stream.of(Collective.BARRIER).filter(barrier -> barrier != collective))
                                 .map(Mca::forcedAlgorithm)
                                 .anyMatch(name::equals));
     }
 
-    /** Open MPI takes k, m and g after a number. */
+    /** The value of a numeric MCA parameter, which may end in k or m. Returns 0 for any other value, or for none. */
     private int number(String name) {
         String value = settings.value(name);
         return value.matches("\\d{1,10}|\\d{1,6}[kKmM]") ? (int) Math.min(Integer.MAX_VALUE, Sizes.parse(value)) : 0;

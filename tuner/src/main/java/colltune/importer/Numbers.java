@@ -3,7 +3,10 @@ package colltune.importer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads the numbers of one CSV file as spreadsheets write them, and refuses those that could mean two things. */
+/**
+ * Reads the numbers of one table as spreadsheets write them, such as "1.234,5" or "1,234.5". It learns the file's
+ * decimal mark from the first number that shows it, and refuses a number that could mean two things.
+ */
 final class Numbers {
     private static final Pattern GROUPED = Pattern.compile("[1-9]\\d{0,2}([., '\u00a0\u202f])\\d{3}(\\1\\d{3}){0,4}");
     private static final Pattern WHOLE = Pattern.compile("(\\d{1,16})[.,]0{1,2}");
@@ -11,13 +14,14 @@ final class Numbers {
     private static final Pattern SPACERS = Pattern.compile("[ '\u00a0\u202f](?=\\d{3})");
 
     private final char separator;
-    private char mark;
+    /** The file's decimal mark, or 0 until a number has shown it. */
+    private char decimalMark;
 
     Numbers(char separator) {
         this.separator = separator;
     }
 
-    /** A whole number cannot have a fraction, so a mark before three digits groups thousands. */
+    /** Reads a whole number. It cannot have a fraction, so both "1,024" and "1.024" mean 1024. */
     static long whole(String text) {
         if (!text.isEmpty() && text.length() <= 16 && plain(text, ' ')) {
             return Long.parseLong(text);
@@ -36,7 +40,7 @@ final class Numbers {
     }
 
     double decimal(String given) {
-        if (mark == '.'
+        if (decimalMark == '.'
                 && !given.isEmpty()
                 && plain(given, '.')
                 && given.length() > 1
@@ -48,19 +52,19 @@ final class Numbers {
         if (last >= 0) {
             char found = text.charAt(last);
             boolean grouping = GROUPED.matcher(text).matches();
-            if (grouping && (text.indexOf(found) < last || (mark != 0 && mark != found))) {
+            if (grouping && (text.indexOf(found) < last || (decimalMark != 0 && decimalMark != found))) {
                 return whole(text);
             }
             // "1,234" in a comma-separated file, or "1.234" in a semicolon-separated one, with nothing yet to tell by.
-            if (grouping && mark == 0 && found != (separator == ';' ? ',' : '.')) {
+            if (grouping && decimalMark == 0 && found != (separator == ';' ? ',' : '.')) {
                 throw new IllegalArgumentException(
                         "'" + given
                                 + "' is ambiguous: the mark may be a decimal point or may group thousands. Save the file without grouping, with decimal points and commas between columns");
             }
-            if (mark != 0 && mark != found) {
+            if (decimalMark != 0 && decimalMark != found) {
                 throw new IllegalArgumentException("'" + given + "' has another decimal mark than earlier rows");
             }
-            mark = found;
+            decimalMark = found;
             text = text.replace(found == '.' ? "," : ".", "").replace(',', '.');
         }
         if (!DECIMAL.matcher(text).matches()) {

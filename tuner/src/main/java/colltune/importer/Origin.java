@@ -8,11 +8,14 @@ import colltune.algorithms.Parameter;
 import java.util.HashMap;
 import java.util.Map;
 
-/** How a benchmark was run. 0 and the empty string mean not known. */
+/**
+ * How a benchmark was run: its rank count, its ranks per host, and the forced algorithm with its parameters. These come
+ * from a launch line, the user's options or a file's name. 0 and the empty string mean not known.
+ */
 public record Origin(int ranks, int ppn, String algorithm, Map<Parameter, Integer> parameters) {
     static final Origin UNKNOWN = new Origin(0, 0, "", Map.of());
 
-    /** This, completed from another. */
+    /** This origin, with each unknown value taken from the other origin. */
     Origin or(Origin other) {
         Map<Parameter, Integer> both = new HashMap<>(parameters);
         other.parameters.forEach((parameter, value) -> {
@@ -31,7 +34,10 @@ public record Origin(int ranks, int ppn, String algorithm, Map<Parameter, Intege
         return new Origin(ranks, ppn, other, parameters);
     }
 
-    /** The algorithm with its parameters. One that is not known has the value that forcing gives it. */
+    /**
+     * The algorithm with its parameters. An unknown parameter gets the value that Open MPI uses when only the algorithm
+     * is forced.
+     */
     Choice choice(Collective collective) {
         Choice choice = Catalog.find(collective, Catalog.parse(collective, algorithm))
                 .map(Algorithm::forced)

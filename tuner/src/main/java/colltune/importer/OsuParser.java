@@ -14,7 +14,10 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Picks the blocking collectives out of the output of the OSU micro-benchmarks, versions 5 to 7. */
+/**
+ * Picks the blocking collectives out of the output of the OSU micro-benchmarks, versions 5 to 7. {@link BenchmarkLog}
+ * feeds it one line at a time.
+ */
 final class OsuParser {
     private static final Pattern TITLE = Pattern.compile("#\\s*OSU (\\S+) (.{1,120}?) Test\\b.*");
     private static final Pattern DATATYPE = Pattern.compile("#\\s*Datatype: (MPI_\\w+).*");
@@ -35,7 +38,7 @@ final class OsuParser {
         this.found = found;
     }
 
-    /** Another benchmark or command has begun. */
+    /** Ends the current table, because another benchmark or command has begun. */
     void stop() {
         collective = null;
     }
@@ -94,7 +97,7 @@ final class OsuParser {
                     .map(column -> column.group().replace(" (", "("))
                     .toList();
             lines = new ArrayList<>();
-            // OSU gives reduce_scatter the whole vector, and cuts it into blocks.
+            // For reduce_scatter, OSU prints the size of the whole vector and not of one rank's block.
             found.open(
                     collective,
                     type,
@@ -107,7 +110,10 @@ final class OsuParser {
         }
     }
 
-    /** Job logs are full of other lines, so a row must have every column and a size above the last. */
+    /**
+     * Adds a line to the table if it is a row. Job logs are full of other lines, so a row must have every column and a
+     * larger size than the row before.
+     */
     private void row(List<String> cells) {
         Function<String, String> cell = name -> columns.contains(name) ? cells.get(columns.indexOf(name)) : "";
         boolean sideBySide = Collections.frequency(columns, "Avg Latency(us)") > 1;

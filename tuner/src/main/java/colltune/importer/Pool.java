@@ -14,10 +14,15 @@ import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 
-/** Gathers CSV files for one fit, and refuses times that cannot be compared. */
+/**
+ * Reads files of colltune's CSV into one {@link Journal}, such as the input of a fit. It refuses times that cannot be
+ * compared: all rows of a series (one collective at one rank count and layout) must agree in their MCA settings, their
+ * datatype and their statistic over the ranks.
+ */
 public final class Pool {
     private final Journal journal = new Journal();
-    private final Map<Series, Row> kinds = new HashMap<>();
+    /** For each series, the row that all its other rows must agree with. */
+    private final Map<Series, Row> referenceRows = new HashMap<>();
     private final Map<String, Datatype> types = new HashMap<>();
     private final Datatype assumedType;
     private final Consumer<Row> copy;
@@ -28,7 +33,9 @@ public final class Pool {
     private UnaryOperator<Measurement> change = UnaryOperator.identity();
 
     /**
-     * @param assumedType of rows that name none
+     * Starts an empty pool.
+     *
+     * @param assumedType the datatype of rows that name none
      * @param copy gets each row as it is taken, with its launch renumbered
      */
     public Pool(Datatype assumedType, Consumer<Row> copy) {
@@ -36,22 +43,25 @@ public final class Pool {
         this.copy = copy;
     }
 
-    /** From now on, takes only the rows of this MCA set. */
+    /** Makes later calls of {@link #add} take only the rows that have this text in the column mca_set. */
     public void select(String set) {
         selected = Optional.of(set);
     }
 
-    /** From now on, takes {@link Averages} that mislead only for the default, so that no rule can rest on them. */
+    /**
+     * Makes later calls of {@link #add} drop misleading {@link Averages} of every algorithm but the default, so that no
+     * rule can rest on them.
+     */
     public void distrustAverages() {
         trustsAverages = false;
     }
 
-    /** The series with averages that mislead, whether or not those were taken. */
+    /** The series that have misleading averages, whether those rows were taken or dropped. */
     public Set<Series> averaged() {
         return averaged;
     }
 
-    /** The MCA sets of the rows that were passed over. */
+    /** The values of mca_set in the rows that {@link #select} excluded. */
     public Set<String> otherSets() {
         return otherSets;
     }
@@ -60,7 +70,9 @@ public final class Pool {
         return read(file, assumedType, UnaryOperator.identity());
     }
 
-    /** The same, with each time changed as it is read. Rows that name no datatype are of int. */
+    /**
+     * Reads one file into a journal, and applies {@code change} to each time. Rows that name no datatype count as int.
+     */
     public static Journal read(Path file, UnaryOperator<Measurement> change) throws IOException {
         return read(file, Datatype.INT, change);
     }
@@ -72,11 +84,11 @@ public final class Pool {
         return pool.journal();
     }
 
-    /** Each file's launches are its own. */
+    /** Adds the rows of a file. Its launches are renumbered, so that no two files share a launch number. */
     public CsvReader.LeftOut add(Path file) throws IOException {
         int first = journal.nextLaunch();
         Map<Integer, Integer> launches = new HashMap<>();
-        Set<Series> earlier = Set.copyOf(kinds.keySet());
+        Set<Series> earlier = Set.copyOf(referenceRows.keySet());
         return CsvReader.read(file, read -> {
             if (selected.filter(set -> !set.equals(read.mcaSet())).isPresent()) {
                 otherSets.add(read.mcaSet());
@@ -96,27 +108,27 @@ public final class Pool {
                     read.mcaSet(),
                     type.toString(),
                     read.statistic());
-            Row kind = kinds.computeIfAbsent(m.series(), _ -> row);
-            if (kind.statistic().isEmpty() && !row.statistic().isEmpty()) {
-                kinds.put(m.series(), row);
+            Row reference = referenceRows.computeIfAbsent(m.series(), _ -> row);
+            if (reference.statistic().isEmpty() && !row.statistic().isEmpty()) {
+                referenceRows.put(m.series(), row);
             } else if (!row.statistic().isEmpty()) {
-                same(
+                requireSame(
                         m,
                         "statistic",
-                        kind.statistic(),
+                        reference.statistic(),
                         row.statistic(),
                         "Import the files together, so that all use the average");
             }
-            same(m, "mca_set", kind.mcaSet(), row.mcaSet(), "Fit each set by itself, with --mca-set");
+            requireSame(m, "mca_set", reference.mcaSet(), row.mcaSet(), "Fit each set by itself, with --mca-set");
             if (earlier.contains(m.series()) && row.mcaSet().contains("=" + Row.HIDDEN)) {
                 throw new IllegalArgumentException(
                         m.series() + " is in an earlier file too, and import did not store every value of '"
                                 + row.mcaSet() + "', so the runs may differ. Give all their logs to one import");
             }
-            same(
+            requireSame(
                     m,
                     "datatype",
-                    kind.datatype(),
+                    reference.datatype(),
                     row.datatype(),
                     "Fit each datatype by itself: 'colltune import --datatype' selects one");
             if (Averages.misleads(row)) {
@@ -130,7 +142,7 @@ public final class Pool {
         });
     }
 
-    private static void same(Measurement measurement, String column, String earlier, String now, String advice) {
+    private static void requireSame(Measurement measurement, String column, String earlier, String now, String advice) {
         if (!earlier.equals(now)) {
             throw new IllegalArgumentException(measurement.series() + " has " + column + " '" + now + "' here and '"
                     + earlier + "' in earlier rows, and such times cannot be compared. " + advice);

@@ -17,14 +17,18 @@ import java.util.List;
 import org.apache.commons.io.output.StringBuilderWriter;
 
 /**
- * A line of our CSV: a measurement, and how it was taken. An empty string means not known.
+ * A line of colltune's CSV: a measurement, and how it was taken. An empty string means not known.
  *
- * @param statistic {@link #SLOWEST} or {@link #AVERAGE}, over the ranks
+ * @param mcaSet the settings that can change the time, beside the layout and the algorithm, such as "pml=ucx"
+ * @param statistic how the ranks' times were combined: {@link #SLOWEST} or {@link #AVERAGE}
  */
 public record Row(Measurement measurement, String mcaSet, String datatype, String statistic) {
     public static final String SLOWEST = "max";
 
-    /** With a number, it stands in mca_set for a value that may be a password. Each import numbers its own. */
+    /**
+     * The start of a placeholder, such as "...1", that mca_set holds in place of a value that may be a password. Each
+     * import numbers its placeholders from 1, so those of two imports cannot be compared.
+     */
     static final String HIDDEN = "...";
 
     public static final String AVERAGE = "avg";
@@ -54,7 +58,7 @@ public record Row(Measurement measurement, String mcaSet, String datatype, Strin
 
     public static final String HEADER = line(COLUMNS);
 
-    /** The line, with its end. */
+    /** The row as a line of CSV, with its line break. */
     public String csv() {
         Collective collective = measurement.series().collective();
         Shape shape = measurement.series().shape();
@@ -83,7 +87,7 @@ public record Row(Measurement measurement, String mcaSet, String datatype, Strin
             csv.writeStartArray();
             for (Object cell : cells) {
                 String text = cell.toString();
-                // A spreadsheet may also split at these, and then find a formula behind them.
+                // A spreadsheet may also split a cell at a semicolon or a tab, and then run what follows as a formula.
                 boolean splits = text.indexOf(';') >= 0 || text.indexOf('\t') >= 0;
                 if (splits) {
                     csv.enable(CsvGenerator.Feature.ALWAYS_QUOTE_STRINGS);
@@ -104,7 +108,7 @@ public record Row(Measurement measurement, String mcaSet, String datatype, Strin
         return BigDecimal.valueOf(usec).round(DIGITS).stripTrailingZeros().toPlainString();
     }
 
-    /** A spreadsheet would run a cell that starts like a formula. */
+    /** Puts an apostrophe before a text that starts like a formula, which a spreadsheet would otherwise run. */
     private static String text(String value) {
         return !value.isEmpty() && FORMULA_STARTS.indexOf(value.charAt(0)) >= 0 ? "'" + value : value;
     }

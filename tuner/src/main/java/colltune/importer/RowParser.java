@@ -20,7 +20,10 @@ import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 
-/** Turns the cells of one file's rows into measurements. Cells are asked for by the names of our own columns. */
+/**
+ * Checks the rows of one file and turns them into {@link Row}s, for {@link CsvReader} and {@link TableImport}. The
+ * caller gives each row as a function from a column name of colltune's CSV to the text of the cell.
+ */
 final class RowParser {
     static final Pattern NO_TIME = Pattern.compile("(?i)-*+|#[a-z/0]++[!?]?|n/?a|nan|none|null|no data|failed|timeout");
 
@@ -41,7 +44,12 @@ final class RowParser {
         numbers = new Numbers(separator);
     }
 
-    /** Nothing for a row that has neither a time nor a failure. {@code scale} is the microseconds in a unit of time. */
+    /**
+     * Parses one row. The result is empty, and the row is counted in {@link #leftOut}, if the row has neither a time
+     * nor a failure, or if its algorithm is unknown.
+     *
+     * @param scale the microseconds in the unit of the row's time, such as 1000 for ms
+     */
     Optional<Row> parse(UnaryOperator<String> row, double scale) {
         cells = row;
         Status status = status();
@@ -100,7 +108,7 @@ final class RowParser {
         return leftOut;
     }
 
-    /** What is wrong with the first unknown algorithm, which lists the known ones. */
+    /** The error message for the first unknown algorithm. The message lists the known algorithms. */
     Optional<String> unknownAlgorithms() {
         return firstUnknown;
     }
@@ -138,7 +146,10 @@ final class RowParser {
                                 .orElse(Choice.DEFAULT));
     }
 
-    /** An empty parameter has the value that forcing gives it; one that the algorithm does not use is dropped. */
+    /**
+     * The row's algorithm with its parameters. An empty cell gives Open MPI's built-in value, and a parameter that the
+     * algorithm does not use is dropped.
+     */
     private Choice choice(Collective collective) {
         Choice choice = choiceNamed(collective, required("algorithm"));
         for (Parameter parameter : Catalog.parameters(collective, choice)) {

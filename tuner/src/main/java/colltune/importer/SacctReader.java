@@ -19,10 +19,11 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
- * Reads Slurm's accounting, as {@code sacct --parsable2} prints it.
+ * Reads Slurm's accounting, as {@code sacct --parsable2} prints it, into a {@link JobMix}: the core-hours used at each
+ * number of hosts and ranks per host. {@code --jobs} uses the mix to choose what to tune.
  *
- * <p>Slurm records a number of tasks only for the steps of srun. So a job has the layout in which its steps ran longest. A job
- * of mpirun has no step, or only one of daemons, and counts as one rank on each of its cores.
+ * <p>Slurm records a number of tasks only for the steps of srun. So a job counts with the layout in which its steps ran
+ * longest. A job that uses mpirun has no step, or only a step of daemons, and counts as one rank on each of its cores.
  */
 public final class SacctReader {
     public static final String COMMAND = "sacct --allusers --starttime now-30days --parsable2 --noconvert"
@@ -51,7 +52,7 @@ public final class SacctReader {
 
         Nodes layout() {
             Map<Nodes, Double> all = new LinkedHashMap<>(stepSeconds);
-            // On a single node mpirun starts no step, so the time outside all steps may be its.
+            // On a single node mpirun starts no step, so the time outside all steps is counted as mpirun's.
             if (oneRankACore.hosts() == 1) {
                 all.merge(
                         OF_MPIRUN,
@@ -83,8 +84,9 @@ public final class SacctReader {
     /**
      * Adds up the jobs of a file.
      *
-     * @param partition the only one whose jobs count; empty for all
-     * @param slots the cores of a node. Slurm counts hardware threads, and mpirun starts no more ranks than there are cores
+     * @param partition the only partition whose jobs count; empty for all
+     * @param slots the cores of a node. Slurm counts hardware threads, and mpirun starts no more ranks than there are
+     *     cores
      * @param remarks gets what was left out or assumed
      */
     public static JobMix read(Path file, String partition, int slots, Consumer<String> remarks) throws IOException {
@@ -112,10 +114,10 @@ public final class SacctReader {
             for (String each : List.of("|", ",", ";", "\t")) {
                 Pattern separator = Pattern.compile(Pattern.quote(each));
                 header = cells(line.toLowerCase(Locale.ROOT), separator, -1);
-                if (has("jobid", "jobidraw")
-                        && has("nnodes", "allocnodes")
-                        && has("elapsedraw", "elapsed")
-                        && has("alloccpus", "ncpus", "ntasks")) {
+                if (hasAnyColumn("jobid", "jobidraw")
+                        && hasAnyColumn("nnodes", "allocnodes")
+                        && hasAnyColumn("elapsedraw", "elapsed")
+                        && hasAnyColumn("alloccpus", "ncpus", "ntasks")) {
                     return separator;
                 }
             }
@@ -125,11 +127,11 @@ public final class SacctReader {
                         + " Write it with: " + COMMAND);
     }
 
-    private boolean has(String... columns) {
+    private boolean hasAnyColumn(String... columns) {
         return Arrays.stream(columns).anyMatch(header::contains);
     }
 
-    /** That of the first of these columns which has one. */
+    /** The row's first cell that is not empty among these columns, or else an empty string. */
     private String cell(List<String> row, String... columns) {
         for (String column : columns) {
             int index = header.indexOf(column);
@@ -176,7 +178,7 @@ public final class SacctReader {
         }
     }
 
-    /** Below 0 if it is no number. Without --noconvert, sacct prints 1024 as 1K. */
+    /** Parses a count, or returns -1 if the text is no number. Without --noconvert, sacct prints 1024 as 1K. */
     private static int count(String text) {
         Matcher number = COUNT.matcher(text);
         return number.matches()
@@ -184,7 +186,7 @@ public final class SacctReader {
                 : -1;
     }
 
-    /** Of a number of seconds or [DD-[HH:]]MM:SS. Below 0 if it is neither. */
+    /** Parses a time into seconds, from a plain number or [DD-[HH:]]MM:SS. Returns -1 if the text is neither. */
     private static double seconds(String text) {
         Matcher time = ELAPSED.matcher(text);
         if (!time.matches()) {
@@ -230,7 +232,7 @@ public final class SacctReader {
                                 ? "."
                                 : ". For " + Texts.percent(ofMpirun, JobMix.coreHours(mix.uses()))
                                         + " of their core-hours Slurm recorded no ranks, as under mpirun, so those count as one rank a core."));
-        if (!has("jobname") && has("ntasks")) {
+        if (!hasAnyColumn("jobname") && hasAnyColumn("ntasks")) {
             remarks.accept("warning: " + file + " has no JobName column, so the daemons of mpirun count as ranks.");
         }
         if (unread > 0) {

@@ -11,13 +11,14 @@ import java.util.Set;
 import java.util.function.Supplier;
 
 /**
- * One table of a benchmark's output.
+ * One table of a benchmark's output: one collective at one rank count, with a line for each size.
  *
- * @param launch what the log shows of its start. The launcher is empty if it shows no launch line
- * @param library what the log has shown of the MPI before this table
- * @param ranks as the table states them, or 0
- * @param totals whether its sizes are those of the whole vector rather than of one rank's block
- * @param derived whether it sent one element of a derived datatype
+ * @param launch the launch line and settings that started the benchmark. Its launcher is empty if the log shows no
+ *     launch line
+ * @param library the MPI library that ran, as far as the log has shown it before this table
+ * @param ranks the rank count that the table states, or 0
+ * @param totals whether the table's sizes are those of the whole vector rather than of one rank's block
+ * @param derived whether the benchmark sent one element of a derived datatype
  */
 record Section(
         Collective collective,
@@ -29,14 +30,14 @@ record Section(
         boolean derived,
         List<Line> lines) {
 
-    /** One size. A time that the file does not give is NaN. */
+    /** The result at one size, with times in microseconds. A time that the file does not give is NaN. */
     record Line(long bytes, double average, double slowest, Status status) {
         static Line failed(long bytes, Status status) {
             return new Line(bytes, Double.NaN, Double.NaN, status);
         }
     }
 
-    /** Where the sections of a file go. */
+    /** Collects what the parsers find in one log: the sections, and what they skipped with the reasons. */
     static final class Found {
         final List<Section> sections = new ArrayList<>();
         final Set<String> skipped = new LinkedHashSet<>();

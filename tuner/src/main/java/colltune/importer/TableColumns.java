@@ -20,7 +20,13 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** What each column of someone's table holds: by its heading where that is clear, and else as the user says. */
+/**
+ * Decides what each column of a user's table holds, for {@link TableImport}. The option {@code --columns} comes first,
+ * and the headings decide the rest.
+ *
+ * <p>A column's <i>role</i> is its name in colltune's CSV, such as "ranks". A <i>wide</i> table has a column of times
+ * for each algorithm, rank count or size, with headings such as "ring", "np64" or "4K".
+ */
 final class TableColumns {
     private static final Map<String, Double> TIME_KEYS = Map.of("usec", 1.0, "msec", 1e3, "sec", 1e6, "nsec", 1e-3);
     private static final Pattern RANKS =
@@ -29,8 +35,8 @@ final class TableColumns {
     /**
      * A column of times.
      *
-     * @param scale the microseconds in its unit
-     * @param fixed what its heading says of all its times, by our names for columns
+     * @param scale the microseconds in the column's unit
+     * @param fixed what the heading says of all the column's times, by role, such as algorithm=ring in a wide table
      */
     record Times(int index, double scale, Map<String, String> fixed) {}
 
@@ -99,13 +105,13 @@ final class TableColumns {
                 .toList();
     }
 
-    /** The unit may be left out. */
+    /** Whether the user's name for a column matches the heading. The name may leave out the unit. */
     static boolean isNamed(Heading heading, String name) {
         return !heading.name().isEmpty()
                 && heading.name().equals(Heading.of(name).name());
     }
 
-    /** In the detail.out of ompi-collectives-tuning, the column #Nnodes holds rank counts. */
+    /** Whether the table is the detail.out of ompi-collectives-tuning, whose column #Nnodes holds rank counts. */
     boolean isTuningDetail() {
         return headings.size() > 2
                 && headings.get(0).name().equals("nnodes")
@@ -116,7 +122,10 @@ final class TableColumns {
         return !times.isEmpty() || headings.stream().anyMatch(Heading::isTime);
     }
 
-    /** Settles the times. A wide table's headings are read as algorithms of the collective, if that is known. */
+    /**
+     * Finds the columns of times, unless the user named them. It tries columns of repeats, then a single column of
+     * times, then a wide table. Headings can be read as algorithms only if the collective is known.
+     */
     void findTimes(Optional<Collective> collective) {
         List<Integer> repeats = IntStream.range(0, headings.size())
                 .filter(i -> !taken.contains(i) && headings.get(i).isRepeat())
@@ -176,7 +185,7 @@ final class TableColumns {
         for (int i = 0; i < headings.size(); i++) {
             Heading heading = headings.get(i);
             Map<String, String> fixed =
-                    taken.contains(i) || heading.name().equals("?") ? Map.of() : meaning(heading, collective);
+                    taken.contains(i) || heading.name().equals("?") ? Map.of() : fixedByHeading(heading, collective);
             if (!fixed.isEmpty()) {
                 times.add(new Times(i, heading.scale().orElse(1), fixed));
                 taken.add(i);
@@ -189,8 +198,11 @@ final class TableColumns {
         }
     }
 
-    /** A bare number is what the other columns leave open, if that is only one thing. */
-    private Map<String, String> meaning(Heading heading, Optional<Collective> collective) {
+    /**
+     * What a heading of a wide table says of its column, such as ranks=64 for "np64"; empty if it says nothing. A bare
+     * number is a rank count, size or algorithm if that is the only one of the three that has no column.
+     */
+    private Map<String, String> fixedByHeading(Heading heading, Optional<Collective> collective) {
         Matcher ranks = RANKS.matcher(heading.name());
         if (ranks.matches() && !has("ranks")) {
             return Map.of("ranks", ranks.group(ranks.group(1) == null ? 2 : 1));
@@ -230,7 +242,7 @@ final class TableColumns {
         return roles.containsKey(role);
     }
 
-    /** Whether a column or the headings of the times give it. */
+    /** Whether the table gives a value for the role, in a column or in the headings of a wide table. */
     boolean gives(String role) {
         return has(role) || times.stream().allMatch(each -> each.fixed().containsKey(role));
     }
@@ -247,7 +259,7 @@ final class TableColumns {
         return slowest;
     }
 
-    /** What a column of times holds, over the ranks. Empty if the headings do not tell. */
+    /** Whether a column holds the slowest rank's times or averages over ranks. Empty if the headings do not tell. */
     Optional<String> statistic(Times column) {
         Heading heading = headings.get(column.index());
         if (heading.isSlowest()) {
@@ -271,7 +283,10 @@ final class TableColumns {
         return index < cells.size() ? cells.get(index) : "";
     }
 
-    /** The further columns that hold words, such as a mapping or a library, as {@code name=value}. */
+    /**
+     * The row's words in the unknown columns, such as a mapping or a library, as {@code heading=value}. They go into
+     * mca_set, which keeps rows with different words apart.
+     */
     String conditions(List<String> cells) {
         return others.stream()
                 .filter(i ->
@@ -281,7 +296,11 @@ final class TableColumns {
                 .collect(Collectors.joining(" "));
     }
 
-    /** Goes after advice to give one value for all rows, which would be wrong if an unknown column holds that value. */
+    /**
+     * A sentence to append to advice such as "Give --collective", which sets one value for all rows. That advice is
+     * wrong if an unknown column holds the value, so the sentence suggests {@code --columns}. Empty if no column is
+     * unknown.
+     */
     String unless(String role) {
         List<String> unknown = IntStream.range(0, headings.size())
                 .filter(i -> !taken.contains(i)
@@ -296,12 +315,15 @@ final class TableColumns {
                         + Shell.quote(unknown.getFirst()) + " or the like instead";
     }
 
-    /** The headings of the further columns. */
+    /** The headings of the unknown columns. */
     List<String> others() {
         return others.stream().map(i -> headings.get(i).text()).toList();
     }
 
-    /** A number may as well be a result of the run as a condition of it. */
+    /**
+     * Whether a cell is a number. A number in an unknown column is ignored, since it may as well be a result of the run
+     * as a setting.
+     */
     private static boolean isFigure(String cell) {
         return cell.matches("[+-]?\\d*[.,]?\\d+([eE][+-]?\\d+)?(\\(.*\\))?[x%]?");
     }

@@ -23,7 +23,11 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Turns someone's table of times into rows: one time a row, or a column for each algorithm, rank count or size. */
+/**
+ * Turns a user's table of times into rows of colltune's CSV. The table may have one time in each row, or a column of
+ * times for each algorithm, rank count or size. {@link TableStart} finds the header, and {@link TableColumns} says what
+ * the columns hold.
+ */
 final class TableImport {
     /** A time, perhaps with its unit, and its spread in brackets or after a plus-minus sign. */
     private static final Pattern TIME =
@@ -38,8 +42,11 @@ final class TableImport {
     private final TableColumns columns;
     private final RowParser parser;
     private final List<Timed> rows = new ArrayList<>();
-    /** What holds for every row unless it has a cell for it, by our names for columns. */
-    private final Map<String, String> given = new HashMap<>();
+    /**
+     * The values for rows that have no cell of their own, by column name of colltune's CSV. They come from the options,
+     * the file's name and the lines above the table.
+     */
+    private final Map<String, String> defaults = new HashMap<>();
 
     private final Map<String, Integer> leftOut = new LinkedHashMap<>();
     private final Map<String, Optional<Collective>> collectives = new HashMap<>();
@@ -55,7 +62,7 @@ final class TableImport {
     }
 
     List<Timed> read(LineNumberReader lines) throws IOException {
-        settle();
+        resolveColumns();
         Cells.rows(file, lines, start.separator(), this::row);
         leftOut.putAll(parser.leftOut());
         leftOut.forEach((why, count) -> notes.accept("left out " + Texts.count(count, "row") + " " + why));
@@ -77,8 +84,11 @@ final class TableImport {
         return rows;
     }
 
-    /** Finds all that the rows need, or asks for it. */
-    private void settle() {
+    /**
+     * Finds the columns of times, and where the collective, size, rank count and algorithm come from. If one is
+     * missing, it fails and names the option to give.
+     */
+    private void resolveColumns() {
         Optional<Collective> collective =
                 options.collective().or(() -> options.pattern().flatMap(pattern -> pattern.collective(file)));
         collective = collective.or(() -> Collective.named(start.preamble().getOrDefault("collective", "")));
@@ -128,30 +138,30 @@ final class TableImport {
         } catch (Failure e) {
             throw Failure.usage(e.getMessage() + "." + columns.unless("algorithm"));
         }
-        given.put("statistic", start.preamble().getOrDefault("statistic", ""));
-        given.put(
+        defaults.put("statistic", start.preamble().getOrDefault("statistic", ""));
+        defaults.put(
                 "datatype",
                 Optional.ofNullable(start.preamble().get("datatype"))
                         .map(type -> Datatype.parse(type).toString())
                         .orElse(""));
-        collective.ifPresent(known -> given.put("collective", known.toString()));
-        given.put("algorithm", origin.algorithm());
-        given.put(
+        collective.ifPresent(known -> defaults.put("collective", known.toString()));
+        defaults.put("algorithm", origin.algorithm());
+        defaults.put(
                 "bytes",
                 sizeless
                         ? "0"
                         : options.bytes().isPresent()
                                 ? Long.toString(options.bytes().getAsLong())
                                 : "");
-        options.type().ifPresent(type -> given.put("datatype", type.toString()));
+        options.type().ifPresent(type -> defaults.put("datatype", type.toString()));
         Map<String, Integer> numbers = new HashMap<>(Map.of("ranks", origin.ranks(), "ppn", origin.ppn()));
         origin.parameters()
                 .forEach((parameter, value) -> numbers.put(parameter.field().toString(), value));
-        numbers.forEach((name, value) -> given.put(name, value > 0 ? value.toString() : ""));
+        numbers.forEach((name, value) -> defaults.put(name, value > 0 ? value.toString() : ""));
     }
 
     private void row(List<String> cells) {
-        // Rules under a header, and the header again where files were joined.
+        // Skips lines such as "-----" under a header, and a header that comes again where files were joined.
         if (cells.stream().allMatch(cell -> cell.matches("[-=+:]*+"))
                 || IntStream.range(0, 2)
                         .allMatch(i -> start.hasHeader()
@@ -173,25 +183,28 @@ final class TableImport {
                 .filter(part -> !part.isEmpty())
                 .collect(Collectors.joining(" "));
         for (TableColumns.Times times : columns.times()) {
-            Map<String, String> own = new HashMap<>(times.fixed());
-            own.put("mca_set", set);
+            Map<String, String> overrides = new HashMap<>(times.fixed());
+            overrides.put("mca_set", set);
             UnaryOperator<String> cell = name -> {
-                String text = own.getOrDefault(name, columns.cell(cells, name));
+                String text = overrides.getOrDefault(name, columns.cell(cells, name));
                 return text.isEmpty() && !(columns.has(name) && name.matches("ranks|bytes|algorithm"))
-                        ? given.getOrDefault(name, "")
+                        ? defaults.getOrDefault(name, "")
                         : text;
             };
             Time time = Time.of(TableColumns.at(cells, times.index()), times.scale());
-            own.put("usec", time.number());
+            overrides.put("usec", time.number());
             boolean blank = !RowParser.hasDigit(time.number()) && !columns.has("status");
-            if (blank || translate(cell, own)) {
+            if (blank || translate(cell, overrides)) {
                 parser.parse(cell, time.scale()).ifPresent(row -> add(row, cells, times));
             }
         }
     }
 
     private record Time(String number, double scale) {
-        /** For a run that printed no time, a script writes 0 or whatever word stood there. */
+        /**
+         * Reads a cell of times. The number is empty if the cell holds 0 or a word, which is what scripts write for a
+         * run that printed no time.
+         */
         static Time of(String cell, double scale) {
             Matcher parts = TIME.matcher(cell.length() > 100 ? "" : cell);
             if (!parts.matches()) {
@@ -206,19 +219,22 @@ final class TableImport {
         }
     }
 
-    /** Puts cells into our own spelling. Returns whether the row is wanted. */
-    private boolean translate(UnaryOperator<String> cell, Map<String, String> own) {
+    /**
+     * Puts the row's collective, rank count, size and algorithm into {@code overrides}, spelt as in colltune's CSV.
+     * Returns whether the row is wanted.
+     */
+    private boolean translate(UnaryOperator<String> cell, Map<String, String> overrides) {
         String name = cell.apply("collective");
         Optional<Collective> collective = collectives.computeIfAbsent(name, AlgorithmNames::collective);
         if (collective.isEmpty() && !name.isEmpty()) {
             leftOut.merge("of other operations than tuned's collectives", 1, Integer::sum);
             return false;
         }
-        collective.ifPresent(known -> own.put("collective", known.toString()));
+        collective.ifPresent(known -> overrides.put("collective", known.toString()));
         if (!columns.gives("ranks")
                 && columns.has("nodes")
                 && !cell.apply("ppn").isEmpty()) {
-            own.put(
+            overrides.put(
                     "ranks",
                     Long.toString(Math.min(1 << 30, Numbers.whole(cell.apply("nodes")))
                             * Math.min(1 << 30, Numbers.whole(cell.apply("ppn")))));
@@ -237,13 +253,13 @@ final class TableImport {
                         .filter(heading -> heading.text().equals("count"))
                         .isPresent()
                 && start.preamble().containsKey(TableStart.ELEMENT)) {
-            own.put(
+            overrides.put(
                     "bytes",
                     Long.toString(Math.min(1L << 40, Numbers.whole(size))
                             * Math.min(1 << 20, Numbers.whole(start.preamble().get(TableStart.ELEMENT)))));
         }
         if (suffix.matches("[kmg]") && !size.isEmpty() && Character.isDigit(size.charAt(size.length() - 1))) {
-            own.put(
+            overrides.put(
                     "bytes",
                     (size.matches("\\d+[.,](\\d{1,2}|\\d{4,})|0[.,]\\d+")
                                     ? size.replace(',', '.')
@@ -251,16 +267,16 @@ final class TableImport {
                             + suffix);
         }
         if (collective.filter(known -> known.has(Collective.Trait.NO_DATA)).isPresent()) {
-            own.put("bytes", "0");
+            overrides.put("bytes", "0");
         }
-        own.put("algorithm", algorithms.computeIfAbsent(cell.apply("algorithm"), AlgorithmNames::plain));
+        overrides.put("algorithm", algorithms.computeIfAbsent(cell.apply("algorithm"), AlgorithmNames::plain));
         return options.collective().isEmpty() || options.collective().equals(collective);
     }
 
     private void add(Row row, List<String> cells, TableColumns.Times times) {
         Measurement read = row.measurement();
         Series series = read.series();
-        // Its reduce_scatter comes from OSU, whose size is that of the whole vector of floats.
+        // In detail.out, the size of a reduce_scatter comes from OSU, and is that of the whole vector of floats.
         long bytes = columns.isTuningDetail() && series.collective() == Collective.REDUCE_SCATTER
                 ? read.bytes() / Float.BYTES / series.shape().ranks() * Float.BYTES
                 : read.bytes();

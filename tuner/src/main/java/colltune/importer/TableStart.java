@@ -13,15 +13,15 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
- * Where a table begins among a file's first lines.
+ * Where a table begins among a file's first lines, and how it is laid out. {@link TableImport} reads the rows.
  *
- * @param firstRow the index of the line after the header
- * @param headings the columns' numbers if there is no header
- * @param known how many of the headings mean something to us
- * @param preamble what the lines above the table say of all its rows, by our names for columns
+ * @param firstRow the index of the first line after the header, or of the first row if there is no header
+ * @param headings the columns' headings, or their numbers if there is no header
+ * @param known how many of the headings were recognised
+ * @param preamble what the lines above the table say of all its rows, by column name of colltune's CSV
  */
 record TableStart(int firstRow, char separator, List<Heading> headings, int known, Map<String, String> preamble) {
-    /** The bytes of an element, for a table of ReproMPI that counts elements. */
+    /** The preamble's key for the bytes of one element. A table of ReproMPI gives counts of elements, not sizes. */
     static final String ELEMENT = "element";
 
     /** ReproMPI's lines, such as #@nprocs=24, and our names for them. */
@@ -32,7 +32,11 @@ record TableStart(int firstRow, char separator, List<Heading> headings, int know
     private static final Pattern NUMBER = Pattern.compile("[+-]?\\.?\\d.*");
     private static final int LOOK_AHEAD = 5;
 
-    /** The line that looks most like a header and has rows of numbers below it. */
+    /**
+     * Finds the line that has the most recognised headings, with rows of numbers below it.
+     *
+     * @param named the columns that the user gave in {@code --columns}, as headings or numbers
+     */
     static Optional<TableStart> find(List<String> head, Collection<String> named) throws IOException {
         List<TableStart> starts = new ArrayList<>();
         Map<String, String> preamble = preamble(head);
@@ -52,7 +56,8 @@ record TableStart(int firstRow, char separator, List<Heading> headings, int know
                         .ifPresent(starts::add);
             }
         }
-        // Of equal ones the first stays, so a row is never taken for the start if a header comes before it.
+        // Among equally good starts the earliest wins, so a row is never taken for the start if a header comes before
+        // it.
         return starts.stream()
                 .min(Comparator.comparingInt((TableStart start) -> -start.known)
                         .thenComparingInt(start -> start.firstRow - (start.hasHeader() ? 1 : 0)));
@@ -73,7 +78,10 @@ record TableStart(int firstRow, char separator, List<Heading> headings, int know
         return preamble;
     }
 
-    /** A column whose heading says nothing is known by its cells, if those name collectives or algorithms. */
+    /**
+     * Recognises a column with an unknown heading by its cells, if they name collectives or algorithms. Returns the
+     * heading with that role as its name, or else the unchanged heading.
+     */
     private static Heading byItsCells(
             Heading heading, List<Heading> all, List<List<String>> rows, Map<String, String> preamble) {
         int index = all.indexOf(heading);

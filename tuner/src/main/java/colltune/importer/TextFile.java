@@ -24,7 +24,7 @@ public final class TextFile {
 
     private TextFile() {}
 
-    /** The text is UTF-8, or what its byte-order mark says. */
+    /** Opens a file as UTF-8, or in the encoding that its byte-order mark names. */
     public static Reader open(Path file) throws IOException {
         if (Files.isDirectory(file)) {
             throw Failure.usage(file + " is a folder, not a file");
@@ -58,7 +58,10 @@ public final class TextFile {
         return head;
     }
 
-    /** The text from a line of the head on, since a pipe cannot be opened again. */
+    /**
+     * Reads {@code head} again from the line at {@code index}, and then {@code rest}. A pipe cannot be opened twice, so
+     * lines that were already read must come from memory.
+     */
     static LineNumberReader from(int index, List<String> head, Reader rest) {
         StringBuilder start = new StringBuilder();
         head.subList(index, head.size()).forEach(line -> start.append(line).append('\n'));

@@ -1,9 +1,11 @@
 package colltune.importer;
 
 /**
- * An imported row, while it is still open which of its times counts. Its launch is numbered within its file.
+ * An imported row with both its average and its slowest rank's time, until {@link BenchmarkImport#rows} has seen all
+ * files and chooses between them. The row's launch is at first numbered within its file.
  *
  * @param slowest the slowest rank's time, or NaN if the file does not give it
- * @param table its table's number in a log, if nothing shows that this repeats the other tables; otherwise 0
+ * @param table counts the tables of a log that measure the same thing, from 1, so that they can be kept apart if their
+ *     times differ. It is 0 if the table is taken as a plain repeat, or the row is not from a log
  */
 record Timed(Row row, double slowest, int table) {}

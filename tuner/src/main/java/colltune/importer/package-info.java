@@ -1,4 +1,8 @@
-/** OSU, IMB and CSV files in; our CSV out. */
+/**
+ * Reads times from files: logs of the OSU and Intel MPI benchmarks, users' tables, and colltune's own CSV, whose lines
+ * it also writes. Start at {@link colltune.importer.BenchmarkImport} or {@link colltune.importer.Pool}. The package
+ * also reads Slurm's accounting.
+ */
 @NullMarked
 package colltune.importer;
 
