@@ -13,18 +13,22 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * A class-data archive that saves each rank a quarter of its start-up. Rank 0 of the first launch writes it. The JVM
- * checks an archive against its jars, and starts without one that is missing or stale, so nothing depends on it.
+ * A JVM class-data archive in the user's cache, which saves each rank a quarter of its start-up. Rank 0 of the first
+ * launch writes a draft, which becomes the archive if that launch ends well. The JVM checks an archive against its
+ * jars, and starts without an archive that is missing or stale, so nothing depends on it.
  */
 final class ClassArchive {
     private static final Duration KEPT_FOR = Duration.ofDays(7);
 
-    /** Archives of other builds, and drafts that killed runs left on hosts that share the cache. */
+    /**
+     * The files to delete once they are old: archives of other builds, and drafts that killed runs left on hosts that
+     * share the cache.
+     */
     private static final Pattern OURS = Pattern.compile("[0-9a-f]{1,8}\\.jsa|colltune-[0-9a-f]{8}-\\d+-[0-9a-f]{16}");
 
     private final Path file;
     private final Path draft;
-    private boolean wanted;
+    private boolean shouldWrite;
 
     ClassArchive(Path cache, String java, List<String> classPath) throws IOException {
         int key = Stream.concat(Stream.of(java), classPath.stream())
@@ -36,7 +40,7 @@ final class ClassArchive {
         drafts.clearStale();
         draft = drafts.newPath();
         File folder = cache.resolve("ranks").toFile();
-        wanted = !Files.exists(file)
+        shouldWrite = !Files.exists(file)
                 && classPath.stream().allMatch(path -> path.endsWith(".jar"))
                 && !file.toString().matches(".*[\"\\\\:].*");
         for (File old : Objects.requireNonNullElse(folder.listFiles(), new File[0])) {
@@ -49,25 +53,28 @@ final class ClassArchive {
     }
 
     Optional<String> useOption() {
-        return !wanted && Files.exists(file) ? Optional.of("-XX:SharedArchiveFile=" + file) : Optional.empty();
+        return !shouldWrite && Files.exists(file) ? Optional.of("-XX:SharedArchiveFile=" + file) : Optional.empty();
     }
 
     Optional<String> dumpOption() {
         return draft().map(path -> "-XX:ArchiveClassesAtExit=" + path);
     }
 
-    /** What the next launch writes, in a folder that is made only now. That launch's supervisor removes it, unless {@link #settle} has kept it. */
+    /**
+     * The path at which the next launch writes its draft, or empty if no archive is to be written. Creates the folder.
+     * The launch's supervisor removes the draft, unless {@link #settle} has kept it.
+     */
     Optional<Path> draft() {
         File folder = draft.resolveSibling("").toFile();
-        wanted = wanted && (folder.mkdirs() || folder.canWrite());
-        return wanted ? Optional.of(draft) : Optional.empty();
+        shouldWrite = shouldWrite && (folder.mkdirs() || folder.canWrite());
+        return shouldWrite ? Optional.of(draft) : Optional.empty();
     }
 
-    /** Keeps the draft of a launch that ended well. */
-    void settle(boolean well) {
-        if (wanted && well) {
+    /** Makes the draft the archive if the launch ended well. Either way, later launches write no draft. */
+    void settle(boolean endedWell) {
+        if (shouldWrite && endedWell) {
             var _ = draft.toFile().renameTo(file.toFile());
         }
-        wanted = false;
+        shouldWrite = false;
     }
 }

@@ -35,10 +35,11 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * An Open MPI on this machine, as its own ompi_info describes it under the user's parameters.
+ * An Open MPI on this machine, as its ompi_info describes it under the user's parameters.
  *
  * @param release the version as Open MPI prints it
- * @param components each as {@code framework:name}
+ * @param components the components that are built, each as {@code framework:name}
+ * @param algorithmIds the numbers that each collective's variable for forcing an algorithm accepts
  */
 public record Installation(
         Path bin,
@@ -61,14 +62,17 @@ public record Installation(
         return find(options.prefix(), options.rankEnvironment(McaSet.EMPTY));
     }
 
-    /** Goes by ompi_info, since an Open MPI that srun launches may have no mpirun. */
+    /**
+     * Finds Open MPI under a prefix, or on PATH if the prefix is empty. Looks for ompi_info, since an Open MPI that
+     * srun launches may have no mpirun.
+     */
     public static Installation find(String prefix, Map<String, String> environment) {
         Path info = program("ompi_info", prefix, environment).orElseThrow(() -> missing(prefix, environment));
         Programs.Output output = Programs.run(List.of(info.toString(), "--all", "--parsable"), environment);
         if (!output.text().contains("ompi:version:full:")) {
             throw Failure.machine(info + " failed: " + output.firstLine());
         }
-        // ompi_info lists only the variables that Open MPI knows.
+        // ompi_info lists only the variables that Open MPI knows, so the guard's parameter is added here.
         String guard = environment.getOrDefault(Mca.ENVIRONMENT_PREFIX + Guard.PARAMETER, "");
         return parse(requireNonNull(info.getParent()), output.text())
                 .with(guard.isEmpty() ? McaSet.EMPTY : McaSet.EMPTY.with(Guard.PARAMETER, guard), "environment");
@@ -79,7 +83,7 @@ public record Installation(
         return Guard.of(McaSet.EMPTY.with(Guard.PARAMETER, value(Guard.PARAMETER)));
     }
 
-    /** With some variables set by another source. */
+    /** A copy in which the given variables are set, with {@code source} as their origin. */
     public Installation with(McaSet set, String source) {
         Map<String, Variable> changed = new TreeMap<>(variables);
         set.values().forEach((name, value) -> changed.put(name, new Variable(value, source)));
@@ -106,7 +110,10 @@ public record Installation(
                 : Failure.usage("no Open MPI at --mpi " + prefix + ": it has no bin/ompi_info");
     }
 
-    /** A stock build of a version, under the parameters in an environment. It can be explained but not launched. */
+    /**
+     * A stock build of a version, with the parameters of an environment. It serves to explain choices, and cannot
+     * launch.
+     */
     public static Installation assumed(Version version, Map<String, String> environment) {
         Map<String, Variable> variables = new TreeMap<>();
         Map.of("tuned", Mca.TUNED_PRIORITY, "han", version.hanPriority(), "basic", 10, "sm", 0)
@@ -171,7 +178,7 @@ public record Installation(
         return installation;
     }
 
-    /** Where its mpirun is, if it has one. */
+    /** The path of the installation's mpirun, which need not exist. */
     Path mpirun() {
         return bin.resolve("mpirun");
     }
@@ -180,7 +187,10 @@ public record Installation(
         return Files.exists(mpirun()) && Files.isSameFile(program, mpirun());
     }
 
-    /** Throws if this mpirun would let the shells of other hosts run parts of these parameters. */
+    /**
+     * Throws if a parameter holds characters that a remote shell would expand. mpirun of Open MPI 4 lets that happen
+     * when it passes parameters to other hosts.
+     */
     public void refuseRemoteExpansion(McaSet parameters) {
         if (!version().atLeast(5, 0)) {
             parameters.expandedByRemoteShell().ifPresent(name -> {
@@ -221,7 +231,10 @@ public record Installation(
         return version().atLeast(5, 0) ? "sm" : "vader";
     }
 
-    /** The coll components that implement collectives of tuned, come before tuned and are not mere wrappers, strongest first. */
+    /**
+     * The enabled coll components that can take calls from tuned, highest priority first. These have a higher priority
+     * than tuned and implement some of its collectives. Components that only wrap others do not count.
+     */
     public List<String> outrankingTuned() {
         int tuned = enables("coll", "tuned") ? number("coll_tuned_priority", Mca.TUNED_PRIORITY) : Integer.MIN_VALUE;
         return Stream.of("hcoll", "ucc", "han", "adapt", "sm", "xhc", "acoll", "portals4", "fca", "basic")
@@ -236,7 +249,10 @@ public record Installation(
         return number("coll_" + component + "_priority", 0);
     }
 
-    /** An algorithm that the catalog does not know is left out, since nothing says that it is safe. */
+    /**
+     * What the installation offers to tune: its algorithms, their parameters' values, its known faults and han's setup.
+     * An algorithm that the catalog does not know is left out, since nothing says that it is safe.
+     */
     public Platform platform() {
         Map<Collective, List<Algorithm>> algorithms = new EnumMap<>(Collective.class);
         Map<String, Integer> stock = new TreeMap<>();
@@ -262,7 +278,7 @@ public record Installation(
             HanChoices.own(collective).stream()
                     .flatMap(algorithm -> algorithm.parameters().stream())
                     .forEach(parameter -> {
-                        // han takes a module by its number, or by the name of the component that has this number in its
+                        // The variable holds a module's number, or the name of the component with that number in han's
                         // rules.
                         int named = Mca.HAN_COMPONENTS.indexOf(value(parameter.variable(collective)));
                         stock.put(
@@ -284,7 +300,7 @@ public record Installation(
             }
         }
         Map<Parameter, Integer> modules = new TreeMap<>();
-        // Among the hosts that is adapt. Within a host it is sm, which Open MPI 6 has replaced by xhc.
+        // han's alternative module among the hosts is adapt. Within a host it is sm, or xhc from Open MPI 6 on.
         if (version().atLeast(5, 0) && enables("coll", "adapt")) {
             modules.put(Parameter.HAN_UP_MODULE, 1);
         }
@@ -310,7 +326,7 @@ public record Installation(
                 .orElseThrow(() -> Failure.machine("Open MPI " + release + " has no shared libmpi in " + libdir));
     }
 
-    /** The Java bindings: the installation's own, or those that bin/quickstart made for it. */
+    /** The jar of the Java bindings: the installation's mpi.jar, or else the jar that bin/quickstart made for it. */
     public Optional<Path> mpiJar(Path cache) {
         return Stream.of(libdir.resolve("mpi.jar"), cache.resolve("mpi-" + release + ".jar"))
                 .filter(jar -> Files.isReadable(jar) && Files.exists(libdir.resolve("libmpi_java.so")))

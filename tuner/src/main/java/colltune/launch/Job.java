@@ -20,14 +20,16 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A launcher's process, under a small shell supervisor. The supervisor holds a pipe from us, and when that closes, because we
- * want the job stopped or because we were killed, it ends the launcher and removes the launch's scratch files.
+ * One process of mpirun or srun, with its input and output, under a small shell script called the supervisor. The
+ * supervisor holds a pipe from colltune. The pipe closes when colltune wants the job stopped, or is killed. The
+ * supervisor then ends the launcher and removes the launch's scratch files.
  */
 final class Job implements AutoCloseable {
     /**
-     * The supervisor outlives the signals that a batch system sends to every process, and makes the scratch folder only once
-     * it is sure to. Its own session keeps Ctrl-C away, and {@link Watchdog} says how it ends the launcher. The files go
-     * only when the pipe has closed, so that we can first keep the draft.
+     * The supervisor's script. It survives the signals that a batch system sends to every process, and makes the
+     * scratch folder only after it has trapped them. It runs in a separate session, which Ctrl-C does not reach.
+     * {@link Watchdog} says how it ends the launcher. It removes the files only when the pipe has closed, so that
+     * colltune can first keep the draft of the {@link ClassArchive}.
      */
     private static final String SUPERVISOR = Watchdog.FUNCTIONS + """
             scratch=$1; draft=$2; input=$3; hosts=$4; shift 4
@@ -52,17 +54,22 @@ final class Job implements AutoCloseable {
     private final BlockingQueue<Optional<String>> lines = new LinkedBlockingQueue<>();
     private final RandomAccessFile input;
 
-    /** A write waits until the launcher reads, which one that has died never does. */
+    /**
+     * Writes the launcher's input in the background. A write can block until the launcher reads, which a dead launcher
+     * never does.
+     */
     private final ExecutorService writer =
             Executors.newSingleThreadExecutor(Thread.ofPlatform().daemon().factory());
 
     private final Thread onExit = new Thread(this::stop);
 
     /**
+     * Starts the launcher. The supervisor removes all four paths afterwards.
+     *
      * @param scratch a folder to make for the launch
-     * @param draft a file that the launch may write
+     * @param draft the draft of the {@link ClassArchive}, which the launch may write
      * @param pipe a free path, for the named pipe that is the launcher's input
-     * @param hostFile a file that the launcher may read. All four are removed afterwards
+     * @param hostFile a file that the launcher may read
      */
     Job(
             List<String> command,
@@ -116,7 +123,7 @@ final class Job implements AutoCloseable {
         });
     }
 
-    /** The next line; empty at the end of the output; null if none came in time. */
+    /** The next line of output; empty at the end of the output; null if no line came in time. */
     @SuppressWarnings("NullableOptional")
     @Nullable
     Optional<String> next(double seconds) throws InterruptedException {
@@ -136,7 +143,10 @@ final class Job implements AutoCloseable {
         }
     }
 
-    /** Returns once the launcher has gone. After Ctrl-C it never returns, so that the stopped job is not taken for a crash. */
+    /**
+     * Stops the job, and waits for the launcher to go. After Ctrl-C this never returns, so that the caller does not
+     * take the stopped job for a crash.
+     */
     @Override
     public void close() {
         stop();

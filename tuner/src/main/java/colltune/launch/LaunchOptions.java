@@ -18,10 +18,11 @@ import java.util.regex.Pattern;
 /**
  * How the user wants ranks started. An empty string means that an option was not given.
  *
- * @param prefix of the Open MPI to use, instead of the one on PATH
+ * @param prefix the folder of the Open MPI to use, instead of the Open MPI on PATH
  * @param exports the {@code -x} arguments
+ * @param extra the words of {@code --launcher-args}
  * @param timeout a launch that reports nothing for this long has hung
- * @param environment that of the command
+ * @param environment the environment that colltune was started in
  */
 public record LaunchOptions(
         String prefix,
@@ -42,7 +43,7 @@ public record LaunchOptions(
     private static final Pattern PLACING = Pattern.compile(
             "--?(map-by|bind-to|rank-by|rankfile|rf|npernode|npersocket|cpu-set|cpu-list|N|nodes|distribution|ntasks-per-node)(=.*|\\d+)?");
 
-    /** How ranks reach MPI. */
+    /** How ranks call MPI: through Open MPI's Java bindings, or straight through libmpi. */
     public enum RankBinding {
         JAVA,
         NATIVE;
@@ -64,7 +65,7 @@ public record LaunchOptions(
         }
     }
 
-    /** For another installation, which may lack the binding that was asked for. */
+    /** A copy for another installation. It drops the chosen binding, which that installation may lack. */
     public LaunchOptions withPrefix(String other) {
         return copy(other, Optional.empty(), mca, environment);
     }
@@ -92,7 +93,7 @@ public record LaunchOptions(
                 newEnvironment);
     }
 
-    /** Without the options that map and bind ranks, for a launch of one process on each host. */
+    /** A copy without the options that map and bind ranks, for a launch of one process on each host. */
     public LaunchOptions unplaced() {
         List<String> rest = new ArrayList<>();
         for (Iterator<String> words = extra.iterator(); words.hasNext(); ) {
@@ -120,7 +121,7 @@ public record LaunchOptions(
                 environment);
     }
 
-    /** With other values for {@code --host} and {@code --hostfile}. */
+    /** A copy with other values for {@code --host} and {@code --hostfile}. */
     LaunchOptions withHosts(String newHost, String newHostfile) {
         return new LaunchOptions(
                 prefix,
@@ -144,12 +145,15 @@ public record LaunchOptions(
         return extra.stream().anyMatch(word -> word.matches("--?(H|host|hostfile|machinefile|default-hostfile)(=.*)?"));
     }
 
-    /** With more parameters, which beat the user's. */
+    /** A copy with more MCA parameters, which override the user's. */
     public LaunchOptions with(McaSet more) {
         return copy(prefix, binding, mca.with(more), environment);
     }
 
-    /** Without the environment variables that carry these very parameters, or name the file that holds them. */
+    /**
+     * A copy whose environment does not load a set of rules. It lacks the variables that hold the set's exact values,
+     * and the set's parameter file is taken off the list of files to read.
+     */
     public LaunchOptions without(McaSet set) {
         Map<String, String> rest = new HashMap<>(environment);
         set.values().forEach((name, value) -> rest.remove(Mca.ENVIRONMENT_PREFIX + name, value));
@@ -165,7 +169,7 @@ public record LaunchOptions(
         return copy(prefix, binding, mca, rest);
     }
 
-    /** Where colltune keeps what it can make again. */
+    /** colltune's cache folder, for files that it can make again. */
     public Path cache() {
         return Path.of(
                         environment.getOrDefault("XDG_CACHE_HOME", environment.getOrDefault("HOME", "") + "/.cache"),

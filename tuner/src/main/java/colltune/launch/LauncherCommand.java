@@ -20,22 +20,24 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * The words of mpirun or srun that come before a program.
+ * Builds the words of mpirun or srun that come before the program. A {@link Shape} gives the rank count and the ranks
+ * on each host.
  *
- * @param slots of each host of the allocation
- * @param wholeHost the ranks with which a plain mpirun fills each host, or 0
+ * @param slots the slots of each host of the allocation
+ * @param wholeHost the ranks with which a plain mpirun fills each host, or 0 if that is unknown or differs between
+ *     hosts
  */
 record LauncherCommand(Installation installation, LaunchOptions options, Map<String, Integer> slots, int wholeHost) {
     private static final Pattern SRUN_EXCLUDE = Pattern.compile("(?:--exclude(?:=|$)|-x)(.*)");
 
-    /** On the whole allocation. */
+    /** The command for a launch that may use every host of the allocation. */
     List<String> of(Shape shape, McaSet mca) {
         return options.launcher() == Launcher.SRUN
                 ? srun(shape)
                 : mpirun(shape, mca, options, PbsNodes.forMpirun(options));
     }
 
-    /** Whether {@link #on} has the last word on the hosts, which it has not if {@code --launcher-args} names some. */
+    /** Whether {@link #on} can choose the hosts. It cannot if {@code --launcher-args} names hosts. */
     boolean canChooseHosts() {
         return options.launcher() == Launcher.SRUN
                 ? options.extra().stream().noneMatch(word -> word.matches("--node(list|file)(=.*)?|-[wF].*"))
@@ -43,8 +45,9 @@ record LauncherCommand(Installation installation, LaunchOptions options, Map<Str
     }
 
     /**
-     * On some hosts only. mpirun starts a daemon on every host that it is given, even on one that gets no rank, so the
-     * others must not be named at all. In a batch job, its host list picks from the job's hosts.
+     * The command for a launch on some hosts only. mpirun starts a daemon on every host that it is given, even on a
+     * host that gets no rank, so the other hosts must not be named at all. In a batch job, mpirun's host list picks
+     * from the job's hosts.
      *
      * @param spare a free path, for a host file if one is needed; the caller removes it
      */
@@ -67,7 +70,10 @@ record LauncherCommand(Installation installation, LaunchOptions options, Map<Str
         return mpirun(shape, mca, options.withHosts(list, options.hostfile()), Optional.empty());
     }
 
-    /** Whole lines, as they can hold a port or a limit, or leave the slots to the host's cores. */
+    /**
+     * Copies a host file's lines for the given hosts. Lines are copied whole, as a line can hold a port or a limit, or
+     * state no slots and so leave them to the host's cores.
+     */
     private static Path copyLines(Path file, Set<String> hosts, Path copy) throws IOException {
         List<String> lines = Files.readAllLines(file, ISO_8859_1).stream()
                 .filter(line -> hosts.contains(line.strip().split("[\\s#]", 2)[0]))
@@ -82,8 +88,8 @@ record LauncherCommand(Installation installation, LaunchOptions options, Map<Str
         // By its full path, mpirun also finds its own daemons on other hosts.
         List<String> command =
                 new ArrayList<>(List.of(installation.mpirun().toString(), "-np", Integer.toString(shape.ranks())));
-        // Whole hosts are left to the site's own mapping and binding. With ppr, mpirun 5 would bind ranks to NUMA
-        // domains, not cores.
+        // A launch that fills its hosts is left to the site's mapping and binding. With ppr, mpirun 5 would bind ranks
+        // to NUMA domains, not cores.
         if (shape.ppn() > 0 && shape.ppn() != wholeHost) {
             command.addAll(List.of("--map-by", "ppr:" + shape.ppn() + ":node"));
         }
@@ -109,7 +115,7 @@ record LauncherCommand(Installation installation, LaunchOptions options, Map<Str
         return command;
     }
 
-    /** srun heeds only its last {@code --exclude}, so ours must repeat the user's. */
+    /** The value of the user's last {@code --exclude}. srun heeds only the last such option, so ours must repeat it. */
     private Optional<String> excludedByUser() {
         List<String> words = options.extra();
         for (int i = words.size() - 1; i >= 0; i--) {

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Refuses a launcher that cannot start an installation's ranks. */
+/** Checks before the first launch that mpirun or srun can start an installation's ranks, and says why if it cannot. */
 final class Launchers {
     private Launchers() {}
 

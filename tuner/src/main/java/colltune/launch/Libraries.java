@@ -4,11 +4,19 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.Optional;
 
-/** The C libraries that are preloaded into users' ranks. The jar has them for the kind of processor that it was built on. */
+/**
+ * Reads from colltune's jar the C libraries that are preloaded into users' ranks. The jar has them only for the
+ * processor architecture that it was built on.
+ */
 public final class Libraries {
     private Libraries() {}
 
-    /** {@code name} is "recorder" or "guard". Each has a second build for Open MPI 6, with its large-count functions. */
+    /**
+     * The bytes of a library, or empty if the jar has none for this architecture.
+     *
+     * @param name "recorder" or "guard"
+     * @param largeCounts whether to take the build for Open MPI 6, which has the large-count functions
+     */
     public static Optional<byte[]> read(String name, boolean largeCounts) throws IOException {
         try (InputStream in = Libraries.class.getResourceAsStream(
                 name + (largeCounts ? "-large-" : "-") + System.getProperty("os.arch") + ".so")) {

@@ -21,11 +21,16 @@ import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
-/** Real launches, through mpirun or srun. */
+/**
+ * The cluster of real hosts: starts colltune's ranks through mpirun or srun, and leaves out hosts that stop answering.
+ */
 public final class MpiCluster implements RankStarter {
 
     private static final String ANSWER = "colltune-answers";
-    /** Prints {@link #ANSWER} without holding it, as a launcher may quote the command in an error. */
+    /**
+     * A command that prints {@link #ANSWER}. Its own text does not contain that word, because a launcher may quote the
+     * command in an error message, which would then count as an answer.
+     */
     private static final List<String> ANSWERING = List.of("/bin/sh", "-c", "printf 'colltune-%s\\n' answers;");
 
     private final Installation installation;
@@ -33,13 +38,15 @@ public final class MpiCluster implements RankStarter {
     private final LauncherCommand launcher;
     private final Set<String> hostsLeft;
     private final boolean local;
-    private final RankCommand rank;
+    private final RankCommand rankCommand;
     private final Scratch scratch;
     private final long start;
 
     /**
-     * @param slots of each host that ranks may run on
-     * @param wholeHost the ranks with which a plain mpirun fills each host, or 0
+     * Checks that the launcher can work, and clears the scratch files of killed runs.
+     *
+     * @param slots the slots of each host that ranks may run on
+     * @param wholeHost the ranks with which a plain mpirun fills each host, or 0 if that is unknown or differs
      * @param local whether all ranks run on this machine, outside any scheduler
      * @param start the {@link System#nanoTime} at which the command began
      */
@@ -57,7 +64,7 @@ public final class MpiCluster implements RankStarter {
         this.hostsLeft = new LinkedHashSet<>(slots.keySet());
         this.local = local;
         this.start = start;
-        this.rank = new RankCommand(installation, options);
+        this.rankCommand = new RankCommand(installation, options);
         Launchers.check(installation, options);
         Path shared = Path.of("/dev/shm");
         scratch = new Scratch(Files.isWritable(shared) ? shared : Path.of(System.getProperty("java.io.tmpdir")));
@@ -66,7 +73,7 @@ public final class MpiCluster implements RankStarter {
 
     @Override
     public RankBinding binding() {
-        return rank.binding();
+        return rankCommand.binding();
     }
 
     @Override
@@ -76,20 +83,21 @@ public final class MpiCluster implements RankStarter {
 
     @Override
     public LiveJob start(Launch launch) {
-        // Other hosts would not have the folder, and the launcher's daemons clean up there.
+        // Only a local launch gets a scratch folder. Other hosts would not have it, and there the launcher's daemons
+        // clean up.
         Optional<Path> folder = local ? Optional.of(scratch.newPath()) : Optional.empty();
         return withSpareFile(spare -> {
             List<String> words = hosts() == launcher.slots().size()
                     ? launcher.of(launch.shape(), launch.mca())
                     : launcher.on(hostsLeft, spare, launch.shape(), launch.mca());
             List<String> command =
-                    Stream.concat(words.stream(), rank.of(launch).stream()).toList();
+                    Stream.concat(words.stream(), rankCommand.of(launch).stream()).toList();
             return new RunningRanks(
-                    new Job(command, environment(launch.mca(), folder), folder, rank.draft(), scratch.newPath(), spare),
+                    new Job(command, environment(launch.mca(), folder), folder, rankCommand.draft(), scratch.newPath(), spare),
                     launch.shape().ranks(),
                     this::now,
                     options.timeout().toMillis() / 1e3,
-                    rank::finished);
+                    rankCommand::finished);
         });
     }
 
@@ -97,7 +105,9 @@ public final class MpiCluster implements RankStarter {
         T run(Path spare) throws IOException, InterruptedException;
     }
 
-    /** Lends a start of the launcher a free path for its host file. */
+    /**
+     * Runs code that starts the launcher, giving it a free path for a host file. Turns its exceptions into failures.
+     */
     private <T> T withSpareFile(Start<T> start) {
         try {
             return start.run(scratch.newPath());
@@ -109,7 +119,9 @@ public final class MpiCluster implements RankStarter {
         }
     }
 
-    /** srun takes parameters from the environment. */
+    /**
+     * The launcher's command. srun takes MCA parameters from the environment, so its command starts with {@code env}.
+     */
     @Override
     public List<String> launcherLine(Shape shape, McaSet mca) {
         Stream<String> exports = options.launcher() == Launcher.SRUN
@@ -118,13 +130,16 @@ public final class MpiCluster implements RankStarter {
         return Stream.concat(exports, launcher.of(shape, mca).stream()).toList();
     }
 
-    /** On this machine, a launch's files go to the scratch folder, which is removed even if mpirun is killed. */
+    /**
+     * The launcher's environment. A local launch puts Open MPI's files in the scratch folder, which is removed even if
+     * mpirun is killed.
+     */
     private Map<String, String> environment(McaSet mca, Optional<Path> folder) {
         Map<String, String> environment = new HashMap<>(
                 options.launcher() == Launcher.SRUN ? options.rankEnvironment(mca) : options.environment());
         // A site's task prolog must not give its rules to what we measure.
         environment.put("COLLTUNE", "keep");
-        // Ranks warm up on MPI_COMM_SELF, where a component that the user has raised could crash.
+        // Ranks warm up on MPI_COMM_SELF, where a component whose priority the user has raised could crash.
         environment.put(Mca.ENVIRONMENT_PREFIX + "coll_self_priority", "1000");
         if (folder.isPresent()) {
             environment.put("TMPDIR", folder.get().toString());

@@ -3,11 +3,14 @@ package colltune.launch;
 import java.nio.file.Path;
 import java.util.Optional;
 
-/** The node file of a PBS job. An Open MPI 4 that was built without tm does not look for it. */
+/**
+ * Finds the node file of a PBS job. colltune passes it to mpirun, because an Open MPI 4 that was built without tm does
+ * not look for it.
+ */
 public final class PbsNodes {
     private PbsNodes() {}
 
-    /** The file, unless {@code --host}, {@code --hostfile} or a Slurm job names the hosts. */
+    /** The node file. Empty outside PBS, or if {@code --host}, {@code --hostfile} or a Slurm job names the hosts. */
     public static Optional<Path> file(LaunchOptions options) {
         boolean named = !options.host().isEmpty()
                 || !options.hostfile().isEmpty()
@@ -17,7 +20,7 @@ public final class PbsNodes {
                 : Optional.ofNullable(options.environment().get("PBS_NODEFILE")).map(Path::of);
     }
 
-    /** The file, unless {@code --launcher-args} gives mpirun its hosts too. */
+    /** The node file to pass to mpirun: like {@link #file}, but also empty if {@code --launcher-args} names hosts. */
     static Optional<Path> forMpirun(LaunchOptions options) {
         return options.extraNamesHosts() ? Optional.empty() : file(options);
     }

@@ -19,7 +19,7 @@ import java.util.concurrent.TimeUnit;
 public final class Programs {
     private static final int TIMEOUT_SECONDS = 60;
 
-    /** A program's exit code, and both of its streams. */
+    /** A program's exit code, and its standard output and standard error as one text. */
     public record Output(int code, String text) {
         public String firstLine() {
             return text.lines()
@@ -72,12 +72,14 @@ public final class Programs {
         return exactly(command, environment).redirectErrorStream(true);
     }
 
-    /** A program that gets these words and variables byte for byte. Refuses those for which that cannot be done. */
+    /**
+     * A builder whose program gets these words and variables byte for byte. Refuses any that would change on the way.
+     */
     public static ProcessBuilder exactly(List<String> command, Map<String, String> environment) {
         command.forEach(word -> SystemText.require("the command line of " + command.getFirst(), word));
         ProcessBuilder builder = new ProcessBuilder(command);
         builder.environment().keySet().retainAll(environment.keySet());
-        // A variable that is left alone keeps its bytes, even those that are no text in this locale.
+        // An inherited variable that is not set again keeps its bytes, even if they are no valid text in this locale.
         environment.forEach((variable, value) -> {
             if (!value.equals(builder.environment().get(variable))) {
                 SystemText.require(variable, value);

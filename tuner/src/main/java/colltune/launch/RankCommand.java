@@ -19,16 +19,18 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** The command line of a rank. */
+/** Builds the command line of a rank: a short shell script that starts a JVM with {@link Probe}. */
 final class RankCommand {
     /**
-     * Takes rank 0's own commands, the files that a rank needs, and the java command.
+     * The script that starts a rank. Its four placeholders are the preloading of the guard, the commands that only rank
+     * 0 runs, the files that a rank must be able to read, and the java command.
      *
-     * <p>Starting from sh also keeps mpirun 4 from rewriting a java command. UCX would take over SIGSEGV, which the JVM
-     * needs. One malloc arena makes Open MPI's temporary buffers behave as they do in a C program's main thread.
+     * <p>Starting from sh also keeps mpirun 4 from rewriting a java command. UCX_ERROR_SIGNALS is emptied because UCX
+     * would take over SIGSEGV, which the JVM needs. One malloc arena makes Open MPI's temporary buffers behave as they
+     * do in a C program's main thread.
      *
      * <p>The mpirun of 5.0.0 to 5.0.3 strips a double quote from either end of each argument. So every path is inside
-     * this script, which ends with a semicolon, and only the rank's own arguments follow it.
+     * this script, which ends with a semicolon, and only {@link Wire#arguments} follow it.
      */
     private static final String SCRIPT =
             "%sexport UCX_ERROR_SIGNALS= MALLOC_ARENA_MAX=1; unset JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS; "
@@ -56,8 +58,8 @@ final class RankCommand {
             "--enable-native-access=ALL-UNNAMED");
 
     /**
-     * Where ranks share cores, each compilation stalls them all for milliseconds. So the JIT takes these methods at its
-     * usual threshold, during the warm-up, and anything else only when it is a hundred times hotter.
+     * The methods that the JIT compiles at its usual threshold, during the warm-up. Any other method must be a hundred
+     * times hotter, because where ranks share cores, each compilation stalls them all for milliseconds.
      */
     private static final List<String> COMPILED_EARLY = List.of(
             "colltune.probe.*::run",
@@ -108,8 +110,8 @@ final class RankCommand {
         return archive.draft();
     }
 
-    void finished(boolean well) {
-        archive.settle(well);
+    void finished(boolean endedWell) {
+        archive.settle(endedWell);
     }
 
     List<String> of(Cluster.Launch launch) {
@@ -118,7 +120,7 @@ final class RankCommand {
                         .map(entry -> "export " + Mca.ENVIRONMENT_PREFIX + entry + ";")
                         .collect(joining(" ", "export " + Transport.UCX_VERBOSE + "; ", ""))
                 : "";
-        // All ranks share one command line, so rank 0 gets its own option through the environment.
+        // All ranks share one command line, so rank 0 gets the option to write the archive through the environment.
         String dump = archive.dumpOption()
                 .map(option -> " export JDK_JAVA_OPTIONS=" + Shell.quote('"' + option + '"') + ";")
                 .orElse("");

@@ -6,7 +6,7 @@ import colltune.model.Shape;
 import colltune.rules.McaSet;
 import java.util.List;
 
-/** A cluster that can also say how it starts its ranks. */
+/** A {@link Cluster} that can also say how it starts its ranks, so that a run can record and show that. */
 public interface RankStarter extends Cluster {
 
     RankBinding binding();

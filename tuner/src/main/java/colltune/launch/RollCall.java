@@ -6,12 +6,15 @@ import java.util.function.Function;
 import java.util.stream.Gatherers;
 import java.util.stream.IntStream;
 
-/** Finds the hosts on which nothing starts, by trying many groups of hosts at once and splitting those that fail. */
+/**
+ * Finds the hosts on which no process can be started, so that a run can go on without them. It tries many groups of
+ * hosts at once, and splits the groups that fail.
+ */
 final class RollCall {
-    /** Each try is a launcher's process on this machine. */
+    /** The most groups to try at once. Each try is a process of the launcher on this machine. */
     private static final int AT_ONCE = 64;
 
-    /** With each round as long as one timeout at most, this bounds the time. */
+    /** Bounds the time of a roll call, as each round takes at most one timeout. */
     private static final int MAX_ROUNDS = 6;
 
     /** What came of starting a command on each host of a group. */
@@ -21,14 +24,15 @@ final class RollCall {
         TIMED_OUT
     }
 
-    /** Hosts to try together. {@code again} is for a single host that has failed alone before. */
+    /** Hosts to try together. {@code again} marks the second try of a single host that has failed alone before. */
     private record Group(List<String> hosts, boolean again) {}
 
     private RollCall() {}
 
     /**
-     * The hosts that failed alone: twice, or once for a whole timeout. There are none if no host answers, as the fault
-     * is then not the hosts'. Hosts that are still in doubt after the last round are left for the next call.
+     * Returns the hosts that are lost. A host is lost if, tried alone, it fails twice or times out once. If no host
+     * answers at all, none counts as lost, as the fault then lies elsewhere. Hosts that are still in doubt after the
+     * last round are left for the next call.
      */
     static List<String> lost(List<String> hosts, Function<List<String>, Answer> start) {
         List<String> lost = new ArrayList<>();

@@ -14,11 +14,17 @@ import java.util.function.Consumer;
 import java.util.function.DoubleSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** A real launch whose ranks answer plans. It tells a hang from work by the time since the last report. */
+/**
+ * A real launch that is running: sends it plans and reads the ranks' reports. A launch that reports nothing for too
+ * long counts as hung.
+ */
 final class RunningRanks implements Cluster.LiveJob {
     private static final int MAX_LOG_LINES = 20_000;
 
-    /** Seconds. It is also the longest wait for ranks that have nothing left to do. */
+    /**
+     * The fewest seconds of silence to which a near deadline can cut the timeout. It is also how long to wait, after a
+     * plan's end, for ranks that have not yet said where they run.
+     */
     private static final double LEAST_PATIENCE = 8;
 
     private final Job job;
@@ -26,9 +32,14 @@ final class RunningRanks implements Cluster.LiveJob {
     private final double timeout;
     private final Consumer<Boolean> ended;
     private int unheardRanks;
-    private boolean sound = true;
+    private boolean readyForPlan = true;
 
-    /** {@code ended} learns whether the ranks have ended by themselves, before their files are removed. */
+    /**
+     * Takes over a job that has been started.
+     *
+     * @param timeout the seconds without a report after which the launch has hung
+     * @param ended is told whether the ranks ended by themselves, before the launch's files are removed
+     */
     RunningRanks(Job job, int ranks, DoubleSupplier clock, double timeout, Consumer<Boolean> ended) {
         this.job = job;
         this.unheardRanks = ranks;
@@ -39,12 +50,12 @@ final class RunningRanks implements Cluster.LiveJob {
 
     @Override
     public Outcome ask(Plan plan, double deadline, Consumer<Report> reports) {
-        sound = false;
+        readyForPlan = false;
         job.send(Wire.input(plan));
         List<String> log = new ArrayList<>();
         double patience = timeout;
-        // Under a budget, a hang must show before it has taken all the time.
-        double hurried = Math.max(LEAST_PATIENCE, (deadline - clock.getAsDouble()) / 4);
+        // Under a deadline, a hang must be noticed before it has used up all the time that is left.
+        double patienceUnderDeadline = Math.max(LEAST_PATIENCE, (deadline - clock.getAsDouble()) / 4);
         double lastReport = clock.getAsDouble();
         boolean done = false;
         // The lines of other hosts can arrive after those of rank 0.
@@ -60,7 +71,7 @@ final class RunningRanks implements Cluster.LiveJob {
             Optional<Report> report = Wire.report(line.get());
             if (report.isPresent()) {
                 lastReport = clock.getAsDouble();
-                patience = Math.min(patience, hurried);
+                patience = Math.min(patience, patienceUnderDeadline);
                 done |= report.get() instanceof Report.End;
                 unheardRanks -= report.get() instanceof Report.Rank ? 1 : 0;
                 reports.accept(report.get());
@@ -68,7 +79,7 @@ final class RunningRanks implements Cluster.LiveJob {
                 log.add(line.get());
             }
         }
-        sound = true;
+        readyForPlan = true;
         return new Outcome(Ending.FINISHED, log);
     }
 
@@ -83,12 +94,15 @@ final class RunningRanks implements Cluster.LiveJob {
         }
     }
 
-    /** An empty plan tells sound ranks to finalize MPI. Any others are stopped. */
+    /**
+     * Ends the launch. If its last plan finished, an empty plan tells the ranks to finalize MPI. Otherwise it is
+     * stopped.
+     */
     @Override
     public void close() {
         try (job) {
             Optional<String> line = null;
-            if (sound) {
+            if (readyForPlan) {
                 job.send("\n");
                 double until = clock.getAsDouble() + timeout;
                 do {

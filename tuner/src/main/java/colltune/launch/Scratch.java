@@ -14,8 +14,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Names for the short-lived files and folders that we put in one folder. A name tells which process it belongs to, so a
- * later run can clear what a killed one left.
+ * Makes names for colltune's short-lived files and folders in one folder, such as /dev/shm. A name tells which process
+ * made it, so a later run can clear what a killed run left behind.
  */
 final class Scratch {
     private static final Path SELF = Path.of("/proc/self");

@@ -18,17 +18,23 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Decides what may be stored or shown of the things that a user passes to a launcher. Any of them can be a password,
- * and every user may read a run folder or a ticket. So a value is hidden unless one of the lists here allows it.
+ * Decides which of the words that a user passes to a launcher may be stored or shown. Any word can be a password, and
+ * every user may read a run folder or a ticket. So a value is hidden unless one of the lists here allows it: {@code -x
+ * TOKEN=abc} is shown as {@code -x TOKEN=...}. A word that may be shown is called open.
+ *
+ * <p>An instance holds the hidden values, so that it can remove them from other text.
  */
 public final class Secrets {
-    /** Stands for a value. */
+    /** Is shown in place of a hidden value. */
     public static final String HIDDEN = "...";
 
     /** Stands for the user's program in a command line. */
     public static final String PROGRAM = "./your_program";
 
-    /** The tuning and transport parameters: a choice of components, or a component's setting of a kind that we know. */
+    /**
+     * The MCA parameters whose values may be shown: a choice of components, or a known kind of tuning or transport
+     * setting.
+     */
     private static final Pattern KNOWN_PARAMETER = Pattern.compile("pml|btl|mtl|coll|smsc|osc|" + Guard.PARAMETER
             + "|(pml|btl|mtl|coll|smsc|oob|opal_common_ucx)_(\\w+_)?"
             + "(priority|enable|verbose|include|exclude|tls|devices|mechanism|backing_directory|flags|exclusivity"
@@ -38,7 +44,9 @@ public final class Secrets {
             + "|hwloc_base_(binding_policy|cpu_list|cpu_set)|rmaps_base_(mapping_policy|oversubscribe)"
             + "|mpi_(yield_when_idle|leave_pinned|leave_pinned_pipeline|oversubscribe)");
 
-    /** These name the program that reaches other hosts. Its arguments could hold a password. */
+    /**
+     * The parameters that name the program that reaches other hosts, such as ssh. Its arguments could hold a password.
+     */
     private static final Pattern AGENT = Pattern.compile("(plm_rsh|plm_ssh|orte_rsh)_agent");
 
     /** The options of mpirun and srun whose value only places ranks or names a file. */
@@ -54,7 +62,7 @@ public final class Secrets {
                     + "|(tag|timestamp)-output|pernode|nolocal|verbose|quiet|label|unbuffered|exclusive|exact|overlap"
                     + "|overcommit|kill-on-bad-exit)|-[cnN]\\d+");
 
-    /** A shell has a -c too, whose value is a whole script. */
+    /** The options whose value is shown only if it is a number. A shell has a -c too, whose value is a whole script. */
     private static final Pattern COUNT_OPTION = Pattern.compile("--?([cnN]|np)");
 
     private static final Pattern LAUNCHER =
@@ -70,7 +78,10 @@ public final class Secrets {
             Pattern.compile("([^=]*/)?(mpirun|srun|env|" + Preload.AGENT + ")|" + Pattern.quote(PROGRAM));
     private static final Pattern ASSIGNMENT = Pattern.compile("(?s)((?:\\w+,)*(\\w+)=)(.*)");
 
-    /** A shorter value, such as 1, cannot be told from the rest of a message unless its name comes before it. */
+    /**
+     * The shortest value that is removed from a text wherever it occurs. A shorter value, such as 1, cannot be told
+     * from the rest of a message, so it is removed only after its name.
+     */
     private static final int SHORTEST_ALONE = 4;
 
     /** A word of a command line. */
@@ -78,10 +89,13 @@ public final class Secrets {
         /** A word that may be shown. */
         record Open(String text) implements Word {}
 
-        /** A variable's or a parameter's value, after the part of the word that may be shown. */
+        /**
+         * A hidden value of a variable or parameter. {@code start} is the part of the word before it, which may be
+         * shown.
+         */
         record Value(String start, String name, String value) implements Word {}
 
-        /** A word that we know nothing about, or its end. */
+        /** A word that is hidden because nothing is known about it, apart from a {@code start} that may be shown. */
         record Unknown(String start) implements Word {}
     }
 
@@ -91,7 +105,7 @@ public final class Secrets {
         this.values = values;
     }
 
-    /** The values among a launcher's or colltune's own arguments. */
+    /** Collects the values to hide among a launcher's or colltune's arguments. */
     public static Secrets in(List<String> arguments) {
         List<Word.Value> values = new ArrayList<>();
         for (Word word : read(arguments)) {
@@ -102,7 +116,10 @@ public final class Secrets {
         return new Secrets(values);
     }
 
-    /** The values that a launch gets: as arguments, as OMPI_MCA_ variables, and as variables exported by name. */
+    /**
+     * Collects the values to hide that a launch gets: as arguments, as MCA variables in the environment, and as
+     * variables that are exported by name.
+     */
     public static Secrets of(LaunchOptions options) {
         List<String> arguments = new ArrayList<>(options.mca().arguments());
         options.exports().forEach(export -> arguments.addAll(List.of("-x", export)));
@@ -120,7 +137,10 @@ public final class Secrets {
         return in(arguments);
     }
 
-    /** Everything in a user's command that {@link #command} hides, and the values of further launcher arguments. */
+    /**
+     * Collects everything in a user's command that {@link #command} hides, and the values to hide in further launcher
+     * arguments.
+     */
     public static Secrets inCommand(List<String> command, List<String> arguments) {
         List<Word.Value> values = new ArrayList<>(in(command).values);
         values.addAll(in(arguments).values);
@@ -142,7 +162,10 @@ public final class Secrets {
                         + (known < command.size() ? " " + HIDDEN : "");
     }
 
-    /** Counts the launcher and its options, up to the first word that may be the program or an unknown option's value. */
+    /**
+     * Counts the leading words that are the launcher and its known options. The count stops at the first word that may
+     * be the program or an unknown option's value, and is 0 if the command starts with no known launcher.
+     */
     private static int knownStart(List<String> command) {
         if (command.isEmpty() || !LAUNCHER.matcher(command.getFirst()).matches()) {
             return 0;
@@ -172,7 +195,10 @@ public final class Secrets {
         return KNOWN_SWITCH.matcher(option).matches() ? 1 : 0;
     }
 
-    /** A text from elsewhere, such as a launcher's output, without these values or the items of a list in them. */
+    /**
+     * Removes the hidden values from a text, such as a launcher's output. If a value is a list, each item is removed
+     * too.
+     */
     public String removeFrom(String text) {
         String rest = text;
         for (String secret : values.stream()
@@ -214,7 +240,10 @@ public final class Secrets {
                 .toList());
     }
 
-    /** A command that can still be run: it takes each hidden value from a shell variable, and stops if that is unset. */
+    /**
+     * A command that may be shown and can still be run. It takes each hidden value from a shell variable, and stops if
+     * that variable is unset.
+     */
     public static String commandLine(List<String> command) {
         List<String> line = new ArrayList<>();
         int unknowns = 0;
@@ -235,16 +264,19 @@ public final class Secrets {
         return "\"${" + name.replaceAll("\\W", "_").replaceFirst("^(?![A-Za-z_])", "_") + ":?}\"";
     }
 
-    /** The settings of a run.json, as they may be shown. Older files hold every value. */
+    /** The settings of a run.json, as they may be shown. Older files hold every value unhidden. */
     public static Map<String, String> settings(Map<String, String> stored) {
         Map<String, String> shown = new LinkedHashMap<>(stored);
         shown.computeIfPresent("launcher-args", (_, text) -> arguments(Shell.split(text)));
-        // What looks like an unknown name may be the rest of a value with a blank in it, so that goes too.
+        // An entry with an unknown name may be the rest of a value with a blank in it, so the whole entry is dropped.
         shown.computeIfPresent("mca", (_, text) -> parameters(text, true));
         return shown;
     }
 
-    /** Only the open ones of a run's {@code name=value name=value}. */
+    /**
+     * Keeps only the entries whose values may be shown, of a run's parameters in the form {@code name=value
+     * name=value}.
+     */
     public static String openParameters(String text) {
         return parameters(text, false);
     }
@@ -287,7 +319,7 @@ public final class Secrets {
                 words.add(valueOfKnown(word, value));
             }
         }
-        // What follows a program is that program's own, even where it looks like an option that we know.
+        // The words after a program are that program's arguments, and are hidden even if they look like known options.
         words.subList(Math.min(program, words.size()), words.size())
                 .replaceAll(word -> word instanceof Word.Value value
                         ? new Word.Value("", value.name(), value.value())
@@ -304,7 +336,7 @@ public final class Secrets {
                 : new Word.Open(value);
     }
 
-    /** A word that is not the value of the option before it. */
+    /** Classifies a word by itself, without regard to the option before it. */
     private static Word alone(String word) {
         Matcher export = ATTACHED_EXPORT.matcher(word);
         String option = word.split("=", 2)[0];
@@ -322,7 +354,10 @@ public final class Secrets {
         return ASSIGNMENT.matcher(word).matches() ? export("", word) : new Word.Unknown("");
     }
 
-    /** A list of variables. All after its first = is hidden, because a value can hold commas. */
+    /**
+     * Classifies a list of exported variables. Everything after the first = is hidden, because a value can hold commas.
+     * The exception is a single MCA parameter whose value may be shown.
+     */
     private static Word export(String start, String list) {
         Matcher assignment = ASSIGNMENT.matcher(list);
         if (!assignment.matches()) {

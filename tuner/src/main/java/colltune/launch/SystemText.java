@@ -12,7 +12,10 @@ import java.util.Map;
  * programs that we run get the user's locale back, and text that would still change is refused.
  */
 public final class SystemText {
-    /** For a shell that is about to start Java. start.sh does the same. */
+    /**
+     * Shell code that switches to a UTF-8 locale before Java starts, and saves the user's LC_ALL. start.sh does the
+     * same.
+     */
     public static final String SWITCH_TO_UTF8 = "[ \"$(locale charmap 2>&1)\" = UTF-8 ] ||"
             + " export COLLTUNE_USERS_LC_ALL=\"${LC_ALL:-}\" LC_ALL=C.UTF-8";
 
@@ -35,7 +38,10 @@ public final class SystemText {
         return environment;
     }
 
-    /** Refuses a text that would not keep its bytes. The message names it by {@code what}, since it may be a password. */
+    /**
+     * Refuses a text that would not keep its bytes. The message calls the text {@code what} and does not quote it,
+     * since the text may be a password.
+     */
     public static void require(String what, String text) {
         if (IN_UTF8 && text.indexOf(UNREADABLE) >= 0) {
             throw Failure.usage(

@@ -8,17 +8,20 @@ import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Path;
 
 /**
- * A shell that ends a job when a pipe from us closes: because we want the job stopped, or because we were killed.
- * {@link Job} runs {@link #FUNCTIONS} in a shell around our own launches. An object of this class runs them beside a
- * user's command, which must keep our terminal, its input and its exact environment.
+ * A shell that ends a job when a pipe from colltune closes, either because colltune wants the job stopped or because
+ * colltune was killed. {@link Job} runs {@link #FUNCTIONS} in a shell around colltune's own launches. An object of this
+ * class runs the functions in a shell beside a user's command, since that command must keep colltune's terminal, its
+ * input and its exact environment.
  */
 public final class Watchdog {
     /**
-     * Defines {@code watch_job}, which waits on descriptor 3 and then ends the process {@code $job} and all that it started.
+     * Defines {@code watch_job}, which waits on descriptor 3 and then ends the process {@code $job} and all that it
+     * started.
      *
-     * <p>mpirun needs up to 2.5 s to clean up after a signal, and skips that on a second one. So a job that has had a
-     * signal already, from a batch system or from Ctrl-C, first gets 3 s to act on it. A script passes no signal on, so
-     * the processes that it leaves behind get their own. Waits are in tenths of a second.
+     * <p>mpirun needs up to 2.5 s to clean up after a signal, and skips the cleanup on a second signal. So a job that
+     * has had a signal already, from a batch system or from Ctrl-C, first gets 3 s to act on it. A job that is a script
+     * passes no signal on, so the processes that it leaves behind get a SIGTERM directly. Waits are in tenths of a
+     * second.
      */
     static final String FUNCTIONS = """
             signals='HUP INT TERM USR1 USR2'
@@ -70,7 +73,10 @@ public final class Watchdog {
 
     private final Process shell;
 
-    /** Starts before the job, in a session of its own, which Ctrl-C does not reach. If it stops the job, it removes {@code scratch}. */
+    /**
+     * Starts the shell, before the job, in a separate session that Ctrl-C does not reach. If the shell stops the job,
+     * it also removes {@code scratch}.
+     */
     public Watchdog(Path scratch) throws IOException {
         shell = new ProcessBuilder("setsid", "/bin/sh", "-c", BESIDE, "colltune-supervisor", scratch.toString())
                 .redirectOutput(Redirect.DISCARD)
@@ -83,17 +89,17 @@ public final class Watchdog {
         shell.getOutputStream().flush();
     }
 
-    /** The job has ended by itself. What it has left running on purpose stays. */
+    /** Dismisses the shell after the job has ended by itself. Processes that the job left running on purpose stay. */
     public void leave() {
         end("leave");
     }
 
-    /** Returns once the job has gone. */
+    /** Stops the job, and returns once it has gone. */
     public void stop() {
         end("stop");
     }
 
-    /** The same, for a job that may have had a signal already. */
+    /** Like {@link #stop}, but first gives the job 3 s to act on a signal that it may have had already. */
     public void stopAfterSignal() {
         end("signalled");
     }

@@ -10,7 +10,10 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The findings about transports that need no timing. Each says what to do. */
+/**
+ * Finds the faults of a transport that show without any timing, such as TCP inside a node or an unused InfiniBand port.
+ * Each finding says what to do.
+ */
 public record Checkup(Installation installation) {
 
     private static final Pattern RELEVANT = Pattern.compile(
@@ -21,7 +24,11 @@ public record Checkup(Installation installation) {
         return RELEVANT.matcher(name).matches() && !name.contains("verbose") && !name.contains("warn");
     }
 
-    /** {@code ports} are the active InfiniBand ports of the host whose rank selected the transport. */
+    /**
+     * Returns the warnings about a transport.
+     *
+     * @param ports the active InfiniBand ports of the host whose rank selected the transport
+     */
     public List<Finding> quick(Transport transport, List<String> ports) {
         List<Finding> findings = new ArrayList<>();
         if (transport.within().equals("tcp")) {

@@ -8,7 +8,10 @@ import java.util.Collection;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** Takes the user's values out of a failed launch's output, which messages, notes and a site's history quote. */
+/**
+ * Wraps a cluster, and removes the user's {@link Secrets} from the output of a failed launch. Error messages, notes and
+ * a site's history quote that output.
+ */
 record DiscreetCluster(Cluster cluster, Secrets secrets) implements Cluster {
     @Override
     public double now() {

@@ -20,11 +20,17 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Whether coll/tuned really gets a call, and if not, why. */
+/**
+ * Tests whether forcing an algorithm has any effect, and explains why if it has none. Another component may take the
+ * call from tuned, or a setting of the site may override ours.
+ */
 public final class Forcing {
     private Forcing() {}
 
-    /** Forces an algorithm that does not exist. The call fails if, and only if, tuned gets it and honours forcing. */
+    /**
+     * A task that forces an algorithm that does not exist. Its call fails if, and only if, tuned gets the call and
+     * honours forcing.
+     */
     public static Task canary(Collective collective, int ranks, Datatype type) {
         return new Task.Canary(collective, ranks, 16L * type.bytes(), new Contender.Forced(Choice.CANARY));
     }
@@ -33,13 +39,16 @@ public final class Forcing {
         return reading.ok() && reading.value() == 1;
     }
 
-    /** Forces one of han's algorithms, which han must then name. */
+    /** A task that forces one of han's algorithms. If han obeys, its verbose output names that algorithm. */
     static Task.Trace trace(Collective collective, int ranks, Datatype type) {
         return new Task.Trace(
                 Owner.HAN, collective, ranks, 16L * type.bytes(), new Contender.Forced(HanChoices.SIMPLE));
     }
 
-    /** The components that could be taking these collectives from tuned, unless their priority cannot be changed. */
+    /**
+     * The components other than han that outrank tuned, and so could be taking the {@code served} collectives from it.
+     * Empty if there are none, or if lowering their priorities cannot help, as when the override file fixes a priority.
+     */
     static Optional<Rivals> rivals(Installation installation, Set<Collective> served) {
         List<String> names = installation.outrankingTuned().stream()
                 .filter(name -> !name.equals("han"))
@@ -60,6 +69,7 @@ public final class Forcing {
                 : Optional.of(new Rivals(names, served, asTheyAre, lowered));
     }
 
+    /** Says why tuned does not get a call, and what the user can do about it. */
     public static String cause(Installation installation) {
         if (!installation.enables("coll", "tuned")) {
             return installation.value("coll").isEmpty()
@@ -85,7 +95,10 @@ public final class Forcing {
         return "another coll component takes the call. '--mca coll_base_verbose 10' lists them with their priorities";
     }
 
-    /** Nothing on a command line beats the override file, so what it says about tuned cannot be neutralised. */
+    /**
+     * Throws if Open MPI's override file switches tuned's rules off, names a rules file or forces an algorithm. Nothing
+     * on a command line beats that file, so colltune could not undo the setting.
+     */
     public static void refuseOverrides(Installation installation, List<Collective> collectives) {
         for (String name : Stream.concat(
                         Stream.of(Mca.USE_RULES, Mca.RULES_FILE),
@@ -102,7 +115,10 @@ public final class Forcing {
         }
     }
 
-    /** Inherited settings that beat a rules file, or fill its gaps. */
+    /**
+     * Warns of each algorithm that the user's or the site's settings force. Depending on the version, a forced
+     * algorithm beats a rules file, or runs wherever the file keeps the default.
+     */
     public static List<Finding> inherited(Installation installation, List<Collective> collectives) {
         List<Finding> findings = new ArrayList<>();
         for (Collective collective : collectives) {

@@ -31,14 +31,19 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /**
- * The rules and forced algorithms that an installation gives every job.
+ * The rules and forced algorithms that an installation already gives every job. They are part of the default that a run
+ * measures against, and a new set of rules keeps them where it does not beat them.
  *
- * @param notes what an administrator should know about them
+ * @param notes what an administrator should know about these rules and algorithms
  */
 public record Inheritance(SiteRules rules, List<String> notes) {
-    private static final int NAMED = 3;
+    private static final int MOST_ERRORS_NAMED = 3;
 
-    /** Files below {@code ours} are left out: they are what is being judged, not what it is judged against. */
+    /**
+     * Reads the site's rules and forced algorithms.
+     *
+     * @param ours tells which rules files to leave out, because they are being judged and so are no part of the default
+     */
     public static Inheritance of(Installation installation, Predicate<Path> ours) throws IOException {
         Version version = installation.version();
         boolean switchedOn = Mca.isTrue(installation.value(Mca.USE_RULES));
@@ -62,11 +67,11 @@ public record Inheritance(SiteRules rules, List<String> notes) {
                     .filter(finding -> finding.severity() == Finding.Severity.ERROR)
                     .toList();
             errors.stream()
-                    .limit(NAMED)
+                    .limit(MOST_ERRORS_NAMED)
                     .forEach(finding -> notes.add("A rule of the site is unsafe or broken: " + file.get() + ":"
                             + finding.line() + ": " + finding.message() + "."));
-            if (errors.size() > NAMED) {
-                notes.add("'colltune check' lists " + Texts.count(errors.size() - NAMED, "more such rule") + ".");
+            if (errors.size() > MOST_ERRORS_NAMED) {
+                notes.add("'colltune check' lists " + Texts.count(errors.size() - MOST_ERRORS_NAMED, "more such rule") + ".");
             }
         }
         Map<Collective, Choice> forced = new EnumMap<>(Collective.class);
@@ -118,7 +123,10 @@ public record Inheritance(SiteRules rules, List<String> notes) {
         return new Inheritance(rules, notes);
     }
 
-    /** A site's rule comes without the safe steps that a set gives its own. */
+    /**
+     * The reasons why a site's rule that selects han's simple algorithm is unsafe. A set of ours pairs such a rule with
+     * safe algorithms for han's steps, while a site's rule comes without them.
+     */
     private static List<String> unsafeAsSimple(Version version, Collective collective) {
         return collective == Collective.ALLREDUCE
                 ? List.of(

@@ -30,13 +30,16 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** An installation, the hosts that it may use, and the means to launch on them. */
+/** What a command needs in order to measure: an Open MPI installation, the hosts that it may use, and the launcher. */
 public record Machine(LaunchOptions options, Installation installation, Allocation allocation, RankStarter launcher) {
 
-    /** Counts are ints, and so are the offsets of the Java bindings. */
+    /** The largest buffer of a call, in bytes. MPI's counts are ints, and so are the offsets of the Java bindings. */
     private static final long MAX_BUFFER = Integer.MAX_VALUE - 64;
 
-    /** A need of so many bytes is not worth the launch that asks a host for its memory. */
+    /**
+     * Any host is taken to have this many bytes, so a smaller need is not worth a launch that asks a host for its
+     * memory.
+     */
     private static final long IN_ANY_HOST = 1L << 30;
 
     /** Finds the installation and the hosts. {@code start} is the {@link System#nanoTime} at which the command began. */
@@ -45,7 +48,7 @@ public record Machine(LaunchOptions options, Installation installation, Allocati
         try {
             installation = Installation.find(options);
         } catch (Failure e) {
-            // A failure of the machine quotes what ompi_info printed.
+            // The message of a machine failure quotes what ompi_info printed, which may hold the user's secrets.
             throw e.exitCode() == Failure.MACHINE
                     ? Failure.machine(Secrets.of(options).removeFrom(String.valueOf(e.getMessage())))
                     : e;
@@ -59,7 +62,7 @@ public record Machine(LaunchOptions options, Installation installation, Allocati
                         installation, options, allocation.slots(), allocation.wholeHost(), allocation.local(), start));
     }
 
-    /** What to measure on. */
+    /** The cluster to measure on. It removes the user's secrets from the output of failed launches. */
     public Cluster cluster() {
         return new DiscreetCluster(launcher, Secrets.of(options));
     }
@@ -72,7 +75,7 @@ public record Machine(LaunchOptions options, Installation installation, Allocati
                 .toList());
     }
 
-    /** The same for some calls. One compute node stands for all. */
+    /** Refuses calls whose buffers are too large, or that need over 90% of a host's memory. One host stands for all. */
     public void checkMemory(List<Point> calls) {
         Optional<Point> hungriest =
                 calls.stream().max(Comparator.comparingDouble(this::need)).filter(call -> need(call) > IN_ANY_HOST);
@@ -87,7 +90,7 @@ public record Machine(LaunchOptions options, Installation installation, Allocati
         checkBuffers(calls);
     }
 
-    /** The part of that which needs no look at a host. */
+    /** Refuses calls that need a buffer beyond 2 GiB. Unlike {@code checkMemory}, this needs no launch. */
     public static void checkBuffers(List<Point> calls) {
         for (Point call : calls) {
             if ((double) call.series()
@@ -120,7 +123,7 @@ public record Machine(LaunchOptions options, Installation installation, Allocati
                 payload(call));
     }
 
-    /** This command may run on a login node, so it asks a rank. */
+    /** The bytes of memory on a compute host. This command may run on a login node, so it asks a rank. */
     private double hostMemory() {
         if (allocation.local()) {
             return (double) Host.memory();
@@ -145,7 +148,7 @@ public record Machine(LaunchOptions options, Installation installation, Allocati
         return Texts.decimal(bytes / (1 << 30), 1) + " GiB";
     }
 
-    /** What rules are tied to, as far as no launch is needed to know it. */
+    /** The version and prefix of Open MPI: the facts that rules are tied to and that are known without a launch. */
     public Map<String, String> identity() {
         Map<String, String> identity = new LinkedHashMap<>();
         identity.put("version", installation.release());

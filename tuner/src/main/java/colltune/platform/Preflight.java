@@ -35,9 +35,12 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * The quick checks before measuring: one launch of each job that holds others shows the transport, the placement, that all hosts see the files, and that tuned and han obey forcing. The last job stays alive for the run.
+ * The quick checks before measuring, and what they found. The run's shapes (rank counts with their layouts) are packed
+ * into as few jobs as can hold them, and each job is launched once. The launch shows the transport and the placement of
+ * ranks, that all hosts see the files, and that tuned and han obey forcing. The last job stays alive for the run.
  *
- * @param rivals those that take some of the collectives from tuned. They passed the checks at a lower priority, which the testbed does not set
+ * @param rivals the components that take some of the collectives from tuned. The checks passed only with their
+ *     priorities lowered, and the testbed does not lower them
  */
 public record Preflight(
         Testbed testbed, Transport transport, List<String> hosts, Optional<Rivals> rivals, List<Finding> warnings) {
@@ -87,9 +90,9 @@ public record Preflight(
             }
             Testbed testbed = new Testbed(executor, platform, probe, placement);
             measureLink(machine, testbed, shape, deadline);
-            Set<Collective> deaf = deaf(testbed, shape, readings);
-            taken.addAll(deaf);
-            if (rivals.isPresent() && !Collections.disjoint(deaf, collectives)) {
+            Set<Collective> unforced = unforced(testbed, shape, readings);
+            taken.addAll(unforced);
+            if (rivals.isPresent() && !Collections.disjoint(unforced, collectives)) {
                 readings.clear();
                 var _ = executor.survey(
                         shape,
@@ -97,9 +100,9 @@ public record Preflight(
                         tasks(platform, collectives, shape, executor.type()),
                         deadline,
                         readings::add);
-                deaf = deaf(testbed, shape, readings);
+                unforced = unforced(testbed, shape, readings);
             }
-            deaf.stream().filter(collectives::contains).findFirst().ifPresent(collective -> {
+            unforced.stream().filter(collectives::contains).findFirst().ifPresent(collective -> {
                 throw Failure.machine(
                         "forcing an algorithm has no effect on " + collective + ": " + Forcing.cause(installation));
             });
@@ -133,7 +136,7 @@ public record Preflight(
                 List.copyOf(warnings));
     }
 
-    /** For the forecasts of later runs. */
+    /** Measures the bandwidth between two hosts, and remembers it for the forecasts of later runs. */
     private static void measureLink(Machine machine, Testbed testbed, Shape job, double deadline) {
         testbed.survey().peer(false).ifPresent(peer -> {
             Task.PingPong ping = new Task.PingPong(peer, Thresholds.BANDWIDTH_BOUND);
@@ -145,14 +148,14 @@ public record Preflight(
         });
     }
 
-    /** With the site's rules as the default. */
+    /** A copy whose testbed takes the site's rules as the default. */
     public Preflight with(SiteRules rules) {
         return new Preflight(testbed.with(rules), transport, hosts, rivals, warnings);
     }
 
     private static List<Task> tasks(Platform platform, List<Collective> collectives, Shape shape, Datatype type) {
         List<Task> tasks = new ArrayList<>();
-        // libnbc has no canary: it takes an unknown number for one of its algorithms.
+        // Non-blocking collectives get no canary, as libnbc runs one of its algorithms even for an unknown number.
         for (Collective collective :
                 collectives.stream().filter(Collective::isBlocking).toList()) {
             tasks.add(Forcing.canary(collective, shape.ranks(), type));
@@ -166,17 +169,17 @@ public record Preflight(
     }
 
     /** The collectives in which forcing had no effect. */
-    private static Set<Collective> deaf(Testbed testbed, Shape shape, List<Reading> readings) {
-        Set<Collective> deaf = new TreeSet<>();
+    private static Set<Collective> unforced(Testbed testbed, Shape shape, List<Reading> readings) {
+        Set<Collective> unforced = new TreeSet<>();
         for (Reading reading : readings) {
             if (reading.task() instanceof Task.Canary canary && !Forcing.wasReached(reading)) {
-                deaf.add(canary.collective());
+                unforced.add(canary.collective());
             } else if (reading.task() instanceof Task.Trace trace
                     && testbed.call(new Series(trace.collective(), shape), 0).owner() == Owner.HAN
                     && !(reading.ok() && reading.value() > 0)) {
-                deaf.add(trace.collective());
+                unforced.add(trace.collective());
             }
         }
-        return deaf;
+        return unforced;
     }
 }

@@ -12,14 +12,19 @@ import java.util.Objects;
 import java.util.OptionalDouble;
 import java.util.TreeSet;
 
-/** A number about a cluster that is kept in the user's cache, for the forecasts of later runs. */
+/**
+ * A number about a cluster that is kept in a file of the user's cache, so that later runs can forecast their duration.
+ */
 public record Remembered(Path file) {
     /** How long the last whole run with these options took, relative to its forecast. */
     public static Remembered pace(Machine machine) {
         return of(machine, "pace", machine.describe());
     }
 
-    /** The gigabits a second between two hosts. A scheduler gives other hosts each time, so there the partition stands for them. */
+    /**
+     * The bandwidth between two hosts, in gigabits a second. A scheduler gives different hosts each time, so in a batch
+     * job the number is kept for the partition instead of the hosts.
+     */
     public static Remembered link(Machine machine) {
         return ofTheNetwork(machine, "link");
     }
@@ -55,7 +60,7 @@ public record Remembered(Path file) {
         link(machine).keep(8e-3 * ping.bytes() / usec);
     }
 
-    /** Nothing until a number has been kept. */
+    /** The number, or empty if none has been kept. */
     public OptionalDouble value() {
         try {
             return OptionalDouble.of(Double.parseDouble(Files.readString(file)));
@@ -69,7 +74,7 @@ public record Remembered(Path file) {
             Files.createDirectories(Objects.requireNonNull(file.getParent()));
             Files.writeString(file, value + "\n");
         } catch (IOException _) {
-            // Without it, a forecast is only less exact.
+            // Without the number, a forecast is only less exact.
         }
     }
 }

@@ -6,7 +6,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 
-/** A kind of legal call that an algorithm must get right. Each is made at several counts, in place and not, with changing roots. */
+/**
+ * A kind of awkward call that the MPI standard allows, and that an algorithm must therefore get right.
+ * {@link LegalCallSuite} makes each kind at several counts, in place and not, with changing roots.
+ */
 public enum CallKind {
     PREDEFINED("a predefined datatype"),
     GAPS("a datatype with gaps"),
@@ -30,7 +33,7 @@ public enum CallKind {
         this.description = description;
     }
 
-    /** The kinds of call that a job may make of a collective, if these things hold of it. */
+    /** The kinds of call that a program may make of a collective, if the program meets the given assumptions. */
     public static List<CallKind> of(Collective collective, Set<Assumption> assumed) {
         List<CallKind> kinds = new ArrayList<>();
         for (CallKind kind : values()) {
@@ -45,7 +48,7 @@ public enum CallKind {
         if (collective.has(Collective.Trait.NO_DATA)) {
             return this == PREDEFINED;
         }
-        // MPI itself requires one count and datatype of all ranks of a reduction.
+        // MPI itself requires all ranks of a reduction to pass the same count and datatype.
         boolean reduces = collective.has(Collective.Trait.REDUCES);
         boolean restricted = reduces && assumed.contains(Assumption.COMMUTATIVE);
         boolean mayDiffer = !reduces && !assumed.contains(Assumption.UNIFORM_CALLS);
@@ -63,7 +66,7 @@ public enum CallKind {
         };
     }
 
-    /** As the end of "a call with ...". */
+    /** The words that complete "a call with ...", such as "uneven counts". */
     @Override
     public String toString() {
         return description;

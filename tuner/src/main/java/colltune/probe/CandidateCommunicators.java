@@ -6,14 +6,17 @@ import java.util.IdentityHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Gives each contender a communicator: tuned copies its variables and takes its rules when one is made. */
+/**
+ * Makes and keeps a communicator for each {@link Contender}. A communicator fixes tuned's choices, because tuned copies
+ * its variables and takes its rules when the communicator is made. So one launch can time many algorithms side by side.
+ */
 final class CandidateCommunicators {
     private final Control control;
     private final Variables variables;
     private final Map<String, Channel> communicators = new HashMap<>();
 
     private final RulesLoader loader;
-    private final IdentityHashMap<Rules, Integer> numbers = new IdentityHashMap<>();
+    private final IdentityHashMap<Rules, Integer> rulesNumbers = new IdentityHashMap<>();
 
     /** A communicator, with the process-wide variables and the rules that must hold during its calls. */
     record Channel(
@@ -27,17 +30,23 @@ final class CandidateCommunicators {
         this.loader = loader;
     }
 
-    /** On the first ranks. */
+    /** The contender's channel on ranks 0 to {@code ranks - 1} of the team. */
     Channel of(Collective collective, int ranks, Contender contender) {
         return of(collective, ranks, 0, Members.FIRST, contender);
     }
 
-    /** On the first ranks, numbered so that neighbours lie on different hosts. han has other code for that. */
+    /**
+     * A channel on the team's first ranks, renumbered so that neighbouring ranks lie on different hosts. han runs
+     * different code for such a communicator.
+     */
     Channel interleaved(Collective collective, int ranks, Contender contender) {
         return of(collective, ranks, 0, Members.INTERLEAVED, contender);
     }
 
-    /** On as many communicators of the timing's size as fit. */
+    /**
+     * The contender's channel for a timing. The team is split into as many communicators of the timing's rank count as
+     * fit: a team of 8 ranks holds two communicators of 4 ranks.
+     */
     Channel of(Task.Timing timing, Contender contender) {
         Members members = timing.ranks() == control.world().size()
                 ? Members.FIRST
@@ -45,6 +54,7 @@ final class CandidateCommunicators {
         return of(timing.collective(), timing.ranks(), timing.seats(), members, contender);
     }
 
+    /** How a communicator's members are picked from the team. Each constant has a create method in {@link Control}. */
     private enum Members {
         FIRST,
         INTERLEAVED,
@@ -55,7 +65,7 @@ final class CandidateCommunicators {
     private Channel of(Collective collective, int ranks, int seats, Members members, Contender contender) {
         Contender.Forced setup =
                 (Contender.Forced) (contender instanceof Contender.Resized ? Contender.CONFIGURED : contender);
-        String key = collective.name() + ranks + members.name() + seats + Wire.encode(setup, numbers);
+        String key = collective.name() + ranks + members.name() + seats + Wire.encode(setup, rulesNumbers);
         Channel channel = communicators.get(key);
         if (channel == null) {
             channel = create(collective, ranks, seats, members, setup);
@@ -81,7 +91,10 @@ final class CandidateCommunicators {
         };
     }
 
-    /** A launch has many teams, and rank 0 is in most of them. */
+    /**
+     * Restores the launch's rules and frees the team's communicators. They would otherwise pile up: a launch has many
+     * teams, and rank 0 is in most of them.
+     */
     void freeAll() {
         loader.reset();
         for (Channel channel : communicators.values()) {
@@ -98,7 +111,9 @@ final class CandidateCommunicators {
         return enterAgain(channel);
     }
 
-    /** The same, for a call that the channel has made before. */
+    /**
+     * Like {@link #enter}, for a call that the channel has made before, and that so needs no loading of tuned's rules.
+     */
     Map<String, Integer> enterAgain(Channel channel) {
         loader.loadForHan(channel.rules());
         return variables.swap(channel.duringCalls());
@@ -108,7 +123,7 @@ final class CandidateCommunicators {
         variables.swap(old);
     }
 
-    /** Makes one call in a channel. A rank that is no member succeeds. */
+    /** Makes one call in a channel and returns MPI's error code. A rank outside the communicator returns 0. */
     int runOnce(Channel channel, Binding.Operation operation) {
         Map<String, Integer> old = enter(channel);
         int code = channel.communicator().member() ? operation.run() : 0;

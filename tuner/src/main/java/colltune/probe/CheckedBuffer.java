@@ -4,7 +4,11 @@ import java.nio.IntBuffer;
 import java.util.Arrays;
 import java.util.function.IntUnaryOperator;
 
-/** A buffer of a legal call, beside an image of what it should hold. Gaps and a margin on both sides must stay untouched. */
+/**
+ * A send or receive buffer of a {@link LegalCall}, together with its image: a Java array of what the buffer should
+ * hold. Comparing the two also finds writes into the datatype's gaps, or into a margin on either side of the buffer.
+ * Data is counted in the items of {@link Packing}.
+ */
 final class CheckedBuffer {
     private static final int MARGIN = 64;
     private static final int UNTOUCHED = 0x5a5a5a5a;
@@ -27,7 +31,7 @@ final class CheckedBuffer {
         ints = memory.buffer().asIntBuffer();
     }
 
-    /** Starts over with a blank image, and a datatype to match. */
+    /** Blanks the image, and creates the MPI datatype for {@code nextItems} items in the given packing. */
     void reset(Packing next, int nextItems) {
         if (packing != Packing.PLAIN) {
             scratch.buffer().putLong(0, type);
@@ -55,7 +59,7 @@ final class CheckedBuffer {
         return packing.count(someItems);
     }
 
-    /** Puts a block into the image. Its nth int is the nth value. */
+    /** Writes consecutive items into the image. Their nth int is {@code values.applyAsInt(n)}. */
     void put(int firstItem, int blockItems, IntUnaryOperator values) {
         for (int n = 0; packing != Packing.EMPTY && n < blockItems * Packing.PARTS; n++) {
             image[MARGIN + packing.position(firstItem + n / Packing.PARTS, n % Packing.PARTS, items)] =
@@ -63,12 +67,14 @@ final class CheckedBuffer {
         }
     }
 
-    /** Makes the buffer what the image is. */
+    /** Copies the image into the buffer. */
     void load() {
         ints.put(0, image, 0, length());
     }
 
-    /** Accepts whatever the call has left in the items from this one on, where MPI defines no result. */
+    /**
+     * Copies the items from {@code firstItem} on into the image, so that any value passes where MPI defines no result.
+     */
     void acceptFrom(int firstItem) {
         put(
                 firstItem,

@@ -1,8 +1,8 @@
 package colltune.probe;
 
-/** A communicator's handle and size, and this process's rank. A process that is no member has a null handle. */
+/** A communicator's handle and rank count, and this process's rank in it. A non-member has the handle 0. */
 record Communicator(long handle, int rank, int size) {
-    /** What a process has that is no member. Its rank lies past the last, so it is never a root. */
+    /** The communicator as a non-member sees it. The rank lies past the last rank, so the process is never a root. */
     static Communicator leftOutOf(int size) {
         return new Communicator(0, size, size);
     }

@@ -10,15 +10,19 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** One way of running a collective. Each gets a communicator of its own. */
+/**
+ * One way of running a collective that a {@link Task} times or inspects, such as a forced algorithm or a set of rules.
+ * {@link CandidateCommunicators} gives each way its own communicator.
+ */
 public sealed interface Contender {
     /** Whatever the launch's parameters select. */
     Contender CONFIGURED = new Forced(Choice.DEFAULT);
 
     /**
-     * A forced algorithm, taken out of han's hands. The default choice forces nothing.
+     * Runs a chosen algorithm. han is told to pass the call to the component that has the algorithm.
+     * {@link Choice#DEFAULT} forces nothing.
      *
-     * @param rules those that the communicator obeys instead of the launch's own, if any
+     * @param rules the rules that the communicator obeys, or null for the rules that the launch started with
      */
     record Forced(Choice choice, @Nullable Rules rules) implements Contender {
         public Forced(Choice choice) {
@@ -36,7 +40,7 @@ public sealed interface Contender {
             return withParameters(variables, collective, false);
         }
 
-        /** The variables that Open MPI reads in each call. han makes its inner communicators in the first. */
+        /** The variables that Open MPI reads in each call. han also makes its inner communicators in the first call. */
         public Map<String, Integer> duringCalls(Collective collective) {
             Map<String, Integer> variables = new TreeMap<>(rules == null ? Map.of() : rules.variables());
             if (HanChoices.isOwn(choice)) {
@@ -61,6 +65,9 @@ public sealed interface Contender {
         }
     }
 
-    /** The configured choice, called several times at another size than the task's. */
+    /**
+     * What the launch's parameters select, called {@code calls} times at {@code bytes} instead of once at the task's
+     * size. For example, two calls of 32 KiB can be timed against one call of 64 KiB.
+     */
     record Resized(long bytes, int calls) implements Contender {}
 }

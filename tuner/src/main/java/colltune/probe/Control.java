@@ -5,15 +5,19 @@ import java.util.Arrays;
 import java.util.Map;
 import java.util.Optional;
 
-/** Keeps the ranks of a launch or of a team in step, on a communicator that no rule and no forced algorithm touches. */
+/**
+ * Keeps the ranks of a launch or of a {@link Team} in step, and creates the communicators that they measure on. Its
+ * barriers and reductions use a communicator that no rule and no forced algorithm touches, so that a broken algorithm
+ * cannot break them.
+ */
 final class Control {
-    private static final Map<String, Integer> STOCK = Map.of(Mca.USE_RULES, 0);
+    private static final Map<String, Integer> RULES_OFF = Map.of(Mca.USE_RULES, 0);
 
     private static final int MPI_UNDEFINED = -32766;
     private static final long NAP_MICROS = 6_000;
 
-    /** One test may take only one step of a barrier. */
-    private static final int TESTS = 3;
+    /** The calls of MPI_Test between two naps. One call may advance a barrier by only one step. */
+    private static final int TESTS_PER_NAP = 3;
 
     private final Native mpi;
     private final Variables variables;
@@ -40,29 +44,29 @@ final class Control {
                 mpi.handle("ompi_mpi_double"),
                 mpi.handle("ompi_mpi_op_max"),
                 handle);
-        // han makes its inner communicators at the first call, and those must be stock too.
+        // han makes its inner communicators at the first call, and they too must be made while the rules are off.
         barrier();
         max(0);
     }
 
-    /** For all ranks of the launch. */
+    /** Creates the control for all ranks of the launch. */
     static Control ofLaunch(Native mpi, Variables variables) {
         long launched = mpi.handle("ompi_mpi_comm_world");
         Memory copy = Memory.allocate(Long.BYTES);
         mpi.require("MPI_Comm_set_errhandler", launched, mpi.handle("ompi_mpi_errors_return"));
-        Map<String, Integer> configured = variables.swap(STOCK);
+        Map<String, Integer> configured = variables.swap(RULES_OFF);
         mpi.require("MPI_Comm_dup", launched, copy.address());
         Control control = new Control(mpi, variables, copy.buffer().getLong(0));
         variables.swap(configured);
         return control;
     }
 
-    /** For this rank's team, if it has one. All ranks must call it. */
+    /** Returns the control for this rank's team, or empty if the rank has no team. All ranks must call this. */
     Optional<Control> split(Optional<Team> team) {
         if (team.isPresent() && team.get().ranks() == world.size()) {
             return Optional.of(this);
         }
-        Map<String, Integer> configured = variables.swap(STOCK);
+        Map<String, Integer> configured = variables.swap(RULES_OFF);
         mpi.require(
                 "MPI_Comm_split",
                 world.handle(),
@@ -76,20 +80,23 @@ final class Control {
         return own;
     }
 
-    /** A barrier that leaves the cores to others. A host's sleepers all look up at the same ticks of its clock, so they disturb few batches. */
+    /**
+     * A barrier in which waiting ranks sleep, and so leave their cores to the ranks that are being timed. All sleepers
+     * of a host wake at the same ticks of the host's clock, every 6 ms, so they disturb few timed batches.
+     */
     void sleepUntilAllHaveCome() {
         mpi.require("MPI_Ibarrier", world.handle(), in.address());
         Binding.Operation test = mpi.bind("MPI_Test", in.address(), out.address(), 0);
         out.buffer().putInt(0, 0);
         for (int tests = 1; out.buffer().getInt(0) == 0; tests++) {
             check(test.run());
-            if (tests % TESTS == 0 && out.buffer().getInt(0) == 0) {
+            if (tests % TESTS_PER_NAP == 0 && out.buffer().getInt(0) == 0) {
                 mpi.call("usleep", NAP_MICROS - Math.floorMod(System.nanoTime() / 1000, NAP_MICROS));
             }
         }
     }
 
-    /** Gives all ranks the bytes that rank 0 has. */
+    /** Broadcasts rank 0's bytes, and returns them on every rank. */
     byte[] share(byte[] own) {
         byte[] bytes = Arrays.copyOf(own, (int) max(own.length));
         Memory memory = Memory.map(mpi, bytes.length);
@@ -100,7 +107,7 @@ final class Control {
         return bytes;
     }
 
-    /** Starts the clock for {@link #expired}. */
+    /** Allows {@code limit} seconds from now, after which {@link #expired} becomes true. */
     void allow(double limit) {
         start = System.nanoTime();
         seconds = limit;
@@ -111,7 +118,7 @@ final class Control {
         return world;
     }
 
-    /** A new communicator of the first ranks. It takes the variables as they are now. */
+    /** Creates a communicator of ranks 0 to {@code ranks - 1}. tuned copies the current MCA variables into it. */
     Communicator create(int ranks) {
         if (ranks < world.size()) {
             return join(world.rank() < ranks, 0, world.rank(), ranks);
@@ -120,18 +127,25 @@ final class Control {
         return new Communicator(in.buffer().getLong(0), world.rank(), ranks);
     }
 
-    /** The same with the even ranks before the odd ones. */
+    /** Like {@link #create}, with the even ranks before the odd ones: 0, 2, 4, 1, 3, 5. */
     Communicator createInterleaved(int ranks) {
         return join(world.rank() < ranks, 0, world.rank() / 2 + world.rank() % 2 * ((ranks + 1) / 2), ranks);
     }
 
-    /** This rank's among as many new communicators of a size as fit. Neighbouring ranks go to different ones. */
+    /**
+     * Deals the ranks out to as many communicators of {@code ranks} ranks as fit, and returns this rank's communicator.
+     * For example, 6 ranks form communicators of 3 as (0, 2, 4) and (1, 3, 5).
+     */
     Communicator createGroups(int ranks) {
         int groups = world.size() / ranks;
         return join(world.rank() < groups * ranks, world.rank() % groups, world.rank() / groups, ranks);
     }
 
-    /** The same, of neighbouring ranks. None reaches from one stretch of {@code seats} ranks into the next. */
+    /**
+     * Like {@link #createGroups}, but each communicator holds consecutive ranks, and stays within one stretch of
+     * {@code seats} ranks. With 10 ranks, {@code seats} 5 and {@code ranks} 2, the communicators are (0, 1), (2, 3),
+     * (5, 6) and (7, 8).
+     */
     Communicator createRuns(int ranks, int seats) {
         int seat = world.rank() % seats;
         int first = world.rank() - seat % ranks;
@@ -139,7 +153,7 @@ final class Control {
         return join(fits, first, world.rank() - first, ranks);
     }
 
-    /** Gives a member its rank in the new communicator of its group. All ranks must call it, also those that are left over. */
+    /** Splits the ranks into one communicator for each group. All ranks must call this, even non-members. */
     private Communicator join(boolean member, int group, int rank, int size) {
         mpi.require("MPI_Comm_split", world.handle(), member ? group : MPI_UNDEFINED, rank, in.address());
         return member ? new Communicator(in.buffer().getLong(0), rank, size) : Communicator.leftOutOf(size);
@@ -162,7 +176,10 @@ final class Control {
         return max(value, 0);
     }
 
-    /** The maximum of the first value over all ranks; {@link #second} then gives that of the other. */
+    /**
+     * Reduces two values at once. Returns the maximum of {@code first} over all ranks; {@link #second} then returns the
+     * maximum of {@code second}. The elapsed time travels along, for {@link #expired}.
+     */
     double max(double first, double second) {
         in.buffer().putDouble(0, first).putDouble(Double.BYTES, second).putDouble(2 * Double.BYTES, (double)
                 (System.nanoTime() - start));
@@ -174,7 +191,9 @@ final class Control {
         return out.buffer().getDouble(Double.BYTES);
     }
 
-    /** Whether the allowed time was up at the last maximum. All ranks agree on it. */
+    /**
+     * Whether the time from {@link #allow} had run out at the last call of {@code max}. All ranks get the same answer.
+     */
     boolean expired() {
         return out.buffer().getDouble(2 * Double.BYTES) > seconds * 1e9;
     }
@@ -192,14 +211,17 @@ final class Control {
         return in.buffer().getLong(Long.BYTES);
     }
 
-    /** Rank 0 speaks for all. */
+    /** Prints a report for the controller. Only rank 0 of this communicator prints. */
     void report(Report report) {
         if (world.rank() == 0) {
             System.out.println(Wire.line(report));
         }
     }
 
-    /** No rank goes on before the line is out, so that a crash cannot overtake it. */
+    /**
+     * Announces that work on a contender starts. No rank goes on before the line is printed, so the controller can
+     * blame a crash on the right contender.
+     */
     void begin(int task, int contender) {
         report(new Report.Begin(task, contender));
         barrier();

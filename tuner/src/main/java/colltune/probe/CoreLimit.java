@@ -1,7 +1,7 @@
 package colltune.probe;
 
 /**
- * What limits the ranks that can run at once.
+ * How many cores the ranks really have. {@link Stopwatch} times differently where ranks must share cores.
  *
  * @param perMachine the cores that a machine gives to the ranks
  * @param hostsPerMachine more than 1 where the hosts are containers or network namespaces of one machine
@@ -9,7 +9,7 @@ package colltune.probe;
 public record CoreLimit(int perMachine, int hostsPerMachine) {
     public static final CoreLimit NONE = new CoreLimit(Integer.MAX_VALUE, 1);
 
-    /** The limits that two launches have shown, together. */
+    /** Combines the limits that two launches have shown, taking the tighter value of each. */
     public CoreLimit and(CoreLimit other) {
         return new CoreLimit(Math.min(perMachine, other.perMachine), Math.max(hostsPerMachine, other.hostsPerMachine));
     }

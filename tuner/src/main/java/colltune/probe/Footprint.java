@@ -4,7 +4,10 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.model.Style;
 
-/** The buffer sizes that a plan's timed tasks need, or its other tasks. */
+/**
+ * The bytes of the send and receive buffers that a plan needs. The timed tasks and the tasks of {@link Inspector} use
+ * separate buffers, so a footprint covers either the one group or the other.
+ */
 final class Footprint {
     private long send = Long.BYTES;
     private long receive = Long.BYTES;

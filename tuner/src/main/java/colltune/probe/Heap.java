@@ -3,13 +3,17 @@ package colltune.probe;
 import colltune.model.Style;
 
 /**
- * Puts glibc's malloc in a known state. Whether it gives Open MPI's temporary buffers back to the kernel after each
- * call depends on all that a process did before, and can change an algorithm's time threefold.
+ * Puts glibc's malloc in a known state before a timing. malloc may give Open MPI's temporary buffers back to the kernel
+ * after each call, so that the next call pays for page faults. Whether it does depends on all that the process did
+ * before, and can change an algorithm's time threefold.
  */
 final class Heap {
     private static final int M_TRIM_THRESHOLD = -1;
     private static final int M_MMAP_THRESHOLD = -3;
-    /** Where glibc's own adjustment of the mmap threshold starts and ends. It trims at twice the adjusted value. */
+    /**
+     * glibc raises its mmap threshold as a program frees large blocks, from FIRST_THRESHOLD up to LAST_THRESHOLD. It
+     * trims the heap when twice the raised threshold is free at the top.
+     */
     private static final long FIRST_THRESHOLD = 128 << 10;
 
     private static final long LAST_THRESHOLD = 32 << 20;
@@ -25,7 +29,10 @@ final class Heap {
         this.libc = libc;
     }
 
-    /** A used heap keeps all that is freed. A fresh one is that of a program whose largest freed block is this message. */
+    /**
+     * Sets malloc's thresholds. A used heap keeps all memory that is freed. A fresh heap behaves as in a program whose
+     * largest freed block has {@code messageBytes}.
+     */
     void prepare(boolean used, long messageBytes) {
         long freed = used ? LAST_THRESHOLD : Math.min(messageBytes + PAGE, LAST_THRESHOLD);
         libc.call("mallopt", M_MMAP_THRESHOLD, LAST_THRESHOLD);
@@ -34,8 +41,9 @@ final class Heap {
     }
 
     /**
-     * Only the top of the heap goes back to the kernel, so a hole that happens to fit a buffer would hide the cost.
-     * This allocates until the heap grows, and frees just the blocks that came from its top.
+     * Fills the free holes in the heap. Only the top of the heap goes back to the kernel, so a hole that happens to fit
+     * a temporary buffer would hide the cost of page faults. This allocates until the heap grows, and then frees just
+     * the blocks that came from the top.
      */
     void plugHoles() {
         if (!trims) {

@@ -18,7 +18,10 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.zip.CRC32;
 
-/** What a rank can find out about where it runs. */
+/**
+ * Reads facts about the current host from /proc and /sys: its cores, processor, network and memory. Ranks report these
+ * facts to the controller.
+ */
 public final class Host {
     private Host() {}
 
@@ -42,7 +45,10 @@ public final class Host {
                 world.rank() == 0 ? activePorts("/sys") : List.of());
     }
 
-    /** The first processor in a cpuinfo file, as job.sh finds it. x86 gives a name; aarch64 gives the numbers of the maker and the part. */
+    /**
+     * Names the first processor in a cpuinfo file, exactly as job.sh does. x86 gives a model name; aarch64 gives the
+     * numbers of the maker and the part.
+     */
     public static String processor(String cpuinfo) {
         List<String> parts = new ArrayList<>();
         try (BufferedReader lines = new BufferedReader(new FileReader(cpuinfo, ISO_8859_1))) {
@@ -54,7 +60,7 @@ public final class Host {
                 }
             }
         } catch (IOException _) {
-            // Then it is not known, as on other processors.
+            // The name stays empty, as it does on architectures that have none of these lines.
         }
         return String.join(" ", parts);
     }
@@ -77,12 +83,15 @@ public final class Host {
         return Objects.requireNonNullElse(new File(folder).listFiles(), new File[0]);
     }
 
-    /** In bytes. A limit of the batch job counts too. */
+    /** The host's memory in bytes, or the batch job's memory limit if that is lower. */
     public static long memory() {
         return ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
     }
 
-    /** As choose.sh finds it. Every adapter has a PCI device id, while only some drivers name a model. */
+    /**
+     * Names the host's RDMA adapters by their PCI device ids, as choose.sh does, or returns "no RDMA". Every adapter
+     * has a device id, while only some drivers name a model.
+     */
     public static String network() {
         Set<String> models = new TreeSet<>();
         for (File adapter : entries("/sys/class/infiniband")) {
@@ -113,7 +122,10 @@ public final class Host {
         return sum;
     }
 
-    /** Tells a rules file from others, also from a copy of itself that has no guard beside it. */
+    /**
+     * A checksum of a rules file and of the guard.conf beside it. So a guarded set's file differs even from an
+     * identical file that has no guard.
+     */
     public static long checksumOfRules(String file) {
         return checksum(List.of(file, file.substring(0, file.lastIndexOf('/') + 1) + "guard.conf"));
     }

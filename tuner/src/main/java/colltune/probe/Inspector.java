@@ -9,7 +9,10 @@ import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The tasks that show what Open MPI did rather than how fast: canaries, han's traces, witnesses and order checks. */
+/**
+ * Runs the tasks that show what Open MPI did rather than how fast: {@link Task.Canary}, {@link Task.Trace},
+ * {@link Task.Witness} and {@link Task.OrderCheck}.
+ */
 final class Inspector {
     private static final int MPI_ERR_ARG = 13;
     private static final int STANDARD_ERROR = 2;
@@ -29,7 +32,7 @@ final class Inspector {
     private final int[] later = new int[SLICE];
     private @Nullable UserOperation operation;
     private boolean composing;
-    private long trace;
+    private long countsHash;
 
     private final RulesLoader loader;
 
@@ -54,8 +57,8 @@ final class Inspector {
                 communicators.of(canary.collective(), canary.ranks(), canary.contender());
         int code = communicators.runOnce(
                 channel, binding.prepare(operands(canary.collective(), channel, canary.bytes() / type.bytes()), type));
-        double sang = control.max(code == MPI_ERR_ARG ? 1 : 0, code != 0 && code != MPI_ERR_ARG ? 1 : 0);
-        control.report(new Report.Result(task, 0, control.second() > 0 ? Status.ERROR : Status.OK, List.of(sang)));
+        double rejected = control.max(code == MPI_ERR_ARG ? 1 : 0, code != 0 && code != MPI_ERR_ARG ? 1 : 0);
+        control.report(new Report.Result(task, 0, control.second() > 0 ? Status.ERROR : Status.OK, List.of(rejected)));
     }
 
     void trace(int task, Task.Trace wanted, Datatype type) {
@@ -92,11 +95,11 @@ final class Inspector {
         mpi.require("MPI_Type_commit", scratch.address());
         long type = scratch.buffer().getLong(0);
         composing = false;
-        trace = 0;
+        countsHash = 0;
         Operands operands = operands(
                 witness.collective(), channel, witness.bytes() / witness.type().bytes());
         int code = communicators.runOnce(channel, binding.prepare(operands, type, operation(witness.commutative())));
-        long fingerprint = control.sum(mix(trace * (2L * control.world().rank() + 1)) >>> 20) & FINGERPRINT_MASK;
+        long fingerprint = control.sum(mix(countsHash * (2L * control.world().rank() + 1)) >>> 20) & FINGERPRINT_MASK;
         Status status = control.max(Math.abs(code)) == 0 ? Status.OK : Status.ERROR;
         control.report(new Report.Result(task, 0, status, List.of((double) fingerprint)));
     }
@@ -159,9 +162,12 @@ final class Inspector {
         return operation.handle(commutative);
     }
 
-    /** The user operation that MPI calls. Its trace does not depend on the order of the calls, which can vary. */
+    /**
+     * The user operation that MPI calls. It adds a hash of each call's count to {@code countsHash}; a sum does not
+     * depend on the order of the calls, which can vary. In an order check it also composes the values.
+     */
     private void reduce(long in, long inOut, int count) {
-        trace += mix(count + 1L);
+        countsHash += mix(count + 1L);
         for (int done = 0; composing && done < count; done += SLICE) {
             int length = Math.min(SLICE, count - done);
             long offset = (long) done * Integer.BYTES;

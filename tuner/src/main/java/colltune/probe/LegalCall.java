@@ -5,17 +5,20 @@ import java.nio.IntBuffer;
 import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Makes one call of a collective with awkward but legal arguments, and checks every int of both buffers. */
+/**
+ * Makes one call of a collective with awkward but legal arguments for {@link LegalCallSuite}, and checks every int of
+ * both buffers. Data is counted in the items of {@link Packing}.
+ */
 final class LegalCall {
     private static final long IN_PLACE = 1;
 
-    /** Tells the blocks that a rank sends to different ranks apart. */
+    /** Makes the data differ between the blocks that one rank sends to different ranks. */
     private static final int BLOCK_TAG = 1009;
 
     /**
      * The arguments of one rank.
      *
-     * @param items of each block, or about that many if the counts are uneven
+     * @param items the items in each rank's block; with uneven counts a block has up to two more, or none
      */
     record Arguments(
             Collective collective,
@@ -32,7 +35,7 @@ final class LegalCall {
     private final CheckedBuffer receive;
     private final Memory arrays;
     private @Nullable UserOperation operation;
-    private Packing reduced = Packing.PLAIN;
+    private Packing reducedPacking = Packing.PLAIN;
     private boolean composing;
 
     LegalCall(Native mpi, int mostRanks, int mostItems) {
@@ -42,7 +45,10 @@ final class LegalCall {
         arrays = Memory.allocate(4L * Integer.BYTES * mostRanks);
     }
 
-    /** Whether this rank's result is right. An error code is thrown, since other ranks may be waiting for this one. */
+    /**
+     * Makes the call and returns whether this rank's result is right. An MPI error becomes an exception that ends the
+     * launch, since other ranks may be waiting for this rank.
+     */
     boolean run(Arguments a) {
         if (a.collective() == Collective.BARRIER) {
             mpi.require("MPI_Barrier", a.communicator().handle());
@@ -95,7 +101,7 @@ final class LegalCall {
         return a.kind() == CallKind.UNEVEN ? (a.communicator().size() - 1 - rank) * (a.items() + 3) : rank * a.items();
     }
 
-    /** The gathers, scatter and the all-to-alls. */
+    /** Makes a call that only moves blocks: a gather, allgather, scatter or all-to-all. */
     private void exchange(Arguments a) {
         Collective collective = a.collective();
         int rank = a.communicator().rank();
@@ -198,7 +204,7 @@ final class LegalCall {
         send.load();
         receive.load();
 
-        reduced = a.send();
+        reducedPacking = a.send();
         composing = a.kind() == CallKind.NON_COMMUTATIVE;
         long op = a.kind() == CallKind.PREDEFINED
                 ? mpi.handle("ompi_mpi_op_sum")
@@ -243,22 +249,22 @@ final class LegalCall {
     }
 
     private void reduce(long in, long inOut, int count) {
-        int parts = reduced == Packing.EMPTY ? 0 : reduced == Packing.PLAIN ? count : count * Packing.PARTS;
-        int span = reduced == Packing.PLAIN ? count : reduced.span(count);
+        int parts = reducedPacking == Packing.EMPTY ? 0 : reducedPacking == Packing.PLAIN ? count : count * Packing.PARTS;
+        int span = reducedPacking == Packing.PLAIN ? count : reducedPacking.span(count);
         int[] earlier = new int[span];
         int[] later = new int[span];
-        IntBuffer target = Memory.at(inOut + reduced.origin(), (long) Integer.BYTES * span)
+        IntBuffer target = Memory.at(inOut + reducedPacking.origin(), (long) Integer.BYTES * span)
                 .buffer()
                 .asIntBuffer();
         // The padding after the last item need not exist.
-        int length = parts == 0 ? 0 : reduced == Packing.PADDED || reduced == Packing.SHIFTED ? span - 2 : span;
-        Memory.at(in + reduced.origin(), (long) Integer.BYTES * span)
+        int length = parts == 0 ? 0 : reducedPacking == Packing.PADDED || reducedPacking == Packing.SHIFTED ? span - 2 : span;
+        Memory.at(in + reducedPacking.origin(), (long) Integer.BYTES * span)
                 .buffer()
                 .asIntBuffer()
                 .get(0, earlier, 0, length);
         target.get(0, later, 0, length);
         for (int n = 0; n < parts; n++) {
-            int at = reduced.position(n / Packing.PARTS, n % Packing.PARTS, count);
+            int at = reducedPacking.position(n / Packing.PARTS, n % Packing.PARTS, count);
             later[at] = combine(earlier[at], later[at]);
         }
         target.put(0, later, 0, length);

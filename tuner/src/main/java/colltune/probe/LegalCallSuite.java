@@ -9,9 +9,9 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 
-/** Runs one algorithm through every kind of legal call, on communicators of several sizes. */
+/** Runs a {@link Task.LegalCalls}: tries one algorithm on each {@link CallKind}, at several rank counts. */
 final class LegalCallSuite {
-    /** None; fewer than the ranks; a few for each; and many segments. */
+    /** The items in a block: none; fewer than there are ranks; a few for each rank; and enough for many segments. */
     private static final int[] ITEMS = {0, 1, 11, 90};
 
     private final Control control;
@@ -25,7 +25,10 @@ final class LegalCallSuite {
         call = new LegalCall(mpi, control.world().size(), ITEMS[ITEMS.length - 1]);
     }
 
-    /** Each kind is announced, so that a crash or a hang names it. The first wrong result ends the task. */
+    /**
+     * Runs the task, up to the first wrong result. Each kind of call is announced first, so that the controller can
+     * name the kind that crashed or hung.
+     */
     void run(int index, Task.LegalCalls task) {
         for (int step = 0; step < task.kinds().size(); step++) {
             control.begin(index, step);
@@ -83,7 +86,7 @@ final class LegalCallSuite {
             List<Packing> packings,
             int items,
             boolean inPlace) {
-        // Counting down from the last rank gives each root its turn, at other counts for each kind of call.
+        // The root counts down from call to call. Its start depends on the kind, so a root meets different counts.
         int root = Math.floorMod(-1 - turn++ - kind.name().length(), communicator.size());
         return call.run(new LegalCall.Arguments(
                 collective, communicator, kind, packings.getFirst(), packings.getLast(), items, inPlace, root));

@@ -19,7 +19,9 @@ record Memory(ByteBuffer buffer, long address) {
         return at(segment.address(), segment.byteSize());
     }
 
-    /** Pages that can be given back, and that leave malloc's heap as it is. */
+    /**
+     * Maps fresh pages. Unlike {@link #allocate}, this leaves malloc's heap alone, and {@link #unmap} can free them.
+     */
     static Memory map(Native libc, long bytes) {
         long length = Math.max(bytes, Long.BYTES);
         long address = libc.bind("mmap", 0, length, READ_WRITE, PRIVATE_ANONYMOUS, -1, 0)

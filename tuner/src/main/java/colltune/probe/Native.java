@@ -17,8 +17,9 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Calls into libmpi and libc. Linking a foreign signature costs every rank tens of milliseconds, so there is just one:
- * on 64-bit Linux each integer or pointer argument takes one register or stack slot, and spare ones are ignored.
+ * Calls functions of libmpi and libc by name. Linking a foreign signature costs every rank tens of milliseconds, so all
+ * calls share one signature of nine longs. That works on 64-bit Linux, where each integer or pointer argument takes one
+ * register or stack slot, and spare arguments are ignored.
  */
 final class Native {
     static final int MAX_ARGUMENTS = 9;
@@ -56,7 +57,10 @@ final class Native {
             return (int) pointer();
         }
 
-        /** The whole result register. A function that returns an int sets only its lower half. */
+        /**
+         * Makes the call and returns the whole result register. A function that returns an int sets only the lower
+         * half.
+         */
         long pointer() {
             try {
                 return (long) CALL.invokeExact(function, a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8]);
@@ -70,7 +74,7 @@ final class Native {
         return new Bound(symbol(function), arguments);
     }
 
-    /** A whole collective. A non-blocking one gets a request as its last argument, and is waited for. */
+    /** Prepares a call of a collective. A non-blocking call gets a request as its last argument, and is waited for. */
     Binding.Operation collective(Collective collective, boolean overlapped, long... arguments) {
         return collective.isBlocking()
                 ? bind(collective.function(), arguments)

@@ -5,12 +5,15 @@ import java.util.Arrays;
 
 /** Starts a non-blocking collective and waits for it, at once or after some other work. */
 final class NonBlockingCall implements Binding.Operation {
-    /** A sleep stands for computing. Both keep MPI from making progress, and a sleep leaves the core to ranks that share it. */
+    /**
+     * The length of one spell of work. A sleep stands for computing: both keep MPI from making progress, but a sleep
+     * leaves the core to ranks that share it.
+     */
     private static final int WORK_MICROS = 50;
 
     private static final int SPELLS = 2;
 
-    /** A request and a flag. A rank has one call under way at a time. */
+    /** The MPI_Request and the flag of MPI_Test. All calls share them, as a rank has one call under way at a time. */
     private static final Memory STATE = Memory.allocate(2 * Long.BYTES);
 
     private final Binding.Operation start;

@@ -3,12 +3,12 @@ package colltune.probe;
 import colltune.algorithms.Collective;
 import java.util.Arrays;
 
-/** The arguments of a collective. Every rank's block has {@code count} elements. */
+/** The arguments of a timed or inspected call. Every rank's block has {@code count} elements. */
 record Operands(
         Collective collective, Communicator communicator, Memory send, Memory receive, int count, boolean inPlace) {
     private static final long IN_PLACE = 1;
 
-    /** A call in place also has another root. */
+    /** The root: rank 0, or the last rank for a call in place, so that this calling style also tries another root. */
     int root() {
         return inPlace ? communicator.size() - 1 : 0;
     }
@@ -18,7 +18,10 @@ record Operands(
         return communicator.rank() == root() ? send : receive;
     }
 
-    /** Of a rooted call only the root works in place, and that of a scatter does so on its receiving side. */
+    /**
+     * The send buffer's address, or MPI_IN_PLACE. In a gather or reduce only the root works in place. A scatter passes
+     * MPI_IN_PLACE as the root's receive buffer instead.
+     */
     long sendAddress() {
         boolean rooted = collective == Collective.GATHER || collective.blocking() == Collective.REDUCE;
         return inPlace && collective != Collective.SCATTER && (!rooted || communicator.rank() == root())

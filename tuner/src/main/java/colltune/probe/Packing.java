@@ -1,8 +1,13 @@
 package colltune.probe;
 
-/** How a buffer holds its items, each of which is three unsigned ints. All but {@link #EMPTY} can describe the same data. */
+/**
+ * A memory layout for the buffers of a {@link LegalCall}, with the MPI datatype that describes it. A buffer holds
+ * items, and an item has three parts, each an unsigned int. For example, {@link #GAPS} puts the parts at ints 0, 2 and
+ * 5 of every 6. All packings but {@link #EMPTY} can describe the same data, so a sender and a receiver may use
+ * different packings.
+ */
 enum Packing {
-    /** Three elements of MPI_UNSIGNED for each item. The others are derived types with one element an item. */
+    /** Three elements of MPI_UNSIGNED for each item. The other packings are derived types with one element an item. */
     PLAIN(0, 1, 2, 3),
     CONTIGUOUS(0, 1, 2, 3),
     GAPS(0, 2, 5, 6),
@@ -18,7 +23,10 @@ enum Packing {
     static final int PARTS = 3;
     static final int WIDEST = 6;
 
-    /** As far from the buffer's address as data is from MPI_BOTTOM. An algorithm that forgets it crashes at once. */
+    /**
+     * The offset of the data in FAR_ABOVE and FAR_BELOW, as large as the offset of real data from MPI_BOTTOM. An
+     * algorithm that forgets the lower bound crashes at once.
+     */
     private static final long FAR = 1L << 40;
 
     private final int first;
@@ -26,7 +34,7 @@ enum Packing {
     private final int third;
     private final int stride;
 
-    /** Positions and the distance between items, in ints. */
+    /** Takes the positions of an item's three parts, and the distance between items, all in ints. */
     Packing(int first, int second, int third, int stride) {
         this.first = first;
         this.second = second;

@@ -8,8 +8,9 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * The buffers of a rank, and what each collective must make of them. Element i of rank r is
- * {@code i % PERIOD + r % SPREAD}, so every sum is exact in a float and has a closed form.
+ * A rank's send and receive buffers for timed calls, and the check that a collective delivered the right data. The send
+ * buffer holds a pattern: element i of rank r is {@code i % PERIOD + r % SPREAD}. So every sum is exact in a float and
+ * has a closed form.
  */
 final class Payload {
     private static final int PERIOD = 251;
@@ -23,9 +24,9 @@ final class Payload {
     private final Map<String, Memory> patterns = new HashMap<>();
 
     /** The bytes at the start of the send buffer that hold the pattern. */
-    private long patterned;
+    private long patternBytes;
 
-    /** Whose pattern that is. A process has another rank in each team. */
+    /** The rank whose pattern the send buffer holds. A process has a different rank in each team. */
     private int patternRank;
 
     Payload(Native mpi, Datatype type) {
@@ -37,12 +38,15 @@ final class Payload {
 
     /** Lets the buffers grow to these sizes. */
     void reserve(long sendBytes, long receiveBytes) {
-        patterned = 0;
+        patternBytes = 0;
         send = grown(send, sendBytes, 0);
         receive = grown(receive, receiveBytes, -1);
     }
 
-    /** Fills a new buffer: pages that were never written all map to one, which makes large messages look too fast. */
+    /**
+     * Returns the buffer, or a larger one if it is too small. A new buffer is filled, because pages that were never
+     * written all map to one page, which makes large messages look too fast.
+     */
     private Memory grown(Memory buffer, long bytes, int filling) {
         if (bytes <= buffer.buffer().capacity()) {
             return buffer;
@@ -55,25 +59,28 @@ final class Payload {
 
     /** Makes sure that the send buffer starts with this much of the pattern. */
     private void writePattern(int rank, long bytes) {
-        if (bytes > patterned || rank != patternRank) {
+        if (bytes > patternBytes || rank != patternRank) {
             patternRank = rank;
             long filled = Math.min(bytes, (long) PERIOD * type.bytes());
             mpi.call("memcpy", send.address(), pattern(1, 0, rank % SPREAD).address(), filled);
             for (; filled < bytes; filled *= 2) {
                 mpi.call("memcpy", send.address() + filled, send.address(), Math.min(filled, bytes - filled));
             }
-            patterned = bytes;
+            patternBytes = bytes;
         }
     }
 
-    /** Fills the buffers for a call. Zeros keep sums in place finite, and are valid numbers of every type. */
+    /**
+     * Fills the buffers for a call, with the pattern if the calling style has one and otherwise with zeros. Zeros keep
+     * repeated sums in place finite, and are valid numbers of every type.
+     */
     Operands operands(Collective collective, Communicator communicator, long bytes, Style style) {
         long span = style.span(type, bytes);
         long sent = collective.sendBytes(communicator.size(), span);
         if (style.hasPattern()) {
             writePattern(communicator.rank(), sent);
         } else {
-            patterned = 0;
+            patternBytes = 0;
             mpi.call("memset", send.address(), 0, sent);
             mpi.call(
                     "memset",
@@ -111,7 +118,7 @@ final class Payload {
         };
     }
 
-    /** How many of the first ranks go into this rank's result of a reduction. */
+    /** How many ranks, counted from rank 0, contribute to this rank's result of a reduction; 0 if it gets no result. */
     static int contributors(Operands operands) {
         int rank = operands.communicator().rank();
         return switch (operands.collective().blocking()) {
@@ -139,7 +146,10 @@ final class Payload {
         return ranks == 0 || holds(0, count, ranks, offset, shift);
     }
 
-    /** The first period must match the pattern, and the rest must repeat it. */
+    /**
+     * Whether {@code count} received elements, from {@code start} on, follow {@link #pattern}. The first period is
+     * compared with the pattern, and the rest with the period before.
+     */
     private boolean holds(long start, long count, int scale, long offset, long shift) {
         long first = receive.address() + start * type.bytes();
         long period = Math.min(count, PERIOD) * type.bytes();

@@ -7,13 +7,16 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 
-/** Times a message between two ranks, there and back. */
+/** Runs a {@link Task.PingPong}: times a message between two ranks, there and back. */
 record PingPong(Native mpi, Control control, Payload payload) {
     private static final int ROUNDS = 9;
     private static final double BATCH_NANOS = 8e5;
     private static final int MAX_TRIPS = 400;
 
-    /** Reports the one-way time of a round that is faster than most, since the first ones open the connection. */
+    /**
+     * Reports the one-way time in microseconds. It takes the fourth fastest of the nine rounds, since the first rounds
+     * are slowed by opening the connection.
+     */
     void time(int task, Task.PingPong ping) {
         Communicator world = control.world();
         Operands operands = payload.operands(Collective.BCAST, world, ping.bytes(), Style.PLAIN);

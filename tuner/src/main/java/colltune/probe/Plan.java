@@ -4,15 +4,19 @@ import colltune.algorithms.Datatype;
 import java.util.List;
 
 /**
- * One request to a running job.
+ * One request from the controller to a running job. A plan runs in turns. In each turn, one or more {@link Team}s work
+ * through their tasks at the same time, while all other ranks sleep.
  *
- * @param seconds no work is begun after this long. Each turn may take an equal share of what is left
- * @param careful announce every batch, so that a fault in the timed rounds names its contender
- *
- * @param parts in the order of their turns
+ * @param seconds no work is begun after this long. Each turn may take an equal share of the time that is left
+ * @param careful whether to announce every timed batch, so that a crash or hang can be blamed on one contender
+ * @param parts what each team does, in the order of the turns
  */
 public record Plan(Datatype type, long seed, double seconds, boolean careful, CoreLimit cores, List<Part> parts) {
-    /** What one team does. The teams of a turn work at once, while all other ranks sleep. Tasks are numbered through the whole plan. */
+    /**
+     * The tasks of one team in one turn.
+     *
+     * @param firstTask the number of this part's first task. Tasks are numbered through the whole plan
+     */
     public record Part(int turn, Team team, int firstTask, List<Task> tasks) {}
 
     public int turns() {

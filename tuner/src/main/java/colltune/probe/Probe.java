@@ -8,7 +8,13 @@ import java.io.InputStreamReader;
 import java.util.Arrays;
 import java.util.List;
 
-/** A rank. Its arguments are the binding, the path of libmpi, and those of {@link Wire#arguments}. Rank 0 reads one plan after another, until an empty one. PARENT holds its launcher's process ID. */
+/**
+ * The main class of every rank that colltune launches. Rank 0 reads one {@link Plan} after another from its standard
+ * input and broadcasts it, and all ranks carry it out. An empty plan ends the job.
+ *
+ * <p>The arguments are the binding, the path of libmpi, and then {@link Wire#arguments}. The environment variable
+ * PARENT holds the process ID of the rank's launcher.
+ */
 public final class Probe {
     private static final int PR_SET_PDEATHSIG = 1;
     private static final int SIGKILL = 9;
@@ -32,16 +38,16 @@ public final class Probe {
         }
     }
 
-    private static void run(Native mpi, Binding binding, List<String> head) throws IOException {
+    private static void run(Native mpi, Binding binding, List<String> jobArguments) throws IOException {
         binding.start();
         Variables variables = new Variables(mpi);
         Control launch = Control.ofLaunch(mpi, variables);
         int rank = launch.world().rank();
-        Report.Rank self = Host.describe(launch.world(), Wire.files(head));
+        Report.Rank self = Host.describe(launch.world(), Wire.files(jobArguments));
         System.out.println(Wire.line(self));
         // Ranks that read different rules would hang at the first task.
         boolean sameFiles = launch.max((double) self.checksum(), (double) -self.checksum()) == -launch.second();
-        boolean asAskedFor = sameFiles && self.worldSize() == Integer.parseInt(head.getFirst());
+        boolean asAskedFor = sameFiles && self.worldSize() == Integer.parseInt(jobArguments.getFirst());
         if (!asAskedFor) {
             launch.report(new Report.End(0));
         }

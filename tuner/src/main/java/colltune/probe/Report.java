@@ -8,13 +8,13 @@ import java.util.List;
 public sealed interface Report {
 
     /**
-     * Where a rank runs.
+     * Where a rank runs. Every rank prints this once, at its start.
      *
-     * @param cores the physical cores that it may use
-     * @param checksum of the plan's files; 0 for each that cannot be read
-     * @param network the PCI device ids of its host's InfiniBand and other RDMA adapters
-     * @param machine tells the running kernel from all others
-     * @param ports the active InfiniBand ports of its host. Only rank 0 looks for them
+     * @param cores the physical cores that the rank may use
+     * @param checksum the {@link Host#checksum} of the files that all ranks must see alike
+     * @param network the PCI device ids of the host's InfiniBand and other RDMA adapters
+     * @param machine the kernel's boot id, which hosts share if they are containers on one machine
+     * @param ports the host's active InfiniBand ports. Only rank 0 looks for them
      */
     record Rank(
             int rank,
@@ -31,6 +31,7 @@ public sealed interface Report {
     /** Work on a contender starts. Contender -1 stands for all of them, in the timed rounds. */
     record Begin(int task, int contender) implements Report {}
 
+    /** The outcome of a task for one contender. Each kind of {@link Task} says what its values are. */
     record Result(int task, int contender, Status status, List<Double> values) implements Report {}
 
     /** The plan is done, or its time is up. */

@@ -3,8 +3,9 @@ package colltune.probe;
 import java.util.Map;
 
 /**
- * The text of tuned's and of han's rules file, and the variables that go with them.
+ * Rules for a running rank to load: the text of tuned's and of han's rules file, and the MCA variables that go with
+ * them.
  *
- * @param han empty for no file
+ * @param han the text of han's file, or empty if han is to have no rules
  */
 public record Rules(String tuned, String han, Map<String, Integer> variables) {}

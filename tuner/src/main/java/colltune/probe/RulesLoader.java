@@ -13,11 +13,12 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes tuned or han read another rules file in a running rank. Each reads its file when its component is opened, so the loader
- * names another file and calls the component's own open function again.
+ * Makes tuned or han read another rules file in a running rank, so that one launch can try many files. A component
+ * reads its file when it is opened. So the loader points the component's variable at another file, and calls the
+ * component's open function again.
  *
- * <p>A communicator keeps the rules of tuned that were loaded when it was made, so those are never freed. han looks its rules up
- * in each call. Null stands for the launch's own rules.
+ * <p>A communicator keeps the rules of tuned that were loaded when it was made, so tuned's rules are never freed. han
+ * looks its rules up in each call. Null stands for the rules that the launch started with.
  */
 final class RulesLoader {
     /** Offsets in mca_base_component_2_1_0_t, with which every component begins. */
@@ -34,16 +35,16 @@ final class RulesLoader {
 
     private final Native mpi;
     private final Variables variables;
-    private final Memory none = Memory.of("/dev/null");
-    private final Memory missing = Memory.of("");
+    private final Memory devNull = Memory.of("/dev/null");
+    private final Memory emptyPath = Memory.of("");
 
-    /** The name of a file in memory, for each text. */
+    /** For each text of rules, the path of an in-memory file that holds the text. */
     private final Map<String, Memory> files = new HashMap<>();
 
     private final List<Integer> descriptors = new ArrayList<>();
     private final Map<String, Long> components = new HashMap<>();
-    private @Nullable String tuned;
-    private @Nullable String han;
+    private @Nullable String loadedTunedText;
+    private @Nullable String loadedHanText;
     private int streamOfTuned = -1;
 
     RulesLoader(Native mpi, Variables variables) {
@@ -51,28 +52,28 @@ final class RulesLoader {
         this.variables = variables;
     }
 
-    /** For the communicators that are made from now on. */
+    /** Loads the rules of tuned, for the communicators that are made from now on. */
     void loadForTuned(@Nullable Rules rules) {
         String text = rules == null ? null : rules.tuned();
-        if (!Objects.equals(text, tuned)) {
-            tuned = text;
+        if (!Objects.equals(text, loadedTunedText)) {
+            loadedTunedText = text;
             reopenTuned();
         }
     }
 
     private void reopenTuned() {
-        long own = variables.pointer(Mca.RULES_FILE);
-        // Without a name, tuned would keep the rules that it has.
-        variables.point(Mca.RULES_FILE, tuned != null ? file(tuned) : own != 0 ? own : none.address());
+        long launchFile = variables.pointer(Mca.RULES_FILE);
+        // Without a file name, tuned would keep the rules that it has.
+        variables.point(Mca.RULES_FILE, loadedTunedText != null ? file(loadedTunedText) : launchFile != 0 ? launchFile : devNull.address());
         call(TUNED, OPEN);
-        variables.point(Mca.RULES_FILE, own);
+        variables.point(Mca.RULES_FILE, launchFile);
     }
 
-    /** For all calls from now on. */
+    /** Loads the rules of han, for all calls from now on. */
     void loadForHan(@Nullable Rules rules) {
         String text = rules == null ? null : rules.han();
-        if (!Objects.equals(text, han)) {
-            han = text;
+        if (!Objects.equals(text, loadedHanText)) {
+            loadedHanText = text;
             reopenHan();
         }
     }
@@ -81,32 +82,35 @@ final class RulesLoader {
         if (component(HAN) == 0) {
             return;
         }
-        long own = variables.pointer(Mca.HAN_RULES_FILE);
+        long launchFile = variables.pointer(Mca.HAN_RULES_FILE);
         Map<String, Integer> old = variables.swap(Map.of(Mca.USE_HAN_RULES, 1));
-        boolean hasRules = han == null ? own != 0 && old.containsValue(1) : !han.isEmpty();
+        boolean hasRules = loadedHanText == null ? launchFile != 0 && old.containsValue(1) : !loadedHanText.isEmpty();
         // A file that cannot be opened leaves han without rules.
-        variables.point(Mca.HAN_RULES_FILE, !hasRules ? missing.address() : han == null ? own : file(han));
+        variables.point(Mca.HAN_RULES_FILE, !hasRules ? emptyPath.address() : loadedHanText == null ? launchFile : file(loadedHanText));
         // From Open MPI 6 on, closing han also frees what only its start-up makes. There its old rules stay in memory.
         if (release(HAN) < 6) {
             call(HAN, CLOSE);
         }
         call(HAN, OPEN);
-        variables.point(Mca.HAN_RULES_FILE, own);
+        variables.point(Mca.HAN_RULES_FILE, launchFile);
         variables.swap(old);
     }
 
-    /** Makes a component name the algorithm of each call. Returns the output stream, for {@link #silence}. */
+    /** Makes a component print the algorithm of each call. Returns the output stream, for {@link #silence}. */
     int trace(Owner owner) {
         if (owner == Owner.HAN) {
             return streamOf(Mca.HAN_VERBOSE, release(HAN) < 6 ? 1 : TRACING, this::reopenHan);
         }
-        // tuned keeps a stream for good.
+        // tuned never gives up its output stream, so the stream is opened only once.
         streamOfTuned = streamOfTuned < 0 ? streamOf(Mca.TUNED_VERBOSE, 1, this::reopenTuned) : streamOfTuned;
         mpi.call("opal_output_set_verbosity", streamOfTuned, TRACING);
         return streamOfTuned;
     }
 
-    /** A component that is opened with a verbosity takes the lowest stream that is free. */
+    /**
+     * Reopens a component with a verbosity, and returns the number of its output stream. The component takes the lowest
+     * free stream, so opening and closing a stream beforehand shows which number that will be.
+     */
     private int streamOf(String verbosity, int level, Runnable reopen) {
         int stream = mpi.call("opal_output_open", 0);
         mpi.call("opal_output_close", stream);
@@ -133,7 +137,7 @@ final class RulesLoader {
                 : Memory.at(component + RELEASE, Integer.BYTES).buffer().getInt(0);
     }
 
-    /** Goes back to the launch's own rules, on which the ranks of all teams agree. */
+    /** Goes back to the rules that the launch started with, so that the ranks of all teams agree again. */
     void reset() {
         loadForTuned(null);
         loadForHan(null);
@@ -150,7 +154,7 @@ final class RulesLoader {
             byte[] bytes = text.getBytes(UTF_8);
             Memory content = Memory.map(mpi, bytes.length);
             content.buffer().put(0, bytes);
-            int descriptor = mpi.call("memfd_create", none.address(), 0);
+            int descriptor = mpi.call("memfd_create", devNull.address(), 0);
             if (descriptor < 0 || mpi.call("write", descriptor, content.address(), bytes.length) != bytes.length) {
                 throw new IllegalStateException("a rank cannot keep a rules file in its memory");
             }

@@ -11,11 +11,15 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 
-/** Times contenders. A time is the slowest rank's mean over a batch, and a contender's is the median of its batches. */
+/**
+ * Runs the timing tasks in a rank. A batch is a run of calls of one {@link Contender}, about 0.3 ms long or a single
+ * longer call, and its time is the slowest rank's mean for a call. In each round the contenders run one batch each, in
+ * shuffled order. A contender's time is the median of its batches. The first contender is the baseline.
+ */
 final class Stopwatch {
     private static final double BATCH_NANOS = 3e5;
     private static final int ROUNDS = 3;
-    /** Short batches get this many rounds if their median is {@link #DISTURBED} times their best. */
+    /** Short calls get this many rounds if their median batch is more than {@link #DISTURBED} times their best. */
     private static final int MOST_ROUNDS = 5;
 
     private static final double DISTURBED = 1.3;
@@ -25,14 +29,17 @@ final class Stopwatch {
     private static final double FIRST_NANOS = 5e6;
 
     private static final int MAX_CALLS = 400;
-    /** A call this long is not repeated just to warm it up. */
+    /** A call this long gets no warm-up call before each batch. */
     private static final double LONG_CALL_NANOS = 2e6;
-    /** A call this long is timed from its second run on. */
+    /** A call this long gets no untimed batches, and so is timed from its second run on. */
     private static final double SETTLED_NANOS = 1e8;
-    /** A contender this far behind the baseline needs no better figure. */
+    /** A contender that is this many times slower than the baseline gets no further rounds. */
     private static final double HOPELESS = 1.6;
 
-    /** The other styles only look for losses, so a contender this far ahead of the baseline's best needs none either. */
+    /**
+     * In a calling style other than the plain one, the rounds end once all contenders are this many times faster than
+     * the baseline. Those styles only look for losses, so they need no exact figure for a gain.
+     */
     private static final double SAFE = 1.3;
 
     private static final double STEADY_SHORT = 1.06;
@@ -75,15 +82,15 @@ final class Stopwatch {
         this.random = new Random(plan.seed());
     }
 
-    /** A contender at one size. */
+    /** A contender at one size, with the times of its batches in nanoseconds. */
     private static final class Entry {
         final int index;
         final CandidateCommunicators.Channel channel;
         final Operands operands;
         final Binding.Operation operation;
-        final int pieces;
+        final int repeats;
         final List<Double> samples = new ArrayList<>();
-        /** The wall time of a call, with its barrier if it has one. */
+        /** The shortest wall time of a call so far, in nanoseconds, with its barrier if it has one. */
         double pace;
 
         Entry(
@@ -91,12 +98,12 @@ final class Stopwatch {
                 CandidateCommunicators.Channel channel,
                 Operands operands,
                 Binding.Operation operation,
-                int pieces) {
+                int repeats) {
             this.index = index;
             this.channel = channel;
             this.operands = operands;
             this.operation = operation;
-            this.pieces = pieces;
+            this.repeats = repeats;
         }
 
         int callsIn(double nanos) {
@@ -127,14 +134,14 @@ final class Stopwatch {
         control.begin(task, -1);
         List<Entry> order = new ArrayList<>(entries);
         for (int round = 0;
-                round < MOST_ROUNDS && (round == 0 || timing.style() == Style.PLAIN || !areSafe(entries));
+                round < MOST_ROUNDS && (round == 0 || timing.style() == Style.PLAIN || !allClearlyBeatBaseline(entries));
                 round++) {
             Collections.shuffle(order, random);
             for (Entry entry : order) {
                 if (control.expired()) {
                     return;
                 }
-                if (round > 0 && !needs(entry, entries.getFirst(), round)) {
+                if (round > 0 && !needsAnotherBatch(entry, entries.getFirst(), round)) {
                     continue;
                 }
                 if (plan.careful() || entry.pace > HEARTBEAT_NANOS) {
@@ -148,7 +155,7 @@ final class Stopwatch {
         }
     }
 
-    private static boolean areSafe(List<Entry> entries) {
+    private static boolean allClearlyBeatBaseline(List<Entry> entries) {
         for (int i = 1; i < entries.size(); i++) {
             if (SAFE * entries.get(i).median()
                     > Math.min(entries.getFirst().pace, entries.getFirst().median())) {
@@ -158,7 +165,7 @@ final class Stopwatch {
         return entries.size() > 1;
     }
 
-    private static boolean needs(Entry entry, Entry baseline, int round) {
+    private static boolean needsAnotherBatch(Entry entry, Entry baseline, int round) {
         if (round >= ROUNDS) {
             return entry.samples.size() > ROUNDS
                     || (entry.pace < BATCH_NANOS && entry.median() > DISTURBED * Collections.min(entry.samples));
@@ -166,14 +173,14 @@ final class Stopwatch {
         return !hopeless(entry, baseline) && !(round == ROUNDS - 1 && steady(entry));
     }
 
-    /** Two batches that agree need no third to choose between them. Short ones are cheap, so they must agree better. */
+    /** Whether the batches agree so well that no third is needed. Short calls are cheap, so they must agree better. */
     private static boolean steady(Entry entry) {
         return Collections.max(entry.samples)
                 < (entry.pace > BATCH_NANOS ? STEADY_LONG : STEADY_SHORT) * Collections.min(entry.samples);
     }
 
     private static boolean hopeless(Entry entry, Entry baseline) {
-        return entry.pieces == 1
+        return entry.repeats == 1
                 && entry.operands.count() == baseline.operands.count()
                 && entry.pace > HOPELESS * baseline.pace
                 && Collections.min(entry.samples) > HOPELESS * baseline.median();
@@ -190,7 +197,7 @@ final class Stopwatch {
         return new Entry(index, channel, operands, styled.prepare(operands, timing.style()), calls.calls());
     }
 
-    /** Checks the result of a first call, and finds the pace. */
+    /** Makes a first call and checks its result. If the result is right, also finds the entry's pace. */
     private Status check(Entry entry, Style style) {
         boolean hasPattern = style.hasPattern() && entry.operands.communicator().member();
         if (hasPattern) {
@@ -199,7 +206,7 @@ final class Stopwatch {
         control.barrier();
         long start = System.nanoTime();
         int code = communicators.runOnce(entry.channel, entry.operation);
-        double nanos = (double) (System.nanoTime() - start) * entry.pieces;
+        double nanos = (double) (System.nanoTime() - start) * entry.repeats;
         double verdict = control.max(code != 0 ? 2 : !hasPattern || payload.isRight(entry.operands) ? 0 : 1, nanos);
         if (verdict > 0) {
             return verdict == 1 ? Status.WRONG : Status.ERROR;
@@ -214,8 +221,8 @@ final class Stopwatch {
     }
 
     /**
-     * Untimed batches, until the pace is known. On a fresh heap the second call of a size still faults pages in, as its
-     * temporary buffers have moved. A channel's first calls also set up connections and fast paths.
+     * Runs untimed batches until the pace is known. On a fresh heap the second call of a size still faults pages in, as
+     * its temporary buffers have moved. A channel's first calls also set up connections and fast paths.
      */
     private void settle(Entry entry, boolean first) {
         double share = first ? Math.clamp(FIRST_CALLS * entry.pace, BATCH_NANOS, FIRST_NANOS) : BATCH_NANOS / 5;
@@ -228,21 +235,22 @@ final class Stopwatch {
                 && !(first && calls >= FIRST_CALLS && calls >= entry.callsIn(BATCH_NANOS)));
     }
 
-    /** Nanoseconds for a call. */
+    /** Runs one batch, and returns the nanoseconds for a call. */
     private double batch(Entry entry, int calls, boolean warmUp) {
         Map<String, Integer> old = communicators.enterAgain(entry.channel);
         boolean apart = entry.operands.collective().has(Collective.Trait.OVERLAPS);
-        long nanos = loop.run(entry.operation, control.barrierOperation(), warmUp, calls * entry.pieces, apart);
-        // Ranks that share a core leave a barrier one by one. The last finds its message waiting, and its own clock has
-        // missed the work of the others. So there the time runs from barrier to barrier, and one more fences it.
-        boolean wholeSteps = apart && sharesCores;
-        if (wholeSteps) {
+        long nanos = loop.run(entry.operation, control.barrierOperation(), warmUp, calls * entry.repeats, apart);
+        // Ranks that share a core leave a barrier one by one. The last rank finds its message waiting, and its clock
+        // has missed the work of the others. So with shared cores the time runs from barrier to barrier, and one more
+        // barrier keeps later work out of that time.
+        boolean barrierToBarrier = apart && sharesCores;
+        if (barrierToBarrier) {
             control.barrierOperation().run();
         }
         communicators.leave(old);
         double slowest = control.max((double) nanos, (double) loop.wallNanos());
         entry.pace = Math.min(entry.pace, control.second() / calls);
-        return (wholeSteps ? control.second() : slowest) / calls;
+        return (barrierToBarrier ? control.second() : slowest) / calls;
     }
 
     void tail(int task, Task.Tail tail) {

@@ -3,7 +3,10 @@ package colltune.probe;
 import colltune.algorithms.Datatype;
 import colltune.model.Style;
 
-/** Prepares the call that a timing repeats, in its calling style. Only plain data in a blocking call goes through the user's binding. */
+/**
+ * Prepares the call that a timing repeats, in its calling style ({@link Style}). Only a blocking call that carries the
+ * test pattern goes through the {@link Binding} that the user chose. All other calls go straight to libmpi.
+ */
 final class StyledCalls {
     private static final int LATE_MICROS = 100;
 
@@ -19,7 +22,7 @@ final class StyledCalls {
         this.plain = plain;
     }
 
-    /** A rank that is no member of the communicator does nothing. */
+    /** Prepares the call. On a rank outside the communicator, the call does nothing. */
     Binding.Operation prepare(Operands operands, Style style) {
         if (!operands.communicator().member()) {
             return new Idle();
@@ -44,7 +47,7 @@ final class StyledCalls {
                 : call;
     }
 
-    /** A late call in which this rank never sleeps, so that the JIT can compile it quickly. */
+    /** Wraps a call like a late call, but never sleeps, so that the warm-up can get that code compiled quickly. */
     Binding.Operation neverLate(Binding.Operation call) {
         return new Late(call, call, -1, 1);
     }
@@ -56,6 +59,7 @@ final class StyledCalls {
         }
     }
 
+    /** A call to which one rank comes late, after a sleep. The ranks take turns at being late. */
     private static final class Late implements Binding.Operation {
         private final Binding.Operation call;
         private final Binding.Operation sleep;

@@ -6,15 +6,20 @@ import colltune.algorithms.Owner;
 import colltune.model.Style;
 import java.util.List;
 
-/** One thing for a team to do. Where it names a rank count, it runs on that many of the first ranks. */
+/**
+ * One thing for a {@link Team} to do, as part of a {@link Plan}. A task gives its values in a {@link Report.Result}. A
+ * task that names a rank count runs on that many of the team's first ranks; only {@link Timing} differs.
+ */
 public sealed interface Task {
 
     /**
-     * Checks each contender's result, then times them in shuffled rounds. The first is the baseline. Gives microseconds.
+     * Checks each contender's result, then times the contenders in shuffled rounds. The first contender is the
+     * baseline. Gives the microseconds of a call for each contender.
      *
-     * @param ranks fewer than the team has, to run on as many communicators of this size as fit, at once
-     * @param seats 0 to deal the team's ranks out to those communicators in turn. Otherwise they are runs of neighbouring
-     *     ranks, within each stretch of so many
+     * @param ranks the communicator's rank count. If the team has more ranks, as many communicators as fit run at once
+     * @param seats how the team is split into those communicators. 0 deals the ranks out in turn, as in
+     *     {@link Control#createGroups}. Otherwise each communicator holds consecutive ranks within one stretch of this
+     *     many ranks, as in {@link Control#createRuns}
      */
     record Timing(Collective collective, int ranks, int seats, long bytes, Style style, List<Contender> contenders)
             implements Task {
@@ -30,20 +35,27 @@ public sealed interface Task {
     /** Times single calls. Gives the median, the 99th percentile, the maximum and the mean, in microseconds. */
     record Tail(Collective collective, long bytes) implements Task {}
 
-    /** Gives the number in an MCA variable, or -1 if the ranks differ in it or lack it. */
+    /** Gives the value of an integer MCA variable, or -1 if the ranks have different values or lack the variable. */
     record Variable(String name) implements Task {}
 
-    /** Gives 1 if the call returns MPI_ERR_ARG, which shows that tuned was asked for an unknown algorithm, else 0. */
+    /**
+     * Shows whether a setting reaches tuned. The contender names an algorithm that does not exist, so the call returns
+     * MPI_ERR_ARG if tuned obeys. Gives 1 for that error, else 0.
+     */
     record Canary(Collective collective, int ranks, long bytes, Contender contender) implements Task {}
 
-    /** Gives a fingerprint of how much each rank reduces, and in what pieces. It tells algorithms apart. */
+    /**
+     * Shows which algorithm a reduction runs. A user operation records the counts that each rank reduces, and the task
+     * gives a fingerprint of those counts, which tells algorithms apart.
+     */
     record Witness(
             Collective collective, int ranks, long bytes, Datatype type, boolean commutative, Contender contender)
             implements Task {}
 
     /**
-     * Gives the algorithm that a component says it runs. han gives its own number: 0 for its usual one, and -1 if it passes the
-     * call on. tuned, from Open MPI 6 on, gives the algorithm of the rule that it finds, or -1 if it finds none.
+     * Gives the algorithm that a component names in its verbose output. han gives its number for the algorithm: 0 for
+     * its usual one, and -1 if it passes the call on. tuned, from Open MPI 6 on, gives the algorithm of the rule that
+     * it finds, or -1 if it finds none.
      */
     record Trace(Owner owner, Collective collective, int ranks, long bytes, Contender contender) implements Task {}
 
@@ -56,13 +68,16 @@ public sealed interface Task {
     /** Gives the {@link Host#memory} of rank 0. */
     record HostMemory() implements Task {}
 
-    /** Makes each kind of call on each rank count. The step of a fault is its kind. */
+    /**
+     * Makes each kind of call at each rank count, and checks the results. In this task's reports, the contender field
+     * holds the index of the kind that is running or has failed.
+     */
     record LegalCalls(Collective collective, Contender contender, List<Integer> rankCounts, List<CallKind> kinds)
             implements Task {}
 
     /** Gives the one-way time between two ranks, in microseconds. */
     record PingPong(int from, int peer, long bytes) implements Task {
-        /** From rank 0. */
+        /** A ping-pong between rank 0 and a peer. */
         public PingPong(int peer, long bytes) {
             this(0, peer, bytes);
         }

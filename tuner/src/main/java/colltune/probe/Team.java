@@ -1,6 +1,10 @@
 package colltune.probe;
 
-/** The ranks of a launch that stand for one job: {@code perHost} neighbours from {@code first} on, and the same after every {@code stride} ranks. */
+/**
+ * The ranks of a launch that act as one smaller job, so that one launch can measure many rank counts and layouts. A
+ * team takes {@code perHost} consecutive ranks from {@code first} on, and again every {@code stride} ranks, until it
+ * has {@code ranks}. In a launch with 8 ranks a host, {@code Team(0, 4, 2, 8)} is ranks 0, 1, 8 and 9.
+ */
 public record Team(int first, int ranks, int perHost, int stride) {
     /** The first ranks of a launch. */
     public static Team leading(int ranks) {

@@ -6,11 +6,11 @@ import colltune.model.Style;
 import java.util.HashSet;
 import java.util.Set;
 
-/** The loop that is timed, and its warm-up. */
+/** The loop of calls that {@link Stopwatch} times, and the warm-up that gets the JIT to compile the loop. */
 final class TimedLoop {
     /** Enough for the JIT to compile the timed loop and all that it calls, at the thresholds that ranks start with. */
     private static final int FIRST_WARM_UP_BATCHES = 4000;
-    /** Another collective adds only a method of the Java bindings. */
+    /** Each further collective needs fewer batches, as it adds only one method of the Java bindings to compile. */
     private static final int WARM_UP_BATCHES = 150;
 
     private final Native mpi;
@@ -27,14 +27,17 @@ final class TimedLoop {
         this.type = type;
     }
 
-    /** What the last run took with its barriers. */
+    /** The nanoseconds that the timed calls of the last {@link #run} took, including the barriers after them. */
     long wallNanos() {
         return wallNanos;
     }
 
     /**
-     * The time of some calls. Barriers fence it on both sides: where ranks share cores, whatever else one of them does while
-     * another is still being timed would count. Calls that can overlap get a barrier between them too.
+     * Returns the nanoseconds that the calls take in all, without barriers. A barrier comes before and after the calls:
+     * where ranks share cores, any other work of one rank would count in the time of a rank that is still being timed.
+     *
+     * @param warmUp whether to make one untimed call first
+     * @param apart whether to put a barrier between the calls too, for collectives whose successive calls can overlap
      */
     long run(Binding.Operation operation, Binding.Operation barrier, boolean warmUp, int calls, boolean apart) {
         barrier.run();
@@ -65,7 +68,10 @@ final class TimedLoop {
         return nanos;
     }
 
-    /** Runs the timed loop on MPI_COMM_SELF, which costs no traffic. Its barrier is a foreign call in both bindings. */
+    /**
+     * Runs the timed loop on MPI_COMM_SELF, which costs no traffic, once for each collective. The barrier goes straight
+     * to libmpi under both bindings, as it does in real timings.
+     */
     void warmUp(Collective collective) {
         if (warm.add(collective)) {
             Communicator self = new Communicator(mpi.handle("ompi_mpi_comm_self"), 0, 1);

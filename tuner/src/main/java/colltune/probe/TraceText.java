@@ -9,7 +9,10 @@ import java.util.regex.Pattern;
 final class TraceText {
     private TraceText() {}
 
-    /** The algorithm that a component names for a call, or -1. Only tuned's first lookup counts, as further ones are for the call's steps. */
+    /**
+     * The algorithm that a component names for a call, or -1 if it names none. Only tuned's first lookup counts, as
+     * further lookups are for the collectives that the algorithm itself calls.
+     */
     static int algorithm(Owner owner, Collective collective, String printed) {
         Matcher said = Pattern.compile(
                         owner == Owner.HAN

@@ -7,7 +7,10 @@ import java.lang.foreign.ValueLayout;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 
-/** Reduction operations that are written in Java. */
+/**
+ * Registers a Java method with MPI as a reduction operation, once as commutative and once as non-commutative. Also
+ * supplies non-commutative arithmetic, which shows whether an algorithm reduces in rank order.
+ */
 final class UserOperation {
     /** What MPI calls with its two buffers and their count. */
     interface Body {
@@ -42,11 +45,15 @@ final class UserOperation {
         return commutes ? commutative : ordered;
     }
 
+    /** The MPI_User_function. MPI calls it through the method handle that the constructor looks up by name. */
     void call(long in, long inOut, long countAddress) {
         body.reduce(in, inOut, Memory.at(countAddress, Integer.BYTES).buffer().getInt(0));
     }
 
-    /** An int stands for the map x -> a x + b modulo 2^16, with an odd a in its high half. Composing such maps does not commute. */
+    /**
+     * The test value of a rank at an index. The int encodes the map {@code x -> a x + b} modulo 2^16, with an odd a in
+     * its high half and b in its low half. Composing such maps is associative but does not commute.
+     */
     static int map(int rank, int index) {
         return ((2 * (rank + index % 5) + 3) << 16) | ((rank * rank + 31 * index + 7) & 0xffff);
     }

@@ -10,11 +10,12 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 /**
- * Reads and writes MCA variables in a running rank, in the storage that MPI_T's control variables stand for.
+ * Reads and writes MCA variables in a running rank, directly in the memory where Open MPI keeps them.
  *
- * <p>MPI_T itself refuses three writes that we need: allgatherv's variables and the switch for dynamic rules are
- * read-only, and a canary is outside the enumeration. Starting it also loads every component, which costs each launch
- * a fifth of a second. A canary proves for each collective that these writes take effect.
+ * <p>MPI_T is not used, because it refuses three writes that we need: allgatherv's variables and the switch for dynamic
+ * rules are read-only, and the algorithm number of a {@link Task.Canary} is outside the enumeration. Starting MPI_T
+ * also loads every component, which costs each launch a fifth of a second. A canary proves for each collective that the
+ * direct writes take effect.
  */
 final class Variables {
     private static final int SETTABLE = 4;
@@ -32,7 +33,7 @@ final class Variables {
         this.mpi = mpi;
     }
 
-    /** Sets variables and returns their old values. One whose component is not loaded is passed over. */
+    /** Sets variables and returns their old values. A variable whose component is not loaded is skipped. */
     Map<String, Integer> swap(Map<String, Integer> values) {
         Map<String, Integer> old = new TreeMap<>();
         for (Map.Entry<String, Integer> entry : values.entrySet()) {
@@ -51,12 +52,12 @@ final class Variables {
         return storage(name).isPresent();
     }
 
-    /** An int variable's value, or -1. */
+    /** An int variable's value, or -1 if there is no such variable. */
     int number(String name) {
         return exists(name) ? storage(name).orElseThrow().getInt(0) : -1;
     }
 
-    /** The address of a text variable's value, or 0. */
+    /** The address of a text variable's value, or 0 if the variable is missing or null. */
     long pointer(String name) {
         return exists(name) ? storage(name).orElseThrow().getLong(0) : 0;
     }
@@ -65,7 +66,10 @@ final class Variables {
         storage(name).orElseThrow().putLong(0, text);
     }
 
-    /** han obeys its algorithm variable only if it does not come from the default, and then ignores its rules file. */
+    /**
+     * Records the source of one of han's algorithm variables: "set", or "default" for the value 0. han obeys the
+     * variable only if its source is not the default, and then ignores its rules file.
+     */
     private void markAsSet(String name, int value) {
         int index = Objects.requireNonNull(indices.get(name));
         scratch.buffer().putInt(0, value);
@@ -91,9 +95,9 @@ final class Variables {
     }
 
     /**
-     * Checks what is assumed of han's private structure, before the first write to it. The segment sizes of its three
-     * pipelines are variables, so their addresses are known. Each must be followed by the numbers of the two modules that
-     * han's variables name, and then by the next segment size.
+     * Checks the layout of han's private structure, before the first write to it. han has a segment size for each of
+     * bcast, reduce and allreduce. These are variables, so their addresses are known. Each segment size must be
+     * followed by the numbers of the up and low modules that han's variables name, and then by the next segment size.
      */
     private void requireHansLayout() {
         long expected = 0;
@@ -116,7 +120,10 @@ final class Variables {
         layoutIsChecked = true;
     }
 
-    /** han takes a module by its number, or by the name of the component that has this number in its rules. */
+    /**
+     * The number of the module that a text variable of han selects. The text is either the number, or the name of the
+     * component that has this number in han's rules.
+     */
     private int module(String variable) {
         String name = Memory.text(
                 mpi, Memory.at(address(variable), Long.BYTES).buffer().getLong(0));
@@ -125,7 +132,7 @@ final class Variables {
                 : Math.max(0, Mca.HAN_COMPONENTS.indexOf(name));
     }
 
-    /** Where a variable's value is kept, or 0. */
+    /** The address at which a variable's value is kept, or 0 if there is no such variable. */
     private long address(String name) {
         if (mpi.call("mca_base_var_find_by_name", Memory.of(name).address(), scratch.address()) != 0) {
             return 0;
@@ -147,7 +154,7 @@ final class Variables {
             }
             String registered = offset == 0 ? name : name.replaceFirst("_(up|low)_module", "_segsize");
             long address = address(registered);
-            // The switches of the rules files are bools, and their names are pointers. The rest are ints.
+            // The variables that switch rules files on are bools, and the file names are pointers. The rest are ints.
             int bytes = name.equals(Mca.USE_RULES) || name.equals(Mca.USE_HAN_RULES)
                     ? 1
                     : name.endsWith("_filename") ? Long.BYTES : Integer.BYTES;

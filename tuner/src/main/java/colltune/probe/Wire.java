@@ -18,13 +18,16 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** The text between controller and ranks: plans on rank 0's input, and reports as marked lines. */
+/**
+ * Encodes and decodes the text between the controller and the ranks. A {@link Plan} goes to rank 0's standard input. A
+ * {@link Report} comes back as a line of output that starts with {@link #MARK}.
+ */
 public final class Wire {
     public static final String MARK = "@colltune ";
 
     private Wire() {}
 
-    /** A rank's arguments: the size of its job, and the files that all ranks must see alike. */
+    /** A rank's arguments: the rank count of its job, and the files that all ranks must see alike. */
     public static List<String> arguments(int ranks, List<String> files) {
         List<String> arguments = new ArrayList<>(List.of(Integer.toString(ranks)));
         for (String file : files) {
@@ -42,7 +45,9 @@ public final class Wire {
         return files;
     }
 
-    /** A line with the plan's settings and the rules that it uses, and a line for each part. An empty line ends them. */
+    /**
+     * Encodes a plan: one line with its settings and the rules that it uses, one line for each part, and an empty line.
+     */
     public static String input(Plan plan) {
         Map<Rules, Integer> numbers = new LinkedHashMap<>();
         StringBuilder text = new StringBuilder();
@@ -68,7 +73,11 @@ public final class Wire {
         return head + "\n" + text + "\n";
     }
 
-    /** {@code numbers} holds the rules that the plan has used so far, and gets any new ones. */
+    /**
+     * Encodes a task as one word, which refers to rules by number.
+     *
+     * @param numbers the numbers of the rules that the plan has used so far. New rules are added to it
+     */
     public static String encode(Task task, Map<Rules, Integer> numbers) {
         return switch (task) {
             case Task.Timing t -> {
@@ -143,7 +152,7 @@ public final class Wire {
         return join('/', "r", resized.bytes(), resized.calls());
     }
 
-    /** A plan as one rank needs it: only the parts of its own teams have their tasks. */
+    /** Decodes a plan for one rank. The parts of teams that the rank is not in are left without tasks. */
     static Plan plan(String input, int rank) {
         String[] lines = input.split("\n", -1);
         String[] words = lines[0].split(" ", -1);

@@ -7,7 +7,9 @@ import colltune.model.Status;
 import java.util.List;
 import java.util.Optional;
 
-/** One rank's way through each plan: in each turn it works with its team, or sleeps. */
+/**
+ * Carries out each {@link Plan} in one rank. In each turn the rank runs its team's tasks, or sleeps if it has no team.
+ */
 final class Worker {
     private final Native mpi;
     private final Variables variables;
@@ -28,8 +30,8 @@ final class Worker {
     void takeTurns(Control launch, Plan plan) {
         Footprint timed = new Footprint(plan, true);
         payload.reserve(timed.send(), timed.receive());
-        // Ranks that warm up only when their turn comes would keep the rest of their team waiting, one turn after
-        // another.
+        // All ranks warm up now. If each rank did so in its first turn, teams would wait for a newcomer turn after
+        // turn.
         for (Plan.Part part : plan.parts()) {
             for (Task task : part.tasks()) {
                 if (task instanceof Task.Timing timing) {
@@ -114,7 +116,7 @@ final class Worker {
         receive.unmap(mpi);
     }
 
-    /** The file that tuned has read at the start; empty if it has read none. */
+    /** The path of the rules file that tuned's variable names in this launch; empty if it names none. */
     private String loadedFile() {
         return Memory.text(mpi, variables.pointer(Mca.RULES_FILE));
     }

@@ -23,8 +23,8 @@ import java.util.regex.Pattern;
 /**
  * The hosts that ranks may run on, with their slots.
  *
- * @param local whether that is just this machine, with no scheduler or host list
- * @param stated whether mpirun is told these very slots. If not, they are a guess at the hosts' cores
+ * @param local whether the only host is this machine, with no scheduler or host list
+ * @param stated whether mpirun is told exactly these slots. If not, the slots are a guess at the hosts' cores
  */
 public record Allocation(Map<String, Integer> slots, boolean local, boolean stated) {
     public Allocation(Map<String, Integer> slots, boolean local) {
@@ -35,7 +35,10 @@ public record Allocation(Map<String, Integer> slots, boolean local, boolean stat
     private static final Pattern HOSTFILE_SLOTS = Pattern.compile("(?i)(?<![\\w-])(?:slots|cpu|count)\\s*=\\s*(\\S*)");
     private static final Pattern REPEATED = Pattern.compile("(\\d{1,6})(?:\\(x(\\d{1,6})\\))?");
 
-    /** Takes {@code --host}, {@code --hostfile}, a Slurm job or a PBS job, in this order, or else this machine. */
+    /**
+     * Finds the hosts from {@code --host}, {@code --hostfile}, a Slurm job or a PBS job, in this order. Without any of
+     * them, the only host is this machine.
+     */
     public static Allocation find(LaunchOptions options) throws IOException {
         Map<String, String> environment = options.environment();
         if (!options.host().isEmpty()) {
@@ -80,12 +83,15 @@ public record Allocation(Map<String, Integer> slots, boolean local, boolean stat
         return slots.size();
     }
 
-    /** The slots that every host has. */
+    /** The fewest slots that any host has. */
     public int perHost() {
         return Collections.min(slots.values());
     }
 
-    /** The ranks that a plain mpirun puts on each host before it goes on to the next; 0 if that is not known, or differs. */
+    /**
+     * The ranks that a plain mpirun puts on each host before it goes on to the next host; 0 if that number is not
+     * known, or differs between hosts.
+     */
     public int wholeHost() {
         return stated && perHost() == Collections.max(slots.values()) ? perHost() : 0;
     }
@@ -109,7 +115,10 @@ public record Allocation(Map<String, Integer> slots, boolean local, boolean stat
         return slots;
     }
 
-    /** A host named once without slots gets {@code unstated}; one named again gets a slot for each line. */
+    /**
+     * Reads the slots of each host from a host file. A line that states no slots counts as one slot, except that a host
+     * whose only line states none gets {@code unstated} slots.
+     */
     private static Map<String, Integer> hostfile(Path file, int unstated) throws IOException {
         Map<String, Integer> slots = new LinkedHashMap<>();
         Set<String> bare = new HashSet<>();
@@ -144,8 +153,9 @@ public record Allocation(Map<String, Integer> slots, boolean local, boolean stat
     }
 
     /**
-     * mpirun takes a node's slots from the job's tasks, which are a list such as {@code 2(x3),1}. A job that asked for no
-     * number of tasks gets one for each hardware thread, and so has fewer slots than tasks.
+     * The slots of each node of a Slurm job. mpirun takes them from the job's tasks: {@code 2(x3),1} means three nodes
+     * with 2 tasks and one node with 1. A job that asked for no number of tasks gets a task for each hardware thread,
+     * and {@code coresOfThreads} then reduces the slots to the cores.
      */
     static Map<String, Integer> slurm(String nodes, Map<String, String> environment, IntUnaryOperator coresOfThreads) {
         boolean threads = !environment.containsKey("SLURM_NTASKS") && !environment.containsKey("SLURM_NTASKS_PER_NODE");

@@ -13,11 +13,14 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
-/** The physical cores and the hardware threads of a host. */
+/** The numbers of physical cores and of hardware threads of a host, from which {@link Allocation} works out slots. */
 record Cores(int cores, int threads) {
     private static final Cores UNKNOWN = new Cores(0, 0);
 
-    /** Those of a Slurm job's nodes. Under salloc this command may run on a login node, so then it asks Slurm. */
+    /**
+     * The cores and threads of a Slurm job's nodes. On a compute node they are read locally. Under salloc this command
+     * may run on a login node, so then it asks sinfo.
+     */
     static Cores ofNodes(String nodes, Map<String, String> environment) throws IOException {
         return environment.containsKey("SLURMD_NODENAME")
                 ? here()
@@ -60,12 +63,15 @@ record Cores(int cores, int threads) {
         return Path.of("/sys/devices/system/cpu/cpu" + thread + "/topology/thread_siblings_list");
     }
 
-    /** The cores among so many of Slurm's CPUs. More than the host has cores can only be threads. */
+    /**
+     * Converts a number of Slurm's CPUs to cores. A number above the host's cores can only count threads: on a host
+     * with 16 cores and 32 threads, 32 CPUs are 16 cores, and 8 CPUs are taken as 8 cores.
+     */
     int within(int cpus) {
         return cpus > cores && cpus <= threads ? cpus * cores / threads : cpus;
     }
 
-    /** Those that this process may use. Open MPI gives a host one slot for each. */
+    /** The number of physical cores that this process may use. Open MPI gives a host one slot for each core. */
     static int usable() {
         return (int) IntStream.range(0, Runtime.getRuntime().availableProcessors())
                 .map(Host::core)

@@ -12,9 +12,10 @@ import java.util.Locale;
 import java.util.Map;
 
 /**
- * A batch script that runs one command.
+ * A Slurm or PBS batch script that runs one command, for {@code colltune job}.
  *
- * @param more further options of the scheduler, as words
+ * @param more further options for the scheduler, as words
+ * @param folder the folder in which the command runs
  */
 public record JobScript(
         Scheduler scheduler,
@@ -101,8 +102,9 @@ public record JobScript(
             more(lines, "#PBS");
             lines.add("export " + TimeLimit.END_VARIABLE + "=$(($(date +%s) + " + time.toSeconds() + "))");
         }
-        // Each malloc arena reserves 64 MB, which counts against the job's limit on address space.
-        // A user's job gets its own value back. Under --submit, the start script has saved that already.
+        // Each malloc arena reserves 64 MB, which counts against the job's limit on address space, so colltune gets one
+        // arena. The user's value is saved, to be given back to a user's program. Under --submit, the start script has
+        // saved it already.
         lines.add(
                 "export COLLTUNE_USERS_MALLOC_ARENA_MAX=\"${COLLTUNE_USERS_MALLOC_ARENA_MAX-${MALLOC_ARENA_MAX:-}}\"");
         lines.add("export MALLOC_ARENA_MAX=1");
@@ -112,7 +114,7 @@ public record JobScript(
         return String.join("\n", lines) + "\n";
     }
 
-    /** Each option gets a line, with its values. They come last, and so win. */
+    /** Adds the user's options, each on one line with its values. They come last, and so override our directives. */
     private void more(List<String> lines, String prefix) {
         for (String word : more) {
             lines.add((word.startsWith("-") ? prefix : lines.removeLast()) + " "

@@ -13,7 +13,10 @@ import java.util.stream.Stream;
 
 /** How long the batch job around this command may still run. */
 public final class TimeLimit {
-    /** Set by our PBS scripts, as PBS has no common way to ask: the end of the job in seconds since 1970. */
+    /**
+     * The variable that holds the job's end, in seconds since 1970. Our PBS scripts set it, as PBS has no common way to
+     * ask.
+     */
     static final String END_VARIABLE = "COLLTUNE_END_TIME";
 
     private static final Pattern LEFT = Pattern.compile("(?:(?:(\\d{1,5})-)?(\\d{1,5}):)?(\\d{1,2}):(\\d{2})");
@@ -36,7 +39,7 @@ public final class TimeLimit {
                 .map(end -> Duration.between(Instant.now(), Instant.ofEpochSecond(Long.parseLong(end)))));
     }
 
-    /** Reads squeue's {@code [[days-]hours:]minutes:seconds}. UNLIMITED gives nothing. */
+    /** Reads squeue's {@code [[days-]hours:]minutes:seconds}. Empty for any other text, such as UNLIMITED. */
     static Optional<Duration> parse(String text) {
         Matcher parts = LEFT.matcher(text.strip());
         if (!parts.matches()) {
