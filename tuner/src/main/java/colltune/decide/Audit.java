@@ -18,13 +18,20 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 
-/** Times rules that already exist against the default. They need not win again, and go only where they are shown to lose. */
+/**
+ * Times existing rules against the default, to see whether they do harm. It serves a night's check of the deployed
+ * rules, {@code check --live} and the check at real size. The rules need not win again: a rule is reported as losing
+ * only at the sizes where it is shown to lose or break.
+ */
 public final class Audit implements Experiment {
     /**
-     * How one rule did.
+     * How one rule did against the default.
      *
-     * @param worst its slowest point, or one at which it broke
-     * @param losing the sizes of the rule at which it loses or breaks
+     * @param folder the subfolder of the set that holds the rule
+     * @param series the series in which the rule did worst
+     * @param worst the point at which the rule is slowest, or a point at which it broke
+     * @param atWorst the estimate of the piece of a curve that holds that point
+     * @param losing the ranges of the rule's sizes in which it loses or breaks
      */
     public record Finding(
             String folder,
@@ -51,7 +58,7 @@ public final class Audit implements Experiment {
         }
     }
 
-    /** {@code sizes} gives those of the rule for which a piece of its trial speaks. */
+    /** A rule under audit. {@code sizes} maps a piece of the trial to the rule's sizes that the piece speaks for. */
     private record Entry(String folder, RuleChange rule, Trial trial, Function<Piece, Steps.Step<Choice>> sizes) {}
 
     private final Lineup lineup;
@@ -60,7 +67,12 @@ public final class Audit implements Experiment {
     private final int launches;
     private final List<Entry> entries = new ArrayList<>();
 
-    /** Each point gets so many launches, and more while it looks slower. */
+    /**
+     * Makes an audit that has no rules yet.
+     *
+     * @param purpose the label of the audit's times in the journal
+     * @param launches how many launches a point usually gets. It gets more while it looks slower
+     */
     public Audit(Lineup lineup, EvidenceCache cache, String purpose, int launches) {
         this.lineup = lineup;
         this.cache = cache;
@@ -68,7 +80,10 @@ public final class Audit implements Experiment {
         judge = new Judge(lineup.conditions(), cache, purpose, launches, Thresholds.MOST_LAUNCHES);
     }
 
-    /** Adds the rules of a set, as far as these series reach them. Sets share the times of the rules that they share. */
+    /**
+     * Adds those rules of a set that the calls of the watched series can reach. A rule that several sets share is timed
+     * only once.
+     */
     public void add(String folder, RuleTable table, List<Series> watched, Predicate<Style> styles) {
         RuleTrials trials = new RuleTrials(lineup, UnaryOperator.identity(), styles);
         trials.of(RuleTrials.Match.against(lineup.whole(table), lineup.whole(RuleTable.EMPTY)), watched, false)
@@ -76,7 +91,10 @@ public final class Audit implements Experiment {
                         entries.add(new Entry(folder, rule, trial, piece -> RuleTrials.sizes(rule, piece))));
     }
 
-    /** A fresh look at just the pieces that have lost. Among many points on a year of nights, some lose by chance. */
+    /**
+     * Returns a new audit that times only the pieces that have lost or broken, in fresh launches. A year of nights
+     * times so many points that some lose by chance, so a loss must be confirmed.
+     */
     public Audit again(String purpose) {
         Audit again = new Audit(lineup, cache, purpose, launches);
         for (Entry entry : entries) {
@@ -115,7 +133,7 @@ public final class Audit implements Experiment {
                 .toList();
     }
 
-    /** For each rule that was timed. */
+    /** Returns a finding for each rule that was timed. */
     public List<Finding> findings() {
         return entries.stream()
                 .flatMap(entry -> {
@@ -143,7 +161,7 @@ public final class Audit implements Experiment {
                 .toList();
     }
 
-    /** The speed-ups that these launches show. */
+    /** Returns the speed-ups that the audit's launches show. */
     public Gains gains() {
         return Gains.timed(lineup, List.of(judge));
     }

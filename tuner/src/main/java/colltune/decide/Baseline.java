@@ -16,20 +16,26 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
 
-/** Times the default on the grid, as the search does, so that a night can see whether the cluster has changed. */
+/**
+ * Times only the default, at the sizes of the run's grid and in the way that the search does. A night compares these
+ * times with those of earlier nights, to see whether the cluster has changed.
+ */
 public final class Baseline implements Experiment {
     private static final String PURPOSE = "baseline";
 
     private final Conditions conditions;
     private final EvidenceCache cache;
-    private final Map<Series, BiFunction<Long, Choice, Entrant>> sampled = new LinkedHashMap<>();
+    private final Map<Series, BiFunction<Long, Choice, Entrant>> entrantsBySeries = new LinkedHashMap<>();
 
-    /** The default's further calls obey the deployed rules. */
+    /**
+     * Prepares to time the default in these series. Where its algorithm calls other collectives, those inner calls obey
+     * the deployed rules.
+     */
     public Baseline(Lineup lineup, EvidenceCache cache, RuleTable deployed, List<Series> series) {
         this.conditions = lineup.conditions();
         this.cache = cache;
         Lineup.Whole whole = lineup.whole(deployed);
-        series.forEach(each -> sampled.put(each, lineup.forcing(whole, each)));
+        series.forEach(each -> entrantsBySeries.put(each, lineup.forcing(whole, each)));
     }
 
     @Override
@@ -40,7 +46,7 @@ public final class Baseline implements Experiment {
     @Override
     public List<Timing> next(int since) {
         List<Timing> timings = new ArrayList<>();
-        sampled.forEach((series, entrants) -> {
+        entrantsBySeries.forEach((series, entrants) -> {
             if (cache.of(PURPOSE, Workload.plain(series)).launchesBefore(since) < Thresholds.FEW_LAUNCHES) {
                 conditions
                         .grid()
@@ -58,7 +64,7 @@ public final class Baseline implements Experiment {
 
     public List<Profile> profiles() {
         Router standard = conditions.platform().standard();
-        return sampled.keySet().stream()
+        return entrantsBySeries.keySet().stream()
                 .map(series -> new Profile(
                         series,
                         conditions.owner(series),

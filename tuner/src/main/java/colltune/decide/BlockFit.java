@@ -21,9 +21,13 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Fits the rules of one collective at one rank count, for all its layouts together. The cost of a choice at a size is the logarithm
- * of its time over that of what is there already, times the octaves that the size stands for. Each rule has a price, so that
- * neighbouring sizes agree unless the evidence against that is strong.
+ * Fits the rules of one block to the search's times, for the {@link Proposer}. A block is the rules of one collective
+ * at one rank count. It serves all layouts of that rank count, so the layouts are fitted together.
+ *
+ * <p>The cost of a choice at a size is the logarithm of its time over the time of the choice to beat, times the octaves
+ * that the size stands for. For example, a choice that takes 0.8 of the time over one octave costs about -0.2.
+ * {@link CheapestPath} finds the choices with the least total cost. Each rule has a price, so neighbouring sizes get
+ * the same choice unless the evidence against that is strong.
  */
 final class BlockFit {
     /** A change of choice between two neighbouring sizes. */
@@ -43,8 +47,12 @@ final class BlockFit {
     private final CheapestPath path;
 
     /**
-     * @param closed the choices to consider, each with the sizes at which it cannot be had
-     * @param surcharge what a choice must gain at each size beyond the least gain
+     * Does the fit.
+     *
+     * @param layouts the time ratios of each layout that the block serves
+     * @param toBeat the choice that each size has without a new rule
+     * @param closed the choices to consider, each with the sizes at which it is not allowed
+     * @param surcharge what a choice must gain at each size, on top of {@link Thresholds#LEAST_GAIN}
      */
     BlockFit(
             List<? extends Ratios> layouts,
@@ -74,26 +82,27 @@ final class BlockFit {
         Stream.concat(closed.values().stream(), Stream.of(toBeat))
                 .flatMap(steps -> steps.switches().stream())
                 .forEach(at -> {
-                    // A loss at a fitted size needs no further one beside it.
+                    // Fit both sides of each size at which a choice is closed or the choice to beat changes. Where one
+                    // side is a fitted size already, as after a loss at that size, no size is added.
                     if (!sizes.contains(at) && !sizes.contains(at - 1)) {
                         sizes.addAll(span.around(at));
                     }
                 });
         sizes.removeIf(size -> size < span.min() || size > span.max());
         cells = Cell.of(sizes, call.type());
-        // The first place stands for keeping what is there.
+        // Index 0 is KEEP: no new rule, so the choice to beat stays.
         choices.add(Choice.DEFAULT);
         choices.addAll(closed.keySet());
 
         double[][] weighted = new double[cells.size()][choices.size()];
         double total = 0;
         for (int i = 0; i < cells.size(); i++) {
-            double own = cells.get(i).weight(first.series(), demand);
+            double cellWeight = cells.get(i).weight(first.series(), demand);
             for (int c = KEEP + 1; c < choices.size(); c++) {
                 double cost = cost(cells.get(i).bytes(), choices.get(c));
-                weighted[i][c] = Double.isInfinite(cost) ? cost : own * cost;
+                weighted[i][c] = Double.isInfinite(cost) ? cost : cellWeight * cost;
             }
-            total += own;
+            total += cellWeight;
         }
         weight = total;
         path = CheapestPath.of(
@@ -106,7 +115,10 @@ final class BlockFit {
                                         * first.noise(cells.get(i).bytes())));
     }
 
-    /** A gain counts only beyond the least gain and a share of its error, so a tie goes to what is there. */
+    /**
+     * Returns the cost of a choice for each octave at a size, as a mean over the layouts. The least gain and a share of
+     * the standard error are added to the log ratio, so a tie goes to the choice to beat.
+     */
     private double cost(long size, Choice choice) {
         if (requireNonNull(closed.get(choice)).at(size)) {
             return CheapestPath.FORBIDDEN;
@@ -121,7 +133,8 @@ final class BlockFit {
             differs |= !gap.equals(Estimate.SAME);
             sum += gap.bound(Thresholds.CAUTION);
         }
-        // Where a choice runs anyway, a rule may still name it, so that one rule serves the sizes on both sides.
+        // Where the choice runs even without a rule, it pays no surcharge. One rule can then span these sizes and serve
+        // the sizes on both sides.
         return Thresholds.LEAST_GAIN + (differs ? sum / layouts.size() + surcharge.at(size) : 0);
     }
 
@@ -131,11 +144,16 @@ final class BlockFit {
                 : layout.estimate(size, choice).minus(layout.estimate(size, reference));
     }
 
-    /** A rule names what runs. The same bytes are fewer elements of a wider type, which must not make it fall back either. */
+    /**
+     * Whether a rule for this choice would really run the choice at this size, and not a fallback. That must hold for
+     * wider datatypes too: the same bytes are fewer elements there, and ring, for example, falls back with fewer
+     * elements than ranks.
+     */
     static boolean runsAsItself(Ratios layout, long size, Choice choice) {
         Call call = layout.call(size);
         Choice effective = Fallback.effective(call, choice);
-        // Someone else's times may hold an algorithm only under a name that falls back to it.
+        // Imported times may hold an algorithm only under the name of another that falls back to it. That name is then
+        // accepted.
         return (effective.equals(choice) || !layout.estimate(size, effective).isKnown())
                 && Stream.of(Datatype.DOUBLE, Datatype.DOUBLE_COMPLEX)
                         .filter(type -> call.type().bytes() < type.bytes() && type.bytes() <= size)
@@ -151,12 +169,12 @@ final class BlockFit {
         return weight;
     }
 
-    private int label(int cell) {
+    private int choiceIndex(int cell) {
         return path.choices().get(cell);
     }
 
     private Choice choice(int cell) {
-        return label(cell) == KEEP ? toBeat.at(size(cell)) : choices.get(label(cell));
+        return choiceIndex(cell) == KEEP ? toBeat.at(size(cell)) : choices.get(choiceIndex(cell));
     }
 
     private long size(int cell) {
@@ -165,25 +183,29 @@ final class BlockFit {
 
     List<Boundary> boundaries() {
         return IntStream.range(1, cells.size())
-                .filter(i -> label(i - 1) != label(i))
+                .filter(i -> choiceIndex(i - 1) != choiceIndex(i))
                 .mapToObj(i -> new Boundary(choice(i - 1), choice(i), size(i - 1), size(i)))
                 .toList();
     }
 
-    /** The new rules, over one rank's block size. Sizes outside the fitted span get none. */
+    /**
+     * Returns the new rule at each size, or empty where the choice to beat stays. A size is the bytes of one rank's
+     * block, as everywhere in the fit. Sizes outside the fitted span get no rule, unless Open MPI ignores the size for
+     * this collective.
+     */
     Steps<Optional<Choice>> rules() {
         if (cells.isEmpty() || !bySize) {
-            return Steps.of(cells.isEmpty() || label(0) == KEEP ? Optional.empty() : Optional.of(choice(0)));
+            return Steps.of(cells.isEmpty() || choiceIndex(0) == KEEP ? Optional.empty() : Optional.of(choice(0)));
         }
         Steps<Optional<Choice>> rules = Steps.of(Optional.empty());
         long start = size(0);
         for (int i = 1; i <= cells.size(); i++) {
-            if (i < cells.size() && label(i - 1) == label(i)) {
+            if (i < cells.size() && choiceIndex(i - 1) == choiceIndex(i)) {
                 continue;
             }
             long end = i == cells.size() ? size(i - 1) + 1 : reach(i - 1, i);
             long next = i == cells.size() ? end : reach(i, i - 1);
-            if (i < cells.size() && label(i - 1) != KEEP && label(i) != KEEP && next <= end) {
+            if (i < cells.size() && choiceIndex(i - 1) != KEEP && choiceIndex(i) != KEEP && next <= end) {
                 end = Math.clamp(
                         Crossing.locate(
                                         layouts.getFirst(),
@@ -193,7 +215,7 @@ final class BlockFit {
                         end);
                 next = end;
             }
-            if (label(i - 1) != KEEP) {
+            if (choiceIndex(i - 1) != KEEP) {
                 Optional<Choice> choice = Optional.of(choice(i - 1));
                 rules = rules.zip(
                         Steps.of(false)
@@ -207,14 +229,15 @@ final class BlockFit {
     }
 
     /**
-     * How far the choice of a size can be trusted towards a neighbouring size. That is all the way if it gains there too, and otherwise
-     * half the way to where its gain seems to end. The result lies above the smaller size, and is the larger one at most.
+     * Returns the size at which a cell's choice should end, on the way to a neighbouring cell. The choice is trusted
+     * all the way if it gains at the neighbour too, and otherwise for half the way to where its gain seems to end. The
+     * result is above the smaller of the two cells' sizes, and at most the larger size.
      */
-    private long reach(int own, int other) {
-        Choice choice = choice(own);
-        long left = Math.min(size(own), size(other));
-        long right = Math.max(size(own), size(other));
-        if (label(own) == KEEP) {
+    private long reach(int cell, int neighbour) {
+        Choice choice = choice(cell);
+        long left = Math.min(size(cell), size(neighbour));
+        long right = Math.max(size(cell), size(neighbour));
+        if (choiceIndex(cell) == KEEP) {
             return right;
         }
         double share = 1;
@@ -222,12 +245,12 @@ final class BlockFit {
             Optional<Long> change = layout.switches().stream()
                     .filter(at -> left < at && at <= right)
                     .findFirst();
-            if (change.isPresent() && layout.isDefaultAt(size(other), choice)) {
+            if (change.isPresent() && layout.isDefaultAt(size(neighbour), choice)) {
                 return change.get();
             }
-            Estimate here = gap(layout, size(own), choice, toBeat.at(size(own)));
-            Estimate there = gap(layout, size(other), choice, toBeat.at(size(other)));
-            if (!there.isKnown() || !runsAsItself(layout, size(other), choice)) {
+            Estimate here = gap(layout, size(cell), choice, toBeat.at(size(cell)));
+            Estimate there = gap(layout, size(neighbour), choice, toBeat.at(size(neighbour)));
+            if (!there.isKnown() || !runsAsItself(layout, size(neighbour), choice)) {
                 share = 0;
             } else if (there.bound(1) > 0) {
                 share = Math.min(
@@ -237,6 +260,6 @@ final class BlockFit {
                                 : here.value() / (here.value() - Math.max(0, there.value())) / 2);
             }
         }
-        return Math.clamp(Math.round(size(own) * Math.pow((double) size(other) / size(own), share)), left + 1, right);
+        return Math.clamp(Math.round(size(cell) * Math.pow((double) size(neighbour) / size(cell), share)), left + 1, right);
     }
 }

@@ -12,7 +12,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The choices worth trying: a few for each algorithm at first, then the neighbours of those that do well. */
+/**
+ * Lists the choices that the search tries. It starts with a few parameter values for each algorithm, and goes on to the
+ * neighbouring values of the choices that do well.
+ */
 public final class Candidates {
     private static final int KIB = 1024;
 
@@ -41,7 +44,10 @@ public final class Candidates {
         return choices;
     }
 
-    /** The choices one rung away in one parameter. */
+    /**
+     * Returns the choices that differ from this choice in one parameter, by one rung of that parameter's ladder. For
+     * example, the neighbours of a segment size of 64 KiB are 16 KiB and 256 KiB.
+     */
     static List<Choice> neighbours(Platform platform, Call call, Choice choice) {
         List<Choice> neighbours = new ArrayList<>();
         for (Parameter parameter : Catalog.parameters(call.collective(), choice)) {
@@ -56,7 +62,10 @@ public final class Candidates {
         return neighbours;
     }
 
-    /** 0 stands for no limit, so it is the top rung. */
+    /**
+     * Returns the values of a parameter that are worth trying, in rising order. As a segment size or a limit, 0 means
+     * no limit, so it comes last.
+     */
     private static List<Integer> ladder(Platform platform, Parameter parameter, int ranks) {
         return switch (parameter) {
             case SEGSIZE -> List.of(KIB, 4 * KIB, 16 * KIB, 64 * KIB, 256 * KIB, 1024 * KIB, 0);

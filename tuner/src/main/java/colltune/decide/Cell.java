@@ -8,9 +8,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableSet;
 
-/** A size that is timed, and the sizes that it stands for. {@code to} is exclusive. */
+/**
+ * A size that is timed, and the range of sizes that its time stands for. The range gives the time its weight in a fit
+ * or a mean. If 1, 4 and 16 KiB are timed, then 4 KiB stands for 2 to 8 KiB. {@code to} is exclusive.
+ */
 record Cell(long bytes, long from, long to) {
-    /** Each size reaches half the way to its neighbours, on a logarithmic scale, and no further than times are interpolated. */
+    /**
+     * Returns a cell for each size. A cell reaches half the way to its neighbours on a logarithmic scale, but no
+     * further than the factor {@link Thresholds#SPARSE}, beyond which times are not interpolated.
+     */
     static List<Cell> of(NavigableSet<Long> sizes, Datatype type) {
         List<Cell> cells = new ArrayList<>();
         for (long size : sizes) {
@@ -30,12 +36,18 @@ record Cell(long bytes, long from, long to) {
         return Math.min(above, Math.max(below + type.bytes(), Math.round(Math.sqrt((double) below * above))));
     }
 
-    /** A collective that carries no data has the one size 0, which counts as an octave. */
+    /**
+     * Returns how many octaves a range of sizes spans. A collective without data, such as Barrier, has only the size 0,
+     * which counts as one octave.
+     */
     static double octaves(long from, long to) {
         return from >= to ? 0 : from == 0 ? 1 : Math.log((double) to / from) / Math.log(2);
     }
 
-    /** Its octaves, unless profiled programs weigh it by their time. */
+    /**
+     * Returns the cell's weight: the octaves that it spans. In a run for profiled programs, the weight mostly follows
+     * the time that the programs spend at these sizes.
+     */
     double weight(Series series, Demand demand) {
         return demand.weight(series, from, to, octaves(from, to));
     }

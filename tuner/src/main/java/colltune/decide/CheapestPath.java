@@ -5,11 +5,23 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntToDoubleFunction;
 
-/** The index of a choice for each size that gives the least total cost plus a price for each rule, by dynamic programming. */
+/**
+ * The choice for each size that gives the least total cost, if each rule also has a price. {@link BlockFit} finds its
+ * rules this way, by dynamic programming.
+ *
+ * @param choices for each size, the index of its choice
+ * @param cost the total cost, with the prices of the rules
+ */
 record CheapestPath(List<Integer> choices, double cost) {
     static final double FORBIDDEN = Double.POSITIVE_INFINITY;
 
-    /** There is a row of costs for each size. Choice 0 stands for no rule, and {@code price} is that of a rule which starts in a row. */
+    /**
+     * Finds the cheapest path through a table of costs.
+     *
+     * @param costs a row for each size and a column for each choice. Column 0 stands for no rule, which has no price
+     * @param canSwitch false if all sizes must get the same choice
+     * @param price the price of a rule that starts in a given row
+     */
     static CheapestPath of(double[][] costs, boolean canSwitch, IntToDoubleFunction price) {
         int n = costs.length == 0 ? 1 : costs[0].length;
         double[] total = new double[n];

@@ -13,9 +13,13 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import org.apache.commons.math3.stat.regression.SimpleRegression;
 
-/** Finds where two choices change places, from a line through their log ratios over the logarithm of size. */
+/**
+ * Finds the size at which one choice becomes faster than another. It fits a line to the logarithm of their time ratio
+ * over the logarithm of size, and takes the size at which the line crosses 0. If no line fits, the change counts as a
+ * step between two timed sizes.
+ */
 final class Crossing {
-    /** Huber's line has settled after so many fits. */
+    /** How often {@link #line} repeats its fit, which is enough for the line to settle. */
     private static final int REFITS = 5;
 
     private Crossing() {}
@@ -32,7 +36,8 @@ final class Crossing {
                     || ratios.isDefaultAt(below.isDefault() ? left : right, below.isDefault() ? above : below);
             return exact ? new Crossover(below, above, at, at, at, Crossover.Kind.SWITCH) : step(boundary);
         }
-        // The line first reaches far beyond the two sizes, and less far if a jump or a bend spoils that.
+        // First fit the line to sizes far beyond both sides of the boundary. If a jump or a bend spoils that fit, try
+        // narrower ranges.
         for (double reach : List.of(Thresholds.LINE_REACH, Thresholds.HALF_OCTAVE, 1.0)) {
             long from = Math.max(Objects.requireNonNullElse(switches.floor(left), 1L), (long) (left / reach));
             long to = Math.min(
@@ -45,7 +50,7 @@ final class Crossing {
             Optional<Crossover> found = gaps.floorKey(left) == null || gaps.ceilingKey(right) == null
                     ? Optional.empty()
                     : solve(ratios, boundary, gaps);
-            // Two sizes always lie on a line, which shows nothing if they are close.
+            // Any two points lie on a line, so a line through only two sizes shows nothing if they are close.
             if (found.isPresent() && (gaps.size() > 2 || right > Thresholds.HALF_OCTAVE * left)) {
                 return found.get();
             }
@@ -63,7 +68,10 @@ final class Crossing {
                 Crossover.Kind.STEP);
     }
 
-    /** Huber's line: it is fitted again and again, with each ratio pulled to within reach of the last line. */
+    /**
+     * Fits a line that outliers cannot carry off, by Huber's method. The fit is repeated, each time with every ratio
+     * pulled to within {@link Thresholds#OUTLIER_PULL} standard errors of the last line.
+     */
     private static SimpleRegression line(NavigableMap<Long, Estimate> gaps) {
         SimpleRegression line = new SimpleRegression();
         gaps.forEach((size, gap) -> line.addData(Math.log((double) size), gap.value()));
@@ -96,8 +104,8 @@ final class Crossing {
                 || strays > Thresholds.STRAYS * gaps.size()) {
             return Optional.empty();
         }
-        // The line's value at the root is a weighted sum of the ratios, whose error also holds the luck of their
-        // launches.
+        // The interval of the crossing follows from the line's error at its root. The line's value there is a weighted
+        // sum of the ratios, so Estimate gives that error, with the noise between launches included.
         double centre = gaps.keySet().stream()
                 .mapToDouble(size -> Math.log((double) size))
                 .average()

@@ -4,9 +4,10 @@ import colltune.algorithms.Choice;
 import java.util.Locale;
 
 /**
- * The size from which {@code above} is the better choice instead of {@code below}.
+ * The size from which {@code above} is the better choice instead of {@code below}, as {@link Crossing} finds it.
  *
- * @param low with {@code high}, the 90% interval of a crossing; otherwise the range in which the change lies
+ * @param low with {@code high}, the 90% interval of that size if two curves cross; otherwise the range in which the
+ *     change lies
  */
 public record Crossover(Choice below, Choice above, long bytes, long low, long high, Kind kind) {
 

@@ -9,11 +9,18 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The pairings of one workload, in the order of their sizes. */
+/**
+ * The comparisons of a challenger with a reference in one workload (a series in one calling style), in the order of
+ * their sizes. A single time ratio is noisy, so the {@link Judge} looks at pieces of a curve, each of which pools
+ * several sizes.
+ */
 final class Curve {
-    /** Neighbouring pairings at which the challenger does about equally well. */
+    /**
+     * A stretch of neighbouring sizes at which the challenger does about equally well, with one estimate and one
+     * verdict for all of them.
+     */
     record Piece(Curve curve, List<Pairing> pairings, Estimate estimate, Verdict verdict) {
-        /** Whether the times speak against the challenger here. */
+        /** Whether the challenger broke here, or is slower by the estimate, even if that loss is still in doubt. */
         boolean isSlower() {
             return verdict == Verdict.BROKEN || Verdict.isSlower(estimate);
         }
@@ -22,7 +29,7 @@ final class Curve {
             return verdict == Verdict.BROKEN || estimate.isKnown();
         }
 
-        /** The pairing before its first one, if the curve has one. */
+        /** Returns the curve's pairing just before this piece, or empty if the piece begins the curve. */
         Optional<Pairing> before() {
             return curve.pairing(curve.pairings.indexOf(pairings.getFirst()) - 1);
         }
@@ -33,7 +40,7 @@ final class Curve {
     }
 
     private final List<Pairing> pairings;
-    private @Nullable Evidence seen;
+    private @Nullable Evidence evidenceOfPieces;
     private List<Piece> pieces = List.of();
 
     Curve(List<Pairing> pairings) {
@@ -53,12 +60,13 @@ final class Curve {
     }
 
     /**
-     * Estimates the curve from all its sizes and launches together. It steps where an algorithm changes, and elsewhere only if the
-     * step stands out from the noise. A pairing that has no time is a piece by itself.
+     * Cuts the curve into pieces, and estimates each piece from all its sizes and launches. A new piece begins where an
+     * algorithm changes, and elsewhere only at a step that stands out from the noise. A pairing that has no time, or at
+     * which the challenger broke, is a piece by itself.
      */
     List<Piece> pieces(Evidence evidence) {
-        if (!evidence.equals(seen)) {
-            seen = evidence;
+        if (!evidence.equals(evidenceOfPieces)) {
+            evidenceOfPieces = evidence;
             pieces = new ArrayList<>();
             List<Pairing> smooth = new ArrayList<>();
             for (Pairing pairing : pairings) {
@@ -85,11 +93,11 @@ final class Curve {
         int from = 0;
         for (int to : Segments.ends(
                 smooth.stream().map(pairing -> pairing.estimate(evidence)).toList())) {
-            List<Pairing> own = smooth.subList(from, to);
-            Estimate mean = Estimate.of(own.stream()
-                    .flatMap(pairing -> pairing.terms(evidence, 1.0 / own.size()).stream())
+            List<Pairing> inPiece = smooth.subList(from, to);
+            Estimate mean = Estimate.of(inPiece.stream()
+                    .flatMap(pairing -> pairing.terms(evidence, 1.0 / inPiece.size()).stream())
                     .toList());
-            pieces.add(new Piece(this, own, mean, Verdict.of(mean)));
+            pieces.add(new Piece(this, inPiece, mean, Verdict.of(mean)));
             from = to;
         }
     }

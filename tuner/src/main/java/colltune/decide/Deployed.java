@@ -14,12 +14,14 @@ import java.util.Set;
 import java.util.function.IntPredicate;
 
 /**
- * What jobs get today beside the site's own rules: nothing for a run of {@code tune}, and the current release for a night.
+ * The rules that a run starts from: what jobs get today on top of the site's own rules. That is nothing for a run of
+ * {@code tune}, and the current release for a night.
  *
- * @param sets by subfolder
- * @param rolledBack for each set, the rules that an administrator has taken away again. New rules must beat those too
+ * @param sets the rules of each deployed set, by subfolder
+ * @param rolledBack for each set, the rules that an administrator has rolled back. New rules must beat these rules too
  * @param measured the series that earlier nights have timed
- * @param frozen the rank counts whose rules a run must leave as they are, because jobs on more hosts than it has use them too
+ * @param frozen the rank counts whose rules the run must not change, because jobs on more hosts than the run has use
+ *     them too
  */
 public record Deployed(
         Map<String, RuleTable> sets,
@@ -29,7 +31,10 @@ public record Deployed(
         IntPredicate frozen) {
     public static final Deployed NOTHING = new Deployed(Map.of(), Map.of(), McaSet.EMPTY, Set.of(), _ -> false);
 
-    /** A job that has no such set to load gets its stand-in. */
+    /**
+     * Returns the deployed rules of a set. If the release has no such set, these are the rules of its stand-in: the set
+     * that its jobs load instead, usually the parent.
+     */
     RuleTable set(String folder) {
         return in(sets, folder);
     }
@@ -44,12 +49,19 @@ public record Deployed(
                 : in(tables, SetIndex.standIn(folder, sets));
     }
 
-    /** A set that a run had no time to judge stays as it is, or follows its parent if it adds nothing to that. */
+    /**
+     * Returns the rules for a set that the run had no time to judge. The set keeps its deployed rules. If those equal
+     * the deployed rules of its parent, it gets the parent's new rules instead.
+     */
     public RuleTable unjudged(SetPlan plan, RuleTable parent) {
         return set(plan.folder()).equals(set(plan.parent())) ? parent : set(plan.folder());
     }
 
-    /** A guarded set that a run could not prove stays as it is too, or follows the set that its jobs start with. */
+    /**
+     * Returns the rules for a guarded set that the run could not prove. The set keeps its deployed rules. If those
+     * equal the deployed rules of the set that its jobs have when MPI starts, it gets tonight's rules of that set
+     * instead.
+     */
     public RuleTable unproven(SetPlan plan, Map<String, RuleTable> tonight) {
         String fallback = Guard.fallback(plan.folder(), tonight.keySet());
         return set(plan.folder()).equals(set(fallback))
@@ -58,8 +70,11 @@ public record Deployed(
     }
 
     /**
-     * Where a set starts from: what its jobs get today, with the changes that the run makes to its parent. A layout's set may lack a rule
-     * of its parent because the rule lost in that layout. A set for the same layouts as its parent has no such reason.
+     * Returns the rules that a set starts from: its deployed rules, with the changes that the run makes to its parent.
+     *
+     * <p>A set for one layout may lack a rule of its parent because the rule lost in that layout, so the rule is not
+     * put back. A set for the same layouts as its parent has no such reason, and inherits all of the parent's rules. A
+     * collective whose rules would then need two values of a process-wide variable keeps its deployed rules.
      */
     RuleTable base(SetPlan plan, RuleTable parent) {
         RuleTable today = set(plan.folder());
@@ -74,7 +89,10 @@ public record Deployed(
         return clashing.isEmpty() ? base : base.except(base.only(clashing)).overlay(today.only(clashing));
     }
 
-    /** Whether rules disagree on a process-wide variable, such as a radix. A set has only one value of each. */
+    /**
+     * Whether a collective's rules disagree on a process-wide variable, such as a radix. A set can give each variable
+     * only one value.
+     */
     private static boolean needsTwoValues(RuleTable table, Collective collective) {
         List<Parameter> needed = table.choices(collective)
                 .flatMap(choice -> Catalog.parameters(collective, choice).stream()

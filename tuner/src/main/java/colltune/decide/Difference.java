@@ -8,7 +8,10 @@ import java.util.Locale;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** How setup B compares with setup A. Neither is the default, so both directions need the same proof. */
+/**
+ * How setup B compares with setup A, such as the two sides of {@code compare}. Neither setup is the default, so
+ * "faster" and "slower" need the same proof.
+ */
 public enum Difference {
     FASTER,
     SLOWER,
@@ -17,7 +20,12 @@ public enum Difference {
     /** No difference was shown. */
     SAME;
 
-    /** Judges estimates of B's time over A's, of which any false verdict in either direction counts. A difference must exceed {@code least} beyond doubt. */
+    /**
+     * Judges several estimates of B's time over A's together. The bar is raised for their number, and for testing both
+     * directions, since any false verdict would mislead.
+     *
+     * @param least the log ratio that a difference must exceed beyond doubt
+     */
     static List<Difference> ofFamily(List<Estimate> family, double least) {
         List<Verdict> verdicts = Verdict.ofFamily(Stream.of(1, -1)
                 .flatMap(sign -> family.stream()

@@ -19,13 +19,16 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** One setup against another, where they differ in more than rules: a transport, a component, or a forced algorithm. They take turns, a launch each. */
+/**
+ * Judges a challenger against an incumbent where the two setups differ in more than rules: in a transport, a component
+ * or a forced algorithm. Such setups cannot share a launch, so they take turns, with a launch each.
+ */
 public final class Duel implements Experiment {
     /**
      * How the challenger did.
      *
-     * @param wins whether its gain is beyond doubt, whatever happens at single points
-     * @param worst where the times speak most against it, if they do anywhere
+     * @param wins whether its mean gain is beyond doubt, even if it is slower at single points
+     * @param worst where the challenger did worst; empty unless it is slower or broken somewhere
      */
     public record Outcome(Verdict verdict, Estimate gain, boolean wins, Optional<Worst> worst) {
         /** Whether it gains enough to be worth a change, and is shown to lose nowhere. */
@@ -34,13 +37,16 @@ public final class Duel implements Experiment {
         }
     }
 
-    /** A point that is slower or broken. */
+    /** A point at which the challenger is slower or broken, with the estimate of the piece that holds the point. */
     public record Worst(Point point, Estimate estimate) {}
 
     private final Judge judge;
     private final Trial trial;
 
-    /** The gain is the mean over the {@code deciding} points. The {@code guarded} ones only must not be slower. */
+    /**
+     * Sets up a duel that the challenger must win. Its gain is the mean over the {@code deciding} points. At the
+     * {@code mustNotLose} points it need not gain, but must not be slower.
+     */
     public Duel(
             Conditions conditions,
             Journal journal,
@@ -48,11 +54,14 @@ public final class Duel implements Experiment {
             McaSet challenger,
             McaSet incumbent,
             List<Point> deciding,
-            List<Point> guarded) {
-        this(conditions, journal, purpose, challenger, incumbent, deciding, guarded, true);
+            List<Point> mustNotLose) {
+        this(conditions, journal, purpose, challenger, incumbent, deciding, mustNotLose, true);
     }
 
-    /** For a setup that is in use already. It need not win, and is only watched for a loss at these points. */
+    /**
+     * Sets up a duel for a setup that is in use already. The setup need not win, and is only watched for a loss at
+     * these points.
+     */
     public static Duel ofASetupInUse(
             Conditions conditions, Journal journal, String purpose, McaSet setup, McaSet without, List<Point> points) {
         return new Duel(conditions, journal, purpose, setup, without, List.of(), points, false);
@@ -65,7 +74,7 @@ public final class Duel implements Experiment {
             McaSet challenger,
             McaSet incumbent,
             List<Point> deciding,
-            List<Point> guarded,
+            List<Point> mustNotLose,
             boolean mustWin) {
         judge = new Judge(
                 conditions, new EvidenceCache(journal), purpose, Thresholds.LEAST_LAUNCHES, Thresholds.MOST_LAUNCHES);
@@ -78,7 +87,7 @@ public final class Duel implements Experiment {
                         : List.of(counted.stream()
                                 .flatMap(curve -> curve.pairings().stream())
                                 .toList()),
-                Stream.concat(counted.stream(), curves(conditions, guarded, ours, theirs).stream())
+                Stream.concat(counted.stream(), curves(conditions, mustNotLose, ours, theirs).stream())
                         .toList(),
                 mustWin);
     }
@@ -100,7 +109,7 @@ public final class Duel implements Experiment {
         return judge.wanted(judge.find(List.of(trial)).getFirst(), since);
     }
 
-    /** Times just the deciding points, so often. */
+    /** Returns an experiment that times only the deciding points, until each has had this many launches. */
     public Experiment look(int launches) {
         return _ -> trial.uses().stream()
                 .flatMap(use -> judge.timings(use, launches).stream())

@@ -7,13 +7,16 @@ import colltune.rules.McaSet;
 import java.util.Optional;
 
 /**
- * One way of making a call, to be timed against another. Entrants with the same launch parameters are timed side by side.
+ * One way of making a call, to be timed against another: for example the default, a forced algorithm, or a set of
+ * rules. Entrants with the same launch parameters are timed side by side in one launch.
  *
- * @param name what the journal calls it. Entrants that run the same code share their name, and so their times
- * @param set the rules that it obeys instead of the launch's own
+ * @param name the entrant's name in the journal. Entrants that run the same code share their name, and so their times
+ * @param launch the MCA parameters that its launch must start with
+ * @param set the rules that the ranks load for it; empty if it obeys the rules that the launch started with
+ * @param forced the algorithm that is forced, or the default choice if none is
  */
 public record Entrant(Candidate name, McaSet launch, Optional<LoadedSet> set, Choice forced) {
-    /** Whatever a job with these parameters runs. */
+    /** Returns the entrant that runs whatever a job with these MCA parameters runs. */
     public static Entrant launched(Candidate name, McaSet parameters) {
         return new Entrant(name, parameters, Optional.empty(), Choice.DEFAULT);
     }
@@ -22,7 +25,7 @@ public record Entrant(Candidate name, McaSet launch, Optional<LoadedSet> set, Ch
         return new Entrant(name, McaSet.EMPTY, Optional.of(set), forced);
     }
 
-    /** For times that are in the journal already. */
+    /** Returns an entrant that only serves to look up times that are in the journal already. */
     static Entrant named(Candidate name) {
         return launched(name, McaSet.EMPTY);
     }

@@ -21,7 +21,11 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What the undisturbed launches of one workload show about its candidates. */
+/**
+ * The times of one workload (a series in one calling style), ready for comparing any two candidates. It leaves out the
+ * disturbed launches, and estimates the noise from the rest. It is a snapshot of the journal, which
+ * {@link EvidenceCache} replaces when the workload gets new times.
+ */
 public final class Evidence {
 
     private static final Sample NONE = new Sample(new int[0], new double[0]);
@@ -30,7 +34,7 @@ public final class Evidence {
     private final int count;
     private final Map<Candidate, NavigableMap<Long, Sample>> times;
     private final Set<Integer> disturbed;
-    private final List<Evidence> alike;
+    private final List<Evidence> noiseSources;
     private final Map<Pair, Estimate> estimates = new HashMap<>();
 
     private record Pair(long size, Candidate candidate, Candidate reference) {}
@@ -38,11 +42,14 @@ public final class Evidence {
     private @Nullable NoiseModel paired;
     private @Nullable NoiseModel unpaired;
 
-    /** {@code alike} holds other launches of the workload. They tell its noise, and nothing about the candidates. */
-    Evidence(Curves curves, List<Evidence> alike) {
+    /**
+     * Takes a snapshot of the times. {@code noiseSources} holds the workload's times from other experiments, which help
+     * to estimate its noise and enter no comparison.
+     */
+    Evidence(Curves curves, List<Evidence> noiseSources) {
         this.curves = curves;
         this.count = curves.count();
-        this.alike = alike;
+        this.noiseSources = noiseSources;
         times = curves.samples();
         disturbed = disturbed(times.values());
         if (!disturbed.isEmpty()) {
@@ -53,13 +60,16 @@ public final class Evidence {
         }
     }
 
-    /** The launches in which most times are far above those of the same points in other launches. */
+    /**
+     * Returns the numbers of the disturbed launches: those in which most times are over 1.5 times the usual time of the
+     * same candidate and size.
+     */
     private static Set<Integer> disturbed(Collection<NavigableMap<Long, Sample>> curves) {
         Map<Integer, Integer> votes = new HashMap<>();
         for (NavigableMap<Long, Sample> curve : curves) {
             for (Sample sample : curve.values()) {
-                // Disturbance only slows down. Two of a few launches can be hit, so until there are more the fastest is
-                // the usual one.
+                // A disturbance only slows calls down, and it can hit two of a few launches. So the fastest time counts
+                // as the usual time, until there are enough launches to trust their median.
                 double usual = sample.count() < 2
                         ? 0
                         : sample.values()
@@ -84,19 +94,19 @@ public final class Evidence {
         return curves;
     }
 
-    /** How many undisturbed launches came before the one with this number. */
+    /** Returns how many undisturbed launches came before the launch with this number. */
     int launchesBefore(int number) {
         return (int) curves.launches().stream()
                 .filter(launch -> launch < number && !disturbed.contains(launch))
                 .count();
     }
 
-    /** Whether a launch with this number or a later one has given a time. */
+    /** Whether the launch with this number, or a later launch, has timed the workload. */
     boolean hasLaunchFrom(int number) {
         return curves.launches().stream().anyMatch(launch -> launch >= number);
     }
 
-    /** Whether a candidate has given a status in place of a time. */
+    /** Whether the journal holds a failure in place of a candidate's time at this size. */
     boolean failed(long size, Candidate candidate) {
         return curves.failure(size, candidate).isPresent();
     }
@@ -119,12 +129,16 @@ public final class Evidence {
         return times.getOrDefault(candidate, Collections.emptyNavigableMap());
     }
 
-    /** The logarithms of a candidate's times. */
+    /** Returns the logarithms of a candidate's times in microseconds, one for each launch. */
     public Sample times(long size, Candidate candidate) {
         return curve(candidate).getOrDefault(size, NONE);
     }
 
-    /** The terms of one candidate's log time over another's: paired if they shared launches, and none if either lacks a time. */
+    /**
+     * Returns the terms from which {@link Estimate#of} works out the logarithm of a candidate's time over a
+     * reference's. If the two shared launches, the ratio is taken within each launch, which cancels that launch's own
+     * speed. The list is empty if either lacks a time.
+     */
     List<Term> terms(long size, Candidate candidate, Candidate reference, double weight) {
         Sample ours = times(size, candidate);
         Sample theirs = times(size, reference);
@@ -144,7 +158,10 @@ public final class Evidence {
                 new Pair(size, candidate, reference), _ -> Estimate.of(terms(size, candidate, reference, 1)));
     }
 
-    /** The standard deviation of one ratio at a size. */
+    /**
+     * Returns the standard deviation of a single log ratio at a size. It is that of unpaired times if some candidate
+     * shared no launch with the default there.
+     */
     double noise(long size) {
         boolean separate = candidates().stream()
                 .map(candidate -> times(size, candidate))
@@ -184,6 +201,6 @@ public final class Evidence {
     }
 
     private List<Evidence> sources() {
-        return Stream.concat(Stream.of(this), alike.stream()).toList();
+        return Stream.concat(Stream.of(this), noiseSources.stream()).toList();
     }
 }

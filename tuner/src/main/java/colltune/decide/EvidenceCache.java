@@ -10,7 +10,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Gives the evidence of a journal, and works it out again only where the journal has grown. */
+/**
+ * Gives the {@link Evidence} of each workload in a journal, and works it out again only when the workload has new
+ * times. A <i>purpose</i> is the label that keeps one experiment's times apart from another's in the journal.
+ */
 public final class EvidenceCache {
     private record Key(String purpose, Workload workload) {}
 
@@ -36,7 +39,7 @@ public final class EvidenceCache {
         if (curves.isEmpty()) {
             return none;
         }
-        // The search has timed the same calls, so it helps to tell their noise.
+        // The search has timed the same calls, so its times help to estimate their noise.
         Evidence fresh = new Evidence(
                 curves.get(),
                 purpose.equals(Observation.SEARCH) ? List.of() : List.of(of(Observation.SEARCH, workload)));

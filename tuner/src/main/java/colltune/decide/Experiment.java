@@ -3,21 +3,32 @@ package colltune.decide;
 import colltune.stats.Thresholds;
 import java.util.List;
 
-/** A question that launches answer. What it asks for depends on the journal alone, so a resumed run just goes on. */
+/**
+ * A question that launches answer, such as the search or the verification. {@code Rounds} asks an experiment what to
+ * time, has that timed, and asks again. A <i>round</i> gives each job that is needed a fresh launch. What an experiment
+ * asks for depends on the journal alone, so a resumed run simply goes on.
+ */
 public interface Experiment {
     /**
-     * All that deserves one more launch; nothing once the question is settled. What the running launch has timed is left out later.
+     * Returns all timings that deserve one more launch, or nothing once the question is settled. The caller leaves out
+     * what the running launch has timed already.
      *
-     * @param since the launches from this number on belong to the round that is under way
+     * @param since the number of the first launch of the round that is under way
      */
     List<Timing> next(int since);
 
-    /** How often one launch is asked. Each answer raises fewer questions than the last, and the rest can wait for the next launch. */
+    /**
+     * Returns the most requests that one launch gets from this experiment. Each answer raises fewer new questions than
+     * the last, and the remaining questions can wait for the next launch.
+     */
     default int mostRequests() {
         return Thresholds.MOST_REQUESTS;
     }
 
-    /** The rounds without which its times are of no use. Short of time, they share it evenly. */
+    /**
+     * Returns how many rounds it takes until the experiment's times are of use. If time is short, these rounds share it
+     * evenly.
+     */
     default int leastRounds() {
         return Thresholds.LEAST_LAUNCHES;
     }

@@ -16,9 +16,13 @@ import java.util.OptionalDouble;
 import java.util.Set;
 
 /**
- * A series under han, as it is expected to be in a set that has faster rules for han's steps than its parent. The search
- * times han's {@code simple} with the top-level rules alone. If that takes 9 ms, of which the leaders' Allreduce takes 7 ms,
- * and the guarded set's ring does that Allreduce in 2 ms, then {@code simple} should take 4 ms there. The judge times it.
+ * Predicts the ratios of a series under han, for a set that has faster rules for han's steps than its parent. The
+ * search times han's {@code simple} with the top-level rules alone. If that takes 9 ms, of which the leaders' Allreduce
+ * takes 7 ms, and the guarded set's ring does that Allreduce in 2 ms, then {@code simple} should take 4 ms in the
+ * guarded set. This only leads to a proposal, which the judge then times.
+ *
+ * @param parent the rules that the set starts from
+ * @param added the rules for tuned that the set adds
  */
 record FasterSteps(Fit fit, Profile profile, RuleTable parent, RuleTable added) implements Ratios {
     @Override
@@ -29,7 +33,7 @@ record FasterSteps(Fit fit, Profile profile, RuleTable parent, RuleTable added) 
             return timed;
         }
         double saved = 0;
-        double left = 0;
+        double longestStep = 0;
         for (HanSteps.Step step :
                 fit.standard().steps(call(size), series().shape().stated(), HanChoices.name(choice))) {
             Call call = step.call();
@@ -47,11 +51,11 @@ record FasterSteps(Fit fit, Profile profile, RuleTable parent, RuleTable added) 
                     .orElse(OptionalDouble.empty());
             if (before.isPresent() && after.isPresent()) {
                 saved += before.getAsDouble() - after.getAsDouble();
-                left = Math.max(left, after.getAsDouble());
+                longestStep = Math.max(longestStep, after.getAsDouble());
             }
         }
         // A call takes no less than its longest step.
-        double share = Math.clamp(1 - saved / whole.getAsDouble(), Math.min(1, left / whole.getAsDouble()), 1);
+        double share = Math.clamp(1 - saved / whole.getAsDouble(), Math.min(1, longestStep / whole.getAsDouble()), 1);
         return new Estimate(timed.value() + Math.log(share), timed.error(), timed.freedom(), timed.launches());
     }
 

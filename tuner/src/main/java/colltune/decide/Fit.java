@@ -33,7 +33,11 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
-/** The search's times of all series, as they are at one moment. */
+/**
+ * The search's times of all series, as one {@link Profile} for each series (a collective at one rank count and layout).
+ * Rules are fitted to these times by {@link Proposer} and {@link BlockFit}. A profile is a snapshot, which
+ * {@link #look} brings up to date.
+ */
 public final class Fit {
     private final EvidenceCache cache;
     private final Platform platform;
@@ -44,7 +48,10 @@ public final class Fit {
     private final BiFunction<String, Shape, String> purpose;
     private final SortedMap<Series, Profile> profiles = new TreeMap<>();
 
-    /** For all series of a stored journal. One that was measured again at its real size counts with those times. */
+    /**
+     * Reads all series of a stored journal. If a shape was searched again in a job of its real size, the times of that
+     * job are used.
+     */
     public Fit(Journal journal, Platform platform, Function<Series, Owner> owner) {
         this(
                 new EvidenceCache(journal),
@@ -61,7 +68,7 @@ public final class Fit {
         journal.series().forEach(this::look);
     }
 
-    /** For the series of a run. */
+    /** Reads the series that a run measures. */
     public Fit(EvidenceCache cache, Conditions conditions) {
         this(cache, conditions.platform(), conditions.grid().demand(), conditions::owner, conditions::purpose);
         conditions
@@ -87,7 +94,7 @@ public final class Fit {
         losses = new Losses(cache, purpose);
     }
 
-    /** Takes in what the journal has gained in a series. */
+    /** Returns the profile of a series, with any times that the journal has gained since the last look. */
     Profile look(Series series) {
         Function<Style, Evidence> styles =
                 style -> cache.of(purpose.apply(Observation.SEARCH, series.shape()), new Workload(series, style));
@@ -98,7 +105,7 @@ public final class Fit {
                         : new Profile(series, owner.apply(series), standard, platform.version(), demand, styles));
     }
 
-    /** Some may have no time yet. */
+    /** Returns the profiles of all series. Some of them may have no time yet. */
     public Collection<Profile> profiles() {
         return profiles.values();
     }
@@ -107,7 +114,10 @@ public final class Fit {
         return Optional.ofNullable(profiles.get(series));
     }
 
-    /** The profiles of each block of a set's rules files: one collective, owner and rank count, in the layouts of the set's jobs. */
+    /**
+     * Groups the profiles by the block of a set's rules files that steers them. A group has one collective, list of
+     * rules ({@link Owner}) and rank count, and a profile for each layout that the set's jobs have.
+     */
     List<List<Profile>> blocks(SetPlan plan) {
         return List.copyOf(profiles.values().stream()
                 .filter(profile -> plan.uses(profile.series().shape()))
@@ -131,7 +141,10 @@ public final class Fit {
                 call -> inTuned.contains(call.in(Owner.TUNED).withBytes(0).withType(Datatype.INT)));
     }
 
-    /** The sizes at which each choice was slower in a series, by the times of some experiments. */
+    /**
+     * Returns the sizes at which each choice was slower than the default in a series, by the times of the given
+     * experiments and calling styles.
+     */
     Map<Choice, Steps<Boolean>> losses(Series series, List<String> experiments, Predicate<Style> styles) {
         return losses.of(
                 series,

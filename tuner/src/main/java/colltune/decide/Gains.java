@@ -17,12 +17,15 @@ import java.util.NavigableSet;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
-/** The speed-ups of rules, as means over the logarithm of size. What was not timed counts as no gain. */
+/**
+ * Works out the speed-up of one rule table over another, for the figures of a summary. A mean is taken over the
+ * logarithm of size, so each octave weighs the same. Sizes that were not timed count as no gain.
+ */
 public final class Gains {
     /** How one table does against another at one size. */
     public record At(Series series, long bytes, Estimate estimate) {}
 
-    /** A timed size at which two tables differ, and its terms at full weight. */
+    /** A timed size at which two tables differ, with the terms of their log ratio at a weight of 1. */
     private record Share(Cell cell, List<Term> terms) {}
 
     private interface Source {
@@ -36,7 +39,10 @@ public final class Gains {
         this.source = source;
     }
 
-    /** From the times of whole sets. Each pairing counts by the first judge that has timed it. */
+    /**
+     * Returns the gains by the times of whole sets of rules. Each point takes its times from the first judge in the
+     * list that has timed it.
+     */
     static Gains timed(Lineup lineup, List<Judge> judges) {
         Map<RuleTable, Lineup.Whole> wholes = new HashMap<>();
         return new Gains((ours, theirs, series) -> lineup
@@ -55,7 +61,10 @@ public final class Gains {
                 .toList());
     }
 
-    /** From the times of forced choices, which have also chosen the rules. */
+    /**
+     * Returns the gains by the search's times of forced algorithms. Those times have also chosen the rules, so they
+     * flatter the rules.
+     */
     public static Gains fitted(Fit fit) {
         return new Gains((ours, theirs, series) -> fit.profile(series)
                 .map(profile -> shares(profile, ours, theirs))
@@ -77,7 +86,7 @@ public final class Gains {
                     new TreeSet<>(profile.sizes().subSet(span.first(range), true, span.last(range), true));
             sizes.removeIf(size -> !profile.gap(size, first, second).isKnown());
             for (Cell cell : Cell.of(sizes, span.type())) {
-                // The outer sizes also stand for the ends of the range.
+                // The first and last timed size also stand for the sizes up to the ends of the range.
                 long size = cell.bytes();
                 shares.add(new Share(
                         new Cell(
@@ -99,7 +108,10 @@ public final class Gains {
         return known.computeIfAbsent(List.of(ours, theirs, series), _ -> source.shares(ours, theirs, series));
     }
 
-    /** One table against another over a span of sizes in each series. Every series weighs the same. */
+    /**
+     * Returns the mean log ratio of our table's time over theirs, across the given span of sizes in each series. Every
+     * series weighs the same.
+     */
     public Estimate mean(RuleTable ours, RuleTable theirs, Map<Series, Grid> spans) {
         List<Term> terms = new ArrayList<>();
         spans.forEach((series, span) -> {
@@ -116,7 +128,7 @@ public final class Gains {
         return Estimate.of(terms);
     }
 
-    /** The same at each timed size at which the two differ. */
+    /** Returns the log ratio of our table's time over theirs at each timed size at which the two tables differ. */
     public Stream<At> points(RuleTable ours, RuleTable theirs, Collection<Series> all) {
         return all.stream()
                 .flatMap(series -> shares(ours, theirs, series).stream()

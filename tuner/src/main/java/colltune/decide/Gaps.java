@@ -14,40 +14,58 @@ import java.util.Set;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
 
-/** The rank counts between the measured ones, in stretches that share their rules, and the counts at which to check those. */
+/**
+ * Divides up the rank counts that lie between the measured ones, for {@link Prediction}. Nearby counts that are alike
+ * form a stretch, and share their rules. Each stretch has a count at which the judge checks the prediction. For
+ * example, with 32 and 64 ranks measured on one host, 35 to 38 ranks form a stretch that is checked at 45.
+ */
 public final class Gaps {
 
-    /** Counts that are alike, in order, with the measured ones around them and the count that is checked in their stead. */
+    /**
+     * Rank counts that share their predicted rules.
+     *
+     * @param counts the rank counts, in rising order
+     * @param below the nearest measured count below them
+     * @param above the nearest measured count above them
+     * @param checked the count that is timed in their stead. Several stretches can share it, so it need not be among
+     *     {@code counts}
+     */
     public record Stretch(List<Integer> counts, int below, int above, int checked) {}
 
-    /** Counts of one kind lie in one band, such as 8 to 15, and share a check. */
+    /**
+     * What the rank counts that share a check have in common.
+     *
+     * @param band the power of two at which their octave begins, such as 8 for 8 to 15
+     * @param alone the rank count if it needs a check of its own, and otherwise 0
+     */
     private record Kind(int band, boolean powerOfTwo, boolean wholeHosts, int alone) {}
 
     private Gaps() {}
 
     /**
-     * Splits the gaps between the measured counts.
+     * Splits the rank counts between the measured ones into stretches.
      *
-     * @param layouts those of a rank count, with the most packed one last
-     * @param alone the counts that must be checked themselves
+     * @param layouts gives the layouts of a rank count, with the most packed layout last
+     * @param hanFirst whether han has a higher priority than tuned
+     * @param alone the rank counts that must be checked themselves
      */
     static List<Stretch> of(
             NavigableSet<Integer> measured, IntFunction<List<Layout>> layouts, boolean hanFirst, Set<Integer> alone) {
         Map<Kind, Map<List<Object>, List<Integer>>> kinds = new LinkedHashMap<>();
-        // Only han cares whether all hosts have as many ranks.
+        // Only han cares whether all hosts have the same number of ranks.
         Predicate<Layout> even = layout -> !hanFirst || !layout.suitsHan() || layout.even();
         for (int ranks = measured.isEmpty() ? 0 : measured.first(); measured.higher(ranks) != null; ranks++) {
             int below = requireNonNull(measured.floor(ranks));
-            List<Layout> own = layouts.apply(ranks);
-            if (below < ranks && !own.isEmpty()) {
-                List<List<Boolean>> traits = own.stream()
+            List<Layout> layoutsOfCount = layouts.apply(ranks);
+            if (below < ranks && !layoutsOfCount.isEmpty()) {
+                List<List<Boolean>> traits = layoutsOfCount.stream()
                         .map(layout -> List.of(layout.hosts() > 1, layout.perHost() > 1, even.test(layout)))
                         .toList();
                 kinds.computeIfAbsent(
                                 new Kind(
                                         Integer.highestOneBit(ranks),
                                         Integer.bitCount(ranks) == 1,
-                                        even.test(own.getLast()),
+                                        even.test(layoutsOfCount.getLast()),
                                         alone.contains(ranks) ? ranks : 0),
                                 _ -> new LinkedHashMap<>())
                         .computeIfAbsent(
@@ -59,7 +77,8 @@ public final class Gaps {
         }
         List<Stretch> stretches = new ArrayList<>();
         for (Map<List<Object>, List<Integer>> kind : kinds.values()) {
-            // Odd counts are the hard ones for most algorithms, and so are those far from any that was measured.
+            // Check the hardest count. Odd counts are hard for most algorithms, and among them the prediction is
+            // weakest at the count furthest from any measured count.
             int checked = kind.values().stream()
                     .flatMap(List::stream)
                     .max(Comparator.comparing((Integer ranks) -> ranks % 2)

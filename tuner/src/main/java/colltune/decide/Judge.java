@@ -25,18 +25,25 @@ import java.util.TreeSet;
 import java.util.stream.IntStream;
 
 /**
- * Gives each trial one verdict, and says what to time for it. A trial wins if one of its uses wins and none of its curves is slower
- * anywhere. For example, basic_linear takes 0.78 of the default's time in plain calls from 4 B to 8 KiB. With a late rank its
- * single ratios scatter from 0.95 to 1.3. Those form one piece at 1.12, so the rule loses at all of these sizes, and not at some.
+ * Gives each {@link Trial} of a rule or a setup one verdict, and says what must still be timed for that verdict. A
+ * trial wins if one of its uses wins and none of its curves is slower anywhere. A <i>use</i> is one way in which calls
+ * reach a rule, such as directly or as a step of han.
+ *
+ * <p>The judge looks at pieces of a {@link Curve}, and not at single sizes. For example, basic_linear takes 0.78 of the
+ * default's time in plain calls from 4 B to 8 KiB. With a late rank its single ratios scatter from 0.95 to 1.3. Those
+ * ratios form one piece at 1.12, so the rule loses at all of these sizes, and not just at the unlucky ones.
  */
 final class Judge {
     /**
      * What the times show about a trial.
      *
-     * @param gain that of its best use, without the pairings at which that use is slower
-     * @param series the first series of that use
-     * @param gainWins whether that gain is beyond doubt, whatever the curves show
-     * @param worth the gain, taken with caution, times the weight of the sizes over which it holds
+     * @param gain the mean log ratio of the trial's best use; below 0 is faster. For a trial that must win, it leaves
+     *     out the pieces that are slower, unless all are
+     * @param series the series of the best use's first pairing; empty if no use was timed
+     * @param gainWins whether that gain is beyond doubt, even if some piece is slower
+     * @param worth what the trial promises to save: each use's gain, less a share of its error, times the weight of the
+     *     use's sizes, summed over the uses that gain
+     * @param pieces the pieces of all of the trial's curves
      */
     record Finding(
             Trial trial,
@@ -47,8 +54,12 @@ final class Judge {
             double worth,
             List<Piece> pieces) {
         /**
-         * Its pieces, without the other styles of a size at which even the plain call has no time. A style has fewer sizes, so its gap
-         * would cut a rule further. That cut changes what the next step's rule is compared with, and the two would eat each other up.
+         * Returns the pieces by which a rule may be shortened. Where even the plain call has no time at a size, the
+         * untimed pieces of the other calling styles at that size are left out.
+         *
+         * <p>Those styles are timed at fewer sizes, so their gaps would cut more from the rule than the plain call's
+         * gap does. The wider cut would change what the rule for the call's next step is compared with, and the two
+         * rules would go on shortening each other.
          */
         List<Piece> distinctPieces() {
             Set<Map.Entry<Series, Cell>> untimed = pieces.stream()
@@ -69,7 +80,10 @@ final class Judge {
                     piece.pairings().getFirst().cell());
         }
 
-        /** The piece that speaks most against it. */
+        /**
+         * Returns the piece that speaks most against the trial: a broken piece before a losing piece, and then the
+         * slowest. Empty if nothing was timed.
+         */
         Optional<Piece> worst() {
             return pieces.stream().filter(Piece::isTimed).max(Judge.BADNESS);
         }
@@ -88,27 +102,32 @@ final class Judge {
     private final Conditions conditions;
     private final EvidenceCache cache;
     private final String experiment;
-    private final int usual;
-    private final int forALoss;
+    private final int usualLaunches;
+    private final int launchesForALoss;
     private final double worthALaunch;
 
-    /** What was worked out while the journal had so many rows. Trimming asks about the same trials many times. */
+    /**
+     * This map and the next cache results until the journal grows beyond {@code cachedAtRows} rows. Trimming a set asks
+     * about the same trials many times.
+     */
     private final Map<Workload, Evidence> evidenceOf = new HashMap<>();
 
     private final IdentityHashMap<List<Pairing>, Gain> gainOfUse = new IdentityHashMap<>();
-    private int rows;
+    private int cachedAtRows;
 
     /**
-     * @param experiment tells these times from others in the journal
-     * @param usual the launches that a trial gets, unless it promises much and is still undecided
-     * @param forALoss those that a piece gets while it is slower, but not yet beyond doubt
+     * Makes a judge for the times of one experiment.
+     *
+     * @param experiment the label of those times in the journal
+     * @param usualLaunches the launches that a trial gets, unless it promises much and is still undecided
+     * @param launchesForALoss the launches that a piece gets while it is slower, but not yet beyond doubt
      */
-    Judge(Conditions conditions, EvidenceCache cache, String experiment, int usual, int forALoss) {
+    Judge(Conditions conditions, EvidenceCache cache, String experiment, int usualLaunches, int launchesForALoss) {
         this.conditions = conditions;
         this.cache = cache;
         this.experiment = experiment;
-        this.usual = usual;
-        this.forALoss = forALoss;
+        this.usualLaunches = usualLaunches;
+        this.launchesForALoss = launchesForALoss;
         Grid grid = conditions.grid();
         worthALaunch = Thresholds.WORTH_A_LAUNCH
                 * conditions.series().stream()
@@ -126,8 +145,8 @@ final class Judge {
     }
 
     private void forgetIfTheJournalHasGrown() {
-        if (rows != cache.journal().rows()) {
-            rows = cache.journal().rows();
+        if (cachedAtRows != cache.journal().rows()) {
+            cachedAtRows = cache.journal().rows();
             evidenceOf.clear();
             gainOfUse.clear();
         }
@@ -137,7 +156,7 @@ final class Judge {
         return curve.pairings().isEmpty() ? List.of() : curve.pieces(evidence(curve.workload()));
     }
 
-    /** The pairing of a piece that looks slowest by itself. */
+    /** Returns the pairing of a piece whose own time ratio is the worst. */
     Pairing slowest(Piece piece) {
         Evidence evidence = evidence(piece.curve().workload());
         return Collections.max(
@@ -145,7 +164,10 @@ final class Judge {
                 Comparator.comparingDouble(pairing -> pairing.estimate(evidence).value()));
     }
 
-    /** Judges trials together, so that the chance of any false win among them stays below the risk. */
+    /**
+     * Returns a finding for each trial, in the same order. The trials are judged together: the more there are, the
+     * higher the bar for a win, so that luck alone is unlikely to produce any winner.
+     */
     List<Finding> find(List<Trial> trials) {
         List<List<Piece>> pieces = trials.stream()
                 .map(trial -> trial.curves().stream()
@@ -201,7 +223,10 @@ final class Judge {
                         : Verdict.UNKNOWN;
     }
 
-    /** What is left of a rule after it has been shortened may still win, so slower pairings do not count against the rest. */
+    /**
+     * Returns the gain of each use of a trial. A new rule will be cut where it is slower, and what is left may still
+     * win. So the slower pairings do not count against its other pairings.
+     */
     private List<Gain> gains(Trial trial, List<Piece> pieces) {
         Set<Pairing> slower = Collections.newSetFromMap(new IdentityHashMap<>());
         pieces.stream().filter(Piece::isSlower).forEach(piece -> slower.addAll(piece.pairings()));
@@ -240,11 +265,12 @@ final class Judge {
     }
 
     /**
-     * What could still change a verdict. Calling styles are timed only for a trial that promises a gain: once, and again where a harmful
-     * slowdown is not ruled out.
+     * Returns, for each finding, the timings that could still change its verdict. The other calling styles are timed
+     * only for a trial that promises a gain or need not win. They are timed once, and again where a harmful slowdown is
+     * not ruled out.
      */
     List<List<Timing>> wanted(List<Finding> findings, int since) {
-        // A launch serves all trials at once, so together they must be worth it.
+        // A further launch serves all trials at once, so it is their sum that must be worth the launch.
         boolean worthMore = findings.stream().mapToDouble(this::atStake).sum() > worthALaunch;
         return findings.stream()
                 .map(finding -> wanted(finding, worthMore, since))
@@ -255,7 +281,10 @@ final class Judge {
         return wanted(List.of(finding), since).getFirst();
     }
 
-    /** The worth that would be lost if the timing stopped now. A gain that has not been timed is guessed to be as large as a harm. */
+    /**
+     * Returns how much of a trial's worth would be lost if the timing stopped now. A gain that has not been timed is
+     * guessed to be {@link Thresholds#HARM}, about 10%.
+     */
     private double atStake(Finding finding) {
         Trial trial = finding.trial();
         if (!trial.mustWin() || finding.verdict() == Verdict.BROKEN) {
@@ -272,12 +301,13 @@ final class Judge {
         if (!finding.gainWins()) {
             return Verdict.promises(finding.gain()) ? finding.worth() : 0;
         }
-        // A rule is cut up to the pairings on both sides of a piece.
+        // The gain is sure, so only the doubtful pieces are at stake. Cutting out a piece of n pairings removes the
+        // sizes up to the pairings on both sides of it, which are n + 1 intervals of the curve.
         Map<Curve, Double> doubtful = new HashMap<>();
         finding.pieces().stream()
                 .filter(piece -> piece.verdict() == Verdict.UNKNOWN
                         && (piece.isSlower() || !piece.isTimed())
-                        && piece.estimate().launches() < forALoss)
+                        && piece.estimate().launches() < launchesForALoss)
                 .forEach(piece -> doubtful.merge(
                         piece.curve(),
                         (piece.pairings().size() + 1.0)
@@ -289,36 +319,40 @@ final class Judge {
     private List<Timing> wanted(Finding finding, boolean worthMore, int since) {
         Trial trial = finding.trial();
         boolean hopeful = !trial.mustWin() || Verdict.promises(finding.gain());
-        int forAGain = !hopeful
+        int launchesForAGain = !hopeful
                 ? Thresholds.FEW_LAUNCHES
-                : worthMore && trial.mustWin() && !finding.gainWins() ? Thresholds.MOST_LAUNCHES : usual;
+                : worthMore && trial.mustWin() && !finding.gainWins() ? Thresholds.MOST_LAUNCHES : usualLaunches;
         List<Timing> wanted = new ArrayList<>();
         if (finding.verdict() == Verdict.BROKEN) {
             return wanted;
         }
         for (List<Pairing> use : trial.uses()) {
-            if (isUnderWay(use.getFirst(), worthMore ? Thresholds.MOST_LAUNCHES : usual, since)) {
-                wanted.addAll(timings(use, forAGain));
+            if (isUnderWay(use.getFirst(), worthMore ? Thresholds.MOST_LAUNCHES : usualLaunches, since)) {
+                wanted.addAll(timings(use, launchesForAGain));
             }
         }
         for (Piece piece : hopeful ? finding.pieces() : List.<Piece>of()) {
-            int most = piece.isSlower() ? forALoss : usual;
+            int most = piece.isSlower() ? launchesForALoss : usualLaunches;
             if (piece.verdict() != Verdict.LOSES) {
                 Evidence evidence = evidence(piece.curve().workload());
-                List<Pairing> open = piece.pairings().stream()
+                List<Pairing> unsettled = piece.pairings().stream()
                         .filter(pairing ->
                                 !piece.verdict().rulesOutHarm() || Verdict.isSlower(pairing.estimate(evidence)))
                         .toList();
-                if (!open.isEmpty()
-                        && isUnderWay(open.getFirst(), worthMore ? Thresholds.MOST_LAUNCHES : most, since)) {
-                    wanted.addAll(timings(open, most));
+                if (!unsettled.isEmpty()
+                        && isUnderWay(unsettled.getFirst(), worthMore ? Thresholds.MOST_LAUNCHES : most, since)) {
+                    wanted.addAll(timings(unsettled, most));
                 }
             }
         }
         return wanted;
     }
 
-    /** Whether a pairing's series is being timed, or has had fewer rounds than this. All its trials share them, and a latecomer gets none of its own. */
+    /**
+     * Whether a pairing's series may still be timed: the current round has timed it already, or it has had fewer than
+     * {@code rounds} rounds. All trials of a series share its rounds, so a rule that is proposed late gets no extra
+     * rounds.
+     */
     boolean isUnderWay(Pairing pairing, int rounds, int since) {
         Evidence plain = evidence(Workload.plain(pairing.point().series()));
         return plain.hasLaunchFrom(since) || plain.launchesBefore(since) < rounds * launchesARound(pairing);
@@ -328,7 +362,10 @@ final class Judge {
         return pairing.ours().launch().equals(pairing.theirs().launch()) ? 1 : 2;
     }
 
-    /** For the pairings that have had fewer launches than this. */
+    /**
+     * Returns a timing for each pairing that has had fewer than {@code launches} launches, unless it has failed or used
+     * up its attempts.
+     */
     List<Timing> timings(List<Pairing> pairings, int launches) {
         return pairings.stream()
                 .filter(pairing -> launches(pairing) < launches && canGoOn(pairing))

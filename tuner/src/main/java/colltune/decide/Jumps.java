@@ -21,7 +21,7 @@ import java.util.function.BiFunction;
 public final class Jumps {
     /** The median of absolute deviations is this share of a normal distribution's standard deviation. */
     private static final double MEDIAN_DEVIATION = 0.6745;
-    /** The median of a few values has this many times the error of their mean. */
+    /** The median of a few values has this many times the standard error of their mean. */
     private static final double MEDIAN_ERROR = 1.25;
 
     /**
@@ -29,7 +29,7 @@ public final class Jumps {
      *
      * @param factor how much more the time changes than growth explains
      * @param chance the largest such factor that noise would explain
-     * @param launches the fewer of both sides
+     * @param launches the number of launches on the side that has fewer
      */
     public record Jump(
             long below, long above, double timeBelow, double timeAbove, double factor, double chance, int launches) {
@@ -51,10 +51,10 @@ public final class Jumps {
     private Jumps() {}
 
     /**
-     * The jumps over sizes, in their order.
+     * Returns the jumps between neighbouring sizes, in the order of the sizes.
      *
      * @param curve the times of each size, one for each launch
-     * @param points of all the curves that are searched together
+     * @param points the number of points in all curves that are searched together. More points raise the bar
      */
     public static List<Jump> overSizes(NavigableMap<Long, List<Double>> curve, long points) {
         return find(curve, points, Jumps::withSize);
@@ -68,7 +68,10 @@ public final class Jumps {
                 .toList();
     }
 
-    /** The same as {@link #overSizes}, over rank counts. Counts that lie far apart differ in too much else, and are not compared. */
+    /**
+     * Returns the jumps between neighbouring rank counts, as {@link #overSizes} does for sizes. Rank counts that lie
+     * far apart differ in too much else, and are not compared.
+     */
     public static List<Jump> overRanks(NavigableMap<Long, List<Double>> curve, long points) {
         return find(
                 curve,

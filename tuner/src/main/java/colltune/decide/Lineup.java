@@ -39,9 +39,16 @@ import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Turns whole sets into entrants. It picks the sizes at which they are compared, and names each entrant after the code that it runs. */
+/**
+ * Works out how sets of rules are timed against each other. It picks the sizes at which they are compared, and makes an
+ * {@link Entrant} of each set at each size. An entrant is named after the code that it runs, so sets that run the same
+ * code for a call share their times. {@link RuleTrials} builds the judge's trials from these parts.
+ */
 public final class Lineup {
-    /** A whole set's rules, and the process-wide variables that they need. */
+    /**
+     * A set's rules, with the process-wide variables that they need. {@link Lineup#part} also uses it for the part of a
+     * set that steers one series.
+     */
     record Whole(RuleTable table, McaSet variables) {}
 
     /** What a set runs for one call. {@code code} and {@code ownCode} are as in {@link Route}. */
@@ -49,27 +56,30 @@ public final class Lineup {
 
     private record RunKey(LoadedSet set, long bytes, boolean hasPattern) {}
 
-    /** Those of one series, whose curves ask about the same calls many times. */
+    /** Caches the runs of {@code seriesOfRuns} only. The curves of one series ask about the same calls many times. */
     private final Map<RunKey, Run> runs = new HashMap<>();
 
     private @Nullable Series seriesOfRuns;
     private final Conditions conditions;
-    /** The sizes at which all curves are timed, each with its place in their order. */
+    /**
+     * The lattice: the sizes at which all curves are timed, each with its index. They lie half an octave apart from
+     * 1 KiB to 256 KiB, a factor of 4 apart below, and an octave apart above.
+     */
     private final NavigableMap<Long, Integer> lattice = new TreeMap<>();
 
-    /** Equal sets are one object, for as long as any entrant holds it. */
+    /** Makes equal sets share one loaded object, for as long as any entrant holds that object. */
     private final Map<Whole, WeakReference<LoadedSet>> loaded = new HashMap<>();
 
     private final LoadedSet standard;
 
-    /** The seed shifts the sizes, so that each night looks at others. */
+    /** Lays out the lattice. The seed shifts it, so that each night looks at other sizes. */
     public Lineup(Conditions conditions, long seed) {
         this.conditions = conditions;
         double start =
                 Thresholds.LATENCY_BOUND * Math.pow(Thresholds.HALF_OCTAVE, new SplittableRandom(seed).nextDouble());
         for (double size = start / Math.pow(Thresholds.SPARSE, 3);
                 size < conditions.grid().max(); ) {
-            // All styles share a size that holds whole elements of each.
+            // Round to a size that holds whole elements in every calling style, so that the styles share it.
             lattice.put(
                     size < Style.COMMON_WIDTH
                             ? Datatype.DOUBLE_COMPLEX.round(size)
@@ -95,11 +105,15 @@ public final class Lineup {
         return new Whole(table, conditions.platform().unchanged().with(table).variables());
     }
 
-    /** All of a set that can steer a series. Ranks load just that, and it changes far less often than the whole. */
+    /**
+     * Returns the part of a set that can steer the calls of a series, with their steps and inner calls. The ranks load
+     * only this part, which changes far less often than the whole set.
+     */
     Whole part(Whole set, Series series) {
         Layout layout = conditions.layout(series.shape());
         List<Integer> counts = new ArrayList<>(List.of(layout.ranks(), layout.hosts(), layout.perHost()));
-        // Groups spread over all hosts of their job.
+        // In the style groups, each communicator spreads over all hosts of the larger job, so han's steps have other
+        // rank counts.
         conditions
                 .job(new Workload(series, Style.GROUPS))
                 .map(conditions::layout)
@@ -127,7 +141,10 @@ public final class Lineup {
         return set;
     }
 
-    /** Makes entrants that force a choice, while their further calls obey a set. */
+    /**
+     * Returns a function that makes the search's entrant for a size and a choice. The entrant forces the choice, while
+     * the further calls that its algorithm makes obey the set.
+     */
     BiFunction<Long, Choice, Entrant> forcing(Whole set, Series series) {
         Platform platform = conditions.platform();
         LoadedSet inner = new LoadedSet(
@@ -144,7 +161,11 @@ public final class Lineup {
                 choice.isDefault() ? platform.today(conditions.call(series, size)) : choice);
     }
 
-    /** A lattice, the sizes that profiles use most, and both sides of each size at which one of the sets changes its choice. */
+    /**
+     * Returns the sizes at which sets are compared in a series. They are the lattice, both ends of the measured span,
+     * the sizes that profiled programs use most, and both sides of each size at which one of the sets or the default
+     * changes its choice.
+     */
     List<Cell> cells(Series series, Collection<LoadedSet> sets) {
         Grid span = conditions.span(series);
         if (series.collective().has(Collective.Trait.NO_DATA)) {
@@ -161,7 +182,10 @@ public final class Lineup {
         return Cell.of(sizes.subSet(span.min(), true, span.max(), true), span.type());
     }
 
-    /** The calling styles take the sizes of the lattice in turn, apart from the few small ones. Every other size is timed in all styles. */
+    /**
+     * Returns the calling styles to time at a size. To save time, the styles alternate on the lattice above 1 KiB: each
+     * size there gets every second style. Any other size is timed in all styles.
+     */
     List<Style> styles(Series series, long bytes) {
         Integer place = bytes > Thresholds.LATENCY_BOUND ? lattice.get(bytes) : null;
         List<Style> all = List.of(Style.values());
@@ -205,7 +229,11 @@ public final class Lineup {
         return run;
     }
 
-    /** Nothing if the two sets run the same code, or if the style has no size nearby at which they name the same algorithms. */
+    /**
+     * Returns the comparison of two sets at a cell, or empty if both run the same code there. The size is rounded up or
+     * down to whole elements of the calling style. The result is also empty if both roundings change the size by over a
+     * factor of 2, or lead to another algorithm in either set.
+     */
     Optional<Pairing> pairing(Workload workload, Cell cell, LoadedSet ours, LoadedSet theirs) {
         Series series = workload.series();
         Style style = workload.style();
@@ -248,7 +276,9 @@ public final class Lineup {
                 steps.isEmpty() ? Candidate.of(choice) : new Candidate.Loaded(choice, steps), set, Choice.DEFAULT);
     }
 
-    /** One set against another, in the plain calls of a series at which they differ. */
+    /**
+     * Returns the curve of our set against theirs, over the plain calls of a series in which they run different code.
+     */
     Curve plain(Series series, Whole ours, Whole theirs) {
         LoadedSet our = load(part(ours, series));
         LoadedSet their = load(part(theirs, series));

@@ -7,13 +7,17 @@ import colltune.stats.Term;
 import java.util.List;
 
 /**
- * A point at which a challenger is compared with a reference.
+ * One comparison of a {@link Curve}: a challenger ({@code ours}) against a reference ({@code theirs}) at one point,
+ * which is a workload at one size.
  *
- * @param code the algorithms that the two run. Their ratio can jump where these change, and is smooth elsewhere
- * @param ruleBytes the size at which the rule on trial is looked up. A step's size is not that of its call
+ * @param cell the sizes that the comparison stands for
+ * @param code the algorithms that the two entrants run. Their time ratio can jump where these algorithms change, and is
+ *     taken to be smooth elsewhere
+ * @param ruleBytes the size at which Open MPI looks up the rule on trial. If the rule steers a step of the call, this
+ *     is the step's size, which can differ from the call's
  */
 record Pairing(Point point, Cell cell, Entrant ours, Entrant theirs, List<Choice> code, long ruleBytes) {
-    /** In place of a rule's size, where no single rule is on trial. */
+    /** The value of {@code ruleBytes} where no single rule is on trial. */
     static final long ALL_SIZES = -1;
 
     Pairing(Point point, Cell cell, Entrant ours, Entrant theirs, List<Choice> code) {

@@ -22,9 +22,11 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /**
- * Which choices a set may hold.
+ * Says which choices the rules of one set may name, and at which sizes. The search and the {@link Proposer} ask it, so
+ * that no rule is unsafe for the set's jobs or impossible to write.
  *
- * @param inTuned whether tuned gets some measured communicator of the set's jobs in the block to which han passes a call on
+ * @param inTuned for a call that han gets, whether some measured communicator of the set's jobs goes straight to tuned,
+ *     and there uses the block to which han would pass the call on
  */
 public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate<Call> inTuned) {
     /** Whether a choice is safe, and can be deployed just as it was measured. */
@@ -41,7 +43,11 @@ public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate
                         || platform.version().readsClassicVersion2());
     }
 
-    /** The same, unless the parent set serves the same layouts and could hold the choice just as well. */
+    /**
+     * Whether a choice is allowed and also worth proposing for this set. An opt-in set for all layouts proposes only
+     * the choices that need its condition or the guard, since its parent could hold the others just as well. Under han,
+     * tuned's built-in table is not proposed where rules can name the table's algorithms instead.
+     */
     boolean proposes(Call call, Choice choice) {
         return allows(call, choice)
                 && (plan.ppn() > 0
@@ -51,7 +57,11 @@ public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate
                 && !(choice.equals(HanChoices.TABLE) && !sharesBlock(call) && HanChoices.tableCanBeNamed(call));
     }
 
-    /** tuned has one list of rules for each rank count. On 4 hosts, han's leaders have 4 ranks, and so has a job of 2 hosts with 2 ranks each. */
+    /**
+     * Whether a call that han gets would share tuned's block with other communicators, if han passed the call on. tuned
+     * has one list of rules for each rank count. For example, a job of 2 hosts with 2 ranks each has 4 ranks, and so do
+     * han's leaders in a job on 4 hosts.
+     */
     private boolean sharesBlock(Call call) {
         return call.owner() == Owner.HAN
                 && (call.ranks() <= plan.hosts()
@@ -59,12 +69,19 @@ public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate
                         || inTuned.test(call));
     }
 
-    /** The sizes at which a rule cannot select a choice. Where other communicators use tuned's block, han can only pass a call on to what that says. */
+    /**
+     * Returns the sizes at which no rule may select a choice, because the choice is unsafe or out of reach there.
+     *
+     * <p>han can only pass a call on to tuned, which then runs what its block says. So where {@code table} has a rule
+     * for tuned, every other algorithm of tuned is closed to han. Where it has none and other communicators use the
+     * block, only what tuned runs today is open.
+     */
     Steps<Boolean> closed(Call call, Choice choice, RuleTable table) {
         Steps<Boolean> unsafe = choice.equals(HanChoices.TABLE) ? unsafeInTable(call) : Steps.of(false);
         unsafe = unsafe.with(Catalog.tooLarge(call, choice), Steps.END, true);
         if (platform.needs(call.collective(), choice).contains(Assumption.GUARD)) {
-            // Open MPI's own calls do not pass the guard, and an allgatherv of nothing broadcasts an empty datatype.
+            // Close size 0. Open MPI's own calls do not pass the guard, and an allgatherv of nothing broadcasts an
+            // empty datatype.
             unsafe = unsafe.with(0, 1, true);
         }
         if (call.owner() != Owner.HAN || !HanChoices.runsInTuned(choice)) {
@@ -82,7 +99,10 @@ public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate
                                         : shared && !choice.equals(site.isDefault() ? HanChoices.TABLE : site)));
     }
 
-    /** The built-in table may pick an algorithm that is unsafe anywhere, or one that has failed on this installation. */
+    /**
+     * Returns the sizes at which tuned's built-in table picks an algorithm that is known to be unsafe, or that has
+     * failed on this installation.
+     */
     private Steps<Boolean> unsafeInTable(Call call) {
         return BuiltInTable.bySize(call.inTuned())
                 .orElseThrow()
@@ -91,13 +111,19 @@ public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate
                         (picked, unsafe) -> unsafe || journal.bars(call.collective(), picked));
     }
 
-    /** A table without the algorithms that have failed, and without the rules that would lead to them. */
+    /**
+     * Returns a table without the algorithms that are barred for a fault, and without the rules that would lead to
+     * those algorithms.
+     */
     public RuleTable withoutBarred(RuleTable table) {
         RuleTable rest = table.map((collective, choice) -> journal.bars(collective, choice) ? Choice.DEFAULT : choice);
         return journal.faults().isEmpty() ? rest : conform(rest);
     }
 
-    /** A table without the rules for han that a change of tuned's block has closed. */
+    /**
+     * Returns a table without the rules for han that cannot take effect. A rule that passes a call on to tuned goes at
+     * the sizes where its choice is {@link #closed}, for example after tuned's block has changed.
+     */
     RuleTable conform(RuleTable table) {
         RuleTable kept = table;
         for (Map.Entry<Collective, Steps<Steps<Choice>>> blocks : table.ofHan().entrySet()) {
@@ -124,8 +150,9 @@ public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate
     }
 
     /**
-     * The sizes at which a rule is worth proposing even if it only ties. Without a rule, the leaders of han's {@code simple} get a slow
-     * substitute there. The judge keeps such a rule only if it makes a call of {@code simple} faster.
+     * Returns the sizes at which a rule for tuned is worth proposing even if it only ties with the default. Without a
+     * rule, the step among the leaders of han's {@code simple} goes to a slow substitute, coll/basic, at these sizes.
+     * The judge keeps such a rule only if it makes a call of {@code simple} faster.
      */
     Steps<Boolean> sparesASubstitute(Call call) {
         boolean leaders = call.owner().isReachedFromHan()

@@ -19,8 +19,9 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 
 /**
- * The ratios of a rank count that was not measured, interpolated between those of its measured neighbours. The default may run another
- * algorithm here than next door, so each choice is compared with the algorithm that the default runs here.
+ * The time ratios of a series whose rank count was not measured, interpolated between the ratios of its measured
+ * neighbours. For example, 12 ranks are predicted from 8 and 16. The default may run another algorithm at 12 ranks than
+ * at 8 or 16, so each choice is compared with the algorithm that the default runs at 12.
  */
 final class Predicted implements Ratios {
     private final Series series;
@@ -30,7 +31,10 @@ final class Predicted implements Ratios {
     private final NavigableSet<Long> sizes = new TreeSet<>();
     private final Map<Choice, Map<Long, Estimate>> estimates = new HashMap<>();
 
-    /** {@code neighbours} are the nearest measured series of the same kind, below and above. One is enough. */
+    /**
+     * Predicts from {@code neighbours}: the nearest measured series below and above that have the same kind of layout.
+     * One neighbour is enough.
+     */
     Predicted(Series series, Call call, Router standard, List<Profile> neighbours) {
         this.series = series;
         this.call = call;

@@ -27,9 +27,12 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * The blocks of one set at the rank counts that were not measured. Each is fitted like a measured one, from interpolated ratios. One
- * count of each kind is then judged like a measured one too. The others get a choice only at the sizes where it has passed at that
- * count or at a measured neighbour, and has failed at none of the three.
+ * Gives the {@link Proposer} the blocks of one set at the rank counts that were not measured. Such a block is fitted
+ * like a measured block, but to interpolated ratios ({@link Predicted}).
+ *
+ * <p>Among the rank counts that are alike, {@link Gaps} picks one to check, whose rules are judged like those of a
+ * measured count. The other counts get a choice only at the sizes where it has passed at the checked count or at one of
+ * the two measured neighbours, and has failed at none of the three.
  */
 final class Prediction {
     private final Conditions conditions;
@@ -44,6 +47,7 @@ final class Prediction {
         this.plan = plan;
     }
 
+    /** Returns the blocks of the rank counts that the judge checks. */
     List<Block> checked() {
         List<Block> blocks = new ArrayList<>();
         scope.stretches()
@@ -54,7 +58,13 @@ final class Prediction {
         return blocks;
     }
 
-    /** The other counts, given the rules that have passed and those that have failed. Counts that differ in their base are fitted apart. */
+    /**
+     * Returns the blocks of the rank counts that are neither measured nor checked. Counts that have different rules in
+     * {@code base} are fitted apart.
+     *
+     * @param passed the rules that the judge has let stand
+     * @param failed the rules that were taken out
+     */
     List<Block> between(RuleTable passed, RuleTable failed, RuleTable base) {
         List<Block> blocks = new ArrayList<>();
         scope.stretches().forEach((section, stretches) -> {
@@ -86,24 +96,27 @@ final class Prediction {
         return Stream.of(stretch.below(), stretch.checked(), stretch.above());
     }
 
-    /** The sizes at which a table has a choice for any of some calls. */
+    /** Returns the sizes at which a table has this choice for any of the calls. */
     private static Steps<Boolean> where(List<Call> calls, RuleTable table, Choice choice) {
         return calls.stream()
                 .map(call -> table.bySize(call).map(choice::equals))
                 .reduce(Steps.of(false), Losses::either);
     }
 
-    /** Nothing if the set's jobs have no such communicator, or if one of its layouts has no measured neighbour. */
+    /**
+     * Returns the block of some rank counts of a stretch. It is empty if the set's jobs have no such communicator, or
+     * if one of its layouts has no measured neighbour or does not fit on the hosts.
+     */
     private Optional<Block> block(
             Section section, Gaps.Stretch stretch, List<Integer> counts, Function<Choice, Steps<Boolean>> unsupported) {
-        // The ends, and a count of the other parity.
+        // Predict only the first and the last count, and the second, which usually has the other parity.
         List<Series> samples = Stream.concat(counts.stream().limit(2), Stream.of(counts.getLast()))
                 .distinct()
                 .flatMap(ranks -> series(section, ranks))
                 .toList();
         List<Predicted> layouts = new ArrayList<>();
-        // A loss on one host says nothing about a count that always spans hosts, so only the neighbours in its layouts
-        // speak.
+        // A loss on one host says nothing about a rank count that always spans hosts. So only the losses of the checked
+        // count, and of the neighbours in the block's own layouts, close a choice.
         Set<Series> witnesses = series(section, stretch.checked()).collect(Collectors.toCollection(TreeSet::new));
         for (Series series : samples) {
             List<Profile> neighbours = neighbours(series, section.owner());
@@ -122,7 +135,10 @@ final class Prediction {
         return scope.series(section, ranks).stream().filter(series -> plan.uses(series.shape()));
     }
 
-    /** The nearest measured counts below and above that have the same ranks a host, and also span hosts or do not. */
+    /**
+     * Returns the profiles of the nearest measured rank counts below and above a series. They must have the same ranks
+     * a host and the same list of rules, and span hosts if and only if the series does.
+     */
     private List<Profile> neighbours(Series series, Owner owner) {
         NavigableMap<Integer, Profile> alike = new TreeMap<>();
         for (Shape shape : conditions.shapes()) {

@@ -22,15 +22,23 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Chooses the parameters that one variable sets for a whole process. They also change what the default runs, where nothing was
- * measured too. So they keep their stock values, unless one other combination pays well and is slower than them nowhere.
+ * Chooses the values of a collective's process-wide parameters, for the {@link Proposer}. A rule cannot carry such a
+ * parameter, for example broadcast's radix: one MCA variable sets it for all calls. It thus also changes what the
+ * default runs, even where nothing was measured. So these parameters keep their stock values, unless one other
+ * combination gains much and is nowhere slower than the stock values.
  *
- * @param table the set so far. A value that one of its rules needs is settled
+ * @param table the set's rules so far. A value that one of these rules needs cannot change any more
+ * @param blocks the collective's measured blocks
+ * @param experiments the experiments whose losses count against a value
  */
 record ProcessWideValues(
         Fit fit, Collective collective, RuleTable table, List<Block> blocks, List<String> experiments) {
 
-    /** Returns which choices have the chosen values. {@code fitting} fits a block with just some choices. */
+    /**
+     * Chooses the values, and returns a test of whether a choice agrees with them.
+     *
+     * @param fitting fits a block with only the choices that pass a test
+     */
     Predicate<Choice> settle(BiFunction<Block, Predicate<Choice>, BlockFit> fitting) {
         Map<Parameter, Integer> settled = new EnumMap<>(Parameter.class);
         table.choices(collective).forEach(choice -> settled.putAll(values(choice)));
@@ -92,8 +100,8 @@ record ProcessWideValues(
     }
 
     /**
-     * The sizes at which a choice must be timed before its parameters may replace those of han's default: every octave, and just over one
-     * segment, where a second one costs the most.
+     * Returns the sizes at which a choice must be timed before its parameters may replace those of han's default. They
+     * are each power of two, and a size just over one segment, where the second segment costs the most.
      */
     static List<Long> sizesToShow(Profile profile, Choice choice) {
         return Stream.concat(

@@ -29,7 +29,11 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Function;
 
-/** The search's times in one series. */
+/**
+ * The search's times in one series (a collective at one rank count and layout), as ratios of each forced choice to the
+ * default. It is a snapshot of the journal, which {@link Fit} keeps. It is not the profile of an application, whose
+ * calls come in through {@link Demand}.
+ */
 public final class Profile implements Ratios {
     private final Series series;
     private final Call call;
@@ -92,7 +96,7 @@ public final class Profile implements Ratios {
         return Collections.unmodifiableSet(timed.keySet());
     }
 
-    /** Those that were timed at one size. */
+    /** Returns the choices that were timed at this size. */
     public List<Choice> choices(long size) {
         return timed.entrySet().stream()
                 .filter(own -> own.getValue().contains(size))
@@ -130,7 +134,10 @@ public final class Profile implements Ratios {
         return plain.noise(size);
     }
 
-    /** Where a choice is what the default runs, the default's times are its times. */
+    /**
+     * Returns the name under which the journal has a choice's times. Where the default runs that very choice, the
+     * default's times are used.
+     */
     Candidate timedAs(long size, Choice choice) {
         return isDefaultAt(size, choice) ? Candidate.DEFAULT : Candidate.of(choice);
     }
@@ -145,17 +152,26 @@ public final class Profile implements Ratios {
         return plain.terms(size, timedAs(size, first), timedAs(size, second), weight);
     }
 
-    /** A choice's own times against the default's, even if the two should run the same code. */
+    /**
+     * Returns the log ratio of a forced choice's own times to the default's, even if the two should run the same code.
+     */
     public Estimate forced(long size, Choice choice) {
         return plain.compare(size, Candidate.of(choice), Candidate.DEFAULT);
     }
 
-    /** A choice against the default, as measured at exactly this size. */
+    /**
+     * Returns the log ratio of a choice to the default as measured at exactly this size. It is {@link Estimate#SAME}
+     * where the default runs that choice.
+     */
     public Estimate measured(long size, Choice choice) {
         return isDefaultAt(size, choice) ? Estimate.SAME : forced(size, choice);
     }
 
-    /** In the style in which profiled programs call at this size, if that was timed. Between two timed sizes it is interpolated. */
+    /**
+     * Returns the log ratio of a choice to the default at any size. It is taken in the calling style that profiled
+     * programs use at this size, if that style was timed, and otherwise in plain calls. Between two timed sizes it is
+     * interpolated. It is unknown where the choice has failed.
+     */
     @Override
     public Estimate estimate(long size, Choice choice) {
         return estimates.computeIfAbsent(choice, _ -> new HashMap<>()).computeIfAbsent(size, _ -> {
@@ -178,10 +194,13 @@ public final class Profile implements Ratios {
         return left == null || right == null || !ratio.isKnown()
                 ? OptionalDouble.empty()
                 : OptionalDouble.of(Math.exp(
-                        level(left) + share(left, size, right) * (level(right) - level(left)) + ratio.value()));
+                        defaultLogTime(left) + share(left, size, right) * (defaultLogTime(right) - defaultLogTime(left)) + ratio.value()));
     }
 
-    /** Of two launches that lie far apart one was disturbed, and nothing says which. The next timed size casts the third vote. */
+    /**
+     * Corrects an estimate that rests on two launches whose ratios lie far apart. One of the launches was disturbed,
+     * and nothing says which. So the ratio at the next timed size is added as a third vote, and the median counts.
+     */
     private Estimate outvoted(Estimate own, long size, Choice choice) {
         Sample votes = own.launches() == 2 ? times(size, choice).minus(times(size, Choice.DEFAULT)) : null;
         if (votes == null || votes.count() != 2 || Math.abs(votes.value(0) - votes.value(1)) < Thresholds.DISTURBED) {
@@ -216,17 +235,18 @@ public final class Profile implements Ratios {
         if (switches.subSet(below.get(), false, above.get(), true).isEmpty()) {
             return ratio;
         }
-        // The choice's own time is smooth where the default's jumps, so there the default needs a time from the same
-        // side of the jump.
+        // The default changes its algorithm between the two sizes, so the ratio jumps, while the choice's own time is
+        // smooth. Interpolate the choice's time, and compare it with a time of the default from this size's side of the
+        // jump.
         long left = requireNonNull(sizes().floor(size));
         long right = requireNonNull(sizes().ceiling(size));
         return !switches.subSet(left, false, right, true).isEmpty()
                 ? Estimate.UNKNOWN
                 : ratio.minus(new Estimate(
-                        level(left)
-                                + share(left, size, right) * (level(right) - level(left))
-                                - level(below.get())
-                                - share(below.get(), size, above.get()) * (level(above.get()) - level(below.get())),
+                        defaultLogTime(left)
+                                + share(left, size, right) * (defaultLogTime(right) - defaultLogTime(left))
+                                - defaultLogTime(below.get())
+                                - share(below.get(), size, above.get()) * (defaultLogTime(above.get()) - defaultLogTime(below.get())),
                         0,
                         ratio.freedom(),
                         ratio.launches()));
@@ -244,11 +264,14 @@ public final class Profile implements Ratios {
         return Optional.empty();
     }
 
-    private double level(long size) {
+    private double defaultLogTime(long size) {
         return times(size, Choice.DEFAULT).median();
     }
 
-    /** How far a number lies from one towards another, on a logarithmic scale. */
+    /**
+     * Returns how far {@code at} lies on the way from {@code from} to {@code to}, on a logarithmic scale. For example,
+     * 8 lies 0.5 of the way from 4 to 16.
+     */
     static double share(long from, long at, long to) {
         return from == to ? 0 : Math.log((double) at / from) / Math.log((double) to / from);
     }

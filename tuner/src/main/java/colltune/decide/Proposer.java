@@ -30,15 +30,21 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Proposes the rules of one set, from the search's times. It promises nothing, so it may be bold. */
+/**
+ * Proposes the rules of one set from the search's times, with a {@link BlockFit} for each block. A proposal promises
+ * nothing, so it may be bold: in a run, the {@link Judge} times every proposed rule afterwards.
+ */
 public final class Proposer {
     /**
-     * Rank counts that get the same rules.
+     * One or more rank counts that get the same rules for a collective, with what is needed to fit those rules.
      *
-     * @param layouts what is known of their times
-     * @param witnesses the series whose losses speak for them
-     * @param unsupported the further sizes at which they cannot have a choice
-     * @param fits those so far, by what they were given. Most answers of a verification change nothing for most blocks
+     * @param layouts the time ratios of each layout, measured or predicted
+     * @param witnesses the series whose losses count here: a choice is closed at the sizes where it was slower in one
+     *     of them
+     * @param unsupported for each choice, the further sizes at which it is closed because no checked or measured rank
+     *     count supports it
+     * @param fits caches the block's fits by their inputs. Most new times of a verification change nothing for most
+     *     blocks
      */
     record Block(
             List<Integer> counts,
@@ -71,7 +77,10 @@ public final class Proposer {
         }
     }
 
-    /** The experiments whose losses a set's first choices take into account, and those that its final rules do. */
+    /**
+     * The experiments whose losses count for a set's first proposal: only the search. For its final rules, the losses
+     * of {@link #JUDGED} count.
+     */
     static final List<String> SEARCHED = List.of(Observation.SEARCH);
 
     static final List<String> JUDGED = List.of(Observation.SEARCH, Observation.VERIFY);
@@ -89,17 +98,23 @@ public final class Proposer {
         policy = fit.policy(plan);
     }
 
-    /** For stored times, which nothing will verify. */
+    /**
+     * Makes a proposer that avoids the losses of both the search and the verification. It also serves for stored times,
+     * which nothing will verify.
+     */
     public Proposer(Fit fit, SetPlan plan) {
         this(fit, plan, JUDGED);
     }
 
-    /** A parent's table with rules for the measured rank counts. */
+    /** Returns the parent's table, with this set's proposed rules for the measured rank counts added. */
     public RuleTable propose(RuleTable parent) {
         return policy.conform(propose(parent, parent, measured(_ -> true)));
     }
 
-    /** A block serves all its layouts, so it is fitted only if each of them has times. */
+    /**
+     * Returns the blocks of the measured rank counts. A block serves all its layouts, so it is left out unless each of
+     * its series is chosen and has times.
+     */
     List<Block> measured(Predicate<Series> chosen) {
         return fit.blocks(plan).stream()
                 .filter(layouts -> layouts.stream()
@@ -109,21 +124,25 @@ public final class Proposer {
                 .toList();
     }
 
-    /** The base, with the choices that beat those of another table. Rules for han come last, as they must go with those for tuned. */
+    /**
+     * Returns {@code base} with a new rule wherever a choice beats the choice of {@code toBeat}. The rules for han are
+     * fitted last, because they must agree with the rules for tuned.
+     */
     RuleTable propose(RuleTable base, RuleTable toBeat, List<Block> blocks) {
         RuleTable table = base;
         for (boolean underHan : List.of(false, true)) {
-            // Both of tuned's lists are fitted together, since a process-wide value reaches the communicators of both.
-            for (List<Block> own : blocks.stream()
+            // Under Open MPI 6, tuned has one list of rules for one host and another for several hosts. Both are fitted
+            // together, since a process-wide value reaches the communicators of both.
+            for (List<Block> ofCollective : blocks.stream()
                     .filter(block -> (block.call().owner() == Owner.HAN) == underHan)
                     .collect(groupingBy(block -> block.call().collective(), TreeMap::new, Collectors.toList()))
                     .values()) {
-                Collective collective = own.getFirst().call().collective();
+                Collective collective = ofCollective.getFirst().call().collective();
                 RuleTable soFar = table;
                 IdentityHashMap<Block, Map<Choice, Steps<Boolean>>> closed = new IdentityHashMap<>();
                 RuleTable forSteps =
                         !plan.isTop() && underHan ? soFar.withoutHan().except(base) : RuleTable.EMPTY;
-                own.forEach(block ->
+                ofCollective.forEach(block ->
                         closed.put(block, closed(block, toBeat, soFar, block.isMeasured() && !forSteps.isEmpty())));
                 BiFunction<Block, Predicate<Choice>, BlockFit> fitting = (block, allowed) ->
                         fit(block, toBeat, requireNonNull(closed.get(block)), allowed, base, forSteps);
@@ -131,11 +150,11 @@ public final class Proposer {
                                 fit,
                                 collective,
                                 table,
-                                own.stream().filter(Block::isMeasured).toList(),
+                                ofCollective.stream().filter(Block::isMeasured).toList(),
                                 experiments)
                         .settle(fitting);
                 Map<Owner, Steps.Builder<Steps<Choice>>> changed = new EnumMap<>(Owner.class);
-                for (Block block : own) {
+                for (Block block : ofCollective) {
                     BlockFit fitted = fitting.apply(block, allowed);
                     fits.add(Map.entry(block, fitted));
                     write(
@@ -155,7 +174,12 @@ public final class Proposer {
         return table;
     }
 
-    /** The choices that a block may get, each with the sizes at which it cannot be had. With rules of its own for han's steps, a set may take {@code simple} where its parent has not. */
+    /**
+     * Returns the choices that a block may get, each with the sizes at which it is closed, that is, not allowed.
+     *
+     * @param ownSteps whether the set has rules of its own for han's steps. It may then take {@code simple} where its
+     *     parent has not
+     */
     private Map<Choice, Steps<Boolean>> closed(Block block, RuleTable toBeat, RuleTable table, boolean ownSteps) {
         Map<Choice, Steps<Boolean>> losses = new HashMap<>();
         block.witnesses()
@@ -190,15 +214,18 @@ public final class Proposer {
         return closed;
     }
 
-    /** {@code forSteps} are the rules that the set adds to the base, if they can steer the steps of the block's calls. */
+    /**
+     * Fits a block with the allowed choices, or returns the cached fit. {@code forSteps} holds the rules that the set
+     * adds to {@code base}, if they can steer han's steps in the block's calls, and is empty otherwise.
+     */
     private BlockFit fit(
             Block block,
             RuleTable toBeat,
-            Map<Choice, Steps<Boolean>> all,
+            Map<Choice, Steps<Boolean>> closedByChoice,
             Predicate<Choice> allowed,
             RuleTable base,
             RuleTable forSteps) {
-        Map<Choice, Steps<Boolean>> closed = new TreeMap<>(all);
+        Map<Choice, Steps<Boolean>> closed = new TreeMap<>(closedByChoice);
         closed.keySet().removeIf(allowed.negate());
         Steps<Choice> before = toBeat.bySize(block.call());
         Steps<Double> surcharge = before.zip(
@@ -227,7 +254,10 @@ public final class Proposer {
         return kept;
     }
 
-    /** Whether a rule is under half an octave wide, although more sizes around it were measured. */
+    /**
+     * Whether a rule is a sliver: under half an octave wide, although a wider range around it was measured. The judge's
+     * sizes lie too far apart to say anything about such a rule.
+     */
     static boolean isSliver(Block block, Steps.Step<?> rule, Demand demand) {
         Ratios layout = block.layouts().getFirst();
         Steps.Step<Boolean> band = demand.bands(layout.series()).stepAt(rule.from());
@@ -236,10 +266,14 @@ public final class Proposer {
         return rule.from() > 0 && (double) (rule.to() - 1) / rule.from() < Math.min(Thresholds.HALF_OCTAVE, measured);
     }
 
-    /** Some collectives look up the size times the rank count. Their counts then share a block by taking what its ends agree on. */
+    /**
+     * Writes a block's new rules over those of {@code base}, at the sizes that Open MPI looks up. For some collectives
+     * that is the size times the rank count, so a rule's bounds differ from count to count. The counts of a block then
+     * get only the rules on which its first and last count agree.
+     */
     private static void write(
             Block block, Steps<Optional<Choice>> rules, RuleTable base, Steps.Builder<Steps<Choice>> blocks) {
-        Steps<Optional<Choice>> looked = Stream.of(
+        Steps<Optional<Choice>> byLookupSize = Stream.of(
                         block.counts().getFirst(), block.counts().getLast())
                 .map(ranks -> rules.rescale(
                         size -> block.call().withRanks(ranks).withBytes(size).lookupSize()))
@@ -247,21 +281,22 @@ public final class Proposer {
                 .orElseThrow();
         Map<Steps<Choice>, Steps<Choice>> changed = new HashMap<>();
         for (int ranks : block.counts()) {
-            boolean alone = block.call().collective().isBlocking();
+            boolean perRankCount = block.call().collective().isBlocking();
             blocks.set(
-                    alone ? ranks : 0,
-                    alone ? ranks + 1L : Steps.END,
+                    perRankCount ? ranks : 0,
+                    perRankCount ? ranks + 1L : Steps.END,
                     changed.computeIfAbsent(
                             base.block(block.call().withRanks(ranks)),
-                            old -> old.zip(looked, (kept, rule) -> rule.orElse(kept))));
+                            old -> old.zip(byLookupSize, (kept, rule) -> rule.orElse(kept))));
         }
     }
 
-    /** The boundaries of what it has proposed, for each measured series. */
+    /** Returns, for each measured series, the boundaries at which the proposed choice changes. */
     Map<Profile, List<BlockFit.Boundary>> boundaries() {
         Map<Profile, List<BlockFit.Boundary>> boundaries = new LinkedHashMap<>();
         fits.forEach(fitted -> fitted.getKey().layouts().forEach(layout -> {
-            // Between two bands of a profile nothing was measured, so no boundary lies there.
+            // A run for profiled programs measures only bands of sizes. Nothing is known between two bands, so a
+            // boundary there is left out.
             List<Long> gaps = fit.demand().bands(layout.series()).switches();
             if (layout instanceof Profile profile) {
                 boundaries.put(

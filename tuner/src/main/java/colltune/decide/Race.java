@@ -37,8 +37,12 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * What the search wants timed in one series. It opens with every algorithm at every other octave. Then it times each octave in two
- * launches, but only the choices that could be the fastest there. Last it closes in on the boundaries between the winners.
+ * Works out what the {@link Search} should time next in one series (a collective at one rank count and layout). A race
+ * is made anew for each request, and collects its wishes in {@link #wanted}. It has three stages:
+ *
+ * <p>{@link #open} times every algorithm at every other octave. {@link #contend} then times each octave in two
+ * launches, but only the choices that could be the fastest there. Last, {@link #refine} closes in on the boundaries
+ * between the winners.
  */
 final class Race {
     private final Conditions conditions;
@@ -76,7 +80,7 @@ final class Race {
         return profile.series();
     }
 
-    /** The default comes first at each point. */
+    /** Returns the choices to time at each point. The default comes first at each point. */
     Map<Point, Set<Choice>> wanted() {
         return wanted;
     }
@@ -85,7 +89,10 @@ final class Race {
         return launchesBefore > 0;
     }
 
-    /** Whether it gets a further launch. It has had enough once its usual launches have reached all of its sizes, which a budget can prevent. */
+    /**
+     * Whether the series may be timed further. It is done once it has had its usual launches and those have reached all
+     * of its sizes, which a short budget can prevent.
+     */
     boolean goesOn() {
         return launchesBefore < Thresholds.FEW_LAUNCHES
                 || running
@@ -96,16 +103,20 @@ final class Race {
         return opening.contains(size) ? Thresholds.FEW_LAUNCHES : 1;
     }
 
-    /** Asks for what the opening lacks, and returns whether there was any. An algorithm that would run nowhere as itself is still timed once. */
+    /**
+     * Asks for the times that the opening still lacks, and returns whether there are any. Large sizes are asked for one
+     * by one, so that the last size can predict the next. An algorithm that falls back or equals the default at all
+     * opening sizes is still timed at one size.
+     */
     boolean open() {
         List<Choice> starting = Candidates.starting(conditions.platform(), call(0));
-        Set<Integer> idle = starting.stream()
+        Set<Integer> neverDistinct = starting.stream()
                 .filter(HanChoices::isNumbered)
                 .map(Choice::algorithm)
                 .collect(toSet());
         starting.stream()
                 .filter(choice -> opening.stream().anyMatch(size -> isDistinct(size, choice)))
-                .forEach(choice -> idle.remove(choice.algorithm()));
+                .forEach(choice -> neverDistinct.remove(choice.algorithm()));
         for (long size : opening) {
             if (!wanted.isEmpty() && size * series().shape().ranks() > Thresholds.QUICK_VOLUME) {
                 break;
@@ -114,7 +125,7 @@ final class Race {
             for (Choice choice : starting) {
                 if (isDistinct(size, choice)
                         ? !isHopeless(size, choice)
-                        : size == opening.get(opening.size() / 3) && idle.remove(choice.algorithm())) {
+                        : size == opening.get(opening.size() / 3) && neverDistinct.remove(choice.algorithm())) {
                     want(size, choice, 1);
                 }
             }
@@ -122,7 +133,10 @@ final class Race {
         return !wanted.isEmpty();
     }
 
-    /** Asks for the choices that could be the fastest of a set, and for other parameters of the fastest. */
+    /**
+     * Asks for the choices that could be the fastest among those that a set allows, and for other parameter values of
+     * the fastest choice.
+     */
     void contend(Policy policy, RuleTable toBeat) {
         List<Choice> allowed = profile.choices().stream()
                 .filter(choice -> policy.allows(call(0), choice))
@@ -130,9 +144,9 @@ final class Race {
         List<Choice> proposable = allowed.stream()
                 .filter(choice -> policy.proposes(call(0), choice))
                 .toList();
-        NavigableMap<Long, Choice> leaders = new TreeMap<>();
+        NavigableMap<Long, Choice> fastestBySize = new TreeMap<>();
         for (long size : grid) {
-            leaders.put(
+            fastestBySize.put(
                     size,
                     Stream.concat(
                                     Stream.of(Choice.DEFAULT),
@@ -146,31 +160,31 @@ final class Race {
         }
         Steps<Boolean> tieIsEnough = policy.sparesASubstitute(call(0));
         double surcharge = Thresholds.LEAST_GAIN + (policy.plan().isTop() ? 0 : Thresholds.WORTH_A_CHANGE);
-        leaders.forEach((size, leader) -> {
+        fastestBySize.forEach((size, fastest) -> {
             want(size, Choice.DEFAULT, launchesOfTheDefault(size));
             Choice held = toBeat.lookup(call(size));
             if (isDistinct(size, held)) {
                 want(size, held, Thresholds.FEW_LAUNCHES);
             }
-            double best = profile.estimate(size, leader).value();
+            double best = profile.estimate(size, fastest).value();
             double toBeatHere = Math.min(best, -surcharge) + (tieIsEnough.at(size) ? Thresholds.HARM : 0);
-            Set<Choice> leadNextDoor = new HashSet<>();
-            Stream.of(leaders.lowerEntry(size), leaders.higherEntry(size))
+            Set<Choice> fastestAtNeighbours = new HashSet<>();
+            Stream.of(fastestBySize.lowerEntry(size), fastestBySize.higherEntry(size))
                     .filter(Objects::nonNull)
-                    .forEach(next -> leadNextDoor.add(next.getValue()));
+                    .forEach(next -> fastestAtNeighbours.add(next.getValue()));
             for (Choice choice : proposable) {
                 Estimate own = profile.estimate(size, choice).doubted();
-                if ((leadNextDoor.contains(choice) || (own.isKnown() && own.bound(-1) < toBeatHere))
+                if ((fastestAtNeighbours.contains(choice) || (own.isKnown() && own.bound(-1) < toBeatHere))
                         && canBeARule(size, choice)) {
                     want(size, choice, Thresholds.FEW_LAUNCHES);
                 }
             }
-            if (best < -surcharge && opening.contains(size) && proposable.contains(leader)) {
-                Candidates.neighbours(conditions.platform(), call(0), leader).stream()
+            if (best < -surcharge && opening.contains(size) && proposable.contains(fastest)) {
+                Candidates.neighbours(conditions.platform(), call(0), fastest).stream()
                         .filter(choice -> isDistinct(size, choice) && policy.allows(call(0), choice))
                         .forEach(choice -> want(size, choice, 1));
-                if (HanChoices.isOwn(leader) && !conditions.platform().keepsVariables(series().collective(), leader)) {
-                    ProcessWideValues.sizesToShow(profile, leader).forEach(each -> want(each, leader, 1));
+                if (HanChoices.isOwn(fastest) && !conditions.platform().keepsVariables(series().collective(), fastest)) {
+                    ProcessWideValues.sizesToShow(profile, fastest).forEach(each -> want(each, fastest, 1));
                 }
             }
         });
@@ -183,7 +197,8 @@ final class Race {
     void refine(BlockFit.Boundary boundary) {
         long left = boundary.left();
         long right = boundary.right();
-        // A rule ends where its gain fades, so beside the default the exact crossing matters little.
+        // Next to the default, a rule just ends where its gain fades, so the exact crossing matters little and gets
+        // fewer sizes.
         int parts = Thresholds.PARTS;
         int reach = boundary.below().isDefault() || boundary.above().isDefault() ? 1 : parts;
         double centre = Math.rint(parts * Math.log((double) left * right) / Math.log(4));
@@ -197,7 +212,8 @@ final class Race {
         } else if (!lacking
                 && rise.value() > Math.max(Thresholds.HARM, Math.sqrt(2 * Thresholds.STEP_PRICE) * rise.error())
                 && Crossing.locate(profile, boundary).kind() == Crossover.Kind.STEP) {
-            // Protocol limits lie at a power of two, just above it, or a header's length below it.
+            // Cut the gap into parts, and also time one element beside a power of two. Protocol limits lie at a power
+            // of two, just above it, or a header's length below it.
             int width = profile.type().bytes();
             want(
                     boundary,
@@ -226,7 +242,10 @@ final class Race {
         return conditions.call(series(), size);
     }
 
-    /** Whether a choice runs as itself at this size, and is not simply what the default runs. */
+    /**
+     * Whether a choice is worth timing by itself at this size: it does not fall back to another algorithm, and is not
+     * what the default runs anyway.
+     */
     private boolean isDistinct(long size, Choice choice) {
         return Fallback.effective(call(size), choice).equals(choice) && !profile.isDefaultAt(size, choice);
     }
@@ -238,7 +257,11 @@ final class Race {
                 && BlockFit.runsAsItself(profile, size, choice);
     }
 
-    /** A time grows no slower than it did over the last step, and the default's grows no faster than the size. */
+    /**
+     * Whether smaller sizes predict a choice to take over {@link Thresholds#HOPELESS} times as long as the default. The
+     * prediction favours the choice: its time only goes on growing as it did between its last two opening sizes, while
+     * the default's time grows in proportion to the size.
+     */
     private boolean isHopeless(long size, Choice choice) {
         List<Long> known = opening.reversed().stream()
                 .filter(each -> each < size && profile.times(each, choice).count() > 0)
@@ -257,7 +280,10 @@ final class Race {
         return Math.exp(profile.times(size, choice).median());
     }
 
-    /** No time grows faster than the size, so the nearest smaller size bounds it. */
+    /**
+     * Returns an upper bound on a choice's time in microseconds, or empty if no smaller size was timed. No time grows
+     * faster than the size, so 10 us at 1 KiB means at most 40 us at 4 KiB.
+     */
     private OptionalDouble longest(long size, Choice choice) {
         Long known = profile.plain().sizes(Candidate.of(choice)).lower(size);
         return known == null
@@ -265,7 +291,10 @@ final class Race {
                 : OptionalDouble.of(usec(known, choice) * size / Math.max(1, known));
     }
 
-    /** Whether a choice has had fewer launches than this at a size, and may be timed there. A call that could take very long may not. */
+    /**
+     * Whether a choice has had fewer than {@code launches} launches at a size, and may be timed there. It may not if it
+     * has failed or is barred, or if the call could take very long.
+     */
     private boolean lacks(long size, Choice choice, int launches) {
         Demand demand = conditions.grid().demand();
         Collective collective = series().collective();
@@ -278,8 +307,9 @@ final class Race {
                         <= Math.max(
                                 Thresholds.SLOW_CALL_USEC,
                                 2 * longest(size, Choice.DEFAULT).orElse(0))
-                // A process-wide parameter acts at every size, so a run for a profile's sizes leaves it alone. libnbc
-                // has no other kind.
+                // A process-wide parameter acts at every size, so a run that measures only the sizes of profiled
+                // programs leaves it alone. Non-blocking collectives are exempt, since libnbc has no other kind of
+                // parameter.
                 && (demand.isEven()
                         || (demand.bands(series()).at(size)
                                 && (!collective.isBlocking()

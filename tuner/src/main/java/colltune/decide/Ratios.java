@@ -9,16 +9,19 @@ import java.util.List;
 import java.util.NavigableSet;
 import java.util.Set;
 
-/** How each choice compares with the default in one series, be that measured or predicted. */
+/**
+ * How each choice compares with the default in one series, over sizes. {@link BlockFit} fits rules to these ratios,
+ * which are measured ({@link Profile}) or predicted ({@link Predicted}, {@link FasterSteps}).
+ */
 interface Ratios {
     Series series();
 
     Call call(long size);
 
-    /** Those at which a fit should look. */
+    /** Returns the sizes at which a fit should compare the choices. */
     NavigableSet<Long> sizes();
 
-    /** Every choice but the default that is known somewhere. */
+    /** Returns every choice, other than the default, whose ratio is known at some size. */
     Set<Choice> choices();
 
     /** The sizes at which the default changes its algorithm. */
@@ -30,16 +33,22 @@ interface Ratios {
     /** The logarithm of a choice's time over the default's, at any size. */
     Estimate estimate(long size, Choice choice);
 
-    /** One choice against another at one of the sizes, with as little interpolation as can be. */
+    /**
+     * Returns the logarithm of the first choice's time over the second's at one of the {@link #sizes}, with as little
+     * interpolation as possible.
+     */
     default Estimate gap(long size, Choice first, Choice second) {
         return estimate(size, first).minus(estimate(size, second));
     }
 
-    /** The times behind such a gap; none if it is predicted. */
+    /**
+     * Returns the measured times behind a {@link #gap}, as weighted terms. The list is empty if the ratios are
+     * predicted.
+     */
     default List<Term> terms(long size, Choice first, Choice second, double weight) {
         return List.of();
     }
 
-    /** The standard deviation of one ratio. */
+    /** Returns the standard deviation of a single log ratio at this size. */
     double noise(long size);
 }

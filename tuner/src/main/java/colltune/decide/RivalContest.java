@@ -14,24 +14,28 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Sets tuned with our rules against the components that own its calls today. Their priority is one number for all collectives, so ours
- * must win in those that were tuned, and be slower in none that the rivals serve.
+ * Sets up the {@link Duel} of tuned, with our rules, against its rivals: the other components that get its calls today.
+ * A component's priority is one number for all collectives, so the rivals cannot be lowered for only some. Our rules
+ * must therefore win in the collectives that were tuned, and be slower in no collective that the rivals serve.
  */
 public final class RivalContest {
     private RivalContest() {}
 
-    /** How ours did. The rivals stay unless it wins. */
+    /** How tuned with our rules did. The rivals stay unless it wins. */
     public record Result(Rivals rivals, Duel.Outcome outcome) {
         public boolean rivalsStay() {
             return outcome.verdict() != Verdict.WINS;
         }
     }
 
-    /** {@code ours} loads our rules and {@code theirs} today's, each on a base that has lowered the rivals. */
+    /**
+     * Returns the duel. {@code ours} loads our rules and {@code theirs} loads today's rules. Both come on top of
+     * parameters that lower the rivals' priorities, and this method raises the priorities again for {@code theirs}.
+     */
     public static Duel duel(
             Conditions conditions, Journal journal, Rivals rivals, McaSet ours, McaSet theirs, String purpose) {
         List<Point> tuned = new ArrayList<>();
-        List<Point> guarded = new ArrayList<>();
+        List<Point> mustNotLose = new ArrayList<>();
         for (Collective collective : Collective.BLOCKING.stream()
                 .filter(each -> rivals.affect(conditions.platform().version(), each))
                 .toList()) {
@@ -43,13 +47,13 @@ public final class RivalContest {
                 List<Long> sizes = conditions.span(series).sizes(collective);
                 for (int i = 0; i < sizes.size(); i++) {
                     long size = sizes.get(i);
-                    (decides ? tuned : guarded).add(Point.of(series, Style.PLAIN, size));
+                    (decides ? tuned : mustNotLose).add(Point.of(series, Style.PLAIN, size));
                     if (i % 2 == 0) {
-                        conditions.styles(series, size).forEach(style -> guarded.add(Point.of(series, style, size)));
+                        conditions.styles(series, size).forEach(style -> mustNotLose.add(Point.of(series, style, size)));
                     }
                 }
             }
         }
-        return new Duel(conditions, journal, purpose, ours, theirs.with(rivals.asTheyAre()), tuned, guarded);
+        return new Duel(conditions, journal, purpose, ours, theirs.with(rivals.asTheyAre()), tuned, mustNotLose);
     }
 }

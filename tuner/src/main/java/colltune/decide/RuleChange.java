@@ -8,10 +8,12 @@ import colltune.rules.RuleTable;
 import java.util.List;
 
 /**
- * A range of sizes in one block at which a set has another choice than before.
+ * A rule as the judge sees it: a range of sizes in one block at which a set has another choice than before. A block is
+ * the rules of one collective for one rank count.
  *
- * @param block a call that looks this block up
- * @param own false if the set only takes the change over from its parent, where it has won already
+ * @param block a call that looks this block up, which serves as the block's key
+ * @param range the sizes, and the new choice
+ * @param own false if the set only inherits the change from its parent, where the change has won already
  */
 public record RuleChange(Call block, Steps.Step<Choice> range, boolean own) {
 
@@ -19,7 +21,13 @@ public record RuleChange(Call block, Steps.Step<Choice> range, boolean own) {
         block = block.block();
     }
 
-    /** The changes in a block. {@code base} is the set before its own changes, and {@code today} what its jobs get now. */
+    /**
+     * Returns the changes that {@code ours} makes in a block.
+     *
+     * @param base the set before its own changes, but with the changes to its parent
+     * @param today the rules that the set's jobs get now
+     * @param inheritedToo whether to include the changes that the set only inherits
+     */
     static List<RuleChange> in(Call block, RuleTable ours, RuleTable base, RuleTable today, boolean inheritedToo) {
         record Kind(Choice choice, boolean changed, boolean own) {}
         return ours
@@ -47,7 +55,10 @@ public record RuleChange(Call block, Steps.Step<Choice> range, boolean own) {
         return range.value();
     }
 
-    /** A table that has another table's choices in some of these sizes. Where size cannot select a rule, that is all of them. */
+    /**
+     * Returns {@code table} with the choices of {@code to} at this rule's sizes from {@code from} to below
+     * {@code until}. If Open MPI ignores the size for this collective, the whole block is reverted.
+     */
     public RuleTable revert(RuleTable table, RuleTable to, long from, long until) {
         Steps<Boolean> reverted = block.collective().looksUpSize(block.version())
                 ? Steps.of(false).with(Math.max(from, range.from()), Math.min(until, range.to()), true)
@@ -59,7 +70,7 @@ public record RuleChange(Call block, Steps.Step<Choice> range, boolean own) {
                         .zip(reverted, (both, back) -> back ? both.getLast() : both.getFirst()));
     }
 
-    /** A table with this choice in some of these sizes. */
+    /** Returns {@code table} with this rule's choice at the rule's sizes from {@code from} to below {@code until}. */
     public RuleTable paint(RuleTable table, long from, long until) {
         return revert(table, RuleTable.EMPTY.withBySize(block, Steps.of(choice())), from, until);
     }

@@ -33,23 +33,28 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
- * Makes a trial of each rule that a set changes. It follows the route of every watched call, so a rule is tried wherever it is
- * looked up: by a communicator of its rank count in any layout, by one of han's steps, or by another collective's algorithm.
+ * Makes a {@link Trial} for the {@link Judge} of each rule that a set changes. It follows the route of every watched
+ * call, so a rule is tried wherever Open MPI looks it up: for a communicator of its rank count in any layout, for one
+ * of han's steps, or inside another collective's algorithm.
  *
- * <p>A rule's gain is taken against the same set without that rule. So it gets no credit for what other rules gain. A step that
- * the call makes anyway is tried without the set's other new rules. Its times then still hold when one of those is shortened.
+ * <p>A rule's gain is taken against the same set without that rule, so the rule gets no credit for what other rules
+ * gain. A rule for a step that the call makes anyway, such as the bcast in han's Allreduce, is tried without the set's
+ * other new rules. Its times then still hold when one of those rules is shortened.
  */
 final class RuleTrials {
     /**
-     * The sets of a comparison.
+     * The versions of a set that are compared.
      *
-     * @param base the challenger before its own changes
-     * @param toBeat what those changes must win against: the base, with any rules that an administrator has rolled back
+     * @param ours the challenger: the set with its new rules
+     * @param base the set before its own changes, but with the changes to its parent
+     * @param toBeat what the set's own changes must win against: the base, with any rules that an administrator has
+     *     rolled back
      * @param today what the set's jobs get now
-     * @param inheritedToo whether what the base changes in today's set must be tried too, as the parent's trials do not speak for it
+     * @param inheritedToo whether the changes that the set inherits from its parent must be tried too. That is needed
+     *     where today's set differs from today's parent, so that the parent's trials do not speak for it
      */
     record Match(Whole ours, Whole base, Whole toBeat, Whole today, boolean inheritedToo) {
-        /** A set against no rules at all. */
+        /** Returns the match of a set against no rules at all. */
         static Match against(Whole ours, Whole none) {
             return new Match(ours, none, none, none, false);
         }
@@ -59,25 +64,42 @@ final class RuleTrials {
         }
     }
 
-    /** The curves of one series: those that show each rule's gain, all that it reaches, and those that a process-wide variable reaches. */
+    /**
+     * The curves of one series.
+     *
+     * @param gains for each rule, the curves that show its gain: plain calls, against the set without the rule
+     * @param watched for each rule, all curves that it reaches, in every calling style and against every reference
+     * @param ofVariables the curves that show what the changed process-wide variables do
+     */
     private record Reach(
             Map<RuleChange, List<Curve>> gains, Map<RuleChange, List<Curve>> watched, List<Curve> ofVariables) {}
 
     private record Key(Series series, Match parts, List<Style> styles) {}
 
-    /** A curve in the making. Reference 0 is the set without the rule. */
+    /**
+     * The key of a curve while its pairings are collected. {@code reference} numbers what the rule is compared with: 0
+     * is the set without the rule, and the base, today's set and the default follow.
+     */
     private record Line(RuleChange change, Style style, int reference) {}
 
     private final Lineup lineup;
     private final Conditions conditions;
     private final UnaryOperator<RuleTable> conform;
     private final Predicate<Style> styles;
-    /** What this pass over the journal has asked for, and what the last pass did. Most sets stay the same from pass to pass. */
+    /**
+     * Caches the curves that this pass over the journal has needed; {@code knownBefore} has those of the last pass.
+     * Most sets stay the same from pass to pass.
+     */
     private Map<Key, Reach> known = new HashMap<>();
 
     private Map<Key, Reach> knownBefore = new HashMap<>();
 
-    /** {@code conform} gives the table that a set's files will really hold. */
+    /**
+     * Prepares to make trials.
+     *
+     * @param conform turns a table into the table that a set's files will really hold
+     * @param styles the calling styles to try besides plain calls
+     */
     RuleTrials(Lineup lineup, UnaryOperator<RuleTable> conform, Predicate<Style> styles) {
         this.lineup = lineup;
         this.conditions = lineup.conditions();
@@ -85,13 +107,16 @@ final class RuleTrials {
         this.styles = styles;
     }
 
-    /** Forgets the curves that the last pass did not need. They are of rules that have been trimmed or replaced since. */
+    /**
+     * Begins a pass over the journal, and forgets the curves that the last pass did not need. They belong to rules that
+     * have been shortened or replaced since.
+     */
     void beginPass() {
         knownBefore = known;
         known = new HashMap<>();
     }
 
-    /** For the changes that some of these series reach. */
+    /** Returns a trial for each changed rule that the calls of the watched series can reach. */
     Map<RuleChange, Trial> of(Match match, List<Series> watched, boolean mustWin) {
         Map<RuleChange, Trial> trials = new LinkedHashMap<>();
         Map<Collective, List<Curve>> ofVariables = new EnumMap<>(Collective.class);
@@ -148,13 +173,14 @@ final class RuleTrials {
                 .collect(toSet());
         List<Pairing> ofVariables = new ArrayList<>();
         for (Cell cell : lineup.cells(series, List.of(ours, base, today))) {
-            Call own = conditions.call(series, cell.bytes());
-            Set<Call> ourSteps = steps(series, own, ours);
-            Set<Call> usualSteps = steps(series, own, unchanged);
-            for (Call lookup : lookups(series, own, List.of(ours, base))) {
+            Call outerCall = conditions.call(series, cell.bytes());
+            Set<Call> ourSteps = steps(series, outerCall, ours);
+            Set<Call> usualSteps = steps(series, outerCall, unchanged);
+            for (Call lookup : lookups(series, outerCall, List.of(ours, base))) {
                 boolean triedAlone = ourSteps.contains(lookup) && usualSteps.contains(lookup);
                 for (RuleChange change : changes.computeIfAbsent(lookup.withBytes(0), parts::changesIn)) {
-                    // The ends of the set's other rules mean nothing to a rule that is tried without them.
+                    // A rule that is tried alone skips the sizes that are only there because one of the set's new rules
+                    // ends at them.
                     if (!change.range().contains(lookup.bytes())
                             || (triedAlone && !usualSizes.contains(cell.bytes()))) {
                         continue;
@@ -164,9 +190,10 @@ final class RuleTrials {
                                     ? alone.computeIfAbsent(change, _ -> withAndWithout(change, parts, parts.base()))
                                     : amongOurs.computeIfAbsent(
                                             change, _ -> withAndWithout(change, parts, parts.ours())));
-                    // The rule that a call meets first answers for the whole call.
-                    sets.addAll(lookup.equals(own) ? List.of(base, today, lineup.standard()) : List.of());
-                    for (Style style : styles(series, own, lookup)) {
+                    // The rule that a call looks up first answers for the whole call. So it must also be no slower than
+                    // the base, today's set and the default.
+                    sets.addAll(lookup.equals(outerCall) ? List.of(base, today, lineup.standard()) : List.of());
+                    for (Style style : styles(series, outerCall, lookup)) {
                         pairings(new Workload(series, style), cell, sets)
                                 .forEach((reference, pairing) -> lines.computeIfAbsent(
                                                 new Line(change, style, reference), _ -> new TreeMap<>())
@@ -201,16 +228,23 @@ final class RuleTrials {
         return reach;
     }
 
-    /** Groups spread over all hosts of their job, so han's steps have other rank counts there than in the route of a plain call. */
-    private List<Style> styles(Series series, Call own, Call lookup) {
+    /**
+     * Returns the calling styles in which to try the rule that {@code lookup} finds. In the style groups, the
+     * communicators spread over all hosts of their job, so han's steps have other rank counts than in a plain call.
+     * That style is therefore tried only for a rule of the call's own rank count.
+     */
+    private List<Style> styles(Series series, Call outerCall, Call lookup) {
         return Stream.concat(
                         Stream.of(Style.PLAIN),
-                        lineup.styles(series, own.bytes()).stream().filter(styles))
-                .filter(style -> style != Style.GROUPS || lookup.ranks() == own.ranks())
+                        lineup.styles(series, outerCall.bytes()).stream().filter(styles))
+                .filter(style -> style != Style.GROUPS || lookup.ranks() == outerCall.ranks())
                 .toList();
     }
 
-    /** The first set against each of the others that runs other code, by the place of that reference among them. */
+    /**
+     * Pairs the first set with each of the other sets, which are the references. The key is the reference's index, from
+     * 0. A reference is left out if it runs the same code as the first set or as an earlier reference.
+     */
     private Map<Integer, Pairing> pairings(Workload workload, Cell cell, List<LoadedSet> sets) {
         List<LoadedSet> references = sets.subList(1, sets.size());
         Map<Integer, Pairing> pairings = new TreeMap<>();
@@ -223,7 +257,10 @@ final class RuleTrials {
         return pairings;
     }
 
-    /** The further calls that a call makes under a set. */
+    /**
+     * Returns the further calls that a call makes under a set: han's steps, and the collectives that its algorithm
+     * calls.
+     */
     private Set<Call> steps(Series series, Call call, LoadedSet set) {
         return lineup.route(set, series, call.bytes())
                 .calls()
@@ -232,7 +269,10 @@ final class RuleTrials {
                 .collect(toSet());
     }
 
-    /** All that is looked up for a call under any of these sets. han can pass a call on, so tuned's block counts too. */
+    /**
+     * Returns every call for which Open MPI looks up a rule when this call runs under any of the sets. han can pass a
+     * call on to tuned, so each call is also listed as tuned looks it up.
+     */
     private Set<Call> lookups(Series series, Call call, List<LoadedSet> sets) {
         Set<Call> lookups = new LinkedHashSet<>();
         sets.forEach(set -> lineup.route(set, series, call.bytes())
@@ -242,7 +282,10 @@ final class RuleTrials {
         return lookups;
     }
 
-    /** A set with a rule's block as the challenger has it, and the same set with that block as it was before. */
+    /**
+     * Returns two versions of {@code setting}: first with the rule's block as the challenger has it, and then with that
+     * block as it was before the change.
+     */
     private List<LoadedSet> withAndWithout(RuleChange change, Match parts, Whole setting) {
         Whole before = change.own() ? parts.toBeat() : parts.today();
         Call block = change.block();
@@ -255,7 +298,12 @@ final class RuleTrials {
                                 .variables()));
     }
 
-    /** The sizes of a rule that a piece speaks for: up to the pairings beside it, or to the rule's end. A variable acts in all sizes. */
+    /**
+     * Returns the sizes of a rule that a piece of a curve speaks for. They reach to just short of the pairings on both
+     * sides of the piece, or to the rule's end where there is no such pairing. For example, if 4, 8 and 16 KiB were
+     * timed, a piece at 8 KiB speaks for all sizes above 4 and below 16 KiB. A piece that times a process-wide variable
+     * speaks for the whole rule.
+     */
     static Steps.Step<Choice> sizes(RuleChange change, Piece piece) {
         long first = piece.pairings().getFirst().ruleBytes();
         long last = piece.pairings().getLast().ruleBytes();

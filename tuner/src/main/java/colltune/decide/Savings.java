@@ -21,12 +21,13 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Predicts what a set saves profiled programs. The closing launches time it against the default at the programs' own sizes and
- * calling styles. A call's work is taken to shrink by the measured ratio. Waiting does not shrink, and neither does what a call took
- * beyond the default's measured time.
+ * Predicts how many seconds a set of rules saves a profiled program. The closing launches time the set against the
+ * default at the program's own sizes and calling styles. A call's work is taken to shrink by the measured ratio: 10 s
+ * of work at a speed-up of 1.25 save 2 s. The time spent waiting for other ranks does not shrink, and neither does what
+ * a call took beyond the default's measured time.
  */
 public final class Savings {
-    /** Seconds of a program's wall time, with the ends of their interval. */
+    /** The seconds of a program's wall time that are saved, with the ends of their 90% interval. */
     public record Saved(double seconds, double low, double high) {}
 
     private final Conditions conditions;
@@ -38,7 +39,8 @@ public final class Savings {
         this.judge = judge;
         Demand demand = conditions.grid().demand();
         Lineup.Whole set = lineup.whole(table);
-        // Calls within half an octave that run the same code share the timing of the one with the most work.
+        // Calls within half an octave that run the same code share one timing, at the size of the call with the most
+        // work.
         Map<List<Object>, Pairing> shared = new HashMap<>();
         for (Use use : demand.programs().stream()
                 .flatMap(demand::covered)
@@ -62,7 +64,10 @@ public final class Savings {
         }
     }
 
-    /** In the layout that is nearest to its own, if its rank count was measured. */
+    /**
+     * Returns the workload that stands for a program's calls: their rank count, in the measured layout nearest to
+     * theirs. Empty if that rank count was not measured.
+     */
     private Optional<Workload> workload(Use use, long bytes) {
         return conditions.shapes().reversed().stream()
                 .filter(shape -> shape.ranks() == use.ranks())
@@ -77,7 +82,7 @@ public final class Savings {
         return pairings.values();
     }
 
-    /** What was not timed counts as no gain. */
+    /** Returns what the set saves a program. Calls that were not timed count as no gain. */
     public Saved of(Program program) {
         double saved = 0;
         List<Term> terms = new ArrayList<>();
@@ -93,7 +98,7 @@ public final class Savings {
                                 / 1e6);
                 double after = before / pairing.estimate(evidence).speedup();
                 saved += before - after;
-                // A small error in the logarithm changes the seconds by this many times as much.
+                // An error of 0.01 in the log ratio moves the saving by 0.01 * after seconds, so that is the weight.
                 terms.addAll(pairing.terms(evidence, after));
             }
         }

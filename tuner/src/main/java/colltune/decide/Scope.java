@@ -19,9 +19,12 @@ import java.util.TreeSet;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
 
-/** The rank counts that a run decides, and the calls in which it watches their rules. */
+/**
+ * Says which rank counts a run makes rules for, and in which series those rules must be timed. Beside the measured rank
+ * counts there are the predicted counts in between, of which the judge checks a few (see {@link Gaps}).
+ */
 public final class Scope {
-    /** The rules of one collective in one list. */
+    /** The rules of one collective in one list of rules, han's or tuned's, over all rank counts. */
     record Section(Collective collective, Owner owner) {}
 
     private final Conditions conditions;
@@ -29,13 +32,19 @@ public final class Scope {
     private final Map<Section, List<Gaps.Stretch>> stretches = new LinkedHashMap<>();
     private final Set<Series> checked = new TreeSet<>();
 
-    /** The measured shapes, and those of earlier nights that these hosts can still hold. */
+    /**
+     * The measured shapes (rank count and ranks a host), and the shapes of earlier nights that these hosts can still
+     * hold.
+     */
     private final Set<Shape> jobs;
 
     /**
-     * @param layouts the shapes of any rank count
-     * @param predicts whether the counts between the measured ones get rules too
-     * @param earlier the series that earlier nights have measured. No other count is checked in their stead
+     * Works out the predicted and the checked rank counts.
+     *
+     * @param layouts gives the shapes in which a rank count occurs
+     * @param predicts whether the rank counts between the measured ones get rules too
+     * @param earlier the series that earlier nights have measured. Their rank counts are checked themselves, and never
+     *     through another count
      */
     public Scope(Conditions conditions, IntFunction<List<Shape>> layouts, boolean predicts, Set<Series> earlier) {
         this.conditions = conditions;
@@ -46,7 +55,8 @@ public final class Scope {
                 .filter(shape -> layouts.apply(shape.ranks()).contains(shape))
                 .forEach(jobs::add);
         Set<Integer> leaders = new TreeSet<>();
-        // A check of han's rules needs the rules of its leaders, so han's counts come first.
+        // han's rank counts come first. A check of han's rules needs tuned's rules for its leaders, so the number of
+        // hosts of each checked job becomes a count that is checked for tuned.
         for (Owner owner : predicts && conditions.grid().demand().isEven()
                 ? List.of(Owner.values()).reversed()
                 : List.<Owner>of()) {
@@ -77,7 +87,7 @@ public final class Scope {
         }
     }
 
-    /** The layouts of a rank count in which a section's rules are looked up first. */
+    /** Returns the series of a rank count, one for each layout, whose calls look up this section's rules first. */
     List<Series> series(Section section, int ranks) {
         return layouts.apply(ranks).stream()
                 .map(shape -> new Series(section.collective(), shape))
@@ -89,12 +99,12 @@ public final class Scope {
         return stretches;
     }
 
-    /** The series that stand for the counts in between. */
+    /** Returns the series that the judge times to check the predictions for the rank counts in between. */
     public Set<Series> checked() {
         return checked;
     }
 
-    /** The counts that get predicted rules for a collective. */
+    /** Returns the rank counts that get predicted rules for a collective. */
     public Set<Integer> predicted(Collective collective) {
         return Stream.of(Owner.values())
                 .flatMap(owner -> stretches.getOrDefault(new Section(collective, owner), List.of()).stream())
@@ -108,7 +118,10 @@ public final class Scope {
                 .collect(toCollection(TreeSet::new));
     }
 
-    /** Every call of a set's jobs that rules for these collectives could reach, as far as the hosts that are left can hold it. */
+    /**
+     * Returns every series of a set's jobs that rules for the steered collectives could reach, directly or through a
+     * step or an inner call. Series that the remaining hosts cannot hold are left out.
+     */
     public List<Series> watched(SetPlan plan, Collection<Collective> steered) {
         NavigableSet<Shape> shapes = shapes();
         for (int ranks : shapes.stream().map(Shape::ranks).distinct().toList()) {
@@ -125,7 +138,10 @@ public final class Scope {
                 .toList();
     }
 
-    /** Jobs under han that have so many leaders or, if rules steer the steps within a host too, so many ranks on a host. */
+    /**
+     * Returns the jobs in which han makes a step on this many ranks. These are the jobs with this many hosts, and so
+     * leaders. If rules also steer the steps within a host, a job of two hosts with this many ranks each is added.
+     */
     private Stream<Shape> jobsWithSteps(int ranks, boolean withinAHost) {
         return jobs.stream()
                 .filter(job ->

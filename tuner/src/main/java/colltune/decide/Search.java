@@ -17,8 +17,9 @@ import java.util.Map;
 import java.util.function.BiFunction;
 
 /**
- * Gathers the times that the rules of all sets are fitted to, with forced algorithms, for the series of one phase. The further calls
- * of each algorithm obey the rules that the earlier phases have found.
+ * The experiment that times forced algorithms against the default. The rules of all sets are fitted to its times. One
+ * search covers the series of one {@link Phase}, with a {@link Race} for each series. Collectives that others call
+ * belong to earlier phases, so an algorithm's inner calls obey the rules that those phases have found.
  */
 public final class Search implements Experiment {
     private final Lineup lineup;
@@ -28,9 +29,14 @@ public final class Search implements Experiment {
     private final List<SetPlan> plans;
     private final Deployed deployed;
     private final Map<Series, BiFunction<Long, Choice, Entrant>> entrants = new HashMap<>();
-    private int round = -1;
+    private int roundStart = -1;
 
-    /** The phases of a run share their fit, and each keeps its own series up to date in it. The top-level plan comes first. */
+    /**
+     * Makes the search of one phase.
+     *
+     * @param fit shared by all phases of a run. Each phase keeps its own series up to date in it
+     * @param plans the sets to search for, with the top-level set first
+     */
     public Search(Lineup lineup, Fit fit, Phase phase, List<SetPlan> plans, Deployed deployed) {
         this.lineup = lineup;
         this.conditions = lineup.conditions();
@@ -45,7 +51,7 @@ public final class Search implements Experiment {
         return Thresholds.FEW_LAUNCHES;
     }
 
-    /** The opening takes a request for each of its large sizes. */
+    /** The search needs more requests than other experiments, since its opening asks for each large size by itself. */
     @Override
     public int mostRequests() {
         return 3 * Thresholds.MOST_REQUESTS;
@@ -61,8 +67,8 @@ public final class Search implements Experiment {
         if (own.isEmpty()) {
             return List.of();
         }
-        if (since != round) {
-            round = since;
+        if (since != roundStart) {
+            roundStart = since;
             Proposer top = new Proposer(fit, plans.getFirst(), Proposer.SEARCHED);
             RuleTable base = deployed.set(SetPlan.TOP);
             Lineup.Whole inner = lineup.whole(top.propose(base, base, top.measured(this::isReached)));
@@ -70,18 +76,19 @@ public final class Search implements Experiment {
         }
         Map<Series, Race> races = new LinkedHashMap<>();
         own.forEach(series -> races.put(series, new Race(conditions, fit.look(series), fit.journal(), since)));
-        List<Race> opened = races.values().stream()
+        List<Race> pastOpening = races.values().stream()
                 .filter(race -> !race.open() && race.goesOn())
                 .toList();
         Map<String, RuleTable> tables = new HashMap<>();
-        for (SetPlan plan : opened.isEmpty() ? List.<SetPlan>of() : plans) {
+        for (SetPlan plan : pastOpening.isEmpty() ? List.<SetPlan>of() : plans) {
             Policy policy = fit.policy(plan);
             RuleTable base = deployed.base(plan, tables.getOrDefault(plan.parent(), RuleTable.EMPTY));
             RuleTable toBeat = base.overlay(deployed.rolledBack(plan.folder()));
-            opened.stream()
+            pastOpening.stream()
                     .filter(race -> plan.uses(race.series().shape()))
                     .forEach(race -> race.contend(policy, toBeat));
-            // Boundaries are worth placing once the choices on both sides have had a second launch.
+            // Refine the boundaries only from a series' second launch on, when the choices on both sides are timed
+            // again.
             Proposer proposer = new Proposer(fit, plan, Proposer.SEARCHED);
             tables.put(
                     plan.folder(),
@@ -92,7 +99,7 @@ public final class Search implements Experiment {
                                     && races.get(series).hasHadALaunch())));
 
             proposer.boundaries()
-                    .forEach((profile, boundaries) -> opened.stream()
+                    .forEach((profile, boundaries) -> pastOpening.stream()
                             .filter(race -> race.series().equals(profile.series()))
                             .forEach(race -> boundaries.forEach(race::refine)));
         }
@@ -110,7 +117,7 @@ public final class Search implements Experiment {
         return timings;
     }
 
-    /** Whether this phase's calls can lead to a series of an earlier phase. */
+    /** Whether the calls of this phase can lead to a call of this series, which then belongs to an earlier phase. */
     private boolean isReached(Series series) {
         return phase.collectives().stream()
                         .anyMatch(each ->

@@ -15,10 +15,13 @@ import java.util.Set;
 import java.util.function.Function;
 
 /**
- * What a set is: the algorithms that it may hold, and the layouts that it serves. Each set but the top-level one adds to a parent.
+ * Describes a set before it has rules: what its jobs promise, which decides the algorithms that it may hold, and the
+ * layouts that it serves. A set is a folder of rules files that a job can load. Each set but the top-level one adds to
+ * a parent set.
  *
- * @param assumed what holds of all its jobs
- * @param ppn the ranks a host of its jobs; 0 if it serves all layouts
+ * @param folder the set's subfolder, such as {@code commutative/ppn-8}; empty for the top-level set
+ * @param assumed what is true of all its jobs, such as that their reductions commute
+ * @param ppn the ranks on a host in its jobs; 0 if it serves all layouts
  * @param hosts the most hosts that one of its jobs has
  * @param perHost the most ranks that one of its jobs has on a host
  */
@@ -28,10 +31,13 @@ public record SetPlan(String folder, Set<Assumption> assumed, int ppn, int hosts
 
     public static final String GUARDED = Guard.FOLDER;
 
-    /** The sets for all layouts. Job scripts name them, so they are always written. */
+    /**
+     * The sets that serve all layouts. Each can have a variant for each layout. Job scripts name these three, so they
+     * are always written.
+     */
     public static final List<String> FAMILIES = List.of(TOP, COMMUTATIVE, GUARDED);
 
-    /** The sets that jobs of these shapes could get, each after its parent. */
+    /** Returns the plans of all sets that jobs of these shapes could get, each after its parent. */
     public static List<SetPlan> all(Set<Assumption> assumed, Collection<Shape> jobs, Function<Shape, Layout> placing) {
         List<SetPlan> plans = new ArrayList<>();
         for (String folder : FAMILIES) {
@@ -46,7 +52,7 @@ public record SetPlan(String folder, Set<Assumption> assumed, int ppn, int hosts
         return plans;
     }
 
-    /** That of a folder, where the top-level set assumes these things. */
+    /** Returns the plan of the set in a folder. {@code assumed} is what the top-level set assumes. */
     public static SetPlan of(
             String folder, Set<Assumption> assumed, Collection<Shape> jobs, Function<Shape, Layout> placing) {
         int ppn = SetIndex.layout(folder).orElse(0);
@@ -62,7 +68,10 @@ public record SetPlan(String folder, Set<Assumption> assumed, int ppn, int hosts
                 own.stream().mapToInt(Layout::perHost).max().orElse(0));
     }
 
-    /** What holds of the jobs of a folder. */
+    /**
+     * Returns what the set in a folder may assume of its jobs. A guarded set may assume everything, since the guard
+     * makes it true.
+     */
     public static Set<Assumption> assumed(String folder, Set<Assumption> byTheTopLevelSet) {
         Set<Assumption> all = EnumSet.noneOf(Assumption.class);
         all.addAll(byTheTopLevelSet);
@@ -78,7 +87,10 @@ public record SetPlan(String folder, Set<Assumption> assumed, int ppn, int hosts
         return Optional.of(Assumption.COMMUTATIVE).filter(_ -> family(folder).equals(COMMUTATIVE));
     }
 
-    /** The one of the {@link #FAMILIES} that a set is, or is a layout's variant of. */
+    /**
+     * Returns the member of {@link #FAMILIES} that a set belongs to, such as {@code commutative} for
+     * {@code commutative/ppn-8}.
+     */
     public static String family(String folder) {
         return SetIndex.layout(folder).isPresent() ? SetIndex.parent(folder) : folder;
     }
@@ -96,14 +108,18 @@ public record SetPlan(String folder, Set<Assumption> assumed, int ppn, int hosts
     }
 
     /**
-     * Whether its jobs have communicators of a shape. Beside those in its own layout, a job on 4 hosts has communicators of up to
-     * 4 ranks with a host each. A shape whose layout nobody stated may be any job's.
+     * Whether the set's jobs have communicators of this shape. Besides the communicators in its own layout, a job on 4
+     * hosts has communicators of up to 4 ranks with a host each. A shape whose layout nobody stated may belong to any
+     * job.
      */
     public boolean uses(Shape shape) {
         return ppn == 0 || shape.ppn() == 0 || shape.ppn() == ppn || (shape.ppn() == 1 && shape.ranks() <= hosts);
     }
 
-    /** A job with one rank a host has no columns. */
+    /**
+     * Whether the set's jobs make calls in this style. Only the style columns is ever left out, for jobs with one rank
+     * a host.
+     */
     public boolean uses(Style style) {
         return style != Style.COLUMNS || ppn != 1;
     }

@@ -21,14 +21,18 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** Works out one set from the journal: it proposes rules, and then trims and drops them by the judges' verdicts until all that are left pass. */
+/**
+ * Works out the rules of one set from the journal, for {@link Selection}. It has rules proposed, and then shortens and
+ * drops them by the judges' verdicts until all remaining rules pass.
+ */
 final class SetSelection {
     /**
-     * A set at the measured and checked rank counts.
+     * A set's rules at the measured and the checked rank counts. {@link SetSelection#widen} adds the other counts.
      *
+     * @param table the rules that stand, or are still being timed
      * @param failed the rules that were taken out because they were slower somewhere, or were not timed
-     * @param decided the last verdict on each rule that the set has proposed
-     * @param wanted what the open judge still needs
+     * @param decided the last finding on each rule that the set has proposed
+     * @param wanted the timings that the active judge still needs
      */
     record Result(
             RuleTable table,
@@ -77,7 +81,7 @@ final class SetSelection {
         return policy.withoutBarred(table);
     }
 
-    /** What one pass over the journal works with. */
+    /** One pass over the journal. Each pass works the set out afresh, from the times that the journal has by then. */
     final class Pass {
         private final Lineup.Whole base;
         private final Lineup.Whole toBeat;
@@ -95,23 +99,25 @@ final class SetSelection {
         }
 
         /**
-         * A rule for which the open judge still wants times stays as it is for now.
+         * Proposes the set's rules, and trims them until nothing changes. A rule for which the active judge still wants
+         * times stays as it is for now.
          *
          * @param figures the judge of the closing launches, once those have begun
+         * @param activeJudge the judge that can still get launches; empty for the final result
          */
-        Result run(Judge verification, Optional<Judge> figures, Optional<Judge> open, int since) {
+        Result run(Judge verification, Optional<Judge> figures, Optional<Judge> activeJudge, int since) {
             Proposer proposer = new Proposer(fit, plan);
             RuleTable table = proposer.propose(base.table(), toBeat.table(), blocks);
-            if (open.equals(Optional.of(verification))) {
-                // A choice that looks slower has given way to its runner-up already. It is timed on, in case that was
-                // noise.
-                RuleTable first =
+            if (activeJudge.equals(Optional.of(verification))) {
+                // Where the verification makes a choice look slower, the proposal has its runner-up already. Go on
+                // timing the search's first choice too, in case that loss was noise.
+                RuleTable firstProposal =
                         new Proposer(fit, plan, Proposer.SEARCHED).propose(base.table(), toBeat.table(), blocks);
-                if (!first.equals(table)) {
+                if (!firstProposal.equals(table)) {
                     verification
                             .wanted(
                                     verification.find(List.copyOf(inAllStyles
-                                            .of(match(first), watched(), true)
+                                            .of(match(firstProposal), watched(), true)
                                             .values())),
                                     since)
                             .forEach(wanted::addAll);
@@ -121,14 +127,14 @@ final class SetSelection {
             for (RuleTable before = null; !table.equals(before); ) {
                 before = table;
                 asked.clear();
-                table = trim(before, verification, true, open.equals(Optional.of(verification)) ? since : -1, asked);
+                table = trim(before, verification, true, activeJudge.equals(Optional.of(verification)) ? since : -1, asked);
                 if (table.equals(before) && figures.isPresent()) {
-                    table = trim(before, figures.get(), false, open.equals(figures) ? since : -1, asked);
+                    table = trim(before, figures.get(), false, activeJudge.equals(figures) ? since : -1, asked);
                 }
             }
             wanted.addAll(asked);
             return new Result(
-                    table, failed, decided, plan.isTop() && open.isEmpty() ? proposer.crossovers() : Map.of(), wanted);
+                    table, failed, decided, plan.isTop() && activeJudge.isEmpty() ? proposer.crossovers() : Map.of(), wanted);
         }
 
         private RuleTrials.Match match(RuleTable table) {
@@ -141,10 +147,13 @@ final class SetSelection {
         }
 
         /**
-         * Shortens each rule where it is slower. If none had to be, it drops the rules that do not pass.
+         * Returns the table with each rule cut where it is slower. If no rule had to be cut, it drops the rules that do
+         * not pass instead.
          *
-         * @param verifying whether a rule must win here and be timed everywhere. In the closing launches it only must not be seen to lose
-         * @param since below 0 if the judge gets no more launches
+         * @param verifying true in the verification, where a rule must win and be timed everywhere. In the closing
+         *     launches it only must not be seen to lose
+         * @param since the first launch of the current round; below 0 if the judge gets no more launches
+         * @param asked receives the timings that the judge still needs
          */
         private RuleTable trim(RuleTable table, Judge judge, boolean verifying, int since, List<Timing> asked) {
             RuleTrials trials = verifying ? inAllStyles : inPlainCalls;
@@ -159,23 +168,23 @@ final class SetSelection {
             Set<RuleChange> passing = new HashSet<>();
             for (RuleChange change : all.keySet()) {
                 Finding finding = findings.next();
-                List<Timing> open = requests.next();
-                asked.addAll(open);
+                List<Timing> stillWanted = requests.next();
+                asked.addAll(stillWanted);
                 if (verifying && change.own()) {
                     decided.put(change, finding);
                 }
-                if (!open.isEmpty()
+                if (!stillWanted.isEmpty()
                         || (verifying
                                 ? finding.verdict() == Verdict.WINS
                                 : finding.gain().value() <= 0)) {
                     passing.add(change);
                 }
-                // A rule that does not win is dropped whole below. Where it was slower, no other count may get it
-                // either.
+                // A rule that does not win is not cut here, but dropped whole below. The sizes at which it was slower
+                // still count as failed, so that no predicted rank count gets its choice there.
                 boolean staysInPart = finding.gainWins()
                         || !finding.trial().mustWin()
                         || finding.verdict().showsHarm();
-                for (Piece piece : open.isEmpty() ? finding.distinctPieces() : List.<Piece>of()) {
+                for (Piece piece : stillWanted.isEmpty() ? finding.distinctPieces() : List.<Piece>of()) {
                     if (piece.isSlower() || (staysInPart && verifying && !piece.isTimed())) {
                         Steps.Step<Choice> sizes =
                                 piece.verdict() == Verdict.BROKEN ? change.range() : RuleTrials.sizes(change, piece);
@@ -221,7 +230,12 @@ final class SetSelection {
                 .toList();
     }
 
-    /** The whole set: the judged blocks, and the predicted ones on top of its parent's whole set. */
+    /**
+     * Returns the whole set: the judged blocks, and predicted blocks for the rank counts in between.
+     *
+     * @param judgedParent the parent's rules at the measured and the checked rank counts
+     * @param wholeParent the parent's whole set, on top of which this set is built
+     */
     RuleTable widen(Result judged, RuleTable judgedParent, RuleTable wholeParent) {
         RuleTable base = withoutBarred(deployed.base(plan, wholeParent));
         RuleTable table = base;

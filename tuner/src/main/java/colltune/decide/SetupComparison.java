@@ -28,10 +28,14 @@ import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
 
 /**
- * Times collectives under two setups, which cannot share a launch and so take turns. Every point gets a few launches, and those that may differ get more.
+ * Compares the collectives of two setups, A and B, for {@code compare}. The setups cannot share a launch, so they take
+ * turns. Every point gets a few launches, and the points at which the setups may differ get more.
  */
 public final class SetupComparison {
-    /** The setups' names in the journal. Neither is the default, whose wrong result would end the command with no comparison. */
+    /**
+     * The name of setup A in the journal; {@link #B} is the other. Neither is named as the default, because a wrong
+     * result of the default would end the command with no comparison.
+     */
     public static final Candidate A = new Candidate.Loaded(Choice.DEFAULT, "A");
 
     public static final Candidate B = new Candidate.Loaded(Choice.DEFAULT, "B");
@@ -46,10 +50,13 @@ public final class SetupComparison {
             _ -> false,
             -1);
 
-    /** The median times at a point, in microseconds, and what they show. */
+    /** The median times of both setups at a point, in microseconds, and how B differs from A around that point. */
     public record Finding(Point point, double usecA, double usecB, Difference difference) {}
 
-    /** {@code mean} is over all the points that both setups have times for. */
+    /**
+     * The outcome of a comparison. {@code mean} is the log ratio of B's time over A's, across all points that both
+     * setups have enough times for.
+     */
     public record Result(Difference verdict, Estimate mean, List<Finding> findings) {}
 
     private final Conditions conditions;
@@ -73,11 +80,14 @@ public final class SetupComparison {
                 Thresholds.LEAST_LAUNCHES);
     }
 
-    /** For times that someone has measured, at the points that both sides have. No launch can be added, so one is enough, with the doubt that it deserves. */
+    /**
+     * Compares times that were measured elsewhere, at the points that both sides have. No launch can be added, so one
+     * launch is enough for a verdict, but gets the wide error of {@link Estimate#doubted}.
+     */
     public static SetupComparison ofMeasured(List<Measurement> a, List<Measurement> b) {
         Journal journal = new Journal();
         Function<Measurement, Point> point = each -> Point.of(each.series(), Style.PLAIN, each.bytes());
-        // The sides must not share a launch's number, or their times would count as pairs.
+        // A gets even launch numbers and B odd ones. Times with the same number would count as pairs from one launch.
         a.forEach(each -> journal.add(
                 new Observation(PURPOSE, point.apply(each), A, 2 * each.launch(), each.status(), each.usec()),
                 Datatype.CHAR));
@@ -108,7 +118,10 @@ public final class SetupComparison {
         return curves.stream().flatMap(curve -> judge.pieces(curve).stream()).toList();
     }
 
-    /** What needs another launch of each setup. The caller limits the attempts, as it alone knows how many turns there were. */
+    /**
+     * Returns the timings that need another launch of each setup. The caller must limit the attempts, since only the
+     * caller knows how many turns there were.
+     */
     public List<Timing> open() {
         Set<Point> decided = result().findings().stream()
                 .filter(finding -> finding.difference() != Difference.SAME)
@@ -132,7 +145,10 @@ public final class SetupComparison {
         return open;
     }
 
-    /** One round of one setup's part in the open timings. Short of time, it takes an equal share among so many turns. */
+    /**
+     * Returns an experiment of one round, in which one setup does its half of the open timings. If time is short, the
+     * round gets an equal share among the {@code turnsLeft} turns.
+     */
     public Experiment turn(Candidate side, List<Timing> open, int turnsLeft) {
         int first = journal.nextLaunch();
         List<Timing> own = open.stream()
@@ -181,7 +197,8 @@ public final class SetupComparison {
                 .toList();
         Estimate mean = judge.mean(
                 timed.stream().flatMap(piece -> piece.pairings().stream()).toList());
-        // Launches of one setup fall into fast and slow ones by as much as a rule may cost.
+        // Launches of one and the same setup fall into fast and slow ones, by as much as Thresholds.HARM. So only a
+        // difference beyond that counts.
         List<Difference> notable = judge(Stream.concat(timed.stream().map(Piece::estimate), Stream.of(mean)));
         List<Finding> findings = new ArrayList<>();
         for (int i = 0; i < timed.size(); i++) {
@@ -206,7 +223,10 @@ public final class SetupComparison {
                 Thresholds.HARM);
     }
 
-    /** About the least factor by which all sizes together would have to differ for a verdict, given the runs that there are. */
+    /**
+     * Returns roughly the least factor by which the setups would have to differ, over all sizes together, for the
+     * existing runs to show a difference.
+     */
     public double leastVisible() {
         Estimate mean = result().mean();
         return DoubleStream.iterate(1, factor -> factor + 0.05)

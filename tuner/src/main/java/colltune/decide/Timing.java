@@ -11,13 +11,14 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Entrants to time at one point.
+ * A request of an {@link Experiment}: time these entrants at one point, which is a workload at one size.
  *
- * @param job the ranks that take part
- * @param realSize whether it needs a launch of just those ranks
+ * @param purpose the label of the times in the journal
+ * @param job the shape of the job whose ranks take part
+ * @param realSize whether that job needs a launch of its own, instead of running on some ranks of a larger job
  */
 public record Timing(String purpose, Point point, Shape job, boolean realSize, List<Entrant> entrants) {
-    /** Nothing if the hosts that are left cannot hold a job for the point. */
+    /** Returns the request for a point, or empty if the remaining hosts cannot hold a job for the point. */
     static Optional<Timing> of(Conditions conditions, String experiment, Point point, List<Entrant> entrants) {
         return conditions
                 .job(point.workload())
@@ -34,7 +35,10 @@ public record Timing(String purpose, Point point, Shape job, boolean realSize, L
         return new Timing(purpose, point, job, realSize, others);
     }
 
-    /** One timing for each point, with the default as its first entrant. Small sizes come first, so a short budget leaves the large ones out. */
+    /**
+     * Merges the requests for the same purpose and point into one timing, with the default as its first entrant. Small
+     * sizes come first, so a short budget leaves the large sizes out.
+     */
     public static List<Timing> merged(List<Timing> timings) {
         Map<Timing, Map<Candidate, Entrant>> entrants = new LinkedHashMap<>();
         for (Timing timing : timings) {

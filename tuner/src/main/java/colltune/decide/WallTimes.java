@@ -8,8 +8,10 @@ import java.util.stream.IntStream;
 import org.apache.commons.math3.stat.descriptive.SummaryStatistics;
 
 /**
- * The seconds of a job under two setups, in pairs of neighbouring runs. Nothing is known of a job's noise beforehand, so
- * this is Student's paired test on the logarithms. It is looked at only when the pairs have doubled.
+ * Compares the wall times of a user's job under two setups, in seconds. The i-th runs of A and B ran one after the
+ * other, and form a pair. Nothing is known of a job's noise beforehand, so this is Student's paired test on the
+ * logarithms. Each look at the result is a chance of a false verdict, so the runs can stop only after 6, 12 or 24
+ * pairs.
  */
 public record WallTimes(List<Double> a, List<Double> b) {
     public static final int MOST_PAIRS = Thresholds.FIRST_PAIRS << (Thresholds.LOOKS - 1);
@@ -23,7 +25,7 @@ public record WallTimes(List<Double> a, List<Double> b) {
         return Math.max(Collections.max(a), Collections.max(b));
     }
 
-    /** Needs two pairs. */
+    /** Returns the mean logarithm of B's time over A's. It needs at least two pairs. */
     public Estimate estimate() {
         SummaryStatistics ratios = new SummaryStatistics();
         IntStream.range(0, pairs()).forEach(i -> ratios.addValue(Math.log(b.get(i) / a.get(i))));
@@ -38,7 +40,10 @@ public record WallTimes(List<Double> a, List<Double> b) {
         return Difference.ofFamily(List.of(estimate()), Thresholds.LEAST_GAIN).getFirst();
     }
 
-    /** Whether there is a verdict, or no room left for a difference that matters. */
+    /**
+     * Whether the runs can stop: there is a verdict, or no room is left for a difference that matters, or the most
+     * pairs have run. It is false between two looks.
+     */
     public boolean isSettled() {
         if (pairs() % Thresholds.FIRST_PAIRS != 0 || Integer.bitCount(pairs() / Thresholds.FIRST_PAIRS) != 1) {
             return false;
