@@ -5,17 +5,20 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 
-/** How the ranks of a job are numbered over its hosts. An algorithm that suits one mapping can take twice as long in the other. */
+/**
+ * How the ranks of a job are numbered over its hosts. An algorithm that suits one mapping can take twice as long in the
+ * other.
+ */
 public enum Mapping {
-    /** The ranks of a host are neighbours, as with {@code --map-by core}. Both launchers do this unless they are told otherwise. */
+    /** Each host has consecutive ranks, as with {@code --map-by core}. This is the default of both mpirun and srun. */
     BLOCK,
-    /** They are not, as with {@code --map-by node}. */
+    /** Consecutive ranks lie on different hosts, as with {@code --map-by node}. */
     CYCLIC;
 
-    /** Its name among the facts of an installation. */
+    /** The key under which the facts of an installation, sets.json and guard.conf store the mapping. */
     public static final String KEY = "mapping";
 
-    /** That which the facts of an installation name, if they name one. */
+    /** The mapping that the facts of an installation hold under {@link #KEY}, or empty if they hold none. */
     public static Optional<Mapping> in(Map<String, String> installation) {
         return Arrays.stream(values())
                 .filter(each -> each.toString().equals(installation.get(KEY)))

@@ -5,16 +5,18 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * The jobs that a set was measured for, by their allocation.
+ * The jobs that a set of rules was measured for, and that may therefore get it. For example, {@code (64, 4, 2, 8)}
+ * covers jobs of up to 64 ranks on one host, and jobs on 2 to 4 hosts with 2 to 8 ranks on the fullest host.
  *
- * @param mostOnOneHost the most ranks of a job on a single host; 0 if none was measured
- * @param mostHosts the most hosts of a job on several; 0 if none was measured
- * @param fewestPerHost with {@code mostPerHost}, the ranks that such a job has on its fullest host
+ * @param mostOnOneHost the highest rank count of a single-host job; 0 if no such job was measured
+ * @param mostHosts the highest host count of a job on several hosts; 0 if no such job was measured
+ * @param fewestPerHost the fewest ranks that a job on several hosts may have on its fullest host
+ * @param mostPerHost the most ranks that a job on several hosts may have on its fullest host
  */
 public record Audience(int mostOnOneHost, int mostHosts, int fewestPerHost, int mostPerHost) {
     public static final Audience NOBODY = new Audience(0, 0, 0, 0);
 
-    /** For rules of which it is not known where they were measured. */
+    /** Covers every job. It is for rules that were measured in an unknown layout. */
     public static final Audience EVERYBODY = new Audience(Integer.MAX_VALUE, Integer.MAX_VALUE, 1, Integer.MAX_VALUE);
 
     public boolean fits(int hosts, int perHost) {
@@ -23,7 +25,7 @@ public record Audience(int mostOnOneHost, int mostHosts, int fewestPerHost, int 
                 : hosts <= mostHosts && fewestPerHost <= perHost && perHost <= mostPerHost;
     }
 
-    /** As the scripts and the guard read it. */
+    /** The four numbers with blanks between them, such as "64 4 2 8", as the scripts and the guard read them. */
     String numbers() {
         return mostOnOneHost + " " + mostHosts + " " + fewestPerHost + " " + mostPerHost;
     }
@@ -58,6 +60,7 @@ public record Audience(int mostOnOneHost, int mostHosts, int fewestPerHost, int 
         return count + (count == 1 ? " rank" : " ranks");
     }
 
+    /** The smallest audience that covers the jobs of both audiences. It also covers the layouts between them. */
     public Audience and(Audience other) {
         return new Audience(
                 Math.max(mostOnOneHost, other.mostOnOneHost),

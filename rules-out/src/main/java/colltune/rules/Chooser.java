@@ -14,18 +14,20 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * The shell program that picks a job's set when the job starts: the facts of one folder, and then choose.sh
- * with its helpers.
+ * Builds the shell program that picks a job's set of rules when the job starts. The program begins with variables that
+ * describe one folder's sets, and goes on with choose.sh and its helpers. Each {@link Script} embeds it.
  *
- * @param folder absolute. Its own set is the one of the same path
- * @param origin with an empty release, for every Open MPI
- * @param released whether the processor and the network must match
- * @param partitions the folder of further sites, which are asked first
- * @param sets in the order in which they are tried
+ * @param folder the absolute path of the folder that holds the scripts. The candidate with this path is the folder's
+ *     own set
+ * @param origin where the sets were measured. If its release is empty, every Open MPI gets the sets
+ * @param released whether the sets belong to a site's release, in which case a job's processor and network must match
+ *     those that were measured
+ * @param partitions the folder that holds the sites for other hardware, whose sets are tried first
+ * @param sets the sets to choose from, in the order in which they are tried
  */
 public record Chooser(
         Path folder, Offers.Origin origin, boolean released, Optional<Path> partitions, List<Candidate> sets) {
-    /** The first line of the program, by which a script of ours is known. */
+    /** The first line of the program. {@link Script#recognises} knows our scripts by this line. */
     static final String HEADING = "# Where the sets were measured, and the jobs that each fits.";
 
     private static final List<String> PARTS = List.of("variables.sh", "preload.sh", "job.sh", "offers.sh", "choose.sh");
@@ -34,7 +36,7 @@ public record Chooser(
     private static final String WAS = "COLLTUNE_WAS_";
     private static final String NAMES = "COLLTUNE_NAMES";
 
-    /** One set. If it changes nothing, it has no parameters. */
+    /** A set that the program may choose. Its parameters are empty if the set changes nothing. */
     public record Candidate(Path folder, Audience audience, McaSet parameters) {}
 
     String program() {
@@ -50,7 +52,7 @@ public record Chooser(
                 + PARTS.stream().map(part -> "\n" + Script.resource(part)).collect(joining());
     }
 
-    /** The line that offers.sh describes. */
+    /** Encodes a set and the jobs that it fits as one line, an "offer". offers.sh describes the fields. */
     private String offer(Candidate set) {
         List<String> fields = new ArrayList<>(List.of(
                 "release=" + origin.releases(),
@@ -66,7 +68,8 @@ public record Chooser(
 
     private List<String> flags(Candidate set) {
         List<String> flags = new ArrayList<>();
-        // After a run inside a batch job, no allocation means a login node, from which jobs of any size start.
+        // The default set goes to jobs without an allocation. If the sets were measured in a batch job, such a job is
+        // on a login node, from which jobs of any host count start. So a set measured on one host is no default then.
         boolean oneHostOutsideScheduler = set.audience.mostOnOneHost() > 0 && !origin.scheduled();
         if (set.folder.equals(folder) && (set.audience.mostHosts() > 0 || oneHostOutsideScheduler)) {
             flags.add("default");
@@ -84,7 +87,10 @@ public record Chooser(
         return name + "=" + Shell.quote(value) + "\n";
     }
 
-    /** What {@code unload} in variables.sh does. The offers and the wrappers go too. */
+    /**
+     * Returns the environment without the changes that our scripts made. It restores the MCA variables as
+     * {@code unload} in variables.sh does, and also removes the offers and takes the wrappers off PATH.
+     */
     static Map<String, String> undo(Map<String, String> environment) {
         Map<String, String> rest = new HashMap<>(environment);
         for (String name : environment.getOrDefault(NAMES, "").split(" ", -1)) {
@@ -96,9 +102,9 @@ public record Chooser(
             }
             if (name.equals(McaSet.WATCHED_FILES)) {
                 rest.computeIfPresent(variable, (_, files) -> Preload.without(files, ",", ours));
-            } else if (!usersOwn(environment, name)
-                    && !(name.equals(Mca.USE_RULES) && usersOwn(environment, Mca.RULES_FILE))
-                    && !(name.equals(Mca.USE_HAN_RULES) && usersOwn(environment, Mca.HAN_RULES_FILE))) {
+            } else if (!isSetByUser(environment, name)
+                    && !(name.equals(Mca.USE_RULES) && isSetByUser(environment, Mca.RULES_FILE))
+                    && !(name.equals(Mca.USE_HAN_RULES) && isSetByUser(environment, Mca.HAN_RULES_FILE))) {
                 rest.computeIfPresent(variable, (_, _) -> earlier);
             }
         }
@@ -112,7 +118,7 @@ public record Chooser(
         return rest;
     }
 
-    private static boolean usersOwn(Map<String, String> environment, String name) {
+    private static boolean isSetByUser(Map<String, String> environment, String name) {
         String value = environment.get(Mca.ENVIRONMENT_PREFIX + name);
         return value != null && !value.equals(environment.get(OURS + name));
     }

@@ -18,7 +18,10 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads a classic file, version 1 or 2, to the same result as the target's own parser. */
+/**
+ * Parses a coll/tuned rules file in the classic format, version 1 or 2, which is a plain sequence of numbers. It gets
+ * the same rules as the parser of the target Open MPI does, misreadings included, and reports each fault.
+ */
 final class ClassicParser {
     private static final Pattern HEADER =
             Pattern.compile("^[^#\\n]{0,8}rule-file-version-(\\d{1,9})", Pattern.MULTILINE);
@@ -26,14 +29,14 @@ final class ClassicParser {
             "^[ \\t]*+(\\d++[ \\t]++(han|tuned|libnbc|adapt|basic)\\b|global_communicator|intra_node|inter_node)",
             Pattern.MULTILINE);
 
-    /** A line of another tool's rules: a word, and later two numbers. */
+    /** Matches a rule in another tool's format: a line that starts with a word and later has two numbers. */
     private static final Pattern NAMED_RULE =
             Pattern.compile("^[ \\t]*+([A-Za-z_]{3,30}+)[^#\\n\\d]{1,40}+\\d++[^#\\n\\d]{1,40}+\\d", Pattern.MULTILINE);
 
     private static final Pattern FIVE_NUMBERS =
             Pattern.compile("^[ \\t]*+\\d++([ \\t]++\\d++){4}[ \\t\\r]*+(#.*)?$", Pattern.MULTILINE);
 
-    /** The parser gives up, and Open MPI goes on without the file. */
+    /** Thrown where Open MPI's parser gives up. Open MPI then goes on without the file. */
     private static final class Dropped extends Exception {
         private static final long serialVersionUID = 1;
     }
@@ -46,8 +49,8 @@ final class ClassicParser {
     private final NumberScanner scanner;
     private final Map<Collective, List<Block>> blocks = new EnumMap<>(Collective.class);
     private Format format = Format.V1;
-    private boolean aligned;
-    private boolean shifted;
+    private boolean sawOneLineRule;
+    private boolean reportedShift;
 
     ClassicParser(String text, Version target) {
         this.text = text;
@@ -73,7 +76,10 @@ final class ClassicParser {
         return cause.isEmpty() ? file : new RulesFile(format, file.dropped(), file.blocks(), List.of(cause.get()));
     }
 
-    /** A cause that makes the parser's own complaints beside the point. */
+    /**
+     * Looks for one mistake that explains all the parser's findings, such as a han file given to tuned or a file saved
+     * as UTF-16. That mistake is reported in place of the findings.
+     */
     private Optional<Finding> rootCause(boolean dropped) {
         String outcome = dropped ? "; Open MPI drops the whole file" : "; Open MPI takes its digits for other rules";
         Matcher han = HAN_RULE.matcher(text);
@@ -100,7 +106,7 @@ final class ClassicParser {
             return Optional.of(Finding.error(lineAt(header.start()), cause + outcome));
         }
         Matcher five = FIVE_NUMBERS.matcher(text);
-        if (format == Format.V1 && aligned && Finding.anyError(findings) && five.find()) {
+        if (format == Format.V1 && sawOneLineRule && Finding.anyError(findings) && five.find()) {
             return Optional.of(
                     Finding.error(
                             lineAt(five.start()),
@@ -163,7 +169,7 @@ final class ClassicParser {
         for (int i = 0; i < count.value(); i++) {
             Token ranks = take("the rank count of block " + (i + 1) + " of the " + count.value() + " declared on line "
                     + count.line());
-            entries.add(new Entry<>(narrow(ranks), ranks.line(), rules()));
+            entries.add(new Entry<>(toInt(ranks), ranks.line(), rules()));
         }
         checkOrder(entries, "block", "ranks");
         List<Block> read = new ArrayList<>();
@@ -190,15 +196,15 @@ final class ClassicParser {
             String rule = " of rule " + (i + 1) + " of the " + count.value() + " declared on line " + count.line();
             Token size = take("the size" + rule);
             Token algorithm = take("the algorithm" + rule);
-            int fanout = narrow(take("the fan-out" + rule));
+            int fanout = toInt(take("the fan-out" + rule));
             Token segsize = take("the segment size" + rule);
-            int requests = format == Format.V2 && scanner.digitFollows() ? narrow(take("the request limit" + rule)) : 0;
+            int requests = format == Format.V2 && scanner.digitFollows() ? toInt(take("the request limit" + rule)) : 0;
             checkAlignment(size, segsize, count);
             if (i == 0 && size.value() != 0) {
                 throw drop(size.line(), "a block's first rule must start at 0 bytes, not at " + size.value());
             }
             entries.add(new Entry<>(
-                    size.value(), size.line(), new Choice(narrow(algorithm), fanout, narrow(segsize), requests, 0)));
+                    size.value(), size.line(), new Choice(toInt(algorithm), fanout, toInt(segsize), requests, 0)));
         }
         checkOrder(entries, "rule", "bytes");
         List<Rule> read = new ArrayList<>();
@@ -206,7 +212,8 @@ final class ClassicParser {
         for (int i = 0; i < entries.size(); i++) {
             long to = i + 1 < entries.size() ? entries.get(i + 1).key() : Steps.END;
             if (target.shiftsClassicBlocks()) {
-                // 6 keeps each rule's own start, and an end of 0 - 1 wraps around to no limit.
+                // Open MPI 6 keeps the start that each rule declares. It ends a rule one byte before the next rule's
+                // start, so a next start of 0 wraps around to no limit.
                 from = entries.get(i).key();
                 to = to == 0 ? Steps.END : to;
             }
@@ -220,18 +227,21 @@ final class ClassicParser {
         return read;
     }
 
-    /** In a file with one rule a line, a rule that is not one line shows where the fields slipped. */
+    /**
+     * Reports the first rule that spans lines in a file that so far had one rule a line. A wrong count or a missing
+     * number has most likely shifted the fields there.
+     */
     private void checkAlignment(Token first, Token last, Token count) {
         boolean oneLine = first.startsLine() && first.line() == last.line();
-        if (aligned && !oneLine && !shifted && first.line() != last.line()) {
-            shifted = true;
+        if (sawOneLineRule && !oneLine && !reportedShift && first.line() != last.line()) {
+            reportedShift = true;
             findings.add(Finding.error(
                     first.line(),
                     "a rule is read across lines " + first.line() + " to " + last.line()
                             + ", which shifts every later field: the count on line " + count.line()
                             + " is wrong, or a rule does not have four numbers (five need the version 2 header)"));
         }
-        aligned |= oneLine;
+        sawOneLineRule |= oneLine;
     }
 
     private <T> void checkOrder(List<Entry<T>> entries, String kind, String unit) {
@@ -250,7 +260,7 @@ final class ClassicParser {
         }
     }
 
-    private int narrow(Token token) {
+    private int toInt(Token token) {
         int value = (int) token.value();
         if (value != token.value()) {
             findings.add(

@@ -7,15 +7,16 @@ import colltune.algorithms.Parameter;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
 
-/** Writes a table as a classic rules file, for Open MPI 4 and 5. */
+/** Writes a {@link RuleTable} as a coll/tuned rules file in the classic format, for Open MPI 4 and 5. */
 public final class ClassicWriter {
     static final String SIGNATURE = "# coll/tuned rules, written by colltune.";
 
     private ClassicWriter() {}
 
-    /** Version 1, unless the target needs version 2 to run what the table says. */
+    /** Writes format version 1, unless an algorithm takes a request limit and the target reads version 2. */
     public static String write(RuleTable table, Version target) {
-        // Where version 2 is known, a rule without a fifth number takes its limit from a variable that a site may set.
+        // In an Open MPI that reads version 2, a rule without a fifth number takes its request limit from an MCA
+        // variable, which a site may have set. So the file must state the limit, even if it is 0.
         boolean limited = table.collectives().keySet().stream()
                 .anyMatch(collective -> table.choices(collective)
                         .anyMatch(

@@ -12,9 +12,12 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** What settings say about the components of a job: which come before tuned, and whether enough are left to run. */
+/**
+ * Works out from a job's MCA settings which coll components outrank tuned, and whether lists such as {@code coll=^han}
+ * or {@code btl=tcp} leave enough components for the job to start.
+ */
 public final class Components {
-    /** Those of 4.0 to 6. The shared-memory one goes by the name that {@link Mca#listed} gives it. */
+    /** The coll components of Open MPI 4.0 to 6. sm appears as vader, the name that {@link Mca#listed} gives it. */
     private static final Set<String> COLL = Set.of(
             "accelerator",
             "acoll",
@@ -37,7 +40,7 @@ public final class Components {
             "vader",
             "xhc");
 
-    /** By framework, the components that scripts for Open MPI 4 often ask for. */
+    /** For each framework, a component that Open MPI 5 has dropped and that scripts for Open MPI 4 often name. */
     private static final Map<String, String> GONE_IN_5 =
             new TreeMap<>(Map.of("btl", "openib", "osc", "pt2pt", "pml", "yalla", "io", "romio321"));
 
@@ -45,16 +48,19 @@ public final class Components {
     private static final int LOW_PRIORITY = 10;
 
     /**
-     * A component other than han that the settings put before tuned.
+     * A component other than han to which the settings give a higher priority than tuned.
      *
-     * @param optional whether many builds lack it
-     * @param cause the setting that does so
+     * @param optional whether many builds of Open MPI lack the component
+     * @param cause the setting that puts the component before tuned
      */
     public record Rival(String name, int priority, boolean optional, Setting cause) {}
 
     private Components() {}
 
-    /** Strongest first. hcoll outranks tuned wherever it is built, but counts here only if a setting asks for it. */
+    /**
+     * The components that outrank tuned, highest priority first. hcoll outranks tuned wherever it is built, but counts
+     * here only if a setting asks for it.
+     */
     public static List<Rival> rivals(McaSettings settings) {
         List<Rival> rivals = new ArrayList<>();
         for (String name : List.of("hcoll", "ucc", "xhc", "acoll", "adapt", "sm", "basic")) {
@@ -85,7 +91,10 @@ public final class Components {
         return rivals;
     }
 
-    /** Whether a component implements a collective, as far as that is known. What it lacks goes to the next one. */
+    /**
+     * Whether a component implements a collective, as far as is known. Open MPI gives a collective that a component
+     * lacks to the component with the next priority.
+     */
     public static boolean serves(String component, Collective collective) {
         return switch (component) {
             case "basic" -> true;
@@ -97,7 +106,7 @@ public final class Components {
         };
     }
 
-    /** Whether han comes before tuned, with no rules file that could pass calls on. */
+    /** Whether han has a higher priority than tuned and has no rules file, which could pass calls on to tuned. */
     public static boolean hanOutranksTuned(McaSettings settings, Version target) {
         return settings.number("coll_han_priority", target.hanPriority())
                         > settings.number("coll_tuned_priority", Mca.TUNED_PRIORITY)
@@ -106,12 +115,16 @@ public final class Components {
                 && settings.get(Mca.HAN_RULES_FILE).isEmpty();
     }
 
+    /** Whether han takes this collective and no module variable makes it pass the calls to another component. */
     static boolean hanKeeps(Collective collective, McaSettings settings, Version target) {
         return collective.isTakenByHan(target, true)
                 && settings.get(Mca.hanModule(collective)).isEmpty();
     }
 
-    /** The components that take these collectives from tuned. */
+    /**
+     * Warns of each component that takes any of the {@code steered} collectives away from tuned. Those are the
+     * collectives for which the settings give tuned rules or a forced algorithm.
+     */
     static List<Finding> outranking(McaSettings settings, Version target, Set<Collective> steered) {
         List<Finding> findings = new ArrayList<>();
         int tuned = settings.number("coll_tuned_priority", Mca.TUNED_PRIORITY);
@@ -147,7 +160,7 @@ public final class Components {
         return findings;
     }
 
-    /** The lists with which no job starts. */
+    /** Finds the component lists that make jobs abort, such as {@code coll=tuned}, which leaves out basic. */
     static List<Finding> lists(McaSettings settings, Version target) {
         List<Finding> findings = new ArrayList<>();
         GONE_IN_5.forEach((framework, component) -> settings.known(framework)

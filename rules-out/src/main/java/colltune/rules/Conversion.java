@@ -11,7 +11,10 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 
-/** Writes a rules file in another format with the same meaning, or refuses. */
+/**
+ * Converts a coll/tuned rules file to another format or another Open MPI release. It keeps the meaning of the rules,
+ * and throws {@link RulesException} if the new format or release cannot express them.
+ */
 public final class Conversion {
     private Conversion() {}
 
@@ -50,7 +53,10 @@ public final class Conversion {
         }
     }
 
-    /** Keeps the meaning of a file that crosses to or from Open MPI 6, where allgather's bruck has a radix. */
+    /**
+     * Adapts the rules to another Open MPI release, so that they run the same algorithms. Open MPI 6 takes the radix of
+     * allgather's bruck from the rule's fan-out, while earlier releases always use radix 2.
+     */
     public static RulesFile retarget(RulesFile file, Version source, Version target) {
         Map<Collective, List<RulesFile.Block>> blocks = new EnumMap<>(Collective.class);
         file.blocks()

@@ -20,10 +20,11 @@ import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
 
 /**
- * Everything that puts a table to use: its files, and the parameters that load them.
+ * One set: a rule table together with all that a job needs to obey it, namely the rules files of tuned and han and the
+ * MCA parameters that load them. This class makes their text; {@link Offers} lays the sets out in a folder.
  *
- * @param site what jobs run today, which the files keep wherever the table has no rule
- * @param transport the parameters that won a race of MCA sets
+ * @param site the rules that jobs run today, which the files keep wherever the table has no rule
+ * @param transport the MCA parameters of the transport that won a comparison; empty to keep today's transport
  */
 public record Deployment(RuleTable table, Version target, SiteRules site, McaSet transport) {
     public static final String RULES = "tuned.rules";
@@ -44,8 +45,17 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
         return new Deployment(table, target, site, otherTransport);
     }
 
-    /** The set to load while ranks force the choices of these collectives, for han or for tuned. It has all that those choices will obey.
-     * Only the {@code choosable} ones get safe steps for han's {@code simple}, and not where the site runs that today: the default must keep its own time. */
+    /**
+     * The set to load while the ranks time forced algorithms of some collectives. It drops the rules that would
+     * override a forced algorithm, and keeps the rules for the further calls that the algorithm makes.
+     *
+     * <p>When han's algorithms are forced, the set also gets the {@link SafeSteps} that a rule for han's {@code simple}
+     * would bring. Sizes at which the site already runs {@code simple} are left alone, so that the default is timed as
+     * it runs today.
+     *
+     * @param owner {@code HAN} if han's algorithms are forced, and otherwise one of tuned's lists
+     * @param choosable the collectives for which han's algorithm can be chosen. Only these get safe steps
+     */
     public Deployment forForcing(Collection<Collective> collectives, Owner owner, Collection<Collective> choosable) {
         RuleTable own = table.only(collectives);
         Deployment open = new Deployment(
@@ -61,7 +71,7 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
                                         each -> each,
                                         each -> Steps.of(site.simpleSizes(each).map(today -> !today))))
                         : Map.of(),
-                open.ruled(),
+                open.tunedRules(),
                 target);
         SiteRules rest = open.site;
         return new Deployment(
@@ -75,37 +85,44 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
                 transport);
     }
 
-    private RuleTable ruled() {
-        return site.table(target, folded()).overlay(table.forTuned(target));
+    /** The rules for tuned before {@link SafeSteps} are added: the table's rules on top of the site's. */
+    private RuleTable tunedRules() {
+        return site.table(target, forcedAsRules()).overlay(table.forTuned(target));
     }
 
-    /** The collectives whose forced algorithm must become rules. For any other, a block could crash a legal call that runs today. */
-    private Collection<Collective> folded() {
+    /**
+     * The collectives for which the site's forced algorithm must be rewritten as rules: those that the table has rules
+     * for. Other collectives keep their variable, because a block of rules could crash a legal call that runs today.
+     */
+    private Collection<Collective> forcedAsRules() {
         return table.forTuned(target).steered();
     }
 
-    private SafeSteps safeSteps(RuleTable ruled) {
+    private SafeSteps safeSteps(RuleTable tunedRules) {
         Map<Collective, Steps<Steps<Boolean>>> simple = new EnumMap<>(Collective.class);
         table.ofHan()
                 .forEach((collective, blocks) ->
                         simple.put(collective, blocks.map(block -> block.map(HanChoices.SIMPLE::equals))));
-        return SafeSteps.of(simple, ruled, target);
+        return SafeSteps.of(simple, tunedRules, target);
     }
 
-    /** All that the two rules files say: the table, the site's rules beneath it, and what keeps han's steps safe. */
+    /**
+     * The full contents of tuned's and han's rules files: the table's rules, the site's rules where the table has none,
+     * and the {@link SafeSteps}.
+     */
     public record Contents(RuleTable tuned, HanRules han) {}
 
     public Contents contents() {
-        RuleTable ruled = ruled();
-        SafeSteps safeSteps = safeSteps(ruled);
+        RuleTable tunedRules = tunedRules();
+        SafeSteps safeSteps = safeSteps(tunedRules);
         return new Contents(
                 safeSteps
                         .tuned()
-                        .overlay(ruled.map((_, choice) -> choice.equals(HanChoices.TABLE) ? Choice.DEFAULT : choice)),
+                        .overlay(tunedRules.map((_, choice) -> choice.equals(HanChoices.TABLE) ? Choice.DEFAULT : choice)),
                 site.han().overlay(safeSteps.han()).overlay(HanWriter.entries(table)));
     }
 
-    /** The files that Open MPI reads, by name. */
+    /** The text of each rules file that Open MPI reads, by file name. */
     public Map<String, String> ruleFiles() {
         Contents contents = contents();
         Map<String, String> files = new LinkedHashMap<>();
@@ -124,12 +141,15 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
         return !table.ofHan().isEmpty() || !site.han().equals(HanRules.EMPTY);
     }
 
-    /** The process-wide parameters that the rules depend on. */
+    /**
+     * The MCA parameters for the parts of the table that no rules file can hold: the algorithms of non-blocking
+     * collectives, and the algorithm parameters that apply to the whole process.
+     */
     public McaSet variables() {
         return variables(Parameter::of, Choice::algorithm);
     }
 
-    /** The same parameters with other values. */
+    /** The parameters that {@link #variables()} names, with the values that the two functions give. */
     McaSet variables(ToIntBiFunction<Parameter, Choice> value, ToIntFunction<Choice> algorithm) {
         McaSet set = McaSet.EMPTY;
         for (Collective collective : table.steered()) {
@@ -148,20 +168,23 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
         return set;
     }
 
-    /** The site's forced algorithms. One that has become rules is switched off, so that it does not beat them. */
+    /**
+     * The variables of the site's forced algorithms. Where a forced algorithm has been rewritten as rules, its variable
+     * is 0, so that it does not override the rules file.
+     */
     public McaSet forced() {
         McaSet set = McaSet.EMPTY;
         for (Map.Entry<Collective, Choice> forced : new TreeMap<>(site.forced()).entrySet()) {
             set = set.with(
                     Mca.forcedAlgorithm(forced.getKey()),
-                    folded().contains(forced.getKey())
+                    forcedAsRules().contains(forced.getKey())
                             ? "0"
                             : Integer.toString(forced.getValue().algorithm()));
         }
         return set;
     }
 
-    /** The parameters for rule files that lie in this folder. */
+    /** All MCA parameters of the set, given the folder that holds its rules files. */
     public McaSet parameters(Path folder) {
         McaSet set = McaSet.loading(folder.resolve(RULES)).with(variables()).with(forced());
         if (hasHanFile()) {
@@ -176,7 +199,10 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
         return set.with(transport);
     }
 
-    /** The parameters for a script or a module, with which a host that cannot see the folder says so. */
+    /**
+     * The parameters that a script or a module exports. They also name the parameter file, so that a host which cannot
+     * see the folder prints a warning; see {@link McaSet#WATCHED_FILES}.
+     */
     public McaSet environment(Path folder) {
         return parameters(folder).watching(folder.resolve(PARAMETERS));
     }
@@ -188,15 +214,16 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
 
     /** The text of the parameter file, for rule files that lie in this folder. */
     String parameterFile(Path folder) {
-        // mpirun 4 has every host read a --tune file. mpirun 5 reads it alone, so there the file must name itself.
+        // With mpirun 4, every host reads a --tune file. With Open MPI 5 only mpirun reads it, so the file must name
+        // itself for a host that cannot see the folder to print a warning.
         return (target.atLeast(5, 0) ? environment(folder) : parameters(folder)).parameterFile();
     }
 
-    /** The one line that puts the files in this folder to use. */
+    /** The command with which a user loads this set: {@code mpirun --tune} if that works, or else sourcing env.sh. */
     public String usage(Path folder) {
         Path absolute = folder.toAbsolutePath().normalize();
-        // A --tune file is weaker than the environment, which may be where the losing transport or the site's rules
-        // came from.
+        // The environment overrides a --tune file, and the losing transport or the site's rules may have come from the
+        // environment.
         return parameters(folder).fitsTuneFile()
                         && !absolute.toString().contains(",")
                         && transport.isEmpty()
@@ -205,7 +232,7 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
                 : sourcing(folder);
     }
 
-    /** The line that lets the script in this folder choose a set. */
+    /** The command that sources this folder's env.sh, which then chooses a set for the job. */
     public static String sourcing(Path folder) {
         return ". "
                 + Shell.quote(

@@ -3,7 +3,7 @@ package colltune.rules;
 import java.util.List;
 import java.util.Locale;
 
-/** Something wrong with a file or an installation. Line 0 means that it belongs to no line. */
+/** An error or a warning that a check found in a file or an installation. Line 0 means that it has no line. */
 public record Finding(Severity severity, int line, String message) {
 
     /** An error makes a check fail. */

@@ -15,15 +15,19 @@ import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 
 /**
- * What guard.conf tells the guard, the preloaded library under which a set may hold algorithms that break some legal calls.
- * A job starts with the rules of a set that is right without the guard, and only the guard switches to the wider ones.
+ * The contents of guard.conf, which tells the guard what to load and in which jobs. The guard is a preloaded library
+ * that makes every call fit algorithms which would otherwise break some legal calls.
  *
- * @param folder that of the guarded set
- * @param fallback the folder of the set that jobs start with
- * @param fallbackHasHanRules whether that set has a rules file for han
- * @param release of Open MPI. 5.0 stands for all of its patch releases
- * @param mapping the one that a job on several hosts must have, if any
- * @param changes the parameters that the guard sets, on top of those of the fallback
+ * <p>A job starts with the rules of a "fallback" set, which is safe without the guard. Once MPI has started, the guard
+ * switches to the wider rules of the guarded set.
+ *
+ * @param folder the folder of the guarded set
+ * @param fallback the folder of the fallback set
+ * @param fallbackHasHanRules whether the fallback set has a rules file for han
+ * @param release the Open MPI release in which the guard acts. 5.0 stands for all of its patch releases
+ * @param audience the jobs in which the guard acts
+ * @param mapping the rank mapping that a job on several hosts must have; empty if any mapping will do
+ * @param changes the MCA parameters that the guard sets, on top of the fallback set's parameters
  */
 public record Guard(
         Path folder,
@@ -37,24 +41,27 @@ public record Guard(
     public static final String LIBRARY = "guard.so";
     public static final String SETTINGS = "guard.conf";
 
-    /** Names the library among a set's parameters. Open MPI ignores it; our scripts and launches preload what it names. */
+    /**
+     * The MCA parameter that holds the path of the guard's library. Open MPI ignores it; our scripts and launches
+     * preload the library.
+     */
     public static final String PARAMETER = "colltune_guard";
 
     private static final List<String> FILES = List.of(Mca.RULES_FILE, Mca.HAN_RULES_FILE);
 
-    /** Whether a subfolder is guarded/ or one of its layouts' sets. */
+    /** Whether a set's subfolder is guarded/ or lies below it, as guarded/ppn-8 does. */
     public static boolean isGuarded(String name) {
         return (name + "/").startsWith(FOLDER + "/");
     }
 
-    /** The guarded set for the same jobs as the top-level set or a layout's set: guarded/ppn-8 for ppn-8. */
+    /** The subfolder of a set's guarded counterpart: guarded/ppn-8 for ppn-8, and guarded for the top-level set. */
     public static String guarded(String name) {
         return name.isEmpty() ? FOLDER : FOLDER + "/" + name;
     }
 
     /**
-     * The subfolder of the set whose rules a job has when MPI starts. For guarded/ppn-8 that is ppn-8 if there is one, and
-     * else the top-level set. A set without the guard is its own.
+     * The subfolder of the set whose rules a job has when MPI starts. For guarded/ppn-8 this is ppn-8 if {@code sets}
+     * has it, and otherwise the top-level set. For a set without the guard, it is {@code name} itself.
      */
     public static String fallback(String name, Set<String> sets) {
         if (!isGuarded(name)) {
@@ -71,7 +78,11 @@ public record Guard(
         return !parameters.get(PARAMETER).isEmpty();
     }
 
-    /** For a set that lies in {@code folder}, whose jobs start with the set in {@code fallback}. Both paths are absolute. */
+    /**
+     * Makes the guard that switches jobs from the set {@code safe}, which lies in {@code fallback}, to the set
+     * {@code wide}, which lies in {@code folder}. Both paths are absolute. A parameter that only the rules of
+     * {@code safe} need goes back to Open MPI's built-in value.
+     */
     public static Guard of(
             Deployment wide,
             Path folder,
@@ -95,7 +106,7 @@ public record Guard(
                 after.filter(name -> !after.get(name).equals(before.get(name))));
     }
 
-    /** Reads the guard.conf in a set's folder. A set without the guard has none. */
+    /** Reads the guard.conf in a set's folder. Returns empty for a set without the guard, which has no such file. */
     public static Optional<Guard> in(Path folder) throws IOException {
         Path file = folder.resolve(SETTINGS);
         if (!Files.exists(file)) {
@@ -134,7 +145,10 @@ public record Guard(
         return parameters.with(of(parameters).map(Guard::changes).orElse(McaSet.EMPTY));
     }
 
-    /** Whether it loads its rules in a job that starts with this rules file. start.c decides the same in the job. */
+    /**
+     * Whether the guard loads its rules in a job that has this Open MPI release and layout, and starts with this rules
+     * file. The guard's start.c makes the same decision inside the job.
+     */
     public boolean actsIn(String openMpi, int hosts, int perHost, Path rules) throws IOException {
         return (openMpi + ".").startsWith(release + ".")
                 && audience.fits(hosts, perHost)
@@ -142,7 +156,7 @@ public record Guard(
                 && Files.isSameFile(rules, fallback.resolve(Deployment.RULES));
     }
 
-    /** The jobs in which it acts, in words. */
+    /** Describes in words the jobs in which the guard acts. */
     public String describe() {
         return audience.describe()
                 + mapping.map(each -> ", in " + each + " mapping").orElse("") + ", under Open MPI " + release;
@@ -159,12 +173,15 @@ public record Guard(
         return new Preload(folder.resolve(LIBRARY));
     }
 
-    /** The parameters that start a job under this guard, given those of its fallback. */
+    /** The parameters that start a job under this guard: the fallback set's parameters, and {@link #PARAMETER}. */
     public McaSet loading(McaSet fallbackParameters) {
         return fallbackParameters.with(PARAMETER, preload().library().toString());
     }
 
-    /** Its files apart from the library, by name. Paths are relative, so that they hold in a folder that has moved. */
+    /**
+     * The text of guard.conf and of the script that preloads the library, by file name. The paths in them are relative,
+     * so that the folder can be moved.
+     */
     public Map<String, String> files() {
         Path relative = folder.relativize(fallback);
         McaSet lines = McaSet.EMPTY

@@ -6,11 +6,17 @@ import colltune.rules.HanRules.Level;
 import colltune.rules.HanRules.Section;
 import java.util.Optional;
 
-/** Judges a component that a han rule or variable names: han accepts many that cannot run the call. */
+/**
+ * Checks whether the component that a han rule or variable names can run the call. han accepts many components that
+ * cannot, such as adapt for Allreduce.
+ */
 public final class HanEntryCheck {
     private HanEntryCheck() {}
 
-    /** Whether the component has this blocking collective on communicators of this level that hold several ranks. */
+    /**
+     * Whether the component implements the section's blocking collective at the section's level, on a communicator of
+     * several ranks.
+     */
     public static boolean runs(Version target, Section section, String component) {
         Collective collective = section.collective();
         boolean rooted = collective == Collective.BCAST || collective == Collective.REDUCE;
@@ -26,7 +32,10 @@ public final class HanEntryCheck {
         };
     }
 
-    /** Given another component for a whole Allreduce, han of 4.1 runs its own code on that component's data. */
+    /**
+     * Whether naming this component crashes the call. When han of Open MPI 4.1 is told to pass a whole Allreduce to
+     * another component, it runs its own code on that component's data.
+     */
     public static boolean crashes(Version target, Section section, String component) {
         return !target.atLeast(5, 0)
                 && section.equals(new Section(Collective.ALLREDUCE, Level.GLOBAL_COMMUNICATOR))

@@ -11,11 +11,14 @@ import java.util.regex.Pattern;
  * A coll/han rules file as one version of Open MPI reads it.
  *
  * @param dropped whether han ignores the whole file, in which case there are no rules
- * @param findings what the parser noticed
+ * @param findings the errors and warnings of the parser
  */
 public record HanFile(HanRules rules, boolean dropped, List<Finding> findings) {
-    /** A rule, or the name of a level. A tuned file holds only numbers outside its comments. */
-    private static final Pattern SIGN = Pattern.compile(
+    /**
+     * Matches text that only a han file has: a rule that names a component, or the name of a level. A tuned file holds
+     * only numbers outside its comments.
+     */
+    private static final Pattern HAN_SYNTAX = Pattern.compile(
             "(?<!\\S)(\\d++\\s++(han|tuned|libnbc|adapt|basic|sm|xhc)|global_communicator|intra_node|inter_node)(?![\\w=-])");
 
     public HanFile {
@@ -40,13 +43,13 @@ public record HanFile(HanRules rules, boolean dropped, List<Finding> findings) {
         return parse(RulesFile.text(path), target);
     }
 
-    /** Whether the text is meant as a han rules file, sound or not, rather than as tuned's rules or as parameters. */
+    /** Whether the text is meant as a han rules file, even a faulty one, and not as tuned's rules or parameters. */
     public static boolean recognises(String text) {
         String data = text.replaceAll("#.*", "")
                 .replaceFirst("^\u00ef\u00bb\u00bf", "")
                 .strip();
         return !data.isEmpty()
                 && Character.isDigit(data.charAt(0))
-                && SIGN.matcher(data).find();
+                && HAN_SYNTAX.matcher(data).find();
     }
 }

@@ -14,7 +14,9 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Judges a job's coll/han settings, and checks the han rules file that it names. */
+/**
+ * Checks a job's coll/han settings and the han rules file that they name, for {@link McaEffect} and {@link McaCheck}.
+ */
 final class HanMcaCheck {
     private static final Pattern KNOWN = Pattern.compile("""
             coll_han_(priority|verbose|reproducible|max_dynamic_errors
@@ -35,7 +37,7 @@ final class HanMcaCheck {
         this.target = target;
     }
 
-    /** What needs no file. */
+    /** Runs the checks that need to open no file. */
     static List<Finding> check(McaSettings settings, Version target) {
         HanMcaCheck check = new HanMcaCheck(settings, target);
         check.switches();
@@ -54,7 +56,7 @@ final class HanMcaCheck {
         return check.findings;
     }
 
-    /** What is wrong in the rules file, and the settings that beat it. */
+    /** Finds the faults in the han rules file, and the settings that override its rules. */
     static List<Finding> rulesFile(McaSettings settings, Version target) throws IOException {
         HanMcaCheck check = new HanMcaCheck(settings, target);
         Optional<Setting> named = check.named();
@@ -63,7 +65,7 @@ final class HanMcaCheck {
             HanFile read = HanFile.read(path.get(), target);
             check.findings.addAll(NamedFile.quote(named.orElseThrow(), read.findings()));
             for (Collective collective : Collective.BLOCKING) {
-                check.beaten(collective, read.rules());
+                check.checkOverriddenRules(collective, read.rules());
             }
         }
         return check.findings;
@@ -81,7 +83,7 @@ final class HanMcaCheck {
             if (!on) {
                 findings.add(settings.lacks(setting, Mca.USE_HAN_RULES));
             }
-            needsHan(setting);
+            checkHanIsUsed(setting);
         } else if (on) {
             warn(
                     settings.get(Mca.USE_HAN_RULES).orElseThrow(),
@@ -89,16 +91,19 @@ final class HanMcaCheck {
         }
     }
 
-    /** A priority that is left alone here may be raised elsewhere, so only these settings count. */
-    private void needsHan(Setting rules) {
+    /**
+     * Reports a han rules file that does nothing because han is excluded or tuned outranks it. Only the priorities that
+     * these settings give count, since a priority that they leave alone may be raised elsewhere.
+     */
+    private void checkHanIsUsed(Setting rules) {
         int tuned = settings.number("coll_tuned_priority", Mca.TUNED_PRIORITY);
         String selection = settings.known("coll").map(Setting::value).orElse("");
-        boolean ranked = settings.known("coll_han_priority").isPresent()
+        boolean priorityIsSet = settings.known("coll_han_priority").isPresent()
                 || (target.atLeast(5, 0)
                         && settings.known("coll_tuned_priority").isPresent());
         if (!Mca.selects(selection, "han")) {
             error(rules, "coll leaves out han, so its rules do nothing");
-        } else if (ranked
+        } else if (priorityIsSet
                 && Mca.selects(selection, "tuned")
                 && settings.number("coll_han_priority", target.hanPriority()) < tuned) {
             error(rules, "tuned (priority " + tuned + ") outranks han, so han's rules do nothing");
@@ -122,7 +127,7 @@ final class HanMcaCheck {
         }
     }
 
-    private void beaten(Collective collective, HanRules rules) {
+    private void checkOverriddenRules(Collective collective, HanRules rules) {
         Optional<Setting> found = settings.known(Mca.hanAlgorithm(collective))
                 .filter(setting -> target.atLeast(5, 0)
                         && HanVariables.readAlgorithm(target, collective, setting.value())
@@ -176,7 +181,7 @@ final class HanMcaCheck {
         });
     }
 
-    /** 6 is unreleased and still gains variables. */
+    /** Warns of variables that han does not have. Open MPI 6 is exempt: it is unreleased and still gains variables. */
     private void unknownNames() {
         for (Setting setting : settings.all()) {
             if (setting.name().matches("coll_han_\\w+")

@@ -12,14 +12,20 @@ public final class HanNames {
 
     private HanNames() {}
 
-    /** Numbered from 0. Variables take these numbers, and a rules file takes only the names. */
+    /**
+     * The names of the components, numbered from 0. han's variables take the numbers, and its rules file takes only the
+     * names.
+     */
     public static List<String> components(Version version) {
         return version.atLeast(6, 0)
                 ? Stream.concat(Mca.HAN_COMPONENTS.stream(), Stream.of("xhc")).toList()
                 : Mca.HAN_COMPONENTS;
     }
 
-    /** Numbered from 1, as 0 is {@code default}. Empty where han has no algorithm. */
+    /**
+     * The names of han's algorithms for a collective, numbered from 1 because 0 is {@code default}. The list is empty
+     * if han has no algorithm for the collective.
+     */
     public static List<String> algorithms(Version version, Collective collective) {
         return switch (collective) {
             case ALLREDUCE, REDUCE -> List.of("intra", "simple", "reproducible");
@@ -30,7 +36,10 @@ public final class HanNames {
         };
     }
 
-    /** The algorithm that a name or a number stands for; the empty string for {@code default}. */
+    /**
+     * The name of the algorithm that a word gives by name or by number. Returns the empty string for {@code default} or
+     * 0, and an empty result if there is no such algorithm.
+     */
     static Optional<String> algorithm(List<String> algorithms, String word) {
         if (word.equals("default")) {
             return Optional.of("");

@@ -17,8 +17,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a coll/han rules file to the same result as the target's own parser. han stops at the first fault; this goes on
- * while it still knows its place, so that one check shows them all.
+ * Parses a coll/han rules file, and gets the same rules as the parser of the target Open MPI does. han stops at the
+ * first fault. This parser goes on as long as it can tell which field comes next, so that one check shows many faults.
  */
 final class HanParser {
     /** Every collective of MPI, in the order of their IDs. */
@@ -46,13 +46,13 @@ final class HanParser {
             "neighbor_alltoallv",
             "neighbor_alltoallw");
 
-    /** In the order of their IDs. */
+    /** han's levels, in the order of their IDs. */
     private static final List<Level> LEVELS = List.of(Level.INTRA_NODE, Level.INTER_NODE, Level.GLOBAL_COMMUNICATOR);
 
     private static final List<String> LEVEL_NAMES =
             LEVELS.stream().map(Level::toString).toList();
 
-    /** The parser has lost its place. */
+    /** Thrown after a fault that leaves the parser unable to tell which field comes next. */
     private static final class Lost extends Exception {
         private static final long serialVersionUID = 1;
     }
@@ -152,7 +152,11 @@ final class HanParser {
         return LEVELS.get((int) number);
     }
 
-    /** han takes the last block, and in it the last rule, that starts at or below the call. So later ones paint over. */
+    /**
+     * Reads the blocks of one level. han takes the last block that starts at or below the call's rank count, and in it
+     * the last rule that starts at or below the call's size. So a later entry overrides the earlier entries from its
+     * start upward.
+     */
     private Steps<Steps<Entry>> blocks(String collective, Level level) throws Lost {
         Count count = count("block");
         Steps.Builder<Steps<Entry>> blocks = new Steps.Builder<>(HanRules.SILENT);

@@ -11,14 +11,21 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/** What a coll/han rules file means: for each collective and level, over rank counts, over one rank's block size, who runs the call. */
+/**
+ * The meaning of a coll/han rules file: which component, and which of han's algorithms, runs each call. A call is
+ * looked up by its collective and level, then by rank count, and then by the bytes that one rank contributes. The rules
+ * for one range of rank counts are a "block".
+ */
 public record HanRules(Map<Section, Steps<Steps<Entry>>> sections) {
-    /** A block that says nothing, so that han's variables decide. */
+    /** A block without rules, which leaves every size to han's variables. */
     public static final Steps<Entry> SILENT = Steps.of(Entry.NONE);
 
     public static final HanRules EMPTY = new HanRules(Map.of());
 
-    /** The communicators that han looks up rules for. Only its {@code simple} algorithms look up the inner two. */
+    /**
+     * The kinds of communicator that han looks up rules for: the ranks of one host, the leaders of the hosts, and the
+     * application's whole communicator. Only han's {@code simple} algorithms look up the first two.
+     */
     public enum Level {
         INTRA_NODE("tuned"),
         INTER_NODE("tuned"),
@@ -51,7 +58,7 @@ public record HanRules(Map<Section, Steps<Steps<Entry>>> sections) {
         }
     }
 
-    /** A component by name, and the name of han's own algorithm, which is empty where the rule names none. */
+    /** What a rule selects: a component's name, and the name of a han algorithm, which is empty if none is named. */
     public record Entry(String component, String algorithm) {
         public static final Entry NONE = new Entry("", "");
 
@@ -74,7 +81,10 @@ public record HanRules(Map<Section, Steps<Steps<Entry>>> sections) {
         return blocks(collective, level).at(ranks).at(bytes);
     }
 
-    /** The collectives of which they give any of han's steps to another component than the usual one. */
+    /**
+     * The collectives for which a rule gives a step of han, within a host or among the leaders, to another component
+     * than the {@link Level#usual usual} one.
+     */
     public Set<Collective> withSteeredSteps() {
         return sections.entrySet().stream()
                 .filter(section -> section.getKey().level() != Level.GLOBAL_COMMUNICATOR)
@@ -86,7 +96,7 @@ public record HanRules(Map<Section, Steps<Steps<Entry>>> sections) {
                 .collect(Collectors.toSet());
     }
 
-    /** These rules, with the other's entry wherever the other has one. */
+    /** These rules with {@code other} on top: wherever {@code other} has an entry, that entry wins. */
     public HanRules overlay(HanRules other) {
         Map<Section, Steps<Steps<Entry>>> merged = new HashMap<>(sections);
         other.sections.forEach((section, upper) -> merged.put(

@@ -6,7 +6,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the words and numbers of a coll/han rules file as han does. A search for a number skips all other text. */
+/**
+ * Reads the words and numbers of a coll/han rules file for {@link HanParser}, in the way that han does. Like han, it
+ * skips all other text when it looks for a number.
+ */
 final class HanScanner {
     private static final Pattern COUNT = Pattern.compile("[+-]?+(?:0[xX]\\p{XDigit}++|0[0-7]*+|\\d++)");
     private static final Pattern SIZE = Pattern.compile("[+-]?+\\d++");
@@ -24,12 +27,12 @@ final class HanScanner {
         this.findings = findings;
     }
 
-    /** The line of the last word or number. */
+    /** The line of the last word or number that was read. */
     int line() {
         return tokenLine;
     }
 
-    /** The line that reading has reached. */
+    /** The line of the current position, which may lie after the last word or number. */
     int upcomingLine() {
         return line;
     }

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** Writes a coll/han rules file. */
+/** Turns the han rules of a {@link RuleTable} into {@link HanRules}, and writes those as a coll/han rules file. */
 public final class HanWriter {
     private HanWriter() {}
 
@@ -40,7 +40,10 @@ public final class HanWriter {
         return out.toString();
     }
 
-    /** A file has no way to be silent about a range, so there it names the usual component. The first block must be for one rank. */
+    /**
+     * Writes the blocks of one level. The format cannot leave a gap, so a range without a rule gets the level's usual
+     * component. han also demands that the first block start at 1 rank.
+     */
     private static void level(StringBuilder out, HanRules.Level level, Steps<Steps<HanRules.Entry>> given) {
         List<Steps.Step<Steps<HanRules.Entry>>> blocks = given.with(0, 1, given.at(1))
                 .map(block -> block.map(

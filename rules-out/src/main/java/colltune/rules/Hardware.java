@@ -5,16 +5,16 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * The kind of host that rules were measured on. Each part is empty if it is not known.
+ * The kind of host that rules were measured on. Each part is the empty string if it is not known.
  *
- * @param partition of Slurm, or the queue of PBS
+ * @param partition the Slurm partition or the PBS queue
  * @param processor the first "model name" in /proc/cpuinfo
- * @param network the PCI device ids of its InfiniBand and other RDMA adapters, sorted, or "no RDMA"
+ * @param network the sorted PCI device ids of the host's InfiniBand and other RDMA adapters, or "no RDMA"
  */
 public record Hardware(String partition, String processor, String network) {
     public static final Hardware UNKNOWN = new Hardware("", "", "");
 
-    /** Names each part that is known of both and differs, as "part was X and is now Y". */
+    /** Describes each part that has changed, as "partition was 'a' and is now 'b'". Unknown parts are skipped. */
     public List<String> differences(Hardware now) {
         return Stream.of(
                         difference("partition", partition, now.partition),
@@ -30,7 +30,7 @@ public record Hardware(String partition, String processor, String network) {
                 : Optional.of(part + " was '" + before + "' and is now '" + now + "'");
     }
 
-    /** With the other's parts where this has none. */
+    /** This hardware, with each unknown part taken from {@code other}. */
     public Hardware completedBy(Hardware other) {
         return new Hardware(
                 partition.isEmpty() ? other.partition : partition,

@@ -18,18 +18,22 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Reads a job script or a module file from top to bottom, and into the functions that it calls. Loops and conditions are read
- * straight through. It cannot follow every script, so it names each line that mentions an MCA setting which reached no launch.
+ * Finds the MPI launches in a job script or a module file, and the MCA settings that each launch gets, without running
+ * anything. It reads from top to bottom and follows function calls. It reads a loop once, and every branch of a
+ * condition.
+ *
+ * <p>It cannot follow every script, so it reports each line that mentions an MCA setting which it could not trace to a
+ * launch.
  */
 public final class JobScriptReader {
     private static final int MAX_COMMANDS = 1_000_000;
-    private static final int DEEPEST = 20;
+    private static final int MAX_DEPTH = 20;
 
-    /** A mere reference, such as $OMPI_MCA_pml, sets nothing. */
+    /** Matches text that may set an MCA parameter. A mere reference, such as $OMPI_MCA_pml, does not match. */
     private static final Pattern MENTION = Pattern.compile(
             "(?<![\\w${])((\\w+ENV_)?OMPI_MCA_|coll_(tuned|han|libnbc)_)|(?<![\\w-])--?(g|o|go)?mca\\b");
 
-    private static final Pattern SIGN = Pattern.compile(
+    private static final Pattern SCRIPT_SYNTAX = Pattern.compile(
             "\\A#[!%]|^#(SBATCH|PBS)|^[ \\t]*+(export[ \\t]++OMPI_MCA_|setenv\\b)|^[^#\\n]{0,200}(?<![\\w-])("
                     + LaunchLine.LAUNCHERS + ")(\\.\\w+)?[ \\t]++[-\\\\./$]",
             Pattern.MULTILINE);
@@ -39,11 +43,12 @@ public final class JobScriptReader {
             "\\s*(?:setenv|pushenv)\\s*\\(\\s*[\"'](\\w+)[\"']\\s*,\\s*(?:[\"']([^\"']*)[\"']|(\\d+)|.+)\\s*\\)\\s*");
 
     /**
-     * What a script starts.
+     * The launches and settings that were found in a script.
      *
-     * @param exported what it leaves exported, which is all that a script without a launch sets
-     * @param unread the lines that mention an MCA setting and were not understood
-     * @param partial whether a launch may get settings that are not known: from those lines, or from a file that is sourced
+     * @param exported the settings that are exported when the script ends. For a script without a launch, such as a
+     *     module, these are all its settings
+     * @param unread the numbers of the lines that mention an MCA setting and were not understood
+     * @param partial whether a launch may get unknown settings, from the unread lines or from a sourced file
      */
     public record Script(
             List<LaunchLine> launches,
@@ -51,7 +56,7 @@ public final class JobScriptReader {
             List<Finding> findings,
             List<Integer> unread,
             boolean partial) {
-        /** The settings of the last launch, or else those that are exported. */
+        /** The settings of the last launch, or the exported settings if the script has no launch. */
         public McaSettings last() {
             return launches.isEmpty() ? exported : launches.getLast().settings();
         }
@@ -63,20 +68,26 @@ public final class JobScriptReader {
     private final List<LaunchLine> launches = new ArrayList<>();
     private final Set<Command> mentions = new HashSet<>();
 
-    /** The launches that pass a setting on to their program, as to a container or another shell. */
+    /**
+     * The lines of the launches whose settings cannot be followed: the launch passes a setting on to its program, such
+     * as a container or another shell, or has one inside an expansion that was not understood.
+     */
     private final Set<Integer> passedOn = new HashSet<>();
 
-    private boolean sources;
+    private boolean sourcesAFile;
     private int commands;
 
     private JobScriptReader() {}
 
-    /** Whether a file is neither rules nor MCA parameters, by its name, its first line or what it does. */
+    /**
+     * Whether a file is a script or a module, and not rules or MCA parameters. Its name, its first line and its
+     * commands decide.
+     */
     public static boolean recognises(Path file, String text) {
         return !file.toString().endsWith(".conf")
                 && !RulesFile.isJson(text)
                 && (file.toString().matches("(?s).*\\.((ba|t?c|z)?sh|lua|tcl|slurm|sbatch|pbs|py|ya?ml)")
-                        || SIGN.matcher(text).find()
+                        || SCRIPT_SYNTAX.matcher(text).find()
                         || (text.contains(Mca.ENVIRONMENT_PREFIX)
                                 && !McaFile.recognises(text)
                                 && text.lines()
@@ -90,7 +101,7 @@ public final class JobScriptReader {
                 .find();
         JobScriptReader reader = new JobScriptReader();
         reader.run(lua ? ofLua(text) : ShellLexer.ofScript(text, 1), 0);
-        // Whoever sources the script may call these.
+        // Also read the functions that the script never calls, since whoever sources the script may call them.
         for (String name : List.copyOf(reader.functions.keySet())) {
             if (reader.called.add(name)) {
                 reader.run(reader.functions.getOrDefault(name, List.of()), 1);
@@ -99,7 +110,10 @@ public final class JobScriptReader {
         return reader.script();
     }
 
-    /** An Lmod module sets a variable with a call on a line of its own. A value that Lua computes is not known. */
+    /**
+     * Translates an Lmod module into commands. Only a setenv or pushenv call on a line of its own is understood, and a
+     * value that Lua computes counts as unknown.
+     */
     private static List<Command> ofLua(String text) {
         List<Command> commands = new ArrayList<>();
         String uncommented = Pattern.compile("(?s)--\\[\\[.*?(]]|\\z)")
@@ -146,7 +160,10 @@ public final class JobScriptReader {
         }
     }
 
-    /** The index after the block that begins here. With no such block, the body is empty and what follows is read straight through. */
+    /**
+     * The index after the braces of the function body that begins at {@code start}. If there are no such braces, it
+     * returns {@code start}: the body is then empty, and its commands are read as part of the script.
+     */
     private static int endOfBody(List<Command> script, int start) {
         int level = 0;
         for (int i = start; i < script.size() && (level > 0 || script.get(i).kind() == Kind.BLOCK_START); i++) {
@@ -167,7 +184,7 @@ public final class JobScriptReader {
 
     private void run(Command given, int depth) {
         String name = given.words().getFirst();
-        // Another shell splits the text that it is given, quoted or not.
+        // A second shell splits the text that it is given into words, even if the first shell had it in quotes.
         Command command =
                 name.equals("eval") || ShellLexer.RUNS_SHELL_TEXT.matcher(name).matches()
                         ? new Command(
@@ -188,12 +205,12 @@ public final class JobScriptReader {
                                 .anyMatch(word -> !word.contains(quoted.get()) && !name.equals("eval")))) {
             noteMention(command);
         }
-        sources |= name.equals("source") || name.equals(".");
+        sourcesAFile |= name.equals("source") || name.equals(".");
         List<Command> body = functions.get(name);
-        if (body != null && depth < DEEPEST) {
+        if (body != null && depth < MAX_DEPTH) {
             called.add(name);
             shell.call(command, () -> run(body, depth + 1));
-        } else if (quoted.isPresent() && depth < DEEPEST) {
+        } else if (quoted.isPresent() && depth < MAX_DEPTH) {
             run(ShellLexer.ofScript(quoted.get().replace('\n', ';'), command.line()), depth + 1);
         } else {
             shell.run(command)
@@ -203,7 +220,10 @@ public final class JobScriptReader {
         }
     }
 
-    /** The commands that this one has another shell run, as {@code eval}, {@code bash -c} and {@code sbatch --wrap} do. */
+    /**
+     * The shell text that a command hands to another shell, as {@code eval}, {@code bash -c} and {@code sbatch --wrap}
+     * do. Except for {@code eval}, only text that holds a launch is returned.
+     */
     private static Optional<String> quotedCommands(Command command) {
         List<String> words = command.words();
         if (words.getFirst().equals("eval")) {
@@ -260,6 +280,6 @@ public final class JobScriptReader {
                 McaSettings.ofVariables(shell.environment().values()),
                 findings,
                 unread,
-                sources || !unread.isEmpty());
+                sourcesAFile || !unread.isEmpty());
     }
 }

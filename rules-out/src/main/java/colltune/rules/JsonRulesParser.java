@@ -29,7 +29,7 @@ import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Reads a JSON rules file as Open MPI 6 does. */
+/** Parses a coll/tuned rules file in the JSON format as Open MPI 6 does, and reports each fault. */
 final class JsonRulesParser {
     private static final JsonFactory JSON =
             JsonFactory.builder().enable(JsonReadFeature.ALLOW_TRAILING_COMMA).build();
@@ -43,6 +43,7 @@ final class JsonRulesParser {
     /** A JSON value with its line. Objects fill {@code fields}, arrays {@code items}. */
     private record Node(JsonToken kind, String text, Map<String, Node> fields, List<Node> items, int line) {}
 
+    /** Thrown where Open MPI's parser gives up. Open MPI then goes on without the file. */
     private static final class Dropped extends Exception {
         private static final long serialVersionUID = 1;
     }
@@ -173,14 +174,14 @@ final class JsonRulesParser {
                 (int) integer(rule, "seg_size", 0),
                 (int) integer(rule, "reqs", 0),
                 0);
-        // Sizes are unsigned there, so a negative one is beyond any message.
+        // Open MPI holds sizes as unsigned numbers, so a negative size is larger than any message.
         long to = max < 0 || max == Steps.END ? Steps.END : max + 1;
         return choice.algorithm() < 0
                 ? Optional.empty()
                 : Optional.of(new Rule(min < 0 ? Steps.END : min, to, choice, rule.line()));
     }
 
-    /** The rule's algorithm, or -1 for one that disables the rule. */
+    /** The number of the rule's algorithm, or -1 for an unknown algorithm, which makes Open MPI ignore the rule. */
     private int algorithm(Collective collective, Node rule) {
         Node value = rule.fields().get("alg");
         if (value == null) {

@@ -27,8 +27,9 @@ public final class JsonRulesWriter {
     private JsonRulesWriter() {}
 
     /**
-     * The blocks for several hosts name no distribution, and follow the single-node blocks. As one-per-node blocks they would miss
-     * MPI_COMM_WORLD, which never counts as having one rank a node.
+     * Writes the blocks for one host as single-node blocks, and after them the blocks for several hosts, which name no
+     * distribution. Marking these as one-per-node would miss MPI_COMM_WORLD, which Open MPI never counts as having one
+     * rank a node.
      */
     public static String write(RuleTable table) {
         return write(distribution -> distribution == Distribution.SINGLE_NODE
@@ -37,7 +38,10 @@ public final class JsonRulesWriter {
                 : new RuleTable(table.collectives()));
     }
 
-    /** Writes the table of each distribution. Those that equal the general one add nothing. */
+    /**
+     * Writes a table for each distribution. A block for single-node or one-per-node communicators is written only where
+     * it differs from the block for {@code ANY}.
+     */
     public static String write(Function<Distribution, RuleTable> tables) {
         StringWriter text = new StringWriter();
         try (JsonGenerator json = new JsonFactory().createGenerator(text)) {
@@ -111,7 +115,10 @@ public final class JsonRulesWriter {
         json.writeEndObject();
     }
 
-    /** An open end is left out: "inf" would overflow the int that holds a rank count. */
+    /**
+     * Writes the bounds of a range. An open end is left out, because "inf" would overflow Open MPI's int for a rank
+     * count.
+     */
     private static void range(JsonGenerator json, String prefix, Steps.Step<?> step) throws IOException {
         json.writeNumberField(prefix + "_min", step.from());
         if (step.to() != Steps.END) {

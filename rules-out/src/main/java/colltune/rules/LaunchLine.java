@@ -16,15 +16,18 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * A command that starts an MPI job, read but never run.
+ * A command that starts an MPI job, such as {@code mpirun -np 8 --mca coll ^han ./app}, parsed from a script, a log or
+ * the user's input. It is never run.
  *
- * @param options the launcher's own, by their names without dashes. One that takes no value has an empty one
- * @param laterParts what follows each {@code :}, which starts further ranks of the same job
- * @param variables what the ranks' environment gets from earlier lines, from assignments and from {@code -x}
- * @param settings those variables and the {@code --mca} options together
- * @param program empty if the line names none
- * @param written the launcher's options as they are written, and the shell variables of unknown value among them
- * @param findings options that Open MPI refuses or never sees
+ * @param options the launcher's options, by their names without dashes. An option without a value maps to the empty
+ *     string
+ * @param laterParts the part of the command after each {@code :}, which starts further ranks of the same job
+ * @param variables the ranks' environment variables, from earlier lines, from assignments and from {@code -x}
+ * @param settings the MCA settings from the variables and from the {@code --mca} options, which win
+ * @param program the program that the ranks run; empty if the line names none
+ * @param written the launcher's options as they are written, including shell variables of unknown value that stand
+ *     among them
+ * @param findings the faults of options that Open MPI refuses or never sees
  */
 public record LaunchLine(
         String launcher,
@@ -44,7 +47,7 @@ public record LaunchLine(
     /** A value in srun's list may hold commas, as in {@code UCX_TLS=rc,sm,PATH}. */
     private static final Pattern NEXT_VARIABLE = Pattern.compile(",(?=\\w+=|[A-Z]\\w*(,|$))");
 
-    /** Of srun and the other launchers. {@link MpirunOptions} has mpirun's own. */
+    /** The options of srun and other launchers that take no value. {@link MpirunOptions} has those of mpirun. */
     private static final Pattern TAKES_NOTHING = Pattern.compile(
             "no-oversubscribe|v+|l|label|u|unbuffered|exclusive|exact|overlap|overcommit|pty|K|kill-on-bad-exit|genvall");
 
@@ -54,7 +57,7 @@ public record LaunchLine(
     private static final Pattern OPTION = Pattern.compile("(?s)(-|[\\w,]+=).*");
     private static final Pattern OWN_OPTION = Pattern.compile(MCA + "|--(tune|map-by|bind-to)");
 
-    /** Reads the words from the launcher on. {@code exported} are the variables that the launcher itself gets. */
+    /** Parses a command whose first word is the launcher. {@code exported} is the launcher's own environment. */
     static LaunchLine of(List<String> words, Map<String, Setting> exported, int line) {
         Map<String, String> options = new LinkedHashMap<>();
         Map<String, Setting> variables = new LinkedHashMap<>(exported);
@@ -62,11 +65,11 @@ public record LaunchLine(
         List<Finding> findings = new ArrayList<>();
         List<String> written = new ArrayList<>();
         int next = 1;
-        int lastOwn = IntStream.range(0, words.size())
+        int lastLauncherOption = IntStream.range(0, words.size())
                 .filter(i -> isOwnOption(words.get(i)))
                 .max()
                 .orElse(0);
-        while (next < words.size() && isOption(words.get(next), next < lastOwn)) {
+        while (next < words.size() && isOption(words.get(next), next < lastLauncherOption)) {
             String word = words.get(next++);
             written.add(word);
             if (word.matches("-g?env")
@@ -157,13 +160,19 @@ public record LaunchLine(
         return OWN_OPTION.matcher(word).matches() || word.equals("-np");
     }
 
-    /** An assignment is no program. Nor is a shell variable of unknown value, if the launcher's options follow it. */
+    /**
+     * Whether a word comes before the program. That is true of an option and of an assignment. It is also true of a
+     * shell variable of unknown value, if more of the launcher's options follow.
+     */
     private static boolean isOption(String word, boolean optionsFollow) {
         return OPTION.matcher(word).matches()
                 || (word.startsWith("$") && !word.matches("(?s)\\$\\{?\\w+}?/.*") && optionsFollow);
     }
 
-    /** An option that we do not know takes the next word, unless that looks like the program. */
+    /**
+     * Whether the word at {@code next} is the option's value. An option that we do not know is taken to have a value,
+     * unless that word looks like the program.
+     */
     private static boolean takesValue(String option, List<String> words, int next) {
         if (next >= words.size() || !option.startsWith("-") || words.get(next).startsWith("-")) {
             return false;
@@ -176,7 +185,7 @@ public record LaunchLine(
                                 || (next + 1 < words.size() && !words.get(next).matches("(?s).*(/|osu_|IMB-).*")));
     }
 
-    /** The same findings, and the options at which the mpirun of a version would stop. */
+    /** The {@link #findings()}, and an error for each option that the target's mpirun rejects. */
     public List<Finding> findings(Version target) {
         Stream<Finding> rejected = Stream.concat(Stream.of(this), laterParts.stream())
                 .filter(_ -> kind().matches("mpirun|mpiexec|orterun") && !launcher.endsWith(".hydra"))
@@ -187,7 +196,7 @@ public record LaunchLine(
         return Stream.concat(findings.stream(), rejected).toList();
     }
 
-    /** Whether an option shows that the line is for the mpirun of Intel MPI or MPICH. */
+    /** Whether the launcher's name or an option shows that the line is for Hydra, the mpirun of Intel MPI and MPICH. */
     public boolean isHydras() {
         return launcher.endsWith(".hydra")
                 || (kind().matches("mpirun|mpiexec")
@@ -204,7 +213,7 @@ public record LaunchLine(
             boolean mca = MCA.matcher(word).matches();
             if (OWN_OPTION.matcher(word).matches()) {
                 List<String> rest = arguments.subList(i + 1, Math.min(arguments.size(), i + (mca ? 3 : 2)));
-                // Only the settings of collectives and transports are known to hold no password.
+                // Show the value only for settings of collectives and transports. Any other value may be a password.
                 String shown =
                         !mca || (rest.size() == 2 && rest.getFirst().matches("pml|btl|mtl|coll|coll_(tuned|han)_\\w+"))
                                 ? String.join(" ", rest)
@@ -222,7 +231,7 @@ public record LaunchLine(
         return name.replaceFirst("(?s)\\W.*", "");
     }
 
-    /** The one launch in a text, which may export variables first and continue over lines. */
+    /** Parses the first launch in a text, which may export variables first and continue over several lines. */
     public static Optional<LaunchLine> parse(String text) {
         return JobScriptReader.read(text).launches().stream().findFirst();
     }
@@ -241,7 +250,12 @@ public record LaunchLine(
                 .orElse("");
     }
 
-    /** The settings together with those of the {@code --tune} files, which are weaker. Adds what is wrong with the files. */
+    /**
+     * The line's settings on top of the settings in its {@code --tune} files.
+     *
+     * @param strict whether the files must pass the stricter parser of Open MPI 5
+     * @param faults receives what is wrong with the files
+     */
     public McaSettings withTuneFiles(boolean strict, List<Finding> faults) throws IOException {
         McaSettings all = settings;
         for (String name : option("tune").split(",", -1)) {

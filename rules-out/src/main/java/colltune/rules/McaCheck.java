@@ -20,7 +20,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Judges a job's settings in full: whether they take effect, whether they are safe, and the rules files that they name. */
+/**
+ * The full check of a job's MCA settings: whether they take effect, whether they are safe, and whether the rules files
+ * that they name are sound. {@link McaEffect} is the part that opens no file.
+ */
 public final class McaCheck {
     private final McaSettings settings;
     private final Version target;
@@ -37,7 +40,10 @@ public final class McaCheck {
         return byLine(file.findings(), check(new McaSettings(file.settings()), target, assumed));
     }
 
-    /** The settings of each launch of a script or, if it has none, those that it leaves exported. Adds what is wrong with the launches' options. */
+    /**
+     * The settings of each launch of a script, or the exported settings if the script has no launch. Faults in the
+     * launches' options and {@code --tune} files are added to {@code findings}.
+     */
     public static List<McaSettings> jobs(JobScriptReader.Script script, Version target, List<Finding> findings)
             throws IOException {
         List<McaSettings> jobs = new ArrayList<>();
@@ -54,7 +60,10 @@ public final class McaCheck {
         return jobs.isEmpty() ? List.of(new McaSettings(script.exported().all(), script.partial())) : jobs;
     }
 
-    /** Judges many jobs, each kind once. A script often starts thousands that differ only in their line or their program. */
+    /**
+     * Checks the settings of many jobs, and merges the result with the {@code known} findings. Jobs with equal settings
+     * are checked once, since a script often has thousands of launches that differ only in their line or their program.
+     */
     public static List<Finding> check(
             List<McaSettings> jobs, List<Finding> known, Version target, Set<Assumption> assumed) throws IOException {
         List<Finding> findings = new ArrayList<>();
@@ -85,7 +94,10 @@ public final class McaCheck {
         return byLine(McaEffect.check(settings, target), check.findings);
     }
 
-    /** What a job has once the guard has changed its parameters. No finding belongs to a line of the job's own file. */
+    /**
+     * Checks the parameters that a job has once the guard has changed them, and that the guard's files can be read. All
+     * findings have line 0, because they belong to no line of the job's own parameter file.
+     */
     public static List<Finding> underTheGuard(McaSet own, Guard guard, Version target) throws IOException {
         List<Setting> settings = own.with(guard.changes()).values().entrySet().stream()
                 .map(each -> new Setting(each.getKey(), each.getValue(), 0))
@@ -106,7 +118,7 @@ public final class McaCheck {
                 .toList();
     }
 
-    /** Returns the collectives that have rules. */
+    /** Checks tuned's rules file, if the settings name one, and returns the collectives that it has rules for. */
     private Set<Collective> rulesFile() throws IOException {
         Set<Collective> ruled = EnumSet.noneOf(Collective.class);
         Optional<Setting> setting = McaEffect.rules(settings);
@@ -122,7 +134,10 @@ public final class McaCheck {
         return ruled;
     }
 
-    /** Only the classic parsers that know version 2 give a rule without a limit that of alltoall's variable. */
+    /**
+     * Warns if alltoall's request limit is set as a variable and the rules ignore it. A rule without a limit takes the
+     * variable's value only in a classic file, and only in an Open MPI that reads format version 2.
+     */
     private void requestLimit(RulesFile file) {
         boolean json = file.format() == RulesFile.Format.JSON;
         String variable = Parameter.MAX_REQUESTS.variable(Collective.ALLTOALL);

@@ -14,7 +14,10 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Finds the settings that do nothing or stop a job. It opens no file, so it also serves for a job on another machine. */
+/**
+ * Finds the MCA settings that do nothing or that stop a job. Unlike {@link McaCheck} it opens no file, so it can also
+ * check a job from another machine.
+ */
 public final class McaEffect {
     private static final Pattern FORCED_PARAMETER =
             Pattern.compile("coll_tuned_(\\w+)_algorithm_(segmentsize|tree_fanout|chain_fanout|max_requests)");
@@ -34,7 +37,7 @@ public final class McaEffect {
         McaEffect check = new McaEffect(settings, target);
         rules(settings).ifPresent(check::needsDynamicRules);
         Arrays.stream(Collective.values()).forEach(check::forced);
-        settings.all().forEach(check::name);
+        settings.all().forEach(check::checkName);
         if ((rules(settings).isPresent() || !forcedCollectives(settings, target).isEmpty())
                 && !Mca.selects(settings.value("coll"), "tuned")) {
             check.findings.add(Finding.error(
@@ -45,7 +48,7 @@ public final class McaEffect {
         return check.findings;
     }
 
-    /** The setting that names a rules file. */
+    /** The setting that names tuned's rules file. An empty value and /dev/null count as no file. */
     static Optional<Setting> rules(McaSettings settings) {
         return settings.get(Mca.RULES_FILE)
                 .filter(setting ->
@@ -60,7 +63,7 @@ public final class McaEffect {
                 .findFirst();
     }
 
-    /** The algorithm that the settings name for a collective. */
+    /** The algorithm that the settings force for a collective, if the target has it. */
     static Optional<Algorithm> forced(McaSettings settings, Version target, Collective collective) {
         String value = settings.value(Mca.forcedAlgorithm(collective));
         return value.isEmpty() ? Optional.empty() : named(value, target, collective);
@@ -94,8 +97,12 @@ public final class McaEffect {
         });
     }
 
-    /** The built-in table reads the process-wide parameters and alltoall's request limit; the others need a forced algorithm. */
-    private void name(Setting setting) {
+    /**
+     * Reports a setting whose name is wrong, or that nothing reads. An algorithm's parameter, such as its segment size,
+     * needs a forced algorithm. The exceptions are the process-wide parameters and alltoall's request limit, which the
+     * built-in table reads too.
+     */
+    private void checkName(Setting setting) {
         String name = setting.name();
         Matcher parameter = FORCED_PARAMETER.matcher(name);
         Optional<String> unknown = name.contains("$") ? Optional.empty() : TunedNames.objection(name);

@@ -14,7 +14,11 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
-/** An MCA parameter file, as given to {@code mpirun --tune} or installed for a site or a user. */
+/**
+ * A parsed MCA parameter file, as given to {@code mpirun --tune} or installed for a site or a user.
+ *
+ * @param strict whether the file was checked against the stricter parser of {@code mpirun --tune} in Open MPI 5
+ */
 public record McaFile(boolean strict, List<Setting> settings, List<Finding> findings) {
     private static final Pattern ASSIGNMENT =
             Pattern.compile("[ \\t]*+([\\w.-]++)([ \\t]*+=[ \\t]*+)(.*)", Pattern.DOTALL);
@@ -24,12 +28,15 @@ public record McaFile(boolean strict, List<Setting> settings, List<Finding> find
             "^(\u00ef\u00bb\u00bf)?[ \\t]*+((export )?[A-Za-z]\\w*+[ \\t]*+=|--?mca[ \\t]|-x[ \\t]|(coll|btl|pml)\\w*+[ \\t]++\\S++\\r?$)",
             Pattern.MULTILINE);
 
-    /** Tells a parameter file from a rules file. */
+    /** Whether the text looks like a parameter file and not like a rules file. */
     public static boolean recognises(String text) {
         return !RulesFile.isJson(text) && LOOKS_LIKE.matcher(text).find();
     }
 
-    /** The same, also for a file that holds only comments so far, which its name or its comments must tell. */
+    /**
+     * Like {@link #recognises(String)}, but also accepts a file that holds only comments, if its name or its
+     * commented-out lines suggest a parameter file.
+     */
     public static boolean recognises(Path file, String text) {
         return recognises(text)
                 || (text.lines().map(String::strip).allMatch(line -> line.isEmpty() || line.startsWith("#"))
@@ -37,14 +44,17 @@ public record McaFile(boolean strict, List<Setting> settings, List<Finding> find
                                 || recognises(text.replace("#", ""))));
     }
 
-    /** Whether Open MPI finds a file of this name by itself, so that it never meets the stricter parser of --tune. */
+    /**
+     * Whether this is a site's or a user's parameter file, which Open MPI finds by itself. The stricter parser of
+     * {@code --tune} never reads such a file.
+     */
     public static boolean isInstalled(Path file) {
         return file.toAbsolutePath()
                 .toString()
                 .matches(".*/(openmpi-mca-params(-override)?|\\.openmpi/mca-params)\\.conf");
     }
 
-    /** The parameters of one of our own files. */
+    /** Reads the parameters of a file that colltune wrote. Findings are ignored. */
     public static McaSet read(Path file) throws IOException {
         return parse(RulesFile.text(file), false).set();
     }
@@ -57,7 +67,8 @@ public record McaFile(boolean strict, List<Setting> settings, List<Finding> find
     public static McaFile parse(String bytes, boolean strict) {
         String text = new String(bytes.getBytes(ISO_8859_1), UTF_8);
         String[] lines = text.split("\n", -1);
-        // Blanks show that a file was written for a site or a user, so it is judged as one, with a single warning.
+        // Blanks around = or in a value show that the file is meant for a site or a user. It then gets one warning
+        // about --tune, and is otherwise checked by the lenient rules.
         OptionalInt spaced = IntStream.range(0, lines.length)
                 .filter(i -> strict && hasBlanks(lines[i]))
                 .findFirst();

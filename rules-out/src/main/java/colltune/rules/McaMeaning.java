@@ -14,14 +14,17 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * One setting that was understood, and what it does in words.
+ * One MCA setting of a job, with an explanation in words that is shown to the user.
  *
- * @param judged false if its value depends on a shell variable that is not known
+ * @param judged false if the setting depends on a shell variable whose value is not known
  */
 public record McaMeaning(String name, String value, int line, String meaning, boolean judged) {
     private static final Pattern PRIORITY = Pattern.compile("coll_(\\w+)_priority");
 
-    /** Those of some jobs, in the order of their lines. A setting that several lines repeat is listed once. */
+    /**
+     * Explains the settings of some jobs, in the order of their lines. A setting that several lines repeat is listed
+     * once.
+     */
     public static List<McaMeaning> of(List<McaSettings> jobs, Version target) {
         Map<List<String>, McaMeaning> all = new LinkedHashMap<>();
         for (McaSettings job : McaSettings.distinct(jobs)) {

@@ -12,13 +12,17 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** MCA parameters that belong together, and the files in which jobs receive them. Values always stay text. */
+/**
+ * An immutable group of MCA parameters, which can be written as mpirun's arguments, as environment variables or as a
+ * parameter file. Values always stay text. {@link McaSettings} is the counterpart for settings that a user wrote.
+ */
 public record McaSet(Map<String, String> values) {
     public static final McaSet EMPTY = new McaSet(Map.of());
 
     /**
-     * Lists parameter files, with commas between them. Open MPI passes over an unreadable rules file in silence, but a
-     * process that cannot read one of these says so.
+     * The MCA parameter that lists further parameter files, with commas between them. We use it to detect a host that
+     * cannot see a set's folder. Open MPI ignores an unreadable rules file in silence, but a process that cannot read a
+     * file of this list prints a warning.
      */
     public static final String WATCHED_FILES = "mca_base_envar_file_prefix";
 
@@ -42,7 +46,10 @@ public record McaSet(Map<String, String> values) {
                 .with(Mca.RULES_FILE, rules.toAbsolutePath().normalize().toString());
     }
 
-    /** Also names a parameter file that lies beside the rules, unless its path has a comma, which would split it. */
+    /**
+     * Adds {@link #WATCHED_FILES}, naming a parameter file that lies beside the rules. Adds nothing if the path has a
+     * comma, since Open MPI would split the path there.
+     */
     public McaSet watching(Path parameterFile) {
         String path = parameterFile.toAbsolutePath().normalize().toString();
         return path.contains(",") ? this : with(WATCHED_FILES, path);
@@ -78,8 +85,9 @@ public record McaSet(Map<String, String> values) {
     }
 
     /**
-     * The name of a parameter whose value must not travel over ssh under Open MPI 4. Its mpirun writes each MCA
-     * parameter into the remote command with nothing but double quotes around it, so {@code $(...)} would be run.
+     * The name of the first parameter whose value is unsafe to send over ssh under Open MPI 4. That mpirun writes each
+     * MCA parameter into the remote command with only double quotes around it, so the remote shell would run a
+     * {@code $(...)} in the value.
      */
     public Optional<String> expandedByRemoteShell() {
         return values.keySet().stream()
@@ -87,21 +95,24 @@ public record McaSet(Map<String, String> values) {
                 .findFirst();
     }
 
-    /** As arguments of mpirun. */
+    /** The parameters as arguments of mpirun: {@code --mca name value} for each. */
     public List<String> arguments() {
         return values.entrySet().stream()
                 .flatMap(entry -> Stream.of("--mca", entry.getKey(), entry.getValue()))
                 .toList();
     }
 
-    /** As arguments of env. */
+    /** The parameters as arguments of env: {@code OMPI_MCA_name=value} for each. */
     public List<String> assignments() {
         return values.entrySet().stream()
                 .map(entry -> Mca.ENVIRONMENT_PREFIX + entry)
                 .toList();
     }
 
-    /** The one syntax that 4.1 and 5.0 both take: no blanks around =, no quotes, a final newline. */
+    /**
+     * The text of a file for {@code mpirun --tune}, in the only syntax that Open MPI 4.1 and 5.0 both take: no blanks
+     * around =, no quotes, and a final newline.
+     */
     public String parameterFile() {
         return "# MCA parameters chosen by colltune, for mpirun --tune.\n"
                 + "# Do not copy them into a host's own parameter file: ranks that read different rules hang.\n"
@@ -109,7 +120,7 @@ public record McaSet(Map<String, String> values) {
                 + (isEmpty() ? "" : "\n");
     }
 
-    /** name=value, with line breaks between them. */
+    /** A line {@code name=value} for each parameter, without a final newline. */
     String lines() {
         return values.entrySet().stream()
                 .map(entry -> entry.getKey() + "=" + entry.getValue())

@@ -10,14 +10,17 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** The MCA settings that a job gets, wherever they were written: in a file, in the environment or on its launch line. */
+/**
+ * The MCA settings that a job gets from a file, the environment or its launch line. Unlike an {@link McaSet}, each
+ * setting keeps its line number for findings, and its value may hold a shell variable that is not known.
+ */
 public final class McaSettings {
     private final Map<String, Setting> byName = new LinkedHashMap<>();
 
     /** Whether the job may get further settings, from a part of its script that was not understood. */
     private final boolean partial;
 
-    /** The last setting of a name counts. */
+    /** Takes the settings in order. If a name comes twice, the later setting wins. */
     public McaSettings(List<Setting> settings) {
         this(settings, false);
     }
@@ -27,7 +30,7 @@ public final class McaSettings {
         settings.forEach(setting -> byName.put(setting.name(), setting));
     }
 
-    /** The {@code OMPI_MCA_} variables among these. */
+    /** The settings that an environment's {@code OMPI_MCA_} variables make. */
     public static McaSettings ofEnvironment(Map<String, String> environment) {
         return ofVariables(new TreeMap<>(environment)
                 .entrySet().stream()
@@ -43,20 +46,23 @@ public final class McaSettings {
                 .toList());
     }
 
-    /** The first of the jobs that have the same names and values. */
+    /** Removes duplicates: of the jobs whose settings have equal names and values, only the first is kept. */
     static Collection<McaSettings> distinct(List<McaSettings> jobs) {
         Map<List<Object>, McaSettings> first = new LinkedHashMap<>();
         jobs.forEach(job -> first.putIfAbsent(List.of(job.set(), job.partial), job));
         return first.values();
     }
 
-    /** These, where the stronger ones say nothing. */
+    /** Merges these settings with {@code stronger}, which wins where both set a parameter. */
     public McaSettings under(McaSettings stronger) {
         return new McaSettings(
                 Stream.concat(all().stream(), stronger.all().stream()).toList());
     }
 
-    /** The known values of the coll framework. Unlike some other parameters, none of them names a program to run. */
+    /**
+     * The parameters of the coll framework whose values are known. They are safe to pass to a launch: unlike some other
+     * parameters, none of them names a program to run.
+     */
     public McaSet ofCollectives() {
         return new McaSettings(all().stream()
                         .filter(setting -> setting.name().matches("coll(_\\w+)?") && !setting.isUnexpanded())
@@ -72,22 +78,25 @@ public final class McaSettings {
         return Optional.ofNullable(byName.get(name));
     }
 
-    /** The same, unless its value cannot be known. */
+    /** Like {@link #get}, but empty if the value holds an unexpanded shell variable or command. */
     Optional<Setting> known(String name) {
         return get(name).filter(setting -> !setting.isUnexpanded());
     }
 
-    /** Empty if it is not set. */
+    /** A parameter's value without surrounding blanks, or the empty string if it is not set or not known. */
     public String value(String name) {
         return known(name).map(setting -> setting.value().strip()).orElse("");
     }
 
-    /** A setting's value, if it has one that is a number. */
+    /** A parameter's value as a number, or {@code absent} if it is not set or is no number. */
     public int number(String name, int absent) {
         return value(name).matches("-?\\d{1,9}") ? Integer.parseInt(value(name)) : absent;
     }
 
-    /** The finding for a setting that needs a switch which is not on. It is no error where the switch may be set out of sight. */
+    /**
+     * The finding for a setting that has no effect because the switch {@code needed} is not on. It is an error, or only
+     * a warning if a part of the script that was not understood may turn the switch on.
+     */
     Finding lacks(Setting setting, String needed) {
         String message = setting.name() + " has no effect without " + needed + "=1";
         return partial && get(needed).isEmpty()
@@ -95,7 +104,7 @@ public final class McaSettings {
                 : Finding.error(setting.line(), message);
     }
 
-    /** Whether a switch is on, or may be. */
+    /** Whether a boolean parameter is true. A value that holds an unexpanded shell variable counts as true. */
     public boolean isOn(String name) {
         return get(name)
                 .filter(setting -> setting.isUnexpanded() || Mca.isTrue(setting.value()))

@@ -6,7 +6,10 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** The options that Open MPI's mpirun takes, by the tables in its source. One that ends in = takes a value. */
+/**
+ * The options that mpirun takes in Open MPI 4 and 5, copied from the tables in its source. {@link LaunchLine} parses
+ * and checks commands with them. In the lists below, a name that ends in = takes a value.
+ */
 final class MpirunOptions {
     private static final String OF_BOTH = """
             allow-run-as-root am= app= bind-to-core bind-to= bycore bynode byslot c= continuous cpu-list= cpu-set= cpus-per-proc=
@@ -30,7 +33,7 @@ final class MpirunOptions {
             spawn-timeout= stop-in-app stop-in-init stop-on-exec stream-buffering= uniform-nodes unset-env= with-ft=
             """;
 
-    /** Those that show that a line is for Intel MPI's or MPICH's mpirun. */
+    /** The options that show that a line is for Hydra, the mpirun of Intel MPI and MPICH. */
     static final Pattern OF_HYDRA = Pattern.compile("ppn|perhost|g?env(all|none|list)?|hosts|f|bootstrap|iface");
 
     private static final Map<String, Boolean> FOUR = table(OF_BOTH + OF_4);
@@ -44,12 +47,15 @@ final class MpirunOptions {
                 .collect(Collectors.toMap(name -> name.replace("=", ""), name -> name.endsWith("=")));
     }
 
-    /** Whether the option of this name, without dashes, takes a value. Nothing if no version has it. */
+    /** Whether the option of this name, without dashes, takes a value. Empty if no version has the option. */
     static Optional<Boolean> takesValue(String name) {
         return Optional.ofNullable(FIVE.getOrDefault(name, FOUR.get(name)));
     }
 
-    /** Why a version's mpirun stops at an option as it is written, if it does. From 5.0 on it takes abbreviations. */
+    /**
+     * The reason why the target's mpirun rejects an option as it is written, or empty if it accepts the option. From
+     * Open MPI 5.0, mpirun accepts abbreviations.
+     */
     static Optional<String> objection(String word, Version target) {
         String name = word.replaceFirst("^--?", "").replaceFirst("(?s)=.*", "");
         boolean five = target.atLeast(5, 0);

@@ -5,11 +5,14 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 
-/** A rules file that a setting names. Its faults are reported on the setting's line. */
+/** Helps to check a file that a setting names, such as a rules file. Faults are reported on the setting's line. */
 final class NamedFile {
     private NamedFile() {}
 
-    /** The file, if it exists. Adds what is wrong with the path. */
+    /**
+     * The path that the setting names, or empty if the file does not exist or the value is not known. A missing file or
+     * a relative path is added to {@code findings}.
+     */
     static Optional<Path> find(Setting setting, String kind, List<Finding> findings) {
         if (setting.isUnexpanded()) {
             return Optional.empty();
@@ -36,6 +39,7 @@ final class NamedFile {
         return Optional.of(path);
     }
 
+    /** Moves a file's findings to the line of the setting that names the file, prefixed with "file:line: ". */
     static List<Finding> quote(Setting setting, List<Finding> inner) {
         return inner.stream()
                 .map(finding -> new Finding(

@@ -3,7 +3,10 @@ package colltune.rules;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Reads numbers as Open MPI does: {@code fscanf("%li")}, skipping one byte whenever that fails. */
+/**
+ * Reads the numbers of a classic rules file for {@link ClassicParser}, in the way that Open MPI does: it tries
+ * {@code fscanf("%li")}, and skips one byte whenever that fails.
+ */
 final class NumberScanner {
     private static final String HEADER = "rule-file-version-";
 
@@ -72,7 +75,7 @@ final class NumberScanner {
         }
         long magnitude = digits(base);
         long value = negative ? -magnitude : magnitude;
-        judge(start, base, value);
+        reportMisreading(start, base, value);
         Token token = new Token(value, line, line != lastNumberLine);
         lastNumberLine = line;
         return token;
@@ -87,8 +90,11 @@ final class NumberScanner {
         return value;
     }
 
-    /** Reports, once a line, a number that its author cannot have meant as it is read. */
-    private void judge(int start, int base, long value) {
+    /**
+     * Reports a number that is read differently than its author must have meant, such as 010 (read as 8) or 64k (read
+     * as 64). Each line gets at most one such report.
+     */
+    private void reportMisreading(int start, int base, long value) {
         int end = position;
         while (end < text.length() && end < start + 24 && isWordPart(text.charAt(end))) {
             end++;

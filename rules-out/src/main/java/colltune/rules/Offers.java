@@ -14,9 +14,10 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 
 /**
- * The sets of a run or a release, and which jobs get each.
+ * All sets of a run or a release, and which jobs get each set. It makes the files that deploy them: each set's rules
+ * and parameters, and the scripts that choose a set for a job.
  *
- * @param sets by subfolder; that of the top-level set is empty
+ * @param sets the sets by subfolder, such as ppn-8. The top-level set has the empty name
  */
 public record Offers(Origin origin, SortedMap<String, Offer> sets) {
     /** A set, and the jobs that it fits. */
@@ -25,10 +26,11 @@ public record Offers(Origin origin, SortedMap<String, Offer> sets) {
     /**
      * Where the sets were measured.
      *
-     * @param release of Open MPI, as ompi_info prints it
-     * @param ompiInfo its path; empty if the sets were fitted offline
-     * @param scheduled whether that was inside a batch job
-     * @param mapping empty if it is not known, or if no job had several ranks on each of several hosts
+     * @param release the release of Open MPI, as ompi_info prints it
+     * @param ompiInfo the path of ompi_info; empty if the sets were fitted offline
+     * @param scheduled whether the sets were measured inside a batch job
+     * @param mapping the rank mapping of the measurements; empty if it is not known, or if no job had several ranks on
+     *     each of several hosts
      */
     public record Origin(
             String release, String ompiInfo, Hardware hardware, boolean scheduled, Optional<Mapping> mapping) {
@@ -36,22 +38,29 @@ public record Offers(Origin origin, SortedMap<String, Offer> sets) {
             this(release, ompiInfo, hardware, scheduled, Optional.empty());
         }
 
-        /** The mapping that a job must not be known to contradict. Only a set for one layout, with several ranks on a host, has one. */
+        /**
+         * The rank mapping that a set is limited to: a job that asks for the other mapping does not get the set. Only a
+         * set for exactly one layout, with several ranks a host, is limited. An unknown mapping counts as block.
+         */
         Optional<Mapping> mappingOf(Audience audience) {
             return Optional.of(mapping.orElse(Mapping.BLOCK))
                     .filter(_ -> audience.fewestPerHost() > 1 && audience.fewestPerHost() == audience.mostPerHost());
         }
 
-        /** The releases that get the sets. For a fit, 5.0 stands for all of its patch releases. */
+        /**
+         * The Open MPI release whose jobs get the sets. Measured sets need the exact release, such as 5.0.7. For sets
+         * that were fitted offline it is shortened to 5.0, which stands for all patch releases.
+         */
         String releases() {
             return ompiInfo.isEmpty() ? release.replaceFirst("^(\\d+\\.\\d+)\\..*", "$1") : release;
         }
     }
 
     /**
-     * All files for a folder by their relative paths, apart from the guard's library.
+     * The text of every file to write into a folder, by relative path. The guard's library is not among them.
      *
-     * @param partitions for a release, the folder that may hold a further site for each other kind of hardware
+     * @param partitions for a site's release, the folder that may hold a further site for each other kind of hardware;
+     *     empty for a run
      */
     public Map<String, String> files(Path folder, Optional<Path> partitions) {
         Path top = folder.toAbsolutePath().normalize();
@@ -99,7 +108,7 @@ public record Offers(Origin origin, SortedMap<String, Offer> sets) {
         return files;
     }
 
-    /** The release of Open MPI whose files the sets hold. */
+    /** The release of Open MPI that the sets' files are written for. */
     public Version target() {
         return set("").target();
     }
@@ -118,7 +127,11 @@ public record Offers(Origin origin, SortedMap<String, Offer> sets) {
                 .orElseGet(() -> set(name).environment(top.resolve(name)));
     }
 
-    /** After a fit of times whose layout is not known, the scripts serve no job. The user then picks the jobs, so the guard acts in any. */
+    /**
+     * The guard of the set in a subfolder, or empty if the set is not guarded. A set that was fitted to times of
+     * unknown layout has no audience, so the scripts give it to no job. The user then picks the jobs, and so the guard
+     * acts in any job.
+     */
     private Optional<Guard> guard(Path top, String name, boolean released) {
         String fallback = Guard.fallback(name, sets.keySet());
         Audience audience = offer(name).audience;
@@ -134,7 +147,11 @@ public record Offers(Origin origin, SortedMap<String, Offer> sets) {
                         origin.mappingOf(audience)));
     }
 
-    /** The sets that the scripts of a folder offer: its own, and for each layout its variant or what stands in for that. */
+    /**
+     * The subfolders of the sets that a folder's scripts choose among. They are the folder's own set and its variant
+     * for each layout, such as commutative and commutative/ppn-8. A variant that is not written is replaced by its
+     * {@link SetIndex#standIn stand-in}. The folder of a layout offers only its own set.
+     */
     private Set<String> offeredBy(String folder) {
         Map<String, Deployment> contents = new TreeMap<>();
         sets.forEach((name, offer) -> contents.put(name, offer.set));
@@ -148,7 +165,7 @@ public record Offers(Origin origin, SortedMap<String, Offer> sets) {
         return offered;
     }
 
-    /** An environment as it was before any of the scripts changed it. What the user has changed since then stays. */
+    /** The environment as it was before any of our scripts changed it. Changes that the user made later are kept. */
     public static Map<String, String> withoutOurs(Map<String, String> environment) {
         return Chooser.undo(environment);
     }

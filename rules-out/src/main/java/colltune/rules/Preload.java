@@ -8,9 +8,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gets a library into the ranks of a job. srun hands them the whole environment, so LD_PRELOAD is enough. mpirun takes
- * that variable to other hosts only when told to, and 4.1 aborts if a job uses both ways to tell it. So mpirun gets an
- * "agent": a script beside the library, which starts each rank. preload.sh does the same for a user's shell.
+ * Preloads a library into the ranks of a job. srun hands the ranks the whole environment, so LD_PRELOAD is enough.
+ * mpirun takes that variable to other hosts only when told to, and Open MPI 4.1 aborts if a job uses both ways to tell
+ * it. So mpirun gets an "agent": a script beside the library, which sets LD_PRELOAD and starts each rank. preload.sh
+ * does the same for a user's shell.
  */
 public record Preload(Path library) {
     public static final String VARIABLE = "LD_PRELOAD";
@@ -18,7 +19,7 @@ public record Preload(Path library) {
 
     public static final String AGENT_OF_4 = Mca.ENVIRONMENT_PREFIX + "orte_fork_agent";
 
-    /** They name the agent to the mpirun of Open MPI 4 and 5. */
+    /** The variables that name the agent to mpirun: one for Open MPI 4 and one for Open MPI 5. */
     static final List<String> AGENT_VARIABLES = List.of(AGENT_OF_4, "PRTE_MCA_odls_base_exec_agent");
 
     /** What {@link #canName} asks of a path, for messages. */
@@ -38,7 +39,10 @@ public record Preload(Path library) {
         return Script.resource("start-rank.sh").replace("@LIBRARY@", String.valueOf(library.getFileName()));
     }
 
-    /** The library and the agent come after any of the user's own. */
+    /**
+     * A copy of the environment that also preloads the library. The library and the agent come after any that the user
+     * has set.
+     */
     public Map<String, String> addedTo(Map<String, String> environment) {
         Map<String, String> more = new HashMap<>(environment);
         more.compute(VARIABLE, (_, list) -> with(list, ":", library.toString()));
@@ -52,7 +56,10 @@ public record Preload(Path library) {
                 name -> environment.computeIfPresent(name, (_, words) -> without(words, " ", agentWords())));
     }
 
-    /** The path of bash is absolute. mpirun's threads disturb each other while they search PATH, and then a job hangs. */
+    /**
+     * The command that runs the agent. It names bash by its absolute path, because mpirun's threads disturb each other
+     * when they search PATH, and then a job hangs.
+     */
     private String agentWords() {
         return "/bin/bash -p " + agent();
     }
@@ -61,7 +68,7 @@ public record Preload(Path library) {
         return list == null || list.isEmpty() ? item : list + separator + item;
     }
 
-    /** A list without an item, or null if no other is left. */
+    /** Removes an item from a list such as "a:b:c". Returns null if the list is then empty. */
     static @Nullable String without(String list, String separator, @Nullable String item) {
         String rest = (separator + list + separator).replace(separator + item + separator, separator);
         return rest.length() <= 2 ? null : rest.substring(1, rest.length() - 1);

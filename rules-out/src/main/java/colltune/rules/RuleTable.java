@@ -22,13 +22,19 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * What a set of rules means: for each collective, over rank counts, over lookup sizes, a choice.
+ * The rules of a set, independent of any file format. The parsers and the tuner make such tables, and the writers turn
+ * them into files.
  *
- * @param collectives for the calls that tuned gets. A non-blocking collective has one choice for all sizes and rank counts
- * @param onOneHost the blocks that communicators within one host get instead, for the collectives where those differ. Only the
- *     JSON file of Open MPI 6 can hold them
- * @param ofHan for those that han gets. Where one names an algorithm of tuned, han passes the call on, and the rule
- *     goes into tuned's file too
+ * <p>Each collective maps rank counts to a "block", and a block maps sizes to the choice of an algorithm. The sizes are
+ * "lookup sizes", the numbers that Open MPI compares with a rule ({@link Call#lookupSize}), which for some collectives
+ * are not the bytes of one rank. A table has up to three lists of blocks, which {@link Owner} names.
+ *
+ * @param collectives the blocks for the calls that tuned gets. A non-blocking collective has one choice for all sizes
+ *     and rank counts
+ * @param onOneHost the blocks that communicators within one host get instead, for the collectives where these differ.
+ *     Only the JSON file of Open MPI 6 can hold them
+ * @param ofHan the blocks for the calls that han gets. Where a rule names an algorithm of tuned, han passes the call
+ *     on, and the rule goes into tuned's file too
  */
 public record RuleTable(
         Map<Collective, Steps<Steps<Choice>>> collectives,
@@ -42,23 +48,25 @@ public record RuleTable(
     public static final RuleTable EMPTY = new RuleTable(Map.of());
 
     public RuleTable {
-        Map<Collective, Steps<Steps<Choice>>> general = reachable(collectives, _ -> NO_BLOCKS);
+        Map<Collective, Steps<Steps<Choice>>> general = normalized(collectives, _ -> NO_BLOCKS);
         collectives = general;
-        onOneHost = reachable(onOneHost, collective -> general.getOrDefault(collective, NO_BLOCKS));
-        ofHan = reachable(ofHan, _ -> NO_BLOCKS);
+        onOneHost = normalized(onOneHost, collective -> general.getOrDefault(collective, NO_BLOCKS));
+        ofHan = normalized(ofHan, _ -> NO_BLOCKS);
     }
 
-    /** With rules for all of tuned's communicators, and none for han. */
+    /** A table with the same rules for all of tuned's communicators, and no rules for han. */
     public RuleTable(Map<Collective, Steps<Steps<Choice>>> collectives) {
         this(collectives, Map.of(), Map.of());
     }
 
     /**
-     * Neither component serves a communicator of one rank, so tables that differ only below two are equal.
+     * Brings a list into a normal form, so that tables with the same effect are equal. It clears the blocks below two
+     * ranks, since neither tuned nor han serves a communicator of one rank. It then leaves out each collective whose
+     * blocks equal the implied blocks.
      *
-     * @param implied the blocks of a collective that the map leaves out
+     * @param implied gives the blocks of a collective that the map leaves out
      */
-    private static Map<Collective, Steps<Steps<Choice>>> reachable(
+    private static Map<Collective, Steps<Steps<Choice>>> normalized(
             Map<Collective, Steps<Steps<Choice>>> given, Function<Collective, Steps<Steps<Choice>>> implied) {
         if (given.isEmpty()) {
             return Map.of();
@@ -87,7 +95,7 @@ public record RuleTable(
         return new RuleTable(collectives, onOneHost, Map.of());
     }
 
-    /** Those for tuned's communicators. Where the two lists of Open MPI 6 differ, those that span hosts. */
+    /** tuned's blocks for a collective. Where Open MPI 6 has two different lists, it is the list for several hosts. */
     public Steps<Steps<Choice>> blocks(Collective collective) {
         return collectives.getOrDefault(collective, NO_BLOCKS);
     }
@@ -100,7 +108,10 @@ public record RuleTable(
         };
     }
 
-    /** For listing each block once. A block that both of tuned's lists have is under {@code TUNED}, and under neither of the two. */
+    /**
+     * The blocks to show under an owner, in a listing that has each block only once. A block that is equal on one host
+     * and across hosts appears under {@code TUNED}, and not under either of those two owners.
+     */
     public Steps<Steps<Choice>> listed(Collective collective, Owner owner) {
         if (owner == Owner.HAN) {
             return blocks(collective, owner);
@@ -114,7 +125,7 @@ public record RuleTable(
                         (block, shared) -> shared == (owner == Owner.TUNED) ? block : FENCE);
     }
 
-    /** The one for tuned. */
+    /** tuned's block for a rank count, from {@link #blocks(Collective)}. */
     public Steps<Choice> block(Collective collective, int ranks) {
         return blocks(collective).at(ranks);
     }
@@ -123,7 +134,10 @@ public record RuleTable(
         return blocks(call.collective(), call.owner()).at(call.ranks());
     }
 
-    /** A rank count's choices over one rank's block size instead of the lookup size. */
+    /**
+     * The block for a call's collective and rank count, with its sizes converted from lookup sizes to the bytes of one
+     * rank.
+     */
     public Steps<Choice> bySize(Call call) {
         return call.owner() == Owner.HAN
                 ? block(call)
@@ -171,7 +185,10 @@ public record RuleTable(
         return new RuleTable(tuned, oneHost, han);
     }
 
-    /** Replaces the choices of one rank count, given over one rank's block size. */
+    /**
+     * Replaces the block for a call's collective and rank count. The sizes of {@code choices} are the bytes of one
+     * rank, as {@link #bySize} returns them.
+     */
     public RuleTable withBySize(Call call, Steps<Choice> choices) {
         return with(
                 call.collective(),
@@ -181,7 +198,10 @@ public record RuleTable(
                 choices.rescale(size -> call.withBytes(size).lookupSize()));
     }
 
-    /** This table with new blocks in each list of some collectives. They may depend on this table and on {@code source}. */
+    /**
+     * Replaces the blocks of some collectives, in each list, by what {@code blocks} computes. A collective gets a
+     * separate list for one host only if this table or {@code source} has such a list for it.
+     */
     private RuleTable withBlocks(
             Collection<Collective> which,
             RuleTable source,
@@ -219,12 +239,12 @@ public record RuleTable(
         return map((collective, choice) -> kept.contains(collective) ? choice : Choice.DEFAULT);
     }
 
-    /** This table, with the other's choice wherever the other has one. */
+    /** This table with {@code other} on top: wherever {@code other} names an algorithm, its choice wins. */
     public RuleTable overlay(RuleTable other) {
         return zip(other, (below, above) -> above.isDefault() ? below : above);
     }
 
-    /** This table, without the choices that the other has too. */
+    /** This table, with the default wherever {@code other} makes the same choice. */
     public RuleTable except(RuleTable other) {
         return zip(other, (ours, theirs) -> ours.equals(theirs) ? Choice.DEFAULT : ours);
     }
@@ -235,7 +255,10 @@ public record RuleTable(
         return rest.overlay(after.except(before));
     }
 
-    /** The blocks of some collectives at some rank counts alone. It takes no longer for a large table. */
+    /**
+     * The part of this table for some collectives and rank counts. The work depends on how many are asked for, so it is
+     * fast for a large table too.
+     */
     public RuleTable part(Collection<Collective> kept, Collection<Integer> rankCounts) {
         return EMPTY.withBlocks(kept, this, (collective, owner) -> {
             if (!collective.isBlocking()) {
@@ -258,7 +281,7 @@ public record RuleTable(
                 .anyMatch(owner -> !blocks(collective, owner).at(ranks).equals(FENCE));
     }
 
-    /** The choice of each rule that names one. */
+    /** The choices of all rules of a collective, in every list, apart from the rules that select the default. */
     public Stream<Choice> choices(Collective collective) {
         return Stream.of(Owner.values())
                 .flatMap(owner -> listed(collective, owner).steps().stream())
@@ -273,7 +296,9 @@ public record RuleTable(
                 .sum();
     }
 
-    /** The rules that tuned must hold: its own, and those that han passes on to it. */
+    /**
+     * The rules that tuned's file must hold: tuned's own rules, and the rules for calls that han passes on to tuned.
+     */
     public RuleTable forTuned(Version version) {
         RuleTable passed = EMPTY;
         for (Collective collective : ofHan.keySet()) {

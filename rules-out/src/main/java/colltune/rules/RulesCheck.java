@@ -19,7 +19,10 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Judges what the rules of a file will do to real programs. */
+/**
+ * Checks what the rules of a parsed coll/tuned file will do to real programs. It finds algorithms that are unknown or
+ * break legal calls, rules and parameters that have no effect, and blocks that cover more rank counts than intended.
+ */
 public final class RulesCheck {
     private static final int MAX_CHAINS = 32;
 
@@ -65,7 +68,7 @@ public final class RulesCheck {
             return;
         }
         if (!choices.equals(RuleTable.FENCE) && file.format() != RulesFile.Format.JSON) {
-            reach(collective, block, first);
+            checkCoveredRankCounts(collective, block, first);
         }
         if (choices.steps().size() > 1
                 && collective.has(Collective.Trait.LOOKUP_MAY_DIFFER)
@@ -87,7 +90,7 @@ public final class RulesCheck {
         }
     }
 
-    private void reach(Collective collective, Block block, long first) {
+    private void checkCoveredRankCounts(Collective collective, Block block, long first) {
         String covers = "the " + collective + " block for " + block.declared() + " ranks covers ";
         if (target.shiftsClassicBlocks() && block.to() != Steps.END) {
             error(
@@ -177,11 +180,15 @@ public final class RulesCheck {
         }
     }
 
-    /** The best case for the algorithm is the rule's largest size in one-byte elements, on the block's first rank counts. */
+    /**
+     * Warns if the rule's algorithm never runs because tuned always falls back to another. It tries the calls that suit
+     * the algorithm best: the rule's largest size in one-byte elements, at the block's first two rank counts and at its
+     * first power of two.
+     */
     private void fallback(Collective collective, Block block, Rule rule, long firstRanks, String name) {
-        long power = Long.highestOneBit(firstRanks * 2 - 1);
+        long firstPowerOfTwo = Long.highestOneBit(firstRanks * 2 - 1);
         List<Fallback> chain = List.of();
-        for (long ranks : new long[] {firstRanks, firstRanks + 1, power}) {
+        for (long ranks : new long[] {firstRanks, firstRanks + 1, firstPowerOfTwo}) {
             if (ranks < block.to() && ranks <= Integer.MAX_VALUE) {
                 long bytes = collective.blockSize(target, (int) ranks, Math.min(rule.to() - 1, 1L << 40));
                 chain = Fallback.chain(

@@ -19,15 +19,17 @@ import java.util.Map;
 import java.util.regex.Pattern;
 
 /**
- * A rules file as one version of Open MPI reads it. Every format becomes ranges in which the first match wins.
+ * A coll/tuned rules file as one version of Open MPI reads it. Whatever the format, it becomes a list of blocks for
+ * ranges of rank counts, each with rules for ranges of sizes. The first block and the first rule that match a call win.
+ * Unlike a {@link RuleTable}, it keeps the file's lines and faults.
  *
  * @param dropped whether Open MPI ignores the whole file, in which case there are no blocks
- * @param findings what the parser noticed
- * @param ours whether colltune wrote it, so that each block reaches as far as it is meant to
+ * @param findings the errors and warnings of the parser
+ * @param ours whether colltune wrote the file, in which case each block covers the rank counts that it is meant to
  */
 public record RulesFile(
         Format format, boolean dropped, Map<Collective, List<Block>> blocks, List<Finding> findings, boolean ours) {
-    /** Real files have a few hundred rules. */
+    /** The largest file that is read. It is generous, since real files have a few hundred rules. */
     public static final int MAX_BYTES = 4 << 20;
 
     public static final int MAX_COUNT = 100_000;
@@ -51,12 +53,19 @@ public record RulesFile(
         }
     }
 
-    /** Covers lookup sizes from {@code from} up to, not including, {@code to}. */
+    /**
+     * A rule for the lookup sizes from {@code from} up to, not including, {@code to}. A lookup size is the number of
+     * bytes that Open MPI computes from a call to find its rule.
+     */
     public record Rule(long from, long to, Choice choice, int line) {
         public static final Rule NONE = new Rule(0, Steps.END, Choice.DEFAULT, 0);
     }
 
-    /** Covers rank counts from {@code from} up to, not including, {@code to}; the author wrote {@code declared}. */
+    /**
+     * The rules for the rank counts from {@code from} up to, not including, {@code to}.
+     *
+     * @param declared the rank count that the file gives for the block. Open MPI may start the block elsewhere
+     */
     public record Block(long from, long to, long declared, Distribution distribution, List<Rule> rules, int line) {
         public Steps<Rule> bySize() {
             Steps.Builder<Rule> steps = new Steps.Builder<>(Rule.NONE);
@@ -77,7 +86,7 @@ public record RulesFile(
         return parse(text(path), target);
     }
 
-    /** The bytes of a rules or parameter file, one to a character, as Open MPI's parsers see them. */
+    /** Reads a rules or parameter file with one character for each byte, as Open MPI's parsers see it. */
     public static String text(Path path) throws IOException {
         if (Files.isDirectory(path)) {
             throw new RulesException(path + " is a folder, not a file");
@@ -134,7 +143,10 @@ public record RulesFile(
         return new RuleTable(table);
     }
 
-    /** What MPI_COMM_WORLD obeys in any layout. It never matches a one-per-node block, so those are left out. */
+    /**
+     * The rules that MPI_COMM_WORLD obeys, on one host and on several. One-per-node blocks are left out, because
+     * MPI_COMM_WORLD never matches them.
+     */
     public RuleTable table() {
         RuleTable general = table(Distribution.ANY);
         RuleTable table = general;

@@ -14,29 +14,40 @@ import java.util.Map;
 import java.util.function.Function;
 
 /**
- * Keeps the steps of han's {@code simple} algorithms safe. They reach parts of tuned's built-in table that han's
- * pipeline never does, and some algorithms there break legal calls. han's rules cannot tell layouts apart, so every
- * number of leaders and of ranks on a host must be safe, measured or not.
+ * Extra rules that keep han's {@code simple} algorithms safe. han runs a collective in steps, within each host and
+ * among the hosts' leaders. The steps of {@code simple} reach parts of tuned's built-in table that han's pipelined
+ * algorithms never do, and some algorithms there break legal calls. han's rules cannot tell layouts apart, so the steps
+ * must be safe for every number of leaders and of ranks on a host, measured or not.
  *
- * @param tuned names what runs anyway for elements of four bytes or more, where only narrower ones reach the ring
- * @param han sends the other unsafe steps to coll/basic, which plain communicators do not notice
+ * @param tuned rules for the small Allreduce calls for which the built-in table names a ring. With elements of four
+ *     bytes or more, tuned falls back to another algorithm there. The rules name that algorithm, so that narrower
+ *     elements do not reach the ring either
+ * @param han rules that send the other unsafe steps to coll/basic. Being han's rules, they do not affect calls that go
+ *     straight to tuned
  */
 public record SafeSteps(RuleTable tuned, HanRules han) {
-    /** han's other collectives make the same steps by default. */
+    /**
+     * The collectives that need safe steps. For han's other collectives, the default algorithm makes the same steps as
+     * {@code simple}.
+     */
     private static final List<Collective> WATCHED = List.of(Collective.ALLREDUCE, Collective.BCAST);
 
     /** The steps are kept safe up to this many ranks where a rule has no last rank count. */
-    private static final long ANY_RANKS = 1 << 16;
+    private static final long MAX_RANKS = 1 << 16;
 
     /** The sizes at which a step like this call goes to coll/basic, unless tuned has a rule for it. */
     public static Steps<Boolean> substituted(Call call) {
         return WATCHED.contains(call.collective())
-                ? HanChoices.unsafeInTable(call).with(0, onlyNarrowReachRing(call), false)
+                ? HanChoices.unsafeInTable(call).with(0, ringFallbackLimit(call), false)
                 : Steps.of(false);
     }
 
-    /** The size below which the table names a ring that falls back for ordinary elements. */
-    private static long onlyNarrowReachRing(Call call) {
+    /**
+     * The size below which the built-in table names a ring for Allreduce that elements of four bytes or more never
+     * reach, because a ring needs an element for each rank. On 8 ranks it is at most 32 bytes. It is 0 if there is no
+     * such range.
+     */
+    private static long ringFallbackLimit(Call call) {
         Steps<Boolean> unsafe = HanChoices.unsafeInTable(call);
         return call.collective() == Collective.ALLREDUCE && unsafe.at(0)
                 ? Math.min(unsafe.switches().getFirst(), (long) call.ranks() * Integer.BYTES)
@@ -44,27 +55,28 @@ public record SafeSteps(RuleTable tuned, HanRules han) {
     }
 
     /**
-     * For a set's rules.
+     * Works out the safe steps for a set's rules.
      *
-     * @param simple for each collective, where a rule names {@code simple}: over rank counts, over sizes
-     * @param ruled all that tuned's file holds without these
+     * @param simple for each collective, over rank counts and sizes, whether a rule names {@code simple}
+     * @param ruled the rules of tuned's file before the safe steps are added. A step for which they name one of tuned's
+     *     algorithms stays with tuned
      */
     static SafeSteps of(Map<Collective, Steps<Steps<Boolean>>> simple, RuleTable ruled, Version version) {
         RuleTable tuned = RuleTable.EMPTY;
         Map<HanRules.Section, Steps<Steps<HanRules.Entry>>> sections = new HashMap<>();
         for (Collective collective : WATCHED) {
             Steps.Builder<Steps<Boolean>> unsafe = new Steps.Builder<>(Steps.of(false));
-            // A step has the size of its call, and fewer ranks.
-            Steps<Boolean> named = Steps.of(false);
+            // A step has the same size in bytes as the whole call, on fewer ranks.
+            Steps<Boolean> simpleSizes = Steps.of(false);
             long mostRanks = 0;
             for (Steps.Step<Steps<Boolean>> block :
-                    simple.getOrDefault(collective, Steps.of(named)).steps()) {
+                    simple.getOrDefault(collective, Steps.of(simpleSizes)).steps()) {
                 if (!block.value().equals(Steps.of(false))) {
-                    named = named.zip(block.value(), Boolean::logicalOr);
-                    mostRanks = Math.min(block.to() - 1, ANY_RANKS);
+                    simpleSizes = simpleSizes.zip(block.value(), Boolean::logicalOr);
+                    mostRanks = Math.min(block.to() - 1, MAX_RANKS);
                 }
             }
-            // The table changes only at rank counts that are powers of two.
+            // tuned's built-in table changes only at rank counts that are powers of two.
             for (int ranks = 2; ranks < mostRanks; ranks *= 2) {
                 Call call = new Call(version, collective, ranks, 0, Datatype.INT, true);
                 tuned = tuned.with(
@@ -73,9 +85,9 @@ public record SafeSteps(RuleTable tuned, HanRules han) {
                         2L * ranks,
                         RuleTable.FENCE.with(
                                 0,
-                                onlyNarrowReachRing(call),
+                                ringFallbackLimit(call),
                                 BuiltInTable.effective(call).orElseThrow()));
-                unsafe.set(ranks, 2L * ranks, substituted(call).zip(named, Boolean::logicalAnd));
+                unsafe.set(ranks, 2L * ranks, substituted(call).zip(simpleSizes, Boolean::logicalAnd));
             }
             Function<Owner, Steps<Steps<HanRules.Entry>>> entries = owner -> unsafe.build()
                     .zip(

@@ -8,7 +8,10 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.List;
 
-/** The files through which a job runs a {@link Chooser}. Each holds all of it, so it works wherever it is put. */
+/**
+ * The files through which a job gets its set: a script to source, two kinds of module, and a Slurm task prolog. Each
+ * embeds the whole {@link Chooser} program, so it works wherever it is copied.
+ */
 public enum Script {
     SHELL(Deployment.SCRIPT),
     LMOD("colltune.lua"),
@@ -52,7 +55,7 @@ public enum Script {
                         });
     }
 
-    /** In long brackets that the text does not close. */
+    /** Quotes a text as a Lua long string, {@code [=[...]=]}, with enough = signs that the text cannot close it. */
     private static String lua(String text) {
         String level = "=";
         while (text.contains("]" + level + "]")) {

@@ -17,10 +17,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * What the scripts of one folder offer: sets.json.
+ * The contents of sets.json, which lists the sets that one folder's scripts choose among. With it the scripts can be
+ * made again, for example after the folder has moved.
  *
- * @param released whether it belongs to a site's release
- * @param partitions the folder of further sites, relative to this one; empty if the scripts ask none
+ * @param released whether the folder belongs to a site's release
+ * @param partitions the folder that holds the sites for other hardware, relative to this folder; empty if the scripts
+ *     ask no other site
  */
 public record SetIndex(int format, Offers.Origin origin, boolean released, String partitions, List<Entry> sets) {
     public static final String FILE = "sets.json";
@@ -30,34 +32,42 @@ public record SetIndex(int format, Offers.Origin origin, boolean released, Strin
     private static final Pattern OF_A_LAYOUT = Pattern.compile("(?:.*/)?" + LAYOUT + "(\\d{1,9})");
 
     /**
-     * One set.
+     * One set that the scripts may choose.
      *
-     * @param name its subfolder; empty for the folder's own set
-     * @param changes whether it has rules or a transport
+     * @param name the set's folder, relative to the folder of sets.json; empty for that folder's own set
+     * @param changes whether the set has rules or a transport
      */
     public record Entry(String name, Audience audience, boolean changes) {}
 
-    /** The ranks a host of a layout's subfolder, such as ppn-8 or commutative/ppn-8. */
+    /**
+     * The ranks per host that a subfolder is for: 8 for ppn-8 or commutative/ppn-8. Empty if it is for no one layout.
+     */
     public static Optional<Integer> layout(String name) {
         Matcher folder = OF_A_LAYOUT.matcher(name);
         return folder.matches() ? Optional.of(Integer.parseInt(folder.group(1))) : Optional.empty();
     }
 
-    /** The subfolder of a set's variant for one layout. The top-level set's own folder is the empty name. */
+    /**
+     * The subfolder of a set's variant for one layout, such as commutative/ppn-8. The top-level set has the empty name,
+     * so its variant is ppn-8.
+     */
     public static String forLayout(String set, int ppn) {
         return (set.isEmpty() ? "" : set + "/") + LAYOUT + ppn;
     }
 
-    /** The set that a set adds to: commutative for commutative/ppn-8, and the top-level set for commutative or ppn-8. */
+    /**
+     * The subfolder of the set that a set builds on: commutative for commutative/ppn-8, and the top-level set for
+     * commutative or ppn-8.
+     */
     public static String parent(String name) {
         return name.substring(0, Math.max(0, name.lastIndexOf('/')));
     }
 
     /**
-     * The set that jobs get in place of one that is not written. That is its parent, with one exception: while commutative adds
-     * nothing to the top-level set, ppn-8 stands in for commutative/ppn-8.
+     * The "stand-in" of a set that is not written: the set that its jobs get instead. It is the set's {@link #parent},
+     * with one exception. If commutative adds nothing to the top-level set, then ppn-8 stands in for commutative/ppn-8.
      *
-     * @param sets what each set holds, by subfolder
+     * @param sets the contents of each set, by subfolder
      */
     public static String standIn(String name, Map<String, ?> sets) {
         String parent = parent(name);
@@ -69,7 +79,10 @@ public record SetIndex(int format, Offers.Origin origin, boolean released, Strin
                 .orElse(parent);
     }
 
-    /** For the sets as they lie in a folder now, given the parameters of each by its name. */
+    /**
+     * The chooser for these sets, given the folder that they lie in and a function from a set's name to its parameters.
+     * The sets for single layouts are tried first.
+     */
     public Chooser chooser(Path place, Function<String, McaSet> parameters) {
         return new Chooser(
                 place,

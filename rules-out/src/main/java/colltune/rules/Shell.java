@@ -6,7 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** Quoting for POSIX shells. */
+/** Quotes words for a POSIX shell, and splits a command line into words. */
 public final class Shell {
     private static final Pattern PLAIN = Pattern.compile("[A-Za-z0-9_@%+=:,./-]+");
 
@@ -48,7 +48,7 @@ public final class Shell {
             }
         }
         if (quote != 0) {
-            // The line itself is not quoted, since it may hold a password.
+            // The message does not show the line, since the line may hold a password.
             throw new RulesException(
                     "a " + quote + " quote is never closed in word " + (words.size() + 1) + " of a command line");
         }

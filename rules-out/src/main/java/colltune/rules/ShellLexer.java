@@ -7,8 +7,9 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /**
- * Cuts shell text into simple commands, for sh, csh and Tcl alike. Quotes and redirections go, and nothing is expanded. A command
- * substitution comes before the command that holds it, in which it leaves the word {@code $(...)}.
+ * Cuts sh, csh or Tcl text into simple commands, for {@link ShellReader} and {@link JobScriptReader}. It removes quotes
+ * and redirections, and expands nothing. A command substitution is listed before the command that holds it, and leaves
+ * the placeholder {@code $(...)} in that command.
  */
 final class ShellLexer {
     /** What a piece of the text is. */
@@ -16,7 +17,7 @@ final class ShellLexer {
         COMMAND,
         /** A command whose output goes into a file or a pipe. */
         WRITING_COMMAND,
-        /** A line that no shell runs: one of a here-document, or a scheduler's directive. */
+        /** A line that no shell runs: a line of a here-document, or a scheduler's directive. */
         TEXT,
         /** The name of a function, before its body. */
         FUNCTION,
@@ -31,17 +32,19 @@ final class ShellLexer {
     /** Stands between the elements of an array, which may hold blanks. */
     static final String ELEMENT_END = "\037";
 
-    /** Ends a word that is one quoted variable, whose value is therefore not split at blanks. */
+    /**
+     * The mark that is appended to a word such as "$X", a single variable in quotes. Its value is not split at blanks.
+     */
     static final String QUOTED = "\036";
 
-    /** The commands that run shell text which they are given. */
+    /** The commands that run shell text which they are given, such as {@code bash -c} and {@code sbatch --wrap}. */
     static final Pattern RUNS_SHELL_TEXT = Pattern.compile("sbatch|salloc|qsub|bsub|ssh|(.*/)?(ba|t?c|z)?sh");
 
-    private static final int DEEPEST = 40;
+    private static final int MAX_DEPTH = 40;
     private static final Pattern DIRECTIVE = Pattern.compile("#(SBATCH|PBS|BSUB)\\b.*");
 
     private final String text;
-    private final boolean prose;
+    private final boolean readsLog;
     private final int depth;
     private final List<Command> commands = new ArrayList<>();
     private final List<String> words = new ArrayList<>();
@@ -50,25 +53,28 @@ final class ShellLexer {
     private int firstLine;
     private boolean writes;
 
-    /** The word that ends a here-document which begins on the next line, and whether a shell gets that document. */
+    /** The here-document that begins on the next line, if any: its end word, and whether a shell will run its text. */
     private Optional<Map.Entry<String, Boolean>> document = Optional.empty();
 
-    private ShellLexer(String text, int line, boolean prose, int depth) {
-        if (depth > DEEPEST) {
-            throw new RulesException("line " + line + " is over the limit of " + DEEPEST + " nested commands");
+    private ShellLexer(String text, int line, boolean readsLog, int depth) {
+        if (depth > MAX_DEPTH) {
+            throw new RulesException("line " + line + " is over the limit of " + MAX_DEPTH + " nested commands");
         }
         this.text = text;
         this.line = line;
-        this.prose = prose;
+        this.readsLog = readsLog;
         this.depth = depth;
     }
 
-    /** The text begins on that line. */
+    /** Cuts the text of a script into commands. {@code line} is the number of the text's first line. */
     static List<Command> ofScript(String text, int line) {
         return new ShellLexer(text, line, false, 0).all();
     }
 
-    /** For a line of output, where # and > are more often a prompt than a comment or a redirection. */
+    /**
+     * Cuts a line of a log into commands. There, {@code #} and {@code >} are more often a prompt than a comment or a
+     * redirection, so they count as ordinary characters.
+     */
     static List<Command> ofOutput(String text, int line) {
         return new ShellLexer(text, line, true, 0).all();
     }
@@ -84,9 +90,9 @@ final class ShellLexer {
                 document.ifPresent(this::hereDocument);
             } else if (Character.isWhitespace(c)) {
                 advance(1);
-            } else if (c == '#' && !prose) {
+            } else if (c == '#' && !readsLog) {
                 comment();
-            } else if (!prose && (c == '<' || c == '>' || text.startsWith("&>", at))) {
+            } else if (!readsLog && (c == '<' || c == '>' || text.startsWith("&>", at))) {
                 redirection();
             } else if (c == '(' || c == ')') {
                 parenthesis(c);
@@ -123,13 +129,13 @@ final class ShellLexer {
     }
 
     private void add(String word) {
-        boolean beforeRedirection = !prose && at < text.length() && "<>".indexOf(text.charAt(at)) >= 0;
+        boolean beforeRedirection = !readsLog && at < text.length() && "<>".indexOf(text.charAt(at)) >= 0;
         if (word.equals("{") && words.size() == 2 && words.getFirst().equals("function")) {
             endFunctionName();
         }
         if (words.isEmpty() && (word.equals("{") || word.equals("}"))) {
             mark(word.equals("{") ? Kind.BLOCK_START : Kind.BLOCK_END);
-        } else if (words.isEmpty() && !prose && word.matches("then|do|else|if|elif|while|until|!|time")) {
+        } else if (words.isEmpty() && !readsLog && word.matches("then|do|else|if|elif|while|until|!|time")) {
             firstLine = line;
         } else if (!(beforeRedirection && word.matches("\\d"))) {
             words.add(word);
@@ -172,7 +178,7 @@ final class ShellLexer {
             words.add(words.getLast().equals("=") ? elements : words.removeLast() + elements);
             advance(close + 1 - at);
         } else if (close > 0
-                && !prose
+                && !readsLog
                 && !words.isEmpty()
                 && text.substring(at + 1, close).isBlank()) {
             endFunctionName();
@@ -227,7 +233,7 @@ final class ShellLexer {
     }
 
     private List<Command> inner(int from, int to) {
-        return new ShellLexer(text.substring(from, to), line, prose, depth + 1).all();
+        return new ShellLexer(text.substring(from, to), line, readsLog, depth + 1).all();
     }
 
     private String word() {
@@ -236,7 +242,7 @@ final class ShellLexer {
         boolean quoted = false;
         while (at < text.length()) {
             char c = text.charAt(at);
-            if (!quoted && (Character.isWhitespace(c) || (prose ? ";&|()" : ";&|()<>").indexOf(c) >= 0)) {
+            if (!quoted && (Character.isWhitespace(c) || (readsLog ? ";&|()" : ";&|()<>").indexOf(c) >= 0)) {
                 break;
             }
             int end = (c == '\'' && !quoted) || c == '`'
@@ -261,7 +267,10 @@ final class ShellLexer {
         return word + (quotedVariable && ShellReader.REFERENCE.matcher(word).matches() ? QUOTED : "");
     }
 
-    /** What a word gets for the single quotes, the braces or the substitution that ends there. */
+    /**
+     * The text that a word gets for the single quotes, the braces or the command substitution that runs from the
+     * current position to {@code end}. The commands of a substitution are added to the result of the lexer.
+     */
     private String enclosed(int end) {
         if (text.charAt(at) == '\'') {
             return text.substring(at + 1, end);
@@ -280,7 +289,7 @@ final class ShellLexer {
     /** The position of the bracket that closes the one at {@code from}, or -1 if none is near. */
     private int closing(int from, char open, char close) {
         int level = 0;
-        for (int i = from; i < Math.min(text.length(), from + ShellReader.MAX_COMMAND) && level <= DEEPEST; i++) {
+        for (int i = from; i < Math.min(text.length(), from + ShellReader.MAX_COMMAND) && level <= MAX_DEPTH; i++) {
             level += text.charAt(i) == open ? 1 : text.charAt(i) == close ? -1 : 0;
             if (level == 0) {
                 return i;

@@ -18,8 +18,11 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
- * Follows the commands of a job script, or those that a log echoes: assignments, exports and launches. Nothing is run. It notes
- * the commands whose text has reached a launch, so that {@link JobScriptReader} can name the others.
+ * Simulates a shell well enough to tell which MCA settings each launch gets. It follows the assignments, exports and
+ * launches of a job script, or of the commands that a log echoes. Nothing is run.
+ *
+ * <p>It also records which commands have "reached" a launch, meaning that their text ended up in the launch's options
+ * or environment. {@link JobScriptReader} reports the commands that mention a setting and reached no launch.
  */
 public final class ShellReader {
     static final int MAX_COMMAND = 1 << 16;
@@ -27,7 +30,7 @@ public final class ShellReader {
     private static final int MAX_VARIABLES = 2000;
     private static final Set<String> ARGUMENTS = Set.of("@", "*", "1", "2", "3", "4", "5", "6", "7", "8", "9");
 
-    /** A prompt may stick to the launcher. */
+    /** Matches a launcher's name or path. In a log, a prompt may come directly before it, as in "$mpirun". */
     private static final Pattern LAUNCHER =
             Pattern.compile("(?:[^=/]*[$>#%])?((?:[^=]*/)?(?:" + LaunchLine.LAUNCHERS + ")(?:\\.\\w+)?)");
 
@@ -37,17 +40,17 @@ public final class ShellReader {
     static final Pattern REFERENCE = Pattern.compile("\\$(?:\\{(\\w+|[@*])(?:\\[[@*]])?}|(\\w+|[@*]))");
     private static final Pattern PROMPT = Pattern.compile("\\++|\\S*[$%>]|then|do|else");
 
-    /** These only print or look for what they are given. */
+    /** The commands that only print or search for their arguments, and so set and launch nothing. */
     static final Pattern HARMLESS = Pattern.compile(
             "echo|printf|puts|which|type|module|module-whatis|man|ls|ldd|e?grep|printenv|(.*/)?ompi_info");
 
-    /** {@code sources} are the commands in which the text of its value was written. */
+    /** A shell variable. {@code sources} are the commands that contributed text to its value. */
     private record Variable(Setting setting, Set<Command> sources) {}
 
-    /** What a subshell leaves as it was. */
+    /** The variables from before a subshell, which are restored when the subshell ends. */
     private record Scope(Map<String, Variable> variables, Set<String> exported) {}
 
-    private final boolean log;
+    private final boolean readsLog;
     private final Deque<Scope> outer = new ArrayDeque<>();
     private Map<String, Variable> variables = new LinkedHashMap<>();
     private Set<String> exported = new HashSet<>();
@@ -57,22 +60,27 @@ public final class ShellReader {
     private final Set<Setting> used = new HashSet<>();
     private final Set<Command> reached = new HashSet<>();
 
-    /** {@code set -x} prints the assignments before a command on lines of their own. */
+    /**
+     * Assignments from a {@code set -x} trace that may belong to the next command. The trace prints {@code A=1 mpirun}
+     * as two lines. If no launch follows, they become ordinary variables.
+     */
     private final Map<String, Setting> traced = new LinkedHashMap<>();
 
     private final StringBuilder continued = new StringBuilder();
     private int firstLine;
 
-    ShellReader(boolean log) {
-        this.log = log;
+    ShellReader(boolean readsLog) {
+        this.readsLog = readsLog;
     }
 
-    /** For output, in which most lines are no commands and a command may follow any text, even a #. */
+    /**
+     * A reader for a job's output, in which most lines are not commands and a command may follow any text, even a #.
+     */
     public static ShellReader ofLog() {
         return new ShellReader(true);
     }
 
-    /** Stands for a launch that a log does not show: it has only what is exported by now. */
+    /** A placeholder for a launch that the log does not show. It has only the variables that are exported so far. */
     public LaunchLine unseenLaunch(int line) {
         keepTraced();
         return LaunchLine.of(List.of(""), environment(), line);
@@ -106,7 +114,10 @@ public final class ShellReader {
         exported = new HashSet<>(exported);
     }
 
-    /** A pattern of {@code case} ends with the same bracket, and leaves nothing. */
+    /**
+     * Restores the variables from before the subshell. Outside a subshell it does nothing, since a pattern of
+     * {@code case} also ends with a closing parenthesis.
+     */
     void leaveSubshell() {
         if (!outer.isEmpty()) {
             variables = outer.peek().variables();
@@ -114,7 +125,10 @@ public final class ShellReader {
         }
     }
 
-    /** Runs a function's body with its arguments as $1, $2 and $@. Those and its local variables end with it. */
+    /**
+     * Runs a function's body with the call's arguments as $1, $2 and $@. The arguments and the function's local
+     * variables get their earlier values back afterwards.
+     */
     void call(Command call, Runnable body) {
         Set<Command> sources = new HashSet<>(Set.of(call));
         List<String> arguments = expand(call.words().subList(1, call.words().size()), sources);
@@ -144,10 +158,10 @@ public final class ShellReader {
         }
     }
 
-    /** Returns the launch, if the command is one. */
+    /** Applies a command to the variables, and returns its launch if it starts an MPI job. */
     Optional<LaunchLine> run(Command command) {
         List<String> plain = command.words().stream()
-                .dropWhile(word -> log && PROMPT.matcher(word).matches())
+                .dropWhile(word -> readsLog && PROMPT.matcher(word).matches())
                 .toList();
         if (plain.isEmpty() || HARMLESS.matcher(plain.getFirst()).matches()) {
             return Optional.empty();
@@ -169,11 +183,11 @@ public final class ShellReader {
         }
         keepTraced();
         if (assigned.size() == words.size()) {
-            assigned.forEach(variable -> assign(inEitherBranch(variable), sources));
+            assigned.forEach(variable -> assign(unknownIfConditional(variable), sources));
         } else {
             builtIn(
                     words.stream()
-                            .dropWhile(word -> log && !word.matches("export|unset|(un)?setenv"))
+                            .dropWhile(word -> readsLog && !word.matches("export|unset|(un)?setenv"))
                             .toList(),
                     assigned,
                     command,
@@ -182,14 +196,17 @@ public final class ShellReader {
         return Optional.empty();
     }
 
-    /** The launcher's place among the words, or -1. A shell variable of unknown value is a launcher if it is given a launcher's options. */
+    /**
+     * The index of the launcher among the words, or -1. A shell variable of unknown value counts as a launcher if a
+     * launcher's options follow it, as in {@code $RUN -np 4 ./app}.
+     */
     private int launcher(List<String> words) {
-        if (words.isEmpty() || (!log && words.getFirst().matches("set|setenv|alias"))) {
+        if (words.isEmpty() || (!readsLog && words.getFirst().matches("set|setenv|alias"))) {
             return -1;
         }
         return IntStream.range(0, words.size() - 1)
                 .filter(i -> LAUNCHER.matcher(words.get(i)).matches()
-                        || (!log
+                        || (!readsLog
                                 && i == 0
                                 && words.get(i).startsWith("$")
                                 && words.stream().anyMatch(LaunchLine::isOwnOption)))
@@ -197,10 +214,14 @@ public final class ShellReader {
                 .orElse(-1);
     }
 
-    /** A plain value that replaces one which was never used is most likely another branch of a condition, so neither is known. */
-    private Setting inEitherBranch(Setting variable) {
+    /**
+     * Makes a value unknown if it probably depends on a condition. In {@code if ...; then ALG=3; else ALG=4; fi} both
+     * branches are read, so 4 replaces a plain value that was never used. ALG then gets the unknown value "$ALG". Any
+     * other assignment is returned unchanged.
+     */
+    private Setting unknownIfConditional(Setting variable) {
         Variable earlier = variables.get(variable.name());
-        return !log
+        return !readsLog
                         && earlier != null
                         && !used.contains(earlier.setting())
                         && !variable.name().startsWith(Mca.ENVIRONMENT_PREFIX)
@@ -230,7 +251,7 @@ public final class ShellReader {
         return read;
     }
 
-    /** {@code assigned} are the assignments among the words. */
+    /** Applies a shell built-in such as export, set or unset. {@code assigned} are the assignments among its words. */
     private void builtIn(List<String> words, List<Setting> assigned, Command command, Set<Command> sources) {
         int line = command.line();
         List<String> arguments = words.stream().skip(1).toList();
@@ -254,7 +275,7 @@ public final class ShellReader {
                 }
             }
             case "set" -> {
-                // Of sh, only the option that exports everything counts. csh and Tcl assign with this command.
+                // In sh, only "set -a" matters, which exports every variable. csh and Tcl assign variables with set.
                 exportsAll = name.matches("-\\w*a\\w*") || (exportsAll && !name.matches("\\+\\w*a\\w*"));
                 String text = String.join(" ", arguments).replaceFirst("^(\\w+)( ?= ?| )", "$1=");
                 assignment(text, line).ifPresent(variable -> assign(variable, sources));
@@ -306,7 +327,7 @@ public final class ShellReader {
         }
     }
 
-    /** The variables that a command gets now. */
+    /** The exported variables, which a command would get at this point. */
     Map<String, Setting> environment() {
         Map<String, Setting> environment = new LinkedHashMap<>();
         variables.forEach((name, variable) -> {
@@ -317,7 +338,7 @@ public final class ShellReader {
         return environment;
     }
 
-    /** Notes that the exported MCA variables reach Open MPI as they are now. */
+    /** Records that the commands which gave the exported MCA variables their values have reached Open MPI. */
     void reach() {
         variables.forEach((name, variable) -> {
             if (exported.contains(name) && name.startsWith(Mca.ENVIRONMENT_PREFIX)) {
@@ -330,7 +351,10 @@ public final class ShellReader {
         return reached.contains(command);
     }
 
-    /** Puts in the variables whose values are known, and adds their sources. One that stands alone may hold several options. */
+    /**
+     * Replaces the variables whose values are known, and adds the commands that gave those values to {@code sources}.
+     * An unquoted variable that is a whole word is split at blanks, since it may hold several options.
+     */
     List<String> expand(List<String> words, Set<Command> sources) {
         List<String> expanded = new ArrayList<>();
         int[] room = {MAX_COMMAND};
@@ -342,7 +366,8 @@ public final class ShellReader {
                     return Matcher.quoteReplacement(reference.group());
                 }
                 used.add(known.setting());
-                // A counter that a long script keeps adding to would otherwise gather every command.
+                // Without this limit, a counter that a long script keeps adding to would gather every command as a
+                // source.
                 known.sources().stream().limit(MAX_VARIABLES).forEach(sources::add);
                 room[0] -= known.setting().value().length();
                 return Matcher.quoteReplacement(known.setting().value());
@@ -367,7 +392,7 @@ public final class ShellReader {
         return parts.matches() ? Optional.of(new Setting(parts.group(1), parts.group(3), line)) : Optional.empty();
     }
 
-    /** The same, where += adds to the present value. */
+    /** Like {@link #assignment}, but {@code NAME+=text} appends the text to the variable's present value. */
     private Optional<Setting> appended(String word, int line, Set<Command> sources) {
         return assignment(word, line)
                 .map(variable -> word.startsWith(variable.name() + "+")
@@ -381,7 +406,10 @@ public final class ShellReader {
                         : variable);
     }
 
-    /** Variables that were meant for Open MPI and never reach it. */
+    /**
+     * Reports the variables that were meant for Open MPI and never reach it: they are not exported, or lack the prefix
+     * {@code OMPI_MCA_}.
+     */
     List<Finding> idle() {
         List<Finding> findings = new ArrayList<>();
         for (Setting variable :

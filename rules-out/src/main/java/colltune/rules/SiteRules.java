@@ -17,25 +17,29 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * The rules that a site's jobs run without us. Open MPI reads one file for each component, so a set must repeat those
- * that it does not replace.
+ * The rules and forced algorithms that a site's jobs run without colltune. Open MPI reads only one rules file for each
+ * component, so a {@link Deployment} must repeat the site's rules that it does not replace.
  *
- * @param han with what han's module variables say wherever the file is silent
- * @param forced the collectives whose algorithm variable is set. One that has no effect today holds the default choice,
- *     since switching rules on would wake it
- * @param beatsTuneFile whether some of this comes from a source that {@code mpirun --tune} cannot override
+ * @param han the rules of han's file, and wherever the file has no rule, the components that han's module variables
+ *     name
+ * @param forced the choice of each collective whose algorithm variable is set. A variable that has no effect today maps
+ *     to the default choice. It is listed because turning dynamic rules on would activate it
+ * @param beatsTuneFile whether any of these settings comes from a source that {@code mpirun --tune} cannot override
  */
 public record SiteRules(RuleTable tuned, HanRules han, Map<Collective, Choice> forced, boolean beatsTuneFile) {
     public static final SiteRules NONE = new SiteRules(RuleTable.EMPTY, HanRules.EMPTY, Map.of(), false);
 
-    /** Whether they steer no call. */
+    /** Whether the site leaves every call to Open MPI's built-in choice. */
     public boolean isEmpty() {
         return tuned.isEmpty()
                 && han.equals(HanRules.EMPTY)
                 && forced.values().stream().allMatch(Choice::isDefault);
     }
 
-    /** tuned's rules, with the forced algorithms of some collectives as rules for all sizes and rank counts. */
+    /**
+     * The site's rules for tuned, with the forced algorithms of the {@code folded} collectives rewritten as rules for
+     * all sizes and rank counts. The version decides whether a rule or a forced algorithm wins.
+     */
     public RuleTable table(Version version, Collection<Collective> folded) {
         Map<Collective, Steps<Steps<Choice>>> everywhere = new HashMap<>();
         forced.forEach((collective, choice) -> everywhere.put(collective, Steps.of(Steps.of(choice))));
@@ -43,7 +47,10 @@ public record SiteRules(RuleTable tuned, HanRules han, Map<Collective, Choice> f
         return version.forcedBeatsRules() ? tuned.overlay(variables) : variables.overlay(tuned);
     }
 
-    /** What they select over one rank's block size. han's own algorithms come without their parameters. */
+    /**
+     * The site's choices for a call's collective and rank count, over the bytes of one rank. han's own algorithms come
+     * without their parameters.
+     */
     public Steps<Choice> bySize(Call call) {
         if (isEmpty()) {
             return RuleTable.FENCE;
@@ -56,7 +63,7 @@ public record SiteRules(RuleTable tuned, HanRules han, Map<Collective, Choice> f
                 : inTuned;
     }
 
-    /** The sizes at which they name han's {@code simple}, at any rank count. */
+    /** The sizes at which the site's rules name han's {@code simple}, at any rank count. */
     public Steps<Boolean> simpleSizes(Collective collective) {
         return han.blocks(collective, HanRules.Level.GLOBAL_COMMUNICATOR).steps().stream()
                 .map(block ->
@@ -64,7 +71,10 @@ public record SiteRules(RuleTable tuned, HanRules han, Map<Collective, Choice> f
                 .reduce(Steps.of(false), (one, other) -> one.zip(other, Boolean::logicalOr));
     }
 
-    /** Whether they combine the operands of a collective, and of those that it calls, in rank order. */
+    /**
+     * Whether the site's algorithms for a collective, and for the collectives that it calls, combine operands in rank
+     * order, as an operation that does not commute needs.
+     */
     public boolean keepsOrder(Collective collective, Version version) {
         RuleTable all = table(version, forced.keySet());
         return Stream.concat(Stream.of(collective), collective.inner(version).stream())
@@ -72,7 +82,7 @@ public record SiteRules(RuleTable tuned, HanRules han, Map<Collective, Choice> f
                         .anyMatch(choice -> Catalog.needs(each, choice).contains(Assumption.COMMUTATIVE)));
     }
 
-    /** Everything that they select, as a table that has han's rules at these rank counts. */
+    /** All the site's choices as one table. han's rules are included only for the given rank counts. */
     public RuleTable asTable(Version version, Collection<Integer> rankCounts) {
         RuleTable table = table(version, forced.keySet());
         for (HanRules.Section section : han.sections().keySet()) {
@@ -102,7 +112,10 @@ public record SiteRules(RuleTable tuned, HanRules han, Map<Collective, Choice> f
         };
     }
 
-    /** Without what would keep a rank from forcing these collectives' choices. han's steps still obey the rest. */
+    /**
+     * The site's rules without those that would override an algorithm which a rank forces for these collectives. The
+     * rules that are left still apply to han's steps.
+     */
     SiteRules forForcing(Collection<Collective> collectives, Owner owner, Version version) {
         Map<HanRules.Section, Steps<Steps<HanRules.Entry>>> sections = new HashMap<>(han.sections());
         collectives.forEach(each -> sections.remove(new HanRules.Section(each, HanRules.Level.GLOBAL_COMMUNICATOR)));

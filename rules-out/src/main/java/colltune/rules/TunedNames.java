@@ -14,12 +14,15 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** The names of the variables of coll/tuned and coll/libnbc, and which of them a misspelt one stands for. */
+/** The names of the MCA variables of coll/tuned and coll/libnbc. It finds misspelt names and suggests the right one. */
 final class TunedNames {
-    private static final int LONGEST = 80;
+    private static final int MAX_NAME_LENGTH = 80;
     private static final Pattern FORCING = Pattern.compile("coll_(?:tuned|libnbc)_([a-z_]+)_algorithm");
     private static final List<String> ALL = names();
-    /** Two names are a slip apart if they are equal once each has lost a letter at most. */
+    /**
+     * Maps each valid name, and each form of it with one letter removed, to the valid name. A misspelt name is looked
+     * up in the same forms, which finds a letter that is missing, added, wrong or swapped with its neighbour.
+     */
     private static final Map<String, String> SLIPS = new HashMap<>();
 
     static {
@@ -51,7 +54,10 @@ final class TunedNames {
                 IntStream.range(0, name.length()).mapToObj(i -> name.substring(0, i) + name.substring(i + 1)));
     }
 
-    /** Why a name sets nothing, if it was meant for tuned and tuned has no such variable. */
+    /**
+     * The warning for a name that was meant for tuned or libnbc and is not one of their variables. Empty for a valid
+     * name, and for a name that seems to belong to another component.
+     */
     static Optional<String> objection(String name) {
         if (name.equals(SLIPS.get(name))) {
             return Optional.empty();
@@ -67,7 +73,7 @@ final class TunedNames {
             }
         }
         String plain = name.toLowerCase(Locale.ROOT).replace('-', '_');
-        Optional<String> meant = name.length() > LONGEST
+        Optional<String> meant = name.length() > MAX_NAME_LENGTH
                 ? Optional.empty()
                 : slips(plain).map(SLIPS::get).filter(Objects::nonNull).findFirst();
         return meant.isPresent() || plain.startsWith("coll_tuned_")

@@ -2,12 +2,13 @@
 # This program has no single quote, so that it stays readable inside the files that quote it.
 #
 # Ranks that read different rules hang, or compute wrong results. So only a process that is alone in its job looks at
-# what can change or differ between hosts: the current release, the hardware and the release of Open MPI. That is the
-# shell that loads env.sh or a module, the task prolog of a batch script, or our wrapper of srun or mpirun. It leaves
-# its findings in the environment, with the sets as COLLTUNE_OFFER_1, COLLTUNE_OFFER_2 and so on. The tasks of an srun
-# step inherit the same variables and choose by those alone. mpirun hands its own MCA variables to all ranks, so its
+# what can change or differ between hosts: the current release, the hardware and the release of Open MPI. Such a process
+# is the shell that loads env.sh or a module, the task prolog of a batch script, or our wrapper of srun or mpirun. It
+# leaves its findings in the environment, with the sets as COLLTUNE_OFFER_1, COLLTUNE_OFFER_2 and so on. The tasks of an
+# srun step inherit these variables and choose by them alone. mpirun hands its own MCA variables to all ranks, so its
 # daemons must add none.
 #
+# The first argument is the mode:
 #   shell            for env.sh
 #   load, unload     for a module
 #   (no argument)    as the task prolog of a batch script or of a step
@@ -15,9 +16,10 @@
 #   offers           prints the offers of this folder
 #   which            prints the choice and its grounds, for "colltune which"
 
-# Says why no rules apply, to a user who has asked for them.
+# Records why no rules apply. Only a user who has asked for the rules is told.
 explain() { case $mode in shell | load | which) notice="no rules are applied: $1" ;; esac; }
 
+# Chooses and applies a set for a user who sources env.sh, or loads or unloads the module.
 for_user() {
   starts_daemon && exit 0
   if is_rank; then
@@ -46,8 +48,8 @@ for_which() {
   exit 0
 }
 
-# Whether the user has loaded something other than this same folder of a release of this site, such as commutative/, the
-# candidate or a run.
+# Whether the user has loaded other rules than this prolog offers, such as commutative/, the candidate or a run. The
+# prolog then keeps the offers of the user. This same folder in any release of this site does not count as other rules.
 loaded_own_choice() {
   [ "$COLLTUNE_FROM" ] || return
   [ "$partitions" ] || return 0
@@ -71,7 +73,7 @@ for_batch_script() {
   publish_offers
   [ "$COLLTUNE_OFFER_1" ] && [ -x "$folder/wrappers/slurm/srun" ] && [ -x /bin/bash ] || return
   case $folder in *:*) return ;; esac
-  # The wrapper of mpirun is only for jobs that it can serve, since "which mpirun" then names it.
+  # Wrap mpirun only if a set fits the job, because "which mpirun" then shows the wrapper.
   choose
   longer=${parameters:+$folder/wrappers/mpi:}$folder/wrappers/slurm:$PATH
   # Before 22.05, Slurm cuts a line of the prolog at 4096 bytes.
@@ -80,7 +82,8 @@ for_batch_script() {
   put PATH "$longer"
 }
 
-# The script may have changed PATH since it began, and "module purge" takes the offers away.
+# Checks the offers and looks for Open MPI again, just before a launch. The batch script may have changed PATH since it
+# began, and "module purge" takes the offers away.
 renew_offers() {
   withdraw_offers
   [ "$offers" ] || list_offers
@@ -99,13 +102,14 @@ for_mpirun() {
   apply_unless_user_objects
 }
 
-# mpirun starts its daemons as a step of one task a host, with --mpi=none. Open MPI 4.1.0 and older may omit that
-# option, and then their daemons look like ranks.
+# Whether this step may be the daemons of mpirun, which it starts with one task a host and --mpi=none. Open MPI 4.1.0
+# and older may omit that option, so under them every step of one task a host counts.
 may_be_daemons() {
   [ "$SLURM_STEP_NUM_TASKS" = "$SLURM_STEP_NUM_NODES" ] || return
   case ${SLURM_MPI_TYPE:-none},$found in none,* | *,4.0.* | *,4.1.0*) ;; *) return 1 ;; esac
 }
 
+# Chooses and applies a set in one task of an srun step, from the inherited offers alone.
 for_step() {
   [ "$COLLTUNE_OFFER_1$off" ] && [ "$SLURM_STEP_NUM_TASKS" != 1 ] || return
   recall_mpi
@@ -122,7 +126,7 @@ for_step() {
 }
 
 mode=${1:-prolog} off= for_shell= conflict= options= bin= hosts= ppn= queue=
-# The guarded scripts of a release ask the guarded scripts of further sites.
+# A guarded script asks the guarded scripts of the sites for other hardware, so $family is added to their paths.
 case $folder in */guarded) family=/guarded ;; *) family= ;; esac
 case $COLLTUNE in [Oo][Ff][Ff]) off=yes ;; esac
 case $mode in

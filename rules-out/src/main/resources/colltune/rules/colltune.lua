@@ -28,7 +28,7 @@ if mode() == "load" then
     if value then setenv(name, value) else unsetenv(name) end
   end)
   setenv(seen, mpi())
-  -- This command may go on to load Open MPI, so ask for the reading below.
+  -- This module command may go on to load Open MPI. depends_on makes Lmod run the dependencyCk branch below afterwards.
   depends_on()
 elseif mode() == "unload" then
   choose("unload", function(name, value)

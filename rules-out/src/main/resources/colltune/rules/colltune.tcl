@@ -7,7 +7,8 @@ set action ""
 if {[module-info mode load]} {
   set action load
   if {[info exists ModuleTool] && $ModuleTool eq "Modules" && [versioncmp $ModuleToolVersion 5.2] >= 0} {
-    # Modules reloads this one whenever one of these comes or goes. It meets the requirement itself, so none is loaded for it.
+    # Modules reloads this module whenever one of these MPI modules is loaded or unloaded. This module names itself in
+    # the prereq, which is therefore met without loading an MPI module.
     set mpis {openmpi OpenMPI ompi mpi}
     foreach loaded [split [getenv LOADEDMODULES] :] {
       if {[string match -nocase *mpi* $loaded]} {

@@ -1,7 +1,7 @@
-# What this process knows about its job.
+# Finds out about the job of this process: its layout, rank mapping, hardware and Open MPI.
 
-# Sets $ancestors to the command lines of the processes above this one. Those can hold the text of this program, so a
-# pattern for them is written in two pieces, and then does not match itself.
+# Sets $ancestors to the command lines of the processes above this one. A command line can hold the text of this
+# program. So each pattern for $ancestors is written in two pieces, which keeps it from matching its own text.
 find_ancestors() {
   pid=$PPID files=
   while [ "${pid:-0}" -gt 0 ] && read -r status 2>/dev/null <"/proc/$pid/stat"; do
@@ -30,7 +30,7 @@ is_interactive_step() {
   case ${task##*[/" "]} in sh | bash | zsh | ksh | csh | tcsh) ;; *) return 1 ;; esac
 }
 
-# Whether other processes of the job run the same script.
+# Whether this process is one of several ranks or tasks that run the same script.
 is_rank() {
   [ "$OMPI_COMM_WORLD_SIZE" ] || { in_step && [ "$SLURM_STEP_NUM_TASKS" != 1 ] && ! is_interactive_step; }
 }
@@ -49,7 +49,8 @@ fullest_host() {
   unset IFS
 }
 
-# Sets $hosts and $ppn, which stay empty with no allocation in sight. Fails if there is one that no set can fit.
+# Sets $hosts to the host count and $ppn to the ranks on the fullest host. Both stay empty outside an allocation. Fails
+# if the job is heterogeneous or its layout cannot be read, since no set can fit such a job.
 find_layout() {
   hosts= ppn=
   # The parts of a heterogeneous job see different layouts, and yet share communicators.
@@ -72,7 +73,8 @@ find_layout() {
   return 1
 }
 
-# Sets $mapping to block or cyclic if the job asks for one, and else to nothing. The last word that is found counts.
+# Sets $mapping to block or cyclic if the job asks for a mapping, and else to nothing. The options of mpirun override
+# the MCA variables, which override SLURM_DISTRIBUTION.
 find_mapping() {
   mapping=
   case $mode in mpirun | mpiexec) set -- ;; *) set -- "$SLURM_DISTRIBUTION" ;; esac
@@ -105,7 +107,8 @@ record_hardware() {
   put COLLTUNE_NETWORK "${*:-no RDMA}"
 }
 
-# Sets $search to the folders in which the job looks for its MPI: the one that the user names, or PATH without our wrappers.
+# Sets $search to the folders in which to look for MPI: COLLTUNE_MPI/bin if that is set, or else PATH without our
+# wrappers.
 find_search_path() {
   search=
   IFS=:
@@ -140,8 +143,8 @@ record_mpi() {
   put COLLTUNE_MPI_PATH "$passed"
 }
 
-# Sets $found to the recorded release, unless another folder has come before that Open MPI since. The tasks of a step
-# must not look into such a folder, because their hosts may not hold the same.
+# Sets $found to the recorded release of Open MPI, or to nothing if PATH has since changed ahead of that Open MPI. The
+# tasks of a step must not search PATH again, because a folder may have different contents on different hosts.
 recall_mpi() {
   find_search_path
   case $search in "$COLLTUNE_MPI_PATH"*) found=$COLLTUNE_MPI_RELEASE ;; *) found= ;; esac

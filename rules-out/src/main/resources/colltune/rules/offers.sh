@@ -21,7 +21,7 @@ read_offer() {
 
 has_flag() { case " $flags " in *" $1 "*) ;; *) return 1 ;; esac; }
 
-# Sets $offers to those of this folder, after those of the sites that serve other hardware.
+# Sets $offers to the offers of the sites for other hardware, followed by the offers of this folder.
 list_offers() {
   offers=
   if [ "$partitions" ]; then
@@ -33,7 +33,7 @@ list_offers() {
   offers=$offers$own_offers
 }
 
-# Sets $offers to those in the environment, and takes them out of it.
+# Moves the offers out of the environment and into $offers.
 withdraw_offers() {
   offers= number=1
   while get COLLTUNE_OFFER_$number; do
@@ -45,7 +45,8 @@ withdraw_offers() {
 
 note_missing() { case $1 in *_rules_filename | $watched) [ -r "$2" ] || missing=$2 ;; esac; }
 
-# Puts into the environment those of the $offers whose files are there, and the facts that they are judged by.
+# Exports each of the $offers whose files can be read. Also records the hardware and the Open MPI of this job, which the
+# offers are compared with.
 publish_offers() {
   case $off$offers in yes*) offers= ;; *"${separator}coll_tuned_"*) ;; *) offers= ;; esac
   number=0 rest=$offers$nl
@@ -111,7 +112,7 @@ fits_launcher() {
   return 1
 }
 
-# Sets $unmet to the first condition of the offer that the job does not meet. Fails if the job meets them all.
+# Succeeds if the current offer does not fit the job, and sets $unmet to the first condition that the job fails.
 misfits() {
   for unmet in hardware layout mapping mpi launcher; do "fits_$unmet" || return 0; done
   return 1

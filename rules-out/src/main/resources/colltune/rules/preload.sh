@@ -1,6 +1,7 @@
-# A guarded set has the parameters of a set that is right for every program, and last the parameter $guard, which names
-# the library that loads its wider rules. The ranks of srun get the library through LD_PRELOAD. Those of mpirun get it
-# from the script start-rank beside it, which the variables in $agents name to Open MPI 4 and 5.
+# Preloads the guard. A guarded set has the parameters of a set that is safe for every program, followed by the
+# parameter $guard. That parameter names the library that loads the wider rules. The ranks of srun get the library
+# through LD_PRELOAD. The ranks of mpirun get it from the script start-rank beside the library, which the variables in
+# $agents name to Open MPI 4 and 5.
 
 preload() {
   put_with LD_PRELOAD : "$1"
@@ -12,7 +13,8 @@ stop_preloading() {
   for agent in $agents; do put_without "$agent" " " "/bin/bash -p ${1%/*}/start-rank"; done
 }
 
-# The loader complains of a library that is missing, is for another processor, or lies where no programs may run.
+# Tries to preload a library. The loader complains if it is missing, is for another processor, or lies where no programs
+# may run.
 can_preload() {
   case $1 in *[" ":]*) return 1 ;; esac
   [ -r "${1%/*}/start-rank" ] && [ -x /bin/bash ] && [ -z "$(LD_PRELOAD=$1 /bin/sh -c : 2>&1 || echo failed)" ]

@@ -1,5 +1,5 @@
 #!/bin/bash -p
-# Starts a program with the library beside this script, after any that LD_PRELOAD names already.
+# Starts a program and preloads the library that lies beside this script, after any that LD_PRELOAD names already.
 # It looks for the program where mpirun does. Unlike some other shells, bash -p passes on every variable.
 library=${0%/*}/@LIBRARY@
 [[ $library = /* ]] || library=$PWD/$library

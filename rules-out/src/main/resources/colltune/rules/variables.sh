@@ -1,7 +1,7 @@
-# Changes to the environment. They are made in this shell first, and report prints them for the caller.
+# Changes the environment. Each change is made in this shell first, and the function report prints all for the caller.
 #
-# A set in effect is recorded, so that it can be taken back. COLLTUNE_SET is its folder and COLLTUNE_NAMES lists its
-# parameters. For each of them, COLLTUNE_OURS_name is our value and COLLTUNE_WAS_name is the value that it replaced.
+# The set in effect is recorded, so that it can be undone. COLLTUNE_SET is its folder and COLLTUNE_NAMES lists its
+# parameters. For each parameter, COLLTUNE_OURS_name is our value and COLLTUNE_WAS_name is the value that it replaced.
 set +eu -f
 nl="
 "
@@ -11,7 +11,7 @@ watched=mca_base_envar_file_prefix
 guard=colltune_guard
 touched= notice= warning=
 
-# Sets $value, and fails if the variable is not set.
+# Sets $value to the value of the variable named $1. Fails if that variable is not set.
 get() { eval "value=\${$1-}; [ \"\${$1+set}\" ]"; }
 
 # Sets a variable or, without a value, unsets it.
@@ -68,9 +68,9 @@ report() {
 # Whether a parameter has a value that we did not give it.
 users_own() { get "OMPI_MCA_$1" && eval "[ \"set\$value\" != \"\${COLLTUNE_OURS_$1+set}\${COLLTUNE_OURS_$1-}\" ]"; }
 
-# Gives the parameters of the set in effect their earlier values. Those that the user has changed since then stay.
+# Restores the earlier values of the parameters of the set in effect. A value that the user has changed since is kept.
 take_back() {
-  # Rules that the user has named since then need the switch that we turned on.
+  # If the user has named a rules file since then, it needs the switch that we turned on, so the switch stays on.
   kept=
   { [ "$conflict" ] || users_own coll_tuned_dynamic_rules_filename; } && kept=coll_tuned_use_dynamic_rules
   users_own coll_han_dynamic_rules_filename && kept="$kept coll_han_use_dynamic_file_rules"
@@ -90,7 +90,7 @@ take_back() {
   put COLLTUNE_SET
 }
 
-# Also forgets which values the set had replaced.
+# Does what take_back does, and also forgets which values the set had replaced.
 unload() {
   take_back
   for name in $COLLTUNE_NAMES; do
@@ -107,7 +107,7 @@ each_parameter() {
 
 apply_parameter() {
   if [ "$1" = $watched ]; then
-    # After the files of the user, which therefore win.
+    # Our parameter file goes after the files of the user, which therefore win.
     put_with "OMPI_MCA_$1" , "$2"
   else
     # Environment Modules empties the variables that an earlier part of the same command has unset.
@@ -127,8 +127,9 @@ apply() {
   put COLLTUNE_SET "$chosen"
 }
 
-# Sets $conflict to a parameter if the user has a value for it that the chosen set would replace or obey, in the
-# environment or among the $options of mpirun. A value that the user has let a script or module replace is no conflict.
+# Sets $conflict to the parameter $1 if the user has given it a value, in the environment or among the $options of
+# mpirun, that the chosen set would replace or be overridden by. A value that the user has already let a script or a
+# module replace is no conflict.
 note_conflict() {
   [ "$1" != $watched ] || return
   case " $options " in *" $1 "* | *" OMPI_MCA_$1="*) conflict=$1 ;; esac
@@ -143,7 +144,8 @@ find_conflict() {
   each_parameter note_conflict
 }
 
-# Nobody asked for the task prolog, so it gives way to whatever the user has set.
+# Applies the chosen set unless it conflicts with a setting of the user. The user did not ask for the task prolog, so
+# the prolog gives way. If the chosen set is already in effect, a conflict leaves the environment as it is.
 apply_unless_user_objects() {
   find_conflict
   [ "$conflict" ] && [ "$chosen" ] && [ "$chosen" = "$COLLTUNE_SET" ] || apply

@@ -1,6 +1,6 @@
 #!/bin/bash -p
-# The task prolog puts this folder on the PATH of a batch script. This wrapper sees to the job's collective rules at the
-# last moment, and then becomes the real program. Unlike some other shells, bash -p passes on every variable.
+# The task prolog puts this folder on the PATH of a batch script. This wrapper updates the collective rules of the job
+# just before the launch, and then runs the real launcher. Unlike some other shells, bash -p passes on every variable.
 [ ! -L "$0" ] || exec "$(readlink -f "$0")" "$@"
 PATH=:$PATH:
 PATH=${PATH//":${0%/*}:"/:} PATH=${PATH#:} PATH=${PATH%:}
