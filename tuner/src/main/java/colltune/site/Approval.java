@@ -7,13 +7,20 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
-/** An administrator's decision on the candidate that a night has left. */
+/**
+ * Carries out {@code colltune promote}: an administrator approves or rejects the candidate, which is the release that a
+ * night with {@code --approve manual} has left waiting.
+ */
 public final class Approval {
     private Approval() {}
 
-    /** Makes the candidate current. {@code tried} is the release that the administrator means; empty for whichever waits. */
-    public static Event promote(Site site, String tried, Consumer<String> warnings) throws IOException {
-        return decide(site, tried, warnings, candidate -> {
+    /**
+     * Makes the candidate the current release. Refuses a candidate that is damaged or holds an unsafe rule.
+     *
+     * @param expectedId the release that the administrator means, such as 7; empty for whichever release waits
+     */
+    public static Event promote(Site site, String expectedId, Consumer<String> warnings) throws IOException {
+        return decide(site, expectedId, warnings, candidate -> {
             try {
                 StoredRelease release = StoredRelease.open(site, candidate);
                 List<String> unsafe = Withdrawal.ofUnsafe(
@@ -36,11 +43,11 @@ public final class Approval {
         });
     }
 
-    /** Drops the candidate. Its rank counts are not tuned again until they are due for another reason. */
-    public static Event reject(Site site, String tried, Consumer<String> warnings) throws IOException {
+    /** Drops the candidate. The candidate's rank counts are not tuned again until they are due for another reason. */
+    public static Event reject(Site site, String expectedId, Consumer<String> warnings) throws IOException {
         return decide(
                 site,
-                tried,
+                expectedId,
                 warnings,
                 candidate -> site.record(
                         Event.Kind.REJECTED,
@@ -55,7 +62,7 @@ public final class Approval {
         Event on(String candidate) throws IOException;
     }
 
-    private static Event decide(Site site, String tried, Consumer<String> warnings, Decision decision)
+    private static Event decide(Site site, String expectedId, Consumer<String> warnings, Decision decision)
             throws IOException {
         SiteHealth.warnOfDamagedHistory(site, warnings);
         Site.refuseIfCurrentIsNoLink(site.path());
@@ -65,8 +72,8 @@ public final class Approval {
                 throw Failure.usage(site.path() + " has no candidate. A night with --approve manual leaves one"
                         + " when it finds better rules. 'colltune history' says what became of earlier ones");
             }
-            if (!tried.isEmpty() && !candidate.matches("0*" + Pattern.quote(tried))) {
-                throw Failure.usage("the candidate is release " + candidate + ", not " + tried
+            if (!expectedId.isEmpty() && !candidate.matches("0*" + Pattern.quote(expectedId))) {
+                throw Failure.usage("the candidate is release " + candidate + ", not " + expectedId
                         + ". 'colltune history' says when it was made");
             }
             return decision.on(candidate);

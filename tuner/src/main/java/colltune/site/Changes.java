@@ -11,13 +11,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** What a job notices when one release replaces another. */
+/** Describes what changes for jobs when one release replaces another, for changes.txt and for the night's log. */
 final class Changes {
     static final String FILE = "changes.txt";
 
     private Changes() {}
 
-    /** The text of a new release's file. */
+    /** Returns the changes.txt of the new release {@code id}, which compares its sets with release {@code replaced}. */
     static String file(Site site, String replaced, String id, ReleaseSets sets) throws IOException {
         Optional<ReleaseSets> before = StoredRelease.setsIfWhole(site, replaced);
         List<String> lines = between(before.orElse(sets.withoutRules()), sets);
@@ -25,7 +25,10 @@ final class Changes {
                 + (lines.isEmpty() ? "The rules are the same." : String.join("\n", lines)) + "\n";
     }
 
-    /** A line for each change, with the sets that it is in. */
+    /**
+     * Returns a line for each rule that is added or removed, each set that serves other jobs than before, and a change
+     * of the transport settings. A change that is not in all sets names the sets that it is in.
+     */
     static List<String> between(ReleaseSets before, ReleaseSets after) {
         Map<String, List<String>> sets = new LinkedHashMap<>();
         after.all().forEach((folder, set) -> {

@@ -30,19 +30,23 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * What a night finds when it times a site's deployed sets and a sample of the default.
+ * The nightly check that the deployed rules still hold. It times every deployed rule against the default, and it times
+ * the default on the whole grid of sizes in the series that are not yet due to be tuned.
  *
- * @param baseline the default's times in the sampled series
- * @param speedup that of the top-level set, over all sizes of those series
- * @param allTimed whether the time reached every rule
+ * @param baseline the default's times in those series, in microseconds, by series and size
+ * @param speedup the top-level set's speed-up over the default, as the mean over all sizes of those series
+ * @param allTimed whether the budget was enough to time every rule
  * @param losing the rules that no longer hold, of the current release and of any candidate
  */
 record DeployedRuleCheck(
         Map<String, Map<Long, Double>> baseline, double speedup, boolean allTimed, List<Audit.Finding> losing) {
 
-    /** Every rule of every set is watched in the communicators that the set's jobs have. */
+    /**
+     * Times every rule of every set, in the communicators that the set's jobs have. The candidate's rules are timed
+     * too, if the candidate has the transport of the current release.
+     */
     static DeployedRuleCheck run(
-            Testbed plain,
+            Testbed withoutTransport,
             Settings settings,
             List<Shape> jobs,
             ReleaseSets sets,
@@ -50,7 +54,7 @@ record DeployedRuleCheck(
             TuningQueue queue,
             long seed,
             Progress progress) {
-        Testbed testbed = plain.with(sets.top().transport());
+        Testbed testbed = withoutTransport.with(sets.top().transport());
         Executor executor = testbed.executor();
         Set<Series> earlier = queue.past().measured();
         Communicators communicators = Communicators.of(testbed, settings, jobs, earlier);
@@ -68,7 +72,7 @@ record DeployedRuleCheck(
                     audit.add(set.getKey(), table, scope.watched(plan, table.steered()), plan::uses);
                 });
 
-        // A run times the default of the other series anyway.
+        // The other series are due to be tuned, and the tuning run times their default anyway.
         List<Series> sampled = queue.settled();
         RuleTable top = sets.top().table();
         Baseline baseline = new Baseline(lineup, cache, top, sampled);
@@ -89,7 +93,10 @@ record DeployedRuleCheck(
                 losingAgain(audit, testbed, Budgets.LOOKING / 2 * settings.budget(), progress));
     }
 
-    /** A suspect that the time does not reach is not cleared. */
+    /**
+     * Times the rules that lost in the first audit again, in fresh launches, and returns those that keep losing. If the
+     * time runs out before a repeat ends, the rules that lost before the repeat still count as losing.
+     */
     private static List<Audit.Finding> losingAgain(Audit first, Testbed testbed, double seconds, Progress progress) {
         double deadline = testbed.executor().now() + seconds;
         Audit last = first;

@@ -18,12 +18,15 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** Changes in the default's own times from night to night: a sign that the cluster has changed. */
+/**
+ * Detects drift: a change in the default's own times from night to night, which is a sign that the cluster has changed.
+ * Drift is reported, and makes a collective due to be tuned again.
+ */
 final class Drift {
 
     private Drift() {}
 
-    /** The default's median times, at the grid's sizes. */
+    /** Returns the default's median times at the grid's sizes, in microseconds, by series and size. */
     static Map<String, Map<Long, Double>> baseline(Collection<Profile> profiles, Grid grid) {
         Map<String, Map<Long, Double>> baseline = new LinkedHashMap<>();
         for (Profile profile : profiles) {
@@ -42,7 +45,10 @@ final class Drift {
         return baseline;
     }
 
-    /** One earlier night may itself have been the odd one, so it takes two. */
+    /**
+     * Returns a line for each series whose times tonight have drifted from those of the last few nights. A series needs
+     * at least two earlier nights, because a single one may itself have been the outlier.
+     */
     static List<String> between(List<Event> history, Map<String, Map<Long, Double>> tonight) {
         List<String> drift = new ArrayList<>();
         tonight.forEach((series, times) -> {
@@ -59,7 +65,7 @@ final class Drift {
         return drift;
     }
 
-    /** Neighbouring sizes at which the default takes so many times as long as on other nights. */
+    /** A range of sizes in which the default takes {@code ratio} times as long tonight as on earlier nights. */
     record Stretch(long from, long to, double ratio) {
         @Override
         public String toString() {
@@ -68,7 +74,11 @@ final class Drift {
         }
     }
 
-    /** How a series differs tonight from one earlier night. Another latency or bandwidth shows at an end of the sizes, while a difference between the ends may be luck. */
+    /**
+     * Returns the sizes at which a series differs tonight from one earlier night. The range counts only if it includes
+     * the smallest or the largest size: a changed latency or bandwidth shows there, while a difference in the middle
+     * may be chance.
+     */
     static Optional<Stretch> since(Event night, String series, Map<String, Map<Long, Double>> baseline) {
         Map<Long, Double> tonight = baseline.getOrDefault(series, Map.of());
         return difference(List.of(night.baseline().getOrDefault(series, Map.of())), tonight)
@@ -76,7 +86,10 @@ final class Drift {
                         || stretch.to() == Collections.max(tonight.keySet()));
     }
 
-    /** The longest one. */
+    /**
+     * Returns the longest range of neighbouring sizes that have all drifted in one direction. Empty if that range has
+     * fewer than {@link Thresholds#DRIFT_SIZES} sizes, unless it covers all of {@code times}.
+     */
     static Optional<Stretch> difference(List<Map<Long, Double>> earlier, Map<Long, Double> times) {
         NavigableMap<Long, Double> longest = new TreeMap<>();
         NavigableMap<Long, Double> stretch = new TreeMap<>();
@@ -105,7 +118,10 @@ final class Drift {
         return Optional.of(new Stretch(longest.firstKey(), longest.lastKey(), ratio));
     }
 
-    /** Tonight over the earlier median, or 1 if that is no drift. */
+    /**
+     * Returns tonight's time over the median of the earlier times, which must be sorted. Returns 1 if the difference is
+     * too small to count as drift.
+     */
     private static double ratio(double tonight, double[] earlier) {
         if (earlier.length == 0) {
             return 1;

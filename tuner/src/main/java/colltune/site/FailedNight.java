@@ -7,16 +7,21 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.function.Consumer;
 
-/** Tells a site's history and gauges that a night has failed. It makes no site. */
+/**
+ * Records a failed night in a site's history and gauges. If the site does not exist, nothing is recorded or created.
+ */
 public final class FailedNight {
     private FailedNight() {}
 
-    /** For a night whose options or configuration kept it from starting. */
+    /** Records a night that could not start because of its options or its configuration file. */
     public static void refused(Path root, String partition, String reason, Consumer<String> warnings) {
         record(root, HardwareKind.in(partition), Map.of(), reason, warnings);
     }
 
-    /** The site is that of the hardware, as far as the night knew it. New hardware has none yet, so its failures go to {@code root}. */
+    /**
+     * Records the failure in the site that serves the night's hardware, as far as the night had identified the
+     * hardware. New hardware has no site yet, so its failures go to the site at {@code root}.
+     */
     static void record(
             Path root, HardwareKind kind, Map<String, String> installation, String reason, Consumer<String> warnings) {
         if (!Site.exists(root)) {

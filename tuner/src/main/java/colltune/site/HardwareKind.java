@@ -9,19 +9,20 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * The hardware of a night. Nights of different kinds never judge each other's rules. An empty part is not known, and goes with any.
+ * The kind of hardware that a night runs on. Each kind has a separate site, so nights of different kinds never judge
+ * each other's rules. A field that is empty is not known, and matches any value.
  *
- * @param span whether the night has one host or several. A rule that was measured on one host can slow a job on several down
+ * @param span "one host" or "several hosts". A rule that was measured on one host can slow down a job on several
  */
 record HardwareKind(Hardware hardware, String span) {
-    /** The folder of a site that holds a further site for each other kind. */
+    /** The subfolder of a site that holds the further sites, one for each other kind of hardware. */
     static final String FOLDER = "partitions";
 
     static String span(int hosts) {
         return hosts == 1 ? "one host" : "several hosts";
     }
 
-    /** All that is known before a night has looked at its hosts. */
+    /** Returns a kind of which only the partition is known, as it is before a night has looked at its hosts. */
     static HardwareKind in(String partition) {
         return new HardwareKind(new Hardware(partition, "", ""), "");
     }
@@ -30,26 +31,30 @@ record HardwareKind(Hardware hardware, String span) {
         return hardware.partition();
     }
 
-    private boolean goesWith(HardwareKind other) {
+    private boolean matches(HardwareKind other) {
         return hardware.differences(other.hardware).isEmpty()
                 && (span.isEmpty() || other.span.isEmpty() || span.equals(other.span));
     }
 
-    /** With the other's parts where this has none. */
+    /** Returns this kind with its unknown fields filled in from {@code other}. */
     HardwareKind completedBy(HardwareKind other) {
         return new HardwareKind(hardware.completedBy(other.hardware), span.isEmpty() ? other.span : span);
     }
 
-    /** Whether a site is new or of this kind. */
+    /** Whether a night of this kind may use the folder: it is no site yet, or its site serves this kind. */
     boolean belongsIn(Path folder) throws IOException {
         return !Site.exists(folder)
                 || Site.read(folder)
                         .described()
-                        .filter(release -> !goesWith(release.kind()))
+                        .filter(release -> !matches(release.kind()))
                         .isEmpty();
     }
 
-    /** The site of this kind, if there is one. Hosts that have lost their adapters look like new hardware, so else it is the one that they had. */
+    /**
+     * Returns the existing site for this kind, or else a site that differs from this kind only in its RDMA adapters.
+     * Hosts that have lost their adapters look like new hardware, but their failure belongs in the site that they had
+     * before.
+     */
     Optional<Path> existingSiteIn(Path root) throws IOException {
         HardwareKind onAnyNetwork = new HardwareKind(new Hardware(partition(), hardware.processor(), ""), span);
         return Stream.of(siteIn(root), onAnyNetwork.siteIn(root))
@@ -57,7 +62,10 @@ record HardwareKind(Hardware hardware, String span) {
                 .findFirst();
     }
 
-    /** The site for this kind: the given one if it is new or of this kind, or else one below it, which may be new. */
+    /**
+     * Returns the site folder for this kind: {@code root} if it is new or serves this kind, and otherwise a folder
+     * under {@code root/partitions}, which may not exist yet.
+     */
     Path siteIn(Path root) throws IOException {
         for (Path folder : Stream.concat(
                         Stream.of(root),

@@ -11,7 +11,9 @@ import java.util.Optional;
 import java.util.SortedMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 
-/** A site's folder of events. Its files never change, so each is read once. */
+/**
+ * Reads a site's history folder, which has one JSON file for each event. The files never change, so each is read once.
+ */
 final class History {
     private final Path folder;
     private final SortedMap<Path, Optional<Event>> files = new ConcurrentSkipListMap<>();
@@ -20,7 +22,7 @@ final class History {
         this.folder = folder;
     }
 
-    /** Nothing if the file is missing or damaged. */
+    /** Reads the event in a file. Empty if the file is missing or damaged. */
     static Optional<Event> read(Path file) throws IOException {
         return Json.readIfWhole(file, Event.class)
                 .filter(event -> event.time().matches("\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\dZ"));
@@ -39,7 +41,7 @@ final class History {
         return files().values().stream().flatMap(Optional::stream).toList();
     }
 
-    /** The files that hold no event. */
+    /** Returns the event files that cannot be read as an event. */
     List<Path> damaged() throws IOException {
         return files().entrySet().stream()
                 .filter(entry -> entry.getValue().isEmpty())

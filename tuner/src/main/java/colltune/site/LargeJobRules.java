@@ -15,10 +15,11 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * The deployed rules for jobs on more hosts than tonight has, as after a run in a maintenance window. A night cannot time those jobs,
- * so it leaves their rules alone, and says how old they are and whether there is reason to doubt them.
+ * Protects the deployed rules for jobs on more hosts than tonight has. Such rules come from a larger night, as in a
+ * maintenance window. Tonight cannot time those large jobs, so it leaves their rules alone, and reports how old the
+ * rules are and whether there is reason to doubt them.
  *
- * @param series those that an earlier night timed, and that tonight's hosts cannot hold
+ * @param series the series that an earlier night timed, and that tonight's hosts cannot hold
  * @param night tonight's settings
  */
 record LargeJobRules(List<Series> series, Settings night) {
@@ -39,7 +40,10 @@ record LargeJobRules(List<Series> series, Settings night) {
                 night);
     }
 
-    /** What the last night that finished said of such rules, as far as a rollback has not taken them away since. */
+    /**
+     * Returns what the last finished night reported about the rules for large jobs. A collective is left out if the
+     * current release has no rules for it, as after a rollback.
+     */
     static List<Event.Untimed> inEffect(Site site) throws IOException {
         Optional<ReleaseSets> current = StoredRelease.setsIfWhole(site, site.currentId());
         return site.history().reversed().stream()
@@ -52,9 +56,12 @@ record LargeJobRules(List<Series> series, Settings night) {
     }
 
     /**
-     * Whether those jobs use the rules of a rank count in a layout that tonight cannot time. For example, han's leaders in a job
-     * on 16 hosts obey the rules for 16 ranks, and 4 hosts cannot show what a new rule would do to them. Jobs whose layout
-     * tonight does not have at all keep their rules in a set of their own.
+     * Whether the large jobs use the rules of this rank count in a layout that tonight cannot time. For example, han's
+     * leaders in a job on 16 hosts obey the rules for 16 ranks, and 4 hosts cannot show what a new rule would do to
+     * those leaders.
+     *
+     * <p>A large job does not count if tonight has no job with the same ranks per host, because that job keeps its
+     * rules in a separate {@code ppn-N} set.
      */
     boolean use(int ranks) {
         int hosts = night.layouts().allocation().hosts();
@@ -67,7 +74,8 @@ record LargeJobRules(List<Series> series, Settings night) {
     }
 
     /**
-     * An entry for each collective with such rules.
+     * Returns, for each collective with rules for large jobs, when those jobs were last timed and what has changed
+     * since.
      *
      * @param baseline the default's times tonight
      * @param losing the deployed rules that lost tonight
@@ -79,26 +87,26 @@ record LargeJobRules(List<Series> series, Settings night) {
             List<Audit.Finding> losing) {
         List<Event.Untimed> ages = new ArrayList<>();
         for (Collective collective : Collective.BLOCKING) {
-            List<Series> own = series.stream()
+            List<Series> ofCollective = series.stream()
                     .filter(each -> each.collective() == collective)
                     .toList();
-            if (own.isEmpty() || !deployed.steers(collective)) {
+            if (ofCollective.isEmpty() || !deployed.steers(collective)) {
                 continue;
             }
-            Event large = past.all().reversed().stream()
+            Event lastLargeNight = past.all().reversed().stream()
                     .filter(earlier ->
-                            earlier.baseline().containsKey(own.getLast().toString()))
+                            earlier.baseline().containsKey(ofCollective.getLast().toString()))
                     .findFirst()
                     .orElseThrow();
             Optional<Event.Untimed> before = past.all().getLast().untimed().stream()
                     .filter(each -> each.collective().equals(collective.toString())
-                            && each.since().equals(large.time()))
+                            && each.since().equals(lastLargeNight.time()))
                     .findFirst();
             List<String> timed = baseline.keySet().stream()
                     .filter(name -> Series.parse(name).collective() == collective)
                     .toList();
             String changed = timed.stream()
-                    .flatMap(name -> Drift.since(large, name, baseline).stream()
+                    .flatMap(name -> Drift.since(lastLargeNight, name, baseline).stream()
                             .map(stretch -> "on " + Series.parse(name).shape() + ", " + stretch + " than then"))
                     .findFirst()
                     .orElse(timed.isEmpty() ? before.map(Event.Untimed::changed).orElse("") : "");
@@ -111,8 +119,8 @@ record LargeJobRules(List<Series> series, Settings night) {
             ages.add(new Event.Untimed(
                     collective.toString(),
                     night.layouts().allocation().hosts(),
-                    own.getLast().shape().ranks(),
-                    large.time(),
+                    ofCollective.getLast().shape().ranks(),
+                    lastLargeNight.time(),
                     changed,
                     lost));
         }

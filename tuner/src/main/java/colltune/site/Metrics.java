@@ -8,18 +8,22 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 
-/** A site's state, as a text file for Prometheus's node exporter. */
+/** Formats a site's state as gauges: the text of colltune.prom, which Prometheus's node exporter reads. */
 final class Metrics {
     private Metrics() {}
 
-    /** {@code failedNow} says that a night has just failed, and could not add that to the history. */
+    /**
+     * Returns the text of all gauges.
+     *
+     * @param failedNow whether a night has just failed, and could not add its failure to the history
+     */
     static String of(Site site, boolean failedNow) throws IOException {
         List<Event> history = site.history();
         String labels = "{site=\"" + site.path().toString().replaceAll("[\\\\\"]", "\\\\$0") + "\"} ";
         Optional<Event> last = history.reversed().stream()
                 .filter(event -> event.kind() == Event.Kind.FAILED || event.endsANight())
                 .findFirst();
-        Optional<Event> tuned =
+        Optional<Event> lastFinished =
                 history.reversed().stream().filter(Event::endsANight).findFirst();
         Optional<Event> finished = last.filter(event -> event.endsANight() && !failedNow);
         StringBuilder text = new StringBuilder();
@@ -36,10 +40,10 @@ final class Metrics {
         gauge.accept("last_run_success Whether the last night finished.", finished.isPresent() ? 1 : 0);
         gauge.accept(
                 "last_run_out_of_time Whether the last night that finished had too little time for its work.",
-                tuned.filter(event -> event.shortfall().outOfTime()).isPresent() ? 1 : 0);
+                lastFinished.filter(event -> event.shortfall().outOfTime()).isPresent() ? 1 : 0);
         gauge.accept(
                 "unfinished_series The series that are left for the next nights to tune.",
-                tuned.map(event -> event.shortfall().unfinished().size()).orElse(0));
+                lastFinished.map(event -> event.shortfall().unfinished().size()).orElse(0));
         gauge.accept(
                 "last_change_timestamp_seconds When the current release last changed.",
                 history.reversed().stream()
@@ -59,16 +63,16 @@ final class Metrics {
                         : 0);
         gauge.accept(
                 "slow_hosts The hosts that the last night left out as slow.",
-                tuned.map(event -> event.slowHosts().size()).orElse(0));
+                lastFinished.map(event -> event.slowHosts().size()).orElse(0));
         gauge.accept(
                 "damaged_history_files The files that the history goes without.",
                 site.damagedHistory().size());
         gauge.accept(
                 "speedup_ratio The default's time over that of the last night's rules.",
-                tuned.map(Event::speedup).orElse(1.0));
+                lastFinished.map(Event::speedup).orElse(1.0));
         gauge.accept(
                 "drifted_series The series whose default times drifted in the last night.",
-                tuned.map(event -> event.drift().size()).orElse(0));
+                lastFinished.map(event -> event.drift().size()).orElse(0));
         String candidate = site.candidateId();
         gauge.accept(
                 "candidate_release The number of the release that waits for approval, or 0.",

@@ -5,7 +5,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** What a night adds to the {@link Event} that ends it. */
+/**
+ * What a night has measured and found, for the {@link Event} that ends the night. {@link Event} explains the fields.
+ */
 record NightFindings(
         String run,
         double speedup,
@@ -18,7 +20,7 @@ record NightFindings(
         List<String> problems,
         Event.Shortfall shortfall,
         List<Event.Untimed> untimed) {
-    /** For any other event. */
+    /** The findings of an event that is not the end of a finished night, such as a rollback or a withdrawal. */
     static final NightFindings NONE = new NightFindings(
             "",
             0,
@@ -32,7 +34,7 @@ record NightFindings(
             Event.Shortfall.NONE,
             List.of());
 
-    /** With the series that it tuned left for the next night. */
+    /** Returns these findings with the tuned series marked as unfinished, so that the next night tunes them again. */
     NightFindings toTuneAgain() {
         Event.Shortfall more = new Event.Shortfall(
                 shortfall.outOfTime(),

@@ -21,20 +21,25 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
- * Runs a night on the site for its kind of hardware, and sees to it that every ending reaches the history and the
- * gauges. Until the command has passed every check that can refuse it, nothing changes but the record of a failure,
- * and a lost {@code current}.
+ * The entry point of {@code colltune nightly}. It finds and locks the site for the hardware, checks the command, and
+ * runs the {@link Night}. However the night ends, the outcome reaches the history and the gauges.
+ *
+ * <p>Until the command has passed every check that can refuse it, the site changes in only two ways: a failure is
+ * recorded, and a lost {@code current} link is restored.
  */
 public final class Nightly {
     /**
-     * What the night did. {@code decision} is {@code promoted}, {@code candidate} or {@code kept}; withdrawals come on top of any.
+     * What the night did, for its log and its JSON output.
      *
+     * @param decision {@code promoted}, {@code candidate} or {@code kept}. Rules may have been withdrawn with any of
+     *     the three
      * @param site the folder that serves the night's hardware
-     * @param run empty if nothing was tuned
-     * @param deployGuarded the line that loads the guarded set, if that has rules of its own
+     * @param run the folder of the night's run; empty if nothing was tuned
+     * @param deployGuarded the shell line that loads the guarded set; absent if that set adds no rules
      * @param unfinished the series that are left for the next nights
      * @param changes how the current release differs from the one that the night found
-     * @param rules those of the current top-level set, and {@code guardedRules} those that the guarded set has instead or as well
+     * @param rules the rules of the current top-level set
+     * @param guardedRules the rules of the guarded set that the top-level set lacks
      * @param noisy the series in which the times were too noisy to decide on some sizes
      */
     public record Result(
@@ -60,7 +65,13 @@ public final class Nightly {
             @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<Double> coreHoursCovered,
             @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<List<JobMix.Use>> largestUncovered) {}
 
-    /** The release that waits for approval, the line with which a job tries it, how it differs from the current one, and how much of the cluster's work it would serve. */
+    /**
+     * The candidate: the release that waits for approval.
+     *
+     * @param deploy the shell line with which a job tries the candidate
+     * @param changes how the candidate differs from the current release
+     * @param served how much of the cluster's work the candidate would serve
+     */
     public record Waiting(
             String release,
             String deploy,
@@ -68,10 +79,10 @@ public final class Nightly {
             @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<JobMix.Served> served) {}
 
     /**
-     * How a site is run.
+     * The options that {@code nightly} has beyond those of {@code tune}.
      *
-     * @param keep the recent runs to keep
-     * @param retuneAfter the nights after which rules are stale
+     * @param keep how many of the newest run folders to keep
+     * @param retuneAfter after how many nights a series is tuned again although nothing has changed
      * @param acceptedTransport the name of the one change of transport that the administrator accepts; empty for none
      * @param needsApproval whether new rules wait as a candidate until an administrator promotes them
      */
@@ -92,12 +103,15 @@ public final class Nightly {
         }
     }
 
-    /** Finds the installation and the hosts, leaving out the parameters of a release. */
+    /**
+     * Finds the installation and the hosts. The current release's MCA parameters are left out, so that they do not pass
+     * for the cluster's own settings.
+     */
     public interface Finder {
         Machine without(Optional<McaSet> release) throws IOException;
     }
 
-    /** The part of a night that depends on the command line. */
+    /** The command line's part of a night: it works out the settings for the machine, and passes them to the tuner. */
     public interface Work {
         Result on(Machine machine, Tuner night) throws IOException;
     }
@@ -107,7 +121,7 @@ public final class Nightly {
         Result tune(Machine machine, Settings settings, Progress progress) throws IOException;
     }
 
-    /** The hardware has turned out to be another site's. */
+    /** Thrown when the night finds that its hardware belongs to another site than the one that it has locked. */
     private static final class Elsewhere extends RuntimeException {
         private static final long serialVersionUID = 1;
     }
@@ -115,7 +129,7 @@ public final class Nightly {
     private final Options options;
     private final Consumer<String> warnings;
 
-    // The night learns these bit by bit, and a signal may end it at any time.
+    // The night fills in these two fields step by step. The shutdown hook may read them at any time, after a signal.
     private volatile HardwareKind kind;
     private volatile Map<String, String> installation = Map.of();
 
@@ -131,14 +145,14 @@ public final class Nightly {
         Runtime.getRuntime().addShutdownHook(stopped);
         Optional<Result> result;
         try {
-            result = nightly.onItsSite(finder, work);
+            result = nightly.runOnMatchingSite(finder, work);
         } catch (IOException | RuntimeException | Error e) {
             nightly.failed(FailedNight.describe(e));
             throw e;
         } finally {
-            forget(stopped);
+            removeHook(stopped);
         }
-        // This is no failure of the site: the other night reports for itself.
+        // This is not recorded as a failure, because the night that holds the lock reports its own outcome.
         if (result.isEmpty()) {
             throw Failure.machine("another colltune is already running on " + nightly.kind.siteIn(options.root())
                     + "; leaving it to that one");
@@ -150,16 +164,21 @@ public final class Nightly {
         FailedNight.record(options.root(), kind, installation, reason, warnings);
     }
 
-    private static void forget(Thread hook) {
+    private static void removeHook(Thread hook) {
         try {
             Runtime.getRuntime().removeShutdownHook(hook);
         } catch (IllegalStateException _) {
-            // It is running.
+            // The JVM is shutting down, so the hook is running already.
         }
     }
 
-    /** Empty if another night has the site. Only a launch shows the hardware, and that needs a site's folder, so the first guess may be wrong. */
-    private Optional<Result> onItsSite(Finder finder, Work work) throws IOException {
+    /**
+     * Locks the site for the hardware and runs the night there. Returns empty if another night holds the lock.
+     *
+     * <p>Only a launch shows the hardware, and a launch needs a site's folder. So the first site is a guess, and the
+     * night starts again on another site if the guess was wrong.
+     */
+    private Optional<Result> runOnMatchingSite(Finder finder, Work work) throws IOException {
         while (true) {
             Optional<Site> locked = Site.lock(kind.siteIn(options.root()));
             if (locked.isEmpty()) {
@@ -168,7 +187,7 @@ public final class Nightly {
             try (Site site = locked.get()) {
                 return Optional.of(on(site, finder, work));
             } catch (Elsewhere _) {
-                // The next guess knows more.
+                // More of the hardware is known by now, so the next guess is better.
             }
         }
     }
@@ -181,7 +200,7 @@ public final class Nightly {
         }
         Optional<McaSet> release = Optional.empty();
         if (Site.exists(site.path())) {
-            // This comes first: under the site's task prolog, the night's own launches need the link.
+            // Restore the link first: if the cluster uses the site's task prolog, the night's own launches need it.
             Rollback.restoreLink(site, warnings);
             // The night may itself run under the current release, which must not pass for the cluster's own settings.
             release = Optional.of(site.releases().parameters(site.currentId()));
@@ -223,7 +242,7 @@ public final class Nightly {
             if (former.isPresent()) {
                 TransportChange.check(Site.read(former.get()), installation, kind, options.acceptedTransport());
             }
-            // Refuses a hopeless budget.
+            // The constructor throws if the budget is too short to verify anything.
             var _ = new Schedule(session.preflight().testbed(), settings, Budgets.NIGHT_TUNED);
             try {
                 return new Night(
@@ -245,7 +264,7 @@ public final class Nightly {
 
     private void deleteOldRuns(Site site) {
         try {
-            // A damaged event may have been the promotion that keeps a run.
+            // Delete nothing while an event is damaged: it may be a promotion, whose run must be kept.
             if (site.damagedHistory().isEmpty()) {
                 site.runs().prune(options.keep(), site.history());
             }

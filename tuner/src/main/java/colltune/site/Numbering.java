@@ -6,13 +6,16 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 
-/** The names of a site's releases, events and runs, which begin with a number that counts up. */
+/**
+ * Names a site's releases, events and runs. Each name begins with a five-digit number that counts up, as in
+ * {@code 00007}, {@code 00012.json} and {@code 00003-2026-05-17}.
+ */
 final class Numbering {
     private static final int DIGITS = 5;
 
     private Numbering() {}
 
-    /** Oldest first. */
+    /** Returns the numbered entries of a folder, oldest first. */
     static List<Path> entries(Path folder) throws IOException {
         return Disk.list(folder).stream()
                 .filter(entry -> name(entry).matches("\\d{5}(\\.json|-[\\d-]{10})?"))

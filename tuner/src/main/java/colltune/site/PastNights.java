@@ -14,15 +14,17 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * What a site's history tells a night.
+ * The earlier nights of a site, read from its history. {@link TuningQueue} decides from them what is due to be tuned.
  *
  * @param all the finished nights on tonight's installation, oldest first
- * @param alike those whose tuning still counts: they had tonight's settings, and the site has not started afresh since
- * @param settings a checksum of all that changes what a series' times and rules would be
- * @param lostWithACandidate the numbers of the nights that made or kept a candidate which was then dropped with no decision on it
+ * @param alike the nights whose tuning still counts: they had tonight's settings, and the site has not started afresh
+ *     since
+ * @param settings a checksum of tonight's settings that affect a series' times and rules
+ * @param lostWithACandidate the event numbers of the nights that made or kept a candidate which was then dropped
+ *     without being approved or rejected
  */
 record PastNights(List<Event> all, List<Event> alike, String settings, Set<Integer> lostWithACandidate) {
-    /** The settings that only say which series a night measures, and where. */
+    /** The settings that only choose which series a night measures, and where. The checksum leaves them out. */
     private static final Set<String> SCOPE =
             Set.of("collectives", "ranks", "ppn", RunInfo.LARGER_SIZES, "hosts", "launcher-args");
 
@@ -63,7 +65,10 @@ record PastNights(List<Event> all, List<Event> alike, String settings, Set<Integ
         return lost;
     }
 
-    /** The number of the last event with which a night dropped a release that it could not use. */
+    /**
+     * Returns the number of the last event in which the site started afresh, because its release was damaged or was for
+     * another installation. Returns 0 if that never happened.
+     */
     private static int lastFreshStart(Site site) throws IOException {
         for (Event event : site.history().reversed()) {
             if ((event.kind() == Event.Kind.WITHDRAWN || event.kind() == Event.Kind.REPUBLISHED)
@@ -75,7 +80,10 @@ record PastNights(List<Event> all, List<Event> alike, String settings, Set<Integ
         return 0;
     }
 
-    /** The series that any night has times for. One that promoted nothing may still have added a layout. */
+    /**
+     * Returns the series that any night has timed. A night that promoted nothing counts too, because it may have
+     * extended the release to a further layout.
+     */
     Set<Series> measured() {
         return all.stream()
                 .flatMap(night -> night.baseline().keySet().stream())
@@ -83,12 +91,14 @@ record PastNights(List<Event> all, List<Event> alike, String settings, Set<Integ
                 .collect(toSet());
     }
 
-    /** What the time of the last night like this one did not reach. */
+    /** Returns the work that the last of the {@code alike} nights had no time for. */
     Event.Shortfall shortfall() {
         return alike.isEmpty() ? Event.Shortfall.NONE : alike.getLast().shortfall();
     }
 
-    /** The collectives whose new rules that night could neither promote nor dismiss. */
+    /**
+     * Returns the collectives whose new rules the last of the {@code alike} nights could neither promote nor dismiss.
+     */
     List<String> unsettled() {
         return alike.isEmpty() ? List.of() : alike.getLast().unsettled();
     }

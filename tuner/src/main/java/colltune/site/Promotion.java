@@ -30,11 +30,13 @@ import java.util.TreeSet;
 import java.util.function.Predicate;
 
 /**
- * Makes the next release from a night's run. The run has started from the deployed sets and has judged each change against them, so
- * its sets are taken as they are. Only a set with another transport has yet to beat the deployed one.
+ * Decides whether a night's run becomes the next release. The run started from the deployed sets and judged each change
+ * against them, so its sets are normally taken as they are. Only if the run chose other transport settings must its
+ * top-level set still beat the deployed one.
  *
- * @param settings those of the run
- * @param incumbent what a reason calls the deployed sets
+ * @param settings the settings of the run
+ * @param incumbent the name of the deployed sets in messages, such as "release 00007" or "the default"
+ * @param rolledBack what the last rollbacks took away
  */
 record Promotion(
         Settings settings,
@@ -43,11 +45,12 @@ record Promotion(
         String incumbent,
         List<RolledBackRules> rolledBack) {
     /**
-     * The outcome.
+     * Whether to publish new sets, and why.
      *
-     * @param promoted the sets to publish, if they differ from the deployed ones
-     * @param removed the deployed rules that go although the run has not judged them
-     * @param inDoubt the collectives that another night may settle
+     * @param promoted the sets to publish; empty if the deployed sets stay
+     * @param removed in words, the deployed rules that are dropped although the run has not judged them
+     * @param inDoubt the collectives with a new rule that looks worth a change but got no verdict. Another night may
+     *     settle it
      * @param cutShort the rank counts that there was no time to tune and judge to the end
      */
     record Decision(
@@ -65,7 +68,11 @@ record Promotion(
         }
     }
 
-    /** {@code allTimed} says whether the night has timed all deployed rules. */
+    /**
+     * Decides on a run that has the deployed transport settings. The run is promoted if it has changed any set.
+     *
+     * @param allTimed whether the night has timed all deployed rules
+     */
     Decision withTheSameTransport(ServedLayouts layouts, boolean allTimed) {
         Sets tonight = run.sets();
         List<String> changed = tonight.plans().stream()
@@ -94,7 +101,10 @@ record Promotion(
         return decision.verdict() == Verdict.UNKNOWN && decision.gain().value() < -Thresholds.WORTH_A_CHANGE;
     }
 
-    /** Tells of the change that gains most or, if there is none, of what kept one out. */
+    /**
+     * Explains the decision for one collective. If its rules changed, this gives the largest gain. Otherwise it says
+     * what kept new rules out: a rollback, or a gain that stayed in doubt. Empty if there is nothing to say.
+     */
     private Optional<String> reason(Collective collective, List<String> changed) {
         String rules = "tonight's " + collective + " rules ";
         // A layout that gains nothing from a set of its own gets no folder.
@@ -130,7 +140,11 @@ record Promotion(
         return Texts.factor(gain.speedup(), gain.speedupLow(), gain.speedupHigh()) + " as fast as " + incumbent;
     }
 
-    /** A transport serves all collectives and cannot be forced, so the two whole sets take turns. */
+    /**
+     * Decides on a run that has other transport settings than the deployed sets. A transport affects all collectives
+     * and cannot be switched within a launch, so the two top-level sets are compared as wholes, in alternating
+     * launches.
+     */
     Decision withAnotherTransport(Testbed testbed, StagingArea staging, double deadline, Progress progress) {
         Sets tonight = run.sets();
         for (RolledBackRules earlier : rolledBack) {

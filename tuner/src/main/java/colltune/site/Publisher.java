@@ -12,7 +12,12 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 
-/** Makes a night's changes to a site. After a rollback during the night it changes no release, and after a rejection it only withdraws, so that the administrator's decision holds. */
+/**
+ * Makes a night's changes to a site: it writes releases, and records the events that make them current.
+ *
+ * <p>An administrator's decision during the night takes precedence. After a rollback the publisher changes no release,
+ * and after the rejection of a candidate it only withdraws rules.
+ */
 final class Publisher {
     private final Site site;
     private final ReleaseWriter writer;
@@ -21,7 +26,12 @@ final class Publisher {
     private final int firstEvent;
     private final List<String> withdrawn = new ArrayList<>();
 
-    /** {@code firstEvent} is the number that the next event had when the night began. */
+    /**
+     * Creates the publisher for one night.
+     *
+     * @param firstEvent the number that the next event had when the night began. Events from this number on happened
+     *     tonight
+     */
     Publisher(Site site, Session session, HardwareKind kind, int firstEvent) throws IOException {
         this.site = site;
         this.firstEvent = firstEvent;
@@ -30,22 +40,25 @@ final class Publisher {
         noRules = session.preflight().testbed().platform().unchanged();
     }
 
-    /** The partition that the site serves; empty if no night has had one. */
+    /** Returns the scheduler partition that the site serves; empty if no night has run in a partition. */
     String partition() {
         return writer.kind().partition();
     }
 
-    /** In words, the rules that have left the site tonight. */
+    /** Returns, in words, the rules that were taken out of the current release tonight. */
     List<String> withdrawn() {
         return withdrawn;
     }
 
-    /** The current sets, with the site's own rules beneath them. */
+    /** Returns the sets of the current release, laid over the rules that the cluster has without colltune. */
     ReleaseSets deployed() throws IOException {
         return onSiteRules(StoredRelease.open(site, site.currentId()).sets());
     }
 
-    /** The sets that wait for approval, if any do. */
+    /**
+     * Returns the sets that wait for approval. Empty if no candidate waits, or if it is damaged or for another
+     * installation.
+     */
     Optional<ReleaseSets> candidate() throws IOException {
         String id = site.candidateId();
         return id.isEmpty()
@@ -53,13 +66,15 @@ final class Publisher {
                 : StoredRelease.usableOn(installation, site, id).map(release -> onSiteRules(release.sets()));
     }
 
-    /** The sets that tonight's new rules are added to, and must beat. */
+    /**
+     * Returns the sets that tonight's new rules build on and must beat: the candidate's, or else the current release's.
+     */
     ReleaseSets newest() throws IOException {
         Optional<ReleaseSets> candidate = candidate();
         return candidate.isPresent() ? candidate.get() : deployed();
     }
 
-    /** Does nothing if no candidate waits. */
+    /** Drops the candidate and records the reason. Does nothing if no candidate waits. */
     void dropCandidate(String reason) throws IOException {
         var _ = site.exclusively(() -> site.candidateId().isEmpty()
                 ? site
@@ -82,12 +97,15 @@ final class Publisher {
         return writer.isUpToDate(site.currentId(), deployed());
     }
 
-    /** Sees to it that the site has a release that is whole, is for tonight's installation, holds no unsafe rule and is up to date. */
+    /**
+     * Prepares the site for the night. Afterwards the current release exists, is undamaged, is for tonight's
+     * installation, holds no unsafe rule, and has up-to-date files.
+     */
     void makeSound(Set<Assumption> assumed, boolean needsApproval) throws IOException {
         if (!Site.exists(site.path())) {
             site.point(Site.CURRENT, writer.add(ReleaseSets.without(noRules), installation, "", site.currentId()));
         }
-        startAfreshIfVoid();
+        startAfreshIfUnusable();
         if (!needsApproval) {
             dropCandidate("tonight has no --approve manual, and decides by itself");
         } else if (candidate().isEmpty()) {
@@ -109,8 +127,11 @@ final class Publisher {
         }
     }
 
-    /** An earlier release may hold rules that were withdrawn for a reason, so a damaged one gives way to no rules either. */
-    private void startAfreshIfVoid() throws IOException {
+    /**
+     * Replaces the current release by one without rules if it is damaged or was made for another installation. Going
+     * back to an earlier release would be wrong, because that may hold rules that were withdrawn for a reason.
+     */
+    private void startAfreshIfUnusable() throws IOException {
         String id = site.currentId();
         try {
             StoredRelease current = StoredRelease.open(site, id);
@@ -138,7 +159,10 @@ final class Publisher {
         var _ = publish(Event.Kind.WITHDRAWN, removed, Optional.of(none), List.of(removed), NightFindings.NONE);
     }
 
-    /** Takes rules out of the current release, and out of the candidate so that it cannot bring them back. Does nothing if no rule goes. */
+    /**
+     * Takes rules out of the current release. It takes them out of the candidate too, so that an approval cannot bring
+     * them back. Does nothing if {@code objection} removes no rule.
+     */
     void withdraw(Function<ReleaseSets, Withdrawal> objection) throws IOException {
         var _ = site.exclusively(() -> {
             Withdrawal rest = objection.apply(deployed());
@@ -164,7 +188,8 @@ final class Publisher {
     }
 
     /**
-     * Adds an event to the history. Any new sets become current or, if the event is of that kind, the candidate.
+     * Adds an event to the history, and publishes {@code sets} if they are present. They become the candidate if the
+     * event's kind is {@code CANDIDATE}, and the current release otherwise.
      *
      * @param removed the deployed rules that the new sets lack
      */
@@ -176,7 +201,13 @@ final class Publisher {
                 : record(kind, reason, sets, sets.isPresent() ? Optional.empty() : candidate(), removed, findings));
     }
 
-    /** {@code current} is empty if the current release stays. {@code candidate} is what waits afterwards, if anything does. */
+    /**
+     * Writes the releases that an event needs, and records the event. If an administrator has overruled the night, this
+     * records only that nothing was published.
+     *
+     * @param current the sets that become current; empty if the current release stays
+     * @param candidate the sets that wait for approval afterwards; empty for none
+     */
     private Event record(
             Event.Kind kind,
             String reason,
@@ -189,7 +220,8 @@ final class Publisher {
                 && candidate.equals(candidate())
                 && (candidate.isEmpty() || writer.isUpToDate(site.candidateId(), candidate.get()));
         Optional<String> overruled = overruling(kind);
-        // Even rules that were kept were judged against another release than the one that is current now.
+        // This also covers a night that tuned and changed nothing: it judged its rules against sets that the
+        // administrator has since taken away.
         if (overruled.isPresent() && (!sameCandidate || !findings.tuned().isEmpty())) {
             return site.record(
                     Event.Kind.KEPT,
@@ -211,7 +243,10 @@ final class Publisher {
         return site.record(kind, reason, release, waiting, installation, findings);
     }
 
-    /** What an administrator has done tonight that an event of this kind would undo. An approval is no such thing, since the night builds on the candidate. */
+    /**
+     * Names what an administrator has done tonight that an event of this kind would undo: a rollback or a rejection. An
+     * approval does not count, because the night builds on the candidate anyway.
+     */
     private Optional<String> overruling(Event.Kind kind) throws IOException {
         List<Event.Kind> tonight = site.history().stream()
                 .filter(event -> event.number() >= firstEvent)

@@ -9,13 +9,18 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * A published set: release.json, in a folder that never changes.
+ * The description of a release: its release.json. A release holds a site's sets at one time, in a folder that never
+ * changes.
  *
- * @param transport the parameters that an exploration added
- * @param partition with {@code processor}, {@code network} and {@code span}, the {@link HardwareKind} of hardware that the site serves
+ * @param installation the facts of the Open MPI installation that the rules are for
+ * @param rules the number of rules in the top-level set
+ * @param transport the MCA parameters that {@code --explore} added
+ * @param partition together with {@code processor}, {@code network} and {@code span}, the {@link HardwareKind} that the
+ *     site serves
  * @param scheduled whether a night has run inside a batch job
  * @param audiences the jobs that each set is for, by subfolder
- * @param copyOf the release whose rules came back in this one, with new scripts; otherwise empty */
+ * @param copyOf the earlier release whose rules this release restores with new scripts; empty if it is no such copy
+ */
 public record Release(
         int format,
         String id,
@@ -33,7 +38,10 @@ public record Release(
         String copyOf) {
     static final String FILE = "release.json";
 
-    /** Format 1 shows its span only in the transports that it saw. */
+    /**
+     * Returns the kind of hardware that the release is for. A release of format 1 does not record whether it had one
+     * host or several. Under pml ob1 that is inferred from whether it saw a btl between hosts.
+     */
     HardwareKind kind() {
         boolean known = span.isEmpty()
                 && rules > 0
@@ -50,12 +58,19 @@ public record Release(
                         : span);
     }
 
-    /** What differs from another installation. A transport that only one of the two has seen is no change. */
+    /**
+     * Lists how another installation differs from this release's. A fact that only one of the two has recorded, such as
+     * the btl between hosts, is no change.
+     */
     List<String> changesTo(Map<String, String> other) {
         return RunInfo.installationChanges(new TreeMap<>(installation), other);
     }
 
-    /** The installation of a release that keeps rules of this one: it stays tied to a transport that tonight did not see. */
+    /**
+     * Returns the installation facts for a new release that keeps rules of this release. They are tonight's facts, with
+     * the gaps filled from this release if the two agree. So the rules stay tied to a transport that tonight did not
+     * use.
+     */
     Map<String, String> continuedOn(Map<String, String> tonight) {
         Map<String, String> merged = new LinkedHashMap<>(tonight);
         if (changesTo(tonight).isEmpty()) {

@@ -22,12 +22,16 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 /**
- * Shows that a job which sources {@code env.sh} or {@code guarded/env.sh} of a release gets a set, and that Open MPI obeys it.
+ * The last step of a night. It shows that a job which sources a release's {@code env.sh} or {@code guarded/env.sh} gets
+ * the right set, and that Open MPI obeys the set.
  *
  * @param link the name by which jobs reach the release: current or candidate
  */
 record ReleaseProof(Site site, String link, Machine machine, Testbed testbed, Settings settings, String partition) {
-    /** Throws if a job would not get its set. The sets take turns in being launched. */
+    /**
+     * Checks that the scripts give each layout its set, and throws if they do not. Only one of the sets is then proven
+     * in a launch. {@code turn} picks that set, so the sets take turns from night to night.
+     */
     void prove(String release, ReleaseSets sets, int turn) {
         List<Shape> jobs =
                 settings.shapes().stream().filter(testbed.executor()::fits).toList();
@@ -50,7 +54,10 @@ record ReleaseProof(Site site, String link, Machine machine, Testbed testbed, Se
         }
     }
 
-    /** In a job of the shape that got these parameters, and in the smaller ones of its layout. */
+    /**
+     * Proves a set in a job that is launched with the parameters {@code loading}, and in the smaller jobs of its
+     * layout.
+     */
     private void prove(Deployment set, McaSet loading, Shape job, List<Shape> all) {
         List<Shape> held = all.stream()
                 .filter(each -> each.ppn() == job.ppn() && each.ranks() <= job.ranks())
@@ -59,12 +66,16 @@ record ReleaseProof(Site site, String link, Machine machine, Testbed testbed, Se
                 .prove(List.of(new Proof.Subject(set, held, List.of())));
     }
 
-    /** The parameters that a job gets for the set of a folder, unless it rightly gets another set. Throws if it gets a wrong one. */
+    /**
+     * Returns the MCA parameters that the release's script gives a job which should get the set of {@code folder}.
+     * Empty if there is nothing to prove, because a further site serves the job or the guard cannot be preloaded.
+     * Throws if the job gets the wrong rules file.
+     */
     private Optional<McaSet> loading(String release, ReleaseSets sets, String folder, Shape shape) {
         Path script = site.path().resolve(link).resolve(SetPlan.family(folder)).resolve(Deployment.SCRIPT);
         McaSet loading = loaded(script, testbed.layout(shape));
         String file = loading.get(Mca.RULES_FILE);
-        // A site below this one may serve the job instead, and proves that itself.
+        // A further site under partitions/ may serve the job instead. The nights of that site prove its sets.
         if (Path.of(file).startsWith(site.path().resolve(HardwareKind.FOLDER))) {
             return Optional.empty();
         }
@@ -76,7 +87,7 @@ record ReleaseProof(Site site, String link, Machine machine, Testbed testbed, Se
             throw Failure.check("release " + release + " is not in effect: a job of " + shape + " that sources "
                     + script + " gets " + (file.isEmpty() ? "no rules" : file) + " instead of " + expected);
         }
-        // A script that cannot preload the guard says so to its user.
+        // A script that cannot preload the guard tells its user so, and there is no guarded set to prove.
         return Optional.of(loading).filter(_ -> !Guard.isGuarded(folder) || Guard.isNamedIn(loading));
     }
 

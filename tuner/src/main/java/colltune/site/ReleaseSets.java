@@ -28,9 +28,10 @@ import java.util.function.BiFunction;
 import java.util.function.IntPredicate;
 
 /**
- * All sets of a release.
+ * All sets of a release, in memory. A set is a folder of rules files and the MCA parameters that load them. It is named
+ * by its subfolder, such as {@code guarded} or {@code guarded/ppn-8}; the top-level set has the empty name.
  *
- * @param all by subfolder, the top-level set first
+ * @param all the sets by subfolder, the top-level set first
  * @param audiences the jobs that each set is for, by subfolder
  */
 record ReleaseSets(SortedMap<String, Deployment> all, Map<String, Audience> audiences) {
@@ -38,7 +39,7 @@ record ReleaseSets(SortedMap<String, Deployment> all, Map<String, Audience> audi
         all = Collections.unmodifiableSortedMap(new TreeMap<>(all));
     }
 
-    /** The sets of a site that has no rules yet, each being {@code none}. */
+    /** Returns the sets of a site that has no rules yet. Each of them is {@code none}. */
     static ReleaseSets without(Deployment none) {
         return new ReleaseSets(new TreeMap<>(Map.of(SetPlan.TOP, none, SetPlan.COMMUTATIVE, none)), Map.of())
                 .withGuardedTwins();
@@ -48,7 +49,9 @@ record ReleaseSets(SortedMap<String, Deployment> all, Map<String, Audience> audi
         return requireNonNull(all.get(SetPlan.TOP));
     }
 
-    /** A job that has no such opt-in set to load gets its stand-in. */
+    /**
+     * Returns the set of a subfolder. If the release has no such set, this returns the set that jobs get in its place.
+     */
     Deployment get(String folder) {
         return all.containsKey(folder) ? all.get(folder) : get(SetIndex.standIn(folder, all));
     }
@@ -57,12 +60,12 @@ record ReleaseSets(SortedMap<String, Deployment> all, Map<String, Audience> audi
         return audiences.getOrDefault(folder, Audience.NOBODY);
     }
 
-    /** Whether a table has other rules for a collective than the set of a folder has. */
+    /** Whether {@code table} and the set of {@code folder} have different rules for a collective. */
     boolean differs(String folder, RuleTable table, Collective collective) {
         return !table.only(Set.of(collective)).equals(get(folder).table().only(Set.of(collective)));
     }
 
-    /** What a run starts from, given the series that earlier nights have measured. */
+    /** Returns these sets as the starting point of a night's run. {@link Deployed} explains the parameters. */
     Deployed toBeat(List<RolledBackRules> rolledBack, Set<Series> measured, IntPredicate frozen) {
         Map<String, RuleTable> tables = new TreeMap<>();
         all.forEach((folder, set) -> tables.put(folder, set.table()));
@@ -72,7 +75,9 @@ record ReleaseSets(SortedMap<String, Deployment> all, Map<String, Audience> audi
         return new Deployed(tables, undone, top().transport(), measured, frozen);
     }
 
-    /** Whether a set is guarded, and holds other rules than the set that its jobs start with. */
+    /**
+     * Whether a set is guarded, and differs from the unguarded set that its jobs have until the guard loads its rules.
+     */
     boolean needsTheGuard(String folder) {
         return !get(folder).equals(get(Guard.fallback(folder, all.keySet())));
     }
@@ -81,7 +86,7 @@ record ReleaseSets(SortedMap<String, Deployment> all, Map<String, Audience> audi
         return all.keySet().stream().anyMatch(this::needsTheGuard);
     }
 
-    /** Those of a set, by rank count and size. */
+    /** Returns the rules of one set, as a summary lists them. */
     List<Summary.Rule> rules(String folder) {
         return new RuleList(get(folder).table(), top().target()).all();
     }
@@ -95,17 +100,17 @@ record ReleaseSets(SortedMap<String, Deployment> all, Map<String, Audience> audi
         return all.values().stream().anyMatch(set -> set.table().steered().contains(collective));
     }
 
-    /** A launch has only one transport, so only such releases can be timed together. */
+    /** Whether two releases have the same transport settings. Only then can one launch time the rules of both. */
     boolean hasTheTransportOf(ReleaseSets other) {
         return top().transport().equals(other.top().transport());
     }
 
-    /** The same folders, as they are before a site has any rule. */
+    /** Returns the same subfolders with no rules in them, as before a site's first promotion. */
     ReleaseSets withoutRules() {
         return resetTo(new Deployment(RuleTable.EMPTY, top().target()));
     }
 
-    /** How much of a cluster's work gets one of the sets. */
+    /** Returns how much of the cluster's work gets one of these sets. Empty if the cluster's jobs are not known. */
     Optional<JobMix.Served> serving(JobMix jobs) {
         return jobs.servedBy(isEmpty() ? List.of() : audiences.values());
     }
@@ -115,7 +120,11 @@ record ReleaseSets(SortedMap<String, Deployment> all, Map<String, Audience> audi
         return all.values().stream().noneMatch(Deployment::changesAnything);
     }
 
-    /** The set that the scripts of a family's folder give a job, if one fits: the narrowest layout's, or else the folder's own. */
+    /**
+     * Returns the subfolder of the set that a job gets from the scripts of {@code family}, which is the top level,
+     * {@code commutative} or {@code guarded}. Of the sets that fit the job, the {@code ppn-N} set with the smallest N
+     * wins, and the family's general set comes last. Empty if no set fits.
+     */
     Optional<String> folderFor(String family, Layout job) {
         return all.keySet().stream()
                 .filter(folder -> SetPlan.family(folder).equals(family)
@@ -123,7 +132,10 @@ record ReleaseSets(SortedMap<String, Deployment> all, Map<String, Audience> audi
                 .min(Comparator.comparing(folder -> SetIndex.layout(folder).orElse(Integer.MAX_VALUE)));
     }
 
-    /** Gives the top-level set and each layout's set a guarded twin with the same rules, unless it has one. */
+    /**
+     * Adds any missing guarded set as a copy of its unguarded twin: {@code guarded} for the top-level set, and
+     * {@code guarded/ppn-8} for {@code ppn-8}.
+     */
     ReleaseSets withGuardedTwins() {
         SortedMap<String, Deployment> sets = new TreeMap<>(all);
         Map<String, Audience> served = new TreeMap<>(audiences);
@@ -143,12 +155,18 @@ record ReleaseSets(SortedMap<String, Deployment> all, Map<String, Audience> audi
         return new ReleaseSets(changed, audiences);
     }
 
-    /** Every set becomes this one, and is for no job. Job scripts may name a folder, so every folder stays. */
+    /**
+     * Replaces every set by {@code set}, and offers the sets to no job. Every subfolder stays, because job scripts may
+     * name it.
+     */
     ReleaseSets resetTo(Deployment set) {
         return new ReleaseSets(map((_, _) -> set).all, Map.of());
     }
 
-    /** With the sets of a run. Those for other layouts stay as they are. */
+    /**
+     * Returns these sets with a run's sets in their place. The sets of layouts that the run did not have stay as they
+     * are.
+     */
     ReleaseSets with(Sets run) {
         SortedMap<String, Deployment> changed = new TreeMap<>(all);
         changed.replaceAll((folder, set) ->
@@ -157,7 +175,7 @@ record ReleaseSets(SortedMap<String, Deployment> all, Map<String, Audience> audi
         return new ReleaseSets(changed, audiences);
     }
 
-    /** Also for the jobs that other sets were measured for. */
+    /** Returns the same sets, each also offered to the jobs that {@code others} gives for its subfolder. */
     ReleaseSets alsoFor(Map<String, Audience> others) {
         Map<String, Audience> both = new TreeMap<>(audiences);
         others.forEach((folder, audience) -> both.merge(folder, audience, Audience::and));

@@ -15,9 +15,15 @@ import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
-/** Turns sets into the files of a release. */
+/**
+ * Writes sets as the files of a new release, and checks whether an existing release has the files that it should.
+ * Nights and rollbacks both write their releases through it.
+ */
 record ReleaseWriter(Site site, Releases releases, Offers.Origin origin, HardwareKind kind) {
-    /** The site's releases may know more about its hardware than one night or one older release does. */
+    /**
+     * Creates a writer that combines {@code origin} and {@code kind} with what the site's current release records. That
+     * release may know more about the hardware than one night or one older release does.
+     */
     static ReleaseWriter of(Site site, Releases releases, Offers.Origin origin, HardwareKind kind) throws IOException {
         Optional<Release> latest = site.described();
         HardwareKind known =
@@ -45,7 +51,10 @@ record ReleaseWriter(Site site, Releases releases, Offers.Origin origin, Hardwar
                 Optional.of(releases.path().resolveSibling(HardwareKind.FOLDER)));
     }
 
-    /** Whether a release's files are what they would be if these sets were written to its folder today, and open to every user's job. */
+    /**
+     * Whether a release has exactly the files that these sets would get today, and every user's job can read or run
+     * them.
+     */
     boolean isUpToDate(String id, ReleaseSets sets) throws IOException {
         for (Map.Entry<String, byte[]> file : files(id, sets).entrySet()) {
             Path stored = releases.folder(id).resolve(file.getKey());
@@ -57,7 +66,12 @@ record ReleaseWriter(Site site, Releases releases, Offers.Origin origin, Hardwar
         return true;
     }
 
-    /** Writes a release that nothing names yet, and returns its name. {@code copyOf} is as in {@link Release}, and its list of changes is against the release that it {@code replaces}. */
+    /**
+     * Writes a new release and returns its id. No link leads to the release yet.
+     *
+     * @param copyOf see {@link Release#copyOf}
+     * @param replaces the release that the new release's changes.txt compares it with
+     */
     String add(ReleaseSets sets, Map<String, String> installation, String copyOf, String replaces) throws IOException {
         String id = site.nextRelease();
         Path draft = Disk.draft(releases.folder(id));

@@ -13,13 +13,13 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 
-/** A site's releases: a folder for each, written whole and never changed. */
+/** A site's {@code releases/} folder. It has a subfolder for each release, which is written whole and never changed. */
 record Releases(Path path) {
     Path folder(String id) {
         return path.resolve(id);
     }
 
-    /** Their names, oldest first. */
+    /** Returns the ids of the releases, such as {@code 00007}, oldest first. */
     List<String> ids() throws IOException {
         return Numbering.entries(path).stream().map(Numbering::name).toList();
     }
@@ -37,7 +37,7 @@ record Releases(Path path) {
         return Json.readIfWhole(folder(id).resolve(Release.FILE), Release.class);
     }
 
-    /** The parameters that a release's top-level set gives jobs; none if their file is lost. */
+    /** Returns the MCA parameters of a release's top-level set; none if its parameter file is missing or damaged. */
     McaSet parameters(String id) throws IOException {
         try {
             return McaFile.read(folder(id).resolve(Deployment.PARAMETERS));
@@ -46,7 +46,10 @@ record Releases(Path path) {
         }
     }
 
-    /** This folder by the name that a release's files use. A site may have several names, and its hosts need only know that one. */
+    /**
+     * Returns this folder under the path that a release's own files use for it. Links or mounts can give a site several
+     * paths, and the compute hosts may know only the path in the release's files.
+     */
     Releases asNamedBy(String id) throws IOException {
         String file = parameters(id).get(Mca.RULES_FILE);
         String tail = "/" + id + "/" + Deployment.RULES;

@@ -13,7 +13,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Names the rules that leave a release, for its history. A rule that leaves several sets is named once. */
+/**
+ * Collects the rules that leave a release, and describes them for the history. A rule that leaves several sets for one
+ * reason is named once.
+ */
 final class Removals {
     private static final int MOST_NAMED = 4;
 
@@ -46,7 +49,7 @@ final class Removals {
         return folder.equals(SetPlan.TOP) ? "the top-level set" : folder + "/";
     }
 
-    /** A long list of sets is cut short. */
+    /** Names some sets for a message. More than four are shortened, as in "the top-level set and 5 more sets". */
     static String names(List<String> folders) {
         return folders.size() <= MOST_NAMED
                 ? Texts.list(folders.stream().map(Removals::name).toList())

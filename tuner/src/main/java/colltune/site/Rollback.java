@@ -13,13 +13,17 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Makes a stored release current again: an earlier one, or the one to which {@code current} should lead. */
+/**
+ * Makes a stored release current again. It carries out {@code colltune rollback}, and restores a lost {@code current}
+ * link.
+ */
 public final class Rollback {
     private Rollback() {}
 
     /**
-     * Goes to the wanted release, or if that is empty to the one that the current release replaced. Any withdrawal may
-     * have been a mistake, so what speaks against a release is only a warning.
+     * Switches to the release {@code wanted} or, if that is empty, to the release that the current one replaced. A
+     * release with unsafe or withdrawn rules, or for another installation, gets only a warning, because any withdrawal
+     * may have been a mistake. A damaged release is refused.
      */
     public static Event run(Site site, String wanted, Consumer<String> warnings) throws IOException {
         SiteHealth.warnOfDamagedHistory(site, warnings);
@@ -61,7 +65,10 @@ public final class Rollback {
         });
     }
 
-    /** The release that the current rules replaced. Where the history has lost that, it is the one before. */
+    /**
+     * Returns the release that the current rules replaced, passing over releases that only rewrote the same rules. If
+     * the history does not say, this returns the next older release, leaving out candidates that never became current.
+     */
     private static String before(Site site, String current) throws IOException {
         String original =
                 site.releases().getIfWhole(current).map(Release::copyOf).orElse("");
@@ -88,7 +95,10 @@ public final class Rollback {
                         () -> Failure.usage("there is nothing to roll back: release " + current + " is the first"));
     }
 
-    /** That of the last night, or else the release's. A night that failed may have been mistyped, so it says nothing. */
+    /**
+     * Returns the installation that the last night ran on, or the release's installation if the history has no night. A
+     * failed night does not count, because its command may have named the wrong installation.
+     */
     private static Map<String, String> lastInstallation(Site site, Release release) throws IOException {
         return site.history().reversed().stream()
                 .filter(event -> event.kind() != Event.Kind.FAILED && event.kind() != Event.Kind.ROLLED_BACK)
@@ -97,7 +107,10 @@ public final class Rollback {
                 .orElse(release.installation());
     }
 
-    /** The full name of a release that has been current. A crash may have left a folder that never was. */
+    /**
+     * Returns the full id of the release that the user named, such as 00007 for 7. The release must have been current
+     * once, because a crash may leave a release folder that never was. With a damaged history, any release is accepted.
+     */
     private static String named(Site site, String wanted) throws IOException {
         Stream<String> published = site.damagedHistory().isEmpty()
                 ? site.history().stream().flatMap(event -> Stream.of(event.previous(), event.release()))

@@ -14,17 +14,21 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * What one rollback took away. New rules that do not beat it count as the same, and stay out.
+ * The rules that one rollback took away. A night's new rules must beat them, or else count as the same rules and stay
+ * out. So a night does not undo a rollback.
  *
- * @param release the one that was rolled back
- * @param rules by subfolder, those that are not deployed now
- * @param transport that of the release, if the rollback changed it
+ * @param release the release that was rolled back
+ * @param rules the rules that the rollback took away and that are not deployed today, by subfolder
+ * @param transport the transport settings of that release; empty if the rollback did not change them
  */
 record RolledBackRules(String release, Map<String, RuleTable> rules, Optional<McaSet> transport) {
-    /** So many rollbacks are remembered. */
+    /** How many of the latest rollbacks count. */
     private static final int REMEMBERED = 3;
 
-    /** The newest first. A damaged release does not count, since the damage may be why it was rolled back. */
+    /**
+     * Returns what the latest rollbacks took away, the newest first. A release that was restored since does not count.
+     * Nor does a damaged release, because the damage may be why it was rolled back.
+     */
     static List<RolledBackRules> in(Site site, Map<String, String> installation, ReleaseSets deployed)
             throws IOException {
         List<RolledBackRules> all = new ArrayList<>();

@@ -18,14 +18,14 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/** The run folders of a site's nights. */
+/** A site's {@code runs/} folder, which has a run folder for each night that tuned something. */
 record Runs(Path path) {
 
     Path folder(String run) {
         return path.resolve(run);
     }
 
-    /** A name for tonight's. */
+    /** Returns a name for tonight's run folder, such as {@code 00012-2026-05-17}. */
     String next() throws IOException {
         return Numbering.format(Numbering.next(path)) + "-" + RunInfo.now().substring(0, "yyyy-mm-dd".length());
     }
@@ -49,7 +49,10 @@ record Runs(Path path) {
         return Set.of();
     }
 
-    /** The jobs that the promoted runs measured, for a release of format 1, which does not say. */
+    /**
+     * Works out which jobs each set is for, from the jobs that the promoted runs measured. A release of format 1 needs
+     * this, because it does not record its audiences.
+     */
     Map<String, Audience> audiences(List<Event> history, Collection<String> folders) throws IOException {
         Map<String, Audience> audiences = new TreeMap<>();
         for (Event event : history) {
@@ -71,7 +74,7 @@ record Runs(Path path) {
                 : audiences;
     }
 
-    /** Keeps the newest runs, and those whose rules went into a release. */
+    /** Deletes old runs. It keeps the newest {@code keep} runs, and every run whose rules went into a release. */
     void prune(int keep, List<Event> history) throws IOException {
         Set<String> published = history.stream()
                 .filter(event -> event.kind() == Event.Kind.PROMOTED || event.kind() == Event.Kind.CANDIDATE)
@@ -85,7 +88,7 @@ record Runs(Path path) {
         }
     }
 
-    /** Those that a night made, oldest first. */
+    /** Returns the run folders that a night made, oldest first. */
     private List<Path> all() throws IOException {
         return Numbering.entries(path).stream()
                 .filter(entry -> Numbering.name(entry).contains("-") && RunFolder.isRun(entry))

@@ -20,13 +20,17 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
- * Sees to it that the jobs of a layout get only rules that were timed in that layout, although nights may differ in their layouts.
+ * Decides which jobs get each set of the next release. Nights may differ in their layouts (ranks per host), and the
+ * jobs of a layout must get only rules that were timed in that layout.
  *
- * @param settings those of tonight
+ * @param settings tonight's settings
  * @param earlier the series that earlier nights have measured
  */
 record ServedLayouts(Testbed testbed, Settings settings, ReleaseSets deployed, Set<Series> earlier) {
-    /** Of tonight's layouts, as ranks a host, those that the deployed rules do not serve yet. More hosts make no new layout. */
+    /**
+     * Returns tonight's layouts that the deployed rules do not serve yet, as ranks per host. More hosts with the same
+     * ranks per host are no new layout.
+     */
     Set<Integer> newLayouts() {
         Audience served = deployed.isEmpty() ? Audience.EVERYBODY : deployed.audience(SetPlan.TOP);
         return settings.shapes().stream()
@@ -50,7 +54,10 @@ record ServedLayouts(Testbed testbed, Settings settings, ReleaseSets deployed, S
         return Stream.concat(jobs.stream(), further).distinct().sorted().toList();
     }
 
-    /** The deployed sets, also for the run's jobs. A set of which the night has timed nothing serves no more jobs than before. */
+    /**
+     * Returns the deployed sets, offered to the run's jobs too. A set of which the night has timed nothing serves no
+     * more jobs than before.
+     */
     ReleaseSets widened(Sets run) {
         Map<String, Audience> more = new TreeMap<>(run.audiences());
         more.keySet().removeIf(folder -> !deployed.all().containsKey(folder) || !wasTimed(deployed.get(folder), run));
@@ -64,9 +71,11 @@ record ServedLayouts(Testbed testbed, Settings settings, ReleaseSets deployed, S
     }
 
     /**
-     * The release with a run's sets. It serves the jobs of a new layout only if the deployed rules were {@code allTimed}.
+     * Returns the next release: the deployed sets with a run's sets in their place.
      *
      * @param changed the folders in which the run has changed a rule
+     * @param allTimed whether the night has timed all deployed rules. Only then do the jobs of a new layout get the
+     *     release
      */
     ReleaseSets promoted(Sets run, List<String> changed, boolean allTimed) {
         ReleaseSets before = deployed.isEmpty() ? deployed.resetTo(deployed.top()) : withUntimedSetAside(changed);
@@ -79,8 +88,9 @@ record ServedLayouts(Testbed testbed, Settings settings, ReleaseSets deployed, S
     }
 
     /**
-     * Each layout that only earlier nights timed keeps the top-level and the guarded rules in sets of its own. A set for all layouts that is about
-     * to change serves only tonight's layouts from now on, at all rank counts that it has served in them.
+     * Keeps tonight's changes away from the layouts that only earlier nights timed. Each such layout keeps the old
+     * top-level and guarded rules in {@code ppn-N} sets. A general set that is about to change then serves only
+     * tonight's layouts, at all rank counts that it has served in them.
      */
     private ReleaseSets withUntimedSetAside(List<String> changed) {
         if (earlierJobs(SetPlan.TOP, false).isEmpty()
@@ -90,7 +100,7 @@ record ServedLayouts(Testbed testbed, Settings settings, ReleaseSets deployed, S
         SortedMap<String, Deployment> sets = new TreeMap<>(deployed.all());
         Map<String, Audience> audiences = new TreeMap<>(deployed.audiences());
         for (String family : List.of(SetPlan.TOP, SetPlan.GUARDED)) {
-            // A guarded set's jobs start with the top-level rules, so it goes aside with those too.
+            // A guarded job starts with the top-level rules, so a change of those also sets the guarded rules aside.
             for (Shape job : changed.contains(family) || changed.contains(SetPlan.TOP)
                     ? earlierJobs(family, false)
                     : List.<Shape>of()) {
@@ -105,7 +115,10 @@ record ServedLayouts(Testbed testbed, Settings settings, ReleaseSets deployed, S
         return new ReleaseSets(sets, audiences);
     }
 
-    /** The earlier nights' jobs that get a set, either those in tonight's layouts or those in other stated layouts. */
+    /**
+     * Returns the jobs of earlier nights that get the set of a folder: either the jobs in tonight's layouts, or the
+     * jobs in other layouts. Jobs whose ranks the launcher placed are in neither list.
+     */
     private List<Shape> earlierJobs(String folder, boolean inTonightsLayouts) {
         return earlier.stream()
                 .map(Series::shape)

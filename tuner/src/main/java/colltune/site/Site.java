@@ -26,13 +26,20 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A site folder. A release is written whole before anything names it; the switch of {@code current} is the one step
- * that publishes; and the event for the history waits in pending.json across that step, so a crash loses neither.
+ * A site: the folder in which {@code nightly} keeps its releases, history and runs. This class holds the site's locks,
+ * reads its history, and switches the {@code current} link.
+ *
+ * <p>Publishing survives a crash at any point. A release is written whole before any link names it, and switching
+ * {@code current} is the one step that publishes it. The event is written to pending.json before the switch and moved
+ * into the history after it, so the link and the history always agree.
  */
 public final class Site implements Closeable {
     public static final String CURRENT = "current";
 
-    /** A link to the release that waits for approval. The history says which that is, and the link only shows it. */
+    /**
+     * The link to the release that waits for approval. The history decides which release that is; the link only shows
+     * it.
+     */
     public static final String CANDIDATE = "candidate";
 
     private static final String RELEASES = "releases";
@@ -42,10 +49,13 @@ public final class Site implements Closeable {
     private static final String PENDING = "pending.json";
     private static final String JOBS = "jobs.json";
 
-    /** Held for the moment of a change. The folder's own lock is a night's, and lasts as long. */
+    /**
+     * The lock file that is held during one change to the site. A night also holds the {@link FolderLock}, all night
+     * long.
+     */
     private static final String CHANGING = ".colltune-changing";
 
-    /** A file lock keeps out other processes only. */
+    /** Keeps the threads of this process apart during a change, because a file lock keeps out only other processes. */
     private static final Object THREADS = new Object();
 
     private final Path path;
@@ -58,7 +68,10 @@ public final class Site implements Closeable {
         history = new History(path.resolve(HISTORY));
     }
 
-    /** A site begins with its first release, and stays one whatever happens to {@code current}. */
+    /**
+     * Whether a folder is a site. It becomes one with its first release, and stays one whatever happens to
+     * {@code current}.
+     */
     public static boolean exists(Path folder) {
         try {
             return new Releases(folder.resolve(RELEASES)).any()
@@ -68,7 +81,7 @@ public final class Site implements Closeable {
         }
     }
 
-    /** Opens a site without keeping a night out. */
+    /** Opens a site without the night's lock, so this works while a night runs. */
     public static Site read(Path folder) {
         if (!exists(folder)) {
             throw Failure.usage(
@@ -77,7 +90,10 @@ public final class Site implements Closeable {
         return new Site(folder.toAbsolutePath().normalize(), null);
     }
 
-    /** Opens a site for a night, and finishes or undoes what a crash left half done. Empty if another night has it. */
+    /**
+     * Opens and locks a site for a night, and finishes or undoes what a crash left half done. Empty if another night
+     * holds the lock.
+     */
     static Optional<Site> lock(Path folder) throws IOException {
         Path path = folder.toAbsolutePath().normalize();
         var _ = McaSet.loading(path); // Refuses a name that a parameter file cannot hold.
@@ -96,7 +112,10 @@ public final class Site implements Closeable {
         }
     }
 
-    /** A site writes its first release before anything else, so in a folder without one nothing is colltune's. */
+    /**
+     * Refuses a folder in which a site would overwrite a user's files. A site writes its first release before anything
+     * else, so in a folder without a release, a file with one of the site's names must be the user's.
+     */
     private static void refuseIfForeign(Path path) throws IOException {
         boolean ours = exists(path);
         if (ours) {
@@ -106,7 +125,7 @@ public final class Site implements Closeable {
             String name = Numbering.name(entry);
             boolean foreign =
                     switch (name) {
-                        // A crash may have left it with no release, or with the draft of one.
+                        // A crash before the first release may leave this folder empty, or with only a draft in it.
                         case RELEASES -> !ours && !Disk.list(entry).isEmpty();
                         case CURRENT, HISTORY, RUNS, HardwareKind.FOLDER, PENDING, Overview.INDEX, Overview.GAUGES ->
                             !ours;
@@ -130,7 +149,10 @@ public final class Site implements Closeable {
         T make() throws IOException;
     }
 
-    /** Waits for any other change to end, finishes one that a crash cut short, and makes this one. */
+    /**
+     * Makes a change while no other process or thread changes the site. It first finishes a change that a crash cut
+     * short.
+     */
     <T> T exclusively(Change<T> change) throws IOException {
         synchronized (THREADS) {
             // Reading everything first refuses a newer format before anything is touched.
@@ -149,13 +171,16 @@ public final class Site implements Closeable {
     private void recover() throws IOException {
         Optional<Event> pending = pending();
         if (pending.isPresent()) {
-            file(pending.get());
+            movePendingToHistory(pending.get());
         }
         Files.deleteIfExists(path.resolve(PENDING));
         showCandidate(candidateId());
     }
 
-    /** The release that waits for approval; empty if none does. A damaged last event may have been its rejection. */
+    /**
+     * Returns the release that waits for approval; empty if none does. It is also empty if the last event is damaged,
+     * because that event may have been the rejection.
+     */
     public String candidateId() throws IOException {
         List<Event> events = history();
         return !events.isEmpty()
@@ -165,7 +190,7 @@ public final class Site implements Closeable {
                 : "";
     }
 
-    /** Refuses a site in which something of the user's has the name of the candidate's link. */
+    /** Refuses a site in which a user's file or folder is named {@code candidate}, because the link needs that name. */
     void requireRoomForACandidate() {
         Path link = path.resolve(CANDIDATE);
         if (Disk.taken(link) && candidateLink().isEmpty()) {
@@ -173,7 +198,10 @@ public final class Site implements Closeable {
         }
     }
 
-    /** The release that the candidate's link names, if the link is one of ours. */
+    /**
+     * Returns the release that the {@code candidate} link leads to. Empty if there is no link, or colltune did not make
+     * it.
+     */
     private Optional<String> candidateLink() {
         try {
             Path target = Files.readSymbolicLink(path.resolve(CANDIDATE));
@@ -195,7 +223,7 @@ public final class Site implements Closeable {
         }
     }
 
-    /** What the site keeps of {@code --jobs}. */
+    /** The content of history/jobs.json: the core-hours of each layout, from {@code --jobs}. */
     private record StoredJobs(int format, List<JobMix.Use> uses) {}
 
     /** The cluster's jobs, as the last night with {@code --jobs} read them. */
@@ -212,7 +240,10 @@ public final class Site implements Closeable {
         }
     }
 
-    /** The event of a switch that happened, but has not reached the history. */
+    /**
+     * Returns the event in pending.json if its switch of {@code current} has happened. That event belongs to the
+     * history.
+     */
     private Optional<Event> pending() throws IOException {
         Optional<String> id = linked();
         return History.read(path.resolve(PENDING)).filter(event -> id.equals(Optional.of(event.release())));
@@ -254,7 +285,10 @@ public final class Site implements Closeable {
         return linked().isPresent();
     }
 
-    /** The release that {@code current} leads to, or else the one that it should lead to by the history. */
+    /**
+     * Returns the id of the release that {@code current} leads to. If the link is lost, the history says which release
+     * it should lead to.
+     */
     public String currentId() throws IOException {
         Optional<String> linked = linked();
         if (linked.isPresent()) {
@@ -266,7 +300,7 @@ public final class Site implements Closeable {
                 : events.getLast().release();
     }
 
-    /** A name that no release has had, not even one that is lost. */
+    /** Returns an id that no release has had, not even a release whose folder has been deleted. */
     String nextRelease() throws IOException {
         int published = history().stream()
                 .flatMap(event -> Stream.of(event.release(), event.candidate()))
@@ -285,7 +319,10 @@ public final class Site implements Closeable {
         return releases().getIfWhole(currentId());
     }
 
-    /** The release that says which hardware and transport the site serves: the current one, or if that is damaged the newest that is not. */
+    /**
+     * Returns the release that says which hardware and transport the site serves: the current release or, if its
+     * release.json is damaged, the newest release whose release.json is not.
+     */
     Optional<Release> described() throws IOException {
         Optional<Release> release = currentIfWhole();
         for (String id : releases().ids().reversed()) {
@@ -294,7 +331,7 @@ public final class Site implements Closeable {
         return release;
     }
 
-    /** The files that the history goes without. */
+    /** Returns the history's files that cannot be read, and that {@link #history} passes over. */
     List<Path> damagedHistory() throws IOException {
         return history.damaged();
     }
@@ -303,7 +340,7 @@ public final class Site implements Closeable {
         return Numbering.next(path.resolve(HISTORY));
     }
 
-    /** Oldest first. */
+    /** Returns all events, oldest first. */
     public List<Event> history() throws IOException {
         Optional<Event> pending = pending();
         Map<Integer, Event> events = new TreeMap<>();
@@ -312,13 +349,20 @@ public final class Site implements Closeable {
         return List.copyOf(events.values());
     }
 
-    /** Makes a release current, if it is not, and adds the event to the history. A failure switches nothing. It must run {@link #exclusively}. A candidate builds on the current release, so it goes when that does. */
+    /**
+     * Adds an event to the history, and makes {@code release} current if it is not. An event of the kind {@code FAILED}
+     * switches nothing. A switch drops any candidate, because a candidate builds on the current release. Call this only
+     * inside {@link #exclusively}.
+     */
     Event record(Event.Kind kind, String reason, String release, Map<String, String> installation, NightFindings night)
             throws IOException {
         return record(kind, reason, release, release.equals(currentId()) ? candidateId() : "", installation, night);
     }
 
-    /** The same, with the release that then waits for approval, or with an empty {@code candidate} for none. */
+    /**
+     * Records an event like the other {@code record}, but {@code candidate} names the release that waits for approval
+     * afterwards. It is empty for none.
+     */
     Event record(
             Event.Kind kind,
             String reason,
@@ -349,7 +393,8 @@ public final class Site implements Closeable {
                 candidate,
                 night.untimed());
         Disk.createFolder(path.resolve(HISTORY));
-        // A link must never offer rules that have been withdrawn, so it goes before the event and comes after it.
+        // The candidate link must never offer withdrawn rules, even after a crash. So the old link is removed before
+        // the event is written, and the new link is made after it.
         if (!candidate.equals(candidateId()) && kind != Event.Kind.CANDIDATE) {
             showCandidate("");
         }
@@ -358,7 +403,7 @@ public final class Site implements Closeable {
         } else {
             Disk.write(path.resolve(PENDING), Json.pretty(event));
             point(CURRENT, release);
-            file(event);
+            movePendingToHistory(event);
         }
         showCandidate(candidate);
         return event;
@@ -371,7 +416,7 @@ public final class Site implements Closeable {
         Disk.replace(Files.createSymbolicLink(link, Path.of(RELEASES, release)), path.resolve(name));
     }
 
-    private void file(Event event) throws IOException {
+    private void movePendingToHistory(Event event) throws IOException {
         Disk.replace(path.resolve(PENDING), history.fileOf(event));
     }
 

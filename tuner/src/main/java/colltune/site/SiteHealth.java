@@ -25,7 +25,7 @@ import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** What is wrong with a site, as far as its files show. */
+/** Checks a site's files for anything that would keep jobs from the current release. It launches nothing. */
 public final class SiteHealth {
     private SiteHealth() {}
 
@@ -33,7 +33,10 @@ public final class SiteHealth {
         site.damagedHistory().forEach(file -> warnings.accept("warning: " + file + " is damaged, and was passed over"));
     }
 
-    /** Why jobs may not get the current release's rules. The next night mends it. */
+    /**
+     * Returns why jobs may not get the current release's rules; empty if nothing is wrong. The next night mends such a
+     * fault.
+     */
     public static Optional<String> fault(Site site) throws IOException {
         String id = site.currentId();
         String damaged = "release " + id + " is damaged: ";
@@ -55,7 +58,10 @@ public final class SiteHealth {
                         + id);
     }
 
-    /** The task prolog, which format 1 lacks, and the wrappers, if it is a prolog that uses them. */
+    /**
+     * Returns the programs of a release that jobs run: the task prolog, and the wrappers if the prolog uses them. A
+     * release of format 1 has none.
+     */
     private static List<Path> programs(StoredRelease release) throws IOException {
         if (release.info().format() == 1) {
             return List.of();
@@ -80,9 +86,11 @@ public final class SiteHealth {
     }
 
     /**
-     * What keeps an ordinary user's job from the release, and a night cannot mend.
+     * Lists what keeps an ordinary user's job from the release and what tonight cannot mend, such as a folder above the
+     * site that other users cannot enter.
      *
-     * @param root the site that the user named, whose scripts lead jobs to this one
+     * @param root the folder given as {@code --site}. If {@code site} is a further site below it, the scripts of
+     *     {@code root} must lead jobs there
      */
     static List<String> problems(Site site, Path root) throws IOException {
         Path current = site.path().resolve(Site.CURRENT);

@@ -31,13 +31,13 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A release as it lies on disk. It is what its release.json and each set's rules.json say, and all its other files can be written
- * anew from those.
+ * Reads a release from disk. Its release.json and each set's rules.json define the release; all its other files can be
+ * written anew from those.
  *
- * @param sets with colltune's own rules only
+ * @param sets the sets with only colltune's rules, without the rules that the cluster has of its own
  */
 record StoredRelease(Release info, Path folder, ReleaseSets sets) {
-    /** A file of a release is missing or makes no sense. */
+    /** Thrown if a file of a release is missing or cannot be understood. */
     static final class Damage extends IOException {
         private static final long serialVersionUID = 1;
 
@@ -60,13 +60,13 @@ record StoredRelease(Release info, Path folder, ReleaseSets sets) {
         }
     }
 
-    /** Throws {@link Damage} if its rules cannot be read. */
+    /** Reads a release. Throws {@link Damage} if its rules cannot be read. */
     static StoredRelease open(Site site, String id) throws IOException {
         Path folder = site.releases().folder(id);
         if (!Files.isDirectory(folder)) {
             throw new Damage(folder + " is missing");
         }
-        // A newer format is no damage, and is refused here.
+        // This throws on a release of a newer format, which must be refused and not be taken for damage.
         var _ = site.releases().getIfWhole(id);
         return orDamage(() -> {
             Release info = site.releases().get(id);
@@ -74,7 +74,7 @@ record StoredRelease(Release info, Path folder, ReleaseSets sets) {
                 throw new Damage("its " + Release.FILE + " is that of release " + info.id());
             }
             ReleaseSets sets = readSets(info, folder);
-            // Format 1 does not say which jobs its sets are for, so its runs do.
+            // Format 1 does not record which jobs its sets are for, so that is worked out from the site's runs.
             return new StoredRelease(
                     info,
                     folder,
@@ -85,7 +85,7 @@ record StoredRelease(Release info, Path folder, ReleaseSets sets) {
         });
     }
 
-    /** Nothing if it is damaged, or was made for another installation. */
+    /** Reads a release. Empty if the release is damaged, or was made for another installation. */
     static Optional<StoredRelease> usableOn(Map<String, String> installation, Site site, String id) throws IOException {
         try {
             return Optional.of(open(site, id))
@@ -95,7 +95,7 @@ record StoredRelease(Release info, Path folder, ReleaseSets sets) {
         }
     }
 
-    /** Nothing if it is damaged or missing. */
+    /** Reads the sets of a release. Empty if the release is damaged or missing. */
     static Optional<ReleaseSets> setsIfWhole(Site site, String id) throws IOException {
         try {
             return Optional.of(open(site, id).sets().withGuardedTwins());
@@ -108,7 +108,10 @@ record StoredRelease(Release info, Path folder, ReleaseSets sets) {
         return Json.readIfWhole(folder.resolve(SetIndex.FILE), SetIndex.class);
     }
 
-    /** The sets that it holds, and those that it names, so that a lost one counts as damage. */
+    /**
+     * Reads the sets in a release's folder. It also tries to read every set that the release's own files name, so that
+     * a deleted set counts as damage.
+     */
     private static ReleaseSets readSets(Release info, Path folder) throws IOException {
         Set<String> names = new TreeSet<>();
         for (String family : SetPlan.FAMILIES) {
@@ -136,8 +139,8 @@ record StoredRelease(Release info, Path folder, ReleaseSets sets) {
     }
 
     /**
-     * Its sets as jobs get them. Only the files for Open MPI hold the site's own rules too. Throws {@link Damage} if those files
-     * cannot be read, or if laying a set's rules over them again would change them.
+     * Returns the sets as jobs get them: laid over the cluster's own rules, which only the files for Open MPI hold.
+     * Throws {@link Damage} if those files cannot be read, or if they lack some of the rules in a set's rules.json.
      */
     ReleaseSets withSiteRules() throws IOException {
         SortedMap<String, Deployment> whole = new TreeMap<>(sets.all());
@@ -164,10 +167,11 @@ record StoredRelease(Release info, Path folder, ReleaseSets sets) {
     }
 
     /**
-     * The name of this release, or else of a new one with its rules. Jobs run its scripts, and Slurm starts no task without its
-     * prolog, so it is used as it lies only if its files are exactly what this colltune would write.
+     * Returns the id of a release that has this release's rules and is safe to make current. That is this release if
+     * its files are exactly what this colltune would write, and otherwise a newly written copy. The test is strict
+     * because jobs run the release's scripts, and Slurm starts no task if the prolog is broken.
      *
-     * @param copyOf as in {@link Release}, for a new one
+     * @param copyOf the {@link Release#copyOf} of the copy, if one is written
      */
     String fitForJobs(Site site, String copyOf) throws IOException {
         ReleaseSets whole = withSiteRules().withGuardedTwins();
@@ -177,7 +181,7 @@ record StoredRelease(Release info, Path folder, ReleaseSets sets) {
                 : writer.add(whole, info.installation(), copyOf, site.currentId());
     }
 
-    /** Where its rules were measured. */
+    /** Returns the installation and the hardware on which the release's rules were measured. */
     Offers.Origin origin() throws IOException {
         String ompiInfo = index(folder)
                 .map(index -> index.origin().ompiInfo())

@@ -12,8 +12,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Stops a night whose pml, btls, network devices or RDMA adapters are not those of the current release. Open MPI falls back silently when a network
- * breaks, and a night on the fallback would replace good rules with ones for a broken cluster.
+ * Stops a night whose pml, btls, network devices or RDMA adapters differ from those of the current release. Open MPI
+ * falls back silently when a network breaks, and a night on the fallback would replace good rules with rules for a
+ * broken cluster.
  */
 final class TransportChange {
     private static final List<String> FACTS =
@@ -21,7 +22,12 @@ final class TransportChange {
 
     private TransportChange() {}
 
-    /** Throws unless the transport is the same, or {@code accepted} is the name that the failure gives this change. */
+    /**
+     * Throws if the transport has changed, unless the administrator has accepted this very change.
+     *
+     * @param accepted the value of {@code --accept-transport}. The failure's message says which value accepts the
+     *     change
+     */
     static void check(Site site, Map<String, String> tonight, HardwareKind kind, String accepted) throws IOException {
         Optional<Release> release = site.described();
         if (release.isEmpty()) {
@@ -50,7 +56,10 @@ final class TransportChange {
         }
     }
 
-    /** Such as 7:ob1,sm,tcp. The number is that of the event which last switched the release. Accepting switches it again, so a name works once. */
+    /**
+     * Returns the name of this change for {@code --accept-transport}, such as {@code 7:ob1,sm,tcp}. The number is the
+     * last event that switched the release. Accepting the change switches the release again, so a name works only once.
+     */
     private static String name(Site site, Map<String, String> tonight) throws IOException {
         int lastSwitch = site.history().stream()
                 .filter(Event::changedRelease)

@@ -10,7 +10,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The account that runs a site's nights. It could not write in folders that root made, so root gives it what it makes. */
+/**
+ * Lets root run a night or a rollback on a site that belongs to an ordinary account. That account could not write in
+ * folders that root made, so root hands the folders over to it.
+ */
 final class TuningAccount {
     private static final int ROOT = 0;
     private static final String OWNER = "unix:uid";
@@ -21,7 +24,11 @@ final class TuningAccount {
         return System.getProperty("user.name").equals("root");
     }
 
-    /** Keeps root from writing wherever the account has pointed one of these folders, or a further site. */
+    /**
+     * Throws if root is about to follow another user's symbolic link, through which that user could make root write
+     * anywhere. It checks the named folders of the site and, for a further site, the site's folder and
+     * {@code partitions/}.
+     */
     static void refuseLinks(Path site, List<String> names) throws IOException {
         List<Path> folders = new ArrayList<>(names.stream().map(site::resolve).toList());
         Path above = site.resolve("..").normalize();
@@ -39,7 +46,9 @@ final class TuningAccount {
     }
 
     /**
-     * Does nothing unless root calls it. The account is the owner of the first of the folders or, failing that, of the site.
+     * Gives the site's root-owned folders to the account that runs the nights. That account is the owner of the first
+     * named folder or, failing that, of the site's folder. For a further site, the main site is asked next. Does
+     * nothing unless the process runs as root.
      *
      * @param names colltune's own folders in the site's folder
      */
@@ -70,7 +79,10 @@ final class TuningAccount {
         }
     }
 
-    /** Folders only: whoever owns a folder can replace and delete the files in it. */
+    /**
+     * Adds a folder and all folders below it to the list. Files need no new owner, because whoever owns a folder can
+     * replace and delete the files in it.
+     */
     private static void addFolders(Path path, List<Path> made) throws IOException {
         if (Files.isDirectory(path, NOFOLLOW_LINKS)) {
             made.add(path);

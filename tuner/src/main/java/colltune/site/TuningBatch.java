@@ -17,16 +17,21 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * The part of the due series that one night takes on. It is all of them, unless the night before ran out of time. To try
- * the same again would end the same way, so the night takes as many as it can expect to finish.
+ * The series that one night tunes, out of those that are due. Normally it tunes all of them. If the night before ran
+ * out of time, trying them all again would end the same way, so the night takes only as many as it can expect to
+ * finish.
  *
  * @param queue all series that are due, those that have waited longest first
+ * @param taken the series that tonight tunes
  * @param night the settings of the whole night
- * @param begun the second of the night at which tuning begins
+ * @param begun when tuning begins, in seconds from the start of the night
  */
 record TuningBatch(List<Series> queue, List<Series> taken, Settings night, double begun) {
 
-    /** Takes nothing if timing the deployed rules has left too little of the night. It tells {@code progress} why it takes a collective. */
+    /**
+     * Chooses tonight's series, and tells {@code progress} why each collective is tuned. It takes no series if checking
+     * the deployed rules has left too little of the budget.
+     */
     static TuningBatch of(
             TuningQueue queue, DeployedRuleCheck check, Testbed testbed, Settings night, Progress progress) {
         SequencedMap<Series, String> reasons = queue.due(check.baseline(), check.losing());
@@ -63,7 +68,10 @@ record TuningBatch(List<Series> queue, List<Series> taken, Settings night, doubl
         return batch;
     }
 
-    /** The first group, and as many further ones as keep the number of series within the limit. */
+    /**
+     * Groups the series by a key, and returns as many whole groups from the front as hold at most {@code most} series.
+     * The first group is always taken, whatever its length.
+     */
     private static List<Series> firstGroups(List<Series> all, Function<Series, Object> group, long most) {
         List<Series> taken = new ArrayList<>();
         for (Object key : all.stream().map(group).distinct().toList()) {
@@ -77,7 +85,7 @@ record TuningBatch(List<Series> queue, List<Series> taken, Settings night, doubl
         return taken;
     }
 
-    /** Those of the run that tunes it. */
+    /** Returns the settings for the run that tunes this batch. */
     Settings settings() {
         return night.only(
                         taken.stream()
@@ -94,10 +102,11 @@ record TuningBatch(List<Series> queue, List<Series> taken, Settings night, doubl
     }
 
     /**
-     * What is left after the night. What was cut short goes last, so a series that no night can finish holds up no other.
+     * Returns the work that is left for the next nights. A series that was cut short goes to the end of the queue, so a
+     * series that no night can finish holds up no other.
      *
      * @param cutShort the rank counts that the time was too short for
-     * @param ended the second of the night at which tuning and judging were over
+     * @param ended when tuning and judging ended, in seconds from the start of the night
      * @param allTimed whether the night timed all deployed rules
      */
     Event.Shortfall shortfall(Set<Integer> cutShort, double ended, boolean allTimed) {

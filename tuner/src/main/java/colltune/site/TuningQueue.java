@@ -16,15 +16,17 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Decides which series are due to be tuned again.
+ * Decides which series are due to be tuned. A series is one collective at one rank count and layout, such as Allreduce
+ * on 16 ranks with 4 per host. {@link TuningBatch} then decides how many of them fit into the night.
  *
- * @param wanted all that the night's options ask for
- * @param retuneAfter the nights after which rules are stale
+ * @param wanted all series that the night's options ask for
+ * @param retuneAfter after how many nights a series is tuned again although nothing has changed
  */
 record TuningQueue(List<Series> wanted, PastNights past, int retuneAfter) {
     /**
-     * Each such series with the reason, those that have waited longest first. A collective is tuned whole, unless the last night got
-     * through a part of it.
+     * Returns each series that is due with the reason, those that have waited longest first. If one series of a
+     * collective is due, all its series are. The exception is a collective that the last night left unfinished: its
+     * finished series are due only for a reason of their own.
      *
      * @param baseline the default's times tonight
      * @param losing the deployed rules that lost tonight
@@ -49,7 +51,10 @@ record TuningQueue(List<Series> wanted, PastNights past, int retuneAfter) {
         return due;
     }
 
-    /** The series of the collectives that only tonight's times could make due. */
+    /**
+     * Returns the series of the collectives that are not due so far. Only drift or a losing rule tonight can make them
+     * due.
+     */
     List<Series> settled() {
         Set<Collective> due = due(Map.of(), List.of()).keySet().stream()
                 .map(Series::collective)
@@ -84,7 +89,10 @@ record TuningQueue(List<Series> wanted, PastNights past, int retuneAfter) {
                 .or(() -> Drift.between(nights, Map.of(key, tonight)).stream().findFirst());
     }
 
-    /** Which of these collectives get a further night to settle their rules. Each gets one, and one that takes several nights has had it. */
+    /**
+     * Returns which of the collectives in doubt are tuned again next night, to settle their new rules. A collective
+     * gets only one such extra night. A collective whose tuning is spread over several nights gets none.
+     */
     List<String> toSettle(Set<Collective> inDoubt, Event.Shortfall tonight) {
         Set<Collective> slow = Stream.concat(past.shortfall().unfinished().stream(), tonight.unfinished().stream())
                 .map(name -> Series.parse(name).collective())

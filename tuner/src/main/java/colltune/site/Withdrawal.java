@@ -36,17 +36,23 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * A site's sets without some rules.
+ * The result of taking rules out of a site's sets. Rules are withdrawn because they are unsafe, because tonight's run
+ * barred their algorithm, or because they lost against the default. {@link Publisher} publishes the result.
  *
+ * @param sets the sets without the withdrawn rules
  * @param removed in words, each rule that went and why
  */
 record Withdrawal(ReleaseSets sets, List<String> removed) {
-    /** Why a choice may not be in the set of a folder, if it may not. */
+    /** Gives the reason why the set of a folder must not hold a choice; empty if the set may hold it. */
     private interface Objection {
         Optional<String> to(String folder, Collective collective, Choice choice);
     }
 
-    /** What this colltune knows to be unsafe, whichever colltune wrote it. {@code assumed} is what the top-level set may assume. */
+    /**
+     * Withdraws the rules that this version of colltune knows to be unsafe, whichever version wrote them.
+     *
+     * @param assumed what the top-level set may assume about programs, from {@code --assume}
+     */
     static Withdrawal ofUnsafe(ReleaseSets deployed, Set<Assumption> assumed) {
         return of(
                 deployed,
@@ -84,13 +90,14 @@ record Withdrawal(ReleaseSets sets, List<String> removed) {
     }
 
     /**
-     * A slow rule goes from the sizes of a grid around its losses, in the sets whose jobs it slows down. The rules that were predicted from it
-     * go too. An algorithm that broke goes everywhere.
+     * Withdraws the rules that lost tonight. A slow rule is removed only at the sizes around its losses, and only from
+     * the sets whose jobs it slows down. The rules that were predicted from it for other rank counts are removed at
+     * those sizes too. An algorithm that hung, crashed or was wrong is removed everywhere.
      *
      * @param measured the series that were measured for the deployed rules. Rules at other rank counts were predicted
      */
     static Withdrawal ofLosers(ReleaseSets deployed, List<Audit.Finding> found, Grid grid, Set<Series> measured) {
-        // The findings are those of the current release and of the candidate together.
+        // The findings cover both the current release and the candidate. Keep those about rules in these sets.
         List<Audit.Finding> losing = found.stream()
                 .filter(finding -> {
                     RuleTable table = deployed.get(finding.folder()).table();
@@ -134,7 +141,10 @@ record Withdrawal(ReleaseSets sets, List<String> removed) {
                         .toList());
     }
 
-    /** The sizes of a grid at which a rule loses, and any rest of the rule between or beside them that is under half an octave wide. */
+    /**
+     * Returns the ranges of sizes to take out of a rule: the sizes within the grid at which the rule loses. A leftover
+     * between or beside them is taken out too if it is under half an octave wide, such as 4096 to 5000 bytes.
+     */
     private static List<Steps.Step<Boolean>> lostSizes(RuleChange rule, List<Audit.Finding> findings, Grid grid) {
         long from = Math.max(rule.range().from(), grid.min());
         long to = Math.min(rule.range().to(), grid.max() + 1);
@@ -157,8 +167,11 @@ record Withdrawal(ReleaseSets sets, List<String> removed) {
     }
 
     /**
-     * All that puts a rule's choice into some blocks at these sizes. A rule with which han passes a call on to tuned is written into
-     * tuned's file too, and would bring back a rule that was withdrawn there.
+     * Returns a table with the rule's choice at these sizes in each of the blocks, to be subtracted from a set. A block
+     * is the list of rules for one rank count.
+     *
+     * <p>The table has the choice in han's list too. A rule with which han passes a call on to tuned is also written
+     * into tuned's file, so it would bring back a rule that was withdrawn there.
      */
     private static RuleTable inFiles(RuleChange rule, List<Call> blocks, Steps.Step<?> sizes) {
         RuleTable table = RuleTable.EMPTY;
@@ -172,7 +185,9 @@ record Withdrawal(ReleaseSets sets, List<String> removed) {
         return table;
     }
 
-    /** A rule often loses in many styles, and the history needs only one. */
+    /**
+     * Describes the worst loss of each rule. A rule often loses in many calling styles, and the history needs only one.
+     */
     private static List<String> worstOfEachRule(List<Audit.Finding> losing) {
         return losing.stream()
                 .collect(toMap(
@@ -189,7 +204,10 @@ record Withdrawal(ReleaseSets sets, List<String> removed) {
                 .toList();
     }
 
-    /** The blocks on both sides of one, up to the nearest measured counts. */
+    /**
+     * Returns the blocks whose rules may have been predicted from this block: all rank counts between the nearest
+     * measured counts on either side. If 4, 8 and 16 ranks were measured, that is 5 to 15 ranks for the block of 8.
+     */
     private static List<Call> predictedFrom(Call block, Set<Series> measured) {
         NavigableSet<Integer> counts = measured.stream()
                 .filter(series -> series.collective() == block.collective())

@@ -9,8 +9,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The journal of a command that fits no rules, as a comparisons.csv. The file is made at the first answer, so a command whose ranks
- * never start leaves its folder free for another try.
+ * Writes the observations of a command that makes no run, such as {@code investigate}, to a comparisons.csv. The file
+ * is created at the first observation, so a command whose ranks never start leaves its folder free for another try.
  */
 public final class AnswerFile implements Closeable {
     private final Path path;

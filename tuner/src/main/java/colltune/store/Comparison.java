@@ -35,7 +35,7 @@ public record Comparison(
         @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<String> next) {
     public static final String FILE = "comparison.json";
 
-    /** For a live comparison. */
+    /** Creates the result of a live comparison, which has no {@code causes} and no {@code next}. */
     public Comparison(
             int format,
             String verdict,
@@ -87,12 +87,15 @@ public record Comparison(
                 Optional.of(liveCommand));
     }
 
-    /** Such as "allreduce, 8 ranks". A file may not say how many ranks ran, and they are then 0. */
+    /**
+     * Names a collective and its communicator, such as "allreduce, 8 ranks". {@code ranks} is 0 if an input file does
+     * not say how many ranks ran.
+     */
     public static String call(String collective, int ranks, int ppn) {
         return collective + (ranks == 0 ? "" : ", " + new Shape(ranks, ppn));
     }
 
-    /** A setup as it was named, with the parameters that it adds. */
+    /** One of the two setups: its name as the user gave it, its installation, and the MCA parameters that it adds. */
     public record Side(String name, String installation, Map<String, String> parameters) {}
 
     /** The component and the algorithm that a side runs. */
@@ -103,7 +106,7 @@ public record Comparison(
         }
     }
 
-    /** Sizes from and to, inclusive. */
+    /** A range of sizes in which the two sides differ. {@code from} and {@code to} are bytes, both inclusive. */
     public record Range(
             String collective,
             int ranks,
@@ -117,9 +120,12 @@ public record Comparison(
             Runs a,
             Runs b) {}
 
-    /** The median times of one collective in one shape, in microseconds. */
+    /**
+     * The median times of both sides for one collective, rank count and layout, in microseconds, at each of
+     * {@code bytes}.
+     */
     public record Curve(String collective, int ranks, int ppn, List<Long> bytes, List<Double> a, List<Double> b) {}
 
-    /** The seconds of two neighbouring runs of the command. */
+    /** The seconds that the user's command took under A and under B, in two runs that followed each other. */
     public record Pair(double a, double b) {}
 }

@@ -17,11 +17,17 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 
-/** Notices a set that was copied or moved, whose files still name the folder that they were written in. */
+/**
+ * Notices that a set's folder was copied or moved. A set's files name their folder by its absolute path, so the copy
+ * would still load the rules from the old place.
+ */
 public final class CopiedFolder {
     private CopiedFolder() {}
 
-    /** Finds nothing unless the file is the parameter file of a set. */
+    /**
+     * Returns an error if the file is a set's parameter file and names the rules of another folder. Otherwise finds
+     * nothing.
+     */
     public static List<Finding> check(Path file) throws IOException {
         Path rules = file.toAbsolutePath().resolveSibling(Deployment.RULES);
         if (!file.endsWith(Deployment.PARAMETERS)

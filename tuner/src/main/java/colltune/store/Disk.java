@@ -22,9 +22,15 @@ import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.commons.io.file.PathUtils;
 
-/** Files that appear whole or not at all, and that other users can read whatever the umask. */
+/**
+ * File operations for run folders and sites. A file is written as a draft and then renamed, so it appears whole or not
+ * at all. Other users can read it whatever the umask.
+ */
 public final class Disk {
-    /** A draft may lie in a user's folder and is overwritten without asking, so its name says whose it is. */
+    /**
+     * The suffix of a draft. It names colltune, because a draft may lie in a user's folder and is overwritten without
+     * asking.
+     */
     private static final String DRAFT = ".colltune-part";
 
     private static final String MODE = "unix:mode";
@@ -45,7 +51,7 @@ public final class Disk {
     private static void write(Path file, byte[] content) throws IOException {
         Path draft = draft(file);
         try {
-            // What lies at the draft's name may be a link, and only a new file is sure to be none.
+            // A symbolic link may have the draft's name. Delete it and create a new file, so that no link is followed.
             Files.deleteIfExists(draft);
             try (FileChannel out = FileChannel.open(draft, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
                 Channels.newOutputStream(out).write(content);
@@ -73,18 +79,18 @@ public final class Disk {
         }
     }
 
-    /** Where a file or folder is made before it gets its name. */
+    /** Returns the temporary name under which a file or folder is written, such as {@code .run.json.colltune-part}. */
     public static Path draft(Path path) {
         return path.resolveSibling("." + path.getFileName() + DRAFT);
     }
 
-    /** Gives a finished draft its name. */
+    /** Makes a finished draft readable by all users, and renames it to {@code path}. */
     public static void publish(Path draft, Path path) throws IOException {
         share(draft, Files.isDirectory(draft));
         replace(draft, path);
     }
 
-    /** Renames in one step, and makes that last. */
+    /** Renames atomically, and syncs the folder so that the new name survives a crash. */
     public static void replace(Path from, Path to) throws IOException {
         Files.move(from, to, StandardCopyOption.ATOMIC_MOVE);
         try (FileChannel folder =
@@ -103,8 +109,10 @@ public final class Disk {
     }
 
     /**
-     * A folder keeps its setgid bit, by which all that is made in it gets the folder's group. Linux clears that bit in
-     * any chmod by someone outside the group, so a mode that is right already is left alone.
+     * Sets the mode to 755 if {@code executable}, and else to 644.
+     *
+     * <p>A folder keeps its setgid bit, which gives everything created in it the folder's group. Linux clears that bit
+     * in any chmod by someone outside the group, so a mode that is right already is left alone.
      */
     static void share(Path path, boolean executable) throws IOException {
         int mode = (int) Files.getAttribute(path, MODE, LinkOption.NOFOLLOW_LINKS) & ALL_MODE_BITS;
@@ -114,7 +122,7 @@ public final class Disk {
         }
     }
 
-    /** The first folder on the way to this one that other users may not enter. */
+    /** Returns the nearest of this folder and its parents that other users may not enter, after resolving links. */
     public static Optional<Path> closedToOthers(Path folder) throws IOException {
         for (Path step = folder.toRealPath(); step != null; step = step.getParent()) {
             if (!Files.getPosixFilePermissions(step).contains(PosixFilePermission.OTHERS_EXECUTE)) {
@@ -130,7 +138,9 @@ public final class Disk {
         }
     }
 
-    /** Frees the name of what a crash left. Another user's folder cannot be deleted, so it is moved out of the way. */
+    /**
+     * Deletes what a crash left at this path. Another user's folder cannot be deleted, so it is renamed out of the way.
+     */
     public static void clear(Path tree) throws IOException {
         try {
             delete(tree);
@@ -144,16 +154,16 @@ public final class Disk {
         try {
             Files.deleteIfExists(folder);
         } catch (DirectoryNotEmptyException _) {
-            // What it holds is to stay.
+            // A folder that holds something stays.
         }
     }
 
-    /** Whether writing to this name would replace something, be it only a link that leads nowhere. */
+    /** Whether anything has this name, even a symbolic link that leads nowhere. */
     public static boolean taken(Path path) {
         return Files.exists(path, LinkOption.NOFOLLOW_LINKS);
     }
 
-    /** A folder's entries by name, without drafts; none if it does not exist. */
+    /** Returns a folder's entries sorted by name, without drafts; none if the folder does not exist. */
     public static List<Path> list(Path folder) throws IOException {
         if (!Files.isDirectory(folder)) {
             return List.of();

@@ -11,19 +11,22 @@ import java.util.Map;
 import java.util.Objects;
 
 /**
- * One entry of a site's history.
+ * One entry of a site's history, such as the end of a night, a withdrawal or a rollback. Each is a file in history/.
  *
- * @param release the one that is current after it
- * @param run the night's run folder, by name; empty if it tuned nothing
- * @param speedup of that run's rules over the default, or else of the deployed ones; 0 if it was no night
+ * @param release the release that is current after the event
+ * @param previous the release that was current before the event
+ * @param run the name of the night's run folder; empty if the night tuned nothing
+ * @param speedup the speed-up over the default of the run's rules or, without a run, of the deployed rules; 0 unless
+ *     the event ends a night that finished
+ * @param drift in words, the series whose default times have changed from earlier nights
  * @param baseline the default's times that night, in microseconds, by series and size
- * @param settings a checksum of the options under which those were taken
+ * @param settings a checksum of the options under which the baseline was timed
  * @param tuned the series that the night tuned to the end
  * @param unsettled the collectives whose new rules could be neither promoted nor dismissed
- * @param slowHosts those that were left out
+ * @param slowHosts the hosts that were left out for their slow links
  * @param problems why users' jobs may not get the release
- * @param shortfall what the night's time did not reach
- * @param candidate the release that waits for approval after it; empty if none does
+ * @param shortfall the work that the night had no time for
+ * @param candidate the release that waits for approval after the event; empty if none does
  * @param untimed the deployed rules for jobs that the night's hosts could not hold
  */
 public record Event(
@@ -47,7 +50,7 @@ public record Event(
         @JsonSetter(nulls = Nulls.SET) Shortfall shortfall,
         @JsonSetter(nulls = Nulls.SET) String candidate,
         @JsonSetter(nulls = Nulls.SET) List<Untimed> untimed) {
-    /** A stored event may lack the last three. */
+    /** A stored event may lack {@code shortfall}, {@code candidate} and {@code untimed}, so they have defaults. */
     public Event {
         candidate = Objects.requireNonNullElse(candidate, "");
         untimed = Objects.requireNonNullElse(untimed, List.of());
@@ -55,29 +58,33 @@ public record Event(
     }
 
     /**
-     * What a night's time did not reach.
+     * The work that a night had no time for.
      *
      * @param outOfTime whether series are unfinished, or some deployed rules were not timed
-     * @param unfinished the series that are left for the next nights, in the order in which those take them
-     * @param secondsPerSeries what the next night should allow for each of them; 0 if that is not known
+     * @param unfinished the series that are left for the next nights, in the order in which to tune them
+     * @param secondsPerSeries the time that the next night should allow for each unfinished series; 0 if that is not
+     *     known
      */
     public record Shortfall(boolean outOfTime, List<String> unfinished, double secondsPerSeries) {
         public static final Shortfall NONE = new Shortfall(false, List.of(), 0);
     }
 
     /**
-     * A collective's rules for jobs on more than so many hosts, up to so many ranks.
+     * A collective's deployed rules for jobs that a night was too small to time: jobs on more than {@code aboveHosts}
+     * hosts, with up to {@code toRanks} ranks.
      *
-     * @param since the time of the last night that had such a job
-     * @param changed how the default's time on the night's own hosts differs from then; empty if it does not
-     * @param lost a rule that has lost on those hosts since; empty if none has
+     * @param since when the last night with such a job ended
+     * @param changed how the default's time on the small night's hosts has changed since then; empty if it has not
+     * @param lost a rule that has lost on the small night's hosts since then; empty if none has
      */
     public record Untimed(String collective, int aboveHosts, int toRanks, String since, String changed, String lost) {
         public boolean inDoubt() {
             return !(changed + lost).isEmpty();
         }
 
-        /** {@code now} is a time like {@code since}. */
+        /**
+         * Says how old the rules are and whether they are doubtful. {@code now} is an ISO instant, like {@code since}.
+         */
         public String describe(String now) {
             long days =
                     Duration.between(Instant.parse(since), Instant.parse(now)).toDays();
@@ -99,7 +106,7 @@ public record Event(
         REJECTED,
         KEPT,
         WITHDRAWN,
-        /** The same rules, in files that were written anew. */
+        /** The same rules were published in newly written files, or a lost {@code current} link was restored. */
         REPUBLISHED,
         ROLLED_BACK,
         FAILED;
@@ -114,7 +121,7 @@ public record Event(
         return !release.equals(previous);
     }
 
-    /** Whether it is the end of a night that finished. */
+    /** Whether this event is the end of a night that finished. Only such an event has a speed-up. */
     public boolean endsANight() {
         return speedup > 0;
     }

@@ -25,14 +25,21 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/** A folder's set or a rules file, in another format. */
+/**
+ * Carries out {@code colltune export}: it converts a rules file, or the set of a run or a release, to another format.
+ */
 public final class Export {
-    /** The newest versions of each kind, which read all that their kind can express. */
+    /**
+     * The Open MPI versions to assume if none is given: one for the classic rules formats and one for JSON. Each is the
+     * newest of its kind, so it reads all that its format can express.
+     */
     private static final Version CLASSIC = Version.parse("5.0.11");
 
     private static final Version JSON = Version.parse("6.0");
 
-    /** The first three hold rules; the others hold the parameters that load them. */
+    /**
+     * The output formats. V1, V2 and JSON are rules files; the others hold the MCA parameters that load a rules file.
+     */
     public enum Format {
         V1,
         V2,
@@ -46,7 +53,7 @@ public final class Export {
 
     private final Path rules;
     private final Optional<Version> target;
-    private final Optional<Version> made;
+    private final Optional<Version> storedVersion;
     private final Version source;
     private final RulesFile file;
     private final McaSet parameters;
@@ -60,13 +67,13 @@ public final class Export {
             throw Failure.usage(input + " has no " + Deployment.RULES + ": it is not a finished run or a release");
         }
         sets = folder ? Optional.of(new StoredSets(input)) : Optional.empty();
-        made = folder ? sets.orElseThrow().version() : Optional.empty();
+        storedVersion = folder ? sets.orElseThrow().version() : Optional.empty();
         String text = RulesFile.text(rules);
         if (McaFile.recognises(text)) {
             throw Failure.usage(
                     input + " is an MCA parameter file. Export the rules file that it names, or its run folder");
         }
-        source = writtenFor.or(() -> made).orElse(RulesFile.isJson(text) ? JSON : CLASSIC);
+        source = writtenFor.or(() -> storedVersion).orElse(RulesFile.isJson(text) ? JSON : CLASSIC);
         file = RulesFile.parse(text, source);
         file.findings().stream()
                 .filter(finding -> finding.severity() == Finding.Severity.ERROR)
@@ -84,7 +91,7 @@ public final class Export {
             case V2 -> convert(RulesFile.Format.V2, CLASSIC, warnings);
             case JSON -> convert(RulesFile.Format.JSON, JSON, warnings);
             case MCA -> {
-                boolean five = target.or(() -> made).orElse(CLASSIC).atLeast(5, 0);
+                boolean five = target.or(() -> storedVersion).orElse(CLASSIC).atLeast(5, 0);
                 checkLoading(warnings);
                 McaSet set = five && sets.isPresent() ? sets.get().environment("") : parameters;
                 if (five && !set.fitsTuneFile()) {
@@ -135,11 +142,12 @@ public final class Export {
                         false,
                         Optional.empty(),
                         List.of(new Chooser.Candidate(file, Audience.EVERYBODY, parameters)));
-        if (target.isEmpty() || target.equals(made)) {
+        if (target.isEmpty() || target.equals(storedVersion)) {
             return own;
         }
-        // Only the folder's own rules were checked for this version. The file stands for them, so that a task prolog
-        // does not ask the folder's, which is for another version.
+        // Only the folder's main rules file was checked for the target version, so the script offers that set alone. It
+        // names the file and not the folder, so that a task prolog does not call the folder's prolog, which is for
+        // another version.
         Chooser.Candidate set = own.sets().getLast();
         return new Chooser(
                 file,
@@ -154,7 +162,10 @@ public final class Export {
                 List.of(new Chooser.Candidate(file, set.audience(), set.parameters())));
     }
 
-    /** Parameters name the file as it is, so the target must read it to the same meaning. */
+    /**
+     * Checks an export that loads the rules file unconverted. Throws unless the target version reads the same rules
+     * from the file, and warns of unsafe rules.
+     */
     private void checkLoading(Consumer<String> warnings) throws IOException {
         if (target.isPresent()) {
             RulesFile seen = RulesFile.read(rules, target.get());

@@ -12,8 +12,9 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * The sole right to write in a folder, with scratch space there. The folder may be a user's, so the lock and the scratch
- * have colltune in their names. Closing leaves no trace of either, nor of folders that were made and stayed empty.
+ * An exclusive lock on a run folder or a site, with scratch space in that folder. The folder may be a user's, so the
+ * lock file and the scratch folder have colltune in their names. Closing deletes both, and also the folders that the
+ * lock created if they are still empty.
  */
 public final class FolderLock implements Closeable {
     static final String LOCK = ".colltune-lock";
@@ -30,7 +31,10 @@ public final class FolderLock implements Closeable {
         this.lock = lock;
     }
 
-    /** Makes the folder, given by its absolute path, and locks it until the process ends. Empty if another holds it. */
+    /**
+     * Creates the folder if need be, and locks it until the lock is closed or the process ends. Empty if someone else
+     * holds the lock. The path must be absolute.
+     */
     public static Optional<FolderLock> take(Path folder) throws IOException {
         List<Path> created = new ArrayList<>();
         for (Path step = folder; !Files.exists(step, NOFOLLOW_LINKS); step = requireNonNull(step.getParent())) {
@@ -44,7 +48,7 @@ public final class FolderLock implements Closeable {
         return lock.map(held -> new FolderLock(folder, created, held));
     }
 
-    /** Scratch space. It goes with the lock. */
+    /** Returns the scratch space, which is deleted when the lock is closed. */
     public Staging staging() {
         return new Staging(folder.resolve(WORK));
     }

@@ -27,7 +27,10 @@ import java.util.stream.Stream;
 final class Format1Comparisons {
     private static final String HEADER = "trial,baseline_usec,challenger_usec";
 
-    /** Such as {@code verify-1f 8/2 allreduce/used 4096} or {@code screen-2a 2/0 ping-1 8}. */
+    /**
+     * Matches a trial's name, such as {@code verify-1f 8/2 allreduce/used 4096} or {@code screen-2a 2/0 ping-1 8}: the
+     * purpose, ranks/ppn, the call and the bytes.
+     */
     private static final Pattern TRIAL = Pattern.compile("(\\S+) (\\d+)/(\\d+) (?:ping-(\\d+)|(\\w+)(/used)?) (\\d+)");
 
     private Format1Comparisons() {}
@@ -41,7 +44,10 @@ final class Format1Comparisons {
         }
     }
 
-    /** The rows do not say whether their two times shared a launch, so each gets a launch of its own. */
+    /**
+     * Returns two observations for each row. A row does not say whether its two times came from one launch, so each
+     * time gets a new launch number, counting from {@code firstLaunch}.
+     */
     static List<Observation> read(Path file, int firstLaunch) throws IOException {
         List<Observation> observations = new ArrayList<>();
         try (MappingIterator<List<String>> rows = new CsvMapper()

@@ -4,28 +4,31 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
 
-/** Gives an object of format 1 the keys that format 2 added. Each kind of file reads only its own. */
+/**
+ * Upgrades a JSON file of format 1 by adding the keys that format 2 requires. It adds the keys of every kind of file at
+ * once, because each record ignores the keys that it does not know.
+ */
 final class Format1Json {
     private Format1Json() {}
 
     static void upgrade(ObjectNode stored) {
         addIntervals(stored, "speedup");
         addIntervals(stored, "gain");
-        // Summaries.
+        // The keys of a summary.
         List.of("coverage", "rule_list", "uneven", "rivals", "applications").forEach(stored::putArray);
         stored.put("deploy_auto", "").put("deploy_for", "").putObject("everywhere");
-        // An event has a baseline of its own.
+        // An event also has a key "baseline", with another meaning, and must keep its value.
         stored.putIfAbsent("baseline", stored.textNode(Summary.STOCK));
         elements(stored, "results").forEach(result -> result.put("step", false));
         elements(stored, "extras").forEach(set -> set.put("deploy_for", "").putArray("rule_list"));
         elements(stored, "ranges").forEach(range -> range.put("rule", 0).put("reason", ""));
         elements(stored, "crossovers").forEach(crossover -> crossover.put("note", ""));
-        // Events and releases.
+        // The keys of an event and of a release.
         List.of("tuned", "unsettled", "slow_hosts", "problems").forEach(stored::putArray);
         List.of("settings", "partition", "processor", "network", "span", "copy_of")
                 .forEach(key -> stored.putIfAbsent(key, stored.textNode("")));
         stored.put("scheduled", false).putObject("audiences");
-        // An investigation was live, and was stored only once it was complete.
+        // The keys of an investigation. In format 1 it was always live, and was stored only once it was complete.
         stored.put("confidence", "high").put("next", "").putIfAbsent("complete", stored.booleanNode(true));
     }
 
@@ -38,7 +41,10 @@ final class Format1Json {
                 .toList();
     }
 
-    /** Both ends equal the speed-up, which reports show as no interval. */
+    /**
+     * Gives each number under {@code key}, at any depth, an interval whose ends equal the number. Reports show that as
+     * no interval.
+     */
     private static void addIntervals(JsonNode node, String key) {
         node.forEach(child -> addIntervals(child, key));
         if (node instanceof ObjectNode object && object.path(key).isNumber()) {

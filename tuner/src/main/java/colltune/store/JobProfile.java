@@ -3,13 +3,14 @@ package colltune.store;
 import java.util.List;
 
 /**
- * The collective calls of a user's job. A time is the mean over all the job's ranks, so it is a share of {@code seconds}.
+ * A profile: the recorded collective calls of a user's job. Each time is the mean over all the job's ranks, so it can
+ * be read as a share of {@code seconds}.
  *
  * @param seconds the wall time of the whole command
  * @param ppn the most ranks on one host
- * @param conditionsMet those of the opt-in sets that every call met
- * @param unrecordedSeconds the time of calls for which a rank's table had no room
- * @param calls the slowest first
+ * @param conditionsMet the conditions of opt-in sets, such as commutative operations, that every call met
+ * @param unrecordedSeconds the time of the calls for which the recorder's table in a rank had no room
+ * @param calls the groups of calls, the one that took the most time first
  */
 public record JobProfile(
         int format,
@@ -22,11 +23,11 @@ public record JobProfile(
         List<Calls> calls) {
 
     /**
-     * Calls of one collective at about one size, on communicators of one size and layout.
+     * Calls of one collective at about one size, on communicators of one rank count and layout.
      *
-     * @param groups how many different sets of ranks made them
+     * @param groups how many different groups of ranks made the calls
      * @param bytes one rank's block, as the mean over the calls
-     * @param count each call counts once, however many ranks make it
+     * @param count the number of calls. Each call counts once, however many ranks make it
      * @param waitingSeconds the part of {@code seconds} in which ranks waited for others to arrive
      * @param tunable whether a rule can steer them
      * @param gaps whether a datatype had gaps

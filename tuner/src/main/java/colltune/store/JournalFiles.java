@@ -39,8 +39,9 @@ import java.util.Locale;
 import java.util.Optional;
 
 /**
- * A run's journal on disk. The search's plain times go to measurements.csv, in the public format that {@code fit}
- * reads, and every other observation to comparisons.csv. The two share their launch numbers.
+ * Keeps a run's journal, the record of every time that the run took, in two CSV files. The search's times in the plain
+ * calling style go to measurements.csv, in the public format that {@code fit} reads. Every other observation goes to
+ * comparisons.csv. A launch has the same number in both files.
  */
 public final class JournalFiles implements Closeable {
     static final String COMPARISONS = "comparisons.csv";
@@ -53,7 +54,10 @@ public final class JournalFiles implements Closeable {
     private static final String DEFAULT = "default";
     private static final String LOADED = "loaded";
 
-    /** A row of comparisons.csv. The candidate is {@code default}, or else {@code tuned} or {@code loaded DETAIL} with the numbers of a choice. */
+    /**
+     * A row of comparisons.csv. {@code candidate} says what ran: {@code default}, {@code tuned} for a forced algorithm,
+     * or {@code loaded DETAIL} for loaded rules. The columns from {@code algorithm} to {@code radix} hold the choice.
+     */
     @JsonPropertyOrder({
         "purpose",
         "collective",
@@ -138,7 +142,10 @@ public final class JournalFiles implements Closeable {
     private final Datatype type;
     private Optional<String> transport = Optional.empty();
 
-    /** Reads what is there, and keeps all further observations. */
+    /**
+     * Reads the observations that the folder holds already, and appends each later observation of the journal to its
+     * file.
+     */
     JournalFiles(Path folder, Datatype type) throws IOException {
         this.type = type;
         measurements = new AppendOnlyFile(folder.resolve(RunFolder.MEASUREMENTS), Row.HEADER);
@@ -155,7 +162,10 @@ public final class JournalFiles implements Closeable {
         journal.keepIn(this::append);
     }
 
-    /** The observations of a run folder that measurements.csv does not hold. Format 1 has none that a fit could use. */
+    /**
+     * Returns the observations in a run folder's comparisons.csv. A file of format 1 gives none, because it holds
+     * nothing that a fit could use.
+     */
     public static List<Observation> read(Path folder) throws IOException {
         Path file = folder.resolve(COMPARISONS);
         if (!Files.exists(file) || Format1Comparisons.isOne(file)) {
@@ -170,13 +180,13 @@ public final class JournalFiles implements Closeable {
         }
     }
 
-    /** A crash can leave half a line at the end. */
+    /** Returns a file's text up to its last newline, because a crash can leave half a line at the end. */
     static String wholeLines(Path file) throws IOException {
         String text = Files.readString(file, ISO_8859_1);
         return text.substring(0, text.lastIndexOf('\n') + 1);
     }
 
-    /** These observations as a whole comparisons.csv. */
+    /** Returns the text of a comparisons.csv with these observations, header included. */
     public static String text(List<Observation> observations) throws IOException {
         return CSV.writer(COLUMNS.withHeader())
                 .writeValueAsString(observations.stream().map(Line::of).toList());
@@ -186,7 +196,9 @@ public final class JournalFiles implements Closeable {
         return journal;
     }
 
-    /** The parameters that an exploration added to every measurement, once measuring has begun. */
+    /**
+     * Returns the MCA parameters that {@code --explore} added to every measurement. Empty until measuring has begun.
+     */
     public Optional<McaSet> transport() {
         return transport.map(text -> new McaSet(Arrays.stream(text.split(" ", -1))
                 .filter(each -> each.contains("="))

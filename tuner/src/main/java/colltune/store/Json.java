@@ -20,9 +20,12 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Optional;
 
-/** Records to and from JSON. Every stored object carries a format version. */
+/**
+ * Converts records to and from JSON. Every stored file has a format version: an older format is upgraded as it is read,
+ * and a newer format is refused.
+ */
 public final class Json {
-    /** The version of run folders and sites that this release writes. */
+    /** The format version of the run folders and sites that this colltune writes. */
     public static final int FORMAT = 2;
 
     private static final ObjectMapper MAPPER = JsonMapper.builder()
@@ -31,12 +34,12 @@ public final class Json {
             .enable(SerializationFeature.WRITE_ENUMS_USING_TO_STRING)
             .enable(DeserializationFeature.READ_ENUMS_USING_TO_STRING)
             .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
-            // A key must be there, unless its record has an Optional for it, or lets it be null and has a default.
+            // A missing key is an error, unless its record component is an Optional, or accepts null and has a default.
             .defaultSetterInfo(JsonSetter.Value.forValueNulls(Nulls.FAIL))
             .withConfigOverride(Optional.class, type -> type.setSetterInfo(JsonSetter.Value.forValueNulls(Nulls.SET)))
             .build();
 
-    /** A file holds no object of the wanted type. */
+    /** Thrown if a file holds no valid object of the wanted type. */
     private static final class Damage extends Exception {
         private static final long serialVersionUID = 1;
 
@@ -55,7 +58,7 @@ public final class Json {
         return MAPPER.valueToTree(value).toString();
     }
 
-    /** Nothing if the file is missing or damaged. A newer format is still refused. */
+    /** Reads a file, or returns empty if it is missing or damaged. A file of a newer format still throws. */
     public static <T> Optional<T> readIfWhole(Path file, Class<T> type) throws IOException {
         try {
             return Files.exists(file) ? Optional.of(parse(file, type)) : Optional.empty();

@@ -16,7 +16,10 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 
-/** A lock among processes. Its file exists only while it is held, and one that another user's crash left shuts nobody out. */
+/**
+ * A lock between processes, held on a file. The file is deleted when the lock is released. A file that a crash left
+ * behind blocks nobody, even if it belongs to another user.
+ */
 public final class LockFile implements Closeable {
     private static final Duration PAUSE = Duration.ofMillis(50);
 
@@ -28,7 +31,7 @@ public final class LockFile implements Closeable {
         this.channel = channel;
     }
 
-    /** Waits until no other process holds it. */
+    /** Waits until no other process holds the lock, and takes it. */
     public static LockFile await(Path file) throws IOException {
         Optional<LockFile> lock = take(file);
         while (lock.isEmpty()) {
@@ -38,13 +41,13 @@ public final class LockFile implements Closeable {
         return lock.get();
     }
 
-    /** Empty if another holds it. */
+    /** Takes the lock without waiting. Empty if another process or thread holds it. */
     static Optional<LockFile> take(Path file) throws IOException {
         boolean made = true;
         try {
             Files.createFile(file);
         } catch (FileAlreadyExistsException _) {
-            // Its holder is at work, or crashed. The lock tells which.
+            // The file's holder is either still running or has crashed. Trying to lock the file tells which.
             made = false;
         }
         try {
@@ -56,14 +59,17 @@ public final class LockFile implements Closeable {
             }
             return deleteIfAbandoned(file) ? take(file) : Optional.empty();
         } catch (NoSuchFileException _) {
-            // Its holder has just finished.
+            // The holder has just released the lock and deleted the file.
             return Optional.empty();
         }
     }
 
     /**
-     * For another user's file. A shared lock needs only the right to read, and shows that nobody holds the file. But two
-     * can share it, and the slower would delete the file that the faster has made since. So they take turns, by a further lock.
+     * Deletes another user's lock file if nobody holds it, and returns whether it did. Taking a shared lock needs only
+     * the right to read, and shows that nobody holds the file.
+     *
+     * <p>Two processes could both get the shared lock, and the slower would then delete the new file that the faster
+     * has created. So they take turns, by a second lock whose name ends in {@code -clearing}.
      */
     private static boolean deleteIfAbandoned(Path file) throws IOException {
         try (LockFile turn = take(file.resolveSibling(file.getFileName() + "-clearing"))

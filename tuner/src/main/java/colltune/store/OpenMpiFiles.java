@@ -24,11 +24,14 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** Reads a stored set back from the files that it has for Open MPI. Those also hold the site's own rules. */
+/**
+ * Reads a stored set back from its files for Open MPI: the rules files and the parameter file. Unlike rules.json, these
+ * files also hold the rules that the cluster had without colltune.
+ */
 public final class OpenMpiFiles {
     private OpenMpiFiles() {}
 
-    /** Throws a {@link Failure} if Open MPI would ignore a file. */
+    /** Returns all rules in a set's files. Throws a {@link Failure} if Open MPI would ignore a rules file. */
     public static SiteRules rules(Path set, Version version) throws IOException {
         McaSet parameters = McaFile.read(set.resolve(Deployment.PARAMETERS))
                 .with(Guard.in(set).map(Guard::changes).orElse(McaSet.EMPTY));
@@ -57,7 +60,7 @@ public final class OpenMpiFiles {
                 .filter(stored.tuned()::hasRules)
                 .boxed()
                 .toList();
-        // A set names every variable that its rules depend on, so the installation has nothing to add.
+        // A set names every MCA variable that its rules depend on, so the real installation need not be asked.
         return Platform.assumed(version)
                 .complete(stored.asTable(version, counts), McaFile.read(set.resolve(Deployment.PARAMETERS)));
     }

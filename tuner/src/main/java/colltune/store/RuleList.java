@@ -15,12 +15,18 @@ import java.util.Map;
 import java.util.function.LongUnaryOperator;
 import java.util.stream.Stream;
 
-/** The rules of a table, numbered from 1 as a summary lists them. */
+/**
+ * Lists the rules of a table as a summary shows them, numbered from 1, and finds the number of the rule that a call
+ * obeys.
+ */
 public final class RuleList {
     private final Version version;
     private final List<Summary.Rule> rules = new ArrayList<>();
 
-    /** Each rule's number, by collective and list, over rank counts and lookup sizes. */
+    /**
+     * The rule numbers. The key is a collective and an {@link Owner}; the value is looked up by rank count, then by
+     * size.
+     */
     private final Map<List<Object>, Steps<Steps<Integer>>> numbers = new HashMap<>();
 
     public RuleList(RuleTable table, Version version) {
@@ -40,7 +46,7 @@ public final class RuleList {
         return rules;
     }
 
-    /** 0 where the call has no rule. */
+    /** Returns the number of the rule that a call obeys, or 0 if the call has no rule. */
     public int numberFor(Call call) {
         return Stream.of(call.owner(), call.owner() == Owner.HAN ? Owner.HAN : Owner.TUNED)
                 .mapToInt(owner -> numbers.getOrDefault(List.of(call.collective(), owner), Steps.of(Steps.of(0)))

@@ -24,7 +24,10 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A run's folder while it is written. summary.json comes last and finishes it; after that it never changes. */
+/**
+ * The locked folder of a run that is in progress. The run writes summary.json last, which marks the run as finished. A
+ * finished run never changes.
+ */
 public final class RunFolder implements StagingArea, Closeable {
     public static final String INFO = "run.json";
     public static final String SUMMARY = "summary.json";
@@ -38,7 +41,7 @@ public final class RunFolder implements StagingArea, Closeable {
                     Script.WRAPPERS.stream())
             .flatMap(names -> names)
             .toList();
-    /** All files that a run writes. The one that marks a folder as a run is last, so that it is deleted last. */
+    /** All files that a run writes. run.json marks a folder as a run, so it comes last and is deleted last. */
     private static final List<String> FILES = Stream.concat(
                     SET_FILES.stream(),
                     Stream.of(MEASUREMENTS, JournalFiles.COMPARISONS, NightNote.FILE, REPORT, SUMMARY, INFO))
@@ -53,7 +56,12 @@ public final class RunFolder implements StagingArea, Closeable {
         this.lock = lock;
     }
 
-    /** Refuses a folder in which a run's files, or the further ones that the caller names, would replace something. */
+    /**
+     * Creates and locks a run's folder. Refuses a folder in which the run would overwrite something.
+     *
+     * @param resume whether to go on with an unfinished run in the folder
+     * @param further the names of any other files that the caller will write there
+     */
     public static RunFolder open(Path given, boolean resume, String... further) {
         Path path = given.toAbsolutePath().normalize();
         var _ = McaSet.loading(path); // Refuses a name that a parameter file cannot hold.
@@ -100,7 +108,10 @@ public final class RunFolder implements StagingArea, Closeable {
                 && (Files.exists(folder.resolve(INFO)) || Files.exists(folder.resolve(FolderLock.LOCK)));
     }
 
-    /** Deletes what a run wrote, unless it is still at work. Anything else stays, and so does the folder around it. */
+    /**
+     * Deletes the files that a run wrote, unless the run is still in progress. Other files stay, and so do their
+     * folders.
+     */
     public static void delete(Path folder) throws IOException {
         Optional<FolderLock> lock = FolderLock.take(folder);
         if (lock.isEmpty()) {
@@ -137,7 +148,10 @@ public final class RunFolder implements StagingArea, Closeable {
         return path;
     }
 
-    /** Records how the run is made. If it was begun before, checks that nothing has changed and returns that record. */
+    /**
+     * Writes run.json and returns its content. For a resumed run, this refuses a changed installation, hardware or
+     * settings, and returns the run.json that the run began with.
+     */
     public RunInfo begin(RunInfo info) throws IOException {
         if (!Files.exists(path.resolve(INFO))) {
             Disk.write(path.resolve(INFO), Json.pretty(info));
@@ -157,7 +171,7 @@ public final class RunFolder implements StagingArea, Closeable {
                     "cannot resume " + path + ", because the installation, the hardware or the settings have changed: "
                             + String.join("; ", changes));
         }
-        // The settings are the same, but an earlier release may have stored values that are now hidden.
+        // The settings are equal, but an older colltune may have stored secret values. Store the new, masked form.
         RunInfo resumed = new RunInfo(
                 info.format(),
                 earlier.colltune(),
@@ -181,7 +195,10 @@ public final class RunFolder implements StagingArea, Closeable {
         return journal;
     }
 
-    /** Stores the observations that a fit takes over from runs, beside its measurements. */
+    /**
+     * Writes the comparisons.csv of a fit: the observations beyond measurements.csv that the fit takes over from its
+     * runs.
+     */
     public void write(List<Observation> observations) throws IOException {
         Disk.write(path.resolve(JournalFiles.COMPARISONS), JournalFiles.text(observations));
     }

@@ -22,11 +22,12 @@ import java.util.stream.Stream;
 /**
  * How a run was made: run.json.
  *
- * @param installation what must not change while a run is resumed or its rules are deployed
- * @param hardware of its hosts, which must not change either while it is resumed
- * @param settings the options that decide what is measured, and the launch's own parameters
+ * @param installation the facts of Open MPI that must not change while a run is resumed or its rules are deployed
+ * @param hardware the hardware of the run's hosts, which must not change either when the run is resumed
+ * @param shapes the rank counts and layouts that were measured
  * @param underHan the shapes that han serves
- * @param uneven those of them whose hosts have different numbers of ranks
+ * @param uneven the shapes under han whose hosts have different numbers of ranks
+ * @param settings the options that decide what is measured, and the launch's own parameters
  */
 public record RunInfo(
         int format,
@@ -42,7 +43,7 @@ public record RunInfo(
         Map<String, String> settings,
         long seed) {
 
-    /** The setting that names the collectives which go beyond the sizes that all have. */
+    /** The key of the setting that lists the collectives which are measured up to larger sizes than the others. */
     public static final String LARGER_SIZES = "larger sizes";
 
     /** A stored run may lack its hardware. */
@@ -59,7 +60,10 @@ public record RunInfo(
         return Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
     }
 
-    /** The same as {@link #differences} for the facts of two installations. A fact that only one of them has recorded is no change. */
+    /**
+     * Lists the {@link #differences} between the facts of two installations. A fact that only one of them has recorded
+     * is no change.
+     */
     public static List<String> installationChanges(Map<String, String> stored, Map<String, String> current) {
         Map<String, String> before = new LinkedHashMap<>(stored);
         Map<String, String> after = new LinkedHashMap<>(current);
@@ -75,7 +79,8 @@ public record RunInfo(
         Map<String, String> before = Secrets.settings(stored);
         Map<String, String> after = Secrets.settings(current);
         if (!Objects.equals(before.get("mca"), stored.get("mca"))) {
-            // An older file's other parameters have gone with their values, so their names cannot be compared either.
+            // An older file stored secret values, and masking has dropped those parameters whole. So drop them from the
+            // current settings too, and do not compare their names.
             after.computeIfPresent("mca", (_, text) -> Secrets.openParameters(text));
         }
         return Stream.concat(before.keySet().stream(), after.keySet().stream())
@@ -86,7 +91,10 @@ public record RunInfo(
                 .toList();
     }
 
-    /** {@code hanServes} gives the layout of each shape that han serves. */
+    /**
+     * Returns a copy with these shapes. {@code hanServes} gives a shape's layout if han serves the shape, and else
+     * empty.
+     */
     public RunInfo withShapes(List<Shape> all, Function<Shape, Optional<Layout>> hanServes) {
         return new RunInfo(
                 format,
@@ -108,7 +116,10 @@ public record RunInfo(
                 seed);
     }
 
-    /** The list of rules for a series. If the layout of any shape is not stated, each rule of tuned must suit all layouts. */
+    /**
+     * Returns the list of rules in which a series' calls are looked up: han's, or one of tuned's. If any shape of the
+     * run has no stated layout, each rule of tuned must suit all layouts, so the answer is tuned's general list.
+     */
     public Owner owner(Series series) {
         Version version = Version.parse(openMpi);
         Shape shape = series.shape();

@@ -18,10 +18,11 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
- * What the chooser of a folder answers when it is asked about a job. The chooser is the shell program that real jobs run.
+ * Which set of a run or a release a job would get, and why the other sets do not fit. The answer comes from running the
+ * chooser, the same shell program that real jobs run.
  *
- * @param facts what it found out, by the names that {@code for_which} in choose.sh prints
- * @param refusals the sets that it tried in vain, in order
+ * @param facts what the chooser found out, by the names that {@code for_which} in choose.sh prints
+ * @param refusals the sets that did not fit, in the order in which the chooser tried them
  */
 public record SetChoice(Map<String, String> facts, List<Refusal> refusals) {
     /** What a job must meet to get a set, in the order in which the chooser looks. */
@@ -44,7 +45,7 @@ public record SetChoice(Map<String, String> facts, List<Refusal> refusals) {
         }
     }
 
-    /** Asks about a job that has this environment. */
+    /** Runs the chooser of a folder for a job that has this environment. */
     public static SetChoice ask(Path folder, Map<String, String> environment, Consumer<String> warnings)
             throws IOException {
         Path prolog = folder.resolve(Script.PROLOG.file());
@@ -82,19 +83,19 @@ public record SetChoice(Map<String, String> facts, List<Refusal> refusals) {
         return fields;
     }
 
-    /** Empty if it is not known. */
+    /** Returns one of the {@code facts} by its name, or an empty string if the chooser does not know it. */
     public String fact(String name) {
         return facts.getOrDefault(name, "");
     }
 
-    /** The folder of the set whose parameters the job gets. */
+    /** Returns the folder of the set whose parameters the job gets; empty if the job gets none. */
     public Optional<Path> set() {
         return Optional.of(fact("chosen"))
                 .filter(_ -> !fact("changes").isEmpty() && fact("conflict").isEmpty())
                 .map(Path::of);
     }
 
-    /** Where the job's ranks are, unless no allocation is in sight. */
+    /** Returns how the job's ranks lie on hosts; empty if the chooser saw no allocation. */
     public Optional<Layout> layout() {
         if (!(fact("hosts") + " " + fact("ppn")).matches("[1-9]\\d{0,8} [1-9]\\d{0,8}")) {
             return Optional.empty();
@@ -106,7 +107,10 @@ public record SetChoice(Map<String, String> facts, List<Refusal> refusals) {
         return Optional.of(new Layout(ranks >= perHost + hosts - 1 ? Math.min(ranks, whole) : whole, hosts, perHost));
     }
 
-    /** The partitions with a site of their own, if the job's partition is not known. */
+    /**
+     * Returns the partitions that have a further site, if the job's partition is not known. Otherwise the list is
+     * empty.
+     */
     public List<String> otherPartitions() {
         return refusals.stream()
                 .filter(set -> fact("queue").isEmpty() && set.field("flags").contains("further"))
@@ -116,7 +120,10 @@ public record SetChoice(Map<String, String> facts, List<Refusal> refusals) {
                 .toList();
     }
 
-    /** The sets that came nearest to fitting. They all fail the same condition, and meet those before it. */
+    /**
+     * Returns the sets that came nearest to fitting. They all fail the same {@link Condition}, and meet the earlier
+     * conditions.
+     */
     public List<Refusal> nearest() {
         Optional<Condition> furthest = refusals.stream().map(Refusal::unmet).max(Comparator.naturalOrder());
         return refusals.stream()

@@ -12,7 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** The bytes of the files that make up sets. */
+/** Produces the content of every file in a set's folder: the text files, rules.json and the guard's library. */
 public final class SetFiles {
     private SetFiles() {}
 
@@ -26,7 +26,7 @@ public final class SetFiles {
         return of(texts, offers.target());
     }
 
-    /** The texts by their relative paths, with the guard's library beside each guard.conf. */
+    /** Returns text files as bytes by their relative paths, and adds the guard's library beside each guard.conf. */
     public static Map<String, byte[]> of(Map<String, String> texts, Version target) throws IOException {
         Map<String, byte[]> files = new LinkedHashMap<>();
         for (Map.Entry<String, String> text : texts.entrySet()) {

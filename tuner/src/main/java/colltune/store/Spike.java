@@ -9,15 +9,16 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * What an investigation found: investigation.json. Times are in microseconds, by size in bytes.
+ * What {@code investigate} found out about a spike, a size at which a call is much slower than at its neighbours:
+ * investigation.json. Times are in microseconds, by size in bytes.
  *
- * @param complete whether it ran to its end, and was not stopped by a budget or a signal
- * @param reproduced whether there is a spike: in our launches, or in the files
- * @param confidence that there is one, or that there is none
- * @param edges the jumps
+ * @param complete whether the investigation ran to its end, and was not stopped by a budget or a signal
+ * @param reproduced whether the spike shows in colltune's own launches or, for an investigation of files, in the files
+ * @param confidence how sure it is that there is a spike, or that there is none
+ * @param edges the jumps in time between neighbouring sizes
  * @param scan the user's own times around the size
  * @param fixes the setting that helps, if one does
- * @param next the live investigation that would settle one of files; empty after a live one
+ * @param next after an investigation of files, the live command that would settle the question; empty after a live one
  */
 public record Spike(
         int format,
@@ -74,13 +75,15 @@ public record Spike(
         return !next.isEmpty();
     }
 
-    /** An algorithm or a setting, on both sides of the jump. */
+    /** An algorithm or a setting that was tried, with its times on both sides of the jump. */
     public record Alternative(String name, Map<Long, Double> usec, boolean commutativeOnly) {}
 
     /**
-     * A command line, and how much faster it made a call of this size in fresh launches, with the 90% interval.
+     * A command line that mends the spike. {@code gain} is its speed-up for a call of {@code bytes} in fresh launches,
+     * and {@code gainLow} and {@code gainHigh} are the 90% interval.
      *
-     * @param otherCommand the same for the other one of mpirun and srun, if the fix is a set
+     * @param otherCommand the line for srun if {@code command} uses mpirun, and the other way round. Only a fix that is
+     *     a set has one
      */
     public record Fix(
             String name,

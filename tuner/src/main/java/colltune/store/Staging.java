@@ -18,7 +18,10 @@ import org.apache.commons.io.FileUtils;
 /** A scratch folder for rules under test. Each set gets a new subfolder, so no host can have cached an older file. */
 public record Staging(Path folder) implements StagingArea, Closeable {
 
-    /** For a command with no folder of its own. Other hosts are more likely to see the working folder than /tmp. */
+    /**
+     * Creates a scratch folder for a command that has no output folder. It lies in the temporary folder if all ranks
+     * are {@code local}. Otherwise it lies in the working folder, which other hosts are more likely to see.
+     */
     public static Staging temporary(boolean local) throws IOException {
         Staging staging =
                 new Staging(Path.of(local ? System.getProperty("java.io.tmpdir") : "", ".colltune-" + UUID.randomUUID())

@@ -10,11 +10,18 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
-/** A set's own rules: rules.json. The files for Open MPI also hold the site's rules and the guards of han's steps, and cannot tell them apart. */
+/**
+ * The rules that colltune chose for a set: rules.json. They cannot be recovered from the files for Open MPI, which mix
+ * them with the cluster's own rules and with the rules that keep han's steps safe.
+ */
 public record StoredRules(int format, List<Rule> rules) {
     public static final String FILE = "rules.json";
 
-    /** Rank counts and lookup sizes, each from and up to but not including. {@code onOneHost} is absent for a rule of all layouts. */
+    /**
+     * One rule. It covers the rank counts from {@code fromRanks} and the lookup sizes from {@code from}, up to but not
+     * including {@code toRanks} and {@code to}. A lookup size is the number of bytes by which Open MPI finds a call's
+     * rule. {@code onOneHost} is absent for a rule of all layouts.
+     */
     record Rule(
             String collective,
             boolean underHan,

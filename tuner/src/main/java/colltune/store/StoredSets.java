@@ -27,22 +27,28 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** The sets in a folder of a run or a release, wherever that lies now. */
+/**
+ * Reads the sets in the folder of a run or a release. The paths that it returns lead to where the folder is today, even
+ * if the folder has been moved.
+ */
 public final class StoredSets {
-    /** For rules of which it is not known where they were measured. */
+    /** The origin of rules for which the installation and the hardware are not known. */
     static final Offers.Origin ANYWHERE = new Offers.Origin("", "", Hardware.UNKNOWN, false);
 
     private static final String RELEASE = "release.json";
 
     private final Path folder;
 
-    /** The file that describes the run or the release. An opt-in set lies one folder down from it, and its variant for a layout two. */
+    /**
+     * The run.json or release.json that describes the sets. It lies in the folder itself, one level up for a set such
+     * as {@code guarded}, or two levels up for {@code guarded/ppn-8}.
+     */
     private final Optional<Path> description;
 
     private record Stamp(int format, String openMpi, Map<String, String> installation) {}
 
     public StoredSets(Path given) throws IOException {
-        // The real path, since a link such as a site's current can change while a job starts.
+        // Use the real path, because a link such as a site's current can change while a job starts.
         folder = given.toRealPath();
         SystemText.require("the path that " + given + " leads to", folder.toString());
         description = Stream.of(
@@ -55,7 +61,7 @@ public final class StoredSets {
                 .findFirst();
     }
 
-    /** The version that they were made for. */
+    /** Returns the Open MPI version that the sets were made for; empty if there is no run.json or release.json. */
     Optional<Version> version() throws IOException {
         return description.isEmpty()
                 ? Optional.empty()
@@ -63,12 +69,12 @@ public final class StoredSets {
                         Version.parse(Json.read(description.get(), Stamp.class).openMpi()));
     }
 
-    /** Whether they belong to a site's release, and not to a run. */
+    /** Whether the sets belong to a site's release, and not to a run. */
     public boolean isReleased() {
         return description.filter(file -> file.endsWith(RELEASE)).isPresent();
     }
 
-    /** Those of the folder's own set. */
+    /** Returns the rules of the set in the folder itself, not of the sets in its subfolders. */
     public List<Summary.Rule> rules() throws IOException {
         Version version = version().isPresent() ? version().get() : Version.parse(origin().release());
         Path file = folder.resolve(StoredRules.FILE);
@@ -77,7 +83,9 @@ public final class StoredSets {
         return new RuleList(table, version).all();
     }
 
-    /** The parameters that load the set of a subfolder, or the folder's own if the name is empty. */
+    /**
+     * Returns the MCA parameters that load the set of a subfolder. The empty name means the set in the folder itself.
+     */
     McaSet parameters(String name) throws IOException {
         Path set = folder.resolve(name);
         Optional<Guard> guard = Guard.in(set);
@@ -98,7 +106,10 @@ public final class StoredSets {
                         set.resolve(Deployment.HAN_RULES).toRealPath().toString());
     }
 
-    /** The same, with which a host that cannot see the folder says so. */
+    /**
+     * Returns a set's {@link #parameters} for a job's environment. They also name the set's parameter file, so that
+     * Open MPI warns on a host that cannot see the folder.
+     */
     McaSet environment(String name) throws IOException {
         Optional<Guard> guard = Guard.in(folder.resolve(name));
         Path set = guard.map(Guard::fallback).orElse(folder.resolve(name));
@@ -106,10 +117,13 @@ public final class StoredSets {
         return guard.map(each -> each.loading(own)).orElse(own);
     }
 
-    /** Chooses among the sets, which are written for {@code source}. */
+    /**
+     * Returns the chooser that picks one of the sets for a job. {@code source} is the Open MPI version that the sets
+     * are for.
+     */
     Chooser chooser(Version source) throws IOException {
         Optional<SetIndex> stored = index();
-        SetIndex index = stored.isPresent() ? stored.get() : format1(source);
+        SetIndex index = stored.isPresent() ? stored.get() : indexOfFormat1(source);
         Map<String, McaSet> parameters = new HashMap<>();
         for (SetIndex.Entry set : index.sets()) {
             parameters.put(set.name(), environment(set.name()));
@@ -117,7 +131,7 @@ public final class StoredSets {
         return index.chooser(folder, name -> parameters.getOrDefault(name, McaSet.EMPTY));
     }
 
-    /** Format 1 and an unfinished run have none. */
+    /** Reads the index of the sets. A folder of format 1 and an unfinished run have no index. */
     private Optional<SetIndex> index() throws IOException {
         Path file = folder.resolve(SetIndex.FILE);
         return Files.exists(file) ? Optional.of(Json.read(file, SetIndex.class)) : Optional.empty();
@@ -157,8 +171,11 @@ public final class StoredSets {
                 : Optional.empty();
     }
 
-    /** Format 1 has no index. A run's shapes say whom its sets are for; a release does not say. */
-    private SetIndex format1(Version source) throws IOException {
+    /**
+     * Builds the index that a folder of format 1 lacks. For a run, the measured shapes say which jobs each set is for.
+     * A release does not record that, so its sets are for all jobs of their layout.
+     */
+    private SetIndex indexOfFormat1(Version source) throws IOException {
         Optional<RunInfo> run = run();
         Function<Optional<Integer>, Audience> audience =
                 layout -> run.isPresent() ? audience(run.get(), layout) : unmeasured(layout);
@@ -166,15 +183,15 @@ public final class StoredSets {
         for (Path set : Disk.list(folder)) {
             String name = String.valueOf(set.getFileName());
             if (SetIndex.layout(name).isPresent() && Files.exists(set.resolve(Deployment.RULES))) {
-                sets.add(new SetIndex.Entry(name, audience.apply(SetIndex.layout(name)), changes(name, source)));
+                sets.add(new SetIndex.Entry(name, audience.apply(SetIndex.layout(name)), changesAnything(name, source)));
             }
         }
         sets.add(new SetIndex.Entry(
-                "", audience.apply(SetIndex.layout(String.valueOf(folder.getFileName()))), changes("", source)));
+                "", audience.apply(SetIndex.layout(String.valueOf(folder.getFileName()))), changesAnything("", source)));
         return new SetIndex(1, origin(), false, "", sets);
     }
 
-    private boolean changes(String name, Version source) throws IOException {
+    private boolean changesAnything(String name, Version source) throws IOException {
         Path rules = folder.resolve(name).resolve(Deployment.RULES);
         return !parameters(name).equals(McaSet.loading(rules.toRealPath()))
                 || !RulesFile.read(rules, source).table().isEmpty();
@@ -197,7 +214,7 @@ public final class StoredSets {
         if (shape.ppn() > 0 ? shape.hosts() == 1 : hosts == 1) {
             return new Audience(onOneHost, 0, 0, 0);
         }
-        // Where the launcher placed the ranks is not recorded.
+        // With a ppn of 0 the launcher placed the ranks, and the run did not record where.
         return shape.ppn() > 0
                 ? new Audience(0, shape.hosts(), shape.ppn(), shape.ppn())
                 : hosts == 0 ? Audience.EVERYBODY : new Audience(onOneHost, hosts, 1, shape.ranks());

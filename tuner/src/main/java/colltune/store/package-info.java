@@ -1,4 +1,4 @@
-/** Run folders, and the file handling that they share with sites. */
+/** What colltune keeps on disk: run folders, the journal's files, the JSON records, locks and atomic writes. */
 @NullMarked
 package colltune.store;
 

@@ -31,10 +31,13 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What someone's times do not show, and where they contradict what the target would have run. */
+/**
+ * Writes the warnings of a {@code fit}, which makes rules from times that were measured elsewhere. The warnings say
+ * what the input does not show, and where it contradicts what the target Open MPI version should have run.
+ */
 final class Caveats {
-    /** Each kind is told for this many series, and counted for the rest. */
-    private static final int TOLD = 5;
+    /** Each kind of warning names at most this many series, and only counts the rest. */
+    private static final int MOST_NAMED = 5;
 
     private static final String UNKNOWN_LAYOUT =
             "Not all of the input says how its ranks were spread over hosts, and a rule for one layout can slow another down."
@@ -47,7 +50,7 @@ final class Caveats {
     private final List<Profile> profiles = new ArrayList<>();
 
     /** The series in which the default has no time. */
-    private final List<Series> lacking = new ArrayList<>();
+    private final List<Series> withoutDefault = new ArrayList<>();
 
     /** Refuses an input with no time for the default. */
     Caveats(Fit fit, FitInput input) {
@@ -55,33 +58,40 @@ final class Caveats {
         this.input = input;
         for (Profile profile : fit.profiles()) {
             if (profile.sizes().isEmpty()) {
-                lacking.add(profile.series());
+                withoutDefault.add(profile.series());
             } else {
                 profiles.add(profile);
             }
         }
         if (profiles.isEmpty()) {
             throw Failure.usage(
-                    lacking.isEmpty()
+                    withoutDefault.isEmpty()
                             ? "the input has no measurements"
                             : "times for the default are missing (algorithm 'default' or 0) for "
-                                    + lacking.stream()
-                                            .limit(TOLD)
+                                    + withoutDefault.stream()
+                                            .limit(MOST_NAMED)
                                             .map(String::valueOf)
                                             .collect(joining("; "))
                                     + ". A rule must beat the default, so run the benchmark with no algorithm forced too");
         }
     }
 
-    /** Whether every default met other algorithms at most of its sizes, and none of them was faster. */
+    /**
+     * Whether the input shows that the default is best. In every series, other algorithms were measured at most sizes,
+     * none of them looks faster, and the default's times agree with the algorithm that it should run.
+     */
     boolean defaultsWon() {
         return profiles.stream()
-                .allMatch(profile -> unrivalled(profile).isEmpty()
-                        && notItself(profile).isEmpty()
+                .allMatch(profile -> tooFewAlternatives(profile).isEmpty()
+                        && defaultRanSomethingElse(profile).isEmpty()
                         && faster(profile).isEmpty());
     }
 
-    /** The gravest come first. {@code hanIsKnown} says whether it is known where han ran, as it is of run folders. */
+    /**
+     * Returns the warnings, the gravest first.
+     *
+     * @param hanIsKnown whether the input says where han ran, as a run folder does
+     */
     List<String> notes(Sets sets, boolean hanIsKnown) {
         RuleTable rules = sets.table(SetPlan.GUARDED);
         long points =
@@ -93,11 +103,11 @@ final class Caveats {
             notes.add(UNKNOWN_LAYOUT);
         }
         notes.addAll(input.notes());
-        lacking.forEach(series ->
+        withoutDefault.forEach(series ->
                 notes.add("Times for the default are missing for " + series + ", so that rank count gets no rules."));
-        tell(notes, profile -> input.averaged().contains(profile.series()) ? Optional.empty() : unrivalled(profile));
-        tell(notes, this::notItself);
-        tell(
+        addForEachSeries(notes, profile -> input.averaged().contains(profile.series()) ? Optional.empty() : tooFewAlternatives(profile));
+        addForEachSeries(notes, this::defaultRanSomethingElse);
+        addForEachSeries(
                 notes,
                 profile -> sets.plans().stream()
                                 .allMatch(plan -> sets.table(plan.folder())
@@ -105,18 +115,18 @@ final class Caveats {
                                         .equals(RuleTable.FENCE))
                         ? faster(profile)
                         : Optional.empty());
-        tell(notes, profile -> spike(profile, rules, points));
+        addForEachSeries(notes, profile -> spike(profile, rules, points));
         if (!hanIsKnown) {
             ignoredByHan(rules).ifPresent(notes::add);
         }
-        profiles.stream().flatMap(this::absent).distinct().forEach(notes::add);
+        profiles.stream().flatMap(this::unknownAlgorithms).distinct().forEach(notes::add);
         if (profiles.stream().anyMatch(Caveats::hasFewLaunches)) {
             notes.add("Some series have fewer than three launches, so their rules had to win by a wider margin.");
         }
         return notes;
     }
 
-    private Stream<String> absent(Profile profile) {
+    private Stream<String> unknownAlgorithms(Profile profile) {
         Collective collective = profile.series().collective();
         return profile.choices().stream()
                 .filter(choice ->
@@ -130,17 +140,17 @@ final class Caveats {
                 .allMatch(size -> profile.times(size, Choice.DEFAULT).count() < Thresholds.LEAST_LAUNCHES);
     }
 
-    private void tell(List<String> notes, Function<Profile, Optional<String>> caveat) {
+    private void addForEachSeries(List<String> notes, Function<Profile, Optional<String>> caveat) {
         List<String> all = profiles.stream()
                 .flatMap(profile -> caveat.apply(profile).map(text -> profile.series() + ": " + text).stream())
                 .toList();
-        all.stream().limit(TOLD).forEach(notes::add);
-        if (all.size() > TOLD) {
-            notes.add("The like holds for " + (all.size() - TOLD) + " more series.");
+        all.stream().limit(MOST_NAMED).forEach(notes::add);
+        if (all.size() > MOST_NAMED) {
+            notes.add("The like holds for " + (all.size() - MOST_NAMED) + " more series.");
         }
     }
 
-    private static Optional<String> unrivalled(Profile profile) {
+    private static Optional<String> tooFewAlternatives(Profile profile) {
         long rivalled = profile.sizes().stream()
                 .filter(size -> profile.choices(size).stream().anyMatch(choice -> !profile.isDefaultAt(size, choice)))
                 .count();
@@ -156,8 +166,11 @@ final class Caveats {
                                 : "no other algorithm was measured than the one that the default should run itself.");
     }
 
-    /** Forcing the default's own algorithm runs the same code, so a far other time means that the default ran something else. */
-    private Optional<String> notItself(Profile profile) {
+    /**
+     * Warns if the default's time is far from the time of the algorithm that the default should run. Forcing that
+     * algorithm runs the same code, so a large difference means that the default ran something else.
+     */
+    private Optional<String> defaultRanSomethingElse(Profile profile) {
         for (Choice choice : profile.choices()) {
             List<Long> own = profile.sizes().stream()
                     .filter(size -> profile.isDefaultAt(size, choice)
@@ -182,7 +195,10 @@ final class Caveats {
         return Optional.empty();
     }
 
-    /** A rival that looks faster at neighbouring sizes, or beyond doubt at one, has not lost. */
+    /**
+     * Warns if another algorithm looks faster than the default. It must do so at two neighbouring sizes, or at one size
+     * by a wide margin or beyond doubt, or at the only size that was measured.
+     */
     private static Optional<String> faster(Profile profile) {
         for (Choice choice : profile.choices()) {
             Predicate<@Nullable Long> ahead =

@@ -22,15 +22,21 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * The communicators that some jobs have, each of which obeys the rules of its own rank count. For example, a job on 4 hosts with
- * 8 ranks each also has communicators of 4 ranks with a host each: the columns of a grid, and han's leaders.
+ * Works out which communicators a run must measure for the user's jobs. Each communicator obeys the rules of its own
+ * rank count. For example, a job on 4 hosts with 8 ranks each also has communicators of 4 ranks with a host each: the
+ * columns of a process grid, and han's leaders.
  *
- * @param jobs the shapes that the user asked for
- * @param served those, and the other jobs in their layouts that will get the rules too
+ * @param jobs the shapes that the user asked for. A shape is a rank count with the most ranks on one host
+ * @param served the user's jobs, and the jobs of earlier nights in the same layouts, which will get the rules too
+ * @param placing gives the layout that a shape's ranks really get
  */
 public record Communicators(
         Settings settings, List<Shape> jobs, List<Shape> served, Platform platform, Function<Shape, Layout> placing) {
-    /** {@code earlier} are the series that earlier nights have measured. Their jobs go on getting the site's rules. */
+    /**
+     * Returns the communicators of some jobs.
+     *
+     * @param earlier the series that earlier nights have measured. Their jobs go on getting the site's rules
+     */
     public static Communicators of(Testbed testbed, Settings settings, List<Shape> jobs, Set<Series> earlier) {
         List<Shape> served = Stream.concat(
                         jobs.stream(),
@@ -44,7 +50,10 @@ public record Communicators(
         return new Communicators(settings, jobs, served, testbed.platform(), testbed.placing());
     }
 
-    /** The layouts of a rank count. A user's own mapping leaves no way to ask for any but the one that it gives. */
+    /**
+     * Returns the shapes in which to measure a rank count: the run's layouts, and one rank per host if a job has such a
+     * communicator. With a user's own mapping, only the layout that the mapping gives can be measured.
+     */
     public List<Shape> of(int ranks) {
         SortedSet<Shape> layouts = new TreeSet<>(settings.layouts().of(ranks));
         if (served.stream().anyMatch(job -> job.ppn() > 1 && job.hosts() >= ranks)) {
@@ -53,12 +62,15 @@ public record Communicators(
         return List.copyOf(layouts);
     }
 
-    /** Measures each of these in all its layouts: the jobs' rank counts, and those at which han's steps make the same call. */
+    /**
+     * Returns what to measure: the jobs' rank counts, and the rank counts at which han's steps call the same
+     * collective, each in all its layouts.
+     */
     public Conditions conditions(Predicate<Shape> fits) {
         return conditions(fits, _ -> false);
     }
 
-    /** The same, without some rank counts. */
+    /** Returns what to measure, without the rank counts that are {@code leftOut}. */
     Conditions conditions(Predicate<Shape> fits, IntPredicate leftOut) {
         Set<Integer> counts = jobs.stream().map(Shape::ranks).collect(toCollection(TreeSet::new));
         Demand demand = settings.grid().demand();

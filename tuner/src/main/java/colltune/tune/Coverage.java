@@ -18,12 +18,15 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * The rank counts that a run has decided for one collective. All others keep the default.
+ * The rank counts for which a run has decided on one collective's rules. All other rank counts keep the default.
  *
- * @param predicted those whose rules, or lack of any, come from the measured ones
+ * @param predicted the rank counts whose rules, or lack of rules, were predicted from the measured counts
  */
 public record Coverage(Set<Integer> measured, Set<Integer> predicted) {
-    /** A rank count counts as measured if each of its layouts has times, and the hosts that are left can hold it. */
+    /**
+     * Returns the coverage of each collective. A rank count counts as measured if each of its layouts has times, and
+     * still fits on the hosts that were not left out.
+     */
     static Map<Collective, Coverage> of(Fit fit, Predicate<Shape> fits, Function<Collective, Set<Integer>> predicted) {
         Map<Collective, Coverage> all = new TreeMap<>();
         fit.profiles().stream()
@@ -42,7 +45,10 @@ public record Coverage(Set<Integer> measured, Set<Integer> predicted) {
         return all;
     }
 
-    /** As ranges of neighbouring counts that are alike. */
+    /**
+     * Returns the rank counts as ranges. Consecutive counts share a range if they agree in being measured and in having
+     * rules.
+     */
     public List<Summary.Covered> ranges(Collective collective, RuleTable table) {
         List<Summary.Covered> ranges = new ArrayList<>();
         for (int ranks :

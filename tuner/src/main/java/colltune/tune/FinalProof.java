@@ -20,9 +20,10 @@ import java.util.Collections;
 import java.util.List;
 
 /**
- * Shows that a run's files are in effect and right: first without the guard, and then in a job that has it.
+ * The last step of a run. It shows in launches that Open MPI obeys the run's files and gives right results: first
+ * without the guard, and then in a job that preloads the guard.
  *
- * @param testbed with the parameters that hold beside those of a set
+ * @param testbed a testbed with the MCA parameters that apply besides those of a set
  * @param jobs the shapes of the jobs that were measured
  */
 record FinalProof(Testbed testbed, Settings settings, List<Shape> jobs, Scope scope, Sets sets) {
@@ -31,7 +32,7 @@ record FinalProof(Testbed testbed, Settings settings, List<Shape> jobs, Scope sc
         return new Proof(testbed.with(loading), settings.grid()).prove(subjects(false));
     }
 
-    /** What each guarded set adds to its parent. */
+    /** Returns the rules that each guarded set adds to its parent set, for the sets that add any. */
     private List<RuleTable> guardedRules() {
         return sets.plans().stream()
                 .filter(SetPlan::isGuarded)
@@ -61,12 +62,15 @@ record FinalProof(Testbed testbed, Settings settings, List<Shape> jobs, Scope sc
         return LegalityCheck.underTheGuard(testbed.with(loading), jobs, guardedRules());
     }
 
-    /** Proves the guarded sets. {@code loading} loads guarded/. */
+    /** Proves the guarded sets. {@code loading} holds the MCA parameters that load {@code guarded/}. */
     Proof.Result underTheGuard(McaSet loading) {
         return new Proof(testbed.with(loading), settings.grid()).prove(subjects(true));
     }
 
-    /** The set that the job's parameters load comes first. The others are proven where they have rules of their own. */
+    /**
+     * Lists the guarded or the unguarded sets, each with the shapes to prove it in. The first is the set that the job's
+     * parameters load, and is proven in all shapes. Each other set is proven only where it adds rules to its parent.
+     */
     private List<Proof.Subject> subjects(boolean guarded) {
         Deployment top = sets.top();
         List<Collective> ordered = Arrays.stream(Collective.values())

@@ -30,24 +30,29 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * The times that a fit has read from its run folders and CSV files.
+ * The times that {@code fit} has read from its run folders and CSV files.
  *
- * @param styles the times that runs took to verify rules in all calling styles, and those that they took again at real size
- * @param inTables the shapes in the CSV files
- * @param averaged the series of which only the default was taken, because their times are averages that mislead
+ * @param styles the times from the runs' comparisons.csv: those that verified rules in all calling styles, and those of
+ *     small jobs that were timed again in launches of their own
+ * @param inTables the shapes that came from CSV files, and not from run folders
+ * @param averaged the series whose times are misleading averages over the ranks. Only their default's times were taken
  * @param notes what the user should know of the input
  */
 public record FitInput(
         Journal journal, List<Observation> styles, Set<Shape> inTables, Set<Series> averaged, List<String> notes) {
     /**
-     * What to read.
+     * Which inputs and rows to read.
      *
      * @param mcaSet selects the rows of one MCA set
-     * @param type of rows that name none
+     * @param type the datatype of the rows that name none
      */
     public record Selection(List<Path> paths, Optional<String> mcaSet, Datatype type, boolean trustAverages) {}
 
-    /** With the built-in choice in place of each missing default. {@code copy} holds the rows that were read. */
+    /**
+     * Returns this input with {@link StandIns} for the series that have no times of the default.
+     *
+     * @param copy the file to which {@link #read} wrote the rows
+     */
     FitInput withStandIns(Path copy, Platform platform, Function<Series, Owner> owner) throws IOException {
         StandIns standIns = StandIns.of(journal, platform, owner);
         if (standIns.series().isEmpty()) {
@@ -63,7 +68,7 @@ public record FitInput(
                 Stream.concat(Stream.of(standIns.note()), notes.stream()).toList());
     }
 
-    /** Also writes the rows that it takes to {@code copy}. */
+    /** Reads the inputs, and also writes the rows that it takes to the file {@code copy}. */
     static FitInput read(Selection selection, Path copy) throws IOException {
         List<Observation> styles = new ArrayList<>();
         Set<Shape> inTables = new HashSet<>();
@@ -96,7 +101,8 @@ public record FitInput(
                 if (!Files.isDirectory(input)) {
                     inTables.addAll(shapes);
                 }
-                // A launch of other styles is never compared with one of plain calls, so it need not keep its number.
+                // These launches get new numbers. That is safe, because a launch in another calling style is never
+                // compared with a launch of plain calls.
                 int firstLaunch = pool.journal().nextLaunch();
                 for (Observation o : Files.isDirectory(input) ? JournalFiles.read(input) : List.<Observation>of()) {
                     if (o.informsFits()) {

@@ -27,13 +27,15 @@ import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 
 /**
- * What a run will probably cost, worked out with no launch. The constants are fitted to runs in which most rank counts get
- * rules; a run that finds none is quicker.
- * @param seconds with {@code secondsLow} and {@code secondsHigh}, which differ from it if the speed of the links is not known
- * @param ranks the counts that it measures
- * @param checked the counts in between at which it verifies predictions
- * @param jobs the shapes that it launches. Smaller ones run inside them
- * @param startSeconds what the largest job is taken to need before its ranks work
+ * Estimates what a run will cost, without a launch. The constants are fitted to runs in which most rank counts get
+ * rules; a run that finds no rules is quicker.
+ *
+ * @param seconds the likely duration. {@code secondsLow} and {@code secondsHigh} bound it if the speed of the links is
+ *     not known, and equal it otherwise
+ * @param ranks the rank counts that the run measures
+ * @param checked the rank counts in between, at which the run verifies predicted rules
+ * @param jobs the shapes that the run launches. Smaller shapes are timed inside them
+ * @param startSeconds the assumed time that the largest job takes to start
  */
 public record Forecast(
         int launches,
@@ -45,27 +47,32 @@ public record Forecast(
         List<Integer> checked,
         List<Shape> jobs,
         double startSeconds) {
-    /** The gigabits a second of links that have not been measured: the usual ones, and the ends of the range. */
+    /**
+     * The speeds to assume for links that have not been measured, in gigabits a second: a usual one, and both extremes.
+     */
     private static final double USUAL_LINK = 10;
 
     public static final double FASTEST_LINK = 100;
     public static final double SLOWEST_LINK = 1;
 
-    /** A copy or a sum on one core. */
+    /** The time that one core takes to copy or to sum a byte. */
     private static final double SECONDS_A_BYTE = 0.55e-9;
 
-    /** A timing of one candidate takes this many calls, and no less time than this. */
+    /** One timing of one candidate makes about {@code CALLS} calls, and takes at least {@code LEAST_SECONDS}. */
     private static final double CALLS = 4.5;
 
     private static final double LEAST_SECONDS = 0.0028;
 
-    /** The timings of one size of the grid in a whole run, for each algorithm. Rules, and so the calling styles, are rarer at large sizes. */
+    /**
+     * How often a whole run times each algorithm at one size of the grid, below and from {@code LARGE} bytes. Large
+     * sizes get fewer rules, and so fewer timings in other calling styles.
+     */
     private static final double SMALL_TIMINGS = 10.3;
 
     private static final double LARGE_TIMINGS = 5;
     private static final long LARGE = 256 << 10;
 
-    /** What a checked count costs, relative to a measured one. */
+    /** What a rank count with predicted rules costs to verify, relative to a measured rank count. */
     private static final double CHECKING = 0.35;
 
     private static final double LEGAL_SECONDS = 0.15;
@@ -74,7 +81,12 @@ public record Forecast(
         return of(settings, platform, Transport.UNKNOWN, OptionalDouble.empty(), 1);
     }
 
-    /** For a cluster with links of so many gigabits a second, which takes {@code pace} times as long as a typical one with such links. */
+    /**
+     * Returns the forecast for a cluster of which more is known.
+     *
+     * @param link the speed of the links in gigabits a second; empty if it was not measured
+     * @param pace how many times as long this cluster takes as a typical cluster with such links
+     */
     public static Forecast of(
             Settings settings, Platform platform, Transport transport, OptionalDouble link, double pace) {
         Allocation allocation = settings.layouts().allocation();
@@ -97,9 +109,11 @@ public record Forecast(
         SortedMap<Shape, List<Shape>> jobs = packing.of(conditions.shapes());
         Shape largest = jobs.firstKey();
         Rates rates = new Rates(platform, conditions.grid(), packing, allocation.perHost(), perHost);
-        // The search, the verification with one launch for undecided rules, and the closing launches.
-        int ofEachJob = 2 * Thresholds.FEW_LAUNCHES + Thresholds.LEAST_LAUNCHES + 1;
-        // In each job, the smallest count and the middle one are checked in launches of their own.
+        // The launches of each job: the search, the verification with one more for undecided rules, and the closing
+        // launches.
+        int launchesPerJob = 2 * Thresholds.FEW_LAUNCHES + Thresholds.LEAST_LAUNCHES + 1;
+        // Of the rank counts that are timed inside a job, the smallest and the middle one are also checked in launches
+        // of their own.
         List<Shape> small = jobs.values().stream()
                 .map(held -> held.reversed().stream()
                         .filter(shape -> !jobs.containsKey(shape))
@@ -109,7 +123,7 @@ public record Forecast(
                         .distinct())
                 .toList();
         double starts =
-                ofEachJob * jobs.keySet().stream().mapToDouble(rates::start).sum()
+                launchesPerJob * jobs.keySet().stream().mapToDouble(rates::start).sum()
                         + small.stream().mapToDouble(rates::start).sum();
         double legalCalls = LEGAL_SECONDS
                 * settings.collectives().stream()
@@ -124,7 +138,7 @@ public record Forecast(
                                 + CHECKING * rates.work(checks, link.orElse(assumed)))));
         double seconds = time.applyAsDouble(USUAL_LINK);
         return new Forecast(
-                ofEachJob * jobs.size() + small.size(),
+                launchesPerJob * jobs.size() + small.size(),
                 seconds,
                 time.applyAsDouble(FASTEST_LINK),
                 time.applyAsDouble(SLOWEST_LINK),
@@ -135,7 +149,7 @@ public record Forecast(
                 Math.rint(10 * rates.start(largest)) / 10);
     }
 
-    /** The times of a typical cluster. */
+    /** The model of how long a typical cluster takes to start a job and to time its calls. */
     private record Rates(Platform platform, Grid grid, Jobs packing, int slots, ToIntFunction<Shape> perHost) {
         private double ranksOnACore(Shape shape) {
             return Math.max(1, (double) perHost.applyAsInt(shape) / slots);
@@ -149,7 +163,10 @@ public record Forecast(
             return 0.1 + 0.22 * ranksOnACore(shape) + (spansHosts(shape) ? 0.5 : 0) + shape.ranks() / 600.0;
         }
 
-        /** Teams on separate hosts work side by side, so a turn takes as long as its slowest team. */
+        /**
+         * Returns the seconds that timing these series takes. Within a job, shapes on separate hosts are timed side by
+         * side, so each such turn takes as long as its slowest shape.
+         */
         double work(Collection<Series> all, double gigabits) {
             Map<Shape, Double> seconds = new HashMap<>();
             all.forEach(series ->

@@ -19,14 +19,20 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * The layouts and rank counts that a run measures for a cluster's own jobs.
+ * Chooses the layouts and rank counts that a run measures from the cluster's real jobs, as given by {@code --jobs}.
  *
- * <p>A plan serves a job if it measures layouts and rank counts on both sides of the job's, since a set goes to the layouts in
- * between, and the counts in between get predicted rules. The plan grows by one job layout at a time, by the one that brings the most core-hours. For example, if
- * most work is on 4 whole nodes and a little is spread over 5 to 16, it takes 4 nodes first and then 16.
+ * <p>A plan serves a job if the job's ranks per host and its rank count both lie within the ranges that the plan
+ * measures. That is enough because a set also goes to the layouts in between, and the rank counts in between get
+ * predicted rules.
+ *
+ * <p>The plan grows by one job shape at a time, always by the shape that adds the most core-hours. For example, if most
+ * work is on 4 whole nodes and a little is spread over 5 to 16, the plan takes 4 nodes first and then 16.
  */
 public record JobPlan(SortedSet<Integer> ppn, NavigableSet<Integer> ranks) {
-    /** Each layout is timed at every rank count and gets three sets to judge. With ten layouts, the judging alone takes over ten minutes. */
+    /**
+     * The limit on a plan's layouts. Each layout is timed at every rank count and gets three sets to judge. With ten
+     * layouts, the judging alone takes over ten minutes.
+     */
     private static final int MOST_LAYOUTS = 4;
 
     /** Makes a run's settings from its layouts, its rank counts and its budget. */
@@ -35,8 +41,8 @@ public record JobPlan(SortedSet<Integer> ppn, NavigableSet<Integer> ranks) {
     }
 
     /**
-     * The settings of the widest plan that a typical cluster gets through in the budget. The speed of this cluster is left out of
-     * that, so that the same command gives the same plan each night, and when a run is resumed.
+     * Returns the settings of the widest plan that a typical cluster finishes within the budget. This cluster's
+     * measured speed is not used, so that the same command gives the same plan each night, and when a run is resumed.
      *
      * @param usual the layouts that a run would have without the jobs
      */
@@ -51,10 +57,13 @@ public record JobPlan(SortedSet<Integer> ppn, NavigableSet<Integer> ranks) {
         return plan.settings(usual, budget, options).with(jobs);
     }
 
-    /** The first job layout is taken whatever it costs. A plan has no more rank counts than the usual one. */
+    /**
+     * Grows a plan while it stays affordable. The first job shape is taken whatever it costs. The plan gets no more
+     * rank counts than a run without {@code --jobs} has.
+     */
     private static JobPlan of(JobMix jobs, Layouts usual, Predicate<JobPlan> affordable) {
         Allocation allocation = usual.allocation();
-        // A job that these hosts cannot hold stands for the nearest one that they can.
+        // A job that is too large for these hosts counts as the nearest job that fits.
         Map<Shape, Double> work = new LinkedHashMap<>();
         for (JobMix.Use use : jobs.uses()) {
             int perHost = Math.min(use.ppn(), allocation.perHost());
@@ -78,7 +87,10 @@ public record JobPlan(SortedSet<Integer> ppn, NavigableSet<Integer> ranks) {
         return plan;
     }
 
-    /** A job layout counts with its own core-hours, and with those of all others that the plan would then serve too. */
+    /**
+     * Returns the job shape that adds the most core-hours to the plan. A shape counts with its own core-hours, plus
+     * those of all unserved jobs that the plan would then serve too.
+     */
     private Shape mostUseful(Set<Shape> open, Map<Shape, Double> work) {
         List<Shape> unserved =
                 work.keySet().stream().filter(job -> !serves(job)).toList();
@@ -114,7 +126,10 @@ public record JobPlan(SortedSet<Integer> ppn, NavigableSet<Integer> ranks) {
                 && job.ranks() <= ranks.last();
     }
 
-    /** On a single host there is only one layout, and the launcher is left to place the ranks. */
+    /**
+     * Returns the settings for this plan. On a single host, or with a user's own mapping, the usual layouts stay and
+     * only the rank counts come from the plan.
+     */
     private Settings settings(Layouts usual, double budget, Options options) {
         Layouts layouts = usual.allocation().hosts() == 1 || usual.mapped()
                 ? usual

@@ -13,10 +13,12 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 
 /**
- * How rank counts are spread over an allocation.
+ * Decides how the ranks of each rank count are spread over the allocation's hosts. The result is a shape: a rank count
+ * with the most ranks on one host, such as 16 ranks with 4 per host.
  *
- * @param ppn the layouts that the user asked for; none to get whole nodes and one rank a host
- * @param mapped whether the user's own mapping decides instead
+ * @param ppn the ranks per host that the user asked for; empty for the default layouts, whole nodes and one rank per
+ *     host
+ * @param mapped whether the user's own mapping, such as {@code --map-by}, places the ranks instead
  */
 public record Layouts(Allocation allocation, List<Integer> ppn, boolean mapped, boolean oversubscribe) {
 
@@ -31,7 +33,9 @@ public record Layouts(Allocation allocation, List<Integer> ppn, boolean mapped, 
         return new Layouts(allocation, ppn, mapped, options.oversubscribe());
     }
 
-    /** With the layouts of the profiles' communicators, unless the user has chosen others. */
+    /**
+     * Returns layouts that match the communicators of the profiled programs, unless the user has chosen the layouts.
+     */
     public Layouts serving(Demand demand) {
         List<Program.Use> uses = demand.programs().stream()
                 .flatMap(demand::covered)
@@ -56,7 +60,10 @@ public record Layouts(Allocation allocation, List<Integer> ppn, boolean mapped, 
         return new Layouts(allocation, List.copyOf(used), false, oversubscribe);
     }
 
-    /** Powers of two, the counts half-way between them, and all slots. */
+    /**
+     * Returns the default rank counts: powers of two, the counts half-way between them, and the number of slots. For 20
+     * slots these are 2, 3, 4, 6, 8, 12, 16 and 20.
+     */
     public List<Integer> defaultRanks() {
         int slots = Math.min(
                 Shape.MAX_RANKS, ppn.isEmpty() ? allocation.total() : Collections.max(ppn) * allocation.hosts());
@@ -102,7 +109,10 @@ public record Layouts(Allocation allocation, List<Integer> ppn, boolean mapped, 
                 .toList();
     }
 
-    /** The shapes of one rank count. */
+    /**
+     * Returns the shapes in which one rank count is measured. A shape with a ppn of 0 leaves the placing to the
+     * launcher.
+     */
     public List<Shape> of(int ranks) {
         int hosts = allocation.hosts();
         if (!ppn.isEmpty()) {

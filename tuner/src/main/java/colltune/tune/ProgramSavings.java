@@ -13,11 +13,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** Tells each profiled program what the sets of a run would save it: the top-level one, and those whose condition it met. */
+/**
+ * Estimates, for a run's summary, how much time each set would save each profiled program. A program is shown only the
+ * sets that fit its layout and whose condition, if any, it met.
+ */
 final class ProgramSavings {
     private ProgramSavings() {}
 
-    /** {@code tables} are those of all sets, by subfolder. */
+    /** Returns an entry for each profiled program. {@code tables} holds the rules of all sets, by subfolder. */
     static List<Summary.Application> of(Selection selection, Map<String, RuleTable> tables) {
         return selection.fit().demand().programs().stream()
                 .map(program -> describe(program, selection, tables))

@@ -30,7 +30,10 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 
-/** Where the inputs of a fit were measured. The fitted sets go only to jobs like those. */
+/**
+ * Tracks the installation, hardware and layouts on which the inputs of a {@code fit} were measured. The fitted sets are
+ * offered only to jobs that match them.
+ */
 final class Provenance {
     /** The setting that names the inputs of a fit. */
     private static final String FITTED_FROM = "fitted from";
@@ -38,7 +41,8 @@ final class Provenance {
     /**
      * A run folder among the inputs.
      *
-     * @param audiences those of its own sets by subfolder; empty if it is unfinished or of format 1
+     * @param audiences the jobs that each of the run's sets is for, by subfolder; empty if the run is unfinished or of
+     *     format 1
      */
     private record Run(RunInfo info, Offers.Origin origin, Map<String, Audience> audiences) {}
 
@@ -73,7 +77,10 @@ final class Provenance {
         }
     }
 
-    /** A fit knows only Open MPI's own default, so its set would drop a site's rules, or leave a rival in charge. */
+    /**
+     * Refuses a run that was measured against the cluster's own rules, or against a rival component such as hcoll. A
+     * fit knows only Open MPI's built-in default, so its set would drop those rules, or leave the rival in charge.
+     */
     private static void refuseOtherBaseline(Path run, RunInfo info) throws IOException {
         Path summary = run.resolve(RunFolder.SUMMARY);
         if (info.settings().containsKey(Session.SITE_RULES)
@@ -105,7 +112,7 @@ final class Provenance {
                 shapes.stream().filter(ofAllRuns(RunInfo::uneven)::contains).toList(),
                 new TreeMap<>(Map.of(FITTED_FROM, Texts.list(inputs), "assume", Texts.list(assumed))),
                 0);
-        // A layout that a file only names is under han if the target's han would take it.
+        // CSV files do not say whether han ran, so assume that it ran wherever the target version's han would.
         return hasRuns()
                 ? info
                 : info.withShapes(
@@ -121,7 +128,10 @@ final class Provenance {
                 .toList();
     }
 
-    /** A fit for the runs' own release is tied to their installation, as their own sets are. */
+    /**
+     * Returns the origin of the fitted sets. A fit for the Open MPI version that the runs had is tied to the runs'
+     * installation, as the runs' own sets are.
+     */
     Offers.Origin origin(Version target) {
         boolean scheduled = runs.stream().anyMatch(run -> run.origin.scheduled());
         Optional<Mapping> mapping =
@@ -135,8 +145,8 @@ final class Provenance {
     }
 
     /**
-     * The jobs that get each set, by subfolder. The top-level set and commutative/ hold rules from all the input, so
-     * no job gets them if the layout of some of it is not known.
+     * Returns the jobs that get each set, by subfolder. The sets that are not for one layout, such as the top-level
+     * set, hold rules from all the input. So no job gets them if the layout of any input is not known.
      *
      * @param inTables the shapes of the inputs that are not runs
      */
@@ -156,7 +166,8 @@ final class Provenance {
     private static Map<String, Audience> ofRun(Run run, Collection<String> optIn) {
         Audience top = run.audiences.getOrDefault(SetPlan.TOP, Audience.EVERYBODY);
         if (top.equals(Audience.EVERYBODY)) {
-            // Only run.json can tell. The hosts of an earlier fit say nothing of the tables that it took in.
+            // The run does not say which jobs its sets are for, so use the shapes in its run.json. One host there
+            // proves nothing for an earlier fit, whose CSV inputs may come from other hosts.
             boolean oneHost =
                     run.info.hosts().size() == 1 && !run.info.settings().containsKey(FITTED_FROM);
             return ofShapes(
@@ -165,7 +176,8 @@ final class Provenance {
                             .toList(),
                     optIn);
         }
-        // A run also lists the communicators of han's steps as shapes, although it measured no such job.
+        // A run's shapes include the communicators of han's steps, which were no jobs. Keep only the shapes that its
+        // top-level set serves.
         Map<String, Audience> audiences = ofShapes(
                 run.info.shapes().stream()
                         .filter(shape -> shape.ppn() > 0
@@ -183,7 +195,7 @@ final class Provenance {
         return known.size() < shapes.size() ? withTop(audiences, Audience.NOBODY) : audiences;
     }
 
-    /** With another audience for the sets that are not for one layout. */
+    /** Returns a copy in which every set that is not for one layout has the audience {@code top}. */
     private static Map<String, Audience> withTop(Map<String, Audience> audiences, Audience top) {
         Map<String, Audience> changed = new TreeMap<>(audiences);
         changed.replaceAll((folder, own) -> SetIndex.layout(folder).isPresent() ? own : top);

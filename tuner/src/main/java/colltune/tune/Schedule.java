@@ -25,7 +25,10 @@ public final class Schedule {
         this(testbed, settings, 1);
     }
 
-    /** Keeps the rank counts that a share of the budget can both measure and verify, the largest first. */
+    /**
+     * Plans a run that may use {@code share} of the whole budget. Starting from the largest rank count, it keeps each
+     * count that there is time both to measure and to verify. Throws if no rank count fits.
+     */
     public Schedule(Testbed testbed, Settings whole, double share) {
         this.testbed = testbed;
         this.settings = whole.withBudget(share * whole.budget());
@@ -35,7 +38,8 @@ public final class Schedule {
                     .filter(shape -> shape.ranks() == ranks)
                     .toList();
             List<Shape> more = Stream.concat(own.stream(), jobs.stream()).toList();
-            // The search, the verification, and one more for the legal calls and the check of small jobs.
+            // Count the launches of the search and of the verification, and one more for the legal calls and the check
+            // of small jobs.
             double needed = testbed.executor().now()
                     + reserve(more)
                     + (Thresholds.FEW_LAUNCHES + Thresholds.LEAST_LAUNCHES + 1) * launchSeconds(more);
@@ -58,7 +62,7 @@ public final class Schedule {
         return jobs;
     }
 
-    /** The rank counts that it does not allow. */
+    /** Returns the rank counts that the budget is too short for. */
     Set<Integer> skipped() {
         return skipped;
     }
@@ -69,7 +73,10 @@ public final class Schedule {
         return now + share * (settings.budget() - reserve(jobs) - now);
     }
 
-    /** The closing launches leave time for the proof, which may need a launch of its own, and one more for guarded rules. */
+    /**
+     * Returns the deadline of the closing launches, which time the final rules. It leaves time to write the files, for
+     * one launch of the proof, and for a second launch if there are guarded rules.
+     */
     double closingDeadline(boolean guardedRules) {
         return settings.budget() - Budgets.WRITING_SECONDS - (guardedRules ? 2 : 1) * launchSeconds(jobs);
     }
@@ -88,7 +95,7 @@ public final class Schedule {
                                 .size();
     }
 
-    /** The time that one closing launch, the proof and the writing take. */
+    /** Returns the seconds to keep back at the end: for one closing launch, the proof, and writing the files. */
     private double reserve(List<Shape> some) {
         return Budgets.WRITING_SECONDS + 2 * launchSeconds(some);
     }

@@ -28,15 +28,17 @@ import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 
 /**
- * The sets of a run.
+ * The result of a run: its sets of rules, and what was measured about them. Each set is named by its subfolder, such as
+ * {@code guarded} or {@code guarded/ppn-8}; the top-level set has the empty name.
  *
- * @param plans those of all sets that it has worked out, the top-level one first
- * @param outcome their tables, and how those came about
- * @param audiences by subfolder
- * @param gains from the closing launches or, in a run that is not verified, from the input
+ * @param plans the plans of all sets that the run has worked out, the top-level set first
+ * @param outcome the sets' rule tables, and the decisions that led to them
+ * @param audiences the jobs that each set is for, by subfolder
+ * @param gains the speed-ups, from the closing launches or, in a run that is not verified, from the input
  * @param worst where the top-level set is slowest, if it has a rule
  * @param parts the shapes that were measured only as communicators of larger jobs
- * @param rivals how the rules did against the components that owned their calls, if any did
+ * @param rivals how the rules did against other components, such as hcoll, that would otherwise run their calls; empty
+ *     if there were none
  * @param applications what the sets should save each profiled program
  * @param complete whether neither a budget nor a lost host cut the run short
  */
@@ -63,7 +65,14 @@ public record Sets(
         return table(folder).except(table(SetIndex.parent(folder)));
     }
 
-    /** A layout's set is left out if it equals its parent or its stand-in. No set without the guard stands in for a guarded one. */
+    /**
+     * Whether a set is worth a folder. The top-level set, {@code commutative} and {@code guarded} always are. A
+     * {@code ppn-N} set is left out if it has the same rules as its parent, or as the set that jobs would get in its
+     * place.
+     *
+     * <p>The exception is {@code guarded/ppn-N}, which is always shown if {@code ppn-N} is, because a set without the
+     * guard cannot replace a guarded one.
+     */
     static boolean isShown(String folder, Map<String, RuleTable> tables) {
         if (SetPlan.FAMILIES.contains(folder)) {
             return true;
@@ -74,7 +83,7 @@ public record Sets(
                         .noneMatch(other -> Objects.equals(tables.get(folder), tables.get(other)));
     }
 
-    /** What a summary calls a set. */
+    /** Returns a set's name in a summary, such as {@code guarded/}. The top-level set's name is empty. */
     static String label(String folder) {
         return folder.equals(SetPlan.TOP) ? folder : folder + "/";
     }
@@ -89,7 +98,10 @@ public record Sets(
         return written;
     }
 
-    /** Where some input of a fit has no layout, the parent goes to no job, and only a layout's set brings its rules to any. */
+    /**
+     * Whether a set must be written even though it equals its parent. If some input of a fit has no layout, the parent
+     * is offered to no job, so jobs can get the rules only from a layout's set.
+     */
     private boolean standsInForItsParent(SetPlan plan) {
         return layoutIsUnknown() && !table(plan.folder()).isEmpty();
     }
@@ -111,7 +123,10 @@ public record Sets(
                 : audience(folder).describe();
     }
 
-    /** For the top-level set and some others, given the jobs that were measured. A layout's set serves a single host only up to its own ranks a host. */
+    /**
+     * Works out which jobs get the top-level set and each set in {@code folders}, from the jobs that were measured. On
+     * a single host, a set such as {@code ppn-8} serves only jobs of up to 8 ranks.
+     */
     public static Map<String, Audience> audiences(
             Collection<String> folders, Collection<Shape> jobs, ToIntFunction<Shape> perHost) {
         Map<String, Audience> audiences = new TreeMap<>();

@@ -21,9 +21,11 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 
 /**
- * What a run tunes.
+ * The options of a run: what it tunes, and within what time.
  *
- * @param budget the seconds by which it must be over, counted on the cluster's clock
+ * @param shapes the rank counts and layouts of the jobs to tune for
+ * @param grid the message sizes to measure
+ * @param budget the time by which the run must end, in seconds on the cluster's clock
  * @param jobMix the cluster's own jobs, to say how much of their work gets a set
  */
 public record Settings(
@@ -60,7 +62,10 @@ public record Settings(
                 .values());
     }
 
-    /** With just some of its collectives and shapes. Such a part says nothing about the cluster's work as a whole. */
+    /**
+     * Returns these settings with only some collectives and shapes. The job mix is dropped, because a part of a run
+     * says nothing about the cluster's work as a whole.
+     */
     public Settings only(List<Collective> someCollectives, List<Shape> someShapes) {
         return new Settings(someCollectives, someShapes, layouts, grid, assumed, explore, budget);
     }

@@ -33,10 +33,11 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Mends a spike with a set: an ordinary run, of one collective in one shape over the slow sizes only.
+ * Tries to mend a spike that {@code investigate} has found with a set of rules. It makes an ordinary run, of one
+ * collective at one rank count and layout, over the slow sizes only.
  *
- * @param folder for the run. It stays only if it holds a fix
- * @param deadline on the cluster's clock
+ * @param folder the run's folder. It is deleted unless the run finds a fix
+ * @param deadline the time by which the run must end, in seconds on the cluster's clock
  */
 public record SpikeFix(Machine machine, Series series, Path folder, double deadline) {
     public static final String FOLDER = "fix";
@@ -65,7 +66,10 @@ public record SpikeFix(Machine machine, Series series, Path folder, double deadl
         }
     }
 
-    /** The top-level set needs no preloading, so it is preferred if it saves nearly as much time. */
+    /**
+     * Chooses between the top-level set and the guarded set. The top-level set needs no preloading, so it is preferred
+     * if it saves nearly as much time.
+     */
     private Optional<Spike.Fix> best(Sets sets, long slow, Path top) {
         return Stream.of(SetPlan.TOP, SetPlan.GUARDED)
                 .flatMap(name -> sets
@@ -136,7 +140,7 @@ public record SpikeFix(Machine machine, Series series, Path folder, double deadl
                         .toList();
     }
 
-    /** The user's own values stay out, because the text goes into a ticket. */
+    /** Returns a command line with the user's private values hidden, because the text may go into a support ticket. */
     private static String line(List<String> launcher, List<String> program) {
         return Secrets.commandLine(
                 Stream.concat(launcher.stream(), program.stream()).toList());

@@ -23,10 +23,12 @@ import java.util.TreeMap;
 import java.util.function.Function;
 
 /**
- * For a sweep that forced every algorithm and never ran the default. At each size, the algorithm that the built-in table chooses there
- * runs the same code as the default, so its times stand in for the default's.
+ * Supplies the default's times for a {@code fit} whose input forced every algorithm and never ran the default. At each
+ * size, the algorithm that tuned's built-in table chooses runs the same code as the default, so that algorithm's times
+ * stand in for the default's.
  *
- * @param series those that have no time of the default, and have one of the built-in choice
+ * @param series the series that have no times of the default but have times of the built-in choice, each with its
+ *     datatype
  */
 record StandIns(Platform platform, Function<Series, Owner> owner, Map<Series, Datatype> series) {
     static StandIns of(Journal journal, Platform platform, Function<Series, Owner> owner) {
@@ -46,13 +48,16 @@ record StandIns(Platform platform, Function<Series, Owner> owner, Map<Series, Da
         return standIns;
     }
 
-    /** Under han the default is no algorithm that can be forced. */
+    /**
+     * Whether tuned's built-in table makes this choice at this size. Never true under han, whose default is no
+     * algorithm that can be forced.
+     */
     private boolean isBuiltIn(Series each, long bytes, Choice choice, Datatype type) {
         Call call = each.call(platform.version(), bytes, type).in(owner.apply(each));
         return call.owner() != Owner.HAN && platform.standard().runs(call, choice);
     }
 
-    /** The times of a file of our CSV, with those of the built-in choice as the default's. */
+    /** Reads a CSV file in colltune's format, and relabels the times of the built-in choice as the default's. */
     Journal read(Path file) throws IOException {
         return Pool.read(file, time -> {
             Datatype type = series.get(time.series());

@@ -19,15 +19,19 @@ import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** The MCA sets worth racing on an installation, in order: transports first, then their limits, then coll components. */
+/**
+ * Lists the MCA settings that {@code --explore} races against the installation's defaults, in order: transports first,
+ * then their limits, then coll components.
+ */
 final class Variants {
     private static final Set<String> NETWORK_BTLS = Set.of("tcp", "openib", "ofi", "uct", "usnic", "portals4", "ugni");
 
     /**
-     * A set to race.
+     * A group of MCA parameters to race.
      *
-     * @param veto why it is only reported, never exported; empty if nothing speaks against it
-     * @param fits whether it can matter on top of the winners so far
+     * @param veto why the variant is only reported and never exported, even if it wins; empty if nothing speaks against
+     *     it
+     * @param fits whether the variant can make a difference, given the parameters that have won so far
      */
     record Variant(String name, McaSet set, String veto, Predicate<McaSet> fits) {}
 
@@ -99,7 +103,10 @@ final class Variants {
         return variants;
     }
 
-    /** An eager message must fit one fragment. */
+    /**
+     * Adds variants with a larger eager limit for a btl: four times the present limit, and the btl's largest fragment.
+     * An eager message must fit into one fragment, so no limit goes beyond that.
+     */
     private void eagerLimit(String btl, Predicate<McaSet> fits) {
         String name = "btl_" + btl + "_eager_limit";
         // A btl that the user's selection leaves out lists no variables.
@@ -116,7 +123,10 @@ final class Variants {
         return Mca.selects(site.value(framework), component) ? "" : "the site excludes it in " + site.source(framework);
     }
 
-    /** The user's btl selection plus shared memory. It keeps the site's exclusions, and a way between hosts. */
+    /**
+     * Returns the user's btl selection with shared memory added. The result keeps out the btls that the site excludes,
+     * and keeps a btl that reaches other hosts.
+     */
     static String withSharedMemory(String selection, String siteSelection, String sm) {
         List<String> names = new ArrayList<>(Mca.listed(selection));
         if (!selection.strip().startsWith("^")) {

@@ -1,4 +1,6 @@
-/** The main job, from plan to run folder: campaign, fit, verification and export in order. */
+/**
+ * The steps of a run, for {@code tune} and {@code fit}: plan, measure, choose rules, verify them, and write the sets.
+ */
 @NullMarked
 package colltune.tune;
 
