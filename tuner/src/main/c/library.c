@@ -1,4 +1,4 @@
-/* Finds the real MPI in the process. */
+/* Finds the real MPI library's functions and variables in the process, for the recorder and the guard. */
 #include "library.h"
 
 #include <dlfcn.h>
@@ -7,7 +7,7 @@
 #include <string.h>
 #include <time.h>
 
-/* The first versions of these, so that a build from a new system loads on an old cluster. */
+/* Binds these functions to their oldest glibc versions, so that a build from a new system loads on an old cluster. */
 #if defined(__x86_64__)
 #define OLDEST(name) __asm__(".symver " #name "," #name "@GLIBC_2.2.5")
 #elif defined(__aarch64__) || (defined(__powerpc64__) && defined(__LITTLE_ENDIAN__))
@@ -41,7 +41,10 @@ static bool is_ours(void *symbol) {
     return dladdr(symbol, &found) && dladdr((void *)own_path, &self) && found.dli_fbase == self.dli_fbase;
 }
 
-/* Python opens libmpi privately, where the usual search does not look. */
+/*
+ * Looks for a symbol in each loaded library in turn. Python opens libmpi privately, where dlsym's usual search does not
+ * look.
+ */
 static void *search_loaded(const char *name) {
     for (int index = 1;; index++) {
         struct cursor cursor = {index, NULL};
@@ -60,8 +63,8 @@ void *find_function(const char *name) {
 }
 
 /*
- * Open MPI 4 has MPI_X_init only as MPIX_X_init. A program that finds our stand-in for the first takes it that MPI has the
- * function, so the call must work.
+ * Finds the function behind a stand-in, and tries its MPIX_ name too. Open MPI 4 has MPI_X_init only as MPIX_X_init. A
+ * program that finds our stand-in for MPI_X_init concludes that MPI has the function, so the call must work.
  */
 void *find_real(const char *name) {
     char extension[64];
@@ -71,7 +74,10 @@ void *find_real(const char *name) {
     return symbol ? symbol : find_function(extension);
 }
 
-/* A program may hold its own copy of a library's variable, which is then the one in use. */
+/*
+ * Finds a variable. The search starts at the program, which may hold its own copy of a library's variable. That copy is
+ * then the one in use.
+ */
 void *find_data(const char *name) {
     void *symbol = dlsym(RTLD_DEFAULT, name);
     return symbol ? symbol : search_loaded(name);
@@ -82,14 +88,20 @@ extern const bool wraps_large_counts __attribute__((weak, visibility("hidden")))
 
 bool has_large_counts(void) { return &wraps_large_counts != NULL; }
 
-/* Whether this build sees all collectives of the process. A program for the MPI Forum's ABI has other handles. */
+/*
+ * Whether this build suits the process's MPI. It must wrap the MPI_X_c functions if, and only if, MPI has them. A
+ * program for the MPI Forum's ABI never suits, because its handles are not Open MPI's.
+ */
 bool fits_this_mpi(void) {
     int (*abi_version)(int *, int *) = find_function("PMPI_Abi_get_version"), major = -1;
     if (abi_version) abi_version(&major, &(int){0});
     return major < 0 && has_large_counts() == (find_function("PMPI_Allreduce_c") != NULL);
 }
 
-/* How a datatype was made. The usual query raises an error for one that was made with large counts. */
+/*
+ * Returns a datatype's combiner, which says how it was made, or COMBINER_LARGE if it was made with large counts. The
+ * usual query raises an error for such a datatype, so the _c query is used where it exists.
+ */
 int combiner_of(handle type) {
     static void *_Atomic query;
     if (!query) query = find_function(has_large_counts() ? "PMPI_Type_get_envelope_c" : "PMPI_Type_get_envelope");

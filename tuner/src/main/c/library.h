@@ -1,7 +1,9 @@
 /*
- * What the recorder and the guard share. Both are preloaded, and neither needs mpi.h: Open MPI's handles are pointers
- * in every release, and its functions are looked up when the program first calls one. Until then they do nothing,
- * so they are harmless in mpirun and in shells.
+ * What the recorder and the guard share. Both libraries are preloaded into a job. Each defines "stand-ins": functions
+ * with the names of MPI's functions, which do their work and call the real function.
+ *
+ * Neither library needs mpi.h: Open MPI's handles are pointers in every release, and its functions are looked up when
+ * the program first calls one. Until then the libraries do nothing, so they are harmless in mpirun and in shells.
  */
 #ifndef LIBRARY_H
 #define LIBRARY_H
@@ -24,9 +26,9 @@
 typedef void *handle;
 
 /*
- * Open MPI 6 has each collective twice: MPI_X takes counts as ints, and MPI_X_c takes them in 64 bits. So each library has
- * a second build, in which large.c compiles calls.c once more. The first build must not define MPI_X_c, since mpi4py would
- * take that as a sign that Open MPI has it.
+ * Open MPI 6 has each collective twice: MPI_X takes counts as ints, and MPI_X_c takes them in 64 bits. So each library
+ * has a second build, in which large.c compiles calls.c once more. The first build must not define MPI_X_c, since
+ * mpi4py would take that as a sign that Open MPI has the function.
  */
 #ifdef LARGE
 typedef int64_t count_t;
@@ -38,13 +40,19 @@ typedef int count_t;
 #define SUFFIX ""
 #endif
 
-/* In a function that stands in for one of MPI, this makes "real" the next function of that name. */
+/*
+ * Begins a stand-in. It declares "real" as the next function of the same name, which is MPI's or a profiling tool's.
+ * The stand-in returns an error if there is no such function.
+ */
 #define FIND_REAL(symbol) \
     static _Atomic(__typeof__(symbol) *) found; \
     __typeof__(symbol) *real = found; \
     if (!real && !(found = real = find_real(#symbol))) return ERR_OTHER
 
-/* Stands in for MPI_Init and MPI_Init_thread under one prefix. Their result goes through a function "started". */
+/*
+ * Defines stand-ins for MPI_Init and MPI_Init_thread with the prefix MPI_ or PMPI_. They pass the real function's
+ * result through "started", which the file that uses this macro must define.
+ */
 #define STAND_IN_FOR_INIT(prefix) \
     EXPORTED int prefix##Init(int *argc, char ***argv) { \
         FIND_REAL(prefix##Init); \

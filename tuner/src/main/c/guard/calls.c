@@ -1,4 +1,7 @@
-/* Makes each collective meet the conditions of the wider rules. It chooses no algorithm for a call that meets them. */
+/*
+ * The guard's stand-ins for MPI's collectives. They make each call meet the conditions of the wider rules (see
+ * guard.h). For a call that meets the conditions already, the rules alone choose the algorithm.
+ */
 #include "guard.h"
 
 #include <limits.h>
@@ -46,12 +49,12 @@ static struct extents extents_of(handle type) {
     return of;
 }
 
-/* The kinds of Fortran 90 count as named, because they are predefined too. */
+/* Whether a combiner is that of a predefined datatype. This includes the datatypes of MPI_Type_create_f90_*. */
 static bool is_named(int combiner) {
     return combiner == COMBINER_NAMED || (combiner >= COMBINER_F90_REAL && combiner <= COMBINER_F90_INTEGER);
 }
 
-/* Whether its data lies in memory without gaps and in order, as far as that is quick to tell. */
+/* Whether a datatype's data lies in memory in order and without gaps. Says no if that is not quick to tell. */
 static bool is_dense(handle type) {
     int combiner = combiner_of(type), count;
     handle part;
@@ -82,8 +85,9 @@ static int plain_size(handle type) {
 static bool reorders(int algorithm) { return algorithm == 1 || algorithm == 3; }
 
 /*
- * Reductions. Ring and the trees reorder operands. Ring and han also take a temporary buffer to be count x extent bytes
- * from its address. A call that either would break runs one of Open MPI's safe algorithms, whatever the rules say.
+ * Reductions. Ring and the trees reorder operands, which breaks an operation that does not commute. Ring and han also
+ * assume that the data lies within count x extent bytes from the buffer's address, which breaks a datatype that does
+ * not start at zero. Such a call runs one of Open MPI's safe algorithms, whatever the rules say.
  */
 
 static bool commutes(handle op) {
@@ -97,6 +101,7 @@ static bool starts_at_zero(handle type) {
     return of.lower == 0 && of.true_lower == 0 && of.true_extent <= of.extent;
 }
 
+/* Whether a reduction can go to MPI unchanged: every algorithm is right for it, or MPI will reject it. */
 static bool is_plain(count_t count, handle type, handle op, handle comm) {
     return count <= 0 || !is_type(type) || !op || op == mpi.op_null || (commutes(op) && (plain_size(type) || starts_at_zero(type))) ||
            size_of(type) == 0 || (ranks_of(comm) == 1 && !is_inter(comm));
@@ -123,13 +128,16 @@ static int binomial_reduce(void *in, void *out, count_t count, handle type, hand
     return failed ? fail(comm, ERR_OTHER) : 0;
 }
 
-/* Room for some elements. The address to give to MPI is that of the room less the datatype's true lower bound. */
+/* Allocates room for some elements. MPI must be given the room's address minus the datatype's true lower bound. */
 static char *room_for(count_t count, handle type) {
     struct extents of = extents_of(type);
     return malloc(of.true_extent + (count - 1) * of.extent);
 }
 
-/* libnbc's Ireduce writes outside its buffers if a datatype does not start at zero. So then all ranks get the result. */
+/*
+ * A Reduce that is right for every call. libnbc's Ireduce writes outside its buffers if a datatype does not start at
+ * zero, so the last resort is an Allreduce, whose result all ranks but the root discard.
+ */
 static int safe_reduce(void *in, void *out, count_t count, handle type, handle op, int root, handle comm) {
     if (is_inter(comm)) return WAIT_FOR(Ireduce, in, out, count, type, op, root, comm);
     if (LINEAR_REDUCE(ranks_of(comm))) return RUN(reduce_intra_basic_linear, in, out, count, type, op, root);
@@ -156,8 +164,9 @@ static int safe_reduce_scatter_block(void *in, void *out, count_t count, handle 
 }
 
 /*
- * Broadcasts, also the one inside an allgather. Ranks cut a message at the same places only if they describe it alike,
- * so all describe it as bytes. Data with gaps, or out of memory order, is packed into a copy for that.
+ * Broadcasts, including the broadcast inside an allgather. The ranks cut a message into segments at the same places
+ * only if they describe it alike, so the guard describes it as bytes on all ranks. Data with gaps, or out of memory
+ * order, is first packed into a copy.
  */
 
 /* A buffer, and the bytes that stand for it: the buffer itself, or a copy. */
@@ -169,7 +178,10 @@ struct view {
     bool copied;
 };
 
-/* MPI_Pack counts in an int too. A longer copy is described as one element of a datatype. */
+/*
+ * Packs the buffer into the view's bytes, or unpacks it. MPI_Pack counts bytes in an int, so a longer copy is described
+ * as one element of a derived datatype.
+ */
 static int copy(struct view *view, bool packs, handle comm) {
     int64_t length = view->length;
     if (length <= INT_MAX)
@@ -200,7 +212,7 @@ static int close_view(struct view *view, bool received, int code, handle comm) {
     return code;
 }
 
-/* What comes before the communicator in a list. */
+/* The parameters or arguments before the communicator, followed by a comma unless there are none. */
 #define FIRST(...) __VA_ARGS__ __VA_OPT__(,)
 
 /*
@@ -233,7 +245,10 @@ GUARD(Reduce, (void *in, void *out, count_t count, handle type, handle op, int r
     return (is_plain(count, type, op, comm) ? real : safe_reduce)(in, out, count, type, op, root, comm);
 }
 
-/* libnbc has no rules, only a variable. Its ring breaks the same calls as tuned's. On an intercommunicator it has no choice. */
+/*
+ * Defines the stand-in for a non-blocking or persistent Allreduce. libnbc has no rules, only a variable, and its ring
+ * breaks the same calls as tuned's ring. On an intercommunicator libnbc has no choice of algorithm.
+ */
 #define NON_BLOCKING(symbol, parameters, arguments, info) \
     EXPORTED int symbol(void *in, void *out, count_t count, handle type, handle op, handle comm, LIST parameters) { \
         FIND_REAL(symbol); \
@@ -264,7 +279,7 @@ GUARD(Reduce_scatter_block, (void *in, void *out, count_t count, handle type, ha
     return (is_plain(count, type, op, comm) || is_inter(comm) ? real : safe_reduce_scatter_block)(in, out, count, type, op, comm);
 }
 
-/* Every algorithm of these is right for every call. They pass the guard only to reach the rules of wide_world. */
+/* For these collectives the guard has nothing to mend. They pass the guard only to reach the rules of wide_world. */
 #define UNCHANGED(name, parameters, arguments) \
     GUARD(name, parameters, arguments) { return real(FIRST arguments comm); }
 
@@ -277,7 +292,7 @@ UNCHANGED(Alltoallv, (void *in, count_t *in_counts, count_t *in_offsets, handle 
           (in, in_counts, in_offsets, in_type, out, out_counts, out_offsets, out_type))
 
 GUARD(Bcast, (void *buffer, count_t count, handle type, int root), (buffer, count, type, root)) {
-    /* No rule cuts a message between two ranks. */
+    /* No rule cuts a broadcast on two ranks into segments (see Catalog.suits), so it needs no packing. */
     if (ranks_of(comm) == 2 && !is_inter(comm)) return real(buffer, count, type, root, comm);
     int64_t length = (int64_t)count * plain_size(type), done = 0;
     if (length > 0 && length <= PIECE) return real(buffer, length, mpi.byte, root, comm);
@@ -291,7 +306,10 @@ GUARD(Bcast, (void *buffer, count_t count, handle type, int root), (buffer, coun
     return close_view(&view, !sends, code, comm);
 }
 
-/* tuned looks a rule up by the send count and type, even where MPI ignores them. There they get the values of the receive side. */
+/*
+ * tuned looks up a rule by the send count and type, even where MPI ignores them. In such calls the guard replaces them
+ * with the receive count and type.
+ */
 
 #define BLOCKS void *in, count_t in_count, handle in_type, void *out, count_t out_count, handle out_type
 #define BLOCK_NAMES in, in_count, in_type, out, out_count, out_type
@@ -303,7 +321,10 @@ GUARD(Alltoall, (BLOCKS), (BLOCK_NAMES)) {
     return real(BLOCK_NAMES, comm);
 }
 
-/* For these two, tuned multiplies the count by the number of ranks in an int. Where that can overflow, ranks find different rules. */
+/*
+ * For Gather and Scatter, tuned multiplies the count by the rank count in an int. If the product overflows, the ranks
+ * can find different rules, so such a call runs the linear algorithm.
+ */
 static bool can_overflow(count_t count, handle type, handle comm) {
     int size = plain_size(type);
     return is_type(type) && count * (size ? size : size_of(type)) * ranks_of(comm) > INT_MAX;
@@ -339,7 +360,10 @@ GUARD(Allgather, (BLOCKS), (BLOCK_NAMES)) {
     return close_view(&to, true, close_view(&from, false, code, comm), comm);
 }
 
-/* Here tuned multiplies the receive counts by the size of the send type. If that is another size, the call is made in place. */
+/*
+ * For Allgatherv, tuned looks up a rule by the receive counts times the size of the send type. If the send and receive
+ * types differ in size, the guard copies the rank's block and makes the call in place, with one type.
+ */
 GUARD(Allgatherv, (void *in, count_t in_count, handle in_type, void *out, count_t *counts, count_t *offsets, handle out_type),
       (in, in_count, in_type, out, counts, offsets, out_type)) {
     bool in_place = in == IN_PLACE_BUFFER;

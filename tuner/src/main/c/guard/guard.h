@@ -2,8 +2,9 @@
  * The guard. Some of Open MPI's fastest collective algorithms are wrong for a few legal calls, and a rules file cannot
  * tell those calls from the others. The guard can, because it is preloaded and sees each call's arguments.
  *
- * start.c loads the wider rules as MPI starts, if every rank has the guard. calls.c then makes each call fit them,
- * with the help of ordered.c for a non-blocking Allreduce.
+ * A job starts with the "top-level rules", which are safe for every program. The "wider rules" may also name the
+ * algorithms that need the guard. start.c loads the wider rules as MPI starts, if every rank has the guard. calls.c
+ * then makes each call safe for those algorithms, with the help of ordered.c for a non-blocking Allreduce.
  */
 #ifndef GUARD_H
 #define GUARD_H
@@ -55,7 +56,7 @@
     F(Iallreduce, void *, void *, int64_t, handle, handle, handle, handle *) \
     F(Ireduce, void *, void *, int64_t, handle, handle, int, handle, handle *)
 
-/* Open MPI's own. These algorithms ignore their argument after the communicator, a module. */
+/* Open MPI's internal functions. The algorithms among them ignore the module, their argument after the communicator. */
 #define INTERNAL(F) \
     F(ompi_coll_base_allgather_intra_ring, void *, int64_t, handle, void *, int64_t, handle, handle, void *) \
     F(ompi_coll_base_allreduce_intra_recursivedoubling, void *, void *, int64_t, handle, handle, handle, void *) \
@@ -86,12 +87,13 @@ extern struct mpi {
 } mpi;
 
 /*
- * A communicator keeps the rules that were loaded when it was made. So the collectives of MPI_COMM_WORLD run on this
- * duplicate. While it is null, the guard passes every call on as it is.
+ * A duplicate of MPI_COMM_WORLD that has the wider rules. A communicator keeps the rules that were loaded when it was
+ * made, so the collectives of MPI_COMM_WORLD run on this duplicate. While it is null, the guard passes every call on
+ * unchanged.
  */
 extern handle wide_world;
 
-/* Two of libnbc's variables, once the guard acts. */
+/* Where libnbc keeps its algorithm variables for Iallreduce and Ireduce. Null until the wider rules are loaded. */
 extern int *iallreduce_algorithm, *ireduce_algorithm;
 
 /* ordered.c */
@@ -116,7 +118,7 @@ static inline int ranks_of(handle comm) {
     return ranks;
 }
 
-/* Waits for a non-blocking collective. Those obey no rule. */
+/* Starts a non-blocking collective and waits for it. No rules file applies to a non-blocking collective. */
 #define WAIT_FOR(function, ...) \
     ({ \
         handle request; \

@@ -1,17 +1,20 @@
 /*
- * A non-blocking Allreduce that is right whatever libnbc's variable says. Changing that variable for one call would not do,
- * because Open MPI reads it too, whenever another thread makes a communicator.
+ * A non-blocking Allreduce that is right whichever algorithm libnbc's variable names. Changing the variable for one
+ * call would not do, because Open MPI also reads it whenever another thread makes a communicator.
  *
- * libnbc has only one algorithm for Ireduce_scatter, and it is right for every call. So the whole buffer becomes one element
- * of extent 0. The blocks of all ranks are then that same buffer, and each rank receives the whole result. The price is that
- * each message holds the buffer once for every rank.
+ * The Allreduce runs as an Ireduce_scatter, for which libnbc has only one algorithm, and that algorithm is right for
+ * every call. The whole buffer is described as one element of extent 0. The blocks of all ranks are then the same
+ * buffer, so each rank receives the whole result. The price is that each message holds the buffer once for every rank.
  */
 #include "guard.h"
 
 #include <sched.h>
 #include <stdlib.h>
 
-/* What such an element stands for. It hangs on the element's datatype, and goes with that. */
+/*
+ * The program's count, datatype and operation behind an element of extent 0. This struct is an attribute of the
+ * element's datatype, and is freed with the datatype.
+ */
 struct whole {
     int64_t count;
     handle type, op;
@@ -22,7 +25,7 @@ static int key;
 static handle combining;
 static atomic_int in_use;
 
-/* All elements of a message are one buffer, so it is combined once. */
+/* The operation on elements of extent 0. All elements of a message are the same buffer, so it is combined once. */
 static void combine(void *in, void *in_out, int *count, handle *element) {
     struct whole *whole;
     mpi.Type_get_attr(*element, key, &whole, &(int){0});
@@ -49,7 +52,7 @@ static void make_the_key_and_operation(void) {
     while (!made) sched_yield();
 }
 
-/* A persistent call has an info object, and any other has null. */
+/* Starts the Allreduce, or prepares it if it is persistent. "info" is null unless the call is persistent. */
 int start_ordered(void *in, void *out, int64_t count, handle type, handle op, handle comm, handle info, handle *request) {
     make_the_key_and_operation();
     int ranks = ranks_of(comm);
@@ -65,13 +68,16 @@ int start_ordered(void *in, void *out, int64_t count, handle type, handle op, ha
     in_use++;
     int code = info ? mpi.Reduce_scatter_init(in, out, whole->counts, element, combining, comm, info, request)
                     : mpi.Ireduce_scatter(in, out, whole->counts, element, combining, comm, request);
-    /* Open MPI does not keep the datatype of a persistent request, so that one stays. */
+    /* A persistent request holds no reference to its datatype in Open MPI, so its element is never freed. */
     if (!info) mpi.Type_free(&element);
     mpi.Type_free(&all);
     return code;
 }
 
-/* A program may free its operation while a call still needs it. Open MPI does not know of that need here, so the operation stays. */
+/*
+ * A program may free its operation while a call still needs it. Open MPI does not know that "combine" needs the
+ * operation, so no operation is really freed while an element of extent 0 exists.
+ */
 #define STAND_IN_FOR_OP_FREE(symbol) \
     EXPORTED int symbol(handle *op) { \
         FIND_REAL(symbol); \

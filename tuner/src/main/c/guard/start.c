@@ -1,10 +1,13 @@
 /*
- * Loads the wider rules when MPI has started, on all ranks or on none. Until then a job has the top-level rules, which
- * are right without the guard. The file guard.conf beside this library says what to load, and for which jobs:
+ * Loads the wider rules (see guard.h) when MPI has started, on all ranks or on none. Until then a job has the
+ * top-level rules, which are right without the guard. The file guard.conf beside this library says what to load, and
+ * for which jobs:
  *
- *   release=5.0.11          of Open MPI. 5.0 stands for all of its patch releases
- *   jobs=128 64 1 128       the most ranks on a single host; then the most hosts, and the fewest and the most ranks on each
- *   mapping=block           or cyclic: whether the ranks of a host must be neighbours, or must not. Empty if either will do
+ *   release=5.0.11          the release of Open MPI. 5.0 stands for all of its patch releases
+ *   jobs=128 64 1 128       which jobs: up to 128 ranks on a single host, or up to 64 hosts whose fullest host has
+ *                           1 to 128 ranks
+ *   mapping=block           the ranks of each host must be consecutive. With "cyclic" they must not be, and with an
+ *                           empty value either will do
  *   replaces=FILE           the top-level rules of tuned. A job that has other rules keeps them
  *   replaces_han=FILE       the same for han; empty if the top-level set has no such file
  *   coll_tuned_...=VALUE    each further line is an MCA parameter
@@ -129,7 +132,10 @@ static bool has_the_top_level_rules(void) {
            (!HAN || has_loaded("coll_han_use_dynamic_file_rules", "coll_han_dynamic_rules_filename", set.replaces_han));
 }
 
-/* The agreement. It cannot be a collective, because a rank without the guard would never join it. */
+/*
+ * The ranks agree on whether all of them have the guard and the same files. They use point-to-point messages, because a
+ * rank without the guard would never join a collective.
+ */
 
 /* MPI refuses a negative tag unless its checks are off. */
 #define UNCHECKED(call) \
@@ -140,7 +146,7 @@ static bool has_the_top_level_rules(void) {
         *checks = checked; \
     } while (0)
 
-/* It does not wait, since the receiver may never listen. So a word must stay as it is. */
+/* Sends a word without waiting, since the receiver may never listen. So the word must not change afterwards. */
 static void tell(handle comm, int rank, const uint64_t *word) {
     handle request;
     UNCHECKED(mpi.Isend((void *)word, sizeof *word, mpi.byte, rank, TAG, comm, &request));
@@ -194,7 +200,7 @@ static bool is_for_this_layout(void) {
     mpi.Comm_split_type(mpi.comm_world, COMM_TYPE_SHARED, 0, mpi.info_null, &host);
     WAIT_FOR(Iallreduce, &(int){rank_in(host) == 0}, &hosts, 1, mpi.int32_t, mpi.op_sum, mpi.comm_world);
     WAIT_FOR(Iallreduce, &(int){ranks_of(host)}, &ranks, 1, mpi.int32_t, mpi.op_max, mpi.comm_world);
-    /* Neighbours all lie equally far behind the first of them. */
+    /* A host's ranks are consecutive if all have the same difference between world rank and rank on the host. */
     int offset = rank_in(mpi.comm_world) - rank_in(host);
     WAIT_FOR(Iallreduce, &offset, &first, 1, mpi.int32_t, mpi.op_max, host);
     WAIT_FOR(Iallreduce, &(int){offset != first}, &scattered, 1, mpi.int32_t, mpi.op_max, mpi.comm_world);
@@ -204,7 +210,10 @@ static bool is_for_this_layout(void) {
            (hosts == 1 ? ranks <= most_on_one : hosts <= most_hosts && ranks >= fewest_each && ranks <= most_each);
 }
 
-/* Each component reads its parameters and its rules file again. Child processes must not inherit those parameters. */
+/*
+ * Puts the parameters of guard.conf into the environment, and makes tuned and han read their parameters and rules files
+ * again. The environment is then restored, because child processes must not inherit these parameters.
+ */
 static void load_the_wider_rules(void) {
     char **names = set.names, *before[MOST_PARAMETERS];
     for (int i = 0; i < set.count; i++) {
@@ -225,7 +234,7 @@ static void load_the_wider_rules(void) {
     }
 }
 
-/* libnbc reads its variables in each call. */
+/* libnbc reads its variables in each call, so it is enough to overwrite their values. */
 static void set_libnbcs_variables(void) {
     for (int i = 0; i < set.count; i++) {
         char *name = after(set.names[i], "OMPI_MCA_");
@@ -252,7 +261,7 @@ static int started(int code) {
         handle spawner, duplicate;
         mpi.Comm_get_parent(&spawner);
         if (!has_the_top_level_rules()) set.fingerprint = 0;
-        /* A spawned job can merge with its parent, so it does as its parent did. */
+        /* A spawned job can merge with its parent, so it follows the parent's decision, whatever its own layout. */
         if (all_agree(spawner) && (spawner != mpi.comm_null || is_for_this_layout())) {
             load_the_wider_rules();
             set_libnbcs_variables();

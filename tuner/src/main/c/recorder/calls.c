@@ -1,12 +1,16 @@
 /*
- * Stands in for MPI's collectives. C and Python call MPI_X and all Fortran bindings call PMPI_X, so both are defined.
- * Each passes the call on under its own name, which keeps other profiling tools working.
+ * The recorder's stand-ins for MPI's collectives, which time and describe each call. C and Python call MPI_X and all
+ * Fortran bindings call PMPI_X, so both are defined. Each stand-in passes the call on under its own name, which keeps
+ * other profiling tools working.
  */
 #include "recorder.h"
 
 #include <time.h>
 
-/* Describing the arguments. One that MPI ignores may be anything, so it is never looked into. */
+/*
+ * The functions below describe a call's arguments. An argument that MPI ignores may hold anything, so it is never
+ * dereferenced.
+ */
 
 static void block(struct call *call, int64_t count, handle type) {
     struct datatype datatype = describe_datatype(type);
@@ -19,7 +23,7 @@ static void note_in_place(struct call *call, const void *buffer) {
     call->traits |= buffer == IN_PLACE_BUFFER ? IN_PLACE : 0;
 }
 
-/* Blocks of different sizes count with their mean. */
+/* Describes a call with a count for each rank. The call's size is the mean of the blocks. */
 static void blocks(struct call *call, const count_t *counts, handle type) {
     int64_t total = 0;
     for (int i = 0; i < call->on.ranks; i++) total += counts[i];
@@ -39,7 +43,11 @@ static void scattered_reduction(struct call *call, const void *send, const count
     call->traits |= describe_operation(operation);
 }
 
-/* A rank's own block, and a block of the buffer that holds those of all ranks. Only some ranks use the second. */
+/*
+ * Describes an Allgather, Alltoall, Gather or Scatter. own_count and own_type describe this rank's own block. count and
+ * type describe one block of the buffer that holds the blocks of all ranks, and uses_all says whether this rank uses
+ * that buffer.
+ */
 static void exchange(struct call *call, const void *own, count_t own_count, handle own_type, count_t count, handle type,
                      bool uses_all) {
     bool in_place = own == IN_PLACE_BUFFER;
@@ -103,7 +111,7 @@ static void both_ways(struct call *call, count_t send_count, handle send_type, c
 /* The root's side of an intercommunicator passes MPI_ROOT or MPI_PROC_NULL, which are negative. No rule reaches it. */
 #define FACING_ROOT(describe) (root >= 0 ? describe : (void)0)
 
-/* Describes a call within one group, or between two. */
+/* Picks the description for an intracommunicator or for an intercommunicator. */
 #define EITHER(within, between) (call.on.inter ? between : within)
 
 /* The functions */
@@ -138,7 +146,10 @@ static void both_ways(struct call *call, count_t send_count, handle send_type, c
     BOTH_NAMES(symbol, non_blocking##_label, (LIST parameters, handle info, handle *request), (LIST arguments, info, request), \
                describe, follow(&call, *request, true))
 
-/* The table tells collectives by the address of their name, which is weak so that both widths of count share it. */
+/*
+ * Defines the stand-ins for a collective's blocking, non-blocking and persistent forms. The table tells collectives
+ * apart by the address of their name. The name is a weak symbol, so that MPI_X and MPI_X_c share one address.
+ */
 #define COLLECTIVE(name, non_blocking, parameters, arguments, describe) \
     __attribute__((weak)) const char name##_label[] = #name, non_blocking##_label[] = #non_blocking; \
     BOTH_NAMES(MPI_##name, name##_label, (LIST parameters), (LIST arguments), describe, add_call(&call)) \
@@ -165,7 +176,7 @@ static void both_ways(struct call *call, count_t send_count, handle send_type, c
                (void *send, count_t scount, handle stype, void *recv, count_t *rcounts, count_t *offsets, handle rtype, handle comm), \
                (send, scount, stype, recv, rcounts, offsets, rtype, comm), describe)
 
-/* The w forms take arrays of datatypes in the same places. */
+/* Also serves Alltoallw, which takes arrays of datatypes in the same places. */
 #define ALLTOALLV(name, non_blocking, describe) \
     COLLECTIVE(name, non_blocking, \
                (void *send, count_t *scounts, void *soffsets, void *stype, void *recv, count_t *rcounts, void *roffsets, \
@@ -205,7 +216,7 @@ ROOTED(Scatter, Iscatter,
               FACING_ROOT(block(&call, rcount, rtype))))
 ALLGATHERV(Allgatherv, Iallgatherv,
            EITHER(gathered(&call, send, scount, stype, rcounts, rtype), both_ways(&call, scount, stype, 1, rtype)))
-/* Between two groups, these two are plain sends and receives. */
+/* On an intercommunicator, Open MPI runs these two collectives as plain sends and receives. */
 ALLTOALLV(Alltoallv, Ialltoallv, EITHER(received(&call, send, rcounts, rtype), (void)0))
 ALLTOALLV(Alltoallw, Ialltoallw, EITHER(received_typed(&call, send, rcounts, rtype), (void)0))
 EVEN(Neighbor_allgather, Ineighbor_allgather, to_neighbours(&call, scount, stype))

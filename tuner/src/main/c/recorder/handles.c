@@ -3,7 +3,10 @@
 
 #include <string.h>
 
-/* Translating a rank takes time in proportion to the job, so a large group is known by this many of its members. */
+/*
+ * The most members of a group that go into its hash. Translating a rank takes time in proportion to the job's rank
+ * count, so a large group is identified by a sample of its members.
+ */
 #define MEMBERS 64
 #define CACHED 16
 #define MAX_OBJECT_NAME 128
@@ -27,7 +30,7 @@
 #define DECLARE(name, ...) static int (*name)(__VA_ARGS__);
 FUNCTIONS(DECLARE)
 
-/* The first two locate. */
+/* The built-in operations. describe_operation relies on MPI_MAXLOC and MPI_MINLOC coming first. */
 static const char *const OPERATIONS[] = {
     "ompi_mpi_op_maxloc", "ompi_mpi_op_minloc", "ompi_mpi_op_sum",  "ompi_mpi_op_max", "ompi_mpi_op_min",
     "ompi_mpi_op_prod",   "ompi_mpi_op_land",   "ompi_mpi_op_band", "ompi_mpi_op_lor", "ompi_mpi_op_bor",
@@ -47,7 +50,7 @@ static int on_copy(handle communicator, int key, void *state, void *value, void 
 
 static int on_free(handle communicator, int key, void *value, void *state) { return 0; }
 
-/* Returns false for any MPI but Open MPI. */
+/* Looks up MPI's functions and describes MPI_COMM_WORLD in "found". Returns false for any MPI but Open MPI. */
 bool start_handles(struct communicator *found) {
     world = find_data("ompi_mpi_comm_world");
     if (!world || !fits_this_mpi()) return false;
@@ -87,8 +90,9 @@ static uint64_t hash_members(handle communicator, int ranks) {
 }
 
 /*
- * A new communicator may get the address of a freed one, and a program's hook may still call collectives while MPI frees
- * it. So nothing is remembered by address, except of MPI_COMM_WORLD. The costly hash is kept on the communicator itself.
+ * Describes a communicator. Only MPI_COMM_WORLD is cached by its address: a new communicator may get the address of a
+ * freed one, and a program's hook may still call collectives while MPI frees a communicator. The costly hash of the
+ * members is kept as an attribute of the communicator itself.
  */
 bool describe_communicator(handle communicator, struct communicator *found) {
     if (communicator == world && described_world.ranks) {

@@ -1,4 +1,7 @@
-/* The recorder, which "colltune profile" preloads into a job. It sends no message, so a rank that lacks it cannot make the others hang. */
+/*
+ * The recorder, which "colltune profile" preloads into a job to count and time its collective calls. The recorder sends
+ * no message, so a rank that lacks it cannot make the others hang.
+ */
 #ifndef RECORDER_H
 #define RECORDER_H
 
@@ -36,7 +39,10 @@ enum trait {
     TYPE_DERIVED = 1 << 17,
 };
 
-/* A communicator. Those with the same members have the same group, on every rank. */
+/*
+ * A communicator. "group" is a hash of its members, so it is the same on every rank, and for all communicators with the
+ * same members.
+ */
 struct communicator {
     uint64_t group;
     int ranks, rank;
@@ -53,10 +59,11 @@ struct call {
     const char *name;
     struct communicator on;
     int64_t bytes;    /* one rank's block */
-    bool bytes_vary;  /* between the ranks of a legal call */
+    bool bytes_vary;  /* whether the ranks of a legal call may have different bytes */
     uint64_t counts;  /* a hash of the counts and element sizes */
     unsigned traits;
-    int64_t nanoseconds; /* that the rank spent in MPI for it. Those of a non-blocking call count as one stay, up to its end */
+    /* The rank's time in MPI for this call. A non-blocking call's times count as one interval that stops at "end". */
+    int64_t nanoseconds;
     int64_t end;
 };
 

@@ -1,6 +1,7 @@
 /*
- * Follows each non-blocking or persistent collective from its start to its end, and charges it the time that the program
- * spends in the Wait and Test functions. While no such collective exists, those functions only pass the call on.
+ * Follows each non-blocking or persistent collective from its start to its end, and adds to its time the time that the
+ * program spends on it in the Wait and Test functions. While no such collective exists, the stand-ins for those
+ * functions only pass the call on.
  */
 #include "recorder.h"
 
@@ -10,18 +11,24 @@
 #define BUCKETS 1024
 /* A program that tests again within this time has done nothing else, so the gap is waiting too. */
 #define POLLING_NANOSECONDS 1000
-/* Collectives that are waited for together share the time by their bytes. The latency of each counts as this many. */
+/*
+ * Collectives that are waited for together share the time by their bytes. This many bytes are added to each collective
+ * to stand for its latency.
+ */
 #define LATENCY_BYTES 1024
 
 struct pending {
     handle request;
-    struct call call; /* its end is that of the last function that was charged to it */
+    struct call call; /* call.end is the end of the last function whose time was added to the call */
     bool persistent, active;
-    int place; /* among the requests of the function that holds it */
+    int place; /* the request's index in the array of the running Wait, Test or Start function */
     struct pending *next;
 };
 
-/* A function takes its requests out of this table while it runs, because MPI may give a finished one's handle to another thread. */
+/*
+ * The pending collectives, by request. A Wait, Test or Start function takes its requests out of this table while it
+ * runs, because MPI may give the handle of a finished request to another thread.
+ */
 static struct pending *buckets[BUCKETS];
 static atomic_int followed;
 static atomic_flag busy = ATOMIC_FLAG_INIT;
@@ -41,7 +48,7 @@ static void put(struct pending *own) {
     unlock(&busy);
 }
 
-/* The collectives among some requests, as a list. */
+/* Removes the pending collectives with these requests from the table, and returns them as a list. */
 static struct pending *take(int count, const handle *requests) {
     struct pending *taken = NULL;
     lock(&busy);
@@ -65,7 +72,7 @@ static void forget(struct pending *own) {
 }
 
 void follow(const struct call *call, handle request, bool persistent) {
-    /* A call with nothing to do gets a request that all such calls share. */
+    /* A call with nothing to do gets a request that all such calls share, so that request cannot be followed. */
     struct pending *own = request == finished_request ? NULL : malloc(sizeof *own);
     if (own) {
         *own = (struct pending){request, *call, persistent, !persistent};
@@ -79,7 +86,7 @@ void follow(const struct call *call, handle request, bool persistent) {
 /* One call of a Wait, Test or Start function. */
 struct visit {
     struct pending *collectives;
-    int requests; /* that are not null */
+    int requests; /* how many of the requests are not null */
     int64_t begin;
 };
 
@@ -94,7 +101,10 @@ static bool enter(struct visit *visit, int count, const handle *requests) {
 
 static double weight(const struct pending *own) { return own->active ? own->call.bytes + LATENCY_BYTES : 0; }
 
-/* Each request has an equal share of the time. The collectives then divide theirs by weight. */
+/*
+ * Adds the time of a visit to its collectives. Each request has an equal share of the time, and the collectives divide
+ * the sum of their shares by weight.
+ */
 static void charge(struct visit *visit) {
     static PER_THREAD int64_t last_end;
     int64_t since = visit->begin - last_end < POLLING_NANOSECONDS ? last_end : visit->begin;
@@ -131,7 +141,10 @@ static bool is_among(int place, int count, const int *places) {
     return count > 0;
 }
 
-/* "finished" says whether the request at index "place" has ended. MPI frees a request that has failed. */
+/*
+ * Defines the stand-in for a Wait, Test or Start function. The expression "finished" says whether the request at index
+ * "place" has ended. A request whose handle has changed has ended too, as when MPI frees a failed request.
+ */
 #define STAND_IN(symbol, parameters, arguments, count, requests, before, finished) \
     EXPORTED int symbol parameters { \
         FIND_REAL(symbol); \

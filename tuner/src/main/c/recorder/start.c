@@ -6,7 +6,10 @@
 atomic_bool recording;
 PER_THREAD bool inside;
 
-/* Early in MPI_Finalize, before the ranks wait for each other: after that, one's exit may end the others. */
+/*
+ * Writes the table early in MPI_Finalize, before the ranks wait for each other. After that wait, the exit of one rank
+ * may end the others.
+ */
 static int finish(handle self, int key, void *value, void *state) {
     int error = errno;
     if (atomic_exchange(&recording, false)) write_table();

@@ -1,6 +1,7 @@
 /*
- * A rank's totals by collective, group and size, in memory of a fixed size. Its file lies in the folder that holds
- * this library, and stays empty from MPI_Init until MPI_Finalize. RankFile.java reads the structs as they are.
+ * Keeps a rank's totals by collective, group and size, in a table that never grows. The rank's file lies in the folder
+ * that holds this library. It stays empty from MPI_Init until MPI_Finalize, when the table is written to it.
+ * RankFile.java reads the structs as they lie in memory.
  */
 #include "recorder.h"
 
@@ -13,7 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
-/* 10 MB if all are used. Pages that are not cost nothing. */
+/* The table takes 10 MB if all rows are used. Pages of unused rows cost no memory. */
 #define ROWS 16384
 #define SLOTS (2 * ROWS)
 #define SAMPLES 32
@@ -65,8 +66,9 @@ static int64_t bin_of(const struct call *call) {
 }
 
 /*
- * Rules do not reach an all-to-all in place, so it gets a row of its own, as in Tally.java. Other calls must not: in
- * some only the root is in place, and the ranks' rows would no longer match.
+ * Whether a call may share a row, as far as MPI_IN_PLACE goes. Rules do not apply to an all-to-all in place, so it gets
+ * a row of its own, as in Tally.java. Other calls in place must not: in some collectives only the root is in place, and
+ * the ranks' rows would no longer match.
  */
 static bool same_route(const struct row *row, const struct call *call) {
     return !((row->traits ^ call->traits) & IN_PLACE) ||
@@ -123,7 +125,10 @@ void add_call(const struct call *call) {
     unlock(&busy);
 }
 
-/* A failure stays silent, as the output is the program's. The command says which ranks left no whole file. */
+/*
+ * Writes the rank's file. A failure prints nothing, because the output belongs to the user's program. "colltune
+ * profile" says which ranks left no complete file.
+ */
 void write_table(void) {
     if (getpid() != process) return;
     int file = open(path, O_WRONLY | O_CLOEXEC);
@@ -131,7 +136,7 @@ void write_table(void) {
     lock(&busy);
     header.wall_clock_offset = nanoseconds(CLOCK_REALTIME) - nanoseconds(CLOCK_MONOTONIC);
     struct iovec parts[] = {{&header, sizeof header}, {rows, header.rows * sizeof *rows}};
-    /* The reader knows a file that is cut off by its length. */
+    /* The result is not checked: the reader can tell from a file's length that it was cut off. */
     ssize_t written __attribute__((unused)) = writev(file, parts, 2);
     unlock(&busy);
     close(file);

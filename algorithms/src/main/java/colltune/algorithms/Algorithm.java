@@ -3,20 +3,24 @@ package colltune.algorithms;
 import java.util.List;
 
 /**
- * One of a collective's algorithms.
+ * One algorithm of a collective, such as Allreduce's ring. {@link Catalog} lists them all.
  *
- * @param since the first major and minor version that has it, as 10 x major + minor
+ * @param id the number that selects the algorithm in a rules file or an MCA variable
+ * @param since the first Open MPI version that has the algorithm, as 10 x major + minor: 41 means 4.1
  */
 public record Algorithm(int id, String name, int since, Kind kind, List<Parameter> parameters) {
 
-    /** What can go wrong with it. */
+    /** Which legal calls the algorithm breaks by design. Bugs of particular releases are in {@link Fault}. */
     public enum Kind {
         SAFE,
         /** Combines operands out of rank order, and reports success. */
         BREAKS_ORDER,
         /** Writes outside its temporary buffer when a datatype's lower bound is not 0. */
         IGNORES_LOWER_BOUND,
-        /** Cuts the buffer by element count, which differs where ranks describe the same data differently. */
+        /**
+         * Cuts the buffer by element count. The ranks then cut at different places if they describe the same data with
+         * different datatypes.
+         */
         SPLITS_BUFFER,
         /** Fails on any communicator that does not have two ranks. */
         TWO_RANKS
@@ -30,7 +34,10 @@ public record Algorithm(int id, String name, int since, Kind kind, List<Paramete
         return kind != Kind.TWO_RANKS || ranks == 2;
     }
 
-    /** What forcing this algorithm gives when no other variable is set. */
+    /**
+     * Returns this algorithm with the built-in value of each parameter, which is what forcing it gives when no other
+     * MCA variable is set.
+     */
     public Choice forced() {
         Choice choice = Choice.of(id);
         for (Parameter parameter : parameters) {

@@ -3,16 +3,22 @@ package colltune.algorithms;
 import java.util.List;
 import java.util.Locale;
 
-/** What holds of the calls that a rule will steer. MPI itself requires none of it. */
+/**
+ * A condition on a job's calls that some algorithms need in order to give right results. MPI itself requires none of
+ * these conditions, so a rule may name such an algorithm only in a set of rules that assumes the condition.
+ */
 public enum Assumption {
-    /** Ring needs the second half: it misplaces its temporary buffers for other lower bounds. */
+    /** The lower bound is part of this condition because ring misplaces its temporary buffers if it is not 0. */
     COMMUTATIVE("all reductions commute and use datatypes whose lower bound is 0, as the built-in ones do"),
-    /** Rules are looked up by the send count and type, even where MPI ignores those. */
+    /** Ignored arguments must be valid because tuned always looks up a rule by the send count and type. */
     UNIFORM_CALLS("all ranks of a call pass the same counts and datatypes, and valid ones even where MPI ignores them"),
-    /** No promise of a user: only the guarded sets assume it. The guard also makes the other two hold. */
+    /**
+     * Every call passes the guard, colltune's preloaded library, which also makes the other two conditions hold. A user
+     * cannot promise this; only the guarded sets assume it.
+     */
     GUARD("every call passes the guard");
 
-    /** What a user can promise, and a profile can show. */
+    /** Returns the assumptions that a user can promise with {@code --assume}, and that a profile can confirm. */
     public static List<Assumption> promises() {
         return List.of(COMMUTATIVE, UNIFORM_CALLS);
     }
@@ -23,12 +29,12 @@ public enum Assumption {
         this.condition = condition;
     }
 
-    /** What must hold of a job, as a clause. */
+    /** Returns what must hold of a job, as a clause for messages. */
     public String condition() {
         return condition;
     }
 
-    /** Ends a message about a choice that needs this assumption. */
+    /** Returns the ending for a message about a choice that needs this assumption. It names the option to pass. */
     public String hint() {
         return " (--assume " + this + " if in every job " + condition + ")";
     }

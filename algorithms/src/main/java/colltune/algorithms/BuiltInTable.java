@@ -11,7 +11,7 @@ import java.util.Optional;
 public final class BuiltInTable {
     private BuiltInTable() {}
 
-    /** The choices over one rank's block size, for calls like this one. */
+    /** Returns the built-in choice for each size (one rank's block). The size of {@code call} itself is ignored. */
     public static Optional<Steps<Choice>> bySize(Call call) {
         if (!call.collective().isBlocking()) {
             return Optional.of(Steps.of(Choice.DEFAULT));
@@ -19,7 +19,7 @@ public final class BuiltInTable {
         return Optional.of(call.version().atLeast(4, 1) ? FixedDecision.bySize(call) : FixedDecision40.bySize(call));
     }
 
-    /** What the default really runs, after fallbacks. */
+    /** Returns the choice whose code runs for a call: the built-in choice, after any fallbacks. */
     public static Optional<Choice> effective(Call call) {
         return bySize(call).map(steps -> Fallback.effective(call, steps.at(call.bytes())));
     }

@@ -1,6 +1,13 @@
 package colltune.algorithms;
 
-/** One call of a collective: what Open MPI's decision and its fallbacks depend on. */
+/**
+ * One call of a collective, with everything that Open MPI's choice of algorithm and its fallbacks depend on.
+ *
+ * @param ranks the communicator's rank count
+ * @param bytes the size of one rank's block
+ * @param commutative whether the operation of a reduction commutes
+ * @param owner the list of rules in which the call is looked up first
+ */
 public record Call(
         Version version,
         Collective collective,
@@ -9,7 +16,7 @@ public record Call(
         Datatype type,
         boolean commutative,
         Owner owner) {
-    /** A call that tuned gets. */
+    /** Makes a call that is looked up in tuned's rules. */
     public Call(Version version, Collective collective, int ranks, long bytes, Datatype type, boolean commutative) {
         this(version, collective, ranks, bytes, type, commutative, Owner.TUNED);
     }
@@ -18,7 +25,10 @@ public record Call(
         return bytes / type.bytes();
     }
 
-    /** The number that is compared with a rule's size. han takes one rank's block. */
+    /**
+     * Returns the number that Open MPI compares with the sizes in a rules file. For han it is one rank's block; for
+     * tuned, see {@link Collective#lookupSize}.
+     */
     public long lookupSize() {
         return owner == Owner.HAN ? bytes : collective.lookupSize(version, ranks, bytes, type);
     }
@@ -35,17 +45,24 @@ public record Call(
         return new Call(version, collective, other, bytes, type, commutative, owner);
     }
 
-    /** The same call as it is looked up in another component's rules. */
+    /** Returns this call as it is looked up in another list of rules. */
     public Call in(Owner other) {
         return new Call(version, collective, ranks, bytes, type, commutative, other);
     }
 
-    /** The call that stands for all those which share its block of rules. libnbc's variable is one block for all rank counts. */
+    /**
+     * Returns a key for this call's block of rules, that is, the rules for its collective and rank count. The key is
+     * this call with size 0. A non-blocking collective has one libnbc variable for all rank counts, so its key always
+     * has 2 ranks.
+     */
     public Call block() {
         return withBytes(0).withRanks(collective.isBlocking() ? ranks : 2);
     }
 
-    /** The same call as tuned looks it up. han gets only communicators that span hosts. */
+    /**
+     * Returns this call as tuned looks it up. han gets only communicators that span hosts, so a call that han passes on
+     * goes to tuned's list for several hosts.
+     */
     public Call inTuned() {
         return owner == Owner.HAN ? in(Owner.tuned(version, 2)) : this;
     }

@@ -14,9 +14,12 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Every algorithm of coll/tuned and coll/libnbc from Open MPI 4.0 to 6, under the names of its MCA variables. */
+/**
+ * Lists every algorithm of coll/tuned and coll/libnbc from Open MPI 4.0 to 6, under the numbers and names that their
+ * MCA variables use, and says what each algorithm needs to give right results.
+ */
 public final class Catalog {
-    /** The bytes that a rank may gather for allgather_reduce. */
+    /** The most bytes that one rank may gather in Allreduce's allgather_reduce; see {@link #tooLarge}. */
     public static final long MOST_GATHERED = 2 << 20;
 
     private static final Map<Collective, List<Algorithm>> ALGORITHMS = new EnumMap<>(Collective.class);
@@ -110,7 +113,7 @@ public final class Catalog {
             case SCATTER ->
                 List.of(safe(1, "basic_linear"), safe(2, "binomial"), of(3, "linear_nb", 41, SAFE, SEND_INTERVAL));
             case IALLGATHER, IEXSCAN, ISCAN -> List.of(safe(1, "linear"), safe(2, "recursive_doubling"));
-            // Where rabenseifner cannot run, ring does.
+            // rabenseifner counts as breaking the order, because it falls back to ring where it cannot run.
             case IALLREDUCE ->
                 List.of(
                         of(1, "ring", 40, BREAKS_ORDER),
@@ -148,7 +151,7 @@ public final class Catalog {
         return index >= 0 && index < algorithms.size() ? Optional.of(algorithms.get(index)) : Optional.empty();
     }
 
-    /** Whether a rule in tuned's file can name it. */
+    /** Whether a rule in tuned's file can name this choice in this version of Open MPI. */
     public static boolean exists(Version version, Collective collective, Choice choice) {
         return choice.isDefault()
                 || in(version, collective).stream().anyMatch(known -> known.id() == choice.algorithm());
@@ -159,14 +162,17 @@ public final class Catalog {
         return algorithm.isPresent() ? algorithm.get().parameters() : List.of();
     }
 
-    /** Whether a rule's third number is an unchecked radix: below 2 the call hangs or crashes. */
+    /**
+     * Whether the algorithm takes a rule's third number, the fan-out, as its radix. Open MPI does not check that radix,
+     * and the call hangs or crashes if it is below 2.
+     */
     public static boolean takesRadixFromRule(Version version, Collective collective, Choice choice) {
         return version.atLeast(6, 0)
                 && ((collective == Collective.ALLGATHER && choice.algorithm() == 2)
                         || (collective == Collective.REDUCE && choice.algorithm() == 8));
     }
 
-    /** The name that a version's variables and JSON files know. */
+    /** Returns the algorithm's name as this version's MCA variables and JSON rules files spell it. */
     public static String name(Version version, Collective collective, int id) {
         boolean renamed = collective == Collective.ALLGATHER && takesRadixFromRule(version, collective, Choice.of(id));
         return renamed ? "bruck-k-fanout" : name(collective, id);
@@ -185,7 +191,10 @@ public final class Catalog {
                         .collect(joining());
     }
 
-    /** A name that {@link #parse} reads back. Open MPI calls allgatherv's algorithm 1 "default", which is not 0. */
+    /**
+     * Returns a name that {@link #parse} reads back as the same number. It is Open MPI's name, except for Allgatherv's
+     * algorithm 1: Open MPI calls it "default", which would be read as algorithm 0.
+     */
     public static String label(Collective collective, int id) {
         return collective == Collective.ALLGATHERV && id == 1 ? "basic_default" : name(collective, id);
     }
@@ -224,7 +233,7 @@ public final class Catalog {
         if (kind == BREAKS_ORDER || kind == Algorithm.Kind.IGNORES_LOWER_BOUND) {
             needs.add(Assumption.COMMUTATIVE);
         }
-        // Reductions are exempt: MPI requires one count and datatype of all their ranks.
+        // Segments are safe in a reduction, because MPI requires all its ranks to pass the same count and datatype.
         boolean segmented = !collective.has(Collective.Trait.REDUCES)
                 && parameters(collective, choice).stream()
                         .anyMatch(parameter -> (parameter == SEGSIZE || parameter == Parameter.HAN_SEGSIZE)
@@ -236,8 +245,10 @@ public final class Catalog {
     }
 
     /**
-     * Whether a choice is of use on this many ranks. Two ranks have nobody to pass a piece on to, so no rule cuts their
-     * broadcast. The guard relies on that, and spares them a packing that could double their time.
+     * Whether a choice may be used at this rank count.
+     *
+     * <p>On two ranks, no rule may cut a broadcast into segments, since there is no third rank to pass a segment on to.
+     * The guard relies on this: it does not pack a broadcast on two ranks, which could double the time.
      */
     public static boolean suits(Collective collective, Choice choice, int ranks) {
         return find(collective, choice.algorithm())
@@ -249,8 +260,11 @@ public final class Catalog {
     }
 
     /**
-     * The size from which a choice is neither timed nor named in a rule. In Open MPI 6's allgather_reduce each rank holds the
-     * data of all ranks: 16 MiB on 128 ranks would take 256 GiB of a host. It is meant for small messages.
+     * Returns the size from which a choice is neither timed nor named in a rule, or {@code Long.MAX_VALUE} if there is
+     * no limit.
+     *
+     * <p>Only Open MPI 6's allgather_reduce has a limit. It is meant for small messages, since each rank holds the data
+     * of all ranks: 16 MiB on 128 ranks would take 256 GiB of a host.
      */
     public static long tooLarge(Call call, Choice choice) {
         return call.collective() == Collective.ALLREDUCE && choice.algorithm() == 7
@@ -258,7 +272,10 @@ public final class Catalog {
                 : Long.MAX_VALUE;
     }
 
-    /** Like {@link #needs}, for a rule, which also brings in the lookup of the message size. */
+    /**
+     * Returns what must hold of the jobs for a rule with this choice to give right results. This can be more than
+     * {@link #needs}, because to find a rule tuned reads the send count and type, even where MPI ignores them.
+     */
     public static Set<Assumption> needsInRange(Collective collective, Choice choice) {
         Set<Assumption> needs = needs(collective, choice);
         if (HanChoices.isNumbered(choice) && collective.has(Collective.Trait.LOOKS_UP_IGNORED_TYPE)) {

@@ -1,10 +1,18 @@
 package colltune.algorithms;
 
-/** An algorithm with its parameters. Algorithm 0 leaves the decision to Open MPI. */
+/**
+ * An algorithm's number with the values of its parameters, such as segmented_ring with segments of 64 KiB. A rule names
+ * one choice. Algorithm 0 leaves the decision to Open MPI.
+ *
+ * <p>han's parameters reuse the same four fields; see {@link Parameter#field}.
+ */
 public record Choice(int algorithm, int fanout, int segsize, int maxRequests, int radix) implements Comparable<Choice> {
     public static final Choice DEFAULT = of(0);
 
-    /** No collective has this algorithm, so a call that reaches it returns MPI_ERR_ARG. */
+    /**
+     * A choice that shows whether Open MPI obeys a rule or a variable. No collective has algorithm 99, so a call that
+     * reaches this choice returns MPI_ERR_ARG.
+     */
     public static final Choice CANARY = of(99);
 
     public static Choice of(int algorithm) {

@@ -16,9 +16,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The collectives for which Open MPI has a choice of algorithms. coll/tuned runs the blocking ones. coll/libnbc runs the non-blocking
- * ones and their persistent forms, and has no rules: one variable names the algorithm for all sizes and rank counts. A size is always
- * one rank's block, in bytes.
+ * The collectives for which Open MPI has a choice of algorithms.
+ *
+ * <p>coll/tuned runs the blocking collectives. coll/libnbc runs the non-blocking collectives and their persistent
+ * forms. libnbc has no rules: one variable names the algorithm for all sizes and rank counts.
+ *
+ * <p>A size is always one rank's block, in bytes. For example, a Gather of 100 ints from each rank has size 400 at any
+ * rank count.
  */
 public enum Collective {
     ALLGATHER(0, Lookup.ALL_BLOCKS, RECEIVES_ALL, LOOKUP_MAY_DIFFER, LOOKS_UP_IGNORED_TYPE, HAN),
@@ -42,7 +46,7 @@ public enum Collective {
     IREDUCE(REDUCE),
     ISCAN(SCAN);
 
-    /** Those of coll/tuned. */
+    /** The collectives that coll/tuned runs. */
     public static final List<Collective> BLOCKING =
             Stream.of(values()).filter(Collective::isBlocking).toList();
 
@@ -54,10 +58,10 @@ public enum Collective {
     private static final Pattern WITHOUT_CHOICE = Pattern.compile(
             "i?(gatherv|scatterv|alltoallw|neighbor_\\w+)|i(allgatherv|alltoallv?|barrier|gather|scatter|reduce_scatter(_block)?)");
 
-    /** IDs below this are valid in a rules file, although tuned implements only some. */
+    /** A rules file may hold any collective ID below this limit, although tuned implements only some of them. */
     public static final int ID_LIMIT = 22;
 
-    /** What sets a collective apart. */
+    /** A property of a collective that matters to timing it or to writing safe rules for it. */
     public enum Trait {
         REDUCES,
         NO_DATA,
@@ -69,12 +73,16 @@ public enum Collective {
         OVERLAPS,
         /** The ranks of one legal call can look up different sizes, and so pick different algorithms. */
         LOOKUP_MAY_DIFFER,
-        /** The lookup reads the send type, which a call in place or a rank that is not the root may leave null. */
+        /**
+         * To find a rule, tuned reads the send type. MPI ignores that argument in a call in place, or on a rank of
+         * Scatter that is not the root, so a legal program may pass a null type there.
+         */
         LOOKS_UP_IGNORED_TYPE,
         /** coll/han implements it for multi-node communicators. */
         HAN
     }
 
+    /** Which number tuned compares with the sizes in a rules file; see {@link #lookupSize}. */
     private enum Lookup {
         BLOCK,
         ALL_BLOCKS,
@@ -87,7 +95,7 @@ public enum Collective {
     private final int traits;
     private final @Nullable Collective twin;
 
-    /** The non-blocking twin of a collective. */
+    /** Makes the non-blocking form of the blocking collective {@code twin}. */
     Collective(Collective twin) {
         this.id = -1;
         this.lookup = Lookup.ZERO;
@@ -124,12 +132,12 @@ public enum Collective {
         return twin == null ? this : twin;
     }
 
-    /** The non-blocking twin, if libnbc has a choice for it. */
+    /** Returns the non-blocking form of this collective, if libnbc has a choice of algorithms for it. */
     public Optional<Collective> nonBlocking() {
         return Stream.of(values()).filter(each -> each.twin == this).findFirst();
     }
 
-    /** Its function in C, such as MPI_Iallreduce. */
+    /** Returns the name of the C function, such as MPI_Iallreduce. */
     public String function() {
         return "MPI_" + name().charAt(0) + toString().substring(1);
     }
@@ -138,7 +146,10 @@ public enum Collective {
         return (traits & bit(trait)) != 0;
     }
 
-    /** The number that tuned compares with a rule's size. */
+    /**
+     * Returns the number that tuned compares with the sizes in a rules file. For example, with blocks of 1 KiB on 8
+     * ranks, it is 1024 for Allreduce, 8192 for Allgather and 0 for Alltoallv.
+     */
     public long lookupSize(Version version, int ranks, long bytes, Datatype type) {
         return switch (lookup(version)) {
             case BLOCK -> bytes;
@@ -153,7 +164,10 @@ public enum Collective {
         return lookup(version) == Lookup.BLOCK || lookup(version) == Lookup.ALL_BLOCKS;
     }
 
-    /** The smallest block whose lookup size reaches a rule's threshold. */
+    /**
+     * Converts a size in a rules file to one rank's block. Returns the smallest block whose {@link #lookupSize} reaches
+     * {@code threshold}.
+     */
     public long blockSize(Version version, int ranks, long threshold) {
         return lookup(version) == Lookup.ALL_BLOCKS && threshold != Long.MAX_VALUE
                 ? Math.ceilDiv(threshold, ranks)
@@ -171,7 +185,10 @@ public enum Collective {
         };
     }
 
-    /** The collectives that one of tuned's algorithms calls, and whose rules it therefore obeys. */
+    /**
+     * Returns the collectives that one of tuned's algorithms calls, and whose rules therefore affect it. For example,
+     * Allreduce's algorithm 2, nonoverlapping, calls Reduce and Bcast.
+     */
     public Set<Collective> calledBy(int algorithm) {
         if (this == ALLREDUCE) {
             return algorithm == 2 ? EnumSet.of(REDUCE, BCAST) : algorithm == 7 ? Set.of(ALLGATHER) : Set.of();
@@ -185,7 +202,12 @@ public enum Collective {
         };
     }
 
-    /** The collectives that any of its algorithms can lead to. han's steps are among them, or are the collective itself. Among its leaders, han also calls libnbc. */
+    /**
+     * Returns the collectives that any algorithm of this collective can call, directly or through another collective.
+     *
+     * <p>This covers han too. Each of han's blocking steps is either in the result or is this collective itself. From
+     * 5.0 on, the result also has the Ibcast and Ireduce that han calls among the hosts' leaders.
+     */
     public Set<Collective> inner(Version version) {
         Set<Collective> inner = EnumSet.noneOf(Collective.class);
         for (Algorithm algorithm : Catalog.in(version, this)) {
@@ -200,23 +222,36 @@ public enum Collective {
         return inner;
     }
 
-    /** The size of such an inner call. A bcast or a reduce carries the blocks of all ranks, if the buffer has them. */
+    /**
+     * Returns the size of a call to {@code inner} that an algorithm of this collective makes. An inner Bcast or Reduce
+     * carries the whole buffer: for an Allgather of 1 KiB on 8 ranks, the inner Bcast has 8 KiB.
+     */
     public long innerBytes(Collective inner, int ranks, long bytes) {
         return inner == BCAST || inner == REDUCE ? largestBuffer(ranks, bytes) : bytes;
     }
 
-    /** Whether han takes it on communicators that span hosts, given whether all of those have as many ranks. */
+    /**
+     * Whether han runs this collective on a communicator that spans hosts.
+     *
+     * @param evenHosts whether all hosts have the same number of ranks
+     */
     public boolean isTakenByHan(Version version, boolean evenHosts) {
         boolean implemented = has(HAN) || (version.atLeast(6, 0) && (this == ALLTOALL || this == ALLTOALLV));
         return implemented && (evenHosts || this == ALLREDUCE || this == BARRIER);
     }
 
-    /** Whether han runs this collective by calling the same one inside each host. Its allreduce is a reduce and a bcast. */
+    /**
+     * Whether han runs this collective by calling the same collective within each host. It does not for Allreduce,
+     * where it calls Reduce and Bcast.
+     */
     public boolean hanCallsItself() {
         return has(HAN) && this != ALLREDUCE;
     }
 
-    /** Splits collectives into the order of tuning: each comes in an earlier stage than those that call it. */
+    /**
+     * Splits collectives into stages, in the order of tuning. A collective comes in an earlier stage than the
+     * collectives that call it, so Reduce and Bcast come before Allreduce.
+     */
     public static List<List<Collective>> stages(Version version, Collection<Collective> collectives) {
         if (collectives.isEmpty()) {
             return List.of();
@@ -242,7 +277,7 @@ public enum Collective {
         return BLOCKING.stream().filter(collective -> collective.id == id).findFirst();
     }
 
-    /** A blocking collective. */
+    /** Returns the blocking collective with this name, if there is one. */
     public static Optional<Collective> named(String text) {
         return anyNamed(text).filter(Collective::isBlocking);
     }
@@ -259,7 +294,7 @@ public enum Collective {
         return text.strip().toLowerCase(Locale.ROOT).replace('-', '_').replaceFirst("^mpi_", "");
     }
 
-    /** Says so in a sentence, if a text names a collective of MPI that cannot be tuned. */
+    /** Returns a sentence for the user if the text names an MPI collective that cannot be tuned, such as Gatherv. */
     public static Optional<String> lacksChoice(String text) {
         return Optional.of(plain(text))
                 .filter(WITHOUT_CHOICE.asMatchPredicate())
@@ -279,7 +314,7 @@ public enum Collective {
         return name().toLowerCase(Locale.ROOT);
     }
 
-    /** The larger of a rank's two buffers. */
+    /** Returns the bytes of the larger of a rank's send and receive buffers. */
     public long largestBuffer(int ranks, long bytes) {
         return Math.max(sendBytes(ranks, bytes), receiveBytes(ranks, bytes));
     }

@@ -3,7 +3,7 @@ package colltune.algorithms;
 import java.util.Arrays;
 import java.util.Locale;
 
-/** Element types. Fallbacks count elements while rules count bytes, so the width matters. */
+/** The datatype of a call's elements. Its width matters because fallbacks count elements, while rules count bytes. */
 public enum Datatype {
     CHAR(1),
     SHORT(2),
@@ -28,7 +28,7 @@ public enum Datatype {
         return bytes == 4 || bytes == 8;
     }
 
-    /** The nearest size of whole elements, one at least. */
+    /** Rounds a size in bytes to the nearest whole number of elements, and to at least one. Returns bytes. */
     public long round(double size) {
         return Math.max(1, Math.round(size / bytes)) * bytes;
     }

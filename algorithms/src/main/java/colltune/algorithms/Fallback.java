@@ -4,7 +4,13 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** An algorithm silently passing a call on to another. */
+/**
+ * One case in which an algorithm of tuned cannot take a call and silently runs another algorithm. For example,
+ * Allreduce's ring runs recursive_doubling if there are fewer elements than ranks.
+ *
+ * @param to the choice that runs instead
+ * @param reason why, as a clause for messages
+ */
 public record Fallback(Choice to, String reason) {
 
     /** The choice whose code really runs. Parameters that cannot matter for this call are cleared. */
@@ -19,6 +25,7 @@ public record Fallback(Choice to, String reason) {
         return unlimited ? last.with(Parameter.MAX_REQUESTS, 0) : last;
     }
 
+    /** Returns the fallbacks that a call goes through, in order. The list is empty if the choice itself runs. */
     public static List<Fallback> chain(Call call, Choice choice) {
         List<Fallback> chain = new ArrayList<>();
         for (Fallback step = next(call, choice); step != null; step = next(call, step.to())) {
@@ -36,7 +43,7 @@ public record Fallback(Choice to, String reason) {
                     case 4 -> when(call.count() < ranks, 3, "there are fewer elements than ranks");
                     case 5 ->
                         when(
-                                call.count() < ranks * segmentCount(call, choice),
+                                call.count() < ranks * elementsPerSegment(call, choice),
                                 4,
                                 choice.segsize() == 0
                                         ? "the segment size is 0"
@@ -89,8 +96,11 @@ public record Fallback(Choice to, String reason) {
         return when(checksCount && call.count() < power, 1, "there are fewer than " + power + " elements");
     }
 
-    /** Elements in a segment, rounded to the nearest with halves down. Without segments, the whole message. */
-    private static long segmentCount(Call call, Choice choice) {
+    /**
+     * Returns the number of elements in a segment, rounded to the nearest with halves down. Without segments, returns
+     * the elements of the whole message.
+     */
+    private static long elementsPerSegment(Call call, Choice choice) {
         int width = call.type().bytes();
         if (choice.segsize() < width || choice.segsize() >= call.bytes()) {
             return Math.max(1, call.count());

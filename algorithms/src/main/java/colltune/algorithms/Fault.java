@@ -11,10 +11,14 @@ import java.util.List;
 import java.util.function.Predicate;
 
 /**
- * A bug in some releases of an algorithm. It strikes calls that no promise of a user rules out.
+ * A known bug of an algorithm in some releases of Open MPI. It breaks calls that no promise of a user (an
+ * {@link Assumption}) rules out.
  *
+ * @param choices which choices have the bug
+ * @param versions which releases have the bug
  * @param effect what happens to which call, as the rest of a sentence that starts with the algorithm's name
- * @param mended whether the guard keeps those calls from the algorithm. If not, no set may hold the choice
+ * @param mended whether the guard keeps the affected calls from the algorithm. If not, no set of rules may hold the
+ *     choice
  */
 public record Fault(
         Collective collective, Predicate<Choice> choices, Predicate<Version> versions, String effect, boolean mended) {
@@ -40,7 +44,7 @@ public record Fault(
                     version -> version.atLeast(4, 1, 6) && !version.atLeast(5, 0, 3),
                     "silently spoils the next call after one that sends or receives an empty datatype"),
             new Fault(GATHER, algorithm(2), _ -> true, INTERLEAVED),
-            // It calls gather, whose built-in table picks binomial.
+            // Allgather's linear calls Gather, whose built-in table picks the faulty binomial.
             new Fault(ALLGATHER, algorithm(1), _ -> true, INTERLEAVED, true),
             new Fault(
                     ALLGATHERV,
@@ -71,7 +75,7 @@ public record Fault(
                     version -> version.atLeast(6, 0),
                     "fails in place, where it sends with the count and type that MPI ignores",
                     true),
-            // han's pipeline calls these two, unseen by the guard.
+            // han's pipeline calls Ibcast and Ireduce inside Open MPI, where the guard does not see the calls.
             new Fault(
                     Collective.IBCAST,
                     algorithm(3),

@@ -2,8 +2,10 @@ package colltune.algorithms;
 
 /** The fixed decision of coll/tuned from Open MPI 4.1 on. Every release up to 6.0 has the same thresholds. */
 final class FixedDecision {
-    // A row: the first rank count, then pairs of first size in bytes and algorithm. A size is one rank's block, except
-    // in reduce_scatter, which adds up all blocks. ORDERED tables are for operations that do not commute.
+    // Each row holds the rank count from which it applies, and then pairs of a first size in bytes and an algorithm. So
+    // {32, 0, 3, 1024, 5} means: from 32 ranks on, algorithm 3 below 1024 bytes and algorithm 5 from there. A size is
+    // one rank's block, except in reduce_scatter, which adds up all blocks. The ORDERED tables are for operations that
+    // do not commute.
     private static final int[][] ALLGATHER = {
         {0, 0, 6},
         {3, 0, 3},
@@ -185,7 +187,10 @@ final class FixedDecision {
         };
     }
 
-    /** Nothing is segmented or limited. The fan-out is 0, which means one chain, but 6 gives 2 to reduce and allgather. */
+    /**
+     * Returns an algorithm with the parameters that the fixed decision gives it: no segments, no limit on requests, and
+     * a fan-out of 0, which means one chain. Open MPI 6 passes a fan-out of 2 for Reduce and Allgather.
+     */
     private static Choice choice(Call call, int algorithm) {
         Collective collective = call.collective();
         Choice choice = Catalog.find(collective, algorithm).orElseThrow().forced();

@@ -2,12 +2,18 @@ package colltune.algorithms;
 
 import java.util.function.LongPredicate;
 
-/** The fixed decision of coll/tuned in Open MPI 4.0. Much of it is straight lines over rank count and size. */
+/**
+ * The fixed decision of coll/tuned in Open MPI 4.0, for {@link BuiltInTable}. Many of its thresholds are linear
+ * functions of rank count and size, so it is code and not a table.
+ */
 final class FixedDecision40 {
     private static final int KIB = 1 << 10;
     private static final int MIB = 1 << 20;
 
-    /** Lays choices end to end. One that would end before the sizes already covered is left out. */
+    /**
+     * Builds choices over ascending sizes, like a chain of {@code if (size < end)} tests. A choice whose end lies
+     * within the sizes already covered is left out.
+     */
     private static final class Ladder {
         private final Steps.Builder<Choice> steps = new Steps.Builder<>(Choice.DEFAULT);
         private long covered;
@@ -86,9 +92,9 @@ final class FixedDecision40 {
     }
 
     private static Steps<Choice> bcast(int ranks) {
-        long large = first(size -> ranks < 1.6134e-6 * size + 2.1102);
-        long medium = first(size -> ranks < 2.3679e-6 * size + 1.1787);
-        long small = first(size -> ranks < 3.2118e-6 * size + 8.7936);
+        long large = firstSizeWhere(size -> ranks < 1.6134e-6 * size + 2.1102);
+        long medium = firstSizeWhere(size -> ranks < 2.3679e-6 * size + 1.1787);
+        long small = firstSizeWhere(size -> ranks < 3.2118e-6 * size + 8.7936);
         return new Ladder()
                 .below(2048, 6)
                 .below(370728, 4, KIB)
@@ -103,15 +109,15 @@ final class FixedDecision40 {
         return new Ladder()
                 .below(ranks < 8 ? 512 : 0, 1)
                 .below(ranks < 8 ? 20480 : 2048, 5)
-                .below(first(size -> ranks <= 0.6016 / KIB * size + 1.3496), 5, KIB)
-                .below(first(size -> ranks <= 0.0410 / KIB * size + 9.7128), 3, KIB)
-                .below(first(size -> ranks <= 0.0422 / KIB * size + 1.1614), 4, 32 * KIB)
-                .below(first(size -> ranks <= 0.0033 / KIB * size + 1.6761), 3, 32 * KIB)
+                .below(firstSizeWhere(size -> ranks <= 0.6016 / KIB * size + 1.3496), 5, KIB)
+                .below(firstSizeWhere(size -> ranks <= 0.0410 / KIB * size + 9.7128), 3, KIB)
+                .below(firstSizeWhere(size -> ranks <= 0.0422 / KIB * size + 1.1614), 4, 32 * KIB)
+                .below(firstSizeWhere(size -> ranks <= 0.0033 / KIB * size + 1.6761), 3, 32 * KIB)
                 .otherwise(3, 64 * KIB);
     }
 
     private static Steps<Choice> reduceScatter(int ranks, boolean powerOfTwo) {
-        long total = Math.max((powerOfTwo ? 256 : 12) * KIB + 1, first(size -> ranks < 0.0012 * size + 8.0));
+        long total = Math.max((powerOfTwo ? 256 : 12) * KIB + 1, firstSizeWhere(size -> ranks < 0.0012 * size + 8.0));
         return new Ladder().below(Math.ceilDiv(total, ranks), 2).otherwise(3);
     }
 
@@ -119,8 +125,11 @@ final class FixedDecision40 {
         return Steps.of(Choice.of(algorithm));
     }
 
-    /** The size from which a test holds. Bisection rounds as the C code does, which solving for the size would not. */
-    private static long first(LongPredicate reached) {
+    /**
+     * Returns the smallest size at which a test holds. It bisects in order to round exactly as Open MPI's C code does,
+     * which solving the inequality for the size would not.
+     */
+    private static long firstSizeWhere(LongPredicate reached) {
         long low = 0;
         long high = 1L << 52;
         while (low < high) {

@@ -6,20 +6,26 @@ import java.util.Map;
 import java.util.Objects;
 
 /**
- * The ways to run a call that are none of tuned's numbered algorithms. They are numbered from 100, so that a choice,
- * a journal and a table can hold them beside those. No file that Open MPI reads holds these numbers.
+ * The choices that are not among tuned's numbered algorithms: han's own algorithms, other components to which han can
+ * pass a call, and tuned's built-in table.
+ *
+ * <p>colltune numbers them from 100, so that a {@link Choice}, a journal and a rule table can hold them beside tuned's
+ * algorithms. No file that Open MPI reads holds these numbers.
  */
 public final class HanChoices {
-    /** tuned with its built-in table, where the default is han or a rule of the site. */
+    /** tuned with its built-in table. This is a choice of its own where the default is han or a rule of the site. */
     public static final Choice TABLE = Choice.of(100);
 
-    /** han's pipeline. Its parameters are missing here; see {@link Algorithm#forced}. */
+    /** han's pipelined algorithm. The parameters are all 0 here; {@link Algorithm#forced} gives their values. */
     public static final Choice INTRA = Choice.of(101);
 
     /** One step within each host and one among the hosts' leaders, each on the whole message. */
     public static final Choice SIMPLE = Choice.of(102);
 
-    /** Components to which a site's han rules may pass a call. They are timed as its default, and are no candidates. */
+    /**
+     * coll/basic, to which a site's han rules may pass a call. It is then timed as the site's default, but is never
+     * proposed for a rule. The same holds for {@link #ADAPT}, which is coll/adapt.
+     */
     public static final Choice BASIC = Choice.of(103);
 
     public static final Choice ADAPT = Choice.of(104);
@@ -37,9 +43,9 @@ public final class HanChoices {
     private static List<Algorithm> define(Collective collective) {
         boolean reduce = collective == Collective.REDUCE;
         boolean pipelined = reduce || collective == Collective.ALLREDUCE || collective == Collective.BCAST;
-        // Both reduces make temporary buffers as if the lower bound were 0, and changing them strikes more calls.
-        // Allreduce's
-        // pipeline has such a fault too, but alike at every segment size, so a rule for it adds none.
+        // Both of han's Reduce algorithms make temporary buffers as if the datatype's lower bound were 0, and a rule
+        // that changes them can break more calls than the default does. Allreduce's pipeline has such a fault too, but
+        // it is the same at every segment size, so a rule for it breaks no further call.
         Algorithm.Kind kind = reduce ? Algorithm.Kind.IGNORES_LOWER_BOUND : Algorithm.Kind.SAFE;
         return List.of(
                 new Algorithm(TABLE.algorithm(), "tuned_table", 40, Algorithm.Kind.SAFE, List.of()),
@@ -61,19 +67,19 @@ public final class HanChoices {
                 new Algorithm(ADAPT.algorithm(), "han_adapt", 41, Algorithm.Kind.SAFE, List.of()));
     }
 
-    /** By number. */
+    /** Returns all these choices as algorithms of a collective, in the order of their numbers. */
     static List<Algorithm> all(Collective collective) {
         return Objects.requireNonNull(ALGORITHMS.get(collective));
     }
 
-    /** han's own algorithms, where it has more than one to choose from. */
+    /** Returns han's algorithms intra and simple, or nothing if han has no choice for this collective. */
     public static List<Algorithm> own(Collective collective) {
         return collective.has(Collective.Trait.HAN) && collective != Collective.BARRIER
                 ? all(collective).subList(1, 3)
                 : List.of();
     }
 
-    /** The one that han runs unless it is told otherwise. */
+    /** Returns the algorithm that han runs unless it is told otherwise. */
     public static Choice usual(Collective collective) {
         return collective == Collective.GATHER || collective == Collective.BARRIER ? SIMPLE : INTRA;
     }
@@ -83,11 +89,12 @@ public final class HanChoices {
         return !choice.isDefault() && choice.algorithm() < TABLE.algorithm();
     }
 
-    /** Whether tuned runs it. */
+    /** Whether tuned runs this choice, as a numbered algorithm or by its built-in table. */
     public static boolean runsInTuned(Choice choice) {
         return isNumbered(choice) || choice.equals(TABLE);
     }
 
+    /** Whether a choice is one of han's own algorithms, intra or simple. */
     public static boolean isOwn(Choice choice) {
         return choice.algorithm() == INTRA.algorithm() || choice.algorithm() == SIMPLE.algorithm();
     }
@@ -97,19 +104,19 @@ public final class HanChoices {
         return runsInTuned(choice) ? "tuned" : choice.equals(BASIC) ? "basic" : choice.equals(ADAPT) ? "adapt" : "han";
     }
 
-    /** What han calls its own algorithm; empty for any other choice. */
+    /** Returns han's name for the algorithm, "intra" or "simple", or an empty string for any other choice. */
     public static String name(Choice choice) {
         return !isOwn(choice) ? "" : choice.algorithm() == INTRA.algorithm() ? "intra" : "simple";
     }
 
-    /** han's number for its own algorithm, or 0. */
+    /** Returns han's number for the algorithm: 1 for intra, 2 for simple, and 0 for Barrier or any other choice. */
     public static int number(Collective collective, Choice choice) {
         return !isOwn(choice) || collective == Collective.BARRIER ? 0 : choice.algorithm() - TABLE.algorithm();
     }
 
     /**
-     * The sizes at which tuned's built-in table picks an algorithm that breaks some legal call. han by itself does not
-     * reach those, so a rule must not lead there.
+     * Returns, for each size, whether tuned's built-in table picks an algorithm that breaks some legal call. By default
+     * han keeps calls from those algorithms, so a rule must not pass calls to the table at such a size.
      */
     public static Steps<Boolean> unsafeInTable(Call call) {
         return BuiltInTable.bySize(call)
@@ -117,13 +124,16 @@ public final class HanChoices {
                 .map(choice -> Fault.in(call.version()).stream()
                                 .anyMatch(fault -> fault.strikes(call.collective(), choice))
                         || Catalog.needs(call.collective(), choice).contains(Assumption.UNIFORM_CALLS)
-                        // The table minds the order of operands, but not the lower bound that the rings ignore.
+                        // The table checks whether an operation commutes, but picks the rings at any lower bound.
                         || (call.collective() == Collective.ALLREDUCE
                                 && !Catalog.needs(call.collective(), choice).isEmpty())
                         || reachesHansReduce(call, choice.algorithm()));
     }
 
-    /** Whether any set may name each safe algorithm of the built-in table, so that the table itself offers nothing more. */
+    /**
+     * Whether a rule can name every safe algorithm of the built-in table without any assumption. If so, {@link #TABLE}
+     * offers nothing that the numbered algorithms do not.
+     */
     public static boolean tableCanBeNamed(Call call) {
         return BuiltInTable.bySize(call)
                 .orElseThrow()
@@ -135,7 +145,10 @@ public final class HanChoices {
                 .equals(Steps.of(true));
     }
 
-    /** Whether an algorithm is Allreduce's reduce and bcast, of which han would get the reduce and ignore a datatype's lower bound. */
+    /**
+     * Whether this is Allreduce's nonoverlapping on a communicator of han. That algorithm calls Reduce and Bcast, and
+     * the Reduce would go to han, which ignores a datatype's lower bound.
+     */
     public static boolean reachesHansReduce(Call call, int algorithm) {
         return call.owner() == Owner.HAN && call.collective() == Collective.ALLREDUCE && algorithm == 2;
     }

@@ -2,25 +2,29 @@ package colltune.algorithms;
 
 /** Which algorithm coll/libnbc runs for a non-blocking collective. This is the same from Open MPI 4.1 to 6. */
 public final class LibnbcChoice {
-    /** The only size at which its built-in choice changes by bytes. */
+    /** The only threshold in bytes at which libnbc's built-in choice changes. */
     public static final long LARGE = 64 << 10;
 
     private LibnbcChoice() {}
 
-    /** The algorithm's number, where the collective's variable has this value. 0 asks for the built-in choice. */
+    /**
+     * Returns the number of the algorithm that libnbc runs for a call.
+     *
+     * @param variable the value of the collective's MCA variable; 0 asks for the built-in choice
+     */
     public static int of(Call call, int variable, boolean inPlace) {
         int ranks = call.ranks();
-        boolean halves = call.commutative() && call.count() >= Integer.highestOneBit(ranks);
+        boolean canHalve = call.commutative() && call.count() >= Integer.highestOneBit(ranks);
         boolean large = call.commutative() && call.bytes() >= LARGE;
         return switch (call.collective()) {
             case IALLGATHER -> variable == 2 && Integer.bitCount(ranks) == 1 ? 2 : 1;
             case IALLREDUCE -> {
                 int named = variable > 0 ? variable : ranks < 4 || !large || inPlace ? 2 : 3;
-                yield named == 3 && !halves ? 1 : named;
+                yield named == 3 && !canHalve ? 1 : named;
             }
             case IBCAST -> variable > 0 ? variable : ranks <= 4 ? 1 : 2;
             case IREDUCE -> {
-                if ((variable == 0 || variable == 3) && halves && ranks > 2) {
+                if ((variable == 0 || variable == 3) && canHalve && ranks > 2) {
                     yield 3;
                 }
                 yield variable == 2 || (variable == 0 && (ranks > 4 || !large)) ? 2 : 1;

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 
-/** Names of the MCA variables that steer collectives. */
+/** Names of the MCA variables that steer collectives, and helpers that read their values as Open MPI does. */
 public final class Mca {
     public static final String USE_RULES = "coll_tuned_use_dynamic_rules";
     public static final String RULES_FILE = "coll_tuned_dynamic_rules_filename";
@@ -21,7 +21,10 @@ public final class Mca {
     /** A priority above tuned's and han's, but below coll/self's 75: on one rank, coll/basic's exscan crashes. */
     public static final String RAISED_PRIORITY = "70";
 
-    /** The components in the order of han's numbers for them, from 5.0. Up to tuned, 4.1 agrees. */
+    /**
+     * The components, each at the index that is han's number for it from 5.0 on. In 4.1 the numbers are the same from
+     * self to tuned.
+     */
     public static final List<String> HAN_COMPONENTS = List.of("self", "basic", "libnbc", "tuned", "sm", "adapt", "han");
 
     /** coll/tuned in han's numbering of components. */
@@ -33,12 +36,15 @@ public final class Mca {
         return (collective.isBlocking() ? "coll_tuned_" : "coll_libnbc_") + collective + "_algorithm";
     }
 
-    /** Names the component to which han passes this collective, at every size. */
+    /** Returns the variable that names the component to which han passes this collective, at every size. */
     public static String hanModule(Collective collective) {
         return "coll_han_" + collective + "_dynamic_global_communicator_module";
     }
 
-    /** Names han's own algorithm. Once it is set, even to "default", han ignores the algorithms in its rules file. */
+    /**
+     * Returns the variable that names han's algorithm for this collective. Once the variable is set, even to "default",
+     * han ignores the algorithms in its rules file.
+     */
     public static String hanAlgorithm(Collective collective) {
         return "coll_han_use_" + collective + "_algorithm";
     }

@@ -3,12 +3,17 @@ package colltune.algorithms;
 import java.util.Optional;
 
 /**
- * The list of rules in which a call is looked up first. han and tuned each have a rules file, and han can pass a call on to tuned.
- * Up to 5.0, tuned has one list for all communicators of a rank count. The JSON file of Open MPI 6 can give the communicators
- * within one host another list than those that span hosts.
+ * The list of rules in which a call is looked up first.
+ *
+ * <p>han and tuned each have a rules file, and han can pass a call on to tuned. Up to 5.0, tuned has one list for all
+ * communicators of a rank count. The JSON file of Open MPI 6 can have two: one for communicators within a host, and one
+ * for communicators that span hosts.
  */
 public enum Owner {
-    /** All of tuned's communicators. Under Open MPI 6 this stands for both lists, where the layout is not known or does not matter. A table keeps libnbc's variables here too. */
+    /**
+     * tuned's list for all communicators. Under Open MPI 6 it stands for both of tuned's lists, where the layout is not
+     * known or does not matter. A rule table also keeps libnbc's variables under this owner.
+     */
     TUNED,
     TUNED_ON_ONE_HOST,
     TUNED_ACROSS_HOSTS,
@@ -24,12 +29,12 @@ public enum Owner {
         return !version.readsJson() ? TUNED : hosts == 1 ? TUNED_ON_ONE_HOST : TUNED_ACROSS_HOSTS;
     }
 
-    /** Whether its communicators lie within one host. Empty unless it is one of the two lists of Open MPI 6. */
+    /** Whether this list is for communicators within one host. Empty for {@link #TUNED} and {@link #HAN}. */
     public Optional<Boolean> onOneHost() {
         return this == TUNED || this == HAN ? Optional.empty() : Optional.of(this == TUNED_ON_ONE_HOST);
     }
 
-    /** Whether han's leaders obey this list, and the calls that han passes on. */
+    /** Whether this is the list for han's step among the hosts' leaders, and for calls that han passes on to tuned. */
     public boolean isReachedFromHan() {
         return this == TUNED || this == TUNED_ACROSS_HOSTS;
     }

@@ -2,20 +2,23 @@ package colltune.algorithms;
 
 import java.util.Locale;
 
-/** A number that shapes an algorithm. */
+/** A numeric parameter of an algorithm, such as its segment size. A {@link Choice} holds the values. */
 public enum Parameter {
     SEGSIZE("segmentsize", 0),
     FANOUT("chain_fanout", 4),
     MAX_REQUESTS("max_requests", 0),
     /** The radix of the k-nomial broadcast. */
     RADIX("knomial_radix", 4),
-    /** How often the non-blocking scatter makes a blocking send. It travels in the request field of a choice. */
+    /** How often Scatter's linear_nb makes a blocking send. A choice stores it in {@code maxRequests}. */
     SEND_INTERVAL("max_requests", 0),
-    /** The pieces of han's pipeline. */
+    /** The segment size of han's pipeline. A choice stores it in {@code segsize}. */
     HAN_SEGSIZE("segsize", 64 << 10),
-    /** Who runs han's step between hosts: 0 for libnbc, 1 for adapt. It travels in the fan-out field. */
+    /** The component for han's step between hosts: 0 for libnbc, 1 for adapt. A choice stores it in {@code fanout}. */
     HAN_UP_MODULE("up_module", 0),
-    /** Who runs han's step within a host: 0 for tuned, 1 for sm. It travels in the radix field. */
+    /**
+     * The component for han's step within a host: 0 for tuned, 1 for sm, and in Open MPI 6, 2 for xhc. A choice stores
+     * it in {@code radix}.
+     */
     HAN_LOW_MODULE("low_module", 0);
 
     private final String suffix;
@@ -39,12 +42,15 @@ public enum Parameter {
         return builtIn;
     }
 
-    /** No rule can hold it: one variable serves the whole process, the built-in table included. */
+    /**
+     * Whether only an MCA variable can set this parameter, and no rule. The variable then applies to the whole process,
+     * including the calls that the built-in table decides.
+     */
     public boolean processWide() {
         return this == RADIX || this == SEND_INTERVAL || ofHan();
     }
 
-    /** The parameter in whose field of a choice it travels. */
+    /** Returns the parameter whose field of {@link Choice} stores this one, such as FANOUT for HAN_UP_MODULE. */
     public Parameter field() {
         return switch (this) {
             case SEGSIZE, HAN_SEGSIZE -> SEGSIZE;

@@ -5,11 +5,14 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** Why a choice can break a legal program, as far as that is known without running it. */
+/**
+ * Explains to the user why a choice can break a legal program, from what is known without running it: the
+ * {@link Fault}s of a release and the {@link Assumption}s that an algorithm needs.
+ */
 public final class Safety {
     private Safety() {}
 
-    /** The first reason why a set that assumes these things may not hold a rule with this choice. */
+    /** Returns the first reason why a rule may not name this choice under these assumptions, if there is one. */
     public static Optional<String> objection(
             Version version, Collective collective, Choice choice, Set<Assumption> assumed) {
         return ofAlgorithm(version, collective, choice, assumed).stream()
@@ -40,7 +43,10 @@ public final class Safety {
         return reasons;
     }
 
-    /** The reason against a rules file that has any block for this collective, whatever the block says. */
+    /**
+     * Returns the reason, if any, why a rules file may hold no rules at all for this collective, whatever algorithms
+     * they name.
+     */
     public static Optional<String> ofAnyRule(Collective collective, Set<Assumption> assumed) {
         return collective.has(Collective.Trait.LOOKS_UP_IGNORED_TYPE) && !assumed.contains(Assumption.UNIFORM_CALLS)
                 ? Optional.of("with any " + collective + " block loaded, Open MPI reads the send type even where MPI"

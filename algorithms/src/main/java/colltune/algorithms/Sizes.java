@@ -5,7 +5,7 @@ import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Byte counts as people write them. K, M and G are binary. */
+/** Parses and formats sizes as people write them, such as 512, 8K or 4 MiB. K, M and G are powers of 1024. */
 public final class Sizes {
     private static final Pattern FORM = Pattern.compile("(\\d{1,12}(?:\\.\\d{1,6})?) ?(?:([kmg])(?:i?b)?|b)?");
     private static final List<String> UNITS = List.of("B", "KiB", "MiB", "GiB");
@@ -24,7 +24,7 @@ public final class Sizes {
         throw new IllegalArgumentException("'" + text + "' is not a size in whole bytes, such as 512, 8K or 4M");
     }
 
-    /** Exact: the largest unit that divides the size. */
+    /** Formats a size exactly, in the largest unit that divides it: 2048 is "2 KiB", and 1536 is "1536 B". */
     public static String format(long bytes) {
         int unit = bytes == 0 ? 0 : Math.min(Long.numberOfTrailingZeros(bytes) / 10, UNITS.size() - 1);
         return (bytes >> (10 * unit)) + " " + UNITS.get(unit);

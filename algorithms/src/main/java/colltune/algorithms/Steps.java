@@ -12,7 +12,10 @@ import java.util.function.Function;
 import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** An immutable step function from 0 upward: choices over sizes, or blocks of them over rank counts. */
+/**
+ * An immutable step function, which gives a value to every key from 0 upward. The keys are sizes or rank counts: for
+ * example, recursive_doubling below 8192 bytes and ring from there on. Neighbouring steps with equal values are merged.
+ */
 public final class Steps<V> {
     /** The exclusive end of the last step. */
     public static final long END = Long.MAX_VALUE;
@@ -24,12 +27,12 @@ public final class Steps<V> {
         }
     }
 
-    /** Arrays and no map, because a run on a large cluster holds a million of these. */
+    /** The first key of each step. It is an array and not a map, because a large run holds a million Steps. */
     private final long[] starts;
 
     private final List<V> values;
 
-    /** Steps are keys of caches, and never change. */
+    /** Computed once, because Steps serve as keys of caches. */
     private final int hash;
 
     private Steps(NavigableMap<Long, V> source) {
@@ -81,7 +84,7 @@ public final class Steps<V> {
         return Arrays.stream(starts, 1, starts.length).boxed().toList();
     }
 
-    /** One that starts with these steps. */
+    /** Returns a builder that starts with these steps. */
     public Builder<V> builder() {
         Builder<V> builder = new Builder<>(at(0));
         steps().forEach(step -> builder.starts.put(step.from, step.value));
@@ -132,7 +135,7 @@ public final class Steps<V> {
         return builder().starts.toString();
     }
 
-    /** Paints ranges over each other; the last one wins. */
+    /** Builds a step function range by range. Where ranges overlap, the one that was set last wins. */
     public static final class Builder<V> {
         private final NavigableMap<Long, V> starts = new TreeMap<>();
 

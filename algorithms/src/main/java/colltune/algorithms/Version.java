@@ -34,11 +34,12 @@ public record Version(int major, int minor, int patch) {
         return (major == otherMajor && minor == otherMinor) ? patch >= otherPatch : atLeast(otherMajor, otherMinor);
     }
 
+    /** Whether tuned reads version 2 of the classic, plain-text rules file. */
     public boolean readsClassicVersion2() {
         return atLeast(5, 0) ? atLeast(5, 0, 7) : atLeast(4, 1, 8);
     }
 
-    /** Whether it has the functions of MPI 4 that take 64-bit counts, such as MPI_Allreduce_c. */
+    /** Whether this release has the functions of MPI 4 that take 64-bit counts, such as MPI_Allreduce_c. */
     public boolean hasLargeCounts() {
         return atLeast(6, 0);
     }
@@ -47,16 +48,20 @@ public record Version(int major, int minor, int patch) {
         return atLeast(6, 0);
     }
 
-    /** Open MPI 6 takes a classic block's rank count as its exclusive upper bound instead of its start. */
+    /**
+     * Whether tuned takes the rank count of a block in a classic rules file as the block's exclusive upper bound, as
+     * Open MPI 6 does. Earlier releases take it as the block's start.
+     */
     public boolean shiftsClassicBlocks() {
         return atLeast(6, 0);
     }
 
+    /** Whether an algorithm that an MCA variable forces takes precedence over the rules file. */
     public boolean forcedBeatsRules() {
         return atLeast(5, 0);
     }
 
-    /** The built-in priority of coll/han. Above tuned's it takes multi-node communicators. */
+    /** Returns the built-in priority of coll/han. If it is above tuned's, han takes communicators that span hosts. */
     public int hanPriority() {
         return atLeast(5, 0) ? 35 : 0;
     }

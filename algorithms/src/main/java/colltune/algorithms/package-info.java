@@ -1,4 +1,4 @@
-/** What Open MPI's coll/tuned component does, as data. No I/O. */
+/** What Open MPI's collective components tuned, han and libnbc do, as data. This package does no I/O. */
 @NullMarked
 package colltune.algorithms;
 

@@ -2,9 +2,10 @@ package colltune.model;
 
 import colltune.algorithms.Choice;
 
-/** One way of running a collective that can be timed against another. */
+/** One way of running a collective that can be timed against another. The journal files each time by candidate. */
 public sealed interface Candidate {
     Candidate DEFAULT = new Default();
+    /** The challenger in a comparison of whole setups, which runs under its own MCA parameters. */
     Candidate LOADED = new Loaded(Choice.DEFAULT, "");
 
     /** What Open MPI does without the change under test, be that tuned's table or han. */
@@ -24,9 +25,10 @@ public sealed interface Candidate {
     }
 
     /**
-     * A choice that is not alone to praise or blame for a result.
+     * A choice together with other things that affect the result, such as loaded rules. A failure of such a candidate
+     * is not blamed on the algorithm.
      *
-     * @param detail what else is particular, such as the algorithms that rules give its further calls
+     * @param detail what else sets the candidate apart, such as the algorithms that rules give its inner calls
      */
     record Loaded(Choice choice, String detail) implements Candidate {
         @Override
@@ -39,6 +41,6 @@ public sealed interface Candidate {
         return choice.isDefault() ? DEFAULT : new Tuned(choice);
     }
 
-    /** The algorithm that it names, or the default choice. */
+    /** Returns the choice that this candidate names, or {@link Choice#DEFAULT} if it names none. */
     Choice forced();
 }

@@ -10,12 +10,13 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 
 /**
- * What decisions need to know about a run.
+ * The fixed facts of a run that its decisions need: the Open MPI under test, and what is to be measured.
  *
- * @param shapes the communicators that it measures
- * @param placing where the ranks of a shape are
- * @param fits whether the hosts that are left can hold a shape
- * @param realSizeUpTo shapes of so many ranks or fewer get launches of their own, and are never part of a larger job
+ * @param shapes the rank counts and ranks per host of the communicators that the run measures
+ * @param placing gives the layout that the ranks of a shape really get
+ * @param fits whether the hosts that are still in use can hold a shape
+ * @param realSizeUpTo a shape of this many ranks or fewer is timed "at real size": in a job of just that many ranks,
+ *     and never as part of a larger job
  */
 public record Conditions(
         Platform platform,
@@ -41,7 +42,7 @@ public record Conditions(
         return series.call(platform.version(), bytes, grid.type()).in(owner(series));
     }
 
-    /** Those that are measured, as far as the hosts that are left can hold them. */
+    /** Returns the series that the run measures, except those that the hosts still in use cannot hold. */
     public List<Series> series() {
         return collectives.stream()
                 .flatMap(collective -> shapes.stream().filter(fits).map(shape -> new Series(collective, shape)))
@@ -49,7 +50,10 @@ public record Conditions(
                 .toList();
     }
 
-    /** The sizes at which a series may be timed. A collective that is not being tuned gets no larger buffers than those that are. */
+    /**
+     * Returns the sizes at which a series may be timed. If the run does not tune the series' collective, the sizes are
+     * limited so that no buffer exceeds the run's largest size.
+     */
     public Grid span(Series series) {
         Collective collective = series.collective();
         return collectives.contains(collective)
@@ -69,12 +73,15 @@ public record Conditions(
         return shape.ranks() <= realSizeUpTo;
     }
 
-    /** The purpose under which an experiment keeps the times of a shape. */
+    /** Returns the {@link Observation#purpose} under which the journal keeps an experiment's times of a shape. */
     public String purpose(String experiment, Shape shape) {
         return needsRealSize(shape) ? experiment + Observation.AT_REAL_SIZE : experiment;
     }
 
-    /** The job that a workload runs in. Groups and columns need a larger one, and may have none. */
+    /**
+     * Returns the shape of the job that a workload runs in. The styles GROUPS and COLUMNS need a job that is larger
+     * than the communicator, and the result is empty if the run has no such job.
+     */
     public Optional<Shape> job(Workload workload) {
         Shape shape = workload.series().shape();
         return switch (workload.style()) {

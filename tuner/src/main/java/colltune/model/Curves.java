@@ -13,7 +13,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** The observations of one workload for one purpose, by size and candidate. */
+/** The part of the {@link Journal} for one workload and one purpose: each candidate's times and failures by size. */
 public final class Curves {
     private final Datatype type;
     private final NavigableMap<Long, Map<Candidate, Times>> cells = new TreeMap<>();
@@ -21,7 +21,10 @@ public final class Curves {
     private final Set<Integer> launches = new HashSet<>();
     private int count;
 
-    /** Times at eight bytes each, since there may be millions: the launch, then the logarithm of the time as a float. */
+    /**
+     * The times of one candidate at one size. There may be millions of times, so each is packed into a long: the launch
+     * number in the upper half, and the logarithm of the time as a float in the lower half.
+     */
     private static final class Times {
         long[] packed = new long[1];
         int count;
@@ -34,7 +37,7 @@ public final class Curves {
                     (long) launch << 32 | Integer.toUnsignedLong(Float.floatToIntBits((float) Math.log(usec)));
         }
 
-        /** Repeats within a launch share its luck, so they count as one time. */
+        /** Returns one value for each launch. Repeats within a launch share its noise, so they are averaged. */
         Sample sample() {
             long[] sorted = Arrays.copyOf(packed, count);
             Arrays.sort(sorted);
@@ -86,7 +89,7 @@ public final class Curves {
         return Collections.unmodifiableSet(launches);
     }
 
-    /** How many observations there are. What was worked out from them holds until this changes. */
+    /** Returns the number of observations. Results that were computed from them stay valid until it changes. */
     public int count() {
         return count;
     }

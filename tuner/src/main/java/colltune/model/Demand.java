@@ -27,29 +27,38 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
- * What some programs ask of a run: for each collective and rank count, the sizes that take their time, and bands around
- * those. Only the bands are measured and get rules. A block of rules serves all layouts of its count, so they share these.
+ * Which calls a run must tune for some profiled programs, and how much each size matters.
+ *
+ * <p>For each collective and rank count it holds <em>anchors</em>, the sizes at which the programs spend their time,
+ * and <em>bands</em>, the ranges of sizes around the anchors. Only the bands are measured and get rules. For example,
+ * calls of 100 KiB give a band from about 83 to 120 KiB.
+ *
+ * <p>All layouts of a rank count share their anchors and bands, because Open MPI has one list of rules for each rank
+ * count.
  */
 public final class Demand {
-    /** No profile: everything is measured, and each octave weighs the same. */
+    /** The demand without a profile: every size is measured, and each octave weighs the same. */
     public static final Demand EVEN = new Demand(List.of(), Datatype.INT, Map.of());
 
-    /** Any version that colltune tunes. */
-    private static final Version TUNED = Version.parse("4.1");
+    /** Stands for any Open MPI version that colltune tunes. */
+    private static final Version TUNABLE_VERSION = Version.parse("4.1");
 
     private static final long SMALLEST = 4;
 
     /** Below this a call's time is all latency. */
     private static final long SMALL = 1024;
 
-    /** A rule that holds at every size is tried up to this size, as far as that keeps a buffer below the second. */
+    /**
+     * If rules cannot tell a collective's sizes apart, one rule holds at every size. Such a rule is timed up to this
+     * size, or up to a smaller size if a rank's buffer would exceed {@link #ANY_BUFFER}.
+     */
     private static final long ANY_SIZE = 64 << 10;
 
     private static final long ANY_BUFFER = 128 << 20;
 
     private record Key(Collective collective, int ranks) {}
 
-    /** A size that stands for half an octave, with its share of all the work. */
+    /** The calls within half an octave, timed at one size: their share of all the work, and their calling style. */
     private record Anchor(double share, Style style) {}
 
     private record Wanted(NavigableMap<Long, Anchor> anchors, Steps<Boolean> bands) {}
@@ -64,7 +73,10 @@ public final class Demand {
         this.wanted = wanted;
     }
 
-    /** A program weighs as much as its calls took. Without a {@code given} datatype, the one with the most time is taken. */
+    /**
+     * Works out the demand of some programs. Each program weighs as much as the time that its calls took. Unless a
+     * datatype is {@code given}, the run gets the datatype in which the calls spent the most time.
+     */
     public static Demand of(List<Program> programs, Optional<Datatype> given) {
         List<Use> all = programs.stream()
                 .flatMap(program -> program.uses().stream())
@@ -76,10 +88,11 @@ public final class Demand {
                         LinkedHashMap::new,
                         Collectors.toList()))
                 .values();
-        // Waiting is only an estimate, so what takes long is measured even if it seems to be all waiting.
+        // The time spent waiting for late ranks is only an estimate, so calls that take long are measured even if they
+        // seem to be all waiting.
         Set<List<Use>> heavy = Stream.concat(heaviest(cells, Use::seconds), heaviest(cells, Use::work))
                 .collect(Collectors.toSet());
-        // libnbc's variable acts on all calls of its collective, so it is judged on the light ones too.
+        // libnbc's variable acts on all calls of its collective, so the calls that take little time are kept too.
         List<List<Use>> kept = cells.stream()
                 .filter(cell -> heavy.contains(cell)
                         || (!cell.getFirst().collective().isBlocking()
@@ -141,7 +154,10 @@ public final class Demand {
         return kept.stream();
     }
 
-    /** A run has one datatype. It is a narrow one if a small size holds no whole number of wide elements. */
+    /**
+     * Returns the run's one datatype: the type in which the calls spent the most time. If a small size is not a whole
+     * number of its elements, returns a type of 4 bytes instead.
+     */
     private static Datatype commonestType(List<Use> uses) {
         Map<Datatype, Double> seconds = new EnumMap<>(Map.of(Datatype.INT, 0.0));
         uses.stream()
@@ -167,14 +183,15 @@ public final class Demand {
         for (long bytes : uses.stream().map(Use::bytes).sorted().toList()) {
             double margin = bytes < SMALL ? 2 : Thresholds.PROFILE_MARGIN;
             long from = type.round(bytes / margin);
-            // No choice is timed on a large volume before a smaller one has shown that it will end.
+            // The first band reaches down to a modest rank count x size, because a choice is timed at a large size only
+            // after a smaller size has shown that the call will end.
             from = end == 0
                     ? Math.min(from, type.round((double) Thresholds.FIRST_VOLUME / 2 / key.ranks()))
                     : from <= 2 * end || !key.collective().isBlocking() ? Math.min(from, end) : from;
             end = Math.max(end, type.round(bytes * margin) + 1);
             bands.set(from, end, true);
         }
-        if (key.collective().isBlocking() && !key.collective().looksUpSize(TUNED)) {
+        if (key.collective().isBlocking() && !key.collective().looksUpSize(TUNABLE_VERSION)) {
             long any = Math.min(
                     ANY_SIZE, Long.highestOneBit(ANY_BUFFER / key.collective().largestBuffer(key.ranks(), 1)));
             bands.set(type.bytes(), Math.max(end, any + 1), true);
@@ -182,13 +199,17 @@ public final class Demand {
         return bands.build();
     }
 
-    /** With the same wishes for a collective at another rank count too, where it has none of its own. */
+    /**
+     * Returns a demand that also has the series' anchors and bands at another rank count, unless the collective already
+     * has anchors and bands there.
+     */
     public Demand alsoAt(Series series, int ranks) {
         Map<Key, Wanted> more = new HashMap<>(wanted);
         of(series).ifPresent(own -> more.putIfAbsent(new Key(series.collective(), ranks), own));
         return isEven() ? this : new Demand(programs, type, more);
     }
 
+    /** Whether there is no profile, so that every size is wanted. */
     public boolean isEven() {
         return programs.isEmpty();
     }
@@ -206,7 +227,7 @@ public final class Demand {
         return isEven() || of(series).isPresent();
     }
 
-    /** The sizes that are to be measured. */
+    /** Returns, for each size, whether it is to be measured. */
     public Steps<Boolean> bands(Series series) {
         return of(series).map(Wanted::bands).orElse(Steps.of(isEven()));
     }
@@ -216,7 +237,7 @@ public final class Demand {
         return of(series).<Set<Long>>map(own -> own.anchors().keySet()).orElse(Set.of());
     }
 
-    /** How the programs make their calls at one of those sizes. */
+    /** Returns the programs' calling style at an anchor, and the plain style at any other size. */
     public Style style(Series series, long bytes) {
         return of(series)
                 .map(own -> own.anchors().get(bytes))
@@ -224,7 +245,11 @@ public final class Demand {
                 .orElse(Style.PLAIN);
     }
 
-    /** What the sizes from one to below another count for, in octaves, given how many they span. */
+    /**
+     * Returns the weight, in octaves, of the sizes from {@code from} to below {@code to}. Without a profile, the weight
+     * is just the {@code octaves} that the range spans. With profiles, it is mostly set by the range's share of the
+     * work.
+     */
     public double weight(Series series, long from, long to, double octaves) {
         return isEven()
                 ? octaves
@@ -251,7 +276,10 @@ public final class Demand {
                         .at(use.bytes()));
     }
 
-    /** The sizes that hold all bands of the chosen collectives; none if those carry no data. */
+    /**
+     * Returns the smallest grid that holds all bands of the chosen collectives. Empty if they have no band above size
+     * 0, as with Barrier.
+     */
     Optional<Grid> span(Predicate<Collective> chosen) {
         LongSummaryStatistics ends = wanted.entrySet().stream()
                 .filter(each -> chosen.test(each.getKey().collective()))
@@ -268,7 +296,7 @@ public final class Demand {
         return span(_ -> true).orElse(new Grid(type.bytes(), type.bytes(), type).with(this));
     }
 
-    /** Changes with the profiles' content, so that a run is not resumed for others. */
+    /** Names the programs and gives a checksum of their profiles, so that a run is not resumed with other profiles. */
     @Override
     public String toString() {
         return isEven()

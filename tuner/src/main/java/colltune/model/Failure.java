@@ -26,7 +26,7 @@ public final class Failure extends RuntimeException {
         return new Failure(CHECK, message);
     }
 
-    /** What jobs run today gave wrong data in a call, which matters more than any time. */
+    /** The default, which jobs run today, gave wrong data in a call. This matters more than any timing. */
     public static Failure wrongDefault(String call) {
         return check("the default itself gave a wrong result in " + call
                 + ". Jobs on this installation can compute wrong data."

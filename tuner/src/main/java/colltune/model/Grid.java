@@ -15,17 +15,22 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
- * The message sizes of a run, in whole elements, and which of them its profiles ask for.
+ * The message sizes that a run measures, in bytes. Each size is a whole number of elements of {@code type}.
  *
- * @param limits the largest size of each collective that stops below {@code max}*/
+ * @param demand which of the sizes the run's profiles ask for
+ * @param limits the largest size of each collective that stops below {@code max}
+ */
 public record Grid(long min, long max, Datatype type, Demand demand, Map<Collective, Long> limits) {
     public Grid(long min, long max, Datatype type) {
         this(min, max, type, Demand.EVEN, Map.of());
     }
 
     /**
-     * The default sizes for jobs of up to so many ranks. A collective stops below 16 MiB if its buffers hold a block for every rank.
-     * So do the scans, whose default passes the message through one rank after another.
+     * Returns the default sizes for jobs of up to {@code ranks} ranks.
+     *
+     * <p>Sizes go up to 16 MiB, but a collective whose buffers hold a block for every rank stops where a buffer reaches
+     * 128 MiB: on 64 ranks, Alltoall stops at 2 MiB. The scans stop there too, because their default passes the message
+     * through one rank after another.
      */
     public static Grid usual(Collection<Collective> collectives, int ranks, Datatype type) {
         Map<Collective, Long> limits = new EnumMap<>(Collective.class);
@@ -47,7 +52,7 @@ public record Grid(long min, long max, Datatype type, Demand demand, Map<Collect
         return new Grid(min, max, type, demand, largest);
     }
 
-    /** The part that one collective needs. */
+    /** Returns the part of this grid that one collective needs. */
     public Grid of(Collective collective) {
         return demand.span(collective::equals)
                 .orElse(new Grid(min, limits.getOrDefault(collective, max), type, demand, Map.of()));
@@ -58,7 +63,10 @@ public record Grid(long min, long max, Datatype type, Demand demand, Map<Collect
         return demand.wants(series);
     }
 
-    /** The ends, and the powers of two between them. A collective without data has just size 0. */
+    /**
+     * Returns the collective's smallest and largest size, and the powers of two between them. A collective without data
+     * has just size 0.
+     */
     public List<Long> sizes(Collective collective) {
         if (collective.has(Collective.Trait.NO_DATA)) {
             return List.of(0L);
@@ -71,7 +79,10 @@ public record Grid(long min, long max, Datatype type, Demand demand, Map<Collect
         return List.copyOf(sizes);
     }
 
-    /** The same as far as profiles ask for them, with the sizes that those use most. */
+    /**
+     * Returns the sizes of the series' collective that the profiles ask for, and the sizes that the profiles use most.
+     * Without profiles, returns all sizes of the collective.
+     */
     public List<Long> sizes(Series series) {
         return Stream.concat(sizes(series.collective()).stream(), demand.anchors(series).stream())
                 .filter(demand.bands(series)::at)
@@ -80,23 +91,29 @@ public record Grid(long min, long max, Datatype type, Demand demand, Map<Collect
                 .toList();
     }
 
-    /** The last size before a switch point and the first from it on, in whole elements. */
+    /** Returns the two sizes of whole elements around a switch point: the last below it, and the first from it on. */
     public List<Long> around(long at) {
         long above = Math.ceilDiv(at, type.bytes()) * type.bytes();
         return List.of(above - type.bytes(), above);
     }
 
-    /** The first size of a range that lies on this grid's span. */
+    /** Returns the first size of whole elements in a range that is not below {@code min}. */
     public long first(Steps.Step<?> range) {
         return Math.max(min, Math.ceilDiv(range.from(), type.bytes()) * type.bytes());
     }
 
-    /** The last such size; below {@link #first} if the range holds none. */
+    /**
+     * Returns the last size of whole elements in a range that is not above {@code max}. The result is below
+     * {@link #first} if the range holds no size of this grid.
+     */
     public long last(Steps.Step<?> range) {
         return Math.min(max, (range.to() - 1) / type.bytes() * type.bytes());
     }
 
-    /** Both ends of a range, and evenly spaced sizes between them, about so many to an octave. */
+    /**
+     * Returns both ends of a range and sizes between them, evenly spaced on a logarithmic scale, with about
+     * {@code density} sizes in an octave.
+     */
     public List<Long> lattice(Collective collective, Steps.Step<?> range, int density) {
         if (collective.has(Collective.Trait.NO_DATA)) {
             return List.of(0L);

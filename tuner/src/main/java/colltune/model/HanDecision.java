@@ -17,14 +17,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** What coll/han does with a call that reaches it: which component it names, and which of its own algorithms it runs. */
+/**
+ * The part of the {@link Router} that models coll/han. From han's variables and rules, it says to which component han
+ * passes a call, or which of its own algorithms han runs.
+ */
 public final class HanDecision {
     private static final int ALLTOALLV_LIMIT = 8192;
 
     /**
-     * Who runs a call.
+     * The component that runs a call which has reached han.
      *
-     * @param algorithm han's own; empty for any other component
+     * @param algorithm han's own algorithm, such as "simple"; empty if another component runs the call
+     * @param source the rule, variable or reason behind the decision, in words; may be empty
      */
     public record Handover(String component, String algorithm, String source) {
         public static Handover to(String component, String source) {
@@ -47,7 +51,7 @@ public final class HanDecision {
         this.rules = rules;
     }
 
-    /** Who runs calls like this one on the whole communicator, over their sizes. */
+    /** Returns, for each size, which component runs a call like this one on the program's own communicator. */
     public Steps<Handover> bySize(Call call, boolean evenHosts) {
         Collective collective = call.collective();
         Section section = new Section(collective, Level.GLOBAL_COMMUNICATOR);
@@ -66,7 +70,7 @@ public final class HanDecision {
         });
     }
 
-    /** Why han's own algorithms decline, over sizes; empty where they do not. */
+    /** Returns, for each size, why han's own algorithms refuse the call, or an empty string if they take it. */
     private Steps<String> refusals(Call call, boolean evenHosts) {
         Collective collective = call.collective();
         if (collective.has(Collective.Trait.REDUCES) && !call.commutative()) {
@@ -108,7 +112,10 @@ public final class HanDecision {
                 forced.isPresent() ? "han's default, which " + variable(forcing) + " asks for" : "han's default");
     }
 
-    /** The component of a step on one of han's own inner communicators. Before 5.0 han has no say on those. */
+    /**
+     * Returns the component that han's rules and variables name for a step within a host or among the hosts' leaders.
+     * Before 5.0 han has no say in these steps, and tuned runs them.
+     */
     Handover ruled(Call step, Level level) {
         return version.atLeast(5, 0)
                 ? component(
@@ -117,7 +124,10 @@ public final class HanDecision {
                 : Handover.to("tuned", "");
     }
 
-    /** The component of a step on the communicator that the outer collective's up or low module selects. */
+    /**
+     * Returns the component that runs a step which han's rules do not steer. The outer collective's up_module variable
+     * selects the component among the leaders, and its low_module variable the component within a host.
+     */
     Handover byModule(Collective outer, Collective step, Level level, boolean blocking) {
         return byModule.computeIfAbsent(
                 List.of(outer, step, level, blocking), _ -> module(outer, step, level, blocking));

@@ -13,19 +13,20 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * How an installation's coll/han is set up.
+ * How an installation's coll/han is set up. It is part of the {@link Platform}.
  *
- * @param outranksTuned whether it takes communicators that span hosts and share one
- * @param choosable the collectives for which a rule can name one of its own algorithms
- * @param modules those of its parameters that have another module than number 0, each with that module's number
- * @param variables those of its variables that the site has set
+ * @param outranksTuned whether han has a higher priority than tuned, and so takes the communicators that span hosts and
+ *     have several ranks on a host
+ * @param choosable the collectives for which a rule can name one of han's own algorithms
+ * @param modules for each of han's module parameters that offers an alternative to module 0, the alternative's number
+ * @param variables the variables of han that the site has set
  */
 public record HanSetup(
         boolean outranksTuned,
         Set<Collective> choosable,
         Map<Parameter, Integer> modules,
         Map<String, String> variables) {
-    /** That of a stock build. */
+    /** Returns the setup of a stock build of this version. */
     public static HanSetup assumed(Version version) {
         return new HanSetup(
                 version.hanPriority() > Mca.TUNED_PRIORITY,

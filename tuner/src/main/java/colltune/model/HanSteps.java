@@ -13,13 +13,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** The calls that one of han's algorithms makes within the fullest host and among the hosts' leaders. */
+/**
+ * Works out the steps of one of han's algorithms: the calls that han makes within the fullest host and among the hosts'
+ * leaders, one rank from each host. The {@link Router} follows each step further.
+ */
 public final class HanSteps {
     private static final int SEGMENT = 65536;
 
     /** A call that han makes {@code times} in a row. */
     public record Step(Call call, Level level, boolean blocking, long times, Handover handover) {
-        /** The non-blocking call that libnbc gets for it, if libnbc runs the step and has a choice. */
+        /** Returns the step as a non-blocking call, if libnbc runs it and has a choice of algorithms for it. */
         Optional<Call> inLibnbc() {
             return call.collective()
                     .nonBlocking()
@@ -32,7 +35,7 @@ public final class HanSteps {
         }
     }
 
-    /** So many pieces of one size. */
+    /** A number of equally large pieces into which han's pipeline cuts a message. */
     private record Pieces(long bytes, long times) {}
 
     private final McaValues variables;
@@ -50,7 +53,7 @@ public final class HanSteps {
         this.hosts = layout.hosts();
     }
 
-    /** None for alltoall and alltoallv, whose data han moves itself. */
+    /** Returns the steps of an algorithm. Alltoall and Alltoallv have none, because han moves their data itself. */
     static List<Step> of(McaValues variables, HanDecision han, Call call, Layout layout, String algorithm) {
         HanSteps steps = new HanSteps(variables, han, call, layout);
         if (algorithm.equals("intra")) {
@@ -161,7 +164,7 @@ public final class HanSteps {
                 Owner.tuned(call.version(), level == INTRA_NODE ? 1 : hosts));
     }
 
-    /** The whole segments, less the first few, then the rest of the message. */
+    /** Returns the message's whole segments, without the first {@code skipped}, and then its shorter remainder. */
     private List<Pieces> pieces(int skipped) {
         long segment = segment();
         if (segment == 0) {

@@ -8,24 +8,25 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /**
- * The MPI jobs that a cluster has run, added up by their layout. It holds no name of a user, an account or a job.
+ * The MPI jobs that a cluster has run, added up by their layout. It shows how much of the cluster's work the tuned sets
+ * of rules reach. It holds no name of a user, an account or a job.
  *
- * @param uses those with the most core-hours first
+ * @param uses one entry for each layout, with the most core-hours first
  */
 public record JobMix(List<Use> uses) {
     public static final JobMix UNKNOWN = new JobMix(List.of());
 
-    /** So many of the layouts that get no set are named. */
+    /** How many of the layouts that get no set are named in the description. */
     private static final int NAMED = 3;
 
     /** The jobs on so many hosts, with so many ranks on the fullest one. */
     public record Use(int hosts, int ppn, double coreHours) {}
 
     /**
-     * How much of the work gets a set.
+     * How much of the cluster's work runs in jobs that get a set of rules.
      *
-     * @param share of the core-hours, from 0 to 1
-     * @param largestUnserved the layouts with the most core-hours that get none
+     * @param share the share of the core-hours, from 0 to 1
+     * @param largestUnserved the layouts with the most core-hours that get no set
      */
     public record Served(double share, List<Use> largestUnserved) {
         public String describe() {
@@ -51,7 +52,7 @@ public record JobMix(List<Use> uses) {
                 .toList();
     }
 
-    /** For sets with these audiences. Nothing if the jobs are not known. */
+    /** Returns how much of the work gets a set, given which jobs each set is for. Empty if no jobs are known. */
     public Optional<Served> servedBy(Collection<Audience> audiences) {
         List<Use> unserved = uses.stream()
                 .filter(use -> audiences.stream().noneMatch(set -> set.fits(use.hosts(), use.ppn())))

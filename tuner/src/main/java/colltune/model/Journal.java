@@ -15,9 +15,15 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 
-/** All that has been observed. It is the only state of a run, so resuming is reading it again. */
+/**
+ * Every {@link Observation} of a run. The journal is the run's only state, so a run is resumed by reading its journal
+ * again.
+ */
 public final class Journal {
-    /** All fourteen collectives at fifty rank counts have about 200,000 combinations of size and choice. */
+    /**
+     * The most combinations of series, size and choice in the search. All fourteen blocking collectives at fifty rank
+     * counts have about 200,000.
+     */
     public static final int MAX_CELLS = 1_000_000;
 
     public static final int MAX_ROWS = 20_000_000;
@@ -35,18 +41,21 @@ public final class Journal {
     private int rows;
     private int cells;
 
-    /** Passes on each further observation before it counts, so that nothing is decided on what a crash could lose. */
+    /**
+     * Sends each further observation to {@code store} before it is added here, so that no decision rests on an
+     * observation that a crash could lose.
+     */
     public void keepIn(Consumer<Observation> store) {
         listener = store;
     }
 
-    /** {@code type} is that of the series' plain calls. */
+    /** Adds an observation. {@code type} is the datatype of the series' plain calls. */
     public void add(Observation observation, Datatype type) {
         listener.accept(observation);
         Workload workload = observation.point().workload();
-        Curves own = curves.computeIfAbsent(new Key(observation.purpose(), workload), _ -> new Curves(type));
+        Curves workloadCurves = curves.computeIfAbsent(new Key(observation.purpose(), workload), _ -> new Curves(type));
         boolean fitted = observation.isSearch() && workload.style() == Style.PLAIN;
-        if (own.add(observation) && fitted) {
+        if (workloadCurves.add(observation) && fitted) {
             cells++;
             searched.add(workload.series());
         }
@@ -85,7 +94,10 @@ public final class Journal {
         return nextLaunch;
     }
 
-    /** An algorithm that is to blame for a hang, a crash or a wrong result anywhere is used nowhere, with any parameters. */
+    /**
+     * Whether the choice's algorithm is barred. An algorithm that is to blame for a hang, a crash, an error or a wrong
+     * result anywhere is used nowhere, with any parameters.
+     */
     public boolean bars(Collective collective, Choice choice) {
         return faults.getOrDefault(collective, Map.of()).containsKey(choice.algorithm());
     }
@@ -110,7 +122,7 @@ public final class Journal {
         }
     }
 
-    /** The crashes and hangs that blamed nothing by themselves. */
+    /** Returns the crashes and hangs for which no algorithm was blamed; see {@link Status#INTERRUPTED}. */
     public List<Observation> interruptions() {
         return Collections.unmodifiableList(interruptions);
     }

@@ -12,7 +12,7 @@ public record Layout(int ranks, int hosts, int perHost) {
         }
     }
 
-    /** Each host is filled with so many ranks before the next. */
+    /** Returns the layout in which each host gets {@code perHost} ranks before the next host gets any. */
     public static Layout filling(int ranks, int perHost) {
         return new Layout(ranks, Math.ceilDiv(ranks, perHost), Math.min(ranks, perHost));
     }
@@ -21,12 +21,12 @@ public record Layout(int ranks, int hosts, int perHost) {
         return filling(ranks, ranks);
     }
 
-    /** Whether all hosts have as many ranks. */
+    /** Whether all hosts have the same number of ranks. */
     public boolean even() {
         return hosts * perHost == ranks;
     }
 
-    /** han works on a communicator that spans hosts and has more than one rank on some. */
+    /** Whether han can take this communicator: it must span hosts, and have more than one rank on some host. */
     public boolean suitsHan() {
         return hosts > 1 && perHost > 1;
     }

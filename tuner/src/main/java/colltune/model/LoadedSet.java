@@ -6,14 +6,21 @@ import colltune.rules.RuleTable;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Rules that ranks load for one communicator while they run. So any number of sets can be timed side by side in one launch. */
+/**
+ * A set of rules that running ranks load for a single communicator. This lets one launch time any number of sets side
+ * by side.
+ */
 public final class LoadedSet {
     private final Deployment set;
     private final McaSet processWide;
     private final Router router;
     private @Nullable Map<String, String> files;
 
-    /** {@code processWide} are the variables of the whole set, of which {@code set} may be a part. */
+    /**
+     * Prepares a set, or a part of one, for loading.
+     *
+     * @param processWide the variables of the whole set, even if {@code set} is only a part of it
+     */
     public LoadedSet(Platform platform, Deployment set, McaSet processWide) {
         this.set = set;
         this.processWide = processWide;
@@ -32,7 +39,7 @@ public final class LoadedSet {
         return processWide;
     }
 
-    /** All variables that must hold beside the files. */
+    /** Returns all MCA variables that must be set together with the rules files. */
     public McaSet variables() {
         return processWide.with(set.forced());
     }
@@ -41,7 +48,7 @@ public final class LoadedSet {
         return router;
     }
 
-    /** The text of one of its files; empty if it has no such file. */
+    /** Returns the text of one of the set's rules files, or an empty string if the set has no such file. */
     public String file(String name) {
         if (files == null) {
             files = set.ruleFiles();

@@ -7,7 +7,7 @@ import java.util.Map;
 public interface McaValues {
     String UNSET = "default";
 
-    /** Empty if there is no such variable. */
+    /** Returns a variable's value, or an empty string if there is no such variable. */
     String value(String name);
 
     /** Where the value comes from, in ompi_info's words. */
@@ -27,7 +27,7 @@ public interface McaValues {
         return Mca.selects(value(framework), component);
     }
 
-    /** These variables are set, and no others. */
+    /** Returns values in which just the given variables are set. */
     static McaValues of(Map<String, String> values) {
         return new McaValues() {
             @Override

@@ -5,10 +5,11 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Sizes;
 
 /**
- * What one candidate did at one point in one launch.
+ * One entry of the {@link Journal}: the time or the failure of one candidate at one point in one launch.
  *
- * @param purpose the experiment that asked for it. Times that chose a rule are never mixed with those that judge it
- * @param usec the time of a call, if the status is OK
+ * @param purpose the name of the experiment that asked for the timing. It keeps the times that chose a rule apart from
+ *     the times that judge the rule
+ * @param usec the time of a call in microseconds, if the status is OK
  */
 public record Observation(String purpose, Point point, Candidate candidate, int launch, Status status, double usec) {
     /** The purpose of the times that rules are fitted to. */
@@ -17,20 +18,26 @@ public record Observation(String purpose, Point point, Candidate candidate, int 
     /** The purpose of the times that rules are judged by. */
     public static final String VERIFY = "verify";
 
-    /** Ends a purpose where times inside a larger job proved misleading. Such times replace the earlier ones. */
+    /**
+     * The suffix of a purpose whose times come from a job of just the communicator's rank count, because timing the
+     * communicator inside a larger job proved misleading. These times replace the earlier ones.
+     */
     public static final String AT_REAL_SIZE = "-at-real-size";
 
-    /** Whether rules are fitted to it. */
+    /** Whether this observation belongs to the search, whose times rules are fitted to. */
     public boolean isSearch() {
         return purpose.equals(SEARCH) || purpose.equals(SEARCH + AT_REAL_SIZE);
     }
 
-    /** Whether a fit has a use for it. A fit passes over the choices that lost when they were judged. */
+    /**
+     * Whether fitting rules needs this observation. Besides the search, a fit reads the verification, in order to skip
+     * the choices that lost there.
+     */
     public boolean informsFits() {
         return isSearch() || purpose.equals(VERIFY) || purpose.equals(VERIFY + AT_REAL_SIZE);
     }
 
-    /** For a journal that numbers its launches otherwise. */
+    /** Returns a copy with another launch number, for a journal that numbers its launches differently. */
     public Observation inLaunch(int number) {
         return new Observation(purpose, point, candidate, number, status, usec);
     }

@@ -5,9 +5,16 @@ import colltune.algorithms.Owner;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Collectives that do not call each other, in the series that one component owns. They are searched together. */
+/**
+ * A group of series that the search times together. Their collectives do not call each other.
+ *
+ * @param underHan whether the phase has the series that han takes, or the series that han does not take
+ */
 public record Phase(List<Collective> collectives, boolean underHan) {
-    /** Each comes after those whose rules it obeys: called collectives first, and han's steps before han. */
+    /**
+     * Returns a run's phases in order. A phase comes after the phases whose rules affect its times: called collectives
+     * come before their callers, and han's steps before han.
+     */
     public static List<Phase> of(Conditions conditions) {
         List<Series> all = conditions.series();
         return Collective.stages(conditions.platform().version(), conditions.collectives()).stream()

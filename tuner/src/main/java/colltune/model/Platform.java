@@ -28,12 +28,15 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
- * What tuning needs to know about the Open MPI under test.
+ * What tuning needs to know about the Open MPI installation under test.
  *
- * @param algorithms those that the installation lists
+ * <p>A parameter's <em>stock</em> value is its value in this installation when colltune sets nothing. A
+ * <em>process-wide</em> parameter is one that only an MCA variable can set; see {@link Parameter#processWide}.
+ *
+ * @param algorithms the algorithms that the installation lists
  * @param faults the known bugs of its release
- * @param variables the values of its process-wide parameters, where they are not the built-in ones
- * @param site the rules that its jobs run today
+ * @param variables the values of the process-wide parameters, where they are not the built-in values
+ * @param site the rules that the site's jobs run today
  */
 public record Platform(
         Version version,
@@ -43,7 +46,7 @@ public record Platform(
         HanSetup han,
         SiteRules site) {
 
-    /** An installation of which only the version is known. */
+    /** Returns a stock installation, for cases in which only the version is known. */
     public static Platform assumed(Version version) {
         Map<Collective, List<Algorithm>> algorithms = new EnumMap<>(Collective.class);
         Arrays.stream(Collective.values())
@@ -64,17 +67,17 @@ public record Platform(
         return Router.owner(version, hanOutranksTuned(), collective, layout);
     }
 
-    /** A set that changes nothing for the site's jobs. */
+    /** Returns a set of rules that changes nothing for the site's jobs. */
     public Deployment unchanged() {
         return new Deployment(RuleTable.EMPTY, version, site, McaSet.EMPTY);
     }
 
-    /** How calls run in today's jobs. */
+    /** Returns the router for the site's jobs as they run today. */
     public Router standard() {
         return router(unchanged(), McaSet.EMPTY);
     }
 
-    /** How calls run under a set's files, with these values of process-wide variables. */
+    /** Returns the router for jobs that load a set's files and have these values of the process-wide variables. */
     public Router router(Deployment set, McaSet processWide) {
         Map<String, String> values = new HashMap<>(han.variables());
         variables.forEach((name, value) -> values.put(name, value.toString()));
@@ -83,7 +86,7 @@ public record Platform(
         return new Router(version, McaValues.of(values), hanOutranksTuned(), contents.tuned(), contents.han());
     }
 
-    /** All that a rule could select for calls like this one. */
+    /** Returns the algorithms that a rule could select for calls like this one. */
     public List<Algorithm> candidates(Call call) {
         Collective collective = call.collective();
         List<Algorithm> all = new ArrayList<>(algorithms(collective));
@@ -97,7 +100,10 @@ public record Platform(
         return all;
     }
 
-    /** The choice to force so that a call runs as in today's jobs: that of the site's rule, or none. */
+    /**
+     * Returns the choice to force so that a call runs as in today's jobs. It is the choice of the site's rule, or the
+     * default choice if no rule applies.
+     */
     public Choice today(Call call) {
         return withStockParameters(call.collective(), site.bySize(call).at(call.bytes()));
     }
@@ -121,7 +127,7 @@ public record Platform(
                 .findFirst();
     }
 
-    /** What a set must assume to hold a rule with this choice. */
+    /** Returns what a set of rules must assume in order to hold a rule with this choice. */
     public Set<Assumption> needs(Collective collective, Choice choice) {
         Set<Assumption> needs = Catalog.needsInRange(collective, choice);
         if (faults.stream().anyMatch(fault -> fault.mended() && fault.strikes(collective, choice))) {
@@ -146,7 +152,10 @@ public record Platform(
         return choice;
     }
 
-    /** Gives a table that was read from a file the process-wide parameters that come with it. */
+    /**
+     * Fills in the process-wide parameters of a table's choices, which a rules file cannot hold. Each value comes from
+     * {@code parameters}, or else is the stock value.
+     */
     public RuleTable complete(RuleTable table, McaSet parameters) {
         return table.map((collective, choice) -> {
             Choice complete = choice;
@@ -166,7 +175,7 @@ public record Platform(
         return collective.isBlocking() ? withStockParameters(collective, choice).equals(choice) : choice.isDefault();
     }
 
-    /** The variables that a set may change, as they are when none is loaded. */
+    /** Returns the variables that a set may change, each with its value when no set is loaded. */
     public Map<String, Integer> stockVariables() {
         Map<String, Integer> stock = new TreeMap<>();
         for (Collective collective : Collective.values()) {
@@ -180,7 +189,10 @@ public record Platform(
         return stock;
     }
 
-    /** Parameters that undo inherited rules and forced algorithms, and let a rank force its own. */
+    /**
+     * Returns MCA parameters that switch off inherited rules and forced algorithms. tuned's dynamic rules stay on, so
+     * that a rank can force an algorithm while it runs.
+     */
     public McaSet neutral() {
         McaSet set = McaSet.EMPTY
                 .with(Mca.USE_RULES, "1")

@@ -8,12 +8,12 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /**
- * A profiled job, as far as tuning needs it.
+ * A profiled job, reduced to what tuning needs. {@link Demand} turns programs into sizes to measure.
  *
- * @param seconds its wall time
- * @param ppn the most ranks that it had on a host, or 0 if that is not known
- * @param met the conditions that all its calls met
- * @param uses its calls that a rule can steer
+ * @param seconds the job's wall time
+ * @param ppn the most ranks that the job had on a host, or 0 if that is not known
+ * @param met the assumptions that all the job's calls met
+ * @param uses the job's calls that a rule can steer
  */
 public record Program(String name, double seconds, int ppn, Set<Assumption> met, List<Use> uses) {
     public Program only(Predicate<Collective> kept) {
@@ -25,10 +25,10 @@ public record Program(String name, double seconds, int ppn, Set<Assumption> met,
                 uses.stream().filter(use -> kept.test(use.collective())).toList());
     }
     /**
-     * Calls of about one size. The figures are those of one rank.
+     * The job's calls of one collective at one rank count and about one size. The figures are those of one rank.
      *
      * @param ppn the most ranks of the communicator on one host, or 0 if that is not known
-     * @param work the part of {@code seconds} that is no waiting for late ranks
+     * @param work the part of {@code seconds} that was not spent waiting for late ranks
      */
     public record Use(
             Collective collective,
@@ -40,7 +40,7 @@ public record Program(String name, double seconds, int ppn, Set<Assumption> met,
             double calls,
             double seconds,
             double work) {
-        /** Sizes that lie in the same half of an octave are measured as one. */
+        /** Returns the number of the half octave that holds this size. Sizes in one half octave are measured as one. */
         public int halfOctave() {
             return bytes == 0 ? 0 : (int) Math.floor(2 * Math.log((double) bytes) / Math.log(2) + 1e-9);
         }

@@ -8,14 +8,16 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Components other than han that take calls from tuned, such as ucc or hcoll.
+ * Components other than han that take calls from tuned, such as ucc or hcoll. tuned's rules act on those calls only if
+ * the rivals' priorities are lowered.
  *
- * @param served the collectives that they take
- * @param asTheyAre their priorities
- * @param lowered priorities just below tuned's. They then keep what tuned lacks, such as non-blocking calls, which nothing here times
+ * @param served the collectives that the rivals take
+ * @param asTheyAre the MCA parameters for the rivals' present priorities
+ * @param lowered the MCA parameters for priorities just below tuned's. The rivals then keep the calls that tuned lacks,
+ *     such as non-blocking calls, which the comparison with the rivals does not time
  */
 public record Rivals(List<String> names, Set<Collective> served, McaSet asTheyAre, McaSet lowered) {
-    /** Whether their priority matters to a collective. */
+    /** Whether the rivals take a collective, or take another collective that its algorithms call. */
     public boolean affect(Version version, Collective collective) {
         return served.contains(collective) || !Collections.disjoint(served, collective.inner(version));
     }

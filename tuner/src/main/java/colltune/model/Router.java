@@ -35,6 +35,7 @@ public final class Router {
     /** One of tuned's choices, and what made tuned pick it. */
     public record Decision(Choice choice, Origin origin) {}
 
+    /** The component and the choice that run a call. {@code hanAlgorithm} is empty unless han itself runs the call. */
     private record Way(String component, Choice choice, String hanAlgorithm) {}
 
     private final Version version;
@@ -44,7 +45,13 @@ public final class Router {
     private final HanDecision han;
     private final Map<Call, Steps<Way>> ways = new HashMap<>();
 
-    /** {@code hanFirst} says whether han outranks tuned. The rules are what the two files hold. */
+    /**
+     * Makes the router for a job.
+     *
+     * @param hanFirst whether han has a higher priority than tuned
+     * @param tunedRules the contents of tuned's rules file
+     * @param hanRules the contents of han's rules file
+     */
     public Router(Version version, McaValues variables, boolean hanFirst, RuleTable tunedRules, HanRules hanRules) {
         this.version = version;
         this.variables = variables;
@@ -53,7 +60,10 @@ public final class Router {
         han = new HanDecision(variables, version, hanRules);
     }
 
-    /** With uneven hosts, han hands most collectives back. */
+    /**
+     * Returns the list of rules in which a call is looked up first. If the hosts have unequal numbers of ranks, han
+     * hands most collectives back to tuned.
+     */
     public static Owner owner(Version version, boolean hanFirst, Collective collective, Layout layout) {
         return hanFirst && layout.suitsHan() && collective.isTakenByHan(version, layout.even())
                 ? Owner.HAN
@@ -69,7 +79,7 @@ public final class Router {
         return han;
     }
 
-    /** What tuned picks for calls like this one, over one rank's block size. */
+    /** Returns tuned's decision for each size (one rank's block) of calls like this one. */
     public Steps<Decision> inTuned(Call call) {
         Steps<Decision> chosen =
                 BuiltInTable.bySize(call).orElseThrow().map(choice -> decision(call, choice, Origin.BUILT_IN));
@@ -130,7 +140,7 @@ public final class Router {
                 handover.component(), withVariables(collective, choice, Parameter::processWide), handover.algorithm());
     }
 
-    /** The algorithm that is named for calls like this one, over one rank's block size. */
+    /** Returns the choice, before any fallback, for each size (one rank's block) of calls like this one. */
     public Steps<Choice> choices(Call like) {
         return ways(like).map(Way::choice);
     }
@@ -139,7 +149,7 @@ public final class Router {
         return ways(call).at(call.bytes()).choice();
     }
 
-    /** Whether a choice is just what runs for a call anyway. */
+    /** Whether forcing a choice would run the same code that runs for the call anyway. */
     public boolean runs(Call call, Choice choice) {
         return choice.isDefault() || Route.code(call, choice).equals(Route.code(call, choice(call)));
     }
@@ -159,7 +169,7 @@ public final class Router {
         List<Route> further = new ArrayList<>();
         for (HanSteps.Step step :
                 way.hanAlgorithm().isEmpty() ? List.<HanSteps.Step>of() : steps(call, layout, way.hanAlgorithm())) {
-            // A pipeline's whole pieces stand for its short last one.
+            // The short last segment of a pipeline is left out: the route of the whole segments stands for it.
             if (further.isEmpty() || !isLastPiece(step, further.getLast())) {
                 Call made = step.inLibnbc().orElse(step.call());
                 Way own = step.handover().component().equals("tuned")

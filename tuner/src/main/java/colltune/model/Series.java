@@ -5,7 +5,10 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Version;
 
-/** One collective in one shape: the times that may be compared with each other. */
+/**
+ * One collective at one rank count and layout, over all sizes. An example is Allreduce on 16 ranks with 4 ranks per
+ * host. Algorithms are compared only within a series.
+ */
 public record Series(Collective collective, Shape shape) implements Comparable<Series> {
     /** The reverse of {@link #toString}. */
     public static Series parse(String text) {

@@ -1,24 +1,30 @@
 package colltune.model;
 
 /**
- * What a launcher is asked for, and how stored times are labelled: a rank count with at most {@code ppn} ranks on a host.
- * A {@code ppn} of 0 leaves the placing to the launcher. Decisions go by the {@link Layout} that the ranks really get.
+ * A rank count with at most {@code ppn} ranks on a host, such as 16 ranks with 4 per host. A {@code ppn} of 0 leaves
+ * the placing to the launcher.
+ *
+ * <p>A shape is what the launcher is asked for, and it labels the stored times. Decisions go by the {@link Layout} that
+ * the ranks really get.
  */
 public record Shape(int ranks, int ppn) implements Comparable<Shape> {
     /** The most ranks that colltune tunes for. Sums of the test pattern stay exact in a float up to here. */
     public static final int MAX_RANKS = 32_768;
 
-    /** The hosts that it takes, if its layout is known. */
+    /** Returns the number of hosts that this shape takes. {@code ppn} must not be 0. */
     public int hosts() {
         return Math.ceilDiv(ranks, ppn);
     }
 
-    /** The layout that it states. Ranks whose places nobody has stated or seen count as being on one host. */
+    /** Returns the layout that this shape asks for. With a {@code ppn} of 0, all ranks count as being on one host. */
     public Layout stated() {
         return ppn == 0 ? Layout.oneHost(ranks) : Layout.filling(ranks, ppn);
     }
 
-    /** Whether a job of this shape has ranks that are laid out like the other. Without a stated layout, those are its first. */
+    /**
+     * Whether a job of this shape has a subset of ranks with the other shape. For example, 16 ranks with 4 per host
+     * hold 4 ranks with 1 per host. A shape with a {@code ppn} of 0 holds only other such shapes, on its first ranks.
+     */
     public boolean holds(Shape other) {
         if (ppn == 0 || other.ppn == 0) {
             return ppn == other.ppn && other.ranks <= ranks;

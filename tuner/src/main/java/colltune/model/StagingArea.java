@@ -7,6 +7,6 @@ import colltune.rules.McaSet;
 public interface StagingArea {
     McaSet stage(Deployment deployment);
 
-    /** For a set that the guard loads, in jobs that start with the {@code fallback}. */
+    /** Stages the set {@code wide}, which the guard loads in jobs that start with the set {@code fallback}. */
     McaSet stageGuarded(Deployment wide, Deployment fallback);
 }

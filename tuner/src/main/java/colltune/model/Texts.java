@@ -9,7 +9,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 
-/** Numbers as people read them, the same in every locale. */
+/** Formats numbers, sizes, times and lists for people to read, the same in every locale. */
 public final class Texts {
     private Texts() {}
 
@@ -17,7 +17,7 @@ public final class Texts {
         return String.format(Locale.ROOT, "%." + places + "f", value);
     }
 
-    /** To three places, for a stored figure. */
+    /** Rounds to three decimal places, for a figure that is stored. */
     public static double rounded(double value) {
         return Math.round(value * 1000) / 1000.0;
     }
@@ -26,12 +26,12 @@ public final class Texts {
         return decimal(ratio, ratio < 9.995 ? 2 : 1) + "x";
     }
 
-    /** A speed-up with its interval, unless it has none. */
+    /** Formats a speed-up with its interval, such as "1.55x (1.45-1.67)". An interval of no width is left out. */
     public static String factor(double ratio, double low, double high) {
         return factor(ratio) + (low == high ? "" : " (" + decimal(low, 2) + "-" + decimal(high, 2) + ")");
     }
 
-    /** A part of a whole, which may be 0. */
+    /** Formats a part of a whole as a percentage. A whole of 0 gives 0%. */
     public static String percent(double part, double whole) {
         double percent = whole == 0 ? 0 : 100 * part / whole;
         return decimal(percent, Math.abs(percent) < 9.95 ? 1 : 0) + "%";
@@ -43,7 +43,7 @@ public final class Texts {
                 : usec >= 1e3 ? digits(usec / 1e3) + " ms" : digits(usec) + " us";
     }
 
-    /** Exact, so that the end of one range never reads like the start of the next. */
+    /** Formats a size exactly, so that the end of one range never reads like the start of the next. */
     public static String size(long bytes) {
         return Sizes.format(bytes);
     }
@@ -69,7 +69,10 @@ public final class Texts {
         return items.stream().map(String::valueOf).collect(joining(", "));
     }
 
-    /** A long reason as lines that fit a terminal. Each of its clauses begins a line, and goes on indented. */
+    /**
+     * Breaks a long reason into lines that fit a terminal. Each clause, up to a semicolon, begins a new line, and a
+     * clause's further lines are indented.
+     */
     public static List<String> clauses(String reason) {
         return Arrays.stream(reason.split("; ", -1))
                 .flatMap(clause -> clause.replaceAll("(.{1,100})(?: +|$)", "$1\n  ")

@@ -1,6 +1,9 @@
 package colltune.model;
 
-/** A collective, a layout and a calling style: the times that may be compared with each other. */
+/**
+ * A series in one calling style, such as Allreduce in place on 16 ranks with 4 per host. Only times of the same
+ * workload may be compared with each other.
+ */
 public record Workload(Series series, Style style) implements Comparable<Workload> {
     public static Workload plain(Series series) {
         return new Workload(series, Style.PLAIN);
@@ -13,6 +16,6 @@ public record Workload(Series series, Style style) implements Comparable<Workloa
 
     @Override
     public String toString() {
-        return series + (style == Style.PLAIN ? "" : ", style " + style);
+        return series + style.clause();
     }
 }

@@ -1,4 +1,7 @@
-/** What is measured and what was seen. Every other package of the program builds on these types. */
+/**
+ * What is measured and what was observed, and the model of how Open MPI routes a call. The program's other packages,
+ * except stats, build on these types.
+ */
 @NullMarked
 package colltune.model;
 

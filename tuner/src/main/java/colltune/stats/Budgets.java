@@ -1,44 +1,59 @@
 package colltune.stats;
 
-/** How a time budget is shared out. Each share is of the time that is left when its step begins. None of these matters without a budget. */
+/**
+ * Constants that divide a time budget among the steps of a run or a night. In a run, a share such as 0.5 is a share of
+ * the time that is left when the step begins. None of these constants matters without a budget.
+ */
 public final class Budgets {
-    /** For a look at the cluster before the real work: whether jobs disturb each other, and whether the deployed rules still win. */
+    /**
+     * The share for checks before the tuning: whether jobs disturb each other, whether a host is slow, and whether the
+     * deployed rules still win.
+     */
     public static final double LOOKING = 0.2;
 
-    /** For racing transports. The rules must be tuned under the winner afterwards. */
+    /** The share for comparing transports. The rules must be tuned under the fastest transport afterwards. */
     public static final double EXPLORING = 0.4;
 
-    /** For finding the rules, if they must then beat a rival component in launches of their own. */
+    /** The share for finding the rules, if they must then beat a rival component, such as ucc, in separate launches. */
     public static final double BEFORE_RIVALS = 0.7;
 
-    /** For the search at first. The verification usually takes as long. */
+    /** The share for the first search. The verification usually takes as long again. */
     public static final double SEARCHING = 0.5;
 
-    /** For the verification. The rest is for the check of small jobs at their real size. */
+    /** The share for the verification. The rest is for checking small rank counts in jobs of just that many ranks. */
     public static final double VERIFYING = 0.9;
 
-    /** For a night's run if a contest of transports follows it, and for the check of the deployed rules if nothing is to be tuned. */
+    /**
+     * The share for a night's run if a comparison of transports follows it. It is also the share for checking the
+     * deployed rules in a night that has nothing to tune.
+     */
     public static final double NIGHT_TUNED = 0.8;
 
-    /** For any other run of a night, and for the contest of transports. The rest is for publishing and the proof. */
+    /**
+     * The share for a night's run if no comparison of transports follows it, and the share for such a comparison. The
+     * rest is for publishing the release and proving that jobs obey it.
+     */
     public static final double NIGHT_JUDGED = 0.95;
 
-    /** After a night whose run was cut short, each series gets this many times as long. */
+    /** After a night whose run was cut short, the time allowed for each series is multiplied by this factor. */
     public static final double AFTER_A_CUT = 2;
 
-    /** A run keeps time back for its later steps, so a night gives it this many times what it will use. */
+    /** A night gives a run this many times the time it is expected to use, since a run saves time for later steps. */
     public static final double HEADROOM = 1.5;
 
-    /** A search that goes on may find more to verify, so it leaves this many times what the last verification took. */
+    /** A resumed search may find more rules to verify, so it leaves this many times the last verification's time. */
     public static final double ROOM_TO_VERIFY = 2;
 
-    /** A launch gets at least this many times its start-up, where the deadline allows. A shorter one would time next to nothing. */
+    /**
+     * A launch gets at least this many times its start-up time, if the deadline allows. A shorter launch would time
+     * next to nothing.
+     */
     public static final double LEAST_LAUNCH = 1.3;
 
-    /** The least that the timings of one shape and one kind of collective take in a launch. */
+    /** The fewest seconds that a launch needs to time one kind of collective at one rank count and layout. */
     public static final double SHAPE_SECONDS = 0.3;
 
-    /** What writing the files and the report takes. */
+    /** The seconds that are reserved for writing the files and the report. */
     public static final double WRITING_SECONDS = 0.8;
 
     private Budgets() {}

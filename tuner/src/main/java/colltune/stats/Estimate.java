@@ -10,31 +10,39 @@ import java.util.TreeMap;
 import org.apache.commons.math3.distribution.TDistribution;
 
 /**
- * The logarithm of a time over a reference time, with its standard error. Below 0 is faster.
+ * How a time compares with a reference time: the natural logarithm of their ratio, with its standard error. Below 0 is
+ * faster, so a value of -0.69 means half the time, a speed-up of 2. A {@link Verdict} says what an estimate proves.
  *
- * <p>Every comparison is a weighted sum of sample means. Times from shared launches enter as one sample of ratios;
- * times from separate launches as two samples with opposite weights. A mean is Huber's one-step estimate, which one
- * odd launch cannot carry off. The variance has a part for each value and a part for each launch. A few launches say
- * little about their own scatter, so it is blended with the pooled noise, as in Smyth's moderated t statistic.
+ * <p>Every comparison is a weighted sum of sample means. If both sides were timed in the same launches, they enter as
+ * one sample of ratios. If they were timed in separate launches, they enter as two samples with opposite weights. Each
+ * mean is Huber's one-step estimate, so one odd launch cannot move it far.
  *
- * @param freedom the degrees of freedom of its t distribution
- * @param launches how many the samples behind half of its weight have at least
+ * <p>The variance has a part for each value and a part for each launch; see {@link Noise}. A few launches say little
+ * about their own scatter, so the observed scatter is blended with the pooled noise, as in Smyth's moderated t
+ * statistic.
+ *
+ * @param freedom the degrees of freedom of the estimate's t distribution
+ * @param launches how many launches the estimate rests on: the weighted median of its samples' launch counts
  */
 public record Estimate(double value, double error, double freedom, int launches) {
-    /** What is known to run the very same code as the reference. */
+    /** The estimate for a candidate that is known to run the very same code as the reference. */
     public static final Estimate SAME = new Estimate(0, 0, Thresholds.POOLED_FREEDOM, Integer.MAX_VALUE);
 
-    /** What has not been timed. */
+    /** The estimate for a candidate that has not been timed. */
     public static final Estimate UNKNOWN = new Estimate(0, 0, Thresholds.POOLED_FREEDOM, 0);
 
-    /** What one launch adds to the sum: by the noise between launches, the same for repeated points alone, and as seen. */
+    /**
+     * How much one launch moves the weighted sum. {@code expected} is what the noise between launches predicts, and
+     * {@code expectedRepeated} is the part of it from samples with several launches. {@code seen} is the deviation that
+     * was observed in those samples.
+     */
     private static final class Share {
         double expected;
         double expectedRepeated;
         double seen;
     }
 
-    /** The sum of terms whose samples are not empty. */
+    /** Estimates the sum of some terms. No term's sample may be empty. */
     public static Estimate of(List<Term> terms) {
         Map<Integer, Share> shares = new HashMap<>();
         double value = 0;
@@ -81,9 +89,10 @@ public record Estimate(double value, double error, double freedom, int launches)
             repeatedVariance += share.expectedRepeated * share.expectedRepeated;
             seen += share.seen * share.seen;
         }
-        double own = shares.size() * repeats / weights;
-        double freedom = Thresholds.POOLED_FREEDOM + own;
-        double scale = (Thresholds.POOLED_FREEDOM + (own > 0 ? own * seen / repeatedVariance : 0)) / freedom;
+        double ownFreedom = shares.size() * repeats / weights;
+        double freedom = Thresholds.POOLED_FREEDOM + ownFreedom;
+        double scale =
+                (Thresholds.POOLED_FREEDOM + (ownFreedom > 0 ? ownFreedom * seen / repeatedVariance : 0)) / freedom;
         return new Estimate(value, Math.sqrt(variance * scale), freedom, launches);
     }
 
@@ -100,7 +109,10 @@ public record Estimate(double value, double error, double freedom, int launches)
         return sum / sample.count();
     }
 
-    /** The one-sided p-value against the truth being this or more. */
+    /**
+     * Returns the one-sided p-value for the claim that the true value is below {@code limit}. A result near 0 means
+     * that it almost surely is.
+     */
     public double doubtThatBelow(double limit) {
         return error == 0
                 ? (value < limit ? 0 : 1)
@@ -116,12 +128,18 @@ public record Estimate(double value, double error, double freedom, int launches)
         return launches > 0;
     }
 
-    /** With at least the doubt that a single launch deserves, whatever the scatter within it. */
+    /**
+     * Returns this estimate with an error of at least {@link Thresholds#FIRST_DOUBT} if it rests on one launch, however
+     * little the times in that launch scatter.
+     */
     public Estimate doubted() {
         return launches == 1 ? new Estimate(value, Math.max(error, Thresholds.FIRST_DOUBT), freedom, launches) : this;
     }
 
-    /** On the line from this estimate, at a share of 0, to another at a share of 1. It is no surer than either. */
+    /**
+     * Interpolates linearly between this estimate, at a share of 0, and another, at a share of 1. The result has the
+     * larger of the two errors.
+     */
     public Estimate towards(Estimate other, double share) {
         return new Estimate(
                 value + share * (other.value - value),
@@ -130,7 +148,15 @@ public record Estimate(double value, double error, double freedom, int launches)
                 Math.min(launches, other.launches));
     }
 
-    /** Against another reference, given how that compares with the present one. */
+    /**
+     * Changes the reference. If this estimate compares A with C, and {@code other} compares B with C, the result
+     * compares A with B.
+     */
+    /** Two independent effects together. */
+    public Estimate plus(Estimate other) {
+        return minus(SAME.minus(other));
+    }
+
     public Estimate minus(Estimate other) {
         return new Estimate(
                 value - other.value,

@@ -8,14 +8,17 @@ import java.util.TreeMap;
 import org.apache.commons.math3.util.ResizableDoubleArray;
 
 /**
- * The noise of a series, pooled over its curves and over nearby sizes. The scatter of repeated values gives the total.
- * What a launch adds to all its values cancels between neighbouring sizes, so their differences give the part within
- * a launch. The rest is the part between launches.
+ * Estimates the {@link Noise} of a series (one collective at one rank count and layout) at each size. A single point
+ * has too few values for that, so the model pools all curves of the series and nearby sizes.
+ *
+ * <p>The scatter of a point's values over launches gives the total noise. A launch that is slow throughout shifts
+ * neighbouring sizes alike, so the differences between neighbouring sizes give the noise within a launch. The rest is
+ * the noise between launches.
  */
 public final class NoiseModel {
     private static final int OCTAVES = Long.SIZE + 1;
 
-    /** More values of one point, or of one octave, add time and no knowledge. */
+    /** The most values that are used of one point, and below, of one octave. More would cost time and add nothing. */
     private static final int ENOUGH_OF_A_POINT = 16;
 
     private static final int ENOUGH_OF_AN_OCTAVE = 400;
@@ -28,7 +31,12 @@ public final class NoiseModel {
     private final double wholeWithin;
     private int launches = 1;
 
-    /** Each curve has a sample for each of its sizes. */
+    /**
+     * Fits the model to some curves.
+     *
+     * @param curves each curve maps a size to the sample at that size
+     * @param assumed the noise to assume where the samples say little
+     */
     public NoiseModel(List<NavigableMap<Long, Sample>> curves, Noise assumed) {
         this.assumed = assumed;
         for (NavigableMap<Long, Sample> curve : curves) {
@@ -62,11 +70,12 @@ public final class NoiseModel {
         int from = octave - Thresholds.NOISE_OCTAVES;
         int to = octave + Thresholds.NOISE_OCTAVES;
         double all = total.variance(from, to, wholeTotal, Thresholds.POOLED_FREEDOM);
-        double own = Math.min(
+        double withinVariance = Math.min(
                 all, within.variance(from, to, all * Math.min(1, wholeWithin / wholeTotal), Thresholds.POOLED_FREEDOM));
-        // However many sizes there are, each launch shows its own luck only once.
-        double shared = blend(all - own, launches - 1, Math.pow(assumed.between(), 2), Thresholds.ASSUMED_FREEDOM);
-        return new Noise(Math.max(Thresholds.LEAST_NOISE, Math.sqrt(own)), Math.sqrt(shared));
+        // The noise between launches is seen only once per launch, however many sizes the launch timed.
+        double shared =
+                blend(all - withinVariance, launches - 1, Math.pow(assumed.between(), 2), Thresholds.ASSUMED_FREEDOM);
+        return new Noise(Math.max(Thresholds.LEAST_NOISE, Math.sqrt(withinVariance)), Math.sqrt(shared));
     }
 
     private static double blend(double seen, double freedom, double prior, double priorFreedom) {
@@ -75,7 +84,10 @@ public final class NoiseModel {
 
     /** How far values lie from their points' means, by octave. */
     private static final class Scatter {
-        /** Three standard deviations of a normal distribution, in medians of the distance. Outliers count as that far. */
+        /**
+         * Three standard deviations of a normal distribution, as a multiple of the median distance from the mean. A
+         * value that lies further off counts as lying this far.
+         */
         private static final double OUTLIER = 3 * 1.4826;
 
         private final NavigableMap<Integer, ResizableDoubleArray> distances = new TreeMap<>();

@@ -5,7 +5,10 @@ import java.util.function.IntPredicate;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 
-/** Logarithms of times or of ratios at one point, each with its launch, in the order of the launches. */
+/**
+ * The values measured at one point, as logarithms of times or of ratios. Each value has the number of its launch, and
+ * the values are in the order of those numbers.
+ */
 public final class Sample {
     private final int[] launches;
     private final double[] values;
@@ -41,7 +44,7 @@ public final class Sample {
         return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
     }
 
-    /** The differences in the launches that both have. Values from different launches are never paired. */
+    /** Subtracts another sample launch by launch. A launch that only one of the samples has is left out. */
     public Sample minus(Sample other) {
         int[] shared = new int[Math.min(count(), other.count())];
         double[] differences = new double[shared.length];
@@ -58,7 +61,7 @@ public final class Sample {
         return new Sample(Arrays.copyOf(shared, n), Arrays.copyOf(differences, n));
     }
 
-    /** The values of the launches that pass a test. */
+    /** Returns the values whose launch numbers pass a test. */
     public Sample only(IntPredicate launch) {
         int[] kept = IntStream.range(0, count())
                 .filter(i -> launch.test(launches[i]))

@@ -4,17 +4,19 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Splits a noisy curve into level stretches, by optimal partitioning: the squared errors, in standard errors, plus a price for each step.
+ * Splits a noisy curve of estimates into stretches in which the values are about equal. The method is optimal
+ * partitioning: it minimizes the squared deviations, measured in standard errors, plus a price for each stretch.
  *
- * <p>For example, ratios of 1.2, 1.0, 1.15 and 1.1 with errors of 0.1 stay one stretch. With errors of 0.01 each stands alone.
+ * <p>For example, ratios of 1.2, 1.0, 1.15 and 1.1 with errors of 0.1 stay one stretch. With errors of 0.01 each ratio
+ * is a stretch of its own.
  */
 public final class Segments {
-    /** A longer stretch would be known no better, and the search for it would take quadratic time. */
+    /** The most points in a stretch. More would hardly improve its mean, and the search would take quadratic time. */
     private static final int LONGEST = 64;
 
     private Segments() {}
 
-    /** The exclusive end of each stretch. */
+    /** Returns the index in the curve at which each stretch ends, exclusive and in ascending order. */
     public static List<Integer> ends(List<Estimate> curve) {
         double[] cost = new double[curve.size() + 1];
         int[] start = new int[curve.size() + 1];

@@ -5,32 +5,41 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.IntStream;
 
-/** What an estimate shows. This is the only definition of winning, of being slower and of losing. */
+/**
+ * What an {@link Estimate} proves about a challenger, such as a new rule, against its reference. This is the only
+ * definition of winning, of being slower and of losing.
+ */
 public enum Verdict {
-    /** Faster by more than the least gain, beyond doubt. */
+    /** The challenger is faster by more than {@link Thresholds#LEAST_GAIN}, beyond doubt. */
     WINS,
-    /** No win, but a harmful slowdown is ruled out. */
+    /** No win is shown, but a slowdown of {@link Thresholds#HARM} or more is ruled out. */
     HARMLESS,
-    /** Slower, and beyond doubt. */
+    /** The challenger is slower, beyond doubt. */
     LOSES,
-    /** None of those is shown. That is no tie: it may not have been timed at all. */
+    /** The times prove nothing. This is not a tie: the challenger may not have been timed at all. */
     UNKNOWN,
-    /** It hung, crashed or was wrong where the default was not. */
+    /** The challenger hung, crashed or gave a wrong result where the default did not. */
     BROKEN;
 
     private static final double RISK_OF_A_LOOK = Thresholds.RISK / Thresholds.LOOKS;
 
-    /** Whether the times speak against a challenger, sure or not. That keeps a new rule out, while a deployed one goes only if it {@link #LOSES}. */
+    /**
+     * Whether the challenger looks slower, however uncertain the estimate is. This is enough to keep a new rule out,
+     * while a deployed rule is withdrawn only if it {@link #LOSES}.
+     */
     public static boolean isSlower(Estimate estimate) {
         return estimate.value() > Thresholds.LEAST_LOSS;
     }
 
-    /** Whether more launches could make it a win. */
+    /** Whether the estimated gain is large enough that more launches could prove a win. */
     public static boolean promises(Estimate estimate) {
         return estimate.value() < -Thresholds.LEAST_GAIN;
     }
 
-    /** Whether the challenger may still be faster by as much as counts as a harm. Until that is ruled out, the two are not known to tie. */
+    /**
+     * Whether the challenger may still be faster by {@link Thresholds#HARM} or more. Until such a gain is ruled out,
+     * the two sides are not known to tie.
+     */
     public static boolean mayHideAGain(Estimate estimate) {
         return estimate.isKnown() && 1 - estimate.doubtThatBelow(-Thresholds.HARM) > Thresholds.RISK;
     }
@@ -40,23 +49,24 @@ public enum Verdict {
     }
 
     /**
-     * Judges comparisons of which any false win counts, by Benjamini and Hochberg's procedure. If none truly wins, the chance of any win
-     * stays below the risk however many there are; real winners make the test no harder for others.
+     * Judges several comparisons together, by Benjamini and Hochberg's procedure, and returns their verdicts in order.
+     * If no challenger is truly faster, the chance of any win stays below {@link Thresholds#RISK}, however many
+     * comparisons there are. Real winners make the test no harder for the others.
      */
     public static List<Verdict> ofFamily(List<Estimate> family) {
-        double[] doubts = family.stream()
+        double[] pValues = family.stream()
                 .mapToDouble(each -> each.launches() < Thresholds.LEAST_LAUNCHES || !promises(each)
                         ? 1
                         : each.doubtThatBelow(-Thresholds.LEAST_GAIN))
                 .toArray();
-        double[] sorted = Arrays.stream(doubts).sorted().toArray();
+        double[] sorted = Arrays.stream(pValues).sorted().toArray();
         int wins = sorted.length;
         while (wins > 0 && sorted[wins - 1] > RISK_OF_A_LOOK * wins / sorted.length) {
             wins--;
         }
-        double most = RISK_OF_A_LOOK * wins / sorted.length;
-        return IntStream.range(0, doubts.length)
-                .mapToObj(i -> doubts[i] <= most ? WINS : withoutAWin(family.get(i)))
+        double winningLimit = RISK_OF_A_LOOK * wins / sorted.length;
+        return IntStream.range(0, pValues.length)
+                .mapToObj(i -> pValues[i] <= winningLimit ? WINS : withoutAWin(family.get(i)))
                 .toList();
     }
 

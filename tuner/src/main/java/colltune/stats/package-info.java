@@ -1,4 +1,4 @@
-/** The one estimator and the one verdict behind every decision, with their thresholds. */
+/** The statistics behind every decision: estimates of time ratios, verdicts on them, and the thresholds they use. */
 @NullMarked
 package colltune.stats;
 
