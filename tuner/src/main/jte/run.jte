@@ -2,27 +2,38 @@
 @import colltune.report.ApplicationText
 @import colltune.report.RangeText
 @import colltune.report.Reach
-@import colltune.report.SummaryText
+@import colltune.report.GainText
 @param colltune.report.RunPage page
 !{var summary = page.summary();}
 @template.layout(title = "colltune: " + page.title(), body = @`
 <p class="kicker value">@if(page.night().isPresent())A night of <a href="../../index.html">${page.night().get().site()}</a>@else colltune run@endif, Open MPI ${summary.openMpi()}, ${page.info().created()}</p>
-<h1>${SummaryText.headline(summary)}</h1>
+<h1>${GainText.headline(summary)}</h1>
+@if(page.night().flatMap(night -> night.since()).isPresent())
+<p class="notice"><b>${page.night().get().since().get()}</b> <a href="../../index.html">The site's page</a> shows what is deployed.</p>
+@endif
 <div class="figures">
   @if(summary.rules() > 0)
-  <div><b>${Texts.factor(summary.speedup(), summary.speedupLow(), summary.speedupHigh())}</b>across the measured range, with the 90% interval</div>
-  <div><b>${SummaryText.worst(summary)}</b>at the worst point of any rule</div>
+  <div><b>${Texts.factor(summary.speedup(), summary.speedupLow(), summary.speedupHigh())}</b>as the mean over all measured calls, with its 90% interval</div>
+  <div class="${GainText.isLoss(summary.worst()) ? "bad" : null}"><b>${GainText.worst(summary)}</b>at the worst point of any rule</div>
   @endif
   <div><b>${summary.rules()}</b>${summary.rules() == 1 ? "rule" : "rules"} in the top-level set</div>
-  <div class="${summary.verified() ? "good" : "bad"}"><b>${summary.verified() ? "Verified" : "Not verified"}</b>${summary.verified() ? "in fresh launches" : "fitted offline"}</div>
+  @if(summary.offersAnything() || !summary.verified())
+  <div class="${summary.verified() ? "good" : "bad"}"><b>${summary.verified() ? "Verified" : "Not verified"}</b>${summary.verified() ? "in fresh launches" : "fitted to stored times"}</div>
+  @endif
 </div>
-@if(summary.recommended().isPresent())
-<p class="value guarded"><b>${SummaryText.guardedGain(summary.recommended().get())}</b></p>
+@if(summary.rules() > 0 && GainText.worstPlace(summary).isPresent())
+<p class="value worst">The worst point is ${GainText.worstPlace(summary).get()}.</p>
 @endif
-<h2>Who is affected</h2>
+@if(summary.recommended().isPresent())
+<p class="value guarded"><b>${GainText.guarded(summary, summary.recommended().get())}</b></p>
+@endif
+@for(var extra : GainText.otherSets(summary))
+<p class="value set">${GainText.extra(extra)}</p>
+@endfor
+<h2>Which jobs change</h2>
 <ul>
   @for(var rival : summary.rivals())
-  <li>${SummaryText.rival(rival)}</li>
+  <li>${GainText.rival(rival)}</li>
   @endfor
   @for(String line : Reach.lines(summary))
   <li>${line}</li>
@@ -30,55 +41,47 @@
   @for(String line : ApplicationText.lines(summary))
   <li>${line}</li>
   @endfor
-  @if(!summary.verified())
+  @if(!summary.verified() && summary.offersAnything())
   <li>Run <code>colltune check --live</code> on the cluster before you deploy.</li>
   @endif
 </ul>
 @if(page.night().filter(night -> !night.promoted()).isPresent())
-<p class="notice"><b>Not promoted:</b> ${page.night().get().reason()}. No job gets these rules. <a href="../../index.html">The site's page</a> shows what is deployed.</p>
+<p class="notice"><b>Not promoted that night:</b> ${page.night().get().reason()}. <a href="../../index.html">The site's page</a> shows what is deployed.</p>
 @elseif(page.night().isPresent())
 <p class="value"><b>Release ${page.night().get().release()} took the rules that proved faster than the deployed ones:</b> ${page.night().get().reason()}.</p>
 @endif
 @for(var line : page.deployLines().entrySet())
 @template.deploy(label = line.getKey(), line = line.getValue())
 @endfor
-<h2>Checks and notes</h2>
-<ul>
-  @for(String check : summary.checks())
-  <li class="check">${check}</li>
-  @endfor
-  @for(var extra : summary.extras())
-  <li>${SummaryText.extra(extra)}</li>
-  @endfor
-  @for(String note : summary.notes())
-  <li>${note}</li>
-  @endfor
-</ul>
+@template.items(title = "Warnings", items = summary.warnings().orElse(java.util.List.of()), kind = "warning")
+@if(summary.offersAnything())
+@template.items(title = "What was verified", items = summary.checks(), kind = "check")
+@endif
 @for(var part : page.parts())
 <details class="part" open="${page.parts().size() <= 3}">
   <summary><h2>${part.collective()} <span>${Texts.factor(part.speedup())}</span></h2></summary>
-  <p class="hint">A cell has the colour of the top-level set's rule at that size, and the speed-up of the rule's range. An empty one keeps the default.</p>
+  <p class="hint">A cell has the colour of the top-level set's rule at that size, and the speed-up of the rule's range. An empty cell keeps the default, a dash was not timed, and a loss has a frame.</p>
   <div class="scroll" tabindex="0" role="region" aria-label="Rules for ${part.collective()} by size">
     <table class="map">
       <tr><th>size</th>@for(String column : part.columns())<th>${column}</th>@endfor</tr>
       @for(var row : part.rows())
-      <tr><th>${row.label()}</th>@for(var cell : row.cells())<td class="a${cell.algorithm()}" title="${cell.tip()}">${cell.text()}</td>@endfor</tr>
+      <tr><th>${row.label()}</th>@for(var cell : row.cells())<td class="a${cell.algorithm()}${cell.loss() ? " loss" : ""}" title="${cell.tip()}">${cell.text()}</td>@endfor</tr>
       @endfor
     </table>
   </div>
   <p class="legend">@for(var entry : part.legend().entrySet())<span class="a${entry.getKey()}">${entry.getValue()}</span>@endfor</p>
-  <p class="hint">Charts show the median of the search's times, and whiskers the middle half. Vertical lines are crossovers, shaded by their intervals. Dashed algorithms are not for the top-level set. Drag to zoom.</p>
+  <p class="hint">Each line shows the median times of one choice, and its whiskers the middle half of the launches. Vertical lines are crossovers, shaded by their intervals. Dashed algorithms are not for the top-level set. Drag to zoom.</p>
   <div class="grid">
     @for(var curve : part.curves())
     <section>
       @template.chart(chart = curve.chart())
       <table class="ranges">
-        <tr><th>sizes</th><th>Open MPI runs</th><th>now</th><th>speed-up</th></tr>
+        <tr><th>message sizes</th><th>Open MPI runs</th><th>rule</th><th>speed-up</th></tr>
         @for(var range : curve.result().ranges())
         <tr>
           <td class="sizes">${RangeText.sizes(range)}</td><td>${range.before()}</td>
           @if(range.algorithm() == 0)<td colspan="2" class="kept">${RangeText.kept(range)}</td>
-          @else<td><span class="key a${range.algorithm()}">${range.after()}</span>@if(range.rule() > 0) <span class="kept">rule&nbsp;${range.rule()}</span>@endif</td><td>${RangeText.speedup(range)}</td>@endif
+          @else<td><span class="key a${range.algorithm()}">${range.after()}</span>@if(range.rule() > 0) <span class="kept">rule&nbsp;${range.rule()}</span>@endif</td><td class="${GainText.isLoss(range.speedup()) ? "loss" : null}">${RangeText.speedup(range)}</td>@endif
         </tr>
         @endfor
       </table>
@@ -99,6 +102,7 @@
 @for(var file : page.ruleFiles().entrySet())
 <details><summary>${file.getKey()}</summary><pre>${file.getValue()}</pre></details>
 @endfor
+@template.items(title = "Notes", items = page.background(), kind = "note")
 <h2>Environment</h2>
 <table class="facts">
   @for(var fact : page.environment().entrySet())

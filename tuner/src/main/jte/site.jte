@@ -20,7 +20,7 @@
   @endfor
 </ul>
 @if(page.live().gainsFromTheGuard())
-@template.deploy(label = colltune.report.SummaryText.RECOMMENDED, line = page.deploy("current", true))
+@template.deploy(label = colltune.report.DeployLines.RECOMMENDED, line = page.deploy("current", true))
 @endif
 @template.deploy(label = "To give a job the set that fits it", line = page.deploy("current", false))
 @if(page.candidate().isPresent())

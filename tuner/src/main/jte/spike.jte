@@ -32,5 +32,5 @@
 </div>
 <h2>Environment</h2>
 <p class="value">${spike.environment()}</p>
-<details><summary>Text for the ticket</summary><pre>${SpikeText.of(spike)}</pre></details>
+<details><summary>Text for the ticket</summary>@template.deploy(label = "The whole finding as plain text", line = SpikeText.of(spike))</details>
 `)

@@ -53,7 +53,8 @@ final class ReplayCommand implements Callable<Integer> {
             Replay replay = new Replay(table, version(), seed);
             Summary summary;
             PrintWriter err = new PrintWriter(System.err, true, StandardCharsets.UTF_8);
-            try (TerminalProgress progress = new TerminalProgress(err, false, System.nanoTime(), Executor.NO_DEADLINE)) {
+            try (TerminalProgress progress =
+                    new TerminalProgress(err, false, System.nanoTime(), Executor.NO_DEADLINE)) {
                 summary = replay.into(out, ranks, progress);
             }
             System.out.print(replay.label() + Texts.count(summary.cost().launches(), "launch") + " and "

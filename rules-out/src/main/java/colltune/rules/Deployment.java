@@ -118,7 +118,8 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
         return new Contents(
                 safeSteps
                         .tuned()
-                        .overlay(tunedRules.map((_, choice) -> choice.equals(HanChoices.TABLE) ? Choice.DEFAULT : choice)),
+                        .overlay(tunedRules.map(
+                                (_, choice) -> choice.equals(HanChoices.TABLE) ? Choice.DEFAULT : choice)),
                 site.han().overlay(safeSteps.han()).overlay(HanWriter.entries(table)));
     }
 

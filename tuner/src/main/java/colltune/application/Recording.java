@@ -86,8 +86,8 @@ public final class Recording implements Closeable {
             return "the job failed with exit code " + code + " before " + missing.orElse("its ranks")
                     + " reached MPI_Finalize";
         }
-        return missing.map(
-                        ranks -> ranks + " recorded nothing. They did not inherit LD_PRELOAD, or their hosts " + folderAdvice)
+        return missing.map(ranks ->
+                        ranks + " recorded nothing. They did not inherit LD_PRELOAD, or their hosts " + folderAdvice)
                 .orElse(
                         "no rank recorded anything. The command must run a program that is dynamically linked to Open MPI,"
                                 + " calls MPI_Init and MPI_Finalize, and inherits LD_PRELOAD. If it runs another Open MPI than that on PATH, set COLLTUNE_MPI to its prefix. Or else its hosts "

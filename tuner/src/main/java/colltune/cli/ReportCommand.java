@@ -13,6 +13,7 @@ import colltune.store.Comparison;
 import colltune.store.Disk;
 import colltune.store.JobProfile;
 import colltune.store.Json;
+import colltune.store.NightNote;
 import colltune.store.Spike;
 import colltune.tune.Refit;
 import java.io.IOException;
@@ -82,7 +83,7 @@ final class ReportCommand extends Subcommand {
         if (Files.exists(folder.resolve(Comparison.FILE))) {
             return ComparisonPage.html(Json.read(folder.resolve(Comparison.FILE), Comparison.class));
         }
-        return Refit.page(folder);
+        return Refit.page(folder, NightNote.in(folder));
     }
 
     private static JobProfile profile(Path file) throws IOException {

@@ -214,7 +214,8 @@ final class TuneOptions {
         // so that the plan stays the same.
         double plannedSeconds =
                 Math.min(budget == null ? Executor.NO_DEADLINE : budget.toMillis() / 1e3, 60 * Math.ceil(seconds / 60));
-        return JobPlan.settings(mix, layouts, platform, plannedSeconds, this::forCounts).withBudget(seconds);
+        return JobPlan.settings(mix, layouts, platform, plannedSeconds, this::forCounts)
+                .withBudget(seconds);
     }
 
     private Settings forCounts(Layouts layouts, List<Integer> rankCounts, double seconds) {

@@ -54,7 +54,7 @@ public final class Audit implements Experiment {
                     + (verdict == Verdict.BROKEN
                             ? " hangs, crashes or is wrong"
                             : " loses to the default: it takes " + Texts.factor(1 / atWorst.speedup()) + " as long")
-                    + " at " + Texts.size(worst.bytes()) + (style == Style.PLAIN ? "" : " in style " + style);
+                    + " at " + Texts.size(worst.bytes()) + style.clause();
         }
     }
 

@@ -260,6 +260,7 @@ final class BlockFit {
                                 : here.value() / (here.value() - Math.max(0, there.value())) / 2);
             }
         }
-        return Math.clamp(Math.round(size(cell) * Math.pow((double) size(neighbour) / size(cell), share)), left + 1, right);
+        return Math.clamp(
+                Math.round(size(cell) * Math.pow((double) size(neighbour) / size(cell), share)), left + 1, right);
     }
 }

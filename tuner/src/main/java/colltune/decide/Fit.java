@@ -9,18 +9,22 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Owner;
 import colltune.algorithms.Steps;
+import colltune.model.Candidate;
 import colltune.model.Conditions;
 import colltune.model.Demand;
 import colltune.model.Journal;
 import colltune.model.Observation;
 import colltune.model.Platform;
+import colltune.model.Point;
 import colltune.model.Router;
 import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.Style;
 import colltune.model.Workload;
+import colltune.stats.Estimate;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +36,7 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The search's times of all series, as one {@link Profile} for each series (a collective at one rank count and layout).
@@ -152,6 +157,31 @@ public final class Fit {
                         series.call(platform.version(), 0, Datatype.INT).in(owner.apply(series))),
                 experiments,
                 styles);
+    }
+
+    /** A point at which a choice was slower than the default. */
+    record Loss(Point point, Estimate estimate) {}
+
+    /** If a workload's times keep a choice from a message size, this is the slower of the two timed sizes around that size. */
+    Optional<Loss> loss(Workload workload, Choice choice, long bytes) {
+        Series series = workload.series();
+        return Proposer.JUDGED.stream()
+                .filter(experiment -> losses(series, List.of(experiment), workload.style()::equals)
+                        .getOrDefault(choice, Steps.of(false))
+                        .at(bytes))
+                .map(experiment -> cache.of(purpose.apply(experiment, series.shape()), workload))
+                .flatMap(evidence -> evidence.candidates().stream()
+                        .filter(candidate -> candidate.forced().equals(choice))
+                        .flatMap(candidate -> Stream.concat(
+                                        Stream.ofNullable(
+                                                evidence.sizes(candidate).floor(bytes)),
+                                        Stream.ofNullable(
+                                                evidence.sizes(candidate).ceiling(bytes)))
+                                .map(size -> new Loss(
+                                        new Point(workload, size),
+                                        evidence.compare(size, candidate, Candidate.DEFAULT)))))
+                .filter(loss -> loss.estimate().value() > 0)
+                .max(Comparator.comparingDouble(loss -> loss.estimate().value()));
     }
 
     Router standard() {

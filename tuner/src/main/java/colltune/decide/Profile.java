@@ -193,8 +193,9 @@ public final class Profile implements Ratios {
         Estimate ratio = estimate(size, choice);
         return left == null || right == null || !ratio.isKnown()
                 ? OptionalDouble.empty()
-                : OptionalDouble.of(Math.exp(
-                        defaultLogTime(left) + share(left, size, right) * (defaultLogTime(right) - defaultLogTime(left)) + ratio.value()));
+                : OptionalDouble.of(Math.exp(defaultLogTime(left)
+                        + share(left, size, right) * (defaultLogTime(right) - defaultLogTime(left))
+                        + ratio.value()));
     }
 
     /**
@@ -246,7 +247,8 @@ public final class Profile implements Ratios {
                         defaultLogTime(left)
                                 + share(left, size, right) * (defaultLogTime(right) - defaultLogTime(left))
                                 - defaultLogTime(below.get())
-                                - share(below.get(), size, above.get()) * (defaultLogTime(above.get()) - defaultLogTime(below.get())),
+                                - share(below.get(), size, above.get())
+                                        * (defaultLogTime(above.get()) - defaultLogTime(below.get())),
                         0,
                         ratio.freedom(),
                         ratio.launches()));

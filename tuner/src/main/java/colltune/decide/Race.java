@@ -183,7 +183,8 @@ final class Race {
                 Candidates.neighbours(conditions.platform(), call(0), fastest).stream()
                         .filter(choice -> isDistinct(size, choice) && policy.allows(call(0), choice))
                         .forEach(choice -> want(size, choice, 1));
-                if (HanChoices.isOwn(fastest) && !conditions.platform().keepsVariables(series().collective(), fastest)) {
+                if (HanChoices.isOwn(fastest)
+                        && !conditions.platform().keepsVariables(series().collective(), fastest)) {
                     ProcessWideValues.sizesToShow(profile, fastest).forEach(each -> want(each, fastest, 1));
                 }
             }

@@ -8,6 +8,7 @@ import colltune.model.Rivals;
 import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.Style;
+import colltune.model.Texts;
 import colltune.rules.McaSet;
 import colltune.stats.Verdict;
 import java.util.ArrayList;
@@ -25,6 +26,17 @@ public final class RivalContest {
     public record Result(Rivals rivals, Duel.Outcome outcome) {
         public boolean rivalsStay() {
             return outcome.verdict() != Verdict.WINS;
+        }
+
+        /** Why the rivals stay, in words. */
+        public String objection() {
+            return outcome.worst()
+                    .map(worst -> worst.point()
+                            + (outcome.verdict() == Verdict.BROKEN
+                                    ? " fails"
+                                    : " takes "
+                                            + Texts.factor(1 / worst.estimate().speedup()) + " as long"))
+                    .orElse(outcome.wins() ? "not all that it serves could be timed" : "that is no sure gain");
         }
     }
 
@@ -49,7 +61,9 @@ public final class RivalContest {
                     long size = sizes.get(i);
                     (decides ? tuned : mustNotLose).add(Point.of(series, Style.PLAIN, size));
                     if (i % 2 == 0) {
-                        conditions.styles(series, size).forEach(style -> mustNotLose.add(Point.of(series, style, size)));
+                        conditions
+                                .styles(series, size)
+                                .forEach(style -> mustNotLose.add(Point.of(series, style, size)));
                     }
                 }
             }

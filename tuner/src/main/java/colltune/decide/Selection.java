@@ -12,6 +12,7 @@ import colltune.model.Point;
 import colltune.model.Series;
 import colltune.rules.RuleTable;
 import colltune.stats.Estimate;
+import colltune.stats.Sample;
 import colltune.stats.Thresholds;
 import colltune.stats.Verdict;
 import java.util.ArrayList;
@@ -51,8 +52,13 @@ public final class Selection {
         }
     }
 
-    /** Where a set is slowest. {@code rule} is a call that looks up the rule which answers for that. */
-    public record Worst(Point point, Estimate estimate, Call rule) {}
+    /**
+     * Where a set is slowest compared with the default.
+     *
+     * @param defaultUsec the default's median time at the point
+     * @param rule a call that finds the rule which is to blame. For a step of han, that is the step and not the point's own call
+     */
+    public record Worst(Point point, Estimate estimate, double defaultUsec, Call rule) {}
 
     static final String FIGURES = "figures";
 
@@ -201,10 +207,15 @@ public final class Selection {
                                             .theirs()
                                             .name()
                                             .equals(Candidate.DEFAULT))
-                            .forEach(piece -> all.add(new Worst(
-                                    judge.slowest(piece).point(),
-                                    piece.estimate(),
-                                    rule.block().withBytes(rule.range().from()))));
+                            .forEach(piece -> {
+                                Point point = judge.slowest(piece).point();
+                                Sample usual = judge.evidence(point.workload()).times(point.bytes(), Candidate.DEFAULT);
+                                all.add(new Worst(
+                                        point,
+                                        piece.estimate(),
+                                        Math.exp(usual.median()),
+                                        rule.block().withBytes(rule.range().from())));
+                            });
                 }));
         return all.stream()
                 .max(Comparator.comparingDouble(worst -> worst.estimate().value()));

@@ -127,14 +127,19 @@ final class SetSelection {
             for (RuleTable before = null; !table.equals(before); ) {
                 before = table;
                 asked.clear();
-                table = trim(before, verification, true, activeJudge.equals(Optional.of(verification)) ? since : -1, asked);
+                table = trim(
+                        before, verification, true, activeJudge.equals(Optional.of(verification)) ? since : -1, asked);
                 if (table.equals(before) && figures.isPresent()) {
                     table = trim(before, figures.get(), false, activeJudge.equals(figures) ? since : -1, asked);
                 }
             }
             wanted.addAll(asked);
             return new Result(
-                    table, failed, decided, plan.isTop() && activeJudge.isEmpty() ? proposer.crossovers() : Map.of(), wanted);
+                    table,
+                    failed,
+                    decided,
+                    plan.isTop() && activeJudge.isEmpty() ? proposer.crossovers() : Map.of(),
+                    wanted);
         }
 
         private RuleTrials.Match match(RuleTable table) {

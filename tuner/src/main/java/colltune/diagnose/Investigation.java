@@ -62,6 +62,7 @@ public final class Investigation {
     private final NavigableMap<Long, Double> curve = new TreeMap<>();
     /** The times in the user's environment at the reported size, and on both sides of a jump near that size. */
     private final Map<Long, Double> sides = new TreeMap<>();
+
     private long size;
     private String environment = "";
     private Optional<Edge> edge = Optional.empty();

@@ -144,7 +144,8 @@ public final class LiveExplanation {
                         List.of(canary),
                         Executor.NO_DEADLINE)
                 .getFirst());
-        return explanation.withLive("a canary in place of that rule " + (canaryReached ? "is" : "is not") + " reached", canaryReached);
+        return explanation.withLive(
+                "a canary in place of that rule " + (canaryReached ? "is" : "is not") + " reached", canaryReached);
     }
 
     private Explainer explainer() throws IOException {

@@ -8,6 +8,7 @@ import colltune.rules.McaSet;
 import java.util.Collection;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The hosts on which the {@link Executor} starts jobs and runs plans: real hosts, or a simulation of them. */
@@ -55,7 +56,23 @@ public interface Cluster {
     }
 
     /** How a plan ended, and the lines of the job's output that were not reports of the ranks. */
-    record Outcome(Ending ending, List<String> log) {}
+    record Outcome(Ending ending, List<String> log) {
+        /** How mpirun names a rank that got a signal or that exited with an error, and how srun does. */
+        private static final Pattern DEAD_RANK =
+                Pattern.compile("(?:process rank |Process name: \\[.*,|srun: error: \\S+: tasks? )(\\d{1,9})");
+
+        /** The host of the first rank that the log blames. If the log blames none, as after a hang, all hosts are suspects. */
+        List<String> suspects(Placement placement) {
+            return DEAD_RANK
+                    .matcher(String.join("\n", log))
+                    .results()
+                    .flatMap(dead ->
+                            placement.ranks().stream().filter(rank -> rank.rank() == Integer.parseInt(dead.group(1))))
+                    .findFirst()
+                    .map(rank -> List.of(rank.host()))
+                    .orElse(placement.hosts());
+        }
+    }
 
     LiveJob start(Launch launch);
 

@@ -6,6 +6,7 @@ import colltune.algorithms.Datatype;
 import colltune.model.Failure;
 import colltune.model.Journal;
 import colltune.model.Layout;
+import colltune.model.Point;
 import colltune.model.Shape;
 import colltune.model.Status;
 import colltune.probe.Contender;
@@ -21,7 +22,9 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -53,6 +56,7 @@ public final class Executor implements AutoCloseable {
     private final Map<Shape, Placement> placements = new HashMap<>();
     private final NavigableMap<Integer, Double> overheads = new TreeMap<>();
     private final List<String> lostHosts = new ArrayList<>();
+    private final Map<Point, Set<String>> deaths = new HashMap<>();
 
     private Journal journal = new Journal();
     private Transport transport = Transport.UNKNOWN;
@@ -112,6 +116,11 @@ public final class Executor implements AutoCloseable {
 
     public List<String> lostHosts() {
         return List.copyOf(lostHosts);
+    }
+
+    /** For each point at which a launch crashed or hung: the host of the rank that the launcher blamed, or else all hosts of the launch. */
+    public Map<Point, Set<String>> deaths() {
+        return Map.copyOf(deaths);
     }
 
     /** Goes on without some hosts. Returns whether the launcher can. */
@@ -239,6 +248,14 @@ public final class Executor implements AutoCloseable {
             if (stop == null) {
                 continue;
             }
+            deaths.computeIfAbsent(
+                            new Reading(stop.work(), 0, Status.INTERRUPTED, List.of())
+                                    .observation("", 0)
+                                    .point(),
+                            _ -> new TreeSet<>())
+                    .addAll(placement(shape)
+                            .map(ranks -> outcome.suspects(ranks))
+                            .orElse(List.of()));
             // A fault that cannot be pinned on one step is narrowed down: first to one team, and then to one contender.
             if (stop.inCompany() || stop.step() < 0) {
                 sink.accept(new Reading(stop.work(), 0, Status.INTERRUPTED, List.of()));

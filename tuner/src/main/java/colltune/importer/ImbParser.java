@@ -24,7 +24,8 @@ final class ImbParser {
      * The versions of IMB before 2019 Update 1. Their Reduce_scatter prints the size of the whole vector, while later
      * versions print the size of one rank's block.
      */
-    private static final Pattern WHOLE_VECTOR_VERSIONS = Pattern.compile("V?[2-4]\\.|201[78]|2019(?! Update [1-9]|\\.[1-9])");
+    private static final Pattern WHOLE_VECTOR_VERSIONS =
+            Pattern.compile("V?[2-4]\\.|201[78]|2019(?! Update [1-9]|\\.[1-9])");
 
     private static final Pattern NUMBER = Pattern.compile("\\d{1,12}(\\.\\d{1,12})?");
 

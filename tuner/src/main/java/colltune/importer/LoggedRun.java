@@ -131,7 +131,8 @@ final class LoggedRun {
         if (settings.value(Parameter.FANOUT.variable(collective)).equals("0")) {
             parameters.put(Parameter.FANOUT, 1);
         }
-        Origin origin = new Origin(layout.ranks(), layout.ppn(), algorithm(given, logShowsForcing), parameters).or(given);
+        Origin origin =
+                new Origin(layout.ranks(), layout.ppn(), algorithm(given, logShowsForcing), parameters).or(given);
         if (origin.algorithm().isEmpty()) {
             return origin;
         }
@@ -215,7 +216,8 @@ final class LoggedRun {
         }
         Version version = options.target().orElse(ASSUMED_RELEASES.getLast());
         if (origin.ranks() == 0
-                || Router.owner(version, true, collective, new Shape(origin.ranks(), origin.ppn()).stated()) != Owner.HAN
+                || Router.owner(version, true, collective, new Shape(origin.ranks(), origin.ppn()).stated())
+                        != Owner.HAN
                 || !Components.hanOutranksTuned(settings, version)) {
             return origin;
         }

@@ -23,6 +23,7 @@ public final class Pool {
     private final Journal journal = new Journal();
     /** For each series, the row that all its other rows must agree with. */
     private final Map<Series, Row> referenceRows = new HashMap<>();
+
     private final Map<String, Datatype> types = new HashMap<>();
     private final Datatype assumedType;
     private final Consumer<Row> copy;

@@ -90,10 +90,16 @@ public final class MpiCluster implements RankStarter {
             List<String> words = hosts() == launcher.slots().size()
                     ? launcher.of(launch.shape(), launch.mca())
                     : launcher.on(hostsLeft, spare, launch.shape(), launch.mca());
-            List<String> command =
-                    Stream.concat(words.stream(), rankCommand.of(launch).stream()).toList();
+            List<String> command = Stream.concat(words.stream(), rankCommand.of(launch).stream())
+                    .toList();
             return new RunningRanks(
-                    new Job(command, environment(launch.mca(), folder), folder, rankCommand.draft(), scratch.newPath(), spare),
+                    new Job(
+                            command,
+                            environment(launch.mca(), folder),
+                            folder,
+                            rankCommand.draft(),
+                            scratch.newPath(),
+                            spare),
                     launch.shape().ranks(),
                     this::now,
                     options.timeout().toMillis() / 1e3,

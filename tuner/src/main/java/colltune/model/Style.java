@@ -57,6 +57,25 @@ public enum Style {
                 .toList();
     }
 
+    /** The words that set this style apart from plain calls. They begin with a space, to follow a phrase such as "1.12x slower". */
+    public String clause() {
+        return switch (this) {
+            case PLAIN, PING_NEAR, PING_FAR -> "";
+            case USED_HEAP -> " when malloc reuses freed memory";
+            case IN_PLACE -> " with MPI_IN_PLACE or another root";
+            case COSTLY -> " with long doubles";
+            case GAPS -> " with MPI_DOUBLE_INT";
+            case LATE -> " when a rank arrives late";
+            case GROUPS -> " when several communicators call at once";
+            case COLUMNS -> " when several communicators of one rank a host call at once";
+            case OVERLAPPED -> " when the call overlaps other work";
+        };
+    }
+
+    public static Style parse(String name) {
+        return valueOf(name.toUpperCase(Locale.ROOT));
+    }
+
     /** The bytes of data in an element. */
     public int width(Datatype plain) {
         return switch (this) {

@@ -71,7 +71,8 @@ public record Inheritance(SiteRules rules, List<String> notes) {
                     .forEach(finding -> notes.add("A rule of the site is unsafe or broken: " + file.get() + ":"
                             + finding.line() + ": " + finding.message() + "."));
             if (errors.size() > MOST_ERRORS_NAMED) {
-                notes.add("'colltune check' lists " + Texts.count(errors.size() - MOST_ERRORS_NAMED, "more such rule") + ".");
+                notes.add("'colltune check' lists " + Texts.count(errors.size() - MOST_ERRORS_NAMED, "more such rule")
+                        + ".");
             }
         }
         Map<Collective, Choice> forced = new EnumMap<>(Collective.class);

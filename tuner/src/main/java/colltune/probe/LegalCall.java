@@ -249,7 +249,8 @@ final class LegalCall {
     }
 
     private void reduce(long in, long inOut, int count) {
-        int parts = reducedPacking == Packing.EMPTY ? 0 : reducedPacking == Packing.PLAIN ? count : count * Packing.PARTS;
+        int parts =
+                reducedPacking == Packing.EMPTY ? 0 : reducedPacking == Packing.PLAIN ? count : count * Packing.PARTS;
         int span = reducedPacking == Packing.PLAIN ? count : reducedPacking.span(count);
         int[] earlier = new int[span];
         int[] later = new int[span];
@@ -257,7 +258,9 @@ final class LegalCall {
                 .buffer()
                 .asIntBuffer();
         // The padding after the last item need not exist.
-        int length = parts == 0 ? 0 : reducedPacking == Packing.PADDED || reducedPacking == Packing.SHIFTED ? span - 2 : span;
+        int length = parts == 0
+                ? 0
+                : reducedPacking == Packing.PADDED || reducedPacking == Packing.SHIFTED ? span - 2 : span;
         Memory.at(in + reducedPacking.origin(), (long) Integer.BYTES * span)
                 .buffer()
                 .asIntBuffer()

@@ -64,7 +64,9 @@ final class RulesLoader {
     private void reopenTuned() {
         long launchFile = variables.pointer(Mca.RULES_FILE);
         // Without a file name, tuned would keep the rules that it has.
-        variables.point(Mca.RULES_FILE, loadedTunedText != null ? file(loadedTunedText) : launchFile != 0 ? launchFile : devNull.address());
+        variables.point(
+                Mca.RULES_FILE,
+                loadedTunedText != null ? file(loadedTunedText) : launchFile != 0 ? launchFile : devNull.address());
         call(TUNED, OPEN);
         variables.point(Mca.RULES_FILE, launchFile);
     }
@@ -86,7 +88,9 @@ final class RulesLoader {
         Map<String, Integer> old = variables.swap(Map.of(Mca.USE_HAN_RULES, 1));
         boolean hasRules = loadedHanText == null ? launchFile != 0 && old.containsValue(1) : !loadedHanText.isEmpty();
         // A file that cannot be opened leaves han without rules.
-        variables.point(Mca.HAN_RULES_FILE, !hasRules ? emptyPath.address() : loadedHanText == null ? launchFile : file(loadedHanText));
+        variables.point(
+                Mca.HAN_RULES_FILE,
+                !hasRules ? emptyPath.address() : loadedHanText == null ? launchFile : file(loadedHanText));
         // From Open MPI 6 on, closing han also frees what only its start-up makes. There its old rules stay in memory.
         if (release(HAN) < 6) {
             call(HAN, CLOSE);

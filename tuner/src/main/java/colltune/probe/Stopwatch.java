@@ -134,7 +134,8 @@ final class Stopwatch {
         control.begin(task, -1);
         List<Entry> order = new ArrayList<>(entries);
         for (int round = 0;
-                round < MOST_ROUNDS && (round == 0 || timing.style() == Style.PLAIN || !allClearlyBeatBaseline(entries));
+                round < MOST_ROUNDS
+                        && (round == 0 || timing.style() == Style.PLAIN || !allClearlyBeatBaseline(entries));
                 round++) {
             Collections.shuffle(order, random);
             for (Entry entry : order) {

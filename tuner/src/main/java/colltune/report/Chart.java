@@ -4,6 +4,7 @@ import colltune.store.Json;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.List;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,8 +12,18 @@ import org.jspecify.annotations.Nullable;
  *
  * @param kind {@code latency}: microseconds over bytes, both logarithmic; {@code trend}: a factor over nights
  * @param marks crossovers or jumps, each with its interval
+ * @param dates for a trend, the time of each night, as the history gives it
  */
-public record Chart(String title, String kind, List<Long> x, List<Line> lines, List<Mark> marks) {
+public record Chart(String title, String kind, List<Long> x, List<Line> lines, List<Mark> marks, List<String> dates) {
+    static Chart latency(String title, List<Long> sizes, List<Line> lines, List<Mark> marks) {
+        return new Chart(title, "latency", sizes, lines, marks, List.of());
+    }
+
+    /** The nights stand at 1, 2, 3 and so on. */
+    static Chart trend(String title, List<String> dates, Line line, List<Mark> marks) {
+        return new Chart(
+                title, "trend", LongStream.rangeClosed(1, dates.size()).boxed().toList(), List.of(line), marks, dates);
+    }
 
     /** A curve and its spread. A missing value is null. */
     public record Line(

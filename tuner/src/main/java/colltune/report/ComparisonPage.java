@@ -26,9 +26,8 @@ public record ComparisonPage(Comparison comparison, List<Chart> charts) {
     }
 
     private static Chart chart(Comparison.Curve curve) {
-        return new Chart(
+        return Chart.latency(
                 Comparison.call(curve.collective(), curve.ranks(), curve.ppn()),
-                "latency",
                 curve.bytes(),
                 List.of(
                         Chart.Line.plain("A", Html.colour(0), new ArrayList<@Nullable Double>(curve.a())),

@@ -11,6 +11,8 @@ import gg.jte.output.StringOutput;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -30,6 +32,13 @@ public final class Html {
     public static String colour(int algorithm) {
         int han = algorithm - HanChoices.TABLE.algorithm();
         return COLOURS.get(han < 0 ? algorithm % NUMBERED : NUMBERED + han % (COLOURS.size() - NUMBERED));
+    }
+
+    /** The colour that a chart's lines use least so far, apart from the default's. */
+    static String spareColour(List<String> used) {
+        return Collections.min(
+                COLOURS.subList(1, COLOURS.size()).reversed(),
+                Comparator.comparingInt(colour -> Collections.frequency(used, colour)));
     }
 
     public static String styles() {

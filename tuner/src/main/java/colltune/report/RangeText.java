@@ -1,5 +1,6 @@
 package colltune.report;
 
+import colltune.decide.KeptReason;
 import colltune.model.Texts;
 import colltune.store.Summary;
 
@@ -15,20 +16,43 @@ public final class RangeText {
         return sizes(range.from(), range.to());
     }
 
+    /** Why a range has no rule. */
     public static String kept(Summary.Range range) {
-        return switch (range.reason()) {
-            case "default_won" -> "kept: the default won";
-            case "tie" -> "kept: a tie";
-            case "too_noisy" -> "kept: too noisy";
-            case "unsafe" -> "kept: the faster one is unsafe in the top-level set";
-            case "loses_elsewhere" -> "kept: the faster one slows other calls down";
-            case "not_measured" -> "kept: not measured";
-            default -> "kept";
-        };
+        return "default kept: " + reason(range);
     }
 
+    /** Runs of older releases have no {@code why}, and the oldest have no reason either. */
+    static String reason(Summary.Range range) {
+        return range.why()
+                .orElse(
+                        switch (range.reason()) {
+                            case "default_won" -> "it was the fastest";
+                            case "tie" -> "a tie";
+                            case "too_noisy" -> "too noisy to tell";
+                            case "unsafe" -> "a faster algorithm is not safe in the top-level set";
+                            case "loses_elsewhere" -> "a faster algorithm slows other calls down";
+                            case "not_measured" -> "not timed";
+                            default -> "no rule beat it";
+                        });
+    }
+
+    /** A rule's gain is exactly 1, with no interval, only where no time of the rule was taken. */
+    static boolean isUntimed(Summary.Range range) {
+        return range.algorithm() == 0
+                ? range.reason().equals(KeptReason.NOT_MEASURED.toString())
+                : range.speedupLow() == 1 && range.speedupHigh() == 1;
+    }
+
+    /** The gain of a range that has a rule. */
     public static String speedup(Summary.Range range) {
-        return range.algorithm() == 0 ? "" : Texts.factor(range.speedup(), range.speedupLow(), range.speedupHigh());
+        if (isUntimed(range)) {
+            return range.after().equals(range.before()) ? "the same algorithm" : "not timed";
+        }
+        return speedup(range.speedup(), range.speedupLow(), range.speedupHigh());
+    }
+
+    static String speedup(double speedup, double low, double high) {
+        return Texts.factor(speedup, low, high) + (GainText.isLoss(speedup) ? ", a loss" : "");
     }
 
     public static String ranks(int from, int to) {

@@ -2,27 +2,23 @@ package colltune.report;
 
 import static java.util.Objects.requireNonNull;
 
-import colltune.algorithms.Assumption;
 import colltune.algorithms.Catalog;
-import colltune.algorithms.Choice;
-import colltune.algorithms.Collective;
-import colltune.algorithms.Owner;
 import colltune.decide.Fit;
 import colltune.decide.Profile;
 import colltune.launch.Secrets;
 import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.Texts;
-import colltune.stats.Sample;
 import colltune.store.NightNote;
 import colltune.store.RunInfo;
 import colltune.store.Summary;
+import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Function;
@@ -32,9 +28,15 @@ import java.util.stream.Stream;
 
 /** report.html of a run. */
 public record RunPage(
-        RunInfo info, Summary summary, List<Part> parts, Map<String, String> ruleFiles, Optional<NightNote> night) {
+        Path folder,
+        RunInfo info,
+        Summary summary,
+        List<Part> parts,
+        Map<String, String> ruleFiles,
+        Optional<NightNote> night) {
     private static final int MAX_COLUMNS = 30;
     private static final int MAX_POINTS = 200;
+    private static final String UNTIMED = "\u2013";
 
     /** One collective: its map of ranks by size, and a chart for each row of the map. */
     public record Part(
@@ -48,14 +50,19 @@ public record RunPage(
     /** One shape in the map. */
     public record MapRow(String label, List<Cell> cells) {}
 
-    /** The rule at a size and its speed-up; empty text where the default is kept. */
-    public record Cell(int algorithm, String text, String tip) {}
+    /** The rule at a message size, and its speed-up as text. The text is empty where the default is kept. */
+    public record Cell(int algorithm, String text, boolean loss, String tip) {}
 
     /** A series' chart and its ranges. */
     public record Curve(Chart chart, Summary.Result result) {}
 
     public static String html(
-            RunInfo info, Summary summary, Fit fit, Map<String, String> ruleFiles, Optional<NightNote> night) {
+            Path folder,
+            RunInfo info,
+            Summary summary,
+            Fit fit,
+            Map<String, String> ruleFiles,
+            Optional<NightNote> night) {
         Map<Series, Profile> profiles =
                 fit.profiles().stream().collect(Collectors.toMap(Profile::series, profile -> profile));
 
@@ -63,9 +70,36 @@ public record RunPage(
         summary.results().stream()
                 .filter(result -> profiles.containsKey(result.series()))
                 .collect(Collectors.groupingBy(Summary.Result::collective, LinkedHashMap::new, Collectors.toList()))
-                .forEach((collective, results) ->
-                        parts.add(part(collective, results, series -> requireNonNull(profiles.get(series)))));
-        return Html.render("run.jte", new RunPage(info, summary, parts, ruleFiles, night));
+                .forEach((collective, results) -> parts.add(part(
+                        collective,
+                        results,
+                        series -> requireNonNull(profiles.get(series)),
+                        deployed(summary, collective))));
+        return Html.render("run.jte", new RunPage(folder, info, summary, parts, ruleFiles, night));
+    }
+
+    /** The names of the choices that the rules of any set select. */
+    private static Set<String> deployed(Summary summary, String collective) {
+        return Stream.concat(
+                        summary.ruleList().stream(), summary.extras().stream().flatMap(set -> set.ruleList().stream()))
+                .filter(rule -> rule.collective().equals(collective))
+                .map(Summary.Rule::choice)
+                .collect(Collectors.toSet());
+    }
+
+    /** The notes that are no warnings, and the sets that are the same as their parents. */
+    public List<String> background() {
+        List<String> warnings = summary.warnings().orElse(List.of());
+        List<String> notes = new ArrayList<>(summary.notes());
+        notes.removeAll(warnings);
+        List<String> same = summary.extras().stream()
+                .filter(set -> set.rules() == 0)
+                .map(Summary.Extra::name)
+                .toList();
+        if (!same.isEmpty()) {
+            notes.add("These sets have no rules of their own: " + Texts.list(same) + ".");
+        }
+        return notes;
     }
 
     /** Tells this page from those of other runs. */
@@ -79,21 +113,16 @@ public record RunPage(
                 + ", Open MPI " + summary.openMpi() + ", " + info.created();
     }
 
-    /** Each line that puts a set to use, by its label. A night's rules reach jobs only through its site. */
+    /** Each line that puts a set to use, by its label, with the best first. A night's rules reach jobs only through its site. */
     public Map<String, String> deployLines() {
-        if (night.isPresent()) {
-            Map<String, String> lines = new LinkedHashMap<>();
-            night.filter(NightNote::promoted).ifPresent(note -> {
-                note.deployGuarded().ifPresent(line -> lines.put(SummaryText.RECOMMENDED, line));
-                lines.put("To give a job the site's current rules", note.deploy());
-            });
-            return lines;
+        if (night.isEmpty()) {
+            return DeployLines.of(summary, folder).reversed();
         }
-        Map<String, String> lines = new LinkedHashMap<>(SummaryText.recommendation(summary));
-        lines.putAll(summary.changesJobs() ? SummaryText.deploy(summary) : Map.of());
-        summary.extras().stream()
-                .filter(extra -> extra.rules() > 0 && !extra.deploy().isEmpty() && !extra.underTheGuard())
-                .forEach(extra -> lines.put(extra.name() + " " + extra.condition(), extra.deploy()));
+        Map<String, String> lines = new LinkedHashMap<>();
+        night.filter(note -> note.promoted() && note.since().isEmpty()).ifPresent(note -> {
+            note.deployGuarded().ifPresent(line -> lines.put(DeployLines.RECOMMENDED, line));
+            lines.put("To give a job the site's current rules", note.deploy());
+        });
         return lines;
     }
 
@@ -114,7 +143,8 @@ public record RunPage(
         return facts;
     }
 
-    private static Part part(String collective, List<Summary.Result> results, Function<Series, Profile> profiles) {
+    private static Part part(
+            String collective, List<Summary.Result> results, Function<Series, Profile> profiles, Set<String> deployed) {
         TreeSet<Long> all = results.stream()
                 .flatMap(result -> profiles.apply(result.series()).sizes().stream())
                 .collect(Collectors.toCollection(TreeSet::new));
@@ -132,9 +162,11 @@ public record RunPage(
             rows.add(new MapRow(
                     result.label(),
                     columns.stream().map(size -> cell(result, size)).toList()));
-            curves.add(new Curve(chart(profile, result), result));
+            curves.add(new Curve(
+                    SeriesChart.of(profile, result, thinned(List.copyOf(profile.sizes()), MAX_POINTS), deployed),
+                    result));
         }
-        double speedup = SummaryText.meanSpeedup(results);
+        double speedup = GainText.meanSpeedup(results);
         return new Part(collective, speedup, columns.stream().map(Texts::size).toList(), rows, legend, curves);
     }
 
@@ -144,61 +176,16 @@ public record RunPage(
                 .findFirst()
                 .map(range -> new Cell(
                         range.algorithm(),
-                        range.algorithm() == 0 ? "" : Texts.decimal(range.speedup(), 2),
+                        RangeText.isUntimed(range)
+                                ? UNTIMED
+                                : range.algorithm() == 0 ? "" : Texts.decimal(range.speedup(), 2),
+                        GainText.isLoss(range.speedup()),
                         RangeText.sizes(range) + ": "
                                 + (range.algorithm() == 0
                                         ? range.before() + ", " + RangeText.kept(range)
-                                        : range.after() + " instead of " + range.before())))
-                .orElse(new Cell(0, "", "not measured"));
-    }
-
-    /** Each curve is the median of the measured times, with its quartiles, for the fastest parameters of its algorithm. */
-    private static Chart chart(Profile profile, Summary.Result result) {
-        Collective collective = profile.series().collective();
-        List<Long> sizes = thinned(List.copyOf(profile.sizes()), MAX_POINTS);
-        List<Chart.Line> lines = new ArrayList<>();
-        for (int algorithm : Stream.concat(
-                        Stream.of(0), profile.choices().stream().map(Choice::algorithm))
-                .distinct()
-                .toList()) {
-            Chart.Line line = new Chart.Line(
-                    algorithm == 0 && profile.owner() == Owner.HAN
-                            ? "default (han)"
-                            : Catalog.label(collective, algorithm),
-                    Html.colour(algorithm),
-                    Catalog.needs(collective, Choice.of(algorithm)).contains(Assumption.COMMUTATIVE),
-                    new ArrayList<>(),
-                    new ArrayList<>(),
-                    new ArrayList<>());
-            for (long size : sizes) {
-                Optional<double[]> spread = Stream.concat(Stream.of(Choice.DEFAULT), profile.choices(size).stream())
-                        .filter(choice -> choice.algorithm() == algorithm)
-                        .map(choice -> profile.times(size, choice)
-                                .values()
-                                .map(Math::exp)
-                                .sorted()
-                                .toArray())
-                        .min(Comparator.comparingDouble(Sample::median));
-                line.y()
-                        .add(spread.map(values -> Chart.rounded(Sample.median(values)))
-                                .orElse(null));
-                line.low()
-                        .add(spread.map(values -> Chart.rounded(values[values.length / 4]))
-                                .orElse(null));
-                line.high()
-                        .add(spread.map(values -> Chart.rounded(values[values.length - 1 - values.length / 4]))
-                                .orElse(null));
-            }
-            lines.add(line);
-        }
-        return new Chart(
-                collective + ", " + result.label(),
-                "latency",
-                sizes,
-                lines,
-                result.crossovers().stream()
-                        .map(crossing -> new Chart.Mark(crossing.bytes(), crossing.low(), crossing.high()))
-                        .toList());
+                                        : range.after() + " instead of " + range.before() + ", "
+                                                + RangeText.speedup(range))))
+                .orElse(new Cell(0, UNTIMED, false, "not timed"));
     }
 
     private static List<Long> thinned(List<Long> sizes, int most) {

@@ -74,20 +74,19 @@ public record SitePage(
                 .filter(night -> nights.get(night.intValue() - 1).changedRelease())
                 .map(night -> new Chart.Mark(night, night, night))
                 .toList();
+        List<String> dates = nights.stream().map(Event::time).toList();
         List<Chart> charts = nights.isEmpty()
                 ? List.of()
                 : List.of(
-                        new Chart(
+                        Chart.trend(
                                 "Speed-up of each night's top-level rules over the default",
-                                "trend",
-                                x,
-                                List.of(Chart.Line.plain("speed-up", Html.colour(1), speedups)),
+                                dates,
+                                Chart.Line.plain("speed-up", Html.colour(1), speedups),
                                 changes),
-                        new Chart(
+                        Chart.trend(
                                 "The default's time, relative to the first night",
-                                "trend",
-                                x,
-                                List.of(Chart.Line.plain("default", Html.colour(0), defaults)),
+                                dates,
+                                Chart.Line.plain("default", Html.colour(0), defaults),
                                 changes));
         return Html.render(
                 "site.jte",

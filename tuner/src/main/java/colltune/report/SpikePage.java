@@ -16,11 +16,10 @@ public record SpikePage(Spike spike, Chart chart) {
                 "spike.jte",
                 new SpikePage(
                         spike,
-                        new Chart(
+                        Chart.latency(
                                 spike.reproduced()
                                         ? "The time around " + Texts.size(spike.bytes())
                                         : "The time by size",
-                                "latency",
                                 List.copyOf(spike.scan().keySet()),
                                 List.of(Chart.Line.plain("as you run it", Html.colour(0), times)),
                                 spike.edges().stream()

@@ -94,8 +94,8 @@ record LargeJobRules(List<Series> series, Settings night) {
                 continue;
             }
             Event lastLargeNight = past.all().reversed().stream()
-                    .filter(earlier ->
-                            earlier.baseline().containsKey(ofCollective.getLast().toString()))
+                    .filter(earlier -> earlier.baseline()
+                            .containsKey(ofCollective.getLast().toString()))
                     .findFirst()
                     .orElseThrow();
             Optional<Event.Untimed> before = past.all().getLast().untimed().stream()

@@ -310,7 +310,8 @@ record Night(
                         release,
                         reason,
                         deploy(SetPlan.TOP),
-                        deployGuarded()));
+                        deployGuarded(),
+                        Optional.empty()));
     }
 
     /** The line with which jobs get their rules. Without a partition, the site that was named cannot tell which jobs are this one's. */

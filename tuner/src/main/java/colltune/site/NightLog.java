@@ -2,8 +2,8 @@ package colltune.site;
 
 import colltune.model.JobMix;
 import colltune.model.Texts;
+import colltune.report.DeployLines;
 import colltune.report.RuleText;
-import colltune.report.SummaryText;
 import colltune.rules.Shell;
 import colltune.store.RunFolder;
 import colltune.store.RunInfo;
@@ -87,7 +87,7 @@ public final class NightLog {
 
     private void nextSteps() {
         line("\nJobs get the current release with:\n  " + night.deploy());
-        night.deployGuarded().ifPresent(deploy -> line(SummaryText.RECOMMENDED + ":\n  " + deploy));
+        night.deployGuarded().ifPresent(deploy -> line(DeployLines.RECOMMENDED + ":\n  " + deploy));
         night.candidate()
                 .ifPresent(candidate -> line("To try the candidate in a job, and then to make it current:\n  "
                         + candidate.deploy() + "\n  colltune promote --site " + Shell.quote(night.site())

@@ -16,23 +16,24 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** The files of a site that only present its history: the index page and the gauges. */
+/** The files of a site that only present its history: the index page, the gauges and the nights' pages. */
 public final class Overview {
     static final String INDEX = "index.html";
     static final String GAUGES = "colltune.prom";
 
     private Overview() {}
 
-    static void write(Site site) throws IOException {
+    static void write(Site site, Consumer<String> warnings) throws IOException {
         Disk.write(site.path().resolve(GAUGES), Metrics.of(site, false));
         Disk.write(site.path().resolve(INDEX), page(site));
+        NightPages.update(site, warnings);
     }
 
-    /** What is published stays published, so a failure of this is only a warning. */
+    /** Takes the site's lock and writes the files. The release is in effect already, so a failure here is only a warning. */
     static void update(Site site, Consumer<String> warnings) {
         try {
             var _ = site.exclusively(() -> {
-                write(site);
+                write(site, warnings);
                 return site;
             });
         } catch (IOException e) {
@@ -40,7 +41,7 @@ public final class Overview {
         }
     }
 
-    /** Turns the gauges red for a night that is shut out of the history. */
+    /** Sets the failure gauge for a night that could not write its failure into the history, for example in a read-only folder. */
     static void writeUnrecordedFailure(Site site) throws IOException {
         Path file = site.path().resolve(GAUGES);
         if (Files.isWritable(site.path())) {

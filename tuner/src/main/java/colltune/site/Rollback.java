@@ -154,7 +154,7 @@ public final class Rollback {
                 target,
                 installation,
                 NightFindings.NONE);
-        Overview.write(site);
+        Overview.write(site, warnings);
         return event;
     }
 }

@@ -123,9 +123,7 @@ public final class JournalFiles implements Closeable {
             return new Observation(
                     purpose,
                     Point.of(
-                            new Series(Collective.parse(collective), new Shape(ranks, ppn)),
-                            Style.valueOf(style.toUpperCase(Locale.ROOT)),
-                            bytes),
+                            new Series(Collective.parse(collective), new Shape(ranks, ppn)), Style.parse(style), bytes),
                     candidate.startsWith(LOADED)
                             ? new Candidate.Loaded(
                                     choice, candidate.substring(LOADED.length()).strip())

@@ -12,6 +12,7 @@ import java.util.Optional;
  * @param run the name of its folder
  * @param deploy the line with which jobs get the site's rules
  * @param deployGuarded the same for the guarded set, if that has rules of its own
+ * @param since what has become of the night's release or candidate, such as "Release 3 was rolled back at ..."
  */
 public record NightNote(
         int format,
@@ -21,8 +22,13 @@ public record NightNote(
         String release,
         String reason,
         String deploy,
-        @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<String> deployGuarded) {
+        @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<String> deployGuarded,
+        @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<String> since) {
     public static final String FILE = "night.json";
+
+    public NightNote withSince(Optional<String> news) {
+        return new NightNote(format, site, run, promoted, release, reason, deploy, deployGuarded, news);
+    }
 
     public static Optional<NightNote> in(Path run) throws IOException {
         return Files.exists(run.resolve(FILE))

@@ -183,11 +183,14 @@ public final class StoredSets {
         for (Path set : Disk.list(folder)) {
             String name = String.valueOf(set.getFileName());
             if (SetIndex.layout(name).isPresent() && Files.exists(set.resolve(Deployment.RULES))) {
-                sets.add(new SetIndex.Entry(name, audience.apply(SetIndex.layout(name)), changesAnything(name, source)));
+                sets.add(
+                        new SetIndex.Entry(name, audience.apply(SetIndex.layout(name)), changesAnything(name, source)));
             }
         }
         sets.add(new SetIndex.Entry(
-                "", audience.apply(SetIndex.layout(String.valueOf(folder.getFileName()))), changesAnything("", source)));
+                "",
+                audience.apply(SetIndex.layout(String.valueOf(folder.getFileName()))),
+                changesAnything("", source)));
         return new SetIndex(1, origin(), false, "", sets);
     }
 

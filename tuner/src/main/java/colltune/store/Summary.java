@@ -5,6 +5,7 @@ import colltune.model.JobMix;
 import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.rules.Guard;
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.Comparator;
 import java.util.List;
@@ -26,6 +27,8 @@ import java.util.Optional;
  * @param checks what the verification showed
  * @param coverage the rank counts that were decided. All others keep the default
  * @param extras sets that are not in the top-level files
+ * @param notes what was left out, and why. The warnings come first
+ * @param warnings those of the notes that an administrator may have to act on. Older runs do not say
  * @param coreHoursCovered with {@code largestUncovered}, how much of the work in {@code --jobs} gets a set
  */
 public record Summary(
@@ -51,6 +54,7 @@ public record Summary(
         List<Extra> extras,
         List<Rival> rivals,
         List<String> notes,
+        @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<List<String>> warnings,
         Cost cost,
         List<Application> applications,
         @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<Double> coreHoursCovered,
@@ -79,9 +83,21 @@ public record Summary(
                         .thenComparingDouble(Extra::speedup));
     }
 
-    /** A call, the number of the rule that answers for it, and its speed-up. */
+    /** Whether any set that a job can load differs from the default. */
+    public boolean offersAnything() {
+        return changesJobs() || extras.stream().anyMatch(Extra::isUsable);
+    }
+
+    /** A call, the number of the rule that steers it, its speed-up, and the default's median time. Older runs lack that time. */
     public record WorstPoint(
-            String collective, int ranks, int ppn, long bytes, String style, int rule, double speedup) {}
+            String collective,
+            int ranks,
+            int ppn,
+            long bytes,
+            String style,
+            int rule,
+            double speedup,
+            @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<Double> defaultUsec) {}
 
     /**
      * A profile of the run.
@@ -145,7 +161,13 @@ public record Summary(
         }
     }
 
-    /** Sizes from and to, inclusive. {@code before} is what Open MPI runs; {@code algorithm} 0 means that stays, for the {@code reason}. Otherwise {@code rule} is the number of the rule. */
+    /**
+     * Message sizes from and to, inclusive.
+     *
+     * @param before what Open MPI runs without the rules
+     * @param algorithm 0 if the default stays, for the {@code reason}. Otherwise {@code rule} is the number of the rule
+     * @param why names the faster choice that was passed up, with its gain and the objection to it
+     */
     public record Range(
             long from,
             long to,
@@ -154,6 +176,7 @@ public record Summary(
             int algorithm,
             int rule,
             String reason,
+            @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<String> why,
             double speedup,
             double speedupLow,
             double speedupHigh) {}
@@ -174,6 +197,12 @@ public record Summary(
             String bestAt,
             String deploy,
             String deployFor) {
+        /** Whether it has rules of its own and was written. */
+        @JsonIgnore
+        public boolean isUsable() {
+            return rules > 0 && !deploy.isEmpty();
+        }
+
         public boolean forOneLayout() {
             return name.matches("ppn-\\d+/");
         }

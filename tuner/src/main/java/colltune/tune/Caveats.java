@@ -105,7 +105,10 @@ final class Caveats {
         notes.addAll(input.notes());
         withoutDefault.forEach(series ->
                 notes.add("Times for the default are missing for " + series + ", so that rank count gets no rules."));
-        addForEachSeries(notes, profile -> input.averaged().contains(profile.series()) ? Optional.empty() : tooFewAlternatives(profile));
+        addForEachSeries(
+                notes,
+                profile ->
+                        input.averaged().contains(profile.series()) ? Optional.empty() : tooFewAlternatives(profile));
         addForEachSeries(notes, this::defaultRanSomethingElse);
         addForEachSeries(
                 notes,

@@ -21,6 +21,7 @@ import colltune.stats.Thresholds;
 import colltune.stats.Verdict;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -32,25 +33,33 @@ record Exploration(Testbed today, Settings settings, Progress progress) {
 
     private static final String NO_TIME = "the budget left no time to judge it";
 
-    private record Outcome(boolean taken, String text) {
+    /** The settings that won, and their gain together over the user's own. */
+    record Winners(McaSet settings, Estimate gain) {}
+
+    /** One race in words, with the gain if the challenger is taken. */
+    private record Outcome(Optional<Estimate> gain, String text) {
         static Outcome refused(String text) {
-            return new Outcome(false, text);
+            return new Outcome(Optional.empty(), text);
         }
     }
 
-    /** Returns the winners together, and notes how each set did. */
-    McaSet run(List<Variants.Variant> variants, Consumer<String> notes) {
+    /** Gives {@code notes} a sentence on how each variant did. */
+    Winners run(List<Variants.Variant> variants, Consumer<String> notes) {
         double now = today.executor().now();
         double deadline = now + Budgets.EXPLORING * (settings.budget() - now);
         McaSet best = McaSet.EMPTY;
+        Estimate gain = Estimate.SAME;
         for (Variants.Variant variant : variants) {
             if (variant.fits().test(best)) {
                 Outcome outcome = race(best, variant, deadline);
                 notes.accept("Explored " + variant.name() + ": " + outcome.text() + ".");
-                best = outcome.taken() ? best.with(variant.set()) : best;
+                if (outcome.gain().isPresent()) {
+                    best = best.with(variant.set());
+                    gain = gain.plus(outcome.gain().get());
+                }
             }
         }
-        return best;
+        return new Winners(best, gain);
     }
 
     private Outcome race(McaSet chosen, Variants.Variant variant, double deadline) {
@@ -111,7 +120,8 @@ record Exploration(Testbed today, Settings settings, Progress progress) {
                                     + Texts.factor(worst.estimate().speedup()) + ")");
         }
         return outcome.isWorthAChange()
-                ? new Outcome(true, "taken, " + factor + " faster in fresh launches, with no loss at ping-pong")
+                ? new Outcome(
+                        Optional.of(gain), "taken, " + factor + " faster in fresh launches, with no loss at ping-pong")
                 : Outcome.refused("it did not win again in fresh launches: " + factor);
     }
 

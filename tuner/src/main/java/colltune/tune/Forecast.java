@@ -122,9 +122,9 @@ public record Forecast(
                 .flatMap(inside -> Stream.of(inside.getFirst(), inside.get(inside.size() / 2))
                         .distinct())
                 .toList();
-        double starts =
-                launchesPerJob * jobs.keySet().stream().mapToDouble(rates::start).sum()
-                        + small.stream().mapToDouble(rates::start).sum();
+        double starts = launchesPerJob
+                        * jobs.keySet().stream().mapToDouble(rates::start).sum()
+                + small.stream().mapToDouble(rates::start).sum();
         double legalCalls = LEGAL_SECONDS
                 * settings.collectives().stream()
                         .mapToInt(each -> platform.algorithms(each).size())

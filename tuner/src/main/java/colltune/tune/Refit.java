@@ -3,6 +3,7 @@ package colltune.tune;
 import static java.util.Objects.requireNonNull;
 
 import colltune.algorithms.Assumption;
+import colltune.algorithms.Choice;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Version;
 import colltune.decide.Fit;
@@ -25,6 +26,7 @@ import colltune.rules.Audience;
 import colltune.rules.Deployment;
 import colltune.rules.RuleTable;
 import colltune.rules.RulesFile;
+import colltune.stats.Estimate;
 import colltune.store.Disk;
 import colltune.store.JournalFiles;
 import colltune.store.Json;
@@ -76,14 +78,14 @@ public final class Refit {
             plans.removeIf(plan -> plan.ppn() > 0 && Audience.NOBODY.equals(audiences.get(plan.folder())));
             Sets sets = sets(fit, plans, audiences, caveats);
             RunNotes notes = new RunNotes();
-            notes.putFirst(caveats.notes(sets, provenance.hasRuns()));
+            caveats.notes(sets, provenance.hasRuns()).forEach(notes::warn);
             var _ = folder.begin(info);
             Disk.publish(copy, folder.path().resolve(RunFolder.MEASUREMENTS));
             if (!input.styles().isEmpty()) {
                 folder.write(input.styles());
             }
             Summary.Cost cost = new Summary.Cost(Math.rint((System.nanoTime() - start) / 1e8) / 10, 0, 0);
-            return new Summaries(sets, folder, JobMix.UNKNOWN)
+            return new Summaries(sets, folder, JobMix.UNKNOWN, Estimate.SAME)
                     .finish(info, provenance.origin(target), false, notes, cost);
         } finally {
             Files.deleteIfExists(copy);
@@ -91,7 +93,7 @@ public final class Refit {
     }
 
     /** The report of a finished run, from its files. */
-    public static String page(Path folder) throws IOException {
+    public static String page(Path folder, Optional<NightNote> night) throws IOException {
         if (!Files.exists(folder.resolve(RunFolder.SUMMARY))) {
             throw Failure.usage(folder
                     + (Files.exists(folder.resolve(RunFolder.INFO))
@@ -115,7 +117,7 @@ public final class Refit {
         JournalFiles.read(folder).stream()
                 .filter(Observation::informsFits)
                 .forEach(each -> journal.add(each, Datatype.INT));
-        return RunPage.html(info, summary, new Fit(journal, platform, info::owner), files, NightNote.in(folder));
+        return RunPage.html(folder, info, summary, new Fit(journal, platform, info::owner), files, night);
     }
 
     private static Sets sets(Fit fit, List<SetPlan> plans, Map<String, Audience> audiences, Caveats caveats) {
@@ -133,6 +135,8 @@ public final class Refit {
                         .map(at -> new Selection.Worst(
                                 Point.of(at.series(), Style.PLAIN, at.bytes()),
                                 at.estimate(),
+                                Math.exp(profile.times(at.bytes(), Choice.DEFAULT)
+                                        .median()),
                                 profile.call(at.bytes()))))
                 .max(Comparator.comparingDouble(each -> each.estimate().value()));
         return new Sets(

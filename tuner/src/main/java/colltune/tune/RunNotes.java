@@ -20,7 +20,9 @@ import colltune.execute.Proof;
 import colltune.model.Journal;
 import colltune.model.Observation;
 import colltune.model.Platform;
+import colltune.model.Point;
 import colltune.model.Shape;
+import colltune.model.Style;
 import colltune.model.Texts;
 import colltune.rules.Deployment;
 import colltune.rules.Preload;
@@ -32,12 +34,21 @@ import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Puts into words what a run or a fit has verified, and what it has left out. */
 public final class RunNotes {
     private final List<String> checks = new ArrayList<>();
+    /** What an administrator may have to act on. The terminal shows these. */
+    private final List<String> warnings = new ArrayList<>();
+
+    /** Background, for the report alone. */
     private final List<String> notes = new ArrayList<>();
+
+    /** The hosts on which a launch died at a point. A fit of stored times knows none. */
+    private Map<Point, Set<String>> deaths = Map.of();
 
     /** The algorithms that a note names with the legal call that they failed. */
     private final Set<Map.Entry<Collective, Integer>> illegal = new HashSet<>();
@@ -47,17 +58,29 @@ public final class RunNotes {
         return checks.stream().distinct().toList();
     }
 
-    /** What was left out, and why. */
-    public List<String> others() {
-        return notes;
+    /** What was left out, and why, with the warnings first. */
+    public List<String> all() {
+        return Stream.concat(warnings.stream(), notes.stream()).toList();
+    }
+
+    List<String> warnings() {
+        return List.copyOf(warnings);
+    }
+
+    void warn(String warning) {
+        warnings.add(warning);
     }
 
     void add(String note) {
         notes.add(note);
     }
 
-    void putFirst(List<String> more) {
-        notes.addAll(0, more);
+    void addAll(RunNotes other) {
+        checks.addAll(other.checks);
+        warnings.addAll(other.warnings);
+        notes.addAll(other.notes);
+        illegal.addAll(other.illegal);
+        deaths = other.deaths;
     }
 
     void crosstalk(Crosstalk.Finding finding) {
@@ -69,11 +92,11 @@ public final class RunNotes {
     void legalCalls(List<LegalityCheck.Finding> findings) {
         for (LegalityCheck.Finding finding : findings) {
             if (finding.choice().isDefault()) {
-                notes.add("The default itself " + finding.deed() + " in a legal " + finding.collective() + " with "
+                warn("The default itself " + finding.deed() + " in a legal " + finding.collective() + " with "
                         + finding.kind() + ". No algorithm got that call right, so none is left out for it.");
             } else {
                 illegal.add(Map.entry(finding.collective(), finding.choice().algorithm()));
-                notes.add("Left out " + finding + ".");
+                warn("Left out " + finding + ".");
             }
         }
         checks.add(
@@ -98,13 +121,14 @@ public final class RunNotes {
 
     void placement(Placement largest) {
         List<Integer> cores = largest.coresOfARank();
-        checks.add("each rank was bound to " + (cores.size() > 1 ? cores.getFirst() + " to " : "")
+        notes.add("Each rank could run on " + (cores.size() > 1 ? cores.getFirst() + " to " : "")
                 + Texts.count(cores.getLast(), "core")
                 + largest.mapping()
                         .map(mapping -> mapping == Mapping.BLOCK
                                 ? ", and the ranks of a host were neighbours"
                                 : ", and the ranks were dealt out to the hosts in turn")
-                        .orElse(""));
+                        .orElse("")
+                + ".");
     }
 
     /** A variable of libnbc reaches further than any rule does. */
@@ -118,7 +142,7 @@ public final class RunNotes {
                             .filter(profile -> profile.series().collective() == collective)
                             .flatMap(profile -> profile.sizes().stream())
                             .collect(Collectors.summarizingLong(Long::longValue));
-                    notes.addFirst("The algorithm for " + collective
+                    warnings.addFirst("The algorithm for " + collective
                             + " holds at all sizes and rank counts, but was judged only from "
                             + Texts.size(sizes.getMin()) + " to " + Texts.size(sizes.getMax())
                             + " at the measured counts. A program that calls it at others may get slower.");
@@ -170,39 +194,55 @@ public final class RunNotes {
     }
 
     void guardDoesNotAct() {
-        notes.addFirst(
+        warnings.addFirst(
                 "The guard did not act in a job here, so guarded/ gets no rules of its own from this run. It needs an output folder on a file system that allows programs, with "
                         + Preload.PLAIN_PATH + " in its path.");
     }
 
     void budget(Set<Integer> skipped, boolean enough, boolean noRules) {
         if (!skipped.isEmpty()) {
-            notes.add("The budget was too short to measure and verify " + Texts.list(skipped) + " ranks.");
+            warnings.addFirst("The budget was too short to measure and verify " + Texts.list(skipped) + " ranks.");
         }
         if (!enough) {
-            notes.add(
+            warnings.addFirst(
                     noRules
                             ? "The budget was too short to verify any rule, so this does not show that the default is best."
-                            : "The budget cut the measuring short, so the opt-in sets may add nothing. A longer one may find more rules.");
+                            : "The budget cut the measuring short. A longer --budget may find more rules, above all for guarded/.");
         }
     }
 
-    /** The default's own faults come first, as the terminal shows only a few notes. */
+    /** The default's own faults come first, as the terminal shows only a few warnings. */
     void faults(Executor executor, List<Shape> jobs) {
+        deaths = executor.deaths();
         for (Observation fault : executor.journal().faultsOfDefault()) {
-            notes.addFirst("The default itself " + fault.status().deed() + " in " + fault.point()
-                    + ". No algorithm is blamed or compared where the default fails.");
+            warnings.addFirst("The default itself " + fault.status().deed() + " in " + fault.point()
+                    + hostsOf(List.of(fault)) + ". No algorithm is blamed or compared where the default fails.");
         }
         List<String> unfit = jobs.stream()
                 .filter(shape -> !executor.fits(shape))
                 .map(String::valueOf)
                 .toList();
         if (!executor.lostHosts().isEmpty()) {
-            notes.add("Nothing would start on " + Texts.list(executor.lostHosts()) + ", so the run went on without."
+            warn("Nothing would start on " + Texts.list(executor.lostHosts()) + ", so the run went on without."
                     + (unfit.isEmpty()
                             ? ""
                             : " Only what was verified before that has rules for: " + String.join("; ", unfit) + "."));
         }
+    }
+
+    private String hostsOf(List<Observation> faults) {
+        Set<String> hosts = faults.stream()
+                .flatMap(
+                        fault -> deaths
+                                .getOrDefault(
+                                        Point.of(
+                                                fault.point().series(),
+                                                Style.PLAIN,
+                                                fault.point().bytes()),
+                                        Set.of())
+                                .stream())
+                .collect(Collectors.toCollection(TreeSet::new));
+        return hosts.isEmpty() ? "" : (hosts.size() == 1 ? " (host " : " (hosts ") + Texts.list(hosts) + ")";
     }
 
     /** The faults that Open MPI is known to have in the measured collectives. */
@@ -217,14 +257,15 @@ public final class RunNotes {
                                 && fault.strikes(collective, algorithm.forced().with(Parameter.SEGSIZE, 1)))
                         .forEach(fault ->
                                 notes.add("Left out " + collective + " " + Catalog.label(collective, algorithm.id())
+                                        + (fault.strikes(collective, algorithm.forced()) ? "" : " with a segment size")
                                         + ", which in Open MPI " + platform.version() + " " + fault.effect() + "."));
             }
         }
         if (measured.stream()
                 .anyMatch(profile -> profile.owner() == Owner.HAN
                         && profile.series().collective().has(Collective.Trait.REDUCES))) {
-            notes.add(
-                    "han's own pipeline can corrupt reductions on datatypes whose lower bound is not 0. That is so with or without the top-level set, wherever it keeps the default. Under guarded/ those calls are right.");
+            warn(
+                    "Open MPI's han can corrupt reductions on datatypes whose lower bound is not 0, with or without the top-level set. Under guarded/ those calls are right.");
         }
     }
 
@@ -233,15 +274,14 @@ public final class RunNotes {
         journal.faults().stream()
                 .filter(fault -> !illegal.contains(
                         Map.entry(fault.collective(), fault.candidate().forced().algorithm())))
-                .forEach(fault -> notes.add("Left out " + fault.fault() + "."));
+                .forEach(fault -> warn("Left out " + fault.fault() + hostsOf(List.of(fault)) + "."));
         List<Observation> flukes = journal.interruptions().stream()
                 .filter(each ->
                         !journal.bars(each.collective(), each.candidate().forced()))
                 .toList();
         if (!flukes.isEmpty()) {
-            notes.add(
-                    Texts.count(flukes.size(), "launch") + " crashed or hung with no algorithm to blame, the first in "
-                            + flukes.getFirst().point() + ". Check the hosts.");
+            warn(Texts.count(flukes.size(), "launch") + " crashed or hung with no algorithm to blame" + hostsOf(flukes)
+                    + ", the first in " + flukes.getFirst().point() + ". Check the hosts.");
         }
     }
 }

@@ -1,11 +1,14 @@
 package colltune.tune;
 
+import colltune.algorithms.Call;
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
+import colltune.algorithms.HanChoices;
 import colltune.algorithms.Owner;
 import colltune.algorithms.Steps;
 import colltune.decide.Crossover;
+import colltune.decide.KeptRanges;
 import colltune.decide.KeptReason;
 import colltune.decide.Policy;
 import colltune.decide.Profile;
@@ -15,6 +18,7 @@ import colltune.model.Rivals;
 import colltune.model.Series;
 import colltune.model.Texts;
 import colltune.rules.RuleTable;
+import colltune.rules.SafeSteps;
 import colltune.stats.Estimate;
 import colltune.store.RuleList;
 import colltune.store.Summary;
@@ -43,7 +47,7 @@ final class SeriesResults {
         return new Grid(profile.sizes().first(), profile.sizes().last(), profile.type());
     }
 
-    /** A range ends wherever the set or the default changes its choice, so that it replaces one algorithm. */
+    /** A range ends wherever the set or the default changes its choice. So each range has one algorithm before and one after. */
     Summary.Result of(Profile profile) {
         Grid span = span(profile);
         Series series = profile.series();
@@ -57,6 +61,8 @@ final class SeriesResults {
             Choice choice = piece.value().getKey();
             if (from <= to) {
                 Estimate gain = gain(series, new Grid(from, to, span.type()));
+                Optional<KeptRanges.Explanation> kept =
+                        choice.isDefault() ? Optional.of(whyKept(profile, from, to)) : Optional.empty();
                 ranges.add(new Summary.Range(
                         from,
                         to,
@@ -64,7 +70,8 @@ final class SeriesResults {
                         Catalog.describe(collective, choice),
                         choice.algorithm(),
                         rules.numberFor(profile.call(from)),
-                        choice.isDefault() ? reason(profile, from, to).toString() : "",
+                        kept.map(each -> each.reason().toString()).orElse(""),
+                        kept.flatMap(KeptRanges.Explanation::why),
                         Texts.rounded(gain.speedup()),
                         Texts.rounded(gain.speedupLow()),
                         Texts.rounded(gain.speedupHigh())));
@@ -87,7 +94,7 @@ final class SeriesResults {
                 crossings);
     }
 
-    private KeptReason reason(Profile profile, long from, long to) {
+    private KeptRanges.Explanation whyKept(Profile profile, long from, long to) {
         Optional<RivalContest.Result> contest = sets.rivals()
                 .filter(own -> own.rivalsStay()
                         && own.rivals()
@@ -95,13 +102,19 @@ final class SeriesResults {
                                         profile.call(0).version(),
                                         profile.series().collective()));
         if (contest.isPresent()) {
-            return contest.get().outcome().worst().isPresent() ? KeptReason.LOSES_ELSEWHERE : KeptReason.DEFAULT_WON;
+            return contest.get()
+                    .outcome()
+                    .worst()
+                    .map(worst -> new KeptRanges.Explanation(
+                            KeptReason.LOSES_ELSEWHERE,
+                            Optional.of("without " + contest.get().rivals() + ", "
+                                    + contest.get().objection())))
+                    .orElse(new KeptRanges.Explanation(KeptReason.DEFAULT_WON));
         }
-        return KeptReason.of(
-                sets.fit(), policy, profile, sets.top().table(), sets.outcome().failed(), from, to);
+        return new KeptRanges(sets.fit(), policy, profile, sets.outcome()).explain(from, to);
     }
 
-    /** What today's jobs run, over sizes. Fallbacks are judged at each end of the table's ranges and at each measured size. */
+    /** The name of what jobs run without the rules, by message size. It can change where the built-in table switches, and where a fallback ends. */
     private Steps<String> before(Profile profile) {
         Collective collective = profile.series().collective();
         Optional<Rivals> staying = sets.rivals()
@@ -125,10 +138,26 @@ final class SeriesResults {
                 .sorted()
                 .filter(size -> size > profile.sizes().first())
                 .forEach(size -> names.set(size, Steps.END, name.apply(size)));
-        return names.build();
+        return names.build()
+                .zip(sentToBasic(profile), (usual, basic) -> basic ? usual + " (coll/basic in han_simple)" : usual);
     }
 
-    /** Nothing unless the verified rules change between its two choices nearby. */
+    /** The sizes at which the set gives han_simple's step on such a communicator to coll/basic, because the built-in pick is unsafe. */
+    private Steps<Boolean> sentToBasic(Profile profile) {
+        Call call = profile.call(0);
+        if (profile.owner() == Owner.HAN
+                || !sets.parts().contains(profile.series().shape())) {
+            return Steps.of(false);
+        }
+        return sets.top().table().ofHan().getOrDefault(call.collective(), Steps.of(RuleTable.FENCE)).steps().stream()
+                .filter(block -> block.to() - 1 > call.ranks())
+                .map(block -> block.value().map(HanChoices.SIMPLE::equals))
+                .reduce(Steps.of(false), (one, other) -> one.zip(other, Boolean::logicalOr))
+                .zip(SafeSteps.substituted(call), Boolean::logicalAnd)
+                .zip(sets.top().table().bySize(call), (unsafe, rule) -> unsafe && rule.isDefault());
+    }
+
+    /** A fitted crossover is reported only if the final rules switch between its two choices near that size. */
     private static Optional<Summary.Crossing> crossing(
             Collective collective, Crossover crossover, Steps<Choice> choices) {
         Optional<Long> end = choices.steps().stream()
@@ -159,7 +188,7 @@ final class SeriesResults {
                 note));
     }
 
-    /** There the rule ends although its choice is still the faster one, and the range's reason says why. */
+    /** Whether a rule ends here for a loss in other calls, while its choice is still faster in plain calls. That end is no crossover. */
     private static boolean isWithheldAround(Summary.Crossing crossing, List<Summary.Range> ranges) {
         return ranges.stream()
                 .anyMatch(range -> range.from() <= crossing.high()
@@ -173,9 +202,7 @@ final class SeriesResults {
 
     private static String shortfall(String verb, long size, boolean outsideInterval) {
         return "The rule " + verb + " " + Texts.size(size) + ", since beyond that it "
-                + (outsideInterval
-                        ? "did not hold in every calling style, layout and fresh launch."
-                        : "is not sure to be the faster one.");
+                + (outsideInterval ? "was not the faster one in every test." : "is not sure to be the faster one.");
     }
 
     private Estimate gain(Series series, Grid span) {

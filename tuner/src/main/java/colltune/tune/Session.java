@@ -21,6 +21,7 @@ import colltune.rules.Hardware;
 import colltune.rules.McaSet;
 import colltune.rules.Offers;
 import colltune.scheduler.Allocation;
+import colltune.stats.Estimate;
 import colltune.store.Disk;
 import colltune.store.JournalFiles;
 import colltune.store.Json;
@@ -61,7 +62,7 @@ public final class Session implements AutoCloseable {
             Disk.write(folder.resolve(NightNote.FILE), Json.pretty(note));
             Disk.write(
                     folder.resolve(RunFolder.REPORT),
-                    RunPage.html(info, summary, sets.fit(), sets.top().ruleFiles(), Optional.of(note)));
+                    RunPage.html(folder, info, summary, sets.fit(), sets.top().ruleFiles(), Optional.of(note)));
         }
     }
 
@@ -156,7 +157,7 @@ public final class Session implements AutoCloseable {
         return outcome;
     }
 
-    /** The same for a command that has spent time on other things, so that its time says nothing of the next run's. */
+    /** Tunes without recording the pace for later forecasts. That suits a command which has spent time on other work too. */
     Outcome tuneAside(RunFolder folder, Settings settings, Deployed deployed) throws IOException {
         // Refuses a hopeless budget while the folder is still empty.
         var _ = new Schedule(preflight.testbed(), settings);
@@ -183,7 +184,9 @@ public final class Session implements AutoCloseable {
         early.forEach(seen -> journal.add(
                 seen.inLaunch(first + seen.launch()), settings.grid().type()));
         executor.use(journal);
-        List<String> remarks = new ArrayList<>(inheritance.notes());
+        RunNotes notes = new RunNotes();
+        inheritance.notes().forEach(notes::warn);
+        Estimate transportGain = Estimate.SAME;
         McaSet transport = files.transport().orElse(McaSet.EMPTY);
         // Once measuring has begun, its transport stays.
         if (settings.explore() && files.transport().isEmpty()) {
@@ -191,11 +194,16 @@ public final class Session implements AutoCloseable {
             Testbed today = preflight
                     .testbed()
                     .with(folder.stage(preflight.testbed().platform().unchanged()));
-            transport = new Exploration(today, settings, progress)
-                    .run(new Variants(machine, preflight).all(), remarks::add);
-        }
-        if (!transport.isEmpty()) {
-            remarks.add("The set includes " + transport + ". The speed-ups of the rules come on top of its gain.");
+            Exploration.Winners winners =
+                    new Exploration(today, settings, progress).run(new Variants(machine, preflight).all(), notes::add);
+            transport = winners.settings();
+            transportGain = winners.gain();
+            if (transport.isEmpty()) {
+                notes.warn("--explore found no better transport settings. The report says how each did.");
+            }
+        } else if (!transport.isEmpty()) {
+            notes.warn("The set includes " + transport
+                    + ", which won before the run was resumed. The speed-ups leave that gain out.");
         }
         files.measureUnder(transport);
         McaSet lowered = preflight.rivals().map(Rivals::lowered).orElse(McaSet.EMPTY);
@@ -206,12 +214,11 @@ public final class Session implements AutoCloseable {
         Sets sets = tuning.run(transport, preflight.rivals());
         // The folder's journal is about to be closed.
         executor.use(new Journal());
-        RunNotes notes = tuning.notes();
-        notes.putFirst(remarks);
+        notes.addAll(tuning.notes());
         notes.placement(testbed.survey());
         Disk.closedToOthers(folder.path())
                 .ifPresent(closed ->
-                        notes.add("Other users cannot enter " + closed + ", so their jobs cannot read these files."));
+                        notes.warn("Other users cannot enter " + closed + ", so their jobs cannot read these files."));
         // The run may have measured more rank counts than it was asked to.
         RunInfo done = info.withShapes(
                 Stream.concat(info.shapes().stream(), journal.series().stream().map(Series::shape))
@@ -221,7 +228,8 @@ public final class Session implements AutoCloseable {
                 testbed::hanLayout);
         Summary.Cost cost =
                 new Summary.Cost(Math.rint(executor.now() * 10) / 10, executor.launches(), executor.peakResidentKib());
-        Summary summary = new Summaries(sets, folder, settings.jobMix()).finish(done, origin(), true, notes, cost);
+        Summary summary =
+                new Summaries(sets, folder, settings.jobMix(), transportGain).finish(done, origin(), true, notes, cost);
         return new Outcome(done, summary, sets, tuning.unfinished());
     }
 }

@@ -1,6 +1,5 @@
 package colltune.tune;
 
-import colltune.decide.Duel;
 import colltune.decide.Gains;
 import colltune.decide.Profile;
 import colltune.decide.RivalContest;
@@ -18,7 +17,6 @@ import colltune.rules.Preload;
 import colltune.rules.RuleTable;
 import colltune.rules.Shell;
 import colltune.stats.Estimate;
-import colltune.stats.Verdict;
 import colltune.store.Json;
 import colltune.store.RuleList;
 import colltune.store.RunFolder;
@@ -37,13 +35,16 @@ import java.util.TreeMap;
 final class Summaries {
     private final Sets sets;
     private final RunFolder folder;
+    private final Estimate transportGain;
     private final List<Profile> measured;
     private final Optional<JobMix.Served> served;
 
     /** The sizes that were measured in each series that the user asked for. */
     private final Map<Series, Grid> asked = new TreeMap<>();
 
-    Summaries(Sets sets, RunFolder folder, JobMix jobs) {
+    /** {@code transportGain} is what the set's transport settings gain alone. All other times were taken under those settings. */
+    Summaries(Sets sets, RunFolder folder, JobMix jobs, Estimate transportGain) {
+        this.transportGain = transportGain;
         served = jobs.servedBy(sets.audiences().values());
         this.sets = sets;
         this.folder = folder;
@@ -69,7 +70,7 @@ final class Summaries {
                 .sorted()
                 .toList();
         if (!untimed.isEmpty()) {
-            notes.add(
+            notes.warn(
                     "The run ended before it had usable times for all collectives and layouts of " + Texts.list(untimed)
                             + " ranks. A collective or layout without times keeps Open MPI's default, and does not count in the speed-up.");
         }
@@ -82,7 +83,8 @@ final class Summaries {
         folder.finish(
                 info,
                 summary,
-                RunPage.html(info, summary, sets.fit(), sets.top().ruleFiles(), Optional.empty()));
+                RunPage.html(
+                        folder.path(), info, summary, sets.fit(), sets.top().ruleFiles(), Optional.empty()));
         return summary;
     }
 
@@ -104,7 +106,8 @@ final class Summaries {
         Estimate gain = sets.rivals()
                 .filter(contest -> !contest.rivalsStay())
                 .map(contest -> contest.outcome().gain())
-                .orElseGet(() -> sets.gains().mean(table, RuleTable.EMPTY, asked));
+                .orElseGet(() -> sets.gains().mean(table, RuleTable.EMPTY, asked))
+                .plus(transportGain);
         Optional<Summary.WorstPoint> worst = sets.worst().map(at -> worstPoint(at, rules));
         return new Summary(
                 Json.FORMAT,
@@ -130,7 +133,8 @@ final class Summaries {
                 results,
                 extras,
                 sets.rivals().stream().map(Summaries::rival).toList(),
-                List.copyOf(notes.others()),
+                notes.all(),
+                Optional.of(notes.warnings()),
                 cost,
                 sets.applications(),
                 served.map(JobMix.Served::share),
@@ -146,18 +150,12 @@ final class Summaries {
                 worst.point().bytes(),
                 worst.point().workload().style().toString(),
                 rules.numberFor(worst.rule()),
-                Texts.rounded(worst.estimate().speedup()));
+                Texts.rounded(worst.estimate().speedup()),
+                Optional.of(Texts.rounded(worst.defaultUsec())).filter(Double::isFinite));
     }
 
     private static Summary.Rival rival(RivalContest.Result contest) {
-        Duel.Outcome outcome = contest.outcome();
-        Estimate gain = outcome.gain();
-        String objection = outcome.worst()
-                .map(worst -> outcome.verdict() == Verdict.BROKEN
-                        ? worst.point() + " fails without it"
-                        : worst.point() + " takes "
-                                + Texts.factor(1 / worst.estimate().speedup()) + " as long")
-                .orElse(outcome.wins() ? "not all that it serves could be timed" : "that is no sure gain");
+        Estimate gain = contest.outcome().gain();
         return new Summary.Rival(
                 contest.rivals().toString(),
                 contest.rivals().served().stream().map(String::valueOf).toList(),
@@ -165,7 +163,7 @@ final class Summaries {
                 Texts.rounded(gain.speedup()),
                 Texts.rounded(gain.speedupLow()),
                 Texts.rounded(gain.speedupHigh()),
-                contest.rivalsStay() ? objection : "");
+                contest.rivalsStay() ? contest.objection() : "");
     }
 
     /** What a set adds to its parent. */
@@ -205,7 +203,7 @@ final class Summaries {
                 sets.deployFor(name));
     }
 
-    /** The scripts serve no job if the layouts are not known. Then the line itself starts each rank with the guard. */
+    /** The line that loads a set. If the layouts are not known, env.sh serves no job, so a guarded set's line names the guard's starter itself. */
     private String usage(SetPlan plan) {
         Path place = folder.path().resolve(plan.folder());
         if (!plan.isGuarded()) {

@@ -8,7 +8,7 @@
   };
   const colour = (name) => () => getComputedStyle(document.documentElement).getPropertyValue(name);
   const create = (parent, tag, properties) => parent.appendChild(Object.assign(document.createElement(tag), properties));
-  const formats = (chart) => (chart.kind === "latency" ? { x: bytes, y: time, label: "size" } : { x: String, y: (value) => digits(value) + "x", label: "night" });
+  const formats = (chart) => (chart.kind === "latency" ? { x: bytes, y: time, label: "size" } : { x: (night) => chart.dates[night - 1] ?? "", y: (value) => digits(value) + "x", label: "night" });
   const time = (usec) => (usec >= 1e6 ? digits(usec / 1e6) + " s" : usec >= 1e3 ? digits(usec / 1e3) + " ms" : digits(usec) + " µs");
   const labels = (format) => (plot, values) => values.map((value) => (value == null ? "" : format(value)));
   const readout = (format) => (plot, value) => (value == null ? "" : format(value));
@@ -67,7 +67,7 @@
           : { x: { time: false, range: (plot, min, max) => [min - 0.5, max + 0.5] }, y: { range: (plot, min, max) => [0, Math.max(1, max) * 1.15] } },
         axes: latency
           ? [{ ...axis, size: 30, values: labels(bytes), splits: octaves, filter: all }, { ...axis, size: 64, values: labels(time), splits: decades, filter: all }]
-          : [{ ...axis, size: 30, incrs: [1, 2, 5, 10, 20, 50, 100, 200, 500], values: labels((night) => "night " + night), space: 70 }, { ...axis, size: 58, values: labels(format.y) }],
+          : [{ ...axis, size: 30, incrs: [1, 2, 5, 10, 20, 50, 100, 200, 500], values: labels((night) => format.x(night).slice(0, 10)), space: 90 }, { ...axis, size: 58, values: labels(format.y) }],
         series: [
           { label: format.label, value: readout(format.x) },
           ...chart.lines.map((line, index) => ({

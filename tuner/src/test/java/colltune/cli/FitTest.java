@@ -189,7 +189,7 @@ class FitTest {
                 allreduce,8,65536,3,200,4
                 """).succeeded();
         assertThat(storedSummary().get("worst_point")).isEqualTo(new ObjectMapper().readTree("""
-                {"collective": "allreduce", "ranks": 8, "ppn": 4, "bytes": 32768, "style": "plain", "rule": 1, "speedup": 1.6}
+                {"collective": "allreduce", "ranks": 8, "ppn": 4, "bytes": 32768, "style": "plain", "rule": 1, "speedup": 1.6, "default_usec": 200.0}
                 """));
     }
 

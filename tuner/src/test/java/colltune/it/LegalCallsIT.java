@@ -152,7 +152,7 @@ class LegalCallsIT {
             Sets sets = tuning.run(McaSet.EMPTY, Optional.empty());
             assertThat(journal.bars(Collective.ALLTOALL, Choice.of(3))).isTrue();
             assertThat(sets.top().table().choices(Collective.ALLTOALL)).doesNotContain(Choice.of(3));
-            assertThat(tuning.notes().others())
+            assertThat(tuning.notes().all())
                     .anyMatch(note ->
                             note.matches("Left out alltoall modified_bruck.*send and receive types that differ."));
         }

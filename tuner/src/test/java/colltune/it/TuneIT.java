@@ -262,10 +262,10 @@ class TuneIT {
                         run,
                         mpi.option())
                 .succeeded();
-        assertThat(result.out()).contains("Explored shared memory within a host: taken");
+        assertThat(result.out()).containsPattern("^(\\d+ rules?, )?\\d+\\.\\d+x .* faster than");
         // The packages of 4.1 and 5.0 have ucx, and a build of Open MPI 6 need not.
         if (!mpi.version().atLeast(6, 0) || mpi.installation().has("pml", "ucx")) {
-            assertThat(result.out()).containsPattern("Explored pml ucx: [^\\n]*\\d\\.\\d+x");
+            assertThat(run.resolve("summary.json")).content().containsPattern("Explored pml ucx: [^\\n]*\\d\\.\\d+x");
         }
         McaSet set = McaFile.read(run.resolve("mca-params.conf"));
         assertThat(Mca.listed(set.get("btl"))).containsExactly("self", "tcp", "vader");

@@ -27,12 +27,13 @@ class KeptReasonTest {
 
     @ParameterizedTest
     @CsvSource({
-        "150, 150, 1, default_won, The default is already best",
-        "100, 150, 1, tie, The default is already best",
-        "150, 50, 1, unsafe, The guarded set beats the default",
-        "50, 150, 4, loses_elsewhere, The default is kept"
+        "150, 150, 1, default_won, The default is already best, it was the fastest",
+        "100, 150, 1, tie, The default is already best, a tie",
+        "150, 50, 1, unsafe, The guarded set beats the default, 'ring is [12]\\.\\d+x faster at .*B, but it is safe only with the guard'",
+        "50, 150, 4, loses_elsewhere, The default is kept, 'basic_linear is [12]\\.\\d+x faster at .*B, but [12]\\.\\d+x slower.* when a rank arrives late'"
     })
-    void eachKeptRangeHasItsReason(double linear, double ring, double whenLate, String reason, String headline)
+    void eachKeptRangeHasItsReason(
+            double linear, double ring, double whenLate, String reason, String headline, String words)
             throws IOException {
         SimulatedCluster cluster = new SimulatedCluster(
                 (_, choice) -> switch (choice.algorithm()) {
@@ -50,7 +51,27 @@ class KeptReasonTest {
         assertThat(summary.results().getFirst().ranges())
                 .extracting(Summary.Range::reason)
                 .containsExactly(reason);
-        assertThat(SummaryText.of(summary)).startsWith(headline).contains("No job changes");
+        assertThat(SummaryText.of(summary))
+                .startsWith(headline)
+                .contains("No job changes")
+                .containsPattern(words);
+    }
+
+    @Test
+    void aLargeGainAtFewSizesIsNotHiddenByTheDefaultWinningAtTheOthers() throws IOException {
+        SimulatedRun run = new SimulatedRun(
+                new SimulatedCluster(
+                        (call, choice) -> choice.algorithm() == 3
+                                ? 100
+                                : choice.algorithm() == 4 && call.bytes() >= 2048 ? 42 : 150,
+                        Jitter.SLIGHT,
+                        1),
+                8);
+        run.grid = new Grid(64, 4096, Datatype.INT);
+        assertThat(run.into(folder).results().getFirst().ranges())
+                .singleElement()
+                .satisfies(
+                        range -> assertThat(RangeText.kept(range)).containsPattern("ring is 2\\.[34]\\dx faster at"));
     }
 
     /** Linear is 15% faster at every size, so a run that writes no rule has been beaten by the noise. */
@@ -63,7 +84,7 @@ class KeptReasonTest {
             SimulatedRun run = new SimulatedRun(
                     new SimulatedCluster((_, choice) -> choice.algorithm() == 1 ? 85 : 100, jitter, seed), 8);
             run.grid = new Grid(256, 4096, Datatype.INT);
-            headlines.add(SummaryText.headline(run.into(folder.resolve("run" + seed))));
+            headlines.add(GainText.headline(run.into(folder.resolve("run" + seed))));
         }
         assertThat(headlines)
                 .contains("The times are too noisy to show which algorithm is best")
@@ -76,7 +97,7 @@ class KeptReasonTest {
         SimulatedRun run = new SimulatedRun(new SimulatedCluster("5.0.11", 4, 2, Costs.EQUAL, Jitter.SLIGHT, 1), 6);
         run.ppn = List.of(2);
         run.grid = new Grid(64, 64 << 10, Datatype.INT);
-        assertThat(SummaryText.headline(run.into(folder))).isEqualTo("The default is already best");
+        assertThat(GainText.headline(run.into(folder))).isEqualTo("The default is already best");
     }
 
     @Test

@@ -122,6 +122,16 @@ class RunPageTest {
         assertThat(figures.get(1).text()).endsWith(even ? "as fast" : worst > 1 ? "faster" : "slower");
         holds(figures.get(1), even ? new double[0] : new double[] {Math.max(worst, 1 / worst)});
         holds(figures.get(2), summary.get("rules").asInt());
+        JsonNode at = summary.get("worst_point");
+        double usec = at.get("default_usec").asDouble();
+        Element place = page.selectFirst(".worst");
+        assertThat(place.text())
+                .contains(
+                        at.get("collective").asText() + " of "
+                                + Texts.size(at.get("bytes").asLong()) + " on " + at.get("ranks") + " ranks",
+                        "under rule " + at.get("rule") + ": " + Texts.time(usec / worst) + " against the default's "
+                                + Texts.time(usec));
+        place.remove();
     }
 
     private void checkWhoIsAffected() {
@@ -161,11 +171,6 @@ class RunPageTest {
     }
 
     private void checkTheOptInSets() {
-        for (Element gain : page.select("p.guarded")) {
-            String figures = gain.text().substring(gain.text().indexOf(" adds "));
-            assertThat(page.select("li:matches(^guarded/)").eachText()).anyMatch(line -> line.endsWith(figures));
-            gain.remove();
-        }
         for (JsonNode extra : summary.get("extras")) {
             for (Element reach :
                     page.select("li:matches(^Through " + extra.get("name").asText() + ")")) {
@@ -175,23 +180,22 @@ class RunPageTest {
                                 .flatMapToDouble(Arrays::stream)
                                 .toArray());
             }
-            Element line = page.select("li").stream()
-                    .filter(each -> each.text().startsWith(extra.get("name").asText() + " ("))
-                    .findFirst()
-                    .orElseThrow();
-            List<String> shown = new ArrayList<>(List.of("rules", "speedup"));
-            if (!extra.get("speedup_low").equals(extra.get("speedup_high"))) {
-                shown.addAll(List.of("speedup_low", "speedup_high"));
-            }
-            if (Texts.factor(extra.get("speedup").asDouble()).equals("1.00x")) {
-                shown.retainAll(List.of("rules"));
-            }
-            if (extra.get("rules").asInt() == 0) {
-                shown.clear();
-            } else if (!extra.get("best_at").asText().isEmpty()) {
+            String name = extra.get("name").asText();
+            for (Element line : page.select("p.guarded:contains(: " + name + " adds), p.set:matches(^" + name + " )")) {
+                List<String> shown = new ArrayList<>(List.of("rules"));
+                if (!Texts.factor(extra.get("speedup").asDouble()).equals("1.00x")) {
+                    shown.addAll(List.of("speedup", "speedup_low", "speedup_high"));
+                }
                 shown.add("best");
+                DoubleStream total = line.text().contains("the speed-up is")
+                        ? DoubleStream.of(summary.get("speedup").asDouble()
+                                * extra.get("speedup").asDouble())
+                        : DoubleStream.empty();
+                holds(
+                        line,
+                        DoubleStream.concat(total, Arrays.stream(values(extra, shown.toArray(String[]::new))))
+                                .toArray());
             }
-            holds(line, values(extra, shown.toArray(String[]::new)));
         }
     }
 
@@ -219,8 +223,10 @@ class RunPageTest {
                                 && size <= each.get("to").asLong())
                         .findFirst()
                         .orElseThrow();
-                assertThat(cells.get(column).className()).isEqualTo("a" + range.get("algorithm"));
-                holds(cells.get(column), isRule(range) ? values(range, "speedup") : new double[0]);
+                assertThat(cells.get(column).className())
+                        .isEqualTo("a" + range.get("algorithm")
+                                + (range.get("speedup").asDouble() < 0.995 ? " loss" : ""));
+                holds(cells.get(column), isTimedRule(range) ? values(range, "speedup") : new double[0]);
             }
             double[] shape = result.get("ppn").asInt() == 0 ? values(result, "ranks") : values(result, "ranks", "ppn");
             holds(map.get(i + 1), shape);
@@ -243,10 +249,9 @@ class RunPageTest {
                                     > ranges.get(i - 1).get("to").asLong())
                     .isTrue();
             holds(rows.get(i).child(0), ends(range, "from", "to"));
-            // Where a rule names what runs anyway, its speed-up is exact and has no interval.
-            double[] ofARule = range.get("speedup_low").equals(range.get("speedup_high"))
-                    ? values(range, "rule", "speedup")
-                    : values(range, "rule", "speedup", "speedup_low", "speedup_high");
+            double[] ofARule = isTimedRule(range)
+                    ? values(range, "rule", "speedup", "speedup_low", "speedup_high")
+                    : values(range, "rule");
             holds(rows.get(i), isRule(range) ? ofARule : new double[0]);
             if (isRule(range)) {
                 assertThat(summary.get("rule_list")
@@ -267,7 +272,7 @@ class RunPageTest {
         }
     }
 
-    /** Each point and the ends of its whisker lie among the journal's times of one choice at that size. */
+    /** Each point and the ends of its whisker lie among the journal's times of the very choice that the line names. */
     private void checkAChart(JsonNode chart, JsonNode result) throws IOException {
         Map<String, List<Double>> journal = Files.readAllLines(folder.resolve("measurements.csv")).stream()
                 .skip(1)
@@ -276,7 +281,13 @@ class RunPageTest {
                         && row[1].equals(result.get("ranks").asText())
                         && (row[5].isEmpty() || row[5].equals(result.get("ppn").asText())))
                 .collect(Collectors.groupingBy(
-                        row -> String.join(" ", row[2], row[3], row[7], row[8], row[9], row[10]),
+                        row -> row[2] + " " + row[3]
+                                + IntStream.rangeClosed(7, 10)
+                                        .mapToObj(i -> row[i])
+                                        .filter(value -> !value.isEmpty() && !value.equals("0"))
+                                        .sorted()
+                                        .map(value -> " " + value)
+                                        .collect(Collectors.joining()),
                         // Repeats within a launch count as one time.
                         Collectors.collectingAndThen(
                                 Collectors.groupingBy(
@@ -288,8 +299,14 @@ class RunPageTest {
         int points = 0;
         for (JsonNode line : chart.get("lines")) {
             for (int i = 0; i < line.get("y").size(); i++) {
-                String key =
-                        chart.get("x").get(i) + " " + line.get("label").asText().replace(" (han)", "") + " ";
+                List<String> words =
+                        List.of(line.get("label").asText().replace(" (han)", "").split(" "));
+                String key = chart.get("x").get(i) + " " + words.getFirst()
+                        + words.stream()
+                                .skip(1)
+                                .map(word -> word.replaceAll(".*=", " "))
+                                .sorted()
+                                .collect(Collectors.joining());
                 double y = line.get("y").get(i).asDouble();
                 List<Double> whisker = List.of(
                         line.get("low").get(i).asDouble(),
@@ -298,7 +315,7 @@ class RunPageTest {
                     points++;
                     assertThat(journal.entrySet())
                             .as("%s shows %s", key, y)
-                            .anyMatch(times -> times.getKey().startsWith(key)
+                            .anyMatch(times -> times.getKey().equals(key)
                                     && isNear(median(times.getValue()), y)
                                     && whisker.stream()
                                             .allMatch(end ->
@@ -361,6 +378,10 @@ class RunPageTest {
 
     private static boolean isRule(JsonNode range) {
         return range.get("algorithm").asInt() != 0;
+    }
+
+    private static boolean isTimedRule(JsonNode range) {
+        return isRule(range) && !range.get("speedup_low").equals(range.get("speedup_high"));
     }
 
     private static double[] speedup(JsonNode node) {

@@ -240,7 +240,7 @@ public final class SimulatedRun {
                     cluster,
                     settings,
                     tuning.run(McaSet.EMPTY, Optional.empty()),
-                    tuning.notes().others(),
+                    tuning.notes().all(),
                     tuning.notes().checks());
         } catch (IOException e) {
             throw new UncheckedIOException(e);

@@ -144,7 +144,7 @@ class SimulatedSiteTest {
         SimulatedCluster cluster = cluster(50);
         cluster.styles = (call, choice, style) ->
                 choice.equals(LINEAR) && style == Style.COSTLY && call.bytes() > 10_000 ? 4 : 1;
-        assertThat(night(cluster).withdrawn()).anyMatch(text -> text.contains("in style costly"));
+        assertThat(night(cluster).withdrawn()).anyMatch(text -> text.contains("with long doubles"));
         assertThat(List.of(deployed(1024), deployed(20_000))).containsExactly(LINEAR, Choice.DEFAULT);
     }
 

@@ -732,8 +732,8 @@ class ChoosingTest {
                         .succeeded()
                         .out())
                 .contains(
-                        "fits the job):\n  . " + out + "/env.sh",
-                        "only for jobs on 2 hosts with 2 ranks each:\n  mpirun --tune " + out);
+                        "before mpirun or srun:\n  . " + out + "/env.sh",
+                        "only in jobs on 2 hosts with 2 ranks each:\n  mpirun --tune " + out);
         RunFolder.delete(out);
         assertThat(out).doesNotExist();
     }

@@ -45,7 +45,8 @@ class ExplorationTest {
                     McaSet.EMPTY,
                     executor.placement(job).orElseThrow());
             assertThat(new Exploration(testbed, settings, Progress.SILENT)
-                            .run(List.of(forcing("slow", 2), vetoed, fast), notes::add))
+                            .run(List.of(forcing("slow", 2), vetoed, fast), notes::add)
+                            .settings())
                     .isEqualTo(fast.set());
         }
         assertThat(notes)

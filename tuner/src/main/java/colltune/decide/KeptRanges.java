@@ -1,0 +1,182 @@
+package colltune.decide;
+
+import colltune.algorithms.Call;
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.model.Point;
+import colltune.model.Style;
+import colltune.model.Texts;
+import colltune.model.Workload;
+import colltune.stats.Estimate;
+import colltune.stats.Thresholds;
+import colltune.stats.Verdict;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiFunction;
+import java.util.stream.Stream;
+
+/** Explains why the top-level set has no rule in some message sizes of one series. */
+public final class KeptRanges {
+    /**
+     * The reason for one range.
+     *
+     * @param why present if another choice looks faster, such as "basic_linear is 1.30x faster at 4 KiB, but 1.12x slower when a
+     *     rank arrives late"
+     */
+    public record Explanation(KeptReason reason, Optional<String> why) {
+        public Explanation(KeptReason reason) {
+            this(reason, Optional.empty());
+        }
+    }
+
+    /** A choice that beats the default in plain calls of one message size. */
+    private record Faster(long bytes, Choice choice, Estimate estimate) {}
+
+    private final Fit fit;
+    private final Policy policy;
+    private final Profile profile;
+    private final Selection.Outcome outcome;
+
+    public KeptRanges(Fit fit, Policy policy, Profile profile, Selection.Outcome outcome) {
+        this.fit = fit;
+        this.policy = policy;
+        this.profile = profile;
+        this.outcome = outcome;
+    }
+
+    /**
+     * A large gain that the set passes up explains the whole range, even if that gain is at a single size. Without such a gain,
+     * the reason is the one that holds for most of the range's octaves.
+     */
+    public Explanation explain(long from, long to) {
+        NavigableSet<Long> sizes = profile.sizes().subSet(from, true, to, true);
+        Optional<Faster> best = sizes.stream()
+                .flatMap(size -> fastest(size).stream())
+                .min(Comparator.comparingDouble(faster -> faster.estimate().bound(2)));
+        if (best.isPresent() && best.get().estimate().bound(2) < -Thresholds.HARM) {
+            return whyNot(best.get());
+        }
+        Map<KeptReason, Double> octaves = new EnumMap<>(KeptReason.class);
+        Map<KeptReason, Explanation> examples = new EnumMap<>(KeptReason.class);
+        for (Cell cell : Cell.of(sizes, profile.type())) {
+            Explanation here = fastest(cell.bytes()).map(this::whyNot).orElseGet(() -> withNoneFaster(cell.bytes()));
+            octaves.merge(here.reason(), Cell.octaves(cell.from(), cell.to()), Double::sum);
+            examples.merge(here.reason(), here, (first, next) -> first.why().isPresent() ? first : next);
+        }
+        Explanation most = octaves.entrySet().stream()
+                .max(Map.Entry.comparingByValue())
+                .map(longest -> examples.get(longest.getKey()))
+                .orElse(new Explanation(KeptReason.NOT_MEASURED));
+        boolean settled = most.reason() == KeptReason.TIE || most.reason() == KeptReason.DEFAULT_WON;
+        return settled && mayHideAGain(sizes) ? new Explanation(KeptReason.TOO_NOISY) : most;
+    }
+
+    private Stream<Choice> timedRivals(long size) {
+        return profile.choices().stream()
+                .filter(choice -> !profile.isDefaultAt(size, choice)
+                        && profile.estimate(size, choice).isKnown());
+    }
+
+    private Optional<Faster> fastest(long size) {
+        return timedRivals(size)
+                .map(choice -> new Faster(size, choice, profile.estimate(size, choice)))
+                .filter(faster -> faster.estimate().bound(1) < -Thresholds.LEAST_GAIN)
+                .min(Comparator.comparingDouble(faster -> faster.estimate().bound(1)));
+    }
+
+    private Explanation withNoneFaster(long size) {
+        return new Explanation(timedRivals(size)
+                .map(choice -> profile.estimate(size, choice))
+                .min(Comparator.comparingDouble(Estimate::value))
+                .map(best -> best.bound(-1) > Thresholds.LEAST_GAIN
+                        ? KeptReason.DEFAULT_WON
+                        : Verdict.isSlower(Estimate.SAME.minus(best)) ? KeptReason.TOO_NOISY : KeptReason.TIE)
+                .orElse(KeptReason.NOT_MEASURED));
+    }
+
+    /** A single time rules out little, so each choice is judged by its mean over the sizes. */
+    private boolean mayHideAGain(Set<Long> range) {
+        return profile.choices().stream()
+                .filter(choice -> policy.allows(profile.call(0), choice))
+                .anyMatch(choice -> {
+                    List<Long> sizes = range.stream()
+                            .filter(size -> !profile.isDefaultAt(size, choice)
+                                    && profile.forced(size, choice).isKnown())
+                            .toList();
+                    return Verdict.mayHideAGain(Estimate.of(sizes.stream()
+                            .flatMap(size -> profile.terms(size, choice, Choice.DEFAULT, 1.0 / sizes.size()).stream())
+                            .toList()));
+                });
+    }
+
+    private Explanation whyNot(Faster faster) {
+        Call call = profile.call(faster.bytes());
+        Choice choice = faster.choice();
+        BiFunction<KeptReason, String, Explanation> but = (reason, objection) -> new Explanation(
+                reason,
+                Optional.of(Catalog.describe(call.collective(), choice) + " is "
+                        + Texts.factor(faster.estimate().speedup()) + " faster at " + Texts.size(faster.bytes())
+                        + ", but " + objection));
+        if (!policy.allows(call, choice)) {
+            return but.apply(KeptReason.UNSAFE, danger(call, choice));
+        }
+        return slowdown(call, choice)
+                .or(() -> sideEffect(call, choice))
+                .map(objection -> but.apply(KeptReason.LOSES_ELSEWHERE, objection))
+                .orElseGet(() -> but.apply(KeptReason.TOO_NOISY, "the times are too few or too noisy to be sure"));
+    }
+
+    private String danger(Call call, Choice choice) {
+        Collective collective = call.collective();
+        if (fit.journal().bars(collective, choice)) {
+            return "it failed on this installation";
+        }
+        return fit.platform()
+                .fault(collective, choice)
+                .map(fault -> "in this Open MPI it " + fault.effect())
+                .orElse(
+                        policy.plan().assumed().containsAll(fit.platform().needs(collective, choice))
+                                ? "no rule can select it in this Open MPI"
+                                : "it is safe only with the guard");
+    }
+
+    /** The largest loss in any layout and calling style that would obey the same rule. */
+    private Optional<String> slowdown(Call call, Choice choice) {
+        return fit.profiles().stream()
+                .filter(other -> other.call(0).equals(profile.call(0)))
+                .flatMap(other -> Arrays.stream(Style.values()).map(style -> new Workload(other.series(), style)))
+                .filter(workload -> !workload.equals(Workload.plain(profile.series())))
+                .flatMap(workload -> fit.loss(workload, choice, call.bytes()).stream())
+                .max(Comparator.comparingDouble(loss -> loss.estimate().value()))
+                .map(loss -> {
+                    Point point = loss.point();
+                    return Texts.factor(1 / loss.estimate().speedup()) + " slower"
+                            + (point.bytes() == call.bytes() ? "" : " at " + Texts.size(point.bytes()))
+                            + (point.series().equals(profile.series())
+                                    ? ""
+                                    : " on " + point.series().shape())
+                            + point.workload().style().clause();
+                });
+    }
+
+    private Optional<String> sideEffect(Call call, Choice choice) {
+        if (policy.closed(call, choice, outcome.top()).at(call.bytes())) {
+            return Optional.of("its rule would also steer other calls on " + call.ranks() + " ranks");
+        }
+        if (!BlockFit.runsAsItself(profile, call.bytes(), choice)) {
+            return Optional.of("Open MPI would replace it for calls with few elements");
+        }
+        if (!fit.platform().keepsVariables(call.collective(), choice)) {
+            return Optional.of("its setting would hold at all other sizes too");
+        }
+        return Optional.of("a rule for it slowed other calls down when the whole set was timed")
+                .filter(_ -> outcome.failed().lookup(call).equals(choice));
+    }
+}

@@ -1,0 +1,159 @@
+package colltune.report;
+
+import colltune.algorithms.Collective;
+import colltune.decide.KeptReason;
+import colltune.model.Point;
+import colltune.model.Series;
+import colltune.model.Shape;
+import colltune.model.Style;
+import colltune.model.Texts;
+import colltune.rules.Guard;
+import colltune.store.Summary;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** What a run gained, in words, for the terminal and the page. */
+public final class GainText {
+    private static final String KEPT = "The default is kept";
+
+    private GainText() {}
+
+    /** The result of the whole top-level set in one phrase. */
+    public static String headline(Summary summary) {
+        if (summary.rules() > 0 || !roundsToOne(summary.speedup())) {
+            return Texts.factor(summary.speedup(), summary.speedupLow(), summary.speedupHigh())
+                    + (summary.speedup() > 1 && !roundsToOne(summary.speedup()) ? " faster than " : " the speed of ")
+                    + summary.rivals().stream()
+                            .filter(Summary.Rival::switchedOff)
+                            .map(Summary.Rival::component)
+                            .findFirst()
+                            .orElse(summary.baseline());
+        }
+        if (summary.extras().stream().anyMatch(Summary.Extra::isUsable)) {
+            return summary.changesJobs()
+                    ? "Rules win in some layouts only"
+                    : summary.recommended().isPresent()
+                            ? "The guarded set beats the default"
+                            : "Only an opt-in set beats the default";
+        }
+        if (!summary.everywhere().isEmpty()) {
+            return "Other settings win, and need no rules";
+        }
+        if (!summary.rivals().isEmpty()) {
+            return KEPT;
+        }
+        if (!summary.complete()) {
+            return summary.verified() ? KEPT : "The data does not show which algorithm is best";
+        }
+        if (keptFor(summary, KeptReason.TOO_NOISY)) {
+            return "The times are too noisy to show which algorithm is best";
+        }
+        // A faster algorithm was passed up, so the default is not the best.
+        return keptFor(summary, KeptReason.LOSES_ELSEWHERE) || keptFor(summary, KeptReason.UNSAFE)
+                ? KEPT
+                : "The default is already best";
+    }
+
+    private static boolean keptFor(Summary summary, KeptReason reason) {
+        return summary.results().stream()
+                .flatMap(result -> result.ranges().stream())
+                .anyMatch(range -> range.reason().equals(reason.toString()));
+    }
+
+    static boolean roundsToOne(double factor) {
+        return Texts.factor(factor).equals(Texts.factor(1));
+    }
+
+    /** Whether a speed-up is below 1 in the digits that are shown. */
+    public static boolean isLoss(double speedup) {
+        return speedup < 1 && !roundsToOne(speedup);
+    }
+
+    /** The lowest speed-up, such as "1.04x slower". */
+    public static String worst(Summary summary) {
+        return roundsToOne(summary.worst())
+                ? "as fast"
+                : summary.worst() > 1
+                        ? Texts.factor(summary.worst()) + " faster"
+                        : Texts.factor(1 / summary.worst()) + " slower";
+    }
+
+    /** Such as "allreduce of 4 KiB on 8 ranks when a rank arrives late, under rule 3: 12.5 us against the default's 12.0 us". */
+    public static Optional<String> worstPlace(Summary summary) {
+        return summary.worstPoint()
+                .map(at -> Point.of(
+                                new Series(Collective.parse(at.collective()), new Shape(at.ranks(), at.ppn())),
+                                Style.parse(at.style()),
+                                at.bytes())
+                        + (at.rule() > 0 ? ", under rule " + at.rule() : "")
+                        + at.defaultUsec()
+                                .map(usec -> ": " + Texts.time(usec / at.speedup()) + " against the default's "
+                                        + Texts.time(usec))
+                                .orElse(""));
+    }
+
+    /** The recommended set's gain. For guarded/ itself, that includes the gain of the top-level rules, which it holds too. */
+    public static String guarded(Summary summary, Summary.Extra set) {
+        boolean addsToAGain =
+                set.name().equals(Guard.FOLDER + "/") && !roundsToOne(summary.speedup()) && !roundsToOne(set.speedup());
+        return "With the guard"
+                + (addsToAGain ? ", the speed-up is " + Texts.factor(summary.speedup() * set.speedup()) : "")
+                + ": " + set.name() + " adds " + rulesAndGains(set);
+    }
+
+    /** What a set with rules of its own adds to its parent. */
+    public static String extra(Summary.Extra extra) {
+        return extra.name() + " (" + extra.condition() + ") "
+                + (extra.deploy().isEmpty() ? "would add about " : "adds ") + rulesAndGains(extra);
+    }
+
+    /** The sets that are worth a line: those whose rules gain something that shows, apart from the recommended set. */
+    public static List<Summary.Extra> otherSets(Summary summary) {
+        return summary.extras().stream()
+                .filter(extra -> extra.rules() > 0 && !gains(extra).isEmpty())
+                .filter(extra -> !Optional.of(extra).equals(summary.recommended()))
+                .toList();
+    }
+
+    private static String rulesAndGains(Summary.Extra extra) {
+        List<String> algorithms = extra.ruleList().stream()
+                .map(rule -> rule.collective() + " " + rule.choice().split(" ", 2)[0])
+                .distinct()
+                .toList();
+        return Texts.count(extra.rules(), "rule")
+                + (algorithms.isEmpty() ? "" : " (" + Texts.list(algorithms) + ")")
+                + (gains(extra).isEmpty() ? "" : ", " + String.join(" and ", gains(extra)))
+                + ".";
+    }
+
+    /** The mean is over all message sizes and rank counts, so it hides rules that act at a few. The best point shows those. */
+    private static List<String> gains(Summary.Extra extra) {
+        List<String> gains = new ArrayList<>();
+        if (!roundsToOne(extra.speedup())) {
+            gains.add(RangeText.speedup(extra.speedup(), extra.speedupLow(), extra.speedupHigh()) + " overall");
+        }
+        if (!extra.bestAt().isEmpty() && !roundsToOne(extra.best())) {
+            gains.add(Texts.factor(extra.best()) + " faster at " + extra.bestAt());
+        }
+        return gains;
+    }
+
+    public static String rival(Summary.Rival rival) {
+        return rival.component() + " owns " + Texts.list(rival.collectives())
+                + " today. Without it, and with the rules that were found, the tuned collectives are "
+                + Texts.factor(rival.speedup(), rival.speedupLow(), rival.speedupHigh()) + " as fast"
+                + (rival.switchedOff()
+                        ? ", and nothing that it served loses. The set puts it below tuned. The worst point and the speed-ups of single ranges are over Open MPI without it."
+                        : ", but " + rival.reason() + ". So it stays, and those collectives get no rules.");
+    }
+
+    /** The geometric mean over the layouts that the user asked for. */
+    static double meanSpeedup(List<Summary.Result> results) {
+        return Math.exp(results.stream()
+                .filter(result -> !result.step())
+                .mapToDouble(result -> Math.log(result.speedup()))
+                .average()
+                .orElse(0));
+    }
+}

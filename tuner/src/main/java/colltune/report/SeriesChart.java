@@ -1,0 +1,78 @@
+package colltune.report;
+
+import colltune.algorithms.Assumption;
+import colltune.algorithms.Catalog;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Owner;
+import colltune.decide.Profile;
+import colltune.stats.Sample;
+import colltune.store.Summary;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/**
+ * The chart of one collective in one layout. Each line has the times of exactly one choice, under that choice's full name. So
+ * "binomial" and "binomial" with a segment size are two lines.
+ */
+final class SeriesChart {
+    private SeriesChart() {}
+
+    /** Draws the default, the most timed choice of each algorithm, and every choice whose name is among the {@code deployed}. */
+    static Chart of(Profile profile, Summary.Result result, List<Long> sizes, Set<String> deployed) {
+        Collective collective = profile.series().collective();
+        Map<Choice, Long> timedSizes = profile.sizes().stream()
+                .flatMap(size -> profile.choices(size).stream())
+                .collect(Collectors.groupingBy(choice -> choice, TreeMap::new, Collectors.counting()));
+        Map<Integer, Choice> mostTimed = new TreeMap<>();
+        timedSizes.forEach((choice, count) -> mostTimed.merge(
+                choice.algorithm(), choice, (old, other) -> count > timedSizes.getOrDefault(old, 0L) ? other : old));
+        mostTimed.put(0, Choice.DEFAULT);
+
+        List<Chart.Line> lines = new ArrayList<>();
+        mostTimed.forEach((algorithm, choice) -> lines.add(line(profile, choice, Html.colour(algorithm), sizes)));
+        for (Choice choice : timedSizes.keySet()) {
+            if (!mostTimed.containsValue(choice) && deployed.contains(Catalog.describe(collective, choice))) {
+                lines.add(line(
+                        profile,
+                        choice,
+                        Html.spareColour(lines.stream().map(Chart.Line::colour).toList()),
+                        sizes));
+            }
+        }
+        return Chart.latency(
+                collective + ", " + result.label(),
+                sizes,
+                lines,
+                result.crossovers().stream()
+                        .map(crossing -> new Chart.Mark(crossing.bytes(), crossing.low(), crossing.high()))
+                        .toList());
+    }
+
+    /** The medians of the launches' times, with their quartiles. */
+    private static Chart.Line line(Profile profile, Choice choice, String colour, List<Long> sizes) {
+        Collective collective = profile.series().collective();
+        Chart.Line line = new Chart.Line(
+                choice.isDefault() && profile.owner() == Owner.HAN
+                        ? "default (han)"
+                        : Catalog.describe(collective, choice),
+                colour,
+                Catalog.needs(collective, choice).contains(Assumption.COMMUTATIVE),
+                new ArrayList<>(),
+                new ArrayList<>(),
+                new ArrayList<>());
+        for (long size : sizes) {
+            double[] times =
+                    profile.times(size, choice).values().map(Math::exp).sorted().toArray();
+            boolean timed = times.length > 0;
+            line.y().add(timed ? Chart.rounded(Sample.median(times)) : null);
+            line.low().add(timed ? Chart.rounded(times[times.length / 4]) : null);
+            line.high().add(timed ? Chart.rounded(times[times.length - 1 - times.length / 4]) : null);
+        }
+        return line;
+    }
+}
