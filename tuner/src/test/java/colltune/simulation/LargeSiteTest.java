@@ -133,9 +133,9 @@ class LargeSiteTest {
         assertThat(night(4, linearIsSlow).untimed())
                 .singleElement()
                 .satisfies(large -> assertThat(large.lost()).contains("loses to the default"));
-        assertThat(Cli.offline("rollback --site %s", site()).succeeded().err())
-                .as(Cli.offline("history --site %s", site()).out())
-                .contains("this undoes a withdrawal");
+        // The night withdrew one rule, and then promoted another. A rollback undoes one step.
+        assertThat(Cli.offline("rollback --site %s", site()).succeeded().err()).isEmpty();
+        assertThat(Cli.offline("rollback --site %s", site()).succeeded().err()).contains("this undoes a withdrawal");
         Cli.offline("rollback --site %s --to 1", site()).succeeded();
         assertThat(site().resolve("index.html")).content().doesNotContain("doubtful");
     }
