@@ -32,5 +32,5 @@
 </div>
 <h2>Environment</h2>
 <p class="value">${spike.environment()}</p>
-<details><summary>Text for the ticket</summary>@template.deploy(label = "The whole finding as plain text", line = SpikeText.of(spike))</details>
+<details><summary>Text for the ticket</summary><div class="copyable"><pre class="ticket">${SpikeText.of(spike)}</pre><button type="button" class="copy" aria-label="Copy the text for the ticket">Copy</button></div></details>
 `)

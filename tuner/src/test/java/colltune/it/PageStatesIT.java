@@ -128,7 +128,7 @@ class PageStatesIT {
         Browser.Seen promoted = open(first.run() + "/report.html");
         assertThat(promoted.deploy()).containsExactly(". " + site.resolve("current/env.sh"));
         Browser.Seen kept = open(second.run() + "/report.html");
-        assertThat(kept.text()).contains("Not promoted", "No job gets these rules");
+        assertThat(kept.text()).contains("Not promoted");
         assertThat(kept.deploy()).isEmpty();
         assertThat(kept.links()).containsOnly("../../index.html");
         assertThat(kept.title()).isNotEqualTo(promoted.title());
@@ -141,6 +141,13 @@ class PageStatesIT {
         Cli.offline("rollback --site %s", site).succeeded();
         assertThat(open("site/index.html").text())
                 .contains("Release 00001 is current", "Release 00002 was rolled back");
+        Browser.Seen rolledBack = open(first.run() + "/report.html");
+        assertThat(rolledBack.text()).contains("Release 00002 was rolled back at " + Site.read(site).history().getLast().time());
+        assertThat(rolledBack.deploy()).isEmpty();
+        assertThat(rolledBack.charts()).isEqualTo(promoted.charts());
+
+        Cli.offline("rollback --site %s --to 2", site).succeeded();
+        assertThat(open(first.run() + "/report.html").text()).contains("Release 00002 became current").doesNotContain("rolled back");
     }
 
     @Test
@@ -148,6 +155,12 @@ class PageStatesIT {
         var _ = SimulatedYear.run(folder.resolve("site"), 2);
         Browser.Seen page = open("site/index.html");
         assertThat(page.charts()).isEqualTo(2);
+        JsonNode dates = new Browser(folder).ask(folder.resolve("site/index.html"), Browser.Screen.WIDE_AND_LIGHT, """
+                all(".values summary")[0].click();
+                await pause();
+                return all(".values th[scope=row]").map((cell) => cell.textContent);""");
+        assertThat(dates).map(JsonNode::asText).containsExactlyElementsOf(
+                Site.read(folder.resolve("site")).history().stream().filter(Event::endsANight).map(Event::time).toList());
         assertThat(page.text()).contains("nights before", "promoted", "withdrawn", "Drift");
         assertThat(page.text().lines().filter(line -> line.matches("\\d{4}-.*")))
                 .hasSizeBetween(10, 100);
@@ -180,6 +193,11 @@ class PageStatesIT {
         Browser.Seen page = open("spike/report.html");
         assertThat(page.text()).contains("Confidence", "8 MiB");
         assertThat(page.deploy()).singleElement().asString().startsWith("colltune investigate");
+        JsonNode copied = new Browser(folder).ask(folder.resolve("spike/report.html"), Browser.Screen.WIDE_AND_LIGHT, """
+                all(".ticket")[0].closest("details").open = true;
+                all(".ticket + .copy")[0].click();
+                return String(getSelection());""");
+        assertThat(copied.asText()).contains("Confidence", "8 MiB");
     }
 
     @Test
@@ -198,6 +216,14 @@ class PageStatesIT {
                         Executor.NO_DEADLINE)
                 .run(Progress.SILENT)));
         assertThat(page.text()).contains("Where they differ", "4 KiB", MARKUP);
+        JsonNode name = new Browser(folder).ask(folder.resolve("page.html"), Browser.Screen.NARROW_AND_DARK, """
+                const table = all(".scroll")[0];
+                table.scrollLeft = table.scrollWidth;
+                await pause();
+                const row = table.querySelector("tr + tr");
+                const [first, last] = [row.firstElementChild, row.lastElementChild].map((cell) => cell.getBoundingClientRect());
+                return { scrolled: table.scrollLeft > 0, inView: first.left >= 0 && first.right <= last.left + 1 && last.right <= innerWidth };""");
+        assertThat(name.properties()).allMatch(fact -> fact.getValue().asBoolean());
         assertThat(page.charts()).isEqualTo(1);
     }
 

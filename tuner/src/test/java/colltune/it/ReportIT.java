@@ -53,6 +53,45 @@ class ReportIT {
     }
 
     @Test
+    void theLineOfTheSampleLoadsItsRules() throws IOException {
+        Path sample = Cli.ROOT.resolve("samples/run");
+        Cli.offline("report %s --out %s", sample, folder.resolve("sample.html")).succeeded();
+        String line = new Browser(folder).open(folder.resolve("sample.html")).deploy().getLast();
+        String shell = "colltune() { " + Shell.join(Cli.jar()) + " \"$@\"; }; " + line
+                + "; printenv OMPI_MCA_coll_tuned_dynamic_rules_filename";
+        assertThat(Cli.exec("env PATH=%s sh -c %s", Mpi.V4.installation().bin() + ":" + System.getenv("PATH"), shell).succeeded().out().strip())
+                .isEqualTo(sample.resolve("tuned.rules").toString());
+    }
+
+    /** Each time on the chart must have been measured for the very choice that its line names. */
+    @Test
+    void aBcastRunNamesTheSegmentSizeOfEachLine() throws IOException {
+        Path run = folder.resolve("run");
+        JsonNode summary = Cli.run("tune --json --collectives bcast --ranks 4 --sizes 64K:1M --out %s %s", run, Mpi.V4.local()).succeeded().json();
+        Browser browser = new Browser(folder);
+        assertThat(browser.open(run.resolve("report.html")).text()).contains("split_binary_tree with a segment size");
+        JsonNode chart = browser.ask(run.resolve("report.html"), Browser.Screen.WIDE_AND_LIGHT, "return JSON.parse(all('.chart')[0].dataset.chart);");
+        Map<String, List<Double>> measured = Files.readAllLines(run.resolve("measurements.csv")).stream()
+                .skip(1)
+                .map(line -> line.split(",", -1))
+                .filter(row -> row[1].equals("4") && !row[4].isEmpty())
+                .collect(Collectors.groupingBy(
+                        row -> row[2] + " " + row[3] + (row[7].matches("0?") ? "" : " segsize=" + row[7]),
+                        Collectors.mapping(row -> Double.valueOf(row[4]), Collectors.toList())));
+        assertThat(measured.keySet()).anyMatch(choice -> choice.contains("segsize="));
+        for (JsonNode line : chart.get("lines")) {
+            String label = line.get("label").asText().replaceAll(" (fanout|radix)=\\d+", "");
+            for (int i = 0; i < line.get("y").size(); i++) {
+                if (!line.get("y").get(i).isNull()) {
+                    List<Double> times = measured.get(chart.get("x").get(i) + " " + label);
+                    assertThat(line.get("y").get(i).asDouble()).as(label).isBetween(Collections.min(times) * 0.999, Collections.max(times) * 1.001);
+                }
+            }
+        }
+        assertThat(chart.findValuesAsText("label")).containsAll(summary.findValuesAsText("choice"));
+    }
+
+    @Test
     void theLineOfAnOptInSet() throws IOException {
         Path run = folder.resolve("run");
         Cli.run(

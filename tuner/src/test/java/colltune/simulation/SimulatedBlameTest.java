@@ -82,6 +82,13 @@ class SimulatedBlameTest {
     }
 
     @Test
+    void aCrashNamesItsHost() throws IOException {
+        cluster.faults = (call, choice) -> choice.equals(LINEAR) && call.bytes() == 1024 ? Status.CRASHED : Status.OK;
+        assertThat(run.into(folder).warnings().orElseThrow())
+                .anyMatch(warning -> warning.matches("Left out allreduce basic_linear, which crashed at 1K.* \\(host simulated0\\)\\."));
+    }
+
+    @Test
     void anAlgorithmThatFailsALegalCallIsBarred() {
         cluster.legalCalls = (_, choice, _) -> choice.equals(LINEAR) ? Status.WRONG : Status.OK;
         SimulatedRun.Outcome outcome = run.run();

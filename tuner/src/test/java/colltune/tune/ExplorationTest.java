@@ -44,10 +44,10 @@ class ExplorationTest {
                     cluster.machine().installation().platform(),
                     McaSet.EMPTY,
                     executor.placement(job).orElseThrow());
-            assertThat(new Exploration(testbed, settings, Progress.SILENT)
-                            .run(List.of(forcing("slow", 2), vetoed, fast), notes::add)
-                            .settings())
-                    .isEqualTo(fast.set());
+            Exploration.Winners winners = new Exploration(testbed, settings, Progress.SILENT)
+                            .run(List.of(forcing("slow", 2), vetoed, fast), notes::add);
+            assertThat(winners.settings()).isEqualTo(fast.set());
+            assertThat(notes.getLast()).contains(Texts.factor(winners.gain().speedup()) + " (");
         }
         assertThat(notes)
                 .satisfiesExactly(
