@@ -1,7 +1,5 @@
 @import colltune.model.Texts
-@import colltune.report.ApplicationText
 @import colltune.report.RangeText
-@import colltune.report.Reach
 @import colltune.report.GainText
 @param colltune.report.RunPage page
 !{var summary = page.summary();}
@@ -9,11 +7,11 @@
 <p class="kicker value">@if(page.night().isPresent())A night of <a href="../../index.html">${page.night().get().site()}</a>@else colltune run@endif, Open MPI ${summary.openMpi()}, ${page.info().created()}</p>
 <h1>${GainText.headline(summary)}</h1>
 @if(page.night().flatMap(night -> night.since()).isPresent())
-<p class="notice"><b>${page.night().get().since().get()}</b> <a href="../../index.html">The site's page</a> shows what is deployed.</p>
+<p class="${page.night().get().rulesAreLive() ? "lead" : "notice"}"><b>${page.night().get().since().get()}</b> <a href="../../index.html">The site's page</a> shows what is deployed.</p>
 @endif
 <div class="figures">
   @if(summary.rules() > 0)
-  <div><b>${Texts.factor(summary.speedup(), summary.speedupLow(), summary.speedupHigh())}</b>as the mean over all measured calls, with its 90% interval</div>
+  <div><b>${Texts.factor(summary.speedup(), summary.speedupLow(), summary.speedupHigh())}</b>as the mean over all measured calls@if(summary.speedupLow() != summary.speedupHigh()), with its 90% interval@endif</div>
   <div class="${GainText.isLoss(summary.worst()) ? "bad" : null}"><b>${GainText.worst(summary)}</b>at the worst point of any rule</div>
   @endif
   <div><b>${summary.rules()}</b>${summary.rules() == 1 ? "rule" : "rules"} in the top-level set</div>
@@ -30,36 +28,25 @@
 @for(var extra : GainText.otherSets(summary))
 <p class="value set">${GainText.extra(extra)}</p>
 @endfor
-<h2>Which jobs change</h2>
-<ul>
-  @for(var rival : summary.rivals())
-  <li>${GainText.rival(rival)}</li>
-  @endfor
-  @for(String line : Reach.lines(summary))
-  <li>${line}</li>
-  @endfor
-  @for(String line : ApplicationText.lines(summary))
-  <li>${line}</li>
-  @endfor
-  @if(!summary.verified() && summary.offersAnything())
-  <li>Run <code>colltune check --live</code> on the cluster before you deploy.</li>
-  @endif
-</ul>
+@template.items(title = "Which jobs change", items = page.reach(), kind = "reach")
+@if(!summary.verified() && summary.offersAnything())
+<p>Run <code>colltune check --live</code> on the cluster before you deploy.</p>
+@endif
 @if(page.night().filter(night -> !night.promoted()).isPresent())
-<p class="notice"><b>Not promoted that night:</b> ${page.night().get().reason()}. <a href="../../index.html">The site's page</a> shows what is deployed.</p>
+<p class="${page.night().get().rulesAreLive() ? "value" : "notice"}"><b>Not promoted that night:</b> ${page.night().get().reason()}. <a href="../../index.html">The site's page</a> shows what is deployed.</p>
 @elseif(page.night().isPresent())
 <p class="value"><b>Release ${page.night().get().release()} took the rules that proved faster than the deployed ones:</b> ${page.night().get().reason()}.</p>
 @endif
 @for(var line : page.deployLines().entrySet())
 @template.deploy(label = line.getKey(), line = line.getValue())
 @endfor
-@template.items(title = "Warnings", items = summary.warnings().orElse(java.util.List.of()), kind = "warning")
+@template.items(title = "Warnings", items = summary.shownWarnings(), kind = "warning")
 @if(summary.offersAnything())
 @template.items(title = "What was verified", items = summary.checks(), kind = "check")
 @endif
 @for(var part : page.parts())
 <details class="part" open="${page.parts().size() <= 3}">
-  <summary><h2>${part.collective()} <span>${Texts.factor(part.speedup())}</span></h2></summary>
+  <summary><h2>${part.collective()}@if(page.parts().size() > 1) <span>${Texts.factor(part.speedup())}</span>@endif</h2></summary>
   <p class="hint">A cell has the colour of the top-level set's rule at that size, and the speed-up of the rule's range. An empty cell keeps the default, a dash was not timed, and a loss has a frame.</p>
   <div class="scroll" tabindex="0" role="region" aria-label="Rules for ${part.collective()} by size">
     <table class="map">

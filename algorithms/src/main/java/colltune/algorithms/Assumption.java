@@ -8,9 +8,17 @@ import java.util.Locale;
  * these conditions, so a rule may name such an algorithm only in a set of rules that assumes the condition.
  */
 public enum Assumption {
-    /** The lower bound is part of this condition because ring misplaces its temporary buffers if it is not 0. */
+    /**
+     * Allows algorithms that combine operands out of rank order, such as Allreduce's ring. The condition also covers
+     * the datatype's lower bound, because ring and han's Reduce misplace their temporary buffers if that bound is not
+     * 0.
+     */
     COMMUTATIVE("all reductions commute and use datatypes whose lower bound is 0, as the built-in ones do"),
-    /** Ignored arguments must be valid because tuned always looks up a rule by the send count and type. */
+    /**
+     * Allows algorithms that cut a buffer by element count, such as a Bcast in segments, since all ranks then cut at
+     * the same places. The condition also covers ignored arguments: to find a rule for Alltoall, for example, tuned
+     * reads the send count and type even in a call in place.
+     */
     UNIFORM_CALLS("all ranks of a call pass the same counts and datatypes, and valid ones even where MPI ignores them"),
     /**
      * Every call passes the guard, colltune's preloaded library, which also makes the other two conditions hold. A user

@@ -19,7 +19,7 @@ import java.util.stream.Stream;
  * MCA variables use, and says what each algorithm needs to give right results.
  */
 public final class Catalog {
-    /** The most bytes that one rank may gather in Allreduce's allgather_reduce; see {@link #tooLarge}. */
+    /** The most bytes that one rank may gather in Allreduce's allgather_reduce; see {@link #firstSizeTooLarge}. */
     public static final long MOST_GATHERED = 2 << 20;
 
     private static final Map<Collective, List<Algorithm>> ALGORITHMS = new EnumMap<>(Collective.class);
@@ -125,10 +125,12 @@ public final class Catalog {
         };
     }
 
+    /** An algorithm that exists since Open MPI 4.0 and whose kind is {@code SAFE}. */
     private static Algorithm safe(int id, String name, Parameter... parameters) {
         return of(id, name, 40, SAFE, parameters);
     }
 
+    /** {@code since} is the first Open MPI version that has the algorithm: 41 means 4.1. */
     private static Algorithm of(int id, String name, int since, Algorithm.Kind kind, Parameter... parameters) {
         return new Algorithm(id, name, since, kind, List.of(parameters));
     }
@@ -144,6 +146,10 @@ public final class Catalog {
                 .toList();
     }
 
+    /**
+     * Finds an algorithm by its number. Numbers below 100 are Open MPI's own. Numbers from 100 are those that colltune
+     * gives to the {@link HanChoices}.
+     */
     public static Optional<Algorithm> find(Collective collective, int id) {
         boolean numbered = id < HanChoices.TABLE.algorithm();
         List<Algorithm> algorithms = numbered ? all(collective) : HanChoices.all(collective);
@@ -248,7 +254,8 @@ public final class Catalog {
      * Whether a choice may be used at this rank count.
      *
      * <p>On two ranks, no rule may cut a broadcast into segments, since there is no third rank to pass a segment on to.
-     * The guard relies on this: it does not pack a broadcast on two ranks, which could double the time.
+     * The guard relies on this. On more ranks it copies data with gaps into a contiguous buffer, so that all ranks cut
+     * at the same places. On two ranks it skips that copy, which could double the time.
      */
     public static boolean suits(Collective collective, Choice choice, int ranks) {
         return find(collective, choice.algorithm())
@@ -266,17 +273,19 @@ public final class Catalog {
      * <p>Only Open MPI 6's allgather_reduce has a limit. It is meant for small messages, since each rank holds the data
      * of all ranks: 16 MiB on 128 ranks would take 256 GiB of a host.
      */
-    public static long tooLarge(Call call, Choice choice) {
+    public static long firstSizeTooLarge(Call call, Choice choice) {
         return call.collective() == Collective.ALLREDUCE && choice.algorithm() == 7
                 ? MOST_GATHERED / call.ranks() + 1
                 : Long.MAX_VALUE;
     }
 
     /**
-     * Returns what must hold of the jobs for a rule with this choice to give right results. This can be more than
-     * {@link #needs}, because to find a rule tuned reads the send count and type, even where MPI ignores them.
+     * Returns what must hold of the jobs for a rule with this choice to give right results, whatever sizes the rule
+     * covers. This can be more than {@link #needs}. For example, Alltoall's pairwise needs nothing, but a rule for it
+     * needs {@link Assumption#UNIFORM_CALLS}: to find the rule, tuned reads the send type, which a call in place may
+     * leave null.
      */
-    public static Set<Assumption> needsInRange(Collective collective, Choice choice) {
+    public static Set<Assumption> needsAsRule(Collective collective, Choice choice) {
         Set<Assumption> needs = needs(collective, choice);
         if (HanChoices.isNumbered(choice) && collective.has(Collective.Trait.LOOKS_UP_IGNORED_TYPE)) {
             needs.add(Assumption.UNIFORM_CALLS);

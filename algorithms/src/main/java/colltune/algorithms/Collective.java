@@ -189,7 +189,7 @@ public enum Collective {
      * Returns the collectives that one of tuned's algorithms calls, and whose rules therefore affect it. For example,
      * Allreduce's algorithm 2, nonoverlapping, calls Reduce and Bcast.
      */
-    public Set<Collective> calledBy(int algorithm) {
+    public Set<Collective> callees(int algorithm) {
         if (this == ALLREDUCE) {
             return algorithm == 2 ? EnumSet.of(REDUCE, BCAST) : algorithm == 7 ? Set.of(ALLGATHER) : Set.of();
         }
@@ -211,7 +211,7 @@ public enum Collective {
     public Set<Collective> inner(Version version) {
         Set<Collective> inner = EnumSet.noneOf(Collective.class);
         for (Algorithm algorithm : Catalog.in(version, this)) {
-            for (Collective called : calledBy(algorithm.id())) {
+            for (Collective called : callees(algorithm.id())) {
                 inner.add(called);
                 inner.addAll(called.inner(version));
             }

@@ -140,7 +140,7 @@ public final class HanChoices {
                 .zip(
                         unsafeInTable(call),
                         (choice, unsafe) -> unsafe
-                                || Catalog.needsInRange(call.collective(), choice)
+                                || Catalog.needsAsRule(call.collective(), choice)
                                         .isEmpty())
                 .equals(Steps.of(true));
     }

@@ -6,13 +6,20 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Explains to the user why a choice can break a legal program, from what is known without running it: the
- * {@link Fault}s of a release and the {@link Assumption}s that an algorithm needs.
+ * Explains to the user why a choice can break a legal program, from what is known without running it: the {@link
+ * Fault}s of an Open MPI version and the {@link Assumption}s that an algorithm needs.
+ *
+ * <p>The reasons appear when colltune checks or explains existing rules and settings. A site also uses them to withdraw
+ * deployed rules that are now known to be unsafe. The search does not use this class to pick its algorithms.
  */
 public final class Safety {
     private Safety() {}
 
-    /** Returns the first reason why a rule may not name this choice under these assumptions, if there is one. */
+    /**
+     * Returns the first reason why a rule may not name this choice under these assumptions, if there is one. The
+     * reasons of {@link #ofAlgorithm} come first. {@link #ofAnyRule} counts only for tuned's numbered algorithms, since
+     * only they need a rule in tuned's file.
+     */
     public static Optional<String> objection(
             Version version, Collective collective, Choice choice, Set<Assumption> assumed) {
         return ofAlgorithm(version, collective, choice, assumed).stream()
@@ -20,7 +27,10 @@ public final class Safety {
                 .or(() -> HanChoices.isNumbered(choice) ? ofAnyRule(collective, assumed) : Optional.empty());
     }
 
-    /** The reasons against running a choice, whether a rule or a forced variable selects it. */
+    /**
+     * Returns the reasons against running a choice, whether a rule or an MCA parameter selects it. A fault that the
+     * guard works around does not count if {@link Assumption#GUARD} is assumed.
+     */
     public static List<String> ofAlgorithm(
             Version version, Collective collective, Choice choice, Set<Assumption> assumed) {
         String name = collective + " " + Catalog.label(collective, choice.algorithm()) + " ";

@@ -42,7 +42,7 @@ class SafetyTest {
                 .get()
                 .asString()
                 .contains("--assume uniform-calls");
-        assertThat(Catalog.needsInRange(Collective.ALLTOALL, Choice.of(2))).containsExactly(Assumption.UNIFORM_CALLS);
+        assertThat(Catalog.needsAsRule(Collective.ALLTOALL, Choice.of(2))).containsExactly(Assumption.UNIFORM_CALLS);
     }
 
     @Test

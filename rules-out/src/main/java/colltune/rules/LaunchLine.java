@@ -197,7 +197,7 @@ public record LaunchLine(
     }
 
     /** Whether the launcher's name or an option shows that the line is for Hydra, the mpirun of Intel MPI and MPICH. */
-    public boolean isHydras() {
+    public boolean isMpichLauncher() {
         return launcher.endsWith(".hydra")
                 || (kind().matches("mpirun|mpiexec")
                         && written.stream()

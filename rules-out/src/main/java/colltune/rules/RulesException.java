@@ -1,7 +1,8 @@
 package colltune.rules;
 
 /**
- * Thrown for input that colltune refuses to read, or a table that a format cannot express. The message is for the user.
+ * Thrown for input that colltune refuses to read, or for rules that a file format cannot express. The message is for
+ * the user.
  */
 public final class RulesException extends RuntimeException {
     private static final long serialVersionUID = 1;

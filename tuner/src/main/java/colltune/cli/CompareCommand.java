@@ -3,7 +3,7 @@ package colltune.cli;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Version;
 import colltune.application.UserCommand;
-import colltune.compare.Collectives;
+import colltune.compare.CollectiveComparison;
 import colltune.compare.CommandTimer;
 import colltune.compare.Setup;
 import colltune.compare.WholeJob;
@@ -228,18 +228,19 @@ final class CompareCommand extends Subcommand {
 
     private Comparison timeCollectives(Console console, List<Setup> setups) throws IOException {
         LaunchOptions options = mpi.options(console);
-        List<Collectives.Side> sides = new ArrayList<>();
+        List<CollectiveComparison.Side> sides = new ArrayList<>();
         for (Setup setup : setups) {
             LaunchOptions sideOptions = setup.prefix().isEmpty() ? options : options.withPrefix(setup.prefix());
             // One installation may have Java bindings and the other not, and they add to a call's time.
             sideOptions = sideOptions.withBinding(options.binding().orElse(LaunchOptions.RankBinding.NATIVE));
-            sides.add(new Collectives.Side(setup, Machine.open(sideOptions.with(setup.parameters()), console.start())));
+            sides.add(new CollectiveComparison.Side(
+                    setup, Machine.open(sideOptions.with(setup.parameters()), console.start())));
         }
         Machine machine = sides.getFirst().machine();
         Layouts layouts = Layouts.of(machine.allocation(), ppn, options);
         double seconds = TuneOptions.seconds(budget, machine);
         try (TerminalProgress progress = console.progress(seconds)) {
-            return new Collectives(
+            return new CollectiveComparison(
                             sides.getFirst(),
                             sides.getLast(),
                             TuneOptions.collectives(collectives),

@@ -17,7 +17,7 @@ import colltune.platform.Machine;
 import colltune.report.SpikePage;
 import colltune.report.SpikeText;
 import colltune.report.TerminalProgress;
-import colltune.store.AnswerFile;
+import colltune.store.ComparisonsFile;
 import colltune.store.Disk;
 import colltune.store.Json;
 import colltune.store.RunFolder;
@@ -129,7 +129,7 @@ final class InvestigateCommand extends Subcommand {
         try (RunFolder folder = RunFolder.open(out, false, TICKET, Spike.FILE, SpikeFix.FOLDER)) {
             Spike spike;
             try (TerminalProgress progress = console.progress(seconds);
-                    AnswerFile answers = new AnswerFile(folder.path())) {
+                    ComparisonsFile answers = new ComparisonsFile(folder.path())) {
                 SpikeFix fix = new SpikeFix(machine, series, folder.path().resolve(SpikeFix.FOLDER), seconds);
                 Investigation investigation = new Investigation(machine, series, type, seconds, fix::find, progress);
                 investigation.keepAnswersIn(answers::append);

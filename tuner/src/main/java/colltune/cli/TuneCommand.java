@@ -4,8 +4,8 @@ import colltune.decide.Deployed;
 import colltune.model.JobMix;
 import colltune.model.Shape;
 import colltune.model.Texts;
+import colltune.platform.CachedNumber;
 import colltune.platform.Machine;
-import colltune.platform.Remembered;
 import colltune.report.SummaryText;
 import colltune.report.Table;
 import colltune.report.TerminalProgress;
@@ -87,10 +87,10 @@ final class TuneCommand extends Subcommand {
                 settings.checkMemory(machine);
             }
             TuneOptions.announce(console, machine, settings, "out", out);
-            OptionalDouble pace = Remembered.pace(machine).value();
-            OptionalDouble link = Remembered.link(machine).value();
+            OptionalDouble pace = CachedNumber.pace(machine).value();
+            OptionalDouble link = CachedNumber.link(machine).value();
             Forecast forecast = Forecast.of(
-                    settings, machine.installation().platform(), Remembered.transport(machine), link, pace.orElse(1));
+                    settings, machine.installation().platform(), CachedNumber.transport(machine), link, pace.orElse(1));
             Optional<JobMix.Served> served = settings.served();
             console.result(
                     json,

@@ -176,7 +176,7 @@ public final class FileComparison {
                             .limit(1)
                             .forEach(each -> failures.add("in " + side.getKey().name() + ", "
                                     + each.series().collective() + " "
-                                    + each.status().deed() + " at " + Texts.size(each.bytes()))));
+                                    + each.status().pastTense() + " at " + Texts.size(each.bytes()))));
         }
         return failures;
     }

@@ -62,10 +62,10 @@ public final class Baseline implements Experiment {
         return timings;
     }
 
-    public List<Profile> profiles() {
+    public List<SearchTimes> profiles() {
         Router standard = conditions.platform().standard();
         return entrantsBySeries.keySet().stream()
-                .map(series -> new Profile(
+                .map(series -> new SearchTimes(
                         series,
                         conditions.owner(series),
                         standard,

@@ -24,7 +24,7 @@ import java.util.Set;
  * @param parent the rules that the set starts from
  * @param added the rules for tuned that the set adds
  */
-record FasterSteps(Fit fit, Profile profile, RuleTable parent, RuleTable added) implements Ratios {
+record FasterSteps(Fit fit, SearchTimes profile, RuleTable parent, RuleTable added) implements Ratios {
     @Override
     public Estimate estimate(long size, Choice choice) {
         Estimate timed = profile.estimate(size, choice);
@@ -37,7 +37,7 @@ record FasterSteps(Fit fit, Profile profile, RuleTable parent, RuleTable added) 
         for (HanSteps.Step step :
                 fit.standard().steps(call(size), series().shape().stated(), HanChoices.name(choice))) {
             Call call = step.call();
-            Optional<Profile> alone = fit.profile(new Series(
+            Optional<SearchTimes> alone = fit.profile(new Series(
                     call.collective(),
                     new Shape(
                             call.ranks(),

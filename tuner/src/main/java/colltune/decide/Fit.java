@@ -39,7 +39,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * The search's times of all series, as one {@link Profile} for each series (a collective at one rank count and layout).
+ * The search's times of all series, as one {@link SearchTimes} for each series (a collective at one rank count and layout).
  * Rules are fitted to these times by {@link Proposer} and {@link BlockFit}. A profile is a snapshot, which
  * {@link #look} brings up to date.
  */
@@ -51,7 +51,7 @@ public final class Fit {
     private final Losses losses;
     private final Function<Series, Owner> owner;
     private final BiFunction<String, Shape, String> purpose;
-    private final SortedMap<Series, Profile> profiles = new TreeMap<>();
+    private final SortedMap<Series, SearchTimes> profiles = new TreeMap<>();
 
     /**
      * Reads all series of a stored journal. If a shape was searched again in a job of its real size, the times of that
@@ -100,22 +100,22 @@ public final class Fit {
     }
 
     /** Returns the profile of a series, with any times that the journal has gained since the last look. */
-    Profile look(Series series) {
+    SearchTimes look(Series series) {
         Function<Style, Evidence> styles =
                 style -> cache.of(purpose.apply(Observation.SEARCH, series.shape()), new Workload(series, style));
         return profiles.compute(
                 series,
                 (_, old) -> old != null && old.plain().equals(styles.apply(Style.PLAIN))
                         ? old
-                        : new Profile(series, owner.apply(series), standard, platform.version(), demand, styles));
+                        : new SearchTimes(series, owner.apply(series), standard, platform.version(), demand, styles));
     }
 
     /** Returns the profiles of all series. Some of them may have no time yet. */
-    public Collection<Profile> profiles() {
+    public Collection<SearchTimes> profiles() {
         return profiles.values();
     }
 
-    public Optional<Profile> profile(Series series) {
+    public Optional<SearchTimes> profile(Series series) {
         return Optional.ofNullable(profiles.get(series));
     }
 
@@ -123,7 +123,7 @@ public final class Fit {
      * Groups the profiles by the block of a set's rules files that steers them. A group has one collective, list of
      * rules ({@link Owner}) and rank count, and a profile for each layout that the set's jobs have.
      */
-    List<List<Profile>> blocks(SetPlan plan) {
+    List<List<SearchTimes>> blocks(SetPlan plan) {
         return List.copyOf(profiles.values().stream()
                 .filter(profile -> plan.uses(profile.series().shape()))
                 .collect(groupingBy(

@@ -71,7 +71,7 @@ public final class Gains {
                 .orElse(List.of()));
     }
 
-    private static List<Share> shares(Profile profile, RuleTable ours, RuleTable theirs) {
+    private static List<Share> shares(SearchTimes profile, RuleTable ours, RuleTable theirs) {
         Grid span = new Grid(profile.sizes().first(), profile.sizes().last(), profile.type());
         List<Share> shares = new ArrayList<>();
         for (Steps.Step<List<Choice>> range : ours.bySize(profile.call(0))

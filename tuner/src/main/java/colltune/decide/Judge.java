@@ -207,6 +207,18 @@ final class Judge {
         return findings;
     }
 
+    /** Returns the pairing of a piece whose own ratio is nearest to the ratio of the whole piece. */
+    Pairing typical(Piece piece) {
+        Evidence evidence = evidence(piece.curve().workload());
+        return Collections.min(
+                piece.pairings(),
+                Comparator.comparing(
+                                (Pairing pairing) -> !pairing.estimate(evidence).isKnown())
+                        .thenComparingDouble(
+                                pairing -> Math.abs(pairing.estimate(evidence).value()
+                                        - piece.estimate().value())));
+    }
+
     private static Verdict verdict(List<Piece> pieces, boolean gainWins) {
         for (Verdict harm : List.of(Verdict.BROKEN, Verdict.LOSES)) {
             if (pieces.stream().anyMatch(piece -> piece.verdict() == harm)) {

@@ -22,13 +22,16 @@ import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 
-/** Explains why the top-level set has no rule in some message sizes of one series. */
+/**
+ * Explains, for a run's summary, why the top-level set keeps the default in a range of message sizes of one series. It
+ * is not asked about a collective that stays with a component other than tuned.
+ */
 public final class KeptRanges {
     /**
      * The reason for one range.
      *
-     * @param why present if another choice looks faster, such as "basic_linear is 1.30x faster at 4 KiB, but 1.12x slower when a
-     *     rank arrives late"
+     * @param why present if another choice looks faster, such as "basic_linear is 1.30x faster at 4 KiB, but 1.12x
+     *     slower when a rank arrives late"
      */
     public record Explanation(KeptReason reason, Optional<String> why) {
         public Explanation(KeptReason reason) {
@@ -41,22 +44,25 @@ public final class KeptRanges {
 
     private final Fit fit;
     private final Policy policy;
-    private final Profile profile;
+    private final SearchTimes times;
     private final Selection.Outcome outcome;
 
-    public KeptRanges(Fit fit, Policy policy, Profile profile, Selection.Outcome outcome) {
+    public KeptRanges(Fit fit, Policy policy, SearchTimes times, Selection.Outcome outcome) {
         this.fit = fit;
         this.policy = policy;
-        this.profile = profile;
+        this.times = times;
         this.outcome = outcome;
     }
 
     /**
-     * A large gain that the set passes up explains the whole range, even if that gain is at a single size. Without such a gain,
-     * the reason is the one that holds for most of the range's octaves.
+     * Returns why the default stays at the message sizes {@code from} to {@code to}, both inclusive.
+     *
+     * <p>If a choice gains more than {@link Thresholds#HARM} at any size, even with two standard errors taken off the
+     * gain, the reason is the objection to that choice. Otherwise the reason is the one that holds for the most
+     * octaves. A tie or a win of the default is reported as too noisy if the times cannot rule out so large a gain.
      */
     public Explanation explain(long from, long to) {
-        NavigableSet<Long> sizes = profile.sizes().subSet(from, true, to, true);
+        NavigableSet<Long> sizes = times.sizes().subSet(from, true, to, true);
         Optional<Faster> best = sizes.stream()
                 .flatMap(size -> fastest(size).stream())
                 .min(Comparator.comparingDouble(faster -> faster.estimate().bound(2)));
@@ -65,7 +71,7 @@ public final class KeptRanges {
         }
         Map<KeptReason, Double> octaves = new EnumMap<>(KeptReason.class);
         Map<KeptReason, Explanation> examples = new EnumMap<>(KeptReason.class);
-        for (Cell cell : Cell.of(sizes, profile.type())) {
+        for (Cell cell : Cell.of(sizes, times.type())) {
             Explanation here = fastest(cell.bytes()).map(this::whyNot).orElseGet(() -> withNoneFaster(cell.bytes()));
             octaves.merge(here.reason(), Cell.octaves(cell.from(), cell.to()), Double::sum);
             examples.merge(here.reason(), here, (first, next) -> first.why().isPresent() ? first : next);
@@ -78,22 +84,26 @@ public final class KeptRanges {
         return settled && mayHideAGain(sizes) ? new Explanation(KeptReason.TOO_NOISY) : most;
     }
 
-    private Stream<Choice> timedRivals(long size) {
-        return profile.choices().stream()
-                .filter(choice -> !profile.isDefaultAt(size, choice)
-                        && profile.estimate(size, choice).isKnown());
+    private Stream<Choice> timedAlternatives(long size) {
+        return times.choices().stream()
+                .filter(choice -> !times.isDefaultAt(size, choice)
+                        && times.estimate(size, choice).isKnown());
     }
 
+    /**
+     * Returns the choice that gains most over the default at a message size, with one standard error taken off each
+     * gain. Empty if no such gain exceeds {@link Thresholds#LEAST_GAIN}.
+     */
     private Optional<Faster> fastest(long size) {
-        return timedRivals(size)
-                .map(choice -> new Faster(size, choice, profile.estimate(size, choice)))
+        return timedAlternatives(size)
+                .map(choice -> new Faster(size, choice, times.estimate(size, choice)))
                 .filter(faster -> faster.estimate().bound(1) < -Thresholds.LEAST_GAIN)
                 .min(Comparator.comparingDouble(faster -> faster.estimate().bound(1)));
     }
 
     private Explanation withNoneFaster(long size) {
-        return new Explanation(timedRivals(size)
-                .map(choice -> profile.estimate(size, choice))
+        return new Explanation(timedAlternatives(size)
+                .map(choice -> times.estimate(size, choice))
                 .min(Comparator.comparingDouble(Estimate::value))
                 .map(best -> best.bound(-1) > Thresholds.LEAST_GAIN
                         ? KeptReason.DEFAULT_WON
@@ -101,23 +111,26 @@ public final class KeptRanges {
                 .orElse(KeptReason.NOT_MEASURED));
     }
 
-    /** A single time rules out little, so each choice is judged by its mean over the sizes. */
+    /**
+     * Whether the times leave open that an allowed choice beats the default by {@link Thresholds#HARM} or more. The
+     * time at one message size rules out little, so each choice is judged by its mean over the range.
+     */
     private boolean mayHideAGain(Set<Long> range) {
-        return profile.choices().stream()
-                .filter(choice -> policy.allows(profile.call(0), choice))
+        return times.choices().stream()
+                .filter(choice -> policy.allows(times.call(0), choice))
                 .anyMatch(choice -> {
                     List<Long> sizes = range.stream()
-                            .filter(size -> !profile.isDefaultAt(size, choice)
-                                    && profile.forced(size, choice).isKnown())
+                            .filter(size -> !times.isDefaultAt(size, choice)
+                                    && times.forced(size, choice).isKnown())
                             .toList();
                     return Verdict.mayHideAGain(Estimate.of(sizes.stream()
-                            .flatMap(size -> profile.terms(size, choice, Choice.DEFAULT, 1.0 / sizes.size()).stream())
+                            .flatMap(size -> times.terms(size, choice, Choice.DEFAULT, 1.0 / sizes.size()).stream())
                             .toList()));
                 });
     }
 
     private Explanation whyNot(Faster faster) {
-        Call call = profile.call(faster.bytes());
+        Call call = times.call(faster.bytes());
         Choice choice = faster.choice();
         BiFunction<KeptReason, String, Explanation> but = (reason, objection) -> new Explanation(
                 reason,
@@ -130,7 +143,7 @@ public final class KeptRanges {
         return slowdown(call, choice)
                 .or(() -> sideEffect(call, choice))
                 .map(objection -> but.apply(KeptReason.LOSES_ELSEWHERE, objection))
-                .orElseGet(() -> but.apply(KeptReason.TOO_NOISY, "the times are too few or too noisy to be sure"));
+                .orElseGet(() -> but.apply(KeptReason.TOO_NOISY, "that gain was not confirmed over a range of sizes"));
     }
 
     private String danger(Call call, Choice choice) {
@@ -144,33 +157,34 @@ public final class KeptRanges {
                 .orElse(
                         policy.plan().assumed().containsAll(fit.platform().needs(collective, choice))
                                 ? "no rule can select it in this Open MPI"
-                                : "it is safe only with the guard");
+                                : "it gets some legal calls wrong, which only guarded/ prevents");
     }
 
     /** The largest loss in any layout and calling style that would obey the same rule. */
     private Optional<String> slowdown(Call call, Choice choice) {
         return fit.profiles().stream()
-                .filter(other -> other.call(0).equals(profile.call(0)))
+                .filter(other -> other.call(0).equals(times.call(0)))
                 .flatMap(other -> Arrays.stream(Style.values()).map(style -> new Workload(other.series(), style)))
-                .filter(workload -> !workload.equals(Workload.plain(profile.series())))
+                .filter(workload -> !workload.equals(Workload.plain(times.series())))
                 .flatMap(workload -> fit.loss(workload, choice, call.bytes()).stream())
                 .max(Comparator.comparingDouble(loss -> loss.estimate().value()))
                 .map(loss -> {
                     Point point = loss.point();
                     return Texts.factor(1 / loss.estimate().speedup()) + " slower"
                             + (point.bytes() == call.bytes() ? "" : " at " + Texts.size(point.bytes()))
-                            + (point.series().equals(profile.series())
+                            + (point.series().equals(times.series())
                                     ? ""
                                     : " on " + point.series().shape())
                             + point.workload().style().clause();
                 });
     }
 
+    /** Returns an objection to a rule for this choice that the choice's own times do not show, if there is one. */
     private Optional<String> sideEffect(Call call, Choice choice) {
         if (policy.closed(call, choice, outcome.top()).at(call.bytes())) {
             return Optional.of("its rule would also steer other calls on " + call.ranks() + " ranks");
         }
-        if (!BlockFit.runsAsItself(profile, call.bytes(), choice)) {
+        if (!BlockFit.runsAsItself(times, call.bytes(), choice)) {
             return Optional.of("Open MPI would replace it for calls with few elements");
         }
         if (!fit.platform().keepsVariables(call.collective(), choice)) {

@@ -78,7 +78,7 @@ public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate
      */
     Steps<Boolean> closed(Call call, Choice choice, RuleTable table) {
         Steps<Boolean> unsafe = choice.equals(HanChoices.TABLE) ? unsafeInTable(call) : Steps.of(false);
-        unsafe = unsafe.with(Catalog.tooLarge(call, choice), Steps.END, true);
+        unsafe = unsafe.with(Catalog.firstSizeTooLarge(call, choice), Steps.END, true);
         if (platform.needs(call.collective(), choice).contains(Assumption.GUARD)) {
             // Close size 0. Open MPI's own calls do not pass the guard, and an allgatherv of nothing broadcasts an
             // empty datatype.
@@ -154,7 +154,7 @@ public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate
      * rule, the step among the leaders of han's {@code simple} goes to a slow substitute, coll/basic, at these sizes.
      * The judge keeps such a rule only if it makes a call of {@code simple} faster.
      */
-    Steps<Boolean> sparesASubstitute(Call call) {
+    Steps<Boolean> avoidsSlowSubstitute(Call call) {
         boolean leaders = call.owner().isReachedFromHan()
                 && call.ranks() <= plan.hosts()
                 && plan.perHost() > 1

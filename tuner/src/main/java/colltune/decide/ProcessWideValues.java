@@ -42,9 +42,9 @@ record ProcessWideValues(
     Predicate<Choice> settle(BiFunction<Block, Predicate<Choice>, BlockFit> fitting) {
         Map<Parameter, Integer> settled = new EnumMap<>(Parameter.class);
         table.choices(collective).forEach(choice -> settled.putAll(values(choice)));
-        List<Profile> profiles = blocks.stream()
+        List<SearchTimes> profiles = blocks.stream()
                 .flatMap(block -> block.layouts().stream())
-                .map(Profile.class::cast)
+                .map(SearchTimes.class::cast)
                 .toList();
         Map<Map<Parameter, Integer>, List<Choice>> changed = profiles.stream()
                 .flatMap(profile -> profile.choices().stream())
@@ -103,7 +103,7 @@ record ProcessWideValues(
      * Returns the sizes at which a choice must be timed before its parameters may replace those of han's default. They
      * are each power of two, and a size just over one segment, where the second segment costs the most.
      */
-    static List<Long> sizesToShow(Profile profile, Choice choice) {
+    static List<Long> sizesToShow(SearchTimes profile, Choice choice) {
         return Stream.concat(
                         profile.sizes().stream().filter(size -> Long.bitCount(size) == 1),
                         Stream.of(choice.segsize() * 9L / 8))
@@ -113,7 +113,7 @@ record ProcessWideValues(
                 .toList();
     }
 
-    private boolean mayLose(Profile profile, Choice choice) {
+    private boolean mayLose(SearchTimes profile, Choice choice) {
         Choice stock = fit.platform().withStockParameters(collective, choice);
         Steps<Boolean> slower =
                 fit.losses(profile.series(), experiments, _ -> true).getOrDefault(choice, Steps.of(false));

@@ -60,11 +60,11 @@ public final class Proposer {
             this(counts, layouts, witnesses, unsupported, new HashMap<>());
         }
 
-        static Block measured(List<Profile> layouts) {
+        static Block measured(List<SearchTimes> layouts) {
             return new Block(
                     List.of(layouts.getFirst().series().shape().ranks()),
                     layouts,
-                    layouts.stream().map(Profile::series).toList(),
+                    layouts.stream().map(SearchTimes::series).toList(),
                     _ -> Steps.of(false));
         }
 
@@ -73,7 +73,7 @@ public final class Proposer {
         }
 
         boolean isMeasured() {
-            return layouts.getFirst() instanceof Profile;
+            return layouts.getFirst() instanceof SearchTimes;
         }
     }
 
@@ -229,12 +229,12 @@ public final class Proposer {
         closed.keySet().removeIf(allowed.negate());
         Steps<Choice> before = toBeat.bySize(block.call());
         Steps<Double> surcharge = before.zip(
-                policy.sparesASubstitute(block.call()),
+                policy.avoidsSlowSubstitute(block.call()),
                 (choice, spares) -> !plan.isTop() || !choice.isDefault()
                         ? Thresholds.WORTH_A_CHANGE
                         : spares ? -Thresholds.HARM - Thresholds.LEAST_GAIN : 0);
         List<? extends Ratios> layouts = block.layouts().stream()
-                .map(layout -> layout instanceof Profile profile
+                .map(layout -> layout instanceof SearchTimes profile
                                 && !forSteps.isEmpty()
                                 && profile.series().shape().ppn() > 0
                         ? new FasterSteps(fit, profile, base, forSteps)
@@ -292,13 +292,13 @@ public final class Proposer {
     }
 
     /** Returns, for each measured series, the boundaries at which the proposed choice changes. */
-    Map<Profile, List<BlockFit.Boundary>> boundaries() {
-        Map<Profile, List<BlockFit.Boundary>> boundaries = new LinkedHashMap<>();
+    Map<SearchTimes, List<BlockFit.Boundary>> boundaries() {
+        Map<SearchTimes, List<BlockFit.Boundary>> boundaries = new LinkedHashMap<>();
         fits.forEach(fitted -> fitted.getKey().layouts().forEach(layout -> {
             // A run for profiled programs measures only bands of sizes. Nothing is known between two bands, so a
             // boundary there is left out.
             List<Long> gaps = fit.demand().bands(layout.series()).switches();
-            if (layout instanceof Profile profile) {
+            if (layout instanceof SearchTimes profile) {
                 boundaries.put(
                         profile,
                         fitted.getValue().boundaries().stream()

@@ -46,7 +46,7 @@ import java.util.stream.Stream;
  */
 final class Race {
     private final Conditions conditions;
-    private final Profile profile;
+    private final SearchTimes profile;
     private final Journal journal;
     private final int launchesBefore;
     private final boolean running;
@@ -54,7 +54,7 @@ final class Race {
     private final List<Long> opening;
     private final Map<Point, Set<Choice>> wanted = new LinkedHashMap<>();
 
-    Race(Conditions conditions, Profile profile, Journal journal, int since) {
+    Race(Conditions conditions, SearchTimes profile, Journal journal, int since) {
         this.conditions = conditions;
         this.profile = profile;
         this.journal = journal;
@@ -158,7 +158,7 @@ final class Race {
                                     choice -> profile.estimate(size, choice).value()))
                             .orElseThrow());
         }
-        Steps<Boolean> tieIsEnough = policy.sparesASubstitute(call(0));
+        Steps<Boolean> tieIsEnough = policy.avoidsSlowSubstitute(call(0));
         double surcharge = Thresholds.LEAST_GAIN + (policy.plan().isTop() ? 0 : Thresholds.WORTH_A_CHANGE);
         fastestBySize.forEach((size, fastest) -> {
             want(size, Choice.DEFAULT, launchesOfTheDefault(size));
@@ -303,7 +303,7 @@ final class Race {
                 && !profile.plain().failed(size, Candidate.of(choice))
                 && !profile.plain().failed(size, Candidate.DEFAULT)
                 && !journal.bars(collective, choice)
-                && size < Catalog.tooLarge(call(size), choice)
+                && size < Catalog.firstSizeTooLarge(call(size), choice)
                 && longest(size, choice).orElse(0)
                         <= Math.max(
                                 Thresholds.SLOW_CALL_USEC,

@@ -11,7 +11,7 @@ import java.util.Set;
 
 /**
  * How each choice compares with the default in one series, over sizes. {@link BlockFit} fits rules to these ratios,
- * which are measured ({@link Profile}) or predicted ({@link Predicted}, {@link FasterSteps}).
+ * which are measured ({@link SearchTimes}) or predicted ({@link PredictedRatios}, {@link FasterSteps}).
  */
 interface Ratios {
     Series series();

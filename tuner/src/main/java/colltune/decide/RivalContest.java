@@ -68,6 +68,7 @@ public final class RivalContest {
                 }
             }
         }
-        return new Duel(conditions, journal, purpose, ours, theirs.with(rivals.asTheyAre()), tuned, mustNotLose);
+        return new Duel(
+                conditions, journal, purpose, ours, theirs.with(rivals.originalPriorities()), tuned, mustNotLose);
     }
 }

@@ -8,11 +8,15 @@ import colltune.rules.RuleTable;
 import java.util.List;
 
 /**
- * A rule as the judge sees it: a range of sizes in one block at which a set has another choice than before. A block is
- * the rules of one collective for one rank count.
+ * A rule as the judge sees it: a range of message sizes in one block at which a set has another choice than before. A
+ * block is the rules of one collective for one rank count. A run makes these changes for the rules that it proposes,
+ * and a night also for deployed rules.
  *
- * @param block a call that looks this block up, which serves as the block's key
- * @param range the sizes, and the new choice
+ * <p>Each set but the top-level one builds on a parent set, and inherits the parent's changes. For example, {@code
+ * commutative/ppn-8} builds on {@code commutative}.
+ *
+ * @param block any call for which Open MPI consults the block. It is stored as the block's key, {@link Call#block}
+ * @param range the message sizes, and the new choice
  * @param own false if the set only inherits the change from its parent, where the change has won already
  */
 public record RuleChange(Call block, Steps.Step<Choice> range, boolean own) {
@@ -22,11 +26,13 @@ public record RuleChange(Call block, Steps.Step<Choice> range, boolean own) {
     }
 
     /**
-     * Returns the changes that {@code ours} makes in a block.
+     * Returns the changes that {@code ours} makes in a block. A choice is the set's own change if it differs from both
+     * {@code base} and {@code today}. It is inherited if it equals {@code base} and differs from {@code today}.
      *
-     * @param base the set before its own changes, but with the changes to its parent
+     * @param ours the set with all its new rules
+     * @param base the set with its parent's changes, but without its own
      * @param today the rules that the set's jobs get now
-     * @param inheritedToo whether to include the changes that the set only inherits
+     * @param inheritedToo whether to include the inherited changes
      */
     static List<RuleChange> in(Call block, RuleTable ours, RuleTable base, RuleTable today, boolean inheritedToo) {
         record Kind(Choice choice, boolean changed, boolean own) {}

@@ -21,7 +21,7 @@ import java.util.stream.Stream;
 
 /**
  * Says which rank counts a run makes rules for, and in which series those rules must be timed. Beside the measured rank
- * counts there are the predicted counts in between, of which the judge checks a few (see {@link Gaps}).
+ * counts there are the predicted counts in between, of which the judge checks a few (see {@link UnmeasuredCounts}).
  */
 public final class Scope {
     /** The rules of one collective in one list of rules, han's or tuned's, over all rank counts. */
@@ -29,7 +29,7 @@ public final class Scope {
 
     private final Conditions conditions;
     private final IntFunction<List<Shape>> layouts;
-    private final Map<Section, List<Gaps.Stretch>> stretches = new LinkedHashMap<>();
+    private final Map<Section, List<UnmeasuredCounts.Stretch>> stretches = new LinkedHashMap<>();
     private final Set<Series> checked = new TreeSet<>();
 
     /**
@@ -68,7 +68,7 @@ public final class Scope {
                 earlier.stream()
                         .filter(series -> series.collective() == collective)
                         .forEach(series -> alone.add(series.shape().ranks()));
-                List<Gaps.Stretch> own = Gaps.of(
+                List<UnmeasuredCounts.Stretch> own = UnmeasuredCounts.of(
                         conditions.series().stream()
                                 .filter(series ->
                                         series.collective() == collective && conditions.owner(series) == owner)
@@ -95,7 +95,7 @@ public final class Scope {
                 .toList();
     }
 
-    Map<Section, List<Gaps.Stretch>> stretches() {
+    Map<Section, List<UnmeasuredCounts.Stretch>> stretches() {
         return stretches;
     }
 

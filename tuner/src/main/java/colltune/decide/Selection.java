@@ -208,7 +208,7 @@ public final class Selection {
                                             .name()
                                             .equals(Candidate.DEFAULT))
                             .forEach(piece -> {
-                                Point point = judge.slowest(piece).point();
+                                Point point = judge.typical(piece).point();
                                 Sample usual = judge.evidence(point.workload()).times(point.bytes(), Candidate.DEFAULT);
                                 all.add(new Worst(
                                         point,

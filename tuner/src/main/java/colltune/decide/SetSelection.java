@@ -47,7 +47,7 @@ final class SetSelection {
     private final SetPlan plan;
     private final Deployed deployed;
     private final Scope scope;
-    private final Prediction prediction;
+    private final PredictedBlocks prediction;
     private final Policy policy;
     private final RuleTrials inAllStyles;
     private final RuleTrials inPlainCalls;
@@ -60,7 +60,7 @@ final class SetSelection {
         this.fit = fit;
         this.plan = plan;
         this.deployed = deployed;
-        prediction = new Prediction(conditions, scope, fit, plan);
+        prediction = new PredictedBlocks(conditions, scope, fit, plan);
         policy = fit.policy(plan);
         inAllStyles = new RuleTrials(lineup, policy::conform, plan::uses);
         inPlainCalls = new RuleTrials(lineup, policy::conform, _ -> false);

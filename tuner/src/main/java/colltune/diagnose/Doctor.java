@@ -15,10 +15,10 @@ import colltune.launch.Secrets;
 import colltune.model.Failure;
 import colltune.model.Shape;
 import colltune.model.Texts;
-import colltune.platform.Checkup;
+import colltune.platform.CachedNumber;
 import colltune.platform.Forcing;
 import colltune.platform.Machine;
-import colltune.platform.Remembered;
+import colltune.platform.TransportCheck;
 import colltune.probe.Host;
 import colltune.probe.Task;
 import colltune.rules.Finding;
@@ -71,7 +71,7 @@ public final class Doctor {
 
     private final Machine machine;
     private final Installation installation;
-    private final Checkup checkup;
+    private final TransportCheck checkup;
     private final Optional<List<String>> givenPorts;
     private final Executor executor;
     private final Map<String, String> facts = new LinkedHashMap<>();
@@ -86,7 +86,7 @@ public final class Doctor {
         this.givenPorts = sysfs.map(copy -> Host.activePorts(copy.toString()));
         this.machine = machine;
         this.installation = machine.installation();
-        this.checkup = new Checkup(installation);
+        this.checkup = new TransportCheck(installation);
         this.executor = new Executor(machine.cluster(), Datatype.INT, 0);
     }
 
@@ -122,7 +122,7 @@ public final class Doctor {
                                 + ". 'colltune check --live' on that folder proves it"));
         Map<String, String> settings = new TreeMap<>();
         installation.variables().forEach((name, variable) -> {
-            if (variable.isSet() && Checkup.isRelevant(name)) {
+            if (variable.isSet() && TransportCheck.isRelevant(name)) {
                 settings.put(name, Secrets.parameter(name, variable.value()) + " (from " + variable.source() + ")");
             }
         });
@@ -149,7 +149,7 @@ public final class Doctor {
             Placement placement =
                     executor.placement(shape).orElseThrow(() -> Failure.machine("not every rank reported back"));
             transport = Transport.from(log, placement);
-            Remembered.transport(machine, transport);
+            CachedNumber.transport(machine, transport);
             transports(transport, placement);
             binding(placement);
             pings(pings, placement);
@@ -266,7 +266,7 @@ public final class Doctor {
             if (ping.bytes() == LARGE) {
                 facts.put("bandwidth " + where, Texts.decimal(LARGE / reading.value(), 0) + " MB/s");
                 if (!within) {
-                    Remembered.link(machine, ping, reading.value());
+                    CachedNumber.link(machine, ping, reading.value());
                 }
                 continue;
             }

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import colltune.algorithms.Mca;
 import colltune.launch.Secrets;
 import colltune.model.Texts;
-import colltune.platform.Checkup;
+import colltune.platform.TransportCheck;
 import colltune.rules.Finding;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -89,7 +89,7 @@ record HostSettings(Map<String, Map<String, String>> byHost, List<String> others
         answers.values().stream()
                 .flatMap(said -> said.keySet().stream())
                 .filter(name -> !name.startsWith("content_of_") && !RULES.containsKey(name))
-                .filter(name -> name.equals("version") || Checkup.isRelevant(name))
+                .filter(name -> name.equals("version") || TransportCheck.isRelevant(name))
                 .distinct()
                 .sorted()
                 .forEach(name -> {

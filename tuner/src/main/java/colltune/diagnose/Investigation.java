@@ -20,8 +20,8 @@ import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.model.Style;
 import colltune.model.Texts;
-import colltune.platform.Checkup;
 import colltune.platform.Machine;
+import colltune.platform.TransportCheck;
 import colltune.probe.Contender;
 import colltune.probe.Task;
 import colltune.rules.McaSet;
@@ -55,7 +55,7 @@ public final class Investigation {
     private final Machine machine;
     private final Series series;
     private final Executor executor;
-    private final Allowance allowance;
+    private final TimeBudget allowance;
     private final Tuner tuner;
     private final Progress progress;
     private final List<String> evidence = new ArrayList<>();
@@ -85,7 +85,7 @@ public final class Investigation {
         this.machine = machine;
         this.series = series;
         this.executor = new Executor(machine.cluster(), type, 0);
-        this.allowance = new Allowance(executor, budget);
+        this.allowance = new TimeBudget(executor, budget);
         this.progress = progress;
     }
 
@@ -326,7 +326,7 @@ public final class Investigation {
                 .map(Reading::values)
                 .forEach(v -> evidence.add("Single calls: median " + Texts.time(v.get(0)) + ", 99th percentile "
                         + Texts.time(v.get(1)) + ", slowest " + Texts.time(v.get(2)) + "."));
-        new Checkup(machine.installation())
+        new TransportCheck(machine.installation())
                 .quick(transport, user.survey().ports())
                 .forEach(finding -> evidence.add("Also: " + finding.message() + "."));
     }

@@ -27,11 +27,11 @@ final class RangeSearch {
     private static final List<Long> EAGER_SIZES = List.of(3968L, 4096L, 65408L, 65536L);
 
     private final Executor executor;
-    private final Allowance allowance;
+    private final TimeBudget allowance;
     private final Series series;
     private final NavigableMap<Long, List<Double>> times = new TreeMap<>();
 
-    RangeSearch(Executor executor, Allowance allowance, Series series) {
+    RangeSearch(Executor executor, TimeBudget allowance, Series series) {
         this.executor = executor;
         this.allowance = allowance;
         this.series = series;

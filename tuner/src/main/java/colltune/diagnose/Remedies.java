@@ -68,7 +68,7 @@ final class Remedies {
     }
 
     private final Machine machine;
-    private final Allowance allowance;
+    private final TimeBudget allowance;
     private final Testbed user;
     private final Series series;
     private final List<Long> sizes;
@@ -83,7 +83,7 @@ final class Remedies {
      * @param current the times in the user's environment, at the sizes to look at
      * @param slow the size at which a remedy's gain is judged
      */
-    Remedies(Machine machine, Allowance allowance, Testbed user, Series series, Map<Long, Double> current, long slow) {
+    Remedies(Machine machine, TimeBudget allowance, Testbed user, Series series, Map<Long, Double> current, long slow) {
         this.machine = machine;
         this.allowance = allowance;
         this.user = user;
@@ -113,7 +113,8 @@ final class Remedies {
                         Candidates.starting(
                                         user.platform(), user.call(series, 0).inTuned())
                                 .stream()
-                                .filter(choice -> sizes.getLast() < Catalog.tooLarge(user.call(series, 0), choice))
+                                .filter(choice ->
+                                        sizes.getLast() < Catalog.firstSizeTooLarge(user.call(series, 0), choice))
                                 .filter(choice -> choice.segsize() == 0
                                         || Fallback.effective(user.call(series, slow), choice)
                                                 .equals(choice)))

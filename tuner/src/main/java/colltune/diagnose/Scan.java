@@ -68,7 +68,7 @@ final class Scan {
     }
 
     private final Executor executor;
-    private final Allowance allowance;
+    private final TimeBudget allowance;
     private final Series series;
     private final McaSet base;
     private final long size;
@@ -77,7 +77,7 @@ final class Scan {
     private final List<Double> halves = new ArrayList<>();
     private final List<Long> switches;
 
-    Scan(Executor executor, Allowance allowance, Series series, McaSet base, long size, List<Long> allSwitches) {
+    Scan(Executor executor, TimeBudget allowance, Series series, McaSet base, long size, List<Long> allSwitches) {
         this.executor = executor;
         this.allowance = allowance;
         this.series = series;
@@ -140,7 +140,7 @@ final class Scan {
     static void requireTime(Series series, long bytes, Reading reading) {
         if (!reading.ok()) {
             throw Failure.machine("in your environment, " + Point.of(series, Style.PLAIN, bytes) + " "
-                    + reading.status().deed() + ". 'colltune doctor' may say why");
+                    + reading.status().pastTense() + ". 'colltune doctor' may say why");
         }
     }
 

@@ -61,7 +61,7 @@ public interface Cluster {
         private static final Pattern DEAD_RANK =
                 Pattern.compile("(?:process rank |Process name: \\[.*,|srun: error: \\S+: tasks? )(\\d{1,9})");
 
-        /** The host of the first rank that the log blames. If the log blames none, as after a hang, all hosts are suspects. */
+        /** The host of the first rank that the log blames. A hang blames no rank, so its host is known only in a job on one host. */
         List<String> suspects(Placement placement) {
             return DEAD_RANK
                     .matcher(String.join("\n", log))
@@ -70,7 +70,7 @@ public interface Cluster {
                             placement.ranks().stream().filter(rank -> rank.rank() == Integer.parseInt(dead.group(1))))
                     .findFirst()
                     .map(rank -> List.of(rank.host()))
-                    .orElse(placement.hosts());
+                    .orElse(placement.hosts().size() == 1 ? placement.hosts() : List.of());
         }
     }
 

@@ -98,10 +98,10 @@ public final class Executor implements AutoCloseable {
     }
 
     /** How the hosts that are left can hold several shapes in one job. */
-    Jobs jobs(Placement survey, Function<Shape, Layout> placing) {
-        return new Jobs(
+    JobPacking jobs(Placement survey, Function<Shape, Layout> placing) {
+        return new JobPacking(
                 survey.isInBlocks(),
-                Jobs.on(cluster.hosts(), cluster.slots()).mostUnplaced(),
+                JobPacking.on(cluster.hosts(), cluster.slots()).mostUnplaced(),
                 placements.keySet().stream().filter(this::fits).toList(),
                 (job, shape) -> transport.treatsAlike(placing.apply(job), placing.apply(shape)));
     }
@@ -118,7 +118,7 @@ public final class Executor implements AutoCloseable {
         return List.copyOf(lostHosts);
     }
 
-    /** For each point at which a launch crashed or hung: the host of the rank that the launcher blamed, or else all hosts of the launch. */
+    /** For each point at which a launch crashed or hung: the hosts that the launcher blamed, where it blamed any. */
     public Map<Point, Set<String>> deaths() {
         return Map.copyOf(deaths);
     }

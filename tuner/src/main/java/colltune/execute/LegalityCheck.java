@@ -53,11 +53,13 @@ public final class LegalityCheck {
                     + (HanChoices.isOwn(choice)
                             ? Catalog.describe(collective, choice)
                             : Catalog.label(collective, choice.algorithm()))
-                    + ", which " + deed() + " in a legal call with " + kind;
+                    + ", which " + pastTense() + " in a legal call with " + kind;
         }
 
-        public String deed() {
-            return status == Status.WRONG || status == Status.HUNG ? status.deed() : "crashed or returned an error";
+        public String pastTense() {
+            return status == Status.WRONG || status == Status.HUNG
+                    ? status.pastTense()
+                    : "crashed or returned an error";
         }
     }
 

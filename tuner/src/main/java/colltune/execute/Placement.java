@@ -77,7 +77,7 @@ public record Placement(List<Report.Rank> ranks) {
     }
 
     /** Returns the distinct numbers of cores that a rank is bound to, the lowest first. */
-    public List<Integer> coresOfARank() {
+    public List<Integer> coresPerRank() {
         return ranks.stream()
                 .map(rank -> rank.cores().cardinality())
                 .distinct()

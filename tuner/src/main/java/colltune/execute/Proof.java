@@ -90,8 +90,8 @@ public final class Proof {
         this.grid = grid;
     }
 
-    private Jobs jobs() {
-        Jobs usual = testbed.jobs();
+    private JobPacking jobs() {
+        JobPacking usual = testbed.jobs();
         return job.map(usual::beginningWith).orElse(usual);
     }
 
@@ -177,19 +177,21 @@ public final class Proof {
     /** Proves one set. {@code real} is the contender that runs calls under the set, with nothing forced. */
     private Result prove(Subject subject, Contender real) {
         Deployment set = subject.set();
-        List<Spot> spots = spots(subject, set.table().only(Collective.BLOCKING).steered());
-        List<Spot> traced = spots.stream()
+        List<ProofPoint> spots =
+                spots(subject, set.table().only(Collective.BLOCKING).steered());
+        List<ProofPoint> traced = spots.stream()
                 .filter(spot -> spot.call().owner() == Owner.HAN
                         && platform.han().choosable().contains(spot.collective()))
                 .toList();
-        List<Spot> inTuned = spots.stream().filter(Spot::runsInTuned).toList();
-        List<Spot> reductions = inTuned.stream()
+        List<ProofPoint> inTuned =
+                spots.stream().filter(ProofPoint::runsInTuned).toList();
+        List<ProofPoint> reductions = inTuned.stream()
                 .filter(spot -> spot.collective().has(Collective.Trait.REDUCES))
                 .toList();
         // A reference keeps the set's rules for the collectives that its algorithm calls inside. It has no rules for
         // the collective whose algorithm is forced.
         Map<Collective, Contender.Forced> inner = new EnumMap<>(Collective.class);
-        BiFunction<Spot, Choice, Contender> forced = (spot, choice) -> new Contender.Forced(
+        BiFunction<ProofPoint, Choice, Contender> forced = (spot, choice) -> new Contender.Forced(
                 choice.isDefault() ? platform.today(spot.call()) : choice,
                 inner.computeIfAbsent(
                                 spot.collective(),
@@ -198,7 +200,7 @@ public final class Proof {
                                                 .forForcing(List.of(own), Owner.TUNED, List.of()),
                                         Choice.DEFAULT))
                         .rules());
-        BiFunction<Spot, Choice, Work> reference = (spot, choice) -> spot.witness(forced.apply(spot, choice));
+        BiFunction<ProofPoint, Choice, Work> reference = (spot, choice) -> spot.witness(forced.apply(spot, choice));
         List<Work> ordered = spots(
                         subject,
                         subject.ordered().stream()
@@ -218,7 +220,7 @@ public final class Proof {
                         ordered.stream())
                 .flatMap(each -> each));
 
-        for (Spot spot : traced) {
+        for (ProofPoint spot : traced) {
             Choice choice = spot.choice().isDefault() ? platform.today(spot.call()) : spot.choice();
             require(
                     spot,
@@ -227,8 +229,8 @@ public final class Proof {
                                     ? HanChoices.number(spot.collective(), choice)
                                     : -1));
         }
-        Set<Spot> shown = new HashSet<>();
-        for (Spot spot : reductions) {
+        Set<ProofPoint> shown = new HashSet<>();
+        for (ProofPoint spot : reductions) {
             double fingerprint = answer(spot.witness(real));
             require(spot, fingerprint == answer(reference.apply(spot, spot.choice())));
             // A fingerprint that the default shares shows nothing.
@@ -240,12 +242,12 @@ public final class Proof {
                 new TreeSet<>(set.table().only(Collective.BLOCKING).steered());
         shown.stream()
                 .filter(spot -> !spot.choice().isDefault())
-                .map(Spot::collective)
+                .map(ProofPoint::collective)
                 .forEach(unproven::remove);
         shown.removeIf(spot -> unproven.contains(spot.collective()));
         traced.stream().filter(spot -> !spot.runsInTuned()).forEach(shown::add);
         for (Collective collective : unproven) {
-            List<Spot> own = inTuned.stream()
+            List<ProofPoint> own = inTuned.stream()
                     .filter(spot -> spot.collective() == collective)
                     .toList();
             if (set.target().readsJson()) {
@@ -262,7 +264,7 @@ public final class Proof {
      * Checks that tuned reports the expected rule at each spot. Open MPI 6 discards a rule with an unknown algorithm,
      * so a canary cannot work there.
      */
-    private void checkLookups(Deployment set, List<Spot> spots, Contender real) {
+    private void checkLookups(Deployment set, List<ProofPoint> spots, Contender real) {
         RuleTable inFile = set.contents().tuned();
         ask(spots.stream().map(spot -> spot.trace(Owner.TUNED, real)));
         spots.forEach(spot -> require(
@@ -272,11 +274,11 @@ public final class Proof {
     }
 
     /** Checks that a call under the set's twin fails exactly at the spots where the set names an algorithm of tuned. */
-    private void checkCanaries(Deployment set, List<Spot> spots) {
+    private void checkCanaries(Deployment set, List<ProofPoint> spots) {
         Contender twin = under(
                 set.with(set.table().map((_, choice) -> HanChoices.isNumbered(choice) ? Choice.CANARY : choice)),
                 Choice.DEFAULT);
-        Function<Spot, Work> canary = spot -> spot.work(new Task.Canary(
+        Function<ProofPoint, Work> canary = spot -> spot.work(new Task.Canary(
                 spot.collective(), spot.shape().ranks(), spot.call().bytes(), twin));
         ask(spots.stream().map(canary));
         spots.forEach(
@@ -300,8 +302,8 @@ public final class Proof {
                 .toList();
     }
 
-    private List<Spot> spots(Subject subject, Collection<Collective> collectives) {
-        return Spot.all(testbed, grid, subject.set(), shapes(subject), collectives);
+    private List<ProofPoint> spots(Subject subject, Collection<Collective> collectives) {
+        return ProofPoint.all(testbed, grid, subject.set(), shapes(subject), collectives);
     }
 
     private void ask(Stream<Work> wanted) {
@@ -331,12 +333,12 @@ public final class Proof {
         }
         if (!reading.ok()) {
             throw Failure.check("with the rules loaded, a check of " + seen.point() + " "
-                    + reading.status().deed());
+                    + reading.status().pastTense());
         }
         return reading.values().isEmpty() ? 0 : reading.value();
     }
 
-    private static void require(Spot spot, boolean obeyed) {
+    private static void require(ProofPoint spot, boolean obeyed) {
         if (!obeyed) {
             throw Failure.check("the rules are not in effect: " + spot + " should run "
                     + Catalog.describe(spot.collective(), spot.choice())

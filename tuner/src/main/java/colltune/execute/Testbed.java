@@ -45,7 +45,7 @@ public record Testbed(Executor executor, Platform platform, McaSet base, Placeme
         return new Testbed(executor, platform, base, survey, allowed);
     }
 
-    public Jobs jobs() {
+    public JobPacking jobs() {
         return executor.jobs(survey, placing());
     }
 

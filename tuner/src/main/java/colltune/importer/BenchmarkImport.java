@@ -36,7 +36,7 @@ public final class BenchmarkImport {
 
     private static final Pattern NCCL = Pattern.compile("#\\s*(nThread \\d+ nGpus|.*\\balgbw\\s+busbw\\b).*");
     private final Consumer<String> notes;
-    private final List<Timed> timed = new ArrayList<>();
+    private final List<ImportedTime> timed = new ArrayList<>();
     private final Map<String, String> placeholders = new HashMap<>();
     /** What {@link #source} returns for each launch, indexed by launch number. */
     private final List<String> sources = new ArrayList<>();
@@ -87,18 +87,19 @@ public final class BenchmarkImport {
         // Times with the same launch number are compared as a pair, so each file gets launch numbers that no other file
         // has.
         Map<Integer, Integer> launchNumbers = new HashMap<>();
-        for (Timed each : read(file, options, noteOnce)) {
+        for (ImportedTime each : read(file, options, noteOnce)) {
             Measurement m = each.row().measurement();
             int launch = launchNumbers.computeIfAbsent(m.launch(), _ -> {
                 sources.add(
                         options.namesARepeat(file) ? "" : file + (each.table() > 1 ? " table " + each.table() : ""));
                 return sources.size() - 1;
             });
-            timed.add(new Timed(changed(each.row(), launch, m.usec(), each.row().statistic()), each.slowest(), 0));
+            timed.add(new ImportedTime(
+                    changed(each.row(), launch, m.usec(), each.row().statistic()), each.slowest(), 0));
         }
     }
 
-    private List<Timed> read(Path file, ImportOptions options, Consumer<String> notes) throws IOException {
+    private List<ImportedTime> read(Path file, ImportOptions options, Consumer<String> notes) throws IOException {
         try (LineNumberReader rest = TextFile.lines(file, MAX_FILE_BYTES)) {
             List<String> head = TextFile.head(rest, CsvReader.MAX_TITLE_LINES);
             if (head.stream().anyMatch(NCCL.asMatchPredicate()) && !BenchmarkLog.showsIn(head)) {
@@ -149,7 +150,7 @@ public final class BenchmarkImport {
     public List<Row> rows() {
         Map<Series, Set<Boolean>> hasSlowest = new TreeMap<>();
         Map<Series, Set<String>> sets = new TreeMap<>();
-        for (Timed each : timed) {
+        for (ImportedTime each : timed) {
             Measurement m = each.row().measurement();
             sets.computeIfAbsent(m.series(), _ -> new TreeSet<>())
                     .add(each.row().mcaSet());

@@ -90,7 +90,7 @@ record Heading(String text, String name, String unit) {
     /**
      * Whether the column can be ignored because it says nothing about what ran: counters, spreads, rates and remarks.
      */
-    boolean isBeside() {
+    boolean canBeIgnored() {
         return name.matches(
                 "|index|unnamed\\d*|id|run|runid|n?rep|repeat|trial|(n|num)?(iter|repet|reps|samples)\\w*|warmup\\w*"
                         + "|(sd|sdev|var|variance|variation|ci)(\\d|lo|low|lower|hi|high|upper|width|pct|percent|time|latency|lat|"

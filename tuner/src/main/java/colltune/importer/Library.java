@@ -63,7 +63,7 @@ record Library(String other, String release) {
 
     /** The library that a launch used. Only Open MPI takes MCA settings, so they outweigh any other sign. */
     Library of(LaunchLine launch) {
-        if (!launch.settings().all().isEmpty() && !launch.isHydras()) {
+        if (!launch.settings().all().isEmpty() && !launch.isMpichLauncher()) {
             return new Library("", release);
         }
         return OTHERS.stream()
@@ -73,7 +73,7 @@ record Library(String other, String release) {
                                         .anyMatch(signs.variable().asMatchPredicate())))
                 .findFirst()
                 .map(signs -> new Library(signs.name(), ""))
-                .orElse(launch.isHydras() && other.isEmpty() ? new Library("Intel MPI or MPICH", "") : this);
+                .orElse(launch.isMpichLauncher() && other.isEmpty() ? new Library("Intel MPI or MPICH", "") : this);
     }
 
     /** Names the other library for a message, such as "Intel MPI, where I_MPI_ADJUST_BCAST forces an algorithm". */

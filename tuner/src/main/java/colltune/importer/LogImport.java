@@ -29,7 +29,7 @@ final class LogImport {
     private final ImportOptions options;
     private final Consumer<String> notes;
     private final UnaryOperator<String> placeholder;
-    private final List<Timed> rows = new ArrayList<>();
+    private final List<ImportedTime> rows = new ArrayList<>();
     private final Map<String, Integer> tablesWithoutLaunch = new LinkedHashMap<>();
     private final Map<String, Integer> tables = new HashMap<>();
     private int launches;
@@ -41,7 +41,7 @@ final class LogImport {
         this.placeholder = placeholder;
     }
 
-    List<Timed> read(Section.Found found) {
+    List<ImportedTime> read(Section.Found found) {
         for (Section section : found.sections) {
             String other = section.library().describe(section.launch());
             if (!other.isEmpty() && options.orDefault()) {
@@ -141,12 +141,12 @@ final class LogImport {
             boolean timed = line.status() == Status.OK;
             if (line.status() == Status.CRASHED || line.status() == Status.ERROR) {
                 bytes = collective.has(Collective.Trait.NO_DATA) ? 0 : Math.max(elementBytes, bytes);
-                notes.accept(series + ": " + name + " " + line.status().deed()
+                notes.accept(series + ": " + name + " " + line.status().pastTense()
                         + ", which is recorded at the size that would have come next, " + Texts.size(bytes));
             }
             // An empty message returns before any algorithm is chosen.
             if ((bytes > 0 || collective.has(Collective.Trait.NO_DATA)) && (!timed || line.average() > 0)) {
-                rows.add(new Timed(
+                rows.add(new ImportedTime(
                         new Row(
                                 new Measurement(series, bytes, choice, launches, line.status(), line.average()),
                                 set,

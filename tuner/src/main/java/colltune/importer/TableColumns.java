@@ -150,7 +150,7 @@ final class TableColumns {
         IntStream.range(0, headings.size())
                 .filter(i -> !taken.contains(i)
                         && !headings.get(i).isTime()
-                        && !headings.get(i).isBeside())
+                        && !headings.get(i).canBeIgnored())
                 .forEach(others::add);
     }
 
@@ -305,7 +305,7 @@ final class TableColumns {
         List<String> unknown = IntStream.range(0, headings.size())
                 .filter(i -> !taken.contains(i)
                         && !headings.get(i).isTime()
-                        && !headings.get(i).isBeside())
+                        && !headings.get(i).canBeIgnored())
                 .mapToObj(i -> headings.get(i).text())
                 .limit(5)
                 .toList();

@@ -41,7 +41,7 @@ final class TableImport {
     private final Consumer<String> notes;
     private final TableColumns columns;
     private final RowParser parser;
-    private final List<Timed> rows = new ArrayList<>();
+    private final List<ImportedTime> rows = new ArrayList<>();
     /**
      * The values for rows that have no cell of their own, by column name of colltune's CSV. They come from the options,
      * the file's name and the lines above the table.
@@ -61,7 +61,7 @@ final class TableImport {
         this.parser = new RowParser(start.separator());
     }
 
-    List<Timed> read(LineNumberReader lines) throws IOException {
+    List<ImportedTime> read(LineNumberReader lines) throws IOException {
         resolveColumns();
         Cells.rows(file, lines, start.separator(), this::row);
         leftOut.putAll(parser.leftOut());
@@ -294,7 +294,7 @@ final class TableImport {
                 .filter(time -> RowParser.hasDigit(time.number()))
                 .map(time -> parser.time(time.number()) * time.scale())
                 .orElse(statistic.equals(Row.SLOWEST) ? read.usec() : Double.NaN);
-        rows.add(new Timed(
+        rows.add(new ImportedTime(
                 new Row(
                         new Measurement(series, bytes, read.choice(), read.launch(), read.status(), read.usec()),
                         row.mcaSet(),

@@ -85,7 +85,7 @@ record TableStart(int firstRow, char separator, List<Heading> headings, int know
     private static Heading byItsCells(
             Heading heading, List<Heading> all, List<List<String>> rows, Map<String, String> preamble) {
         int index = all.indexOf(heading);
-        if (heading.role().isPresent() || heading.isTime() || heading.isBeside()) {
+        if (heading.role().isPresent() || heading.isTime() || heading.canBeIgnored()) {
             return heading;
         }
         List<String> cells = rows.stream()

@@ -48,7 +48,7 @@ public record Observation(String purpose, Point point, Candidate candidate, int 
 
     /** What went wrong, in words. */
     public String fault() {
-        return collective() + " " + Catalog.describe(collective(), candidate.forced()) + ", which " + status.deed()
+        return collective() + " " + Catalog.describe(collective(), candidate.forced()) + ", which " + status.pastTense()
                 + " at " + Sizes.format(point.bytes()) + " on " + point.series().shape();
     }
 }

@@ -129,7 +129,7 @@ public record Platform(
 
     /** Returns what a set of rules must assume in order to hold a rule with this choice. */
     public Set<Assumption> needs(Collective collective, Choice choice) {
-        Set<Assumption> needs = Catalog.needsInRange(collective, choice);
+        Set<Assumption> needs = Catalog.needsAsRule(collective, choice);
         if (faults.stream().anyMatch(fault -> fault.mended() && fault.strikes(collective, choice))) {
             needs.add(Assumption.GUARD);
         }

@@ -12,11 +12,11 @@ import java.util.Set;
  * the rivals' priorities are lowered.
  *
  * @param served the collectives that the rivals take
- * @param asTheyAre the MCA parameters for the rivals' present priorities
+ * @param originalPriorities the MCA parameters for the rivals' present priorities
  * @param lowered the MCA parameters for priorities just below tuned's. The rivals then keep the calls that tuned lacks,
  *     such as non-blocking calls, which the comparison with the rivals does not time
  */
-public record Rivals(List<String> names, Set<Collective> served, McaSet asTheyAre, McaSet lowered) {
+public record Rivals(List<String> names, Set<Collective> served, McaSet originalPriorities, McaSet lowered) {
     /** Whether the rivals take a collective, or take another collective that its algorithms call. */
     public boolean affect(Version version, Collective collective) {
         return served.contains(collective) || !Collections.disjoint(served, collective.inner(version));

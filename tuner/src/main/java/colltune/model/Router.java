@@ -181,7 +181,7 @@ public final class Router {
         }
         if (HanChoices.isNumbered(way.choice())) {
             collective
-                    .calledBy(Fallback.effective(call, way.choice()).algorithm())
+                    .callees(Fallback.effective(call, way.choice()).algorithm())
                     .forEach(inner -> further.add(route(
                             inner, layout, collective.innerBytes(inner, call.ranks(), call.bytes()), call.type())));
         }

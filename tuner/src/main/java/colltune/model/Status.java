@@ -23,7 +23,7 @@ public enum Status {
     }
 
     /** What a candidate did, as the end of a sentence. */
-    public String deed() {
+    public String pastTense() {
         return switch (this) {
             case WRONG -> "gave a wrong result";
             case ERROR -> "returned an error";

@@ -53,7 +53,7 @@ public final class Forcing {
         List<String> names = installation.outrankingTuned().stream()
                 .filter(name -> !name.equals("han"))
                 .toList();
-        McaSet asTheyAre = McaSet.EMPTY;
+        McaSet originalPriorities = McaSet.EMPTY;
         McaSet lowered = McaSet.EMPTY;
         int tuned = installation.priority("tuned");
         for (String name : names) {
@@ -61,12 +61,12 @@ public final class Forcing {
             if (installation.source(variable).contains("override")) {
                 return Optional.empty();
             }
-            asTheyAre = asTheyAre.with(variable, Integer.toString(installation.priority(name)));
+            originalPriorities = originalPriorities.with(variable, Integer.toString(installation.priority(name)));
             lowered = lowered.with(variable, Integer.toString(tuned - 1));
         }
         return names.isEmpty() || tuned < 1 || !installation.enables("coll", "tuned")
                 ? Optional.empty()
-                : Optional.of(new Rivals(names, served, asTheyAre, lowered));
+                : Optional.of(new Rivals(names, served, originalPriorities, lowered));
     }
 
     /** Says why tuned does not get a call, and what the user can do about it. */

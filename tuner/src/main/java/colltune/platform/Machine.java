@@ -64,7 +64,7 @@ public record Machine(LaunchOptions options, Installation installation, Allocati
 
     /** The cluster to measure on. It removes the user's secrets from the output of failed launches. */
     public Cluster cluster() {
-        return new DiscreetCluster(launcher, Secrets.of(options));
+        return new SecretHidingCluster(launcher, Secrets.of(options));
     }
 
     /** Refuses sizes that a call cannot carry or a host cannot hold. */
@@ -177,7 +177,7 @@ public record Machine(LaunchOptions options, Installation installation, Allocati
         Map<String, String> mca = new TreeMap<>(options.mca().values());
         installation.variables().forEach((name, variable) -> {
             if (variable.isSet()
-                    && Checkup.isRelevant(name)
+                    && TransportCheck.isRelevant(name)
                     && !name.startsWith("coll_tuned_")
                     && !name.contains("_rules")) {
                 mca.putIfAbsent(name, variable.value());

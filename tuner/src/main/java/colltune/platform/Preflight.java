@@ -5,7 +5,7 @@ import colltune.algorithms.Datatype;
 import colltune.algorithms.HanChoices;
 import colltune.algorithms.Owner;
 import colltune.execute.Executor;
-import colltune.execute.Jobs;
+import colltune.execute.JobPacking;
 import colltune.execute.Placement;
 import colltune.execute.Reading;
 import colltune.execute.Testbed;
@@ -68,7 +68,7 @@ public record Preflight(
         Set<Finding> warnings = new LinkedHashSet<>();
         Set<String> hosts = new LinkedHashSet<>();
         Transport transport = Transport.UNKNOWN;
-        for (Shape shape : Jobs.on(
+        for (Shape shape : JobPacking.on(
                         machine.allocation().hosts(), machine.allocation().total())
                 .of(shapes)
                 .keySet()) {
@@ -108,7 +108,7 @@ public record Preflight(
             });
             transport = transport.merge(Transport.from(log, placement));
             hosts.addAll(placement.hosts());
-            warnings.addAll(new Checkup(installation).quick(transport, placement.ports()));
+            warnings.addAll(new TransportCheck(installation).quick(transport, placement.ports()));
         }
         int all = machine.allocation().hosts();
         if (hosts.size() < all && shapes.getFirst().ppn() > 0) {
@@ -121,7 +121,7 @@ public record Preflight(
                 .findFirst()
                 .orElseThrow();
         executor.expect(transport);
-        Remembered.transport(machine, transport);
+        CachedNumber.transport(machine, transport);
         Testbed testbed = new Testbed(executor, platform, probe, largest);
         for (Shape shape : new TreeSet<>(shapes).reversed()) {
             if (!testbed.jobs().standIn(shape)) {
@@ -142,7 +142,7 @@ public record Preflight(
             Task.PingPong ping = new Task.PingPong(peer, Thresholds.BANDWIDTH_BOUND);
             testbed.executor().ask("link", job, testbed.base(), Work.of(job, List.of(ping)), deadline, reading -> {
                 if (reading.ok()) {
-                    Remembered.link(machine, ping, reading.value());
+                    CachedNumber.link(machine, ping, reading.value());
                 }
             });
         });

@@ -4,7 +4,12 @@ import colltune.model.Status;
 import java.util.BitSet;
 import java.util.List;
 
-/** A line that a rank prints for the controller. */
+/**
+ * A line that the ranks of a launch print for the controller, the colltune process that started them. The controller
+ * sends the ranks a {@link Plan}, which holds numbered {@link Task}s. A timing task compares contenders, such as the
+ * default and a forced algorithm. Every rank prints its own {@link Rank} line; {@link Wire} defines the text of all
+ * lines.
+ */
 public sealed interface Report {
 
     /**
@@ -28,13 +33,20 @@ public sealed interface Report {
             List<String> ports)
             implements Report {}
 
-    /** Work on a contender starts. Contender -1 stands for all of them, in the timed rounds. */
+    /**
+     * Says that work on a contender starts, so that the controller can blame a crash or hang on that contender.
+     * Contender -1 stands for all contenders of the task, while they take turns in the timed rounds.
+     */
     record Begin(int task, int contender) implements Report {}
 
     /** The outcome of a task for one contender. Each kind of {@link Task} says what its values are. */
     record Result(int task, int contender, Status status, List<Double> values) implements Report {}
 
-    /** The plan is done, or its time is up. */
+    /**
+     * The plan is done, or its time is up.
+     *
+     * @param residentKib the highest peak of resident memory among the ranks
+     */
     record End(long residentKib) implements Report {}
 
     /** The plan cannot run. */

@@ -19,7 +19,11 @@ public final class GainText {
 
     private GainText() {}
 
-    /** The result of the whole top-level set in one phrase. */
+    /**
+     * The result of the run in one phrase: the speed-up of the top-level set, if that set has rules or a speed-up that
+     * shows. Otherwise the phrase names what wins instead, such as the guarded set or MCA parameters that need no
+     * rules, or says why the default stays.
+     */
     public static String headline(Summary summary) {
         if (summary.rules() > 0 || !roundsToOne(summary.speedup())) {
             return Texts.factor(summary.speedup(), summary.speedupLow(), summary.speedupHigh())
@@ -79,7 +83,10 @@ public final class GainText {
                         : Texts.factor(1 / summary.worst()) + " slower";
     }
 
-    /** Such as "allreduce of 4 KiB on 8 ranks when a rank arrives late, under rule 3: 12.5 us against the default's 12.0 us". */
+    /**
+     * The worst point in words, such as "allreduce of 4 KiB on 8 ranks when a rank arrives late, under rule 3: 12.5 us
+     * against the default's 12.0 us".
+     */
     public static Optional<String> worstPlace(Summary summary) {
         return summary.worstPoint()
                 .map(at -> Point.of(
@@ -88,12 +95,16 @@ public final class GainText {
                                 at.bytes())
                         + (at.rule() > 0 ? ", under rule " + at.rule() : "")
                         + at.defaultUsec()
-                                .map(usec -> ": " + Texts.time(usec / at.speedup()) + " against the default's "
+                                .map(usec -> ": about " + Texts.time(usec / at.speedup()) + " against the default's "
                                         + Texts.time(usec))
                                 .orElse(""));
     }
 
-    /** The recommended set's gain. For guarded/ itself, that includes the gain of the top-level rules, which it holds too. */
+    /**
+     * The line about the guarded set that the summary recommends. If that set is {@code guarded/} and not one for a
+     * single layout, the line also gives the total speed-up: 1.20x from the top-level rules and 1.10x on top make
+     * 1.32x.
+     */
     public static String guarded(Summary summary, Summary.Extra set) {
         boolean addsToAGain =
                 set.name().equals(Guard.FOLDER + "/") && !roundsToOne(summary.speedup()) && !roundsToOne(set.speedup());
@@ -102,7 +113,11 @@ public final class GainText {
                 + ": " + set.name() + " adds " + rulesAndGains(set);
     }
 
-    /** What a set with rules of its own adds to its parent. */
+    /**
+     * The line about a set other than the top-level one. It says what the set adds to its parent, the set that it
+     * builds on: {@code commutative/ppn-8} builds on {@code commutative/}. A set that was not written "would add" its
+     * rules.
+     */
     public static String extra(Summary.Extra extra) {
         return extra.name() + " (" + extra.condition() + ") "
                 + (extra.deploy().isEmpty() ? "would add about " : "adds ") + rulesAndGains(extra);
@@ -111,7 +126,7 @@ public final class GainText {
     /** The sets that are worth a line: those whose rules gain something that shows, apart from the recommended set. */
     public static List<Summary.Extra> otherSets(Summary summary) {
         return summary.extras().stream()
-                .filter(extra -> extra.rules() > 0 && !gains(extra).isEmpty())
+                .filter(extra -> extra.rules() > 0 && !gains(extra).isEmpty() && !summary.repeatsItsLayout(extra))
                 .filter(extra -> !Optional.of(extra).equals(summary.recommended()))
                 .toList();
     }
@@ -127,7 +142,11 @@ public final class GainText {
                 + ".";
     }
 
-    /** The mean is over all message sizes and rank counts, so it hides rules that act at a few. The best point shows those. */
+    /**
+     * Returns a phrase for a set's mean speed-up and one for its best point, but none for a speed-up that rounds to 1.
+     * The best point is given because the mean, over all message sizes and rank counts, hides a rule that acts at only
+     * a few.
+     */
     private static List<String> gains(Summary.Extra extra) {
         List<String> gains = new ArrayList<>();
         if (!roundsToOne(extra.speedup())) {
@@ -139,6 +158,10 @@ public final class GainText {
         return gains;
     }
 
+    /**
+     * The line about a rival: another component that gets the calls today instead of tuned. It says how tuned with the
+     * rules compares, and whether the set takes the calls away from the rival.
+     */
     public static String rival(Summary.Rival rival) {
         return rival.component() + " owns " + Texts.list(rival.collectives())
                 + " today. Without it, and with the rules that were found, the tuned collectives are "
@@ -148,7 +171,10 @@ public final class GainText {
                         : ", but " + rival.reason() + ". So it stays, and those collectives get no rules.");
     }
 
-    /** The geometric mean over the layouts that the user asked for. */
+    /**
+     * The geometric mean of the results' speed-ups. It leaves out results that were measured only as a step inside
+     * larger jobs, since the user did not ask for those layouts.
+     */
     static double meanSpeedup(List<Summary.Result> results) {
         return Math.exp(results.stream()
                 .filter(result -> !result.step())

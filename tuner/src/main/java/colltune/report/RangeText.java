@@ -26,7 +26,7 @@ public final class RangeText {
         return range.why()
                 .orElse(
                         switch (range.reason()) {
-                            case "default_won" -> "it was the fastest";
+                            case "default_won" -> "it was fastest at most sizes";
                             case "tie" -> "a tie";
                             case "too_noisy" -> "too noisy to tell";
                             case "unsafe" -> "a faster algorithm is not safe in the top-level set";

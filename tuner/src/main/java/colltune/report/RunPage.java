@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import colltune.algorithms.Catalog;
 import colltune.decide.Fit;
-import colltune.decide.Profile;
+import colltune.decide.SearchTimes;
 import colltune.launch.Secrets;
 import colltune.model.Series;
 import colltune.model.Shape;
@@ -63,8 +63,8 @@ public record RunPage(
             Fit fit,
             Map<String, String> ruleFiles,
             Optional<NightNote> night) {
-        Map<Series, Profile> profiles =
-                fit.profiles().stream().collect(Collectors.toMap(Profile::series, profile -> profile));
+        Map<Series, SearchTimes> profiles =
+                fit.profiles().stream().collect(Collectors.toMap(SearchTimes::series, profile -> profile));
 
         List<Part> parts = new ArrayList<>();
         summary.results().stream()
@@ -87,11 +87,21 @@ public record RunPage(
                 .collect(Collectors.toSet());
     }
 
+    /** Which jobs and programs the run changes, in words. */
+    public List<String> reach() {
+        return Stream.of(
+                        summary.rivals().stream().map(GainText::rival).toList(),
+                        Reach.lines(summary),
+                        ApplicationText.lines(summary))
+                .flatMap(List::stream)
+                .toList();
+    }
+
     /** The notes that are no warnings, and the sets that are the same as their parents. */
     public List<String> background() {
-        List<String> warnings = summary.warnings().orElse(List.of());
+
         List<String> notes = new ArrayList<>(summary.notes());
-        notes.removeAll(warnings);
+        notes.removeAll(summary.shownWarnings());
         List<String> same = summary.extras().stream()
                 .filter(set -> set.rules() == 0)
                 .map(Summary.Extra::name)
@@ -119,7 +129,7 @@ public record RunPage(
             return DeployLines.of(summary, folder).reversed();
         }
         Map<String, String> lines = new LinkedHashMap<>();
-        night.filter(note -> note.promoted() && note.since().isEmpty()).ifPresent(note -> {
+        night.filter(NightNote::rulesAreLive).ifPresent(note -> {
             note.deployGuarded().ifPresent(line -> lines.put(DeployLines.RECOMMENDED, line));
             lines.put("To give a job the site's current rules", note.deploy());
         });
@@ -144,7 +154,10 @@ public record RunPage(
     }
 
     private static Part part(
-            String collective, List<Summary.Result> results, Function<Series, Profile> profiles, Set<String> deployed) {
+            String collective,
+            List<Summary.Result> results,
+            Function<Series, SearchTimes> profiles,
+            Set<String> deployed) {
         TreeSet<Long> all = results.stream()
                 .flatMap(result -> profiles.apply(result.series()).sizes().stream())
                 .collect(Collectors.toCollection(TreeSet::new));
@@ -155,7 +168,7 @@ public record RunPage(
         List<MapRow> rows = new ArrayList<>();
         List<Curve> curves = new ArrayList<>();
         for (Summary.Result result : results) {
-            Profile profile = profiles.apply(result.series());
+            SearchTimes profile = profiles.apply(result.series());
             result.ranges()
                     .forEach(range -> legend.putIfAbsent(
                             range.algorithm(), Catalog.label(profile.series().collective(), range.algorithm())));

@@ -5,7 +5,7 @@ import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.Owner;
-import colltune.decide.Profile;
+import colltune.decide.SearchTimes;
 import colltune.stats.Sample;
 import colltune.store.Summary;
 import java.util.ArrayList;
@@ -23,7 +23,7 @@ final class SeriesChart {
     private SeriesChart() {}
 
     /** Draws the default, the most timed choice of each algorithm, and every choice whose name is among the {@code deployed}. */
-    static Chart of(Profile profile, Summary.Result result, List<Long> sizes, Set<String> deployed) {
+    static Chart of(SearchTimes profile, Summary.Result result, List<Long> sizes, Set<String> deployed) {
         Collective collective = profile.series().collective();
         Map<Choice, Long> timedSizes = profile.sizes().stream()
                 .flatMap(size -> profile.choices(size).stream())
@@ -54,7 +54,7 @@ final class SeriesChart {
     }
 
     /** The medians of the launches' times, with their quartiles. */
-    private static Chart.Line line(Profile profile, Choice choice, String colour, List<Long> sizes) {
+    private static Chart.Line line(SearchTimes profile, Choice choice, String colour, List<Long> sizes) {
         Collective collective = profile.series().collective();
         Chart.Line line = new Chart.Line(
                 choice.isDefault() && profile.owner() == Owner.HAN

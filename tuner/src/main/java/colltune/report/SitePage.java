@@ -25,6 +25,7 @@ public record SitePage(
         Optional<Candidate> candidate,
         List<String> partitions,
         List<Event> events,
+        List<String> drift,
         Predicate<String> hasReport,
         List<Chart> charts) {
     /**
@@ -52,6 +53,7 @@ public record SitePage(
             Optional<Candidate> candidate,
             List<String> partitions,
             List<Event> history,
+            List<String> drift,
             Predicate<String> hasReport) {
         List<Event> nights = history.stream().filter(Event::endsANight).toList();
         List<Long> x = LongStream.rangeClosed(1, nights.size()).boxed().toList();
@@ -90,7 +92,17 @@ public record SitePage(
                                 changes));
         return Html.render(
                 "site.jte",
-                new SitePage(site, release, live, fault, candidate, partitions, history.reversed(), hasReport, charts));
+                new SitePage(
+                        site,
+                        release,
+                        live,
+                        fault,
+                        candidate,
+                        partitions,
+                        history.reversed(),
+                        drift,
+                        hasReport,
+                        charts));
     }
 
     /** An event, and how many quiet nights just like it came before. */
@@ -139,14 +151,12 @@ public record SitePage(
                 .filter(event -> event.kind() == Event.Kind.ROLLED_BACK)
                 .ifPresent(
                         last -> alerts.add("Release " + last.previous() + " was rolled back " + last.reason() + "."));
+        if (!drift.isEmpty()) {
+            alerts.add("Drift: " + drift.getFirst() + "."
+                    + (drift.size() > 1 ? " The history has " + (drift.size() - 1) + " more." : ""));
+        }
         lastFinishedNight().ifPresent(night -> {
             night.problems().forEach(problem -> alerts.add("Not in effect: " + problem + "."));
-            night.drift().stream()
-                    .findFirst()
-                    .ifPresent(drift -> alerts.add("Drift: " + drift + "."
-                            + (night.drift().size() > 1
-                                    ? " The history has " + (night.drift().size() - 1) + " more."
-                                    : "")));
             night.slowHosts().forEach(host -> alerts.add("A slow host was left out: " + host + "."));
             if (night.shortfall().outOfTime()) {
                 alerts.add("The last night ran out of time. If that keeps happening, give it a larger --budget.");

@@ -20,12 +20,12 @@ import java.util.stream.Stream;
  * loads the set to recommend, so that this line is still on the screen after a long summary.
  */
 public final class SummaryText {
-    /** Up to this many lines, every range is listed. A larger run gets a line for each collective. */
+    /** Up to this many lines, every range is listed. A larger run gets a line for each collective, and for each rule if it has few. */
     private static final int MOST_LINES = 45;
 
     private static final int MOST_WARNINGS = 8;
 
-    /** More sets than this share one line. */
+    /** More sets or layouts than this share one line. */
     private static final int MOST_SETS = 3;
 
     private final Summary summary;
@@ -70,7 +70,7 @@ public final class SummaryText {
         if (summary.rules() > 0) {
             line(Texts.count(summary.rules(), "rule") + ", " + headline
                     + ". That is the mean over all measured calls, with its 90% interval.");
-            line("At its worst point the set is " + GainText.worst(summary)
+            line("At the worst point of any rule, the set is " + GainText.worst(summary)
                     + GainText.worstPlace(summary)
                             .map(place -> ". That is " + place)
                             .orElse("") + ".");
@@ -98,7 +98,13 @@ public final class SummaryText {
         Map<List<String>, List<String>> unchanged = new LinkedHashMap<>();
         for (Summary.Result result : summary.results()) {
             if (result.ranges().stream()
-                    .allMatch(range -> range.algorithm() == 0 && range.why().isEmpty())) {
+                            .allMatch(range ->
+                                    range.algorithm() == 0 && range.why().isEmpty())
+                    && result.ranges().stream()
+                                    .map(RangeText::isUntimed)
+                                    .distinct()
+                                    .count()
+                            == 1) {
                 String reasons = result.ranges().stream()
                         .map(RangeText::reason)
                         .distinct()
@@ -116,7 +122,7 @@ public final class SummaryText {
                         ? String.join("; ", labels)
                         : labels.size() + " layouts from " + labels.getFirst() + " to " + labels.getLast())
                 + ": the default is kept (" + key.getLast() + ")\n"));
-        text.append('\n').append(all.toString().lines().count() <= MOST_LINES ? all : overview());
+        text.append('\n').append(all.toString().lines().count() <= MOST_LINES ? all : overview() + passedUp());
     }
 
     private static String table(Summary.Result result) {
@@ -132,7 +138,7 @@ public final class SummaryText {
         return result.collective() + ", " + result.label() + ": "
                 + (hasRules
                         ? RangeText.speedup(result.speedup(), result.speedupLow(), result.speedupHigh())
-                        : "the default is kept")
+                        : "no rule in the top-level set")
                 + "\n" + table
                 + result.crossovers().stream()
                         .map(crossing -> "  crossover " + RangeText.crossing(crossing) + "\n")
@@ -154,14 +160,39 @@ public final class SummaryText {
                             rules == 0 ? "" : Texts.factor(GainText.meanSpeedup(results)),
                             rules == 0 ? "" : Texts.factor(best.speedup()) + " on " + best.label());
                 });
-        return table.toString();
+        boolean severalCollectives = summary.results().stream()
+                        .map(Summary.Result::collective)
+                        .distinct()
+                        .count()
+                > 1;
+        boolean fewRules = summary.rules() > 0 && summary.rules() <= RuleText.MOST_LINES;
+        return (severalCollectives || !fewRules ? table.toString() : "")
+                + (severalCollectives && fewRules ? "\n" : "")
+                + (fewRules ? RuleText.table(summary.ruleList()) : "");
+    }
+
+    /** Examples of faster algorithms that got no rule: the widest such range of each of the largest layouts. */
+    private String passedUp() {
+        List<String> examples = summary.results().stream()
+                .sorted(Comparator.comparingInt(Summary.Result::ranks).reversed())
+                .flatMap(result -> result.ranges().stream()
+                        .filter(range -> range.why().isPresent())
+                        .max(Comparator.comparingDouble(range -> (range.to() + 1.0) / (range.from() + 1)))
+                        .map(range -> "  - " + result.collective() + ", " + result.label() + ": "
+                                + RangeText.reason(range) + "\n")
+                        .stream())
+                .toList();
+        return examples.isEmpty()
+                ? ""
+                : "\nIn " + Texts.count(examples.size(), "layout") + " a faster algorithm got no rule, such as:\n"
+                        + examples.stream().limit(MOST_SETS).collect(joining());
     }
 
     private List<String> nextSteps() {
         List<String> steps = new ArrayList<>();
         steps.add("Open " + RunFolder.REPORT
                 + " in the output folder. It has every range, a chart of each algorithm, and what was left out.");
-        if (summary.offersAnything()) {
+        if (!DeployLines.of(summary).isEmpty()) {
             steps.add(
                     summary.verified()
                             ? "Time one of your programs with and without the rules: colltune compare default FOLDER -- mpirun ./program"
@@ -172,7 +203,7 @@ public final class SummaryText {
     }
 
     private List<String> warnings() {
-        List<String> all = summary.warnings().orElse(summary.notes());
+        List<String> all = summary.shownWarnings();
         return all.size() <= MOST_WARNINGS
                 ? all
                 : Stream.concat(

@@ -1,7 +1,7 @@
 package colltune.site;
 
 import colltune.algorithms.Choice;
-import colltune.decide.Profile;
+import colltune.decide.SearchTimes;
 import colltune.model.Grid;
 import colltune.model.Texts;
 import colltune.stats.Sample;
@@ -27,9 +27,9 @@ final class Drift {
     private Drift() {}
 
     /** Returns the default's median times at the grid's sizes, in microseconds, by series and size. */
-    static Map<String, Map<Long, Double>> baseline(Collection<Profile> profiles, Grid grid) {
+    static Map<String, Map<Long, Double>> baseline(Collection<SearchTimes> profiles, Grid grid) {
         Map<String, Map<Long, Double>> baseline = new LinkedHashMap<>();
-        for (Profile profile : profiles) {
+        for (SearchTimes profile : profiles) {
             Map<Long, Double> times = new TreeMap<>();
             grid.sizes(profile.series()).stream()
                     .filter(profile.sizes()::contains)
@@ -52,17 +52,48 @@ final class Drift {
     static List<String> between(List<Event> history, Map<String, Map<Long, Double>> tonight) {
         List<String> drift = new ArrayList<>();
         tonight.forEach((series, times) -> {
-            List<Map<Long, Double>> earlier = history.reversed().stream()
-                    .map(event -> event.baseline().get(series))
-                    .filter(Objects::nonNull)
-                    .limit(Thresholds.DRIFT_NIGHTS)
-                    .toList();
+            List<Map<Long, Double>> earlier = lastTimes(history, series);
             if (earlier.size() > 1) {
                 difference(earlier, times)
                         .ifPresent(stretch -> drift.add(series + ": " + stretch + " than on earlier nights"));
             }
         });
         return drift;
+    }
+
+    /** The default's times in a series on the last few nights, the newest first. */
+    private static List<Map<Long, Double>> lastTimes(List<Event> history, String series) {
+        return history.reversed().stream()
+                .map(event -> event.baseline().get(series))
+                .filter(Objects::nonNull)
+                .limit(Thresholds.DRIFT_NIGHTS)
+                .toList();
+    }
+
+    /**
+     * Returns the drift that the site's page still shows. A drift is over when the series is back at its earlier times, or
+     * when a later night has promoted rules for the new times.
+     */
+    static List<String> lasting(List<Event> history) {
+        Map<String, String> lines = new LinkedHashMap<>();
+        for (int i = history.size() - 1; i >= 0; i--) {
+            Event night = history.get(i);
+            for (String series : night.baseline().keySet()) {
+                for (String line : night.drift()) {
+                    if (line.startsWith(series + ": ")
+                            && difference(
+                                            lastTimes(history.subList(0, i), series),
+                                            lastTimes(history, series).getFirst())
+                                    .isPresent()) {
+                        lines.putIfAbsent(series, line + ", since " + night.time());
+                    }
+                }
+            }
+            if (night.endsANight() && night.kind() == Event.Kind.PROMOTED) {
+                break;
+            }
+        }
+        return List.copyOf(lines.values());
     }
 
     /** A range of sizes in which the default takes {@code ratio} times as long tonight as on earlier nights. */

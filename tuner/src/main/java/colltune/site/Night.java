@@ -311,6 +311,7 @@ record Night(
                         reason,
                         deploy(SetPlan.TOP),
                         deployGuarded(),
+                        Optional.empty(),
                         Optional.empty()));
     }
 

@@ -69,6 +69,7 @@ public final class Overview {
                         .map(Numbering::name)
                         .toList(),
                 site.history(),
+                Drift.lasting(site.history()),
                 site.runs()::hasReport);
     }
 

@@ -34,7 +34,10 @@ record Runs(Path path) {
         return Files.exists(folder(run).resolve(RunFolder.REPORT));
     }
 
-    /** The {@code --assume} of the newest night that began to measure. */
+    /**
+     * Returns the {@code --assume} of the newest night that began to measure. Approving a candidate and rolling back
+     * use it to check that a release's rules are still safe.
+     */
     Set<Assumption> assumed() throws IOException {
         for (Path run : all().reversed()) {
             if (Files.exists(run.resolve(RunFolder.INFO))) {
@@ -50,8 +53,13 @@ record Runs(Path path) {
     }
 
     /**
-     * Works out which jobs each set is for, from the jobs that the promoted runs measured. A release of format 1 needs
-     * this, because it does not record its audiences.
+     * Works out each set's {@link Audience}: the rank and host counts of the jobs that may get the set. An audience
+     * covers the jobs of all promoted runs together. This is needed to read a release in the old file format 1, which
+     * does not record audiences.
+     *
+     * <p>If the runs give no audience at all, the top-level and commutative sets are for every job.
+     *
+     * @param folders the subfolders of the release's sets
      */
     Map<String, Audience> audiences(List<Event> history, Collection<String> folders) throws IOException {
         Map<String, Audience> audiences = new TreeMap<>();
@@ -74,7 +82,10 @@ record Runs(Path path) {
                 : audiences;
     }
 
-    /** Deletes old runs. It keeps the newest {@code keep} runs, and every run whose rules went into a release. */
+    /**
+     * Deletes old runs. It keeps the newest {@code keep} runs, and every run whose rules were promoted or were offered
+     * for approval.
+     */
     void prune(int keep, List<Event> history) throws IOException {
         Set<String> published = history.stream()
                 .filter(event -> event.kind() == Event.Kind.PROMOTED || event.kind() == Event.Kind.CANDIDATE)

@@ -113,7 +113,7 @@ public record Estimate(double value, double error, double freedom, int launches)
      * Returns the one-sided p-value for the claim that the true value is below {@code limit}. A result near 0 means
      * that it almost surely is.
      */
-    public double doubtThatBelow(double limit) {
+    public double pValueBelow(double limit) {
         return error == 0
                 ? (value < limit ? 0 : 1)
                 : new TDistribution(null, freedom).cumulativeProbability((value - limit) / error);

@@ -41,7 +41,7 @@ public enum Verdict {
      * the two sides are not known to tie.
      */
     public static boolean mayHideAGain(Estimate estimate) {
-        return estimate.isKnown() && 1 - estimate.doubtThatBelow(-Thresholds.HARM) > Thresholds.RISK;
+        return estimate.isKnown() && 1 - estimate.pValueBelow(-Thresholds.HARM) > Thresholds.RISK;
     }
 
     public static Verdict of(Estimate estimate) {
@@ -57,7 +57,7 @@ public enum Verdict {
         double[] pValues = family.stream()
                 .mapToDouble(each -> each.launches() < Thresholds.LEAST_LAUNCHES || !promises(each)
                         ? 1
-                        : each.doubtThatBelow(-Thresholds.LEAST_GAIN))
+                        : each.pValueBelow(-Thresholds.LEAST_GAIN))
                 .toArray();
         double[] sorted = Arrays.stream(pValues).sorted().toArray();
         int wins = sorted.length;
@@ -75,11 +75,11 @@ public enum Verdict {
             return UNKNOWN;
         }
         if (isSlower(estimate)) {
-            return estimate.launches() >= Thresholds.LEAST_LAUNCHES && 1 - estimate.doubtThatBelow(0) < RISK_OF_A_LOOK
+            return estimate.launches() >= Thresholds.LEAST_LAUNCHES && 1 - estimate.pValueBelow(0) < RISK_OF_A_LOOK
                     ? LOSES
                     : UNKNOWN;
         }
-        return estimate.doubted().doubtThatBelow(Thresholds.HARM) < Thresholds.RISK ? HARMLESS : UNKNOWN;
+        return estimate.doubted().pValueBelow(Thresholds.HARM) < Thresholds.RISK ? HARMLESS : UNKNOWN;
     }
 
     public boolean rulesOutHarm() {

@@ -13,6 +13,7 @@ import java.util.Optional;
  * @param deploy the line with which jobs get the site's rules
  * @param deployGuarded the same for the guarded set, if that has rules of its own
  * @param since what has become of the night's release or candidate, such as "Release 3 was rolled back at ..."
+ * @param live whether jobs still get the night's rules after that
  */
 public record NightNote(
         int format,
@@ -23,11 +24,26 @@ public record NightNote(
         String reason,
         String deploy,
         @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<String> deployGuarded,
-        @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<String> since) {
+        @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<String> since,
+        @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<Boolean> live) {
     public static final String FILE = "night.json";
 
-    public NightNote withSince(Optional<String> news) {
-        return new NightNote(format, site, run, promoted, release, reason, deploy, deployGuarded, news);
+    public NightNote withNews(String news, boolean stillLive) {
+        return new NightNote(
+                format,
+                site,
+                run,
+                promoted,
+                release,
+                reason,
+                deploy,
+                deployGuarded,
+                Optional.of(news),
+                Optional.of(stillLive));
+    }
+
+    public boolean rulesAreLive() {
+        return live.orElse(promoted);
     }
 
     public static Optional<NightNote> in(Path run) throws IOException {

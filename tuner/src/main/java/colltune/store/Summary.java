@@ -78,9 +78,36 @@ public record Summary(
     /** The guarded set that gains most over its parent, if any has rules of its own. guarded/ itself comes before its layouts' sets. */
     public Optional<Extra> recommended() {
         return extras.stream()
-                .filter(extra -> extra.underTheGuard() && extra.rules() > 0)
+                .filter(extra -> extra.underTheGuard() && extra.rules() > 0 && !repeatsItsLayout(extra))
                 .max(Comparator.comparing((Extra extra) -> extra.name().equals(Guard.FOLDER + "/"))
                         .thenComparingDouble(Extra::speedup));
+    }
+
+    /** Whether a set such as guarded/ppn-2/ adds only rules that ppn-2/ has too. */
+    public boolean repeatsItsLayout(Extra set) {
+        return extras.stream()
+                .filter(layout -> layout.forOneLayout() && set.name().endsWith("/" + layout.name()))
+                .anyMatch(layout -> unnumbered(layout).containsAll(unnumbered(set)));
+    }
+
+    private static List<Rule> unnumbered(Extra set) {
+        return set.ruleList().stream()
+                .map(rule -> new Rule(
+                        0,
+                        rule.collective(),
+                        rule.underHan(),
+                        rule.onOneHost(),
+                        rule.fromRanks(),
+                        rule.toRanks(),
+                        rule.from(),
+                        rule.to(),
+                        rule.choice()))
+                .toList();
+    }
+
+    /** An older run does not tell warnings from other notes, so all of its notes count. */
+    public List<String> shownWarnings() {
+        return warnings.orElse(notes);
     }
 
     /** Whether any set that a job can load differs from the default. */

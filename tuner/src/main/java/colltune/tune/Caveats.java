@@ -8,7 +8,7 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.HanChoices;
 import colltune.decide.Fit;
 import colltune.decide.Jumps;
-import colltune.decide.Profile;
+import colltune.decide.SearchTimes;
 import colltune.decide.SetPlan;
 import colltune.model.Failure;
 import colltune.model.Platform;
@@ -47,7 +47,7 @@ final class Caveats {
 
     private final Platform platform;
     private final FitInput input;
-    private final List<Profile> profiles = new ArrayList<>();
+    private final List<SearchTimes> profiles = new ArrayList<>();
 
     /** The series in which the default has no time. */
     private final List<Series> withoutDefault = new ArrayList<>();
@@ -56,7 +56,7 @@ final class Caveats {
     Caveats(Fit fit, FitInput input) {
         this.platform = fit.platform();
         this.input = input;
-        for (Profile profile : fit.profiles()) {
+        for (SearchTimes profile : fit.profiles()) {
             if (profile.sizes().isEmpty()) {
                 withoutDefault.add(profile.series());
             } else {
@@ -129,7 +129,7 @@ final class Caveats {
         return notes;
     }
 
-    private Stream<String> unknownAlgorithms(Profile profile) {
+    private Stream<String> unknownAlgorithms(SearchTimes profile) {
         Collective collective = profile.series().collective();
         return profile.choices().stream()
                 .filter(choice ->
@@ -138,12 +138,12 @@ final class Caveats {
                         + ", which Open MPI " + platform.version() + " does not have.");
     }
 
-    private static boolean hasFewLaunches(Profile profile) {
+    private static boolean hasFewLaunches(SearchTimes profile) {
         return profile.sizes().stream()
                 .allMatch(size -> profile.times(size, Choice.DEFAULT).count() < Thresholds.LEAST_LAUNCHES);
     }
 
-    private void addForEachSeries(List<String> notes, Function<Profile, Optional<String>> caveat) {
+    private void addForEachSeries(List<String> notes, Function<SearchTimes, Optional<String>> caveat) {
         List<String> all = profiles.stream()
                 .flatMap(profile -> caveat.apply(profile).map(text -> profile.series() + ": " + text).stream())
                 .toList();
@@ -153,7 +153,7 @@ final class Caveats {
         }
     }
 
-    private static Optional<String> tooFewAlternatives(Profile profile) {
+    private static Optional<String> tooFewAlternatives(SearchTimes profile) {
         long rivalled = profile.sizes().stream()
                 .filter(size -> profile.choices(size).stream().anyMatch(choice -> !profile.isDefaultAt(size, choice)))
                 .count();
@@ -173,7 +173,7 @@ final class Caveats {
      * Warns if the default's time is far from the time of the algorithm that the default should run. Forcing that
      * algorithm runs the same code, so a large difference means that the default ran something else.
      */
-    private Optional<String> defaultRanSomethingElse(Profile profile) {
+    private Optional<String> defaultRanSomethingElse(SearchTimes profile) {
         for (Choice choice : profile.choices()) {
             List<Long> own = profile.sizes().stream()
                     .filter(size -> profile.isDefaultAt(size, choice)
@@ -202,7 +202,7 @@ final class Caveats {
      * Warns if another algorithm looks faster than the default. It must do so at two neighbouring sizes, or at one size
      * by a wide margin or beyond doubt, or at the only size that was measured.
      */
-    private static Optional<String> faster(Profile profile) {
+    private static Optional<String> faster(SearchTimes profile) {
         for (Choice choice : profile.choices()) {
             Predicate<@Nullable Long> ahead =
                     size -> size != null && Verdict.isSlower(Estimate.SAME.minus(profile.measured(size, choice)));
@@ -223,7 +223,7 @@ final class Caveats {
         return Optional.empty();
     }
 
-    private static Optional<String> spike(Profile profile, RuleTable rules, long points) {
+    private static Optional<String> spike(SearchTimes profile, RuleTable rules, long points) {
         NavigableMap<Long, List<Double>> curve = new TreeMap<>();
         profile.sizes()
                 .forEach(size -> curve.put(
@@ -247,7 +247,7 @@ final class Caveats {
 
     private Optional<String> ignoredByHan(RuleTable rules) {
         List<Collective> taken = profiles.stream()
-                .map(Profile::series)
+                .map(SearchTimes::series)
                 .filter(series -> platform.hanOutranksTuned()
                         && series.shape().ppn() == 0
                         && series.shape().ranks() > 2
@@ -265,7 +265,7 @@ final class Caveats {
                                 + " times are from such a job, give ppn, the ranks on a host: as a column, or with 'colltune import --ppn'.");
     }
 
-    private static String name(Profile profile, Choice choice) {
+    private static String name(SearchTimes profile, Choice choice) {
         return Catalog.describe(profile.series().collective(), choice);
     }
 

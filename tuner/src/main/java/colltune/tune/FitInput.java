@@ -81,8 +81,8 @@ public record FitInput(
                 Measurement m = row.measurement();
                 shapes.add(m.series().shape());
                 if (m.choice().isDefault() && m.status().disqualifies() && broken.add(m.series())) {
-                    notes.add(m.series() + ": the default itself " + m.status().deed() + " at " + Texts.size(m.bytes())
-                            + ".");
+                    notes.add(m.series() + ": the default itself " + m.status().pastTense() + " at "
+                            + Texts.size(m.bytes()) + ".");
                 }
                 try {
                     out.write(row.csv());

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import colltune.algorithms.Collective;
 import colltune.decide.Scope;
-import colltune.execute.Jobs;
+import colltune.execute.JobPacking;
 import colltune.execute.Seating;
 import colltune.execute.Transport;
 import colltune.model.Conditions;
@@ -104,7 +104,7 @@ public record Forecast(
                 .distinct()
                 .sorted()
                 .toList();
-        Jobs packing = Jobs.on(allocation.hosts(), allocation.total())
+        JobPacking packing = JobPacking.on(allocation.hosts(), allocation.total())
                 .expecting(transport, settings.shapes(), conditions.placing());
         SortedMap<Shape, List<Shape>> jobs = packing.of(conditions.shapes());
         Shape largest = jobs.firstKey();
@@ -150,7 +150,7 @@ public record Forecast(
     }
 
     /** The model of how long a typical cluster takes to start a job and to time its calls. */
-    private record Rates(Platform platform, Grid grid, Jobs packing, int slots, ToIntFunction<Shape> perHost) {
+    private record Rates(Platform platform, Grid grid, JobPacking packing, int slots, ToIntFunction<Shape> perHost) {
         private double ranksOnACore(Shape shape) {
             return Math.max(1, (double) perHost.applyAsInt(shape) / slots);
         }

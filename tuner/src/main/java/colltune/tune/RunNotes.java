@@ -9,8 +9,8 @@ import colltune.algorithms.Datatype;
 import colltune.algorithms.Fallback;
 import colltune.algorithms.Owner;
 import colltune.algorithms.Parameter;
-import colltune.decide.Profile;
 import colltune.decide.Scope;
+import colltune.decide.SearchTimes;
 import colltune.decide.Selection;
 import colltune.execute.Crosstalk;
 import colltune.execute.Executor;
@@ -25,8 +25,10 @@ import colltune.model.Shape;
 import colltune.model.Style;
 import colltune.model.Texts;
 import colltune.rules.Deployment;
+import colltune.rules.McaSet;
 import colltune.rules.Preload;
 import colltune.rules.RuleTable;
+import colltune.stats.Estimate;
 import colltune.stats.Thresholds;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -77,10 +79,16 @@ public final class RunNotes {
 
     void addAll(RunNotes other) {
         checks.addAll(other.checks);
-        warnings.addAll(other.warnings);
+        // The run's own warnings are the gravest.
+        warnings.addAll(0, other.warnings);
         notes.addAll(other.notes);
         illegal.addAll(other.illegal);
         deaths = other.deaths;
+    }
+
+    void transport(McaSet settings, Estimate gain) {
+        checks.add(settings + " alone made the calls " + Texts.factor(gain.speedup())
+                + " faster. The headline includes that gain; the gains of rules and the worst point come on top of it");
     }
 
     void crosstalk(Crosstalk.Finding finding) {
@@ -92,7 +100,7 @@ public final class RunNotes {
     void legalCalls(List<LegalityCheck.Finding> findings) {
         for (LegalityCheck.Finding finding : findings) {
             if (finding.choice().isDefault()) {
-                warn("The default itself " + finding.deed() + " in a legal " + finding.collective() + " with "
+                warn("The default itself " + finding.pastTense() + " in a legal " + finding.collective() + " with "
                         + finding.kind() + ". No algorithm got that call right, so none is left out for it.");
             } else {
                 illegal.add(Map.entry(finding.collective(), finding.choice().algorithm()));
@@ -120,7 +128,7 @@ public final class RunNotes {
     }
 
     void placement(Placement largest) {
-        List<Integer> cores = largest.coresOfARank();
+        List<Integer> cores = largest.coresPerRank();
         notes.add("Each rank could run on " + (cores.size() > 1 ? cores.getFirst() + " to " : "")
                 + Texts.count(cores.getLast(), "core")
                 + largest.mapping()
@@ -132,7 +140,7 @@ public final class RunNotes {
     }
 
     /** A variable of libnbc reaches further than any rule does. */
-    void libnbc(Sets sets, List<Profile> measured) {
+    void libnbc(Sets sets, List<SearchTimes> measured) {
         sets.outcome().tables().values().stream()
                 .flatMap(table -> table.steered().stream())
                 .filter(collective -> !collective.isBlocking())
@@ -215,7 +223,7 @@ public final class RunNotes {
     void faults(Executor executor, List<Shape> jobs) {
         deaths = executor.deaths();
         for (Observation fault : executor.journal().faultsOfDefault()) {
-            warnings.addFirst("The default itself " + fault.status().deed() + " in " + fault.point()
+            warnings.addFirst("The default itself " + fault.status().pastTense() + " in " + fault.point()
                     + hostsOf(List.of(fault)) + ". No algorithm is blamed or compared where the default fails.");
         }
         List<String> unfit = jobs.stream()
@@ -246,7 +254,7 @@ public final class RunNotes {
     }
 
     /** The faults that Open MPI is known to have in the measured collectives. */
-    void knownFaults(Platform platform, List<Profile> measured) {
+    void knownFaults(Platform platform, List<SearchTimes> measured) {
         for (Collective collective : measured.stream()
                 .map(profile -> profile.series().collective())
                 .distinct()

@@ -11,8 +11,8 @@ import colltune.decide.Crossover;
 import colltune.decide.KeptRanges;
 import colltune.decide.KeptReason;
 import colltune.decide.Policy;
-import colltune.decide.Profile;
 import colltune.decide.RivalContest;
+import colltune.decide.SearchTimes;
 import colltune.model.Grid;
 import colltune.model.Rivals;
 import colltune.model.Series;
@@ -43,12 +43,12 @@ final class SeriesResults {
     }
 
     /** The sizes that were measured. */
-    static Grid span(Profile profile) {
+    static Grid span(SearchTimes profile) {
         return new Grid(profile.sizes().first(), profile.sizes().last(), profile.type());
     }
 
     /** A range ends wherever the set or the default changes its choice. So each range has one algorithm before and one after. */
-    Summary.Result of(Profile profile) {
+    Summary.Result of(SearchTimes profile) {
         Grid span = span(profile);
         Series series = profile.series();
         Collective collective = series.collective();
@@ -94,7 +94,7 @@ final class SeriesResults {
                 crossings);
     }
 
-    private KeptRanges.Explanation whyKept(Profile profile, long from, long to) {
+    private KeptRanges.Explanation whyKept(SearchTimes profile, long from, long to) {
         Optional<RivalContest.Result> contest = sets.rivals()
                 .filter(own -> own.rivalsStay()
                         && own.rivals()
@@ -102,20 +102,16 @@ final class SeriesResults {
                                         profile.call(0).version(),
                                         profile.series().collective()));
         if (contest.isPresent()) {
-            return contest.get()
-                    .outcome()
-                    .worst()
-                    .map(worst -> new KeptRanges.Explanation(
-                            KeptReason.LOSES_ELSEWHERE,
-                            Optional.of("without " + contest.get().rivals() + ", "
-                                    + contest.get().objection())))
-                    .orElse(new KeptRanges.Explanation(KeptReason.DEFAULT_WON));
+            RivalContest.Result result = contest.get();
+            return new KeptRanges.Explanation(
+                    result.outcome().worst().isPresent() ? KeptReason.LOSES_ELSEWHERE : KeptReason.DEFAULT_WON,
+                    Optional.of("tuned was tried in place of " + result.rivals() + ", but " + result.objection()));
         }
         return new KeptRanges(sets.fit(), policy, profile, sets.outcome()).explain(from, to);
     }
 
     /** The name of what jobs run without the rules, by message size. It can change where the built-in table switches, and where a fallback ends. */
-    private Steps<String> before(Profile profile) {
+    private Steps<String> before(SearchTimes profile) {
         Collective collective = profile.series().collective();
         Optional<Rivals> staying = sets.rivals()
                 .filter(RivalContest.Result::rivalsStay)
@@ -143,7 +139,7 @@ final class SeriesResults {
     }
 
     /** The sizes at which the set gives han_simple's step on such a communicator to coll/basic, because the built-in pick is unsafe. */
-    private Steps<Boolean> sentToBasic(Profile profile) {
+    private Steps<Boolean> sentToBasic(SearchTimes profile) {
         Call call = profile.call(0);
         if (profile.owner() == Owner.HAN
                 || !sets.parts().contains(profile.series().shape())) {

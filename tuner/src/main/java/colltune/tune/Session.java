@@ -12,10 +12,10 @@ import colltune.model.Rivals;
 import colltune.model.Series;
 import colltune.model.StagingArea;
 import colltune.model.Texts;
-import colltune.platform.Inheritance;
+import colltune.platform.CachedNumber;
+import colltune.platform.InheritedRules;
 import colltune.platform.Machine;
 import colltune.platform.Preflight;
-import colltune.platform.Remembered;
 import colltune.report.RunPage;
 import colltune.rules.Hardware;
 import colltune.rules.McaSet;
@@ -48,7 +48,7 @@ public final class Session implements AutoCloseable {
     private final Machine machine;
     private final Progress progress;
     private final long seed;
-    private final Inheritance inheritance;
+    private final InheritedRules inheritance;
     private final Preflight preflight;
     private final Executor executor;
 
@@ -75,7 +75,7 @@ public final class Session implements AutoCloseable {
         this.seed = seed;
         settings.checkMemory(machine);
         progress.step("checking the installation");
-        inheritance = Inheritance.of(machine.installation(), ours);
+        inheritance = InheritedRules.of(machine.installation(), ours);
         executor = new Executor(machine.cluster(), settings.grid().type(), seed);
         executor.journal().keepIn(early::add);
         try {
@@ -144,13 +144,13 @@ public final class Session implements AutoCloseable {
                 && !resumed
                 && !settings.explore()
                 && settings.grid().demand().isEven()) {
-            Remembered.pace(machine)
+            CachedNumber.pace(machine)
                     .keep(executor.now()
                             / Forecast.of(
                                             settings.withBudget(Executor.NO_DEADLINE),
                                             preflight.testbed().platform(),
                                             preflight.transport(),
-                                            Remembered.link(machine).value(),
+                                            CachedNumber.link(machine).value(),
                                             1)
                                     .seconds());
         }
@@ -200,6 +200,8 @@ public final class Session implements AutoCloseable {
             transportGain = winners.gain();
             if (transport.isEmpty()) {
                 notes.warn("--explore found no better transport settings. The report says how each did.");
+            } else {
+                notes.transport(transport, transportGain);
             }
         } else if (!transport.isEmpty()) {
             notes.warn("The set includes " + transport

@@ -1,8 +1,8 @@
 package colltune.tune;
 
 import colltune.decide.Gains;
-import colltune.decide.Profile;
 import colltune.decide.RivalContest;
+import colltune.decide.SearchTimes;
 import colltune.decide.Selection;
 import colltune.decide.SetPlan;
 import colltune.model.Grid;
@@ -36,7 +36,7 @@ final class Summaries {
     private final Sets sets;
     private final RunFolder folder;
     private final Estimate transportGain;
-    private final List<Profile> measured;
+    private final List<SearchTimes> measured;
     private final Optional<JobMix.Served> served;
 
     /** The sizes that were measured in each series that the user asked for. */
@@ -180,7 +180,7 @@ final class Summaries {
                         table,
                         parent,
                         measured.stream()
-                                .map(Profile::series)
+                                .map(SearchTimes::series)
                                 .filter(series -> plan.uses(series.shape()))
                                 .toList())
                 .filter(at -> at.estimate().value() < 0)

@@ -123,7 +123,7 @@ public final class Tuning {
             hadEnoughTime &= new Rounds(underTheFiles, progress, "timing the final rules on")
                     .runAndStay(List.of(selection.closing()), schedule.closingDeadline(guardedRules));
             McaSet rivalsAsTheyAre = contest.filter(RivalContest.Result::rivalsStay)
-                    .map(own -> own.rivals().asTheyAre())
+                    .map(own -> own.rivals().originalPriorities())
                     .orElse(McaSet.EMPTY);
             Sets sets;
             do {

@@ -31,11 +31,12 @@ class SeatingTest {
     void aShapeGoesIntoTheLargestJobThatHasItsLayout() {
         List<Shape> shapes = List.of(
                 new Shape(4, 1), new Shape(4, 4), new Shape(3, 1), new Shape(10, 4), new Shape(6, 0), new Shape(2, 0));
-        assertThat(Jobs.on(4, 16).of(shapes))
+        assertThat(JobPacking.on(4, 16).of(shapes))
                 .containsExactly(
                         Map.entry(new Shape(10, 4), List.of(new Shape(10, 4), new Shape(4, 4), new Shape(3, 1))),
                         Map.entry(new Shape(6, 0), List.of(new Shape(6, 0), new Shape(2, 0))),
                         Map.entry(new Shape(4, 1), List.of(new Shape(4, 1))));
-        assertThat(new Jobs(false, 4, List.of(), (_, _) -> true).of(shapes)).hasSameSizeAs(shapes);
+        assertThat(new JobPacking(false, 4, List.of(), (_, _) -> true).of(shapes))
+                .hasSameSizeAs(shapes);
     }
 }

@@ -67,18 +67,18 @@ class ChoosingIT {
     }
 
     /** Shell code that starts jobs, each of which prints to a file of its own, and what their ranks should name. */
-    private final class Jobs {
+    private final class JobPacking {
         private record Job(String code, Path output, int ranks, List<String> allowed) {}
 
         private final List<Job> list = new ArrayList<>();
         private final Path program;
 
-        Jobs(Mpi mpi) throws IOException {
+        JobPacking(Mpi mpi) throws IOException {
             program = mpi.compile("rules_named");
         }
 
         /** The program follows the code. All ranks must name the same one of the allowed files. */
-        Jobs add(String code, int ranks, String... allowed) {
+        JobPacking add(String code, int ranks, String... allowed) {
             list.add(new Job(code, folder.resolve("job" + ++jobs), ranks, List.of(allowed)));
             return this;
         }
@@ -160,7 +160,7 @@ class ChoosingIT {
                 String layout = " -N 2 --ntasks-per-node " + ppn;
                 int ranks = 2 * ppn;
                 String[] fitting = either.apply("ppn-" + ppn);
-                Jobs batch = new Jobs(mpi)
+                JobPacking batch = new JobPacking(mpi)
                         .add("mpirun", ranks, fitting)
                         .add("PATH=/opt:$PATH; " + srun, ranks, fitting)
                         .add(srun + " -n 2 --ntasks-per-node 1", 2, either.apply("ppn-1"))
@@ -170,7 +170,7 @@ class ChoosingIT {
                         .add("export COLLTUNE=off; mpirun", ranks, NONE)
                         .add("export COLLTUNE=off; " + srun, ranks, NONE);
                 batch.submit(hosts, onPath(mpi) + "sbatch" + layout);
-                new Jobs(mpi)
+                new JobPacking(mpi)
                         .add(srun + layout, ranks, NONE)
                         .add(source + srun + layout, ranks, fitting)
                         .add(modules.get(2 - ppn) + srun + layout, ranks, fitting)
@@ -178,7 +178,7 @@ class ChoosingIT {
                         .add(source + "salloc" + layout + " mpirun", ranks, either.apply(""))
                         .run(hosts, onPath(mpi));
             }
-            new Jobs(other)
+            new JobPacking(other)
                     .add(onPath(other) + "mpirun", 4, NONE)
                     .add(onPath(other) + srun, 4, NONE)
                     .submit(hosts, onPath(mpi) + "sbatch -N 2 --ntasks-per-node 2");
@@ -190,9 +190,9 @@ class ChoosingIT {
     void theDaemonsOfATwoHostJobDoNotGetTheRulesOfOneHost(Mpi mpi) throws Exception {
         Path oneHost = release(mpi, "one", Map.of("", HandMade.ONE_HOST));
         try (Hosts hosts = Hosts.slurm(2, "TaskProlog=" + oneHost.resolve("task-prolog.sh"), "MpiDefault=pmix")) {
-            new Jobs(mpi).add("mpirun", 2, NONE).submit(hosts, onPath(mpi) + "sbatch -N 2 --ntasks-per-node 1");
+            new JobPacking(mpi).add("mpirun", 2, NONE).submit(hosts, onPath(mpi) + "sbatch -N 2 --ntasks-per-node 1");
             // This script inherits the variables of the step that submits it.
-            new Jobs(mpi)
+            new JobPacking(mpi)
                     .add("mpirun", 2, rules(oneHost))
                     .submit(hosts, onPath(mpi) + "srun -N 1 -n 1 sbatch -N 1 -n 2");
         }
@@ -221,13 +221,13 @@ class ChoosingIT {
             for (String load : loads) {
                 Files.writeString(bashrc, onPath(mpi) + load);
                 String login = ". " + bashrc + "; ";
-                new Jobs(mpi)
+                new JobPacking(mpi)
                         .add(login + mpirun, 4, rules(release))
                         .add("export COLLTUNE=off; " + login + mpirun, 4, NONE)
                         .add("export COLLTUNE_HOSTS=9 COLLTUNE_PPN=2; " + login + mpirun, 4, NONE)
                         .run(hosts, "");
             }
-            new Jobs(mpi)
+            new JobPacking(mpi)
                     .add(
                             ". " + Shell.quote(dangerous + "/env.sh") + "; " + mpirun,
                             4,
@@ -265,7 +265,7 @@ class ChoosingIT {
                 Path answer = folder.resolve("answer.json");
                 String named = job.set == null ? NONE : rules(release.resolve(job.set));
                 String which = Shell.join(Cli.words("%s which %s --json", Cli.jar(), release)) + " >" + answer + "; ";
-                new Jobs(job.mpi)
+                new JobPacking(job.mpi)
                         .add(which + "srun --mpi=pmix", job.ranks, named)
                         .add("mpirun --bind-to none", job.ranks, named)
                         .submit(hosts, onPath(job.mpi) + "sbatch " + job.sbatch);
@@ -311,7 +311,7 @@ class ChoosingIT {
                 String job = "module load colltune; srun --mpi=pmix $0";
                 String all = " bash -c " + Shell.quote(system.install(release, folder.resolve("all" + system)) + job);
                 String one = " bash -c " + Shell.quote(system.install(oneHost, folder.resolve("one" + system)) + job);
-                new Jobs(Mpi.V4)
+                new JobPacking(Mpi.V4)
                         .add("salloc -N 2 --ntasks-per-node 1" + all, 2, rules(release.resolve("ppn-1")))
                         .add("salloc -N 2 --ntasks-per-node 2" + all, 4, rules(release.resolve("ppn-2")))
                         .add("salloc -N 2 --ntasks-per-node 2" + one, 4, NONE)

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
-import colltune.compare.Collectives;
+import colltune.compare.CollectiveComparison;
 import colltune.compare.Setup;
 import colltune.diagnose.Investigation;
 import colltune.execute.Executor;
@@ -23,6 +23,8 @@ import colltune.simulation.SimulatedCluster;
 import colltune.simulation.SimulatedRun;
 import colltune.simulation.SimulatedYear;
 import colltune.site.Nightly;
+import colltune.site.Site;
+import colltune.store.Event;
 import colltune.store.JobProfile;
 import colltune.store.Json;
 import colltune.testing.Browser;
@@ -142,12 +144,16 @@ class PageStatesIT {
         assertThat(open("site/index.html").text())
                 .contains("Release 00001 is current", "Release 00002 was rolled back");
         Browser.Seen rolledBack = open(first.run() + "/report.html");
-        assertThat(rolledBack.text()).contains("Release 00002 was rolled back at " + Site.read(site).history().getLast().time());
+        assertThat(rolledBack.text())
+                .contains("Release 00002 was rolled back at "
+                        + Site.read(site).history().getLast().time());
         assertThat(rolledBack.deploy()).isEmpty();
         assertThat(rolledBack.charts()).isEqualTo(promoted.charts());
 
         Cli.offline("rollback --site %s --to 2", site).succeeded();
-        assertThat(open(first.run() + "/report.html").text()).contains("Release 00002 became current").doesNotContain("rolled back");
+        assertThat(open(first.run() + "/report.html").text())
+                .contains("Release 00002 became current again")
+                .doesNotContain("rolled back");
     }
 
     @Test
@@ -159,8 +165,12 @@ class PageStatesIT {
                 all(".values summary")[0].click();
                 await pause();
                 return all(".values th[scope=row]").map((cell) => cell.textContent);""");
-        assertThat(dates).map(JsonNode::asText).containsExactlyElementsOf(
-                Site.read(folder.resolve("site")).history().stream().filter(Event::endsANight).map(Event::time).toList());
+        assertThat(dates)
+                .map(JsonNode::asText)
+                .containsExactlyElementsOf(Site.read(folder.resolve("site")).history().stream()
+                        .filter(Event::endsANight)
+                        .map(Event::time)
+                        .toList());
         assertThat(page.text()).contains("nights before", "promoted", "withdrawn", "Drift");
         assertThat(page.text().lines().filter(line -> line.matches("\\d{4}-.*")))
                 .hasSizeBetween(10, 100);
@@ -193,7 +203,8 @@ class PageStatesIT {
         Browser.Seen page = open("spike/report.html");
         assertThat(page.text()).contains("Confidence", "8 MiB");
         assertThat(page.deploy()).singleElement().asString().startsWith("colltune investigate");
-        JsonNode copied = new Browser(folder).ask(folder.resolve("spike/report.html"), Browser.Screen.WIDE_AND_LIGHT, """
+        JsonNode copied =
+                new Browser(folder).ask(folder.resolve("spike/report.html"), Browser.Screen.WIDE_AND_LIGHT, """
                 all(".ticket")[0].closest("details").open = true;
                 all(".ticket + .copy")[0].click();
                 return String(getSelection());""");
@@ -203,11 +214,11 @@ class PageStatesIT {
     @Test
     void aComparison() throws IOException {
         Costs slower = (call, choice) -> Costs.EQUAL.usec(call, choice) * (call.bytes() >= 4096 ? 3 : 1);
-        Browser.Seen page = show(ComparisonPage.html(new Collectives(
-                        new Collectives.Side(
+        Browser.Seen page = show(ComparisonPage.html(new CollectiveComparison(
+                        new CollectiveComparison.Side(
                                 new Setup("old", "", McaSet.EMPTY),
                                 cluster(Costs.EQUAL).machine()),
-                        new Collectives.Side(
+                        new CollectiveComparison.Side(
                                 new Setup(MARKUP, "", McaSet.EMPTY),
                                 cluster(slower).machine()),
                         List.of(Collective.ALLREDUCE),

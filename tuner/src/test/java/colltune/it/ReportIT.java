@@ -8,8 +8,12 @@ import colltune.testing.Cli;
 import colltune.testing.Mpi;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -56,10 +60,14 @@ class ReportIT {
     void theLineOfTheSampleLoadsItsRules() throws IOException {
         Path sample = Cli.ROOT.resolve("samples/run");
         Cli.offline("report %s --out %s", sample, folder.resolve("sample.html")).succeeded();
-        String line = new Browser(folder).open(folder.resolve("sample.html")).deploy().getLast();
+        String line =
+                new Browser(folder).open(folder.resolve("sample.html")).deploy().getLast();
         String shell = "colltune() { " + Shell.join(Cli.jar()) + " \"$@\"; }; " + line
                 + "; printenv OMPI_MCA_coll_tuned_dynamic_rules_filename";
-        assertThat(Cli.exec("env PATH=%s sh -c %s", Mpi.V4.installation().bin() + ":" + System.getenv("PATH"), shell).succeeded().out().strip())
+        assertThat(Cli.exec("env PATH=%s sh -c %s", Mpi.V4.installation().bin() + ":" + System.getenv("PATH"), shell)
+                        .succeeded()
+                        .out()
+                        .strip())
                 .isEqualTo(sample.resolve("tuned.rules").toString());
     }
 
@@ -67,10 +75,16 @@ class ReportIT {
     @Test
     void aBcastRunNamesTheSegmentSizeOfEachLine() throws IOException {
         Path run = folder.resolve("run");
-        JsonNode summary = Cli.run("tune --json --collectives bcast --ranks 4 --sizes 64K:1M --out %s %s", run, Mpi.V4.local()).succeeded().json();
+        JsonNode summary = Cli.run(
+                        "tune --json --collectives bcast --ranks 4 --sizes 64K:1M --out %s %s", run, Mpi.V4.local())
+                .succeeded()
+                .json();
         Browser browser = new Browser(folder);
         assertThat(browser.open(run.resolve("report.html")).text()).contains("split_binary_tree with a segment size");
-        JsonNode chart = browser.ask(run.resolve("report.html"), Browser.Screen.WIDE_AND_LIGHT, "return JSON.parse(all('.chart')[0].dataset.chart);");
+        JsonNode chart = browser.ask(
+                run.resolve("report.html"),
+                Browser.Screen.WIDE_AND_LIGHT,
+                "return JSON.parse(all('.chart')[0].dataset.chart);");
         Map<String, List<Double>> measured = Files.readAllLines(run.resolve("measurements.csv")).stream()
                 .skip(1)
                 .map(line -> line.split(",", -1))
@@ -84,7 +98,9 @@ class ReportIT {
             for (int i = 0; i < line.get("y").size(); i++) {
                 if (!line.get("y").get(i).isNull()) {
                     List<Double> times = measured.get(chart.get("x").get(i) + " " + label);
-                    assertThat(line.get("y").get(i).asDouble()).as(label).isBetween(Collections.min(times) * 0.999, Collections.max(times) * 1.001);
+                    assertThat(line.get("y").get(i).asDouble())
+                            .as(label)
+                            .isBetween(Collections.min(times) * 0.999, Collections.max(times) * 1.001);
                 }
             }
         }

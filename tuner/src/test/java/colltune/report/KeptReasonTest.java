@@ -27,9 +27,9 @@ class KeptReasonTest {
 
     @ParameterizedTest
     @CsvSource({
-        "150, 150, 1, default_won, The default is already best, it was the fastest",
+        "150, 150, 1, default_won, The default is already best, it was fastest at most sizes",
         "100, 150, 1, tie, The default is already best, a tie",
-        "150, 50, 1, unsafe, The guarded set beats the default, 'ring is [12]\\.\\d+x faster at .*B, but it is safe only with the guard'",
+        "150, 50, 1, unsafe, The guarded set beats the default, 'ring is [12]\\.\\d+x faster at .*B, but it gets some legal calls wrong'",
         "50, 150, 4, loses_elsewhere, The default is kept, 'basic_linear is [12]\\.\\d+x faster at .*B, but [12]\\.\\d+x slower.* when a rank arrives late'"
     })
     void eachKeptRangeHasItsReason(

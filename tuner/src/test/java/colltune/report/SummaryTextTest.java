@@ -9,7 +9,9 @@ import colltune.simulation.Jitter;
 import colltune.simulation.SimulatedCluster;
 import colltune.simulation.SimulatedRun;
 import colltune.store.Summary;
+import colltune.testing.Cli;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -47,7 +49,7 @@ class SummaryTextTest {
                 .containsPattern(
                         "With the guard, the speed-up is (3\\.9|4\\.0)\\dx: guarded/ adds 1 rule \\(allreduce ring\\)")
                 .containsPattern(
-                        "That is allreduce of .* on 8 ranks.*, under rule 1: (4|5)\\d\\.\\d us against the default's (9|10)\\d")
+                        "That is allreduce of .* on 8 ranks.*, under rule 1: about (4|5)\\d\\.\\d us against the default's (9|10)\\d")
                 .doesNotContain("adds nothing")
                 .endsWith(Deployment.sourcing(folder.resolve("guarded")) + "\n");
     }
@@ -62,6 +64,22 @@ class SummaryTextTest {
         assertThat(SummaryText.of(tune(150, 150)))
                 .contains("No job changes.")
                 .doesNotContain("Verified", "env.sh", "mca-params");
+    }
+
+    @Test
+    void theGuardIsNotRecommendedForRulesThatALayoutHasWithoutIt() throws IOException {
+        Path times = Files.writeString(
+                folder.resolve("times.csv"), "collective,ranks,ppn,bytes,algorithm,usec\n" + """
+                        allreduce,4,2,64,default,20
+                        allreduce,4,2,64,basic_linear,10
+                        allreduce,4,4,64,default,20
+                        allreduce,4,4,64,basic_linear,40
+                        """.repeat(5));
+        assertThat(Cli.offline("fit %s --target 4.1.4 --out %s", times, folder.resolve("fit"))
+                        .succeeded()
+                        .out())
+                .contains("ppn-2/")
+                .doesNotContain("guard");
     }
 
     @Test

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import colltune.algorithms.Collective;
 import colltune.algorithms.Datatype;
-import colltune.compare.Collectives;
+import colltune.compare.CollectiveComparison;
 import colltune.compare.Setup;
 import colltune.compare.WholeJob;
 import colltune.execute.Executor;
@@ -38,9 +38,9 @@ class SimulatedComparisonTest {
     }
 
     private static Comparison compare(SimulatedCluster a, SimulatedCluster b, double deadline) throws IOException {
-        return new Collectives(
-                        new Collectives.Side(A, a.machine()),
-                        new Collectives.Side(B, b.machine()),
+        return new CollectiveComparison(
+                        new CollectiveComparison.Side(A, a.machine()),
+                        new CollectiveComparison.Side(B, b.machine()),
                         List.of(Collective.ALLREDUCE),
                         List.of(new Shape(8, 2)),
                         new Grid(4, 1 << 20, Datatype.INT),

@@ -56,15 +56,14 @@ final class SimulatedRoutes {
         Call call =
                 new Call(version, collective, layout.ranks(), bytes, type, false, Owner.tuned(version, layout.hosts()));
         Choice choice = router.choice(call);
-        List<Route> steps = collective
-                        .calledBy(Fallback.effective(call, choice).algorithm())
-                        .contains(Collective.REDUCE)
-                ? List.of(nonCommutative(
-                        Collective.REDUCE,
-                        layout,
-                        collective.innerBytes(Collective.REDUCE, layout.ranks(), bytes),
-                        type))
-                : List.of();
+        List<Route> steps =
+                collective.callees(Fallback.effective(call, choice).algorithm()).contains(Collective.REDUCE)
+                        ? List.of(nonCommutative(
+                                Collective.REDUCE,
+                                layout,
+                                collective.innerBytes(Collective.REDUCE, layout.ranks(), bytes),
+                                type))
+                        : List.of();
         return new Route(call, layout, "tuned", choice, 1, steps);
     }
 

@@ -9,6 +9,7 @@ import colltune.execute.Executor;
 import colltune.execute.Testbed;
 import colltune.model.Progress;
 import colltune.model.Shape;
+import colltune.model.Texts;
 import colltune.rules.McaSet;
 import colltune.simulation.Costs;
 import colltune.simulation.Jitter;
@@ -45,7 +46,7 @@ class ExplorationTest {
                     McaSet.EMPTY,
                     executor.placement(job).orElseThrow());
             Exploration.Winners winners = new Exploration(testbed, settings, Progress.SILENT)
-                            .run(List.of(forcing("slow", 2), vetoed, fast), notes::add);
+                    .run(List.of(forcing("slow", 2), vetoed, fast), notes::add);
             assertThat(winners.settings()).isEqualTo(fast.set());
             assertThat(notes.getLast()).contains(Texts.factor(winners.gain().speedup()) + " (");
         }

@@ -34,7 +34,7 @@ import java.util.function.Function;
  * default. It is a snapshot of the journal, which {@link Fit} keeps. It is not the profile of an application, whose
  * calls come in through {@link Demand}.
  */
-public final class Profile implements Ratios {
+public final class SearchTimes implements Ratios {
     private final Series series;
     private final Call call;
     private final Router standard;
@@ -45,7 +45,7 @@ public final class Profile implements Ratios {
     private final Map<Choice, NavigableSet<Long>> timed = new TreeMap<>();
     private final Map<Choice, Map<Long, Estimate>> estimates = new HashMap<>();
 
-    Profile(
+    SearchTimes(
             Series series,
             Owner owner,
             Router standard,

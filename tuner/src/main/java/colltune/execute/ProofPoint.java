@@ -25,15 +25,15 @@ import java.util.function.Function;
  * A point that the {@link Proof} checks: a call at one end of a rule's range of sizes, and the choice that the set has
  * for the call.
  */
-record Spot(Call call, Shape shape, Choice choice) {
+record ProofPoint(Call call, Shape shape, Choice choice) {
     /**
      * Returns the spots at both ends of each rule of these collectives, in each shape. A rule without an upper end gets
      * only its first size.
      */
-    static List<Spot> all(
+    static List<ProofPoint> all(
             Testbed testbed, Grid grid, Deployment set, List<Shape> shapes, Collection<Collective> collectives) {
         RuleTable inFile = set.table().forTuned(set.target());
-        Set<Spot> spots = new LinkedHashSet<>();
+        Set<ProofPoint> spots = new LinkedHashSet<>();
         for (Shape shape : shapes) {
             for (Collective collective : collectives) {
                 // A set may hold rules for collectives that were not measured, whose buffers can be far larger.
@@ -51,7 +51,7 @@ record Spot(Call call, Shape shape, Choice choice) {
                                 wider.first(rule), rule.to() == Steps.END ? wider.first(rule) : wider.last(rule))) {
                             // Rules that were written for han's steps also steer any other communicator of that rank
                             // count in tuned.
-                            spots.add(new Spot(
+                            spots.add(new ProofPoint(
                                     call.withBytes(bytes),
                                     shape,
                                     call.owner() == Owner.HAN ? rule.value() : inFile.lookup(call.withBytes(bytes))));

@@ -8,4 +8,4 @@ package colltune.importer;
  * @param table counts the tables of a log that measure the same thing, from 1, so that they can be kept apart if their
  *     times differ. It is 0 if the table is taken as a plain repeat, or the row is not from a log
  */
-record Timed(Row row, double slowest, int table) {}
+record ImportedTime(Row row, double slowest, int table) {}

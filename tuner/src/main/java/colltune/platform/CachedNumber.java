@@ -15,9 +15,9 @@ import java.util.TreeSet;
 /**
  * A number about a cluster that is kept in a file of the user's cache, so that later runs can forecast their duration.
  */
-public record Remembered(Path file) {
+public record CachedNumber(Path file) {
     /** How long the last whole run with these options took, relative to its forecast. */
-    public static Remembered pace(Machine machine) {
+    public static CachedNumber pace(Machine machine) {
         return of(machine, "pace", machine.describe());
     }
 
@@ -25,7 +25,7 @@ public record Remembered(Path file) {
      * The bandwidth between two hosts, in gigabits a second. A scheduler gives different hosts each time, so in a batch
      * job the number is kept for the partition instead of the hosts.
      */
-    public static Remembered link(Machine machine) {
+    public static CachedNumber link(Machine machine) {
         return ofTheNetwork(machine, "link");
     }
 
@@ -38,7 +38,7 @@ public record Remembered(Path file) {
         return ofTheNetwork(machine, "ucx").value().orElse(0) > 0 ? Transport.UCX_PML : Transport.UNKNOWN;
     }
 
-    private static Remembered ofTheNetwork(Machine machine, String kind) {
+    private static CachedNumber ofTheNetwork(Machine machine, String kind) {
         Map<String, String> environment = machine.options().environment();
         return of(
                 machine,
@@ -48,8 +48,8 @@ public record Remembered(Path file) {
                         : new TreeSet<>(machine.allocation().slots().keySet()));
     }
 
-    private static Remembered of(Machine machine, String kind, Object key) {
-        return new Remembered(machine.options()
+    private static CachedNumber of(Machine machine, String kind, Object key) {
+        return new CachedNumber(machine.options()
                 .cache()
                 .resolve(kind)
                 .resolve(HexFormat.of().toHexDigits((machine.identity() + " " + key).hashCode())));

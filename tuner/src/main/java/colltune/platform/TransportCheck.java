@@ -14,7 +14,7 @@ import java.util.stream.Stream;
  * Finds the faults of a transport that show without any timing, such as TCP inside a node or an unused InfiniBand port.
  * Each finding says what to do.
  */
-public record Checkup(Installation installation) {
+public record TransportCheck(Installation installation) {
 
     private static final Pattern RELEVANT = Pattern.compile(
             "(pml|btl|mtl|coll|smsc|opal_common_ucx|hwloc_base_(binding|cpu)|rmaps_base_mapping|mpi_(yield|leave|oversubscribe)).*");

@@ -23,11 +23,11 @@ import java.util.TreeSet;
  * neighbours. For example, 12 ranks are predicted from 8 and 16. The default may run another algorithm at 12 ranks than
  * at 8 or 16, so each choice is compared with the algorithm that the default runs at 12.
  */
-final class Predicted implements Ratios {
+final class PredictedRatios implements Ratios {
     private final Series series;
     private final Call call;
     private final Router standard;
-    private final List<Profile> neighbours;
+    private final List<SearchTimes> neighbours;
     private final NavigableSet<Long> sizes = new TreeSet<>();
     private final Map<Choice, Map<Long, Estimate>> estimates = new HashMap<>();
 
@@ -35,7 +35,7 @@ final class Predicted implements Ratios {
      * Predicts from {@code neighbours}: the nearest measured series below and above that have the same kind of layout.
      * One neighbour is enough.
      */
-    Predicted(Series series, Call call, Router standard, List<Profile> neighbours) {
+    PredictedRatios(Series series, Call call, Router standard, List<SearchTimes> neighbours) {
         this.series = series;
         this.call = call;
         this.standard = standard;
@@ -97,7 +97,7 @@ final class Predicted implements Ratios {
     private Estimate interpolate(long size, Choice choice) {
         Choice usual = Fallback.effective(call(size), standard.choice(call(size)));
         NavigableMap<Integer, Estimate> known = new TreeMap<>();
-        for (Profile profile : neighbours) {
+        for (SearchTimes profile : neighbours) {
             if (!profile.estimate(size, choice).isKnown()) {
                 return Estimate.UNKNOWN;
             }
@@ -112,6 +112,6 @@ final class Predicted implements Ratios {
                         .getValue()
                         .towards(
                                 known.lastEntry().getValue(),
-                                Profile.share(known.firstKey(), call.ranks(), known.lastKey()));
+                                SearchTimes.share(known.firstKey(), call.ranks(), known.lastKey()));
     }
 }

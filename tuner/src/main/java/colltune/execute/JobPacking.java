@@ -24,16 +24,16 @@ import java.util.function.Function;
  * @param alike takes a job and a shape, and says whether the transport treats the shape inside the job as it would in a
  *     separate launch
  */
-public record Jobs(boolean layoutsNest, int mostUnplaced, List<Shape> known, BiPredicate<Shape, Shape> alike) {
+public record JobPacking(boolean layoutsNest, int mostUnplaced, List<Shape> known, BiPredicate<Shape, Shape> alike) {
     /** Returns the packing for a launcher with its default mapping, before any job has started. */
-    public static Jobs on(int hosts, int slots) {
-        return new Jobs(true, hosts == 1 ? Integer.MAX_VALUE : slots, List.of(), (_, _) -> true);
+    public static JobPacking on(int hosts, int slots) {
+        return new JobPacking(true, hosts == 1 ? Integer.MAX_VALUE : slots, List.of(), (_, _) -> true);
     }
 
     /** Predicts the packing after a run has started these shapes under a transport, with the jobs known by then. */
-    public Jobs expecting(Transport transport, Collection<Shape> shapes, Function<Shape, Layout> placing) {
+    public JobPacking expecting(Transport transport, Collection<Shape> shapes, Function<Shape, Layout> placing) {
         List<Shape> started = new ArrayList<>();
-        Jobs jobs = new Jobs(
+        JobPacking jobs = new JobPacking(
                 layoutsNest,
                 mostUnplaced,
                 started,
@@ -47,8 +47,8 @@ public record Jobs(boolean layoutsNest, int mostUnplaced, List<Shape> known, BiP
     }
 
     /** Returns a copy in which the given job is the only known job. */
-    Jobs beginningWith(Shape job) {
-        return new Jobs(layoutsNest, mostUnplaced, List.of(job), alike);
+    JobPacking beginningWith(Shape job) {
+        return new JobPacking(layoutsNest, mostUnplaced, List.of(job), alike);
     }
 
     /**

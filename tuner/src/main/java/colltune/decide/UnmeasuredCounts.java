@@ -15,11 +15,11 @@ import java.util.function.IntFunction;
 import java.util.function.Predicate;
 
 /**
- * Divides up the rank counts that lie between the measured ones, for {@link Prediction}. Nearby counts that are alike
+ * Divides up the rank counts that lie between the measured ones, for {@link PredictedBlocks}. Nearby counts that are alike
  * form a stretch, and share their rules. Each stretch has a count at which the judge checks the prediction. For
  * example, with 32 and 64 ranks measured on one host, 35 to 38 ranks form a stretch that is checked at 45.
  */
-public final class Gaps {
+public final class UnmeasuredCounts {
 
     /**
      * Rank counts that share their predicted rules.
@@ -40,7 +40,7 @@ public final class Gaps {
      */
     private record Kind(int band, boolean powerOfTwo, boolean wholeHosts, int alone) {}
 
-    private Gaps() {}
+    private UnmeasuredCounts() {}
 
     /**
      * Splits the rank counts between the measured ones into stretches.

@@ -12,7 +12,7 @@ import java.util.function.Consumer;
  * Wraps a cluster, and removes the user's {@link Secrets} from the output of a failed launch. Error messages, notes and
  * a site's history quote that output.
  */
-record DiscreetCluster(Cluster cluster, Secrets secrets) implements Cluster {
+record SecretHidingCluster(Cluster cluster, Secrets secrets) implements Cluster {
     @Override
     public double now() {
         return cluster.now();

@@ -36,7 +36,7 @@ import java.util.function.Predicate;
  *
  * @param notes what an administrator should know about these rules and algorithms
  */
-public record Inheritance(SiteRules rules, List<String> notes) {
+public record InheritedRules(SiteRules rules, List<String> notes) {
     private static final int MOST_ERRORS_NAMED = 3;
 
     /**
@@ -44,7 +44,7 @@ public record Inheritance(SiteRules rules, List<String> notes) {
      *
      * @param ours tells which rules files to leave out, because they are being judged and so are no part of the default
      */
-    public static Inheritance of(Installation installation, Predicate<Path> ours) throws IOException {
+    public static InheritedRules of(Installation installation, Predicate<Path> ours) throws IOException {
         Version version = installation.version();
         boolean switchedOn = Mca.isTrue(installation.value(Mca.USE_RULES));
         List<String> notes = new ArrayList<>();
@@ -121,7 +121,7 @@ public record Inheritance(SiteRules rules, List<String> notes) {
                         .forEach(reason -> notes.add("A han rule of the site is unsafe: " + reason + "."));
             }
         }
-        return new Inheritance(rules, notes);
+        return new InheritedRules(rules, notes);
     }
 
     /**

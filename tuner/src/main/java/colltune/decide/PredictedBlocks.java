@@ -28,19 +28,19 @@ import java.util.stream.Stream;
 
 /**
  * Gives the {@link Proposer} the blocks of one set at the rank counts that were not measured. Such a block is fitted
- * like a measured block, but to interpolated ratios ({@link Predicted}).
+ * like a measured block, but to interpolated ratios ({@link PredictedRatios}).
  *
- * <p>Among the rank counts that are alike, {@link Gaps} picks one to check, whose rules are judged like those of a
+ * <p>Among the rank counts that are alike, {@link UnmeasuredCounts} picks one to check, whose rules are judged like those of a
  * measured count. The other counts get a choice only at the sizes where it has passed at the checked count or at one of
  * the two measured neighbours, and has failed at none of the three.
  */
-final class Prediction {
+final class PredictedBlocks {
     private final Conditions conditions;
     private final Scope scope;
     private final Fit fit;
     private final SetPlan plan;
 
-    Prediction(Conditions conditions, Scope scope, Fit fit, SetPlan plan) {
+    PredictedBlocks(Conditions conditions, Scope scope, Fit fit, SetPlan plan) {
         this.conditions = conditions;
         this.scope = scope;
         this.fit = fit;
@@ -68,7 +68,7 @@ final class Prediction {
     List<Block> between(RuleTable passed, RuleTable failed, RuleTable base) {
         List<Block> blocks = new ArrayList<>();
         scope.stretches().forEach((section, stretches) -> {
-            for (Gaps.Stretch stretch : stretches) {
+            for (UnmeasuredCounts.Stretch stretch : stretches) {
                 List<Call> calls = witnesses(stretch)
                         .map(ranks -> conditions
                                 .call(new Series(section.collective(), new Shape(ranks, 0)), 0)
@@ -92,7 +92,7 @@ final class Prediction {
         return blocks;
     }
 
-    private static Stream<Integer> witnesses(Gaps.Stretch stretch) {
+    private static Stream<Integer> witnesses(UnmeasuredCounts.Stretch stretch) {
         return Stream.of(stretch.below(), stretch.checked(), stretch.above());
     }
 
@@ -108,23 +108,26 @@ final class Prediction {
      * if one of its layouts has no measured neighbour or does not fit on the hosts.
      */
     private Optional<Block> block(
-            Section section, Gaps.Stretch stretch, List<Integer> counts, Function<Choice, Steps<Boolean>> unsupported) {
+            Section section,
+            UnmeasuredCounts.Stretch stretch,
+            List<Integer> counts,
+            Function<Choice, Steps<Boolean>> unsupported) {
         // Predict only the first and the last count, and the second, which usually has the other parity.
         List<Series> samples = Stream.concat(counts.stream().limit(2), Stream.of(counts.getLast()))
                 .distinct()
                 .flatMap(ranks -> series(section, ranks))
                 .toList();
-        List<Predicted> layouts = new ArrayList<>();
+        List<PredictedRatios> layouts = new ArrayList<>();
         // A loss on one host says nothing about a rank count that always spans hosts. So only the losses of the checked
         // count, and of the neighbours in the block's own layouts, close a choice.
         Set<Series> witnesses = series(section, stretch.checked()).collect(Collectors.toCollection(TreeSet::new));
         for (Series series : samples) {
-            List<Profile> neighbours = neighbours(series, section.owner());
+            List<SearchTimes> neighbours = neighbours(series, section.owner());
             if (neighbours.isEmpty() || !conditions.fits().test(series.shape())) {
                 return Optional.empty();
             }
             neighbours.forEach(profile -> witnesses.add(profile.series()));
-            layouts.add(new Predicted(series, conditions.call(series, 0), fit.standard(), neighbours));
+            layouts.add(new PredictedRatios(series, conditions.call(series, 0), fit.standard(), neighbours));
         }
         return layouts.isEmpty()
                 ? Optional.empty()
@@ -139,8 +142,8 @@ final class Prediction {
      * Returns the profiles of the nearest measured rank counts below and above a series. They must have the same ranks
      * a host and the same list of rules, and span hosts if and only if the series does.
      */
-    private List<Profile> neighbours(Series series, Owner owner) {
-        NavigableMap<Integer, Profile> alike = new TreeMap<>();
+    private List<SearchTimes> neighbours(Series series, Owner owner) {
+        NavigableMap<Integer, SearchTimes> alike = new TreeMap<>();
         for (Shape shape : conditions.shapes()) {
             if (shape.ppn() == series.shape().ppn() && spansHosts(shape) == spansHosts(series.shape())) {
                 fit.profile(new Series(series.collective(), shape))

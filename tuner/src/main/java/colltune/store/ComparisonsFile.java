@@ -12,11 +12,11 @@ import org.jspecify.annotations.Nullable;
  * Writes the observations of a command that makes no run, such as {@code investigate}, to a comparisons.csv. The file
  * is created at the first observation, so a command whose ranks never start leaves its folder free for another try.
  */
-public final class AnswerFile implements Closeable {
+public final class ComparisonsFile implements Closeable {
     private final Path path;
     private @Nullable AppendOnlyFile file;
 
-    public AnswerFile(Path folder) {
+    public ComparisonsFile(Path folder) {
         path = folder.resolve(JournalFiles.COMPARISONS);
     }
 

@@ -3,12 +3,12 @@ package colltune.diagnose;
 import colltune.execute.Executor;
 
 /** The time budget of an {@link Investigation}. A step that does not fit is left out, and so are all later steps. */
-final class Allowance {
+final class TimeBudget {
     private final Executor executor;
     private final double deadline;
     private boolean cut;
 
-    Allowance(Executor executor, double deadline) {
+    TimeBudget(Executor executor, double deadline) {
         this.executor = executor;
         this.deadline = deadline;
     }

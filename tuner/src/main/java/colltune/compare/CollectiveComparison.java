@@ -30,7 +30,7 @@ import java.util.stream.Stream;
  * Compares two setups by the times of collectives, for {@code colltune compare}. The setups cannot share a launch, so
  * their launches take turns.
  */
-public final class Collectives {
+public final class CollectiveComparison {
     /**
      * One side of the comparison: a setup, and the machine whose installation was read under the setup's parameters.
      */
@@ -48,7 +48,7 @@ public final class Collectives {
     private final SetupComparison comparison;
 
     /** Starts each side once, which also warms it up. */
-    public Collectives(
+    public CollectiveComparison(
             Side first, Side second, List<Collective> collectives, List<Shape> shapes, Grid grid, double deadline) {
         this.grid = grid;
         this.shapes = shapes;
