@@ -198,7 +198,8 @@ final class WhichCommand extends Subcommand {
             text.append(
                     smaller.isEmpty()
                             ? ""
-                            : "Its rules for smaller communicators, such as han's:\n" + RuleText.overview(smaller));
+                            : "Its rules for smaller communicators, which han or the program may make:\n"
+                                    + RuleText.overview(smaller));
         }
         return text + answer.delivery() + "\n";
     }

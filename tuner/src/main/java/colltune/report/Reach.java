@@ -66,18 +66,15 @@ public final class Reach {
                         .anyMatch(range -> range.before().startsWith("han"))
                 && !summary.ruleList().stream().allMatch(Summary.Rule::underHan)) {
             all.add(
-                    "Larger jobs can change too: han's steps, within a host and among hosts, obey the rules for their own rank count.");
+                    "Larger communicators can change too: han's steps, within a host and among hosts, obey the rules for their own rank count.");
         }
         if (!all.isEmpty()) {
             all.add("This holds for " + summary.deployFor() + ", and for their sub-communicators of those sizes.");
         }
         layouts.forEach(extra -> all.add(layout(extra)));
         summary.served().map(JobMix.Served::describe).ifPresent(all::add);
-        all.add("Jobs under another Open MPI than " + summary.openMpi()
-                + (summary.everywhere().isEmpty()
-                        ? ", and all other layouts, rank counts and sizes,"
-                        : ", and all other layouts,")
-                + " stay as they are.");
+        all.add("Apart from that, all other layouts" + (summary.everywhere().isEmpty() ? ", rank counts and sizes" : "")
+                + " stay as they are, and so do jobs under another Open MPI than " + summary.openMpi() + ".");
         return all;
     }
 

@@ -177,7 +177,7 @@ public final class RunNotes {
     void rules(Sets sets, Scope scope) {
         if (sets.outcome().decisions().stream().anyMatch(Selection.Decision::kept)) {
             checks.add(
-                    "each rule won again in fresh launches, and was slower in no calling style and in no call that it reaches");
+                    "each rule won again in fresh launches, and was not clearly slower in any calling style or any call that it reaches");
         }
         List<Integer> checked = scope.checked().stream()
                 .filter(series -> sets.top()

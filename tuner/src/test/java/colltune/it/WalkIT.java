@@ -151,6 +151,6 @@ class WalkIT {
                 .split("(?m)^## \\d\\. ", -1)[step]
                 .replace("/shared", shared.toString())
                 .replace("--nodes 4", "--nodes " + NODES)
-                .replace("--ntasks-per-node 32", "--ntasks-per-node 2");
+                .replace("--ntasks-per-node 8", "--ntasks-per-node 2");
     }
 }

@@ -88,6 +88,12 @@ class CandidateTest {
         assertThat(night(50).candidate().orElseThrow().release()).isEqualTo("00003");
         promote("--release 2").failed(2, "the candidate is release 00003");
         promote("--release 3").succeeded();
+        assertThat(Path.of(first.run(), "report.html"))
+                .content()
+                .contains("The candidate was replaced by a later night");
+        assertThat(Disk.list(site.resolve("runs")).getLast().resolve("report.html"))
+                .content()
+                .contains("The candidate was approved as release 00003", "current/env.sh");
         assertThat(steered("current")).containsExactlyElementsOf(collectives);
         assertThat(Disk.taken(site.resolve("candidate"))).isFalse();
         promote("").failed(2, "has no candidate");

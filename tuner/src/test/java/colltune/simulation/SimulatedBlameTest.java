@@ -86,7 +86,7 @@ class SimulatedBlameTest {
         cluster.faults = (call, choice) -> choice.equals(LINEAR) && call.bytes() == 1024 ? Status.CRASHED : Status.OK;
         assertThat(run.into(folder).warnings().orElseThrow())
                 .anyMatch(warning -> warning.matches(
-                        "Left out allreduce basic_linear, which crashed at 1K.* \\(host simulated0\\)\\."));
+                        "Left out allreduce basic_linear, which crashed at 1 KiB.* \\(host simulated0\\)\\."));
     }
 
     @Test

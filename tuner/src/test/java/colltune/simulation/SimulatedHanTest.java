@@ -113,7 +113,7 @@ class SimulatedHanTest {
         assertThat(summary.ruleList()).isNotEmpty().noneMatch(Summary.Rule::underHan);
         assertThat(summary.speedup()).isBetween(1.9, 2.1);
         assertThat(summary.notes()).anyMatch(note -> note.startsWith("The smaller communicators inside these jobs"));
-        assertThat(Reach.lines(summary)).anyMatch(line -> line.startsWith("Larger jobs can change too"));
+        assertThat(Reach.lines(summary)).anyMatch(line -> line.startsWith("Larger communicators can change too"));
     }
 
     @Test
