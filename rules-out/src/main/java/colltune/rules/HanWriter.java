@@ -41,15 +41,19 @@ public final class HanWriter {
     }
 
     /**
-     * Writes the blocks of one level. The format cannot leave a gap, so a range without a rule gets the level's usual
-     * component. han also demands that the first block start at 1 rank.
+     * Writes the blocks of one level. A level is a kind of communicator: the ranks of one host, the hosts' leaders, or
+     * the application's whole communicator.
+     *
+     * <p>The format cannot leave a gap, so a range without a rule names the component that han uses there anyway: han
+     * for the whole communicator, and tuned for the other two. han also demands that the first block start at 1 rank.
+     * Our blocks start at 0 ranks, so the block for 1 rank is extended down to 0, and its start is written as 1.
      */
     private static void level(StringBuilder out, HanRules.Level level, Steps<Steps<HanRules.Entry>> given) {
         List<Steps.Step<Steps<HanRules.Entry>>> blocks = given.with(0, 1, given.at(1))
                 .map(block -> block.map(
                         entry -> entry.equals(HanRules.Entry.NONE) ? HanRules.Entry.of(level.usual()) : entry))
                 .steps();
-        // 4.1 knows the levels only by number.
+        // Open MPI 4.1 knows the levels only by number.
         out.append(List.of(HanRules.Level.values()).indexOf(level))
                 .append(" # ")
                 .append(level)

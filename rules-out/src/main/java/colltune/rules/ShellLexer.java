@@ -15,7 +15,7 @@ final class ShellLexer {
     /** What a piece of the text is. */
     enum Kind {
         COMMAND,
-        /** A command whose output goes into a file or a pipe. */
+        /** A command whose output goes into a file or a pipe. Such an echo may pass a setting on to a launch. */
         WRITING_COMMAND,
         /** A line that no shell runs: a line of a here-document, or a scheduler's directive. */
         TEXT,
@@ -128,6 +128,10 @@ final class ShellLexer {
         advance(comment.length());
     }
 
+    /**
+     * Adds a word to the current command. A brace that starts a command marks a block instead. In a script, a leading
+     * keyword such as {@code then} is dropped, and so is the 2 of {@code 2>file}.
+     */
     private void add(String word) {
         boolean beforeRedirection = !readsLog && at < text.length() && "<>".indexOf(text.charAt(at)) >= 0;
         if (word.equals("{") && words.size() == 2 && words.getFirst().equals("function")) {
@@ -159,10 +163,14 @@ final class ShellLexer {
         words.clear();
     }
 
+    /**
+     * Reads a parenthesis, which belongs to an array as in {@code A=(x y)}, to a function's name as in {@code f()}, or
+     * else to a subshell. An array becomes one word, with {@link #ELEMENT_END} before each element.
+     */
     private void parenthesis(char c) {
         int close = c == '(' ? closing(at, '(', ')') : -1;
         if (close > 0 && !words.isEmpty() && words.getLast().endsWith("=")) {
-            // An array becomes one value.
+            // The commands of a substitution within the array are no elements, and are listed separately.
             StringBuilder array = new StringBuilder();
             int substitutions = 0;
             for (Command part : inner(at + 1, close)) {
@@ -206,6 +214,10 @@ final class ShellLexer {
         }
     }
 
+    /**
+     * Reads a here-document. Its body counts as the commands of a subshell if a shell runs it or it starts with {@code
+     * #!}. Otherwise each line that is no comment becomes {@link Kind#TEXT}.
+     */
     private void hereDocument(Map.Entry<String, Boolean> end) {
         document = Optional.empty();
         int start = at;

@@ -18,8 +18,9 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
- * Simulates a shell well enough to tell which MCA settings each launch gets. It follows the assignments, exports and
- * launches of a job script, or of the commands that a log echoes. Nothing is run.
+ * Simulates a shell well enough to tell which MCA settings each launch gets. It follows assignments, exports and
+ * launches, and runs nothing. It reads job scripts for {@code colltune check}, the commands that an imported benchmark
+ * log echoes, and the launch commands that a user gives to colltune.
  *
  * <p>It also records which commands have "reached" a launch, meaning that their text ended up in the launch's options
  * or environment. {@link JobScriptReader} reports the commands that mention a setting and reached no launch.
@@ -54,10 +55,15 @@ public final class ShellReader {
     private final Deque<Scope> outer = new ArrayDeque<>();
     private Map<String, Variable> variables = new LinkedHashMap<>();
     private Set<String> exported = new HashSet<>();
+
+    /** The variables that get their earlier values back when the current function returns. */
     private Set<String> locals = new HashSet<>();
+
     private boolean exportsAll;
 
+    /** The assignments whose value has been read, as in {@code $NAME}. */
     private final Set<Setting> used = new HashSet<>();
+
     private final Set<Command> reached = new HashSet<>();
 
     /**
@@ -66,7 +72,9 @@ public final class ShellReader {
      */
     private final Map<String, Setting> traced = new LinkedHashMap<>();
 
+    /** The text so far of a log's command whose lines end in a backslash. */
     private final StringBuilder continued = new StringBuilder();
+
     private int firstLine;
 
     ShellReader(boolean readsLog) {
@@ -357,6 +365,7 @@ public final class ShellReader {
      */
     List<String> expand(List<String> words, Set<Command> sources) {
         List<String> expanded = new ArrayList<>();
+        // The characters that variables may still add to this command. A value that does not fit is left unexpanded.
         int[] room = {MAX_COMMAND};
         for (String marked : words) {
             String word = marked.replace(ShellLexer.QUOTED, "");

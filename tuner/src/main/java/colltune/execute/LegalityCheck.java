@@ -44,7 +44,8 @@ public final class LegalityCheck {
     private static final int SEGMENT = 64;
 
     /**
-     * An algorithm that failed a kind of call. If the choice is the default, the call fails whatever algorithm runs it.
+     * An algorithm that failed a kind of call. A finding whose choice is the default blames no algorithm: the default
+     * failed this kind of call, and no algorithm passed it. See {@link LegalCallBlame}.
      */
     public record Finding(Collective collective, Choice choice, Status status, CallKind kind) {
         @Override
@@ -106,6 +107,8 @@ public final class LegalityCheck {
             Shape shape = cutDown(testbed, largest);
             Optional<Layout> underHan = testbed.hanLayout(shape);
             Platform platform = testbed.platform();
+            // han's algorithms split a call into steps. These rules keep the steps away from tuned's unsafe algorithms,
+            // as the written rules would.
             LoadedSet safeSteps = new LoadedSet(
                     platform,
                     new Deployment(RuleTable.EMPTY, platform.version())
@@ -121,6 +124,7 @@ public final class LegalityCheck {
                             shape.ranks(),
                             underHan.map(Layout::perHost).orElse(shape.ranks()),
                             kinds));
+            // If lost hosts have left too little room for the shape, tasks may not have run. The next shape is tried.
             if (testbed.executor().fits(shape)) {
                 return findings;
             }
@@ -206,15 +210,19 @@ public final class LegalityCheck {
         }
         condition.addAll(assumed);
         if (choice.algorithm() == HanChoices.INTRA.algorithm() && collective.has(Collective.Trait.REDUCES)) {
-            // han's pipeline fails non-commutative calls with any parameters, and it is the default anyway.
+            // han's pipelined algorithm fails non-commutative calls with any parameters, and it is the default anyway.
             condition.add(Assumption.COMMUTATIVE);
         }
         return CallKind.of(collective, condition);
     }
 
     /**
-     * Returns the parameter values to try an algorithm with. tuned's built-in table gets no variant, because rules lead
-     * only to those of the table's algorithms that have passed by themselves.
+     * Returns the choices to try for an algorithm: its stock parameters; its smallest parameters, which are segments of
+     * 64 bytes and 2 for any other number; and each module. A module is a component that runs one of han's steps, such
+     * as libnbc or adapt between hosts.
+     *
+     * <p>Two choices are left out. One is han's default. The other is tuned's built-in table, which only picks among
+     * algorithms that are tried one by one. No rule leads to the table at a size where it picks one that failed.
      */
     private static Stream<Choice> variants(Platform platform, Call call, Algorithm algorithm) {
         Choice stock = platform.forced(call.collective(), algorithm);

@@ -14,6 +14,11 @@ import java.util.stream.Collectors;
 final class LinePrefixes {
     static final Pattern COLOUR = Pattern.compile("\u001b\\[[\\d;?]*+[A-Za-z]|[\u200b\ufeff]");
     private static final Pattern BLANKS = Pattern.compile("\\h++");
+
+    /**
+     * The prefixes that are known in advance: mpirun's tag, as in {@code [1,0]<stdout>:}, or a time stamp, and then
+     * srun's rank label, as in {@code 0:}. Each part may be missing.
+     */
     private static final Pattern COMMON = Pattern.compile("^(?:.{0,100}?<std(?:out|err)>:"
             + "|\\[?(?:\\d{4}-\\d\\d-\\d\\d[T ]|[A-Z][a-z]{2} \\d\\d? )?\\d\\d:\\d\\d:\\d\\d(?:[.,]\\d++)?(?:Z|[+-][\\d:]++)?]?:? )?"
             + " ?(?:\\d++: )?");
@@ -25,7 +30,10 @@ final class LinePrefixes {
     private String lastPrefix = "";
     private Pattern learnt = Pattern.compile("");
 
-    /** The line without its prefix, with single blanks between words and none at the ends. Give the lines in order. */
+    /**
+     * The line without its prefix, with single blanks between words and none at the ends. A header that has lost its
+     * leading # gets it back. Give the lines in order, since a header sets the prefix for the lines below.
+     */
     String strip(String raw) {
         String plain = BLANKS.matcher(COLOUR.matcher(raw).replaceAll(""))
                 .replaceAll(" ")
@@ -41,6 +49,10 @@ final class LinePrefixes {
         return prefix.lookingAt() ? line.substring(prefix.end()).strip() : line;
     }
 
+    /**
+     * Makes the pattern for prefixes of this form. Any run of letters and digits may differ, the punctuation must be
+     * the same, and blanks are optional.
+     */
     private void learn(String prefix) {
         if (!prefix.equals(lastPrefix)) {
             lastPrefix = prefix;

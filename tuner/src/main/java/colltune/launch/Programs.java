@@ -15,12 +15,16 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
-/** Finds and runs short helper programs. */
+/**
+ * Finds and runs short helper programs, such as ompi_info, squeue and mkfifo. It also prepares the processes of
+ * launches and of the user's own commands, which the callers start and wait for.
+ */
 public final class Programs {
     private static final int TIMEOUT_SECONDS = 60;
 
     /** A program's exit code, and its standard output and standard error as one text. */
     public record Output(int code, String text) {
+        /** The first line with a message. It skips blank lines, and the rows of dashes around Open MPI's errors. */
         public String firstLine() {
             return text.lines()
                     .filter(line -> !line.isBlank() && !line.startsWith("---"))
@@ -56,7 +60,10 @@ public final class Programs {
         }
     }
 
-    /** The command that runs this very colltune. The small class space lets it start under {@code ulimit -v}. */
+    /**
+     * The command that runs this very colltune. By default the JVM reserves 1 GiB of address space for class metadata.
+     * 32 MiB lets it start under {@code ulimit -v}.
+     */
     public static List<String> self() {
         return List.of(
                 java(),
@@ -93,6 +100,7 @@ public final class Programs {
         return run(command, environment, "");
     }
 
+    /** Runs a program with the given standard input, and kills it if it takes over {@link #TIMEOUT_SECONDS}. */
     public static Output run(List<String> command, Map<String, String> environment, String input) {
         try {
             Process process = builder(command, environment).start();

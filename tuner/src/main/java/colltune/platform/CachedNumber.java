@@ -13,10 +13,14 @@ import java.util.OptionalDouble;
 import java.util.TreeSet;
 
 /**
- * A number about a cluster that is kept in a file of the user's cache, so that later runs can forecast their duration.
+ * A number about a cluster that is kept in a file of the user's cache, so that {@code tune --dry-run} can forecast a
+ * run's duration without a launch. Runs and {@code doctor} write the numbers.
  */
 public record CachedNumber(Path file) {
-    /** How long the last whole run with these options took, relative to its forecast. */
+    /**
+     * The duration of the last whole run divided by its forecast: 1.2 if it took 12 minutes instead of 10. There is one
+     * number for each Open MPI installation and way of starting ranks, whichever collectives were tuned.
+     */
     public static CachedNumber pace(Machine machine) {
         return of(machine, "pace", machine.describe());
     }
@@ -29,11 +33,15 @@ public record CachedNumber(Path file) {
         return ofTheNetwork(machine, "link");
     }
 
-    /** Keeps whether jobs on these hosts get pml ucx, under which a run has more launches. */
+    /**
+     * Keeps whether jobs on these hosts get pml ucx, as 1 or 0. Under ucx a run has more launches: UCX picks its
+     * protocols by the layout of the whole launch, so a part of a launch cannot always stand in for a smaller job.
+     */
     public static void transport(Machine machine, Transport transport) {
         ofTheNetwork(machine, "ucx").keep(transport.pml().equals("ucx") ? 1 : 0);
     }
 
+    /** The transport that was kept: pml ucx, or unknown if it was another pml or none has been kept. */
     public static Transport transport(Machine machine) {
         return ofTheNetwork(machine, "ucx").value().orElse(0) > 0 ? Transport.UCX_PML : Transport.UNKNOWN;
     }

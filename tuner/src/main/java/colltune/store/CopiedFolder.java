@@ -18,15 +18,18 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Notices that a set's folder was copied or moved. A set's files name their folder by its absolute path, so the copy
- * would still load the rules from the old place.
+ * Notices for {@code colltune check} that a set's folder was copied or moved. A set's files name their folder by its
+ * absolute path, so the copy would still load the rules from the old place.
  */
 public final class CopiedFolder {
     private CopiedFolder() {}
 
     /**
-     * Returns an error if the file is a set's parameter file and names the rules of another folder. Otherwise finds
+     * Returns an error if the file is a set's parameter file and names the rules of the wrong folder. Otherwise finds
      * nothing.
+     *
+     * <p>The right folder is the file's own, except in a guarded set. A job of a guarded set starts with the rules of a
+     * set that is safe without the guard, so the file must name that set's folder, {@link Guard#fallback()}.
      */
     public static List<Finding> check(Path file) throws IOException {
         Path rules = file.toAbsolutePath().resolveSibling(Deployment.RULES);

@@ -14,10 +14,11 @@ import java.util.stream.Collectors;
 
 /**
  * Decides how the ranks of each rank count are spread over the allocation's hosts. The result is a shape: a rank count
- * with the most ranks on one host, such as 16 ranks with 4 per host.
+ * with the most ranks on one host, such as 16 ranks with 4 per host. Besides tuning, commands such as
+ * {@code compare}, {@code check --live} and {@code doctor} use it to plan their launches or to refuse what cannot fit.
  *
- * @param ppn the ranks per host that the user asked for; empty for the default layouts, whole nodes and one rank per
- *     host
+ * @param ppn the ranks per host that the user asked for; empty for the default layouts, which are full hosts and one
+ *     rank per host
  * @param mapped whether the user's own mapping, such as {@code --map-by}, places the ranks instead
  */
 public record Layouts(Allocation allocation, List<Integer> ppn, boolean mapped, boolean oversubscribe) {
@@ -55,7 +56,8 @@ public record Layouts(Allocation allocation, List<Integer> ppn, boolean mapped, 
                         + ". Add hosts, or give --ppn to measure another layout");
             }
         }
-        // A communicator within one host is found in any layout that has room for it.
+        // A communicator within one host needs no layout of its own: 4 ranks also lie on one host under ppn 8. So the
+        // largest ppn serves all such communicators.
         uses.stream().map(Program.Use::ppn).max(Integer::compare).ifPresent(used::add);
         return new Layouts(allocation, List.copyOf(used), false, oversubscribe);
     }
@@ -110,8 +112,12 @@ public record Layouts(Allocation allocation, List<Integer> ppn, boolean mapped, 
     }
 
     /**
-     * Returns the shapes in which one rank count is measured. A shape with a ppn of 0 leaves the placing to the
-     * launcher.
+     * Returns the shapes in which one rank count is measured. By default the ranks fill one host after another, and
+     * also run one per host if there are enough hosts. On 4 hosts with 5 slots each, 4 ranks get ppn 1 and ppn 5, and 8
+     * ranks get only ppn 5. With {@code --ppn}, there is a shape for each value under which the ranks fit.
+     *
+     * <p>A shape with a ppn of 0 leaves the placing to the launcher. It is used under the user's own mapping, on a
+     * single host, and where hosts differ in size and an even spread would overfill the smallest host.
      */
     public List<Shape> of(int ranks) {
         int hosts = allocation.hosts();
