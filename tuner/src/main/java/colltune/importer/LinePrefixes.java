@@ -22,6 +22,7 @@ final class LinePrefixes {
     private static final Pattern COMMON = Pattern.compile("^(?:.{0,100}?<std(?:out|err)>:"
             + "|\\[?(?:\\d{4}-\\d\\d-\\d\\d[T ]|[A-Z][a-z]{2} \\d\\d? )?\\d\\d:\\d\\d:\\d\\d(?:[.,]\\d++)?(?:Z|[+-][\\d:]++)?]?:? )?"
             + " ?(?:\\d++: )?");
+
     private static final Pattern HEADER = Pattern.compile("(?:# ?)?(?:OSU MPI|Size Avg Latency|Datatype: MPI_)"
             + "|# ?(?:Avg Latency|Benchmarking |#processes|bytes|repetitions|MPI_Datatype|Intel)");
     private static final Pattern PART = Pattern.compile("[\\p{L}\\d]++|.");

@@ -108,7 +108,7 @@ public final class GainText {
     public static String guarded(Summary summary, Summary.Extra set) {
         boolean addsToAGain =
                 set.name().equals(Guard.FOLDER + "/") && !roundsToOne(summary.speedup()) && !roundsToOne(set.speedup());
-        return "With the guard"
+        return "With the guard (a small preloaded library)"
                 + (addsToAGain ? ", the speed-up is " + Texts.factor(summary.speedup() * set.speedup()) : "")
                 + ": " + set.name() + " adds " + rulesAndGains(set);
     }
@@ -150,7 +150,8 @@ public final class GainText {
     private static List<String> gains(Summary.Extra extra) {
         List<String> gains = new ArrayList<>();
         if (!roundsToOne(extra.speedup())) {
-            gains.add(RangeText.speedup(extra.speedup(), extra.speedupLow(), extra.speedupHigh()) + " overall");
+            gains.add("a further " + RangeText.speedup(extra.speedup(), extra.speedupLow(), extra.speedupHigh())
+                    + " overall");
         }
         if (!extra.bestAt().isEmpty() && !roundsToOne(extra.best())) {
             gains.add(Texts.factor(extra.best()) + " faster at " + extra.bestAt());

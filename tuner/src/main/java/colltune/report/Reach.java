@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
@@ -47,13 +48,12 @@ public final class Reach {
             // A run of format 1 does not say.
             return all;
         }
+        Optional<String> guarded =
+                summary.recommended().filter(set -> !set.deployFor().isEmpty()).map(Reach::layout);
         if (!summary.changesJobs()) {
-            return List.of("No job changes"
-                    + (summary.extras().stream()
-                                    .anyMatch(extra ->
-                                            extra.rules() > 0 && !extra.deploy().isEmpty())
-                            ? " unless it opts in."
-                            : "."));
+            all.add(summary.offersAnything() ? "No job changes unless it opts in." : "No job changes.");
+            guarded.ifPresent(all::add);
+            return all;
         }
         List<Summary.Extra> layouts = summary.extras().stream()
                 .filter(extra -> extra.forOneLayout() && extra.rules() > 0)
@@ -72,6 +72,7 @@ public final class Reach {
             all.add("This holds for " + summary.deployFor() + ", and for their sub-communicators of those sizes.");
         }
         layouts.forEach(extra -> all.add(layout(extra)));
+        guarded.ifPresent(all::add);
         summary.served().map(JobMix.Served::describe).ifPresent(all::add);
         all.add("Apart from that, all other layouts" + (summary.everywhere().isEmpty() ? ", rank counts and sizes" : "")
                 + " stay as they are, and so do jobs under another Open MPI than " + summary.openMpi() + ".");

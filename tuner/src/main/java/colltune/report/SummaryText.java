@@ -25,7 +25,7 @@ public final class SummaryText {
 
     private static final int MOST_WARNINGS = 8;
 
-    /** More sets or layouts than this share one line. */
+    /** About so many sets, layouts or examples are named one by one. */
     private static final int MOST_SETS = 3;
 
     private final Summary summary;
@@ -69,7 +69,7 @@ public final class SummaryText {
         String headline = GainText.headline(summary);
         if (summary.rules() > 0) {
             line(Texts.count(summary.rules(), "rule") + ", " + headline
-                    + ". That is the mean over all measured calls, with its 90% interval.");
+                    + ". That is the mean over all measured calls, also those with no rule, and its 90% interval.");
             line("At the worst point of any rule, the set is " + GainText.worst(summary)
                     + GainText.worstPlace(summary)
                             .map(place -> ". That is " + place)
@@ -79,10 +79,15 @@ public final class SummaryText {
         }
         summary.recommended().ifPresent(set -> line(GainText.guarded(summary, set)));
         List<Summary.Extra> others = GainText.otherSets(summary);
-        if (others.size() <= MOST_SETS) {
-            others.forEach(set -> line(GainText.extra(set)));
-        } else {
-            line(others.size() + " more sets add rules for some layouts or programs. The report lists them.");
+        List<Summary.Extra> ofLayouts =
+                others.stream().filter(set -> set.name().contains("ppn-")).toList();
+        boolean shareALine = others.size() >= MOST_SETS && !ofLayouts.isEmpty();
+        others.stream()
+                .filter(set -> !shareALine || !ofLayouts.contains(set))
+                .forEach(set -> line(GainText.extra(set)));
+        if (shareALine) {
+            line("Single layouts gain more from " + Texts.count(ofLayouts.size(), "further set")
+                    + ", which env.sh picks by itself. The report lists them.");
         }
         summary.rivals().forEach(rival -> line(GainText.rival(rival)));
         if (!summary.verified()) {
@@ -166,7 +171,11 @@ public final class SummaryText {
                         .count()
                 > 1;
         boolean fewRules = summary.rules() > 0 && summary.rules() <= RuleText.MOST_LINES;
-        return (severalCollectives || !fewRules ? table.toString() : "")
+        if (summary.rules() == 0) {
+            return "The top-level set, which preloads nothing, has no rules.\n";
+        }
+        return "The top-level set, which preloads nothing:\n"
+                + (severalCollectives || !fewRules ? table.toString() : "")
                 + (severalCollectives && fewRules ? "\n" : "")
                 + (fewRules ? RuleText.table(summary.ruleList()) : "");
     }
@@ -184,19 +193,20 @@ public final class SummaryText {
                 .toList();
         return examples.isEmpty()
                 ? ""
-                : "\nIn " + Texts.count(examples.size(), "layout") + " a faster algorithm got no rule, such as:\n"
+                : "\nIn " + Texts.count(examples.size(), "case")
+                        + " the top-level set passes up a faster algorithm, such as:\n"
                         + examples.stream().limit(MOST_SETS).collect(joining());
     }
 
     private List<String> nextSteps() {
         List<String> steps = new ArrayList<>();
         steps.add("Open " + RunFolder.REPORT
-                + " in the output folder. It has every range, a chart of each algorithm, and what was left out.");
+                + " in the output FOLDER. It has every range, a chart of each algorithm, and what was left out.");
         if (!DeployLines.of(summary).isEmpty()) {
             steps.add(
                     summary.verified()
                             ? "Time one of your programs with and without the rules: colltune compare default FOLDER -- mpirun ./program"
-                            : "Run 'colltune check --live' on the cluster before you deploy.");
+                            : "Before you deploy, verify the rules in a job on the cluster: colltune check --live FOLDER");
             steps.add("Load the rules in a job with the last line below.");
         }
         return steps;

@@ -41,7 +41,7 @@ final class Changes {
                     .all()
                     .forEach(rule -> lines.add("removed: " + RuleText.line(rule)));
             if (set.changesAnything() && !after.audience(folder).equals(before.audience(folder))) {
-                lines.add("now for " + after.audience(folder).describe());
+                lines.add("jobs served: " + after.audience(folder).describe());
             }
             lines.forEach(
                     line -> sets.computeIfAbsent(line, _ -> new ArrayList<>()).add(folder));

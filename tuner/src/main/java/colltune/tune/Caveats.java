@@ -149,7 +149,7 @@ final class Caveats {
                 .toList();
         all.stream().limit(MOST_NAMED).forEach(notes::add);
         if (all.size() > MOST_NAMED) {
-            notes.add("The like holds for " + (all.size() - MOST_NAMED) + " more series.");
+            notes.add("The same is true in " + Texts.count(all.size() - MOST_NAMED, "more case") + ".");
         }
     }
 

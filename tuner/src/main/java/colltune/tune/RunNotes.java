@@ -273,7 +273,7 @@ public final class RunNotes {
                 .anyMatch(profile -> profile.owner() == Owner.HAN
                         && profile.series().collective().has(Collective.Trait.REDUCES))) {
             warn(
-                    "Open MPI's han can corrupt reductions on datatypes whose lower bound is not 0, with or without the top-level set. Under guarded/ those calls are right.");
+                    "Open MPI's han can corrupt reductions on datatypes whose lower bound is not 0, with or without the top-level set. A job that loads guarded/env.sh gets those calls right.");
         }
     }
 

@@ -78,7 +78,8 @@ final class SeriesResults {
             }
         }
         List<Summary.Crossing> crossings = sets.outcome().crossovers().getOrDefault(series, List.of()).stream()
-                .flatMap(crossover -> crossing(collective, crossover, choices).stream())
+                .flatMap(crossover ->
+                        crossing(collective, crossover, choices, profile.type().bytes()).stream())
                 .filter(crossing -> !crossing.note().isEmpty() || !isWithheldAround(crossing, ranges))
                 .toList();
         Estimate gain = gain(series, span);
@@ -155,7 +156,7 @@ final class SeriesResults {
 
     /** A fitted crossover is reported only if the final rules switch between its two choices near that size. */
     private static Optional<Summary.Crossing> crossing(
-            Collective collective, Crossover crossover, Steps<Choice> choices) {
+            Collective collective, Crossover crossover, Steps<Choice> choices, long elementBytes) {
         Optional<Long> end = choices.steps().stream()
                 .filter(rule -> rule.value().equals(crossover.below()))
                 .map(Steps.Step::to)
@@ -170,9 +171,12 @@ final class SeriesResults {
             return Optional.empty();
         }
         String note = !crossover.below().isDefault() && end.get() < crossover.bytes()
-                ? shortfall("ends at", end.get() - 1, end.get() < crossover.low())
+                ? shortfall("ends at", (end.get() - 1) / elementBytes * elementBytes, end.get() < crossover.low())
                 : !crossover.above().isDefault() && start.get() > crossover.bytes()
-                        ? shortfall("starts at", start.get(), start.get() > crossover.high())
+                        ? shortfall(
+                                "starts at",
+                                Math.ceilDiv(start.get(), elementBytes) * elementBytes,
+                                start.get() > crossover.high())
                         : "";
         return Optional.of(new Summary.Crossing(
                 Catalog.describe(collective, crossover.below()),

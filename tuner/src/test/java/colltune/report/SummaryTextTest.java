@@ -45,9 +45,13 @@ class SummaryTextTest {
     void itGivesTheGainTheJobsAndTheNextStepsAndEndsWithTheBestSet() throws IOException {
         Summary summary = tune(50, 25);
         assertThat(SummaryText.of(summary))
-                .containsSubsequence("faster than Open MPI's default", "Which jobs change:", "What to do next:")
+                .containsSubsequence(
+                        "faster than Open MPI's default",
+                        "Which jobs change:",
+                        "Through guarded/, jobs on one host get rules for allreduce on 8 ranks",
+                        "What to do next:")
                 .containsPattern(
-                        "With the guard, the speed-up is (3\\.9|4\\.0)\\dx: guarded/ adds 1 rule \\(allreduce ring\\)")
+                        "With the guard \\(a small preloaded library\\), the speed-up is (3\\.9|4\\.0)\\dx: guarded/ adds 1 rule \\(allreduce ring\\)")
                 .containsPattern(
                         "That is allreduce of .* on 8 ranks.*, under rule 1: about (4|5)\\d\\.\\d us against the default's (9|10)\\d")
                 .doesNotContain("adds nothing")
@@ -128,6 +132,7 @@ class SummaryTextTest {
     @Test
     void anOptInSetThatShowsOverallIsToldByBothGains() {
         assertThat(line(1.1))
-                .endsWith("adds 2 rules, 1.10x (1.10-1.10) overall and 1.40x faster at allreduce on 8 ranks, 4 KiB.");
+                .endsWith(
+                        "adds 2 rules, a further 1.10x (1.10-1.10) overall and 1.40x faster at allreduce on 8 ranks, 4 KiB.");
     }
 }
