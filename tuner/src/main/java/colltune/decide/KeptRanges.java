@@ -8,6 +8,7 @@ import colltune.model.Point;
 import colltune.model.Style;
 import colltune.model.Texts;
 import colltune.model.Workload;
+import colltune.rules.Guard;
 import colltune.stats.Estimate;
 import colltune.stats.Thresholds;
 import colltune.stats.Verdict;
@@ -134,7 +135,8 @@ public final class KeptRanges {
         Choice choice = faster.choice();
         BiFunction<KeptReason, String, Explanation> but = (reason, objection) -> new Explanation(
                 reason,
-                Optional.of(Catalog.describe(call.collective(), choice) + " is "
+                Optional.of(Catalog.describe(call.collective(), choice)
+                        + (reason == KeptReason.TOO_NOISY ? " looked " : " is ")
                         + Texts.factor(faster.estimate().speedup()) + " faster at " + Texts.size(faster.bytes())
                         + ", but " + objection));
         if (!policy.allows(call, choice)) {
@@ -157,7 +159,16 @@ public final class KeptRanges {
                 .orElse(
                         policy.plan().assumed().containsAll(fit.platform().needs(collective, choice))
                                 ? "no rule can select it in this Open MPI"
-                                : "it gets some legal calls wrong, which only guarded/ prevents");
+                                : "it gets some legal calls wrong"
+                                        + (guardedSetHasARule(call)
+                                                ? ", which only guarded/ prevents"
+                                                : ", and guarded/ has no rule there either"));
+    }
+
+    private boolean guardedSetHasARule(Call call) {
+        return outcome.tables().entrySet().stream()
+                .anyMatch(set -> Guard.isGuarded(set.getKey())
+                        && !set.getValue().lookup(call).isDefault());
     }
 
     /** The largest loss in any layout and calling style that would obey the same rule. */

@@ -265,7 +265,6 @@ public final class RunNotes {
                                 && fault.strikes(collective, algorithm.forced().with(Parameter.SEGSIZE, 1)))
                         .forEach(fault ->
                                 notes.add("Left out " + collective + " " + Catalog.label(collective, algorithm.id())
-                                        + (fault.strikes(collective, algorithm.forced()) ? "" : " with a segment size")
                                         + ", which in Open MPI " + platform.version() + " " + fault.effect() + "."));
             }
         }

@@ -205,15 +205,14 @@ class ClusterIT {
     void underSrunACountThatDoesNotFillItsNodesIsMeasuredAsItIsNamed() throws IOException {
         // Left to itself, srun would place 2+2.
         try (Hosts hosts = Hosts.slurm(2, "TaskPlugin=task/none")) {
-            assertThat(hosts.on(
-                                    "h1",
-                                    "salloc -N 2 --ntasks-per-node 4 %s tune --launcher srun --oversubscribe --ranks 4 --ppn 3 --sizes 64:64 --out %s %s",
-                                    Cli.jar(),
-                                    folder.resolve("run"),
-                                    Mpi.V4.option())
-                            .succeeded()
-                            .out())
-                    .contains("the ranks of a host were neighbours");
+            hosts.on(
+                            "h1",
+                            "salloc -N 2 --ntasks-per-node 4 %s tune --launcher srun --oversubscribe --ranks 4 --ppn 3 --sizes 64:64 --out %s %s",
+                            Cli.jar(),
+                            folder.resolve("run"),
+                            Mpi.V4.option())
+                    .succeeded();
+            assertThat(folder.resolve("run/summary.json")).content().contains("the ranks of a host were neighbours");
             assertThat(Json.read(folder.resolve("run/run.json"), RunInfo.class).shapes())
                     .contains(new Shape(4, 3));
         }

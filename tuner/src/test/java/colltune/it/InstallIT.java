@@ -91,7 +91,7 @@ class InstallIT {
                 "self,vader");
         assertThat(result.succeeded().out())
                 .contains(
-                        "first run/env.sh",
+                        "allreduce, 2 ranks",
                         "NOT VERIFIED",
                         "jos\u00e9/env.sh",
                         "\\-\\-budget",

@@ -80,7 +80,9 @@ class ReportIT {
                 .succeeded()
                 .json();
         Browser browser = new Browser(folder);
-        assertThat(browser.open(run.resolve("report.html")).text()).contains("split_binary_tree with a segment size");
+        assertThat(browser.open(run.resolve("report.html")).text())
+                .contains("split_binary_tree")
+                .doesNotContain("Left out bcast split_binary_tree");
         JsonNode chart = browser.ask(
                 run.resolve("report.html"),
                 Browser.Screen.WIDE_AND_LIGHT,

@@ -56,8 +56,9 @@ class TuneIT {
         Result result = Cli.run("tune --ranks 2,6 --sizes 64:512K --binding %s --out %s %s", binding, run, mpi.local())
                 .succeeded();
 
-        assertThat(result.err()).startsWith("Tuning Open MPI").contains("0%  checking the installation");
-        assertThat(result.out()).contains("allreduce, 6 ranks", "mpirun --tune " + run + "/mca-params.conf");
+        assertThat(result.err()).startsWith("Tuning Open MPI").containsPattern("\\d:\\d\\d  checking the installation");
+        assertThat(result.out()).contains("allreduce", "6 ranks", "Which jobs change");
+        assertThat(run.resolve("summary.json")).content().contains("mpirun --tune " + run + "/mca-params.conf");
         assertThat(Disk.list(run))
                 .extracting(file -> file.getFileName().toString())
                 .containsExactly(
