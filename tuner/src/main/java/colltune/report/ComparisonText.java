@@ -38,7 +38,11 @@ public final class ComparisonText {
         }
         String verdict =
                 switch (comparison.verdict()) {
-                    case "same" -> "No difference was shown";
+                    case "same" ->
+                        "No difference was shown"
+                                + (comparison.speedupLow() > 1 || comparison.speedupHigh() < 1
+                                        ? " beyond what two runs of one setup may differ by"
+                                        : "");
                     case "mixed" -> "B is faster at some sizes and slower at others";
                     default ->
                         "B is " + comparison.verdict()
