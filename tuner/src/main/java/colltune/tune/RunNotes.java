@@ -117,7 +117,7 @@ public final class RunNotes {
 
     void asGoodAtRealSize(List<Integer> ranks) {
         if (!ranks.isEmpty()) {
-            checks.add("the rules did as well in jobs of just " + Texts.list(ranks) + " ranks");
+            checks.add("the rules did as well in jobs of just " + Texts.list(ranks) + " ranks as inside a larger job");
         }
     }
 

@@ -171,10 +171,11 @@ final class SeriesResults {
             return Optional.empty();
         }
         String note = !crossover.below().isDefault() && end.get() < crossover.bytes()
-                ? shortfall("ends at", (end.get() - 1) / elementBytes * elementBytes, end.get() < crossover.low())
+                ? shortfall("ends", "above", (end.get() - 1) / elementBytes * elementBytes, end.get() < crossover.low())
                 : !crossover.above().isDefault() && start.get() > crossover.bytes()
                         ? shortfall(
-                                "starts at",
+                                "starts",
+                                "below",
                                 Math.ceilDiv(start.get(), elementBytes) * elementBytes,
                                 start.get() > crossover.high())
                         : "";
@@ -200,8 +201,8 @@ final class SeriesResults {
         return size >= crossover.low() / 2 && size <= 2 * crossover.high();
     }
 
-    private static String shortfall(String verb, long size, boolean outsideInterval) {
-        return "The rule " + verb + " " + Texts.size(size) + ", since beyond that it "
+    private static String shortfall(String verb, String side, long size, boolean outsideInterval) {
+        return "The rule " + verb + " at " + Texts.size(size) + ", since " + side + " that it "
                 + (outsideInterval ? "was not the faster one in every test." : "is not sure to be the faster one.");
     }
 

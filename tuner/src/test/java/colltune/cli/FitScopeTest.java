@@ -142,7 +142,7 @@ class FitScopeTest {
             assertThat(audience(set)).isEqualTo(ONE_HOST);
             assertThat(index(set).origin())
                     .isEqualTo(new Offers.Origin(
-                            "4.1.4", "/usr/bin/ompi_info", new Hardware("fat", "AMD EPYC", ""), true));
+                            "4.1.4", "/usr/bin/ompi_info", new Hardware("fat", "AMD EPYC", "no RDMA"), true));
         }
     }
 
