@@ -71,6 +71,7 @@ class TuneIT {
                         "mca-params.conf",
                         "measurements.csv",
                         "report.html",
+                        "rules.json",
                         "run.json",
                         "sets.json",
                         "summary.json",
