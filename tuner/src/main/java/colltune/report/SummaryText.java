@@ -25,8 +25,8 @@ public final class SummaryText {
 
     private static final int MOST_WARNINGS = 8;
 
-    /** About so many sets, layouts or examples are named one by one. */
-    private static final int MOST_SETS = 3;
+    /** How long a list of sets, layouts or examples may get before a count replaces it. */
+    private static final int MOST_NAMED = 3;
 
     private final Summary summary;
     private final StringBuilder text = new StringBuilder();
@@ -46,9 +46,9 @@ public final class SummaryText {
                 "Which jobs change",
                 Stream.concat(Reach.lines(summary).stream(), ApplicationText.lines(summary).stream())
                         .toList());
-        all.list("What to do next", all.nextSteps());
-        all.list("Warnings", all.warnings());
         SequencedMap<String, String> deploy = DeployLines.of(summary);
+        all.list("What to do next", all.nextSteps(!deploy.isEmpty()));
+        all.list("Warnings", all.warnings());
         all.text.append(deploy.isEmpty() ? "" : "\n");
         deploy.forEach((purpose, line) -> all.line(purpose + ":\n  " + line));
         return all.text.toString();
@@ -81,7 +81,7 @@ public final class SummaryText {
         List<Summary.Extra> others = GainText.otherSets(summary);
         List<Summary.Extra> ofLayouts =
                 others.stream().filter(set -> set.name().contains("ppn-")).toList();
-        boolean shareALine = others.size() >= MOST_SETS && !ofLayouts.isEmpty();
+        boolean shareALine = others.size() >= MOST_NAMED && !ofLayouts.isEmpty();
         others.stream()
                 .filter(set -> !shareALine || !ofLayouts.contains(set))
                 .forEach(set -> line(GainText.extra(set)));
@@ -123,7 +123,7 @@ public final class SummaryText {
             }
         }
         unchanged.forEach((key, labels) -> all.append(key.getFirst() + ", "
-                + (labels.size() <= MOST_SETS
+                + (labels.size() <= MOST_NAMED
                         ? String.join("; ", labels)
                         : labels.size() + " layouts from " + labels.getFirst() + " to " + labels.getLast())
                 + ": the default is kept (" + key.getLast() + ")\n"));
@@ -151,6 +151,9 @@ public final class SummaryText {
     }
 
     private String overview() {
+        if (summary.rules() == 0) {
+            return "The top-level set, which preloads nothing, has no rules.\n";
+        }
         Table table = new Table().add("collective", "rules", "speed-up", "best layout");
         summary.results().stream()
                 .collect(Collectors.groupingBy(Summary.Result::collective, LinkedHashMap::new, Collectors.toList()))
@@ -170,10 +173,7 @@ public final class SummaryText {
                         .distinct()
                         .count()
                 > 1;
-        boolean fewRules = summary.rules() > 0 && summary.rules() <= RuleText.MOST_LINES;
-        if (summary.rules() == 0) {
-            return "The top-level set, which preloads nothing, has no rules.\n";
-        }
+        boolean fewRules = summary.rules() <= RuleText.MOST_LINES;
         return "The top-level set, which preloads nothing:\n"
                 + (severalCollectives || !fewRules ? table.toString() : "")
                 + (severalCollectives && fewRules ? "\n" : "")
@@ -195,14 +195,14 @@ public final class SummaryText {
                 ? ""
                 : "\nIn " + Texts.count(examples.size(), "case")
                         + " the top-level set passes up a faster algorithm, such as:\n"
-                        + examples.stream().limit(MOST_SETS).collect(joining());
+                        + examples.stream().limit(MOST_NAMED).collect(joining());
     }
 
-    private List<String> nextSteps() {
+    private List<String> nextSteps(boolean hasDeployLine) {
         List<String> steps = new ArrayList<>();
         steps.add("Open " + RunFolder.REPORT
                 + " in the output FOLDER. It has every range, a chart of each algorithm, and what was left out.");
-        if (!DeployLines.of(summary).isEmpty()) {
+        if (hasDeployLine) {
             steps.add(
                     summary.verified()
                             ? "Time one of your programs with and without the rules: colltune compare default FOLDER -- mpirun ./program"

@@ -6,6 +6,7 @@ import colltune.model.JobMix;
 import colltune.model.Texts;
 import colltune.report.SitePage;
 import colltune.store.Disk;
+import colltune.store.Event;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -56,6 +57,7 @@ public final class Overview {
         Optional<String> fault = SiteHealth.fault(site);
         Optional<StoredRelease> release =
                 fault.isPresent() ? Optional.empty() : Optional.of(StoredRelease.open(site, site.currentId()));
+        List<Event> history = site.history();
         return SitePage.html(
                 site.path(),
                 site.currentId(),
@@ -68,8 +70,8 @@ public final class Overview {
                         .filter(Site::exists)
                         .map(Numbering::name)
                         .toList(),
-                site.history(),
-                Drift.lasting(site.history()),
+                history,
+                Drift.lasting(history),
                 site.runs()::hasReport);
     }
 
