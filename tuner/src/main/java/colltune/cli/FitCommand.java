@@ -85,7 +85,7 @@ final class FitCommand extends Subcommand {
                     version,
                     Values.forTopLevel(assumed),
                     folder);
-            console.result(json, summary, SummaryText.of(summary));
+            console.result(json, summary, SummaryText.of(summary, out));
         }
         return 0;
     }

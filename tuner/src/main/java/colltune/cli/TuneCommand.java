@@ -119,7 +119,7 @@ final class TuneCommand extends Subcommand {
                             + Texts.count(summary.cost().launches(), "launch") + ". The report is "
                             + folder.path().resolve(RunFolder.REPORT) + "\n");
         }
-        console.result(json, summary, SummaryText.of(summary));
+        console.result(json, summary, SummaryText.of(summary, out));
         return 0;
     }
 

@@ -223,7 +223,8 @@ final class WhichCommand extends Subcommand {
             return "";
         }
         if (wrappers.isEmpty() || "keep".equals(environment.get("COLLTUNE"))) {
-            return "This shell has not loaded the set. A task prolog would give it only to the srun and mpirun of a batch script."
+            return "This shell has not loaded the set."
+ + (environment.containsKey("SLURM_JOB_ID") ? " A task prolog would give it only to the srun and mpirun of a batch script." : "")
                     + " To load it here" + load;
         }
         return Programs.find("mpirun", environment)

@@ -248,27 +248,23 @@ public final class Executor implements AutoCloseable {
             if (stop == null) {
                 continue;
             }
-            deaths.computeIfAbsent(
-                            new Reading(stop.work(), 0, Status.INTERRUPTED, List.of())
-                                    .observation("", 0)
-                                    .point(),
-                            _ -> new TreeSet<>())
-                    .addAll(placement(shape)
-                            .map(ranks -> outcome.suspects(ranks))
-                            .orElse(List.of()));
+            Reading death;
             // A fault that cannot be pinned on one step is narrowed down: first to one team, and then to one contender.
             if (stop.inCompany() || stop.step() < 0) {
-                sink.accept(new Reading(stop.work(), 0, Status.INTERRUPTED, List.of()));
+                death = new Reading(stop.work(), 0, Status.INTERRUPTED, List.of());
                 left = stop.inCompany() ? left.stream().map(Work::alone).toList() : left;
                 careful |= !stop.inCompany();
             } else if (failures.merge(List.of(stop.work(), stop.step()), 1, Integer::sum)
                     < failuresToBlame(stop.work().task(), outcome.ending())) {
-                sink.accept(new Reading(stop.work(), stop.step(), Status.INTERRUPTED, List.of()));
+                death = new Reading(stop.work(), stop.step(), Status.INTERRUPTED, List.of());
             } else {
                 Status fault = outcome.ending() == Cluster.Ending.HUNG ? Status.HUNG : Status.CRASHED;
-                sink.accept(new Reading(stop.work(), stop.step(), fault, List.of()));
+                death = new Reading(stop.work(), stop.step(), fault, List.of());
                 left = without(left, stop.step());
             }
+            deaths.computeIfAbsent(death.point(), _ -> new TreeSet<>())
+                    .addAll(placement(shape).map(outcome::suspects).orElse(List.of()));
+            sink.accept(death);
         }
     }
 

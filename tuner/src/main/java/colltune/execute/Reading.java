@@ -38,14 +38,9 @@ public record Reading(Work work, int step, Status status, List<Double> values) {
      */
     Observation observation(String purpose, int launch) {
         Label label = label();
-        Series series = new Series(
-                label.collective(), new Shape(label.ranks(), work.shape().ppn()));
         return new Observation(
                 purpose,
-                Point.of(
-                        series,
-                        Style.PLAIN,
-                        contender() instanceof Contender.Resized other ? other.bytes() : label.bytes()),
+                point(),
                 switch (label.contender()) {
                     case Contender.Forced forced -> new Candidate.Loaded(forced.choice(), label.detail());
                     case Contender.Resized other ->
@@ -54,6 +49,15 @@ public record Reading(Work work, int step, Status status, List<Double> values) {
                 launch,
                 status,
                 values.isEmpty() ? Double.NaN : value());
+    }
+
+    /** The call that the step made. A task does not know the name of its calling style, so the style is always plain. */
+    Point point() {
+        Label label = label();
+        return Point.of(
+                new Series(label.collective(), new Shape(label.ranks(), work.shape().ppn())),
+                Style.PLAIN,
+                contender() instanceof Contender.Resized other ? other.bytes() : label.bytes());
     }
 
     /** The fields under which the journal lists a task. */

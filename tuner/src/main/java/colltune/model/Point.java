@@ -16,6 +16,11 @@ public record Point(Workload workload, long bytes) {
         return of(new Series(Collective.BCAST, shape), far ? Style.PING_FAR : Style.PING_NEAR, bytes);
     }
 
+    /** The same call in the plain calling style. */
+    public Point plain() {
+        return of(series(), Style.PLAIN, bytes);
+    }
+
     public Series series() {
         return workload.series();
     }

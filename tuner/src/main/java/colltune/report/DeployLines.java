@@ -21,8 +21,7 @@ public final class DeployLines {
     public static SequencedMap<String, String> of(Summary summary) {
         SequencedMap<String, String> lines = new LinkedHashMap<>();
         GainText.otherSets(summary).stream()
-                .filter(extra -> extra.isUsable() && !extra.underTheGuard() && !extra.forOneLayout())
-                .filter(extra -> !extra.name().matches(".+/.+"))
+                .filter(extra -> extra.isUsable() && !extra.underTheGuard() && !extra.hasALayout())
                 .forEach(extra -> lines.put("Only " + extra.condition() + " (" + extra.name() + ")", extra.deploy()));
         if (summary.changesJobs()) {
             String purpose =

@@ -19,6 +19,21 @@ public final class GainText {
 
     private GainText() {}
 
+    /** The lines that open a summary: the top-level set's gain, its worst point, and what the guard adds. */
+    public static List<String> lines(Summary summary) {
+        List<String> lines = new ArrayList<>();
+        if (summary.rules() > 0) {
+            lines.add(Texts.count(summary.rules(), "rule") + ", " + headline(summary)
+                    + ". That is the mean over all measured calls, also those with no rule, and its 90% interval.");
+            lines.add("At the worst point of any rule, the set is " + worst(summary)
+                    + worstPlace(summary).map(place -> ". That is " + place).orElse("") + ".");
+        } else {
+            lines.add(headline(summary) + ".");
+        }
+        summary.recommended().ifPresent(set -> lines.add(guarded(summary, set)));
+        return lines;
+    }
+
     /**
      * The result of the run in one phrase: the speed-up of the top-level set, if that set has rules or a speed-up that
      * shows. Otherwise the phrase names what wins instead, such as the guarded set or MCA parameters that need no
@@ -84,7 +99,7 @@ public final class GainText {
     }
 
     /**
-     * The worst point in words, such as "allreduce of 4 KiB on 8 ranks when a rank arrives late, under rule 3: 12.5 us
+     * The worst point in words, such as "allreduce of 4 KiB on 8 ranks when a rank arrives late, under rule 3 (ring): 12.5 us
      * against the default's 12.0 us".
      */
     public static Optional<String> worstPlace(Summary summary) {
@@ -93,7 +108,11 @@ public final class GainText {
                                 new Series(Collective.parse(at.collective()), new Shape(at.ranks(), at.ppn())),
                                 Style.parse(at.style()),
                                 at.bytes())
-                        + (at.rule() > 0 ? ", under rule " + at.rule() : "")
+                        + summary.ruleList().stream()
+        .filter(rule -> rule.number() == at.rule())
+        .findFirst()
+        .map(rule -> ", under rule " + rule.number() + " (" + rule.choice() + ")")
+        .orElse("")
                         + at.defaultUsec()
                                 .map(usec -> ": about " + Texts.time(usec / at.speedup()) + " against the default's "
                                         + Texts.time(usec))
@@ -108,7 +127,7 @@ public final class GainText {
     public static String guarded(Summary summary, Summary.Extra set) {
         boolean addsToAGain =
                 set.name().equals(Guard.FOLDER + "/") && !roundsToOne(summary.speedup()) && !roundsToOne(set.speedup());
-        return "With the guard (a small preloaded library)"
+        return "With the guard (a small preloaded library that makes more algorithms safe)"
                 + (addsToAGain ? ", the speed-up is " + Texts.factor(summary.speedup() * set.speedup()) : "")
                 + ": " + set.name() + " adds " + rulesAndGains(set);
     }

@@ -155,6 +155,7 @@ record Night(
                 event.problems(),
                 site.path().toString(),
                 event.run().isEmpty() ? "" : site.runs().folder(event.run()).toString(),
+tuned.outcome().map(Session.Outcome::summary),
                 deploy(SetPlan.TOP),
                 deployGuarded(),
                 event.shortfall().outOfTime(),

@@ -1,5 +1,6 @@
 package colltune.site;
 
+import colltune.report.GainText;
 import colltune.model.JobMix;
 import colltune.model.Texts;
 import colltune.report.DeployLines;
@@ -23,6 +24,7 @@ public final class NightLog {
         NightLog log = new NightLog(night);
         log.verdict();
         log.rules();
+        log.tonightsRun();
         log.warnings();
         log.nextSteps();
         return log.text.toString();
@@ -69,9 +71,14 @@ public final class NightLog {
                 .map(share -> new JobMix.Served(share, night.largestUncovered().orElse(List.of())))
                 .ifPresent(served -> line(served.describe()));
         night.untimed().forEach(rules -> line(rules.describe(RunInfo.now())));
-        if (!night.run().isEmpty()) {
-            line("Tonight's times are in " + Path.of(night.run(), RunFolder.REPORT));
         }
+
+    private void tonightsRun() {
+        night.tonight().ifPresent(summary -> {
+            line("\nWhat tonight's run found, whether or not the site took it:");
+            GainText.lines(summary).forEach(gain -> line("  " + gain));
+            line("  Tonight's times are in " + Path.of(night.run(), RunFolder.REPORT));
+        });
     }
 
     private void warnings() {

@@ -1,5 +1,6 @@
 package colltune.site;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import colltune.model.Failure;
 import colltune.model.JobMix;
 import colltune.model.Progress;
@@ -35,6 +36,7 @@ public final class Nightly {
      *     the three
      * @param site the folder that serves the night's hardware
      * @param run the folder of the night's run; empty if nothing was tuned
+     * @param tonight the summary of the night's run. The JSON output leaves it out, because the run's folder has it
      * @param deployGuarded the shell line that loads the guarded set; absent if that set adds no rules
      * @param unfinished the series that are left for the next nights
      * @param changes how the current release differs from the one that the night found
@@ -52,6 +54,7 @@ public final class Nightly {
             List<String> problems,
             String site,
             String run,
+            @JsonIgnore Optional<Summary> tonight,
             String deploy,
             @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<String> deployGuarded,
             boolean outOfTime,

@@ -1,5 +1,6 @@
 package colltune.store;
 
+import colltune.rules.SetIndex;
 import colltune.algorithms.Collective;
 import colltune.model.JobMix;
 import colltune.model.Series;
@@ -230,8 +231,19 @@ public record Summary(
             return rules > 0 && !deploy.isEmpty();
         }
 
+        /** The set's subfolder, without the slash that ends its name. */
+        private String folder() {
+            return name.replaceFirst("/$", "");
+        }
+
+        /** Whether the set is for one number of ranks on a host, as ppn-8/ and guarded/ppn-8/ are. */
+        public boolean hasALayout() {
+            return SetIndex.layout(folder()).isPresent();
+        }
+
+        /** Whether the set is the top-level set's variant for one layout, such as ppn-8/. A job gets it without opting in. */
         public boolean forOneLayout() {
-            return name.matches("ppn-\\d+/");
+            return hasALayout() && SetIndex.parent(folder()).isEmpty();
         }
 
         public boolean underTheGuard() {

@@ -1,5 +1,8 @@
 package colltune.tune;
 
+import java.util.SequencedMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import static java.util.stream.Collectors.joining;
 
 import colltune.algorithms.Catalog;
@@ -36,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  * what the input does not show, and where it contradicts what the target Open MPI version should have run.
  */
 final class Caveats {
-    /** Each kind of warning names at most this many series, and only counts the rest. */
+    /** A list names at most this many series, and only counts the rest. */
     private static final int MOST_NAMED = 5;
 
     private static final String UNKNOWN_LAYOUT =
@@ -124,7 +127,7 @@ final class Caveats {
         }
         profiles.stream().flatMap(this::unknownAlgorithms).distinct().forEach(notes::add);
         if (profiles.stream().anyMatch(Caveats::hasFewLaunches)) {
-            notes.add("Some series have fewer than three launches, so their rules had to win by a wider margin.");
+            notes.add("Some rank counts have times from fewer than three launches, so their rules had to win by a wider margin.");
         }
         return notes;
     }
@@ -143,14 +146,17 @@ final class Caveats {
                 .allMatch(size -> profile.times(size, Choice.DEFAULT).count() < Thresholds.LEAST_LAUNCHES);
     }
 
+    /** Adds one warning for a kind of caveat. It spells out the first series that has the caveat, and names the others. */
     private void addForEachSeries(List<String> notes, Function<SearchTimes, Optional<String>> caveat) {
-        List<String> all = profiles.stream()
-                .flatMap(profile -> caveat.apply(profile).map(text -> profile.series() + ": " + text).stream())
-                .toList();
-        all.stream().limit(MOST_NAMED).forEach(notes::add);
-        if (all.size() > MOST_NAMED) {
-            notes.add("The same is true in " + Texts.count(all.size() - MOST_NAMED, "more case") + ".");
+        SequencedMap<Series, String> all = new LinkedHashMap<>();
+        profiles.forEach(profile -> caveat.apply(profile).ifPresent(text -> all.put(profile.series(), text)));
+        if (all.isEmpty()) {
+            return;
         }
+        Map.Entry<Series, String> first = all.pollFirstEntry();
+        String others = all.keySet().stream().limit(MOST_NAMED).map(String::valueOf).collect(joining("; "))
+                + (all.size() > MOST_NAMED ? "; and " + (all.size() - MOST_NAMED) + " more" : "");
+        notes.add(first.getKey() + ": " + first.getValue() + (all.isEmpty() ? "" : " Likewise in " + others + "."));
     }
 
     private static Optional<String> tooFewAlternatives(SearchTimes profile) {

@@ -240,15 +240,7 @@ public final class RunNotes {
 
     private String hostsOf(List<Observation> faults) {
         Set<String> hosts = faults.stream()
-                .flatMap(
-                        fault -> deaths
-                                .getOrDefault(
-                                        Point.of(
-                                                fault.point().series(),
-                                                Style.PLAIN,
-                                                fault.point().bytes()),
-                                        Set.of())
-                                .stream())
+                .flatMap(fault -> deaths.getOrDefault(fault.point().plain(), Set.of()).stream())
                 .collect(Collectors.toCollection(TreeSet::new));
         return hosts.isEmpty() ? "" : (hosts.size() == 1 ? " (host " : " (hosts ") + Texts.list(hosts) + ")";
     }
@@ -272,7 +264,8 @@ public final class RunNotes {
                 .anyMatch(profile -> profile.owner() == Owner.HAN
                         && profile.series().collective().has(Collective.Trait.REDUCES))) {
             warn(
-                    "Open MPI's han can corrupt reductions on datatypes whose lower bound is not 0, with or without the top-level set. A job that loads guarded/env.sh gets those calls right.");
+                    "Open MPI's han can corrupt reductions on datatypes whose lower bound is not 0. The rules neither cause nor mend that."
++ " If a program uses such datatypes, load guarded/env.sh instead of env.sh. It has the rules too, and gets those calls right.");
         }
     }
 

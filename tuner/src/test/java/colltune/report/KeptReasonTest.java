@@ -51,7 +51,7 @@ class KeptReasonTest {
         assertThat(summary.results().getFirst().ranges())
                 .extracting(Summary.Range::reason)
                 .containsExactly(reason);
-        assertThat(SummaryText.of(summary))
+        assertThat(SummaryText.of(summary, folder))
                 .startsWith(headline)
                 .contains("No job changes")
                 .containsPattern(words);

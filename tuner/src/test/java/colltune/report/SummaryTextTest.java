@@ -44,28 +44,28 @@ class SummaryTextTest {
     @Test
     void itGivesTheGainTheJobsAndTheNextStepsAndEndsWithTheBestSet() throws IOException {
         Summary summary = tune(50, 25);
-        assertThat(SummaryText.of(summary))
+        assertThat(SummaryText.of(summary, folder))
                 .containsSubsequence(
                         "faster than Open MPI's default",
                         "Which jobs change:",
                         "Through guarded/, jobs on one host get rules for allreduce on 8 ranks",
-                        "What to do next:")
+                        "What to do next:", "colltune compare default " + folder.resolve("guarded") + " -- ")
                 .containsPattern(
-                        "With the guard \\(a small preloaded library\\), the speed-up is (3\\.9|4\\.0)\\dx: guarded/ adds 1 rule \\(allreduce ring\\)")
+                        "With the guard \\(a small preloaded library.*\\), the speed-up is (3\\.9|4\\.0)\\dx: guarded/ adds 1 rule \\(allreduce ring\\)")
                 .containsPattern(
-                        "That is allreduce of .* on 8 ranks.*, under rule 1: about (4|5)\\d\\.\\d us against the default's (9|10)\\d")
+                        "That is allreduce of .* on 8 ranks.*, under rule 1 \\(basic_linear\\): about (4|5)\\d\\.\\d us against the default's (9|10)\\d")
                 .doesNotContain("adds nothing")
                 .endsWith(Deployment.sourcing(folder.resolve("guarded")) + "\n");
     }
 
     @Test
     void withNoGainFromTheGuardItEndsWithTheTopLevelSet() throws IOException {
-        assertThat(SummaryText.of(tune(50, 150))).endsWith(Deployment.sourcing(folder) + "\n");
+        assertThat(SummaryText.of(tune(50, 150), folder)).endsWith(Deployment.sourcing(folder) + "\n");
     }
 
     @Test
     void aRunWithNoRulesVerifiesNothingAndDeploysNothing() throws IOException {
-        assertThat(SummaryText.of(tune(150, 150)))
+        assertThat(SummaryText.of(tune(150, 150), folder))
                 .contains("No job changes.")
                 .doesNotContain("Verified", "env.sh", "mca-params");
     }
@@ -82,7 +82,7 @@ class SummaryTextTest {
         assertThat(Cli.offline("fit %s --target 4.1.4 --out %s", times, folder.resolve("fit"))
                         .succeeded()
                         .out())
-                .contains("ppn-2/")
+                .contains("ppn-2/", "colltune check --live " + folder.resolve("fit/ppn-2") + "\n")
                 .doesNotContain("guard");
     }
 

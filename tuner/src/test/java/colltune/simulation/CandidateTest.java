@@ -71,6 +71,8 @@ class CandidateTest {
                 .contains(
                         "What candidate 00002 would change",
                         "added: allreduce on 6 ranks",
+                        "faster than Open MPI's default",
+                        "At the worst point of any rule",
                         "candidate/env.sh",
                         "--release 00002");
         assertThat(steered("current")).isEmpty();
@@ -142,8 +144,10 @@ class CandidateTest {
         night(50);
         Files.delete(site.resolve("candidate/rules.json"));
         promote("").failed(2, "is damaged");
-        assertThat(night(50).candidate().orElseThrow().release()).isEqualTo("00003");
+        Nightly.Result rejected = night(50);
+        assertThat(rejected.candidate().orElseThrow().release()).isEqualTo("00003");
         promote("--reject").succeeded();
+        assertThat(Path.of(rejected.run(), "report.html")).content().contains("The candidate was rejected").doesNotContain("current/env.sh");
         assertThat(night(50).candidate()).isEmpty();
         assertThat(steered("current")).isEmpty();
     }
@@ -183,6 +187,18 @@ class CandidateTest {
         assertThat(site.resolve("candidate/changes.txt"))
                 .content()
                 .contains("compared with release 00003", "basic_linear");
+    }
+
+    @Test
+    void aNightsPageFollowsItsReleaseThroughARepairAndARollback() throws IOException {
+        manual = false;
+        Path page = Path.of(night(50).run(), "report.html");
+        Files.writeString(site.resolve("current/env.sh"), "edited");
+        assertThat(night(50).release()).isEqualTo("00003");
+        assertThat(page).content().contains("current/env.sh").doesNotContain("was replaced");
+
+        Cli.offline("rollback --site %s --to 1", site).succeeded();
+        assertThat(page).content().contains("Release 00002 was rolled back").doesNotContain("current/env.sh");
     }
 
     @Test

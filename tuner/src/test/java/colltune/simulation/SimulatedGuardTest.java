@@ -58,7 +58,7 @@ class SimulatedGuardTest {
         Summary summary = run().into(folder);
         Path guarded = folder.toRealPath().resolve("guarded");
         assertThat(List.of(choice(folder), choice(guarded))).containsExactly(Choice.DEFAULT, RING);
-        assertThat(SummaryText.of(summary)).endsWith(Deployment.sourcing(folder.resolve("guarded")) + "\n");
+        assertThat(SummaryText.of(summary, folder)).endsWith(Deployment.sourcing(folder.resolve("guarded")) + "\n");
         assertThat(Guard.in(guarded).orElseThrow().changes().values())
                 .isEqualTo(Map.of(Mca.RULES_FILE, guarded + "/tuned.rules"));
         try (Stream<Path> files = Files.walk(folder)) {

@@ -1,6 +1,7 @@
 package colltune.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
 import colltune.algorithms.BuiltInTable;
 import colltune.algorithms.Choice;
@@ -82,6 +83,19 @@ class SimulatedHanTest {
         assertThat(at(cluster, outcome.sets().top(), Collective.ALLREDUCE, EIGHT, 1000))
                 .isEqualTo(HanChoices.SIMPLE);
         assertThat(outcome.summary().speedup()).isBetween(1.9, 2.1);
+    }
+
+    @Test
+    void theLeadersTableNamesBasicWhereSimpleKeepsThemFromAnUnsafeRing() throws IOException {
+        // On 4 ranks, the built-in table has nonoverlapping below 4 KiB and a ring from there to 8 KiB.
+        SimulatedCluster cluster =
+                fourHosts((call, choice) -> call.ranks() < 8 ? 10 : choice.equals(HanChoices.SIMPLE) ? 50 : 200);
+        grid = new Grid(1024, 7 << 10, Datatype.INT);
+        assertThat(tune(cluster, Collective.ALLREDUCE).summary().results())
+                .filteredOn(result -> result.step() && result.ranks() == 4 && result.collective().equals("allreduce"))
+                .flatExtracting(Summary.Result::ranges)
+                .extracting(Summary.Range::from, Summary.Range::before)
+                .containsExactly(tuple(1024L, "nonoverlapping"), tuple(4096L, "ring (coll/basic in han_simple)"));
     }
 
     @Test

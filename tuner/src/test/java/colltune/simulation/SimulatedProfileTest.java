@@ -123,7 +123,7 @@ class SimulatedProfileTest {
         assertThat(summary.applications())
                 .extracting(Summary.Application::measured)
                 .allMatch(share -> share > 0.99);
-        assertThat(SummaryText.of(summary)).contains("does not show that it meets the condition of commutative/");
+        assertThat(SummaryText.of(summary, folder)).contains("does not show that it meets the condition of commutative/");
     }
 
     @Test
@@ -135,7 +135,7 @@ class SimulatedProfileTest {
         assertThat(savings.getFirst().seconds()).isCloseTo(0.5 * use.work(), withinPercentage(5));
         assertThat(savings.getLast().seconds()).isCloseTo(0.75 * use.work(), withinPercentage(5));
         assertThat(algorithm(sets.top(), 8, GRADIENT)).isEqualTo(1);
-        assertThat(SummaryText.of(summary)).contains("met the condition of commutative/", "Other inputs may not meet");
+        assertThat(SummaryText.of(summary, folder)).contains("met the condition of commutative/", "Other inputs may not meet");
         assertThat(Json.read(folder.resolve(RunFolder.SUMMARY), Summary.class).applications())
                 .isEqualTo(summary.applications());
     }
@@ -154,7 +154,7 @@ class SimulatedProfileTest {
         cluster.styles = (_, choice, style) -> style == Style.LATE && choice.algorithm() == 1 ? 3 : 1;
         Summary summary = tune(program(Set.of(), use(Collective.ALLREDUCE, 8, GRADIENT, Style.PLAIN, 10_000)));
         assertThat(algorithm(sets.top(), 8, GRADIENT)).isZero();
-        assertThat(SummaryText.of(summary)).contains("The top-level set should save nothing");
+        assertThat(SummaryText.of(summary, folder)).contains("The top-level set should save nothing");
     }
 
     @Test

@@ -1,0 +1,136 @@
+package colltune.report;
+
+import java.util.stream.Collectors;
+import java.util.Collections;
+import java.util.List;
+import java.util.ArrayList;
+import colltune.store.Summary;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import colltune.model.Texts;
+import java.util.Comparator;
+import static java.util.stream.Collectors.joining;
+
+/**
+ * The middle of the summary that {@code tune} and {@code fit} print: which algorithm the top-level set runs at which
+ * message sizes, and why it keeps the default elsewhere. A small run gets a table for each collective and layout. A
+ * large run gets an overview, and leaves the details to its report.
+ */
+final class RangeTables {
+    /** If the tables would take more lines than this, the overview replaces them. */
+    private static final int MOST_LINES = 45;
+
+    /** How long a list of layouts or examples may get before a count replaces it. */
+    private static final int MOST_NAMED = 3;
+
+    private final Summary summary;
+
+    private RangeTables(Summary summary) {
+        this.summary = summary;
+    }
+
+    static String of(Summary summary) {
+        return new RangeTables(summary).text();
+    }
+
+    private String text() {
+        StringBuilder all = new StringBuilder();
+        // Layouts that keep the default for the same plain reasons share a line.
+        Map<List<String>, List<String>> unchanged = new LinkedHashMap<>();
+        for (Summary.Result result : summary.results()) {
+            if (result.ranges().stream()
+                            .allMatch(range ->
+                                    range.algorithm() == 0 && range.why().isEmpty())
+                    && result.ranges().stream()
+                                    .map(RangeText::isUntimed)
+                                    .distinct()
+                                    .count()
+                            == 1) {
+                String reasons = result.ranges().stream()
+                        .map(RangeText::reason)
+                        .distinct()
+                        .sorted()
+                        .collect(joining("; "));
+                unchanged
+                        .computeIfAbsent(List.of(result.collective(), reasons), _ -> new ArrayList<>())
+                        .add(result.label());
+            } else {
+                all.append(table(result));
+            }
+        }
+        unchanged.forEach((key, labels) -> all.append(key.getFirst() + ", "
+                + (labels.size() <= MOST_NAMED
+                        ? String.join("; ", labels)
+                        : labels.size() + " layouts from " + labels.getFirst() + " to " + labels.getLast())
+                + ": the default is kept (" + key.getLast() + ")\n"));
+        return all.toString().lines().count() <= MOST_LINES ? all.toString() : overview() + passedUp();
+    }
+
+    private static String table(Summary.Result result) {
+        Table table = new Table().add("message sizes", "Open MPI runs", "rule", "speed-up");
+        for (Summary.Range range : result.ranges()) {
+            table.add(
+                    RangeText.sizes(range),
+                    range.before(),
+                    range.algorithm() == 0 ? "" : range.after(),
+                    range.algorithm() == 0 ? RangeText.kept(range) : RangeText.speedup(range));
+        }
+        boolean hasRules = result.ranges().stream().anyMatch(range -> range.algorithm() != 0);
+        return result.collective() + ", " + result.label() + ": "
+                + (hasRules
+                        ? RangeText.speedup(result.speedup(), result.speedupLow(), result.speedupHigh())
+                        : "no rule in the top-level set")
+                + "\n" + table
+                + result.crossovers().stream()
+                        .map(crossing -> "  crossover " + RangeText.crossing(crossing) + "\n")
+                        .collect(joining());
+    }
+
+    private String overview() {
+        if (summary.rules() == 0) {
+            return "The top-level set, which preloads nothing, has no rules.\n";
+        }
+        Table table = new Table().add("collective", "rules", "speed-up", "best layout");
+        summary.results().stream()
+                .collect(Collectors.groupingBy(Summary.Result::collective, LinkedHashMap::new, Collectors.toList()))
+                .forEach((collective, results) -> {
+                    Summary.Result best = Collections.max(results, Comparator.comparingDouble(Summary.Result::speedup));
+                    long rules = summary.ruleList().stream()
+                            .filter(rule -> rule.collective().equals(collective))
+                            .count();
+                    table.add(
+                            collective,
+                            rules,
+                            rules == 0 ? "" : Texts.factor(GainText.meanSpeedup(results)),
+                            rules == 0 ? "" : Texts.factor(best.speedup()) + " on " + best.label());
+                });
+        boolean severalCollectives = summary.results().stream()
+                        .map(Summary.Result::collective)
+                        .distinct()
+                        .count()
+                > 1;
+        boolean fewRules = summary.rules() <= RuleText.MOST_LINES;
+        return "The top-level set, which preloads nothing:\n"
+                + (severalCollectives || !fewRules ? table.toString() : "")
+                + (severalCollectives && fewRules ? "\n" : "")
+                + (fewRules ? RuleText.table(summary.ruleList()) : "");
+    }
+
+    /** Examples of faster algorithms that got no rule: the widest such range of each of the largest layouts. */
+    private String passedUp() {
+        List<String> examples = summary.results().stream()
+                .sorted(Comparator.comparingInt(Summary.Result::ranks).reversed())
+                .flatMap(result -> result.ranges().stream()
+                        .filter(range -> range.why().isPresent())
+                        .max(Comparator.comparingDouble(range -> (range.to() + 1.0) / (range.from() + 1)))
+                        .map(range -> "  - " + result.collective() + ", " + result.label() + ": "
+                                + RangeText.reason(range) + "\n")
+                        .stream())
+                .toList();
+        return examples.isEmpty()
+                ? ""
+                : "\nIn " + Texts.count(examples.size(), "case")
+                        + " the top-level set passes up a faster algorithm, such as:\n"
+                        + examples.stream().limit(MOST_NAMED).collect(joining());
+    }
+}
