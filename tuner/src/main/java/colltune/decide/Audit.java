@@ -19,9 +19,11 @@ import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 
 /**
- * Times existing rules against the default, to see whether they do harm. It serves a night's check of the deployed
- * rules, {@code check --live} and the check at real size. The rules need not win again: a rule is reported as losing
- * only at the sizes where it is shown to lose or break.
+ * Times existing rules against the default, to see whether they do harm. The rules need not win again.
+ *
+ * <p>A night audits the deployed rules, and withdraws a rule at the sizes where it keeps losing or breaking.
+ * {@code check --live} reports such a rule as an error. A tuning run audits its new rules for few ranks in jobs of just
+ * that many ranks, and tunes those rank counts again if a rule even looks slower there.
  */
 public final class Audit implements Experiment {
     /**
@@ -29,7 +31,8 @@ public final class Audit implements Experiment {
      *
      * @param folder the subfolder of the set that holds the rule
      * @param series the series in which the rule did worst
-     * @param worst the point at which the rule is slowest, or a point at which it broke
+     * @param gain the logarithm of the time with the rule over the time without it, in the rule's best use
+     * @param worst the size and calling style at which the rule is slowest, or at which it broke
      * @param atWorst the estimate of the piece of a curve that holds that point
      * @param losing the ranges of the rule's sizes in which it loses or breaks
      */

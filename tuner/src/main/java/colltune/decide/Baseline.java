@@ -17,8 +17,9 @@ import java.util.Map;
 import java.util.function.BiFunction;
 
 /**
- * Times only the default, at the sizes of the run's grid and in the way that the search does. A night compares these
- * times with those of earlier nights, to see whether the cluster has changed.
+ * Times only the default, at the run's usual message sizes and in the way that the search does. A night does this for
+ * the series that are not due to be tuned, beside its check of the deployed rules. The night compares the times with
+ * those of earlier nights: drift is reported, and makes the collective due to be tuned again.
  */
 public final class Baseline implements Experiment {
     private static final String PURPOSE = "baseline";
@@ -62,6 +63,7 @@ public final class Baseline implements Experiment {
         return timings;
     }
 
+    /** Returns the default's times in each series, in the form that the search's times have. */
     public List<SearchTimes> profiles() {
         Router standard = conditions.platform().standard();
         return entrantsBySeries.keySet().stream()

@@ -22,7 +22,9 @@ import java.util.stream.Stream;
 
 /**
  * Fits the rules of one block to the search's times, for the {@link Proposer}. A block is the rules of one collective
- * at one rank count. It serves all layouts of that rank count, so the layouts are fitted together.
+ * at one rank count. It serves all layouts of that rank count, so the layouts are fitted together. In a tuning run the
+ * fitted rules go to the judge, and their boundaries tell the search which sizes to time more closely. {@code colltune
+ * fit} writes the fitted rules unverified.
  *
  * <p>The cost of a choice at a size is the logarithm of its time over the time of the choice to beat, times the octaves
  * that the size stands for. For example, a choice that takes 0.8 of the time over one octave costs about -0.2.
@@ -33,17 +35,23 @@ final class BlockFit {
     /** A change of choice between two neighbouring sizes. */
     record Boundary(Choice below, Choice above, long left, long right) {}
 
+    /** The index in {@link #choices} that stands for no new rule, so that the choice to beat stays. */
     private static final int KEEP = 0;
 
     private final List<? extends Ratios> layouts;
     private final Steps<Choice> toBeat;
     private final Map<Choice, Steps<Boolean>> closed;
     private final Steps<Double> surcharge;
+
+    /** False if Open MPI ignores the message size for this collective, so that all sizes get one choice. */
     private final boolean bySize;
+
     private final List<Cell> cells;
     private final List<Choice> choices = new ArrayList<>();
 
+    /** The weight of all fitted sizes together. Without profiles, it is the number of octaves that they span. */
     private final double weight;
+
     private final CheapestPath path;
 
     /**
@@ -90,7 +98,7 @@ final class BlockFit {
                 });
         sizes.removeIf(size -> size < span.min() || size > span.max());
         cells = Cell.of(sizes, call.type());
-        // Index 0 is KEEP: no new rule, so the choice to beat stays.
+        // A placeholder for the index KEEP.
         choices.add(Choice.DEFAULT);
         choices.addAll(closed.keySet());
 
@@ -105,6 +113,8 @@ final class BlockFit {
             total += cellWeight;
         }
         weight = total;
+        // A rule's price is a fixed share of the block's weight, plus the noise at the rule's first size. The noise
+        // counts in full if the block spans two octaves or more.
         path = CheapestPath.of(
                 weighted,
                 bySize,
@@ -205,6 +215,8 @@ final class BlockFit {
             }
             long end = i == cells.size() ? size(i - 1) + 1 : reach(i - 1, i);
             long next = i == cells.size() ? end : reach(i, i - 1);
+            // If two rules are both trusted far enough to meet or overlap, the boundary goes where their times cross.
+            // If they do not meet, the sizes between them get no new rule.
             if (i < cells.size() && choiceIndex(i - 1) != KEEP && choiceIndex(i) != KEEP && next <= end) {
                 end = Math.clamp(
                         Crossing.locate(
@@ -245,6 +257,7 @@ final class BlockFit {
             Optional<Long> change = layout.switches().stream()
                     .filter(at -> left < at && at <= right)
                     .findFirst();
+            // The default switches to this very choice on the way, so the rule ends just at that switch.
             if (change.isPresent() && layout.isDefaultAt(size(neighbour), choice)) {
                 return change.get();
             }

@@ -13,14 +13,19 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * Lists the choices that the search tries. It starts with a few parameter values for each algorithm, and goes on to the
- * neighbouring values of the choices that do well.
+ * Lists the choices (algorithms with their parameters) that are worth timing. The search of a tuning run starts with a
+ * few parameter values for each algorithm, and goes on to the neighbouring values of the choices that do well.
+ * {@code investigate} times the starting choices, to see whether another algorithm avoids a spike.
  */
 public final class Candidates {
     private static final int KIB = 1024;
 
     private Candidates() {}
 
+    /**
+     * Returns the first choices to time. An algorithm of tuned that can use segments is tried without them and with
+     * segments of 64 KiB. Choices with a known fault in this Open MPI, or unsuited to the rank count, are left out.
+     */
     public static List<Choice> starting(Platform platform, Call call) {
         Collective collective = call.collective();
         List<Choice> choices = new ArrayList<>();

@@ -9,8 +9,9 @@ import java.util.List;
 import java.util.NavigableSet;
 
 /**
- * A size that is timed, and the range of sizes that its time stands for. The range gives the time its weight in a fit
- * or a mean. If 1, 4 and 16 KiB are timed, then 4 KiB stands for 2 to 8 KiB. {@code to} is exclusive.
+ * A message size that is timed, and the range of sizes that its time stands for. If 1, 4 and 16 KiB are timed, then
+ * 4 KiB stands for 2 to 8 KiB. {@code to} is exclusive. The range gives the time its weight when rules are fitted,
+ * judged and summarised, so that closely timed sizes do not outweigh the others.
  */
 record Cell(long bytes, long from, long to) {
     /**

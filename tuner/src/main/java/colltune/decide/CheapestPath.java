@@ -6,8 +6,9 @@ import java.util.List;
 import java.util.function.IntToDoubleFunction;
 
 /**
- * The choice for each size that gives the least total cost, if each rule also has a price. {@link BlockFit} finds its
- * rules this way, by dynamic programming.
+ * The choice for each message size that gives the least total cost, if each rule also has a price. {@link BlockFit}
+ * finds the rules to propose this way, by dynamic programming. A cost is below 0 where a choice is faster than having
+ * no rule. The price keeps noise from splitting the sizes into many short rules.
  *
  * @param choices for each size, the index of its choice
  * @param cost the total cost, with the prices of the rules
@@ -24,6 +25,8 @@ record CheapestPath(List<Integer> choices, double cost) {
      */
     static CheapestPath of(double[][] costs, boolean canSwitch, IntToDoubleFunction price) {
         int n = costs.length == 0 ? 1 : costs[0].length;
+        // total[c] is the least cost of the rows so far, if the last of them has choice c. previous[i][c] is the choice
+        // of row i - 1 on that path.
         double[] total = new double[n];
         Arrays.setAll(total, c -> c == 0 ? 0 : price.applyAsDouble(0));
         int[][] previous = new int[costs.length][n];

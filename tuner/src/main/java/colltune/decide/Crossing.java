@@ -17,6 +17,9 @@ import org.apache.commons.math3.stat.regression.SimpleRegression;
  * Finds the size at which one choice becomes faster than another. It fits a line to the logarithm of their time ratio
  * over the logarithm of size, and takes the size at which the line crosses 0. If no line fits, the change counts as a
  * step between two timed sizes.
+ *
+ * <p>The result sets the boundary between two fitted rules, and is the crossover that a run's summary reports. If the
+ * result is a step, the search times further sizes to close in on the step.
  */
 final class Crossing {
     /** How often {@link #line} repeats its fit, which is enough for the line to settle. */
@@ -24,6 +27,10 @@ final class Crossing {
 
     private Crossing() {}
 
+    /**
+     * Returns the crossover near a boundary of a fit. If the default is one of the two choices and changes its
+     * algorithm between the boundary's two sizes, that change is taken as the cause, and no line is fitted.
+     */
     static Crossover locate(Ratios ratios, Boundary boundary) {
         long left = boundary.left();
         long right = boundary.right();
@@ -58,6 +65,10 @@ final class Crossing {
         return step(boundary);
     }
 
+    /**
+     * Returns a change somewhere between the boundary's two sizes. The untimed sizes between them go to the default if
+     * it is one of the two choices, and otherwise to the choice below.
+     */
     private static Crossover step(Boundary boundary) {
         return new Crossover(
                 boundary.below(),
@@ -91,6 +102,10 @@ final class Crossing {
         return line;
     }
 
+    /**
+     * Returns where the line through the log ratios in {@code gaps} crosses 0. Empty if the line does not rise, crosses
+     * outside the given sizes, or misses too many of the ratios.
+     */
     private static Optional<Crossover> solve(Ratios ratios, Boundary boundary, NavigableMap<Long, Estimate> gaps) {
         SimpleRegression line = line(gaps);
         long strays = gaps.entrySet().stream()

@@ -4,7 +4,8 @@ import colltune.algorithms.Choice;
 import java.util.Locale;
 
 /**
- * The size from which {@code above} is the better choice instead of {@code below}, as {@link Crossing} finds it.
+ * The message size from which {@code above} is the better choice instead of {@code below}, as {@link Crossing} finds
+ * it. It places the boundary between two fitted rules, and a run's summary reports it with its interval.
  *
  * @param low with {@code high}, the 90% interval of that size if two curves cross; otherwise the range in which the
  *     change lies

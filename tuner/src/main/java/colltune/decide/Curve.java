@@ -11,8 +11,12 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The comparisons of a challenger with a reference in one workload (a series in one calling style), in the order of
- * their sizes. A single time ratio is noisy, so the {@link Judge} looks at pieces of a curve, each of which pools
- * several sizes.
+ * their sizes. The challenger is a rule, a forced algorithm or a whole setup. The reference is what it must beat, such
+ * as the default.
+ *
+ * <p>A single time ratio is noisy, so decisions rest on pieces of a curve, each of which pools several sizes. The
+ * {@link Judge} gives its verdicts from these pieces, the fit avoids a choice where a piece is slower, and
+ * {@code compare} reports the pieces in which two setups differ.
  */
 final class Curve {
     /**
@@ -40,7 +44,10 @@ final class Curve {
     }
 
     private final List<Pairing> pairings;
+
+    /** The times from which {@link #pieces} was worked out. The pieces are reused until there are new times. */
     private @Nullable Evidence evidenceOfPieces;
+
     private List<Piece> pieces = List.of();
 
     Curve(List<Pairing> pairings) {
@@ -89,6 +96,7 @@ final class Curve {
         return pieces;
     }
 
+    /** Adds the pieces of neighbouring pairings that all run the same algorithms, cut at each step in their ratios. */
     private void addPieces(List<Pairing> smooth, Evidence evidence) {
         int from = 0;
         for (int to : Segments.ends(

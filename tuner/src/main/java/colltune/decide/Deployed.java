@@ -14,11 +14,15 @@ import java.util.Set;
 import java.util.function.IntPredicate;
 
 /**
- * The rules that a run starts from: what jobs get today on top of the site's own rules. That is nothing for a run of
- * {@code tune}, and the current release for a night.
+ * The rules that a tuning run starts from: what jobs get today on top of the site's own rules. The search and the
+ * verification build each set on these rules, so a new rule must beat them and not just the default.
+ *
+ * <p>A night starts from the current release, unless the night's run uses another transport than the release. Every
+ * other run starts from {@link #NOTHING}.
  *
  * @param sets the rules of each deployed set, by subfolder
  * @param rolledBack for each set, the rules that an administrator has rolled back. New rules must beat these rules too
+ * @param transport the MCA parameters of the transport under which the rules were measured
  * @param measured the series that earlier nights have timed
  * @param frozen the rank counts whose rules the run must not change, because jobs on more hosts than the run has use
  *     them too

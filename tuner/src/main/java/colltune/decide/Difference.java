@@ -9,8 +9,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * How setup B compares with setup A, such as the two sides of {@code compare}. Neither setup is the default, so
- * "faster" and "slower" need the same proof.
+ * How setup B compares with setup A: the verdict of {@code compare} on collectives, benchmark files or whole jobs. It
+ * also decides whether two benchmark files are too unlike to be pooled. Neither setup is the default, so "faster" and
+ * "slower" need the same proof.
  */
 public enum Difference {
     FASTER,
@@ -27,6 +28,8 @@ public enum Difference {
      * @param least the log ratio that a difference must exceed beyond doubt
      */
     static List<Difference> ofFamily(List<Estimate> family, double least) {
+        // Verdict only tests for a gain of over LEAST_GAIN. So each estimate is tested twice, the second time with its
+        // sign turned, and is shifted so that the bar becomes least.
         List<Verdict> verdicts = Verdict.ofFamily(Stream.of(1, -1)
                 .flatMap(sign -> family.stream()
                         .map(each -> new Estimate(
@@ -42,6 +45,7 @@ public enum Difference {
                 .toList();
     }
 
+    /** Combines the verdicts of two points: SAME gives way to any other verdict, and FASTER with SLOWER is MIXED. */
     Difference and(Difference other) {
         return this == SAME || this == other ? other : other == SAME ? this : MIXED;
     }

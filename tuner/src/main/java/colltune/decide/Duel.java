@@ -20,8 +20,13 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Judges a challenger against an incumbent where the two setups differ in more than rules: in a transport, a component
- * or a forced algorithm. Such setups cannot share a launch, so they take turns, with a launch each.
+ * Judges a challenger against an incumbent, where each is a whole set of MCA parameters. Such setups cannot share a
+ * launch, so they take turns, with a launch each.
+ *
+ * <p>A duel decides whether {@code tune --explore} adopts other settings, whether tuned replaces a rival component,
+ * whether a night's set with another transport replaces the release, and whether {@code investigate} offers a setting
+ * as the fix for a spike. {@code check --live} uses a duel to see whether a file's entries for han's steps slow calls
+ * down.
  */
 public final class Duel implements Experiment {
     /**
@@ -92,6 +97,7 @@ public final class Duel implements Experiment {
                 mustWin);
     }
 
+    /** Sorts the points into one curve for each series and calling style. */
     static List<Curve> curves(Conditions conditions, List<Point> points, Entrant ours, Entrant theirs) {
         return points.stream()
                 .collect(groupingBy(

@@ -8,7 +8,8 @@ import java.util.Optional;
 
 /**
  * One way of making a call, to be timed against another: for example the default, a forced algorithm, or a set of
- * rules. Entrants with the same launch parameters are timed side by side in one launch.
+ * rules. Every experiment names entrants in its requests ({@link Timing}), and later finds their times in the journal
+ * by their names. Entrants with the same launch parameters are timed side by side in one launch.
  *
  * @param name the entrant's name in the journal. Entrants that run the same code share their name, and so their times
  * @param launch the MCA parameters that its launch must start with
@@ -21,6 +22,7 @@ public record Entrant(Candidate name, McaSet launch, Optional<LoadedSet> set, Ch
         return new Entrant(name, parameters, Optional.empty(), Choice.DEFAULT);
     }
 
+    /** Returns an entrant for which running ranks load a set's rules, so that it needs no launch of its own. */
     static Entrant under(Candidate name, LoadedSet set, Choice forced) {
         return new Entrant(name, McaSet.EMPTY, Optional.of(set), forced);
     }

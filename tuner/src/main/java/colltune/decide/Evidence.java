@@ -22,9 +22,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The times of one workload (a series in one calling style), ready for comparing any two candidates. It leaves out the
- * disturbed launches, and estimates the noise from the rest. It is a snapshot of the journal, which
- * {@link EvidenceCache} replaces when the workload gets new times.
+ * The times of one experiment in one workload (a series in one calling style), ready for comparing any two candidates.
+ * A <i>candidate</i> here is a name under which the journal keeps times: the default, a forced algorithm or a set of
+ * rules. The search, the fit and the judge all take their time ratios from here.
+ *
+ * <p>The evidence leaves out the disturbed launches, and estimates the noise from the rest. It is a snapshot of the
+ * journal, which {@link EvidenceCache} replaces when the workload gets new times.
  */
 public final class Evidence {
 
@@ -39,7 +42,10 @@ public final class Evidence {
 
     private record Pair(long size, Candidate candidate, Candidate reference) {}
 
+    /** The noise of a ratio of two times from the same launch. It is worked out on first use. */
     private @Nullable NoiseModel paired;
+
+    /** The noise of a single time, which also varies with the speed of its launch. It is worked out on first use. */
     private @Nullable NoiseModel unpaired;
 
     /**
@@ -153,6 +159,7 @@ public final class Evidence {
                         new Term(-weight, theirs, unpairedNoise().at(size)));
     }
 
+    /** Returns the logarithm of a candidate's time over a reference's. Below 0, the candidate is faster. */
     Estimate compare(long size, Candidate candidate, Candidate reference) {
         return estimates.computeIfAbsent(
                 new Pair(size, candidate, reference), _ -> Estimate.of(terms(size, candidate, reference, 1)));

@@ -11,8 +11,10 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Gives the {@link Evidence} of each workload in a journal, and works it out again only when the workload has new
- * times. A <i>purpose</i> is the label that keeps one experiment's times apart from another's in the journal.
+ * Gives the {@link Evidence} of each workload (a series in one calling style) in a journal: its times, ready for
+ * comparing. Experiments read the journal again after every answer of the ranks, so the evidence is worked out again
+ * only when the workload has new times. A <i>purpose</i> is the label that keeps one experiment's times apart from
+ * another's in the journal.
  */
 public final class EvidenceCache {
     private record Key(String purpose, Workload workload) {}

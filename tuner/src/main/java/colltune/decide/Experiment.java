@@ -4,9 +4,10 @@ import colltune.stats.Thresholds;
 import java.util.List;
 
 /**
- * A question that launches answer, such as the search or the verification. {@code Rounds} asks an experiment what to
- * time, has that timed, and asks again. A <i>round</i> gives each job that is needed a fresh launch. What an experiment
- * asks for depends on the journal alone, so a resumed run simply goes on.
+ * A question that launches answer, such as the search, the verification, a night's check of the deployed rules or a
+ * turn of {@code compare}. {@code Rounds} asks an experiment what to time, has that timed, adds the times to the
+ * journal, and asks again. A <i>round</i> gives each job that is needed a fresh launch. What an experiment asks for
+ * depends on the journal alone, so a resumed run simply goes on.
  */
 public interface Experiment {
     /**

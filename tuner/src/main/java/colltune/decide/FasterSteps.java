@@ -19,8 +19,10 @@ import java.util.Set;
  * Predicts the ratios of a series under han, for a set that has faster rules for han's steps than its parent. The
  * search times han's {@code simple} with the top-level rules alone. If that takes 9 ms, of which the leaders' Allreduce
  * takes 7 ms, and the guarded set's ring does that Allreduce in 2 ms, then {@code simple} should take 4 ms in the
- * guarded set. This only leads to a proposal, which the judge then times.
+ * guarded set. The {@link Proposer} fits rules to these ratios. A tuning run then has the judge time the rules, while
+ * {@code colltune fit} writes them unverified.
  *
+ * @param profile the search's times of the series under han
  * @param parent the rules that the set starts from
  * @param added the rules for tuned that the set adds
  */

@@ -39,18 +39,33 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * The search's times of all series, as one {@link SearchTimes} for each series (a collective at one rank count and layout).
- * Rules are fitted to these times by {@link Proposer} and {@link BlockFit}. A profile is a snapshot, which
- * {@link #look} brings up to date.
+ * The search's times of all series, as one {@link SearchTimes} for each series (a collective at one rank count and
+ * layout). Despite its name, this class holds only the input of the fit: {@link Proposer} and {@link BlockFit} fit
+ * rules to it. The times are those of a tuning run, or stored times for {@code colltune fit}. A run's summary and HTML
+ * report also show them.
+ *
+ * <p>A <i>profile</i> here is the {@link SearchTimes} of one series, not the record of a job's calls. It is a snapshot,
+ * which {@link #look} brings up to date.
  */
 public final class Fit {
     private final EvidenceCache cache;
     private final Platform platform;
     private final Demand demand;
+
+    /** The model of what Open MPI runs by default. */
     private final Router standard;
+
     private final Losses losses;
+
+    /** Gives the list of rules, such as han's or tuned's, in which Open MPI looks up the calls of a series. */
     private final Function<Series, Owner> owner;
+
+    /**
+     * Gives the label under which the journal keeps an experiment's times of a shape (a rank count and layout). Times
+     * from a job of the shape's real size have another label than times from inside a larger job.
+     */
     private final BiFunction<String, Shape, String> purpose;
+
     private final SortedMap<Series, SearchTimes> profiles = new TreeMap<>();
 
     /**
@@ -133,6 +148,7 @@ public final class Fit {
                 .values());
     }
 
+    /** Returns the policy that says which choices a set's rules may name. */
     public Policy policy(SetPlan plan) {
         Set<Call> inTuned = blocks(plan).stream()
                 .map(block -> block.getFirst().call(0))
@@ -162,7 +178,11 @@ public final class Fit {
     /** A point at which a choice was slower than the default. */
     record Loss(Point point, Estimate estimate) {}
 
-    /** If a workload's times keep a choice from a message size, this is the slower of the two timed sizes around that size. */
+    /**
+     * Returns the loss that keeps a choice from a message size, so that a summary can name the loss. Of the timed sizes
+     * just below and above {@code bytes}, it is the one at which the choice did worse. Empty if the times of this
+     * series and calling style do not keep the choice from the size.
+     */
     Optional<Loss> loss(Workload workload, Choice choice, long bytes) {
         Series series = workload.series();
         return Proposer.JUDGED.stream()

@@ -18,8 +18,12 @@ import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /**
- * Works out the speed-up of one rule table over another, for the figures of a summary. A mean is taken over the
- * logarithm of size, so each octave weighs the same. Sizes that were not timed count as no gain.
+ * Works out the speed-up of one rule table over another. The speed-ups appear in the summaries of {@code tune} and
+ * {@code fit}, and in the record of a night's check of the deployed rules. {@code investigate} also uses them to decide
+ * whether new rules are a fix for a spike.
+ *
+ * <p>A mean is taken over the logarithm of size, so each octave weighs the same. Sizes that were not timed count as no
+ * gain.
  */
 public final class Gains {
     /** How one table does against another at one size. */
@@ -62,20 +66,20 @@ public final class Gains {
     }
 
     /**
-     * Returns the gains by the search's times of forced algorithms. Those times have also chosen the rules, so they
-     * flatter the rules.
+     * Returns the gains by the search's times of forced algorithms, for {@code colltune fit}, which launches nothing.
+     * The same times have chosen the rules, so they flatter the rules.
      */
     public static Gains fitted(Fit fit) {
         return new Gains((ours, theirs, series) -> fit.profile(series)
-                .map(profile -> shares(profile, ours, theirs))
+                .map(times -> shares(times, ours, theirs))
                 .orElse(List.of()));
     }
 
-    private static List<Share> shares(SearchTimes profile, RuleTable ours, RuleTable theirs) {
-        Grid span = new Grid(profile.sizes().first(), profile.sizes().last(), profile.type());
+    private static List<Share> shares(SearchTimes times, RuleTable ours, RuleTable theirs) {
+        Grid span = new Grid(times.sizes().first(), times.sizes().last(), times.type());
         List<Share> shares = new ArrayList<>();
-        for (Steps.Step<List<Choice>> range : ours.bySize(profile.call(0))
-                .zip(theirs.bySize(profile.call(0)), List::of)
+        for (Steps.Step<List<Choice>> range : ours.bySize(times.call(0))
+                .zip(theirs.bySize(times.call(0)), List::of)
                 .steps()) {
             Choice first = range.value().getFirst();
             Choice second = range.value().getLast();
@@ -83,8 +87,8 @@ public final class Gains {
                 continue;
             }
             NavigableSet<Long> sizes =
-                    new TreeSet<>(profile.sizes().subSet(span.first(range), true, span.last(range), true));
-            sizes.removeIf(size -> !profile.gap(size, first, second).isKnown());
+                    new TreeSet<>(times.sizes().subSet(span.first(range), true, span.last(range), true));
+            sizes.removeIf(size -> !times.gap(size, first, second).isKnown());
             for (Cell cell : Cell.of(sizes, span.type())) {
                 // The first and last timed size also stand for the sizes up to the ends of the range.
                 long size = cell.bytes();
@@ -98,7 +102,7 @@ public final class Gains {
                                         ? Math.min(span.last(range), size * Thresholds.SPARSE)
                                                 + span.type().bytes()
                                         : cell.to()),
-                        profile.terms(size, first, second, 1)));
+                        times.terms(size, first, second, 1)));
             }
         }
         return shares;

@@ -32,6 +32,11 @@ import java.util.stream.IntStream;
  * <p>The judge looks at pieces of a {@link Curve}, and not at single sizes. For example, basic_linear takes 0.78 of the
  * default's time in plain calls from 4 B to 8 KiB. With a late rank its single ratios scatter from 0.95 to 1.3. Those
  * ratios form one piece at 1.12, so the rule loses at all of these sizes, and not just at the unlucky ones.
+ *
+ * <p>All verdicts come from here: in a tuning run's verification and closing launches, in an {@link Audit} of existing
+ * rules, and in a {@link Duel} of two setups. The judge changes no rule; its callers keep, shorten or drop the rules.
+ * {@code compare} and the summary's speed-ups use only the judge's estimates. A {@link Pairing} is one comparison, at
+ * one size.
  */
 final class Judge {
     /**
@@ -93,6 +98,7 @@ final class Judge {
             .thenComparing(piece -> piece.verdict() == Verdict.LOSES)
             .thenComparingDouble(piece -> piece.estimate().value());
 
+    /** The mean log ratio of one use of a trial, and the total weight of the sizes that the mean covers. */
     private record Gain(Estimate estimate, double weight, Series series) {
         double worth() {
             return -estimate.bound(Thresholds.CAUTION) * weight;
@@ -104,6 +110,11 @@ final class Judge {
     private final String experiment;
     private final int usualLaunches;
     private final int launchesForALoss;
+
+    /**
+     * What the undecided trials together must promise to save, to get more than the usual launches. It is
+     * {@link Thresholds#WORTH_A_LAUNCH} of the weight of all measured calls.
+     */
     private final double worthALaunch;
 
     /**
@@ -219,6 +230,10 @@ final class Judge {
                                         - piece.estimate().value())));
     }
 
+    /**
+     * Returns a trial's verdict. One broken or losing piece decides it. A piece that is untimed, or slower but still in
+     * doubt, makes the verdict unknown, however large the gain.
+     */
     private static Verdict verdict(List<Piece> pieces, boolean gainWins) {
         for (Verdict harm : List.of(Verdict.BROKEN, Verdict.LOSES)) {
             if (pieces.stream().anyMatch(piece -> piece.verdict() == harm)) {
@@ -328,6 +343,10 @@ final class Judge {
         return finding.worth() * doubtful.values().stream().reduce(0.0, Math::max);
     }
 
+    /**
+     * Returns the timings for one trial: first the plain calls that show its gain, then the pieces in which harm is not
+     * ruled out. {@code worthMore} says whether the undecided trials together are worth more than the usual launches.
+     */
     private List<Timing> wanted(Finding finding, boolean worthMore, int since) {
         Trial trial = finding.trial();
         boolean hopeful = !trial.mustWin() || Verdict.promises(finding.gain());
@@ -370,6 +389,7 @@ final class Judge {
         return plain.hasLaunchFrom(since) || plain.launchesBefore(since) < rounds * launchesARound(pairing);
     }
 
+    /** Returns 2 if the two sides need different MCA parameters, and so a launch each. Otherwise they share 1. */
     private static int launchesARound(Pairing pairing) {
         return pairing.ours().launch().equals(pairing.theirs().launch()) ? 1 : 2;
     }

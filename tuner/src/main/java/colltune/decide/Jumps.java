@@ -11,12 +11,15 @@ import java.util.OptionalDouble;
 import java.util.function.BiFunction;
 
 /**
- * Finds the steps of a curve of times that neither growth nor noise explains.
+ * Finds spikes: the steps in a curve of times that neither growth nor noise explains. {@code investigate} looks for
+ * them in benchmark files and in the times that it measures. {@code colltune fit} warns of a spike of the default that
+ * no rule removes.
  *
- * <p>A time may grow in proportion to the size, since beyond that several smaller calls would be faster, and in
- * proportion to the number of other ranks, as a linear algorithm's does. It may never fall. What exceeds this between
- * neighbours counts if it is beyond the largest error that so many comparisons would show by chance: {@code sqrt(2
- * ln(comparisons / risk))} standard errors, by the Gaussian tail bound.
+ * <p>A time may grow in proportion to the message size, and in proportion to the number of other ranks, as a linear
+ * algorithm's time does. It may never fall. So from 10 us at 1 KiB to 60 us at 2 KiB is a step of factor 3.
+ *
+ * <p>A step counts as a jump if its factor is at least 1.5, and beyond the largest error that so many comparisons would
+ * show by chance. That error is {@code sqrt(2 ln(comparisons / risk))} standard errors, by the Gaussian tail bound.
  */
 public final class Jumps {
     /** The median of absolute deviations is this share of a normal distribution's standard deviation. */
@@ -46,6 +49,7 @@ public final class Jumps {
         }
     }
 
+    /** The time at one size or rank count: the median of the launches' logarithms, with its standard error. */
     private record Level(long at, double log, double error, int launches) {}
 
     private Jumps() {}
@@ -60,7 +64,10 @@ public final class Jumps {
         return find(curve, points, Jumps::withSize);
     }
 
-    /** The steps that would count on a quiet machine, but that this curve's noise could explain. The largest come first. */
+    /**
+     * Returns the steps that would count on a quiet machine, but that this curve's noise could explain. The largest
+     * come first.
+     */
     public static List<Jump> withinNoise(NavigableMap<Long, List<Double>> curve, long points) {
         return steps(curve, points, Jumps::withSize).stream()
                 .filter(step -> step.factor() < step.chance())
@@ -88,6 +95,10 @@ public final class Jumps {
                 .toList();
     }
 
+    /**
+     * Returns the steps that are large enough for a spike, whether or not noise could explain them. {@code growth}
+     * gives the factor by which the time may rise between two neighbours, or nothing if they are not to be compared.
+     */
     private static List<Jump> steps(
             NavigableMap<Long, List<Double>> curve, long points, BiFunction<Long, Long, OptionalDouble> growth) {
         List<Level> levels = curve.tailMap(0L, false).entrySet().stream()

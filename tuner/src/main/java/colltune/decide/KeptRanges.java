@@ -24,8 +24,9 @@ import java.util.function.BiFunction;
 import java.util.stream.Stream;
 
 /**
- * Explains, for a run's summary, why the top-level set keeps the default in a range of message sizes of one series. It
- * is not asked about a collective that stays with a component other than tuned.
+ * Explains why the top-level set keeps the default in a range of message sizes of one series. It runs once the rules of
+ * {@code tune}, {@code fit} or a night are final, and changes no rule: the explanation goes into the run's summary. It
+ * is not asked about a collective that stays with a rival of tuned.
  */
 public final class KeptRanges {
     /**
@@ -130,6 +131,10 @@ public final class KeptRanges {
                 });
     }
 
+    /**
+     * Explains why a faster choice got no rule. The first objection that holds is given: the choice is not allowed, it
+     * was slower in other calls, or its rule has a side effect. With no objection, the gain counts as too noisy.
+     */
     private Explanation whyNot(Faster faster) {
         Call call = times.call(faster.bytes());
         Choice choice = faster.choice();
@@ -148,6 +153,7 @@ public final class KeptRanges {
                 .orElseGet(() -> but.apply(KeptReason.TOO_NOISY, "that gain was not confirmed over a range of sizes"));
     }
 
+    /** Says in words why the top-level set may not hold a choice. */
     private String danger(Call call, Choice choice) {
         Collective collective = call.collective();
         if (fit.journal().bars(collective, choice)) {

@@ -40,9 +40,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Works out how sets of rules are timed against each other. It picks the sizes at which they are compared, and makes an
- * {@link Entrant} of each set at each size. An entrant is named after the code that it runs, so sets that run the same
- * code for a call share their times. {@link RuleTrials} builds the judge's trials from these parts.
+ * Works out how sets of rules are timed against each other. It picks the message sizes and calling styles at which the
+ * sets are compared, and makes an {@link Entrant} (one side of a timing) of each set at each size. An entrant is named
+ * after the code that it runs, so sets that run the same code for a call share their times.
+ *
+ * <p>Every timing of rules is built from these parts: a tuning run's verification, check at real size and closing
+ * launches, a night's check of the deployed rules, and {@code check --live}. The search takes only its entrants from
+ * here ({@link #forcing}), and picks other sizes.
  */
 public final class Lineup {
     /**
@@ -260,6 +264,11 @@ public final class Lineup {
         return Optional.empty();
     }
 
+    /**
+     * Returns the entrant of a set whose call runs other code than the default's route, {@code usual}. The entrant's
+     * name holds the call's choice, if that differs from the default's, and each step or inner call that a rule
+     * changes, such as {@code bcast@4=binomial}.
+     */
     private Entrant entrant(LoadedSet set, Route route, Route usual) {
         Choice named = set.table().lookup(route.call());
         Choice choice = named.equals(HanChoices.TABLE)

@@ -24,10 +24,15 @@ import java.util.function.BinaryOperator;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
-/** Where each choice has been slower than the default, in any calling style. A fit passes over a choice there, and so arrives at the runner-up. */
+/**
+ * Finds the message sizes at which each choice has been slower than the default, by the times of the search and the
+ * verification, in any calling style. The fit may not propose a choice at those sizes, and so proposes the runner-up. A
+ * run's summary names these losses when it explains why the default stays.
+ */
 final class Losses {
     private record Key(String purpose, Workload workload) {}
 
+    /** A cached result, which holds until the workload has other {@code evidence}. */
     private record Known(Evidence evidence, Map<Choice, Steps<Boolean>> slower) {}
 
     private static final Steps<Boolean> NOWHERE = Steps.of(false);
@@ -41,7 +46,10 @@ final class Losses {
         this.purpose = purpose;
     }
 
-    /** The sizes at which each choice is slower in a series, by the times of some experiments and styles. */
+    /**
+     * Returns the sizes at which each choice is slower in a series, by the times of some experiments and styles.
+     * {@code usual} is what the default runs at each size.
+     */
     Map<Choice, Steps<Boolean>> of(
             Series series, Steps<Choice> usual, List<String> experiments, Predicate<Style> styles) {
         Map<Choice, Steps<Boolean>> all = new HashMap<>();
@@ -70,7 +78,10 @@ final class Losses {
         return all;
     }
 
-    /** The search has two launches, and one disturbed batch in either would cut a hole into a rule. */
+    /**
+     * Whether over half of a piece's single time ratios show the choice slower. The search has only two launches, so
+     * without this test one disturbed time could cut a hole into a rule.
+     */
     private static boolean isSlowerInMostLaunches(Piece piece, Evidence evidence) {
         double[] ratios = piece.pairings().stream()
                 .flatMapToDouble(pairing -> evidence.times(
@@ -86,7 +97,14 @@ final class Losses {
         return one.zip(other, Boolean::logicalOr);
     }
 
-    /** With {@code fitted} times, the fit finds a rule's end between two sizes itself. Any other loss reaches to the next timed size. */
+    /**
+     * Returns the sizes at which each choice is slower in one workload. A loss reaches to just short of the next timed
+     * size on each side: if 4, 8 and 16 KiB were timed, a loss at 8 KiB covers all sizes between 4 and 16 KiB. If no
+     * timed size lies within a factor of 5, the loss reaches half an octave.
+     *
+     * <p>{@code fitted} is true for the search's plain calls. The fit reads those times itself and finds where a rule
+     * should end, so such a loss covers only its first to its last timed size.
+     */
     private static Map<Choice, Steps<Boolean>> slower(
             Evidence evidence, Workload workload, Steps<Choice> usual, boolean fitted) {
         Map<Choice, Steps<Boolean>> slower = new HashMap<>();
@@ -129,8 +147,9 @@ final class Losses {
     }
 
     /**
-     * Each choice against the default. One that was timed with several rules for its steps counts with the fastest: han's
-     * {@code simple} is timed without its leaders' rule too, to show what that rule gains.
+     * Returns the curve of each choice against the default. If a choice was timed with different rules for its steps,
+     * the fastest time counts. For example, han's {@code simple} is also timed without the rule for its leaders, to
+     * show what that rule gains, and that slower time must not count against {@code simple}.
      */
     private static Map<Choice, Curve> curves(Evidence evidence, Workload workload, Steps<Choice> usual) {
         Entrant standard = Entrant.named(Candidate.DEFAULT);

@@ -8,7 +8,8 @@ import java.util.List;
 
 /**
  * One comparison of a {@link Curve}: a challenger ({@code ours}) against a reference ({@code theirs}) at one point,
- * which is a workload at one size.
+ * which is a series in one calling style at one size. A pairing holds no times. The judge uses it both to request the
+ * two times, and to look up their ratio in the journal.
  *
  * @param cell the sizes that the comparison stands for
  * @param code the algorithms that the two entrants run. Their time ratio can jump where these algorithms change, and is

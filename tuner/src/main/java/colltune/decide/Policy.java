@@ -23,15 +23,20 @@ import java.util.function.Predicate;
 
 /**
  * Says which choices the rules of one set may name, and at which sizes. The search and the {@link Proposer} ask it, so
- * that no rule is unsafe for the set's jobs or impossible to write.
+ * that no rule is unsafe for the set's jobs or impossible to write. A tuning run also passes deployed and final rules
+ * through it, to remove barred algorithms and rules that cannot take effect. A run's summary asks it why a faster
+ * choice got no rule.
  *
- * @param inTuned for a call that han gets, whether some measured communicator of the set's jobs goes straight to tuned,
- *     and there uses the block to which han would pass the call on
+ * @param journal says which algorithms are barred, because they have failed on this installation
+ * @param inTuned tests a call that han gets. It is true if the set's jobs also have a measured communicator of that
+ *     rank count that goes straight to tuned. Both would use the same block of tuned's rules if han passed the call on
  */
 public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate<Call> inTuned) {
     /** Whether a choice is safe, and can be deployed just as it was measured. */
     public boolean allows(Call call, Choice choice) {
         Collective collective = call.collective();
+        // The last two tests are about what a rule can say. Where Open MPI takes the radix from the rule, the radix
+        // must be 2 or more. A limit on requests needs a version of the file format that this Open MPI reads.
         return platform.candidates(call).stream().anyMatch(known -> known.id() == choice.algorithm())
                 && Catalog.suits(collective, choice, call.ranks())
                 && plan.assumed().containsAll(platform.needs(collective, choice))

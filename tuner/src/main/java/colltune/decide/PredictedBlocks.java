@@ -27,12 +27,13 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Gives the {@link Proposer} the blocks of one set at the rank counts that were not measured. Such a block is fitted
- * like a measured block, but to interpolated ratios ({@link PredictedRatios}).
+ * Gives the {@link Proposer} the blocks of one set at the rank counts that a tuning run did not measure. Such a block
+ * is fitted like a measured block, but to interpolated ratios ({@link PredictedRatios}).
  *
- * <p>Among the rank counts that are alike, {@link UnmeasuredCounts} picks one to check, whose rules are judged like those of a
- * measured count. The other counts get a choice only at the sizes where it has passed at the checked count or at one of
- * the two measured neighbours, and has failed at none of the three.
+ * <p>Among the rank counts that are alike, {@link UnmeasuredCounts} picks one to check. The verification judges the
+ * rules of the checked count like those of a measured count. The other counts get their rules afterwards, and are never
+ * timed. For example, if 16 and 24 ranks were measured and 19 were checked, 20 ranks get a choice only at the sizes
+ * where it has passed at 16, 19 or 24 ranks, and has failed at none of the three.
  */
 final class PredictedBlocks {
     private final Conditions conditions;
@@ -92,6 +93,7 @@ final class PredictedBlocks {
         return blocks;
     }
 
+    /** Returns the three rank counts whose verdicts speak for a stretch, which is a run of counts that share rules. */
     private static Stream<Integer> witnesses(UnmeasuredCounts.Stretch stretch) {
         return Stream.of(stretch.below(), stretch.checked(), stretch.above());
     }
@@ -126,7 +128,7 @@ final class PredictedBlocks {
             if (neighbours.isEmpty() || !conditions.fits().test(series.shape())) {
                 return Optional.empty();
             }
-            neighbours.forEach(profile -> witnesses.add(profile.series()));
+            neighbours.forEach(times -> witnesses.add(times.series()));
             layouts.add(new PredictedRatios(series, conditions.call(series, 0), fit.standard(), neighbours));
         }
         return layouts.isEmpty()
@@ -139,7 +141,7 @@ final class PredictedBlocks {
     }
 
     /**
-     * Returns the profiles of the nearest measured rank counts below and above a series. They must have the same ranks
+     * Returns the times of the nearest measured rank counts below and above a series. They must have the same ranks
      * a host and the same list of rules, and span hosts if and only if the series does.
      */
     private List<SearchTimes> neighbours(Series series, Owner owner) {
@@ -147,9 +149,9 @@ final class PredictedBlocks {
         for (Shape shape : conditions.shapes()) {
             if (shape.ppn() == series.shape().ppn() && spansHosts(shape) == spansHosts(series.shape())) {
                 fit.profile(new Series(series.collective(), shape))
-                        .filter(profile ->
-                                profile.owner() == owner && !profile.sizes().isEmpty())
-                        .ifPresent(profile -> alike.put(shape.ranks(), profile));
+                        .filter(times ->
+                                times.owner() == owner && !times.sizes().isEmpty())
+                        .ifPresent(times -> alike.put(shape.ranks(), times));
             }
         }
         int ranks = series.shape().ranks();

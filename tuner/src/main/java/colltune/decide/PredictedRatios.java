@@ -22,6 +22,9 @@ import java.util.TreeSet;
  * The time ratios of a series whose rank count was not measured, interpolated between the ratios of its measured
  * neighbours. For example, 12 ranks are predicted from 8 and 16. The default may run another algorithm at 12 ranks than
  * at 8 or 16, so each choice is compared with the algorithm that the default runs at 12.
+ *
+ * <p>A tuning run fits the rules of unmeasured rank counts to these ratios, and the judge times a sample of those
+ * rules.
  */
 final class PredictedRatios implements Ratios {
     private final Series series;
@@ -40,7 +43,7 @@ final class PredictedRatios implements Ratios {
         this.call = call;
         this.standard = standard;
         this.neighbours = neighbours;
-        neighbours.forEach(profile -> sizes.addAll(profile.sizes()));
+        neighbours.forEach(times -> sizes.addAll(times.sizes()));
         Grid span = new Grid(sizes.first(), sizes.last(), call.type());
         switches().stream()
                 .filter(at -> span.min() < at && at <= span.max())
@@ -65,7 +68,7 @@ final class PredictedRatios implements Ratios {
     @Override
     public Set<Choice> choices() {
         return neighbours.stream()
-                .flatMap(profile -> profile.choices().stream())
+                .flatMap(times -> times.choices().stream())
                 .collect(toCollection(TreeSet::new));
     }
 
@@ -82,7 +85,7 @@ final class PredictedRatios implements Ratios {
     @Override
     public double noise(long size) {
         return neighbours.stream()
-                .mapToDouble(profile -> profile.noise(size))
+                .mapToDouble(times -> times.noise(size))
                 .max()
                 .orElseThrow();
     }
@@ -94,16 +97,21 @@ final class PredictedRatios implements Ratios {
                 .computeIfAbsent(size, _ -> isDefaultAt(size, choice) ? Estimate.SAME : interpolate(size, choice));
     }
 
+    /**
+     * Interpolates, over the logarithm of the rank count, a choice's ratio to the algorithm that the default runs at
+     * this rank count. The ratio is unknown if any neighbour has no time for the choice. A neighbour that has no time
+     * for the default's algorithm is left out.
+     */
     private Estimate interpolate(long size, Choice choice) {
         Choice usual = Fallback.effective(call(size), standard.choice(call(size)));
         NavigableMap<Integer, Estimate> known = new TreeMap<>();
-        for (SearchTimes profile : neighbours) {
-            if (!profile.estimate(size, choice).isKnown()) {
+        for (SearchTimes times : neighbours) {
+            if (!times.estimate(size, choice).isKnown()) {
                 return Estimate.UNKNOWN;
             }
-            Estimate ratio = profile.estimate(size, choice).minus(profile.estimate(size, usual));
+            Estimate ratio = times.estimate(size, choice).minus(times.estimate(size, usual));
             if (ratio.isKnown()) {
-                known.put(profile.series().shape().ranks(), ratio);
+                known.put(times.series().shape().ranks(), ratio);
             }
         }
         return known.isEmpty()

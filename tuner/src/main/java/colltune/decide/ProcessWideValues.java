@@ -22,10 +22,12 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Chooses the values of a collective's process-wide parameters, for the {@link Proposer}. A rule cannot carry such a
- * parameter, for example broadcast's radix: one MCA variable sets it for all calls. It thus also changes what the
- * default runs, even where nothing was measured. So these parameters keep their stock values, unless one other
- * combination gains much and is nowhere slower than the stock values.
+ * Chooses the values of a collective's process-wide parameters, each time the {@link Proposer} fits the collective's
+ * rules. The rules may then name only choices that agree with these values.
+ *
+ * <p>A rule cannot carry such a parameter, for example broadcast's radix: one MCA variable sets it for all calls. The
+ * variable thus also changes what the default runs, even where nothing was measured. So these parameters keep their
+ * stock values, unless one other combination gains much and is nowhere slower than the stock values.
  *
  * @param table the set's rules so far. A value that one of these rules needs cannot change any more
  * @param blocks the collective's measured blocks
@@ -42,19 +44,19 @@ record ProcessWideValues(
     Predicate<Choice> settle(BiFunction<Block, Predicate<Choice>, BlockFit> fitting) {
         Map<Parameter, Integer> settled = new EnumMap<>(Parameter.class);
         table.choices(collective).forEach(choice -> settled.putAll(values(choice)));
-        List<SearchTimes> profiles = blocks.stream()
+        List<SearchTimes> allTimes = blocks.stream()
                 .flatMap(block -> block.layouts().stream())
                 .map(SearchTimes.class::cast)
                 .toList();
-        Map<Map<Parameter, Integer>, List<Choice>> changed = profiles.stream()
-                .flatMap(profile -> profile.choices().stream())
+        Map<Map<Parameter, Integer>, List<Choice>> changed = allTimes.stream()
+                .flatMap(times -> times.choices().stream())
                 .distinct()
                 .sorted()
                 .filter(choice -> !fit.platform().keepsVariables(collective, choice) && agrees(choice, settled))
                 .collect(groupingBy(this::values, LinkedHashMap::new, Collectors.toList()));
         changed.values()
                 .removeIf(choices -> choices.stream()
-                        .anyMatch(choice -> profiles.stream().anyMatch(profile -> mayLose(profile, choice))));
+                        .anyMatch(choice -> allTimes.stream().anyMatch(times -> mayLose(times, choice))));
         Map<Parameter, Integer> best = Map.of();
         double least = changed.isEmpty() ? 0 : cost(fitting, settled, best);
         for (Map<Parameter, Integer> values : changed.keySet()) {
@@ -67,6 +69,7 @@ record ProcessWideValues(
         return having(settled, best);
     }
 
+    /** Returns the total cost of the blocks' fits under some values, plus a price if any value is changed. */
     private double cost(
             BiFunction<Block, Predicate<Choice>, BlockFit> fitting,
             Map<Parameter, Integer> settled,
@@ -80,6 +83,10 @@ record ProcessWideValues(
                         : Thresholds.PROCESS_WIDE_PRICE * fits.getFirst().weight());
     }
 
+    /**
+     * Returns a test of whether a choice has the right value for each process-wide parameter: the value that existing
+     * rules have settled, or else the chosen value, or else the stock value.
+     */
     private Predicate<Choice> having(Map<Parameter, Integer> settled, Map<Parameter, Integer> chosen) {
         return choice -> values(choice).entrySet().stream()
                 .allMatch(value -> value.getValue()
@@ -103,26 +110,32 @@ record ProcessWideValues(
      * Returns the sizes at which a choice must be timed before its parameters may replace those of han's default. They
      * are each power of two, and a size just over one segment, where the second segment costs the most.
      */
-    static List<Long> sizesToShow(SearchTimes profile, Choice choice) {
+    static List<Long> sizesToShow(SearchTimes times, Choice choice) {
         return Stream.concat(
-                        profile.sizes().stream().filter(size -> Long.bitCount(size) == 1),
+                        times.sizes().stream().filter(size -> Long.bitCount(size) == 1),
                         Stream.of(choice.segsize() * 9L / 8))
-                .filter(size -> size >= profile.sizes().first()
-                        && size <= profile.sizes().last()
-                        && !profile.isDefaultAt(size, choice))
+                .filter(size -> size >= times.sizes().first()
+                        && size <= times.sizes().last()
+                        && !times.isDefaultAt(size, choice))
                 .toList();
     }
 
-    private boolean mayLose(SearchTimes profile, Choice choice) {
+    /**
+     * Whether a choice's values could slow down calls that no rule steers. They could if the choice was slower at a
+     * size where the default runs the same algorithm with stock values. For han's own algorithms, they also could if a
+     * size of {@link #sizesToShow} was not timed, or if the largest timed message has too few segments to speak for
+     * larger ones.
+     */
+    private boolean mayLose(SearchTimes times, Choice choice) {
         Choice stock = fit.platform().withStockParameters(collective, choice);
         Steps<Boolean> slower =
-                fit.losses(profile.series(), experiments, _ -> true).getOrDefault(choice, Steps.of(false));
+                fit.losses(times.series(), experiments, _ -> true).getOrDefault(choice, Steps.of(false));
         long enough = (long) Thresholds.SEGMENTS_TO_EXTRAPOLATE * Math.max(choice.segsize(), stock.segsize());
-        return profile.sizes().stream().anyMatch(size -> slower.at(size) && profile.isDefaultAt(size, stock))
+        return times.sizes().stream().anyMatch(size -> slower.at(size) && times.isDefaultAt(size, stock))
                 || (HanChoices.isOwn(choice)
-                        && (profile.sizes().last() < enough
-                                || sizesToShow(profile, choice).stream()
+                        && (times.sizes().last() < enough
+                                || sizesToShow(times, choice).stream()
                                         .anyMatch(size ->
-                                                !profile.measured(size, choice).isKnown())));
+                                                !times.measured(size, choice).isKnown())));
     }
 }

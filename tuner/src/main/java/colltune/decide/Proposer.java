@@ -31,8 +31,11 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Proposes the rules of one set from the search's times, with a {@link BlockFit} for each block. A proposal promises
- * nothing, so it may be bold: in a run, the {@link Judge} times every proposed rule afterwards.
+ * Proposes the rules of one set from the search's times, with a {@link BlockFit} for each block (one collective at one
+ * rank count). During the search, the proposals say which boundaries to time more closely, and which rules an
+ * algorithm's inner calls obey. During the verification, the {@link Judge} times the proposed rules, and the rules are
+ * proposed again without the choices that lost. Afterwards, the rank counts that were never timed get their rules here.
+ * {@code colltune fit} writes the proposal unverified.
  */
 public final class Proposer {
     /**
@@ -77,18 +80,18 @@ public final class Proposer {
         }
     }
 
-    /**
-     * The experiments whose losses count for a set's first proposal: only the search. For its final rules, the losses
-     * of {@link #JUDGED} count.
-     */
+    /** Counts only the losses that the search has seen. The search uses it, and so does a set's first proposal. */
     static final List<String> SEARCHED = List.of(Observation.SEARCH);
 
+    /** Counts the losses that the search or the verification has seen, as a set's final rules must. */
     static final List<String> JUDGED = List.of(Observation.SEARCH, Observation.VERIFY);
 
     private final Fit fit;
     private final Policy policy;
     private final SetPlan plan;
     private final List<String> experiments;
+
+    /** The fits that this proposer has made so far, from which {@link #boundaries} reads. */
     private final List<Map.Entry<Block, BlockFit>> fits = new ArrayList<>();
 
     Proposer(Fit fit, SetPlan plan, List<String> experiments) {
@@ -118,8 +121,8 @@ public final class Proposer {
     List<Block> measured(Predicate<Series> chosen) {
         return fit.blocks(plan).stream()
                 .filter(layouts -> layouts.stream()
-                        .allMatch(profile -> chosen.test(profile.series())
-                                && !profile.sizes().isEmpty()))
+                        .allMatch(times -> chosen.test(times.series())
+                                && !times.sizes().isEmpty()))
                 .map(Block::measured)
                 .toList();
     }
@@ -206,6 +209,8 @@ public final class Proposer {
                                 .reduce(outside, Losses::either));
             }
         }
+        // Where the block has rules already, going back to the default is a choice too. An opt-in set for all layouts
+        // leaves that to its parent.
         if (!toBeat.block(block.call()).equals(RuleTable.FENCE) && (plan.isTop() || plan.ppn() > 0)) {
             closed.put(
                     Choice.DEFAULT, Losses.either(outside, block.unsupported().apply(Choice.DEFAULT)));
@@ -228,16 +233,18 @@ public final class Proposer {
         Map<Choice, Steps<Boolean>> closed = new TreeMap<>(closedByChoice);
         closed.keySet().removeIf(allowed.negate());
         Steps<Choice> before = toBeat.bySize(block.call());
+        // A choice must gain a further 5% to replace a rule, or to enter any set but the top-level one. Where a rule
+        // would spare han's leaders a slow substitute, the surcharge is negative, so a tie is enough.
         Steps<Double> surcharge = before.zip(
                 policy.avoidsSlowSubstitute(block.call()),
                 (choice, spares) -> !plan.isTop() || !choice.isDefault()
                         ? Thresholds.WORTH_A_CHANGE
                         : spares ? -Thresholds.HARM - Thresholds.LEAST_GAIN : 0);
         List<? extends Ratios> layouts = block.layouts().stream()
-                .map(layout -> layout instanceof SearchTimes profile
+                .map(layout -> layout instanceof SearchTimes times
                                 && !forSteps.isEmpty()
-                                && profile.series().shape().ppn() > 0
-                        ? new FasterSteps(fit, profile, base, forSteps)
+                                && times.series().shape().ppn() > 0
+                        ? new FasterSteps(fit, times, base, forSteps)
                         : layout)
                 .toList();
         return block.fits()
@@ -298,9 +305,9 @@ public final class Proposer {
             // A run for profiled programs measures only bands of sizes. Nothing is known between two bands, so a
             // boundary there is left out.
             List<Long> gaps = fit.demand().bands(layout.series()).switches();
-            if (layout instanceof SearchTimes profile) {
+            if (layout instanceof SearchTimes times) {
                 boundaries.put(
-                        profile,
+                        times,
                         fitted.getValue().boundaries().stream()
                                 .filter(each -> gaps.stream().noneMatch(at -> each.left() < at && at <= each.right()))
                                 .toList());
@@ -312,9 +319,9 @@ public final class Proposer {
     public Map<Series, List<Crossover>> crossovers() {
         Map<Series, List<Crossover>> crossovers = new TreeMap<>();
         boundaries()
-                .forEach((profile, own) -> crossovers.put(
-                        profile.series(),
-                        own.stream().map(each -> Crossing.locate(profile, each)).toList()));
+                .forEach((times, own) -> crossovers.put(
+                        times.series(),
+                        own.stream().map(each -> Crossing.locate(times, each)).toList()));
         return crossovers;
     }
 }

@@ -37,8 +37,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Works out what the {@link Search} should time next in one series (a collective at one rank count and layout). A race
- * is made anew for each request, and collects its wishes in {@link #wanted}. It has three stages:
+ * Works out what the {@link Search} of a tuning run should time next in one series (a collective at one rank count and
+ * layout). A race is made anew from the journal for each request, and collects the choices to time in {@link #wanted}.
+ * It keeps the search short, and picks no rule. It has three stages:
  *
  * <p>{@link #open} times every algorithm at every other octave. {@link #contend} then times each octave in two
  * launches, but only the choices that could be the fastest there. Last, {@link #refine} closes in on the boundaries
@@ -46,25 +47,37 @@ import java.util.stream.Stream;
  */
 final class Race {
     private final Conditions conditions;
-    private final SearchTimes profile;
+    private final SearchTimes times;
     private final Journal journal;
+
+    /** The undisturbed launches that timed this series before the current round of launches began. */
     private final int launchesBefore;
+
+    /** Whether the current round has timed this series already. */
     private final boolean running;
+
+    /** The sizes of the second stage: the run's sizes, and both sides of each change of the default's algorithm. */
     private final NavigableSet<Long> grid;
+
+    /**
+     * The sizes of the first stage: the powers of 4, both ends of the grid, and the sizes that profiled programs use
+     * most.
+     */
     private final List<Long> opening;
+
     private final Map<Point, Set<Choice>> wanted = new LinkedHashMap<>();
 
-    Race(Conditions conditions, SearchTimes profile, Journal journal, int since) {
+    Race(Conditions conditions, SearchTimes times, Journal journal, int since) {
         this.conditions = conditions;
-        this.profile = profile;
+        this.times = times;
         this.journal = journal;
-        launchesBefore = profile.plain().launchesBefore(since);
-        running = profile.plain().hasLaunchFrom(since);
+        launchesBefore = times.plain().launchesBefore(since);
+        running = times.plain().hasLaunchFrom(since);
         Grid span = conditions.grid().of(series().collective());
         Steps<Boolean> bands = span.demand().bands(series());
         grid = new TreeSet<>(span.sizes(series()));
         if (grid.first() > 0) {
-            profile.switches().forEach(at -> grid.addAll(span.around(at)));
+            times.switches().forEach(at -> grid.addAll(span.around(at)));
             bands.switches().forEach(at -> grid.add(bands.at(at) ? at : at - 1));
             grid.removeIf(size -> size < span.min() || size > span.max() || !bands.at(size));
         }
@@ -77,7 +90,7 @@ final class Race {
     }
 
     Series series() {
-        return profile.series();
+        return times.series();
     }
 
     /** Returns the choices to time at each point. The default comes first at each point. */
@@ -138,7 +151,7 @@ final class Race {
      * the fastest choice.
      */
     void contend(Policy policy, RuleTable toBeat) {
-        List<Choice> allowed = profile.choices().stream()
+        List<Choice> allowed = times.choices().stream()
                 .filter(choice -> policy.allows(call(0), choice))
                 .toList();
         List<Choice> proposable = allowed.stream()
@@ -152,10 +165,10 @@ final class Race {
                                     Stream.of(Choice.DEFAULT),
                                     allowed.stream()
                                             .filter(choice -> canBeARule(size, choice)
-                                                    && profile.estimate(size, choice)
+                                                    && times.estimate(size, choice)
                                                             .isKnown()))
                             .min(Comparator.comparingDouble(
-                                    choice -> profile.estimate(size, choice).value()))
+                                    choice -> times.estimate(size, choice).value()))
                             .orElseThrow());
         }
         Steps<Boolean> tieIsEnough = policy.avoidsSlowSubstitute(call(0));
@@ -166,14 +179,14 @@ final class Race {
             if (isDistinct(size, held)) {
                 want(size, held, Thresholds.FEW_LAUNCHES);
             }
-            double best = profile.estimate(size, fastest).value();
+            double best = times.estimate(size, fastest).value();
             double toBeatHere = Math.min(best, -surcharge) + (tieIsEnough.at(size) ? Thresholds.HARM : 0);
             Set<Choice> fastestAtNeighbours = new HashSet<>();
             Stream.of(fastestBySize.lowerEntry(size), fastestBySize.higherEntry(size))
                     .filter(Objects::nonNull)
                     .forEach(next -> fastestAtNeighbours.add(next.getValue()));
             for (Choice choice : proposable) {
-                Estimate own = profile.estimate(size, choice).doubted();
+                Estimate own = times.estimate(size, choice).doubted();
                 if ((fastestAtNeighbours.contains(choice) || (own.isKnown() && own.bound(-1) < toBeatHere))
                         && canBeARule(size, choice)) {
                     want(size, choice, Thresholds.FEW_LAUNCHES);
@@ -185,15 +198,15 @@ final class Race {
                         .forEach(choice -> want(size, choice, 1));
                 if (HanChoices.isOwn(fastest)
                         && !conditions.platform().keepsVariables(series().collective(), fastest)) {
-                    ProcessWideValues.sizesToShow(profile, fastest).forEach(each -> want(each, fastest, 1));
+                    ProcessWideValues.sizesToShow(times, fastest).forEach(each -> want(each, fastest, 1));
                 }
             }
         });
     }
 
     /**
-     * Asks for sizes on both sides of a boundary, so that a line through them shows where two curves cross. If their times make a step
-     * instead of a line, as at an eager limit, it closes in on the step.
+     * Asks for sizes on both sides of a boundary, so that a line through their time ratios shows where the two choices
+     * cross. If the ratios make a step instead of a line, as at an eager limit, it closes in on the step.
      */
     void refine(BlockFit.Boundary boundary) {
         long left = boundary.left();
@@ -206,16 +219,16 @@ final class Race {
         boolean lacking = want(
                 boundary,
                 IntStream.rangeClosed(-reach, reach).mapToDouble(step -> Math.pow(2, (centre + step) / parts)));
-        Estimate rise = profile.gap(right, boundary.below(), boundary.above())
-                .minus(profile.gap(left, boundary.below(), boundary.above()));
+        Estimate rise = times.gap(right, boundary.below(), boundary.above())
+                .minus(times.gap(left, boundary.below(), boundary.above()));
         if (!rise.isKnown()) {
             want(boundary, DoubleStream.of((double) left, (double) right));
         } else if (!lacking
                 && rise.value() > Math.max(Thresholds.HARM, Math.sqrt(2 * Thresholds.STEP_PRICE) * rise.error())
-                && Crossing.locate(profile, boundary).kind() == Crossover.Kind.STEP) {
+                && Crossing.locate(times, boundary).kind() == Crossover.Kind.STEP) {
             // Cut the gap into parts, and also time one element beside a power of two. Protocol limits lie at a power
             // of two, just above it, or a header's length below it.
-            int width = profile.type().bytes();
+            int width = times.type().bytes();
             want(
                     boundary,
                     DoubleStream.concat(
@@ -229,7 +242,7 @@ final class Race {
     /** Asks for both choices of a boundary at some sizes. Returns whether any of that is still to be timed. */
     private boolean want(BlockFit.Boundary boundary, DoubleStream sizes) {
         boolean lacking = false;
-        for (long size : sizes.mapToLong(profile.type()::round).toArray()) {
+        for (long size : sizes.mapToLong(times.type()::round).toArray()) {
             for (Choice choice : List.of(boundary.below(), boundary.above())) {
                 if (size >= grid.first() && size <= grid.last() && isDistinct(size, choice)) {
                     lacking |= want(size, choice, 1);
@@ -248,14 +261,15 @@ final class Race {
      * what the default runs anyway.
      */
     private boolean isDistinct(long size, Choice choice) {
-        return Fallback.effective(call(size), choice).equals(choice) && !profile.isDefaultAt(size, choice);
+        return Fallback.effective(call(size), choice).equals(choice) && !times.isDefaultAt(size, choice);
     }
 
+    /** Whether a rule could name this choice at this size, and would make Open MPI run other code than the default. */
     private boolean canBeARule(long size, Choice choice) {
         return isDistinct(size, choice)
                 && !(choice.equals(HanChoices.TABLE)
                         && HanChoices.unsafeInTable(call(0)).at(size))
-                && BlockFit.runsAsItself(profile, size, choice);
+                && BlockFit.runsAsItself(times, size, choice);
     }
 
     /**
@@ -265,7 +279,7 @@ final class Race {
      */
     private boolean isHopeless(long size, Choice choice) {
         List<Long> known = opening.reversed().stream()
-                .filter(each -> each < size && profile.times(each, choice).count() > 0)
+                .filter(each -> each < size && times.times(each, choice).count() > 0)
                 .limit(2)
                 .toList();
         if (known.isEmpty()) {
@@ -278,7 +292,7 @@ final class Race {
     }
 
     private double usec(long size, Choice choice) {
-        return Math.exp(profile.times(size, choice).median());
+        return Math.exp(times.times(size, choice).median());
     }
 
     /**
@@ -286,7 +300,7 @@ final class Race {
      * faster than the size, so 10 us at 1 KiB means at most 40 us at 4 KiB.
      */
     private OptionalDouble longest(long size, Choice choice) {
-        Long known = profile.plain().sizes(Candidate.of(choice)).lower(size);
+        Long known = times.plain().sizes(Candidate.of(choice)).lower(size);
         return known == null
                 ? OptionalDouble.empty()
                 : OptionalDouble.of(usec(known, choice) * size / Math.max(1, known));
@@ -299,9 +313,9 @@ final class Race {
     private boolean lacks(long size, Choice choice, int launches) {
         Demand demand = conditions.grid().demand();
         Collective collective = series().collective();
-        return profile.times(size, choice).count() < launches
-                && !profile.plain().failed(size, Candidate.of(choice))
-                && !profile.plain().failed(size, Candidate.DEFAULT)
+        return times.times(size, choice).count() < launches
+                && !times.plain().failed(size, Candidate.of(choice))
+                && !times.plain().failed(size, Candidate.DEFAULT)
                 && !journal.bars(collective, choice)
                 && size < Catalog.firstSizeTooLarge(call(size), choice)
                 && longest(size, choice).orElse(0)

@@ -10,8 +10,10 @@ import java.util.NavigableSet;
 import java.util.Set;
 
 /**
- * How each choice compares with the default in one series, over sizes. {@link BlockFit} fits rules to these ratios,
- * which are measured ({@link SearchTimes}) or predicted ({@link PredictedRatios}, {@link FasterSteps}).
+ * How each choice compares with the default in one series, over message sizes. {@link BlockFit} fits the proposed rules
+ * to these ratios, and {@link Crossing} finds crossovers in them. The ratios are measured by the search
+ * ({@link SearchTimes}), or predicted: for an unmeasured rank count ({@link PredictedRatios}), or for han with faster
+ * steps ({@link FasterSteps}).
  */
 interface Ratios {
     Series series();

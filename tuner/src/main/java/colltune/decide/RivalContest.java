@@ -18,6 +18,10 @@ import java.util.List;
  * Sets up the {@link Duel} of tuned, with our rules, against its rivals: the other components that get its calls today.
  * A component's priority is one number for all collectives, so the rivals cannot be lowered for only some. Our rules
  * must therefore win in the collectives that were tuned, and be slower in no collective that the rivals serve.
+ *
+ * <p>A tuning run holds this duel after the verification, if the cluster has rivals such as hcoll or ucc. If tuned
+ * wins, the written sets lower the rivals' priorities. Otherwise the rivals stay, and the collectives that they affect
+ * get no rules.
  */
 public final class RivalContest {
     private RivalContest() {}

@@ -9,11 +9,12 @@ import java.util.List;
 
 /**
  * A rule as the judge sees it: a range of message sizes in one block at which a set has another choice than before. A
- * block is the rules of one collective for one rank count. A run makes these changes for the rules that it proposes,
- * and a night also for deployed rules.
+ * block is the rules of one collective for one rank count. The verification judges, shortens and drops proposed rules
+ * in this form. A check of existing rules, as in a night or {@code check --live}, treats each rule as a change from the
+ * default, and a night withdraws rules in this form.
  *
- * <p>Each set but the top-level one builds on a parent set, and inherits the parent's changes. For example, {@code
- * commutative/ppn-8} builds on {@code commutative}.
+ * <p>Each set but the top-level one builds on a parent set, and inherits the parent's changes. For example,
+ * {@code commutative/ppn-8} builds on {@code commutative}.
  *
  * @param block any call for which Open MPI consults the block. It is stored as the block's key, {@link Call#block}
  * @param range the message sizes, and the new choice

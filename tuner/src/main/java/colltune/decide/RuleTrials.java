@@ -40,6 +40,10 @@ import java.util.stream.Stream;
  * <p>A rule's gain is taken against the same set without that rule, so the rule gets no credit for what other rules
  * gain. A rule for a step that the call makes anyway, such as the bcast in han's Allreduce, is tried without the set's
  * other new rules. Its times then still hold when one of those rules is shortened.
+ *
+ * <p>The trials serve a tuning run's verification and closing launches, the summary's worst point, and each
+ * {@link Audit} of existing rules. In the last two, every rule of the set counts as changed. The <i>watched</i> series
+ * are those that the caller wants covered.
  */
 final class RuleTrials {
     /**
@@ -159,6 +163,10 @@ final class RuleTrials {
         return load(part.table(), part.variables());
     }
 
+    /**
+     * Builds the curves of one series. At each size it finds every rule that the call looks up, directly or in a step.
+     * Each changed rule among them gets a pairing for each calling style and reference.
+     */
     private Reach reach(Series series, Match parts) {
         LoadedSet ours = load(parts.ours());
         LoadedSet base = load(parts.base());

@@ -25,6 +25,9 @@ import java.util.Optional;
  * default at the program's own sizes and calling styles. A call's work is taken to shrink by the measured ratio: 10 s
  * of work at a speed-up of 1.25 save 2 s. The time spent waiting for other ranks does not shrink, and neither does what
  * a call took beyond the default's measured time.
+ *
+ * <p>The prediction appears in the summary of a run that tunes for profiles, and changes no rule. A {@link Use} here is
+ * a group of like calls in a program's profile, not a use of a rule.
  */
 public final class Savings {
     /** The seconds of a program's wall time that are saved, with the ends of their 90% interval. */

@@ -20,8 +20,12 @@ import java.util.function.IntFunction;
 import java.util.stream.Stream;
 
 /**
- * Says which rank counts a run makes rules for, and in which series those rules must be timed. Beside the measured rank
- * counts there are the predicted counts in between, of which the judge checks a few (see {@link UnmeasuredCounts}).
+ * Says which rank counts a tuning run makes rules for, and in which series those rules must be timed. Beside the
+ * measured rank counts there are the predicted counts in between, of which the judge checks a few (see
+ * {@link UnmeasuredCounts}). A <i>shape</i> is a rank count with a layout.
+ *
+ * <p>The verification and the proof cover this scope, and so does a night's check of the deployed rules.
+ * {@code tune --dry-run} lists the checked rank counts in its plan.
  */
 public final class Scope {
     /** The rules of one collective in one list of rules, han's or tuned's, over all rank counts. */
@@ -29,7 +33,10 @@ public final class Scope {
 
     private final Conditions conditions;
     private final IntFunction<List<Shape>> layouts;
+
+    /** The unmeasured rank counts of each section, in stretches that share their predicted rules. */
     private final Map<Section, List<UnmeasuredCounts.Stretch>> stretches = new LinkedHashMap<>();
+
     private final Set<Series> checked = new TreeSet<>();
 
     /**

@@ -17,9 +17,12 @@ import java.util.Map;
 import java.util.function.BiFunction;
 
 /**
- * The experiment that times forced algorithms against the default. The rules of all sets are fitted to its times. One
- * search covers the series of one {@link Phase}, with a {@link Race} for each series. Collectives that others call
- * belong to earlier phases, so an algorithm's inner calls obey the rules that those phases have found.
+ * The first timing step of a tuning run: it times forced algorithms against the default. The rules of all sets are then
+ * fitted to these times, and verified in other launches.
+ *
+ * <p>One search covers the series of one {@link Phase}, a group of collectives that do not call each other, with a
+ * {@link Race} for each series. Collectives that others call belong to earlier phases, so an algorithm's inner calls
+ * obey the rules that the earlier phases have found.
  */
 public final class Search implements Experiment {
     private final Lineup lineup;
@@ -29,6 +32,11 @@ public final class Search implements Experiment {
     private final List<SetPlan> plans;
     private final Deployed deployed;
     private final Map<Series, BiFunction<Long, Choice, Entrant>> entrants = new HashMap<>();
+
+    /**
+     * The first launch of the round for which {@link #entrants} was made. The rules that inner calls obey are fitted
+     * once a round, so that all algorithms of a launch are timed with the same rules.
+     */
     private int roundStart = -1;
 
     /**

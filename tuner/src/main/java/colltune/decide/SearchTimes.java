@@ -31,18 +31,28 @@ import java.util.function.Function;
 
 /**
  * The search's times in one series (a collective at one rank count and layout), as ratios of each forced choice to the
- * default. It is a snapshot of the journal, which {@link Fit} keeps. It is not the profile of an application, whose
- * calls come in through {@link Demand}.
+ * default. The search reads them to decide what to time next, rules are fitted to them, and a run's summary and charts
+ * show them. {@code colltune fit} fills this class with imported times, and a night's watch for drift with times of the
+ * default alone.
+ *
+ * <p>It is a snapshot of the journal, which {@link Fit} renews. Other classes call it a profile, but the profile of an
+ * application comes in through {@link Demand}.
  */
 public final class SearchTimes implements Ratios {
     private final Series series;
     private final Call call;
+
+    /** The model of what Open MPI runs by default. */
     private final Router standard;
+
     private final Evidence plain;
     private final Demand demand;
     private final Function<Style, Evidence> styles;
     private final NavigableSet<Long> switches;
+
+    /** For each forced choice, the sizes at which both the choice and the default have a time. */
     private final Map<Choice, NavigableSet<Long>> timed = new TreeMap<>();
+
     private final Map<Choice, Map<Long, Estimate>> estimates = new HashMap<>();
 
     SearchTimes(
@@ -225,6 +235,10 @@ public final class SearchTimes implements Ratios {
         return nearest(sizes().subSet(size, false, size * Thresholds.SPARSE, true), choice);
     }
 
+    /**
+     * Interpolates a choice's log ratio at a size where it was not timed. The ratio is unknown unless the choice was
+     * timed on both sides, at sizes at most {@link Thresholds#SPARSE} times apart.
+     */
     private Estimate between(long size, Choice choice) {
         Optional<Long> below = below(size, choice);
         Optional<Long> above = above(size, choice);
@@ -254,6 +268,7 @@ public final class SearchTimes implements Ratios {
                         ratio.launches()));
     }
 
+    /** Returns the first of these sizes at which a choice has a ratio. It looks no further than a failure. */
     private Optional<Long> nearest(Set<Long> sizes, Choice choice) {
         for (long size : sizes) {
             if (plain.failed(size, Candidate.of(choice))) {

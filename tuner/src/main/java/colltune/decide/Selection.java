@@ -24,23 +24,29 @@ import java.util.Optional;
 import java.util.function.UnaryOperator;
 
 /**
- * Decides all sets of a run from one fit, each on top of its parent. The verification judges the proposed rules in fresh launches. The
- * closing launches then time what is left for the figures, and take out what they show to be slower.
+ * Decides the rules of all sets of a tuning run, after the search. Each set builds on its parent. The
+ * {@link #verification} judges the proposed rules in fresh launches. The {@link #closing} launches then time the
+ * remaining rules for the summary's speed-ups, and take out any rule that they show to be slower. The run proves and
+ * writes the {@link #outcome}.
+ *
+ * <p>No verdict is stored: each question works the sets out afresh from the journal. {@code colltune fit} verifies
+ * nothing, and only borrows the records {@link Outcome} and {@link Worst}.
  */
 public final class Selection {
     /**
-     * What became of a rule that a set proposed.
+     * What became of a rule that a set proposed. A night explains from these why it did or did not change the release.
      *
-     * @param series where it gained most
+     * @param kept whether the rule won, and stands at all of its sizes
+     * @param series the series in which the rule gained most
      */
     public record Decision(
             String folder, RuleChange rule, boolean kept, Verdict verdict, Estimate gain, Optional<Series> series) {}
 
     /**
-     * The sets as the journal has them now.
+     * The rules of all sets, by the times that the journal holds so far.
      *
-     * @param tables by subfolder, each after its parent
-     * @param failed the top-level rules that were taken out because they were slower somewhere
+     * @param tables the rules of each set by its subfolder, each set after its parent
+     * @param failed the top-level rules that were taken out because they were slower somewhere, or were not timed
      */
     public record Outcome(
             Map<String, RuleTable> tables,
@@ -56,10 +62,12 @@ public final class Selection {
      * Where a set is slowest compared with the default.
      *
      * @param defaultUsec the default's median time at the point
-     * @param rule a call that finds the rule which is to blame. For a step of han, that is the step and not the point's own call
+     * @param rule a call that finds the rule which is to blame. If the rule steers a step of han, this call is the step
+     *     and not the point's own call
      */
     public record Worst(Point point, Estimate estimate, double defaultUsec, Call rule) {}
 
+    /** The label of the closing launches' times in the journal. */
     static final String FIGURES = "figures";
 
     private final Lineup lineup;
@@ -68,7 +76,11 @@ public final class Selection {
     private final Fit fit;
     private final List<SetSelection> sets;
     private final Judge verification;
+
+    /** The judge of the closing launches. */
     private final Judge figures;
+
+    /** Whether {@link #closing()} has been called. Only from then on can the closing launches' times remove a rule. */
     private boolean closing;
 
     public Selection(Lineup lineup, Scope scope, EvidenceCache cache, List<SetPlan> plans, Deployed deployed) {
@@ -96,6 +108,10 @@ public final class Selection {
         return lineup;
     }
 
+    /**
+     * Works out each set from the journal, parents first. {@code open} is the judge that can still get launches, in the
+     * round that began with launch {@code since}. It is empty for the final result.
+     */
     private Map<String, SetSelection.Result> judged(Optional<Judge> open, int since) {
         Map<String, SetSelection.Result> results = new LinkedHashMap<>();
         for (SetSelection set : sets) {
@@ -179,7 +195,10 @@ public final class Selection {
         return new Outcome(tables, top.failed(), decisions, top.crossovers());
     }
 
-    /** By the closing launches. Where a budget left those no time, the verification's times stand in. */
+    /**
+     * Returns the speed-ups by the closing launches. Where the budget left the closing launches no time, the
+     * verification's times stand in.
+     */
     public Gains gains() {
         return Gains.timed(lineup, List.of(figures, verification));
     }
@@ -188,7 +207,10 @@ public final class Selection {
         return new Savings(lineup, figures, table);
     }
 
-    /** The slowest piece of all curves of the top-level set against the default: plain calls by the closing launches, and the other styles by the verification. */
+    /**
+     * Returns the summary's worst point: the slowest piece of all curves of the top-level set against the default. A
+     * curve takes its times from the closing launches if they have timed it, and otherwise from the verification.
+     */
     public Optional<Worst> worst(RuleTable table) {
         Lineup.Whole ours = lineup.whole(table);
         Lineup.Whole none = lineup.whole(RuleTable.EMPTY);

@@ -15,9 +15,12 @@ import java.util.Set;
 import java.util.function.Function;
 
 /**
- * Describes a set before it has rules: what its jobs promise, which decides the algorithms that it may hold, and the
- * layouts that it serves. A set is a folder of rules files that a job can load. Each set but the top-level one adds to
- * a parent set.
+ * Describes a set apart from its rules: the layouts that it serves, and what its jobs promise, which decides the
+ * algorithms that it may hold. A set is a folder of rules files that a job can load. Each set but the top-level one
+ * adds to a parent set.
+ *
+ * <p>{@code tune} and {@code fit} make a plan for each set, and then find rules for each plan. A night uses the plans
+ * to check the deployed sets in the right communicators. The folder names here also hold for a site's releases.
  *
  * @param folder the set's subfolder, such as {@code commutative/ppn-8}; empty for the top-level set
  * @param assumed what is true of all its jobs, such as that their reductions commute

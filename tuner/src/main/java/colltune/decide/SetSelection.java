@@ -22,8 +22,10 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Works out the rules of one set from the journal, for {@link Selection}. It has rules proposed, and then shortens and
- * drops them by the judges' verdicts until all remaining rules pass.
+ * Works out the rules of one set of a tuning run from the journal, for {@link Selection}. It has rules proposed, and
+ * then shortens and drops them by the judges' verdicts until all remaining rules pass. This is repeated after each
+ * answer of the ranks in the verification and the closing launches, and says what to time next. A last pass gives the
+ * rules that the run writes.
  */
 final class SetSelection {
     /**
@@ -51,6 +53,8 @@ final class SetSelection {
     private final Policy policy;
     private final RuleTrials inAllStyles;
     private final RuleTrials inPlainCalls;
+
+    /** The blocks whose rules are judged: those of the measured rank counts, and of the checked predictions. */
     private final List<Block> blocks;
 
     SetSelection(Lineup lineup, Scope scope, Fit fit, SetPlan plan, Deployed deployed) {
@@ -83,9 +87,15 @@ final class SetSelection {
 
     /** One pass over the journal. Each pass works the set out afresh, from the times that the journal has by then. */
     final class Pass {
+        /** The set before its own changes: its deployed rules, with this run's changes to its parent. */
         private final Lineup.Whole base;
+
+        /** What a new rule must win against: the base, with any rules that an administrator has rolled back. */
         private final Lineup.Whole toBeat;
+
+        /** The deployed rules that the set's jobs get. Outside a night there are none. */
         private final Lineup.Whole today;
+
         private final Map<RuleChange, Finding> decided = new LinkedHashMap<>();
         private final List<Timing> wanted = new ArrayList<>();
         private RuleTable failed = RuleTable.EMPTY;
@@ -224,6 +234,7 @@ final class SetSelection {
         }
     }
 
+    /** Returns every series that the set's rules can reach, also through a step of han or an inner call. */
     private List<Series> watched() {
         return scope.watched(plan, conditions.collectives());
     }

@@ -28,8 +28,13 @@ import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
 
 /**
- * Compares the collectives of two setups, A and B, for {@code compare}. The setups cannot share a launch, so they take
- * turns. Every point gets a few launches, and the points at which the setups may differ get more.
+ * Compares the collectives of two setups, A and B, and says at which sizes B is faster or slower. In a live
+ * {@code compare} the setups cannot share a launch, so they take turns. Every point (a series at one size) gets a few
+ * launches, and the points at which the setups may differ get more.
+ *
+ * <p>{@link #ofMeasured} compares benchmark files instead, and launches nothing. It gives the verdict of
+ * {@code compare} on files. It also tells {@code import}, {@code compare} and {@code investigate} whether two files
+ * with the same settings are too unlike to be pooled.
  */
 public final class SetupComparison {
     /**
@@ -41,6 +46,8 @@ public final class SetupComparison {
     public static final Candidate B = new Candidate.Loaded(Choice.DEFAULT, "B");
 
     private static final String PURPOSE = "compare";
+
+    /** Stands in for a cluster when files are compared. No job fits on it, so no timing is ever requested. */
     private static final Conditions NOTHING_TO_TIME = new Conditions(
             Platform.assumed(new Version(5, 0, 0)),
             new Grid(1, 1, Datatype.CHAR),
@@ -210,6 +217,11 @@ public final class SetupComparison {
         return new Result(notable.stream().reduce(Difference.SAME, Difference::and), mean, findings);
     }
 
+    /**
+     * Judges estimates together; a difference must exceed {@link Thresholds#HARM}, about 10%. A verdict needs three
+     * launches, which files may not have. So each known estimate is given at least that count, and an estimate from one
+     * launch gets a wide error instead.
+     */
     private static List<Difference> judge(Stream<Estimate> estimates) {
         return Difference.ofFamily(
                 estimates

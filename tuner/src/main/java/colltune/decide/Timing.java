@@ -11,7 +11,9 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * A request of an {@link Experiment}: time these entrants at one point, which is a workload at one size.
+ * A request of an {@link Experiment}: time these entrants at one point, which is a series in one calling style at one
+ * size. An entrant is one way of making the call, such as the default or a forced algorithm. A timing holds no times:
+ * {@code Rounds} packs the requests into launches, and puts the times into the journal.
  *
  * @param purpose the label of the times in the journal
  * @param job the shape of the job whose ranks take part

@@ -15,9 +15,10 @@ import java.util.function.IntFunction;
 import java.util.function.Predicate;
 
 /**
- * Divides up the rank counts that lie between the measured ones, for {@link PredictedBlocks}. Nearby counts that are alike
- * form a stretch, and share their rules. Each stretch has a count at which the judge checks the prediction. For
- * example, with 32 and 64 ranks measured on one host, 35 to 38 ranks form a stretch that is checked at 45.
+ * Divides up the rank counts that lie between the measured ones, so that a tuning run can give them predicted rules and
+ * time only a few of them. Nearby counts that are alike form a stretch, and share their rules. Each stretch has a count
+ * at which the judge checks the rules, in the verification and in a night's check of the deployed rules. For example,
+ * with 32 and 64 ranks measured on one host, 35 to 38 ranks form a stretch that is checked at 45.
  */
 public final class UnmeasuredCounts {
 
@@ -36,6 +37,7 @@ public final class UnmeasuredCounts {
      * What the rank counts that share a check have in common.
      *
      * @param band the power of two at which their octave begins, such as 8 for 8 to 15
+     * @param wholeHosts false only if han outranks tuned and the most packed layout fills the hosts unevenly
      * @param alone the rank count if it needs a check of its own, and otherwise 0
      */
     private record Kind(int band, boolean powerOfTwo, boolean wholeHosts, int alone) {}

@@ -8,10 +8,12 @@ import java.util.stream.IntStream;
 import org.apache.commons.math3.stat.descriptive.SummaryStatistics;
 
 /**
- * Compares the wall times of a user's job under two setups, in seconds. The i-th runs of A and B ran one after the
- * other, and form a pair. Nothing is known of a job's noise beforehand, so this is Student's paired test on the
- * logarithms. Each look at the result is a chance of a false verdict, so the runs can stop only after 6, 12 or 24
- * pairs.
+ * Compares the wall times of a whole job under two setups, in seconds. It gives the verdict of {@code compare} on a
+ * user's job, and says when that job has run often enough. The project's benchmarks of overhead use it too.
+ *
+ * <p>The i-th runs of A and B ran one after the other, and form a pair. Nothing is known of a job's noise beforehand,
+ * so this is Student's paired test on the logarithms. Each look at the result is a chance of a false verdict, so the
+ * result can be settled only after 6, 12 or 24 pairs. A time budget may end the runs sooner.
  */
 public record WallTimes(List<Double> a, List<Double> b) {
     public static final int MOST_PAIRS = Thresholds.FIRST_PAIRS << (Thresholds.LOOKS - 1);
