@@ -10,19 +10,28 @@ import java.util.Locale;
 import java.util.Set;
 
 /**
- * Sums what the ranks of one group recorded for one MPI function and one bin of sizes. A group stands for all
- * communicators with the same members. {@link Tally} merges these sums into the entries of a profile.
+ * Sums what the ranks of one group recorded for one MPI function and one bin of sizes, after {@code colltune profile}
+ * has run a user's job. A group stands for all communicators with the same members, and the sizes in a bin differ by
+ * about 6% at most. {@link Tally} merges these sums into the entries of the profile. {@link #canBeTuned} also selects
+ * the entries when a profile is read back for tuning.
  */
 final class GroupCalls {
     private final RankFile.Row first;
     private final int jobRanks;
     private final Set<Trait> traits = EnumSet.noneOf(Trait.class);
+
+    /** Up to 32 calls with each rank's times. All ranks sample the same calls, so their samples match by index. */
     private final List<SampledCall> samples = new ArrayList<>();
+
+    /** The calls summed over the ranks: 10 calls on 4 ranks count as 40. */
     private long rankCalls;
+
     private double nanoseconds;
     private double bytes;
     private long minBytes = Long.MAX_VALUE;
     private long maxBytes;
+
+    /** Whether all ranks passed the same element counts and element sizes, as far as a checksum shows. */
     private boolean sameCounts = true;
 
     GroupCalls(RankFile.Row first, int jobRanks) {
@@ -50,6 +59,7 @@ final class GroupCalls {
         return first.ranks();
     }
 
+    /** Whether the calls were made on an intercommunicator. */
     boolean isBetweenGroups() {
         return first.inter();
     }
@@ -58,6 +68,7 @@ final class GroupCalls {
         return traits.contains(trait);
     }
 
+    /** The time in these calls, as a mean over all the job's ranks, including those outside the group. */
     private double seconds() {
         return nanoseconds / 1e9 / jobRanks;
     }
@@ -106,8 +117,9 @@ final class GroupCalls {
     }
 
     /**
-     * Whether tuning can change such a call. It cannot for a single rank, for a call with nothing to send, or for any
-     * all-to-all in place, because Open MPI has separate code for those.
+     * Whether tuning can change such a call. The function must be a collective that colltune tunes. Even then Open MPI
+     * runs separate code, which no rule reaches, for a single rank, for a call with nothing to send, and for an
+     * all-to-all in place.
      */
     static boolean canBeTuned(String function, int ranks, long bytes, boolean inPlace) {
         return ranks > 1

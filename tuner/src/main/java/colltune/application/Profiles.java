@@ -23,8 +23,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Reads a profile, the JSON record of a job's collective calls, for {@code tune --profile}. Only the main keys are
- * needed, so a user can also write a profile from another profiler's figures.
+ * Reads a profile, the JSON record of a job's collective calls, for the option {@code --profile} of {@code tune} and
+ * {@code nightly}. The resulting {@link Program} holds only the calls that rules can change. It decides which
+ * collectives, rank counts and sizes are measured, and the run predicts the job's saving from it. Only the main keys
+ * are needed, so a user can also write a profile from another profiler's figures.
  */
 public final class Profiles {
     private static final long MAX_BYTES = 64 << 20;
@@ -48,7 +50,10 @@ public final class Profiles {
         }
     }
 
-    /** Refuses a file that is too large, since a profile is read into memory as a whole. */
+    /**
+     * Refuses a file that is too large, since a profile is read into memory as a whole. The commands {@code profile}
+     * and {@code report} check this too before they read a profile.
+     */
     public static void refuseOversized(Path file) throws IOException {
         if (Files.size(file) > MAX_BYTES) {
             throw Failure.usage(file + " is over the limit of " + Sizes.format(MAX_BYTES) + " for a profile");
@@ -77,6 +82,7 @@ public final class Profiles {
                         bytes,
                         type(calls),
                         style(calls),
+                        // The mean calls of a rank: 100 calls on 4 of the job's 8 ranks count as 50.
                         number(calls, "count")
                                 * ranks
                                 / Math.max(ranks, job.path("ranks").asInt()),

@@ -16,8 +16,10 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * The file that the recorder writes for one rank. Its binary layout is that of the structs in
- * src/main/c/recorder/table.c. Times are in nanoseconds.
+ * The totals of one rank's collective calls in a job that {@code colltune profile} has run. The recorder, a library
+ * preloaded into the job, writes them to a file in MPI_Finalize. After the job, the files of all ranks are added up
+ * into the profile and deleted. The file's binary layout is that of the structs in src/main/c/recorder/table.c. Times
+ * are in nanoseconds.
  *
  * @param job the job's PMIx namespace, which tells the jobs of one script apart
  * @param missedNanoseconds the time of the calls that went unrecorded because the recorder's table was full
@@ -36,9 +38,12 @@ record RankFile(String job, String host, int ranks, int rank, long missedNanosec
         IN_PLACE,
         USER_COMMUTATIVE,
         USER_NON_COMMUTATIVE,
+        /** MPI_MAXLOC or MPI_MINLOC. BUILT_IN is any other predefined operation. */
         LOCATING,
         BUILT_IN,
+        /** A datatype whose lower bound is not 0. */
         SHIFTED,
+        /** A count or datatype that MPI ignores differs from the one that MPI uses. */
         IGNORED_DIFFERS,
         GAPS,
         BYTE,
@@ -49,6 +54,7 @@ record RankFile(String job, String host, int ranks, int rank, long missedNanosec
         DOUBLE,
         COMPLEX,
         LONG_DOUBLE,
+        /** A predefined pair, such as MPI_DOUBLE_INT. */
         PAIR,
         DERIVED;
 

@@ -14,8 +14,10 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Runs a user's command with the recorder, a preloaded library that records each rank's collective calls, and makes a
- * profile of them. The library and the ranks' files lie in a temporary folder, which {@link #close} deletes.
+ * Runs a user's command for {@code colltune profile}, and makes a profile of its collective calls. The recorder, a
+ * preloaded library, counts and times the calls in each rank, and writes a file for the rank in MPI_Finalize. There is
+ * a profile only if every rank left a whole file. The library and the ranks' files lie in a temporary folder, which
+ * {@link #close} deletes.
  */
 public final class Recording implements Closeable {
 
@@ -55,6 +57,10 @@ public final class Recording implements Closeable {
         return command.with(preload);
     }
 
+    /**
+     * Runs the command with no time limit, and adds up the ranks' files. A command that fails after all its ranks have
+     * reached MPI_Finalize still gets a profile.
+     */
     public Outcome run(UserCommand command) throws IOException {
         UserCommand.Ending ending = preloaded(command).runInPlace(folder);
         int code = ending.code().orElseThrow();

@@ -1,9 +1,12 @@
 package colltune.application;
 
 /**
- * One call as all its ranks saw it, which tells the call's work from waiting for late ranks. If all ranks were in the
- * call at one moment, the work is the time after the last rank arrived. With arrivals at 0 and 90 us and both ranks
- * leaving at 100 us, the work is 10 us.
+ * One call of a profiled job as all its ranks saw it, which tells the call's work from waiting for late ranks.
+ * {@code colltune profile} estimates from a sample of such calls how much of a collective's time is waiting, which no
+ * algorithm can save.
+ *
+ * <p>If all ranks were in the call at one moment, the work is the time after the last rank arrived. With arrivals at 0
+ * and 90 us and both ranks leaving at 100 us, the work is 10 us.
  *
  * <p>There may be no such moment, as when a root leaves early or the hosts' clocks disagree. The work is then the time
  * of the quickest rank, which needs no common clock.

@@ -14,7 +14,12 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 
-/** Adds up the {@link RankFile}s of a {@link Recording}, one at a time, into a profile. */
+/**
+ * Adds up what the ranks of a user's job have recorded, one {@link RankFile} at a time, into the profile that
+ * {@code colltune profile} writes. The user's command may have run several MPI jobs. Their calls are merged, and the
+ * profile gives the rank count and layout of the largest job. A tally also says which ranks left no file, in which case
+ * no profile is written.
+ */
 final class Tally {
     private record Job(String name, int ranks) {}
 
@@ -22,8 +27,9 @@ final class Tally {
     private record Group(Job job, long members) {}
 
     /**
-     * Identifies the calls that one {@link GroupCalls} sums. Rules cannot change an all-to-all in place, so such calls
-     * are kept apart from the other all-to-alls, as in table.c.
+     * Identifies the calls that one {@link GroupCalls} sums. A bin is a narrow range of sizes, named by its smallest
+     * size. Rules cannot change an all-to-all in place, so such calls are kept apart from the other all-to-alls, as in
+     * the recorder's table.c.
      */
     private record Key(Group group, String function, long bin, boolean allToAllInPlace) {}
 
@@ -51,6 +57,8 @@ final class Tally {
     private final Map<Job, Layout> jobs = new HashMap<>();
     private final Map<Group, Layout> groups = new HashMap<>();
     private final Map<Key, GroupCalls> calls = new HashMap<>();
+
+    /** The time of the calls that found no room in a rank's table, as a mean over a job's ranks. */
     private double unrecordedSeconds;
 
     void add(RankFile file) {
@@ -84,6 +92,7 @@ final class Tally {
                         + job.getValue().ranks.nextClearBit(0) + ")");
     }
 
+    /** The profile, with the entry that took most time first. {@code seconds} is the command's wall time. */
     JobProfile profile(double seconds) {
         Map<Kind, List<GroupCalls>> kinds = new HashMap<>();
         calls.forEach((key, groupCalls) -> {
@@ -118,9 +127,9 @@ final class Tally {
     }
 
     /**
-     * The conditions, such as commutative operations, that all recorded calls meet. A call that is not tuned counts
-     * too: rules steer the steps of a call on an intercommunicator, and an all-to-all in place still looks rules up. If
-     * any call went unrecorded, no condition is met.
+     * The conditions, such as commutative operations, that all recorded calls meet. They tell the user which opt-in
+     * sets suit the job. A call that is not tuned counts too: rules steer the steps of a call on an intercommunicator,
+     * and an all-to-all in place still looks rules up. If any call went unrecorded, no condition is met.
      */
     private List<Assumption> conditionsMet(List<JobProfile.Calls> entries) {
         boolean commutative = calls.values().stream()

@@ -23,12 +23,14 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * A user's command with its environment, as {@code profile} and {@code compare} run it. The command may be mpirun or
- * srun, or a script that runs them.
+ * A user's command with its environment. {@code profile} runs the command with a library preloaded that records its MPI
+ * calls, and {@code compare} times it under different rules or installations. The command may be mpirun or srun, or a
+ * script that runs them. If colltune is ended meanwhile, a watchdog stops the command.
  */
 public record UserCommand(List<String> words, Map<String, String> environment) {
     private static final Pattern MPIRUN = Pattern.compile("(.*/)?(mpirun|mpiexec|orterun)(\\.openmpi)?");
 
+    /** Finds the version in the output of {@code ompi_info --version}, such as 5.0 in "Open MPI v5.0.7". */
     private static final Pattern RELEASE = Pattern.compile("Open MPI v([4-6]\\.\\d{1,3})");
 
     /**
@@ -93,8 +95,9 @@ public record UserCommand(List<String> words, Map<String, String> environment) {
     }
 
     /**
-     * The version of Open MPI that the command will probably use. If the command names mpirun by a path, the ompi_info
-     * beside that mpirun is asked. Otherwise the ompi_info in COLLTUNE_MPI or on PATH is asked.
+     * The version of Open MPI that the command will probably use, which decides the build of the library that
+     * {@code profile} preloads. If the command names mpirun by a path, the ompi_info beside that mpirun is asked.
+     * Otherwise the ompi_info in COLLTUNE_MPI or on PATH is asked.
      */
     public Optional<Version> openMpi() {
         Optional<Path> info = mpirun().stream()

@@ -1,4 +1,7 @@
-/** Runs a user's own job: records its collective calls, and reads such profiles back. */
+/**
+ * Runs a user's own job for {@code profile} and {@code compare}, records its collective calls as a profile, and reads
+ * profiles back for tuning.
+ */
 @NullMarked
 package colltune.application;
 

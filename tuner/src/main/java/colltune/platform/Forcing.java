@@ -23,6 +23,10 @@ import java.util.stream.Stream;
 /**
  * Tests whether forcing an algorithm has any effect, and explains why if it has none. Another component may take the
  * call from tuned, or a setting of the site may override ours.
+ *
+ * <p>The quick checks before measuring stop a run if forcing fails, since all algorithms would then time alike.
+ * {@code doctor}, {@code check --live} and {@code explain --live} use the same tests to tell the user whether tuned
+ * gets a call.
  */
 public final class Forcing {
     private Forcing() {}
@@ -35,6 +39,7 @@ public final class Forcing {
         return new Task.Canary(collective, ranks, 16L * type.bytes(), new Contender.Forced(Choice.CANARY));
     }
 
+    /** Whether the call of a canary task failed with MPI_ERR_ARG, which shows that tuned obeyed. */
     public static boolean wasReached(Reading reading) {
         return reading.ok() && reading.value() == 1;
     }

@@ -34,6 +34,10 @@ import java.util.function.Predicate;
  * The rules and forced algorithms that an installation already gives every job. They are part of the default that a run
  * measures against, and a new set of rules keeps them where it does not beat them.
  *
+ * <p>Each run that measures, including a night's, reads them from the installation's MCA variables before it tunes. An
+ * unsafe rule only gets a note. Rules that a set could not keep stop the run. Here "the site" means the cluster's
+ * configuration, and not the folder of {@code nightly}.
+ *
  * @param notes what an administrator should know about these rules and algorithms
  */
 public record InheritedRules(SiteRules rules, List<String> notes) {
@@ -42,7 +46,8 @@ public record InheritedRules(SiteRules rules, List<String> notes) {
     /**
      * Reads the site's rules and forced algorithms.
      *
-     * @param ours tells which rules files to leave out, because they are being judged and so are no part of the default
+     * @param ours tells which rules files to leave out. A night leaves out the files of its releases, because they
+     *     are being judged and so are no part of the default
      */
     public static InheritedRules of(Installation installation, Predicate<Path> ours) throws IOException {
         Version version = installation.version();
@@ -110,6 +115,7 @@ public record InheritedRules(SiteRules rules, List<String> notes) {
                             : "Under han the default is what the site's rules in " + hanFile.get()
                                     + " select. The set keeps those that it does not beat.");
         }
+        // Whether any of the settings comes from a source that mpirun --tune cannot override.
         boolean beatsTuneFile = variables.stream()
                 .map(installation::source)
                 .anyMatch(source ->
@@ -145,6 +151,7 @@ public record InheritedRules(SiteRules rules, List<String> notes) {
         }
     }
 
+    /** The rules file that a variable names, if jobs really read the file and it is not one of {@code ours}. */
     private static Optional<Path> file(
             Installation installation, String variable, boolean switchedOn, Predicate<Path> ours, List<String> notes) {
         Optional<Path> named = Optional.of(installation.value(variable))
@@ -158,6 +165,7 @@ public record InheritedRules(SiteRules rules, List<String> notes) {
         return named.filter(ours.negate());
     }
 
+    /** The algorithm that a collective's variable names, by number or name, with the parameters that are set. */
     private static Optional<Choice> forced(Installation installation, Collective collective) {
         String value = installation.value(Mca.forcedAlgorithm(collective));
         return Catalog.in(installation.version(), collective).stream()
@@ -173,7 +181,10 @@ public record InheritedRules(SiteRules rules, List<String> notes) {
                                 (first, _) -> first));
     }
 
-    /** What han's module variables say, as rules for all sizes. */
+    /**
+     * Turns han's module variables into rules for all rank counts and sizes. Such a variable names the component that
+     * runs a collective at one level, for example within a host.
+     */
     private static HanRules modules(Installation installation) {
         Map<HanRules.Section, Steps<Steps<HanRules.Entry>>> sections = new HashMap<>();
         for (Collective collective : Collective.BLOCKING) {

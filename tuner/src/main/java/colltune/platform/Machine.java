@@ -30,7 +30,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** What a command needs in order to measure: an Open MPI installation, the hosts that it may use, and the launcher. */
+/**
+ * What a command needs in order to measure: an Open MPI installation, the hosts that it may use, and the launcher.
+ * Every command that starts colltune's ranks opens a machine first, and so does {@code tune --dry-run}. Opening starts
+ * no rank. A machine also refuses message sizes that do not fit in memory, and describes itself for the record of a
+ * run.
+ */
 public record Machine(LaunchOptions options, Installation installation, Allocation allocation, RankStarter launcher) {
 
     /** The largest buffer of a call, in bytes. MPI's counts are ints, and so are the offsets of the Java bindings. */
@@ -156,7 +161,10 @@ public record Machine(LaunchOptions options, Installation installation, Allocati
         return identity;
     }
 
-    /** How ranks are started, apart from the names of their hosts, which may differ in the next allocation. */
+    /**
+     * How ranks are started, apart from the names of their hosts, which may differ in the next allocation. A run stores
+     * this among its settings, so secrets are left out.
+     */
     public Map<String, String> describe() {
         Map<String, String> settings = new LinkedHashMap<>();
         settings.put("binding", launcher.binding().toString());

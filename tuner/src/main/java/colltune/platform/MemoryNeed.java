@@ -5,8 +5,9 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Version;
 
 /**
- * Estimates the memory that one host needs to time a collective, so that {@link Machine} can refuse sizes that do not
- * fit. It assumes the algorithm of Open MPI's coll/base that takes the most memory.
+ * Estimates the memory that one host needs to time a collective. Before a command measures, {@link Machine} compares
+ * the estimate with a host's memory, and refuses sizes that do not fit. The estimate assumes the algorithm of Open
+ * MPI's coll/base that takes the most memory, since a search may try any algorithm.
  */
 final class MemoryNeed {
     /** The bytes that a rank's JVM and MPI library take. */

@@ -35,10 +35,15 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * The quick checks before measuring, and what they found. The run's shapes (rank counts with their layouts) are packed
- * into as few jobs as can hold them, and each job is launched once. The launch shows the transport and the placement of
- * ranks, that all hosts see the files, and that tuned and han obey forcing. The last job stays alive for the run.
+ * The quick checks before measuring, and what they found. They come first in {@code tune}, {@code nightly} and
+ * {@code check --live}, and before {@code investigate} tunes a fix. If a check fails, {@link #run} throws, and the
+ * rules are neither tuned nor checked.
  *
+ * <p>The shapes (rank counts with their layouts) are packed into as few jobs as can hold them, and each job is
+ * launched. The launch shows the transport and the placement of ranks, that all hosts see the files, and that tuned and
+ * han obey forcing. The last job stays alive for the measuring.
+ *
+ * @param testbed what later steps measure with: the executor of launches, and the parameters that each launch gets
  * @param rivals the components that take some of the collectives from tuned. The checks passed only with their
  *     priorities lowered, and the testbed does not lower them
  */
@@ -63,6 +68,7 @@ public record Preflight(
                             + "), and in Open MPI 4 it crashes when it passes Allreduce on. Jobs cannot use rules until its priority is lowered");
         }
         McaSet probe = platform.neutral().with(staging.stage(new Deployment(RuleTable.EMPTY, platform.version())));
+        // The rivals keep a reference to this set. The loop fills it with the collectives in which forcing fails.
         Set<Collective> taken = new TreeSet<>();
         Optional<Rivals> rivals = Forcing.rivals(installation, taken);
         Set<Finding> warnings = new LinkedHashSet<>();
@@ -123,6 +129,8 @@ public record Preflight(
         executor.expect(transport);
         CachedNumber.transport(machine, transport);
         Testbed testbed = new Testbed(executor, platform, probe, largest);
+        // The transport is known by now. Under UCX, part of a larger job cannot always stand in for a shape, so such a
+        // shape is launched separately.
         for (Shape shape : new TreeSet<>(shapes).reversed()) {
             if (!testbed.jobs().standIn(shape)) {
                 var _ = executor.survey(shape, probe, List.of(), deadline, _ -> {});
@@ -153,6 +161,11 @@ public record Preflight(
         return new Preflight(testbed.with(rules), transport, hosts, rivals, warnings);
     }
 
+    /**
+     * The tests of forcing. Each blocking collective gets a canary: an algorithm that does not exist is forced, so the
+     * call fails if tuned obeys. Where han's algorithm can be chosen, han must also name a forced algorithm in its
+     * verbose output.
+     */
     private static List<Task> tasks(Platform platform, List<Collective> collectives, Shape shape, Datatype type) {
         List<Task> tasks = new ArrayList<>();
         // Non-blocking collectives get no canary, as libnbc runs one of its algorithms even for an unknown number.

@@ -9,8 +9,10 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * Wraps a cluster, and removes the user's {@link Secrets} from the output of a failed launch. Error messages, notes and
- * a site's history quote that output.
+ * Wraps a cluster, and removes the user's {@link Secrets}, such as the value of an exported token, from the output of a
+ * failed launch. Error messages, notes and a site's history quote that output, and other users may read them. Commands
+ * get their cluster in this wrapper from {@link Machine#cluster}. The output of a launch that went well is left as it
+ * is.
  */
 record SecretHidingCluster(Cluster cluster, Secrets secrets) implements Cluster {
     @Override

@@ -12,14 +12,20 @@ import java.util.stream.Stream;
 
 /**
  * Finds the faults of a transport that show without any timing, such as TCP inside a node or an unused InfiniBand port.
- * Each finding says what to do.
+ * The transport is the pml and the btls that a launch has selected. {@code doctor}, {@code investigate}, {@code check
+ * --live} and the quick checks before a run show the findings. Each finding is a warning that says what to do, and
+ * stops nothing.
  */
 public record TransportCheck(Installation installation) {
 
+    /** The names of the MCA variables for transports, collectives, binding, mapping and waiting. */
     private static final Pattern RELEVANT = Pattern.compile(
             "(pml|btl|mtl|coll|smsc|opal_common_ucx|hwloc_base_(binding|cpu)|rmaps_base_mapping|mpi_(yield|leave|oversubscribe)).*");
 
-    /** Whether a variable can change the speed of a collective. */
+    /**
+     * Whether an MCA variable can change the speed of a collective. A run records such variables among its settings,
+     * and {@code doctor} lists them and compares them between hosts.
+     */
     public static boolean isRelevant(String name) {
         return RELEVANT.matcher(name).matches() && !name.contains("verbose") && !name.contains("warn");
     }
@@ -45,6 +51,7 @@ public record TransportCheck(Installation installation) {
         return findings;
     }
 
+    /** The folder in which the shared-memory btl keeps its files. */
     public String backingFolder() {
         String folder = installation.value("btl_" + installation.sharedMemory() + "_backing_directory");
         return folder.isEmpty() ? "/dev/shm" : folder;
@@ -55,6 +62,7 @@ public record TransportCheck(Installation installation) {
     }
 
     private Optional<Finding> unusedInfiniBand(Transport transport, List<String> ports) {
+        // Whether a btl drives InfiniBand. If no btl between hosts was seen, an enabled openib is taken to do so.
         boolean verbs = Stream.of("openib", "uct", "ofi")
                 .anyMatch(btl -> transport.between().isEmpty()
                         ? btl.equals("openib") && installation.enables("btl", btl)

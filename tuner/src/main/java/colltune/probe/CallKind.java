@@ -7,8 +7,9 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * A kind of awkward call that the MPI standard allows, and that an algorithm must therefore get right.
- * {@link LegalCallSuite} makes each kind at several counts, in place and not, with changing roots.
+ * A kind of awkward call that the MPI standard allows, and that an algorithm must therefore get right. Before a run's
+ * search, each algorithm is tried on the kinds that its rules could meet, and an algorithm that fails is kept out of
+ * the rules. {@link LegalCallSuite} makes each kind at several counts, in place and not, with changing roots.
  */
 public enum CallKind {
     PREDEFINED("a predefined datatype"),

@@ -7,8 +7,13 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes and keeps a communicator for each {@link Contender}. A communicator fixes tuned's choices, because tuned copies
- * its variables and takes its rules when the communicator is made. So one launch can time many algorithms side by side.
+ * Makes and keeps, in a rank, a communicator for each {@link Contender}: each way to run a collective, such as a forced
+ * algorithm or a set of rules. A communicator fixes tuned's choices, because tuned copies its variables and takes its
+ * rules when the communicator is made. So one launch can time or check many algorithms side by side.
+ *
+ * <p>han and libnbc read their settings in each call instead, so callers put those settings in force with
+ * {@link #enter}. The communicators last until the {@link Team}, the subset of ranks that works together, has finished
+ * its tasks.
  */
 final class CandidateCommunicators {
     private final Control control;
@@ -16,6 +21,8 @@ final class CandidateCommunicators {
     private final Map<String, Channel> communicators = new HashMap<>();
 
     private final RulesLoader loader;
+
+    /** A number for each set of rules, which stands for the rules' long text in the keys of the communicators. */
     private final IdentityHashMap<Rules, Integer> rulesNumbers = new IdentityHashMap<>();
 
     /** A communicator, with the process-wide variables and the rules that must hold during its calls. */
@@ -36,8 +43,8 @@ final class CandidateCommunicators {
     }
 
     /**
-     * A channel on the team's first ranks, renumbered so that neighbouring ranks lie on different hosts. han runs
-     * different code for such a communicator.
+     * A channel on the team's first ranks, renumbered so that the ranks of a host are not consecutive. han runs
+     * different code for such a communicator, so the check of legal calls tries it too.
      */
     Channel interleaved(Collective collective, int ranks, Contender contender) {
         return of(collective, ranks, 0, Members.INTERLEAVED, contender);

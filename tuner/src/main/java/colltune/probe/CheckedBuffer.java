@@ -6,8 +6,9 @@ import java.util.function.IntUnaryOperator;
 
 /**
  * A send or receive buffer of a {@link LegalCall}, together with its image: a Java array of what the buffer should
- * hold. Comparing the two also finds writes into the datatype's gaps, or into a margin on either side of the buffer.
- * Data is counted in the items of {@link Packing}.
+ * hold. If the two differ after the call, the algorithm has failed the check of legal calls, and is kept out of the
+ * rules. The comparison also finds writes into the datatype's gaps, or into a margin of 64 ints on either side of the
+ * buffer. Data is counted in items of three ints, which a {@link Packing} lays out in memory.
  */
 final class CheckedBuffer {
     private static final int MARGIN = 64;
@@ -47,6 +48,7 @@ final class CheckedBuffer {
         return packing.span(items) + 2 * MARGIN;
     }
 
+    /** The buffer argument for MPI. If the datatype has a distant lower bound, this lies far outside the memory. */
     long address() {
         return memory.address() + Integer.BYTES * MARGIN - packing.origin();
     }

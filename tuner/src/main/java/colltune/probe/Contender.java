@@ -12,7 +12,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One way of running a collective that a {@link Task} times or inspects, such as a forced algorithm or a set of rules.
- * {@link CandidateCommunicators} gives each way its own communicator.
+ * The controller, which is the colltune process that the user started, lists contenders in the tasks that it sends to
+ * the ranks, and gets a result for each. In the ranks, {@link CandidateCommunicators} gives each way a separate
+ * communicator, so that one launch can compare them.
  */
 public sealed interface Contender {
     /** Whatever the launch's parameters select. */
@@ -54,6 +56,10 @@ public sealed interface Contender {
             return withParameters(variables, collective, true);
         }
 
+        /**
+         * Adds the choice's parameters, such as a segment size: either those that are read in each call
+         * ({@code processWide}), or those that a communicator copies.
+         */
         private Map<String, Integer> withParameters(
                 Map<String, Integer> variables, Collective collective, boolean processWide) {
             for (Parameter parameter : Catalog.parameters(collective, choice)) {
@@ -67,7 +73,8 @@ public sealed interface Contender {
 
     /**
      * What the launch's parameters select, called {@code calls} times at {@code bytes} instead of once at the task's
-     * size. For example, two calls of 32 KiB can be timed against one call of 64 KiB.
+     * size. For example, two calls of 32 KiB can be timed against one call of 64 KiB. {@code investigate} uses this to
+     * scan the sizes around a spike.
      */
     record Resized(long bytes, int calls) implements Contender {}
 }

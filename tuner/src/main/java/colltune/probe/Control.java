@@ -6,9 +6,13 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Keeps the ranks of a launch or of a {@link Team} in step, and creates the communicators that they measure on. Its
- * barriers and reductions use a communicator that no rule and no forced algorithm touches, so that a broken algorithm
- * cannot break them.
+ * Keeps the ranks of a launch or of a {@link Team} in step, and creates the communicators that they measure on. A team
+ * is a subset of the ranks that acts as a smaller job. Every timing and check in a rank uses a control to agree on
+ * results and on the time limit, and to print reports for the controller, which is the colltune process that the user
+ * started.
+ *
+ * <p>A control's barriers and reductions use a communicator that no rule and no forced algorithm touches, so that a
+ * broken algorithm cannot break them.
  */
 final class Control {
     private static final Map<String, Integer> RULES_OFF = Map.of(Mca.USE_RULES, 0);
@@ -23,7 +27,10 @@ final class Control {
     private final Variables variables;
     private final Memory in = Memory.allocate(3 * Double.BYTES);
     private final Memory out = Memory.allocate(3 * Double.BYTES);
+
+    /** The ranks that this control keeps in step: the whole launch, or one team. */
     private final Communicator world;
+
     private final Binding.Operation barrier;
     private final Binding.Operation maximum;
     private long start;
@@ -127,7 +134,10 @@ final class Control {
         return new Communicator(in.buffer().getLong(0), world.rank(), ranks);
     }
 
-    /** Like {@link #create}, with the even ranks before the odd ones: 0, 2, 4, 1, 3, 5. */
+    /**
+     * Like {@link #create}, with the even ranks before the odd ones: 0, 2, 4, 1, 3, 5. The ranks of a host are then not
+     * consecutive.
+     */
     Communicator createInterleaved(int ranks) {
         return join(world.rank() < ranks, 0, world.rank() / 2 + world.rank() % 2 * ((ranks + 1) / 2), ranks);
     }

@@ -1,7 +1,9 @@
 package colltune.probe;
 
 /**
- * How many cores the ranks really have. {@link Stopwatch} times differently where ranks must share cores.
+ * How many cores the ranks really have. colltune learns the limit from where its launches have placed their ranks, and
+ * sends it to the ranks with each {@link Plan}. Where ranks must share cores, {@link Stopwatch} times collectives such
+ * as Bcast from barrier to barrier, because a rank's clock would miss the work of the other ranks.
  *
  * @param perMachine the cores that a machine gives to the ranks
  * @param hostsPerMachine more than 1 where the hosts are containers or network namespaces of one machine

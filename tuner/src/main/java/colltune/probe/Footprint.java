@@ -5,8 +5,9 @@ import colltune.algorithms.Datatype;
 import colltune.model.Style;
 
 /**
- * The bytes of the send and receive buffers that a plan needs. The timed tasks and the tasks of {@link Inspector} use
- * separate buffers, so a footprint covers either the one group or the other.
+ * The bytes of the send and receive buffers that the largest calls of a {@link Plan} need. A rank works them out before
+ * it runs the plan's tasks, so that it need not allocate buffers between timings. The timed tasks and the checks of
+ * {@link Inspector} use separate buffers, so a footprint covers only one of these two groups.
  */
 final class Footprint {
     private long send = Long.BYTES;

@@ -3,9 +3,12 @@ package colltune.probe;
 import colltune.model.Style;
 
 /**
- * Puts glibc's malloc in a known state before a timing. malloc may give Open MPI's temporary buffers back to the kernel
- * after each call, so that the next call pays for page faults. Whether it does depends on all that the process did
- * before, and can change an algorithm's time threefold.
+ * Puts glibc's malloc in a known state in a rank, before each timing of a collective. malloc may give Open MPI's
+ * temporary buffers back to the kernel after each call, so that the next call pays for page faults. Whether malloc does
+ * so depends on all that the process did before, and can change an algorithm's time threefold.
+ *
+ * <p>There are two states. Most timings use a fresh heap, on which large buffers cost page faults. One calling style
+ * has a used heap, which keeps freed memory as in a program that has run for a while.
  */
 final class Heap {
     private static final int M_TRIM_THRESHOLD = -1;
@@ -18,11 +21,16 @@ final class Heap {
 
     private static final long LAST_THRESHOLD = 32 << 20;
     private static final long PAGE = 4096;
+
+    /** The bytes of each block with which holes are filled. */
     private static final long PLUG = 48 << 10;
+
     private static final long CHUNK_HEADER = 16;
 
     private final Native libc;
     private final long[] plugs = new long[(int) (3 * LAST_THRESHOLD / PLUG)];
+
+    /** Whether this timing's temporary buffers can go back to the kernel, so that holes in the heap matter. */
     private boolean trims;
 
     Heap(Native libc) {
@@ -56,7 +64,8 @@ final class Heap {
         while (count < plugs.length && end.pointer() == before) {
             plugs[count++] = malloc.pointer();
         }
-        // Another allocator may never move the break; then nothing is kept.
+        // The blocks from the top are adjacent, so freeing stops at the first gap. An allocator other than glibc's may
+        // never move the end of the heap; then all blocks are freed.
         boolean grew = count < plugs.length;
         for (int i = count - 1; i >= 0; i--) {
             libc.call("free", plugs[i]);

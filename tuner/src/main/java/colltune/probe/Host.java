@@ -19,8 +19,12 @@ import java.util.TreeSet;
 import java.util.zip.CRC32;
 
 /**
- * Reads facts about the current host from /proc and /sys: its cores, processor, network and memory. Ranks report these
- * facts to the controller.
+ * Reads facts about the current host from /proc and /sys, such as its cores, processor, network and memory, and takes
+ * checksums of files. Each rank reports its host's facts at its start. They show whether ranks share cores, and name
+ * the hardware that the rules are made for.
+ *
+ * <p>The colltune process that the user started calls some of these methods too. For example, it compares its checksums
+ * with those of the ranks, to show that all hosts see the same rules files.
  */
 public final class Host {
     private Host() {}
@@ -89,7 +93,7 @@ public final class Host {
     }
 
     /**
-     * Names the host's RDMA adapters by their PCI device ids, as choose.sh does, or returns "no RDMA". Every adapter
+     * Names the host's RDMA adapters by their PCI device ids, as job.sh does, or returns "no RDMA". Every adapter
      * has a device id, while only some drivers name a model.
      */
     public static String network() {
@@ -107,7 +111,7 @@ public final class Host {
         return siblings.isEmpty() ? cpu : leadingNumber(siblings);
     }
 
-    /** A checksum of files, to which an unreadable one adds 0. */
+    /** A checksum of the contents of files. An unreadable file adds 0, and an empty file adds 1. */
     public static long checksum(List<String> files) {
         long sum = 0;
         for (String file : files) {

@@ -10,13 +10,19 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs the tasks that show what Open MPI did rather than how fast: {@link Task.Canary}, {@link Task.Trace},
- * {@link Task.Witness} and {@link Task.OrderCheck}.
+ * Runs, in a rank, the tasks that show what Open MPI did rather than how fast: {@link Task.Canary}, {@link Task.Trace},
+ * {@link Task.Witness} and {@link Task.OrderCheck}. Their answers show that forcing works before anything is measured,
+ * and prove that written rules are obeyed and keep reductions in order. {@code doctor}, {@code explain --live} and
+ * {@code check --live} use them too. The ranks only report; the colltune process that launched them draws the
+ * conclusions.
  */
 final class Inspector {
     private static final int MPI_ERR_ARG = 13;
     private static final int STANDARD_ERROR = 2;
+
+    /** The ints that are copied between C and Java at a time. */
     private static final int SLICE = 1 << 14;
+
     /** A fingerprint has to fit the 53 bits of a double. */
     private static final long FINGERPRINT_MASK = (1L << 48) - 1;
 
@@ -31,7 +37,10 @@ final class Inspector {
     private final int[] earlier = new int[SLICE];
     private final int[] later = new int[SLICE];
     private @Nullable UserOperation operation;
+
+    /** Whether the user operation computes a result, as an order check needs. A witness only notes the counts. */
     private boolean composing;
+
     private long countsHash;
 
     private final RulesLoader loader;
@@ -52,6 +61,7 @@ final class Inspector {
         this.receive = receive;
     }
 
+    /** Makes one call, and reports 1 if any rank got MPI_ERR_ARG, which tuned returns for an unknown algorithm. */
     void canary(int task, Task.Canary canary, Datatype type) {
         CandidateCommunicators.Channel channel =
                 communicators.of(canary.collective(), canary.ranks(), canary.contender());
@@ -61,6 +71,10 @@ final class Inspector {
         control.report(new Report.Result(task, 0, control.second() > 0 ? Status.ERROR : Status.OK, List.of(rejected)));
     }
 
+    /**
+     * Makes a call with han or tuned verbose, and reports the algorithm that the component names, or -1. Standard error
+     * goes to a file in memory during that call.
+     */
     void trace(int task, Task.Trace wanted, Datatype type) {
         CandidateCommunicators.Channel channel =
                 communicators.of(wanted.collective(), wanted.ranks(), wanted.contender());
@@ -88,6 +102,10 @@ final class Inspector {
         control.report(new Report.Result(task, 0, control.second() > 0 ? Status.ERROR : Status.OK, List.of(algorithm)));
     }
 
+    /**
+     * Makes a reduction, and reports a fingerprint of the counts that each rank has reduced. Ring and a tree cut the
+     * data differently, so their fingerprints differ.
+     */
     void witness(int task, Task.Witness witness) {
         CandidateCommunicators.Channel channel =
                 communicators.of(witness.collective(), witness.ranks(), witness.contender());
@@ -104,6 +122,7 @@ final class Inspector {
         control.report(new Report.Result(task, 0, status, List.of((double) fingerprint)));
     }
 
+    /** Reduces with an operation that does not commute, and reports whether the result is that of rank order. */
     void order(int task, Task.OrderCheck check) {
         CandidateCommunicators.Channel channel = communicators.of(check.collective(), check.ranks(), check.contender());
         Operands operands = operands(check.collective(), channel, check.bytes() / Integer.BYTES);

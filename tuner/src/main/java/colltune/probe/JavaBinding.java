@@ -7,10 +7,18 @@ import java.lang.reflect.Method;
 import java.nio.ByteBuffer;
 import java.util.List;
 
-/** Calls Open MPI's Java bindings, by reflection because most installations have no mpi.jar to build against. */
+/**
+ * Starts MPI in a rank and makes its plain timed calls through Open MPI's Java bindings. This is the default where an
+ * installation has mpi.jar; {@code --binding native} avoids it. Non-blocking collectives, checks, and calling styles
+ * that change the call go straight to libmpi in any case. The bindings are called by reflection, because most
+ * installations have no mpi.jar to build against.
+ */
 final class JavaBinding implements Binding {
     private final Class<?> mpi;
+
+    /** Makes an {@code mpi.Intracomm} from the handle of a communicator that was created through libmpi. */
     private final Constructor<?> wrap;
+
     private final Method[] methods;
 
     JavaBinding() {

@@ -6,8 +6,13 @@ import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes one call of a collective with awkward but legal arguments for {@link LegalCallSuite}, and checks every int of
- * both buffers. Data is counted in the items of {@link Packing}.
+ * Makes one call of a collective with awkward but legal arguments, and checks every int of both buffers. The ranks make
+ * many such calls with each algorithm before a run's search, and again under the guard for the guarded set. An
+ * algorithm that fails is kept out of the rules. {@link LegalCallSuite} chooses the arguments.
+ *
+ * <p>Data is counted in items of three ints, which a {@link Packing} lays out in memory. Each {@link CheckedBuffer} has
+ * an image of what it should hold. A call writes its input into the images and loads them into the buffers. It then
+ * adds the expected result to the receive buffer's image only.
  */
 final class LegalCall {
     private static final long IN_PLACE = 1;
@@ -33,9 +38,14 @@ final class LegalCall {
     private final Native mpi;
     private final CheckedBuffer send;
     private final CheckedBuffer receive;
+
+    /** Four arrays with an int for each rank: send counts and displacements, then receive counts and displacements. */
     private final Memory arrays;
+
     private @Nullable UserOperation operation;
     private Packing reducedPacking = Packing.PLAIN;
+
+    /** Whether the reduction under way uses the non-commutative operation instead of a sum. */
     private boolean composing;
 
     LegalCall(Native mpi, int mostRanks, int mostItems) {
@@ -84,6 +94,7 @@ final class LegalCall {
                 a.communicator().handle());
     }
 
+    /** The ints of a block that a rank sends. The tag is the receiver if each rank gets a different block, else 0. */
     private static IntUnaryOperator block(int source, int tag) {
         return n -> UserOperation.map(source, tag * BLOCK_TAG + n);
     }
@@ -113,7 +124,7 @@ final class LegalCall {
         boolean sends = scatter ? rank == a.root() : !inPlace;
         boolean receives = scatter ? !inPlace : !rooted || rank == a.root();
         int all = size * (a.kind() == CallKind.UNEVEN ? a.items() + 3 : a.items());
-        // Against an empty type, the other side passes a count of 0.
+        // Against an empty type, the other side passes a count of 0. These two factors multiply the counts.
         int sent = a.receive() == Packing.EMPTY && a.send() != Packing.EMPTY ? 0 : 1;
         int received = a.send() == Packing.EMPTY && a.receive() != Packing.EMPTY ? 0 : 1;
 
@@ -142,6 +153,7 @@ final class LegalCall {
             }
         }
 
+        // These factors zero the arguments that MPI ignores on this rank, if that is the kind of call to try.
         int useSend = sends || a.kind() != CallKind.NULL_WHERE_IGNORED ? 1 : 0;
         int useReceive = receives || a.kind() != CallKind.NULL_WHERE_IGNORED ? 1 : 0;
         long from = sends ? send.address() : scatter ? 0 : IN_PLACE;
@@ -229,6 +241,7 @@ final class LegalCall {
         }
     }
 
+    /** The int that reducing ranks 0 to {@code contributors - 1} in rank order gives at an index. */
     private int result(int contributors, int index) {
         int result = UserOperation.map(0, index);
         for (int rank = 1; rank < contributors; rank++) {
@@ -248,6 +261,7 @@ final class LegalCall {
         return operation;
     }
 
+    /** The user operation that MPI calls. It combines only the items' parts, and keeps the values in the gaps. */
     private void reduce(long in, long inOut, int count) {
         int parts =
                 reducedPacking == Packing.EMPTY ? 0 : reducedPacking == Packing.PLAIN ? count : count * Packing.PARTS;

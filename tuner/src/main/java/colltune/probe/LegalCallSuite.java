@@ -9,9 +9,16 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 
-/** Runs a {@link Task.LegalCalls}: tries one algorithm on each {@link CallKind}, at several rank counts. */
+/**
+ * Runs a {@link Task.LegalCalls} in a rank: tries one algorithm on each {@link CallKind}, such as a datatype with gaps,
+ * at several rank counts. This happens before a run's search, and again under the guard for the guarded set. An
+ * algorithm that gives a wrong result, crashes or hangs is kept out of the rules.
+ */
 final class LegalCallSuite {
-    /** The items in a block: none; fewer than there are ranks; a few for each rank; and enough for many segments. */
+    /**
+     * The sizes of a block, in items of three ints: none; fewer elements than there are ranks; a few for each rank; and
+     * enough for many segments.
+     */
     private static final int[] ITEMS = {0, 1, 11, 90};
 
     private final Control control;
@@ -50,6 +57,10 @@ final class LegalCallSuite {
         control.report(new Report.Result(index, 0, Status.OK, List.of()));
     }
 
+    /**
+     * One communicator for each rank count. han's own algorithms also get a communicator in which a host's ranks are
+     * not consecutive, since han has separate code for that case.
+     */
     private List<CandidateCommunicators.Channel> channels(Task.LegalCalls task) {
         List<CandidateCommunicators.Channel> channels = new ArrayList<>();
         for (int ranks : task.rankCounts()) {

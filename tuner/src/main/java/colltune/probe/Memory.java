@@ -8,7 +8,11 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 
-/** Off-heap memory, for Java as a buffer and for C as an address. */
+/**
+ * Off-heap memory of a rank, for Java as a buffer and for C as an address. It holds all that a rank passes to libmpi
+ * and libc by pointer, such as message buffers, handles and strings. Memory from {@link #allocate} and {@code of} is
+ * never freed, so large buffers come from {@link #map}.
+ */
 record Memory(ByteBuffer buffer, long address) {
     private static final int PAGE = 4096;
     private static final int READ_WRITE = 0x3;
@@ -36,6 +40,7 @@ record Memory(ByteBuffer buffer, long address) {
         libc.call("munmap", address, buffer.capacity());
     }
 
+    /** A view of memory that already exists, such as a variable of Open MPI. */
     static Memory at(long address, long bytes) {
         return new Memory(
                 MemorySegment.ofAddress(address)
@@ -51,6 +56,7 @@ record Memory(ByteBuffer buffer, long address) {
         return new String(bytes, StandardCharsets.UTF_8);
     }
 
+    /** A C string. The text must be ASCII, as one byte is reserved for each character. */
     static Memory of(String text) {
         Memory memory = allocate(text.length() + 1L);
         memory.buffer.put(0, text.getBytes(UTF_8));

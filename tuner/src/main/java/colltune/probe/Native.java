@@ -17,9 +17,12 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Calls functions of libmpi and libc by name. Linking a foreign signature costs every rank tens of milliseconds, so all
- * calls share one signature of nine longs. That works on 64-bit Linux, where each integer or pointer argument takes one
- * register or stack slot, and spare arguments are ignored.
+ * Calls functions of libmpi and libc by name, in a rank. Everything that a rank asks of MPI goes through here, except
+ * what {@link JavaBinding} does through Open MPI's Java bindings.
+ *
+ * <p>Linking a foreign signature costs every rank tens of milliseconds, so all calls share one signature of nine longs.
+ * That works on 64-bit Linux, where each integer or pointer argument takes one register or stack slot, and spare
+ * arguments are ignored.
  */
 final class Native {
     static final int MAX_ARGUMENTS = 9;
@@ -89,6 +92,7 @@ final class Native {
         return bind(function, arguments).run();
     }
 
+    /** Calls a function, and throws unless it returns 0. The exception ends the launch. */
     void require(String function, long... arguments) {
         require(function, bind(function, arguments));
     }

@@ -2,7 +2,11 @@ package colltune.probe;
 
 import colltune.algorithms.Datatype;
 
-/** Calls libmpi through java.lang.foreign. */
+/**
+ * Prepares a rank's collective calls so that they go straight to libmpi, through java.lang.foreign. Under
+ * {@code --binding native}, or without mpi.jar, it also starts MPI and serves all timed calls. Under the Java bindings
+ * it still serves non-blocking collectives, calling styles such as in place, and the checks of which algorithm runs.
+ */
 final class NativeBinding implements Binding {
     private final Native mpi;
 

@@ -3,7 +3,11 @@ package colltune.probe;
 import colltune.algorithms.Collective;
 import java.util.Arrays;
 
-/** Starts a non-blocking collective and waits for it, at once or after some other work. */
+/**
+ * Starts a non-blocking collective and waits for it, so that a rank can time or check it like a blocking call. Usually
+ * the wait follows at once. In the calling style that overlaps the call with other work, the rank first sleeps for 50
+ * us and calls MPI_Test, twice over. The sleeps count in the call's time.
+ */
 final class NonBlockingCall implements Binding.Operation {
     /**
      * The length of one spell of work. A sleep stands for computing: both keep MPI from making progress, but a sleep

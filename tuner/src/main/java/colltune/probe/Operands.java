@@ -3,7 +3,11 @@ package colltune.probe;
 import colltune.algorithms.Collective;
 import java.util.Arrays;
 
-/** The arguments of a timed or inspected call. Every rank's block has {@code count} elements. */
+/**
+ * The arguments of a collective call that a rank times or inspects, without the datatype and the operation. A
+ * {@link Binding} turns them into a call that can be repeated. Every rank's block has {@code count} elements, even in
+ * Allgatherv and Alltoallv.
+ */
 record Operands(
         Collective collective, Communicator communicator, Memory send, Memory receive, int count, boolean inPlace) {
     private static final long IN_PLACE = 1;

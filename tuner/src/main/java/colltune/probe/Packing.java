@@ -1,10 +1,12 @@
 package colltune.probe;
 
 /**
- * A memory layout for the buffers of a {@link LegalCall}, with the MPI datatype that describes it. A buffer holds
- * items, and an item has three parts, each an unsigned int. For example, {@link #GAPS} puts the parts at ints 0, 2 and
- * 5 of every 6. All packings but {@link #EMPTY} can describe the same data, so a sender and a receiver may use
- * different packings.
+ * A memory layout for the buffers of a {@link LegalCall}, with the MPI datatype that describes it. Each algorithm is
+ * tried on these datatypes before a run's search, so that no rule names an algorithm that mishandles them.
+ *
+ * <p>A buffer holds items, and an item has three parts, each an unsigned int. For example, {@link #GAPS} puts the parts
+ * at ints 0, 2 and 5 of every 6. All packings but {@link #EMPTY} can describe the same data, so a sender and a receiver
+ * may use different packings.
  */
 enum Packing {
     /** Three elements of MPI_UNSIGNED for each item. The other packings are derived types with one element an item. */
@@ -13,7 +15,9 @@ enum Packing {
     GAPS(0, 2, 5, 6),
     REORDERED(2, 0, 1, 3),
     PADDED(0, 1, 2, 5),
+    /** Like PADDED, but resized to a lower bound of one int before the data. */
     SHIFTED(0, 1, 2, 5),
+    /** The data lies 1 TiB above the buffer's address. In FAR_BELOW it lies as far below. */
     FAR_ABOVE(0, 1, 3, 4),
     FAR_BELOW(0, 1, 3, 4),
     /** The items are the columns of a matrix with three rows. */
@@ -21,6 +25,8 @@ enum Packing {
     EMPTY(0, 0, 0, 0);
 
     static final int PARTS = 3;
+
+    /** The most ints that one item spans in any packing. */
     static final int WIDEST = 6;
 
     /**

@@ -8,9 +8,12 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * A rank's send and receive buffers for timed calls, and the check that a collective delivered the right data. The send
- * buffer holds a pattern: element i of rank r is {@code i % PERIOD + r % SPREAD}. So every sum is exact in a float and
- * has a closed form.
+ * A rank's send and receive buffers for timed calls, and the check that a collective delivered the right data. Each
+ * algorithm's first call at a size is checked, and a wrong result is reported instead of a time.
+ *
+ * <p>For plain calls, on a fresh or a used heap, the send buffer holds a pattern: element i of rank r is {@code i %
+ * PERIOD + r % SPREAD}. So every sum is exact in a float and has a closed form. The other calling styles send zeros,
+ * and their results are not checked.
  */
 final class Payload {
     private static final int PERIOD = 251;
@@ -91,6 +94,7 @@ final class Payload {
         return new Operands(collective, communicator, send, receive, style.count(type, bytes), style == Style.IN_PLACE);
     }
 
+    /** Overwrites the receive buffer, so that the result of an earlier call cannot pass the check. */
     void clear(Operands operands) {
         long bytes = (long) operands.count() * type.bytes();
         mpi.call(

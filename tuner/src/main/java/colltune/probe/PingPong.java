@@ -7,7 +7,11 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 
-/** Runs a {@link Task.PingPong}: times a message between two ranks, there and back. */
+/**
+ * Runs a {@link Task.PingPong} in the ranks: times a message between two ranks, there and back, while the other ranks
+ * wait in a barrier. {@code doctor} reports latency and bandwidth from such times. Runs use them to forecast their
+ * duration and to compare transports, and nights to find slow hosts.
+ */
 record PingPong(Native mpi, Control control, Payload payload) {
     private static final int ROUNDS = 9;
     private static final double BATCH_NANOS = 8e5;

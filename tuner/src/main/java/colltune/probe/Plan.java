@@ -4,11 +4,16 @@ import colltune.algorithms.Datatype;
 import java.util.List;
 
 /**
- * One request from the controller to a running job. A plan runs in turns. In each turn, one or more {@link Team}s work
- * through their tasks at the same time, while all other ranks sleep.
+ * One request to a running launch from the controller, the colltune process that the user started. All work of the
+ * ranks, whether a timing or a check, is asked for in this form, and is answered with {@link Report}s. A plan runs in
+ * turns. In each turn, one or more {@link Team}s of ranks work through their tasks at the same time, while all other
+ * ranks sleep.
  *
+ * @param type the datatype of plain timed calls, canaries and traces. It is the same in all plans of a launch
+ * @param seed decides the order in which the contenders of a timing, such as several algorithms, are timed
  * @param seconds no work is begun after this long. Each turn may take an equal share of the time that is left
- * @param careful whether to announce every timed batch, so that a crash or hang can be blamed on one contender
+ * @param careful whether to announce every timed batch, so that a crash or hang can be blamed on one contender. It is
+ *     set for the retry after such a fault
  * @param parts what each team does, in the order of the turns
  */
 public record Plan(Datatype type, long seed, double seconds, boolean careful, CoreLimit cores, List<Part> parts) {

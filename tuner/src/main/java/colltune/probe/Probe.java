@@ -9,11 +9,13 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * The main class of every rank that colltune launches. Rank 0 reads one {@link Plan} after another from its standard
- * input and broadcasts it, and all ranks carry it out. An empty plan ends the job.
+ * The main class of every rank that colltune launches, whether to time collectives or to check what Open MPI does. The
+ * controller, which is the colltune process that the user started, writes one {@link Plan} after another to rank 0's
+ * standard input. Rank 0 broadcasts each plan, all ranks carry it out, and the answers are printed as {@link Report}s.
+ * An empty plan ends the job.
  *
- * <p>The arguments are the binding, the path of libmpi, and then {@link Wire#arguments}. The environment variable
- * PARENT holds the process ID of the rank's launcher.
+ * <p>The arguments are the binding (java or native), the path of libmpi, and then {@link Wire#arguments}. The
+ * environment variable PARENT holds the process ID of the rank's launcher.
  */
 public final class Probe {
     private static final int PR_SET_PDEATHSIG = 1;
@@ -45,7 +47,8 @@ public final class Probe {
         int rank = launch.world().rank();
         Report.Rank self = Host.describe(launch.world(), Wire.files(jobArguments));
         System.out.println(Wire.line(self));
-        // Ranks that read different rules would hang at the first task.
+        // Ranks that read different rules would hang at the first task. So the job ends here unless the highest
+        // checksum equals the lowest, and the rank count is right. The controller finds the cause in the ranks' lines.
         boolean sameFiles = launch.max((double) self.checksum(), (double) -self.checksum()) == -launch.second();
         boolean asAskedFor = sameFiles && self.worldSize() == Integer.parseInt(jobArguments.getFirst());
         if (!asAskedFor) {
@@ -68,6 +71,7 @@ public final class Probe {
         binding.finish();
     }
 
+    /** Waits for the text of the next plan, which ends at an empty line. */
     private static byte[] nextPlan(BufferedReader reader) throws IOException {
         StringBuilder text = new StringBuilder();
         for (String line = reader.readLine(); line != null; line = reader.readLine()) {

@@ -13,7 +13,8 @@ import java.util.List;
 public sealed interface Report {
 
     /**
-     * Where a rank runs. Every rank prints this once, at its start.
+     * Where a rank runs. Every rank prints this once, at its start. The controller checks from these lines that the
+     * ranks were placed as it asked, and that they see the same files.
      *
      * @param cores the physical cores that the rank may use
      * @param checksum the {@link Host#checksum} of the files that all ranks must see alike
@@ -43,12 +44,13 @@ public sealed interface Report {
     record Result(int task, int contender, Status status, List<Double> values) implements Report {}
 
     /**
-     * The plan is done, or its time is up.
+     * The plan is done, or its time is up. A job with the wrong rank count, or whose ranks see different files, prints
+     * this without running any plan.
      *
      * @param residentKib the highest peak of resident memory among the ranks
      */
     record End(long residentKib) implements Report {}
 
-    /** The plan cannot run. */
+    /** A rank cannot go on and exits. The message says why. */
     record Abort(String message) implements Report {}
 }

@@ -13,9 +13,10 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes tuned or han read another rules file in a running rank, so that one launch can try many files. A component
- * reads its file when it is opened. So the loader points the component's variable at another file, and calls the
- * component's open function again.
+ * Makes tuned or han read another rules file in a running rank, so that one launch can try many files. This is how
+ * proposed rules are timed against the default, and how several sets are proved in one launch. A component reads its
+ * file when it is opened. So the loader points the component's variable at another file, and calls the component's open
+ * function again. The same trick switches on a component's verbose output.
  *
  * <p>A communicator keeps the rules of tuned that were loaded when it was made, so tuned's rules are never freed. han
  * looks its rules up in each call. Null stands for the rules that the launch started with.
@@ -152,6 +153,7 @@ final class RulesLoader {
         files.clear();
     }
 
+    /** Puts a text into a file in memory, and returns the address of the file's path as a C string. */
     private long file(String text) {
         Memory name = files.get(text);
         if (name == null) {
@@ -170,6 +172,7 @@ final class RulesLoader {
         return name.address();
     }
 
+    /** Calls the function whose pointer lies at an offset in a component, such as {@link #OPEN}. */
     private void call(String name, int function) {
         long component = component(name);
         if (component == 0

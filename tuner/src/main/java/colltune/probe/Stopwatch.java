@@ -12,9 +12,13 @@ import java.util.Random;
 import java.util.Set;
 
 /**
- * Runs the timing tasks in a rank. A batch is a run of calls of one {@link Contender}, about 0.3 ms long or a single
- * longer call, and its time is the slowest rank's mean for a call. In each round the contenders run one batch each, in
- * shuffled order. A contender's time is the median of its batches. The first contender is the baseline.
+ * Times collective calls in a rank. The search, the judge and every other step that times a collective get their times
+ * from here, as one number for each {@link Contender} of a task. A contender is one way to run the collective, such as
+ * a forced algorithm, and the first contender is the baseline.
+ *
+ * <p>A batch is a run of calls of one contender, about 0.3 ms long or a single longer call. A batch's time is the
+ * slowest rank's mean for a call. In each round the contenders run one batch each, in shuffled order. A contender's
+ * time is the median of its batches.
  */
 final class Stopwatch {
     private static final double BATCH_NANOS = 3e5;
@@ -23,7 +27,11 @@ final class Stopwatch {
     private static final int MOST_ROUNDS = 5;
 
     private static final double DISTURBED = 1.3;
-    /** Shared memory sets up a faster path to a peer after 16 messages, so a channel gets this many calls first, if they are quick. */
+
+    /**
+     * The untimed calls that a new communicator gets, because shared memory sets up a faster path to a peer after 16
+     * messages. It gets fewer if they would take longer than {@link #FIRST_NANOS}.
+     */
     private static final int FIRST_CALLS = 24;
 
     private static final double FIRST_NANOS = 5e6;
@@ -42,9 +50,13 @@ final class Stopwatch {
      */
     private static final double SAFE = 1.3;
 
+    /** Two batches of short calls agree if the slower takes less than this many times as long as the faster. */
     private static final double STEADY_SHORT = 1.06;
+
+    /** The same limit for calls that take longer than {@link #BATCH_NANOS}. */
     private static final double STEADY_LONG = 1.12;
-    /** Long batches are announced, so that the controller sees progress. */
+
+    /** Each batch of a call this long is announced, so that colltune does not take the silence for a hang. */
     private static final double HEARTBEAT_NANOS = 2e8;
 
     private static final double TAIL_NANOS = 1e9;
@@ -60,6 +72,7 @@ final class Stopwatch {
     private final Heap heap;
     private final Random random;
 
+    /** The communicators that have made their first calls, and so have set up their connections. */
     private final Set<CandidateCommunicators.Channel> connected = Collections.newSetFromMap(new IdentityHashMap<>());
 
     Stopwatch(
@@ -88,7 +101,10 @@ final class Stopwatch {
         final CandidateCommunicators.Channel channel;
         final Operands operands;
         final Binding.Operation operation;
+
+        /** How many MPI calls count as one call: 1, or 2 where two calls of half the size stand for one call. */
         final int repeats;
+
         final List<Double> samples = new ArrayList<>();
         /** The shortest wall time of a call so far, in nanoseconds, with its barrier if it has one. */
         double pace;
@@ -117,6 +133,10 @@ final class Stopwatch {
         }
     }
 
+    /**
+     * Checks each contender's result, times the contenders that passed, and reports their microseconds for a call. If
+     * the time limit runs out during the rounds, no time is reported.
+     */
     void time(int task, Task.Timing timing) {
         long span = timing.style().span(plan.type(), timing.bytes());
         heap.prepare(timing.style() == Style.USED_HEAP, timing.collective().largestBuffer(timing.ranks(), span));
@@ -166,6 +186,10 @@ final class Stopwatch {
         return entries.size() > 1;
     }
 
+    /**
+     * Whether a contender runs in a round after the first, counted from 0. A contender usually gets three batches. It
+     * gets fewer if it is hopeless or its first two batches agree, and up to five if short calls were disturbed.
+     */
     private static boolean needsAnotherBatch(Entry entry, Entry baseline, int round) {
         if (round >= ROUNDS) {
             return entry.samples.size() > ROUNDS
@@ -180,6 +204,7 @@ final class Stopwatch {
                 < (entry.pace > BATCH_NANOS ? STEADY_LONG : STEADY_SHORT) * Collections.min(entry.samples);
     }
 
+    /** Whether even the best batch is far slower than the baseline. Calls of another size are never hopeless. */
     private static boolean hopeless(Entry entry, Entry baseline) {
         return entry.repeats == 1
                 && entry.operands.count() == baseline.operands.count()
@@ -198,7 +223,10 @@ final class Stopwatch {
         return new Entry(index, channel, operands, styled.prepare(operands, timing.style()), calls.calls());
     }
 
-    /** Makes a first call and checks its result. If the result is right, also finds the entry's pace. */
+    /**
+     * Makes a first call and checks its result. If the result is right, also finds the entry's pace. Calling styles
+     * that send zeros instead of the test pattern are only checked for MPI errors.
+     */
     private Status check(Entry entry, Style style) {
         boolean hasPattern = style.hasPattern() && entry.operands.communicator().member();
         if (hasPattern) {
@@ -222,8 +250,9 @@ final class Stopwatch {
     }
 
     /**
-     * Runs untimed batches until the pace is known. On a fresh heap the second call of a size still faults pages in, as
-     * its temporary buffers have moved. A channel's first calls also set up connections and fast paths.
+     * Runs untimed batches until the pace is known, because early calls are slow. A communicator's first calls set up
+     * connections and fast paths. On a fresh heap the second call of a size still faults pages in, as its temporary
+     * buffers have moved. A batch is repeated while it shows that over twice as many calls would have fitted.
      */
     private void settle(Entry entry, boolean first) {
         double share = first ? Math.clamp(FIRST_CALLS * entry.pace, BATCH_NANOS, FIRST_NANOS) : BATCH_NANOS / 5;
@@ -254,6 +283,7 @@ final class Stopwatch {
         return (barrierToBarrier ? control.second() : slowest) / calls;
     }
 
+    /** Times up to 2000 single calls, for about a second, so that {@code investigate} can show how they vary. */
     void tail(int task, Task.Tail tail) {
         heap.prepare(false, tail.collective().largestBuffer(control.world().size(), tail.bytes()));
         Entry entry = entry(

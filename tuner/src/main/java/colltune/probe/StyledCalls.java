@@ -4,8 +4,11 @@ import colltune.algorithms.Datatype;
 import colltune.model.Style;
 
 /**
- * Prepares the call that a timing repeats, in its calling style ({@link Style}). Only a blocking call that carries the
- * test pattern goes through the {@link Binding} that the user chose. All other calls go straight to libmpi.
+ * Prepares, in a rank, the call that a timing repeats, in its calling style ({@link Style}). The styles other than the
+ * plain one serve to show that a rule does not lose when a program calls differently, such as in place.
+ *
+ * <p>Only a blocking call in the plain style, on a fresh or a used heap, goes through the {@link Binding} that
+ * {@code --binding} selects. All other calls go straight to libmpi.
  */
 final class StyledCalls {
     private static final int LATE_MICROS = 100;
@@ -13,6 +16,8 @@ final class StyledCalls {
     private final Native mpi;
     private final Binding binding;
     private final NativeBinding direct;
+
+    /** The datatype of plain calls. The styles that send no test pattern have fixed datatypes instead. */
     private final Datatype plain;
 
     StyledCalls(Native mpi, Binding binding, Datatype plain) {

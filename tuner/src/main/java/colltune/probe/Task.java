@@ -7,8 +7,10 @@ import colltune.model.Style;
 import java.util.List;
 
 /**
- * One thing for a {@link Team} to do, as part of a {@link Plan}. A task gives its values in a {@link Report.Result}. A
- * task that names a rank count runs on that many of the team's first ranks; only {@link Timing} differs.
+ * One thing that colltune asks a {@link Team} of ranks to do, as part of a {@link Plan}: to time calls, or to check
+ * what Open MPI does. A task gives its values in a {@link Report.Result}. A task that names a rank count runs on that
+ * many of the team's first ranks; only {@link Timing} differs. A {@link Contender} is one way to run a collective, such
+ * as a forced algorithm.
  */
 public sealed interface Task {
 
@@ -32,15 +34,21 @@ public sealed interface Task {
         }
     }
 
-    /** Times single calls. Gives the median, the 99th percentile, the maximum and the mean, in microseconds. */
+    /**
+     * Times single calls, to show {@code investigate} how much they vary. Gives the median, the 99th percentile, the
+     * maximum and the mean, in microseconds.
+     */
     record Tail(Collective collective, long bytes) implements Task {}
 
-    /** Gives the value of an integer MCA variable, or -1 if the ranks have different values or lack the variable. */
+    /**
+     * Gives the value of an integer MCA variable, or -1 if the ranks have different values or lack the variable. It
+     * proves that a rule for a non-blocking collective has reached the ranks.
+     */
     record Variable(String name) implements Task {}
 
     /**
-     * Shows whether a setting reaches tuned. The contender names an algorithm that does not exist, so the call returns
-     * MPI_ERR_ARG if tuned obeys. Gives 1 for that error, else 0.
+     * Shows whether a setting reaches tuned. A forced choice or a rule names an algorithm that does not exist, so the
+     * call returns MPI_ERR_ARG if tuned obeys. Gives 1 for that error, else 0.
      */
     record Canary(Collective collective, int ranks, long bytes, Contender contender) implements Task {}
 
@@ -62,10 +70,13 @@ public sealed interface Task {
     /** Checks that a non-commutative operation is applied in rank order. */
     record OrderCheck(Collective collective, int ranks, long bytes, Contender contender) implements Task {}
 
-    /** Gives the {@link Host#checksumOfRules} of the file that tuned's variable names in this launch. */
+    /**
+     * Gives the {@link Host#checksumOfRules} of the file that tuned's variable names in this launch. It proves that the
+     * job got the intended rules file.
+     */
     record LoadedFile() implements Task {}
 
-    /** Gives the {@link Host#memory} of rank 0. */
+    /** Gives the {@link Host#memory} of rank 0, so that sizes which a compute host cannot hold are refused. */
     record HostMemory() implements Task {}
 
     /**
@@ -75,7 +86,10 @@ public sealed interface Task {
     record LegalCalls(Collective collective, Contender contender, List<Integer> rankCounts, List<CallKind> kinds)
             implements Task {}
 
-    /** Gives the one-way time between two ranks, in microseconds. */
+    /**
+     * Gives the one-way time between two ranks, in microseconds. It serves to check the network, to compare transports,
+     * and to find slow hosts.
+     */
     record PingPong(int from, int peer, long bytes) implements Task {
         /** A ping-pong between rank 0 and a peer. */
         public PingPong(int peer, long bytes) {

@@ -6,7 +6,11 @@ import colltune.model.Style;
 import java.util.HashSet;
 import java.util.Set;
 
-/** The loop of calls that {@link Stopwatch} times, and the warm-up that gets the JIT to compile the loop. */
+/**
+ * The loop of calls that a rank runs for every timing of a collective, and the warm-up that gets the JIT to compile the
+ * loop. One run of the loop is a batch. {@link Stopwatch} decides how many calls a batch has, and combines the times of
+ * all ranks and batches. The warm-up comes before any timing, so that interpreted Java does not count as MPI's time.
+ */
 final class TimedLoop {
     /** Enough for the JIT to compile the timed loop and all that it calls, at the thresholds that ranks start with. */
     private static final int FIRST_WARM_UP_BATCHES = 4000;

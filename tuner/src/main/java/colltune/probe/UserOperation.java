@@ -9,7 +9,9 @@ import java.lang.invoke.MethodHandles;
 
 /**
  * Registers a Java method with MPI as a reduction operation, once as commutative and once as non-commutative. Also
- * supplies non-commutative arithmetic, which shows whether an algorithm reduces in rank order.
+ * supplies non-commutative arithmetic, which shows whether an algorithm reduces in rank order. Ranks use such
+ * operations for the legal calls, and to see which algorithm a reduction runs. Timed calls use only predefined
+ * operations.
  */
 final class UserOperation {
     /** What MPI calls with its two buffers and their count. */
@@ -58,6 +60,7 @@ final class UserOperation {
         return ((2 * (rank + index % 5) + 3) << 16) | ((rank * rank + 31 * index + 7) & 0xffff);
     }
 
+    /** The map that applies {@code first} and then {@code second}. */
     static int compose(int first, int second) {
         int factor = second >>> 16;
         return ((factor * (first >>> 16)) << 16) | ((factor * first + second) & 0xffff);

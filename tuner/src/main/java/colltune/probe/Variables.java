@@ -10,12 +10,13 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 /**
- * Reads and writes MCA variables in a running rank, directly in the memory where Open MPI keeps them.
+ * Reads and writes MCA variables in a running rank, directly in the memory where Open MPI keeps them. This is how one
+ * launch forces one algorithm after another, and switches between rules files.
  *
  * <p>MPI_T is not used, because it refuses three writes that we need: allgatherv's variables and the switch for dynamic
- * rules are read-only, and the algorithm number of a {@link Task.Canary} is outside the enumeration. Starting MPI_T
- * also loads every component, which costs each launch a fifth of a second. A canary proves for each collective that the
- * direct writes take effect.
+ * rules are read-only, and the algorithm number of a {@link Task.Canary} is outside the enumeration. A canary forces an
+ * algorithm that does not exist, so its call must fail. That proves for each collective that the direct writes take
+ * effect. Starting MPI_T also loads every component, which costs each launch a fifth of a second.
  */
 final class Variables {
     private static final int SETTABLE = 4;
@@ -62,6 +63,7 @@ final class Variables {
         return exists(name) ? storage(name).orElseThrow().getLong(0) : 0;
     }
 
+    /** Points a text variable at a C string, which is not copied. */
     void point(String name, long text) {
         storage(name).orElseThrow().putLong(0, text);
     }
@@ -143,6 +145,7 @@ final class Variables {
                 : 0;
     }
 
+    /** The memory that holds a variable's value, or empty if there is no such variable. */
     private Optional<ByteBuffer> storage(String name) {
         Optional<ByteBuffer> storage = known.get(name);
         if (storage == null) {

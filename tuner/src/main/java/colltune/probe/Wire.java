@@ -19,8 +19,10 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 /**
- * Encodes and decodes the text between the controller and the ranks. A {@link Plan} goes to rank 0's standard input. A
- * {@link Report} comes back as a line of output that starts with {@link #MARK}.
+ * Encodes and decodes the text between the ranks of a launch and the controller, which is the colltune process that the
+ * user started. A {@link Plan}, which asks for timings or checks, goes to rank 0's standard input. A {@link Report}
+ * comes back as a line of output that starts with {@link #MARK}. Both sides run this class, and no file stores the
+ * text.
  */
 public final class Wire {
     public static final String MARK = "@colltune ";
@@ -325,6 +327,7 @@ public final class Wire {
         }
     }
 
+    /** Encodes any text as one word. The leading x keeps an empty text from vanishing. */
     private static String hex(String text) {
         return "x" + HexFormat.of().formatHex(text.getBytes(UTF_8));
     }

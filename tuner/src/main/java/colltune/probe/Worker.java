@@ -8,7 +8,9 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Carries out each {@link Plan} in one rank. In each turn the rank runs its team's tasks, or sleeps if it has no team.
+ * Carries out, in one rank, each {@link Plan} that colltune sends to a launch. A plan runs in turns, and in each turn
+ * some {@link Team}s, which are subsets of the ranks, work at the same time. The rank runs its team's tasks, or sleeps
+ * if it has no team. The team's first rank prints the results for colltune to read.
  */
 final class Worker {
     private final Native mpi;
@@ -41,6 +43,7 @@ final class Worker {
         }
         long start = System.nanoTime();
         for (int turn = 0; turn < plan.turns(); turn++) {
+            // A team may use an equal share of the time that is left: with 12 s left for 3 turns, it gets 4 s.
             double left = plan.seconds() - launch.max((System.nanoTime() - start) / 1e9);
             Plan.Part own = null;
             for (Plan.Part part : plan.parts()) {
@@ -60,6 +63,7 @@ final class Worker {
         }
     }
 
+    /** Runs a team's tasks in order. Once the turn's time is up, the remaining tasks get no result. */
     private void work(Plan plan, Plan.Part part, Control control) {
         CandidateCommunicators communicators = new CandidateCommunicators(control, variables, loader);
         Footprint inspected = new Footprint(plan, false);
@@ -107,6 +111,7 @@ final class Worker {
             } else if (task instanceof Task.HostMemory) {
                 control.report(new Report.Result(i, 0, Status.OK, List.of((double) Host.memory())));
             } else {
+                // Only Task.LoadedFile is left.
                 control.report(
                         new Report.Result(i, 0, Status.OK, List.of((double) Host.checksumOfRules(loadedFile()))));
             }
